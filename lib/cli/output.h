@@ -1,0 +1,22 @@
+/* Output files that appear whole or not at all, and never in place of an input. */
+#ifndef CLI_OUTPUT_H
+#define CLI_OUTPUT_H
+
+#include <stdio.h>
+
+struct output {
+    FILE *file;
+    const char *path, *scratch;
+};
+
+/* Marks a file as an input, under whatever name or link it is reached. */
+void output_protect(const char *path);
+/* Tells before a long run whether output_open would be refused. Accepts NULL. */
+int output_check(const char *option, const char *path);
+/* Creates a folder and its parents. */
+int output_folder(const char *path);
+int output_open(struct output *output, const char *path);
+/* Puts the file in place, unless a failure has been recorded. Accepts one that is not open. */
+int output_close(struct output *output);
+
+#endif

@@ -1,0 +1,132 @@
+#include "cli/tool.h"
+
+#include "cli/scratch.h"
+#include "cli/text.h"
+#include "h5/h5.h"
+#include "report/compare.h"
+#include "report/saved.h"
+#include "report/table.h"
+#include "team/team.h"
+
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static int check_outputs(const struct options *options)
+{
+    output_protect(options->compare);
+    output_protect(options->load);
+    return output_check("--save", options->save) || (options->plot && output_folder(options->plot)) ? -1 : 0;
+}
+
+static int write_plots(const struct tool *tool, const json_t *report, const char *dir)
+{
+    struct plot plot;
+    step_begin("writing plots to %s", dir);
+    if (!plot_open(&plot, dir, tool->name))
+        tool->plot(report, &plot);
+    return step_end(plot_close(&plot));
+}
+
+static int print(const struct tool *tool, const struct options *options, const json_t *report, FILE *out)
+{
+    if (options->format == FORMAT_JSON)
+        return saved_print(report, options->fields, out);
+    if (options->format == FORMAT_CSV) {
+        csv_print(report_rows(report), options->fields ? options->fields : tool->fields, out);
+        return 0;
+    }
+    tool->print(report, options->fields, out);
+    comparison_print(report, out);
+    return 0;
+}
+
+/* Prints through memory, so that a failure on the way leaves no half table to be mistaken for a result. */
+static int print_whole(const struct tool *tool, const struct options *options, const json_t *report)
+{
+    char *text = NULL;
+    size_t length = 0;
+    FILE *memory = open_memstream(&text, &length),
+         *out = tool->wraps_command && !options->load ? stderr : stdout;
+    if (!memory || (print(tool, options, report, memory) | ferror(memory) | fclose(memory)) || !text)
+        error_out_of_memory();
+    progress_erase();
+    if (!error_status() && (fwrite(text, 1, length, out) != length || fflush(out)))
+        (void)fail_errno("cannot write the results");
+    free(text);
+    return error_status() ? -1 : 0;
+}
+
+static int publish(const struct tool *tool, const struct options *options, json_t *report,
+                   const json_t *baseline)
+{
+    int regressions = 0;
+    report_complete(report, tool->fields);
+    if (options->sort)
+        rows_sort(report_rows(report), options->sort);
+    if (error_status() || (options->save && saved_write(report, options->save)))
+        return -1;
+    if (baseline && (regressions = comparison_add(report, baseline, options->threshold_percent,
+                                                  options->threshold_given)) < 0)
+        return -1;
+    if ((options->plot && write_plots(tool, report, options->plot)) || print_whole(tool, options, report))
+        return -1;
+    EACH (warning, json_object_get(report, "warnings"))
+        progress_warn(as_text(warning));
+    if (regressions && options->format == FORMAT_CSV)
+        comparison_print(report, stderr);
+    return regressions ? STATUS_FLAGGED : STATUS_DONE;
+}
+
+static int run(const struct tool *tool, void *state, const struct options *options)
+{
+    bool leads = team_rank() == 0;
+    json_auto_t *baseline = NULL, *report = NULL;
+    progress_start(tool->name, leads ? options->verbosity : QUIET);
+    if (scratch_start() || h5_start() || (leads && check_outputs(options)))
+        return -1;
+    if (leads && options->compare && !(baseline = saved_read(options->compare, tool->name)))
+        return -1;
+    report = options->load ? saved_read(options->load, tool->name) : report_new(tool->name, options->dir);
+    if (!report || team_agree(0))
+        return -1;
+    int status = options->load ? STATUS_DONE : tool->measure(state, options, report);
+    if (status < 0 || error_status() || !leads || !report_rows(report))
+        return status;
+    int flagged = publish(tool, options, report, baseline);
+    return status ? status : flagged;
+}
+
+_Noreturn void tool_main(const struct tool *tool, void *state, int argc, char **argv)
+{
+    struct options options = {0};
+    /* Text is UTF-8 and numbers have a decimal point, whatever the user's locale. */
+    (void)setlocale(LC_CTYPE, "C.UTF-8");
+    (void)setvbuf(stderr, NULL, _IOLBF, 0);
+    report_start();
+    int status = -1;
+    if (tool->wraps_command || !team_start())
+        status = options_parse(tool, state, argc, argv, &options) ? STATUS_USAGE : run(tool, state, &options);
+    if (status < 0)
+        (void)fail("the run failed");
+    bool speaks = team_settle(&status);
+    (void)scratch_remove_all();
+    progress_erase();
+    if (error_status() && speaks) {
+        fprintf(stderr, "%s: ", tool->name);
+        if (team_size() > 1 && error_status() != STATUS_USAGE)
+            fprintf(stderr, "rank %u: ", team_rank());
+        text_put_safe(error_message(), stderr);
+        fputc('\n', stderr);
+    }
+    /* A wrapped command's own failure outranks ours. */
+    if (error_status() && status <= 0)
+        status = (int)error_status();
+    team_finish(status);
+    text_release();
+    /* After a failed close, HDF5's exit handler may crash and replace the status. */
+    if (error_status())
+        _exit(status);
+    exit(status);
+}
