@@ -1,0 +1,122 @@
+#include "classic.h"
+#include "cli/tool.h"
+#include "engine.h"
+#include "show.h"
+#include "sweep.h"
+
+enum {
+    DRIVER = SPEC_KEYS_END,
+    RUNS,
+    TIME,
+    SIZE,
+    REQUEST,
+    ORDER,
+    OP,
+    ENGINE,
+    DEPTH,
+    DIRECT,
+    COLD,
+    SYNC,
+    VERIFY
+};
+
+static const struct argp_option options[] = {
+    {NULL, 0, NULL, 0, "The dataset and the length of the test:", 1},
+    {"shape", SPEC_SHAPE, "SHAPE", 0, "Its shape (default 1000x1000; with --size, one axis)", 0},
+    {"type", SPEC_TYPE, "TYPE", 0, SPEC_TYPE_HELP " (default u8)", 0},
+    {"chunk", SPEC_CHUNK, "SHAPE", 0, "Its chunks, in elements (default contiguous)", 0},
+    {"filter", SPEC_FILTER, "LIST", 0, SPEC_FILTER_HELP, 0},
+    {"driver", DRIVER, "NAME", 0, "HDF5's file driver: sec2 (the default), core, stdio or direct", 0},
+    {"runs", RUNS, "N", 0, "Runs of each row (default 5; the classic test goes on until stable)", 0},
+    {"time", TIME, "SECONDS", 0, "Time for each row, shared among its runs", 0},
+    {NULL, 0, NULL, 0, "A workload on the device, instead of the classic test:", 2},
+    {"size", SIZE, "SIZE", 0, "Size of the file (default 256MiB)", 0},
+    {"request", REQUEST, "SWEEP", 0, "Size of a request, such as 4k, 4k,1M or 4k:4M:x4 (default 1MiB)", 0},
+    {"order", ORDER, "ORDER", 0, "seq (the default) or random", 0},
+    {"op", OP, "LIST", 0, "read, write or read,write (the default)", 0},
+    {"engine", ENGINE, "LIST", 0, "posix, hdf5, aio, uring, null or all (default posix,hdf5,aio)", 0},
+    {"depth", DEPTH, "SWEEP", 0,
+     "Requests in flight for aio and uring, which always use O_DIRECT (default 32)", 0},
+    {"direct", DIRECT, NULL, 0, "Use O_DIRECT in the other engines too", 0},
+    {"cold", COLD, NULL, 0, "Evict our files from the page cache before each run", 0},
+    {"sync", SYNC, NULL, 0, "Time the sync that makes writes durable", 0},
+    {"verify", VERIFY, NULL, 0, "Check the data after each run, outside the timer", 0},
+    {0}};
+
+static int parse(void *state, int key, const char *value, struct options *shared)
+{
+    struct workload *workload = state;
+    if (key >= SIZE && key < ARGP_KEY_END)
+        workload->classic = false;
+    switch (key) {
+    case DRIVER:
+        return parse_choice("--driver", value, driver_names, &workload->driver);
+    case RUNS:
+        return parse_count("--runs", value, 1, MAX_RUNS, &workload->runs);
+    case TIME:
+        return parse_real("--time", value, 0.001, 1e6, &workload->time_s);
+    case SIZE:
+        return parse_size("--size", value, 1, &workload->size_bytes);
+    case REQUEST:
+        return parse_sweep("--request", value, VALUE_SIZE, &workload->requests);
+    case ORDER:
+        return parse_choice("--order", value, (const char *const[]){"seq", "random", NULL},
+                            &workload->random);
+    case OP:
+        return parse_choices("--op", value, (const char *const[]){"read", "write", NULL},
+                             &workload->operations);
+    case ENGINE:
+        return parse_choices("--engine", value, engine_names, &workload->engines);
+    case DEPTH:
+        return parse_sweep("--depth", value, VALUE_COUNT, &workload->depths);
+    case DIRECT:
+        workload->direct = true;
+        return 0;
+    case COLD:
+        workload->cold = true;
+        return 0;
+    case SYNC:
+        workload->sync = true;
+        return 0;
+    case VERIFY:
+        workload->verify = true;
+        return 0;
+    case ARGP_KEY_ARG:
+        return options_argument(shared, value);
+    case ARGP_KEY_END:
+        workload->dir = shared->dir;
+        workload->seed = shared->seed;
+        return workload_settle(workload);
+    default:
+        return spec_parse(&workload->spec, key, value);
+    }
+}
+
+static int measure(void *state, const struct options *shared, json_t *report)
+{
+    struct workload *workload = state;
+    (void)shared;
+    int result = workload->classic ? classic_measure(workload, report) : sweep_measure(workload, report);
+    workload_describe(workload, report_parameters(report));
+    return result;
+}
+
+int main(int argc, char **argv)
+{
+    static struct workload workload = {.classic = true};
+    static const struct tool tool = {
+        .name = "iopipe",
+        .doc = "Measure what HDF5 costs over POSIX, and how far both are from the device's limit.\v"
+               "With no options, the classic test times one cached megabyte. To reach the device:\n"
+               "  iopipe --size 1G --cold --sync --dir /scratch",
+        .options = options,
+        .fields = "name,request_bytes,depth,achieved_depth,bytes,bytes_per_s,median_bytes_per_s,bytes_per_s_"
+                  "low,bytes_per_s_high,ratio,ratio_low,ratio_high,runs,run_rsd," TIMED_FIELDS
+                  ",open_s,transfer_s,sync_s,close_s,direct,path,device_bytes,resident_bytes,verified_bytes,"
+                  "skipped",
+        .parse = parse,
+        .measure = measure,
+        .print = iopipe_print,
+        .plot = iopipe_plot};
+    tool_main(&tool, &workload, argc, argv);
+}

@@ -1,0 +1,139 @@
+#include "workload.h"
+
+#include "engine.h"
+
+#include <math.h>
+
+const char *const driver_names[] = {"sec2", "core", "stdio", "direct", NULL};
+
+/* The largest request up to `bytes` that cuts the dataset into equal boxes; at least one element. */
+static uint64_t fitting_request(const struct layout *layout, uint64_t bytes)
+{
+    uint64_t slab = layout->element_bytes;
+    for (unsigned i = layout->shape.rank; i-- > 0; slab *= layout->shape.dim[i]) {
+        uint64_t extent = layout->shape.dim[i], count = max_u64(1, bytes / slab);
+        if (count >= extent)
+            continue;
+        while (i > 0 && extent % count)
+            count--;
+        return count * slab;
+    }
+    return slab;
+}
+
+void workload_select(const struct workload *workload, uint64_t offset, uint64_t bytes,
+                     struct selection *selection)
+{
+    const struct shape *shape = &workload->spec.shape;
+    uint64_t element = workload->size_bytes / shape_elements(shape), first = offset / element,
+             count = bytes / element;
+    selection->kind = SELECT_REGULAR;
+    selection->rank = shape->rank;
+    selection->elements = count;
+    for (unsigned i = shape->rank; i-- > 0; first /= shape->dim[i], count = ceil_div(count, shape->dim[i]))
+        selection->axis[i] = (struct axis){first % shape->dim[i], 1, 1, min_u64(count, shape->dim[i])};
+}
+
+static int settle_shape(struct workload *workload)
+{
+    struct spec *spec = &workload->spec;
+    uint64_t element = spec_layout(spec).element_bytes;
+    if (!spec->shape.rank && spec->chunk.rank > 1 && !workload->classic)
+        return fail_usage("--chunk: with --size the dataset has one axis; give --shape for more, or a chunk "
+                          "such as 262144");
+    if (!spec->shape.rank && workload->size_bytes % element)
+        return fail_usage("--size: %s bytes is not a whole number of %s elements",
+                          label_count((double)workload->size_bytes).s, spec_type_name(spec));
+    if (!spec->shape.rank)
+        spec->shape =
+            workload->classic
+                ? (struct shape){2, {1000, 1000}}
+                : (struct shape){1, {(workload->size_bytes ? workload->size_bytes : 256 * MIB) / element}};
+    if (spec_check(spec))
+        return -1;
+    uint64_t bytes = shape_elements(&spec->shape) * element;
+    if (workload->size_bytes && workload->size_bytes != bytes)
+        return fail_usage("--size differs from the %s bytes of --shape; give only one of them",
+                          label_count((double)bytes).s);
+    workload->size_bytes = bytes;
+    return 0;
+}
+
+int workload_settle(struct workload *workload)
+{
+    if (!workload->spec.shape.rank && workload->spec.chunk.rank == 1)
+        workload->classic = false;
+    if (settle_shape(workload))
+        return -1;
+    if (workload->classic)
+        return 0;
+    struct layout layout = spec_layout(&workload->spec);
+    if (!workload->requests.count)
+        workload->requests = (struct sweep){1, {{(double)fitting_request(&layout, MIB), false}}};
+    if (!workload->depths.count)
+        workload->depths = (struct sweep){1, {{32, false}}};
+    if (!workload->operations)
+        workload->operations = READS | WRITES;
+    if (!workload->engines)
+        workload->engines = engines_default();
+    if (!workload->runs)
+        workload->runs = 5;
+    for (size_t i = 0; i < workload->requests.count; i++) {
+        uint64_t bytes = (uint64_t)workload->requests.values[i].number,
+                 fitting = fitting_request(&layout, bytes);
+        if (bytes > workload->size_bytes)
+            return fail_usage("--request: %s is more than the file's %s", label_bytes((double)bytes).s,
+                              label_bytes((double)workload->size_bytes).s);
+        if (fitting != bytes)
+            return fail_usage(
+                "--request: %zu bytes do not cut %s of %s into whole rows and elements; %zu would", bytes,
+                label_shape(&layout.shape, "x").s, spec_type_name(&workload->spec), fitting);
+    }
+    for (size_t i = 0; i < workload->depths.count; i++)
+        if (workload->depths.values[i].number > MAX_DEPTH)
+            return fail_usage("--depth: at most %d; for example 32", MAX_DEPTH);
+    return 0;
+}
+
+void workload_describe(const struct workload *workload, json_t *parameters)
+{
+    put_text(parameters, "test", workload->classic ? "classic" : "workload");
+    put_count(parameters, "size_bytes", workload->size_bytes);
+    spec_describe(&workload->spec, parameters);
+    put_text(
+        parameters, "driver",
+        driver_names[workload->direct && workload->driver == DRIVER_SEC2 ? DRIVER_DIRECT : workload->driver]);
+    put_real(parameters, "time_s", workload->time_s > 0 ? workload->time_s : NAN);
+    put_count(parameters, "runs", workload->runs);
+    put_count(parameters, "seed", workload->seed);
+    if (workload->classic)
+        return;
+    put_text(parameters, "engine", chosen_names(workload->engines, engine_names));
+    put_text(parameters, "op",
+             workload->operations == READS    ? "read"
+             : workload->operations == WRITES ? "write"
+                                              : "read,write");
+    put_text(parameters, "order", workload->random ? "random" : "seq");
+    put_sweep(parameters, "request_bytes", &workload->requests);
+    put_sweep(parameters, "depth", &workload->depths);
+    put_flag(parameters, "direct", workload->direct);
+    put_flag(parameters, "cold", workload->cold);
+    put_flag(parameters, "sync", workload->sync);
+    put_flag(parameters, "verify", workload->verify);
+}
+
+hid_t workload_file_access(const struct workload *workload, bool direct)
+{
+    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    int result = access < 0 ? -1
+                 : direct   ? h5_use_direct(access)
+                 : workload->driver == DRIVER_CORE
+                     ? H5Pset_fapl_core(access, workload->size_bytes + MIB, true)
+                 : workload->driver == DRIVER_STDIO ? H5Pset_fapl_stdio(access)
+                                                    : H5Pset_fapl_sec2(access);
+    if (result >= 0)
+        return access;
+    h5_record("cannot use the %s driver", driver_names[workload->driver]);
+    (void)h5_close(&access);
+    return -1;
+}

@@ -1,0 +1,38 @@
+/* What the user asked iopipe to measure. */
+#ifndef IOPIPE_WORKLOAD_H
+#define IOPIPE_WORKLOAD_H
+
+#include "cli/values.h"
+#include "h5/spec.h"
+
+#define MAX_DEPTH 4096
+#define MAX_RUNS 100000
+
+enum driver { DRIVER_SEC2, DRIVER_CORE, DRIVER_STDIO, DRIVER_DIRECT };
+extern const char *const driver_names[];
+enum { READS = 1, WRITES = 2 };
+
+struct workload {
+    bool classic; /* no option asked for more than the classic test */
+    struct spec spec;
+    unsigned driver;
+    uint64_t size_bytes;
+    struct sweep requests, depths;
+    unsigned random, operations, engines; /* the last two have a bit for each choice */
+    bool direct, cold, sync, verify;
+    uint64_t runs;
+    double time_s; /* for each row; 0 if not limited */
+    const char *dir;
+    uint64_t seed;
+};
+
+/* Fills in the defaults, and checks the options against each other. */
+int workload_settle(struct workload *workload);
+void workload_describe(const struct workload *workload, json_t *parameters);
+/* The part of the dataset that holds a range of bytes which workload_settle has found to be a box. */
+void workload_select(const struct workload *workload, uint64_t offset, uint64_t bytes,
+                     struct selection *selection);
+/* A file access list for the chosen driver, or a negative id with the failure recorded. */
+hid_t workload_file_access(const struct workload *workload, bool direct);
+
+#endif
