@@ -1,0 +1,19 @@
+/* Findings: what is wrong with a workload's cache or chunks, found by trying the cures on the model. */
+#ifndef CACHE_DIAGNOSE_H
+#define CACHE_DIAGNOSE_H
+
+#include "cache/advice.h"
+#include "cache/snippets.h"
+#include "report/report.h"
+
+struct diagnosis {
+    struct outcome present, cached, rechunked; /* as it is; with the best cache; with the best shape too */
+    uint64_t edge_bytes;
+};
+
+int diagnosis_make(const struct problem *problem, struct diagnosis *diagnosis);
+/* Adds the findings. They go by usual_costs, whatever costs the diagnosis was made with. */
+int diagnosis_report(const struct problem *problem, const struct diagnosis *diagnosis,
+                     const struct subject *subject, json_t *report);
+
+#endif

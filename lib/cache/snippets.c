@@ -1,0 +1,58 @@
+#include "cache/snippets.h"
+
+#include "cli/text.h"
+
+#include <string.h>
+#include <unistd.h>
+
+const char *snippet_cache(const struct subject *subject, const struct cache *cache)
+{
+    const char *lines = text_format(
+        "H5Pset_chunk_cache(dapl, %zu, %zu, %g); /* C: then give dapl to H5Dopen2 or H5Dcreate2 */\n"
+        "f = h5py.File(%s, %s, rdcc_nbytes=%zu, rdcc_nslots=%zu, rdcc_w0=%g)\n"
+        "nc_set_var_chunk_cache(ncid, varid, %zu, %zu, %g); /* netCDF */",
+        cache->slots, cache->bytes, cache->w0, subject->file ? text_literal(subject->file) : "path",
+        subject->writing ? "\"a\"" : "\"r\"", cache->bytes, cache->slots, cache->w0, cache->bytes,
+        cache->slots, cache->w0);
+    if (!subject->profiled)
+        return lines;
+    return text_format(
+        "%s\nh5prof --cache %zu --slots %zu --w0 %g -- COMMAND  # with no change to the program", lines,
+        cache->bytes, cache->slots, cache->w0);
+}
+
+/* "IN OUT" for a command, where OUT is beside IN and does not exist yet. */
+static const char *in_and_out(const char *file, const char *word)
+{
+    const char *in = *file == '-' ? text_format("./%s", file) : file, *dot = strrchr(in, '.'), *out;
+    if (!dot || dot == in || strchr(dot, '/'))
+        dot = in + strlen(in);
+    out = text_format("%.*s.%s%s", (int)(dot - in), in, word, dot);
+    for (unsigned n = 2; n < 1000 && !access(out, F_OK); n++)
+        out = text_format("%.*s.%s%u%s", (int)(dot - in), in, word, n, dot);
+    return text_format("%s %s", text_shell(in), text_shell(out));
+}
+
+const char *snippet_rechunk(const struct subject *subject, const struct shape *chunk)
+{
+    /* Both commands split their argument at these characters, and have no way to quote them. */
+    if (subject->file && !subject->fresh && !strpbrk(subject->dataset, ":,")) {
+        const char *files = in_and_out(subject->file, "rechunked");
+        const char *variable =
+            strrchr(subject->dataset, '/') == subject->dataset ? subject->dataset + 1 : subject->dataset;
+        if (subject->netcdf)
+            return text_format("nccopy -M 0 -c %s %s",
+                               text_shell(text_format("%s:%s", variable, label_shape(chunk, ",").s)), files);
+        return text_format(
+            "h5repack -l %s %s",
+            text_shell(text_format("%s:CHUNK=%s", subject->dataset, label_shape(chunk, "x").s)), files);
+    }
+    return text_format("H5Pset_chunk(dcpl, %u, (hsize_t[]){%s}); /* C: where the dataset is created */\n"
+                       "chunks = (%s,)  # h5py: give it to create_dataset",
+                       chunk->rank, label_shape(chunk, ", ").s, label_shape(chunk, ", ").s);
+}
+
+const char *snippet_repack(const struct subject *subject)
+{
+    return text_format("%s %s", subject->netcdf ? "nccopy" : "h5repack", in_and_out(subject->file, "packed"));
+}

@@ -1,0 +1,19 @@
+/* What to paste, a line for each language. The text lives until text_release. */
+#ifndef CACHE_SNIPPETS_H
+#define CACHE_SNIPPETS_H
+
+#include "access/layout.h"
+
+struct subject {
+    const char *file, *dataset; /* NULL for a layout that has no file yet */
+    bool netcdf;
+    bool writing, fresh; /* fresh: the workload itself creates the dataset */
+    bool profiled;       /* the accesses come from a program that h5prof can run again */
+};
+
+const char *snippet_cache(const struct subject *subject, const struct cache *cache);
+const char *snippet_rechunk(const struct subject *subject, const struct shape *chunk);
+/* A command that rewrites the file without its unused space. */
+const char *snippet_repack(const struct subject *subject);
+
+#endif

@@ -1,0 +1,135 @@
+/* The costs of the library's work on this machine, from a few short runs on cached scratch files. */
+#include "study.h"
+
+#include "cli/memory.h"
+#include "cli/scratch.h"
+#include "library.h"
+#include "stage.h"
+
+#include <math.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define REPEATS 3 /* the quickest counts */
+
+struct bench {
+    struct target target;
+    struct measurement measurement;
+    const char *staged;
+};
+
+/* Stages rows of `row_bytes`, in chunks of `chunk_rows` whole rows. */
+static int prepare(struct bench *bench, const struct spec *like, bool filtered, uint64_t rows,
+                   uint64_t row_bytes, uint64_t chunk_rows)
+{
+    struct spec spec = *like;
+    struct pattern_source whole;
+    uint64_t columns = ceil_div(row_bytes, spec_layout(like).element_bytes);
+    spec.shape = (struct shape){2, {rows, columns}};
+    spec.chunk = (struct shape){2, {chunk_rows, columns}};
+    spec.filter_count = filtered ? spec.filter_count : 0;
+    spec.unlimited = 0;
+    target_from_spec(&bench->target, &spec);
+    if (scratch_remove(bench->staged))
+        return -1;
+    bench->staged = stage(&bench->target, &spec.chunk,
+                          pattern_open(&whole, &(struct pattern){.shape = spec.shape, .window = spec.shape}),
+                          &(bool){false});
+    return bench->staged ? 0 : -1;
+}
+
+/* The time for one window of `rows` by `columns` (0 for all), with a cache of so many chunks. */
+static int time_window(struct bench *bench, enum operation operation, uint64_t rows, uint64_t columns,
+                       uint64_t chunks, double *seconds)
+{
+    const struct layout *layout = &bench->target.description.layout;
+    struct pattern pattern = {.operation = operation,
+                              .shape = layout->shape,
+                              .window = {2, {rows, columns ? columns : layout->shape.dim[1]}},
+                              .limit = 1000};
+    struct pattern_source windows;
+    *seconds = INFINITY;
+    for (int i = 0; i < REPEATS; i++) {
+        if (library_run(&bench->target, bench->staged,
+                        &(struct cache){chunks * layout_chunk_bytes(layout), 521, 0.75},
+                        pattern_open(&windows, &pattern), &bench->measurement))
+            return -1;
+        *seconds =
+            fmin(*seconds, bench->measurement.timer.elapsed_s / (double)bench->measurement.traffic.accesses);
+    }
+    return 0;
+}
+
+static int time_plain(struct bench *bench, struct costs *costs)
+{
+    const struct spec bytes = {0};
+    double many, missed, column, large;
+    if (prepare(bench, &bytes, false, 64, 128, 1) || time_window(bench, OP_READ, 1, 1, 64, &costs->access) ||
+        time_window(bench, OP_READ, 64, 1, 64, &many) || time_window(bench, OP_READ, 64, 1, 1, &missed) ||
+        prepare(bench, &bytes, false, 16384, 256, 1024) ||
+        time_window(bench, OP_READ, 16384, 4, 16, &column) || time_window(bench, OP_READ, 1024, 0, 1, &large))
+        return -1;
+    costs->visit = fmax(many - costs->access, many / 2) / 64;
+    costs->call = fmax(missed - many, missed / 8) / 64;
+    costs->piece = column / 16384;
+    /* A byte is copied from the file to the cache, and from there to the program. */
+    costs->moved_byte = costs->copied_byte = large / (256 * KIB) / 2;
+    return 0;
+}
+
+static int time_filters(struct bench *bench, const struct spec *spec, struct costs *costs)
+{
+    double small, large, written;
+    if (prepare(bench, spec, true, 64, 256, 1) || time_window(bench, OP_READ, 1, 0, 1, &small) ||
+        prepare(bench, spec, true, 4, 128 * KIB, 1) || time_window(bench, OP_READ, 1, 0, 1, &large) ||
+        time_window(bench, OP_WRITE, 1, 0, 1, &written))
+        return -1;
+    double bytes = (double)layout_chunk_bytes(&bench->target.description.layout);
+    costs->unfiltered_byte = large / bytes;
+    costs->filtered_byte = written / bytes;
+    costs->filter_call = fmax(small - costs->access - costs->call, small / 4);
+    return 0;
+}
+
+static int time_first_touch(struct costs *costs)
+{
+    const size_t bytes = 8 * MIB;
+    volatile char *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return fail_errno("cannot map memory");
+    uint64_t tic = gauge_tic();
+    for (size_t at = 0; at < bytes; at += (size_t)getpagesize())
+        memory[at] = 1;
+    /* A virtual machine's first touch of a page ever is far slower than those that follow. */
+    costs->held_byte = fmin((double)gauge_toc(tic) / 1e9 / (double)bytes, 2 * usual_costs.held_byte);
+    return munmap((void *)memory, bytes) ? fail_errno("cannot unmap memory") : 0;
+}
+
+int study_calibrate(const struct study *study, struct costs *costs)
+{
+    const struct spec *spec = &study->target.spec;
+    struct bench *bench = memory_new(1, sizeof *bench);
+    if (!bench)
+        return -1;
+    bench->target = (struct target){.dir = study->target.dir, .stored.share = 1};
+    *costs = usual_costs;
+    bool filtered = study->target.description.layout.filtered,
+         timeable = spec->filter_count && !spec_check_filters(spec);
+    error_clear();
+    if (filtered && !timeable)
+        report_note(
+            study->report,
+            "This dataset's filter could not be timed here, so predictions take it to be as fast as gzip.");
+    step_begin("timing the library on this machine");
+    int result = step_end(time_plain(bench, costs) || (timeable && time_filters(bench, spec, costs)) ||
+                                  time_first_touch(costs)
+                              ? -1
+                              : 0);
+    progress_detail("costs: access %s, visit %s, call %s, piece %s, moving %s, unfiltering %s",
+                    label_seconds(costs->access).s, label_seconds(costs->visit).s,
+                    label_seconds(costs->call).s, label_seconds(costs->piece).s,
+                    label_rate(1 / costs->moved_byte).s, label_rate(1 / costs->unfiltered_byte).s);
+    result |= scratch_remove(bench->staged);
+    free(bench);
+    return result;
+}

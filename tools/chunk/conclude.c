@@ -1,0 +1,96 @@
+/* What follows from a study: findings, and advice as it appears in the report. */
+#include "study.h"
+
+#define CACHE_WORTH 1.1   /* the speed-ups that are worth a line of code, */
+#define REWRITE_WORTH 1.3 /* and a rewrite of the file */
+
+/* The settings of an outcome, and what they do for each part. */
+static int put_outcome(const struct study *study, const struct problem *problem,
+                       const struct outcome *outcome, json_t *out)
+{
+    const struct model_setup *setup = &outcome->setup;
+    put_shape(out, "chunk", &setup->layout.chunk);
+    put_count(out, "bytes", setup->cache.bytes);
+    put_count(out, "slots", setup->cache.slots);
+    put_real(out, "w0", setup->cache.w0);
+    put_real(out, "predicted_s", outcome->seconds);
+    put_flag(out, "sampled", outcome->sampled);
+    put_count(out, "chunks", layout_chunks(&setup->layout));
+    put_count(out, "padding_bytes",
+              times(layout_chunks(&setup->layout), layout_chunk_bytes(&setup->layout)) -
+                  layout_bytes(&setup->layout));
+    for (size_t i = 0; i < study->count; i++) {
+        const struct pattern *likeness = &study->parts[i].likeness;
+        struct traffic traffic;
+        if (problem_forecast(problem, setup, i, &traffic))
+            return -1;
+        json_t *pattern = add_object(put_array(out, "patterns"));
+        put_text(pattern, "name", study->uses[i].name);
+        put_shape(pattern, "window", &likeness->window);
+        put_count(pattern, "read_calls", traffic.read_calls);
+        put_count(pattern, "write_calls", traffic.write_calls);
+        put_real(pattern, "predicted_s", costs_seconds(problem->costs, &traffic, &setup->layout));
+        put_text(pattern, "estimated", traffic.sampled ? "read_calls,write_calls" : NULL);
+        struct pattern_source lone;
+        struct pattern first = *likeness;
+        first.order = ORDER_RANDOM;
+        first.limit = 1;
+        struct model_setup timed = *setup;
+        timed.counts_pieces = true;
+        timed.stored.bytes = NULL;
+        if (forecast(&timed, pattern_open(&lone, &first), 0, &traffic))
+            return -1;
+        put_real(pattern, "lone_window_s", costs_seconds(problem->costs, &traffic, &setup->layout));
+    }
+    return 0;
+}
+
+static int put_advice(struct study *study, const struct problem *problem, const struct diagnosis *diagnosis,
+                      json_t *advice)
+{
+    const struct subject *subject = &study->target.subject;
+    const struct outcome *present = &diagnosis->present, *cached = &diagnosis->cached,
+                         *rechunked = &diagnosis->rechunked;
+    bool within = times(present->peak_entries, layout_chunk_bytes(&present->setup.layout)) <=
+                  min_u64(problem->memory_bytes, present->setup.cache.bytes);
+    bool good = within && present->seconds < CACHE_WORTH * cached->seconds &&
+                present->io_seconds <= 1.5 * cached->io_seconds;
+    bool rewrite = cached->seconds > REWRITE_WORTH * rechunked->seconds &&
+                   !shape_equal(&rechunked->setup.layout.chunk, &present->setup.layout.chunk);
+    put_text(advice, "file", subject->file);
+    put_text(advice, "dataset", subject->dataset);
+    put_flag(advice, "already_good", good);
+    if (put_outcome(study, problem, present, put_object(advice, "present")) ||
+        put_outcome(study, problem, cached, put_object(advice, "cache")))
+        return -1;
+    put_count(put_object(advice, "cache"), "edge_bytes", diagnosis->edge_bytes);
+    put_text(put_object(advice, "cache"), "fix", snippet_cache(subject, &cached->setup.cache));
+    put_text(advice, "rechunk", NULL);
+    if (rewrite) {
+        struct subject rewritten = *subject;
+        rewritten.file = subject->fresh ? subject->file : NULL;
+        if (put_outcome(study, problem, rechunked, put_object(advice, "rechunk")))
+            return -1;
+        put_text(put_object(advice, "rechunk"), "fix",
+                 text_join(snippet_rechunk(subject, &rechunked->setup.layout.chunk), "\n",
+                           snippet_cache(&rewritten, &rechunked->setup.cache)));
+    }
+    if (!study->request->verify)
+        return 0;
+    return study_verify(study, problem, (const struct outcome *const[]){present, cached, rechunked},
+                        (const char *const[]){"present", "cache", "rechunk"}, rewrite ? 3 : 2, advice);
+}
+
+int study_conclude(struct study *study, const struct costs *costs, json_t *advice)
+{
+    const struct request *request = study->request;
+    struct problem problem = study_problem(study, costs);
+    struct diagnosis diagnosis;
+    step_begin("trying other caches and chunk shapes on the model");
+    int result = diagnosis_make(&problem, &diagnosis);
+    if (!result && !request->classic_dataset)
+        result = diagnosis_report(&problem, &diagnosis, &study->target.subject, study->report);
+    if (step_end(result) || (advice && put_advice(study, &problem, &diagnosis, advice)))
+        return -1;
+    return request->shared->plot ? study_series(study, &problem, &diagnosis) : 0;
+}

@@ -1,0 +1,191 @@
+#include "cli/tool.h"
+#include "show.h"
+#include "study.h"
+
+enum {
+    MODEL = SPEC_KEYS_END,
+    FILE_NAME,
+    DATASET,
+    FRESH,
+    TRACE,
+    PATTERN,
+    OP,
+    WINDOW,
+    SCALE,
+    COUNT,
+    CACHE,
+    SLOTS,
+    W0,
+    EXACT,
+    ADVISE,
+    MEMORY,
+    VERIFY
+};
+
+static const struct argp_option options[] = {
+    {NULL, 0, NULL, 0, "The dataset (default 2000x2000 bytes in 100x100 chunks):", 1},
+    {"file", FILE_NAME, "FILE", 0, "Your own file, which is only read; writes go to a scratch copy", 0},
+    {"dataset", DATASET, "PATH", 0, "The dataset in it", 0},
+    {"shape", SPEC_SHAPE, "SHAPE", 0, "Or a made-up dataset, such as 8x30x717", 0},
+    {"chunk", SPEC_CHUNK, "SHAPE", 0, "Its chunks (default: at most 1 MiB)", 0},
+    {"type", SPEC_TYPE, "TYPE", 0, SPEC_TYPE_HELP " (default u8)", 0},
+    {"filter", SPEC_FILTER, "LIST", 0, SPEC_FILTER_HELP, 0},
+    {"fresh", FRESH, NULL, 0, "Start with no chunk written", 0},
+    {NULL, 0, NULL, 0, "The accesses:", 2},
+    {"window", WINDOW, "SHAPE[@WEIGHT]", 0,
+     "What one call selects, with : for a whole axis, such as 1,:,: (repeat it for a mix)", 0},
+    {"scale", SCALE, "SWEEP", 0, "Or windows as multiples of a chunk, such as 0.5:5:0.5", 0},
+    {"pattern", PATTERN, "LIST", 0, "The order of the windows: rowmaj (the default), colmaj, diag or random",
+     0},
+    {"op", OP, "LIST", 0, "read (the default), write or read,write", 0},
+    {"count", COUNT, "N", 0, "Only the first N windows", 0},
+    {NULL, 0, NULL, 0, "The cache (default: the library's; 25chunks and w0 0 for the classic dataset):", 3},
+    {"cache", CACHE, "SWEEP", 0, "Its size, such as 4MiB, 25chunks or 1M:64M:x2", 0},
+    {"slots", SLOTS, "N", 0, "Its hash slots", 0},
+    {"w0", W0, "NUMBER", 0, "Its preference, 0 to 1, for evicting chunks that are used up", 0},
+    {NULL, 0, NULL, 0, "Prediction:", 4},
+    {"model", MODEL, NULL, 0, "Predict the traffic instead of measuring it; no data is read", 0},
+    {"exact", EXACT, NULL, 0, "Model every access, however many, instead of a sample", 0},
+    {"advise", ADVISE, NULL, 0, "Model, then find the best cache and chunk shape", 0},
+    {"memory", MEMORY, "SIZE", 0, "The most that advice may spend on the cache (default 256MiB)", 0},
+    {"verify", VERIFY, NULL, 0, "Advise, then run the present and advised settings on a sample", 0},
+    {0}};
+
+static int parse(void *state, int key, const char *value, struct options *shared)
+{
+    struct request *request = state;
+    if (key != MODEL && key != ARGP_KEY_ARG && key != ARGP_KEY_END)
+        request->classic = false;
+    switch (key) {
+    case FILE_NAME:
+        request->file = value;
+        output_protect(value);
+        return 0;
+    case DATASET:
+        request->dataset = value;
+        return 0;
+    case FRESH:
+        request->fresh = true;
+        return 0;
+    case PATTERN:
+        return parse_choices("--pattern", value, order_names, &request->orders);
+    case OP:
+        return parse_choices("--op", value, (const char *const[]){"read", "write", NULL},
+                             &request->operations);
+    case WINDOW:
+        return request_add_window(request, value);
+    case SCALE:
+        return parse_sweep("--scale", value, VALUE_REAL, &request->scales);
+    case COUNT:
+        return parse_count("--count", value, 1, MAX_SIZE, &request->count);
+    case CACHE:
+        return parse_sweep("--cache", value, VALUE_CACHE, &request->caches);
+    case SLOTS:
+        return parse_count("--slots", value, 0, MAX_SLOTS, &request->slots);
+    case W0:
+        return parse_real("--w0", value, 0, 1, &request->w0);
+    case MODEL:
+        request->model = true;
+        return 0;
+    case EXACT:
+        request->exact = true;
+        return 0;
+    case ADVISE:
+        request->advise = true;
+        return 0;
+    case MEMORY:
+        return parse_size("--memory", value, KIB, &request->memory_bytes);
+    case VERIFY:
+        request->verify = true;
+        return 0;
+    case ARGP_KEY_ARG:
+        return options_argument(shared, value);
+    case ARGP_KEY_END:
+        request->shared = shared;
+        if (request->classic && !request->model && !shared->plot)
+            shared->plot = ".";
+        return request_settle(request);
+    default:
+        return spec_parse(&request->spec, key, value);
+    }
+}
+
+static int open_target(struct study *study)
+{
+    const struct request *request = study->request;
+    struct target *target = &study->target;
+    const struct layout *layout = &target->description.layout;
+    json_t *parameters = report_parameters(study->report);
+    if (!request->file)
+        target_from_spec(target, &request->spec);
+    if (request->file ? target_from_file(target, request->file, request->dataset)
+                      : h5_default_cache(&target->cache))
+        return -1;
+    if (request->classic_dataset)
+        target->cache = (struct cache){25 * layout_chunk_bytes(layout), 521, 0};
+    put_text(parameters, "dataset", target->subject.dataset);
+    put_shape(parameters, "shape", &layout->shape);
+    put_shape(parameters, "chunk", &layout->chunk);
+    put_text(parameters, "type", target->description.type);
+    put_text(parameters, "filter", target->description.filter);
+    put_count(parameters, "chunk_bytes", layout->chunk.rank ? layout_chunk_bytes(layout) : UINT64_MAX);
+    return 0;
+}
+
+static int run_study(struct study *study)
+{
+    const struct request *request = study->request;
+    const struct description *description = &study->target.description;
+    struct costs costs;
+    if (open_target(study))
+        return -1;
+    const char *exemption = target_exemption(&study->target);
+    if (exemption) {
+        report_note(study->report, exemption);
+        bool readable = description->storage == STORAGE_CONTIGUOUS && description->elements &&
+                        description->layout.shape.rank;
+        bool asked = request->window_count && !request->model && !request->fresh &&
+                     request->operations == 1U << OP_READ;
+        return readable && asked && (study_plan(study) || study_rows(study)) ? -1 : 0;
+    }
+    if (study_plan(study) || target_survey(&study->target, request->fresh) || study_rows(study))
+        return -1;
+    if (request->classic || (request->classic_dataset && !request->advise && !request->shared->plot))
+        return 0;
+    put_flag(report_parameters(study->report), "diagnosed", !request->classic_dataset);
+    if (!request->advise)
+        return study_conclude(study, &usual_costs, NULL);
+    return study_calibrate(study, &costs)
+               ? -1
+               : study_conclude(study, &costs, put_object(study->report, "advice"));
+}
+
+static int measure(void *state, const struct options *shared, json_t *report)
+{
+    struct study study = {state, {.dir = shared->dir, .seed = shared->seed}, h5_habits(), .report = report};
+    request_describe(study.request, report_parameters(report));
+    int result = run_study(&study);
+    study_close(&study);
+    return result;
+}
+
+int main(int argc, char **argv)
+{
+    static struct request request = {.slots = UINT64_MAX, .w0 = -1, .classic = true};
+    static const struct tool tool = {
+        .name = "chunk",
+        .doc = "Measure how well HDF5's chunk cache serves an access pattern, and find the cache and chunk "
+               "shape that would.\v"
+               "With no options, the classic test prints its table and writes x-gnuplot. For your own file:\n"
+               "  chunk --file data.h5 --dataset /temp --window :,1,1 --advise",
+        .options = options,
+        .fields =
+            "name,file,dataset,window,scale,weight,cache_bytes,slots,w0,requested_bytes,distinct_bytes,read_"
+            "bytes,written_bytes,read_calls,write_calls,metadata_bytes,efficiency," TIMED_FIELDS
+            ",hits,misses,capacity_evictions,collision_evictions,peak_cache_bytes,model_s,estimated,sampled",
+        .parse = parse,
+        .measure = measure,
+        .print = chunk_print,
+        .plot = chunk_plot};
+    tool_main(&tool, &request, argc, argv);
+}

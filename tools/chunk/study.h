@@ -1,0 +1,44 @@
+/* One dataset and the ways in which it is used: its rows, findings and advice. */
+#ifndef CHUNK_STUDY_H
+#define CHUNK_STUDY_H
+
+#include "cache/diagnose.h"
+#include "request.h"
+#include "target.h"
+
+struct use {
+    struct pattern_source windows; /* the source, unless it is a recording */
+    const char *name;
+    double scale;            /* NaN unless the window is a multiple of the chunk */
+    uint64_t distinct_bytes; /* UINT64_MAX if not known */
+    bool writes;
+};
+
+struct study {
+    const struct request *request;
+    struct target target;
+    struct habits habits;
+    struct part *parts;
+    struct use *uses; /* one for each part */
+    size_t count;
+    json_t *report;
+};
+
+/* Lists the request's patterns, operations and windows as parts. */
+int study_plan(struct study *study);
+void study_close(struct study *study);
+/* The parts, with the first cache that was asked for. */
+struct problem study_problem(const struct study *study, const struct costs *costs);
+
+/* Adds a row for each part and cache. */
+int study_rows(struct study *study);
+/* Adds the findings and, on request, the advice under `advice` and the data for plots. */
+int study_conclude(struct study *study, const struct costs *costs, json_t *advice);
+/* Adds the present and advised settings, predicted and measured on a sample. */
+int study_verify(struct study *study, const struct problem *problem, const struct outcome *const *outcomes,
+                 const char *const *names, size_t count, json_t *advice);
+int study_series(const struct study *study, const struct problem *problem, const struct diagnosis *diagnosis);
+/* Times the library's work on this machine, with the target's type and filters. */
+int study_calibrate(const struct study *study, struct costs *costs);
+
+#endif
