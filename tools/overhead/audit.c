@@ -1,0 +1,190 @@
+#include "audit.h"
+
+#include "cli/memory.h"
+#include "cli/progress.h"
+
+#include <math.h>
+#include <sys/stat.h>
+
+#define LEAST_HEAP_BYTES 4096 /* HDF5 makes no global heap smaller */
+
+struct audit {
+    struct walk walk;
+    json_t *report;
+    struct subject subject;
+    struct cache usual;
+    uint64_t datasets, unreadable, data_bytes, index_bytes, metadata_bytes;
+    bool variable_length;
+    uint64_t *attributed; /* the addresses of objects that have attributes */
+    size_t attributed_count, attributed_capacity;
+};
+
+static void add_row(const struct audit *audit, const struct audited *audited)
+{
+    const struct description *description = &audited->description;
+    const struct layout *layout = &description->layout;
+    uint64_t stored = audited->allocation.bytes, padding = audited->padding_bytes;
+    bool chunked = description->storage == STORAGE_CHUNKED, known = padding != UINT64_MAX;
+    json_t *row = report_add_row(audit->report, audited->subject.dataset);
+    put_text(row, "file", audit->subject.file);
+    put_text(row, "layout", storage_names[description->storage]);
+    put_text(row, "type", description->type);
+    put_shape(row, "shape", &layout->shape);
+    put_shape(row, "chunk", &layout->chunk);
+    put_text(row, "filter", description->filter);
+    put_text(row, "index", description->index);
+    put_count(row, "chunks", chunked ? audited->allocation.chunks : UINT64_MAX);
+    put_count(row, "possible_chunks", chunked ? layout_chunks(layout) : UINT64_MAX);
+    put_count(row, "logical_bytes", times(description->elements, layout->element_bytes));
+    put_count(row, "stored_bytes", stored);
+    put_count(row, "index_bytes", audited->index_bytes);
+    put_count(row, "padding_bytes", padding);
+    /* Of the elements that are stored, so that holes do not pass for compression. */
+    put_real(row, "compression_ratio",
+             !stored || description->variable_length ? NAN
+             : !layout->filtered                     ? 1
+             : known ? ((double)audited->allocation.chunks * (double)layout_chunk_bytes(layout) -
+                        (double)padding) /
+                           (double)stored
+                     : NAN);
+    put_count(row, "overhead_bytes", audited->index_bytes + (known && !layout->filtered ? padding : 0));
+}
+
+static int add_dataset(struct audit *audit, const char *path, hid_t dataset, const struct object_size *size)
+{
+    struct audited audited = {audit->subject, .index_bytes = size->index_bytes};
+    const struct description *description = &audited.description;
+    audited.subject.dataset = path;
+    if (input_describe(dataset, &audited.description) ||
+        input_allocation(dataset, description, &audited.allocation) || padding_count(dataset, &audited))
+        return -1;
+    audit->datasets++;
+    audit->index_bytes += size->index_bytes;
+    audit->data_bytes += description->storage == STORAGE_EXTERNAL ? 0 : audited.allocation.bytes;
+    audit->metadata_bytes -=
+        description->storage == STORAGE_COMPACT ? audited.allocation.bytes : 0; /* it lies in the header */
+    /* A virtual dataset keeps its mapping in the heap too. */
+    audit->variable_length |= description->variable_length || description->storage == STORAGE_VIRTUAL;
+    add_row(audit, &audited);
+    findings_for_dataset(&audited, &audit->usual, audit->report);
+    return 0;
+}
+
+static int add_object_bytes(struct audit *audit, const char *path, hid_t object)
+{
+    struct object_size size;
+    bool is_dataset = H5Iget_type(object) == H5I_DATASET;
+    if (h5_object_size(object, &size) || (is_dataset && add_dataset(audit, path, object, &size)))
+        return -1;
+    audit->metadata_bytes +=
+        size.header_bytes + size.heap_bytes + size.attribute_bytes + (is_dataset ? 0 : size.index_bytes);
+    if (!size.attributes)
+        return 0;
+    if (memory_reserve(&audit->attributed, &audit->attributed_capacity, audit->attributed_count + 1,
+                       sizeof *audit->attributed))
+        return -1;
+    audit->attributed[audit->attributed_count++] = size.address;
+    return 0;
+}
+
+static int visit(struct walk *walk, const char *path, hid_t object)
+{
+    struct audit *audit = (struct audit *)walk;
+    progress_show((double)walk->visited / (double)walk->found);
+    if (object >= 0 && !add_object_bytes(audit, path, object))
+        return 0;
+    if (!error_is_hdf5s())
+        return -1;
+    json_t *row = report_add_row(audit->report, path);
+    put_text(row, "file", audit->subject.file);
+    put_text(row, "error", error_message());
+    report_warn(audit->report, text_format("'%s' in '%s' is unreadable, and left out: %s", path,
+                                           audit->subject.file, error_message()));
+    audit->unreadable++;
+    error_clear();
+    return 0;
+}
+
+static herr_t stop_at_variable(hid_t object, const char *name, const H5A_info_t *info, void *context)
+{
+    (void)info, (void)context;
+    H5_AUTO hid_t attribute = H5Aopen(object, name, H5P_DEFAULT);
+    H5_AUTO hid_t type = attribute < 0 ? -1 : H5Aget_type(attribute);
+    return type < 0 ? h5_fail("cannot open an attribute") : input_is_variable(type);
+}
+
+/* Opening every attribute is slow, so it is done only where the answer matters. One that cannot be read
+ * might be of variable length. */
+static int check_attributes(struct audit *audit, hid_t file)
+{
+    for (size_t i = 0; !audit->variable_length && i < audit->attributed_count; i++) {
+        H5_AUTO hid_t object = h5_open_address(file, audit->attributed[i]);
+        audit->variable_length = object < 0 || H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_NATIVE, NULL,
+                                                           stop_at_variable, NULL) != 0;
+    }
+    if (error_is_hdf5s())
+        error_clear();
+    return error_status() ? -1 : 0;
+}
+
+static int add_totals(struct audit *audit, hid_t file, uint64_t file_bytes)
+{
+    H5F_info2_t info;
+    hsize_t user_block;
+    H5_AUTO hid_t creation = H5Fget_create_plist(file);
+    if (creation < 0 || H5Pget_userblock(creation, &user_block) < 0 || H5Fget_info2(file, &info) < 0)
+        return h5_fail("cannot read the superblock of '%s'", audit->subject.file);
+    audit->metadata_bytes += info.super.super_size + info.super.super_ext_size + info.free.meta_size +
+                             info.sohm.hdr_size + info.sohm.msgs_info.index_size +
+                             info.sohm.msgs_info.heap_size;
+    uint64_t known = user_block + audit->data_bytes + audit->index_bytes + audit->metadata_bytes;
+    if (known > file_bytes)
+        return fail("'%s' is damaged or still being written: its objects claim %s bytes, but it has %s",
+                    audit->subject.file, label_count((double)known).s, label_count((double)file_bytes).s);
+    if (file_bytes - known >= LEAST_HEAP_BYTES && check_attributes(audit, file))
+        return -1;
+    json_t *totals = add_object(put_array(audit->report, "files"));
+    put_text(totals, "file", audit->subject.file);
+    put_count(totals, "datasets", audit->datasets);
+    put_count(totals, "unreadable_objects", audit->unreadable);
+    put_count(totals, "unfollowed_links", audit->walk.other_links);
+    put_count(totals, "file_bytes", file_bytes);
+    put_count(totals, "data_bytes", audit->data_bytes);
+    put_count(totals, "index_bytes", audit->index_bytes);
+    put_count(totals, "metadata_bytes", audit->metadata_bytes);
+    put_count(totals, "user_block_bytes", user_block);
+    put_count(totals, "remainder_bytes", file_bytes - known);
+    put_text(totals, "remainder",
+             audit->unreadable        ? "unreadable objects and the rest"
+             : audit->variable_length ? "variable-length data and the rest"
+                                      : "free or lost space");
+    if (!audit->unreadable && !audit->variable_length)
+        findings_for_file(&audit->subject, totals, audit->report);
+    return 0;
+}
+
+/* Several questions walk each index, so it should be decoded only once. */
+static int enlarge_metadata_cache(hid_t file)
+{
+    H5AC_cache_config_t config = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
+    if (H5Fget_mdc_config(file, &config) < 0)
+        return h5_fail("cannot read the metadata cache's settings");
+    config.set_initial_size = true;
+    config.initial_size = config.min_size = config.max_size = 128 * MIB;
+    return H5Fset_mdc_config(file, &config) < 0 ? h5_fail("cannot enlarge the metadata cache") : 0;
+}
+
+int audit_file(const char *path, json_t *report)
+{
+    struct audit audit = {{.visit = visit}, report, .subject.file = path};
+    struct stat status;
+    H5_AUTO hid_t file = input_open(path);
+    if (file < 0 || h5_default_cache(&audit.usual) || enlarge_metadata_cache(file))
+        return -1;
+    if (stat(path, &status))
+        return fail_errno("cannot size '%s'", path);
+    audit.subject.netcdf = input_is_netcdf(file);
+    int result = input_walk(file, &audit.walk) || add_totals(&audit, file, (uint64_t)status.st_size) ? -1 : 0;
+    free(audit.attributed);
+    return result;
+}

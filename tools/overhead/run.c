@@ -1,0 +1,119 @@
+#include "request.h"
+
+#include "audit.h"
+#include "tuning.h"
+
+#include <stdlib.h>
+
+static void describe(const struct request *request, json_t *parameters)
+{
+    const struct experiment *experiment = &request->experiment;
+    put_text(parameters, "test",
+             experiment->listed ? "listing"
+             : request->classic ? "classic"
+                                : "experiment");
+    put_text(parameters, "style", chosen_names(request->styles, style_names));
+    put_text(parameters, "index", chosen_names(request->indexes, index_names));
+    spec_describe(&experiment->spec, parameters);
+    if (!experiment->spec.shape.rank)
+        put_sweep(parameters, "chunks", &request->chunks);
+    for (int i = 0; i < 3; i++)
+        json_array_append_new(put_array(parameters, "split_ratios"), json_real(experiment->ratios[i]));
+    put_flag(parameters, "cache", experiment->cached);
+    put_flag(parameters, "advise", request->advise);
+    put_count(parameters, "seed", experiment->seed);
+}
+
+static void note_idle_ratios(const struct request *request, json_t *report)
+{
+    void (*say)(json_t *, const char *) = request->classic ? report_warn : report_note;
+    if (request->indexes != 1U << BTREE1)
+        say(report, "Split ratios have no effect on btree2, earray and farray.");
+    if (!request->ratios_given)
+        return;
+    if (request->experiment.cached)
+        say(report, "Split ratios have no effect on chunks that stay cached until the dataset is closed.");
+    EACH (row, report_rows(report))
+        if (get_real(row, "chunks") <= 64)
+            say(report, "Split ratios have no effect on 64 chunks or fewer, which fit one node.");
+}
+
+static int add_rows(const struct request *request, struct experiment *experiment, bool plotted,
+                    json_t *report)
+{
+    for (size_t i = 0; i < request->chunks.count; i++)
+        for (experiment->style = 0; experiment->style < STYLES; experiment->style++) {
+            if (!((request->styles >> experiment->style) & 1))
+                continue;
+            json_t *row = report_add_row(report, style_names[experiment->style]);
+            experiment->chunks = (uint64_t)request->chunks.values[i].number;
+            experiment->kept = getenv("HDF5_NOCLEANUP") && i + 1 == request->chunks.count &&
+                               request->styles >> experiment->style == 1 &&
+                               request->indexes >> experiment->index == 1;
+            bool growth = experiment->listed || (plotted && experiment->chunks == request->experiment.chunks);
+            step_begin("filling %s, %s", index_names[experiment->index], style_names[experiment->style]);
+            if (step_end(experiment_run(experiment, row, growth ? put_array(row, "growth") : NULL)))
+                return -1;
+        }
+    return 0;
+}
+
+int request_experiments(const struct request *request, bool plotted, json_t *report)
+{
+    struct experiment experiment = request->experiment;
+    describe(request, report_parameters(report));
+    if (spec_check_filters(&experiment.spec))
+        return -1;
+    for (experiment.index = 0; experiment.index < INDEXES; experiment.index++)
+        if ((request->indexes >> experiment.index) & 1 && add_rows(request, &experiment, plotted, report))
+            return -1;
+    note_idle_ratios(request, report);
+    experiment = request->experiment;
+    experiment.index = (enum index)__builtin_ctz(request->indexes);
+    for (experiment.style = 0; experiment.style < STYLES && (plotted || request->advise);
+         experiment.style++) {
+        const char *style = style_names[experiment.style];
+        if (!((request->styles >> experiment.style) & 1))
+            continue;
+        step_begin("trying other settings, %s", style);
+        if (step_end((plotted && tuning_curve(&experiment, put_array(put_object(put_object(report, "series"),
+                                                                                "split_ratio"),
+                                                                     style))) ||
+                             (request->advise &&
+                              tuning_advise(&experiment, add_object(put_array(report, "advice"))))
+                         ? -1
+                         : 0))
+            return -1;
+    }
+    return 0;
+}
+
+int request_audits(const struct request *request, json_t *report)
+{
+    json_t *parameters = report_parameters(report);
+    bool failed = false, unreadable = false;
+    put_text(parameters, "test", "audit");
+    put_array(report, "files");
+    for (size_t i = 0; i < request->file_count; i++) {
+        const char *path = request->files[i];
+        json_array_append_new(put_array(parameters, "file"), json_string(text_valid(path)));
+        step_begin("auditing %s", path);
+        if (!step_end(audit_file(path, report)))
+            continue;
+        if (request->file_count == 1)
+            return -1;
+        json_t *totals = add_object(put_array(report, "files"));
+        put_text(totals, "file", path);
+        put_text(totals, "error", error_message());
+        report_warn(report, error_message());
+        error_clear();
+        failed = true;
+    }
+    rows_sort(report_rows(report), "-stored_bytes");
+    rows_sort(report_rows(report), "-overhead_bytes");
+    rows_sort(json_object_get(report, "findings"), "-saving_bytes");
+    EACH (totals, json_object_get(report, "files"))
+        unreadable |= get_real(totals, "unreadable_objects") > 0;
+    bool found = json_array_size(json_object_get(report, "findings"));
+    return failed ? STATUS_FAILED : request->strict && (found || unreadable) ? STATUS_FLAGGED : STATUS_DONE;
+}

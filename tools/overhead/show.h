@@ -1,0 +1,16 @@
+/* overhead's results as text and as plots. */
+#ifndef OVERHEAD_SHOW_H
+#define OVERHEAD_SHOW_H
+
+#include "report/plot.h"
+
+/* Where a file's bytes go: fields of its totals, and their names. The last is named by the field "remainder".
+ */
+#define FILE_PARTS 5
+extern const char *const file_parts[FILE_PARTS][2];
+
+const char *experiment_phrase(const json_t *report);
+void overhead_print(const json_t *report, const char *fields, FILE *out);
+void overhead_plot(const json_t *report, struct plot *plot);
+
+#endif
