@@ -1,0 +1,59 @@
+"""Measured time with chunk's advice, against a grid of chunk shapes at the same memory and against h5py's choice."""
+import itertools
+import math
+from functools import partial
+from statistics import geometric_mean
+from typing import Optional, Sequence
+import h5py
+from harness import finish, median_ratio, result, show
+
+MEMORY = "4MiB"
+CUBE, SHEET = (512, 128, 128), (2048, 4096)
+WORKLOADS = [
+    ("time series", CUBE, "--window :,1,1"),
+    ("maps", CUBE, "--window 1,:,:"),
+    ("both", CUBE, "--window :,1,1 --window 1,:,:"),
+    ("scattered time series", CUBE, "--window :,1,1 --pattern random --count 2000"),
+    ("scattered tiles", SHEET, "--window 50x50 --pattern random"),
+    ("rows", SHEET, "--window 1,:"),
+    ("columns", SHEET, "--window :,1"),
+    ("appends", CUBE, "--window 1,:,: --fresh"),
+]
+
+
+def spelt(shape: Sequence[int]) -> str:
+    return "x".join(map(str, shape))
+
+
+def measured(workload: str, setting: str, timeout_s: Optional[float] = None) -> float:
+    try:
+        return float(sum(row["elapsed_s"] for row in result(f"{workload} {setting}", timeout_s)["results"]))
+    except TimeoutError:
+        return math.inf
+
+
+def grid(shape: Sequence[int]) -> list[str]:
+    """Every axis at 1, 4, 16, ... and whole, where that makes a chunk of 8 KiB to 1 MiB."""
+    lengths = [sorted({min(4**n, extent) for n in range(8)}) for extent in shape]
+    return [f"--chunk {spelt(chunk)} --cache {MEMORY} --slots 65521"
+            for chunk in itertools.product(*lengths) if 8192 <= 4 * math.prod(chunk) <= 2**20]
+
+
+gains = []
+for name, dims, windows in WORKLOADS:
+    with h5py.File("automatic.h5", "w") as file:
+        automatic = f"--chunk {spelt(file.create_dataset('x', dims, 'f4', chunks=True).chunks)}"
+    command = f"chunk --shape {spelt(dims)} --type f32 --filter gzip:1 {windows} --memory {MEMORY}"
+    advice = result(f"{command} {automatic} --advise")["advice"]
+    best = advice["rechunk"] or advice["cache"]
+    advised = f"--chunk {spelt(best['chunk'])} --cache {best['bytes']} --slots {best['slots']} --w0 {best['w0']}"
+    ours = partial(measured, command, advised)
+    # A shape that takes this long is not the best. The quickest three are then timed in turns with ours.
+    limit_s = 1.0 + 1.5 * ours()
+    rivals = sorted((measured(command, setting, limit_s), setting) for setting in grid(dims))[:3]
+    worst, rival = max((median_ratio(5, ours, partial(measured, command, setting)), setting) for _, setting in rivals)
+    gains.append(median_ratio(3, partial(measured, command, automatic), ours))
+    show(f"{name}: {spelt(best['chunk'])} over the grid's best, {rival.split()[1]}", worst, most=1.25)
+    show(f"{name}: h5py's {automatic.split()[1]} over ours", gains[-1], least=1)
+show("h5py's over ours, geometric mean", geometric_mean(gains), least=10)
+finish()

@@ -1,0 +1,70 @@
+"""What the benchmarks share. Importing it moves into a scratch directory under the build's."""
+import atexit
+import json
+import os
+import shlex
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from typing import Any, Callable, Optional
+
+Json = dict[str, Any]
+BUILD = os.environ["BUILD"]
+os.environ["PATH"] = f"{BUILD}/bin:{BUILD}/bench/programs:{os.environ['PATH']}"
+_scratch = tempfile.TemporaryDirectory(dir=BUILD)
+atexit.register(_scratch.cleanup)
+os.chdir(_scratch.name)
+_missed: list[str] = []
+
+
+def run(command: str, timeout_s: Optional[float] = None) -> str:
+    """The command's output. One that overruns is asked to stop, so that it can remove its scratch files."""
+    limit = ["timeout", f"{timeout_s:.2f}"] if timeout_s else []
+    done = subprocess.run(limit + shlex.split(command), capture_output=True, text=True, check=False)
+    if done.returncode == 124:
+        raise TimeoutError(command)
+    if done.returncode:
+        sys.exit(f"{command}: exit {done.returncode}\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
+def result(command: str, timeout_s: Optional[float] = None) -> Json:
+    report: Json = json.loads(run(f"{command} -q --format json", timeout_s))
+    return report
+
+
+def seconds(command: str) -> float:
+    begun = time.perf_counter()
+    run(command)
+    return time.perf_counter() - begun
+
+
+def peak_mib(command: str) -> float:
+    run(f"/usr/bin/time -o peak -f %M {command}")
+    with open("peak", encoding="ascii") as peak:
+        return int(peak.read()) / 1024
+
+
+def pairs(count: int, first: Callable[[], Any], second: Callable[[], Any]) -> list[tuple[Any, Any]]:
+    """Results of the two, run in turns, with each going first half of the time."""
+    return [(first(), second()) if i % 2 else (second(), first())[::-1] for i in range(count)]
+
+
+def median_ratio(count: int, first: Callable[[], float], second: Callable[[], float]) -> float:
+    return float(statistics.median(a / b for a, b in pairs(count, first, second)))
+
+
+def show(name: str, value: float, least: Optional[float] = None, most: Optional[float] = None, aim: bool = False) -> None:
+    """Prints a figure beside its target. Missing an aim does not fail the run."""
+    met = (least is None or value >= least) and (most is None or value <= most)
+    bound = f"at least {least:g}" if least is not None else f"at most {most:g}" if most is not None else ""
+    verdict = "" if not bound else f"{'aim' if aim else 'target'} {bound}: {'met' if met else 'MISSED'}"
+    print(f"{name:<66} {value:>10,.{0 if value >= 100 else 3}f}  {verdict}", flush=True)
+    if not met and not aim:
+        _missed.append(name)
+
+
+def finish() -> None:
+    sys.exit(1 if _missed else 0)

@@ -1,0 +1,93 @@
+#!/usr/bin/env bats
+load common
+
+@test "chunk gives the classic table and data files" {
+    echo mine >chunk.h5
+    chunk >table.txt
+    diff table.txt "$ROOT/tests/fixtures/classic/chunk.txt"
+    for data in x-{rowmaj,diag}-{rd,wr}.dat; do cmp "$data" "$ROOT/tests/fixtures/classic/$data"; done
+    [ "$(cat chunk.h5)" = mine ]
+    chunk --model | diff - table.txt
+}
+
+@test "x-gnuplot writes four plots without a display, in each format, from anywhere" {
+    chunk --plot "a b" >/dev/null
+    (cd "a b" && echo 'load "x-gnuplot"' | gnuplot)
+    for format in png pdf ps; do gnuplot -e "format='$format'" "a b/x-gnuplot"; done
+    for plot in "a b"/x-{rowmaj,diag}-{rd,wr}.{svg,png,pdf,ps}; do [ -s "$plot" ]; done
+    grep -q 'cache 25 chunks, 521 slots, w0 = 0<' "a b/x-diag-rd.svg"
+    run -2 gnuplot -e "format='gif'" "a b/x-gnuplot"
+}
+
+@test "the driver's counts equal strace's" {
+    py "h5py.File('a.h5', 'w').create_dataset('x', data=np.arange(6e4).reshape(200, 300), chunks=(50, 70))"
+    traced pread64 chunk --file a.h5 --dataset x --window 7x300 --cache 60k --format json >a.json
+    [ "$(strace_sum 'a.h5>.*= 28000$')" = "$(jq -r '.results[0] | "\(.read_calls) \(.read_bytes)"' a.json)" ]
+    traced pread64,pwrite64 chunk --shape 200x300 --chunk 51x71 --window 7x300 --cache 8k --fresh --format json >b.json
+    [ "$(strace_sum 'pwrite.*= 3621$')" = "$(jq -r '.results[0] | "\(.write_calls) \(.written_bytes)"' b.json)" ]
+    [ "$(strace_sum 'pread.*= 3621$')" = "$(jq -r '.results[0] | "\(.read_calls) \(.read_bytes)"' b.json)" ]
+}
+
+@test "real files give the known bytes and calls, measured and modelled" {
+    need_samples
+    while read -r file dataset window cache bytes calls; do
+        for how in --quiet --model; do
+            chunk $how --file "$SAMPLES/$file" --dataset "$dataset" --window "$window" --cache "$cache" --slots 521 --format json |
+                holds ".results[0] | .read_bytes == $bytes and .read_calls == $calls and .estimated == null"
+        done
+    done <<EOF
+cmip6_ukesm.nc noy 12x1x144 64KiB 8008923 468
+cmip6_ukesm.nc noy 12x1x144 1MiB 205357 12
+cloud_top_height.nc HT 1x500 200000 58406700 600
+cloud_top_height.nc HT 1x500 1MiB 194689 2
+matlab_v73.mat var1 1x128 64KiB 15910528 256
+EOF
+}
+
+@test "writes go to a scratch copy, and compression does not hide thrashing" {
+    py "h5py.File('a.h5', 'w').create_dataset('g/x', data=np.zeros((100, 100)), chunks=(50, 50), compression='gzip')"
+    cp a.h5 before.h5
+    chunk --file a.h5 --dataset g/x --window 1,: --op read,write --cache 1chunks --format json |
+        holds '[.results[] | .efficiency] == [0.02, 0.01] and .results[1].write_calls == 200'
+    cmp a.h5 before.h5
+    [ ! -e x-gnuplot ]
+}
+
+@test "a wrong or missing dataset lists the candidates" {
+    py "f = h5py.File('a.h5', 'w'); f.create_dataset('g/x', (9, 9), chunks=(3, 3)); f['plain'] = [1]; f['lost'] = h5py.SoftLink('/no')"
+    refused 2 '/g/x (9x9)' chunk --file a.h5
+    for name in y g g/y/z lost; do refused 2 '/g/x (9x9)' chunk --file a.h5 --dataset $name; done
+}
+
+@test "a huge made-up dataset is written only where the windows go" {
+    chunk --shape 1000000x1000000 --chunk 100x100 --window 100x150 --count 4 --format json |
+        holds '.results[0] | .read_calls == 6 and .efficiency == 1'
+}
+
+@test "variable-length data is read, with no efficiency" {
+    py "h5py.File('a.h5', 'w').create_dataset('s', data=['a', 'bc'] * 50, chunks=(10,))"
+    chunk --file a.h5 --dataset s --format json | holds '.results[0] | .read_calls >= 10 and .efficiency == null'
+    refused 1 variable-length chunk --file a.h5 --dataset s --op write
+}
+
+@test "chunk refuses bad input" {
+    echo 'text, and more of it' >text
+    refused 2 --w0 chunk --w0 0.5abc
+    refused 2 --w0 chunk --w0 0,9
+    refused 2 --shape chunk --shape 0x5
+    refused 2 'too large' chunk --shape 99999999999x99999999999
+    refused 2 '3 axes' chunk --window 1x1x1
+    refused 2 '4 GiB' chunk --shape 99999x99999 --chunk 99999x99999
+    refused 2 --type chunk --type f33
+    refused 2 --filter chunk --filter gzip:11
+    refused 2 nonsense chunk --nonsense
+    refused 1 'not an HDF5 file' chunk --file text --dataset x
+    refused 1 'No such file' chunk --file absent
+    refused 1 'filter 32123' chunk --filter 32123
+}
+
+@test "a missing filter plugin stops a measurement but not the model" {
+    py "h5py.File('a.h5', 'w').create_dataset('x', data=np.zeros(9000), chunks=(1000,), compression='lzf')"
+    refused 1 'filter 32000 (lzf)' chunk --file a.h5 --dataset x
+    chunk --file a.h5 --dataset x --advise --format json | holds '.results[0].read_calls == 9'
+}

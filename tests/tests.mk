@@ -1,0 +1,38 @@
+# The tests and benchmarks, and the programs that they need.
+UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
+PROGRAMS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
+BENCH_PROGRAMS = $(patsubst %.c,$(BUILD)/%,$(filter-out $(if $(filter yes,$(MPI)),,%_mpi.c),$(wildcard bench/programs/*.c)))
+SHIMS = $(patsubst %.c,$(BUILD)/%.so,$(wildcard tests/shims/*.c))
+
+# A unit test may use any part of a tool but its main.
+$(BUILD)/tools/%.a: $$(call objects,$$(filter-out tools/$$*/main.c,$$(wildcard tools/$$*/*.c)))
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+$(BUILD)/tests/unit/%.o: WARNINGS += -Wno-unused-parameter
+$(BUILD)/tests/unit/model: $(BUILD)/tools/chunk.a
+$(UNIT_TESTS): %: %.o $(ARCHIVES)
+	@$(LINK) $(filter-out $(ARCHIVES),$^) $(ARCHIVES) $(LIBS) $(ENGINE_LIBS) -lcmocka -o $@
+
+# These stand for users' programs, and are preloaded into others, so they have no sanitizer.
+$(PROGRAMS): $(BUILD)/%: %.c $(BUILD)/config.mk
+	@mkdir -p $(@D)
+	@$(COMPILE) $< $(LDFLAGS) $(HDF5_LIBS) -lm -pthread -o $@
+
+$(BENCH_PROGRAMS): %: %.o $(BUILD)/libgauge.a
+	@$(LINK) $^ $(LIBS) -o $@
+
+$(SHIMS): $(BUILD)/%.so: %.c $(BUILD)/config.mk
+	@mkdir -p $(@D)
+	@$(COMPILE) -shared -fPIC $< $(LDFLAGS) -ldl -o $@
+
+test-programs: all $(UNIT_TESTS) $(PROGRAMS) $(SHIMS)
+
+check: test-programs
+	@tests/run $(BUILD)
+
+bench-programs: $(BENCH_PROGRAMS)
+
+# make bench ONLY='fio model' runs some.
+bench: test-programs bench-programs
+	@scripts/bench $(BUILD) $(ONLY)
