@@ -3,7 +3,7 @@ BUILD = build
 VERSION := $(shell cat VERSION)
 -include $(BUILD)/config.mk
 
-TOOLS = iopipe chunk overhead
+TOOLS = iopipe chunk overhead h5prof
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 OWN_CFLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DH5GAUGE_VERSION='"$(VERSION)"' -Ilib \
 	$(FOUND_CFLAGS) $(WARNINGS)
@@ -14,6 +14,10 @@ LIBS = $(FOUND_LIBS) -lm
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 TEAM = lib/team/$(if $(filter yes,$(MPI)),mpi,serial).c
 COMMON = $(filter-out lib/gauge/% lib/team/%,$(wildcard lib/*/*.c)) $(TEAM)
+PRELOAD = $(BUILD)/lib/h5gauge/libh5prof.so
+PRELOAD_SOURCES = $(wildcard tools/h5prof/preload/*.c) tools/h5prof/launcher.c \
+	$(addprefix lib/,gauge/clock.c gauge/stats.c access/access.c access/record.c cli/error.c cli/label.c \
+	cli/memory.c cli/text.c)
 ARCHIVES = $(BUILD)/libcommon.a $(BUILD)/libgauge.a
 
 .PHONY: all check test-programs bench bench-programs install uninstall clean flags
@@ -21,7 +25,7 @@ ARCHIVES = $(BUILD)/libcommon.a $(BUILD)/libgauge.a
 .SECONDARY:
 .SECONDEXPANSION:
 
-all: $(TOOLS:%=$(BUILD)/bin/%) $(BUILD)/libgauge.a
+all: $(TOOLS:%=$(BUILD)/bin/%) $(BUILD)/libgauge.a $(PRELOAD)
 
 $(BUILD)/config.mk:
 	@$(if $(filter clean dist distcheck,$(MAKECMDGOALS)),:,$(error run ./configure first))
@@ -43,9 +47,21 @@ $(BUILD)/bin/%: $$(call objects,$$(wildcard tools/$$*/*.c)) $(ARCHIVES)
 	@echo 'LINK $@'
 	@$(LINK) $^ $(LIBS) -o $@
 
+# This goes into users' programs: it has no sanitizer, no HDF5, and no symbols but those that it replaces.
+$(BUILD)/preload/%.o: %.c $(BUILD)/config.mk
+	@mkdir -p $(@D)
+	@echo 'CC $< (preload)'
+	@$(COMPILE) -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
+
+$(PRELOAD): $(PRELOAD_SOURCES:%.c=$(BUILD)/preload/%.o)
+	@mkdir -p $(@D)
+	@echo 'LINK $@'
+	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,defs $^ -ldl -lm -pthread -o $@
+
 include tests/tests.mk
 
--include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)
+-include $(wildcard $(foreach top,lib tools tests bench preload/lib preload/tools,$(BUILD)/$(top)/*/*.d) \
+	$(BUILD)/preload/tools/*/*/*.d)
 
 flags:
 	@printf '%s\n' $(OWN_CFLAGS)

@@ -17,6 +17,16 @@ struct shape selection_shape(const struct selection *selection)
     return shape;
 }
 
+void selection_item(const struct selection *selection, size_t item, struct selection *box)
+{
+    size_t rank = selection->rank, to_last = selection->kind == SELECT_BLOCKS ? rank : 0;
+    const uint64_t *first = selection->list + item * (rank + to_last);
+    struct shape extent = {.rank = selection->rank};
+    for (size_t i = 0; i < rank; i++)
+        extent.dim[i] = first[to_last + i] - first[i] + 1;
+    selection_box(box, first, &extent);
+}
+
 void selection_bounds(const struct selection *selection, uint64_t *start, struct shape *extent)
 {
     size_t corners = selection->items * (selection->kind == SELECT_BLOCKS ? 2 : 1);

@@ -19,6 +19,8 @@ struct selection {
     } axis[MAX_RANK];
 };
 
+/* An OP_RESIZE that comes first, or straight after OP_CLOSE, gives the extent at which the dataset is opened.
+ */
 enum operation { OP_READ, OP_WRITE, OP_FLUSH, OP_CLOSE, OP_RESIZE };
 
 struct access {
@@ -67,6 +69,8 @@ struct consumer {
 void selection_box(struct selection *selection, const uint64_t *start, const struct shape *extent);
 /* The shape of the selected elements, packed together: one axis unless the selection is regular. */
 struct shape selection_shape(const struct selection *selection);
+/* One point or block of a listed selection, as a box. */
+void selection_item(const struct selection *selection, size_t item, struct selection *box);
 /* The smallest box around a selection that is not empty. */
 void selection_bounds(const struct selection *selection, uint64_t *start, struct shape *extent);
 /* How many of the selected indices on an axis are below `index`, and the first at or above it (UINT64_MAX

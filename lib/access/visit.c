@@ -27,15 +27,11 @@ static int by_key(const void *left, const void *right)
 int visit_listed(const struct selection *selection, const struct layout *layout, visitor each, void *context)
 {
     struct tally tally = {.grid = layout_grid(layout)};
-    size_t rank = selection->rank, to_last = selection->kind == SELECT_BLOCKS ? rank : 0;
+
     int result = 0;
     for (size_t item = 0; !result && item < selection->items; item++) {
-        const uint64_t *first = selection->list + item * (rank + to_last);
         struct selection box;
-        struct shape extent = {.rank = selection->rank};
-        for (size_t i = 0; i < rank; i++)
-            extent.dim[i] = first[to_last + i] - first[i] + 1;
-        selection_box(&box, first, &extent);
+        selection_item(selection, item, &box);
         result = visit_chunks(&box, layout, count_elements, &tally);
     }
     if (tally.elements.cells)

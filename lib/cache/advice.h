@@ -5,6 +5,7 @@
 #include "cache/forecast.h"
 
 #define DEFAULT_MEMORY (256 * MIB)
+#define MAX_OTHER_LIKENESSES 3
 #define LEAST_CHUNK_BYTES (8 * KIB) /* smaller ones compress and scan badly */
 
 /* Seconds for each thing that the library does. */
@@ -25,6 +26,9 @@ struct part {
     struct source *source;
     struct pattern likeness; /* the source's pattern, or the one that a recording is most like */
     double weight;
+    /* The lesser patterns in a recording, which a new chunk shape must serve too. */
+    struct pattern others[MAX_OTHER_LIKENESSES];
+    size_t other_count;
 };
 
 struct problem {

@@ -43,6 +43,10 @@ static double score(struct search *search, const struct shape *chunk)
         const struct part *part = &problem->parts[i];
         struct traffic traffic = forecast_roughly(&search->setup, &part->likeness);
         seconds += part->weight * costs_seconds(problem->costs, &traffic, layout);
+        for (size_t n = 0; n < part->other_count; n++) {
+            traffic = forecast_roughly(&search->setup, &part->others[n]);
+            seconds += part->weight * costs_seconds(problem->costs, &traffic, layout);
+        }
         lone += part->weight * log(window_seconds(problem, &search->setup, &part->likeness));
         weights += part->weight;
     }

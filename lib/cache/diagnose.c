@@ -20,7 +20,7 @@ struct case_notes {
     json_t *report;
 };
 
-static bool cures(const struct outcome *ill, const struct outcome *well, double gain)
+bool outcome_cures(const struct outcome *ill, const struct outcome *well, double gain)
 {
     bool matters = ill->calls >= 8 &&
                    (ill->moved_bytes - well->moved_bytes >= (double)MIB || ill->calls - well->calls >= 1000);
@@ -88,7 +88,7 @@ static int add_cache_findings(const struct case_notes *notes)
     spread.cache.slots = max_u64(setup->cache.slots, ample_slots(&notes->problem, &setup->layout, capacity));
     if (problem_evaluate(&notes->problem, &spread, &uncollided))
         return -1;
-    bool collides = cures(&is->present, &uncollided, 1.3);
+    bool collides = outcome_cures(&is->present, &uncollided, 1.3);
     if (collides)
         add(notes, "slot-collisions",
             text_format("The cache has room for %s chunks but only %s slots, and a chunk evicts whichever "
@@ -96,7 +96,7 @@ static int add_cache_findings(const struct case_notes *notes)
                         label_count((double)capacity).s, label_count((double)setup->cache.slots).s,
                         label_count(is->present.collisions).s),
             &is->cached);
-    if (!collides || cures(&uncollided, &is->cached, 1.3))
+    if (!collides || outcome_cures(&uncollided, &is->cached, 1.3))
         add(notes, "cache-too-small",
             text_format("The cache (%s, w0 %g) holds %s of these chunks, but the windows keep returning to "
                         "%s, so chunks are evicted before their next use.",
@@ -113,7 +113,7 @@ static void add_shape_findings(const struct case_notes *notes)
     const struct diagnosis *is = &notes->is;
     /* Turning the cache off hides the bytes of a mismatch, but not its cause. */
     const struct outcome *kept = is->cached.setup.cache.bytes ? &is->cached : &is->present;
-    if (!cures(kept, &is->rechunked, SHAPE_GAIN) || kept->seconds < 1.5 * is->rechunked.seconds)
+    if (!outcome_cures(kept, &is->rechunked, SHAPE_GAIN) || kept->seconds < 1.5 * is->rechunked.seconds)
         return;
     if (layout_chunk_bytes(layout) > notes->problem.memory_bytes &&
         !cache_capacity(&notes->problem.setup.cache, layout))
@@ -153,7 +153,7 @@ int diagnosis_report(const struct problem *problem, const struct diagnosis *diag
                         label_factor((double)peak_bytes / (double)setup->cache.bytes).s,
                         is->cached.setup.cache.w0),
             &is->cached);
-    if (is->cached.setup.cache.bytes && cures(&is->present, &is->cached, CACHE_GAIN) &&
+    if (is->cached.setup.cache.bytes && outcome_cures(&is->present, &is->cached, CACHE_GAIN) &&
         add_cache_findings(&notes))
         return -1;
     add_shape_findings(&notes);

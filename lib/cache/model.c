@@ -23,7 +23,7 @@ struct model {
         uint64_t number, bytes;
     } * sizes; /* number plus one */
     size_t size_count;
-    bool ever_written;
+    bool ever_written, open;
     const struct access *access;
     struct traffic traffic;
 };
@@ -248,7 +248,12 @@ static int resize(struct model *model, const struct selection *extent)
             model->traffic.estimated = ESTIMATED_ALL;
         model->layout.shape.dim[i] = extent->axis[i].block;
     }
-    key_bits(&model->layout, bits);
+    /* An open dataset that is resized counts only whole chunks toward the bits of its keys. */
+    struct layout counted = model->layout;
+    for (unsigned i = 0; model->open && i < extent->rank; i++)
+        counted.shape.dim[i] -= counted.shape.dim[i] % counted.chunk.dim[i];
+    key_bits(&counted, bits);
+    model->open = true;
     for (unsigned i = 0; i < extent->rank; i++) {
         changed |= i > 0 && bits[i] != model->bits[i];
         model->bits[i] = bits[i];
@@ -266,6 +271,9 @@ static int take(struct consumer *consumer, const struct access *access)
     }
     if (access->operation == OP_RESIZE)
         return resize(model, &access->selection);
+    model->open = access->operation != OP_CLOSE;
+    if (!model->open)
+        key_bits(&model->layout, model->bits);
     if (access->operation > OP_WRITE)
         return flush(model, access->operation == OP_CLOSE);
     model->access = access;

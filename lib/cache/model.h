@@ -35,7 +35,7 @@ static inline uint64_t chunk_key(unsigned rank, const unsigned *bits, const uint
 {
     uint64_t key = 0;
     for (unsigned i = 0; i < rank; i++)
-        key = key << bits[i] | at[i];
+        key = key << bits[i] ^ at[i];
     return key;
 }
 

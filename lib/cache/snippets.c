@@ -35,7 +35,8 @@ static const char *in_and_out(const char *file, const char *word)
 
 const char *snippet_rechunk(const struct subject *subject, const struct shape *chunk)
 {
-    /* Both commands split their argument at these characters, and have no way to quote them. */
+    /* nccopy -M 0 leaves other variables' chunks as they are. Both commands split their argument at these
+     * characters, and have no way to quote them. */
     if (subject->file && !subject->fresh && !strpbrk(subject->dataset, ":,")) {
         const char *files = in_and_out(subject->file, "rechunked");
         const char *variable =
@@ -54,5 +55,6 @@ const char *snippet_rechunk(const struct subject *subject, const struct shape *c
 
 const char *snippet_repack(const struct subject *subject)
 {
-    return text_format("%s %s", subject->netcdf ? "nccopy" : "h5repack", in_and_out(subject->file, "packed"));
+    return text_format("%s %s", subject->netcdf ? "nccopy -M 0" : "h5repack",
+                       in_and_out(subject->file, "packed"));
 }

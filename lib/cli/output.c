@@ -86,6 +86,18 @@ int output_open(struct output *output, const char *path)
     return output->file ? 0 : fail_errno("cannot write '%s'", path);
 }
 
+bool output_cut_short(struct output *output)
+{
+    errno = ENOSPC; /* unless the flush has a cause of its own */
+    if (!fflush(output->file) && !ferror(output->file))
+        return false;
+    int cause = errno;
+    (void)fclose(output->file);
+    output->file = NULL;
+    errno = cause;
+    return true;
+}
+
 int output_close(struct output *output)
 {
     if (output->file) {

@@ -2,6 +2,7 @@
 #ifndef CLI_OUTPUT_H
 #define CLI_OUTPUT_H
 
+#include <stdbool.h>
 #include <stdio.h>
 
 struct output {
@@ -16,6 +17,9 @@ int output_check(const char *option, const char *path);
 /* Creates a folder and its parents. */
 int output_folder(const char *path);
 int output_open(struct output *output, const char *path);
+/* Whether some of what was written has been lost, with the cause in errno. If so, the stream is closed, and
+ * output_close puts the part that is there in place. */
+bool output_cut_short(struct output *output);
 /* Puts the file in place, unless a failure has been recorded. Accepts one that is not open. */
 int output_close(struct output *output);
 

@@ -47,6 +47,15 @@ const char *system_file_system(const char *path)
     return type;
 }
 
+const char *system_own_folder(void)
+{
+    char path[PATH_MAX];
+    if (realpath("/proc/self/exe", path))
+        return text_format("%.*s", (int)(strrchr(path, '/') - path), path);
+    (void)fail_errno("cannot find this program's own folder");
+    return NULL;
+}
+
 int system_need_disk(const char *dir, uint64_t bytes)
 {
     struct statvfs status;

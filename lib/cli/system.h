@@ -10,6 +10,9 @@ const char *system_field(const char *path, const char *key);
 /* The type of the file system that holds `path`, as mount(8) names it, or NULL. */
 const char *system_file_system(const char *path);
 
+/* The folder that holds this executable, or NULL with the failure recorded. */
+const char *system_own_folder(void);
+
 /* Refuse, with both figures, a run that needs more than there is. `what` names the need. */
 int system_need_disk(const char *dir, uint64_t bytes);
 int system_need_memory(const char *what, uint64_t bytes);

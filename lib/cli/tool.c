@@ -9,8 +9,9 @@
 #include "team/team.h"
 
 #include <locale.h>
+#include <signal.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 static int check_outputs(const struct options *options)
@@ -98,6 +99,17 @@ static int run(const struct tool *tool, void *state, const struct options *optio
     return status ? status : flagged;
 }
 
+/* As the wrapped command did, but with no core dump of our own. */
+static _Noreturn void end_by_signal(int number)
+{
+    sigset_t all;
+    (void)prctl(PR_SET_DUMPABLE, 0);
+    (void)signal(number, SIG_DFL);
+    if (!sigfillset(&all) && !sigprocmask(SIG_UNBLOCK, &all, NULL))
+        (void)raise(number);
+    _exit(128 + number);
+}
+
 _Noreturn void tool_main(const struct tool *tool, void *state, int argc, char **argv)
 {
     struct options options = {0};
@@ -125,6 +137,8 @@ _Noreturn void tool_main(const struct tool *tool, void *state, int argc, char **
         status = (int)error_status();
     team_finish(status);
     text_release();
+    if (status >= KILLED_BY)
+        end_by_signal(status - KILLED_BY);
     /* After a failed close, HDF5's exit handler may crash and replace the status. */
     if (error_status())
         _exit(status);

@@ -5,6 +5,8 @@
 #include "cli/options.h"
 #include "report/plot.h"
 
+#define KILLED_BY 256 /* plus a signal's number: a status with which the tool ends by that signal */
+
 struct tool {
     const char *name;
     const char *arguments, *doc; /* for --help */

@@ -164,9 +164,12 @@ const char *spec_filter_text(const struct spec *spec)
 
 struct layout spec_layout(const struct spec *spec)
 {
-    return (struct layout){spec->shape, spec->chunk,
+    return (struct layout){spec->shape,
+                           spec->chunk,
                            spec->opaque_bytes ? spec->opaque_bytes : type_bytes[spec->type],
-                           .filtered = spec->filter_count > 0, .fills = true};
+                           .filtered = spec->filter_count > 0,
+                           .raw_edges = spec->raw_edges,
+                           .fills = !spec->never_fills};
 }
 
 void spec_describe(const struct spec *spec, json_t *parameters)
@@ -218,6 +221,9 @@ hid_t spec_create(const struct spec *spec, hid_t file, const char *name, const s
     for (size_t i = 0; i < spec->filter_count; i++)
         if (set_filter(creation, &spec->filters[i]) < 0)
             return h5_fail("cannot use the filter %s", spec_filter_text(spec));
+    if ((spec->never_fills && H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER) < 0) ||
+        (spec->raw_edges && H5Pset_chunk_opts(creation, H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS) < 0))
+        return h5_fail("cannot describe the dataset");
     hid_t dataset = H5Dcreate2(file, name, spec_type(spec), space, H5P_DEFAULT, creation, access);
     return dataset < 0 ? h5_fail("cannot create the scratch dataset") : dataset;
 }

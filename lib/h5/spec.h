@@ -25,6 +25,7 @@ struct spec {
         H5Z_filter_t id;
         unsigned level;
     } filters[MAX_FILTERS];
+    bool never_fills, raw_edges;
     uint32_t unlimited; /* a bit for each such axis */
 };
 

@@ -97,6 +97,25 @@ const struct column columns[] = {
     {"saving_bytes", "Saving", UNIT_BYTES, ROLE_SHOWN},
     {"readable_by", "Read by", UNIT_TEXT, ROLE_SHOWN},
     {"error", "Error", UNIT_TEXT, ROLE_SHOWN},
+    /* h5prof */
+    {"total_s", "Total", UNIT_SECONDS, ROLE_DURATION},
+    {"self_s", "Self", UNIT_SECONDS, ROLE_SHOWN},
+    {"share", "Of run", UNIT_PERCENT, ROLE_SHOWN},
+    {"failures", "Failed", UNIT_COUNT, ROLE_SHOWN},
+    {"opens", "Opens", UNIT_COUNT, ROLE_EXACT},
+    {"commonest", "Commonest selections", UNIT_TEXT, ROLE_SHOWN},
+    {"hdf5_s", "In HDF5", UNIT_SECONDS, ROLE_SHOWN},
+    {"pid", "Process", UNIT_NUMBER, ROLE_SHOWN},
+    {"entry_bytes", "Entry size", UNIT_BYTES, ROLE_SHOWN},
+    {"capacity", "Capacity", UNIT_COUNT, ROLE_SHOWN},
+    {"entries", "Entries", UNIT_COUNT, ROLE_SHOWN},
+    {"spilled", "Spilled", UNIT_TEXT, ROLE_SHOWN},
+    /* MPI */
+    {"rank", "Rank", UNIT_NUMBER, ROLE_SHOWN},
+    {"host", "Host", UNIT_TEXT, ROLE_SHOWN},
+    {"rank_min_s", "Least rank", UNIT_SECONDS, ROLE_SHOWN},
+    {"rank_max_s", "Most rank", UNIT_SECONDS, ROLE_SHOWN},
+    {"imbalance", "Imbalance", UNIT_PERCENT, ROLE_SHOWN},
     {0},
 };
 
@@ -138,7 +157,7 @@ static struct label number_label(enum unit unit, double number)
     case UNIT_PERCENT:
         return label_format("%.1f%%", 100 * number);
     case UNIT_NUMBER:
-        return label_format("%.6g", number);
+        return label_format(number >= 1e6 ? "%.0f" : "%.6g", number);
     default:
         return label_format("%.15g", number);
     }

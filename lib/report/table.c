@@ -16,7 +16,7 @@ size_t table_columns(const json_t *rows, const char *fields, bool valued,
     while (fields && count < MAX_FIELDS) {
         next_item(&fields, ",", name);
         const struct column *column = column_find(name);
-        bool used = column == columns;
+        bool used = column == columns && !json_array_size(rows);
         for (size_t i = 0; column && !used && i < json_array_size(rows); i++) {
             const json_t *row = json_array_get(rows, i);
             used = valued ? has_value(row, name) : json_object_get(row, name) != NULL;

@@ -66,8 +66,10 @@ static void draw_selection(struct selection *selection, const struct layout *lay
         list[i] = draw(shape->dim[i % shape->rank]);
 }
 
-static struct source *draw_script(struct script *script, const struct layout *layout, bool writes)
+static struct source *draw_script(struct script *script, const struct layout *largest, bool writes,
+                                  bool grows)
 {
+    struct layout present = *largest, *layout = &present;
     bool fancy = !draw(3);
     script->source = (struct source){rewind_script, next_step, STEPS, NULL};
     for (size_t i = 0; i < STEPS; i++) {
@@ -79,6 +81,12 @@ static struct source *draw_script(struct script *script, const struct layout *la
         draw_selection(&step->selection, layout, script->lists[i], fancy);
         if (i > 3 && !draw(4))
             step->selection = script->steps[i - 1 - draw(3)].selection;
+        if (!grows || (i && draw(5)))
+            continue;
+        for (unsigned n = 0; n < present.shape.rank; n++)
+            present.shape.dim[n] = 1 + (largest->shape.dim[n] - 1) * i / STEPS;
+        step->operation = OP_RESIZE;
+        selection_box(&step->selection, NULL, &present.shape);
     }
     return &script->source;
 }
@@ -158,7 +166,10 @@ static bool check_one(uint64_t number, const char *path)
     for (unsigned i = 0; i < layout->shape.rank; i++)
         pattern.window.dim[i] = min_u64(layout->shape.dim[i],
                                         draw(3) ? 1 + draw(3 * layout->chunk.dim[i]) : layout->chunk.dim[i]);
-    struct source *source = draw(2) ? pattern_open(&windows, &pattern) : draw_script(&script, layout, writes);
+    struct source *source =
+        draw(2) ? pattern_open(&windows, &pattern)
+                : draw_script(&script, layout, writes,
+                              writes && target.stored.extent == STORED_NONE && !layout->raw_edges && draw(2));
     const char *staged = writes ? stage(&target, &layout->chunk, source, &(bool){false}) : NULL;
     if (error_status() || library_run(&target, staged, &setup.cache, source, &real) ||
         access_run(source, model_new(&setup), &modelled))

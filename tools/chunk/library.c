@@ -15,6 +15,8 @@ struct library {
     struct measurement *measurement;
     const char *name;
     uint64_t length, paused_at;
+    bool staged;
+    bool used; /* since the dataset was opened */
     hid_t file, access, dataset, type, file_space, memory_space;
     struct shape memory_shape;
     struct buffer {
@@ -107,29 +109,33 @@ static int transfer(struct library *library, const struct access *access)
     return pause_timer(library, false);
 }
 
-static int resize(struct library *library, const struct selection *extent)
+static int resize(struct library *library, const struct selection *extent, bool opening)
 {
     struct shape shape = selection_shape(extent);
     struct dims present;
     if (H5Sget_simple_extent_dims(library->file_space, present.d, NULL) < 0)
         return h5_fail("cannot read the shape of '%s'", library->name);
-    if (!memcmp(present.d, h5_dims(&shape).d, shape.rank * sizeof present.d[0]))
+    if ((opening || !library->staged) &&
+        !memcmp(present.d, h5_dims(&shape).d, shape.rank * sizeof present.d[0]))
         return 0;
     return H5Dset_extent(library->dataset, h5_dims(&shape).d) < 0
                ? h5_fail("cannot resize '%s'", library->name)
-               : h5_close(&library->file_space);
+               : h5_close(&library->file_space) | (opening ? h5_close(&library->dataset) : 0);
 }
 
 static int take(struct consumer *consumer, const struct access *access)
 {
     struct library *library = (struct library *)consumer;
+    bool opening = !library->used;
+    library->used = access->operation != OP_CLOSE;
     if (access->operation == OP_CLOSE)
         return h5_close(&library->dataset);
     if (open_dataset(library))
         return -1;
     if (access->operation == OP_FLUSH)
         return H5Dflush(library->dataset) < 0 ? h5_fail("cannot flush '%s'", library->name) : 0;
-    return access->operation == OP_RESIZE ? resize(library, &access->selection) : transfer(library, access);
+    return access->operation == OP_RESIZE ? resize(library, &access->selection, opening)
+                                          : transfer(library, access);
 }
 
 static int finish(struct consumer *consumer, struct traffic *traffic)
@@ -171,7 +177,8 @@ int library_run(struct target *target, const char *staged, const struct cache *c
                               target,
                               measurement,
                               staged ? STAGED_NAME : target->subject.dataset,
-                              .length = source->length};
+                              .length = source->length,
+                              .staged = staged};
     memset(measurement, 0, sizeof *measurement);
     int result =
         start(&library, staged, cache) ? -1 : access_run(source, &library.consumer, &measurement->traffic);

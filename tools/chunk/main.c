@@ -39,6 +39,7 @@ static const struct argp_option options[] = {
      0},
     {"op", OP, "LIST", 0, "read (the default), write or read,write", 0},
     {"count", COUNT, "N", 0, "Only the first N windows", 0},
+    {"trace", TRACE, "FILE", 0, "Or the datasets and accesses that h5prof --trace recorded", 0},
     {NULL, 0, NULL, 0, "The cache (default: the library's; 25chunks and w0 0 for the classic dataset):", 3},
     {"cache", CACHE, "SWEEP", 0, "Its size, such as 4MiB, 25chunks or 1M:64M:x2", 0},
     {"slots", SLOTS, "N", 0, "Its hash slots", 0},
@@ -59,6 +60,10 @@ static int parse(void *state, int key, const char *value, struct options *shared
     switch (key) {
     case FILE_NAME:
         request->file = value;
+        output_protect(value);
+        return 0;
+    case TRACE:
+        request->trace = value;
         output_protect(value);
         return 0;
     case DATASET:
@@ -164,7 +169,7 @@ static int measure(void *state, const struct options *shared, json_t *report)
 {
     struct study study = {state, {.dir = shared->dir, .seed = shared->seed}, h5_habits(), .report = report};
     request_describe(study.request, report_parameters(report));
-    int result = run_study(&study);
+    int result = study.request->trace ? study_trace(&study) : run_study(&study);
     study_close(&study);
     return result;
 }

@@ -6,6 +6,8 @@
 #include "cli/system.h"
 #include "h5/counting.h"
 
+#include <math.h>
+
 #define WHOLE_UP_TO (16 * MIB)
 
 struct stager {
@@ -127,7 +129,8 @@ const char *stage(struct target *target, const struct shape *chunk, struct sourc
     spec.chunk = stager.layout.chunk = *chunk;
     stager.grid = layout_grid(&stager.layout);
     double all = (double)shape_elements(&stager.grid);
-    stager.expected = source->pattern ? pattern_chunks(source->pattern, &stager.layout) : 1;
+    stager.expected = source->pattern ? pattern_chunks(source->pattern, &stager.layout)
+                                      : fmin(all - 1, (double)source->length);
     if (source->pattern && source->pattern->order == ORDER_DIAG)
         stager.expected = pattern_visits(source->pattern, &stager.layout);
     *partial = stager.expected < all &&

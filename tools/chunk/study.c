@@ -95,7 +95,7 @@ static int add_part(struct study *study, enum order order, enum operation operat
     use->distinct_bytes = distinct * layout->element_bytes;
     use->writes = operation == OP_WRITE;
     study->parts[study->count++] =
-        (struct part){pattern_open(&use->windows, &pattern), pattern, choice->weight};
+        (struct part){pattern_open(&use->windows, &pattern), pattern, .weight = choice->weight};
     study->target.subject.writing |= use->writes;
     return 0;
 }

@@ -30,6 +30,9 @@ void study_close(struct study *study);
 /* The parts, with the first cache that was asked for. */
 struct problem study_problem(const struct study *study, const struct costs *costs);
 
+/* Runs a study like this one for each dataset in the request's trace. */
+int study_trace(const struct study *like);
+
 /* Adds a row for each part and cache. */
 int study_rows(struct study *study);
 /* Adds the findings and, on request, the advice under `advice` and the data for plots. */

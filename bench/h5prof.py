@@ -1,0 +1,21 @@
+"""What h5prof adds to a call, beside uftrace."""
+from statistics import median
+from harness import finish, median_ratio, peak_mib, run, show
+
+TINY, LARGE = "reads 500000 4", "reads 20000 1048576"
+WATCHERS = ["", "uftrace record --force -d uftrace.data", "h5prof --", "h5prof --trace t --"]
+rounds = [[float(run(f"{watcher} {TINY}")) for watcher in WATCHERS] for _ in range(15)]
+show("a tiny cached H5Dread (ns)", median(times[0] for times in rounds))
+for i, name in enumerate(("uftrace", "h5prof", "h5prof --trace"), 1):
+    show(f"added by {name} (ns)", median(times[i] - times[0] for times in rounds))
+show("h5prof's cost over uftrace's", median((t[2] - t[0]) / (t[1] - t[0]) for t in rounds), most=1)
+show("h5prof --trace's cost over uftrace's", median((t[3] - t[0]) / (t[1] - t[0]) for t in rounds), most=2.5)
+show("1 MiB reads: time with h5prof over that without",
+     median_ratio(31, lambda: float(run(f"h5prof -- {LARGE}")), lambda: float(run(LARGE))), most=1.02)
+for options in ("", "--trace t "):
+    for calls in (100000, 10000000):
+        run(f"h5prof {options}-- /usr/bin/time -o inside -f %M reads {calls} 4")
+        with open("inside", encoding="ascii") as inside:
+            show(f"h5prof {options}: the program's memory over {calls:,} calls (MiB)", int(inside.read()) / 1024, most=32)
+    show(f"h5prof {options}: its own over 10,000,000 calls (MiB)", peak_mib(f"h5prof {options}-- reads 10000000 4"), most=64)
+finish()
