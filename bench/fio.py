@@ -1,5 +1,10 @@
-"""iopipe beside fio at the same settings. Each makes a new file of 512 MiB and works on it for a second."""
+"""iopipe beside fio at the same settings. Each makes a new file of 512 MiB and works on it for a second.
+
+iopipe asks for huge pages for large buffers, which halves the cost of direct I/O on some machines, so fio is
+given them too. The device's own counters confirm that direct requests reached it.
+"""
 import json
+import os
 from functools import partial
 from statistics import median
 from harness import finish, pairs, result, run, show
@@ -9,16 +14,23 @@ CASES = [(engine, direct, order, op, request)
          for order, op, request in (("random", "read", "4k"), ("seq", "read", "1M"), ("seq", "write", "1M"))]
 
 
+def device_bytes(op: str) -> int:
+    device = os.stat(".").st_dev
+    with open(f"/sys/dev/block/{os.major(device)}:{os.minor(device)}/stat", encoding="ascii") as counters:
+        return 512 * int(counters.read().split()[2 if op == "read" else 6])
+
+
 def ours(engine: str, direct: bool, order: str, op: str, request: str) -> tuple[float, float]:
     """Bytes per second, and CPU seconds per request."""
+    before = device_bytes(op)
     row = result(f"iopipe --size 512M --engine {engine} --depth 32 --order {order} --op {op} --request {request}"
                  f" --runs 1 --time 1 {'--direct' * direct}")["results"][0]
-    assert (row["path"] == "device") == direct, row
+    assert (row["path"] == "device") == direct and (not direct or device_bytes(op) - before >= row["bytes"]), row
     return row["bytes_per_s"], (row["user_s"] + row["system_s"]) / row["calls"]
 
 
 def theirs(engine: str, direct: bool, order: str, op: str, request: str) -> tuple[float, float]:
-    common = "fio --name=job --filename=fio.data --size=512M --output-format=json"
+    common = "env GLIBC_TUNABLES=glibc.malloc.hugetlb=1 fio --name=job --filename=fio.data --size=512M --output-format=json"
     run(f"{common} --rw=write --bs=1M --end_fsync=1 --fallocate=none")
     how = "libaio --iodepth=32" if engine == "aio" else "psync"
     job = json.loads(run(f"{common} --ioengine={how} --direct={int(direct)} --invalidate={int(direct)} --bs={request}"

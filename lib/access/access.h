@@ -47,6 +47,7 @@ struct traffic {
     uint64_t hits, misses, capacity_evictions, collision_evictions;
     uint64_t accesses, requested_bytes;
     uint64_t pieces;                      /* contiguous pieces copied to or from the cache, where asked for */
+    uint64_t piece_reach;                 /* the sum of their reaches */
     uint64_t bypasses;                    /* visits to a chunk that went round the cache */
     uint64_t peak_entries;                /* each has a slot to itself */
     uint64_t filter_reads, filter_writes; /* chunks that went through the filters */

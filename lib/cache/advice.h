@@ -10,8 +10,8 @@
 
 /* Seconds for each thing that the library does. */
 struct costs {
-    double access, visit, piece, copied_byte; /* whatever the cache does */
-    double call, moved_byte, held_byte;       /* held: memory touched for the first time */
+    double access, visit, piece, reach, copied_byte; /* whatever the cache does */
+    double call, moved_byte, held_byte;              /* held: memory touched for the first time */
     double filter_call, unfiltered_byte, filtered_byte;
 };
 /* Those of a usual server with gzip, so that findings do not change from run to run. */

@@ -38,6 +38,18 @@ uint64_t bypass_pieces(const struct access *access, const struct layout *layout,
     return pieces;
 }
 
+uint64_t piece_reach(const struct layout *layout, const uint64_t *inside)
+{
+    unsigned i = layout->chunk.rank;
+    uint64_t stride = layout->element_bytes, reach = 0;
+    do {
+        stride *= layout->chunk.dim[--i];
+    } while (i > 0 && inside[i - 1] == 1);
+    while (i > 0 && reach < MAX_REACH && stride >> reach > 16)
+        reach++;
+    return reach;
+}
+
 /* Moves `at`, a place in the chunk, to the first selected element at or after it; false if there is none. */
 static bool seek(const struct selection *selection, const struct shape *chunk, const uint64_t *origin,
                  uint64_t *at)

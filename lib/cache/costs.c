@@ -7,7 +7,8 @@
 
 const struct costs usual_costs = {.access = 2e-6,
                                   .visit = 1e-6,
-                                  .piece = 5e-9,
+                                  .piece = 3e-9,
+                                  .reach = 1.5e-9,
                                   .copied_byte = 0.05e-9,
                                   .call = 2e-6,
                                   .moved_byte = 0.15e-9,
@@ -29,6 +30,7 @@ double costs_seconds(const struct costs *costs, const struct traffic *traffic, c
 {
     double copies = traffic->bypasses ? 0
                                       : (double)traffic->pieces * costs->piece +
+                                            (double)traffic->piece_reach * costs->reach +
                                             (double)traffic->requested_bytes * costs->copied_byte;
     /* A miss also finds its chunk in the index, which has a key and an address for each. */
     double index_bytes = (double)traffic->misses * (24 + 8 * layout->chunk.rank);

@@ -53,10 +53,9 @@ static inline size_t entries_from(const struct entries *list, size_t place)
 
 static inline void entries_mark(struct entries *list, size_t place, bool finished)
 {
-    if (bit_at(list->finished, place) == finished)
-        return;
-    bit_flip(list->finished, place);
-    list->finished_count += finished ? 1 : SIZE_MAX;
+    uint64_t was = bit_at(list->finished, place);
+    list->finished[place / 64] ^= (was ^ finished) << (place % 64);
+    list->finished_count += finished - was;
 }
 
 /* Returns the new entry's place, or NO_ENTRY. */
@@ -64,7 +63,15 @@ static inline size_t entries_append(struct entries *list, const struct entry *en
 {
     if (list->tail == list->room && entries_make_room(list))
         return NO_ENTRY;
-    list->at[list->tail] = *entry;
+    /* Field by field: a copy of the whole would wait for the narrow stores that have just built it. */
+    struct entry *last = &list->at[list->tail];
+    last->number = entry->number;
+    last->unread = entry->unread;
+    last->unwritten = entry->unwritten;
+    last->stored_bytes = entry->stored_bytes;
+    last->slot = entry->slot;
+    last->dirty = entry->dirty;
+    last->filtered = entry->filtered;
     bit_flip(list->live, list->tail);
     list->slots[entry->slot] = (uint32_t)list->tail + 1;
     list->count++;

@@ -1,5 +1,6 @@
 #include "cache/forecast.h"
 
+#include "cache/bypass.h"
 #include "cli/memory.h"
 
 #include <math.h>
@@ -200,7 +201,11 @@ struct traffic forecast_roughly(const struct model_setup *setup, const struct pa
         if (layout->chunk.dim[i] != pattern->window.dim[i])
             break;
     }
+    uint64_t inside[MAX_RANK];
+    for (unsigned i = 0; i < tiling.rank; i++)
+        inside[i] = min_u64(layout->chunk.dim[i], pattern->window.dim[i]);
     traffic.pieces = whole(pieces);
+    traffic.piece_reach = whole(pieces * (double)piece_reach(layout, inside));
     traffic.peak_entries = whole(held);
     return traffic;
 }
@@ -218,6 +223,7 @@ static void scale(struct traffic *traffic, double factor)
                           &traffic->accesses,
                           &traffic->requested_bytes,
                           &traffic->pieces,
+                          &traffic->piece_reach,
                           &traffic->bypasses,
                           &traffic->filter_reads,
                           &traffic->filter_writes,

@@ -126,7 +126,8 @@ static inline void use(struct model *model, size_t place, uint64_t bytes)
              other = writing ? entry->unread : entry->unwritten;
     *left -= min_u64(*left, bytes);
     entry->dirty |= writing;
-    entries_mark(&model->list, place, *left == 0 && (other == 0 || other == model->chunk_bytes));
+    if (model->setup.cache.w0 > 0) /* or else the head goes, finished or not */
+        entries_mark(&model->list, place, *left == 0 && (other == 0 || other == model->chunk_bytes));
 }
 
 static inline bool overwrites(const struct model *model, const struct visit *visit)
@@ -138,7 +139,7 @@ static inline bool overwrites(const struct model *model, const struct visit *vis
            (access->selection.kind != SELECT_POINTS || access->selection.items == 1);
 }
 
-static int bypass(struct model *model, const struct visit *visit, uint64_t number)
+__attribute__((noinline)) static int bypass(struct model *model, const struct visit *visit, uint64_t number)
 {
     uint64_t before = model->traffic.read_calls;
     bypass_count(model->access, &model->layout, visit, model->setup.habits.sieve_bytes, &model->traffic);
@@ -189,6 +190,13 @@ static inline uint32_t slot_of(const struct model *model, const uint64_t *at)
     return (uint32_t)(key < slots ? key : key % slots);
 }
 
+static void count_pieces(struct model *model, const struct visit *visit)
+{
+    uint64_t pieces = bypass_pieces(model->access, &model->layout, visit);
+    model->traffic.pieces += pieces;
+    model->traffic.piece_reach += pieces * piece_reach(&model->layout, visit->inside);
+}
+
 static inline int visit_chunk(void *context, const struct visit *visit)
 {
     struct model *model = context;
@@ -196,7 +204,7 @@ static inline int visit_chunk(void *context, const struct visit *visit)
     uint64_t number = grid_number(&model->grid, visit->at);
     uint32_t slot = model->capacity ? slot_of(model, visit->at) : 0, occupant = list->slots[slot];
     if (model->setup.counts_pieces)
-        model->traffic.pieces += bypass_pieces(model->access, &model->layout, visit);
+        count_pieces(model, visit);
     if (!occupant || list->at[occupant - 1].number != number)
         return miss(model, visit, number, slot);
     model->traffic.hits++;
@@ -238,7 +246,7 @@ static int rehash(struct model *model)
     return 0;
 }
 
-static int resize(struct model *model, const struct selection *extent)
+__attribute__((noinline)) static int resize(struct model *model, const struct selection *extent)
 {
     unsigned bits[MAX_RANK];
     bool changed = false;
@@ -261,7 +269,8 @@ static int resize(struct model *model, const struct selection *extent)
     return changed ? rehash(model) : 0;
 }
 
-static int take(struct consumer *consumer, const struct access *access)
+/* Flattened, since a visit takes only a few nanoseconds and a call would show. */
+__attribute__((flatten)) static int take(struct consumer *consumer, const struct access *access)
 {
     struct model *model = (struct model *)consumer;
     struct traffic *traffic = &model->traffic;

@@ -63,7 +63,8 @@ static int publish(const struct tool *tool, const struct options *options, json_
                    const json_t *baseline)
 {
     int regressions = 0;
-    report_complete(report, tool->fields);
+    if (options->save || options->format == FORMAT_JSON)
+        report_complete(report, tool->fields);
     if (options->sort)
         rows_sort(report_rows(report), options->sort);
     if (error_status() || (options->save && saved_write(report, options->save)))
@@ -83,7 +84,8 @@ static int publish(const struct tool *tool, const struct options *options, json_
 static int run(const struct tool *tool, void *state, const struct options *options)
 {
     bool leads = team_rank() == 0;
-    json_auto_t *baseline = NULL, *report = NULL;
+    /* Kept to the end: freeing a large report takes longer than making it. */
+    static json_t *volatile baseline, *volatile report;
     progress_start(tool->name, leads ? options->verbosity : QUIET);
     if (scratch_start() || h5_start() || (leads && check_outputs(options)))
         return -1;

@@ -104,6 +104,21 @@ static int enqueue(void *context, const char *name, uint64_t address)
     return 0;
 }
 
+/* Listing a group goes back and forth in its heap. Nothing else is read twice, and then a small cache is
+ * quickest: it stays in the CPU's own, and takes no page faults. */
+#define LISTING_CACHE_BYTES (32 * MIB)
+#define VISITING_CACHE_BYTES (64 * KIB)
+
+static int size_metadata_cache(hid_t file, size_t bytes)
+{
+    H5AC_cache_config_t config = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
+    if (H5Fget_mdc_config(file, &config) < 0)
+        return h5_fail("cannot read the metadata cache's settings");
+    config.set_initial_size = true;
+    config.initial_size = config.min_size = config.max_size = bytes;
+    return H5Fset_mdc_config(file, &config) < 0 ? h5_fail("cannot resize the metadata cache") : 0;
+}
+
 static int visit(hid_t file, struct walk *walk, struct queue *queue)
 {
     const char *path = queue->parent.path;
@@ -116,8 +131,11 @@ static int visit(hid_t file, struct walk *walk, struct queue *queue)
         return 0;
     if (queue->parent.depth > MAX_GROUP_DEPTH)
         return fail("groups are nested more than %d deep", MAX_GROUP_DEPTH);
-    return h5_each_link(object, enqueue, queue, &walk->other_links) ? walk->visit(walk, path, H5I_INVALID_HID)
-                                                                    : 0;
+    if (size_metadata_cache(file, LISTING_CACHE_BYTES))
+        return -1;
+    if (h5_each_link(object, enqueue, queue, &walk->other_links) && walk->visit(walk, path, H5I_INVALID_HID))
+        return -1;
+    return size_metadata_cache(file, VISITING_CACHE_BYTES);
 }
 
 int input_walk(hid_t file, struct walk *walk)
@@ -136,18 +154,27 @@ int input_walk(hid_t file, struct walk *walk)
     return result;
 }
 
-static int find_dimension(void *found, const char *name, uint64_t address)
+struct dimension_search {
+    hid_t file;
+    unsigned left;
+    bool found;
+};
+
+static int find_dimension(void *context, const char *name, uint64_t address)
 {
-    hid_t *file = found;
+    struct dimension_search *search = context;
     (void)address;
-    return H5Aexists_by_name(*file, name, "_Netcdf4Dimid", H5P_DEFAULT) > 0 ? (*file = H5I_INVALID_HID, 1)
-                                                                            : 0;
+    search->found = H5Aexists_by_name(search->file, name, "_Netcdf4Dimid", H5P_DEFAULT) > 0;
+    return search->found || !--search->left;
 }
 
 bool input_is_netcdf(hid_t file)
 {
-    hid_t searched = file;
+    struct dimension_search search = {file, .left = 100};
+    if (H5Aexists(file, "_NCProperties") > 0 || H5Aexists(file, "_nc3_strict") > 0)
+        return true;
     /* Writers before netCDF 4.4.1 left no mark on the root, only on the dimensions. */
-    return H5Aexists(file, "_NCProperties") > 0 || H5Aexists(file, "_nc3_strict") > 0 ||
-           (!h5_each_link(file, find_dimension, &searched, &(uint64_t){0}) && searched < 0);
+    if (h5_each_link(file, find_dimension, &search, &(uint64_t){0}) && error_is_hdf5s())
+        error_clear();
+    return search.found;
 }

@@ -9,6 +9,9 @@
 #define NOT_WORKLOAD "runs,time_s,verify,advise,memory_bytes,exact,strict,diagnosed"
 /* A time taken once has no spread of its own. Whole runs of a program differ by about this much. */
 #define SINGLE_RUN_UNCERTAINTY 0.25
+/* Pairing cancels a busy machine only for the work that HDF5 and raw have in common. HDF5's own share of the
+ * time drifts by this much between runs, which no interval from inside one run shows. */
+#define OWN_WORK_DRIFT 0.4
 #define SHORTEST_JUDGED_S 0.05
 #define CHANGES_SHOWN 60
 
@@ -75,7 +78,9 @@ static void judge(struct comparison *c, const struct column *column, const json_
         threshold = c->count_threshold;
     } else if (column->role == ROLE_RATE) {
         uncertainty = hypot(uncertainty_of(old, column->name), uncertainty_of(row, column->name));
-        uncertainty = (isnan(uncertainty) ? SINGLE_RUN_UNCERTAINTY : uncertainty) * after / before;
+        uncertainty = isnan(uncertainty) ? SINGLE_RUN_UNCERTAINTY : uncertainty;
+        double own_share = strcmp(column->name, "ratio") ? 0 : fmin(1, fabs(1 - before));
+        uncertainty = hypot(uncertainty, OWN_WORK_DRIFT * own_share) * after / before;
     } else {
         uncertainty = SINGLE_RUN_UNCERTAINTY * after / before;
         only_context = fmax(before, after) < SHORTEST_JUDGED_S;

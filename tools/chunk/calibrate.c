@@ -1,6 +1,7 @@
 /* The costs of the library's work on this machine, from a few short runs on cached scratch files. */
 #include "study.h"
 
+#include "cache/bypass.h"
 #include "cli/memory.h"
 #include "cli/scratch.h"
 #include "library.h"
@@ -54,8 +55,11 @@ static int time_window(struct bench *bench, enum operation operation, uint64_t r
                         &(struct cache){chunks * layout_chunk_bytes(layout), 521, 0.75},
                         pattern_open(&windows, &pattern), &bench->measurement))
             return -1;
-        *seconds =
-            fmin(*seconds, bench->measurement.timer.elapsed_s / (double)bench->measurement.traffic.accesses);
+        /* The median leaves out the first window, which fills the cache. */
+        *seconds = fmin(*seconds, operation == OP_READ
+                                      ? gauge_samples_percentile(&bench->measurement.samples, 50) / 1e9
+                                      : bench->measurement.timer.elapsed_s /
+                                            (double)bench->measurement.traffic.accesses);
     }
     return 0;
 }
@@ -63,15 +67,17 @@ static int time_window(struct bench *bench, enum operation operation, uint64_t r
 static int time_plain(struct bench *bench, struct costs *costs)
 {
     const struct spec bytes = {0};
-    double many, missed, column, large;
+    double many, missed, near, far, large;
     if (prepare(bench, &bytes, false, 64, 128, 1) || time_window(bench, OP_READ, 1, 1, 64, &costs->access) ||
         time_window(bench, OP_READ, 64, 1, 64, &many) || time_window(bench, OP_READ, 64, 1, 1, &missed) ||
-        prepare(bench, &bytes, false, 16384, 256, 1024) ||
-        time_window(bench, OP_READ, 16384, 4, 16, &column) || time_window(bench, OP_READ, 1024, 0, 1, &large))
+        prepare(bench, &bytes, false, 1024, 16, 1024) || time_window(bench, OP_READ, 1024, 1, 1, &near) ||
+        prepare(bench, &bytes, false, 2048, 1024, 256) || time_window(bench, OP_READ, 2048, 4, 8, &far) ||
+        time_window(bench, OP_READ, 256, 0, 1, &large))
         return -1;
     costs->visit = fmax(many - costs->access, many / 2) / 64;
     costs->call = fmax(missed - many, missed / 8) / 64;
-    costs->piece = column / 16384;
+    costs->piece = fmax(near - costs->access, near / 4) / 1024;
+    costs->reach = fmax(0, (far - 8 * costs->visit) / 2048 - costs->piece) / MAX_REACH;
     /* A byte is copied from the file to the cache, and from there to the program. */
     costs->moved_byte = costs->copied_byte = large / (256 * KIB) / 2;
     return 0;
@@ -125,9 +131,10 @@ int study_calibrate(const struct study *study, struct costs *costs)
                                   time_first_touch(costs)
                               ? -1
                               : 0);
-    progress_detail("costs: access %s, visit %s, call %s, piece %s, moving %s, unfiltering %s",
+    progress_detail("costs: access %s, visit %s, call %s, piece %s to %s, moving %s, unfiltering %s",
                     label_seconds(costs->access).s, label_seconds(costs->visit).s,
                     label_seconds(costs->call).s, label_seconds(costs->piece).s,
+                    label_seconds(costs->piece + MAX_REACH * costs->reach).s,
                     label_rate(1 / costs->moved_byte).s, label_rate(1 / costs->unfiltered_byte).s);
     result |= scratch_remove(bench->staged);
     free(bench);

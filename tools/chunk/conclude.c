@@ -1,8 +1,8 @@
 /* What follows from a study: findings, and advice as it appears in the report. */
 #include "study.h"
 
-#define CACHE_WORTH 1.1   /* the speed-ups that are worth a line of code, */
-#define REWRITE_WORTH 1.3 /* and a rewrite of the file */
+#define CACHE_WORTH 1.1    /* the speed-ups that are worth a line of code, */
+#define REWRITE_WORTH 1.15 /* and a rewrite of the file */
 
 /* The settings of an outcome, and what they do for each part. */
 static int put_outcome(const struct study *study, const struct problem *problem,

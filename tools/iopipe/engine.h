@@ -51,6 +51,13 @@ extern const struct engine *const engines[ENGINES];
 extern const struct engine engine_posix, engine_hdf5, engine_aio, engine_uring, engine_null;
 unsigned engines_default(void);
 
+/* How many requests to hand the kernel at once. The device starts on a batch only when all of it has been
+ * prepared, so one as large as the queue leaves the device and the CPU waiting for each other in turn. */
+static inline unsigned job_batch(const struct job *job)
+{
+    return (job->depth + 11) / 12;
+}
+
 /* For engines that work on job->fd. */
 int descriptor_open(struct job *job);
 int descriptor_sync(struct job *job);

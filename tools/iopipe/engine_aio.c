@@ -43,7 +43,8 @@ static int offer(struct job *job)
 {
     struct aio *aio = job->state;
     while (aio->waiting) {
-        for (unsigned i = 0; i < aio->waiting; i++) {
+        unsigned count = (unsigned)min_u64(aio->waiting, job_batch(job));
+        for (unsigned i = 0; i < count; i++) {
             struct request *request = aio->queue[i];
             aio->batch[i] = &aio->blocks[i];
             (job->writing ? io_prep_pwrite : io_prep_pread)(
@@ -51,7 +52,7 @@ static int offer(struct job *job)
                 (long long)(request->offset + request->done));
             aio->blocks[i].data = request;
         }
-        int taken = io_submit(aio->context, aio->waiting, aio->batch);
+        int taken = io_submit(aio->context, count, aio->batch);
         if (taken == -EINTR)
             continue;
         if ((taken == -EAGAIN || taken == 0) && aio->in_flight)

@@ -42,7 +42,7 @@ static void teardown(struct job *job)
     io_uring_queue_exit(&uring->ring);
 }
 
-/* Only queues them: the call that waits also submits. */
+/* The last batch is left for the call that waits. */
 static int submit(struct job *job, struct request **requests, unsigned count)
 {
     struct uring *uring = job->state;
@@ -56,6 +56,10 @@ static int submit(struct job *job, struct request **requests, unsigned count)
             (unsigned)min_u64(GIB, request->bytes - request->done), request->offset + request->done);
         io_uring_sqe_set_data(entry, request);
         uring->in_flight++;
+        /* What the kernel does not take now stays queued for the call that waits, which reports any failure.
+         */
+        if (i + 1 < count && (i + 1) % job_batch(job) == 0)
+            (void)io_uring_submit(&uring->ring);
     }
     return 0;
 }

@@ -163,23 +163,12 @@ static int add_totals(struct audit *audit, hid_t file, uint64_t file_bytes)
     return 0;
 }
 
-/* Several questions walk each index, so it should be decoded only once. */
-static int enlarge_metadata_cache(hid_t file)
-{
-    H5AC_cache_config_t config = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
-    if (H5Fget_mdc_config(file, &config) < 0)
-        return h5_fail("cannot read the metadata cache's settings");
-    config.set_initial_size = true;
-    config.initial_size = config.min_size = config.max_size = 128 * MIB;
-    return H5Fset_mdc_config(file, &config) < 0 ? h5_fail("cannot enlarge the metadata cache") : 0;
-}
-
 int audit_file(const char *path, json_t *report)
 {
     struct audit audit = {{.visit = visit}, report, .subject.file = path};
     struct stat status;
     H5_AUTO hid_t file = input_open(path);
-    if (file < 0 || h5_default_cache(&audit.usual) || enlarge_metadata_cache(file))
+    if (file < 0 || h5_default_cache(&audit.usual))
         return -1;
     if (stat(path, &status))
         return fail_errno("cannot size '%s'", path);
