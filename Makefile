@@ -3,7 +3,7 @@ BUILD = build
 VERSION := $(shell cat VERSION)
 -include $(BUILD)/config.mk
 
-TOOLS = iopipe chunk overhead h5prof
+TOOLS = iopipe chunk overhead h5prof h5gauge-report
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 OWN_CFLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DH5GAUGE_VERSION='"$(VERSION)"' -Ilib \
 	$(FOUND_CFLAGS) $(WARNINGS)
@@ -20,7 +20,7 @@ PRELOAD_SOURCES = $(wildcard tools/h5prof/preload/*.c) tools/h5prof/launcher.c \
 	cli/memory.c cli/text.c)
 ARCHIVES = $(BUILD)/libcommon.a $(BUILD)/libgauge.a
 
-.PHONY: all check test-programs bench bench-programs install uninstall clean flags
+.PHONY: all check test-programs bench bench-programs report clean flags
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SECONDEXPANSION:
@@ -58,6 +58,13 @@ $(PRELOAD): $(PRELOAD_SOURCES:%.c=$(BUILD)/preload/%.o)
 	@echo 'LINK $@'
 	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,defs $^ -ldl -lm -pthread -o $@
 
+# make report DIR=/scratch measures that storage.
+DIR = .
+report: all
+	@mkdir -p results/latest
+	$(BUILD)/bin/h5gauge-report -v --dir '$(DIR)' --results results/latest --output results/latest/report.html
+
+include scripts/install.mk
 include tests/tests.mk
 
 -include $(wildcard $(foreach top,lib tools tests bench preload/lib preload/tools,$(BUILD)/$(top)/*/*.d) \

@@ -47,12 +47,13 @@ for name, dims, windows in WORKLOADS:
     advice = result(f"{command} {automatic} --advise")["advice"]
     best = advice["rechunk"] or advice["cache"]
     advised = f"--chunk {spelt(best['chunk'])} --cache {best['bytes']} --slots {best['slots']} --w0 {best['w0']}"
-    ours = partial(measured, command, advised)
+    unchanged = advice["already_good"] and not advice["rechunk"]
+    ours = partial(measured, command, automatic if unchanged else advised)
     # A shape that takes this long is not the best. The quickest three are then timed in turns with ours.
     limit_s = 1.0 + 1.5 * ours()
     rivals = sorted((measured(command, setting, limit_s), setting) for setting in grid(dims))[:3]
     worst, rival = max((median_ratio(5, ours, partial(measured, command, setting)), setting) for _, setting in rivals)
-    gains.append(median_ratio(3, partial(measured, command, automatic), ours))
+    gains.append(1 if unchanged else median_ratio(3, partial(measured, command, automatic), ours))
     show(f"{name}: {spelt(best['chunk'])} over the grid's best, {rival.split()[1]}", worst, most=1.25)
     show(f"{name}: h5py's {automatic.split()[1]} over ours", gains[-1], least=1)
 show("h5py's over ours, geometric mean", geometric_mean(gains), least=10)

@@ -46,6 +46,7 @@ struct traffic {
     uint64_t read_bytes, written_bytes, read_calls, write_calls;
     uint64_t hits, misses, capacity_evictions, collision_evictions;
     uint64_t accesses, requested_bytes;
+    uint64_t metadata_bytes;              /* from the library only */
     uint64_t pieces;                      /* contiguous pieces copied to or from the cache, where asked for */
     uint64_t piece_reach;                 /* the sum of their reaches */
     uint64_t bypasses;                    /* visits to a chunk that went round the cache */

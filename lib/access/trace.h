@@ -59,8 +59,9 @@ struct trace {
     struct access access; /* shared: only one recording is read at a time */
 };
 
-/* Checks the whole trace. trace_close is due even after a failure; the trace must not move until then. */
-int trace_open(struct trace *trace, const char *path);
+/* Checks the trace, as if cut after `most_bytes`. trace_close is due even after a failure; the trace must not
+ * move until then. */
+int trace_open(struct trace *trace, const char *path, uint64_t most_bytes);
 int trace_parse(struct trace *trace, const char *name, const uint8_t *bytes, size_t size);
 void trace_close(struct trace *trace);
 

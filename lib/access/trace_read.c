@@ -268,19 +268,21 @@ int trace_parse(struct trace *trace, const char *name, const uint8_t *bytes, siz
     return 0;
 }
 
-int trace_open(struct trace *trace, const char *path)
+int trace_open(struct trace *trace, const char *path, uint64_t most_bytes)
 {
     struct stat status;
     *trace = (struct trace){0};
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
         return fail_errno("cannot open '%s'", path);
-    void *bytes = fstat(fd, &status) ? MAP_FAILED
-                  : S_ISREG(status.st_mode) && status.st_size
-                      ? mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0)
-                      : NULL;
+    void *bytes =
+        fstat(fd, &status) ? MAP_FAILED
+        : S_ISREG(status.st_mode) && status.st_size
+            ? mmap(NULL, min_u64((uint64_t)status.st_size, most_bytes), PROT_READ, MAP_PRIVATE, fd, 0)
+            : NULL;
     int result = bytes == MAP_FAILED ? fail_errno("cannot read '%s'", path)
-                                     : trace_parse(trace, path, bytes, bytes ? (size_t)status.st_size : 0);
+                                     : trace_parse(trace, path, bytes,
+                                                   bytes ? min_u64((uint64_t)status.st_size, most_bytes) : 0);
     trace->mapped = bytes && bytes != MAP_FAILED;
     return close(fd) ? fail_errno("cannot read '%s'", path) : result;
 }

@@ -8,11 +8,8 @@
 #include "report/table.h"
 #include "team/team.h"
 
-#include <locale.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
-#include <unistd.h>
+#include <string.h>
 
 static int check_outputs(const struct options *options)
 {
@@ -94,6 +91,8 @@ static int run(const struct tool *tool, void *state, const struct options *optio
     report = options->load ? saved_read(options->load, tool->name) : report_new(tool->name, options->dir);
     if (!report || team_agree(0))
         return -1;
+    if (team_size() > 1 && !options->load)
+        put_count(report_parameters(report), "ranks", team_size());
     int status = options->load ? STATUS_DONE : tool->measure(state, options, report);
     if (status < 0 || error_status() || !leads || !report_rows(report))
         return status;
@@ -101,48 +100,15 @@ static int run(const struct tool *tool, void *state, const struct options *optio
     return status ? status : flagged;
 }
 
-/* As the wrapped command did, but with no core dump of our own. */
-static _Noreturn void end_by_signal(int number)
-{
-    sigset_t all;
-    (void)prctl(PR_SET_DUMPABLE, 0);
-    (void)signal(number, SIG_DFL);
-    if (!sigfillset(&all) && !sigprocmask(SIG_UNBLOCK, &all, NULL))
-        (void)raise(number);
-    _exit(128 + number);
-}
-
 _Noreturn void tool_main(const struct tool *tool, void *state, int argc, char **argv)
 {
-    struct options options = {0};
-    /* Text is UTF-8 and numbers have a decimal point, whatever the user's locale. */
-    (void)setlocale(LC_CTYPE, "C.UTF-8");
-    (void)setvbuf(stderr, NULL, _IOLBF, 0);
-    report_start();
-    int status = -1;
-    if (tool->wraps_command || !team_start())
-        status = options_parse(tool, state, argc, argv, &options) ? STATUS_USAGE : run(tool, state, &options);
-    if (status < 0)
-        (void)fail("the run failed");
-    bool speaks = team_settle(&status);
-    (void)scratch_remove_all();
-    progress_erase();
-    if (error_status() && speaks) {
-        fprintf(stderr, "%s: ", tool->name);
-        if (team_size() > 1 && error_status() != STATUS_USAGE)
-            fprintf(stderr, "rank %u: ", team_rank());
-        text_put_safe(error_message(), stderr);
-        fputc('\n', stderr);
-    }
-    /* A wrapped command's own failure outranks ours. */
-    if (error_status() && status <= 0)
-        status = (int)error_status();
-    team_finish(status);
-    text_release();
-    if (status >= KILLED_BY)
-        end_by_signal(status - KILLED_BY);
-    /* After a failed close, HDF5's exit handler may crash and replace the status. */
-    if (error_status())
-        _exit(status);
-    exit(status);
+    struct options options;
+    program_start();
+    /* MPI is slow to start, and help is also asked for where it cannot, as when man pages are made. */
+    bool asks_help = argc == 2 && (!strcmp(argv[1], "--help") || !strcmp(argv[1], "--version"));
+    if (!tool->wraps_command && !asks_help && team_start())
+        program_end(tool->name, -1);
+    if (options_parse(tool, state, argc, argv, &options) || error_status())
+        program_end(tool->name, error_status() ? -1 : STATUS_USAGE);
+    program_end(tool->name, run(tool, state, &options));
 }

@@ -3,9 +3,8 @@
 #define CLI_TOOL_H
 
 #include "cli/options.h"
+#include "cli/program.h"
 #include "report/plot.h"
-
-#define KILLED_BY 256 /* plus a signal's number: a status with which the tool ends by that signal */
 
 struct tool {
     const char *name;

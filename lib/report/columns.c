@@ -112,6 +112,11 @@ const struct column columns[] = {
     {"spilled", "Spilled", UNIT_TEXT, ROLE_SHOWN},
     /* MPI */
     {"rank", "Rank", UNIT_NUMBER, ROLE_SHOWN},
+    {"ranks", "Ranks", UNIT_COUNT, ROLE_SHOWN},
+    {"slowest_rank", "Slowest", UNIT_NUMBER, ROLE_SHOWN},
+    {"collective", "Collective", UNIT_FLAG, ROLE_SHOWN},
+    {"not_collective", "Why not collective", UNIT_TEXT, ROLE_SHOWN},
+    {"shared_chunks", "Shared chunks", UNIT_COUNT, ROLE_SHOWN},
     {"host", "Host", UNIT_TEXT, ROLE_SHOWN},
     {"rank_min_s", "Least rank", UNIT_SECONDS, ROLE_SHOWN},
     {"rank_max_s", "Most rank", UNIT_SECONDS, ROLE_SHOWN},

@@ -60,11 +60,15 @@ const char *plot_quote(const char *text)
     return text_format("'%s'", quoted);
 }
 
+const char *plot_script_name(const char *tool)
+{
+    return strcmp(tool, "chunk") ? text_format("x-%s.gnuplot", tool) : "x-gnuplot";
+}
+
 int plot_open(struct plot *plot, const char *dir, const char *tool)
 {
     *plot = (struct plot){.dir = dir};
-    if (output_open(&plot->script, strcmp(tool, "chunk") ? text_format("%s/x-%s.gnuplot", dir, tool)
-                                                         : text_format("%s/x-gnuplot", dir)))
+    if (output_open(&plot->script, text_format("%s/%s", dir, plot_script_name(tool))))
         return -1;
     fprintf(plot->script.file, "# Plots of h5gauge's %s.\n%s", tool, preamble);
     return 0;

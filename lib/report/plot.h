@@ -13,6 +13,8 @@ struct plot {
     unsigned figures, series;
 };
 
+/* The name of a tool's script. */
+const char *plot_script_name(const char *tool);
 int plot_open(struct plot *plot, const char *dir, const char *tool);
 int plot_close(struct plot *plot);
 

@@ -45,13 +45,24 @@ int team_gather(const void *record, size_t size, void *all)
     return 0;
 }
 
-bool team_settle(int *status)
+int team_fetch(void *record, size_t size, unsigned distance)
 {
-    (void)status;
+    (void)record, (void)size, (void)distance;
+    return 0;
+}
+
+unsigned team_neighbours(void)
+{
+    return 1;
+}
+
+bool team_settle(bool failed)
+{
+    (void)failed;
     return true;
 }
 
-void team_finish(int status)
+void team_finish(bool failed)
 {
-    (void)status;
+    (void)failed;
 }

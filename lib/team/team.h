@@ -6,23 +6,30 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#define MAX_RECORD 32768 /* bytes in a record to be merged */
+
 bool team_has_mpi(void);
 int team_start(void);
 unsigned team_rank(void);
 unsigned team_size(void);
 
-/* Collective: a barrier that returns -1 if any rank passes a non-zero `result`. */
+/* How many ranks share this host, this one included. */
+unsigned team_neighbours(void);
+
+/* Collective: a barrier. A rank with a non-zero `result` must go on to team_settle. */
 int team_agree(int result);
 /* Collective: copies rank 0's record to all. */
 int team_share(void *record, size_t size);
+/* Collective: replaces the record with that of the rank `distance` further on. */
+int team_fetch(void *record, size_t size, unsigned distance);
 /* Collective: merges the records of all ranks in rank order, and gives each the result. */
 int team_merge(void *record, size_t size, void (*merge)(void *into, const void *from));
 /* Collective: fills `all`, on rank 0, with each rank's record. */
 int team_gather(const void *record, size_t size, void *all);
 
-/* Ends the shared work with this rank's exit status, -1 for a failure. Returns whether this rank is the one
- * to print its error. */
-bool team_settle(int *status);
-void team_finish(int status);
+/* Ends the shared work, promptly even if others are stuck. Records a failure if another rank has one.
+ * Returns whether this rank is the one to print its error. */
+bool team_settle(bool failed);
+void team_finish(bool failed);
 
 #endif

@@ -7,6 +7,8 @@ PYTHON=${H5GAUGE_PYTHON:-/usr/bin/python3}
 export PATH=$BUILD/bin:$BUILD/tests/programs:$PATH
 # Shims are loaded ahead of the sanitizer's runtime.
 export ASAN_OPTIONS=verify_asan_link_order=0:allocator_may_return_null=1:exitcode=99
+# MPI builds stay on this machine's loopback and shared memory, with or without mpirun.
+export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo
 unset DISPLAY WAYLAND_DISPLAY HDF5_NOCLEANUP
 status=0 output='' stderr=''
 

@@ -211,3 +211,13 @@ for i in range(99999): d[i]"
     refused 2 'is an input' chunk --trace t --save t
     refused 2 'is an input' h5prof --trace subject.h5 -- h5dump subject.h5
 }
+
+@test "conda's h5py, on its own HDF5, is profiled and modelled alike" {
+    [ -n "${H5GAUGE_CONDA:-}" ] || skip 'only scripts/matrix has a conda environment'
+    PYTHON=$H5GAUGE_CONDA/bin/python profile "with h5py.File('a.h5', 'w') as f: f.create_dataset('x', data=np.ones((128, 10000), 'f4'), chunks=(64, 1000))
+for cache in (2**20, 2**16):
+    with h5py.File('a.h5', rdcc_nbytes=cache) as f:
+        d = f['x']; [d[i, 500:] for i in range(128)]"
+    holds ".environment.hdf5 == \"$(chunk --version | sed -n 's/^HDF5 //p')\" and any(.findings[]; .code == \"cache-too-small\")" p.json
+    chunk --trace t --model --format json | holds "([.results[].read_bytes] | add) == $(jq .datasets[0].read_bytes p.json)"
+}

@@ -1,8 +1,10 @@
 /* What follows from a study: findings, and advice as it appears in the report. */
 #include "study.h"
 
-#define CACHE_WORTH 1.1    /* the speed-ups that are worth a line of code, */
-#define REWRITE_WORTH 1.15 /* and a rewrite of the file */
+#include "team/team.h"
+
+#define CACHE_WORTH 1.1   /* the speed-ups that are worth a line of code, */
+#define REWRITE_WORTH 1.1 /* and a rewrite of the file */
 
 /* The settings of an outcome, and what they do for each part. */
 static int put_outcome(const struct study *study, const struct problem *problem,
@@ -92,5 +94,5 @@ int study_conclude(struct study *study, const struct costs *costs, json_t *advic
         result = diagnosis_report(&problem, &diagnosis, &study->target.subject, study->report);
     if (step_end(result) || (advice && put_advice(study, &problem, &diagnosis, advice)))
         return -1;
-    return request->shared->plot ? study_series(study, &problem, &diagnosis) : 0;
+    return request->shared->plot && team_size() == 1 ? study_series(study, &problem, &diagnosis) : 0;
 }

@@ -4,6 +4,7 @@
 #include "cli/system.h"
 #include "h5/counting.h"
 #include "stage.h"
+#include "team/team.h"
 
 #include <string.h>
 
@@ -148,7 +149,7 @@ static int finish(struct consumer *consumer, struct traffic *traffic)
     traffic->written_bytes = counted.raw.written_bytes;
     traffic->read_calls = counted.raw.read_calls;
     traffic->write_calls = counted.raw.write_calls;
-    library->measurement->metadata_bytes = counted.metadata.read_bytes + counted.metadata.written_bytes;
+    traffic->metadata_bytes = counted.metadata.read_bytes + counted.metadata.written_bytes;
     return result;
 }
 
@@ -167,7 +168,7 @@ static int start(struct library *library, const char *staged, const struct cache
     if ((library->type = H5Dget_type(library->dataset)) < 0 ||
         !(library->memory_element_bytes = H5Tget_size(library->type)))
         return h5_fail("cannot read the type of '%s'", library->name);
-    return pause_timer(library, false);
+    return team_agree(0) ? -1 : pause_timer(library, false);
 }
 
 int library_run(struct target *target, const char *staged, const struct cache *cache, struct source *source,

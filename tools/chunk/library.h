@@ -6,7 +6,7 @@
 
 struct measurement {
     struct traffic traffic;
-    uint64_t metadata_bytes;
+
     struct gauge_timer timer;     /* the accesses and the dataset's close */
     struct gauge_samples samples; /* each H5Dread and H5Dwrite */
 };

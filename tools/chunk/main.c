@@ -1,6 +1,7 @@
 #include "cli/tool.h"
 #include "show.h"
 #include "study.h"
+#include "team/team.h"
 
 enum {
     MODEL = SPEC_KEYS_END,
@@ -107,6 +108,7 @@ static int parse(void *state, int key, const char *value, struct options *shared
         return options_argument(shared, value);
     case ARGP_KEY_END:
         request->shared = shared;
+        request->classic &= team_size() == 1;
         if (request->classic && !request->model && !shared->plot)
             shared->plot = ".";
         return request_settle(request);
@@ -149,13 +151,15 @@ static int run_study(struct study *study)
         report_note(study->report, exemption);
         bool readable = description->storage == STORAGE_CONTIGUOUS && description->elements &&
                         description->layout.shape.rank;
-        bool asked = request->window_count && !request->model && !request->fresh &&
+        bool asked = request->window_count && team_size() == 1 && !request->model && !request->fresh &&
                      request->operations == 1U << OP_READ;
         return readable && asked && (study_plan(study) || study_rows(study)) ? -1 : 0;
     }
     if (study_plan(study) || target_survey(&study->target, request->fresh) || study_rows(study))
         return -1;
-    if (request->classic || (request->classic_dataset && !request->advise && !request->shared->plot))
+    /* Findings go by rank 0's share. */
+    if (team_rank() > 0 || request->classic ||
+        (request->classic_dataset && !request->advise && !request->shared->plot))
         return 0;
     put_flag(report_parameters(study->report), "diagnosed", !request->classic_dataset);
     if (!request->advise)
@@ -187,7 +191,8 @@ int main(int argc, char **argv)
         .fields =
             "name,file,dataset,window,scale,weight,cache_bytes,slots,w0,requested_bytes,distinct_bytes,read_"
             "bytes,written_bytes,read_calls,write_calls,metadata_bytes,efficiency," TIMED_FIELDS
-            ",hits,misses,capacity_evictions,collision_evictions,peak_cache_bytes,model_s,estimated,sampled",
+            ",hits,misses,capacity_evictions,collision_evictions,peak_cache_bytes,model_s,estimated,sampled,"
+            "ranks,shared_chunks,slowest_rank,imbalance",
         .parse = parse,
         .measure = measure,
         .print = chunk_print,

@@ -1,6 +1,7 @@
 #include "show.h"
 
 #include "h5/spec.h"
+#include "report/ranks.h"
 #include "report/table.h"
 
 #include <string.h>
@@ -121,9 +122,14 @@ void chunk_print(const json_t *report, const char *fields, FILE *out)
         writes |= get_real(row, "write_calls") > 0;
     table_print(report_rows(report), fields,
                 text_format("name,dataset,window,cache_bytes,slots,w0,requested_bytes,read_bytes,read_calls,%"
-                            "sefficiency,elapsed_s,hits,misses,capacity_evictions,collision_evictions",
+                            "sefficiency,elapsed_s,hits,misses,capacity_evictions,collision_evictions,ranks,"
+                            "shared_chunks,slowest_rank,imbalance",
                             writes ? "written_bytes,write_calls," : ""),
                 0, out);
+    ranks_print(report,
+                "name,window,cache_bytes,rank,host,read_bytes,read_calls,elapsed_s,entry_bytes,capacity,"
+                "entries,spilled",
+                out);
     findings_print(report, !advice, out);
     if (json_array_size(report_rows(report)) && get_flag(parameters, "diagnosed") && !advice && !fields &&
         !json_array_size(json_object_get(report, "findings")))

@@ -170,7 +170,7 @@ int study_trace(const struct study *like)
 {
     struct trace trace;
     struct ranked *ranked =
-        trace_open(&trace, like->request->trace) ? NULL : memory_new(trace.count, sizeof *ranked);
+        trace_open(&trace, like->request->trace, MAX_SIZE) ? NULL : memory_new(trace.count, sizeof *ranked);
     ssize_t count = ranked ? rank_recordings(like, &trace, ranked) : -1;
     int result = count < 0 ? -1 : 0;
     if (trace.cut)

@@ -2,6 +2,7 @@
 
 #include "access/pattern.h"
 #include "cache/advice.h"
+#include "team/team.h"
 
 #include <math.h>
 #include <string.h>
@@ -57,6 +58,12 @@ int request_settle(struct request *request)
 {
     struct spec *spec = &request->spec;
     request->advise |= request->verify;
+    if (team_size() > 1 &&
+        (request->trace || request->advise || request->fresh || request->operations > 1U << OP_READ))
+        return fail_usage(
+            "ranks share out the windows of a read; run writes, --trace and --advise without mpirun");
+    if (team_size() > 1)
+        request->operations = 1U << OP_READ;
     if (check_together(request))
         return -1;
     request->model |= request->advise || request->exact;

@@ -6,6 +6,7 @@
 #include "cli/system.h"
 #include "library.h"
 #include "stage.h"
+#include "team/team.h"
 
 #include <math.h>
 
@@ -61,6 +62,10 @@ static int model_row(struct rows *rows, const struct model_setup *setup, struct 
                  traffic))
         return -1;
     put_real(row, "model_s", (double)gauge_toc(tic) / 1e9);
+    struct traffic own = *traffic;
+    show_cache(setup, &own);
+    if (team_size() > 1 && shares_join(rows->study, setup, source->pattern, &own, &rows->measurement, row))
+        return -1;
     put_count(row, "calls", traffic->accesses);
     put_real(row, "elapsed_s", NAN);
     put_real(row, "metadata_bytes", NAN);
@@ -78,7 +83,6 @@ static int model_row(struct rows *rows, const struct model_setup *setup, struct 
     else if (traffic->estimated)
         report_note(rows->study->report, "~ marks an estimate: compressed sizes depend on the data, and "
                                          "uncached transfers on where chunks and buffers lie.");
-    show_cache(setup, traffic);
     return 0;
 }
 
@@ -100,22 +104,22 @@ static int restage(struct rows *rows, size_t part)
 }
 
 /* Each call for a filtered chunk moves one whole chunk. */
-static int count_moved(const struct model_setup *setup, struct source *source, struct traffic *traffic)
+static int count_moved(const struct model_setup *setup, struct source *source, struct traffic *traffic,
+                       struct traffic *modelled)
 {
     const struct layout *layout = &setup->layout;
-    struct traffic modelled;
     traffic->moved_bytes = layout->filtered
                                ? (traffic->read_calls + traffic->write_calls) * layout_chunk_bytes(layout)
                                : traffic->read_bytes + traffic->written_bytes;
     /* But edge chunks that skip the filters may move in pieces, which the driver cannot tell from chunks. */
     bool mixed = layout->filtered && layout->raw_edges && !cache_capacity(&setup->cache, layout);
-    if (!layout->chunk.rank || (!mixed && !progress_verbose()))
+    if (!layout->chunk.rank || (!mixed && !progress_verbose() && team_size() == 1))
         return 0;
-    if (forecast(setup, source, 0, &modelled))
+    if (forecast(setup, source, 0, modelled))
         return -1;
     if (mixed)
-        traffic->moved_bytes = modelled.moved_bytes;
-    show_cache(setup, &modelled);
+        traffic->moved_bytes = modelled->moved_bytes;
+    show_cache(setup, modelled);
     return 0;
 }
 
@@ -133,13 +137,15 @@ static int measure_row(struct rows *rows, const struct model_setup *setup, size_
         (source->pattern && system_need_memory("one window", times(shape_elements(&source->pattern->window),
                                                                    setup->layout.element_bytes))))
         return -1;
+    struct traffic modelled = {0};
     int staged = restage(rows, part);
     if (staged < 0 ||
         library_run(&rows->study->target, staged ? rows->staged : NULL, &setup->cache, source, measurement) ||
-        count_moved(setup, source, &measurement->traffic))
+        count_moved(setup, source, &measurement->traffic, &modelled) ||
+        (team_size() > 1 && shares_join(rows->study, setup, source->pattern, &modelled, measurement, row)))
         return -1;
     put_timing(row, &measurement->timer, &measurement->samples);
-    put_count(row, "metadata_bytes", measurement->metadata_bytes);
+    put_count(row, "metadata_bytes", measurement->traffic.metadata_bytes);
     return 0;
 }
 

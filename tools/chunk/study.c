@@ -1,6 +1,7 @@
 #include "study.h"
 
 #include "cli/memory.h"
+#include "team/team.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -89,6 +90,8 @@ static int add_part(struct study *study, enum order order, enum operation operat
         return fail_usage("--pattern %s: %s windows are over the limit of 2^30; give a smaller --count",
                           order_names[order], label_count((double)pattern_windows(&pattern)).s);
     pattern_elements(&pattern, &requested, &distinct);
+    pattern.share = team_rank();
+    pattern.shares = team_size();
     use->name = text_format("%c%s-%s", toupper(*order_names[order]), order_names[order] + 1,
                             operation == OP_READ ? "rd" : "wr");
     use->scale = choice->scale;

@@ -35,6 +35,10 @@ int study_trace(const struct study *like);
 
 /* Adds a row for each part and cache. */
 int study_rows(struct study *study);
+struct measurement;
+/* Collective. Makes the measurement that of all ranks, given what the model says of this rank's cache. */
+int shares_join(const struct study *study, const struct model_setup *setup, const struct pattern *pattern,
+                const struct traffic *modelled, struct measurement *measurement, json_t *row);
 /* Adds the findings and, on request, the advice under `advice` and the data for plots. */
 int study_conclude(struct study *study, const struct costs *costs, json_t *advice);
 /* Adds the present and advised settings, predicted and measured on a sample. */

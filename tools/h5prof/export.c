@@ -170,7 +170,7 @@ int records_export(const struct profile *profile, const char *trace, const char 
     if (!result && timeline)
         fputs("\n]}\n", export.timeline.file);
     if (!result && !fflush(export.trace.file) && !ferror(export.trace.file) && export.trace.scratch)
-        result = holes_append(export.trace.scratch, export.trace.file);
+        result = holes_append(profile, export.trace.scratch, export.trace.file);
     if (!result && !profile->stopped)
         trace_put_end(export.trace.file);
     /* A trace is good up to where it is cut. */

@@ -6,6 +6,7 @@
 #include "cli/memory.h"
 #include "h5/h5.h"
 
+#define MOST_TRACE_BYTES (32 * MIB)
 #define MOST_MODELLED 8 /* the datasets that took longest */
 
 static void add(json_t *report, const struct dataset_tally *tally, const char *code, const char *message,
@@ -140,7 +141,8 @@ static int add_modelled(const struct dataset_tally *tally, struct recording *rec
     /* The model's word is taken only where the kernel's counts bear it out: MPI-IO, for one, has no cache. */
     if (diagnosis.present.calls > 2 * (double)(tally->io.read_calls + tally->io.write_calls))
         return 0;
-    diagnosis.present.sampled |= (tally->flags & DATASET_PARTIAL) != 0;
+    diagnosis.present.sampled |=
+        recording->source.length < tally->counts[COUNT_READS] + tally->counts[COUNT_WRITES];
     int reopened = add_reopening(tally, recording, &problem, &diagnosis, report);
     return reopened ? reopened : diagnosis_report(&problem, &diagnosis, &subject, report);
 }
@@ -170,7 +172,7 @@ int findings_add(const struct profile *profile, const char *path, uint64_t seed,
     size_t *order = memory_new(profile->dataset_count, sizeof *order), modelled = 0;
     if (!order)
         return -1;
-    if (trace_open(&trace, path) && !error_cause()) {
+    if (trace_open(&trace, path, MOST_TRACE_BYTES) && !error_cause()) {
         report_warn(report, text_format("there are no findings about caches: %s", error_message()));
         error_clear();
         trace_close(&trace);

@@ -47,40 +47,47 @@ static int finish(struct consumer *consumer, struct traffic *traffic)
     return 0;
 }
 
-static int find_holes(struct recording *recording, uint64_t number, FILE *out)
+/* The trace is read only once some dataset turns out to have holes. */
+static int find_holes(const struct dataset_tally *tally, uint64_t number, struct trace *trace,
+                      const char *written, FILE *out)
 {
-    const struct layout *layout = &recording->dataset.layout;
+    const struct layout *layout = &tally->layout;
     struct description description;
     struct allocation allocation;
-    H5_AUTO hid_t file = input_open(recording->dataset.path);
-    H5_AUTO hid_t dataset = file < 0 ? -1 : H5Dopen2(file, recording->dataset.name, H5P_DEFAULT);
+    H5_AUTO hid_t file = input_open(tally->path);
+    H5_AUTO hid_t dataset = file < 0 ? -1 : H5Dopen2(file, tally->name, H5P_DEFAULT);
     if (dataset < 0 || input_describe(dataset, &description) ||
         !shape_equal(&description.layout.chunk, &layout->chunk) ||
         !shape_equal(&description.layout.shape, &layout->shape))
         return 0;
-    /* Counting walks the whole index, which pays only if the program touched much of it. */
-    if (recording->visits > layout_chunks(layout) / 16 &&
+    /* Counting walks the whole index, which pays only if the program did about as much. */
+    bool counted = tally->counts[COUNT_READS] + tally->io.read_calls > layout_chunks(layout) / 16;
+    if (counted &&
         (input_allocation(dataset, &description, &allocation) || allocation.chunks == layout_chunks(layout)))
         return 0;
+    if ((!trace->path && trace_open(trace, written, MAX_SIZE)) || number >= trace->count)
+        return -1;
     struct finder finder = {{take, finish},     layout,           layout_grid(layout),
                             .dataset = dataset, .number = number, .out = out};
-    return access_run(&recording->source, &finder.consumer, NULL);
+    return access_run(&trace->recordings[number].source, &finder.consumer, NULL);
 }
 
-int holes_append(const char *written, FILE *out)
+int holes_append(const struct profile *profile, const char *written, FILE *out)
 {
-    struct trace trace;
-    int result = trace_open(&trace, written);
-    for (size_t i = 0, asked = 0; !result && i < trace.count && asked < MOST_DATASETS; i++) {
-        struct recording *recording = &trace.recordings[i];
-        if (!recording->reads || recording->writes || !recording->dataset.layout.chunk.rank ||
-            recording->dataset.flags & DATASET_FRESH)
+    struct trace trace = {0};
+    for (size_t i = 0, asked = 0; !error_status() && i < profile->dataset_count && asked < MOST_DATASETS;
+         i++) {
+        const struct dataset_tally *tally = &profile->datasets[i];
+        if (!tally->counts[COUNT_READS] || tally->counts[COUNT_WRITES] || !tally->layout.chunk.rank ||
+            tally->flags & DATASET_FRESH)
             continue;
         asked++;
-        /* The program may have deleted its file, which is no failure of ours. */
-        (void)find_holes(recording, i, out);
-        error_clear();
+        (void)find_holes(tally, i, &trace, written, out);
+        /* The program may have deleted its file, or another may have locked it, which is no failure of ours.
+         */
+        if (error_is_hdf5s() || error_cause() == ENOENT)
+            error_clear();
     }
     trace_close(&trace);
-    return result || error_status() ? -1 : 0;
+    return error_status() ? -1 : 0;
 }

@@ -36,7 +36,7 @@ void dataset_tally_merge(struct dataset_tally *into, const struct dataset_tally 
  * costs only a warning. */
 int records_export(const struct profile *profile, const char *trace, const char *timeline, json_t *report);
 /* Reads the trace as `written` so far, and appends the chunks that were read but are not in the files. */
-int holes_append(const char *written, FILE *out);
+int holes_append(const struct profile *profile, const char *written, FILE *out);
 int findings_add(const struct profile *profile, const char *trace, uint64_t seed, json_t *report);
 
 #endif

@@ -1,16 +1,19 @@
 #include "engine.h"
 
+#include "team/team.h"
+
 #include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 
-const char *const engine_names[ENGINES + 1] = {"posix", "hdf5", "aio", "uring", "null", NULL};
-const struct engine *const engines[ENGINES] = {&engine_posix, &engine_hdf5, &engine_aio, &engine_uring,
-                                               &engine_null};
+const char *const engine_names[ENGINES + 1] = {"posix", "hdf5", "aio", "uring", "mpiio", "null", NULL};
+const struct engine *const engines[ENGINES] = {&engine_posix, &engine_hdf5,  &engine_aio,
+                                               &engine_uring, &engine_mpiio, &engine_null};
 
 unsigned engines_default(void)
 {
-    return 1U << ENGINE_POSIX | 1U << ENGINE_HDF5 | 1U << ENGINE_AIO;
+    return 1U << ENGINE_POSIX | 1U << ENGINE_HDF5 | 1U << ENGINE_AIO |
+           (team_size() > 1 ? 1U << ENGINE_MPIIO : 0);
 }
 
 int descriptor_open(struct job *job)

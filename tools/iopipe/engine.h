@@ -2,6 +2,7 @@
 #ifndef IOPIPE_ENGINE_H
 #define IOPIPE_ENGINE_H
 
+#include "h5/parallel.h"
 #include "workload.h"
 
 struct request {
@@ -17,6 +18,9 @@ struct job {
     const char *path;
     bool writing, direct;
     bool creating; /* the file is still empty */
+    bool collective;
+    unsigned share; /* the rank whose requests it makes */
+    struct collective granted;
     uint64_t request_bytes;
     unsigned depth;
     int fd;
@@ -45,10 +49,10 @@ struct engine {
     int (*close)(struct job *job);
 };
 
-enum engine_id { ENGINE_POSIX, ENGINE_HDF5, ENGINE_AIO, ENGINE_URING, ENGINE_NULL, ENGINES };
+enum engine_id { ENGINE_POSIX, ENGINE_HDF5, ENGINE_AIO, ENGINE_URING, ENGINE_MPIIO, ENGINE_NULL, ENGINES };
 extern const char *const engine_names[ENGINES + 1];
 extern const struct engine *const engines[ENGINES];
-extern const struct engine engine_posix, engine_hdf5, engine_aio, engine_uring, engine_null;
+extern const struct engine engine_posix, engine_hdf5, engine_aio, engine_uring, engine_mpiio, engine_null;
 unsigned engines_default(void);
 
 /* How many requests to hand the kernel at once. The device starts on a batch only when all of it has been

@@ -11,6 +11,12 @@ struct hdf5 {
 static const char *obstacle(const struct job *job)
 {
     unsigned driver = job->workload->driver;
+    if (workload_is_parallel(job->workload) && (job->direct || driver != DRIVER_SEC2))
+        return "a shared file needs HDF5's MPI-IO driver, which has no O_DIRECT; leave out --driver and "
+               "--direct, or use --file-per-rank";
+    if (workload_is_parallel(job->workload) && job->workload->spec.filter_count && job->writing &&
+        !job->collective)
+        return "parallel HDF5 writes filtered data only collectively; add --collective";
     if (job->direct && driver != DRIVER_SEC2 && driver != DRIVER_DIRECT)
         return text_format("HDF5's %s driver cannot use O_DIRECT; leave out --direct or --driver",
                            driver_names[driver]);
@@ -23,7 +29,8 @@ static int setup(struct job *job)
     hdf5->type = spec_type(&job->workload->spec);
     hdf5->access = workload_file_access(job->workload, job->direct);
     hdf5->file_space = h5_space(&job->workload->spec.shape);
-    return hdf5->access < 0 || hdf5->file_space < 0 ? -1 : 0;
+    hdf5->transfer = job->collective ? h5_collective_list() : H5P_DEFAULT;
+    return hdf5->access < 0 || hdf5->transfer < 0 || hdf5->file_space < 0 ? -1 : 0;
 }
 
 static void teardown(struct job *job)
@@ -61,7 +68,9 @@ static int submit(struct job *job, struct request **requests, unsigned count)
                                             hdf5->transfer, request->buffer)
                                  : H5Dread(hdf5->dataset, hdf5->type, hdf5->memory_space, hdf5->file_space,
                                            hdf5->transfer, request->buffer);
-    return result < 0 ? h5_fail("cannot %s '%s'", job->writing ? "write" : "read", job->path) : 0;
+    if (result < 0)
+        return h5_fail("cannot %s '%s'", job->writing ? "write" : "read", job->path);
+    return job->collective && request->bytes ? h5_note_collective(hdf5->transfer, &job->granted) : 0;
 }
 
 /* H5Fflush only hands the data to the kernel. */

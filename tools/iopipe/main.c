@@ -17,7 +17,15 @@ enum {
     DIRECT,
     COLD,
     SYNC,
-    VERIFY
+    VERIFY,
+    SIZE_PER_RANK,
+    FILE_PER_RANK,
+    DECOMPOSITION,
+    SHIFT,
+    COLLECTIVE,
+    COLLECTIVE_METADATA,
+    HINT,
+    ALIGNMENT
 };
 
 static const struct argp_option options[] = {
@@ -34,13 +42,25 @@ static const struct argp_option options[] = {
     {"request", REQUEST, "SWEEP", 0, "Size of a request, such as 4k, 4k,1M or 4k:4M:x4 (default 1MiB)", 0},
     {"order", ORDER, "ORDER", 0, "seq (the default) or random", 0},
     {"op", OP, "LIST", 0, "read, write or read,write (the default)", 0},
-    {"engine", ENGINE, "LIST", 0, "posix, hdf5, aio, uring, null or all (default posix,hdf5,aio)", 0},
+    {"engine", ENGINE, "LIST", 0, "posix, hdf5, aio, uring, mpiio, null or all (default posix,hdf5,aio)", 0},
     {"depth", DEPTH, "SWEEP", 0,
      "Requests in flight for aio and uring, which always use O_DIRECT (default 32)", 0},
     {"direct", DIRECT, NULL, 0, "Use O_DIRECT in the other engines too", 0},
     {"cold", COLD, NULL, 0, "Evict our files from the page cache before each run", 0},
     {"sync", SYNC, NULL, 0, "Time the sync that makes writes durable", 0},
     {"verify", VERIFY, NULL, 0, "Check the data after each run, outside the timer", 0},
+    {"alignment", ALIGNMENT, "SIZE", 0,
+     "Have HDF5 start the dataset and its larger chunks at multiples of this", 0},
+    {NULL, 0, NULL, 0, "Under mpirun, in a build configured --with-mpi:", 3},
+    {"size-per-rank", SIZE_PER_RANK, "SIZE", 0,
+     "Weak scaling: this much for each rank, where --size is the total", 0},
+    {"file-per-rank", FILE_PER_RANK, NULL, 0, "A file for each rank, instead of one that all share", 0},
+    {"decomposition", DECOMPOSITION, "KIND", 0, "blocked (the default) or interleaved, request by request",
+     0},
+    {"shift", SHIFT, "N", 0, "Read the data of the rank N further on, to defeat client caches", 0},
+    {"collective", COLLECTIVE, NULL, 0, "Collective transfers in mpiio and hdf5", 0},
+    {"collective-metadata", COLLECTIVE_METADATA, NULL, 0, "Collective metadata reads and writes in hdf5", 0},
+    {"hint", HINT, "KEY=VALUE", 0, "An MPI-IO hint (repeat it for more)", 0},
     {0}};
 
 static int parse(void *state, int key, const char *value, struct options *shared)
@@ -81,6 +101,26 @@ static int parse(void *state, int key, const char *value, struct options *shared
     case VERIFY:
         workload->verify = true;
         return 0;
+    case ALIGNMENT:
+        return parse_size("--alignment", value, 1, &workload->alignment_bytes);
+    case SIZE_PER_RANK:
+        return parse_size("--size-per-rank", value, 1, &workload->rank_bytes);
+    case FILE_PER_RANK:
+        workload->file_per_rank = true;
+        return 0;
+    case DECOMPOSITION:
+        return parse_choice("--decomposition", value, (const char *const[]){"blocked", "interleaved", NULL},
+                            &workload->interleaved);
+    case SHIFT:
+        return parse_count("--shift", value, 0, INT32_MAX, &workload->shift);
+    case COLLECTIVE:
+        workload->collective = true;
+        return 0;
+    case COLLECTIVE_METADATA:
+        workload->collective_metadata = true;
+        return 0;
+    case HINT:
+        return workload_add_hint(workload, value);
     case ARGP_KEY_ARG:
         return options_argument(shared, value);
     case ARGP_KEY_END:
@@ -113,7 +153,7 @@ int main(int argc, char **argv)
         .fields = "name,request_bytes,depth,achieved_depth,bytes,bytes_per_s,median_bytes_per_s,bytes_per_s_"
                   "low,bytes_per_s_high,ratio,ratio_low,ratio_high,runs,run_rsd," TIMED_FIELDS
                   ",open_s,transfer_s,sync_s,close_s,direct,path,device_bytes,resident_bytes,verified_bytes,"
-                  "skipped",
+                  "ranks,slowest_rank,imbalance,collective,not_collective,skipped",
         .parse = parse,
         .measure = measure,
         .print = iopipe_print,

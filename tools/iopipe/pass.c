@@ -62,17 +62,27 @@ struct course {
     struct job *job;
     uint64_t base, step, own; /* own: how many there are */
     uint64_t at, left, deadline_ns;
-    bool random;
+    bool random, pads;
 };
 
 static struct course plan(struct job *job, struct pass *pass)
 {
-    uint64_t total = ceil_div(job->workload->size_bytes, job->request_bytes);
-    struct course course = {pass, job, .step = 1, .own = total,
-                            .random = job->workload->random && !job->creating};
+    const struct workload *workload = job->workload;
+    uint64_t total = ceil_div(workload->size_bytes, job->request_bytes), ranks = team_size(),
+             each = total / ranks;
+    struct course course = {
+        pass,
+        job,
+        .base = workload->interleaved ? job->share : each * job->share + min_u64(job->share, total % ranks),
+        .step = workload->interleaved ? ranks : 1,
+        .own = each + (job->share < total % ranks),
+        .random = workload->random && !job->creating};
     course.at = course.own ? pass->first % course.own : 0;
     course.left = pass->count ? pass->count : course.own;
-    course.deadline_ns = pass->limit_s > 0 ? gauge_tic() + (uint64_t)(pass->limit_s * 1e9) : UINT64_MAX;
+    /* Every rank must make each collective call, so none may stop early, and some need an empty one. */
+    course.pads = job->collective && course.own < ceil_div(total, ranks);
+    course.deadline_ns =
+        pass->limit_s > 0 && !job->collective ? gauge_tic() + (uint64_t)(pass->limit_s * 1e9) : UINT64_MAX;
     return course;
 }
 
@@ -114,7 +124,8 @@ static int transfer_singly(struct runner *runner, struct course *course)
         if (runner->job.engine->submit(&runner->job, &request, 1) || account(course, request, gauge_tic()))
             return -1;
     }
-    return 0;
+    struct request empty = {.buffer = runner->pool};
+    return course->pads ? runner->job.engine->submit(&runner->job, &(struct request *){&empty}, 1) : 0;
 }
 
 static int transfer_queued(struct runner *runner, struct course *course)

@@ -1,6 +1,7 @@
 #include "show.h"
 
 #include "h5/spec.h"
+#include "report/ranks.h"
 #include "report/table.h"
 
 #include <string.h>
@@ -12,7 +13,7 @@ bool is_classic(const json_t *report)
 
 const char *workload_phrase(const json_t *report)
 {
-    static const char *const flags[] = {"direct", "cold", "sync"};
+    static const char *const flags[] = {"direct", "cold", "sync", "file_per_rank", "collective"};
     const json_t *parameters = report_parameters(report), *environment = report_environment(report);
     const char *phrase = spec_phrase(parameters);
     if (!is_classic(report)) {
@@ -22,6 +23,9 @@ const char *workload_phrase(const json_t *report)
                      ? text_join(size, ", ", phrase)
                      : size;
     }
+    if (has_value(parameters, "ranks"))
+        phrase = text_format("%s, %.0f ranks, %s", phrase, get_real(parameters, "ranks"),
+                             get_text(parameters, "decomposition"));
     for (size_t i = 0; i < COUNT_OF(flags); i++)
         if (get_flag(parameters, flags[i]))
             phrase = text_join(phrase, ", ", flags[i]);
@@ -63,12 +67,18 @@ void iopipe_print(const json_t *report, const char *fields, FILE *out)
     } else {
         table_print(ran, fields,
                     "name,request_bytes,depth,achieved_depth,bytes_per_s,median_bytes_per_s,run_rsd,ratio,"
-                    "median_s,p99_s,resident_bytes,path",
+                    "median_s,p99_s,resident_bytes,slowest_rank,imbalance,collective,path",
                     0, out);
     }
     EACH (row, rows)
         if (has_value(row, "skipped"))
             fprintf(out, "%s: skipped: %s\n", row_title(row, rows), text_safe(get_text(row, "skipped")));
+    EACH (row, rows)
+        if (has_value(row, "not_collective") && get_flag(report_parameters(report), "collective"))
+            fprintf(out, "%s: HDF5 did not do collective I/O: %s\n", row_title(row, rows),
+                    text_safe(get_text(row, "not_collective")));
+    if (progress_verbose())
+        ranks_print(report, "name,request_bytes,depth,rank,host,bytes,calls,elapsed_s,mean_s,max_s", out);
     if (get_flag(report_parameters(report), "verify") && json_array_size(ran))
         fputs("All data was verified.\n", out);
     if (answers)

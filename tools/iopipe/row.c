@@ -1,5 +1,6 @@
 #include "row.h"
 
+#include "report/ranks.h"
 #include "storage.h"
 
 #include <math.h>
@@ -69,13 +70,24 @@ int row_report(struct row *row, json_t *report)
     if (row->skipped)
         return 0;
     put_count(out, "bytes", totals->bytes);
+    /* Little's law: the mean number of requests under way, on this rank. */
+    put_real(out, "achieved_depth",
+             job->engine->reap
+                 ? row->latencies.ns.mean * (double)row->latencies.ns.count / 1e9 / row->own_transfer_s
+                 : 1);
+    if (ranks_merge(report, out, &row->timer, &row->latencies, &row->own_bytes,
+                    (const char *const[]){"bytes", NULL}))
+        return -1;
     row->timer.elapsed_s = totals->elapsed_s;
     put_timing(out, &row->timer, &row->latencies);
     for (enum phase phase = 0; phase < PHASES; phase++)
         put_real(out, phase_fields[phase], totals->phase_s[phase]);
-    /* Little's law: the mean number of requests under way. */
-    double busy_s = row->latencies.ns.mean * (double)row->latencies.ns.count / 1e9;
-    put_real(out, "achieved_depth", job->engine->reap ? busy_s / totals->phase_s[PHASE_TRANSFER] : 1);
+    if (job->engine == &engine_hdf5 && workload_is_parallel(job->workload)) {
+        bool granted = job->collective && totals->collective.granted == totals->collective.calls;
+        put_flag(out, "collective", granted);
+        put_text(out, "not_collective",
+                 granted ? NULL : h5_collective_causes(job->collective ? totals->collective.causes : 1));
+    }
     spread_put_rates(&row->rates, out);
     spread_put_ratio(&row->ratios, out);
     put_flag(out, "direct", job->direct);
@@ -85,7 +97,7 @@ int row_report(struct row *row, json_t *report)
     if (job->workload->cold && job->engine->file != FILE_NONE)
         put_count(out, "resident_bytes", totals->resident_bytes);
     if (job->workload->verify)
-        put_count(out, "verified_bytes", row->verified_bytes);
+        put_count(out, "verified_bytes", totals->verified_bytes);
     static const double percents[] = {0, 1, 5, 10, 25, 50, 75, 90, 95, 99, 99.9, 100};
     for (size_t i = 0; i < COUNT_OF(percents); i++)
         put_real(put_object(out, "percentiles_s"), label_format("%g", percents[i]).s,

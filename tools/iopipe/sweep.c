@@ -8,6 +8,7 @@
 #include "team/team.h"
 
 #include <math.h>
+#include <string.h>
 #include <sys/stat.h>
 
 struct group {
@@ -18,6 +19,11 @@ struct group {
 static bool is_queued(enum engine_id id)
 {
     return id == ENGINE_AIO || id == ENGINE_URING;
+}
+
+static unsigned shifted(const struct workload *workload)
+{
+    return (unsigned)((team_rank() + workload->shift) % team_size());
 }
 
 /* Lists the jobs for one operation and request size, in the order of `engines`. */
@@ -32,6 +38,8 @@ static int plan_group(struct group *group, const struct workload *workload, bool
                 return -1;
             group->rows[group->count++] = (struct row){
                 .job = {workload, engines[id], .writing = writing, .request_bytes = request_bytes,
+                        .collective = workload->collective && (id == ENGINE_HDF5 || id == ENGINE_MPIIO),
+                        .share = writing ? team_rank() : shifted(workload),
                         .depth = is_queued(id) ? (unsigned)workload->depths.values[i].number : 1,
                         .direct =
                             id != ENGINE_NULL && (workload->direct || is_queued(id) ||
@@ -57,6 +65,8 @@ static int check_needs(struct group *group, const struct workload *workload)
     if (files[FILE_HDF5] && layout.chunk.rank)
         files[FILE_HDF5] = min_u64(MAX_SIZE, times(layout_chunks(&layout), layout_chunk_bytes(&layout)));
     uint64_t disk = files[FILE_RAW] + files[FILE_HDF5];
+    disk = workload->file_per_rank ? disk / team_size() * team_neighbours() : disk;
+    buffers = min_u64(MAX_SIZE, times(buffers, team_neighbours()));
     buffers += (workload->driver == DRIVER_CORE ? files[FILE_HDF5] : 0) +
                (storage_is_memory(workload->dir) ? disk : 0);
     return (files[FILE_HDF5] && spec_check_filters(&workload->spec)) ||
@@ -66,6 +76,11 @@ static int check_needs(struct group *group, const struct workload *workload)
                : 0;
 }
 
+static void either(void *into, const void *from)
+{
+    *(bool *)into |= *(const bool *)from;
+}
+
 static int open_row(struct row *row, struct file *file)
 {
     struct job *job = &row->job;
@@ -73,24 +88,33 @@ static int open_row(struct row *row, struct file *file)
     bool has_file = job->engine->file != FILE_NONE;
     if (has_file && !file->path && file_create(file, job->workload))
         return -1;
-    job->path = file->path;
+    job->path = job->writing ? file->path : file->read_path;
     row->skipped = job->engine->obstacle ? job->engine->obstacle(job) : NULL;
     if (!row->skipped && job->direct)
         row->skipped = storage_direct_obstacle(job->path, job->request_bytes, job->workload->size_bytes);
-    if (error_status() || row->skipped)
-        return error_status() ? -1 : 0;
+    bool skipped = row->skipped;
+    if (error_status() || team_merge(&skipped, sizeof skipped, either))
+        return -1;
+    if (skipped && !row->skipped)
+        row->skipped = "another rank cannot run it";
+    if (skipped)
+        return 0;
     if (has_file) {
         if (file_prepare(file, job))
             return -1;
         if (stat(file->path, &status))
             return fail_errno("cannot size '%s'", file->path);
-        row->stored_share = fmin(1, (double)status.st_size / (double)job->workload->size_bytes);
+        double files = job->workload->file_per_rank ? team_size() : 1;
+        bool filtered = job->engine->file == FILE_HDF5 && job->workload->spec.filter_count;
+        row->stored_share =
+            filtered ? fmin(1, 512 * (double)status.st_blocks * files / (double)job->workload->size_bytes)
+                     : 1;
     }
     return runner_open(&row->runner, job);
 }
 
 /* Reads back, through the same engine and from the device, the requests that a timed pass made. */
-static int verify(struct row *row, struct file *file, const struct pass *timed)
+static int verify(struct row *row, struct file *file, const struct pass *timed, uint64_t *verified_bytes)
 {
     struct job reader = row->job;
     struct runner runner = {0};
@@ -100,25 +124,46 @@ static int verify(struct row *row, struct file *file, const struct pass *timed)
                         .generation = file->generation,
                         .check = true};
     reader.writing = false;
+    /* Whole passes are checked by the rank that reads them, which --shift makes another. */
+    if (row->job.writing && (reader.workload->time_s == 0 || reader.collective)) {
+        reader.path = file->read_path;
+        reader.share = shifted(reader.workload);
+        pass.count = 0;
+    }
     if (row->job.writing && (team_agree(0) || storage_evict(file->path, &(uint64_t){0})))
         return -1;
     file->evicted |= row->job.writing;
     step_begin("verifying %s", row_name(&row->job));
     int result = step_end(runner_open(&runner, &reader) || pass_run(&runner, &pass) ? -1 : 0);
     runner_close(&runner);
-    row->verified_bytes += pass.bytes;
+    *verified_bytes = pass.bytes;
     return result;
 }
 
 static void add_totals(struct totals *sum, const struct totals *run)
 {
     sum->bytes += run->bytes;
+    sum->verified_bytes += run->verified_bytes;
+    sum->collective.calls += run->collective.calls;
+    sum->collective.granted += run->collective.granted;
+    sum->collective.causes |= run->collective.causes;
     sum->fetched_bytes += run->fetched_bytes;
     sum->fetches_unknown |= run->fetches_unknown;
     sum->resident_bytes = max_u64(sum->resident_bytes, run->resident_bytes);
     sum->elapsed_s += run->elapsed_s;
     for (enum phase phase = 0; phase < PHASES; phase++)
         sum->phase_s[phase] += run->phase_s[phase];
+}
+
+/* A run of all ranks lasts until the slowest has ended. */
+static void join_ranks(void *into, const void *from)
+{
+    struct totals *all = into, before = *all;
+    const struct totals *other = from;
+    add_totals(all, other);
+    const struct totals *slower = other->elapsed_s > before.elapsed_s ? other : &before;
+    all->elapsed_s = slower->elapsed_s;
+    memcpy(all->phase_s, slower->phase_s, sizeof all->phase_s);
 }
 
 static int run_row(struct row *row, struct file *file)
@@ -144,19 +189,25 @@ static int run_row(struct row *row, struct file *file)
     run.bytes = pass.bytes;
     for (enum phase phase = 0; phase < PHASES; phase++)
         run.elapsed_s += run.phase_s[phase] = pass.phase_s[phase];
-    add_totals(&row->totals, &run);
+    run.collective = row->runner.job.granted;
+    row->runner.job.granted = (struct collective){0};
+    row->own_bytes += pass.bytes;
+    row->own_transfer_s += pass.phase_s[PHASE_TRANSFER];
     row->next_request += pass.requests; /* a run that --time cut short does not meet the same bytes again */
-    row->last_rate = gauge_bandwidth(run.bytes, run.elapsed_s);
+    if (team_agree(0))
+        return -1; /* what follows must not slow a rank that is still being timed */
     if (job->writing && job->path) {
         file->generation++;
         file->request_bytes = 0;
         if (storage_sync(file->path))
             return -1; /* or the next run would pay for it */
     }
-    return spread_add(&row->rates, row->last_rate) ||
-                   (workload->verify && job->path && verify(row, file, &pass))
-               ? -1
-               : 0;
+    if ((workload->verify && job->path && verify(row, file, &pass, &run.verified_bytes)) ||
+        team_merge(&run, sizeof run, join_ranks))
+        return -1;
+    add_totals(&row->totals, &run);
+    row->last_rate = gauge_bandwidth(run.bytes, run.elapsed_s);
+    return spread_add(&row->rates, row->last_rate);
 }
 
 static bool wants_run(const struct row *row)

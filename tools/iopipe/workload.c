@@ -2,7 +2,11 @@
 
 #include "engine.h"
 
+#include "h5/parallel.h"
+#include "team/team.h"
+
 #include <math.h>
+#include <string.h>
 
 const char *const driver_names[] = {"sec2", "core", "stdio", "direct", NULL};
 
@@ -59,8 +63,44 @@ static int settle_shape(struct workload *workload)
     return 0;
 }
 
+int workload_add_hint(struct workload *workload, const char *hint)
+{
+    const char *equals = strchr(hint, '=');
+    if (!equals || equals == hint || !equals[1])
+        return fail_usage("--hint: '%s' is not KEY=VALUE; for example cb_nodes=4", hint);
+    if (workload->hint_count == MAX_HINTS)
+        return fail_usage("--hint: at most %d can be given", MAX_HINTS);
+    workload->hints[workload->hint_count++] = hint;
+    return 0;
+}
+
+bool workload_is_parallel(const struct workload *workload)
+{
+    return team_has_mpi() && !workload->file_per_rank && !workload->classic &&
+           (team_size() > 1 || workload->collective || workload->collective_metadata || workload->hint_count);
+}
+
+static int settle_ranks(struct workload *workload)
+{
+    if (!team_has_mpi() && (workload->collective || workload->collective_metadata || workload->hint_count))
+        return fail_usage(
+            "--collective, --collective-metadata and --hint need a build configured --with-mpi");
+    if (workload->file_per_rank &&
+        (workload->interleaved || workload->collective || workload->collective_metadata))
+        return fail_usage("--file-per-rank leaves nothing to interleave or to do collectively");
+    if (workload->rank_bytes && (workload->size_bytes || workload->spec.shape.rank))
+        return fail_usage("--size-per-rank replaces --size and --shape; give one of them");
+    if (times(workload->rank_bytes, team_size()) > MAX_SIZE)
+        return fail_usage("--size-per-rank: the total is over the limit of 1 EiB");
+    workload->size_bytes += workload->rank_bytes * team_size();
+    workload->classic &= team_size() == 1;
+    return 0;
+}
+
 int workload_settle(struct workload *workload)
 {
+    if (settle_ranks(workload))
+        return -1;
     if (!workload->spec.shape.rank && workload->spec.chunk.rank == 1)
         workload->classic = false;
     if (settle_shape(workload))
@@ -100,9 +140,11 @@ void workload_describe(const struct workload *workload, json_t *parameters)
     put_text(parameters, "test", workload->classic ? "classic" : "workload");
     put_count(parameters, "size_bytes", workload->size_bytes);
     spec_describe(&workload->spec, parameters);
-    put_text(
-        parameters, "driver",
-        driver_names[workload->direct && workload->driver == DRIVER_SEC2 ? DRIVER_DIRECT : workload->driver]);
+    put_text(parameters, "driver",
+             workload_is_parallel(workload)
+                 ? "mpio"
+                 : driver_names[workload->direct && workload->driver == DRIVER_SEC2 ? DRIVER_DIRECT
+                                                                                    : workload->driver]);
     put_real(parameters, "time_s", workload->time_s > 0 ? workload->time_s : NAN);
     put_count(parameters, "runs", workload->runs);
     put_count(parameters, "seed", workload->seed);
@@ -120,17 +162,33 @@ void workload_describe(const struct workload *workload, json_t *parameters)
     put_flag(parameters, "cold", workload->cold);
     put_flag(parameters, "sync", workload->sync);
     put_flag(parameters, "verify", workload->verify);
+    put_count(parameters, "alignment_bytes",
+              workload->alignment_bytes ? workload->alignment_bytes : UINT64_MAX);
+    if (team_size() == 1 && !workload_is_parallel(workload))
+        return;
+    put_flag(parameters, "file_per_rank", workload->file_per_rank);
+    put_text(parameters, "decomposition", workload->interleaved ? "interleaved" : "blocked");
+    put_flag(parameters, "collective", workload->collective);
+    put_flag(parameters, "collective_metadata", workload->collective_metadata);
+    put_count(parameters, "shift", workload->shift % team_size());
+    for (size_t i = 0; i < workload->hint_count; i++)
+        json_array_append_new(put_array(parameters, "hints"), json_string(text_valid(workload->hints[i])));
 }
 
 hid_t workload_file_access(const struct workload *workload, bool direct)
 {
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    int result = access < 0 ? -1
-                 : direct   ? h5_use_direct(access)
-                 : workload->driver == DRIVER_CORE
-                     ? H5Pset_fapl_core(access, workload->size_bytes + MIB, true)
-                 : workload->driver == DRIVER_STDIO ? H5Pset_fapl_stdio(access)
-                                                    : H5Pset_fapl_sec2(access);
+    int result =
+        access < 0 ? -1
+        : workload_is_parallel(workload)
+            ? h5_use_mpi(access, workload->hints, workload->hint_count, workload->collective_metadata)
+        : direct                           ? h5_use_direct(access)
+        : workload->driver == DRIVER_CORE  ? H5Pset_fapl_core(access, workload->size_bytes + MIB, true)
+        : workload->driver == DRIVER_STDIO ? H5Pset_fapl_stdio(access)
+                                           : H5Pset_fapl_sec2(access);
+    if (result >= 0 && workload->alignment_bytes)
+        result =
+            H5Pset_alignment(access, min_u64(workload->alignment_bytes, 64 * KIB), workload->alignment_bytes);
     if (result >= 0)
         return access;
     h5_record("cannot use the %s driver", driver_names[workload->driver]);

@@ -2,6 +2,7 @@
 
 #include "cli/memory.h"
 #include "cli/output.h"
+#include "team/team.h"
 
 #include <string.h>
 
@@ -61,6 +62,8 @@ static int settle_dataset(struct request *request)
 int request_settle(struct request *request)
 {
     struct experiment *experiment = &request->experiment;
+    if (team_size() > 1)
+        return fail_usage("overhead runs on one rank; start it without mpirun");
     if (request->file_count)
         return !request->classic || request->ratios_given || experiment->cached || request->styles
                    ? fail_usage("--file audits a file as it is; leave out the experiment's options")

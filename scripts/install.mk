@@ -1,0 +1,45 @@
+# make install, uninstall, dist and distcheck.
+ROOT = $(DESTDIR)$(prefix)
+MANUALS = $(if $(HELP2MAN),$(TOOLS:%=$(BUILD)/man/%.1))
+DOCS = README.md $(wildcard doc/*.md doc/examples/*)
+RELEASE = h5gauge-$(VERSION)
+RELEASED = .ci .clang-format .clang-tidy .gitignore Makefile README.md VERSION bench configure doc lib \
+	results/reference scripts tests tools
+
+.PHONY: install uninstall dist distcheck
+all: $(MANUALS)
+
+$(BUILD)/man/%.1: $(BUILD)/bin/%
+	@mkdir -p $(@D)
+	@ASAN_OPTIONS=detect_leaks=0 $(HELP2MAN) --no-info --source='h5gauge $(VERSION)' --version-string=$(VERSION) \
+		--name="$$($< --help | sed -n '/^Usage/,/^$$/ { /^Usage/d; /^  or:/d; p; }' | tr '\n' ' ' | sed 's/[. ]*$$//')" \
+		--output=$@ $<
+
+install: all
+	install -D -t '$(ROOT)/bin' $(TOOLS:%=$(BUILD)/bin/%)
+	install scripts/scaling '$(ROOT)/bin/h5gauge-scaling'
+	install -D -m 644 -t '$(ROOT)/lib/h5gauge' $(PRELOAD)
+	install -D -m 644 -t '$(ROOT)/lib' $(BUILD)/libgauge.a
+	install -D -m 644 -t '$(ROOT)/include' lib/gauge/gauge.h
+	printf '%s\n' 'prefix=$(subst $() ,\ ,$(prefix))' 'Name: gauge' 'Version: $(VERSION)' \
+		'Description: Clocks, statistics and named regions' 'Cflags: -I$${prefix}/include' \
+		'Libs: -L$${prefix}/lib -lgauge -lm $(filter -fsanitize=%,$(SANITIZE))' | \
+		install -D -m 644 /dev/stdin '$(ROOT)/lib/pkgconfig/gauge.pc'
+	$(if $(MANUALS),install -D -m 644 -t '$(ROOT)/share/man/man1' $(MANUALS))
+	for tool in $(TOOLS); do \
+		install -D -m 644 scripts/completion.bash '$(ROOT)'/share/bash-completion/completions/$$tool || exit; done
+	for doc in $(DOCS); do install -D -m 644 $$doc '$(ROOT)'/share/doc/h5gauge/$$doc || exit; done
+
+uninstall:
+	rm -f $(foreach file,$(TOOLS:%=bin/%) bin/h5gauge-scaling lib/h5gauge/libh5prof.so lib/libgauge.a include/gauge.h \
+		lib/pkgconfig/gauge.pc $(TOOLS:%=share/man/man1/%.1) $(TOOLS:%=share/bash-completion/completions/%) \
+		$(DOCS:%=share/doc/h5gauge/%),'$(ROOT)/$(file)')
+	for folder in lib/h5gauge share/doc/h5gauge/doc/examples share/doc/h5gauge/doc share/doc/h5gauge; do \
+		[ ! -d '$(ROOT)'/$$folder ] || rmdir --ignore-fail-on-non-empty '$(ROOT)'/$$folder || exit; done
+
+dist:
+	tar --create --gzip --file=$(RELEASE).tar.gz --sort=name --owner=0 --group=0 --numeric-owner \
+		--exclude=__pycache__ --transform='s,^,$(RELEASE)/,' $(RELEASED)
+
+distcheck: dist
+	scripts/distcheck $(RELEASE).tar.gz

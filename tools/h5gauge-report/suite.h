@@ -1,0 +1,18 @@
+/* Running the other tools, and gnuplot. */
+#ifndef REPORTER_SUITE_H
+#define REPORTER_SUITE_H
+
+#include "report/report.h"
+
+struct suite {
+    const char *dir;  /* the storage to measure */
+    const char *size; /* of the device test's file */
+    const char *file; /* a user's file to audit, or NULL */
+};
+
+/* Saves each of the suite's results in `folder`. */
+int suite_run(const struct suite *suite, const char *folder);
+/* Has the tool that saved a result draw its plots, as SVG files in `folder`. */
+int suite_plot(const char *tool, const char *saved, const char *folder);
+
+#endif
