@@ -12,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 
-COMMAND = [sys.argv[1], "-q", "--save", "saved.json", "--plot", "plots", *sys.argv[2:]]
+COMMAND = [sys.argv[1], "-q", "--save", "saved.json", *sys.argv[2:]]
 STRIDE = int(os.environ.get("H5GAUGE_FAULT_STRIDE", "1"))
 CALLS = ("openat,close,read,write,pread64,pwrite64,fsync,fdatasync,ftruncate,rename,mkdir,rmdir,unlink,unlinkat,chmod,"
          "flock,newfstatat,statx,statfs,access,getdents64,fadvise64,mincore,io_submit,io_getevents")
@@ -29,7 +29,7 @@ def attempt(prefix, **environment):
     """Runs the command in a new folder. Gives its status, stderr, figures and the files that it left."""
     with tempfile.TemporaryDirectory(dir=".") as folder:
         mark = os.path.abspath(folder) + ".mark"
-        done = subprocess.run(prefix + COMMAND, cwd=folder, capture_output=True, text=True, errors="replace", timeout=60,
+        done = subprocess.run(prefix + COMMAND, cwd=folder, capture_output=True, text=True, errors="replace", timeout=20,
                               env={**os.environ, "SCARCE_MARK": mark, **environment}, check=False)
         left = {os.path.relpath(os.path.join(top, name), folder) for top, folders, files in os.walk(folder) for name in folders + files}
         figures = None

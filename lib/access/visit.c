@@ -36,7 +36,7 @@ int visit_listed(const struct selection *selection, const struct layout *layout,
     }
     if (tally.elements.cells)
         qsort(tally.elements.cells, tally.elements.capacity, sizeof *tally.elements.cells, by_key);
-    for (size_t i = 0; !result && i < tally.elements.capacity; i++) {
+    for (size_t i = 0; !result && tally.elements.cells && i < tally.elements.capacity; i++) {
         const struct map_cell *cell = &tally.elements.cells[i];
         if (!cell->key)
             continue;

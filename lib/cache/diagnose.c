@@ -44,7 +44,7 @@ static void add(const struct case_notes *notes, const char *code, const char *ca
                                          label_count((double)cache->slots).s)
                            : "the cache turned off";
     if (cured == &notes->is.rechunked) {
-        fix = text_join(snippet_rechunk(notes->subject, &cured->setup.layout.chunk), "\n", fix);
+        fix = snippet_rechunk_and_cache(notes->subject, &cured->setup.layout.chunk, cache);
         cure = text_format("%s chunks and %s", label_shape(&cured->setup.layout.chunk, "x").s, cure);
     }
     const char *message = text_format("%s The %s asked for take %s; with %s they take %s%s.", cause,

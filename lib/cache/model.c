@@ -39,6 +39,7 @@ static bool is_filtered(const struct model *model, const uint64_t *at)
 {
     const struct layout *layout = &model->layout;
     for (unsigned i = 0; layout->raw_edges && i < layout->chunk.rank; i++)
+        /* NOLINTNEXTLINE(*core.*): `at` has the layout's rank */
         if (layout_inside(layout, i, at[i]) < layout->chunk.dim[i])
             return false;
     return layout->filtered;
@@ -187,7 +188,7 @@ static inline int miss(struct model *model, const struct visit *visit, uint64_t 
 static inline uint32_t slot_of(const struct model *model, const uint64_t *at)
 {
     uint64_t key = chunk_key(model->grid.rank, model->bits, at), slots = model->setup.cache.slots;
-    return (uint32_t)(key < slots ? key : key % slots);
+    return (uint32_t)(key < slots ? key : key % max_u64(slots, 1));
 }
 
 static void count_pieces(struct model *model, const struct visit *visit)

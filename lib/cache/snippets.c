@@ -21,23 +21,34 @@ const char *snippet_cache(const struct subject *subject, const struct cache *cac
         cache->bytes, cache->slots, cache->w0);
 }
 
-/* "IN OUT" for a command, where OUT is beside IN and does not exist yet. */
+/* A name beside the file that does not exist yet. */
+static const char *new_name(const char *file, const char *word)
+{
+    const char *dot = strrchr(file, '.');
+    if (!dot || dot == file || strchr(dot, '/'))
+        dot = file + strlen(file);
+    const char *name = text_format("%.*s.%s%s", (int)(dot - file), file, word, dot);
+    for (unsigned n = 2; n < 1000 && !access(name, F_OK); n++)
+        name = text_format("%.*s.%s%u%s", (int)(dot - file), file, word, n, dot);
+    return name;
+}
+
 static const char *in_and_out(const char *file, const char *word)
 {
-    const char *in = *file == '-' ? text_format("./%s", file) : file, *dot = strrchr(in, '.'), *out;
-    if (!dot || dot == in || strchr(dot, '/'))
-        dot = in + strlen(in);
-    out = text_format("%.*s.%s%s", (int)(dot - in), in, word, dot);
-    for (unsigned n = 2; n < 1000 && !access(out, F_OK); n++)
-        out = text_format("%.*s.%s%u%s", (int)(dot - in), in, word, n, dot);
-    return text_format("%s %s", text_shell(in), text_shell(out));
+    const char *in = *file == '-' ? text_format("./%s", file) : file;
+    return text_format("%s %s", text_shell(in), text_shell(new_name(in, word)));
+}
+
+/* h5repack and nccopy split their argument at these characters, and have no way to quote them. */
+static bool is_rewritten(const struct subject *subject)
+{
+    return subject->file && !subject->fresh && !strpbrk(subject->dataset, ":,");
 }
 
 const char *snippet_rechunk(const struct subject *subject, const struct shape *chunk)
 {
-    /* nccopy -M 0 leaves other variables' chunks as they are. Both commands split their argument at these
-     * characters, and have no way to quote them. */
-    if (subject->file && !subject->fresh && !strpbrk(subject->dataset, ":,")) {
+    /* -M 0 leaves other variables' chunks as they are. */
+    if (is_rewritten(subject)) {
         const char *files = in_and_out(subject->file, "rechunked");
         const char *variable =
             strrchr(subject->dataset, '/') == subject->dataset ? subject->dataset + 1 : subject->dataset;
@@ -57,4 +68,13 @@ const char *snippet_repack(const struct subject *subject)
 {
     return text_format("%s %s", subject->netcdf ? "nccopy -M 0" : "h5repack",
                        in_and_out(subject->file, "packed"));
+}
+
+const char *snippet_rechunk_and_cache(const struct subject *subject, const struct shape *chunk,
+                                      const struct cache *cache)
+{
+    struct subject after = *subject;
+    if (is_rewritten(subject))
+        after.file = new_name(subject->file, "rechunked");
+    return text_join(snippet_rechunk(subject, chunk), "\n", snippet_cache(&after, cache));
 }

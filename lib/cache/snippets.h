@@ -13,6 +13,8 @@ struct subject {
 
 const char *snippet_cache(const struct subject *subject, const struct cache *cache);
 const char *snippet_rechunk(const struct subject *subject, const struct shape *chunk);
+const char *snippet_rechunk_and_cache(const struct subject *subject, const struct shape *chunk,
+                                      const struct cache *cache);
 /* A command that rewrites the file without its unused space. */
 const char *snippet_repack(const struct subject *subject);
 

@@ -29,7 +29,7 @@ static inline uint64_t max_u64(uint64_t a, uint64_t b)
 }
 static inline uint64_t ceil_div(uint64_t a, uint64_t b)
 {
-    return a / b + (a % b != 0);
+    return a / b + (a % b != 0); /* NOLINT(*DivideZero): sizes and shapes are checked where they enter */
 }
 
 /* The product, or UINT64_MAX where that overflows. */

@@ -10,6 +10,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static int check_outputs(const struct options *options)
 {
@@ -45,13 +46,18 @@ static int print_whole(const struct tool *tool, const struct options *options, c
 {
     char *text = NULL;
     size_t length = 0;
-    FILE *memory = open_memstream(&text, &length),
-         *out = tool->wraps_command && !options->load ? stderr : stdout;
+    int out = tool->wraps_command && !options->load ? STDERR_FILENO : STDOUT_FILENO;
+    FILE *memory = open_memstream(&text, &length);
     if (!memory || (print(tool, options, report, memory) | ferror(memory) | fclose(memory)) || !text)
         error_out_of_memory();
     progress_erase();
-    if (!error_status() && (fwrite(text, 1, length, out) != length || fflush(out)))
-        (void)fail_errno("cannot write the results");
+    (void)fflush(stderr);
+    for (size_t done = 0; !error_status() && done < length;) {
+        ssize_t written = TEMP_FAILURE_RETRY(write(out, text + done, length - done));
+        if (written <= 0)
+            (void)fail_errno("cannot write the results");
+        done += (size_t)written;
+    }
     free(text);
     return error_status() ? -1 : 0;
 }

@@ -24,8 +24,9 @@ static int parse_filter(const char *text, struct filter *filter)
     const char *level = text;
     uint64_t number = 4; /* h5py's gzip level */
     next_item(&level, ":=", name);
-    int id = strcasecmp(name, "deflate") && strcasecmp(name, "zlib") ? find_name(name, filter_names)
-                                                                     : H5Z_FILTER_DEFLATE;
+    int id = find_name(name, (const char *const[]){"deflate", "zlib", NULL}) < 0
+                 ? find_name(name, filter_names)
+                 : H5Z_FILTER_DEFLATE;
     if (isdigit((unsigned char)*name) && !level) {
         if (parse_count("--filter", name, 1, H5Z_FILTER_MAX, &number))
             return -1;

@@ -227,7 +227,7 @@ void comparison_print(const json_t *report, FILE *out)
     EACH (entry, changes)
         width = max_u64(width, min_u64(60, strlen(get_text(entry, "name"))));
     EACH (entry, changes)
-        if (shown < CHANGES_SHOWN && (count <= CHANGES_SHOWN || !get_real(comparison, "regressions") ||
+        if (shown < CHANGES_SHOWN && (count <= CHANGES_SHOWN || get_real(comparison, "regressions") == 0 ||
                                       !strcmp(get_text(entry, "verdict"), "regression"))) {
             print_change(entry, (int)width, out);
             shown++;

@@ -37,13 +37,15 @@ static const char preamble[] =
     "        pointtype int(word('7 5 9 13 11 6 4 8', (i-1)%8+1)) pointsize 0.7\n"
     "}\n";
 
-static const char figure_style[] = "reset\n"
-                                   "set border 3 linewidth 1 linecolor rgb '#444444'\n"
-                                   "set tics nomirror out\n"
-                                   "set grid back linetype 1 linewidth 0.5 linecolor rgb '#dddddd'\n"
-                                   "set key below Left reverse samplen 2 height 0.7\n"
-                                   "set style fill solid 0.9 noborder\n"
-                                   "set rmargin at screen 0.95\n";
+static const char figure_style[] =
+    "reset\n"
+    "set border 3 linewidth 1 linecolor rgb '#444444'\n"
+    "set tics nomirror out\n"
+    "set grid back linetype 1 linewidth 0.5 linecolor rgb '#dddddd'\n"
+    "set key below Left reverse samplen 2 height 0.7\n"
+    "set style fill solid 0.9 noborder\n"
+    "set pointintervalbox 0\n" /* or gnuplot 6 blanks the middle of error bars */
+    "set rmargin at screen 0.95\n";
 
 const char *plot_quote(const char *text)
 {

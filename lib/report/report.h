@@ -19,7 +19,7 @@
              size_t at;                                                                                      \
          } item##_in = {(array), 0};                                                                         \
          item##_in.all; item##_in.all = NULL)                                                                \
-        for (json_t * item; ((item) = json_array_get(item##_in.all, item##_in.at)); item##_in.at++)
+        for (json_t * (item); ((item) = json_array_get(item##_in.all, item##_in.at)); item##_in.at++)
 
 void report_start(void);
 /* A report with the environment filled in, or NULL. The caller owns it; it owns all that is added. */

@@ -58,6 +58,7 @@ cured() {
 }
 
 @test "a year of hourly maps gets a shape that helps both patterns, from a sample" {
+    # shellcheck disable=SC2016 # jq's own variables
     chunk --shape 8760x721x1440 --type f32 --chunk 137x23x45 --window :,1,1 --window 1,:,: --cache 1M --advise --format json |
         holds '.advice as $a | all(.results[]; .sampled) and $a.rechunk.sampled and $a.rechunk.bytes <= 268435456
             and ($a.rechunk.chunk | .[0] * .[1] * .[2] * 4 >= 8192)

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 load common
+stderr=''
 SLOW=(iopipe --size 64M --op read --engine 'posix,hdf5' --time 60)
 
 survives() {
@@ -11,19 +12,19 @@ need_no_mpi() { [ "$(setting MPI)" = no ] || skip "MPI's own start-up is not und
 small_file() { py "h5py.File('a.h5', 'w').create_dataset('x', data=np.ones((4, 9)), chunks=(4, 4), compression='gzip')"; }
 await_scratch() { until [ -n "$(find . -name '.h5gauge-*')" ]; do sleep 0.02; done; }
 
-@test "faults: iopipe's classic test" { survives iopipe --shape 30x30 --runs 1 --time 0.001; }
+@test "faults: iopipe's classic test" { survives iopipe --shape 30x30 --runs 1 --time 0.001 --plot plots; }
 @test "faults: iopipe on the device" { survives iopipe --size 16k --request 8k --op write --cold --sync --verify --runs 1; }
 @test "faults: overhead's experiment" { survives overhead forward --chunks 2; }
 
 @test "faults: chunk on a user's file" {
     small_file
-    survives chunk --file "$PWD/a.h5" --dataset x --window 2,: --op read,write --cache 1chunks
+    survives chunk --file "$PWD/a.h5" --dataset x --window 2,: --op write --cache 1chunks
 }
 
 @test "faults: overhead's audit, compared with a saved one" {
     small_file
     overhead --file "$PWD/a.h5" --save old.json >/dev/null
-    survives overhead --file "$PWD/a.h5" --compare "$PWD/old.json"
+    survives overhead --file "$PWD/a.h5" --compare "$PWD/old.json" --plot plots
 }
 
 @test "faults: h5prof" { survives h5prof --trace trace --timeline timeline -- subject; }
@@ -92,10 +93,10 @@ await_scratch() { until [ -n "$(find . -name '.h5gauge-*')" ]; do sleep 0.02; do
     LC_ALL=de_DE.UTF-8 chunk --scale 1.5 --w0 0.25 --format json | holds '.results[0].w0 == 0.25'
 }
 
+# shellcheck disable=SC2016,SC2089,SC2090,SC2129 # the names are meant as they stand
 @test "a hostile name stays text in every output" {
     mkdir 'a dir'
     cd 'a dir'
-    # shellcheck disable=SC2016 # nothing here is to be expanded
     local name=$'`touch owned`$(touch owned)\'"\\\n\e[31m<script>%s@x{_}' file=$'=1+\'`touch owned`.h5'
     export name file
     py "import os

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 load common
+stderr=''
 
 # Ranks talk through this machine's loopback and shared memory alone.
 MPIRUN=(timeout 60 mpirun --allow-run-as-root --oversubscribe --mca pml ob1 --mca btl 'self,vader' --mca oob_tcp_if_include lo)

@@ -34,7 +34,7 @@ SAVED=$ROOT/tests/fixtures/schema1
     stage/opt/g/bin/h5prof -- subject 2>&1 | grep -q H5Dwrite
     eval "cc \"\$ROOT/doc/examples/regions.c\" $(pkg-config --define-prefix --cflags --libs stage/opt/g/lib/pkgconfig/gauge.pc) -o regions"
     ./regions | grep -Eq '^ +1000 .* inner$'
-    diff <(sed -n '/^```c$/,/^```$/p' "$ROOT/doc/gauge.md" | sed '1d;$d') "$ROOT/doc/examples/regions.c"
+    diff <(sed -n '/^\x60\{3\}c/,/^\x60/p' "$ROOT/doc/gauge.md" | sed '1d;$d') "$ROOT/doc/examples/regions.c"
     make -s -C "$ROOT" BUILD="${BUILD#"$ROOT"/}" uninstall DESTDIR="$PWD/stage" prefix=/opt/g
     [ -z "$(find stage ! -type d)" ]
 }

@@ -38,7 +38,8 @@ static void merged_samples_match_sorting(void **state)
         gauge_samples_merge(&merged, &parts[i]);
     qsort(values, COUNT, sizeof *values, ascending);
     for (int percent = 1; percent <= 100; percent++) {
-        double exact = (double)values[percent * (COUNT / 100) - 1];
+        int rank = percent * COUNT / 100;
+        double exact = (double)values[rank - 1];
         assert_near(gauge_samples_percentile(&merged, percent), exact, exact * 0.008);
     }
     assert_near(gauge_samples_percentile(&merged, 0), values[0], 0);

@@ -149,7 +149,7 @@ static bool check_one(uint64_t number, const char *path)
     static const uint64_t slots[] = {0, 1, 3, 8, 17, 521, 521, 10007};
     struct target target = {.dir = "."};
     struct pattern_source windows;
-    struct traffic modelled;
+    struct traffic modelled = {0};
     draws = number << 20;
     draw_file(path);
     assert_int_equal(target_from_file(&target, path, "x") || target_survey(&target, false), 0);

@@ -69,13 +69,11 @@ static int put_advice(struct study *study, const struct problem *problem, const 
     put_text(put_object(advice, "cache"), "fix", snippet_cache(subject, &cached->setup.cache));
     put_text(advice, "rechunk", NULL);
     if (rewrite) {
-        struct subject rewritten = *subject;
-        rewritten.file = subject->fresh ? subject->file : NULL;
+
         if (put_outcome(study, problem, rechunked, put_object(advice, "rechunk")))
             return -1;
         put_text(put_object(advice, "rechunk"), "fix",
-                 text_join(snippet_rechunk(subject, &rechunked->setup.layout.chunk), "\n",
-                           snippet_cache(&rewritten, &rechunked->setup.cache)));
+                 snippet_rechunk_and_cache(subject, &rechunked->setup.layout.chunk, &rechunked->setup.cache));
     }
     if (!study->request->verify)
         return 0;

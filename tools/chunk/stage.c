@@ -40,7 +40,7 @@ static int copy_chunk(void *context, const struct visit *visit)
     if (!bytes)
         return 0;
     for (unsigned i = 0; i < inside.rank; i++) {
-        start[i] = visit->at[i] * inside.dim[i];
+        start[i] = visit->at[i] * inside.dim[i]; /* NOLINT(*core.*): a visit has the layout's rank */
         inside.dim[i] = layout_inside(&stager->layout, i, visit->at[i]);
     }
     selection_box(&box, start, &inside);

@@ -150,7 +150,8 @@ static int spawn(char **command, const sigset_t *signals, struct command_run *ru
     sigset_t mask;
     int errors[2], cause = 0;
     if (sigprocmask(SIG_BLOCK, signals, &mask) ||
-        sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &on_child) || pipe2(errors, O_CLOEXEC))
+        sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &on_child) ||
+        pipe2(errors, O_CLOEXEC | O_NONBLOCK))
         return fail_errno("cannot run '%s'", command[0]);
     uint64_t tic = gauge_tic();
     pid_t child = fork();

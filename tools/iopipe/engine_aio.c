@@ -49,7 +49,7 @@ static int offer(struct job *job)
             aio->batch[i] = &aio->blocks[i];
             (job->writing ? io_prep_pwrite : io_prep_pread)(
                 &aio->blocks[i], job->fd, request->buffer + request->done, request->bytes - request->done,
-                (long long)(request->offset + request->done));
+                (long long)request->offset + (long long)request->done);
             aio->blocks[i].data = request;
         }
         int taken = io_submit(aio->context, count, aio->batch);

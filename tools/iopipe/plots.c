@@ -104,7 +104,7 @@ static void plot_latency(const json_t *report, const json_t *rows, bool writing,
     /* Of a long sweep, rows evenly spread over it. */
     EACH (row, rows) {
         if (strncmp(get_text(row, "name"), prefix, strlen(prefix)) != 0 ||
-            seen++ * 8 / count < plot->series || !json_object_size(json_object_get(row, "percentiles_s")))
+            seen++ * 8 < plot->series * count || !json_object_size(json_object_get(row, "percentiles_s")))
             continue;
         plot_series(plot, row_title(row, rows), "using 1:2 with linespoints");
         json_object_foreach (json_object_get(row, "percentiles_s"), percent, seconds)

@@ -157,9 +157,9 @@ static int reopen(struct filling *filling)
 /* Each look-up starts from a newly opened file, so that HDF5 has none of the index in memory. */
 static int look_up(struct filling *filling, json_t *row)
 {
-    uint64_t reads = 0, at[MAX_RANK], bytes;
+    uint64_t lookups = min_u64(LOOKUPS, filling->chunks), reads = 0, at[MAX_RANK], bytes;
     memset(&filling->samples, 0, sizeof filling->samples);
-    for (uint64_t i = 0; i < LOOKUPS; i++) {
+    for (uint64_t i = 0; i < lookups; i++) {
         grid_place(&filling->grid, mix64(filling->experiment->seed + i) % filling->chunks, at);
         if (reopen(filling))
             return -1;
@@ -171,7 +171,7 @@ static int look_up(struct filling *filling, json_t *row)
         reads += counted.metadata.read_calls;
     }
     put_real(row, "lookup_s", gauge_samples_percentile(&filling->samples, 50) / 1e9);
-    put_real(row, "lookup_reads", (double)reads / LOOKUPS);
+    put_real(row, "lookup_reads", (double)reads / (double)lookups);
     return 0;
 }
 
@@ -212,7 +212,7 @@ static int measure(struct filling *filling, json_t *row, json_t *growth)
     put_real(row, "node_fill",
              filling->experiment->index == BTREE1 ? node_fill(filling, size.index_bytes) : NAN);
     put_timing(row, &filling->timer, &filling->samples);
-    return look_up(filling, row);
+    return filling->experiment->sized_only ? 0 : look_up(filling, row);
 }
 
 /* Under a visible name that is as private as the hidden one. */

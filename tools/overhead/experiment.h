@@ -17,8 +17,9 @@ struct experiment {
     enum index index;
     double ratios[3]; /* left, middle and right */
     bool cached;
-    bool listed; /* flush after each chunk, and record every size */
-    bool kept;   /* leave the file, and say where */
+    bool listed;     /* flush after each chunk, and record every size */
+    bool sized_only; /* no look-ups are timed */
+    bool kept;       /* leave the file, and say where */
     const char *dir;
     uint64_t seed;
 };

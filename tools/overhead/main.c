@@ -7,7 +7,7 @@ enum { CHUNKS = SPEC_KEYS_END, INDEX, ADVISE, FILE_NAME, STRICT };
 static const struct argp_option options[] = {
     {NULL, 0, NULL, 0, "Experiments:", 1},
     {"chunks", CHUNKS, "SWEEP", 0, "How many chunks, such as 1e6 or 1000:1e6:x10 (default 1000)", 0},
-    {"shape", SPEC_SHAPE, "SHAPE", 0, "Or the dataset's shape", 0},
+    {"shape", SPEC_SHAPE, "SHAPE", 0, "The dataset's shape, instead of --chunks", 0},
     {"chunk", SPEC_CHUNK, "SHAPE", 0, "The shape of a chunk (default one element)", 0},
     {"type", SPEC_TYPE, "TYPE", 0, SPEC_TYPE_HELP " (default i32)", 0},
     {"filter", SPEC_FILTER, "LIST", 0, SPEC_FILTER_HELP, 0},

@@ -13,6 +13,7 @@ static struct experiment smaller(const struct experiment *like, uint64_t most)
     struct layout layout = spec_layout(&spec);
     small.index = BTREE1;
     small.listed = small.kept = false;
+    small.sized_only = true;
     small.chunks = min_u64(most, layout_chunks(&layout));
     small.spec.shape.rank = 0;
     /* The index does not depend on what is in the chunks. */

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -19,6 +20,7 @@ static struct settings settings;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct ledger *ledger;
 static size_t mapped_bytes;
+static atomic_bool started;
 static bool given_up;
 static char folder[PATH_MAX - 64], path[PATH_MAX];
 
@@ -48,11 +50,12 @@ static void start(void)
     bool usable =
         given && strlen(given) < sizeof folder && !pthread_atfork(before_fork, recorder_unlock, in_child);
     if (usable)
-        memcpy(folder, given, strlen(given));
+        memcpy(folder, given, strlen(given) + 1);
     settings =
         (struct settings){usable ? folder : NULL,   getenv(ENV_TRACE) != NULL, getenv(ENV_TIMELINE) != NULL,
                           number_from(ENV_VERBOSE), number_from(ENV_CACHE),    number_from(ENV_SLOTS),
                           number_from(ENV_W0)};
+    atomic_store_explicit(&started, true, memory_order_release);
 }
 
 /* Early, since the program may clear its environment; and on demand, since another library's constructor may
@@ -60,7 +63,8 @@ static void start(void)
 const struct settings *recorder_settings(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start);
+    if (!atomic_load_explicit(&started, memory_order_acquire))
+        pthread_once(&once, start);
     return &settings;
 }
 
