@@ -15,7 +15,7 @@ objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 TEAM = lib/team/$(if $(filter yes,$(MPI)),mpi,serial).c
 COMMON = $(filter-out lib/gauge/% lib/team/%,$(wildcard lib/*/*.c)) $(TEAM)
 PRELOAD = $(BUILD)/lib/h5gauge/libh5prof.so
-PRELOAD_SOURCES = $(wildcard tools/h5prof/preload/*.c) tools/h5prof/launcher.c \
+PRELOAD_SOURCES = $(wildcard tools/h5prof/preload/*.c) tools/h5prof/functions.c tools/h5prof/launcher.c \
 	$(addprefix lib/,gauge/clock.c gauge/stats.c access/access.c access/record.c cli/error.c cli/label.c \
 	cli/memory.c cli/text.c)
 ARCHIVES = $(BUILD)/libcommon.a $(BUILD)/libgauge.a

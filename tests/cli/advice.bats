@@ -52,12 +52,14 @@ cured() {
 }
 
 @test "a healthy workload has no findings, and is told so" {
+    need_no_sanitizer # which distorts the costs that advice weighs
     set -- --shape 1000x1000 --type f32 --chunk 250x250 --window 250x250 --filter gzip --advise
     chunk "$@" --format json | holds '.findings == [] and .advice.already_good and .advice.rechunk == null'
     chunk "$@" | grep -q 'already good'
 }
 
 @test "a year of hourly maps gets a shape that helps both patterns, from a sample" {
+    need_no_sanitizer # which distorts the costs that advice weighs
     # shellcheck disable=SC2016 # jq's own variables
     chunk --shape 8760x721x1440 --type f32 --chunk 137x23x45 --window :,1,1 --window 1,:,: --cache 1M --advise --format json |
         holds '.advice as $a | all(.results[]; .sampled) and $a.rechunk.sampled and $a.rechunk.bytes <= 268435456

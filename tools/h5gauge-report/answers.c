@@ -17,7 +17,10 @@ const char *answers_heading(const json_t *report)
         return is(report, "iopipe", "classic") ? "What HDF5 costs over POSIX"
                                                : "The share of the device reached";
     if (is(report, "chunk", NULL))
-        return is(report, "chunk", "classic") ? "The chunk cache, in the classic test" : "The cache cliff";
+        return is(report, "chunk", "classic") ? "The chunk cache, in the classic test"
+               : has_value(report_parameters(report), "file") || has_value(report_parameters(report), "trace")
+                   ? "The cache cliff"
+                   : "The cache cliff, on a made-up dataset";
     if (is(report, "overhead", NULL))
         return is(report, "overhead", "audit") ? "Where the bytes go" : "Index overhead";
     return "The profiled program";

@@ -32,11 +32,10 @@ static void put_event(struct export *export, json_t *event)
 
 static void put_call(struct export *export, uint64_t dataset, struct cursor *fields)
 {
-    static const char *const names[] = {PROFILED_FUNCTIONS(FUNCTION_NAME)};
     uint64_t function = take_number(fields, FUNCTIONS - 1), thread = take_number(fields, MAX_SIZE),
              begun_ns = take_number(fields, UINT64_MAX), ns = take_number(fields, MAX_SIZE);
     json_t *event =
-        json_pack("{ss ss sf sf sI sI}", "name", names[function], "ph", "X", "ts",
+        json_pack("{ss ss sf sf sI sI}", "name", function_names[function], "ph", "X", "ts",
                   ((double)begun_ns - (double)export->profile->processes->first_ns) / 1e3, "dur",
                   (double)ns / 1e3, "pid", (json_int_t) export->ledger->pid, "tid", (json_int_t)thread);
     if (dataset && dataset <= export->ledger->dataset_count)

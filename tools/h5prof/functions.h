@@ -112,7 +112,7 @@ enum role {
 /* clang-format on */
 
 #define FUNCTION_NUMBER(result, name, ...) F_##name,
-#define FUNCTION_NAME(result, name, ...) #name,
 enum function { PROFILED_FUNCTIONS(FUNCTION_NUMBER) FUNCTIONS };
+extern const char *const function_names[FUNCTIONS];
 
 #endif

@@ -11,8 +11,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char *const function_names[] = {PROFILED_FUNCTIONS(FUNCTION_NAME)};
-
 struct ledger *ledger_load(const char *path, bool whole)
 {
     struct stat status;

@@ -52,9 +52,9 @@ static void warn(const struct row *row, const json_t *out, json_t *report)
     if (row->totals.elapsed_s / (double)row->rates.count < SHORTEST_RUN_S)
         report_warn(report, "some runs were too short to trust, under 10 ms each; raise --size");
     else if (get_real(out, "run_rsd") > NOISY_RSD)
-        report_warn(report, text_format("'%s' is too noisy to trust: its runs differ by over 25%%; stop "
-                                        "other work, or raise --runs or --size",
-                                        row_name(job)));
+        report_warn(report, text_format("'%s' with %s requests is too noisy to trust: its runs differ by "
+                                        "over 25%%; stop other work, or raise --runs or --size",
+                                        row_name(job), label_bytes((double)job->request_bytes).s));
 }
 
 int row_report(struct row *row, json_t *report)

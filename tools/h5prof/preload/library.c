@@ -40,13 +40,12 @@ static void load(void *pointer, void *handle, const char *name)
 
 static struct library *describe(void *handle)
 {
-    static const char *const names[] = {PROFILED_FUNCTIONS(FUNCTION_NAME)};
     struct library *library = calloc(1, sizeof *library);
     if (!library)
         return NULL;
     library->handle = handle;
     for (size_t i = 0; i < FUNCTIONS; i++)
-        load(&library->real[i], handle, names[i]);
+        load(&library->real[i], handle, function_names[i]);
 #define LOAD_QUERY(result, name, parameters) load(&library->name, handle, #name);
     QUERIES(LOAD_QUERY)
     for (int copied = 0; copied < 2; copied++) {

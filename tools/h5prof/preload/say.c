@@ -36,12 +36,11 @@ static void send_line(const char *line, size_t length)
 
 void say_call(const struct call *call, const char *selection, bool succeeded)
 {
-    static const char *const names[] = {PROFILED_FUNCTIONS(FUNCTION_NAME)};
     char line[4096];
     FILE *out = fmemopen(line, sizeof line, "w");
     if (!out)
         return;
-    fprintf(out, "h5prof[%d]: %s ", (int)getpid(), names[call->function]);
+    fprintf(out, "h5prof[%d]: %s ", (int)getpid(), function_names[call->function]);
     text_put_safe(object, out);
     fprintf(out, "%s%s%s %s\n", *selection ? " " : "", selection, succeeded ? "" : " failed",
             label_seconds((double)call->ns / 1e9).s);
