@@ -22,6 +22,7 @@ enum dataset_flag {
     DATASET_VARIABLE = 16, /* its type has parts of variable length */
     DATASET_PARTIAL = 32,  /* some accesses are missing, or stand as their bounding boxes */
     DATASET_NETCDF = 64,
+    DATASET_REOPENED = 128, /* its closes are more than the ends of processes */
 };
 
 /* Seven bits to a byte, lowest first; the top bit says that more follow. Returns the end. */

@@ -34,8 +34,8 @@ struct recording {
     struct source source;
     struct traced dataset;
     bool reads, writes, resizes;
-    bool stays_open; /* set it to leave the closes out */
-    uint64_t closes, visits;
+    bool stays_open, unflushed; /* set these to leave the closes or the flushes out */
+    uint64_t closes, flushes, visits;
     struct map holes; /* the set of chunks that were read but are not in the file */
     /* private */
     struct trace *trace;

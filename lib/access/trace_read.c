@@ -143,7 +143,8 @@ static int next_access(struct source *source, const struct access **access)
         if (body.bad)
             return fail("'%s' changed while it was being read", trace->path);
         *access = &trace->access;
-        if (operation != OP_CLOSE || !recording->stays_open)
+        if (!(operation == OP_CLOSE && recording->stays_open) &&
+            !(operation == OP_FLUSH && recording->unflushed))
             return 1;
     }
     return 0;
@@ -180,6 +181,7 @@ static int index_access(struct recording *recording, enum operation operation, u
     recording->reads |= operation == OP_READ;
     recording->writes |= operation == OP_WRITE;
     recording->closes += operation == OP_CLOSE;
+    recording->flushes += operation == OP_FLUSH;
     if (operation == OP_RESIZE) {
         recording->resizes |= !shape_equal(&layout->shape, &recording->extent);
         for (unsigned i = 0; i < layout->shape.rank; i++)

@@ -27,7 +27,7 @@ bool outcome_cures(const struct outcome *ill, const struct outcome *well, double
     return matters && ill->io_seconds >= gain * well->io_seconds;
 }
 
-static const char *traffic_phrase(const struct outcome *outcome)
+const char *outcome_phrase(const struct outcome *outcome)
 {
     return text_format("%s%s %s and %s%s", outcome->sampled ? "about " : "", label_count(outcome->calls).s,
                        outcome->calls == 1 ? "call" : "calls", label_bytes(outcome->moved_bytes).s,
@@ -45,11 +45,11 @@ static void add(const struct case_notes *notes, const char *code, const char *ca
                            : "the cache turned off";
     if (cured == &notes->is.rechunked) {
         fix = snippet_rechunk_and_cache(notes->subject, &cured->setup.layout.chunk, cache);
-        cure = text_format("%s chunks and %s", label_shape(&cured->setup.layout.chunk, "x").s, cure);
+        cure = text_format("chunks of %s and %s", label_shape(&cured->setup.layout.chunk, "x").s, cure);
     }
     const char *message = text_format("%s The %s asked for take %s; with %s they take %s%s.", cause,
                                       label_bytes(notes->is.present.requested_bytes).s,
-                                      traffic_phrase(&notes->is.present), cure, traffic_phrase(cured),
+                                      outcome_phrase(&notes->is.present), cure, outcome_phrase(cured),
                                       notes->is.present.sampled || cured->sampled ? " (sampled)" : "");
     json_t *finding = report_add_finding(notes->report, code, notes->subject->dataset, message, fix);
     if (notes->subject->profiled)
@@ -121,7 +121,7 @@ static void add_shape_findings(const struct case_notes *notes)
     if (kept->moved_bytes >= 2 * kept->requested_bytes)
         add(notes, "shape-mismatch",
             text_format("The windows cut across the %s chunks and use little of each, and no cache within %s "
-                        "makes up for that.",
+                        "fully makes up for that.",
                         label_shape(&layout->chunk, "x").s,
                         label_bytes((double)notes->problem.memory_bytes).s),
             &is->rechunked);

@@ -14,6 +14,8 @@ struct diagnosis {
 int diagnosis_make(const struct problem *problem, struct diagnosis *diagnosis);
 /* Whether `well` cuts the cost of calls, bytes and filters by the factor, and by enough to matter. */
 bool outcome_cures(const struct outcome *ill, const struct outcome *well, double gain);
+/* Such as "64 calls and 47.5 MiB". */
+const char *outcome_phrase(const struct outcome *outcome);
 /* Adds the findings. They go by usual_costs, whatever costs the diagnosis was made with. */
 int diagnosis_report(const struct problem *problem, const struct diagnosis *diagnosis,
                      const struct subject *subject, json_t *report);

@@ -278,20 +278,27 @@ static int sample_tiling(const struct model_setup *setup, const struct pattern *
         tiling->scattered
             ? scattered_misses(tiling, &setup->layout, fmin(capacity, (double)setup->cache.slots), &held)
             : tiling->visits * missed * outer_misses(tiling, outer, setup, true, &held);
-    /* Where the sample met holes in the file, so does the rest. */
-    double present = setup->stored.extent == STORED_SOME && pattern->operation == OP_READ
-                         ? (double)traffic->read_calls / (double)traffic->misses
-                         : 1;
     derive(traffic, tiling, setup, pattern, misses);
-    uint64_t *reads[] = {&traffic->read_calls, &traffic->read_bytes, &traffic->filter_reads,
-                         &traffic->moved_bytes};
-    for (size_t i = 0; i < COUNT_OF(reads); i++)
-        *reads[i] = whole((double)*reads[i] * present);
     traffic->peak_entries = max_u64(traffic->peak_entries, whole(held));
     double evictions = capacity > 0 ? (double)traffic->misses - (double)traffic->peak_entries : 0;
     traffic->collision_evictions = whole(evictions * collided);
     traffic->capacity_evictions = whole(evictions * (1 - collided));
     return misses < 0 ? -1 : 0;
+}
+
+/* The first windows of a dataset with holes may meet nothing else. So the sample takes it to be full, and its
+ * reads are then thinned by the share of the chunks that are there. */
+static int sample_with_holes(const struct model_setup *setup, const struct pattern *pattern,
+                             const struct tiling *tiling, uint64_t budget, struct traffic *traffic)
+{
+    struct model_setup full = *setup;
+    full.stored = (struct stored){STORED_ALL, .share = setup->stored.share};
+    int result = sample_tiling(&full, pattern, tiling, budget, traffic);
+    uint64_t *reads[] = {&traffic->read_calls, &traffic->read_bytes, &traffic->filter_reads,
+                         &traffic->moved_bytes};
+    for (size_t i = 0; pattern->operation == OP_READ && i < COUNT_OF(reads); i++)
+        *reads[i] = whole((double)*reads[i] * setup->stored.fraction);
+    return result;
 }
 
 int forecast(const struct model_setup *setup, struct source *source, uint64_t visits, struct traffic *traffic)
@@ -302,7 +309,8 @@ int forecast(const struct model_setup *setup, struct source *source, uint64_t vi
     if (pattern && pattern->order != ORDER_DIAG && pattern->shares < 2) {
         tile(&tiling, pattern, &setup->layout);
         if (visits && tiling.visits > (double)visits)
-            return sample_tiling(setup, pattern, &tiling, visits, traffic);
+            return (setup->stored.extent == STORED_SOME ? sample_with_holes : sample_tiling)(
+                setup, pattern, &tiling, visits, traffic);
     } else {
         limited.visit_limit = visits;
     }

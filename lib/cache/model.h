@@ -7,7 +7,8 @@
 /* What the file holds before the first access. */
 struct stored {
     enum { STORED_ALL, STORED_SOME, STORED_NONE } extent;
-    double share; /* a typical chunk's stored size over its full size */
+    double fraction; /* of the chunks that are there, where some are */
+    double share;    /* a typical chunk's stored size over its full size */
     /* The stored size of one chunk, 0 if it has none. Without this, filtered sizes are estimates. */
     int (*bytes)(void *context, const uint64_t *at, uint64_t *bytes);
     void *context;

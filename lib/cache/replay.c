@@ -8,17 +8,19 @@ struct stored replay_stored(struct recording *recording)
     return (struct stored){fresh   ? STORED_NONE
                            : holed ? STORED_SOME
                                    : STORED_ALL,
-                           recording->dataset.share, holed ? recording_has_chunk : NULL, recording, true};
+                           1,
+                           recording->dataset.share,
+                           holed ? recording_has_chunk : NULL,
+                           recording,
+                           true};
 }
 
 struct subject replay_subject(const struct recording *recording)
 {
     const struct traced *dataset = &recording->dataset;
-    return (struct subject){dataset->file,
-                            dataset->name,
-                            dataset->flags & DATASET_NETCDF,
-                            recording->writes,
-                            dataset->flags & DATASET_FRESH,
+    return (struct subject){dataset->file,     dataset->name,
+                            dataset->filter,   dataset->flags & DATASET_NETCDF,
+                            recording->writes, dataset->flags & DATASET_FRESH,
                             .profiled = true};
 }
 

@@ -2,6 +2,7 @@
 
 #include "cli/text.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -12,8 +13,13 @@ const char *snippet_cache(const struct subject *subject, const struct cache *cac
         "f = h5py.File(%s, %s, rdcc_nbytes=%zu, rdcc_nslots=%zu, rdcc_w0=%g)\n"
         "nc_set_var_chunk_cache(ncid, varid, %zu, %zu, %g); /* netCDF */",
         cache->slots, cache->bytes, cache->w0, subject->file ? text_literal(subject->file) : "path",
-        subject->writing ? "\"a\"" : "\"r\"", cache->bytes, cache->slots, cache->w0, cache->bytes,
-        cache->slots, cache->w0);
+        !subject->writing   ? "\"r\""
+        : subject->profiled ? "mode"
+                            : "\"a\"",
+        cache->bytes, cache->slots, cache->w0, cache->bytes, cache->slots, cache->w0);
+    if (subject->netcdf)
+        lines = text_format("%s\nvariable.set_var_chunk_cache(%zu, %zu, %g)  # netCDF4-python", lines,
+                            cache->bytes, cache->slots, cache->w0);
     if (!subject->profiled)
         return lines;
     return text_format(
@@ -39,9 +45,13 @@ static const char *in_and_out(const char *file, const char *word)
     return text_format("%s %s", text_shell(in), text_shell(new_name(in, word)));
 }
 
-/* h5repack and nccopy split their argument at these characters, and have no way to quote them. */
+/* h5repack and nccopy split their argument at : and , with no way to quote them. And without a filter's
+ * plugin, which h5py has built in for some, h5repack drops the dataset and still exits 0. */
 static bool is_rewritten(const struct subject *subject)
 {
+    for (const char *at = subject->filter; at && *at; at++)
+        if (isdigit((unsigned char)*at) && (at == subject->filter || at[-1] == '+'))
+            return false;
     return subject->file && !subject->fresh && !strpbrk(subject->dataset, ":,");
 }
 
@@ -53,10 +63,11 @@ const char *snippet_rechunk(const struct subject *subject, const struct shape *c
         const char *variable =
             strrchr(subject->dataset, '/') == subject->dataset ? subject->dataset + 1 : subject->dataset;
         if (subject->netcdf)
-            return text_format("nccopy -M 0 -c %s %s",
+            return text_format("nccopy -M 0 -c %s %s\n# Repeat -c for more variables.",
                                text_shell(text_format("%s:%s", variable, label_shape(chunk, ",").s)), files);
         return text_format(
-            "h5repack -l %s %s",
+            "h5repack -l %s %s\n# It copies every dataset in full, and skips any whose filter plugin it "
+            "lacks: check the copy. Repeat -l for more.",
             text_shell(text_format("%s:CHUNK=%s", subject->dataset, label_shape(chunk, "x").s)), files);
     }
     return text_format("H5Pset_chunk(dcpl, %u, (hsize_t[]){%s}); /* C: where the dataset is created */\n"
@@ -77,4 +88,10 @@ const char *snippet_rechunk_and_cache(const struct subject *subject, const struc
     if (is_rewritten(subject))
         after.file = new_name(subject->file, "rechunked");
     return text_join(snippet_rechunk(subject, chunk), "\n", snippet_cache(&after, cache));
+}
+
+const char *snippet_keep_open(const char *dataset)
+{
+    return text_format("d = f[%s]  # h5py: once, before the loop; in C, move H5Dopen2 and H5Dclose out of it",
+                       text_literal(dataset));
 }

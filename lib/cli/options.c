@@ -8,6 +8,7 @@
 #include "team/team.h"
 
 #include <string.h>
+#include <unistd.h>
 
 enum { FORMAT = 0x100, SORT, SAVE, LOAD, COMPARE, THRESHOLD, PLOT, DIRECTORY, SEED };
 
@@ -156,9 +157,11 @@ static error_t parse_own(int key, char *value, struct argp_state *argp)
         argp->err_stream = NULL; /* getopt's one line is enough */
         return 0;
     }
-    bool after_dashes = argp->quoted && argp->next > argp->quoted;
-    if (key == ARGP_KEY_ARG && parsing->tool->wraps_command &&
-        (after_dashes || !parsing->options->compare || argp->next < argp->argc)) {
+    /* With no -- before it, a file that is not a program is the NEW of --compare OLD NEW. */
+    bool is_result = key == ARGP_KEY_ARG && parsing->options->compare &&
+                     !(argp->quoted && argp->next > argp->quoted) && !access(value, R_OK) &&
+                     access(value, X_OK);
+    if (key == ARGP_KEY_ARG && parsing->tool->wraps_command && !is_result) {
         parsing->options->command = &argp->argv[argp->next - 1];
         argp->next = argp->argc;
         return 0;

@@ -89,6 +89,9 @@ with netCDF4.Dataset('n.nc', 'w') as f:
     jq -r .advice.cache.fix advice.json >fix
     bytes=$(jq .advice.cache.bytes advice.json)
     py "$(grep h5py fix); assert f['v'].id.get_access_plist().get_chunk_cache()[1] == $bytes"
+    py "import netCDF4; variable = netCDF4.Dataset('n.nc')['v']
+$(grep netCDF4 fix)
+assert variable.get_var_chunk_cache()[0] == $bytes"
     cat >fix.c <<EOF
 #include <hdf5.h>
 #include <netcdf.h>
@@ -97,7 +100,7 @@ int main(void) {
     int ncid, varid;
     hid_t dapl = H5Pcreate(H5P_DATASET_ACCESS);
     if (nc_open("n.nc", NC_NOWRITE, &ncid) || nc_inq_varid(ncid, "v", &varid)) return 1;
-    $(grep -v h5py fix)
+    $(grep ';' fix)
     H5Pget_chunk_cache(dapl, NULL, &h5_bytes, NULL);
     nc_get_var_chunk_cache(ncid, varid, &nc_bytes, NULL, NULL);
     return h5_bytes != $bytes || nc_bytes != $bytes;
@@ -129,4 +132,19 @@ p = h5py.h5p.create(h5py.h5p.DATASET_CREATE); p.set_layout(h5py.h5d.COMPACT); f.
     grep -q 'cliff 2.44 MiB' p/x-cache.svg
     [ -s p/x-heat.svg ]
     [ "$(awk 'NF { print $5 }' p/x-grid.dat | sort -u)" = 64 ]
+}
+
+@test "a sample of a dataset with holes still finds its thrashing" {
+    py "h5py.File('a.h5', 'w').create_dataset('x', (40000, 10000), 'f4', chunks=(100, 100), compression='gzip')[36000:37000] = 1"
+    chunk --file a.h5 --dataset x --window 1,: --cache 1M --advise --format json |
+        holds '.results[0].read_calls == 100000 and [.findings[].code] == ["cache-too-small"] and .advice.cache.edge_bytes >= 4000000'
+}
+
+@test "a rewrite names the file behind a link, and is not left to a tool that lacks the filter" {
+    py "f = h5py.File('a.h5', 'w')
+for name in ('gzip', 'lzf'): f.create_dataset(name, data=np.ones((64, 96, 64), 'f4'), chunks=(64, 96, 1), compression=name)
+h5py.File('l.h5', 'w')['e'] = h5py.ExternalLink('a.h5', '/gzip')"
+    set -- --window 8x8x64 --memory 512k --cache 256k --format json
+    chunk --file l.h5 --dataset e "$@" | holds '.findings[0].fix | test("h5repack -l /gzip:[^ ]* [^ ]*a.h5")'
+    chunk --file a.h5 --dataset lzf --model "$@" | holds '.findings[0].fix | test("H5Pset_chunk[(]") and (test("h5repack") | not)'
 }

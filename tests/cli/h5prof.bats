@@ -110,6 +110,7 @@ for i in range(0, 128, 4): f['x'][i:i + 4]"
     found '"reopened"'
     holds '.datasets[0].opens == 32 and (.findings[0].fix | test("rdcc_nbytes"))' p.json
     replayed read_calls --model --cache 8M
+    chunk --trace t --advise --format json | holds '[.findings[].code] == ["reopened"] and .advice.cache.edge_bytes == 2560000'
 }
 
 @test "finding: flush-per-write" {
@@ -117,6 +118,7 @@ for i in range(0, 128, 4): f['x'][i:i + 4]"
 for i, value in enumerate(np.random.default_rng(1).random(1000, 'f4')): d[i] = value; f.flush()"
     found '"flush-per-write"'
     replayed 'read_calls, write_calls' --model
+    chunk --trace t --model --format json | holds '[.findings[].code] == ["flush-per-write"]'
 }
 
 @test "finding: type-conversion" {
@@ -220,4 +222,11 @@ for cache in (2**20, 2**16):
         d = f['x']; [d[i, 500:] for i in range(128)]"
     holds ".environment.hdf5 == \"$(chunk --version | sed -n 's/^HDF5 //p')\" and any(.findings[]; .code == \"cache-too-small\")" p.json
     chunk --trace t --model --format json | holds "([.results[].read_bytes] | add) == $(jq .datasets[0].read_bytes p.json)"
+}
+
+@test "finding: columns of a contiguous dataset" {
+    py "h5py.File('a.h5', 'w')['x'] = np.ones((1000, 1000), 'f4')"
+    profile "d = h5py.File('a.h5')['x']; [d[:, i] for i in range(20)]"
+    found '"shape-mismatch"'
+    bash -c "$(jq -r '.findings[0].fix' p.json)" | grep -q 'Better still'
 }

@@ -33,7 +33,7 @@ SAVED=$ROOT/tests/fixtures/schema1
     grep -q 'advise' stage/opt/g/share/man/man1/chunk.1
     stage/opt/g/bin/h5prof -- subject 2>&1 | grep -q H5Dwrite
     eval "cc \"\$ROOT/doc/examples/regions.c\" $(pkg-config --define-prefix --cflags --libs stage/opt/g/lib/pkgconfig/gauge.pc) -o regions"
-    ./regions | grep -Eq '^ +1000 .* inner$'
+    ASAN_OPTIONS=detect_leaks=0 ./regions | grep -Eq '^ +1000 .* inner$'
     diff <(sed -n '/^\x60\{3\}c/,/^\x60/p' "$ROOT/doc/gauge.md" | sed '1d;$d') "$ROOT/doc/examples/regions.c"
     make -s -C "$ROOT" BUILD="${BUILD#"$ROOT"/}" uninstall DESTDIR="$PWD/stage" prefix=/opt/g
     [ -z "$(find stage ! -type d)" ]

@@ -51,6 +51,21 @@ static void *read_rows(void *dataset)
     return NULL;
 }
 
+/* Four of them: at once where HDF5 allows that, else in turn. */
+static void read_in_threads(hid_t dataset)
+{
+    pthread_t threads[4];
+    hbool_t safe;
+    must(H5is_library_threadsafe(&safe));
+    for (int i = 0; i < 4; i++) {
+        must(-pthread_create(&threads[i], NULL, read_rows, &dataset));
+        if (!safe)
+            must(-pthread_join(threads[i], NULL));
+    }
+    for (int i = 0; safe && i < 4; i++)
+        must(-pthread_join(threads[i], NULL));
+}
+
 static void fail_and_tell(hid_t file, hid_t dataset)
 {
     must(H5Eset_auto2(H5E_DEFAULT, (H5E_auto2_t)H5Eprint2, stdout));
@@ -70,7 +85,7 @@ static void fail_and_tell(hid_t file, hid_t dataset)
 int main(int argc, char **argv)
 {
     const char *scenario = argc > 1 ? argv[1] : "";
-    pthread_t threads[4];
+
     for (int i = 0; i < ROWS * COLUMNS; i++)
         data[i / COLUMNS][i % COLUMNS] = (float)(i % 1009);
     hid_t file = must(H5Fcreate("subject.h5", H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT));
@@ -87,9 +102,7 @@ int main(int argc, char **argv)
         read_rows(&dataset);
     if (!strcmp(scenario, "kill"))
         raise(SIGKILL);
-    for (int i = 0; i < 4 && !strcmp(scenario, "threads"); i++)
-        must(-pthread_create(&threads[i], NULL, read_rows, &dataset));
-    for (int i = 0; i < 4 && !strcmp(scenario, "threads"); i++)
-        must(-pthread_join(threads[i], NULL));
+    if (!strcmp(scenario, "threads"))
+        read_in_threads(dataset);
     return H5Dclose(dataset) < 0 || H5Fclose(file) < 0;
 }

@@ -1,6 +1,7 @@
 /* What follows from a study: findings, and advice as it appears in the report. */
 #include "study.h"
 
+#include "cache/between.h"
 #include "team/team.h"
 
 #define CACHE_WORTH 1.1   /* the speed-ups that are worth a line of code, */
@@ -55,8 +56,9 @@ static int put_advice(struct study *study, const struct problem *problem, const 
                          *rechunked = &diagnosis->rechunked;
     bool within = times(present->peak_entries, layout_chunk_bytes(&present->setup.layout)) <=
                   min_u64(problem->memory_bytes, present->setup.cache.bytes);
-    bool good = within && present->seconds < CACHE_WORTH * cached->seconds &&
-                present->io_seconds <= 1.5 * cached->io_seconds;
+    bool good =
+        within && present->io_seconds <=
+                      (present->seconds < CACHE_WORTH * cached->seconds ? 1.5 : 1.01) * cached->io_seconds;
     bool rewrite = cached->seconds > REWRITE_WORTH * rechunked->seconds &&
                    !shape_equal(&rechunked->setup.layout.chunk, &present->setup.layout.chunk);
     put_text(advice, "file", subject->file);
@@ -88,7 +90,18 @@ int study_conclude(struct study *study, const struct costs *costs, json_t *advic
     struct diagnosis diagnosis;
     step_begin("trying other caches and chunk shapes on the model");
     int result = diagnosis_make(&problem, &diagnosis);
-    if (!result && !request->classic_dataset)
+    int cured = !result && study->recording
+                    ? between_report(study->recording, &problem, &diagnosis, study->report)
+                    : 0;
+    if (cured)
+        result = cured < 0 ? -1 : diagnosis_make(&problem, &diagnosis);
+    if (cured && advice)
+        report_note(
+            study->report,
+            text_format("The advice for '%s' assumes that the program is mended first, to %s.",
+                        study->target.subject.dataset,
+                        study->recording->stays_open ? "keep the dataset open" : "flush only at the close"));
+    if (!result && !cured && !request->classic_dataset)
         result = diagnosis_report(&problem, &diagnosis, &study->target.subject, study->report);
     if (step_end(result) || (advice && put_advice(study, &problem, &diagnosis, advice)))
         return -1;

@@ -149,6 +149,12 @@ static int run_study(struct study *study)
     const char *exemption = target_exemption(&study->target);
     if (exemption) {
         report_note(study->report, exemption);
+        if (description->storage == STORAGE_CONTIGUOUS && description->elements &&
+            description->layout.shape.rank && !study->target.spec.opaque_bytes)
+            report_note(study->report, text_format("To see what chunks would do for it, give --shape %s "
+                                                   "--type %s instead of --file and --dataset.",
+                                                   label_shape(&description->layout.shape, "x").s,
+                                                   spec_type_name(&study->target.spec)));
         bool readable = description->storage == STORAGE_CONTIGUOUS && description->elements &&
                         description->layout.shape.rank;
         bool asked = request->window_count && team_size() == 1 && !request->model && !request->fresh &&

@@ -95,7 +95,7 @@ static void print_advice(const json_t *report, const json_t *advice, FILE *out)
         text_put_folded(
             "2. ",
             text_format(
-                "Better still, use %s chunks (%s of them, with %s of edge padding) and a cache of %s: %s.",
+                "Better still, use chunks of %s (%s of them, with %s of edge padding) and a cache of %s: %s.",
                 label_shape(&chunk, "x").s, label_count(get_real(rechunk, "chunks")).s,
                 label_bytes(get_real(rechunk, "padding_bytes")).s, cache_phrase(rechunk),
                 gain_phrase(advice, rechunk)),

@@ -84,6 +84,7 @@ static int open_study(struct study *study, struct recording *recording)
         recording_distinct(recording, &distinct))
         return -1;
     study->count = 1;
+    study->recording = recording;
     study->uses->name = recording->reads && recording->writes ? "Trace-rw"
                         : recording->writes                   ? "Trace-wr"
                                                               : "Trace-rd";

@@ -6,6 +6,8 @@
 #include "request.h"
 #include "target.h"
 
+struct recording;
+
 struct use {
     struct pattern_source windows; /* the source, unless it is a recording */
     const char *name;
@@ -21,6 +23,7 @@ struct study {
     struct part *parts;
     struct use *uses; /* one for each part */
     size_t count;
+    struct recording *recording; /* the one part's source, for a trace */
     json_t *report;
 };
 

@@ -1,7 +1,9 @@
 #include "target.h"
 
 #include "cli/memory.h"
+#include "cli/output.h"
 
+#include <limits.h>
 #include <string.h>
 
 #define CANDIDATES_SHOWN 20
@@ -72,6 +74,22 @@ void target_close(struct target *target)
     map_free(&target->made_sizes);
 }
 
+/* Behind an external link, advice is for the file that holds the dataset. */
+static int follow_link(struct target *target, hid_t dataset)
+{
+    char file[PATH_MAX], name[PATH_MAX];
+    if (H5Fget_name(dataset, file, sizeof file) < 0)
+        return h5_fail("cannot tell which file holds '%s'", target->subject.dataset);
+    if (!strcmp(file, target->subject.file))
+        return 0;
+    if (H5Iget_name(dataset, name, sizeof name) <= 0)
+        return h5_fail("cannot follow the link '%s'", target->subject.dataset);
+    target->subject.file = text_format("%s", file);
+    target->subject.dataset = text_format("%s", name);
+    output_protect(file);
+    return h5_close(&target->file) || (target->file = input_open(target->subject.file)) < 0 ? -1 : 0;
+}
+
 int target_from_file(struct target *target, const char *path, const char *name)
 {
     target->is_file = true;
@@ -89,8 +107,9 @@ int target_from_file(struct target *target, const char *path, const char *name)
     }
     if (object < 0 || H5Iget_type(object) != H5I_DATASET)
         return list_candidates(target, name);
-    if (input_describe(object, &target->description))
+    if (follow_link(target, object) || input_describe(object, &target->description))
         return -1;
+    target->subject.filter = target->description.filter;
     target->subject.netcdf = input_is_netcdf(target->file);
     /* The nearest that made-up data can come, for timing the filters. */
     target->spec =
@@ -242,6 +261,7 @@ static int survey_file(struct target *target)
     if (target_borrow(target) || input_allocation(target->dataset, &target->description, &allocation))
         return -1;
     target->stored.bytes = file_size;
+    target->stored.fraction = (double)allocation.chunks / (double)layout_chunks(layout);
     target->stored.extent = !allocation.chunks                          ? STORED_NONE
                             : allocation.chunks < layout_chunks(layout) ? STORED_SOME
                                                                         : STORED_ALL;

@@ -135,6 +135,8 @@ static void put_datasets(const struct profile *profile, FILE *out)
                moved = (double)(tally->io.read_bytes + tally->io.written_bytes);
         unsigned flags = tally->flags | (profile->stopped ? DATASET_PARTIAL : 0U) |
                          (tally->layout.chunk.rank && is_netcdf(tally->path, netcdf) ? DATASET_NETCDF : 0U);
+        if (tally->counts[COUNT_SESSIONS] >= max_u64(4, 2 * tally->counts[COUNT_PROCESSES]))
+            flags |= DATASET_REOPENED;
         struct traced dataset = {tally->file,
                                  tally->path,
                                  tally->name,

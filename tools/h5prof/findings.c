@@ -1,10 +1,12 @@
 /* What the program could do better: from the tallies, and from the model run over its accesses. */
 #include "profile.h"
 
-#include "cache/diagnose.h"
+#include "cache/between.h"
 #include "cache/replay.h"
 #include "cli/memory.h"
-#include "h5/h5.h"
+#include "h5/input.h"
+
+#include <string.h>
 
 #define MOST_TRACE_BYTES (32 * MIB)
 #define MOST_MODELLED 8 /* the datasets that took longest */
@@ -33,8 +35,7 @@ static bool add_flushing(const struct dataset_tally *tally, json_t *report)
                     "raw data was written for %s.",
                     label_count((double)flushes).s, label_count((double)tally->counts[COUNT_WRITES]).s,
                     label_bytes((double)written).s, label_bytes((double)asked).s),
-        "if (i % 1000 == 999) H5Dflush(dataset); /* C: now and then, or leave it to the close */\nif i % "
-        "1000 == 999: d.flush()  # h5py");
+        SNIPPET_FLUSH_RARELY);
     return true;
 }
 
@@ -85,45 +86,28 @@ static void add_filling(const struct dataset_tally *tally, json_t *report)
         "# h5py\nnc_def_var_fill(ncid, varid, NC_NOFILL, NULL); /* netCDF */");
 }
 
-static const char *keep_open(const struct dataset_tally *tally)
+/* Small reads go through a 64 KiB sieve buffer, which makes each of them a large one. */
+static void add_sieving(const struct dataset_tally *tally, json_t *report)
 {
-    return text_format("d = f[%s]  # h5py: once, before the loop; in C, move H5Dopen2 and H5Dclose out of it",
-                       text_literal(tally->name));
+    const struct shape_tally *commonest = tally->shapes;
+    uint64_t asked = tally->counts[COUNT_ASKED_READ], read = tally->io.read_bytes;
+    if (tally->storage != STORAGE_CONTIGUOUS || tally->counts[COUNT_WRITES] || read < 16 * MIB ||
+        read < 16 * asked)
+        return;
+    for (size_t i = 1; i < SHAPES_KEPT; i++)
+        commonest = tally->shapes[i].calls > commonest->calls ? &tally->shapes[i] : commonest;
+    bool describable = commonest->shape.rank == tally->layout.shape.rank && strchr("iuf>", *tally->type);
+    add(report, tally, "shape-mismatch",
+        text_format("It is contiguous, and the selections cut across its rows: HDF5 read %s for the %s asked "
+                    "for. Read larger blocks, or store it in chunks that suit the selections.",
+                    label_bytes((double)read).s, label_bytes((double)asked).s),
+        describable ? text_format("chunk --shape %s --type %s --window %s --advise  # finds those chunks",
+                                  label_shape(&tally->layout.shape, "x").s,
+                                  tally->type + (*tally->type == '>'), label_shape(&commonest->shape, "x").s)
+                    : "data = d[...]  # h5py: read it once, and select in memory");
 }
 
-/* Gives 1 if keeping the dataset open is the cure. */
-static int add_reopening(const struct dataset_tally *tally, struct recording *recording,
-                         const struct problem *problem, const struct diagnosis *diagnosis, json_t *report)
-{
-    struct outcome kept;
-    if (tally->counts[COUNT_SESSIONS] < 4 ||
-        tally->counts[COUNT_SESSIONS] < 2 * tally->counts[COUNT_PROCESSES])
-        return 0;
-    recording->stays_open = true;
-    int result = advise_cache(problem, &problem->setup, &kept, &(uint64_t){0});
-    recording->stays_open = false;
-    if (result || !outcome_cures(&diagnosis->cached, &kept, 1.8))
-        return result;
-    struct subject subject = replay_subject(recording);
-    bool enough =
-        kept.setup.cache.bytes <= tally->cache.bytes && kept.setup.cache.slots <= tally->cache.slots;
-    subject.profiled = false; /* no setting from outside keeps it open */
-    add(report, tally, "reopened",
-        text_format(
-            "It is opened %s times, and each close empties its chunk cache, even while the file stays open: "
-            "%s calls moved %s for %s. Kept open with a cache of %s, it would take about %s calls.",
-            label_count((double)tally->counts[COUNT_SESSIONS]).s,
-            label_count((double)(tally->io.read_calls + tally->io.write_calls)).s,
-            label_bytes((double)(tally->io.read_bytes + tally->io.written_bytes)).s,
-            label_bytes((double)(tally->counts[COUNT_ASKED_READ] + tally->counts[COUNT_ASKED_WRITTEN])).s,
-            label_bytes((double)(enough ? tally->cache.bytes : kept.setup.cache.bytes)).s,
-            label_count(kept.calls).s),
-        enough ? keep_open(tally)
-               : text_join(keep_open(tally), "\n", snippet_cache(&subject, &kept.setup.cache)));
-    return 1;
-}
-
-/* Gives 1 if the dataset is found to be reopened. */
+/* Gives 1 if the dataset is found to be reopened or flushed too often. */
 static int add_modelled(const struct dataset_tally *tally, struct recording *recording, uint64_t seed,
                         json_t *report)
 {
@@ -143,7 +127,7 @@ static int add_modelled(const struct dataset_tally *tally, struct recording *rec
         return 0;
     diagnosis.present.sampled |=
         recording->source.length < tally->counts[COUNT_READS] + tally->counts[COUNT_WRITES];
-    int reopened = add_reopening(tally, recording, &problem, &diagnosis, report);
+    int reopened = between_report(recording, &problem, &diagnosis, report);
     return reopened ? reopened : diagnosis_report(&problem, &diagnosis, &subject, report);
 }
 
@@ -156,7 +140,7 @@ static void add_petty_opens(const struct dataset_tally *tally, json_t *report)
             text_format("It is opened and closed %s times to move %s each time, and an open costs more than "
                         "that does.",
                         label_count((double)opens).s, label_bytes((double)asked / (double)opens).s),
-            keep_open(tally));
+            snippet_keep_open(tally->name));
 }
 
 static int by_time(const void *left, const void *right, void *datasets)
@@ -187,6 +171,7 @@ int findings_add(const struct profile *profile, const char *path, uint64_t seed,
         add_conversion(tally, report);
         add_costly(tally, report);
         add_filling(tally, report);
+        add_sieving(tally, report);
         bool worth = !flushing && recording && recording->source.length && tally->layout.chunk.rank &&
                      !(tally->flags & DATASET_VARIABLE) &&
                      tally->io.read_calls + tally->io.write_calls >= 8 && modelled++ < MOST_MODELLED;

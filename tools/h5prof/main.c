@@ -76,6 +76,11 @@ static int analyse(const struct request *request, const struct command_run *run,
     if (profile_read(profile, run, request->trace, report) || protect_inputs(request, profile))
         return -1;
     datasets_report(profile, report);
+    EACH (row, request->cache_bytes > 0 && request->slots ? json_object_get(report, "datasets") : NULL)
+        if (has_value(row, "cache_bytes") && get_real(row, "cache_bytes") != (double)request->cache_bytes)
+            report_warn(report,
+                        text_format("--cache did not reach '%s', as can happen behind an external link",
+                                    get_text(row, "name")));
     if (!profile->process_count && !json_array_size(json_object_get(report, "warnings")))
         report_note(report, "No HDF5 call was seen. The program may not have reached one, or may have HDF5 "
                             "linked statically (h5cc does that unless given -shlib), "

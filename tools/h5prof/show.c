@@ -68,8 +68,10 @@ void h5prof_print(const json_t *report, const char *fields, FILE *out)
                out);
     print_more(json_object_get(report, "ranks"), "rank,host,hdf5_s,read_bytes,written_bytes", PROCESSES_SHOWN,
                out);
-    if (has_value(json_array_get(processes, 0), "entries"))
+    if (has_value(json_array_get(processes, 0), "entries")) {
+        fputs("\nThe trace's buffer in each process:", out);
         print_more(processes, "name,pid,rank,entry_bytes,capacity,entries,spilled", PROCESSES_SHOWN, out);
+    }
     findings_print(report, true, out);
 }
 

@@ -58,6 +58,7 @@ static int add_dataset(struct audit *audit, const char *path, hid_t dataset, con
     if (input_describe(dataset, &audited.description) ||
         input_allocation(dataset, description, &audited.allocation) || padding_count(dataset, &audited))
         return -1;
+    audited.subject.filter = description->filter;
     audit->datasets++;
     audit->index_bytes += size->index_bytes;
     audit->data_bytes += description->storage == STORAGE_EXTERNAL ? 0 : audited.allocation.bytes;
