@@ -7,6 +7,8 @@ static void put_framed(FILE *out, const uint8_t *head, size_t head_bytes, const 
                        size_t rest_bytes)
 {
     uint8_t length[MAX_NUMBER_BYTES];
+    if (ferror(out))
+        return; /* what follows a gap could not be read */
     uint16_t check = record_check(record_check(1, head, head_bytes), rest, rest_bytes);
     fwrite(length, 1, (size_t)(put_number(length, head_bytes + rest_bytes) - length), out);
     fwrite(head, 1, head_bytes, out);

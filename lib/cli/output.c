@@ -5,6 +5,7 @@
 #include "cli/text.h"
 
 #include <limits.h>
+#include <stdio_ext.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -89,8 +90,9 @@ int output_open(struct output *output, const char *path)
 bool output_cut_short(struct output *output)
 {
     errno = ENOSPC; /* unless the flush has a cause of its own */
-    if (!fflush(output->file) && !ferror(output->file))
+    if (!ferror(output->file) && !fflush(output->file))
         return false;
+    __fpurge(output->file); /* or it might land after the gap */
     int cause = errno;
     (void)fclose(output->file);
     output->file = NULL;

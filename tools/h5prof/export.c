@@ -159,6 +159,9 @@ int records_export(const struct profile *profile, const char *trace, const char 
     int result =
         output_open(&export.trace, trace) || (timeline && output_open(&export.timeline, timeline)) ? -1 : 0;
     if (!result) {
+        /* Nothing is written until some of the records' space has been given back. */
+        static char buffer[2 * FREED_EVERY];
+        (void)setvbuf(export.trace.file, buffer, _IOFBF, sizeof buffer);
         trace_put_start(export.trace.file);
         put_datasets(profile, export.trace.file);
         if (timeline)
@@ -170,7 +173,7 @@ int records_export(const struct profile *profile, const char *trace, const char 
     }
     if (!result && timeline)
         fputs("\n]}\n", export.timeline.file);
-    if (!result && !fflush(export.trace.file) && !ferror(export.trace.file) && export.trace.scratch)
+    if (!result && !ferror(export.trace.file) && !fflush(export.trace.file) && export.trace.scratch)
         result = holes_append(profile, export.trace.scratch, export.trace.file);
     if (!result && !profile->stopped)
         trace_put_end(export.trace.file);

@@ -39,6 +39,9 @@ static void add_one(json_t *report, const char *prefix, const char *op, const ch
     put_text(answer, "row", best ? get_text(best, "name") : NULL);
     const char *posix = share_of(report, answer, text_format("%s raw", prefix), "POSIX", "posix_share");
     const char *hdf5 = share_of(report, answer, text_format("%s hdf5", prefix), "HDF5", "hdf5_share");
+    if (!fastest(report, text_format("%s aio", prefix), true) &&
+        !fastest(report, text_format("%s uring", prefix), true))
+        hdf5 = text_format("%s No aio row ran, so the device may be able to do more.", hdf5);
     put_text(
         answer, "text",
         !best ? text_format("No %s reached a device, so there is no figure for it; add %s, on real storage.",
