@@ -1,6 +1,7 @@
 """Measured time with chunk's advice, against a grid of chunk shapes at the same memory and against h5py's choice."""
 import itertools
 import math
+import os
 from functools import partial
 from statistics import geometric_mean
 from typing import Optional, Sequence
@@ -41,6 +42,8 @@ def grid(shape: Sequence[int]) -> list[str]:
 
 gains = []
 for name, dims, windows in WORKLOADS:
+    if name != os.environ.get("WORKLOAD", name):  # to run just one
+        continue
     with h5py.File("automatic.h5", "w") as file:
         automatic = f"--chunk {spelt(file.create_dataset('x', dims, 'f4', chunks=True).chunks)}"
     command = f"chunk --shape {spelt(dims)} --type f32 --filter gzip:1 {windows} --memory {MEMORY}"
