@@ -64,6 +64,13 @@ static double uncertainty_of(const json_t *row, const char *name)
            2 / get_real(row, name);
 }
 
+/* The share of an HDF5 row's time that its raw row does not spend too. */
+static double own_share(const json_t *row)
+{
+    /* HDF5 fills a buffer by copying, which a busy machine slows differently from a memset. */
+    return strcmp(get_text(row, "name"), "fill hdf5") ? fmin(1, fabs(1 - get_real(row, "ratio"))) : 1;
+}
+
 static void judge(struct comparison *c, const struct column *column, const json_t *old, const json_t *row,
                   const json_t *rows, bool only_context)
 {
@@ -79,8 +86,8 @@ static void judge(struct comparison *c, const struct column *column, const json_
     } else if (column->role == ROLE_RATE) {
         uncertainty = hypot(uncertainty_of(old, column->name), uncertainty_of(row, column->name));
         uncertainty = isnan(uncertainty) ? SINGLE_RUN_UNCERTAINTY : uncertainty;
-        double own_share = strcmp(column->name, "ratio") ? 0 : fmin(1, fabs(1 - before));
-        uncertainty = hypot(uncertainty, OWN_WORK_DRIFT * own_share) * after / before;
+        double drift = strcmp(column->name, "ratio") ? 0 : OWN_WORK_DRIFT * own_share(old);
+        uncertainty = hypot(uncertainty, drift) * after / before;
     } else {
         uncertainty = SINGLE_RUN_UNCERTAINTY * after / before;
         only_context = fmax(before, after) < SHORTEST_JUDGED_S;

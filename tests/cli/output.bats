@@ -50,6 +50,11 @@ SMALL=(--shape 60x60 --chunk 20x20 --scale '0.5,1.5' --cache 2chunks)
     iopipe --compare old.json slow.json --threshold 15
     jq '.results[5].ratio_low = 0.3' slow.json >noisy.json
     iopipe --compare old.json noisy.json | grep -q 'within noise'
+    # The fill rows share no work, so the same fall is noise there, and only a far larger one is not.
+    jq '.results[1] |= (.ratio = 0.81 | .ratio_low = 0.8 | .ratio_high = 0.82)' old.json >drift.json
+    iopipe --compare old.json drift.json | grep -q 'fill hdf5.*within noise'
+    jq '.results[1] |= (.ratio = 0.6 | .ratio_low = 0.59 | .ratio_high = 0.61)' old.json >slow.json
+    run -3 iopipe --compare old.json slow.json
 }
 
 @test "different workloads and bad saved files are refused by name" {
