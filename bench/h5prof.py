@@ -1,8 +1,8 @@
 """What h5prof adds to a call, beside uftrace."""
 from statistics import median
-from harness import finish, median_ratio, peak_mib, run, show
+from harness import finish, pairs, peak_mib, run, show
 
-TINY, LARGE = "reads 500000 4", "reads 20000 1048576"
+TINY, LARGE = "reads 500000 4", "reads 4000 1048576"
 WATCHERS = ["", "uftrace record --force -d uftrace.data", "h5prof --", "h5prof --trace t --"]
 rounds = [[float(run(f"{watcher} {TINY}")) for watcher in WATCHERS] for _ in range(15)]
 show("a tiny cached H5Dread (ns)", median(times[0] for times in rounds))
@@ -10,8 +10,11 @@ for i, name in enumerate(("uftrace", "h5prof", "h5prof --trace"), 1):
     show(f"added by {name} (ns)", median(times[i] - times[0] for times in rounds))
 show("h5prof's cost over uftrace's", median((t[2] - t[0]) / (t[1] - t[0]) for t in rounds), most=1)
 show("h5prof --trace's cost over uftrace's", median((t[3] - t[0]) / (t[1] - t[0]) for t in rounds), most=2.5)
-show("1 MiB reads: time with h5prof over that without",
-     median_ratio(31, lambda: float(run(f"h5prof -- {LARGE}")), lambda: float(run(LARGE))), most=1.02)
+# Single runs differ by a tenth, so it takes many short pairs to see a fiftieth. The ranks are the sign test's.
+ratios = sorted(a / b for a, b in pairs(401, lambda: float(run(f"h5prof -- {LARGE}")), lambda: float(run(LARGE))))
+show("1 MiB reads: time with h5prof over that without", median(ratios), most=1.02)
+show("1 MiB reads: 95% interval, from", ratios[180])
+show("1 MiB reads: 95% interval, to", ratios[220])
 for options in ("", "--trace t "):
     for calls in (100000, 10000000):
         run(f"h5prof {options}-- /usr/bin/time -o inside -f %M reads {calls} 4")
