@@ -1,7 +1,7 @@
 """iopipe beside fio at the same settings. Each makes a new file of 512 MiB and works on it for a second.
 
 iopipe asks for huge pages for large buffers, which halves the cost of direct I/O on some machines, so fio is
-given them too. The device's own counters confirm that direct requests reached it.
+given them too, and a buffer aligned to one. The device's own counters confirm that direct requests reached it.
 """
 import json
 import os
@@ -34,7 +34,7 @@ def theirs(engine: str, direct: bool, order: str, op: str, request: str) -> tupl
     run(f"{common} --rw=write --bs=1M --end_fsync=1 --fallocate=none")
     how = "libaio --iodepth=32" if engine == "aio" else "psync"
     job = json.loads(run(f"{common} --ioengine={how} --direct={int(direct)} --invalidate={int(direct)} --bs={request}"
-                         f" --rw={'rand' * (order == 'random')}{op} --time_based --runtime=1 --unlink=1"))["jobs"][0]
+                         f" --rw={'rand' * (order == 'random')}{op} --iomem_align=2m --time_based --runtime=1 --unlink=1"))["jobs"][0]
     return job[op]["bw_bytes"], (job["usr_cpu"] + job["sys_cpu"]) / 100 * job["job_runtime"] / 1e3 / job[op]["total_ios"]
 
 
