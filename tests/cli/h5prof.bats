@@ -228,5 +228,6 @@ for cache in (2**20, 2**16):
     py "h5py.File('a.h5', 'w')['x'] = np.ones((1000, 1000), 'f4')"
     profile "d = h5py.File('a.h5')['x']; [d[:, i] for i in range(20)]"
     found '"shape-mismatch"'
-    bash -c "$(jq -r '.findings[0].fix' p.json)" | grep -q 'Better still'
+    holds '.findings[0].fix | contains("--chunk 2x1000")' p.json
+    bash -c "$(jq -r '.findings[0].fix' p.json)" | grep -q 'Better still, use chunks of 1000x'
 }

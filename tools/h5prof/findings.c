@@ -86,6 +86,18 @@ static void add_filling(const struct dataset_tally *tally, json_t *report)
         "# h5py\nnc_def_var_fill(ncid, varid, NC_NOFILL, NULL); /* netCDF */");
 }
 
+/* The chunks that are most like contiguous storage, for advice to start from: short runs in file order. */
+static struct shape contiguous_runs(const struct layout *layout)
+{
+    struct shape runs = layout->shape;
+    uint64_t room = 8 * KIB / max_u64(1, layout->element_bytes);
+    for (unsigned i = runs.rank; i--;) {
+        runs.dim[i] = max_u64(1, min_u64(runs.dim[i], room));
+        room /= runs.dim[i];
+    }
+    return runs;
+}
+
 /* Small reads go through a 64 KiB sieve buffer, which makes each of them a large one. */
 static void add_sieving(const struct dataset_tally *tally, json_t *report)
 {
@@ -97,14 +109,16 @@ static void add_sieving(const struct dataset_tally *tally, json_t *report)
     for (size_t i = 1; i < SHAPES_KEPT; i++)
         commonest = tally->shapes[i].calls > commonest->calls ? &tally->shapes[i] : commonest;
     bool describable = commonest->shape.rank == tally->layout.shape.rank && strchr("iuf>", *tally->type);
+    struct shape runs = contiguous_runs(&tally->layout);
     add(report, tally, "shape-mismatch",
         text_format("It is contiguous, and the selections cut across its rows: HDF5 read %s for the %s asked "
                     "for. Read larger blocks, or store it in chunks that suit the selections.",
                     label_bytes((double)read).s, label_bytes((double)asked).s),
-        describable ? text_format("chunk --shape %s --type %s --window %s --advise  # finds those chunks",
-                                  label_shape(&tally->layout.shape, "x").s,
-                                  tally->type + (*tally->type == '>'), label_shape(&commonest->shape, "x").s)
-                    : "data = d[...]  # h5py: read it once, and select in memory");
+        describable
+            ? text_format("chunk --shape %s --chunk %s --type %s --window %s --advise  # finds better chunks",
+                          label_shape(&tally->layout.shape, "x").s, label_shape(&runs, "x").s,
+                          tally->type + (*tally->type == '>'), label_shape(&commonest->shape, "x").s)
+            : "data = d[...]  # h5py: read it once, and select in memory");
 }
 
 /* Gives 1 if the dataset is found to be reopened or flushed too often. */
