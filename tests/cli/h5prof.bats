@@ -45,10 +45,11 @@ bands() { py "h5py.File('a.h5', 'w').create_dataset('x', data=np.ones((128, 1000
 }
 
 @test "output, errno, the error stack and files are as without us" {
+    varying="/thread/d; s/time = .*//" # HDF5's messages name the thread and the time of day
     for scenario in errors flush; do
-        subject $scenario | grep -v thread >plain || true
+        subject $scenario | sed "$varying" >plain
         mv subject.h5 plain.h5
-        h5prof -v --trace t --slots 521 --save p.json -- subject $scenario 2>/dev/null | grep -v thread >profiled || true
+        h5prof -v --trace t --slots 521 --save p.json -- subject $scenario 2>/dev/null | sed "$varying" >profiled
         diff plain profiled
         cmp plain.h5 subject.h5
     done
