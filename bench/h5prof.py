@@ -2,14 +2,24 @@
 from statistics import median
 from harness import finish, pairs, peak_mib, run, show
 
-TINY, LARGE = "reads 500000 4", "reads 4000 1048576"
+TINY, LARGE = "reads 100000 4", "reads 4000 1048576"
 WATCHERS = ["", "uftrace record --force -d uftrace.data", "h5prof --", "h5prof --trace t --"]
-rounds = [[float(run(f"{watcher} {TINY}")) for watcher in WATCHERS] for _ in range(15)]
+
+
+def one_round(first: int) -> list[float]:
+    """A call's time under each watcher, run in turn from the one numbered first."""
+    times = {watcher: float(run(f"{watcher} {TINY}")) for watcher in WATCHERS[first:] + WATCHERS[:first]}
+    return [times[watcher] for watcher in WATCHERS]
+
+
+rounds = [one_round(i % len(WATCHERS)) for i in range(200)]
 show("a tiny cached H5Dread (ns)", median(times[0] for times in rounds))
-for i, name in enumerate(("uftrace", "h5prof", "h5prof --trace"), 1):
-    show(f"added by {name} (ns)", median(times[i] - times[0] for times in rounds))
-show("h5prof's cost over uftrace's", median((t[2] - t[0]) / (t[1] - t[0]) for t in rounds), most=1)
-show("h5prof --trace's cost over uftrace's", median((t[3] - t[0]) / (t[1] - t[0]) for t in rounds), most=2.5)
+# One round's difference can be near zero or below it, so the medians are taken before the ratio.
+uftrace, plain, tracing = (median(times[i] - times[0] for times in rounds) for i in (1, 2, 3))
+for name, added in (("uftrace", uftrace), ("h5prof", plain), ("h5prof --trace", tracing)):
+    show(f"added by {name} (ns)", added)
+show("h5prof's cost over uftrace's", plain / uftrace, most=1)
+show("h5prof --trace's cost over uftrace's", tracing / uftrace, most=2.5)
 # Single runs differ by a tenth, so it takes many short pairs to see a fiftieth. The ranks are the sign test's.
 ratios = sorted(a / b for a, b in pairs(401, lambda: float(run(f"h5prof -- {LARGE}")), lambda: float(run(LARGE))))
 show("1 MiB reads: time with h5prof over that without", median(ratios), most=1.02)
