@@ -7,7 +7,7 @@ import json
 import os
 from functools import partial
 from statistics import median
-from harness import finish, pairs, result, run, show
+from harness import finish, in_turns, result, run, show
 
 CASES = [(engine, direct, order, op, request)
          for engine, direct in (("aio", True), ("posix", True), ("posix", False))
@@ -39,7 +39,7 @@ def theirs(engine: str, direct: bool, order: str, op: str, request: str) -> tupl
 
 
 for case in CASES:
-    runs = pairs(9, partial(ours, *case), partial(theirs, *case))
+    runs = in_turns(9, partial(ours, *case), partial(theirs, *case))
     name = f"{case[0]} {'direct' if case[1] else 'cached'}, {case[4]} {case[2]} {case[3]}"
     show(f"{name} ({median(a[0] for a, _ in runs) / 1e9:.2f} GB/s): bandwidth over fio's", median(a[0] / b[0] for a, b in runs), least=0.95)
     show(f"{name}: CPU per request over fio's", median(a[1] / b[1] for a, b in runs), most=0.8, aim=True)

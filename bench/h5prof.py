@@ -1,18 +1,17 @@
 """What h5prof adds to a call, beside uftrace."""
+from functools import partial
 from statistics import median
-from harness import finish, pairs, peak_mib, run, show
+from harness import finish, in_turns, peak_mib, run, show
 
 TINY, LARGE = "reads 100000 4", "reads 4000 1048576"
 WATCHERS = ["", "uftrace record --force -d uftrace.data", "h5prof --", "h5prof --trace t --"]
 
 
-def one_round(first: int) -> list[float]:
-    """A call's time under each watcher, run in turn from the one numbered first."""
-    times = {watcher: float(run(f"{watcher} {TINY}")) for watcher in WATCHERS[first:] + WATCHERS[:first]}
-    return [times[watcher] for watcher in WATCHERS]
+def call_ns(command: str) -> float:
+    return float(run(command))
 
 
-rounds = [one_round(i % len(WATCHERS)) for i in range(200)]
+rounds = in_turns(200, *(partial(call_ns, f"{watcher} {TINY}") for watcher in WATCHERS))
 show("a tiny cached H5Dread (ns)", median(times[0] for times in rounds))
 # One round's difference can be near zero or below it, so the medians are taken before the ratio.
 uftrace, plain, tracing = (median(times[i] - times[0] for times in rounds) for i in (1, 2, 3))
@@ -21,7 +20,7 @@ for name, added in (("uftrace", uftrace), ("h5prof", plain), ("h5prof --trace", 
 show("h5prof's cost over uftrace's", plain / uftrace, most=1)
 show("h5prof --trace's cost over uftrace's", tracing / uftrace, most=2.5)
 # Single runs differ by a tenth, so it takes many short pairs to see a fiftieth. The ranks are the sign test's.
-ratios = sorted(a / b for a, b in pairs(401, lambda: float(run(f"h5prof -- {LARGE}")), lambda: float(run(LARGE))))
+ratios = sorted(a / b for a, b in in_turns(401, partial(call_ns, f"h5prof -- {LARGE}"), partial(call_ns, LARGE)))
 show("1 MiB reads: time with h5prof over that without", median(ratios), most=1.02)
 show("1 MiB reads: 95% interval, from", ratios[180])
 show("1 MiB reads: 95% interval, to", ratios[220])

@@ -47,13 +47,18 @@ def peak_mib(command: str) -> float:
         return int(peak.read()) / 1024
 
 
-def pairs(count: int, first: Callable[[], Any], second: Callable[[], Any]) -> list[tuple[Any, Any]]:
-    """Results of the two, run in turns, with each going first half of the time."""
-    return [(first(), second()) if i % 2 else (second(), first())[::-1] for i in range(count)]
+def in_turns(count: int, *sides: Callable[[], Any]) -> list[list[Any]]:
+    """Rounds of the sides' results, in the order given. Which side runs first rotates from round to round."""
+    rounds: list[list[Any]] = [[None] * len(sides) for _ in range(count)]
+    for number, results in enumerate(rounds, 1):
+        for step in range(len(sides)):
+            side = (number + step) % len(sides)
+            results[side] = sides[side]()
+    return rounds
 
 
 def median_ratio(count: int, first: Callable[[], float], second: Callable[[], float]) -> float:
-    return float(statistics.median(a / b for a, b in pairs(count, first, second)))
+    return float(statistics.median(a / b for a, b in in_turns(count, first, second)))
 
 
 def show(name: str, value: float, least: Optional[float] = None, most: Optional[float] = None, aim: bool = False) -> None:
