@@ -15,6 +15,19 @@ struct call *call_current(void)
     return depth ? &calls[depth - 1] : NULL;
 }
 
+/* Field by field: gcc clears a whole struct of this size with `rep stos`, which is slow to start. */
+static void begin(struct call *call, struct library *library, enum function function, enum role role)
+{
+    call->library = library;
+    call->function = function;
+    call->role = role;
+    call->dataset = NULL;
+    call->file = call->begun_ns = call->ns = call->inner_ns = call->io_ns = 0;
+    call->past_raw = false;
+    call->io = (struct file_io){0};
+    call->own_list = 0;
+}
+
 /* What has to be known before the call: a close takes its id with it, and a write changes what is stored. */
 static void prepare(struct call *call, struct arguments *arguments)
 {
@@ -43,7 +56,7 @@ struct call *call_enter(struct library *library, enum function function, enum ro
     if (depth == MAX_NESTING || !recorder_settings()->folder)
         return NULL;
     struct call *call = &calls[depth];
-    *call = (struct call){library, function, .role = role};
+    begin(call, library, function, role);
     prepare(call, arguments);
     depth++;
     call->begun_ns = gauge_tic();

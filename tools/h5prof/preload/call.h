@@ -14,6 +14,7 @@ struct arguments {
     bool whole_file;
 };
 
+/* Reused from call to call: begin() in call.c must set every field. */
 struct call {
     struct library *library;
     enum function function;
