@@ -9,16 +9,19 @@ OWN_CFLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DH5GAUGE_VERSION='"$
 	$(FOUND_CFLAGS) $(WARNINGS)
 COMPILE = $(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(WERROR)
 LINK = $(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS)
-LIBS = $(FOUND_LIBS) -lm
+LIBS = $(FOUND_LIBS) -lm -pthread
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 TEAM = lib/team/$(if $(filter yes,$(MPI)),mpi,serial).c
 COMMON = $(filter-out lib/gauge/% lib/team/%,$(wildcard lib/*/*.c)) $(TEAM)
-PRELOAD = $(BUILD)/lib/h5gauge/libh5prof.so
-PRELOAD_SOURCES = $(wildcard tools/h5prof/preload/*.c) tools/h5prof/functions.c tools/h5prof/launcher.c \
-	$(addprefix lib/,gauge/clock.c gauge/stats.c access/access.c access/record.c cli/error.c cli/label.c \
-	cli/memory.c cli/text.c)
 ARCHIVES = $(BUILD)/libcommon.a $(BUILD)/libgauge.a
+
+# A preloaded library links these layers as an archive, and so takes only what it uses. -z defs below
+# refuses any part that needs more than libc.
+PRELOAD_LAYERS = gauge base dataset access preload
+PRELOAD_ARCHIVE = $(BUILD)/preload/libcommon.a
+PRELOAD = $(BUILD)/lib/h5gauge/libh5prof.so
+PRELOAD_SOURCES = $(wildcard tools/h5prof/preload/*.c) tools/h5prof/functions.c tools/h5prof/launcher.c
 
 .PHONY: all check test-programs bench bench-programs report clean flags
 .DELETE_ON_ERROR:
@@ -37,7 +40,8 @@ $(BUILD)/%.o: %.c $(BUILD)/config.mk VERSION
 
 $(BUILD)/libgauge.a: $(call objects,$(wildcard lib/gauge/*.c))
 $(BUILD)/libcommon.a: $(call objects,$(COMMON))
-$(ARCHIVES):
+$(PRELOAD_ARCHIVE): $(patsubst %.c,$(BUILD)/preload/%.o,$(wildcard $(PRELOAD_LAYERS:%=lib/%/*.c)))
+$(ARCHIVES) $(PRELOAD_ARCHIVE):
 	@rm -f $@
 	@$(AR) qcs $@ $^
 
@@ -51,9 +55,9 @@ $(BUILD)/bin/%: $$(call objects,$$(wildcard tools/$$*/*.c)) $(ARCHIVES)
 $(BUILD)/preload/%.o: %.c $(BUILD)/config.mk
 	@mkdir -p $(@D)
 	@echo 'CC $< (preload)'
-	@$(COMPILE) -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
+	@$(COMPILE) -fPIC -fvisibility=hidden -ftls-model=initial-exec -MMD -MP -c $< -o $@
 
-$(PRELOAD): $(PRELOAD_SOURCES:%.c=$(BUILD)/preload/%.o)
+$(PRELOAD): $(PRELOAD_SOURCES:%.c=$(BUILD)/preload/%.o) $(PRELOAD_ARCHIVE)
 	@mkdir -p $(@D)
 	@echo 'LINK $@'
 	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,defs $^ -ldl -lm -pthread -o $@

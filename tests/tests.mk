@@ -39,13 +39,12 @@ bench: test-programs bench-programs
 
 # make -j2 fuzz runs both targets at once. What they learn and find stays in $(BUILD)/fuzz.
 FUZZ_SECONDS = 600
-FUZZ_SOURCES = $(wildcard lib/access/*.c) $(addprefix lib/cli/,error.c label.c map.c memory.c text.c values.c) \
-	$(addprefix lib/cache/,bypass.c entries.c forecast.c model.c replay.c)
+FUZZ_SOURCES = $(wildcard $(addprefix lib/,base/*.c dataset/*.c access/*.c model/*.c app/values.c))
 .PHONY: fuzz
 fuzz: fuzz-trace fuzz-values
 fuzz-%: tests/fuzz/%.c
 	@mkdir -p $(BUILD)/fuzz/$*-corpus
 	@cp $(if $(filter trace,$*),tests/fixtures/schema1/*.trace,tests/fuzz/values.seed) $(BUILD)/fuzz/$*-corpus
 	clang $(OWN_CFLAGS) -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
-		-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION $< $(FUZZ_SOURCES) -lm -o $(BUILD)/fuzz/$*
+		-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION $< $(FUZZ_SOURCES) $(HDF5_LIBS) -lm -o $(BUILD)/fuzz/$*
 	cd $(BUILD)/fuzz && ./$* -max_total_time=$(FUZZ_SECONDS) -timeout=20 -verbosity=0 -print_final_stats=1 $*-corpus

@@ -61,8 +61,9 @@ uint64_t axis_from(const struct axis *axis, uint64_t index)
     uint64_t below = axis_below(axis, index);
     if (below == axis->count * axis->block)
         return UINT64_MAX;
-    return axis->count == 1 ? axis->start + below
-                            : axis->start + below / axis->block * axis->stride + below % axis->block;
+    return axis->count == 1
+               ? axis->start + below
+               : axis->start + below / axis->block * axis->stride + below % axis->block;
 }
 
 int access_run(struct source *source, struct consumer *consumer, struct traffic *traffic)

@@ -1,8 +1,9 @@
-/* A workload is a sequence of accesses to one dataset: a source yields them and a consumer takes them. */
+/* A workload is a sequence of accesses to one dataset: a source yields them and a consumer takes
+ * them. */
 #ifndef ACCESS_ACCESS_H
 #define ACCESS_ACCESS_H
 
-#include "access/layout.h"
+#include "dataset/chunk_cache.h"
 
 enum selection_kind { SELECT_REGULAR, SELECT_BLOCKS, SELECT_POINTS };
 
@@ -13,13 +14,15 @@ struct selection {
     /* The coordinates of each point, or of the first and then the last corner of each block. */
     const uint64_t *list;
     size_t items;
+
     /* A regular hyperslab. Blocks that adjoin are given as one. */
     struct axis {
         uint64_t start, stride, count, block;
     } axis[MAX_RANK];
 };
 
-/* An OP_RESIZE that comes first, or straight after OP_CLOSE, gives the extent at which the dataset is opened.
+/* An OP_RESIZE that comes first, or straight after OP_CLOSE, gives the extent at which the dataset
+ * is opened.
  */
 enum operation { OP_READ, OP_WRITE, OP_FLUSH, OP_CLOSE, OP_RESIZE };
 
@@ -46,18 +49,23 @@ struct traffic {
     uint64_t read_bytes, written_bytes, read_calls, write_calls;
     uint64_t hits, misses, capacity_evictions, collision_evictions;
     uint64_t accesses, requested_bytes;
-    uint64_t metadata_bytes;              /* from the library only */
-    uint64_t pieces;                      /* contiguous pieces copied to or from the cache, where asked for */
-    uint64_t piece_reach;                 /* the sum of their reaches */
-    uint64_t bypasses;                    /* visits to a chunk that went round the cache */
-    uint64_t peak_entries;                /* each has a slot to itself */
+    uint64_t metadata_bytes; /* from the library only */
+    uint64_t pieces;         /* contiguous pieces copied to or from the cache, where asked for */
+    uint64_t piece_reach;    /* the sum of their reaches */
+    uint64_t bypasses;       /* visits to a chunk that went round the cache */
+    uint64_t peak_entries;   /* each has a slot to itself */
     uint64_t filter_reads, filter_writes; /* chunks that went through the filters */
-    uint64_t moved_bytes;                 /* read and written, with filtered chunks at their full size */
-    unsigned estimated;                   /* ESTIMATED_ bits */
+    uint64_t moved_bytes; /* read and written, with filtered chunks at their full size */
+    unsigned estimated;   /* ESTIMATED_ bits */
     bool sampled;
 };
 
-enum { ESTIMATED_READ_BYTES = 1, ESTIMATED_WRITTEN_BYTES = 2, ESTIMATED_CALLS = 4, ESTIMATED_ALL = 7 };
+enum {
+    ESTIMATED_READ_BYTES = 1,
+    ESTIMATED_WRITTEN_BYTES = 2,
+    ESTIMATED_CALLS = 4,
+    ESTIMATED_ALL = 7
+};
 
 /* Implementations embed this as their first member. */
 struct consumer {
@@ -75,12 +83,13 @@ struct shape selection_shape(const struct selection *selection);
 void selection_item(const struct selection *selection, size_t item, struct selection *box);
 /* The smallest box around a selection that is not empty. */
 void selection_bounds(const struct selection *selection, uint64_t *start, struct shape *extent);
-/* How many of the selected indices on an axis are below `index`, and the first at or above it (UINT64_MAX
- * if there is none). */
+/* How many of the selected indices on an axis are below `index`, and the first at or above it
+ * (UINT64_MAX if there is none). */
 uint64_t axis_below(const struct axis *axis, uint64_t index);
 uint64_t axis_from(const struct axis *axis, uint64_t index);
 
-/* Feeds a source to a consumer, from the start, and finishes the consumer, which may be NULL after a failure.
+/* Feeds a source to a consumer, from the start, and finishes the consumer, which may be NULL after
+ * a failure.
  */
 int access_run(struct source *source, struct consumer *consumer, struct traffic *traffic);
 

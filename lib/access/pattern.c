@@ -13,8 +13,9 @@ static struct shape window_grid(const struct pattern *pattern)
 /* A window that spans an axis has nowhere to go on it. */
 static uint64_t diagonal_step(const struct pattern *pattern, unsigned axis)
 {
-    return pattern->window.dim[axis] == pattern->shape.dim[axis] ? 0
-                                                                 : max_u64(1, pattern->window.dim[axis] / 2);
+    return pattern->window.dim[axis] == pattern->shape.dim[axis]
+               ? 0
+               : max_u64(1, pattern->window.dim[axis] / 2);
 }
 
 static uint64_t diagonal_windows(const struct pattern *pattern)
@@ -23,8 +24,8 @@ static uint64_t diagonal_windows(const struct pattern *pattern)
     for (unsigned i = 0; i < pattern->shape.rank; i++) {
         uint64_t step = diagonal_step(pattern, i), extent = pattern->shape.dim[i];
         if (step)
-            windows = min_u64(windows,
-                              min_u64((extent - pattern->window.dim[i]) / step + 2, ceil_div(extent, step)));
+            windows = min_u64(windows, min_u64((extent - pattern->window.dim[i]) / step + 2,
+                                               ceil_div(extent, step)));
     }
     return windows == UINT64_MAX ? 1 : windows;
 }
@@ -32,7 +33,8 @@ static uint64_t diagonal_windows(const struct pattern *pattern)
 uint64_t pattern_windows(const struct pattern *pattern)
 {
     struct shape grid = window_grid(pattern);
-    uint64_t windows = pattern->order == ORDER_DIAG ? diagonal_windows(pattern) : shape_elements(&grid);
+    uint64_t windows =
+        pattern->order == ORDER_DIAG ? diagonal_windows(pattern) : shape_elements(&grid);
     return pattern->limit ? min_u64(windows, pattern->limit) : windows;
 }
 
@@ -90,20 +92,22 @@ static int next_window(struct source *source, const struct access **access)
 
 struct source *pattern_open(struct pattern_source *self, const struct pattern *pattern)
 {
-    uint64_t windows = pattern_windows(pattern), shares = max_u64(1, pattern->shares);
+    uint64_t windows = pattern_windows(pattern), shares = max_u64(1, pattern->partitions);
     *self = (struct pattern_source){
-        .source = {rewind_pattern, next_window, windows / shares + (pattern->share < windows % shares),
-                   &self->pattern},
+        .source = {rewind_pattern, next_window,
+                   windows / shares + (pattern->partition < windows % shares), &self->pattern},
         .pattern = *pattern,
         .grid = window_grid(pattern),
-        .first = windows / shares * pattern->share + min_u64(pattern->share, windows % shares),
+        .first =
+            windows / shares * pattern->partition + min_u64(pattern->partition, windows % shares),
         .access.operation = pattern->operation};
     selection_box(&self->access.selection, NULL, &pattern->window);
     rewind_pattern(&self->source);
     return &self->source;
 }
 
-/* The elements of the first `windows` of a tiling, without walking it: whole slabs, axis by axis. */
+/* The elements of the first `windows` of a tiling, without walking it: whole slabs, axis by axis.
+ */
 static uint64_t tiled_elements(struct pattern_source *self, uint64_t windows)
 {
     const struct pattern *pattern = &self->pattern;

@@ -10,6 +10,7 @@ enum order {
     ORDER_DIAG,   /* half a window on at each step, until one is clipped */
     ORDER_RANDOM, /* rowmaj's windows, shuffled */
 };
+
 extern const char *const order_names[];
 
 struct pattern {
@@ -18,7 +19,8 @@ struct pattern {
     struct shape shape, window; /* the window lies within the shape */
     uint64_t limit;             /* only the first so many windows; 0 for all */
     uint64_t seed;
-    uint64_t share, shares; /* with shares > 1, only this one of so many consecutive parts */
+    /* With more than one partition, only this one of so many consecutive parts: a rank's. */
+    uint64_t partition, partitions;
 };
 
 struct pattern_source {
@@ -32,7 +34,8 @@ struct pattern_source {
 /* The source points into itself, so it must not be copied. It needs no freeing. */
 struct source *pattern_open(struct pattern_source *source, const struct pattern *pattern);
 uint64_t pattern_windows(const struct pattern *pattern);
-/* The elements that the windows select: with those that overlap counted each time, and counted once. */
+/* The elements that the windows select: with those that overlap counted each time, and counted
+ * once. */
 void pattern_elements(const struct pattern *pattern, uint64_t *requested, uint64_t *distinct);
 
 #endif

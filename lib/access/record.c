@@ -9,7 +9,8 @@ static size_t listed_numbers(const struct selection *selection)
 
 size_t record_access_bytes(const struct access *access)
 {
-    return MAX_NUMBER_BYTES * (5 + (size_t)4 * access->selection.rank + listed_numbers(&access->selection));
+    return MAX_NUMBER_BYTES *
+           (5 + (size_t)4 * access->selection.rank + listed_numbers(&access->selection));
 }
 
 uint8_t *record_put_access(uint8_t *at, uint64_t dataset, const struct access *access)
@@ -20,8 +21,8 @@ uint8_t *record_put_access(uint8_t *at, uint64_t dataset, const struct access *a
         at = put_number(at, selection->axis[i].block);
     if (access->operation > OP_WRITE)
         return at;
-    at = put_number(at,
-                    selection->kind | (uint64_t)access->scattered << 2 | access->memory_element_bytes << 3);
+    at = put_number(at, selection->kind | (uint64_t)access->scattered << 2 |
+                            access->memory_element_bytes << 3);
     if (selection->kind != SELECT_REGULAR)
         at = put_number(at, selection->items);
     for (size_t i = 0; i < listed_numbers(selection); i++)

@@ -1,4 +1,5 @@
-/* The encoding of a trace's records; doc/formats.md describes it. The preloaded profiler uses it too. */
+/* The encoding of a trace's records; doc/formats.md describes it. The preloaded profiler uses it
+ * too. */
 #ifndef ACCESS_RECORD_H
 #define ACCESS_RECORD_H
 

@@ -4,7 +4,7 @@
 
 #include "access/pattern.h"
 #include "access/record.h"
-#include "cli/map.h"
+#include "base/map.h"
 
 #include <stdio.h>
 
@@ -22,11 +22,13 @@ struct traced {
     double share; /* a typical chunk's stored size over its full size */
 };
 
-/* A failed write shows in ferror(out). Datasets are numbered from 0 in the order in which they are put. */
+/* A failed write shows in ferror(out). Datasets are numbered from 0 in the order in which they are
+ * put. */
 void trace_put_start(FILE *out);
 void trace_put_dataset(FILE *out, uint64_t number, const struct traced *dataset);
 /* `fields` are those of a record after its type and dataset. */
-void trace_put_record(FILE *out, unsigned type, uint64_t dataset, const uint8_t *fields, size_t bytes);
+void trace_put_record(FILE *out, unsigned type, uint64_t dataset, const uint8_t *fields,
+                      size_t bytes);
 void trace_put_end(FILE *out);
 
 /* The accesses to one dataset. */
@@ -59,18 +61,20 @@ struct trace {
     struct access access; /* shared: only one recording is read at a time */
 };
 
-/* Checks the trace, as if cut after `most_bytes`. trace_close is due even after a failure; the trace must not
- * move until then. */
+/* Checks the trace, as if cut after `most_bytes`. trace_close is due even after a failure; the
+ * trace must not move until then. */
 int trace_open(struct trace *trace, const char *path, uint64_t most_bytes);
 int trace_parse(struct trace *trace, const char *name, const uint8_t *bytes, size_t size);
 void trace_close(struct trace *trace);
 
-/* The patterns that a recording is most like: its commonest windows, at most `most`. Returns how many, or -1.
+/* The patterns that a recording is most like: its commonest windows, at most `most`. Returns how
+ * many, or -1.
  */
-int recording_likeness(struct recording *recording, uint64_t seed, struct pattern *patterns, size_t most);
+int recording_patterns(struct recording *recording, uint64_t seed, struct pattern *patterns,
+                       size_t most);
 /* The elements that it selects, counting each once; UINT64_MAX for a dataset of over 2^31. */
 int recording_distinct(struct recording *recording, uint64_t *elements);
-/* For struct stored: whether the chunk is no hole. */
+/* For struct stored_chunks: whether the chunk is no hole. */
 int recording_has_chunk(void *recording, const uint64_t *at, uint64_t *bytes);
 
 #endif

@@ -1,8 +1,8 @@
 #include "access/trace.h"
 
 #include "access/visit.h"
-#include "cli/memory.h"
-#include "cli/text.h"
+#include "base/memory.h"
+#include "base/text.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -31,7 +31,8 @@ static void take_dims(struct cursor *body, struct shape *shape)
 static void take_dataset(struct cursor *body, struct traced *dataset)
 {
     struct layout *layout = &dataset->layout;
-    const char **texts[] = {&dataset->file, &dataset->path, &dataset->name, &dataset->type, &dataset->filter};
+    const char **texts[] = {&dataset->file, &dataset->path, &dataset->name, &dataset->type,
+                            &dataset->filter};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         *texts[i] = take_text(body);
     dataset->hdf5_major = (unsigned)take_number(body, 1000);
@@ -53,7 +54,8 @@ static void take_dataset(struct cursor *body, struct traced *dataset)
                  (layout->chunk.rank && layout->chunk.rank != layout->shape.rank);
 }
 
-static void take_regular(struct cursor *body, const struct shape *extent, struct selection *selection)
+static void take_regular(struct cursor *body, const struct shape *extent,
+                         struct selection *selection)
 {
     selection->elements = 1;
     for (unsigned i = 0; i < extent->rank; i++) {
@@ -63,10 +65,12 @@ static void take_regular(struct cursor *body, const struct shape *extent, struct
         axis->block = block >> 1;
         axis->count = block & 1 ? take_number(body, MAX_SIZE) : 1;
         axis->stride = block & 1 ? take_number(body, MAX_SIZE) : 1;
-        uint64_t span = times(axis->count - 1, axis->stride);
-        body->bad |= !axis->block || (block & 1 && (axis->count < 2 || axis->stride <= axis->block)) ||
+        uint64_t span = capped_product(axis->count - 1, axis->stride);
+        body->bad |= !axis->block ||
+                     (block & 1 && (axis->count < 2 || axis->stride <= axis->block)) ||
                      span > MAX_SIZE || axis->start + span + axis->block > extent->dim[i];
-        selection->elements = times(selection->elements, times(axis->count, axis->block));
+        selection->elements =
+            capped_product(selection->elements, capped_product(axis->count, axis->block));
     }
 }
 
@@ -74,9 +78,10 @@ static int take_listed(struct trace *trace, struct cursor *body, const struct sh
                        struct selection *selection)
 {
     size_t rank = extent->rank, width = selection->kind == SELECT_BLOCKS ? 2 * rank : rank;
-    selection->items =
-        take_number(body, rank ? min_u64(MAX_LISTED_NUMBERS, (uint64_t)(body->end - body->at)) / width : 0);
-    if (memory_reserve(&trace->list, &trace->list_capacity, selection->items * width, sizeof *trace->list))
+    selection->items = take_number(
+        body, rank ? min_u64(MAX_LISTED_NUMBERS, (uint64_t)(body->end - body->at)) / width : 0);
+    if (memory_reserve(&trace->list, &trace->list_capacity, selection->items * width,
+                       sizeof *trace->list))
         return -1;
     selection->list = trace->list;
     selection->elements = 0;
@@ -91,7 +96,8 @@ static int take_listed(struct trace *trace, struct cursor *body, const struct sh
         selection->elements += elements;
         body->bad |= selection->elements > MAX_SIZE;
     }
-    body->bad |= !selection->items || (width > rank && selection->elements > shape_elements(extent));
+    body->bad |=
+        !selection->items || (width > rank && selection->elements > shape_elements(extent));
     return 0;
 }
 
@@ -122,8 +128,8 @@ static int take_access(struct recording *recording, enum operation operation, st
 static int rewind_recording(struct source *source)
 {
     struct recording *recording = (struct recording *)source;
-    recording->next = (struct cursor){recording->gaps,
-                                      recording->gaps ? recording->gaps + recording->gap_bytes : NULL, false};
+    recording->next = (struct cursor){
+        recording->gaps, recording->gaps ? recording->gaps + recording->gap_bytes : NULL, false};
     recording->offset = 0;
     recording->extent = recording->dataset.layout.shape;
     return 0;
@@ -155,9 +161,10 @@ static uint64_t most_chunks(const struct selection *selection, const struct layo
 {
     uint64_t chunks = 1;
     if (selection->kind != SELECT_REGULAR)
-        return min_u64(selection->elements, selection->kind == SELECT_POINTS
-                                                ? selection->items
-                                                : times(selection->items, layout_chunks(layout)));
+        return min_u64(selection->elements,
+                       selection->kind == SELECT_POINTS
+                           ? selection->items
+                           : capped_product(selection->items, layout_chunks(layout)));
     for (unsigned i = 0; i < layout->chunk.rank; i++) {
         const struct axis *axis = &selection->axis[i];
         uint64_t chunk = layout->chunk.dim[i],
@@ -171,8 +178,9 @@ static int index_access(struct recording *recording, enum operation operation, u
                         struct cursor *body)
 {
     struct layout *layout = &recording->dataset.layout;
-    if (take_access(recording, operation, body) || memory_reserve(&recording->gaps, &recording->gap_capacity,
-                                                                  recording->gap_bytes + MAX_NUMBER_BYTES, 1))
+    if (take_access(recording, operation, body) ||
+        memory_reserve(&recording->gaps, &recording->gap_capacity,
+                       recording->gap_bytes + MAX_NUMBER_BYTES, 1))
         return -1;
     recording->gap_bytes =
         (size_t)(put_number(recording->gaps + recording->gap_bytes, offset - recording->last) -
@@ -194,7 +202,8 @@ static int index_access(struct recording *recording, enum operation operation, u
     recording->source.length++;
     recording->visits = min_u64(MAX_SIZE, recording->visits + chunks);
     return chunks > MAX_ACCESS_CHUNKS
-               ? fail("'%s' has an access to over 2^30 chunks, which is the limit", recording->trace->path)
+               ? fail("'%s' has an access to over 2^30 chunks, which is the limit",
+                      recording->trace->path)
                : 0;
 }
 
@@ -216,8 +225,8 @@ static int index_record(struct trace *trace, struct cursor *body)
     if (type <= OP_RESIZE)
         return index_access(recording, (enum operation)type, offset, body);
     if (type == RECORD_DATASET) {
-        *recording =
-            (struct recording){.source = {.rewind = rewind_recording, .next = next_access}, .trace = trace};
+        *recording = (struct recording){.source = {.rewind = rewind_recording, .next = next_access},
+                                        .trace = trace};
         trace->count++;
         take_dataset(body, &recording->dataset);
         recording->extent = recording->dataset.layout.shape;
@@ -233,7 +242,8 @@ static bool is_sound(const struct cursor *body)
 #ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
     return body != NULL; /* or no mutation would get past */
 #else
-    return record_check(1, body->at, (size_t)(body->end - body->at)) == (body->end[0] | body->end[1] << 8);
+    return record_check(1, body->at, (size_t)(body->end - body->at)) ==
+           (body->end[0] | body->end[1] << 8);
 #endif
 }
 
@@ -252,11 +262,12 @@ int trace_parse(struct trace *trace, const char *name, const uint8_t *bytes, siz
     if (size <= magic || memcmp(bytes, TRACE_MAGIC, magic) != 0)
         return fail("'%s' is not a trace; h5prof --trace writes one", name);
     if (bytes[magic] != TRACE_FORMAT)
-        return fail("'%s' has trace format %d, but this version reads format %d; upgrade h5gauge", name,
-                    bytes[magic], TRACE_FORMAT);
+        return fail("'%s' has trace format %d, but this version reads format %d; upgrade h5gauge",
+                    name, bytes[magic], TRACE_FORMAT);
     for (struct cursor file = {bytes + magic + 1, bytes + size, false}; file.at < file.end;) {
         size_t offset = (size_t)(file.at - bytes), length = take_number(&file, MAX_RECORD_BYTES);
-        bool whole = !file.bad && length + 2 <= (size_t)(file.end - file.at), after_end = !trace->cut;
+        bool whole = !file.bad && length + 2 <= (size_t)(file.end - file.at),
+             after_end = !trace->cut;
         if (!whole && !after_end && (!file.bad || file.at == file.end) && !has_end_mark(trace))
             return 0;
         struct cursor body = {file.at, file.at + (whole ? length : 0), false};
@@ -277,14 +288,15 @@ int trace_open(struct trace *trace, const char *path, uint64_t most_bytes)
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
         return fail_errno("cannot open '%s'", path);
-    void *bytes =
-        fstat(fd, &status) ? MAP_FAILED
-        : S_ISREG(status.st_mode) && status.st_size
-            ? mmap(NULL, min_u64((uint64_t)status.st_size, most_bytes), PROT_READ, MAP_PRIVATE, fd, 0)
-            : NULL;
-    int result = bytes == MAP_FAILED ? fail_errno("cannot read '%s'", path)
-                                     : trace_parse(trace, path, bytes,
-                                                   bytes ? min_u64((uint64_t)status.st_size, most_bytes) : 0);
+    void *bytes = fstat(fd, &status) ? MAP_FAILED
+                  : S_ISREG(status.st_mode) && status.st_size
+                      ? mmap(NULL, min_u64((uint64_t)status.st_size, most_bytes), PROT_READ,
+                             MAP_PRIVATE, fd, 0)
+                      : NULL;
+    int result = bytes == MAP_FAILED
+                     ? fail_errno("cannot read '%s'", path)
+                     : trace_parse(trace, path, bytes,
+                                   bytes ? min_u64((uint64_t)status.st_size, most_bytes) : 0);
     trace->mapped = bytes && bytes != MAP_FAILED;
     return close(fd) ? fail_errno("cannot read '%s'", path) : result;
 }

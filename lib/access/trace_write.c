@@ -17,10 +17,12 @@ static void put_framed(FILE *out, const uint8_t *head, size_t head_bytes, const 
     fwrite((uint8_t[]){(uint8_t)check, (uint8_t)(check >> 8)}, 1, 2, out);
 }
 
-void trace_put_record(FILE *out, unsigned type, uint64_t dataset, const uint8_t *fields, size_t bytes)
+void trace_put_record(FILE *out, unsigned type, uint64_t dataset, const uint8_t *fields,
+                      size_t bytes)
 {
     uint8_t head[2 * MAX_NUMBER_BYTES];
-    put_framed(out, head, (size_t)(put_number(put_number(head, type), dataset) - head), fields, bytes);
+    put_framed(out, head, (size_t)(put_number(put_number(head, type), dataset) - head), fields,
+               bytes);
 }
 
 void trace_put_start(FILE *out)
@@ -32,7 +34,8 @@ void trace_put_start(FILE *out)
 void trace_put_dataset(FILE *out, uint64_t number, const struct traced *dataset)
 {
     const struct layout *layout = &dataset->layout;
-    const char *texts[] = {dataset->file, dataset->path, dataset->name, dataset->type, dataset->filter};
+    const char *texts[] = {dataset->file, dataset->path, dataset->name, dataset->type,
+                           dataset->filter};
     const uint64_t numbers[] = {dataset->hdf5_major,
                                 dataset->flags,
                                 layout->element_bytes,

@@ -1,7 +1,7 @@
 #include "access/visit.h"
 
-#include "cli/map.h"
-#include "cli/memory.h"
+#include "base/map.h"
+#include "base/memory.h"
 
 struct tally {
     struct shape grid;
@@ -24,7 +24,8 @@ static int by_key(const void *left, const void *right)
     return (a->key > b->key) - (a->key < b->key);
 }
 
-int visit_listed(const struct selection *selection, const struct layout *layout, visitor each, void *context)
+int visit_listed(const struct selection *selection, const struct layout *layout, visitor each,
+                 void *context)
 {
     struct tally tally = {.grid = layout_grid(layout)};
 

@@ -12,11 +12,12 @@ struct visit {
 
 typedef int (*visitor)(void *context, const struct visit *visit);
 
-int visit_listed(const struct selection *selection, const struct layout *layout, visitor each, void *context);
+int visit_listed(const struct selection *selection, const struct layout *layout, visitor each,
+                 void *context);
 
 /* Moves to the chunk that holds `index`, which is selected. */
-static inline void visit_enter(struct visit *visit, unsigned i, const struct axis *axis, uint64_t chunk,
-                               uint64_t index)
+static inline void visit_enter(struct visit *visit, unsigned i, const struct axis *axis,
+                               uint64_t chunk, uint64_t index)
 {
     visit->at[i] = index / chunk;
     uint64_t end = (visit->at[i] + 1) * chunk;
@@ -25,7 +26,8 @@ static inline void visit_enter(struct visit *visit, unsigned i, const struct axi
 }
 
 /* Moves to the next chunk along an axis; false if there is none. */
-static inline bool visit_step(struct visit *visit, unsigned i, const struct axis *axis, uint64_t chunk)
+static inline bool visit_step(struct visit *visit, unsigned i, const struct axis *axis,
+                              uint64_t chunk)
 {
     uint64_t begin = (visit->at[i] + 1) * chunk;
     if (axis->count > 1) {
@@ -41,9 +43,10 @@ static inline bool visit_step(struct visit *visit, unsigned i, const struct axis
     return true;
 }
 
-/* Calls `each` for every chunk until it returns non-zero, and returns that. Inline, so that `each` is too. */
-static inline int visit_chunks(const struct selection *selection, const struct layout *layout, visitor each,
-                               void *context)
+/* Calls `each` for every chunk until it returns non-zero, and returns that. Inline, so that `each`
+ * is too. */
+static inline int visit_chunks(const struct selection *selection, const struct layout *layout,
+                               visitor each, void *context)
 {
     struct visit visit;
     uint64_t first_at[MAX_RANK], first_inside[MAX_RANK];
@@ -65,7 +68,8 @@ static inline int visit_chunks(const struct selection *selection, const struct l
         int result = each(context, &visit);
         if (result)
             return result;
-        for (i = rank; i > 0 && !visit_step(&visit, i - 1, &selection->axis[i - 1], layout->chunk.dim[i - 1]);
+        for (i = rank;
+             i > 0 && !visit_step(&visit, i - 1, &selection->axis[i - 1], layout->chunk.dim[i - 1]);
              i--) {
             visit.at[i - 1] = first_at[i - 1];
             visit.inside[i - 1] = first_inside[i - 1];

@@ -4,7 +4,8 @@
 #include <sys/resource.h>
 #include <time.h>
 
-/* Linux's ids for this process's CPU time as sampled at each timer tick: all of it, and the user part. */
+/* Linux's ids for this process's CPU time as sampled at each timer tick: all of it, and the user
+ * part. */
 #define CLOCK_TICKS_ALL ((clockid_t)-8)
 #define CLOCK_TICKS_USER ((clockid_t)-7)
 
@@ -13,7 +14,8 @@ enum reading { WALL, USER, SYSTEM, TICKS_ALL, TICKS_USER, READINGS };
 uint64_t gauge_tic(void)
 {
     struct timespec now;
-    (void)clock_gettime(CLOCK_MONOTONIC, &now); /* cannot fail: the clock and the address are valid */
+    (void)clock_gettime(CLOCK_MONOTONIC,
+                        &now); /* cannot fail: the clock and the address are valid */
     return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
 }
 
@@ -57,10 +59,12 @@ int gauge_timer_stop(struct gauge_timer *timer)
         return -1;
     for (int i = 0; i < READINGS; i++)
         sum[i] += now[i] - timer->begun_[i];
-    /* getrusage's total is exact, but it is split by the ticks of the whole process's life, which smears
-     * one kind of work into the next. The ticks that fell inside this timer split it without that bias. */
+    /* getrusage's total is exact, but it is split by the ticks of the whole process's life, which
+     * smears one kind of work into the next. The ticks that fell inside this timer split it without
+     * that bias. */
     double cpu = sum[USER] + sum[SYSTEM];
-    timer->user_s = sum[TICKS_ALL] > 0 ? cpu * fmin(1, sum[TICKS_USER] / sum[TICKS_ALL]) : sum[USER];
+    timer->user_s =
+        sum[TICKS_ALL] > 0 ? cpu * fmin(1, sum[TICKS_USER] / sum[TICKS_ALL]) : sum[USER];
     timer->system_s = fmax(0, cpu - timer->user_s);
     timer->elapsed_s = sum[WALL];
     return 0;

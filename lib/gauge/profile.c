@@ -97,14 +97,16 @@ static size_t find_or_add(struct gauge_profile *profile, const char *name)
 
 int gauge_enter(struct gauge_profile *profile, const char *name)
 {
-    size_t found = profile->lost || profile->depth == GAUGE_MAX_DEPTH ? 0 : find_or_add(profile, name);
+    size_t found =
+        profile->lost || profile->depth == GAUGE_MAX_DEPTH ? 0 : find_or_add(profile, name);
     if (!found) {
         errno = profile->depth == GAUGE_MAX_DEPTH ? EOVERFLOW : ENOMEM;
         profile->lost++;
         return -1;
     }
     profile->entries[found - 1].open++;
-    profile->stack[profile->depth++] = (struct frame){.entry = found - 1, .begun_ns = profile->now_ns()};
+    profile->stack[profile->depth++] =
+        (struct frame){.entry = found - 1, .begun_ns = profile->now_ns()};
     return 0;
 }
 
@@ -154,7 +156,8 @@ int gauge_profile_report(const struct gauge_profile *profile, FILE *out)
     int written = fprintf(out, "%10s %14s %14s  %s\n", "Calls", "Total (s)", "Self (s)", "Region");
     for (size_t i = 0; i < profile->count && written >= 0; i++)
         written = fprintf(out, "%10" PRIu64 " %14.9f %14.9f  %s\n", sorted[i].ns.count,
-                          (double)sorted[i].total_ns / 1e9, (double)sorted[i].self_ns / 1e9, sorted[i].name);
+                          (double)sorted[i].total_ns / 1e9, (double)sorted[i].self_ns / 1e9,
+                          sorted[i].name);
     free(sorted);
     return written < 0 ? -1 : 0;
 }

@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-/* Each power of two is cut into 64 buckets, so a bucket's middle is within 1/128 of any value in it. */
+/* Each power of two is cut into 64 buckets, so a bucket's middle is within 1/128 of any value in
+ * it. */
 enum { SUB_BITS = 6, SUB_BUCKETS = 1 << SUB_BITS };
 
 /* Welford's update: a sum of squares would cancel on long, steady times. */

@@ -174,7 +174,9 @@ static const char *scalar_text(enum unit unit, const json_t *value)
         return text_safe(json_string_value(value));
     if (json_is_boolean(value))
         return json_is_true(value) ? "yes" : "no";
-    return json_is_number(value) ? text_format("%s", number_label(unit, json_number_value(value)).s) : "-";
+    return json_is_number(value)
+               ? text_format("%s", number_label(unit, json_number_value(value)).text)
+               : "-";
 }
 
 const char *column_text(enum unit unit, const json_t *value)
@@ -183,8 +185,8 @@ const char *column_text(enum unit unit, const json_t *value)
     if (!json_is_array(value))
         return scalar_text(unit, value);
     for (size_t i = 0; i < min_u64(json_array_size(value), 256); i++)
-        text =
-            text_join(text, unit == UNIT_SHAPE ? "x" : " ", scalar_text(UNIT_TEXT, json_array_get(value, i)));
+        text = text_join(text, unit == UNIT_SHAPE ? "x" : " ",
+                         scalar_text(UNIT_TEXT, json_array_get(value, i)));
     return text;
 }
 

@@ -1,4 +1,5 @@
-/* Each column of every tool, declared once. Tables, CSV, --fields, --sort and --compare follow from it. */
+/* Each column of every tool, declared once. Tables, CSV, --fields, --sort and --compare follow from
+ * it. */
 #ifndef REPORT_COLUMNS_H
 #define REPORT_COLUMNS_H
 

@@ -9,8 +9,9 @@
 #define NOT_WORKLOAD "runs,time_s,verify,advise,memory_bytes,exact,strict,diagnosed"
 /* A time taken once has no spread of its own. Whole runs of a program differ by about this much. */
 #define SINGLE_RUN_UNCERTAINTY 0.25
-/* Pairing cancels a busy machine only for the work that HDF5 and raw have in common. HDF5's own share of the
- * time drifts by this much between runs, which no interval from inside one run shows. */
+/* Pairing cancels a busy machine only for the work that HDF5 and raw have in common. HDF5's own
+ * share of the time drifts by this much between runs, which no interval from inside one run shows.
+ */
 #define OWN_WORK_DRIFT 0.4
 #define SHORTEST_JUDGED_S 0.05
 #define CHANGES_SHOWN 60
@@ -29,7 +30,8 @@ static bool same_value(const json_t *a, const json_t *b)
 }
 
 /* Lists the keys whose values differ, in either direction. */
-static void add_differences(json_t *list, const json_t *before, const json_t *after, const char *ignored)
+static void add_differences(json_t *list, const json_t *before, const json_t *after,
+                            const char *ignored)
 {
     const char *key;
     json_t *value;
@@ -60,7 +62,8 @@ static const char *row_key(const json_t *row, bool with_settings)
 /* Half the row's interval for a figure, as a share of it; NaN if it has none. */
 static double uncertainty_of(const json_t *row, const char *name)
 {
-    return (get_real(row, label_format("%s_high", name).s) - get_real(row, label_format("%s_low", name).s)) /
+    return (get_real(row, label_format("%s_high", name).text) -
+            get_real(row, label_format("%s_low", name).text)) /
            2 / get_real(row, name);
 }
 
@@ -68,11 +71,12 @@ static double uncertainty_of(const json_t *row, const char *name)
 static double own_share(const json_t *row)
 {
     /* HDF5 fills a buffer by copying, which a busy machine slows differently from a memset. */
-    return strcmp(get_text(row, "name"), "fill hdf5") ? fmin(1, fabs(1 - get_real(row, "ratio"))) : 1;
+    return strcmp(get_text(row, "name"), "fill hdf5") ? fmin(1, fabs(1 - get_real(row, "ratio")))
+                                                      : 1;
 }
 
-static void judge(struct comparison *c, const struct column *column, const json_t *old, const json_t *row,
-                  const json_t *rows, bool only_context)
+static void judge(struct comparison *c, const struct column *column, const json_t *old,
+                  const json_t *row, const json_t *rows, bool only_context)
 {
     double before = get_real(old, column->name), after = get_real(row, column->name);
     double change = after / before - 1, uncertainty = 0, threshold = c->threshold;
@@ -109,20 +113,23 @@ static void judge(struct comparison *c, const struct column *column, const json_
     put_text(entry, "verdict", verdict);
 }
 
-static void compare_row(struct comparison *c, const json_t *old, const json_t *row, const json_t *rows,
-                        bool has_pairs)
+static void compare_row(struct comparison *c, const json_t *old, const json_t *row,
+                        const json_t *rows, bool has_pairs)
 {
-    bool paired = strstr(get_text(row, "name"), "hdf5") && has_value(old, "ratio") && has_value(row, "ratio");
+    bool paired =
+        strstr(get_text(row, "name"), "hdf5") && has_value(old, "ratio") && has_value(row, "ratio");
     for (const struct column *column = columns; column->name; column++) {
         if (column->role < ROLE_EXACT ||
             (column->role == ROLE_RATE && paired != !strcmp(column->name, "ratio")))
             continue;
-        /* Beside an HDF5 row, the others show what the machine did, which is not the library's doing. */
+        /* Beside an HDF5 row, the others show what the machine did, which is not the library's
+         * doing. */
         judge(c, column, old, row, rows, has_pairs && !paired);
     }
 }
 
-static void add_unmatched(struct comparison *c, const json_t *row, const json_t *rows, const char *verdict)
+static void add_unmatched(struct comparison *c, const json_t *row, const json_t *rows,
+                          const char *verdict)
 {
     json_t *entry = add_object(c->changes);
     put_text(entry, "name", row_title(row, rows));
@@ -174,15 +181,18 @@ static void compare_rows(struct comparison *c, const json_t *old_rows, const jso
             add_unmatched(c, old, old_rows, "only before");
 }
 
-int comparison_add(json_t *report, const json_t *baseline, double threshold_percent, bool for_counts_too)
+int comparison_add(json_t *report, const json_t *baseline, double threshold_percent,
+                   bool for_counts_too)
 {
     json_auto_t *differences = json_array();
     const char *named = "";
-    add_differences(differences, report_parameters(baseline), report_parameters(report), NOT_WORKLOAD);
+    add_differences(differences, report_parameters(baseline), report_parameters(report),
+                    NOT_WORKLOAD);
     EACH (difference, differences)
-        named = text_join(named, "; ",
-                          text_format("%s was %s and is now %s", get_text(difference, "name"),
-                                      get_text(difference, "before"), get_text(difference, "after")));
+        named =
+            text_join(named, "; ",
+                      text_format("%s was %s and is now %s", get_text(difference, "name"),
+                                  get_text(difference, "before"), get_text(difference, "after")));
     if (*named)
         return fail_usage("--compare: the workloads differ: %s", named);
 
@@ -213,8 +223,10 @@ static void print_change(const json_t *entry, int name_width, FILE *out)
         fprintf(out, "  %-14s %11s -> %-11s %8s %-9s", column->name,
                 column_text(unit, json_object_get(entry, "before")),
                 column_text(unit, json_object_get(entry, "after")),
-                has_value(entry, "change") ? label_format("%+.1f%%", 100 * get_real(entry, "change")).s : "",
-                uncertainty > 0 ? label_format("+-%.1f%%", 100 * uncertainty).s : "");
+                has_value(entry, "change")
+                    ? label_format("%+.1f%%", 100 * get_real(entry, "change")).text
+                    : "",
+                uncertainty > 0 ? label_format("+-%.1f%%", 100 * uncertainty).text : "");
     }
     fprintf(out, "  %s\n", get_text(entry, "verdict"));
 }
@@ -226,7 +238,8 @@ void comparison_print(const json_t *report, FILE *out)
     size_t width = 0, shown = 0, count = json_array_size(changes);
     if (!comparison)
         return;
-    fprintf(out, "\nCompared with the result of %s:\n", text_safe(get_text(comparison, "baseline_date")));
+    fprintf(out, "\nCompared with the result of %s:\n",
+            text_safe(get_text(comparison, "baseline_date")));
     EACH (difference, json_object_get(comparison, "environment"))
         fprintf(out, "  The environment differs: %s was %s and is now %s\n",
                 text_safe(get_text(difference, "name")), get_text(difference, "before"),
@@ -234,8 +247,9 @@ void comparison_print(const json_t *report, FILE *out)
     EACH (entry, changes)
         width = max_u64(width, min_u64(60, strlen(get_text(entry, "name"))));
     EACH (entry, changes)
-        if (shown < CHANGES_SHOWN && (count <= CHANGES_SHOWN || get_real(comparison, "regressions") == 0 ||
-                                      !strcmp(get_text(entry, "verdict"), "regression"))) {
+        if (shown < CHANGES_SHOWN &&
+            (count <= CHANGES_SHOWN || get_real(comparison, "regressions") == 0 ||
+             !strcmp(get_text(entry, "verdict"), "regression"))) {
             print_change(entry, (int)width, out);
             shown++;
         }
@@ -243,7 +257,7 @@ void comparison_print(const json_t *report, FILE *out)
         fprintf(out, "  ... and %zu more; --format json has them all\n", count - shown);
     if (get_real(comparison, "equal_counts") > 0)
         fprintf(out, "  %s byte and call counts are unchanged.\n",
-                label_count(get_real(comparison, "equal_counts")).s);
+                label_count(get_real(comparison, "equal_counts")).text);
     if (get_real(comparison, "regressions") > 0)
         fprintf(out, "Regressions: %.0f\n", get_real(comparison, "regressions"));
     else

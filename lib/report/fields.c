@@ -65,7 +65,8 @@ void put_shape(json_t *object, const char *key, const struct shape *shape)
 void put_sweep(json_t *object, const char *key, const struct sweep *sweep)
 {
     for (size_t i = 0; i < sweep->count; i++)
-        json_array_append_new(put_array(object, key), json_integer((json_int_t)sweep->values[i].number));
+        json_array_append_new(put_array(object, key),
+                              json_integer((json_int_t)sweep->values[i].number));
 }
 
 void put_stats(json_t *row, const struct gauge_stats *ns)
@@ -115,7 +116,8 @@ struct shape get_shape(const json_t *object, const char *key)
     struct shape shape = {0};
     EACH (dim, json_object_get(object, key))
         if (shape.rank < MAX_RANK)
-            shape.dim[shape.rank++] = (uint64_t)fmin(fmax(json_number_value(dim), 0), (double)MAX_SIZE);
+            shape.dim[shape.rank++] =
+                (uint64_t)fmin(fmax(json_number_value(dim), 0), (double)MAX_SIZE);
     return shape;
 }
 

@@ -1,17 +1,20 @@
 #include "report/plot.h"
 
-#include "cli/progress.h"
+#include "app/progress.h"
 
 #include <math.h>
 #include <stdarg.h>
 #include <string.h>
 
-/* `here` is the script's own folder, so that it runs from anywhere. The colours are Okabe and Ito's. */
+/* `here` is the script's own folder, so that it runs from anywhere. The colours are Okabe and
+ * Ito's. */
 static const char preamble[] =
-    "# On a display the plots open in windows. Without one they are written beside this script as SVG;\n"
+    "# On a display the plots open in windows. Without one they are written beside this script as "
+    "SVG;\n"
     "# gnuplot -e \"format='png'\" (or pdf, ps, svg) chooses the format.\n"
     "here = (exists('ARG0') && strstrt(ARG0, '/') > 0) ? ARG0 : ''\n"
-    "while (here ne '' && here[strlen(here):strlen(here)] ne '/') { here = here[1:strlen(here)-1] }\n"
+    "while (here ne '' && here[strlen(here):strlen(here)] ne '/') { here = here[1:strlen(here)-1] "
+    "}\n"
     "here = (here[1:1] eq '/') ? here : './' . here\n"
     "screen = GPVAL_TERM\n"
     "kind = exists('format') ? format : 'svg'\n"
@@ -24,9 +27,11 @@ static const char preamble[] =
     "}\n"
     "set terminal push\n"
     "set encoding utf8\n"
-    "if (kind eq 'svg') { set terminal svg size 760,480 dynamic noenhanced font 'sans-serif,13' background "
+    "if (kind eq 'svg') { set terminal svg size 760,480 dynamic noenhanced font 'sans-serif,13' "
+    "background "
     "'white' }\n"
-    "if (kind eq 'png') { set terminal pngcairo size 1520,960 noenhanced font 'sans,10' fontscale 2 "
+    "if (kind eq 'png') { set terminal pngcairo size 1520,960 noenhanced font 'sans,10' fontscale "
+    "2 "
     "linewidth 2 pointscale 2 }\n"
     "if (kind eq 'pdf') { set terminal pdfcairo size 6.3in,4in noenhanced font 'sans,12' }\n"
     "if (kind eq 'ps') { set terminal postscript landscape color noenhanced font 'Helvetica,14' }\n"
@@ -49,8 +54,9 @@ static const char figure_style[] =
 
 const char *plot_quote(const char *text)
 {
-    /* Nothing is expanded between single quotes. gnuplot misreads a doubled one in places, and takes a
-     * backslash before the last as an escape when it looks for backquotes, so both get look-alikes. */
+    /* Nothing is expanded between single quotes. gnuplot misreads a doubled one in places, and
+     * takes a backslash before the last as an escape when it looks for backquotes, so both get
+     * look-alikes. */
     const char *quoted = "", *at = text_safe(text);
     for (size_t plain; *at; at += plain + (at[plain] != '\0')) {
         plain = strcspn(at, "'\\");
@@ -84,7 +90,8 @@ static void finish_figure(struct plot *plot)
     if (output_close(&plot->data))
         return;
     plot_set(plot,
-             "if (kind eq 'screen') { eval 'set terminal ' . screen . ' %u noenhanced' } else { set output "
+             "if (kind eq 'screen') { eval 'set terminal ' . screen . ' %u noenhanced' } else { "
+             "set output "
              "here . 'x-%s.' . kind }",
              plot->figures++, plot->name);
     plot_set(plot, "plot %s\nunset output", plot->command);
@@ -150,10 +157,10 @@ void plot_point(struct plot *plot, const char *format, ...)
 
 static void draw(struct plot *plot, const char *title, const char *style)
 {
-    plot->command =
-        text_join(plot->command, ", \\\n     ",
-                  text_format("here . 'x-%s.dat' index %u %s %s", plot->name, plot->series - 1, style,
-                              title ? text_format("title %s", plot_quote(shortened(title, 48))) : "notitle"));
+    plot->command = text_join(
+        plot->command, ", \\\n     ",
+        text_format("here . 'x-%s.dat' index %u %s %s", plot->name, plot->series - 1, style,
+                    title ? text_format("title %s", plot_quote(shortened(title, 48))) : "notitle"));
 }
 
 void plot_series(struct plot *plot, const char *title, const char *style)
@@ -179,7 +186,8 @@ void plot_again(struct plot *plot, const char *style)
 void plot_bars(struct plot *plot, size_t count)
 {
     plot_set(plot,
-             "set yrange [%g:-0.6]\nset xrange [0:*]\nset ytics () scale 0\nset grid noytics\nset lmargin at "
+             "set yrange [%g:-0.6]\nset xrange [0:*]\nset ytics () scale 0\nset grid noytics\nset "
+             "lmargin at "
              "screen 0.28",
              (double)count - 0.4);
 }
@@ -196,8 +204,9 @@ void plot_tic(struct plot *plot, const char *axis, double place, const char *nam
 void plot_byte_axis(struct plot *plot, const char *axis, double least, double most)
 {
     int first = (int)floor(log2(fmax(1, least))), last = (int)ceil(log2(fmin(fmax(1, most), 1e18)));
-    plot_set(plot, "set logscale %s 2\nset %srange [%g:%g]\nset %stics ()", axis, axis, ldexp(0.8, first),
-             ldexp(1.25, last), axis);
+    plot_set(plot, "set logscale %s 2\nset %srange [%g:%g]\nset %stics ()", axis, axis,
+             ldexp(0.8, first), ldexp(1.25, last), axis);
     for (int power = first; power <= last; power += 1 + (last - first) / 8)
-        plot_set(plot, "set %stics add ('%s' %.0f.)", axis, label_bytes(ldexp(1, power)).s, ldexp(1, power));
+        plot_set(plot, "set %stics add ('%s' %.0f.)", axis, label_bytes(ldexp(1, power)).text,
+                 ldexp(1, power));
 }

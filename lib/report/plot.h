@@ -1,8 +1,9 @@
-/* A gnuplot script and a data file for each of its figures. Failures are recorded and show in plot_close. */
+/* A gnuplot script and a data file for each of its figures. Failures are recorded and show in
+ * plot_close. */
 #ifndef REPORT_PLOT_H
 #define REPORT_PLOT_H
 
-#include "cli/output.h"
+#include "app/output.h"
 #include "report/report.h"
 
 #define MAX_SERIES 12 /* in one figure; more could not be told apart */

@@ -1,15 +1,17 @@
 #include "report/ranks.h"
 
-#include "cli/memory.h"
+#include "base/memory.h"
 #include "report/table.h"
 #include "team/team.h"
 
 #include <math.h>
 #include <unistd.h>
 
-static json_t *add_rank_row(json_t *ranks, size_t rank, const struct rank_record *record, const json_t *row)
+static json_t *add_rank_row(json_t *ranks, size_t rank, const struct rank_record *record,
+                            const json_t *row)
 {
-    json_t *own = rank < json_array_size(ranks) ? json_array_get(ranks, rank) : add_object(ranks), *out;
+    json_t *own = rank < json_array_size(ranks) ? json_array_get(ranks, rank) : add_object(ranks),
+           *out;
     put_count(own, "rank", rank);
     put_text(own, "host", record->host);
     out = add_object(put_array(own, "results"));
@@ -49,10 +51,11 @@ static void merge_samples(void *into, const void *from)
     gauge_samples_merge(into, from);
 }
 
-int ranks_merge(json_t *report, json_t *row, struct gauge_timer *timer, struct gauge_samples *samples,
-                const uint64_t *figures, const char *const *names)
+int ranks_merge(json_t *report, json_t *row, struct gauge_timer *timer,
+                struct gauge_samples *samples, const uint64_t *figures, const char *const *names)
 {
-    struct rank_record own = {"", timer->elapsed_s, timer->user_s, timer->system_s, .ns = samples->ns};
+    struct rank_record own = {"", timer->elapsed_s, timer->user_s, timer->system_s,
+                              .ns = samples->ns};
     if (team_size() == 1)
         return 0;
     if (gethostname(own.host, sizeof own.host - 1) && errno != ENAMETOOLONG)
@@ -74,7 +77,8 @@ void ranks_print(const json_t *report, const char *fields, FILE *out)
 {
     const json_t *ranks = json_object_get(report, "ranks");
     json_auto_t *rows = json_array();
-    for (size_t i = 0; i < json_array_size(json_object_get(json_array_get(ranks, 0), "results")); i++)
+    for (size_t i = 0; i < json_array_size(json_object_get(json_array_get(ranks, 0), "results"));
+         i++)
         EACH (rank, ranks) {
             json_t *row = json_copy(json_array_get(json_object_get(rank, "results"), i));
             json_object_set(row, "rank", json_object_get(rank, "rank"));

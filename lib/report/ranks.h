@@ -14,11 +14,12 @@ struct rank_record {
     uint64_t figures[RANK_FIGURES];
 };
 
-/* Collective. Merges the timer and the samples over the ranks: CPU times add up, and the slowest rank's
- * elapsed time counts. Adds a row for each rank under "ranks", with its figures under `names`, which ends
- * with NULL, and adds ranks, slowest_rank and imbalance to `row`. With one rank it does nothing. */
-int ranks_merge(json_t *report, json_t *row, struct gauge_timer *timer, struct gauge_samples *samples,
-                const uint64_t *figures, const char *const *names);
+/* Collective. Merges the timer and the samples over the ranks: CPU times add up, and the slowest
+ * rank's elapsed time counts. Adds a row for each rank under "ranks", with its figures under
+ * `names`, which ends with NULL, and adds ranks, slowest_rank and imbalance to `row`. With one rank
+ * it does nothing. */
+int ranks_merge(json_t *report, json_t *row, struct gauge_timer *timer,
+                struct gauge_samples *samples, const uint64_t *figures, const char *const *names);
 /* The part of that which rank 0 does alone, in one pass over the records. */
 void ranks_add(json_t *report, json_t *row, const struct rank_record *records, size_t count,
                const char *const *names, struct gauge_timer *merged);

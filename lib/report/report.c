@@ -1,9 +1,9 @@
 #include "report/report.h"
 
-#include "cli/memory.h"
-#include "cli/system.h"
-#include "cli/values.h"
-#include "h5/h5.h"
+#include "app/values.h"
+#include "base/memory.h"
+#include "base/system.h"
+#include "dataset/h5.h"
 
 #include <math.h>
 #include <string.h>
@@ -34,7 +34,8 @@ static int describe_machine(json_t *environment, const char *dir)
     put_text(environment, "machine", system.machine);
     put_text(environment, "cpu", system_field("/proc/cpuinfo", "model name"));
     put_count(environment, "cpus", (uint64_t)sysconf(_SC_NPROCESSORS_ONLN));
-    put_count(environment, "memory_bytes", (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize());
+    put_count(environment, "memory_bytes",
+              (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize());
     put_text(environment, "file_system", system_file_system(dir));
     put_text(environment, "compiler", __VERSION__);
     return 0;
@@ -45,7 +46,8 @@ json_t *report_new(const char *tool, const char *dir)
     char date[32];
     struct tm utc;
     json_t *report = json_object();
-    bool dated = gmtime_r(&(time_t){time(NULL)}, &utc) && strftime(date, sizeof date, "%FT%TZ", &utc);
+    bool dated =
+        gmtime_r(&(time_t){time(NULL)}, &utc) && strftime(date, sizeof date, "%FT%TZ", &utc);
     put_count(report, "schema", REPORT_SCHEMA);
     put_text(report, "tool", tool);
     put_text(report, "version", H5GAUGE_VERSION);
@@ -84,8 +86,8 @@ json_t *report_add_row(json_t *report, const char *name)
     return row;
 }
 
-json_t *report_add_finding(json_t *report, const char *code, const char *dataset, const char *message,
-                           const char *fix)
+json_t *report_add_finding(json_t *report, const char *code, const char *dataset,
+                           const char *message, const char *fix)
 {
     json_t *finding = add_object(put_array(report, "findings"));
     put_text(finding, "code", code);
@@ -141,7 +143,8 @@ static int compare_values(const json_t *a, const json_t *b)
     if (json_is_string(a))
         return strcmp(as_text(a), as_text(b));
     for (size_t i = 0; i < json_array_size(a); i++) {
-        double x = json_number_value(json_array_get(a, i)), y = json_number_value(json_array_get(b, i));
+        double x = json_number_value(json_array_get(a, i)),
+               y = json_number_value(json_array_get(b, i));
         if (x != y)
             return x < y ? -1 : 1;
     }

@@ -1,6 +1,6 @@
 #include "report/saved.h"
 
-#include "cli/output.h"
+#include "app/output.h"
 #include "report/columns.h"
 
 #include <math.h>
@@ -25,8 +25,10 @@ int saved_print(const json_t *report, const char *fields, FILE *out)
         EACH (row, report_rows(report))
             json_array_append_new(report_rows(copy), narrowed(row, fields));
     }
-    return json_dumpf(copy, out, JSON_INDENT(1) | JSON_REAL_PRECISION(15)) || fputc('\n', out) == EOF ? -1
-                                                                                                      : 0;
+    return json_dumpf(copy, out, JSON_INDENT(1) | JSON_REAL_PRECISION(15)) ||
+                   fputc('\n', out) == EOF
+               ? -1
+               : 0;
 }
 
 int saved_write(const json_t *report, const char *path)
@@ -63,9 +65,11 @@ static json_t *parse(FILE *file, const char *path)
     else if (first == 0xff || first == 0xfe)
         (void)fail("'%s' is not UTF-8 text (UTF-16?); save it as UTF-8", path);
     else if (feof(file) && first == '{')
-        (void)fail("'%s' is truncated: it ends at line %d, before the result does", path, error.line);
+        (void)fail("'%s' is truncated: it ends at line %d, before the result does", path,
+                   error.line);
     else
-        (void)fail("'%s' is not a saved result: invalid JSON at line %d: %s", path, error.line, error.text);
+        (void)fail("'%s' is not a saved result: invalid JSON at line %d: %s", path, error.line,
+                   error.text);
     return NULL;
 }
 
@@ -89,15 +93,19 @@ static int check(const json_t *report, const char *path, const char *tool)
     if (!(schema >= 1) || !*get_text(report, "tool"))
         return fail("'%s' is not an h5gauge result: it has no schema number or tool", path);
     if (schema > REPORT_SCHEMA)
-        return fail("'%s' has schema %g, newer than the %d that this version reads; upgrade h5gauge", path,
-                    schema, REPORT_SCHEMA);
+        return fail(
+            "'%s' has schema %g, newer than the %d that this version reads; upgrade h5gauge", path,
+            schema, REPORT_SCHEMA);
     if (tool && strcmp(get_text(report, "tool"), tool) != 0)
-        return fail("'%s' was saved by another tool: %s, not %s", path, get_text(report, "tool"), tool);
+        return fail("'%s' was saved by another tool: %s, not %s", path, get_text(report, "tool"),
+                    tool);
     if (!json_is_array(report_rows(report)) || !json_is_object(report_parameters(report)) ||
         !json_is_object(report_environment(report)))
         return fail("'%s' is damaged: it lacks results, parameters or environment", path);
-    return check_rows(report_rows(report), path) || check_rows(json_object_get(report, "datasets"), path) ? -1
-                                                                                                          : 0;
+    return check_rows(report_rows(report), path) ||
+                   check_rows(json_object_get(report, "datasets"), path)
+               ? -1
+               : 0;
 }
 
 json_t *saved_read(const char *path, const char *tool)

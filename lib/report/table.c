@@ -1,7 +1,7 @@
 #include "report/table.h"
 
-#include "cli/memory.h"
-#include "cli/values.h"
+#include "app/values.h"
+#include "base/memory.h"
 
 #include <string.h>
 
@@ -30,12 +30,13 @@ size_t table_columns(const json_t *rows, const char *fields, bool valued,
 const char *table_cell(const json_t *row, const struct column *column)
 {
     const char *text = column_text(column->unit, json_object_get(row, column->name));
-    bool estimate = has_value(row, column->name) && column_listed(column->name, get_text(row, "estimated"));
+    bool estimate =
+        has_value(row, column->name) && column_listed(column->name, get_text(row, "estimated"));
     return estimate ? text_format("~%s", text) : text;
 }
 
-static void print_line(const char *const *cells, const struct column *const *chosen, const size_t *widths,
-                       size_t count, FILE *out)
+static void print_line(const char *const *cells, const struct column *const *chosen,
+                       const size_t *widths, size_t count, FILE *out)
 {
     for (size_t i = 0; i < count; i++) {
         size_t width = text_width(cells[i]);
@@ -49,7 +50,8 @@ static void print_line(const char *const *cells, const struct column *const *cho
 
 void table_print(const json_t *rows, const char *chosen, const char *usual, size_t limit, FILE *out)
 {
-    static const char rule[MAX_PADDED + 1] = "------------------------------------------------------------";
+    static const char rule[MAX_PADDED + 1] =
+        "------------------------------------------------------------";
     const struct column *shown[MAX_FIELDS];
     size_t widths[MAX_FIELDS] = {0}, total = json_array_size(rows),
            lines = 2 + (limit ? min_u64(limit, total) : total);
@@ -62,7 +64,8 @@ void table_print(const json_t *rows, const char *chosen, const char *usual, size
         widths[i] = strlen(cells[i]);
         for (size_t line = 2; line < lines; line++) {
             cells[line * count + i] = table_cell(json_array_get(rows, line - 2), shown[i]);
-            widths[i] = max_u64(widths[i], min_u64(MAX_PADDED, text_width(cells[line * count + i])));
+            widths[i] =
+                max_u64(widths[i], min_u64(MAX_PADDED, text_width(cells[line * count + i])));
         }
         cells[count + i] = rule + MAX_PADDED - widths[i];
     }
@@ -70,7 +73,7 @@ void table_print(const json_t *rows, const char *chosen, const char *usual, size
         print_line(cells + line * count, shown, widths, count, out);
     if (lines - 2 < total)
         fprintf(out, "... and %s more; --format csv or json has them all\n",
-                label_count((double)(total + 2 - lines)).s);
+                label_count((double)(total + 2 - lines)).text);
     free(cells);
 }
 
@@ -85,7 +88,8 @@ void snippet_print(const char *lines, FILE *out)
 
 void findings_print(const json_t *report, bool with_fixes, FILE *out)
 {
-    const json_t *notes = json_object_get(report, "notes"), *findings = json_object_get(report, "findings");
+    const json_t *notes = json_object_get(report, "notes"),
+                 *findings = json_object_get(report, "findings");
     if (json_array_size(notes) && json_array_size(report_rows(report)))
         fputc('\n', out);
     EACH (note, notes)

@@ -13,7 +13,8 @@ size_t table_columns(const json_t *rows, const char *fields, bool valued,
 const char *table_cell(const json_t *row, const struct column *column);
 /* An aligned table of at most `limit` rows, or all with 0. The user's `chosen` fields, unless NULL,
  * replace the `usual` ones. */
-void table_print(const json_t *rows, const char *chosen, const char *usual, size_t limit, FILE *out);
+void table_print(const json_t *rows, const char *chosen, const char *usual, size_t limit,
+                 FILE *out);
 void csv_print(const json_t *rows, const char *fields, FILE *out);
 /* The notes, then the findings. */
 void findings_print(const json_t *report, bool with_fixes, FILE *out);

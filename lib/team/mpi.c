@@ -1,14 +1,15 @@
 #include "team/mpi.h"
 
-#include "cli/text.h"
+#include "base/text.h"
 #include "gauge/gauge.h"
 
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
-/* A rank that has failed waits this long for the others, which may be deep in a transfer or stuck in a
- * collective call that it has left. Higher ranks wait a little longer, so that the lowest speaks. */
+/* A rank that has failed waits this long for the others, which may be deep in a transfer or stuck
+ * in a collective call that it has left. Higher ranks wait a little longer, so that the lowest
+ * speaks. */
 #define PATIENCE_NS 1000000000U
 #define PATIENCE_STEP_NS 100000000U
 
@@ -35,9 +36,9 @@ int mpi_hints(const char *const *hints, size_t count, MPI_Info *info)
         return -1;
     for (size_t i = 0; i < count; i++) {
         const char *equals = strchr(hints[i], '=');
-        if (mpi_check(
-                MPI_Info_set(*info, text_format("%.*s", (int)(equals - hints[i]), hints[i]), equals + 1),
-                "set an MPI-IO hint"))
+        if (mpi_check(MPI_Info_set(*info, text_format("%.*s", (int)(equals - hints[i]), hints[i]),
+                                   equals + 1),
+                      "set an MPI-IO hint"))
             return -1;
     }
     return 0;
@@ -57,8 +58,9 @@ int team_start(void)
                    mpi_check(MPI_Comm_dup(MPI_COMM_WORLD, &team), doing) ||
                    mpi_check(MPI_Comm_rank(team, &rank), doing) ||
                    mpi_check(MPI_Comm_size(team, &size), doing) ||
-                   mpi_check(MPI_Comm_split_type(team, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host),
-                             doing) ||
+                   mpi_check(
+                       MPI_Comm_split_type(team, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host),
+                       doing) ||
                    mpi_check(MPI_Comm_size(host, &neighbours), doing) ||
                    mpi_check(MPI_Comm_free(&host), doing)
                ? -1
@@ -80,7 +82,8 @@ unsigned team_neighbours(void)
     return (unsigned)neighbours;
 }
 
-/* Every collective call starts with this one, so that a failed rank's last one matches whichever comes next.
+/* Every collective call starts with this one, so that a failed rank's last one matches whichever
+ * comes next.
  */
 static int begin_agreeing(bool failed, MPI_Request *request)
 {
@@ -105,8 +108,8 @@ int team_agree(int result)
 
 int team_share(void *record, size_t bytes)
 {
-    return team_agree(0) ||
-                   mpi_check(MPI_Bcast(record, (int)bytes, MPI_BYTE, 0, team), "reach the other ranks")
+    return team_agree(0) || mpi_check(MPI_Bcast(record, (int)bytes, MPI_BYTE, 0, team),
+                                      "reach the other ranks")
                ? -1
                : 0;
 }
@@ -115,14 +118,15 @@ int team_fetch(void *record, size_t bytes, unsigned distance)
 {
     int from = (int)((team_rank() + distance) % team_size()),
         to = (int)((team_rank() + team_size() - distance % team_size()) % team_size());
-    return team_agree(0) || mpi_check(MPI_Sendrecv_replace(record, (int)bytes, MPI_BYTE, to, 1, from, 1, team,
-                                                           MPI_STATUS_IGNORE),
+    return team_agree(0) || mpi_check(MPI_Sendrecv_replace(record, (int)bytes, MPI_BYTE, to, 1,
+                                                           from, 1, team, MPI_STATUS_IGNORE),
                                       "reach the other ranks")
                ? -1
                : 0;
 }
 
-/* MPI wants the result in the later record, and lets the earlier one be neither changed nor assumed aligned.
+/* MPI wants the result in the later record, and lets the earlier one be neither changed nor assumed
+ * aligned.
  */
 static void merge_pair(void *earlier, void *later, int *count, MPI_Datatype *type)
 {
@@ -148,17 +152,19 @@ int team_merge(void *record, size_t bytes, void (*merge)(void *into, const void 
     return team_agree(0) || mpi_check(MPI_Type_contiguous((int)bytes, MPI_BYTE, &type), doing) ||
                    mpi_check(MPI_Type_commit(&type), doing) ||
                    mpi_check(MPI_Op_create(merge_pair, 0, &operation), doing) ||
-                   mpi_check(MPI_Allreduce(MPI_IN_PLACE, record, 1, type, operation, team), doing) ||
-                   mpi_check(MPI_Op_free(&operation), doing) || mpi_check(MPI_Type_free(&type), doing)
+                   mpi_check(MPI_Allreduce(MPI_IN_PLACE, record, 1, type, operation, team),
+                             doing) ||
+                   mpi_check(MPI_Op_free(&operation), doing) ||
+                   mpi_check(MPI_Type_free(&type), doing)
                ? -1
                : 0;
 }
 
 int team_gather(const void *record, size_t bytes, void *all)
 {
-    return team_agree(0) ||
-                   mpi_check(MPI_Gather(record, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE, 0, team),
-                             "gather the ranks' results")
+    return team_agree(0) || mpi_check(MPI_Gather(record, (int)bytes, MPI_BYTE, all, (int)bytes,
+                                                 MPI_BYTE, 0, team),
+                                      "gather the ranks' results")
                ? -1
                : 0;
 }
@@ -168,7 +174,8 @@ static bool speak_alone(MPI_Request *request)
 {
     int heard = 0, done = 0;
     for (uint64_t tic = gauge_tic();
-         !heard && !done && gauge_toc(tic) < PATIENCE_NS + min_u64(team_rank(), 10) * PATIENCE_STEP_NS;
+         !heard && !done &&
+         gauge_toc(tic) < PATIENCE_NS + min_u64(team_rank(), 10) * PATIENCE_STEP_NS;
          (void)usleep(1000))
         if (MPI_Test(request, &done, MPI_STATUS_IGNORE) != MPI_SUCCESS ||
             MPI_Iprobe(MPI_ANY_SOURCE, 0, team, &heard, MPI_STATUS_IGNORE) != MPI_SUCCESS)
@@ -198,8 +205,9 @@ void team_finish(bool failed)
 {
     if (team == MPI_COMM_NULL)
         return;
-    /* After a failure, finalizing would have HDF5 close its files, which takes all ranks. Leaving without it
-     * has the launcher end the rest; where it can, that waits until the message is out. */
+    /* After a failure, finalizing would have HDF5 close its files, which takes all ranks. Leaving
+     * without it has the launcher end the rest; where it can, that waits until the message is out.
+     */
     if (!failed || size == 1)
         (void)MPI_Finalize();
     else if (agreed)

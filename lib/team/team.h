@@ -1,5 +1,5 @@
-/* The processes that share a run: the ranks of an MPI job, or just this one. Calls marked collective are
- * made by every rank, and fail on every rank once one has failed. */
+/* The processes that share a run: the ranks of an MPI job, or just this one. Calls marked
+ * collective are made by every rank, and fail on every rank once one has failed. */
 #ifndef TEAM_TEAM_H
 #define TEAM_TEAM_H
 
@@ -27,8 +27,8 @@ int team_merge(void *record, size_t size, void (*merge)(void *into, const void *
 /* Collective: fills `all`, on rank 0, with each rank's record. */
 int team_gather(const void *record, size_t size, void *all);
 
-/* Ends the shared work, promptly even if others are stuck. Records a failure if another rank has one.
- * Returns whether this rank is the one to print its error. */
+/* Ends the shared work, promptly even if others are stuck. Records a failure if another rank has
+ * one. Returns whether this rank is the one to print its error. */
 bool team_settle(bool failed);
 void team_finish(bool failed);
 

@@ -1,6 +1,6 @@
 /* Feeds libFuzzer's bytes to the trace reader, and whatever it accepts to the model. */
-#include "cache/replay.h"
-#include "cli/text.h"
+#include "advice/replay.h"
+#include "base/text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
@@ -13,15 +13,16 @@ static void replay(struct recording *recording)
                                 .stored = replay_stored(recording),
                                 .counts_pieces = true};
     struct traffic traffic;
-    struct part part;
+    struct stream part;
     /* Larger ones are legitimate, but too slow to try by the thousand. */
     if (!recording->source.length || !dataset->layout.chunk.rank || recording->visits > 100000 ||
         layout_chunk_bytes(&dataset->layout) > 16 * MIB || dataset->cache.slots > MIB)
         return;
     if (forecast(&setup, &recording->source, 0, &traffic) || replay_part(recording, 1, &part))
         __builtin_trap();
-    (void)forecast_roughly(&setup, &part.likeness);
-    if (shape_elements(&dataset->layout.shape) < MIB && recording_distinct(recording, &(uint64_t){0}))
+    (void)forecast_roughly(&setup, &part.typical);
+    if (shape_elements(&dataset->layout.shape) < MIB &&
+        recording_distinct(recording, &(uint64_t){0}))
         __builtin_trap();
 }
 
@@ -35,6 +36,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         replay(&trace.recordings[i]);
     trace_close(&trace);
     error_clear();
-    text_release();
+    arena_free(arena_current());
     return 0;
 }

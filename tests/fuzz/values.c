@@ -1,6 +1,7 @@
-/* Feeds libFuzzer's bytes to the parsers of sizes, shapes and sweeps. What they accept must be in range. */
-#include "cli/values.h"
-#include "cli/text.h"
+/* Feeds libFuzzer's bytes to the parsers of sizes, shapes and sweeps. What they accept must be in
+ * range. */
+#include "app/values.h"
+#include "base/text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
@@ -22,7 +23,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     (void)parse_shape("-", text, true, &shape);
     if (!parse_shape("-", text, false, &shape))
         require(shape_elements(&shape) - 1 < MAX_SIZE &&
-                !parse_shape("-", label_shape(&shape, "x").s, false, &again) && shape_equal(&shape, &again));
+                !parse_shape("-", label_shape(&shape, "x").text, false, &again) &&
+                shape_equal(&shape, &again));
     for (enum value_kind kind = VALUE_SIZE; kind <= VALUE_CACHE; kind++) {
         if (parse_sweep("-", text, kind, &sweep))
             continue;
@@ -32,6 +34,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
                     (sweep.values[i].number <= (double)MAX_SIZE || kind == VALUE_REAL));
     }
     error_clear();
-    text_release();
+    arena_free(arena_current());
     return 0;
 }

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "cache/forecast.h"
+#include "model/forecast.h"
 
 static uint64_t draws;
 
@@ -12,18 +12,19 @@ static uint64_t draw(uint64_t below)
 static void distinct_elements_match_painting(void **state)
 {
     for (int n = 0; n < 500; n++) {
-        struct pattern pattern = {(enum order)draw(4),
-                                  .shape = {3, {1 + draw(12), 1 + draw(12), 1 + draw(12)}}, .window.rank = 3,
-                                  .limit = draw(2) * draw(30), .shares = 1 + draw(3)};
+        struct pattern pattern = {
+            (enum order)draw(4), .shape = {3, {1 + draw(12), 1 + draw(12), 1 + draw(12)}},
+            .window.rank = 3, .limit = draw(2) * draw(30), .partitions = 1 + draw(3)};
         struct pattern_source windows;
         const struct access *access;
         bool painted[12 * 12 * 12] = {false};
         uint64_t requested, distinct;
         for (int i = 0; i < 3; i++)
             pattern.window.dim[i] = 1 + draw(pattern.shape.dim[i]);
-        pattern.share = draw(pattern.shares);
+        pattern.partition = draw(pattern.partitions);
         pattern_elements(&pattern, &requested, &distinct);
-        for (struct source *source = pattern_open(&windows, &pattern); source->next(source, &access);) {
+        for (struct source *source = pattern_open(&windows, &pattern);
+             source->next(source, &access);) {
             struct shape extent = selection_shape(&access->selection);
             uint64_t at[MAX_RANK] = {0};
             do {
@@ -40,10 +41,12 @@ static void distinct_elements_match_painting(void **state)
     }
 }
 
-/* Near a cliff's edge a sample can fall on the wrong side, so this bounds how often, not whether. */
+/* Near a cliff's edge a sample can fall on the wrong side, so this bounds how often, not whether.
+ */
 static void samples_come_close_to_the_whole(void **state)
 {
     enum { CASES = 200 };
+
     int close = 0;
     for (int n = 0; n < CASES; n++) {
         static const enum order orders[] = {ORDER_ROWMAJ, ORDER_ROWMAJ, ORDER_COLMAJ, ORDER_RANDOM};
@@ -52,7 +55,7 @@ static void samples_come_close_to_the_whole(void **state)
                                      4,
                                      .filtered = true,
                                      .fills = true},
-                                    .stored.share = 0.5};
+                                    .stored.size_ratio = 0.5};
         struct pattern pattern = {orders[draw(4)], (enum operation)draw(2), setup.layout.shape,
                                   .window.rank = 3};
         struct pattern_source windows;
@@ -61,7 +64,8 @@ static void samples_come_close_to_the_whole(void **state)
             pattern.window.dim[i] = draw(2) ? 1 : draw(3) ? 1 + draw(8) : pattern.shape.dim[i];
         setup.cache = (struct cache){layout_chunk_bytes(&setup.layout) << draw(13), 65521, 0.75};
         assert_int_equal(forecast(&setup, pattern_open(&windows, &pattern), 0, &whole), 0);
-        assert_int_equal(forecast(&setup, &windows.source, (whole.hits + whole.misses) / 10, &sampled), 0);
+        assert_int_equal(
+            forecast(&setup, &windows.source, (whole.hits + whole.misses) / 10, &sampled), 0);
         assert_true(sampled.sampled && !whole.sampled);
         assert_near(pattern_visits(&pattern, &setup.layout), whole.hits + whole.misses, 0.5);
         close += fabs(log((double)sampled.moved_bytes / (double)whole.moved_bytes)) < 0.15;

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "cli/numbers.h"
+#include "base/numbers.h"
 #include "gauge/gauge.h"
 
 #include <errno.h>
@@ -21,7 +21,8 @@ static void variance_survives_a_large_mean(void **state)
 
 static int ascending(const void *a, const void *b)
 {
-    return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
+    return (*(const uint64_t *)a > *(const uint64_t *)b) -
+           (*(const uint64_t *)a < *(const uint64_t *)b);
 }
 
 static void merged_samples_match_sorting(void **state)
@@ -81,8 +82,9 @@ static void regions_report_total_and_self_time(void **state)
     char text[400] = "";
     FILE *out = fmemopen(text, sizeof text, "w");
     gauge_profile_set_clock(profile, fake_clock);
-    assert_int_equal(
-        gauge_enter(profile, "outer") | gauge_enter(profile, "inner") | gauge_enter(profile, "outer"), 0);
+    assert_int_equal(gauge_enter(profile, "outer") | gauge_enter(profile, "inner") |
+                         gauge_enter(profile, "outer"),
+                     0);
     for (int i = 0; i < 3; i++)
         assert_int_equal(gauge_leave(profile), 0);
     assert_int_equal(gauge_leave(profile), -1);
@@ -113,10 +115,11 @@ static void regions_past_the_depth_limit_still_pair(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(variance_survives_a_large_mean),
-                                       cmocka_unit_test(merged_samples_match_sorting),
-                                       cmocka_unit_test(timers_that_take_turns_keep_user_and_system_apart),
-                                       cmocka_unit_test(regions_report_total_and_self_time),
-                                       cmocka_unit_test(regions_past_the_depth_limit_still_pair)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(variance_survives_a_large_mean),
+        cmocka_unit_test(merged_samples_match_sorting),
+        cmocka_unit_test(timers_that_take_turns_keep_user_and_system_apart),
+        cmocka_unit_test(regions_report_total_and_self_time),
+        cmocka_unit_test(regions_past_the_depth_limit_still_pair)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,8 +4,9 @@
 
 #include "../../tools/chunk/library.h"
 #include "../../tools/chunk/stage.h"
+#include "access/dataspace.h"
 #include "access/pattern.h"
-#include "cli/scratch.h"
+#include "app/scratch.h"
 
 #include <stdlib.h>
 
@@ -46,15 +47,16 @@ static void draw_selection(struct selection *selection, const struct layout *lay
     selection_box(selection, NULL, shape);
     selection->elements = 1;
     for (unsigned i = 0; i < shape->rank; i++) {
-        uint64_t chunk = layout->chunk.dim[i], start = draw(shape->dim[i]), block = 1 + draw(2 * chunk),
-                 stride = block + 1 + draw(chunk);
+        uint64_t chunk = layout->chunk.dim[i], start = draw(shape->dim[i]),
+                 block = 1 + draw(2 * chunk), stride = block + 1 + draw(chunk);
         if (aligned) {
             start -= start % chunk;
             block = chunk;
         }
         block = min_u64(block, shape->dim[i] - start);
-        uint64_t count =
-            fancy && !aligned && draw(2) ? 1 + draw((shape->dim[i] - start - block) / stride + 1) : 1;
+        uint64_t count = fancy && !aligned && draw(2)
+                             ? 1 + draw((shape->dim[i] - start - block) / stride + 1)
+                             : 1;
         selection->axis[i] = (struct axis){start, count > 1 ? stride : 1, count, block};
         selection->elements *= count * block;
     }
@@ -94,7 +96,7 @@ static struct source *draw_script(struct script *script, const struct layout *la
 static hid_t draw_creation(const struct spec *spec, bool latest)
 {
     hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
-    assert_true(H5Pset_chunk(creation, (int)spec->chunk.rank, h5_dims(&spec->chunk).d) >= 0);
+    assert_true(H5Pset_chunk(creation, (int)spec->chunk.rank, h5_dims(&spec->chunk).dim) >= 0);
     uint64_t filter = draw(4);
     assert_true((filter == 0   ? H5Pset_deflate(creation, 1)
                  : filter == 1 ? H5Pset_fletcher32(creation)
@@ -106,7 +108,8 @@ static hid_t draw_creation(const struct spec *spec, bool latest)
     return creation;
 }
 
-/* A file that is full, empty or has holes. One in eight has chunks larger than HDF5's sieve buffer. */
+/* A file that is full, empty or has holes. One in eight has chunks larger than HDF5's sieve buffer.
+ */
 static void draw_file(const char *path)
 {
     struct spec spec = {.shape.rank = 1 + (unsigned)draw(4), .type = (unsigned)draw(4)};
@@ -117,8 +120,8 @@ static void draw_file(const char *path)
     spec.chunk.rank = spec.shape.rank;
     for (unsigned i = 0; i < spec.shape.rank; i++) {
         spec.shape.dim[i] = side / 2 + draw(side / 2);
-        spec.chunk.dim[i] =
-            large ? spec.shape.dim[i] / (1 + draw(2)) - draw(3) : 1 + draw(spec.shape.dim[i] / (1 + draw(4)));
+        spec.chunk.dim[i] = large ? spec.shape.dim[i] / (1 + draw(2)) - draw(3)
+                                  : 1 + draw(spec.shape.dim[i] / (1 + draw(4)));
     }
     struct layout layout = spec_layout(&spec);
     H5_AUTO hid_t access = H5Pcreate(H5P_FILE_ACCESS), creation = draw_creation(&spec, latest),
@@ -156,20 +159,23 @@ static bool check_one(uint64_t number, const char *path)
     const struct layout *layout = &target.description.layout;
     uint64_t chunk_bytes = layout_chunk_bytes(layout);
     bool writes = draw(2);
-    struct model_setup setup = {*layout,
-                                {chunk_bytes * (draw(5) ? draw(draw(2) ? 6 : 400) : 0) + draw(chunk_bytes),
-                                 slots[draw(8)], policies[draw(6)]},
-                                h5_habits(),
-                                .stored = target.stored};
-    struct pattern pattern = {(enum order)draw(4), writes ? OP_WRITE : OP_READ,      layout->shape,
-                              layout->shape,       chunk_bytes > 8 * KIB ? 20 : 300, .seed = number};
+    struct model_setup setup = {
+        *layout,
+        {chunk_bytes * (draw(5) ? draw(draw(2) ? 6 : 400) : 0) + draw(chunk_bytes), slots[draw(8)],
+         policies[draw(6)]},
+        h5_cache_rules(),
+        .stored = target.stored};
+    struct pattern pattern = {
+        (enum order)draw(4), writes ? OP_WRITE : OP_READ,      layout->shape,
+        layout->shape,       chunk_bytes > 8 * KIB ? 20 : 300, .seed = number};
     for (unsigned i = 0; i < layout->shape.rank; i++)
-        pattern.window.dim[i] = min_u64(layout->shape.dim[i],
-                                        draw(3) ? 1 + draw(3 * layout->chunk.dim[i]) : layout->chunk.dim[i]);
-    struct source *source =
-        draw(2) ? pattern_open(&windows, &pattern)
-                : draw_script(&script, layout, writes,
-                              writes && target.stored.extent == STORED_NONE && !layout->raw_edges && draw(2));
+        pattern.window.dim[i] =
+            min_u64(layout->shape.dim[i],
+                    draw(3) ? 1 + draw(3 * layout->chunk.dim[i]) : layout->chunk.dim[i]);
+    struct source *source = draw(2) ? pattern_open(&windows, &pattern)
+                                    : draw_script(&script, layout, writes,
+                                                  writes && target.stored.extent == STORED_NONE &&
+                                                      !layout->raw_edges && draw(2));
     const char *staged = writes ? stage(&target, &layout->chunk, source, &(bool){false}) : NULL;
     if (error_status() || library_run(&target, staged, &setup.cache, source, &real) ||
         access_run(source, model_new(&setup), &modelled))
@@ -183,32 +189,35 @@ static bool check_one(uint64_t number, const char *path)
     for (size_t i = 0; i < COUNT_OF(figures); i++) {
         if (modelled.estimated & figures[i][2] || figures[i][0] == figures[i][1])
             continue;
-        print_error("configuration %zu, figure %zu: %s in %s, %s, cache %zu/%zu/%g, extent %d, fills %d, raw "
+        print_error("configuration %zu, figure %zu: %s in %s, %s, cache %zu/%zu/%g, extent %d, "
+                    "fills %d, raw "
                     "edges %d, pattern %d\n",
-                    number, i, label_shape(&layout->shape, "x").s, label_shape(&layout->chunk, "x").s,
-                    target.description.filter, cache_capacity(&setup.cache, layout), setup.cache.slots,
-                    setup.cache.w0, target.stored.extent, layout->fills, layout->raw_edges,
+                    number, i, label_shape(&layout->shape, "x").text,
+                    label_shape(&layout->chunk, "x").text, target.description.filter,
+                    cache_capacity(&setup.cache, layout), setup.cache.slots, setup.cache.w0,
+                    target.stored.extent, layout->fills, layout->raw_edges,
                     source->pattern != NULL);
         assert_int_equal(figures[i][0], figures[i][1]);
     }
-    /* Where windows are boxes, only compressed writes and 2.x's bypassed writes may be estimates. */
+    /* Where windows are boxes, only compressed writes and 2.x's bypassed writes may be estimates.
+     */
     if (source->pattern && modelled.estimated)
-        assert_true(writes && (layout->filtered || setup.habits.sieve_bytes));
+        assert_true(writes && (layout->filtered || setup.rules.sieve_bytes));
     target_close(&target);
     assert_int_equal(scratch_remove(staged), 0);
-    text_release();
+    arena_free(arena_current());
     return !modelled.estimated;
 }
 
 static void the_model_equals_the_library(void **state)
 {
     uint64_t exact = 0;
-    assert_int_equal(h5_start() | scratch_start(), 0);
+    assert_int_equal(h5_start(NULL) | scratch_start(), 0);
     const char *path = scratch_file(".");
     for (uint64_t number = first; number < first + configurations; number++)
         exact += check_one(number, path);
-    print_message("%zu configurations agree; %zu with no figure marked as an estimate\n", configurations,
-                  exact);
+    print_message("%zu configurations agree; %zu with no figure marked as an estimate\n",
+                  configurations, exact);
 }
 
 int main(int argc, char **argv)

@@ -1,4 +1,5 @@
-/* Merging synthetic rank records. With a number of ranks as its argument, it prints the seconds for that. */
+/* Merging synthetic rank records. With a number of ranks as its argument, it prints the seconds for
+ * that. */
 #include "unit.h"
 
 #include "report/ranks.h"
@@ -21,7 +22,8 @@ static double merge(size_t count)
     struct gauge_timer timer;
     json_auto_t *report = json_object(), *row = json_object();
     for (size_t rank = 0; rank < count; rank++) {
-        records[rank] = (struct rank_record){"host", rank == 77 ? 3 : 1, 0.5, 0.25, .figures = {rank}};
+        records[rank] =
+            (struct rank_record){"host", rank == 77 ? 3 : 1, 0.5, 0.25, .figures = {rank}};
         for (uint64_t i = 0; i < 3; i++) {
             gauge_stats_add(&records[rank].ns, (double)(1000000000 + mix64(3 * rank + i) % 1000));
             gauge_stats_add(&whole, (double)(1000000000 + mix64(3 * rank + i) % 1000));

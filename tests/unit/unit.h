@@ -12,12 +12,12 @@
 
 #include <math.h>
 
-#define assert_near(value, expected, tolerance)                                                              \
-    do {                                                                                                     \
-        if (!(fabs((double)(value) - (double)(expected)) <= (tolerance))) {                                  \
-            print_error("%.17g is not near %.17g\n", (double)(value), (double)(expected));                   \
-            assert_true(0);                                                                                  \
-        }                                                                                                    \
+#define assert_near(value, expected, tolerance)                                                    \
+    do {                                                                                           \
+        if (!(fabs((double)(value) - (double)(expected)) <= (tolerance))) {                        \
+            print_error("%.17g is not near %.17g\n", (double)(value), (double)(expected));         \
+            assert_true(0);                                                                        \
+        }                                                                                          \
     } while (0)
 
 #endif

@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "cli/text.h"
-#include "cli/values.h"
+#include "app/values.h"
+#include "base/text.h"
 
 #include <locale.h>
 #include <string.h>
@@ -23,6 +23,7 @@ static void sizes(void **state)
     } good[] = {{"4096", 4096},      {"64k", 65536},        {"64K", 65536},
                 {"1.5MiB", 1572864}, {"2GB", 2000000000},   {"2gb", 2000000000},
                 {"1 kB", 1000},      {" 3 mib\r", 3145728}, {"1e6", 1000000}};
+
     static const char *const bad[] = {"",     "0",   "-1",  "1.5",  "0.5abc",   "0,9", "1x",
                                       "0x10", "inf", "nan", "1e99", "9999999P", "k",   "1kk"};
     uint64_t bytes;
@@ -36,8 +37,9 @@ static void sizes(void **state)
 
 static void shapes(void **state)
 {
-    static const char *const good[] = {"8x30x717",     "8X30X717",     "8,30,717",          "(8, 30, 717)",
-                                       "[8, 30, 717]", "8 x 30 x 717", "8\u00d730\u00d7717"};
+    static const char *const good[] = {"8x30x717",          "8X30X717",     "8,30,717",
+                                       "(8, 30, 717)",      "[8, 30, 717]", "8 x 30 x 717",
+                                       "8\u00d730\u00d7717"};
     static const char *const bad[] = {"",
                                       "0x5",
                                       "5x",
@@ -54,7 +56,7 @@ static void shapes(void **state)
     struct shape shape;
     for (size_t i = 0; i < COUNT_OF(good); i++) {
         assert_int_equal(parse_shape("--x", good[i], false, &shape), 0);
-        assert_string_equal(label_shape(&shape, " ").s, "8 30 717");
+        assert_string_equal(label_shape(&shape, " ").text, "8 30 717");
     }
     for (size_t i = 0; i < COUNT_OF(bad); i++)
         assert_refused(parse_shape("--x", bad[i], false, &shape));
@@ -89,9 +91,9 @@ static void users_text_stays_text(void **state)
     assert_string_equal(text_shell("it's\n"), "$'it\\'s\\012'");
     assert_string_equal(text_literal("\"\\\n1"), "\"\\\"\\\\\\0121\"");
     assert_int_equal(text_width("\u6e29x"), 3);
-    assert_string_equal(label_count(-1234567).s, "-1,234,567");
-    assert_string_equal(label_bytes(2560000).s, "2.44 MiB");
-    assert_string_equal(label_seconds(0.0125).s, "12.5 ms");
+    assert_string_equal(label_count(-1234567).text, "-1,234,567");
+    assert_string_equal(label_bytes(2560000).text, "2.44 MiB");
+    assert_string_equal(label_seconds(0.0125).text, "12.5 ms");
 }
 
 static void shuffles_are_permutations(void **state)
@@ -108,8 +110,8 @@ static void shuffles_are_permutations(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(sizes), cmocka_unit_test(shapes),
-                                       cmocka_unit_test(sweeps), cmocka_unit_test(users_text_stays_text),
-                                       cmocka_unit_test(shuffles_are_permutations)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(sizes), cmocka_unit_test(shapes), cmocka_unit_test(sweeps),
+        cmocka_unit_test(users_text_stays_text), cmocka_unit_test(shuffles_are_permutations)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

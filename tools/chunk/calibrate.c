@@ -1,10 +1,11 @@
-/* The costs of the library's work on this machine, from a few short runs on cached scratch files. */
+/* The costs of the library's work on this machine, from a few short runs on cached scratch files.
+ */
 #include "study.h"
 
-#include "cache/bypass.h"
-#include "cli/memory.h"
-#include "cli/scratch.h"
+#include "app/scratch.h"
+#include "base/memory.h"
 #include "library.h"
+#include "model/bypass.h"
 #include "stage.h"
 
 #include <math.h>
@@ -33,15 +34,16 @@ static int prepare(struct bench *bench, const struct spec *like, bool filtered, 
     target_from_spec(&bench->target, &spec);
     if (scratch_remove(bench->staged))
         return -1;
-    bench->staged = stage(&bench->target, &spec.chunk,
-                          pattern_open(&whole, &(struct pattern){.shape = spec.shape, .window = spec.shape}),
-                          &(bool){false});
+    bench->staged =
+        stage(&bench->target, &spec.chunk,
+              pattern_open(&whole, &(struct pattern){.shape = spec.shape, .window = spec.shape}),
+              &(bool){false});
     return bench->staged ? 0 : -1;
 }
 
 /* The time for one window of `rows` by `columns` (0 for all), with a cache of so many chunks. */
-static int time_window(struct bench *bench, enum operation operation, uint64_t rows, uint64_t columns,
-                       uint64_t chunks, double *seconds)
+static int time_window(struct bench *bench, enum operation operation, uint64_t rows,
+                       uint64_t columns, uint64_t chunks, double *seconds)
 {
     const struct layout *layout = &bench->target.description.layout;
     struct pattern pattern = {.operation = operation,
@@ -56,10 +58,11 @@ static int time_window(struct bench *bench, enum operation operation, uint64_t r
                         pattern_open(&windows, &pattern), &bench->measurement))
             return -1;
         /* The median leaves out the first window, which fills the cache. */
-        *seconds = fmin(*seconds, operation == OP_READ
-                                      ? gauge_samples_percentile(&bench->measurement.samples, 50) / 1e9
-                                      : bench->measurement.timer.elapsed_s /
-                                            (double)bench->measurement.traffic.accesses);
+        *seconds =
+            fmin(*seconds, operation == OP_READ
+                               ? gauge_samples_percentile(&bench->measurement.samples, 50) / 1e9
+                               : bench->measurement.timer.elapsed_s /
+                                     (double)bench->measurement.traffic.accesses);
     }
     return 0;
 }
@@ -68,10 +71,14 @@ static int time_plain(struct bench *bench, struct costs *costs)
 {
     const struct spec bytes = {0};
     double many, missed, near, far, large;
-    if (prepare(bench, &bytes, false, 64, 128, 1) || time_window(bench, OP_READ, 1, 1, 64, &costs->access) ||
-        time_window(bench, OP_READ, 64, 1, 64, &many) || time_window(bench, OP_READ, 64, 1, 1, &missed) ||
-        prepare(bench, &bytes, false, 1024, 16, 1024) || time_window(bench, OP_READ, 1024, 1, 1, &near) ||
-        prepare(bench, &bytes, false, 2048, 1024, 256) || time_window(bench, OP_READ, 2048, 4, 8, &far) ||
+    if (prepare(bench, &bytes, false, 64, 128, 1) ||
+        time_window(bench, OP_READ, 1, 1, 64, &costs->access) ||
+        time_window(bench, OP_READ, 64, 1, 64, &many) ||
+        time_window(bench, OP_READ, 64, 1, 1, &missed) ||
+        prepare(bench, &bytes, false, 1024, 16, 1024) ||
+        time_window(bench, OP_READ, 1024, 1, 1, &near) ||
+        prepare(bench, &bytes, false, 2048, 1024, 256) ||
+        time_window(bench, OP_READ, 2048, 4, 8, &far) ||
         time_window(bench, OP_READ, 256, 0, 1, &large))
         return -1;
     costs->visit = fmax(many - costs->access, many / 2) / 64;
@@ -87,7 +94,8 @@ static int time_filters(struct bench *bench, const struct spec *spec, struct cos
 {
     double small, large, written;
     if (prepare(bench, spec, true, 64, 256, 1) || time_window(bench, OP_READ, 1, 0, 1, &small) ||
-        prepare(bench, spec, true, 4, 128 * KIB, 1) || time_window(bench, OP_READ, 1, 0, 1, &large) ||
+        prepare(bench, spec, true, 4, 128 * KIB, 1) ||
+        time_window(bench, OP_READ, 1, 0, 1, &large) ||
         time_window(bench, OP_WRITE, 1, 0, 1, &written))
         return -1;
     double bytes = (double)layout_chunk_bytes(&bench->target.description.layout);
@@ -100,14 +108,16 @@ static int time_filters(struct bench *bench, const struct spec *spec, struct cos
 static int time_first_touch(struct costs *costs)
 {
     const size_t bytes = 8 * MIB;
-    volatile char *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    volatile char *memory =
+        mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
         return fail_errno("cannot map memory");
     uint64_t tic = gauge_tic();
     for (size_t at = 0; at < bytes; at += (size_t)getpagesize())
         memory[at] = 1;
     /* A virtual machine's first touch of a page ever is far slower than those that follow. */
-    costs->held_byte = fmin((double)gauge_toc(tic) / 1e9 / (double)bytes, 2 * usual_costs.held_byte);
+    costs->held_byte =
+        fmin((double)gauge_toc(tic) / 1e9 / (double)bytes, 2 * usual_costs.held_byte);
     return munmap((void *)memory, bytes) ? fail_errno("cannot unmap memory") : 0;
 }
 
@@ -117,25 +127,26 @@ int study_calibrate(const struct study *study, struct costs *costs)
     struct bench *bench = memory_new(1, sizeof *bench);
     if (!bench)
         return -1;
-    bench->target = (struct target){.dir = study->target.dir, .stored.share = 1};
+    bench->target = (struct target){.dir = study->target.dir, .stored.size_ratio = 1};
     *costs = usual_costs;
     bool filtered = study->target.description.layout.filtered,
          timeable = spec->filter_count && !spec_check_filters(spec);
     error_clear();
     if (filtered && !timeable)
-        report_note(
-            study->report,
-            "This dataset's filter could not be timed here, so predictions take it to be as fast as gzip.");
+        report_note(study->report, "This dataset's filter could not be timed here, so predictions "
+                                   "take it to be as fast as gzip.");
     step_begin("timing the library on this machine");
-    int result = step_end(time_plain(bench, costs) || (timeable && time_filters(bench, spec, costs)) ||
-                                  time_first_touch(costs)
-                              ? -1
-                              : 0);
-    progress_detail("costs: access %s, visit %s, call %s, piece %s to %s, moving %s, unfiltering %s",
-                    label_seconds(costs->access).s, label_seconds(costs->visit).s,
-                    label_seconds(costs->call).s, label_seconds(costs->piece).s,
-                    label_seconds(costs->piece + MAX_REACH * costs->reach).s,
-                    label_rate(1 / costs->moved_byte).s, label_rate(1 / costs->unfiltered_byte).s);
+    int result =
+        step_end(time_plain(bench, costs) || (timeable && time_filters(bench, spec, costs)) ||
+                         time_first_touch(costs)
+                     ? -1
+                     : 0);
+    progress_detail(
+        "costs: access %s, visit %s, call %s, piece %s to %s, moving %s, unfiltering %s",
+        label_seconds(costs->access).text, label_seconds(costs->visit).text,
+        label_seconds(costs->call).text, label_seconds(costs->piece).text,
+        label_seconds(costs->piece + MAX_REACH * costs->reach).text,
+        label_rate(1 / costs->moved_byte).text, label_rate(1 / costs->unfiltered_byte).text);
     result |= scratch_remove(bench->staged);
     free(bench);
     return result;

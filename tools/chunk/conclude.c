@@ -1,15 +1,15 @@
 /* What follows from a study: findings, and advice as it appears in the report. */
 #include "study.h"
 
-#include "cache/between.h"
+#include "advice/between.h"
 #include "team/team.h"
 
 #define CACHE_WORTH 1.1   /* the speed-ups that are worth a line of code, */
 #define REWRITE_WORTH 1.1 /* and a rewrite of the file */
 
 /* The settings of an outcome, and what they do for each part. */
-static int put_outcome(const struct study *study, const struct problem *problem,
-                       const struct outcome *outcome, json_t *out)
+static int put_outcome(const struct study *study, const struct chunk_workload *problem,
+                       const struct prediction *outcome, json_t *out)
 {
     const struct model_setup *setup = &outcome->setup;
     put_shape(out, "chunk", &setup->layout.chunk);
@@ -20,12 +20,12 @@ static int put_outcome(const struct study *study, const struct problem *problem,
     put_flag(out, "sampled", outcome->sampled);
     put_count(out, "chunks", layout_chunks(&setup->layout));
     put_count(out, "padding_bytes",
-              times(layout_chunks(&setup->layout), layout_chunk_bytes(&setup->layout)) -
+              capped_product(layout_chunks(&setup->layout), layout_chunk_bytes(&setup->layout)) -
                   layout_bytes(&setup->layout));
     for (size_t i = 0; i < study->count; i++) {
-        const struct pattern *likeness = &study->parts[i].likeness;
+        const struct pattern *likeness = &study->parts[i].typical;
         struct traffic traffic;
-        if (problem_forecast(problem, setup, i, &traffic))
+        if (predict_stream(problem, setup, i, &traffic))
             return -1;
         json_t *pattern = add_object(put_array(out, "patterns"));
         put_text(pattern, "name", study->uses[i].name);
@@ -48,17 +48,18 @@ static int put_outcome(const struct study *study, const struct problem *problem,
     return 0;
 }
 
-static int put_advice(struct study *study, const struct problem *problem, const struct diagnosis *diagnosis,
-                      json_t *advice)
+static int put_advice(struct study *study, const struct chunk_workload *problem,
+                      const struct diagnosis *diagnosis, json_t *advice)
 {
     const struct subject *subject = &study->target.subject;
-    const struct outcome *present = &diagnosis->present, *cached = &diagnosis->cached,
-                         *rechunked = &diagnosis->rechunked;
-    bool within = times(present->peak_entries, layout_chunk_bytes(&present->setup.layout)) <=
-                  min_u64(problem->memory_bytes, present->setup.cache.bytes);
-    bool good =
-        within && present->io_seconds <=
-                      (present->seconds < CACHE_WORTH * cached->seconds ? 1.5 : 1.01) * cached->io_seconds;
+    const struct prediction *present = &diagnosis->present, *cached = &diagnosis->cached,
+                            *rechunked = &diagnosis->rechunked;
+    bool within =
+        capped_product(present->peak_entries, layout_chunk_bytes(&present->setup.layout)) <=
+        min_u64(problem->memory_bytes, present->setup.cache.bytes);
+    bool good = within && present->io_seconds <=
+                              (present->seconds < CACHE_WORTH * cached->seconds ? 1.5 : 1.01) *
+                                  cached->io_seconds;
     bool rewrite = cached->seconds > REWRITE_WORTH * rechunked->seconds &&
                    !shape_equal(&rechunked->setup.layout.chunk, &present->setup.layout.chunk);
     put_text(advice, "file", subject->file);
@@ -75,18 +76,20 @@ static int put_advice(struct study *study, const struct problem *problem, const 
         if (put_outcome(study, problem, rechunked, put_object(advice, "rechunk")))
             return -1;
         put_text(put_object(advice, "rechunk"), "fix",
-                 snippet_rechunk_and_cache(subject, &rechunked->setup.layout.chunk, &rechunked->setup.cache));
+                 snippet_rechunk_and_cache(subject, &rechunked->setup.layout.chunk,
+                                           &rechunked->setup.cache));
     }
     if (!study->request->verify)
         return 0;
-    return study_verify(study, problem, (const struct outcome *const[]){present, cached, rechunked},
-                        (const char *const[]){"present", "cache", "rechunk"}, rewrite ? 3 : 2, advice);
+    return study_verify(
+        study, problem, (const struct prediction *const[]){present, cached, rechunked},
+        (const char *const[]){"present", "cache", "rechunk"}, rewrite ? 3 : 2, advice);
 }
 
 int study_conclude(struct study *study, const struct costs *costs, json_t *advice)
 {
     const struct request *request = study->request;
-    struct problem problem = study_problem(study, costs);
+    struct chunk_workload problem = study_problem(study, costs);
     struct diagnosis diagnosis;
     step_begin("trying other caches and chunk shapes on the model");
     int result = diagnosis_make(&problem, &diagnosis);
@@ -100,10 +103,12 @@ int study_conclude(struct study *study, const struct costs *costs, json_t *advic
             study->report,
             text_format("The advice for '%s' assumes that the program is mended first, to %s.",
                         study->target.subject.dataset,
-                        study->recording->stays_open ? "keep the dataset open" : "flush only at the close"));
+                        study->recording->stays_open ? "keep the dataset open"
+                                                     : "flush only at the close"));
     if (!result && !cured && !request->classic_dataset)
         result = diagnosis_report(&problem, &diagnosis, &study->target.subject, study->report);
     if (step_end(result) || (advice && put_advice(study, &problem, &diagnosis, advice)))
         return -1;
-    return request->shared->plot && team_size() == 1 ? study_series(study, &problem, &diagnosis) : 0;
+    return request->shared->plot && team_size() == 1 ? study_series(study, &problem, &diagnosis)
+                                                     : 0;
 }

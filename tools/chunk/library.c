@@ -1,8 +1,9 @@
 #include "library.h"
 
-#include "cli/memory.h"
-#include "cli/system.h"
-#include "h5/counting.h"
+#include "access/dataspace.h"
+#include "base/memory.h"
+#include "base/system.h"
+#include "dataset/counting.h"
 #include "stage.h"
 #include "team/team.h"
 
@@ -16,14 +17,17 @@ struct library {
     struct measurement *measurement;
     const char *name;
     uint64_t length, paused_at;
+    struct io_counts counts;
     bool staged;
     bool used; /* since the dataset was opened */
     hid_t file, access, dataset, type, file_space, memory_space;
     struct shape memory_shape;
+
     struct buffer {
         void *data;
         uint64_t bytes;
     } buffers[2]; /* for reads and for writes */
+
     uint64_t memory_element_bytes;
 };
 
@@ -45,11 +49,10 @@ static int open_dataset(struct library *library)
     return 0;
 }
 
-/* Makes room, and the data to write, with the timer stopped and the counts put back afterwards. */
+/* Makes room, and the data to write, with the timer stopped. */
 static int grow_buffer(struct library *library, const struct access *access, uint64_t bytes)
 {
     struct buffer *buffer = &library->buffers[access->operation];
-    struct counted before = counted;
     free(buffer->data);
     *buffer = (struct buffer){0};
     if (pause_timer(library, true) || system_need_memory("one window", bytes) ||
@@ -57,13 +60,14 @@ static int grow_buffer(struct library *library, const struct access *access, uin
         return -1;
     buffer->bytes = bytes;
     if (access->operation == OP_WRITE &&
-        (target_values(library->target, &access->selection, buffer->data) || target_release(library->target)))
+        (target_values(library->target, &access->selection, buffer->data) ||
+         target_release(library->target)))
         return -1;
-    counted = before;
     return pause_timer(library, false);
 }
 
-/* A recorded conversion is replayed as one to a number of the same size, which the cache cannot tell apart.
+/* A recorded conversion is replayed as one to a number of the same size, which the cache cannot
+ * tell apart.
  */
 static hid_t memory_type(const struct library *library, uint64_t bytes)
 {
@@ -82,25 +86,28 @@ static int transfer(struct library *library, const struct access *access)
     struct measurement *measurement = library->measurement;
     const struct selection *selection = &access->selection;
     struct buffer *buffer = &library->buffers[access->operation];
-    uint64_t bytes =
-        times(selection->elements, max_u64(library->memory_element_bytes, access->memory_element_bytes));
+    uint64_t bytes = capped_product(
+        selection->elements, max_u64(library->memory_element_bytes, access->memory_element_bytes));
     hid_t type = memory_type(library, access->memory_element_bytes);
     if ((bytes > buffer->bytes && grow_buffer(library, access, bytes)) ||
         h5_select(library->file_space, selection) ||
         h5_fit_space(&library->memory_space, &library->memory_shape, selection))
         return -1;
     uint64_t tic = gauge_tic();
-    herr_t result = access->operation == OP_READ ? H5Dread(library->dataset, type, library->memory_space,
-                                                           library->file_space, H5P_DEFAULT, buffer->data)
-                                                 : H5Dwrite(library->dataset, type, library->memory_space,
-                                                            library->file_space, H5P_DEFAULT, buffer->data);
+    herr_t result = access->operation == OP_READ
+                        ? H5Dread(library->dataset, type, library->memory_space,
+                                  library->file_space, H5P_DEFAULT, buffer->data)
+                        : H5Dwrite(library->dataset, type, library->memory_space,
+                                   library->file_space, H5P_DEFAULT, buffer->data);
     uint64_t now = gauge_tic();
     if (result < 0)
-        return h5_fail("cannot %s '%s'", access->operation == OP_READ ? "read" : "write", library->name);
+        return h5_fail("cannot %s '%s'", access->operation == OP_READ ? "read" : "write",
+                       library->name);
     gauge_samples_add(&measurement->samples, now - tic);
     measurement->traffic.requested_bytes +=
         selection->elements * library->target->description.layout.element_bytes;
-    if (library->target->description.variable_length && h5_reclaim(type, library->memory_space, buffer->data))
+    if (library->target->description.variable_length &&
+        h5_reclaim(type, library->memory_space, buffer->data))
         return -1;
     if (now < library->paused_at + PAUSE_EVERY_NS)
         return 0;
@@ -114,12 +121,12 @@ static int resize(struct library *library, const struct selection *extent, bool 
 {
     struct shape shape = selection_shape(extent);
     struct dims present;
-    if (H5Sget_simple_extent_dims(library->file_space, present.d, NULL) < 0)
+    if (H5Sget_simple_extent_dims(library->file_space, present.dim, NULL) < 0)
         return h5_fail("cannot read the shape of '%s'", library->name);
     if ((opening || !library->staged) &&
-        !memcmp(present.d, h5_dims(&shape).d, shape.rank * sizeof present.d[0]))
+        !memcmp(present.dim, h5_dims(&shape).dim, shape.rank * sizeof present.dim[0]))
         return 0;
-    return H5Dset_extent(library->dataset, h5_dims(&shape).d) < 0
+    return H5Dset_extent(library->dataset, h5_dims(&shape).dim) < 0
                ? h5_fail("cannot resize '%s'", library->name)
                : h5_close(&library->file_space) | (opening ? h5_close(&library->dataset) : 0);
 }
@@ -145,24 +152,26 @@ static int finish(struct consumer *consumer, struct traffic *traffic)
     int result = h5_close(&library->dataset);
     result |= pause_timer(library, true);
     traffic->accesses = library->measurement->samples.ns.count;
-    traffic->read_bytes = counted.raw.read_bytes;
-    traffic->written_bytes = counted.raw.written_bytes;
-    traffic->read_calls = counted.raw.read_calls;
-    traffic->write_calls = counted.raw.write_calls;
-    traffic->metadata_bytes = counted.metadata.read_bytes + counted.metadata.written_bytes;
+    traffic->read_bytes = library->counts.raw.read_bytes;
+    traffic->written_bytes = library->counts.raw.written_bytes;
+    traffic->read_calls = library->counts.raw.read_calls;
+    traffic->write_calls = library->counts.raw.write_calls;
+    traffic->metadata_bytes =
+        library->counts.metadata.read_bytes + library->counts.metadata.written_bytes;
     return result;
 }
 
 static int start(struct library *library, const char *staged, const struct cache *cache)
 {
     struct target *target = library->target;
-    H5_AUTO hid_t access = counting_access();
+    H5_AUTO hid_t access = counting_access(&library->counts);
     if (target_release(target) || access < 0 || (library->access = h5_cache_list(cache)) < 0)
         return -1;
-    library->file = staged ? H5Fopen(staged, H5F_ACC_RDWR, access) : input_open(target->subject.file);
+    library->file = staged ? H5Fopen(staged, H5F_ACC_RDWR, access)
+                           : input_open(target->subject.file, &library->counts);
     if (library->file < 0)
         return h5_fail("cannot open the scratch file");
-    counted = (struct counted){0};
+    library->counts = (struct io_counts){0};
     if (open_dataset(library) || input_check_filters(library->dataset, library->name))
         return -1;
     if ((library->type = H5Dget_type(library->dataset)) < 0 ||
@@ -171,8 +180,8 @@ static int start(struct library *library, const char *staged, const struct cache
     return team_agree(0) ? -1 : pause_timer(library, false);
 }
 
-int library_run(struct target *target, const char *staged, const struct cache *cache, struct source *source,
-                struct measurement *measurement)
+int library_run(struct target *target, const char *staged, const struct cache *cache,
+                struct source *source, struct measurement *measurement)
 {
     struct library library = {{take, finish},
                               target,
@@ -181,8 +190,9 @@ int library_run(struct target *target, const char *staged, const struct cache *c
                               .length = source->length,
                               .staged = staged};
     memset(measurement, 0, sizeof *measurement);
-    int result =
-        start(&library, staged, cache) ? -1 : access_run(source, &library.consumer, &measurement->traffic);
+    int result = start(&library, staged, cache)
+                     ? -1
+                     : access_run(source, &library.consumer, &measurement->traffic);
     hid_t *ids[] = {&library.type,   &library.file_space, &library.memory_space,
                     &library.access, &library.dataset,    &library.file};
     for (size_t i = 0; i < COUNT_OF(ids); i++)

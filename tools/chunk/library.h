@@ -11,8 +11,9 @@ struct measurement {
     struct gauge_samples samples; /* each H5Dread and H5Dwrite */
 };
 
-/* Measures the scratch file `staged`, or with NULL the user's own, read-only. The caches start cold. */
-int library_run(struct target *target, const char *staged, const struct cache *cache, struct source *source,
-                struct measurement *measurement);
+/* Measures the scratch file `staged`, or with NULL the user's own, read-only. The caches start
+ * cold. */
+int library_run(struct target *target, const char *staged, const struct cache *cache,
+                struct source *source, struct measurement *measurement);
 
 #endif

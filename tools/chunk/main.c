@@ -1,4 +1,4 @@
-#include "cli/tool.h"
+#include "app/tool.h"
 #include "show.h"
 #include "study.h"
 #include "team/team.h"
@@ -25,10 +25,12 @@ enum {
 
 static const struct argp_option options[] = {
     {NULL, 0, NULL, 0, "The dataset (default 2000x2000 bytes in 100x100 chunks):", 1},
-    {"file", FILE_NAME, "FILE", 0, "Your own file, which is only read; writes go to a scratch copy", 0},
+    {"file", FILE_NAME, "FILE", 0, "Your own file, which is only read; writes go to a scratch copy",
+     0},
     {"dataset", DATASET, "PATH", 0, "The dataset in --file or --trace", 0},
     {"shape", SPEC_SHAPE, "SHAPE", 0, "A made-up dataset instead of a file, such as 8x30x717", 0},
-    {"chunk", SPEC_CHUNK, "SHAPE", 0, "The chunks of a made-up dataset (default: at most 1 MiB)", 0},
+    {"chunk", SPEC_CHUNK, "SHAPE", 0, "The chunks of a made-up dataset (default: at most 1 MiB)",
+     0},
     {"type", SPEC_TYPE, "TYPE", 0, SPEC_TYPE_HELP " (default u8)", 0},
     {"filter", SPEC_FILTER, "LIST", 0, SPEC_FILTER_HELP, 0},
     {"fresh", FRESH, NULL, 0, "Start with no chunk written", 0},
@@ -36,12 +38,13 @@ static const struct argp_option options[] = {
     {"window", WINDOW, "SHAPE[@WEIGHT]", 0,
      "What one call selects, with : for a whole axis, such as 1,:,: (repeat it for a mix)", 0},
     {"scale", SCALE, "SWEEP", 0, "Windows as multiples of a chunk, such as 0.5:5:0.5", 0},
-    {"pattern", PATTERN, "LIST", 0, "The order of the windows: rowmaj (the default), colmaj, diag or random",
-     0},
+    {"pattern", PATTERN, "LIST", 0,
+     "The order of the windows: rowmaj (the default), colmaj, diag or random", 0},
     {"op", OP, "LIST", 0, "read (the default), write or read,write", 0},
     {"count", COUNT, "N", 0, "Only the first N windows", 0},
     {"trace", TRACE, "FILE", 0, "Replay the datasets and accesses that h5prof --trace recorded", 0},
-    {NULL, 0, NULL, 0, "The cache (default: the library's; 25chunks and w0 0 for the classic dataset):", 3},
+    {NULL, 0, NULL, 0,
+     "The cache (default: the library's; 25chunks and w0 0 for the classic dataset):", 3},
     {"cache", CACHE, "SWEEP", 0, "Its size, such as 4MiB, 25chunks or 1M:64M:x2", 0},
     {"slots", SLOTS, "N", 0, "Its hash slots", 0},
     {"w0", W0, "NUMBER", 0, "Its preference, 0 to 1, for evicting chunks that are used up", 0},
@@ -49,7 +52,8 @@ static const struct argp_option options[] = {
     {"model", MODEL, NULL, 0, "Predict the traffic instead of measuring it; no data is read", 0},
     {"exact", EXACT, NULL, 0, "Model every access, however many, instead of a sample", 0},
     {"advise", ADVISE, NULL, 0, "Model, then find the best cache and chunk shape", 0},
-    {"memory", MEMORY, "SIZE", 0, "The most that advice may spend on the cache (default 256MiB)", 0},
+    {"memory", MEMORY, "SIZE", 0, "The most that advice may spend on the cache (default 256MiB)",
+     0},
     {"verify", VERIFY, NULL, 0, "Advise, then run the present and advised settings on a sample", 0},
     {0}};
 
@@ -135,7 +139,8 @@ static int open_target(struct study *study)
     put_shape(parameters, "chunk", &layout->chunk);
     put_text(parameters, "type", target->description.type);
     put_text(parameters, "filter", target->description.filter);
-    put_count(parameters, "chunk_bytes", layout->chunk.rank ? layout_chunk_bytes(layout) : UINT64_MAX);
+    put_count(parameters, "chunk_bytes",
+              layout->chunk.rank ? layout_chunk_bytes(layout) : UINT64_MAX);
     return 0;
 }
 
@@ -151,14 +156,15 @@ static int run_study(struct study *study)
         report_note(study->report, exemption);
         if (description->storage == STORAGE_CONTIGUOUS && description->elements &&
             description->layout.shape.rank && !study->target.spec.opaque_bytes)
-            report_note(study->report, text_format("To see what chunks would do for it, give --shape %s "
-                                                   "--type %s instead of --file and --dataset.",
-                                                   label_shape(&description->layout.shape, "x").s,
-                                                   spec_type_name(&study->target.spec)));
+            report_note(study->report,
+                        text_format("To see what chunks would do for it, give --shape %s "
+                                    "--type %s instead of --file and --dataset.",
+                                    label_shape(&description->layout.shape, "x").text,
+                                    spec_type_name(&study->target.spec)));
         bool readable = description->storage == STORAGE_CONTIGUOUS && description->elements &&
                         description->layout.shape.rank;
-        bool asked = request->window_count && team_size() == 1 && !request->model && !request->fresh &&
-                     request->operations == 1U << OP_READ;
+        bool asked = request->window_count && team_size() == 1 && !request->model &&
+                     !request->fresh && request->operations == 1U << OP_READ;
         return readable && asked && (study_plan(study) || study_rows(study)) ? -1 : 0;
     }
     if (study_plan(study) || target_survey(&study->target, request->fresh) || study_rows(study))
@@ -177,7 +183,8 @@ static int run_study(struct study *study)
 
 static int measure(void *state, const struct options *shared, json_t *report)
 {
-    struct study study = {state, {.dir = shared->dir, .seed = shared->seed}, h5_habits(), .report = report};
+    struct study study = {
+        state, {.dir = shared->dir, .seed = shared->seed}, h5_cache_rules(), .report = report};
     request_describe(study.request, report_parameters(report));
     int result = study.request->trace ? study_trace(&study) : run_study(&study);
     study_close(&study);
@@ -189,15 +196,19 @@ int main(int argc, char **argv)
     static struct request request = {.slots = UINT64_MAX, .w0 = -1, .classic = true};
     static const struct tool tool = {
         .name = "chunk",
-        .doc = "Measure how well HDF5's chunk cache serves an access pattern, and find the cache and chunk "
+        .doc = "Measure how well HDF5's chunk cache serves an access pattern, and find the cache "
+               "and chunk "
                "shape that would.\v"
-               "With no options, the classic test prints its table and writes x-gnuplot. For your own file:\n"
+               "With no options, the classic test prints its table and writes x-gnuplot. For your "
+               "own file:\n"
                "  chunk --file data.h5 --dataset /temp --window :,1,1 --advise",
         .options = options,
         .fields =
-            "name,file,dataset,window,scale,weight,cache_bytes,slots,w0,requested_bytes,distinct_bytes,read_"
+            "name,file,dataset,window,scale,weight,cache_bytes,slots,w0,requested_bytes,distinct_"
+            "bytes,read_"
             "bytes,written_bytes,read_calls,write_calls,metadata_bytes,efficiency," TIMED_FIELDS
-            ",hits,misses,capacity_evictions,collision_evictions,peak_cache_bytes,model_s,estimated,sampled,"
+            ",hits,misses,capacity_evictions,collision_evictions,peak_cache_bytes,model_s,"
+            "estimated,sampled,"
             "ranks,shared_chunks,slowest_rank,imbalance",
         .parse = parse,
         .measure = measure,

@@ -1,8 +1,8 @@
 /* --trace: a study of each dataset that a profiled program used. */
 #include "study.h"
 
-#include "cache/replay.h"
-#include "cli/memory.h"
+#include "advice/replay.h"
+#include "base/memory.h"
 
 #include <math.h>
 #include <string.h>
@@ -12,8 +12,8 @@
 
 static bool is_named(const struct request *request, const struct traced *dataset)
 {
-    return !request->dataset ||
-           !strcmp(request->dataset + (*request->dataset == '/'), dataset->name + (*dataset->name == '/'));
+    return !request->dataset || !strcmp(request->dataset + (*request->dataset == '/'),
+                                        dataset->name + (*dataset->name == '/'));
 }
 
 /* The program's own file, if it still is as the program found it. */
@@ -28,14 +28,16 @@ static bool adopt_file(struct study *study, const struct recording *recording)
         return false;
     if (!target_from_file(&own, path, dataset->name) &&
         shape_equal(&own.description.layout.shape, &dataset->layout.shape) &&
-        shape_equal(&own.description.layout.chunk, &dataset->layout.chunk) && !target_survey(&own, false)) {
+        shape_equal(&own.description.layout.chunk, &dataset->layout.chunk) &&
+        !target_survey(&own, false)) {
         study->target = own;
         study->target.stored.context = &study->target;
         return true;
     }
     target_close(&own);
     if (study->request->file)
-        (void)fail("'%s' in '%s' does not have the layout that the trace records", dataset->name, path);
+        (void)fail("'%s' in '%s' does not have the layout that the trace records", dataset->name,
+                   path);
     else
         error_clear();
     return false;
@@ -56,23 +58,27 @@ static void adopt_layout(struct study *study, struct recording *recording)
         spec.filter_count = 1;
         spec.filters[0] = (struct filter){H5Z_FILTER_DEFLATE, 1};
         report_note(study->report,
-                    text_format("Where data is made up, gzip stands in for the filter %s.", dataset->filter));
+                    text_format("Where data is made up, gzip stands in for the filter %s.",
+                                dataset->filter));
     }
     target_from_spec(target, &spec);
     target->description.layout = dataset->layout;
-    target->description.variable_length = study->request->model && dataset->flags & DATASET_VARIABLE;
+    target->description.variable_length =
+        study->request->model && dataset->flags & DATASET_VARIABLE;
     target->stored = replay_stored(recording);
     target->subject = replay_subject(recording);
     if (!study->request->model || study->request->verify)
-        report_note(study->report, "A dataset that the program wrote, or whose file is gone, is replayed on "
-                                   "made-up data, so its compressed sizes differ.");
+        report_note(study->report,
+                    "A dataset that the program wrote, or whose file is gone, is replayed on "
+                    "made-up data, so its compressed sizes differ.");
 }
 
 static int open_study(struct study *study, struct recording *recording)
 {
     const struct request *request = study->request;
     uint64_t distinct;
-    study->habits = request->model ? h5_habits_of(recording->dataset.hdf5_major) : h5_habits();
+    study->rules =
+        request->model ? cache_rules_of(recording->dataset.hdf5_major) : h5_cache_rules();
     if ((!request->model || request->verify || request->file) && adopt_file(study, recording))
         study->target.subject.profiled = true;
     else
@@ -89,7 +95,7 @@ static int open_study(struct study *study, struct recording *recording)
                         : recording->writes                   ? "Trace-wr"
                                                               : "Trace-rd";
     study->uses->scale = NAN;
-    study->uses->distinct_bytes = times(distinct, recording->dataset.layout.element_bytes);
+    study->uses->distinct_bytes = capped_product(distinct, recording->dataset.layout.element_bytes);
     study->uses->writes = recording->writes || recording->resizes;
     if (recording->dataset.flags & DATASET_PARTIAL)
         report_warn(study->report,
@@ -104,11 +110,12 @@ static int run_study(struct study *study, struct recording *recording, bool conc
     json_t *advice = concluded && study->request->advise
                          ? add_object(put_array(put_object(study->report, "advice"), "datasets"))
                          : NULL;
-    int result = open_study(study, recording) || study_rows(study) ||
-                         (advice && study_calibrate(study, &costs)) ||
-                         (concluded && study_conclude(study, advice ? &costs : &usual_costs, advice))
-                     ? -1
-                     : 0;
+    int result =
+        open_study(study, recording) || study_rows(study) ||
+                (advice && study_calibrate(study, &costs)) ||
+                (concluded && study_conclude(study, advice ? &costs : &usual_costs, advice))
+            ? -1
+            : 0;
     study_close(study);
     return result;
 }
@@ -121,7 +128,9 @@ struct ranked {
 static int by_cost(const void *left, const void *right)
 {
     const struct ranked *a = left, *b = right;
-    return a->seconds != b->seconds ? a->seconds < b->seconds ? 1 : -1 : a->recording < b->recording ? -1 : 1;
+    return a->seconds != b->seconds      ? a->seconds < b->seconds ? 1 : -1
+           : a->recording < b->recording ? -1
+                                         : 1;
 }
 
 /* Lists the recordings to study, costliest first. Returns how many, or -1. */
@@ -141,28 +150,29 @@ static ssize_t rank_recordings(const struct study *like, struct trace *trace, st
             unchunked++;
             continue;
         }
-        if (forecast(&(struct model_setup){dataset->layout, dataset->cache, h5_habits_of(dataset->hdf5_major),
+        if (forecast(&(struct model_setup){dataset->layout, dataset->cache,
+                                           cache_rules_of(dataset->hdf5_major),
                                            .stored = replay_stored(recording)},
                      &recording->source, 1000000, &traffic))
             return -1;
-        ranked[count++] = (struct ranked){recording, costs_seconds(&usual_costs, &traffic, &dataset->layout)};
+        ranked[count++] =
+            (struct ranked){recording, costs_seconds(&usual_costs, &traffic, &dataset->layout)};
     }
     if (like->request->dataset && !count && !unchunked)
-        return fail_usage("--dataset: the trace has no access to '%s'; it has %s", like->request->dataset,
-                          *names ? names : "no dataset");
+        return fail_usage("--dataset: the trace has no access to '%s'; it has %s",
+                          like->request->dataset, *names ? names : "no dataset");
     if (unchunked)
-        report_note(
-            like->report,
-            text_format(
-                "The chunk cache does not apply to %zu of the trace's datasets, which are not chunked.",
-                unchunked));
+        report_note(like->report, text_format("The chunk cache does not apply to %zu of the "
+                                              "trace's datasets, which are not chunked.",
+                                              unchunked));
     if (!count && !unchunked)
         report_note(like->report, "The trace has no read or write of a dataset.");
     if (count > MOST_CONCLUDED)
         report_note(
             like->report,
-            text_format("Findings and advice cover the %d costliest datasets; --dataset chooses another.",
-                        MOST_CONCLUDED));
+            text_format(
+                "Findings and advice cover the %d costliest datasets; --dataset chooses another.",
+                MOST_CONCLUDED));
     qsort(ranked, count, sizeof *ranked, by_cost);
     return (ssize_t)count;
 }
@@ -170,13 +180,14 @@ static ssize_t rank_recordings(const struct study *like, struct trace *trace, st
 int study_trace(const struct study *like)
 {
     struct trace trace;
-    struct ranked *ranked =
-        trace_open(&trace, like->request->trace, MAX_SIZE) ? NULL : memory_new(trace.count, sizeof *ranked);
+    struct ranked *ranked = trace_open(&trace, like->request->trace, MAX_SIZE)
+                                ? NULL
+                                : memory_new(trace.count, sizeof *ranked);
     ssize_t count = ranked ? rank_recordings(like, &trace, ranked) : -1;
     int result = count < 0 ? -1 : 0;
     if (trace.cut)
-        report_warn(like->report,
-                    text_format("'%s' is truncated, and was read up to the cut", like->request->trace));
+        report_warn(like->report, text_format("'%s' is truncated, and was read up to the cut",
+                                              like->request->trace));
     put_flag(report_parameters(like->report), "diagnosed", true);
     put_text(report_parameters(like->report), "dataset", like->request->dataset);
     for (ssize_t i = 0; !result && i < count; i++) {

@@ -1,7 +1,7 @@
 #include "request.h"
 
 #include "access/pattern.h"
-#include "cache/advice.h"
+#include "advice/advice.h"
 #include "team/team.h"
 
 #include <math.h>
@@ -38,13 +38,15 @@ static int check_together(const struct request *request)
 {
     const struct spec *spec = &request->spec;
     bool described = spec->shape.rank || spec->chunk.rank || spec->typed || spec->filter_count;
-    if (request->trace && (described || request->fresh || request->window_count || request->scales.count ||
-                           request->orders || request->operations || request->count))
-        return fail_usage("--trace has its own layouts and accesses; it goes with --dataset, --file, "
-                          "--cache, --slots, --w0, --model and --advise");
-    if (request->file && described)
+    if (request->trace &&
+        (described || request->fresh || request->window_count || request->scales.count ||
+         request->orders || request->operations || request->count))
         return fail_usage(
-            "--file has its own layout; leave out --shape, --chunk, --type and --filter, or --file");
+            "--trace has its own layouts and accesses; it goes with --dataset, --file, "
+            "--cache, --slots, --w0, --model and --advise");
+    if (request->file && described)
+        return fail_usage("--file has its own layout; leave out --shape, --chunk, --type and "
+                          "--filter, or --file");
     if (request->dataset && !request->file && !request->trace)
         return fail_usage("--dataset needs --file; for example --file data.h5 --dataset /x");
     if (request->window_count && request->scales.count)
@@ -58,10 +60,10 @@ int request_settle(struct request *request)
 {
     struct spec *spec = &request->spec;
     request->advise |= request->verify;
-    if (team_size() > 1 &&
-        (request->trace || request->advise || request->fresh || request->operations > 1U << OP_READ))
-        return fail_usage(
-            "ranks share out the windows of a read; run writes, --trace and --advise without mpirun");
+    if (team_size() > 1 && (request->trace || request->advise || request->fresh ||
+                            request->operations > 1U << OP_READ))
+        return fail_usage("ranks share out the windows of a read; run writes, --trace and --advise "
+                          "without mpirun");
     if (team_size() > 1)
         request->operations = 1U << OP_READ;
     if (check_together(request))
@@ -75,24 +77,28 @@ int request_settle(struct request *request)
     if (request->classic_dataset)
         spec->shape = (struct shape){2, {2000, 2000}};
     if (!request->file && !spec->chunk.rank)
-        spec->chunk = request->classic_dataset ? (struct shape){2, {100, 100}} : starting_chunk(spec);
+        spec->chunk =
+            request->classic_dataset ? (struct shape){2, {100, 100}} : starting_chunk(spec);
     bool sweep = request->classic_dataset && !request->window_count;
     if (!request->orders)
         request->orders = 1U << ORDER_ROWMAJ | (sweep ? 1U << ORDER_DIAG : 0);
     if (!request->operations)
-        request->operations = request->fresh ? 1U << OP_WRITE : 1U << OP_READ | (sweep ? 1U << OP_WRITE : 0);
+        request->operations =
+            request->fresh ? 1U << OP_WRITE : 1U << OP_READ | (sweep ? 1U << OP_WRITE : 0);
     return request->file ? 0 : spec_check(spec);
 }
 
 struct cache request_cache(const struct request *request, size_t which, const struct layout *layout,
                            const struct cache *usual)
 {
-    struct cache cache = {usual->bytes, request->slots == UINT64_MAX ? usual->slots : request->slots,
+    struct cache cache = {usual->bytes,
+                          request->slots == UINT64_MAX ? usual->slots : request->slots,
                           request->w0 < 0 ? usual->w0 : request->w0};
     if (which < request->caches.count) {
         const struct sweep_value *value = &request->caches.values[which];
-        cache.bytes = min_u64(
-            MAX_SIZE, times((uint64_t)value->number, value->in_chunks ? layout_chunk_bytes(layout) : 1));
+        cache.bytes =
+            min_u64(MAX_SIZE, capped_product((uint64_t)value->number,
+                                             value->in_chunks ? layout_chunk_bytes(layout) : 1));
     }
     return cache;
 }
@@ -104,8 +110,11 @@ void request_describe(const struct request *request, json_t *parameters)
         caches = text_join(caches, ",",
                            label_format("%.0f%s", request->caches.values[i].number,
                                         request->caches.values[i].in_chunks ? "chunks" : "")
-                               .s);
-    put_text(parameters, "test", request->classic ? "classic" : request->trace ? "trace" : "windows");
+                               .text);
+    put_text(parameters, "test",
+             request->classic ? "classic"
+             : request->trace ? "trace"
+                              : "windows");
     put_text(parameters, "file", request->file);
     put_text(parameters, "trace", request->trace);
     put_text(parameters, "pattern", chosen_names(request->orders, order_names));

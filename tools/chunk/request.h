@@ -2,8 +2,8 @@
 #ifndef CHUNK_REQUEST_H
 #define CHUNK_REQUEST_H
 
-#include "cli/values.h"
-#include "h5/spec.h"
+#include "app/spec.h"
+#include "app/values.h"
 
 #define MAX_WINDOWS 64
 #define MAX_ROWS 100000
@@ -14,6 +14,7 @@ struct request {
     bool fresh;
     unsigned orders, operations; /* a bit for each enum order and enum operation */
     size_t window_count;
+
     struct window {
         struct shape shape;
         double weight;
@@ -29,7 +30,8 @@ struct request {
 };
 
 int request_add_window(struct request *request, const char *text);
-/* Fills in the defaults that do not depend on the dataset, and checks the options against each other. */
+/* Fills in the defaults that do not depend on the dataset, and checks the options against each
+ * other. */
 int request_settle(struct request *request);
 /* The cache for one value of --cache, with whatever was not given taken from `usual`. */
 struct cache request_cache(const struct request *request, size_t which, const struct layout *layout,

@@ -1,16 +1,17 @@
 /* The table: each part of a study, with each cache, through the library or the model. */
 #include "study.h"
 
-#include "cli/memory.h"
-#include "cli/scratch.h"
-#include "cli/system.h"
+#include "app/scratch.h"
+#include "base/memory.h"
+#include "base/system.h"
 #include "library.h"
 #include "stage.h"
 #include "team/team.h"
 
 #include <math.h>
 
-/* A modelled row is sampled beyond this many visits to chunks: about two seconds, or 50 ms beside advice. */
+/* A modelled row is sampled beyond this many visits to chunks: about two seconds, or 50 ms beside
+ * advice. */
 #define ROW_VISITS 100000000
 #define ADVICE_ROW_VISITS 3000000
 
@@ -25,15 +26,17 @@ static void show_cache(const struct model_setup *setup, const struct traffic *tr
 {
     uint64_t spilled = traffic->capacity_evictions + traffic->collision_evictions;
     uint64_t capacity = cache_capacity(&setup->cache, &setup->layout);
-    progress_detail(
-        "cache (modelled%s): entry size %s, capacity %zu, entries used %zu, slots used %zu of %zu%s",
-        traffic->sampled ? ", sampled" : "", label_bytes((double)layout_chunk_bytes(&setup->layout)).s,
-        capacity, traffic->peak_entries, traffic->peak_entries, setup->cache.slots,
-        !capacity ? " ->file (no chunk fits)"
-        : spilled ? label_format(" ->file (%zu evicted for room, %zu by slot collision)",
-                                 traffic->capacity_evictions, traffic->collision_evictions)
-                        .s
-                  : "");
+    progress_detail("cache (modelled%s): entry size %s, capacity %zu, entries used %zu, slots used "
+                    "%zu of %zu%s",
+                    traffic->sampled ? ", sampled" : "",
+                    label_bytes((double)layout_chunk_bytes(&setup->layout)).text, capacity,
+                    traffic->peak_entries, traffic->peak_entries, setup->cache.slots,
+                    !capacity ? " ->file (no chunk fits)"
+                    : spilled
+                        ? label_format(" ->file (%zu evicted for room, %zu by slot collision)",
+                                       traffic->capacity_evictions, traffic->collision_evictions)
+                              .text
+                        : "");
 }
 
 static const char *estimated_fields(const struct traffic *traffic)
@@ -42,15 +45,18 @@ static const char *estimated_fields(const struct traffic *traffic)
     if (traffic->estimated & ESTIMATED_WRITTEN_BYTES && traffic->write_calls)
         fields = text_join(fields, ",", "written_bytes");
     if (traffic->estimated & ESTIMATED_CALLS)
-        fields = text_join(fields, ",", traffic->write_calls ? "read_calls,write_calls" : "read_calls");
+        fields =
+            text_join(fields, ",", traffic->write_calls ? "read_calls,write_calls" : "read_calls");
     if (traffic->estimated == ESTIMATED_ALL)
         fields = text_join(fields, ",", "efficiency");
-    return traffic->sampled ? text_join(fields, ",", "hits,misses,capacity_evictions,collision_evictions")
-           : *fields        ? fields
-                            : NULL;
+    return traffic->sampled
+               ? text_join(fields, ",", "hits,misses,capacity_evictions,collision_evictions")
+           : *fields ? fields
+                     : NULL;
 }
 
-static int model_row(struct rows *rows, const struct model_setup *setup, struct source *source, json_t *row)
+static int model_row(struct rows *rows, const struct model_setup *setup, struct source *source,
+                     json_t *row)
 {
     const struct request *request = rows->study->request;
     struct traffic *traffic = &rows->measurement.traffic;
@@ -64,7 +70,8 @@ static int model_row(struct rows *rows, const struct model_setup *setup, struct 
     put_real(row, "model_s", (double)gauge_toc(tic) / 1e9);
     struct traffic own = *traffic;
     show_cache(setup, &own);
-    if (team_size() > 1 && shares_join(rows->study, setup, source->pattern, &own, &rows->measurement, row))
+    if (team_size() > 1 &&
+        shares_join(rows->study, setup, source->pattern, &own, &rows->measurement, row))
         return -1;
     put_count(row, "calls", traffic->accesses);
     put_real(row, "elapsed_s", NAN);
@@ -73,16 +80,17 @@ static int model_row(struct rows *rows, const struct model_setup *setup, struct 
     put_count(row, "misses", traffic->misses);
     put_count(row, "capacity_evictions", traffic->capacity_evictions);
     put_count(row, "collision_evictions", traffic->collision_evictions);
-    put_count(row, "peak_cache_bytes", times(traffic->peak_entries, layout_chunk_bytes(&setup->layout)));
+    put_count(row, "peak_cache_bytes",
+              capped_product(traffic->peak_entries, layout_chunk_bytes(&setup->layout)));
     put_text(row, "estimated", estimated_fields(traffic));
     put_flag(row, "sampled", traffic->sampled);
     if (traffic->sampled)
-        report_note(
-            rows->study->report,
-            "~ marks figures that are sampled: scaled up from the first accesses. --exact models them all.");
+        report_note(rows->study->report, "~ marks figures that are sampled: scaled up from the "
+                                         "first accesses. --exact models them all.");
     else if (traffic->estimated)
-        report_note(rows->study->report, "~ marks an estimate: compressed sizes depend on the data, and "
-                                         "uncached transfers on where chunks and buffers lie.");
+        report_note(rows->study->report,
+                    "~ marks an estimate: compressed sizes depend on the data, and "
+                    "uncached transfers on where chunks and buffers lie.");
     return 0;
 }
 
@@ -96,22 +104,25 @@ static int restage(struct rows *rows, size_t part)
         return 0;
     if (!rows->reusable) {
         if (scratch_remove(rows->staged) ||
-            !(rows->staged = stage(target, &layout->chunk, rows->study->parts[part].source, &partial)))
+            !(rows->staged =
+                  stage(target, &layout->chunk, rows->study->parts[part].source, &partial)))
             return -1;
     }
-    rows->reusable = !partial && !(writes && (layout->filtered || target->stored.extent != STORED_ALL));
+    rows->reusable =
+        !partial && !(writes && (layout->filtered || target->stored.extent != STORED_ALL));
     return 1;
 }
 
 /* Each call for a filtered chunk moves one whole chunk. */
-static int count_moved(const struct model_setup *setup, struct source *source, struct traffic *traffic,
-                       struct traffic *modelled)
+static int count_moved(const struct model_setup *setup, struct source *source,
+                       struct traffic *traffic, struct traffic *modelled)
 {
     const struct layout *layout = &setup->layout;
-    traffic->moved_bytes = layout->filtered
-                               ? (traffic->read_calls + traffic->write_calls) * layout_chunk_bytes(layout)
-                               : traffic->read_bytes + traffic->written_bytes;
-    /* But edge chunks that skip the filters may move in pieces, which the driver cannot tell from chunks. */
+    traffic->moved_bytes =
+        layout->filtered ? (traffic->read_calls + traffic->write_calls) * layout_chunk_bytes(layout)
+                         : traffic->read_bytes + traffic->written_bytes;
+    /* But edge chunks that skip the filters may move in pieces, which the driver cannot tell from
+     * chunks. */
     bool mixed = layout->filtered && layout->raw_edges && !cache_capacity(&setup->cache, layout);
     if (!layout->chunk.rank || (!mixed && !progress_verbose() && team_size() == 1))
         return 0;
@@ -130,19 +141,24 @@ static int measure_row(struct rows *rows, const struct model_setup *setup, size_
     uint64_t touched = source->pattern && setup->layout.chunk.rank
                            ? (uint64_t)pattern_chunks(source->pattern, &setup->layout)
                            : 0;
-    uint64_t held = setup->cache.w0 < 1 ? setup->cache.bytes
-                                        : times(setup->cache.slots, layout_chunk_bytes(&setup->layout));
-    if (system_need_memory("the chunk cache",
-                           min_u64(held, times(touched, layout_chunk_bytes(&setup->layout)))) ||
-        (source->pattern && system_need_memory("one window", times(shape_elements(&source->pattern->window),
-                                                                   setup->layout.element_bytes))))
+    uint64_t held = setup->cache.w0 < 1
+                        ? setup->cache.bytes
+                        : capped_product(setup->cache.slots, layout_chunk_bytes(&setup->layout));
+    if (system_need_memory(
+            "the chunk cache",
+            min_u64(held, capped_product(touched, layout_chunk_bytes(&setup->layout)))) ||
+        (source->pattern &&
+         system_need_memory("one window", capped_product(shape_elements(&source->pattern->window),
+                                                         setup->layout.element_bytes))))
         return -1;
     struct traffic modelled = {0};
     int staged = restage(rows, part);
     if (staged < 0 ||
-        library_run(&rows->study->target, staged ? rows->staged : NULL, &setup->cache, source, measurement) ||
+        library_run(&rows->study->target, staged ? rows->staged : NULL, &setup->cache, source,
+                    measurement) ||
         count_moved(setup, source, &measurement->traffic, &modelled) ||
-        (team_size() > 1 && shares_join(rows->study, setup, source->pattern, &modelled, measurement, row)))
+        (team_size() > 1 &&
+         shares_join(rows->study, setup, source->pattern, &modelled, measurement, row)))
         return -1;
     put_timing(row, &measurement->timer, &measurement->samples);
     put_count(row, "metadata_bytes", measurement->traffic.metadata_bytes);
@@ -169,8 +185,8 @@ static int add_row(struct rows *rows, size_t part, size_t cache)
     put_count(row, "slots", setup.layout.chunk.rank ? setup.cache.slots : UINT64_MAX);
     put_real(row, "w0", setup.layout.chunk.rank ? setup.cache.w0 : NAN);
     step_begin("%s %s %s, cache %s", study->request->model ? "modelling" : "measuring", use->name,
-               pattern ? label_shape(&pattern->window, "x").s : study->target.subject.dataset,
-               label_bytes((double)setup.cache.bytes).s);
+               pattern ? label_shape(&pattern->window, "x").text : study->target.subject.dataset,
+               label_bytes((double)setup.cache.bytes).text);
     progress_show((double)part / (double)study->count);
     if (step_end(study->request->model ? model_row(rows, &setup, study->parts[part].source, row)
                                        : measure_row(rows, &setup, part, row)))
@@ -181,9 +197,11 @@ static int add_row(struct rows *rows, size_t part, size_t cache)
     put_count(row, "written_bytes", traffic->written_bytes);
     put_count(row, "read_calls", traffic->read_calls);
     put_count(row, "write_calls", traffic->write_calls);
-    /* Heap reads arrive at the driver like chunks, and holes are had for nothing: either would flatter. */
+    /* Heap reads arrive at the driver like chunks, and holes are had for nothing: either would
+     * flatter. */
     bool exists = use->distinct_bytes != UINT64_MAX && !study->target.description.variable_length;
-    put_real(row, "efficiency", exists ? (double)use->distinct_bytes / (double)traffic->moved_bytes : NAN);
+    put_real(row, "efficiency",
+             exists ? (double)use->distinct_bytes / (double)traffic->moved_bytes : NAN);
     return 0;
 }
 
@@ -199,14 +217,16 @@ int study_rows(struct study *study)
         for (size_t cache = 0; !result && cache < max_u64(1, study->request->caches.count); cache++)
             result = add_row(rows, part, cache);
     if (target->description.variable_length)
-        report_note(study->report, study->request->model
-                                       ? "The model counts the chunks of variable-length data, but not the "
-                                         "heap that holds its values."
-                                       : "Variable-length values lie in a heap, whose reads are counted with "
-                                         "the chunks', so there is no efficiency.");
-    if (target->is_file && target->stored.extent != STORED_ALL && !target->subject.fresh)
         report_note(study->report,
-                    "Chunks that were never written are read from nowhere, which raises the efficiency.");
+                    study->request->model
+                        ? "The model counts the chunks of variable-length data, but not the "
+                          "heap that holds its values."
+                        : "Variable-length values lie in a heap, whose reads are counted with "
+                          "the chunks', so there is no efficiency.");
+    if (target->is_file && target->stored.extent != STORED_ALL && !target->subject.fresh)
+        report_note(
+            study->report,
+            "Chunks that were never written are read from nowhere, which raises the efficiency.");
     result |= scratch_remove(rows->staged);
     free(rows);
     return result;

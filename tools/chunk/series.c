@@ -1,7 +1,7 @@
 /* The modelled data behind the plots of a study, kept in the report under "series". */
 #include "study.h"
 
-#include "cli/memory.h"
+#include "base/memory.h"
 
 #include <math.h>
 
@@ -10,8 +10,8 @@
 #define MOST_WINDOWS 10
 
 struct curve {
-    struct problem problem;
-    struct part part;
+    struct chunk_workload problem;
+    struct stream part;
     double distinct_bytes;
     json_t *points;
 };
@@ -21,7 +21,7 @@ static int add_point(const struct curve *curve, uint64_t bytes)
     struct model_setup setup = curve->problem.setup;
     struct traffic traffic;
     setup.cache.bytes = bytes;
-    if (problem_forecast(&curve->problem, &setup, 0, &traffic))
+    if (predict_stream(&curve->problem, &setup, 0, &traffic))
         return -1;
     add_pair(curve->points, (double)bytes, curve->distinct_bytes / (double)traffic.moved_bytes);
     return 0;
@@ -50,15 +50,15 @@ static int add_context(const struct curve *like, const uint64_t range[2], json_t
     for (int halves = 1; halves <= 4; halves++) {
         struct curve curve = *like;
         struct pattern_source windows;
-        struct pattern *pattern = &curve.part.likeness;
+        struct pattern *pattern = &curve.part.typical;
         uint64_t requested, distinct;
         for (unsigned i = 0; i < layout->shape.rank; i++)
-            pattern->window.dim[i] =
-                min_u64(layout->shape.dim[i], max_u64(1, layout->chunk.dim[i] * (uint64_t)halves / 2));
+            pattern->window.dim[i] = min_u64(
+                layout->shape.dim[i], max_u64(1, layout->chunk.dim[i] * (uint64_t)halves / 2));
         pattern->limit = 0;
         pattern_elements(pattern, &requested, &distinct);
         json_t *out = add_object(curves);
-        put_text(out, "name", label_format("%g-chunk tiles", halves / 2.0).s);
+        put_text(out, "name", label_format("%g-chunk tiles", halves / 2.0).text);
         put_flag(out, "context", true);
         curve.part.source = pattern_open(&windows, pattern);
         curve.distinct_bytes = (double)(distinct * layout->element_bytes);
@@ -69,7 +69,7 @@ static int add_context(const struct curve *like, const uint64_t range[2], json_t
     return 0;
 }
 
-static int add_curves(const struct study *study, const struct problem *problem,
+static int add_curves(const struct study *study, const struct chunk_workload *problem,
                       const struct diagnosis *diagnosis, json_t *series)
 {
     const struct cache *present = &problem->setup.cache, *advised = &diagnosis->cached.setup.cache;
@@ -77,7 +77,8 @@ static int add_curves(const struct study *study, const struct problem *problem,
              range[2] = {1, 1};
     while (range[0] * 4 <= (present->bytes ? min_u64(chunk_bytes, present->bytes) : chunk_bytes))
         range[0] *= 2;
-    while (range[1] < 4 * min_u64(MAX_SIZE / 8, max_u64(max_u64(edge, present->bytes), chunk_bytes)))
+    while (range[1] <
+           4 * min_u64(MAX_SIZE / 8, max_u64(max_u64(edge, present->bytes), chunk_bytes)))
         range[1] *= 2;
     const uint64_t marks[] = {max_u64(1, present->bytes),
                               max_u64(1, chunk_bytes - 1),
@@ -86,31 +87,38 @@ static int add_curves(const struct study *study, const struct problem *problem,
                               edge ? edge - 1 - edge / 64 : 0,
                               0};
     struct curve curve = {.problem = *problem};
-    curve.problem.setup.cache = (struct cache){
-        0, max_u64(advised->slots, ample_slots(problem, &problem->setup.layout, range[1] / chunk_bytes)),
-        advised->w0};
+    curve.problem.setup.cache =
+        (struct cache){0,
+                       max_u64(advised->slots, ample_slots(problem, &problem->setup.layout,
+                                                           range[1] / chunk_bytes)),
+                       advised->w0};
     put_count(series, "present_bytes", present->bytes);
     put_real(series, "present_efficiency",
              study->count == 1 && study->uses->distinct_bytes != UINT64_MAX
-                 ? (double)study->uses->distinct_bytes * study->parts->weight / diagnosis->present.moved_bytes
+                 ? (double)study->uses->distinct_bytes * study->parts->weight /
+                       diagnosis->present.moved_bytes
                  : NAN);
     put_count(series, "edge_bytes", edge);
-    put_count(series, "bypassed_below_bytes", problem->setup.layout.filtered ? UINT64_MAX : chunk_bytes);
+    put_count(series, "bypassed_below_bytes",
+              problem->setup.layout.filtered ? UINT64_MAX : chunk_bytes);
     put_real(series, "w0", advised->w0);
     put_flag(series, "sampled", diagnosis->present.sampled);
-    for (size_t i = 0; i < min_u64(study->count, MOST_WINDOWS) && study->uses[i].distinct_bytes != UINT64_MAX;
+    for (size_t i = 0;
+         i < min_u64(study->count, MOST_WINDOWS) && study->uses[i].distinct_bytes != UINT64_MAX;
          i++) {
         json_t *out = add_object(put_array(series, "curves"));
-        put_text(
-            out, "name",
-            text_format("%s %s", study->uses[i].name, label_shape(&study->parts[i].likeness.window, "x").s));
+        put_text(out, "name",
+                 text_format("%s %s", study->uses[i].name,
+                             label_shape(&study->parts[i].typical.window, "x").text));
         curve.part = study->parts[i];
         curve.distinct_bytes = (double)study->uses[i].distinct_bytes;
         curve.points = put_array(out, "points");
         if (add_curve(&curve, range, marks))
             return -1;
     }
-    return study->count < 4 && curve.points ? add_context(&curve, range, put_array(series, "curves")) : 0;
+    return study->count < 4 && curve.points
+               ? add_context(&curve, range, put_array(series, "curves"))
+               : 0;
 }
 
 /* The grid seen along all but its two longest axes, in cells of one or more chunks. */
@@ -127,7 +135,7 @@ static void count_reads(void *context, const uint64_t *at, uint64_t calls)
               [at[map->axes[1]] / map->step[1]] += (double)calls;
 }
 
-static int add_map(const struct problem *problem, struct chunk_map *map, json_t *out)
+static int add_map(const struct chunk_workload *problem, struct chunk_map *map, json_t *out)
 {
     struct model_setup setup = problem->setup;
     struct shape grid = layout_grid(&setup.layout);
@@ -165,7 +173,8 @@ static int add_map(const struct problem *problem, struct chunk_map *map, json_t 
     return 0;
 }
 
-int study_series(const struct study *study, const struct problem *problem, const struct diagnosis *diagnosis)
+int study_series(const struct study *study, const struct chunk_workload *problem,
+                 const struct diagnosis *diagnosis)
 {
     /* Of a trace's datasets the costliest comes first, and has the plots. */
     if (has_value(study->report, "series"))
@@ -178,7 +187,8 @@ int study_series(const struct study *study, const struct problem *problem, const
                      ? -1
                      : 0;
     put_text(put_object(series, "map"), "name",
-             text_format("%s %s", study->uses->name, label_shape(&study->parts->likeness.window, "x").s));
+             text_format("%s %s", study->uses->name,
+                         label_shape(&study->parts->typical.window, "x").text));
     free(map);
     return step_end(result);
 }

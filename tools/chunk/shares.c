@@ -8,7 +8,7 @@
 #define MOST_WALKED 1e9
 
 struct overlap {
-    const struct stored *stored;
+    const struct stored_chunks *stored;
     struct shape grid;
     struct map own, any, several;
     uint64_t count;
@@ -17,7 +17,7 @@ struct overlap {
 static int note_chunk(void *context, const struct visit *visit)
 {
     struct overlap *overlap = context;
-    const struct stored *stored = overlap->stored;
+    const struct stored_chunks *stored = overlap->stored;
     uint64_t number = grid_number(&overlap->grid, visit->at), bytes = stored->extent != STORED_NONE;
     int added = set_add(&overlap->own, number);
     if (added <= 0)
@@ -38,7 +38,8 @@ static int count_shared(const struct model_setup *setup, const struct pattern *o
     struct pattern pattern = *own;
     int result = 0;
     bool walked = pattern_visits(&pattern, &setup->layout) <= MOST_WALKED;
-    for (pattern.share = 0; walked && !result && pattern.share < pattern.shares; pattern.share++) {
+    for (pattern.partition = 0; walked && !result && pattern.partition < pattern.partitions;
+         pattern.partition++) {
         struct pattern_source windows;
         const struct access *access;
         for (struct source *source = pattern_open(&windows, &pattern);
@@ -71,11 +72,13 @@ static void add_traffic(void *into, const void *from)
     sum->sampled |= other->sampled;
 }
 
-int shares_join(const struct study *study, const struct model_setup *setup, const struct pattern *pattern,
-                const struct traffic *modelled, struct measurement *measurement, json_t *row)
+int shares_join(const struct study *study, const struct model_setup *setup,
+                const struct pattern *pattern, const struct traffic *modelled,
+                struct measurement *measurement, json_t *row)
 {
-    static const char *const names[] = {"read_bytes", "read_calls",         "entry_bytes",         "capacity",
-                                        "entries",    "capacity_evictions", "collision_evictions", NULL};
+    static const char *const names[] = {
+        "read_bytes", "read_calls",         "entry_bytes",         "capacity",
+        "entries",    "capacity_evictions", "collision_evictions", NULL};
     const uint64_t figures[] = {measurement->traffic.read_bytes,
                                 measurement->traffic.read_calls,
                                 layout_chunk_bytes(&setup->layout),
@@ -83,14 +86,16 @@ int shares_join(const struct study *study, const struct model_setup *setup, cons
                                 modelled->peak_entries,
                                 modelled->capacity_evictions,
                                 modelled->collision_evictions};
-    if (ranks_merge(study->report, row, &measurement->timer, &measurement->samples, figures, names) ||
+    if (ranks_merge(study->report, row, &measurement->timer, &measurement->samples, figures,
+                    names) ||
         team_merge(&measurement->traffic, sizeof measurement->traffic, add_traffic))
         return -1;
     EACH (rank, json_object_get(study->report, "ranks")) {
         json_t *rows = json_object_get(rank, "results"),
                *own = json_array_get(rows, json_array_size(rows) - 1);
-        bool spilled = get_real(own, "capacity_evictions") + get_real(own, "collision_evictions") > 0 ||
-                       (get_real(own, "capacity") == 0 && get_real(own, "read_calls") > 0);
+        bool spilled =
+            get_real(own, "capacity_evictions") + get_real(own, "collision_evictions") > 0 ||
+            (get_real(own, "capacity") == 0 && get_real(own, "read_calls") > 0);
         put_text(own, "spilled", spilled ? "->file" : NULL);
     }
     return team_rank() == 0 && setup->layout.chunk.rank ? count_shared(setup, pattern, row) : 0;

@@ -1,10 +1,11 @@
 #include "stage.h"
 
-#include "cache/forecast.h"
-#include "cli/memory.h"
-#include "cli/scratch.h"
-#include "cli/system.h"
-#include "h5/counting.h"
+#include "access/dataspace.h"
+#include "app/scratch.h"
+#include "base/memory.h"
+#include "base/system.h"
+#include "dataset/counting.h"
+#include "model/forecast.h"
 
 #include <math.h>
 
@@ -26,7 +27,7 @@ static int copy_chunk(void *context, const struct visit *visit)
 {
     struct stager *stager = context;
     struct target *target = stager->target;
-    const struct stored *stored = &target->stored;
+    const struct stored_chunks *stored = &target->stored;
     struct shape inside = stager->layout.chunk;
     struct selection box;
     uint64_t start[MAX_RANK], bytes = 1;
@@ -40,7 +41,8 @@ static int copy_chunk(void *context, const struct visit *visit)
     if (!bytes)
         return 0;
     for (unsigned i = 0; i < inside.rank; i++) {
-        start[i] = visit->at[i] * inside.dim[i]; /* NOLINT(*core.*): a visit has the layout's rank */
+        start[i] =
+            visit->at[i] * inside.dim[i]; /* NOLINT(*core.*): a visit has the layout's rank */
         inside.dim[i] = layout_inside(&stager->layout, i, visit->at[i]);
     }
     selection_box(&box, start, &inside);
@@ -51,7 +53,8 @@ static int copy_chunk(void *context, const struct visit *visit)
     stager->made_elements = max_u64(stager->made_elements, box.elements);
     H5_AUTO hid_t memory = h5_space(&inside);
     if (memory < 0 || h5_select(stager->space, &box) ||
-        H5Dwrite(stager->dataset, stager->type, memory, stager->space, H5P_DEFAULT, stager->buffer) < 0)
+        H5Dwrite(stager->dataset, stager->type, memory, stager->space, H5P_DEFAULT,
+                 stager->buffer) < 0)
         return h5_fail("cannot write the scratch dataset");
     return 0;
 }
@@ -75,13 +78,14 @@ static hid_t create_like(struct target *target, hid_t file, const struct shape *
 {
     if (target_borrow(target))
         return -1;
-    H5_AUTO hid_t creation = H5Dget_create_plist(target->dataset), space = H5Dget_space(target->dataset),
-                  stored = H5Dget_type(target->dataset);
+    H5_AUTO hid_t creation = H5Dget_create_plist(target->dataset),
+                  space = H5Dget_space(target->dataset), stored = H5Dget_type(target->dataset);
     H5_AUTO hid_t type = stored < 0 ? -1 : H5Tcopy(stored);
     if (creation < 0 || space < 0 || type < 0 ||
-        H5Pset_chunk(creation, (int)chunk->rank, h5_dims(chunk).d) < 0 ||
-        H5Pset_chunk_opts(
-            creation, target->description.layout.raw_edges ? H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS : 0) < 0 ||
+        H5Pset_chunk(creation, (int)chunk->rank, h5_dims(chunk).dim) < 0 ||
+        H5Pset_chunk_opts(creation, target->description.layout.raw_edges
+                                        ? H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS
+                                        : 0) < 0 ||
         H5Pset_alloc_time(creation, H5D_ALLOC_TIME_INCR) < 0)
         return h5_fail("cannot copy the layout of '%s'", target->subject.dataset);
     hid_t dataset = H5Dcreate2(file, STAGED_NAME, type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
@@ -100,9 +104,10 @@ static int populate(struct stager *stager, struct source *source, bool partial)
         return h5_fail("cannot use the scratch dataset");
     if (!(stager->buffer = memory_pages(layout_chunk_bytes(&stager->layout))))
         return -1;
-    return access_run(partial ? source
-                              : pattern_open(&whole, &(struct pattern){.shape = *shape, .window = *shape}),
-                      &stager->consumer, NULL);
+    return access_run(
+        partial ? source
+                : pattern_open(&whole, &(struct pattern){.shape = *shape, .window = *shape}),
+        &stager->consumer, NULL);
 }
 
 static int check_needs(const struct stager *stager)
@@ -114,15 +119,16 @@ static int check_needs(const struct stager *stager)
                     target->subject.dataset);
     if (!target->is_file && spec_check_filters(&target->spec))
         return -1;
-    double bytes =
-        stager->expected * (chunk_bytes * (stager->layout.filtered ? target->stored.share : 1) + 64);
+    double bytes = stager->expected *
+                   (chunk_bytes * (stager->layout.filtered ? target->stored.size_ratio : 1) + 64);
     return system_need_disk(target->dir, bytes < (double)MAX_SIZE ? (uint64_t)bytes : MAX_SIZE) ||
                    system_need_memory("a chunk", 3 * (uint64_t)chunk_bytes)
                ? -1
                : 0;
 }
 
-const char *stage(struct target *target, const struct shape *chunk, struct source *source, bool *partial)
+const char *stage(struct target *target, const struct shape *chunk, struct source *source,
+                  bool *partial)
 {
     struct stager stager = {{take, finish}, target, .layout = target->description.layout};
     struct spec spec = target->spec;
@@ -140,7 +146,7 @@ const char *stage(struct target *target, const struct shape *chunk, struct sourc
     if (!path)
         return NULL;
     step_begin("preparing a scratch dataset");
-    H5_AUTO hid_t access = counting_access();
+    H5_AUTO hid_t access = counting_access(NULL);
     hid_t file = access < 0 ? -1 : H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access);
     stager.dataset = file < 0          ? h5_fail("cannot create '%s'", path)
                      : target->is_file ? create_like(target, file, chunk)

@@ -1,7 +1,8 @@
 #include "target.h"
 
-#include "cli/memory.h"
-#include "cli/output.h"
+#include "access/dataspace.h"
+#include "app/output.h"
+#include "base/memory.h"
 
 #include <limits.h>
 #include <string.h>
@@ -22,9 +23,11 @@ static int add_candidate(struct walk *walk, const char *path, hid_t object)
     if (object > 0 && H5Iget_type(object) == H5I_DATASET && !input_describe(object, &description)) {
         size_t kind = description.storage != STORAGE_CHUNKED;
         if (candidates->count[kind]++ < CANDIDATES_SHOWN)
-            candidates->list[kind] = text_join(
-                candidates->list[kind], ", ",
-                kind ? path : text_format("%s (%s)", path, label_shape(&description.layout.shape, "x").s));
+            candidates->list[kind] =
+                text_join(candidates->list[kind], ", ",
+                          kind ? path
+                               : text_format("%s (%s)", path,
+                                             label_shape(&description.layout.shape, "x").text));
     }
     if (error_is_hdf5s())
         error_clear();
@@ -41,11 +44,12 @@ static int list_candidates(const struct target *target, const char *name)
                                : text_format("choose a dataset of '%s'", target->subject.file);
     if (!count)
         return fail_usage("--dataset: '%s' has no datasets", target->subject.file);
-    return fail_usage("--dataset: %s; %s: %s%s", problem,
-                      kind ? "none is chunked, but it has" : "its chunked ones are", candidates.list[kind],
-                      count > CANDIDATES_SHOWN ? text_format(" and %zu more, which overhead --file lists",
-                                                             count - CANDIDATES_SHOWN)
-                                               : "");
+    return fail_usage(
+        "--dataset: %s; %s: %s%s", problem,
+        kind ? "none is chunked, but it has" : "its chunked ones are", candidates.list[kind],
+        count > CANDIDATES_SHOWN
+            ? text_format(" and %zu more, which overhead --file lists", count - CANDIDATES_SHOWN)
+            : "");
 }
 
 int target_borrow(struct target *target)
@@ -54,7 +58,8 @@ int target_borrow(struct target *target)
         return 0;
     /* Room for the chunks that one chunk of another shape is copied from. */
     H5_AUTO hid_t access = h5_cache_list(&(struct cache){256 * MIB, 65521, 0.75});
-    if (access < 0 || (target->file <= 0 && (target->file = input_open(target->subject.file)) < 0))
+    if (access < 0 ||
+        (target->file <= 0 && (target->file = input_open(target->subject.file, NULL)) < 0))
         return -1;
     target->dataset = H5Dopen2(target->file, target->subject.dataset, access);
     return target->dataset < 0
@@ -87,7 +92,9 @@ static int follow_link(struct target *target, hid_t dataset)
     target->subject.file = text_format("%s", file);
     target->subject.dataset = text_format("%s", name);
     output_protect(file);
-    return h5_close(&target->file) || (target->file = input_open(target->subject.file)) < 0 ? -1 : 0;
+    return h5_close(&target->file) || (target->file = input_open(target->subject.file, NULL)) < 0
+               ? -1
+               : 0;
 }
 
 int target_from_file(struct target *target, const char *path, const char *name)
@@ -95,13 +102,14 @@ int target_from_file(struct target *target, const char *path, const char *name)
     target->is_file = true;
     target->subject.file = path;
     target->subject.dataset = !name || *name == '/' ? name : text_format("/%s", name);
-    if ((target->file = input_open(path)) < 0)
+    if ((target->file = input_open(path, NULL)) < 0)
         return -1;
     H5_AUTO hid_t object =
         name ? H5Oopen(target->file, target->subject.dataset, H5P_DEFAULT) : H5I_INVALID_HID;
     if (name && object < 0) {
         h5_record("cannot open '%s' in '%s'", name, path);
-        if (!error_is_hdf5s() || H5Oexists_by_name(target->file, target->subject.dataset, H5P_DEFAULT) > 0)
+        if (!error_is_hdf5s() ||
+            H5Oexists_by_name(target->file, target->subject.dataset, H5P_DEFAULT) > 0)
             return -1;
         error_clear();
     }
@@ -112,8 +120,8 @@ int target_from_file(struct target *target, const char *path, const char *name)
     target->subject.filter = target->description.filter;
     target->subject.netcdf = input_is_netcdf(target->file);
     /* The nearest that made-up data can come, for timing the filters. */
-    target->spec =
-        (struct spec){.shape = target->description.layout.shape, .chunk = target->description.layout.chunk};
+    target->spec = (struct spec){.shape = target->description.layout.shape,
+                                 .chunk = target->description.layout.chunk};
     spec_imitate(&target->spec, target->description.type, target->description.layout.element_bytes,
                  target->description.filter);
     return h5_default_cache(&target->cache);
@@ -134,17 +142,20 @@ const char *target_exemption(const struct target *target)
 {
     const struct description *description = &target->description;
     static const char *const reasons[] = {
-        [STORAGE_COMPACT] = "is compact: its data lies in its header, and is read once with it as metadata",
-        [STORAGE_CONTIGUOUS] =
-            "is contiguous: it has no chunks, and small reads go through HDF5's 64 KiB sieve buffer instead",
-        [STORAGE_VIRTUAL] = "is virtual: it has no chunks of its own, and each source dataset has its own "
-                            "cache; give one of those",
+        [STORAGE_COMPACT] =
+            "is compact: its data lies in its header, and is read once with it as metadata",
+        [STORAGE_CONTIGUOUS] = "is contiguous: it has no chunks, and small reads go through HDF5's "
+                               "64 KiB sieve buffer instead",
+        [STORAGE_VIRTUAL] =
+            "is virtual: it has no chunks of its own, and each source dataset has its own "
+            "cache; give one of those",
         [STORAGE_EXTERNAL] = "is stored unchunked in external files"};
-    const char *reason = !description->elements            ? "is empty: it has no elements to read"
-                         : !description->layout.shape.rank ? "is a scalar: one value, which cannot be chunked"
-                                                           : reasons[description->storage];
-    return reason ? text_format("The chunk cache does not apply, because '%s' %s.", target->subject.dataset,
-                                reason)
+    const char *reason = !description->elements ? "is empty: it has no elements to read"
+                         : !description->layout.shape.rank
+                             ? "is a scalar: one value, which cannot be chunked"
+                             : reasons[description->storage];
+    return reason ? text_format("The chunk cache does not apply, because '%s' %s.",
+                                target->subject.dataset, reason)
                   : NULL;
 }
 
@@ -152,6 +163,7 @@ const char *target_exemption(const struct target *target)
 static int make_values(const struct target *target, uint64_t elements, void *buffer)
 {
     enum { BATCH = 4096 };
+
     uint64_t size = target->description.layout.element_bytes, values[BATCH];
     bool opaque = target->spec.opaque_bytes;
     if (opaque) {
@@ -160,9 +172,10 @@ static int make_values(const struct target *target, uint64_t elements, void *buf
     }
     for (uint64_t done = 0; done < elements; done += BATCH) {
         for (uint64_t i = 0; i < BATCH; i++)
-            values[i] = ((done + i) / 64 % 96 + mix64(target->seed + done + i) % 32) * (size > 1 ? 37 : 1);
-        if (H5Tconvert(H5T_NATIVE_UINT64, opaque ? H5T_NATIVE_UINT8 : spec_type(&target->spec), BATCH, values,
-                       NULL, H5P_DEFAULT) < 0)
+            values[i] =
+                ((done + i) / 64 % 96 + mix64(target->seed + done + i) % 32) * (size > 1 ? 37 : 1);
+        if (H5Tconvert(H5T_NATIVE_UINT64, opaque ? H5T_NATIVE_UINT8 : spec_type(&target->spec),
+                       BATCH, values, NULL, H5P_DEFAULT) < 0)
             return h5_fail("cannot make data");
         memcpy((char *)buffer + done * size, values, min_u64(BATCH, elements - done) * size);
     }
@@ -184,9 +197,10 @@ int target_values(struct target *target, const struct selection *selection, void
     return 0;
 }
 
-/* Filters one made-up chunk in memory. Every chunk holds the same values, cut off at the dataset's edges. */
-static int filter_sample(const struct target *target, const struct shape *chunk, const struct shape *inside,
-                         uint64_t *bytes)
+/* Filters one made-up chunk in memory. Every chunk holds the same values, cut off at the dataset's
+ * edges. */
+static int filter_sample(const struct target *target, const struct shape *chunk,
+                         const struct shape *inside, uint64_t *bytes)
 {
     struct spec spec = target->spec;
     spec.shape = *inside;
@@ -200,10 +214,12 @@ static int filter_sample(const struct target *target, const struct shape *chunk,
         return h5_fail("cannot make a file in memory");
     H5_AUTO hid_t dataset = spec_create(&spec, file, "sample", NULL);
     void *buffer =
-        dataset < 0 ? NULL : memory_new(shape_elements(inside), target->description.layout.element_bytes);
+        dataset < 0 ? NULL
+                    : memory_new(shape_elements(inside), target->description.layout.element_bytes);
     int result = !buffer || make_values(target, shape_elements(inside), buffer) ? -1 : 0;
-    if (!result && (H5Dwrite(dataset, spec_type(&spec), H5S_ALL, H5S_ALL, H5P_DEFAULT, buffer) < 0 ||
-                    !(*bytes = H5Dget_storage_size(dataset))))
+    if (!result &&
+        (H5Dwrite(dataset, spec_type(&spec), H5S_ALL, H5S_ALL, H5P_DEFAULT, buffer) < 0 ||
+         !(*bytes = H5Dget_storage_size(dataset))))
         result = h5_fail("cannot filter a chunk");
     free(buffer);
     return result;
@@ -237,28 +253,31 @@ static int survey_made(struct target *target)
         error_clear();
         return 0;
     } /* sizes are then marked as estimates */
-    if (layout_chunk_bytes(layout) > LARGEST_SAMPLE ? filter_sample(target, &sample, &sample, &bytes)
-                                                    : made_size(target, (uint64_t[MAX_RANK]){0}, &bytes))
+    if (layout_chunk_bytes(layout) > LARGEST_SAMPLE
+            ? filter_sample(target, &sample, &sample, &bytes)
+            : made_size(target, (uint64_t[MAX_RANK]){0}, &bytes))
         return -1;
     target->stored.bytes = layout_chunk_bytes(layout) > LARGEST_SAMPLE ? NULL : made_size;
-    target->stored.share =
-        (double)bytes /
-        (double)(target->stored.bytes ? layout_chunk_bytes(layout) : sample.dim[0] * layout->element_bytes);
+    target->stored.size_ratio =
+        (double)bytes / (double)(target->stored.bytes ? layout_chunk_bytes(layout)
+                                                      : sample.dim[0] * layout->element_bytes);
     return 0;
 }
 
 static int file_size(void *context, const uint64_t *at, uint64_t *bytes)
 {
     struct target *target = context;
-    return target_borrow(target) ? -1
-                                 : h5_stored_bytes(target->dataset, &target->description.layout, at, bytes);
+    return target_borrow(target)
+               ? -1
+               : h5_stored_bytes(target->dataset, &target->description.layout, at, bytes);
 }
 
 static int survey_file(struct target *target)
 {
     const struct layout *layout = &target->description.layout;
     struct allocation allocation;
-    if (target_borrow(target) || input_allocation(target->dataset, &target->description, &allocation))
+    if (target_borrow(target) ||
+        input_allocation(target->dataset, &target->description, &allocation))
         return -1;
     target->stored.bytes = file_size;
     target->stored.fraction = (double)allocation.chunks / (double)layout_chunks(layout);
@@ -266,14 +285,14 @@ static int survey_file(struct target *target)
                             : allocation.chunks < layout_chunks(layout) ? STORED_SOME
                                                                         : STORED_ALL;
     if (allocation.chunks)
-        target->stored.share =
-            (double)allocation.bytes / (double)allocation.chunks / (double)layout_chunk_bytes(layout);
+        target->stored.size_ratio = (double)allocation.bytes / (double)allocation.chunks /
+                                    (double)layout_chunk_bytes(layout);
     return 0;
 }
 
 int target_survey(struct target *target, bool fresh)
 {
-    target->stored = (struct stored){.share = 1, .context = target};
+    target->stored = (struct stored_chunks){.size_ratio = 1, .context = target};
     int result = target->is_file ? survey_file(target) : survey_made(target);
     if (fresh)
         target->stored.extent = STORED_NONE;

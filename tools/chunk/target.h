@@ -2,23 +2,24 @@
 #ifndef CHUNK_TARGET_H
 #define CHUNK_TARGET_H
 
-#include "cache/model.h"
-#include "cache/snippets.h"
-#include "cli/map.h"
-#include "h5/input.h"
-#include "h5/spec.h"
+#include "advice/snippets.h"
+#include "app/spec.h"
+#include "base/map.h"
+#include "dataset/input.h"
+#include "model/model.h"
 
 struct target {
     struct description description;
     struct subject subject;
-    struct spec spec;     /* for made-up data of this layout */
-    bool is_file;         /* the data is subject.file's */
-    struct stored stored; /* set by target_survey */
-    struct cache cache;   /* the one that it gets unless told otherwise */
+    struct spec spec;            /* for made-up data of this layout */
+    bool is_file;                /* the data is subject.file's */
+    struct stored_chunks stored; /* set by target_survey */
+    struct cache cache;          /* the one that it gets unless told otherwise */
     const char *dir;
     uint64_t seed;
-    hid_t file, dataset;   /* the user's, open between target_borrow and target_release */
-    struct map made_sizes; /* stored sizes of made-up chunks, by the axes on which they are partial */
+    hid_t file, dataset; /* the user's, open between target_borrow and target_release */
+    struct map
+        made_sizes; /* stored sizes of made-up chunks, by the axes on which they are partial */
 };
 
 /* With a name that is missing or wrong, the error lists the candidates. */
@@ -29,8 +30,8 @@ int target_survey(struct target *target, bool fresh);
 /* Why the chunk cache does not apply to it, or NULL. */
 const char *target_exemption(const struct target *target);
 
-/* Release the user's file after reading data from it: handles to one dataset share a cache, which would warm
- * a measurement, and a hole that is cached passes for a stored chunk. */
+/* Release the user's file after reading data from it: handles to one dataset share a cache, which
+ * would warm a measurement, and a hole that is cached passes for a stored chunk. */
 int target_borrow(struct target *target);
 int target_release(struct target *target);
 void target_close(struct target *target);

@@ -1,8 +1,8 @@
 /* Runs the present and the advised settings for real, on the first accesses of each part. */
 #include "study.h"
 
-#include "cli/memory.h"
-#include "cli/scratch.h"
+#include "app/scratch.h"
+#include "base/memory.h"
 #include "library.h"
 #include "stage.h"
 
@@ -37,8 +37,8 @@ static int next_of_prefix(struct source *source, const struct access **access)
 
 struct trial {
     struct study *study;
-    const struct problem *problem;
-    const struct outcome *const *outcomes;
+    const struct chunk_workload *problem;
+    const struct prediction *const *outcomes;
     size_t count, part;
     struct prefix prefix;
     struct measurement measurement;
@@ -54,15 +54,16 @@ static int predict(struct trial *trial, size_t setting, struct traffic *traffic,
     return 0;
 }
 
-/* Takes the first `length` accesses, and finds the longest time and the most data that a setting needs. */
+/* Takes the first `length` accesses, and finds the longest time and the most data that a setting
+ * needs. */
 static int weigh(struct trial *trial, uint64_t length, double *seconds, double *bytes)
 {
-    const struct part *part = &trial->study->parts[trial->part];
+    const struct stream *part = &trial->study->parts[trial->part];
     struct prefix *prefix = &trial->prefix;
     *prefix = (struct prefix){
         {rewind_prefix, next_of_prefix, length, part->source->pattern ? &prefix->pattern : NULL},
         part->source,
-        part->likeness,
+        part->typical,
         0};
     prefix->pattern.limit = length;
     *seconds = *bytes = 0;
@@ -73,7 +74,8 @@ static int weigh(struct trial *trial, uint64_t length, double *seconds, double *
         if (predict(trial, i, &traffic, &predicted))
             return -1;
         *seconds = fmax(*seconds, predicted);
-        *bytes = fmax(*bytes, pattern_chunks(&prefix->pattern, layout) * (double)layout_chunk_bytes(layout));
+        *bytes = fmax(*bytes, pattern_chunks(&prefix->pattern, layout) *
+                                  (double)layout_chunk_bytes(layout));
     }
     return 0;
 }
@@ -90,7 +92,8 @@ static int choose_sample(struct trial *trial)
     while (length < all) {
         if (weigh(trial, min_u64(all, 2 * length), &seconds, &bytes))
             return -1;
-        if (seconds > SAMPLE_S / (double)trial->study->count || bytes > fmax(SAMPLE_BYTES, first_bytes))
+        if (seconds > SAMPLE_S / (double)trial->study->count ||
+            bytes > fmax(SAMPLE_BYTES, first_bytes))
             break;
         length = min_u64(all, 2 * length);
     }
@@ -108,7 +111,8 @@ static int run_setting(struct trial *trial, size_t setting, json_t *out)
     bool writes = trial->study->uses[trial->part].writes;
     bool in_place = target->is_file && !target->subject.fresh && !writes &&
                     shape_equal(&setup->layout.chunk, &target->description.layout.chunk);
-    const char *staged = in_place ? NULL : stage(target, &setup->layout.chunk, source, &(bool){false});
+    const char *staged =
+        in_place ? NULL : stage(target, &setup->layout.chunk, source, &(bool){false});
     if ((!in_place && !staged) || predict(trial, setting, &predicted, &seconds) ||
         library_run(target, staged, &setup->cache, source, &trial->measurement))
         return -1;
@@ -123,8 +127,9 @@ static int run_setting(struct trial *trial, size_t setting, json_t *out)
     return scratch_remove(staged);
 }
 
-int study_verify(struct study *study, const struct problem *problem, const struct outcome *const *outcomes,
-                 const char *const *names, size_t count, json_t *advice)
+int study_verify(struct study *study, const struct chunk_workload *problem,
+                 const struct prediction *const *outcomes, const char *const *names, size_t count,
+                 json_t *advice)
 {
     struct trial *trial = memory_new(1, sizeof *trial);
     int result = 0;
@@ -133,14 +138,12 @@ int study_verify(struct study *study, const struct problem *problem, const struc
     *trial = (struct trial){study, problem, outcomes, .count = count};
     for (; result >= 0 && trial->part < study->count; trial->part++) {
         const char *window =
-            text_format("%s", label_shape(&study->parts[trial->part].likeness.window, "x").s);
+            text_format("%s", label_shape(&study->parts[trial->part].typical.window, "x").text);
         result = choose_sample(trial);
         if (result > 0)
-            report_note(
-                study->report,
-                text_format(
-                    "Not verified: one %s window alone touches over 1 GiB of chunks or takes over 30 s.",
-                    window));
+            report_note(study->report, text_format("Not verified: one %s window alone touches over "
+                                                   "1 GiB of chunks or takes over 30 s.",
+                                                   window));
         for (size_t i = 0; !result && i < count; i++) {
             json_t *out = add_object(put_array(advice, "verified"));
             put_text(out, "setting", names[i]);

@@ -90,15 +90,18 @@ void html_table(const json_t *rows, const char *fields, FILE *out)
     for (size_t line = 0; line <= min_u64(total, ROWS_SHOWN); line++) {
         fputs("<tr>", out);
         for (size_t i = 0; i < count; i++)
-            html_element(
-                label_format("%s%s", line ? "td" : "th", shown[i]->unit >= UNIT_COUNT ? " class=\"n\"" : "")
-                    .s,
-                line ? table_cell(json_array_get(rows, line - 1), shown[i]) : shown[i]->heading, out);
+            html_element(label_format("%s%s", line ? "td" : "th",
+                                      shown[i]->unit >= UNIT_COUNT ? " class=\"n\"" : "")
+                             .text,
+                         line ? table_cell(json_array_get(rows, line - 1), shown[i])
+                              : shown[i]->heading,
+                         out);
         fputs("</tr>\n", out);
     }
     fputs("</table></div>\n", out);
     if (total > ROWS_SHOWN)
-        fprintf(out, "<p>The first %d of %zu rows; the saved result has them all.</p>\n", ROWS_SHOWN, total);
+        fprintf(out, "<p>The first %d of %zu rows; the saved result has them all.</p>\n",
+                ROWS_SHOWN, total);
 }
 
 void html_pairs(const json_t *object, FILE *out)

@@ -1,7 +1,7 @@
-#include "cli/output.h"
-#include "cli/program.h"
-#include "cli/progress.h"
-#include "cli/scratch.h"
+#include "app/output.h"
+#include "app/program.h"
+#include "app/progress.h"
+#include "app/scratch.h"
 #include "page.h"
 #include "report/saved.h"
 #include "suite.h"
@@ -17,7 +17,8 @@ enum { DIRECTORY = 0x100, SIZE, FILE_NAME, RESULTS };
 static const struct argp_option options[] = {
     {"output", 'o', "FILE", 0, "The page to write (default report.html)", 0},
     {"dir", DIRECTORY, "DIR", 0, "The storage to measure, where scratch files go (default .)", 0},
-    {"size", SIZE, "SIZE", 0, "The size of the device test's files, at least 4MiB (default 256MiB)", 0},
+    {"size", SIZE, "SIZE", 0, "The size of the device test's files, at least 4MiB (default 256MiB)",
+     0},
     {"file", FILE_NAME, "FILE", 0, "Also audit this HDF5 file", 0},
     {"results", RESULTS, "DIR", 0, "Keep the results in DIR, for a later page", 0},
     {"verbose", 'v', NULL, 0, "Name and time each step on stderr", 0},
@@ -67,7 +68,8 @@ static error_t parse(int key, char *value, struct argp_state *argp)
             request->sets[request->count++].title = value;
         else
             (void)fail_usage(
-                "'%s' is a third set of results; put those that belong together in one directory", value);
+                "'%s' is a third set of results; put those that belong together in one directory",
+                value);
         break;
     case ARGP_KEY_END:
         if (request->count && (request->results || request->suite.file))
@@ -86,10 +88,11 @@ static int add_result(struct set *set, const char *path, const char *name)
         return -1;
     output_protect(path);
     json_object_set_new(report, "path", json_string_nocheck(path));
-    return json_object_set_new_nocheck(set->results,
-                                       name ? text_format("%.*s", (int)(strrchr(name, '.') - name), name)
-                                            : get_text(report, "tool"),
-                                       report);
+    return json_object_set_new_nocheck(
+        set->results,
+        name ? text_format("%.*s", (int)(strrchr(name, '.') - name), name)
+             : get_text(report, "tool"),
+        report);
 }
 
 static int load_set(struct set *set, const char *path)
@@ -115,7 +118,8 @@ static int run(struct request *request)
         if (load_set(&request->sets[i], request->sets[i].title))
             return -1;
     if (!request->count) {
-        const char *folder = request->results ? request->results : scratch_folder(request->suite.dir);
+        const char *folder =
+            request->results ? request->results : scratch_folder(request->suite.dir);
         request->sets[request->count++].title = text_format("Measured in '%s'", request->suite.dir);
         if (!folder || output_folder(folder) || suite_run(&request->suite, folder) ||
             load_set(request->sets, folder))
@@ -132,9 +136,11 @@ int main(int argc, char **argv)
     static struct request request = {{".", "256MiB", NULL}, .output = "report.html"};
     static const struct argp argp = {
         options, parse, "[RESULTS [OTHER-RESULTS]]",
-        .doc = "Write one self-contained HTML page of h5gauge's results.\v"
-               "With no RESULTS it runs the suite, which takes under a minute on a fast disk. RESULTS is a "
-               "file that a tool's --save wrote, or a directory of them. Two are laid side by side."};
+        .doc =
+            "Write one self-contained HTML page of h5gauge's results.\v"
+            "With no RESULTS it runs the suite, which takes under a minute on a fast disk. RESULTS "
+            "is a "
+            "file that a tool's --save wrote, or a directory of them. Two are laid side by side."};
     program_start();
     argp_program_version = NAME " (h5gauge) " H5GAUGE_VERSION;
     argv[0] = program_invocation_short_name;

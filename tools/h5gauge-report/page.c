@@ -1,6 +1,6 @@
 #include "page.h"
 
-#include "cli/scratch.h"
+#include "app/scratch.h"
 #include "report/compare.h"
 #include "suite.h"
 
@@ -8,36 +8,50 @@
 #include <string.h>
 
 #define FINDINGS_SHOWN 20
-#define FIELDS                                                                                               \
-    "name,file,dataset,index,window,request_bytes,depth,cache_bytes,chunks,bytes_per_s,run_rsd,ratio,opens," \
-    "calls,total_s,self_s,requested_bytes,read_bytes,read_calls,written_bytes,"                              \
-    "write_calls,efficiency,logical_bytes,stored_bytes,index_bytes,padding_bytes,bytes_per_chunk,elapsed_s," \
+#define FIELDS                                                                                     \
+    "name,file,dataset,index,window,request_bytes,depth,cache_bytes,chunks,bytes_per_s,run_rsd,"   \
+    "ratio,opens,"                                                                                 \
+    "calls,total_s,self_s,requested_bytes,read_bytes,read_calls,written_bytes,"                    \
+    "write_calls,efficiency,logical_bytes,stored_bytes,index_bytes,padding_bytes,bytes_per_chunk," \
+    "elapsed_s,"                                                                                   \
     "median_s,p99_s,path,skipped,error"
 
 static const char head[] =
     "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; style-src "
+    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; "
+    "style-src "
     "'unsafe-inline'\">\n"
     "<title>h5gauge report</title>\n<style>\n"
-    "body { font: 16px/1.5 system-ui, sans-serif; color: #1b1f23; background: #fff; max-width: 78rem; "
+    "body { font: 16px/1.5 system-ui, sans-serif; color: #1b1f23; background: #fff; max-width: "
+    "78rem; "
     "margin: 0 auto; padding: 1rem; overflow-wrap: anywhere }\n"
-    "h1 { margin-bottom: 0 } h2 { border-bottom: 2px solid #0072b2; margin-top: 2rem } h3 { margin: 1.4rem 0 "
+    "h1 { margin-bottom: 0 } h2 { border-bottom: 2px solid #0072b2; margin-top: 2rem } h3 { "
+    "margin: 1.4rem 0 "
     ".4rem }\n"
-    "h3 small, .set, .quiet { color: #57606a; font-weight: normal } nav a { margin-right: 1rem; color: "
+    "h3 small, .set, .quiet { color: #57606a; font-weight: normal } nav a { margin-right: 1rem; "
+    "color: "
     "#0072b2; display: inline-block }\n"
-    ".sets, .plots { display: grid; gap: 1rem; grid-template-columns: repeat(auto-fit, minmax(min(100%, "
+    ".sets, .plots { display: grid; gap: 1rem; grid-template-columns: repeat(auto-fit, "
+    "minmax(min(100%, "
     "28rem), 1fr)) }\n"
-    ".plots { grid-template-columns: repeat(auto-fill, minmax(min(100%, 28rem), 1fr)) } .sets > div { "
+    ".plots { grid-template-columns: repeat(auto-fill, minmax(min(100%, 28rem), 1fr)) } .sets > "
+    "div { "
     "min-width: 0 }\n"
-    ".set { font-size: .85rem; border-bottom: 1px solid #d0d7de } img { width: 100%; height: auto }\n"
-    "ul { margin: .3rem 0; padding-left: 1.2rem } .warning { color: #8a4b00 } summary { cursor: pointer }\n"
-    "pre { background: #f6f8fa; padding: .6rem; font-size: .82rem } pre, .scroll { overflow-x: auto }\n"
-    "table { border-collapse: collapse; font-size: .85rem; white-space: nowrap; font-variant-numeric: "
+    ".set { font-size: .85rem; border-bottom: 1px solid #d0d7de } img { width: 100%; height: auto "
+    "}\n"
+    "ul { margin: .3rem 0; padding-left: 1.2rem } .warning { color: #8a4b00 } summary { cursor: "
+    "pointer }\n"
+    "pre { background: #f6f8fa; padding: .6rem; font-size: .82rem } pre, .scroll { overflow-x: "
+    "auto }\n"
+    "table { border-collapse: collapse; font-size: .85rem; white-space: nowrap; "
+    "font-variant-numeric: "
     "tabular-nums }\n"
-    "th, td { padding: .15rem .6rem; text-align: left } .n { text-align: right } tr:nth-child(even) { "
+    "th, td { padding: .15rem .6rem; text-align: left } .n { text-align: right } "
+    "tr:nth-child(even) { "
     "background: #f6f8fa }\n"
-    "dl { display: grid; grid-template-columns: max-content 1fr; gap: 0 1rem; font-size: .85rem } dd { "
+    "dl { display: grid; grid-template-columns: max-content 1fr; gap: 0 1rem; font-size: .85rem } "
+    "dd { "
     "margin: 0 } dt { color: #57606a }\n"
     "</style></head><body>\n<h1>h5gauge report</h1>\n";
 
@@ -56,7 +70,8 @@ static int put_answers(const struct page *page, const json_t *report)
     EACH (answer, answers)
         html_element("li", as_text(answer), page->out);
     EACH (warning, json_object_get(report, "warnings"))
-        html_element("li class=\"warning\"", text_format("Warning: %s", as_text(warning)), page->out);
+        html_element("li class=\"warning\"", text_format("Warning: %s", as_text(warning)),
+                     page->out);
     fputs("</ul>\n", page->out);
     return 0;
 }
@@ -75,7 +90,8 @@ static int put_findings(const struct page *page, const json_t *report)
         html_element("pre", get_text(finding, "fix"), page->out);
     }
     if (json_array_size(findings) > FINDINGS_SHOWN)
-        fprintf(page->out, "<p>The saved result has all %zu findings.</p>\n", json_array_size(findings));
+        fprintf(page->out, "<p>The saved result has all %zu findings.</p>\n",
+                json_array_size(findings));
     if (!json_array_size(findings))
         fputs("<p>None.</p>\n", page->out);
     return 0;
@@ -94,7 +110,8 @@ static int put_plots(const struct page *page, const json_t *report)
 static int put_tables(const struct page *page, const json_t *report)
 {
     fprintf(page->out, "<details%s><summary>%zu %s</summary>\n",
-            json_array_size(report_rows(report)) <= 20 ? " open" : "", json_array_size(report_rows(report)),
+            json_array_size(report_rows(report)) <= 20 ? " open" : "",
+            json_array_size(report_rows(report)),
             json_array_size(report_rows(report)) == 1 ? "row" : "rows");
     html_table(report_rows(report), FIELDS, page->out);
     html_table(json_object_get(report, "datasets"), FIELDS, page->out);
@@ -138,8 +155,8 @@ static int put_section(const struct page *page, const char *title,
     json_object_foreach (page->names, name, any) {
         size_t findings = 0;
         for (size_t i = 0; i < page->count; i++)
-            findings +=
-                json_array_size(json_object_get(json_object_get(page->sets[i].results, name), "findings"));
+            findings += json_array_size(
+                json_object_get(json_object_get(page->sets[i].results, name), "findings"));
         if (put == put_findings && !findings)
             continue;
         put_heading(page, name, any);
@@ -209,12 +226,14 @@ int page_write(const struct set *sets, size_t count, const char *dir, FILE *out)
     for (size_t n = 0; n < 2 * COUNT_OF(tools) * count; n++)
         json_object_foreach (sets[n % count].results, name, report) {
             const char *tool = tools[n / count / 2];
-            if (n / count % 2 ? !strncmp(get_text(report, "tool"), tool, strlen(tool)) : !strcmp(name, tool))
+            if (n / count % 2 ? !strncmp(get_text(report, "tool"), tool, strlen(tool))
+                              : !strcmp(name, tool))
                 json_object_set_nocheck(names, name, report);
         }
     fputs(head, out);
-    html_element("p class=\"quiet\"",
-                 count > 1 ? text_format("%s beside %s", sets[0].title, sets[1].title) : sets[0].title, out);
+    html_element(
+        "p class=\"quiet\"",
+        count > 1 ? text_format("%s beside %s", sets[0].title, sets[1].title) : sets[0].title, out);
     fprintf(out,
             "<nav><a href=\"#Answers\">Answers</a><a href=\"#Findings\">Findings</a>%s<a "
             "href=\"#Plots\">Plots</a><a href=\"#Tables\">Tables</a><a "

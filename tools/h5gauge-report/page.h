@@ -14,7 +14,8 @@ struct set {
 /* `dir` is for scratch files. */
 int page_write(const struct set *sets, size_t count, const char *dir, FILE *out);
 
-/* What a result is about, and what it says, a sentence or two to each item. The caller owns the array. */
+/* What a result is about, and what it says, a sentence or two to each item. The caller owns the
+ * array. */
 const char *answers_heading(const json_t *report);
 json_t *answers_of(const json_t *report);
 
@@ -26,7 +27,8 @@ int html_plots(const char *folder, FILE *out);
 void html_table(const json_t *rows, const char *fields, FILE *out);
 void html_pairs(const json_t *object, FILE *out);
 
-/* The names in a folder that end in `suffix`, in order, as an array that the caller owns; or NULL. */
+/* The names in a folder that end in `suffix`, in order, as an array that the caller owns; or NULL.
+ */
 json_t *folder_names(const char *folder, const char *suffix);
 
 #endif

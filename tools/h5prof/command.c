@@ -1,9 +1,9 @@
 #include "command.h"
 
 #include "access/record.h"
-#include "cli/scratch.h"
-#include "cli/system.h"
-#include "cli/tool.h"
+#include "app/scratch.h"
+#include "app/tool.h"
+#include "base/system.h"
 #include "ledger.h"
 
 #include <fcntl.h>
@@ -21,12 +21,13 @@
 
 static int set_variable(const char *name, const char *value)
 {
-    return (value ? setenv(name, value, 1) : unsetenv(name)) ? fail_errno("cannot set %s", name) : 0;
+    return (value ? setenv(name, value, 1) : unsetenv(name)) ? fail_errno("cannot set %s", name)
+                                                             : 0;
 }
 
 static int set_number(const char *name, int64_t number)
 {
-    return set_variable(name, number < 0 ? NULL : label_format("%ld", (long)number).s);
+    return set_variable(name, number < 0 ? NULL : label_format("%ld", (long)number).text);
 }
 
 static int prepend(const char *name, const char *item)
@@ -46,8 +47,9 @@ static int preload(void)
     if (access(path, R_OK))
         return fail_errno("cannot find '%s'", path);
     if (strchr(path, ':'))
-        return fail("the loader cannot preload from '%s', which has a colon; install h5gauge elsewhere",
-                    folder);
+        return fail(
+            "the loader cannot preload from '%s', which has a colon; install h5gauge elsewhere",
+            folder);
     /* LD_PRELOAD is split at spaces too, but the search path is not. */
     return strchr(path, ' ') ? prepend("LD_LIBRARY_PATH", folder) || prepend("LD_PRELOAD", LIBRARY)
                              : prepend("LD_PRELOAD", path);
@@ -62,14 +64,15 @@ static int instruct(const struct request *request, const char *folder)
                    set_number(ENV_TRACE, request->trace ? 1 : -1) ||
                    set_number(ENV_TIMELINE, request->timeline ? 1 : -1) ||
                    set_number(ENV_VERBOSE, request->shared->verbosity == VERBOSE ? getpid() : -1) ||
-                   set_number(ENV_CACHE, request->cache_bytes) || set_number(ENV_SLOTS, request->slots) ||
+                   set_number(ENV_CACHE, request->cache_bytes) ||
+                   set_number(ENV_SLOTS, request->slots) ||
                    set_number(ENV_W0, (int64_t)round(request->w0 * MILLION)) || error_status()
                ? -1
                : 0;
 }
 
-/* Under mpirun each rank has its own h5prof. They share no connection, since the command needs MPI's, so they
- * meet in a folder that is named after the job. */
+/* Under mpirun each rank has its own h5prof. They share no connection, since the command needs
+ * MPI's, so they meet in a folder that is named after the job. */
 static const char *job_folder(const struct request *request, bool leads)
 {
     static const char *const names[] = {"PMIX_NAMESPACE",
@@ -93,16 +96,19 @@ static const char *job_folder(const struct request *request, bool leads)
 
 static int mark_done(const char *folder, int64_t rank)
 {
-    int fd = open(text_format("%s/done-%ld", folder, (long)rank), O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    int fd =
+        open(text_format("%s/done-%ld", folder, (long)rank), O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     /* Without the folder, rank 0 has given up on the job. */
-    return (fd < 0 && errno != ENOENT) || (fd >= 0 && close(fd)) ? fail_errno("cannot write to '%s'", folder)
-                                                                 : 0;
+    return (fd < 0 && errno != ENOENT) || (fd >= 0 && close(fd))
+               ? fail_errno("cannot write to '%s'", folder)
+               : 0;
 }
 
 /* After a failure the launcher is about to end the job, so there is little time. */
 static void await_ranks(const struct command_run *run, const sigset_t *signals, json_t *report)
 {
-    uint64_t tic = gauge_tic(), patience_ns = run->status ? 300000000 : RANK_WAIT_S * (uint64_t)1000000000;
+    uint64_t tic = gauge_tic(),
+             patience_ns = run->status ? 300000000 : RANK_WAIT_S * (uint64_t)1000000000;
     for (int64_t rank = 1; rank < launcher_size();) {
         if (!access(text_format("%s/done-%ld", run->folder, (long)rank), F_OK)) {
             rank++;
@@ -110,9 +116,10 @@ static void await_ranks(const struct command_run *run, const sigset_t *signals, 
         }
         int signal = sigtimedwait(signals, NULL, &(struct timespec){.tv_nsec = 20000000});
         if (signal == SIGTERM || signal == SIGINT || gauge_toc(tic) > patience_ns) {
-            report_warn(report, text_format("rank %ld had not ended, so its profile may be partial or "
-                                            "missing; --dir must be shared by all ranks",
-                                            (long)rank));
+            report_warn(report,
+                        text_format("rank %ld had not ended, so its profile may be partial or "
+                                    "missing; --dir must be shared by all ranks",
+                                    (long)rank));
             return;
         }
     }
@@ -127,7 +134,8 @@ static _Noreturn void become(char **command, const sigset_t *mask, const struct 
     _exit(write(errors, &cause, sizeof cause) < 0 ? 1 : cause == ENOENT ? 127 : 126);
 }
 
-/* Passes on the signals that someone sends to h5prof. Those of the terminal reach the command directly. */
+/* Passes on the signals that someone sends to h5prof. Those of the terminal reach the command
+ * directly. */
 static int await_child(pid_t child, const sigset_t *signals, int *status)
 {
     for (siginfo_t info;;) {
@@ -171,7 +179,8 @@ static int spawn(char **command, const sigset_t *signals, struct command_run *ru
 
 int command_run(const struct request *request, struct command_run *run, json_t *report)
 {
-    static const int passed_on[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
+    static const int passed_on[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT,
+                                    SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
     bool in_job = launcher_size() > 1;
     sigset_t signals;
     sigemptyset(&signals);
@@ -179,9 +188,10 @@ int command_run(const struct request *request, struct command_run *run, json_t *
         sigaddset(&signals, passed_on[i]);
     run->reports = !in_job || launcher_rank() == 0;
     run->folder = in_job ? job_folder(request, run->reports) : scratch_folder(request->shared->dir);
-    int result =
-        !run->folder || instruct(request, run->folder) || spawn(request->shared->command, &signals, run) ? -1
-                                                                                                         : 0;
+    int result = !run->folder || instruct(request, run->folder) ||
+                         spawn(request->shared->command, &signals, run)
+                     ? -1
+                     : 0;
     if (run->folder && !run->reports)
         return mark_done(run->folder, launcher_rank()) | result;
     if (run->folder && in_job)

@@ -2,7 +2,7 @@
 #ifndef H5PROF_COMMAND_H
 #define H5PROF_COMMAND_H
 
-#include "cli/options.h"
+#include "app/options.h"
 #include "report/report.h"
 
 struct request {

@@ -1,8 +1,8 @@
 /* The rows for datasets. */
 #include "profile.h"
 
-#include "cli/memory.h"
-#include "h5/input.h"
+#include "base/memory.h"
+#include "dataset/input.h"
 
 #include <math.h>
 
@@ -24,7 +24,8 @@ void dataset_tally_merge(struct dataset_tally *into, const struct dataset_tally 
         into->layout.shape.dim[i] = max_u64(into->layout.shape.dim[i], from->layout.shape.dim[i]);
     if (from->memory_type[0])
         snprintf(into->memory_type, sizeof into->memory_type, "%s", from->memory_type);
-    for (const struct shape_tally *other = from->shapes; other < from->shapes + SHAPES_KEPT; other++) {
+    for (const struct shape_tally *other = from->shapes; other < from->shapes + SHAPES_KEPT;
+         other++) {
         struct shape_tally *own = into->shapes;
         qsort(into->shapes, SHAPES_KEPT, sizeof *own, by_calls);
         while (own < into->shapes + SHAPES_KEPT - 1 &&
@@ -47,16 +48,17 @@ static void put_selections(struct dataset_tally *tally, json_t *row)
     for (size_t i = 0; i < SHAPES_SHOWN && tally->shapes[i].calls; i++) {
         const struct shape_tally *kind = &tally->shapes[i];
         /* Where one shape is all that the sample saw, the sample's own size is no figure. */
-        double share =
-            (double)kind->calls / (tally->shapes[SHAPES_KEPT - 1].calls ? fmax(calls, counted) : counted);
+        double share = (double)kind->calls /
+                       (tally->shapes[SHAPES_KEPT - 1].calls ? fmax(calls, counted) : counted);
         json_t *out = add_object(put_array(row, "selections"));
         put_shape(out, "shape", &kind->shape);
         put_flag(out, "scattered", kind->irregular);
         put_real(out, "share", share);
-        text = text_join(text, ", ",
-                         text_format("%s%s %.0f%%",
-                                     kind->shape.rank ? label_shape(&kind->shape, "x").s : "scalar",
-                                     kind->irregular ? " scattered" : "", 100 * share));
+        text =
+            text_join(text, ", ",
+                      text_format("%s%s %.0f%%",
+                                  kind->shape.rank ? label_shape(&kind->shape, "x").text : "scalar",
+                                  kind->irregular ? " scattered" : "", 100 * share));
     }
     put_text(row, "commonest", *text ? text : NULL);
 }
@@ -84,7 +86,8 @@ static void add_row(struct dataset_tally *tally, json_t *rows)
     put_count(row, "written_bytes", tally->io.written_bytes);
     put_count(row, "read_calls", tally->io.read_calls);
     put_count(row, "write_calls", tally->io.write_calls);
-    put_count(row, "metadata_bytes", tally->io.metadata_read_bytes + tally->io.metadata_written_bytes);
+    put_count(row, "metadata_bytes",
+              tally->io.metadata_read_bytes + tally->io.metadata_written_bytes);
     put_text(row, "estimated",
              !counts[COUNT_SHARED_IO] ? NULL
              : counts[COUNT_READS]    ? "read_bytes,read_calls,written_bytes,write_calls"
@@ -102,8 +105,8 @@ void datasets_report(const struct profile *profile, json_t *report)
     for (size_t i = 0; i < profile->dataset_count; i++) {
         const struct dataset_tally *tally = &profile->datasets[i];
         json_array_append_new(
-            put_array(alike, text_valid(text_format("%s\n%s", *tally->path ? tally->path : tally->file,
-                                                    tally->name))),
+            put_array(alike, text_valid(text_format(
+                                 "%s\n%s", *tally->path ? tally->path : tally->file, tally->name))),
             json_integer((json_int_t)i));
         raw_bytes -= (double)(tally->io.read_bytes + tally->io.written_bytes);
     }
@@ -112,7 +115,8 @@ void datasets_report(const struct profile *profile, json_t *report)
         const struct dataset_tally *longest = NULL;
         EACH (number, numbers) {
             const struct dataset_tally *tally = &profile->datasets[json_integer_value(number)];
-            longest = !longest || tally->counts[COUNT_NS] > longest->counts[COUNT_NS] ? tally : longest;
+            longest =
+                !longest || tally->counts[COUNT_NS] > longest->counts[COUNT_NS] ? tally : longest;
         }
         if (!longest)
             return;
@@ -125,7 +129,8 @@ void datasets_report(const struct profile *profile, json_t *report)
     rows_sort(rows, "-elapsed_s");
     put_count(put_object(report, "summary"), "unassigned_bytes", (uint64_t)fmax(0, raw_bytes));
     if (raw_bytes > 0)
-        report_note(report, text_format("%s of raw data is in the totals but in no dataset's row: H5Ocopy "
-                                        "moved it, or one call moved it for several datasets (marked ~).",
-                                        label_bytes(raw_bytes).s));
+        report_note(report,
+                    text_format("%s of raw data is in the totals but in no dataset's row: H5Ocopy "
+                                "moved it, or one call moved it for several datasets (marked ~).",
+                                label_bytes(raw_bytes).text));
 }

@@ -1,9 +1,9 @@
 /* From the processes' records to the files that users keep: the trace and the timeline. */
 #include "profile.h"
 
-#include "cli/memory.h"
-#include "cli/output.h"
-#include "h5/input.h"
+#include "app/output.h"
+#include "base/memory.h"
+#include "dataset/input.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -34,10 +34,10 @@ static void put_call(struct export *export, uint64_t dataset, struct cursor *fie
 {
     uint64_t function = take_number(fields, FUNCTIONS - 1), thread = take_number(fields, MAX_SIZE),
              begun_ns = take_number(fields, UINT64_MAX), ns = take_number(fields, MAX_SIZE);
-    json_t *event =
-        json_pack("{ss ss sf sf sI sI}", "name", function_names[function], "ph", "X", "ts",
-                  ((double)begun_ns - (double)export->profile->processes->first_ns) / 1e3, "dur",
-                  (double)ns / 1e3, "pid", (json_int_t) export->ledger->pid, "tid", (json_int_t)thread);
+    json_t *event = json_pack(
+        "{ss ss sf sf sI sI}", "name", function_names[function], "ph", "X", "ts",
+        ((double)begun_ns - (double)export->profile->processes->first_ns) / 1e3, "dur",
+        (double)ns / 1e3, "pid", (json_int_t) export->ledger->pid, "tid", (json_int_t)thread);
     if (dataset && dataset <= export->ledger->dataset_count)
         put_text(put_object(event, "args"), "dataset", export->ledger->datasets[dataset - 1].name);
     put_event(export, event);
@@ -47,20 +47,20 @@ static void put_record(struct export *export, struct cursor body)
 {
     uint64_t type = take_number(&body, RECORD_CALL), dataset = take_number(&body, MAX_SIZE);
     const struct process *next = export->process + 1;
-    size_t known =
-        (next < export->profile->processes + export->profile->process_count ? next->first_dataset
-                                                                            : export->profile->number_count) -
-        export->process->first_dataset;
+    size_t known = (next < export->profile->processes + export->profile->process_count
+                        ? next->first_dataset
+                        : export->profile->number_count) -
+                   export->process->first_dataset;
     if (type == RECORD_CALL && export->timeline.file)
         put_call(export, dataset, &body);
     if (type <= OP_RESIZE && !body.bad && dataset < known)
         trace_put_record(export->trace.file, (unsigned)type,
-                         export->profile->numbers[export->process->first_dataset + dataset], body.at,
-                         (size_t)(body.end - body.at));
+                         export->profile->numbers[export->process->first_dataset + dataset],
+                         body.at, (size_t)(body.end - body.at));
 }
 
-/* Takes records from a stream until `bytes` have gone by. With `fd`, it gives their disk space back as it
- * goes, so that a disk which the records filled has room for the trace. */
+/* Takes records from a stream until `bytes` have gone by. With `fd`, it gives their disk space back
+ * as it goes, so that a disk which the records filled has room for the trace. */
 static int put_records(struct export *export, FILE *in, uint64_t bytes, int fd)
 {
     for (uint64_t done = 0, freed = 0; done < bytes;) {
@@ -76,7 +76,8 @@ static int put_records(struct export *export, FILE *in, uint64_t bytes, int fd)
         put_record(export, (struct cursor){export->body, export->body + length, false});
         done += used + length;
         if (fd >= 0 && done > freed + FREED_EVERY)
-            (void)fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, (off_t)(freed = done));
+            (void)fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0,
+                            (off_t)(freed = done));
     }
     return 0;
 }
@@ -95,31 +96,36 @@ static int put_process(struct export *export)
         return -1;
     export->ledger = ledger;
     if (export->timeline.file)
-        put_event(export, json_pack("{ss ss sI s{ss}}", "name", "process_name", "ph", "M", "pid",
-                                    (json_int_t)ledger->pid, "args", "name", text_valid(ledger->program)));
-    int result = (ledger->spilled_bytes &&
-                  put_stream(export, fopen(text_format("%s" SPILL_SUFFIX, export->process->path), "r+e"),
-                             ledger->spilled_bytes)) ||
-                         (ledger->buffered_bytes &&
-                          put_stream(export, fmemopen(ledger->buffer, ledger->buffered_bytes, "r"),
-                                     ledger->buffered_bytes))
-                     ? -1
-                     : 0;
+        put_event(export,
+                  json_pack("{ss ss sI s{ss}}", "name", "process_name", "ph", "M", "pid",
+                            (json_int_t)ledger->pid, "args", "name", text_valid(ledger->program)));
+    int result =
+        (ledger->spilled_bytes &&
+         put_stream(export, fopen(text_format("%s" SPILL_SUFFIX, export->process->path), "r+e"),
+                    ledger->spilled_bytes)) ||
+                (ledger->buffered_bytes &&
+                 put_stream(export, fmemopen(ledger->buffer, ledger->buffered_bytes, "r"),
+                            ledger->buffered_bytes))
+            ? -1
+            : 0;
     /* The next process starts with an empty cache. */
     for (size_t i = 0;
-         i < ledger->dataset_count && export->process->first_dataset + i < profile->number_count; i++)
-        trace_put_record(export->trace.file, OP_CLOSE, profile->numbers[export->process->first_dataset + i],
-                         NULL, 0);
+         i < ledger->dataset_count && export->process->first_dataset + i < profile->number_count;
+         i++)
+        trace_put_record(export->trace.file, OP_CLOSE,
+                         profile->numbers[export->process->first_dataset + i], NULL, 0);
     free(ledger);
     export->ledger = NULL;
     return result;
 }
 
-/* The fix for a netCDF file is another command. Files that are gone, or locked, are taken not to be one. */
+/* The fix for a netCDF file is another command. Files that are gone, or locked, are taken not to be
+ * one. */
 static bool is_netcdf(const char *path, json_t *known)
 {
     if (!json_object_get(known, text_valid(path))) {
-        H5_AUTO hid_t file = json_object_size(known) < 100 ? input_open(path) : H5I_INVALID_HID;
+        H5_AUTO hid_t file =
+            json_object_size(known) < 100 ? input_open(path, NULL) : H5I_INVALID_HID;
         put_flag(known, text_valid(path), file > 0 && input_is_netcdf(file));
         error_clear();
     }
@@ -133,8 +139,9 @@ static void put_datasets(const struct profile *profile, FILE *out)
         const struct dataset_tally *tally = &profile->datasets[i];
         double calls = (double)(tally->io.read_calls + tally->io.write_calls),
                moved = (double)(tally->io.read_bytes + tally->io.written_bytes);
-        unsigned flags = tally->flags | (profile->stopped ? DATASET_PARTIAL : 0U) |
-                         (tally->layout.chunk.rank && is_netcdf(tally->path, netcdf) ? DATASET_NETCDF : 0U);
+        unsigned flags =
+            tally->flags | (profile->stopped ? DATASET_PARTIAL : 0U) |
+            (tally->layout.chunk.rank && is_netcdf(tally->path, netcdf) ? DATASET_NETCDF : 0U);
         if (tally->counts[COUNT_SESSIONS] >= max_u64(4, 2 * tally->counts[COUNT_PROCESSES]))
             flags |= DATASET_REOPENED;
         struct traced dataset = {tally->file,
@@ -153,11 +160,14 @@ static void put_datasets(const struct profile *profile, FILE *out)
     }
 }
 
-int records_export(const struct profile *profile, const char *trace, const char *timeline, json_t *report)
+int records_export(const struct profile *profile, const char *trace, const char *timeline,
+                   json_t *report)
 {
     struct export export = {.profile = profile};
     int result =
-        output_open(&export.trace, trace) || (timeline && output_open(&export.timeline, timeline)) ? -1 : 0;
+        output_open(&export.trace, trace) || (timeline && output_open(&export.timeline, timeline))
+            ? -1
+            : 0;
     if (!result) {
         /* Nothing is written until some of the records' space has been given back. */
         static char buffer[2 * FREED_EVERY];
@@ -179,11 +189,9 @@ int records_export(const struct profile *profile, const char *trace, const char 
         trace_put_end(export.trace.file);
     /* A trace is good up to where it is cut. */
     if (!result && output_cut_short(&export.trace))
-        report_warn(
-            report,
-            text_format(
-                "recording stopped early: cannot write all of '%s' (%s); the program was not affected", trace,
-                strerror(errno)));
+        report_warn(report, text_format("recording stopped early: cannot write all of '%s' (%s); "
+                                        "the program was not affected",
+                                        trace, strerror(errno)));
     free(export.body);
     result |= output_close(&export.trace);
     return output_close(&export.timeline) | result;

@@ -1,18 +1,18 @@
 /* What the program could do better: from the tallies, and from the model run over its accesses. */
 #include "profile.h"
 
-#include "cache/between.h"
-#include "cache/replay.h"
-#include "cli/memory.h"
-#include "h5/input.h"
+#include "advice/between.h"
+#include "advice/replay.h"
+#include "base/memory.h"
+#include "dataset/input.h"
 
 #include <string.h>
 
 #define MOST_TRACE_BYTES (32 * MIB)
 #define MOST_MODELLED 8 /* the datasets that took longest */
 
-static void add(json_t *report, const struct dataset_tally *tally, const char *code, const char *message,
-                const char *fix)
+static void add(json_t *report, const struct dataset_tally *tally, const char *code,
+                const char *message, const char *fix)
 {
     put_text(report_add_finding(report, code, tally->name, message, fix), "file", tally->file);
 }
@@ -31,10 +31,12 @@ static bool add_flushing(const struct dataset_tally *tally, json_t *report)
     if (flushes < tally->counts[COUNT_WRITES] / 16 || !(amplified || petty))
         return false;
     add(report, tally, "flush-per-write",
-        text_format("%s flushes follow its %s writes, and each stores whole chunks and metadata again: %s of "
+        text_format("%s flushes follow its %s writes, and each stores whole chunks and metadata "
+                    "again: %s of "
                     "raw data was written for %s.",
-                    label_count((double)flushes).s, label_count((double)tally->counts[COUNT_WRITES]).s,
-                    label_bytes((double)written).s, label_bytes((double)asked).s),
+                    label_count((double)flushes).text,
+                    label_count((double)tally->counts[COUNT_WRITES]).text,
+                    label_bytes((double)written).text, label_bytes((double)asked).text),
         SNIPPET_FLUSH_RARELY);
     return true;
 }
@@ -47,11 +49,13 @@ static void add_conversion(const struct dataset_tally *tally, json_t *report)
     if (tally->counts[COUNT_SOFT_CONVERTED_BYTES] < 256 * KIB && !slow)
         return;
     add(report, tally, "type-conversion",
-        text_format("HDF5 converts %s between %s in the file and %s in memory, element by element, in calls "
+        text_format("HDF5 converts %s between %s in the file and %s in memory, element by element, "
+                    "in calls "
                     "that take %s (%s). Move it as stored, and convert it yourself.",
-                    label_bytes((double)bytes).s, tally->type, tally->memory_type, seconds_of(ns).s,
-                    label_rate((double)bytes / (double)ns * 1e9).s),
-        "hid_t type = H5Tget_native_type(H5Dget_type(dataset), H5T_DIR_DEFAULT); /* C: use it in memory, "
+                    label_bytes((double)bytes).text, tally->type, tally->memory_type,
+                    seconds_of(ns).text, label_rate((double)bytes / (double)ns * 1e9).text),
+        "hid_t type = H5Tget_native_type(H5Dget_type(dataset), H5T_DIR_DEFAULT); /* C: use it in "
+        "memory, "
         "then cast in a loop */\ndata = d[...].astype(dtype)  # h5py: not d.astype(dtype)[...] or "
         "read_direct");
 }
@@ -63,13 +67,17 @@ static void add_costly(const struct dataset_tally *tally, json_t *report)
         return;
     add(report, tally, "costly-selection",
         text_format(
-            "In %s of its calls the selection is strided, scattered or shaped unlike its buffer, and HDF5 "
+            "In %s of its calls the selection is strided, scattered or shaped unlike its buffer, "
+            "and HDF5 "
             "maps it element by element: %s, or %s for each element. Plain boxes are copied whole.",
-            label_count((double)counts[COUNT_COSTLY_CALLS]).s, seconds_of(counts[COUNT_COSTLY_NS]).s,
-            seconds_of(counts[COUNT_COSTLY_NS] / counts[COUNT_COSTLY_ELEMENTS]).s),
-        "memory = H5Screate_simple(rank, count, NULL); /* C: one call for each box, into a buffer of its "
+            label_count((double)counts[COUNT_COSTLY_CALLS]).text,
+            seconds_of(counts[COUNT_COSTLY_NS]).text,
+            seconds_of(counts[COUNT_COSTLY_NS] / counts[COUNT_COSTLY_ELEMENTS]).text),
+        "memory = H5Screate_simple(rank, count, NULL); /* C: one call for each box, into a buffer "
+        "of its "
         "shape */\n"
-        "data = numpy.stack([d[i] for i in range(start, stop, step)])  # h5py: for a step on the first "
+        "data = numpy.stack([d[i] for i in range(start, stop, step)])  # h5py: for a step on the "
+        "first "
         "axis\ndata = d[start:stop][..., ::step]  # h5py: for one on the last");
 }
 
@@ -79,14 +87,17 @@ static void add_filling(const struct dataset_tally *tally, json_t *report)
     if (filled < 256 * KIB || filled < asked / 4 || asked < layout_bytes(&tally->layout) / 10 * 9)
         return;
     add(report, tally, "fill-overwritten",
-        text_format("HDF5 wrote %s of fill values when it allocated the dataset, and the program then wrote "
+        text_format("HDF5 wrote %s of fill values when it allocated the dataset, and the program "
+                    "then wrote "
                     "%s over them.",
-                    label_bytes((double)filled).s, label_bytes((double)asked).s),
-        "H5Pset_fill_time(dcpl, H5D_FILL_TIME_NEVER); /* C */\ndcpl.set_fill_time(h5py.h5d.FILL_TIME_NEVER)  "
+                    label_bytes((double)filled).text, label_bytes((double)asked).text),
+        "H5Pset_fill_time(dcpl, H5D_FILL_TIME_NEVER); /* C "
+        "*/\ndcpl.set_fill_time(h5py.h5d.FILL_TIME_NEVER)  "
         "# h5py\nnc_def_var_fill(ncid, varid, NC_NOFILL, NULL); /* netCDF */");
 }
 
-/* The chunks that are most like contiguous storage, for advice to start from: short runs in file order. */
+/* The chunks that are most like contiguous storage, for advice to start from: short runs in file
+ * order. */
 static struct shape contiguous_runs(const struct layout *layout)
 {
     struct shape runs = layout->shape;
@@ -108,35 +119,40 @@ static void add_sieving(const struct dataset_tally *tally, json_t *report)
         return;
     for (size_t i = 1; i < SHAPES_KEPT; i++)
         commonest = tally->shapes[i].calls > commonest->calls ? &tally->shapes[i] : commonest;
-    bool describable = commonest->shape.rank == tally->layout.shape.rank && strchr("iuf>", *tally->type);
+    bool describable =
+        commonest->shape.rank == tally->layout.shape.rank && strchr("iuf>", *tally->type);
     struct shape runs = contiguous_runs(&tally->layout);
     add(report, tally, "shape-mismatch",
-        text_format("It is contiguous, and the selections cut across its rows: HDF5 read %s for the %s asked "
+        text_format("It is contiguous, and the selections cut across its rows: HDF5 read %s for "
+                    "the %s asked "
                     "for. Read larger blocks, or store it in chunks that suit the selections.",
-                    label_bytes((double)read).s, label_bytes((double)asked).s),
-        describable
-            ? text_format("chunk --shape %s --chunk %s --type %s --window %s --advise  # finds better chunks",
-                          label_shape(&tally->layout.shape, "x").s, label_shape(&runs, "x").s,
-                          tally->type + (*tally->type == '>'), label_shape(&commonest->shape, "x").s)
-            : "data = d[...]  # h5py: read it once, and select in memory");
+                    label_bytes((double)read).text, label_bytes((double)asked).text),
+        describable ? text_format("chunk --shape %s --chunk %s --type %s --window %s --advise  # "
+                                  "finds better chunks",
+                                  label_shape(&tally->layout.shape, "x").text,
+                                  label_shape(&runs, "x").text, tally->type + (*tally->type == '>'),
+                                  label_shape(&commonest->shape, "x").text)
+                    : "data = d[...]  # h5py: read it once, and select in memory");
 }
 
 /* Gives 1 if the dataset is found to be reopened or flushed too often. */
-static int add_modelled(const struct dataset_tally *tally, struct recording *recording, uint64_t seed,
-                        json_t *report)
+static int add_modelled(const struct dataset_tally *tally, struct recording *recording,
+                        uint64_t seed, json_t *report)
 {
-    struct part part;
+    struct stream part;
     struct diagnosis diagnosis;
     struct subject subject = replay_subject(recording);
-    struct problem problem = {{recording->dataset.layout, tally->cache, h5_habits_of(tally->hdf5_major),
-                               .stored = replay_stored(recording)},
-                              &part,
-                              1,
-                              DEFAULT_MEMORY,
-                              &usual_costs};
+    struct chunk_workload problem = {{recording->dataset.layout, tally->cache,
+                                      cache_rules_of(tally->hdf5_major),
+                                      .stored = replay_stored(recording)},
+                                     &part,
+                                     1,
+                                     DEFAULT_MEMORY,
+                                     &usual_costs};
     if (replay_part(recording, seed, &part) || diagnosis_make(&problem, &diagnosis))
         return -1;
-    /* The model's word is taken only where the kernel's counts bear it out: MPI-IO, for one, has no cache. */
+    /* The model's word is taken only where the kernel's counts bear it out: MPI-IO, for one, has no
+     * cache. */
     if (diagnosis.present.calls > 2 * (double)(tally->io.read_calls + tally->io.write_calls))
         return 0;
     diagnosis.present.sampled |=
@@ -151,9 +167,11 @@ static void add_petty_opens(const struct dataset_tally *tally, json_t *report)
              asked = tally->counts[COUNT_ASKED_READ] + tally->counts[COUNT_ASKED_WRITTEN];
     if (opens >= 1000 && opens >= 2 * tally->counts[COUNT_PROCESSES] && asked / opens < 16 * KIB)
         add(report, tally, "reopened",
-            text_format("It is opened and closed %s times to move %s each time, and an open costs more than "
+            text_format("It is opened and closed %s times to move %s each time, and an open costs "
+                        "more than "
                         "that does.",
-                        label_count((double)opens).s, label_bytes((double)asked / (double)opens).s),
+                        label_count((double)opens).text,
+                        label_bytes((double)asked / (double)opens).text),
             snippet_keep_open(tally->name));
 }
 
@@ -186,9 +204,10 @@ int findings_add(const struct profile *profile, const char *path, uint64_t seed,
         add_costly(tally, report);
         add_filling(tally, report);
         add_sieving(tally, report);
-        bool worth = !flushing && recording && recording->source.length && tally->layout.chunk.rank &&
-                     !(tally->flags & DATASET_VARIABLE) &&
-                     tally->io.read_calls + tally->io.write_calls >= 8 && modelled++ < MOST_MODELLED;
+        bool worth = !flushing && recording && recording->source.length &&
+                     tally->layout.chunk.rank && !(tally->flags & DATASET_VARIABLE) &&
+                     tally->io.read_calls + tally->io.write_calls >= 8 &&
+                     modelled++ < MOST_MODELLED;
         if (!worth || !add_modelled(tally, recording, seed, report))
             add_petty_opens(tally, report);
     }

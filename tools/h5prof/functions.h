@@ -1,6 +1,6 @@
 /* The HDF5 functions that are profiled, with the prototypes that all of 1.10 to 2.x give them.
- * Each line is X(result, name, role, parameters, arguments, fields of struct arguments). Functions that
- * call back into the program, such as H5Literate, are left out: their time is not HDF5's. */
+ * Each line is X(result, name, role, parameters, arguments, fields of struct arguments). Functions
+ * that call back into the program, such as H5Literate, are left out: their time is not HDF5's. */
 #ifndef H5PROF_FUNCTIONS_H
 #define H5PROF_FUNCTIONS_H
 
@@ -112,7 +112,9 @@ enum role {
 /* clang-format on */
 
 #define FUNCTION_NUMBER(result, name, ...) F_##name,
+
 enum function { PROFILED_FUNCTIONS(FUNCTION_NUMBER) FUNCTIONS };
+
 extern const char *const function_names[FUNCTIONS];
 
 #endif

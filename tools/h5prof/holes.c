@@ -1,9 +1,9 @@
-/* Which of the chunks that the program read are not in its files. Asking in the program would have flushed
- * its cache, so the files are asked now, and only about datasets that it did not change. */
+/* Which of the chunks that the program read are not in its files. Asking in the program would have
+ * flushed its cache, so the files are asked now, and only about datasets that it did not change. */
 #include "profile.h"
 
 #include "access/visit.h"
-#include "h5/input.h"
+#include "dataset/input.h"
 
 #define MOST_DATASETS 1000
 
@@ -36,8 +36,9 @@ static int look_at(void *context, const struct visit *visit)
 static int take(struct consumer *consumer, const struct access *access)
 {
     struct finder *finder = (struct finder *)consumer;
-    return access->operation == OP_READ ? visit_chunks(&access->selection, finder->layout, look_at, finder)
-                                        : 0;
+    return access->operation == OP_READ
+               ? visit_chunks(&access->selection, finder->layout, look_at, finder)
+               : 0;
 }
 
 static int finish(struct consumer *consumer, struct traffic *traffic)
@@ -54,7 +55,7 @@ static int find_holes(const struct dataset_tally *tally, uint64_t number, struct
     const struct layout *layout = &tally->layout;
     struct description description;
     struct allocation allocation;
-    H5_AUTO hid_t file = input_open(tally->path);
+    H5_AUTO hid_t file = input_open(tally->path, NULL);
     H5_AUTO hid_t dataset = file < 0 ? -1 : H5Dopen2(file, tally->name, H5P_DEFAULT);
     if (dataset < 0 || input_describe(dataset, &description) ||
         !shape_equal(&description.layout.chunk, &layout->chunk) ||
@@ -62,8 +63,8 @@ static int find_holes(const struct dataset_tally *tally, uint64_t number, struct
         return 0;
     /* Counting walks the whole index, which pays only if the program did about as much. */
     bool counted = tally->counts[COUNT_READS] + tally->io.read_calls > layout_chunks(layout) / 16;
-    if (counted &&
-        (input_allocation(dataset, &description, &allocation) || allocation.chunks == layout_chunks(layout)))
+    if (counted && (input_allocation(dataset, &description, &allocation) ||
+                    allocation.chunks == layout_chunks(layout)))
         return 0;
     if ((!trace->path && trace_open(trace, written, MAX_SIZE)) || number >= trace->count)
         return -1;
@@ -75,15 +76,16 @@ static int find_holes(const struct dataset_tally *tally, uint64_t number, struct
 int holes_append(const struct profile *profile, const char *written, FILE *out)
 {
     struct trace trace = {0};
-    for (size_t i = 0, asked = 0; !error_status() && i < profile->dataset_count && asked < MOST_DATASETS;
-         i++) {
+    for (size_t i = 0, asked = 0;
+         !error_status() && i < profile->dataset_count && asked < MOST_DATASETS; i++) {
         const struct dataset_tally *tally = &profile->datasets[i];
-        if (!tally->counts[COUNT_READS] || tally->counts[COUNT_WRITES] || !tally->layout.chunk.rank ||
-            tally->flags & DATASET_FRESH)
+        if (!tally->counts[COUNT_READS] || tally->counts[COUNT_WRITES] ||
+            !tally->layout.chunk.rank || tally->flags & DATASET_FRESH)
             continue;
         asked++;
         (void)find_holes(tally, i, &trace, written, out);
-        /* The program may have deleted its file, or another may have locked it, which is no failure of ours.
+        /* The program may have deleted its file, or another may have locked it, which is no failure
+         * of ours.
          */
         if (error_is_hdf5s() || error_cause() == ENOENT)
             error_clear();

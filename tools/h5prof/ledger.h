@@ -1,9 +1,9 @@
-/* What a profiled process records. It lies in a shared mapping of a scratch file, which outlives a crash or
- * SIGKILL. Only the h5prof of the same build reads it. */
+/* What a profiled process records. It lies in a shared mapping of a scratch file, which outlives a
+ * crash or SIGKILL. Only the h5prof of the same build reads it. */
 #ifndef H5PROF_LEDGER_H
 #define H5PROF_LEDGER_H
 
-#include "access/layout.h"
+#include "dataset/chunk_cache.h"
 #include "functions.h"
 #include "gauge/gauge.h"
 
@@ -26,8 +26,8 @@
 
 /* Calls to the kernel: raw data's bytes and calls, and the bytes of everything else. */
 struct file_io {
-    uint64_t read_bytes, written_bytes, read_calls, write_calls, metadata_read_bytes, metadata_written_bytes,
-        metadata_calls;
+    uint64_t read_bytes, written_bytes, read_calls, write_calls, metadata_read_bytes,
+        metadata_written_bytes, metadata_calls;
 };
 
 static inline void file_io_add(struct file_io *sum, const struct file_io *io)
@@ -70,12 +70,15 @@ struct dataset_tally {
     struct cache cache;
     unsigned flags, storage, hdf5_major; /* enum dataset_flag, and H5D_layout_t */
     bool created;
+
     struct shape_tally {
         uint64_t calls;
         bool irregular;
         struct shape shape;
     } shapes[SHAPES_KEPT];
-    char file[TEXT_BYTES], path[TEXT_BYTES], name[TEXT_BYTES], filter[64], type[24], memory_type[24];
+
+    char file[TEXT_BYTES], path[TEXT_BYTES], name[TEXT_BYTES], filter[64], type[24],
+        memory_type[24];
 };
 
 struct function_tally {

@@ -1,4 +1,4 @@
-#include "cli/tool.h"
+#include "app/tool.h"
 #include "profile.h"
 #include "show.h"
 
@@ -38,8 +38,9 @@ static int parse(void *state, int key, const char *value, struct options *shared
         request->shared = shared;
         for (char **word = shared->command; word && *word; word++)
             output_protect(*word);
-        return shared->command ? 0
-                               : fail_usage("no command is given; for example h5prof -- python3 script.py");
+        return shared->command
+                   ? 0
+                   : fail_usage("no command is given; for example h5prof -- python3 script.py");
     }
 }
 
@@ -49,12 +50,14 @@ static void describe(const struct request *request, const struct command_run *ru
     for (char **word = request->shared->command; *word; word++)
         json_array_append_new(put_array(report_parameters(report), "command"),
                               json_string(text_valid(*word)));
-    /* A cache is what one changes between two runs that one compares, so it is no part of the workload. */
+    /* A cache is what one changes between two runs that one compares, so it is no part of the
+     * workload. */
     put_count(environment, "cache_bytes", (uint64_t)request->cache_bytes);
     put_count(environment, "slots", (uint64_t)request->slots);
     put_real(environment, "w0", request->w0 < 0 ? NAN : request->w0);
     put_count(summary, "exit_status", run->status < KILLED_BY ? (uint64_t)run->status : UINT64_MAX);
-    put_count(summary, "signal", run->status < KILLED_BY ? UINT64_MAX : (uint64_t)(run->status - KILLED_BY));
+    put_count(summary, "signal",
+              run->status < KILLED_BY ? UINT64_MAX : (uint64_t)(run->status - KILLED_BY));
 }
 
 /* The files that the command used are known only now. */
@@ -62,29 +65,34 @@ static int protect_inputs(const struct request *request, const struct profile *p
 {
     for (size_t i = 0; i < profile->dataset_count; i++)
         output_protect(profile->datasets[i].path);
-    return output_check("--trace", request->trace) || output_check("--timeline", request->timeline) ||
+    return output_check("--trace", request->trace) ||
+                   output_check("--timeline", request->timeline) ||
                    output_check("--save", request->shared->save)
                ? -1
                : 0;
 }
 
-static int analyse(const struct request *request, const struct command_run *run, struct profile *profile,
-                   json_t *report)
+static int analyse(const struct request *request, const struct command_run *run,
+                   struct profile *profile, json_t *report)
 {
     const char *trace = request->trace ? request->trace : text_format("%s/trace", run->folder);
     describe(request, run, report);
     if (profile_read(profile, run, request->trace, report) || protect_inputs(request, profile))
         return -1;
     datasets_report(profile, report);
-    EACH (row, request->cache_bytes > 0 && request->slots ? json_object_get(report, "datasets") : NULL)
-        if (has_value(row, "cache_bytes") && get_real(row, "cache_bytes") != (double)request->cache_bytes)
-            report_warn(report,
-                        text_format("--cache did not reach '%s', as can happen behind an external link",
-                                    get_text(row, "name")));
+    EACH (row,
+          request->cache_bytes > 0 && request->slots ? json_object_get(report, "datasets") : NULL)
+        if (has_value(row, "cache_bytes") &&
+            get_real(row, "cache_bytes") != (double)request->cache_bytes)
+            report_warn(
+                report,
+                text_format("--cache did not reach '%s', as can happen behind an external link",
+                            get_text(row, "name")));
     if (!profile->process_count && !json_array_size(json_object_get(report, "warnings")))
-        report_note(report, "No HDF5 call was seen. The program may not have reached one, or may have HDF5 "
-                            "linked statically (h5cc does that unless given -shlib), "
-                            "load it through ctypes or RTLD_DEEPBIND, be setuid, or clear LD_PRELOAD.");
+        report_note(report,
+                    "No HDF5 call was seen. The program may not have reached one, or may have HDF5 "
+                    "linked statically (h5cc does that unless given -shlib), "
+                    "load it through ctypes or RTLD_DEEPBIND, be setuid, or clear LD_PRELOAD.");
     return records_export(profile, trace, request->timeline, report) ||
                    findings_add(profile, trace, request->shared->seed, report)
                ? -1
@@ -119,11 +127,14 @@ int main(int argc, char **argv)
         .name = "h5prof",
         .arguments = "-- COMMAND...",
         .doc = "Show what an unmodified program asks of HDF5, and why that is slow.\v"
-               "The report goes to stderr, and h5prof exits as the command did. From symptom to cure:\n"
-               "  h5prof --trace run.trace -- python3 script.py\n  chunk --trace run.trace --advise\n  "
+               "The report goes to stderr, and h5prof exits as the command did. From symptom to "
+               "cure:\n"
+               "  h5prof --trace run.trace -- python3 script.py\n  chunk --trace run.trace "
+               "--advise\n  "
                "h5prof --cache 64MiB -- python3 script.py",
         .options = options,
-        .fields = "name,calls,total_s,self_s,min_s,mean_s,max_s,stddev_s,rsd,share,failures,rank_min_s,rank_"
+        .fields = "name,calls,total_s,self_s,min_s,mean_s,max_s,stddev_s,rsd,share,failures,rank_"
+                  "min_s,rank_"
                   "max_s,imbalance",
         .wraps_command = true,
         .parse = parse,

@@ -1,7 +1,7 @@
 #include "profile.h"
 
-#include "cli/memory.h"
-#include "cli/system.h"
+#include "base/memory.h"
+#include "base/system.h"
 #include "spread.h"
 
 #include <dirent.h>
@@ -17,8 +17,8 @@ struct ledger *ledger_load(const char *path, bool whole)
     struct ledger *ledger = NULL;
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd >= 0 && !fstat(fd, &status)) {
-        size_t bytes =
-            whole ? max_u64((uint64_t)status.st_size, sizeof *ledger) : offsetof(struct ledger, buffer);
+        size_t bytes = whole ? max_u64((uint64_t)status.st_size, sizeof *ledger)
+                             : offsetof(struct ledger, buffer);
         ledger = memory_new(1, max_u64(bytes, sizeof *ledger));
         if (ledger && system_read(fd, ledger, bytes, 0) < 0)
             (void)fail_errno("cannot read '%s'", path);
@@ -51,8 +51,9 @@ static int add_process(struct profile *profile, const char *path, json_t *report
     if (!result && ledger->mark == LEDGER_MARK)
         profile->processes[profile->process_count++] = (struct process){path, ledger->first_ns, 0};
     else if (!result)
-        report_warn(report, "a process had no room to record, and is missing from this profile; check the "
-                            "space in --dir and ulimit -f");
+        report_warn(report,
+                    "a process had no room to record, and is missing from this profile; check the "
+                    "space in --dir and ulimit -f");
     free(ledger);
     return result;
 }
@@ -75,15 +76,16 @@ static int list_processes(struct profile *profile, const char *folder, json_t *r
     return result;
 }
 
-/* Processes' tallies join where the model can follow one with the next: the same dataset, with the same
- * cache. */
+/* Processes' tallies join where the model can follow one with the next: the same dataset, with the
+ * same cache. */
 static int merge_datasets(struct profile *profile, const struct ledger *ledger, json_t *latest)
 {
     for (size_t i = 0; i < ledger->dataset_count; i++) {
         const struct dataset_tally *tally = &ledger->datasets[i];
-        const char *key = text_format("%s\n%s\n%s\n%zu %zu %g %u", tally->path, tally->name,
-                                      label_shape(&tally->layout.chunk, "x").s, tally->cache.bytes,
-                                      tally->cache.slots, tally->cache.w0, tally->layout.shape.rank);
+        const char *key =
+            text_format("%s\n%s\n%s\n%zu %zu %g %u", tally->path, tally->name,
+                        label_shape(&tally->layout.chunk, "x").text, tally->cache.bytes,
+                        tally->cache.slots, tally->cache.w0, tally->layout.shape.rank);
         json_t *known = tally->created && ledger->rank <= 0 ? NULL : json_object_get(latest, key);
         size_t number = known ? (size_t)json_integer_value(known) : profile->dataset_count;
         if (memory_reserve(&profile->numbers, &profile->number_capacity, profile->number_count + 1,
@@ -116,7 +118,8 @@ static void put_io(json_t *out, const struct file_io *io)
 static void report_process(const struct ledger *ledger, bool traced, json_t *report)
 {
     json_t *out = add_object(put_array(report, "processes"));
-    double entry_bytes = (double)(ledger->spilled_bytes + ledger->buffered_bytes) / (double)ledger->entries;
+    double entry_bytes =
+        (double)(ledger->spilled_bytes + ledger->buffered_bytes) / (double)ledger->entries;
     put_text(out, "name", ledger->program);
     put_count(out, "pid", (uint64_t)ledger->pid);
     put_count(out, "rank", (uint64_t)ledger->rank);
@@ -126,13 +129,14 @@ static void report_process(const struct ledger *ledger, bool traced, json_t *rep
     if (ledger->hdf5[0])
         put_text(report_environment(report), "hdf5", ledger->hdf5);
     if (ledger->untracked_datasets)
+        report_warn(report, "some datasets have no row: a process used over 1,048,576, or ran out "
+                            "of room to record them");
+    if (ledger->stop_cause)
         report_warn(
             report,
-            "some datasets have no row: a process used over 1,048,576, or ran out of room to record them");
-    if (ledger->stop_cause)
-        report_warn(report,
-                    text_format("recording stopped early (%s); the program went on, and its totals are whole",
-                                strerror((int)ledger->stop_cause)));
+            text_format(
+                "recording stopped early (%s); the program went on, and its totals are whole",
+                strerror((int)ledger->stop_cause)));
     if (ledger->timeline_calls > MAX_TIMELINE_CALLS)
         report_warn(report, "the timeline has only the first million calls of each process");
     if (!traced)
@@ -189,7 +193,8 @@ static void report_sums(const struct sums *sums, const struct command_run *run, 
     rank_spread_report(&sums->ranks, report);
 }
 
-int profile_read(struct profile *profile, const struct command_run *run, bool traced, json_t *report)
+int profile_read(struct profile *profile, const struct command_run *run, bool traced,
+                 json_t *report)
 {
     json_auto_t *latest = json_object();
     struct sums sums = {0};
@@ -198,7 +203,9 @@ int profile_read(struct profile *profile, const struct command_run *run, bool tr
     for (size_t i = 0; !result && i < profile->process_count; i++) {
         struct ledger *ledger = ledger_load(profile->processes[i].path, true);
         profile->processes[i].first_dataset = profile->number_count;
-        result = !ledger || add_ledger(&sums, ledger) || merge_datasets(profile, ledger, latest) ? -1 : 0;
+        result = !ledger || add_ledger(&sums, ledger) || merge_datasets(profile, ledger, latest)
+                     ? -1
+                     : 0;
         if (!result)
             report_process(ledger, traced, report);
         profile->stopped |= ledger && ledger->stop_cause;

@@ -24,7 +24,8 @@ struct profile {
 };
 
 /* Reads the ledgers, and adds the functions, processes, ranks and totals to the report. */
-int profile_read(struct profile *profile, const struct command_run *run, bool traced, json_t *report);
+int profile_read(struct profile *profile, const struct command_run *run, bool traced,
+                 json_t *report);
 void profile_free(struct profile *profile);
 /* A process's ledger, without its datasets unless `whole`. The caller frees it. NULL on failure. */
 struct ledger *ledger_load(const char *path, bool whole);
@@ -32,10 +33,12 @@ struct ledger *ledger_load(const char *path, bool whole);
 void datasets_report(const struct profile *profile, json_t *report);
 void dataset_tally_merge(struct dataset_tally *into, const struct dataset_tally *from);
 
-/* Writes what the processes recorded as one trace, and as a timeline unless that is NULL. A full disk
- * costs only a warning. */
-int records_export(const struct profile *profile, const char *trace, const char *timeline, json_t *report);
-/* Reads the trace as `written` so far, and appends the chunks that were read but are not in the files. */
+/* Writes what the processes recorded as one trace, and as a timeline unless that is NULL. A full
+ * disk costs only a warning. */
+int records_export(const struct profile *profile, const char *trace, const char *timeline,
+                   json_t *report);
+/* Reads the trace as `written` so far, and appends the chunks that were read but are not in the
+ * files. */
 int holes_append(const struct profile *profile, const char *written, FILE *out);
 int findings_add(const struct profile *profile, const char *trace, uint64_t seed, json_t *report);
 

@@ -20,13 +20,13 @@ static void print_summary(const json_t *report, FILE *out)
 {
     const json_t *summary = json_object_get(report, "summary");
     size_t processes = json_array_size(json_object_get(report, "processes"));
-    fprintf(out, "\nh5prof: %s in all", label_seconds(get_real(summary, "elapsed_s")).s);
+    fprintf(out, "\nh5prof: %s in all", label_seconds(get_real(summary, "elapsed_s")).text);
     if (processes)
         fprintf(out, ", %.1f%% of it in HDF5 %s (%s", 100 * get_real(summary, "hdf5_share"),
                 text_safe(get_text(report_environment(report), "hdf5")),
-                label_seconds(get_real(summary, "hdf5_s")).s);
+                label_seconds(get_real(summary, "hdf5_s")).text);
     if (processes)
-        fputs(processes > 1 ? label_format(" over %zu processes)", processes).s : ")", out);
+        fputs(processes > 1 ? label_format(" over %zu processes)", processes).text : ")", out);
     if (has_value(summary, "signal"))
         fprintf(out, "; the command was killed by signal %.0f", get_real(summary, "signal"));
     else if (get_real(summary, "exit_status") != 0)
@@ -34,12 +34,14 @@ static void print_summary(const json_t *report, FILE *out)
     fputs("\n", out);
     if (!processes)
         return;
-    fprintf(out, "Raw data: %s read in %s calls, %s written in %s. Metadata: %s read, %s written.\n",
-            label_bytes(get_real(summary, "read_bytes")).s, label_count(get_real(summary, "read_calls")).s,
-            label_bytes(get_real(summary, "written_bytes")).s,
-            label_count(get_real(summary, "write_calls")).s,
-            label_bytes(get_real(summary, "metadata_read_bytes")).s,
-            label_bytes(get_real(summary, "metadata_written_bytes")).s);
+    fprintf(out,
+            "Raw data: %s read in %s calls, %s written in %s. Metadata: %s read, %s written.\n",
+            label_bytes(get_real(summary, "read_bytes")).text,
+            label_count(get_real(summary, "read_calls")).text,
+            label_bytes(get_real(summary, "written_bytes")).text,
+            label_count(get_real(summary, "write_calls")).text,
+            label_bytes(get_real(summary, "metadata_read_bytes")).text,
+            label_bytes(get_real(summary, "metadata_written_bytes")).text);
     if (has_value(summary, "slowest_rank"))
         fprintf(out, "Rank %.0f spent longest in HDF5, %.0f%% above the mean.\n",
                 get_real(summary, "slowest_rank"), 100 * get_real(summary, "imbalance"));
@@ -60,17 +62,18 @@ void h5prof_print(const json_t *report, const char *fields, FILE *out)
     print_summary(report, out);
     table_print(report_rows(report), fields,
                 "name,calls,total_s,self_s,mean_s,max_s,share,rank_min_s,rank_max_s", 0, out);
-    print_more(
-        datasets,
-        "name,file,opens,calls,elapsed_s,requested_bytes,read_bytes,read_calls,written_bytes,write_calls",
-        DATASETS_SHOWN, out);
-    print_more(datasets, "name,layout,shape,type,chunk,filter,cache_bytes,slots,w0,commonest", DATASETS_SHOWN,
-               out);
-    print_more(json_object_get(report, "ranks"), "rank,host,hdf5_s,read_bytes,written_bytes", PROCESSES_SHOWN,
-               out);
+    print_more(datasets,
+               "name,file,opens,calls,elapsed_s,requested_bytes,read_bytes,read_calls,written_"
+               "bytes,write_calls",
+               DATASETS_SHOWN, out);
+    print_more(datasets, "name,layout,shape,type,chunk,filter,cache_bytes,slots,w0,commonest",
+               DATASETS_SHOWN, out);
+    print_more(json_object_get(report, "ranks"), "rank,host,hdf5_s,read_bytes,written_bytes",
+               PROCESSES_SHOWN, out);
     if (has_value(json_array_get(processes, 0), "entries")) {
         fputs("\nThe trace's buffer in each process:", out);
-        print_more(processes, "name,pid,rank,entry_bytes,capacity,entries,spilled", PROCESSES_SHOWN, out);
+        print_more(processes, "name,pid,rank,entry_bytes,capacity,entries,spilled", PROCESSES_SHOWN,
+                   out);
     }
     findings_print(report, true, out);
 }
@@ -86,14 +89,16 @@ void h5prof_plot(const json_t *report, struct plot *plot)
     rows_sort(rows, "-self_s");
     for (size_t i = count; i < json_array_size(rows); i++)
         rest_s += get_real(json_array_get(rows, i), "self_s");
-    plot_figure(plot, "h5prof-time", "Where the time went", text_format("%.80s", command_of(report)),
+    plot_figure(plot, "h5prof-time", "Where the time went",
+                text_format("%.80s", command_of(report)),
                 "Self time (s), summed over processes and threads", "");
     plot_bars(plot, count + 1 + (rest_s > 0));
     plot_series(plot, NULL, PLOT_BARS " linetype 2");
     for (size_t i = 0; i < count + (rest_s > 0); i++) {
         plot_tic(plot, "y", (double)i,
                  i < count ? get_text(json_array_get(rows, i), "name") : "other HDF5 calls");
-        plot_point(plot, "%zu 0 %g", i, i < count ? get_real(json_array_get(rows, i), "self_s") : rest_s);
+        plot_point(plot, "%zu 0 %g", i,
+                   i < count ? get_real(json_array_get(rows, i), "self_s") : rest_s);
     }
     plot_series(plot, NULL, PLOT_BARS " linetype 8");
     plot_tic(plot, "y", (double)(count + (rest_s > 0)), "outside these calls");

@@ -1,12 +1,13 @@
 #include "spread.h"
 
-#include "cli/memory.h"
+#include "base/memory.h"
 
 int rank_spread_add(struct rank_spread *spread, const struct ledger *ledger)
 {
     if ((uint64_t)ledger->rank >= MAX_RANKS)
         return 0;
-    if (memory_reserve(&spread->ranks, &spread->capacity, (size_t)ledger->rank + 1, sizeof *spread->ranks))
+    if (memory_reserve(&spread->ranks, &spread->capacity, (size_t)ledger->rank + 1,
+                       sizeof *spread->ranks))
         return -1;
     struct rank_tally *rank = &spread->ranks[ledger->rank];
     spread->count = max_u64(spread->count, (uint64_t)ledger->rank + 1);

@@ -13,12 +13,14 @@ struct rank_spread {
         struct file_io io;
         uint64_t busy_ns, total_ns[FUNCTIONS];
     } * ranks;
+
     size_t count, capacity;
 };
 
 int rank_spread_add(struct rank_spread *spread, const struct ledger *ledger);
 /* Adds the least and the most time that a rank spent in the function, and the imbalance. */
-void rank_spread_put_function(const struct rank_spread *spread, enum function function, json_t *row);
+void rank_spread_put_function(const struct rank_spread *spread, enum function function,
+                              json_t *row);
 /* Adds "ranks", and the slowest rank to the summary. */
 void rank_spread_report(const struct rank_spread *spread, json_t *report);
 void rank_spread_free(struct rank_spread *spread);

@@ -1,8 +1,9 @@
 #include "classic.h"
 
-#include "cli/memory.h"
-#include "cli/scratch.h"
-#include "cli/system.h"
+#include "access/dataspace.h"
+#include "app/scratch.h"
+#include "base/memory.h"
+#include "base/system.h"
 #include "spread.h"
 #include "stamp.h"
 #include "storage.h"
@@ -12,18 +13,22 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Each run has its own file and buffer, since where their pages fall in the CPU's caches shifts the times. */
+/* Each run has its own file and buffer, since where their pages fall in the CPU's caches shifts the
+ * times. */
 enum { LEAST_RUNS = 12, MOST_RUNS = 20, TURN = 5, MARGIN = 10 };
+
 #define ROW_S_PER_RUN 0.014
 #define STABLE 0.01 /* half the ratio's interval, as a share of it */
 #define BUDGET_NS 2200000000U
 
 enum row { FILL_RAW, FILL_HDF5, OUT_RAW, OUT_HDF5, IN_RAW, IN_HDF5, IN_PARTIAL, ROWS };
+
 static const char *const row_names[ROWS] = {"fill raw", "fill hdf5", "out raw",        "out hdf5",
                                             "in raw",   "in hdf5",   "in hdf5 partial"};
 
 struct classic {
     const struct workload *workload;
+
     struct tally {
         uint64_t request_bytes;
         struct gauge_timer timer;
@@ -31,6 +36,7 @@ struct classic {
         struct spread rates, ratios; /* one of each for a run */
         struct spread turns;         /* the ratios within the present run */
     } rows[ROWS];
+
     char *buffer;
     const char *path, *raw_path;
     int fd;
@@ -86,15 +92,18 @@ static int take_turn(struct classic *test, enum row row, double *rate)
     return gauge_timer_stop(&tally->timer) ? fail_errno("cannot read the clock") : 0;
 }
 
-/* A raw row and its HDF5 rows take turns, so that whatever else the machine does slows them alike. */
+/* A raw row and its HDF5 rows take turns, so that whatever else the machine does slows them alike.
+ */
 static int run_group(struct classic *test, enum row raw, enum row last, double row_s)
 {
     unsigned rows = last - raw + 1;
     double rates[ROWS] = {0};
+
     struct {
         double elapsed_s;
         uint64_t calls;
     } before[ROWS] = {{0}};
+
     for (enum row row = raw; row <= last; row++) {
         before[row].elapsed_s = test->rows[row].timer.elapsed_s;
         before[row].calls = test->rows[row].samples.ns.count;
@@ -124,7 +133,8 @@ static int run_group(struct classic *test, enum row raw, enum row last, double r
     return 0;
 }
 
-/* Where it can, POSIX works on the dataset's own bytes, so that the two differ in nothing but the library. */
+/* Where it can, POSIX works on the dataset's own bytes, so that the two differ in nothing but the
+ * library. */
 static int open_raw(struct classic *test)
 {
     const struct workload *workload = test->workload;
@@ -215,11 +225,9 @@ static void add_rows(struct classic *test, json_t *report)
         spread_put_rates(&tally->rates, row);
         spread_put_ratio(&tally->ratios, row);
         if (get_real(row, "ratio_high") > 1.2 * get_real(row, "ratio_low"))
-            report_warn(
-                report,
-                text_format(
-                    "the ratio of '%s' is too noisy to trust; stop other work, or raise --time or --runs",
-                    row_names[i]));
+            report_warn(report, text_format("the ratio of '%s' is too noisy to trust; stop other "
+                                            "work, or raise --time or --runs",
+                                            row_names[i]));
     }
 }
 
@@ -240,8 +248,9 @@ static int check_needs(const struct workload *workload, json_t *report)
         return -1;
     if (workload->size_bytes <= (workload->spec.chunk.rank ? cache.bytes : 64 * KIB) ||
         workload->driver == DRIVER_CORE)
-        report_warn(report, "HDF5 keeps this dataset in its own memory, so its rows reach no file; use "
-                            "--size to time the file as well");
+        report_warn(report,
+                    "HDF5 keeps this dataset in its own memory, so its rows reach no file; use "
+                    "--size to time the file as well");
     storage_warn(workload->dir, report);
     return 0;
 }
@@ -257,12 +266,12 @@ int classic_measure(struct workload *workload, json_t *report)
     uint64_t least = workload->runs ? workload->runs : LEAST_RUNS, runs = 0, tic = gauge_tic();
     bool fixed = workload->runs || workload->time_s > 0;
     int result = select_centre(test);
-    while (!result &&
-           (runs < least || (!fixed && runs < MOST_RUNS && !is_stable(test) && gauge_toc(tic) < BUDGET_NS))) {
+    while (!result && (runs < least || (!fixed && runs < MOST_RUNS && !is_stable(test) &&
+                                        gauge_toc(tic) < BUDGET_NS))) {
         step_begin("run %zu: fill, out and in", ++runs);
         progress_show((double)(runs - 1) / (double)max_u64(least, runs));
-        result =
-            step_end(run_once(test, workload->time_s > 0 ? workload->time_s / (double)least : ROW_S_PER_RUN));
+        result = step_end(run_once(test, workload->time_s > 0 ? workload->time_s / (double)least
+                                                              : ROW_S_PER_RUN));
     }
     workload->runs = runs;
     if (!result)

@@ -6,7 +6,8 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-const char *const engine_names[ENGINES + 1] = {"posix", "hdf5", "aio", "uring", "mpiio", "null", NULL};
+const char *const engine_names[ENGINES + 1] = {"posix", "hdf5", "aio", "uring",
+                                               "mpiio", "null", NULL};
 const struct engine *const engines[ENGINES] = {&engine_posix, &engine_hdf5,  &engine_aio,
                                                &engine_uring, &engine_mpiio, &engine_null};
 
@@ -18,8 +19,8 @@ unsigned engines_default(void)
 
 int descriptor_open(struct job *job)
 {
-    job->fd =
-        open(job->path, O_CLOEXEC | (job->writing ? O_WRONLY : O_RDONLY) | (job->direct ? O_DIRECT : 0));
+    job->fd = open(job->path,
+                   O_CLOEXEC | (job->writing ? O_WRONLY : O_RDONLY) | (job->direct ? O_DIRECT : 0));
     return job->fd < 0 ? fail_errno("cannot open '%s'", job->path) : 0;
 }
 
@@ -42,6 +43,6 @@ int request_complete(const struct job *job, struct request *request, int64_t res
     if (result > 0 || result == -EINTR || result == -EAGAIN)
         return request->done == request->bytes;
     errno = result ? (int)-result : job->writing ? ENOSPC : ENODATA;
-    return fail_errno("cannot %s '%s' at offset %" PRIu64, job->writing ? "write" : "read", job->path,
-                      request->offset + request->done);
+    return fail_errno("cannot %s '%s' at offset %" PRIu64, job->writing ? "write" : "read",
+                      job->path, request->offset + request->done);
 }

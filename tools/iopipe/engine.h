@@ -2,7 +2,7 @@
 #ifndef IOPIPE_ENGINE_H
 #define IOPIPE_ENGINE_H
 
-#include "h5/parallel.h"
+#include "dataset/parallel.h"
 #include "workload.h"
 
 struct request {
@@ -43,20 +43,32 @@ struct engine {
     int (*open)(struct job *job);
     /* Starts all the requests. An engine without reap is given one, and finishes it. */
     int (*submit)(struct job *job, struct request **requests, unsigned count);
-    /* Waits for requests to finish whole, and returns how many it put in `done`: up to the depth, maybe 0. */
+    /* Waits for requests to finish whole, and returns how many it put in `done`: up to the depth,
+     * maybe 0. */
     int (*reap)(struct job *job, struct request **done);
     int (*sync)(struct job *job);
     int (*close)(struct job *job);
 };
 
-enum engine_id { ENGINE_POSIX, ENGINE_HDF5, ENGINE_AIO, ENGINE_URING, ENGINE_MPIIO, ENGINE_NULL, ENGINES };
+enum engine_id {
+    ENGINE_POSIX,
+    ENGINE_HDF5,
+    ENGINE_AIO,
+    ENGINE_URING,
+    ENGINE_MPIIO,
+    ENGINE_NULL,
+    ENGINES
+};
+
 extern const char *const engine_names[ENGINES + 1];
 extern const struct engine *const engines[ENGINES];
-extern const struct engine engine_posix, engine_hdf5, engine_aio, engine_uring, engine_mpiio, engine_null;
+extern const struct engine engine_posix, engine_hdf5, engine_aio, engine_uring, engine_mpiio,
+    engine_null;
 unsigned engines_default(void);
 
-/* How many requests to hand the kernel at once. The device starts on a batch only when all of it has been
- * prepared, so one as large as the queue leaves the device and the CPU waiting for each other in turn. */
+/* How many requests to hand the kernel at once. The device starts on a batch only when all of it
+ * has been prepared, so one as large as the queue leaves the device and the CPU waiting for each
+ * other in turn. */
 static inline unsigned job_batch(const struct job *job)
 {
     return (job->depth + 11) / 12;
@@ -66,8 +78,8 @@ static inline unsigned job_batch(const struct job *job)
 int descriptor_open(struct job *job);
 int descriptor_sync(struct job *job);
 int descriptor_close(struct job *job);
-/* Accounts for a completion: bytes moved, or a negative errno. Gives 1 if the request is now whole, 0 if the
- * rest must be submitted again, or -1. */
+/* Accounts for a completion: bytes moved, or a negative errno. Gives 1 if the request is now whole,
+ * 0 if the rest must be submitted again, or -1. */
 int request_complete(const struct job *job, struct request *request, int64_t result);
 
 #endif

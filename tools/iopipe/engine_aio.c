@@ -48,7 +48,8 @@ static int offer(struct job *job)
             struct request *request = aio->queue[i];
             aio->batch[i] = &aio->blocks[i];
             (job->writing ? io_prep_pwrite : io_prep_pread)(
-                &aio->blocks[i], job->fd, request->buffer + request->done, request->bytes - request->done,
+                &aio->blocks[i], job->fd, request->buffer + request->done,
+                request->bytes - request->done,
                 (long long)request->offset + (long long)request->done);
             aio->blocks[i].data = request;
         }

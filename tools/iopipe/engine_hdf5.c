@@ -1,6 +1,7 @@
 /* H5Dread and H5Dwrite of the part of one dataset that holds each request's bytes. */
 #include "engine.h"
 
+#include "access/dataspace.h"
 #include "storage.h"
 
 struct hdf5 {
@@ -12,7 +13,8 @@ static const char *obstacle(const struct job *job)
 {
     unsigned driver = job->workload->driver;
     if (workload_is_parallel(job->workload) && (job->direct || driver != DRIVER_SEC2))
-        return "a shared file needs HDF5's MPI-IO driver, which has no O_DIRECT; leave out --driver and "
+        return "a shared file needs HDF5's MPI-IO driver, which has no O_DIRECT; leave out "
+               "--driver and "
                "--direct, or use --file-per-rank";
     if (workload_is_parallel(job->workload) && job->workload->spec.filter_count && job->writing &&
         !job->collective)
@@ -45,9 +47,9 @@ static void teardown(struct job *job)
 static int open_dataset(struct job *job)
 {
     struct hdf5 *hdf5 = job->state;
-    hdf5->file = job->creating
-                     ? H5Fcreate(job->path, H5F_ACC_TRUNC, H5P_DEFAULT, hdf5->access)
-                     : H5Fopen(job->path, job->writing ? H5F_ACC_RDWR : H5F_ACC_RDONLY, hdf5->access);
+    hdf5->file = job->creating ? H5Fcreate(job->path, H5F_ACC_TRUNC, H5P_DEFAULT, hdf5->access)
+                               : H5Fopen(job->path, job->writing ? H5F_ACC_RDWR : H5F_ACC_RDONLY,
+                                         hdf5->access);
     if (hdf5->file >= 0)
         hdf5->dataset = job->creating ? spec_create(&job->workload->spec, hdf5->file, "data", NULL)
                                       : H5Dopen2(hdf5->file, "data", H5P_DEFAULT);
@@ -64,13 +66,14 @@ static int submit(struct job *job, struct request **requests, unsigned count)
     if (h5_select(hdf5->file_space, &selection) ||
         h5_fit_space(&hdf5->memory_space, &hdf5->memory_shape, &selection))
         return -1;
-    herr_t result = job->writing ? H5Dwrite(hdf5->dataset, hdf5->type, hdf5->memory_space, hdf5->file_space,
-                                            hdf5->transfer, request->buffer)
-                                 : H5Dread(hdf5->dataset, hdf5->type, hdf5->memory_space, hdf5->file_space,
-                                           hdf5->transfer, request->buffer);
+    herr_t result = job->writing ? H5Dwrite(hdf5->dataset, hdf5->type, hdf5->memory_space,
+                                            hdf5->file_space, hdf5->transfer, request->buffer)
+                                 : H5Dread(hdf5->dataset, hdf5->type, hdf5->memory_space,
+                                           hdf5->file_space, hdf5->transfer, request->buffer);
     if (result < 0)
         return h5_fail("cannot %s '%s'", job->writing ? "write" : "read", job->path);
-    return job->collective && request->bytes ? h5_note_collective(hdf5->transfer, &job->granted) : 0;
+    return job->collective && request->bytes ? h5_note_collective(hdf5->transfer, &job->granted)
+                                             : 0;
 }
 
 /* H5Fflush only hands the data to the kernel. */

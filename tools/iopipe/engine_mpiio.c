@@ -16,8 +16,11 @@ struct mpiio {
 static const char *obstacle(const struct job *job)
 {
     if (job->direct)
-        return "MPI-IO has no portable O_DIRECT; use --cold --sync, or a --hint that your MPI knows";
-    return job->request_bytes > INT_MAX ? "MPI-IO counts bytes in an int; use a --request under 2 GiB" : NULL;
+        return "MPI-IO has no portable O_DIRECT; use --cold --sync, or a --hint that your MPI "
+               "knows";
+    return job->request_bytes > INT_MAX
+               ? "MPI-IO counts bytes in an int; use a --request under 2 GiB"
+               : NULL;
 }
 
 static int setup(struct job *job)
@@ -38,10 +41,10 @@ static int open_file(struct job *job)
 {
     struct mpiio *mpiio = job->state;
     MPI_Comm sharers = job->workload->file_per_rank ? MPI_COMM_SELF : MPI_COMM_WORLD;
-    mpiio->open =
-        !mpi_check(MPI_File_open(sharers, job->path, job->writing ? MPI_MODE_WRONLY : MPI_MODE_RDONLY,
-                                 mpiio->info, &mpiio->file),
-                   mpiio->doing);
+    mpiio->open = !mpi_check(MPI_File_open(sharers, job->path,
+                                           job->writing ? MPI_MODE_WRONLY : MPI_MODE_RDONLY,
+                                           mpiio->info, &mpiio->file),
+                             mpiio->doing);
     return mpiio->open ? 0 : -1;
 }
 
@@ -52,12 +55,14 @@ static int submit(struct job *job, struct request **requests, unsigned count)
     MPI_Status status;
     int bytes = (int)request->bytes, moved;
     (void)count;
-    int code = job->writing
-                   ? (job->collective ? MPI_File_write_at_all : MPI_File_write_at)(
-                         mpiio->file, (MPI_Offset)request->offset, request->buffer, bytes, MPI_BYTE, &status)
-                   : (job->collective ? MPI_File_read_at_all : MPI_File_read_at)(
-                         mpiio->file, (MPI_Offset)request->offset, request->buffer, bytes, MPI_BYTE, &status);
-    if (mpi_check(code, mpiio->doing) || mpi_check(MPI_Get_count(&status, MPI_BYTE, &moved), mpiio->doing))
+    int code = job->writing ? (job->collective ? MPI_File_write_at_all : MPI_File_write_at)(
+                                  mpiio->file, (MPI_Offset)request->offset, request->buffer, bytes,
+                                  MPI_BYTE, &status)
+                            : (job->collective ? MPI_File_read_at_all : MPI_File_read_at)(
+                                  mpiio->file, (MPI_Offset)request->offset, request->buffer, bytes,
+                                  MPI_BYTE, &status);
+    if (mpi_check(code, mpiio->doing) ||
+        mpi_check(MPI_Get_count(&status, MPI_BYTE, &moved), mpiio->doing))
         return -1;
     /* Some MPI libraries report a full disk only as a short count. */
     return bytes && moved != bytes

@@ -12,8 +12,8 @@ static int submit(struct job *job, struct request **requests, unsigned count)
         char *rest = request->buffer + request->done;
         size_t bytes = request->bytes - request->done;
         off_t offset = (off_t)(request->offset + request->done);
-        ssize_t moved =
-            job->writing ? pwrite(job->fd, rest, bytes, offset) : pread(job->fd, rest, bytes, offset);
+        ssize_t moved = job->writing ? pwrite(job->fd, rest, bytes, offset)
+                                     : pread(job->fd, rest, bytes, offset);
         whole = request_complete(job, request, moved < 0 ? -errno : moved);
     }
     return whole < 0 ? -1 : 0;

@@ -51,12 +51,14 @@ static int submit(struct job *job, struct request **requests, unsigned count)
         struct io_uring_sqe *entry = io_uring_get_sqe(&uring->ring);
         if (!entry)
             return fail("io_uring's submission queue is full");
-        io_uring_prep_rw(
-            job->writing ? IORING_OP_WRITE : IORING_OP_READ, entry, job->fd, request->buffer + request->done,
-            (unsigned)min_u64(GIB, request->bytes - request->done), request->offset + request->done);
+        io_uring_prep_rw(job->writing ? IORING_OP_WRITE : IORING_OP_READ, entry, job->fd,
+                         request->buffer + request->done,
+                         (unsigned)min_u64(GIB, request->bytes - request->done),
+                         request->offset + request->done);
         io_uring_sqe_set_data(entry, request);
         uring->in_flight++;
-        /* What the kernel does not take now stays queued for the call that waits, which reports any failure.
+        /* What the kernel does not take now stays queued for the call that waits, which reports any
+         * failure.
          */
         if (i + 1 < count && (i + 1) % job_batch(job) == 0)
             (void)io_uring_submit(&uring->ring);

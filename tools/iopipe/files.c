@@ -1,6 +1,6 @@
 #include "files.h"
 
-#include "cli/scratch.h"
+#include "app/scratch.h"
 #include "pass.h"
 #include "storage.h"
 #include "team/team.h"
@@ -13,7 +13,8 @@
 /* In a folder of its own, since MPI-IO puts lock files beside it. */
 static const char *create_in(const char *dir)
 {
-    const char *folder = scratch_folder(dir), *path = folder ? text_format("%s/data", folder) : NULL;
+    const char *folder = scratch_folder(dir),
+               *path = folder ? text_format("%s/data", folder) : NULL;
     int fd = path && *path ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600) : -1;
     if (fd >= 0 && !close(fd))
         return path;
@@ -28,7 +29,8 @@ int file_create(struct file *file, const struct workload *workload)
     if (creates && !(file->path = create_in(workload->dir)))
         return -1;
     if (creates)
-        snprintf(name, sizeof name, "%s", file->path + (workload->file_per_rank ? 0 : strlen(workload->dir)));
+        snprintf(name, sizeof name, "%s",
+                 file->path + (workload->file_per_rank ? 0 : strlen(workload->dir)));
     if (workload->file_per_rank ? team_fetch(name, sizeof name, (unsigned)workload->shift)
                                 : team_share(name, sizeof name))
         return -1;
@@ -40,8 +42,10 @@ int file_create(struct file *file, const struct workload *workload)
         return 0;
     /* Any rank may be the last one alive. */
     file->path = file->read_path;
-    return scratch_adopt(text_format("%.*s", (int)(strrchr(file->path, '/') - file->path), file->path)) ? 0
-                                                                                                        : -1;
+    return scratch_adopt(
+               text_format("%.*s", (int)(strrchr(file->path, '/') - file->path), file->path))
+               ? 0
+               : -1;
 }
 
 int file_prepare(struct file *file, const struct job *job)
@@ -56,11 +60,12 @@ int file_prepare(struct file *file, const struct job *job)
     writer.depth = 1;
     writer.path = file->path;
     writer.share = team_rank();
-    writer.collective =
-        job->engine->file == FILE_HDF5 && workload_is_parallel(workload) && workload->spec.filter_count;
+    writer.collective = job->engine->file == FILE_HDF5 && workload_is_parallel(workload) &&
+                        workload->spec.filter_count;
     writer.direct = job->direct && job->engine->file == FILE_HDF5;
     writer.engine = job->engine->file == FILE_RAW ? &engine_posix : job->engine;
-    /* Stamps follow the requests' edges, but when nothing is checked, larger requests are quicker. */
+    /* Stamps follow the requests' edges, but when nothing is checked, larger requests are quicker.
+     */
     if (!checked && !workload->file_per_rank && workload->spec.shape.rank == 1)
         writer.request_bytes = min_u64(workload->size_bytes, MIB);
     struct runner runner;

@@ -1,5 +1,5 @@
+#include "app/tool.h"
 #include "classic.h"
-#include "cli/tool.h"
 #include "engine.h"
 #include "show.h"
 #include "sweep.h"
@@ -34,15 +34,19 @@ static const struct argp_option options[] = {
     {"type", SPEC_TYPE, "TYPE", 0, SPEC_TYPE_HELP " (default u8)", 0},
     {"chunk", SPEC_CHUNK, "SHAPE", 0, "Its chunks, in elements (default contiguous)", 0},
     {"filter", SPEC_FILTER, "LIST", 0, SPEC_FILTER_HELP, 0},
-    {"driver", DRIVER, "NAME", 0, "HDF5's file driver: sec2 (the default), core, stdio or direct", 0},
-    {"runs", RUNS, "N", 0, "Runs of each row (default 5; the classic test goes on until stable)", 0},
+    {"driver", DRIVER, "NAME", 0, "HDF5's file driver: sec2 (the default), core, stdio or direct",
+     0},
+    {"runs", RUNS, "N", 0, "Runs of each row (default 5; the classic test goes on until stable)",
+     0},
     {"time", TIME, "SECONDS", 0, "Time for each row, shared among its runs", 0},
     {NULL, 0, NULL, 0, "A workload on the device, instead of the classic test:", 2},
     {"size", SIZE, "SIZE", 0, "Size of the file (default 256MiB)", 0},
-    {"request", REQUEST, "SWEEP", 0, "Size of a request, such as 4k, 4k,1M or 4k:4M:x4 (default 1MiB)", 0},
+    {"request", REQUEST, "SWEEP", 0,
+     "Size of a request, such as 4k, 4k,1M or 4k:4M:x4 (default 1MiB)", 0},
     {"order", ORDER, "ORDER", 0, "seq (the default) or random", 0},
     {"op", OP, "LIST", 0, "read, write or read,write (the default)", 0},
-    {"engine", ENGINE, "LIST", 0, "posix, hdf5, aio, uring, mpiio, null or all (default posix,hdf5,aio)", 0},
+    {"engine", ENGINE, "LIST", 0,
+     "posix, hdf5, aio, uring, mpiio, null or all (default posix,hdf5,aio)", 0},
     {"depth", DEPTH, "SWEEP", 0,
      "Requests in flight for aio and uring, which always use O_DIRECT (default 32)", 0},
     {"direct", DIRECT, NULL, 0, "Use O_DIRECT in the other engines too", 0},
@@ -54,12 +58,14 @@ static const struct argp_option options[] = {
     {NULL, 0, NULL, 0, "Under mpirun, in a build configured --with-mpi:", 3},
     {"size-per-rank", SIZE_PER_RANK, "SIZE", 0,
      "Weak scaling: this much for each rank, where --size is the total", 0},
-    {"file-per-rank", FILE_PER_RANK, NULL, 0, "A file for each rank, instead of one that all share", 0},
-    {"decomposition", DECOMPOSITION, "KIND", 0, "blocked (the default) or interleaved, request by request",
+    {"file-per-rank", FILE_PER_RANK, NULL, 0, "A file for each rank, instead of one that all share",
      0},
+    {"decomposition", DECOMPOSITION, "KIND", 0,
+     "blocked (the default) or interleaved, request by request", 0},
     {"shift", SHIFT, "N", 0, "Read the data of the rank N further on, to defeat client caches", 0},
     {"collective", COLLECTIVE, NULL, 0, "Collective transfers in mpiio and hdf5", 0},
-    {"collective-metadata", COLLECTIVE_METADATA, NULL, 0, "Collective metadata reads and writes in hdf5", 0},
+    {"collective-metadata", COLLECTIVE_METADATA, NULL, 0,
+     "Collective metadata reads and writes in hdf5", 0},
     {"hint", HINT, "KEY=VALUE", 0, "An MPI-IO hint (repeat it for more)", 0},
     {0}};
 
@@ -109,7 +115,8 @@ static int parse(void *state, int key, const char *value, struct options *shared
         workload->file_per_rank = true;
         return 0;
     case DECOMPOSITION:
-        return parse_choice("--decomposition", value, (const char *const[]){"blocked", "interleaved", NULL},
+        return parse_choice("--decomposition", value,
+                            (const char *const[]){"blocked", "interleaved", NULL},
                             &workload->interleaved);
     case SHIFT:
         return parse_count("--shift", value, 0, INT32_MAX, &workload->shift);
@@ -136,7 +143,8 @@ static int measure(void *state, const struct options *shared, json_t *report)
 {
     struct workload *workload = state;
     (void)shared;
-    int result = workload->classic ? classic_measure(workload, report) : sweep_measure(workload, report);
+    int result =
+        workload->classic ? classic_measure(workload, report) : sweep_measure(workload, report);
     workload_describe(workload, report_parameters(report));
     return result;
 }
@@ -150,9 +158,11 @@ int main(int argc, char **argv)
                "With no options, the classic test times one cached megabyte. To reach the device:\n"
                "  iopipe --size 1G --cold --sync --dir /scratch",
         .options = options,
-        .fields = "name,request_bytes,depth,achieved_depth,bytes,bytes_per_s,median_bytes_per_s,bytes_per_s_"
+        .fields = "name,request_bytes,depth,achieved_depth,bytes,bytes_per_s,median_bytes_per_s,"
+                  "bytes_per_s_"
                   "low,bytes_per_s_high,ratio,ratio_low,ratio_high,runs,run_rsd," TIMED_FIELDS
-                  ",open_s,transfer_s,sync_s,close_s,direct,path,device_bytes,resident_bytes,verified_bytes,"
+                  ",open_s,transfer_s,sync_s,close_s,direct,path,device_bytes,resident_bytes,"
+                  "verified_bytes,"
                   "ranks,slowest_rank,imbalance,collective,not_collective,skipped",
         .parse = parse,
         .measure = measure,

@@ -1,10 +1,11 @@
 #include "pass.h"
 
-#include "cli/memory.h"
+#include "base/memory.h"
 #include "stamp.h"
 #include "team/team.h"
 
-/* Small writes go round this much different data, which is more than a compressing file system looks at. */
+/* Small writes go round this much different data, which is more than a compressing file system
+ * looks at. */
 #define VARIETY_BYTES (256 * KIB)
 
 static uint64_t slot_bytes(const struct job *job)
@@ -14,12 +15,13 @@ static uint64_t slot_bytes(const struct job *job)
 
 static unsigned slot_count(const struct job *job)
 {
-    return job->depth > 1 || !job->writing ? job->depth : (unsigned)ceil_div(VARIETY_BYTES, slot_bytes(job));
+    return job->depth > 1 || !job->writing ? job->depth
+                                           : (unsigned)ceil_div(VARIETY_BYTES, slot_bytes(job));
 }
 
 uint64_t runner_bytes(const struct job *job)
 {
-    return times(slot_bytes(job), slot_count(job));
+    return capped_product(slot_bytes(job), slot_count(job));
 }
 
 int runner_open(struct runner *runner, const struct job *job)
@@ -70,26 +72,30 @@ static struct course plan(struct job *job, struct pass *pass)
     const struct workload *workload = job->workload;
     uint64_t total = ceil_div(workload->size_bytes, job->request_bytes), ranks = team_size(),
              each = total / ranks;
-    struct course course = {
-        pass,
-        job,
-        .base = workload->interleaved ? job->share : each * job->share + min_u64(job->share, total % ranks),
-        .step = workload->interleaved ? ranks : 1,
-        .own = each + (job->share < total % ranks),
-        .random = workload->random && !job->creating};
+    struct course course = {pass,
+                            job,
+                            .base = workload->interleaved
+                                        ? job->share
+                                        : each * job->share + min_u64(job->share, total % ranks),
+                            .step = workload->interleaved ? ranks : 1,
+                            .own = each + (job->share < total % ranks),
+                            .random = workload->random && !job->creating};
     course.at = course.own ? pass->first % course.own : 0;
     course.left = pass->count ? pass->count : course.own;
-    /* Every rank must make each collective call, so none may stop early, and some need an empty one. */
+    /* Every rank must make each collective call, so none may stop early, and some need an empty
+     * one. */
     course.pads = job->collective && course.own < ceil_div(total, ranks);
-    course.deadline_ns =
-        pass->limit_s > 0 && !job->collective ? gauge_tic() + (uint64_t)(pass->limit_s * 1e9) : UINT64_MAX;
+    course.deadline_ns = pass->limit_s > 0 && !job->collective
+                             ? gauge_tic() + (uint64_t)(pass->limit_s * 1e9)
+                             : UINT64_MAX;
     return course;
 }
 
 static void aim(struct course *course, struct request *request)
 {
     const struct job *job = course->job;
-    uint64_t number = course->random ? shuffled(course->at, course->own, course->pass->seed) : course->at;
+    uint64_t number =
+        course->random ? shuffled(course->at, course->own, course->pass->seed) : course->at;
     request->offset = (course->base + number * course->step) * job->request_bytes;
     request->bytes = min_u64(job->request_bytes, job->workload->size_bytes - request->offset);
     request->done = 0;
@@ -110,8 +116,8 @@ static int account(struct course *course, const struct request *request, uint64_
         gauge_samples_add(pass->latencies, now_ns - request->begun_ns);
     else
         progress_show((double)pass->requests / (double)(pass->requests + course->left));
-    return pass->check ? stamp_check(course->job->workload, request->buffer, request->bytes, request->offset,
-                                     pass->generation)
+    return pass->check ? stamp_check(course->job->workload, request->buffer, request->bytes,
+                                     request->offset, pass->generation)
                        : 0;
 }
 
@@ -121,11 +127,13 @@ static int transfer_singly(struct runner *runner, struct course *course)
         struct request *request = &runner->slots[slot];
         aim(course, request);
         request->begun_ns = gauge_tic();
-        if (runner->job.engine->submit(&runner->job, &request, 1) || account(course, request, gauge_tic()))
+        if (runner->job.engine->submit(&runner->job, &request, 1) ||
+            account(course, request, gauge_tic()))
             return -1;
     }
     struct request empty = {.buffer = runner->pool};
-    return course->pads ? runner->job.engine->submit(&runner->job, &(struct request *){&empty}, 1) : 0;
+    return course->pads ? runner->job.engine->submit(&runner->job, &(struct request *){&empty}, 1)
+                        : 0;
 }
 
 static int transfer_queued(struct runner *runner, struct course *course)

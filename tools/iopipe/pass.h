@@ -16,11 +16,12 @@ struct runner {
 
 struct pass {
     /* What to do */
-    uint64_t first, count; /* of this rank's requests, going round after the last; count 0 for all */
-    uint64_t seed;         /* of their order */
-    uint64_t generation;   /* of the data */
-    double limit_s;        /* stop early after this long; 0 for no limit */
-    bool sync, check;      /* check: compare what is read with its stamps */
+    uint64_t first,
+        count;           /* of this rank's requests, going round after the last; count 0 for all */
+    uint64_t seed;       /* of their order */
+    uint64_t generation; /* of the data */
+    double limit_s;      /* stop early after this long; 0 for no limit */
+    bool sync, check;    /* check: compare what is read with its stamps */
     /* Where to add the times; both NULL for a pass that is not timed, and shows progress instead */
     struct gauge_timer *timer;
     struct gauge_samples *latencies;

@@ -10,7 +10,8 @@ static void plot_rows(const json_t *report, const json_t *rows, struct plot *plo
 {
     size_t count = json_array_size(rows);
     plot_figure(plot, "iopipe-bandwidth",
-                is_classic(report) ? "HDF5 beside raw memory and POSIX, all cached" : "Bandwidth by engine",
+                is_classic(report) ? "HDF5 beside raw memory and POSIX, all cached"
+                                   : "Bandwidth by engine",
                 workload_phrase(report), "Bandwidth (GB/s); whiskers span 90% of runs", "");
     plot_bars(plot, count);
     for (int hdf5 = 0; hdf5 < 2; hdf5++)
@@ -32,7 +33,8 @@ static void plot_rows(const json_t *report, const json_t *rows, struct plot *plo
         if (!has_value(row, "bytes_per_s_low"))
             continue;
         if (!drawn++)
-            plot_series(plot, NULL, "using 2:1:3:4 with xerrorbars linetype 7 linewidth 1 pointsize 0");
+            plot_series(plot, NULL,
+                        "using 2:1:3:4 with xerrorbars linetype 7 linewidth 1 pointsize 0");
         plot_point(plot, "%zu %g %g %g", i, get_real(row, "bytes_per_s") / 1e9,
                    get_real(row, "bytes_per_s_low") / 1e9, get_real(row, "bytes_per_s_high") / 1e9);
     }
@@ -49,7 +51,7 @@ static json_t *curves_of(const json_t *rows, const char *prefix, const char *alo
         if (strncmp(title, prefix, strlen(prefix)) != 0)
             continue;
         if (*along == 'd')
-            title = text_format("%s, %s", title, label_bytes(get_real(row, "request_bytes")).s);
+            title = text_format("%s, %s", title, label_bytes(get_real(row, "request_bytes")).text);
         else if (!strstr(title, "raw") && !strstr(title, "hdf5") && !strstr(title, "mpiio"))
             title = text_format("%s, depth %.0f", title, get_real(row, "depth"));
         json_array_append(put_array(curves, title), row);
@@ -65,11 +67,13 @@ static void plot_sweep(const json_t *report, const json_t *rows, bool writing, c
     double least = INFINITY, most = 0;
     const char *title;
     json_t *curve;
-    plot_figure(plot, text_format("iopipe-%s-%s", by_depth ? "depth" : "request", writing ? "write" : "read"),
-                text_format("%s bandwidth against %s", writing ? "Write" : "Read",
-                            by_depth ? "queue depth" : "request size"),
-                workload_phrase(report), by_depth ? "Queue depth (requests)" : "Request size",
-                "Bandwidth (GB/s); bars span 90% of runs");
+    plot_figure(
+        plot,
+        text_format("iopipe-%s-%s", by_depth ? "depth" : "request", writing ? "write" : "read"),
+        text_format("%s bandwidth against %s", writing ? "Write" : "Read",
+                    by_depth ? "queue depth" : "request size"),
+        workload_phrase(report), by_depth ? "Queue depth (requests)" : "Request size",
+        "Bandwidth (GB/s); bars span 90% of runs");
     json_object_foreach (curves, title, curve) {
         if (json_array_size(curve) < 2 || plot->series == MAX_SERIES)
             continue;
@@ -104,11 +108,13 @@ static void plot_latency(const json_t *report, const json_t *rows, bool writing,
     /* Of a long sweep, rows evenly spread over it. */
     EACH (row, rows) {
         if (strncmp(get_text(row, "name"), prefix, strlen(prefix)) != 0 ||
-            seen++ * 8 < plot->series * count || !json_object_size(json_object_get(row, "percentiles_s")))
+            seen++ * 8 < plot->series * count ||
+            !json_object_size(json_object_get(row, "percentiles_s")))
             continue;
         plot_series(plot, row_title(row, rows), "using 1:2 with linespoints");
         json_object_foreach (json_object_get(row, "percentiles_s"), percent, seconds)
-            plot_point(plot, "%g %g", fmax(1e-3, json_number_value(seconds) * 1e6), strtod(percent, NULL));
+            plot_point(plot, "%g %g", fmax(1e-3, json_number_value(seconds) * 1e6),
+                       strtod(percent, NULL));
     }
 }
 

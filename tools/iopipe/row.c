@@ -25,11 +25,13 @@ static const char *path_of(const struct row *row)
     if (job->writing)
         return job->direct || job->workload->sync ? "device" : "page cache";
     if (totals->fetches_unknown)
-        return job->direct || (job->workload->cold && totals->resident_bytes < job->workload->size_bytes / 10)
+        return job->direct || (job->workload->cold &&
+                               totals->resident_bytes < job->workload->size_bytes / 10)
                    ? "device"
                    : "page cache";
-    return (double)totals->fetched_bytes >= 0.9 * row->stored_share * (double)totals->bytes ? "device"
-                                                                                            : "page cache";
+    return (double)totals->fetched_bytes >= 0.9 * row->stored_share * (double)totals->bytes
+               ? "device"
+               : "page cache";
 }
 
 static void warn(const struct row *row, const json_t *out, json_t *report)
@@ -38,23 +40,25 @@ static void warn(const struct row *row, const json_t *out, json_t *report)
     if (job->engine->file == FILE_NONE)
         return;
     if (*get_text(out, "path") == 'p')
-        report_warn(
-            report,
-            job->writing
-                ? "some writes were timed only into the page cache, not to the device; add --sync or --direct"
-            : job->direct || job->workload->cold
-                ? "some reads were served from the page cache or another cache in spite of --cold or "
-                  "O_DIRECT; use a --size larger than memory"
-                : "some reads were served from the page cache, not the device; add --cold or --direct");
+        report_warn(report, job->writing ? "some writes were timed only into the page cache, not "
+                                           "to the device; add --sync or --direct"
+                            : job->direct || job->workload->cold
+                                ? "some reads were served from the page cache or another cache in "
+                                  "spite of --cold or "
+                                  "O_DIRECT; use a --size larger than memory"
+                                : "some reads were served from the page cache, not the device; add "
+                                  "--cold or --direct");
     if (row->totals.resident_bytes > job->workload->size_bytes / 20)
-        report_warn(report, text_format("--cold left %s of a file resident; use --direct, or another --dir",
-                                        label_bytes((double)row->totals.resident_bytes).s));
+        report_warn(report,
+                    text_format("--cold left %s of a file resident; use --direct, or another --dir",
+                                label_bytes((double)row->totals.resident_bytes).text));
     if (row->totals.elapsed_s / (double)row->rates.count < SHORTEST_RUN_S)
         report_warn(report, "some runs were too short to trust, under 10 ms each; raise --size");
     else if (get_real(out, "run_rsd") > NOISY_RSD)
-        report_warn(report, text_format("'%s' with %s requests is too noisy to trust: its runs differ by "
-                                        "over 25%%; stop other work, or raise --runs or --size",
-                                        row_name(job), label_bytes((double)job->request_bytes).s));
+        report_warn(report,
+                    text_format("'%s' with %s requests is too noisy to trust: its runs differ by "
+                                "over 25%%; stop other work, or raise --runs or --size",
+                                row_name(job), label_bytes((double)job->request_bytes).text));
 }
 
 int row_report(struct row *row, json_t *report)
@@ -72,9 +76,9 @@ int row_report(struct row *row, json_t *report)
     put_count(out, "bytes", totals->bytes);
     /* Little's law: the mean number of requests under way, on this rank. */
     put_real(out, "achieved_depth",
-             job->engine->reap
-                 ? row->latencies.ns.mean * (double)row->latencies.ns.count / 1e9 / row->own_transfer_s
-                 : 1);
+             job->engine->reap ? row->latencies.ns.mean * (double)row->latencies.ns.count / 1e9 /
+                                     row->own_transfer_s
+                               : 1);
     if (ranks_merge(report, out, &row->timer, &row->latencies, &row->own_bytes,
                     (const char *const[]){"bytes", NULL}))
         return -1;
@@ -86,7 +90,8 @@ int row_report(struct row *row, json_t *report)
         bool granted = job->collective && totals->collective.granted == totals->collective.calls;
         put_flag(out, "collective", granted);
         put_text(out, "not_collective",
-                 granted ? NULL : h5_collective_causes(job->collective ? totals->collective.causes : 1));
+                 granted ? NULL
+                         : h5_collective_causes(job->collective ? totals->collective.causes : 1));
     }
     spread_put_rates(&row->rates, out);
     spread_put_ratio(&row->ratios, out);
@@ -100,7 +105,7 @@ int row_report(struct row *row, json_t *report)
         put_count(out, "verified_bytes", totals->verified_bytes);
     static const double percents[] = {0, 1, 5, 10, 25, 50, 75, 90, 95, 99, 99.9, 100};
     for (size_t i = 0; i < COUNT_OF(percents); i++)
-        put_real(put_object(out, "percentiles_s"), label_format("%g", percents[i]).s,
+        put_real(put_object(out, "percentiles_s"), label_format("%g", percents[i]).text,
                  gauge_samples_percentile(&row->latencies, percents[i]) / 1e9);
     warn(row, out, report);
     return 0;

@@ -1,6 +1,6 @@
 #include "spread.h"
 
-#include "cli/memory.h"
+#include "base/memory.h"
 
 #include <math.h>
 

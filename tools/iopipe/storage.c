@@ -1,6 +1,6 @@
 #include "storage.h"
 
-#include "cli/system.h"
+#include "base/system.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -20,11 +20,9 @@ bool storage_is_memory(const char *dir)
 void storage_warn(const char *dir, json_t *report)
 {
     if (storage_is_memory(dir))
-        report_warn(
-            report,
-            text_format(
-                "'%s' is on tmpfs, so these figures are memory's; point --dir at the storage that you mean",
-                dir));
+        report_warn(report, text_format("'%s' is on tmpfs, so these figures are memory's; point "
+                                        "--dir at the storage that you mean",
+                                        dir));
 }
 
 const char *storage_direct_obstacle(const char *path, uint64_t request_bytes, uint64_t size_bytes)
@@ -46,7 +44,8 @@ const char *storage_direct_obstacle(const char *path, uint64_t request_bytes, ui
         alignment = status.stx_dio_offset_align;
 #endif
     if (!alignment)
-        return "this file system would silently buffer O_DIRECT; use --cold --sync with posix and hdf5";
+        return "this file system would silently buffer O_DIRECT; use --cold --sync with posix and "
+               "hdf5";
     if (request_bytes % alignment || size_bytes % alignment)
         return text_format("O_DIRECT here needs --request and --size to be multiples of %zu bytes",
                            alignment);

@@ -16,7 +16,8 @@ int storage_sync(const char *path);
 int storage_evict(const char *path, uint64_t *resident_bytes);
 /* Reads the file back into the page cache. */
 int storage_warm(const char *path);
-/* The bytes that this process has fetched from devices so far; false where the kernel does not count them. */
+/* The bytes that this process has fetched from devices so far; false where the kernel does not
+ * count them. */
 bool storage_bytes_fetched(uint64_t *bytes);
 
 #endif

@@ -1,7 +1,7 @@
 #include "sweep.h"
 
-#include "cli/memory.h"
-#include "cli/system.h"
+#include "base/memory.h"
+#include "base/system.h"
 #include "files.h"
 #include "row.h"
 #include "storage.h"
@@ -32,18 +32,21 @@ static int plan_group(struct group *group, const struct workload *workload, bool
 {
     group->count = 0;
     for (enum engine_id id = 0; id < ENGINES; id++)
-        for (size_t i = 0; (workload->engines >> id) & 1 && i < (is_queued(id) ? workload->depths.count : 1);
+        for (size_t i = 0;
+             (workload->engines >> id) & 1 && i < (is_queued(id) ? workload->depths.count : 1);
              i++) {
-            if (memory_reserve(&group->rows, &group->capacity, group->count + 1, sizeof *group->rows))
+            if (memory_reserve(&group->rows, &group->capacity, group->count + 1,
+                               sizeof *group->rows))
                 return -1;
             group->rows[group->count++] = (struct row){
                 .job = {workload, engines[id], .writing = writing, .request_bytes = request_bytes,
-                        .collective = workload->collective && (id == ENGINE_HDF5 || id == ENGINE_MPIIO),
+                        .collective =
+                            workload->collective && (id == ENGINE_HDF5 || id == ENGINE_MPIIO),
                         .share = writing ? team_rank() : shifted(workload),
                         .depth = is_queued(id) ? (unsigned)workload->depths.values[i].number : 1,
-                        .direct =
-                            id != ENGINE_NULL && (workload->direct || is_queued(id) ||
-                                                  (id == ENGINE_HDF5 && workload->driver == DRIVER_DIRECT))}};
+                        .direct = id != ENGINE_NULL &&
+                                  (workload->direct || is_queued(id) ||
+                                   (id == ENGINE_HDF5 && workload->driver == DRIVER_DIRECT))}};
         }
     return 0;
 }
@@ -63,10 +66,11 @@ static int check_needs(struct group *group, const struct workload *workload)
     }
     struct layout layout = spec_layout(&workload->spec);
     if (files[FILE_HDF5] && layout.chunk.rank)
-        files[FILE_HDF5] = min_u64(MAX_SIZE, times(layout_chunks(&layout), layout_chunk_bytes(&layout)));
+        files[FILE_HDF5] =
+            min_u64(MAX_SIZE, capped_product(layout_chunks(&layout), layout_chunk_bytes(&layout)));
     uint64_t disk = files[FILE_RAW] + files[FILE_HDF5];
     disk = workload->file_per_rank ? disk / team_size() * team_neighbours() : disk;
-    buffers = min_u64(MAX_SIZE, times(buffers, team_neighbours()));
+    buffers = min_u64(MAX_SIZE, capped_product(buffers, team_neighbours()));
     buffers += (workload->driver == DRIVER_CORE ? files[FILE_HDF5] : 0) +
                (storage_is_memory(workload->dir) ? disk : 0);
     return (files[FILE_HDF5] && spec_check_filters(&workload->spec)) ||
@@ -91,7 +95,8 @@ static int open_row(struct row *row, struct file *file)
     job->path = job->writing ? file->path : file->read_path;
     row->skipped = job->engine->obstacle ? job->engine->obstacle(job) : NULL;
     if (!row->skipped && job->direct)
-        row->skipped = storage_direct_obstacle(job->path, job->request_bytes, job->workload->size_bytes);
+        row->skipped =
+            storage_direct_obstacle(job->path, job->request_bytes, job->workload->size_bytes);
     bool skipped = row->skipped;
     if (error_status() || team_merge(&skipped, sizeof skipped, either))
         return -1;
@@ -106,15 +111,16 @@ static int open_row(struct row *row, struct file *file)
             return fail_errno("cannot size '%s'", file->path);
         double files = job->workload->file_per_rank ? team_size() : 1;
         bool filtered = job->engine->file == FILE_HDF5 && job->workload->spec.filter_count;
-        row->stored_share =
-            filtered ? fmin(1, 512 * (double)status.st_blocks * files / (double)job->workload->size_bytes)
-                     : 1;
+        row->stored_share = filtered ? fmin(1, 512 * (double)status.st_blocks * files /
+                                                   (double)job->workload->size_bytes)
+                                     : 1;
     }
     return runner_open(&row->runner, job);
 }
 
 /* Reads back, through the same engine and from the device, the requests that a timed pass made. */
-static int verify(struct row *row, struct file *file, const struct pass *timed, uint64_t *verified_bytes)
+static int verify(struct row *row, struct file *file, const struct pass *timed,
+                  uint64_t *verified_bytes)
 {
     struct job reader = row->job;
     struct runner runner = {0};
@@ -193,7 +199,8 @@ static int run_row(struct row *row, struct file *file)
     row->runner.job.granted = (struct collective){0};
     row->own_bytes += pass.bytes;
     row->own_transfer_s += pass.phase_s[PHASE_TRANSFER];
-    row->next_request += pass.requests; /* a run that --time cut short does not meet the same bytes again */
+    row->next_request +=
+        pass.requests; /* a run that --time cut short does not meet the same bytes again */
     if (team_agree(0))
         return -1; /* what follows must not slow a rank that is still being timed */
     if (job->writing && job->path) {
@@ -213,11 +220,13 @@ static int run_row(struct row *row, struct file *file)
 static bool wants_run(const struct row *row)
 {
     const struct workload *workload = row->job.workload;
-    /* Syncing and evicting between runs is not timed, so tiny files need a bound on the runs too. */
+    /* Syncing and evicting between runs is not timed, so tiny files need a bound on the runs too.
+     */
     uint64_t most =
         row->job.writing || workload->cold ? 20 * workload->runs : MAX_RUNS / 100 * workload->runs;
-    return !row->skipped && (row->rates.count < workload->runs ||
-                             (row->totals.elapsed_s < 0.95 * workload->time_s && row->rates.count < most));
+    return !row->skipped &&
+           (row->rates.count < workload->runs ||
+            (row->totals.elapsed_s < 0.95 * workload->time_s && row->rates.count < most));
 }
 
 /* Gives each row that wants one a run, and pairs it with the raw row's. Returns how many ran. */
@@ -231,7 +240,7 @@ static int run_round(struct group *group, struct file *files, uint64_t round)
         if (!wants_run(row))
             continue;
         step_begin("%s, %s requests, depth %u, run %zu", row_name(&row->job),
-                   label_bytes((double)row->job.request_bytes).s, row->job.depth, round + 1);
+                   label_bytes((double)row->job.request_bytes).text, row->job.depth, round + 1);
         progress_show(workload->time_s > 0 ? row->totals.elapsed_s / workload->time_s
                                            : (double)round / (double)workload->runs);
         if (step_end(run_row(row, &files[row->job.engine->file])))
@@ -269,7 +278,8 @@ int sweep_measure(const struct workload *workload, json_t *report)
     int result = check_needs(&group, workload);
     storage_warn(workload->dir, report);
     for (unsigned operation = WRITES; operation >= READS; operation--)
-        for (size_t i = 0; !result && (workload->operations & operation) && i < workload->requests.count; i++)
+        for (size_t i = 0;
+             !result && (workload->operations & operation) && i < workload->requests.count; i++)
             result = plan_group(&group, workload, operation == WRITES,
                                 (uint64_t)workload->requests.values[i].number) ||
                              run_group(&group, files, report)

@@ -1,4 +1,5 @@
-/* Runs every row of a workload. Rows of the same operation and request size take turns, run by run. */
+/* Runs every row of a workload. Rows of the same operation and request size take turns, run by run.
+ */
 #ifndef IOPIPE_SWEEP_H
 #define IOPIPE_SWEEP_H
 

@@ -2,7 +2,7 @@
 
 #include "engine.h"
 
-#include "h5/parallel.h"
+#include "dataset/parallel.h"
 #include "team/team.h"
 
 #include <math.h>
@@ -10,7 +10,8 @@
 
 const char *const driver_names[] = {"sec2", "core", "stdio", "direct", NULL};
 
-/* The largest request up to `bytes` that cuts the dataset into equal boxes; at least one element. */
+/* The largest request up to `bytes` that cuts the dataset into equal boxes; at least one element.
+ */
 static uint64_t fitting_request(const struct layout *layout, uint64_t bytes)
 {
     uint64_t slab = layout->element_bytes;
@@ -34,8 +35,10 @@ void workload_select(const struct workload *workload, uint64_t offset, uint64_t 
     selection->kind = SELECT_REGULAR;
     selection->rank = shape->rank;
     selection->elements = count;
-    for (unsigned i = shape->rank; i-- > 0; first /= shape->dim[i], count = ceil_div(count, shape->dim[i]))
-        selection->axis[i] = (struct axis){first % shape->dim[i], 1, 1, min_u64(count, shape->dim[i])};
+    for (unsigned i = shape->rank; i-- > 0;
+         first /= shape->dim[i], count = ceil_div(count, shape->dim[i]))
+        selection->axis[i] =
+            (struct axis){first % shape->dim[i], 1, 1, min_u64(count, shape->dim[i])};
 }
 
 static int settle_shape(struct workload *workload)
@@ -43,22 +46,24 @@ static int settle_shape(struct workload *workload)
     struct spec *spec = &workload->spec;
     uint64_t element = spec_layout(spec).element_bytes;
     if (!spec->shape.rank && spec->chunk.rank > 1 && !workload->classic)
-        return fail_usage("--chunk: with --size the dataset has one axis; give --shape for more, or a chunk "
-                          "such as 262144");
+        return fail_usage(
+            "--chunk: with --size the dataset has one axis; give --shape for more, or a chunk "
+            "such as 262144");
     if (!spec->shape.rank && workload->size_bytes % element)
         return fail_usage("--size: %s bytes is not a whole number of %s elements",
-                          label_count((double)workload->size_bytes).s, spec_type_name(spec));
+                          label_count((double)workload->size_bytes).text, spec_type_name(spec));
     if (!spec->shape.rank)
         spec->shape =
             workload->classic
                 ? (struct shape){2, {1000, 1000}}
-                : (struct shape){1, {(workload->size_bytes ? workload->size_bytes : 256 * MIB) / element}};
+                : (struct shape){
+                      1, {(workload->size_bytes ? workload->size_bytes : 256 * MIB) / element}};
     if (spec_check(spec))
         return -1;
     uint64_t bytes = shape_elements(&spec->shape) * element;
     if (workload->size_bytes && workload->size_bytes != bytes)
         return fail_usage("--size differs from the %s bytes of --shape; give only one of them",
-                          label_count((double)bytes).s);
+                          label_count((double)bytes).text);
     workload->size_bytes = bytes;
     return 0;
 }
@@ -77,12 +82,14 @@ int workload_add_hint(struct workload *workload, const char *hint)
 bool workload_is_parallel(const struct workload *workload)
 {
     return team_has_mpi() && !workload->file_per_rank && !workload->classic &&
-           (team_size() > 1 || workload->collective || workload->collective_metadata || workload->hint_count);
+           (team_size() > 1 || workload->collective || workload->collective_metadata ||
+            workload->hint_count);
 }
 
 static int settle_ranks(struct workload *workload)
 {
-    if (!team_has_mpi() && (workload->collective || workload->collective_metadata || workload->hint_count))
+    if (!team_has_mpi() &&
+        (workload->collective || workload->collective_metadata || workload->hint_count))
         return fail_usage(
             "--collective, --collective-metadata and --hint need a build configured --with-mpi");
     if (workload->file_per_rank &&
@@ -90,7 +97,7 @@ static int settle_ranks(struct workload *workload)
         return fail_usage("--file-per-rank leaves nothing to interleave or to do collectively");
     if (workload->rank_bytes && (workload->size_bytes || workload->spec.shape.rank))
         return fail_usage("--size-per-rank replaces --size and --shape; give one of them");
-    if (times(workload->rank_bytes, team_size()) > MAX_SIZE)
+    if (capped_product(workload->rank_bytes, team_size()) > MAX_SIZE)
         return fail_usage("--size-per-rank: the total is over the limit of 1 EiB");
     workload->size_bytes += workload->rank_bytes * team_size();
     workload->classic &= team_size() == 1;
@@ -122,12 +129,14 @@ int workload_settle(struct workload *workload)
         uint64_t bytes = (uint64_t)workload->requests.values[i].number,
                  fitting = fitting_request(&layout, bytes);
         if (bytes > workload->size_bytes)
-            return fail_usage("--request: %s is more than the file's %s", label_bytes((double)bytes).s,
-                              label_bytes((double)workload->size_bytes).s);
+            return fail_usage("--request: %s is more than the file's %s",
+                              label_bytes((double)bytes).text,
+                              label_bytes((double)workload->size_bytes).text);
         if (fitting != bytes)
             return fail_usage(
-                "--request: %zu bytes do not cut %s of %s into whole rows and elements; %zu would", bytes,
-                label_shape(&layout.shape, "x").s, spec_type_name(&workload->spec), fitting);
+                "--request: %zu bytes do not cut %s of %s into whole rows and elements; %zu would",
+                bytes, label_shape(&layout.shape, "x").text, spec_type_name(&workload->spec),
+                fitting);
     }
     for (size_t i = 0; i < workload->depths.count; i++)
         if (workload->depths.values[i].number > MAX_DEPTH)
@@ -140,11 +149,12 @@ void workload_describe(const struct workload *workload, json_t *parameters)
     put_text(parameters, "test", workload->classic ? "classic" : "workload");
     put_count(parameters, "size_bytes", workload->size_bytes);
     spec_describe(&workload->spec, parameters);
-    put_text(parameters, "driver",
-             workload_is_parallel(workload)
-                 ? "mpio"
-                 : driver_names[workload->direct && workload->driver == DRIVER_SEC2 ? DRIVER_DIRECT
-                                                                                    : workload->driver]);
+    put_text(
+        parameters, "driver",
+        workload_is_parallel(workload)
+            ? "mpio"
+            : driver_names[workload->direct && workload->driver == DRIVER_SEC2 ? DRIVER_DIRECT
+                                                                               : workload->driver]);
     put_real(parameters, "time_s", workload->time_s > 0 ? workload->time_s : NAN);
     put_count(parameters, "runs", workload->runs);
     put_count(parameters, "seed", workload->seed);
@@ -172,23 +182,25 @@ void workload_describe(const struct workload *workload, json_t *parameters)
     put_flag(parameters, "collective_metadata", workload->collective_metadata);
     put_count(parameters, "shift", workload->shift % team_size());
     for (size_t i = 0; i < workload->hint_count; i++)
-        json_array_append_new(put_array(parameters, "hints"), json_string(text_valid(workload->hints[i])));
+        json_array_append_new(put_array(parameters, "hints"),
+                              json_string(text_valid(workload->hints[i])));
 }
 
 hid_t workload_file_access(const struct workload *workload, bool direct)
 {
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    int result =
-        access < 0 ? -1
-        : workload_is_parallel(workload)
-            ? h5_use_mpi(access, workload->hints, workload->hint_count, workload->collective_metadata)
-        : direct                           ? h5_use_direct(access)
-        : workload->driver == DRIVER_CORE  ? H5Pset_fapl_core(access, workload->size_bytes + MIB, true)
-        : workload->driver == DRIVER_STDIO ? H5Pset_fapl_stdio(access)
-                                           : H5Pset_fapl_sec2(access);
+    int result = access < 0 ? -1
+                 : workload_is_parallel(workload)
+                     ? h5_use_mpi(access, workload->hints, workload->hint_count,
+                                  workload->collective_metadata)
+                 : direct ? h5_use_direct(access)
+                 : workload->driver == DRIVER_CORE
+                     ? H5Pset_fapl_core(access, workload->size_bytes + MIB, true)
+                 : workload->driver == DRIVER_STDIO ? H5Pset_fapl_stdio(access)
+                                                    : H5Pset_fapl_sec2(access);
     if (result >= 0 && workload->alignment_bytes)
-        result =
-            H5Pset_alignment(access, min_u64(workload->alignment_bytes, 64 * KIB), workload->alignment_bytes);
+        result = H5Pset_alignment(access, min_u64(workload->alignment_bytes, 64 * KIB),
+                                  workload->alignment_bytes);
     if (result >= 0)
         return access;
     h5_record("cannot use the %s driver", driver_names[workload->driver]);

@@ -2,15 +2,18 @@
 #ifndef IOPIPE_WORKLOAD_H
 #define IOPIPE_WORKLOAD_H
 
-#include "cli/values.h"
-#include "h5/spec.h"
+#include "access/access.h"
+#include "app/spec.h"
+#include "app/values.h"
 
 #define MAX_DEPTH 4096
 #define MAX_HINTS 64
 #define MAX_RUNS 100000
 
 enum driver { DRIVER_SEC2, DRIVER_CORE, DRIVER_STDIO, DRIVER_DIRECT };
+
 extern const char *const driver_names[];
+
 enum { READS = 1, WRITES = 2 };
 
 struct workload {
@@ -37,7 +40,8 @@ int workload_add_hint(struct workload *workload, const char *hint);
 /* Fills in the defaults, and checks the options against each other. */
 int workload_settle(struct workload *workload);
 void workload_describe(const struct workload *workload, json_t *parameters);
-/* The part of the dataset that holds a range of bytes which workload_settle has found to be a box. */
+/* The part of the dataset that holds a range of bytes which workload_settle has found to be a box.
+ */
 void workload_select(const struct workload *workload, uint64_t offset, uint64_t bytes,
                      struct selection *selection);
 /* Whether HDF5 opens the file through MPI-IO. */

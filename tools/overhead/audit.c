@@ -1,7 +1,7 @@
 #include "audit.h"
 
-#include "cli/memory.h"
-#include "cli/progress.h"
+#include "app/progress.h"
+#include "base/memory.h"
 
 #include <math.h>
 #include <sys/stat.h>
@@ -35,7 +35,7 @@ static void add_row(const struct audit *audit, const struct audited *audited)
     put_text(row, "index", description->index);
     put_count(row, "chunks", chunked ? audited->allocation.chunks : UINT64_MAX);
     put_count(row, "possible_chunks", chunked ? layout_chunks(layout) : UINT64_MAX);
-    put_count(row, "logical_bytes", times(description->elements, layout->element_bytes));
+    put_count(row, "logical_bytes", capped_product(description->elements, layout->element_bytes));
     put_count(row, "stored_bytes", stored);
     put_count(row, "index_bytes", audited->index_bytes);
     put_count(row, "padding_bytes", padding);
@@ -47,25 +47,30 @@ static void add_row(const struct audit *audit, const struct audited *audited)
                         (double)padding) /
                            (double)stored
                      : NAN);
-    put_count(row, "overhead_bytes", audited->index_bytes + (known && !layout->filtered ? padding : 0));
+    put_count(row, "overhead_bytes",
+              audited->index_bytes + (known && !layout->filtered ? padding : 0));
 }
 
-static int add_dataset(struct audit *audit, const char *path, hid_t dataset, const struct object_size *size)
+static int add_dataset(struct audit *audit, const char *path, hid_t dataset,
+                       const struct object_size *size)
 {
     struct audited audited = {audit->subject, .index_bytes = size->index_bytes};
     const struct description *description = &audited.description;
     audited.subject.dataset = path;
     if (input_describe(dataset, &audited.description) ||
-        input_allocation(dataset, description, &audited.allocation) || padding_count(dataset, &audited))
+        input_allocation(dataset, description, &audited.allocation) ||
+        padding_count(dataset, &audited))
         return -1;
     audited.subject.filter = description->filter;
     audit->datasets++;
     audit->index_bytes += size->index_bytes;
     audit->data_bytes += description->storage == STORAGE_EXTERNAL ? 0 : audited.allocation.bytes;
-    audit->metadata_bytes -=
-        description->storage == STORAGE_COMPACT ? audited.allocation.bytes : 0; /* it lies in the header */
+    audit->metadata_bytes -= description->storage == STORAGE_COMPACT
+                                 ? audited.allocation.bytes
+                                 : 0; /* it lies in the header */
     /* A virtual dataset keeps its mapping in the heap too. */
-    audit->variable_length |= description->variable_length || description->storage == STORAGE_VIRTUAL;
+    audit->variable_length |=
+        description->variable_length || description->storage == STORAGE_VIRTUAL;
     add_row(audit, &audited);
     findings_for_dataset(&audited, &audit->usual, audit->report);
     return 0;
@@ -77,8 +82,8 @@ static int add_object_bytes(struct audit *audit, const char *path, hid_t object)
     bool is_dataset = H5Iget_type(object) == H5I_DATASET;
     if (h5_object_size(object, &size) || (is_dataset && add_dataset(audit, path, object, &size)))
         return -1;
-    audit->metadata_bytes +=
-        size.header_bytes + size.heap_bytes + size.attribute_bytes + (is_dataset ? 0 : size.index_bytes);
+    audit->metadata_bytes += size.header_bytes + size.heap_bytes + size.attribute_bytes +
+                             (is_dataset ? 0 : size.index_bytes);
     if (!size.attributes)
         return 0;
     if (memory_reserve(&audit->attributed, &audit->attributed_capacity, audit->attributed_count + 1,
@@ -106,7 +111,8 @@ static int visit(struct walk *walk, const char *path, hid_t object)
     return 0;
 }
 
-static herr_t stop_at_variable(hid_t object, const char *name, const H5A_info_t *info, void *context)
+static herr_t stop_at_variable(hid_t object, const char *name, const H5A_info_t *info,
+                               void *context)
 {
     (void)info, (void)context;
     H5_AUTO hid_t attribute = H5Aopen(object, name, H5P_DEFAULT);
@@ -114,14 +120,14 @@ static herr_t stop_at_variable(hid_t object, const char *name, const H5A_info_t 
     return type < 0 ? h5_fail("cannot open an attribute") : input_is_variable(type);
 }
 
-/* Opening every attribute is slow, so it is done only where the answer matters. One that cannot be read
- * might be of variable length. */
+/* Opening every attribute is slow, so it is done only where the answer matters. One that cannot be
+ * read might be of variable length. */
 static int check_attributes(struct audit *audit, hid_t file)
 {
     for (size_t i = 0; !audit->variable_length && i < audit->attributed_count; i++) {
         H5_AUTO hid_t object = h5_open_address(file, audit->attributed[i]);
-        audit->variable_length = object < 0 || H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_NATIVE, NULL,
-                                                           stop_at_variable, NULL) != 0;
+        audit->variable_length = object < 0 || H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_NATIVE,
+                                                           NULL, stop_at_variable, NULL) != 0;
     }
     if (error_is_hdf5s())
         error_clear();
@@ -133,15 +139,18 @@ static int add_totals(struct audit *audit, hid_t file, uint64_t file_bytes)
     H5F_info2_t info;
     hsize_t user_block;
     H5_AUTO hid_t creation = H5Fget_create_plist(file);
-    if (creation < 0 || H5Pget_userblock(creation, &user_block) < 0 || H5Fget_info2(file, &info) < 0)
+    if (creation < 0 || H5Pget_userblock(creation, &user_block) < 0 ||
+        H5Fget_info2(file, &info) < 0)
         return h5_fail("cannot read the superblock of '%s'", audit->subject.file);
-    audit->metadata_bytes += info.super.super_size + info.super.super_ext_size + info.free.meta_size +
-                             info.sohm.hdr_size + info.sohm.msgs_info.index_size +
-                             info.sohm.msgs_info.heap_size;
+    audit->metadata_bytes += info.super.super_size + info.super.super_ext_size +
+                             info.free.meta_size + info.sohm.hdr_size +
+                             info.sohm.msgs_info.index_size + info.sohm.msgs_info.heap_size;
     uint64_t known = user_block + audit->data_bytes + audit->index_bytes + audit->metadata_bytes;
     if (known > file_bytes)
-        return fail("'%s' is damaged or still being written: its objects claim %s bytes, but it has %s",
-                    audit->subject.file, label_count((double)known).s, label_count((double)file_bytes).s);
+        return fail(
+            "'%s' is damaged or still being written: its objects claim %s bytes, but it has %s",
+            audit->subject.file, label_count((double)known).text,
+            label_count((double)file_bytes).text);
     if (file_bytes - known >= LEAST_HEAP_BYTES && check_attributes(audit, file))
         return -1;
     json_t *totals = add_object(put_array(audit->report, "files"));
@@ -168,13 +177,15 @@ int audit_file(const char *path, json_t *report)
 {
     struct audit audit = {{.visit = visit}, report, .subject.file = path};
     struct stat status;
-    H5_AUTO hid_t file = input_open(path);
+    H5_AUTO hid_t file = input_open(path, NULL);
     if (file < 0 || h5_default_cache(&audit.usual))
         return -1;
     if (stat(path, &status))
         return fail_errno("cannot size '%s'", path);
     audit.subject.netcdf = input_is_netcdf(file);
-    int result = input_walk(file, &audit.walk) || add_totals(&audit, file, (uint64_t)status.st_size) ? -1 : 0;
+    int result = input_walk(file, &audit.walk) || add_totals(&audit, file, (uint64_t)status.st_size)
+                     ? -1
+                     : 0;
     free(audit.attributed);
     return result;
 }

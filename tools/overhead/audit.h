@@ -2,12 +2,12 @@
 #ifndef OVERHEAD_AUDIT_H
 #define OVERHEAD_AUDIT_H
 
-#include "cache/snippets.h"
-#include "h5/input.h"
+#include "advice/snippets.h"
+#include "dataset/input.h"
 #include "report/report.h"
 
-/* Adds a row for each dataset, the file's totals under "files", and findings. A file that cannot be opened
- * fails; an object that cannot be read gets a row with its "error". */
+/* Adds a row for each dataset, the file's totals under "files", and findings. A file that cannot be
+ * opened fails; an object that cannot be read gets a row with its "error". */
 int audit_file(const char *path, json_t *report);
 
 struct audited {

@@ -1,11 +1,12 @@
 #include "experiment.h"
 
+#include "access/dataspace.h"
 #include "access/visit.h"
-#include "cli/memory.h"
-#include "cli/scratch.h"
-#include "cli/system.h"
-#include "h5/counting.h"
-#include "h5/input.h"
+#include "app/scratch.h"
+#include "base/memory.h"
+#include "base/system.h"
+#include "dataset/counting.h"
+#include "dataset/input.h"
 
 #include <math.h>
 #include <string.h>
@@ -28,6 +29,7 @@ struct filling {
     const char *path;
     hid_t access, transfer, file, dataset, file_space, memory_space;
     char *buffer;
+    struct io_counts counts;
     struct gauge_timer timer;
     struct gauge_samples samples;
 };
@@ -37,7 +39,7 @@ struct spec experiment_spec(const struct experiment *experiment)
     struct spec spec = experiment->spec;
     if (!spec.shape.rank) {
         spec.shape = spec.chunk;
-        spec.shape.dim[0] = times(spec.chunk.dim[0], experiment->chunks);
+        spec.shape.dim[0] = capped_product(spec.chunk.dim[0], experiment->chunks);
     }
     /* The number of unlimited axes is what makes the library choose among the newer indexes. */
     if (experiment->index == BTREE2 && spec.shape.rank == 1) {
@@ -64,23 +66,27 @@ static int create(struct filling *filling)
     const struct experiment *experiment = filling->experiment;
     const double *ratios = experiment->ratios;
     uint64_t bytes = layout_chunk_bytes(&filling->layout);
-    if (system_need_disk(experiment->dir,
-                         times(filling->chunks, bytes + 48 + (uint64_t)16 * filling->grid.rank)) ||
+    if (system_need_disk(
+            experiment->dir,
+            capped_product(filling->chunks, bytes + 48 + (uint64_t)16 * filling->grid.rank)) ||
         system_need_memory("a chunk", 3 * bytes) || !(filling->buffer = memory_pages(bytes)) ||
-        !(filling->path = scratch_file(experiment->dir)) || (filling->access = counting_access()) < 0 ||
+        !(filling->path = scratch_file(experiment->dir)) ||
+        (filling->access = counting_access(&filling->counts)) < 0 ||
         (experiment->index != BTREE1 && h5_use_format_110(filling->access)))
         return -1;
     for (uint64_t i = 0; i < bytes; i++)
         filling->buffer[i] = (char)(mix64(experiment->seed + i) & 15);
     filling->transfer = H5Pcreate(H5P_DATASET_XFER);
-    if (filling->transfer < 0 || H5Pset_btree_ratios(filling->transfer, ratios[0], ratios[1], ratios[2]) < 0)
+    if (filling->transfer < 0 ||
+        H5Pset_btree_ratios(filling->transfer, ratios[0], ratios[1], ratios[2]) < 0)
         return h5_fail("cannot set the split ratios");
     if ((filling->file = H5Fcreate(filling->path, H5F_ACC_TRUNC, H5P_DEFAULT, filling->access)) < 0)
         return h5_fail("cannot create '%s'", filling->path);
-    filling->dataset =
-        spec_create(&filling->spec, filling->file, DATASET,
-                    experiment->cached ? &(struct cache){MIB, 521, 0.75} : &(struct cache){0, 0, 0});
-    return filling->dataset < 0 || (filling->file_space = h5_space(&filling->layout.shape)) < 0 ? -1 : 0;
+    filling->dataset = spec_create(&filling->spec, filling->file, DATASET,
+                                   experiment->cached ? &(struct cache){MIB, 521, 0.75}
+                                                      : &(struct cache){0, 0, 0});
+    return filling->dataset < 0 || (filling->file_space = h5_space(&filling->layout.shape)) < 0 ? -1
+                                                                                                : 0;
 }
 
 static int write_chunk(struct filling *filling, uint64_t number, hid_t type)
@@ -98,8 +104,8 @@ static int write_chunk(struct filling *filling, uint64_t number, hid_t type)
         h5_fit_space(&filling->memory_space, &filling->memory_shape, &box))
         return -1;
     uint64_t tic = gauge_tic();
-    if (H5Dwrite(filling->dataset, type, filling->memory_space, filling->file_space, filling->transfer,
-                 filling->buffer) < 0)
+    if (H5Dwrite(filling->dataset, type, filling->memory_space, filling->file_space,
+                 filling->transfer, filling->buffer) < 0)
         return h5_fail("cannot write '%s'", filling->path);
     gauge_samples_add(&filling->samples, gauge_toc(tic));
     return 0;
@@ -112,9 +118,10 @@ static int record_growth(const struct filling *filling, json_t *growth)
         H5Fget_filesize(filling->file, &bytes) < 0)
         return h5_fail("cannot size '%s'", filling->path);
     /* Cached chunks are not in the file yet, and neither are their places in the index. */
-    if (counted.raw.write_calls)
-        add_pair(growth, (double)counted.raw.write_calls,
-                 (double)(bytes - counted.raw.written_bytes) / (double)counted.raw.write_calls);
+    if (filling->counts.raw.write_calls)
+        add_pair(growth, (double)filling->counts.raw.write_calls,
+                 (double)(bytes - filling->counts.raw.written_bytes) /
+                     (double)filling->counts.raw.write_calls);
     return 0;
 }
 
@@ -124,7 +131,7 @@ static int fill(struct filling *filling, json_t *growth)
                      : growth                    ? ceil_div(filling->chunks, GROWTH_POINTS)
                                                  : max_u64(1000, filling->chunks / GROWTH_POINTS);
     hid_t type = spec_type(&filling->spec);
-    counted = (struct counted){0};
+    filling->counts = (struct io_counts){0};
     for (uint64_t n = 0; n < filling->chunks;) {
         if (gauge_timer_start(&filling->timer))
             return fail_errno("cannot read the clock");
@@ -163,22 +170,24 @@ static int look_up(struct filling *filling, json_t *row)
         grid_place(&filling->grid, mix64(filling->experiment->seed + i) % filling->chunks, at);
         if (reopen(filling))
             return -1;
-        counted = (struct counted){0};
+        filling->counts = (struct io_counts){0};
         uint64_t tic = gauge_tic();
         if (h5_stored_bytes(filling->dataset, &filling->layout, at, &bytes))
             return -1;
         gauge_samples_add(&filling->samples, gauge_toc(tic));
-        reads += counted.metadata.read_calls;
+        reads += filling->counts.metadata.read_calls;
     }
     put_real(row, "lookup_s", gauge_samples_percentile(&filling->samples, 50) / 1e9);
     put_real(row, "lookup_reads", (double)reads / (double)lookups);
     return 0;
 }
 
-/* A node has a header, and a key on each side of every child: a size, a filter mask and the coordinates. */
+/* A node has a header, and a key on each side of every child: a size, a filter mask and the
+ * coordinates. */
 static double node_fill(const struct filling *filling, uint64_t index_bytes)
 {
-    double node_bytes = 24 + 8 * NODE_ENTRIES + (NODE_ENTRIES + 1) * (8 + 8 * (filling->grid.rank + 1.0)),
+    double node_bytes =
+               24 + 8 * NODE_ENTRIES + (NODE_ENTRIES + 1) * (8 + 8 * (filling->grid.rank + 1.0)),
            nodes = (double)index_bytes / node_bytes;
     return ((double)filling->chunks + nodes - 1) / (nodes * NODE_ENTRIES);
 }
@@ -199,7 +208,7 @@ static int measure(struct filling *filling, json_t *row, json_t *growth)
     }
     if (fill(filling, growth))
         return -1;
-    uint64_t data_bytes = counted.raw.written_bytes; /* each chunk is written once */
+    uint64_t data_bytes = filling->counts.raw.written_bytes; /* each chunk is written once */
     if (reopen(filling) || h5_object_size(filling->dataset, &size))
         return -1;
     if (H5Fget_filesize(filling->file, &file_bytes) < 0)
@@ -218,7 +227,8 @@ static int measure(struct filling *filling, json_t *row, json_t *growth)
 /* Under a visible name that is as private as the hidden one. */
 static int keep(const struct filling *filling)
 {
-    const char *name = text_format("%s/overhead%s.h5", filling->experiment->dir, strrchr(filling->path, '-'));
+    const char *name =
+        text_format("%s/overhead%s.h5", filling->experiment->dir, strrchr(filling->path, '-'));
     if (link(filling->path, name))
         return fail_errno("cannot keep the file as '%s'", name);
     progress_warn(text_format("HDF5_NOCLEANUP is set: kept %s", name));

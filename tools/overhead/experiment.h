@@ -2,12 +2,14 @@
 #ifndef OVERHEAD_EXPERIMENT_H
 #define OVERHEAD_EXPERIMENT_H
 
-#include "h5/spec.h"
+#include "app/spec.h"
 
 #define MAX_CHUNKS 1000000000
 
 enum style { FORWARD, REVERSE, INWARD, OUTWARD, RANDOM, STYLES };
+
 enum index { BTREE1, BTREE2, EARRAY, FARRAY, INDEXES };
+
 extern const char *const style_names[STYLES + 1], *const index_names[INDEXES + 1];
 
 struct experiment {
@@ -24,8 +26,8 @@ struct experiment {
     uint64_t seed;
 };
 
-/* Puts the sizes and times into `row`, or why the library would not use that index into its "skipped".
- * Unless `growth` is NULL, it gets pairs of chunks written and bytes per chunk. */
+/* Puts the sizes and times into `row`, or why the library would not use that index into its
+ * "skipped". Unless `growth` is NULL, it gets pairs of chunks written and bytes per chunk. */
 int experiment_run(const struct experiment *experiment, json_t *row, json_t *growth);
 /* The dataset that an experiment creates. */
 struct spec experiment_spec(const struct experiment *experiment);

@@ -14,15 +14,16 @@ static bool matters(double waste, double beside)
     return waste >= LEAST_WASTE && waste >= LEAST_SHARE * beside;
 }
 
-static void add(json_t *report, const struct subject *subject, const char *code, const char *message,
-                const char *fix, double saving)
+static void add(json_t *report, const struct subject *subject, const char *code,
+                const char *message, const char *fix, double saving)
 {
     json_t *finding = report_add_finding(report, code, subject->dataset, message, fix);
     put_text(finding, "file", subject->file);
     put_count(finding, "saving_bytes", saving >= 0 ? (uint64_t)saving : UINT64_MAX);
 }
 
-/* The nearest layout whose chunks share each axis out evenly and are not small. The last axes grow first. */
+/* The nearest layout whose chunks share each axis out evenly and are not small. The last axes grow
+ * first. */
 static struct layout mended(const struct layout *present)
 {
     struct layout layout = *present;
@@ -43,30 +44,34 @@ static void add_rechunking(const struct audited *audited, json_t *report)
     struct layout better = mended(layout);
     double stored = (double)audited->allocation.bytes, index = (double)audited->index_bytes,
            chunks = (double)layout_chunks(&better);
-    /* Filters squeeze padding to next to nothing, and what they make of larger chunks cannot be known. */
-    double padding =
-        layout->filtered || audited->padding_bytes == UINT64_MAX ? 0 : (double)audited->padding_bytes;
+    /* Filters squeeze padding to next to nothing, and what they make of larger chunks cannot be
+     * known. */
+    double padding = layout->filtered || audited->padding_bytes == UINT64_MAX
+                         ? 0
+                         : (double)audited->padding_bytes;
     double after = (layout->filtered ? stored : chunks * (double)layout_chunk_bytes(&better)) +
                    EMPTY_INDEX_BYTES + chunks * (32 + 8.0 * better.chunk.rank);
     double saving = stored + index - after;
     if (saving < LEAST_WASTE / 2 ||
         (layout->filtered && 2 * audited->allocation.chunks < layout_chunks(layout)))
         return;
-    const char *cure = text_format("Chunks of %s would save about %s.", label_shape(&better.chunk, "x").s,
-                                   label_bytes(saving).s);
+    const char *cure = text_format("Chunks of %s would save about %s.",
+                                   label_shape(&better.chunk, "x").text, label_bytes(saving).text);
     const char *fix = snippet_rechunk(&audited->subject, &better.chunk);
     if (matters(index, stored))
         add(report, &audited->subject, "tiny-chunks",
             text_format("Its %s chunks of %s each need %s of index for %s of data. %s",
-                        label_count((double)audited->allocation.chunks).s,
-                        label_bytes((double)layout_chunk_bytes(layout)).s, label_bytes(index).s,
-                        label_bytes(stored).s, cure),
+                        label_count((double)audited->allocation.chunks).text,
+                        label_bytes((double)layout_chunk_bytes(layout)).text,
+                        label_bytes(index).text, label_bytes(stored).text, cure),
             fix, saving);
     if (matters(padding, stored))
         add(report, &audited->subject, "edge-padding",
-            text_format("Its %s chunks overhang its %s shape, and are stored whole: %s of %s is padding. %s",
-                        label_shape(&layout->chunk, "x").s, label_shape(&layout->shape, "x").s,
-                        label_bytes(padding).s, label_bytes(stored).s, cure),
+            text_format("Its %s chunks overhang its %s shape, and are stored whole: %s of %s is "
+                        "padding. %s",
+                        label_shape(&layout->chunk, "x").text,
+                        label_shape(&layout->shape, "x").text, label_bytes(padding).text,
+                        label_bytes(stored).text, cure),
             fix, saving);
 }
 
@@ -80,17 +85,19 @@ void findings_for_dataset(const struct audited *audited, const struct cache *usu
     if (bytes <= usual->bytes)
         return;
     struct cache cache = {ceil_div(bytes, MIB) * MIB, usual->slots, usual->w0};
-    const char *cost = layout->filtered
-                           ? text_format("every partial read puts a whole chunk through the filters again; a "
-                                         "cache of %s saves that %s for each read after the first",
-                                         label_bytes((double)cache.bytes).s, label_bytes((double)bytes).s)
-                           : text_format("reads go to the file for each piece of a chunk that they select; a "
-                                         "cache of %s saves all but one call for each chunk",
-                                         label_bytes((double)cache.bytes).s);
+    const char *cost =
+        layout->filtered
+            ? text_format("every partial read puts a whole chunk through the filters again; a "
+                          "cache of %s saves that %s for each read after the first",
+                          label_bytes((double)cache.bytes).text, label_bytes((double)bytes).text)
+            : text_format("reads go to the file for each piece of a chunk that they select; a "
+                          "cache of %s saves all but one call for each chunk",
+                          label_bytes((double)cache.bytes).text);
     add(report, &audited->subject, "chunk-exceeds-cache",
-        text_format("A chunk (%s) is larger than this HDF5's default cache (%s), so %s. Windows that span "
-                    "several chunks need more: chunk --advise finds how much.",
-                    label_bytes((double)bytes).s, label_bytes((double)usual->bytes).s, cost),
+        text_format(
+            "A chunk (%s) is larger than this HDF5's default cache (%s), so %s. Windows that span "
+            "several chunks need more: chunk --advise finds how much.",
+            label_bytes((double)bytes).text, label_bytes((double)usual->bytes).text, cost),
         snippet_cache(&audited->subject, &cache), NAN);
 }
 
@@ -99,8 +106,9 @@ void findings_for_file(const struct subject *subject, const json_t *totals, json
     double unused = get_real(totals, "remainder_bytes"), size = get_real(totals, "file_bytes");
     if (matters(unused, size))
         add(report, subject, "free-space",
-            text_format("%s of the file's %s belongs to no object, as happens when objects are deleted or "
-                        "compressed chunks rewritten. A fresh copy would save about that much.",
-                        label_bytes(unused).s, label_bytes(size).s),
+            text_format(
+                "%s of the file's %s belongs to no object, as happens when objects are deleted or "
+                "compressed chunks rewritten. A fresh copy would save about that much.",
+                label_bytes(unused).text, label_bytes(size).text),
             snippet_repack(subject), unused);
 }

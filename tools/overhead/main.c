@@ -1,4 +1,4 @@
-#include "cli/tool.h"
+#include "app/tool.h"
 #include "request.h"
 #include "show.h"
 
@@ -6,7 +6,8 @@ enum { CHUNKS = SPEC_KEYS_END, INDEX, ADVISE, FILE_NAME, STRICT };
 
 static const struct argp_option options[] = {
     {NULL, 0, NULL, 0, "Experiments:", 1},
-    {"chunks", CHUNKS, "SWEEP", 0, "How many chunks, such as 1e6 or 1000:1e6:x10 (default 1000)", 0},
+    {"chunks", CHUNKS, "SWEEP", 0, "How many chunks, such as 1e6 or 1000:1e6:x10 (default 1000)",
+     0},
     {"shape", SPEC_SHAPE, "SHAPE", 0, "The dataset's shape, instead of --chunks", 0},
     {"chunk", SPEC_CHUNK, "SHAPE", 0, "The shape of a chunk (default one element)", 0},
     {"type", SPEC_TYPE, "TYPE", 0, SPEC_TYPE_HELP " (default i32)", 0},
@@ -20,8 +21,10 @@ static const struct argp_option options[] = {
 
 static const char usage[] =
     "usage: overhead [STYLE | cache] [LEFT [MIDDLE [RIGHT]]]\n\n"
-    "Writes 1000 chunks of one int each, and prints what the file holds besides the data, per chunk.\n"
-    "Most of that is the chunk index, a B-tree whose nodes are left fuller or emptier by the order in\n"
+    "Writes 1000 chunks of one int each, and prints what the file holds besides the data, per "
+    "chunk.\n"
+    "Most of that is the chunk index, a B-tree whose nodes are left fuller or emptier by the order "
+    "in\n"
     "which chunks arrive.\n\n"
     "STYLE is that order:\n"
     "  forward   first chunk to last\n"
@@ -29,13 +32,19 @@ static const char usage[] =
     "  inward    from the two ends in turn, low end first, meeting in the middle\n"
     "  outward   the inward order backwards\n"
     "  random    shuffled by --seed\n"
-    "With no style, each is run and gets one line. With a style, the file is flushed after every chunk,\n"
-    "and each chunk gets a line. 'cache' runs all five with the chunk cache on (1 MiB, 521 slots, w0 "
+    "With no style, each is run and gets one line. With a style, the file is flushed after every "
+    "chunk,\n"
+    "and each chunk gets a line. 'cache' runs all five with the chunk cache on (1 MiB, 521 slots, "
+    "w0 "
     "0.75).\n\n"
-    "LEFT, MIDDLE and RIGHT are split ratios from 0 to 1: the share of a full node's entries that stays in\n"
-    "its left half when it splits. They apply to the leftmost node of a level, to inner nodes and to the\n"
-    "rightmost node, and default to 0.1 0.5 0.9. Data that is only appended packs best with RIGHT at 1.\n\n"
-    "Set HDF5_NOCLEANUP to keep the last file. overhead --help shows the other indexes and the audit.\n";
+    "LEFT, MIDDLE and RIGHT are split ratios from 0 to 1: the share of a full node's entries that "
+    "stays in\n"
+    "its left half when it splits. They apply to the leftmost node of a level, to inner nodes and "
+    "to the\n"
+    "rightmost node, and default to 0.1 0.5 0.9. Data that is only appended packs best with RIGHT "
+    "at 1.\n\n"
+    "Set HDF5_NOCLEANUP to keep the last file. overhead --help shows the other indexes and the "
+    "audit.\n";
 
 static int parse(void *state, int key, const char *value, struct options *shared)
 {
@@ -56,11 +65,13 @@ static int parse(void *state, int key, const char *value, struct options *shared
         request->strict = true;
         return 0;
     case ARGP_KEY_ARG: {
-        int other = request->file_count ? request_add_file(request, value) : request_add_word(request, value);
+        int other = request->file_count ? request_add_file(request, value)
+                                        : request_add_word(request, value);
         if (other > 0 && !shared->compare)
-            return fail_usage("'%s' is not a style (forward, reverse, inward, outward, random), cache or a "
-                              "split ratio; see overhead usage",
-                              value);
+            return fail_usage(
+                "'%s' is not a style (forward, reverse, inward, outward, random), cache or a "
+                "split ratio; see overhead usage",
+                value);
         return other > 0 ? options_argument(shared, value) : other;
     }
     case ARGP_KEY_END:
@@ -88,16 +99,18 @@ int main(int argc, char **argv)
     static const struct tool tool = {
         .name = "overhead",
         .arguments = "[STYLE|cache|usage] [LEFT [MIDDLE [RIGHT]]]\n--file FILE...",
-        .doc =
-            "Measure how much of an HDF5 file is index and padding, and find the settings that shrink it.\v"
-            "With no options, the classic test; 'overhead usage' explains its styles and split ratios. For "
-            "your own files:\n"
-            "  overhead --file data.h5",
+        .doc = "Measure how much of an HDF5 file is index and padding, and find the settings that "
+               "shrink it.\v"
+               "With no options, the classic test; 'overhead usage' explains its styles and split "
+               "ratios. For "
+               "your own files:\n"
+               "  overhead --file data.h5",
         .options = options,
-        .fields = "name,file,layout,type,shape,chunk,filter,index,chunks,possible_chunks,logical_bytes,"
-                  "stored_bytes,index_bytes,padding_bytes,overhead_bytes,compression_ratio,"
-                  "other_bytes,file_bytes,bytes_per_chunk,node_fill,lookup_s,lookup_reads," TIMED_FIELDS
-                  ",skipped,error",
+        .fields =
+            "name,file,layout,type,shape,chunk,filter,index,chunks,possible_chunks,logical_bytes,"
+            "stored_bytes,index_bytes,padding_bytes,overhead_bytes,compression_ratio,"
+            "other_bytes,file_bytes,bytes_per_chunk,node_fill,lookup_s,lookup_reads," TIMED_FIELDS
+            ",skipped,error",
         .parse = parse,
         .measure = measure,
         .print = overhead_print,

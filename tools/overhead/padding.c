@@ -2,8 +2,9 @@
 
 #include "access/visit.h"
 
-/* In a dataset with holes, the allocated edge chunks must be found. HDF5 1.10 cannot list chunks, and takes
- * time in proportion to a chunk's number to fetch it by number; a look-up by place is always quick. */
+/* In a dataset with holes, the allocated edge chunks must be found. HDF5 1.10 cannot list chunks,
+ * and takes time in proportion to a chunk's number to fetch it by number; a look-up by place is
+ * always quick. */
 #define MOST_BY_NUMBER 4000
 #define MOST_BY_PLACE 4000000
 
@@ -44,8 +45,8 @@ static int count_by_number(hid_t dataset, struct audited *audited)
     for (uint64_t number = 0; number < audited->allocation.chunks; number++) {
         hsize_t offset[MAX_RANK];
         uint64_t at[MAX_RANK];
-        if (space < 0 || H5Dget_chunk_info(dataset, space, number, offset, &(unsigned){0}, &(haddr_t){0},
-                                           &(hsize_t){0}) < 0)
+        if (space < 0 || H5Dget_chunk_info(dataset, space, number, offset, &(unsigned){0},
+                                           &(haddr_t){0}, &(hsize_t){0}) < 0)
             return h5_fail("cannot list the chunks");
         for (unsigned i = 0; i < layout->chunk.rank; i++)
             at[i] = offset[i] / layout->chunk.dim[i];
@@ -61,7 +62,7 @@ int padding_count(hid_t dataset, struct audited *audited)
     if (!allocated)
         return 0;
     for (unsigned i = 0; i < layout->chunk.rank; i++)
-        whole = times(whole, layout->shape.dim[i] / layout->chunk.dim[i]);
+        whole = capped_product(whole, layout->shape.dim[i] / layout->chunk.dim[i]);
     if (allocated == possible) {
         audited->padding_bytes = allocated * layout_chunk_bytes(layout) - layout_bytes(layout);
         return 0;

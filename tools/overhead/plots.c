@@ -28,7 +28,8 @@ static void plot_growth(const json_t *report, const json_t *rows, struct plot *p
         if (json_array_size(rows) > 8 &&
             strcmp(get_text(row, "name"), get_text(json_array_get(rows, 0), "name")) != 0)
             continue;
-        plot_pairs(plot, row_title(row, rows), json_object_get(row, "growth"), "using 1:2 with lines");
+        plot_pairs(plot, row_title(row, rows), json_object_get(row, "growth"),
+                   "using 1:2 with lines");
         top = fmax(top, get_real(row, "bytes_per_chunk"));
     }
     plot_set(plot, "set xrange [0:*]\nset yrange [0:%g]", 2.2 * top);
@@ -47,14 +48,14 @@ static void plot_indexes(const json_t *report, const json_t *rows, struct plot *
     }
     plot_figure(plot, "overhead-index",
                 text_format("Overhead by index and fill order, at %s chunks",
-                            label_count(get_real(json_array_get(rows, 0), "chunks")).s),
+                            label_count(get_real(json_array_get(rows, 0), "chunks")).text),
                 experiment_phrase(report), "Fill order", OVERHEAD);
     double width = 0.8 / fmax(2, (double)json_object_size(indexes)),
            offset = -width * ((double)json_object_size(indexes) - 1) / 2;
-    plot_set(
-        plot,
-        "set boxwidth %g\nset xrange [-0.6:%g]\nset yrange [0:*]\nset xtics () scale 0\nset grid noxtics",
-        0.92 * width, (double)json_object_size(styles) - 0.4);
+    plot_set(plot,
+             "set boxwidth %g\nset xrange [-0.6:%g]\nset yrange [0:*]\nset xtics () scale 0\nset "
+             "grid noxtics",
+             0.92 * width, (double)json_object_size(styles) - 0.4);
     json_object_foreach (styles, index, same)
         plot_tic(plot, "x", json_number_value(same), index);
     json_object_foreach (indexes, index, same) {
@@ -79,13 +80,14 @@ static void plot_experiments(const json_t *report, struct plot *plot)
             json_array_append(rows, row);
     plot_growth(report, rows, plot);
     plot_indexes(report, rows, plot);
-    plot_figure(
-        plot, "overhead-ratio",
-        text_format("Overhead against the split ratio: btree1, %s chunks", label_count(fmin(1000, most)).s),
-        text_format("HDF5 %s", get_text(report_environment(report), "hdf5")),
-        "Split ratio (left, middle and right alike)", OVERHEAD);
+    plot_figure(plot, "overhead-ratio",
+                text_format("Overhead against the split ratio: btree1, %s chunks",
+                            label_count(fmin(1000, most)).text),
+                text_format("HDF5 %s", get_text(report_environment(report), "hdf5")),
+                "Split ratio (left, middle and right alike)", OVERHEAD);
     plot_set(plot, "set xrange [-0.03:1.03]\nset logscale y");
-    json_object_foreach (json_object_get(json_object_get(report, "series"), "split_ratio"), style, curve)
+    json_object_foreach (json_object_get(json_object_get(report, "series"), "split_ratio"), style,
+                         curve)
         plot_pairs(plot, style, curve, "using 1:2 with linespoints");
 }
 
@@ -94,7 +96,8 @@ static void plot_files(const json_t *files, struct plot *plot)
     size_t count = min_u64(json_array_size(files), MOST_BARS);
     double from[MOST_BARS] = {0};
     plot_figure(plot, "overhead-bytes", "Where the bytes go",
-                count < json_array_size(files) ? "the first files" : "", "Share of the file (%)", "");
+                count < json_array_size(files) ? "the first files" : "", "Share of the file (%)",
+                "");
     plot_bars(plot, count);
     plot_set(plot, "set xrange [0:100]");
     /* The last part comes twice: as free space, and as whatever else it is. */
@@ -109,7 +112,7 @@ static void plot_files(const json_t *files, struct plot *plot)
                          text_format("%s, %s", basename(get_text(totals, "file")),
                                      has_value(totals, "error")
                                          ? "unread"
-                                         : label_bytes(get_real(totals, "file_bytes")).s));
+                                         : label_bytes(get_real(totals, "file_bytes")).text));
             if (!(share > 0) || (part >= FILE_PARTS - 1 && is_free != (part == FILE_PARTS - 1)))
                 continue;
             if (!drawn++)
@@ -117,7 +120,7 @@ static void plot_files(const json_t *files, struct plot *plot)
                             part < FILE_PARTS - 1 ? file_parts[part][1]
                             : is_free             ? "free or lost space"
                                                   : "variable-length or unread",
-                            label_format("%s linetype %c", PLOT_BARS, "153428"[part]).s);
+                            label_format("%s linetype %c", PLOT_BARS, "153428"[part]).text);
             plot_point(plot, "%zu %g %g", i, from[i], from[i] + share);
             from[i] += share;
         }

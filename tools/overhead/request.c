@@ -1,7 +1,7 @@
 #include "request.h"
 
-#include "cli/memory.h"
-#include "cli/output.h"
+#include "app/output.h"
+#include "base/memory.h"
 #include "team/team.h"
 
 #include <string.h>
@@ -48,14 +48,16 @@ static int settle_dataset(struct request *request)
     if (!request->chunks.count)
         request->chunks = (struct sweep){1, {{1000, false}}};
     for (size_t i = 0; i < request->chunks.count; i++)
-        experiment->chunks = max_u64(experiment->chunks, (uint64_t)request->chunks.values[i].number);
+        experiment->chunks =
+            max_u64(experiment->chunks, (uint64_t)request->chunks.values[i].number);
     struct spec largest = experiment_spec(experiment);
     struct layout layout = spec_layout(&largest);
     if (spec_check(&largest))
         return -1;
     if (layout_chunks(&layout) > MAX_CHUNKS)
-        return fail_usage("%s chunks are over the limit of 1,000,000,000; for example --chunks 100000",
-                          label_count((double)layout_chunks(&layout)).s);
+        return fail_usage(
+            "%s chunks are over the limit of 1,000,000,000; for example --chunks 100000",
+            label_count((double)layout_chunks(&layout)).text);
     return 0;
 }
 
@@ -71,7 +73,8 @@ int request_settle(struct request *request)
     if (request->strict)
         return fail_usage("--strict goes with --file; for example --file data.h5 --strict");
     if (experiment->cached && request->styles)
-        return fail_usage("'cache' cannot go with a style, whose flush after each chunk would defeat it");
+        return fail_usage(
+            "'cache' cannot go with a style, whose flush after each chunk would defeat it");
     if (request->classic && (request->styles & (request->styles - 1)))
         return fail_usage("give one style, or none for all five");
     experiment->listed = request->classic && request->styles;

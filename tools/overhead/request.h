@@ -2,7 +2,7 @@
 #ifndef OVERHEAD_REQUEST_H
 #define OVERHEAD_REQUEST_H
 
-#include "cli/values.h"
+#include "app/values.h"
 #include "experiment.h"
 
 struct request {

@@ -18,7 +18,8 @@ static void describe(const struct request *request, json_t *parameters)
     if (!experiment->spec.shape.rank)
         put_sweep(parameters, "chunks", &request->chunks);
     for (int i = 0; i < 3; i++)
-        json_array_append_new(put_array(parameters, "split_ratios"), json_real(experiment->ratios[i]));
+        json_array_append_new(put_array(parameters, "split_ratios"),
+                              json_real(experiment->ratios[i]));
     put_flag(parameters, "cache", experiment->cached);
     put_flag(parameters, "advise", request->advise);
     put_count(parameters, "seed", experiment->seed);
@@ -32,7 +33,8 @@ static void note_idle_ratios(const struct request *request, json_t *report)
     if (!request->ratios_given)
         return;
     if (request->experiment.cached)
-        say(report, "Split ratios have no effect on chunks that stay cached until the dataset is closed.");
+        say(report,
+            "Split ratios have no effect on chunks that stay cached until the dataset is closed.");
     EACH (row, report_rows(report))
         if (get_real(row, "chunks") <= 64)
             say(report, "Split ratios have no effect on 64 chunks or fewer, which fit one node.");
@@ -50,8 +52,10 @@ static int add_rows(const struct request *request, struct experiment *experiment
             experiment->kept = getenv("HDF5_NOCLEANUP") && i + 1 == request->chunks.count &&
                                request->styles >> experiment->style == 1 &&
                                request->indexes >> experiment->index == 1;
-            bool growth = experiment->listed || (plotted && experiment->chunks == request->experiment.chunks);
-            step_begin("filling %s, %s", index_names[experiment->index], style_names[experiment->style]);
+            bool growth =
+                experiment->listed || (plotted && experiment->chunks == request->experiment.chunks);
+            step_begin("filling %s, %s", index_names[experiment->index],
+                       style_names[experiment->style]);
             if (step_end(experiment_run(experiment, row, growth ? put_array(row, "growth") : NULL)))
                 return -1;
         }
@@ -65,7 +69,8 @@ int request_experiments(const struct request *request, bool plotted, json_t *rep
     if (spec_check_filters(&experiment.spec))
         return -1;
     for (experiment.index = 0; experiment.index < INDEXES; experiment.index++)
-        if ((request->indexes >> experiment.index) & 1 && add_rows(request, &experiment, plotted, report))
+        if ((request->indexes >> experiment.index) & 1 &&
+            add_rows(request, &experiment, plotted, report))
             return -1;
     note_idle_ratios(request, report);
     experiment = request->experiment;
@@ -76,9 +81,10 @@ int request_experiments(const struct request *request, bool plotted, json_t *rep
         if (!((request->styles >> experiment.style) & 1))
             continue;
         step_begin("trying other settings, %s", style);
-        if (step_end((plotted && tuning_curve(&experiment, put_array(put_object(put_object(report, "series"),
-                                                                                "split_ratio"),
-                                                                     style))) ||
+        if (step_end((plotted &&
+                      tuning_curve(&experiment, put_array(put_object(put_object(report, "series"),
+                                                                     "split_ratio"),
+                                                          style))) ||
                              (request->advise &&
                               tuning_advise(&experiment, add_object(put_array(report, "advice"))))
                          ? -1
@@ -115,5 +121,7 @@ int request_audits(const struct request *request, json_t *report)
     EACH (totals, json_object_get(report, "files"))
         unreadable |= get_real(totals, "unreadable_objects") > 0;
     bool found = json_array_size(json_object_get(report, "findings"));
-    return failed ? STATUS_FAILED : request->strict && (found || unreadable) ? STATUS_FLAGGED : STATUS_DONE;
+    return failed                                     ? STATUS_FAILED
+           : request->strict && (found || unreadable) ? STATUS_FLAGGED
+                                                      : STATUS_DONE;
 }

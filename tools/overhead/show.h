@@ -4,7 +4,8 @@
 
 #include "report/plot.h"
 
-/* Where a file's bytes go: fields of its totals, and their names. The last is named by the field "remainder".
+/* Where a file's bytes go: fields of its totals, and their names. The last is named by the field
+ * "remainder".
  */
 #define FILE_PARTS 5
 extern const char *const file_parts[FILE_PARTS][2];

@@ -68,15 +68,18 @@ static int search_ratios(const struct experiment *present, double *ratios)
 
 static const char *fix_for(const struct experiment *experiment)
 {
-    static const char *const axes[] = {
-        [BTREE2] = "two unlimited axes", [EARRAY] = "one unlimited axis", [FARRAY] = "no unlimited axis"};
+    static const char *const axes[] = {[BTREE2] = "two unlimited axes",
+                                       [EARRAY] = "one unlimited axis",
+                                       [FARRAY] = "no unlimited axis"};
     if (experiment->index == BTREE1)
-        return text_format("H5Pset_btree_ratios(dxpl, %g, %g, %g); /* give dxpl to H5Dwrite; chunks still "
-                           "cached at close ignore it */",
-                           experiment->ratios[0], experiment->ratios[1], experiment->ratios[2]);
-    return text_format("H5Pset_libver_bounds(fapl, H5F_LIBVER_V110, H5F_LIBVER_V110); /* and %s */\n"
-                       "f = h5py.File(path, \"w\", libver=(\"v110\", \"v110\"))",
-                       axes[experiment->index]);
+        return text_format(
+            "H5Pset_btree_ratios(dxpl, %g, %g, %g); /* give dxpl to H5Dwrite; chunks still "
+            "cached at close ignore it */",
+            experiment->ratios[0], experiment->ratios[1], experiment->ratios[2]);
+    return text_format(
+        "H5Pset_libver_bounds(fapl, H5F_LIBVER_V110, H5F_LIBVER_V110); /* and %s */\n"
+        "f = h5py.File(path, \"w\", libver=(\"v110\", \"v110\"))",
+        axes[experiment->index]);
 }
 
 static int add_trial(const struct experiment *experiment, const char *name, json_t *trials)
@@ -93,8 +96,8 @@ static int add_trial(const struct experiment *experiment, const char *name, json
 
 int tuning_advise(const struct experiment *present, json_t *advice)
 {
-    static const char *const names[] = {"best split ratios", "two unlimited axes", "one unlimited axis",
-                                        "fixed shape"};
+    static const char *const names[] = {"best split ratios", "two unlimited axes",
+                                        "one unlimited axis", "fixed shape"};
     json_t *trials = put_array(advice, "trials"), *best = NULL;
     struct experiment trial = *present;
     put_text(advice, "name", style_names[present->style]);
@@ -111,12 +114,15 @@ int tuning_advise(const struct experiment *present, json_t *advice)
         put_text(json_array_get(trials, 1), "name", names[BTREE1]);
     }
     EACH (each, trials) {
-        put_real(each, "saving_bytes", get_real(before, "file_bytes") - get_real(each, "file_bytes"));
-        if (has_value(each, "file_bytes") && !(get_real(each, "file_bytes") >= get_real(best, "file_bytes")))
+        put_real(each, "saving_bytes",
+                 get_real(before, "file_bytes") - get_real(each, "file_bytes"));
+        if (has_value(each, "file_bytes") &&
+            !(get_real(each, "file_bytes") >= get_real(best, "file_bytes")))
             best = each;
     }
     put_text(advice, "index", get_text(best, "index"));
-    json_object_set(advice, "split_ratios", json_object_get(json_array_get(trials, 1), "split_ratios"));
+    json_object_set(advice, "split_ratios",
+                    json_object_get(json_array_get(trials, 1), "split_ratios"));
     put_real(advice, "saving_bytes", get_real(best, "saving_bytes"));
     put_text(advice, "readable_by", get_text(best, "readable_by"));
     put_text(advice, "fix", get_text(best, "fix"));

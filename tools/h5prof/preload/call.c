@@ -15,8 +15,10 @@ struct call *call_current(void)
     return depth ? &calls[depth - 1] : NULL;
 }
 
-/* Field by field: gcc clears a whole struct of this size with `rep stos`, which is slow to start. */
-static void begin(struct call *call, struct library *library, enum function function, enum role role)
+/* Field by field: gcc clears a whole struct of this size with `rep stos`, which is slow to start.
+ */
+static void begin(struct call *call, struct library *library, enum function function,
+                  enum role role)
 {
     call->library = library;
     call->function = function;
@@ -28,7 +30,8 @@ static void begin(struct call *call, struct library *library, enum function func
     call->own_list = 0;
 }
 
-/* What has to be known before the call: a close takes its id with it, and a write changes what is stored. */
+/* What has to be known before the call: a close takes its id with it, and a write changes what is
+ * stored. */
 static void prepare(struct call *call, struct arguments *arguments)
 {
     struct library *library = call->library;
@@ -37,8 +40,8 @@ static void prepare(struct call *call, struct arguments *arguments)
     if (recorder_settings()->verbose_pid >= 0)
         say_object(call, arguments);
     if (call->role >= ROLE_CLOSE && call->role <= ROLE_CHUNK && !arguments->whole_file)
-        call->dataset =
-            dataset_behind(library, arguments->id, call->role >= ROLE_EXTEND, call->role == ROLE_WRITE);
+        call->dataset = dataset_behind(library, arguments->id, call->role >= ROLE_EXTEND,
+                                       call->role == ROLE_WRITE);
     if (call->function == F_H5Fflush && library->H5Iis_valid(arguments->id) > 0 &&
         id_is_located(arguments->id))
         call->file = datasets_file_key(library, arguments->id);
@@ -100,8 +103,10 @@ static void tally_call(const struct call *call, bool succeeded)
     }
     ledger->first_ns = min_u64(ledger->first_ns, call->begun_ns);
     if (!ledger->hdf5[0] && call->library->version[0])
-        snprintf(ledger->hdf5, sizeof ledger->hdf5, "%hu.%hu.%hu", (unsigned short)call->library->version[0],
-                 (unsigned short)call->library->version[1], (unsigned short)call->library->version[2]);
+        snprintf(ledger->hdf5, sizeof ledger->hdf5, "%hu.%hu.%hu",
+                 (unsigned short)call->library->version[0],
+                 (unsigned short)call->library->version[1],
+                 (unsigned short)call->library->version[2]);
     file_io_add(&ledger->io, &call->io);
     struct dataset_tally *tally = dataset_tally(call->dataset);
     if (tally) {
@@ -113,11 +118,13 @@ static void tally_call(const struct call *call, bool succeeded)
     recorder_unlock();
 }
 
-static void follow(struct call *call, const struct arguments *arguments, int64_t result, struct label *text)
+static void follow(struct call *call, const struct arguments *arguments, int64_t result,
+                   struct label *text)
 {
     struct library *library = call->library;
     if (!library->version[0] && call->function != F_H5close)
-        (void)library->H5get_libversion(&library->version[0], &library->version[1], &library->version[2]);
+        (void)library->H5get_libversion(&library->version[0], &library->version[1],
+                                        &library->version[2]);
     switch (call->role) {
     case ROLE_OPEN:
     case ROLE_CREATE:
@@ -137,7 +144,8 @@ static void follow(struct call *call, const struct arguments *arguments, int64_t
         datasets_flushed(call->dataset, call->file);
         break;
     case ROLE_EXTEND:
-        dataset_resized(call->dataset, arguments->id, call->function == F_H5Drefresh, call->io.written_bytes);
+        dataset_resized(call->dataset, arguments->id, call->function == F_H5Drefresh,
+                        call->io.written_bytes);
         break;
     case ROLE_CHUNK:
         dataset_moved_chunk(call->dataset, &call->io);
@@ -157,13 +165,13 @@ void call_leave(struct call *call, const struct arguments *arguments, int64_t re
     depth = (unsigned)(call - calls);
     if (depth)
         calls[depth - 1].inner_ns += call->ns;
-    text.s[0] = '\0';
+    text.text[0] = '\0';
     if (arguments->list)
         override_end(call, result >= 0);
     if (result >= 0)
         follow(call, arguments, result, verbose ? &text : NULL);
     tally_call(call, result >= 0);
     if (verbose)
-        say_call(call, text.s, result >= 0);
+        say_call(call, text.text, result >= 0);
     errno = cause;
 }

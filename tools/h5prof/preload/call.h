@@ -1,5 +1,5 @@
-/* One call of a profiled function, from entry to return. HDF5 is asked about a call only after it has
- * succeeded, since any question would erase the error stack of one that failed. */
+/* One call of a profiled function, from entry to return. HDF5 is asked about a call only after it
+ * has succeeded, since any question would erase the error stack of one that failed. */
 #ifndef PRELOAD_CALL_H
 #define PRELOAD_CALL_H
 
@@ -40,8 +40,10 @@ void override_end(struct call *call, bool succeeded);
 /* After H5close, whose ids will be used again. */
 void override_forget(void);
 
-/* Accounts for a successful read or write of one dataset. Describes its selection in `text`, unless NULL. */
-void transfer_account(struct call *call, const struct arguments *arguments, size_t which, struct label *text);
+/* Accounts for a successful read or write of one dataset. Describes its selection in `text`, unless
+ * NULL. */
+void transfer_account(struct call *call, const struct arguments *arguments, size_t which,
+                      struct label *text);
 
 /* Under --verbose: the object's name must be taken before a call that closes it. */
 void say_object(const struct call *call, const struct arguments *arguments);

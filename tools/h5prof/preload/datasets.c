@@ -57,7 +57,8 @@ static void record_extent(struct dataset *dataset, const struct shape *shape, ui
     recorder_append_access(dataset->number, &access);
 }
 
-/* The first use since the cache was empty. A tally covers one cache, so another cache starts another. */
+/* The first use since the cache was empty. A tally covers one cache, so another cache starts
+ * another. */
 static void begin_session(struct dataset *dataset, hid_t id, bool writing)
 {
     const struct library *library = dataset->library;
@@ -73,16 +74,17 @@ static void begin_session(struct dataset *dataset, hid_t id, bool writing)
         describe_dataset(library, id, &described, &early);
     if (first ? described.storage == LAYOUT_CHUNKED : chunked)
         describe_cache(library, id, &described.cache);
-    bool changed = !first && (before.bytes != described.cache.bytes ||
-                              before.slots != described.cache.slots || before.w0 != described.cache.w0);
+    bool changed =
+        !first && (before.bytes != described.cache.bytes || before.slots != described.cache.slots ||
+                   before.w0 != described.cache.w0);
     if (changed)
         describe_dataset(library, id, &described, &early);
     uint64_t elements = describe_extent(library, id, &described.layout.shape);
     /* The cache is still empty, so asking for the size flushes nothing. */
     described.created = dataset->created && !dataset->calls;
-    if ((first || changed) &&
-        (described.created ? !early
-                           : writing && described.layout.chunk.rank && !library->H5Dget_storage_size(id)))
+    if ((first || changed) && (described.created ? !early
+                                                 : writing && described.layout.chunk.rank &&
+                                                       !library->H5Dget_storage_size(id)))
         described.flags |= DATASET_FRESH;
     if (!recorder_lock())
         return;
@@ -115,7 +117,8 @@ static void add_fill(const struct dataset *dataset, uint64_t filled_bytes)
     recorder_unlock();
 }
 
-struct dataset *dataset_opened(struct library *library, hid_t id, bool created, uint64_t filled_bytes)
+struct dataset *dataset_opened(struct library *library, hid_t id, bool created,
+                               uint64_t filled_bytes)
 {
     struct dataset *dataset = add(library, id, created);
     if (dataset && filled_bytes)

@@ -1,9 +1,10 @@
-/* The datasets that the process has open. Handles to one dataset share its cache, and one record here.
- * Functions take the ledger's lock themselves unless they say otherwise, and accept a NULL dataset. */
+/* The datasets that the process has open. Handles to one dataset share its cache, and one record
+ * here. Functions take the ledger's lock themselves unless they say otherwise, and accept a NULL
+ * dataset. */
 #ifndef PRELOAD_DATASETS_H
 #define PRELOAD_DATASETS_H
 
-#include "cli/text.h"
+#include "base/text.h"
 #include "recorder.h"
 
 struct dataset {
@@ -25,8 +26,10 @@ struct dataset {
 };
 
 /* After an open or create. `filled_bytes` is the raw data that it wrote. */
-struct dataset *dataset_opened(struct library *library, hid_t id, bool created, uint64_t filled_bytes);
-/* Before a call on an id: its dataset, if it is one. With `using`, it is given a tally if it has none. */
+struct dataset *dataset_opened(struct library *library, hid_t id, bool created,
+                               uint64_t filled_bytes);
+/* Before a call on an id: its dataset, if it is one. With `using`, it is given a tally if it has
+ * none. */
 struct dataset *dataset_behind(struct library *library, hid_t id, bool using, bool writing);
 void dataset_closed(struct library *library, hid_t id);
 /* After a file or the whole library has been closed, which may have closed datasets too. */
@@ -37,8 +40,8 @@ void dataset_moved_chunk(struct dataset *dataset, const struct file_io *io);
 void datasets_flushed(struct dataset *dataset, uint64_t file);
 
 uint64_t datasets_file_key(const struct library *library, hid_t id);
-/* Before a file is flushed: has each dataset write its chunks out in turn, as the flush would, so that the
- * bytes can be told apart. */
+/* Before a file is flushed: has each dataset write its chunks out in turn, as the flush would, so
+ * that the bytes can be told apart. */
 void datasets_write_out(struct library *library, uint64_t file);
 
 /* These need the lock. */
@@ -46,7 +49,8 @@ struct dataset_tally *dataset_tally(const struct dataset *dataset);
 int64_t dataset_number(const struct dataset *dataset);
 void dataset_mark_dirty(struct dataset *dataset);
 void dataset_mark_clean(struct dataset *dataset);
-/* Credits a raw write outside a call on any one dataset to the dirty dataset that it must be from. */
+/* Credits a raw write outside a call on any one dataset to the dirty dataset that it must be from.
+ */
 void datasets_credit_write(uint64_t file, uint64_t bytes);
 
 /* Ask HDF5, and so must not have the lock. */

@@ -1,4 +1,5 @@
-/* What HDF5 can tell of a dataset without touching its data. Only questions that cannot fail are put. */
+/* What HDF5 can tell of a dataset without touching its data. Only questions that cannot fail are
+ * put. */
 #include "datasets.h"
 
 #include <stdlib.h>
@@ -33,7 +34,8 @@ void describe_type(const struct library *library, hid_t type, char name[static 2
     if (class != CLASS_INTEGER && class != CLASS_FLOAT)
         snprintf(name, 24, "%s", class == CLASS_STRING ? "string" : "composite");
     else
-        snprintf(name, 24, "%s%c%u", bytes > 1 && library->H5Tget_order(type) == ORDER_BIG ? ">" : "",
+        snprintf(name, 24, "%s%c%u",
+                 bytes > 1 && library->H5Tget_order(type) == ORDER_BIG ? ">" : "",
                  class == CLASS_FLOAT                      ? 'f'
                  : library->H5Tget_sign(type) == SIGN_NONE ? 'u'
                                                            : 'i',
@@ -52,7 +54,8 @@ void describe_cache(const struct library *library, hid_t id, struct cache *cache
     (void)library->H5Pclose(access);
 }
 
-static void describe_chunks(const struct library *library, hid_t creation, struct dataset_tally *tally)
+static void describe_chunks(const struct library *library, hid_t creation,
+                            struct dataset_tally *tally)
 {
     static const char *const names[] = {"none", "gzip", "shuffle",    "fletcher32",
                                         "szip", "nbit", "scaleoffset"};
@@ -62,20 +65,24 @@ static void describe_chunks(const struct library *library, hid_t creation, struc
     unsigned options, level = 0;
     layout->chunk.rank = rank < 0 ? 0 : (unsigned)rank;
     layout->filtered = filters > 0;
-    layout->raw_edges = library->H5Pget_chunk_opts(creation, &options) >= 0 && (options & DONT_FILTER_EDGES);
-    layout->fills = library->H5Pget_fill_time(creation, &when) >= 0 &&
-                    library->H5Pfill_value_defined(creation, &value) >= 0 &&
-                    (when == FILL_AT_ALLOCATION || (when == FILL_IF_SET && value != FILL_UNDEFINED));
+    layout->raw_edges =
+        library->H5Pget_chunk_opts(creation, &options) >= 0 && (options & DONT_FILTER_EDGES);
+    layout->fills =
+        library->H5Pget_fill_time(creation, &when) >= 0 &&
+        library->H5Pfill_value_defined(creation, &value) >= 0 &&
+        (when == FILL_AT_ALLOCATION || (when == FILL_IF_SET && value != FILL_UNDEFINED));
     tally->flags |= (layout->filtered ? DATASET_FILTERED : 0U) |
-                    (layout->raw_edges ? DATASET_RAW_EDGES : 0U) | (layout->fills ? DATASET_FILLS : 0U);
+                    (layout->raw_edges ? DATASET_RAW_EDGES : 0U) |
+                    (layout->fills ? DATASET_FILLS : 0U);
     for (int i = 0; i < filters; i++) {
-        int id = library->H5Pget_filter2(creation, (unsigned)i, &(unsigned){0}, &(size_t){1}, &level, 0, NULL,
-                                         NULL);
+        int id = library->H5Pget_filter2(creation, (unsigned)i, &(unsigned){0}, &(size_t){1},
+                                         &level, 0, NULL, NULL);
         size_t used = i ? strlen(tally->filter) : 0;
         struct label name = id == FILTER_GZIP              ? label_format("gzip:%u", level)
                             : (size_t)id < COUNT_OF(names) ? label_format("%s", names[id])
                                                            : label_format("%d", id);
-        snprintf(tally->filter + used, sizeof tally->filter - used, "%s%.20s", i ? "+" : "", name.s);
+        snprintf(tally->filter + used, sizeof tally->filter - used, "%s%.20s", i ? "+" : "",
+                 name.text);
     }
 }
 
@@ -96,9 +103,11 @@ void describe_dataset(const struct library *library, hid_t id, struct dataset_ta
     tally->layout.element_bytes = 1;
     if (type >= 0) {
         int class = library->H5Tget_class(type);
-        bool heap = class == CLASS_VLEN || (class == CLASS_STRING && library->H5Tis_variable_str(type) > 0);
+        bool heap =
+            class == CLASS_VLEN || (class == CLASS_STRING && library->H5Tis_variable_str(type) > 0);
         tally->layout.element_bytes = heap ? 16 : max_u64(1, library->H5Tget_size(type));
-        tally->flags |= heap || library->H5Tdetect_class(type, CLASS_VLEN) > 0 ? DATASET_VARIABLE : 0U;
+        tally->flags |=
+            heap || library->H5Tdetect_class(type, CLASS_VLEN) > 0 ? DATASET_VARIABLE : 0U;
         describe_type(library, type, tally->type);
         (void)library->H5Tclose(type);
     }

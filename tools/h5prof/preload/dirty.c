@@ -1,4 +1,5 @@
-/* Datasets with writes that may still be in their caches, and whose those writes are when they land. */
+/* Datasets with writes that may still be in their caches, and whose those writes are when they
+ * land. */
 #include "datasets.h"
 
 #include <stdlib.h>
@@ -65,11 +66,13 @@ void datasets_credit_write(uint64_t file, uint64_t bytes)
 {
     struct dataset *writer = writing_out;
     size_t candidates = 0;
-    for (struct dataset *each = dirty; !writing_out && each && candidates < 2; each = each->next_dirty)
+    for (struct dataset *each = dirty; !writing_out && each && candidates < 2;
+         each = each->next_dirty)
         if (may_have_written(each, file, bytes) && ++candidates)
             writer = each;
     if (candidates < 2 && dataset_tally(writer))
-        file_io_add(&dataset_tally(writer)->io, &(struct file_io){.written_bytes = bytes, .write_calls = 1});
+        file_io_add(&dataset_tally(writer)->io,
+                    &(struct file_io){.written_bytes = bytes, .write_calls = 1});
     for (struct dataset *each = dirty; candidates > 1 && each; each = each->next_dirty)
         if (may_have_written(each, file, bytes))
             dataset_tally(each)->counts[COUNT_SHARED_IO]++;
@@ -96,15 +99,15 @@ void datasets_write_out(struct library *library, uint64_t file)
         if (each->file == file && each->library == library && each->layout.chunk.rank)
             order[chunked++] = each;
     recorder_unlock();
-    /* In the order of their ids, as HDF5 goes, so that chunks land where they would have. Asking where a
-     * chunk lies is what makes HDF5 write the cache out. */
+    /* In the order of their ids, as HDF5 goes, so that chunks land where they would have. Asking
+     * where a chunk lies is what makes HDF5 write the cache out. */
     if (order)
         qsort(order, chunked, sizeof(struct dataset *), by_id);
     for (size_t i = 0; i < chunked; i++) {
         writing_out = order[i];
         if (library->H5Iis_valid(order[i]->used_id) > 0 && order[i]->elements &&
-            library->H5Dget_chunk_info_by_coord(order[i]->used_id, origin, &(unsigned){0}, &(uint64_t){0},
-                                                &(hsize_t){0}) >= 0)
+            library->H5Dget_chunk_info_by_coord(order[i]->used_id, origin, &(unsigned){0},
+                                                &(uint64_t){0}, &(hsize_t){0}) >= 0)
             datasets_flushed(order[i], 0);
     }
     writing_out = NULL;

@@ -10,6 +10,7 @@ static struct handle {
     struct dataset *dataset;
     struct handle *next;
 } * handles[HANDLE_BUCKETS];
+
 static size_t handle_count;
 /* A dataset is remembered after it is closed, to count its opens. */
 static struct dataset *datasets[DATASET_BUCKETS];

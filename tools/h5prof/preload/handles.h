@@ -5,8 +5,8 @@
 #include "datasets.h"
 
 struct dataset *handle_find(const struct library *library, hid_t id);
-/* Joins the id to the dataset with that key, which is new if there is none or `replacing`. NULL without
- * memory. */
+/* Joins the id to the dataset with that key, which is new if there is none or `replacing`. NULL
+ * without memory. */
 struct dataset *handle_add(struct library *library, hid_t id, uint64_t key, bool replacing);
 /* Returns the id's dataset, or NULL. */
 struct dataset *handle_remove(const struct library *library, hid_t id);

@@ -12,6 +12,7 @@
 
 /* Added to without a lock, since the loader has its own and may call us while it holds it. */
 static struct library *_Atomic libraries[MAX_LIBRARIES];
+
 static PER_THREAD struct {
     const void *caller;
     struct library *library;
@@ -26,7 +27,8 @@ static int find_code(struct dl_phdr_info *object, size_t size, void *context)
     for (int i = 0; i < object->dlpi_phnum; i++) {
         library->first = object->dlpi_addr + object->dlpi_phdr[i].p_vaddr;
         library->end = library->first + object->dlpi_phdr[i].p_memsz;
-        if (object->dlpi_phdr[i].p_type == PT_LOAD && probe >= library->first && probe < library->end)
+        if (object->dlpi_phdr[i].p_type == PT_LOAD && probe >= library->first &&
+            probe < library->end)
             return 1;
     }
     return 0;
@@ -63,7 +65,8 @@ static struct library *describe(void *handle)
 static struct library *holding(const void *symbol)
 {
     Dl_info found;
-    void *handle = symbol && dladdr(symbol, &found) ? dlopen(found.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    void *handle =
+        symbol && dladdr(symbol, &found) ? dlopen(found.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     for (size_t i = 0; handle && i < MAX_LIBRARIES; i++) {
         struct library *library = libraries[i], *made = library ? NULL : describe(handle);
         if (made && atomic_compare_exchange_strong(&libraries[i], &library, made))
@@ -89,7 +92,8 @@ static int take_name(struct dl_phdr_info *object, size_t size, void *name)
     return strstr(object->dlpi_name, "libhdf5") != NULL;
 }
 
-/* With two in one process, the loader binds by symbol version where both have one, else to the global one. */
+/* With two in one process, the loader binds by symbol version where both have one, else to the
+ * global one. */
 static bool is_versioned(const struct library *library)
 {
     struct link_map *map;
@@ -109,7 +113,8 @@ struct library *library_for(const void *caller)
     Dl_info found;
     struct library *global = holding(dlsym(RTLD_NEXT, PROBE)),
                    *own = dladdr(caller, &found) ? linked_to(found.dli_fname) : NULL;
-    struct library *library = own && (!global || (is_versioned(own) && is_versioned(global))) ? own : global;
+    struct library *library =
+        own && (!global || (is_versioned(own) && is_versioned(global))) ? own : global;
     if (library) {
         callers[place].caller = caller;
         callers[place].library = latest = library;

@@ -1,5 +1,5 @@
-/* The HDF5 libraries of the profiled process. We are linked to none of them, so this declares the part of
- * their binary interface that is the same in all versions. */
+/* The HDF5 libraries of the profiled process. We are linked to none of them, so this declares the
+ * part of their binary interface that is the same in all versions. */
 #ifndef PRELOAD_LIBRARY_H
 #define PRELOAD_LIBRARY_H
 
@@ -16,21 +16,28 @@ typedef uint64_t hsize_t;
 
 /* An id's top byte is its kind. */
 enum { ID_FILE = 1, ID_GROUP = 2, ID_DATASET = 5, ID_LAST_OBJECT = 7 };
+
 static inline int id_kind(hid_t id)
 {
     return id > 0 ? (int)(id >> 56) : 0;
 }
+
 /* Whether HDF5 can say which file the id is in. */
 static inline bool id_is_located(hid_t id)
 {
     return id_kind(id) == ID_FILE || id_kind(id) == ID_GROUP || id_kind(id) == ID_DATASET;
 }
+
 enum { LAST_SPACE_SENTINEL = 2 }; /* H5S_ALL, H5S_BLOCK and H5S_PLIST are no ids */
+
 enum { SELECTION_POINTS = 1, SELECTION_HYPERSLAB = 2 };
+
 enum { CLASS_INTEGER, CLASS_FLOAT, CLASS_STRING = 3, CLASS_VLEN = 9 };
+
 enum { LAYOUT_CONTIGUOUS = 1, LAYOUT_CHUNKED = 2 };
 
-/* The functions that we call ourselves: X(result, name, parameters). Those that a version lacks are NULL. */
+/* The functions that we call ourselves: X(result, name, parameters). Those that a version lacks are
+ * NULL. */
 /* clang-format off */
 #define QUERIES(X) \
     X(herr_t, H5open, (void)) \
@@ -82,6 +89,7 @@ enum { LAYOUT_CONTIGUOUS = 1, LAYOUT_CHUNKED = 2 };
     X(herr_t, H5Pget_chunk_cache, (hid_t, size_t *, size_t *, double *)) \
     X(herr_t, H5Pset_chunk_cache, (hid_t, size_t, size_t, double)) \
     X(herr_t, H5Pclose, (hid_t))
+
 /* clang-format on */
 
 struct library {
@@ -89,7 +97,8 @@ struct library {
     uintptr_t first, end; /* of its code */
     unsigned version[3];
     void (*real[FUNCTIONS])(void);
-    /* Variables that name list classes: the library's own, and the copy that an executable may have taken. */
+    /* Variables that name list classes: the library's own, and the copy that an executable may have
+     * taken. */
     const hid_t *file_access_class[2], *dataset_access_class[2];
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the pieces of a declaration */
 #define DECLARE_QUERY(result, name, parameters) result(*name) parameters;

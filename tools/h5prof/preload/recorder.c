@@ -13,7 +13,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#define SAMPLE_LIMIT_BYTES (16 * MIB) /* what is kept for findings when nobody asked for a trace */
+#define SAMPLE_LIMIT_BYTES (16 * MIB) /* what is kept for findings when nobody asked for a trace   \
+                                       */
 
 unsigned recorder_generation = 1;
 static struct settings settings;
@@ -47,19 +48,19 @@ static void in_child(void)
 static void start(void)
 {
     const char *given = getenv(ENV_FOLDER);
-    bool usable =
-        given && strlen(given) < sizeof folder && !pthread_atfork(before_fork, recorder_unlock, in_child);
+    bool usable = given && strlen(given) < sizeof folder &&
+                  !pthread_atfork(before_fork, recorder_unlock, in_child);
     if (usable)
         memcpy(folder, given, strlen(given) + 1);
-    settings =
-        (struct settings){usable ? folder : NULL,   getenv(ENV_TRACE) != NULL, getenv(ENV_TIMELINE) != NULL,
-                          number_from(ENV_VERBOSE), number_from(ENV_CACHE),    number_from(ENV_SLOTS),
-                          number_from(ENV_W0)};
+    settings = (struct settings){usable ? folder : NULL,       getenv(ENV_TRACE) != NULL,
+                                 getenv(ENV_TIMELINE) != NULL, number_from(ENV_VERBOSE),
+                                 number_from(ENV_CACHE),       number_from(ENV_SLOTS),
+                                 number_from(ENV_W0)};
     atomic_store_explicit(&started, true, memory_order_release);
 }
 
-/* Early, since the program may clear its environment; and on demand, since another library's constructor may
- * call HDF5 before ours has run. */
+/* Early, since the program may clear its environment; and on demand, since another library's
+ * constructor may call HDF5 before ours has run. */
 const struct settings *recorder_settings(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -83,8 +84,8 @@ static bool may_grow_to(uint64_t bytes)
     return getrlimit(RLIMIT_FSIZE, &limit) || bytes <= limit.rlim_cur;
 }
 
-/* The space is allocated first, since a store to a hole on a full disk would be a SIGBUS. No descriptor is
- * kept open, which the program might close or count. */
+/* The space is allocated first, since a store to a hole on a full disk would be a SIGBUS. No
+ * descriptor is kept open, which the program might close or count. */
 static bool map_to(int fd, size_t bytes)
 {
     void *mapped = MAP_FAILED;
@@ -195,7 +196,8 @@ void recorder_append(const uint8_t *body, size_t bytes)
 void recorder_append_access(int64_t dataset, const struct access *access)
 {
     uint8_t small[MAX_NUMBER_BYTES * (5 + 4 * MAX_RANK)];
-    uint8_t *body = record_access_bytes(access) <= sizeof small ? small : malloc(record_access_bytes(access));
+    uint8_t *body =
+        record_access_bytes(access) <= sizeof small ? small : malloc(record_access_bytes(access));
     if (body)
         recorder_append(body, (size_t)(record_put_access(body, (uint64_t)dataset, access) - body));
     else

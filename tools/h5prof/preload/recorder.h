@@ -1,4 +1,5 @@
-/* This process's ledger. Never call HDF5 while holding its lock: a thread inside HDF5 may be waiting for it.
+/* This process's ledger. Never call HDF5 while holding its lock: a thread inside HDF5 may be
+ * waiting for it.
  */
 #ifndef PRELOAD_RECORDER_H
 #define PRELOAD_RECORDER_H
@@ -13,8 +14,8 @@ struct settings {
 };
 const struct settings *recorder_settings(void);
 
-/* Locks the ledger, creating it if need be. NULL, and not locked, if there can be none. It may move when
- * a dataset is added. */
+/* Locks the ledger, creating it if need be. NULL, and not locked, if there can be none. It may move
+ * when a dataset is added. */
 struct ledger *recorder_lock(void);
 void recorder_unlock(void);
 /* Changes in a child after fork, whose ledger starts empty. */

@@ -25,9 +25,10 @@ static void send_line(const char *line, size_t length)
 {
     struct label path = label_format("/proc/%ld/fd/2", (long)recorder_settings()->verbose_pid);
     struct stat ours, theirs;
-    bool same = stat(path.s, &theirs) || (!fstat(STDERR_FILENO, &ours) && ours.st_dev == theirs.st_dev &&
-                                          ours.st_ino == theirs.st_ino);
-    int fd = same ? STDERR_FILENO : open(path.s, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC);
+    bool same =
+        stat(path.text, &theirs) || (!fstat(STDERR_FILENO, &ours) && ours.st_dev == theirs.st_dev &&
+                                     ours.st_ino == theirs.st_ino);
+    int fd = same ? STDERR_FILENO : open(path.text, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC);
     if (fd < 0 || write(fd, line, length) < 0)
         object[0] = '\0'; /* there is nowhere to report that */
     if (fd >= 0 && !same)
@@ -43,7 +44,7 @@ void say_call(const struct call *call, const char *selection, bool succeeded)
     fprintf(out, "h5prof[%d]: %s ", (int)getpid(), function_names[call->function]);
     text_put_safe(object, out);
     fprintf(out, "%s%s%s %s\n", *selection ? " " : "", selection, succeeded ? "" : " failed",
-            label_seconds((double)call->ns / 1e9).s);
+            label_seconds((double)call->ns / 1e9).text);
     long length = ftell(out);
     if (!fclose(out) && length > 0)
         send_line(line, (size_t)length);

@@ -18,15 +18,19 @@ static void read_regular(const struct library *library, hid_t space, const uint6
     }
 }
 
-static uint64_t *read_listed(const struct library *library, hid_t space, bool points, uint64_t elements,
-                             const uint64_t *first, struct selection *selection)
+static uint64_t *read_listed(const struct library *library, hid_t space, bool points,
+                             uint64_t elements, const uint64_t *first, struct selection *selection)
 {
     int64_t items = points ? (int64_t)elements : library->H5Sget_select_hyper_nblocks(space);
-    uint64_t numbers = times((uint64_t)items, (uint64_t)selection->rank * (points ? 1 : 2)), least[MAX_RANK];
-    uint64_t *list = items > 0 && numbers <= MAX_LISTED_NUMBERS ? malloc(numbers * sizeof *list) : NULL;
+    uint64_t numbers =
+                 capped_product((uint64_t)items, (uint64_t)selection->rank * (points ? 1 : 2)),
+             least[MAX_RANK];
+    uint64_t *list =
+        items > 0 && numbers <= MAX_LISTED_NUMBERS ? malloc(numbers * sizeof *list) : NULL;
     struct shape extent;
-    if (!list || (points ? library->H5Sget_select_elem_pointlist
-                         : library->H5Sget_select_hyper_blocklist)(space, 0, (hsize_t)items, list) < 0)
+    if (!list ||
+        (points ? library->H5Sget_select_elem_pointlist
+                : library->H5Sget_select_hyper_blocklist)(space, 0, (hsize_t)items, list) < 0)
         return list;
     selection->kind = points ? SELECT_POINTS : SELECT_BLOCKS;
     selection->elements = elements;
@@ -38,8 +42,8 @@ static uint64_t *read_listed(const struct library *library, hid_t space, bool po
     return list;
 }
 
-uint64_t *selection_read(const struct dataset *dataset, hid_t space, uint64_t elements, bool writing,
-                         struct selection *selection)
+uint64_t *selection_read(const struct dataset *dataset, hid_t space, uint64_t elements,
+                         bool writing, struct selection *selection)
 {
     const struct library *library = dataset->library;
     uint64_t first[MAX_RANK];
@@ -53,11 +57,13 @@ uint64_t *selection_read(const struct dataset *dataset, hid_t space, uint64_t el
     for (unsigned i = 0; i < box.rank; i++)
         box.dim[i] -= first[i] - 1;
     selection_box(selection, first, &box);
-    /* One question settles most calls. Only to a write does it matter whether a box is a list of points. */
+    /* One question settles most calls. Only to a write does it matter whether a box is a list of
+     * points. */
     if (selection->elements == elements && (!writing || elements == 1))
         return NULL;
     int type = library->H5Sget_select_type(space);
-    if (type != SELECTION_POINTS && (type != SELECTION_HYPERSLAB || selection->elements == elements))
+    if (type != SELECTION_POINTS &&
+        (type != SELECTION_HYPERSLAB || selection->elements == elements))
         return NULL;
     if (type == SELECTION_POINTS || library->H5Sis_regular_hyperslab(space) <= 0)
         return read_listed(library, space, type == SELECTION_POINTS, elements, first, selection);
@@ -67,7 +73,8 @@ uint64_t *selection_read(const struct dataset *dataset, hid_t space, uint64_t el
 
 bool selection_has_gaps(const struct library *library, hid_t memory, uint64_t elements)
 {
-    return memory > LAST_SPACE_SENTINEL && library->H5Sget_simple_extent_npoints(memory) > (int64_t)elements;
+    return memory > LAST_SPACE_SENTINEL &&
+           library->H5Sget_simple_extent_npoints(memory) > (int64_t)elements;
 }
 
 struct label selection_label(const struct selection *selection)
@@ -79,10 +86,10 @@ struct label selection_label(const struct selection *selection)
     for (unsigned i = 0; i < selection->rank; i++) {
         const struct axis *axis = &selection->axis[i];
         uint64_t end = axis->start + (axis->count - 1) * axis->stride + axis->block;
-        label = label_format("%s%s%zu:%zu", label.s, i ? ", " : "", axis->start, end);
+        label = label_format("%s%s%zu:%zu", label.text, i ? ", " : "", axis->start, end);
         if (axis->count > 1)
-            label = label_format(axis->block > 1 ? "%s:%zu in blocks of %zu" : "%s:%zu", label.s,
+            label = label_format(axis->block > 1 ? "%s:%zu in blocks of %zu" : "%s:%zu", label.text,
                                  axis->stride, axis->block);
     }
-    return label_format("[%s]", label.s);
+    return label_format("[%s]", label.text);
 }

@@ -1,11 +1,13 @@
-/* The kernel sees raw data and metadata alike. The file format marks nearly every metadata block, though. */
+/* The kernel sees raw data and metadata alike. The file format marks nearly every metadata block,
+ * though. */
 #include "call.h"
 
 #include <string.h>
 
 static uint32_t word_at(const uint8_t *bytes)
 {
-    return (uint32_t)bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16 | (uint32_t)bytes[3] << 24;
+    return (uint32_t)bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16 |
+           (uint32_t)bytes[3] << 24;
 }
 
 static uint32_t rotated(uint32_t word, unsigned bits)
@@ -38,17 +40,20 @@ static uint32_t checksum(const uint8_t *bytes, size_t length)
 
 bool sniff_metadata(const uint8_t *block, size_t bytes)
 {
-    static const char marks[] =
-        "TREESNODHEAPGCOLOHDROCHKBTHDBTINBTLFEAHDEAIBEASBEADBFAHDFADBFRHPFHDBFHIBFSHDFSSESMTBSMLI\211HDF";
+    static const char marks[] = "TREESNODHEAPGCOLOHDROCHKBTHDBTINBTLFEAHDEAIBEASBEADBFAHDFADBFRHPFH"
+                                "DBFHIBFSHDFSSESMTBSMLI\211HDF";
     if (bytes < 8)
         return false;
     if ((block[0] >= 'B' && block[0] <= 'T') || block[0] == 0x89)
         for (const char *mark = marks; *mark; mark += 4)
-            if (!memcmp(block, mark, 4) && (block[4] < ' ' || block[0] == 0x89 || !memcmp(mark, "OCHK", 4)))
+            if (!memcmp(block, mark, 4) &&
+                (block[4] < ' ' || block[0] == 0x89 || !memcmp(mark, "OCHK", 4)))
                 return true;
-    /* A version 1 object header: its version, a few messages, one link and a size in whole words. */
-    if (bytes >= 40 && block[0] == 1 && !block[1] && block[2] && !block[3] && word_at(block + 4) == 1 &&
-        word_at(block + 8) % 8 == 0 && word_at(block + 8) - 24 < 64 * KIB && !word_at(block + 12))
+    /* A version 1 object header: its version, a few messages, one link and a size in whole words.
+     */
+    if (bytes >= 40 && block[0] == 1 && !block[1] && block[2] && !block[3] &&
+        word_at(block + 4) == 1 && word_at(block + 8) % 8 == 0 &&
+        word_at(block + 8) - 24 < 64 * KIB && !word_at(block + 12))
         return true;
     /* A page of an array index has 1024 entries and a checksum, but no mark. */
     return bytes % KIB == 4 && bytes > 4 * KIB && bytes < 32 * KIB &&

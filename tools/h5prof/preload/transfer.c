@@ -5,8 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Reading a selection back costs as much as the rest of the profiling. So, unless a trace is wanted, it is
- * done for a dataset's first calls, for a sample of the others, and while the dataset wastes I/O. */
+/* Reading a selection back costs as much as the rest of the profiling. So, unless a trace is
+ * wanted, it is done for a dataset's first calls, for a sample of the others, and while the dataset
+ * wastes I/O. */
 #define FIRST_CALLS 2048
 #define SAMPLED_ONE_IN 64
 /* A selection is costly if HDF5 spends this long on each element, beyond its I/O and filters. */
@@ -33,15 +34,16 @@ static void study_type(struct dataset *dataset, hid_t id, hid_t memory_type)
     dataset->memory_element_bytes = bytes;
     /* HDF5 swaps bytes quickly, and casts between native numbers quickly, but not both at once. */
     bool stored_big = converts && *stored_name == '>', memory_big = converts && *memory_name == '>';
-    dataset->converts_softly =
-        (stored_big || memory_big) && strcmp(stored_name + stored_big, memory_name + memory_big) != 0;
+    dataset->converts_softly = (stored_big || memory_big) &&
+                               strcmp(stored_name + stored_big, memory_name + memory_big) != 0;
     if (converts && dataset_tally(dataset))
         memcpy(dataset_tally(dataset)->memory_type, memory_name, sizeof memory_name);
     recorder_unlock();
 }
 
 /* Keeps the commonest shapes: a new one takes the place of the rarest. */
-static void count_shape(struct dataset_tally *tally, const struct selection *selection, uint64_t weight)
+static void count_shape(struct dataset_tally *tally, const struct selection *selection,
+                        uint64_t weight)
 {
     struct shape_tally *rarest = tally->shapes;
     struct shape shape = selection_shape(selection);
@@ -66,34 +68,38 @@ static bool is_slow(const struct call *call, const struct dataset *dataset, uint
         return false;
     uint64_t explained_ns =
         call->io_ns + 5000 * calls + 2 * elements * layout->element_bytes +
-        (layout->filtered ? (8 * call->io.read_calls + 80 * call->io.write_calls) * layout_chunk_bytes(layout)
-                          : 0);
+        (layout->filtered
+             ? (8 * call->io.read_calls + 80 * call->io.write_calls) * layout_chunk_bytes(layout)
+             : 0);
     return call->ns > explained_ns + COSTLY_LEAST_NS + COSTLY_NS_PER_ELEMENT * elements;
 }
 
-/* Whether there is a plainer way to ask for the same: a few boxes, or a buffer of the selection's shape. */
-static bool is_roundabout(const struct dataset *dataset, const struct selection *selection, hid_t memory,
-                          hid_t space)
+/* Whether there is a plainer way to ask for the same: a few boxes, or a buffer of the selection's
+ * shape. */
+static bool is_roundabout(const struct dataset *dataset, const struct selection *selection,
+                          hid_t memory, hid_t space)
 {
     uint64_t start[MAX_RANK];
     struct shape bounds;
     selection_bounds(selection, start, &bounds);
     if (selection->kind != SELECT_REGULAR || shape_elements(&bounds) > selection->elements)
         return shape_elements(&bounds) <= 16 * selection->elements ||
-               (selection->kind == SELECT_REGULAR && selection->axis[selection->rank - 1].block >= 64);
-    return dataset->layout.chunk.rank && memory > LAST_SPACE_SENTINEL && space > LAST_SPACE_SENTINEL &&
-           dataset->library->H5Sselect_shape_same &&
+               (selection->kind == SELECT_REGULAR &&
+                selection->axis[selection->rank - 1].block >= 64);
+    return dataset->layout.chunk.rank && memory > LAST_SPACE_SENTINEL &&
+           space > LAST_SPACE_SENTINEL && dataset->library->H5Sselect_shape_same &&
            dataset->library->H5Sselect_shape_same(memory, space) == 0;
 }
 
-static void count_transfer(struct dataset_tally *tally, struct dataset *dataset, const struct call *call,
-                           uint64_t elements, bool costly)
+static void count_transfer(struct dataset_tally *tally, struct dataset *dataset,
+                           const struct call *call, uint64_t elements, bool costly)
 {
     uint64_t *counts = tally->counts, bytes = elements * dataset->layout.element_bytes;
     bool writing = call->role == ROLE_WRITE;
     /* The first write to a contiguous dataset is what allocates and fills it. */
     if (writing && !counts[COUNT_WRITES] && tally->created && tally->storage == LAYOUT_CONTIGUOUS &&
-        bytes < layout_bytes(&dataset->layout) && call->io.written_bytes >= layout_bytes(&dataset->layout))
+        bytes < layout_bytes(&dataset->layout) &&
+        call->io.written_bytes >= layout_bytes(&dataset->layout))
         counts[COUNT_FILL_BYTES] += layout_bytes(&dataset->layout);
     counts[writing ? COUNT_WRITES : COUNT_READS]++;
     counts[writing ? COUNT_ASKED_WRITTEN : COUNT_ASKED_READ] += bytes;
@@ -118,17 +124,20 @@ static void count_transfer(struct dataset_tally *tally, struct dataset *dataset,
                            : moved * layout_chunk_bytes(&dataset->layout) > asked + asked / 2);
 }
 
-void transfer_account(struct call *call, const struct arguments *arguments, size_t which, struct label *text)
+void transfer_account(struct call *call, const struct arguments *arguments, size_t which,
+                      struct label *text)
 {
     struct library *library = call->library;
-    hid_t id = arguments->ids[which], space = arguments->spaces[which], memory = arguments->memories[which];
-    struct dataset *dataset = call->dataset ? call->dataset : dataset_behind(library, id, true, false);
+    hid_t id = arguments->ids[which], space = arguments->spaces[which],
+          memory = arguments->memories[which];
+    struct dataset *dataset =
+        call->dataset ? call->dataset : dataset_behind(library, id, true, false);
     if (!dataset)
         return;
     if (arguments->count == 1)
         call->dataset = dataset;
-    int64_t selected =
-        space > LAST_SPACE_SENTINEL ? library->H5Sget_select_npoints(space) : (int64_t)dataset->elements;
+    int64_t selected = space > LAST_SPACE_SENTINEL ? library->H5Sget_select_npoints(space)
+                                                   : (int64_t)dataset->elements;
     uint64_t elements = selected < 0 ? 0 : (uint64_t)selected, *list = NULL;
     if (dataset->memory_type != arguments->types[which])
         study_type(dataset, id, arguments->types[which]);
@@ -142,9 +151,11 @@ void transfer_account(struct call *call, const struct arguments *arguments, size
     if (described) {
         access.operation = call->role == ROLE_WRITE ? OP_WRITE : OP_READ;
         access.memory_element_bytes = dataset->memory_element_bytes;
-        access.scattered = dataset->uncached && (memory ? selection_has_gaps(library, memory, elements)
-                                                        : elements < dataset->elements);
-        list = selection_read(dataset, space, elements, call->role == ROLE_WRITE, &access.selection);
+        access.scattered =
+            dataset->uncached &&
+            (memory ? selection_has_gaps(library, memory, elements) : elements < dataset->elements);
+        list =
+            selection_read(dataset, space, elements, call->role == ROLE_WRITE, &access.selection);
         if (text)
             *text = selection_label(&access.selection);
     }

@@ -1,0 +1,37 @@
+/* The one way to fail: record the cause, return -1, and let program_end print it once.
+ *
+ * Each thread has a failure of its own. The first cause is kept, so clean-up after a failure cannot
+ * hide it. A thread that ends with a failure hands its message on and calls error_clear. */
+#ifndef BASE_ERROR_H
+#define BASE_ERROR_H
+
+#include <errno.h>
+#include <stdbool.h>
+
+#define PRINTF_LIKE(n) __attribute__((format(printf, n, (n) + 1)))
+
+/* The exit statuses. */
+enum status { STATUS_DONE, STATUS_FAILED, STATUS_USAGE, STATUS_FLAGGED };
+
+/* `cause` is an errno value to append in words, or 0. */
+void error_record(enum status status, int cause, const char *format, ...) PRINTF_LIKE(3);
+#define fail(...) (error_record(STATUS_FAILED, 0, __VA_ARGS__), -1)
+#define fail_errno(...) (error_record(STATUS_FAILED, errno, __VA_ARGS__), -1)
+#define fail_usage(...) (error_record(STATUS_USAGE, 0, __VA_ARGS__), -1)
+
+/* Records a failed allocation. error_clear does not forget it, so code that only builds text or
+ * results may go on unchecked: nothing is printed or saved afterwards. */
+void error_out_of_memory(void);
+
+enum status error_status(void);
+
+/* Valid until error_clear. */
+const char *error_message(void);
+
+/* The errno value behind the failure, or 0. */
+int error_cause(void);
+
+/* Forgets a failure that the caller has dealt with. */
+void error_clear(void);
+
+#endif

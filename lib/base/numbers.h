@@ -1,0 +1,110 @@
+/* Shapes and small arithmetic that every part shares. */
+#ifndef BASE_NUMBERS_H
+#define BASE_NUMBERS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define KIB ((uint64_t)1 << 10)
+#define MIB ((uint64_t)1 << 20)
+#define GIB ((uint64_t)1 << 30)
+/* The largest size or count: sums of a few still fit the signed 64 bits of JSON and off_t. */
+#define MAX_SIZE ((uint64_t)1 << 60)
+#define UNKNOWN                                                                                    \
+    UINT64_MAX /* a size or count that does not exist or was not measured: null in JSON */
+#define NS_PER_S 1e9
+#define MAX_RANK 32 /* HDF5's own limit */
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+struct shape {
+    unsigned rank;
+    uint64_t dim[MAX_RANK];
+};
+
+static inline uint64_t min_u64(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline uint64_t max_u64(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline uint64_t ceil_div(uint64_t a, uint64_t b)
+{
+    return a / b +
+           (a % b != 0); /* NOLINT(*DivideZero): sizes and shapes are checked where they enter */
+}
+
+/* The product, or UINT64_MAX where that overflows. */
+static inline uint64_t capped_product(uint64_t a, uint64_t b)
+{
+    uint64_t product;
+    return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
+}
+
+static inline uint64_t shape_elements(const struct shape *shape)
+{
+    uint64_t elements = 1;
+    for (unsigned i = 0; i < shape->rank; i++)
+        elements = capped_product(elements, shape->dim[i]);
+    return elements;
+}
+
+static inline bool shape_equal(const struct shape *a, const struct shape *b)
+{
+    bool same = a->rank == b->rank;
+    for (unsigned i = 0; same && i < a->rank; i++)
+        same = a->dim[i] == b->dim[i];
+    return same;
+}
+
+/* Steps `at` through `shape` in row-major order. False, with `at` back at zero, after the last. */
+static inline bool shape_step(const struct shape *shape, uint64_t *at)
+{
+    for (unsigned i = shape->rank; i-- > 0;) {
+        if (++at[i] < shape->dim[i])
+            return true;
+        at[i] = 0;
+    }
+    return false;
+}
+
+/* Scrambles a counter into random bits, with the constants of SplitMix64. */
+static inline uint64_t mix64(uint64_t x)
+{
+    x = (x + 1) * 0x9e3779b97f4a7c15U;
+    x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9U;
+    x = (x ^ (x >> 27)) * 0x94d049bb133111ebU;
+    return x ^ (x >> 31);
+}
+
+/* Carries a hash on over a text. */
+static inline uint64_t hash_text(uint64_t hash, const char *text)
+{
+    for (; *text; text++)
+        hash = mix64(hash) + (unsigned char)*text;
+    return hash;
+}
+
+/* The index-th value of a seeded shuffle of 0 .. count-1, in constant memory. */
+static inline uint64_t shuffled(uint64_t index, uint64_t count, uint64_t seed)
+{
+    if (count < 2)
+        return index;
+    unsigned bits = (unsigned)(64 - __builtin_clzll(count - 1));
+    uint64_t mask = UINT64_MAX >> (64 - bits), key = mix64(seed);
+    /* Each round permutes the numbers of that many bits; walking on from one too large keeps it so.
+     */
+    do {
+        for (unsigned round = 0; round < 4; round++) {
+            index = ((index + (key >> (7 * round))) * 0xd6e8feb86659fd93U) & mask;
+            index ^= index >> (bits / 2 + 1);
+        }
+    } while (index >= count);
+    return index;
+}
+
+#endif

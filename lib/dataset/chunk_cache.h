@@ -1,0 +1,45 @@
+/* The settings of a dataset's chunk cache, and where HDF5's versions differ in what it does. */
+#ifndef DATASET_CHUNK_CACHE_H
+#define DATASET_CHUNK_CACHE_H
+
+#include "dataset/layout.h"
+
+#define MAX_SLOTS ((uint64_t)1 << 28)
+
+/* The defaults of HDF5 1.x. */
+#define USUAL_CACHE_BYTES MIB
+#define USUAL_SLOTS 521
+#define USUAL_W0 0.75
+#define SIEVE_BYTES (64 * KIB)
+
+struct cache {
+    uint64_t bytes;
+    uint64_t slots;
+    double w0;
+};
+
+struct cache_rules {
+    /* Of the buffer that bypassed chunks go through; 0 if just the selection moves. */
+    uint64_t sieve_bytes;
+    bool caches_unallocated;
+};
+
+static inline struct cache_rules cache_rules_of(unsigned hdf5_major)
+{
+    if (hdf5_major >= 2)
+        return (struct cache_rules){.sieve_bytes = SIEVE_BYTES};
+    return (struct cache_rules){.caches_unallocated = true};
+}
+
+/* How many chunks it holds. */
+static inline uint64_t cache_capacity(const struct cache *cache, const struct layout *layout)
+{
+    return cache->slots ? cache->bytes / layout_chunk_bytes(layout) : 0;
+}
+
+static inline bool cache_equal(const struct cache *a, const struct cache *b)
+{
+    return a->bytes == b->bytes && a->slots == b->slots && a->w0 == b->w0;
+}
+
+#endif

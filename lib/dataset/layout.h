@@ -1,0 +1,48 @@
+/* What the chunk cache knows of a dataset. */
+#ifndef DATASET_LAYOUT_H
+#define DATASET_LAYOUT_H
+
+#include "base/numbers.h"
+
+#define MAX_CHUNK_BYTES (4 * GIB - 1) /* HDF5's own limit before 2.0 */
+
+struct layout {
+    struct shape shape, chunk; /* the chunk has rank 0 unless the dataset is chunked */
+    uint64_t element_bytes;    /* in the file */
+    bool filtered;
+    bool raw_edges; /* partial edge chunks skip the filters */
+    bool fills;     /* new chunks are given the fill value */
+};
+
+static inline uint64_t layout_bytes(const struct layout *layout)
+{
+    return capped_product(shape_elements(&layout->shape), layout->element_bytes);
+}
+
+static inline uint64_t layout_chunk_bytes(const struct layout *layout)
+{
+    return capped_product(shape_elements(&layout->chunk), layout->element_bytes);
+}
+
+/* The number of chunks along each axis. */
+static inline struct shape layout_grid(const struct layout *layout)
+{
+    struct shape grid = {.rank = layout->chunk.rank};
+    for (unsigned i = 0; i < grid.rank; i++)
+        grid.dim[i] = ceil_div(layout->shape.dim[i], layout->chunk.dim[i]);
+    return grid;
+}
+
+static inline uint64_t layout_chunks(const struct layout *layout)
+{
+    struct shape grid = layout_grid(layout);
+    return shape_elements(&grid);
+}
+
+/* The extent, along one axis, of the part of a chunk that lies inside the dataset. */
+static inline uint64_t layout_inside(const struct layout *layout, unsigned axis, uint64_t at)
+{
+    return min_u64(layout->chunk.dim[axis], layout->shape.dim[axis] - at * layout->chunk.dim[axis]);
+}
+
+#endif
