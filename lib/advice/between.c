@@ -25,7 +25,7 @@ static void add(const struct recording *recording, const struct prediction *pres
                     closed ? "kept open" : "flushed only at the close",
                     label_bytes((double)(enough ? now : cache)->bytes).text, outcome_phrase(cured)),
         enough ? fix : text_join(fix, "\n", snippet_cache(&subject, cache)));
-    put_text(finding, "file", subject.file);
+    put_text(finding, KEY_file, subject.file);
 }
 
 int between_report(struct recording *recording, const struct chunk_workload *problem,

@@ -58,7 +58,7 @@ static void add(const struct case_notes *notes, const char *code, const char *ca
     json_t *finding =
         report_add_finding(notes->report, code, notes->subject->dataset, message, fix);
     if (notes->subject->profiled)
-        put_text(finding, "file", notes->subject->file);
+        put_text(finding, KEY_file, notes->subject->file);
 }
 
 static void add_uncached(const struct case_notes *notes, const struct prediction *cured)

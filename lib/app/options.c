@@ -43,44 +43,57 @@ struct parsing {
     struct options *options;
 };
 
-/* The column's own spelling of a name that the tool offers, or NULL. */
-static const char *known_field(const char *option, const char *name, const struct tool *tool)
+/* The column of that name, if the tool offers it; or NULL. */
+static const struct column *find_field(const char *option, const char *name,
+                                       const struct tool *tool)
 {
     const struct column *column = column_find(name);
-    if (column && column_listed(column->name, tool->fields))
-        return column->name;
+    if (column && keys_contain(tool->fields, column->key))
+        return column;
+
     (void)fail_usage("%s: '%s' is not a field of %s; choose from %s", option, name, tool->name,
-                     tool->fields);
+                     keys_text(tool->fields));
     return NULL;
 }
 
-static int parse_fields(const char *list, const struct tool *tool, const char **fields)
+static int parse_fields(const char *list, const struct tool *tool, const enum key **fields)
 {
-    char item[MAX_ITEM];
-    for (*fields = "name"; list;) {
+    struct key_list *chosen = arena_new(arena_current(), 1, sizeof *chosen);
+    if (!chosen)
+        return -1;
+
+    key_list_add(chosen, KEYS(KEY_name));
+    while (list) {
+        char item[MAX_ITEM];
         next_item(&list, ",", item);
-        if (!strcasecmp(item, "all")) {
-            *fields = tool->fields;
+
+        if (strcasecmp(item, "all") == 0) {
+            *chosen = (struct key_list){0};
+            key_list_add(chosen, tool->fields);
             continue;
         }
-        const char *name = known_field("--fields", item, tool);
-        if (!name)
+
+        const struct column *column = find_field("--fields", item, tool);
+        if (!column)
             return -1;
-        if (!column_listed(name, *fields))
-            *fields = text_join(*fields, ",", name);
+        key_list_add(chosen, KEYS(column->key));
     }
+
+    *fields = chosen->keys;
     return 0;
 }
 
-static int parse_sort(const char *text, const struct tool *tool, const char **sort)
+static int parse_sort(const char *text, const struct tool *tool, struct options *options)
 {
-    bool directed = *text == '+' || *text == '-';
-    const char *name = known_field("--sort", text + directed, tool);
-    if (!name)
+    bool has_sign = *text == '+' || *text == '-';
+    const struct column *column = find_field("--sort", has_sign ? text + 1 : text, tool);
+    if (!column)
         return -1;
-    const struct column *column = column_find(name);
-    bool ascends = directed ? *text == '+' : column->unit == UNIT_TEXT || column_is_key(column);
-    *sort = text_format("%c%s", ascends ? '+' : '-', name);
+
+    bool is_figure = column->unit != UNIT_TEXT && !column_identifies_row(column);
+    bool descends = has_sign ? *text == '-' : is_figure;
+    options->sort_key = column->key;
+    options->sort_direction = descends ? DESCENDING : ASCENDING;
     return 0;
 }
 
@@ -113,7 +126,7 @@ static error_t parse_shared(int key, char *value, struct argp_state *argp)
         result = parse_fields(value, parsing->tool, &options->fields);
         break;
     case SORT:
-        result = parse_sort(value, parsing->tool, &options->sort);
+        result = parse_sort(value, parsing->tool, options);
         break;
     case SAVE:
         result = parse_path("--save", value, &options->save);

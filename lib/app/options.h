@@ -3,6 +3,7 @@
 #define APP_OPTIONS_H
 
 #include "app/progress.h"
+#include "report/report.h"
 
 #include <argp.h>
 #include <stdint.h>
@@ -12,8 +13,10 @@ enum format { FORMAT_TABLE, FORMAT_JSON, FORMAT_CSV };
 #define FIRST_TOOL_KEY 0x200 /* a tool numbers its long options from here */
 
 struct options {
-    unsigned format;           /* enum format */
-    const char *fields, *sort; /* checked names; the sort field starts with + or - */
+    unsigned format;        /* enum format */
+    const enum key *fields; /* the columns of --fields, or NULL */
+    enum key sort_key;      /* or KEY_NONE */
+    enum sort_direction sort_direction;
     const char *save, *plot, *dir, *compare, *load;
     double threshold_percent;
     bool threshold_given;

@@ -182,18 +182,18 @@ struct layout spec_layout(const struct spec *spec)
 
 void spec_describe(const struct spec *spec, json_t *parameters)
 {
-    put_shape(parameters, "shape", &spec->shape);
-    put_shape(parameters, "chunk", &spec->chunk);
-    put_text(parameters, "type", spec_type_name(spec));
-    put_text(parameters, "filter", spec_filter_text(spec));
+    put_shape(parameters, KEY_shape, &spec->shape);
+    put_shape(parameters, KEY_chunk, &spec->chunk);
+    put_text(parameters, KEY_type, spec_type_name(spec));
+    put_text(parameters, KEY_filter, spec_filter_text(spec));
 }
 
 const char *spec_phrase(const json_t *parameters)
 {
-    struct shape shape = get_shape(parameters, "shape"), chunk = get_shape(parameters, "chunk");
-    const char *filter = get_text(parameters, "filter");
+    struct shape shape = get_shape(parameters, KEY_shape), chunk = get_shape(parameters, KEY_chunk);
+    const char *filter = get_text(parameters, KEY_filter);
     const char *phrase =
-        text_join(label_shape(&shape, "x").text, " ", get_text(parameters, "type"));
+        text_join(label_shape(&shape, "x").text, " ", get_text(parameters, KEY_type));
     if (chunk.rank)
         phrase = text_format(chunk.rank > 1 ? "%s in %s chunks" : "%s in chunks of %s", phrase,
                              label_shape(&chunk, "x").text);

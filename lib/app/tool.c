@@ -1,4 +1,6 @@
 #include "app/tool.h"
+#include "app/output.h"
+#include "app/plot_files.h"
 
 #include "app/scratch.h"
 #include "base/text.h"
@@ -12,6 +14,13 @@
 #include <string.h>
 #include <unistd.h>
 
+static bool report_omitted;
+
+void tool_omit_report(void)
+{
+    report_omitted = true;
+}
+
 static int check_outputs(const struct options *options)
 {
     output_protect(options->compare);
@@ -21,13 +30,12 @@ static int check_outputs(const struct options *options)
                : 0;
 }
 
-static int write_plots(const struct tool *tool, const json_t *report, const char *dir)
+static int save_report(const json_t *report, const char *path)
 {
-    struct plot plot;
-    step_begin("writing plots to %s", dir);
-    if (!plot_open(&plot, dir, tool->name))
-        tool->plot(report, &plot);
-    return step_end(plot_close(&plot));
+    struct output output;
+    if (!output_open(&output, path) && saved_print(report, NULL, output.file))
+        (void)fail_errno("cannot write '%s'", path);
+    return output_close(&output);
 }
 
 static int print(const struct tool *tool, const struct options *options, const json_t *report,
@@ -73,17 +81,17 @@ static int publish(const struct tool *tool, const struct options *options, json_
     int regressions = 0;
     if (options->save || options->format == FORMAT_JSON)
         report_complete(report, tool->fields);
-    if (options->sort)
-        rows_sort(report_rows(report), options->sort);
-    if (error_status() || (options->save && saved_write(report, options->save)))
+    if (options->sort_key)
+        rows_sort(report_rows(report), options->sort_key, options->sort_direction);
+    if (error_status() || (options->save && save_report(report, options->save)))
         return -1;
     if (baseline && (regressions = comparison_add(report, baseline, options->threshold_percent,
                                                   options->threshold_given)) < 0)
         return -1;
-    if ((options->plot && write_plots(tool, report, options->plot)) ||
+    if ((options->plot && plot_files_write(tool, report, options->plot)) ||
         print_whole(tool, options, report))
         return -1;
-    EACH (warning, json_object_get(report, "warnings"))
+    EACH (warning, get_value(report, KEY_warnings))
         progress_warn(as_text(warning));
     if (regressions && options->format == FORMAT_CSV)
         comparison_print(report, stderr);
@@ -111,9 +119,9 @@ static int run(const struct tool *tool, void *state, const struct options *optio
     if (!report || team_agree(0))
         return -1;
     if (team_size() > 1 && !options->load)
-        put_count(report_parameters(report), "ranks", team_size());
+        put_count(report_parameters(report), KEY_ranks, team_size());
     int status = options->load ? STATUS_DONE : tool->measure(state, options, report);
-    if (status < 0 || error_status() || !leads || !report_rows(report))
+    if (status < 0 || error_status() || !leads || report_omitted)
         return status;
     int flagged = publish(tool, options, report, baseline);
     return status ? status : flagged;

@@ -28,18 +28,24 @@ enum role {
 };
 
 struct column {
-    const char *name, *heading;
+    enum key key;
+    const char *name;
+    const char *heading;
     enum unit unit;
     enum role role;
+    enum key low; /* the ends of the interval, with ROLE_RATE */
+    enum key high;
 };
 
 /* Ends with a NULL name. */
 extern const struct column columns[];
 
+/* NULL if the key is not a column. */
+const struct column *column_of(enum key key);
 /* In any letter case; NULL if there is none. */
 const struct column *column_find(const char *name);
 bool column_listed(const char *name, const char *list);
-bool column_is_key(const struct column *column);
+bool column_identifies_row(const struct column *column);
 /* A value as people read it, safe for a terminal; "-" where it does not exist. */
 const char *column_text(enum unit unit, const json_t *value);
 /* The row's name and the settings that tell it from the other rows. */

@@ -32,7 +32,7 @@ static void print_value(const struct column *column, const json_t *value, FILE *
         print_text(column_text(column->unit, value), out);
 }
 
-void csv_print(const json_t *rows, const char *fields, FILE *out)
+void csv_print(const json_t *rows, const enum key *fields, FILE *out)
 {
     const struct column *chosen[MAX_FIELDS];
     size_t count = table_columns(rows, fields, false, chosen);
@@ -40,7 +40,7 @@ void csv_print(const json_t *rows, const char *fields, FILE *out)
         fprintf(out, "%s%c", chosen[i]->name, i + 1 < count ? ',' : '\n');
     EACH (row, rows)
         for (size_t i = 0; i < count; i++) {
-            print_value(chosen[i], json_object_get(row, chosen[i]->name), out);
+            print_value(chosen[i], get_value(row, chosen[i]->key), out);
             fputc(i + 1 < count ? ',' : '\n', out);
         }
 }

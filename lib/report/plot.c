@@ -1,7 +1,5 @@
 #include "report/plot.h"
 
-#include "app/progress.h"
-
 #include <math.h>
 #include <stdarg.h>
 #include <string.h>
@@ -73,21 +71,19 @@ const char *plot_script_name(const char *tool)
     return strcmp(tool, "chunk") ? text_format("x-%s.gnuplot", tool) : "x-gnuplot";
 }
 
-int plot_open(struct plot *plot, const char *dir, const char *tool)
+void plot_start(struct plot *plot, const struct plot_sink *sink, const char *tool)
 {
-    *plot = (struct plot){.dir = dir};
-    if (output_open(&plot->script, text_format("%s/%s", dir, plot_script_name(tool))))
-        return -1;
-    fprintf(plot->script.file, "# Plots of h5gauge's %s.\n%s", tool, preamble);
-    return 0;
+    *plot = (struct plot){.sink = sink};
+    fprintf(sink->script, "# Plots of h5gauge's %s.\n%s", tool, preamble);
 }
 
 static void finish_figure(struct plot *plot)
 {
-    if (!plot->data.file)
+    if (!plot->data)
         return;
-    fputc('\n', plot->data.file);
-    if (output_close(&plot->data))
+    fputc('\n', plot->data);
+    plot->data = NULL;
+    if (plot->sink->close_data(plot->sink->context))
         return;
     plot_set(plot,
              "if (kind eq 'screen') { eval 'set terminal ' . screen . ' %u noenhanced' } else { "
@@ -97,14 +93,11 @@ static void finish_figure(struct plot *plot)
     plot_set(plot, "plot %s\nunset output", plot->command);
 }
 
-int plot_close(struct plot *plot)
+void plot_finish(struct plot *plot)
 {
     finish_figure(plot);
     plot_set(plot, "\nif (kind ne 'screen') { set terminal pop }%s",
              plot->figures ? " else { pause mouse close }" : "");
-    if (!plot->figures && !error_status())
-        progress_warn("this result has nothing to plot");
-    return output_close(&plot->script);
 }
 
 /* Keeps the end of a long text, where a path has its name. */
@@ -143,7 +136,7 @@ void plot_set(struct plot *plot, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    put_line(plot->script.file, format, arguments);
+    put_line(plot->sink->script, format, arguments);
     va_end(arguments);
 }
 
@@ -151,7 +144,7 @@ void plot_point(struct plot *plot, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    put_line(plot->data.file, format, arguments);
+    put_line(plot->data, format, arguments);
     va_end(arguments);
 }
 
@@ -167,9 +160,12 @@ void plot_series(struct plot *plot, const char *title, const char *style)
 {
     if (error_status())
         return;
-    if (plot->data.file)
-        fputs("\n\n", plot->data.file);
-    else if (output_open(&plot->data, text_format("%s/x-%s.dat", plot->dir, plot->name)))
+    if (plot->data)
+        fputs("\n\n", plot->data);
+    else
+        plot->data =
+            plot->sink->open_data(plot->sink->context, text_format("x-%s.dat", plot->name));
+    if (!plot->data)
         return;
     plot->series++;
     draw(plot, title,

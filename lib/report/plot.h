@@ -1,23 +1,34 @@
-/* A gnuplot script and a data file for each of its figures. Failures are recorded and show in
- * plot_close. */
+/* A gnuplot script and a data file for each of its figures. Failures are recorded . */
 #ifndef REPORT_PLOT_H
 #define REPORT_PLOT_H
 
-#include "app/output.h"
 #include "report/report.h"
 
 #define MAX_SERIES 12 /* in one figure; more could not be told apart */
 
+/* Where a plot goes. It has one data file open at a time. */
+struct plot_sink {
+    FILE *script;
+    FILE *(*open_data)(void *context, const char *name); /* NULL with the failure recorded */
+    int (*close_data)(void *context);
+    void *context;
+};
+
 struct plot {
-    struct output script, data;
-    const char *dir, *name, *command;
-    unsigned figures, series;
+    unsigned figures; /* that have been drawn */
+    unsigned series;  /* in the current figure */
+
+    /* private */
+    const struct plot_sink *sink;
+    FILE *data;
+    const char *name;
+    const char *command;
 };
 
 /* The name of a tool's script. */
 const char *plot_script_name(const char *tool);
-int plot_open(struct plot *plot, const char *dir, const char *tool);
-int plot_close(struct plot *plot);
+void plot_start(struct plot *plot, const struct plot_sink *sink, const char *tool);
+void plot_finish(struct plot *plot);
 
 /* Starts the figure x-NAME, which is drawn if it gets a series. The texts may be the user's. */
 void plot_figure(struct plot *plot, const char *name, const char *title, const char *subtitle,

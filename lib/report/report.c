@@ -1,6 +1,5 @@
 #include "report/report.h"
 
-#include "app/values.h"
 #include "base/memory.h"
 #include "base/system.h"
 #include "dataset/h5.h"
@@ -29,15 +28,15 @@ static int describe_machine(json_t *environment, const char *dir)
     struct utsname system;
     if (uname(&system))
         return fail_errno("cannot name the kernel");
-    put_text(environment, "hdf5", h5_version());
-    put_text(environment, "kernel", text_format("%s %s", system.sysname, system.release));
-    put_text(environment, "machine", system.machine);
-    put_text(environment, "cpu", system_field("/proc/cpuinfo", "model name"));
-    put_count(environment, "cpus", (uint64_t)sysconf(_SC_NPROCESSORS_ONLN));
-    put_count(environment, "memory_bytes",
+    put_text(environment, KEY_hdf5, h5_version());
+    put_text(environment, KEY_kernel, text_format("%s %s", system.sysname, system.release));
+    put_text(environment, KEY_machine, system.machine);
+    put_text(environment, KEY_cpu, system_field("/proc/cpuinfo", "model name"));
+    put_count(environment, KEY_cpus, (uint64_t)sysconf(_SC_NPROCESSORS_ONLN));
+    put_count(environment, KEY_memory_bytes,
               (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize());
-    put_text(environment, "file_system", system_file_system(dir));
-    put_text(environment, "compiler", __VERSION__);
+    put_text(environment, KEY_file_system, system_file_system(dir));
+    put_text(environment, KEY_compiler, __VERSION__);
     return 0;
 }
 
@@ -48,16 +47,16 @@ json_t *report_new(const char *tool, const char *dir)
     json_t *report = json_object();
     bool dated =
         gmtime_r(&(time_t){time(NULL)}, &utc) && strftime(date, sizeof date, "%FT%TZ", &utc);
-    put_count(report, "schema", REPORT_SCHEMA);
-    put_text(report, "tool", tool);
-    put_text(report, "version", H5GAUGE_VERSION);
-    put_text(report, "date", dated ? date : NULL);
-    (void)describe_machine(put_object(report, "environment"), dir);
-    put_object(report, "parameters");
-    put_array(report, "results");
-    put_array(report, "findings");
-    put_array(report, "warnings");
-    put_array(report, "notes");
+    put_count(report, KEY_schema, REPORT_SCHEMA);
+    put_text(report, KEY_tool, tool);
+    put_text(report, KEY_version, H5GAUGE_VERSION);
+    put_text(report, KEY_date, dated ? date : NULL);
+    (void)describe_machine(put_object(report, KEY_environment), dir);
+    put_object(report, KEY_parameters);
+    put_array(report, KEY_results);
+    put_array(report, KEY_findings);
+    put_array(report, KEY_warnings);
+    put_array(report, KEY_notes);
     if (!error_status())
         return report;
     json_decref(report);
@@ -66,34 +65,34 @@ json_t *report_new(const char *tool, const char *dir)
 
 json_t *report_rows(const json_t *report)
 {
-    return json_object_get(report, "results");
+    return get_value(report, KEY_results);
 }
 
 json_t *report_parameters(const json_t *report)
 {
-    return json_object_get(report, "parameters");
+    return get_value(report, KEY_parameters);
 }
 
 json_t *report_environment(const json_t *report)
 {
-    return json_object_get(report, "environment");
+    return get_value(report, KEY_environment);
 }
 
 json_t *report_add_row(json_t *report, const char *name)
 {
     json_t *row = add_object(report_rows(report));
-    put_text(row, "name", name);
+    put_text(row, KEY_name, name);
     return row;
 }
 
 json_t *report_add_finding(json_t *report, const char *code, const char *dataset,
                            const char *message, const char *fix)
 {
-    json_t *finding = add_object(put_array(report, "findings"));
-    put_text(finding, "code", code);
-    put_text(finding, "dataset", dataset);
-    put_text(finding, "message", message);
-    put_text(finding, "fix", fix);
+    json_t *finding = add_object(put_array(report, KEY_findings));
+    put_text(finding, KEY_code, code);
+    put_text(finding, KEY_dataset, dataset);
+    put_text(finding, KEY_message, message);
+    put_text(finding, KEY_fix, fix);
     return finding;
 }
 
@@ -109,21 +108,29 @@ static void add_once(json_t *lines, const char *message)
 
 void report_warn(json_t *report, const char *message)
 {
-    add_once(put_array(report, "warnings"), message);
+    add_once(put_array(report, KEY_warnings), message);
 }
 
 void report_note(json_t *report, const char *message)
 {
-    add_once(put_array(report, "notes"), message);
+    add_once(put_array(report, KEY_notes), message);
 }
 
-void report_complete(json_t *report, const char *fields)
+void report_add_messages(json_t *report, const struct messages *messages)
 {
-    char field[MAX_ITEM];
+    for (size_t i = 0; i < messages->notes.count; i++)
+        report_note(report, messages->notes.texts[i]);
+    for (size_t i = 0; i < messages->warnings.count; i++)
+        report_warn(report, messages->warnings.texts[i]);
+}
+
+void report_complete(json_t *report, const enum key *fields)
+{
+
     const json_t *rows = report_rows(report);
-    while (fields) {
+    for (; *fields; fields++) {
         bool used = false;
-        next_item(&fields, ",", field);
+        const char *field = key_name(*fields);
         for (size_t i = 0; !used && i < json_array_size(rows); i++)
             used = json_object_get(json_array_get(rows, i), field);
         EACH (row, used ? rows : NULL)
@@ -161,17 +168,17 @@ static int compare_rows(const void *left, const void *right, void *descending)
     return order ? order : a->place < b->place ? -1 : 1;
 }
 
-void rows_sort(json_t *rows, const char *sort)
+void rows_sort(json_t *rows, enum key key, enum sort_direction direction)
 {
     size_t count = json_array_size(rows);
-    struct sorted *sorted = *sort ? memory_new(count, sizeof *sorted) : NULL;
+    struct sorted *sorted = memory_new(count, sizeof *sorted);
     if (!sorted)
         return;
     for (size_t i = 0; i < count; i++) {
-        json_t *row = json_incref(json_array_get(rows, i)), *value = json_object_get(row, sort + 1);
+        json_t *row = json_incref(json_array_get(rows, i)), *value = get_value(row, key);
         sorted[i] = (struct sorted){row, json_is_null(value) ? NULL : value, i};
     }
-    qsort_r(sorted, count, sizeof *sorted, compare_rows, &(bool){*sort == '-'});
+    qsort_r(sorted, count, sizeof *sorted, compare_rows, &(bool){direction == DESCENDING});
     for (size_t i = 0; i < count; i++)
         json_array_set_new(rows, i, sorted[i].row);
     free(sorted);

@@ -1,27 +1,26 @@
 #include "report/saved.h"
 
-#include "app/output.h"
 #include "report/columns.h"
 
 #include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 
-static json_t *narrowed(const json_t *row, const char *fields)
+static json_t *narrowed(const json_t *row, const enum key *fields)
 {
     json_t *kept = json_object();
     for (const struct column *column = columns; column->name; column++)
-        if (json_object_get(row, column->name) &&
-            (column_is_key(column) || column_listed(column->name, fields)))
-            json_object_set(kept, column->name, json_object_get(row, column->name));
+        if (get_value(row, column->key) &&
+            (column_identifies_row(column) || keys_contain(fields, column->key)))
+            put_value(kept, column->key, get_value(row, column->key));
     return kept;
 }
 
-int saved_print(const json_t *report, const char *fields, FILE *out)
+int saved_print(const json_t *report, const enum key *fields, FILE *out)
 {
     json_auto_t *copy = json_copy((json_t *)report);
     if (fields) {
-        json_object_set_new(copy, "results", json_array());
+        json_object_set_new(copy, key_name(KEY_results), json_array());
         EACH (row, report_rows(report))
             json_array_append_new(report_rows(copy), narrowed(row, fields));
     }
@@ -29,14 +28,6 @@ int saved_print(const json_t *report, const char *fields, FILE *out)
                    fputc('\n', out) == EOF
                ? -1
                : 0;
-}
-
-int saved_write(const json_t *report, const char *path)
-{
-    struct output output;
-    if (!output_open(&output, path) && saved_print(report, NULL, output.file))
-        (void)fail_errno("cannot write '%s'", path);
-    return output_close(&output);
 }
 
 static json_t *parse(FILE *file, const char *path)
@@ -76,34 +67,34 @@ static json_t *parse(FILE *file, const char *path)
 static int check_rows(const json_t *rows, const char *path)
 {
     EACH (row, rows) {
-        if (!json_is_string(json_object_get(row, "name")))
+        if (!json_is_string(get_value(row, KEY_name)))
             return fail("'%s' is damaged: a row has no name", path);
         for (const struct column *column = columns; column->name; column++)
-            if (column->unit >= UNIT_COUNT && has_value(row, column->name) &&
-                isnan(get_real(row, column->name)))
+            if (column->unit >= UNIT_COUNT && has_value(row, column->key) &&
+                isnan(get_real(row, column->key)))
                 return fail("'%s' is damaged: %s of '%s' is not a number", path, column->name,
-                            get_text(row, "name"));
+                            get_text(row, KEY_name));
     }
     return 0;
 }
 
 static int check(const json_t *report, const char *path, const char *tool)
 {
-    double schema = get_real(report, "schema");
-    if (!(schema >= 1) || !*get_text(report, "tool"))
+    double schema = get_real(report, KEY_schema);
+    if (!(schema >= 1) || !*get_text(report, KEY_tool))
         return fail("'%s' is not an h5gauge result: it has no schema number or tool", path);
     if (schema > REPORT_SCHEMA)
         return fail(
             "'%s' has schema %g, newer than the %d that this version reads; upgrade h5gauge", path,
             schema, REPORT_SCHEMA);
-    if (tool && strcmp(get_text(report, "tool"), tool) != 0)
-        return fail("'%s' was saved by another tool: %s, not %s", path, get_text(report, "tool"),
+    if (tool && strcmp(get_text(report, KEY_tool), tool) != 0)
+        return fail("'%s' was saved by another tool: %s, not %s", path, get_text(report, KEY_tool),
                     tool);
     if (!json_is_array(report_rows(report)) || !json_is_object(report_parameters(report)) ||
         !json_is_object(report_environment(report)))
         return fail("'%s' is damaged: it lacks results, parameters or environment", path);
     return check_rows(report_rows(report), path) ||
-                   check_rows(json_object_get(report, "datasets"), path)
+                   check_rows(get_value(report, KEY_datasets), path)
                ? -1
                : 0;
 }
@@ -120,6 +111,6 @@ json_t *saved_read(const char *path, const char *tool)
         (void)fail_errno("cannot read '%s'", path);
     if (!report || error_status() || check(report, path, tool))
         return NULL;
-    json_object_del(report, "comparison");
+    json_object_del(report, key_name(KEY_comparison));
     return json_incref(report);
 }

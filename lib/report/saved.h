@@ -7,8 +7,8 @@
 #define MAX_SAVED_BYTES GIB
 
 /* With `fields`, rows keep only those and the settings that identify them. */
-int saved_print(const json_t *report, const char *fields, FILE *out);
-int saved_write(const json_t *report, const char *path);
+int saved_print(const json_t *report, const enum key *fields, FILE *out);
+
 /* A checked report that the caller owns, or NULL. `tool` is the one that must have saved it; NULL
  * for any. */
 json_t *saved_read(const char *path, const char *tool);

@@ -1,6 +1,5 @@
 #include "report/table.h"
 
-#include "app/values.h"
 #include "base/memory.h"
 
 #include <string.h>
@@ -8,18 +7,17 @@
 #define MAX_PADDED 60 /* one very long name does not widen every row */
 #define FINDINGS_SHOWN 12
 
-size_t table_columns(const json_t *rows, const char *fields, bool valued,
+size_t table_columns(const json_t *rows, const enum key *fields, bool valued,
                      const struct column *chosen[static MAX_FIELDS])
 {
-    char name[MAX_ITEM];
+
     size_t count = 0;
-    while (fields && count < MAX_FIELDS) {
-        next_item(&fields, ",", name);
-        const struct column *column = column_find(name);
+    for (; *fields && count < MAX_FIELDS; fields++) {
+        const struct column *column = column_of(*fields);
         bool used = column == columns && !json_array_size(rows);
         for (size_t i = 0; column && !used && i < json_array_size(rows); i++) {
             const json_t *row = json_array_get(rows, i);
-            used = valued ? has_value(row, name) : json_object_get(row, name) != NULL;
+            used = valued ? has_value(row, *fields) : get_value(row, *fields) != NULL;
         }
         if (used)
             chosen[count++] = column;
@@ -29,9 +27,9 @@ size_t table_columns(const json_t *rows, const char *fields, bool valued,
 
 const char *table_cell(const json_t *row, const struct column *column)
 {
-    const char *text = column_text(column->unit, json_object_get(row, column->name));
+    const char *text = column_text(column->unit, get_value(row, column->key));
     bool estimate =
-        has_value(row, column->name) && column_listed(column->name, get_text(row, "estimated"));
+        has_value(row, column->key) && column_listed(column->name, get_text(row, KEY_estimated));
     return estimate ? text_format("~%s", text) : text;
 }
 
@@ -48,7 +46,8 @@ static void print_line(const char *const *cells, const struct column *const *cho
     fputc('\n', out);
 }
 
-void table_print(const json_t *rows, const char *chosen, const char *usual, size_t limit, FILE *out)
+void table_print(const json_t *rows, const enum key *chosen, const enum key *usual, size_t limit,
+                 FILE *out)
 {
     static const char rule[MAX_PADDED + 1] =
         "------------------------------------------------------------";
@@ -88,25 +87,24 @@ void snippet_print(const char *lines, FILE *out)
 
 void findings_print(const json_t *report, bool with_fixes, FILE *out)
 {
-    const json_t *notes = json_object_get(report, "notes"),
-                 *findings = json_object_get(report, "findings");
+    const json_t *notes = get_value(report, KEY_notes), *findings = get_value(report, KEY_findings);
     if (json_array_size(notes) && json_array_size(report_rows(report)))
         fputc('\n', out);
     EACH (note, notes)
         text_put_folded("", as_text(note), out);
     for (size_t i = 0; i < min_u64(json_array_size(findings), FINDINGS_SHOWN); i++) {
         const json_t *finding = json_array_get(findings, i);
-        fprintf(out, "\nFinding: %s", text_safe(get_text(finding, "code")));
-        if (has_value(finding, "dataset"))
-            fprintf(out, " in %s", text_safe(get_text(finding, "dataset")));
-        if (has_value(finding, "file"))
-            fprintf(out, " (%s)", text_safe(get_text(finding, "file")));
+        fprintf(out, "\nFinding: %s", text_safe(get_text(finding, KEY_code)));
+        if (has_value(finding, KEY_dataset))
+            fprintf(out, " in %s", text_safe(get_text(finding, KEY_dataset)));
+        if (has_value(finding, KEY_file))
+            fprintf(out, " (%s)", text_safe(get_text(finding, KEY_file)));
         fputc('\n', out);
-        text_put_folded("  ", get_text(finding, "message"), out);
+        text_put_folded("  ", get_text(finding, KEY_message), out);
         if (!with_fixes)
             continue;
         fputs("  Fix:\n", out);
-        snippet_print(get_text(finding, "fix"), out);
+        snippet_print(get_text(finding, KEY_fix), out);
     }
     if (json_array_size(findings) > FINDINGS_SHOWN)
         fprintf(out, "\n... and %zu more findings; --format json has them all\n",

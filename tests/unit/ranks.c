@@ -32,14 +32,16 @@ static double merge(size_t count)
     }
     allocations = allocated_bytes = 0;
     uint64_t tic = gauge_tic();
-    ranks_add(report, row, records, count, (const char *const[]){"bytes", NULL}, &timer);
+    struct rank_records ranks = {.records = records, .count = count};
+    timer = rank_records_summarize(&ranks);
+    ranks_add(report, row, &ranks, KEYS(KEY_bytes));
     double seconds = (double)gauge_toc(tic) / 1e9;
     assert_near(gauge_stats_stddev(&merged) / gauge_stats_stddev(&whole), 1, 1e-6);
     assert_near(timer.elapsed_s, 3, 0);
     assert_near(timer.user_s, (double)count / 2, 0);
-    assert_near(get_real(row, "slowest_rank"), 77, 0);
-    assert_near(get_real(row, "imbalance"), 3 * (double)count / ((double)count + 2) - 1, 1e-9);
-    assert_int_equal(json_array_size(json_object_get(report, "ranks")), count);
+    assert_near(get_real(row, KEY_slowest_rank), 77, 0);
+    assert_near(get_real(row, KEY_imbalance), 3 * (double)count / ((double)count + 2) - 1, 1e-9);
+    assert_int_equal(json_array_size(get_value(report, KEY_ranks)), count);
     free(records);
     return seconds;
 }

@@ -12,14 +12,14 @@ static int put_outcome(const struct study *study, const struct chunk_workload *p
                        const struct prediction *outcome, json_t *out)
 {
     const struct model_setup *setup = &outcome->setup;
-    put_shape(out, "chunk", &setup->layout.chunk);
-    put_count(out, "bytes", setup->cache.bytes);
-    put_count(out, "slots", setup->cache.slots);
-    put_real(out, "w0", setup->cache.w0);
-    put_real(out, "predicted_s", outcome->seconds);
-    put_flag(out, "sampled", outcome->sampled);
-    put_count(out, "chunks", layout_chunks(&setup->layout));
-    put_count(out, "padding_bytes",
+    put_shape(out, KEY_chunk, &setup->layout.chunk);
+    put_count(out, KEY_bytes, setup->cache.bytes);
+    put_count(out, KEY_slots, setup->cache.slots);
+    put_real(out, KEY_w0, setup->cache.w0);
+    put_real(out, KEY_predicted_s, outcome->seconds);
+    put_flag(out, KEY_sampled, outcome->sampled);
+    put_count(out, KEY_chunks, layout_chunks(&setup->layout));
+    put_count(out, KEY_padding_bytes,
               capped_product(layout_chunks(&setup->layout), layout_chunk_bytes(&setup->layout)) -
                   layout_bytes(&setup->layout));
     for (size_t i = 0; i < study->count; i++) {
@@ -27,13 +27,14 @@ static int put_outcome(const struct study *study, const struct chunk_workload *p
         struct traffic traffic;
         if (predict_stream(problem, setup, i, &traffic))
             return -1;
-        json_t *pattern = add_object(put_array(out, "patterns"));
-        put_text(pattern, "name", study->uses[i].name);
-        put_shape(pattern, "window", &likeness->window);
-        put_count(pattern, "read_calls", traffic.read_calls);
-        put_count(pattern, "write_calls", traffic.write_calls);
-        put_real(pattern, "predicted_s", costs_seconds(problem->costs, &traffic, &setup->layout));
-        put_text(pattern, "estimated", traffic.sampled ? "read_calls,write_calls" : NULL);
+        json_t *pattern = add_object(put_array(out, KEY_patterns));
+        put_text(pattern, KEY_name, study->uses[i].name);
+        put_shape(pattern, KEY_window, &likeness->window);
+        put_count(pattern, KEY_read_calls, traffic.read_calls);
+        put_count(pattern, KEY_write_calls, traffic.write_calls);
+        put_real(pattern, KEY_predicted_s, costs_seconds(problem->costs, &traffic, &setup->layout));
+        put_text(pattern, KEY_estimated,
+                 traffic.sampled ? keys_text(KEYS(KEY_read_calls, KEY_write_calls)) : NULL);
         struct pattern_source lone;
         struct pattern first = *likeness;
         first.order = ORDER_RANDOM;
@@ -43,7 +44,8 @@ static int put_outcome(const struct study *study, const struct chunk_workload *p
         timed.stored.bytes = NULL;
         if (forecast(&timed, pattern_open(&lone, &first), 0, &traffic))
             return -1;
-        put_real(pattern, "lone_window_s", costs_seconds(problem->costs, &traffic, &setup->layout));
+        put_real(pattern, KEY_lone_window_s,
+                 costs_seconds(problem->costs, &traffic, &setup->layout));
     }
     return 0;
 }
@@ -62,20 +64,20 @@ static int put_advice(struct study *study, const struct chunk_workload *problem,
                                   cached->io_seconds;
     bool rewrite = cached->seconds > REWRITE_WORTH * rechunked->seconds &&
                    !shape_equal(&rechunked->setup.layout.chunk, &present->setup.layout.chunk);
-    put_text(advice, "file", subject->file);
-    put_text(advice, "dataset", subject->dataset);
-    put_flag(advice, "already_good", good);
-    if (put_outcome(study, problem, present, put_object(advice, "present")) ||
-        put_outcome(study, problem, cached, put_object(advice, "cache")))
+    put_text(advice, KEY_file, subject->file);
+    put_text(advice, KEY_dataset, subject->dataset);
+    put_flag(advice, KEY_already_good, good);
+    if (put_outcome(study, problem, present, put_object(advice, KEY_present)) ||
+        put_outcome(study, problem, cached, put_object(advice, KEY_cache)))
         return -1;
-    put_count(put_object(advice, "cache"), "edge_bytes", diagnosis->edge_bytes);
-    put_text(put_object(advice, "cache"), "fix", snippet_cache(subject, &cached->setup.cache));
-    put_text(advice, "rechunk", NULL);
+    put_count(put_object(advice, KEY_cache), KEY_edge_bytes, diagnosis->edge_bytes);
+    put_text(put_object(advice, KEY_cache), KEY_fix, snippet_cache(subject, &cached->setup.cache));
+    put_text(advice, KEY_rechunk, NULL);
     if (rewrite) {
 
-        if (put_outcome(study, problem, rechunked, put_object(advice, "rechunk")))
+        if (put_outcome(study, problem, rechunked, put_object(advice, KEY_rechunk)))
             return -1;
-        put_text(put_object(advice, "rechunk"), "fix",
+        put_text(put_object(advice, KEY_rechunk), KEY_fix,
                  snippet_rechunk_and_cache(subject, &rechunked->setup.layout.chunk,
                                            &rechunked->setup.cache));
     }

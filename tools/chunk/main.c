@@ -1,3 +1,4 @@
+#include "app/output.h"
 #include "app/tool.h"
 #include "show.h"
 #include "study.h"
@@ -134,12 +135,12 @@ static int open_target(struct study *study)
         return -1;
     if (request->classic_dataset)
         target->cache = (struct cache){25 * layout_chunk_bytes(layout), 521, 0};
-    put_text(parameters, "dataset", target->subject.dataset);
-    put_shape(parameters, "shape", &layout->shape);
-    put_shape(parameters, "chunk", &layout->chunk);
-    put_text(parameters, "type", target->description.type);
-    put_text(parameters, "filter", target->description.filter);
-    put_count(parameters, "chunk_bytes",
+    put_text(parameters, KEY_dataset, target->subject.dataset);
+    put_shape(parameters, KEY_shape, &layout->shape);
+    put_shape(parameters, KEY_chunk, &layout->chunk);
+    put_text(parameters, KEY_type, target->description.type);
+    put_text(parameters, KEY_filter, target->description.filter);
+    put_count(parameters, KEY_chunk_bytes,
               layout->chunk.rank ? layout_chunk_bytes(layout) : UINT64_MAX);
     return 0;
 }
@@ -173,12 +174,12 @@ static int run_study(struct study *study)
     if (team_rank() > 0 || request->classic ||
         (request->classic_dataset && !request->advise && !request->shared->plot))
         return 0;
-    put_flag(report_parameters(study->report), "diagnosed", !request->classic_dataset);
+    put_flag(report_parameters(study->report), KEY_diagnosed, !request->classic_dataset);
     if (!request->advise)
         return study_conclude(study, &usual_costs, NULL);
     return study_calibrate(study, &costs)
                ? -1
-               : study_conclude(study, &costs, put_object(study->report, "advice"));
+               : study_conclude(study, &costs, put_object(study->report, KEY_advice));
 }
 
 static int measure(void *state, const struct options *shared, json_t *report)
@@ -194,7 +195,7 @@ static int measure(void *state, const struct options *shared, json_t *report)
 int main(int argc, char **argv)
 {
     static struct request request = {.slots = UINT64_MAX, .w0 = -1, .classic = true};
-    static const struct tool tool = {
+    const struct tool tool = {
         .name = "chunk",
         .doc = "Measure how well HDF5's chunk cache serves an access pattern, and find the cache "
                "and chunk "
@@ -203,13 +204,13 @@ int main(int argc, char **argv)
                "own file:\n"
                "  chunk --file data.h5 --dataset /temp --window :,1,1 --advise",
         .options = options,
-        .fields =
-            "name,file,dataset,window,scale,weight,cache_bytes,slots,w0,requested_bytes,distinct_"
-            "bytes,read_"
-            "bytes,written_bytes,read_calls,write_calls,metadata_bytes,efficiency," TIMED_FIELDS
-            ",hits,misses,capacity_evictions,collision_evictions,peak_cache_bytes,model_s,"
-            "estimated,sampled,"
-            "ranks,shared_chunks,slowest_rank,imbalance",
+        .fields = KEYS(KEY_name, KEY_file, KEY_dataset, KEY_window, KEY_scale, KEY_weight,
+                       KEY_cache_bytes, KEY_slots, KEY_w0, KEY_requested_bytes, KEY_distinct_bytes,
+                       KEY_read_bytes, KEY_written_bytes, KEY_read_calls, KEY_write_calls,
+                       KEY_metadata_bytes, KEY_efficiency, TIMED_KEYS, KEY_hits, KEY_misses,
+                       KEY_capacity_evictions, KEY_collision_evictions, KEY_peak_cache_bytes,
+                       KEY_model_s, KEY_estimated, KEY_sampled, KEY_ranks, KEY_shared_chunks,
+                       KEY_slowest_rank, KEY_imbalance),
         .parse = parse,
         .measure = measure,
         .print = chunk_print,

@@ -19,18 +19,19 @@ static void plot_scales(const json_t *report, const char *name, const char *titl
 {
     json_auto_t *caches = json_object(), *rows = json_copy(report_rows(report));
     const json_t *first = NULL;
-    double chunk_bytes = get_real(report_parameters(report), "chunk_bytes");
+    double chunk_bytes = get_real(report_parameters(report), KEY_chunk_bytes);
     const char *label;
     json_t *line;
-    rows_sort(rows, "+scale");
+    rows_sort(rows, KEY_scale, ASCENDING);
     EACH (row, rows) {
-        if (strcasecmp(get_text(row, "name"), name) != 0 || !has_value(row, "scale") ||
-            !has_value(row, "efficiency"))
+        if (strcasecmp(get_text(row, KEY_name), name) != 0 || !has_value(row, KEY_scale) ||
+            !has_value(row, KEY_efficiency))
             continue;
         json_array_append(
-            put_array(caches,
-                      label_format("%.0f chunks", floor(get_real(row, "cache_bytes") / chunk_bytes))
-                          .text),
+            put_named_array(
+                caches,
+                label_format("%.0f chunks", floor(get_real(row, KEY_cache_bytes) / chunk_bytes))
+                    .text),
             row);
         first = first ? first : row;
     }
@@ -40,8 +41,8 @@ static void plot_scales(const json_t *report, const char *name, const char *titl
     plot_figure(plot, name, title,
                 text_format("%s; cache %s%s%.0f slots, w0 = %g", dataset_phrase(report),
                             several ? "" : json_object_iter_key(json_object_iter(caches)),
-                            several ? "with " : ", ", get_real(first, "slots"),
-                            get_real(first, "w0")),
+                            several ? "with " : ", ", get_real(first, KEY_slots),
+                            get_real(first, KEY_w0)),
                 "Window width (chunks)", EFFICIENCY);
     plot_set(plot, "set xrange [0:*]\nset yrange [0:1.05<*]\nset offsets 0, graph 0.03, 0, 0");
     json_object_foreach (caches, label, line) {
@@ -49,7 +50,7 @@ static void plot_scales(const json_t *report, const char *name, const char *titl
             break;
         plot_series(plot, several ? label : NULL, "using 1:2 with linespoints");
         EACH (row, line)
-            plot_point(plot, "%g %g", get_real(row, "scale"), get_real(row, "efficiency"));
+            plot_point(plot, "%g %g", get_real(row, KEY_scale), get_real(row, KEY_efficiency));
     }
 }
 
@@ -77,15 +78,16 @@ static void plot_cliff(const json_t *report, const json_t *series, struct plot *
     double least = INFINITY, most = 0, top = 1;
     plot_figure(plot, "cache",
                 text_format("Efficiency against cache size (modelled%s, w0 = %g, ample slots)",
-                            get_flag(series, "sampled") ? ", sampled" : "", get_real(series, "w0")),
+                            get_flag(series, KEY_sampled) ? ", sampled" : "",
+                            get_real(series, KEY_w0)),
                 dataset_phrase(report), "Chunk cache size", EFFICIENCY);
-    EACH (curve, json_object_get(series, "curves")) {
+    EACH (curve, get_value(series, KEY_curves)) {
         bool drawn = false;
-        EACH (point, get_flag(curve, "context") ? NULL : json_object_get(curve, "points")) {
+        EACH (point, get_flag(curve, KEY_context) ? NULL : get_value(curve, KEY_points)) {
             if (!(coordinate(point, 1) > 0))
                 continue;
             if (!drawn)
-                plot_series(plot, get_text(curve, "name"), "using 1:2 with linespoints");
+                plot_series(plot, get_text(curve, KEY_name), "using 1:2 with linespoints");
             drawn = true;
             top = fmax(top, coordinate(point, 1));
             least = fmin(least, coordinate(point, 0));
@@ -97,42 +99,42 @@ static void plot_cliff(const json_t *report, const json_t *series, struct plot *
         return;
     plot_byte_axis(plot, "x", least, most);
     plot_set(plot, "set logscale y\nset yrange [*<0.1:%g]", 1.5 * top);
-    if (get_real(series, "bypassed_below_bytes") > least) {
+    if (get_real(series, KEY_bypassed_below_bytes) > least) {
         plot_set(plot,
                  "set object rectangle from graph 0, graph 0 to first %.0f., graph 1 behind "
                  "fillcolor rgb "
                  "'#eeeeee'",
-                 get_real(series, "bypassed_below_bytes"));
+                 get_real(series, KEY_bypassed_below_bytes));
         plot_set(plot,
                  "set label 'bypassed: a call for each piece' at graph 0.025, graph 0.03 rotate "
                  "textcolor rgb '#555555'");
     }
-    mark(plot, get_real(series, "present_bytes"), "present", 0.55);
-    mark(plot, get_real(series, "edge_bytes"), "cliff", 0.3);
-    if (!(get_real(series, "present_efficiency") > 0 && get_real(series, "present_bytes") > 0))
+    mark(plot, get_real(series, KEY_present_bytes), "present", 0.55);
+    mark(plot, get_real(series, KEY_edge_bytes), "cliff", 0.3);
+    if (!(get_real(series, KEY_present_efficiency) > 0 && get_real(series, KEY_present_bytes) > 0))
         return;
     plot_series(plot, "present setting",
                 "using 1:2 with points linetype 2 pointtype 6 pointsize 1.8");
-    plot_point(plot, "%.0f %g", get_real(series, "present_bytes"),
-               get_real(series, "present_efficiency"));
+    plot_point(plot, "%.0f %g", get_real(series, KEY_present_bytes),
+               get_real(series, KEY_present_efficiency));
 }
 
 static void plot_heat(const json_t *report, const json_t *series, struct plot *plot)
 {
-    const json_t *curves = json_object_get(series, "curves");
+    const json_t *curves = get_value(series, KEY_curves);
     double least = INFINITY, most = 0;
     plot_figure(plot, "heat", "Efficiency by window and cache size (modelled, ample slots)",
                 dataset_phrase(report),
-                has_value(series, "bypassed_below_bytes")
+                has_value(series, KEY_bypassed_below_bytes)
                     ? text_format("Chunk cache size (bypassed below %s: few bytes, many calls)",
-                                  label_bytes(get_real(series, "bypassed_below_bytes")).text)
+                                  label_bytes(get_real(series, KEY_bypassed_below_bytes)).text)
                     : "Chunk cache size",
                 "");
     plot_bars(plot, json_array_size(curves));
     for (size_t y = 0; y < json_array_size(curves); y++) {
         const json_t *curve = json_array_get(curves, y);
-        plot_tic(plot, "y", (double)y, get_text(curve, "name"));
-        EACH (point, json_object_get(curve, "points")) {
+        plot_tic(plot, "y", (double)y, get_text(curve, KEY_name));
+        EACH (point, get_value(curve, KEY_points)) {
             double bytes = coordinate(point, 0), efficiency = coordinate(point, 1);
             if (!(efficiency > 0) || bytes < 2 || exp2(round(log2(bytes))) != bytes)
                 continue;
@@ -163,17 +165,17 @@ static void plot_heat(const json_t *report, const json_t *series, struct plot *p
 
 static void plot_grid(const json_t *report, const json_t *map, struct plot *plot)
 {
-    struct shape axes = get_shape(map, "axes"), step = get_shape(map, "step"),
-                 extent = get_shape(map, "extent");
-    const json_t *reads = json_object_get(map, "reads");
+    struct shape axes = get_shape(map, KEY_axes), step = get_shape(map, KEY_step),
+                 extent = get_shape(map, KEY_extent);
+    const json_t *reads = get_value(map, KEY_reads);
     if (!json_array_size(reads) || !step.dim[1] || !extent.dim[1])
         return;
     plot_figure(
         plot, "grid",
         text_format(
-            "Reads of each chunk: %s%s", get_text(map, "name"),
-            get_flag(map, "sampled")
-                ? text_format(", first %s windows", label_count(get_real(map, "accesses")).text)
+            "Reads of each chunk: %s%s", get_text(map, KEY_name),
+            get_flag(map, KEY_sampled)
+                ? text_format(", first %s windows", label_count(get_real(map, KEY_accesses)).text)
                 : ""),
         dataset_phrase(report), label_format("Chunk number along axis %zu", axes.dim[1]).text,
         axes.dim[0] == axes.dim[1] ? ""
@@ -203,7 +205,7 @@ void chunk_plot(const json_t *report, struct plot *plot)
                                             {"colmaj", "column-major tiles"},
                                             {"diag", "overlapping windows down the diagonal"},
                                             {"random", "tiles in random order"}};
-    const json_t *series = json_object_get(report, "series");
+    const json_t *series = get_value(report, KEY_series);
     for (size_t i = 0; i < 2 * COUNT_OF(orders); i++)
         plot_scales(report, text_format("%s-%s", orders[i / 2][0], i % 2 ? "wr" : "rd"),
                     text_format("%s %s", i % 2 ? "Writing" : "Reading", orders[i / 2][1]), plot);
@@ -211,5 +213,5 @@ void chunk_plot(const json_t *report, struct plot *plot)
         return;
     plot_cliff(report, series, plot);
     plot_heat(report, series, plot);
-    plot_grid(report, json_object_get(series, "map"), plot);
+    plot_grid(report, get_value(series, KEY_map), plot);
 }

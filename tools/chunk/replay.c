@@ -107,9 +107,10 @@ static int open_study(struct study *study, struct recording *recording)
 static int run_study(struct study *study, struct recording *recording, bool concluded)
 {
     struct costs costs = usual_costs;
-    json_t *advice = concluded && study->request->advise
-                         ? add_object(put_array(put_object(study->report, "advice"), "datasets"))
-                         : NULL;
+    json_t *advice =
+        concluded && study->request->advise
+            ? add_object(put_array(put_object(study->report, KEY_advice), KEY_datasets))
+            : NULL;
     int result =
         open_study(study, recording) || study_rows(study) ||
                 (advice && study_calibrate(study, &costs)) ||
@@ -188,15 +189,15 @@ int study_trace(const struct study *like)
     if (trace.cut)
         report_warn(like->report, text_format("'%s' is truncated, and was read up to the cut",
                                               like->request->trace));
-    put_flag(report_parameters(like->report), "diagnosed", true);
-    put_text(report_parameters(like->report), "dataset", like->request->dataset);
+    put_flag(report_parameters(like->report), KEY_diagnosed, true);
+    put_text(report_parameters(like->report), KEY_dataset, like->request->dataset);
     for (ssize_t i = 0; !result && i < count; i++) {
         struct study study = *like;
         result = run_study(&study, ranked[i].recording, i < MOST_CONCLUDED);
     }
-    json_t *advice = json_object_get(like->report, "advice");
+    json_t *advice = get_value(like->report, KEY_advice);
     if (advice)
-        json_object_update(advice, json_array_get(json_object_get(advice, "datasets"), 0));
+        json_object_update(advice, json_array_get(get_value(advice, KEY_datasets), 0));
     free(ranked);
     trace_close(&trace);
     return result;

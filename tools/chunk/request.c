@@ -111,22 +111,22 @@ void request_describe(const struct request *request, json_t *parameters)
                            label_format("%.0f%s", request->caches.values[i].number,
                                         request->caches.values[i].in_chunks ? "chunks" : "")
                                .text);
-    put_text(parameters, "test",
+    put_text(parameters, KEY_test,
              request->classic ? "classic"
              : request->trace ? "trace"
                               : "windows");
-    put_text(parameters, "file", request->file);
-    put_text(parameters, "trace", request->trace);
-    put_text(parameters, "pattern", chosen_names(request->orders, order_names));
-    put_text(parameters, "op",
+    put_text(parameters, KEY_file, request->file);
+    put_text(parameters, KEY_trace, request->trace);
+    put_text(parameters, KEY_pattern, chosen_names(request->orders, order_names));
+    put_text(parameters, KEY_op,
              chosen_names(request->operations, (const char *const[]){"read", "write", NULL}));
-    put_count(parameters, "count", request->count ? request->count : UINT64_MAX);
-    put_text(parameters, "cache", *caches ? caches : NULL);
-    put_count(parameters, "slots", request->slots);
-    put_real(parameters, "w0", request->w0 < 0 ? NAN : request->w0);
-    put_flag(parameters, "fresh", request->fresh);
-    put_flag(parameters, "model", request->model);
-    put_flag(parameters, "advise", request->advise);
-    put_count(parameters, "memory_bytes", request->memory_bytes);
-    put_count(parameters, "seed", request->shared->seed);
+    put_count(parameters, KEY_count, request->count ? request->count : UINT64_MAX);
+    put_text(parameters, KEY_cache, *caches ? caches : NULL);
+    put_count(parameters, KEY_slots, request->slots);
+    put_real(parameters, KEY_w0, request->w0 < 0 ? NAN : request->w0);
+    put_flag(parameters, KEY_fresh, request->fresh);
+    put_flag(parameters, KEY_model, request->model);
+    put_flag(parameters, KEY_advise, request->advise);
+    put_count(parameters, KEY_memory_bytes, request->memory_bytes);
+    put_count(parameters, KEY_seed, request->shared->seed);
 }

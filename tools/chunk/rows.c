@@ -41,18 +41,21 @@ static void show_cache(const struct model_setup *setup, const struct traffic *tr
 
 static const char *estimated_fields(const struct traffic *traffic)
 {
-    const char *fields = traffic->estimated & ESTIMATED_READ_BYTES ? "read_bytes" : "";
+    struct key_list fields = {0};
+    if (traffic->estimated & ESTIMATED_READ_BYTES)
+        key_list_add(&fields, KEYS(KEY_read_bytes));
     if (traffic->estimated & ESTIMATED_WRITTEN_BYTES && traffic->write_calls)
-        fields = text_join(fields, ",", "written_bytes");
+        key_list_add(&fields, KEYS(KEY_written_bytes));
     if (traffic->estimated & ESTIMATED_CALLS)
-        fields =
-            text_join(fields, ",", traffic->write_calls ? "read_calls,write_calls" : "read_calls");
+        key_list_add(&fields, KEYS(KEY_read_calls));
+    if (traffic->estimated & ESTIMATED_CALLS && traffic->write_calls)
+        key_list_add(&fields, KEYS(KEY_write_calls));
     if (traffic->estimated == ESTIMATED_ALL)
-        fields = text_join(fields, ",", "efficiency");
-    return traffic->sampled
-               ? text_join(fields, ",", "hits,misses,capacity_evictions,collision_evictions")
-           : *fields ? fields
-                     : NULL;
+        key_list_add(&fields, KEYS(KEY_efficiency));
+    if (traffic->sampled)
+        key_list_add(&fields,
+                     KEYS(KEY_hits, KEY_misses, KEY_capacity_evictions, KEY_collision_evictions));
+    return keys_text(fields.keys);
 }
 
 static int model_row(struct rows *rows, const struct model_setup *setup, struct source *source,
@@ -67,23 +70,23 @@ static int model_row(struct rows *rows, const struct model_setup *setup, struct 
                                    : ROW_VISITS,
                  traffic))
         return -1;
-    put_real(row, "model_s", (double)gauge_toc(tic) / 1e9);
+    put_real(row, KEY_model_s, (double)gauge_toc(tic) / 1e9);
     struct traffic own = *traffic;
     show_cache(setup, &own);
     if (team_size() > 1 &&
         shares_join(rows->study, setup, source->pattern, &own, &rows->measurement, row))
         return -1;
-    put_count(row, "calls", traffic->accesses);
-    put_real(row, "elapsed_s", NAN);
-    put_real(row, "metadata_bytes", NAN);
-    put_count(row, "hits", traffic->hits);
-    put_count(row, "misses", traffic->misses);
-    put_count(row, "capacity_evictions", traffic->capacity_evictions);
-    put_count(row, "collision_evictions", traffic->collision_evictions);
-    put_count(row, "peak_cache_bytes",
+    put_count(row, KEY_calls, traffic->accesses);
+    put_real(row, KEY_elapsed_s, NAN);
+    put_real(row, KEY_metadata_bytes, NAN);
+    put_count(row, KEY_hits, traffic->hits);
+    put_count(row, KEY_misses, traffic->misses);
+    put_count(row, KEY_capacity_evictions, traffic->capacity_evictions);
+    put_count(row, KEY_collision_evictions, traffic->collision_evictions);
+    put_count(row, KEY_peak_cache_bytes,
               capped_product(traffic->peak_entries, layout_chunk_bytes(&setup->layout)));
-    put_text(row, "estimated", estimated_fields(traffic));
-    put_flag(row, "sampled", traffic->sampled);
+    put_text(row, KEY_estimated, estimated_fields(traffic));
+    put_flag(row, KEY_sampled, traffic->sampled);
     if (traffic->sampled)
         report_note(rows->study->report, "~ marks figures that are sampled: scaled up from the "
                                          "first accesses. --exact models them all.");
@@ -161,7 +164,7 @@ static int measure_row(struct rows *rows, const struct model_setup *setup, size_
          shares_join(rows->study, setup, source->pattern, &modelled, measurement, row)))
         return -1;
     put_timing(row, &measurement->timer, &measurement->samples);
-    put_count(row, "metadata_bytes", measurement->traffic.metadata_bytes);
+    put_count(row, KEY_metadata_bytes, measurement->traffic.metadata_bytes);
     return 0;
 }
 
@@ -174,16 +177,16 @@ static int add_row(struct rows *rows, size_t part, size_t cache)
     struct model_setup setup = study_problem(study, NULL).setup;
     setup.cache = request_cache(study->request, cache, &setup.layout, &study->target.cache);
     json_t *row = report_add_row(study->report, use->name);
-    put_shape(row, "window", pattern ? &pattern->window : NULL);
+    put_shape(row, KEY_window, pattern ? &pattern->window : NULL);
     if (!pattern) {
-        put_text(row, "file", study->target.subject.file);
-        put_text(row, "dataset", study->target.subject.dataset);
+        put_text(row, KEY_file, study->target.subject.file);
+        put_text(row, KEY_dataset, study->target.subject.dataset);
     }
-    put_real(row, "scale", use->scale);
-    put_real(row, "weight", study->parts[part].weight);
-    put_count(row, "cache_bytes", setup.layout.chunk.rank ? setup.cache.bytes : UINT64_MAX);
-    put_count(row, "slots", setup.layout.chunk.rank ? setup.cache.slots : UINT64_MAX);
-    put_real(row, "w0", setup.layout.chunk.rank ? setup.cache.w0 : NAN);
+    put_real(row, KEY_scale, use->scale);
+    put_real(row, KEY_weight, study->parts[part].weight);
+    put_count(row, KEY_cache_bytes, setup.layout.chunk.rank ? setup.cache.bytes : UINT64_MAX);
+    put_count(row, KEY_slots, setup.layout.chunk.rank ? setup.cache.slots : UINT64_MAX);
+    put_real(row, KEY_w0, setup.layout.chunk.rank ? setup.cache.w0 : NAN);
     step_begin("%s %s %s, cache %s", study->request->model ? "modelling" : "measuring", use->name,
                pattern ? label_shape(&pattern->window, "x").text : study->target.subject.dataset,
                label_bytes((double)setup.cache.bytes).text);
@@ -191,16 +194,16 @@ static int add_row(struct rows *rows, size_t part, size_t cache)
     if (step_end(study->request->model ? model_row(rows, &setup, study->parts[part].source, row)
                                        : measure_row(rows, &setup, part, row)))
         return -1;
-    put_count(row, "requested_bytes", traffic->requested_bytes);
-    put_count(row, "distinct_bytes", use->distinct_bytes);
-    put_count(row, "read_bytes", traffic->read_bytes);
-    put_count(row, "written_bytes", traffic->written_bytes);
-    put_count(row, "read_calls", traffic->read_calls);
-    put_count(row, "write_calls", traffic->write_calls);
+    put_count(row, KEY_requested_bytes, traffic->requested_bytes);
+    put_count(row, KEY_distinct_bytes, use->distinct_bytes);
+    put_count(row, KEY_read_bytes, traffic->read_bytes);
+    put_count(row, KEY_written_bytes, traffic->written_bytes);
+    put_count(row, KEY_read_calls, traffic->read_calls);
+    put_count(row, KEY_write_calls, traffic->write_calls);
     /* Heap reads arrive at the driver like chunks, and holes are had for nothing: either would
      * flatter. */
     bool exists = use->distinct_bytes != UINT64_MAX && !study->target.description.variable_length;
-    put_real(row, "efficiency",
+    put_real(row, KEY_efficiency,
              exists ? (double)use->distinct_bytes / (double)traffic->moved_bytes : NAN);
     return 0;
 }

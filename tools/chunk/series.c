@@ -58,11 +58,11 @@ static int add_context(const struct curve *like, const uint64_t range[2], json_t
         pattern->limit = 0;
         pattern_elements(pattern, &requested, &distinct);
         json_t *out = add_object(curves);
-        put_text(out, "name", label_format("%g-chunk tiles", halves / 2.0).text);
-        put_flag(out, "context", true);
+        put_text(out, KEY_name, label_format("%g-chunk tiles", halves / 2.0).text);
+        put_flag(out, KEY_context, true);
         curve.part.source = pattern_open(&windows, pattern);
         curve.distinct_bytes = (double)(distinct * layout->element_bytes);
-        curve.points = put_array(out, "points");
+        curve.points = put_array(out, KEY_points);
         if (add_curve(&curve, range, (const uint64_t[]){0}))
             return -1;
     }
@@ -92,32 +92,32 @@ static int add_curves(const struct study *study, const struct chunk_workload *pr
                        max_u64(advised->slots, ample_slots(problem, &problem->setup.layout,
                                                            range[1] / chunk_bytes)),
                        advised->w0};
-    put_count(series, "present_bytes", present->bytes);
-    put_real(series, "present_efficiency",
+    put_count(series, KEY_present_bytes, present->bytes);
+    put_real(series, KEY_present_efficiency,
              study->count == 1 && study->uses->distinct_bytes != UINT64_MAX
                  ? (double)study->uses->distinct_bytes * study->parts->weight /
                        diagnosis->present.moved_bytes
                  : NAN);
-    put_count(series, "edge_bytes", edge);
-    put_count(series, "bypassed_below_bytes",
+    put_count(series, KEY_edge_bytes, edge);
+    put_count(series, KEY_bypassed_below_bytes,
               problem->setup.layout.filtered ? UINT64_MAX : chunk_bytes);
-    put_real(series, "w0", advised->w0);
-    put_flag(series, "sampled", diagnosis->present.sampled);
+    put_real(series, KEY_w0, advised->w0);
+    put_flag(series, KEY_sampled, diagnosis->present.sampled);
     for (size_t i = 0;
          i < min_u64(study->count, MOST_WINDOWS) && study->uses[i].distinct_bytes != UINT64_MAX;
          i++) {
-        json_t *out = add_object(put_array(series, "curves"));
-        put_text(out, "name",
+        json_t *out = add_object(put_array(series, KEY_curves));
+        put_text(out, KEY_name,
                  text_format("%s %s", study->uses[i].name,
                              label_shape(&study->parts[i].typical.window, "x").text));
         curve.part = study->parts[i];
         curve.distinct_bytes = (double)study->uses[i].distinct_bytes;
-        curve.points = put_array(out, "points");
+        curve.points = put_array(out, KEY_points);
         if (add_curve(&curve, range, marks))
             return -1;
     }
     return study->count < 4 && curve.points
-               ? add_context(&curve, range, put_array(series, "curves"))
+               ? add_context(&curve, range, put_array(series, KEY_curves))
                : 0;
 }
 
@@ -158,17 +158,17 @@ static int add_map(const struct chunk_workload *problem, struct chunk_map *map, 
     setup.visit_limit = MAP_VISITS;
     if (access_run(problem->parts->source, model_new(&setup), &traffic))
         return -1;
-    put_count(out, "accesses", traffic.accesses);
-    put_flag(out, "sampled", traffic.sampled);
-    put_shape(out, "axes", &(struct shape){2, {map->axes[0], map->axes[1]}});
-    put_shape(out, "step", &(struct shape){2, {map->step[0], map->step[1]}});
-    put_shape(out, "extent", &(struct shape){2, {extent[0], extent[1]}});
+    put_count(out, KEY_accesses, traffic.accesses);
+    put_flag(out, KEY_sampled, traffic.sampled);
+    put_shape(out, KEY_axes, &(struct shape){2, {map->axes[0], map->axes[1]}});
+    put_shape(out, KEY_step, &(struct shape){2, {map->step[0], map->step[1]}});
+    put_shape(out, KEY_extent, &(struct shape){2, {extent[0], extent[1]}});
     double depth = (double)shape_elements(&grid) / (double)(extent[0] * extent[1]);
     for (uint64_t y = 0; y * map->step[0] < extent[0]; y++)
         for (uint64_t x = 0; x * map->step[1] < extent[1]; x++) {
             double chunks = depth * (double)(min_u64(map->step[0], extent[0] - y * map->step[0]) *
                                              min_u64(map->step[1], extent[1] - x * map->step[1]));
-            json_array_append_new(put_array(out, "reads"), json_real(map->reads[y][x] / chunks));
+            json_array_append_new(put_array(out, KEY_reads), json_real(map->reads[y][x] / chunks));
         }
     return 0;
 }
@@ -177,16 +177,16 @@ int study_series(const struct study *study, const struct chunk_workload *problem
                  const struct diagnosis *diagnosis)
 {
     /* Of a trace's datasets the costliest comes first, and has the plots. */
-    if (has_value(study->report, "series"))
+    if (has_value(study->report, KEY_series))
         return 0;
-    json_t *series = put_object(study->report, "series");
+    json_t *series = put_object(study->report, KEY_series);
     struct chunk_map *map = memory_new(1, sizeof *map);
     step_begin("modelling the plots");
     int result = !map || add_curves(study, problem, diagnosis, series) ||
-                         add_map(problem, map, put_object(series, "map"))
+                         add_map(problem, map, put_object(series, KEY_map))
                      ? -1
                      : 0;
-    put_text(put_object(series, "map"), "name",
+    put_text(put_object(series, KEY_map), KEY_name,
              text_format("%s %s", study->uses->name,
                          label_shape(&study->parts->typical.window, "x").text));
     free(map);

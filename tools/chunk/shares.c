@@ -47,7 +47,7 @@ static int count_shared(const struct model_setup *setup, const struct pattern *o
             result = visit_chunks(&access->selection, &setup->layout, note_chunk, &overlap);
         map_free(&overlap.own);
     }
-    put_count(row, "shared_chunks", walked ? overlap.count : UINT64_MAX);
+    put_count(row, KEY_shared_chunks, walked ? overlap.count : UINT64_MAX);
     map_free(&overlap.any);
     map_free(&overlap.several);
     return result;
@@ -76,9 +76,8 @@ int shares_join(const struct study *study, const struct model_setup *setup,
                 const struct pattern *pattern, const struct traffic *modelled,
                 struct measurement *measurement, json_t *row)
 {
-    static const char *const names[] = {
-        "read_bytes", "read_calls",         "entry_bytes",         "capacity",
-        "entries",    "capacity_evictions", "collision_evictions", NULL};
+    const enum key *keys = KEYS(KEY_read_bytes, KEY_read_calls, KEY_entry_bytes, KEY_capacity,
+                                KEY_entries, KEY_capacity_evictions, KEY_collision_evictions);
     const uint64_t figures[] = {measurement->traffic.read_bytes,
                                 measurement->traffic.read_calls,
                                 layout_chunk_bytes(&setup->layout),
@@ -86,17 +85,21 @@ int shares_join(const struct study *study, const struct model_setup *setup,
                                 modelled->peak_entries,
                                 modelled->capacity_evictions,
                                 modelled->collision_evictions};
-    if (ranks_merge(study->report, row, &measurement->timer, &measurement->samples, figures,
-                    names) ||
-        team_merge(&measurement->traffic, sizeof measurement->traffic, add_traffic))
+    struct rank_records ranks;
+    if (rank_records_gather(&ranks, &measurement->timer, &measurement->samples, figures,
+                            COUNT_OF(figures)))
         return -1;
-    EACH (rank, json_object_get(study->report, "ranks")) {
-        json_t *rows = json_object_get(rank, "results"),
+    ranks_add(study->report, row, &ranks, keys);
+    rank_records_free(&ranks);
+    if (team_merge(&measurement->traffic, sizeof measurement->traffic, add_traffic))
+        return -1;
+    EACH (rank, get_value(study->report, KEY_ranks)) {
+        json_t *rows = get_value(rank, KEY_results),
                *own = json_array_get(rows, json_array_size(rows) - 1);
         bool spilled =
-            get_real(own, "capacity_evictions") + get_real(own, "collision_evictions") > 0 ||
-            (get_real(own, "capacity") == 0 && get_real(own, "read_calls") > 0);
-        put_text(own, "spilled", spilled ? "->file" : NULL);
+            get_real(own, KEY_capacity_evictions) + get_real(own, KEY_collision_evictions) > 0 ||
+            (get_real(own, KEY_capacity) == 0 && get_real(own, KEY_read_calls) > 0);
+        put_text(own, KEY_spilled, spilled ? "->file" : NULL);
     }
     return team_rank() == 0 && setup->layout.chunk.rank ? count_shared(setup, pattern, row) : 0;
 }

@@ -117,8 +117,8 @@ static int add_parts(struct study *study, const struct choice *choices, size_t c
     if (!study->parts || !study->uses)
         return -1;
     for (size_t i = 0; i < count; i++)
-        json_array_append_new(put_array(report_parameters(study->report), "window"),
-                              json_string(label_shape(&choices[i].window, "x").text));
+        add_text(put_array(report_parameters(study->report), KEY_window),
+                 label_shape(&choices[i].window, "x").text);
     for (enum order order = 0; order_names[order]; order++)
         for (enum operation operation = OP_READ; operation <= OP_WRITE; operation++)
             for (size_t i = 0;

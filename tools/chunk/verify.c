@@ -116,14 +116,14 @@ static int run_setting(struct trial *trial, size_t setting, json_t *out)
     if ((!in_place && !staged) || predict(trial, setting, &predicted, &seconds) ||
         library_run(target, staged, &setup->cache, source, &trial->measurement))
         return -1;
-    put_text(out, "name", trial->study->uses[trial->part].name);
-    put_shape(out, "window", &trial->prefix.pattern.window);
-    put_count(out, "calls", source->length);
-    put_flag(out, "sampled", source->length < trial->prefix.whole->length);
-    put_count(out, "predicted_calls", predicted.read_calls + predicted.write_calls);
-    put_count(out, "measured_calls", measured->read_calls + measured->write_calls);
-    put_real(out, "predicted_s", seconds);
-    put_real(out, "measured_s", trial->measurement.timer.elapsed_s);
+    put_text(out, KEY_name, trial->study->uses[trial->part].name);
+    put_shape(out, KEY_window, &trial->prefix.pattern.window);
+    put_count(out, KEY_calls, source->length);
+    put_flag(out, KEY_sampled, source->length < trial->prefix.whole->length);
+    put_count(out, KEY_predicted_calls, predicted.read_calls + predicted.write_calls);
+    put_count(out, KEY_measured_calls, measured->read_calls + measured->write_calls);
+    put_real(out, KEY_predicted_s, seconds);
+    put_real(out, KEY_measured_s, trial->measurement.timer.elapsed_s);
     return scratch_remove(staged);
 }
 
@@ -145,8 +145,8 @@ int study_verify(struct study *study, const struct chunk_workload *problem,
                                                    "1 GiB of chunks or takes over 30 s.",
                                                    window));
         for (size_t i = 0; !result && i < count; i++) {
-            json_t *out = add_object(put_array(advice, "verified"));
-            put_text(out, "setting", names[i]);
+            json_t *out = add_object(put_array(advice, KEY_verified));
+            put_text(out, KEY_setting, names[i]);
             step_begin("verifying the %s setting with %s windows", names[i], window);
             result = step_end(run_setting(trial, i, out));
         }

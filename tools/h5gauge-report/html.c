@@ -80,7 +80,7 @@ int html_plots(const char *folder, FILE *out)
     return names ? 0 : -1;
 }
 
-void html_table(const json_t *rows, const char *fields, FILE *out)
+void html_table(const json_t *rows, const enum key *fields, FILE *out)
 {
     const struct column *shown[MAX_FIELDS];
     size_t count = table_columns(rows, fields, true, shown), total = json_array_size(rows);

@@ -2,6 +2,7 @@
 #include "app/program.h"
 #include "app/progress.h"
 #include "app/scratch.h"
+#include "app/values.h"
 #include "page.h"
 #include "report/saved.h"
 #include "suite.h"
@@ -87,11 +88,11 @@ static int add_result(struct set *set, const char *path, const char *name)
     if (!report)
         return -1;
     output_protect(path);
-    json_object_set_new(report, "path", json_string_nocheck(path));
+    json_object_set_new(report, key_name(KEY_path), json_string_nocheck(path));
     return json_object_set_new_nocheck(
         set->results,
         name ? text_format("%.*s", (int)(strrchr(name, '.') - name), name)
-             : get_text(report, "tool"),
+             : get_text(report, KEY_tool),
         report);
 }
 

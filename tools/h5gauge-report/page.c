@@ -9,12 +9,12 @@
 
 #define FINDINGS_SHOWN 20
 #define FIELDS                                                                                     \
-    "name,file,dataset,index,window,request_bytes,depth,cache_bytes,chunks,bytes_per_s,run_rsd,"   \
-    "ratio,opens,"                                                                                 \
-    "calls,total_s,self_s,requested_bytes,read_bytes,read_calls,written_bytes,"                    \
-    "write_calls,efficiency,logical_bytes,stored_bytes,index_bytes,padding_bytes,bytes_per_chunk," \
-    "elapsed_s,"                                                                                   \
-    "median_s,p99_s,path,skipped,error"
+    KEYS(KEY_name, KEY_file, KEY_dataset, KEY_index, KEY_window, KEY_request_bytes, KEY_depth,     \
+         KEY_cache_bytes, KEY_chunks, KEY_bytes_per_s, KEY_run_rsd, KEY_ratio, KEY_opens,          \
+         KEY_calls, KEY_total_s, KEY_self_s, KEY_requested_bytes, KEY_read_bytes, KEY_read_calls,  \
+         KEY_written_bytes, KEY_write_calls, KEY_efficiency, KEY_logical_bytes, KEY_stored_bytes,  \
+         KEY_index_bytes, KEY_padding_bytes, KEY_bytes_per_chunk, KEY_elapsed_s, KEY_median_s,     \
+         KEY_p99_s, KEY_path, KEY_skipped, KEY_error)
 
 static const char head[] =
     "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
@@ -69,7 +69,7 @@ static int put_answers(const struct page *page, const json_t *report)
     fputs("<ul>\n", page->out);
     EACH (answer, answers)
         html_element("li", as_text(answer), page->out);
-    EACH (warning, json_object_get(report, "warnings"))
+    EACH (warning, get_value(report, KEY_warnings))
         html_element("li class=\"warning\"", text_format("Warning: %s", as_text(warning)),
                      page->out);
     fputs("</ul>\n", page->out);
@@ -78,16 +78,17 @@ static int put_answers(const struct page *page, const json_t *report)
 
 static int put_findings(const struct page *page, const json_t *report)
 {
-    const json_t *findings = json_object_get(report, "findings");
+    const json_t *findings = get_value(report, KEY_findings);
     for (size_t i = 0; i < min_u64(json_array_size(findings), FINDINGS_SHOWN); i++) {
         const json_t *finding = json_array_get(findings, i);
-        const char *where = text_join(get_text(finding, "file"), " ", get_text(finding, "dataset"));
+        const char *where =
+            text_join(get_text(finding, KEY_file), " ", get_text(finding, KEY_dataset));
         html_element("strong",
-                     *where ? text_format("%s in %s", get_text(finding, "code"), where)
-                            : get_text(finding, "code"),
+                     *where ? text_format("%s in %s", get_text(finding, KEY_code), where)
+                            : get_text(finding, KEY_code),
                      page->out);
-        html_element("p", get_text(finding, "message"), page->out);
-        html_element("pre", get_text(finding, "fix"), page->out);
+        html_element("p", get_text(finding, KEY_message), page->out);
+        html_element("pre", get_text(finding, KEY_fix), page->out);
     }
     if (json_array_size(findings) > FINDINGS_SHOWN)
         fprintf(page->out, "<p>The saved result has all %zu findings.</p>\n",
@@ -100,7 +101,7 @@ static int put_findings(const struct page *page, const json_t *report)
 static int put_plots(const struct page *page, const json_t *report)
 {
     const char *folder = scratch_folder(page->dir);
-    return (!folder || suite_plot(get_text(report, "tool"), get_text(report, "path"), folder) ||
+    return (!folder || suite_plot(get_text(report, KEY_tool), get_text(report, KEY_path), folder) ||
                     html_plots(folder, page->out)
                 ? -1
                 : 0) |
@@ -114,8 +115,8 @@ static int put_tables(const struct page *page, const json_t *report)
             json_array_size(report_rows(report)),
             json_array_size(report_rows(report)) == 1 ? "row" : "rows");
     html_table(report_rows(report), FIELDS, page->out);
-    html_table(json_object_get(report, "datasets"), FIELDS, page->out);
-    EACH (note, json_object_get(report, "notes"))
+    html_table(get_value(report, KEY_datasets), FIELDS, page->out);
+    EACH (note, get_value(report, KEY_notes))
         html_element("p class=\"quiet\"", as_text(note), page->out);
     fputs("</details>\n", page->out);
     return 0;
@@ -126,10 +127,10 @@ static int put_environment(const struct page *page, const json_t *report)
     const json_t *environment = report_environment(report);
     fputs("<details>", page->out);
     html_element("summary",
-                 text_format("HDF5 %s; %s; %s; %s; h5gauge %s; %s", get_text(environment, "hdf5"),
-                             get_text(environment, "file_system"), get_text(environment, "cpu"),
-                             get_text(environment, "kernel"), get_text(report, "version"),
-                             get_text(report, "date")),
+                 text_format("HDF5 %s; %s; %s; %s; h5gauge %s; %s", get_text(environment, KEY_hdf5),
+                             get_text(environment, KEY_file_system), get_text(environment, KEY_cpu),
+                             get_text(environment, KEY_kernel), get_text(report, KEY_version),
+                             get_text(report, KEY_date)),
                  page->out);
     html_pairs(environment, page->out);
     html_pairs(report_parameters(report), page->out);
@@ -156,7 +157,7 @@ static int put_section(const struct page *page, const char *title,
         size_t findings = 0;
         for (size_t i = 0; i < page->count; i++)
             findings += json_array_size(
-                json_object_get(json_object_get(page->sets[i].results, name), "findings"));
+                get_value(json_object_get(page->sets[i].results, name), KEY_findings));
         if (put == put_findings && !findings)
             continue;
         put_heading(page, name, any);
@@ -184,7 +185,7 @@ static void put_change(json_t *after, const json_t *before, FILE *out)
 {
     char *text = NULL;
     size_t length;
-    if (strcmp(get_text(after, "tool"), get_text(before, "tool")) != 0)
+    if (strcmp(get_text(after, KEY_tool), get_text(before, KEY_tool)) != 0)
         (void)fail("they are of different tools");
     if (error_status() || comparison_add(after, before, 5, false) < 0) {
         html_element("p", text_format("Not compared: %s", error_message()), out);
@@ -226,7 +227,7 @@ int page_write(const struct set *sets, size_t count, const char *dir, FILE *out)
     for (size_t n = 0; n < 2 * COUNT_OF(tools) * count; n++)
         json_object_foreach (sets[n % count].results, name, report) {
             const char *tool = tools[n / count / 2];
-            if (n / count % 2 ? !strncmp(get_text(report, "tool"), tool, strlen(tool))
+            if (n / count % 2 ? !strncmp(get_text(report, KEY_tool), tool, strlen(tool))
                               : !strcmp(name, tool))
                 json_object_set_nocheck(names, name, report);
         }

@@ -24,7 +24,7 @@ void html_text(const char *text, FILE *out);
 void html_element(const char *tag, const char *text, FILE *out);
 /* Embeds each SVG file in a folder as an image. */
 int html_plots(const char *folder, FILE *out);
-void html_table(const json_t *rows, const char *fields, FILE *out);
+void html_table(const json_t *rows, const enum key *fields, FILE *out);
 void html_pairs(const json_t *object, FILE *out);
 
 /* The names in a folder that end in `suffix`, in order, as an array that the caller owns; or NULL.

@@ -2,6 +2,7 @@
 
 #include "app/progress.h"
 #include "app/scratch.h"
+#include "base/list.h"
 #include "base/system.h"
 #include "report/plot.h"
 

@@ -50,17 +50,17 @@ static void put_selections(struct dataset_tally *tally, json_t *row)
         /* Where one shape is all that the sample saw, the sample's own size is no figure. */
         double share = (double)kind->calls /
                        (tally->shapes[SHAPES_KEPT - 1].calls ? fmax(calls, counted) : counted);
-        json_t *out = add_object(put_array(row, "selections"));
-        put_shape(out, "shape", &kind->shape);
-        put_flag(out, "scattered", kind->irregular);
-        put_real(out, "share", share);
+        json_t *out = add_object(put_array(row, KEY_selections));
+        put_shape(out, KEY_shape, &kind->shape);
+        put_flag(out, KEY_scattered, kind->irregular);
+        put_real(out, KEY_share, share);
         text =
             text_join(text, ", ",
                       text_format("%s%s %.0f%%",
                                   kind->shape.rank ? label_shape(&kind->shape, "x").text : "scalar",
                                   kind->irregular ? " scattered" : "", 100 * share));
     }
-    put_text(row, "commonest", *text ? text : NULL);
+    put_text(row, KEY_commonest, *text ? text : NULL);
 }
 
 static void add_row(struct dataset_tally *tally, json_t *rows)
@@ -68,45 +68,47 @@ static void add_row(struct dataset_tally *tally, json_t *rows)
     const uint64_t *counts = tally->counts;
     bool chunked = tally->layout.chunk.rank;
     json_t *row = add_object(rows);
-    put_text(row, "name", tally->name);
-    put_text(row, "file", tally->file);
-    put_text(row, "layout", storage_names[min_u64(tally->storage, STORAGE_VIRTUAL)]);
-    put_shape(row, "shape", &tally->layout.shape);
-    put_shape(row, "chunk", &tally->layout.chunk);
-    put_text(row, "type", tally->type);
-    put_text(row, "filter", tally->filter);
-    put_count(row, "cache_bytes", chunked ? tally->cache.bytes : UINT64_MAX);
-    put_count(row, "slots", chunked ? tally->cache.slots : UINT64_MAX);
-    put_real(row, "w0", chunked ? tally->cache.w0 : NAN);
-    put_count(row, "opens", counts[COUNT_OPENS]);
-    put_count(row, "calls", counts[COUNT_READS] + counts[COUNT_WRITES]);
-    put_real(row, "elapsed_s", (double)counts[COUNT_NS] / 1e9);
-    put_count(row, "requested_bytes", counts[COUNT_ASKED_READ] + counts[COUNT_ASKED_WRITTEN]);
-    put_count(row, "read_bytes", tally->io.read_bytes);
-    put_count(row, "written_bytes", tally->io.written_bytes);
-    put_count(row, "read_calls", tally->io.read_calls);
-    put_count(row, "write_calls", tally->io.write_calls);
-    put_count(row, "metadata_bytes",
+    put_text(row, KEY_name, tally->name);
+    put_text(row, KEY_file, tally->file);
+    put_text(row, KEY_layout, storage_names[min_u64(tally->storage, STORAGE_VIRTUAL)]);
+    put_shape(row, KEY_shape, &tally->layout.shape);
+    put_shape(row, KEY_chunk, &tally->layout.chunk);
+    put_text(row, KEY_type, tally->type);
+    put_text(row, KEY_filter, tally->filter);
+    put_count(row, KEY_cache_bytes, chunked ? tally->cache.bytes : UINT64_MAX);
+    put_count(row, KEY_slots, chunked ? tally->cache.slots : UINT64_MAX);
+    put_real(row, KEY_w0, chunked ? tally->cache.w0 : NAN);
+    put_count(row, KEY_opens, counts[COUNT_OPENS]);
+    put_count(row, KEY_calls, counts[COUNT_READS] + counts[COUNT_WRITES]);
+    put_real(row, KEY_elapsed_s, (double)counts[COUNT_NS] / 1e9);
+    put_count(row, KEY_requested_bytes, counts[COUNT_ASKED_READ] + counts[COUNT_ASKED_WRITTEN]);
+    put_count(row, KEY_read_bytes, tally->io.read_bytes);
+    put_count(row, KEY_written_bytes, tally->io.written_bytes);
+    put_count(row, KEY_read_calls, tally->io.read_calls);
+    put_count(row, KEY_write_calls, tally->io.write_calls);
+    put_count(row, KEY_metadata_bytes,
               tally->io.metadata_read_bytes + tally->io.metadata_written_bytes);
-    put_text(row, "estimated",
+    put_text(row, KEY_estimated,
              !counts[COUNT_SHARED_IO] ? NULL
-             : counts[COUNT_READS]    ? "read_bytes,read_calls,written_bytes,write_calls"
-                                      : "written_bytes,write_calls");
+             : counts[COUNT_READS]    ? keys_text(KEYS(KEY_read_bytes, KEY_read_calls,
+                                                       KEY_written_bytes, KEY_write_calls))
+                                      : keys_text(KEYS(KEY_written_bytes, KEY_write_calls)));
     put_selections(tally, row);
 }
 
 void datasets_report(const struct profile *profile, json_t *report)
 {
     json_auto_t *alike = json_object();
-    json_t *rows = put_array(report, "datasets"), *numbers;
+    json_t *rows = put_array(report, KEY_datasets), *numbers;
     const char *key;
-    double raw_bytes = get_real(json_object_get(report, "summary"), "read_bytes") +
-                       get_real(json_object_get(report, "summary"), "written_bytes");
+    double raw_bytes = get_real(get_value(report, KEY_summary), KEY_read_bytes) +
+                       get_real(get_value(report, KEY_summary), KEY_written_bytes);
     for (size_t i = 0; i < profile->dataset_count; i++) {
         const struct dataset_tally *tally = &profile->datasets[i];
         json_array_append_new(
-            put_array(alike, text_valid(text_format(
-                                 "%s\n%s", *tally->path ? tally->path : tally->file, tally->name))),
+            put_named_array(
+                alike, text_valid(text_format("%s\n%s", *tally->path ? tally->path : tally->file,
+                                              tally->name))),
             json_integer((json_int_t)i));
         raw_bytes -= (double)(tally->io.read_bytes + tally->io.written_bytes);
     }
@@ -126,8 +128,8 @@ void datasets_report(const struct profile *profile, json_t *report)
                 dataset_tally_merge(&sum, &profile->datasets[json_integer_value(number)]);
         add_row(&sum, rows);
     }
-    rows_sort(rows, "-elapsed_s");
-    put_count(put_object(report, "summary"), "unassigned_bytes", (uint64_t)fmax(0, raw_bytes));
+    rows_sort(rows, KEY_elapsed_s, DESCENDING);
+    put_count(put_object(report, KEY_summary), KEY_unassigned_bytes, (uint64_t)fmax(0, raw_bytes));
     if (raw_bytes > 0)
         report_note(report,
                     text_format("%s of raw data is in the totals but in no dataset's row: H5Ocopy "

@@ -39,7 +39,8 @@ static void put_call(struct export *export, uint64_t dataset, struct cursor *fie
         ((double)begun_ns - (double)export->profile->processes->first_ns) / 1e3, "dur",
         (double)ns / 1e3, "pid", (json_int_t) export->ledger->pid, "tid", (json_int_t)thread);
     if (dataset && dataset <= export->ledger->dataset_count)
-        put_text(put_object(event, "args"), "dataset", export->ledger->datasets[dataset - 1].name);
+        put_text(put_object(event, KEY_args), KEY_dataset,
+                 export->ledger->datasets[dataset - 1].name);
     put_event(export, event);
 }
 
@@ -126,10 +127,11 @@ static bool is_netcdf(const char *path, json_t *known)
     if (!json_object_get(known, text_valid(path))) {
         H5_AUTO hid_t file =
             json_object_size(known) < 100 ? input_open(path, NULL) : H5I_INVALID_HID;
-        put_flag(known, text_valid(path), file > 0 && input_is_netcdf(file));
+        json_object_set_new_nocheck(known, text_valid(path),
+                                    json_boolean(file > 0 && input_is_netcdf(file)));
         error_clear();
     }
-    return get_flag(known, text_valid(path));
+    return json_is_true(json_object_get(known, text_valid(path)));
 }
 
 static void put_datasets(const struct profile *profile, FILE *out)

@@ -14,7 +14,7 @@
 static void add(json_t *report, const struct dataset_tally *tally, const char *code,
                 const char *message, const char *fix)
 {
-    put_text(report_add_finding(report, code, tally->name, message, fix), "file", tally->file);
+    put_text(report_add_finding(report, code, tally->name, message, fix), KEY_file, tally->file);
 }
 
 static struct label seconds_of(uint64_t ns)

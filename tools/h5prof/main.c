@@ -1,3 +1,4 @@
+#include "app/output.h"
 #include "app/tool.h"
 #include "profile.h"
 #include "show.h"
@@ -46,17 +47,17 @@ static int parse(void *state, int key, const char *value, struct options *shared
 
 static void describe(const struct request *request, const struct command_run *run, json_t *report)
 {
-    json_t *environment = report_environment(report), *summary = put_object(report, "summary");
+    json_t *environment = report_environment(report), *summary = put_object(report, KEY_summary);
     for (char **word = request->shared->command; *word; word++)
-        json_array_append_new(put_array(report_parameters(report), "command"),
-                              json_string(text_valid(*word)));
+        add_text(put_array(report_parameters(report), KEY_command), *word);
     /* A cache is what one changes between two runs that one compares, so it is no part of the
      * workload. */
-    put_count(environment, "cache_bytes", (uint64_t)request->cache_bytes);
-    put_count(environment, "slots", (uint64_t)request->slots);
-    put_real(environment, "w0", request->w0 < 0 ? NAN : request->w0);
-    put_count(summary, "exit_status", run->status < KILLED_BY ? (uint64_t)run->status : UINT64_MAX);
-    put_count(summary, "signal",
+    put_count(environment, KEY_cache_bytes, (uint64_t)request->cache_bytes);
+    put_count(environment, KEY_slots, (uint64_t)request->slots);
+    put_real(environment, KEY_w0, request->w0 < 0 ? NAN : request->w0);
+    put_count(summary, KEY_exit_status,
+              run->status < KILLED_BY ? (uint64_t)run->status : UINT64_MAX);
+    put_count(summary, KEY_signal,
               run->status < KILLED_BY ? UINT64_MAX : (uint64_t)(run->status - KILLED_BY));
 }
 
@@ -80,15 +81,14 @@ static int analyse(const struct request *request, const struct command_run *run,
     if (profile_read(profile, run, request->trace, report) || protect_inputs(request, profile))
         return -1;
     datasets_report(profile, report);
-    EACH (row,
-          request->cache_bytes > 0 && request->slots ? json_object_get(report, "datasets") : NULL)
-        if (has_value(row, "cache_bytes") &&
-            get_real(row, "cache_bytes") != (double)request->cache_bytes)
+    EACH (row, request->cache_bytes > 0 && request->slots ? get_value(report, KEY_datasets) : NULL)
+        if (has_value(row, KEY_cache_bytes) &&
+            get_real(row, KEY_cache_bytes) != (double)request->cache_bytes)
             report_warn(
                 report,
                 text_format("--cache did not reach '%s', as can happen behind an external link",
-                            get_text(row, "name")));
-    if (!profile->process_count && !json_array_size(json_object_get(report, "warnings")))
+                            get_text(row, KEY_name)));
+    if (!profile->process_count && !json_array_size(get_value(report, KEY_warnings)))
         report_note(report,
                     "No HDF5 call was seen. The program may not have reached one, or may have HDF5 "
                     "linked statically (h5cc does that unless given -shlib), "
@@ -115,7 +115,7 @@ static int measure(void *state, const struct options *shared, json_t *report)
         result = step_end(analyse(request, &run, &profile, report));
     }
     if (!run.reports)
-        json_object_clear(report);
+        tool_omit_report();
     profile_free(&profile);
     return run.status ? run.status : result;
 }
@@ -123,7 +123,7 @@ static int measure(void *state, const struct options *shared, json_t *report)
 int main(int argc, char **argv)
 {
     static struct request request = {.cache_bytes = -1, .slots = -1, .w0 = -1};
-    static const struct tool tool = {
+    const struct tool tool = {
         .name = "h5prof",
         .arguments = "-- COMMAND...",
         .doc = "Show what an unmodified program asks of HDF5, and why that is slow.\v"
@@ -133,9 +133,9 @@ int main(int argc, char **argv)
                "--advise\n  "
                "h5prof --cache 64MiB -- python3 script.py",
         .options = options,
-        .fields = "name,calls,total_s,self_s,min_s,mean_s,max_s,stddev_s,rsd,share,failures,rank_"
-                  "min_s,rank_"
-                  "max_s,imbalance",
+        .fields = KEYS(KEY_name, KEY_calls, KEY_total_s, KEY_self_s, KEY_min_s, KEY_mean_s,
+                       KEY_max_s, KEY_stddev_s, KEY_rsd, KEY_share, KEY_failures, KEY_rank_min_s,
+                       KEY_rank_max_s, KEY_imbalance),
         .wraps_command = true,
         .parse = parse,
         .measure = measure,

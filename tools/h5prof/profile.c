@@ -98,7 +98,7 @@ static int merge_datasets(struct profile *profile, const struct ledger *ledger, 
             dataset_tally_merge(&profile->datasets[number], tally);
         } else {
             profile->datasets[profile->dataset_count++] = *tally;
-            put_count(latest, key, number);
+            json_object_set_new_nocheck(latest, key, json_integer((json_int_t)number));
         }
     }
     return 0;
@@ -106,28 +106,28 @@ static int merge_datasets(struct profile *profile, const struct ledger *ledger, 
 
 static void put_io(json_t *out, const struct file_io *io)
 {
-    put_count(out, "read_bytes", io->read_bytes);
-    put_count(out, "written_bytes", io->written_bytes);
-    put_count(out, "read_calls", io->read_calls);
-    put_count(out, "write_calls", io->write_calls);
-    put_count(out, "metadata_read_bytes", io->metadata_read_bytes);
-    put_count(out, "metadata_written_bytes", io->metadata_written_bytes);
-    put_count(out, "metadata_calls", io->metadata_calls);
+    put_count(out, KEY_read_bytes, io->read_bytes);
+    put_count(out, KEY_written_bytes, io->written_bytes);
+    put_count(out, KEY_read_calls, io->read_calls);
+    put_count(out, KEY_write_calls, io->write_calls);
+    put_count(out, KEY_metadata_read_bytes, io->metadata_read_bytes);
+    put_count(out, KEY_metadata_written_bytes, io->metadata_written_bytes);
+    put_count(out, KEY_metadata_calls, io->metadata_calls);
 }
 
 static void report_process(const struct ledger *ledger, bool traced, json_t *report)
 {
-    json_t *out = add_object(put_array(report, "processes"));
+    json_t *out = add_object(put_array(report, KEY_processes));
     double entry_bytes =
         (double)(ledger->spilled_bytes + ledger->buffered_bytes) / (double)ledger->entries;
-    put_text(out, "name", ledger->program);
-    put_count(out, "pid", (uint64_t)ledger->pid);
-    put_count(out, "rank", (uint64_t)ledger->rank);
-    put_text(out, "host", ledger->host);
-    put_real(out, "hdf5_s", (double)ledger->busy_ns / 1e9);
+    put_text(out, KEY_name, ledger->program);
+    put_count(out, KEY_pid, (uint64_t)ledger->pid);
+    put_count(out, KEY_rank, (uint64_t)ledger->rank);
+    put_text(out, KEY_host, ledger->host);
+    put_real(out, KEY_hdf5_s, (double)ledger->busy_ns / 1e9);
     put_io(out, &ledger->io);
     if (ledger->hdf5[0])
-        put_text(report_environment(report), "hdf5", ledger->hdf5);
+        put_text(report_environment(report), KEY_hdf5, ledger->hdf5);
     if (ledger->untracked_datasets)
         report_warn(report, "some datasets have no row: a process used over 1,048,576, or ran out "
                             "of room to record them");
@@ -141,10 +141,10 @@ static void report_process(const struct ledger *ledger, bool traced, json_t *rep
         report_warn(report, "the timeline has only the first million calls of each process");
     if (!traced)
         return;
-    put_real(out, "entry_bytes", entry_bytes);
-    put_real(out, "capacity", floor(BUFFER_BYTES / entry_bytes));
-    put_count(out, "entries", ledger->entries);
-    put_text(out, "spilled", ledger->spilled_bytes ? "->file" : NULL);
+    put_real(out, KEY_entry_bytes, entry_bytes);
+    put_real(out, KEY_capacity, floor(BUFFER_BYTES / entry_bytes));
+    put_count(out, KEY_entries, ledger->entries);
+    put_text(out, KEY_spilled, ledger->spilled_bytes ? "->file" : NULL);
 }
 
 struct sums {
@@ -170,12 +170,12 @@ static int add_ledger(struct sums *sums, const struct ledger *ledger)
 
 static void report_sums(const struct sums *sums, const struct command_run *run, json_t *report)
 {
-    json_t *summary = put_object(report, "summary");
+    json_t *summary = put_object(report, KEY_summary);
     /* Processes that run side by side have more time between them than the run has. */
     double whole_s = fmax(run->elapsed_s * fmax(1, (double)sums->ranks.count), sums->active_s);
-    put_real(summary, "elapsed_s", run->elapsed_s);
-    put_real(summary, "hdf5_s", sums->busy_s);
-    put_real(summary, "hdf5_share", sums->busy_s / whole_s);
+    put_real(summary, KEY_elapsed_s, run->elapsed_s);
+    put_real(summary, KEY_hdf5_s, sums->busy_s);
+    put_real(summary, KEY_hdf5_share, sums->busy_s / whole_s);
     put_io(summary, &sums->io);
     for (enum function i = 0; i < FUNCTIONS; i++) {
         const struct function_tally *function = &sums->functions[i];
@@ -183,13 +183,13 @@ static void report_sums(const struct sums *sums, const struct command_run *run, 
             continue;
         json_t *row = report_add_row(report, function_names[i]);
         put_stats(row, &function->ns);
-        put_real(row, "total_s", (double)function->total_ns / 1e9);
-        put_real(row, "self_s", (double)function->self_ns / 1e9);
-        put_real(row, "share", (double)function->self_ns / 1e9 / whole_s);
-        put_count(row, "failures", function->failures);
+        put_real(row, KEY_total_s, (double)function->total_ns / 1e9);
+        put_real(row, KEY_self_s, (double)function->self_ns / 1e9);
+        put_real(row, KEY_share, (double)function->self_ns / 1e9 / whole_s);
+        put_count(row, KEY_failures, function->failures);
         rank_spread_put_function(&sums->ranks, i, row);
     }
-    rows_sort(report_rows(report), "-total_s");
+    rows_sort(report_rows(report), KEY_total_s, DESCENDING);
     rank_spread_report(&sums->ranks, report);
 }
 
@@ -199,7 +199,7 @@ int profile_read(struct profile *profile, const struct command_run *run, bool tr
     json_auto_t *latest = json_object();
     struct sums sums = {0};
     int result = list_processes(profile, run->folder, report);
-    put_text(report_environment(report), "hdf5", NULL); /* the program's, not ours */
+    put_text(report_environment(report), KEY_hdf5, NULL); /* the program's, not ours */
     for (size_t i = 0; !result && i < profile->process_count; i++) {
         struct ledger *ledger = ledger_load(profile->processes[i].path, true);
         profile->processes[i].first_dataset = profile->number_count;

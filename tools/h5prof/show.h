@@ -4,7 +4,7 @@
 
 #include "report/plot.h"
 
-void h5prof_print(const json_t *report, const char *fields, FILE *out);
+void h5prof_print(const json_t *report, const enum key *fields, FILE *out);
 void h5prof_plot(const json_t *report, struct plot *plot);
 
 #endif

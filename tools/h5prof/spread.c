@@ -26,9 +26,9 @@ void rank_spread_put_function(const struct rank_spread *spread, enum function fu
         gauge_stats_add(&seconds, (double)spread->ranks[i].total_ns[function] / 1e9);
     if (!spread->count)
         return;
-    put_real(row, "rank_min_s", seconds.min);
-    put_real(row, "rank_max_s", seconds.max);
-    put_real(row, "imbalance", seconds.max / seconds.mean - 1);
+    put_real(row, KEY_rank_min_s, seconds.min);
+    put_real(row, KEY_rank_max_s, seconds.max);
+    put_real(row, KEY_imbalance, seconds.max / seconds.mean - 1);
 }
 
 void rank_spread_report(const struct rank_spread *spread, json_t *report)
@@ -37,19 +37,19 @@ void rank_spread_report(const struct rank_spread *spread, json_t *report)
     size_t slowest = 0;
     for (size_t i = 0; i < spread->count; i++) {
         const struct rank_tally *rank = &spread->ranks[i];
-        json_t *out = add_object(put_array(report, "ranks"));
-        put_count(out, "rank", i);
-        put_text(out, "host", rank->host);
-        put_real(out, "hdf5_s", (double)rank->busy_ns / 1e9);
-        put_count(out, "read_bytes", rank->io.read_bytes);
-        put_count(out, "written_bytes", rank->io.written_bytes);
+        json_t *out = add_object(put_array(report, KEY_ranks));
+        put_count(out, KEY_rank, i);
+        put_text(out, KEY_host, rank->host);
+        put_real(out, KEY_hdf5_s, (double)rank->busy_ns / 1e9);
+        put_count(out, KEY_read_bytes, rank->io.read_bytes);
+        put_count(out, KEY_written_bytes, rank->io.written_bytes);
         gauge_stats_add(&seconds, (double)rank->busy_ns / 1e9);
         slowest = rank->busy_ns > spread->ranks[slowest].busy_ns ? i : slowest;
     }
     if (!spread->count)
         return;
-    put_count(put_object(report, "summary"), "slowest_rank", slowest);
-    put_real(put_object(report, "summary"), "imbalance", seconds.max / seconds.mean - 1);
+    put_count(put_object(report, KEY_summary), KEY_slowest_rank, slowest);
+    put_real(put_object(report, KEY_summary), KEY_imbalance, seconds.max / seconds.mean - 1);
 }
 
 void rank_spread_free(struct rank_spread *spread)

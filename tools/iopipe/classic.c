@@ -217,14 +217,14 @@ static void add_rows(struct classic *test, json_t *report)
         struct tally *tally = &test->rows[i];
         json_t *row = report_add_row(report, row_names[i]);
         uint64_t bytes = tally->samples.ns.count * tally->request_bytes;
-        put_count(row, "request_bytes", tally->request_bytes);
-        put_count(row, "depth", 1);
-        put_count(row, "bytes", bytes);
-        put_real(row, "bytes_per_s", gauge_bandwidth(bytes, tally->timer.elapsed_s));
+        put_count(row, KEY_request_bytes, tally->request_bytes);
+        put_count(row, KEY_depth, 1);
+        put_count(row, KEY_bytes, bytes);
+        put_real(row, KEY_bytes_per_s, gauge_bandwidth(bytes, tally->timer.elapsed_s));
         put_timing(row, &tally->timer, &tally->samples);
         spread_put_rates(&tally->rates, row);
         spread_put_ratio(&tally->ratios, row);
-        if (get_real(row, "ratio_high") > 1.2 * get_real(row, "ratio_low"))
+        if (get_real(row, KEY_ratio_high) > 1.2 * get_real(row, KEY_ratio_low))
             report_warn(report, text_format("the ratio of '%s' is too noisy to trust; stop other "
                                             "work, or raise --time or --runs",
                                             row_names[i]));
@@ -238,7 +238,7 @@ static int check_needs(const struct workload *workload, json_t *report)
     if (workload->driver == DRIVER_DIRECT && !obstacle && workload->size_bytes % (4 * KIB))
         obstacle = "O_DIRECT needs whole blocks; give a --shape such as 1024x1024, or --size";
     for (enum row i = 0; obstacle && i < ROWS; i++)
-        put_text(report_add_row(report, row_names[i]), "skipped", obstacle);
+        put_text(report_add_row(report, row_names[i]), KEY_skipped, obstacle);
     if (obstacle)
         return 1;
     if (spec_check_filters(&workload->spec) || h5_default_cache(&cache) ||

@@ -152,18 +152,19 @@ static int measure(void *state, const struct options *shared, json_t *report)
 int main(int argc, char **argv)
 {
     static struct workload workload = {.classic = true};
-    static const struct tool tool = {
+    const struct tool tool = {
         .name = "iopipe",
         .doc = "Measure what HDF5 costs over POSIX, and how far both are from the device's limit.\v"
                "With no options, the classic test times one cached megabyte. To reach the device:\n"
                "  iopipe --size 1G --cold --sync --dir /scratch",
         .options = options,
-        .fields = "name,request_bytes,depth,achieved_depth,bytes,bytes_per_s,median_bytes_per_s,"
-                  "bytes_per_s_"
-                  "low,bytes_per_s_high,ratio,ratio_low,ratio_high,runs,run_rsd," TIMED_FIELDS
-                  ",open_s,transfer_s,sync_s,close_s,direct,path,device_bytes,resident_bytes,"
-                  "verified_bytes,"
-                  "ranks,slowest_rank,imbalance,collective,not_collective,skipped",
+        .fields =
+            KEYS(KEY_name, KEY_request_bytes, KEY_depth, KEY_achieved_depth, KEY_bytes,
+                 KEY_bytes_per_s, KEY_median_bytes_per_s, KEY_bytes_per_s_low, KEY_bytes_per_s_high,
+                 KEY_ratio, KEY_ratio_low, KEY_ratio_high, KEY_runs, KEY_run_rsd, TIMED_KEYS,
+                 KEY_open_s, KEY_transfer_s, KEY_sync_s, KEY_close_s, KEY_direct, KEY_path,
+                 KEY_device_bytes, KEY_resident_bytes, KEY_verified_bytes, KEY_ranks,
+                 KEY_slowest_rank, KEY_imbalance, KEY_collective, KEY_not_collective, KEY_skipped),
         .parse = parse,
         .measure = measure,
         .print = iopipe_print,

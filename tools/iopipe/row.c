@@ -39,7 +39,7 @@ static void warn(const struct row *row, const json_t *out, json_t *report)
     const struct job *job = &row->job;
     if (job->engine->file == FILE_NONE)
         return;
-    if (*get_text(out, "path") == 'p')
+    if (*get_text(out, KEY_path) == 'p')
         report_warn(report, job->writing ? "some writes were timed only into the page cache, not "
                                            "to the device; add --sync or --direct"
                             : job->direct || job->workload->cold
@@ -54,7 +54,7 @@ static void warn(const struct row *row, const json_t *out, json_t *report)
                                 label_bytes((double)row->totals.resident_bytes).text));
     if (row->totals.elapsed_s / (double)row->rates.count < SHORTEST_RUN_S)
         report_warn(report, "some runs were too short to trust, under 10 ms each; raise --size");
-    else if (get_real(out, "run_rsd") > NOISY_RSD)
+    else if (get_real(out, KEY_run_rsd) > NOISY_RSD)
         report_warn(report,
                     text_format("'%s' with %s requests is too noisy to trust: its runs differ by "
                                 "over 25%%; stop other work, or raise --runs or --size",
@@ -63,50 +63,53 @@ static void warn(const struct row *row, const json_t *out, json_t *report)
 
 int row_report(struct row *row, json_t *report)
 {
-    static const char *const phase_fields[PHASES] = {"open_s", "transfer_s", "sync_s", "close_s"};
+    static const enum key phase_fields[PHASES] = {KEY_open_s, KEY_transfer_s, KEY_sync_s,
+                                                  KEY_close_s};
     const struct job *job = &row->job;
     const struct totals *totals = &row->totals;
     json_t *out = report_add_row(report, row_name(job));
-    put_count(out, "request_bytes", job->request_bytes);
-    put_count(out, "depth", job->depth);
-    put_text(out, "skipped", row->skipped);
-    put_real(out, "bytes_per_s", gauge_bandwidth(totals->bytes, totals->elapsed_s));
+    put_count(out, KEY_request_bytes, job->request_bytes);
+    put_count(out, KEY_depth, job->depth);
+    put_text(out, KEY_skipped, row->skipped);
+    put_real(out, KEY_bytes_per_s, gauge_bandwidth(totals->bytes, totals->elapsed_s));
     if (row->skipped)
         return 0;
-    put_count(out, "bytes", totals->bytes);
+    put_count(out, KEY_bytes, totals->bytes);
     /* Little's law: the mean number of requests under way, on this rank. */
-    put_real(out, "achieved_depth",
+    put_real(out, KEY_achieved_depth,
              job->engine->reap ? row->latencies.ns.mean * (double)row->latencies.ns.count / 1e9 /
                                      row->own_transfer_s
                                : 1);
-    if (ranks_merge(report, out, &row->timer, &row->latencies, &row->own_bytes,
-                    (const char *const[]){"bytes", NULL}))
+    struct rank_records ranks;
+    if (rank_records_gather(&ranks, &row->timer, &row->latencies, &row->own_bytes, 1))
         return -1;
+    ranks_add(report, out, &ranks, KEYS(KEY_bytes));
+    rank_records_free(&ranks);
     row->timer.elapsed_s = totals->elapsed_s;
     put_timing(out, &row->timer, &row->latencies);
     for (enum phase phase = 0; phase < PHASES; phase++)
         put_real(out, phase_fields[phase], totals->phase_s[phase]);
     if (job->engine == &engine_hdf5 && workload_is_parallel(job->workload)) {
         bool granted = job->collective && totals->collective.granted == totals->collective.calls;
-        put_flag(out, "collective", granted);
-        put_text(out, "not_collective",
+        put_flag(out, KEY_collective, granted);
+        put_text(out, KEY_not_collective,
                  granted ? NULL
                          : h5_collective_causes(job->collective ? totals->collective.causes : 1));
     }
     spread_put_rates(&row->rates, out);
     spread_put_ratio(&row->ratios, out);
-    put_flag(out, "direct", job->direct);
-    put_text(out, "path", path_of(row));
+    put_flag(out, KEY_direct, job->direct);
+    put_text(out, KEY_path, path_of(row));
     if (!job->writing && !totals->fetches_unknown)
-        put_count(out, "device_bytes", totals->fetched_bytes);
+        put_count(out, KEY_device_bytes, totals->fetched_bytes);
     if (job->workload->cold && job->engine->file != FILE_NONE)
-        put_count(out, "resident_bytes", totals->resident_bytes);
+        put_count(out, KEY_resident_bytes, totals->resident_bytes);
     if (job->workload->verify)
-        put_count(out, "verified_bytes", totals->verified_bytes);
+        put_count(out, KEY_verified_bytes, totals->verified_bytes);
     static const double percents[] = {0, 1, 5, 10, 25, 50, 75, 90, 95, 99, 99.9, 100};
     for (size_t i = 0; i < COUNT_OF(percents); i++)
-        put_real(put_object(out, "percentiles_s"), label_format("%g", percents[i]).text,
-                 gauge_samples_percentile(&row->latencies, percents[i]) / 1e9);
+        put_named_real(put_object(out, KEY_percentiles_s), label_format("%g", percents[i]).text,
+                       gauge_samples_percentile(&row->latencies, percents[i]) / 1e9);
     warn(row, out, report);
     return 0;
 }

@@ -54,9 +54,9 @@ void spread_put_ratio(struct spread *ratios, json_t *row)
 {
     double low, high;
     spread_interval(ratios, &low, &high);
-    put_real(row, "ratio", spread_median(ratios));
-    put_real(row, "ratio_low", low);
-    put_real(row, "ratio_high", high);
+    put_real(row, KEY_ratio, spread_median(ratios));
+    put_real(row, KEY_ratio_low, low);
+    put_real(row, KEY_ratio_high, high);
 }
 
 void spread_put_rates(struct spread *rates, json_t *row)
@@ -66,9 +66,9 @@ void spread_put_rates(struct spread *rates, json_t *row)
     for (size_t i = 0; i < rates->count; i++)
         gauge_stats_add(&stats, rates->values[i]);
     trimmed(rates, rates->count / 20, 2, &low, &high);
-    put_count(row, "runs", rates->count);
-    put_real(row, "run_rsd", gauge_stats_stddev(&stats) / stats.mean);
-    put_real(row, "median_bytes_per_s", spread_median(rates));
-    put_real(row, "bytes_per_s_low", low);
-    put_real(row, "bytes_per_s_high", high);
+    put_count(row, KEY_runs, rates->count);
+    put_real(row, KEY_run_rsd, gauge_stats_stddev(&stats) / stats.mean);
+    put_real(row, KEY_median_bytes_per_s, spread_median(rates));
+    put_real(row, KEY_bytes_per_s_low, low);
+    put_real(row, KEY_bytes_per_s_high, high);
 }

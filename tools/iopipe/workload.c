@@ -2,6 +2,7 @@
 
 #include "engine.h"
 
+#include "app/sweep_json.h"
 #include "dataset/parallel.h"
 #include "team/team.h"
 
@@ -146,44 +147,43 @@ int workload_settle(struct workload *workload)
 
 void workload_describe(const struct workload *workload, json_t *parameters)
 {
-    put_text(parameters, "test", workload->classic ? "classic" : "workload");
-    put_count(parameters, "size_bytes", workload->size_bytes);
+    put_text(parameters, KEY_test, workload->classic ? "classic" : "workload");
+    put_count(parameters, KEY_size_bytes, workload->size_bytes);
     spec_describe(&workload->spec, parameters);
     put_text(
-        parameters, "driver",
+        parameters, KEY_driver,
         workload_is_parallel(workload)
             ? "mpio"
             : driver_names[workload->direct && workload->driver == DRIVER_SEC2 ? DRIVER_DIRECT
                                                                                : workload->driver]);
-    put_real(parameters, "time_s", workload->time_s > 0 ? workload->time_s : NAN);
-    put_count(parameters, "runs", workload->runs);
-    put_count(parameters, "seed", workload->seed);
+    put_real(parameters, KEY_time_s, workload->time_s > 0 ? workload->time_s : NAN);
+    put_count(parameters, KEY_runs, workload->runs);
+    put_count(parameters, KEY_seed, workload->seed);
     if (workload->classic)
         return;
-    put_text(parameters, "engine", chosen_names(workload->engines, engine_names));
-    put_text(parameters, "op",
+    put_text(parameters, KEY_engine, chosen_names(workload->engines, engine_names));
+    put_text(parameters, KEY_op,
              workload->operations == READS    ? "read"
              : workload->operations == WRITES ? "write"
                                               : "read,write");
-    put_text(parameters, "order", workload->random ? "random" : "seq");
-    put_sweep(parameters, "request_bytes", &workload->requests);
-    put_sweep(parameters, "depth", &workload->depths);
-    put_flag(parameters, "direct", workload->direct);
-    put_flag(parameters, "cold", workload->cold);
-    put_flag(parameters, "sync", workload->sync);
-    put_flag(parameters, "verify", workload->verify);
-    put_count(parameters, "alignment_bytes",
+    put_text(parameters, KEY_order, workload->random ? "random" : "seq");
+    put_sweep(parameters, KEY_request_bytes, &workload->requests);
+    put_sweep(parameters, KEY_depth, &workload->depths);
+    put_flag(parameters, KEY_direct, workload->direct);
+    put_flag(parameters, KEY_cold, workload->cold);
+    put_flag(parameters, KEY_sync, workload->sync);
+    put_flag(parameters, KEY_verify, workload->verify);
+    put_count(parameters, KEY_alignment_bytes,
               workload->alignment_bytes ? workload->alignment_bytes : UINT64_MAX);
     if (team_size() == 1 && !workload_is_parallel(workload))
         return;
-    put_flag(parameters, "file_per_rank", workload->file_per_rank);
-    put_text(parameters, "decomposition", workload->interleaved ? "interleaved" : "blocked");
-    put_flag(parameters, "collective", workload->collective);
-    put_flag(parameters, "collective_metadata", workload->collective_metadata);
-    put_count(parameters, "shift", workload->shift % team_size());
+    put_flag(parameters, KEY_file_per_rank, workload->file_per_rank);
+    put_text(parameters, KEY_decomposition, workload->interleaved ? "interleaved" : "blocked");
+    put_flag(parameters, KEY_collective, workload->collective);
+    put_flag(parameters, KEY_collective_metadata, workload->collective_metadata);
+    put_count(parameters, KEY_shift, workload->shift % team_size());
     for (size_t i = 0; i < workload->hint_count; i++)
-        json_array_append_new(put_array(parameters, "hints"),
-                              json_string(text_valid(workload->hints[i])));
+        add_text(put_array(parameters, KEY_hints), workload->hints[i]);
 }
 
 hid_t workload_file_access(const struct workload *workload, bool direct)

@@ -26,28 +26,28 @@ static void add_row(const struct audit *audit, const struct audited *audited)
     uint64_t stored = audited->allocation.bytes, padding = audited->padding_bytes;
     bool chunked = description->storage == STORAGE_CHUNKED, known = padding != UINT64_MAX;
     json_t *row = report_add_row(audit->report, audited->subject.dataset);
-    put_text(row, "file", audit->subject.file);
-    put_text(row, "layout", storage_names[description->storage]);
-    put_text(row, "type", description->type);
-    put_shape(row, "shape", &layout->shape);
-    put_shape(row, "chunk", &layout->chunk);
-    put_text(row, "filter", description->filter);
-    put_text(row, "index", description->index);
-    put_count(row, "chunks", chunked ? audited->allocation.chunks : UINT64_MAX);
-    put_count(row, "possible_chunks", chunked ? layout_chunks(layout) : UINT64_MAX);
-    put_count(row, "logical_bytes", capped_product(description->elements, layout->element_bytes));
-    put_count(row, "stored_bytes", stored);
-    put_count(row, "index_bytes", audited->index_bytes);
-    put_count(row, "padding_bytes", padding);
+    put_text(row, KEY_file, audit->subject.file);
+    put_text(row, KEY_layout, storage_names[description->storage]);
+    put_text(row, KEY_type, description->type);
+    put_shape(row, KEY_shape, &layout->shape);
+    put_shape(row, KEY_chunk, &layout->chunk);
+    put_text(row, KEY_filter, description->filter);
+    put_text(row, KEY_index, description->index);
+    put_count(row, KEY_chunks, chunked ? audited->allocation.chunks : UINT64_MAX);
+    put_count(row, KEY_possible_chunks, chunked ? layout_chunks(layout) : UINT64_MAX);
+    put_count(row, KEY_logical_bytes, capped_product(description->elements, layout->element_bytes));
+    put_count(row, KEY_stored_bytes, stored);
+    put_count(row, KEY_index_bytes, audited->index_bytes);
+    put_count(row, KEY_padding_bytes, padding);
     /* Of the elements that are stored, so that holes do not pass for compression. */
-    put_real(row, "compression_ratio",
+    put_real(row, KEY_compression_ratio,
              !stored || description->variable_length ? NAN
              : !layout->filtered                     ? 1
              : known ? ((double)audited->allocation.chunks * (double)layout_chunk_bytes(layout) -
                         (double)padding) /
                            (double)stored
                      : NAN);
-    put_count(row, "overhead_bytes",
+    put_count(row, KEY_overhead_bytes,
               audited->index_bytes + (known && !layout->filtered ? padding : 0));
 }
 
@@ -102,8 +102,8 @@ static int visit(struct walk *walk, const char *path, hid_t object)
     if (!error_is_hdf5s())
         return -1;
     json_t *row = report_add_row(audit->report, path);
-    put_text(row, "file", audit->subject.file);
-    put_text(row, "error", error_message());
+    put_text(row, KEY_file, audit->subject.file);
+    put_text(row, KEY_error, error_message());
     report_warn(audit->report, text_format("'%s' in '%s' is unreadable, and left out: %s", path,
                                            audit->subject.file, error_message()));
     audit->unreadable++;
@@ -153,18 +153,18 @@ static int add_totals(struct audit *audit, hid_t file, uint64_t file_bytes)
             label_count((double)file_bytes).text);
     if (file_bytes - known >= LEAST_HEAP_BYTES && check_attributes(audit, file))
         return -1;
-    json_t *totals = add_object(put_array(audit->report, "files"));
-    put_text(totals, "file", audit->subject.file);
-    put_count(totals, "datasets", audit->datasets);
-    put_count(totals, "unreadable_objects", audit->unreadable);
-    put_count(totals, "unfollowed_links", audit->walk.other_links);
-    put_count(totals, "file_bytes", file_bytes);
-    put_count(totals, "data_bytes", audit->data_bytes);
-    put_count(totals, "index_bytes", audit->index_bytes);
-    put_count(totals, "metadata_bytes", audit->metadata_bytes);
-    put_count(totals, "user_block_bytes", user_block);
-    put_count(totals, "remainder_bytes", file_bytes - known);
-    put_text(totals, "remainder",
+    json_t *totals = add_object(put_array(audit->report, KEY_files));
+    put_text(totals, KEY_file, audit->subject.file);
+    put_count(totals, KEY_datasets, audit->datasets);
+    put_count(totals, KEY_unreadable_objects, audit->unreadable);
+    put_count(totals, KEY_unfollowed_links, audit->walk.other_links);
+    put_count(totals, KEY_file_bytes, file_bytes);
+    put_count(totals, KEY_data_bytes, audit->data_bytes);
+    put_count(totals, KEY_index_bytes, audit->index_bytes);
+    put_count(totals, KEY_metadata_bytes, audit->metadata_bytes);
+    put_count(totals, KEY_user_block_bytes, user_block);
+    put_count(totals, KEY_remainder_bytes, file_bytes - known);
+    put_text(totals, KEY_remainder,
              audit->unreadable        ? "unreadable objects and the rest"
              : audit->variable_length ? "variable-length data and the rest"
                                       : "free or lost space");

@@ -177,8 +177,8 @@ static int look_up(struct filling *filling, json_t *row)
         gauge_samples_add(&filling->samples, gauge_toc(tic));
         reads += filling->counts.metadata.read_calls;
     }
-    put_real(row, "lookup_s", gauge_samples_percentile(&filling->samples, 50) / 1e9);
-    put_real(row, "lookup_reads", (double)reads / (double)lookups);
+    put_real(row, KEY_lookup_s, gauge_samples_percentile(&filling->samples, 50) / 1e9);
+    put_real(row, KEY_lookup_reads, (double)reads / (double)lookups);
     return 0;
 }
 
@@ -201,7 +201,7 @@ static int measure(struct filling *filling, json_t *row, json_t *growth)
     if (create(filling) || input_describe(filling->dataset, &description))
         return -1;
     if (strcmp(description.index, asked) != 0) {
-        put_text(row, "skipped",
+        put_text(row, KEY_skipped,
                  text_format("HDF5 gives this dataset the '%s' index, not %s; give it more chunks",
                              description.index, asked));
         return 0;
@@ -213,12 +213,12 @@ static int measure(struct filling *filling, json_t *row, json_t *growth)
         return -1;
     if (H5Fget_filesize(filling->file, &file_bytes) < 0)
         return h5_fail("cannot size '%s'", filling->path);
-    put_count(row, "index_bytes", size.index_bytes);
-    put_count(row, "other_bytes", file_bytes - data_bytes - size.index_bytes);
-    put_count(row, "stored_bytes", data_bytes);
-    put_count(row, "file_bytes", file_bytes);
-    put_real(row, "bytes_per_chunk", (double)(file_bytes - data_bytes) / (double)filling->chunks);
-    put_real(row, "node_fill",
+    put_count(row, KEY_index_bytes, size.index_bytes);
+    put_count(row, KEY_other_bytes, file_bytes - data_bytes - size.index_bytes);
+    put_count(row, KEY_stored_bytes, data_bytes);
+    put_count(row, KEY_file_bytes, file_bytes);
+    put_real(row, KEY_bytes_per_chunk, (double)(file_bytes - data_bytes) / (double)filling->chunks);
+    put_real(row, KEY_node_fill,
              filling->experiment->index == BTREE1 ? node_fill(filling, size.index_bytes) : NAN);
     put_timing(row, &filling->timer, &filling->samples);
     return filling->experiment->sized_only ? 0 : look_up(filling, row);
@@ -245,8 +245,8 @@ int experiment_run(const struct experiment *experiment, json_t *row, json_t *gro
     filling->layout = spec_layout(&filling->spec);
     filling->grid = layout_grid(&filling->layout);
     filling->chunks = shape_elements(&filling->grid);
-    put_text(row, "index", index_names[experiment->index]);
-    put_count(row, "chunks", filling->chunks);
+    put_text(row, KEY_index, index_names[experiment->index]);
+    put_count(row, KEY_chunks, filling->chunks);
     int result = measure(filling, row, growth);
     hid_t *ids[] = {&filling->file_space, &filling->memory_space, &filling->transfer,
                     &filling->dataset,    &filling->file,         &filling->access};

@@ -18,8 +18,8 @@ static void add(json_t *report, const struct subject *subject, const char *code,
                 const char *message, const char *fix, double saving)
 {
     json_t *finding = report_add_finding(report, code, subject->dataset, message, fix);
-    put_text(finding, "file", subject->file);
-    put_count(finding, "saving_bytes", saving >= 0 ? (uint64_t)saving : UINT64_MAX);
+    put_text(finding, KEY_file, subject->file);
+    put_count(finding, KEY_saving_bytes, saving >= 0 ? (uint64_t)saving : UINT64_MAX);
 }
 
 /* The nearest layout whose chunks share each axis out evenly and are not small. The last axes grow
@@ -103,7 +103,7 @@ void findings_for_dataset(const struct audited *audited, const struct cache *usu
 
 void findings_for_file(const struct subject *subject, const json_t *totals, json_t *report)
 {
-    double unused = get_real(totals, "remainder_bytes"), size = get_real(totals, "file_bytes");
+    double unused = get_real(totals, KEY_remainder_bytes), size = get_real(totals, KEY_file_bytes);
     if (matters(unused, size))
         add(report, subject, "free-space",
             text_format(

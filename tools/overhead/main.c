@@ -89,14 +89,14 @@ static int measure(void *state, const struct options *shared, json_t *report)
     if (!request->explain)
         return request->file_count ? request_audits(request, report)
                                    : request_experiments(request, shared->plot, report);
-    json_object_clear(report); /* there are no results to show */
+    tool_omit_report();
     return fputs(usage, stdout) == EOF || fflush(stdout) ? fail_errno("cannot write the usage") : 0;
 }
 
 int main(int argc, char **argv)
 {
     static struct request request = {.experiment.ratios = {0.1, 0.5, 0.9}, .classic = true};
-    static const struct tool tool = {
+    const struct tool tool = {
         .name = "overhead",
         .arguments = "[STYLE|cache|usage] [LEFT [MIDDLE [RIGHT]]]\n--file FILE...",
         .doc = "Measure how much of an HDF5 file is index and padding, and find the settings that "
@@ -107,10 +107,11 @@ int main(int argc, char **argv)
                "  overhead --file data.h5",
         .options = options,
         .fields =
-            "name,file,layout,type,shape,chunk,filter,index,chunks,possible_chunks,logical_bytes,"
-            "stored_bytes,index_bytes,padding_bytes,overhead_bytes,compression_ratio,"
-            "other_bytes,file_bytes,bytes_per_chunk,node_fill,lookup_s,lookup_reads," TIMED_FIELDS
-            ",skipped,error",
+            KEYS(KEY_name, KEY_file, KEY_layout, KEY_type, KEY_shape, KEY_chunk, KEY_filter,
+                 KEY_index, KEY_chunks, KEY_possible_chunks, KEY_logical_bytes, KEY_stored_bytes,
+                 KEY_index_bytes, KEY_padding_bytes, KEY_overhead_bytes, KEY_compression_ratio,
+                 KEY_other_bytes, KEY_file_bytes, KEY_bytes_per_chunk, KEY_node_fill, KEY_lookup_s,
+                 KEY_lookup_reads, TIMED_KEYS, KEY_skipped, KEY_error),
         .parse = parse,
         .measure = measure,
         .print = overhead_print,

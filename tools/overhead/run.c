@@ -1,5 +1,7 @@
 #include "request.h"
 
+#include "app/sweep_json.h"
+
 #include "audit.h"
 #include "tuning.h"
 
@@ -8,21 +10,20 @@
 static void describe(const struct request *request, json_t *parameters)
 {
     const struct experiment *experiment = &request->experiment;
-    put_text(parameters, "test",
+    put_text(parameters, KEY_test,
              experiment->listed ? "listing"
              : request->classic ? "classic"
                                 : "experiment");
-    put_text(parameters, "style", chosen_names(request->styles, style_names));
-    put_text(parameters, "index", chosen_names(request->indexes, index_names));
+    put_text(parameters, KEY_style, chosen_names(request->styles, style_names));
+    put_text(parameters, KEY_index, chosen_names(request->indexes, index_names));
     spec_describe(&experiment->spec, parameters);
     if (!experiment->spec.shape.rank)
-        put_sweep(parameters, "chunks", &request->chunks);
+        put_sweep(parameters, KEY_chunks, &request->chunks);
     for (int i = 0; i < 3; i++)
-        json_array_append_new(put_array(parameters, "split_ratios"),
-                              json_real(experiment->ratios[i]));
-    put_flag(parameters, "cache", experiment->cached);
-    put_flag(parameters, "advise", request->advise);
-    put_count(parameters, "seed", experiment->seed);
+        add_real(put_array(parameters, KEY_split_ratios), experiment->ratios[i]);
+    put_flag(parameters, KEY_cache, experiment->cached);
+    put_flag(parameters, KEY_advise, request->advise);
+    put_count(parameters, KEY_seed, experiment->seed);
 }
 
 static void note_idle_ratios(const struct request *request, json_t *report)
@@ -36,7 +37,7 @@ static void note_idle_ratios(const struct request *request, json_t *report)
         say(report,
             "Split ratios have no effect on chunks that stay cached until the dataset is closed.");
     EACH (row, report_rows(report))
-        if (get_real(row, "chunks") <= 64)
+        if (get_real(row, KEY_chunks) <= 64)
             say(report, "Split ratios have no effect on 64 chunks or fewer, which fit one node.");
 }
 
@@ -56,7 +57,8 @@ static int add_rows(const struct request *request, struct experiment *experiment
                 experiment->listed || (plotted && experiment->chunks == request->experiment.chunks);
             step_begin("filling %s, %s", index_names[experiment->index],
                        style_names[experiment->style]);
-            if (step_end(experiment_run(experiment, row, growth ? put_array(row, "growth") : NULL)))
+            if (step_end(
+                    experiment_run(experiment, row, growth ? put_array(row, KEY_growth) : NULL)))
                 return -1;
         }
     return 0;
@@ -81,14 +83,15 @@ int request_experiments(const struct request *request, bool plotted, json_t *rep
         if (!((request->styles >> experiment.style) & 1))
             continue;
         step_begin("trying other settings, %s", style);
-        if (step_end((plotted &&
-                      tuning_curve(&experiment, put_array(put_object(put_object(report, "series"),
-                                                                     "split_ratio"),
-                                                          style))) ||
-                             (request->advise &&
-                              tuning_advise(&experiment, add_object(put_array(report, "advice"))))
-                         ? -1
-                         : 0))
+        if (step_end(
+                (plotted && tuning_curve(&experiment,
+                                         put_named_array(put_object(put_object(report, KEY_series),
+                                                                    KEY_split_ratio),
+                                                         style))) ||
+                        (request->advise &&
+                         tuning_advise(&experiment, add_object(put_array(report, KEY_advice))))
+                    ? -1
+                    : 0))
             return -1;
     }
     return 0;
@@ -98,29 +101,29 @@ int request_audits(const struct request *request, json_t *report)
 {
     json_t *parameters = report_parameters(report);
     bool failed = false, unreadable = false;
-    put_text(parameters, "test", "audit");
-    put_array(report, "files");
+    put_text(parameters, KEY_test, "audit");
+    put_array(report, KEY_files);
     for (size_t i = 0; i < request->file_count; i++) {
         const char *path = request->files[i];
-        json_array_append_new(put_array(parameters, "file"), json_string(text_valid(path)));
+        add_text(put_array(parameters, KEY_file), path);
         step_begin("auditing %s", path);
         if (!step_end(audit_file(path, report)))
             continue;
         if (request->file_count == 1)
             return -1;
-        json_t *totals = add_object(put_array(report, "files"));
-        put_text(totals, "file", path);
-        put_text(totals, "error", error_message());
+        json_t *totals = add_object(put_array(report, KEY_files));
+        put_text(totals, KEY_file, path);
+        put_text(totals, KEY_error, error_message());
         report_warn(report, error_message());
         error_clear();
         failed = true;
     }
-    rows_sort(report_rows(report), "-stored_bytes");
-    rows_sort(report_rows(report), "-overhead_bytes");
-    rows_sort(json_object_get(report, "findings"), "-saving_bytes");
-    EACH (totals, json_object_get(report, "files"))
-        unreadable |= get_real(totals, "unreadable_objects") > 0;
-    bool found = json_array_size(json_object_get(report, "findings"));
+    rows_sort(report_rows(report), KEY_stored_bytes, DESCENDING);
+    rows_sort(report_rows(report), KEY_overhead_bytes, DESCENDING);
+    rows_sort(get_value(report, KEY_findings), KEY_saving_bytes, DESCENDING);
+    EACH (totals, get_value(report, KEY_files))
+        unreadable |= get_real(totals, KEY_unreadable_objects) > 0;
+    bool found = json_array_size(get_value(report, KEY_findings));
     return failed                                     ? STATUS_FAILED
            : request->strict && (found || unreadable) ? STATUS_FLAGGED
                                                       : STATUS_DONE;

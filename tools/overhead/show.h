@@ -8,10 +8,14 @@
  * "remainder".
  */
 #define FILE_PARTS 5
-extern const char *const file_parts[FILE_PARTS][2];
+
+extern const struct file_part {
+    enum key key;
+    const char *title;
+} file_parts[FILE_PARTS];
 
 const char *experiment_phrase(const json_t *report);
-void overhead_print(const json_t *report, const char *fields, FILE *out);
+void overhead_print(const json_t *report, const enum key *fields, FILE *out);
 void overhead_plot(const json_t *report, struct plot *plot);
 
 #endif

@@ -27,7 +27,7 @@ static int bytes_per_chunk(const struct experiment *experiment, double *bytes)
 {
     json_auto_t *row = json_object();
     int result = experiment_run(experiment, row, NULL);
-    *bytes = get_real(row, "bytes_per_chunk");
+    *bytes = get_real(row, KEY_bytes_per_chunk);
     return result;
 }
 
@@ -85,12 +85,12 @@ static const char *fix_for(const struct experiment *experiment)
 static int add_trial(const struct experiment *experiment, const char *name, json_t *trials)
 {
     json_t *trial = add_object(trials);
-    put_text(trial, "name", name);
-    put_text(trial, "readable_by",
+    put_text(trial, KEY_name, name);
+    put_text(trial, KEY_readable_by,
              experiment->index == BTREE1 ? "HDF5 1.8 and later" : "HDF5 1.10 and later");
-    put_text(trial, "fix", fix_for(experiment));
+    put_text(trial, KEY_fix, fix_for(experiment));
     for (int i = 0; i < 3 && experiment->index == BTREE1; i++)
-        json_array_append_new(put_array(trial, "split_ratios"), json_real(experiment->ratios[i]));
+        add_real(put_array(trial, KEY_split_ratios), experiment->ratios[i]);
     return experiment_run(experiment, trial, NULL);
 }
 
@@ -98,9 +98,9 @@ int tuning_advise(const struct experiment *present, json_t *advice)
 {
     static const char *const names[] = {"best split ratios", "two unlimited axes",
                                         "one unlimited axis", "fixed shape"};
-    json_t *trials = put_array(advice, "trials"), *best = NULL;
+    json_t *trials = put_array(advice, KEY_trials), *best = NULL;
     struct experiment trial = *present;
-    put_text(advice, "name", style_names[present->style]);
+    put_text(advice, KEY_name, style_names[present->style]);
     if (add_trial(present, "present", trials) || search_ratios(present, trial.ratios))
         return -1;
     for (trial.index = BTREE1; trial.index < INDEXES; trial.index++)
@@ -109,22 +109,21 @@ int tuning_advise(const struct experiment *present, json_t *advice)
     /* What won on the small dataset counts only if it also wins at full size. */
     const json_t *before = json_array_get(trials, 0);
     if (present->index == BTREE1 &&
-        !(get_real(json_array_get(trials, 1), "file_bytes") < get_real(before, "file_bytes"))) {
+        !(get_real(json_array_get(trials, 1), KEY_file_bytes) < get_real(before, KEY_file_bytes))) {
         json_object_update(json_array_get(trials, 1), (json_t *)before);
-        put_text(json_array_get(trials, 1), "name", names[BTREE1]);
+        put_text(json_array_get(trials, 1), KEY_name, names[BTREE1]);
     }
     EACH (each, trials) {
-        put_real(each, "saving_bytes",
-                 get_real(before, "file_bytes") - get_real(each, "file_bytes"));
-        if (has_value(each, "file_bytes") &&
-            !(get_real(each, "file_bytes") >= get_real(best, "file_bytes")))
+        put_real(each, KEY_saving_bytes,
+                 get_real(before, KEY_file_bytes) - get_real(each, KEY_file_bytes));
+        if (has_value(each, KEY_file_bytes) &&
+            !(get_real(each, KEY_file_bytes) >= get_real(best, KEY_file_bytes)))
             best = each;
     }
-    put_text(advice, "index", get_text(best, "index"));
-    json_object_set(advice, "split_ratios",
-                    json_object_get(json_array_get(trials, 1), "split_ratios"));
-    put_real(advice, "saving_bytes", get_real(best, "saving_bytes"));
-    put_text(advice, "readable_by", get_text(best, "readable_by"));
-    put_text(advice, "fix", get_text(best, "fix"));
+    put_text(advice, KEY_index, get_text(best, KEY_index));
+    put_value(advice, KEY_split_ratios, get_value(json_array_get(trials, 1), KEY_split_ratios));
+    put_real(advice, KEY_saving_bytes, get_real(best, KEY_saving_bytes));
+    put_text(advice, KEY_readable_by, get_text(best, KEY_readable_by));
+    put_text(advice, KEY_fix, get_text(best, KEY_fix));
     return 0;
 }
