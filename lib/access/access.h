@@ -26,6 +26,12 @@ struct selection {
  */
 enum operation { OP_READ, OP_WRITE, OP_FLUSH, OP_CLOSE, OP_RESIZE };
 
+/* Whether it reads or writes elements. */
+static inline bool operation_transfers(enum operation operation)
+{
+    return operation == OP_READ || operation == OP_WRITE;
+}
+
 struct access {
     enum operation operation;      /* after OP_CLOSE, the next access opens the dataset again */
     uint64_t memory_element_bytes; /* 0 unless the type is converted */

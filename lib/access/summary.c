@@ -1,5 +1,5 @@
 /* What a recording's accesses come to as a whole. */
-#include "access/trace.h"
+#include "access/summary.h"
 
 #include "access/visit.h"
 #include "base/memory.h"

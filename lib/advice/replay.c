@@ -1,5 +1,7 @@
 #include "advice/replay.h"
 
+#include "access/summary.h"
+
 #include "base/error.h"
 
 struct stored_chunks replay_stored(struct recording *recording)

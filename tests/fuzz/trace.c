@@ -1,4 +1,5 @@
 /* Feeds libFuzzer's bytes to the trace reader, and whatever it accepts to the model. */
+#include "access/summary.h"
 #include "advice/replay.h"
 #include "base/text.h"
 

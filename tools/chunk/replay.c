@@ -1,6 +1,7 @@
 /* --trace: a study of each dataset that a profiled program used. */
 #include "study.h"
 
+#include "access/summary.h"
 #include "advice/replay.h"
 #include "base/memory.h"
 

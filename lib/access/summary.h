@@ -1,0 +1,16 @@
+/* What a recording's accesses come to as a whole. Both functions read it again from its start. */
+#ifndef ACCESS_SUMMARY_H
+#define ACCESS_SUMMARY_H
+
+#include "access/pattern.h"
+#include "access/trace.h"
+
+/* Fills `patterns` with at most `most` that the recording is like, one for each shape of window,
+ * costliest first. Returns how many, or -1. */
+int recording_patterns(struct recording *recording, uint64_t seed, struct pattern *patterns,
+                       size_t most);
+
+/* Counts the elements that it selects, each once; UNKNOWN for a dataset of over 2^31. */
+int recording_distinct(struct recording *recording, uint64_t *elements);
+
+#endif
