@@ -7,6 +7,7 @@
 
 #define TRACE_MAGIC "H5GTRACE"
 #define TRACE_FORMAT 1
+#define MAX_TRACED_DATASETS MIB
 #define MAX_NUMBER_BYTES 10
 #define MAX_LISTED_NUMBERS (4 * MIB) /* coordinates in one selection */
 #define MAX_RECORD_BYTES (64 * MIB)

@@ -184,3 +184,24 @@ bool input_is_netcdf(hid_t file)
         error_clear();
     return search.found;
 }
+
+int input_check_filters(hid_t dataset, const char *name)
+{
+    H5_AUTO hid_t creation = H5Dget_create_plist(dataset);
+    int filters = creation < 0 ? -1 : H5Pget_nfilters(creation);
+    if (filters < 0)
+        return h5_fail("cannot read the filters of '%s'", name);
+
+    for (unsigned i = 0; i < (unsigned)filters; i++) {
+        char title[64] = "";
+        H5Z_filter_t id = H5Pget_filter2(creation, i, NULL, NULL, NULL, sizeof title, title, NULL);
+        if (id < 0)
+            return h5_fail("cannot read the filters of '%s'", name);
+        if (H5Zfilter_avail(id) <= 0)
+            return fail(
+                "'%s' needs filter %d (%s), which is not available; install its plugin and set "
+                "HDF5_PLUGIN_PATH, or use --model, which reads no data",
+                name, id, *title ? title : "unnamed");
+    }
+    return 0;
+}

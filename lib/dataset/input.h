@@ -20,39 +20,9 @@ struct walk {
 
 int input_walk(hid_t file, struct walk *walk);
 
-enum storage {
-    STORAGE_COMPACT,
-    STORAGE_CONTIGUOUS,
-    STORAGE_CHUNKED,
-    STORAGE_VIRTUAL,
-    STORAGE_EXTERNAL
-};
-
-extern const char *const storage_names[];
-
-struct description {
-    struct layout layout;
-    enum storage storage;
-    uint64_t elements;  /* 1 for a scalar, 0 for a null dataspace */
-    uint32_t unlimited; /* a bit for each such axis */
-    bool variable_length;
-    const char *type, *filter;
-    const char *index; /* NULL unless chunked */
-};
-
-int input_describe(hid_t dataset, struct description *description);
-
-/* The raw data that it has in the file. */
-struct allocation {
-    uint64_t bytes, chunks;
-};
-
-int input_allocation(hid_t dataset, const struct description *description,
-                     struct allocation *allocation);
 /* Fails, naming the filter, unless this HDF5 can read the dataset. */
 int input_check_filters(hid_t dataset, const char *name);
-/* 1 if values of this type live in the file's heap, 0 if not, or -1. */
-int input_is_variable(hid_t type);
+
 /* Whether the file was written by netCDF-4, whose own tools should rewrite it. */
 bool input_is_netcdf(hid_t file);
 

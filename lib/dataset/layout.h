@@ -1,4 +1,4 @@
-/* What the chunk cache knows of a dataset. */
+/* The geometry of a dataset: all that its chunk cache knows of it. */
 #ifndef DATASET_LAYOUT_H
 #define DATASET_LAYOUT_H
 
@@ -7,8 +7,9 @@
 #define MAX_CHUNK_BYTES (4 * GIB - 1) /* HDF5's own limit before 2.0 */
 
 struct layout {
-    struct shape shape, chunk; /* the chunk has rank 0 unless the dataset is chunked */
-    uint64_t element_bytes;    /* in the file */
+    struct shape shape;
+    struct shape chunk;     /* of rank 0 unless the dataset is chunked */
+    uint64_t element_bytes; /* in the file */
     bool filtered;
     bool raw_edges; /* partial edge chunks skip the filters */
     bool fills;     /* new chunks are given the fill value */
@@ -28,6 +29,7 @@ static inline uint64_t layout_chunk_bytes(const struct layout *layout)
 static inline struct shape layout_grid(const struct layout *layout)
 {
     struct shape grid = {.rank = layout->chunk.rank};
+
     for (unsigned i = 0; i < grid.rank; i++)
         grid.dim[i] = ceil_div(layout->shape.dim[i], layout->chunk.dim[i]);
     return grid;
@@ -36,7 +38,14 @@ static inline struct shape layout_grid(const struct layout *layout)
 static inline uint64_t layout_chunks(const struct layout *layout)
 {
     struct shape grid = layout_grid(layout);
+
     return shape_elements(&grid);
+}
+
+/* The bytes of all chunks that lie beyond the dataset's edges, before filtering. */
+static inline uint64_t layout_padding_bytes(const struct layout *layout)
+{
+    return capped_product(layout_chunks(layout), layout_chunk_bytes(layout)) - layout_bytes(layout);
 }
 
 /* The extent, along one axis, of the part of a chunk that lies inside the dataset. */

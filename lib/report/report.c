@@ -85,17 +85,6 @@ json_t *report_add_row(json_t *report, const char *name)
     return row;
 }
 
-json_t *report_add_finding(json_t *report, const char *code, const char *dataset,
-                           const char *message, const char *fix)
-{
-    json_t *finding = add_object(put_array(report, KEY_findings));
-    put_text(finding, KEY_code, code);
-    put_text(finding, KEY_dataset, dataset);
-    put_text(finding, KEY_message, message);
-    put_text(finding, KEY_fix, fix);
-    return finding;
-}
-
 static void add_once(json_t *lines, const char *message)
 {
     message = text_valid(message);

@@ -25,10 +25,6 @@ json_t *report_environment(const json_t *report);
 
 json_t *report_add_row(json_t *report, const char *name);
 
-/* `dataset` may be NULL. `fix` has one thing to paste on each line. */
-json_t *report_add_finding(json_t *report, const char *code, const char *dataset,
-                           const char *message, const char *fix);
-
 /* A warning goes to stderr; a note is part of the results. Each is kept once. */
 void report_warn(json_t *report, const char *message);
 void report_note(json_t *report, const char *message);

@@ -93,10 +93,11 @@ static struct source *draw_script(struct script *script, const struct layout *la
     return &script->source;
 }
 
-static hid_t draw_creation(const struct spec *spec, bool latest)
+static hid_t draw_creation(const struct dataset *spec, bool latest)
 {
     hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
-    assert_true(H5Pset_chunk(creation, (int)spec->chunk.rank, h5_dims(&spec->chunk).dim) >= 0);
+    assert_true(H5Pset_chunk(creation, (int)spec->layout.chunk.rank,
+                             h5_dims(&spec->layout.chunk).dim) >= 0);
     uint64_t filter = draw(4);
     assert_true((filter == 0   ? H5Pset_deflate(creation, 1)
                  : filter == 1 ? H5Pset_fletcher32(creation)
@@ -112,25 +113,27 @@ static hid_t draw_creation(const struct spec *spec, bool latest)
  */
 static void draw_file(const char *path)
 {
-    struct spec spec = {.shape.rank = 1 + (unsigned)draw(4), .type = (unsigned)draw(4)};
+    struct dataset spec = dataset_plain();
+    spec.layout.shape.rank = 1 + (unsigned)draw(4);
+    dataset_set_type(&spec, &(struct datatype){.bytes = (uint64_t)1 << draw(4)});
+    H5_AUTO hid_t type = create_type(&spec.type);
     static const uint64_t sides[] = {300, 60, 16, 8}, large_sides[] = {300000, 500, 60, 20};
-    uint64_t side = (draw(8) ? sides : large_sides)[spec.shape.rank - 1], fullness = draw(4);
-    bool large = side > sides[spec.shape.rank - 1], latest = draw(2);
+    uint64_t side = (draw(8) ? sides : large_sides)[spec.layout.shape.rank - 1], fullness = draw(4);
+    bool large = side > sides[spec.layout.shape.rank - 1], latest = draw(2);
     struct selection part;
-    spec.chunk.rank = spec.shape.rank;
-    for (unsigned i = 0; i < spec.shape.rank; i++) {
-        spec.shape.dim[i] = side / 2 + draw(side / 2);
-        spec.chunk.dim[i] = large ? spec.shape.dim[i] / (1 + draw(2)) - draw(3)
-                                  : 1 + draw(spec.shape.dim[i] / (1 + draw(4)));
+    spec.layout.chunk.rank = spec.layout.shape.rank;
+    for (unsigned i = 0; i < spec.layout.shape.rank; i++) {
+        spec.layout.shape.dim[i] = side / 2 + draw(side / 2);
+        spec.layout.chunk.dim[i] = large ? spec.layout.shape.dim[i] / (1 + draw(2)) - draw(3)
+                                         : 1 + draw(spec.layout.shape.dim[i] / (1 + draw(4)));
     }
-    struct layout layout = spec_layout(&spec);
+    struct layout layout = spec.layout;
     H5_AUTO hid_t access = H5Pcreate(H5P_FILE_ACCESS), creation = draw_creation(&spec, latest),
-                  space = h5_space(&spec.shape);
+                  space = h5_space(&spec.layout.shape);
     if (latest)
         assert_int_equal(h5_use_format_110(access), 0);
     H5_AUTO hid_t file = H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access);
-    H5_AUTO hid_t dataset =
-        H5Dcreate2(file, "x", spec_type(&spec), space, H5P_DEFAULT, creation, H5P_DEFAULT);
+    H5_AUTO hid_t dataset = H5Dcreate2(file, "x", type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
     unsigned char *data = malloc(layout_bytes(&layout));
     for (uint64_t i = 0; i < layout_bytes(&layout); i++)
         data[i] = (unsigned char)(mix64(i) % (1 + i / 97 % 9));
@@ -138,7 +141,7 @@ static void draw_file(const char *path)
         draw_selection(&part, &layout, NULL, false);
         if (fullness == 1)
             assert_int_equal(h5_select(space, &part), 0);
-        assert_true(H5Dwrite(dataset, spec_type(&spec), space, space, H5P_DEFAULT, data) >= 0);
+        assert_true(H5Dwrite(dataset, type, space, space, H5P_DEFAULT, data) >= 0);
     }
     free(data);
 }
@@ -193,10 +196,10 @@ static bool check_one(uint64_t number, const char *path)
                     "fills %d, raw "
                     "edges %d, pattern %d\n",
                     number, i, label_shape(&layout->shape, "x").text,
-                    label_shape(&layout->chunk, "x").text, target.description.filter,
-                    cache_capacity(&setup.cache, layout), setup.cache.slots, setup.cache.w0,
-                    target.stored.extent, layout->fills, layout->raw_edges,
-                    source->pattern != NULL);
+                    label_shape(&layout->chunk, "x").text,
+                    filters_text(&target.description.filters), cache_capacity(&setup.cache, layout),
+                    setup.cache.slots, setup.cache.w0, target.stored.extent, layout->fills,
+                    layout->raw_edges, source->pattern != NULL);
         assert_int_equal(figures[i][0], figures[i][1]);
     }
     /* Where windows are boxes, only compressed writes and 2.x's bypassed writes may be estimates.

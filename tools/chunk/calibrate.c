@@ -21,23 +21,24 @@ struct bench {
 };
 
 /* Stages rows of `row_bytes`, in chunks of `chunk_rows` whole rows. */
-static int prepare(struct bench *bench, const struct spec *like, bool filtered, uint64_t rows,
+static int prepare(struct bench *bench, const struct dataset *like, bool filtered, uint64_t rows,
                    uint64_t row_bytes, uint64_t chunk_rows)
 {
-    struct spec spec = *like;
+    struct dataset spec = *like;
     struct pattern_source whole;
-    uint64_t columns = ceil_div(row_bytes, spec_layout(like).element_bytes);
-    spec.shape = (struct shape){2, {rows, columns}};
-    spec.chunk = (struct shape){2, {chunk_rows, columns}};
-    spec.filter_count = filtered ? spec.filter_count : 0;
-    spec.unlimited = 0;
+    uint64_t columns = ceil_div(row_bytes, like->layout.element_bytes);
+    spec.layout.shape = (struct shape){2, {rows, columns}};
+    spec.layout.chunk = (struct shape){2, {chunk_rows, columns}};
+    if (!filtered)
+        dataset_set_filters(&spec, &(struct filters){0});
+    spec.max_shape.rank = 0;
     target_from_spec(&bench->target, &spec);
     if (scratch_remove(bench->staged))
         return -1;
-    bench->staged =
-        stage(&bench->target, &spec.chunk,
-              pattern_open(&whole, &(struct pattern){.shape = spec.shape, .window = spec.shape}),
-              &(bool){false});
+    bench->staged = stage(&bench->target, &spec.layout.chunk,
+                          pattern_open(&whole, &(struct pattern){.shape = spec.layout.shape,
+                                                                 .window = spec.layout.shape}),
+                          &(bool){false});
     return bench->staged ? 0 : -1;
 }
 
@@ -69,7 +70,7 @@ static int time_window(struct bench *bench, enum operation operation, uint64_t r
 
 static int time_plain(struct bench *bench, struct costs *costs)
 {
-    const struct spec bytes = {0};
+    const struct dataset bytes = dataset_plain();
     double many, missed, near, far, large;
     if (prepare(bench, &bytes, false, 64, 128, 1) ||
         time_window(bench, OP_READ, 1, 1, 64, &costs->access) ||
@@ -90,7 +91,7 @@ static int time_plain(struct bench *bench, struct costs *costs)
     return 0;
 }
 
-static int time_filters(struct bench *bench, const struct spec *spec, struct costs *costs)
+static int time_filters(struct bench *bench, const struct dataset *spec, struct costs *costs)
 {
     double small, large, written;
     if (prepare(bench, spec, true, 64, 256, 1) || time_window(bench, OP_READ, 1, 0, 1, &small) ||
@@ -123,14 +124,14 @@ static int time_first_touch(struct costs *costs)
 
 int study_calibrate(const struct study *study, struct costs *costs)
 {
-    const struct spec *spec = &study->target.spec;
+    const struct dataset *spec = &study->target.spec;
     struct bench *bench = memory_new(1, sizeof *bench);
     if (!bench)
         return -1;
     bench->target = (struct target){.dir = study->target.dir, .stored.size_ratio = 1};
     *costs = usual_costs;
     bool filtered = study->target.description.layout.filtered,
-         timeable = spec->filter_count && !spec_check_filters(spec);
+         timeable = spec->filters.count && !create_check_filters(&spec->filters);
     error_clear();
     if (filtered && !timeable)
         report_note(study->report, "This dataset's filter could not be timed here, so predictions "

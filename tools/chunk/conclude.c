@@ -1,11 +1,8 @@
 /* What follows from a study: findings, and advice as it appears in the report. */
 #include "study.h"
 
-#include "advice/between.h"
+#include "report/findings_json.h"
 #include "team/team.h"
-
-#define CACHE_WORTH 1.1   /* the speed-ups that are worth a line of code, */
-#define REWRITE_WORTH 1.1 /* and a rewrite of the file */
 
 /* The settings of an outcome, and what they do for each part. */
 static int put_outcome(const struct study *study, const struct chunk_workload *problem,
@@ -51,35 +48,30 @@ static int put_outcome(const struct study *study, const struct chunk_workload *p
 }
 
 static int put_advice(struct study *study, const struct chunk_workload *problem,
-                      const struct diagnosis *diagnosis, json_t *advice)
+                      const struct cures *diagnosis, json_t *advice)
 {
-    const struct subject *subject = &study->target.subject;
+    const struct dataset *dataset = &study->target.description;
+    const struct program *program = &study->target.program;
     const struct prediction *present = &diagnosis->present, *cached = &diagnosis->cached,
                             *rechunked = &diagnosis->rechunked;
-    bool within =
-        capped_product(present->peak_entries, layout_chunk_bytes(&present->setup.layout)) <=
-        min_u64(problem->memory_bytes, present->setup.cache.bytes);
-    bool good = within && present->io_seconds <=
-                              (present->seconds < CACHE_WORTH * cached->seconds ? 1.5 : 1.01) *
-                                  cached->io_seconds;
-    bool rewrite = cached->seconds > REWRITE_WORTH * rechunked->seconds &&
-                   !shape_equal(&rechunked->setup.layout.chunk, &present->setup.layout.chunk);
-    put_text(advice, KEY_file, subject->file);
-    put_text(advice, KEY_dataset, subject->dataset);
+    bool good = cures_cache_is_good(diagnosis, problem->memory_bytes);
+    bool rewrite = cures_rechunk_pays(diagnosis);
+    struct plan cache_plan = plan_cache(cached), rechunk_plan = plan_rechunk(rechunked);
+    put_text(advice, KEY_file, dataset->file);
+    put_text(advice, KEY_dataset, dataset->name);
     put_flag(advice, KEY_already_good, good);
     if (put_outcome(study, problem, present, put_object(advice, KEY_present)) ||
         put_outcome(study, problem, cached, put_object(advice, KEY_cache)))
         return -1;
     put_count(put_object(advice, KEY_cache), KEY_edge_bytes, diagnosis->edge_bytes);
-    put_text(put_object(advice, KEY_cache), KEY_fix, snippet_cache(subject, &cached->setup.cache));
+    put_text(put_object(advice, KEY_cache), KEY_fix, fix_for_plan(&cache_plan, dataset, program));
     put_text(advice, KEY_rechunk, NULL);
     if (rewrite) {
 
         if (put_outcome(study, problem, rechunked, put_object(advice, KEY_rechunk)))
             return -1;
         put_text(put_object(advice, KEY_rechunk), KEY_fix,
-                 snippet_rechunk_and_cache(subject, &rechunked->setup.layout.chunk,
-                                           &rechunked->setup.cache));
+                 fix_for_plan(&rechunk_plan, dataset, program));
     }
     if (!study->request->verify)
         return 0;
@@ -92,23 +84,32 @@ int study_conclude(struct study *study, const struct costs *costs, json_t *advic
 {
     const struct request *request = study->request;
     struct chunk_workload problem = study_problem(study, costs);
-    struct diagnosis diagnosis;
+    struct cures diagnosis;
+    struct diagnosis found = {0};
+    struct findings findings = {0};
     step_begin("trying other caches and chunk shapes on the model");
-    int result = diagnosis_make(&problem, &diagnosis);
-    int cured = !result && study->recording
-                    ? between_report(study->recording, &problem, &diagnosis, study->report)
-                    : 0;
+    int result = cures_search(&problem, &diagnosis);
+    if (!result && !request->classic_dataset)
+        result = diagnose(&problem, &diagnosis, study->recording, &found) ||
+                         findings_judge(&findings,
+                                        &(struct evidence){.dataset = &study->target.description,
+                                                           .program = study->target.program,
+                                                           .diagnosis = &found})
+                     ? -1
+                     : 0;
+    report_add_findings(study->report, &findings, study->recording ? FINDINGS_WITH_FILE : 0);
+    findings_free(&findings);
+    bool cured = !result && found.interruption != INTERRUPTED_NEVER;
     if (cured)
-        result = cured < 0 ? -1 : diagnosis_make(&problem, &diagnosis);
+        result = cures_search(&problem, &diagnosis);
     if (cured && advice)
         report_note(
             study->report,
             text_format("The advice for '%s' assumes that the program is mended first, to %s.",
-                        study->target.subject.dataset,
-                        study->recording->stays_open ? "keep the dataset open"
-                                                     : "flush only at the close"));
-    if (!result && !cured && !request->classic_dataset)
-        result = diagnosis_report(&problem, &diagnosis, &study->target.subject, study->report);
+                        study->target.description.name,
+                        study->recording->skips_closes ? "keep the dataset open"
+                                                       : "flush only at the close"));
+
     if (step_end(result) || (advice && put_advice(study, &problem, &diagnosis, advice)))
         return -1;
     return request->shared->plot && team_size() == 1 ? study_series(study, &problem, &diagnosis)

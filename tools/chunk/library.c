@@ -106,7 +106,7 @@ static int transfer(struct library *library, const struct access *access)
     gauge_samples_add(&measurement->samples, now - tic);
     measurement->traffic.requested_bytes +=
         selection->elements * library->target->description.layout.element_bytes;
-    if (library->target->description.variable_length &&
+    if (library->target->description.type.variable_length &&
         h5_reclaim(type, library->memory_space, buffer->data))
         return -1;
     if (now < library->paused_at + PAUSE_EVERY_NS)
@@ -168,7 +168,7 @@ static int start(struct library *library, const char *staged, const struct cache
     if (target_release(target) || access < 0 || (library->access = h5_cache_list(cache)) < 0)
         return -1;
     library->file = staged ? H5Fopen(staged, H5F_ACC_RDWR, access)
-                           : input_open(target->subject.file, &library->counts);
+                           : input_open(target->description.file, &library->counts);
     if (library->file < 0)
         return h5_fail("cannot open the scratch file");
     library->counts = (struct io_counts){0};
@@ -186,7 +186,7 @@ int library_run(struct target *target, const char *staged, const struct cache *c
     struct library library = {{take, finish},
                               target,
                               measurement,
-                              staged ? STAGED_NAME : target->subject.dataset,
+                              staged ? STAGED_NAME : target->description.name,
                               .length = source->length,
                               .staged = staged};
     memset(measurement, 0, sizeof *measurement);

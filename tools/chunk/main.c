@@ -5,7 +5,7 @@
 #include "team/team.h"
 
 enum {
-    MODEL = SPEC_KEYS_END,
+    MODEL = DATASET_OPTIONS_END,
     FILE_NAME,
     DATASET,
     FRESH,
@@ -29,11 +29,11 @@ static const struct argp_option options[] = {
     {"file", FILE_NAME, "FILE", 0, "Your own file, which is only read; writes go to a scratch copy",
      0},
     {"dataset", DATASET, "PATH", 0, "The dataset in --file or --trace", 0},
-    {"shape", SPEC_SHAPE, "SHAPE", 0, "A made-up dataset instead of a file, such as 8x30x717", 0},
-    {"chunk", SPEC_CHUNK, "SHAPE", 0, "The chunks of a made-up dataset (default: at most 1 MiB)",
+    {"shape", OPTION_SHAPE, "SHAPE", 0, "A made-up dataset instead of a file, such as 8x30x717", 0},
+    {"chunk", OPTION_CHUNK, "SHAPE", 0, "The chunks of a made-up dataset (default: at most 1 MiB)",
      0},
-    {"type", SPEC_TYPE, "TYPE", 0, SPEC_TYPE_HELP " (default u8)", 0},
-    {"filter", SPEC_FILTER, "LIST", 0, SPEC_FILTER_HELP, 0},
+    {"type", OPTION_TYPE, "TYPE", 0, TYPE_HELP " (default u8)", 0},
+    {"filter", OPTION_FILTER, "LIST", 0, FILTER_HELP, 0},
     {"fresh", FRESH, NULL, 0, "Start with no chunk written", 0},
     {NULL, 0, NULL, 0, "The accesses:", 2},
     {"window", WINDOW, "SHAPE[@WEIGHT]", 0,
@@ -118,7 +118,8 @@ static int parse(void *state, int key, const char *value, struct options *shared
             shared->plot = ".";
         return request_settle(request);
     default:
-        return spec_parse(&request->spec, key, value);
+        request->typed |= key == OPTION_TYPE;
+        return dataset_option_parse(&request->spec, key, value);
     }
 }
 
@@ -135,11 +136,8 @@ static int open_target(struct study *study)
         return -1;
     if (request->classic_dataset)
         target->cache = (struct cache){25 * layout_chunk_bytes(layout), 521, 0};
-    put_text(parameters, KEY_dataset, target->subject.dataset);
-    put_shape(parameters, KEY_shape, &layout->shape);
-    put_shape(parameters, KEY_chunk, &layout->chunk);
-    put_text(parameters, KEY_type, target->description.type);
-    put_text(parameters, KEY_filter, target->description.filter);
+    put_text(parameters, KEY_dataset, target->description.name);
+    put_dataset(parameters, &target->description);
     put_count(parameters, KEY_chunk_bytes,
               layout->chunk.rank ? layout_chunk_bytes(layout) : UINT64_MAX);
     return 0;
@@ -148,22 +146,22 @@ static int open_target(struct study *study)
 static int run_study(struct study *study)
 {
     const struct request *request = study->request;
-    const struct description *description = &study->target.description;
+    const struct dataset *description = &study->target.description;
     struct costs costs;
     if (open_target(study))
         return -1;
     const char *exemption = target_exemption(&study->target);
     if (exemption) {
         report_note(study->report, exemption);
-        if (description->storage == STORAGE_CONTIGUOUS && description->elements &&
-            description->layout.shape.rank && !study->target.spec.opaque_bytes)
+        if (description->storage == STORAGE_CONTIGUOUS && dataset_elements(description) &&
+            description->layout.shape.rank && datatype_is_number(&study->target.spec.type))
             report_note(study->report,
                         text_format("To see what chunks would do for it, give --shape %s "
                                     "--type %s instead of --file and --dataset.",
                                     label_shape(&description->layout.shape, "x").text,
-                                    spec_type_name(&study->target.spec)));
-        bool readable = description->storage == STORAGE_CONTIGUOUS && description->elements &&
-                        description->layout.shape.rank;
+                                    datatype_name(&study->target.spec.type).text));
+        bool readable = description->storage == STORAGE_CONTIGUOUS &&
+                        dataset_elements(description) && description->layout.shape.rank;
         bool asked = request->window_count && team_size() == 1 && !request->model &&
                      !request->fresh && request->operations == 1U << OP_READ;
         return readable && asked && (study_plan(study) || study_rows(study)) ? -1 : 0;
@@ -195,6 +193,7 @@ static int measure(void *state, const struct options *shared, json_t *report)
 int main(int argc, char **argv)
 {
     static struct request request = {.slots = UINT64_MAX, .w0 = -1, .classic = true};
+    request.spec = dataset_plain();
     const struct tool tool = {
         .name = "chunk",
         .doc = "Measure how well HDF5's chunk cache serves an access pattern, and find the cache "

@@ -39,7 +39,7 @@ static void plot_scales(const json_t *report, const char *name, const char *titl
         return;
     bool several = json_object_size(caches) > 1;
     plot_figure(plot, name, title,
-                text_format("%s; cache %s%s%.0f slots, w0 = %g", dataset_phrase(report),
+                text_format("%s; cache %s%s%.0f slots, w0 = %g", report_subtitle(report),
                             several ? "" : json_object_iter_key(json_object_iter(caches)),
                             several ? "with " : ", ", get_real(first, KEY_slots),
                             get_real(first, KEY_w0)),
@@ -80,7 +80,7 @@ static void plot_cliff(const json_t *report, const json_t *series, struct plot *
                 text_format("Efficiency against cache size (modelled%s, w0 = %g, ample slots)",
                             get_flag(series, KEY_sampled) ? ", sampled" : "",
                             get_real(series, KEY_w0)),
-                dataset_phrase(report), "Chunk cache size", EFFICIENCY);
+                report_subtitle(report), "Chunk cache size", EFFICIENCY);
     EACH (curve, get_value(series, KEY_curves)) {
         bool drawn = false;
         EACH (point, get_flag(curve, KEY_context) ? NULL : get_value(curve, KEY_points)) {
@@ -124,7 +124,7 @@ static void plot_heat(const json_t *report, const json_t *series, struct plot *p
     const json_t *curves = get_value(series, KEY_curves);
     double least = INFINITY, most = 0;
     plot_figure(plot, "heat", "Efficiency by window and cache size (modelled, ample slots)",
-                dataset_phrase(report),
+                report_subtitle(report),
                 has_value(series, KEY_bypassed_below_bytes)
                     ? text_format("Chunk cache size (bypassed below %s: few bytes, many calls)",
                                   label_bytes(get_real(series, KEY_bypassed_below_bytes)).text)
@@ -177,7 +177,7 @@ static void plot_grid(const json_t *report, const json_t *map, struct plot *plot
             get_flag(map, KEY_sampled)
                 ? text_format(", first %s windows", label_count(get_real(map, KEY_accesses)).text)
                 : ""),
-        dataset_phrase(report), label_format("Chunk number along axis %zu", axes.dim[1]).text,
+        report_subtitle(report), label_format("Chunk number along axis %zu", axes.dim[1]).text,
         axes.dim[0] == axes.dim[1] ? ""
                                    : label_format("Chunk number along axis %zu", axes.dim[0]).text);
     plot_set(plot, PALETTE

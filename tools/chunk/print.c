@@ -1,17 +1,21 @@
 #include "show.h"
 
-#include "app/spec.h"
+#include "app/dataset_options.h"
+#include "dataset/create.h"
+#include "report/dataset_json.h"
 #include "report/ranks.h"
+#include "report/report.h"
 #include "report/table.h"
 
 #include <string.h>
 
-const char *dataset_phrase(const json_t *report)
+const char *report_subtitle(const json_t *report)
 {
     const json_t *parameters = report_parameters(report);
     if (has_value(parameters, KEY_trace))
         return text_format("Accesses recorded in %s", text_safe(get_text(parameters, KEY_trace)));
-    return text_join(text_safe(get_text(parameters, KEY_dataset)), ": ", spec_phrase(parameters));
+    return text_join(text_safe(get_text(parameters, KEY_dataset)), ": ",
+                     dataset_phrase(parameters));
 }
 
 static void print_classic(const json_t *report, FILE *out)
@@ -124,7 +128,7 @@ void chunk_print(const json_t *report, const enum key *fields, FILE *out)
         return;
     }
     if (!fields && json_array_size(report_rows(report)))
-        fprintf(out, "%s; %s HDF5 %s\n", dataset_phrase(report),
+        fprintf(out, "%s; %s HDF5 %s\n", report_subtitle(report),
                 modelled ? "a model of" : "measured on",
                 text_safe(get_text(report_environment(report), KEY_hdf5)));
     EACH (row, report_rows(report))

@@ -2,8 +2,8 @@
 #include "study.h"
 
 #include "access/summary.h"
-#include "advice/replay.h"
 #include "base/memory.h"
+#include "model/recorded.h"
 
 #include <math.h>
 #include <string.h>
@@ -11,7 +11,7 @@
 
 #define MOST_CONCLUDED 20 /* the costliest datasets get findings and advice */
 
-static bool is_named(const struct request *request, const struct traced *dataset)
+static bool is_named(const struct request *request, const struct dataset *dataset)
 {
     return !request->dataset || !strcmp(request->dataset + (*request->dataset == '/'),
                                         dataset->name + (*dataset->name == '/'));
@@ -20,12 +20,12 @@ static bool is_named(const struct request *request, const struct traced *dataset
 /* The program's own file, if it still is as the program found it. */
 static bool adopt_file(struct study *study, const struct recording *recording)
 {
-    const struct traced *dataset = &recording->dataset;
+    const struct dataset *dataset = &recording->dataset;
     const char *path = study->request->file           ? study->request->file
                        : !access(dataset->path, R_OK) ? dataset->path
                                                       : dataset->file;
     struct target own = study->target;
-    if (recording->writes || recording->resizes || dataset->flags & DATASET_FRESH)
+    if (recording->writes || recording->resizes || recording->conditions.fresh)
         return false;
     if (!target_from_file(&own, path, dataset->name) &&
         shape_equal(&own.description.layout.shape, &dataset->layout.shape) &&
@@ -46,28 +46,27 @@ static bool adopt_file(struct study *study, const struct recording *recording)
 
 static void adopt_layout(struct study *study, struct recording *recording)
 {
-    const struct traced *dataset = &recording->dataset;
+    const struct dataset *dataset = &recording->dataset;
     struct target *target = &study->target;
-    struct spec spec = {.shape = dataset->layout.shape,
-                        .chunk = dataset->layout.chunk,
-                        .unlimited = recording->resizes ? UINT32_MAX : 0,
-                        .never_fills = !dataset->layout.fills,
-                        .raw_edges = dataset->layout.raw_edges};
-    spec_imitate(&spec, dataset->type, dataset->layout.element_bytes, dataset->filter);
-    if (dataset->layout.filtered && (!spec.filter_count || spec_check_filters(&spec))) {
+    struct dataset spec = dataset_plain();
+    static const unsigned level = 1;
+    static const struct filter gzip = {FILTER_GZIP, true, 1, &level};
+    (void)dataset_imitate(dataset, arena_current(), &spec);
+    dataset_set_unlimited(&spec, recording->resizes ? MAX_RANK : 0);
+    spec.layout.fills = dataset->layout.fills;
+    spec.layout.raw_edges = dataset->layout.raw_edges;
+    if (dataset->layout.filtered && (!spec.filters.count || create_check_filters(&spec.filters))) {
         error_clear();
-        spec.filter_count = 1;
-        spec.filters[0] = (struct filter){H5Z_FILTER_DEFLATE, 1};
+        dataset_set_filters(&spec, &(struct filters){&gzip, 1});
         report_note(study->report,
                     text_format("Where data is made up, gzip stands in for the filter %s.",
-                                dataset->filter));
+                                filters_text(&dataset->filters)));
     }
     target_from_spec(target, &spec);
-    target->description.layout = dataset->layout;
-    target->description.variable_length =
-        study->request->model && dataset->flags & DATASET_VARIABLE;
-    target->stored = replay_stored(recording);
-    target->subject = replay_subject(recording);
+    target->description = *dataset;
+    target->description.type.variable_length &= study->request->model;
+    target->stored = recorded_setup(recording).stored;
+    target->program = (struct program){recording->writes, recording->conditions.fresh, true};
     if (!study->request->model || study->request->verify)
         report_note(study->report,
                     "A dataset that the program wrote, or whose file is gone, is replayed on "
@@ -79,15 +78,15 @@ static int open_study(struct study *study, struct recording *recording)
     const struct request *request = study->request;
     uint64_t distinct;
     study->rules =
-        request->model ? cache_rules_of(recording->dataset.hdf5_major) : h5_cache_rules();
+        request->model ? cache_rules_of(recording->conditions.hdf5_major) : h5_cache_rules();
     if ((!request->model || request->verify || request->file) && adopt_file(study, recording))
-        study->target.subject.profiled = true;
+        study->target.program.profiled = true;
     else
         adopt_layout(study, recording);
-    study->target.cache = recording->dataset.cache;
+    study->target.cache = recording->conditions.cache;
     study->parts = memory_new(1, sizeof *study->parts);
     study->uses = memory_new(1, sizeof *study->uses);
-    if (error_status() || replay_part(recording, request->shared->seed, study->parts) ||
+    if (error_status() || recorded_stream(recording, request->shared->seed, study->parts) ||
         recording_distinct(recording, &distinct))
         return -1;
     study->count = 1;
@@ -98,7 +97,7 @@ static int open_study(struct study *study, struct recording *recording)
     study->uses->scale = NAN;
     study->uses->distinct_bytes = capped_product(distinct, recording->dataset.layout.element_bytes);
     study->uses->writes = recording->writes || recording->resizes;
-    if (recording->dataset.flags & DATASET_PARTIAL)
+    if (recording->conditions.partial)
         report_warn(study->report,
                     text_format("the trace lacks some accesses to '%s', or has only their bounds",
                                 recording->dataset.name));
@@ -142,7 +141,7 @@ static ssize_t rank_recordings(const struct study *like, struct trace *trace, st
     const char *names = "";
     for (size_t i = 0; i < trace->count; i++) {
         struct recording *recording = &trace->recordings[i];
-        const struct traced *dataset = &recording->dataset;
+        const struct dataset *dataset = &recording->dataset;
         struct traffic traffic;
         if (i < 20)
             names = text_join(names, ", ", dataset->name);
@@ -152,10 +151,8 @@ static ssize_t rank_recordings(const struct study *like, struct trace *trace, st
             unchunked++;
             continue;
         }
-        if (forecast(&(struct model_setup){dataset->layout, dataset->cache,
-                                           cache_rules_of(dataset->hdf5_major),
-                                           .stored = replay_stored(recording)},
-                     &recording->source, 1000000, &traffic))
+        struct model_setup setup = recorded_setup(recording);
+        if (forecast(&setup, &recording->source, 1000000, &traffic))
             return -1;
         ranked[count++] =
             (struct ranked){recording, costs_seconds(&usual_costs, &traffic, &dataset->layout)};

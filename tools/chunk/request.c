@@ -1,7 +1,7 @@
 #include "request.h"
 
 #include "access/pattern.h"
-#include "advice/advice.h"
+#include "model/prediction.h"
 #include "team/team.h"
 
 #include <math.h>
@@ -22,10 +22,10 @@ int request_add_window(struct request *request, const char *text)
 }
 
 /* Halves the longest axis until a chunk fits any HDF5's default cache. */
-static struct shape starting_chunk(const struct spec *spec)
+static struct shape starting_chunk(const struct dataset *spec)
 {
-    struct layout layout = spec_layout(spec);
-    for (layout.chunk = spec->shape; layout_chunk_bytes(&layout) > MIB;) {
+    struct layout layout = spec->layout;
+    for (layout.chunk = spec->layout.shape; layout_chunk_bytes(&layout) > MIB;) {
         unsigned longest = 0;
         for (unsigned i = 1; i < layout.chunk.rank; i++)
             longest = layout.chunk.dim[i] > layout.chunk.dim[longest] ? i : longest;
@@ -36,8 +36,9 @@ static struct shape starting_chunk(const struct spec *spec)
 
 static int check_together(const struct request *request)
 {
-    const struct spec *spec = &request->spec;
-    bool described = spec->shape.rank || spec->chunk.rank || spec->typed || spec->filter_count;
+    const struct dataset *spec = &request->spec;
+    bool described =
+        spec->layout.shape.rank || spec->layout.chunk.rank || request->typed || spec->filters.count;
     if (request->trace &&
         (described || request->fresh || request->window_count || request->scales.count ||
          request->orders || request->operations || request->count))
@@ -58,7 +59,7 @@ static int check_together(const struct request *request)
 
 int request_settle(struct request *request)
 {
-    struct spec *spec = &request->spec;
+    struct dataset *spec = &request->spec;
     request->advise |= request->verify;
     if (team_size() > 1 && (request->trace || request->advise || request->fresh ||
                             request->operations > 1U << OP_READ))
@@ -69,15 +70,15 @@ int request_settle(struct request *request)
     if (check_together(request))
         return -1;
     request->model |= request->advise || request->exact;
-    request->classic_dataset = !spec->shape.rank && !request->file && !request->trace;
+    request->classic_dataset = !spec->layout.shape.rank && !request->file && !request->trace;
     if (!request->memory_bytes)
         request->memory_bytes = DEFAULT_MEMORY;
     if (request->trace)
         return 0;
     if (request->classic_dataset)
-        spec->shape = (struct shape){2, {2000, 2000}};
-    if (!request->file && !spec->chunk.rank)
-        spec->chunk =
+        spec->layout.shape = (struct shape){2, {2000, 2000}};
+    if (!request->file && !spec->layout.chunk.rank)
+        spec->layout.chunk =
             request->classic_dataset ? (struct shape){2, {100, 100}} : starting_chunk(spec);
     bool sweep = request->classic_dataset && !request->window_count;
     if (!request->orders)
@@ -85,7 +86,8 @@ int request_settle(struct request *request)
     if (!request->operations)
         request->operations =
             request->fresh ? 1U << OP_WRITE : 1U << OP_READ | (sweep ? 1U << OP_WRITE : 0);
-    return request->file ? 0 : spec_check(spec);
+    dataset_set_chunk(spec, &spec->layout.chunk);
+    return request->file ? 0 : dataset_options_check(spec);
 }
 
 struct cache request_cache(const struct request *request, size_t which, const struct layout *layout,

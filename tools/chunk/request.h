@@ -2,16 +2,19 @@
 #ifndef CHUNK_REQUEST_H
 #define CHUNK_REQUEST_H
 
-#include "app/spec.h"
+#include "app/dataset_options.h"
 #include "app/values.h"
+#include "dataset/create.h"
+#include "report/dataset_json.h"
+#include "report/report.h"
 
 #define MAX_WINDOWS 64
 #define MAX_ROWS 100000
 
 struct request {
-    struct spec spec;
+    struct dataset spec;
     const char *file, *dataset, *trace;
-    bool fresh;
+    bool fresh, typed;
     unsigned orders, operations; /* a bit for each enum order and enum operation */
     size_t window_count;
 

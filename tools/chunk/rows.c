@@ -103,7 +103,7 @@ static int restage(struct rows *rows, size_t part)
     struct target *target = &rows->study->target;
     const struct layout *layout = &target->description.layout;
     bool writes = rows->study->uses[part].writes, partial = false;
-    if (target->is_file && !writes && !target->subject.fresh)
+    if (target->is_file && !writes && !target->program.creates)
         return 0;
     if (!rows->reusable) {
         if (scratch_remove(rows->staged) ||
@@ -179,8 +179,8 @@ static int add_row(struct rows *rows, size_t part, size_t cache)
     json_t *row = report_add_row(study->report, use->name);
     put_shape(row, KEY_window, pattern ? &pattern->window : NULL);
     if (!pattern) {
-        put_text(row, KEY_file, study->target.subject.file);
-        put_text(row, KEY_dataset, study->target.subject.dataset);
+        put_text(row, KEY_file, study->target.description.file);
+        put_text(row, KEY_dataset, study->target.description.name);
     }
     put_real(row, KEY_scale, use->scale);
     put_real(row, KEY_weight, study->parts[part].weight);
@@ -188,7 +188,7 @@ static int add_row(struct rows *rows, size_t part, size_t cache)
     put_count(row, KEY_slots, setup.layout.chunk.rank ? setup.cache.slots : UINT64_MAX);
     put_real(row, KEY_w0, setup.layout.chunk.rank ? setup.cache.w0 : NAN);
     step_begin("%s %s %s, cache %s", study->request->model ? "modelling" : "measuring", use->name,
-               pattern ? label_shape(&pattern->window, "x").text : study->target.subject.dataset,
+               pattern ? label_shape(&pattern->window, "x").text : study->target.description.name,
                label_bytes((double)setup.cache.bytes).text);
     progress_show((double)part / (double)study->count);
     if (step_end(study->request->model ? model_row(rows, &setup, study->parts[part].source, row)
@@ -202,7 +202,8 @@ static int add_row(struct rows *rows, size_t part, size_t cache)
     put_count(row, KEY_write_calls, traffic->write_calls);
     /* Heap reads arrive at the driver like chunks, and holes are had for nothing: either would
      * flatter. */
-    bool exists = use->distinct_bytes != UINT64_MAX && !study->target.description.variable_length;
+    bool exists =
+        use->distinct_bytes != UINT64_MAX && !study->target.description.type.variable_length;
     put_real(row, KEY_efficiency,
              exists ? (double)use->distinct_bytes / (double)traffic->moved_bytes : NAN);
     return 0;
@@ -219,14 +220,14 @@ int study_rows(struct study *study)
     for (size_t part = 0; !result && part < study->count; part++)
         for (size_t cache = 0; !result && cache < max_u64(1, study->request->caches.count); cache++)
             result = add_row(rows, part, cache);
-    if (target->description.variable_length)
+    if (target->description.type.variable_length)
         report_note(study->report,
                     study->request->model
                         ? "The model counts the chunks of variable-length data, but not the "
                           "heap that holds its values."
                         : "Variable-length values lie in a heap, whose reads are counted with "
                           "the chunks', so there is no efficiency.");
-    if (target->is_file && target->stored.extent != STORED_ALL && !target->subject.fresh)
+    if (target->is_file && target->stored.extent != STORED_ALL && !target->program.creates)
         report_note(
             study->report,
             "Chunks that were never written are read from nowhere, which raises the efficiency.");

@@ -1,6 +1,7 @@
 /* The modelled data behind the plots of a study, kept in the report under "series". */
 #include "study.h"
 
+#include "advice/best_cache.h"
 #include "base/memory.h"
 
 #include <math.h>
@@ -30,8 +31,8 @@ static int add_point(const struct curve *curve, uint64_t bytes)
 /* Efficiency at each power of two in a range, and at the sizes in `marks`, which ends with 0. */
 static int add_curve(struct curve *curve, const uint64_t range[2], const uint64_t *marks)
 {
-    curve->problem.parts = &curve->part;
-    curve->problem.part_count = 4; /* only the first is used; this shares the visits out */
+    curve->problem.streams = &curve->part;
+    curve->problem.stream_count = 4; /* only the first is used; this shares the visits out */
     for (uint64_t last = 0; last < range[1];) {
         uint64_t bytes = range[0];
         while (bytes <= last)
@@ -70,7 +71,7 @@ static int add_context(const struct curve *like, const uint64_t range[2], json_t
 }
 
 static int add_curves(const struct study *study, const struct chunk_workload *problem,
-                      const struct diagnosis *diagnosis, json_t *series)
+                      const struct cures *diagnosis, json_t *series)
 {
     const struct cache *present = &problem->setup.cache, *advised = &diagnosis->cached.setup.cache;
     uint64_t chunk_bytes = layout_chunk_bytes(&problem->setup.layout), edge = diagnosis->edge_bytes,
@@ -156,7 +157,7 @@ static int add_map(const struct chunk_workload *problem, struct chunk_map *map, 
     setup.on_read = count_reads;
     setup.context = map;
     setup.visit_limit = MAP_VISITS;
-    if (access_run(problem->parts->source, model_new(&setup), &traffic))
+    if (access_run(problem->streams->source, model_new(&setup), &traffic))
         return -1;
     put_count(out, KEY_accesses, traffic.accesses);
     put_flag(out, KEY_sampled, traffic.sampled);
@@ -174,7 +175,7 @@ static int add_map(const struct chunk_workload *problem, struct chunk_map *map, 
 }
 
 int study_series(const struct study *study, const struct chunk_workload *problem,
-                 const struct diagnosis *diagnosis)
+                 const struct cures *diagnosis)
 {
     /* Of a trace's datasets the costliest comes first, and has the plots. */
     if (has_value(study->report, KEY_series))

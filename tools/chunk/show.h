@@ -5,7 +5,7 @@
 #include "report/plot.h"
 
 /* The dataset in a phrase. */
-const char *dataset_phrase(const json_t *report);
+const char *report_subtitle(const json_t *report);
 void chunk_print(const json_t *report, const enum key *fields, FILE *out);
 void chunk_plot(const json_t *report, struct plot *plot);
 

@@ -87,7 +87,7 @@ static hid_t create_like(struct target *target, hid_t file, const struct shape *
                                         ? H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS
                                         : 0) < 0 ||
         H5Pset_alloc_time(creation, H5D_ALLOC_TIME_INCR) < 0)
-        return h5_fail("cannot copy the layout of '%s'", target->subject.dataset);
+        return h5_fail("cannot copy the layout of '%s'", target->description.name);
     hid_t dataset = H5Dcreate2(file, STAGED_NAME, type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
     return dataset < 0 ? h5_fail("cannot create the scratch dataset") : dataset;
 }
@@ -114,10 +114,10 @@ static int check_needs(const struct stager *stager)
 {
     const struct target *target = stager->target;
     double chunk_bytes = (double)layout_chunk_bytes(&stager->layout);
-    if (target->description.variable_length)
+    if (target->description.type.variable_length)
         return fail("'%s' holds variable-length data, which can be read but not copied for writing",
-                    target->subject.dataset);
-    if (!target->is_file && spec_check_filters(&target->spec))
+                    target->description.name);
+    if (!target->is_file && create_check_filters(&target->spec.filters))
         return -1;
     double bytes = stager->expected *
                    (chunk_bytes * (stager->layout.filtered ? target->stored.size_ratio : 1) + 64);
@@ -131,8 +131,8 @@ const char *stage(struct target *target, const struct shape *chunk, struct sourc
                   bool *partial)
 {
     struct stager stager = {{take, finish}, target, .layout = target->description.layout};
-    struct spec spec = target->spec;
-    spec.chunk = stager.layout.chunk = *chunk;
+    struct dataset spec = target->spec;
+    spec.layout.chunk = stager.layout.chunk = *chunk;
     stager.grid = layout_grid(&stager.layout);
     double all = (double)shape_elements(&stager.grid);
     stager.expected = source->pattern ? pattern_chunks(source->pattern, &stager.layout)
@@ -150,7 +150,7 @@ const char *stage(struct target *target, const struct shape *chunk, struct sourc
     hid_t file = access < 0 ? -1 : H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access);
     stager.dataset = file < 0          ? h5_fail("cannot create '%s'", path)
                      : target->is_file ? create_like(target, file, chunk)
-                                       : spec_create(&spec, file, STAGED_NAME, NULL);
+                                       : create_dataset(&spec, file, STAGED_NAME, NULL);
     int result = stager.dataset < 0 ? -1 : populate(&stager, source, *partial);
     hid_t *ids[] = {&stager.type, &stager.space, &stager.dataset, &file};
     for (size_t i = 0; i < COUNT_OF(ids); i++)

@@ -100,7 +100,7 @@ static int add_part(struct study *study, enum order order, enum operation operat
     use->writes = operation == OP_WRITE;
     study->parts[study->count++] =
         (struct stream){pattern_open(&use->windows, &pattern), pattern, .weight = choice->weight};
-    study->target.subject.writing |= use->writes;
+    study->target.program.writes |= use->writes;
     return 0;
 }
 

@@ -2,7 +2,7 @@
 #ifndef CHUNK_STUDY_H
 #define CHUNK_STUDY_H
 
-#include "advice/diagnose.h"
+#include "advice/diagnosis.h"
 #include "request.h"
 #include "target.h"
 
@@ -51,7 +51,7 @@ int study_verify(struct study *study, const struct chunk_workload *problem,
                  const struct prediction *const *outcomes, const char *const *names, size_t count,
                  json_t *advice);
 int study_series(const struct study *study, const struct chunk_workload *problem,
-                 const struct diagnosis *diagnosis);
+                 const struct cures *diagnosis);
 /* Times the library's work on this machine, with the target's type and filters. */
 int study_calibrate(const struct study *study, struct costs *costs);
 

@@ -2,17 +2,21 @@
 #ifndef CHUNK_TARGET_H
 #define CHUNK_TARGET_H
 
-#include "advice/snippets.h"
-#include "app/spec.h"
+#include "advice/fix.h"
+#include "app/dataset_options.h"
 #include "base/map.h"
+#include "dataset/create.h"
 #include "dataset/input.h"
+#include "dataset/linked.h"
 #include "model/model.h"
+#include "report/dataset_json.h"
+#include "report/report.h"
 
 struct target {
-    struct description description;
-    struct subject subject;
-    struct spec spec;            /* for made-up data of this layout */
-    bool is_file;                /* the data is subject.file's */
+    struct dataset description;
+    struct program program;
+    struct dataset spec;         /* for made-up data of this layout */
+    bool is_file;                /* the data is description.file's */
     struct stored_chunks stored; /* set by target_survey */
     struct cache cache;          /* the one that it gets unless told otherwise */
     const char *dir;
@@ -24,7 +28,7 @@ struct target {
 
 /* With a name that is missing or wrong, the error lists the candidates. */
 int target_from_file(struct target *target, const char *path, const char *name);
-void target_from_spec(struct target *target, const struct spec *spec);
+void target_from_spec(struct target *target, const struct dataset *spec);
 /* Finds what is stored, for the model. */
 int target_survey(struct target *target, bool fresh);
 /* Why the chunk cache does not apply to it, or NULL. */

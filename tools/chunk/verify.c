@@ -31,7 +31,7 @@ static int next_of_prefix(struct source *source, const struct access **access)
 {
     struct prefix *prefix = (struct prefix *)source;
     int result = prefix->left ? prefix->whole->next(prefix->whole, access) : 0;
-    prefix->left -= result > 0 && (*access)->operation <= OP_WRITE;
+    prefix->left -= result > 0 && operation_transfers((*access)->operation);
     return result;
 }
 
@@ -109,7 +109,7 @@ static int run_setting(struct trial *trial, size_t setting, json_t *out)
     struct traffic predicted;
     double seconds;
     bool writes = trial->study->uses[trial->part].writes;
-    bool in_place = target->is_file && !target->subject.fresh && !writes &&
+    bool in_place = target->is_file && !target->program.creates && !writes &&
                     shape_equal(&setup->layout.chunk, &target->description.layout.chunk);
     const char *staged =
         in_place ? NULL : stage(target, &setup->layout.chunk, source, &(bool){false});

@@ -1,7 +1,10 @@
 /* What each kind of result says, in words. */
 #include "page.h"
 
-#include "app/spec.h"
+#include "app/dataset_options.h"
+#include "dataset/create.h"
+#include "report/dataset_json.h"
+#include "report/report.h"
 
 #include <string.h>
 
@@ -77,7 +80,7 @@ static void answer_chunk(const json_t *report, json_t *answers)
         say(answers,
             text_format("%s: %s%s%s%s moves %s bytes for each that it uses, with a cache of %s.",
                         has_value(least, KEY_dataset) ? get_text(least, KEY_dataset)
-                                                      : spec_phrase(report_parameters(report)),
+                                                      : dataset_phrase(report_parameters(report)),
                         least == most ? "" : "at worst, ", get_text(least, KEY_name),
                         window.rank ? " " : "", label_shape(&window, "x").text,
                         label_factor(1 / get_real(least, KEY_efficiency)).text,

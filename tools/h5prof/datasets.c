@@ -14,6 +14,19 @@ static int by_calls(const void *left, const void *right)
     return (a->calls < b->calls) - (a->calls > b->calls);
 }
 
+void dataset_of_tally(const struct dataset_tally *tally, struct dataset *dataset)
+{
+    *dataset =
+        (struct dataset){tally->file,
+                         tally->path,
+                         tally->name,
+                         .storage = tally->storage,
+                         .layout = tally->layout,
+                         .type = datatype_from_name(tally->type, tally->layout.element_bytes)};
+    dataset->type.variable_length = tally->flags & DATASET_VARIABLE;
+    (void)filters_from_text(tally->filter, arena_current(), &dataset->filters);
+}
+
 void dataset_tally_merge(struct dataset_tally *into, const struct dataset_tally *from)
 {
     for (size_t i = 0; i < COUNTS; i++)

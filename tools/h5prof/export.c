@@ -141,24 +141,20 @@ static void put_datasets(const struct profile *profile, FILE *out)
         const struct dataset_tally *tally = &profile->datasets[i];
         double calls = (double)(tally->io.read_calls + tally->io.write_calls),
                moved = (double)(tally->io.read_bytes + tally->io.written_bytes);
-        unsigned flags =
-            tally->flags | (profile->stopped ? DATASET_PARTIAL : 0U) |
-            (tally->layout.chunk.rank && is_netcdf(tally->path, netcdf) ? DATASET_NETCDF : 0U);
-        if (tally->counts[COUNT_SESSIONS] >= max_u64(4, 2 * tally->counts[COUNT_PROCESSES]))
-            flags |= DATASET_REOPENED;
-        struct traced dataset = {tally->file,
-                                 tally->path,
-                                 tally->name,
-                                 tally->type,
-                                 tally->filter,
-                                 tally->hdf5_major,
-                                 flags,
-                                 tally->layout,
-                                 tally->cache,
-                                 tally->layout.filtered && calls > 0
-                                     ? moved / calls / (double)layout_chunk_bytes(&tally->layout)
-                                     : 1};
-        trace_put_dataset(out, i, &dataset);
+        struct dataset dataset;
+        dataset_of_tally(tally, &dataset);
+        dataset.netcdf = tally->layout.chunk.rank && is_netcdf(tally->path, netcdf);
+        struct trace_conditions conditions = {
+            .hdf5_major = tally->hdf5_major,
+            .cache = tally->cache,
+            .size_ratio = tally->layout.filtered && calls > 0
+                              ? moved / calls / (double)layout_chunk_bytes(&tally->layout)
+                              : 1,
+            .fresh = tally->flags & DATASET_FRESH,
+            .partial = profile->stopped || tally->flags & DATASET_PARTIAL,
+            .reopened =
+                tally->counts[COUNT_SESSIONS] >= max_u64(4, 2 * tally->counts[COUNT_PROCESSES])};
+        trace_put_dataset(out, i, &dataset, &conditions);
     }
 }
 

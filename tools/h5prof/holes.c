@@ -3,7 +3,9 @@
 #include "profile.h"
 
 #include "access/visit.h"
+#include "dataset/footprint.h"
 #include "dataset/input.h"
+#include "dataset/linked.h"
 
 #define MOST_DATASETS 1000
 
@@ -53,17 +55,17 @@ static int find_holes(const struct dataset_tally *tally, uint64_t number, struct
                       const char *written, FILE *out)
 {
     const struct layout *layout = &tally->layout;
-    struct description description;
-    struct allocation allocation;
+    struct dataset description = {0};
+    struct footprint allocation;
     H5_AUTO hid_t file = input_open(tally->path, NULL);
     H5_AUTO hid_t dataset = file < 0 ? -1 : H5Dopen2(file, tally->name, H5P_DEFAULT);
-    if (dataset < 0 || input_describe(dataset, &description) ||
+    if (dataset < 0 || inspect_dataset(&linked_hdf5, dataset, 0, arena_current(), &description) ||
         !shape_equal(&description.layout.chunk, &layout->chunk) ||
         !shape_equal(&description.layout.shape, &layout->shape))
         return 0;
     /* Counting walks the whole index, which pays only if the program did about as much. */
     bool counted = tally->counts[COUNT_READS] + tally->io.read_calls > layout_chunks(layout) / 16;
-    if (counted && (input_allocation(dataset, &description, &allocation) ||
+    if (counted && (footprint_measure(dataset, &description, &allocation) ||
                     allocation.chunks == layout_chunks(layout)))
         return 0;
     if ((!trace->path && trace_open(trace, written, MAX_SIZE)) || number >= trace->count)

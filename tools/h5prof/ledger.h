@@ -3,6 +3,7 @@
 #ifndef H5PROF_LEDGER_H
 #define H5PROF_LEDGER_H
 
+#include "access/usage.h"
 #include "dataset/chunk_cache.h"
 #include "functions.h"
 #include "gauge/gauge.h"
@@ -23,23 +24,6 @@
 #define MAX_TIMELINE_CALLS 1000000
 #define SHAPES_KEPT 6
 #define TEXT_BYTES 1024
-
-/* Calls to the kernel: raw data's bytes and calls, and the bytes of everything else. */
-struct file_io {
-    uint64_t read_bytes, written_bytes, read_calls, write_calls, metadata_read_bytes,
-        metadata_written_bytes, metadata_calls;
-};
-
-static inline void file_io_add(struct file_io *sum, const struct file_io *io)
-{
-    sum->read_bytes += io->read_bytes;
-    sum->written_bytes += io->written_bytes;
-    sum->read_calls += io->read_calls;
-    sum->write_calls += io->write_calls;
-    sum->metadata_read_bytes += io->metadata_read_bytes;
-    sum->metadata_written_bytes += io->metadata_written_bytes;
-    sum->metadata_calls += io->metadata_calls;
-}
 
 /* The figures of a dataset that add up over processes. */
 enum count {

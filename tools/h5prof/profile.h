@@ -3,6 +3,7 @@
 #define H5PROF_PROFILE_H
 
 #include "access/trace.h"
+#include "access/trace_write.h"
 #include "command.h"
 #include "ledger.h"
 
@@ -31,6 +32,7 @@ void profile_free(struct profile *profile);
 struct ledger *ledger_load(const char *path, bool whole);
 /* Adds "datasets", with a row for each file and name. */
 void datasets_report(const struct profile *profile, json_t *report);
+void dataset_of_tally(const struct dataset_tally *tally, struct dataset *dataset);
 void dataset_tally_merge(struct dataset_tally *into, const struct dataset_tally *from);
 
 /* Writes what the processes recorded as one trace, and as a timeline unless that is NULL. A full

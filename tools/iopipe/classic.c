@@ -138,7 +138,7 @@ static int run_group(struct classic *test, enum row raw, enum row last, double r
 static int open_raw(struct classic *test)
 {
     const struct workload *workload = test->workload;
-    bool shared = workload->driver == DRIVER_SEC2 && !workload->spec.chunk.rank;
+    bool shared = workload->driver == DRIVER_SEC2 && !workload->spec.layout.chunk.rank;
     if (request(test, OUT_HDF5) || (!shared && !(test->raw_path = scratch_file(workload->dir))))
         return -1;
     test->raw_offset = shared ? H5Dget_offset(test->dataset) : 0;
@@ -158,7 +158,7 @@ static int run_rows(struct classic *test, double row_s)
         return -1;
     if ((test->file = H5Fcreate(test->path, H5F_ACC_TRUNC, H5P_DEFAULT, access)) < 0)
         return h5_fail("cannot create '%s'", test->path);
-    if ((test->dataset = spec_create(&workload->spec, test->file, "data", NULL)) < 0 ||
+    if ((test->dataset = create_dataset(&workload->spec, test->file, "data", NULL)) < 0 ||
         run_group(test, FILL_RAW, FILL_HDF5, row_s))
         return -1;
     stamp_fill(workload, test->buffer, workload->size_bytes, 0);
@@ -195,7 +195,7 @@ static bool is_stable(struct classic *test)
 
 static int select_centre(struct classic *test)
 {
-    struct shape centre = test->workload->spec.shape;
+    struct shape centre = test->workload->spec.layout.shape;
     struct selection selection;
     uint64_t start[MAX_RANK];
     for (unsigned i = 0; i < centre.rank; i++) {
@@ -206,8 +206,8 @@ static int select_centre(struct classic *test)
     for (enum row row = 0; row < ROWS; row++)
         test->rows[row].request_bytes = test->workload->size_bytes;
     test->rows[IN_PARTIAL].request_bytes =
-        selection.elements * spec_layout(&test->workload->spec).element_bytes;
-    test->centre = h5_space(&test->workload->spec.shape);
+        selection.elements * test->workload->spec.layout.element_bytes;
+    test->centre = h5_space(&test->workload->spec.layout.shape);
     return test->centre < 0 ? -1 : h5_select(test->centre, &selection);
 }
 
@@ -241,12 +241,12 @@ static int check_needs(const struct workload *workload, json_t *report)
         put_text(report_add_row(report, row_names[i]), KEY_skipped, obstacle);
     if (obstacle)
         return 1;
-    if (spec_check_filters(&workload->spec) || h5_default_cache(&cache) ||
+    if (create_check_filters(&workload->spec.filters) || h5_default_cache(&cache) ||
         system_need_disk(workload->dir, 2 * workload->size_bytes) ||
         system_need_memory("the dataset (--size bounds the buffers)",
                            workload->size_bytes * (workload->driver == DRIVER_CORE ? 2 : 1)))
         return -1;
-    if (workload->size_bytes <= (workload->spec.chunk.rank ? cache.bytes : 64 * KIB) ||
+    if (workload->size_bytes <= (workload->spec.layout.chunk.rank ? cache.bytes : 64 * KIB) ||
         workload->driver == DRIVER_CORE)
         report_warn(report,
                     "HDF5 keeps this dataset in its own memory, so its rows reach no file; use "
@@ -262,7 +262,8 @@ int classic_measure(struct workload *workload, json_t *report)
     if (!test)
         return needs > 0 ? 0 : -1;
     test->workload = workload;
-    test->type = spec_type(&workload->spec);
+    H5_AUTO hid_t type = create_type(&workload->spec.type);
+    test->type = type;
     uint64_t least = workload->runs ? workload->runs : LEAST_RUNS, runs = 0, tic = gauge_tic();
     bool fixed = workload->runs || workload->time_s > 0;
     int result = select_centre(test);

@@ -16,7 +16,7 @@ static const char *obstacle(const struct job *job)
         return "a shared file needs HDF5's MPI-IO driver, which has no O_DIRECT; leave out "
                "--driver and "
                "--direct, or use --file-per-rank";
-    if (workload_is_parallel(job->workload) && job->workload->spec.filter_count && job->writing &&
+    if (workload_is_parallel(job->workload) && job->workload->spec.filters.count && job->writing &&
         !job->collective)
         return "parallel HDF5 writes filtered data only collectively; add --collective";
     if (job->direct && driver != DRIVER_SEC2 && driver != DRIVER_DIRECT)
@@ -28,9 +28,9 @@ static const char *obstacle(const struct job *job)
 static int setup(struct job *job)
 {
     struct hdf5 *hdf5 = job->state;
-    hdf5->type = spec_type(&job->workload->spec);
+    hdf5->type = create_type(&job->workload->spec.type);
     hdf5->access = workload_file_access(job->workload, job->direct);
-    hdf5->file_space = h5_space(&job->workload->spec.shape);
+    hdf5->file_space = h5_space(&job->workload->spec.layout.shape);
     hdf5->transfer = job->collective ? h5_collective_list() : H5P_DEFAULT;
     return hdf5->access < 0 || hdf5->transfer < 0 || hdf5->file_space < 0 ? -1 : 0;
 }
@@ -38,6 +38,7 @@ static int setup(struct job *job)
 static void teardown(struct job *job)
 {
     struct hdf5 *hdf5 = job->state;
+    (void)h5_close(&hdf5->type);
     (void)h5_close(&hdf5->access);
     (void)h5_close(&hdf5->transfer);
     (void)h5_close(&hdf5->file_space);
@@ -51,8 +52,9 @@ static int open_dataset(struct job *job)
                                : H5Fopen(job->path, job->writing ? H5F_ACC_RDWR : H5F_ACC_RDONLY,
                                          hdf5->access);
     if (hdf5->file >= 0)
-        hdf5->dataset = job->creating ? spec_create(&job->workload->spec, hdf5->file, "data", NULL)
-                                      : H5Dopen2(hdf5->file, "data", H5P_DEFAULT);
+        hdf5->dataset = job->creating
+                            ? create_dataset(&job->workload->spec, hdf5->file, "data", NULL)
+                            : H5Dopen2(hdf5->file, "data", H5P_DEFAULT);
     return hdf5->file < 0 || hdf5->dataset < 0 ? h5_fail("cannot open '%s'", job->path) : 0;
 }
 

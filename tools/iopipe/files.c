@@ -61,12 +61,12 @@ int file_prepare(struct file *file, const struct job *job)
     writer.path = file->path;
     writer.share = team_rank();
     writer.collective = job->engine->file == FILE_HDF5 && workload_is_parallel(workload) &&
-                        workload->spec.filter_count;
+                        workload->spec.filters.count;
     writer.direct = job->direct && job->engine->file == FILE_HDF5;
     writer.engine = job->engine->file == FILE_RAW ? &engine_posix : job->engine;
     /* Stamps follow the requests' edges, but when nothing is checked, larger requests are quicker.
      */
-    if (!checked && !workload->file_per_rank && workload->spec.shape.rank == 1)
+    if (!checked && !workload->file_per_rank && workload->spec.layout.shape.rank == 1)
         writer.request_bytes = min_u64(workload->size_bytes, MIB);
     struct runner runner;
     struct pass pass = {.generation = ++file->generation, .sync = true};

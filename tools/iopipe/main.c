@@ -5,7 +5,7 @@
 #include "sweep.h"
 
 enum {
-    DRIVER = SPEC_KEYS_END,
+    DRIVER = DATASET_OPTIONS_END,
     RUNS,
     TIME,
     SIZE,
@@ -30,10 +30,10 @@ enum {
 
 static const struct argp_option options[] = {
     {NULL, 0, NULL, 0, "The dataset and the length of the test:", 1},
-    {"shape", SPEC_SHAPE, "SHAPE", 0, "Its shape (default 1000x1000; with --size, one axis)", 0},
-    {"type", SPEC_TYPE, "TYPE", 0, SPEC_TYPE_HELP " (default u8)", 0},
-    {"chunk", SPEC_CHUNK, "SHAPE", 0, "Its chunks, in elements (default contiguous)", 0},
-    {"filter", SPEC_FILTER, "LIST", 0, SPEC_FILTER_HELP, 0},
+    {"shape", OPTION_SHAPE, "SHAPE", 0, "Its shape (default 1000x1000; with --size, one axis)", 0},
+    {"type", OPTION_TYPE, "TYPE", 0, TYPE_HELP " (default u8)", 0},
+    {"chunk", OPTION_CHUNK, "SHAPE", 0, "Its chunks, in elements (default contiguous)", 0},
+    {"filter", OPTION_FILTER, "LIST", 0, FILTER_HELP, 0},
     {"driver", DRIVER, "NAME", 0, "HDF5's file driver: sec2 (the default), core, stdio or direct",
      0},
     {"runs", RUNS, "N", 0, "Runs of each row (default 5; the classic test goes on until stable)",
@@ -135,7 +135,7 @@ static int parse(void *state, int key, const char *value, struct options *shared
         workload->seed = shared->seed;
         return workload_settle(workload);
     default:
-        return spec_parse(&workload->spec, key, value);
+        return dataset_option_parse(&workload->spec, key, value);
     }
 }
 
@@ -152,6 +152,7 @@ static int measure(void *state, const struct options *shared, json_t *report)
 int main(int argc, char **argv)
 {
     static struct workload workload = {.classic = true};
+    workload.spec = dataset_plain();
     const struct tool tool = {
         .name = "iopipe",
         .doc = "Measure what HDF5 costs over POSIX, and how far both are from the device's limit.\v"

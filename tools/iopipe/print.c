@@ -1,7 +1,10 @@
 #include "show.h"
 
-#include "app/spec.h"
+#include "app/dataset_options.h"
+#include "dataset/create.h"
+#include "report/dataset_json.h"
 #include "report/ranks.h"
+#include "report/report.h"
 #include "report/table.h"
 
 #include <string.h>
@@ -17,7 +20,7 @@ const char *workload_phrase(const json_t *report)
                                      KEY_collective};
 
     const json_t *parameters = report_parameters(report), *environment = report_environment(report);
-    const char *phrase = spec_phrase(parameters);
+    const char *phrase = dataset_phrase(parameters);
     if (!is_classic(report)) {
         const char *size =
             text_format("%s, %s", label_bytes(get_real(parameters, KEY_size_bytes)).text,

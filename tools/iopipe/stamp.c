@@ -9,7 +9,7 @@ enum { BLOCK = 4096, WORD = 8, HEAD = 2 * WORD };
 static void fill_block(const struct workload *workload, uint64_t block[BLOCK / WORD], uint64_t seed,
                        size_t bytes)
 {
-    uint64_t mask = workload->spec.filter_count ? 0x0f0f0f0f0f0f0f0fU : UINT64_MAX;
+    uint64_t mask = workload->spec.filters.count ? 0x0f0f0f0f0f0f0f0fU : UINT64_MAX;
     block[0] = 0;
     block[1] = seed;
     for (size_t i = 2; i < ceil_div(bytes, WORD); i++)

@@ -64,7 +64,7 @@ static int check_needs(struct group *group, const struct workload *workload)
         if (job->engine != &engine_hdf5 || !job->engine->obstacle(job))
             files[job->engine->file] = workload->size_bytes;
     }
-    struct layout layout = spec_layout(&workload->spec);
+    struct layout layout = workload->spec.layout;
     if (files[FILE_HDF5] && layout.chunk.rank)
         files[FILE_HDF5] =
             min_u64(MAX_SIZE, capped_product(layout_chunks(&layout), layout_chunk_bytes(&layout)));
@@ -73,7 +73,7 @@ static int check_needs(struct group *group, const struct workload *workload)
     buffers = min_u64(MAX_SIZE, capped_product(buffers, team_neighbours()));
     buffers += (workload->driver == DRIVER_CORE ? files[FILE_HDF5] : 0) +
                (storage_is_memory(workload->dir) ? disk : 0);
-    return (files[FILE_HDF5] && spec_check_filters(&workload->spec)) ||
+    return (files[FILE_HDF5] && create_check_filters(&workload->spec.filters)) ||
                    system_need_disk(workload->dir, disk) ||
                    system_need_memory("its buffers (request times depth, for each engine)", buffers)
                ? -1
@@ -110,7 +110,7 @@ static int open_row(struct row *row, struct file *file)
         if (stat(file->path, &status))
             return fail_errno("cannot size '%s'", file->path);
         double files = job->workload->file_per_rank ? team_size() : 1;
-        bool filtered = job->engine->file == FILE_HDF5 && job->workload->spec.filter_count;
+        bool filtered = job->engine->file == FILE_HDF5 && job->workload->spec.filters.count;
         row->stored_share = filtered ? fmin(1, 512 * (double)status.st_blocks * files /
                                                    (double)job->workload->size_bytes)
                                      : 1;

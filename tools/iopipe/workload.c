@@ -30,7 +30,7 @@ static uint64_t fitting_request(const struct layout *layout, uint64_t bytes)
 void workload_select(const struct workload *workload, uint64_t offset, uint64_t bytes,
                      struct selection *selection)
 {
-    const struct shape *shape = &workload->spec.shape;
+    const struct shape *shape = &workload->spec.layout.shape;
     uint64_t element = workload->size_bytes / shape_elements(shape), first = offset / element,
              count = bytes / element;
     selection->kind = SELECT_REGULAR;
@@ -44,24 +44,25 @@ void workload_select(const struct workload *workload, uint64_t offset, uint64_t 
 
 static int settle_shape(struct workload *workload)
 {
-    struct spec *spec = &workload->spec;
-    uint64_t element = spec_layout(spec).element_bytes;
-    if (!spec->shape.rank && spec->chunk.rank > 1 && !workload->classic)
+    struct dataset *spec = &workload->spec;
+    uint64_t element = spec->layout.element_bytes;
+    if (!spec->layout.shape.rank && spec->layout.chunk.rank > 1 && !workload->classic)
         return fail_usage(
             "--chunk: with --size the dataset has one axis; give --shape for more, or a chunk "
             "such as 262144");
-    if (!spec->shape.rank && workload->size_bytes % element)
+    if (!spec->layout.shape.rank && workload->size_bytes % element)
         return fail_usage("--size: %s bytes is not a whole number of %s elements",
-                          label_count((double)workload->size_bytes).text, spec_type_name(spec));
-    if (!spec->shape.rank)
-        spec->shape =
+                          label_count((double)workload->size_bytes).text,
+                          datatype_name(&spec->type).text);
+    if (!spec->layout.shape.rank)
+        spec->layout.shape =
             workload->classic
                 ? (struct shape){2, {1000, 1000}}
                 : (struct shape){
                       1, {(workload->size_bytes ? workload->size_bytes : 256 * MIB) / element}};
-    if (spec_check(spec))
+    if (dataset_options_check(spec))
         return -1;
-    uint64_t bytes = shape_elements(&spec->shape) * element;
+    uint64_t bytes = shape_elements(&spec->layout.shape) * element;
     if (workload->size_bytes && workload->size_bytes != bytes)
         return fail_usage("--size differs from the %s bytes of --shape; give only one of them",
                           label_count((double)bytes).text);
@@ -96,7 +97,7 @@ static int settle_ranks(struct workload *workload)
     if (workload->file_per_rank &&
         (workload->interleaved || workload->collective || workload->collective_metadata))
         return fail_usage("--file-per-rank leaves nothing to interleave or to do collectively");
-    if (workload->rank_bytes && (workload->size_bytes || workload->spec.shape.rank))
+    if (workload->rank_bytes && (workload->size_bytes || workload->spec.layout.shape.rank))
         return fail_usage("--size-per-rank replaces --size and --shape; give one of them");
     if (capped_product(workload->rank_bytes, team_size()) > MAX_SIZE)
         return fail_usage("--size-per-rank: the total is over the limit of 1 EiB");
@@ -109,13 +110,13 @@ int workload_settle(struct workload *workload)
 {
     if (settle_ranks(workload))
         return -1;
-    if (!workload->spec.shape.rank && workload->spec.chunk.rank == 1)
+    if (!workload->spec.layout.shape.rank && workload->spec.layout.chunk.rank == 1)
         workload->classic = false;
     if (settle_shape(workload))
         return -1;
     if (workload->classic)
         return 0;
-    struct layout layout = spec_layout(&workload->spec);
+    struct layout layout = workload->spec.layout;
     if (!workload->requests.count)
         workload->requests = (struct sweep){1, {{(double)fitting_request(&layout, MIB), false}}};
     if (!workload->depths.count)
@@ -136,8 +137,8 @@ int workload_settle(struct workload *workload)
         if (fitting != bytes)
             return fail_usage(
                 "--request: %zu bytes do not cut %s of %s into whole rows and elements; %zu would",
-                bytes, label_shape(&layout.shape, "x").text, spec_type_name(&workload->spec),
-                fitting);
+                bytes, label_shape(&layout.shape, "x").text,
+                datatype_name(&workload->spec.type).text, fitting);
     }
     for (size_t i = 0; i < workload->depths.count; i++)
         if (workload->depths.values[i].number > MAX_DEPTH)
@@ -149,7 +150,7 @@ void workload_describe(const struct workload *workload, json_t *parameters)
 {
     put_text(parameters, KEY_test, workload->classic ? "classic" : "workload");
     put_count(parameters, KEY_size_bytes, workload->size_bytes);
-    spec_describe(&workload->spec, parameters);
+    put_dataset(parameters, &workload->spec);
     put_text(
         parameters, KEY_driver,
         workload_is_parallel(workload)

@@ -3,8 +3,11 @@
 #define IOPIPE_WORKLOAD_H
 
 #include "access/access.h"
-#include "app/spec.h"
+#include "app/dataset_options.h"
 #include "app/values.h"
+#include "dataset/create.h"
+#include "report/dataset_json.h"
+#include "report/report.h"
 
 #define MAX_DEPTH 4096
 #define MAX_HINTS 64
@@ -18,7 +21,7 @@ enum { READS = 1, WRITES = 2 };
 
 struct workload {
     bool classic; /* no option asked for more than the classic test */
-    struct spec spec;
+    struct dataset spec;
     unsigned driver;
     uint64_t size_bytes;
     struct sweep requests, depths;

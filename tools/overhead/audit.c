@@ -2,6 +2,8 @@
 
 #include "app/progress.h"
 #include "base/memory.h"
+#include "dataset/input.h"
+#include "dataset/linked.h"
 
 #include <math.h>
 #include <sys/stat.h>
@@ -11,7 +13,8 @@
 struct audit {
     struct walk walk;
     json_t *report;
-    struct subject subject;
+    struct findings *findings;
+    struct dataset description;
     struct cache usual;
     uint64_t datasets, unreadable, data_bytes, index_bytes, metadata_bytes;
     bool variable_length;
@@ -19,34 +22,35 @@ struct audit {
     size_t attributed_count, attributed_capacity;
 };
 
-static void add_row(const struct audit *audit, const struct audited *audited)
+static void add_row(const struct audit *audit, const struct dataset *description,
+                    const struct footprint *audited)
 {
-    const struct description *description = &audited->description;
     const struct layout *layout = &description->layout;
-    uint64_t stored = audited->allocation.bytes, padding = audited->padding_bytes;
+    uint64_t stored = audited->stored_bytes, padding = audited->padding_bytes;
     bool chunked = description->storage == STORAGE_CHUNKED, known = padding != UINT64_MAX;
-    json_t *row = report_add_row(audit->report, audited->subject.dataset);
-    put_text(row, KEY_file, audit->subject.file);
+    json_t *row = report_add_row(audit->report, description->name);
+    put_text(row, KEY_file, audit->description.file);
     put_text(row, KEY_layout, storage_names[description->storage]);
-    put_text(row, KEY_type, description->type);
+    put_text(row, KEY_type, datatype_name(&description->type).text);
     put_shape(row, KEY_shape, &layout->shape);
     put_shape(row, KEY_chunk, &layout->chunk);
-    put_text(row, KEY_filter, description->filter);
-    put_text(row, KEY_index, description->index);
-    put_count(row, KEY_chunks, chunked ? audited->allocation.chunks : UINT64_MAX);
+    put_text(row, KEY_filter, filters_text(&description->filters));
+    put_text(row, KEY_index, chunked ? chunk_index_names[description->index] : NULL);
+    put_count(row, KEY_chunks, chunked ? audited->chunks : UINT64_MAX);
     put_count(row, KEY_possible_chunks, chunked ? layout_chunks(layout) : UINT64_MAX);
-    put_count(row, KEY_logical_bytes, capped_product(description->elements, layout->element_bytes));
+    put_count(row, KEY_logical_bytes,
+              capped_product(dataset_elements(description), layout->element_bytes));
     put_count(row, KEY_stored_bytes, stored);
     put_count(row, KEY_index_bytes, audited->index_bytes);
     put_count(row, KEY_padding_bytes, padding);
     /* Of the elements that are stored, so that holes do not pass for compression. */
-    put_real(row, KEY_compression_ratio,
-             !stored || description->variable_length ? NAN
-             : !layout->filtered                     ? 1
-             : known ? ((double)audited->allocation.chunks * (double)layout_chunk_bytes(layout) -
-                        (double)padding) /
-                           (double)stored
-                     : NAN);
+    put_real(
+        row, KEY_compression_ratio,
+        !stored || description->type.variable_length ? NAN
+        : !layout->filtered                          ? 1
+        : known ? ((double)audited->chunks * (double)layout_chunk_bytes(layout) - (double)padding) /
+                      (double)stored
+                : NAN);
     put_count(row, KEY_overhead_bytes,
               audited->index_bytes + (known && !layout->filtered ? padding : 0));
 }
@@ -54,26 +58,28 @@ static void add_row(const struct audit *audit, const struct audited *audited)
 static int add_dataset(struct audit *audit, const char *path, hid_t dataset,
                        const struct object_size *size)
 {
-    struct audited audited = {audit->subject, .index_bytes = size->index_bytes};
-    const struct description *description = &audited.description;
-    audited.subject.dataset = path;
-    if (input_describe(dataset, &audited.description) ||
-        input_allocation(dataset, description, &audited.allocation) ||
-        padding_count(dataset, &audited))
+    struct dataset found = audit->description;
+    const struct dataset *description = &found;
+    struct footprint audited;
+    found.name = path;
+    if (inspect_dataset(&linked_hdf5, dataset, INSPECT_INDEX, arena_current(), &found) ||
+        footprint_measure(dataset, description, &audited) ||
+        footprint_count_padding(dataset, description, &audited))
         return -1;
-    audited.subject.filter = description->filter;
+    audited.index_bytes = size->index_bytes;
     audit->datasets++;
     audit->index_bytes += size->index_bytes;
-    audit->data_bytes += description->storage == STORAGE_EXTERNAL ? 0 : audited.allocation.bytes;
+    audit->data_bytes += description->storage == STORAGE_EXTERNAL ? 0 : audited.stored_bytes;
     audit->metadata_bytes -= description->storage == STORAGE_COMPACT
-                                 ? audited.allocation.bytes
+                                 ? audited.stored_bytes
                                  : 0; /* it lies in the header */
     /* A virtual dataset keeps its mapping in the heap too. */
     audit->variable_length |=
-        description->variable_length || description->storage == STORAGE_VIRTUAL;
-    add_row(audit, &audited);
-    findings_for_dataset(&audited, &audit->usual, audit->report);
-    return 0;
+        description->type.variable_length || description->storage == STORAGE_VIRTUAL;
+    add_row(audit, description, &audited);
+    return findings_judge(audit->findings, &(struct evidence){.dataset = description,
+                                                              .footprint = &audited,
+                                                              .default_cache = audit->usual});
 }
 
 static int add_object_bytes(struct audit *audit, const char *path, hid_t object)
@@ -102,10 +108,10 @@ static int visit(struct walk *walk, const char *path, hid_t object)
     if (!error_is_hdf5s())
         return -1;
     json_t *row = report_add_row(audit->report, path);
-    put_text(row, KEY_file, audit->subject.file);
+    put_text(row, KEY_file, audit->description.file);
     put_text(row, KEY_error, error_message());
     report_warn(audit->report, text_format("'%s' in '%s' is unreadable, and left out: %s", path,
-                                           audit->subject.file, error_message()));
+                                           audit->description.file, error_message()));
     audit->unreadable++;
     error_clear();
     return 0;
@@ -117,7 +123,10 @@ static herr_t stop_at_variable(hid_t object, const char *name, const H5A_info_t 
     (void)info, (void)context;
     H5_AUTO hid_t attribute = H5Aopen(object, name, H5P_DEFAULT);
     H5_AUTO hid_t type = attribute < 0 ? -1 : H5Aget_type(attribute);
-    return type < 0 ? h5_fail("cannot open an attribute") : input_is_variable(type);
+    struct datatype found;
+    if (type < 0)
+        return h5_fail("cannot open an attribute");
+    return inspect_type(&linked_hdf5, type, &found, &(uint64_t){0}) ? -1 : found.variable_length;
 }
 
 /* Opening every attribute is slow, so it is done only where the answer matters. One that cannot be
@@ -141,7 +150,7 @@ static int add_totals(struct audit *audit, hid_t file, uint64_t file_bytes)
     H5_AUTO hid_t creation = H5Fget_create_plist(file);
     if (creation < 0 || H5Pget_userblock(creation, &user_block) < 0 ||
         H5Fget_info2(file, &info) < 0)
-        return h5_fail("cannot read the superblock of '%s'", audit->subject.file);
+        return h5_fail("cannot read the superblock of '%s'", audit->description.file);
     audit->metadata_bytes += info.super.super_size + info.super.super_ext_size +
                              info.free.meta_size + info.sohm.hdr_size +
                              info.sohm.msgs_info.index_size + info.sohm.msgs_info.heap_size;
@@ -149,12 +158,12 @@ static int add_totals(struct audit *audit, hid_t file, uint64_t file_bytes)
     if (known > file_bytes)
         return fail(
             "'%s' is damaged or still being written: its objects claim %s bytes, but it has %s",
-            audit->subject.file, label_count((double)known).text,
+            audit->description.file, label_count((double)known).text,
             label_count((double)file_bytes).text);
     if (file_bytes - known >= LEAST_HEAP_BYTES && check_attributes(audit, file))
         return -1;
     json_t *totals = add_object(put_array(audit->report, KEY_files));
-    put_text(totals, KEY_file, audit->subject.file);
+    put_text(totals, KEY_file, audit->description.file);
     put_count(totals, KEY_datasets, audit->datasets);
     put_count(totals, KEY_unreadable_objects, audit->unreadable);
     put_count(totals, KEY_unfollowed_links, audit->walk.other_links);
@@ -168,21 +177,25 @@ static int add_totals(struct audit *audit, hid_t file, uint64_t file_bytes)
              audit->unreadable        ? "unreadable objects and the rest"
              : audit->variable_length ? "variable-length data and the rest"
                                       : "free or lost space");
-    if (!audit->unreadable && !audit->variable_length)
-        findings_for_file(&audit->subject, totals, audit->report);
-    return 0;
+    struct file_footprint whole = {.file_bytes = file_bytes,
+                                   .remainder_bytes = file_bytes - known,
+                                   .remainder = audit->unreadable        ? REMAINDER_UNREADABLE
+                                                : audit->variable_length ? REMAINDER_VARIABLE_LENGTH
+                                                                         : REMAINDER_FREE};
+    return findings_judge(audit->findings, &(struct evidence){.dataset = &audit->description,
+                                                              .file_footprint = &whole});
 }
 
-int audit_file(const char *path, json_t *report)
+int audit_file(const char *path, struct findings *findings, json_t *report)
 {
-    struct audit audit = {{.visit = visit}, report, .subject.file = path};
+    struct audit audit = {{.visit = visit}, report, findings, .description.file = path};
     struct stat status;
     H5_AUTO hid_t file = input_open(path, NULL);
     if (file < 0 || h5_default_cache(&audit.usual))
         return -1;
     if (stat(path, &status))
         return fail_errno("cannot size '%s'", path);
-    audit.subject.netcdf = input_is_netcdf(file);
+    audit.description.netcdf = input_is_netcdf(file);
     int result = input_walk(file, &audit.walk) || add_totals(&audit, file, (uint64_t)status.st_size)
                      ? -1
                      : 0;

@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "base/system.h"
 #include "dataset/counting.h"
-#include "dataset/input.h"
+#include "dataset/linked.h"
 
 #include <math.h>
 #include <string.h>
@@ -22,7 +22,7 @@ const char *const index_names[] = {"btree1", "btree2", "earray", "farray", NULL}
 
 struct filling {
     const struct experiment *experiment;
-    struct spec spec;
+    struct dataset spec;
     struct layout layout;
     struct shape grid, memory_shape;
     uint64_t chunks;
@@ -34,19 +34,20 @@ struct filling {
     struct gauge_samples samples;
 };
 
-struct spec experiment_spec(const struct experiment *experiment)
+struct dataset experiment_spec(const struct experiment *experiment)
 {
-    struct spec spec = experiment->spec;
-    if (!spec.shape.rank) {
-        spec.shape = spec.chunk;
-        spec.shape.dim[0] = capped_product(spec.chunk.dim[0], experiment->chunks);
+    struct dataset spec = experiment->spec;
+    if (!spec.layout.shape.rank) {
+        spec.layout.shape = spec.layout.chunk;
+        spec.layout.shape.dim[0] = capped_product(spec.layout.chunk.dim[0], experiment->chunks);
     }
     /* The number of unlimited axes is what makes the library choose among the newer indexes. */
-    if (experiment->index == BTREE2 && spec.shape.rank == 1) {
-        spec.shape.dim[spec.shape.rank++] = 1;
-        spec.chunk.dim[spec.chunk.rank++] = 1;
+    if (experiment->index == BTREE2 && spec.layout.shape.rank == 1) {
+        spec.layout.shape.dim[spec.layout.shape.rank++] = 1;
+        spec.layout.chunk.dim[spec.layout.chunk.rank++] = 1;
     }
-    spec.unlimited = experiment->index == BTREE2 ? 3 : experiment->index != FARRAY;
+    dataset_set_chunk(&spec, &spec.layout.chunk);
+    dataset_set_unlimited(&spec, experiment->index == BTREE2 ? 2 : experiment->index != FARRAY);
     return spec;
 }
 
@@ -82,9 +83,9 @@ static int create(struct filling *filling)
         return h5_fail("cannot set the split ratios");
     if ((filling->file = H5Fcreate(filling->path, H5F_ACC_TRUNC, H5P_DEFAULT, filling->access)) < 0)
         return h5_fail("cannot create '%s'", filling->path);
-    filling->dataset = spec_create(&filling->spec, filling->file, DATASET,
-                                   experiment->cached ? &(struct cache){MIB, 521, 0.75}
-                                                      : &(struct cache){0, 0, 0});
+    filling->dataset = create_dataset(&filling->spec, filling->file, DATASET,
+                                      experiment->cached ? &(struct cache){MIB, 521, 0.75}
+                                                         : &(struct cache){0, 0, 0});
     return filling->dataset < 0 || (filling->file_space = h5_space(&filling->layout.shape)) < 0 ? -1
                                                                                                 : 0;
 }
@@ -130,7 +131,7 @@ static int fill(struct filling *filling, json_t *growth)
     uint64_t batch = filling->experiment->listed ? 1
                      : growth                    ? ceil_div(filling->chunks, GROWTH_POINTS)
                                                  : max_u64(1000, filling->chunks / GROWTH_POINTS);
-    hid_t type = spec_type(&filling->spec);
+    H5_AUTO hid_t type = create_type(&filling->spec.type);
     filling->counts = (struct io_counts){0};
     for (uint64_t n = 0; n < filling->chunks;) {
         if (gauge_timer_start(&filling->timer))
@@ -194,16 +195,17 @@ static double node_fill(const struct filling *filling, uint64_t index_bytes)
 
 static int measure(struct filling *filling, json_t *row, json_t *growth)
 {
-    struct description description;
+    struct dataset description = {0};
     struct object_size size;
     hsize_t file_bytes;
     const char *asked = index_names[filling->experiment->index];
-    if (create(filling) || input_describe(filling->dataset, &description))
+    if (create(filling) || inspect_dataset(&linked_hdf5, filling->dataset, INSPECT_INDEX,
+                                           arena_current(), &description))
         return -1;
-    if (strcmp(description.index, asked) != 0) {
+    if (strcmp(chunk_index_names[description.index], asked) != 0) {
         put_text(row, KEY_skipped,
                  text_format("HDF5 gives this dataset the '%s' index, not %s; give it more chunks",
-                             description.index, asked));
+                             chunk_index_names[description.index], asked));
         return 0;
     }
     if (fill(filling, growth))
@@ -242,7 +244,7 @@ int experiment_run(const struct experiment *experiment, json_t *row, json_t *gro
         return -1;
     filling->experiment = experiment;
     filling->spec = experiment_spec(experiment);
-    filling->layout = spec_layout(&filling->spec);
+    filling->layout = filling->spec.layout;
     filling->grid = layout_grid(&filling->layout);
     filling->chunks = shape_elements(&filling->grid);
     put_text(row, KEY_index, index_names[experiment->index]);

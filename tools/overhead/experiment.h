@@ -2,7 +2,10 @@
 #ifndef OVERHEAD_EXPERIMENT_H
 #define OVERHEAD_EXPERIMENT_H
 
-#include "app/spec.h"
+#include "app/dataset_options.h"
+#include "dataset/create.h"
+#include "report/dataset_json.h"
+#include "report/report.h"
 
 #define MAX_CHUNKS 1000000000
 
@@ -13,7 +16,7 @@ enum index { BTREE1, BTREE2, EARRAY, FARRAY, INDEXES };
 extern const char *const style_names[STYLES + 1], *const index_names[INDEXES + 1];
 
 struct experiment {
-    struct spec spec; /* with no shape, it is `chunks` chunks along the first axis */
+    struct dataset spec; /* with no shape, it is `chunks` chunks along the first axis */
     uint64_t chunks;
     enum style style;
     enum index index;
@@ -30,6 +33,6 @@ struct experiment {
  * "skipped". Unless `growth` is NULL, it gets pairs of chunks written and bytes per chunk. */
 int experiment_run(const struct experiment *experiment, json_t *row, json_t *growth);
 /* The dataset that an experiment creates. */
-struct spec experiment_spec(const struct experiment *experiment);
+struct dataset experiment_spec(const struct experiment *experiment);
 
 #endif

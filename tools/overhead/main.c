@@ -2,16 +2,16 @@
 #include "request.h"
 #include "show.h"
 
-enum { CHUNKS = SPEC_KEYS_END, INDEX, ADVISE, FILE_NAME, STRICT };
+enum { CHUNKS = DATASET_OPTIONS_END, INDEX, ADVISE, FILE_NAME, STRICT };
 
 static const struct argp_option options[] = {
     {NULL, 0, NULL, 0, "Experiments:", 1},
     {"chunks", CHUNKS, "SWEEP", 0, "How many chunks, such as 1e6 or 1000:1e6:x10 (default 1000)",
      0},
-    {"shape", SPEC_SHAPE, "SHAPE", 0, "The dataset's shape, instead of --chunks", 0},
-    {"chunk", SPEC_CHUNK, "SHAPE", 0, "The shape of a chunk (default one element)", 0},
-    {"type", SPEC_TYPE, "TYPE", 0, SPEC_TYPE_HELP " (default i32)", 0},
-    {"filter", SPEC_FILTER, "LIST", 0, SPEC_FILTER_HELP, 0},
+    {"shape", OPTION_SHAPE, "SHAPE", 0, "The dataset's shape, instead of --chunks", 0},
+    {"chunk", OPTION_CHUNK, "SHAPE", 0, "The shape of a chunk (default one element)", 0},
+    {"type", OPTION_TYPE, "TYPE", 0, TYPE_HELP " (default i32)", 0},
+    {"filter", OPTION_FILTER, "LIST", 0, FILTER_HELP, 0},
     {"index", INDEX, "LIST", 0, "btree1 (the default), btree2, earray, farray or all", 0},
     {"advise", ADVISE, NULL, 0, "Find the split ratios and the index with the least overhead", 0},
     {NULL, 0, NULL, 0, "Audit:", 2},
@@ -79,7 +79,7 @@ static int parse(void *state, int key, const char *value, struct options *shared
         request->experiment.seed = shared->seed;
         return request->explain ? 0 : request_settle(request);
     default:
-        return spec_parse(&request->experiment.spec, key, value);
+        return dataset_option_parse(&request->experiment.spec, key, value);
     }
 }
 
@@ -96,6 +96,9 @@ static int measure(void *state, const struct options *shared, json_t *report)
 int main(int argc, char **argv)
 {
     static struct request request = {.experiment.ratios = {0.1, 0.5, 0.9}, .classic = true};
+    request.experiment.spec = dataset_plain();
+    dataset_set_type(&request.experiment.spec,
+                     &(struct datatype){.type_class = TYPE_INTEGER, .bytes = 4, .is_signed = true});
     const struct tool tool = {
         .name = "overhead",
         .arguments = "[STYLE|cache|usage] [LEFT [MIDDLE [RIGHT]]]\n--file FILE...",

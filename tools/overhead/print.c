@@ -1,6 +1,9 @@
 #include "show.h"
 
-#include "app/spec.h"
+#include "app/dataset_options.h"
+#include "dataset/create.h"
+#include "report/dataset_json.h"
+#include "report/report.h"
 #include "report/table.h"
 
 #include <string.h>
@@ -17,7 +20,8 @@ const struct file_part file_parts[FILE_PARTS] = {{KEY_data_bytes, "data"},
 const char *experiment_phrase(const json_t *report)
 {
     const json_t *parameters = report_parameters(report);
-    return text_safe(text_format("%s; split ratios %s; cache %s; HDF5 %s", spec_phrase(parameters),
+    return text_safe(text_format("%s; split ratios %s; cache %s; HDF5 %s",
+                                 dataset_phrase(parameters),
                                  column_text(UNIT_TEXT, get_value(parameters, KEY_split_ratios)),
                                  get_flag(parameters, KEY_cache) ? "on" : "off",
                                  get_text(report_environment(report), KEY_hdf5)));

@@ -38,21 +38,21 @@ int request_add_word(struct request *request, const char *word)
 static int settle_dataset(struct request *request)
 {
     struct experiment *experiment = &request->experiment;
-    struct spec *spec = &experiment->spec;
-    if (spec->shape.rank && request->chunks.count)
+    struct dataset *spec = &experiment->spec;
+    if (spec->layout.shape.rank && request->chunks.count)
         return fail_usage("--chunks and --shape both set the size; give one of them");
-    if (!spec->typed && spec_parse(spec, SPEC_TYPE, "i32"))
-        return -1;
-    for (bool given = spec->chunk.rank; !given && spec->chunk.rank < max_u64(1, spec->shape.rank);)
-        spec->chunk.dim[spec->chunk.rank++] = 1;
+
+    for (bool given = spec->layout.chunk.rank;
+         !given && spec->layout.chunk.rank < max_u64(1, spec->layout.shape.rank);)
+        spec->layout.chunk.dim[spec->layout.chunk.rank++] = 1;
     if (!request->chunks.count)
         request->chunks = (struct sweep){1, {{1000, false}}};
     for (size_t i = 0; i < request->chunks.count; i++)
         experiment->chunks =
             max_u64(experiment->chunks, (uint64_t)request->chunks.values[i].number);
-    struct spec largest = experiment_spec(experiment);
-    struct layout layout = spec_layout(&largest);
-    if (spec_check(&largest))
+    struct dataset largest = experiment_spec(experiment);
+    struct layout layout = largest.layout;
+    if (dataset_options_check(&largest))
         return -1;
     if (layout_chunks(&layout) > MAX_CHUNKS)
         return fail_usage(

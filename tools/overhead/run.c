@@ -3,6 +3,7 @@
 #include "app/sweep_json.h"
 
 #include "audit.h"
+#include "report/findings_json.h"
 #include "tuning.h"
 
 #include <stdlib.h>
@@ -16,8 +17,8 @@ static void describe(const struct request *request, json_t *parameters)
                                 : "experiment");
     put_text(parameters, KEY_style, chosen_names(request->styles, style_names));
     put_text(parameters, KEY_index, chosen_names(request->indexes, index_names));
-    spec_describe(&experiment->spec, parameters);
-    if (!experiment->spec.shape.rank)
+    put_dataset(parameters, &experiment->spec);
+    if (!experiment->spec.layout.shape.rank)
         put_sweep(parameters, KEY_chunks, &request->chunks);
     for (int i = 0; i < 3; i++)
         add_real(put_array(parameters, KEY_split_ratios), experiment->ratios[i]);
@@ -68,7 +69,7 @@ int request_experiments(const struct request *request, bool plotted, json_t *rep
 {
     struct experiment experiment = request->experiment;
     describe(request, report_parameters(report));
-    if (spec_check_filters(&experiment.spec))
+    if (create_check_filters(&experiment.spec.filters))
         return -1;
     for (experiment.index = 0; experiment.index < INDEXES; experiment.index++)
         if ((request->indexes >> experiment.index) & 1 &&
@@ -100,6 +101,7 @@ int request_experiments(const struct request *request, bool plotted, json_t *rep
 int request_audits(const struct request *request, json_t *report)
 {
     json_t *parameters = report_parameters(report);
+    struct findings findings = {0};
     bool failed = false, unreadable = false;
     put_text(parameters, KEY_test, "audit");
     put_array(report, KEY_files);
@@ -107,7 +109,7 @@ int request_audits(const struct request *request, json_t *report)
         const char *path = request->files[i];
         add_text(put_array(parameters, KEY_file), path);
         step_begin("auditing %s", path);
-        if (!step_end(audit_file(path, report)))
+        if (!step_end(audit_file(path, &findings, report)))
             continue;
         if (request->file_count == 1)
             return -1;
@@ -120,7 +122,9 @@ int request_audits(const struct request *request, json_t *report)
     }
     rows_sort(report_rows(report), KEY_stored_bytes, DESCENDING);
     rows_sort(report_rows(report), KEY_overhead_bytes, DESCENDING);
-    rows_sort(get_value(report, KEY_findings), KEY_saving_bytes, DESCENDING);
+    (void)findings_sort_by_saving(&findings);
+    report_add_findings(report, &findings, FINDINGS_WITH_FILE | FINDINGS_WITH_SAVING);
+    findings_free(&findings);
     EACH (totals, get_value(report, KEY_files))
         unreadable |= get_real(totals, KEY_unreadable_objects) > 0;
     bool found = json_array_size(get_value(report, KEY_findings));

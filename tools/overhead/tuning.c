@@ -9,17 +9,17 @@
 static struct experiment smaller(const struct experiment *like, uint64_t most)
 {
     struct experiment small = *like;
-    struct spec spec = experiment_spec(like);
-    struct layout layout = spec_layout(&spec);
+    struct dataset spec = experiment_spec(like);
+    struct layout layout = spec.layout;
     small.index = BTREE1;
     small.listed = small.kept = false;
     small.sized_only = true;
     small.chunks = min_u64(most, layout_chunks(&layout));
-    small.spec.shape.rank = 0;
+    small.spec.layout.shape.rank = 0;
     /* The index does not depend on what is in the chunks. */
-    for (unsigned i = 0; i < small.spec.chunk.rank && !small.cached; i++)
-        small.spec.chunk.dim[i] = 1;
-    small.spec.filter_count = 0;
+    for (unsigned i = 0; i < small.spec.layout.chunk.rank && !small.cached; i++)
+        small.spec.layout.chunk.dim[i] = 1;
+    dataset_set_filters(&small.spec, &(struct filters){0});
     return small;
 }
 

@@ -1,6 +1,6 @@
 #include "recorder.h"
 
-#include "access/trace.h"
+#include "access/record.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,8 +13,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#define SAMPLE_LIMIT_BYTES (16 * MIB) /* what is kept for findings when nobody asked for a trace   \
-                                       */
+#define SAMPLE_LIMIT_BYTES                                                                         \
+    (16 * MIB) /* what is kept for findings when nobody asked for a trace                          \
+                */
 
 unsigned recorder_generation = 1;
 static struct settings settings;

@@ -1,0 +1,82 @@
+/* What a profiled program was seen to do with one dataset. It holds no pointer, so a process can
+ * keep it in shared memory. */
+#ifndef ACCESS_USAGE_H
+#define ACCESS_USAGE_H
+
+#include "dataset/datatype.h"
+
+#define SELECTION_SHAPES_KEPT 6
+
+/* Calls to the kernel: for raw data, and for everything else. */
+struct file_io {
+    uint64_t read_bytes, written_bytes;
+    uint64_t read_calls, write_calls;
+    uint64_t metadata_read_bytes, metadata_written_bytes, metadata_calls;
+};
+
+static inline void file_io_add(struct file_io *sum, const struct file_io *io)
+{
+    sum->read_bytes += io->read_bytes;
+    sum->written_bytes += io->written_bytes;
+    sum->read_calls += io->read_calls;
+    sum->write_calls += io->write_calls;
+    sum->metadata_read_bytes += io->metadata_read_bytes;
+    sum->metadata_written_bytes += io->metadata_written_bytes;
+    sum->metadata_calls += io->metadata_calls;
+}
+
+/* For raw data. */
+static inline uint64_t file_io_calls(const struct file_io *io)
+{
+    return io->read_calls + io->write_calls;
+}
+
+/* How often selections had one shape. */
+struct selection_count {
+    uint64_t calls;
+    bool irregular; /* strided, or a list of blocks or points */
+    struct shape shape;
+};
+
+struct usage {
+    uint64_t processes;
+    uint64_t opens;
+    uint64_t sessions; /* opens that began with an empty cache and did I/O */
+    uint64_t ns;       /* in all calls on it */
+
+    uint64_t reads, writes; /* calls of HDF5 */
+    uint64_t requested_read_bytes, requested_written_bytes;
+    uint64_t flushes;    /* that followed a write */
+    uint64_t fill_bytes; /* written when space was allocated */
+
+    uint64_t converted_bytes, converted_ns;
+    uint64_t soft_converted_bytes; /* by HDF5's bit-by-bit path */
+
+    /* Calls whose selection HDF5 mapped element by element. */
+    uint64_t costly_calls, costly_ns, costly_elements;
+
+    uint64_t shared_io_calls; /* whose bytes may be its own or another dataset's */
+    struct file_io io;
+
+    struct datatype memory_type; /* of the latest conversion; of no bytes if there was none */
+    struct selection_count selections[SELECTION_SHAPES_KEPT]; /* the commonest, in no order */
+};
+
+/* Calls of HDF5 that read or wrote it, and the bytes that they asked for. */
+static inline uint64_t usage_transfers(const struct usage *usage)
+{
+    return usage->reads + usage->writes;
+}
+
+static inline uint64_t usage_requested_bytes(const struct usage *usage)
+{
+    return usage->requested_read_bytes + usage->requested_written_bytes;
+}
+
+/* Adds what another process, or the same one with another cache, did. */
+void usage_merge(struct usage *into, const struct usage *from);
+
+/* Puts the commonest selection first. */
+void usage_sort_selections(struct usage *usage);
+
+#endif

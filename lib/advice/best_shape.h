@@ -1,0 +1,12 @@
+/* The best chunk shape for a workload, found with the model's formulas. */
+#ifndef ADVICE_BEST_SHAPE_H
+#define ADVICE_BEST_SHAPE_H
+
+#include "model/prediction.h"
+
+#define LEAST_CHUNK_BYTES (8 * KIB) /* smaller ones compress and scan badly */
+
+/* The best chunk shape, with its best cache. It may be the present one. */
+int best_shape(const struct chunk_workload *workload, struct prediction *best);
+
+#endif

@@ -1,0 +1,116 @@
+#include "advice/diagnosis.h"
+
+#include "advice/best_cache.h"
+
+/* A cure counts when it cuts the cost of calls, bytes and filters by such a factor. New chunks must
+ * also cut the whole time. */
+#define CACHE_GAIN 1.8
+#define INTERRUPTION_GAIN 1.8
+#define SHAPE_GAIN 3.0
+#define SHAPE_WHOLE_TIME_GAIN 1.5
+
+/* And it must save this much, from a workload of some size. */
+#define LEAST_SAVED_BYTES MIB
+#define LEAST_SAVED_CALLS 1000
+#define LEAST_CALLS 8
+
+#define LEAST_FLUSHES 20
+
+bool is_much_better(const struct prediction *present, const struct prediction *cured, double factor)
+{
+    bool saves_bytes = present->moved_bytes - cured->moved_bytes >= (double)LEAST_SAVED_BYTES;
+    bool saves_calls = present->calls - cured->calls >= LEAST_SAVED_CALLS;
+
+    if (present->calls < LEAST_CALLS || !(saves_bytes || saves_calls))
+        return false;
+    return present->io_seconds >= factor * cured->io_seconds;
+}
+
+const struct prediction *best_with_present_chunks(const struct diagnosis *diagnosis)
+{
+    const struct cures *cures = &diagnosis->cures;
+
+    return cures->cached.setup.cache.bytes ? &cures->cached : &cures->present;
+}
+
+/* Tries the workload without some calls, which `skips` then goes on leaving out if that cures it.
+ */
+static int try_without(const struct chunk_workload *workload, enum interruption interruption,
+                       bool *skips, struct diagnosis *diagnosis)
+{
+    *skips = true;
+    if (best_cache(workload, &workload->setup, &diagnosis->uninterrupted, NULL))
+        return -1;
+
+    *skips = is_much_better(&diagnosis->cures.cached, &diagnosis->uninterrupted, INTERRUPTION_GAIN);
+    if (*skips)
+        diagnosis->interruption = interruption;
+    return 0;
+}
+
+static int find_interruption(const struct chunk_workload *workload, struct recording *recording,
+                             struct diagnosis *diagnosis)
+{
+    diagnosis->flushes = recording->flushes;
+
+    if (recording->conditions.reopened &&
+        try_without(workload, INTERRUPTED_BY_CLOSES, &recording->skips_closes, diagnosis))
+        return -1;
+    if (diagnosis->interruption != INTERRUPTED_NEVER || recording->flushes < LEAST_FLUSHES)
+        return 0;
+    return try_without(workload, INTERRUPTED_BY_FLUSHES, &recording->skips_flushes, diagnosis);
+}
+
+/* The same settings, at this workload's costs. */
+static int reprice(const struct chunk_workload *workload, const struct cures *from,
+                   struct cures *to)
+{
+    if (predict_workload(workload, &workload->setup, &to->present))
+        return -1;
+    if (predict_workload(workload, &from->cached.setup, &to->cached))
+        return -1;
+    return predict_workload(workload, &from->rechunked.setup, &to->rechunked);
+}
+
+static int judge_cache(const struct chunk_workload *workload, struct diagnosis *diagnosis)
+{
+    const struct cures *cures = &diagnosis->cures;
+    struct model_setup setup = workload->setup;
+    uint64_t capacity = cache_capacity(&setup.cache, &setup.layout);
+
+    diagnosis->cache_helps = cures->cached.setup.cache.bytes > 0 &&
+                             is_much_better(&cures->present, &cures->cached, CACHE_GAIN);
+    if (!diagnosis->cache_helps || capacity == 0)
+        return 0;
+
+    setup.cache.slots = max_u64(setup.cache.slots, ample_slots(workload, &setup.layout, capacity));
+    return predict_workload(workload, &setup, &diagnosis->uncollided);
+}
+
+static void judge_shape(struct diagnosis *diagnosis)
+{
+    const struct prediction *kept = best_with_present_chunks(diagnosis);
+    const struct prediction *rechunked = &diagnosis->cures.rechunked;
+
+    diagnosis->shape_helps = is_much_better(kept, rechunked, SHAPE_GAIN) &&
+                             kept->seconds >= SHAPE_WHOLE_TIME_GAIN * rechunked->seconds;
+}
+
+int diagnose(const struct chunk_workload *workload, const struct cures *cures,
+             struct recording *recording, struct diagnosis *diagnosis)
+{
+    *diagnosis = (struct diagnosis){.cures = *cures, .memory_bytes = workload->memory_bytes};
+
+    if (recording && find_interruption(workload, recording, diagnosis))
+        return -1;
+    if (diagnosis->interruption != INTERRUPTED_NEVER)
+        return 0;
+
+    struct chunk_workload usual = *workload;
+    usual.costs = &usual_costs;
+    if (workload->costs != &usual_costs && reprice(&usual, cures, &diagnosis->cures))
+        return -1;
+
+    judge_shape(diagnosis);
+    return judge_cache(&usual, diagnosis);
+}

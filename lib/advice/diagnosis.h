@@ -1,0 +1,42 @@
+/* What the model says is wrong with a workload, found by trying the cures on it. All the model's
+ * runs happen here, so that the rules only read the result. */
+#ifndef ADVICE_DIAGNOSIS_H
+#define ADVICE_DIAGNOSIS_H
+
+#include "access/trace.h"
+#include "advice/cures.h"
+
+/* What a program does between its accesses that no cache survives. */
+enum interruption { INTERRUPTED_NEVER, INTERRUPTED_BY_CLOSES, INTERRUPTED_BY_FLUSHES };
+
+struct diagnosis {
+    struct cures cures;
+    uint64_t memory_bytes;
+
+    /* If there is one, it is the whole diagnosis: the cache and the chunks are not judged. */
+    enum interruption interruption;
+    struct prediction uninterrupted; /* without those calls, and with the best cache then */
+    uint64_t flushes;
+
+    bool cache_helps; /* the best cache is much better than the present one */
+    struct prediction
+        uncollided;   /* if so, and it holds a chunk: the present one with ample slots */
+    bool shape_helps; /* the best shape is much better than any cache */
+};
+
+/* `cures` are those of the workload. The cache and the chunks are judged by usual_costs, whatever
+ * the workload's are. `recording` is the workload's one source, or NULL for patterns; after an
+ * interruption is found, it leaves those calls out. */
+int diagnose(const struct chunk_workload *workload, const struct cures *cures,
+             struct recording *recording, struct diagnosis *diagnosis);
+
+/* Whether `cured` cuts the cost of calls, bytes and filters by the factor, and by enough to matter.
+ */
+bool is_much_better(const struct prediction *present, const struct prediction *cured,
+                    double factor);
+
+/* The best that the present chunks do. Turning the cache off hides the bytes of a mismatch but not
+ * its cause, so that does not count. */
+const struct prediction *best_with_present_chunks(const struct diagnosis *diagnosis);
+
+#endif

@@ -1,0 +1,30 @@
+/* What to change about one dataset, or its file. Advice makes plans; fix.h puts them into words. */
+#ifndef ADVICE_PLAN_H
+#define ADVICE_PLAN_H
+
+#include "model/prediction.h"
+
+/* A zeroed one changes nothing. */
+struct plan {
+    struct shape chunk; /* the new chunk shape, or rank 0 to keep the present one */
+    bool sets_cache;
+    struct cache cache;
+    bool repacks; /* the file is copied without its unused space */
+};
+
+/* To give the dataset a prediction's cache. */
+static inline struct plan plan_cache(const struct prediction *prediction)
+{
+    return (struct plan){.sets_cache = true, .cache = prediction->setup.cache};
+}
+
+/* To give it both the chunks and the cache. */
+static inline struct plan plan_rechunk(const struct prediction *prediction)
+{
+    struct plan plan = plan_cache(prediction);
+
+    plan.chunk = prediction->setup.layout.chunk;
+    return plan;
+}
+
+#endif

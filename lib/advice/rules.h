@@ -1,0 +1,22 @@
+/* What the rules share. A rule reads the evidence and does no I/O. If it finds its fault, it fills
+ * in the finding, with text from the current arena, and returns true. */
+#ifndef ADVICE_RULES_H
+#define ADVICE_RULES_H
+
+#include "advice/findings.h"
+
+#define RULE(code, function, sources)                                                              \
+    bool function(const struct evidence *evidence, struct finding *finding);
+#include "advice/rules.def"
+#undef RULE
+
+/* For a rule that has a footprint: whether the dataset has data, in chunks in the file. */
+static inline bool has_stored_chunks(const struct evidence *evidence)
+{
+    return evidence->footprint->chunks > 0 && dataset_elements(evidence->dataset) > 0;
+}
+
+/* Whether the counts alone show flush-per-write. The model then has nothing to add. */
+bool flushes_too_often(const struct usage *usage);
+
+#endif

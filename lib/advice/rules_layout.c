@@ -1,0 +1,245 @@
+/* The rules about how the data lies in the file. */
+#include "advice/best_shape.h"
+#include "advice/phrases.h"
+#include "advice/rules.h"
+
+/* Windows cut across chunks when so many times their bytes are moved. */
+#define MISMATCH_FACTOR 2
+
+/* They cut across contiguous data when the sieve buffer reads this much, and so many times more
+ * than was asked for. */
+#define LEAST_SIEVED_BYTES (16 * MIB)
+#define SIEVED_FACTOR 16
+
+/* Chunks are tiny in use when they are smaller than this, and take so many calls. */
+#define TINY_CHUNK_BYTES (LEAST_CHUNK_BYTES / 2)
+#define LEAST_TINY_CALLS 10000
+
+/* Wasted space matters when it is both this much and this share of what it comes with. */
+#define LEAST_WASTE_BYTES (128.0 * KIB)
+#define LEAST_WASTE_SHARE 0.15
+#define LEAST_SAVING_BYTES (LEAST_WASTE_BYTES / 2)
+
+/* What a rewrite aims at, and about what its version 1 B-tree takes. */
+#define GOOD_CHUNK_BYTES (64 * KIB)
+#define EMPTY_INDEX_BYTES 3000.0
+#define INDEX_BYTES_PER_CHUNK 32.0
+#define INDEX_BYTES_PER_AXIS 8.0
+
+/* The chunks that are most like contiguous storage: short runs in file order. */
+static struct shape contiguous_runs(const struct layout *layout)
+{
+    struct shape runs = layout->shape;
+    uint64_t elements_left = LEAST_CHUNK_BYTES / max_u64(1, layout->element_bytes);
+
+    for (unsigned i = runs.rank; i-- > 0;) {
+        runs.dim[i] = max_u64(1, min_u64(runs.dim[i], elements_left));
+        elements_left /= runs.dim[i];
+    }
+    return runs;
+}
+
+static const struct shape *commonest_selection(const struct usage *usage)
+{
+    const struct selection_count *commonest = &usage->selections[0];
+
+    for (size_t i = 1; i < SELECTION_SHAPES_KEPT; i++)
+        if (usage->selections[i].calls > commonest->calls)
+            commonest = &usage->selections[i];
+    return &commonest->shape;
+}
+
+static const char *fix_for_contiguous(const struct dataset *dataset, const struct usage *usage)
+{
+    const struct shape *window = commonest_selection(usage);
+    if (window->rank != dataset->layout.shape.rank || !datatype_is_number(&dataset->type))
+        return "data = d[...]  # h5py: read it once, and select in memory";
+
+    struct shape runs = contiguous_runs(&dataset->layout);
+    struct datatype native = dataset->type;
+    native.big_endian = false;
+    return text_format(
+        "chunk --shape %s --chunk %s --type %s --window %s --advise  # finds better chunks",
+        label_shape(&dataset->layout.shape, "x").text, label_shape(&runs, "x").text,
+        datatype_name(&native).text, label_shape(window, "x").text);
+}
+
+/* Small reads go through the sieve buffer, which makes each of them a large one. */
+static bool cuts_across_rows(const struct evidence *evidence, struct finding *finding)
+{
+    const struct usage *usage = evidence->usage;
+    uint64_t read_bytes = usage->io.read_bytes;
+
+    if (!dataset_is_contiguous(evidence->dataset) || usage->writes > 0)
+        return false;
+    if (read_bytes < LEAST_SIEVED_BYTES || read_bytes < SIEVED_FACTOR * usage->requested_read_bytes)
+        return false;
+
+    finding->message = text_format(
+        "It is contiguous, and the selections cut across its rows: HDF5 read %s for the %s asked "
+        "for. Read larger blocks, or store it in chunks that suit the selections.",
+        label_bytes((double)read_bytes).text,
+        label_bytes((double)usage->requested_read_bytes).text);
+    finding->fix = fix_for_contiguous(evidence->dataset, usage);
+    return true;
+}
+
+static bool uses_little_of_each_chunk(const struct diagnosis *diagnosis)
+{
+    const struct prediction *best = best_with_present_chunks(diagnosis);
+
+    return best->moved_bytes >= MISMATCH_FACTOR * best->requested_bytes;
+}
+
+bool find_shape_mismatch(const struct evidence *evidence, struct finding *finding)
+{
+    const struct diagnosis *diagnosis = evidence->diagnosis;
+    if (!diagnosis)
+        return cuts_across_rows(evidence, finding);
+    if (!diagnosis->shape_helps || !uses_little_of_each_chunk(diagnosis))
+        return false;
+
+    const char *cause = text_format(
+        "The windows cut across the %s chunks and use little of each, and no cache within %s fully "
+        "makes up for that.",
+        label_shape(&evidence->dataset->layout.chunk, "x").text,
+        label_bytes((double)diagnosis->memory_bytes).text);
+    cure_with_chunks(finding, diagnosis, cause);
+    return true;
+}
+
+static bool is_waste(uint64_t wasted_bytes, uint64_t beside_bytes)
+{
+    double wasted = (double)wasted_bytes;
+
+    return wasted >= LEAST_WASTE_BYTES && wasted >= LEAST_WASTE_SHARE * (double)beside_bytes;
+}
+
+/* The nearest layout whose chunks share each axis out evenly and are not small. The last axes grow
+ * first. */
+static struct layout evenly_chunked(const struct layout *present)
+{
+    struct layout layout = *present;
+    struct shape grid = layout_grid(present);
+
+    for (unsigned i = 0; i < grid.rank; i++)
+        layout.chunk.dim[i] = ceil_div(layout.shape.dim[i], grid.dim[i]);
+
+    for (unsigned i = grid.rank; i-- > 0;) {
+        while (grid.dim[i] > 1 && layout_chunk_bytes(&layout) < GOOD_CHUNK_BYTES) {
+            grid.dim[i] /= 2;
+            layout.chunk.dim[i] = ceil_div(layout.shape.dim[i], grid.dim[i]);
+        }
+    }
+    return layout;
+}
+
+static double bytes_saved_by(const struct layout *better, const struct footprint *footprint)
+{
+    double stored_bytes = (double)footprint->stored_bytes;
+    double chunks = (double)layout_chunks(better);
+
+    /* What filters make of larger chunks cannot be known, so they are taken to stay the same. */
+    double data_after =
+        better->filtered ? stored_bytes : chunks * (double)layout_chunk_bytes(better);
+    double entry_bytes = INDEX_BYTES_PER_CHUNK + INDEX_BYTES_PER_AXIS * better->chunk.rank;
+    double after = data_after + EMPTY_INDEX_BYTES + chunks * entry_bytes;
+    return stored_bytes + (double)footprint->index_bytes - after;
+}
+
+/* Fills in a finding whose cure is a rewrite in even chunks, if that saves enough space. */
+static bool cure_with_even_chunks(const struct evidence *evidence, const char *cause,
+                                  struct finding *finding)
+{
+    const struct layout *layout = &evidence->dataset->layout;
+    struct layout better = evenly_chunked(layout);
+    double saving_bytes = bytes_saved_by(&better, evidence->footprint);
+
+    /* A rewrite fills the holes, and what they would compress to is not known. */
+    bool mostly_holes = 2 * evidence->footprint->chunks < layout_chunks(layout);
+    if (saving_bytes < LEAST_SAVING_BYTES || (layout->filtered && mostly_holes))
+        return false;
+
+    finding->message =
+        text_format("%s Chunks of %s would save about %s.", cause,
+                    label_shape(&better.chunk, "x").text, label_bytes(saving_bytes).text);
+    finding->plan.chunk = better.chunk;
+    finding->saving_bytes = (uint64_t)saving_bytes;
+    return true;
+}
+
+static bool tiny_chunks_cost_space(const struct evidence *evidence, struct finding *finding)
+{
+    const struct footprint *footprint = evidence->footprint;
+    if (!has_stored_chunks(evidence) || !is_waste(footprint->index_bytes, footprint->stored_bytes))
+        return false;
+
+    const char *cause =
+        text_format("Its %s chunks of %s each need %s of index for %s of data.",
+                    label_count((double)footprint->chunks).text,
+                    label_bytes((double)layout_chunk_bytes(&evidence->dataset->layout)).text,
+                    label_bytes((double)footprint->index_bytes).text,
+                    label_bytes((double)footprint->stored_bytes).text);
+    return cure_with_even_chunks(evidence, cause, finding);
+}
+
+static bool tiny_chunks_cost_time(const struct evidence *evidence, struct finding *finding)
+{
+    const struct diagnosis *diagnosis = evidence->diagnosis;
+    uint64_t chunk_bytes = layout_chunk_bytes(&evidence->dataset->layout);
+
+    /* Where little of each chunk is used, their shape is to blame and not their size. */
+    if (!diagnosis->shape_helps || uses_little_of_each_chunk(diagnosis))
+        return false;
+    if (chunk_bytes >= TINY_CHUNK_BYTES ||
+        best_with_present_chunks(diagnosis)->calls < LEAST_TINY_CALLS)
+        return false;
+
+    const char *cause = text_format("Each chunk holds only %s, and costs a look-up and a call.",
+                                    label_bytes((double)chunk_bytes).text);
+    cure_with_chunks(finding, diagnosis, cause);
+    return true;
+}
+
+bool find_tiny_chunks(const struct evidence *evidence, struct finding *finding)
+{
+    if (evidence->diagnosis)
+        return tiny_chunks_cost_time(evidence, finding);
+    return tiny_chunks_cost_space(evidence, finding);
+}
+
+bool find_edge_padding(const struct evidence *evidence, struct finding *finding)
+{
+    const struct layout *layout = &evidence->dataset->layout;
+    const struct footprint *footprint = evidence->footprint;
+
+    /* Filters squeeze padding to next to nothing. */
+    if (layout->filtered || footprint->padding_bytes == UNKNOWN)
+        return false;
+    if (!has_stored_chunks(evidence) ||
+        !is_waste(footprint->padding_bytes, footprint->stored_bytes))
+        return false;
+
+    const char *cause = text_format(
+        "Its %s chunks overhang its %s shape, and are stored whole: %s of %s is padding.",
+        label_shape(&layout->chunk, "x").text, label_shape(&layout->shape, "x").text,
+        label_bytes((double)footprint->padding_bytes).text,
+        label_bytes((double)footprint->stored_bytes).text);
+    return cure_with_even_chunks(evidence, cause, finding);
+}
+
+bool find_free_space(const struct evidence *evidence, struct finding *finding)
+{
+    const struct file_footprint *file = evidence->file_footprint;
+    if (file->remainder != REMAINDER_FREE || !is_waste(file->remainder_bytes, file->file_bytes))
+        return false;
+
+    finding->message = text_format(
+        "%s of the file's %s belongs to no object, as happens when objects are deleted or "
+        "compressed chunks rewritten. A fresh copy would save about that much.",
+        label_bytes((double)file->remainder_bytes).text,
+        label_bytes((double)file->file_bytes).text);
+    finding->plan.repacks = true;
+    finding->saving_bytes = file->remainder_bytes;
+    return true;
+}

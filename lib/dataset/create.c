@@ -1,0 +1,106 @@
+#include "dataset/create.h"
+
+static hid_t native_number(const struct datatype *type)
+{
+    if (type->type_class == TYPE_FLOAT)
+        return type->bytes == sizeof(float) ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
+
+    switch (type->bytes) {
+    case sizeof(int8_t):
+        return type->is_signed ? H5T_NATIVE_INT8 : H5T_NATIVE_UINT8;
+    case sizeof(int16_t):
+        return type->is_signed ? H5T_NATIVE_INT16 : H5T_NATIVE_UINT16;
+    case sizeof(int32_t):
+        return type->is_signed ? H5T_NATIVE_INT32 : H5T_NATIVE_UINT32;
+    default:
+        return type->is_signed ? H5T_NATIVE_INT64 : H5T_NATIVE_UINT64;
+    }
+}
+
+hid_t create_type(const struct datatype *type)
+{
+    hid_t id = datatype_is_plain_number(type) ? H5Tcopy(native_number(type))
+                                              : H5Tcreate(H5T_OPAQUE, type->bytes);
+
+    return id < 0 ? h5_fail("cannot make a datatype") : id;
+}
+
+static bool can_encode(int id)
+{
+    unsigned abilities;
+
+    if (H5Zfilter_avail(id) <= 0 || H5Zget_filter_info(id, &abilities) < 0)
+        return false;
+    return abilities & H5Z_FILTER_CONFIG_ENCODE_ENABLED;
+}
+
+int create_check_filters(const struct filters *filters)
+{
+    for (size_t i = 0; i < filters->count; i++)
+        if (!can_encode(filters->items[i].id))
+            return fail("filter %s is not available; install its plugin and set HDF5_PLUGIN_PATH",
+                        filter_name(&filters->items[i]).text);
+    return 0;
+}
+
+static hid_t create_space(const struct dataset *dataset)
+{
+    const struct layout *layout = &dataset->layout;
+    struct dims largest = h5_dims(&layout->shape);
+
+    /* A chunk can be longer than an axis only if that axis may grow. */
+    for (unsigned i = 0; i < layout->chunk.rank; i++) {
+        largest.dim[i] = max_u64(largest.dim[i], layout->chunk.dim[i]);
+        if (i < dataset->max_shape.rank)
+            largest.dim[i] = max_u64(largest.dim[i], dataset->max_shape.dim[i]);
+    }
+
+    hid_t space =
+        H5Screate_simple((int)layout->shape.rank, h5_dims(&layout->shape).dim, largest.dim);
+    return space < 0 ? h5_fail("cannot describe the dataset") : space;
+}
+
+static int set_filters(hid_t creation, const struct filters *filters)
+{
+    for (size_t i = 0; i < filters->count; i++) {
+        const struct filter *filter = &filters->items[i];
+        unsigned flags = filter->optional ? H5Z_FLAG_OPTIONAL : H5Z_FLAG_MANDATORY;
+
+        if (H5Pset_filter(creation, filter->id, flags, filter->parameter_count,
+                          filter->parameters) < 0)
+            return h5_fail("cannot use the filter %s", filters_text(filters));
+    }
+    return 0;
+}
+
+static int set_layout(hid_t creation, const struct layout *layout)
+{
+    const struct shape *chunk = &layout->chunk;
+
+    if (chunk->rank && H5Pset_chunk(creation, (int)chunk->rank, h5_dims(chunk).dim) < 0)
+        return h5_fail("cannot describe the dataset");
+    if (!layout->fills && H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER) < 0)
+        return h5_fail("cannot describe the dataset");
+    if (layout->raw_edges && H5Pset_chunk_opts(creation, H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS) < 0)
+        return h5_fail("cannot describe the dataset");
+    return 0;
+}
+
+hid_t create_dataset(const struct dataset *dataset, hid_t file, const char *name,
+                     const struct cache *cache)
+{
+    H5_AUTO hid_t access = h5_cache_list(cache);
+    H5_AUTO hid_t space = create_space(dataset);
+    H5_AUTO hid_t type = create_type(&dataset->type);
+    if (access < 0 || space < 0 || type < 0)
+        return -1;
+
+    H5_AUTO hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
+    if (creation < 0)
+        return h5_fail("cannot describe the dataset");
+    if (set_layout(creation, &dataset->layout) || set_filters(creation, &dataset->filters))
+        return -1;
+
+    hid_t id = H5Dcreate2(file, name, type, space, H5P_DEFAULT, creation, access);
+    return id < 0 ? h5_fail("cannot create the scratch dataset") : id;
+}

@@ -1,0 +1,20 @@
+/* Scratch datasets, made from a description. */
+#ifndef DATASET_CREATE_H
+#define DATASET_CREATE_H
+
+#include "dataset/dataset.h"
+#include "dataset/h5.h"
+
+/* The native number of that kind, or else so many opaque bytes. The caller closes it. It is
+ * negative after a failure. */
+hid_t create_type(const struct datatype *type);
+
+/* Fails, naming the filter, unless this HDF5 can write each one. */
+int create_check_filters(const struct filters *filters);
+
+/* Creates the dataset, of create_type's type, and returns it open with that cache, or the default
+ * one for NULL. It is negative after a failure. */
+hid_t create_dataset(const struct dataset *dataset, hid_t file, const char *name,
+                     const struct cache *cache);
+
+#endif

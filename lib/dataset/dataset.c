@@ -1,0 +1,74 @@
+#include "dataset/dataset.h"
+
+const char *const storage_names[] = {"compact", "contiguous", "chunked", "virtual", "external"};
+
+const char *const chunk_index_names[] = {"unknown", "btree1", "single", "implicit",
+                                         "farray",  "earray", "btree2"};
+
+struct dataset dataset_plain(void)
+{
+    struct dataset dataset = {.storage = STORAGE_CONTIGUOUS, .layout.fills = true};
+
+    dataset_set_type(&dataset, &(struct datatype){.type_class = TYPE_INTEGER, .bytes = 1});
+    return dataset;
+}
+
+void dataset_set_type(struct dataset *dataset, const struct datatype *type)
+{
+    dataset->type = *type;
+    dataset->layout.element_bytes = type->bytes;
+}
+
+void dataset_set_filters(struct dataset *dataset, const struct filters *filters)
+{
+    dataset->filters = *filters;
+    dataset->layout.filtered = filters->count > 0;
+}
+
+void dataset_set_chunk(struct dataset *dataset, const struct shape *chunk)
+{
+    dataset->layout.chunk = *chunk;
+    dataset->storage = chunk->rank ? STORAGE_CHUNKED : STORAGE_CONTIGUOUS;
+}
+
+void dataset_set_unlimited(struct dataset *dataset, unsigned axes)
+{
+    dataset->max_shape = dataset->layout.shape;
+    for (unsigned i = 0; i < min_u64(axes, dataset->max_shape.rank); i++)
+        dataset->max_shape.dim[i] = UNLIMITED;
+}
+
+bool dataset_is_unlimited(const struct dataset *dataset, unsigned axis)
+{
+    return axis < dataset->max_shape.rank && dataset->max_shape.dim[axis] == UNLIMITED;
+}
+
+bool dataset_is_contiguous(const struct dataset *dataset)
+{
+    return dataset->storage == STORAGE_CONTIGUOUS || dataset->storage == STORAGE_EXTERNAL;
+}
+
+uint64_t dataset_elements(const struct dataset *dataset)
+{
+    return dataset->null_space ? 0 : shape_elements(&dataset->layout.shape);
+}
+
+int dataset_imitate(const struct dataset *real, struct arena *arena, struct dataset *imitation)
+{
+    struct filters filters;
+    if (filters_imitate(&real->filters, arena, &filters))
+        return -1;
+
+    struct datatype type = {.type_class = TYPE_OPAQUE, .bytes = real->layout.element_bytes};
+    if (datatype_is_plain_number(&real->type)) {
+        type = real->type;
+        type.big_endian = false;
+    }
+
+    *imitation = dataset_plain();
+    imitation->layout.shape = real->layout.shape;
+    dataset_set_chunk(imitation, &real->layout.chunk);
+    dataset_set_type(imitation, &type);
+    dataset_set_filters(imitation, &filters);
+    return 0;
+}

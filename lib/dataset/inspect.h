@@ -1,0 +1,38 @@
+/* The one inspector: what HDF5 can tell of an open dataset without touching its data or its cache.
+ * On a sound dataset none of its questions fails, so a profiled program sees no error of ours. */
+#ifndef DATASET_INSPECT_H
+#define DATASET_INSPECT_H
+
+#include "dataset/calls.h"
+#include "dataset/dataset.h"
+
+#define MAX_TYPE_DEPTH 64
+#define MAX_FILTER_PARAMETERS 256 /* HDF5 hands out no more */
+
+/* The parts that not every caller can afford. */
+enum {
+    /* The fill value, and the fill settings of contiguous data. Asking for those takes longer than
+     * all the rest. */
+    INSPECT_FILL = 1,
+    /* The chunk index, which only HDF5's own file format has. */
+    INSPECT_INDEX = 2,
+    INSPECT_ALL = INSPECT_FILL | INSPECT_INDEX,
+};
+
+/* Fills in all but where the dataset is: its file, path, name and netcdf stay as they are. Filters
+ * and the fill value go into the arena. After a failure, what was not reached is as in
+ * dataset_plain. */
+int inspect_dataset(const struct hdf5_calls *calls, hid_t id, unsigned parts, struct arena *arena,
+                    struct dataset *dataset);
+
+/* Only the shape, the maximum shape and null_space, as after a resize. */
+int inspect_extent(const struct hdf5_calls *calls, hid_t id, struct dataset *dataset);
+
+/* A datatype, and the bytes that one element takes in a file. */
+int inspect_type(const struct hdf5_calls *calls, hid_t id, struct datatype *type,
+                 uint64_t *stored_bytes);
+
+/* The chunk cache that an open dataset has. */
+int inspect_cache(const struct hdf5_calls *calls, hid_t id, struct cache *cache);
+
+#endif

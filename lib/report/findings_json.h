@@ -1,0 +1,13 @@
+/* Findings in a report. */
+#ifndef REPORT_FINDINGS_JSON_H
+#define REPORT_FINDINGS_JSON_H
+
+#include "advice/findings.h"
+#include "report/fields.h"
+
+/* The keys that a tool's findings have besides code, dataset, message and fix. */
+enum { FINDINGS_WITH_FILE = 1, FINDINGS_WITH_SAVING = 2 };
+
+void report_add_findings(json_t *report, const struct findings *findings, unsigned optional_keys);
+
+#endif
