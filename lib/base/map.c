@@ -1,7 +1,11 @@
 #include "base/map.h"
 
+#include "base/bits.h"
 #include "base/memory.h"
 
+#define FIRST_CAPACITY 16
+
+/* The cell that has the key, or else the free one where it would go. */
 static struct map_cell *cell_for(const struct map *map, uint64_t key)
 {
     for (uint64_t at = mix64(key);; at++) {
@@ -11,6 +15,25 @@ static struct map_cell *cell_for(const struct map *map, uint64_t key)
     }
 }
 
+static int grow(struct map *map)
+{
+    struct map larger = {
+        .count = map->count,
+        .capacity = max_u64(FIRST_CAPACITY, 2 * map->capacity),
+    };
+    larger.cells = memory_new(larger.capacity, sizeof *larger.cells);
+    if (!larger.cells)
+        return -1;
+
+    for (size_t i = 0; i < map->capacity; i++)
+        if (map->cells[i].key)
+            *cell_for(&larger, map->cells[i].key - 1) = map->cells[i];
+
+    free(map->cells);
+    *map = larger;
+    return 0;
+}
+
 uint64_t map_get(const struct map *map, uint64_t key)
 {
     return map->count ? cell_for(map, key)->value : 0;
@@ -18,20 +41,15 @@ uint64_t map_get(const struct map *map, uint64_t key)
 
 uint64_t *map_at(struct map *map, uint64_t key)
 {
-    if (2 * map->count >= map->capacity) {
-        struct map larger = {.count = map->count, .capacity = max_u64(16, 2 * map->capacity)};
-        larger.cells = memory_new(larger.capacity, sizeof *larger.cells);
-        if (!larger.cells)
-            return NULL;
-        for (size_t i = 0; i < map->capacity; i++)
-            if (map->cells[i].key)
-                *cell_for(&larger, map->cells[i].key - 1) = map->cells[i];
-        free(map->cells);
-        *map = larger;
-    }
+    /* Half of the cells stay free, so that a search is short. */
+    if (2 * map->count >= map->capacity && grow(map))
+        return NULL;
+
     struct map_cell *cell = cell_for(map, key);
-    map->count += !cell->key;
-    cell->key = key + 1;
+    if (!cell->key) {
+        cell->key = key + 1;
+        map->count++;
+    }
     return &cell->value;
 }
 
@@ -43,15 +61,19 @@ void map_free(struct map *map)
 
 bool set_has(const struct map *set, uint64_t member)
 {
-    return (map_get(set, member / 64) >> (member % 64)) & 1;
+    uint64_t word = map_get(set, member / BITS_PER_WORD);
+
+    return bit_at(&word, member % BITS_PER_WORD);
 }
 
 int set_add(struct map *set, uint64_t member)
 {
-    uint64_t *word = map_at(set, member / 64), bit = (uint64_t)1 << (member % 64);
+    uint64_t *word = map_at(set, member / BITS_PER_WORD);
     if (!word)
         return -1;
-    int added = !(*word & bit);
-    *word |= bit;
-    return added;
+    if (*word & bit_mask(member))
+        return 0;
+
+    *word |= bit_mask(member);
+    return 1;
 }

@@ -1,26 +1,35 @@
-/* A map from 64-bit keys to 64-bit values. A zeroed one is empty. */
+/* A map from 64-bit keys to 64-bit values, which also serves as a set of numbers. */
 #ifndef BASE_MAP_H
 #define BASE_MAP_H
 
 #include "base/numbers.h"
 
-struct map {
-    struct map_cell {
-        uint64_t key, value;
-    } * cells; /* key + 1, so that 0 is a free cell */
+struct map_cell {
+    uint64_t key; /* plus one, so that 0 is a free cell */
+    uint64_t value;
+};
 
-    size_t count, capacity;
+/* A zeroed one is empty. UINT64_MAX cannot be a key. */
+struct map {
+    struct map_cell *cells;
+    size_t count;
+    size_t capacity; /* a power of two, or 0 */
 };
 
 /* 0 for a key that is not there. */
 uint64_t map_get(const struct map *map, uint64_t key);
-/* The key's value, added as 0 if need be, valid until the next call; or NULL. */
+
+/* The key's value, added as 0 if need be and valid until the next call; or NULL with the failure
+ * recorded. */
 uint64_t *map_at(struct map *map, uint64_t key);
+
+/* Leaves it empty, and fit for more use. */
 void map_free(struct map *map);
 
-/* The map as a set of numbers, 64 neighbours to a cell. set_add gives 1 for a new member, 0 or -1.
- */
+/* A set keeps 64 neighbouring numbers in one cell. */
 bool set_has(const struct map *set, uint64_t member);
+
+/* 1 for a new member, 0 for one that was there, or -1. */
 int set_add(struct map *set, uint64_t member);
 
 #endif

@@ -6,10 +6,13 @@
 
 /* Zeroed room for `count` items, or NULL. */
 void *memory_new(size_t count, size_t size);
+
 /* A page-aligned I/O buffer with every page touched, or NULL. On some CPUs the kernel copies ten
  * times slower into a buffer that starts just past a page boundary, as malloc's do. */
 void *memory_pages(size_t bytes);
-/* Makes the array that `array` points to hold `needed` items; new ones are zeroed. */
+
+/* Makes an array hold `needed` items; new ones are zeroed. `array` is the address of the pointer to
+ * it, which may move. After a failure the array is as it was. */
 int memory_reserve(void *array, size_t *capacity, size_t needed, size_t size);
 
 #endif

@@ -1,4 +1,4 @@
-/* Shapes and small arithmetic that every part shares. */
+/* Units, shapes and small arithmetic that all the code uses. */
 #ifndef BASE_NUMBERS_H
 #define BASE_NUMBERS_H
 
@@ -9,14 +9,19 @@
 #define KIB ((uint64_t)1 << 10)
 #define MIB ((uint64_t)1 << 20)
 #define GIB ((uint64_t)1 << 30)
+#define NS_PER_S 1e9
+
 /* The largest size or count: sums of a few still fit the signed 64 bits of JSON and off_t. */
 #define MAX_SIZE ((uint64_t)1 << 60)
-#define UNKNOWN                                                                                    \
-    UINT64_MAX /* a size or count that does not exist or was not measured: null in JSON */
-#define NS_PER_S 1e9
+
+/* A size or count that does not exist or was not measured: null in JSON. */
+#define UNKNOWN UINT64_MAX
+
 #define MAX_RANK 32 /* HDF5's own limit */
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+/* An extent along each axis, slowest first. */
 struct shape {
     unsigned rank;
     uint64_t dim[MAX_RANK];
@@ -34,20 +39,29 @@ static inline uint64_t max_u64(uint64_t a, uint64_t b)
 
 static inline uint64_t ceil_div(uint64_t a, uint64_t b)
 {
-    return a / b +
-           (a % b != 0); /* NOLINT(*DivideZero): sizes and shapes are checked where they enter */
+    /* NOLINTNEXTLINE(*DivideZero): sizes and shapes are checked where they enter */
+    return a / b + (a % b != 0 ? 1 : 0);
+}
+
+/* The bits that it takes to tell `count` things apart. */
+static inline unsigned ceil_log2(uint64_t count)
+{
+    return count < 2 ? 0 : (unsigned)(64 - __builtin_clzll(count - 1));
 }
 
 /* The product, or UINT64_MAX where that overflows. */
 static inline uint64_t capped_product(uint64_t a, uint64_t b)
 {
     uint64_t product;
+
     return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
 }
 
+/* UINT64_MAX where that overflows. */
 static inline uint64_t shape_elements(const struct shape *shape)
 {
     uint64_t elements = 1;
+
     for (unsigned i = 0; i < shape->rank; i++)
         elements = capped_product(elements, shape->dim[i]);
     return elements;
@@ -55,17 +69,21 @@ static inline uint64_t shape_elements(const struct shape *shape)
 
 static inline bool shape_equal(const struct shape *a, const struct shape *b)
 {
-    bool same = a->rank == b->rank;
-    for (unsigned i = 0; same && i < a->rank; i++)
-        same = a->dim[i] == b->dim[i];
-    return same;
+    if (a->rank != b->rank)
+        return false;
+
+    for (unsigned i = 0; i < a->rank; i++)
+        if (a->dim[i] != b->dim[i])
+            return false;
+    return true;
 }
 
 /* Steps `at` through `shape` in row-major order. False, with `at` back at zero, after the last. */
 static inline bool shape_step(const struct shape *shape, uint64_t *at)
 {
     for (unsigned i = shape->rank; i-- > 0;) {
-        if (++at[i] < shape->dim[i])
+        at[i]++;
+        if (at[i] < shape->dim[i])
             return true;
         at[i] = 0;
     }
@@ -92,15 +110,22 @@ static inline uint64_t hash_text(uint64_t hash, const char *text)
 /* The index-th value of a seeded shuffle of 0 .. count-1, in constant memory. */
 static inline uint64_t shuffled(uint64_t index, uint64_t count, uint64_t seed)
 {
+    enum { ROUNDS = 4, KEY_BITS_PER_ROUND = 7 };
+
+    const uint64_t odd_multiplier = 0xd6e8feb86659fd93U;
+
     if (count < 2)
         return index;
-    unsigned bits = (unsigned)(64 - __builtin_clzll(count - 1));
-    uint64_t mask = UINT64_MAX >> (64 - bits), key = mix64(seed);
-    /* Each round permutes the numbers of that many bits; walking on from one too large keeps it so.
-     */
+
+    unsigned bits = ceil_log2(count);
+    uint64_t mask = UINT64_MAX >> (64 - bits);
+    uint64_t key = mix64(seed);
+
+    /* Each round permutes the numbers of that many bits. Walking on from a result that is too large
+     * keeps it a permutation. */
     do {
-        for (unsigned round = 0; round < 4; round++) {
-            index = ((index + (key >> (7 * round))) * 0xd6e8feb86659fd93U) & mask;
+        for (unsigned round = 0; round < ROUNDS; round++) {
+            index = ((index + (key >> (KEY_BITS_PER_ROUND * round))) * odd_multiplier) & mask;
             index ^= index >> (bits / 2 + 1);
         }
     } while (index >= count);

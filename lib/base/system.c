@@ -10,39 +10,76 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#define FIELD_LINE_BYTES 1024
+
+/* Room for a mount's device, folder and type. The rest of a longer line is skipped. */
+#define MOUNT_LINE_BYTES (2 * PATH_MAX)
+
+/* A need below this is not worth the files that must be read to check it. */
+#define LEAST_CHECKED_MEMORY_BYTES (16 * MIB)
+
+static const char *find_field(FILE *file, const char *key)
+{
+    size_t key_length = strlen(key);
+    char line[FIELD_LINE_BYTES];
+
+    while (fgets(line, sizeof line, file)) {
+        if (strncmp(line, key, key_length) != 0)
+            continue;
+
+        const char *value = line + key_length;
+        value += strspn(value, ": \t");
+        return text_format("%.*s", (int)strcspn(value, "\n"), value);
+    }
+    return NULL;
+}
+
 const char *system_field(const char *path, const char *key)
 {
-    char line[1024];
-    const char *found = NULL;
-    size_t length = strlen(key);
     FILE *file = fopen(path, "re");
     if (!file)
         return NULL;
-    while (!found && fgets(line, sizeof line, file)) {
-        if (strncmp(line, key, length) != 0)
-            continue;
-        const char *value = line + length + strspn(line + length, ": \t");
-        found = text_format("%.*s", (int)strcspn(value, "\n"), value);
-    }
-    return fclose(file) ? NULL : found;
+
+    const char *value = find_field(file, key);
+    if (fclose(file))
+        return NULL;
+    return value;
+}
+
+/* Both paths are absolute and have no links. */
+static bool folder_holds(const char *folder, const char *path)
+{
+    size_t length = strlen(folder);
+    if (strncmp(path, folder, length) != 0)
+        return false;
+
+    bool is_root = length == 1;
+    return is_root || path[length] == '\0' || path[length] == '/';
 }
 
 const char *system_file_system(const char *path)
 {
     char real[PATH_MAX];
-    const char *type = NULL;
-    size_t longest = 0;
-    FILE *mounts = realpath(path, real) ? setmntent("/proc/self/mounts", "re") : NULL;
+    if (!realpath(path, real))
+        return NULL;
+
+    FILE *mounts = setmntent("/proc/self/mounts", "re");
     if (!mounts)
         return NULL;
-    for (const struct mntent *mount; (mount = getmntent(mounts));) {
-        size_t length = strlen(mount->mnt_dir);
-        if (length >= longest && !strncmp(real, mount->mnt_dir, length) &&
-            (length == 1 || !real[length] || real[length] == '/')) {
+
+    /* The deepest mount counts, and of several on one folder, the last. */
+    const char *type = NULL;
+    size_t longest = 0;
+    struct mntent mount;
+    char line[MOUNT_LINE_BYTES];
+    while (getmntent_r(mounts, &mount, line, sizeof line)) {
+        size_t length = strlen(mount.mnt_dir);
+        if (length >= longest && folder_holds(mount.mnt_dir, real)) {
             longest = length;
-            type = text_format("%s", mount->mnt_type);
+            type = text_format("%s", mount.mnt_type);
         }
     }
+
     endmntent(mounts);
     return type;
 }
@@ -50,10 +87,12 @@ const char *system_file_system(const char *path)
 const char *system_own_folder(void)
 {
     char path[PATH_MAX];
-    if (realpath("/proc/self/exe", path))
-        return text_format("%.*s", (int)(strrchr(path, '/') - path), path);
-    (void)fail_errno("cannot find this program's own folder");
-    return NULL;
+    if (!realpath("/proc/self/exe", path)) {
+        (void)fail_errno("cannot find this program's own folder");
+        return NULL;
+    }
+
+    return text_format("%.*s", (int)(strrchr(path, '/') - path), path);
 }
 
 int system_need_disk(const char *dir, uint64_t bytes)
@@ -61,38 +100,65 @@ int system_need_disk(const char *dir, uint64_t bytes)
     struct statvfs status;
     if (statvfs(dir, &status))
         return fail_errno("cannot use the directory '%s'", dir);
-    uint64_t available = capped_product(status.f_bavail, status.f_frsize);
-    if (bytes <= available || status.f_blocks == 0)
+    if (status.f_blocks == 0)
         return 0; /* some file systems give no size */
+
+    uint64_t available = capped_product(status.f_bavail, status.f_frsize);
+    if (bytes <= available)
+        return 0;
+
     return fail("this run needs %s of disk space in '%s', but %s is free; make it smaller or "
                 "choose another --dir",
                 label_bytes((double)bytes).text, dir, label_bytes((double)available).text);
 }
 
-/* Lowers `limit` to a number in a file, where there is one. */
-static uint64_t lower_to(uint64_t limit, const char *path, const char *key, uint64_t unit)
+/* The bytes that a field of a file allows, or UINT64_MAX where it has no number. */
+static uint64_t limit_in_file(const char *path, const char *key, uint64_t unit_bytes)
 {
     const char *text = system_field(path, key);
-    uint64_t value = text ? strtoull(text, NULL, 10) : 0;
-    return value ? min_u64(limit, capped_product(value, unit)) : limit;
+    if (!text)
+        return UINT64_MAX;
+
+    uint64_t units = strtoull(text, NULL, 10);
+    return units ? capped_product(units, unit_bytes) : UINT64_MAX;
+}
+
+/* Batch systems and containers set their limit on a control group above the process, so this is the
+ * lowest on the way down to its own. */
+static uint64_t control_group_limit(void)
+{
+    const char *group = system_field("/proc/self/cgroup", "0::");
+    if (!group)
+        return UINT64_MAX;
+
+    uint64_t limit = UINT64_MAX;
+    size_t length = strlen(group);
+    for (size_t end = 0; end <= length; end++) {
+        if (end < length && group[end] != '/')
+            continue;
+
+        const char *path = text_format("/sys/fs/cgroup%.*s/memory.max", (int)end, group);
+        limit = min_u64(limit, limit_in_file(path, "", 1));
+    }
+    return limit;
 }
 
 int system_need_memory(const char *what, uint64_t bytes)
 {
-    struct rlimit limit;
-    if (bytes < 16 * MIB)
+    if (bytes < LEAST_CHECKED_MEMORY_BYTES)
         return 0;
-    if (getrlimit(RLIMIT_AS, &limit))
+
+    struct rlimit address_space;
+    if (getrlimit(RLIMIT_AS, &address_space))
         return fail_errno("cannot read the memory limit");
-    uint64_t available = lower_to(limit.rlim_cur, "/proc/meminfo", "MemAvailable", KIB);
-    /* Batch systems and containers set their limit on a control group above the process. */
-    const char *group = system_field("/proc/self/cgroup", "0::");
-    for (size_t end = 0; group && end <= strlen(group); end++)
-        if (group[end] == '/' || !group[end])
-            available = lower_to(
-                available, text_format("/sys/fs/cgroup%.*s/memory.max", (int)end, group), "", 1);
+
+    ARENA_SCOPE;
+    uint64_t available = address_space.rlim_cur;
+    available = min_u64(available, limit_in_file("/proc/meminfo", "MemAvailable", KIB));
+    available = min_u64(available, control_group_limit());
     if (bytes <= available)
         return 0;
+
     return fail("this run needs %s of memory for %s, but %s is available",
                 label_bytes((double)bytes).text, what, label_bytes((double)available).text);
 }
@@ -100,27 +166,35 @@ int system_need_memory(const char *what, uint64_t bytes)
 ssize_t system_read(int fd, void *buffer, size_t bytes, uint64_t offset)
 {
     size_t done = 0;
+
     while (done < bytes) {
         ssize_t moved = pread(fd, (char *)buffer + done, bytes - done, (off_t)(offset + done));
-        if (moved == 0)
+        if (moved > 0)
+            done += (size_t)moved;
+        else if (moved == 0)
             break;
-        if (moved < 0 && errno != EINTR)
+        else if (errno != EINTR)
             return -1;
-        done += moved < 0 ? 0 : (size_t)moved;
     }
     return (ssize_t)done;
 }
 
 int system_write(int fd, const void *buffer, size_t bytes, uint64_t offset)
 {
-    for (size_t done = 0; done < bytes;) {
-        ssize_t moved =
-            pwrite(fd, (const char *)buffer + done, bytes - done, (off_t)(offset + done));
-        if (moved == 0)
+    const char *from = buffer;
+    size_t done = 0;
+
+    while (done < bytes) {
+        ssize_t moved = pwrite(fd, from + done, bytes - done, (off_t)(offset + done));
+        if (moved == 0) {
             errno = ENOSPC;
-        if (moved <= 0 && errno != EINTR)
             return -1;
-        done += moved < 0 ? 0 : (size_t)moved;
+        }
+
+        if (moved > 0)
+            done += (size_t)moved;
+        else if (errno != EINTR)
+            return -1;
     }
     return 0;
 }

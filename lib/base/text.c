@@ -7,6 +7,22 @@
 
 #define FOLD_COLUMN 100
 
+#define LAST_ASCII 0x7f
+#define LAST_UNICODE 0x10ffff
+#define MAX_CHARACTER_BYTES 4 /* in UTF-8 */
+#define ESCAPE_BYTES 4        /* \xNN or \NNN */
+
+/* Those that need no quotes in bash. */
+#define SHELL_WORD_CHARACTERS                                                                      \
+    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@"
+
+/* Bytes that are not UTF-8 are always escaped. */
+struct escaping {
+    bool controls;           /* so are control characters */
+    bool octal;              /* \NNN and not \xNN, which in C would swallow a digit after it */
+    const char *backslashed; /* characters that get a backslash before them */
+};
+
 const char *text_vformat(const char *format, va_list arguments)
 {
     va_list again;
@@ -39,77 +55,113 @@ const char *text_join(const char *list, const char *separator, const char *item)
     return text_format("%s%s%s", list, *list ? separator : "", item);
 }
 
-/* The bytes of the character at `at`, or 0 where its first byte must be escaped. */
-static size_t plain_length(const char *at, bool controls_too)
+/* Returns the character's bytes: over MAX_CHARACTER_BYTES if it is not valid. */
+static size_t decode(const char *at, wchar_t *character)
 {
-    wchar_t wide = (unsigned char)*at;
-    size_t length = wide < 0x80 ? 1 : mbrtowc(&wide, at, strnlen(at, 4), &(mbstate_t){0});
-    if (length > 4 || wide > 0x10ffff)
-        return 0;
-    bool reorders = (wide >= 0x202a && wide <= 0x202e) || (wide >= 0x2066 && wide <= 0x2069);
-    return controls_too && (iswcntrl((wint_t)wide) || reorders) ? 0 : length;
+    mbstate_t state = {0};
+
+    return mbrtowc(character, at, strnlen(at, MAX_CHARACTER_BYTES), &state);
 }
 
-/* Spells unsafe bytes in hex or octal, and puts a backslash before those in `special`. */
-static const char *escaped(const char *bytes, bool controls_too, bool octal, const char *special)
+/* Unicode's embeddings, overrides and isolates, which reorder the text around them. */
+static bool changes_direction(wchar_t character)
 {
-    const char *at = bytes;
-    for (size_t length; *at && !strchr(special, *at) && (length = plain_length(at, controls_too));)
-        at += length;
-    if (!*at)
+    return (character >= 0x202a && character <= 0x202e) ||
+           (character >= 0x2066 && character <= 0x2069);
+}
+
+/* The bytes of the character at `at`, or 0 where its first byte must be escaped. */
+static size_t plain_length(const char *at, bool escape_controls)
+{
+    wchar_t character = (unsigned char)*at;
+    size_t length = character <= LAST_ASCII ? 1 : decode(at, &character);
+
+    if (length > MAX_CHARACTER_BYTES || character > LAST_UNICODE)
+        return 0;
+    if (escape_controls && (iswcntrl((wint_t)character) || changes_direction(character)))
+        return 0;
+    return length;
+}
+
+static bool needs_escaping(const char *bytes, struct escaping how)
+{
+    while (*bytes) {
+        size_t length = plain_length(bytes, how.controls);
+        if (length == 0 || strchr(how.backslashed, *bytes))
+            return true;
+        bytes += length;
+    }
+    return false;
+}
+
+static const char *escaped(const char *bytes, struct escaping how)
+{
+    if (!needs_escaping(bytes, how))
         return bytes;
-    char *text = arena_new(arena_current(), 4 * strlen(bytes) + 1, 1), *end = text;
+
+    char *text = arena_new(arena_current(), ESCAPE_BYTES * strlen(bytes) + 1, 1);
     if (!text)
         return "";
-    for (at = bytes; *at;) {
-        size_t length = plain_length(at, controls_too);
-        if (!length) {
-            end += snprintf(end, 5, octal ? "\\%03o" : "\\x%02x", (unsigned char)*at++);
+
+    char *end = text;
+    while (*bytes) {
+        size_t length = plain_length(bytes, how.controls);
+        if (length == 0) {
+            unsigned char byte = (unsigned char)*bytes++;
+            end += snprintf(end, ESCAPE_BYTES + 1, how.octal ? "\\%03o" : "\\x%02x", byte);
             continue;
         }
-        if (strchr(special, *at))
+
+        if (strchr(how.backslashed, *bytes))
             *end++ = '\\';
-        end = mempcpy(end, at, length);
-        at += length;
+        end = mempcpy(end, bytes, length);
+        bytes += length;
     }
     return text;
 }
 
 const char *text_valid(const char *bytes)
 {
-    return escaped(bytes, false, false, "");
+    return escaped(bytes, (struct escaping){.backslashed = ""});
 }
 
 const char *text_safe(const char *bytes)
 {
-    return escaped(bytes, true, false, "");
+    return escaped(bytes, (struct escaping){.controls = true, .backslashed = ""});
 }
 
 const char *text_literal(const char *bytes)
 {
-    return text_format("\"%s\"", escaped(bytes, true, true, "\\\""));
+    struct escaping in_literal = {.controls = true, .octal = true, .backslashed = "\\\""};
+
+    return text_format("\"%s\"", escaped(bytes, in_literal));
 }
 
 const char *text_shell(const char *bytes)
 {
-    if (*bytes &&
-        !bytes[strspn(bytes,
-                      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@")])
+    size_t unquoted = strspn(bytes, SHELL_WORD_CHARACTERS);
+    if (unquoted > 0 && bytes[unquoted] == '\0')
         return bytes;
-    if (escaped(bytes, true, true, "'") == bytes)
+
+    /* Plain quotes can hold a backslash, but no escape and no quote. */
+    if (!needs_escaping(bytes, (struct escaping){.controls = true, .backslashed = "'"}))
         return text_format("'%s'", bytes);
-    return text_format("$'%s'", escaped(bytes, true, true, "\\'"));
+
+    struct escaping in_dollar_quotes = {.controls = true, .octal = true, .backslashed = "\\'"};
+    return text_format("$'%s'", escaped(bytes, in_dollar_quotes));
 }
 
 static void put_safe(const char *at, const char *end, FILE *out)
 {
     while (at < end) {
         size_t length = plain_length(at, true);
-        if (length)
-            fwrite(at, 1, length, out);
-        else
+        if (length == 0) {
             fprintf(out, "\\x%02x", (unsigned char)*at);
-        at += length ? length : 1;
+            at++;
+        } else {
+            fwrite(at, 1, length, out);
+            at += length;
+        }
     }
 }
 
@@ -121,26 +173,37 @@ void text_put_safe(const char *bytes, FILE *out)
 size_t text_width(const char *safe)
 {
     size_t width = 0;
-    for (size_t length; *safe; safe += length) {
-        wchar_t wide = L'?';
-        length = mbrtowc(&wide, safe, strnlen(safe, 4), &(mbstate_t){0});
-        length = length > 4 ? 1 : length;
-        width += wcwidth(wide) < 0 ? 1 : (size_t)wcwidth(wide);
+
+    while (*safe) {
+        wchar_t character = L'?';
+        size_t length = decode(safe, &character);
+        int columns = wcwidth(character);
+
+        width += columns < 0 ? 1 : (size_t)columns;
+        safe += length > MAX_CHARACTER_BYTES ? 1 : length;
     }
     return width;
 }
 
 void text_put_folded(const char *first, const char *text, FILE *out)
 {
-    size_t indent = strlen(first), column = indent;
+    size_t indent = strlen(first);
+    size_t column = indent;
+
     fputs(first, out);
-    for (size_t word; *text; text += word) {
-        word = 1 + strcspn(text + 1, " ");
-        bool fold = *text == ' ' && column + word > FOLD_COLUMN;
-        if (fold)
+    while (*text) {
+        /* A word comes with the space before it, which a fold replaces. */
+        size_t length = 1 + strcspn(text + 1, " ");
+        if (*text == ' ' && column + length > FOLD_COLUMN) {
             fprintf(out, "\n%*s", (int)indent, "");
-        put_safe(text + fold, text + word, out);
-        column = (fold ? indent - 1 : column) + word;
+            column = indent;
+            text++;
+            length--;
+        }
+
+        put_safe(text, text + length, out);
+        column += length;
+        text += length;
     }
     fputc('\n', out);
 }
