@@ -1,154 +1,260 @@
-/* What a recording's accesses come to as a whole. */
 #include "access/summary.h"
 
 #include "access/visit.h"
+#include "base/bits.h"
 #include "base/memory.h"
 
-#define KINDS 32 /* of window that are told apart */
-#define LOOKED_AT 200000
-#define MOST_PAINTED ((uint64_t)1 << 31)
+#define MAX_WINDOW_GROUPS 32        /* accesses of any further shape are left out */
+#define MAX_GROUPED_ACCESSES 200000 /* the first so many stand for the whole recording */
+#define ELEMENTS_PER_CALL 1000      /* a call costs as much as moving so many */
+#define MAX_STEP_WINDOWS 2          /* a step to a neighbour is at most so many windows long */
+#define MAX_BITMAP_ELEMENTS ((uint64_t)1 << 31) /* which take 256 MiB */
 
-struct kind {
-    struct pattern pattern;
-    uint64_t last[MAX_RANK], row_steps, column_steps, elements;
+/* The accesses that have one operation and one shape of bounding box. */
+struct window_group {
+    struct pattern pattern; /* its limit counts them */
+    uint64_t last_start[MAX_RANK];
+    uint64_t row_steps;    /* to a neighbouring window, as ORDER_ROWMAJ makes them */
+    uint64_t column_steps; /* and as ORDER_COLMAJ does */
+    uint64_t cost;         /* in elements */
 };
 
-/* Counts the steps to a neighbouring window, as a tiling makes them. */
-static void note_step(struct kind *kind, const uint64_t *start)
+struct window_groups {
+    struct window_group group[MAX_WINDOW_GROUPS];
+    size_t count;
+    uint64_t accesses; /* that were looked at */
+};
+
+/* Whether a window could move along any axis after this one. */
+static bool has_room_after(const struct pattern *pattern, unsigned axis)
 {
-    const struct shape *window = &kind->pattern.window;
-    unsigned first = 0, last = window->rank;
-    while (first < last && start[first] == kind->last[first])
-        first++;
-    while (last > first && start[last - 1] == kind->last[last - 1])
-        last--;
-    if (first < last && kind->pattern.limit) {
-        /* A step along one axis alone shows which axis is fastest only if a later one could have
-         * moved. */
-        bool later_could = false;
-        for (unsigned i = last; i < window->rank; i++)
-            later_could |= window->dim[i] < kind->pattern.shape.dim[i];
-        bool onward = start[first] > kind->last[first] &&
-                      start[first] - kind->last[first] <= 2 * window->dim[first];
-        kind->column_steps += onward && last == first + 1 && later_could;
-        kind->row_steps += onward && last == first + 1 && !later_could;
+    for (unsigned i = axis + 1; i < pattern->window.rank; i++)
+        if (pattern->window.dim[i] < pattern->shape.dim[i])
+            return true;
+    return false;
+}
+
+/* Counts the step from the last window to `start`, if it is one that a tiling makes. */
+static void count_step(struct window_group *group, const uint64_t *start)
+{
+    const struct shape *window = &group->pattern.window;
+    const uint64_t *last = group->last_start;
+
+    unsigned moved_axes = 0;
+    unsigned axis = 0;
+    for (unsigned i = 0; i < window->rank; i++) {
+        if (start[i] != last[i]) {
+            moved_axes++;
+            axis = i;
+        }
     }
-    for (unsigned i = 0; i < window->rank; i++)
-        kind->last[i] = start[i];
+    if (moved_axes != 1)
+        return;
+    if (start[axis] < last[axis] || start[axis] - last[axis] > MAX_STEP_WINDOWS * window->dim[axis])
+        return;
+
+    /* A step along one axis shows that it is faster than a later one only if that could have
+     * moved. */
+    if (has_room_after(&group->pattern, axis))
+        group->column_steps++;
+    else
+        group->row_steps++;
 }
 
-static int by_elements(const void *left, const void *right)
+/* NULL when a new group is needed and there is no room. */
+static struct window_group *find_or_add_group(struct window_groups *groups,
+                                              enum operation operation, const struct shape *window,
+                                              const struct shape *shape)
 {
-    const struct kind *a = left, *b = right;
-    return (a->elements < b->elements) - (a->elements > b->elements);
+    for (size_t i = 0; i < groups->count; i++) {
+        const struct pattern *pattern = &groups->group[i].pattern;
+        if (pattern->operation == operation && shape_equal(&pattern->window, window))
+            return &groups->group[i];
+    }
+    if (groups->count == MAX_WINDOW_GROUPS)
+        return NULL;
+
+    struct window_group *group = &groups->group[groups->count++];
+    group->pattern = (struct pattern){.operation = operation, .shape = *shape, .window = *window};
+    return group;
 }
 
-static void note_access(struct kind *kinds, size_t *count, const struct access *access,
-                        const struct shape *shape)
+static void group_access(struct window_groups *groups, const struct access *access,
+                         const struct shape *shape)
 {
     uint64_t start[MAX_RANK];
     struct shape window;
-    size_t i = 0;
     selection_bounds(&access->selection, start, &window);
-    while (i < *count && (kinds[i].pattern.operation != access->operation ||
-                          !shape_equal(&kinds[i].pattern.window, &window)))
-        i++;
-    if (i == KINDS)
+
+    groups->accesses++;
+    struct window_group *group = find_or_add_group(groups, access->operation, &window, shape);
+    if (!group)
         return;
-    if (i == *count)
-        kinds[(*count)++].pattern =
-            (struct pattern){.operation = access->operation, .shape = *shape, .window = window};
-    note_step(&kinds[i], start);
-    kinds[i].pattern.limit++;
-    kinds[i].elements = min_u64(MAX_SIZE, kinds[i].elements + access->selection.elements +
-                                              1000); /* a call costs as much as so many */
+
+    if (group->pattern.limit > 0)
+        count_step(group, start);
+    for (unsigned i = 0; i < window.rank; i++)
+        group->last_start[i] = start[i];
+
+    group->pattern.limit++;
+    group->cost = min_u64(MAX_SIZE, group->cost + access->selection.elements + ELEMENTS_PER_CALL);
+}
+
+static int group_accesses(struct window_groups *groups, struct recording *recording)
+{
+    struct source *source = &recording->source;
+    if (source->rewind(source))
+        return -1;
+
+    while (groups->accesses < MAX_GROUPED_ACCESSES) {
+        const struct access *access;
+        int found = source->next(source, &access);
+        if (found <= 0)
+            return found;
+
+        if (operation_transfers(access->operation))
+            group_access(groups, access, &recording->dataset.layout.shape);
+    }
+    return 0;
+}
+
+static int by_largest_cost(const void *left, const void *right)
+{
+    const struct window_group *a = left;
+    const struct window_group *b = right;
+
+    if (a->cost == b->cost)
+        return 0;
+    return a->cost > b->cost ? -1 : 1;
+}
+
+/* It is a tiling if at least half of its windows follow a neighbour. */
+static enum order group_order(const struct window_group *group)
+{
+    uint64_t in_order = group->row_steps + group->column_steps + 1;
+
+    if (2 * in_order < group->pattern.limit)
+        return ORDER_RANDOM;
+    return group->column_steps > group->row_steps ? ORDER_COLMAJ : ORDER_ROWMAJ;
 }
 
 int recording_patterns(struct recording *recording, uint64_t seed, struct pattern *patterns,
                        size_t most)
 {
-    struct source *source = &recording->source;
-    struct kind *kinds = memory_new(KINDS, sizeof *kinds);
-    const struct access *access;
-    uint64_t seen = 0;
-    size_t count = 0;
-    int result = kinds ? source->rewind(source) : -1;
-    while (result >= 0 && seen < LOOKED_AT && (result = source->next(source, &access)) > 0)
-        if (access->operation <= OP_WRITE && ++seen)
-            note_access(kinds, &count, access, &recording->dataset.layout.shape);
-    if (result >= 0)
-        qsort(kinds, count, sizeof *kinds, by_elements);
-    for (size_t i = 0; result >= 0 && i < min_u64(count, most); i++) {
-        struct kind *kind = &kinds[i];
-        patterns[i] = kind->pattern;
-        patterns[i].order = 2 * (kind->row_steps + kind->column_steps + 1) < kind->pattern.limit
-                                ? ORDER_RANDOM
-                            : kind->column_steps > kind->row_steps ? ORDER_COLMAJ
-                                                                   : ORDER_ROWMAJ;
-        patterns[i].limit = max_u64(
-            1, (uint64_t)((double)kind->pattern.limit * (double)source->length / (double)seen));
+    struct window_groups *groups = memory_new(1, sizeof *groups);
+    if (!groups)
+        return -1;
+    if (group_accesses(groups, recording)) {
+        free(groups);
+        return -1;
+    }
+
+    qsort(groups->group, groups->count, sizeof *groups->group, by_largest_cost);
+
+    size_t count = min_u64(groups->count, most);
+    for (size_t i = 0; i < count; i++) {
+        const struct window_group *group = &groups->group[i];
+        double in_whole_recording = (double)group->pattern.limit *
+                                    (double)recording->source.length / (double)groups->accesses;
+
+        patterns[i] = group->pattern;
+        patterns[i].order = group_order(group);
+        patterns[i].limit = max_u64(1, (uint64_t)in_whole_recording);
         patterns[i].seed = seed;
     }
-    free(kinds);
-    return result < 0 ? -1 : (int)min_u64(count, most);
+
+    free(groups);
+    return (int)count;
 }
 
-struct canvas {
+/* A bit for each element of a dataset, in row-major order. */
+struct element_bitmap {
     const struct shape *shape;
-    uint64_t *bits, painted;
+    uint64_t *bits;
+    uint64_t marked;
 };
 
-static void paint_run(struct canvas *canvas, uint64_t first, uint64_t count)
+static void mark_run(struct element_bitmap *bitmap, uint64_t first, uint64_t count)
 {
-    for (uint64_t end = first + count, width; first < end; first += width) {
-        width = min_u64(64 - first % 64, end - first);
-        uint64_t mask = UINT64_MAX >> (64 - width) << (first % 64),
-                 *word = &canvas->bits[first / 64];
-        canvas->painted += (uint64_t)__builtin_popcountll(mask & ~*word);
+    uint64_t end = first + count;
+
+    while (first < end) {
+        uint64_t offset = first % BITS_PER_WORD;
+        uint64_t width = min_u64(BITS_PER_WORD - offset, end - first);
+        uint64_t mask = UINT64_MAX >> (BITS_PER_WORD - width) << offset;
+        uint64_t *word = &bitmap->bits[first / BITS_PER_WORD];
+
+        bitmap->marked += count_set_bits(mask & ~*word);
         *word |= mask;
+        first += width;
     }
 }
 
-static void paint_regular(struct canvas *canvas, const struct selection *selection)
+static void mark_regular(struct element_bitmap *bitmap, const struct selection *selection)
 {
-    struct shape rows = selection_shape(selection);
+    /* A run is one block of the last axis. */
     unsigned last = selection->rank - 1;
-    uint64_t row[MAX_RANK] = {0}, at[MAX_RANK];
-    rows.dim[last] = selection->axis[last].count;
+    const struct axis *last_axis = &selection->axis[last];
+    struct shape runs = selection_shape(selection);
+    runs.dim[last] = last_axis->count;
+
+    uint64_t run[MAX_RANK] = {0};
     do {
-        for (unsigned i = 0; i <= last; i++) {
-            const struct axis *axis = &selection->axis[i];
-            at[i] = axis->start +
-                    (i == last ? row[i] * axis->stride
-                               : row[i] / axis->block * axis->stride + row[i] % axis->block);
-        }
-        paint_run(canvas, grid_number(canvas->shape, at), selection->axis[last].block);
-    } while (shape_step(&rows, row));
+        uint64_t at[MAX_RANK];
+        for (unsigned i = 0; i < last; i++)
+            at[i] = axis_nth(&selection->axis[i], run[i]);
+        at[last] = last_axis->start + run[last] * last_axis->stride;
+
+        mark_run(bitmap, grid_number(bitmap->shape, at), last_axis->block);
+    } while (shape_step(&runs, run));
+}
+
+static void mark_selection(struct element_bitmap *bitmap, const struct selection *selection)
+{
+    if (selection->kind == SELECT_REGULAR) {
+        mark_regular(bitmap, selection);
+        return;
+    }
+
+    for (size_t item = 0; item < selection->items; item++) {
+        struct selection box;
+
+        selection_item(selection, item, &box);
+        mark_regular(bitmap, &box);
+    }
+}
+
+static int mark_accesses(struct element_bitmap *bitmap, struct source *source)
+{
+    if (source->rewind(source))
+        return -1;
+
+    for (;;) {
+        const struct access *access;
+        int found = source->next(source, &access);
+        if (found <= 0)
+            return found;
+
+        if (operation_transfers(access->operation))
+            mark_selection(bitmap, &access->selection);
+    }
 }
 
 int recording_distinct(struct recording *recording, uint64_t *elements)
 {
-    struct source *source = &recording->source;
-    struct canvas canvas = {.shape = &recording->dataset.layout.shape};
-    const struct access *access;
-    struct selection box;
-    *elements = UINT64_MAX;
-    if (shape_elements(canvas.shape) > MOST_PAINTED || !canvas.shape->rank)
+    const struct shape *shape = &recording->dataset.layout.shape;
+
+    *elements = UNKNOWN;
+    if (shape->rank == 0 || shape_elements(shape) > MAX_BITMAP_ELEMENTS)
         return 0;
-    canvas.bits = memory_new(ceil_div(shape_elements(canvas.shape), 64), sizeof *canvas.bits);
-    int result = canvas.bits ? source->rewind(source) : -1;
-    while (result >= 0 && (result = source->next(source, &access)) > 0) {
-        const struct selection *selection = &access->selection;
-        if (access->operation <= OP_WRITE && selection->kind == SELECT_REGULAR)
-            paint_regular(&canvas, selection);
-        for (size_t item = 0; access->operation <= OP_WRITE && selection->kind != SELECT_REGULAR &&
-                              item < selection->items;
-             item++) {
-            selection_item(selection, item, &box);
-            paint_regular(&canvas, &box);
-        }
-    }
-    free(canvas.bits);
-    *elements = canvas.painted;
+
+    struct element_bitmap bitmap = {.shape = shape};
+    bitmap.bits = memory_new(ceil_div(shape_elements(shape), BITS_PER_WORD), sizeof *bitmap.bits);
+    if (!bitmap.bits)
+        return -1;
+
+    int result = mark_accesses(&bitmap, &recording->source);
+    free(bitmap.bits);
+    *elements = bitmap.marked;
     return result;
 }

@@ -4,93 +4,124 @@
 
 #include "access/access.h"
 
+/* What a selection has in one chunk. */
 struct visit {
     uint64_t elements;         /* selected in this chunk */
     uint64_t at[MAX_RANK];     /* its place in the grid */
     uint64_t inside[MAX_RANK]; /* selected along each axis, for a regular selection */
 };
 
+/* Returns 0 to go on. */
 typedef int (*visitor)(void *context, const struct visit *visit);
 
-int visit_listed(const struct selection *selection, const struct layout *layout, visitor each,
-                 void *context);
-
-/* Moves to the chunk that holds `index`, which is selected. */
-static inline void visit_enter(struct visit *visit, unsigned i, const struct axis *axis,
-                               uint64_t chunk, uint64_t index)
+/* A chunk's row-major number in a grid. */
+static inline uint64_t grid_number(const struct shape *grid, const uint64_t *at)
 {
-    visit->at[i] = index / chunk;
-    uint64_t end = (visit->at[i] + 1) * chunk;
-    visit->inside[i] = axis->count == 1 ? min_u64(end, axis->start + axis->block) - index
-                                        : axis_below(axis, end) - axis_below(axis, index);
+    uint64_t number = 0;
+
+    for (unsigned i = 0; i < grid->rank; i++)
+        number = number * grid->dim[i] + at[i]; /* NOLINT(*core.*): `at` has the grid's rank */
+    return number;
 }
 
-/* Moves to the next chunk along an axis; false if there is none. */
-static inline bool visit_step(struct visit *visit, unsigned i, const struct axis *axis,
-                              uint64_t chunk)
+/* The reverse of grid_number. */
+static inline void grid_place(const struct shape *grid, uint64_t number, uint64_t *at)
 {
-    uint64_t begin = (visit->at[i] + 1) * chunk;
-    if (axis->count > 1) {
-        uint64_t index = axis_from(axis, begin);
-        if (index != UINT64_MAX)
-            visit_enter(visit, i, axis, chunk, index);
-        return index != UINT64_MAX;
+    for (unsigned i = grid->rank; i-- > 0;) {
+        at[i] = number % grid->dim[i];
+        number /= grid->dim[i];
     }
-    if (begin >= axis->start + axis->block)
+}
+
+/* Moves along axis `i` to the chunk that holds `index`, which is selected. */
+static inline void visit_enter(struct visit *visit, unsigned i, const struct axis *axis,
+                               uint64_t chunk_extent, uint64_t index)
+{
+    visit->at[i] = index / chunk_extent;
+
+    uint64_t chunk_end = (visit->at[i] + 1) * chunk_extent;
+    if (axis->count == 1)
+        visit->inside[i] = min_u64(chunk_end, axis->start + axis->block) - index;
+    else
+        visit->inside[i] = axis_below(axis, chunk_end) - axis_below(axis, index);
+}
+
+/* Moves along axis `i` to the next chunk that has something selected; false if there is none. */
+static inline bool visit_step(struct visit *visit, unsigned i, const struct axis *axis,
+                              uint64_t chunk_extent)
+{
+    uint64_t chunk_end = (visit->at[i] + 1) * chunk_extent;
+
+    if (axis->count > 1) {
+        uint64_t index = axis_from(axis, chunk_end);
+        if (index == NO_SELECTED_INDEX)
+            return false;
+
+        visit_enter(visit, i, axis, chunk_extent, index);
+        return true;
+    }
+
+    /* A single block goes on in the very next chunk, so it needs no division. */
+    uint64_t block_end = axis->start + axis->block;
+    if (chunk_end >= block_end)
         return false;
+
     visit->at[i]++;
-    visit->inside[i] = min_u64(chunk, axis->start + axis->block - begin);
+    visit->inside[i] = min_u64(chunk_extent, block_end - chunk_end);
     return true;
 }
+
+/* Moves to the next chunk of a regular selection; false after the last. An axis that has run out
+ * starts again as it was in the `first` visit. */
+static inline bool visit_next(struct visit *visit, const struct visit *first, unsigned rank,
+                              const struct axis *axes, const struct shape *chunk)
+{
+    for (unsigned i = rank; i-- > 0;) {
+        if (visit_step(visit, i, &axes[i], chunk->dim[i]))
+            return true;
+
+        visit->at[i] = first->at[i];
+        visit->inside[i] = first->inside[i];
+    }
+    return false;
+}
+
+/* visit_chunks, for a list of points or blocks. */
+int visit_listed(const struct selection *selection, const struct layout *layout, visitor each,
+                 void *context);
 
 /* Calls `each` for every chunk until it returns non-zero, and returns that. Inline, so that `each`
  * is too. */
 static inline int visit_chunks(const struct selection *selection, const struct layout *layout,
                                visitor each, void *context)
 {
-    struct visit visit;
-    uint64_t first_at[MAX_RANK], first_inside[MAX_RANK];
-    unsigned rank = selection->rank, i;
-    if (!selection->elements)
+    if (selection->elements == 0)
         return 0;
     if (selection->kind != SELECT_REGULAR)
         return visit_listed(selection, layout, each, context);
-    for (i = 0; i < rank; i++) {
-        visit_enter(&visit, i, &selection->axis[i], layout->chunk.dim[i], selection->axis[i].start);
-        first_at[i] = visit.at[i];
-        first_inside[i] = visit.inside[i];
+
+    unsigned rank = selection->rank;
+    struct visit visit;
+    struct visit first;
+    for (unsigned i = 0; i < rank; i++) {
+        const struct axis *axis = &selection->axis[i];
+
+        visit_enter(&visit, i, axis, layout->chunk.dim[i], axis->start);
+        first.at[i] = visit.at[i];
+        first.inside[i] = visit.inside[i];
     }
+
     do {
         uint64_t elements = 1;
-        for (i = 0; i < rank; i++)
+        for (unsigned i = 0; i < rank; i++)
             elements *= visit.inside[i];
         visit.elements = elements;
+
         int result = each(context, &visit);
         if (result)
             return result;
-        for (i = rank;
-             i > 0 && !visit_step(&visit, i - 1, &selection->axis[i - 1], layout->chunk.dim[i - 1]);
-             i--) {
-            visit.at[i - 1] = first_at[i - 1];
-            visit.inside[i - 1] = first_inside[i - 1];
-        }
-    } while (i > 0);
+    } while (visit_next(&visit, &first, rank, selection->axis, &layout->chunk));
     return 0;
-}
-
-/* A chunk's row-major number in a grid. */
-static inline uint64_t grid_number(const struct shape *grid, const uint64_t *at)
-{
-    uint64_t number = 0;
-    for (unsigned i = 0; i < grid->rank; i++)
-        number = number * grid->dim[i] + at[i]; /* NOLINT(*core.*): `at` has the grid's rank */
-    return number;
-}
-
-static inline void grid_place(const struct shape *grid, uint64_t number, uint64_t *at)
-{
-    for (unsigned i = grid->rank; i-- > 0; number /= grid->dim[i])
-        at[i] = number % grid->dim[i];
 }
 
 #endif
