@@ -2,7 +2,10 @@
 
 #include "base/memory.h"
 
-#include <string.h>
+#define LEAST_PLACES 256
+
+/* With as many places free as are taken, closing the gaps costs a constant time for each entry. */
+#define PLACES_PER_ENTRY 2
 
 int entries_open(struct entries *list, uint64_t slots)
 {
@@ -18,50 +21,75 @@ void entries_close(struct entries *list)
     free(list->slots);
 }
 
+/* Moves the entries to the first places, in their order. */
+static void close_gaps(struct entries *list)
+{
+    size_t to = 0;
+
+    for (size_t from = list->head; from < list->tail; from = entries_from(list, from + 1)) {
+        bool finished = bit_at(list->finished, from);
+        entries_set_finished(list, from, false);
+        entries_set_finished(list, to, finished);
+
+        bit_flip(list->live, from);
+        bit_flip(list->live, to);
+
+        list->at[to] = list->at[from];
+        entries_link(list, list->at[to].slot, to);
+        to++;
+    }
+
+    list->head = 0;
+    list->tail = to;
+}
+
 int entries_make_room(struct entries *list)
 {
-    size_t kept = 0, room = max_u64(256, ceil_div(2 * list->count, 64) * 64),
-           words = list->room / 64, same = words;
-    for (size_t place = list->head; place < list->tail;
-         place = entries_from(list, place + 1), kept++) {
-        bool finished = bit_at(list->finished, place);
-        entries_mark(list, place, false);
-        entries_mark(list, kept, finished);
-        bit_flip(list->live, place);
-        bit_flip(list->live, kept);
-        list->at[kept] = list->at[place];
-        list->slots[list->at[kept].slot] = (uint32_t)kept + 1;
+    close_gaps(list);
+
+    /* Both arrays of bits grow by the same rule from the same size, so they stay in step. */
+    size_t places = max_u64(LEAST_PLACES, PLACES_PER_ENTRY * list->count);
+    size_t needed_words = ceil_div(places, BITS_PER_WORD);
+    size_t live_words = list->room / BITS_PER_WORD;
+    size_t finished_words = live_words;
+
+    if (memory_reserve(&list->live, &live_words, needed_words, sizeof *list->live))
+        return -1;
+    if (memory_reserve(&list->finished, &finished_words, needed_words, sizeof *list->finished))
+        return -1;
+    return memory_reserve(&list->at, &list->room, live_words * BITS_PER_WORD, sizeof *list->at);
+}
+
+/* How many entries come before a place. They are counted from the nearer end. */
+static size_t entries_before(const struct entries *list, size_t place)
+{
+    size_t word = place / BITS_PER_WORD;
+    size_t before = count_set_bits(list->live[word] & (bit_mask(place) - 1));
+
+    if (place - list->head < list->tail - place) {
+        for (size_t i = list->head / BITS_PER_WORD; i < word; i++)
+            before += count_set_bits(list->live[i]);
+        return before;
     }
-    list->head = 0;
-    list->tail = kept;
-    /* All three grow by the same rule from the same size, so they stay in step. */
-    return memory_reserve(&list->live, &words, room / 64, sizeof *list->live) ||
-                   memory_reserve(&list->finished, &same, room / 64, sizeof *list->finished) ||
-                   memory_reserve(&list->at, &list->room, words * 64, sizeof *list->at)
-               ? -1
-               : 0;
+
+    before += list->count;
+    for (size_t i = word; i * BITS_PER_WORD < list->tail; i++)
+        before -= count_set_bits(list->live[i]);
+    return before;
 }
 
 size_t entries_first_finished(const struct entries *list, size_t among)
 {
-    size_t word = list->head / 64, before = 0;
-    if (!list->finished_count)
+    if (list->finished_count == 0)
         return NO_ENTRY;
+
+    size_t word = list->head / BITS_PER_WORD;
     while (!list->finished[word])
         word++;
-    size_t place = word * 64 + (size_t)__builtin_ctzll(list->finished[word]);
+    size_t place = word * BITS_PER_WORD + lowest_set_bit(list->finished[word]);
+
+    /* If it is near enough with the gaps included, there is no need to count. */
     if (place - list->head < among)
         return place;
-    /* Count from the nearer end. */
-    uint64_t below = ((uint64_t)1 << (place % 64)) - 1;
-    if (place - list->head < list->tail - place) {
-        for (size_t i = list->head / 64; i < word; i++)
-            before += (size_t)__builtin_popcountll(list->live[i]);
-    } else {
-        before = list->count;
-        for (size_t i = word; i * 64 < list->tail; i++)
-            before -= (size_t)__builtin_popcountll(list->live[i]);
-    }
-    return before + (size_t)__builtin_popcountll(list->live[word] & below) < among ? place
-                                                                                   : NO_ENTRY;
+    return entries_before(list, place) < among ? place : NO_ENTRY;
 }
