@@ -5,39 +5,64 @@
 #include "base/text.h"
 #include "dataset/h5.h"
 #include "report/columns.h"
+#include "report/compare.h"
 #include "team/team.h"
 
 #include <string.h>
 #include <unistd.h>
 
-enum { FORMAT = 0x100, SORT, SAVE, LOAD, COMPARE, THRESHOLD, PLOT, DIRECTORY, SEED };
+#define MAX_THRESHOLD_PERCENT 1e6
+#define SHARED_HELP_GROUP 99 /* after any group of the tool's own */
+
+enum {
+    OPTION_FIELDS = 'f',
+    OPTION_QUIET = 'q',
+    OPTION_VERBOSE = 'v',
+    OPTION_FORMAT = 0x100, /* from here on there is no short form */
+    OPTION_SORT,
+    OPTION_SAVE,
+    OPTION_LOAD,
+    OPTION_COMPARE,
+    OPTION_THRESHOLD,
+    OPTION_PLOT,
+    OPTION_DIR,
+    OPTION_SEED,
+};
 
 static const struct argp_option shared_options[] = {
-    {"format", FORMAT, "FORMAT", 0, "Print a table (the default), json or csv", 0},
-    {"fields", 'f', "LIST", 0, "Show these columns, or all", 0},
-    {"sort", SORT, "FIELD", 0,
-     "Order rows by a column: figures largest first, names and settings ascending; +FIELD ascends, "
-     "-FIELD "
-     "descends",
+    {"format", OPTION_FORMAT, "FORMAT", 0, "Print a table (the default), json or csv", 0},
+    {"fields", OPTION_FIELDS, "LIST", 0, "Show these columns, or all", 0},
+    {"sort", OPTION_SORT, "FIELD", 0,
+     "Order rows by a column: figures largest first, names and settings ascending; "
+     "+FIELD ascends, -FIELD descends",
      0},
-    {"save", SAVE, "FILE", 0, "Also save the whole result as JSON", 0},
-    {"load", LOAD, "FILE", 0, "Show, plot or compare a saved result instead of running", 0},
-    {"compare", COMPARE, "FILE", 0,
-     "Compare with a saved result and exit 3 on a regression; --compare OLD NEW compares two "
-     "without running",
+    {"save", OPTION_SAVE, "FILE", 0, "Also save the whole result as JSON", 0},
+    {"load", OPTION_LOAD, "FILE", 0, "Show, plot or compare a saved result instead of running", 0},
+    {"compare", OPTION_COMPARE, "FILE", 0,
+     "Compare with a saved result and exit 3 on a regression; "
+     "--compare OLD NEW compares two without running",
      0},
-    {"threshold", THRESHOLD, "PERCENT", 0,
-     "The change that counts as a regression (default 5 for times; counts must match unless this "
-     "is given)",
+    {"threshold", OPTION_THRESHOLD, "PERCENT", 0,
+     "The change that counts as a regression "
+     "(default 5 for times; counts must match unless this is given)",
      0},
-    {"plot", PLOT, "DIR", 0, "Write a gnuplot script and its data into DIR", 0},
-    {"dir", DIRECTORY, "DIR", 0, "Where scratch files go (default .)", 0},
-    {"seed", SEED, "N", 0, "Seed for data and random orders (default 1)", 0},
-    {"verbose", 'v', NULL, 0, "Name and time each step on stderr", 0},
-    {"quiet", 'q', NULL, 0, "No progress or warnings", 0},
-    {0}};
+    {"plot", OPTION_PLOT, "DIR", 0, "Write a gnuplot script and its data into DIR", 0},
+    {"dir", OPTION_DIR, "DIR", 0, "Where scratch files go (default .)", 0},
+    {"seed", OPTION_SEED, "N", 0, "Seed for data and random orders (default 1)", 0},
+    {"verbose", OPTION_VERBOSE, NULL, 0, "Name and time each step on stderr", 0},
+    {"quiet", OPTION_QUIET, NULL, 0, "No progress or warnings", 0},
+    {0},
+};
 
-struct parsing {
+static const char *const format_names[] = {
+    [FORMAT_TABLE] = "table",
+    [FORMAT_JSON] = "json",
+    [FORMAT_CSV] = "csv",
+    NULL,
+};
+
+/* What argp hands to both of its parsers. */
+struct parser {
     const struct tool *tool;
     void *state;
     struct options *options;
@@ -97,124 +122,158 @@ static int parse_sort(const char *text, const struct tool *tool, struct options 
     return 0;
 }
 
+static int parse_threshold(const char *text, struct options *options)
+{
+    size_t length = strlen(text);
+    if (length > 1 && text[length - 1] == '%')
+        text = text_format("%.*s", (int)length - 1, text);
+
+    options->threshold_given = true;
+    return parse_real("--threshold", text, 0, MAX_THRESHOLD_PERCENT, &options->threshold_percent);
+}
+
+static int parse_path(const char *option, const char *text, const char **path)
+{
+    if (!*text)
+        return fail_usage("%s: the name is empty", option);
+
+    *path = text;
+    return 0;
+}
+
 int options_argument(struct options *options, const char *argument)
 {
     if (!options->compare || options->load)
         return fail_usage("unexpected argument '%s'; see --help", argument);
+
     options->load = argument;
     return 0;
 }
 
-static int parse_path(const char *option, const char *value, const char **path)
+static error_t argp_result(int result)
 {
-    *path = value;
-    return *value ? 0 : fail_usage("%s: the name is empty", option);
-}
-
-static error_t parse_shared(int key, char *value, struct argp_state *argp)
-{
-    const struct parsing *parsing = argp->input;
-    struct options *options = parsing->options;
-    int result = 0;
-    switch (key) {
-    case FORMAT:
-        result =
-            parse_choice("--format", value, (const char *const[]){"table", "json", "csv", NULL},
-                         &options->format);
-        break;
-    case 'f':
-        result = parse_fields(value, parsing->tool, &options->fields);
-        break;
-    case SORT:
-        result = parse_sort(value, parsing->tool, options);
-        break;
-    case SAVE:
-        result = parse_path("--save", value, &options->save);
-        break;
-    case LOAD:
-        result = parse_path("--load", value, &options->load);
-        break;
-    case COMPARE:
-        result = options->compare ? options_argument(options, value)
-                                  : parse_path("--compare", value, &options->compare);
-        break;
-    case THRESHOLD: {
-        size_t length = strlen(value);
-        const char *number = length > 1 && value[length - 1] == '%'
-                                 ? text_format("%.*s", (int)length - 1, value)
-                                 : value;
-        options->threshold_given = true;
-        result = parse_real("--threshold", number, 0, 1e6, &options->threshold_percent);
-        break;
-    }
-    case PLOT:
-        result = parse_path("--plot", value, &options->plot);
-        break;
-    case DIRECTORY:
-        result = parse_path("--dir", value, &options->dir);
-        break;
-    case SEED:
-        result = parse_count("--seed", value, 0, MAX_SIZE, &options->seed);
-        break;
-    case 'v':
-        options->verbosity = VERBOSE;
-        break;
-    case 'q':
-        options->verbosity = QUIET;
-        break;
-    default:
-        return ARGP_ERR_UNKNOWN;
-    }
     return result ? EINVAL : 0;
 }
 
-static error_t parse_own(int key, char *value, struct argp_state *argp)
+static error_t parse_shared_option(int key, char *value, struct argp_state *argp)
 {
-    struct parsing *parsing = argp->input;
-    if (key == ARGP_KEY_INIT) {
-        argp->child_inputs[0] = parsing;
+    const struct parser *parser = argp->input;
+    struct options *options = parser->options;
+
+    switch (key) {
+    case OPTION_FORMAT:
+        return argp_result(parse_choice("--format", value, format_names, &options->format));
+    case OPTION_FIELDS:
+        return argp_result(parse_fields(value, parser->tool, &options->fields));
+    case OPTION_SORT:
+        return argp_result(parse_sort(value, parser->tool, options));
+    case OPTION_SAVE:
+        return argp_result(parse_path("--save", value, &options->save));
+    case OPTION_LOAD:
+        return argp_result(parse_path("--load", value, &options->load));
+    case OPTION_COMPARE:
+        if (options->compare)
+            return argp_result(options_argument(options, value));
+        return argp_result(parse_path("--compare", value, &options->compare));
+    case OPTION_THRESHOLD:
+        return argp_result(parse_threshold(value, options));
+    case OPTION_PLOT:
+        return argp_result(parse_path("--plot", value, &options->plot));
+    case OPTION_DIR:
+        return argp_result(parse_path("--dir", value, &options->dir));
+    case OPTION_SEED:
+        return argp_result(parse_count("--seed", value, 0, MAX_SIZE, &options->seed));
+    case OPTION_VERBOSE:
+        options->verbosity = VERBOSE;
+        return 0;
+    case OPTION_QUIET:
+        options->verbosity = QUIET;
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+/* With no -- before it, a file that is not a program is the NEW of --compare OLD NEW. */
+static bool is_second_result(const char *argument, const struct argp_state *argp)
+{
+    const struct parser *parser = argp->input;
+    bool follows_dashes = argp->quoted && argp->next > argp->quoted;
+
+    if (!parser->options->compare || follows_dashes)
+        return false;
+    return access(argument, R_OK) == 0 && access(argument, X_OK) != 0;
+}
+
+/* The current argument and all after it are the command. */
+static void take_command(struct argp_state *argp, struct options *options)
+{
+    options->command = &argp->argv[argp->next - 1];
+    argp->next = argp->argc;
+}
+
+static error_t parse_tool_option(int key, char *value, struct argp_state *argp)
+{
+    struct parser *parser = argp->input;
+
+    switch (key) {
+    case ARGP_KEY_INIT:
+        argp->child_inputs[0] = parser;
         argp->err_stream = NULL; /* getopt's one line is enough */
         return 0;
+    case ARGP_KEY_ARG:
+        if (parser->tool->wraps_command && !is_second_result(value, argp)) {
+            take_command(argp, parser->options);
+            return 0;
+        }
+        break;
+    case ARGP_KEY_END:
+        if (parser->options->load)
+            return 0; /* nothing will run, so there is no workload to check */
+        break;
+    default:
+        if (key < FIRST_TOOL_KEY || key > LAST_TOOL_KEY)
+            return ARGP_ERR_UNKNOWN;
     }
-    /* With no -- before it, a file that is not a program is the NEW of --compare OLD NEW. */
-    bool is_result = key == ARGP_KEY_ARG && parsing->options->compare &&
-                     !(argp->quoted && argp->next > argp->quoted) && !access(value, R_OK) &&
-                     access(value, X_OK);
-    if (key == ARGP_KEY_ARG && parsing->tool->wraps_command && !is_result) {
-        parsing->options->command = &argp->argv[argp->next - 1];
-        argp->next = argp->argc;
-        return 0;
-    }
-    if (key != ARGP_KEY_ARG && key != ARGP_KEY_END &&
-        (key < FIRST_TOOL_KEY || key > 2 * FIRST_TOOL_KEY))
-        return ARGP_ERR_UNKNOWN;
-    if (key == ARGP_KEY_END && parsing->options->load)
-        return 0;
-    return parsing->tool->parse(parsing->state, key, value, parsing->options) ? EINVAL : 0;
+
+    return argp_result(parser->tool->parse(parser->state, key, value, parser->options));
 }
 
 static void print_version(FILE *out, struct argp_state *argp)
 {
-    fprintf(out, "%s (h5gauge) %s\nHDF5 %s%s\n", argp->name, H5GAUGE_VERSION, h5_version(),
-            team_has_mpi() ? ", with MPI" : "");
+    fprintf(out, "%s (h5gauge) %s\n", argp->name, H5GAUGE_VERSION);
+    fprintf(out, "HDF5 %s%s\n", h5_version(), team_has_mpi() ? ", with MPI" : "");
 }
 
 int options_parse(const struct tool *tool, void *state, int argc, char **argv,
                   struct options *options)
 {
-    const struct argp shared = {.options = shared_options, .parser = parse_shared};
-    const struct argp_child children[] = {{&shared, 0, "Results:", 99}, {0}};
-    const struct argp own = {.options = tool->options,
-                             .parser = parse_own,
-                             .args_doc = tool->arguments,
-                             .doc = tool->doc,
-                             .children = children};
-    struct parsing parsing = {tool, state, options};
-    *options = (struct options){.dir = ".", .seed = 1, .threshold_percent = 5};
+    const struct argp shared = {.options = shared_options, .parser = parse_shared_option};
+    const struct argp_child children[] = {
+        {.argp = &shared, .header = "Results:", .group = SHARED_HELP_GROUP},
+        {0},
+    };
+    const struct argp argp = {
+        .options = tool->options,
+        .parser = parse_tool_option,
+        .args_doc = tool->arguments,
+        .doc = tool->doc,
+        .children = children,
+    };
+
+    unsigned flags = 0;
+    if (tool->wraps_command)
+        flags |= ARGP_IN_ORDER;
+    if (team_rank() > 0)
+        flags |= ARGP_SILENT;
+
+    *options =
+        (struct options){.dir = ".", .seed = 1, .threshold_percent = DEFAULT_THRESHOLD_PERCENT};
     argp_program_version_hook = print_version;
-    argv[0] = program_invocation_short_name;
-    unsigned flags = (tool->wraps_command ? ARGP_IN_ORDER : 0U) | (team_rank() ? ARGP_SILENT : 0U);
-    error_t error = argp_parse(&own, argc, argv, flags, NULL, &parsing);
+    argv[0] = program_invocation_short_name; /* getopt's messages start with it */
+
+    struct parser parser = {.tool = tool, .state = state, .options = options};
+    error_t error = argp_parse(&argp, argc, argv, flags, NULL, &parser);
     if (error == ENOMEM)
         error_out_of_memory();
     return error ? -1 : 0;

@@ -1,4 +1,4 @@
-/* The options that every tool has. */
+/* The options that every tool has, and the parsing of a tool's command line. */
 #ifndef APP_OPTIONS_H
 #define APP_OPTIONS_H
 
@@ -10,25 +10,38 @@
 
 enum format { FORMAT_TABLE, FORMAT_JSON, FORMAT_CSV };
 
-#define FIRST_TOOL_KEY 0x200 /* a tool numbers its long options from here */
+/* A tool numbers its long options within these. */
+#define FIRST_TOOL_KEY 0x200
+#define LAST_TOOL_KEY 0x400
 
+/* Paths point into argv, and are NULL unless given. */
 struct options {
     unsigned format;        /* enum format */
     const enum key *fields; /* the columns of --fields, or NULL */
     enum key sort_key;      /* or KEY_NONE */
     enum sort_direction sort_direction;
-    const char *save, *plot, *dir, *compare, *load;
+
+    const char *save;
+    const char *load;
+    const char *plot;
+    const char *dir; /* "." unless given */
+
+    const char *compare;
     double threshold_percent;
     bool threshold_given;
+
     uint64_t seed;
     enum verbosity verbosity;
     char **command; /* of a tool that wraps one */
 };
 
 struct tool;
-/* Returns -1 on bad usage, with no message recorded if getopt has printed one. */
+
+/* Returns -1 on bad usage, with no message recorded if getopt has printed one. `fields` goes into
+ * the current arena. */
 int options_parse(const struct tool *tool, void *state, int argc, char **argv,
                   struct options *options);
+
 /* Takes an argument that the tool has no use for: the second file of `--compare OLD NEW`, or an
  * error. */
 int options_argument(struct options *options, const char *argument);

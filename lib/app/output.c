@@ -4,115 +4,192 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-#include <limits.h>
 #include <stdio_ext.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static struct input {
+struct file_identity {
     dev_t device;
     ino_t inode;
-} * inputs;
+};
 
-static size_t input_count, input_capacity;
+static struct file_identity *inputs;
+static size_t input_count;
+static size_t input_capacity;
 
 void output_protect(const char *path)
 {
     struct stat status;
-    if (path && !stat(path, &status) && S_ISREG(status.st_mode) &&
-        !memory_reserve(&inputs, &input_capacity, input_count + 1, sizeof *inputs))
-        inputs[input_count++] = (struct input){status.st_dev, status.st_ino};
+    if (!path || stat(path, &status) || !S_ISREG(status.st_mode))
+        return;
+
+    if (memory_reserve(&inputs, &input_capacity, input_count + 1, sizeof *inputs))
+        return;
+    inputs[input_count++] = (struct file_identity){.device = status.st_dev, .inode = status.st_ino};
+}
+
+static bool is_input(const struct stat *status)
+{
+    for (size_t i = 0; i < input_count; i++)
+        if (inputs[i].device == status->st_dev && inputs[i].inode == status->st_ino)
+            return true;
+
+    return false;
+}
+
+static bool is_stdout(const struct stat *status)
+{
+    struct stat ours;
+    if (fstat(STDOUT_FILENO, &ours))
+        return false;
+
+    return ours.st_dev == status->st_dev && ours.st_ino == status->st_ino;
 }
 
 static const char *folder_of(const char *path)
 {
     const char *slash = strrchr(path, '/');
-    return !slash ? "." : slash == path ? "/" : text_format("%.*s", (int)(slash - path), path);
+    if (!slash)
+        return ".";
+    if (slash == path)
+        return "/";
+
+    return text_format("%.*s", (int)(slash - path), path);
+}
+
+static int fail_to_write(const char *path)
+{
+    return fail_errno("cannot write '%s'", path);
+}
+
+static int check_folder_of(const char *path)
+{
+    return access(folder_of(path), W_OK | X_OK) ? fail_to_write(path) : 0;
 }
 
 int output_check(const char *option, const char *path)
 {
-    struct stat status;
     if (!path)
         return 0;
     if (!*path)
         return fail_usage("%s: the file name is empty", option);
-    bool exists = !stat(path, &status);
-    if (!exists && errno != ENOENT)
-        return fail_errno("cannot write '%s'", path);
-    for (size_t i = 0; exists && i < input_count; i++)
-        if (inputs[i].device == status.st_dev && inputs[i].inode == status.st_ino)
-            return fail_usage("%s: '%s' is an input of this run; name another file", option, path);
-    if (exists && S_ISDIR(status.st_mode))
+
+    struct stat status;
+    if (stat(path, &status))
+        return errno == ENOENT ? check_folder_of(path) : fail_to_write(path);
+
+    if (is_input(&status))
+        return fail_usage("%s: '%s' is an input of this run; name another file", option, path);
+    if (S_ISDIR(status.st_mode))
         return fail("cannot write '%s': it is a directory", path);
-    if ((exists && access(path, W_OK)) ||
-        ((!exists || S_ISREG(status.st_mode)) && access(folder_of(path), W_OK | X_OK)))
-        return fail_errno("cannot write '%s'", path);
-    return 0;
+    if (access(path, W_OK))
+        return fail_to_write(path);
+
+    /* A regular file is replaced by one that is made beside it. */
+    return S_ISREG(status.st_mode) ? check_folder_of(path) : 0;
 }
 
 int output_folder(const char *path)
 {
-    for (size_t end = 1; end <= strlen(path); end++)
-        if ((path[end] == '/' || !path[end]) && mkdir(text_format("%.*s", (int)end, path), 0777) &&
-            errno != EEXIST)
+    ARENA_SCOPE;
+    size_t length = strlen(path);
+
+    for (size_t end = 1; end <= length; end++) {
+        if (end < length && path[end] != '/')
+            continue;
+        if (mkdir(text_format("%.*s", (int)end, path), ACCESSPERMS) && errno != EEXIST)
             return fail_errno("cannot create the directory '%s'", path);
-    return access(text_format("%s/.", path), W_OK | X_OK) ? fail_errno("cannot write to '%s'", path)
-                                                          : 0;
+    }
+
+    if (access(text_format("%s/.", path), W_OK | X_OK))
+        return fail_errno("cannot write to '%s'", path);
+    return 0;
+}
+
+static mode_t new_file_mode(void)
+{
+    mode_t mask = umask(0); /* the only way to read it */
+    umask(mask);
+    return DEFFILEMODE & ~mask;
+}
+
+/* Makes the file that will take the place of `path`. `existing` is NULL if none is there. */
+static int create_scratch(struct output *output, const char *path, const struct stat *existing)
+{
+    /* A link is followed, so that the link itself stays. */
+    if (existing && !realpath(path, output->path))
+        return fail_to_write(path);
+    if (error_status())
+        return -1;
+
+    output->scratch = scratch_file(folder_of(output->path));
+    if (!output->scratch)
+        return -1;
+
+    /* EPERM comes from file systems that have no modes. */
+    mode_t mode = existing ? existing->st_mode & ACCESSPERMS : new_file_mode();
+    if (chmod(output->scratch, mode) && errno != EPERM)
+        return fail_to_write(path);
+    return 0;
 }
 
 int output_open(struct output *output, const char *path)
 {
-    struct stat status, ours;
-    char target[PATH_MAX];
-    *output = (struct output){.path = path};
+    ARENA_SCOPE;
+    *output = (struct output){0};
+
+    /* This refuses a path too long to copy. */
     if (output_check("output", path))
         return -1;
-    bool exists = !stat(path, &status);
-    bool is_stdout = exists && !fstat(STDOUT_FILENO, &ours) && ours.st_dev == status.st_dev &&
-                     ours.st_ino == status.st_ino;
-    /* A device or pipe is written in place; a link is followed, so that the link itself stays. */
-    if (!exists || (S_ISREG(status.st_mode) && !is_stdout)) {
-        if (exists && !realpath(path, target))
-            return fail_errno("cannot write '%s'", path);
-        output->path = text_format("%s", exists ? target : path);
-        output->scratch = error_status() ? NULL : scratch_file(folder_of(output->path));
-        if (!output->scratch)
-            return -1;
-        mode_t mask = umask(0);
-        umask(mask);
-        if (chmod(output->scratch, exists ? status.st_mode & 0777 : 0666 & ~mask) && errno != EPERM)
-            return fail_errno("cannot write '%s'", path);
-    }
-    output->file = fopen(output->scratch ? output->scratch : path, "ae");
-    return output->file ? 0 : fail_errno("cannot write '%s'", path);
+    snprintf(output->path, sizeof output->path, "%s", path);
+
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    bool in_place = exists && (is_stdout(&status) || !S_ISREG(status.st_mode));
+    if (!in_place && create_scratch(output, path, exists ? &status : NULL))
+        return -1;
+
+    output->file = fopen(in_place ? path : output->scratch, "ae");
+    return output->file ? 0 : fail_to_write(path);
 }
 
 bool output_cut_short(struct output *output)
 {
     errno = ENOSPC; /* unless the flush has a cause of its own */
-    if (!ferror(output->file) && !fflush(output->file))
+    if (!ferror(output->file) && fflush(output->file) == 0)
         return false;
-    __fpurge(output->file); /* or it might land after the gap */
+
     int cause = errno;
+    __fpurge(output->file); /* or it might land after the gap */
     (void)fclose(output->file);
     output->file = NULL;
+
     errno = cause;
     return true;
+}
+
+static int flush_to_storage(const struct output *output)
+{
+    if (fflush(output->file) || ferror(output->file))
+        return fail_to_write(output->path);
+    if (output->scratch && fsync(fileno(output->file)))
+        return fail_to_write(output->path);
+    return 0;
 }
 
 int output_close(struct output *output)
 {
     if (output->file) {
-        if (fflush(output->file) || ferror(output->file) ||
-            (output->scratch && fsync(fileno(output->file))))
-            (void)fail_errno("cannot write '%s'", output->path);
+        (void)flush_to_storage(output);
         if (fclose(output->file))
-            (void)fail_errno("cannot write '%s'", output->path);
+            (void)fail_to_write(output->path);
     }
-    if (output->scratch && !error_status() && rename(output->scratch, output->path))
+
+    bool is_whole = output->scratch && !error_status();
+    if (is_whole && rename(output->scratch, output->path))
         (void)fail_errno("cannot replace '%s'", output->path);
+
     (void)scratch_remove(output->scratch);
     *output = (struct output){0};
     return error_status() ? -1 : 0;

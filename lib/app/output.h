@@ -2,24 +2,33 @@
 #ifndef APP_OUTPUT_H
 #define APP_OUTPUT_H
 
+#include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
 
+/* A zeroed one is not open. */
 struct output {
     FILE *file;
-    const char *path, *scratch;
+    char path[PATH_MAX];
+    const char *scratch; /* where it is written until it is whole; NULL for a device or pipe */
 };
 
-/* Marks a file as an input, under whatever name or link it is reached. */
+/* Marks a file as an input, under whatever name or link it is reached. Accepts NULL. */
 void output_protect(const char *path);
+
 /* Tells before a long run whether output_open would be refused. Accepts NULL. */
 int output_check(const char *option, const char *path);
+
 /* Creates a folder and its parents. */
 int output_folder(const char *path);
+
+/* Call output_close afterwards, even if this fails. */
 int output_open(struct output *output, const char *path);
+
 /* Whether some of what was written has been lost, with the cause in errno. If so, the stream is
  * closed, and output_close puts the part that is there in place. */
 bool output_cut_short(struct output *output);
+
 /* Puts the file in place, unless a failure has been recorded. Accepts one that is not open. */
 int output_close(struct output *output);
 

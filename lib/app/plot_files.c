@@ -45,6 +45,7 @@ static void draw_figures(const struct tool *tool, const json_t *report, const ch
 
 int plot_files_write(const struct tool *tool, const json_t *report, const char *dir)
 {
+    ARENA_SCOPE;
     struct output script;
 
     step_begin("writing plots to %s", dir);

@@ -11,6 +11,8 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#define SHELL_SIGNAL_STATUS 128 /* plus its number: how a shell reports an end by a signal */
+
 void program_start(void)
 {
     /* Text is UTF-8 and numbers have a decimal point, whatever the user's locale. */
@@ -22,36 +24,52 @@ void program_start(void)
 /* As a wrapped command did, but with no core dump of our own. */
 static _Noreturn void end_by_signal(int number)
 {
-    sigset_t all;
     (void)prctl(PR_SET_DUMPABLE, 0);
     (void)signal(number, SIG_DFL);
-    if (!sigfillset(&all) && !sigprocmask(SIG_UNBLOCK, &all, NULL))
+
+    sigset_t all;
+    if (sigfillset(&all) == 0 && sigprocmask(SIG_UNBLOCK, &all, NULL) == 0)
         (void)raise(number);
-    _exit(128 + number);
+    _exit(SHELL_SIGNAL_STATUS + number);
+}
+
+static void print_failure(const char *name)
+{
+    fprintf(stderr, "%s: ", name);
+    if (team_size() > 1 && error_status() != STATUS_USAGE)
+        fprintf(stderr, "rank %u: ", team_rank());
+
+    text_put_safe(error_message(), stderr);
+    fputc('\n', stderr);
+}
+
+/* Bad usage that getopt has reported leaves no failure recorded. */
+static bool has_failed(int status)
+{
+    return error_status() || status == STATUS_USAGE;
 }
 
 _Noreturn void program_end(const char *name, int status)
 {
     if (status < 0)
-        (void)fail("the run failed");
-    bool speaks = team_settle(error_status() || status == STATUS_USAGE);
+        (void)fail("the run failed"); /* unless a cause has been recorded */
+
+    bool prints_failure = team_settle(has_failed(status));
     (void)scratch_remove_all();
     progress_erase();
-    if (error_status() && speaks) {
-        fprintf(stderr, "%s: ", name);
-        if (team_size() > 1 && error_status() != STATUS_USAGE)
-            fprintf(stderr, "rank %u: ", team_rank());
-        text_put_safe(error_message(), stderr);
-        fputc('\n', stderr);
-    }
-    bool failed = error_status() || status == STATUS_USAGE;
+    if (error_status() && prints_failure)
+        print_failure(name);
+
     /* A wrapped command's own failure outranks ours. */
+    bool failed = has_failed(status);
     if (error_status() && status <= 0)
         status = (int)error_status();
+
     team_finish(failed);
     arena_free(arena_current());
     if (status >= KILLED_BY)
         end_by_signal(status - KILLED_BY);
+
     /* After a failed close, HDF5's exit handler may crash and replace the status. */
     if (failed)
         _exit(status);

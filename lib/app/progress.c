@@ -3,29 +3,38 @@
 #include "base/text.h"
 #include "gauge/gauge.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <unistd.h>
 
 #define REDRAW_NS 250000000U
-#define MAX_STEPS 8
+#define ERASE_LINE "\r\033[K"
+#define MAX_STEPS 8 /* deeper ones are counted, and not shown */
+#define STEP_NAME_BYTES 256
+#define STEP_NAME_BYTES_DRAWN 60 /* a line that wraps cannot be erased */
+#define DETAIL_BYTES 2048
+
+struct step {
+    char name[STEP_NAME_BYTES];
+    uint64_t begun_at;
+};
 
 static const char *tool_name = "h5gauge";
 static enum verbosity level = QUIET;
-static bool terminal, drawn;
-static uint64_t drawn_at;
 
-static struct step {
-    char name[256];
-    uint64_t begun;
-} steps[MAX_STEPS];
-
+static struct step steps[MAX_STEPS];
 static size_t depth;
+
+/* The line with the percentage. */
+static bool may_draw;
+static bool is_drawn;
+static uint64_t drawn_at;
 
 void progress_start(const char *tool, enum verbosity verbosity)
 {
     tool_name = tool;
     level = verbosity;
-    terminal = verbosity != QUIET && isatty(STDERR_FILENO);
+    may_draw = verbosity != QUIET && isatty(STDERR_FILENO);
     drawn_at = gauge_tic();
 }
 
@@ -36,65 +45,78 @@ bool progress_verbose(void)
 
 void progress_erase(void)
 {
-    if (drawn)
-        fputs("\r\033[K", stderr);
-    drawn = false;
+    if (is_drawn)
+        fputs(ERASE_LINE, stderr);
+    is_drawn = false;
 }
 
-static void say(const char *kind, const char *message)
+static void print_line(const char *prefix, const char *message)
 {
     progress_erase();
-    fprintf(stderr, "%s: %s", tool_name, kind);
+    fprintf(stderr, "%s: %s", tool_name, prefix);
     text_put_safe(message, stderr);
     fputc('\n', stderr);
 }
 
 void progress_detail(const char *format, ...)
 {
-    char message[2048];
     if (level != VERBOSE)
         return;
+
+    char message[DETAIL_BYTES];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    say("", message);
+
+    print_line("", message);
 }
 
 void progress_warn(const char *message)
 {
     if (level != QUIET)
-        say("warning: ", message);
+        print_line("warning: ", message);
 }
 
 void step_begin(const char *format, ...)
 {
-    if (depth++ >= MAX_STEPS)
+    depth++;
+    if (depth > MAX_STEPS)
         return;
+
     struct step *step = &steps[depth - 1];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(step->name, sizeof step->name, format, arguments);
     va_end(arguments);
+
     progress_detail("%s ...", step->name);
-    step->begun = gauge_tic();
+    step->begun_at = gauge_tic();
 }
 
 int step_end(int result)
 {
-    if (--depth < MAX_STEPS && level == VERBOSE)
-        progress_detail("%s: %s %s", steps[depth].name, result < 0 ? "failed after" : "done in",
-                        label_seconds((double)gauge_toc(steps[depth].begun) / 1e9).text);
+    depth--;
+    if (depth >= MAX_STEPS || level != VERBOSE)
+        return result;
+
+    const struct step *step = &steps[depth];
+    double elapsed_s = (double)gauge_toc(step->begun_at) / NS_PER_S;
+    progress_detail("%s: %s %s", step->name, result < 0 ? "failed after" : "done in",
+                    label_seconds(elapsed_s).text);
     return result;
 }
 
 void progress_show(double fraction)
 {
-    if (!terminal || !depth || gauge_toc(drawn_at) < REDRAW_NS)
+    if (!may_draw || depth == 0 || gauge_toc(drawn_at) < REDRAW_NS)
         return;
-    fprintf(stderr, "\r\033[K%s: %3.0f%% ", tool_name, 100 * (fraction < 1 ? fraction : 1));
-    text_put_safe(label_format("%.60s", steps[min_u64(depth, MAX_STEPS) - 1].name).text, stderr);
+
+    const struct step *step = &steps[min_u64(depth, MAX_STEPS) - 1];
+    fprintf(stderr, ERASE_LINE "%s: %3.0f%% ", tool_name, 100 * fmin(fraction, 1));
+    text_put_safe(label_format("%.*s", STEP_NAME_BYTES_DRAWN, step->name).text, stderr);
     fflush(stderr);
-    drawn = true;
+
+    is_drawn = true;
     drawn_at = gauge_tic();
 }

@@ -12,44 +12,65 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Static, so that a signal handler can walk it. An empty string is a free place. */
-static char paths[16][PATH_MAX];
+#define MAX_PATHS 16
+#define NAME_TEMPLATE "/.h5gauge-XXXXXX"
+#define REMOVE_ATTEMPTS 3
+#define LISTING_BYTES 4096
 
-/* From here to on_signal, only calls that are safe in a signal handler. */
+/* Static, so that a signal handler can walk it. An empty string is a free place. */
+static char paths[MAX_PATHS][PATH_MAX];
+
+/* From here to on_fatal_signal, only calls that are safe in a signal handler. */
 static void empty_folder(const char *path)
 {
     int folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (folder < 0)
         return;
-    _Alignas(struct dirent64) char buffer[4096];
-    for (ssize_t length; (length = getdents64(folder, buffer, sizeof buffer)) > 0;)
-        for (const char *at = buffer; at < buffer + length;) {
+
+    for (;;) {
+        _Alignas(struct dirent64) char listing[LISTING_BYTES];
+        ssize_t length = getdents64(folder, listing, sizeof listing);
+        if (length <= 0)
+            break;
+
+        for (const char *at = listing; at < listing + length;) {
             const struct dirent64 *entry = (const void *)at;
             (void)unlinkat(folder, entry->d_name, 0); /* what stays makes rmdir fail */
             at += entry->d_reclen;
         }
+    }
     (void)close(folder);
+}
+
+/* Whether the path is gone afterwards. */
+static bool try_to_remove(const char *path)
+{
+    if (unlink(path) == 0 || errno == ENOENT)
+        return true;
+
+    bool is_folder = errno == EISDIR || errno == EPERM;
+    if (!is_folder)
+        return false;
+
+    empty_folder(path);
+    return rmdir(path) == 0 || errno == ENOENT;
 }
 
 static int remove_path(const char *path)
 {
-    for (int attempt = 0; attempt < 3; attempt++) {
-        if (!unlink(path) || errno == ENOENT)
+    for (int attempt = 0; attempt < REMOVE_ATTEMPTS; attempt++)
+        if (try_to_remove(path))
             return 0;
-        if (errno != EISDIR && errno != EPERM)
-            continue;
-        empty_folder(path);
-        if (!rmdir(path) || errno == ENOENT)
-            return 0;
-    }
+
     return -1;
 }
 
-static void on_signal(int number)
+static void on_fatal_signal(int number)
 {
-    for (size_t i = 0; i < COUNT_OF(paths); i++)
-        if (paths[i][0])
+    for (size_t i = 0; i < MAX_PATHS; i++)
+        if (*paths[i])
             (void)remove_path(paths[i]);
+
     (void)raise(number); /* SA_RESETHAND has restored the default */
 }
 
@@ -60,88 +81,125 @@ static void on_file_limit(int number)
     (void)number;
 }
 
-int scratch_start(void)
+/* A signal that is ignored, as under nohup, stays so. */
+static int handle_signal(int number, void (*handler)(int), int flags)
 {
-    static const int signals[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGPIPE,
-                                  SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU, SIGABRT,
-                                  SIGSEGV, SIGBUS,  SIGFPE,  SIGILL,  SIGXFSZ};
-    for (size_t i = 0; i < COUNT_OF(signals); i++) {
-        struct sigaction before, action = {.sa_handler = on_signal, .sa_flags = (int)SA_RESETHAND};
-        if (signals[i] == SIGXFSZ)
-            action = (struct sigaction){.sa_handler = on_file_limit};
-        if (sigfillset(&action.sa_mask) || sigaction(signals[i], NULL, &before) ||
-            (before.sa_handler != SIG_IGN && sigaction(signals[i], &action, NULL)))
-            return fail_errno("cannot handle signal %d", signals[i]);
-    }
+    struct sigaction action = {.sa_handler = handler, .sa_flags = flags};
+    struct sigaction before;
+
+    if (sigfillset(&action.sa_mask) || sigaction(number, NULL, &before))
+        return fail_errno("cannot handle signal %d", number);
+    if (before.sa_handler != SIG_IGN && sigaction(number, &action, NULL))
+        return fail_errno("cannot handle signal %d", number);
     return 0;
 }
 
-static char *claim(const char *path, const char *suffix)
+int scratch_start(void)
 {
-    for (size_t i = 0; i < COUNT_OF(paths); i++) {
-        if (paths[i][0])
+    static const int fatal_signals[] = {
+        SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGPIPE, SIGALRM, SIGUSR1,
+        SIGUSR2, SIGXCPU, SIGABRT, SIGSEGV, SIGBUS,  SIGFPE,  SIGILL,
+    };
+
+    for (size_t i = 0; i < COUNT_OF(fatal_signals); i++)
+        if (handle_signal(fatal_signals[i], on_fatal_signal, (int)SA_RESETHAND))
+            return -1;
+
+    return handle_signal(SIGXFSZ, on_file_limit, 0);
+}
+
+/* Puts the path and its suffix in a free place of `paths`; or gives NULL with errno set. */
+static char *register_path(const char *path, const char *suffix)
+{
+    if (strlen(path) + strlen(suffix) >= PATH_MAX) {
+        errno = ENAMETOOLONG;
+        return NULL;
+    }
+
+    for (size_t i = 0; i < MAX_PATHS; i++) {
+        if (*paths[i])
             continue;
-        if (strlen(path) + strlen(suffix) >= PATH_MAX) {
-            errno = ENAMETOOLONG;
-            return NULL;
-        }
-        memcpy(mempcpy(paths[i], path, strlen(path)), suffix, strlen(suffix) + 1);
+
+        stpcpy(stpcpy(paths[i], path), suffix);
         return paths[i];
     }
+
     errno = EMFILE;
     return NULL;
 }
 
-static const char *create(const char *dir, bool folder)
+/* These two fill in the X's of the path. On failure they set errno and leave nothing behind. */
+static int make_folder(char *path)
 {
-    sigset_t all, before;
+    return mkdtemp(path) ? 0 : -1;
+}
+
+static int make_file(char *path)
+{
+    int fd = mkostemp(path, O_CLOEXEC);
+    if (fd < 0)
+        return -1;
+    if (close(fd) == 0)
+        return 0;
+
+    int cause = errno;
+    (void)remove_path(path);
+    errno = cause;
+    return -1;
+}
+
+static const char *create(const char *dir, int (*make)(char *path))
+{
     /* A signal between creating and naming would leave the file behind. */
+    sigset_t all;
+    sigset_t before;
     if (sigfillset(&all) || sigprocmask(SIG_BLOCK, &all, &before)) {
         (void)fail_errno("cannot block signals");
         return NULL;
     }
-    char *path = claim(dir, "/.h5gauge-XXXXXX");
-    int fd = path && !folder ? mkostemp(path, O_CLOEXEC) : -1;
-    bool made = folder ? path && mkdtemp(path) : fd >= 0;
-    if (!made || (fd >= 0 && close(fd))) {
+
+    char *path = register_path(dir, NAME_TEMPLATE);
+    if (!path || make(path)) {
         (void)fail_errno("cannot create a scratch file in '%s'", dir);
-        if (made)
-            (void)remove_path(path);
         scratch_keep(path);
         path = NULL;
     }
+
     (void)sigprocmask(SIG_SETMASK, &before, NULL);
     return path;
 }
 
 const char *scratch_file(const char *dir)
 {
-    return create(dir, false);
+    return create(dir, make_file);
 }
 
 const char *scratch_folder(const char *dir)
 {
-    return create(dir, true);
+    return create(dir, make_folder);
 }
 
 const char *scratch_adopt(const char *path)
 {
-    const char *claimed = claim(path, "");
-    if (!claimed)
+    const char *registered = register_path(path, "");
+    if (!registered)
         (void)fail_errno("cannot use '%s' for scratch", path);
-    return claimed;
+    return registered;
 }
 
 void scratch_keep(const char *path)
 {
-    for (size_t i = 0; i < COUNT_OF(paths); i++)
+    for (size_t i = 0; i < MAX_PATHS; i++)
         if (paths[i] == path)
-            paths[i][0] = '\0';
+            *paths[i] = '\0';
 }
 
 int scratch_remove(const char *path)
 {
-    int result = path && *path && remove_path(path) ? fail_errno("cannot remove '%s'", path) : 0;
+    if (!path || !*path)
+        return 0;
+
+    int result = remove_path(path) ? fail_errno("cannot remove '%s'", path) : 0;
     scratch_keep(path);
     return result;
 }
@@ -149,7 +207,9 @@ int scratch_remove(const char *path)
 int scratch_remove_all(void)
 {
     int result = 0;
-    for (size_t i = 0; i < COUNT_OF(paths); i++)
-        result |= scratch_remove(paths[i]);
+
+    for (size_t i = 0; i < MAX_PATHS; i++)
+        if (scratch_remove(paths[i]))
+            result = -1;
     return result;
 }

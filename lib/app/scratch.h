@@ -1,20 +1,24 @@
 /* Scratch files and folders: privately named, and removed on exit and on every signal that can be
- * caught. */
+ * caught. A path from here is valid until it is passed to scratch_remove or scratch_keep. */
 #ifndef APP_SCRATCH_H
 #define APP_SCRATCH_H
 
 /* Installs the signal handlers. */
 int scratch_start(void);
-/* Creates an empty file or folder in `dir`. Returns its path, valid until scratch_remove, or NULL.
- */
+
+/* Creates an empty file or folder in `dir`. Returns its path, or NULL. */
 const char *scratch_file(const char *dir);
 const char *scratch_folder(const char *dir);
-/* Takes on the removal of a path that someone else creates. */
+
+/* Takes on the removal of a path that someone else creates. Returns a copy of it, or NULL. */
 const char *scratch_adopt(const char *path);
-/* Removes it, with the files in it if it is a folder. Accepts NULL. */
-int scratch_remove(const char *path);
+
 /* Leaves it where it is for good. */
 void scratch_keep(const char *path);
+
+/* Removes it, with the files in it if it is a folder. Accepts NULL. */
+int scratch_remove(const char *path);
+
 int scratch_remove_all(void);
 
 #endif

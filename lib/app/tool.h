@@ -1,4 +1,4 @@
-/* The course that every tool takes: parse, measure or load, compare, save, plot, print. */
+/* The course that every tool takes: parse, measure or load, then publish. */
 #ifndef APP_TOOL_H
 #define APP_TOOL_H
 
@@ -9,17 +9,22 @@
 
 struct tool {
     const char *name;
-    const char *arguments, *doc; /* for --help */
+    const char *arguments; /* for --help */
+    const char *doc;
     const struct argp_option *options;
     const enum key *fields; /* every column that its rows may have */
     bool wraps_command;     /* options end at the first argument, and results go to stderr */
+
     /* Takes one option or, with ARGP_KEY_ARG, one argument. ARGP_KEY_END comes last: check them
      * together. */
     int (*parse)(void *state, int key, const char *value, struct options *shared);
+
     /* Fills the report. Returns -1, or the exit status that the results call for. */
     int (*measure)(void *state, const struct options *shared, json_t *report);
+
     /* The table form. `fields` is the user's choice of columns, or NULL. */
     void (*print)(const json_t *report, const enum key *fields, FILE *out);
+
     void (*plot)(const json_t *report, struct plot *plot);
 };
 

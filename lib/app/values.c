@@ -9,53 +9,94 @@
 #include <string.h>
 
 #define DIGITS "0123456789"
+#define TIMES_SIGN "\u00d7"
+#define MAX_NUMBER 1e30L
+#define MAX_SHAPE_BYTES 1024
+#define RANGE_END_TOLERANCE 1e-12 /* relative: 0.1:0.3:0.1 must reach 0.3 */
 
-/* Reads a decimal number with no sign, and leaves the rest, trimmed, in `unit`. */
-static bool read_number(const char *text, long double *number, char unit[static MAX_ITEM])
+/* A number as typed, such as "1.5 MiB". */
+struct quantity {
+    long double number;
+    char unit[MAX_ITEM]; /* all that follows it, trimmed */
+};
+
+/* FROM:TO:STEP, or FROM:TO:xFACTOR. */
+struct range {
+    struct sweep_value from;
+    struct sweep_value to;
+    struct sweep_value step;
+    bool multiplies;
+};
+
+static bool read_quantity(const char *text, struct quantity *quantity)
 {
     text += strspn(text, SPACES);
     char *end;
-    *number = strtold(text, &end);
-    size_t length = (size_t)(end - text);
+    quantity->number = strtold(text, &end);
+    if (end == text || quantity->number >= MAX_NUMBER || strlen(end) >= MAX_ITEM)
+        return false;
+
+    /* strtold also takes a sign, hexadecimal, inf and nan. */
+    if (!strchr(DIGITS ".", *text) || text + strspn(text, DIGITS ".eE+-") < end)
+        return false;
+
     const char *rest = end;
-    next_item(&rest, "", unit);
-    return length && strchr(DIGITS ".", *text) && strspn(text, DIGITS ".eE+-") >= length &&
-           strlen(end) < MAX_ITEM && *number < 1e30L;
+    next_item(&rest, "", quantity->unit);
+    return true;
+}
+
+static bool is_word(const char *text, const char *word)
+{
+    return strcasecmp(text, word) == 0;
+}
+
+static bool is_whole(long double number)
+{
+    return number == floorl(number);
 }
 
 /* What a unit multiplies by, or 0 if it is none. */
 static long double unit_factor(const char *unit)
 {
     static const char prefixes[] = "kmgtp";
-    if (!*unit || !strcasecmp(unit, "b") || !strcasecmp(unit, "bytes"))
+
+    if (!*unit || is_word(unit, "b") || is_word(unit, "bytes"))
         return 1;
+
     const char *prefix = strchr(prefixes, tolower((unsigned char)*unit));
-    bool decimal = !strcasecmp(unit + 1, "b");
-    if (!prefix || (unit[1] && !decimal && strcasecmp(unit + 1, "ib") != 0))
+    if (!prefix)
         return 0;
-    return powl(decimal ? 1000 : 1024, (long double)(prefix - prefixes + 1));
+
+    long double power = (long double)(prefix - prefixes + 1);
+    const char *ending = unit + 1;
+    if (!*ending || is_word(ending, "ib"))
+        return powl(KIB, power);
+    return is_word(ending, "b") ? powl(1000, power) : 0;
 }
 
 static bool read_size(const char *text, uint64_t *bytes)
 {
-    long double number;
-    char unit[MAX_ITEM];
-    if (!read_number(text, &number, unit))
+    struct quantity quantity;
+    if (!read_quantity(text, &quantity))
         return false;
-    long double factor = unit_factor(unit);
-    if (factor == 0 || (factor == 1 && number != floorl(number)) || number * factor > MAX_SIZE)
+
+    long double factor = unit_factor(quantity.unit);
+    if (factor == 0 || quantity.number * factor > MAX_SIZE)
         return false;
-    *bytes = (uint64_t)roundl(number * factor);
+    if (factor == 1 && !is_whole(quantity.number))
+        return false;
+
+    *bytes = (uint64_t)roundl(quantity.number * factor);
     return true;
 }
 
 static bool read_real(const char *text, double *real)
 {
-    long double number;
-    char unit[MAX_ITEM];
-    if (!read_number(text, &number, unit) || *unit)
+    struct quantity quantity;
+    if (!read_quantity(text, &quantity) || *quantity.unit)
         return false;
-    *real = strtod(text, NULL);
+
+    *real = strtod(text, NULL); /* from the long double it would be rounded twice */
     return true;
 }
 
@@ -63,6 +104,7 @@ int parse_size(const char *option, const char *text, uint64_t least, uint64_t *b
 {
     if (read_size(text, bytes) && *bytes >= least)
         return 0;
+
     return fail_usage("%s: '%s' is not a size from %s to 1 EiB; for example 4096, 64k or 1.5MiB",
                       option, text, label_bytes((double)least).text);
 }
@@ -72,147 +114,244 @@ int parse_count(const char *option, const char *text, uint64_t least, uint64_t m
 {
     if (read_size(text, count) && *count >= least && *count <= most)
         return 0;
+
+    uint64_t example = min_u64(most, least + 9);
     return fail_usage("%s: '%s' is not a whole number from %" PRIu64 " to %" PRIu64
                       "; for example %" PRIu64,
-                      option, text, least, most, min_u64(most, least + 9));
+                      option, text, least, most, example);
 }
 
 int parse_real(const char *option, const char *text, double least, double most, double *real)
 {
     if (read_real(text, real) && *real >= least && *real <= most)
         return 0;
+
     return fail_usage("%s: '%s' is not a number from %g to %g; for example 0.5", option, text,
                       least, most);
 }
 
-/* Copies a shape without its brackets or a 1-tuple's comma, and with the multiplication sign as x.
- */
-static bool bare_shape(const char *text, char *bare, size_t size)
+/* Copies a shape, trimmed and with the multiplication sign as x. False if it is too long. */
+static bool copy_shape(const char *text, char copy[static MAX_SHAPE_BYTES])
 {
     size_t length = 0;
-    for (text += strspn(text, SPACES); *text && length + 1 < size; text++) {
-        bool sign = !strncmp(text, "\u00d7", 2);
-        bare[length++] = (char)(sign ? 'x' : *text);
-        text += sign;
+
+    for (text += strspn(text, SPACES); *text; length++) {
+        if (length + 1 == MAX_SHAPE_BYTES)
+            return false;
+
+        if (strncmp(text, TIMES_SIGN, strlen(TIMES_SIGN)) == 0) {
+            copy[length] = 'x';
+            text += strlen(TIMES_SIGN);
+        } else {
+            copy[length] = *text++;
+        }
     }
-    while (length && isspace((unsigned char)bare[length - 1]))
+
+    while (length > 0 && isspace((unsigned char)copy[length - 1]))
         length--;
-    if (length > 2 && ((bare[0] == '(' && bare[length - 1] == ')') ||
-                       (bare[0] == '[' && bare[length - 1] == ']'))) {
-        bare[0] = ' ';
-        length -= bare[length - 2] == ',' ? 2 : 1;
-    }
-    bare[length] = '\0';
-    return !*text;
+    copy[length] = '\0';
+    return true;
+}
+
+/* Python prints a shape as (8, 30), (8,) or [8, 30]. */
+static const char *strip_brackets(char *text)
+{
+    size_t length = strlen(text);
+    if (length <= strlen("()"))
+        return text;
+
+    char *last = &text[length - 1];
+    bool in_brackets = (*text == '(' && *last == ')') || (*text == '[' && *last == ']');
+    if (!in_brackets)
+        return text;
+
+    if (last[-1] == ',')
+        last--;
+    *last = '\0';
+    return text + 1;
+}
+
+static int fail_not_shape(const char *option, const char *text, bool window)
+{
+    return fail_usage("%s: '%s' is not a shape of whole numbers above zero; for example %s", option,
+                      text, window ? "1x30x717 or 1,:,:" : "8x30x717");
 }
 
 int parse_shape(const char *option, const char *text, bool window, struct shape *shape)
 {
-    char bare[1024], item[MAX_ITEM];
-    uint64_t elements = 1;
-    bool valid = bare_shape(text, bare, sizeof bare);
-    /* In 1,000x1,000 the commas group digits; reading four axes would be wrong. */
-    valid = valid && !(strchr(bare, ',') && strpbrk(bare, "xX"));
+    char copy[MAX_SHAPE_BYTES];
     shape->rank = 0;
-    for (const char *list = bare; valid && list;) {
-        next_item(&list, "xX,", item);
+    if (!copy_shape(text, copy))
+        return fail_not_shape(option, text, window);
+
+    /* In 1,000x1,000 the commas group digits; reading four axes would be wrong. */
+    const char *axes = strip_brackets(copy);
+    if (strchr(axes, ',') && strpbrk(axes, "xX"))
+        return fail_not_shape(option, text, window);
+
+    uint64_t elements = 1;
+    while (axes) {
         if (shape->rank == MAX_RANK)
             return fail_usage("%s: '%s' has more than %d axes", option, text, MAX_RANK);
-        uint64_t *dim = &shape->dim[shape->rank++];
-        if (window && !strcmp(item, ":")) {
-            *dim = WHOLE_AXIS;
+
+        char axis[MAX_ITEM];
+        next_item(&axes, "xX,", axis);
+        if (window && strcmp(axis, ":") == 0) {
+            shape->dim[shape->rank++] = WHOLE_AXIS;
             continue;
         }
-        valid = *item && *item != '0' && !item[strspn(item, DIGITS)];
-        *dim = strtoull(item, NULL, 10);
-        elements = capped_product(elements, *dim);
+        if (!*axis || *axis == '0' || strspn(axis, DIGITS) < strlen(axis))
+            return fail_not_shape(option, text, window);
+
+        uint64_t extent = strtoull(axis, NULL, 10);
+        shape->dim[shape->rank++] = extent;
+        elements = capped_product(elements, extent);
     }
-    if (!valid)
-        return fail_usage("%s: '%s' is not a shape of whole numbers above zero; for example %s",
-                          option, text, window ? "1x30x717 or 1,:,:" : "8x30x717");
+
     if (elements > MAX_SIZE)
         return fail_usage("%s: '%s' is too large, over 2^60 elements; for example 8x30x717", option,
                           text);
     return 0;
 }
 
+static bool read_chunk_count(const char *text, struct sweep_value *value)
+{
+    struct quantity quantity;
+    if (!read_quantity(text, &quantity))
+        return false;
+    if (!is_word(quantity.unit, "chunks") && !is_word(quantity.unit, "chunk"))
+        return false;
+    if (!is_whole(quantity.number) || quantity.number > MAX_SIZE)
+        return false;
+
+    *value = (struct sweep_value){.number = (double)quantity.number, .in_chunks = true};
+    return true;
+}
+
 static bool read_value(const char *text, enum value_kind kind, struct sweep_value *value)
 {
-    long double number;
-    char unit[MAX_ITEM];
-    uint64_t whole;
     *value = (struct sweep_value){0};
+
     /* A leading zero marks the digit groups of 2,560,000, which is no list. */
     if (text[0] == '0' && isdigit((unsigned char)text[1]))
         return false;
+
     if (kind == VALUE_REAL)
         return read_real(text, &value->number) && value->number > 0;
-    if (kind == VALUE_CACHE && read_number(text, &number, unit) &&
-        (!strcasecmp(unit, "chunks") || !strcasecmp(unit, "chunk"))) {
-        *value = (struct sweep_value){(double)number, true};
-        return number == floorl(number) && number <= MAX_SIZE;
-    }
+    if (kind == VALUE_CACHE && read_chunk_count(text, value))
+        return true;
+
+    uint64_t whole;
     if (!read_size(text, &whole))
         return false;
+
     value->number = (double)whole;
     return whole > 0 || kind == VALUE_CACHE;
 }
 
-static bool add_value(struct sweep *sweep, struct sweep_value value)
+static bool read_range(const char *text, enum value_kind kind, struct range *range)
 {
-    for (size_t i = 0; i < sweep->count; i++)
-        if (sweep->values[i].number == value.number &&
-            sweep->values[i].in_chunks == value.in_chunks)
+    char item[MAX_ITEM];
+
+    next_item(&text, ":", item);
+    if (!text || !read_value(item, kind, &range->from))
+        return false;
+
+    next_item(&text, ":", item);
+    if (!text || !read_value(item, kind, &range->to))
+        return false;
+
+    next_item(&text, ":", item);
+    if (text)
+        return false;
+
+    range->multiplies = *item == 'x' || *item == 'X';
+    if (range->multiplies)
+        return read_value(item + 1, VALUE_REAL, &range->step);
+    return read_value(item, kind, &range->step);
+}
+
+static bool range_is_valid(const struct range *range)
+{
+    if (range->from.in_chunks != range->to.in_chunks)
+        return false;
+    if (range->step.in_chunks && !range->to.in_chunks)
+        return false;
+    if (range->from.number > range->to.number)
+        return false;
+
+    if (range->multiplies)
+        return range->step.number > 1 && range->from.number > 0;
+    return range->step.number > 0;
+}
+
+/* False if the sweep is full. */
+static bool sweep_add(struct sweep *sweep, struct sweep_value value)
+{
+    for (size_t i = 0; i < sweep->count; i++) {
+        const struct sweep_value *known = &sweep->values[i];
+        if (known->number == value.number && known->in_chunks == value.in_chunks)
             return true;
+    }
     if (sweep->count == MAX_SWEEP)
         return false;
+
     sweep->values[sweep->count++] = value;
     return true;
 }
 
-static bool add_range(struct sweep *sweep, const char *text, enum value_kind kind)
+/* The number that the user would have typed: 0.3, and not 0.30000000000000004. */
+static double round_for_kind(double number, enum value_kind kind)
 {
-    char parts[3][MAX_ITEM];
-    struct sweep_value from, to, step = {0};
-    for (int i = 0; i < 3; i++) {
-        if (!text)
-            return false;
-        next_item(&text, ":", parts[i]);
-    }
-    bool multiply = tolower((unsigned char)parts[2][0]) == 'x';
-    if (text || !read_value(parts[0], kind, &from) || !read_value(parts[1], kind, &to) ||
-        !read_value(parts[2] + multiply, multiply ? VALUE_REAL : kind, &step))
-        return false;
-    if (from.in_chunks != to.in_chunks || (step.in_chunks && !to.in_chunks) ||
-        from.number > to.number ||
-        (multiply ? step.number <= 1 || from.number == 0 : step.number == 0))
-        return false;
+    return kind == VALUE_REAL ? strtod(label_format("%.12g", number).text, NULL) : round(number);
+}
+
+static bool sweep_add_range(struct sweep *sweep, const struct range *range, enum value_kind kind)
+{
     for (int i = 0; i <= MAX_SWEEP; i++) {
-        double number =
-            multiply ? from.number * pow(step.number, i) : from.number + step.number * i;
-        if (number > to.number * (1 + 1e-12))
+        double number = range->multiplies ? range->from.number * pow(range->step.number, i)
+                                          : range->from.number + range->step.number * i;
+        if (number > range->to.number * (1 + RANGE_END_TOLERANCE))
             return true;
-        number =
-            kind == VALUE_REAL ? strtod(label_format("%.12g", number).text, NULL) : round(number);
-        if (!add_value(sweep, (struct sweep_value){number, to.in_chunks}))
+
+        struct sweep_value value = {
+            .number = round_for_kind(number, kind),
+            .in_chunks = range->to.in_chunks,
+        };
+        if (!sweep_add(sweep, value))
             return false;
     }
     return false;
 }
 
+static bool sweep_add_item(struct sweep *sweep, const char *item, enum value_kind kind)
+{
+    if (!strchr(item, ':')) {
+        struct sweep_value value;
+        return read_value(item, kind, &value) && sweep_add(sweep, value);
+    }
+
+    struct range range;
+    if (!read_range(item, kind, &range) || !range_is_valid(&range))
+        return false;
+    return sweep_add_range(sweep, &range, kind);
+}
+
 int parse_sweep(const char *option, const char *text, enum value_kind kind, struct sweep *sweep)
 {
-    static const char *const examples[] = {[VALUE_SIZE] = "64k, 4k,1M or 4k:4M:x2",
-                                           [VALUE_COUNT] = "32, 1,8 or 1:64:x2",
-                                           [VALUE_REAL] = "1.5, 1,2 or 0.5:5:0.5",
-                                           [VALUE_CACHE] = "4MiB, 25chunks, 1M,4M or 1M:64M:x2"};
-    char item[MAX_ITEM];
+    static const char *const examples[] = {
+        [VALUE_SIZE] = "64k, 4k,1M or 4k:4M:x2",
+        [VALUE_COUNT] = "32, 1,8 or 1:64:x2",
+        [VALUE_REAL] = "1.5, 1,2 or 0.5:5:0.5",
+        [VALUE_CACHE] = "4MiB, 25chunks, 1M,4M or 1M:64M:x2",
+    };
+
     sweep->count = 0;
     for (const char *list = text; list;) {
-        struct sweep_value value;
+        char item[MAX_ITEM];
         next_item(&list, ",", item);
-        if (strchr(item, ':') ? !add_range(sweep, item, kind)
-                              : !read_value(item, kind, &value) || !add_value(sweep, value))
+
+        if (!sweep_add_item(sweep, item, kind))
             return fail_usage(
                 "%s: '%s' is not a valid value, list or range (of at most %d); for example %s",
                 option, text, MAX_SWEEP, examples[kind]);
@@ -227,6 +366,7 @@ int parse_choice(const char *option, const char *text, const char *const *names,
         *index = (unsigned)found;
         return 0;
     }
+
     const char *valid = "";
     for (; *names; names++)
         valid = text_join(valid, ", ", *names);
@@ -235,19 +375,21 @@ int parse_choice(const char *option, const char *text, const char *const *names,
 
 int parse_choices(const char *option, const char *text, const char *const *names, unsigned *bits)
 {
-    char item[MAX_ITEM];
     *bits = 0;
     while (text) {
-        unsigned index = 0;
+        char item[MAX_ITEM];
         next_item(&text, ",", item);
-        if (!strcasecmp(item, "all")) {
-            for (; names[index]; index++)
-                *bits |= 1U << index;
-        } else if (parse_choice(option, item, names, &index)) {
-            return -1;
-        } else {
-            *bits |= 1U << index;
+
+        if (is_word(item, "all")) {
+            for (unsigned i = 0; names[i]; i++)
+                *bits |= 1U << i;
+            continue;
         }
+
+        unsigned index;
+        if (parse_choice(option, item, names, &index))
+            return -1;
+        *bits |= 1U << index;
     }
     return 0;
 }
@@ -255,8 +397,9 @@ int parse_choices(const char *option, const char *text, const char *const *names
 const char *chosen_names(unsigned bits, const char *const *names)
 {
     const char *list = "";
+
     for (unsigned i = 0; names[i]; i++)
-        if ((bits >> i) & 1)
+        if (bits & (1U << i))
             list = text_join(list, ",", names[i]);
     return list;
 }

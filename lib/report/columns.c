@@ -2,12 +2,21 @@
 
 #include <string.h>
 
+#define MAX_ITEMS_SHOWN 256 /* of an array in one cell */
+#define ROWS_SAMPLED 257    /* to see whether a setting varies */
+
 const struct column columns[] = {
 #define KEY(name)
-#define COLUMN(name, heading, unit, role)                                                          \
-    {KEY_##name, #name, heading, unit, role, KEY_NONE, KEY_NONE},
-#define RATE_COLUMN(name, heading, unit)                                                           \
-    {KEY_##name, #name, heading, unit, ROLE_RATE, KEY_##name##_low, KEY_##name##_high},
+#define COLUMN(id, text, column_unit, column_role)                                                 \
+    {.key = KEY_##id, .name = #id, .heading = (text), .unit = (column_unit), .role = (column_role)},
+#define RATE_COLUMN(id, text, column_unit)                                                         \
+    {.key = KEY_##id,                                                                              \
+     .name = #id,                                                                                  \
+     .heading = (text),                                                                            \
+     .unit = (column_unit),                                                                        \
+     .role = ROLE_RATE,                                                                            \
+     .low = KEY_##id##_low,                                                                        \
+     .high = KEY_##id##_high},
 #include "report/keys.def"
     {0},
 };
@@ -17,29 +26,27 @@ const struct column *column_of(enum key key)
     for (const struct column *column = columns; column->name; column++)
         if (column->key == key)
             return column;
+
     return NULL;
 }
 
 const struct column *column_find(const char *name)
 {
     for (const struct column *column = columns; column->name; column++)
-        if (!strcasecmp(column->name, name))
+        if (strcasecmp(column->name, name) == 0)
             return column;
-    return NULL;
-}
 
-bool column_listed(const char *name, const char *list)
-{
-    size_t length = strlen(name);
-    for (const char *at = list; length && (at = strstr(at, name)); at++)
-        if ((at == list || at[-1] == ',') && (!at[length] || at[length] == ','))
-            return true;
-    return false;
+    return NULL;
 }
 
 bool column_identifies_row(const struct column *column)
 {
     return column->role == ROLE_KEY || column->role == ROLE_SETTING;
+}
+
+bool column_is_number(const struct column *column)
+{
+    return column->unit != UNIT_TEXT && column->unit != UNIT_SHAPE && column->unit != UNIT_FLAG;
 }
 
 static struct label number_label(enum unit unit, double number)
@@ -58,6 +65,7 @@ static struct label number_label(enum unit unit, double number)
     case UNIT_PERCENT:
         return label_format("%.1f%%", 100 * number);
     case UNIT_NUMBER:
+        /* From a million on, %g would turn to an exponent. */
         return label_format(number >= 1e6 ? "%.0f" : "%.6g", number);
     default:
         return label_format("%.15g", number);
@@ -70,38 +78,57 @@ static const char *scalar_text(enum unit unit, const json_t *value)
         return text_safe(json_string_value(value));
     if (json_is_boolean(value))
         return json_is_true(value) ? "yes" : "no";
-    return json_is_number(value)
-               ? text_format("%s", number_label(unit, json_number_value(value)).text)
-               : "-";
+    if (json_is_number(value))
+        return arena_text(arena_current(), number_label(unit, json_number_value(value)).text);
+
+    return "-";
 }
 
 const char *column_text(enum unit unit, const json_t *value)
 {
-    const char *text = "";
     if (!json_is_array(value))
         return scalar_text(unit, value);
-    for (size_t i = 0; i < min_u64(json_array_size(value), 256); i++)
-        text = text_join(text, unit == UNIT_SHAPE ? "x" : " ",
-                         scalar_text(UNIT_TEXT, json_array_get(value, i)));
+
+    const char *separator = unit == UNIT_SHAPE ? "x" : " ";
+    const char *text = "";
+    for (size_t i = 0; i < min_u64(json_array_size(value), MAX_ITEMS_SHOWN); i++)
+        text = text_join(text, separator, scalar_text(UNIT_TEXT, json_array_get(value, i)));
     return text;
+}
+
+static bool has_other_value(const json_t *row, enum key key, const json_t *value)
+{
+    return has_value(row, key) && !json_equal(value, get_value(row, key));
+}
+
+/* Settings change from row to row or from block to block, so the first rows and the last tell. */
+static bool setting_varies(const json_t *rows, enum key key, const json_t *value)
+{
+    size_t count = json_array_size(rows);
+
+    for (size_t i = 0; i < min_u64(count, ROWS_SAMPLED); i++)
+        if (has_other_value(json_array_get(rows, i), key, value))
+            return true;
+
+    return count > ROWS_SAMPLED && has_other_value(json_array_get(rows, count - 1), key, value);
 }
 
 const char *row_title(const json_t *row, const json_t *rows)
 {
     const char *title = text_safe(get_text(row, KEY_name));
-    for (const struct column *column = columns + 1; column->name; column++) {
-        const json_t *value = get_value(row, column->key);
-        if (!column_identifies_row(column) || !has_value(row, column->key))
+
+    for (const struct column *column = columns; column->name; column++) {
+        if (column->key == KEY_name || !column_identifies_row(column))
             continue;
-        bool varies = false;
-        /* Settings change from row to row or from block to block: both ends and a few rows tell. */
-        for (size_t i = 0, count = json_array_size(rows); !varies && i < count;
-             i += i < 256 || i + 2 > count ? 1 : count - 1 - i)
-            varies = has_value(json_array_get(rows, i), column->key) &&
-                     !json_equal(value, get_value(json_array_get(rows, i), column->key));
-        if (varies)
-            title = text_format("%s, %.*s %s", title, (int)strcspn(column->name, "_"), column->name,
-                                column_text(column->unit, value));
+
+        const json_t *value = get_value(row, column->key);
+        if (!has_value(row, column->key) || !setting_varies(rows, column->key, value))
+            continue;
+
+        /* The value shows its unit, so "cache_bytes" reads as "cache". */
+        int first_word = (int)strcspn(column->name, "_");
+        title = text_format("%s, %.*s %s", title, first_word, column->name,
+                            column_text(column->unit, value));
     }
     return title;
 }

@@ -1,5 +1,4 @@
-/* Each column of every tool, declared once. Tables, CSV, --fields, --sort and --compare follow from
- * it. */
+/* What a column of keys.def is, and how its values read. */
 #ifndef REPORT_COLUMNS_H
 #define REPORT_COLUMNS_H
 
@@ -12,18 +11,19 @@ enum unit {
     UNIT_COUNT,
     UNIT_BYTES,
     UNIT_SECONDS,
-    UNIT_RATE,
-    UNIT_FACTOR,
-    UNIT_PERCENT,
-    UNIT_NUMBER
+    UNIT_RATE,    /* bytes per second */
+    UNIT_FACTOR,  /* shown to three digits */
+    UNIT_PERCENT, /* stored as a fraction of 1 */
+    UNIT_NUMBER,
 };
 
+/* What --compare makes of a column. */
 enum role {
-    ROLE_SHOWN,
+    ROLE_SHOWN,    /* nothing */
     ROLE_KEY,      /* a setting that identifies the row */
     ROLE_SETTING,  /* as a key, but it may follow the library's default */
     ROLE_EXACT,    /* a count that repeats exactly; lower is better */
-    ROLE_RATE,     /* timed, with an interval in NAME_low and NAME_high; higher is better */
+    ROLE_RATE,     /* timed, with an interval; higher is better */
     ROLE_DURATION, /* timed once; lower is better */
 };
 
@@ -33,7 +33,7 @@ struct column {
     const char *heading;
     enum unit unit;
     enum role role;
-    enum key low; /* the ends of the interval, with ROLE_RATE */
+    enum key low; /* with ROLE_RATE, the ends of the interval */
     enum key high;
 };
 
@@ -42,13 +42,18 @@ extern const struct column columns[];
 
 /* NULL if the key is not a column. */
 const struct column *column_of(enum key key);
+
 /* In any letter case; NULL if there is none. */
 const struct column *column_find(const char *name);
-bool column_listed(const char *name, const char *list);
+
 bool column_identifies_row(const struct column *column);
-/* A value as people read it, safe for a terminal; "-" where it does not exist. */
+bool column_is_number(const struct column *column);
+
+/* A value as people read it, safe for a terminal; "-" where it does not exist. The text lasts while
+ * both the value and the current arena do. */
 const char *column_text(enum unit unit, const json_t *value);
-/* The row's name and the settings that tell it from the other rows. */
+
+/* The row's name and the settings that tell it from the other rows. It lasts as long. */
 const char *row_title(const json_t *row, const json_t *rows);
 
 #endif

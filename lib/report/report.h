@@ -7,10 +7,9 @@
 #include "base/messages.h"
 #include "base/text.h"
 #include "report/fields.h"
+#include "report/sort.h"
 
 #define REPORT_SCHEMA 1
-
-enum sort_direction { ASCENDING, DESCENDING };
 
 /* Makes Jansson record its failed allocations. Call it once, before any other use of JSON. */
 void report_start(void);
@@ -35,8 +34,5 @@ void report_add_messages(json_t *report, const struct messages *messages);
 /* Gives every row the same fields, in the order of `fields`, with null for the figures that it
  * lacks. */
 void report_complete(json_t *report, const enum key *fields);
-
-/* The order is stable, and rows without the figure come last. */
-void rows_sort(json_t *rows, enum key key, enum sort_direction direction);
 
 #endif

@@ -3,100 +3,139 @@
 #include "report/columns.h"
 
 #include <math.h>
-#include <string.h>
 #include <sys/stat.h>
 
-static json_t *narrowed(const json_t *row, const enum key *fields)
+#define MAX_SAVED_BYTES GIB
+#define DUMP_FLAGS (JSON_INDENT(1) | JSON_REAL_PRECISION(15))
+
+static void add_narrowed_row(json_t *rows, const json_t *row, const enum key *fields)
 {
-    json_t *kept = json_object();
-    for (const struct column *column = columns; column->name; column++)
-        if (get_value(row, column->key) &&
-            (column_identifies_row(column) || keys_contain(fields, column->key)))
-            put_value(kept, column->key, get_value(row, column->key));
-    return kept;
+    json_t *narrowed = add_object(rows);
+
+    for (const struct column *column = columns; column->name; column++) {
+        json_t *value = get_value(row, column->key);
+        if (value && (column_identifies_row(column) || keys_contain(fields, column->key)))
+            put_value(narrowed, column->key, value);
+    }
 }
 
 int saved_print(const json_t *report, const enum key *fields, FILE *out)
 {
-    json_auto_t *copy = json_copy((json_t *)report);
+    json_auto_t *copy = json_copy((json_t *)report); /* shallow, and leaves `report` as it is */
+
     if (fields) {
-        json_object_set_new(copy, key_name(KEY_results), json_array());
+        json_auto_t *rows = json_array();
         EACH (row, report_rows(report))
-            json_array_append_new(report_rows(copy), narrowed(row, fields));
+            add_narrowed_row(rows, row, fields);
+        put_value(copy, KEY_results, rows);
     }
-    return json_dumpf(copy, out, JSON_INDENT(1) | JSON_REAL_PRECISION(15)) ||
-                   fputc('\n', out) == EOF
-               ? -1
-               : 0;
+
+    if (json_dumpf(copy, out, DUMP_FLAGS))
+        return -1;
+    return fputc('\n', out) == EOF ? -1 : 0;
 }
 
-static json_t *parse(FILE *file, const char *path)
+static int check_size(FILE *file, const char *path)
 {
     struct stat status;
-    json_error_t error;
-    if (fstat(fileno(file), &status)) {
-        (void)fail_errno("cannot read '%s'", path);
-        return NULL;
-    }
-    if ((uint64_t)status.st_size > MAX_SAVED_BYTES) {
-        (void)fail("'%s' is over 1 GiB, too large for a saved result", path);
-        return NULL;
-    }
-    int first = fgetc(file);
-    if (first == 0xef && fgetc(file) == 0xbb && fgetc(file) == 0xbf)
-        first = fgetc(file); /* a byte-order mark */
-    ungetc(first, file);
-    json_t *report = json_loadf(file, JSON_REJECT_DUPLICATES, &error);
-    if (report)
-        return report;
-    if (ferror(file))
-        (void)fail_errno("cannot read '%s'", path);
-    else if (first == EOF)
-        (void)fail("'%s' is empty: it was truncated or never written", path);
-    else if (first == 0xff || first == 0xfe)
-        (void)fail("'%s' is not UTF-8 text (UTF-16?); save it as UTF-8", path);
-    else if (feof(file) && first == '{')
-        (void)fail("'%s' is truncated: it ends at line %d, before the result does", path,
-                   error.line);
-    else
-        (void)fail("'%s' is not a saved result: invalid JSON at line %d: %s", path, error.line,
-                   error.text);
-    return NULL;
+
+    if (fstat(fileno(file), &status))
+        return fail_errno("cannot read '%s'", path);
+    if ((uint64_t)status.st_size > MAX_SAVED_BYTES)
+        return fail("'%s' is over 1 GiB, too large for a saved result", path);
+    return 0;
 }
 
-static int check_rows(const json_t *rows, const char *path)
+/* Skips UTF-8's byte-order mark, which editors add. Gives the byte that comes next, or EOF. */
+static int peek_first_byte(FILE *file)
 {
-    EACH (row, rows) {
-        if (!json_is_string(get_value(row, KEY_name)))
-            return fail("'%s' is damaged: a row has no name", path);
-        for (const struct column *column = columns; column->name; column++)
-            if (column->unit >= UNIT_COUNT && has_value(row, column->key) &&
-                isnan(get_real(row, column->key)))
-                return fail("'%s' is damaged: %s of '%s' is not a number", path, column->name,
-                            get_text(row, KEY_name));
+    int first = fgetc(file);
+    if (first == 0xef && fgetc(file) == 0xbb && fgetc(file) == 0xbf)
+        first = fgetc(file);
+
+    ungetc(first, file);
+    return first;
+}
+
+static bool starts_utf16_mark(int byte)
+{
+    return byte == 0xff || byte == 0xfe;
+}
+
+static int fail_to_parse(FILE *file, const char *path, int first_byte, const json_error_t *error)
+{
+    if (ferror(file))
+        return fail_errno("cannot read '%s'", path);
+    if (first_byte == EOF)
+        return fail("'%s' is empty: it was truncated or never written", path);
+    if (starts_utf16_mark(first_byte))
+        return fail("'%s' is not UTF-8 text (UTF-16?); save it as UTF-8", path);
+    if (feof(file) && first_byte == '{')
+        return fail("'%s' is truncated: it ends at line %d, before the result does", path,
+                    error->line);
+
+    return fail("'%s' is not a saved result: invalid JSON at line %d: %s", path, error->line,
+                error->text);
+}
+
+static json_t *parse_file(FILE *file, const char *path)
+{
+    if (check_size(file, path))
+        return NULL;
+
+    int first_byte = peek_first_byte(file);
+    json_error_t error;
+    json_t *report = json_loadf(file, JSON_REJECT_DUPLICATES, &error);
+    if (!report)
+        (void)fail_to_parse(file, path, first_byte, &error);
+    return report;
+}
+
+static int check_row(const json_t *row, const char *path)
+{
+    if (!json_is_string(get_value(row, KEY_name)))
+        return fail("'%s' is damaged: a row has no name", path);
+
+    for (const struct column *column = columns; column->name; column++) {
+        if (!column_is_number(column) || !has_value(row, column->key))
+            continue;
+        if (isnan(get_real(row, column->key)))
+            return fail("'%s' is damaged: %s of '%s' is not a number", path, column->name,
+                        get_text(row, KEY_name));
     }
     return 0;
 }
 
-static int check(const json_t *report, const char *path, const char *tool)
+static int check_rows(const json_t *rows, const char *path)
+{
+    EACH (row, rows)
+        if (check_row(row, path))
+            return -1;
+
+    return 0;
+}
+
+static int check_report(const json_t *report, const char *path, const char *tool)
 {
     double schema = get_real(report, KEY_schema);
-    if (!(schema >= 1) || !*get_text(report, KEY_tool))
+
+    if (isnan(schema) || schema < 1 || has_text(report, KEY_tool, ""))
         return fail("'%s' is not an h5gauge result: it has no schema number or tool", path);
     if (schema > REPORT_SCHEMA)
         return fail(
             "'%s' has schema %g, newer than the %d that this version reads; upgrade h5gauge", path,
             schema, REPORT_SCHEMA);
-    if (tool && strcmp(get_text(report, KEY_tool), tool) != 0)
+    if (tool && !has_text(report, KEY_tool, tool))
         return fail("'%s' was saved by another tool: %s, not %s", path, get_text(report, KEY_tool),
                     tool);
+
     if (!json_is_array(report_rows(report)) || !json_is_object(report_parameters(report)) ||
         !json_is_object(report_environment(report)))
         return fail("'%s' is damaged: it lacks results, parameters or environment", path);
-    return check_rows(report_rows(report), path) ||
-                   check_rows(get_value(report, KEY_datasets), path)
-               ? -1
-               : 0;
+
+    if (check_rows(report_rows(report), path))
+        return -1;
+    return check_rows(get_value(report, KEY_datasets), path);
 }
 
 json_t *saved_read(const char *path, const char *tool)
@@ -106,11 +145,17 @@ json_t *saved_read(const char *path, const char *tool)
         (void)fail_errno("cannot open '%s'", path);
         return NULL;
     }
-    json_auto_t *report = parse(file, path);
+
+    json_auto_t *report = parse_file(file, path);
     if (fclose(file))
         (void)fail_errno("cannot read '%s'", path);
-    if (!report || error_status() || check(report, path, tool))
+    if (!report || error_status())
         return NULL;
+
+    if (check_report(report, path, tool))
+        return NULL;
+
+    /* A comparison belongs to the run that asked for it. */
     json_object_del(report, key_name(KEY_comparison));
     return json_incref(report);
 }

@@ -1,12 +1,11 @@
-/* Reports as JSON files. */
+/* Reports as JSON text: what --save and --format json write, and --load reads. */
 #ifndef REPORT_SAVED_H
 #define REPORT_SAVED_H
 
 #include "report/report.h"
 
-#define MAX_SAVED_BYTES GIB
-
-/* With `fields`, rows keep only those and the settings that identify them. */
+/* With `fields`, rows keep only those and the settings that identify them. Returns -1 with errno
+ * set, and records nothing. */
 int saved_print(const json_t *report, const enum key *fields, FILE *out);
 
 /* A checked report that the caller owns, or NULL. `tool` is the one that must have saved it; NULL

@@ -1,47 +1,105 @@
 #include "report/table.h"
 
-#include "base/memory.h"
-
 #include <string.h>
 
-#define MAX_PADDED 60 /* one very long name does not widen every row */
-#define FINDINGS_SHOWN 12
+#define MAX_PADDED_WIDTH 60 /* one very long name does not widen every row */
+#define HEADER_LINES 2      /* the headings, and the rule under them */
 
-size_t table_columns(const json_t *rows, const enum key *fields, bool valued,
-                     const struct column *chosen[static MAX_FIELDS])
+struct table {
+    struct table_columns columns;
+    size_t widths[MAX_TABLE_COLUMNS];
+    size_t row_count;
+    const char **cells; /* line by line, from the header on */
+};
+
+static bool some_row_has(const json_t *rows, enum key key, enum empty_columns empty)
 {
+    /* Without rows, a CSV file still has a header. */
+    if (json_array_size(rows) == 0)
+        return key == KEY_name;
 
-    size_t count = 0;
-    for (; *fields && count < MAX_FIELDS; fields++) {
-        const struct column *column = column_of(*fields);
-        bool used = column == columns && !json_array_size(rows);
-        for (size_t i = 0; column && !used && i < json_array_size(rows); i++) {
-            const json_t *row = json_array_get(rows, i);
-            used = valued ? has_value(row, *fields) : get_value(row, *fields) != NULL;
-        }
-        if (used)
-            chosen[count++] = column;
+    EACH (row, rows) {
+        const json_t *value = get_value(row, key);
+        if (value && (empty == KEEP_EMPTY_COLUMNS || !json_is_null(value)))
+            return true;
     }
-    return count;
+    return false;
+}
+
+struct table_columns table_columns(const json_t *rows, const enum key *fields,
+                                   enum empty_columns empty)
+{
+    struct table_columns shown = {0};
+
+    for (; *fields && shown.count < MAX_TABLE_COLUMNS; fields++) {
+        const struct column *column = column_of(*fields);
+        if (column && some_row_has(rows, column->key, empty))
+            shown.at[shown.count++] = column;
+    }
+    return shown;
+}
+
+/* A row's "estimated" names such columns, joined by commas. */
+static bool is_estimate(const json_t *row, const struct column *column)
+{
+    const char *list = get_text(row, KEY_estimated);
+
+    while (*list) {
+        size_t length = strcspn(list, ",");
+        if (length == strlen(column->name) && strncmp(list, column->name, length) == 0)
+            return has_value(row, column->key);
+
+        list += length;
+        list += strspn(list, ",");
+    }
+    return false;
 }
 
 const char *table_cell(const json_t *row, const struct column *column)
 {
     const char *text = column_text(column->unit, get_value(row, column->key));
-    bool estimate =
-        has_value(row, column->key) && column_listed(column->name, get_text(row, KEY_estimated));
-    return estimate ? text_format("~%s", text) : text;
+    return is_estimate(row, column) ? text_format("~%s", text) : text;
 }
 
-static void print_line(const char *const *cells, const struct column *const *chosen,
-                       const size_t *widths, size_t count, FILE *out)
+static const char **line_cells(const struct table *table, size_t line)
 {
-    for (size_t i = 0; i < count; i++) {
+    return &table->cells[line * table->columns.count];
+}
+
+static void fill_column(struct table *table, size_t index, const json_t *rows)
+{
+    static const char rule[MAX_PADDED_WIDTH + 1] =
+        "------------------------------------------------------------";
+    const struct column *column = table->columns.at[index];
+    size_t width = strlen(column->heading);
+
+    for (size_t i = 0; i < table->row_count; i++) {
+        const char *cell = table_cell(json_array_get(rows, i), column);
+
+        line_cells(table, HEADER_LINES + i)[index] = cell;
+        width = max_u64(width, min_u64(text_width(cell), MAX_PADDED_WIDTH));
+    }
+
+    line_cells(table, 0)[index] = column->heading;
+    line_cells(table, 1)[index] = rule + MAX_PADDED_WIDTH - width;
+    table->widths[index] = width;
+}
+
+static void print_line(const struct table *table, size_t line, FILE *out)
+{
+    const char **cells = line_cells(table, line);
+
+    for (size_t i = 0; i < table->columns.count; i++) {
+        enum unit unit = table->columns.at[i]->unit;
         size_t width = text_width(cells[i]);
-        int padding = width < widths[i] ? (int)(widths[i] - width) : 0;
-        bool left = chosen[i]->unit == UNIT_TEXT || chosen[i]->unit == UNIT_SHAPE;
-        fprintf(out, "%s%*s%s%*s", i ? "  " : "", left ? 0 : padding, "", cells[i],
-                left && i + 1 < count ? padding : 0, "");
+        int padding = width < table->widths[i] ? (int)(table->widths[i] - width) : 0;
+        const char *gap = i > 0 ? "  " : "";
+        bool is_last = i + 1 == table->columns.count;
+
+        if (unit == UNIT_TEXT || unit == UNIT_SHAPE)
+            fprintf(out, "%s%s%*s", gap, cells[i], is_last ? 0 : padding, "");
+        else
+            fprintf(out, "%s%*s%s", gap, padding, "", cells[i]);
     }
     fputc('\n', out);
 }
@@ -49,64 +107,27 @@ static void print_line(const char *const *cells, const struct column *const *cho
 void table_print(const json_t *rows, const enum key *chosen, const enum key *usual, size_t limit,
                  FILE *out)
 {
-    static const char rule[MAX_PADDED + 1] =
-        "------------------------------------------------------------";
-    const struct column *shown[MAX_FIELDS];
-    size_t widths[MAX_FIELDS] = {0}, total = json_array_size(rows),
-           lines = 2 + (limit ? min_u64(limit, total) : total);
-    size_t count = table_columns(rows, chosen ? chosen : usual, !chosen, shown);
-    const char **cells = total ? memory_new(lines * count, sizeof *cells) : NULL;
-    if (!cells)
+    size_t total = json_array_size(rows);
+    if (total == 0)
         return;
-    for (size_t i = 0; i < count; i++) {
-        cells[i] = shown[i]->heading;
-        widths[i] = strlen(cells[i]);
-        for (size_t line = 2; line < lines; line++) {
-            cells[line * count + i] = table_cell(json_array_get(rows, line - 2), shown[i]);
-            widths[i] =
-                max_u64(widths[i], min_u64(MAX_PADDED, text_width(cells[line * count + i])));
-        }
-        cells[count + i] = rule + MAX_PADDED - widths[i];
-    }
+
+    ARENA_SCOPE;
+    struct table table = {
+        .columns = chosen ? table_columns(rows, chosen, KEEP_EMPTY_COLUMNS)
+                          : table_columns(rows, usual, DROP_EMPTY_COLUMNS),
+        .row_count = limit == ALL_ROWS ? total : min_u64(limit, total),
+    };
+    size_t lines = HEADER_LINES + table.row_count;
+    table.cells = arena_new(arena_current(), lines * table.columns.count, sizeof *table.cells);
+    if (!table.cells)
+        return;
+
+    for (size_t i = 0; i < table.columns.count; i++)
+        fill_column(&table, i, rows);
+
     for (size_t line = 0; line < lines; line++)
-        print_line(cells + line * count, shown, widths, count, out);
-    if (lines - 2 < total)
+        print_line(&table, line, out);
+    if (table.row_count < total)
         fprintf(out, "... and %s more; --format csv or json has them all\n",
-                label_count((double)(total + 2 - lines)).text);
-    free(cells);
-}
-
-void snippet_print(const char *lines, FILE *out)
-{
-    while (*lines) {
-        int length = (int)strcspn(lines, "\n");
-        fprintf(out, "    %s\n", text_safe(text_format("%.*s", length, lines)));
-        lines += length + (lines[length] != '\0');
-    }
-}
-
-void findings_print(const json_t *report, bool with_fixes, FILE *out)
-{
-    const json_t *notes = get_value(report, KEY_notes), *findings = get_value(report, KEY_findings);
-    if (json_array_size(notes) && json_array_size(report_rows(report)))
-        fputc('\n', out);
-    EACH (note, notes)
-        text_put_folded("", as_text(note), out);
-    for (size_t i = 0; i < min_u64(json_array_size(findings), FINDINGS_SHOWN); i++) {
-        const json_t *finding = json_array_get(findings, i);
-        fprintf(out, "\nFinding: %s", text_safe(get_text(finding, KEY_code)));
-        if (has_value(finding, KEY_dataset))
-            fprintf(out, " in %s", text_safe(get_text(finding, KEY_dataset)));
-        if (has_value(finding, KEY_file))
-            fprintf(out, " (%s)", text_safe(get_text(finding, KEY_file)));
-        fputc('\n', out);
-        text_put_folded("  ", get_text(finding, KEY_message), out);
-        if (!with_fixes)
-            continue;
-        fputs("  Fix:\n", out);
-        snippet_print(get_text(finding, KEY_fix), out);
-    }
-    if (json_array_size(findings) > FINDINGS_SHOWN)
-        fprintf(out, "\n... and %zu more findings; --format json has them all\n",
-                json_array_size(findings) - FINDINGS_SHOWN);
+                label_count((double)(total - table.row_count)).text);
 }

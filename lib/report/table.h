@@ -1,25 +1,30 @@
-/* Rows as text. `fields` is a list of column names; those that no row has are left out. */
+/* Rows as an aligned table. */
 #ifndef REPORT_TABLE_H
 #define REPORT_TABLE_H
 
 #include "report/columns.h"
+#include "report/findings_text.h"
 
-#define MAX_FIELDS 80
+#define MAX_TABLE_COLUMNS 80
 #define ALL_ROWS 0 /* as the limit of a table */
 
-/* The columns of `fields` that the rows have; with `valued`, that some row has a figure for. */
-size_t table_columns(const json_t *rows, const enum key *fields, bool valued,
-                     const struct column *chosen[static MAX_FIELDS]);
-/* A cell as people read it, with ~ before an estimate. */
+enum empty_columns { KEEP_EMPTY_COLUMNS, DROP_EMPTY_COLUMNS };
+
+struct table_columns {
+    const struct column *at[MAX_TABLE_COLUMNS];
+    size_t count;
+};
+
+/* The columns of `fields` that some row has. An empty one has nothing but null. */
+struct table_columns table_columns(const json_t *rows, const enum key *fields,
+                                   enum empty_columns empty);
+
+/* A cell as column_text gives it, with ~ before an estimate. */
 const char *table_cell(const json_t *row, const struct column *column);
-/* An aligned table of at most `limit` rows, or ALL_ROWS. The user's `chosen` fields, unless NULL,
- * replace the `usual` ones. */
+
+/* A table of at most `limit` rows, or ALL_ROWS. It has the user's `chosen` fields, or with NULL
+ * those of the `usual` ones that are not empty. */
 void table_print(const json_t *rows, const enum key *chosen, const enum key *usual, size_t limit,
                  FILE *out);
-void csv_print(const json_t *rows, const enum key *fields, FILE *out);
-/* The notes, then the findings. */
-void findings_print(const json_t *report, bool with_fixes, FILE *out);
-/* Lines of code to paste, indented. */
-void snippet_print(const char *lines, FILE *out);
 
 #endif

@@ -8,6 +8,7 @@
 
 /* 0, or -1 with "cannot DOING" and MPI's reason recorded. */
 int mpi_check(int code, const char *doing);
+
 /* From texts of the form KEY=VALUE. Without any it is MPI_INFO_NULL; else the caller frees it. */
 int mpi_hints(const char *const *hints, size_t count, MPI_Info *info);
 

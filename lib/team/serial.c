@@ -1,3 +1,4 @@
+/* The team of a build without MPI: this process alone, which has nothing to exchange. */
 #include "team/team.h"
 
 #include <string.h>
@@ -22,38 +23,43 @@ unsigned team_size(void)
     return 1;
 }
 
+unsigned team_neighbours(void)
+{
+    return 1;
+}
+
 int team_agree(int result)
 {
     return result ? -1 : 0;
 }
 
-int team_share(void *record, size_t size)
+int team_share(void *record, size_t bytes)
 {
-    (void)record, (void)size;
+    (void)record;
+    (void)bytes;
     return 0;
 }
 
-int team_merge(void *record, size_t size, void (*merge)(void *into, const void *from))
+int team_fetch(void *record, size_t bytes, unsigned distance)
 {
-    (void)record, (void)size, (void)merge;
+    (void)record;
+    (void)bytes;
+    (void)distance;
     return 0;
 }
 
-int team_gather(const void *record, size_t size, void *all)
+int team_merge(void *record, size_t bytes, void (*merge)(void *into, const void *from))
 {
-    memcpy(all, record, size);
+    (void)record;
+    (void)bytes;
+    (void)merge;
     return 0;
 }
 
-int team_fetch(void *record, size_t size, unsigned distance)
+int team_gather(const void *record, size_t bytes, void *all)
 {
-    (void)record, (void)size, (void)distance;
+    memcpy(all, record, bytes);
     return 0;
-}
-
-unsigned team_neighbours(void)
-{
-    return 1;
 }
 
 bool team_settle(bool failed)

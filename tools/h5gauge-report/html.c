@@ -1,125 +1,175 @@
-#include "page.h"
+#include "html.h"
 
+#include "folder.h"
 #include "report/table.h"
 
 #include <ctype.h>
-#include <dirent.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define ROWS_SHOWN 200
+#define PLOT_PREFIX "x-" /* of each plot's file name */
 
-void html_text(const char *text, FILE *out)
+static void write_escaped(const char *safe, FILE *out)
 {
-    for (size_t length; *text; text += length + (text[length] != '\0')) {
-        length = strcspn(text, "\n");
-        for (const char *at = text_safe(text_format("%.*s", (int)length, text)); *at; at++) {
-            if (strchr("<>&\"'", *at))
-                fprintf(out, "&#%d;", *at);
-            else
-                fputc(*at, out);
-        }
-        if (text[length])
-            fputc('\n', out);
+    for (; *safe; safe++) {
+        if (strchr("<>&\"'", *safe))
+            fprintf(out, "&#%d;", *safe);
+        else
+            fputc(*safe, out);
+    }
+}
+
+/* Line by line, since text_safe would spell out the line ends. */
+static void write_text(const char *text, FILE *out)
+{
+    ARENA_SCOPE;
+
+    while (*text) {
+        int length = (int)strcspn(text, "\n");
+        write_escaped(text_safe(text_format("%.*s", length, text)), out);
+
+        text += length;
+        if (*text == '\n')
+            fputc(*text++, out);
     }
 }
 
 void html_element(const char *tag, const char *text, FILE *out)
 {
+    int name_length = (int)strcspn(tag, " ");
+
     fprintf(out, "<%s>", tag);
-    html_text(text, out);
-    fprintf(out, "</%.*s>\n", (int)strcspn(tag, " "), tag);
+    write_text(text, out);
+    fprintf(out, "</%.*s>\n", name_length, tag);
 }
 
-json_t *folder_names(const char *folder, const char *suffix)
+static void write_headings(const struct table_columns *shown, FILE *out)
 {
-    struct dirent **entries;
-    int count = scandir(folder, &entries, NULL, alphasort);
-    if (count < 0) {
-        (void)fail_errno("cannot list '%s'", folder);
-        return NULL;
+    fputs("<tr>", out);
+    for (size_t i = 0; i < shown->count; i++) {
+        const struct column *column = shown->at[i];
+        html_element(column_is_number(column) ? "th class=\"n\"" : "th", column->heading, out);
     }
-    json_t *names = json_array();
-    for (int i = 0; i < count; i++) {
-        const char *name = entries[i]->d_name, *end = strrchr(name, '.');
-        if (end && *name != '.' && !strcasecmp(end, suffix))
-            json_array_append_new(names, json_string_nocheck(name));
-        free(entries[i]);
-    }
-    free(entries);
-    return names;
+    fputs("</tr>\n", out);
 }
 
-/* As an image, a plot cannot run scripts or clash with the ids of another. */
-static int put_image(const char *path, const char *name, FILE *out)
+static void write_row(const json_t *row, const struct table_columns *shown, FILE *out)
 {
-    FILE *in = fopen(path, "re");
-    if (!in)
-        return fail_errno("cannot read '%s'", path);
-    fprintf(out, "<img width=\"760\" height=\"480\" alt=\"Plot: ");
-    html_text(text_format("%.*s", (int)strcspn(name + 2, "."), name + 2), out);
-    fputs("\" src=\"data:image/svg+xml,", out);
-    for (int byte; (byte = getc(in)) != EOF;) {
-        if (byte < 0x80 && (isalnum(byte) || (byte && strchr(" ,.-=:/'()", byte))))
-            fputc(byte, out);
-        else
-            fprintf(out, "%%%02X", byte);
-    }
-    fputs("\">\n", out);
-    return ferror(in) | fclose(in) ? fail_errno("cannot read '%s'", path) : 0;
-}
+    ARENA_SCOPE;
 
-int html_plots(const char *folder, FILE *out)
-{
-    json_auto_t *names = folder_names(folder, ".svg");
-    fputs("<div class=\"plots\">\n", out);
-    EACH (name, names)
-        if (put_image(text_format("%s/%s", folder, as_text(name)), as_text(name), out))
-            return -1;
-    fputs("</div>\n", out);
-    return names ? 0 : -1;
+    fputs("<tr>", out);
+    for (size_t i = 0; i < shown->count; i++) {
+        const struct column *column = shown->at[i];
+        html_element(column_is_number(column) ? "td class=\"n\"" : "td", table_cell(row, column),
+                     out);
+    }
+    fputs("</tr>\n", out);
 }
 
 void html_table(const json_t *rows, const enum key *fields, FILE *out)
 {
-    const struct column *shown[MAX_FIELDS];
-    size_t count = table_columns(rows, fields, true, shown), total = json_array_size(rows);
-    if (!total)
+    size_t total = json_array_size(rows);
+    if (total == 0)
         return;
+
+    struct table_columns shown = table_columns(rows, fields, DROP_EMPTY_COLUMNS);
     fputs("<div class=\"scroll\"><table>\n", out);
-    for (size_t line = 0; line <= min_u64(total, ROWS_SHOWN); line++) {
-        fputs("<tr>", out);
-        for (size_t i = 0; i < count; i++)
-            html_element(label_format("%s%s", line ? "td" : "th",
-                                      shown[i]->unit >= UNIT_COUNT ? " class=\"n\"" : "")
-                             .text,
-                         line ? table_cell(json_array_get(rows, line - 1), shown[i])
-                              : shown[i]->heading,
-                         out);
-        fputs("</tr>\n", out);
-    }
+    write_headings(&shown, out);
+    for (size_t i = 0; i < min_u64(total, ROWS_SHOWN); i++)
+        write_row(json_array_get(rows, i), &shown, out);
     fputs("</table></div>\n", out);
+
     if (total > ROWS_SHOWN)
         fprintf(out, "<p>The first %d of %zu rows; the saved result has them all.</p>\n",
                 ROWS_SHOWN, total);
 }
 
-void html_pairs(const json_t *object, FILE *out)
+/* Most parameters are not columns, so their names have to tell. */
+static enum unit unit_of(const char *name)
 {
-    const char *key;
+    const struct column *column = column_find(name);
+    if (column && column->unit == UNIT_SHAPE)
+        return UNIT_SHAPE;
+
+    return strstr(name, "_bytes") ? UNIT_BYTES : UNIT_TEXT;
+}
+
+void html_pairs(json_t *object, FILE *out)
+{
+    ARENA_SCOPE;
+    const char *name;
     json_t *value;
+
     fputs("<dl>\n", out);
-    json_object_foreach ((json_t *)object, key, value) {
-        const struct column *column = column_find(key);
+    json_object_foreach (object, name, value) {
         if (json_is_null(value))
             continue;
-        html_element("dt", key, out);
-        html_element("dd",
-                     column_text(column && column->unit == UNIT_SHAPE ? UNIT_SHAPE
-                                 : strstr(key, "_bytes")              ? UNIT_BYTES
-                                                                      : UNIT_TEXT,
-                                 value),
-                     out);
+
+        html_element("dt", name, out);
+        html_element("dd", column_text(unit_of(name), value), out);
     }
     fputs("</dl>\n", out);
+}
+
+static bool is_plain_in_url(int byte)
+{
+    if (byte == '\0' || !isascii(byte))
+        return false;
+
+    return isalnum(byte) || strchr(" ,.-=:/'()", byte);
+}
+
+static void copy_percent_encoded(FILE *in, FILE *out)
+{
+    for (int byte = getc(in); byte != EOF; byte = getc(in)) {
+        if (is_plain_in_url(byte))
+            fputc(byte, out);
+        else
+            fprintf(out, "%%%02X", byte);
+    }
+}
+
+/* As an image, a plot cannot run scripts or clash with the ids of another. */
+static int write_image(const char *folder, const char *name, FILE *out)
+{
+    ARENA_SCOPE;
+    const char *path = text_format("%s/%s", folder, name);
+    FILE *in = fopen(path, "re");
+    if (!in)
+        return fail_errno("cannot read '%s'", path);
+
+    const char *figure = name + strlen(PLOT_PREFIX);
+    fputs("<img width=\"760\" height=\"480\" alt=\"Plot: ", out);
+    write_text(text_format("%.*s", (int)strcspn(figure, "."), figure), out);
+    fputs("\" src=\"data:image/svg+xml,", out);
+    copy_percent_encoded(in, out);
+    fputs("\">\n", out);
+
+    bool cut_short = ferror(in);
+    if (fclose(in) || cut_short)
+        return fail_errno("cannot read '%s'", path);
+    return 0;
+}
+
+static int write_images(const char *folder, const struct names *files, FILE *out)
+{
+    fputs("<div class=\"plots\">\n", out);
+    for (size_t i = 0; i < files->count; i++)
+        if (write_image(folder, files->texts[i], out))
+            return -1;
+
+    fputs("</div>\n", out);
+    return 0;
+}
+
+int html_plots(const char *folder, FILE *out)
+{
+    struct names files = {0};
+
+    int result = folder_list(folder, ".svg", &files);
+    if (result == 0)
+        result = write_images(folder, &files, out);
+
+    names_free(&files);
+    return result;
 }

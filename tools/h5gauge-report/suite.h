@@ -1,8 +1,6 @@
-/* Running the other tools, and gnuplot. */
+/* The runs of the other tools that a page is made from. */
 #ifndef REPORTER_SUITE_H
 #define REPORTER_SUITE_H
-
-#include "report/report.h"
 
 struct suite {
     const char *dir;  /* the storage to measure */
@@ -12,7 +10,8 @@ struct suite {
 
 /* Saves each of the suite's results in `folder`. */
 int suite_run(const struct suite *suite, const char *folder);
+
 /* Has the tool that saved a result draw its plots, as SVG files in `folder`. */
-int suite_plot(const char *tool, const char *saved, const char *folder);
+int suite_plot(const char *tool, const char *saved_path, const char *folder);
 
 #endif

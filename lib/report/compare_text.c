@@ -1,0 +1,88 @@
+#include "report/compare_text.h"
+
+#include "report/columns.h"
+#include "report/compare.h"
+
+#include <string.h>
+
+#define CHANGES_SHOWN 60
+#define MAX_PADDED_WIDTH 60 /* one very long name does not widen every line */
+
+static void print_figures(const json_t *change, const struct column *column, FILE *out)
+{
+    /* Rounded to KiB, two exact counts that differ might read the same. */
+    enum unit unit = column->role == ROLE_EXACT ? UNIT_COUNT : column->unit;
+
+    const char *growth = "";
+    if (has_value(change, KEY_change))
+        growth = text_format("%+.1f%%", 100 * get_real(change, KEY_change));
+
+    const char *uncertainty = "";
+    if (get_real(change, KEY_uncertainty) > 0)
+        uncertainty = text_format("+-%.1f%%", 100 * get_real(change, KEY_uncertainty));
+
+    fprintf(out, "  %-14s %11s -> %-11s %8s %-9s", column->name,
+            column_text(unit, get_value(change, KEY_before)),
+            column_text(unit, get_value(change, KEY_after)), growth, uncertainty);
+}
+
+static void print_change(const json_t *change, int name_width, FILE *out)
+{
+    const struct column *column = column_find(get_text(change, KEY_field));
+
+    fprintf(out, "  %-*s", name_width, text_safe(get_text(change, KEY_name)));
+    if (column)
+        print_figures(change, column, out);
+    fprintf(out, "  %s\n", get_text(change, KEY_verdict));
+}
+
+static void print_changes(const json_t *changes, bool has_regressions, FILE *out)
+{
+    size_t name_width = 0;
+    EACH (change, changes)
+        name_width = max_u64(name_width, strlen(get_text(change, KEY_name)));
+    name_width = min_u64(name_width, MAX_PADDED_WIDTH);
+
+    size_t count = json_array_size(changes);
+    bool only_regressions = has_regressions && count > CHANGES_SHOWN;
+    size_t shown = 0;
+    EACH (change, changes) {
+        if (shown == CHANGES_SHOWN)
+            break;
+        if (only_regressions && !has_text(change, KEY_verdict, REGRESSION_VERDICT))
+            continue;
+
+        print_change(change, (int)name_width, out);
+        shown++;
+    }
+
+    if (shown < count)
+        fprintf(out, "  ... and %zu more; --format json has them all\n", count - shown);
+}
+
+void comparison_print(const json_t *report, FILE *out)
+{
+    const json_t *comparison = get_value(report, KEY_comparison);
+    if (!comparison)
+        return;
+
+    ARENA_SCOPE;
+    fprintf(out, "\nCompared with the result of %s:\n",
+            text_safe(get_text(comparison, KEY_baseline_date)));
+    EACH (difference, get_value(comparison, KEY_environment))
+        fprintf(out, "  The environment differs: %s was %s and is now %s\n",
+                text_safe(get_text(difference, KEY_name)), get_text(difference, KEY_before),
+                get_text(difference, KEY_after));
+
+    double regressions = get_real(comparison, KEY_regressions);
+    print_changes(get_value(comparison, KEY_changes), regressions > 0, out);
+
+    double equal_counts = get_real(comparison, KEY_equal_counts);
+    if (equal_counts > 0)
+        fprintf(out, "  %s byte and call counts are unchanged.\n", label_count(equal_counts).text);
+
+    if (regressions > 0)
+        fprintf(out, "Regressions: %.0f\n", regressions);
+    else
+        fputs("No regression.\n", out);
+}

@@ -1,0 +1,19 @@
+/* Pieces of HTML in which users' text stays text. */
+#ifndef REPORTER_HTML_H
+#define REPORTER_HTML_H
+
+#include "report/report.h"
+
+/* Text within a tag, which may have attributes, as in `li class="warning"`. */
+void html_element(const char *tag, const char *text, FILE *out);
+
+/* The first rows, with those of `fields` that are not empty. */
+void html_table(const json_t *rows, const enum key *fields, FILE *out);
+
+/* The keys of an object and their values, as a description list. */
+void html_pairs(json_t *object, FILE *out);
+
+/* Embeds each SVG file in a folder as an image. */
+int html_plots(const char *folder, FILE *out);
+
+#endif

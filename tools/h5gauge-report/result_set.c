@@ -1,0 +1,82 @@
+#include "result_set.h"
+
+#include "app/output.h"
+#include "base/memory.h"
+#include "folder.h"
+#include "report/saved.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#define EXTENSION ".json"
+
+/* With NULL for `name`, the result is named after its tool. */
+static int load_file(struct result_set *set, const char *path, const char *name)
+{
+    json_auto_t *report = saved_read(path, NULL);
+    if (!report)
+        return -1;
+    output_protect(path);
+
+    if (memory_reserve(&set->results, &set->capacity, set->names.count + 1, sizeof *set->results))
+        return -1;
+    ssize_t number = names_add(&set->names, name ? name : get_text(report, KEY_tool));
+    if (number < 0)
+        return -1;
+
+    /* Of a.JSON and a.json, the later counts. */
+    json_decref(set->results[number].report);
+    set->results[number] = (struct saved_result){
+        .path = arena_text(&set->arena, path),
+        .report = json_incref(report),
+    };
+    return 0;
+}
+
+static int load_files(struct result_set *set, const char *folder, const struct names *files)
+{
+    if (files->count == 0)
+        return fail("'%s' has no saved results (*" EXTENSION ")", folder);
+
+    for (size_t i = 0; i < files->count; i++) {
+        ARENA_SCOPE;
+        const char *file = files->texts[i];
+        const char *name = text_format("%.*s", (int)(strlen(file) - strlen(EXTENSION)), file);
+
+        if (load_file(set, text_format("%s/%s", folder, file), name))
+            return -1;
+    }
+    return 0;
+}
+
+int result_set_load(struct result_set *set, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) || !S_ISDIR(status.st_mode))
+        return load_file(set, path, NULL);
+
+    struct names files = {0};
+    int result = folder_list(path, EXTENSION, &files);
+    if (result == 0)
+        result = load_files(set, path, &files);
+
+    names_free(&files);
+    return result;
+}
+
+const struct saved_result *result_set_find(const struct result_set *set, const char *name)
+{
+    ssize_t number = names_find(&set->names, name);
+    return number < 0 ? NULL : &set->results[number];
+}
+
+void result_set_free(struct result_set *set)
+{
+    for (size_t i = 0; i < set->names.count; i++)
+        json_decref(set->results[i].report);
+
+    free(set->results);
+    names_free(&set->names);
+    arena_free(&set->arena);
+    *set = (struct result_set){0};
+}
