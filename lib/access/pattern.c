@@ -67,7 +67,7 @@ static void advance(struct pattern_source *self)
 {
     self->next++;
 
-    for (unsigned n = 0; n < self->pattern.shape.rank; n++) {
+    for (unsigned n = 0; n < self->access.selection.rank; n++) {
         unsigned i = nth_fastest(&self->pattern, n);
 
         self->at[i]++;
@@ -84,7 +84,7 @@ static void select_window(struct pattern_source *self)
     struct selection *selection = &self->access.selection;
     uint64_t elements = 1;
 
-    for (unsigned i = 0; i < pattern->shape.rank; i++) {
+    for (unsigned i = 0; i < selection->rank; i++) {
         struct axis *axis = &selection->axis[i];
 
         if (pattern->order == ORDER_DIAG)

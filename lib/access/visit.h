@@ -76,7 +76,9 @@ static inline bool visit_step(struct visit *visit, unsigned i, const struct axis
 static inline bool visit_next(struct visit *visit, const struct visit *first, unsigned rank,
                               const struct axis *axes, const struct shape *chunk)
 {
-    for (unsigned i = rank; i-- > 0;) {
+    for (unsigned axes_left = rank; axes_left > 0; axes_left--) {
+        unsigned i = axes_left - 1;
+
         if (visit_step(visit, i, &axes[i], chunk->dim[i]))
             return true;
 

@@ -44,10 +44,13 @@ static uint64_t regular_pieces(const struct access *access, const struct layout 
     return pieces;
 }
 
-/* An estimate, which takes every block to be as wide as the first. */
-static uint64_t block_pieces(const struct selection *selection, const struct layout *layout,
-                             const struct visit *visit)
+/* An estimate: no points adjoin, and every block is as wide as the first. */
+static uint64_t listed_pieces(const struct selection *selection, const struct layout *layout,
+                              const struct visit *visit)
 {
+    if (selection->kind == SELECT_POINTS)
+        return visit->elements;
+
     unsigned last_axis = selection->rank - 1;
     const uint64_t *first_corner = selection->list;
     const uint64_t *last_corner = selection->list + selection->rank;
@@ -59,11 +62,9 @@ static uint64_t block_pieces(const struct selection *selection, const struct lay
 uint64_t bypass_pieces(const struct access *access, const struct layout *layout,
                        const struct visit *visit)
 {
-    if (access->selection.kind == SELECT_REGULAR)
-        return regular_pieces(access, layout, visit);
-    if (access->selection.kind == SELECT_POINTS)
-        return visit->elements;
-    return block_pieces(&access->selection, layout, visit);
+    if (access->selection.kind != SELECT_REGULAR)
+        return listed_pieces(&access->selection, layout, visit);
+    return regular_pieces(access, layout, visit);
 }
 
 uint64_t piece_reach(const struct layout *layout, const uint64_t *inside)

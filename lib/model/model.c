@@ -260,7 +260,7 @@ static int transfer(struct model *model, const struct access *access)
     return visit_chunks(&access->selection, &model->layout, visit_chunk, model);
 }
 
-static int flush(struct model *model)
+__attribute__((noinline)) static int flush(struct model *model)
 {
     struct entries *list = &model->list;
 
