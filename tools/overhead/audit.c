@@ -2,203 +2,289 @@
 
 #include "app/progress.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "dataset/input.h"
 #include "dataset/linked.h"
 
 #include <math.h>
 #include <sys/stat.h>
 
-#define LEAST_HEAP_BYTES 4096 /* HDF5 makes no global heap smaller */
+#define MIN_GLOBAL_HEAP_BYTES 4096 /* HDF5 makes none smaller */
 
+/* One file's audit. */
 struct audit {
-    struct walk walk;
-    json_t *report;
+    struct walk walk; /* first, so that a visit can get from it to the rest */
+    const struct audit_sink *sink;
     struct findings *findings;
-    struct dataset description;
-    struct cache usual;
-    uint64_t datasets, unreadable, data_bytes, index_bytes, metadata_bytes;
-    bool variable_length;
-    uint64_t *attributed; /* the addresses of objects that have attributes */
-    size_t attributed_count, attributed_capacity;
+    struct audited_file *file;
+    bool netcdf;
+    struct cache default_cache;
+
+    /* The addresses of the objects that have attributes. */
+    uint64_t *attribute_owners;
+    size_t owner_count;
+    size_t owner_capacity;
 };
 
-static void add_row(const struct audit *audit, const struct dataset *description,
-                    const struct footprint *audited)
+/* Of the elements that are stored, so that holes do not pass for compression. */
+static double compression_ratio(const struct dataset *dataset, const struct footprint *footprint)
 {
-    const struct layout *layout = &description->layout;
-    uint64_t stored = audited->stored_bytes, padding = audited->padding_bytes;
-    bool chunked = description->storage == STORAGE_CHUNKED, known = padding != UINT64_MAX;
-    json_t *row = report_add_row(audit->report, description->name);
-    put_text(row, KEY_file, audit->description.file);
-    put_text(row, KEY_layout, storage_names[description->storage]);
-    put_text(row, KEY_type, datatype_name(&description->type).text);
-    put_shape(row, KEY_shape, &layout->shape);
-    put_shape(row, KEY_chunk, &layout->chunk);
-    put_text(row, KEY_filter, filters_text(&description->filters));
-    put_text(row, KEY_index, chunked ? chunk_index_names[description->index] : NULL);
-    put_count(row, KEY_chunks, chunked ? audited->chunks : UINT64_MAX);
-    put_count(row, KEY_possible_chunks, chunked ? layout_chunks(layout) : UINT64_MAX);
-    put_count(row, KEY_logical_bytes,
-              capped_product(dataset_elements(description), layout->element_bytes));
-    put_count(row, KEY_stored_bytes, stored);
-    put_count(row, KEY_index_bytes, audited->index_bytes);
-    put_count(row, KEY_padding_bytes, padding);
-    /* Of the elements that are stored, so that holes do not pass for compression. */
-    put_real(
-        row, KEY_compression_ratio,
-        !stored || description->type.variable_length ? NAN
-        : !layout->filtered                          ? 1
-        : known ? ((double)audited->chunks * (double)layout_chunk_bytes(layout) - (double)padding) /
-                      (double)stored
-                : NAN);
-    put_count(row, KEY_overhead_bytes,
-              audited->index_bytes + (known && !layout->filtered ? padding : 0));
+    if (!footprint->stored_bytes || dataset->type.variable_length)
+        return NAN;
+    if (!dataset->layout.filtered)
+        return 1;
+    if (footprint->padding_bytes == UNKNOWN)
+        return NAN;
+
+    double chunks_bytes = (double)footprint->chunks * (double)layout_chunk_bytes(&dataset->layout);
+    return (chunks_bytes - (double)footprint->padding_bytes) / (double)footprint->stored_bytes;
 }
 
-static int add_dataset(struct audit *audit, const char *path, hid_t dataset,
-                       const struct object_size *size)
+static uint64_t overhead_bytes(const struct dataset *dataset, const struct footprint *footprint)
 {
-    struct dataset found = audit->description;
-    const struct dataset *description = &found;
-    struct footprint audited;
-    found.name = path;
-    if (inspect_dataset(&linked_hdf5, dataset, INSPECT_INDEX, arena_current(), &found) ||
-        footprint_measure(dataset, description, &audited) ||
-        footprint_count_padding(dataset, description, &audited))
-        return -1;
-    audited.index_bytes = size->index_bytes;
-    audit->datasets++;
-    audit->index_bytes += size->index_bytes;
-    audit->data_bytes += description->storage == STORAGE_EXTERNAL ? 0 : audited.stored_bytes;
-    audit->metadata_bytes -= description->storage == STORAGE_COMPACT
-                                 ? audited.stored_bytes
-                                 : 0; /* it lies in the header */
+    if (dataset->layout.filtered || footprint->padding_bytes == UNKNOWN)
+        return footprint->index_bytes;
+    return footprint->index_bytes + footprint->padding_bytes;
+}
+
+static void add_to_totals(struct file_footprint *totals, const struct dataset *dataset,
+                          const struct footprint *footprint)
+{
+    totals->index_bytes += footprint->index_bytes;
+    if (dataset->storage != STORAGE_EXTERNAL)
+        totals->data_bytes += footprint->stored_bytes;
+
+    /* Compact data lies in the object's header, all of which is counted as metadata. */
+    if (dataset->storage == STORAGE_COMPACT)
+        totals->metadata_bytes -= footprint->stored_bytes;
+
     /* A virtual dataset keeps its mapping in the heap too. */
-    audit->variable_length |=
-        description->type.variable_length || description->storage == STORAGE_VIRTUAL;
-    add_row(audit, description, &audited);
-    return findings_judge(audit->findings, &(struct evidence){.dataset = description,
-                                                              .footprint = &audited,
-                                                              .default_cache = audit->usual});
+    if (dataset->type.variable_length || dataset->storage == STORAGE_VIRTUAL)
+        totals->remainder = REMAINDER_VARIABLE_LENGTH;
 }
 
-static int add_object_bytes(struct audit *audit, const char *path, hid_t object)
+static int audit_dataset(struct audit *audit, const char *name, hid_t id, uint64_t index_bytes)
 {
-    struct object_size size;
-    bool is_dataset = H5Iget_type(object) == H5I_DATASET;
-    if (h5_object_size(object, &size) || (is_dataset && add_dataset(audit, path, object, &size)))
+    struct dataset dataset = {.file = audit->file->path, .name = name, .netcdf = audit->netcdf};
+    if (inspect_dataset(&linked_hdf5, id, INSPECT_INDEX, arena_current(), &dataset))
         return -1;
-    audit->metadata_bytes += size.header_bytes + size.heap_bytes + size.attribute_bytes +
-                             (is_dataset ? 0 : size.index_bytes);
-    if (!size.attributes)
-        return 0;
-    if (memory_reserve(&audit->attributed, &audit->attributed_capacity, audit->attributed_count + 1,
-                       sizeof *audit->attributed))
+
+    struct footprint footprint;
+    if (footprint_measure(id, &dataset, &footprint))
         return -1;
-    audit->attributed[audit->attributed_count++] = size.address;
+    if (footprint_count_padding(id, &dataset, &footprint))
+        return -1;
+    footprint.index_bytes = index_bytes;
+
+    audit->file->datasets++;
+    add_to_totals(&audit->file->footprint, &dataset, &footprint);
+
+    struct audited_dataset audited = {
+        .dataset = &dataset,
+        .footprint = footprint,
+        .logical_bytes = capped_product(dataset_elements(&dataset), dataset.layout.element_bytes),
+        .overhead_bytes = overhead_bytes(&dataset, &footprint),
+        .compression_ratio = compression_ratio(&dataset, &footprint),
+    };
+    audit->sink->add_dataset(audit->sink->context, &audited);
+
+    struct evidence evidence = {
+        .dataset = &dataset, .footprint = &footprint, .default_cache = audit->default_cache};
+    return findings_judge(audit->findings, &evidence);
+}
+
+static int add_attribute_owner(struct audit *audit, uint64_t address)
+{
+    if (memory_reserve(&audit->attribute_owners, &audit->owner_capacity, audit->owner_count + 1,
+                       sizeof *audit->attribute_owners))
+        return -1;
+
+    audit->attribute_owners[audit->owner_count++] = address;
     return 0;
 }
 
-static int visit(struct walk *walk, const char *path, hid_t object)
+static int audit_object(struct audit *audit, const char *name, hid_t id)
 {
+    bool is_dataset = H5Iget_type(id) == H5I_DATASET;
+
+    struct object_size size;
+    if (h5_object_size(id, &size))
+        return -1;
+    if (is_dataset && audit_dataset(audit, name, id, size.index_bytes))
+        return -1;
+
+    struct file_footprint *totals = &audit->file->footprint;
+    totals->metadata_bytes += size.header_bytes + size.heap_bytes + size.attribute_bytes;
+    if (!is_dataset)
+        totals->metadata_bytes += size.index_bytes; /* of a group's links */
+
+    return size.attributes ? add_attribute_owner(audit, size.address) : 0;
+}
+
+static int visit_object(struct walk *walk, const char *name, hid_t id)
+{
+    ARENA_SCOPE;
     struct audit *audit = (struct audit *)walk;
+
     progress_show((double)walk->visited / (double)walk->found);
-    if (object >= 0 && !add_object_bytes(audit, path, object))
+    if (id >= 0 && audit_object(audit, name, id) == 0)
         return 0;
     if (!error_is_hdf5s())
         return -1;
-    json_t *row = report_add_row(audit->report, path);
-    put_text(row, KEY_file, audit->description.file);
-    put_text(row, KEY_error, error_message());
-    report_warn(audit->report, text_format("'%s' in '%s' is unreadable, and left out: %s", path,
-                                           audit->description.file, error_message()));
-    audit->unreadable++;
+
+    struct unreadable_object object = {
+        .file = audit->file->path, .name = name, .error = error_message()};
+    audit->sink->add_unreadable(audit->sink->context, &object);
+    audit->file->unreadable_objects++;
     error_clear();
     return 0;
 }
 
-static herr_t stop_at_variable(hid_t object, const char *name, const H5A_info_t *info,
-                               void *context)
+static herr_t stop_at_variable_length(hid_t object, const char *name, const H5A_info_t *info,
+                                      void *context)
 {
-    (void)info, (void)context;
+    (void)info;
+    (void)context;
+
     H5_AUTO hid_t attribute = H5Aopen(object, name, H5P_DEFAULT);
-    H5_AUTO hid_t type = attribute < 0 ? -1 : H5Aget_type(attribute);
-    struct datatype found;
-    if (type < 0)
+    H5_AUTO hid_t type_id = attribute < 0 ? H5I_INVALID_HID : H5Aget_type(attribute);
+    if (type_id < 0)
         return h5_fail("cannot open an attribute");
-    return inspect_type(&linked_hdf5, type, &found, &(uint64_t){0}) ? -1 : found.variable_length;
+
+    struct datatype type;
+    uint64_t stored_bytes;
+    if (inspect_type(&linked_hdf5, type_id, &type, &stored_bytes))
+        return H5_ITER_ERROR;
+    return type.variable_length ? H5_ITER_STOP : H5_ITER_CONT;
 }
 
-/* Opening every attribute is slow, so it is done only where the answer matters. One that cannot be
- * read might be of variable length. */
-static int check_attributes(struct audit *audit, hid_t file)
+/* An attribute that cannot be read might be of variable length. */
+static bool may_have_variable_length_attribute(hid_t file_id, uint64_t address)
 {
-    for (size_t i = 0; !audit->variable_length && i < audit->attributed_count; i++) {
-        H5_AUTO hid_t object = h5_open_address(file, audit->attributed[i]);
-        audit->variable_length = object < 0 || H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_NATIVE,
-                                                           NULL, stop_at_variable, NULL) != 0;
+    H5_AUTO hid_t object = h5_open_address(file_id, address);
+    if (object < 0)
+        return true;
+
+    return H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, stop_at_variable_length,
+                       NULL) != H5_ITER_CONT;
+}
+
+static int search_attributes(struct audit *audit, hid_t file_id)
+{
+    for (size_t i = 0; i < audit->owner_count; i++) {
+        if (may_have_variable_length_attribute(file_id, audit->attribute_owners[i])) {
+            audit->file->footprint.remainder = REMAINDER_VARIABLE_LENGTH;
+            break;
+        }
     }
+
     if (error_is_hdf5s())
         error_clear();
     return error_status() ? -1 : 0;
 }
 
-static int add_totals(struct audit *audit, hid_t file, uint64_t file_bytes)
+/* Adds what belongs to no object: the user block, the superblock and what hangs on it. */
+static int add_superblock(struct audited_file *file, hid_t file_id)
 {
+    hsize_t user_block_bytes;
+    H5_AUTO hid_t creation = H5Fget_create_plist(file_id);
+    if (creation < 0 || H5Pget_userblock(creation, &user_block_bytes) < 0)
+        return h5_fail("cannot read the superblock of '%s'", file->path);
+
     H5F_info2_t info;
-    hsize_t user_block;
-    H5_AUTO hid_t creation = H5Fget_create_plist(file);
-    if (creation < 0 || H5Pget_userblock(creation, &user_block) < 0 ||
-        H5Fget_info2(file, &info) < 0)
-        return h5_fail("cannot read the superblock of '%s'", audit->description.file);
-    audit->metadata_bytes += info.super.super_size + info.super.super_ext_size +
-                             info.free.meta_size + info.sohm.hdr_size +
-                             info.sohm.msgs_info.index_size + info.sohm.msgs_info.heap_size;
-    uint64_t known = user_block + audit->data_bytes + audit->index_bytes + audit->metadata_bytes;
-    if (known > file_bytes)
-        return fail(
-            "'%s' is damaged or still being written: its objects claim %s bytes, but it has %s",
-            audit->description.file, label_count((double)known).text,
-            label_count((double)file_bytes).text);
-    if (file_bytes - known >= LEAST_HEAP_BYTES && check_attributes(audit, file))
-        return -1;
-    json_t *totals = add_object(put_array(audit->report, KEY_files));
-    put_text(totals, KEY_file, audit->description.file);
-    put_count(totals, KEY_datasets, audit->datasets);
-    put_count(totals, KEY_unreadable_objects, audit->unreadable);
-    put_count(totals, KEY_unfollowed_links, audit->walk.other_links);
-    put_count(totals, KEY_file_bytes, file_bytes);
-    put_count(totals, KEY_data_bytes, audit->data_bytes);
-    put_count(totals, KEY_index_bytes, audit->index_bytes);
-    put_count(totals, KEY_metadata_bytes, audit->metadata_bytes);
-    put_count(totals, KEY_user_block_bytes, user_block);
-    put_count(totals, KEY_remainder_bytes, file_bytes - known);
-    put_text(totals, KEY_remainder,
-             audit->unreadable        ? "unreadable objects and the rest"
-             : audit->variable_length ? "variable-length data and the rest"
-                                      : "free or lost space");
-    struct file_footprint whole = {.file_bytes = file_bytes,
-                                   .remainder_bytes = file_bytes - known,
-                                   .remainder = audit->unreadable        ? REMAINDER_UNREADABLE
-                                                : audit->variable_length ? REMAINDER_VARIABLE_LENGTH
-                                                                         : REMAINDER_FREE};
-    return findings_judge(audit->findings, &(struct evidence){.dataset = &audit->description,
-                                                              .file_footprint = &whole});
+    if (H5Fget_info2(file_id, &info) < 0)
+        return h5_fail("cannot read the superblock of '%s'", file->path);
+
+    uint64_t shared_message_bytes =
+        info.sohm.hdr_size + info.sohm.msgs_info.index_size + info.sohm.msgs_info.heap_size;
+    file->footprint.user_block_bytes = user_block_bytes;
+    file->footprint.metadata_bytes += info.super.super_size + info.super.super_ext_size +
+                                      info.free.meta_size + shared_message_bytes;
+    return 0;
 }
 
-int audit_file(const char *path, struct findings *findings, json_t *report)
+/* Sets how many bytes nothing accounts for, and what they may be. */
+static int find_remainder(struct audit *audit, hid_t file_id)
 {
-    struct audit audit = {{.visit = visit}, report, findings, .description.file = path};
-    struct stat status;
-    H5_AUTO hid_t file = input_open(path, NULL);
-    if (file < 0 || h5_default_cache(&audit.usual))
+    struct file_footprint *totals = &audit->file->footprint;
+    uint64_t claimed_bytes = totals->user_block_bytes + totals->data_bytes + totals->index_bytes +
+                             totals->metadata_bytes;
+    if (claimed_bytes > totals->file_bytes)
+        return fail("'%s' is damaged or still being written: "
+                    "its objects claim %s bytes, but it has %s",
+                    audit->file->path, label_count((double)claimed_bytes).text,
+                    label_count((double)totals->file_bytes).text);
+    totals->remainder_bytes = totals->file_bytes - claimed_bytes;
+
+    /* Opening every attribute is slow, so it is done only where the answer matters. */
+    bool may_hide_heap =
+        totals->remainder == REMAINDER_FREE && totals->remainder_bytes >= MIN_GLOBAL_HEAP_BYTES;
+    if (may_hide_heap && search_attributes(audit, file_id))
         return -1;
-    if (stat(path, &status))
-        return fail_errno("cannot size '%s'", path);
-    audit.description.netcdf = input_is_netcdf(file);
-    int result = input_walk(file, &audit.walk) || add_totals(&audit, file, (uint64_t)status.st_size)
-                     ? -1
-                     : 0;
-    free(audit.attributed);
-    return result;
+
+    if (audit->file->unreadable_objects)
+        totals->remainder = REMAINDER_UNREADABLE;
+    return 0;
+}
+
+static int audit_open_file(struct audit *audit, hid_t file_id)
+{
+    struct audited_file *file = audit->file;
+    if (h5_default_cache(&audit->default_cache))
+        return -1;
+
+    struct stat status;
+    if (stat(file->path, &status))
+        return fail_errno("cannot size '%s'", file->path);
+    file->footprint.file_bytes = (uint64_t)status.st_size;
+
+    audit->netcdf = input_is_netcdf(file_id);
+    if (input_walk(file_id, &audit->walk))
+        return -1;
+    file->unfollowed_links = audit->walk.other_links;
+
+    if (add_superblock(file, file_id) || find_remainder(audit, file_id))
+        return -1;
+
+    struct dataset whole_file = {.file = file->path, .netcdf = audit->netcdf};
+    struct evidence evidence = {.dataset = &whole_file, .file_footprint = &file->footprint};
+    return findings_judge(audit->findings, &evidence);
+}
+
+static int audit_file(struct audited_file *file, const struct audit_sink *sink,
+                      struct findings *findings)
+{
+    H5_AUTO hid_t file_id = input_open(file->path, NULL);
+    if (file_id < 0)
+        return -1;
+
+    struct audit audit = {
+        .walk.visit = visit_object, .sink = sink, .findings = findings, .file = file};
+    int status = audit_open_file(&audit, file_id);
+    free(audit.attribute_owners);
+    return status;
+}
+
+int audit_files(const char *const *paths, size_t count, const struct audit_sink *sink,
+                struct audit_summary *summary)
+{
+    for (size_t i = 0; i < count; i++) {
+        ARENA_SCOPE;
+        struct audited_file file = {.path = paths[i], .footprint.remainder = REMAINDER_FREE};
+
+        step_begin("auditing %s", file.path);
+        if (step_end(audit_file(&file, sink, &summary->findings))) {
+            if (count == 1)
+                return -1;
+
+            file.error = arena_text(arena_current(), error_message());
+            summary->failed_files++;
+            error_clear();
+        }
+
+        summary->unreadable_objects += file.unreadable_objects;
+        sink->add_file(sink->context, &file);
+    }
+
+    return findings_sort_by_saving(&summary->findings);
 }

@@ -2,262 +2,396 @@
 
 #include "access/dataspace.h"
 #include "access/visit.h"
+#include "app/progress.h"
 #include "app/scratch.h"
 #include "base/memory.h"
 #include "base/system.h"
+#include "base/text.h"
+#include "btree1.h"
 #include "dataset/counting.h"
+#include "dataset/create.h"
 #include "dataset/linked.h"
 
 #include <math.h>
 #include <string.h>
 #include <unistd.h>
 
-#define DATASET "chunked"
-#define LOOKUPS 31
-#define GROWTH_POINTS 250
-#define NODE_ENTRIES 64 /* of a version 1 B-tree for chunks, by default */
+#define DATASET_NAME "chunked"
+#define MAX_LOOKUPS 31
+#define MAX_BATCHES 250 /* each ends with a point of the growth curve, or a sign of progress */
+#define MIN_BATCH_CHUNKS                                                                           \
+    1000               /* with no curve to record: the timer's system calls are then rare          \
+                        */
+#define CHUNK_COPIES 3 /* in memory at once: ours, HDF5's and a filter's */
+#define DATA_MASK 0x0f /* half of each byte is random, so that filters have work to do */
 
-const char *const style_names[] = {"forward", "reverse", "inward", "outward", "random", NULL};
-const char *const index_names[] = {"btree1", "btree2", "earray", "farray", NULL};
+const enum chunk_index tested_indexes[] = {INDEX_BTREE1, INDEX_BTREE2, INDEX_EXTENSIBLE_ARRAY,
+                                           INDEX_FIXED_ARRAY};
 
-struct filling {
+/* One experiment's file, with all that it has open. */
+struct experiment_file {
     const struct experiment *experiment;
-    struct dataset spec;
-    struct layout layout;
-    struct shape grid, memory_shape;
+    struct dataset dataset;
+    struct shape grid;
     uint64_t chunks;
+
     const char *path;
-    hid_t access, transfer, file, dataset, file_space, memory_space;
-    char *buffer;
+    hid_t access, transfer, file_id, dataset_id, file_space, memory_space;
+    struct shape memory_shape;
+    char *buffer; /* of one chunk */
+
     struct io_counts counts;
     struct gauge_timer timer;
     struct gauge_samples samples;
 };
 
-struct dataset experiment_spec(const struct experiment *experiment)
+/* The number of unlimited axes is what makes the library choose among the newer indexes. */
+static unsigned unlimited_axes(enum chunk_index index)
 {
-    struct dataset spec = experiment->spec;
-    if (!spec.layout.shape.rank) {
-        spec.layout.shape = spec.layout.chunk;
-        spec.layout.shape.dim[0] = capped_product(spec.layout.chunk.dim[0], experiment->chunks);
-    }
-    /* The number of unlimited axes is what makes the library choose among the newer indexes. */
-    if (experiment->index == BTREE2 && spec.layout.shape.rank == 1) {
-        spec.layout.shape.dim[spec.layout.shape.rank++] = 1;
-        spec.layout.chunk.dim[spec.layout.chunk.rank++] = 1;
-    }
-    dataset_set_chunk(&spec, &spec.layout.chunk);
-    dataset_set_unlimited(&spec, experiment->index == BTREE2 ? 2 : experiment->index != FARRAY);
-    return spec;
+    if (index == INDEX_BTREE2)
+        return 2;
+    return index == INDEX_FIXED_ARRAY ? 0 : 1;
 }
 
-static uint64_t nth_chunk(const struct filling *filling, uint64_t n)
+struct dataset experiment_dataset(const struct experiment *experiment)
 {
-    enum style style = filling->experiment->style;
-    uint64_t last = filling->chunks - 1;
-    if (style == RANDOM)
-        return shuffled(n, filling->chunks, filling->experiment->seed);
-    if (style == REVERSE || style == OUTWARD)
-        n = last - n;
-    return style == FORWARD || style == REVERSE ? n : n % 2 ? last - n / 2 : n / 2;
+    struct dataset dataset = experiment->dataset;
+    struct shape *shape = &dataset.layout.shape;
+    struct shape chunk = dataset.layout.chunk;
+    unsigned unlimited = unlimited_axes(experiment->index);
+
+    if (!shape->rank) {
+        *shape = chunk;
+        shape->dim[0] = capped_product(chunk.dim[0], experiment->chunks);
+    }
+    if (shape->rank < unlimited) {
+        shape->dim[shape->rank++] = 1;
+        chunk.dim[chunk.rank++] = 1;
+    }
+
+    dataset_set_chunk(&dataset, &chunk);
+    dataset_set_unlimited(&dataset, unlimited);
+    return dataset;
 }
 
-static int create(struct filling *filling)
+static int check_room(const struct experiment_file *file)
 {
-    const struct experiment *experiment = filling->experiment;
-    const double *ratios = experiment->ratios;
-    uint64_t bytes = layout_chunk_bytes(&filling->layout);
-    if (system_need_disk(
-            experiment->dir,
-            capped_product(filling->chunks, bytes + 48 + (uint64_t)16 * filling->grid.rank)) ||
-        system_need_memory("a chunk", 3 * bytes) || !(filling->buffer = memory_pages(bytes)) ||
-        !(filling->path = scratch_file(experiment->dir)) ||
-        (filling->access = counting_access(&filling->counts)) < 0 ||
-        (experiment->index != BTREE1 && h5_use_format_110(filling->access)))
+    uint64_t chunk_bytes = layout_chunk_bytes(&file->dataset.layout);
+    /* As in a B-tree whose nodes are half full. */
+    uint64_t entry_bytes = 2 * btree1_entry_bytes(file->grid.rank);
+    uint64_t disk_bytes = capped_product(file->chunks, chunk_bytes + entry_bytes);
+
+    if (system_need_disk(file->experiment->dir, disk_bytes))
         return -1;
+    return system_need_memory("a chunk", CHUNK_COPIES * chunk_bytes);
+}
+
+static int make_buffer(struct experiment_file *file)
+{
+    uint64_t bytes = layout_chunk_bytes(&file->dataset.layout);
+    uint64_t seed = file->experiment->seed;
+
+    char *buffer = memory_pages(bytes);
+    if (!buffer)
+        return -1;
+
     for (uint64_t i = 0; i < bytes; i++)
-        filling->buffer[i] = (char)(mix64(experiment->seed + i) & 15);
-    filling->transfer = H5Pcreate(H5P_DATASET_XFER);
-    if (filling->transfer < 0 ||
-        H5Pset_btree_ratios(filling->transfer, ratios[0], ratios[1], ratios[2]) < 0)
+        buffer[i] = (char)(mix64(seed + i) & DATA_MASK);
+    file->buffer = buffer;
+    return 0;
+}
+
+static int make_property_lists(struct experiment_file *file)
+{
+    file->access = counting_access(&file->counts);
+    if (file->access < 0)
+        return -1;
+    if (file->experiment->index != INDEX_BTREE1 && h5_use_format_110(file->access))
+        return -1;
+
+    const double *ratio = file->experiment->ratios.side;
+    file->transfer = H5Pcreate(H5P_DATASET_XFER);
+    if (file->transfer < 0 || H5Pset_btree_ratios(file->transfer, ratio[SPLIT_LEFT],
+                                                  ratio[SPLIT_MIDDLE], ratio[SPLIT_RIGHT]) < 0)
         return h5_fail("cannot set the split ratios");
-    if ((filling->file = H5Fcreate(filling->path, H5F_ACC_TRUNC, H5P_DEFAULT, filling->access)) < 0)
-        return h5_fail("cannot create '%s'", filling->path);
-    filling->dataset = create_dataset(&filling->spec, filling->file, DATASET,
-                                      experiment->cached ? &(struct cache){MIB, 521, 0.75}
-                                                         : &(struct cache){0, 0, 0});
-    return filling->dataset < 0 || (filling->file_space = h5_space(&filling->layout.shape)) < 0 ? -1
-                                                                                                : 0;
+    return 0;
 }
 
-static int write_chunk(struct filling *filling, uint64_t number, hid_t type)
+static int create_file(struct experiment_file *file)
 {
+    static const struct cache no_cache = {0};
+    static const struct cache usual_cache = {
+        .bytes = USUAL_CACHE_BYTES, .slots = USUAL_SLOTS, .w0 = USUAL_W0};
+
+    if (check_room(file) || make_buffer(file))
+        return -1;
+
+    file->path = scratch_file(file->experiment->dir);
+    if (!file->path || make_property_lists(file))
+        return -1;
+
+    file->file_id = H5Fcreate(file->path, H5F_ACC_TRUNC, H5P_DEFAULT, file->access);
+    if (file->file_id < 0)
+        return h5_fail("cannot create '%s'", file->path);
+
+    file->dataset_id = create_dataset(&file->dataset, file->file_id, DATASET_NAME,
+                                      file->experiment->cached ? &usual_cache : &no_cache);
+    if (file->dataset_id < 0)
+        return -1;
+
+    file->file_space = h5_space(&file->dataset.layout.shape);
+    return file->file_space < 0 ? -1 : 0;
+}
+
+static int close_file(struct experiment_file *file)
+{
+    if (h5_close(&file->dataset_id))
+        return -1;
+    return h5_close(&file->file_id);
+}
+
+static int reopen_file(struct experiment_file *file)
+{
+    if (close_file(file))
+        return -1;
+
+    file->file_id = H5Fopen(file->path, H5F_ACC_RDONLY, file->access);
+    if (file->file_id < 0)
+        return h5_fail("cannot open '%s'", file->path);
+
+    file->dataset_id = H5Dopen2(file->file_id, DATASET_NAME, H5P_DEFAULT);
+    return file->dataset_id < 0 ? h5_fail("cannot open '%s'", file->path) : 0;
+}
+
+static int select_chunk(struct experiment_file *file, uint64_t number)
+{
+    const struct layout *layout = &file->dataset.layout;
     uint64_t at[MAX_RANK];
-    struct selection box;
-    struct shape inside = filling->grid;
-    grid_place(&filling->grid, number, at);
+    grid_place(&file->grid, number, at);
+
+    struct shape inside;
+    inside.rank = file->grid.rank;
     for (unsigned i = 0; i < inside.rank; i++) {
-        inside.dim[i] = layout_inside(&filling->layout, i, at[i]);
-        at[i] *= filling->layout.chunk.dim[i];
+        inside.dim[i] = layout_inside(layout, i, at[i]);
+        at[i] *= layout->chunk.dim[i];
     }
+
+    struct selection box;
     selection_box(&box, at, &inside);
-    if (h5_select(filling->file_space, &box) ||
-        h5_fit_space(&filling->memory_space, &filling->memory_shape, &box))
+    if (h5_select(file->file_space, &box))
         return -1;
-    uint64_t tic = gauge_tic();
-    if (H5Dwrite(filling->dataset, type, filling->memory_space, filling->file_space,
-                 filling->transfer, filling->buffer) < 0)
-        return h5_fail("cannot write '%s'", filling->path);
-    gauge_samples_add(&filling->samples, gauge_toc(tic));
-    return 0;
+    return h5_fit_space(&file->memory_space, &file->memory_shape, &box);
 }
 
-static int record_growth(const struct filling *filling, json_t *growth)
+/* Writes the chunks from `first` to before `end`, counted in the fill order. */
+static int write_batch(struct experiment_file *file, hid_t type, uint64_t first, uint64_t end)
 {
-    hsize_t bytes;
-    if ((filling->experiment->listed && H5Fflush(filling->file, H5F_SCOPE_LOCAL) < 0) ||
-        H5Fget_filesize(filling->file, &bytes) < 0)
-        return h5_fail("cannot size '%s'", filling->path);
-    /* Cached chunks are not in the file yet, and neither are their places in the index. */
-    if (filling->counts.raw.write_calls)
-        add_pair(growth, (double)filling->counts.raw.write_calls,
-                 (double)(bytes - filling->counts.raw.written_bytes) /
-                     (double)filling->counts.raw.write_calls);
-    return 0;
-}
+    const struct experiment *experiment = file->experiment;
 
-static int fill(struct filling *filling, json_t *growth)
-{
-    uint64_t batch = filling->experiment->listed ? 1
-                     : growth                    ? ceil_div(filling->chunks, GROWTH_POINTS)
-                                                 : max_u64(1000, filling->chunks / GROWTH_POINTS);
-    H5_AUTO hid_t type = create_type(&filling->spec.type);
-    filling->counts = (struct io_counts){0};
-    for (uint64_t n = 0; n < filling->chunks;) {
-        if (gauge_timer_start(&filling->timer))
-            return fail_errno("cannot read the clock");
-        for (uint64_t end = min_u64(filling->chunks, n + batch); n < end; n++)
-            if (write_chunk(filling, nth_chunk(filling, n), type))
-                return -1;
-        if (gauge_timer_stop(&filling->timer))
-            return fail_errno("cannot read the clock");
-        if (growth && record_growth(filling, growth))
-            return -1;
-        progress_show((double)n / (double)filling->chunks);
-    }
-    if (gauge_timer_start(&filling->timer))
+    if (gauge_timer_start(&file->timer))
         return fail_errno("cannot read the clock");
-    if (h5_close(&filling->dataset) || h5_close(&filling->file))
-        return -1;
-    return gauge_timer_stop(&filling->timer) ? fail_errno("cannot read the clock") : 0;
-}
 
-static int reopen(struct filling *filling)
-{
-    if (h5_close(&filling->dataset) || h5_close(&filling->file))
-        return -1;
-    if ((filling->file = H5Fopen(filling->path, H5F_ACC_RDONLY, filling->access)) < 0 ||
-        (filling->dataset = H5Dopen2(filling->file, DATASET, H5P_DEFAULT)) < 0)
-        return h5_fail("cannot open '%s'", filling->path);
-    return 0;
-}
-
-/* Each look-up starts from a newly opened file, so that HDF5 has none of the index in memory. */
-static int look_up(struct filling *filling, json_t *row)
-{
-    uint64_t lookups = min_u64(LOOKUPS, filling->chunks), reads = 0, at[MAX_RANK], bytes;
-    memset(&filling->samples, 0, sizeof filling->samples);
-    for (uint64_t i = 0; i < lookups; i++) {
-        grid_place(&filling->grid, mix64(filling->experiment->seed + i) % filling->chunks, at);
-        if (reopen(filling))
+    for (uint64_t n = first; n < end; n++) {
+        uint64_t number = fill_order_chunk(experiment->order, n, file->chunks, experiment->seed);
+        if (select_chunk(file, number))
             return -1;
-        filling->counts = (struct io_counts){0};
+
         uint64_t tic = gauge_tic();
-        if (h5_stored_bytes(filling->dataset, &filling->layout, at, &bytes))
-            return -1;
-        gauge_samples_add(&filling->samples, gauge_toc(tic));
-        reads += filling->counts.metadata.read_calls;
+        if (H5Dwrite(file->dataset_id, type, file->memory_space, file->file_space, file->transfer,
+                     file->buffer) < 0)
+            return h5_fail("cannot write '%s'", file->path);
+        gauge_samples_add(&file->samples, gauge_toc(tic));
     }
-    put_real(row, KEY_lookup_s, gauge_samples_percentile(&filling->samples, 50) / 1e9);
-    put_real(row, KEY_lookup_reads, (double)reads / (double)lookups);
+
+    return gauge_timer_stop(&file->timer) ? fail_errno("cannot read the clock") : 0;
+}
+
+static int record_growth(const struct experiment_file *file, struct growth_curve *growth)
+{
+    hsize_t file_bytes;
+    if (file->experiment->flushes_each_chunk && H5Fflush(file->file_id, H5F_SCOPE_LOCAL) < 0)
+        return h5_fail("cannot size '%s'", file->path);
+    if (H5Fget_filesize(file->file_id, &file_bytes) < 0)
+        return h5_fail("cannot size '%s'", file->path);
+
+    /* Cached chunks are not in the file yet, and neither are their places in the index. */
+    const struct io_totals *raw = &file->counts.raw;
+    if (!raw->write_calls)
+        return 0;
+
+    if (memory_reserve(&growth->points, &growth->capacity, growth->count + 1,
+                       sizeof *growth->points))
+        return -1;
+    growth->points[growth->count++] = (struct growth_point){
+        .chunks = raw->write_calls,
+        .bytes_per_chunk = (double)(file_bytes - raw->written_bytes) / (double)raw->write_calls,
+    };
     return 0;
 }
 
-/* A node has a header, and a key on each side of every child: a size, a filter mask and the
- * coordinates. */
-static double node_fill(const struct filling *filling, uint64_t index_bytes)
+static uint64_t chunks_per_batch(const struct experiment_file *file, bool records_growth)
 {
-    double node_bytes =
-               24 + 8 * NODE_ENTRIES + (NODE_ENTRIES + 1) * (8 + 8 * (filling->grid.rank + 1.0)),
-           nodes = (double)index_bytes / node_bytes;
-    return ((double)filling->chunks + nodes - 1) / (nodes * NODE_ENTRIES);
+    if (file->experiment->flushes_each_chunk)
+        return 1;
+    if (records_growth)
+        return ceil_div(file->chunks, MAX_BATCHES);
+    return max_u64(MIN_BATCH_CHUNKS, file->chunks / MAX_BATCHES);
 }
 
-static int measure(struct filling *filling, json_t *row, json_t *growth)
+static int write_chunks(struct experiment_file *file, struct growth_curve *growth)
 {
-    struct dataset description = {0};
-    struct object_size size;
-    hsize_t file_bytes;
-    const char *asked = index_names[filling->experiment->index];
-    if (create(filling) || inspect_dataset(&linked_hdf5, filling->dataset, INSPECT_INDEX,
-                                           arena_current(), &description))
+    H5_AUTO hid_t type = create_type(&file->dataset.type);
+    if (type < 0)
         return -1;
-    if (strcmp(chunk_index_names[description.index], asked) != 0) {
-        put_text(row, KEY_skipped,
-                 text_format("HDF5 gives this dataset the '%s' index, not %s; give it more chunks",
-                             chunk_index_names[description.index], asked));
-        return 0;
+
+    uint64_t batch = chunks_per_batch(file, growth != NULL);
+    for (uint64_t first = 0; first < file->chunks; first += batch) {
+        uint64_t end = min_u64(file->chunks, first + batch);
+        if (write_batch(file, type, first, end))
+            return -1;
+        if (growth && record_growth(file, growth))
+            return -1;
+        progress_show((double)end / (double)file->chunks);
     }
-    if (fill(filling, growth))
+    return 0;
+}
+
+static int measure_writes(struct experiment_file *file, struct experiment_result *result,
+                          struct growth_curve *growth)
+{
+    file->counts = (struct io_counts){0};
+    if (write_chunks(file, growth))
         return -1;
-    uint64_t data_bytes = filling->counts.raw.written_bytes; /* each chunk is written once */
-    if (reopen(filling) || h5_object_size(filling->dataset, &size))
+
+    /* Closing writes what is still cached, so it is timed too. */
+    if (gauge_timer_start(&file->timer))
+        return fail_errno("cannot read the clock");
+    if (close_file(file))
         return -1;
-    if (H5Fget_filesize(filling->file, &file_bytes) < 0)
-        return h5_fail("cannot size '%s'", filling->path);
-    put_count(row, KEY_index_bytes, size.index_bytes);
-    put_count(row, KEY_other_bytes, file_bytes - data_bytes - size.index_bytes);
-    put_count(row, KEY_stored_bytes, data_bytes);
-    put_count(row, KEY_file_bytes, file_bytes);
-    put_real(row, KEY_bytes_per_chunk, (double)(file_bytes - data_bytes) / (double)filling->chunks);
-    put_real(row, KEY_node_fill,
-             filling->experiment->index == BTREE1 ? node_fill(filling, size.index_bytes) : NAN);
-    put_timing(row, &filling->timer, &filling->samples);
-    return filling->experiment->sized_only ? 0 : look_up(filling, row);
+    if (gauge_timer_stop(&file->timer))
+        return fail_errno("cannot read the clock");
+
+    result->stored_bytes = file->counts.raw.written_bytes; /* each chunk is written once */
+    result->writes = (struct write_times){
+        .timer = file->timer,
+        .ns = file->samples.ns,
+        .median_ns = gauge_samples_percentile(&file->samples, 50),
+        .p99_ns = gauge_samples_percentile(&file->samples, 99),
+    };
+    return 0;
+}
+
+static int measure_sizes(struct experiment_file *file, struct experiment_result *result)
+{
+    struct object_size size;
+    if (reopen_file(file) || h5_object_size(file->dataset_id, &size))
+        return -1;
+
+    hsize_t file_bytes;
+    if (H5Fget_filesize(file->file_id, &file_bytes) < 0)
+        return h5_fail("cannot size '%s'", file->path);
+
+    uint64_t overhead_bytes = file_bytes - result->stored_bytes;
+    result->file_bytes = file_bytes;
+    result->index_bytes = size.index_bytes;
+    result->other_bytes = overhead_bytes - size.index_bytes;
+    result->bytes_per_chunk = (double)overhead_bytes / (double)file->chunks;
+
+    result->node_fill = NAN;
+    if (result->index == INDEX_BTREE1)
+        result->node_fill = btree1_node_fill(file->grid.rank, file->chunks, size.index_bytes);
+    return 0;
+}
+
+static int measure_lookups(struct experiment_file *file, struct experiment_result *result)
+{
+    uint64_t lookups = min_u64(MAX_LOOKUPS, file->chunks);
+    uint64_t reads = 0;
+    memset(&file->samples, 0, sizeof file->samples);
+
+    for (uint64_t i = 0; i < lookups; i++) {
+        uint64_t at[MAX_RANK];
+        grid_place(&file->grid, mix64(file->experiment->seed + i) % file->chunks, at);
+
+        /* So that HDF5 has none of the index in memory. */
+        if (reopen_file(file))
+            return -1;
+        file->counts = (struct io_counts){0};
+
+        uint64_t stored_bytes;
+        uint64_t tic = gauge_tic();
+        if (h5_stored_bytes(file->dataset_id, &file->dataset.layout, at, &stored_bytes))
+            return -1;
+        gauge_samples_add(&file->samples, gauge_toc(tic));
+        reads += file->counts.metadata.read_calls;
+    }
+
+    result->median_lookup_ns = gauge_samples_percentile(&file->samples, 50);
+    result->reads_per_lookup = (double)reads / (double)lookups;
+    return 0;
+}
+
+static int measure(struct experiment_file *file, struct experiment_result *result,
+                   struct growth_curve *growth)
+{
+    struct dataset created = {0};
+    if (create_file(file))
+        return -1;
+    if (inspect_dataset(&linked_hdf5, file->dataset_id, INSPECT_INDEX, arena_current(), &created))
+        return -1;
+
+    result->chosen_index = created.index;
+    result->skipped = created.index != result->index;
+    if (result->skipped)
+        return 0;
+
+    if (measure_writes(file, result, growth) || measure_sizes(file, result))
+        return -1;
+    return file->experiment->skips_lookups ? 0 : measure_lookups(file, result);
 }
 
 /* Under a visible name that is as private as the hidden one. */
-static int keep(const struct filling *filling)
+static int keep_file(const struct experiment_file *file)
 {
-    const char *name =
-        text_format("%s/overhead%s.h5", filling->experiment->dir, strrchr(filling->path, '-'));
-    if (link(filling->path, name))
+    const char *random_suffix = strrchr(file->path, '-');
+    const char *name = text_format("%s/overhead%s.h5", file->experiment->dir, random_suffix);
+    if (link(file->path, name))
         return fail_errno("cannot keep the file as '%s'", name);
+
     progress_warn(text_format("HDF5_NOCLEANUP is set: kept %s", name));
     return 0;
 }
 
-int experiment_run(const struct experiment *experiment, json_t *row, json_t *growth)
+/* Releases everything, whatever has failed, and gives `status` back unless that fails too. */
+static int release_file(struct experiment_file *file, int status)
 {
-    struct filling *filling = memory_new(1, sizeof *filling);
-    if (!filling)
-        return -1;
-    filling->experiment = experiment;
-    filling->spec = experiment_spec(experiment);
-    filling->layout = filling->spec.layout;
-    filling->grid = layout_grid(&filling->layout);
-    filling->chunks = shape_elements(&filling->grid);
-    put_text(row, KEY_index, index_names[experiment->index]);
-    put_count(row, KEY_chunks, filling->chunks);
-    int result = measure(filling, row, growth);
-    hid_t *ids[] = {&filling->file_space, &filling->memory_space, &filling->transfer,
-                    &filling->dataset,    &filling->file,         &filling->access};
+    hid_t *ids[] = {&file->file_space, &file->memory_space, &file->transfer,
+                    &file->dataset_id, &file->file_id,      &file->access};
     for (size_t i = 0; i < COUNT_OF(ids); i++)
-        result |= h5_close(ids[i]);
-    if (!result && experiment->kept)
-        result = keep(filling);
-    result |= scratch_remove(filling->path);
-    free(filling->buffer);
-    free(filling);
-    return result;
+        status |= h5_close(ids[i]);
+
+    if (!status && file->experiment->keeps_file)
+        status = keep_file(file);
+    status |= scratch_remove(file->path);
+
+    free(file->buffer);
+    free(file);
+    return status;
+}
+
+int experiment_run(const struct experiment *experiment, struct experiment_result *result,
+                   struct growth_curve *growth)
+{
+    ARENA_SCOPE;
+    struct experiment_file *file = memory_new(1, sizeof *file);
+    if (!file)
+        return -1;
+
+    file->experiment = experiment;
+    file->dataset = experiment_dataset(experiment);
+    file->grid = layout_grid(&file->dataset.layout);
+    file->chunks = shape_elements(&file->grid);
+
+    *result = (struct experiment_result){.index = experiment->index, .chunks = file->chunks};
+    return release_file(file, measure(file, result, growth));
 }

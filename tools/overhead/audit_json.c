@@ -1,0 +1,99 @@
+#include "audit_json.h"
+
+#include "report/findings_json.h"
+
+const struct byte_category byte_categories[] = {
+    [BYTES_DATA] = {.key = KEY_data_bytes, .title = "data"},
+    [BYTES_INDEX] = {.key = KEY_index_bytes, .title = "chunk indexes"},
+    [BYTES_METADATA] = {.key = KEY_metadata_bytes, .title = "other metadata"},
+    [BYTES_USER_BLOCK] = {.key = KEY_user_block_bytes, .title = "user block"},
+};
+
+const char *const remainder_names[] = {
+    [REMAINDER_FREE] = "free or lost space",
+    [REMAINDER_VARIABLE_LENGTH] = "variable-length data and the rest",
+    [REMAINDER_UNREADABLE] = "unreadable objects and the rest",
+};
+
+static void add_dataset(void *report, const struct audited_dataset *audited)
+{
+    const struct dataset *dataset = audited->dataset;
+    const struct footprint *footprint = &audited->footprint;
+    bool chunked = dataset->storage == STORAGE_CHUNKED;
+    json_t *row = report_add_row(report, dataset->name);
+
+    put_text(row, KEY_file, dataset->file);
+    put_text(row, KEY_layout, storage_names[dataset->storage]);
+    put_text(row, KEY_type, datatype_name(&dataset->type).text);
+    put_shape(row, KEY_shape, &dataset->layout.shape);
+    put_shape(row, KEY_chunk, &dataset->layout.chunk);
+    put_text(row, KEY_filter, filters_text(&dataset->filters));
+
+    put_text(row, KEY_index, chunked ? chunk_index_names[dataset->index] : NULL);
+    put_count(row, KEY_chunks, chunked ? footprint->chunks : UNKNOWN);
+    put_count(row, KEY_possible_chunks, chunked ? layout_chunks(&dataset->layout) : UNKNOWN);
+
+    put_count(row, KEY_logical_bytes, audited->logical_bytes);
+    put_count(row, KEY_stored_bytes, footprint->stored_bytes);
+    put_count(row, KEY_index_bytes, footprint->index_bytes);
+    put_count(row, KEY_padding_bytes, footprint->padding_bytes);
+    put_real(row, KEY_compression_ratio, audited->compression_ratio);
+    put_count(row, KEY_overhead_bytes, audited->overhead_bytes);
+}
+
+static void add_unreadable(void *report, const struct unreadable_object *object)
+{
+    json_t *row = report_add_row(report, object->name);
+    put_text(row, KEY_file, object->file);
+    put_text(row, KEY_error, object->error);
+
+    report_warn(report, text_format("'%s' in '%s' is unreadable, and left out: %s", object->name,
+                                    object->file, object->error));
+}
+
+static void add_file(void *report, const struct audited_file *file)
+{
+    add_text(put_array(report_parameters(report), KEY_file), file->path);
+
+    json_t *totals = add_object(put_array(report, KEY_files));
+    put_text(totals, KEY_file, file->path);
+    if (file->error) {
+        put_text(totals, KEY_error, file->error);
+        report_warn(report, file->error);
+        return;
+    }
+
+    put_count(totals, KEY_datasets, file->datasets);
+    put_count(totals, KEY_unreadable_objects, file->unreadable_objects);
+    put_count(totals, KEY_unfollowed_links, file->unfollowed_links);
+
+    const struct file_footprint *footprint = &file->footprint;
+    put_count(totals, KEY_file_bytes, footprint->file_bytes);
+    put_count(totals, KEY_data_bytes, footprint->data_bytes);
+    put_count(totals, KEY_index_bytes, footprint->index_bytes);
+    put_count(totals, KEY_metadata_bytes, footprint->metadata_bytes);
+    put_count(totals, KEY_user_block_bytes, footprint->user_block_bytes);
+    put_count(totals, KEY_remainder_bytes, footprint->remainder_bytes);
+    put_text(totals, KEY_remainder, remainder_names[footprint->remainder]);
+}
+
+struct audit_sink report_start_audit(json_t *report)
+{
+    put_text(report_parameters(report), KEY_test, TEST_AUDIT);
+
+    return (struct audit_sink){
+        .add_dataset = add_dataset,
+        .add_unreadable = add_unreadable,
+        .add_file = add_file,
+        .context = report,
+    };
+}
+
+void report_finish_audit(json_t *report, const struct audit_summary *summary)
+{
+    /* Sorting is stable, so the stored bytes decide between equal overheads. */
+    rows_sort(report_rows(report), KEY_stored_bytes, DESCENDING);
+    rows_sort(report_rows(report), KEY_overhead_bytes, DESCENDING);
+
+    report_add_findings(report, &summary->findings, FINDINGS_WITH_FILE | FINDINGS_WITH_SAVING);
+}

@@ -1,0 +1,20 @@
+/* A sweep of experiments in the report. */
+#ifndef OVERHEAD_EXPERIMENT_JSON_H
+#define OVERHEAD_EXPERIMENT_JSON_H
+
+#include "experiment_sweep.h"
+#include "report/report.h"
+
+/* Values of the parameter "test". */
+#define TEST_CLASSIC "classic" /* a line for each fill order */
+#define TEST_LISTING "listing" /* a line for each chunk of one fill order */
+#define TEST_EXPERIMENT "experiment"
+
+/* Adds the parameters, the rows, the messages, and any curves and advice. */
+void report_add_experiments(json_t *report, const struct experiment_sweep *sweep,
+                            const struct sweep_results *results);
+
+/* The parameters in a phrase that is safe for a terminal, in the current arena. */
+const char *experiment_phrase(const json_t *report);
+
+#endif

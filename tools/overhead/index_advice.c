@@ -1,0 +1,95 @@
+#include "index_advice.h"
+
+#include "base/text.h"
+#include "split_ratios.h"
+
+#include <math.h>
+
+static const struct {
+    const char *trial_name;
+    const char *axes; /* that make HDF5 choose the index */
+} index_words[] = {
+    [INDEX_BTREE1] = {.trial_name = "best split ratios"},
+    [INDEX_BTREE2] = {.trial_name = "two unlimited axes", .axes = "two unlimited axes"},
+    [INDEX_EXTENSIBLE_ARRAY] = {.trial_name = "one unlimited axis", .axes = "one unlimited axis"},
+    [INDEX_FIXED_ARRAY] = {.trial_name = "fixed shape", .axes = "no unlimited axis"},
+};
+
+static int run_trial(const struct experiment *experiment, const char *name, struct trial *trial)
+{
+    *trial = (struct trial){.name = name, .ratios = experiment->ratios};
+    return experiment_run(experiment, &trial->result, NULL);
+}
+
+static bool has_smaller_file(const struct trial *trial, const struct trial *other)
+{
+    if (trial->result.skipped)
+        return false;
+    return other->result.skipped || trial->result.file_bytes < other->result.file_bytes;
+}
+
+static double saving_bytes(const struct trial *trial, const struct trial *present)
+{
+    if (trial->result.skipped || present->result.skipped)
+        return NAN;
+    return (double)present->result.file_bytes - (double)trial->result.file_bytes;
+}
+
+static void compare_trials(struct index_advice *advice)
+{
+    struct trial *trials = advice->trials;
+    const struct trial *present = &trials[TRIAL_PRESENT];
+    struct trial *searched = &trials[TRIAL_BEST_RATIOS];
+
+    /* What won on the small dataset counts only if it also wins at full size. */
+    if (present->result.index == INDEX_BTREE1 && !has_smaller_file(searched, present)) {
+        searched->ratios = present->ratios;
+        searched->result = present->result;
+    }
+
+    advice->best = TRIAL_PRESENT;
+    for (size_t i = 0; i < TRIALS; i++) {
+        trials[i].saving_bytes = saving_bytes(&trials[i], present);
+        if (has_smaller_file(&trials[i], &trials[advice->best]))
+            advice->best = i;
+    }
+}
+
+int index_advise(const struct experiment *present, struct index_advice *advice)
+{
+    if (run_trial(present, "present", &advice->trials[TRIAL_PRESENT]))
+        return -1;
+
+    struct experiment changed = *present;
+    if (split_ratios_search(present, &changed.ratios))
+        return -1;
+
+    for (size_t i = 0; i < TESTED_INDEXES; i++) {
+        changed.index = tested_indexes[i];
+        if (run_trial(&changed, index_words[changed.index].trial_name, &advice->trials[1 + i]))
+            return -1;
+    }
+
+    compare_trials(advice);
+    return 0;
+}
+
+const char *trial_readable_by(const struct trial *trial)
+{
+    return trial->result.index == INDEX_BTREE1 ? "HDF5 1.8 and later" : "HDF5 1.10 and later";
+}
+
+const char *trial_fix(const struct trial *trial)
+{
+    const double *ratio = trial->ratios.side;
+
+    if (trial->result.index == INDEX_BTREE1)
+        return text_format("H5Pset_btree_ratios(dxpl, %g, %g, %g); "
+                           "/* give dxpl to H5Dwrite; chunks still cached at close ignore it */",
+                           ratio[SPLIT_LEFT], ratio[SPLIT_MIDDLE], ratio[SPLIT_RIGHT]);
+
+    return text_format(
+        "H5Pset_libver_bounds(fapl, H5F_LIBVER_V110, H5F_LIBVER_V110); /* and %s */\n"
+        "f = h5py.File(path, \"w\", libver=(\"v110\", \"v110\"))",
+        index_words[trial->result.index].axes);
+}

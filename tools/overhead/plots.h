@@ -1,0 +1,9 @@
+/* overhead's report as plots. */
+#ifndef OVERHEAD_PLOTS_H
+#define OVERHEAD_PLOTS_H
+
+#include "report/plot.h"
+
+void overhead_plot(const json_t *report, struct plot *plot);
+
+#endif

@@ -1,0 +1,10 @@
+/* overhead's report as text. */
+#ifndef OVERHEAD_PRINT_H
+#define OVERHEAD_PRINT_H
+
+#include "report/report.h"
+
+/* `fields` is the user's choice of columns, or NULL. */
+void overhead_print(const json_t *report, const enum key *fields, FILE *out);
+
+#endif
