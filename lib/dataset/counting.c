@@ -10,6 +10,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define PRIVATE_DRIVER_VALUE 400 /* from the range that HDF5 leaves for private drivers */
+#define NEW_FILE_MODE (S_IRUSR | S_IWUSR)
+
 /* What a file access list carries. */
 struct driver_settings {
     struct io_counts *counts;
@@ -19,41 +22,36 @@ struct file {
     H5FD_t public; /* HDF5's part comes first */
     int fd;
     struct driver_settings settings;
-    struct io_counts uncounted; /* stands in where nobody wants the counts */
+
     haddr_t allocated_end, end;
     dev_t device;
     ino_t inode;
     char name[];
 };
 
+/* Set once, when the driver is registered. */
 static unsigned long features;
 
-/* HDF5 probes for a file before it creates one, so a failure here goes on its error stack, not
- * ours. */
-static H5FD_t *open_file(const char *name, unsigned flags, hid_t access, haddr_t largest)
+static int open_flags(unsigned hdf5_flags)
 {
-    struct stat status;
-    struct file *file = memory_new(1, sizeof *file + strlen(name) + 1);
-    const struct driver_settings *settings = H5Pget_driver_info(access);
-    (void)largest;
-    if (!file)
-        return NULL;
-    memcpy(file->name, name, strlen(name) + 1);
-    file->fd = open(name,
-                    O_CLOEXEC | (flags & H5F_ACC_RDWR ? O_RDWR : O_RDONLY) |
-                        (flags & H5F_ACC_TRUNC ? O_TRUNC : 0) |
-                        (flags & H5F_ACC_CREAT ? O_CREAT : 0) | (flags & H5F_ACC_EXCL ? O_EXCL : 0),
-                    0600);
-    if (file->fd >= 0 && !fstat(file->fd, &status)) {
-        file->end = (haddr_t)status.st_size;
-        if (settings)
-            file->settings = *settings;
-        file->device = status.st_dev;
-        file->inode = status.st_ino;
-        return &file->public;
-    }
+    int flags = O_CLOEXEC | (hdf5_flags & H5F_ACC_RDWR ? O_RDWR : O_RDONLY);
+
+    if (hdf5_flags & H5F_ACC_TRUNC)
+        flags |= O_TRUNC;
+    if (hdf5_flags & H5F_ACC_CREAT)
+        flags |= O_CREAT;
+    if (hdf5_flags & H5F_ACC_EXCL)
+        flags |= O_EXCL;
+    return flags;
+}
+
+/* HDF5 probes for a file before it creates one, so the failure goes on its error stack, not ours.
+ */
+static H5FD_t *refuse_open(struct file *file)
+{
     int cause = errno;
-    (void)H5Epush2(H5E_DEFAULT, __FILE__, __func__, __LINE__, H5E_ERR_CLS, H5E_FILE,
+
+    (void)H5Epush2(H5E_DEFAULT, __FILE__, "open_file", __LINE__, H5E_ERR_CLS, H5E_FILE,
                    H5E_CANTOPENFILE, "errno = %d", cause);
     if (file->fd >= 0)
         (void)close(file->fd);
@@ -61,17 +59,43 @@ static H5FD_t *open_file(const char *name, unsigned flags, hid_t access, haddr_t
     return NULL;
 }
 
+static H5FD_t *open_file(const char *name, unsigned flags, hid_t access, haddr_t largest)
+{
+    (void)largest;
+    struct file *file = memory_new(1, sizeof *file + strlen(name) + 1);
+    if (!file)
+        return NULL;
+
+    memcpy(file->name, name, strlen(name) + 1);
+    const struct driver_settings *settings = H5Pget_driver_info(access);
+    if (settings)
+        file->settings = *settings;
+
+    struct stat status;
+    file->fd = open(name, open_flags(flags), NEW_FILE_MODE);
+    if (file->fd < 0 || fstat(file->fd, &status))
+        return refuse_open(file);
+
+    file->end = (haddr_t)status.st_size;
+    file->device = status.st_dev;
+    file->inode = status.st_ino;
+    return &file->public;
+}
+
 static herr_t close_file(H5FD_t *public)
 {
     struct file *file = (struct file *)public;
     herr_t result = close(file->fd) ? fail_errno("cannot close '%s'", file->name) : 0;
+
     free(file);
     return result;
 }
 
 static int compare_files(const H5FD_t *left, const H5FD_t *right)
 {
-    const struct file *a = (const struct file *)left, *b = (const struct file *)right;
+    const struct file *a = (const struct file *)left;
+    const struct file *b = (const struct file *)right;
+
     if (a->device != b->device)
         return a->device < b->device ? -1 : 1;
     return (a->inode > b->inode) - (a->inode < b->inode);
@@ -120,26 +144,34 @@ static void *get_settings(H5FD_t *public)
     return settings;
 }
 
-static struct io_totals *totals_for(struct file *file, H5FD_mem_t type)
+/* NULL if nobody wants the counts. */
+static struct io_totals *totals_for(const struct file *file, H5FD_mem_t type)
 {
-    struct io_counts *counts = file->settings.counts ? file->settings.counts : &file->uncounted;
+    struct io_counts *counts = file->settings.counts;
 
+    if (!counts)
+        return NULL;
     return type == H5FD_MEM_DRAW ? &counts->raw : &counts->metadata;
 }
 
 static herr_t read_file(H5FD_t *public, H5FD_mem_t type, hid_t transfer, haddr_t address,
                         size_t bytes, void *buffer)
 {
-    struct file *file = (struct file *)public;
-    struct io_totals *moved = totals_for(file, type);
-    ssize_t got = system_read(file->fd, buffer, bytes, address);
+    const struct file *file = (struct file *)public;
     (void)transfer;
+
+    ssize_t got = system_read(file->fd, buffer, bytes, address);
     if (got < 0)
         return fail_errno("cannot read '%s'", file->name);
-    memset((char *)buffer + got, 0,
-           bytes - (size_t)got); /* space that is allocated but not yet written */
-    moved->read_bytes += bytes;
-    moved->read_calls++;
+
+    /* Past the end lies space that is allocated but not yet written. */
+    memset((char *)buffer + got, 0, bytes - (size_t)got);
+
+    struct io_totals *totals = totals_for(file, type);
+    if (totals) {
+        totals->read_bytes += bytes;
+        totals->read_calls++;
+    }
     return 0;
 }
 
@@ -147,13 +179,17 @@ static herr_t write_file(H5FD_t *public, H5FD_mem_t type, hid_t transfer, haddr_
                          size_t bytes, const void *buffer)
 {
     struct file *file = (struct file *)public;
-    struct io_totals *moved = totals_for(file, type);
     (void)transfer;
+
     if (system_write(file->fd, buffer, bytes, address))
         return fail_errno("cannot write '%s'", file->name);
     file->end = max_u64(file->end, address + bytes);
-    moved->written_bytes += bytes;
-    moved->write_calls++;
+
+    struct io_totals *totals = totals_for(file, type);
+    if (totals) {
+        totals->written_bytes += bytes;
+        totals->write_calls++;
+    }
     return 0;
 }
 
@@ -161,18 +197,24 @@ static herr_t truncate_file(H5FD_t *public, hid_t transfer, hbool_t closing)
 {
     struct file *file = (struct file *)public;
     (void)transfer, (void)closing;
-    if (file->end != file->allocated_end &&
-        TEMP_FAILURE_RETRY(ftruncate(file->fd, (off_t)file->allocated_end)))
+
+    if (file->end == file->allocated_end)
+        return 0;
+    if (TEMP_FAILURE_RETRY(ftruncate(file->fd, (off_t)file->allocated_end)))
         return fail_errno("cannot resize '%s'", file->name);
+
     file->end = file->allocated_end;
     return 0;
 }
 
 static herr_t set_lock(const struct file *file, int operation)
 {
-    if (!TEMP_FAILURE_RETRY(flock(file->fd, operation | LOCK_NB)) || errno == ENOSYS ||
-        errno == ENOLCK || errno == EOPNOTSUPP)
-        return 0; /* parallel file systems are often mounted without locks */
+    if (TEMP_FAILURE_RETRY(flock(file->fd, operation | LOCK_NB)) == 0)
+        return 0;
+
+    /* Parallel file systems are often mounted without locks. */
+    if (errno == ENOSYS || errno == ENOLCK || errno == EOPNOTSUPP)
+        return 0;
     if (errno == EWOULDBLOCK)
         return fail("'%s' is locked: another program has it open for writing", file->name);
     return fail_errno("cannot lock '%s'", file->name);
@@ -191,7 +233,7 @@ static herr_t unlock_file(H5FD_t *public)
 static const H5FD_class_t driver_class = {
 #ifdef H5FD_CLASS_VERSION
     .version = H5FD_CLASS_VERSION,
-    .value = 400, /* from the range that HDF5 leaves for private drivers */
+    .value = PRIVATE_DRIVER_VALUE,
 #endif
     .name = "h5gauge",
     .maxaddr = INT64_MAX,
@@ -240,6 +282,7 @@ hid_t counting_access(struct io_counts *counts)
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     if (access >= 0 && H5Pset_driver(access, driver, &(struct driver_settings){counts}) >= 0)
         return access;
+
     h5_record("cannot use the counting driver");
     (void)h5_close(&access);
     return -1;

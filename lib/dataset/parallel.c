@@ -15,6 +15,7 @@ const char *h5_collective_causes(uint32_t causes)
                                           "HDF5 met an error in deciding",
                                           "selection I/O could not be used"};
     const char *text = "";
+
     for (size_t i = 0; i < COUNT_OF(reasons); i++)
         if ((causes >> i) & 1)
             text = text_join(text, "; ", reasons[i]);
@@ -29,19 +30,23 @@ int h5_use_mpi(hid_t file_access, const char *const *hints, size_t count, bool c
     MPI_Info info;
     if (mpi_hints(hints, count, &info))
         return -1;
-    if (H5Pset_fapl_mpio(file_access, MPI_COMM_WORLD, info) < 0 ||
-        H5Pset_all_coll_metadata_ops(file_access, collective_metadata) < 0 ||
+
+    if (H5Pset_fapl_mpio(file_access, MPI_COMM_WORLD, info) < 0)
+        return h5_fail("cannot use the MPI-IO driver");
+    if (H5Pset_all_coll_metadata_ops(file_access, collective_metadata) < 0 ||
         H5Pset_coll_metadata_write(file_access, collective_metadata) < 0)
         return h5_fail("cannot use the MPI-IO driver");
+
     return count ? mpi_check(MPI_Info_free(&info), "free MPI-IO hints") : 0;
 }
 
 hid_t h5_collective_list(void)
 {
     hid_t list = H5Pcreate(H5P_DATASET_XFER);
-    return list < 0 || H5Pset_dxpl_mpio(list, H5FD_MPIO_COLLECTIVE) < 0
-               ? h5_fail("cannot ask for collective I/O")
-               : list;
+
+    if (list < 0 || H5Pset_dxpl_mpio(list, H5FD_MPIO_COLLECTIVE) < 0)
+        return h5_fail("cannot ask for collective I/O");
+    return list;
 }
 
 int h5_note_collective(hid_t list, struct collective *collective)
@@ -51,10 +56,13 @@ int h5_note_collective(hid_t list, struct collective *collective)
     if (H5Pget_mpio_actual_io_mode(list, &mode) < 0 ||
         H5Pget_mpio_no_collective_cause(list, &local, &global) < 0)
         return h5_fail("cannot tell whether the I/O was collective");
+
+    uint32_t causes = local | global;
+    bool wholly = mode == H5D_MPIO_CHUNK_COLLECTIVE || mode == H5D_MPIO_CONTIGUOUS_COLLECTIVE;
     collective->calls++;
-    collective->granted += !(local | global) && (mode == H5D_MPIO_CHUNK_COLLECTIVE ||
-                                                 mode == H5D_MPIO_CONTIGUOUS_COLLECTIVE);
-    collective->causes |= local | global;
+    if (wholly && !causes)
+        collective->granted++;
+    collective->causes |= causes;
     return 0;
 }
 #else

@@ -1,5 +1,4 @@
-/* What differs between HDF5 1.10, 1.12 to 1.14, and 2.x. */
-#include "dataset/h5.h"
+#include "dataset/versions.h"
 
 #include <string.h>
 
@@ -13,6 +12,9 @@ struct cache_rules h5_cache_rules(void)
 }
 
 #ifdef H5_HAVE_DIRECT
+#define DIRECT_BLOCK_BYTES 4096
+#define DIRECT_COPY_BUFFER_BYTES (16 * MIB)
+
 const char *h5_direct_obstacle(void)
 {
     return NULL;
@@ -20,9 +22,12 @@ const char *h5_direct_obstacle(void)
 
 int h5_use_direct(hid_t file_access)
 {
+    if (H5Pset_fapl_direct(file_access, DIRECT_BLOCK_BYTES, DIRECT_BLOCK_BYTES,
+                           DIRECT_COPY_BUFFER_BYTES) < 0)
+        return h5_fail("cannot use the direct driver");
+
     /* Data that is not aligned in the file would go through the driver's copy buffer. */
-    if (H5Pset_fapl_direct(file_access, 4096, 4096, 16 * MIB) < 0 ||
-        H5Pset_alignment(file_access, 4096, 4096) < 0)
+    if (H5Pset_alignment(file_access, DIRECT_BLOCK_BYTES, DIRECT_BLOCK_BYTES) < 0)
         return h5_fail("cannot use the direct driver");
     return 0;
 }
@@ -42,9 +47,9 @@ int h5_use_direct(hid_t file_access)
 
 int h5_use_format_110(hid_t file_access)
 {
-    return H5Pset_libver_bounds(file_access, H5F_LIBVER_V110, H5F_LIBVER_V110) < 0
-               ? h5_fail("cannot choose the file format")
-               : 0;
+    if (H5Pset_libver_bounds(file_access, H5F_LIBVER_V110, H5F_LIBVER_V110) < 0)
+        return h5_fail("cannot choose the file format");
+    return 0;
 }
 
 #if H5_VERSION_GE(1, 12, 0)
@@ -57,6 +62,7 @@ typedef H5O_native_info_t native_info;
 static uint64_t token_address(const H5O_token_t *token)
 {
     uint64_t address;
+
     memcpy(&address, token, sizeof address);
     return address;
 }
@@ -74,8 +80,9 @@ static herr_t get_native(hid_t object, native_info *info)
 static herr_t get_basic(hid_t object, bool attributes, struct object_size *size)
 {
     H5O_info2_t info = {0};
-    herr_t result =
-        H5Oget_info3(object, &info, H5O_INFO_BASIC | (attributes ? H5O_INFO_NUM_ATTRS : 0));
+    unsigned fields = attributes ? H5O_INFO_BASIC | H5O_INFO_NUM_ATTRS : H5O_INFO_BASIC;
+
+    herr_t result = H5Oget_info3(object, &info, fields);
     *size =
         (struct object_size){.address = token_address(&info.token), .attributes = info.num_attrs};
     return result;
@@ -84,6 +91,7 @@ static herr_t get_basic(hid_t object, bool attributes, struct object_size *size)
 hid_t h5_open_address(hid_t file, uint64_t address)
 {
     H5O_token_t token = {{0}};
+
     memcpy(&token, &address, sizeof address);
     return H5Oopen_by_token(file, token);
 }
@@ -106,8 +114,9 @@ static herr_t get_native(hid_t object, native_info *info)
 static herr_t get_basic(hid_t object, bool attributes, struct object_size *size)
 {
     H5O_info_t info = {0};
-    herr_t result =
-        H5Oget_info2(object, &info, H5O_INFO_BASIC | (attributes ? H5O_INFO_NUM_ATTRS : 0));
+    unsigned fields = attributes ? H5O_INFO_BASIC | H5O_INFO_NUM_ATTRS : H5O_INFO_BASIC;
+
+    herr_t result = H5Oget_info2(object, &info, fields);
     *size = (struct object_size){.address = info.addr, .attributes = info.num_attrs};
     return result;
 }
@@ -120,9 +129,9 @@ hid_t h5_open_address(hid_t file, uint64_t address)
 
 int h5_reclaim(hid_t type, hid_t space, void *buffer)
 {
-    return reclaim(type, space, H5P_DEFAULT, buffer) < 0
-               ? h5_fail("cannot free variable-length data")
-               : 0;
+    if (reclaim(type, space, H5P_DEFAULT, buffer) < 0)
+        return h5_fail("cannot free variable-length data");
+    return 0;
 }
 
 int h5_object_size(hid_t object, struct object_size *size)
@@ -130,6 +139,7 @@ int h5_object_size(hid_t object, struct object_size *size)
     native_info info;
     if (get_basic(object, true, size) < 0 || get_native(object, &info) < 0)
         return h5_fail("cannot size an object");
+
     size->header_bytes = info.hdr.space.total;
     size->index_bytes = info.meta_size.obj.index_size;
     size->heap_bytes = info.meta_size.obj.heap_size;
@@ -142,6 +152,7 @@ int h5_object_address(hid_t object, uint64_t *address)
     struct object_size size;
     if (get_basic(object, false, &size) < 0)
         return h5_fail("cannot locate an object");
+
     *address = size.address;
     return 0;
 }
@@ -156,39 +167,19 @@ static herr_t take_link(hid_t group, const char *name, const link_info *link, vo
 {
     const struct link_walk *walk = context;
     (void)group;
+
     if (link->type == H5L_TYPE_HARD)
         return walk->each(walk->context, name, link_address(link));
-    ++*walk->other_links;
+
+    (*walk->other_links)++;
     return 0;
 }
 
 int h5_each_link(hid_t group, link_visitor each, void *context, uint64_t *other_links)
 {
-    if (iterate_links(group, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, take_link,
-                      &(struct link_walk){each, context, other_links}) < 0)
+    struct link_walk walk = {.each = each, .context = context, .other_links = other_links};
+
+    if (iterate_links(group, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, take_link, &walk) < 0)
         return h5_fail("cannot list a group");
-    return 0;
-}
-
-static herr_t note_unallocated(unsigned depth, const H5E_error2_t *entry, void *unallocated)
-{
-    if (depth == 0)
-        *(bool *)unallocated = entry->desc && (strstr(entry->desc, "is not allocated") ||
-                                               strstr(entry->desc, "isn't defined"));
-    return 0;
-}
-
-int h5_stored_bytes(hid_t dataset, const struct layout *layout, const uint64_t *at, uint64_t *bytes)
-{
-    hsize_t offset[MAX_RANK], size = 0;
-    bool unallocated = false;
-    for (unsigned i = 0; i < layout->chunk.rank; i++)
-        offset[i] = at[i] * layout->chunk.dim[i];
-    /* The calls that report a missing chunk without failing walk the whole index each time. */
-    if (H5Dget_chunk_storage_size(dataset, offset, &size) < 0 &&
-        (H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note_unallocated, &unallocated) < 0 ||
-         !unallocated))
-        return h5_fail("cannot look a chunk up");
-    *bytes = unallocated ? 0 : size;
     return 0;
 }

@@ -14,6 +14,7 @@
 
 struct candidates {
     struct walk walk;
+    struct arena *arena;
     const char *list[2];
     size_t count[2]; /* chunked, and other */
 };
@@ -26,11 +27,12 @@ static int add_candidate(struct walk *walk, const char *path, hid_t object)
         !inspect_dataset(&linked_hdf5, object, 0, arena_current(), &description)) {
         size_t kind = description.storage != STORAGE_CHUNKED;
         if (candidates->count[kind]++ < CANDIDATES_SHOWN)
-            candidates->list[kind] =
+            candidates->list[kind] = arena_text(
+                candidates->arena,
                 text_join(candidates->list[kind], ", ",
                           kind ? path
                                : text_format("%s (%s)", path,
-                                             label_shape(&description.layout.shape, "x").text));
+                                             label_shape(&description.layout.shape, "x").text)));
     }
     if (error_is_hdf5s())
         error_clear();
@@ -39,7 +41,7 @@ static int add_candidate(struct walk *walk, const char *path, hid_t object)
 
 static int list_candidates(const struct target *target, const char *name)
 {
-    struct candidates candidates = {{.visit = add_candidate}, {"", ""}, {0}};
+    struct candidates candidates = {{.visit = add_candidate}, arena_current(), {"", ""}, {0}};
     if (input_walk(target->file, &candidates.walk))
         return -1;
     size_t kind = !candidates.count[0], count = candidates.count[kind];

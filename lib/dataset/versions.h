@@ -1,0 +1,41 @@
+/* One interface to what differs between HDF5 1.10, 1.12 to 1.14, and 2.x, and between builds. */
+#ifndef DATASET_VERSIONS_H
+#define DATASET_VERSIONS_H
+
+#include "dataset/h5.h"
+
+/* Those of the HDF5 that we are built with. */
+struct cache_rules h5_cache_rules(void);
+
+/* Why HDF5's direct driver cannot be used, or NULL. */
+const char *h5_direct_obstacle(void);
+
+int h5_use_direct(hid_t file_access);
+
+/* The oldest file format that has the newer chunk indexes. */
+int h5_use_format_110(hid_t file_access);
+
+/* Frees the variable-length data that a read has put into a buffer. */
+int h5_reclaim(hid_t type, hid_t space, void *buffer);
+
+/* The bytes of an object's header, and of what hangs on it apart from raw data. */
+struct object_size {
+    uint64_t address;
+    uint64_t header_bytes, index_bytes, heap_bytes, attribute_bytes;
+    uint64_t attributes;
+};
+
+int h5_object_size(hid_t object, struct object_size *size);
+int h5_object_address(hid_t object, uint64_t *address);
+
+/* A negative id if it cannot be opened, with nothing recorded. */
+hid_t h5_open_address(hid_t file, uint64_t address);
+
+/* Returns 0 to go on, 1 to stop, or -1. */
+typedef int (*link_visitor)(void *context, const char *name, uint64_t address);
+
+/* Calls `each` for the hard links of a group, in the order that is quickest, and adds the others to
+ * `other_links`. */
+int h5_each_link(hid_t group, link_visitor each, void *context, uint64_t *other_links);
+
+#endif
