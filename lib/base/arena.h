@@ -28,9 +28,13 @@ struct arena *arena_current(void);
 
 /* Starts a piece of work: from here to the end of the block a new arena is current, and it is then
  * freed. Copy text that must last longer into another arena. */
-#define ARENA_SCOPE                                                                                \
-    __attribute__((cleanup(arena_leave))) struct arena scope_arena = {0};                          \
-    arena_enter(&scope_arena)
+#define ARENA_SCOPE ARENA_SCOPE_AT(__LINE__)
+
+/* The line in the name lets scopes nest within one function. */
+#define ARENA_SCOPE_AT(line) ARENA_SCOPE_NAMED(line)
+#define ARENA_SCOPE_NAMED(line)                                                                    \
+    __attribute__((cleanup(arena_leave))) struct arena scope_##line = {0};                         \
+    arena_enter(&scope_##line)
 
 void arena_enter(struct arena *arena);
 void arena_leave(struct arena *arena);

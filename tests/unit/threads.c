@@ -1,0 +1,200 @@
+/* The core on several threads at once: each must get what one alone does, and see nothing of the
+ * others. CI also runs this under ThreadSanitizer. cmocka's assertions are for the main thread. */
+#include "unit.h"
+
+#include "advice/findings.h"
+#include "dataset/create.h"
+#include "dataset/input.h"
+#include "dataset/linked.h"
+
+#include <pthread.h>
+#include <string.h>
+#include <unistd.h>
+
+#define THREADS 4
+#define ROUNDS 200
+#define ROW_ELEMENTS 4096
+#define CHUNK_ROWS 64
+
+struct task {
+    unsigned number;
+    pthread_barrier_t *barrier;
+    bool right;
+    bool released; /* it left nothing in the thread's outermost arena */
+    struct findings findings;
+    struct io_counts counts;
+    void (*work)(struct task *task);
+};
+
+static void *run_task(void *context)
+{
+    struct task *task = context;
+
+    pthread_barrier_wait(task->barrier);
+    task->work(task);
+    task->released = !arena_current()->latest;
+    error_clear();
+    return NULL;
+}
+
+static void run_together(void (*work)(struct task *task), struct task tasks[static THREADS])
+{
+    pthread_t threads[THREADS];
+    pthread_barrier_t barrier;
+
+    assert_int_equal(pthread_barrier_init(&barrier, NULL, THREADS), 0);
+    for (unsigned i = 0; i < THREADS; i++) {
+        tasks[i] = (struct task){.number = i, .barrier = &barrier, .work = work};
+        assert_int_equal(pthread_create(&threads[i], NULL, run_task, &tasks[i]), 0);
+    }
+    for (unsigned i = 0; i < THREADS; i++)
+        assert_int_equal(pthread_join(threads[i], NULL), 0);
+    assert_int_equal(pthread_barrier_destroy(&barrier), 0);
+
+    for (unsigned i = 0; i < THREADS; i++) {
+        assert_true(tasks[i].right);
+        assert_true(tasks[i].released);
+    }
+    assert_int_equal(error_status(), STATUS_DONE);
+}
+
+/* Every thread has failed before any looks at its failure. */
+static void fail_in_step(struct task *task)
+{
+    task->right = true;
+
+    for (unsigned round = 0; round < ROUNDS; round++) {
+        ARENA_SCOPE;
+        const char *expected = text_format("thread %u, round %u", task->number, round);
+        (void)fail("thread %u, round %u", task->number, round);
+
+        pthread_barrier_wait(task->barrier);
+        task->right &= strcmp(error_message(), expected) == 0;
+        error_clear();
+    }
+}
+
+static void each_thread_has_its_own_failure_and_text(void **state)
+{
+    struct task tasks[THREADS];
+
+    run_together(fail_in_step, tasks);
+}
+
+/* Each task has a dataset of another size. */
+static struct dataset dataset_of(const struct task *task)
+{
+    struct dataset dataset = dataset_plain();
+
+    dataset.layout.shape =
+        (struct shape){2, {(uint64_t)CHUNK_ROWS * (task->number + 1), ROW_ELEMENTS}};
+    dataset_set_chunk(&dataset, &(struct shape){2, {CHUNK_ROWS, ROW_ELEMENTS / 8}});
+    return dataset;
+}
+
+/* Reads rows with a cache of half the chunks that a row touches. */
+static void diagnose_rows(struct task *task)
+{
+    struct dataset dataset = dataset_of(task);
+    struct pattern rows = {.shape = dataset.layout.shape, .window = {2, {1, ROW_ELEMENTS}}};
+    struct pattern_source windows;
+    struct stream stream = {.source = pattern_open(&windows, &rows), .typical = rows, .weight = 1};
+    struct chunk_workload workload = {
+        .setup.layout = dataset.layout,
+        .setup.cache = {4 * layout_chunk_bytes(&dataset.layout), USUAL_SLOTS, USUAL_W0},
+        .setup.stored.size_ratio = 1,
+        .streams = &stream,
+        .stream_count = 1,
+        .memory_bytes = DEFAULT_MEMORY,
+        .costs = &usual_costs,
+    };
+
+    struct cures cures;
+    struct diagnosis diagnosis;
+    struct evidence evidence = {.dataset = &dataset, .diagnosis = &diagnosis};
+    if (cures_search(&workload, &cures) || diagnose(&workload, &cures, NULL, &diagnosis))
+        return;
+    task->right = findings_judge(&task->findings, &evidence) == 0;
+}
+
+static void advice_is_the_same_on_threads_as_alone(void **state)
+{
+    struct task tasks[THREADS];
+    run_together(diagnose_rows, tasks);
+
+    for (unsigned i = 0; i < THREADS; i++) {
+        struct task alone = {.number = i};
+        diagnose_rows(&alone);
+        assert_int_equal(alone.findings.count, 1);
+        assert_int_equal(tasks[i].findings.count, 1);
+
+        const struct finding *found = tasks[i].findings.items;
+        assert_string_equal(found->code, "cache-too-small");
+        assert_string_equal(found->message, alone.findings.items->message);
+        assert_string_equal(found->fix, alone.findings.items->fix);
+
+        findings_free(&alone.findings);
+        findings_free(&tasks[i].findings);
+    }
+}
+
+static int write_file(const char *path, const struct dataset *dataset, struct io_counts *counts)
+{
+    H5_AUTO hid_t access = counting_access(counts);
+    H5_AUTO hid_t file = H5Fcreate(path, H5F_ACC_EXCL, H5P_DEFAULT, access);
+    H5_AUTO hid_t id = create_dataset(dataset, file, "x", NULL);
+    const void *zeros = arena_new(arena_current(), layout_bytes(&dataset->layout), 1);
+
+    return H5Dwrite(id, H5T_NATIVE_UINT8, H5S_ALL, H5S_ALL, H5P_DEFAULT, zeros) < 0 ? -1 : 0;
+}
+
+static int inspect_file(const char *path, struct dataset *dataset)
+{
+    H5_AUTO hid_t file = input_open(path, NULL);
+    H5_AUTO hid_t id = H5Dopen2(file, "x", H5P_DEFAULT);
+
+    return inspect_dataset(&linked_hdf5, id, INSPECT_ALL, arena_current(), dataset);
+}
+
+static void write_and_inspect(struct task *task)
+{
+    ARENA_SCOPE;
+    const char *path = text_format("thread-%d-%u.h5", (int)getpid(), task->number);
+    struct dataset written = dataset_of(task);
+    struct dataset found = {0};
+
+    if (h5_start_thread() || write_file(path, &written, &task->counts))
+        return;
+    if (inspect_file(path, &found) == 0)
+        task->right = shape_equal(&found.layout.shape, &written.layout.shape);
+    task->right &= unlink(path) == 0;
+}
+
+static void each_file_has_its_own_counts(void **state)
+{
+    hbool_t thread_safe = false;
+    assert_int_equal(h5_start(NULL), 0);
+    assert_true(H5is_library_threadsafe(&thread_safe) >= 0);
+    if (!thread_safe)
+        skip();
+
+    struct task tasks[THREADS];
+    run_together(write_and_inspect, tasks);
+
+    for (unsigned i = 0; i < THREADS; i++) {
+        struct dataset dataset = dataset_of(&tasks[i]);
+        assert_int_equal(tasks[i].counts.raw.written_bytes, layout_bytes(&dataset.layout));
+        assert_int_equal(tasks[i].counts.raw.write_calls, layout_chunks(&dataset.layout));
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_thread_has_its_own_failure_and_text),
+        cmocka_unit_test(advice_is_the_same_on_threads_as_alone),
+        cmocka_unit_test(each_file_has_its_own_counts),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
