@@ -1,66 +1,112 @@
-/* The plain answer that a run ends with. It goes by median runs, which one stall does not move. */
-#include "row.h"
+#include "answer.h"
+
+#include "engines.h"
 
 #include <math.h>
-#include <string.h>
 
-/* The fastest row whose name starts with `prefix` and whose bytes reached the device, or NULL. */
-static const json_t *fastest(const json_t *report, const char *prefix, bool on_device)
+/* The rows of one engine, or of several, for one operation. */
+struct contenders {
+    bool any_ran;
+    const struct device_result *best; /* the fastest whose bytes reached the device, or NULL */
+};
+
+struct ranking {
+    struct contenders all;
+    struct contenders posix;
+    struct contenders hdf5;
+    struct contenders queued;
+};
+
+static void add_contender(struct contenders *contenders, const struct device_result *row)
 {
-    const json_t *best = NULL;
-    EACH (row, report_rows(report))
-        if (!strncmp(get_text(row, KEY_name), prefix, strlen(prefix)) &&
-            has_value(row, KEY_median_bytes_per_s) &&
-            (!on_device || !strcmp(get_text(row, KEY_path), "device")) &&
-            !(get_real(row, KEY_median_bytes_per_s) <= get_real(best, KEY_median_bytes_per_s)))
-            best = row;
-    return best;
+    contenders->any_ran = true;
+    if (row->path != IO_PATH_DEVICE)
+        return;
+
+    if (!contenders->best || row->rates.median > contenders->best->rates.median)
+        contenders->best = row;
 }
 
-static const char *share_of(const json_t *report, json_t *answer, const char *name,
-                            const char *title, enum key key)
+static struct ranking rank_rows(const struct device_results *results, bool writing)
 {
-    double share = get_real(fastest(report, name, true), KEY_median_bytes_per_s) /
-                   get_real(answer, KEY_device_bytes_per_s);
-    put_real(answer, key, share);
+    struct ranking ranking = {0};
+
+    for (size_t i = 0; i < results->count; i++) {
+        const struct device_result *row = &results->rows[i];
+        if (row->skipped || row->job.writing != writing)
+            continue;
+
+        add_contender(&ranking.all, row);
+        if (row->job.engine == &engine_posix)
+            add_contender(&ranking.posix, row);
+        if (row->job.engine == &engine_hdf5)
+            add_contender(&ranking.hdf5, row);
+        if (row->job.engine->queued)
+            add_contender(&ranking.queued, row);
+    }
+    return ranking;
+}
+
+static double best_rate(const struct contenders *contenders)
+{
+    return contenders->best ? contenders->best->rates.median : NAN;
+}
+
+static const char *share_sentence(const char *title, const struct contenders *contenders,
+                                  double share)
+{
     if (!isnan(share))
         return text_format(" %s reaches %.0f%% of it.", title, 100 * share);
-    return fastest(report, name, false)
-               ? text_format(" %s was timed on the page cache, so it has no share.", title)
-               : "";
+    if (contenders->any_ran)
+        return text_format(" %s was timed on the page cache, so it has no share.", title);
+    return "";
 }
 
-static void add_one(json_t *report, const char *prefix, enum key operation, const char *remedy)
+static const char *answer_text(const struct answer *answer, const struct ranking *ranking,
+                               bool writing)
 {
-    const char *op = key_name(operation);
-    const json_t *best = fastest(report, text_format("%s ", prefix), true);
-    if (!fastest(report, text_format("%s ", prefix), false))
-        return;
-    json_t *answer = put_object(put_object(report, KEY_answer), operation);
-    put_real(answer, KEY_device_bytes_per_s, get_real(best, KEY_median_bytes_per_s));
-    put_text(answer, KEY_row, best ? get_text(best, KEY_name) : NULL);
-    const char *posix =
-        share_of(report, answer, text_format("%s raw", prefix), "POSIX", KEY_posix_share);
-    const char *hdf5 =
-        share_of(report, answer, text_format("%s hdf5", prefix), "HDF5", KEY_hdf5_share);
-    if (!fastest(report, text_format("%s aio", prefix), true) &&
-        !fastest(report, text_format("%s uring", prefix), true))
-        hdf5 = text_format("%s No aio row ran, so the device may be able to do more.", hdf5);
-    put_text(
-        answer, KEY_text,
-        !best
-            ? text_format(
-                  "No %s reached a device, so there is no figure for it; add %s, on real storage.",
-                  op, remedy)
-            : text_format(
-                  "The device's best %s is %s (median run of %s, %s requests, depth %.0f).%s%s", op,
-                  label_rate(get_real(best, KEY_median_bytes_per_s)).text, get_text(best, KEY_name),
-                  label_bytes(get_real(best, KEY_request_bytes)).text, get_real(best, KEY_depth),
-                  posix, hdf5));
+    const struct device_result *best = ranking->all.best;
+    const char *operation = writing ? "write" : "read";
+
+    if (!best)
+        return text_format("No %s reached a device, so there is no figure for it; add %s or "
+                           "--direct, on real storage.",
+                           operation, writing ? "--sync" : "--cold");
+
+    const char *caveat =
+        ranking->queued.best ? "" : " No aio row ran, so the device may be able to do more.";
+    return text_format(
+        "The device's best %s is %s (median run of %s, %s requests, depth %u).%s%s%s", operation,
+        label_rate(answer->device_bytes_per_s).text, best->name,
+        label_bytes((double)best->job.request_bytes).text, best->job.depth,
+        share_sentence("POSIX", &ranking->posix, answer->posix_share),
+        share_sentence("HDF5", &ranking->hdf5, answer->hdf5_share), caveat);
 }
 
-void answer_add(json_t *report)
+static struct answer find_answer(const struct device_results *results, bool writing)
 {
-    add_one(report, "out", KEY_write, "--sync or --direct");
-    add_one(report, "in", KEY_read, "--cold or --direct");
+    struct ranking ranking = rank_rows(results, writing);
+    if (!ranking.all.any_ran)
+        return (struct answer){0};
+
+    double device_bytes_per_s = best_rate(&ranking.all);
+    struct answer answer = {
+        .row_name = ranking.all.best ? ranking.all.best->name : NULL,
+        .device_bytes_per_s = device_bytes_per_s,
+        .posix_share = best_rate(&ranking.posix) / device_bytes_per_s,
+        .hdf5_share = best_rate(&ranking.hdf5) / device_bytes_per_s,
+    };
+    answer.text = answer_text(&answer, &ranking, writing);
+    return answer;
+}
+
+struct answers answers_find(const struct workload *workload, const struct device_results *results)
+{
+    if (!engines_use_file(workload->engines))
+        return (struct answers){0};
+
+    return (struct answers){
+        .write = find_answer(results, true),
+        .read = find_answer(results, false),
+    };
 }

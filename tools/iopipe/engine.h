@@ -1,85 +1,101 @@
-/* A way of moving bytes to and from a file. Each engine is one file behind this interface. */
+/* An engine is a way of moving bytes to and from a file. To add one, write engine_NAME.c, which
+ * defines `const struct engine engine_NAME`, and give it a row in engines.def. engine_posix.c is
+ * the model for one request at a time, and engine_aio.c for a queue.
+ *
+ * An engine's functions are called in this order:
+ *
+ *   obstacle, setup                      once for a row of results
+ *       open, transfer..., sync, close   for each run, all of it timed
+ *   teardown
+ *
+ * A queued engine has submit and reap in place of transfer. Any other function may be NULL.
+ * Those that return int give 0, or -1 with the failure recorded (base/error.h). Timed ones should
+ * neither allocate nor print. */
 #ifndef IOPIPE_ENGINE_H
 #define IOPIPE_ENGINE_H
 
+#include "base/error.h"
+#include "base/text.h"
 #include "dataset/parallel.h"
 #include "workload.h"
 
+/* One read or write. The caller owns it and its buffer, which is page-aligned. */
 struct request {
     char *buffer;
-    uint64_t offset, begun_ns;
-    size_t bytes, done; /* done: what a short completion has moved so far */
+    uint64_t offset;
+    size_t bytes;
+    size_t done_bytes; /* 0 at first; then what short transfers have moved so far */
+    uint64_t begun_ns; /* the caller's */
 };
 
-/* One engine at one set of settings. */
+/* One engine at one set of settings: a row of the results. */
 struct job {
     const struct workload *workload;
     const struct engine *engine;
-    const char *path;
-    bool writing, direct;
-    bool creating; /* the file is still empty */
-    bool collective;
-    unsigned share; /* the rank whose requests it makes */
-    struct collective granted;
+    const char *path; /* of a file that exists; NULL with FILE_NONE */
     uint64_t request_bytes;
-    unsigned depth;
-    int fd;
-    void *state; /* the engine's own, zeroed, from setup to teardown */
+    unsigned depth;     /* requests in flight; 1 unless the engine is queued */
+    unsigned partition; /* the rank whose requests it makes */
+    bool writing;
+    bool direct;     /* with O_DIRECT */
+    bool collective; /* all ranks make each transfer together */
+    bool creating;   /* the file is still empty. Of FILE_RAW engines, only posix meets this */
+
+    /* The engine's own. */
+    int fd;      /* -1 at first; see descriptor.h */
+    void *state; /* of state_bytes, zeroed before setup and freed after teardown */
+    struct collective collective_calls; /* what HDF5 made of `collective` in this run */
 };
 
-enum file_kind { FILE_RAW, FILE_HDF5, FILE_NONE };
+/* Engines of one kind work on the same scratch file, which is written in full beforehand. */
+enum file_kind {
+    FILE_RAW,  /* plain bytes */
+    FILE_HDF5, /* one dataset, DATASET_NAME. The engine creates it when the job is `creating` */
+    FILE_NONE,
+    FILE_KINDS
+};
 
-/* Functions that an engine has no use for are NULL. */
 struct engine {
-    const char *row; /* "raw" in "in raw" */
-    enum file_kind file;
+    const char *row_name; /* "raw" in the rows "in raw" and "out raw" */
+    enum file_kind file_kind;
+    bool queued;     /* it gets a row for each --depth, and always uses O_DIRECT */
+    bool collective; /* it honours --collective */
     size_t state_bytes;
-    /* Why this build or system cannot run the job, or NULL. */
+
+    /* Why this build or system cannot run the job, and what to do instead; or NULL if it can. The
+     * row is then skipped, and nothing else is called. The job has no state yet. */
     const char *(*obstacle)(const struct job *job);
-    /* Not timed. teardown follows even a failed setup, and ends any requests still in flight. */
+
+    /* Prepares job->state. Text from text_format lasts until teardown. */
     int (*setup)(struct job *job);
+
+    /* Undoes setup, even a failed one, and ends any requests that are still in flight. */
     void (*teardown)(struct job *job);
-    /* Timed. close follows even a failed open. */
+
+    /* Opens job->path for job->writing or for reading, with O_DIRECT if job->direct. */
     int (*open)(struct job *job);
-    /* Starts all the requests. An engine without reap is given one, and finishes it. */
+
+    /* Moves all of the request's bytes before it returns. In a collective job the last request may
+     * have no bytes, and the collective call must still be made. */
+    int (*transfer)(struct job *job, struct request *request);
+
+    /* Starts all of these requests, or keeps them for reap to start, without waiting for any. No
+     * more than job->depth are ever unfinished. The array is the caller's to reuse. */
     int (*submit)(struct job *job, struct request **requests, unsigned count);
-    /* Waits for requests to finish whole, and returns how many it put in `done`: up to the depth,
-     * maybe 0. */
-    int (*reap)(struct job *job, struct request **done);
+
+    /* Waits for a completion, and submits the rest of any request that completed short. Puts those
+     * that are whole in `finished`, and returns how many: from 0 to job->depth, or -1. */
+    int (*reap)(struct job *job, struct request **finished);
+
+    /* Makes what was written durable on the device. */
     int (*sync)(struct job *job);
+
+    /* Undoes open, even a failed one. */
     int (*close)(struct job *job);
 };
 
-enum engine_id {
-    ENGINE_POSIX,
-    ENGINE_HDF5,
-    ENGINE_AIO,
-    ENGINE_URING,
-    ENGINE_MPIIO,
-    ENGINE_NULL,
-    ENGINES
-};
-
-extern const char *const engine_names[ENGINES + 1];
-extern const struct engine *const engines[ENGINES];
-extern const struct engine engine_posix, engine_hdf5, engine_aio, engine_uring, engine_mpiio,
-    engine_null;
-unsigned engines_default(void);
-
-/* How many requests to hand the kernel at once. The device starts on a batch only when all of it
- * has been prepared, so one as large as the queue leaves the device and the CPU waiting for each
- * other in turn. */
-static inline unsigned job_batch(const struct job *job)
-{
-    return (job->depth + 11) / 12;
-}
-
-/* For engines that work on job->fd. */
-int descriptor_open(struct job *job);
-int descriptor_sync(struct job *job);
-int descriptor_close(struct job *job);
-/* Accounts for a completion: bytes moved, or a negative errno. Gives 1 if the request is now whole,
- * 0 if the rest must be submitted again, or -1. */
-int request_complete(const struct job *job, struct request *request, int64_t result);
+#define ENGINE(name, when) extern const struct engine engine_##name;
+#include "engines.def"
+#undef ENGINE
 
 #endif

@@ -1,10 +1,15 @@
 /* Moves nothing, so that its rows show what the harness itself costs. */
 #include "engine.h"
 
-static int submit(struct job *job, struct request **requests, unsigned count)
+static int transfer(struct job *job, struct request *request)
 {
-    (void)job, (void)requests, (void)count;
+    (void)job;
+    (void)request;
     return 0;
 }
 
-const struct engine engine_null = {.row = "null", .file = FILE_NONE, .submit = submit};
+const struct engine engine_null = {
+    .row_name = "null",
+    .file_kind = FILE_NONE,
+    .transfer = transfer,
+};

@@ -1,26 +1,30 @@
 /* pread and pwrite, one request at a time. */
-#include "engine.h"
+#include "descriptor.h"
 
 #include <unistd.h>
 
-static int submit(struct job *job, struct request **requests, unsigned count)
+static int transfer(struct job *job, struct request *request)
 {
-    struct request *request = *requests;
-    int whole = request->bytes == 0;
-    (void)count;
-    while (!whole) {
-        char *rest = request->buffer + request->done;
-        size_t bytes = request->bytes - request->done;
-        off_t offset = (off_t)(request->offset + request->done);
+    enum completion completion;
+
+    do {
+        char *rest = request->buffer + request->done_bytes;
+        size_t bytes = request->bytes - request->done_bytes;
+        off_t offset = (off_t)(request->offset + request->done_bytes);
+
         ssize_t moved = job->writing ? pwrite(job->fd, rest, bytes, offset)
                                      : pread(job->fd, rest, bytes, offset);
-        whole = request_complete(job, request, moved < 0 ? -errno : moved);
-    }
-    return whole < 0 ? -1 : 0;
+        completion = descriptor_complete(job, request, moved < 0 ? -errno : moved);
+    } while (completion == COMPLETION_SHORT);
+
+    return completion == COMPLETION_FAILED ? -1 : 0;
 }
 
-const struct engine engine_posix = {.row = "raw",
-                                    .open = descriptor_open,
-                                    .submit = submit,
-                                    .sync = descriptor_sync,
-                                    .close = descriptor_close};
+const struct engine engine_posix = {
+    .row_name = "raw",
+    .file_kind = FILE_RAW,
+    .open = descriptor_open,
+    .transfer = transfer,
+    .sync = descriptor_sync,
+    .close = descriptor_close,
+};

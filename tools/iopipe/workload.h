@@ -2,54 +2,78 @@
 #ifndef IOPIPE_WORKLOAD_H
 #define IOPIPE_WORKLOAD_H
 
-#include "access/access.h"
-#include "app/dataset_options.h"
 #include "app/values.h"
-#include "dataset/create.h"
-#include "report/dataset_json.h"
-#include "report/report.h"
+#include "dataset/dataset.h"
 
+#define DEFAULT_DEPTH 32
 #define MAX_DEPTH 4096
 #define MAX_HINTS 64
 #define MAX_RUNS 100000
 
+#define DATASET_NAME "data" /* in the scratch file */
+
+/* Buffers start at multiples of this, as O_DIRECT needs. */
+#define PAGE_BYTES (4 * KIB)
+
 enum driver { DRIVER_SEC2, DRIVER_CORE, DRIVER_STDIO, DRIVER_DIRECT };
 
-extern const char *const driver_names[];
+enum order { ORDER_SEQUENTIAL, ORDER_RANDOM };
 
+enum decomposition { DECOMPOSITION_BLOCKED, DECOMPOSITION_INTERLEAVED };
+
+/* The bits of --op. */
 enum { READS = 1, WRITES = 2 };
 
+/* Those as the options spell them. Each list ends with NULL. */
+extern const char *const driver_names[];
+extern const char *const order_names[];
+extern const char *const decomposition_names[];
+extern const char *const op_names[];
+
+/* An option that was not given is 0, until workload_finish. Texts are the command line's. */
 struct workload {
     bool classic; /* no option asked for more than the classic test */
-    struct dataset spec;
-    unsigned driver;
-    uint64_t size_bytes;
-    struct sweep requests, depths;
-    unsigned random, operations, engines; /* the last two have a bit for each choice */
-    bool direct, cold, sync, verify;
-    uint64_t runs;
-    double time_s; /* for each row; 0 if not limited */
-    /* Ranks */
-    uint64_t rank_bytes, shift, alignment_bytes;
-    unsigned interleaved;
-    bool file_per_rank, collective, collective_metadata;
-    const char *hints[MAX_HINTS];
-    size_t hint_count;
+    struct dataset dataset;
+    uint64_t size_bytes; /* of the dataset and of the raw file, over all ranks */
+    unsigned driver;     /* enum driver */
+    uint64_t runs;       /* stays 0 in a classic test that goes on until stable */
+    double time_s;       /* for each row; 0 if not limited */
     const char *dir;
     uint64_t seed;
+
+    /* The device test. */
+    struct sweep request_sizes;
+    struct sweep depths;
+    unsigned order;      /* enum order */
+    unsigned operations; /* READS, WRITES or both */
+    unsigned engines;    /* a set, as in engines.h */
+    bool direct;
+    bool cold;
+    bool sync;
+    bool verify;
+    uint64_t alignment_bytes;
+
+    /* Under MPI. */
+    uint64_t bytes_per_rank;
+    bool file_per_rank;
+    unsigned decomposition; /* enum decomposition */
+    uint64_t shift;
+    bool collective;
+    bool collective_metadata;
+    const char *hints[MAX_HINTS];
+    size_t hint_count;
 };
 
+/* Takes the value of --hint. */
 int workload_add_hint(struct workload *workload, const char *hint);
+
 /* Fills in the defaults, and checks the options against each other. */
-int workload_settle(struct workload *workload);
-void workload_describe(const struct workload *workload, json_t *parameters);
-/* The part of the dataset that holds a range of bytes which workload_settle has found to be a box.
- */
-void workload_select(const struct workload *workload, uint64_t offset, uint64_t bytes,
-                     struct selection *selection);
+int workload_finish(struct workload *workload);
+
 /* Whether HDF5 opens the file through MPI-IO. */
 bool workload_is_parallel(const struct workload *workload);
-/* A file access list for the chosen driver, or a negative id with the failure recorded. */
-hid_t workload_file_access(const struct workload *workload, bool direct);
+
+/* The rank whose data this one reads: its own, unless --shift makes it another's. */
+unsigned workload_read_partition(const struct workload *workload);
 
 #endif

@@ -1,0 +1,235 @@
+#include "io_run.h"
+
+#include "app/progress.h"
+#include "team/team.h"
+#include "test_data.h"
+
+#define NO_DEADLINE UINT64_MAX
+
+/* A rank's requests, as the numbers first, first + stride, ... among those of the whole file. */
+struct partition {
+    uint64_t first;
+    uint64_t stride;
+    uint64_t count;
+    bool is_short; /* some other rank has one more */
+};
+
+/* How far a run has come. */
+struct cursor {
+    struct io_run *run;
+    const struct job *job;
+    struct partition partition;
+    bool random;
+    uint64_t next;      /* within the partition */
+    uint64_t remaining; /* requests that are still to be started */
+    uint64_t deadline_ns;
+};
+
+static struct partition partition_of(const struct job *job)
+{
+    uint64_t total = ceil_div(job->workload->size_bytes, job->request_bytes);
+    uint64_t ranks = team_size();
+    uint64_t each = total / ranks;
+    uint64_t extra = total % ranks; /* so many first ranks have one more */
+
+    struct partition partition = {
+        .first = each * job->partition + min_u64(job->partition, extra),
+        .stride = 1,
+        .count = job->partition < extra ? each + 1 : each,
+        .is_short = extra > 0 && job->partition >= extra,
+    };
+    if (job->workload->decomposition == DECOMPOSITION_INTERLEAVED) {
+        partition.first = job->partition;
+        partition.stride = ranks;
+    }
+    return partition;
+}
+
+static struct cursor start_cursor(struct io_run *run, const struct job *job)
+{
+    struct partition partition = partition_of(job);
+    struct cursor cursor = {
+        .run = run,
+        .job = job,
+        .partition = partition,
+        .random = job->workload->order == ORDER_RANDOM && !job->creating,
+        .next = partition.count ? run->first_request % partition.count : 0,
+        .remaining = run->request_count == ALL_REQUESTS ? partition.count : run->request_count,
+        .deadline_ns = NO_DEADLINE,
+    };
+
+    /* Every rank must make each collective call, so none may stop early. */
+    if (run->limit_s > 0 && !job->collective)
+        cursor.deadline_ns = gauge_tic() + (uint64_t)(run->limit_s * NS_PER_S);
+    return cursor;
+}
+
+static void prepare_request(struct cursor *cursor, struct request *request)
+{
+    const struct job *job = cursor->job;
+    const struct partition *partition = &cursor->partition;
+
+    uint64_t index = cursor->next;
+    if (cursor->random)
+        index = shuffled(index, partition->count, job->workload->seed);
+
+    request->offset = (partition->first + index * partition->stride) * job->request_bytes;
+    request->bytes = min_u64(job->request_bytes, job->workload->size_bytes - request->offset);
+    request->done_bytes = 0;
+    if (job->writing)
+        test_data_mark(request->buffer, request->bytes, request->offset, cursor->run->generation);
+
+    cursor->next = cursor->next + 1 == partition->count ? 0 : cursor->next + 1;
+    cursor->remaining--;
+}
+
+static int record_request(struct cursor *cursor, const struct request *request, uint64_t now_ns)
+{
+    struct io_run *run = cursor->run;
+
+    run->done_requests++;
+    run->done_bytes += request->bytes;
+    if (now_ns >= cursor->deadline_ns)
+        cursor->remaining = 0;
+
+    if (run->latencies)
+        gauge_samples_add(run->latencies, now_ns - request->begun_ns);
+    else
+        progress_show((double)run->done_requests /
+                      (double)(run->done_requests + cursor->remaining));
+
+    if (!run->verify)
+        return 0;
+    return test_data_verify(cursor->job->workload, request->buffer, request->bytes, request->offset,
+                            run->generation);
+}
+
+static int transfer_one_by_one(struct runner *runner, struct cursor *cursor)
+{
+    struct job *job = &runner->job;
+    unsigned buffer = 0;
+
+    while (cursor->remaining) {
+        struct request *request = &runner->requests[buffer];
+        prepare_request(cursor, request);
+
+        request->begun_ns = gauge_tic();
+        if (job->engine->transfer(job, request))
+            return -1;
+        if (record_request(cursor, request, gauge_tic()))
+            return -1;
+
+        buffer = buffer + 1 == runner->buffer_count ? 0 : buffer + 1;
+    }
+
+    /* The other ranks have one more collective call to make, which this one must join. */
+    if (job->collective && cursor->partition.is_short)
+        return job->engine->transfer(job, &(struct request){.buffer = runner->buffers});
+    return 0;
+}
+
+/* Keeps job->depth requests in flight. The first `idle` of runner->idle are free for use. */
+static int transfer_queued(struct runner *runner, struct cursor *cursor)
+{
+    struct job *job = &runner->job;
+    unsigned idle = job->depth;
+    for (unsigned i = 0; i < idle; i++)
+        runner->idle[i] = &runner->requests[i];
+
+    while (cursor->remaining || idle < job->depth) {
+        unsigned count = (unsigned)min_u64(idle, cursor->remaining);
+        for (unsigned i = 0; i < count; i++) {
+            runner->batch[i] = runner->idle[--idle];
+            prepare_request(cursor, runner->batch[i]);
+        }
+
+        uint64_t begun_ns = gauge_tic();
+        for (unsigned i = 0; i < count; i++)
+            runner->batch[i]->begun_ns = begun_ns;
+        if (count > 0 && job->engine->submit(job, runner->batch, count))
+            return -1;
+
+        int finished = job->engine->reap(job, runner->idle + idle);
+        if (finished < 0)
+            return -1;
+
+        uint64_t now_ns = gauge_tic();
+        for (; finished > 0; finished--, idle++)
+            if (record_request(cursor, runner->idle[idle], now_ns))
+                return -1;
+    }
+    return 0;
+}
+
+static int transfer_all(struct io_run *run, struct runner *runner)
+{
+    struct cursor cursor = start_cursor(run, &runner->job);
+
+    if (runner->job.engine->queued)
+        return transfer_queued(runner, &cursor);
+    return transfer_one_by_one(runner, &cursor);
+}
+
+static int run_phase(struct io_run *run, struct runner *runner, enum phase phase)
+{
+    struct job *job = &runner->job;
+    const struct engine *engine = job->engine;
+
+    switch (phase) {
+    case PHASE_OPEN:
+        return engine->open ? engine->open(job) : 0;
+    case PHASE_TRANSFER:
+        return transfer_all(run, runner);
+    case PHASE_SYNC:
+        return engine->sync ? engine->sync(job) : 0;
+    default:
+        return engine->close ? engine->close(job) : 0;
+    }
+}
+
+static int run_phases(struct io_run *run, struct runner *runner)
+{
+    uint64_t begun_ns = gauge_tic();
+
+    for (enum phase phase = 0; phase < PHASES; phase++) {
+        if (phase == PHASE_SYNC && !run->sync)
+            continue;
+
+        if (run_phase(run, runner, phase)) {
+            /* Closing may be collective, and the other ranks are not coming. */
+            if (phase != PHASE_CLOSE && team_size() == 1)
+                (void)run_phase(run, runner, PHASE_CLOSE);
+            return -1;
+        }
+
+        uint64_t now_ns = gauge_tic();
+        run->phase_s[phase] = (double)(now_ns - begun_ns) / NS_PER_S;
+        begun_ns = now_ns;
+    }
+    return 0;
+}
+
+int io_run_execute(struct io_run *run, struct runner *runner)
+{
+    if (team_agree(0))
+        return -1;
+
+    if (run->timer && gauge_timer_start(run->timer))
+        return fail_errno("cannot read the clock");
+    if (run_phases(run, runner))
+        return -1;
+    if (run->timer && gauge_timer_stop(run->timer))
+        return fail_errno("cannot read the clock");
+    return 0;
+}
+
+int io_run_execute_once(struct io_run *run, const struct job *job)
+{
+    struct runner runner;
+    int result = runner_open(&runner, job);
+    if (result == 0)
+        result = io_run_execute(run, &runner);
+
+    runner_close(&runner);
+    return result;
+}

@@ -1,0 +1,125 @@
+#include "page_cache.h"
+
+#include "base/error.h"
+#include "base/numbers.h"
+#include "base/system.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define PAGES_PER_MAPPING 65536
+#define MINCORE_RESIDENT 1 /* the only bit that mincore defines */
+
+struct open_file {
+    int fd;
+    uint64_t size_bytes;
+    uint64_t resident_bytes; /* what evict_file found */
+};
+
+/* `work` returns non-zero with errno set, and `verb` names it in the error. */
+static int with_file(const char *path, const char *verb, int (*work)(struct open_file *),
+                     struct open_file *file)
+{
+    *file = (struct open_file){.fd = open(path, O_RDWR | O_CLOEXEC)};
+    if (file->fd < 0)
+        return fail_errno("cannot %s '%s'", verb, path);
+
+    struct stat status;
+    int result = fstat(file->fd, &status);
+    if (result == 0) {
+        file->size_bytes = (uint64_t)status.st_size;
+        result = work(file);
+    }
+    if (result)
+        result = fail_errno("cannot %s '%s'", verb, path);
+
+    if (close(file->fd))
+        return fail_errno("cannot %s '%s'", verb, path);
+    return result;
+}
+
+static int sync_file(struct open_file *file)
+{
+    return (int)TEMP_FAILURE_RETRY(fdatasync(file->fd));
+}
+
+int page_cache_sync(const char *path)
+{
+    struct open_file file;
+
+    return with_file(path, "sync", sync_file, &file);
+}
+
+/* For a range of up to PAGES_PER_MAPPING pages. */
+static int count_resident(struct open_file *file, uint64_t offset, size_t length)
+{
+    void *mapping = mmap(NULL, length, PROT_READ, MAP_SHARED, file->fd, (off_t)offset);
+    if (mapping == MAP_FAILED)
+        return -1;
+
+    unsigned char pages[PAGES_PER_MAPPING];
+    int result = mincore(mapping, length, pages);
+    result |= munmap(mapping, length);
+    if (result)
+        return -1;
+
+    uint64_t page_bytes = (uint64_t)getpagesize();
+    for (size_t i = 0; i < ceil_div(length, page_bytes); i++)
+        if (pages[i] & MINCORE_RESIDENT)
+            file->resident_bytes += min_u64(page_bytes, length - i * page_bytes);
+    return 0;
+}
+
+/* The advice is only a hint and skips dirty pages, so sync first and look afterwards. */
+static int evict_file(struct open_file *file)
+{
+    if (sync_file(file))
+        return -1;
+
+    errno = posix_fadvise(file->fd, 0, 0, POSIX_FADV_DONTNEED);
+    if (errno)
+        return -1;
+
+    uint64_t mapping_bytes = (uint64_t)getpagesize() * PAGES_PER_MAPPING;
+    for (uint64_t offset = 0; offset < file->size_bytes; offset += mapping_bytes)
+        if (count_resident(file, offset, min_u64(mapping_bytes, file->size_bytes - offset)))
+            return -1;
+    return 0;
+}
+
+int page_cache_evict(const char *path, uint64_t *resident_bytes)
+{
+    struct open_file file;
+    int result = with_file(path, "evict", evict_file, &file);
+
+    *resident_bytes = file.resident_bytes;
+    return result;
+}
+
+static int load_file(struct open_file *file)
+{
+    /* Nothing reads it. It is static so that the heap stays as it is between timed runs. */
+    static char discarded[MIB];
+
+    for (uint64_t offset = 0; offset < file->size_bytes; offset += sizeof discarded)
+        if (system_read(file->fd, discarded, sizeof discarded, offset) < 0)
+            return -1;
+    return 0;
+}
+
+int page_cache_load(const char *path)
+{
+    struct open_file file;
+
+    return with_file(path, "read", load_file, &file);
+}
+
+uint64_t page_cache_fetched_bytes(void)
+{
+    const char *text = system_field("/proc/self/io", "read_bytes");
+
+    return text ? strtoull(text, NULL, 10) : UNKNOWN;
+}

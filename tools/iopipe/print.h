@@ -1,0 +1,10 @@
+/* iopipe's report as text. */
+#ifndef IOPIPE_PRINT_H
+#define IOPIPE_PRINT_H
+
+#include "report/report.h"
+
+/* `fields` is the user's choice of columns, or NULL. */
+void iopipe_print(const json_t *report, const enum key *fields, FILE *out);
+
+#endif

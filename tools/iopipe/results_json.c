@@ -1,0 +1,141 @@
+#include "results_json.h"
+
+#include "report/ranks.h"
+
+static const enum key phase_keys[PHASES] = {
+    [PHASE_OPEN] = KEY_open_s,
+    [PHASE_TRANSFER] = KEY_transfer_s,
+    [PHASE_SYNC] = KEY_sync_s,
+    [PHASE_CLOSE] = KEY_close_s,
+};
+
+/* All of TIMED_KEYS. */
+static void put_times(json_t *row, const struct timing *timing)
+{
+    put_real(row, KEY_user_s, timing->timer.user_s);
+    put_real(row, KEY_system_s, timing->timer.system_s);
+    put_real(row, KEY_elapsed_s, timing->timer.elapsed_s);
+
+    put_stats(row, &timing->request_ns);
+    put_real(row, KEY_median_s, timing->median_s);
+    put_real(row, KEY_p99_s, timing->p99_s);
+}
+
+static void put_rates(json_t *row, const struct rate_stats *rates)
+{
+    put_count(row, KEY_runs, rates->runs);
+    put_real(row, KEY_run_rsd, rates->rsd);
+    put_real(row, KEY_median_bytes_per_s, rates->median);
+    put_real(row, KEY_bytes_per_s_low, rates->low);
+    put_real(row, KEY_bytes_per_s_high, rates->high);
+}
+
+static void put_ratio(json_t *row, const struct ratio_stats *ratio)
+{
+    put_real(row, KEY_ratio, ratio->median);
+    put_real(row, KEY_ratio_low, ratio->low);
+    put_real(row, KEY_ratio_high, ratio->high);
+}
+
+static void put_classic_figures(json_t *row, const struct classic_result *result)
+{
+    put_count(row, KEY_request_bytes, result->request_bytes);
+    put_count(row, KEY_depth, 1);
+    put_count(row, KEY_bytes, result->bytes);
+    put_real(row, KEY_bytes_per_s, result->bytes_per_s);
+
+    put_times(row, &result->timing);
+    put_rates(row, &result->rates);
+    put_ratio(row, &result->ratio);
+}
+
+void put_classic_results(json_t *report, const struct classic_results *results)
+{
+    for (enum classic_row_id id = 0; id < CLASSIC_ROWS; id++) {
+        json_t *row = report_add_row(report, results->rows[id].name);
+
+        if (results->skipped)
+            put_text(row, KEY_skipped, results->skipped);
+        else
+            put_classic_figures(row, &results->rows[id]);
+    }
+}
+
+static void put_count_if_known(json_t *row, enum key key, uint64_t count)
+{
+    if (count != UNKNOWN)
+        put_count(row, key, count);
+}
+
+static void put_percentiles(json_t *row, const struct percentile percentiles[PERCENTILES])
+{
+    json_t *object = put_object(row, KEY_percentiles_s);
+
+    for (size_t i = 0; i < PERCENTILES; i++)
+        put_named_real(object, label_format("%g", percentiles[i].percent).text,
+                       percentiles[i].latency_s);
+}
+
+static void put_device_figures(json_t *report, json_t *row, const struct device_result *result)
+{
+    put_real(row, KEY_bytes_per_s, result->bytes_per_s);
+    put_count(row, KEY_bytes, result->bytes);
+    put_real(row, KEY_achieved_depth, result->achieved_depth);
+    ranks_add(report, row, &result->ranks, KEYS(KEY_bytes));
+
+    put_times(row, &result->timing);
+    for (enum phase phase = 0; phase < PHASES; phase++)
+        put_real(row, phase_keys[phase], result->phase_s[phase]);
+
+    if (result->is_parallel_hdf5) {
+        put_flag(row, KEY_collective, result->not_collective == NULL);
+        put_text(row, KEY_not_collective, result->not_collective);
+    }
+
+    put_rates(row, &result->rates);
+    put_ratio(row, &result->ratio);
+
+    put_flag(row, KEY_direct, result->job.direct);
+    put_text(row, KEY_path, io_path_names[result->path]);
+    put_count_if_known(row, KEY_device_bytes, result->device_bytes);
+    put_count_if_known(row, KEY_resident_bytes, result->resident_bytes);
+    put_count_if_known(row, KEY_verified_bytes, result->verified_bytes);
+    put_percentiles(row, result->percentiles);
+}
+
+void put_device_results(json_t *report, const struct device_results *results)
+{
+    for (size_t i = 0; i < results->count; i++) {
+        ARENA_SCOPE;
+        const struct device_result *result = &results->rows[i];
+        json_t *row = report_add_row(report, result->name);
+
+        put_count(row, KEY_request_bytes, result->job.request_bytes);
+        put_count(row, KEY_depth, result->job.depth);
+        put_text(row, KEY_skipped, result->skipped);
+
+        if (result->skipped)
+            put_null(row, KEY_bytes_per_s);
+        else
+            put_device_figures(report, row, result);
+    }
+}
+
+static void put_answer(json_t *report, enum key operation, const struct answer *answer)
+{
+    if (!answer->text)
+        return;
+
+    json_t *object = put_object(put_object(report, KEY_answer), operation);
+    put_real(object, KEY_device_bytes_per_s, answer->device_bytes_per_s);
+    put_text(object, KEY_row, answer->row_name);
+    put_real(object, KEY_posix_share, answer->posix_share);
+    put_real(object, KEY_hdf5_share, answer->hdf5_share);
+    put_text(object, KEY_text, answer->text);
+}
+
+void put_answers(json_t *report, const struct answers *answers)
+{
+    put_answer(report, KEY_write, &answers->write);
+    put_answer(report, KEY_read, &answers->read);
+}
