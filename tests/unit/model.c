@@ -2,11 +2,13 @@
  * Usage: model [CONFIGURATIONS [FIRST]] */
 #include "unit.h"
 
-#include "../../tools/chunk/library.h"
-#include "../../tools/chunk/stage.h"
+#include "../../tools/chunk/measurement.h"
+#include "../../tools/chunk/scratch_dataset.h"
+#include "../../tools/chunk/stored_chunks.h"
 #include "access/dataspace.h"
 #include "access/pattern.h"
 #include "app/scratch.h"
+#include "dataset/create.h"
 
 #include <stdlib.h>
 
@@ -153,13 +155,13 @@ static bool check_one(uint64_t number, const char *path)
     static struct measurement real;
     static const double policies[] = {0, 0.25, 0.5, 0.75, 0.99, 1};
     static const uint64_t slots[] = {0, 1, 3, 8, 17, 521, 521, 10007};
-    struct target target = {.dir = "."};
+    struct target target = {.scratch_dir = "."};
     struct pattern_source windows;
     struct traffic modelled = {0};
     draws = number << 20;
     draw_file(path);
-    assert_int_equal(target_from_file(&target, path, "x") || target_survey(&target, false), 0);
-    const struct layout *layout = &target.description.layout;
+    assert_int_equal(target_from_file(&target, path, "x") || stored_chunks_find(&target, false), 0);
+    const struct layout *layout = &target.dataset.layout;
     uint64_t chunk_bytes = layout_chunk_bytes(layout);
     bool writes = draw(2);
     struct model_setup setup = {
@@ -179,8 +181,8 @@ static bool check_one(uint64_t number, const char *path)
                                     : draw_script(&script, layout, writes,
                                                   writes && target.stored.extent == STORED_NONE &&
                                                       !layout->raw_edges && draw(2));
-    const char *staged = writes ? stage(&target, &layout->chunk, source, &(bool){false}) : NULL;
-    if (error_status() || library_run(&target, staged, &setup.cache, source, &real) ||
+    const char *staged = writes ? scratch_dataset_create(&target, &layout->chunk, source, NULL) : NULL;
+    if (error_status() || measure_accesses(&target, staged, &setup.cache, source, &real) ||
         access_run(source, model_new(&setup), &modelled))
         print_error("configuration %zu: %s\n", number, error_message());
     assert_int_equal(error_status(), 0);
@@ -197,7 +199,7 @@ static bool check_one(uint64_t number, const char *path)
                     "edges %d, pattern %d\n",
                     number, i, label_shape(&layout->shape, "x").text,
                     label_shape(&layout->chunk, "x").text,
-                    filters_text(&target.description.filters), cache_capacity(&setup.cache, layout),
+                    filters_text(&target.dataset.filters), cache_capacity(&setup.cache, layout),
                     setup.cache.slots, setup.cache.w0, target.stored.extent, layout->fills,
                     layout->raw_edges, source->pattern != NULL);
         assert_int_equal(figures[i][0], figures[i][1]);

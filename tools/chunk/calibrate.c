@@ -4,9 +4,10 @@
 
 #include "app/scratch.h"
 #include "base/memory.h"
-#include "library.h"
+#include "measurement.h"
 #include "model/bypass.h"
-#include "stage.h"
+#include "scratch_dataset.h"
+#include "stored_chunks.h"
 
 #include <math.h>
 #include <sys/mman.h>
@@ -32,13 +33,14 @@ static int prepare(struct bench *bench, const struct dataset *like, bool filtere
     if (!filtered)
         dataset_set_filters(&spec, &(struct filters){0});
     spec.max_shape.rank = 0;
-    target_from_spec(&bench->target, &spec);
+    target_from_made_up(&bench->target, &spec);
     if (scratch_remove(bench->staged))
         return -1;
-    bench->staged = stage(&bench->target, &spec.layout.chunk,
-                          pattern_open(&whole, &(struct pattern){.shape = spec.layout.shape,
-                                                                 .window = spec.layout.shape}),
-                          &(bool){false});
+    bench->staged =
+        scratch_dataset_create(&bench->target, &spec.layout.chunk,
+                               pattern_open(&whole, &(struct pattern){.shape = spec.layout.shape,
+                                                                      .window = spec.layout.shape}),
+                               NULL);
     return bench->staged ? 0 : -1;
 }
 
@@ -46,7 +48,7 @@ static int prepare(struct bench *bench, const struct dataset *like, bool filtere
 static int time_window(struct bench *bench, enum operation operation, uint64_t rows,
                        uint64_t columns, uint64_t chunks, double *seconds)
 {
-    const struct layout *layout = &bench->target.description.layout;
+    const struct layout *layout = &bench->target.dataset.layout;
     struct pattern pattern = {.operation = operation,
                               .shape = layout->shape,
                               .window = {2, {rows, columns ? columns : layout->shape.dim[1]}},
@@ -54,9 +56,9 @@ static int time_window(struct bench *bench, enum operation operation, uint64_t r
     struct pattern_source windows;
     *seconds = INFINITY;
     for (int i = 0; i < REPEATS; i++) {
-        if (library_run(&bench->target, bench->staged,
-                        &(struct cache){chunks * layout_chunk_bytes(layout), 521, 0.75},
-                        pattern_open(&windows, &pattern), &bench->measurement))
+        if (measure_accesses(&bench->target, bench->staged,
+                             &(struct cache){chunks * layout_chunk_bytes(layout), 521, 0.75},
+                             pattern_open(&windows, &pattern), &bench->measurement))
             return -1;
         /* The median leaves out the first window, which fills the cache. */
         *seconds =
@@ -99,7 +101,7 @@ static int time_filters(struct bench *bench, const struct dataset *spec, struct 
         time_window(bench, OP_READ, 1, 0, 1, &large) ||
         time_window(bench, OP_WRITE, 1, 0, 1, &written))
         return -1;
-    double bytes = (double)layout_chunk_bytes(&bench->target.description.layout);
+    double bytes = (double)layout_chunk_bytes(&bench->target.dataset.layout);
     costs->unfiltered_byte = large / bytes;
     costs->filtered_byte = written / bytes;
     costs->filter_call = fmax(small - costs->access - costs->call, small / 4);
@@ -124,13 +126,14 @@ static int time_first_touch(struct costs *costs)
 
 int study_calibrate(const struct study *study, struct costs *costs)
 {
-    const struct dataset *spec = &study->target.spec;
+    const struct dataset *spec = &study->target.imitation;
     struct bench *bench = memory_new(1, sizeof *bench);
     if (!bench)
         return -1;
-    bench->target = (struct target){.dir = study->target.dir, .stored.size_ratio = 1};
+    bench->target =
+        (struct target){.scratch_dir = study->target.scratch_dir, .stored.size_ratio = 1};
     *costs = usual_costs;
-    bool filtered = study->target.description.layout.filtered,
+    bool filtered = study->target.dataset.layout.filtered,
          timeable = spec->filters.count && !create_check_filters(&spec->filters);
     error_clear();
     if (filtered && !timeable)

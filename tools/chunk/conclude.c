@@ -50,7 +50,7 @@ static int put_outcome(const struct study *study, const struct chunk_workload *p
 static int put_advice(struct study *study, const struct chunk_workload *problem,
                       const struct cures *diagnosis, json_t *advice)
 {
-    const struct dataset *dataset = &study->target.description;
+    const struct dataset *dataset = &study->target.dataset;
     const struct program *program = &study->target.program;
     const struct prediction *present = &diagnosis->present, *cached = &diagnosis->cached,
                             *rechunked = &diagnosis->rechunked;
@@ -90,13 +90,13 @@ int study_conclude(struct study *study, const struct costs *costs, json_t *advic
     step_begin("trying other caches and chunk shapes on the model");
     int result = cures_search(&problem, &diagnosis);
     if (!result && !request->classic_dataset)
-        result = diagnose(&problem, &diagnosis, study->recording, &found) ||
-                         findings_judge(&findings,
-                                        &(struct evidence){.dataset = &study->target.description,
-                                                           .program = study->target.program,
-                                                           .diagnosis = &found})
-                     ? -1
-                     : 0;
+        result =
+            diagnose(&problem, &diagnosis, study->recording, &found) ||
+                    findings_judge(&findings, &(struct evidence){.dataset = &study->target.dataset,
+                                                                 .program = study->target.program,
+                                                                 .diagnosis = &found})
+                ? -1
+                : 0;
     report_add_findings(study->report, &findings, study->recording ? FINDINGS_WITH_FILE : 0);
     findings_free(&findings);
     bool cured = !result && found.interruption != INTERRUPTED_NEVER;
@@ -106,7 +106,7 @@ int study_conclude(struct study *study, const struct costs *costs, json_t *advic
         report_note(
             study->report,
             text_format("The advice for '%s' assumes that the program is mended first, to %s.",
-                        study->target.description.name,
+                        study->target.dataset.name,
                         study->recording->skips_closes ? "keep the dataset open"
                                                        : "flush only at the close"));
 

@@ -127,17 +127,17 @@ static int open_target(struct study *study)
 {
     const struct request *request = study->request;
     struct target *target = &study->target;
-    const struct layout *layout = &target->description.layout;
+    const struct layout *layout = &target->dataset.layout;
     json_t *parameters = report_parameters(study->report);
     if (!request->file)
-        target_from_spec(target, &request->spec);
+        target_from_made_up(target, &request->spec);
     if (request->file ? target_from_file(target, request->file, request->dataset)
-                      : h5_default_cache(&target->cache))
+                      : h5_default_cache(&target->default_cache))
         return -1;
     if (request->classic_dataset)
-        target->cache = (struct cache){25 * layout_chunk_bytes(layout), 521, 0};
-    put_text(parameters, KEY_dataset, target->description.name);
-    put_dataset(parameters, &target->description);
+        target->default_cache = (struct cache){25 * layout_chunk_bytes(layout), 521, 0};
+    put_text(parameters, KEY_dataset, target->dataset.name);
+    put_dataset(parameters, &target->dataset);
     put_count(parameters, KEY_chunk_bytes,
               layout->chunk.rank ? layout_chunk_bytes(layout) : UINT64_MAX);
     return 0;
@@ -146,27 +146,28 @@ static int open_target(struct study *study)
 static int run_study(struct study *study)
 {
     const struct request *request = study->request;
-    const struct dataset *description = &study->target.description;
+    const struct dataset *description = &study->target.dataset;
     struct costs costs;
     if (open_target(study))
         return -1;
-    const char *exemption = target_exemption(&study->target);
+    const char *exemption = target_why_uncached(&study->target);
     if (exemption) {
         report_note(study->report, exemption);
         if (description->storage == STORAGE_CONTIGUOUS && dataset_elements(description) &&
-            description->layout.shape.rank && datatype_is_number(&study->target.spec.type))
+            description->layout.shape.rank && datatype_is_number(&study->target.imitation.type))
             report_note(study->report,
                         text_format("To see what chunks would do for it, give --shape %s "
                                     "--type %s instead of --file and --dataset.",
                                     label_shape(&description->layout.shape, "x").text,
-                                    datatype_name(&study->target.spec.type).text));
+                                    datatype_name(&study->target.imitation.type).text));
         bool readable = description->storage == STORAGE_CONTIGUOUS &&
                         dataset_elements(description) && description->layout.shape.rank;
         bool asked = request->window_count && team_size() == 1 && !request->model &&
                      !request->fresh && request->operations == 1U << OP_READ;
         return readable && asked && (study_plan(study) || study_rows(study)) ? -1 : 0;
     }
-    if (study_plan(study) || target_survey(&study->target, request->fresh) || study_rows(study))
+    if (study_plan(study) || stored_chunks_find(&study->target, request->fresh) ||
+        study_rows(study))
         return -1;
     /* Findings go by rank 0's share. */
     if (team_rank() > 0 || request->classic ||
@@ -182,8 +183,10 @@ static int run_study(struct study *study)
 
 static int measure(void *state, const struct options *shared, json_t *report)
 {
-    struct study study = {
-        state, {.dir = shared->dir, .seed = shared->seed}, h5_cache_rules(), .report = report};
+    struct study study = {state,
+                          {.scratch_dir = shared->dir, .seed = shared->seed},
+                          h5_cache_rules(),
+                          .report = report};
     request_describe(study.request, report_parameters(report));
     int result = study.request->trace ? study_trace(&study) : run_study(&study);
     study_close(&study);

@@ -28,9 +28,9 @@ static bool adopt_file(struct study *study, const struct recording *recording)
     if (recording->writes || recording->resizes || recording->conditions.fresh)
         return false;
     if (!target_from_file(&own, path, dataset->name) &&
-        shape_equal(&own.description.layout.shape, &dataset->layout.shape) &&
-        shape_equal(&own.description.layout.chunk, &dataset->layout.chunk) &&
-        !target_survey(&own, false)) {
+        shape_equal(&own.dataset.layout.shape, &dataset->layout.shape) &&
+        shape_equal(&own.dataset.layout.chunk, &dataset->layout.chunk) &&
+        !stored_chunks_find(&own, false)) {
         study->target = own;
         study->target.stored.context = &study->target;
         return true;
@@ -62,9 +62,9 @@ static void adopt_layout(struct study *study, struct recording *recording)
                     text_format("Where data is made up, gzip stands in for the filter %s.",
                                 filters_text(&dataset->filters)));
     }
-    target_from_spec(target, &spec);
-    target->description = *dataset;
-    target->description.type.variable_length &= study->request->model;
+    target_from_made_up(target, &spec);
+    target->dataset = *dataset;
+    target->dataset.type.variable_length &= study->request->model;
     target->stored = recorded_setup(recording).stored;
     target->program = (struct program){recording->writes, recording->conditions.fresh, true};
     if (!study->request->model || study->request->verify)
@@ -83,7 +83,7 @@ static int open_study(struct study *study, struct recording *recording)
         study->target.program.profiled = true;
     else
         adopt_layout(study, recording);
-    study->target.cache = recording->conditions.cache;
+    study->target.default_cache = recording->conditions.cache;
     study->parts = memory_new(1, sizeof *study->parts);
     study->uses = memory_new(1, sizeof *study->uses);
     if (error_status() || recorded_stream(recording, request->shared->seed, study->parts) ||

@@ -4,8 +4,9 @@
 #include "app/scratch.h"
 #include "base/memory.h"
 #include "base/system.h"
-#include "library.h"
-#include "stage.h"
+#include "measurement.h"
+#include "scratch_dataset.h"
+#include "stored_chunks.h"
 #include "team/team.h"
 
 #include <math.h>
@@ -101,14 +102,14 @@ static int model_row(struct rows *rows, const struct model_setup *setup, struct 
 static int restage(struct rows *rows, size_t part)
 {
     struct target *target = &rows->study->target;
-    const struct layout *layout = &target->description.layout;
+    const struct layout *layout = &target->dataset.layout;
     bool writes = rows->study->uses[part].writes, partial = false;
     if (target->is_file && !writes && !target->program.creates)
         return 0;
     if (!rows->reusable) {
         if (scratch_remove(rows->staged) ||
-            !(rows->staged =
-                  stage(target, &layout->chunk, rows->study->parts[part].source, &partial)))
+            !(rows->staged = scratch_dataset_create(target, &layout->chunk,
+                                                    rows->study->parts[part].source, &partial)))
             return -1;
     }
     rows->reusable =
@@ -157,8 +158,8 @@ static int measure_row(struct rows *rows, const struct model_setup *setup, size_
     struct traffic modelled = {0};
     int staged = restage(rows, part);
     if (staged < 0 ||
-        library_run(&rows->study->target, staged ? rows->staged : NULL, &setup->cache, source,
-                    measurement) ||
+        measure_accesses(&rows->study->target, staged ? rows->staged : NULL, &setup->cache, source,
+                         measurement) ||
         count_moved(setup, source, &measurement->traffic, &modelled) ||
         (team_size() > 1 &&
          shares_join(rows->study, setup, source->pattern, &modelled, measurement, row)))
@@ -175,12 +176,12 @@ static int add_row(struct rows *rows, size_t part, size_t cache)
     const struct traffic *traffic = &rows->measurement.traffic;
     const struct pattern *pattern = study->parts[part].source->pattern;
     struct model_setup setup = study_problem(study, NULL).setup;
-    setup.cache = request_cache(study->request, cache, &setup.layout, &study->target.cache);
+    setup.cache = request_cache(study->request, cache, &setup.layout, &study->target.default_cache);
     json_t *row = report_add_row(study->report, use->name);
     put_shape(row, KEY_window, pattern ? &pattern->window : NULL);
     if (!pattern) {
-        put_text(row, KEY_file, study->target.description.file);
-        put_text(row, KEY_dataset, study->target.description.name);
+        put_text(row, KEY_file, study->target.dataset.file);
+        put_text(row, KEY_dataset, study->target.dataset.name);
     }
     put_real(row, KEY_scale, use->scale);
     put_real(row, KEY_weight, study->parts[part].weight);
@@ -188,7 +189,7 @@ static int add_row(struct rows *rows, size_t part, size_t cache)
     put_count(row, KEY_slots, setup.layout.chunk.rank ? setup.cache.slots : UINT64_MAX);
     put_real(row, KEY_w0, setup.layout.chunk.rank ? setup.cache.w0 : NAN);
     step_begin("%s %s %s, cache %s", study->request->model ? "modelling" : "measuring", use->name,
-               pattern ? label_shape(&pattern->window, "x").text : study->target.description.name,
+               pattern ? label_shape(&pattern->window, "x").text : study->target.dataset.name,
                label_bytes((double)setup.cache.bytes).text);
     progress_show((double)part / (double)study->count);
     if (step_end(study->request->model ? model_row(rows, &setup, study->parts[part].source, row)
@@ -202,8 +203,7 @@ static int add_row(struct rows *rows, size_t part, size_t cache)
     put_count(row, KEY_write_calls, traffic->write_calls);
     /* Heap reads arrive at the driver like chunks, and holes are had for nothing: either would
      * flatter. */
-    bool exists =
-        use->distinct_bytes != UINT64_MAX && !study->target.description.type.variable_length;
+    bool exists = use->distinct_bytes != UINT64_MAX && !study->target.dataset.type.variable_length;
     put_real(row, KEY_efficiency,
              exists ? (double)use->distinct_bytes / (double)traffic->moved_bytes : NAN);
     return 0;
@@ -220,7 +220,7 @@ int study_rows(struct study *study)
     for (size_t part = 0; !result && part < study->count; part++)
         for (size_t cache = 0; !result && cache < max_u64(1, study->request->caches.count); cache++)
             result = add_row(rows, part, cache);
-    if (target->description.type.variable_length)
+    if (target->dataset.type.variable_length)
         report_note(study->report,
                     study->request->model
                         ? "The model counts the chunks of variable-length data, but not the "

@@ -1,7 +1,7 @@
 /* Under MPI, ranks share out the windows of a read. This joins their figures into the row's. */
 #include "study.h"
 
-#include "library.h"
+#include "measurement.h"
 #include "report/ranks.h"
 #include "team/team.h"
 

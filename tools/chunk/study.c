@@ -36,7 +36,7 @@ static void add_choice(struct choice *choices, size_t *count, const struct choic
 static int choose_windows(const struct study *study, struct choice *choices, size_t *count)
 {
     const struct request *request = study->request;
-    const struct layout *layout = &study->target.description.layout;
+    const struct layout *layout = &study->target.dataset.layout;
     struct sweep scales = request->scales;
     struct choice choice = {layout->shape, 1, NAN};
     if (!request->window_count && !scales.count && !request->classic_dataset) {
@@ -70,7 +70,7 @@ static int choose_windows(const struct study *study, struct choice *choices, siz
 static int add_part(struct study *study, enum order order, enum operation operation,
                     const struct choice *choice)
 {
-    const struct layout *layout = &study->target.description.layout;
+    const struct layout *layout = &study->target.dataset.layout;
     struct pattern pattern = {order,
                               operation,
                               layout->shape,
@@ -151,9 +151,9 @@ struct chunk_workload study_problem(const struct study *study, const struct cost
 {
     const struct target *target = &study->target;
     struct cache cache =
-        request_cache(study->request, 0, &target->description.layout, &target->cache);
+        request_cache(study->request, 0, &target->dataset.layout, &target->default_cache);
     return (struct chunk_workload){
-        {target->description.layout, cache, study->rules, .stored = target->stored},
+        {target->dataset.layout, cache, study->rules, .stored = target->stored},
         study->parts,
         study->count,
         study->request->memory_bytes,

@@ -4,7 +4,7 @@
 
 #include "advice/diagnosis.h"
 #include "request.h"
-#include "target.h"
+#include "stored_chunks.h"
 
 struct recording;
 

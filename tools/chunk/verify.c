@@ -3,8 +3,9 @@
 
 #include "app/scratch.h"
 #include "base/memory.h"
-#include "library.h"
-#include "stage.h"
+#include "measurement.h"
+#include "scratch_dataset.h"
+#include "stored_chunks.h"
 
 #include <math.h>
 
@@ -110,11 +111,11 @@ static int run_setting(struct trial *trial, size_t setting, json_t *out)
     double seconds;
     bool writes = trial->study->uses[trial->part].writes;
     bool in_place = target->is_file && !target->program.creates && !writes &&
-                    shape_equal(&setup->layout.chunk, &target->description.layout.chunk);
+                    shape_equal(&setup->layout.chunk, &target->dataset.layout.chunk);
     const char *staged =
-        in_place ? NULL : stage(target, &setup->layout.chunk, source, &(bool){false});
+        in_place ? NULL : scratch_dataset_create(target, &setup->layout.chunk, source, NULL);
     if ((!in_place && !staged) || predict(trial, setting, &predicted, &seconds) ||
-        library_run(target, staged, &setup->cache, source, &trial->measurement))
+        measure_accesses(target, staged, &setup->cache, source, &trial->measurement))
         return -1;
     put_text(out, KEY_name, trial->study->uses[trial->part].name);
     put_shape(out, KEY_window, &trial->prefix.pattern.window);
