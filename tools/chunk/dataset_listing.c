@@ -1,8 +1,8 @@
 #include "dataset_listing.h"
 
 #include "base/text.h"
-#include "dataset/input.h"
 #include "dataset/linked.h"
+#include "dataset/walk.h"
 
 #define MAX_LISTED 20
 

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/system.h"
 #include "dataset/input.h"
+#include "dataset/versions.h"
 #include "scratch_dataset.h"
 #include "team/team.h"
 

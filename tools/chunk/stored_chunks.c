@@ -2,6 +2,7 @@
 
 #include "dataset/create.h"
 #include "dataset/footprint.h"
+#include "dataset/versions.h"
 #include "made_up_data.h"
 
 /* A larger made-up chunk is not filtered whole: its size is estimated from a sample. */

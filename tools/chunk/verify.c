@@ -1,157 +1,206 @@
-/* Runs the present and the advised settings for real, on the first accesses of each part. */
-#include "study.h"
+#include "verify.h"
 
+#include "app/progress.h"
 #include "app/scratch.h"
-#include "base/memory.h"
+#include "base/text.h"
 #include "measurement.h"
 #include "scratch_dataset.h"
-#include "stored_chunks.h"
 
 #include <math.h>
 
-#define SAMPLE_S 2.0 /* for each setting, over all parts, as predicted */
+/* The size of a sample, as predicted. The time is for each setting, over all streams. */
+#define SAMPLE_S 2.0
 #define SAMPLE_BYTES (256.0 * MIB)
-#define MOST_S 30.0
-#define MOST_BYTES (1.0 * GIB)
 
-/* The first accesses of another source. */
-struct prefix {
-    struct source source, *whole;
-    struct pattern pattern;
-    uint64_t left;
+/* A stream is left out if one access is beyond these. */
+#define MAX_ACCESS_S 30.0
+#define MAX_ACCESS_BYTES (1.0 * GIB)
+
+/* The first accesses of a stream. It points into itself, so it must not be copied. */
+struct sample {
+    struct source source;
+    struct source *whole;
+    struct pattern pattern; /* the stream's typical one, cut to the same length */
+    uint64_t remaining;
 };
 
-static int rewind_prefix(struct source *source)
+/* The longest time, and the most bytes of chunks, that any setting needs for a sample. */
+struct sample_cost {
+    double seconds;
+    double bytes;
+};
+
+struct verifier {
+    struct workload *workload;
+    const struct costs *costs;
+    const struct dataset_advice *advice;
+    size_t stream;
+    struct sample sample;
+};
+
+static int rewind_sample(struct source *source)
 {
-    struct prefix *prefix = (struct prefix *)source;
-    prefix->left = source->length;
-    return prefix->whole->rewind(prefix->whole);
+    struct sample *sample = (struct sample *)source;
+
+    sample->remaining = source->length;
+    return sample->whole->rewind(sample->whole);
 }
 
-static int next_of_prefix(struct source *source, const struct access **access)
+static int next_of_sample(struct source *source, const struct access **access)
 {
-    struct prefix *prefix = (struct prefix *)source;
-    int result = prefix->left ? prefix->whole->next(prefix->whole, access) : 0;
-    prefix->left -= result > 0 && operation_transfers((*access)->operation);
+    struct sample *sample = (struct sample *)source;
+    if (sample->remaining == 0)
+        return 0;
+
+    int result = sample->whole->next(sample->whole, access);
+    if (result > 0 && operation_transfers((*access)->operation))
+        sample->remaining--;
     return result;
 }
 
-struct trial {
-    struct study *study;
-    const struct chunk_workload *problem;
-    const struct prediction *const *outcomes;
-    size_t count, part;
-    struct prefix prefix;
-    struct measurement measurement;
-};
-
-static int predict(struct trial *trial, size_t setting, struct traffic *traffic, double *seconds)
+static void take_sample(struct verifier *verifier, uint64_t accesses)
 {
-    struct model_setup setup = trial->outcomes[setting]->setup;
-    setup.counts_pieces = true;
-    if (access_run(&trial->prefix.source, model_new(&setup), traffic))
-        return -1;
-    *seconds = costs_seconds(trial->problem->costs, traffic, &setup.layout);
-    return 0;
+    const struct stream *stream = &verifier->workload->streams[verifier->stream];
+    struct sample *sample = &verifier->sample;
+
+    *sample = (struct sample){
+        .source = {.rewind = rewind_sample, .next = next_of_sample, .length = accesses},
+        .whole = stream->source,
+        .pattern = stream->typical,
+    };
+    sample->pattern.limit = accesses;
+    if (stream->source->pattern)
+        sample->source.pattern = &sample->pattern;
 }
 
-/* Takes the first `length` accesses, and finds the longest time and the most data that a setting
- * needs. */
-static int weigh(struct trial *trial, uint64_t length, double *seconds, double *bytes)
+static int predict_sample(struct verifier *verifier, const struct model_setup *setup,
+                          struct traffic *traffic)
 {
-    const struct stream *part = &trial->study->parts[trial->part];
-    struct prefix *prefix = &trial->prefix;
-    *prefix = (struct prefix){
-        {rewind_prefix, next_of_prefix, length, part->source->pattern ? &prefix->pattern : NULL},
-        part->source,
-        part->typical,
-        0};
-    prefix->pattern.limit = length;
-    *seconds = *bytes = 0;
-    for (size_t i = 0; i < trial->count; i++) {
-        const struct layout *layout = &trial->outcomes[i]->setup.layout;
+    struct model_setup timed = *setup;
+
+    timed.counts_pieces = true;
+    return access_run(&verifier->sample.source, model_new(&timed), traffic);
+}
+
+static int try_sample(struct verifier *verifier, uint64_t accesses, struct sample_cost *cost)
+{
+    take_sample(verifier, accesses);
+    *cost = (struct sample_cost){0};
+
+    for (size_t i = 0; i < verifier->advice->setting_count; i++) {
+        const struct model_setup *setup = &verifier->advice->settings[i].prediction->setup;
         struct traffic traffic;
-        double predicted;
-        if (predict(trial, i, &traffic, &predicted))
+        if (predict_sample(verifier, setup, &traffic))
             return -1;
-        *seconds = fmax(*seconds, predicted);
-        *bytes = fmax(*bytes, pattern_chunks(&prefix->pattern, layout) *
-                                  (double)layout_chunk_bytes(layout));
+
+        double chunks = pattern_chunks(&verifier->sample.pattern, &setup->layout);
+        cost->bytes = fmax(cost->bytes, chunks * (double)layout_chunk_bytes(&setup->layout));
+        cost->seconds =
+            fmax(cost->seconds, costs_seconds(verifier->costs, &traffic, &setup->layout));
     }
     return 0;
 }
 
-/* Gives 1 if even one access is too much. */
-static int choose_sample(struct trial *trial)
+/* Doubles the sample, from one access, for as long as it stays within the limits. */
+static int grow_sample(struct verifier *verifier, const struct sample_cost *one_access)
 {
-    uint64_t all = trial->study->parts[trial->part].source->length, length = 1;
-    double seconds, bytes, first_bytes;
-    if (weigh(trial, length, &seconds, &first_bytes))
-        return -1;
-    if (seconds > MOST_S || first_bytes > MOST_BYTES)
-        return 1;
-    while (length < all) {
-        if (weigh(trial, min_u64(all, 2 * length), &seconds, &bytes))
+    const struct workload *workload = verifier->workload;
+    uint64_t all = workload->streams[verifier->stream].source->length;
+    double most_s = SAMPLE_S / (double)workload->stream_count;
+    double most_bytes = fmax(SAMPLE_BYTES, one_access->bytes);
+
+    uint64_t accesses = 1;
+    while (accesses < all) {
+        uint64_t doubled = min_u64(all, 2 * accesses);
+        struct sample_cost cost;
+        if (try_sample(verifier, doubled, &cost))
             return -1;
-        if (seconds > SAMPLE_S / (double)trial->study->count ||
-            bytes > fmax(SAMPLE_BYTES, first_bytes))
+        if (cost.seconds > most_s || cost.bytes > most_bytes)
             break;
-        length = min_u64(all, 2 * length);
+
+        accesses = doubled;
     }
-    return weigh(trial, length, &seconds, &bytes);
+
+    take_sample(verifier, accesses);
+    return 0;
 }
 
-static int run_setting(struct trial *trial, size_t setting, json_t *out)
+static int run_trial(struct verifier *verifier, enum setting_kind setting, struct trial *trial)
 {
-    struct target *target = &trial->study->target;
-    const struct model_setup *setup = &trial->outcomes[setting]->setup;
-    struct source *source = &trial->prefix.source;
-    const struct traffic *measured = &trial->measurement.traffic;
+    struct workload *workload = verifier->workload;
+    struct target *target = &workload->target;
+    const struct model_setup *setup = &verifier->advice->settings[setting].prediction->setup;
+    struct source *source = &verifier->sample.source;
+
+    const char *scratch_path = NULL;
+    if (!workload_reads_in_place(workload, verifier->stream) ||
+        !shape_equal(&setup->layout.chunk, &target->dataset.layout.chunk)) {
+        scratch_path = scratch_dataset_create(target, &setup->layout.chunk, source, NULL);
+        if (!scratch_path)
+            return -1;
+    }
+
     struct traffic predicted;
-    double seconds;
-    bool writes = trial->study->uses[trial->part].writes;
-    bool in_place = target->is_file && !target->program.creates && !writes &&
-                    shape_equal(&setup->layout.chunk, &target->dataset.layout.chunk);
-    const char *staged =
-        in_place ? NULL : scratch_dataset_create(target, &setup->layout.chunk, source, NULL);
-    if ((!in_place && !staged) || predict(trial, setting, &predicted, &seconds) ||
-        measure_accesses(target, staged, &setup->cache, source, &trial->measurement))
+    if (predict_sample(verifier, setup, &predicted))
         return -1;
-    put_text(out, KEY_name, trial->study->uses[trial->part].name);
-    put_shape(out, KEY_window, &trial->prefix.pattern.window);
-    put_count(out, KEY_calls, source->length);
-    put_flag(out, KEY_sampled, source->length < trial->prefix.whole->length);
-    put_count(out, KEY_predicted_calls, predicted.read_calls + predicted.write_calls);
-    put_count(out, KEY_measured_calls, measured->read_calls + measured->write_calls);
-    put_real(out, KEY_predicted_s, seconds);
-    put_real(out, KEY_measured_s, trial->measurement.timer.elapsed_s);
-    return scratch_remove(staged);
+
+    struct measurement measured;
+    if (measure_accesses(target, scratch_path, &setup->cache, source, &measured))
+        return -1;
+
+    *trial = (struct trial){
+        .setting = setting,
+        .name = workload->details[verifier->stream].name,
+        .window = &workload->streams[verifier->stream].typical.window,
+        .accesses = source->length,
+        .sampled = source->length < verifier->sample.whole->length,
+        .predicted_calls = predicted.read_calls + predicted.write_calls,
+        .measured_calls = measured.traffic.read_calls + measured.traffic.write_calls,
+        .predicted_s = costs_seconds(verifier->costs, &predicted, &setup->layout),
+        .measured_s = measured.timer.elapsed_s,
+    };
+    return scratch_remove(scratch_path);
 }
 
-int study_verify(struct study *study, const struct chunk_workload *problem,
-                 const struct prediction *const *outcomes, const char *const *names, size_t count,
-                 json_t *advice)
+static int verify_stream(struct verifier *verifier, struct trials *trials)
 {
-    struct trial *trial = memory_new(1, sizeof *trial);
-    int result = 0;
-    if (!trial)
+    ARENA_SCOPE;
+    const struct stream *stream = &verifier->workload->streams[verifier->stream];
+    struct label window = label_shape(&stream->typical.window, "x");
+
+    struct sample_cost one_access;
+    if (try_sample(verifier, 1, &one_access))
         return -1;
-    *trial = (struct trial){study, problem, outcomes, .count = count};
-    for (; result >= 0 && trial->part < study->count; trial->part++) {
-        const char *window =
-            text_format("%s", label_shape(&study->parts[trial->part].typical.window, "x").text);
-        result = choose_sample(trial);
-        if (result > 0)
-            report_note(study->report, text_format("Not verified: one %s window alone touches over "
-                                                   "1 GiB of chunks or takes over 30 s.",
-                                                   window));
-        for (size_t i = 0; !result && i < count; i++) {
-            json_t *out = add_object(put_array(advice, KEY_verified));
-            put_text(out, KEY_setting, names[i]);
-            step_begin("verifying the %s setting with %s windows", names[i], window);
-            result = step_end(run_setting(trial, i, out));
-        }
+    if (one_access.seconds > MAX_ACCESS_S || one_access.bytes > MAX_ACCESS_BYTES) {
+        messages_note(verifier->workload->messages,
+                      "Not verified: one %s window alone touches over 1 GiB of chunks or takes "
+                      "over 30 s.",
+                      window.text);
+        return 0;
     }
-    free(trial);
-    return result < 0 ? -1 : 0;
+    if (grow_sample(verifier, &one_access))
+        return -1;
+
+    for (enum setting_kind setting = 0; setting < verifier->advice->setting_count; setting++) {
+        step_begin("verifying the %s setting with %s windows", setting_names[setting], window.text);
+        if (step_end(run_trial(verifier, setting, &trials->items[trials->count])))
+            return -1;
+        trials->count++;
+    }
+    return 0;
+}
+
+int verify_advice(struct workload *workload, const struct costs *costs,
+                  const struct dataset_advice *advice, struct trials *trials)
+{
+    size_t most = workload->stream_count * advice->setting_count;
+    *trials = (struct trials){.items = arena_new(arena_current(), most, sizeof *trials->items)};
+    if (!trials->items)
+        return -1;
+
+    struct verifier verifier = {.workload = workload, .costs = costs, .advice = advice};
+    for (verifier.stream = 0; verifier.stream < workload->stream_count; verifier.stream++)
+        if (verify_stream(&verifier, trials))
+            return -1;
+    return 0;
 }

@@ -1,0 +1,95 @@
+#include "dataset_advice.h"
+
+const char *const setting_names[SETTING_KINDS] = {
+    [SETTING_PRESENT] = "present",
+    [SETTING_CACHE] = "cache",
+    [SETTING_RECHUNK] = "rechunk",
+};
+
+static int predict_lone_window(const struct model_setup *setup, const struct pattern *pattern,
+                               const struct costs *costs, double *seconds)
+{
+    struct pattern one_window = *pattern;
+    one_window.order = ORDER_RANDOM;
+    one_window.limit = 1;
+
+    /* A typical stored size does, which spares the look-ups. */
+    struct model_setup timed = *setup;
+    timed.counts_pieces = true;
+    timed.stored.bytes = NULL;
+
+    struct pattern_source windows;
+    struct traffic traffic;
+    if (forecast(&timed, pattern_open(&windows, &one_window), 0, &traffic))
+        return -1;
+
+    *seconds = costs_seconds(costs, &traffic, &setup->layout);
+    return 0;
+}
+
+static int predict_streams(const struct workload *workload, const struct costs *costs,
+                           struct setting *setting)
+{
+    const struct model_setup *setup = &setting->prediction->setup;
+    struct chunk_workload modelled = workload_for_model(workload, costs);
+
+    setting->streams = arena_new(arena_current(), workload->stream_count, sizeof *setting->streams);
+    if (!setting->streams)
+        return -1;
+    setting->stream_count = workload->stream_count;
+
+    for (size_t i = 0; i < workload->stream_count; i++) {
+        const struct pattern *pattern = &workload->streams[i].typical;
+        struct traffic traffic;
+        if (predict_stream(&modelled, setup, i, &traffic))
+            return -1;
+
+        setting->streams[i] = (struct stream_prediction){
+            .name = workload->details[i].name,
+            .window = &pattern->window,
+            .read_calls = traffic.read_calls,
+            .write_calls = traffic.write_calls,
+            .sampled = traffic.sampled,
+            .predicted_s = costs_seconds(costs, &traffic, &setup->layout),
+        };
+        if (predict_lone_window(setup, pattern, costs, &setting->streams[i].lone_window_s))
+            return -1;
+    }
+    return 0;
+}
+
+static struct setting advised_setting(const struct target *target,
+                                      const struct prediction *prediction, struct plan plan)
+{
+    return (struct setting){
+        .prediction = prediction,
+        .plan = plan,
+        .fix = fix_for_plan(&plan, &target->dataset, &target->program),
+    };
+}
+
+int dataset_advise(const struct workload *workload, const struct costs *costs,
+                   const struct cures *cures, struct dataset_advice *advice)
+{
+    const struct target *target = &workload->target;
+
+    *advice = (struct dataset_advice){
+        .dataset = &target->dataset,
+        .cache_is_good = cures_cache_is_good(cures, workload->options->memory_bytes),
+        .edge_bytes = cures->edge_bytes,
+        .settings[SETTING_PRESENT] = {.prediction = &cures->present},
+        .settings[SETTING_CACHE] =
+            advised_setting(target, &cures->cached, plan_cache(&cures->cached)),
+        .setting_count = SETTING_CACHE + 1,
+    };
+    if (cures_rechunk_pays(cures)) {
+        advice->settings[SETTING_RECHUNK] =
+            advised_setting(target, &cures->rechunked, plan_rechunk(&cures->rechunked));
+        advice->setting_count++;
+    }
+
+    for (size_t i = 0; i < advice->setting_count; i++)
+        if (predict_streams(workload, costs, &advice->settings[i]))
+            return -1;
+    return 0;
+}

@@ -1,0 +1,46 @@
+/* --advise: a dataset's present and advised settings, and what each does for each stream. */
+#ifndef CHUNK_DATASET_ADVICE_H
+#define CHUNK_DATASET_ADVICE_H
+
+#include "advice/cures.h"
+#include "workload.h"
+
+enum setting_kind { SETTING_PRESENT, SETTING_CACHE, SETTING_RECHUNK, SETTING_KINDS };
+
+extern const char *const setting_names[SETTING_KINDS];
+
+struct stream_prediction {
+    const char *name;
+    const struct shape *window;
+    uint64_t read_calls;
+    uint64_t write_calls;
+    bool sampled;
+    double predicted_s;
+    double lone_window_s; /* for one window anywhere, from a cold cache */
+};
+
+struct setting {
+    const struct prediction *prediction; /* its chunks and cache, and the sums over the streams */
+    struct stream_prediction *streams;
+    size_t stream_count;
+
+    /* The present setting has neither. */
+    struct plan plan;
+    const char *fix;
+};
+
+struct dataset_advice {
+    const struct dataset *dataset;
+    bool cache_is_good;  /* as it is */
+    uint64_t edge_bytes; /* the exact size at which the advised cache reaches its result */
+
+    /* By enum setting_kind. SETTING_RECHUNK is counted only if it is worth a rewrite. */
+    struct setting settings[SETTING_KINDS];
+    size_t setting_count;
+};
+
+/* The advice points to the workload and the cures, and into the current arena. */
+int dataset_advise(const struct workload *workload, const struct costs *costs,
+                   const struct cures *cures, struct dataset_advice *advice);
+
+#endif

@@ -1,0 +1,10 @@
+/* chunk's report as plots. */
+#ifndef CHUNK_PLOTS_H
+#define CHUNK_PLOTS_H
+
+#include "report/plot.h"
+
+/* The `plot` of struct tool. */
+void chunk_plot(const json_t *report, struct plot *plot);
+
+#endif

@@ -1,0 +1,139 @@
+#include "predictions_json.h"
+
+static void put_stream_prediction(json_t *object, const struct stream_prediction *stream)
+{
+    const char *estimated =
+        stream->sampled ? keys_text(KEYS(KEY_read_calls, KEY_write_calls)) : NULL;
+
+    put_text(object, KEY_name, stream->name);
+    put_shape(object, KEY_window, stream->window);
+    put_count(object, KEY_read_calls, stream->read_calls);
+    put_count(object, KEY_write_calls, stream->write_calls);
+    put_real(object, KEY_predicted_s, stream->predicted_s);
+    put_text(object, KEY_estimated, estimated);
+    put_real(object, KEY_lone_window_s, stream->lone_window_s);
+}
+
+static void put_setting(json_t *object, const struct setting *setting)
+{
+    const struct prediction *prediction = setting->prediction;
+    const struct layout *layout = &prediction->setup.layout;
+    const struct cache *cache = &prediction->setup.cache;
+
+    put_shape(object, KEY_chunk, &layout->chunk);
+    put_count(object, KEY_bytes, cache->bytes);
+    put_count(object, KEY_slots, cache->slots);
+    put_real(object, KEY_w0, cache->w0);
+
+    put_real(object, KEY_predicted_s, prediction->seconds);
+    put_flag(object, KEY_sampled, prediction->sampled);
+    put_count(object, KEY_chunks, layout_chunks(layout));
+    put_count(object, KEY_padding_bytes, layout_padding_bytes(layout));
+
+    for (size_t i = 0; i < setting->stream_count; i++)
+        put_stream_prediction(add_object(put_array(object, KEY_patterns)), &setting->streams[i]);
+}
+
+static void put_trial(json_t *object, const struct trial *trial)
+{
+    put_text(object, KEY_setting, setting_names[trial->setting]);
+    put_text(object, KEY_name, trial->name);
+    put_shape(object, KEY_window, trial->window);
+    put_count(object, KEY_calls, trial->accesses);
+    put_flag(object, KEY_sampled, trial->sampled);
+
+    put_count(object, KEY_predicted_calls, trial->predicted_calls);
+    put_count(object, KEY_measured_calls, trial->measured_calls);
+    put_real(object, KEY_predicted_s, trial->predicted_s);
+    put_real(object, KEY_measured_s, trial->measured_s);
+}
+
+static void put_advice(json_t *object, const struct dataset_advice *advice,
+                       const struct trials *trials)
+{
+    put_text(object, KEY_file, advice->dataset->file);
+    put_text(object, KEY_dataset, advice->dataset->name);
+    put_flag(object, KEY_already_good, advice->cache_is_good);
+    put_setting(put_object(object, KEY_present), &advice->settings[SETTING_PRESENT]);
+
+    json_t *cache = put_object(object, KEY_cache);
+    put_setting(cache, &advice->settings[SETTING_CACHE]);
+    put_count(cache, KEY_edge_bytes, advice->edge_bytes);
+    put_text(cache, KEY_fix, advice->settings[SETTING_CACHE].fix);
+
+    if (advice->setting_count == SETTING_KINDS) {
+        json_t *rechunk = put_object(object, KEY_rechunk);
+        put_setting(rechunk, &advice->settings[SETTING_RECHUNK]);
+        put_text(rechunk, KEY_fix, advice->settings[SETTING_RECHUNK].fix);
+    } else {
+        put_null(object, KEY_rechunk);
+    }
+
+    for (size_t i = 0; i < trials->count; i++)
+        put_trial(add_object(put_array(object, KEY_verified)), &trials->items[i]);
+}
+
+void report_put_advice(json_t *report, const struct dataset_advice *advice,
+                       const struct trials *trials)
+{
+    put_advice(put_object(report, KEY_advice), advice, trials);
+}
+
+void report_add_trace_advice(json_t *report, const struct dataset_advice *advice,
+                             const struct trials *trials)
+{
+    json_t *list = put_array(put_object(report, KEY_advice), KEY_datasets);
+
+    put_advice(add_object(list), advice, trials);
+    if (json_array_size(list) == 1)
+        report_put_advice(report, advice, trials);
+}
+
+static void put_curve(json_t *object, const struct efficiency_curve *curve)
+{
+    put_text(object, KEY_name, curve->name);
+    if (curve->is_context)
+        put_flag(object, KEY_context, true);
+
+    json_t *points = put_array(object, KEY_points);
+    for (size_t i = 0; i < curve->point_count; i++)
+        add_pair(points, (double)curve->points[i].cache_bytes, curve->points[i].efficiency);
+}
+
+static void put_sides(json_t *object, enum key key, uint64_t down, uint64_t across)
+{
+    put_shape(object, key, &(struct shape){.rank = 2, .dim = {down, across}});
+}
+
+static void put_read_map(json_t *object, const struct read_map *map)
+{
+    put_count(object, KEY_accesses, map->accesses);
+    put_flag(object, KEY_sampled, map->sampled);
+    put_sides(object, KEY_axes, map->down.axis, map->across.axis);
+    put_sides(object, KEY_step, map->down.cell_chunks, map->across.cell_chunks);
+    put_sides(object, KEY_extent, map->down.chunks, map->across.chunks);
+
+    json_t *reads = put_array(object, KEY_reads);
+    for (uint64_t y = 0; y < map->down.cells; y++)
+        for (uint64_t x = 0; x < map->across.cells; x++)
+            add_real(reads, map->reads_per_chunk[y][x]);
+
+    put_text(object, KEY_name, map->name);
+}
+
+void report_put_series(json_t *report, const struct efficiency_curves *curves,
+                       const struct read_map *map)
+{
+    json_t *series = put_object(report, KEY_series);
+
+    put_count(series, KEY_present_bytes, curves->present_bytes);
+    put_real(series, KEY_present_efficiency, curves->present_efficiency);
+    put_count(series, KEY_edge_bytes, curves->edge_bytes);
+    put_count(series, KEY_bypassed_below_bytes, curves->bypassed_below_bytes);
+    put_real(series, KEY_w0, curves->w0);
+    put_flag(series, KEY_sampled, curves->sampled);
+
+    for (size_t i = 0; i < curves->count; i++)
+        put_curve(add_object(put_array(series, KEY_curves)), &curves->items[i]);
+    put_read_map(put_object(series, KEY_map), map);
+}

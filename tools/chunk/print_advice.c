@@ -1,0 +1,153 @@
+#include "print_advice.h"
+
+#include "report/findings_text.h"
+#include "report/table.h"
+
+#define LEAST_STATED_SPEEDUP 1.05
+
+static const char *cache_phrase(const json_t *setting)
+{
+    if (get_real(setting, KEY_bytes) == 0)
+        return "no cache";
+    return text_format("%s, %s slots, w0 %g", label_bytes(get_real(setting, KEY_bytes)).text,
+                       label_count(get_real(setting, KEY_slots)).text, get_real(setting, KEY_w0));
+}
+
+static double speedup(const json_t *before, const json_t *after)
+{
+    return get_real(before, KEY_predicted_s) / get_real(after, KEY_predicted_s);
+}
+
+static const char *speedup_phrase(const json_t *advice, const json_t *setting)
+{
+    double factor = speedup(get_value(advice, KEY_present), setting);
+
+    if (factor < LEAST_STATED_SPEEDUP)
+        return "about as fast as now, from a cached file";
+    return text_format("%s times as fast as now", label_factor(factor).text);
+}
+
+static void print_cache(const json_t *advice, FILE *out)
+{
+    if (get_flag(advice, KEY_already_good)) {
+        const char *good = text_format(
+            "The present cache (%s) is already good: no other does much better for these chunks.",
+            cache_phrase(get_value(advice, KEY_present)));
+        text_put_folded("1. ", good, out);
+        return;
+    }
+
+    const json_t *cache = get_value(advice, KEY_cache);
+    const char *text = text_format("For the file as it is, set the cache to %s: %s.",
+                                   cache_phrase(cache), speedup_phrase(advice, cache));
+
+    double edge_bytes = get_real(cache, KEY_edge_bytes);
+    if (edge_bytes > 0)
+        text = text_format("%s The edge of the cliff is at %s bytes.", text,
+                           label_count(edge_bytes).text);
+
+    text_put_folded("1. ", text, out);
+    snippet_print(get_text(cache, KEY_fix), out);
+}
+
+static void print_chunk_shape(const json_t *advice, FILE *out)
+{
+    const json_t *rechunk = get_value(advice, KEY_rechunk);
+    struct shape chunk = get_shape(rechunk, KEY_chunk);
+    if (chunk.rank == 0) {
+        text_put_folded(
+            "2. ", "The present chunk shape is already good: no other is worth a rewrite.", out);
+        return;
+    }
+
+    const char *text = text_format(
+        "Better still, use chunks of %s (%s of them, with %s of edge padding) and a cache of %s: "
+        "%s.",
+        label_shape(&chunk, "x").text, label_count(get_real(rechunk, KEY_chunks)).text,
+        label_bytes(get_real(rechunk, KEY_padding_bytes)).text, cache_phrase(rechunk),
+        speedup_phrase(advice, rechunk));
+
+    text_put_folded("2. ", text, out);
+    snippet_print(get_text(rechunk, KEY_fix), out);
+}
+
+static json_t *setting_pattern(const json_t *advice, enum key setting, size_t pattern)
+{
+    return json_array_get(get_value(get_value(advice, setting), KEY_patterns), pattern);
+}
+
+static void add_prediction_row(json_t *rows, const json_t *advice, enum key setting, size_t pattern)
+{
+    json_auto_t *row = json_copy(setting_pattern(advice, setting, pattern));
+
+    put_text(row, KEY_setting, key_name(setting));
+    put_real(row, KEY_speedup, speedup(setting_pattern(advice, KEY_present, pattern), row));
+    add_value(rows, row);
+}
+
+/* A table in which the settings of one pattern stand together. */
+static void print_predictions(const json_t *advice, FILE *out)
+{
+    static const enum key settings[] = {KEY_present, KEY_cache, KEY_rechunk};
+
+    size_t patterns = json_array_size(get_value(get_value(advice, KEY_present), KEY_patterns));
+    json_auto_t *rows = json_array();
+    bool sampled = false;
+
+    for (size_t pattern = 0; pattern < patterns; pattern++) {
+        for (size_t i = 0; i < COUNT_OF(settings); i++) {
+            if (!has_value(advice, settings[i]))
+                break;
+
+            add_prediction_row(rows, advice, settings[i], pattern);
+            sampled |= get_flag(get_value(advice, settings[i]), KEY_sampled);
+        }
+    }
+
+    fprintf(out, "\nPredicted for a file in the page cache%s:\n",
+            sampled ? ", from sampled accesses" : "");
+    table_print(rows, NULL,
+                KEYS(KEY_name, KEY_window, KEY_setting, KEY_read_calls, KEY_write_calls,
+                     KEY_predicted_s, KEY_speedup, KEY_lone_window_s),
+                ALL_ROWS, out);
+}
+
+static void print_trials(const json_t *advice, FILE *out)
+{
+    if (!has_value(advice, KEY_verified))
+        return;
+
+    fputs("\nVerified on the first windows (Calls) of each pattern:\n", out);
+    table_print(get_value(advice, KEY_verified), NULL,
+                KEYS(KEY_name, KEY_window, KEY_setting, KEY_calls, KEY_sampled, KEY_predicted_calls,
+                     KEY_measured_calls, KEY_predicted_s, KEY_measured_s),
+                ALL_ROWS, out);
+}
+
+static void print_dataset(const json_t *report, const json_t *advice, FILE *out)
+{
+    ARENA_SCOPE;
+    double memory_bytes = get_real(report_parameters(report), KEY_memory_bytes);
+
+    fputs("\nAdvice", out);
+    if (has_value(advice, KEY_dataset))
+        fprintf(out, " for %s", text_safe(get_text(advice, KEY_dataset)));
+    fprintf(out, ", within %s of memory\n", label_bytes(memory_bytes).text);
+
+    print_cache(advice, out);
+    print_chunk_shape(advice, out);
+    print_predictions(advice, out);
+    print_trials(advice, out);
+}
+
+void print_advice(const json_t *report, FILE *out)
+{
+    const json_t *advice = get_value(report, KEY_advice);
+
+    if (has_value(advice, KEY_datasets)) {
+        EACH (of_dataset, get_value(advice, KEY_datasets))
+            print_dataset(report, of_dataset, out);
+    } else if (has_value(advice, KEY_cache)) {
+        print_dataset(report, advice, out);
+    }
+}

@@ -1,0 +1,164 @@
+#include "trace_workload.h"
+
+#include "access/summary.h"
+#include "dataset/create.h"
+#include "model/recorded.h"
+#include "stored_chunks.h"
+
+#include <math.h>
+#include <unistd.h>
+
+/* In made-up data, this stands in for filters that cannot be used here. */
+static const unsigned stand_in_level = 1;
+static const struct filter stand_in_filter = {
+    .id = FILTER_GZIP,
+    .optional = true,
+    .parameter_count = 1,
+    .parameters = &stand_in_level,
+};
+
+/* Whether any access goes through HDF5, and not only through the model. */
+static bool runs_accesses(const struct chunk_options *options)
+{
+    return !options->model || options->verify;
+}
+
+static const char *recorded_path(const struct dataset *recorded)
+{
+    return access(recorded->path, R_OK) == 0 ? recorded->path : recorded->file;
+}
+
+static int open_if_unchanged(struct target *target, const char *path,
+                             const struct dataset *recorded)
+{
+    if (target_from_file(target, path, recorded->name))
+        return -1;
+
+    const struct layout *layout = &target->dataset.layout;
+    if (!shape_equal(&layout->shape, &recorded->layout.shape) ||
+        !shape_equal(&layout->chunk, &recorded->layout.chunk))
+        return fail("'%s' in '%s' does not have the layout that the trace records", recorded->name,
+                    path);
+
+    return stored_chunks_find(target, false);
+}
+
+/* Opens the program's own file, if it is needed and still is as the program found it. If a --file
+ * is not, the failure stays recorded. */
+static bool try_program_file(struct workload *workload, const struct recording *recording)
+{
+    const struct chunk_options *options = workload->options;
+    struct target *target = &workload->target;
+
+    if (!runs_accesses(options) && !options->file)
+        return false;
+    if (recording->writes || recording->resizes || recording->conditions.fresh)
+        return false;
+
+    const char *path = options->file ? options->file : recorded_path(&recording->dataset);
+    if (open_if_unchanged(target, path, &recording->dataset) == 0)
+        return true;
+
+    target_close(target);
+    *target = (struct target){.scratch_dir = options->scratch_dir, .seed = options->seed};
+    if (!options->file)
+        error_clear();
+    return false;
+}
+
+static int imitate(const struct recording *recording, struct messages *messages,
+                   struct dataset *imitation)
+{
+    const struct dataset *recorded = &recording->dataset;
+    if (dataset_imitate(recorded, arena_current(), imitation))
+        return -1;
+
+    dataset_set_unlimited(imitation, recording->resizes ? MAX_RANK : 0);
+    imitation->layout.fills = recorded->layout.fills;
+    imitation->layout.raw_edges = recorded->layout.raw_edges;
+
+    if (!recorded->layout.filtered)
+        return 0;
+    if (imitation->filters.count > 0 && create_check_filters(&imitation->filters) == 0)
+        return 0;
+
+    error_clear();
+    dataset_set_filters(imitation, &(struct filters){.items = &stand_in_filter, .count = 1});
+    messages_note(messages, "Where data is made up, gzip stands in for the filter %s.",
+                  filters_text(&recorded->filters));
+    return 0;
+}
+
+static int use_made_up_data(struct workload *workload, struct recording *recording)
+{
+    struct target *target = &workload->target;
+    if (imitate(recording, workload->messages, &target->imitation))
+        return -1;
+
+    target->dataset = recording->dataset;
+    target->stored = recorded_setup(recording).stored;
+    target->program.writes = recording->writes;
+    target->program.creates = recording->conditions.fresh;
+
+    /* What is measured is the imitation, whose elements have a fixed size. */
+    if (!workload->options->model)
+        target->dataset.type.variable_length = false;
+
+    if (runs_accesses(workload->options))
+        messages_note(workload->messages,
+                      "A dataset that the program wrote, or whose file is gone, is replayed on "
+                      "made-up data, so its compressed sizes differ.");
+    return 0;
+}
+
+static const char *stream_name(const struct recording *recording)
+{
+    if (!recording->writes)
+        return "Trace-rd";
+    return recording->reads ? "Trace-rw" : "Trace-wr";
+}
+
+static int add_stream(struct workload *workload, struct recording *recording)
+{
+    if (workload_reserve(workload, 1))
+        return -1;
+    if (recorded_stream(recording, workload->options->seed, &workload->streams[0]))
+        return -1;
+
+    uint64_t distinct_elements;
+    if (recording_distinct(recording, &distinct_elements))
+        return -1;
+
+    workload->details[0] = (struct stream_details){
+        .name = stream_name(recording),
+        .scale = NAN,
+        .distinct_bytes =
+            capped_product(distinct_elements, recording->dataset.layout.element_bytes),
+        .writes = recording->writes || recording->resizes,
+    };
+    workload->stream_count = 1;
+    return 0;
+}
+
+int trace_workload_build(struct workload *workload, struct recording *recording)
+{
+    workload->recording = recording;
+
+    /* The model follows the HDF5 that the program had; a measurement can only have ours. */
+    if (workload->options->model)
+        workload->rules = cache_rules_of(recording->conditions.hdf5_major);
+
+    if (!try_program_file(workload, recording) && use_made_up_data(workload, recording))
+        return -1;
+    if (error_status())
+        return -1;
+
+    workload->target.program.profiled = true;
+    workload->target.default_cache = recording->conditions.cache;
+
+    if (recording->conditions.partial)
+        messages_warn(workload->messages,
+                      "the trace lacks some accesses to '%s', or has only their bounds",
+                      recording->dataset.name);
+    return add_stream(workload, recording);
+}

@@ -1,0 +1,11 @@
+/* The workload that a trace records for one dataset. */
+#ifndef CHUNK_TRACE_WORKLOAD_H
+#define CHUNK_TRACE_WORKLOAD_H
+
+#include "workload.h"
+
+/* Gives it one stream, on the program's own file where that is needed and still fits, and otherwise
+ * on made-up data. The recording must outlive the workload. */
+int trace_workload_build(struct workload *workload, struct recording *recording);
+
+#endif
