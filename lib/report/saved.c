@@ -97,9 +97,11 @@ static int check_row(const json_t *row, const char *path)
         return fail("'%s' is damaged: a row has no name", path);
 
     for (const struct column *column = columns; column->name; column++) {
-        if (!column_is_number(column) || !has_value(row, column->key))
+        if (!column_is_number(column))
             continue;
-        if (isnan(get_real(row, column->key)))
+
+        const json_t *value = get_value(row, column->key);
+        if (value && !json_is_null(value) && !json_is_number(value))
             return fail("'%s' is damaged: %s of '%s' is not a number", path, column->name,
                         get_text(row, KEY_name));
     }
