@@ -6,3 +6,4 @@ load common
 @test "unit: patterns and sampled forecasts" { "$BUILD/tests/unit/forecast"; }
 @test "unit: the model equals the library on 500 configurations" { "$BUILD/tests/unit/model"; }
 @test "unit: merging 100,000 ranks" { "$BUILD/tests/unit/ranks"; }
+@test "unit: the keys of the JSON" { "$BUILD/tests/unit/keys"; }
