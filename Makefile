@@ -13,7 +13,7 @@ LIBS = $(FOUND_LIBS) -lm -pthread
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 TEAM = lib/team/$(if $(filter yes,$(MPI)),mpi,serial).c
-COMMON = $(filter-out lib/gauge/% lib/team/mpi.c lib/team/serial.c,$(wildcard lib/*/*.c)) $(TEAM)
+COMMON = $(filter-out lib/gauge/% lib/preload/% lib/team/mpi.c lib/team/serial.c,$(wildcard lib/*/*.c)) $(TEAM)
 ARCHIVES = $(BUILD)/libcommon.a $(BUILD)/libgauge.a
 
 # A preloaded library links these layers as an archive, and so takes only what it uses. -z defs below

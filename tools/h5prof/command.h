@@ -2,24 +2,19 @@
 #ifndef H5PROF_COMMAND_H
 #define H5PROF_COMMAND_H
 
-#include "app/options.h"
-#include "report/report.h"
-
-struct request {
-    const char *trace, *timeline;
-    int64_t cache_bytes, slots; /* -1 unless given */
-    double w0;
-    const struct options *shared;
-};
+#include "base/messages.h"
+#include "options.h"
 
 struct command_run {
-    const char *folder; /* where its processes leave their ledgers */
+    const char *folder; /* where its processes leave their ledgers; it lasts until we exit */
     bool reports;       /* false on ranks other than 0 of an MPI job */
     int status;         /* as tool_main takes it: an exit status, or KILLED_BY a signal */
     double elapsed_s;
 };
 
-/* Returns once the command, and under MPI that of every rank, has ended. */
-int command_run(const struct request *request, struct command_run *run, json_t *report);
+/* Returns once the command has ended; on rank 0 of an MPI job, that of every rank. If it cannot be
+ * started, that is a failure, and the status is the one that a shell would give. */
+int command_run(const struct h5prof_options *options, struct command_run *run,
+                struct messages *messages);
 
 #endif

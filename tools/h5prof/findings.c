@@ -1,108 +1,151 @@
-/* What the program could do better: from the tallies, and from the model run over its accesses. */
-#include "profile.h"
+#include "findings.h"
 
 #include "advice/rules.h"
 #include "base/memory.h"
 #include "model/recorded.h"
-#include "report/findings_json.h"
 
-#include <stdlib.h>
-
+/* The model is run on the start of the trace, for a few datasets that did some I/O. */
 #define MOST_TRACE_BYTES (32 * MIB)
-#define MOST_MODELLED 8 /* the datasets that took longest */
+#define MOST_MODELLED_DATASETS 8
+#define LEAST_MODELLED_CALLS 8
 
-static struct usage usage_of(const struct dataset_tally *tally)
+/* The model's word is taken only where the kernel's counts bear it out: MPI-IO, for one, has no
+ * cache. It may predict so many times the calls that were seen. */
+#define MOST_PREDICTION_EXCESS 2
+
+struct judge {
+    struct findings *findings;
+    struct trace trace;
+    uint64_t seed;
+    size_t modelled; /* datasets so far */
+};
+
+static bool is_worth_modelling(const struct profiled_dataset *profiled,
+                               const struct recording *recording)
 {
-    const uint64_t *counts = tally->counts;
-    struct usage usage = {counts[COUNT_PROCESSES],
-                          counts[COUNT_OPENS],
-                          counts[COUNT_SESSIONS],
-                          counts[COUNT_NS],
-                          counts[COUNT_READS],
-                          counts[COUNT_WRITES],
-                          counts[COUNT_ASKED_READ],
-                          counts[COUNT_ASKED_WRITTEN],
-                          counts[COUNT_FLUSHES],
-                          counts[COUNT_FILL_BYTES],
-                          counts[COUNT_CONVERTED_BYTES],
-                          counts[COUNT_CONVERTED_NS],
-                          counts[COUNT_SOFT_CONVERTED_BYTES],
-                          counts[COUNT_COSTLY_CALLS],
-                          counts[COUNT_COSTLY_NS],
-                          counts[COUNT_COSTLY_ELEMENTS],
-                          counts[COUNT_SHARED_IO],
-                          .io = tally->io};
-    const char *name = tally->memory_type;
-    usage.memory_type =
-        datatype_from_name(name, *name ? strtoull(name + 1 + (*name == '>'), NULL, 10) / 8 : 0);
-    for (size_t i = 0; i < SHAPES_KEPT; i++)
-        usage.selections[i] = (struct selection_count){
-            tally->shapes[i].calls, tally->shapes[i].irregular, tally->shapes[i].shape};
-    return usage;
+    const struct dataset *dataset = &profiled->dataset;
+
+    if (!recording || recording->source.length == 0)
+        return false;
+    if (dataset->storage != STORAGE_CHUNKED || dataset->type.variable_length)
+        return false;
+    if (flushes_too_often(&profiled->usage))
+        return false;
+    return file_io_calls(&profiled->usage.io) >= LEAST_MODELLED_CALLS;
 }
 
 /* Gives 1 with a diagnosis, 0 without one, or -1. */
-static int model(const struct usage *usage, struct recording *recording, uint64_t seed,
-                 struct diagnosis *diagnosis)
+static int run_model(const struct usage *usage, struct recording *recording, uint64_t seed,
+                     struct diagnosis *diagnosis)
 {
     struct stream stream;
-    struct cures cures;
-    struct chunk_workload workload = {recorded_setup(recording), &stream, 1, DEFAULT_MEMORY,
-                                      &usual_costs};
-    if (recorded_stream(recording, seed, &stream) || cures_search(&workload, &cures))
+    if (recorded_stream(recording, seed, &stream))
         return -1;
-    /* The model's word is taken only where the kernel's counts bear it out: MPI-IO, for one, has no
-     * cache. */
-    if (cures.present.calls > 2 * (double)file_io_calls(&usage->io))
+
+    struct chunk_workload workload = {
+        .setup = recorded_setup(recording),
+        .streams = &stream,
+        .stream_count = 1,
+        .memory_bytes = DEFAULT_MEMORY,
+        .costs = &usual_costs,
+    };
+    struct cures cures;
+    if (cures_search(&workload, &cures))
+        return -1;
+    if (cures.present.calls > MOST_PREDICTION_EXCESS * (double)file_io_calls(&usage->io))
         return 0;
-    cures.present.sampled |= recording->source.length < usage_transfers(usage);
+
+    if (recording->source.length < usage_transfers(usage))
+        cures.present.sampled = true;
     return diagnose(&workload, &cures, recording, diagnosis) ? -1 : 1;
 }
 
-static int by_time(const void *left, const void *right, void *datasets)
+/* `recording` is NULL if the trace does not have the dataset. */
+static int judge_dataset(struct judge *judge, const struct profiled_dataset *profiled,
+                         struct recording *recording)
 {
-    uint64_t a = ((const struct dataset_tally *)datasets)[*(const size_t *)left].counts[COUNT_NS],
-             b = ((const struct dataset_tally *)datasets)[*(const size_t *)right].counts[COUNT_NS];
-    return (a < b) - (a > b);
+    ARENA_SCOPE;
+    struct evidence evidence = {
+        .dataset = &profiled->dataset,
+        .program = {.profiled = true},
+        .usage = &profiled->usage,
+    };
+    if (judge->modelled == MOST_MODELLED_DATASETS || !is_worth_modelling(profiled, recording))
+        return findings_judge(judge->findings, &evidence);
+
+    judge->modelled++;
+    struct diagnosis diagnosis;
+    int diagnosed = run_model(&profiled->usage, recording, judge->seed, &diagnosis);
+    if (diagnosed < 0)
+        return -1;
+
+    if (diagnosed) {
+        evidence.diagnosis = &diagnosis;
+        evidence.program.writes = recording->writes;
+        evidence.program.creates = recording->conditions.fresh;
+    }
+    return findings_judge(judge->findings, &evidence);
 }
 
-int findings_add(const struct profile *profile, const char *path, uint64_t seed, json_t *report)
+/* Of indexes into the datasets. */
+static int by_time(const void *left, const void *right, void *context)
 {
-    struct trace trace = {0};
-    struct findings findings = {0};
-    size_t *order = memory_new(profile->dataset_count, sizeof *order), modelled = 0;
+    const struct profiled_dataset *datasets = context;
+    size_t a = *(const size_t *)left;
+    size_t b = *(const size_t *)right;
+
+    if (datasets[a].usage.ns != datasets[b].usage.ns)
+        return datasets[a].usage.ns > datasets[b].usage.ns ? -1 : 1;
+    return a < b ? -1 : 1;
+}
+
+static int judge_datasets(struct judge *judge, const struct profile *profile)
+{
+    ARENA_SCOPE;
+    size_t *order = arena_new(arena_current(), profile->dataset_count, sizeof *order);
     if (!order)
         return -1;
-    if (trace_open(&trace, path, MOST_TRACE_BYTES) && !error_cause()) {
-        report_warn(report, text_format("there are no findings about caches: %s", error_message()));
-        error_clear();
-        trace_close(&trace);
-    }
+
     for (size_t i = 0; i < profile->dataset_count; i++)
         order[i] = i;
     qsort_r(order, profile->dataset_count, sizeof *order, by_time, profile->datasets);
-    for (size_t i = 0; !error_status() && i < profile->dataset_count; i++) {
-        const struct dataset_tally *tally = &profile->datasets[order[i]];
-        struct recording *recording = order[i] < trace.count ? &trace.recordings[order[i]] : NULL;
-        struct usage usage = usage_of(tally);
-        struct dataset dataset;
-        struct diagnosis diagnosis;
-        struct evidence evidence = {.dataset = &dataset, .program.profiled = true, .usage = &usage};
-        dataset_of_tally(tally, &dataset);
-        bool worth = !flushes_too_often(&usage) && recording && recording->source.length &&
-                     tally->layout.chunk.rank && !dataset.type.variable_length &&
-                     file_io_calls(&usage.io) >= 8 && modelled++ < MOST_MODELLED;
-        if (worth && model(&usage, recording, seed, &diagnosis) > 0) {
-            evidence.diagnosis = &diagnosis;
-            evidence.program =
-                (struct program){recording->writes, recording->conditions.fresh, true};
-            dataset.netcdf = recording->dataset.netcdf;
-        }
-        (void)findings_judge(&findings, &evidence);
+
+    for (size_t i = 0; i < profile->dataset_count; i++) {
+        size_t index = order[i];
+        if (!profile->datasets[index].conditions.inspected)
+            continue;
+
+        struct trace *trace = &judge->trace;
+        struct recording *recording = index < trace->count ? &trace->recordings[index] : NULL;
+        if (judge_dataset(judge, &profile->datasets[index], recording))
+            return -1;
     }
-    report_add_findings(report, &findings, FINDINGS_WITH_FILE);
-    findings_free(&findings);
-    trace_close(&trace);
-    free(order);
-    return error_status() ? -1 : 0;
+    return 0;
+}
+
+/* A trace that makes no sense costs only the findings that need it, and is left empty. */
+static int open_trace(struct trace *trace, const char *path, struct messages *messages)
+{
+    if (trace_open(trace, path, MOST_TRACE_BYTES) == 0)
+        return 0;
+    if (error_cause())
+        return -1;
+
+    messages_warn(messages, "there are no findings about caches: %s", error_message());
+    error_clear();
+    trace_close(trace);
+    return 0;
+}
+
+int findings_from_profile(struct findings *findings, const struct profile *profile,
+                          const char *trace_path, uint64_t seed, struct messages *messages)
+{
+    struct judge judge = {.findings = findings, .seed = seed};
+
+    int result = open_trace(&judge.trace, trace_path, messages);
+    if (result == 0)
+        result = judge_datasets(&judge, profile);
+
+    trace_close(&judge.trace);
+    return result;
 }

@@ -1,97 +1,169 @@
-/* Which of the chunks that the program read are not in its files. Asking in the program would have
- * flushed its cache, so the files are asked now, and only about datasets that it did not change. */
-#include "profile.h"
+#include "holes.h"
 
+#include "access/trace.h"
+#include "access/trace_write.h"
 #include "access/visit.h"
 #include "dataset/footprint.h"
 #include "dataset/input.h"
+#include "dataset/inspect.h"
 #include "dataset/linked.h"
 
-#define MOST_DATASETS 1000
+#define MOST_DATASETS_ASKED 1000
 
-struct finder {
+/* Counting the stored chunks walks the whole index. That pays only if the program made a call for
+ * every so many chunks. */
+#define MOST_CHUNKS_PER_CALL 16
+
+/* The trace is read only once some dataset may have holes. */
+struct growing_trace {
+    const char *path;
+    FILE *out;
+    bool opened;
+    struct trace read_back;
+};
+
+/* Takes one dataset's accesses. */
+struct hole_finder {
     struct consumer consumer;
+    hid_t id;
     const struct layout *layout;
     struct shape grid;
-    struct map seen;
-    hid_t dataset;
-    uint64_t number;
+    struct map seen; /* the set of chunks */
+
+    uint64_t number; /* in the trace */
     FILE *out;
 };
 
-static int look_at(void *context, const struct visit *visit)
+static int check_chunk(void *context, const struct visit *visit)
 {
-    struct finder *finder = context;
-    uint64_t chunk = grid_number(&finder->grid, visit->at), bytes;
-    uint8_t field[MAX_NUMBER_BYTES];
+    struct hole_finder *finder = context;
+    uint64_t chunk = grid_number(&finder->grid, visit->at);
     int added = set_add(&finder->seen, chunk);
     if (added <= 0)
         return added;
-    if (h5_stored_bytes(finder->dataset, finder->layout, visit->at, &bytes))
+
+    uint64_t stored_bytes;
+    if (h5_stored_bytes(finder->id, finder->layout, visit->at, &stored_bytes))
         return -1;
-    if (!bytes)
-        trace_put_record(finder->out, RECORD_HOLES, finder->number, field,
-                         (size_t)(put_number(field, chunk) - field));
+    if (stored_bytes > 0)
+        return 0;
+
+    uint8_t field[MAX_NUMBER_BYTES];
+    size_t field_bytes = (size_t)(put_number(field, chunk) - field);
+    trace_put_record(finder->out, RECORD_HOLES, finder->number, field, field_bytes);
     return 0;
 }
 
-static int take(struct consumer *consumer, const struct access *access)
+static int take_access(struct consumer *consumer, const struct access *access)
 {
-    struct finder *finder = (struct finder *)consumer;
-    return access->operation == OP_READ
-               ? visit_chunks(&access->selection, finder->layout, look_at, finder)
-               : 0;
+    struct hole_finder *finder = (struct hole_finder *)consumer;
+    if (access->operation != OP_READ)
+        return 0;
+
+    return visit_chunks(&access->selection, finder->layout, check_chunk, finder);
 }
 
 static int finish(struct consumer *consumer, struct traffic *traffic)
 {
+    struct hole_finder *finder = (struct hole_finder *)consumer;
     (void)traffic;
-    map_free(&((struct finder *)consumer)->seen);
+
+    map_free(&finder->seen);
     return 0;
 }
 
-/* The trace is read only once some dataset turns out to have holes. */
-static int find_holes(const struct dataset_tally *tally, uint64_t number, struct trace *trace,
-                      const char *written, FILE *out)
+/* Gives 1 or 0, or -1. */
+static int may_have_holes(hid_t id, const struct profiled_dataset *profiled)
 {
-    const struct layout *layout = &tally->layout;
-    struct dataset description = {0};
-    struct footprint allocation;
-    H5_AUTO hid_t file = input_open(tally->path, NULL);
-    H5_AUTO hid_t dataset = file < 0 ? -1 : H5Dopen2(file, tally->name, H5P_DEFAULT);
-    if (dataset < 0 || inspect_dataset(&linked_hdf5, dataset, 0, arena_current(), &description) ||
-        !shape_equal(&description.layout.chunk, &layout->chunk) ||
-        !shape_equal(&description.layout.shape, &layout->shape))
-        return 0;
-    /* Counting walks the whole index, which pays only if the program did about as much. */
-    bool counted = tally->counts[COUNT_READS] + tally->io.read_calls > layout_chunks(layout) / 16;
-    if (counted && (footprint_measure(dataset, &description, &allocation) ||
-                    allocation.chunks == layout_chunks(layout)))
-        return 0;
-    if ((!trace->path && trace_open(trace, written, MAX_SIZE)) || number >= trace->count)
+    const struct layout *layout = &profiled->dataset.layout;
+    struct dataset present = {0};
+    if (inspect_dataset(&linked_hdf5, id, 0, arena_current(), &present))
         return -1;
-    struct finder finder = {{take, finish},     layout,           layout_grid(layout),
-                            .dataset = dataset, .number = number, .out = out};
-    return access_run(&trace->recordings[number].source, &finder.consumer, NULL);
+
+    /* One that has changed since tells nothing of what the program read. */
+    if (!shape_equal(&present.layout.chunk, &layout->chunk) ||
+        !shape_equal(&present.layout.shape, &layout->shape))
+        return 0;
+
+    uint64_t calls = profiled->usage.reads + profiled->usage.io.read_calls;
+    if (calls <= layout_chunks(layout) / MOST_CHUNKS_PER_CALL)
+        return 1;
+
+    struct footprint footprint;
+    if (footprint_measure(id, &present, &footprint))
+        return -1;
+    return footprint.chunks == layout_chunks(layout) ? 0 : 1;
 }
 
-int holes_append(const struct profile *profile, const char *written, FILE *out)
+static int check_read_chunks(hid_t id, const struct layout *layout, uint64_t number,
+                             struct growing_trace *trace)
 {
-    struct trace trace = {0};
-    for (size_t i = 0, asked = 0;
-         !error_status() && i < profile->dataset_count && asked < MOST_DATASETS; i++) {
-        const struct dataset_tally *tally = &profile->datasets[i];
-        if (!tally->counts[COUNT_READS] || tally->counts[COUNT_WRITES] ||
-            !tally->layout.chunk.rank || tally->flags & DATASET_FRESH)
+    if (!trace->opened) {
+        trace->opened = true;
+        if (trace_open(&trace->read_back, trace->path, MAX_SIZE))
+            return -1;
+    }
+    if (number >= trace->read_back.count)
+        return 0;
+
+    struct hole_finder finder = {
+        .consumer = {.take = take_access, .finish = finish},
+        .id = id,
+        .layout = layout,
+        .grid = layout_grid(layout),
+        .number = number,
+        .out = trace->out,
+    };
+    return access_run(&trace->read_back.recordings[number].source, &finder.consumer, NULL);
+}
+
+static int append_holes_of(const struct profiled_dataset *profiled, uint64_t number,
+                           struct growing_trace *trace)
+{
+    ARENA_SCOPE;
+    H5_AUTO hid_t file = input_open(profiled->dataset.path, NULL);
+    if (file < 0)
+        return -1;
+
+    /* It may have been deleted. */
+    H5_AUTO hid_t id = H5Dopen2(file, profiled->dataset.name, H5P_DEFAULT);
+    if (id < 0)
+        return 0;
+
+    int suspect = may_have_holes(id, profiled);
+    if (suspect <= 0)
+        return suspect;
+    return check_read_chunks(id, &profiled->dataset.layout, number, trace);
+}
+
+static bool was_only_read(const struct profiled_dataset *profiled)
+{
+    return profiled->usage.reads > 0 && profiled->usage.writes == 0 && !profiled->conditions.fresh;
+}
+
+int holes_append(const struct profile *profile, const char *trace_path, FILE *out)
+{
+    struct growing_trace trace = {.path = trace_path, .out = out};
+    size_t asked = 0;
+
+    for (size_t i = 0; i < profile->dataset_count; i++) {
+        const struct profiled_dataset *profiled = &profile->datasets[i];
+        if (!profiled->conditions.inspected || profiled->dataset.storage != STORAGE_CHUNKED)
             continue;
-        asked++;
-        (void)find_holes(tally, i, &trace, written, out);
+        if (!was_only_read(profiled))
+            continue;
+
         /* The program may have deleted its file, or another may have locked it, which is no failure
-         * of ours.
-         */
+         * of ours. */
+        (void)append_holes_of(profiled, i, &trace);
         if (error_is_hdf5s() || error_cause() == ENOENT)
             error_clear();
+
+        asked++;
+        if (error_status() || asked == MOST_DATASETS_ASKED)
+            break;
     }
-    trace_close(&trace);
+
+    trace_close(&trace.read_back);
     return error_status() ? -1 : 0;
 }

@@ -1,29 +1,47 @@
-/* What mpirun and srun tell a process about its job. */
-#include "ledger.h"
+#include "launcher.h"
+
+#include "base/numbers.h"
 
 #include <stdlib.h>
 
-/* Open MPI, MPICH and Slurm. A batch script has a SLURM_PROCID too, but no step. */
-static const char *const variables[][2] = {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
-                                           {"PMI_RANK", "PMI_SIZE"},
-                                           {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}};
+/* The environment variables that a launcher sets. */
+struct launcher {
+    const char *rank;
+    const char *size;
+};
 
-static int64_t launcher_number(int which)
+static const struct launcher launchers[] = {
+    {.rank = "OMPI_COMM_WORLD_RANK", .size = "OMPI_COMM_WORLD_SIZE"}, /* Open MPI */
+    {.rank = "PMI_RANK", .size = "PMI_SIZE"},                         /* MPICH */
+
+    /* A batch script has a SLURM_PROCID too, but no step. */
+    {.rank = "SLURM_PROCID", .size = "SLURM_STEP_NUM_TASKS"},
+};
+
+struct job_place {
+    int64_t rank;
+    int64_t size;
+};
+
+static struct job_place find_place(void)
 {
-    for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        const char *values[] = {getenv(variables[i][0]), getenv(variables[i][1])};
-        if (values[0] && values[1])
-            return strtoll(values[which], NULL, 10);
+    for (size_t i = 0; i < COUNT_OF(launchers); i++) {
+        const char *rank = getenv(launchers[i].rank);
+        const char *size = getenv(launchers[i].size);
+
+        if (rank && size)
+            return (struct job_place){.rank = strtoll(rank, NULL, 10),
+                                      .size = strtoll(size, NULL, 10)};
     }
-    return -1;
+    return (struct job_place){.rank = -1, .size = -1};
 }
 
 int64_t launcher_rank(void)
 {
-    return launcher_number(0);
+    return find_place().rank;
 }
 
 int64_t launcher_size(void)
 {
-    return launcher_number(1);
+    return find_place().size;
 }

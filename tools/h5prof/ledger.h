@@ -4,89 +4,89 @@
 #define H5PROF_LEDGER_H
 
 #include "access/usage.h"
-#include "dataset/chunk_cache.h"
+#include "dataset/dataset.h"
 #include "functions.h"
 #include "gauge/gauge.h"
 
-/* How h5prof instructs the processes. */
-#define ENV_FOLDER "H5PROF_FOLDER"
-#define ENV_TRACE "H5PROF_TRACE"
-#define ENV_TIMELINE "H5PROF_TIMELINE"
-#define ENV_VERBOSE "H5PROF_VERBOSE" /* h5prof's process id */
-#define ENV_CACHE "H5PROF_CACHE"
-#define ENV_SLOTS "H5PROF_SLOTS"
-#define ENV_W0 "H5PROF_W0" /* in millionths */
+#include <stdalign.h>
 
 #define LEDGER_PREFIX "ledger-"
-#define SPILL_SUFFIX ".spill" /* the records that have left the buffer */
-#define LEDGER_MARK (0x6835706fU + sizeof(struct ledger) + sizeof(struct dataset_tally))
-#define BUFFER_BYTES (256 * KIB)
+#define SPILL_SUFFIX ".spill" /* of the file for the records that have left the buffer */
+
+/* Tells a ledger that is ready, and has this build's structs, from any other file. */
+#define LEDGER_MARK                                                                                \
+    (0x6835706fU + sizeof(struct ledger) + sizeof(struct ledger_entry) + sizeof(struct dataset))
+
+#define RECORD_BUFFER_BYTES (256 * KIB)
 #define MAX_TIMELINE_CALLS 1000000
-#define SHAPES_KEPT 6
-#define TEXT_BYTES 1024
 
-/* The figures of a dataset that add up over processes. */
-enum count {
-    COUNT_PROCESSES,
-    COUNT_OPENS,
-    COUNT_SESSIONS, /* opens that began with an empty cache and did I/O */
-    COUNT_READS,
-    COUNT_WRITES,
-    COUNT_ASKED_READ, /* bytes */
-    COUNT_ASKED_WRITTEN,
-    COUNT_NS,
-    COUNT_FLUSHES, /* that followed a write */
-    COUNT_FILL_BYTES,
-    COUNT_CONVERTED_BYTES,
-    COUNT_CONVERTED_NS,
-    COUNT_SOFT_CONVERTED_BYTES, /* by HDF5's bit-by-bit path */
-    COUNT_COSTLY_CALLS,
-    COUNT_COSTLY_NS,
-    COUNT_COSTLY_ELEMENTS,
-    COUNT_SHARED_IO, /* calls whose bytes may be its own or another dataset's */
-    COUNTS
+#define PROGRAM_NAME_BYTES 32
+#define HOST_NAME_BYTES 72
+#define VERSION_BYTES 24
+
+/* How the program had a dataset, and how much of that is known. */
+struct dataset_conditions {
+    struct cache cache; /* all 0 unless it is chunked */
+    unsigned hdf5_major;
+    bool inspected; /* if not, only the names in its description are sure */
+    bool created;   /* by this process, and not read or written before */
+    bool fresh;     /* it had no chunk when the accesses began */
+    bool partial;   /* some accesses are not recorded, or stand as their bounding boxes */
 };
 
-struct dataset_tally {
-    uint64_t counts[COUNTS];
-    struct file_io io;
-    struct layout layout; /* at its latest extent */
-    struct cache cache;
-    unsigned flags, storage, hdf5_major; /* enum dataset_flag, and H5D_layout_t */
-    bool created;
+/* One dataset under one chunk cache. */
+struct ledger_entry {
+    struct usage usage;
+    struct dataset_conditions conditions;
+    struct shape shape; /* the latest, whereas the description has the first */
 
-    struct shape_tally {
-        uint64_t calls;
-        bool irregular;
-        struct shape shape;
-    } shapes[SHAPES_KEPT];
-
-    char file[TEXT_BYTES], path[TEXT_BYTES], name[TEXT_BYTES], filter[64], type[24],
-        memory_type[24];
+    uint64_t description_bytes;
+    char description[]; /* from dataset_pack */
 };
 
-struct function_tally {
-    struct gauge_stats ns;
-    uint64_t total_ns, self_ns, failures;
+/* From the start of an entry to that of the next. */
+static inline uint64_t ledger_entry_bytes(uint64_t description_bytes)
+{
+    const uint64_t unit = alignof(struct ledger_entry);
+
+    return sizeof(struct ledger_entry) + ceil_div(description_bytes, unit) * unit;
+}
+
+struct function_times {
+    struct gauge_stats ns; /* of each call */
+    uint64_t total_ns;     /* recursion counts once */
+    uint64_t self_ns;      /* without the profiled calls inside it */
+    uint64_t failures;
 };
 
 struct ledger {
     uint64_t mark;
-    int64_t pid, rank; /* the rank is -1 outside MPI */
-    char program[32], host[72], hdf5[24];
-    uint64_t first_ns, last_ns, busy_ns; /* busy: while any thread was in HDF5 */
-    struct function_tally functions[FUNCTIONS];
-    struct file_io io;
-    uint64_t dataset_count, untracked_datasets;
-    /* Records are a length and a body, as in a trace, with this process's numbers for datasets. */
-    uint64_t entries, timeline_calls, spilled_bytes, buffered_bytes;
-    int64_t stop_cause; /* the errno with which recording stopped, or 0 */
-    uint8_t buffer[BUFFER_BYTES];
-    struct dataset_tally datasets[];
-};
+    unsigned generation; /* differs from that of every ledger that the process had before a fork */
 
-/* This process's rank and the job's size, as launchers give them; -1 outside MPI. */
-int64_t launcher_rank(void);
-int64_t launcher_size(void);
+    int64_t pid;
+    int64_t rank; /* -1 outside MPI */
+    char program[PROGRAM_NAME_BYTES];
+    char host[HOST_NAME_BYTES];
+    char hdf5_version[VERSION_BYTES];
+
+    uint64_t first_ns, last_ns; /* when its calls began and ended */
+    uint64_t busy_ns;           /* while any thread was in HDF5 */
+    struct function_times functions[FUNCTION_COUNT];
+    struct file_io io;
+
+    /* An entry comes within entry_bytes only once it is whole, so a reader goes by that alone. */
+    _Atomic uint64_t entry_bytes;
+    uint64_t entry_count;
+    uint64_t untracked_datasets; /* there was no room for their entries */
+
+    /* A record is a length and a body, as in a trace. Its dataset is the number of an entry. */
+    uint64_t record_count;
+    uint64_t timeline_calls;
+    uint64_t spilled_bytes, buffered_bytes;
+    int stop_cause; /* the errno with which recording stopped, or 0 */
+    uint8_t buffer[RECORD_BUFFER_BYTES];
+
+    alignas(struct ledger_entry) char entries[];
+};
 
 #endif

@@ -2,46 +2,61 @@
 #ifndef H5PROF_PROFILE_H
 #define H5PROF_PROFILE_H
 
-#include "access/trace.h"
-#include "access/trace_write.h"
-#include "command.h"
-#include "ledger.h"
+#include "base/messages.h"
+#include "profiled_dataset.h"
+#include "rank_totals.h"
 
 struct process {
-    const char *path; /* of its ledger */
-    uint64_t first_ns;
-    size_t first_dataset; /* where its datasets' numbers start in profile.numbers */
+    const char *ledger_path;
+    const char *program;
+    const char *host;
+    int64_t pid;
+    uint64_t rank; /* UNKNOWN outside MPI */
+
+    uint64_t first_ns; /* when its first call began */
+    uint64_t busy_ns;
+    struct file_io io;
+
+    uint64_t record_count;
+    uint64_t record_bytes;
+    bool spilled;
+
+    /* For each entry of its ledger, the index among the profile's datasets. */
+    size_t *dataset_indexes;
+    size_t entry_count;
 };
 
+/* A zeroed one is empty. It owns all that it points to. */
 struct profile {
     struct process *processes; /* in the order of their first calls */
-    size_t process_count, process_capacity;
-    /* One for each dataset and cache, summed over the processes. */
-    struct dataset_tally *datasets;
-    size_t dataset_count, dataset_capacity;
-    size_t *numbers; /* of each process's datasets among those */
-    size_t number_count, number_capacity;
-    bool stopped; /* some process could not record to the end */
+    size_t process_count;
+    struct rank_totals ranks;
+
+    /* One for each dataset and cache, summed over the processes. A trace numbers them alike. */
+    struct profiled_dataset *datasets;
+    size_t dataset_count;
+
+    /* Summed over the processes. */
+    struct function_times functions[FUNCTION_COUNT];
+    struct file_io io;
+    double busy_s;   /* in HDF5 */
+    double active_s; /* from the first call to the last */
+
+    const char *hdf5_version; /* the program's, or NULL */
+    bool stopped;             /* some process could not record to the end */
+
+    /* private */
+    size_t process_capacity;
+    size_t dataset_capacity;
+    struct arena arena;
 };
 
-/* Reads the ledgers, and adds the functions, processes, ranks and totals to the report. */
-int profile_read(struct profile *profile, const struct command_run *run, bool traced,
-                 json_t *report);
-void profile_free(struct profile *profile);
-/* A process's ledger, without its datasets unless `whole`. The caller frees it. NULL on failure. */
-struct ledger *ledger_load(const char *path, bool whole);
-/* Adds "datasets", with a row for each file and name. */
-void datasets_report(const struct profile *profile, json_t *report);
-void dataset_of_tally(const struct dataset_tally *tally, struct dataset *dataset);
-void dataset_tally_merge(struct dataset_tally *into, const struct dataset_tally *from);
+/* Reads the ledgers in the folder, and warns of what they lack. */
+int profile_read(struct profile *profile, const char *folder, struct messages *messages);
 
-/* Writes what the processes recorded as one trace, and as a timeline unless that is NULL. A full
- * disk costs only a warning. */
-int records_export(const struct profile *profile, const char *trace, const char *timeline,
-                   json_t *report);
-/* Reads the trace as `written` so far, and appends the chunks that were read but are not in the
- * files. */
-int holes_append(const struct profile *profile, const char *written, FILE *out);
-int findings_add(const struct profile *profile, const char *trace, uint64_t seed, json_t *report);
+/* The time that shares are of, for a command that ran so long. */
+double profile_whole_s(const struct profile *profile, double elapsed_s);
+
+void profile_free(struct profile *profile);
 
 #endif

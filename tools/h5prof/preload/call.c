@@ -1,5 +1,12 @@
 #include "call.h"
 
+#include "cache_override.h"
+#include "dirty_datasets.h"
+#include "location.h"
+#include "records.h"
+#include "transfer.h"
+#include "verbose.h"
+
 #include <errno.h>
 #include <unistd.h>
 
@@ -8,6 +15,8 @@
 /* Not on the stack, where a longjmp out of an error handler would leave them dangling. */
 static PER_THREAD struct call calls[MAX_NESTING];
 static PER_THREAD unsigned depth;
+
+/* The end of the latest outermost call of any thread. It needs the ledger's lock. */
 static uint64_t busy_until_ns;
 
 struct call *call_current(void)
@@ -15,163 +24,270 @@ struct call *call_current(void)
     return depth ? &calls[depth - 1] : NULL;
 }
 
+/* h5py closes everything with H5Idec_ref, but types, spaces and lists are not worth a row. */
+static bool is_worth_counting(const struct hdf5_library *library, hid_t id)
+{
+    int kind = id_kind(id);
+
+    if (kind == ID_NONE || kind == ID_DATATYPE || kind == ID_DATASPACE)
+        return false;
+    return kind <= ID_DATASET || kind <= library_attribute_kind(library);
+}
+
 /* Field by field: gcc clears a whole struct of this size with `rep stos`, which is slow to start.
  */
-static void begin(struct call *call, struct library *library, enum function function,
-                  enum role role)
+static void reset(struct call *call, struct hdf5_library *library, enum function function,
+                  enum call_kind kind)
 {
     call->library = library;
     call->function = function;
-    call->role = role;
+    call->kind = kind;
+
     call->dataset = NULL;
-    call->file = call->begun_ns = call->ns = call->inner_ns = call->io_ns = 0;
-    call->past_raw = false;
+    call->flushed_file_key = ANY_FILE;
+    call->override_list = 0;
+
+    call->begun_ns = 0;
+    call->ns = 0;
+    call->inner_ns = 0;
+    call->io_ns = 0;
     call->io = (struct file_io){0};
-    call->own_list = 0;
+    call->past_raw_data = false;
 }
 
-/* What has to be known before the call: a close takes its id with it, and a write changes what is
+/* This has to be known before the call: a close takes its id with it, and a write changes what is
  * stored. */
-static void prepare(struct call *call, struct arguments *arguments)
+static void find_object(struct call *call, const struct arguments *arguments)
 {
-    struct library *library = call->library;
-    if (arguments->list)
-        override_cache(call, arguments);
-    if (recorder_settings()->verbose_pid >= 0)
-        say_object(call, arguments);
-    if (call->role >= ROLE_CLOSE && call->role <= ROLE_CHUNK && !arguments->whole_file)
-        call->dataset = dataset_behind(library, arguments->id, call->role >= ROLE_EXTEND,
-                                       call->role == ROLE_WRITE);
-    if (call->function == F_H5Fflush && library->H5Iis_valid(arguments->id) > 0 &&
-        id_is_located(arguments->id))
-        call->file = datasets_file_key(library, arguments->id);
+    struct hdf5_library *library = call->library;
+    hid_t id = arguments->id;
+
+    switch (call->kind) {
+    case CALL_READ:
+    case CALL_WRITE:
+    case CALL_DIRECT_CHUNK:
+    case CALL_RESIZE:
+        call->dataset = open_dataset_use(library, id, call->kind == CALL_WRITE);
+        break;
+    case CALL_CLOSE:
+    case CALL_FLUSH:
+        if (call->function != FUNCTION_H5Fflush)
+            call->dataset = open_dataset_find(library, id);
+        else if (library->H5Iis_valid(id) > 0 && id_is_located(id))
+            call->flushed_file_key = location_file_key(library, id);
+        break;
+    default:
+        break;
+    }
 }
 
-struct call *call_enter(struct library *library, enum function function, enum role role,
+struct call *call_enter(struct hdf5_library *library, enum function function, enum call_kind kind,
                         struct arguments *arguments)
 {
-    int kind = id_kind(arguments->id), cause = errno;
-    /* h5py closes everything this way; types, spaces and lists are not worth a row. */
-    if (function == F_H5Idec_ref &&
-        (kind == 0 || (kind > ID_GROUP && kind < ID_DATASET) ||
-         kind > (library->version[1] == 10 && library->version[0] == 1 ? 6 : ID_LAST_OBJECT)))
+    if (function == FUNCTION_H5Idec_ref && !is_worth_counting(library, arguments->id))
         return NULL;
-    if (depth == MAX_NESTING || !recorder_settings()->folder)
+
+    const struct settings *settings = recorder_settings();
+    if (depth == MAX_NESTING || !settings->recording)
         return NULL;
+
+    int callers_errno = errno;
     struct call *call = &calls[depth];
-    begin(call, library, function, role);
-    prepare(call, arguments);
+    reset(call, library, function, kind);
+    if (arguments->access_list)
+        cache_override_begin(call, arguments->access_list);
+    if (settings->verbose)
+        verbose_note_object(call, arguments);
+    find_object(call, arguments);
+
     depth++;
     call->begun_ns = gauge_tic();
-    if (call->file)
-        datasets_write_out(library, call->file);
-    errno = cause;
+    if (call->flushed_file_key != ANY_FILE)
+        dirty_datasets_write_out(library, call->flushed_file_key);
+
+    errno = callers_errno;
     return call;
 }
 
-static void add_to_timeline(struct ledger *ledger, const struct call *call)
+static void after_close(const struct call *call, hid_t id)
 {
-    uint8_t body[6 * MAX_NUMBER_BYTES], *at = body;
-    const uint64_t numbers[] = {RECORD_CALL,    (uint64_t)(dataset_number(call->dataset) + 1),
-                                call->function, (uint64_t)gettid(),
-                                call->begun_ns, call->ns};
-    if (ledger->timeline_calls++ >= MAX_TIMELINE_CALLS)
-        return;
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        at = put_number(at, numbers[i]);
-    recorder_append(body, (size_t)(at - body));
+    const struct hdf5_library *library = call->library;
+
+    if (call->function == FUNCTION_H5close) {
+        cache_override_forget();
+        open_datasets_forget_all(library);
+    } else if (id_kind(id) == ID_FILE) {
+        open_datasets_forget_invalid(library);
+    } else if (call->dataset && library->H5Iis_valid(id) <= 0) {
+        open_dataset_closed(library, id);
+    }
 }
 
-static void tally_call(const struct call *call, bool succeeded)
+static void after_flush(const struct call *call)
+{
+    if (call->dataset)
+        dirty_datasets_flushed(call->dataset);
+    if (call->flushed_file_key != ANY_FILE)
+        dirty_datasets_file_flushed(call->flushed_file_key);
+}
+
+static void after_resize(const struct call *call, hid_t id)
+{
+    if (!call->dataset)
+        return;
+
+    if (call->function == FUNCTION_H5Drefresh)
+        open_dataset_refreshed(call->dataset, id);
+    else
+        open_dataset_resized(call->dataset, id, call->io.written_bytes);
+}
+
+/* Follows what the call did to datasets. `selection_text` is as for transfer_count. */
+static void after_success(struct call *call, const struct arguments *arguments, int64_t result,
+                          struct label *selection_text)
+{
+    struct hdf5_library *library = call->library;
+    if (!library->major && call->function != FUNCTION_H5close)
+        library_learn_version(library);
+
+    switch (call->kind) {
+    case CALL_READ:
+    case CALL_WRITE:
+        for (size_t i = 0; i < arguments->count; i++)
+            transfer_count(call, arguments, i, selection_text);
+        break;
+    case CALL_DIRECT_CHUNK:
+        transfer_count_direct_chunk(call);
+        break;
+    case CALL_OPEN:
+    case CALL_CREATE:
+        if (id_kind(result) == ID_DATASET)
+            call->dataset = open_dataset_opened(library, result, call->kind == CALL_CREATE,
+                                                call->io.written_bytes);
+        break;
+    case CALL_CLOSE:
+        after_close(call, arguments->id);
+        break;
+    case CALL_FLUSH:
+        after_flush(call);
+        break;
+    case CALL_RESIZE:
+        after_resize(call, arguments->id);
+        break;
+    default:
+        break;
+    }
+}
+
+static bool is_recursive(const struct call *call)
+{
+    for (unsigned i = 0; i < depth; i++)
+        if (calls[i].function == call->function)
+            return true;
+    return false;
+}
+
+static void count_function(struct function_times *times, const struct call *call, bool succeeded)
+{
+    gauge_stats_add(&times->ns, (double)call->ns);
+    times->self_ns += call->ns - call->inner_ns;
+
+    if (!is_recursive(call))
+        times->total_ns += call->ns;
+    if (!succeeded)
+        times->failures++;
+}
+
+/* Calls of several threads overlap, and count once. */
+static void count_busy_time(struct ledger *ledger, const struct call *call)
+{
+    ledger->first_ns = min_u64(ledger->first_ns, call->begun_ns);
+
+    uint64_t ended_ns = call->begun_ns + call->ns;
+    if (depth > 0 || ended_ns <= busy_until_ns)
+        return;
+
+    ledger->busy_ns += ended_ns - max_u64(call->begun_ns, busy_until_ns);
+    ledger->last_ns = ended_ns;
+    busy_until_ns = ended_ns;
+}
+
+static void note_version(struct ledger *ledger, const struct hdf5_library *library)
+{
+    if (ledger->hdf5_version[0] || !library->major)
+        return;
+
+    snprintf(ledger->hdf5_version, sizeof ledger->hdf5_version, "%hu.%hu.%hu",
+             (unsigned short)library->major, (unsigned short)library->minor,
+             (unsigned short)library->release);
+}
+
+/* timeline.c reads these fields. */
+static void record_for_timeline(struct ledger *ledger, const struct call *call)
+{
+    ledger->timeline_calls++;
+    if (ledger->timeline_calls > MAX_TIMELINE_CALLS)
+        return;
+
+    /* Here datasets count from 1, and 0 is none. */
+    uint64_t dataset = 0;
+    if (open_dataset_entry(ledger, call->dataset))
+        dataset = call->dataset->entry.number + 1;
+
+    const uint64_t numbers[] = {
+        RECORD_CALL, dataset, call->function, (uint64_t)gettid(), call->begun_ns, call->ns,
+    };
+    uint8_t body[COUNT_OF(numbers) * MAX_NUMBER_BYTES];
+    uint8_t *end = body;
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        end = put_number(end, numbers[i]);
+    records_append(ledger, body, (size_t)(end - body));
+}
+
+static void count_call(const struct call *call, bool succeeded, bool timeline)
 {
     struct ledger *ledger = recorder_lock();
     if (!ledger)
         return;
-    struct function_tally *function = &ledger->functions[call->function];
-    uint64_t ended_ns = call->begun_ns + call->ns;
-    bool recursive = false;
-    for (unsigned i = 0; i < depth; i++)
-        recursive |= calls[i].function == call->function;
-    gauge_stats_add(&function->ns, (double)call->ns);
-    function->total_ns += recursive ? 0 : call->ns;
-    function->self_ns += call->ns - call->inner_ns;
-    function->failures += !succeeded;
-    /* Calls of several threads overlap, and count once. */
-    if (!depth && ended_ns > busy_until_ns) {
-        ledger->busy_ns += ended_ns - max_u64(call->begun_ns, busy_until_ns);
-        ledger->last_ns = busy_until_ns = ended_ns;
-    }
-    ledger->first_ns = min_u64(ledger->first_ns, call->begun_ns);
-    if (!ledger->hdf5[0] && call->library->version[0])
-        snprintf(ledger->hdf5, sizeof ledger->hdf5, "%hu.%hu.%hu",
-                 (unsigned short)call->library->version[0],
-                 (unsigned short)call->library->version[1],
-                 (unsigned short)call->library->version[2]);
-    file_io_add(&ledger->io, &call->io);
-    struct dataset_tally *tally = dataset_tally(call->dataset);
-    if (tally) {
-        file_io_add(&tally->io, &call->io);
-        tally->counts[COUNT_NS] += call->ns;
-    }
-    if (recorder_settings()->timeline)
-        add_to_timeline(ledger, call);
-    recorder_unlock();
-}
 
-static void follow(struct call *call, const struct arguments *arguments, int64_t result,
-                   struct label *text)
-{
-    struct library *library = call->library;
-    if (!library->version[0] && call->function != F_H5close)
-        (void)library->H5get_libversion(&library->version[0], &library->version[1],
-                                        &library->version[2]);
-    switch (call->role) {
-    case ROLE_OPEN:
-    case ROLE_CREATE:
-        if (id_kind(result) == ID_DATASET)
-            call->dataset =
-                dataset_opened(library, result, call->role == ROLE_CREATE, call->io.written_bytes);
-        break;
-    case ROLE_CLOSE:
-        if (call->function == F_H5close)
-            override_forget();
-        if (call->function == F_H5close || id_kind(arguments->id) == ID_FILE)
-            datasets_forget_closed(library, call->function == F_H5close);
-        else if (call->dataset && library->H5Iis_valid(arguments->id) <= 0)
-            dataset_closed(library, arguments->id);
-        break;
-    case ROLE_FLUSH:
-        datasets_flushed(call->dataset, call->file);
-        break;
-    case ROLE_EXTEND:
-        dataset_resized(call->dataset, arguments->id, call->function == F_H5Drefresh,
-                        call->io.written_bytes);
-        break;
-    case ROLE_CHUNK:
-        dataset_moved_chunk(call->dataset, &call->io);
-        break;
-    default:
-        for (size_t i = 0; i < arguments->count; i++)
-            transfer_account(call, arguments, i, text);
+    count_function(&ledger->functions[call->function], call, succeeded);
+    count_busy_time(ledger, call);
+    note_version(ledger, call->library);
+    file_io_add(&ledger->io, &call->io);
+
+    struct ledger_entry *entry = open_dataset_entry(ledger, call->dataset);
+    if (entry) {
+        file_io_add(&entry->usage.io, &call->io);
+        entry->usage.ns += call->ns;
     }
+
+    if (timeline)
+        record_for_timeline(ledger, call);
+    recorder_unlock();
 }
 
 void call_leave(struct call *call, const struct arguments *arguments, int64_t result)
 {
-    int cause = errno;
-    bool verbose = recorder_settings()->verbose_pid >= 0;
-    struct label text;
+    int callers_errno = errno;
     call->ns = gauge_toc(call->begun_ns);
+
+    /* This also drops inner calls that a longjmp has left. */
     depth = (unsigned)(call - calls);
-    if (depth)
+    if (depth > 0)
         calls[depth - 1].inner_ns += call->ns;
-    text.text[0] = '\0';
-    if (arguments->list)
-        override_end(call, result >= 0);
-    if (result >= 0)
-        follow(call, arguments, result, verbose ? &text : NULL);
-    tally_call(call, result >= 0);
-    if (verbose)
-        say_call(call, text.text, result >= 0);
-    errno = cause;
+
+    const struct settings *settings = recorder_settings();
+    bool succeeded = result >= 0;
+    struct label selection_text;
+    selection_text.text[0] = '\0';
+
+    if (call->override_list > 0)
+        cache_override_end(call, succeeded);
+    if (succeeded)
+        after_success(call, arguments, result, settings->verbose ? &selection_text : NULL);
+    count_call(call, succeeded, settings->timeline);
+    if (settings->verbose)
+        verbose_print_call(call, selection_text.text, succeeded);
+
+    errno = callers_errno;
 }

@@ -5,69 +5,110 @@
 #define HANDLE_BUCKETS 4096
 #define DATASET_BUCKETS 65536
 
-static struct handle {
+struct handle {
     hid_t id;
-    struct dataset *dataset;
+    struct open_dataset *dataset;
     struct handle *next;
-} * handles[HANDLE_BUCKETS];
+};
 
+static struct handle *handles[HANDLE_BUCKETS];
 static size_t handle_count;
-/* A dataset is remembered after it is closed, to count its opens. */
-static struct dataset *datasets[DATASET_BUCKETS];
+static struct open_dataset *datasets[DATASET_BUCKETS];
 
-static struct handle **link_to(const struct library *library, hid_t id)
+static struct handle **bucket_of(hid_t id)
 {
-    struct handle **link = &handles[(uint64_t)id % HANDLE_BUCKETS];
-    while (*link && ((*link)->id != id || (*link)->dataset->library != library))
-        link = &(*link)->next;
+    return &handles[(uint64_t)id % HANDLE_BUCKETS];
+}
+
+/* The pointer to the id's handle, or the NULL at the end of its bucket. */
+static struct handle **link_to(const struct hdf5_library *library, hid_t id)
+{
+    struct handle **link = bucket_of(id);
+
+    for (; *link; link = &(*link)->next)
+        if ((*link)->id == id && (*link)->dataset->library == library)
+            break;
     return link;
 }
 
-struct dataset *handle_find(const struct library *library, hid_t id)
+struct open_dataset *handles_find(const struct hdf5_library *library, hid_t id)
 {
     const struct handle *handle = *link_to(library, id);
+
     return handle ? handle->dataset : NULL;
 }
 
-struct dataset *handle_add(struct library *library, hid_t id, uint64_t key, bool replacing)
+/* The newest with that key. */
+static struct open_dataset *find_dataset(const struct hdf5_library *library, uint64_t key)
 {
-    struct dataset **first = &datasets[key % DATASET_BUCKETS], *dataset = replacing ? NULL : *first;
-    while (dataset && (dataset->key != key || dataset->library != library))
-        dataset = dataset->next_alike;
-    if (!dataset && (dataset = malloc(sizeof *dataset))) {
-        *dataset = (struct dataset){library, key, .next_alike = *first, .number = -1};
-        *first = dataset;
-    }
-    struct handle *handle = dataset ? malloc(sizeof *handle) : NULL;
-    if (!handle)
-        return NULL;
-    *handle = (struct handle){id, dataset, handles[(uint64_t)id % HANDLE_BUCKETS]};
-    handles[(uint64_t)id % HANDLE_BUCKETS] = handle;
-    handle_count++;
-    dataset->handles++;
+    struct open_dataset *dataset = datasets[key % DATASET_BUCKETS];
+
+    for (; dataset; dataset = dataset->next_in_bucket)
+        if (dataset->key == key && dataset->library == library)
+            break;
     return dataset;
 }
 
-struct dataset *handle_remove(const struct library *library, hid_t id)
+static struct open_dataset *new_dataset(struct hdf5_library *library, uint64_t key, bool created)
 {
-    struct handle **link = link_to(library, id), *handle = *link;
+    struct open_dataset *dataset = calloc(1, sizeof *dataset);
+    if (!dataset)
+        return NULL;
+
+    dataset->library = library;
+    dataset->key = key;
+    dataset->created = created;
+
+    dataset->next_in_bucket = datasets[key % DATASET_BUCKETS];
+    datasets[key % DATASET_BUCKETS] = dataset;
+    return dataset;
+}
+
+struct open_dataset *handles_add(struct hdf5_library *library, hid_t id, uint64_t key, bool created)
+{
+    struct open_dataset *dataset = created ? NULL : find_dataset(library, key);
+    if (!dataset)
+        dataset = new_dataset(library, key, created);
+    if (!dataset)
+        return NULL;
+
+    struct handle *handle = malloc(sizeof *handle);
     if (!handle)
         return NULL;
-    struct dataset *dataset = handle->dataset;
+
+    *handle = (struct handle){.id = id, .dataset = dataset, .next = *bucket_of(id)};
+    *bucket_of(id) = handle;
+    handle_count++;
+    dataset->id_count++;
+    return dataset;
+}
+
+struct open_dataset *handles_remove(const struct hdf5_library *library, hid_t id)
+{
+    struct handle **link = link_to(library, id);
+    struct handle *handle = *link;
+    if (!handle)
+        return NULL;
+
+    struct open_dataset *dataset = handle->dataset;
     *link = handle->next;
     free(handle);
+
     handle_count--;
-    dataset->handles--;
+    dataset->id_count--;
     return dataset;
 }
 
-size_t handles_list(const struct library *library, hid_t **ids)
+hid_t *handles_list(const struct hdf5_library *library, size_t *count)
 {
-    size_t count = 0;
-    *ids = handle_count ? malloc(handle_count * sizeof **ids) : NULL;
-    for (size_t i = 0; *ids && i < HANDLE_BUCKETS; i++)
+    *count = 0;
+    hid_t *ids = handle_count ? malloc(handle_count * sizeof *ids) : NULL;
+    if (!ids)
+        return NULL;
+
+    for (size_t i = 0; i < HANDLE_BUCKETS; i++)
         for (const struct handle *handle = handles[i]; handle; handle = handle->next)
             if (handle->dataset->library == library)
-                (*ids)[count++] = handle->id;
-    return count;
+                ids[(*count)++] = handle->id;
+    return ids;
 }

@@ -1,16 +1,21 @@
 /* From ids, and from places in files, to datasets. All of it needs the ledger's lock. */
-#ifndef PRELOAD_HANDLES_H
-#define PRELOAD_HANDLES_H
+#ifndef H5PROF_PRELOAD_HANDLES_H
+#define H5PROF_PRELOAD_HANDLES_H
 
-#include "datasets.h"
+#include "open_dataset.h"
 
-struct dataset *handle_find(const struct library *library, hid_t id);
-/* Joins the id to the dataset with that key, which is new if there is none or `replacing`. NULL
- * without memory. */
-struct dataset *handle_add(struct library *library, hid_t id, uint64_t key, bool replacing);
-/* Returns the id's dataset, or NULL. */
-struct dataset *handle_remove(const struct library *library, hid_t id);
-/* Lists the library's ids in an array that the caller frees, and returns how many. */
-size_t handles_list(const struct library *library, hid_t **ids);
+/* The id's dataset, or NULL. */
+struct open_dataset *handles_find(const struct hdf5_library *library, hid_t id);
+
+/* Joins the id to the dataset with that key. That is a new one if there is none, or if it was just
+ * `created` where another has been. NULL without memory. */
+struct open_dataset *handles_add(struct hdf5_library *library, hid_t id, uint64_t key,
+                                 bool created);
+
+/* Gives the dataset that the id had, or NULL. */
+struct open_dataset *handles_remove(const struct hdf5_library *library, hid_t id);
+
+/* The library's ids, in an array that the caller frees. */
+hid_t *handles_list(const struct hdf5_library *library, size_t *count);
 
 #endif

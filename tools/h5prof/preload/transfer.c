@@ -1,178 +1,298 @@
-/* What one H5Dread or H5Dwrite adds to its dataset's tally. */
-#include "call.h"
-#include "selection.h"
+#include "transfer.h"
+
+#include "conversion.h"
+#include "costly_selection.h"
+#include "dirty_datasets.h"
+#include "records.h"
+#include "selection_read.h"
+#include "verbose.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* Reading a selection back costs as much as the rest of the profiling. So, unless a trace is
  * wanted, it is done for a dataset's first calls, for a sample of the others, and while the dataset
  * wastes I/O. */
 #define FIRST_CALLS 2048
 #define SAMPLED_ONE_IN 64
-/* A selection is costly if HDF5 spends this long on each element, beyond its I/O and filters. */
-#define COSTLY_NS_PER_ELEMENT 12
-#define COSTLY_LEAST_NS 1000000
 
-static void study_type(struct dataset *dataset, hid_t id, hid_t memory_type)
+/* Going round the cache is wasteful above so many system calls for each transfer. */
+#define MOST_BYPASS_CALLS 4
+
+/* One dataset's part in a call. Every transfer makes one, so it is kept small. */
+struct transfer {
+    const struct call *call;
+    struct open_dataset *dataset;
+    hid_t memory_space;
+    hid_t file_space;
+    uint64_t elements;
+
+    unsigned weight; /* the calls that its selection's shape is counted for; may be 0 */
+    bool recorded;   /* its selection goes into the records */
+    bool slow;
+    bool with_others; /* the call's I/O is that of several datasets */
+};
+
+static void decide_what_to_keep(struct transfer *transfer)
 {
-    const struct library *library = dataset->library;
-    char stored_name[24], memory_name[24];
-    hid_t stored = library->H5Dget_type(id);
-    if (stored < 0)
-        return;
-    bool converts = !dataset->variable && library->H5Tequal(stored, memory_type) == 0;
-    size_t bytes = converts ? library->H5Tget_size(memory_type) : 0;
-    if (converts) {
-        describe_type(library, stored, stored_name);
-        describe_type(library, memory_type, memory_name);
+    const struct call *call = transfer->call;
+    const struct open_dataset *dataset = transfer->dataset;
+    uint64_t earlier = dataset->transfers;
+
+    if (earlier < FIRST_CALLS || recorder_settings()->trace) {
+        transfer->weight = 1;
+        transfer->recorded = true;
+    } else {
+        transfer->weight = mix64(earlier) % SAMPLED_ONE_IN == 0 ? SAMPLED_ONE_IN : 0;
+        transfer->recorded = dataset->wastes_io && file_io_calls(&call->io) > 0;
     }
-    (void)library->H5Tclose(stored);
-    if (!recorder_lock())
-        return;
-    dataset->memory_type = memory_type;
-    dataset->memory_element_bytes = bytes;
-    /* HDF5 swaps bytes quickly, and casts between native numbers quickly, but not both at once. */
-    bool stored_big = converts && *stored_name == '>', memory_big = converts && *memory_name == '>';
-    dataset->converts_softly = (stored_big || memory_big) &&
-                               strcmp(stored_name + stored_big, memory_name + memory_big) != 0;
-    if (converts && dataset_tally(dataset))
-        memcpy(dataset_tally(dataset)->memory_type, memory_name, sizeof memory_name);
-    recorder_unlock();
+
+    transfer->slow =
+        call->ns >= LEAST_SLOW_CALL_NS && transfer_is_slow(call, dataset, transfer->elements);
+}
+
+/* Under the lock, so it needs none of the processor's own. */
+static void count_one_more(struct open_dataset *dataset)
+{
+    atomic_store_explicit(&dataset->transfers, dataset->transfers + 1, memory_order_relaxed);
+}
+
+/* Through the cache, that is moving half as much again as was asked for. */
+static bool wastes_io(const struct open_dataset *dataset, const struct usage *usage)
+{
+    uint64_t system_calls = file_io_calls(&usage->io);
+    uint64_t requested_bytes = usage_requested_bytes(usage);
+
+    if (!dataset->layout.chunk.rank)
+        return false;
+    if (dataset->bypasses_cache)
+        return system_calls > MOST_BYPASS_CALLS * dataset->transfers;
+
+    uint64_t moved_bytes = system_calls * layout_chunk_bytes(&dataset->layout);
+    return moved_bytes > requested_bytes + requested_bytes / 2;
+}
+
+static void count_write(struct ledger_entry *entry, const struct transfer *transfer, uint64_t bytes)
+{
+    struct open_dataset *dataset = transfer->dataset;
+    struct usage *usage = &entry->usage;
+
+    /* The first write to a contiguous dataset is what allocates and fills it. */
+    if (usage->writes == 0 && entry->conditions.created && dataset->contiguous) {
+        uint64_t all_bytes = layout_bytes(&dataset->layout);
+        if (bytes < all_bytes && transfer->call->io.written_bytes >= all_bytes)
+            usage->fill_bytes += all_bytes;
+    }
+
+    usage->writes++;
+    usage->requested_written_bytes += bytes;
+    dirty_datasets_add(dataset);
+}
+
+static void count_conversion(struct usage *usage, const struct transfer *transfer, uint64_t bytes)
+{
+    const struct call *call = transfer->call;
+
+    usage->converted_bytes += bytes;
+    usage->converted_ns += call->ns - min_u64(call->ns, call->io_ns);
+    if (transfer->dataset->converts_softly)
+        usage->soft_converted_bytes += bytes;
+}
+
+/* All that does not need the selection. */
+static void count_totals(struct ledger_entry *entry, const struct transfer *transfer)
+{
+    struct open_dataset *dataset = transfer->dataset;
+    struct usage *usage = &entry->usage;
+    uint64_t bytes = transfer->elements * dataset->layout.element_bytes;
+
+    if (transfer->call->kind == CALL_WRITE) {
+        count_write(entry, transfer, bytes);
+    } else {
+        usage->reads++;
+        usage->requested_read_bytes += bytes;
+    }
+
+    if (dataset->memory_element_bytes)
+        count_conversion(usage, transfer, bytes);
+    if (transfer->with_others)
+        usage->shared_io_calls++;
+    if (transfer->elements && !transfer->recorded)
+        entry->conditions.partial = true;
+
+    count_one_more(dataset);
+    atomic_store_explicit(&dataset->wastes_io, wastes_io(dataset, usage), memory_order_relaxed);
+}
+
+static bool is_irregular(const struct selection *selection)
+{
+    if (selection->kind != SELECT_REGULAR)
+        return true;
+
+    for (unsigned i = 0; i < selection->rank; i++)
+        if (selection->axis[i].count > 1)
+            return true;
+    return false;
 }
 
 /* Keeps the commonest shapes: a new one takes the place of the rarest. */
-static void count_shape(struct dataset_tally *tally, const struct selection *selection,
-                        uint64_t weight)
+static void count_shape(struct usage *usage, const struct selection *selection, uint64_t weight)
 {
-    struct shape_tally *rarest = tally->shapes;
     struct shape shape = selection_shape(selection);
-    bool irregular = selection->kind != SELECT_REGULAR;
-    for (unsigned i = 0; !irregular && i < selection->rank; i++)
-        irregular = selection->axis[i].count > 1;
-    for (struct shape_tally *each = tally->shapes; each < tally->shapes + SHAPES_KEPT; each++) {
-        if (each->calls && each->irregular == irregular && shape_equal(&each->shape, &shape)) {
-            each->calls += weight;
+    bool irregular = is_irregular(selection);
+    struct selection_count *rarest = &usage->selections[0];
+
+    for (size_t i = 0; i < SELECTION_SHAPES_KEPT; i++) {
+        struct selection_count *kept = &usage->selections[i];
+        if (kept->calls && kept->irregular == irregular && shape_equal(&kept->shape, &shape)) {
+            kept->calls += weight;
             return;
         }
-        rarest = each->calls < rarest->calls ? each : rarest;
+        if (kept->calls < rarest->calls)
+            rarest = kept;
     }
-    *rarest = (struct shape_tally){weight, irregular, shape};
+
+    rarest->calls = weight;
+    rarest->irregular = irregular;
+    rarest->shape = shape;
 }
 
-static bool is_slow(const struct call *call, const struct dataset *dataset, uint64_t elements)
+static void count_costly(struct usage *usage, const struct transfer *transfer)
 {
-    const struct layout *layout = &dataset->layout;
-    uint64_t calls = call->io.read_calls + call->io.write_calls;
-    if (call->ns < COSTLY_LEAST_NS || dataset->memory_element_bytes || dataset->variable)
+    usage->costly_calls++;
+    usage->costly_ns += transfer->call->ns;
+    usage->costly_elements += transfer->elements;
+}
+
+static void record_access(struct ledger *ledger, struct ledger_entry *entry,
+                          const struct transfer *transfer, const struct access *access)
+{
+    records_append_access(ledger, &transfer->dataset->entry, access);
+
+    /* It stands as its bounding box. */
+    if (access->selection.elements != transfer->elements)
+        entry->conditions.partial = true;
+}
+
+/* Whether the elements are less than a solid stretch of the buffer. */
+static bool memory_has_gaps(const struct transfer *transfer)
+{
+    const struct open_dataset *dataset = transfer->dataset;
+    hid_t space = transfer->memory_space;
+
+    if (space == ABI_SPACE_ALL)
+        return transfer->elements < dataset->elements;
+    if (!space_is_id(space))
         return false;
-    uint64_t explained_ns =
-        call->io_ns + 5000 * calls + 2 * elements * layout->element_bytes +
-        (layout->filtered
-             ? (8 * call->io.read_calls + 80 * call->io.write_calls) * layout_chunk_bytes(layout)
-             : 0);
-    return call->ns > explained_ns + COSTLY_LEAST_NS + COSTLY_NS_PER_ELEMENT * elements;
+    return dataset->library->H5Sget_simple_extent_npoints(space) > (int64_t)transfer->elements;
 }
 
-/* Whether there is a plainer way to ask for the same: a few boxes, or a buffer of the selection's
- * shape. */
-static bool is_roundabout(const struct dataset *dataset, const struct selection *selection,
-                          hid_t memory, hid_t space)
+/* Returns what selection_read does. */
+static uint64_t *read_access(const struct transfer *transfer, struct access *access)
 {
-    uint64_t start[MAX_RANK];
-    struct shape bounds;
-    selection_bounds(selection, start, &bounds);
-    if (selection->kind != SELECT_REGULAR || shape_elements(&bounds) > selection->elements)
-        return shape_elements(&bounds) <= 16 * selection->elements ||
-               (selection->kind == SELECT_REGULAR &&
-                selection->axis[selection->rank - 1].block >= 64);
-    return dataset->layout.chunk.rank && memory > LAST_SPACE_SENTINEL &&
-           space > LAST_SPACE_SENTINEL && dataset->library->H5Sselect_shape_same &&
-           dataset->library->H5Sselect_shape_same(memory, space) == 0;
+    const struct open_dataset *dataset = transfer->dataset;
+    bool writing = transfer->call->kind == CALL_WRITE;
+
+    access->operation = writing ? OP_WRITE : OP_READ;
+    access->memory_element_bytes = dataset->memory_element_bytes;
+
+    /* Gaps matter only to data that goes straight between the file and the buffer. */
+    access->scattered = dataset->bypasses_cache && memory_has_gaps(transfer);
+    return selection_read(dataset, transfer->file_space, transfer->elements, writing,
+                          &access->selection);
 }
 
-static void count_transfer(struct dataset_tally *tally, struct dataset *dataset,
-                           const struct call *call, uint64_t elements, bool costly)
+/* `access` is NULL if the selection was not read. */
+static void add_to_ledger(const struct transfer *transfer, const struct access *access, bool costly)
 {
-    uint64_t *counts = tally->counts, bytes = elements * dataset->layout.element_bytes;
-    bool writing = call->role == ROLE_WRITE;
-    /* The first write to a contiguous dataset is what allocates and fills it. */
-    if (writing && !counts[COUNT_WRITES] && tally->created && tally->storage == LAYOUT_CONTIGUOUS &&
-        bytes < layout_bytes(&dataset->layout) &&
-        call->io.written_bytes >= layout_bytes(&dataset->layout))
-        counts[COUNT_FILL_BYTES] += layout_bytes(&dataset->layout);
-    counts[writing ? COUNT_WRITES : COUNT_READS]++;
-    counts[writing ? COUNT_ASKED_WRITTEN : COUNT_ASKED_READ] += bytes;
-    if (writing)
-        dataset_mark_dirty(dataset);
-    if (dataset->memory_element_bytes) {
-        counts[COUNT_CONVERTED_BYTES] += bytes;
-        counts[COUNT_CONVERTED_NS] += call->ns - min_u64(call->ns, call->io_ns);
-        counts[COUNT_SOFT_CONVERTED_BYTES] += dataset->converts_softly ? bytes : 0;
+    struct ledger *ledger = recorder_lock();
+    if (!ledger)
+        return;
+
+    struct ledger_entry *entry = open_dataset_entry(ledger, transfer->dataset);
+    if (entry) {
+        count_totals(entry, transfer);
+        if (costly)
+            count_costly(&entry->usage, transfer);
+        if (access && transfer->weight)
+            count_shape(&entry->usage, &access->selection, transfer->weight);
+        if (access && transfer->recorded)
+            record_access(ledger, entry, transfer, access);
     }
-    if (costly) {
-        counts[COUNT_COSTLY_CALLS]++;
-        counts[COUNT_COSTLY_NS] += call->ns;
-        counts[COUNT_COSTLY_ELEMENTS] += elements;
-    }
-    uint64_t moved = tally->io.read_calls + tally->io.write_calls,
-             asked = counts[COUNT_ASKED_READ] + counts[COUNT_ASKED_WRITTEN];
-    dataset->calls++;
-    dataset->wasteful =
-        dataset->layout.chunk.rank &&
-        (dataset->uncached ? moved > 4 * dataset->calls
-                           : moved * layout_chunk_bytes(&dataset->layout) > asked + asked / 2);
+    recorder_unlock();
 }
 
-void transfer_account(struct call *call, const struct arguments *arguments, size_t which,
-                      struct label *text)
+static void count_with_selection(const struct transfer *transfer, struct label *selection_text)
 {
-    struct library *library = call->library;
-    hid_t id = arguments->ids[which], space = arguments->spaces[which],
-          memory = arguments->memories[which];
-    struct dataset *dataset =
-        call->dataset ? call->dataset : dataset_behind(library, id, true, false);
+    struct access access;
+    uint64_t *list = read_access(transfer, &access);
+    if (selection_text)
+        verbose_describe_selection(&access.selection, selection_text);
+
+    bool costly =
+        transfer->slow && selection_has_plainer_form(transfer->dataset, &access.selection,
+                                                     transfer->memory_space, transfer->file_space);
+    add_to_ledger(transfer, &access, costly);
+    free(list);
+}
+
+static uint64_t selected_elements(const struct open_dataset *dataset, hid_t file_space)
+{
+    if (!space_is_id(file_space))
+        return dataset->elements;
+
+    int64_t elements = dataset->library->H5Sget_select_npoints(file_space);
+    return elements < 0 ? 0 : (uint64_t)elements;
+}
+
+void transfer_count(struct call *call, const struct arguments *arguments, size_t which,
+                    struct label *selection_text)
+{
+    hid_t id = arguments->ids[which];
+    struct open_dataset *dataset =
+        call->dataset ? call->dataset : open_dataset_use(call->library, id, false);
     if (!dataset)
         return;
+
     if (arguments->count == 1)
         call->dataset = dataset;
-    int64_t selected = space > LAST_SPACE_SENTINEL ? library->H5Sget_select_npoints(space)
-                                                   : (int64_t)dataset->elements;
-    uint64_t elements = selected < 0 ? 0 : (uint64_t)selected, *list = NULL;
-    if (dataset->memory_type != arguments->types[which])
-        study_type(dataset, id, arguments->types[which]);
+    if (dataset->memory_type != arguments->memory_types[which])
+        conversion_study(dataset, id, arguments->memory_types[which]);
 
-    bool early = dataset->calls < FIRST_CALLS || recorder_settings()->trace,
-         sampled = !early && mix64(dataset->calls) % SAMPLED_ONE_IN == 0;
-    bool recorded = early || (dataset->wasteful && call->io.read_calls + call->io.write_calls),
-         slow = is_slow(call, dataset, elements);
-    bool described = elements && (recorded || sampled || slow || text);
-    struct access access;
-    if (described) {
-        access.operation = call->role == ROLE_WRITE ? OP_WRITE : OP_READ;
-        access.memory_element_bytes = dataset->memory_element_bytes;
-        access.scattered =
-            dataset->uncached &&
-            (memory ? selection_has_gaps(library, memory, elements) : elements < dataset->elements);
-        list =
-            selection_read(dataset, space, elements, call->role == ROLE_WRITE, &access.selection);
-        if (text)
-            *text = selection_label(&access.selection);
+    struct transfer transfer = {
+        .call = call,
+        .dataset = dataset,
+        .memory_space = arguments->memory_spaces[which],
+        .file_space = arguments->file_spaces[which],
+        .elements = selected_elements(dataset, arguments->file_spaces[which]),
+        .with_others = arguments->count > 1,
+    };
+    decide_what_to_keep(&transfer);
+
+    bool needs_selection = transfer.recorded || transfer.weight || transfer.slow || selection_text;
+    if (needs_selection && transfer.elements)
+        count_with_selection(&transfer, selection_text);
+    else
+        add_to_ledger(&transfer, NULL, false);
+}
+
+void transfer_count_direct_chunk(const struct call *call)
+{
+    struct ledger *ledger = recorder_lock();
+    if (!ledger)
+        return;
+
+    struct ledger_entry *entry = open_dataset_entry(ledger, call->dataset);
+    if (entry) {
+        struct usage *usage = &entry->usage;
+        if (call->io.write_calls)
+            usage->writes++;
+        else
+            usage->reads++;
+
+        usage->requested_read_bytes += call->io.read_bytes;
+        usage->requested_written_bytes += call->io.written_bytes;
+        entry->conditions.partial = true;
+        count_one_more(call->dataset);
     }
-    bool costly = described && slow && access.selection.rank &&
-                  is_roundabout(dataset, &access.selection, memory, space);
-    struct dataset_tally *tally = recorder_lock() ? dataset_tally(dataset) : NULL;
-    if (tally) {
-        count_transfer(tally, dataset, call, elements, costly);
-        tally->counts[COUNT_SHARED_IO] += arguments->count > 1;
-        if (described && (early || sampled))
-            count_shape(tally, &access.selection, early ? 1 : SAMPLED_ONE_IN);
-        if (described && recorded)
-            recorder_append_access(dataset->number, &access);
-        if (elements && (!recorded || access.selection.elements != elements))
-            tally->flags |= DATASET_PARTIAL;
-    }
-    if (recorder_ledger())
-        recorder_unlock();
-    free(list);
+    recorder_unlock();
 }

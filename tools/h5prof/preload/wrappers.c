@@ -1,21 +1,19 @@
-/* The functions that stand in for HDF5's. */
+/* The functions that stand in for HDF5's: one for each row of functions.h. */
 #include "call.h"
 
-#include <errno.h>
-
 /* NOLINTBEGIN(bugprone-macro-parentheses): the pieces of a declaration */
-#define WRAPPER(result_type, name, role, parameters, passed, ...)                                  \
+#define WRAPPER(result_type, name, kind, parameters, passed, ...)                                  \
     EXPORTED result_type name parameters;                                                          \
     result_type name parameters                                                                    \
     {                                                                                              \
-        int cause = errno;                                                                         \
-        struct library *library = library_for(__builtin_return_address(0));                        \
-        errno = cause;                                                                             \
-        if (!library || !library->real[F_##name])                                                  \
+        struct hdf5_library *library = library_for(__builtin_return_address(0), function_names);   \
+        if (!library || !library->replaced[FUNCTION_##name])                                       \
             return -1;                                                                             \
+                                                                                                   \
         struct arguments arguments = {__VA_ARGS__};                                                \
-        struct call *call = call_enter(library, F_##name, role, &arguments);                       \
-        result_type result = ((result_type(*) parameters)library->real[F_##name])passed;           \
+        struct call *call = call_enter(library, FUNCTION_##name, kind, &arguments);                \
+        result_type result =                                                                       \
+            ((result_type(*) parameters)library->replaced[FUNCTION_##name])passed;                 \
         if (call)                                                                                  \
             call_leave(call, &arguments, result);                                                  \
         return result;                                                                             \

@@ -1,0 +1,92 @@
+/* A preloaded library is linked to no HDF5, and must suit whichever its program has. This declares
+ * the part of the binary interface that is the same from 1.10 to 2.x, beyond dataset/calls.h. */
+#ifndef PRELOAD_ABI_H
+#define PRELOAD_ABI_H
+
+#include "dataset/calls.h"
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+typedef uint64_t hsize_t;
+
+/* With the values of H5I_type_t. */
+enum {
+    ID_NONE = 0,
+    ID_FILE = 1,
+    ID_GROUP = 2,
+    ID_DATATYPE = 3,
+    ID_DATASPACE = 4,
+    ID_DATASET = 5,
+    ID_ATTRIBUTE_1_10 = 6,
+    ID_ATTRIBUTE = 7, /* in every later version. Property lists come after it in all. */
+};
+
+#define ID_KIND_SHIFT 56 /* an id's top byte is its kind */
+
+enum {
+    ABI_DEFAULT_LIST = 0,        /* H5P_DEFAULT */
+    ABI_SPACE_ALL = 0,           /* H5S_ALL */
+    ABI_LAST_SPACE_SENTINEL = 2, /* H5S_BLOCK and H5S_PLIST follow it */
+    ABI_SELECTION_POINTS = 1,    /* H5S_SEL_POINTS */
+    ABI_SELECTION_HYPERSLAB = 2, /* H5S_SEL_HYPERSLABS */
+    ABI_OBJECT_INFO_BASIC = 1,   /* H5O_INFO_BASIC */
+};
+
+/* H5O_info_t. In every version the object's address follows the file's number. */
+struct abi_object_info {
+    uint64_t file_number;
+    uint64_t address;
+    uint64_t rest[30]; /* more than any version has */
+};
+
+static inline int id_kind(hid_t id)
+{
+    return id > 0 ? (int)(id >> ID_KIND_SHIFT) : ID_NONE;
+}
+
+/* Whether HDF5 can say which file the id is in. */
+static inline bool id_is_located(hid_t id)
+{
+    return id_kind(id) == ID_FILE || id_kind(id) == ID_GROUP || id_kind(id) == ID_DATASET;
+}
+
+/* Whether a dataspace argument is an id, and not H5S_ALL or its like. */
+static inline bool space_is_id(hid_t space)
+{
+    return space > ABI_LAST_SPACE_SENTINEL;
+}
+
+/* What a preloaded library may call besides INSPECTOR_CALLS, in the same form. */
+/* clang-format off */
+#define PRELOAD_CALLS(X) \
+    X(herr_t, H5open, (void)) \
+    X(herr_t, H5get_libversion, (unsigned *, unsigned *, unsigned *)) \
+    X(int, H5Iis_valid, (hid_t)) \
+    X(ssize_t, H5Iget_name, (hid_t, char *, size_t)) \
+    X(ssize_t, H5Fget_name, (hid_t, char *, size_t)) \
+    X(herr_t, H5Oget_info2, (hid_t, struct abi_object_info *, unsigned)) \
+    X(herr_t, H5Oget_info3, (hid_t, struct abi_object_info *, unsigned)) \
+    X(hsize_t, H5Dget_storage_size, (hid_t)) \
+    X(herr_t, H5Dget_chunk_info_by_coord, \
+      (hid_t, const hsize_t *, unsigned *, uint64_t *, hsize_t *)) \
+    X(int64_t, H5Sget_simple_extent_npoints, (hid_t)) \
+    X(int64_t, H5Sget_select_npoints, (hid_t)) \
+    X(int, H5Sget_select_type, (hid_t)) \
+    X(herr_t, H5Sget_select_bounds, (hid_t, hsize_t *, hsize_t *)) \
+    X(int, H5Sis_regular_hyperslab, (hid_t)) \
+    X(int, H5Sget_regular_hyperslab, (hid_t, hsize_t *, hsize_t *, hsize_t *, hsize_t *)) \
+    X(int64_t, H5Sget_select_hyper_nblocks, (hid_t)) \
+    X(herr_t, H5Sget_select_hyper_blocklist, (hid_t, hsize_t, hsize_t, hsize_t *)) \
+    X(herr_t, H5Sget_select_elem_pointlist, (hid_t, hsize_t, hsize_t, hsize_t *)) \
+    X(int, H5Sselect_shape_same, (hid_t, hid_t)) \
+    X(int, H5Tequal, (hid_t, hid_t)) \
+    X(hid_t, H5Pcreate, (hid_t)) \
+    X(hid_t, H5Pcopy, (hid_t)) \
+    X(int, H5Pisa_class, (hid_t, hid_t)) \
+    X(herr_t, H5Pget_cache, (hid_t, int *, size_t *, size_t *, double *)) \
+    X(herr_t, H5Pset_cache, (hid_t, int, size_t, size_t, double)) \
+    X(herr_t, H5Pset_chunk_cache, (hid_t, size_t, size_t, double))
+/* clang-format on */
+
+#endif

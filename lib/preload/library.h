@@ -1,0 +1,57 @@
+/* Finding the HDF5 libraries of the program that we are preloaded into, and their functions.
+ * Any thread may call these. A library is never freed or unloaded. */
+#ifndef PRELOAD_LIBRARY_H
+#define PRELOAD_LIBRARY_H
+
+#include "preload/abi.h"
+
+#include <stdatomic.h>
+
+/* Marks a function that stands in for the program's. No other symbol is visible. */
+#define EXPORTED __attribute__((visibility("default")))
+
+/* It comes out of the stack of every thread of the program, so keep it small. */
+#define PER_THREAD _Thread_local __attribute__((tls_model("initial-exec")))
+
+/* The variable that names a class of property lists. HDF5 sets whichever of the two is in use. */
+struct list_class {
+    const hid_t *own;
+    const hid_t *copied; /* the copy that an executable may have taken */
+};
+
+struct hdf5_library {
+    /* Functions that its version lacks are NULL. */
+    struct hdf5_calls calls; /* for dataset/inspect.h */
+    PRELOAD_CALLS(DECLARE_CALL)
+
+    struct list_class file_access;
+    struct list_class dataset_access;
+
+    /* All 0 until library_learn_version. The major number is set last. */
+    atomic_uint major, minor, release;
+
+    /* private */
+    void *handle;
+    uintptr_t code_start, code_end;
+
+    /* Its own versions of the functions that we stand in for, in the order of their names. */
+    void (*replaced[])(void);
+};
+
+/* The library that the code at `caller` would have called without us, or NULL. errno is kept.
+ * `replaced_names` ends with NULL, and must be the same in every call. */
+struct hdf5_library *library_for(const void *caller, const char *const *replaced_names);
+
+/* Whether that code is part of a library that has been found. */
+bool library_has_code(const void *address);
+
+/* Asking starts HDF5 and erases its error stack, so do it only after a call has succeeded. */
+void library_learn_version(struct hdf5_library *library);
+
+/* The kind of an attribute's id. */
+int library_attribute_kind(const struct hdf5_library *library);
+
+/* The id of the class once HDF5 has started, or a negative one. */
+hid_t list_class_id(const struct list_class *list_class);
+
+#endif

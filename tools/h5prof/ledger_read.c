@@ -1,0 +1,177 @@
+#include "ledger_read.h"
+
+#include "base/memory.h"
+#include "base/system.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define CANNOT_READ_RECORDS "cannot read a process's records"
+
+static size_t bytes_up_to(enum ledger_part last_part, size_t file_bytes)
+{
+    if (last_part == LEDGER_TOTALS)
+        return offsetof(struct ledger, buffer);
+    if (last_part == LEDGER_BUFFER)
+        return sizeof(struct ledger);
+    return max_u64(file_bytes, sizeof(struct ledger));
+}
+
+/* The caller frees `*ledger`, even after a failure. */
+static int read_ledger(int fd, const char *path, enum ledger_part last_part, struct ledger **ledger)
+{
+    struct stat status;
+    if (fstat(fd, &status))
+        return fail_errno("cannot read '%s'", path);
+
+    size_t bytes = bytes_up_to(last_part, (size_t)status.st_size);
+    size_t room = max_u64(bytes, sizeof **ledger);
+    *ledger = memory_new(1, room);
+    if (!*ledger)
+        return -1;
+    if (system_read(fd, *ledger, bytes, 0) < 0)
+        return fail_errno("cannot read '%s'", path);
+
+    /* The file may have grown since its size was taken. */
+    (*ledger)->entry_bytes = min_u64((*ledger)->entry_bytes, room - sizeof **ledger);
+    return 0;
+}
+
+struct ledger *ledger_load(const char *path, enum ledger_part last_part)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0) {
+        (void)fail_errno("cannot read '%s'", path);
+        return NULL;
+    }
+
+    struct ledger *ledger = NULL;
+    int result = read_ledger(fd, path, last_part, &ledger);
+    if (close(fd))
+        result = fail_errno("cannot read '%s'", path);
+    if (result == 0)
+        return ledger;
+
+    free(ledger);
+    return NULL;
+}
+
+const struct ledger_entry *ledger_next_entry(const struct ledger *ledger,
+                                             const struct ledger_entry *entry)
+{
+    const char *next = ledger->entries;
+    if (entry)
+        next = (const char *)entry + ledger_entry_bytes(entry->description_bytes);
+
+    uint64_t left_bytes = ledger->entry_bytes - (uint64_t)(next - ledger->entries);
+    if (left_bytes < sizeof *entry)
+        return NULL;
+
+    entry = (const struct ledger_entry *)next;
+    return ledger_entry_bytes(entry->description_bytes) <= left_bytes ? entry : NULL;
+}
+
+struct spill_reader {
+    FILE *file;
+    uint64_t done_bytes;
+    uint8_t *body; /* of the latest record */
+    size_t capacity;
+};
+
+/* 0 at the end of the file, which the caller then sees. */
+static size_t read_length(struct spill_reader *reader)
+{
+    uint8_t digits[MAX_NUMBER_BYTES];
+    size_t count = 0;
+
+    while (count < sizeof digits) {
+        int digit = getc_unlocked(reader->file);
+        digits[count++] = (uint8_t)digit;
+        if (digit < NUMBER_CONTINUES)
+            break;
+    }
+
+    reader->done_bytes += count;
+    return take_number(&(struct cursor){.at = digits, .end = digits + count}, MAX_RECORD_BYTES);
+}
+
+static int read_record(struct spill_reader *reader, struct cursor *body)
+{
+    size_t length = read_length(reader);
+    if (memory_reserve(&reader->body, &reader->capacity, length + 1, 1))
+        return -1;
+
+    size_t got = fread(reader->body, 1, length, reader->file);
+    if (got != length || feof(reader->file) || ferror(reader->file))
+        return fail_errno(CANNOT_READ_RECORDS);
+
+    reader->done_bytes += length;
+    *body = (struct cursor){.at = reader->body, .end = reader->body + length};
+    return 0;
+}
+
+static int read_records(struct spill_reader *reader, uint64_t bytes, record_visitor visit,
+                        void *context)
+{
+    uint64_t released_bytes = 0;
+
+    while (reader->done_bytes < bytes) {
+        struct cursor body;
+        if (read_record(reader, &body))
+            return -1;
+        visit(context, body);
+
+        /* Not every file system can do this. */
+        if (reader->done_bytes > released_bytes + RELEASED_SPILL_BYTES) {
+            released_bytes = reader->done_bytes;
+            (void)fallocate(fileno(reader->file), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0,
+                            (off_t)released_bytes);
+        }
+    }
+    return 0;
+}
+
+static int take_spilled(const char *path, uint64_t bytes, record_visitor visit, void *context)
+{
+    struct spill_reader reader = {.file = fopen(text_format("%s" SPILL_SUFFIX, path), "r+e")};
+    if (!reader.file)
+        return fail_errno(CANNOT_READ_RECORDS);
+
+    int result = read_records(&reader, bytes, visit, context);
+    free(reader.body);
+    return fclose(reader.file) ? fail_errno(CANNOT_READ_RECORDS) : result;
+}
+
+static void take_buffered(const struct ledger *ledger, record_visitor visit, void *context)
+{
+    struct cursor rest = {.at = ledger->buffer, .end = ledger->buffer + ledger->buffered_bytes};
+
+    while (rest.at < rest.end) {
+        size_t length = take_number(&rest, MAX_RECORD_BYTES);
+
+        /* A living process may have begun its buffer again while it was being copied. */
+        if (rest.bad || length > (size_t)(rest.end - rest.at))
+            return;
+
+        visit(context, (struct cursor){.at = rest.at, .end = rest.at + length});
+        rest.at += length;
+    }
+}
+
+int ledger_take_records(const char *path, record_visitor visit, void *context)
+{
+    ARENA_SCOPE;
+    struct ledger *ledger = ledger_load(path, LEDGER_BUFFER);
+    if (!ledger)
+        return -1;
+
+    int result = 0;
+    if (ledger->spilled_bytes)
+        result = take_spilled(path, ledger->spilled_bytes, visit, context);
+    if (result == 0)
+        take_buffered(ledger, visit, context);
+
+    free(ledger);
+    return result;
+}

@@ -1,0 +1,73 @@
+#include "costly_selection.h"
+
+/* Generous allowances for HDF5's own work, so that what is left over is the selection's. */
+#define NS_PER_SYSTEM_CALL 5000
+#define COPY_NS_PER_BYTE 2
+#define DECODE_NS_PER_BYTE 8
+#define ENCODE_NS_PER_BYTE 80
+
+/* Mapping element by element takes at least this. */
+#define MAPPING_NS_PER_ELEMENT 12
+
+/* A selection with gaps could be read as its bounding box, if that is at most so many times larger;
+ * or block by block, if its rows are at least so long. */
+#define MOST_BOX_EXCESS 16
+#define LEAST_BLOCK_ELEMENTS 64
+
+static uint64_t explained_ns(const struct call *call, const struct layout *layout,
+                             uint64_t elements)
+{
+    const struct file_io *io = &call->io;
+    uint64_t ns = call->io_ns + NS_PER_SYSTEM_CALL * file_io_calls(io) +
+                  COPY_NS_PER_BYTE * elements * layout->element_bytes;
+    if (!layout->filtered)
+        return ns;
+
+    uint64_t filter_ns_per_byte =
+        DECODE_NS_PER_BYTE * io->read_calls + ENCODE_NS_PER_BYTE * io->write_calls;
+    return ns + filter_ns_per_byte * layout_chunk_bytes(layout);
+}
+
+bool transfer_is_slow(const struct call *call, const struct open_dataset *dataset,
+                      uint64_t elements)
+{
+    /* The time of a conversion cannot be told from that of the selection. */
+    if (dataset->memory_element_bytes || dataset->type.variable_length)
+        return false;
+
+    uint64_t mapping_ns = LEAST_SLOW_CALL_NS + MAPPING_NS_PER_ELEMENT * elements;
+    return call->ns > explained_ns(call, &dataset->layout, elements) + mapping_ns;
+}
+
+/* Only chunked data suffers from it. */
+static bool buffer_has_other_shape(const struct open_dataset *dataset, hid_t memory_space,
+                                   hid_t file_space)
+{
+    const struct hdf5_library *library = dataset->library;
+
+    if (!dataset->layout.chunk.rank || !library->H5Sselect_shape_same)
+        return false;
+    if (!space_is_id(memory_space) || !space_is_id(file_space))
+        return false;
+    return library->H5Sselect_shape_same(memory_space, file_space) == 0;
+}
+
+bool selection_has_plainer_form(const struct open_dataset *dataset,
+                                const struct selection *selection, hid_t memory_space,
+                                hid_t file_space)
+{
+    if (selection->rank == 0)
+        return false;
+
+    uint64_t start[MAX_RANK];
+    struct shape box;
+    selection_bounds(selection, start, &box);
+    uint64_t box_elements = shape_elements(&box);
+    bool regular = selection->kind == SELECT_REGULAR;
+
+    if (regular && box_elements <= selection->elements)
+        return buffer_has_other_shape(dataset, memory_space, file_space);
+    if (box_elements <= MOST_BOX_EXCESS * selection->elements)
+        return true;
+    return regular && selection->axis[selection->rank - 1].block >= LEAST_BLOCK_ELEMENTS;
+}

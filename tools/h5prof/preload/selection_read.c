@@ -1,0 +1,121 @@
+#include "selection_read.h"
+
+#include <stdlib.h>
+
+/* Selects the bounding box, and gives its first corner. That includes H5Soffset_simple's offset,
+ * which HDF5's other answers leave out. */
+static bool read_bounds(const struct hdf5_library *library, hid_t space, unsigned rank,
+                        uint64_t *first, struct selection *selection)
+{
+    struct shape box;
+    if (library->H5Sget_select_bounds(space, first, box.dim) < 0)
+        return false;
+
+    /* HDF5 gave the last corner. */
+    box.rank = rank;
+    for (unsigned i = 0; i < rank; i++)
+        box.dim[i] -= first[i] - 1;
+    selection_box(selection, first, &box);
+    return true;
+}
+
+static void read_regular(const struct hdf5_library *library, hid_t space, const uint64_t *first,
+                         struct selection *selection)
+{
+    hsize_t start[MAX_RANK], stride[MAX_RANK], count[MAX_RANK], block[MAX_RANK];
+    if (library->H5Sget_regular_hyperslab(space, start, stride, count, block) < 0)
+        return;
+
+    selection->elements = 1;
+    for (unsigned i = 0; i < selection->rank; i++) {
+        struct axis *axis = &selection->axis[i];
+        uint64_t selected = count[i] * block[i];
+
+        if (count[i] == 1 || stride[i] == block[i])
+            *axis = (struct axis){.start = first[i], .stride = 1, .count = 1, .block = selected};
+        else
+            *axis = (struct axis){
+                .start = first[i], .stride = stride[i], .count = count[i], .block = block[i]};
+        selection->elements *= selected;
+    }
+}
+
+/* The coordinates of so many points or blocks, for the caller to free; NULL if they are too many.
+ */
+static uint64_t *read_coordinates(const struct hdf5_library *library, hid_t space,
+                                  enum selection_kind kind, uint64_t items, uint64_t numbers)
+{
+    uint64_t *list = numbers <= MAX_LISTED_NUMBERS ? malloc(numbers * sizeof *list) : NULL;
+    if (!list)
+        return NULL;
+
+    herr_t result = kind == SELECT_POINTS
+                        ? library->H5Sget_select_elem_pointlist(space, 0, items, list)
+                        : library->H5Sget_select_hyper_blocklist(space, 0, items, list);
+    if (result >= 0)
+        return list;
+
+    free(list);
+    return NULL;
+}
+
+static uint64_t *read_list(const struct hdf5_library *library, hid_t space,
+                           enum selection_kind kind, uint64_t elements, const uint64_t *first,
+                           struct selection *selection)
+{
+    int64_t items =
+        kind == SELECT_POINTS ? (int64_t)elements : library->H5Sget_select_hyper_nblocks(space);
+    if (items <= 0)
+        return NULL;
+
+    unsigned rank = selection->rank;
+    uint64_t corners = kind == SELECT_POINTS ? 1 : 2;
+    uint64_t numbers = capped_product((uint64_t)items, corners * rank);
+    uint64_t *list = read_coordinates(library, space, kind, (uint64_t)items, numbers);
+    if (!list)
+        return NULL;
+
+    selection->kind = kind;
+    selection->elements = elements;
+    selection->list = list;
+    selection->items = (size_t)items;
+
+    /* Adds the dataspace's offset. */
+    uint64_t listed_first[MAX_RANK];
+    struct shape extent;
+    selection_bounds(selection, listed_first, &extent);
+    for (size_t i = 0; i < numbers; i++)
+        list[i] += first[i % rank] - listed_first[i % rank];
+    return list;
+}
+
+uint64_t *selection_read(const struct open_dataset *dataset, hid_t space, uint64_t elements,
+                         bool writing, struct selection *selection)
+{
+    const struct hdf5_library *library = dataset->library;
+    const struct shape *shape = &dataset->layout.shape;
+    uint64_t first[MAX_RANK];
+
+    bool may_be_part = space_is_id(space) && shape->rank > 0;
+    if (!may_be_part || !read_bounds(library, space, shape->rank, first, selection)) {
+        selection_box(selection, NULL, shape);
+        return NULL;
+    }
+
+    /* One question settles most calls. Only to a write does it matter whether a box is a list of
+     * points. */
+    bool fills_box = selection->elements == elements;
+    if (fills_box && (!writing || elements == 1))
+        return NULL;
+
+    int type = library->H5Sget_select_type(space);
+    if (type == ABI_SELECTION_POINTS)
+        return read_list(library, space, SELECT_POINTS, elements, first, selection);
+    if (type != ABI_SELECTION_HYPERSLAB || fills_box)
+        return NULL;
+    if (library->H5Sis_regular_hyperslab(space) <= 0)
+        return read_list(library, space, SELECT_BLOCKS, elements, first, selection);
+
+    read_regular(library, space, first, selection);
+    return NULL;
+}

@@ -1,0 +1,14 @@
+/* Reading a selection back from a dataspace. */
+#ifndef H5PROF_PRELOAD_SELECTION_READ_H
+#define H5PROF_PRELOAD_SELECTION_READ_H
+
+#include "access/record.h"
+#include "open_dataset.h"
+
+/* Fills in the selection of a transfer's file space, which has so many `elements`, above zero. One
+ * with too long a list becomes its bounding box, with more elements. Returns the memory of its
+ * list, or NULL, for the caller to free. */
+uint64_t *selection_read(const struct open_dataset *dataset, hid_t space, uint64_t elements,
+                         bool writing, struct selection *selection);
+
+#endif

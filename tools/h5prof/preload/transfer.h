@@ -1,0 +1,15 @@
+/* What a successful read or write adds to its dataset's entry, and to the records.
+ * These functions take the ledger's lock themselves. */
+#ifndef H5PROF_PRELOAD_TRANSFER_H
+#define H5PROF_PRELOAD_TRANSFER_H
+
+#include "call.h"
+
+/* For one of the call's datasets. Describes its selection in `selection_text`, unless NULL. */
+void transfer_count(struct call *call, const struct arguments *arguments, size_t which,
+                    struct label *selection_text);
+
+/* For a chunk that was moved as it is stored. A trace has no record for that. */
+void transfer_count_direct_chunk(const struct call *call);
+
+#endif

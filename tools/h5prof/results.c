@@ -1,0 +1,96 @@
+#include "results.h"
+
+#include "app/output.h"
+#include "export.h"
+#include "findings.h"
+#include "netcdf_files.h"
+
+/* The files that the command used are known only now. */
+static int protect_inputs(const struct profile *profile, const struct h5prof_options *options)
+{
+    for (size_t i = 0; i < profile->dataset_count; i++)
+        output_protect(profile->datasets[i].dataset.path);
+    return h5prof_check_outputs(options);
+}
+
+static bool cache_was_missed(const struct profiled_dataset *profiled,
+                             const struct h5prof_options *options)
+{
+    /* HDF5 makes nothing of the size of a cache that is turned off. */
+    if (options->cache_bytes == UNKNOWN || options->cache_bytes == 0 || options->slots == 0)
+        return false;
+
+    return profiled->dataset.storage == STORAGE_CHUNKED &&
+           profiled->conditions.cache.bytes != options->cache_bytes;
+}
+
+static void warn_of_datasets(struct h5prof_results *results, const struct h5prof_options *options)
+{
+    for (size_t i = 0; i < results->datasets.count; i++) {
+        const struct profiled_dataset *profiled = results->datasets.items[i].sum;
+        const char *name = profiled->dataset.name;
+
+        if (!profiled->conditions.inspected)
+            messages_warn(&results->messages,
+                          "'%s' could not be inspected, so it has no layout, trace or findings",
+                          name);
+        else if (cache_was_missed(profiled, options))
+            messages_warn(&results->messages,
+                          "--cache did not reach '%s', as can happen behind an external link",
+                          name);
+    }
+}
+
+static void note_what_is_missing(struct h5prof_results *results)
+{
+    struct messages *messages = &results->messages;
+
+    if (results->datasets.unassigned_bytes > 0)
+        messages_note(messages,
+                      "%s of raw data is in the totals but in no dataset's row: H5Ocopy moved it, "
+                      "or one call moved it for several datasets (marked ~).",
+                      label_bytes((double)results->datasets.unassigned_bytes).text);
+
+    /* A warning would have given the reason. */
+    if (results->profile.process_count == 0 && messages->warnings.count == 0)
+        messages_note(messages,
+                      "No HDF5 call was seen. The program may not have reached one, or may have "
+                      "HDF5 linked statically (h5cc does that unless given -shlib), load it "
+                      "through ctypes or RTLD_DEEPBIND, be setuid, or clear LD_PRELOAD.");
+}
+
+int results_gather(struct h5prof_results *results, const struct h5prof_options *options)
+{
+    struct profile *profile = &results->profile;
+    struct messages *messages = &results->messages;
+
+    if (profile_read(profile, results->run.folder, messages))
+        return -1;
+    if (protect_inputs(profile, options))
+        return -1;
+    if (netcdf_files_mark(profile))
+        return -1;
+
+    if (dataset_totals_make(&results->datasets, profile))
+        return -1;
+    warn_of_datasets(results, options);
+    note_what_is_missing(results);
+
+    /* The findings need a trace, whether or not the user wants one. */
+    const char *trace = options->trace;
+    if (!trace)
+        trace = text_format("%s/trace", results->run.folder);
+    if (export_records(profile, trace, options->timeline, messages))
+        return -1;
+
+    return findings_from_profile(&results->findings, profile, trace, options->shared->seed,
+                                 messages);
+}
+
+void results_free(struct h5prof_results *results)
+{
+    messages_free(&results->messages);
+    findings_free(&results->findings);
+    dataset_totals_free(&results->datasets);
+    profile_free(&results->profile);
+}

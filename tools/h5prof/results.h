@@ -1,0 +1,23 @@
+/* All that h5prof learns from one run of the command. */
+#ifndef H5PROF_RESULTS_H
+#define H5PROF_RESULTS_H
+
+#include "advice/findings.h"
+#include "command.h"
+#include "dataset_totals.h"
+
+/* A zeroed one is empty. */
+struct h5prof_results {
+    struct command_run run;
+    struct profile profile;
+    struct dataset_totals datasets;
+    struct findings findings;
+    struct messages messages;
+};
+
+/* After the run: fills in the rest from its ledgers, and writes the trace and the timeline. */
+int results_gather(struct h5prof_results *results, const struct h5prof_options *options);
+
+void results_free(struct h5prof_results *results);
+
+#endif
