@@ -6,11 +6,8 @@
 
 #define MAX_HDF5_MAJOR 1000
 
-/* A read or write starts with one number: the selection's kind in its lowest bits, then whether
- * memory has gaps, then the bytes of a converted element. */
-#define KIND_MASK 3
-#define GAPS_BIT 4
-#define ELEMENT_BYTES_SHIFT 3
+#define SCATTERED_BIT (1U << RECORD_SCATTERED_SHIFT)
+#define KIND_MASK (SCATTERED_BIT - 1)
 
 static void require(struct cursor *body, bool truth)
 {
@@ -186,11 +183,11 @@ int trace_take_access(struct cursor *body, enum operation operation, struct shap
     if (!operation_transfers(operation))
         return 0;
 
-    uint64_t manner = take_number(body, (uint64_t)UINT32_MAX << ELEMENT_BYTES_SHIFT);
+    uint64_t manner = take_number(body, (uint64_t)UINT32_MAX << RECORD_ELEMENT_BYTES_SHIFT);
     selection->kind = (enum selection_kind)(manner & KIND_MASK);
     selection->rank = extent->rank;
-    access->scattered = manner & GAPS_BIT;
-    access->memory_element_bytes = manner >> ELEMENT_BYTES_SHIFT;
+    access->scattered = manner & SCATTERED_BIT;
+    access->memory_element_bytes = manner >> RECORD_ELEMENT_BYTES_SHIFT;
     require(body, selection->kind <= SELECT_POINTS);
 
     if (selection->kind != SELECT_REGULAR)
