@@ -79,7 +79,7 @@ static const char *scales_subtitle(const json_t *report, const struct scale_line
 {
     const json_t *first = json_array_get(lines->rows, 0);
     const char *size =
-        lines->caches.count > 1 ? "with" : text_format("%s,", lines->caches.texts[0]);
+        lines->caches.count == 1 ? text_format("%s,", lines->caches.texts[0]) : "with";
 
     return text_format("%s; cache %s %.0f slots, w0 = %g", chunk_subtitle(report), size,
                        get_real(first, KEY_slots), get_real(first, KEY_w0));
