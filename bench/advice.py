@@ -1,11 +1,13 @@
-"""Measured time with chunk's advice, against a grid of chunk shapes at the same memory and against h5py's choice."""
+"""Measured time with chunk's advice, beside a grid of shapes at the same memory and h5py's."""
 import itertools
 import math
 import os
 from functools import partial
 from statistics import geometric_mean
 from typing import Optional, Sequence
+
 import h5py
+
 from harness import finish, median_ratio, result, show
 
 MEMORY = "4MiB"
@@ -28,9 +30,10 @@ def spelt(shape: Sequence[int]) -> str:
 
 def measured(workload: str, setting: str, timeout_s: Optional[float] = None) -> float:
     try:
-        return float(sum(row["elapsed_s"] for row in result(f"{workload} {setting}", timeout_s)["results"]))
+        rows = result(f"{workload} {setting}", timeout_s)["results"]
     except TimeoutError:
         return math.inf
+    return float(sum(row["elapsed_s"] for row in rows))
 
 
 def grid(shape: Sequence[int]) -> list[str]:
@@ -40,24 +43,37 @@ def grid(shape: Sequence[int]) -> list[str]:
             for chunk in itertools.product(*lengths) if 8192 <= 4 * math.prod(chunk) <= 2**20]
 
 
-gains = []
-for name, dims, windows in WORKLOADS:
-    if name != os.environ.get("WORKLOAD", name):  # to run just one
-        continue
+def h5py_setting(shape: Sequence[int]) -> str:
     with h5py.File("automatic.h5", "w") as file:
-        automatic = f"--chunk {spelt(file.create_dataset('x', dims, 'f4', chunks=True).chunks)}"
-    command = f"chunk --shape {spelt(dims)} --type f32 --filter gzip:1 {windows} --memory {MEMORY}"
+        return f"--chunk {spelt(file.create_dataset('x', shape, 'f4', chunks=True).chunks)}"
+
+
+def gain_over_h5py(name: str, shape: Sequence[int], windows: str) -> float:
+    command = f"chunk --shape {spelt(shape)} --type f32 --filter gzip:1 {windows} --memory {MEMORY}"
+    automatic = h5py_setting(shape)
+
     advice = result(f"{command} {automatic} --advise")["advice"]
     best = advice["rechunk"] or advice["cache"]
-    advised = f"--chunk {spelt(best['chunk'])} --cache {best['bytes']} --slots {best['slots']} --w0 {best['w0']}"
+    advised = (f"--chunk {spelt(best['chunk'])} --cache {best['bytes']} --slots {best['slots']}"
+               f" --w0 {best['w0']}")
     unchanged = advice["already_good"] and not advice["rechunk"]
     ours = partial(measured, command, automatic if unchanged else advised)
-    # A shape that takes this long is not the best. The quickest three are then timed in turns with ours.
+
+    # A shape that takes this long is not the best. The quickest three then take turns with ours.
     limit_s = 1.0 + 1.5 * ours()
-    rivals = sorted((measured(command, setting, limit_s), setting) for setting in grid(dims))[:3]
-    worst, rival = max((median_ratio(5, ours, partial(measured, command, setting)), setting) for _, setting in rivals)
-    gains.append(1 if unchanged else median_ratio(3, partial(measured, command, automatic), ours))
-    show(f"{name}: {spelt(best['chunk'])} over the grid's best, {rival.split()[1]}", worst, most=1.25)
-    show(f"{name}: h5py's {automatic.split()[1]} over ours", gains[-1], least=1)
+    rivals = sorted((measured(command, setting, limit_s), setting) for setting in grid(shape))[:3]
+    worst, rival = max((median_ratio(5, ours, partial(measured, command, setting)), setting)
+                       for _, setting in rivals)
+    gain = 1 if unchanged else median_ratio(3, partial(measured, command, automatic), ours)
+
+    show(f"{name}: {spelt(best['chunk'])} over the grid's best, {rival.split()[1]}", worst,
+         most=1.25)
+    show(f"{name}: h5py's {automatic.split()[1]} over ours", gain, least=1)
+    return gain
+
+
+# WORKLOAD=name runs just one.
+gains = [gain_over_h5py(name, shape, windows) for name, shape, windows in WORKLOADS
+         if name == os.environ.get("WORKLOAD", name)]
 show("h5py's over ours, geometric mean", geometric_mean(gains), least=10)
 finish()

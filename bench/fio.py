@@ -1,46 +1,85 @@
-"""iopipe beside fio at the same settings. Each makes a new file of 512 MiB and works on it for a second.
+"""iopipe beside fio at the same settings. Each works for a second on a new file of 512 MiB.
 
-iopipe asks for huge pages for large buffers, which halves the cost of direct I/O on some machines, so fio is
-given them too, and a buffer aligned to one. The device's own counters confirm that direct requests reached it.
+iopipe asks for huge pages for large buffers, which halves the cost of direct I/O on some machines,
+so fio is given them too, and a buffer aligned to one. The device's own counters confirm that direct
+requests reached it.
 """
 import json
 import os
 from functools import partial
 from statistics import median
+from typing import NamedTuple
+
 from harness import finish, in_turns, result, run, show
 
-CASES = [(engine, direct, order, op, request)
-         for engine, direct in (("aio", True), ("posix", True), ("posix", False))
-         for order, op, request in (("random", "read", "4k"), ("seq", "read", "1M"), ("seq", "write", "1M"))]
+FIO = ("env GLIBC_TUNABLES=glibc.malloc.hugetlb=1"
+       " fio --name=job --filename=fio.data --size=512M --output-format=json")
+SECTOR_BYTES = 512
+
+
+class Case(NamedTuple):
+    engine: str
+    direct: bool
+    order: str
+    op: str
+    request: str
+
+
+class Figures(NamedTuple):
+    bytes_per_s: float
+    cpu_s_per_request: float
+
+
+PATHS = [("aio", True), ("posix", True), ("posix", False)]
+ACCESSES = [("random", "read", "4k"), ("seq", "read", "1M"), ("seq", "write", "1M")]
+CASES = [Case(*path, *access) for path in PATHS for access in ACCESSES]
 
 
 def device_bytes(op: str) -> int:
     device = os.stat(".").st_dev
-    with open(f"/sys/dev/block/{os.major(device)}:{os.minor(device)}/stat", encoding="ascii") as counters:
-        return 512 * int(counters.read().split()[2 if op == "read" else 6])
+    path = f"/sys/dev/block/{os.major(device)}:{os.minor(device)}/stat"
+    with open(path, encoding="ascii") as counters:
+        return SECTOR_BYTES * int(counters.read().split()[2 if op == "read" else 6])
 
 
-def ours(engine: str, direct: bool, order: str, op: str, request: str) -> tuple[float, float]:
-    """Bytes per second, and CPU seconds per request."""
-    before = device_bytes(op)
-    row = result(f"iopipe --size 512M --engine {engine} --depth 32 --order {order} --op {op} --request {request}"
-                 f" --runs 1 --time 1 {'--direct' * direct}")["results"][0]
-    assert (row["path"] == "device") == direct and (not direct or device_bytes(op) - before >= row["bytes"]), row
-    return row["bytes_per_s"], (row["user_s"] + row["system_s"]) / row["calls"]
+def ours(case: Case) -> Figures:
+    before = device_bytes(case.op)
+    row = result(f"iopipe --size 512M --engine {case.engine} --depth 32 --order {case.order}"
+                 f" --op {case.op} --request {case.request} --runs 1 --time 1"
+                 f" {'--direct' * case.direct}")["results"][0]
+
+    assert (row["path"] == "device") == case.direct, row
+    assert not case.direct or device_bytes(case.op) - before >= row["bytes"], row
+    return Figures(row["bytes_per_s"], (row["user_s"] + row["system_s"]) / row["calls"])
 
 
-def theirs(engine: str, direct: bool, order: str, op: str, request: str) -> tuple[float, float]:
-    common = "env GLIBC_TUNABLES=glibc.malloc.hugetlb=1 fio --name=job --filename=fio.data --size=512M --output-format=json"
-    run(f"{common} --rw=write --bs=1M --end_fsync=1 --fallocate=none")
-    how = "libaio --iodepth=32" if engine == "aio" else "psync"
-    job = json.loads(run(f"{common} --ioengine={how} --direct={int(direct)} --invalidate={int(direct)} --bs={request}"
-                         f" --rw={'rand' * (order == 'random')}{op} --iomem_align=2m --time_based --runtime=1 --unlink=1"))["jobs"][0]
-    return job[op]["bw_bytes"], (job["usr_cpu"] + job["sys_cpu"]) / 100 * job["job_runtime"] / 1e3 / job[op]["total_ios"]
+def theirs(case: Case) -> Figures:
+    run(f"{FIO} --rw=write --bs=1M --end_fsync=1 --fallocate=none")
+
+    engine = "libaio --iodepth=32" if case.engine == "aio" else "psync"
+    direct = int(case.direct)
+    job = json.loads(run(
+        f"{FIO} --ioengine={engine} --direct={direct} --invalidate={direct} --bs={case.request}"
+        f" --rw={'rand' * (case.order == 'random')}{case.op} --iomem_align=2m"
+        " --time_based --runtime=1 --unlink=1"))["jobs"][0]
+
+    cpu_s = (job["usr_cpu"] + job["sys_cpu"]) / 100 * job["job_runtime"] / 1e3
+    return Figures(job[case.op]["bw_bytes"], cpu_s / job[case.op]["total_ios"])
 
 
-for case in CASES:
-    runs = in_turns(9, partial(ours, *case), partial(theirs, *case))
-    name = f"{case[0]} {'direct' if case[1] else 'cached'}, {case[4]} {case[2]} {case[3]}"
-    show(f"{name} ({median(a[0] for a, _ in runs) / 1e9:.2f} GB/s): bandwidth over fio's", median(a[0] / b[0] for a, b in runs), least=0.95)
-    show(f"{name}: CPU per request over fio's", median(a[1] / b[1] for a, b in runs), most=0.8, aim=True)
+def compare(case: Case) -> None:
+    runs = in_turns(9, partial(ours, case), partial(theirs, case))
+
+    path = "direct" if case.direct else "cached"
+    name = f"{case.engine} {path}, {case.request} {case.order} {case.op}"
+    rate = median(a.bytes_per_s for a, _ in runs)
+
+    show(f"{name} ({rate / 1e9:.2f} GB/s): bandwidth over fio's",
+         median(a.bytes_per_s / b.bytes_per_s for a, b in runs), least=0.95)
+    show(f"{name}: CPU per request over fio's",
+         median(a.cpu_s_per_request / b.cpu_s_per_request for a, b in runs), most=0.8, aim=True)
+
+
+for each in CASES:
+    compare(each)
 finish()

@@ -1,6 +1,13 @@
 """The cost of one sample."""
+from functools import partial
+
 from harness import finish, median_ratio, run, show
 
+
+def cost_ns(what: str) -> float:
+    return float(run(f"sample {what}"))
+
+
 show("tic, toc and record, in clock_gettime calls",
-     median_ratio(15, lambda: float(run("sample gauge")), lambda: float(run("sample clock"))), most=3)
+     median_ratio(15, partial(cost_ns, "gauge"), partial(cost_ns, "clock")), most=3)
 finish()

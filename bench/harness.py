@@ -11,19 +11,24 @@ import time
 from typing import Any, Callable, Optional
 
 Json = dict[str, Any]
+
+STATUS_TIMED_OUT = 124
 BUILD = os.environ["BUILD"]
 os.environ["PATH"] = f"{BUILD}/bin:{BUILD}/bench/programs:{os.environ['PATH']}"
+
 _scratch = tempfile.TemporaryDirectory(dir=BUILD)
 atexit.register(_scratch.cleanup)
 os.chdir(_scratch.name)
+
 _missed: list[str] = []
 
 
 def run(command: str, timeout_s: Optional[float] = None) -> str:
-    """The command's output. One that overruns is asked to stop, so that it can remove its scratch files."""
+    """The command's output. One that overruns is asked to stop, so that it can clean up."""
     limit = ["timeout", f"{timeout_s:.2f}"] if timeout_s else []
     done = subprocess.run(limit + shlex.split(command), capture_output=True, text=True, check=False)
-    if done.returncode == 124:
+
+    if done.returncode == STATUS_TIMED_OUT:
         raise TimeoutError(command)
     if done.returncode:
         sys.exit(f"{command}: exit {done.returncode}\n{done.stdout}{done.stderr}")
@@ -48,7 +53,7 @@ def peak_mib(command: str) -> float:
 
 
 def in_turns(count: int, *sides: Callable[[], Any]) -> list[list[Any]]:
-    """Rounds of the sides' results, in the order given. Which side runs first rotates from round to round."""
+    """Rounds of the sides' results, in the order given. Each round starts with the next side."""
     rounds: list[list[Any]] = [[None] * len(sides) for _ in range(count)]
     for number, results in enumerate(rounds, 1):
         for step in range(len(sides)):
@@ -61,14 +66,20 @@ def median_ratio(count: int, first: Callable[[], float], second: Callable[[], fl
     return float(statistics.median(a / b for a, b in in_turns(count, first, second)))
 
 
-def show(name: str, value: float, least: Optional[float] = None, most: Optional[float] = None, aim: bool = False) -> None:
+def show(name: str, value: float, least: Optional[float] = None, most: Optional[float] = None,
+         aim: bool = False) -> None:
     """Prints a figure beside its target. Missing an aim does not fail the run."""
     met = (least is None or value >= least) and (most is None or value <= most)
-    bound = f"at least {least:g}" if least is not None else f"at most {most:g}" if most is not None else ""
-    verdict = "" if not bound else f"{'aim' if aim else 'target'} {bound}: {'met' if met else 'MISSED'}"
-    print(f"{name:<66} {value:>10,.{0 if value >= 100 else 3}f}  {verdict}", flush=True)
     if not met and not aim:
         _missed.append(name)
+
+    verdict = ""
+    if least is not None or most is not None:
+        bound = f"at least {least:g}" if least is not None else f"at most {most:g}"
+        verdict = f"{'aim' if aim else 'target'} {bound}: {'met' if met else 'MISSED'}"
+
+    decimals = 0 if value >= 100 else 3
+    print(f"{name:<66} {value:>10,.{decimals}f}  {verdict}", flush=True)
 
 
 def finish() -> None:

@@ -1,15 +1,20 @@
 """The MPI engines beside plain loops, at two ranks, and the cost of merging many ranks."""
+import itertools
 import os
 from functools import partial
+
 from harness import BUILD, finish, median_ratio, result, run, show
 
-MPIRUN = "mpirun --allow-run-as-root --oversubscribe -n 2 --mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo"
+MPIRUN = ("mpirun --allow-run-as-root --oversubscribe -n 2"
+          " --mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo")
 PARALLEL = BUILD if os.path.exists(f"{BUILD}/bench/programs/loop_mpi") else f"{BUILD}/mpi"
 
 
 def ours(engine: str, mode: str) -> float:
-    options = f"--size 512M --op write --runs 10 --engine {engine} {'--collective' * (mode == 'collective')}"
-    return float(result(f"{MPIRUN} {PARALLEL}/bin/iopipe {options}")["results"][0]["median_bytes_per_s"])
+    collective = "--collective" if mode == "collective" else ""
+    report = result(f"{MPIRUN} {PARALLEL}/bin/iopipe --size 512M --op write --runs 10"
+                    f" --engine {engine} {collective}")
+    return float(report["results"][0]["median_bytes_per_s"])
 
 
 def plain(engine: str, mode: str) -> float:
@@ -21,7 +26,10 @@ def merging(ranks: int) -> float:
 
 
 show("merging 100,000 ranks (s)", merging(100000))
-show("merging 100,000 ranks: time over that for a tenth", median_ratio(9, partial(merging, 100000), partial(merging, 10000)), most=12)
-for case in ((engine, mode) for engine in ("mpiio", "hdf5") for mode in ("independent", "collective")):
-    show(f"{case[0]}, {case[1]}: bandwidth over a plain loop's", median_ratio(9, partial(ours, *case), partial(plain, *case)), least=0.95)
+show("merging 100,000 ranks: time over that for a tenth",
+     median_ratio(9, partial(merging, 100000), partial(merging, 10000)), most=12)
+
+for case in itertools.product(("mpiio", "hdf5"), ("independent", "collective")):
+    show(f"{', '.join(case)}: bandwidth over a plain loop's",
+         median_ratio(9, partial(ours, *case), partial(plain, *case)), least=0.95)
 finish()
