@@ -5,23 +5,25 @@ VERSION := $(shell cat VERSION)
 
 TOOLS = iopipe chunk overhead h5prof h5gauge-report
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
-OWN_CFLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DH5GAUGE_VERSION='"$(VERSION)"' -Ilib \
-	$(FOUND_CFLAGS) $(WARNINGS)
+OWN_CFLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DH5GAUGE_VERSION='"$(VERSION)"' \
+	-Ilib $(FOUND_CFLAGS) $(WARNINGS)
 COMPILE = $(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(WERROR)
 LINK = $(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS)
 LIBS = $(FOUND_LIBS) -lm -pthread
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 TEAM = lib/team/$(if $(filter yes,$(MPI)),mpi,serial).c
-COMMON = $(filter-out lib/gauge/% lib/preload/% lib/team/mpi.c lib/team/serial.c,$(wildcard lib/*/*.c)) $(TEAM)
+NOT_COMMON = lib/gauge/% lib/preload/% lib/team/mpi.c lib/team/serial.c
+COMMON = $(filter-out $(NOT_COMMON),$(wildcard lib/*/*.c)) $(TEAM)
 ARCHIVES = $(BUILD)/libcommon.a $(BUILD)/libgauge.a
 
-# A preloaded library links these layers as an archive, and so takes only what it uses. -z defs below
-# refuses any part that needs more than libc.
+# A preloaded library links these layers as an archive, and so takes only what it uses. -z defs
+# below refuses any part that needs more than libc.
 PRELOAD_LAYERS = gauge base dataset access preload
 PRELOAD_ARCHIVE = $(BUILD)/preload/libcommon.a
 PRELOAD = $(BUILD)/lib/h5gauge/libh5prof.so
-PRELOAD_SOURCES = $(wildcard tools/h5prof/preload/*.c) tools/h5prof/functions.c tools/h5prof/launcher.c
+PRELOAD_SOURCES = $(wildcard tools/h5prof/preload/*.c) \
+	tools/h5prof/functions.c tools/h5prof/launcher.c
 
 .PHONY: all check test-programs bench bench-programs report clean flags
 .DELETE_ON_ERROR:
@@ -51,28 +53,30 @@ $(BUILD)/bin/%: $$(call objects,$$(wildcard tools/$$*/*.c)) $(ARCHIVES)
 	@echo 'LINK $@'
 	@$(LINK) $^ $(LIBS) -o $@
 
-# This goes into users' programs: it has no sanitizer, no HDF5, and no symbols but those that it replaces.
+# This goes into users' programs: it has no HDF5, and no symbols but those that it replaces.
 $(BUILD)/preload/%.o: %.c $(BUILD)/config.mk
 	@mkdir -p $(@D)
 	@echo 'CC $< (preload)'
-	@$(COMPILE) -fPIC -fvisibility=hidden -ftls-model=initial-exec -MMD -MP -c $< -o $@
+	@$(COMPILE) $(SANITIZE) -fPIC -fvisibility=hidden -ftls-model=initial-exec \
+		-MMD -MP -c $< -o $@
 
 $(PRELOAD): $(PRELOAD_SOURCES:%.c=$(BUILD)/preload/%.o) $(PRELOAD_ARCHIVE)
 	@mkdir -p $(@D)
 	@echo 'LINK $@'
-	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,defs $^ -ldl -lm -pthread -o $@
+	@$(LINK) -shared -Wl,-z,defs $(PRELOAD_LDFLAGS) $^ -ldl -lm -pthread -o $@
 
 # make report DIR=/scratch measures that storage.
 DIR = .
 report: all
 	@mkdir -p results/latest
-	$(BUILD)/bin/h5gauge-report -v --dir '$(DIR)' --results results/latest --output results/latest/report.html
+	$(BUILD)/bin/h5gauge-report -v --dir '$(DIR)' --results results/latest \
+		--output results/latest/report.html
 
 include scripts/install.mk
 include tests/tests.mk
 
--include $(wildcard $(foreach top,lib tools tests bench preload/lib preload/tools,$(BUILD)/$(top)/*/*.d) \
-	$(BUILD)/preload/tools/*/*/*.d)
+SOURCE_FOLDERS = lib/* tools/* tests/* bench/* preload/lib/* preload/tools/* preload/tools/*/*
+-include $(wildcard $(SOURCE_FOLDERS:%=$(BUILD)/%/*.d))
 
 flags:
 	@printf '%s\n' $(OWN_CFLAGS)

@@ -2,18 +2,25 @@
 ROOT = $(DESTDIR)$(prefix)
 MANUALS = $(if $(HELP2MAN),$(TOOLS:%=$(BUILD)/man/%.1))
 DOCS = README.md $(wildcard doc/*.md doc/examples/*)
+COMPLETIONS = share/bash-completion/completions
+INSTALLED = $(TOOLS:%=bin/%) bin/h5gauge-scaling lib/h5gauge/libh5prof.so lib/libgauge.a \
+	include/gauge.h lib/pkgconfig/gauge.pc $(TOOLS:%=share/man/man1/%.1) \
+	$(TOOLS:%=$(COMPLETIONS)/%) $(DOCS:%=share/doc/h5gauge/%)
+
 RELEASE = h5gauge-$(VERSION)
-RELEASED = .ci .clang-format .clang-tidy .gitignore Makefile README.md VERSION bench configure doc lib \
-	results/reference scripts tests tools
+RELEASED = .ci .clang-format .clang-tidy .gitignore Makefile README.md VERSION bench configure \
+	doc lib results/reference scripts tests tools
 
 .PHONY: install uninstall dist distcheck
 all: $(MANUALS)
 
+# The sentence that follows the usage lines of --help.
+SUMMARY = sed -n '/^Usage/,/^$$/ { /^Usage/d; /^  or:/d; p; }' | tr '\n' ' ' | sed 's/[. ]*$$//'
+
 $(BUILD)/man/%.1: $(BUILD)/bin/%
 	@mkdir -p $(@D)
-	@ASAN_OPTIONS=detect_leaks=0 $(HELP2MAN) --no-info --source='h5gauge $(VERSION)' --version-string=$(VERSION) \
-		--name="$$($< --help | sed -n '/^Usage/,/^$$/ { /^Usage/d; /^  or:/d; p; }' | tr '\n' ' ' | sed 's/[. ]*$$//')" \
-		--output=$@ $<
+	@ASAN_OPTIONS=detect_leaks=0 $(HELP2MAN) --no-info --source='h5gauge $(VERSION)' \
+		--version-string=$(VERSION) --name="$$($< --help | $(SUMMARY))" --output=$@ $<
 
 install: all
 	install -D -t '$(ROOT)/bin' $(TOOLS:%=$(BUILD)/bin/%)
@@ -27,15 +34,18 @@ install: all
 		install -D -m 644 /dev/stdin '$(ROOT)/lib/pkgconfig/gauge.pc'
 	$(if $(MANUALS),install -D -m 644 -t '$(ROOT)/share/man/man1' $(MANUALS))
 	for tool in $(TOOLS); do \
-		install -D -m 644 scripts/completion.bash '$(ROOT)'/share/bash-completion/completions/$$tool || exit; done
-	for doc in $(DOCS); do install -D -m 644 $$doc '$(ROOT)'/share/doc/h5gauge/$$doc || exit; done
+		install -D -m 644 scripts/completion.bash '$(ROOT)'/$(COMPLETIONS)/$$tool || exit; \
+	done
+	for doc in $(DOCS); do \
+		install -D -m 644 $$doc '$(ROOT)'/share/doc/h5gauge/$$doc || exit; \
+	done
 
 uninstall:
-	rm -f $(foreach file,$(TOOLS:%=bin/%) bin/h5gauge-scaling lib/h5gauge/libh5prof.so lib/libgauge.a include/gauge.h \
-		lib/pkgconfig/gauge.pc $(TOOLS:%=share/man/man1/%.1) $(TOOLS:%=share/bash-completion/completions/%) \
-		$(DOCS:%=share/doc/h5gauge/%),'$(ROOT)/$(file)')
-	for folder in lib/h5gauge share/doc/h5gauge/doc/examples share/doc/h5gauge/doc share/doc/h5gauge; do \
-		[ ! -d '$(ROOT)'/$$folder ] || rmdir --ignore-fail-on-non-empty '$(ROOT)'/$$folder || exit; done
+	rm -f $(INSTALLED:%='$(ROOT)/%')
+	for folder in lib/h5gauge $(addprefix share/doc/h5gauge,/doc/examples /doc /); do \
+		[ ! -d '$(ROOT)'/$$folder ] || \
+			rmdir --ignore-fail-on-non-empty '$(ROOT)'/$$folder || exit; \
+	done
 
 dist:
 	tar --create --gzip --file=$(RELEASE).tar.gz --sort=name --owner=0 --group=0 --numeric-owner \

@@ -1,9 +1,11 @@
-"""faults.py COMMAND...: fails each file system call and each allocation of a tool's run, one at a time.
+"""faults.py COMMAND...: fails a tool's system calls, transfers and allocations, one at a time.
 
-Each run must give the right result, or exit 1 with one line. It must leave only whole files that were asked for.
+Each run must give the right result, or exit 1 with one line. It must leave only whole files that
+were asked for. H5GAUGE_FAULT_STRIDE=N tries every N-th fault of each kind.
 """
 import collections
 import concurrent.futures
+import dataclasses
 import itertools
 import json
 import os
@@ -12,68 +14,162 @@ import subprocess
 import sys
 import tempfile
 
-COMMAND = [sys.argv[1], "-q", "--save", "saved.json", *sys.argv[2:]]
-STRIDE = int(os.environ.get("H5GAUGE_FAULT_STRIDE", "1"))
-CALLS = ("openat,close,read,write,pread64,pwrite64,fsync,fdatasync,ftruncate,rename,mkdir,rmdir,unlink,unlinkat,chmod,"
-         "flock,newfstatat,statx,statfs,access,getdents64,fadvise64,mincore,io_submit,io_getevents")
-ERRORS = collections.defaultdict(lambda: ["EIO"], {
-    **dict.fromkeys(["write", "pwrite64", "ftruncate", "fsync", "fdatasync", "openat"], ["EIO", "ENOSPC", "EINTR"]),
-    **dict.fromkeys(["read", "pread64", "io_submit", "io_getevents", "flock"], ["EIO", "EINTR"]),
-    **dict.fromkeys(["close", "rename", "mkdir"], ["EIO", "ENOSPC"])})
-FIGURES = ("name request_bytes requested_bytes read_bytes written_bytes read_calls write_calls metadata_bytes efficiency "
-           "index_bytes file_bytes stored_bytes padding_bytes chunks verified_bytes opens error skipped").split()
-MOST_OF_A_CALL = 60  # a timed loop repeats the same call without end
+TOOL = sys.argv[1]
+COMMAND = [TOOL, "-q", "--save", "saved.json", *sys.argv[2:]]
+STRIDE = int(os.environ.get("H5GAUGE_FAULT_STRIDE", "7"))
+SHIM = os.environ["BUILD"] + "/tests/shims/scarce.so"
+
+# The system calls that are failed, each with its errors.
+ERRORS = {
+    call: errors.split()
+    for errors, calls in {
+        "EIO ENOSPC EINTR": "openat write pwrite64 ftruncate fsync fdatasync",
+        "EIO EINTR": "read pread64 io_submit io_getevents flock",
+        "EIO ENOSPC": "close rename mkdir",
+        "EIO": "rmdir unlink unlinkat chmod newfstatat statx statfs access getdents64 fadvise64 "
+               "mincore",
+    }.items()
+    for call in calls.split()
+}
+
+# The fields of a result that no fault may change.
+FIGURES = """name request_bytes requested_bytes read_bytes written_bytes read_calls write_calls
+    metadata_bytes efficiency index_bytes file_bytes stored_bytes padding_bytes chunks
+    verified_bytes opens error skipped""".split()
+
+# The calls that one run may make more often than another: a wait may collect several events, and a
+# timed loop goes on while it has time. Only the first of them are failed.
+VARYING = ["io_getevents", *(["pread64", "pwrite64"] if "--time" in COMMAND else [])]
+MOST_VARYING = 60
+
+FEWEST_FAULTS = 200  # in all, at a stride of 1
+WORKERS = 4 * len(os.sched_getaffinity(0))  # runs wait for the device and for strace
+TIMEOUT_S = 120
 
 
-def attempt(prefix, **environment):
-    """Runs the command in a new folder. Gives its status, stderr, figures and the files that it left."""
-    with tempfile.TemporaryDirectory(dir=".") as folder:
-        mark = os.path.abspath(folder) + ".mark"
-        done = subprocess.run(prefix + COMMAND, cwd=folder, capture_output=True, text=True, errors="replace", timeout=20,
-                              env={**os.environ, "SCARCE_MARK": mark, **environment}, check=False)
-        left = {os.path.relpath(os.path.join(top, name), folder) for top, folders, files in os.walk(folder) for name in folders + files}
-        figures = None
-        if "saved.json" in left:
-            with open(f"{folder}/saved.json", encoding="utf-8") as saved:
-                report = json.load(saved)
-            figures = sorted(str([row.get(key) for key in FIGURES]) for row in report["results"] + report.get("datasets", []))
-        return done.returncode, done.stderr, figures, left, os.path.exists(mark)
+@dataclasses.dataclass
+class Outcome:
+    status: int
+    stderr: str
+    figures: list  # of the saved result, or None if there is none
+    files: set
+    log: str  # strace's, or the shim's
 
 
-def judge(fault, outcome):
-    status, errors, figures, left, _ = outcome
-    refused = status == 1 and re.fullmatch(f"{COMMAND[0]}: [^\n]+\n", errors) and "the run failed" not in errors
-    if (status == 0 or refused) and left <= FILES and (figures == RIGHT or (refused and figures is None)):
+def saved_figures(path):
+    if not os.path.exists(path):
+        return None
+
+    with open(path, encoding="utf-8") as saved:
+        report = json.load(saved)
+    rows = report["results"] + report.get("datasets", [])
+    return sorted(str([row.get(key) for key in FIGURES]) for row in rows)
+
+
+def attempt(prefix=(), **variables):
+    """Runs the command in a new folder. What watches it may write to ../log."""
+    with tempfile.TemporaryDirectory(dir=".") as outer:
+        folder = os.path.abspath(f"{outer}/run")
+        os.mkdir(folder)
+
+        with open(f"{outer}/log", "w+", encoding="utf-8", errors="replace") as log:
+            done = subprocess.run([*prefix, *COMMAND], cwd=folder, env={**os.environ, **variables},
+                                  capture_output=True, text=True, errors="replace",
+                                  timeout=TIMEOUT_S, check=False)
+            files = {os.path.relpath(f"{top}/{name}", folder)
+                     for top, folders, names in os.walk(folder) for name in folders + names}
+            figures = saved_figures(f"{folder}/saved.json")
+            return Outcome(done.returncode, done.stderr, figures, files, log.read())
+
+
+def under_strace(calls, *options):
+    # With seccomp, only those calls stop the tool. It needs -f, and h5prof's command is not ours.
+    quickly = [] if TOOL == "h5prof" else ["-f", "--seccomp-bpf"]
+    no_leak_check = os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"  # it needs ptrace too
+
+    return attempt(["strace", "-qq", *quickly, "-o", "../log", "-e", f"trace={calls}", *options],
+                   ASAN_OPTIONS=no_leak_check)
+
+
+def is_handled(fault, outcome, right):
+    one_line = re.fullmatch(f"{TOOL}: [^\n]+\n", outcome.stderr)
+    refused = outcome.status == 1 and one_line and "the run failed" not in outcome.stderr
+    no_wrong_figure = outcome.figures == right.figures or (refused and outcome.figures is None)
+
+    if (outcome.status == 0 or refused) and outcome.files <= right.files and no_wrong_figure:
         return True
-    print(f"{fault}: exit {status}, stray {left - FILES}, right figures {figures == RIGHT}: {errors[:300]!r}")
+
+    print(f"{fault}: exit {outcome.status}, stray {outcome.files - right.files}, "
+          f"right figures {outcome.figures == right.figures}: {outcome.stderr[:300]!r}")
     return False
 
 
-def inject(fault):
-    return judge(fault, attempt(["strace", "-qq", "-o", "/dev/null", "-e", f"trace={fault.split(':')[0]}", "-e", f"inject={fault}"]))
+def call_faults(log):
+    """strace's words for each failure of each call in the log of a good run."""
+    def count(text):
+        return collections.Counter(re.findall(r"^(?:\d+ +)?(\w+)\(", text, re.M))
+
+    # Calls before the tool takes SIGINT or the like are the loader's and the sanitizer's.
+    start = re.search(r"rt_sigaction\(SIG(HUP|INT|QUIT|TERM|PIPE|XFSZ)", log).start()
+    loading, made = count(log[:start]), count(log)
+    for call in VARYING:
+        made[call] = min(made[call], loading[call] + MOST_VARYING)
+
+    return [f"{call}:error={error}:when={number + 1}"
+            for call, errors in ERRORS.items()
+            for number in range(loading[call], made[call])
+            for error in errors]
 
 
-def starve(setting):
-    """None once the run makes fewer such calls than that."""
-    outcome = attempt([], SCARCE=setting, LD_PRELOAD=os.environ["BUILD"] + "/tests/shims/scarce.so")
-    return judge(setting, outcome) if outcome[4] else None
+def verdicts_of(runs):
+    """A run that its fault did not reach counts only if it went wrong."""
+    return [handled for handled, injected in runs if injected or not handled]
 
 
-STATUS, _, RIGHT, FILES, _ = attempt(["strace", "-qq", "-o", os.path.abspath("calls"), "-e", f"trace={CALLS},rt_sigaction"])
-assert STATUS == 0 and RIGHT
-with open("calls", encoding="utf-8") as log:
-    names = re.findall(r"^(\w+)\(", log.read(), re.M)
-loading = collections.Counter(names[:names.index("rt_sigaction")])  # the loader's calls are not ours
-faults = [f"{call}:error={error}:when={n + 1}" for call, count in collections.Counter(names).items() if call != "rt_sigaction"
-          for n in range(loading[call], min(count, loading[call] + MOST_OF_A_CALL * (1 if "--time" in COMMAND else 100)))
-          for error in ERRORS[call]][::STRIDE]
-with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
-    verdicts = list(pool.map(inject, faults))
-    for kind, most in (("bytes", MOST_OF_A_CALL), ("memory", 10**6)):
-        for first in itertools.count(1, 16 * STRIDE):
-            batch = list(pool.map(starve, [f"{kind}:{first + i * STRIDE}" for i in range(16)]))
-            verdicts += [verdict for verdict in batch if verdict is not None]
-            if None in batch or first > most:
-                break
-print(f"{len(verdicts)} faults, {verdicts.count(False)} mishandled")
-sys.exit(not all(verdicts) or len(verdicts) * STRIDE < 200)
+def fail_calls(pool, right):
+    """A verdict for each system call that was failed."""
+    def inject(fault):
+        call = fault.split(":")[0]
+        outcome = under_strace(call, "-e", f"inject={fault}")
+
+        injected = "(INJECTED)" in outcome.log
+        assert injected or call in VARYING, f"{fault} was not injected"
+        return is_handled(fault, outcome, right), injected
+
+    return verdicts_of(pool.map(inject, call_faults(right.log)[::STRIDE]))
+
+
+def make_scarce(pool, right, kind, most):
+    """A verdict for each of the shim's faults of a kind, until the run has no more such calls."""
+    def starve(number):
+        outcome = attempt(SCARCE=f"{kind}:{number}", SCARCE_LOG="../log", LD_PRELOAD=SHIM)
+        return is_handled(f"{kind}:{number}", outcome, right), bool(outcome.log)
+
+    numbers = iter(range(1, most + 1, STRIDE))
+    verdicts = []
+    while batch := list(pool.map(starve, itertools.islice(numbers, WORKERS))):
+        verdicts += verdicts_of(batch)
+        if not all(injected for _, injected in batch):
+            break
+    return verdicts
+
+
+def main():
+    right = under_strace(",".join([*ERRORS, "rt_sigaction"]))
+    assert right.status == 0 and right.figures, right
+
+    with concurrent.futures.ThreadPoolExecutor(WORKERS) as pool:
+        calls = fail_calls(pool, right)
+        transfers = make_scarce(pool, right, "bytes", 2 * MOST_VARYING)
+        allocations = make_scarce(pool, right, "memory", sys.maxsize - 1)
+
+    verdicts = calls + transfers + allocations
+    print(f"{len(calls)} failed calls, {len(transfers)} short transfers, "
+          f"{len(allocations)} failed allocations: {verdicts.count(False)} mishandled")
+
+    assert all(verdicts)
+    assert calls and allocations and len(verdicts) * STRIDE >= FEWEST_FAULTS, "too few faults"
+    assert transfers or not re.search(r"pwrite64\(", right.log), "no transfer was cut"
+
+
+main()

@@ -1,7 +1,8 @@
 # The tests and benchmarks, and the programs that they need.
 UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 PROGRAMS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
-BENCH_PROGRAMS = $(patsubst %.c,$(BUILD)/%,$(filter-out $(if $(filter yes,$(MPI)),,%_mpi.c),$(wildcard bench/programs/*.c)))
+BENCH_SOURCES = $(filter-out $(if $(filter yes,$(MPI)),,%_mpi.c),$(wildcard bench/programs/*.c))
+BENCH_PROGRAMS = $(BENCH_SOURCES:%.c=$(BUILD)/%)
 SHIMS = $(patsubst %.c,$(BUILD)/%.so,$(wildcard tests/shims/*.c))
 
 # A unit test may use any part of a tool but its main.
@@ -14,7 +15,7 @@ $(BUILD)/tests/unit/model: $(BUILD)/tools/chunk.a
 $(UNIT_TESTS): %: %.o $(ARCHIVES)
 	@$(LINK) $(filter-out $(ARCHIVES),$^) $(ARCHIVES) $(LIBS) $(ENGINE_LIBS) -lcmocka -o $@
 
-# These stand for users' programs, and are preloaded into others, so they have no sanitizer.
+# These stand for users' programs, so they have no sanitizer.
 $(PROGRAMS): $(BUILD)/%: %.c $(BUILD)/config.mk
 	@mkdir -p $(@D)
 	@$(COMPILE) $< $(LDFLAGS) $(HDF5_LIBS) -lm -pthread -o $@
@@ -22,12 +23,25 @@ $(PROGRAMS): $(BUILD)/%: %.c $(BUILD)/config.mk
 $(BENCH_PROGRAMS): %: %.o $(BUILD)/libgauge.a
 	@$(LINK) $^ $(LIBS) -o $@
 
+# A sanitizer calls into a shim while it starts, before instrumented code can run.
 $(SHIMS): $(BUILD)/%.so: %.c $(BUILD)/config.mk
 	@mkdir -p $(@D)
 	@$(COMPILE) -shared -fPIC $< $(LDFLAGS) -ldl -o $@
 
+# What an instrumented preloaded library needs, to run in a program that is not instrumented.
+ifneq ($(SANITIZE),)
+START_FIRST = $(BUILD)/tests/sanitize/libstart_first.so
+$(START_FIRST): $(BUILD)/tests/sanitize/start_first.o
+	@$(LINK) -shared -Wl,-z,initfirst,-soname,$(@F) $< -o $@
+
+$(PRELOAD): $(START_FIRST)
+$(PRELOAD): PRELOAD_LDFLAGS = -Wl,--no-as-needed,-rpath,'$(abspath $(dir $(START_FIRST)))'
+$(BUILD)/bin/h5prof: $(BUILD)/tests/sanitize/share_runtime.o
+endif
+
 test-programs: all $(UNIT_TESTS) $(PROGRAMS) $(SHIMS)
 
+# tests/run says how to choose tests and faults.
 check: test-programs
 	@tests/run $(BUILD)
 
@@ -39,12 +53,17 @@ bench: test-programs bench-programs
 
 # make -j2 fuzz runs both targets at once. What they learn and find stays in $(BUILD)/fuzz.
 FUZZ_SECONDS = 600
+FUZZ_SEEDS_trace = tests/fixtures/schema1/*.trace
+FUZZ_SEEDS_values = tests/fuzz/values.seed
 FUZZ_SOURCES = $(wildcard $(addprefix lib/,base/*.c dataset/*.c access/*.c model/*.c app/values.c))
+
 .PHONY: fuzz
 fuzz: fuzz-trace fuzz-values
 fuzz-%: tests/fuzz/%.c
 	@mkdir -p $(BUILD)/fuzz/$*-corpus
-	@cp $(if $(filter trace,$*),tests/fixtures/schema1/*.trace,tests/fuzz/values.seed) $(BUILD)/fuzz/$*-corpus
+	@cp $(FUZZ_SEEDS_$*) $(BUILD)/fuzz/$*-corpus
 	clang $(OWN_CFLAGS) -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
-		-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION $< $(FUZZ_SOURCES) $(HDF5_LIBS) -lm -o $(BUILD)/fuzz/$*
-	cd $(BUILD)/fuzz && ./$* -max_total_time=$(FUZZ_SECONDS) -timeout=20 -verbosity=0 -print_final_stats=1 $*-corpus
+		-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION $< $(FUZZ_SOURCES) $(HDF5_LIBS) -lm \
+		-o $(BUILD)/fuzz/$*
+	cd $(BUILD)/fuzz && ./$* -max_total_time=$(FUZZ_SECONDS) -timeout=20 -verbosity=0 \
+		-print_final_stats=1 $*-corpus

@@ -1,65 +1,89 @@
 #!/usr/bin/env bats
 load common
 
-SUMS='all(.files[]; .data_bytes + .index_bytes + .metadata_bytes + .user_block_bytes + .remainder_bytes == .file_bytes)'
+SUMS='all(.files[]; .data_bytes + .index_bytes + .metadata_bytes + .user_block_bytes
+    + .remainder_bytes == .file_bytes)'
 
 # mended CODE: a.h5 has just that finding, and its fix saves what it says.
 mended() {
-    run -3 overhead --file a.h5 --strict --format json
-    holds "[.findings[].code] == [\"$1\"] and $SUMS" <<<"$output"
-    bash -c "$(jq -r '.findings[0].fix' <<<"$output")"
-    holds ".findings[0].saving_bytes / $(($(stat -c %s a.h5) - $(stat -c %s a.*ed.h5))) | . > 0.95 and . < 1.05" <<<"$output"
+    run -3 overhead --file a.h5 --strict --save audit.json
+    holds "[.findings[].code] == [\"$1\"] and $SUMS" audit.json
+
+    paste_fix '.findings[0].fix' audit.json
+    local saved=$(($(stat -c %s a.h5) - $(stat -c %s a.*ed.h5)))
+    holds ".findings[0].saving_bytes / $saved | . > 0.95 and . < 1.05" audit.json
     overhead --file a.*ed.h5 --strict
 }
 
 @test "index totals equal h5stat's on the public files" {
     need_samples
     for file in "$SAMPLES"/*.{h5,h5ad,hdf5,mat,nc}; do
-        bytes=$(h5stat -F "$file" | awk '/Chunked datasets/ { getline; print $2 }')
         overhead --file "$file" --format json |
-            holds "([.results[].index_bytes] | add) == $bytes and .files[0].file_bytes == $(stat -c %s "$file") and $SUMS"
+            holds "([.results[].index_bytes] | add) == $(h5stat_index_bytes "$file")
+                and .files[0].file_bytes == $(stat -c %s "$file") and $SUMS"
     done
 }
 
 @test "tiny chunks" {
-    py "h5py.File('a.h5', 'w').create_dataset('x', data=np.zeros(100000), maxshape=(None,), chunks=(1,))"
+    py "f = h5py.File('a.h5', 'w')
+f.create_dataset('x', data=np.zeros(100000), maxshape=(None,), chunks=(1,))"
     mended tiny-chunks
 }
 
 @test "edge padding" {
-    py "h5py.File('a.h5', 'w').create_dataset('x', data=np.ones((1, 10, 125, 125)), maxshape=(None, 10, 125, 125), chunks=(64, 1, 16, 16))"
+    py "h5py.File('a.h5', 'w').create_dataset(
+    'x', data=np.ones((1, 10, 125, 125)), maxshape=(None, 10, 125, 125), chunks=(64, 1, 16, 16))"
+
     overhead --file a.h5 --format json | holds '.results[0].padding_bytes == 83886080 - 1250000'
     mended edge-padding
 }
 
 @test "space lost to flushes under SWMR" {
-    py "f = h5py.File('a.h5', 'w', libver='latest'); d = f.create_dataset('x', (1000,), 'f4', chunks=(1000,), compression='gzip'); f.swmr_mode = True
+    py "f = h5py.File('a.h5', 'w', libver='latest')
+d = f.create_dataset('x', (1000,), 'f4', chunks=(1000,), compression='gzip')
+f.swmr_mode = True
 for i, value in enumerate(np.random.default_rng(1).random(1000)): d[i] = value; d.flush()"
     mended free-space
 }
 
 @test "a chunk larger than the default cache" {
-    py "h5py.File('a.h5', 'w').create_dataset('x', data=np.zeros((1500, 1000)), chunks=(1500, 1000), compression='gzip')"
-    overhead --file a.h5 --format json | holds '[.findings[].code] == ["chunk-exceeds-cache"] and (.findings[0].fix | test("rdcc_nbytes=12582912"))'
+    py "f = h5py.File('a.h5', 'w')
+f.create_dataset('x', data=np.zeros((1500, 1000)), chunks=(1500, 1000), compression='gzip')"
+
+    overhead --file a.h5 --format json | holds '[.findings[].code] == ["chunk-exceeds-cache"]
+        and (.findings[0].fix | test("rdcc_nbytes=12582912"))'
 }
 
 @test "variable-length data is not called waste, in datasets or attributes" {
-    py "h5py.File('a.h5', 'w')['s'] = ['x' * 9000] * 100; h5py.File('b.h5', 'w').attrs['s'] = 'x' * 900000"
-    overhead --file a.h5 b.h5 --strict --format json | holds 'all(.files[]; .remainder_bytes > 900000 and (.remainder | test("variable-length")))'
+    py "h5py.File('a.h5', 'w')['s'] = ['x' * 9000] * 100
+h5py.File('b.h5', 'w').attrs['s'] = 'x' * 900000"
+
+    overhead --file a.h5 b.h5 --strict --format json | holds '.files | length == 2
+        and all(.[]; .remainder_bytes > 900000 and (.remainder | test("variable-length")))'
 }
 
+# bats test_tags=mpi
 @test "links, odd datasets, user blocks and holes" {
-    py "f = h5py.File('a.h5', 'w', userblock_size=1024); g = f.create_group('温度'); g['x'] = np.zeros(100); g['again'] = g['x']; g['cycle'] = g
-f['soft'] = h5py.SoftLink('/no'); f['outside'] = h5py.ExternalLink('no.h5', '/'); f['scalar'] = 1.0; f['null'] = h5py.Empty('f4')
-f.create_dataset('unwritten', (9,), chunks=(3,)); f.create_dataset('external', data=np.zeros(999), external=[('raw', 0, 7992)])
-f.create_dataset('holes', (10, 10), 'u1', chunks=(4, 4))[9, :5] = 1; f.create_dataset('vast', (10**9 + 1,) * 2, 'u1', chunks=(2, 2))[-1, -1] = 1
-f.create_dataset('most', (10, 10), 'u1', chunks=(4, 4))[4:] = 1; f[b'\\xff'] = 1
-layout = h5py.VirtualLayout((100,), 'f8'); layout[:] = h5py.VirtualSource(g['x']); f.create_virtual_dataset('virtual', layout)"
+    py "f = h5py.File('a.h5', 'w', userblock_size=1024)
+g = f.create_group('温度'); g['x'] = np.zeros(100); g['again'] = g['x']; g['cycle'] = g
+f['soft'] = h5py.SoftLink('/no'); f['outside'] = h5py.ExternalLink('no.h5', '/')
+f['scalar'] = 1.0; f['null'] = h5py.Empty('f4'); f[b'\\xff'] = 1
+f.create_dataset('unwritten', (9,), chunks=(3,))
+f.create_dataset('external', data=np.zeros(999), external=[('raw', 0, 7992)])
+f.create_dataset('holes', (10, 10), 'u1', chunks=(4, 4))[9, :5] = 1
+f.create_dataset('vast', (10**9 + 1,) * 2, 'u1', chunks=(2, 2))[-1, -1] = 1
+f.create_dataset('most', (10, 10), 'u1', chunks=(4, 4))[4:] = 1
+layout = h5py.VirtualLayout((100,), 'f8'); layout[:] = h5py.VirtualSource(g['x'])
+f.create_virtual_dataset('virtual', layout)"
     overhead --file a.h5 --format json --plot p >a.json
-    holds "$SUMS and (.results | length) == 10 and .files[0].user_block_bytes == 1024 and .files[0].unfollowed_links == 2" a.json
-    holds 'INDEX(.results[]; .name) | .["/holes"].padding_bytes == 16 and .["/vast"].padding_bytes == 3 and .["/most"].padding_bytes == 36
-        and .["/unwritten"].layout == "chunked" and .["/null"].logical_bytes == 0 and .["/virtual"].layout == "virtual"
-        and .["/external"].layout == "external"' a.json
+
+    holds "$SUMS and (.results | length) == 10" a.json
+    holds '.files[0] | .user_block_bytes == 1024 and .unfollowed_links == 2' a.json
+    holds 'INDEX(.results[]; .name) | .["/holes"].padding_bytes == 16
+        and .["/vast"].padding_bytes == 3 and .["/most"].padding_bytes == 36
+        and .["/unwritten"].layout == "chunked" and .["/null"].logical_bytes == 0
+        and .["/virtual"].layout == "virtual" and .["/external"].layout == "external"' a.json
+
     gnuplot p/x-overhead.gnuplot
     [ -s p/x-overhead-bytes.svg ]
 }
@@ -68,17 +92,23 @@ layout = h5py.VirtualLayout((100,), 'f8'); layout[:] = h5py.VirtualSource(g['x']
     py "f = h5py.File('a.h5', 'w')
 for i in range(2000): f[str(i)] = i
 f.create_dataset('worst', data=np.random.random(10**6), chunks=(10**5,), compression='lzf')"
+
     traced pread64 overhead --file a.h5 >table
     [ "$(wc -l <table)" -lt 45 ]
-    sed -n 3p table | grep -q ^/worst
-    [ "$(strace_sum 'a.h5>' | cut -d ' ' -f 2)" -lt 2000000 ]
+    sed -n 3p table | grep ^/worst
+    [ "$(strace_bytes 'a.h5>')" -lt 2000000 ]
+
     overhead --file a.h5 --format json | holds '.results | length == 2001'
 }
 
 @test "an unreadable object is reported and the rest audited" {
-    py "f = h5py.File('a.h5', 'w'); f['bad'] = [1]; f['good'] = [2]; at = h5py.h5o.get_info(f['bad'].id).addr; f.close()
+    py "with h5py.File('a.h5', 'w') as f:
+    f['bad'] = [1]; f['good'] = [2]
+    at = h5py.h5o.get_info(f['bad'].id).addr
 with open('a.h5', 'r+b') as raw: raw.seek(at); raw.write(b'broken')"
-    overhead --file a.h5 --format json | holds 'INDEX(.results[]; .name) | .["/bad"].error != null and .["/good"].stored_bytes == 8'
+
+    overhead --file a.h5 --format json |
+        holds 'INDEX(.results[]; .name) | .["/bad"].error != null and .["/good"].stored_bytes == 8'
     run -3 overhead --file a.h5 --strict
 }
 
@@ -86,12 +116,14 @@ with open('a.h5', 'r+b') as raw: raw.seek(at); raw.write(b'broken')"
     py "h5py.File('a.h5', 'w')['x'] = np.zeros(9999)"
     head -c 5000 a.h5 >cut.h5
     printf 'CDF\001and the rest' >three.nc
-    : >empty
+    : >blank
+
     refused 1 truncated overhead --file cut.h5
     refused 1 netCDF-3 overhead --file three.nc
-    refused 1 empty overhead --file empty
+    refused 1 empty overhead --file blank
     refused 1 directory overhead --file .
     refused 1 locked flock -x a.h5 overhead --file a.h5
+
     run -1 --separate-stderr overhead --file cut.h5 --file a.h5 --format json
     holds '(.results | length) == 1 and (.files[0].error | test("truncated"))' <<<"$output"
 }

@@ -1,52 +1,72 @@
 #!/usr/bin/env bats
 load common
+CLASSIC=$ROOT/tests/fixtures/classic
 
+# moves FILE DATASET WINDOW CACHE BYTES CALLS: on a sample file, measured and modelled.
+moves() {
+    for how in --quiet --model; do
+        chunk $how --file "$SAMPLES/$1" --dataset "$2" --window "$3" --cache "$4" --slots 521 \
+            --format json |
+            holds ".results[0] | .read_bytes == $5 and .read_calls == $6 and (.estimated | not)"
+    done
+}
+
+# as_traced FILE CALLS BYTES PATTERN: the first row's two fields are strace's totals.
+as_traced() {
+    holds ".results[0] | .$2 == $(strace_calls "$4") and .$3 == $(strace_bytes "$4")" "$1"
+}
+
+# bats test_tags=mpi,install
 @test "chunk gives the classic table and data files" {
     echo mine >chunk.h5
     chunk >table.txt
-    diff table.txt "$ROOT/tests/fixtures/classic/chunk.txt"
-    for data in x-{rowmaj,diag}-{rd,wr}.dat; do cmp "$data" "$ROOT/tests/fixtures/classic/$data"; done
+
+    diff table.txt "$CLASSIC/chunk.txt"
+    for data in x-{rowmaj,diag}-{rd,wr}.dat; do cmp "$data" "$CLASSIC/$data"; done
     [ "$(cat chunk.h5)" = mine ]
+
     chunk --model | diff - table.txt
 }
 
+# bats test_tags=any-hdf5
 @test "x-gnuplot writes four plots without a display, in each format, from anywhere" {
     chunk --plot "a b" >/dev/null
-    (cd "a b" && echo 'load "x-gnuplot"' | gnuplot)
+    echo 'load "x-gnuplot"' | env -C "a b" gnuplot
     for format in png pdf ps; do gnuplot -e "format='$format'" "a b/x-gnuplot"; done
+
     for plot in "a b"/x-{rowmaj,diag}-{rd,wr}.{svg,png,pdf,ps}; do [ -s "$plot" ]; done
     grep -q 'cache 25 chunks, 521 slots, w0 = 0<' "a b/x-diag-rd.svg"
     run -2 gnuplot -e "format='gif'" "a b/x-gnuplot"
 }
 
+# bats test_tags=mpi
 @test "the driver's counts equal strace's" {
-    py "h5py.File('a.h5', 'w').create_dataset('x', data=np.arange(6e4).reshape(200, 300), chunks=(50, 70))"
+    py "f = h5py.File('a.h5', 'w')
+f.create_dataset('x', data=np.arange(6e4).reshape(200, 300), chunks=(50, 70))"
     traced pread64 chunk --file a.h5 --dataset x --window 7x300 --cache 60k --format json >a.json
-    [ "$(strace_sum 'a.h5>.*= 28000$')" = "$(jq -r '.results[0] | "\(.read_calls) \(.read_bytes)"' a.json)" ]
-    traced pread64,pwrite64 chunk --shape 200x300 --chunk 51x71 --window 7x300 --cache 8k --fresh --format json >b.json
-    [ "$(strace_sum 'pwrite.*= 3621$')" = "$(jq -r '.results[0] | "\(.write_calls) \(.written_bytes)"' b.json)" ]
-    [ "$(strace_sum 'pread.*= 3621$')" = "$(jq -r '.results[0] | "\(.read_calls) \(.read_bytes)"' b.json)" ]
+    as_traced a.json read_calls read_bytes 'a.h5>.*= 28000$'
+
+    traced pread64,pwrite64 \
+        chunk --shape 200x300 --chunk 51x71 --window 7x300 --cache 8k --fresh --format json >b.json
+    as_traced b.json write_calls written_bytes 'pwrite.*= 3621$'
+    as_traced b.json read_calls read_bytes 'pread.*= 3621$'
 }
 
 @test "real files give the known bytes and calls, measured and modelled" {
     need_samples
-    while read -r file dataset window cache bytes calls; do
-        for how in --quiet --model; do
-            chunk $how --file "$SAMPLES/$file" --dataset "$dataset" --window "$window" --cache "$cache" --slots 521 --format json |
-                holds ".results[0] | .read_bytes == $bytes and .read_calls == $calls and .estimated == null"
-        done
-    done <<EOF
-cmip6_ukesm.nc noy 12x1x144 64KiB 8008923 468
-cmip6_ukesm.nc noy 12x1x144 1MiB 205357 12
-cloud_top_height.nc HT 1x500 200000 58406700 600
-cloud_top_height.nc HT 1x500 1MiB 194689 2
-matlab_v73.mat var1 1x128 64KiB 15910528 256
-EOF
+    moves cmip6_ukesm.nc noy 12x1x144 64KiB 8008923 468
+    moves cmip6_ukesm.nc noy 12x1x144 1MiB 205357 12
+    moves cloud_top_height.nc HT 1x500 200000 58406700 600
+    moves cloud_top_height.nc HT 1x500 1MiB 194689 2
+    moves matlab_v73.mat var1 1x128 64KiB 15910528 256
 }
 
+# bats test_tags=mpi
 @test "writes go to a scratch copy, and compression does not hide thrashing" {
-    py "h5py.File('a.h5', 'w').create_dataset('g/x', data=np.zeros((100, 100)), chunks=(50, 50), compression='gzip')"
+    py "f = h5py.File('a.h5', 'w')
+f.create_dataset('g/x', data=np.zeros((100, 100)), chunks=(50, 50), compression='gzip')"
     cp a.h5 before.h5
+
     chunk --file a.h5 --dataset g/x --window 1,: --op read,write --cache 1chunks --format json |
         holds '[.results[] | .efficiency] == [0.02, 0.01] and .results[1].write_calls == 200'
     cmp a.h5 before.h5
@@ -54,7 +74,9 @@ EOF
 }
 
 @test "a wrong or missing dataset lists the candidates" {
-    py "f = h5py.File('a.h5', 'w'); f.create_dataset('g/x', (9, 9), chunks=(3, 3)); f['plain'] = [1]; f['lost'] = h5py.SoftLink('/no')"
+    py "f = h5py.File('a.h5', 'w')
+f.create_dataset('g/x', (9, 9), chunks=(3, 3)); f['plain'] = [1]; f['lost'] = h5py.SoftLink('/no')"
+
     refused 2 '/g/x (9x9)' chunk --file a.h5
     for name in y g g/y/z lost; do refused 2 '/g/x (9x9)' chunk --file a.h5 --dataset $name; done
 }
@@ -66,12 +88,13 @@ EOF
 
 @test "variable-length data is read, with no efficiency" {
     py "h5py.File('a.h5', 'w').create_dataset('s', data=['a', 'bc'] * 50, chunks=(10,))"
-    chunk --file a.h5 --dataset s --format json | holds '.results[0] | .read_calls >= 10 and .efficiency == null'
+
+    chunk --file a.h5 --dataset s --format json |
+        holds '.results[0] | .read_calls >= 10 and .efficiency == null'
     refused 1 variable-length chunk --file a.h5 --dataset s --op write
 }
 
 @test "chunk refuses bad input" {
-    echo 'text, and more of it' >text
     refused 2 --w0 chunk --w0 0.5abc
     refused 2 --w0 chunk --w0 0,9
     refused 2 --shape chunk --shape 0x5
@@ -81,13 +104,17 @@ EOF
     refused 2 --type chunk --type f33
     refused 2 --filter chunk --filter gzip:11
     refused 2 nonsense chunk --nonsense
+
+    echo 'text, and more of it' >text
     refused 1 'not an HDF5 file' chunk --file text --dataset x
     refused 1 'No such file' chunk --file absent
     refused 1 'filter 32123' chunk --filter 32123
 }
 
 @test "a missing filter plugin stops a measurement but not the model" {
-    py "h5py.File('a.h5', 'w').create_dataset('x', data=np.zeros(9000), chunks=(1000,), compression='lzf')"
+    py "f = h5py.File('a.h5', 'w')
+f.create_dataset('x', data=np.zeros(9000), chunks=(1000,), compression='lzf')"
+
     refused 1 'filter 32000 (lzf)' chunk --file a.h5 --dataset x
     chunk --file a.h5 --dataset x --advise --format json | holds '.results[0].read_calls == 9'
 }

@@ -1,94 +1,136 @@
 #!/usr/bin/env bats
+# bats file_tags=mpi,any-hdf5
 load common
 stderr=''
 
 # Ranks talk through this machine's loopback and shared memory alone.
-MPIRUN=(timeout 60 mpirun --allow-run-as-root --oversubscribe --mca pml ob1 --mca btl 'self,vader' --mca oob_tcp_if_include lo)
+MPIRUN=(timeout 60 mpirun --allow-run-as-root --oversubscribe
+    --mca pml ob1 --mca btl 'self,vader' --mca oob_tcp_if_include lo)
+
 ranks() { "${MPIRUN[@]}" -n "$@"; }
 need_mpi() { [ "$(setting MPI)" = yes ] || skip 'this build has no MPI'; }
 
-# ends_well TEXT RANKS...: the job fails in time, with just one message of ours.
+# ends_well STATUS TEXT RANKS...: the job fails in time, with just one message of ours.
 ends_well() {
-    run --separate-stderr ranks "${@:2}"
+    run "-$1" --separate-stderr ranks "${@:3}"
     echo "$stderr"
-    [[ $status == 1 && -z $output && $(grep -c '^iopipe:\|^chunk:' <<<"$stderr") == 1 && $stderr == *"$1"* ]]
+
+    [ -z "$output" ]
+    [ "$(grep -c '^iopipe:\|^chunk:' <<<"$stderr")" = 1 ]
+    [[ $stderr == *"$2"* ]]
 }
 
 @test "1, 2 and 4 ranks share a file whose size does not divide, and check each other's data" {
     need_mpi
     for count in 1 2 4; do
-        ranks $count iopipe --size 1300k --request 128k --engine posix,aio,mpiio,hdf5 --verify --shift 1 --sync --runs 2 --format json >a.json
-        holds '.results | length == 8 and all(.[] | select(.skipped == null); .bytes == 2662400 and .verified_bytes == .bytes and .calls == 22)' a.json
+        ranks $count iopipe --size 1300k --request 128k --engine posix,aio,mpiio,hdf5 --verify \
+            --shift 1 --sync --runs 2 --format json >a.json
+
+        # aio needs a file system with O_DIRECT.
+        holds '.results | length == 8 and all(.[]; .skipped == null or (.name | test("aio")))
+            and all(.[] | select(.skipped == null);
+                .bytes == 2662400 and .verified_bytes == .bytes and .calls == 22)' a.json
     done
-    holds '(.ranks | length) == 4 and all(.ranks[]; .host != "") and ([.ranks[].results[0].bytes] | add) == 2662400
-        and .results[0].slowest_rank == (.ranks | max_by(.results[0].elapsed_s).rank) and .results[0].imbalance >= 0
+
+    holds ".ranks | length == 4 and all(.[]; .host == \"$(hostname)\")" a.json
+    holds '([.ranks[].results[0].bytes] | add) == 2662400
+        and .results[0].slowest_rank == (.ranks | max_by(.results[0].elapsed_s).rank)
         and .results[0].max_s == ([.ranks[].results[0].max_s] | max)' a.json
+    holds '([.ranks[].results[0].elapsed_s] | max / (add / 4) - 1) - .results[0].imbalance
+        | fabs < 1e-9' a.json
 }
 
 @test "collective transfers, with hints, alignment, filters and an idle rank" {
     need_mpi
     set -- iopipe --engine mpiio,hdf5 --collective --verify --runs 1 --format json
-    ranks 4 "$@" --size 700k --request 64k --decomposition interleaved --collective-metadata --hint cb_buffer_size=1048576 --alignment 1M |
-        holds 'all(.results[]; .verified_bytes == 716800) and .results[0].collective and .results[2].collective'
-    ranks 4 "$@" --size 3M --chunk 262144 --filter gzip | holds 'all(.results[]; .verified_bytes == 3145728)'
-    HDF5_MPI_OPT_TYPES=0 ranks 2 "$@" --size 2M | holds '.results[0] | .collective == false and (.not_collective | test("OPT_TYPES"))'
+
+    ranks 4 "$@" --size 700k --request 64k --decomposition interleaved --collective-metadata \
+        --hint cb_buffer_size=1048576 --alignment 1M |
+        holds 'all(.results[]; .verified_bytes == 716800)
+            and .results[0].collective and .results[2].collective'
+    ranks 4 "$@" --size 3M --chunk 262144 --filter gzip |
+        holds 'all(.results[]; .verified_bytes == 3145728)'
+
+    HDF5_MPI_OPT_TYPES=0 ranks 2 "$@" --size 2M |
+        holds '.results[0] | .collective == false and (.not_collective | test("OPT_TYPES"))'
     ranks 2 iopipe --size 2M --chunk 65536 --filter gzip --engine hdf5 --runs 1 --format json |
-        holds '(.results[0].skipped | test("--collective")) and (.results[1].not_collective | test("independent"))'
+        holds '(.results[0].skipped | test("--collective"))
+            and (.results[1].not_collective | test("independent"))'
 }
 
 @test "a file for each rank, weak scaling, and a row for each rank" {
     need_mpi
-    ranks 2 iopipe --size-per-rank 1M --request 64k,256k --file-per-rank --shift 1 --verify --runs 1 -v --save a.json >table 2>/dev/null
-    holds 'all(.results[] | select(.skipped == null); .verified_bytes == 2097152)' a.json
+    ranks 2 iopipe --size-per-rank 1M --request 64k,256k --file-per-rank --shift 1 --verify \
+        --runs 1 -v --save a.json >table 2>/dev/null
+
+    holds 'all(.results[]; .verified_bytes == 2097152
+        or (.skipped != null and (.name | test("aio|uring"))))' a.json
     [ "$(grep -c "^in mpiio .* $(hostname) " table)" = 4 ]
     [ "$(grep -c '^All data' table)" = 1 ]
 }
 
 @test "chunk's ranks have their own caches, and say which chunks they share" {
     need_mpi
-    py "h5py.File('a.h5', 'w').create_dataset('x', data=np.ones((120, 100)), chunks=(40, 50), compression='gzip')"
+    py "f = h5py.File('a.h5', 'w')
+f.create_dataset('x', data=np.ones((120, 100)), chunks=(40, 50), compression='gzip')"
+
     for how in -q --model; do
-        ranks 4 chunk $how --file a.h5 --dataset x --window 1,: --cache 1chunks,2chunks --format json >a.json
-        holds '.results[1] | .read_calls == 12 and .shared_chunks == 6 and .efficiency == 0.5' a.json
-        holds '.ranks[0].results | .[0].spilled == "->file" and .[1].spilled == null and .[1].entries == 2' a.json
+        ranks 4 chunk $how --file a.h5 --dataset x --window 1,: --cache 1chunks,2chunks \
+            --format json >a.json
+        holds '.results[1] | .read_calls == 12 and .shared_chunks == 6
+            and .efficiency == 0.5' a.json
+        holds '.ranks[0].results | .[0].spilled == "->file"
+            and .[1].spilled == null and .[1].entries == 2' a.json
     done
-    ranks 2 chunk --scale 1 | grep -Eq "^Diag-rd .* 1 +$(hostname)"
+
+    ranks 2 chunk --scale 1 | grep -E "^Diag-rd .* 1 +$(hostname)"
 }
 
 @test "h5prof merges the ranks' profiles, inside mpirun or around it" {
     need_mpi
     set -- iopipe --size 4M --engine hdf5 --op write --collective --runs 1 -q
+
     ranks 4 h5prof --save a.json -- "$@" >/dev/null 2>report
     [ "$(grep -c 'in all' report)" = 1 ]
     h5prof --save b.json -- "${MPIRUN[@]}" -n 4 "$@" >/dev/null 2>&1
+
     for saved in a.json b.json; do
-        holds '(.ranks | length) == 4 and (.results[] | select(.name == "H5Dwrite") | .calls == 8 and .rank_min_s <= .rank_max_s)
-            and .datasets[0].requested_bytes == 8388608 and .summary.written_bytes == 8388608' $saved
+        holds '.results[] | select(.name == "H5Dwrite")
+            | .calls == 8 and .rank_min_s <= .rank_max_s' $saved
+        holds '(.ranks | length) == 4 and .datasets[0].requested_bytes == 8388608
+            and .summary.written_bytes == 8388608' $saved
     done
 }
 
 @test "a failure on one rank ends the job with one message that names it" {
     need_mpi
     set -- iopipe --size 64M --runs 2
-    ends_well "rank 1: cannot use the directory 'absent'" 1 "$@" : -n 1 "$@" --dir absent
-    ends_well 'rank 0: cannot use' 4 "$@" --dir absent
-    ends_well 'rank 1: verify failed: first bad offset 40000000' 2 env LD_PRELOAD="$BUILD/tests/shims/meddle.so" MEDDLE=corrupt:40000000 "$@" --engine posix --verify
-    # The last rank's share is past its file size limit, and the others go on into a collective call.
-    ends_well 'rank 3: cannot write' 3 "$@" --engine hdf5 : -n 1 prlimit --fsize=40000000 "$@" --engine hdf5
-    ends_well 'rank 1: cannot open' 1 chunk --scale 1 : -n 1 chunk --file absent
-    run -2 --separate-stderr ranks 4 iopipe --size nonsense
-    [ "$(grep -c '^iopipe:' <<<"$stderr")" = 1 ]
+
+    ends_well 1 "rank 1: cannot use the directory 'absent'" 1 "$@" : -n 1 "$@" --dir absent
+    ends_well 1 'rank 0: cannot use' 4 "$@" --dir absent
+    ends_well 1 'rank 1: verify failed: first bad offset 40000000' \
+        2 env LD_PRELOAD="$BUILD/tests/shims/meddle.so" MEDDLE=corrupt:40000000 \
+        "$@" --engine posix --verify
+
+    # The last rank's share is past its file size limit, and the others go on to a collective call.
+    ends_well 1 'rank 3: cannot write' \
+        3 "$@" --engine hdf5 : -n 1 prlimit --fsize=40000000 "$@" --engine hdf5
+
+    ends_well 1 'rank 1: cannot open' 1 chunk --scale 1 : -n 1 chunk --file absent
+    ends_well 2 --size 4 iopipe --size nonsense
 }
 
 @test "the scaling script plots a sweep of rank counts" {
     need_mpi
-    LAUNCHER="${MPIRUN[*]} -n" IOPIPE=$BUILD/bin/iopipe "$ROOT/scripts/scaling" 'the sweep' 1,2 --size-per-rank 2M --engine mpiio,hdf5 --runs 2
+    LAUNCHER="${MPIRUN[*]} -n" IOPIPE=$BUILD/bin/iopipe \
+        "$ROOT/scripts/scaling" 'the sweep' 1,2 --size-per-rank 2M --engine mpiio,hdf5 --runs 2
+
     grep -q 'Weak scaling' 'the sweep/x-scaling.svg'
     [ "$(grep -c '^[12] ' 'the sweep/x-scaling.dat')" = 8 ]
 }
 
 @test "a serial build says what needs MPI" {
-    [ "$(setting MPI)" = no ] || skip 'this build has MPI'
+    [ "$(setting MPI)" != yes ] || skip 'this build has MPI'
     refused 2 --with-mpi iopipe --collective
-    iopipe --size 1M --engine mpiio | grep -q 'skipped: this build has no MPI'
+    iopipe --size 1M --engine mpiio | grep 'skipped: this build has no MPI'
 }

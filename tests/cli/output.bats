@@ -1,91 +1,126 @@
 #!/usr/bin/env bats
+# bats file_tags=any-hdf5
 load common
 SMALL=(--shape 60x60 --chunk 20x20 --scale '0.5,1.5' --cache 2chunks)
 
+# with_ratio ROW RATIO: old.json, with that row's ratio known to within 0.01.
+with_ratio() {
+    jq ".results[$1] |= (.ratio = $2 | .ratio_low = $2 - 0.01 | .ratio_high = $2 + 0.01)" old.json
+}
+
+# bats test_tags=mpi
 @test "table, JSON and CSV hold the same figures" {
     chunk "${SMALL[@]}" --save a.json -f Read_Calls,efficiency --sort read_calls --format csv >a.csv
+    holds '.schema == 1 and .tool == "chunk" and .results[0].cache_bytes == 800
+        and all(.environment | .hdf5, .kernel, .file_system; length > 0)' a.json
+
     [ "$(head -n 1 a.csv)" = name,read_calls,efficiency ]
-    diff <(tail -n +2 a.csv | cut -d , -f 2) <(jq '[.results[].read_calls] | sort | reverse[]' a.json)
-    chunk --load a.json -f read_calls | grep -Eq "^Rowmaj-rd +$(jq .results[0].read_calls a.json)$"
-    chunk --load a.json -f read_calls --sort +read_calls --format json | holds '.results | .[0].read_calls < .[1].read_calls and (.[0] | has("calls") | not)'
-    holds '.schema == 1 and .tool == "chunk" and all(.environment | .hdf5, .kernel, .file_system; length > 0) and .results[0].cache_bytes == 800' a.json
+    diff <(tail -n +2 a.csv | cut -d , -f 2) \
+        <(jq -e '[.results[].read_calls] | sort | reverse[]' a.json)
+
+    chunk --load a.json -f read_calls |
+        grep -E "^Rowmaj-rd +$(jq -e .results[0].read_calls a.json)$"
+    chunk --load a.json -f read_calls --sort +read_calls --format json |
+        holds '.results | .[0].read_calls < .[1].read_calls and (.[0] | has("calls") | not)'
+
     refused 2 'choose from' chunk -f nothing
     refused 2 --sort overhead --sort ratio
 }
 
+# bats test_tags=mpi
 @test "--verbose names and times each step, on stderr alone" {
     overhead -v >with 2>log
     overhead 2>quiet | diff - with
+
+    [ -s with ]
     [ ! -s quiet ]
     grep -q '^overhead: filling btree1, inward \.\.\.$' log
     grep -Eq '^overhead: filling btree1, inward: done in [0-9.]+ .?s$' log
 }
 
 @test "long work shows progress on a terminal only" {
-    script -qec 'iopipe --size 1P --engine null --op read --request 4k --time 0.8' /dev/null >screen
+    work='iopipe --size 1P --engine null --op read --request 4k --time 0.8'
+
+    script -qec "$work" /dev/null >screen
     grep -Eq 'iopipe: +[0-9]+% in null' screen
+
+    $work >log 2>&1
+    run -1 grep '% in null' log
 }
 
 @test "counts compare exactly, unless a threshold is given" {
     chunk "${SMALL[@]}" --save old.json >/dev/null
-    chunk "${SMALL[@]}" --compare old.json | grep -q 'No regression'
+    chunk "${SMALL[@]}" --compare old.json | grep 'No regression'
+
     jq '.results[1].read_bytes += 1 | .environment.hdf5 = "9.9"' old.json >new.json
     run -3 chunk --compare old.json new.json
     [[ $output == *'hdf5 was'*'now 9.9'*read_bytes*regression* ]]
     chunk --compare old.json --compare new.json --threshold 5%
     chunk --compare new.json old.json
+
     overhead --save old.json >/dev/null
     jq '.results[0].index_bytes -= 1' old.json >new.json
     run -3 overhead --compare new.json
 }
 
 @test "HDF5 is judged by its ratio, so a slower machine is not blamed on it" {
-    iopipe --runs 2 --time 0.002 --format json |
-        jq '.results[] |= if .ratio then .ratio = 0.9 | .ratio_low = 0.89 | .ratio_high = 0.91 else . end' >old.json
+    iopipe --runs 2 --time 0.002 --format json | jq '.results[] |=
+        if .ratio then .ratio = 0.9 | .ratio_low = 0.89 | .ratio_high = 0.91 else . end' >old.json
+
     jq '.results[].bytes_per_s /= 2' old.json >busy.json
     iopipe --compare old.json busy.json
-    jq '.results[5] |= (.ratio = 0.81 | .ratio_low = 0.8 | .ratio_high = 0.82)' old.json >slow.json
-    run -3 iopipe --compare old.json slow.json --format json
-    holds '[.comparison.changes[] | select(.verdict == "regression" and .uncertainty > 0) | .name] | length == 1 and (.[0] | test("in hdf5"))' <<<"$output"
+
+    with_ratio 5 0.81 >slow.json
+    run -3 --separate-stderr iopipe --compare old.json slow.json --format json
+    holds '[.comparison.changes[] | select(.verdict == "regression" and .uncertainty > 0) | .name]
+        | length == 1 and (.[0] | test("in hdf5"))' <<<"$output"
     iopipe --compare old.json slow.json --threshold 15
+
     jq '.results[5].ratio_low = 0.3' slow.json >noisy.json
-    iopipe --compare old.json noisy.json | grep -q 'within noise'
-    # The fill rows share no work, so the same fall is noise there, and only a far larger one is not.
-    jq '.results[1] |= (.ratio = 0.81 | .ratio_low = 0.8 | .ratio_high = 0.82)' old.json >drift.json
-    iopipe --compare old.json drift.json | grep -q 'fill hdf5.*within noise'
-    jq '.results[1] |= (.ratio = 0.6 | .ratio_low = 0.59 | .ratio_high = 0.61)' old.json >slow.json
+    iopipe --compare old.json noisy.json | grep 'within noise'
+
+    # The fill rows share no work, so the same fall is noise there, but a far larger one is not.
+    with_ratio 1 0.81 >drift.json
+    iopipe --compare old.json drift.json | grep 'fill hdf5.*within noise'
+    with_ratio 1 0.6 >slow.json
     run -3 iopipe --compare old.json slow.json
 }
 
 @test "different workloads and bad saved files are refused by name" {
     chunk "${SMALL[@]}" --save a.json >/dev/null
     refused 2 'type was u8 and is now f32' chunk "${SMALL[@]}" --type f32 --compare a.json
-    head -c 700 a.json >cut.json
-    jq '.schema = 2' a.json >newer.json
-    jq '.results[0].read_bytes = "9"' a.json >damaged.json
-    iconv -t UTF-16 a.json >wide.json
-    echo '[1]' >other.json
-    refused 1 truncated chunk --compare cut.json
-    refused 1 newer chunk --compare newer.json
     refused 1 'another tool: chunk' overhead --compare a.json
-    refused 1 'not a number' chunk --compare damaged.json
-    refused 1 UTF-16 chunk --compare wide.json
-    refused 1 'not an h5gauge result' chunk --compare other.json
+
+    head -c 700 a.json >bad.json
+    refused 1 truncated chunk --compare bad.json
+    jq '.schema = 2' a.json >bad.json
+    refused 1 newer chunk --compare bad.json
+    jq '.results[0].read_bytes = "9"' a.json >bad.json
+    refused 1 'not a number' chunk --compare bad.json
+    iconv -t UTF-16 a.json >bad.json
+    refused 1 UTF-16 chunk --compare bad.json
+    echo '[1]' >bad.json
+    refused 1 'not an h5gauge result' chunk --compare bad.json
 }
 
 @test "a saved result survives an editor and Windows" {
     chunk "${SMALL[@]}" --save a.json >/dev/null
-    (printf '\xef\xbb\xbf' && jq -S . a.json | sed 's/$/\r/') >edited.json
-    chunk "${SMALL[@]}" --compare edited.json | grep -q 'No regression'
+    printf '\xef\xbb\xbf' >edited.json
+    jq -S . a.json | sed 's/$/\r/' >>edited.json
+
+    chunk "${SMALL[@]}" --compare edited.json | grep 'No regression'
 }
 
+# bats test_tags=mpi
 @test "outputs never replace inputs, devices or links" {
     py "h5py.File('a.h5', 'w').create_dataset('x', (9,), chunks=(3,))"
     ln -s a.h5 link
     refused 2 'is an input' chunk --file a.h5 --dataset x --save link
     refused 2 'is an input' overhead --save ./a.h5 --file a.h5
+
     refused 1 'No such file' overhead --save no/where.json
-    overhead --save /dev/stdout --format csv | grep -q '"schema": 1'
+    overhead --save /dev/stdout --format csv | grep '"schema": 1'
+
     touch real.json
     ln -s real.json saved
     overhead --save saved >/dev/null

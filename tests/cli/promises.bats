@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The two promises: what a release offered keeps working, and what it saved still opens.
-# Each folder of tests/fixtures/releases lists one release's; tests/fixtures/README.md has the forms.
+# Each folder of tests/fixtures/releases lists one release's, in the forms that
+# tests/fixtures/README.md gives.
 load common
 load ../fixtures/releases/lists
 

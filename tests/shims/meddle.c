@@ -11,19 +11,24 @@
 #include <unistd.h>
 
 #define REAL(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
+#define SECTOR_BYTES 4096 /* direct I/O moves whole ones */
 
-int H5Dread(int64_t dataset, int64_t type, int64_t memory, int64_t space, int64_t transfer, void *buffer);
+int H5Dread(int64_t dataset, int64_t type, int64_t memory, int64_t space, int64_t transfer,
+            void *buffer);
 
 /* The number after a word of MEDDLE, or -1 if it has another. */
 static long setting(const char *word)
 {
     const char *text = getenv("MEDDLE");
-    return text && !strncmp(text, word, strlen(word)) ? strtol(text + strlen(word), NULL, 10) : -1;
+    if (!text || strncmp(text, word, strlen(word)) != 0)
+        return -1;
+    return strtol(text + strlen(word), NULL, 10);
 }
 
 ssize_t pread64(int fd, void *buffer, size_t bytes, off64_t offset)
 {
     ssize_t moved = REAL(pread64)(fd, buffer, bytes, offset);
+
     long bad = setting("corrupt:");
     if (bad >= offset && bad < offset + moved)
         ((char *)buffer)[bad - offset] ^= 1;
@@ -34,7 +39,8 @@ int io_submit(io_context_t context, long count, struct iocb *blocks[])
 {
     if (setting("partial") == 0) {
         count = 1;
-        blocks[0]->u.c.nbytes = blocks[0]->u.c.nbytes > 4096 ? blocks[0]->u.c.nbytes / 2 : 4096;
+        if (blocks[0]->u.c.nbytes > SECTOR_BYTES)
+            blocks[0]->u.c.nbytes /= 2;
     }
     return REAL(io_submit)(context, count, blocks);
 }
@@ -45,7 +51,8 @@ static long now_ns(void)
     return clock_gettime(CLOCK_MONOTONIC, &now) ? 0 : now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
-int H5Dread(int64_t dataset, int64_t type, int64_t memory, int64_t space, int64_t transfer, void *buffer)
+int H5Dread(int64_t dataset, int64_t type, int64_t memory, int64_t space, int64_t transfer,
+            void *buffer)
 {
     static __typeof__(&H5Dread) real;
     static long percent;
@@ -53,9 +60,12 @@ int H5Dread(int64_t dataset, int64_t type, int64_t memory, int64_t space, int64_
         real = REAL(H5Dread);
         percent = setting("slow:");
     }
+
     long begun = now_ns();
     int result = real(dataset, type, memory, space, transfer, buffer);
-    for (long until = begun + (now_ns() - begun) * (100 + percent) / 100; now_ns() < until;) {
+
+    long until = begun + (now_ns() - begun) * (100 + percent) / 100;
+    while (now_ns() < until) {
     }
     return result;
 }

@@ -1,82 +1,122 @@
 /* Makes things scarce for the program, as the variable SCARCE says:
  *   memory:N  fails the N-th allocation that the executable's own code makes
  *   bytes:N   cuts the N-th pread or pwrite to half its length
- * When it has done so, it creates the file that SCARCE_MARK names. */
+ * When it has done so, it writes a line to the file that SCARCE_LOG names. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <link.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-void *__libc_malloc(size_t bytes);
-void *__libc_calloc(size_t count, size_t size);
-void *__libc_realloc(void *memory, size_t bytes);
-void *__libc_memalign(size_t alignment, size_t bytes);
+#define NEXT(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
 
-static long left;
+/* An allocation goes on to the sanitizer, where there is one. dlsym cannot be asked, since it
+ * allocates, and the sanitizer calls it while starting. */
+#define ALLOCATOR(name) (__interceptor_##name ? __interceptor_##name : __libc_##name)
+#define DECLARE_ALLOCATOR(name, parameters)                                                        \
+    void *__libc_##name parameters;                                                                \
+    __attribute__((weak)) void *__interceptor_##name parameters
+
+DECLARE_ALLOCATOR(malloc, (size_t bytes));
+DECLARE_ALLOCATOR(calloc, (size_t count, size_t size));
+DECLARE_ALLOCATOR(realloc, (void *memory, size_t bytes));
+DECLARE_ALLOCATOR(memalign, (size_t alignment, size_t bytes));
+
+static atomic_long calls_left;
 static bool of_memory;
-static const char *mark;
+static const char *log_path;
 
-/* The setting is taken out of the environment, so that commands which the program runs are spared. */
 __attribute__((constructor)) static void start(void)
 {
     const char *setting = getenv("SCARCE");
-    of_memory = setting && *setting == 'm';
-    left = setting ? strtol(strchr(setting, ':') + 1, NULL, 10) : 0;
-    mark = getenv("SCARCE_MARK");
+    if (!setting)
+        return;
+
+    of_memory = *setting == 'm';
+    calls_left = strtol(strchr(setting, ':') + 1, NULL, 10);
+    log_path = getenv("SCARCE_LOG");
+
+    /* Commands that the program runs are spared. */
     (void)unsetenv("SCARCE");
 }
 
 static bool is_due(void)
 {
-    if (--left)
+    if (calls_left <= 0 || --calls_left != 0)
         return false;
-    (void)close(open(mark, O_WRONLY | O_CREAT, 0600));
+
+    static const char line[] = "injected\n";
+    int fd = open(log_path, O_WRONLY | O_CREAT, 0600);
+    if (fd < 0 || write(fd, line, sizeof line - 1) < 0 || close(fd))
+        abort();
+    return true;
+}
+
+static bool is_in_executable(void *code)
+{
+    struct dl_find_object found;
+    return !_dl_find_object(code, &found) && !*found.dlfo_link_map->l_name;
+}
+
+static bool allocation_fails(void *caller)
+{
+    if (!of_memory || !is_in_executable(caller) || !is_due())
+        return false;
+
     errno = ENOMEM;
     return true;
 }
 
-static bool fails(const void *caller)
-{
-    struct dl_find_object found;
-    return of_memory && left > 0 && !_dl_find_object((void *)caller, &found) &&
-           !*found.dlfo_link_map->l_name && is_due();
-}
-
 void *malloc(size_t bytes)
 {
-    return fails(__builtin_return_address(0)) ? NULL : __libc_malloc(bytes);
+    if (allocation_fails(__builtin_return_address(0)))
+        return NULL;
+    return ALLOCATOR(malloc)(bytes);
 }
 
 void *calloc(size_t count, size_t size)
 {
-    return fails(__builtin_return_address(0)) ? NULL : __libc_calloc(count, size);
+    if (allocation_fails(__builtin_return_address(0)))
+        return NULL;
+    return ALLOCATOR(calloc)(count, size);
+}
+
+void *realloc(void *memory, size_t bytes)
+{
+    if (allocation_fails(__builtin_return_address(0)))
+        return NULL;
+    return ALLOCATOR(realloc)(memory, bytes);
 }
 
 void *reallocarray(void *memory, size_t count, size_t size)
 {
-    return fails(__builtin_return_address(0)) ? NULL : __libc_realloc(memory, count * size);
+    if (allocation_fails(__builtin_return_address(0)))
+        return NULL;
+    return NEXT(reallocarray)(memory, count, size);
 }
 
 void *aligned_alloc(size_t alignment, size_t bytes)
 {
-    return fails(__builtin_return_address(0)) ? NULL : __libc_memalign(alignment, bytes);
+    if (allocation_fails(__builtin_return_address(0)))
+        return NULL;
+    return ALLOCATOR(memalign)(alignment, bytes);
 }
 
 static size_t cut(size_t bytes)
 {
-    return !of_memory && left > 0 && is_due() ? (bytes + 1) / 2 : bytes;
+    return !of_memory && is_due() ? (bytes + 1) / 2 : bytes;
 }
 
 ssize_t pread64(int fd, void *buffer, size_t bytes, off64_t offset)
 {
-    return ((__typeof__(&pread64))dlsym(RTLD_NEXT, "pread64"))(fd, buffer, cut(bytes), offset);
+    return NEXT(pread64)(fd, buffer, cut(bytes), offset);
 }
 
 ssize_t pwrite64(int fd, const void *buffer, size_t bytes, off64_t offset)
 {
-    return ((__typeof__(&pwrite64))dlsym(RTLD_NEXT, "pwrite64"))(fd, buffer, cut(bytes), offset);
+    return NEXT(pwrite64)(fd, buffer, cut(bytes), offset);
 }
