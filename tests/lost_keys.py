@@ -17,7 +17,7 @@ def facts(value, path=""):
     """Yields (path, fact) for all that is in a JSON value."""
     yield path, "is there"
     if value is not None and path not in MAY_BE_NULL:
-        yield path, f"is a {type(value).__name__}"
+        yield path, f"has the type {type(value).__name__}"
 
     if isinstance(value, dict):
         for key, member in value.items():
