@@ -25,9 +25,11 @@ struct escaping {
 
 const char *text_vformat(const char *format, va_list arguments)
 {
+    /* Measuring with no buffer takes glibc longer than formatting, and most texts fit this one. */
+    char draft[BUFSIZ];
     va_list again;
     va_copy(again, arguments);
-    int length = vsnprintf(NULL, 0, format, again);
+    int length = vsnprintf(draft, sizeof draft, format, again);
     va_end(again);
 
     char *text = length < 0 ? NULL : arena_new(arena_current(), (size_t)length + 1, 1);
@@ -35,6 +37,9 @@ const char *text_vformat(const char *format, va_list arguments)
         error_out_of_memory();
         return "";
     }
+
+    if ((size_t)length < sizeof draft)
+        return memcpy(text, draft, (size_t)length + 1);
 
     vsnprintf(text, (size_t)length + 1, format, arguments);
     return text;

@@ -19,9 +19,13 @@ static hid_t native_number(const struct datatype *type)
 
 hid_t create_type(const struct datatype *type)
 {
-    hid_t id = datatype_is_plain_number(type) ? H5Tcopy(native_number(type))
-                                              : H5Tcreate(H5T_OPAQUE, type->bytes);
+    /* Not a copy: a dataset shares a predefined type, and then no transfer has to compare them. */
+    if (datatype_is_plain_number(type)) {
+        hid_t native = native_number(type);
+        return H5Iinc_ref(native) < 0 ? h5_fail("cannot make a datatype") : native;
+    }
 
+    hid_t id = H5Tcreate(H5T_OPAQUE, type->bytes);
     return id < 0 ? h5_fail("cannot make a datatype") : id;
 }
 
