@@ -57,6 +57,4 @@ hid_t h5_cache_list(const struct cache *cache);
 int h5_stored_bytes(hid_t dataset, const struct layout *layout, const uint64_t *at,
                     uint64_t *bytes);
 
-#include "dataset/versions.h"
-
 #endif

@@ -3,7 +3,6 @@
 #define DATASET_INPUT_H
 
 #include "dataset/counting.h"
-#include "dataset/walk.h"
 
 /* Opens it through the counting driver, or records what kind of file it is instead and returns -1.
  * `counts` may be NULL. */

@@ -95,15 +95,15 @@ void put_stats(json_t *row, const struct gauge_stats *ns)
     put_real(row, KEY_rsd, stddev_ns / ns->mean);
 }
 
-void put_timing(json_t *row, const struct gauge_timer *timer, const struct gauge_samples *samples)
+void put_timing(json_t *row, const struct timing *timing)
 {
-    put_real(row, KEY_user_s, timer->user_s);
-    put_real(row, KEY_system_s, timer->system_s);
-    put_real(row, KEY_elapsed_s, timer->elapsed_s);
+    put_real(row, KEY_user_s, timing->timer.user_s);
+    put_real(row, KEY_system_s, timing->timer.system_s);
+    put_real(row, KEY_elapsed_s, timing->timer.elapsed_s);
 
-    put_stats(row, &samples->ns);
-    put_real(row, KEY_median_s, gauge_samples_percentile(samples, 50) / NS_PER_S);
-    put_real(row, KEY_p99_s, gauge_samples_percentile(samples, 99) / NS_PER_S);
+    put_stats(row, &timing->call_ns);
+    put_real(row, KEY_median_s, timing->median_s);
+    put_real(row, KEY_p99_s, timing->p99_s);
 }
 
 json_t *put_named_array(json_t *object, const char *name)

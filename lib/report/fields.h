@@ -6,7 +6,7 @@
 #define REPORT_FIELDS_H
 
 #include "base/numbers.h"
-#include "gauge/gauge.h"
+#include "base/timing.h"
 #include "report/keys.h"
 
 #include <jansson.h>
@@ -46,7 +46,7 @@ void put_value(json_t *object, enum key key, json_t *value);
 void put_stats(json_t *row, const struct gauge_stats *ns);
 
 /* All of TIMED_KEYS. */
-void put_timing(json_t *row, const struct gauge_timer *timer, const struct gauge_samples *samples);
+void put_timing(json_t *row, const struct timing *timing);
 
 /* For the few objects whose keys are data, such as the percents of "percentiles_s". */
 json_t *put_named_array(json_t *object, const char *name);

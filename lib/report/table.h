@@ -3,7 +3,6 @@
 #define REPORT_TABLE_H
 
 #include "report/columns.h"
-#include "report/findings_text.h"
 
 #define MAX_TABLE_COLUMNS 80
 #define ALL_ROWS 0 /* as the limit of a table */

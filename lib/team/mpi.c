@@ -146,7 +146,7 @@ int team_agree(int result)
     return first_failed == NO_RANK ? 0 : fail("rank %d failed", first_failed);
 }
 
-int team_share(void *record, size_t bytes)
+int team_broadcast(void *record, size_t bytes)
 {
     if (team_agree(0))
         return -1;

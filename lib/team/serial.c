@@ -33,7 +33,7 @@ int team_agree(int result)
     return result ? -1 : 0;
 }
 
-int team_share(void *record, size_t bytes)
+int team_broadcast(void *record, size_t bytes)
 {
     (void)record;
     (void)bytes;

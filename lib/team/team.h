@@ -24,7 +24,7 @@ unsigned team_neighbours(void);
 int team_agree(int result);
 
 /* Collective: copies rank 0's record to all. */
-int team_share(void *record, size_t bytes);
+int team_broadcast(void *record, size_t bytes);
 
 /* Collective: replaces the record with that of the rank `distance` further on. */
 int team_fetch(void *record, size_t bytes, unsigned distance);

@@ -4,6 +4,7 @@
 #include "dataset/create.h"
 #include "dataset/linked.h"
 #include "dataset/packed.h"
+#include "dataset/versions.h"
 
 #include <string.h>
 

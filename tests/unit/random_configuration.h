@@ -8,6 +8,7 @@
 #include "access/dataspace.h"
 #include "access/pattern.h"
 #include "dataset/create.h"
+#include "dataset/versions.h"
 
 #include <stdlib.h>
 

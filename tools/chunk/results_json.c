@@ -175,7 +175,9 @@ static void put_modelled(json_t *object, const struct chunk_row *row)
 
 static void put_measured(json_t *object, const struct measurement *measurement)
 {
-    put_timing(object, &measurement->timer, &measurement->samples);
+    struct timing timing = timing_of(&measurement->timer, &measurement->samples);
+
+    put_timing(object, &timing);
     put_count(object, KEY_metadata_bytes, measurement->traffic.metadata_bytes);
 }
 

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/system.h"
 #include "dataset/create.h"
+#include "dataset/versions.h"
 #include "file_system.h"
 
 /* Without --runs or --time, the test goes on until its ratios are stable, within these bounds. */

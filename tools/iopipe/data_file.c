@@ -63,7 +63,7 @@ static int create_shared(struct data_file *file, const char *dir, struct arena *
             return -1;
         snprintf(within_dir, sizeof within_dir, "%s", file->path + strlen(dir));
     }
-    if (team_share(within_dir, sizeof within_dir))
+    if (team_broadcast(within_dir, sizeof within_dir))
         return -1;
 
     file->path = arena_text(arena, text_format("%s%s", dir, within_dir));

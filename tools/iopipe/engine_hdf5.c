@@ -3,6 +3,7 @@
 
 #include "access/dataspace.h"
 #include "dataset/create.h"
+#include "dataset/versions.h"
 #include "file_access.h"
 #include "page_cache.h"
 

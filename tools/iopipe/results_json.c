@@ -10,16 +10,6 @@ static const enum key phase_keys[PHASES] = {
 };
 
 /* All of TIMED_KEYS. */
-static void put_times(json_t *row, const struct timing *timing)
-{
-    put_real(row, KEY_user_s, timing->timer.user_s);
-    put_real(row, KEY_system_s, timing->timer.system_s);
-    put_real(row, KEY_elapsed_s, timing->timer.elapsed_s);
-
-    put_stats(row, &timing->request_ns);
-    put_real(row, KEY_median_s, timing->median_s);
-    put_real(row, KEY_p99_s, timing->p99_s);
-}
 
 static void put_rates(json_t *row, const struct rate_stats *rates)
 {
@@ -44,7 +34,7 @@ static void put_classic_figures(json_t *row, const struct classic_result *result
     put_count(row, KEY_bytes, result->bytes);
     put_real(row, KEY_bytes_per_s, result->bytes_per_s);
 
-    put_times(row, &result->timing);
+    put_timing(row, &result->timing);
     put_rates(row, &result->rates);
     put_ratio(row, &result->ratio);
 }
@@ -83,7 +73,7 @@ static void put_device_figures(json_t *report, json_t *row, const struct device_
     put_real(row, KEY_achieved_depth, result->achieved_depth);
     ranks_add(report, row, &result->ranks, KEYS(KEY_bytes));
 
-    put_times(row, &result->timing);
+    put_timing(row, &result->timing);
     for (enum phase phase = 0; phase < PHASES; phase++)
         put_real(row, phase_keys[phase], result->phase_s[phase]);
 

@@ -93,13 +93,3 @@ struct ratio_stats ratio_stats_of(struct run_values *ratios)
         .high = range.high,
     };
 }
-
-struct timing timing_of(const struct gauge_timer *timer, const struct gauge_samples *latencies)
-{
-    return (struct timing){
-        .timer = *timer,
-        .request_ns = latencies->ns,
-        .median_s = gauge_samples_percentile(latencies, 50) / NS_PER_S,
-        .p99_s = gauge_samples_percentile(latencies, 99) / NS_PER_S,
-    };
-}

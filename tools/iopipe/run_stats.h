@@ -3,7 +3,7 @@
 #ifndef IOPIPE_RUN_STATS_H
 #define IOPIPE_RUN_STATS_H
 
-#include "gauge/gauge.h"
+#include "base/timing.h"
 
 /* One figure from each run. A zeroed one is empty. The functions that summarize it sort it. */
 struct run_values {
@@ -39,15 +39,5 @@ struct ratio_stats {
 };
 
 struct ratio_stats ratio_stats_of(struct run_values *ratios);
-
-/* A row's times, without the 30 KiB histogram that they came from. */
-struct timing {
-    struct gauge_timer timer;
-    struct gauge_stats request_ns;
-    double median_s;
-    double p99_s;
-};
-
-struct timing timing_of(const struct gauge_timer *timer, const struct gauge_samples *latencies);
 
 #endif

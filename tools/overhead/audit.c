@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "dataset/input.h"
 #include "dataset/linked.h"
+#include "dataset/versions.h"
+#include "dataset/walk.h"
 
 #include <math.h>
 #include <sys/stat.h>

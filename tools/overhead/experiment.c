@@ -11,6 +11,7 @@
 #include "dataset/counting.h"
 #include "dataset/create.h"
 #include "dataset/linked.h"
+#include "dataset/versions.h"
 
 #include <math.h>
 #include <string.h>
@@ -272,12 +273,7 @@ static int measure_writes(struct experiment_file *file, struct experiment_result
         return fail_errno("cannot read the clock");
 
     result->stored_bytes = file->counts.raw.written_bytes; /* each chunk is written once */
-    result->writes = (struct write_times){
-        .timer = file->timer,
-        .ns = file->samples.ns,
-        .median_ns = gauge_samples_percentile(&file->samples, 50),
-        .p99_ns = gauge_samples_percentile(&file->samples, 99),
-    };
+    result->writes = timing_of(&file->timer, &file->samples);
     return 0;
 }
 

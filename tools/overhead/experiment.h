@@ -2,9 +2,9 @@
 #ifndef OVERHEAD_EXPERIMENT_H
 #define OVERHEAD_EXPERIMENT_H
 
+#include "base/timing.h"
 #include "dataset/dataset.h"
 #include "fill_order.h"
-#include "gauge/gauge.h"
 
 #define TESTED_INDEXES 4
 
@@ -35,14 +35,6 @@ struct experiment {
     bool keeps_file; /* and says where */
 };
 
-/* The figures of a gauge_samples, which is too large to keep for every row of a sweep. */
-struct write_times {
-    struct gauge_timer timer; /* of all writes, and of closing the file */
-    struct gauge_stats ns;    /* of each H5Dwrite */
-    double median_ns;
-    double p99_ns;
-};
-
 struct experiment_result {
     enum chunk_index index; /* that was asked for */
     uint64_t chunks;
@@ -57,7 +49,7 @@ struct experiment_result {
     uint64_t other_bytes;
     double bytes_per_chunk; /* of all but the data */
     double node_fill;       /* the share of a B-tree's entries in use; NaN unless INDEX_BTREE1 */
-    struct write_times writes;
+    struct timing writes;   /* of each H5Dwrite; the timer also has the close of the file */
 
     /* Of finding one chunk in a newly opened file; 0 with skips_lookups. */
     double median_lookup_ns;

@@ -46,17 +46,6 @@ static void put_parameters(json_t *parameters, const struct experiment_sweep *sw
     put_count(parameters, KEY_seed, base->seed);
 }
 
-static void put_write_times(json_t *object, const struct write_times *writes)
-{
-    put_real(object, KEY_user_s, writes->timer.user_s);
-    put_real(object, KEY_system_s, writes->timer.system_s);
-    put_real(object, KEY_elapsed_s, writes->timer.elapsed_s);
-
-    put_stats(object, &writes->ns);
-    put_real(object, KEY_median_s, writes->median_ns / NS_PER_S);
-    put_real(object, KEY_p99_s, writes->p99_ns / NS_PER_S);
-}
-
 static void put_result(json_t *object, const struct experiment_result *result)
 {
     ARENA_SCOPE;
@@ -78,7 +67,7 @@ static void put_result(json_t *object, const struct experiment_result *result)
     put_real(object, KEY_bytes_per_chunk, result->bytes_per_chunk);
     put_real(object, KEY_node_fill, result->node_fill);
 
-    put_write_times(object, &result->writes);
+    put_timing(object, &result->writes);
     put_real(object, KEY_lookup_s, result->median_lookup_ns / NS_PER_S);
     put_real(object, KEY_lookup_reads, result->reads_per_lookup);
 }

@@ -2,6 +2,7 @@
 
 #include "audit_json.h"
 #include "experiment_json.h"
+#include "report/findings_text.h"
 #include "report/table.h"
 
 #define MAX_DATASETS_SHOWN 25

@@ -1,0 +1,16 @@
+/* The times of a row of results, without the 30 KiB histogram that they came from. */
+#ifndef BASE_TIMING_H
+#define BASE_TIMING_H
+
+#include "gauge/gauge.h"
+
+struct timing {
+    struct gauge_timer timer;   /* of the whole row */
+    struct gauge_stats call_ns; /* of each call in it */
+    double median_s;
+    double p99_s;
+};
+
+struct timing timing_of(const struct gauge_timer *timer, const struct gauge_samples *calls);
+
+#endif
