@@ -9,15 +9,15 @@ struct opened_files {
     bool netcdf[MOST_FILES_OPENED];
 };
 
-static bool file_is_netcdf(const char *path)
+static int check_file(const char *path, bool *netcdf)
 {
     ARENA_SCOPE;
     hid_t file = input_open(path, NULL);
-    bool netcdf = file > 0 && input_is_netcdf(file);
-
-    (void)h5_close(&file);
+    *netcdf = file > 0 && input_is_netcdf(file);
     error_clear();
-    return netcdf;
+
+    /* This failure must stand: after it, HDF5 would crash in an ordinary exit. */
+    return h5_close(&file);
 }
 
 static int mark_dataset(struct opened_files *files, struct dataset *dataset)
@@ -28,7 +28,8 @@ static int mark_dataset(struct opened_files *files, struct dataset *dataset)
         number = names_add(&files->paths, dataset->path);
         if (number < 0)
             return -1;
-        files->netcdf[number] = file_is_netcdf(dataset->path);
+        if (check_file(dataset->path, &files->netcdf[number]))
+            return -1;
     }
 
     dataset->netcdf = number >= 0 && files->netcdf[number];
