@@ -46,12 +46,21 @@ for i, value in enumerate(np.random.default_rng(1).random(1000)): d[i] = value; 
     mended free-space
 }
 
-@test "a chunk larger than the default cache" {
+@test "a chunk larger than the default cache has the code that chunk gives it" {
     py "f = h5py.File('a.h5', 'w')
-f.create_dataset('x', data=np.zeros((1500, 1000)), chunks=(1500, 1000), compression='gzip')"
+f.create_dataset('x', data=np.zeros((1500, 1000)), chunks=(1500, 1000), compression='gzip')
+f.create_dataset('y', data=np.zeros((1500, 1000)), chunks=(1500, 1000))"
 
-    overhead --file a.h5 --format json | holds '[.findings[].code] == ["chunk-exceeds-cache"]
-        and (.findings[0].fix | test("rdcc_nbytes=12582912"))'
+    overhead --file a.h5 --format json |
+        holds '[.findings[] | [.dataset, .code]] | sort
+            == [["/x", "chunk-exceeds-cache"], ["/y", "cache-bypassed"]]'
+    overhead --file a.h5 --format json |
+        holds '[.findings[].fix | test("rdcc_nbytes=12582912")] == [true, true]'
+
+    chunk --file a.h5 --dataset x --window :,1 --model --format json |
+        holds '[.findings[].code] == ["chunk-exceeds-cache"]'
+    chunk --file a.h5 --dataset y --window :,1 --model --format json |
+        holds '[.findings[].code] == ["cache-bypassed"]'
 }
 
 @test "variable-length data is not called waste, in datasets or attributes" {
