@@ -24,7 +24,7 @@
 static const double w0_choices[] = {USUAL_W0, 0, 0.99};
 
 struct cache_search {
-    const struct chunk_workload *workload;
+    const struct model_workload *workload;
     uint64_t chunk_bytes;
     double goal_s;
     struct prediction best;
@@ -55,7 +55,7 @@ static uint64_t distinct_keys(const struct layout *layout)
     return keys;
 }
 
-uint64_t ample_slots(const struct chunk_workload *workload, const struct layout *layout,
+uint64_t ample_slots(const struct model_workload *workload, const struct layout *layout,
                      uint64_t capacity)
 {
     uint64_t affordable = workload->memory_bytes / SLOT_MEMORY_DIVISOR / SLOT_BYTES;
@@ -178,7 +178,7 @@ static int shrink(struct cache_search *search, uint64_t *edge_bytes)
     return search->best.setup.layout.filtered ? 0 : try_no_cache(search, edge_bytes);
 }
 
-int best_cache(const struct chunk_workload *workload, const struct model_setup *setup,
+int best_cache(const struct model_workload *workload, const struct model_setup *setup,
                struct prediction *best, uint64_t *edge_bytes)
 {
     const struct layout *layout = &setup->layout;

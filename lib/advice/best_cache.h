@@ -6,11 +6,11 @@
 
 /* The smallest cache within the workload's memory that reaches the best result for the layout in
  * `setup`. Unless NULL, `edge_bytes` gets the exact size at which it does. */
-int best_cache(const struct chunk_workload *workload, const struct model_setup *setup,
+int best_cache(const struct model_workload *workload, const struct model_setup *setup,
                struct prediction *best, uint64_t *edge_bytes);
 
 /* Slots enough that so many chunks of the layout rarely or never collide. */
-uint64_t ample_slots(const struct chunk_workload *workload, const struct layout *layout,
+uint64_t ample_slots(const struct model_workload *workload, const struct layout *layout,
                      uint64_t capacity);
 
 #endif

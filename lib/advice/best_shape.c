@@ -28,7 +28,7 @@ struct lengths {
 };
 
 struct shape_search {
-    const struct chunk_workload *workload;
+    const struct model_workload *workload;
     struct model_setup setup; /* with the chunk that is being scored */
     uint64_t least_bytes, most_bytes;
     struct lengths lengths[MAX_RANK];
@@ -92,7 +92,7 @@ static void add_length(struct lengths *lengths, uint64_t length, uint64_t most)
 }
 
 /* Lengths that share the axis out evenly, and lengths that line up with the windows. */
-static void list_lengths(struct lengths *lengths, const struct chunk_workload *workload,
+static void list_lengths(struct lengths *lengths, const struct model_workload *workload,
                          unsigned axis)
 {
     uint64_t extent = workload->setup.layout.shape.dim[axis];
@@ -153,7 +153,7 @@ static double descend(struct shape_search *search, struct shape *chunk)
     return lowest;
 }
 
-static struct shape starting_chunk(const struct chunk_workload *workload, size_t start)
+static struct shape starting_chunk(const struct model_workload *workload, size_t start)
 {
     if (start > 0)
         return workload->streams[start - 1].typical.window;
@@ -166,7 +166,7 @@ static struct shape starting_chunk(const struct chunk_workload *workload, size_t
 
 static struct shape choose_chunk(struct shape_search *search)
 {
-    const struct chunk_workload *workload = search->workload;
+    const struct model_workload *workload = search->workload;
     struct shape chosen = workload->setup.layout.chunk;
     double lowest = INFINITY;
 
@@ -181,7 +181,7 @@ static struct shape choose_chunk(struct shape_search *search)
     return chosen;
 }
 
-static void prepare(struct shape_search *search, const struct chunk_workload *workload)
+static void prepare(struct shape_search *search, const struct model_workload *workload)
 {
     const struct layout *layout = &workload->setup.layout;
     const struct stored_chunks *stored = &workload->setup.stored;
@@ -202,7 +202,7 @@ static void prepare(struct shape_search *search, const struct chunk_workload *wo
         list_lengths(&search->lengths[i], workload, i);
 }
 
-int best_shape(const struct chunk_workload *workload, struct prediction *best)
+int best_shape(const struct model_workload *workload, struct prediction *best)
 {
     struct shape_search *search = memory_new(1, sizeof *search);
     if (!search)

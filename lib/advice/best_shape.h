@@ -7,6 +7,6 @@
 #define LEAST_CHUNK_BYTES (8 * KIB) /* smaller ones compress and scan badly */
 
 /* The best chunk shape, with its best cache. It may be the present one. */
-int best_shape(const struct chunk_workload *workload, struct prediction *best);
+int best_shape(const struct model_workload *workload, struct prediction *best);
 
 #endif

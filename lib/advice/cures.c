@@ -12,7 +12,7 @@
 #define NARROW_IO_MARGIN 1.01
 #define WIDE_IO_MARGIN 1.5
 
-int cures_search(const struct chunk_workload *workload, struct cures *cures)
+int cures_search(const struct model_workload *workload, struct cures *cures)
 {
     if (predict_workload(workload, &workload->setup, &cures->present))
         return -1;

@@ -11,7 +11,7 @@ struct cures {
     uint64_t edge_bytes;         /* the exact size at which the best cache reaches its result */
 };
 
-int cures_search(const struct chunk_workload *workload, struct cures *cures);
+int cures_search(const struct model_workload *workload, struct cures *cures);
 
 /* Whether the present cache keeps within its limit and the memory, and no other does much better.
  */

@@ -35,7 +35,7 @@ const struct prediction *best_with_present_chunks(const struct diagnosis *diagno
 
 /* Tries the workload without some calls, which `skips` then goes on leaving out if that cures it.
  */
-static int try_without(const struct chunk_workload *workload, enum interruption interruption,
+static int try_without(const struct model_workload *workload, enum interruption interruption,
                        bool *skips, struct diagnosis *diagnosis)
 {
     *skips = true;
@@ -48,7 +48,7 @@ static int try_without(const struct chunk_workload *workload, enum interruption 
     return 0;
 }
 
-static int find_interruption(const struct chunk_workload *workload, struct recording *recording,
+static int find_interruption(const struct model_workload *workload, struct recording *recording,
                              struct diagnosis *diagnosis)
 {
     diagnosis->flushes = recording->flushes;
@@ -62,7 +62,7 @@ static int find_interruption(const struct chunk_workload *workload, struct recor
 }
 
 /* The same settings, at this workload's costs. */
-static int reprice(const struct chunk_workload *workload, const struct cures *from,
+static int reprice(const struct model_workload *workload, const struct cures *from,
                    struct cures *to)
 {
     if (predict_workload(workload, &workload->setup, &to->present))
@@ -72,7 +72,7 @@ static int reprice(const struct chunk_workload *workload, const struct cures *fr
     return predict_workload(workload, &from->rechunked.setup, &to->rechunked);
 }
 
-static int judge_cache(const struct chunk_workload *workload, struct diagnosis *diagnosis)
+static int judge_cache(const struct model_workload *workload, struct diagnosis *diagnosis)
 {
     const struct cures *cures = &diagnosis->cures;
     struct model_setup setup = workload->setup;
@@ -96,7 +96,7 @@ static void judge_shape(struct diagnosis *diagnosis)
                              kept->seconds >= SHAPE_WHOLE_TIME_GAIN * rechunked->seconds;
 }
 
-int diagnose(const struct chunk_workload *workload, const struct cures *cures,
+int diagnose(const struct model_workload *workload, const struct cures *cures,
              struct recording *recording, struct diagnosis *diagnosis)
 {
     *diagnosis = (struct diagnosis){.cures = *cures, .memory_bytes = workload->memory_bytes};
@@ -106,7 +106,7 @@ int diagnose(const struct chunk_workload *workload, const struct cures *cures,
     if (diagnosis->interruption != INTERRUPTED_NEVER)
         return 0;
 
-    struct chunk_workload usual = *workload;
+    struct model_workload usual = *workload;
     usual.costs = &usual_costs;
     if (workload->costs != &usual_costs && reprice(&usual, cures, &diagnosis->cures))
         return -1;

@@ -18,16 +18,19 @@ struct diagnosis {
     struct prediction uninterrupted; /* without those calls, and with the best cache then */
     uint64_t flushes;
 
-    bool cache_helps; /* the best cache is much better than the present one */
-    struct prediction
-        uncollided;   /* if so, and it holds a chunk: the present one with ample slots */
-    bool shape_helps; /* the best shape is much better than any cache */
+    /* Whether the best cache is much better than the present one. If so, and the present one holds
+     * a chunk, `uncollided` is that one with ample slots. */
+    bool cache_helps;
+    struct prediction uncollided;
+
+    /* Whether the best shape is much better than any cache. */
+    bool shape_helps;
 };
 
 /* `cures` are those of the workload. The cache and the chunks are judged by usual_costs, whatever
  * the workload's are. `recording` is the workload's one source, or NULL for patterns; after an
  * interruption is found, it leaves those calls out. */
-int diagnose(const struct chunk_workload *workload, const struct cures *cures,
+int diagnose(const struct model_workload *workload, const struct cures *cures,
              struct recording *recording, struct diagnosis *diagnosis);
 
 /* Whether `cured` cuts the cost of calls, bytes and filters by the factor, and by enough to matter.

@@ -33,6 +33,8 @@ static unsigned sources_of(const struct evidence *evidence)
 static int add(struct findings *findings, const struct finding *found,
                const struct evidence *evidence)
 {
+    if (!found->message)
+        return fail("the rule for %s gave no message", found->code);
     if (memory_reserve(&findings->items, &findings->capacity, findings->count + 1,
                        sizeof *findings->items))
         return -1;

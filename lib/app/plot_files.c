@@ -3,14 +3,14 @@
 #include "app/output.h"
 
 /* Where the data of the figure being drawn goes. */
-struct data_file {
+struct plot_data_file {
     const char *dir;
     struct output output;
 };
 
 static FILE *open_data(void *context, const char *name)
 {
-    struct data_file *data = context;
+    struct plot_data_file *data = context;
 
     if (output_open(&data->output, text_format("%s/%s", data->dir, name)))
         return NULL;
@@ -19,14 +19,14 @@ static FILE *open_data(void *context, const char *name)
 
 static int close_data(void *context)
 {
-    struct data_file *data = context;
+    struct plot_data_file *data = context;
     return output_close(&data->output);
 }
 
 static void draw_figures(const struct tool *tool, const json_t *report, const char *dir,
                          FILE *script)
 {
-    struct data_file data = {.dir = dir};
+    struct plot_data_file data = {.dir = dir};
     const struct plot_sink sink = {
         .script = script,
         .open_data = open_data,

@@ -2,6 +2,7 @@
 #ifndef BASE_TIMING_H
 #define BASE_TIMING_H
 
+#include "base/error.h"
 #include "gauge/gauge.h"
 
 struct timing {
@@ -12,5 +13,16 @@ struct timing {
 };
 
 struct timing timing_of(const struct gauge_timer *timer, const struct gauge_samples *calls);
+
+/* As gauge_timer_start and gauge_timer_stop, with a failure recorded. */
+static inline int timing_start(struct gauge_timer *timer)
+{
+    return gauge_timer_start(timer) ? fail_errno("cannot read the clock") : 0;
+}
+
+static inline int timing_stop(struct gauge_timer *timer)
+{
+    return gauge_timer_stop(timer) ? fail_errno("cannot read the clock") : 0;
+}
 
 #endif

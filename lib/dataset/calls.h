@@ -10,6 +10,8 @@
 typedef int64_t hid_t;
 typedef int herr_t;
 
+#define LEAST_USER_BLOCK_BYTES 512 /* a larger one is a power of two too */
+
 /* Values of HDF5's that dataset.h has no name for. linked.c checks them all against hdf5.h. */
 enum {
     ABI_ORDER_BIG_ENDIAN = 1,

@@ -7,9 +7,9 @@
  * place is always quick. */
 #define MOST_FETCHED_BY_NUMBER 4000
 #define MOST_FETCHED_BY_PLACE 4000000
-#define CHUNKS_PASSED_PER_LOOKUP                                                                   \
-    100 /* a fetch by number passes so many in the time of a look-up                               \
-         */
+
+/* A fetch by number passes so many chunks in the time of a look-up. */
+#define CHUNKS_PASSED_PER_LOOKUP 100
 
 int footprint_measure(hid_t id, const struct dataset *dataset, struct footprint *footprint)
 {

@@ -1,6 +1,6 @@
 /* The linked HDF5: starting it, failing with its reason, and closing its ids.
  *
- * Nothing here or in the files that build on it keeps state between calls, so several threads may
+ * The files that build on this keep only state that is set once, so several threads may
  * use them where the HDF5 itself is thread-safe. */
 #ifndef DATASET_H5_H
 #define DATASET_H5_H

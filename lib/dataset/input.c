@@ -1,6 +1,7 @@
 #include "dataset/input.h"
 
 #include "base/system.h"
+#include "dataset/calls.h"
 #include "dataset/versions.h"
 
 #include <fcntl.h>
@@ -11,7 +12,7 @@
 #define SIGNATURE "\211HDF\r\n\032\n"
 #define SIGNATURE_BYTES (sizeof SIGNATURE - 1)
 #define SUPERBLOCK_BYTES 96 /* of version 0; a newer one and the root group's header take more */
-#define LEAST_USER_BLOCK_BYTES 512
+
 #define MAX_FILTER_TITLE_BYTES 64
 #define MOST_LINKS_SEARCHED 100 /* for a netCDF dimension */
 

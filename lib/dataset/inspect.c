@@ -4,7 +4,6 @@
 
 #define HEAP_REFERENCE_BYTES 16 /* what a variable-length value takes in a chunk */
 #define ADDRESS_BYTES 8         /* a reference to an object; longer ones point into the heap */
-#define LEAST_USER_BLOCK_BYTES 512
 
 /* One dataset's inspection, with the ids that it has open. */
 struct inspection {
@@ -285,7 +284,8 @@ static bool has_offset(const struct inspection *inspection)
 static int read_storage(struct inspection *inspection)
 {
     const struct hdf5_calls *calls = inspection->calls;
-    if (!(inspection->parts & INSPECT_FILL) && has_offset(inspection))
+    bool wants_fill = inspection->parts & (INSPECT_FILL_SETTINGS | INSPECT_FILL_VALUE);
+    if (!wants_fill && has_offset(inspection))
         return 0;
 
     inspection->creation = calls->H5Dget_create_plist(inspection->id);
@@ -314,7 +314,7 @@ static int read_all(struct inspection *inspection)
     if (inspect_type(calls, inspection->type, &dataset->type, &dataset->layout.element_bytes))
         return -1;
 
-    return inspection->parts & INSPECT_FILL ? read_fill_value(inspection) : 0;
+    return inspection->parts & INSPECT_FILL_VALUE ? read_fill_value(inspection) : 0;
 }
 
 int inspect_dataset(const struct hdf5_calls *calls, hid_t id, unsigned parts, struct arena *arena,

@@ -11,12 +11,17 @@
 
 /* The parts that not every caller can afford. */
 enum {
-    /* The fill value, and the fill settings of contiguous data. Asking for those takes longer than
-     * all the rest. */
-    INSPECT_FILL = 1,
+    /* The fill settings of contiguous data. Asking for those takes longer than all the rest. */
+    INSPECT_FILL_SETTINGS = 1,
+
+    /* Those, and the user's fill value. HDF5 does not check a stored value's size, and in a damaged
+     * file reads past it, so never ask this inside another program. */
+    INSPECT_FILL_VALUE = 2,
+
     /* The chunk index, which only HDF5's own file format has. */
-    INSPECT_INDEX = 2,
-    INSPECT_ALL = INSPECT_FILL | INSPECT_INDEX,
+    INSPECT_INDEX = 4,
+
+    INSPECT_ALL = INSPECT_FILL_SETTINGS | INSPECT_FILL_VALUE | INSPECT_INDEX,
 };
 
 /* Fills in all but where the dataset is: its file, path, name and netcdf stay as they are. Filters

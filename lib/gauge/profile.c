@@ -15,7 +15,7 @@
 #define HASH_BASE 131               /* a prime above ASCII */
 #define HASH_MULTIPLIER 0x9e3779b1U /* a prime near 2^32 over the golden ratio */
 
-struct entry {
+struct region_entry {
     struct gauge_region region;
     char *name;    /* region.name, to be freed */
     unsigned open; /* how many frames on the stack are this region's */
@@ -31,8 +31,8 @@ struct frame {
 struct gauge_profile {
     uint64_t (*now_ns)(void);
 
-    struct entry *entries; /* in order of first entry */
-    size_t *table;         /* hashed by name: an entry's index plus one, or 0 */
+    struct region_entry *entries; /* in order of first entry */
+    size_t *table;                /* hashed by name: an entry's index plus one, or 0 */
     size_t count;
     size_t capacity; /* a power of two, or 0 */
 
@@ -91,7 +91,7 @@ static int grow(struct gauge_profile *profile)
 {
     size_t capacity = profile->capacity ? 2 * profile->capacity : FIRST_CAPACITY;
 
-    struct entry *entries = realloc(profile->entries, capacity * sizeof *entries);
+    struct region_entry *entries = realloc(profile->entries, capacity * sizeof *entries);
     if (!entries)
         return -1;
     profile->entries = entries;
@@ -123,7 +123,7 @@ static size_t find_or_add(struct gauge_profile *profile, const char *name)
         return NO_ENTRY;
 
     size_t index = profile->count++;
-    profile->entries[index] = (struct entry){.region.name = copy, .name = copy};
+    profile->entries[index] = (struct region_entry){.region.name = copy, .name = copy};
     *cell = index + 1;
     return index;
 }
@@ -168,7 +168,7 @@ int gauge_leave(struct gauge_profile *profile)
     const struct frame *frame = &profile->stack[profile->depth];
     uint64_t ns = profile->now_ns() - frame->begun_ns;
 
-    struct entry *entry = &profile->entries[frame->entry];
+    struct region_entry *entry = &profile->entries[frame->entry];
     gauge_stats_add(&entry->region.ns, (double)ns);
     entry->region.self_ns += ns - frame->inner_ns;
 

@@ -11,7 +11,9 @@
 /* A sample has at least one window, so the chunks in one must be bounded too. */
 #define MAX_WINDOW_CHUNKS ((uint64_t)1 << 30)
 
-/* Models about `visits` visits to chunks at most, or all of them with 0. */
+#define ALL_VISITS 0
+
+/* Models about `visits` visits to chunks at most, or ALL_VISITS. */
 int forecast(const struct model_setup *setup, struct source *source, uint64_t visits,
              struct traffic *traffic);
 

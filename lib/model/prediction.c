@@ -1,11 +1,9 @@
 #include "model/prediction.h"
 
-/* To chunks: for all the streams together, and for any one. */
-#define VISITS_PER_PREDICTION 600000
-#define LEAST_VISITS 20000
+#define LEAST_VISITS 20000 /* to chunks, for any one stream */
 
-int predict_stream(const struct chunk_workload *workload, const struct model_setup *setup,
-                   size_t stream, struct traffic *traffic)
+int predict_source(const struct model_setup *setup, struct source *source, uint64_t visits,
+                   struct traffic *traffic)
 {
     struct model_setup timed = *setup;
     timed.counts_pieces = true;
@@ -14,8 +12,15 @@ int predict_stream(const struct chunk_workload *workload, const struct model_set
     if (timed.stored.extent == STORED_ALL)
         timed.stored.bytes = NULL;
 
+    return forecast(&timed, source, visits, traffic);
+}
+
+int predict_stream(const struct model_workload *workload, const struct model_setup *setup,
+                   size_t stream, struct traffic *traffic)
+{
     uint64_t visits = max_u64(LEAST_VISITS, VISITS_PER_PREDICTION / workload->stream_count);
-    return forecast(&timed, workload->streams[stream].source, visits, traffic);
+
+    return predict_source(setup, workload->streams[stream].source, visits, traffic);
 }
 
 static void add_stream(struct prediction *sum, const struct traffic *traffic, double weight,
@@ -36,7 +41,7 @@ static void add_stream(struct prediction *sum, const struct traffic *traffic, do
     sum->sampled |= traffic->sampled;
 }
 
-int predict_workload(const struct chunk_workload *workload, const struct model_setup *setup,
+int predict_workload(const struct model_workload *workload, const struct model_setup *setup,
                      struct prediction *prediction)
 {
     *prediction = (struct prediction){.setup = *setup};

@@ -7,6 +7,7 @@
 
 #define DEFAULT_MEMORY (256 * MIB)
 #define MAX_LESSER_PATTERNS 3
+#define VISITS_PER_PREDICTION 600000 /* to chunks, which take the model about 10 ms */
 
 /* One way in which the dataset is used, from a cold cache. */
 struct stream {
@@ -19,7 +20,7 @@ struct stream {
     size_t lesser_count;
 };
 
-struct chunk_workload {
+struct model_workload {
     struct model_setup setup; /* as things are */
     const struct stream *streams;
     size_t stream_count;
@@ -38,12 +39,16 @@ struct prediction {
     bool sampled;
 };
 
-/* One stream's traffic with another setup, in bounded time: the streams share about 10 ms. */
-int predict_stream(const struct chunk_workload *workload, const struct model_setup *setup,
+/* A forecast of about so many visits, with all that costs_seconds needs. */
+int predict_source(const struct model_setup *setup, struct source *source, uint64_t visits,
+                   struct traffic *traffic);
+
+/* One stream's traffic with another setup. The streams share VISITS_PER_PREDICTION. */
+int predict_stream(const struct model_workload *workload, const struct model_setup *setup,
                    size_t stream, struct traffic *traffic);
 
 /* All of them. `setup` must not lie within `prediction`. */
-int predict_workload(const struct chunk_workload *workload, const struct model_setup *setup,
+int predict_workload(const struct model_workload *workload, const struct model_setup *setup,
                      struct prediction *prediction);
 
 /* The most memory that the cache takes. */

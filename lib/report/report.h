@@ -11,6 +11,15 @@
 
 #define REPORT_SCHEMA 1
 
+/* The values of the parameter "test", which says what kind of rows a report has. */
+#define TEST_CLASSIC "classic"
+#define TEST_WORKLOAD "workload"     /* iopipe on the device */
+#define TEST_WINDOWS "windows"       /* chunk */
+#define TEST_TRACE "trace"           /* chunk --trace */
+#define TEST_LISTING "listing"       /* overhead: a line for each chunk of one fill order */
+#define TEST_EXPERIMENT "experiment" /* overhead */
+#define TEST_AUDIT "audit"           /* overhead --file */
+
 /* Makes Jansson record its failed allocations. Call it once, before any other use of JSON. */
 void report_start(void);
 

@@ -12,7 +12,7 @@ struct table {
     const char **cells; /* line by line, from the header on */
 };
 
-static bool some_row_has(const json_t *rows, enum key key, enum empty_columns empty)
+static bool column_is_shown(const json_t *rows, enum key key, enum empty_columns empty)
 {
     /* Without rows, a CSV file still has a header. */
     if (json_array_size(rows) == 0)
@@ -33,7 +33,7 @@ struct table_columns table_columns(const json_t *rows, const enum key *fields,
 
     for (; *fields && shown.count < MAX_TABLE_COLUMNS; fields++) {
         const struct column *column = column_of(*fields);
-        if (column && some_row_has(rows, column->key, empty))
+        if (column && column_is_shown(rows, column->key, empty))
             shown.at[shown.count++] = column;
     }
     return shown;

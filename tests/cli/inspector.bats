@@ -134,3 +134,12 @@ print(f['nested'][:].view('i4').sum(), f['plain'][:].sum())"
     chunk --trace t --model --format json >replayed.json
     holds '[.results[].dataset] == ["/plain"]' replayed.json
 }
+
+@test "a trace's wrong --file is refused, whatever its filter" {
+    py "h5py.File('a.h5', 'w').create_dataset('x', data=np.arange(100), chunks=(10,), scaleoffset=0)
+h5py.File('b.h5', 'w').create_dataset('x', data=np.arange(100), chunks=(20,))"
+    h5prof -q --trace t -- "$PYTHON" -c "import h5py; h5py.File('a.h5')['x'][...]"
+
+    chunk --trace t --file a.h5 --format json | holds '.results[0].read_calls == 10'
+    refused 1 'does not have the layout' chunk --trace t --file b.h5
+}

@@ -48,7 +48,7 @@ static void judge_reads(struct findings *findings, const struct dataset *dataset
     struct pattern_source windows;
     struct stream stream = {
         .source = pattern_open(&windows, &bands), .typical = bands, .weight = 1};
-    struct chunk_workload workload = {
+    struct model_workload workload = {
         .setup = {.layout = dataset->layout, .cache = usual_cache, .stored.size_ratio = 1},
         .streams = &stream,
         .stream_count = 1,

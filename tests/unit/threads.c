@@ -99,7 +99,7 @@ static void diagnose_rows(struct task *task)
     struct pattern rows = {.shape = dataset.layout.shape, .window = {2, {1, ROW_ELEMENTS}}};
     struct pattern_source windows;
     struct stream stream = {.source = pattern_open(&windows, &rows), .typical = rows, .weight = 1};
-    struct chunk_workload workload = {
+    struct model_workload workload = {
         .setup.layout = dataset.layout,
         .setup.cache = {4 * layout_chunk_bytes(&dataset.layout), USUAL_SLOTS, USUAL_W0},
         .setup.stored.size_ratio = 1,

@@ -20,18 +20,18 @@ static int predict_lone_window(const struct model_setup *setup, const struct pat
 
     struct pattern_source windows;
     struct traffic traffic;
-    if (forecast(&timed, pattern_open(&windows, &one_window), 0, &traffic))
+    if (forecast(&timed, pattern_open(&windows, &one_window), ALL_VISITS, &traffic))
         return -1;
 
     *seconds = costs_seconds(costs, &traffic, &setup->layout);
     return 0;
 }
 
-static int predict_streams(const struct workload *workload, const struct costs *costs,
+static int predict_streams(const struct chunk_workload *workload, const struct costs *costs,
                            struct setting *setting)
 {
     const struct model_setup *setup = &setting->prediction->setup;
-    struct chunk_workload modelled = workload_for_model(workload, costs);
+    struct model_workload modelled = workload_for_model(workload, costs);
 
     setting->streams = arena_new(arena_current(), workload->stream_count, sizeof *setting->streams);
     if (!setting->streams)
@@ -63,12 +63,12 @@ static struct setting advised_setting(const struct target *target,
 {
     return (struct setting){
         .prediction = prediction,
-        .plan = plan,
+
         .fix = fix_for_plan(&plan, &target->dataset, &target->program),
     };
 }
 
-int dataset_advise(const struct workload *workload, const struct costs *costs,
+int dataset_advise(const struct chunk_workload *workload, const struct costs *costs,
                    const struct cures *cures, struct dataset_advice *advice)
 {
     const struct target *target = &workload->target;

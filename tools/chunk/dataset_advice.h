@@ -24,9 +24,7 @@ struct setting {
     struct stream_prediction *streams;
     size_t stream_count;
 
-    /* The present setting has neither. */
-    struct plan plan;
-    const char *fix;
+    const char *fix; /* its plan in words; NULL for the present setting */
 };
 
 struct dataset_advice {
@@ -40,7 +38,7 @@ struct dataset_advice {
 };
 
 /* The advice points to the workload and the cures, and into the current arena. */
-int dataset_advise(const struct workload *workload, const struct costs *costs,
+int dataset_advise(const struct chunk_workload *workload, const struct costs *costs,
                    const struct cures *cures, struct dataset_advice *advice);
 
 #endif

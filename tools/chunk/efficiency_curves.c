@@ -11,8 +11,7 @@
 #define MAX_STREAMS_WITH_CONTEXT 3
 #define CONTEXT_CURVES 4
 
-/* Each point gets the visits that a prediction would give to one of so many streams. */
-#define VISIT_DIVISOR 4
+#define VISITS_PER_POINT (VISITS_PER_PREDICTION / 4)
 
 #define RANGE_MARGIN 4  /* about the factor by which the curves pass the sizes of interest */
 #define EDGE_DIVISOR 64 /* the point before the cliff lies this part of its size below it */
@@ -62,14 +61,10 @@ static uint64_t next_size(const struct cache_sizes *sizes, uint64_t last)
     return next;
 }
 
-static int model_curve(const struct chunk_workload *modelled, const struct stream *stream,
+static int model_curve(const struct model_workload *modelled, const struct stream *stream,
                        uint64_t distinct_bytes, const struct cache_sizes *sizes,
                        struct efficiency_curve *curve)
 {
-    /* Only the first of these streams is ever looked at. */
-    struct chunk_workload alone = *modelled;
-    alone.streams = stream;
-    alone.stream_count = VISIT_DIVISOR;
 
     curve->points = arena_new(arena_current(), MAX_POINTS, sizeof *curve->points);
     if (!curve->points)
@@ -81,7 +76,7 @@ static int model_curve(const struct chunk_workload *modelled, const struct strea
         setup.cache.bytes = next_size(sizes, setup.cache.bytes);
 
         struct traffic traffic;
-        if (predict_stream(&alone, &setup, 0, &traffic))
+        if (predict_source(&setup, stream->source, VISITS_PER_POINT, &traffic))
             return -1;
 
         curve->points[curve->point_count] = (struct curve_point){
@@ -93,8 +88,9 @@ static int model_curve(const struct chunk_workload *modelled, const struct strea
     return 0;
 }
 
-static int add_stream_curves(const struct workload *workload, const struct chunk_workload *modelled,
-                             const struct cache_sizes *sizes, struct efficiency_curves *curves)
+static int add_stream_curves(const struct chunk_workload *workload,
+                             const struct model_workload *modelled, const struct cache_sizes *sizes,
+                             struct efficiency_curves *curves)
 {
     for (size_t i = 0; i < min_u64(workload->stream_count, MAX_STREAM_CURVES); i++) {
         uint64_t distinct_bytes = workload->details[i].distinct_bytes;
@@ -111,7 +107,7 @@ static int add_stream_curves(const struct workload *workload, const struct chunk
 }
 
 /* The curve of a stream like this one, whose windows are so many half chunks along each axis. */
-static int add_context_curve(const struct chunk_workload *modelled, const struct stream *like,
+static int add_context_curve(const struct model_workload *modelled, const struct stream *like,
                              unsigned half_chunks, const struct cache_sizes *sizes,
                              struct efficiency_curves *curves)
 {
@@ -137,7 +133,7 @@ static int add_context_curve(const struct chunk_workload *modelled, const struct
     return model_curve(modelled, &tiles, distinct_elements * layout->element_bytes, sizes, curve);
 }
 
-static int add_context_curves(const struct chunk_workload *modelled,
+static int add_context_curves(const struct model_workload *modelled,
                               const struct cache_sizes *sizes, struct efficiency_curves *curves)
 {
     if (curves->count == 0 || modelled->stream_count > MAX_STREAMS_WITH_CONTEXT)
@@ -151,7 +147,7 @@ static int add_context_curves(const struct chunk_workload *modelled,
     return 0;
 }
 
-static double present_efficiency(const struct workload *workload, const struct cures *cures)
+static double present_efficiency(const struct chunk_workload *workload, const struct cures *cures)
 {
     uint64_t distinct_bytes = workload->details[0].distinct_bytes;
 
@@ -160,10 +156,10 @@ static double present_efficiency(const struct workload *workload, const struct c
     return (double)distinct_bytes * workload->streams[0].weight / cures->present.moved_bytes;
 }
 
-int efficiency_curves_model(const struct workload *workload, const struct cures *cures,
+int efficiency_curves_model(const struct chunk_workload *workload, const struct cures *cures,
                             struct efficiency_curves *curves)
 {
-    struct chunk_workload modelled = workload_for_model(workload, &usual_costs);
+    struct model_workload modelled = workload_for_model(workload, &usual_costs);
     const struct layout *layout = &modelled.setup.layout;
     const struct cache *advised = &cures->cached.setup.cache;
     uint64_t chunk_bytes = layout_chunk_bytes(layout);

@@ -31,7 +31,7 @@ struct efficiency_curves {
     uint64_t bypassed_below_bytes; /* UNKNOWN for filtered chunks */
 };
 
-int efficiency_curves_model(const struct workload *workload, const struct cures *cures,
+int efficiency_curves_model(const struct chunk_workload *workload, const struct cures *cures,
                             struct efficiency_curves *curves);
 
 #endif

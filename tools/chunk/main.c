@@ -14,14 +14,14 @@
 #include "workload_findings.h"
 
 /* What all the datasets of a run add to. */
-struct run {
+struct chunk_run {
     const struct chunk_options *options;
     json_t *report;
     struct messages messages;
     struct findings findings;
 };
 
-static int add_row(struct run *run, struct rows *rows, size_t number)
+static int add_row(struct chunk_run *run, struct rows *rows, size_t number)
 {
     ARENA_SCOPE;
     const struct chunk_row *row = rows_run(rows, number);
@@ -33,7 +33,7 @@ static int add_row(struct run *run, struct rows *rows, size_t number)
 }
 
 /* The table: each stream with each cache, measured or, with --model, predicted. */
-static int add_rows(struct run *run, struct workload *workload)
+static int add_rows(struct chunk_run *run, struct chunk_workload *workload)
 {
     struct rows rows = {.workload = workload};
     int result = 0;
@@ -49,14 +49,14 @@ static int add_rows(struct run *run, struct workload *workload)
 }
 
 /* --advise, and --verify. */
-static int add_advice(struct run *run, struct workload *workload, const struct costs *costs,
-                      const struct cures *cures)
+static int add_advice(struct chunk_run *run, struct chunk_workload *workload,
+                      const struct costs *costs, const struct cures *cures)
 {
     struct dataset_advice advice;
     if (dataset_advise(workload, costs, cures, &advice))
         return -1;
 
-    struct trials trials = {0};
+    struct verify_trials trials = {0};
     if (run->options->verify && verify_advice(workload, costs, &advice, &trials))
         return -1;
 
@@ -68,7 +68,8 @@ static int add_advice(struct run *run, struct workload *workload, const struct c
 }
 
 /* What --plot draws besides the rows. */
-static int add_series(struct run *run, const struct workload *workload, const struct cures *cures)
+static int add_series(struct chunk_run *run, const struct chunk_workload *workload,
+                      const struct cures *cures)
 {
     struct efficiency_curves curves;
     if (efficiency_curves_model(workload, cures, &curves))
@@ -83,7 +84,7 @@ static int add_series(struct run *run, const struct workload *workload, const st
 }
 
 /* What the model makes of other caches and chunks: findings, advice, and the series to plot. */
-static int analyse(struct run *run, struct workload *workload, bool plots)
+static int analyse(struct chunk_run *run, struct chunk_workload *workload, bool plots)
 {
     const struct costs *costs = &usual_costs;
     struct costs calibrated;
@@ -105,7 +106,7 @@ static int analyse(struct run *run, struct workload *workload, bool plots)
     return step_end(add_series(run, workload, &cures));
 }
 
-static bool needs_analysis(const struct workload *workload)
+static bool needs_analysis(const struct chunk_workload *workload)
 {
     const struct chunk_options *options = workload->options;
 
@@ -116,7 +117,7 @@ static bool needs_analysis(const struct workload *workload)
 }
 
 /* Without --trace: windows moved over one dataset. */
-static int run_windows(struct run *run, struct workload *workload)
+static int run_windows(struct chunk_run *run, struct chunk_workload *workload)
 {
     if (window_workload_build(workload))
         return -1;
@@ -132,8 +133,8 @@ static int run_windows(struct run *run, struct workload *workload)
 }
 
 /* One dataset of a trace. The costliest has place 0, and gets the plots. */
-static int run_recording(struct run *run, struct workload *workload, struct recording *recording,
-                         size_t place)
+static int run_recording(struct chunk_run *run, struct chunk_workload *workload,
+                         struct recording *recording, size_t place)
 {
     if (trace_workload_build(workload, recording))
         return -1;
@@ -144,7 +145,7 @@ static int run_recording(struct run *run, struct workload *workload, struct reco
     return analyse(run, workload, run->options->plots && place == 0);
 }
 
-static int run_recordings(struct run *run, struct trace *trace)
+static int run_recordings(struct chunk_run *run, struct trace *trace)
 {
     struct trace_ranking ranking;
     if (trace_rank(trace, run->options->dataset_name, &run->messages, &ranking))
@@ -152,7 +153,7 @@ static int run_recordings(struct run *run, struct trace *trace)
 
     for (size_t place = 0; place < ranking.count; place++) {
         ARENA_SCOPE;
-        struct workload workload;
+        struct chunk_workload workload;
 
         workload_init(&workload, run->options, &run->messages);
         int result = run_recording(run, &workload, ranking.items[place].recording, place);
@@ -163,7 +164,7 @@ static int run_recordings(struct run *run, struct trace *trace)
     return 0;
 }
 
-static int measure_trace(struct run *run)
+static int measure_trace(struct chunk_run *run)
 {
     const char *path = run->options->trace;
     struct trace trace;
@@ -178,9 +179,9 @@ static int measure_trace(struct run *run)
     return result;
 }
 
-static int measure_windows(struct run *run)
+static int measure_windows(struct chunk_run *run)
 {
-    struct workload workload;
+    struct chunk_workload workload;
 
     workload_init(&workload, run->options, &run->messages);
     int result = run_windows(run, &workload);
@@ -191,7 +192,7 @@ static int measure_windows(struct run *run)
 static int measure(void *state, const struct options *shared, json_t *report)
 {
     ARENA_SCOPE;
-    struct run run = {.options = state, .report = report};
+    struct chunk_run run = {.options = state, .report = report};
     (void)shared;
 
     report_put_options(report, run.options);

@@ -4,6 +4,7 @@
 #include "app/progress.h"
 #include "base/memory.h"
 #include "base/system.h"
+#include "base/timing.h"
 #include "dataset/input.h"
 #include "dataset/versions.h"
 #include "scratch_dataset.h"
@@ -20,7 +21,7 @@ struct buffer {
 };
 
 /* Makes an HDF5 call of each access. */
-struct runner {
+struct access_runner {
     struct consumer consumer;
     struct target *target;
     struct measurement *measurement;
@@ -38,23 +39,19 @@ struct runner {
     struct buffer read_buffer, write_buffer;
 };
 
-static int start_timer(struct runner *runner)
+static int start_timer(struct access_runner *runner)
 {
     runner->timer_switched_ns = gauge_tic();
-    if (gauge_timer_start(&runner->measurement->timer))
-        return fail_errno("cannot read the clock");
-    return 0;
+    return timing_start(&runner->measurement->timer);
 }
 
-static int stop_timer(struct runner *runner)
+static int stop_timer(struct access_runner *runner)
 {
     runner->timer_switched_ns = gauge_tic();
-    if (gauge_timer_stop(&runner->measurement->timer))
-        return fail_errno("cannot read the clock");
-    return 0;
+    return timing_stop(&runner->measurement->timer);
 }
 
-static int show_progress(struct runner *runner)
+static int show_progress(struct access_runner *runner)
 {
     uint64_t done = runner->measurement->samples.ns.count;
 
@@ -65,7 +62,7 @@ static int show_progress(struct runner *runner)
 }
 
 /* Opens whatever a close or a resize has left closed. */
-static int open_dataset(struct runner *runner)
+static int open_dataset(struct access_runner *runner)
 {
     if (runner->dataset <= 0)
         runner->dataset = H5Dopen2(runner->file, runner->name, runner->access_list);
@@ -80,8 +77,8 @@ static int open_dataset(struct runner *runner)
 }
 
 /* Makes room, and the data to write, with the timer stopped. */
-static int grow_buffer(struct runner *runner, struct buffer *buffer, const struct access *access,
-                       uint64_t bytes)
+static int grow_buffer(struct access_runner *runner, struct buffer *buffer,
+                       const struct access *access, uint64_t bytes)
 {
     free(buffer->data);
     *buffer = (struct buffer){0};
@@ -104,7 +101,7 @@ static int grow_buffer(struct runner *runner, struct buffer *buffer, const struc
 
 /* A recorded conversion is replayed as one to a number of the same size, which the cache cannot
  * tell apart. */
-static hid_t memory_type(const struct runner *runner, uint64_t converted_bytes)
+static hid_t memory_type(const struct access_runner *runner, uint64_t converted_bytes)
 {
     if (converted_bytes == 0)
         return runner->type;
@@ -128,7 +125,7 @@ static hid_t memory_type(const struct runner *runner, uint64_t converted_bytes)
 }
 
 /* Sets up the buffer and both dataspaces. */
-static int prepare_transfer(struct runner *runner, const struct access *access,
+static int prepare_transfer(struct access_runner *runner, const struct access *access,
                             struct buffer *buffer)
 {
     const struct selection *selection = &access->selection;
@@ -142,7 +139,7 @@ static int prepare_transfer(struct runner *runner, const struct access *access,
     return h5_fit_space(&runner->memory_space, &runner->memory_shape, selection);
 }
 
-static int transfer(struct runner *runner, const struct access *access)
+static int transfer(struct access_runner *runner, const struct access *access)
 {
     const struct dataset *dataset = &runner->target->dataset;
     struct measurement *measurement = runner->measurement;
@@ -175,7 +172,7 @@ static int transfer(struct runner *runner, const struct access *access)
 
 /* With `opening`, this is not a call that the program made: it gives the extent at which the
  * program found the dataset. */
-static int resize(struct runner *runner, const struct selection *extent, bool opening)
+static int resize(struct access_runner *runner, const struct selection *extent, bool opening)
 {
     struct shape shape = selection_shape(extent);
     struct dims wanted = h5_dims(&shape);
@@ -197,7 +194,7 @@ static int resize(struct runner *runner, const struct selection *extent, bool op
 
 static int take_access(struct consumer *consumer, const struct access *access)
 {
-    struct runner *runner = (struct runner *)consumer;
+    struct access_runner *runner = (struct access_runner *)consumer;
 
     if (access->operation == OP_CLOSE) {
         runner->accessed = false;
@@ -220,7 +217,7 @@ static int take_access(struct consumer *consumer, const struct access *access)
 
 static int finish_accesses(struct consumer *consumer, struct traffic *traffic)
 {
-    struct runner *runner = (struct runner *)consumer;
+    struct access_runner *runner = (struct access_runner *)consumer;
     const struct io_counts *counts = &runner->counts;
 
     /* The close writes what the cache still holds, so it is timed. */
@@ -236,7 +233,7 @@ static int finish_accesses(struct consumer *consumer, struct traffic *traffic)
     return result;
 }
 
-static int open_file(struct runner *runner, const char *scratch_path)
+static int open_file(struct access_runner *runner, const char *scratch_path)
 {
     if (!scratch_path) {
         runner->file = input_open(runner->target->dataset.file, &runner->counts);
@@ -253,7 +250,8 @@ static int open_file(struct runner *runner, const char *scratch_path)
     return 0;
 }
 
-static int open_runner(struct runner *runner, const char *scratch_path, const struct cache *cache)
+static int open_runner(struct access_runner *runner, const char *scratch_path,
+                       const struct cache *cache)
 {
     if (target_release(runner->target))
         return -1;
@@ -275,7 +273,7 @@ static int open_runner(struct runner *runner, const char *scratch_path, const st
     return 0;
 }
 
-static int run_accesses(struct runner *runner, struct source *source)
+static int run_accesses(struct access_runner *runner, struct source *source)
 {
     /* The ranks start together. */
     if (team_agree(0) || start_timer(runner))
@@ -283,7 +281,7 @@ static int run_accesses(struct runner *runner, struct source *source)
     return access_run(source, &runner->consumer, &runner->measurement->traffic);
 }
 
-static int close_runner(struct runner *runner)
+static int close_runner(struct access_runner *runner)
 {
     int result = h5_close(&runner->type);
     result |= h5_close(&runner->file_space);
@@ -300,7 +298,7 @@ static int close_runner(struct runner *runner)
 int measure_accesses(struct target *target, const char *scratch_path, const struct cache *cache,
                      struct source *source, struct measurement *measurement)
 {
-    struct runner runner = {
+    struct access_runner runner = {
         .consumer = {.take = take_access, .finish = finish_accesses},
         .target = target,
         .measurement = measurement,

@@ -34,7 +34,7 @@ static void put_setting(json_t *object, const struct setting *setting)
         put_stream_prediction(add_object(put_array(object, KEY_patterns)), &setting->streams[i]);
 }
 
-static void put_trial(json_t *object, const struct trial *trial)
+static void put_trial(json_t *object, const struct verify_trial *trial)
 {
     put_text(object, KEY_setting, setting_names[trial->setting]);
     put_text(object, KEY_name, trial->name);
@@ -49,7 +49,7 @@ static void put_trial(json_t *object, const struct trial *trial)
 }
 
 static void put_advice(json_t *object, const struct dataset_advice *advice,
-                       const struct trials *trials)
+                       const struct verify_trials *trials)
 {
     put_text(object, KEY_file, advice->dataset->file);
     put_text(object, KEY_dataset, advice->dataset->name);
@@ -74,13 +74,13 @@ static void put_advice(json_t *object, const struct dataset_advice *advice,
 }
 
 void report_put_advice(json_t *report, const struct dataset_advice *advice,
-                       const struct trials *trials)
+                       const struct verify_trials *trials)
 {
     put_advice(put_object(report, KEY_advice), advice, trials);
 }
 
 void report_add_trace_advice(json_t *report, const struct dataset_advice *advice,
-                             const struct trials *trials)
+                             const struct verify_trials *trials)
 {
     json_t *list = put_array(put_object(report, KEY_advice), KEY_datasets);
 

@@ -9,12 +9,12 @@
 
 /* The advice for the one dataset of a run. */
 void report_put_advice(json_t *report, const struct dataset_advice *advice,
-                       const struct trials *trials);
+                       const struct verify_trials *trials);
 
 /* That for one of a trace's datasets, in a list. The first also stands where report_put_advice puts
  * it. */
 void report_add_trace_advice(json_t *report, const struct dataset_advice *advice,
-                             const struct trials *trials);
+                             const struct verify_trials *trials);
 
 void report_put_series(json_t *report, const struct efficiency_curves *curves,
                        const struct read_map *map);

@@ -78,7 +78,7 @@ static bool found_nothing(const json_t *report)
 
 void chunk_print(const json_t *report, const enum key *fields, FILE *out)
 {
-    if (!fields && has_text(report_parameters(report), KEY_test, "classic")) {
+    if (!fields && has_text(report_parameters(report), KEY_test, TEST_CLASSIC)) {
         print_classic(report, out);
         return;
     }

@@ -67,7 +67,7 @@ static void divide_by_chunks(struct read_map *map, const struct shape *grid)
     }
 }
 
-int read_map_model(const struct workload *workload, struct read_map *map)
+int read_map_model(const struct chunk_workload *workload, struct read_map *map)
 {
     struct model_setup setup = workload_setup(workload, 0);
     setup.on_read = count_reads;

@@ -26,6 +26,6 @@ struct read_map {
     double reads_per_chunk[MAX_MAP_CELLS][MAX_MAP_CELLS]; /* [down][across] */
 };
 
-int read_map_model(const struct workload *workload, struct read_map *map);
+int read_map_model(const struct chunk_workload *workload, struct read_map *map);
 
 #endif

@@ -34,8 +34,8 @@ static const enum key rank_figure_keys[] = {
 static const char *test_name(const struct chunk_options *options)
 {
     if (options->classic_test)
-        return "classic";
-    return options->trace ? "trace" : "windows";
+        return TEST_CLASSIC;
+    return options->trace ? TEST_TRACE : TEST_WINDOWS;
 }
 
 /* The values of --cache, or NULL if there are none. */
@@ -82,7 +82,7 @@ void report_put_options(json_t *report, const struct chunk_options *options)
     }
 }
 
-void report_put_workload(json_t *report, const struct workload *workload)
+void report_put_workload(json_t *report, const struct chunk_workload *workload)
 {
     json_t *parameters = report_parameters(report);
     const struct dataset *dataset = &workload->target.dataset;

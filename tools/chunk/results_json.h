@@ -12,7 +12,7 @@ extern const enum key chunk_columns[];
 void report_put_options(json_t *report, const struct chunk_options *options);
 
 /* Those that come from a workload of windows: its dataset, and the windows as they were clipped. */
-void report_put_workload(json_t *report, const struct workload *workload);
+void report_put_workload(json_t *report, const struct chunk_workload *workload);
 
 /* Whether findings were looked for, so that having none means something. */
 void report_put_diagnosed(json_t *report, bool diagnosed);

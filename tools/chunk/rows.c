@@ -14,7 +14,6 @@
  * advice. */
 #define ROW_VISITS 100000000
 #define ADVICE_ROW_VISITS 3000000
-#define ALL_VISITS 0
 
 static struct label spill_label(uint64_t capacity, const struct traffic *modelled)
 {
@@ -122,7 +121,7 @@ static int check_memory(const struct model_setup *setup, const struct pattern *p
 /* Makes sure of a scratch dataset in its starting state. */
 static int prepare_scratch(struct rows *rows, size_t stream)
 {
-    struct workload *workload = rows->workload;
+    struct chunk_workload *workload = rows->workload;
     struct target *target = &workload->target;
     const struct layout *layout = &target->dataset.layout;
     bool partial = false;
@@ -178,7 +177,7 @@ static int model_beside(const struct model_setup *setup, struct source *source,
 
 static int measure_row(struct rows *rows, const struct model_setup *setup, size_t stream)
 {
-    struct workload *workload = rows->workload;
+    struct chunk_workload *workload = rows->workload;
     struct source *source = workload->streams[stream].source;
     if (check_memory(setup, source->pattern))
         return -1;
@@ -201,7 +200,7 @@ static int measure_row(struct rows *rows, const struct model_setup *setup, size_
 
 static void start_row(struct rows *rows, size_t stream, const struct cache *cache)
 {
-    const struct workload *workload = rows->workload;
+    const struct chunk_workload *workload = rows->workload;
     const struct dataset *dataset = &workload->target.dataset;
     const struct stream_details *details = &workload->details[stream];
 
@@ -235,7 +234,7 @@ size_t rows_count(const struct rows *rows)
 
 const struct chunk_row *rows_run(struct rows *rows, size_t number)
 {
-    const struct workload *workload = rows->workload;
+    const struct chunk_workload *workload = rows->workload;
     const struct dataset *dataset = &workload->target.dataset;
     struct chunk_row *row = &rows->row;
 
@@ -257,7 +256,7 @@ const struct chunk_row *rows_run(struct rows *rows, size_t number)
     return row;
 }
 
-static void note_efficiency_limits(const struct workload *workload)
+static void note_efficiency_limits(const struct chunk_workload *workload)
 {
     const struct target *target = &workload->target;
 

@@ -34,7 +34,7 @@ struct chunk_row {
 /* Runs one row at a time, so that only the report grows with their number. Start with a zeroed one
  * that has the workload, and end with rows_finish, even after a failure. */
 struct rows {
-    struct workload *workload;
+    struct chunk_workload *workload;
 
     /* private */
     const char *scratch_path;

@@ -81,7 +81,7 @@ int target_from_file(struct target *target, const char *path, const char *name)
 
     if (follow_link(target, id))
         return -1;
-    if (inspect_dataset(&linked_hdf5, id, INSPECT_ALL, arena_current(), dataset))
+    if (inspect_dataset(&linked_hdf5, id, INSPECT_INDEX, arena_current(), dataset))
         return -1;
     dataset->netcdf = input_is_netcdf(target->file_id);
 

@@ -45,7 +45,7 @@ static int open_if_unchanged(struct target *target, const char *path,
 
 /* Opens the program's own file, if it is needed and still is as the program found it. If a --file
  * is not, the failure stays recorded. */
-static bool try_program_file(struct workload *workload, const struct recording *recording)
+static bool try_program_file(struct chunk_workload *workload, const struct recording *recording)
 {
     const struct chunk_options *options = workload->options;
     struct target *target = &workload->target;
@@ -89,9 +89,13 @@ static int imitate(const struct recording *recording, struct messages *messages,
     return 0;
 }
 
-static int use_made_up_data(struct workload *workload, struct recording *recording)
+static int use_made_up_data(struct chunk_workload *workload, struct recording *recording)
 {
     struct target *target = &workload->target;
+
+    /* Made-up data must not stand in for a --file that was refused. */
+    if (error_status())
+        return -1;
     if (imitate(recording, workload->messages, &target->imitation))
         return -1;
 
@@ -118,7 +122,7 @@ static const char *stream_name(const struct recording *recording)
     return recording->reads ? "Trace-rw" : "Trace-wr";
 }
 
-static int add_stream(struct workload *workload, struct recording *recording)
+static int add_stream(struct chunk_workload *workload, struct recording *recording)
 {
     if (workload_reserve(workload, 1))
         return -1;
@@ -140,7 +144,7 @@ static int add_stream(struct workload *workload, struct recording *recording)
     return 0;
 }
 
-int trace_workload_build(struct workload *workload, struct recording *recording)
+int trace_workload_build(struct chunk_workload *workload, struct recording *recording)
 {
     workload->recording = recording;
 

@@ -6,6 +6,6 @@
 
 /* Gives it one stream, on the program's own file where that is needed and still fits, and otherwise
  * on made-up data. The recording must outlive the workload. */
-int trace_workload_build(struct workload *workload, struct recording *recording);
+int trace_workload_build(struct chunk_workload *workload, struct recording *recording);
 
 #endif

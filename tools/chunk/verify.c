@@ -31,7 +31,7 @@ struct sample_cost {
 };
 
 struct verifier {
-    struct workload *workload;
+    struct chunk_workload *workload;
     const struct costs *costs;
     const struct dataset_advice *advice;
     size_t stream;
@@ -104,7 +104,7 @@ static int try_sample(struct verifier *verifier, uint64_t accesses, struct sampl
 /* Doubles the sample, from one access, for as long as it stays within the limits. */
 static int grow_sample(struct verifier *verifier, const struct sample_cost *one_access)
 {
-    const struct workload *workload = verifier->workload;
+    const struct chunk_workload *workload = verifier->workload;
     uint64_t all = workload->streams[verifier->stream].source->length;
     double most_s = SAMPLE_S / (double)workload->stream_count;
     double most_bytes = fmax(SAMPLE_BYTES, one_access->bytes);
@@ -125,9 +125,10 @@ static int grow_sample(struct verifier *verifier, const struct sample_cost *one_
     return 0;
 }
 
-static int run_trial(struct verifier *verifier, enum setting_kind setting, struct trial *trial)
+static int run_trial(struct verifier *verifier, enum setting_kind setting,
+                     struct verify_trial *trial)
 {
-    struct workload *workload = verifier->workload;
+    struct chunk_workload *workload = verifier->workload;
     struct target *target = &workload->target;
     const struct model_setup *setup = &verifier->advice->settings[setting].prediction->setup;
     struct source *source = &verifier->sample.source;
@@ -148,7 +149,7 @@ static int run_trial(struct verifier *verifier, enum setting_kind setting, struc
     if (measure_accesses(target, scratch_path, &setup->cache, source, &measured))
         return -1;
 
-    *trial = (struct trial){
+    *trial = (struct verify_trial){
         .setting = setting,
         .name = workload->details[verifier->stream].name,
         .window = &workload->streams[verifier->stream].typical.window,
@@ -162,7 +163,7 @@ static int run_trial(struct verifier *verifier, enum setting_kind setting, struc
     return scratch_remove(scratch_path);
 }
 
-static int verify_stream(struct verifier *verifier, struct trials *trials)
+static int verify_stream(struct verifier *verifier, struct verify_trials *trials)
 {
     ARENA_SCOPE;
     const struct stream *stream = &verifier->workload->streams[verifier->stream];
@@ -190,11 +191,12 @@ static int verify_stream(struct verifier *verifier, struct trials *trials)
     return 0;
 }
 
-int verify_advice(struct workload *workload, const struct costs *costs,
-                  const struct dataset_advice *advice, struct trials *trials)
+int verify_advice(struct chunk_workload *workload, const struct costs *costs,
+                  const struct dataset_advice *advice, struct verify_trials *trials)
 {
     size_t most = workload->stream_count * advice->setting_count;
-    *trials = (struct trials){.items = arena_new(arena_current(), most, sizeof *trials->items)};
+    *trials =
+        (struct verify_trials){.items = arena_new(arena_current(), most, sizeof *trials->items)};
     if (!trials->items)
         return -1;
 

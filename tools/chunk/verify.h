@@ -5,7 +5,7 @@
 #include "dataset_advice.h"
 
 /* One stream with one setting. */
-struct trial {
+struct verify_trial {
     enum setting_kind setting;
     const char *name;
     const struct shape *window;
@@ -19,13 +19,13 @@ struct trial {
     double measured_s;
 };
 
-struct trials {
-    struct trial *items; /* in the current arena */
+struct verify_trials {
+    struct verify_trial *items; /* in the current arena */
     size_t count;
 };
 
 /* A stream of which even one access is too much gets a note instead of trials. */
-int verify_advice(struct workload *workload, const struct costs *costs,
-                  const struct dataset_advice *advice, struct trials *trials);
+int verify_advice(struct chunk_workload *workload, const struct costs *costs,
+                  const struct dataset_advice *advice, struct verify_trials *trials);
 
 #endif

@@ -68,7 +68,7 @@ static void add_scaled_window(struct windows *windows, double scale, const struc
 }
 
 /* One index of the first axis; or one chunk, if there is no other axis. */
-static void add_default_window(struct windows *windows, const struct workload *workload)
+static void add_default_window(struct windows *windows, const struct chunk_workload *workload)
 {
     const struct layout *layout = &workload->target.dataset.layout;
     struct window window = {.shape = layout->shape, .weight = 1, .scale = NAN};
@@ -83,7 +83,7 @@ static void add_default_window(struct windows *windows, const struct workload *w
                   label_shape(&window.shape, "x").text);
 }
 
-static int choose_windows(const struct workload *workload, struct windows *windows)
+static int choose_windows(const struct chunk_workload *workload, struct windows *windows)
 {
     const struct chunk_options *options = workload->options;
     const struct layout *layout = &workload->target.dataset.layout;
@@ -132,7 +132,7 @@ static const char *stream_name(enum order order, enum operation operation)
     return text_format("%c%s-%s", toupper(name[0]), name + 1, operation == OP_READ ? "rd" : "wr");
 }
 
-static int add_stream(struct workload *workload, enum order order, enum operation operation,
+static int add_stream(struct chunk_workload *workload, enum order order, enum operation operation,
                       const struct window *window)
 {
     const struct layout *layout = &workload->target.dataset.layout;
@@ -169,7 +169,7 @@ static int add_stream(struct workload *workload, enum order order, enum operatio
     return 0;
 }
 
-static int add_streams_in_order(struct workload *workload, enum order order,
+static int add_streams_in_order(struct chunk_workload *workload, enum order order,
                                 const struct windows *windows)
 {
     for (enum operation operation = OP_READ; transfer_names[operation]; operation++) {
@@ -183,7 +183,7 @@ static int add_streams_in_order(struct workload *workload, enum order order,
     return 0;
 }
 
-static int add_streams(struct workload *workload)
+static int add_streams(struct chunk_workload *workload)
 {
     const struct chunk_options *options = workload->options;
 
@@ -215,7 +215,7 @@ static bool asks_only_to_measure_reads(const struct chunk_options *options)
 }
 
 /* Of the datasets without a cache, a contiguous array can still have its reads measured. */
-static int build_uncached(struct workload *workload)
+static int build_uncached(struct chunk_workload *workload)
 {
     const struct dataset *dataset = &workload->target.dataset;
     const struct datatype *type = &workload->target.imitation.type;
@@ -250,7 +250,7 @@ static int open_target(struct target *target, const struct chunk_options *option
     return 0;
 }
 
-int window_workload_build(struct workload *workload)
+int window_workload_build(struct chunk_workload *workload)
 {
     if (open_target(&workload->target, workload->options))
         return -1;

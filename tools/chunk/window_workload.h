@@ -6,6 +6,6 @@
 
 /* Opens the dataset, and adds a stream for each order, operation and window. If the chunk cache
  * does not apply to the dataset, a note says why, and there may be no stream. */
-int window_workload_build(struct workload *workload);
+int window_workload_build(struct chunk_workload *workload);
 
 #endif

@@ -3,10 +3,10 @@
 #include "base/text.h"
 #include "dataset/versions.h"
 
-void workload_init(struct workload *workload, const struct chunk_options *options,
+void workload_init(struct chunk_workload *workload, const struct chunk_options *options,
                    struct messages *messages)
 {
-    *workload = (struct workload){
+    *workload = (struct chunk_workload){
         .options = options,
         .messages = messages,
         .target = {.scratch_dir = options->scratch_dir, .seed = options->seed},
@@ -14,7 +14,7 @@ void workload_init(struct workload *workload, const struct chunk_options *option
     };
 }
 
-int workload_reserve(struct workload *workload, size_t streams)
+int workload_reserve(struct chunk_workload *workload, size_t streams)
 {
     workload->streams = arena_new(arena_current(), streams, sizeof *workload->streams);
     workload->details = arena_new(arena_current(), streams, sizeof *workload->details);
@@ -22,7 +22,7 @@ int workload_reserve(struct workload *workload, size_t streams)
     return workload->streams && workload->details ? 0 : -1;
 }
 
-struct model_setup workload_setup(const struct workload *workload, size_t cache_index)
+struct model_setup workload_setup(const struct chunk_workload *workload, size_t cache_index)
 {
     const struct target *target = &workload->target;
     const struct layout *layout = &target->dataset.layout;
@@ -36,9 +36,10 @@ struct model_setup workload_setup(const struct workload *workload, size_t cache_
     };
 }
 
-struct chunk_workload workload_for_model(const struct workload *workload, const struct costs *costs)
+struct model_workload workload_for_model(const struct chunk_workload *workload,
+                                         const struct costs *costs)
 {
-    return (struct chunk_workload){
+    return (struct model_workload){
         .setup = workload_setup(workload, 0),
         .streams = workload->streams,
         .stream_count = workload->stream_count,
@@ -47,20 +48,20 @@ struct chunk_workload workload_for_model(const struct workload *workload, const 
     };
 }
 
-bool workload_reads_in_place(const struct workload *workload, size_t stream)
+bool workload_reads_in_place(const struct chunk_workload *workload, size_t stream)
 {
     const struct target *target = &workload->target;
 
     return target->is_file && !target->program.creates && !workload->details[stream].writes;
 }
 
-const char *workload_stream_title(const struct workload *workload, size_t stream)
+const char *workload_stream_title(const struct chunk_workload *workload, size_t stream)
 {
     return text_format("%s %s", workload->details[stream].name,
                        label_shape(&workload->streams[stream].typical.window, "x").text);
 }
 
-void workload_close(struct workload *workload)
+void workload_close(struct chunk_workload *workload)
 {
     target_close(&workload->target);
 }

@@ -20,7 +20,7 @@ struct stream_details {
 
 /* Its arrays and texts lie in the arena that was current when it was built. It points into itself,
  * so it must not be copied. */
-struct workload {
+struct chunk_workload {
     const struct chunk_options *options;
     struct messages *messages; /* the run's notes and warnings */
 
@@ -36,25 +36,25 @@ struct workload {
 };
 
 /* Starts one that has no dataset yet. workload_close is then due, even after a failure. */
-void workload_init(struct workload *workload, const struct chunk_options *options,
+void workload_init(struct chunk_workload *workload, const struct chunk_options *options,
                    struct messages *messages);
 
 /* Makes zeroed room for so many streams and their details. */
-int workload_reserve(struct workload *workload, size_t streams);
+int workload_reserve(struct chunk_workload *workload, size_t streams);
 
 /* The dataset as the model sees it, with one of the caches that the options give. */
-struct model_setup workload_setup(const struct workload *workload, size_t cache_index);
+struct model_setup workload_setup(const struct chunk_workload *workload, size_t cache_index);
 
 /* All of it as the model sees it, with the first of those caches. */
-struct chunk_workload workload_for_model(const struct workload *workload,
+struct model_workload workload_for_model(const struct chunk_workload *workload,
                                          const struct costs *costs);
 
 /* Whether a stream can run on the user's own file, and so needs no scratch copy. */
-bool workload_reads_in_place(const struct workload *workload, size_t stream);
+bool workload_reads_in_place(const struct chunk_workload *workload, size_t stream);
 
 /* Such as "Rowmaj-rd 50x50", in the current arena. */
-const char *workload_stream_title(const struct workload *workload, size_t stream);
+const char *workload_stream_title(const struct chunk_workload *workload, size_t stream);
 
-void workload_close(struct workload *workload);
+void workload_close(struct chunk_workload *workload);
 
 #endif

@@ -2,7 +2,8 @@
 
 #include "app/progress.h"
 
-static void note_mended_program(const struct workload *workload, enum interruption interruption)
+static void note_mended_program(const struct chunk_workload *workload,
+                                enum interruption interruption)
 {
     const char *change =
         interruption == INTERRUPTED_BY_CLOSES ? "keep the dataset open" : "flush only at the close";
@@ -12,10 +13,10 @@ static void note_mended_program(const struct workload *workload, enum interrupti
                   workload->target.dataset.name, change);
 }
 
-static int search_and_judge(struct workload *workload, const struct costs *costs,
+static int search_and_judge(struct chunk_workload *workload, const struct costs *costs,
                             struct cures *cures, struct findings *findings)
 {
-    struct chunk_workload modelled = workload_for_model(workload, costs);
+    struct model_workload modelled = workload_for_model(workload, costs);
     if (cures_search(&modelled, cures))
         return -1;
     if (workload->options->classic_dataset)
@@ -40,8 +41,8 @@ static int search_and_judge(struct workload *workload, const struct costs *costs
     return cures_search(&modelled, cures);
 }
 
-int workload_diagnose(struct workload *workload, const struct costs *costs, struct cures *cures,
-                      struct findings *findings)
+int workload_diagnose(struct chunk_workload *workload, const struct costs *costs,
+                      struct cures *cures, struct findings *findings)
 {
     step_begin("trying other caches and chunk shapes on the model");
     return step_end(search_and_judge(workload, costs, cures, findings));

@@ -8,7 +8,7 @@
 /* Finds the cures at these costs, and adds to the findings; the classic dataset gets none. If a
  * program's closes or flushes are what is wrong, the workload leaves them out from here on, and the
  * cures are those for the mended program. */
-int workload_diagnose(struct workload *workload, const struct costs *costs, struct cures *cures,
-                      struct findings *findings);
+int workload_diagnose(struct chunk_workload *workload, const struct costs *costs,
+                      struct cures *cures, struct findings *findings);
 
 #endif

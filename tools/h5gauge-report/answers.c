@@ -8,7 +8,7 @@
 #define MAX_FILE_ANSWERS 10
 #define SAME_COST_BYTES 0.5 /* for each chunk: costs closer than this are given as one */
 
-struct answers {
+struct answer_list {
     FILE *out;
     size_t count;
 };
@@ -28,7 +28,7 @@ static const char *chunk_heading(const json_t *report)
 {
     const json_t *parameters = report_parameters(report);
 
-    if (is_test(report, "classic"))
+    if (is_test(report, TEST_CLASSIC))
         return "The chunk cache, in the classic test";
     if (has_value(parameters, KEY_file) || has_value(parameters, KEY_trace))
         return "The cache cliff";
@@ -38,19 +38,19 @@ static const char *chunk_heading(const json_t *report)
 const char *answers_heading(const json_t *report)
 {
     if (has_text(report, KEY_tool, "iopipe"))
-        return is_test(report, "classic") ? "What HDF5 costs over POSIX"
-                                          : "The share of the device reached";
+        return is_test(report, TEST_CLASSIC) ? "What HDF5 costs over POSIX"
+                                             : "The share of the device reached";
     if (has_text(report, KEY_tool, "chunk"))
         return chunk_heading(report);
     if (has_text(report, KEY_tool, "overhead"))
-        return is_test(report, "audit") ? "Where the bytes go" : "Index overhead";
+        return is_test(report, TEST_AUDIT) ? "Where the bytes go" : "Index overhead";
 
     return "The profiled program";
 }
 
-static void add_answer(struct answers *answers, const char *format, ...) PRINTF_LIKE(2);
+static void add_answer(struct answer_list *answers, const char *format, ...) PRINTF_LIKE(2);
 
-static void add_answer(struct answers *answers, const char *format, ...)
+static void add_answer(struct answer_list *answers, const char *format, ...)
 {
     va_list arguments;
 
@@ -61,7 +61,7 @@ static void add_answer(struct answers *answers, const char *format, ...)
 }
 
 static void answer_hdf5_cost(const json_t *report, const char *row_name, const char *activity,
-                             struct answers *answers)
+                             struct answer_list *answers)
 {
     EACH (row, report_rows(report))
         if (has_text(row, KEY_name, row_name) && has_value(row, KEY_ratio))
@@ -70,7 +70,7 @@ static void answer_hdf5_cost(const json_t *report, const char *row_name, const c
                        label_rate(get_real(row, KEY_bytes_per_s)).text);
 }
 
-static void answer_iopipe(const json_t *report, struct answers *answers)
+static void answer_iopipe(const json_t *report, struct answer_list *answers)
 {
     const json_t *device = get_value(report, KEY_answer);
 
@@ -104,7 +104,7 @@ static struct extremes find_extremes(const json_t *report, enum key key, const c
     return found;
 }
 
-static void answer_efficiency(const json_t *report, struct answers *answers)
+static void answer_efficiency(const json_t *report, struct answer_list *answers)
 {
     struct extremes efficiency = find_extremes(report, KEY_efficiency, NULL);
     const json_t *worst = efficiency.least;
@@ -130,7 +130,7 @@ static struct label speedup_label(const json_t *advice, const json_t *setting)
     return label_factor(present_s / get_real(setting, KEY_predicted_s));
 }
 
-static void answer_chunk(const json_t *report, struct answers *answers)
+static void answer_chunk(const json_t *report, struct answer_list *answers)
 {
     const json_t *advice = get_value(report, KEY_advice);
     const json_t *cache = get_value(advice, KEY_cache);
@@ -153,7 +153,7 @@ static void answer_chunk(const json_t *report, struct answers *answers)
                    label_shape(&chunk, "x").text, speedup_label(advice, rechunk).text);
 }
 
-static void answer_index_cost(const json_t *report, const char *index, struct answers *answers)
+static void answer_index_cost(const json_t *report, const char *index, struct answer_list *answers)
 {
     struct extremes cost = find_extremes(report, KEY_bytes_per_chunk, index);
     if (!cost.least)
@@ -168,12 +168,13 @@ static void answer_index_cost(const json_t *report, const char *index, struct an
                    get_text(cost.least, KEY_name), most, get_text(cost.most, KEY_name));
 }
 
-static void answer_overhead(const json_t *report, struct answers *answers)
+static void answer_overhead(const json_t *report, struct answer_list *answers)
 {
-    static const char *const indexes[] = {"btree1", "btree2", "earray", "farray"};
+    static const enum chunk_index indexes[] = {INDEX_BTREE1, INDEX_BTREE2, INDEX_EXTENSIBLE_ARRAY,
+                                               INDEX_FIXED_ARRAY};
 
     for (size_t i = 0; i < COUNT_OF(indexes); i++)
-        answer_index_cost(report, indexes[i], answers);
+        answer_index_cost(report, chunk_index_names[indexes[i]], answers);
 
     EACH (file, get_value(report, KEY_files)) {
         double bytes = get_real(file, KEY_file_bytes);
@@ -191,7 +192,7 @@ static void answer_overhead(const json_t *report, struct answers *answers)
 void answers_write(const json_t *report, FILE *out)
 {
     ARENA_SCOPE;
-    struct answers answers = {.out = out};
+    struct answer_list answers = {.out = out};
 
     if (has_text(report, KEY_tool, "iopipe"))
         answer_iopipe(report, &answers);

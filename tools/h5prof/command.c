@@ -15,7 +15,7 @@
 #define STATUS_NOT_EXECUTABLE 126
 #define STATUS_NOT_FOUND 127
 
-enum { PIPE_OUT, PIPE_IN, PIPE_ENDS };
+enum { READ_END, WRITE_END, PIPE_ENDS };
 
 /* What we were started with, and the command is to have. */
 struct signal_state {
@@ -113,17 +113,17 @@ static int run_child(char **command, const sigset_t *signals, struct command_run
     uint64_t tic = gauge_tic();
     pid_t child = fork();
     if (child == 0)
-        execute(command, &original, error_pipe[PIPE_IN]);
+        execute(command, &original, error_pipe[WRITE_END]);
 
     int result = child < 0 ? fail_errno("cannot run '%s'", command[0]) : 0;
-    (void)close(error_pipe[PIPE_IN]);
+    (void)close(error_pipe[WRITE_END]);
     if (result == 0)
         result = await_child(child, signals, &run->status);
     run->elapsed_s = (double)gauge_toc(tic) / NS_PER_S;
 
     if (result == 0)
-        result = check_started(error_pipe[PIPE_OUT], command[0]);
-    (void)close(error_pipe[PIPE_OUT]);
+        result = check_started(error_pipe[READ_END], command[0]);
+    (void)close(error_pipe[READ_END]);
     return result;
 }
 

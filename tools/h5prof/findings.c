@@ -42,7 +42,7 @@ static int run_model(const struct usage *usage, struct recording *recording, uin
     if (recorded_stream(recording, seed, &stream))
         return -1;
 
-    struct chunk_workload workload = {
+    struct model_workload workload = {
         .setup = recorded_setup(recording),
         .streams = &stream,
         .stream_count = 1,

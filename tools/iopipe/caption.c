@@ -4,7 +4,7 @@
 
 bool is_classic_report(const json_t *report)
 {
-    return has_text(report_parameters(report), KEY_test, "classic");
+    return has_text(report_parameters(report), KEY_test, TEST_CLASSIC);
 }
 
 static const char *device_test_phrase(const json_t *parameters)

@@ -3,6 +3,7 @@
 #include "app/scratch.h"
 #include "base/memory.h"
 #include "base/system.h"
+#include "base/timing.h"
 #include "dataset/create.h"
 #include "file_access.h"
 #include "test_data.h"
@@ -17,7 +18,7 @@
 
 #define MIN_TURNS 2 /* one in each order */
 
-struct run {
+struct classic_run {
     struct classic_test *test;
     double row_s;
     char *buffer;
@@ -32,7 +33,7 @@ struct run {
     uint64_t raw_offset;
 };
 
-static int make_request(const struct run *run, enum classic_row_id id)
+static int make_request(const struct classic_run *run, enum classic_row_id id)
 {
     const struct classic_test *test = run->test;
     hid_t space = id == IN_HDF5_PARTIAL ? test->centre : H5S_ALL;
@@ -65,14 +66,14 @@ static int make_request(const struct run *run, enum classic_row_id id)
     }
 }
 
-static int take_turn(const struct run *run, enum classic_row_id id, double *bytes_per_s)
+static int take_turn(const struct classic_run *run, enum classic_row_id id, double *bytes_per_s)
 {
     struct classic_row *row = &run->test->rows[id];
     unsigned count = row->request_bytes > LARGE_REQUEST_BYTES ? 1 : REQUESTS_PER_TURN;
     uint64_t total_ns = 0;
 
-    if (gauge_timer_start(&row->timer))
-        return fail_errno("cannot read the clock");
+    if (timing_start(&row->timer))
+        return -1;
 
     for (unsigned i = 0; i < count; i++) {
         uint64_t tic = gauge_tic();
@@ -85,12 +86,13 @@ static int take_turn(const struct run *run, enum classic_row_id id, double *byte
     }
 
     *bytes_per_s = gauge_bandwidth(count * row->request_bytes, (double)total_ns / NS_PER_S);
-    return gauge_timer_stop(&row->timer) ? fail_errno("cannot read the clock") : 0;
+    return timing_stop(&row->timer);
 }
 
 /* A raw row and its HDF5 rows take turns, so that whatever else the machine does slows them alike.
  * Every other round goes backwards. */
-static int take_turns(const struct run *run, enum classic_row_id raw, enum classic_row_id last)
+static int take_turns(const struct classic_run *run, enum classic_row_id raw,
+                      enum classic_row_id last)
 {
     unsigned row_count = last - raw + 1;
     double limit_s = run->row_s * row_count;
@@ -114,7 +116,8 @@ static int take_turns(const struct run *run, enum classic_row_id raw, enum class
 }
 
 /* Measures the rows from `raw` to `last`. */
-static int run_rows(const struct run *run, enum classic_row_id raw, enum classic_row_id last)
+static int run_rows(const struct classic_run *run, enum classic_row_id raw,
+                    enum classic_row_id last)
 {
     struct classic_row *rows = run->test->rows;
     double earlier_s[CLASSIC_ROWS] = {0};
@@ -146,7 +149,7 @@ static int run_rows(const struct run *run, enum classic_row_id raw, enum classic
     return 0;
 }
 
-static int create_file(struct run *run, hid_t access_list)
+static int create_file(struct classic_run *run, hid_t access_list)
 {
     const struct workload *workload = run->test->workload;
 
@@ -164,7 +167,7 @@ static int create_file(struct run *run, hid_t access_list)
 
 /* Where it can, POSIX works on the dataset's own bytes, so that the two differ in nothing but the
  * library. */
-static int open_raw(struct run *run)
+static int open_raw(struct classic_run *run)
 {
     const struct workload *workload = run->test->workload;
 
@@ -189,7 +192,7 @@ static int open_raw(struct run *run)
     return run->fd < 0 ? fail_errno("cannot open '%s'", run->path) : 0;
 }
 
-static int fill_write_and_read(struct run *run)
+static int fill_write_and_read(struct classic_run *run)
 {
     const struct workload *workload = run->test->workload;
 
@@ -213,7 +216,7 @@ static int fill_write_and_read(struct run *run)
     return run_rows(run, IN_RAW, IN_HDF5_PARTIAL);
 }
 
-static int close_run(struct run *run)
+static int close_run(struct classic_run *run)
 {
     int result = h5_close(&run->dataset);
     result |= h5_close(&run->file);
@@ -229,7 +232,8 @@ static int close_run(struct run *run)
 int classic_run(struct classic_test *test, double row_s)
 {
     ARENA_SCOPE;
-    struct run run = {.test = test, .row_s = row_s, .bytes = test->workload->size_bytes, .fd = -1};
+    struct classic_run run = {
+        .test = test, .row_s = row_s, .bytes = test->workload->size_bytes, .fd = -1};
 
     int result = fill_write_and_read(&run);
     result |= close_run(&run);

@@ -6,7 +6,8 @@
 
 #define BATCHES_PER_QUEUE 12
 
-/* An engine's open, sync and close. */
+/* An engine's open, sync and close. The file is opened O_RDONLY or O_WRONLY, so an engine that maps
+ * it needs an open of its own. */
 int descriptor_open(struct job *job);
 int descriptor_sync(struct job *job);
 int descriptor_close(struct job *job);

@@ -56,7 +56,7 @@ enum file_kind {
 };
 
 struct engine {
-    const char *row_name; /* "raw" in the rows "in raw" and "out raw" */
+    const char *row_name; /* "raw" in the rows "in raw" and "out raw"; no two engines share one */
     enum file_kind file_kind;
     bool queued;     /* it gets a row for each --depth, and always uses O_DIRECT */
     bool collective; /* it honours --collective */

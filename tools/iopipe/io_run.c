@@ -1,6 +1,7 @@
 #include "io_run.h"
 
 #include "app/progress.h"
+#include "base/timing.h"
 #include "team/team.h"
 #include "test_data.h"
 
@@ -15,7 +16,7 @@ struct partition {
 };
 
 /* How far a run has come. */
-struct cursor {
+struct request_cursor {
     struct io_run *run;
     const struct job *job;
     struct partition partition;
@@ -45,14 +46,14 @@ static struct partition partition_of(const struct job *job)
     return partition;
 }
 
-static struct cursor start_cursor(struct io_run *run, const struct job *job)
+static struct request_cursor start_cursor(struct io_run *run, const struct job *job)
 {
     struct partition partition = partition_of(job);
-    struct cursor cursor = {
+    struct request_cursor cursor = {
         .run = run,
         .job = job,
         .partition = partition,
-        .random = job->workload->order == ORDER_RANDOM && !job->creating,
+        .random = job->workload->order == REQUESTS_RANDOM && !job->creating,
         .next = partition.count ? run->first_request % partition.count : 0,
         .remaining = run->request_count == ALL_REQUESTS ? partition.count : run->request_count,
         .deadline_ns = NO_DEADLINE,
@@ -64,7 +65,7 @@ static struct cursor start_cursor(struct io_run *run, const struct job *job)
     return cursor;
 }
 
-static void prepare_request(struct cursor *cursor, struct request *request)
+static void prepare_request(struct request_cursor *cursor, struct request *request)
 {
     const struct job *job = cursor->job;
     const struct partition *partition = &cursor->partition;
@@ -83,7 +84,8 @@ static void prepare_request(struct cursor *cursor, struct request *request)
     cursor->remaining--;
 }
 
-static int record_request(struct cursor *cursor, const struct request *request, uint64_t now_ns)
+static int record_request(struct request_cursor *cursor, const struct request *request,
+                          uint64_t now_ns)
 {
     struct io_run *run = cursor->run;
 
@@ -104,7 +106,7 @@ static int record_request(struct cursor *cursor, const struct request *request, 
                             run->generation);
 }
 
-static int transfer_one_by_one(struct runner *runner, struct cursor *cursor)
+static int transfer_one_by_one(struct runner *runner, struct request_cursor *cursor)
 {
     struct job *job = &runner->job;
     unsigned buffer = 0;
@@ -129,7 +131,7 @@ static int transfer_one_by_one(struct runner *runner, struct cursor *cursor)
 }
 
 /* Keeps job->depth requests in flight. The first `idle` of runner->idle are free for use. */
-static int transfer_queued(struct runner *runner, struct cursor *cursor)
+static int transfer_queued(struct runner *runner, struct request_cursor *cursor)
 {
     struct job *job = &runner->job;
     unsigned idle = job->depth;
@@ -163,7 +165,7 @@ static int transfer_queued(struct runner *runner, struct cursor *cursor)
 
 static int transfer_all(struct io_run *run, struct runner *runner)
 {
-    struct cursor cursor = start_cursor(run, &runner->job);
+    struct request_cursor cursor = start_cursor(run, &runner->job);
 
     if (runner->job.engine->queued)
         return transfer_queued(runner, &cursor);
@@ -214,12 +216,12 @@ int io_run_execute(struct io_run *run, struct runner *runner)
     if (team_agree(0))
         return -1;
 
-    if (run->timer && gauge_timer_start(run->timer))
-        return fail_errno("cannot read the clock");
+    if (run->timer && timing_start(run->timer))
+        return -1;
     if (run_phases(run, runner))
         return -1;
-    if (run->timer && gauge_timer_stop(run->timer))
-        return fail_errno("cannot read the clock");
+    if (run->timer && timing_stop(run->timer))
+        return -1;
     return 0;
 }
 

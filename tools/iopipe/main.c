@@ -140,7 +140,7 @@ static int parse_device_option(struct workload *workload, int key, const char *v
     case OPTION_REQUEST:
         return parse_sweep("--request", value, VALUE_SIZE, &workload->request_sizes);
     case OPTION_ORDER:
-        return parse_choice("--order", value, order_names, &workload->order);
+        return parse_choice("--order", value, request_order_names, &workload->order);
     case OPTION_OP:
         return parse_choices("--op", value, op_names, &workload->operations);
     case OPTION_ENGINE:

@@ -21,7 +21,7 @@ static void put_device_parameters(json_t *parameters, const struct workload *wor
 {
     put_text(parameters, KEY_engine, chosen_names(workload->engines, engine_names));
     put_text(parameters, KEY_op, chosen_names(workload->operations, op_names));
-    put_text(parameters, KEY_order, order_names[workload->order]);
+    put_text(parameters, KEY_order, request_order_names[workload->order]);
     put_sweep(parameters, KEY_request_bytes, &workload->request_sizes);
     put_sweep(parameters, KEY_depth, &workload->depths);
 
@@ -49,7 +49,7 @@ void put_parameters(json_t *report, const struct workload *workload, uint64_t ru
 {
     json_t *parameters = report_parameters(report);
 
-    put_text(parameters, KEY_test, workload->classic ? "classic" : "workload");
+    put_text(parameters, KEY_test, workload->classic ? TEST_CLASSIC : TEST_WORKLOAD);
     put_count(parameters, KEY_size_bytes, workload->size_bytes);
     put_dataset(parameters, &workload->dataset);
     put_text(parameters, KEY_driver, driver_name(workload));

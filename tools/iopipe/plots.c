@@ -2,6 +2,7 @@
 
 #include "base/names.h"
 #include "caption.h"
+#include "device_result.h"
 #include "engines.h"
 #include "report/columns.h"
 
@@ -35,7 +36,7 @@ static const char *engine_in_name(const json_t *row, bool writing)
 
 static const char *bar_label(const json_t *report, const json_t *row)
 {
-    if (!is_classic_report(report) && has_text(row, KEY_path, "page cache"))
+    if (!is_classic_report(report) && has_text(row, KEY_path, io_path_names[IO_PATH_PAGE_CACHE]))
         return text_format("%s (cached)", get_text(row, KEY_name));
     return get_text(row, KEY_name);
 }
@@ -257,7 +258,8 @@ void iopipe_plot(const json_t *report, struct plot *plot)
     /* The null engine's bandwidth is of no bytes, and would flatten the rest. */
     json_auto_t *rows = json_array();
     EACH (row, report_rows(report))
-        if (has_value(row, KEY_bytes_per_s) && !has_text(row, KEY_path, "none"))
+        if (has_value(row, KEY_bytes_per_s) &&
+            !has_text(row, KEY_path, io_path_names[IO_PATH_NONE]))
             add_value(rows, row);
 
     const json_t *parameters = report_parameters(report);

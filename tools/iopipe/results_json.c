@@ -9,8 +9,6 @@ static const enum key phase_keys[PHASES] = {
     [PHASE_CLOSE] = KEY_close_s,
 };
 
-/* All of TIMED_KEYS. */
-
 static void put_rates(json_t *row, const struct rate_stats *rates)
 {
     put_count(row, KEY_runs, rates->runs);

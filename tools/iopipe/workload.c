@@ -12,7 +12,7 @@
 #define DEFAULT_RUNS 5
 
 const char *const driver_names[] = {"sec2", "core", "stdio", "direct", NULL};
-const char *const order_names[] = {"seq", "random", NULL};
+const char *const request_order_names[] = {"seq", "random", NULL};
 const char *const decomposition_names[] = {"blocked", "interleaved", NULL};
 const char *const op_names[] = {"read", "write", NULL};
 

@@ -17,7 +17,7 @@
 
 enum driver { DRIVER_SEC2, DRIVER_CORE, DRIVER_STDIO, DRIVER_DIRECT };
 
-enum order { ORDER_SEQUENTIAL, ORDER_RANDOM };
+enum request_order { REQUESTS_SEQUENTIAL, REQUESTS_RANDOM };
 
 enum decomposition { DECOMPOSITION_BLOCKED, DECOMPOSITION_INTERLEAVED };
 
@@ -26,7 +26,7 @@ enum { READS = 1, WRITES = 2 };
 
 /* Those as the options spell them. Each list ends with NULL. */
 extern const char *const driver_names[];
-extern const char *const order_names[];
+extern const char *const request_order_names[];
 extern const char *const decomposition_names[];
 extern const char *const op_names[];
 
@@ -44,7 +44,7 @@ struct workload {
     /* The device test. */
     struct sweep request_sizes;
     struct sweep depths;
-    unsigned order;      /* enum order */
+    unsigned order;      /* enum request_order */
     unsigned operations; /* READS, WRITES or both */
     unsigned engines;    /* a set, as in engines.h */
     bool direct;

@@ -5,8 +5,6 @@
 #include "audit.h"
 #include "report/report.h"
 
-#define TEST_AUDIT "audit" /* a value of the parameter "test" */
-
 /* The fields of an entry in "files" that add up to its size, together with "remainder_bytes". */
 enum { BYTES_DATA, BYTES_INDEX, BYTES_METADATA, BYTES_USER_BLOCK, BYTE_CATEGORIES };
 

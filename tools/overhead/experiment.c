@@ -20,9 +20,11 @@
 #define DATASET_NAME "chunked"
 #define MAX_LOOKUPS 31
 #define MAX_BATCHES 250 /* each ends with a point of the growth curve, or a sign of progress */
-#define MIN_BATCH_CHUNKS                                                                           \
-    1000               /* with no curve to record: the timer's system calls are then rare          \
-                        */
+
+/* With no curve to record, batches are this long at least, so that the timer's system calls are
+ * rare. */
+#define MIN_BATCH_CHUNKS 1000
+
 #define CHUNK_COPIES 3 /* in memory at once: ours, HDF5's and a filter's */
 #define DATA_MASK 0x0f /* half of each byte is random, so that filters have work to do */
 
@@ -189,8 +191,8 @@ static int write_batch(struct experiment_file *file, hid_t type, uint64_t first,
 {
     const struct experiment *experiment = file->experiment;
 
-    if (gauge_timer_start(&file->timer))
-        return fail_errno("cannot read the clock");
+    if (timing_start(&file->timer))
+        return -1;
 
     for (uint64_t n = first; n < end; n++) {
         uint64_t number = fill_order_chunk(experiment->order, n, file->chunks, experiment->seed);
@@ -204,7 +206,7 @@ static int write_batch(struct experiment_file *file, hid_t type, uint64_t first,
         gauge_samples_add(&file->samples, gauge_toc(tic));
     }
 
-    return gauge_timer_stop(&file->timer) ? fail_errno("cannot read the clock") : 0;
+    return timing_stop(&file->timer);
 }
 
 static int record_growth(const struct experiment_file *file, struct growth_curve *growth)
@@ -265,12 +267,12 @@ static int measure_writes(struct experiment_file *file, struct experiment_result
         return -1;
 
     /* Closing writes what is still cached, so it is timed too. */
-    if (gauge_timer_start(&file->timer))
-        return fail_errno("cannot read the clock");
+    if (timing_start(&file->timer))
+        return -1;
     if (close_file(file))
         return -1;
-    if (gauge_timer_stop(&file->timer))
-        return fail_errno("cannot read the clock");
+    if (timing_stop(&file->timer))
+        return -1;
 
     result->stored_bytes = file->counts.raw.written_bytes; /* each chunk is written once */
     result->writes = timing_of(&file->timer, &file->samples);

@@ -98,7 +98,7 @@ static void add_split_curve(json_t *report, enum fill_order order, const struct 
         add_pair(pairs, curve->points[i].ratio, curve->points[i].bytes_per_chunk);
 }
 
-static void put_trial(json_t *object, const struct trial *trial)
+static void put_trial(json_t *object, const struct index_trial *trial)
 {
     put_text(object, KEY_name, trial->name);
     put_text(object, KEY_readable_by, trial_readable_by(trial));
@@ -119,7 +119,7 @@ static void add_advice(json_t *report, enum fill_order order, const struct index
     for (size_t i = 0; i < TRIALS; i++)
         put_trial(add_object(trials), &advice->trials[i]);
 
-    const struct trial *best = &advice->trials[advice->best];
+    const struct index_trial *best = &advice->trials[advice->best];
     put_text(object, KEY_name, fill_order_names[order]);
     put_text(object, KEY_index, chunk_index_names[best->result.index]);
     put_split_ratios(object, &advice->trials[TRIAL_BEST_RATIOS].ratios);

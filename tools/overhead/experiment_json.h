@@ -6,9 +6,6 @@
 #include "report/report.h"
 
 /* Values of the parameter "test". */
-#define TEST_CLASSIC "classic" /* a line for each fill order */
-#define TEST_LISTING "listing" /* a line for each chunk of one fill order */
-#define TEST_EXPERIMENT "experiment"
 
 /* Adds the parameters, the rows, the messages, and any curves and advice. */
 void report_add_experiments(json_t *report, const struct experiment_sweep *sweep,

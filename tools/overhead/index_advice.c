@@ -15,20 +15,21 @@ static const struct {
     [INDEX_FIXED_ARRAY] = {.trial_name = "fixed shape", .axes = "no unlimited axis"},
 };
 
-static int run_trial(const struct experiment *experiment, const char *name, struct trial *trial)
+static int run_trial(const struct experiment *experiment, const char *name,
+                     struct index_trial *trial)
 {
-    *trial = (struct trial){.name = name, .ratios = experiment->ratios};
+    *trial = (struct index_trial){.name = name, .ratios = experiment->ratios};
     return experiment_run(experiment, &trial->result, NULL);
 }
 
-static bool has_smaller_file(const struct trial *trial, const struct trial *other)
+static bool has_smaller_file(const struct index_trial *trial, const struct index_trial *other)
 {
     if (trial->result.skipped)
         return false;
     return other->result.skipped || trial->result.file_bytes < other->result.file_bytes;
 }
 
-static double saving_bytes(const struct trial *trial, const struct trial *present)
+static double saving_bytes(const struct index_trial *trial, const struct index_trial *present)
 {
     if (trial->result.skipped || present->result.skipped)
         return NAN;
@@ -37,9 +38,9 @@ static double saving_bytes(const struct trial *trial, const struct trial *presen
 
 static void compare_trials(struct index_advice *advice)
 {
-    struct trial *trials = advice->trials;
-    const struct trial *present = &trials[TRIAL_PRESENT];
-    struct trial *searched = &trials[TRIAL_BEST_RATIOS];
+    struct index_trial *trials = advice->trials;
+    const struct index_trial *present = &trials[TRIAL_PRESENT];
+    struct index_trial *searched = &trials[TRIAL_BEST_RATIOS];
 
     /* What won on the small dataset counts only if it also wins at full size. */
     if (present->result.index == INDEX_BTREE1 && !has_smaller_file(searched, present)) {
@@ -66,7 +67,8 @@ int index_advise(const struct experiment *present, struct index_advice *advice)
 
     for (size_t i = 0; i < TESTED_INDEXES; i++) {
         changed.index = tested_indexes[i];
-        if (run_trial(&changed, index_words[changed.index].trial_name, &advice->trials[1 + i]))
+        if (run_trial(&changed, index_words[changed.index].trial_name,
+                      &advice->trials[TRIAL_BEST_RATIOS + i]))
             return -1;
     }
 
@@ -74,12 +76,12 @@ int index_advise(const struct experiment *present, struct index_advice *advice)
     return 0;
 }
 
-const char *trial_readable_by(const struct trial *trial)
+const char *trial_readable_by(const struct index_trial *trial)
 {
     return trial->result.index == INDEX_BTREE1 ? "HDF5 1.8 and later" : "HDF5 1.10 and later";
 }
 
-const char *trial_fix(const struct trial *trial)
+const char *trial_fix(const struct index_trial *trial)
 {
     const double *ratio = trial->ratios.side;
 

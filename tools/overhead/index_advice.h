@@ -7,7 +7,7 @@
 /* The present settings come first, and then each of tested_indexes. */
 enum { TRIAL_PRESENT, TRIAL_BEST_RATIOS, TRIALS = 1 + TESTED_INDEXES };
 
-struct trial {
+struct index_trial {
     const char *name;
     struct split_ratios ratios;
     struct experiment_result result;
@@ -15,16 +15,16 @@ struct trial {
 };
 
 struct index_advice {
-    struct trial trials[TRIALS];
+    struct index_trial trials[TRIALS];
     size_t best; /* the first trial with the smallest file */
 };
 
 int index_advise(const struct experiment *present, struct index_advice *advice);
 
 /* The versions of HDF5 that can read a trial's file. */
-const char *trial_readable_by(const struct trial *trial);
+const char *trial_readable_by(const struct index_trial *trial);
 
 /* The lines to paste for a trial's settings, in the current arena. */
-const char *trial_fix(const struct trial *trial);
+const char *trial_fix(const struct index_trial *trial);
 
 #endif

@@ -113,7 +113,7 @@ static struct dataset_conditions inspect(const struct open_dataset *dataset, hid
 
     location_name(library, id, arena, description);
     conditions.inspected =
-        succeeded(inspect_dataset(&library->calls, id, INSPECT_FILL, arena, description));
+        succeeded(inspect_dataset(&library->calls, id, INSPECT_FILL_SETTINGS, arena, description));
 
     bool chunked = description->layout.chunk.rank > 0;
     if (chunked && !succeeded(inspect_cache(&library->calls, id, &conditions.cache)))

@@ -50,7 +50,7 @@ static void decide_what_to_keep(struct transfer *transfer)
         call->ns >= LEAST_SLOW_CALL_NS && transfer_is_slow(call, dataset, transfer->elements);
 }
 
-/* Under the lock, so it needs none of the processor's own. */
+/* The ledger's lock is held, so the increment need not be atomic. */
 static void count_one_more(struct open_dataset *dataset)
 {
     atomic_store_explicit(&dataset->transfers, dataset->transfers + 1, memory_order_relaxed);
