@@ -9,7 +9,10 @@ unit() {
 }
 
 # bats test_tags=any-hdf5
-@test "unit: the timing library" { unit gauge; }
+@test "unit: the timing library" {
+    [[ $(setting SANITIZE) != *thread* ]] || skip 'TSan adds user time to system calls'
+    unit gauge
+}
 
 # bats test_tags=any-hdf5
 @test "unit: values and text" { unit values; }
