@@ -67,11 +67,14 @@ static int remove_path(const char *path)
 
 static void on_fatal_signal(int number)
 {
+    int callers_errno = errno;
+
     for (size_t i = 0; i < MAX_PATHS; i++)
         if (*paths[i])
             (void)remove_path(paths[i]);
 
     (void)raise(number); /* SA_RESETHAND has restored the default */
+    errno = callers_errno;
 }
 
 /* A write past `ulimit -f` then fails with EFBIG. Unlike SIG_IGN, a handler is not passed on by
