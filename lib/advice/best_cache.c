@@ -46,7 +46,7 @@ static uint64_t prime_from(uint64_t number)
 static uint64_t distinct_keys(const struct layout *layout)
 {
     struct shape grid = layout_grid(layout);
-    unsigned bits[MAX_RANK];
+    unsigned bits[MAX_RANK] = {0};
     uint64_t keys = grid.dim[0];
 
     key_bits(layout, bits);

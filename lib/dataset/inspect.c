@@ -63,8 +63,8 @@ static int read_member(const struct hdf5_calls *calls, hid_t id, unsigned depth,
     if (id < 0)
         return failed(calls, "cannot read a datatype");
 
-    struct datatype member;
-    uint64_t member_stored_bytes;
+    struct datatype member = {.bytes = 1};
+    uint64_t member_stored_bytes = 0;
     int result = read_type(calls, id, depth, &member, &member_stored_bytes);
     if (result)
         return after_closing(calls, calls->H5Tclose, id, result);

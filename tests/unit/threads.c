@@ -117,6 +117,18 @@ static void diagnose_rows(struct task *task)
     task->right = findings_judge(&task->findings, &evidence) == 0;
 }
 
+static void assert_same_finding(const struct findings *together, const struct findings *alone)
+{
+    assert_int_equal(together->count, 1);
+    assert_int_equal(alone->count, 1);
+
+    for (size_t i = 0; i < alone->count; i++) {
+        assert_string_equal(together->items[i].code, "cache-too-small");
+        assert_string_equal(together->items[i].message, alone->items[i].message);
+        assert_string_equal(together->items[i].fix, alone->items[i].fix);
+    }
+}
+
 static void advice_is_the_same_on_threads_as_alone(void **state)
 {
     struct task tasks[THREADS];
@@ -125,13 +137,7 @@ static void advice_is_the_same_on_threads_as_alone(void **state)
     for (unsigned i = 0; i < THREADS; i++) {
         struct task alone = {.number = i};
         diagnose_rows(&alone);
-        assert_int_equal(alone.findings.count, 1);
-        assert_int_equal(tasks[i].findings.count, 1);
-
-        const struct finding *found = tasks[i].findings.items;
-        assert_string_equal(found->code, "cache-too-small");
-        assert_string_equal(found->message, alone.findings.items->message);
-        assert_string_equal(found->fix, alone.findings.items->fix);
+        assert_same_finding(&tasks[i].findings, &alone.findings);
 
         findings_free(&alone.findings);
         findings_free(&tasks[i].findings);
