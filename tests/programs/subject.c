@@ -110,7 +110,12 @@ int main(int argc, char **argv)
     for (int i = 0; i < ROWS * COLUMNS; i++)
         data[i / COLUMNS][i % COLUMNS] = (float)(i % 1009);
 
-    hid_t file = must(H5Fcreate("subject.h5", H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT));
+    /* HDF5 2.x would stamp the root group with the time, and two runs' files would differ. */
+    hid_t creation = must(H5Pcreate(H5P_FILE_CREATE));
+    must(H5Pset_obj_track_times(creation, 0));
+    hid_t file = must(H5Fcreate("subject.h5", H5F_ACC_TRUNC, creation, H5P_DEFAULT));
+    must(H5Pclose(creation));
+
     hid_t dataset = create(file, "x");
     if (is("exit"))
         return 7; /* with chunks still in the cache */
