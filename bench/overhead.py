@@ -25,13 +25,15 @@ def write_chunks(count: int, compression: int = 0) -> str:
         return str(file.filename)
 
 
-def experiment(chunks: int) -> None:
+def experiment(chunks: int, pairs: int) -> None:
+    """A single pair can be off by half, so it takes many to resolve a margin of a tenth."""
     command = f"overhead forward --chunks {chunks}"
+    ours, bare = partial(seconds, command), partial(seconds, f"fill {chunks}")
 
     show(f"{chunks:,} chunks (s)", seconds(command))
     show(f"{chunks:,} chunks (MiB)", peak_mib(command))
     show(f"{chunks:,} chunks: time over that of a bare loop of the same calls",
-         median_ratio(7, partial(seconds, command), partial(seconds, f"fill {chunks}")), most=1.1)
+         median_ratio(pairs, ours, bare), most=1.1)
 
 
 def audit(write: Callable[[int], str], count: int) -> None:
@@ -45,8 +47,8 @@ def audit(write: Callable[[int], str], count: int) -> None:
          median_ratio(5, ours, partial(seconds, f"overhead --file {tenth}")), most=12)
 
 
-experiment(100000)
-experiment(1000000)
+experiment(100000, pairs=61)
+experiment(1000000, pairs=21)
 
 audit(write_datasets, 10000)
 audit(write_chunks, 1000000)
