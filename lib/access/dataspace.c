@@ -2,11 +2,10 @@
 
 int h5_fit_space(hid_t *space, struct shape *shape, const struct selection *selection)
 {
-    struct shape packed = selection_shape(selection);
-    if (*space > 0 && shape_equal(&packed, shape))
+    if (*space > 0 && selection_has_shape(selection, shape))
         return 0;
 
-    *shape = packed;
+    *shape = selection_shape(selection);
     if (h5_close(space))
         return -1;
 

@@ -15,16 +15,41 @@ void selection_box(struct selection *selection, const uint64_t *start, const str
         };
 }
 
+static bool keeps_its_axes(const struct selection *selection)
+{
+    return selection->kind == SELECT_REGULAR && selection->rank > 0;
+}
+
+static unsigned packed_rank(const struct selection *selection)
+{
+    return keeps_its_axes(selection) ? selection->rank : 1;
+}
+
+static uint64_t packed_length(const struct selection *selection, unsigned axis)
+{
+    if (!keeps_its_axes(selection))
+        return selection->elements;
+    return selection->axis[axis].count * selection->axis[axis].block;
+}
+
 struct shape selection_shape(const struct selection *selection)
 {
-    struct shape shape = {.rank = 1, .dim = {selection->elements}};
+    struct shape shape = {.rank = packed_rank(selection)};
 
-    if (selection->kind == SELECT_REGULAR && selection->rank > 0) {
-        shape.rank = selection->rank;
-        for (unsigned i = 0; i < shape.rank; i++)
-            shape.dim[i] = selection->axis[i].count * selection->axis[i].block;
-    }
+    for (unsigned i = 0; i < shape.rank; i++)
+        shape.dim[i] = packed_length(selection, i);
     return shape;
+}
+
+bool selection_has_shape(const struct selection *selection, const struct shape *shape)
+{
+    if (shape->rank != packed_rank(selection))
+        return false;
+
+    for (unsigned i = 0; i < shape->rank; i++)
+        if (shape->dim[i] != packed_length(selection, i))
+            return false;
+    return true;
 }
 
 void selection_item(const struct selection *selection, size_t item, struct selection *box)
