@@ -29,7 +29,7 @@ static uint64_t packed_length(const struct selection *selection, unsigned axis)
 {
     if (!keeps_its_axes(selection))
         return selection->elements;
-    return selection->axis[axis].count * selection->axis[axis].block;
+    return axis_length(&selection->axis[axis]);
 }
 
 struct shape selection_shape(const struct selection *selection)
@@ -121,5 +121,5 @@ uint64_t axis_from(const struct axis *axis, uint64_t index)
 {
     uint64_t below = axis_below(axis, index);
 
-    return below == axis->count * axis->block ? NO_SELECTED_INDEX : axis_nth(axis, below);
+    return below == axis_length(axis) ? NO_SELECTED_INDEX : axis_nth(axis, below);
 }

@@ -57,6 +57,12 @@ static inline size_t selection_list_length(const struct selection *selection)
     return selection->items * selection->rank * corners;
 }
 
+/* How many indices an axis selects. */
+static inline uint64_t axis_length(const struct axis *axis)
+{
+    return axis->count * axis->block;
+}
+
 /* How many of the selected indices on an axis are below `index`. */
 uint64_t axis_below(const struct axis *axis, uint64_t index);
 

@@ -73,7 +73,7 @@ static uint64_t most_chunks(const struct selection *selection, const struct layo
         const struct axis *axis = &selection->axis[i];
         uint64_t last = axis->start + (axis->count - 1) * axis->stride + axis->block - 1;
         uint64_t spanned = last / layout->chunk.dim[i] - axis->start / layout->chunk.dim[i] + 1;
-        chunks *= min_u64(axis->count * axis->block, spanned);
+        chunks *= min_u64(axis_length(axis), spanned);
     }
     return chunks;
 }

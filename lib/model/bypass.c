@@ -10,7 +10,7 @@ static bool spans_memory(const struct access *access, const struct visit *visit,
 
     if (access->memory_element_bytes)
         return true;
-    return !access->scattered && visit->inside[i] == axis->count * axis->block;
+    return !access->scattered && visit->inside[i] == axis_length(axis);
 }
 
 /* A piece is one block of this axis, and all of the axes after it. */
