@@ -137,13 +137,13 @@ static bool is_irregular(const struct selection *selection)
 /* Keeps the commonest shapes: a new one takes the place of the rarest. */
 static void count_shape(struct usage *usage, const struct selection *selection, uint64_t weight)
 {
-    struct shape shape = selection_shape(selection);
     bool irregular = is_irregular(selection);
     struct selection_count *rarest = &usage->selections[0];
 
     for (size_t i = 0; i < SELECTION_SHAPES_KEPT; i++) {
         struct selection_count *kept = &usage->selections[i];
-        if (kept->calls && kept->irregular == irregular && shape_equal(&kept->shape, &shape)) {
+        bool is_same_kind = kept->calls && kept->irregular == irregular;
+        if (is_same_kind && selection_has_shape(selection, &kept->shape)) {
             kept->calls += weight;
             return;
         }
@@ -153,7 +153,7 @@ static void count_shape(struct usage *usage, const struct selection *selection, 
 
     rarest->calls = weight;
     rarest->irregular = irregular;
-    rarest->shape = shape;
+    rarest->shape = selection_shape(selection);
 }
 
 static void count_costly(struct usage *usage, const struct transfer *transfer)
