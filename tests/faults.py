@@ -73,7 +73,8 @@ def attempt(prefix=(), **variables):
         os.mkdir(folder)
 
         with open(f"{outer}/log", "w+", encoding="utf-8", errors="replace") as log:
-            done = subprocess.run([*prefix, *COMMAND], cwd=folder, env={**os.environ, **variables},
+            done = subprocess.run([*prefix, *COMMAND], cwd=folder,
+                                  env={**os.environ, "TMPDIR": folder, **variables},
                                   capture_output=True, text=True, errors="replace",
                                   timeout=TIMEOUT_S, check=False)
             files = {os.path.relpath(f"{top}/{name}", folder)

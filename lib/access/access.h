@@ -27,8 +27,19 @@ struct access {
     enum operation operation;
     uint64_t memory_element_bytes; /* 0 unless the type is converted */
     bool scattered;                /* the memory selection has gaps */
-    struct selection selection;    /* for OP_RESIZE, all of the new extent */
+
+    /* The process that it was forked from made it. It warms the cache, and is not counted. */
+    bool inherited;
+    bool by_others; /* of a resize: this process only found the dataset at that extent */
+
+    struct selection selection; /* for OP_RESIZE, all of the new extent */
 };
+
+/* Whether it is one of the reads and writes that a source's length counts. */
+static inline bool access_is_counted(const struct access *access)
+{
+    return operation_transfers(access->operation) && !access->inherited;
+}
 
 /* The figures of a struct traffic that are not exact. */
 enum {

@@ -15,13 +15,6 @@ size_t record_access_bytes(const struct access *access)
     return MAX_NUMBER_BYTES * numbers;
 }
 
-static uint8_t *put_extent(uint8_t *at, const struct selection *selection)
-{
-    for (unsigned i = 0; i < selection->rank; i++)
-        at = put_number(at, selection->axis[i].block);
-    return at;
-}
-
 static uint8_t *put_regular(uint8_t *at, const struct selection *selection)
 {
     for (unsigned i = 0; i < selection->rank; i++) {
@@ -65,12 +58,7 @@ uint8_t *record_put_access(uint8_t *at, uint64_t dataset, const struct access *a
 {
     at = put_number(at, access->operation);
     at = put_number(at, dataset);
-
-    if (operation_transfers(access->operation))
-        return put_transfer(at, access);
-    if (access->operation == OP_RESIZE)
-        return put_extent(at, &access->selection);
-    return at;
+    return put_transfer(at, access);
 }
 
 uint16_t record_check(uint16_t check, const uint8_t *body, size_t bytes)

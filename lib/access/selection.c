@@ -41,13 +41,13 @@ struct shape selection_shape(const struct selection *selection)
     return shape;
 }
 
-bool selection_has_shape(const struct selection *selection, const struct shape *shape)
+bool selection_has_dims(const struct selection *selection, unsigned rank, const uint64_t *dim)
 {
-    if (shape->rank != packed_rank(selection))
+    if (rank != packed_rank(selection))
         return false;
 
-    for (unsigned i = 0; i < shape->rank; i++)
-        if (shape->dim[i] != packed_length(selection, i))
+    for (unsigned i = 0; i < rank; i++)
+        if (dim[i] != packed_length(selection, i))
             return false;
     return true;
 }

@@ -38,8 +38,14 @@ void selection_box(struct selection *selection, const uint64_t *start, const str
 /* The shape of the selected elements, packed together: one axis unless the selection is regular. */
 struct shape selection_shape(const struct selection *selection);
 
-/* Whether that is `shape`. For timed loops, where clearing and copying a whole shape would show. */
-bool selection_has_shape(const struct selection *selection, const struct shape *shape);
+/* Whether that is this one. For timed loops, where clearing and copying a whole shape would show.
+ */
+bool selection_has_dims(const struct selection *selection, unsigned rank, const uint64_t *dim);
+
+static inline bool selection_has_shape(const struct selection *selection, const struct shape *shape)
+{
+    return selection_has_dims(selection, shape->rank, shape->dim);
+}
 
 /* One point or block of a listed selection, as a box. */
 void selection_item(const struct selection *selection, size_t item, struct selection *box);

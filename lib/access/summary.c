@@ -112,7 +112,7 @@ static int group_accesses(struct window_groups *groups, struct recording *record
         if (found <= 0)
             return found;
 
-        if (operation_transfers(access->operation))
+        if (access_is_counted(access))
             group_access(groups, access, &recording->dataset.layout.shape);
     }
     return 0;
@@ -235,7 +235,7 @@ static int mark_accesses(struct element_bitmap *bitmap, struct source *source)
         if (found <= 0)
             return found;
 
-        if (operation_transfers(access->operation))
+        if (access_is_counted(access))
             mark_selection(bitmap, &access->selection);
     }
 }

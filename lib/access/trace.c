@@ -1,7 +1,6 @@
-/* A trace is checked and indexed once, when it is opened. A recording then decodes its own records
- * as they are asked for, so memory follows their number, not their size. */
 #include "access/trace.h"
 
+#include "access/visit.h"
 #include "base/memory.h"
 
 #include <fcntl.h>
@@ -12,152 +11,93 @@
 #include <unistd.h>
 
 #define MAX_ACCESS_CHUNKS ((uint64_t)1 << 30)
+#define MAX_PIPED_BYTES (4 * GIB) /* since a pipe is read into memory */
+#define PIPE_STEP_BYTES (64 * KIB)
+#define MAGIC_BYTES (sizeof TRACE_MAGIC - 1)
 #define CHECK_BYTES 2
 #define END_BODY_BYTES 2 /* its type, and 0 for a dataset's number */
-
-static int rewind_recording(struct source *source)
-{
-    struct recording *recording = (struct recording *)source;
-
-    recording->next_gap = (struct cursor){0};
-    if (recording->gaps)
-        recording->next_gap =
-            (struct cursor){.at = recording->gaps, .end = recording->gaps + recording->gap_bytes};
-    recording->offset = 0;
-    recording->extent = recording->dataset.layout.shape;
-    return 0;
-}
-
-static bool is_skipped(const struct recording *recording, enum operation operation)
-{
-    if (operation == OP_CLOSE)
-        return recording->skips_closes;
-    return operation == OP_FLUSH && recording->skips_flushes;
-}
-
-static int next_access(struct source *source, const struct access **access)
-{
-    struct recording *recording = (struct recording *)source;
-    struct trace *trace = recording->trace;
-
-    while (recording->next_gap.at != recording->next_gap.end) {
-        recording->offset += take_number(&recording->next_gap, MAX_SIZE);
-        struct cursor body = {.at = trace->bytes + recording->offset,
-                              .end = trace->bytes + trace->size};
-        enum operation operation = (enum operation)take_number(&body, OP_RESIZE);
-        (void)take_number(&body, MAX_SIZE); /* the dataset's number */
-
-        if (trace_take_access(&body, operation, &recording->extent, &trace->decoded))
-            return -1;
-        if (body.bad)
-            return fail("'%s' changed while it was being read", trace->path);
-
-        *access = &trace->decoded.access;
-        if (!is_skipped(recording, operation))
-            return 1;
-    }
-    return 0;
-}
-
-/* At most how many chunks a selection touches. */
-static uint64_t most_chunks(const struct selection *selection, const struct layout *layout)
-{
-    if (selection->kind == SELECT_POINTS)
-        return min_u64(selection->elements, selection->items);
-    if (selection->kind == SELECT_BLOCKS)
-        return min_u64(selection->elements,
-                       capped_product(selection->items, layout_chunks(layout)));
-
-    uint64_t chunks = 1;
-    for (unsigned i = 0; i < layout->chunk.rank; i++) {
-        const struct axis *axis = &selection->axis[i];
-        uint64_t last = axis->start + (axis->count - 1) * axis->stride + axis->block - 1;
-        uint64_t spanned = last / layout->chunk.dim[i] - axis->start / layout->chunk.dim[i] + 1;
-        chunks *= min_u64(axis_length(axis), spanned);
-    }
-    return chunks;
-}
-
-static int remember_offset(struct recording *recording, uint64_t offset)
-{
-    size_t needed = recording->gap_bytes + MAX_NUMBER_BYTES;
-    if (memory_reserve(&recording->gaps, &recording->gap_capacity, needed, 1))
-        return -1;
-
-    uint8_t *end =
-        put_number(recording->gaps + recording->gap_bytes, offset - recording->last_offset);
-    recording->gap_bytes = (size_t)(end - recording->gaps);
-    recording->last_offset = offset;
-    return 0;
-}
 
 static void index_resize(struct recording *recording, struct cursor *body)
 {
     struct layout *layout = &recording->dataset.layout;
+    const struct shape *extent = &recording->walk.extent;
 
-    recording->resizes |= !shape_equal(&layout->shape, &recording->extent);
+    recording->resizes |= !shape_equal(&layout->shape, extent);
     for (unsigned i = 0; i < layout->shape.rank; i++)
-        layout->shape.dim[i] = max_u64(layout->shape.dim[i], recording->extent.dim[i]);
+        layout->shape.dim[i] = max_u64(layout->shape.dim[i], extent->dim[i]);
     if (layout_bytes(layout) > MAX_SIZE)
         body->bad = true;
 }
 
-static int index_transfer(struct recording *recording, const struct access *access)
+static int index_transfer(struct recording *recording, const struct access *access,
+                          struct cursor *body)
 {
-    uint64_t chunks = most_chunks(&access->selection, &recording->dataset.layout);
+    uint64_t chunks = visit_most_chunks(&access->selection, &recording->dataset.layout);
     if (chunks > MAX_ACCESS_CHUNKS)
-        return fail("'%s' has an access to over 2^30 chunks, which is the limit",
-                    recording->trace->path);
+        body->bad = true;
 
-    recording->reads |= access->operation == OP_READ;
-    recording->writes |= access->operation == OP_WRITE;
     recording->source.length++;
     recording->visits = min_u64(MAX_SIZE, recording->visits + chunks);
-    return 0;
+    if (access->operation == OP_READ) {
+        recording->reads = true;
+        return 0;
+    }
+
+    recording->writes = true;
+    return set_add(&recording->writers, recording->process) < 0 ? -1 : 0;
 }
 
-static int index_access(struct recording *recording, enum operation operation, uint64_t offset,
-                        struct cursor *body)
+static int index_access(struct recording *recording, enum operation operation, struct cursor *body)
 {
-    struct decoded_access *decoded = &recording->trace->decoded;
+    struct decoded_access *decoded = &recording->bytes->decoded;
 
-    if (trace_take_access(body, operation, &recording->extent, decoded))
+    if (trace_take_access(body, operation, &recording->walk.extent, decoded))
         return -1;
     if (body->bad)
         return 0;
-    if (remember_offset(recording, offset))
-        return -1;
 
-    switch (operation) {
-    case OP_CLOSE:
-        recording->closes++;
-        return 0;
-    case OP_FLUSH:
+    if (operation == OP_FLUSH)
         recording->flushes++;
-        return 0;
-    case OP_RESIZE:
+    if (operation == OP_CLOSE)
+        recording->closes++;
+    if (operation == OP_RESIZE)
         index_resize(recording, body);
-        return 0;
-    default:
-        return index_transfer(recording, &decoded->access);
-    }
+    return operation_transfers(operation) ? index_transfer(recording, &decoded->access, body) : 0;
 }
 
-static int index_dataset(struct trace *trace, struct cursor *body)
+/* It names a run of the records before it. */
+static void index_inheritance(struct recording *recording, struct cursor *body)
+{
+    uint64_t first = take_number(body, recording->records);
+
+    (void)take_number(body, recording->records - first);
+    trace_take_extent(body, &recording->walk.extent);
+    index_resize(recording, body);
+}
+
+static bool is_wanted(const struct trace *trace, uint64_t number)
+{
+    return !trace->part || set_has(trace->part->datasets, number);
+}
+
+static struct recording *add_recording(struct trace *trace, uint64_t number)
 {
     if (memory_reserve(&trace->recordings, &trace->capacity, trace->count + 1,
                        sizeof *trace->recordings))
-        return -1;
+        return NULL;
 
     struct recording *recording = &trace->recordings[trace->count++];
-    *recording = (struct recording){
-        .source = {.rewind = rewind_recording, .next = next_access},
-        .trace = trace,
-    };
-    if (trace_take_dataset(body, &trace->arena, &recording->dataset, &recording->conditions))
+    recording_init(recording, &trace->bytes, number);
+    return recording;
+}
+
+static int index_dataset(struct trace *trace, struct recording *recording, struct cursor *body)
+{
+    if (trace_take_dataset(body, trace->format, &trace->arena, &recording->dataset,
+                           &recording->conditions))
         return -1;
 
-    recording->extent = recording->dataset.layout.shape;
+    recording->walk.extent = recording->dataset.layout.shape;
     return 0;
 }
 
@@ -169,11 +109,48 @@ static int index_holes(struct recording *recording, struct cursor *body)
     return 0;
 }
 
-/* A record that makes no sense sets the body's `bad`. */
+static int index_use(struct recording *recording, uint64_t type, uint64_t offset,
+                     struct cursor *body)
+{
+    if (type == RECORD_HOLES)
+        return index_holes(recording, body);
+
+    if (type == RECORD_EXIT)
+        recording->process++;
+    else if (type == RECORD_INHERIT)
+        index_inheritance(recording, body);
+    else if (index_access(recording, (enum operation)type, body))
+        return -1;
+    return recording_add_record(recording, offset);
+}
+
+/* Fields that make no sense cost only their own dataset. */
+static int index_fields(struct trace *trace, uint64_t type, uint64_t number, uint64_t offset,
+                        struct cursor fields)
+{
+    bool is_dataset = type == RECORD_DATASET;
+    struct recording *recording =
+        is_dataset ? add_recording(trace, number) : trace_find(trace, number);
+    if (!recording)
+        return -1;
+    if (recording->unusable)
+        return 0;
+
+    int result = is_dataset ? index_dataset(trace, recording, &fields)
+                            : index_use(recording, type, offset, &fields);
+    if (fields.bad || fields.at != fields.end) {
+        recording->unusable = true;
+        recording->source.length = 0;
+        recording->gap_bytes = 0;
+    }
+    return result;
+}
+
+/* A record that has no place in a trace sets the body's `bad`. */
 static int index_record(struct trace *trace, struct cursor *body)
 {
-    uint64_t offset = (uint64_t)(body->at - trace->bytes);
-    uint64_t type = take_number(body, RECORD_END);
+    uint64_t offset = (uint64_t)(body->at - trace->bytes.start);
+    uint64_t type = take_number(body, trace->format == 1 ? RECORD_END : RECORD_INHERIT);
     uint64_t number = take_number(body, MAX_TRACED_DATASETS - 1);
     if (type == RECORD_END) {
         trace->cut = false;
@@ -181,17 +158,18 @@ static int index_record(struct trace *trace, struct cursor *body)
     }
 
     /* Datasets come in the order of their numbers, each before its other records. */
-    bool in_order = type == RECORD_DATASET ? number == trace->count : number < trace->count;
+    bool is_dataset = type == RECORD_DATASET;
+    bool in_order = is_dataset ? number == trace->dataset_count : number < trace->dataset_count;
     if (!in_order || body->bad) {
         body->bad = true;
         return 0;
     }
 
-    if (type == RECORD_DATASET)
-        return index_dataset(trace, body);
-    if (type == RECORD_HOLES)
-        return index_holes(&trace->recordings[number], body);
-    return index_access(&trace->recordings[number], (enum operation)type, offset, body);
+    if (is_dataset) {
+        trace->dataset_count++;
+        trace->datasets_end = offset;
+    }
+    return is_wanted(trace, number) ? index_fields(trace, type, number, offset, *body) : 0;
 }
 
 /* Whether the check value that follows a body is right. */
@@ -208,7 +186,7 @@ static bool passes_check(const struct cursor *body)
 
 static bool has_end_record(const struct trace *trace)
 {
-    const uint8_t *end = trace->bytes + trace->size - CHECK_BYTES;
+    const uint8_t *end = trace->bytes.start + trace->bytes.size - CHECK_BYTES;
     const uint8_t *body = end - END_BODY_BYTES;
 
     if (body[-1] != END_BODY_BYTES || body[0] != RECORD_END || body[1] != 0)
@@ -227,7 +205,10 @@ static bool is_cut_here(const struct trace *trace, const struct cursor *rest)
 static int index_records(struct trace *trace, struct cursor rest)
 {
     while (rest.at < rest.end) {
-        size_t offset = (size_t)(rest.at - trace->bytes);
+        size_t offset = (size_t)(rest.at - trace->bytes.start);
+        if (trace->part && offset - trace->datasets_end > trace->part->most_bytes)
+            return 0;
+
         size_t length = take_number(&rest, MAX_RECORD_BYTES);
         bool whole = !rest.bad && length + CHECK_BYTES <= (size_t)(rest.end - rest.at);
         if (!whole && is_cut_here(trace, &rest))
@@ -238,69 +219,131 @@ static int index_records(struct trace *trace, struct cursor rest)
         body.bad = !whole || !trace->cut || !passes_check(&body);
         if (!body.bad && index_record(trace, &body))
             return -1;
-        if (body.bad || body.at != body.end)
-            return fail("'%s' is damaged at byte %zu", trace->path, offset);
+        if (body.bad)
+            return fail("'%s' is damaged at byte %zu", trace->bytes.path, offset);
 
         rest.at = body.end + CHECK_BYTES;
     }
     return 0;
 }
 
-int trace_parse(struct trace *trace, const char *name, const uint8_t *bytes, size_t size)
+static bool starts_with_magic(const struct trace_bytes *bytes)
 {
-    size_t magic_bytes = strlen(TRACE_MAGIC);
-    *trace = (struct trace){.path = name, .bytes = bytes, .size = size, .cut = true};
-
-    if (size <= magic_bytes || memcmp(bytes, TRACE_MAGIC, magic_bytes) != 0)
-        return fail("'%s' is not a trace; h5prof --trace writes one", name);
-    if (bytes[magic_bytes] != TRACE_FORMAT)
-        return fail("'%s' has trace format %d, but this version reads format %d; upgrade h5gauge",
-                    name, bytes[magic_bytes], TRACE_FORMAT);
-
-    return index_records(trace,
-                         (struct cursor){.at = bytes + magic_bytes + 1, .end = bytes + size});
+    return bytes->size > MAGIC_BYTES && memcmp(bytes->start, TRACE_MAGIC, MAGIC_BYTES) == 0;
 }
 
-static int map_and_parse(struct trace *trace, int fd, const char *path, uint64_t most_bytes)
+static int index_trace(struct trace *trace)
+{
+    const struct trace_bytes *bytes = &trace->bytes;
+    if (!starts_with_magic(bytes))
+        return fail("'%s' is not a trace; h5prof --trace writes one", bytes->path);
+
+    trace->format = bytes->start[MAGIC_BYTES];
+    if (trace->format < 1 || trace->format > TRACE_FORMAT)
+        return fail("'%s' has trace format %u, but this version reads 1 to %d; upgrade h5gauge",
+                    bytes->path, trace->format, TRACE_FORMAT);
+
+    trace->cut = true;
+    return index_records(trace, (struct cursor){.at = bytes->start + MAGIC_BYTES + 1,
+                                                .end = bytes->start + bytes->size});
+}
+
+int trace_parse(struct trace *trace, const char *name, const uint8_t *bytes, size_t size)
+{
+    *trace = (struct trace){.bytes = {.path = name, .start = bytes, .size = size}};
+
+    return index_trace(trace);
+}
+
+static int map_file(struct trace *trace, int fd, size_t size)
+{
+    void *start = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+    if (start == MAP_FAILED)
+        return fail_errno("cannot read '%s'", trace->bytes.path);
+
+    trace->bytes.start = start;
+    trace->bytes.size = size;
+    trace->ownership = BYTES_MAPPED;
+    return 0;
+}
+
+/* It stops early at what is no trace. */
+static int read_pipe(struct trace *trace, int fd)
+{
+    struct trace_bytes *bytes = &trace->bytes;
+    size_t capacity = 0;
+    trace->ownership = BYTES_ALLOCATED;
+
+    while (bytes->size <= MAGIC_BYTES || starts_with_magic(bytes)) {
+        if (bytes->size > MAX_PIPED_BYTES)
+            return fail("'%s' is a pipe with over 4 GiB; save it in a file first", bytes->path);
+        if (memory_reserve(&bytes->start, &capacity, bytes->size + PIPE_STEP_BYTES, 1))
+            return -1;
+
+        uint8_t *end = (uint8_t *)bytes->start + bytes->size;
+        ssize_t got = TEMP_FAILURE_RETRY(read(fd, end, PIPE_STEP_BYTES));
+        if (got <= 0)
+            return got < 0 ? fail_errno("cannot read '%s'", bytes->path) : 0;
+        bytes->size += (size_t)got;
+    }
+    return 0;
+}
+
+static int load_bytes(struct trace *trace, int fd)
 {
     struct stat status;
     if (fstat(fd, &status))
-        return fail_errno("cannot read '%s'", path);
-    if (!S_ISREG(status.st_mode) || !status.st_size)
-        return trace_parse(trace, path, NULL, 0);
+        return fail_errno("cannot read '%s'", trace->bytes.path);
 
-    size_t size = min_u64((uint64_t)status.st_size, most_bytes);
-    void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
-    if (bytes == MAP_FAILED)
-        return fail_errno("cannot read '%s'", path);
-
-    int result = trace_parse(trace, path, bytes, size);
-    trace->mapped = true;
-    return result;
+    if (S_ISFIFO(status.st_mode))
+        return read_pipe(trace, fd);
+    if (S_ISREG(status.st_mode) && status.st_size > 0)
+        return map_file(trace, fd, (size_t)status.st_size);
+    return 0;
 }
 
-int trace_open(struct trace *trace, const char *path, uint64_t most_bytes)
+int trace_open(struct trace *trace, const char *path, const struct trace_part *part)
 {
-    *trace = (struct trace){0};
-    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    *trace = (struct trace){.bytes.path = path, .part = part};
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return fail_errno("cannot open '%s'", path);
 
-    int result = map_and_parse(trace, fd, path, most_bytes);
-    return close(fd) ? fail_errno("cannot read '%s'", path) : result;
+    int result = load_bytes(trace, fd);
+    if (close(fd))
+        return fail_errno("cannot read '%s'", path);
+    return result ? -1 : index_trace(trace);
+}
+
+static int by_number(const void *key, const void *item)
+{
+    uint64_t wanted = *(const uint64_t *)key;
+    uint64_t number = ((const struct recording *)item)->number;
+
+    return (wanted > number) - (wanted < number);
+}
+
+struct recording *trace_find(const struct trace *trace, uint64_t number)
+{
+    if (number < trace->count && trace->recordings[number].number == number)
+        return &trace->recordings[number];
+    if (trace->count == 0)
+        return NULL;
+    return bsearch(&number, trace->recordings, trace->count, sizeof *trace->recordings, by_number);
 }
 
 void trace_close(struct trace *trace)
 {
-    for (size_t i = 0; i < trace->count; i++) {
-        free(trace->recordings[i].gaps);
-        map_free(&trace->recordings[i].holes);
-    }
+    for (size_t i = 0; i < trace->count; i++)
+        recording_free(&trace->recordings[i]);
     free(trace->recordings);
-    free(trace->decoded.list);
+    free(trace->bytes.decoded.list);
     arena_free(&trace->arena);
 
-    if (trace->mapped && munmap((void *)trace->bytes, trace->size))
-        (void)fail_errno("cannot unmap '%s'", trace->path);
+    void *start = (void *)trace->bytes.start;
+    if (trace->ownership == BYTES_ALLOCATED)
+        free(start);
+    if (trace->ownership == BYTES_MAPPED && munmap(start, trace->bytes.size))
+        (void)fail_errno("cannot unmap '%s'", trace->bytes.path);
     *trace = (struct trace){0};
 }

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#define MAX_HDF5_MAJOR 1000
+#define MAX_VERSION_PART 1000
 
 #define SCATTERED_BIT (1U << RECORD_SCATTERED_SHIFT)
 #define KIND_MASK (SCATTERED_BIT - 1)
@@ -36,23 +36,32 @@ static double take_millionths(struct cursor *body, uint64_t most)
     return (double)take_number(body, most * MILLION) / MILLION;
 }
 
-static void take_dims(struct cursor *body, struct shape *shape)
+void trace_take_extent(struct cursor *body, struct shape *extent)
 {
-    for (unsigned i = 0; i < shape->rank; i++)
-        shape->dim[i] = take_number(body, MAX_SIZE);
+    for (unsigned i = 0; i < extent->rank; i++)
+        extent->dim[i] = take_number(body, MAX_SIZE);
 }
 
 static void take_shapes(struct cursor *body, struct layout *layout)
 {
     layout->shape.rank = (unsigned)take_number(body, MAX_RANK);
     layout->chunk.rank = (unsigned)take_number(body, MAX_RANK);
-    take_dims(body, &layout->shape);
-    take_dims(body, &layout->chunk);
+    trace_take_extent(body, &layout->shape);
+    trace_take_extent(body, &layout->chunk);
 
     uint64_t chunk_bytes = layout_chunk_bytes(layout);
     require(body, chunk_bytes > 0 && chunk_bytes <= MAX_SIZE);
     require(body, layout_bytes(layout) <= MAX_SIZE);
     require(body, !layout->chunk.rank || layout->chunk.rank == layout->shape.rank);
+}
+
+static enum framework framework_of(uint64_t flags)
+{
+    if (flags & DATASET_NETCDF)
+        return FRAMEWORK_NETCDF;
+    if (flags & DATASET_PANDAS)
+        return FRAMEWORK_PANDAS;
+    return flags & DATASET_PYTABLES ? FRAMEWORK_PYTABLES : FRAMEWORK_NONE;
 }
 
 static void apply_flags(uint64_t flags, struct dataset *dataset,
@@ -62,15 +71,30 @@ static void apply_flags(uint64_t flags, struct dataset *dataset,
     dataset->layout.raw_edges = flags & DATASET_RAW_EDGES;
     dataset->layout.fills = flags & DATASET_FILLS;
     dataset->type.variable_length = flags & DATASET_VARIABLE;
-    dataset->netcdf = flags & DATASET_NETCDF;
+    dataset->framework = framework_of(flags);
 
     conditions->fresh = flags & DATASET_FRESH;
     conditions->partial = flags & DATASET_PARTIAL;
     conditions->reopened = flags & DATASET_REOPENED;
+    conditions->direct_chunks = flags & DATASET_DIRECT_CHUNKS;
+    conditions->indexed = flags & DATASET_INDEXED;
 }
 
-int trace_take_dataset(struct cursor *body, struct arena *arena, struct dataset *dataset,
-                       struct trace_conditions *conditions)
+static struct hdf5_version take_version(struct cursor *body, unsigned format)
+{
+    struct hdf5_version version = {.minor = UNKNOWN_MINOR_VERSION};
+
+    version.major = (uint16_t)take_number(body, MAX_VERSION_PART);
+    if (format == 1)
+        return version;
+
+    version.minor = (uint16_t)take_number(body, MAX_VERSION_PART);
+    version.release = (uint16_t)take_number(body, MAX_VERSION_PART);
+    return version;
+}
+
+int trace_take_dataset(struct cursor *body, unsigned format, struct arena *arena,
+                       struct dataset *dataset, struct trace_conditions *conditions)
 {
     *dataset = (struct dataset){0};
     dataset->file = take_text(body, arena);
@@ -79,7 +103,7 @@ int trace_take_dataset(struct cursor *body, struct arena *arena, struct dataset 
     const char *type_name = take_text(body, arena);
     const char *filter_names = take_text(body, arena);
 
-    conditions->hdf5_major = (unsigned)take_number(body, MAX_HDF5_MAJOR);
+    conditions->hdf5 = take_version(body, format);
     uint64_t flags = take_number(body, UINT32_MAX);
     dataset->layout.element_bytes = take_number(body, UINT32_MAX);
     conditions->cache.bytes = take_number(body, MAX_SIZE);
@@ -177,7 +201,7 @@ int trace_take_access(struct cursor *body, enum operation operation, struct shap
 
     access->operation = operation;
     if (operation == OP_RESIZE) {
-        take_dims(body, extent);
+        trace_take_extent(body, extent);
         selection_box(selection, NULL, extent);
     }
     if (!operation_transfers(operation))

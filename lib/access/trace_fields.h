@@ -5,17 +5,20 @@
 
 #include "access/record.h"
 #include "dataset/dataset.h"
+#include "dataset/hdf5_version.h"
 
 #define MAX_TRACED_TEXT 4096
 
 /* How the recorded program had a dataset. */
 struct trace_conditions {
-    unsigned hdf5_major;
+    struct hdf5_version hdf5;
     struct cache cache;
-    double size_ratio; /* a typical chunk's stored size over its full size */
-    bool fresh;        /* it had no chunk when the accesses began */
-    bool partial;      /* some accesses are missing, or stand as their bounding boxes */
-    bool reopened;     /* its closes are more than the ends of processes */
+    double size_ratio;  /* a typical chunk's stored size over its full size */
+    bool fresh;         /* it had no chunk when the accesses began */
+    bool partial;       /* some accesses are missing, or stand as their bounding boxes */
+    bool reopened;      /* its closes are more than the ends of processes */
+    bool direct_chunks; /* the program moved chunks as they are stored */
+    bool indexed;       /* it is a table, and PyTables kept an index of it up to date */
 };
 
 /* An access, and the room for its selection's list, which the owner frees. */
@@ -26,8 +29,11 @@ struct decoded_access {
 };
 
 /* The dataset's texts and filters go into the arena. */
-int trace_take_dataset(struct cursor *body, struct arena *arena, struct dataset *dataset,
-                       struct trace_conditions *conditions);
+int trace_take_dataset(struct cursor *body, unsigned format, struct arena *arena,
+                       struct dataset *dataset, struct trace_conditions *conditions);
+
+/* Reads the extent of a resize or an inheritance, whose rank is set already. */
+void trace_take_extent(struct cursor *body, struct shape *extent);
 
 /* The access must lie within `extent`, which a resize changes. */
 int trace_take_access(struct cursor *body, enum operation operation, struct shape *extent,

@@ -6,7 +6,7 @@
 
 /* The fields of a dataset's record, besides its two shapes. */
 #define DATASET_TEXTS 5
-#define DATASET_NUMBERS 9
+#define DATASET_NUMBERS 11
 #define MAX_DATASET_BYTES                                                                          \
     (DATASET_TEXTS * (MAX_NUMBER_BYTES + MAX_TRACED_TEXT) +                                        \
      (DATASET_NUMBERS + 2 * MAX_RANK) * MAX_NUMBER_BYTES)
@@ -62,15 +62,24 @@ static unsigned flag_if(bool truth, enum dataset_flag flag)
     return truth ? (unsigned)flag : 0;
 }
 
-static unsigned flags_of(const struct dataset *dataset, const struct trace_conditions *conditions)
+static unsigned description_flags(const struct dataset *dataset)
 {
     return flag_if(dataset->layout.filtered, DATASET_FILTERED) |
            flag_if(dataset->layout.raw_edges, DATASET_RAW_EDGES) |
            flag_if(dataset->layout.chunk.rank && dataset->layout.fills, DATASET_FILLS) |
            flag_if(dataset->type.variable_length, DATASET_VARIABLE) |
-           flag_if(dataset->netcdf, DATASET_NETCDF) | flag_if(conditions->fresh, DATASET_FRESH) |
+           flag_if(dataset->framework == FRAMEWORK_NETCDF, DATASET_NETCDF) |
+           flag_if(dataset->framework == FRAMEWORK_PYTABLES, DATASET_PYTABLES) |
+           flag_if(dataset->framework == FRAMEWORK_PANDAS, DATASET_PANDAS);
+}
+
+static unsigned condition_flags(const struct trace_conditions *conditions)
+{
+    return flag_if(conditions->fresh, DATASET_FRESH) |
            flag_if(conditions->partial, DATASET_PARTIAL) |
-           flag_if(conditions->reopened, DATASET_REOPENED);
+           flag_if(conditions->reopened, DATASET_REOPENED) |
+           flag_if(conditions->direct_chunks, DATASET_DIRECT_CHUNKS) |
+           flag_if(conditions->indexed, DATASET_INDEXED);
 }
 
 void trace_put_dataset(FILE *out, uint64_t number, const struct dataset *dataset,
@@ -87,8 +96,10 @@ void trace_put_dataset(FILE *out, uint64_t number, const struct dataset *dataset
     at = put_text(at, datatype_name(&dataset->type).text);
     at = put_text(at, filters_text(&dataset->filters));
 
-    at = put_number(at, conditions->hdf5_major);
-    at = put_number(at, flags_of(dataset, conditions));
+    at = put_number(at, conditions->hdf5.major);
+    at = put_number(at, conditions->hdf5.minor);
+    at = put_number(at, conditions->hdf5.release);
+    at = put_number(at, description_flags(dataset) | condition_flags(conditions));
     at = put_number(at, layout->element_bytes);
     at = put_number(at, conditions->cache.bytes);
     at = put_number(at, conditions->cache.slots);

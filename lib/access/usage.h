@@ -5,9 +5,7 @@
 
 #include "dataset/datatype.h"
 
-#define SELECTION_SHAPES_KEPT 6
-
-/* Calls to the kernel: for raw data, and for everything else. */
+/* What HDF5 asked of its file driver: for raw data, and for everything else. */
 struct file_io {
     uint64_t read_bytes, written_bytes;
     uint64_t read_calls, write_calls;
@@ -31,13 +29,6 @@ static inline uint64_t file_io_calls(const struct file_io *io)
     return io->read_calls + io->write_calls;
 }
 
-/* How often selections had one shape. */
-struct selection_count {
-    uint64_t calls;
-    bool irregular; /* strided, or a list of blocks or points */
-    struct shape shape;
-};
-
 struct usage {
     uint64_t processes;
     uint64_t opens;
@@ -59,7 +50,8 @@ struct usage {
     struct file_io io;
 
     struct datatype memory_type; /* of the latest conversion; of no bytes if there was none */
-    struct selection_count selections[SELECTION_SHAPES_KEPT]; /* the commonest, in no order */
+    bool direct_chunks;          /* some calls moved chunks as they are stored */
+    bool changed_by_others;      /* an open found it at another extent than the last close */
 };
 
 /* Calls of HDF5 that read or wrote it, and the bytes that they asked for. */
@@ -75,8 +67,5 @@ static inline uint64_t usage_requested_bytes(const struct usage *usage)
 
 /* Adds what another process, or the same one with another cache, did. */
 void usage_merge(struct usage *into, const struct usage *from);
-
-/* Puts the commonest selection first. */
-void usage_sort_selections(struct usage *usage);
 
 #endif

@@ -78,3 +78,21 @@ int visit_listed(const struct selection *selection, const struct layout *layout,
     map_free(&chunks.elements);
     return result;
 }
+
+uint64_t visit_most_chunks(const struct selection *selection, const struct layout *layout)
+{
+    if (selection->kind == SELECT_POINTS)
+        return min_u64(selection->elements, selection->items);
+    if (selection->kind == SELECT_BLOCKS)
+        return min_u64(selection->elements,
+                       capped_product(selection->items, layout_chunks(layout)));
+
+    uint64_t chunks = 1;
+    for (unsigned i = 0; i < layout->chunk.rank; i++) {
+        const struct axis *axis = &selection->axis[i];
+        uint64_t last = axis->start + (axis->count - 1) * axis->stride + axis->block - 1;
+        uint64_t spanned = last / layout->chunk.dim[i] - axis->start / layout->chunk.dim[i] + 1;
+        chunks *= min_u64(axis_length(axis), spanned);
+    }
+    return chunks;
+}

@@ -14,6 +14,9 @@ struct visit {
 /* Returns 0 to go on. */
 typedef int (*visitor)(void *context, const struct visit *visit);
 
+/* At most how many chunks a selection touches. */
+uint64_t visit_most_chunks(const struct selection *selection, const struct layout *layout);
+
 /* A chunk's row-major number in a grid. */
 static inline uint64_t grid_number(const struct shape *grid, const uint64_t *at)
 {

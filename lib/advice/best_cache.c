@@ -148,6 +148,29 @@ static int trim_slots(struct cache_search *search)
     return 0;
 }
 
+/* A smaller cache may do for these accesses, but setting it would take away what others rely on. */
+static int keep_what_it_has(struct cache_search *search)
+{
+    const struct model_workload *workload = search->workload;
+    struct cache least = workload->least_cache;
+    least.bytes = min_u64(least.bytes, workload->memory_bytes);
+
+    struct model_setup setup = search->best.setup;
+    setup.cache = cache_covering(&setup.cache, &least);
+    if (cache_equal(&setup.cache, &search->best.setup.cache))
+        return 0;
+
+    /* Other slots make other collisions, so more may be needed. */
+    uint64_t ample =
+        ample_slots(workload, &setup.layout, cache_capacity(&setup.cache, &setup.layout));
+    int reached = try_cache(search, setup.cache.bytes, setup.cache.slots, setup.cache.w0);
+    if (reached)
+        return reached < 0 ? -1 : 0;
+
+    setup.cache.slots = max_u64(setup.cache.slots, ample);
+    return predict_workload(workload, &setup, &search->best);
+}
+
 /* Slivers of unfiltered chunks that are not used again are best read with no cache at all. */
 static int try_no_cache(struct cache_search *search, uint64_t *edge_bytes)
 {
@@ -173,7 +196,7 @@ static int shrink(struct cache_search *search, uint64_t *edge_bytes)
             return -1;
     *edge_bytes = search->best.setup.cache.bytes;
 
-    if (round_size_up(search) || trim_slots(search))
+    if (round_size_up(search) || trim_slots(search) || keep_what_it_has(search))
         return -1;
     return search->best.setup.layout.filtered ? 0 : try_no_cache(search, edge_bytes);
 }
@@ -196,7 +219,7 @@ int best_cache(const struct model_workload *workload, const struct model_setup *
         return -1;
 
     uint64_t edge = 0;
-    if (capacity > 0 && shrink(&search, &edge))
+    if (capacity > 0 ? shrink(&search, &edge) : keep_what_it_has(&search))
         return -1;
 
     *best = search.best;

@@ -5,7 +5,8 @@
 #include "model/prediction.h"
 
 /* The smallest cache within the workload's memory that reaches the best result for the layout in
- * `setup`. Unless NULL, `edge_bytes` gets the exact size at which it does. */
+ * `setup`, raised to the workload's least_cache unless none at all is best. Unless NULL,
+ * `edge_bytes` gets the exact size at which it reaches that result. */
 int best_cache(const struct model_workload *workload, const struct model_setup *setup,
                struct prediction *best, uint64_t *edge_bytes);
 

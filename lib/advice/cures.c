@@ -18,7 +18,11 @@ int cures_search(const struct model_workload *workload, struct cures *cures)
         return -1;
     if (best_cache(workload, &workload->setup, &cures->cached, &cures->edge_bytes))
         return -1;
-    return best_shape(workload, &cures->rechunked);
+    if (!workload->keeps_chunks)
+        return best_shape(workload, &cures->rechunked);
+
+    cures->rechunked = cures->cached;
+    return 0;
 }
 
 bool cures_cache_is_good(const struct cures *cures, uint64_t memory_bytes)

@@ -16,6 +16,11 @@
 
 #define LEAST_FLUSHES 20
 
+/* The advice is to keep one flush in 10, 100 or 1000: the fewest that leave so many. */
+#define FLUSH_INTERVAL_STEP 10
+#define MOST_FLUSH_INTERVAL 1000
+#define LEAST_KEPT_FLUSHES 10
+
 bool is_much_better(const struct prediction *present, const struct prediction *cured, double factor)
 {
     bool saves_bytes = present->moved_bytes - cured->moved_bytes >= (double)LEAST_SAVED_BYTES;
@@ -26,39 +31,62 @@ bool is_much_better(const struct prediction *present, const struct prediction *c
     return present->io_seconds >= factor * cured->io_seconds;
 }
 
+static bool holds_a_chunk(const struct prediction *prediction)
+{
+    return cache_capacity(&prediction->setup.cache, &prediction->setup.layout) > 0;
+}
+
 const struct prediction *best_with_present_chunks(const struct diagnosis *diagnosis)
 {
     const struct cures *cures = &diagnosis->cures;
 
-    return cures->cached.setup.cache.bytes ? &cures->cached : &cures->present;
+    return holds_a_chunk(&cures->cached) ? &cures->cached : &cures->present;
 }
 
-/* Tries the workload without some calls, which `skips` then goes on leaving out if that cures it.
- */
-static int try_without(const struct model_workload *workload, enum interruption interruption,
-                       bool *skips, struct diagnosis *diagnosis)
+uint64_t flush_interval_for(uint64_t flushes)
 {
-    *skips = true;
+    uint64_t interval = FLUSH_INTERVAL_STEP;
+
+    while (interval < MOST_FLUSH_INTERVAL &&
+           flushes / (interval * FLUSH_INTERVAL_STEP) >= LEAST_KEPT_FLUSHES)
+        interval *= FLUSH_INTERVAL_STEP;
+    return interval;
+}
+
+/* The recording has been mended of that interruption. Gives whether this cures it, or -1. */
+static int try_mended(const struct model_workload *workload, enum interruption interruption,
+                      struct diagnosis *diagnosis)
+{
     if (best_cache(workload, &workload->setup, &diagnosis->uninterrupted, NULL))
         return -1;
+    if (!is_much_better(&diagnosis->cures.cached, &diagnosis->uninterrupted, INTERRUPTION_GAIN))
+        return 0;
 
-    *skips = is_much_better(&diagnosis->cures.cached, &diagnosis->uninterrupted, INTERRUPTION_GAIN);
-    if (*skips)
-        diagnosis->interruption = interruption;
-    return 0;
+    diagnosis->interruption = interruption;
+    return 1;
 }
 
 static int find_interruption(const struct model_workload *workload, struct recording *recording,
                              struct diagnosis *diagnosis)
 {
     diagnosis->flushes = recording->flushes;
+    diagnosis->closes = recording->closes;
+    int cured = 0;
 
-    if (recording->conditions.reopened &&
-        try_without(workload, INTERRUPTED_BY_CLOSES, &recording->skips_closes, diagnosis))
-        return -1;
-    if (diagnosis->interruption != INTERRUPTED_NEVER || recording->flushes < LEAST_FLUSHES)
-        return 0;
-    return try_without(workload, INTERRUPTED_BY_FLUSHES, &recording->skips_flushes, diagnosis);
+    /* A program that reopens a dataset which others resize does so to see their data. */
+    if (recording->conditions.reopened && (recording->writes || !recording->resizes)) {
+        recording->skips_closes = true;
+        cured = try_mended(workload, INTERRUPTED_BY_CLOSES, diagnosis);
+        recording->skips_closes = cured > 0;
+    }
+
+    if (cured == 0 && recording->flushes >= LEAST_FLUSHES) {
+        recording->flush_interval = flush_interval_for(recording->flushes);
+        cured = try_mended(workload, INTERRUPTED_BY_FLUSHES, diagnosis);
+        if (cured == 0)
+            recording->flush_interval = 0;
+    }
+    return cured < 0 ? -1 : 0;
 }
 
 /* The same settings, at this workload's costs. */
@@ -78,7 +106,7 @@ static int judge_cache(const struct model_workload *workload, struct diagnosis *
     struct model_setup setup = workload->setup;
     uint64_t capacity = cache_capacity(&setup.cache, &setup.layout);
 
-    diagnosis->cache_helps = cures->cached.setup.cache.bytes > 0 &&
+    diagnosis->cache_helps = holds_a_chunk(&cures->cached) &&
                              is_much_better(&cures->present, &cures->cached, CACHE_GAIN);
     if (!diagnosis->cache_helps || capacity == 0)
         return 0;

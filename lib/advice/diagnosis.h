@@ -15,8 +15,8 @@ struct diagnosis {
 
     /* If there is one, it is the whole diagnosis: the cache and the chunks are not judged. */
     enum interruption interruption;
-    struct prediction uninterrupted; /* without those calls, and with the best cache then */
-    uint64_t flushes;
+    struct prediction uninterrupted; /* once mended, and with the best cache then */
+    uint64_t flushes, closes;
 
     /* Whether the best cache is much better than the present one. If so, and the present one holds
      * a chunk, `uncollided` is that one with ample slots. */
@@ -29,9 +29,12 @@ struct diagnosis {
 
 /* `cures` are those of the workload. The cache and the chunks are judged by usual_costs, whatever
  * the workload's are. `recording` is the workload's one source, or NULL for patterns; after an
- * interruption is found, it leaves those calls out. */
+ * interruption is found, it stays mended. */
 int diagnose(const struct model_workload *workload, const struct cures *cures,
              struct recording *recording, struct diagnosis *diagnosis);
+
+/* Of so many flushes, a mended program keeps one in this many. */
+uint64_t flush_interval_for(uint64_t flushes);
 
 /* Whether `cured` cuts the cost of calls, bytes and filters by the factor, and by enough to matter.
  */

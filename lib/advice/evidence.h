@@ -9,18 +9,20 @@
 
 /* A tool fills in what it has, and leaves the rest NULL. */
 struct evidence {
-    const struct dataset *dataset; /* for a whole file: one with only its file and netcdf set */
+    const struct dataset *dataset; /* for a whole file: one with only its file and framework */
     struct program program;
 
     /* FROM_USAGE: what h5prof counted. */
     const struct usage *usage;
+    const struct shape *commonest_selection; /* or NULL */
+    const struct usage *index_usage;         /* with program.updates_index: that of the index */
 
     /* FROM_MODEL: what the model makes of the accesses, in chunk and h5prof. */
     const struct diagnosis *diagnosis;
 
     /* FROM_FOOTPRINT: the dataset's bytes in the file, from overhead's audit. */
     const struct footprint *footprint;
-    struct cache default_cache; /* the one that its readers get */
+    struct cache default_cache; /* HDF5's own */
 
     /* FROM_FILE: the whole file's bytes, from the same. */
     const struct file_footprint *file_footprint;

@@ -40,7 +40,7 @@ static int add(struct findings *findings, const struct finding *found,
         return -1;
 
     const char *planned = fix_for_plan(&found->plan, evidence->dataset, &evidence->program);
-    const char *fix = *planned ? text_join(found->fix, "\n", planned) : found->fix;
+    const char *fix = *found->fix ? text_join(planned, "\n", found->fix) : planned;
 
     struct finding *finding = &findings->items[findings->count++];
     *finding = *found;
@@ -55,6 +55,10 @@ int findings_judge(struct findings *findings, const struct evidence *evidence)
 {
     ARENA_SCOPE;
     unsigned sources = sources_of(evidence);
+
+    /* Its users can change neither how it is stored nor how it is used. */
+    if (is_pytables_index(evidence->dataset->file, evidence->dataset->name))
+        return 0;
 
     for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
         if (!(rule->sources & sources))

@@ -13,7 +13,7 @@ struct finding {
     /* A rule sets the message, and a plan or a fix or both. */
     const char *message;
     struct plan plan;
-    const char *fix;       /* a line for each thing to paste; the plan's lines are added to it */
+    const char *fix;       /* a line for each thing to paste; the plan's lines go before it */
     uint64_t saving_bytes; /* in the file; UNKNOWN unless the rule says */
 };
 

@@ -14,25 +14,98 @@ static const char *h5py_mode(const struct program *program)
     return program->profiled ? "mode" : "\"a\"";
 }
 
-static const char *set_cache(const struct cache *cache, const char *file, bool netcdf,
-                             const struct program *program)
+const char *why_chunks_must_stay(const struct dataset *dataset, const struct program *program)
 {
+    if (is_pytables_index(dataset->file, dataset->name))
+        return "It is part of a PyTables index, whose queries go wrong with any other chunk shape.";
+    if (program->moves_chunks)
+        return "The program moves its chunks as they are stored, and so depends on their shape.";
+    return NULL;
+}
+
+/* Whether a path can open it: a profiled program may have used a file object or a URL. */
+static bool has_local_file(const struct dataset *dataset)
+{
+    return dataset->file && (!dataset->path || *dataset->path);
+}
+
+/* h5py's usual setting is for the whole file, and the other datasets must not lose their caches. */
+static const char *cache_in_h5py(const struct cache *cache, const char *file,
+                                 const struct dataset *dataset, const struct program *program)
+{
+    if (cache->bytes > 0)
+        return text_format("f = h5py.File(%s, %s, rdcc_nbytes=%zu, rdcc_nslots=%zu, rdcc_w0=%g)",
+                           file, h5py_mode(program), cache->bytes, cache->slots, cache->w0);
+
+    return text_format(
+        "dapl = h5py.h5p.create(h5py.h5p.DATASET_ACCESS); dapl.set_chunk_cache(%zu, 0, %g); "
+        "d = h5py.Dataset(h5py.h5d.open(f.id, %s.encode(), dapl))  # h5py",
+        cache->slots, cache->w0, dataset->name ? text_literal(dataset->name) : "name");
+}
+
+static const char *cache_in_netcdf(const struct cache *cache)
+{
+    return text_format("nc_set_var_chunk_cache(ncid, varid, %zu, %zu, %g); /* netCDF */\n"
+                       "variable.set_var_chunk_cache(%zu, %zu, %g)  # netCDF4-python",
+                       cache->bytes, cache->slots, cache->w0, cache->bytes, cache->slots,
+                       cache->w0);
+}
+
+static const char *cache_in_pytables(const struct cache *cache, const char *file,
+                                     const struct program *program)
+{
+    const char *arguments =
+        text_format("%s, %s, chunk_cache_size=%zu, chunk_cache_nelmts=%zu, chunk_cache_preempt=%g",
+                    file, h5py_mode(program), cache->bytes, cache->slots, cache->w0);
+
+    return text_format("f = tables.open_file(%s)  # PyTables\n"
+                       "store = pandas.HDFStore(%s)  # pandas",
+                       arguments, arguments);
+}
+
+/* The lines of the framework that wrote the file. Any may read it, but they have large caches of
+ * their own, which advice that was not worked out for them would shrink. */
+static const char *cache_in_framework(const struct cache *cache, const char *file,
+                                      const struct dataset *dataset, const struct program *program)
+{
+    if (dataset->framework == FRAMEWORK_NETCDF)
+        return cache_in_netcdf(cache);
+    if (framework_uses_pytables(dataset->framework) && cache->bytes > 0)
+        return cache_in_pytables(cache, file, program);
+
+    struct cache netcdfs = framework_default_cache(FRAMEWORK_NETCDF, &dataset->layout, cache).most;
+    struct cache covering = cache_covering(cache, &netcdfs);
+    return cache->bytes >= netcdfs.bytes ? cache_in_netcdf(&covering) : "";
+}
+
+/* It reaches every dataset of the program, and must shrink the cache of none. */
+static const char *cache_from_outside(const struct cache *cache, const struct program *program)
+{
+    struct cache covering = cache_covering(cache, &program->largest_cache);
+
+    return text_format("h5prof --cache %zu --slots %zu --w0 %g -- COMMAND"
+                       "  # with no change to the program",
+                       covering.bytes, covering.slots, covering.w0);
+}
+
+static const char *set_cache(const struct plan *plan, const char *path,
+                             const struct dataset *dataset, const struct program *program)
+{
+    const struct cache *cache = &plan->cache;
+    const char *file = path ? text_literal(path) : "path";
+
     const char *lines = text_format(
         "H5Pset_chunk_cache(dapl, %zu, %zu, %g); /* C: then give dapl to H5Dopen2 or H5Dcreate2 */",
         cache->slots, cache->bytes, cache->w0);
-    lines = text_format("%s\nf = h5py.File(%s, %s, rdcc_nbytes=%zu, rdcc_nslots=%zu, rdcc_w0=%g)",
-                        lines, file ? text_literal(file) : "path", h5py_mode(program), cache->bytes,
-                        cache->slots, cache->w0);
-    lines = text_format("%s\nnc_set_var_chunk_cache(ncid, varid, %zu, %zu, %g); /* netCDF */",
-                        lines, cache->bytes, cache->slots, cache->w0);
+    lines = text_join(lines, "\n", cache_in_h5py(cache, file, dataset, program));
 
-    if (netcdf)
-        lines = text_format("%s\nvariable.set_var_chunk_cache(%zu, %zu, %g)  # netCDF4-python",
-                            lines, cache->bytes, cache->slots, cache->w0);
-    if (program->profiled)
-        lines = text_format("%s\nh5prof --cache %zu --slots %zu --w0 %g -- COMMAND"
-                            "  # with no change to the program",
-                            lines, cache->bytes, cache->slots, cache->w0);
+    const char *in_framework = cache_in_framework(cache, file, dataset, program);
+    if (*in_framework)
+        lines = text_join(lines, "\n", in_framework);
+
+    bool helps_alone = !plan->follows_mending && plan->chunk.rank == 0;
+    if (program->profiled && helps_alone && cache->bytes > 0)
+        lines = text_join(lines, "\n", cache_from_outside(cache, program));
     return lines;
 }
 
@@ -60,7 +133,7 @@ static const char *file_and_copy(const char *file, const char *word)
 
 static bool can_rewrite(const struct dataset *dataset, const struct program *program)
 {
-    if (!dataset->file || program->creates)
+    if (!has_local_file(dataset) || program->creates || program->meets_holes)
         return false;
 
     /* Without a filter's plugin, which h5py has built in for some, h5repack drops the dataset and
@@ -69,7 +142,7 @@ static bool can_rewrite(const struct dataset *dataset, const struct program *pro
         return false;
 
     /* h5repack and nccopy split their argument at these, with no way to quote them. */
-    return !strpbrk(dataset->name, ":,");
+    return dataset->name[0] == '/' && !strpbrk(dataset->name, ":,");
 }
 
 static const char *rechunk_with_nccopy(const struct shape *chunk, const struct dataset *dataset)
@@ -109,14 +182,14 @@ static const char *rechunk(const struct shape *chunk, const struct dataset *data
 {
     if (!can_rewrite(dataset, program))
         return rechunk_in_code(chunk);
-    if (dataset->netcdf)
+    if (dataset->framework == FRAMEWORK_NETCDF)
         return rechunk_with_nccopy(chunk, dataset);
     return rechunk_with_h5repack(chunk, dataset);
 }
 
 static const char *repack(const struct dataset *dataset)
 {
-    const char *command = dataset->netcdf ? "nccopy -M 0" : "h5repack";
+    const char *command = dataset->framework == FRAMEWORK_NETCDF ? "nccopy -M 0" : "h5repack";
 
     return text_format("%s %s", command, file_and_copy(dataset->file, "packed"));
 }
@@ -132,7 +205,8 @@ const char *fix_for_plan(const struct plan *plan, const struct dataset *dataset,
         return lines;
 
     /* After a rewrite, the cache is for the copy. */
-    bool rewritten = plan->chunk.rank && can_rewrite(dataset, program);
-    const char *file = rewritten ? name_of_copy(dataset->file, "rechunked") : dataset->file;
-    return text_join(lines, "\n", set_cache(&plan->cache, file, dataset->netcdf, program));
+    const char *path = has_local_file(dataset) ? dataset->file : NULL;
+    if (path && plan->chunk.rank && can_rewrite(dataset, program))
+        path = name_of_copy(path, "rechunked");
+    return text_join(lines, "\n", set_cache(plan, path, dataset, program));
 }

@@ -8,9 +8,19 @@
 /* What a fix has to know of the program that it is for. */
 struct program {
     bool writes;
-    bool creates;  /* it makes the dataset itself, so there is no file to rewrite */
-    bool profiled; /* h5prof has run it, and can run it again */
+    bool creates;       /* it makes the dataset itself, so there is no file to rewrite */
+    bool profiled;      /* h5prof has run it, and can run it again */
+    bool meets_holes;   /* much of the dataset is not in the file, and a rewrite would fill that */
+    bool parallel;      /* it uses MPI-IO */
+    bool moves_chunks;  /* as they are stored, and so it depends on their shape */
+    bool updates_index; /* the dataset is a table, whose index is flushed with each append */
+
+    struct cache cache;         /* that it gives the dataset; all 0 if that is not known */
+    struct cache largest_cache; /* that covers those of all its datasets */
 };
+
+/* Why the dataset's chunks must stay as they are, as a sentence; or NULL. */
+const char *why_chunks_must_stay(const struct dataset *dataset, const struct program *program);
 
 /* The lines that carry a plan out. For a plan that repacks, only the dataset's file counts. */
 const char *fix_for_plan(const struct plan *plan, const struct dataset *dataset,

@@ -9,7 +9,8 @@ struct plan {
     struct shape chunk; /* the new chunk shape, or rank 0 to keep the present one */
     bool sets_cache;
     struct cache cache;
-    bool repacks; /* the file is copied without its unused space */
+    bool follows_mending; /* the cache helps only once the program's calls have been changed */
+    bool repacks;         /* the file is copied without its unused space */
 };
 
 /* To give the dataset a prediction's cache. */

@@ -82,11 +82,13 @@ static bool uncached_by_default(const struct evidence *evidence, struct finding 
 {
     const struct layout *layout = &evidence->dataset->layout;
     uint64_t chunk_bytes = layout_chunk_bytes(layout);
-    if (!has_stored_chunks(evidence) || chunk_bytes <= evidence->default_cache.bytes)
+    struct default_cache defaults =
+        framework_default_cache(evidence->dataset->framework, layout, &evidence->default_cache);
+    if (!has_stored_chunks(evidence) || chunk_bytes <= defaults.usual.bytes)
         return false;
 
-    struct cache cache = evidence->default_cache;
-    cache.bytes = ceil_div(chunk_bytes, MIB) * MIB;
+    struct cache cache = defaults.most;
+    cache.bytes = max_u64(cache.bytes, ceil_div(chunk_bytes, MIB) * MIB);
     struct label chunk_size = label_bytes((double)chunk_bytes);
     struct label cache_size = label_bytes((double)cache.bytes);
 
@@ -101,9 +103,9 @@ static bool uncached_by_default(const struct evidence *evidence, struct finding 
                              cache_size.text);
 
     finding->message = text_format(
-        "A chunk (%s) is larger than this HDF5's default cache (%s), so %s. Windows that span "
+        "A chunk (%s) is larger than %s default cache (%s), so %s. Windows that span "
         "several chunks need more: chunk --advise finds how much.",
-        chunk_size.text, label_bytes((double)evidence->default_cache.bytes).text, effect);
+        chunk_size.text, defaults.owner, label_bytes((double)defaults.usual.bytes).text, effect);
     finding->plan = (struct plan){.sets_cache = true, .cache = cache};
     return true;
 }

@@ -1,20 +1,5 @@
-/* The rules about how the program calls HDF5. */
-#include "advice/phrases.h"
+/* The rules about how the program reads and writes. */
 #include "advice/rules.h"
-
-/* Flushes are suspect if one follows every so many writes, and either store the data several times
- * over or are very many and small. */
-#define MOST_WRITES_PER_FLUSH 16
-#define LEAST_REWRITING_FLUSHES 20
-#define REWRITING_FACTOR 4
-#define LEAST_REWRITTEN_BYTES (256 * KIB)
-#define LEAST_PETTY_FLUSHES 1000
-#define PETTY_FLUSH_BYTES (4 * KIB)
-
-/* Opens are petty if they are so many, more than processes need, and each moves less than this. */
-#define LEAST_PETTY_OPENS 1000
-#define LEAST_OPENS_PER_PROCESS 2
-#define PETTY_OPEN_BYTES (16 * KIB)
 
 /* A conversion is slow if so much goes bit by bit, or if it takes long and longer than a quick one
  * and its calls would. */
@@ -33,116 +18,9 @@
 #define FILL_BYTES_DIVISOR 4
 #define OVERWRITTEN_TENTHS 9
 
-#define FIX_FLUSH_RARELY                                                                           \
-    "if (i % 1000 == 999) H5Dflush(dataset); /* C: now and then, or leave it to the close */\n"    \
-    "if i % 1000 == 999: d.flush()  # h5py"
-
 static struct label label_ns(uint64_t ns)
 {
     return label_seconds((double)ns / NS_PER_S);
-}
-
-static bool is_interrupted(const struct evidence *evidence, enum interruption interruption)
-{
-    return evidence->diagnosis && evidence->diagnosis->interruption == interruption;
-}
-
-/* Gives the message for an interruption that the model has found, and plans a larger cache if the
- * mended program needs one. */
-static void cure_interruption(struct finding *finding, const struct diagnosis *diagnosis,
-                              const char *cause, const char *cure)
-{
-    const struct prediction *present = &diagnosis->cures.present;
-    const struct prediction *cured = &diagnosis->uninterrupted;
-    const struct cache *cache = &present->setup.cache;
-
-    if (cured->setup.cache.bytes > cache->bytes || cured->setup.cache.slots > cache->slots) {
-        cache = &cured->setup.cache;
-        finding->plan = plan_cache(cured);
-    }
-
-    finding->message =
-        text_format("%s The %s asked for take %s; %s, with a cache of %s, they take %s.", cause,
-                    label_bytes(present->requested_bytes).text, prediction_phrase(present), cure,
-                    label_bytes((double)cache->bytes).text, prediction_phrase(cured));
-}
-
-bool flushes_too_often(const struct usage *usage)
-{
-    uint64_t written_bytes = usage->io.written_bytes;
-    if (usage->flushes < usage->writes / MOST_WRITES_PER_FLUSH)
-        return false;
-
-    bool rewriting = usage->flushes >= LEAST_REWRITING_FLUSHES &&
-                     written_bytes >= REWRITING_FACTOR * usage->requested_written_bytes &&
-                     written_bytes >= LEAST_REWRITTEN_BYTES;
-    bool petty = usage->flushes >= LEAST_PETTY_FLUSHES &&
-                 usage->requested_written_bytes / usage->flushes < PETTY_FLUSH_BYTES;
-    return rewriting || petty;
-}
-
-bool find_flush_per_write(const struct evidence *evidence, struct finding *finding)
-{
-    const struct usage *usage = evidence->usage;
-    finding->fix = FIX_FLUSH_RARELY;
-
-    if (is_interrupted(evidence, INTERRUPTED_BY_FLUSHES)) {
-        const char *cause =
-            text_format("It is flushed %s times, and each flush stores whole chunks again.",
-                        label_count((double)evidence->diagnosis->flushes).text);
-        cure_interruption(finding, evidence->diagnosis, cause, "flushed only at the close");
-        return true;
-    }
-    if (!usage || !flushes_too_often(usage))
-        return false;
-
-    finding->message = text_format(
-        "%s flushes follow its %s writes, and each stores whole chunks and metadata again: %s of "
-        "raw data was written for %s.",
-        label_count((double)usage->flushes).text, label_count((double)usage->writes).text,
-        label_bytes((double)usage->io.written_bytes).text,
-        label_bytes((double)usage->requested_written_bytes).text);
-    return true;
-}
-
-static bool opens_are_petty(const struct usage *usage)
-{
-    if (usage->sessions < LEAST_PETTY_OPENS)
-        return false;
-    if (usage->sessions < LEAST_OPENS_PER_PROCESS * usage->processes)
-        return false;
-    return usage_requested_bytes(usage) / usage->sessions < PETTY_OPEN_BYTES;
-}
-
-static const char *fix_keep_open(const struct dataset *dataset)
-{
-    return text_format(
-        "d = f[%s]  # h5py: once, before the loop; in C, move H5Dopen2 and H5Dclose out of it",
-        text_literal(dataset->name));
-}
-
-bool find_reopened(const struct evidence *evidence, struct finding *finding)
-{
-    const struct usage *usage = evidence->usage;
-
-    if (is_interrupted(evidence, INTERRUPTED_BY_CLOSES)) {
-        cure_interruption(finding, evidence->diagnosis,
-                          "It is closed and opened again and again, and each close empties its "
-                          "chunk cache, even while the file stays open.",
-                          "kept open");
-        finding->fix = fix_keep_open(evidence->dataset);
-        return true;
-    }
-    if (!usage || is_interrupted(evidence, INTERRUPTED_BY_FLUSHES) || !opens_are_petty(usage))
-        return false;
-
-    double opens = (double)usage->sessions;
-    finding->message = text_format(
-        "It is opened and closed %s times to move %s each time, and an open costs more than that "
-        "does.",
-        label_count(opens).text, label_bytes((double)usage_requested_bytes(usage) / opens).text);
-    finding->fix = fix_keep_open(evidence->dataset);
-    return true;
 }
 
 /* The time of filters cannot be told from that of a conversion. */
@@ -153,6 +31,33 @@ static bool conversion_takes_long(const struct dataset *dataset, const struct us
 
     return !dataset->layout.filtered &&
            usage->converted_ns > max_u64(LEAST_CONVERSION_NS, quick_ns);
+}
+
+/* Whether every value of one type is a value of the other too, or rounds to one. */
+static bool always_fits(const struct datatype *from, const struct datatype *to)
+{
+    if (!datatype_is_number(from) || to->type_class != TYPE_INTEGER)
+        return true;
+    if (from->type_class != TYPE_INTEGER || (from->is_signed && !to->is_signed))
+        return false;
+    return to->is_signed == from->is_signed ? to->bytes >= from->bytes : to->bytes > from->bytes;
+}
+
+/* NumPy matches the fields of two compound types by their order, and HDF5 by their names. */
+static const char *fix_conversion(const struct datatype *stored, bool writes)
+{
+    const char *in_c = "hid_t type = H5Tget_native_type(H5Dget_type(dataset), H5T_DIR_DEFAULT);"
+                       " /* C: use it in memory, and cast in a loop */";
+    bool is_compound = stored->type_class == TYPE_COMPOUND;
+
+    /* A write of only some fields leaves the others as they are, which no cast can. */
+    if (writes && is_compound)
+        return in_c;
+    if (writes)
+        return text_format("%s\nd[...] = data.astype(d.dtype)  # h5py", in_c);
+    return text_format("%s\ndata = d[...]%s.astype(dtype)"
+                       "  # h5py: not d.astype(dtype)[...] or read_direct",
+                       in_c, is_compound ? "[list(numpy.dtype(dtype).names)]" : "");
 }
 
 bool find_type_conversion(const struct evidence *evidence, struct finding *finding)
@@ -169,10 +74,32 @@ bool find_type_conversion(const struct evidence *evidence, struct finding *findi
         label_bytes(bytes).text, datatype_name(&evidence->dataset->type).text,
         datatype_name(&usage->memory_type).text, label_ns(usage->converted_ns).text,
         label_rate(bytes / (double)usage->converted_ns * NS_PER_S).text);
-    finding->fix = "hid_t type = H5Tget_native_type(H5Dget_type(dataset), H5T_DIR_DEFAULT);"
-                   " /* C: use it in memory, then cast in a loop */\n"
-                   "data = d[...].astype(dtype)  # h5py: not d.astype(dtype)[...] or read_direct";
+
+    const struct datatype *stored = &evidence->dataset->type;
+    bool writes = usage->requested_written_bytes > usage->requested_read_bytes;
+    if (!(writes ? always_fits(&usage->memory_type, stored)
+                 : always_fits(stored, &usage->memory_type)))
+        finding->message = text_format("%s HDF5 clips a value that does not fit, and a cast does "
+                                       "not: clip them first if there may be any.",
+                                       finding->message);
+
+    finding->fix = fix_conversion(stored, writes);
     return true;
+}
+
+static const char *fix_selection(bool writes)
+{
+    const char *in_c = "memory = H5Screate_simple(rank, count, NULL);"
+                       " /* C: one call for each box, with a buffer of its shape */";
+
+    if (writes)
+        return text_format("%s\nfor i, part in zip(range(start, stop, step), data): d[i] = part"
+                           "  # h5py: for a step on the first axis",
+                           in_c);
+    return text_format("%s\ndata = numpy.stack([d[i] for i in range(start, stop, step)])"
+                       "  # h5py: for a step on the first axis\n"
+                       "data = d[start:stop][..., ::step]  # h5py: for one on the last",
+                       in_c);
 }
 
 bool find_costly_selection(const struct evidence *evidence, struct finding *finding)
@@ -187,12 +114,46 @@ bool find_costly_selection(const struct evidence *evidence, struct finding *find
         "whole.",
         label_count((double)usage->costly_calls).text, label_ns(usage->costly_ns).text,
         label_ns(usage->costly_ns / usage->costly_elements).text);
-    finding->fix = "memory = H5Screate_simple(rank, count, NULL);"
-                   " /* C: one call for each box, into a buffer of its shape */\n"
-                   "data = numpy.stack([d[i] for i in range(start, stop, step)])"
-                   "  # h5py: for a step on the first axis\n"
-                   "data = d[start:stop][..., ::step]  # h5py: for one on the last";
+    finding->fix = fix_selection(usage->requested_written_bytes > usage->requested_read_bytes);
     return true;
+}
+
+/* A chunk is then filled in the cache, and reaches the file once. Parallel HDF5 must allocate
+ * early, and a chunk that goes round the cache is filled in the file all the same. */
+static bool can_allocate_late(const struct evidence *evidence)
+{
+    const struct layout *layout = &evidence->dataset->layout;
+
+    if (layout->chunk.rank == 0 || evidence->program.parallel)
+        return false;
+    return layout->filtered || cache_capacity(&evidence->program.cache, layout) > 0;
+}
+
+/* What is never written would be undefined. HDF5 fills filtered and variable-length data anyway. */
+static bool can_skip_filling(const struct evidence *evidence)
+{
+    const struct dataset *dataset = evidence->dataset;
+
+    if (dataset->layout.filtered || dataset->type.variable_length)
+        return false;
+    return evidence->usage->requested_written_bytes >= layout_bytes(&dataset->layout);
+}
+
+/* h5py resets the fill time whenever it sets the chunks, which a maximum shape makes it do too. */
+static const char *fix_skip_filling(const struct dataset *dataset)
+{
+    const struct shape *chunk = &dataset->layout.chunk;
+    const char *lines = "H5Pset_fill_time(dcpl, H5D_FILL_TIME_NEVER); /* C */\n"
+                        "nc_def_var_fill(ncid, varid, NC_NOFILL, NULL); /* netCDF */";
+    const char *in_h5py = "dcpl.set_fill_time(h5py.h5d.FILL_TIME_NEVER)"
+                          "  # h5py: give dcpl to create_dataset";
+
+    if (chunk->rank == 0)
+        return text_join(lines, "\n", in_h5py);
+    if (!shape_equal(&dataset->max_shape, &dataset->layout.shape))
+        return lines;
+    return text_format("%s\ndcpl.set_chunk((%s,)); %s, without chunks=", lines,
+                       label_shape(chunk, ", ").text, in_h5py);
 }
 
 bool find_fill_overwritten(const struct evidence *evidence, struct finding *finding)
@@ -206,12 +167,21 @@ bool find_fill_overwritten(const struct evidence *evidence, struct finding *find
     if (written_bytes < OVERWRITTEN_TENTHS * tenth_bytes)
         return false;
 
+    const char *cure = "Let HDF5 allocate each chunk when it is first written.";
+    if (can_allocate_late(evidence)) {
+        finding->fix = "H5Pset_alloc_time(dcpl, H5D_ALLOC_TIME_INCR); /* C */\n"
+                       "dcpl.set_alloc_time(h5py.h5d.ALLOC_TIME_INCR)  # h5py";
+    } else if (can_skip_filling(evidence)) {
+        cure = "Skip the filling if the program writes every element: one that it does not, as "
+               "after a crash, then holds no fill value.";
+        finding->fix = fix_skip_filling(evidence->dataset);
+    } else {
+        return false;
+    }
+
     finding->message = text_format(
         "HDF5 wrote %s of fill values when it allocated the dataset, and the program then wrote %s "
-        "over them.",
-        label_bytes((double)filled_bytes).text, label_bytes((double)written_bytes).text);
-    finding->fix = "H5Pset_fill_time(dcpl, H5D_FILL_TIME_NEVER); /* C */\n"
-                   "dcpl.set_fill_time(h5py.h5d.FILL_TIME_NEVER)  # h5py\n"
-                   "nc_def_var_fill(ncid, varid, NC_NOFILL, NULL); /* netCDF */";
+        "over them. %s",
+        label_bytes((double)filled_bytes).text, label_bytes((double)written_bytes).text, cure);
     return true;
 }

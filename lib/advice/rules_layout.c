@@ -39,21 +39,11 @@ static struct shape contiguous_runs(const struct layout *layout)
     return runs;
 }
 
-static const struct shape *commonest_selection(const struct usage *usage)
+static const char *fix_for_contiguous(const struct dataset *dataset, const struct shape *window)
 {
-    const struct selection_count *commonest = &usage->selections[0];
-
-    for (size_t i = 1; i < SELECTION_SHAPES_KEPT; i++)
-        if (usage->selections[i].calls > commonest->calls)
-            commonest = &usage->selections[i];
-    return &commonest->shape;
-}
-
-static const char *fix_for_contiguous(const struct dataset *dataset, const struct usage *usage)
-{
-    const struct shape *window = commonest_selection(usage);
-    if (window->rank != dataset->layout.shape.rank || !datatype_is_number(&dataset->type))
-        return "data = d[...]  # h5py: read it once, and select in memory";
+    bool has_window = window && window->rank == dataset->layout.shape.rank;
+    if (!has_window || !datatype_is_number(&dataset->type))
+        return "rows = d[start:stop]  # h5py: as many whole rows as fit in memory; select there";
 
     struct shape runs = contiguous_runs(&dataset->layout);
     struct datatype native = dataset->type;
@@ -80,7 +70,7 @@ static bool cuts_across_rows(const struct evidence *evidence, struct finding *fi
         "for. Read larger blocks, or store it in chunks that suit the selections.",
         label_bytes((double)read_bytes).text,
         label_bytes((double)usage->requested_read_bytes).text);
-    finding->fix = fix_for_contiguous(evidence->dataset, usage);
+    finding->fix = fix_for_contiguous(evidence->dataset, evidence->commonest_selection);
     return true;
 }
 
@@ -231,15 +221,20 @@ bool find_edge_padding(const struct evidence *evidence, struct finding *finding)
 bool find_free_space(const struct evidence *evidence, struct finding *finding)
 {
     const struct file_footprint *file = evidence->file_footprint;
-    if (file->remainder != REMAINDER_FREE || !is_waste(file->remainder_bytes, file->file_bytes))
+    bool may_be_free = file->remainder == REMAINDER_FREE || file->remainder == REMAINDER_PAGED;
+
+    /* A copy keeps the file's pages, and so their padding. */
+    uint64_t lost_bytes =
+        file->remainder_bytes - min_u64(file->remainder_bytes, file->most_page_padding_bytes);
+    if (!may_be_free || !is_waste(lost_bytes, file->file_bytes))
         return false;
 
     finding->message = text_format(
-        "%s of the file's %s belongs to no object, as happens when objects are deleted or "
+        "%s of the file's %s belongs to no object%s, as happens when objects are deleted or "
         "compressed chunks rewritten. A fresh copy would save about that much.",
-        label_bytes((double)file->remainder_bytes).text,
-        label_bytes((double)file->file_bytes).text);
+        label_bytes((double)lost_bytes).text, label_bytes((double)file->file_bytes).text,
+        file->remainder == REMAINDER_PAGED ? " and pads no page" : "");
     finding->plan.repacks = true;
-    finding->saving_bytes = file->remainder_bytes;
+    finding->saving_bytes = lost_bytes;
     return true;
 }

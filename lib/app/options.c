@@ -1,5 +1,6 @@
 #include "app/options.h"
 
+#include "app/scratch.h"
 #include "app/tool.h"
 #include "app/values.h"
 #include "base/text.h"
@@ -47,7 +48,8 @@ static const struct argp_option shared_options[] = {
      "(default 5 for times; counts must match unless this is given)",
      0},
     {"plot", OPTION_PLOT, "DIR", 0, "Write a gnuplot script and its data into DIR", 0},
-    {"dir", OPTION_DIR, "DIR", 0, "Where scratch files go (default .)", 0},
+    {"dir", OPTION_DIR, "DIR", 0,
+     "Where scratch files go (default . for those that are measured, else $TMPDIR)", 0},
     {"seed", OPTION_SEED, "N", 0, "Seed for data and random orders (default 1)", 0},
     {"verbose", OPTION_VERBOSE, NULL, 0, "Name and time each step on stderr", 0},
     {"quiet", OPTION_QUIET, NULL, 0, "No progress or warnings", 0},
@@ -132,10 +134,13 @@ static int parse_threshold(const char *text, struct options *options)
     return parse_real("--threshold", text, 0, MAX_THRESHOLD_PERCENT, &options->threshold_percent);
 }
 
-static int parse_path(const char *option, const char *text, const char **path)
+int options_path(const char *option, const char *text, const char **path)
 {
     if (!*text)
         return fail_usage("%s: the name is empty", option);
+    if (strncmp(text, "--", 2) == 0)
+        return fail_usage("%s needs a name before '%s'; for one that starts so, write ./%s", option,
+                          text, text);
 
     *path = text;
     return 0;
@@ -168,19 +173,20 @@ static error_t parse_shared_option(int key, char *value, struct argp_state *argp
     case OPTION_SORT:
         return argp_result(parse_sort(value, parser->tool, options));
     case OPTION_SAVE:
-        return argp_result(parse_path("--save", value, &options->save));
+        return argp_result(options_path("--save", value, &options->save));
     case OPTION_LOAD:
-        return argp_result(parse_path("--load", value, &options->load));
+        return argp_result(options_path("--load", value, &options->load));
     case OPTION_COMPARE:
         if (options->compare)
             return argp_result(options_argument(options, value));
-        return argp_result(parse_path("--compare", value, &options->compare));
+        return argp_result(options_path("--compare", value, &options->compare));
     case OPTION_THRESHOLD:
         return argp_result(parse_threshold(value, options));
     case OPTION_PLOT:
-        return argp_result(parse_path("--plot", value, &options->plot));
+        return argp_result(options_path("--plot", value, &options->plot));
     case OPTION_DIR:
-        return argp_result(parse_path("--dir", value, &options->dir));
+        options->work_dir = value;
+        return argp_result(options_path("--dir", value, &options->dir));
     case OPTION_SEED:
         return argp_result(parse_count("--seed", value, 0, MAX_SIZE, &options->seed));
     case OPTION_VERBOSE:
@@ -267,8 +273,12 @@ int options_parse(const struct tool *tool, void *state, int argc, char **argv,
     if (team_rank() > 0)
         flags |= ARGP_SILENT;
 
-    *options =
-        (struct options){.dir = ".", .seed = 1, .threshold_percent = DEFAULT_THRESHOLD_PERCENT};
+    *options = (struct options){
+        .dir = ".",
+        .work_dir = scratch_temporary_dir(),
+        .seed = 1,
+        .threshold_percent = DEFAULT_THRESHOLD_PERCENT,
+    };
     argp_program_version_hook = print_version;
     argv[0] = program_invocation_short_name; /* getopt's messages start with it */
 

@@ -24,7 +24,10 @@ struct options {
     const char *save;
     const char *load;
     const char *plot;
-    const char *dir; /* "." unless given */
+
+    /* Both are --dir if it was given. */
+    const char *dir;      /* for files whose storage is measured: "." */
+    const char *work_dir; /* for any other scratch file: $TMPDIR */
 
     const char *compare;
     double threshold_percent;
@@ -41,6 +44,9 @@ struct tool;
  * the current arena. */
 int options_parse(const struct tool *tool, void *state, int argc, char **argv,
                   struct options *options);
+
+/* Takes the value of an option that names a file or folder. */
+int options_path(const char *option, const char *text, const char **path);
 
 /* Takes an argument that the tool has no use for: the second file of `--compare OLD NEW`, or an
  * error. */

@@ -38,13 +38,18 @@ static bool is_input(const struct stat *status)
     return false;
 }
 
+static bool are_one_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
 static bool is_stdout(const struct stat *status)
 {
     struct stat ours;
     if (fstat(STDOUT_FILENO, &ours))
         return false;
 
-    return ours.st_dev == status->st_dev && ours.st_ino == status->st_ino;
+    return are_one_file(&ours, status);
 }
 
 static const char *folder_of(const char *path)
@@ -88,6 +93,29 @@ int output_check(const char *option, const char *path)
 
     /* A regular file is replaced by one that is made beside it. */
     return S_ISREG(status.st_mode) ? check_folder_of(path) : 0;
+}
+
+/* A device or a pipe may take any number of outputs. */
+static bool name_one_file(const char *a, const char *b)
+{
+    ARENA_SCOPE;
+    struct stat of_a, of_b;
+
+    if (stat(a, &of_a) == 0)
+        return S_ISREG(of_a.st_mode) && stat(b, &of_b) == 0 && are_one_file(&of_a, &of_b);
+    if (strcmp(basename(a), basename(b)) != 0)
+        return false;
+    return stat(folder_of(a), &of_a) == 0 && stat(folder_of(b), &of_b) == 0 &&
+           are_one_file(&of_a, &of_b);
+}
+
+int output_check_distinct(const char *option, const char *path, const char *other_option,
+                          const char *other_path)
+{
+    if (!path || !other_path || !name_one_file(path, other_path))
+        return 0;
+    return fail_usage("%s and %s both name '%s'; give each its own file", option, other_option,
+                      path);
 }
 
 int output_folder(const char *path)

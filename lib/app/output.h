@@ -19,6 +19,10 @@ void output_protect(const char *path);
 /* Tells before a long run whether output_open would be refused. Accepts NULL. */
 int output_check(const char *option, const char *path);
 
+/* Refuses two options that name one file, however they spell it. Accepts NULL paths. */
+int output_check_distinct(const char *option, const char *path, const char *other_option,
+                          const char *other_path);
+
 /* Creates a folder and its parents. */
 int output_folder(const char *path);
 

@@ -113,8 +113,9 @@ int publish_report(const struct tool *tool, const struct options *options, json_
     EACH (warning, get_value(report, KEY_warnings))
         progress_warn(as_text(warning));
 
-    /* CSV has no place for the comparison, and the exit status needs its reason. */
-    if (regressions > 0 && options->format == FORMAT_CSV)
+    /* CSV has no place for the comparison, but any verdict other than "no regression" must show. */
+    bool is_unsettled = get_real(get_value(report, KEY_comparison), KEY_inconclusive) > 0;
+    if ((regressions > 0 || is_unsettled) && options->format == FORMAT_CSV)
         comparison_print(report, stderr);
     return regressions > 0 ? STATUS_FLAGGED : STATUS_DONE;
 }

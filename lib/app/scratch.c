@@ -172,6 +172,13 @@ static const char *create(const char *dir, int (*make)(char *path))
     return path;
 }
 
+const char *scratch_temporary_dir(void)
+{
+    const char *dir = getenv("TMPDIR");
+
+    return dir && *dir ? dir : P_tmpdir;
+}
+
 const char *scratch_file(const char *dir)
 {
     return create(dir, make_file);

@@ -6,6 +6,9 @@
 /* Installs the signal handlers. */
 int scratch_start(void);
 
+/* $TMPDIR, or else /tmp. */
+const char *scratch_temporary_dir(void);
+
 /* Creates an empty file or folder in `dir`. Returns its path, or NULL. */
 const char *scratch_file(const char *dir);
 const char *scratch_folder(const char *dir);

@@ -53,6 +53,27 @@ uint64_t *map_at(struct map *map, uint64_t key)
     return &cell->value;
 }
 
+void map_remove(struct map *map, uint64_t key)
+{
+    struct map_cell *cell = map->count ? cell_for(map, key) : NULL;
+    if (!cell || !cell->key)
+        return;
+
+    *cell = (struct map_cell){0};
+    map->count--;
+
+    /* The gap would end a search for the cells after it, so each of those is put in again. */
+    for (size_t at = (size_t)(cell - map->cells) + 1;; at++) {
+        struct map_cell *later = &map->cells[at & (map->capacity - 1)];
+        struct map_cell moved = *later;
+        if (!moved.key)
+            return;
+
+        *later = (struct map_cell){0};
+        *cell_for(map, moved.key - 1) = moved;
+    }
+}
+
 void map_free(struct map *map)
 {
     free(map->cells);

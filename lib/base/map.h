@@ -23,6 +23,9 @@ uint64_t map_get(const struct map *map, uint64_t key);
  * recorded. */
 uint64_t *map_at(struct map *map, uint64_t key);
 
+/* Accepts a key that is not there. */
+void map_remove(struct map *map, uint64_t key);
+
 /* Leaves it empty, and fit for more use. */
 void map_free(struct map *map);
 

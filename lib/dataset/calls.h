@@ -49,6 +49,8 @@ enum {
     X(int, H5Pget_nfilters, (hid_t)) \
     X(int, H5Pget_filter2, \
       (hid_t, unsigned, unsigned *, size_t *, unsigned *, size_t, char *, unsigned *)) \
+    X(herr_t, H5Pget_virtual_count, (hid_t, size_t *)) \
+    X(hid_t, H5Pget_virtual_vspace, (hid_t, size_t)) \
     X(herr_t, H5Pget_fill_time, (hid_t, int *)) \
     X(herr_t, H5Pget_alloc_time, (hid_t, int *)) \
     X(herr_t, H5Pfill_value_defined, (hid_t, int *)) \

@@ -37,6 +37,16 @@ static inline uint64_t cache_capacity(const struct cache *cache, const struct la
     return cache->slots ? cache->bytes / layout_chunk_bytes(layout) : 0;
 }
 
+/* `cache`, with no fewer bytes or slots than `other`. */
+static inline struct cache cache_covering(const struct cache *cache, const struct cache *other)
+{
+    return (struct cache){
+        .bytes = max_u64(cache->bytes, other->bytes),
+        .slots = max_u64(cache->slots, other->slots),
+        .w0 = cache->w0,
+    };
+}
+
 static inline bool cache_equal(const struct cache *a, const struct cache *b)
 {
     return a->bytes == b->bytes && a->slots == b->slots && a->w0 == b->w0;

@@ -53,6 +53,25 @@ uint64_t dataset_elements(const struct dataset *dataset)
     return dataset->null_space ? 0 : shape_elements(&dataset->layout.shape);
 }
 
+uint64_t dataset_signature(const struct dataset *dataset)
+{
+    const struct layout *layout = &dataset->layout;
+    const struct datatype *type = &dataset->type;
+    const uint64_t parts[] = {
+        dataset->storage, layout->shape.rank, layout->element_bytes, layout->raw_edges,
+        type->type_class, type->is_signed,    type->big_endian,
+    };
+
+    uint64_t hash = 0;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        hash = mix64(hash) + parts[i];
+    for (unsigned i = 0; i < layout->chunk.rank; i++)
+        hash = mix64(hash) + layout->chunk.dim[i];
+    for (size_t i = 0; i < dataset->filters.count; i++)
+        hash = hash_text(hash, filter_name(&dataset->filters.items[i]).text);
+    return hash;
+}
+
 int dataset_imitate(const struct dataset *real, struct arena *arena, struct dataset *imitation)
 {
     struct filters filters;

@@ -6,6 +6,7 @@
 #include "dataset/chunk_cache.h"
 #include "dataset/datatype.h"
 #include "dataset/filter.h"
+#include "dataset/framework.h"
 
 #define UNLIMITED UINT64_MAX /* an axis of max_shape */
 
@@ -56,7 +57,7 @@ struct dataset {
     const char *file; /* as the user or the program named it */
     const char *path; /* of that file, absolute, where a profiled program opened it */
     const char *name;
-    bool netcdf; /* netCDF-4 wrote the file, and so its own tools should rewrite it */
+    enum framework framework;
 
     enum storage storage;
     struct layout layout;
@@ -86,6 +87,10 @@ bool dataset_is_contiguous(const struct dataset *dataset);
 
 /* 1 for a scalar, 0 for a null dataspace. */
 uint64_t dataset_elements(const struct dataset *dataset);
+
+/* A hash of all that stays the same while a dataset exists: its layout but not its extent, its type
+ * and its filters. */
+uint64_t dataset_signature(const struct dataset *dataset);
 
 /* The nearest that made-up data can come to a dataset: its shape and chunks, plain numbers or else
  * opaque bytes of its size, and filters_imitate's filters. */

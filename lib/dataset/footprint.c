@@ -2,6 +2,8 @@
 
 #include "dataset/h5.h"
 
+#include <math.h>
+
 /* In a dataset with holes, the edge chunks that are stored must be found. HDF5 1.10 cannot list
  * chunks, and takes time in proportion to a chunk's number to fetch it by number; a look-up by
  * place is always quick. */
@@ -10,6 +12,8 @@
 
 /* A fetch by number passes so many chunks in the time of a look-up. */
 #define CHUNKS_PASSED_PER_LOOKUP 100
+
+#define LARGE_METADATA_BYTES (4 * KIB) /* about a node of a chunk index */
 
 int footprint_measure(hid_t id, const struct dataset *dataset, struct footprint *footprint)
 {
@@ -148,4 +152,40 @@ int footprint_count_padding(hid_t id, const struct dataset *dataset, struct foot
 
     footprint->padding_bytes = UNKNOWN;
     return 0;
+}
+
+/* For so many bytes in pieces whose sizes vary about a mean. A page is left with a gap of up to
+ * twice that, and a piece leaves no more than itself or a page. */
+static uint64_t padding_of_varied_pieces(uint64_t page_bytes, uint64_t bytes, uint64_t mean_bytes)
+{
+    double pieces_per_page = (double)page_bytes / (double)max_u64(1, mean_bytes);
+    double share = fmin(1, fmin(pieces_per_page, 2 / pieces_per_page));
+
+    return (uint64_t)(share * (double)bytes);
+}
+
+uint64_t page_padding_of_data(uint64_t page_bytes, const struct dataset *dataset,
+                              const struct footprint *footprint)
+{
+    bool has_pieces = dataset->storage == STORAGE_CHUNKED || dataset->storage == STORAGE_CONTIGUOUS;
+    if (!has_pieces || footprint->stored_bytes == 0)
+        return 0;
+
+    uint64_t pieces = max_u64(1, footprint->chunks);
+    uint64_t piece_bytes = max_u64(1, footprint->stored_bytes / pieces);
+    if (dataset->layout.filtered)
+        return padding_of_varied_pieces(page_bytes, footprint->stored_bytes, piece_bytes);
+
+    uint64_t room_bytes = piece_bytes >= page_bytes
+                              ? ceil_div(piece_bytes, page_bytes) * page_bytes
+                              : ceil_div(page_bytes, page_bytes / piece_bytes);
+    return pieces * (room_bytes - piece_bytes);
+}
+
+/* The last page of metadata and the last of raw data are only partly filled. */
+uint64_t page_padding_of_metadata(uint64_t page_bytes, uint64_t metadata_bytes)
+{
+    uint64_t piece_bytes = min_u64(page_bytes, LARGE_METADATA_BYTES);
+
+    return 2 * page_bytes + padding_of_varied_pieces(page_bytes, metadata_bytes, piece_bytes);
 }

@@ -15,6 +15,7 @@ struct footprint {
 /* What the bytes may be that no object accounts for. */
 enum remainder {
     REMAINDER_FREE,            /* free or lost space alone */
+    REMAINDER_PAGED,           /* that, and the padding of the file's pages */
     REMAINDER_VARIABLE_LENGTH, /* the heap of variable-length data is among them */
     REMAINDER_UNREADABLE,      /* so are objects that could not be read */
 };
@@ -23,6 +24,7 @@ struct file_footprint {
     uint64_t file_bytes; /* the sum of the rest */
     uint64_t data_bytes, index_bytes, metadata_bytes, user_block_bytes, remainder_bytes;
     enum remainder remainder;
+    uint64_t most_page_padding_bytes; /* a generous estimate; 0 unless the file is paged */
 };
 
 /* Sets the stored bytes and the chunks of an open dataset, and zeroes the rest. */
@@ -31,5 +33,12 @@ int footprint_measure(hid_t id, const struct dataset *dataset, struct footprint 
 /* Then sets the padding: UNKNOWN if it cannot be counted in reasonable time. The dataset must have
  * been inspected with INSPECT_INDEX. */
 int footprint_count_padding(hid_t id, const struct dataset *dataset, struct footprint *footprint);
+
+/* In a paged file nothing small crosses the edge of a page, and anything large starts a new one.
+ * These give the most padding that this is likely to cause, for a dataset and for so much metadata.
+ */
+uint64_t page_padding_of_data(uint64_t page_bytes, const struct dataset *dataset,
+                              const struct footprint *footprint);
+uint64_t page_padding_of_metadata(uint64_t page_bytes, uint64_t metadata_bytes);
 
 #endif

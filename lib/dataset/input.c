@@ -1,10 +1,13 @@
 #include "dataset/input.h"
 
 #include "base/system.h"
+#include "base/text.h"
 #include "dataset/calls.h"
 #include "dataset/versions.h"
 
+#include <ctype.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,6 +15,10 @@
 #define SIGNATURE "\211HDF\r\n\032\n"
 #define SIGNATURE_BYTES (sizeof SIGNATURE - 1)
 #define SUPERBLOCK_BYTES 96 /* of version 0; a newer one and the root group's header take more */
+
+#define FAMILY_MARK "NCSAfami"
+#define MULTI_MARK "NCSAmult"
+#define MARKED_BYTES 4096
 
 #define MAX_FILTER_TITLE_BYTES 64
 #define MOST_LINKS_SEARCHED 100 /* for a netCDF dimension */
@@ -28,8 +35,60 @@ static const struct {
     {"version ", "a Git LFS pointer or other text, not HDF5"},
 };
 
+/* The path with another value for the last number in its file's name, and that number; or NULL. */
+static const char *renumbered(const char *path, uint64_t value, uint64_t *own_value)
+{
+    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    const char *extension = strrchr(name, '.');
+    bool ends_in_number = extension && isdigit((unsigned char)extension[1]);
+    const char *end = extension && !ends_in_number ? extension : name + strlen(name);
+
+    while (end > name && !isdigit((unsigned char)end[-1]))
+        end--;
+    const char *start = end;
+    while (start > name && isdigit((unsigned char)start[-1]))
+        start--;
+    if (start == end)
+        return NULL;
+
+    *own_value = strtoull(start, NULL, 10);
+    int width = *start == '0' ? (int)(end - start) : 1;
+    return text_format("%.*s%0*zu%s", (int)(start - path), path, width, value, end);
+}
+
+/* HDF5 marks the first file of a set that the family or the multi driver wrote, near its start. */
+static bool has_mark(const char *path, const char *mark)
+{
+    char start[MARKED_BYTES];
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+
+    ssize_t got = system_read(fd, start, sizeof start, 0);
+    (void)close(fd);
+    return got > 0 && memmem(start, (size_t)got, mark, strlen(mark));
+}
+
+/* Records the failure if the file is only a part of what HDF5 wrote. */
+static void explain_if_member(const char *path)
+{
+    ARENA_SCOPE;
+    uint64_t number = 0;
+    const char *first = renumbered(path, 0, &number);
+
+    if (has_mark(path, FAMILY_MARK) || (first && number > 0 && has_mark(first, FAMILY_MARK)))
+        (void)fail("'%s' is one member of a family of files; h5repart -family_to_single joins them",
+                   path);
+    if (has_mark(path, MULTI_MARK))
+        (void)fail("'%s' is one part of a file that the split or multi driver wrote; only that "
+                   "driver reads it",
+                   path);
+}
+
 static int refuse_other_format(const char *path, const char *start)
 {
+    explain_if_member(path);
+
     for (size_t i = 0; i < COUNT_OF(other_formats); i++)
         if (strncmp(start, other_formats[i].start, strlen(other_formats[i].start)) == 0)
             return fail("'%s' is %s", path, other_formats[i].description);
@@ -73,21 +132,55 @@ static int check_is_hdf5(int fd, const char *path)
     return find_signature(fd, path, (uint64_t)status.st_size);
 }
 
-/* Records plainer words than HDF5's for the two usual reasons why it refuses a file. */
-static herr_t explain_refusal(unsigned depth, const H5E_error2_t *entry, void *context)
+/* The two usual reasons why HDF5 refuses a file. */
+struct refusal {
+    bool truncated;
+    bool open_for_writing;
+};
+
+static herr_t find_reason(unsigned depth, const H5E_error2_t *entry, void *context)
 {
-    const char *path = context;
+    struct refusal *refusal = context;
     (void)depth;
 
     if (entry->min_num == H5E_TRUNCATED)
-        (void)fail("'%s' is truncated: it is shorter than its superblock says (an unfinished copy "
-                   "or write?)",
-                   path);
+        refusal->truncated = true;
     if (entry->desc && strstr(entry->desc, "already open for write"))
-        (void)fail("'%s' is locked: it is marked open for writing; if its writer has died, "
-                   "h5clear -s clears the mark",
-                   path);
+        refusal->open_for_writing = true;
     return 0;
+}
+
+static struct refusal latest_refusal(void)
+{
+    struct refusal refusal = {0};
+
+    (void)H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, find_reason, &refusal);
+    return refusal;
+}
+
+/* Only a marked file is opened as a SWMR reader, since one of those overlooks a truncation. */
+static hid_t open_as_it_allows(const char *path, hid_t access)
+{
+    hid_t file = H5Fopen(path, H5F_ACC_RDONLY, access);
+    if (file >= 0 || error_status())
+        return file;
+
+    struct refusal refusal = latest_refusal();
+    explain_if_member(path);
+    if (refusal.open_for_writing && !error_status())
+        file = H5Fopen(path, H5F_ACC_RDONLY | H5F_ACC_SWMR_READ, access);
+    if (file >= 0)
+        return file;
+
+    if (refusal.truncated)
+        return fail("'%s' is truncated: it is shorter than its superblock says (an unfinished copy "
+                    "or write?)",
+                    path);
+    if (refusal.open_for_writing)
+        return fail("'%s' is locked: it is marked open for writing; if its writer has died, "
+                    "h5clear -s clears the mark",
+                    path);
+    return h5_fail("cannot open '%s' as HDF5", path);
 }
 
 hid_t input_open(const char *path, struct io_counts *counts)
@@ -103,15 +196,14 @@ hid_t input_open(const char *path, struct io_counts *counts)
         return -1;
 
     H5_AUTO hid_t access = counting_access(counts);
-    if (access < 0)
-        return -1;
+    return access < 0 ? -1 : open_as_it_allows(path, access);
+}
 
-    hid_t file = H5Fopen(path, H5F_ACC_RDONLY, access);
-    if (file >= 0)
-        return file;
+bool input_is_being_written(hid_t file)
+{
+    unsigned intent;
 
-    (void)H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, explain_refusal, (void *)path);
-    return h5_fail("cannot open '%s' as HDF5", path);
+    return H5Fget_intent(file, &intent) >= 0 && (intent & H5F_ACC_SWMR_READ);
 }
 
 int input_check_filters(hid_t dataset, const char *name)
@@ -151,7 +243,7 @@ static int look_for_dimension(void *context, const char *name, uint64_t address)
     return search->found || search->searched == MOST_LINKS_SEARCHED;
 }
 
-bool input_is_netcdf(hid_t file)
+static bool is_netcdf(hid_t file)
 {
     if (H5Aexists(file, "_NCProperties") > 0 || H5Aexists(file, "_nc3_strict") > 0)
         return true;
@@ -162,4 +254,22 @@ bool input_is_netcdf(hid_t file)
     if (h5_each_link(file, look_for_dimension, &search, &other_links) && error_is_hdf5s())
         error_clear();
     return search.found;
+}
+
+static bool is_in_pandas_group(hid_t file, const char *name)
+{
+    ARENA_SCOPE;
+    const char *slash = name ? strrchr(name, '/') : NULL;
+    if (!slash)
+        return false;
+
+    const char *group = text_format("%.*s/.", (int)(slash - name), name);
+    return H5Aexists_by_name(file, group, "pandas_type", H5P_DEFAULT) > 0;
+}
+
+enum framework input_framework(hid_t file, const char *name)
+{
+    if (H5Aexists(file, "PYTABLES_FORMAT_VERSION") > 0)
+        return is_in_pandas_group(file, name) ? FRAMEWORK_PANDAS : FRAMEWORK_PYTABLES;
+    return is_netcdf(file) ? FRAMEWORK_NETCDF : FRAMEWORK_NONE;
 }

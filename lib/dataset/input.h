@@ -3,15 +3,25 @@
 #define DATASET_INPUT_H
 
 #include "dataset/counting.h"
+#include "dataset/framework.h"
+
+#define BEING_WRITTEN_NOTE                                                                         \
+    "'%s' is marked open for SWMR writing, so it was opened as a SWMR reader; it may have "        \
+    "changed "                                                                                     \
+    "since."
 
 /* Opens it through the counting driver, or records what kind of file it is instead and returns -1.
  * `counts` may be NULL. */
 hid_t input_open(const char *path, struct io_counts *counts);
 
+/* Whether a SWMR writer had it, or had left it so, when it was opened. */
+bool input_is_being_written(hid_t file);
+
 /* Fails, naming the filter, unless this HDF5 can read the dataset. */
 int input_check_filters(hid_t dataset, const char *name);
 
-/* Whether the file was written by netCDF-4. */
-bool input_is_netcdf(hid_t file);
+/* The one that wrote the file. pandas marks only its own groups, so it is told from PyTables only
+ * with the name of a dataset, which may be NULL. */
+enum framework input_framework(hid_t file, const char *name);
 
 #endif

@@ -281,17 +281,36 @@ static bool has_offset(const struct inspection *inspection)
     return offset < INT64_MAX && (offset + 1) % LEAST_USER_BLOCK_BYTES != 0;
 }
 
+/* Each mapping of a virtual dataset holds a copy of its dataspace. */
+static int read_extent_of(const struct inspection *inspection, enum storage storage)
+{
+    const struct hdf5_calls *calls = inspection->calls;
+    bool from_mapping = storage == STORAGE_VIRTUAL && (inspection->parts & INSPECT_LEAVING_EXTENT);
+
+    size_t mappings = 0;
+    if (from_mapping && calls->H5Pget_virtual_count(inspection->creation, &mappings) < 0)
+        return failed(calls, "cannot read the dataset's layout");
+    if (mappings == 0)
+        return inspect_extent(calls, inspection->id, inspection->dataset);
+
+    hid_t space = calls->H5Pget_virtual_vspace(inspection->creation, 0);
+    return after_closing(calls, calls->H5Sclose, space,
+                         read_extent(calls, space, inspection->dataset));
+}
+
 static int read_storage(struct inspection *inspection)
 {
     const struct hdf5_calls *calls = inspection->calls;
     bool wants_fill = inspection->parts & (INSPECT_FILL_SETTINGS | INSPECT_FILL_VALUE);
     if (!wants_fill && has_offset(inspection))
-        return 0;
+        return read_extent_of(inspection, STORAGE_CONTIGUOUS);
 
     inspection->creation = calls->H5Dget_create_plist(inspection->id);
     int storage = inspection->creation < 0 ? -1 : calls->H5Pget_layout(inspection->creation);
     if (storage < 0 || storage > STORAGE_VIRTUAL)
         return failed(calls, "cannot read the dataset's layout");
+    if (read_extent_of(inspection, (enum storage)storage))
+        return -1;
     if (storage == STORAGE_CHUNKED && read_chunks(inspection))
         return -1;
 
@@ -305,7 +324,7 @@ static int read_all(struct inspection *inspection)
     const struct hdf5_calls *calls = inspection->calls;
     struct dataset *dataset = inspection->dataset;
 
-    if (inspect_extent(calls, inspection->id, dataset) || read_storage(inspection))
+    if (read_storage(inspection))
         return -1;
 
     inspection->type = calls->H5Dget_type(inspection->id);
@@ -324,7 +343,7 @@ int inspect_dataset(const struct hdf5_calls *calls, hid_t id, unsigned parts, st
     found.file = dataset->file;
     found.path = dataset->path;
     found.name = dataset->name;
-    found.netcdf = dataset->netcdf;
+    found.framework = dataset->framework;
 
     struct inspection inspection = {
         .calls = calls, .parts = parts, .arena = arena, .dataset = &found, .id = id};

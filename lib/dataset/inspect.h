@@ -21,11 +21,15 @@ enum {
     /* The chunk index, which only HDF5's own file format has. */
     INSPECT_INDEX = 4,
 
+    /* Asking a virtual dataset for its extent opens its sources and may enlarge it, under a program
+     * that has sized its buffer already. This takes the extent that it last had. */
+    INSPECT_LEAVING_EXTENT = 8,
+
     INSPECT_ALL = INSPECT_FILL_SETTINGS | INSPECT_FILL_VALUE | INSPECT_INDEX,
 };
 
-/* Fills in all but where the dataset is: its file, path, name and netcdf stay as they are. Filters
- * and the fill value go into the arena. After a failure, what was not reached is as in
+/* Fills in all but where the dataset is: its file, path, name and framework stay as they are.
+ * Filters and the fill value go into the arena. After a failure, what was not reached is as in
  * dataset_plain. */
 int inspect_dataset(const struct hdf5_calls *calls, hid_t id, unsigned parts, struct arena *arena,
                     struct dataset *dataset);

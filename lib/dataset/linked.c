@@ -1,8 +1,9 @@
 #include "dataset/linked.h"
 
+#include "dataset/driver_abi.h"
 #include "dataset/h5.h"
 
-/* Every build checks, against its own hdf5.h, what the inspector takes all versions to share. */
+/* Every build checks, against its own hdf5.h, what we take all versions to share. */
 #define SAME(ours, theirs) _Static_assert((int)(ours) == (int)(theirs), #theirs " has changed")
 
 SAME(sizeof(uint64_t), sizeof(hsize_t));
@@ -38,6 +39,20 @@ SAME(ALLOCATE_EARLY, H5D_ALLOC_TIME_EARLY);
 SAME(FILTER_GZIP, H5Z_FILTER_DEFLATE);
 SAME(FILTER_SCALEOFFSET, H5Z_FILTER_SCALEOFFSET);
 SAME(MAX_FILTER_ID, H5Z_FILTER_MAX);
+
+SAME(ABI_RAW_DATA, H5FD_MEM_DRAW);
+SAME(offsetof(struct abi_driver_file, number), offsetof(H5FD_t, fileno));
+
+#ifdef H5FD_CLASS_VERSION
+SAME(ABI_DRIVER_VERSION, H5FD_CLASS_VERSION);
+SAME(offsetof(struct abi_versioned_driver, common.get_end), offsetof(H5FD_class_t, get_eof));
+SAME(offsetof(struct abi_versioned_driver, common.transfer), offsetof(H5FD_class_t, read));
+SAME(offsetof(struct abi_versioned_driver, vector), offsetof(H5FD_class_t, read_vector));
+SAME(offsetof(struct abi_versioned_driver, selection), offsetof(H5FD_class_t, read_selection));
+#else
+SAME(offsetof(struct abi_driver, get_end), offsetof(H5FD_class_t, get_eof));
+SAME(offsetof(struct abi_driver, transfer), offsetof(H5FD_class_t, read));
+#endif
 
 static void explain(const char *what)
 {

@@ -1,14 +1,14 @@
-/* A dataset's description as one run of bytes, to hand to another process of the same build. */
+/* A dataset's description in a few dozen bytes, to keep or to hand to another process. */
 #ifndef DATASET_PACKED_H
 #define DATASET_PACKED_H
 
+#include "base/packing.h"
 #include "dataset/dataset.h"
 
-/* Writes it to `bytes`, unless that is NULL, and returns how many it takes. */
-size_t dataset_pack(const struct dataset *dataset, void *bytes);
+/* All but where it is: its file, path, name and framework are left out. */
+void dataset_pack(struct packer *packer, const struct dataset *dataset);
 
-/* Reads it back, with its texts, filters and fill value in the arena. Fails if the bytes run out.
- */
-int dataset_unpack(const void *bytes, size_t size, struct arena *arena, struct dataset *dataset);
+/* Reads it back, with its filters and fill value in the arena. Fails if the bytes run out. */
+int dataset_unpack(struct cursor *cursor, struct arena *arena, struct dataset *dataset);
 
 #endif

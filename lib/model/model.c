@@ -21,6 +21,7 @@ struct model {
 
     const struct access *access; /* the one whose chunks are being visited */
     struct traffic traffic;
+    uint64_t inherited_visits;
 };
 
 static inline uint32_t slot_of(const struct model *model, const uint64_t *at)
@@ -59,7 +60,7 @@ static inline void read_chunk(struct model *model, const struct entry *entry, co
             traffic->estimated |= ESTIMATED_READ_BYTES;
     }
 
-    if (model->setup.on_read)
+    if (model->setup.on_read && !model->access->inherited)
         model->setup.on_read(model->setup.context, at, 1);
 }
 
@@ -180,7 +181,7 @@ __attribute__((noinline)) static int bypass(struct model *model, const struct vi
     uint64_t earlier_reads = model->traffic.read_calls;
 
     bypass_count(model->access, &model->layout, visit, setup->rules.sieve_bytes, &model->traffic);
-    if (setup->on_read)
+    if (setup->on_read && !model->access->inherited)
         setup->on_read(setup->context, visit->at, model->traffic.read_calls - earlier_reads);
 
     return model->access->operation == OP_WRITE ? chunk_sizes_allocate(&model->sizes, number) : 0;
@@ -316,11 +317,14 @@ static int rehash(struct model *model)
     return 0;
 }
 
-__attribute__((noinline)) static int resize(struct model *model, const struct selection *extent)
+__attribute__((noinline)) static int resize(struct model *model, const struct access *access)
 {
+    const struct selection *extent = &access->selection;
+
     for (unsigned i = 0; i < extent->rank; i++) {
         /* Shrinking deletes chunks and rewrites those at the new edge, which is not followed. */
-        if (extent->axis[i].block < model->layout.shape.dim[i] && model->traffic.accesses)
+        bool shrinks = extent->axis[i].block < model->layout.shape.dim[i] && !access->by_others;
+        if (shrinks && model->traffic.accesses)
             model->traffic.estimated = ESTIMATED_ALL;
         model->layout.shape.dim[i] = extent->axis[i].block;
     }
@@ -345,6 +349,19 @@ __attribute__((noinline)) static int resize(struct model *model, const struct se
     return keys_changed ? rehash(model) : 0;
 }
 
+/* It changes the cache, and none of the figures. */
+__attribute__((noinline)) static int inherit(struct model *model, const struct access *access)
+{
+    struct traffic *traffic = &model->traffic;
+    struct traffic counted = *traffic;
+    int result = transfer(model, access);
+
+    model->inherited_visits += traffic->hits + traffic->misses - counted.hits - counted.misses;
+    counted.peak_entries = traffic->peak_entries;
+    *traffic = counted;
+    return result;
+}
+
 /* Flattened, since a visit takes only a few nanoseconds and a call would show. What is rare or long
  * is marked noinline, to keep it out. */
 __attribute__((flatten)) static int take(struct consumer *consumer, const struct access *access)
@@ -352,15 +369,16 @@ __attribute__((flatten)) static int take(struct consumer *consumer, const struct
     struct model *model = (struct model *)consumer;
     struct traffic *traffic = &model->traffic;
 
-    if (model->setup.visit_limit && traffic->hits + traffic->misses >= model->setup.visit_limit) {
+    uint64_t visits = traffic->hits + traffic->misses + model->inherited_visits;
+    if (model->setup.visit_limit && visits >= model->setup.visit_limit && traffic->accesses) {
         traffic->sampled = true;
         return 1;
     }
 
     if (operation_transfers(access->operation))
-        return transfer(model, access);
+        return access->inherited ? inherit(model, access) : transfer(model, access);
     if (access->operation == OP_RESIZE)
-        return resize(model, &access->selection);
+        return resize(model, access);
     if (access->operation == OP_CLOSE)
         return close_dataset(model);
     return flush(model);

@@ -26,6 +26,10 @@ struct model_workload {
     size_t stream_count;
     uint64_t memory_bytes; /* the most that a cache may take */
     const struct costs *costs;
+
+    /* Limits on advice. */
+    struct cache least_cache; /* that its readers may have already; within the memory, no less */
+    bool keeps_chunks;        /* something depends on their shape */
 };
 
 /* The sums over the streams, by weight. */

@@ -31,6 +31,7 @@ enum {
     ABI_SELECTION_POINTS = 1,    /* H5S_SEL_POINTS */
     ABI_SELECTION_HYPERSLAB = 2, /* H5S_SEL_HYPERSLABS */
     ABI_OBJECT_INFO_BASIC = 1,   /* H5O_INFO_BASIC */
+    ABI_GLOBAL_HEAP_TAG = 6,     /* any other object's tag is its address */
 };
 
 /* H5O_info_t. In every version the object's address follows the file's number. */
@@ -38,6 +39,11 @@ struct abi_object_info {
     uint64_t file_number;
     uint64_t address;
     uint64_t rest[30]; /* more than any version has */
+};
+
+/* H5O_token_t, which is passed by value. */
+struct abi_token {
+    uint8_t bytes[16];
 };
 
 static inline int id_kind(hid_t id)
@@ -67,9 +73,6 @@ static inline bool space_is_id(hid_t space)
     X(ssize_t, H5Fget_name, (hid_t, char *, size_t)) \
     X(herr_t, H5Oget_info2, (hid_t, struct abi_object_info *, unsigned)) \
     X(herr_t, H5Oget_info3, (hid_t, struct abi_object_info *, unsigned)) \
-    X(hsize_t, H5Dget_storage_size, (hid_t)) \
-    X(herr_t, H5Dget_chunk_info_by_coord, \
-      (hid_t, const hsize_t *, unsigned *, uint64_t *, hsize_t *)) \
     X(int64_t, H5Sget_simple_extent_npoints, (hid_t)) \
     X(int64_t, H5Sget_select_npoints, (hid_t)) \
     X(int, H5Sget_select_type, (hid_t)) \
@@ -86,7 +89,15 @@ static inline bool space_is_id(hid_t space)
     X(int, H5Pisa_class, (hid_t, hid_t)) \
     X(herr_t, H5Pget_cache, (hid_t, int *, size_t *, size_t *, double *)) \
     X(herr_t, H5Pset_cache, (hid_t, int, size_t, size_t, double)) \
-    X(herr_t, H5Pset_chunk_cache, (hid_t, size_t, size_t, double))
+    X(herr_t, H5Pset_chunk_cache, (hid_t, size_t, size_t, double)) \
+    X(int, H5Piterate, (hid_t, int *, herr_t (*)(hid_t, const char *, void *), void *)) \
+    PRIVATE_CALLS(X)
+
+/* HDF5 exports these two but does not document them. No public call gives the driver of a list, or
+ * tells whose cached data is being written. Where one is missing, files cannot be watched. */
+#define PRIVATE_CALLS(X) \
+    X(void *, H5FD_get_class, (hid_t)) \
+    X(uint64_t, H5CX_get_tag, (void))
 /* clang-format on */
 
 #endif

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MAX_LIBRARIES 16
 #define PROBE "H5get_libversion" /* which we do not define, so it can only be HDF5's */
 
 #define REMEMBERED_CALLERS 64
@@ -75,6 +74,7 @@ static struct hdf5_library *load_library(void *handle, const char *const *replac
     PRELOAD_CALLS(LOAD_PRELOAD_CALL)
     library->file_access = load_list_class(handle, "H5P_CLS_FILE_ACCESS_ID_g");
     library->dataset_access = load_list_class(handle, "H5P_CLS_DATASET_ACCESS_ID_g");
+    library->default_file_access = load_list_class(handle, "H5P_LST_FILE_ACCESS_ID_g");
 
     library->handle = handle;
     dl_iterate_phdr(find_code, library);
@@ -88,6 +88,7 @@ static struct hdf5_library *add_library(size_t place, void *handle,
     struct hdf5_library *loaded = load_library(handle, replaced_names);
     if (!loaded)
         return NULL;
+    loaded->number = place;
 
     struct hdf5_library *present = NULL;
     if (atomic_compare_exchange_strong(&libraries[place], &present, loaded))
@@ -227,6 +228,13 @@ void library_learn_version(struct hdf5_library *library)
 int library_attribute_kind(const struct hdf5_library *library)
 {
     return library->major == 1 && library->minor == 10 ? ID_ATTRIBUTE_1_10 : ID_ATTRIBUTE;
+}
+
+bool library_is_list_of(const struct hdf5_library *library, hid_t list, hid_t list_class)
+{
+    if (id_kind(list) <= ID_ATTRIBUTE || library->H5Iis_valid(list) <= 0)
+        return false;
+    return library->H5Pisa_class(list, list_class) > 0;
 }
 
 hid_t list_class_id(const struct list_class *list_class)

@@ -3,9 +3,12 @@
 #ifndef PRELOAD_LIBRARY_H
 #define PRELOAD_LIBRARY_H
 
+#include "dataset/hdf5_version.h"
 #include "preload/abi.h"
 
 #include <stdatomic.h>
+
+#define MAX_LIBRARIES 16
 
 /* Marks a function that stands in for the program's. No other symbol is visible. */
 #define EXPORTED __attribute__((visibility("default")))
@@ -13,7 +16,8 @@
 /* It comes out of the stack of every thread of the program, so keep it small. */
 #define PER_THREAD _Thread_local __attribute__((tls_model("initial-exec")))
 
-/* The variable that names a class of property lists. HDF5 sets whichever of the two is in use. */
+/* The variable that names a property list, or a class of them.
+ * HDF5 sets whichever of the two is in use. */
 struct list_class {
     const hid_t *own;
     const hid_t *copied; /* the copy that an executable may have taken */
@@ -26,6 +30,9 @@ struct hdf5_library {
 
     struct list_class file_access;
     struct list_class dataset_access;
+    struct list_class default_file_access;
+
+    uint64_t number; /* among the process's libraries, and below MAX_LIBRARIES */
 
     /* All 0 until library_learn_version. The major number is set last. */
     atomic_uint major, minor, release;
@@ -48,8 +55,28 @@ bool library_has_code(const void *address);
 /* Asking starts HDF5 and erases its error stack, so do it only after a call has succeeded. */
 void library_learn_version(struct hdf5_library *library);
 
+static inline struct hdf5_version library_version(const struct hdf5_library *library)
+{
+    return (struct hdf5_version){
+        .major = (uint16_t)library->major,
+        .minor = (uint16_t)library->minor,
+        .release = (uint16_t)library->release,
+    };
+}
+
 /* The kind of an attribute's id. */
 int library_attribute_kind(const struct hdf5_library *library);
+
+/* Whether an id is a property list of that class. Unlike HDF5's own test, it never fails. */
+bool library_is_list_of(const struct hdf5_library *library, hid_t list, hid_t list_class);
+
+/* Makes a key of a number that only this library gives a meaning, such as an id. */
+static inline uint64_t library_key(const struct hdf5_library *library, uint64_t number)
+{
+    enum { UNUSED_BITS_SHIFT = 48 }; /* of ids and of the numbers of files */
+
+    return number + (library->number << UNUSED_BITS_SHIFT);
+}
 
 /* The id of the class once HDF5 has started, or a negative one. */
 hid_t list_class_id(const struct list_class *list_class);

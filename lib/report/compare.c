@@ -1,6 +1,7 @@
 #include "report/compare.h"
 
 #include "report/columns.h"
+#include "report/packed_rows.h"
 #include "report/row_match.h"
 
 #include <math.h>
@@ -33,6 +34,7 @@ struct comparison {
     double count_threshold;
     json_t *changes;
     int regressions;
+    size_t inconclusive; /* losses above the threshold that noise might explain */
     size_t equal_counts;
 };
 
@@ -224,6 +226,8 @@ static void compare_figure(struct comparison *comparison, const struct row_pair 
     enum verdict verdict = judge(&change);
     if (verdict == REGRESSION)
         comparison->regressions++;
+    if (verdict == WITHIN_NOISE && change.loss > 0)
+        comparison->inconclusive++;
 
     json_t *entry = add_object(comparison->changes);
     put_text(entry, KEY_name, row_title(pair->after, pair->rows));
@@ -340,8 +344,9 @@ int comparison_add(json_t *report, const json_t *baseline, double threshold_perc
     };
     if (compare_rows(&comparison, report_rows(baseline), report_rows(report)))
         return -1;
-    if (compare_rows(&comparison, get_value(baseline, KEY_datasets),
-                     get_value(report, KEY_datasets)))
+
+    json_auto_t *datasets = packed_rows_open(get_value(report, KEY_datasets), SIZE_MAX);
+    if (compare_rows(&comparison, get_value(baseline, KEY_datasets), datasets))
         return -1;
 
     bool compared_any = json_array_size(comparison.changes) > 0 || comparison.equal_counts > 0;
@@ -350,5 +355,6 @@ int comparison_add(json_t *report, const json_t *baseline, double threshold_perc
 
     put_count(out, KEY_equal_counts, comparison.equal_counts);
     put_count(out, KEY_regressions, (uint64_t)comparison.regressions);
+    put_count(out, KEY_inconclusive, comparison.inconclusive);
     return error_status() ? -1 : comparison.regressions;
 }

@@ -60,6 +60,18 @@ static void print_changes(const json_t *changes, bool has_regressions, FILE *out
         fprintf(out, "  ... and %zu more; --format json has them all\n", count - shown);
 }
 
+/* Noise goes either way alike, so it gives five losses in a row one time in 32. */
+static void print_inconclusive(double count, FILE *out)
+{
+    text_put_folded(
+        "Inconclusive: ",
+        text_format("%s worse by more than the threshold, but by less than two runs can differ "
+                    "anyway. To settle it, run the old and the new in turns five times, on a quiet "
+                    "machine, and compare each pair: a real loss shows in all five.",
+                    count == 1 ? "one figure is" : text_format("%.0f figures are", count)),
+        out);
+}
+
 void comparison_print(const json_t *report, FILE *out)
 {
     const json_t *comparison = get_value(report, KEY_comparison);
@@ -81,8 +93,12 @@ void comparison_print(const json_t *report, FILE *out)
     if (equal_counts > 0)
         fprintf(out, "  %s byte and call counts are unchanged.\n", label_count(equal_counts).text);
 
+    double inconclusive = get_real(comparison, KEY_inconclusive);
+    if (inconclusive > 0)
+        print_inconclusive(inconclusive, out);
+
     if (regressions > 0)
         fprintf(out, "Regressions: %.0f\n", regressions);
-    else
+    else if (inconclusive == 0)
         fputs("No regression.\n", out);
 }

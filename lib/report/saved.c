@@ -1,12 +1,12 @@
 #include "report/saved.h"
 
 #include "report/columns.h"
+#include "report/packed_rows.h"
 
 #include <math.h>
 #include <sys/stat.h>
 
 #define MAX_SAVED_BYTES GIB
-#define DUMP_FLAGS (JSON_INDENT(1) | JSON_REAL_PRECISION(15))
 
 static void add_narrowed_row(json_t *rows, const json_t *row, const enum key *fields)
 {
@@ -17,6 +17,66 @@ static void add_narrowed_row(json_t *rows, const json_t *row, const enum key *fi
         if (value && (column_identifies_row(column) || keys_contain(fields, column->key)))
             put_value(narrowed, column->key, value);
     }
+}
+
+/* JSON text on its way to a place so deep in the document. */
+struct nested_text {
+    FILE *out;
+    int depth;
+};
+
+static int put_nested(const char *text, size_t length, void *context)
+{
+    const struct nested_text *nested = context;
+
+    for (size_t i = 0; i < length; i++) {
+        putc_unlocked(text[i], nested->out);
+        for (int level = 0; text[i] == '\n' && level < nested->depth; level++)
+            putc_unlocked(' ', nested->out);
+    }
+    return ferror(nested->out) ? -1 : 0;
+}
+
+static int print_value(const json_t *value, int depth, FILE *out)
+{
+    return json_dump_callback(value, put_nested, &(struct nested_text){out, depth},
+                              SAVED_JSON_FLAGS | JSON_ENCODE_ANY);
+}
+
+/* As Jansson would print them if they were objects. There must be at least one. */
+static int print_packed_rows(const json_t *rows, FILE *out)
+{
+    const char *separator = "[";
+
+    EACH (row, rows) {
+        fprintf(out, "%s\n  ", separator);
+        if (put_nested(json_string_value(row), json_string_length(row),
+                       &(struct nested_text){out, 2}))
+            return -1;
+        separator = ",";
+    }
+    return fputs("\n ]", out) == EOF ? -1 : 0;
+}
+
+static int print_members(json_t *report, FILE *out)
+{
+    const json_t *datasets = get_value(report, KEY_datasets);
+    const char *separator = "{";
+    const char *name;
+    json_t *value;
+
+    json_object_foreach (report, name, value) {
+        json_auto_t *key = json_string(name);
+        if (fprintf(out, "%s\n ", separator) < 0 || print_value(key, 1, out) ||
+            fputs(": ", out) < 0)
+            return -1;
+
+        bool is_packed = value == datasets && json_is_string(json_array_get(value, 0));
+        if (is_packed ? print_packed_rows(value, out) : print_value(value, 1, out))
+            return -1;
+        separator = ",";
+    }
+    return fputs("\n}\n", out) == EOF ? -1 : 0;
 }
 
 int saved_print(const json_t *report, const enum key *fields, FILE *out)
@@ -30,9 +90,7 @@ int saved_print(const json_t *report, const enum key *fields, FILE *out)
         put_value(copy, KEY_results, rows);
     }
 
-    if (json_dumpf(copy, out, DUMP_FLAGS))
-        return -1;
-    return fputc('\n', out) == EOF ? -1 : 0;
+    return copy ? print_members(copy, out) : -1;
 }
 
 static int check_size(FILE *file, const char *path)

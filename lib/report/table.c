@@ -128,6 +128,6 @@ void table_print(const json_t *rows, const enum key *chosen, const enum key *usu
     for (size_t line = 0; line < lines; line++)
         print_line(&table, line, out);
     if (table.row_count < total)
-        fprintf(out, "... and %s more; --format csv or json has them all\n",
+        fprintf(out, "... and %s more; --format json has them all\n",
                 label_count((double)(total - table.row_count)).text);
 }

@@ -42,7 +42,8 @@ setup() {
     log_sanitizers "$BATS_TEST_TMPDIR/fault.sanitizer"
     log_subshell_failures
 
-    mkdir "$BATS_TEST_TMPDIR/work"
+    mkdir "$BATS_TEST_TMPDIR"/{work,temporary}
+    export TMPDIR=$BATS_TEST_TMPDIR/temporary
     cd "$BATS_TEST_TMPDIR/work" || return
 }
 

@@ -91,7 +91,7 @@ f.create_dataset('x', data=np.ones((4, 9)), chunks=(4, 4), compression='gzip')"
     local user=() home
     [ "$(id -u)" != 0 ] || user=(setpriv --reuid=65534 --regid=65534 --clear-groups)
 
-    home=$(mktemp -d)
+    home=$(mktemp -d -p /tmp)
     cp -r a.h5 "$BUILD/bin" "$home"
     mkdir "$home/open"
     chmod -R a+rX,a-w "$home"

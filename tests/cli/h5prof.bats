@@ -73,7 +73,7 @@ f.create_dataset('x', data=np.ones((128, 10000), 'f4'), chunks=(64, 1000), compr
 
     nm -D --defined-only "$PRELOAD" >exported
     grep -q ' H5Dread$' exported
-    run -1 grep -Ev ' (H5[A-Za-z_0-9]+|p?(read|write)(64|v)?)$' exported
+    run -1 grep -Ev ' (H5[A-Za-z_0-9]+|p?(read|write)v?(64)?v?2?)$' exported
 }
 
 @test "the preloaded library leaks nothing in a C program" {
@@ -314,8 +314,8 @@ for i in range(99999): d[i]"
     printf '\377' | dd of=bad bs=1 seek=900 conv=notrunc status=none
     refused 1 damaged chunk --trace bad --model
 
-    printf 'H5GTRACE\002' >newer
-    refused 1 'format 2' chunk --trace newer
+    printf 'H5GTRACE\003' >newer
+    refused 1 'format 3' chunk --trace newer
     refused 1 'not a trace' chunk --trace subject.h5
     refused 2 'is an input' chunk --trace t --save t
     refused 2 'is an input' h5prof --trace subject.h5 -- h5dump subject.h5

@@ -1,4 +1,4 @@
-/* Arenas, and the set of texts. */
+/* Arenas, maps, and the set of texts. */
 #include "unit.h"
 
 #include "base/messages.h"
@@ -42,6 +42,22 @@ static void names_are_numbered_as_they_come(void **state)
     names_free(&names);
 }
 
+static void a_map_keeps_the_keys_that_are_not_removed(void **state)
+{
+    struct map map = {0};
+    map_remove(&map, 1);
+
+    for (uint64_t key = 0; key < MANY; key++)
+        *map_at(&map, key) = key + 1;
+    for (uint64_t key = 0; key < 2 * (uint64_t)MANY; key += 2)
+        map_remove(&map, key);
+
+    assert_int_equal(map.count, MANY / 2);
+    for (uint64_t key = 0; key < MANY; key++)
+        assert_int_equal(map_get(&map, key), key % 2 ? key + 1 : 0);
+    map_free(&map);
+}
+
 static void a_message_is_kept_once(void **state)
 {
     struct messages messages = {0};
@@ -62,6 +78,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_scope_releases_its_text_and_spares_the_outer_one),
         cmocka_unit_test(names_are_numbered_as_they_come),
+        cmocka_unit_test(a_map_keeps_the_keys_that_are_not_removed),
         cmocka_unit_test(a_message_is_kept_once),
     };
 

@@ -91,21 +91,23 @@ static void it_has_filters_maximum_shape_and_fill(void **state)
 static void a_packed_description_comes_back_whole_or_not_at_all(void **state)
 {
     struct dataset dataset = elaborate_dataset();
-    dataset.path = "";
-    size_t size = dataset_pack(&dataset, NULL);
-    void *bytes = arena_new(arena_current(), size, 1);
-    assert_int_equal(dataset_pack(&dataset, bytes), size);
+    struct packer sizer = {0};
+    dataset_pack(&sizer, &dataset);
+
+    struct packer packer = {.bytes = arena_new(arena_current(), sizer.size, 1)};
+    dataset_pack(&packer, &dataset);
+    assert_int_equal(packer.size, sizer.size);
 
     struct dataset copy;
-    assert_int_equal(dataset_unpack(bytes, size, arena_current(), &copy), 0);
+    struct cursor whole = {.at = packer.bytes, .end = packer.bytes + packer.size};
+    assert_int_equal(dataset_unpack(&whole, arena_current(), &copy), 0);
     assert_is_elaborate(&copy);
-    assert_null(copy.file);
-    assert_string_equal(copy.path, "");
-    assert_string_equal(copy.name, "kept");
+    assert_int_equal(dataset_signature(&copy), dataset_signature(&dataset));
     assert_ptr_not_equal(copy.filters.items[1].parameters, dataset.filters.items[1].parameters);
 
-    for (size_t cut = 0; cut < size; cut++) {
-        assert_int_equal(dataset_unpack(bytes, cut, arena_current(), &copy), -1);
+    for (size_t size = 0; size < packer.size; size++) {
+        struct cursor cut = {.at = packer.bytes, .end = packer.bytes + size};
+        assert_int_equal(dataset_unpack(&cut, arena_current(), &copy), -1);
         error_clear();
     }
 }

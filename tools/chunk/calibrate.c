@@ -280,7 +280,8 @@ static void show_costs(const struct costs *costs)
         label_rate(1 / costs->moved_byte).text, label_rate(1 / costs->unfiltered_byte).text);
 }
 
-int calibrate_costs(const struct target *target, struct messages *messages, struct costs *costs)
+int calibrate_costs(const struct target *target, const char *dir, struct messages *messages,
+                    struct costs *costs)
 {
     bool times_filters = can_time_filters(&target->imitation.filters);
     if (target->dataset.layout.filtered && !times_filters)
@@ -288,7 +289,7 @@ int calibrate_costs(const struct target *target, struct messages *messages, stru
                                 "take it to be as fast as gzip.");
 
     struct calibration calibration = {
-        .target = {.scratch_dir = target->scratch_dir, .stored.size_ratio = 1},
+        .target = {.scratch_dir = dir, .stored.size_ratio = 1},
     };
     *costs = usual_costs;
 

@@ -8,6 +8,7 @@
 
 /* Filters are timed with the target's type. If they cannot be, a note says so, and they keep the
  * costs of usual_costs. */
-int calibrate_costs(const struct target *target, struct messages *messages, struct costs *costs);
+int calibrate_costs(const struct target *target, const char *dir, struct messages *messages,
+                    struct costs *costs);
 
 #endif

@@ -47,6 +47,7 @@ struct chunk_options {
 
     /* From the options that every tool has. */
     const char *scratch_dir;
+    const char *work_dir;
     uint64_t seed;
     bool plots;
 

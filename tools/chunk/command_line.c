@@ -161,6 +161,7 @@ static int finish_options(struct chunk_options *options, struct options *shared)
         shared->plot = ".";
 
     options->scratch_dir = shared->dir;
+    options->work_dir = shared->work_dir;
     options->seed = shared->seed;
     options->plots = shared->plot != NULL;
     return chunk_options_finish(options);

@@ -1,5 +1,7 @@
 #include "dataset_advice.h"
 
+#define WHOLE_DATASET_SHARE 0.9 /* a cache that must hold this much holds about all */
+
 const char *const setting_names[SETTING_KINDS] = {
     [SETTING_PRESENT] = "present",
     [SETTING_CACHE] = "cache",
@@ -58,14 +60,37 @@ static int predict_streams(const struct chunk_workload *workload, const struct c
     return 0;
 }
 
-static struct setting advised_setting(const struct target *target,
+static struct setting advised_setting(const struct chunk_workload *workload,
                                       const struct prediction *prediction, struct plan plan)
 {
+    const struct recording *recording = workload->recording;
+    plan.follows_mending = recording && (recording->skips_closes || recording->flush_interval);
+
     return (struct setting){
         .prediction = prediction,
-
-        .fix = fix_for_plan(&plan, &target->dataset, &target->program),
+        .fix = fix_for_plan(&plan, &workload->target.dataset, &workload->target.program),
     };
+}
+
+/* That no other shape is worth a rewrite holds only for these accesses, and with that cache. */
+static const char *why_not_rechunked(const struct target *target, const struct cures *cures,
+                                     bool keeps_cache)
+{
+    const char *obstacle = why_chunks_must_stay(&target->dataset, &target->program);
+    if (obstacle)
+        return text_format("Leave its chunks as they are. %s", obstacle);
+
+    const struct model_setup *setup = keeps_cache ? &cures->present.setup : &cures->cached.setup;
+    struct label cache = label_bytes((double)setup->cache.bytes);
+    double needed_share = (double)cures->edge_bytes / (double)layout_bytes(&setup->layout);
+    if (needed_share >= WHOLE_DATASET_SHARE)
+        return text_format(
+            "No other chunk shape is worth a rewrite, as long as each reader can spend %s on a "
+            "cache that holds the whole dataset. If not, give --memory what it can spend.",
+            cache.text);
+    return text_format("For these accesses and a cache of %s, no other chunk shape is worth a "
+                       "rewrite.",
+                       cache.text);
 }
 
 int dataset_advise(const struct chunk_workload *workload, const struct costs *costs,
@@ -79,13 +104,15 @@ int dataset_advise(const struct chunk_workload *workload, const struct costs *co
         .edge_bytes = cures->edge_bytes,
         .settings[SETTING_PRESENT] = {.prediction = &cures->present},
         .settings[SETTING_CACHE] =
-            advised_setting(target, &cures->cached, plan_cache(&cures->cached)),
+            advised_setting(workload, &cures->cached, plan_cache(&cures->cached)),
         .setting_count = SETTING_CACHE + 1,
     };
     if (cures_rechunk_pays(cures)) {
         advice->settings[SETTING_RECHUNK] =
-            advised_setting(target, &cures->rechunked, plan_rechunk(&cures->rechunked));
+            advised_setting(workload, &cures->rechunked, plan_rechunk(&cures->rechunked));
         advice->setting_count++;
+    } else {
+        advice->why_not_rechunked = why_not_rechunked(target, cures, advice->cache_is_good);
     }
 
     for (size_t i = 0; i < advice->setting_count; i++)

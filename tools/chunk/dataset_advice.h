@@ -35,6 +35,7 @@ struct dataset_advice {
     /* By enum setting_kind. SETTING_RECHUNK is counted only if it is worth a rewrite. */
     struct setting settings[SETTING_KINDS];
     size_t setting_count;
+    const char *why_not_rechunked; /* otherwise: sentences that say what was assumed */
 };
 
 /* The advice points to the workload and the cures, and into the current arena. */

@@ -57,8 +57,12 @@ static int add_advice(struct chunk_run *run, struct chunk_workload *workload,
         return -1;
 
     struct verify_trials trials = {0};
-    if (run->options->verify && verify_advice(workload, costs, &advice, &trials))
-        return -1;
+    if (run->options->verify && verify_advice(workload, costs, &advice, &trials)) {
+        const char *reason = workload_excuse_failure(workload);
+        if (!reason)
+            return -1;
+        messages_note(&run->messages, "Not verified: %s.", reason);
+    }
 
     if (run->options->trace)
         report_add_trace_advice(run->report, &advice, &trials);
@@ -89,7 +93,7 @@ static int analyse(struct chunk_run *run, struct chunk_workload *workload, bool 
     const struct costs *costs = &usual_costs;
     struct costs calibrated;
     if (run->options->advise) {
-        if (calibrate_costs(&workload->target, &run->messages, &calibrated))
+        if (calibrate_costs(&workload->target, run->options->work_dir, &run->messages, &calibrated))
             return -1;
         costs = &calibrated;
     }
@@ -134,13 +138,17 @@ static int run_windows(struct chunk_run *run, struct chunk_workload *workload)
 
 /* One dataset of a trace. The costliest has place 0, and gets the plots. */
 static int run_recording(struct chunk_run *run, struct chunk_workload *workload,
-                         struct recording *recording, size_t place)
+                         const struct trace_ranking *ranking, size_t place)
 {
-    if (trace_workload_build(workload, recording))
+    struct recording *recording = ranking->items[place].recording;
+    if (trace_workload_build(workload, recording, &ranking->largest_cache))
         return -1;
     if (add_rows(run, workload))
         return -1;
-    if (place >= MAX_DIAGNOSED_DATASETS)
+
+    /* Advice for an index's array is given only on request, and then says to leave it alone. */
+    bool is_index = is_pytables_index(recording->dataset.file, recording->dataset.name);
+    if (place >= MAX_DIAGNOSED_DATASETS || (is_index && !run->options->dataset_name))
         return 0;
     return analyse(run, workload, run->options->plots && place == 0);
 }
@@ -150,13 +158,15 @@ static int run_recordings(struct chunk_run *run, struct trace *trace)
     struct trace_ranking ranking;
     if (trace_rank(trace, run->options->dataset_name, &run->messages, &ranking))
         return -1;
+    if (run->options->model)
+        report_put_modelled_versions(run->report, trace);
 
     for (size_t place = 0; place < ranking.count; place++) {
         ARENA_SCOPE;
         struct chunk_workload workload;
 
         workload_init(&workload, run->options, &run->messages);
-        int result = run_recording(run, &workload, ranking.items[place].recording, place);
+        int result = run_recording(run, &workload, &ranking, place);
         workload_close(&workload);
         if (result)
             return -1;
@@ -169,8 +179,8 @@ static int measure_trace(struct chunk_run *run)
     const char *path = run->options->trace;
     struct trace trace;
 
-    int result = trace_open(&trace, path, MAX_SIZE);
-    if (trace.cut)
+    int result = trace_open(&trace, path, NULL);
+    if (result == 0 && trace.cut)
         messages_warn(&run->messages, "'%s' is truncated, and was read up to the cut", path);
     if (result == 0)
         result = run_recordings(run, &trace);

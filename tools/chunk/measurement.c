@@ -10,10 +10,17 @@
 #include "scratch_dataset.h"
 #include "team/team.h"
 
+#include <math.h>
 #include <string.h>
 
 /* The timer stops this often, so that progress is shown outside the timed region. */
 #define PROGRESS_INTERVAL_NS 250000000U
+
+/* HDF5 makes two dataspaces for each chunk of a selection, and may have so many copies of a chunk
+ * at once. The rest is for alignment and its smaller buffers. */
+#define CHUNK_MAP_BYTES (7 * KIB)
+#define CHUNK_COPIES 3
+#define OTHER_TRANSFER_BYTES (8 * MIB)
 
 struct buffer {
     void *data;
@@ -76,13 +83,29 @@ static int open_dataset(struct access_runner *runner)
     return 0;
 }
 
+uint64_t transfer_memory_bytes(const struct layout *layout, uint64_t buffer_bytes, uint64_t chunks)
+{
+    double bytes = (double)buffer_bytes + OTHER_TRANSFER_BYTES;
+
+    if (layout->chunk.rank > 0)
+        bytes += (double)chunks * CHUNK_MAP_BYTES;
+    if (layout->filtered)
+        bytes += CHUNK_COPIES * (double)layout_chunk_bytes(layout);
+    return (uint64_t)fmin(bytes, (double)MAX_SIZE);
+}
+
 /* Makes room, and the data to write, with the timer stopped. */
 static int grow_buffer(struct access_runner *runner, struct buffer *buffer,
                        const struct access *access, uint64_t bytes)
 {
     free(buffer->data);
     *buffer = (struct buffer){0};
-    if (stop_timer(runner) || system_need_memory("one window", bytes))
+    if (stop_timer(runner))
+        return -1;
+
+    const struct layout *layout = &runner->target->dataset.layout;
+    uint64_t chunks = layout->chunk.rank ? visit_most_chunks(&access->selection, layout) : 0;
+    if (system_need_memory("one window", transfer_memory_bytes(layout, bytes, chunks)))
         return -1;
 
     buffer->data = memory_pages(bytes);
@@ -170,19 +193,42 @@ static int transfer(struct access_runner *runner, const struct access *access)
     return 0;
 }
 
+/* It warms the cache, and is left out of every figure. */
+static int inherit(struct access_runner *runner, const struct access *access)
+{
+    struct buffer *buffer = &runner->read_buffer;
+    struct io_counts counted = runner->counts;
+    if (prepare_transfer(runner, access, buffer) || stop_timer(runner))
+        return -1;
+
+    if (H5Dread(runner->dataset, runner->type, runner->memory_space, runner->file_space,
+                H5P_DEFAULT, buffer->data) < 0)
+        return h5_fail("cannot read '%s'", runner->name);
+    if (runner->target->dataset.type.variable_length &&
+        h5_reclaim(runner->type, runner->memory_space, buffer->data))
+        return -1;
+
+    runner->counts = counted;
+    return start_timer(runner);
+}
+
 /* With `opening`, this is not a call that the program made: it gives the extent at which the
  * program found the dataset. */
-static int resize(struct access_runner *runner, const struct selection *extent, bool opening)
+static int resize(struct access_runner *runner, const struct access *access, bool opening)
 {
-    struct shape shape = selection_shape(extent);
+    struct shape shape = selection_shape(&access->selection);
     struct dims wanted = h5_dims(&shape);
 
     struct dims present;
     if (H5Sget_simple_extent_dims(runner->file_space, present.dim, NULL) < 0)
         return h5_fail("cannot read the shape of '%s'", runner->name);
 
+    /* Shrinking would delete chunks that others had written by the time that they were read. */
+    for (unsigned i = 0; i < shape.rank && access->by_others; i++)
+        wanted.dim[i] = max_u64(wanted.dim[i], present.dim[i]);
+
     bool unchanged = memcmp(present.dim, wanted.dim, shape.rank * sizeof present.dim[0]) == 0;
-    if (unchanged && (opening || !runner->is_scratch))
+    if (unchanged && (opening || access->by_others || !runner->is_scratch))
         return 0;
     if (H5Dset_extent(runner->dataset, wanted.dim) < 0)
         return h5_fail("cannot resize '%s'", runner->name);
@@ -207,9 +253,9 @@ static int take_access(struct consumer *consumer, const struct access *access)
         return -1;
 
     if (operation_transfers(access->operation))
-        return transfer(runner, access);
+        return access->inherited ? inherit(runner, access) : transfer(runner, access);
     if (access->operation == OP_RESIZE)
-        return resize(runner, &access->selection, opening);
+        return resize(runner, access, opening);
     if (H5Dflush(runner->dataset) < 0)
         return h5_fail("cannot flush '%s'", runner->name);
     return 0;

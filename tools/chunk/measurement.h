@@ -11,6 +11,9 @@ struct measurement {
     struct gauge_samples samples; /* each H5Dread and H5Dwrite */
 };
 
+/* The memory that one call takes, with so large a buffer, if it touches so many chunks. */
+uint64_t transfer_memory_bytes(const struct layout *layout, uint64_t buffer_bytes, uint64_t chunks);
+
 /* Collective. Measures a file from scratch_dataset_create, or with NULL the user's own, read-only.
  * HDF5's caches start cold. */
 int measure_accesses(struct target *target, const char *scratch_path, const struct cache *cache,

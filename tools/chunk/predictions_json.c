@@ -67,6 +67,7 @@ static void put_advice(json_t *object, const struct dataset_advice *advice,
         put_text(rechunk, KEY_fix, advice->settings[SETTING_RECHUNK].fix);
     } else {
         put_null(object, KEY_rechunk);
+        put_text(object, KEY_why_not_rechunked, advice->why_not_rechunked);
     }
 
     for (size_t i = 0; i < trials->count; i++)

@@ -50,13 +50,14 @@ static void print_rows(const json_t *rows, const enum key *fields, FILE *out)
 {
     struct key_list usual = {0};
 
-    key_list_add(&usual, KEYS(KEY_name, KEY_dataset, KEY_window, KEY_cache_bytes, KEY_slots, KEY_w0,
-                              KEY_requested_bytes, KEY_read_bytes, KEY_read_calls));
+    key_list_add(&usual,
+                 KEYS(KEY_name, KEY_dataset, KEY_file, KEY_window, KEY_cache_bytes, KEY_slots,
+                      KEY_w0, KEY_requested_bytes, KEY_read_bytes, KEY_read_calls));
     if (any_row_writes(rows))
         key_list_add(&usual, KEYS(KEY_written_bytes, KEY_write_calls));
     key_list_add(&usual, KEYS(KEY_efficiency, KEY_elapsed_s, KEY_hits, KEY_misses,
                               KEY_capacity_evictions, KEY_collision_evictions, KEY_ranks,
-                              KEY_shared_chunks, KEY_slowest_rank, KEY_imbalance));
+                              KEY_shared_chunks, KEY_slowest_rank, KEY_imbalance, KEY_skipped));
 
     table_print(rows, fields, usual.keys, ALL_ROWS, out);
 }

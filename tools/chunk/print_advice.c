@@ -31,7 +31,10 @@ static void print_cache(const json_t *advice, FILE *out)
 {
     if (get_flag(advice, KEY_already_good)) {
         const char *good = text_format(
-            "The present cache (%s) is already good: no other does much better for these chunks.",
+            has_value(advice, KEY_rechunk)
+                ? "With these chunks, no cache does much better than the present one (%s)."
+                : "The present cache (%s) is already good: no other does much better for these "
+                  "chunks.",
             cache_phrase(get_value(advice, KEY_present)));
         text_put_folded("1. ", good, out);
         return;
@@ -55,8 +58,8 @@ static void print_chunk_shape(const json_t *advice, FILE *out)
     const json_t *rechunk = get_value(advice, KEY_rechunk);
     struct shape chunk = get_shape(rechunk, KEY_chunk);
     if (chunk.rank == 0) {
-        text_put_folded(
-            "2. ", "The present chunk shape is already good: no other is worth a rewrite.", out);
+        const char *why = get_text(advice, KEY_why_not_rechunked);
+        text_put_folded("2. ", *why ? why : "With that cache, no rewrite is worth it.", out);
         return;
     }
 
@@ -132,6 +135,8 @@ static void print_dataset(const json_t *report, const json_t *advice, FILE *out)
     fputs("\nAdvice", out);
     if (has_value(advice, KEY_dataset))
         fprintf(out, " for %s", text_safe(get_text(advice, KEY_dataset)));
+    if (has_value(advice, KEY_file))
+        fprintf(out, " in %s", text_safe(get_text(advice, KEY_file)));
     fprintf(out, ", within %s of memory\n", label_bytes(memory_bytes).text);
 
     print_cache(advice, out);

@@ -14,7 +14,7 @@ const enum key chunk_columns[] = {
     TIMED_KEYS,
     KEY_hits, KEY_misses, KEY_capacity_evictions, KEY_collision_evictions, KEY_peak_cache_bytes,
     KEY_model_s, KEY_estimated, KEY_sampled,
-    KEY_ranks, KEY_shared_chunks, KEY_slowest_rank, KEY_imbalance,
+    KEY_ranks, KEY_shared_chunks, KEY_slowest_rank, KEY_imbalance, KEY_skipped,
     KEY_NONE,
 };
 
@@ -96,6 +96,24 @@ void report_put_workload(json_t *report, const struct chunk_workload *workload)
     for (size_t i = 0; i < workload->window_count; i++)
         add_text(put_array(parameters, KEY_window),
                  label_shape(&workload->streams[i].typical.window, "x").text);
+}
+
+void report_put_modelled_versions(json_t *report, const struct trace *trace)
+{
+    ARENA_SCOPE;
+    struct names versions = {0};
+    const char *list = "";
+
+    for (size_t i = 0; i < trace->count; i++) {
+        struct label version = label_hdf5_version(&trace->recordings[i].conditions.hdf5);
+        size_t known = versions.count;
+        if (names_add(&versions, version.text) == (ssize_t)known)
+            list = text_join(list, " and ", version.text);
+    }
+
+    if (*list)
+        put_text(report_environment(report), KEY_hdf5, list);
+    names_free(&versions);
 }
 
 void report_put_diagnosed(json_t *report, bool diagnosed)
@@ -200,6 +218,11 @@ void report_add_chunk_row(json_t *report, const struct chunk_row *row)
     json_t *object = report_add_row(report, row->name);
 
     put_settings(object, row);
+    if (row->skipped) {
+        put_text(object, KEY_skipped, row->skipped);
+        return;
+    }
+
     if (row->is_modelled)
         put_real(object, KEY_model_s, row->model_s);
     put_ranks(report, object, row);

@@ -108,14 +108,18 @@ static uint64_t cache_peak_bytes(const struct model_setup *setup, const struct p
 
 static int check_memory(const struct model_setup *setup, const struct pattern *pattern)
 {
-    if (system_need_memory("the chunk cache", cache_peak_bytes(setup, pattern)))
+    const struct layout *layout = &setup->layout;
+    uint64_t cache_bytes = cache_peak_bytes(setup, pattern);
+    if (system_need_memory("the chunk cache", cache_bytes))
         return -1;
     if (!pattern)
         return 0;
 
-    uint64_t window_bytes =
-        capped_product(shape_elements(&pattern->window), setup->layout.element_bytes);
-    return system_need_memory("one window", window_bytes);
+    double chunks =
+        layout->chunk.rank ? pattern_visits(pattern, layout) / (double)pattern_windows(pattern) : 0;
+    uint64_t buffer_bytes = capped_product(shape_elements(&pattern->window), layout->element_bytes);
+    uint64_t window_bytes = transfer_memory_bytes(layout, buffer_bytes, (uint64_t)chunks);
+    return system_need_memory("one window and the cache", window_bytes + cache_bytes);
 }
 
 /* Makes sure of a scratch dataset in its starting state. */
@@ -249,8 +253,12 @@ const struct chunk_row *rows_run(struct rows *rows, size_t number)
     progress_show((double)stream / (double)workload->stream_count);
     int result =
         row->is_modelled ? model_row(rows, &setup, stream) : measure_row(rows, &setup, stream);
-    if (step_end(result))
-        return NULL;
+    if (step_end(result)) {
+        row->skipped = workload_excuse_failure(workload);
+        if (row->skipped)
+            messages_warn(workload->messages, "a row is skipped: %s", row->skipped);
+        return row->skipped ? row : NULL;
+    }
 
     row->efficiency = efficiency_of(row, dataset);
     return row;

@@ -17,6 +17,8 @@ struct chunk_row {
     bool has_cache; /* the dataset is chunked */
     struct cache cache;
 
+    const char *skipped; /* why it has no figures, or NULL */
+
     /* Its figures, of all ranks together. A modelled row has only the measurement's traffic. */
     const struct measurement *measurement;
     uint64_t distinct_bytes; /* or UNKNOWN */

@@ -83,12 +83,29 @@ int target_from_file(struct target *target, const char *path, const char *name)
         return -1;
     if (inspect_dataset(&linked_hdf5, id, INSPECT_INDEX, arena_current(), dataset))
         return -1;
-    dataset->netcdf = input_is_netcdf(target->file_id);
+    dataset->framework = input_framework(target->file_id, dataset->name);
+    target->is_being_written = input_is_being_written(target->file_id);
 
     /* Even a file's filters are timed on made-up data. */
     if (dataset_imitate(dataset, arena_current(), &target->imitation))
         return -1;
-    return h5_default_cache(&target->default_cache);
+    return target_use_default_cache(target);
+}
+
+int target_use_default_cache(struct target *target)
+{
+    const struct dataset *dataset = &target->dataset;
+    struct cache hdf5s;
+    if (h5_default_cache(&hdf5s))
+        return -1;
+
+    target->default_cache = framework_default_cache(dataset->framework, &dataset->layout, &hdf5s);
+    return 0;
+}
+
+void target_use_cache(struct target *target, const struct cache *cache)
+{
+    target->default_cache = (struct default_cache){.usual = *cache, .most = *cache};
 }
 
 void target_from_made_up(struct target *target, const struct dataset *dataset)

@@ -17,7 +17,8 @@ struct target {
     struct dataset imitation; /* the nearest that made-up data can come to it */
     bool is_file;             /* its values are read from dataset.file, not made up */
     struct program program;
-    struct cache default_cache; /* the one that it gets unless the options give another */
+    struct default_cache default_cache; /* what it gets unless the options give another */
+    bool is_being_written;              /* by a SWMR writer */
 
     struct stored_chunks stored; /* set by stored_chunks_find */
     struct map filtered_sizes;   /* of made-up chunks, by the axes on which they are partial */
@@ -31,6 +32,10 @@ struct target {
 int target_from_file(struct target *target, const char *path, const char *name);
 
 void target_from_made_up(struct target *target, const struct dataset *dataset);
+
+/* These set its default cache: that of its framework or of this HDF5, or else the one given. */
+int target_use_default_cache(struct target *target);
+void target_use_cache(struct target *target, const struct cache *cache);
 
 /* A sentence on why the chunk cache does not apply to it, or NULL if it does. */
 const char *target_why_uncached(const struct target *target);

@@ -30,9 +30,11 @@ static int add_recording(struct trace_ranking *ranking, struct recording *record
     if (forecast(&setup, &recording->source, RANKING_VISITS, &traffic))
         return -1;
 
+    /* Nothing can be advised for the arrays of an index, so they come last. */
+    bool is_index = is_pytables_index(recording->dataset.file, recording->dataset.name);
     ranking->items[ranking->count] = (struct ranked_recording){
         .recording = recording,
-        .predicted_s = costs_seconds(&usual_costs, &traffic, &setup.layout),
+        .predicted_s = is_index ? 0 : costs_seconds(&usual_costs, &traffic, &setup.layout),
     };
     ranking->count++;
     return 0;
@@ -89,6 +91,14 @@ int trace_rank(struct trace *trace, const char *dataset_name, struct messages *m
     size_t unchunked = 0;
     for (size_t i = 0; i < trace->count; i++) {
         struct recording *recording = &trace->recordings[i];
+        ranking->largest_cache =
+            cache_covering(&ranking->largest_cache, &recording->conditions.cache);
+
+        if (recording->unusable)
+            messages_warn(messages,
+                          "'%s' in '%s' is left out: a record of it lies outside its extent, or "
+                          "passes 2^60 bytes or 2^30 chunks",
+                          recording->dataset.name, recording->dataset.file);
         if (!is_wanted(recording, dataset_name))
             continue;
 

@@ -15,6 +15,7 @@ struct ranked_recording {
 struct trace_ranking {
     struct ranked_recording *items; /* in the current arena */
     size_t count;
+    struct cache largest_cache; /* that covers those of all the trace's datasets */
 };
 
 /* Ranks the chunked datasets that were read or written; unless `dataset_name` is NULL, only those

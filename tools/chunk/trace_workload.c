@@ -36,23 +36,27 @@ static int open_if_unchanged(struct target *target, const char *path,
 
     const struct layout *layout = &target->dataset.layout;
     if (!shape_equal(&layout->shape, &recorded->layout.shape) ||
-        !shape_equal(&layout->chunk, &recorded->layout.chunk))
+        !shape_equal(&layout->chunk, &recorded->layout.chunk) ||
+        layout->filtered != recorded->layout.filtered)
         return fail("'%s' in '%s' does not have the layout that the trace records", recorded->name,
                     path);
 
     return stored_chunks_find(target, false);
 }
 
-/* Opens the program's own file, if it is needed and still is as the program found it. If a --file
+static bool changes_dataset(const struct recording *recording)
+{
+    return recording->writes || recording->conditions.fresh;
+}
+
+/* Opens the program's own file, if it is needed and still is as the program left it. If a --file
  * is not, the failure stays recorded. */
 static bool try_program_file(struct chunk_workload *workload, const struct recording *recording)
 {
     const struct chunk_options *options = workload->options;
     struct target *target = &workload->target;
 
-    if (!runs_accesses(options) && !options->file)
-        return false;
-    if (recording->writes || recording->resizes || recording->conditions.fresh)
+    if ((!runs_accesses(options) && !options->file) || changes_dataset(recording))
         return false;
 
     const char *path = options->file ? options->file : recorded_path(&recording->dataset);
@@ -101,8 +105,6 @@ static int use_made_up_data(struct chunk_workload *workload, struct recording *r
 
     target->dataset = recording->dataset;
     target->stored = recorded_setup(recording).stored;
-    target->program.writes = recording->writes;
-    target->program.creates = recording->conditions.fresh;
 
     /* What is measured is the imitation, whose elements have a fixed size. */
     if (!workload->options->model)
@@ -110,8 +112,9 @@ static int use_made_up_data(struct chunk_workload *workload, struct recording *r
 
     if (runs_accesses(workload->options))
         messages_note(workload->messages,
-                      "A dataset that the program wrote, or whose file is gone, is replayed on "
-                      "made-up data, so its compressed sizes differ.");
+                      "A dataset %s is replayed on made-up data, so its compressed sizes differ.",
+                      changes_dataset(recording) ? "that the program wrote"
+                                                 : "whose file is gone, changed or not local");
     return 0;
 }
 
@@ -138,27 +141,36 @@ static int add_stream(struct chunk_workload *workload, struct recording *recordi
         .scale = NAN,
         .distinct_bytes =
             capped_product(distinct_elements, recording->dataset.layout.element_bytes),
-        .writes = recording->writes || recording->resizes,
+        .writes = recording->writes,
     };
     workload->stream_count = 1;
     return 0;
 }
 
-int trace_workload_build(struct chunk_workload *workload, struct recording *recording)
+int trace_workload_build(struct chunk_workload *workload, struct recording *recording,
+                         const struct cache *largest_cache)
 {
     workload->recording = recording;
 
     /* The model follows the HDF5 that the program had; a measurement can only have ours. */
     if (workload->options->model)
-        workload->rules = cache_rules_of(recording->conditions.hdf5_major);
+        workload->rules = cache_rules_of(recording->conditions.hdf5.major);
 
     if (!try_program_file(workload, recording) && use_made_up_data(workload, recording))
         return -1;
     if (error_status())
         return -1;
 
-    workload->target.program.profiled = true;
-    workload->target.default_cache = recording->conditions.cache;
+    target_use_cache(&workload->target, &recording->conditions.cache);
+    workload->target.program = (struct program){
+        .writes = recording->writes,
+        .creates = recording->conditions.fresh,
+        .profiled = true,
+        .meets_holes = recording->holes.count > 0,
+        .moves_chunks = recording->conditions.direct_chunks,
+        .updates_index = recording->conditions.indexed,
+        .largest_cache = *largest_cache,
+    };
 
     if (recording->conditions.partial)
         messages_warn(workload->messages,

@@ -5,7 +5,9 @@
 #include "workload.h"
 
 /* Gives it one stream, on the program's own file where that is needed and still fits, and otherwise
- * on made-up data. The recording must outlive the workload. */
-int trace_workload_build(struct chunk_workload *workload, struct recording *recording);
+ * on made-up data. The recording must outlive the workload. `largest_cache` is as in
+ * struct program. */
+int trace_workload_build(struct chunk_workload *workload, struct recording *recording,
+                         const struct cache *largest_cache);
 
 #endif

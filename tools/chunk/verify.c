@@ -12,6 +12,10 @@
 #define SAMPLE_S 2.0
 #define SAMPLE_BYTES (256.0 * MIB)
 
+/* The prediction leaves out the making of scratch copies, and can be far off over holes. So this
+ * part of the sample is run first, and the clock decides how much more is. */
+#define PROBE_DIVISOR 32
+
 /* A stream is left out if one access is beyond these. */
 #define MAX_ACCESS_S 30.0
 #define MAX_ACCESS_BYTES (1.0 * GIB)
@@ -53,7 +57,7 @@ static int next_of_sample(struct source *source, const struct access **access)
         return 0;
 
     int result = sample->whole->next(sample->whole, access);
-    if (result > 0 && operation_transfers((*access)->operation))
+    if (result > 0 && access_is_counted(*access))
         sample->remaining--;
     return result;
 }
@@ -101,8 +105,9 @@ static int try_sample(struct verifier *verifier, uint64_t accesses, struct sampl
     return 0;
 }
 
-/* Doubles the sample, from one access, for as long as it stays within the limits. */
-static int grow_sample(struct verifier *verifier, const struct sample_cost *one_access)
+/* Doubles the sample, from one access, for as long as it is predicted to stay within the limits. */
+static int plan_sample(struct verifier *verifier, const struct sample_cost *one_access,
+                       uint64_t *planned)
 {
     const struct chunk_workload *workload = verifier->workload;
     uint64_t all = workload->streams[verifier->stream].source->length;
@@ -121,7 +126,7 @@ static int grow_sample(struct verifier *verifier, const struct sample_cost *one_
         accesses = doubled;
     }
 
-    take_sample(verifier, accesses);
+    *planned = accesses;
     return 0;
 }
 
@@ -163,6 +168,42 @@ static int run_trial(struct verifier *verifier, enum setting_kind setting,
     return scratch_remove(scratch_path);
 }
 
+/* Fills in a trial for each setting. */
+static int run_trials(struct verifier *verifier, uint64_t accesses, struct verify_trial *trials)
+{
+    const struct stream *stream = &verifier->workload->streams[verifier->stream];
+    take_sample(verifier, accesses);
+
+    for (enum setting_kind setting = 0; setting < verifier->advice->setting_count; setting++) {
+        step_begin("verifying the %s setting with %s %s windows", setting_names[setting],
+                   label_count((double)accesses).text,
+                   label_shape(&stream->typical.window, "x").text);
+        if (step_end(run_trial(verifier, setting, &trials[setting])))
+            return -1;
+    }
+    return 0;
+}
+
+/* Each round replaces the trials of the last, and is at least twice as large or else the whole. */
+static int run_rounds(struct verifier *verifier, uint64_t planned, struct verify_trial *trials)
+{
+    double most_s = SAMPLE_S * (double)verifier->advice->setting_count /
+                    (double)verifier->workload->stream_count;
+    uint64_t accesses = max_u64(1, planned / PROBE_DIVISOR);
+
+    for (;;) {
+        uint64_t begun_ns = gauge_tic();
+        if (run_trials(verifier, accesses, trials))
+            return -1;
+
+        double affordable = (double)accesses * most_s * NS_PER_S / (double)gauge_toc(begun_ns);
+        uint64_t next = (uint64_t)fmin(affordable, (double)planned);
+        if (accesses == planned || next < min_u64(planned, 2 * accesses))
+            return 0;
+        accesses = next;
+    }
+}
+
 static int verify_stream(struct verifier *verifier, struct verify_trials *trials)
 {
     ARENA_SCOPE;
@@ -179,15 +220,14 @@ static int verify_stream(struct verifier *verifier, struct verify_trials *trials
                       window.text);
         return 0;
     }
-    if (grow_sample(verifier, &one_access))
+
+    uint64_t planned;
+    if (plan_sample(verifier, &one_access, &planned))
+        return -1;
+    if (run_rounds(verifier, planned, &trials->items[trials->count]))
         return -1;
 
-    for (enum setting_kind setting = 0; setting < verifier->advice->setting_count; setting++) {
-        step_begin("verifying the %s setting with %s windows", setting_names[setting], window.text);
-        if (step_end(run_trial(verifier, setting, &trials->items[trials->count])))
-            return -1;
-        trials->count++;
-    }
+    trials->count += verifier->advice->setting_count;
     return 0;
 }
 

@@ -1,6 +1,7 @@
 #include "window_workload.h"
 
 #include "base/text.h"
+#include "dataset/input.h"
 #include "stored_chunks.h"
 #include "team/team.h"
 
@@ -240,13 +241,14 @@ static int open_target(struct target *target, const struct chunk_options *option
 
     target_from_made_up(target, &options->made_up);
     if (!options->classic_dataset)
-        return h5_default_cache(&target->default_cache);
+        return target_use_default_cache(target);
 
-    target->default_cache = (struct cache){
+    struct cache classic = {
         .bytes = CLASSIC_CACHE_CHUNKS * layout_chunk_bytes(&target->dataset.layout),
         .slots = USUAL_SLOTS,
         .w0 = CLASSIC_W0,
     };
+    target_use_cache(target, &classic);
     return 0;
 }
 
@@ -255,12 +257,18 @@ int window_workload_build(struct chunk_workload *workload)
     if (open_target(&workload->target, workload->options))
         return -1;
 
-    const char *why_uncached = target_why_uncached(&workload->target);
+    const struct target *target = &workload->target;
+    if (target->is_being_written)
+        messages_note(workload->messages, BEING_WRITTEN_NOTE, target->dataset.file);
+
+    const char *why_uncached = target_why_uncached(target);
     if (why_uncached) {
         messages_note(workload->messages, "%s", why_uncached);
         return build_uncached(workload);
     }
 
+    if (target->default_cache.note && workload->options->caches.count == 0)
+        messages_note(workload->messages, "%s", target->default_cache.note);
     if (add_streams(workload))
         return -1;
     return stored_chunks_find(&workload->target, workload->options->fresh);

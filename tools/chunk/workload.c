@@ -29,8 +29,8 @@ struct model_setup workload_setup(const struct chunk_workload *workload, size_t 
 
     return (struct model_setup){
         .layout = *layout,
-        .cache =
-            chunk_options_cache(workload->options, cache_index, layout, &target->default_cache),
+        .cache = chunk_options_cache(workload->options, cache_index, layout,
+                                     &target->default_cache.usual),
         .rules = workload->rules,
         .stored = target->stored,
     };
@@ -39,12 +39,17 @@ struct model_setup workload_setup(const struct chunk_workload *workload, size_t 
 struct model_workload workload_for_model(const struct chunk_workload *workload,
                                          const struct costs *costs)
 {
+    const struct target *target = &workload->target;
+
     return (struct model_workload){
         .setup = workload_setup(workload, 0),
         .streams = workload->streams,
         .stream_count = workload->stream_count,
         .memory_bytes = workload->options->memory_bytes,
         .costs = costs,
+        .least_cache = chunk_options_cache(workload->options, 0, &target->dataset.layout,
+                                           &target->default_cache.most),
+        .keeps_chunks = why_chunks_must_stay(&target->dataset, &target->program) != NULL,
     };
 }
 
@@ -53,6 +58,16 @@ bool workload_reads_in_place(const struct chunk_workload *workload, size_t strea
     const struct target *target = &workload->target;
 
     return target->is_file && !target->program.creates && !workload->details[stream].writes;
+}
+
+const char *workload_excuse_failure(const struct chunk_workload *workload)
+{
+    if (!workload->recording || workload->options->dataset_name || !error_is_hdf5s())
+        return NULL;
+
+    const char *reason = text_format("%s", error_message());
+    error_clear();
+    return reason;
 }
 
 const char *workload_stream_title(const struct chunk_workload *workload, size_t stream)

@@ -52,6 +52,10 @@ struct model_workload workload_for_model(const struct chunk_workload *workload,
 /* Whether a stream can run on the user's own file, and so needs no scratch copy. */
 bool workload_reads_in_place(const struct chunk_workload *workload, size_t stream);
 
+/* One dataset of a trace that cannot be replayed does not end the run. If the recorded failure is
+ * of that kind, this clears it and gives its message, in the current arena; otherwise NULL. */
+const char *workload_excuse_failure(const struct chunk_workload *workload);
+
 /* Such as "Rowmaj-rd 50x50", in the current arena. */
 const char *workload_stream_title(const struct chunk_workload *workload, size_t stream);
 

@@ -37,6 +37,7 @@ static const struct argp_option option_table[] = {
 struct page_options {
     struct suite suite;
     const char *output;
+    const char *work_dir;    /* for the plots, on their way into the page */
     const char *results_dir; /* or NULL, to keep none */
     enum verbosity verbosity;
     const char *saved_paths[MAX_SETS];
@@ -81,6 +82,7 @@ static error_t parse_option(int key, char *value, struct argp_state *argp)
         return 0;
     case OPTION_DIR:
         options->suite.dir = value;
+        options->work_dir = value;
         return 0;
     case OPTION_SIZE:
         options->suite.size = value;
@@ -139,7 +141,7 @@ static int write_page_file(const struct page_options *options, const struct resu
 
     step_begin("writing %s", options->output);
     if (output_open(&output, options->output) == 0)
-        (void)page_write(sets, set_count, options->suite.dir, output.file);
+        (void)page_write(sets, set_count, options->work_dir, output.file);
     return step_end(output_close(&output)); /* which fails if anything has */
 }
 
@@ -175,6 +177,7 @@ int main(int argc, char **argv)
     };
     struct page_options options = {
         .suite = {.dir = ".", .size = "256MiB"},
+        .work_dir = scratch_temporary_dir(),
         .output = "report.html",
     };
 

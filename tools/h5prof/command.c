@@ -143,8 +143,11 @@ static int release_signals(sigset_t *signals, bool job_is_being_ended)
 int command_run(const struct h5prof_options *options, struct command_run *run,
                 struct messages *messages)
 {
-    const char *dir = options->shared->dir;
     bool in_job = launcher_size() > 1;
+
+    /* Ranks on other machines need a folder that they share, which $TMPDIR seldom is. */
+    bool has_ranks = in_job || launcher_is_named(options->shared->command[0]);
+    const char *dir = has_ranks ? options->shared->dir : options->shared->work_dir;
     run->reports = !in_job || launcher_rank() == 0;
     run->folder = in_job ? mpi_job_folder(dir) : scratch_folder(dir);
     if (!run->folder)

@@ -2,58 +2,31 @@
 
 #include "base/memory.h"
 
-/* The number of its file and name among those that have come so far, or -1. */
-static ssize_t number_name(struct names *names, const struct dataset *dataset)
+static uint64_t total_key(const struct profiled_dataset *profiled)
 {
     ARENA_SCOPE;
-    const char *file = *dataset->path ? dataset->path : dataset->file;
+    uint64_t key = hash_text(profiled_file_key(&profiled->file), profiled_dataset_name(profiled));
 
-    return names_add(names, text_format("%s\n%s", file, dataset->name));
+    return mix64(key) + profiled->signature;
 }
 
-/* Gives each of the profile's datasets its place among the totals, and starts each total with the
- * one that took longest. */
-static int find_longest(struct dataset_totals *totals, const struct profile *profile,
-                        struct names *names, size_t *places)
+/* `places` has, for each total_key, its total's index plus one. */
+static int add_dataset(struct dataset_totals *totals, struct map *places, uint32_t index)
 {
-    for (size_t i = 0; i < profile->dataset_count; i++) {
-        const struct profiled_dataset *profiled = &profile->datasets[i];
-        ssize_t place = number_name(names, &profiled->dataset);
-        if (place < 0)
-            return -1;
+    const struct profiled_dataset *datasets = totals->profile->datasets;
+    uint64_t *place = map_at(places, total_key(&datasets[index]));
+    if (!place)
+        return -1;
+    if (*place == 0)
+        *place = ++totals->count;
 
-        struct dataset_total *total = &totals->items[place];
-        if (!total->sum || profiled->usage.ns > total->sum->usage.ns)
-            total->sum = profiled;
-        total->place = (size_t)place;
-        places[i] = (size_t)place;
-    }
+    struct dataset_total *total = &totals->items[*place - 1];
+    if (!total->longest || datasets[index].usage.ns > datasets[total->longest - 1].usage.ns)
+        total->longest = index + 1;
 
-    totals->count = names->count;
-    return 0;
-}
-
-/* Most datasets have one cache, and need no copy. */
-static int add_others(struct dataset_totals *totals, const struct profile *profile,
-                      const size_t *places)
-{
-    for (size_t i = 0; i < profile->dataset_count; i++) {
-        struct dataset_total *total = &totals->items[places[i]];
-        if (total->sum == &profile->datasets[i])
-            continue;
-
-        if (!total->merged) {
-            total->merged = arena_new(&totals->arena, 1, sizeof *total->merged);
-            if (!total->merged)
-                return -1;
-            *total->merged = *total->sum;
-        }
-        profiled_dataset_merge(total->merged, &profile->datasets[i]);
-    }
-
-    for (size_t i = 0; i < totals->count; i++)
-        if (totals->items[i].merged)
-            totals->items[i].sum = totals->items[i].merged;
+    total->ns += datasets[index].usage.ns;
+    totals->next[index] = total->first;
+    total->first = index + 1;
     return 0;
 }
 
@@ -62,9 +35,9 @@ static int by_time(const void *left, const void *right)
     const struct dataset_total *a = left;
     const struct dataset_total *b = right;
 
-    if (a->sum->usage.ns != b->sum->usage.ns)
-        return a->sum->usage.ns > b->sum->usage.ns ? -1 : 1;
-    return a->place < b->place ? -1 : 1;
+    if (a->ns != b->ns)
+        return a->ns > b->ns ? -1 : 1;
+    return a->longest < b->longest ? -1 : 1;
 }
 
 static uint64_t raw_bytes(const struct file_io *io)
@@ -74,36 +47,60 @@ static uint64_t raw_bytes(const struct file_io *io)
 
 static uint64_t unassigned_bytes(const struct profile *profile)
 {
-    uint64_t assigned = 0;
+    uint64_t assigned = profile->drivers.heap_bytes;
     for (size_t i = 0; i < profile->dataset_count; i++)
         assigned += raw_bytes(&profile->datasets[i].usage.io);
 
     /* In a process that was cut short, the datasets can be ahead of the totals. */
-    uint64_t all = raw_bytes(&profile->io);
+    uint64_t all = raw_bytes(&profile->drivers.io);
     return all - min_u64(all, assigned);
 }
 
 int dataset_totals_make(struct dataset_totals *totals, const struct profile *profile)
 {
-    ARENA_SCOPE;
-    size_t *places = arena_new(arena_current(), profile->dataset_count, sizeof *places);
-    totals->items = arena_new(&totals->arena, profile->dataset_count, sizeof *totals->items);
-    if (!places || !totals->items)
+    totals->profile = profile;
+    totals->items = memory_new(profile->dataset_count, sizeof *totals->items);
+    totals->next = memory_new(profile->dataset_count, sizeof *totals->next);
+    if (!totals->items || !totals->next)
         return -1;
 
-    struct names names = {0};
-    int result = find_longest(totals, profile, &names, places);
-    names_free(&names);
-    if (result || add_others(totals, profile, places))
-        return -1;
+    struct map places = {0};
+    int result = 0;
+    for (uint32_t i = 0; i < profile->dataset_count && result == 0; i++)
+        result = add_dataset(totals, &places, i);
+    map_free(&places);
 
     qsort(totals->items, totals->count, sizeof *totals->items, by_time);
     totals->unassigned_bytes = unassigned_bytes(profile);
+    return result;
+}
+
+int dataset_totals_get(const struct dataset_totals *totals, size_t which,
+                       struct profiled_dataset *sum, struct dataset_details *details)
+{
+    const struct dataset_total *total = &totals->items[which];
+    const struct profiled_dataset *datasets = totals->profile->datasets;
+
+    *sum = datasets[total->longest - 1];
+    if (profiled_dataset_details(sum, details))
+        return -1;
+
+    for (uint32_t number = total->first; number > 0; number = totals->next[number - 1]) {
+        if (number == total->longest)
+            continue;
+
+        ARENA_SCOPE;
+        struct dataset_details others;
+        if (profiled_dataset_details(&datasets[number - 1], &others))
+            return -1;
+        profiled_dataset_merge(sum, details, &datasets[number - 1], &others);
+    }
     return 0;
 }
 
 void dataset_totals_free(struct dataset_totals *totals)
 {
-    arena_free(&totals->arena);
+    free(totals->items);
+    free(totals->next);
     *totals = (struct dataset_totals){0};
 }

@@ -4,40 +4,46 @@
 #include "base/memory.h"
 #include "model/recorded.h"
 
+#include <sys/stat.h>
+
 /* The model is run on the start of the trace, for a few datasets that did some I/O. */
 #define MOST_TRACE_BYTES (32 * MIB)
 #define MOST_MODELLED_DATASETS 8
 #define LEAST_MODELLED_CALLS 8
 
-/* The model's word is taken only where the kernel's counts bear it out: MPI-IO, for one, has no
+/* The model's word is taken only where the driver's counts bear it out: MPI-IO, for one, has no
  * cache. It may predict so many times the calls that were seen. */
 #define MOST_PREDICTION_EXCESS 2
 
 struct judge {
+    const struct profile *profile;
     struct findings *findings;
-    struct trace trace;
     uint64_t seed;
-    size_t modelled; /* datasets so far */
+
+    size_t *order;       /* the indexes of the datasets, those that took longest first */
+    struct map modelled; /* the set of those that the trace is opened for */
+    struct trace trace;
+    struct cache largest_cache; /* the most bytes, and the most slots, that any had */
 };
 
-static bool is_worth_modelling(const struct profiled_dataset *profiled,
-                               const struct recording *recording)
+static bool is_worth_modelling(const struct profiled_dataset *profiled)
 {
-    const struct dataset *dataset = &profiled->dataset;
+    const struct usage *usage = &profiled->usage;
 
-    if (!recording || recording->source.length == 0)
+    if (!profiled->chunked || !profiled->conditions.inspected || usage_transfers(usage) == 0)
         return false;
-    if (dataset->storage != STORAGE_CHUNKED || dataset->type.variable_length)
+    if (is_pytables_index(profiled->file.name, profiled->name) || profiled->index_usage)
         return false;
-    if (flushes_too_often(&profiled->usage))
+    if (flushes_too_often(usage))
         return false;
-    return file_io_calls(&profiled->usage.io) >= LEAST_MODELLED_CALLS;
+    return profiled->conditions.unwatched || file_io_calls(&usage->io) >= LEAST_MODELLED_CALLS;
 }
 
 /* Gives 1 with a diagnosis, 0 without one, or -1. */
-static int run_model(const struct usage *usage, struct recording *recording, uint64_t seed,
-                     struct diagnosis *diagnosis)
+static int run_model(const struct profiled_dataset *profiled, struct recording *recording,
+                     uint64_t seed, struct diagnosis *diagnosis)
 {
+    const struct usage *usage = &profiled->usage;
     struct stream stream;
     if (recorded_stream(recording, seed, &stream))
         return -1;
@@ -47,12 +53,17 @@ static int run_model(const struct usage *usage, struct recording *recording, uin
         .streams = &stream,
         .stream_count = 1,
         .memory_bytes = DEFAULT_MEMORY,
+        .least_cache = recording->conditions.cache,
+        .keeps_chunks = usage->direct_chunks,
         .costs = &usual_costs,
     };
     struct cures cures;
     if (cures_search(&workload, &cures))
         return -1;
-    if (cures.present.calls > MOST_PREDICTION_EXCESS * (double)file_io_calls(&usage->io))
+
+    double most_calls = MOST_PREDICTION_EXCESS * (double)file_io_calls(&usage->io);
+    bool can_be_checked = !profiled->conditions.unwatched || profiled->conditions.by_system_calls;
+    if (can_be_checked && cures.present.calls > most_calls)
         return 0;
 
     if (recording->source.length < usage_transfers(usage))
@@ -60,30 +71,47 @@ static int run_model(const struct usage *usage, struct recording *recording, uin
     return diagnose(&workload, &cures, recording, diagnosis) ? -1 : 1;
 }
 
-/* `recording` is NULL if the trace does not have the dataset. */
-static int judge_dataset(struct judge *judge, const struct profiled_dataset *profiled,
-                         struct recording *recording)
+static struct program program_of(const struct judge *judge, const struct profiled_dataset *profiled)
+{
+    return (struct program){
+        .writes = profiled->usage.writes > 0,
+        .creates = profiled->conditions.fresh,
+        .profiled = true,
+        .parallel = profiled->conditions.by_system_calls,
+        .moves_chunks = profiled->usage.direct_chunks,
+        .updates_index = profiled->index_usage != NULL,
+        .cache = profiled->conditions.cache,
+        .largest_cache = judge->largest_cache,
+    };
+}
+
+static int judge_dataset(struct judge *judge, size_t index)
 {
     ARENA_SCOPE;
+    const struct profiled_dataset *profiled = &judge->profile->datasets[index];
+    struct dataset_details details;
+    if (profiled_dataset_details(profiled, &details))
+        return -1;
+
     struct evidence evidence = {
-        .dataset = &profiled->dataset,
-        .program = {.profiled = true},
+        .dataset = &details.dataset,
+        .program = program_of(judge, profiled),
         .usage = &profiled->usage,
+        .index_usage = profiled->index_usage,
+        .commonest_selection = details.selections.count ? &details.selections.items[0].shape : NULL,
     };
-    if (judge->modelled == MOST_MODELLED_DATASETS || !is_worth_modelling(profiled, recording))
+
+    struct recording *recording = trace_find(&judge->trace, index);
+    if (!recording || recording->source.length == 0 || details.dataset.type.variable_length)
         return findings_judge(judge->findings, &evidence);
 
-    judge->modelled++;
     struct diagnosis diagnosis;
-    int diagnosed = run_model(&profiled->usage, recording, judge->seed, &diagnosis);
+    int diagnosed = run_model(profiled, recording, judge->seed, &diagnosis);
     if (diagnosed < 0)
         return -1;
 
-    if (diagnosed) {
-        evidence.diagnosis = &diagnosis;
-        evidence.program.writes = recording->writes;
-        evidence.program.creates = recording->conditions.fresh;
-    }
+    evidence.program.meets_holes = recording->holes.count > 0;
+    evidence.diagnosis = diagnosed ? &diagnosis : NULL;
     return findings_judge(judge->findings, &evidence);
 }
 
@@ -99,53 +127,72 @@ static int by_time(const void *left, const void *right, void *context)
     return a < b ? -1 : 1;
 }
 
-static int judge_datasets(struct judge *judge, const struct profile *profile)
+static int choose_datasets(struct judge *judge)
 {
-    ARENA_SCOPE;
-    size_t *order = arena_new(arena_current(), profile->dataset_count, sizeof *order);
-    if (!order)
+    const struct profile *profile = judge->profile;
+    judge->order = arena_new(arena_current(), profile->dataset_count, sizeof *judge->order);
+    if (!judge->order)
         return -1;
 
-    for (size_t i = 0; i < profile->dataset_count; i++)
-        order[i] = i;
-    qsort_r(order, profile->dataset_count, sizeof *order, by_time, profile->datasets);
-
     for (size_t i = 0; i < profile->dataset_count; i++) {
-        size_t index = order[i];
-        if (!profile->datasets[index].conditions.inspected)
-            continue;
+        judge->order[i] = i;
+        judge->largest_cache =
+            cache_covering(&judge->largest_cache, &profile->datasets[i].conditions.cache);
+    }
+    qsort_r(judge->order, profile->dataset_count, sizeof *judge->order, by_time, profile->datasets);
 
-        struct trace *trace = &judge->trace;
-        struct recording *recording = index < trace->count ? &trace->recordings[index] : NULL;
-        if (judge_dataset(judge, &profile->datasets[index], recording))
+    size_t chosen = 0;
+    for (size_t i = 0; i < profile->dataset_count && chosen < MOST_MODELLED_DATASETS; i++) {
+        if (!is_worth_modelling(&profile->datasets[judge->order[i]]))
+            continue;
+        if (set_add(&judge->modelled, judge->order[i]) < 0)
             return -1;
+        chosen++;
     }
     return 0;
 }
 
-/* A trace that makes no sense costs only the findings that need it, and is left empty. */
-static int open_trace(struct trace *trace, const char *path, struct messages *messages)
+/* A trace that cannot be read back, as from a pipe, costs only the findings that need it. */
+static int open_trace(struct judge *judge, const char *path, struct messages *messages)
 {
-    if (trace_open(trace, path, MOST_TRACE_BYTES) == 0)
+    struct trace_part part = {.datasets = &judge->modelled, .most_bytes = MOST_TRACE_BYTES};
+    struct stat status;
+    if (judge->modelled.count == 0)
         return 0;
-    if (error_cause())
-        return -1;
+    if (stat(path, &status))
+        return fail_errno("cannot read '%s'", path);
+    if (S_ISREG(status.st_mode) && status.st_size > 0)
+        return trace_open(&judge->trace, path, &part);
 
-    messages_warn(messages, "there are no findings about caches: %s", error_message());
-    error_clear();
-    trace_close(trace);
+    messages_warn(messages, "there are no findings about caches: '%s' cannot be read back", path);
+    return 0;
+}
+
+static int judge_datasets(struct judge *judge)
+{
+    const struct profile *profile = judge->profile;
+
+    for (size_t i = 0; i < profile->dataset_count; i++) {
+        size_t index = judge->order[i];
+        if (profile->datasets[index].conditions.inspected && judge_dataset(judge, index))
+            return -1;
+    }
     return 0;
 }
 
 int findings_from_profile(struct findings *findings, const struct profile *profile,
                           const char *trace_path, uint64_t seed, struct messages *messages)
 {
-    struct judge judge = {.findings = findings, .seed = seed};
+    ARENA_SCOPE;
+    struct judge judge = {.profile = profile, .findings = findings, .seed = seed};
 
-    int result = open_trace(&judge.trace, trace_path, messages);
+    int result = choose_datasets(&judge);
     if (result == 0)
-        result = judge_datasets(&judge, profile);
+        result = open_trace(&judge, trace_path, messages);
+    if (result == 0)
+        result = judge_datasets(&judge);
 
     trace_close(&judge.trace);
+    map_free(&judge.modelled);
     return result;
 }

@@ -18,6 +18,7 @@
 struct growing_trace {
     const char *path;
     FILE *out;
+    struct map candidates; /* the set of the datasets that are asked about */
     bool opened;
     struct trace read_back;
 };
@@ -57,7 +58,7 @@ static int check_chunk(void *context, const struct visit *visit)
 static int take_access(struct consumer *consumer, const struct access *access)
 {
     struct hole_finder *finder = (struct hole_finder *)consumer;
-    if (access->operation != OP_READ)
+    if (access->operation != OP_READ || access->inherited)
         return 0;
 
     return visit_chunks(&access->selection, finder->layout, check_chunk, finder);
@@ -73,9 +74,8 @@ static int finish(struct consumer *consumer, struct traffic *traffic)
 }
 
 /* Gives 1 or 0, or -1. */
-static int may_have_holes(hid_t id, const struct profiled_dataset *profiled)
+static int may_have_holes(hid_t id, const struct layout *layout, const struct usage *usage)
 {
-    const struct layout *layout = &profiled->dataset.layout;
     struct dataset present = {0};
     if (inspect_dataset(&linked_hdf5, id, 0, arena_current(), &present))
         return -1;
@@ -85,7 +85,7 @@ static int may_have_holes(hid_t id, const struct profiled_dataset *profiled)
         !shape_equal(&present.layout.shape, &layout->shape))
         return 0;
 
-    uint64_t calls = profiled->usage.reads + profiled->usage.io.read_calls;
+    uint64_t calls = usage->reads + usage->io.read_calls;
     if (calls <= layout_chunks(layout) / MOST_CHUNKS_PER_CALL)
         return 1;
 
@@ -100,10 +100,13 @@ static int check_read_chunks(hid_t id, const struct layout *layout, uint64_t num
 {
     if (!trace->opened) {
         trace->opened = true;
-        if (trace_open(&trace->read_back, trace->path, MAX_SIZE))
+        struct trace_part part = {.datasets = &trace->candidates, .most_bytes = MAX_SIZE};
+        if (trace_open(&trace->read_back, trace->path, &part))
             return -1;
     }
-    if (number >= trace->read_back.count)
+
+    struct recording *recording = trace_find(&trace->read_back, number);
+    if (!recording)
         return 0;
 
     struct hole_finder finder = {
@@ -114,56 +117,62 @@ static int check_read_chunks(hid_t id, const struct layout *layout, uint64_t num
         .number = number,
         .out = trace->out,
     };
-    return access_run(&trace->read_back.recordings[number].source, &finder.consumer, NULL);
+    return access_run(&recording->source, &finder.consumer, NULL);
 }
 
 static int append_holes_of(const struct profiled_dataset *profiled, uint64_t number,
                            struct growing_trace *trace)
 {
     ARENA_SCOPE;
-    H5_AUTO hid_t file = input_open(profiled->dataset.path, NULL);
+    struct dataset_details details;
+    if (profiled_dataset_details(profiled, &details))
+        return -1;
+
+    H5_AUTO hid_t file = input_open(profiled->file.path, NULL);
     if (file < 0)
         return -1;
 
     /* It may have been deleted. */
-    H5_AUTO hid_t id = H5Dopen2(file, profiled->dataset.name, H5P_DEFAULT);
+    H5_AUTO hid_t id = H5Dopen2(file, profiled->name, H5P_DEFAULT);
     if (id < 0)
         return 0;
 
-    int suspect = may_have_holes(id, profiled);
+    int suspect = may_have_holes(id, &details.dataset.layout, &profiled->usage);
     if (suspect <= 0)
         return suspect;
-    return check_read_chunks(id, &profiled->dataset.layout, number, trace);
+    return check_read_chunks(id, &details.dataset.layout, number, trace);
 }
 
-static bool was_only_read(const struct profiled_dataset *profiled)
+static bool can_be_asked(const struct profiled_dataset *profiled)
 {
+    if (!profiled->conditions.inspected || !profiled->chunked)
+        return false;
+    if (!profiled->name || !*profiled->file.path)
+        return false;
     return profiled->usage.reads > 0 && profiled->usage.writes == 0 && !profiled->conditions.fresh;
 }
 
 int holes_append(const struct profile *profile, const char *trace_path, FILE *out)
 {
     struct growing_trace trace = {.path = trace_path, .out = out};
-    size_t asked = 0;
 
-    for (size_t i = 0; i < profile->dataset_count; i++) {
-        const struct profiled_dataset *profiled = &profile->datasets[i];
-        if (!profiled->conditions.inspected || profiled->dataset.storage != STORAGE_CHUNKED)
-            continue;
-        if (!was_only_read(profiled))
+    size_t asked = 0;
+    for (size_t i = 0; i < profile->dataset_count && asked < MOST_DATASETS_ASKED; i++)
+        if (can_be_asked(&profile->datasets[i]) && set_add(&trace.candidates, i) > 0)
+            asked++;
+
+    for (size_t i = 0; i < profile->dataset_count && !error_status(); i++) {
+        if (!set_has(&trace.candidates, i))
             continue;
 
         /* The program may have deleted its file, or another may have locked it, which is no failure
          * of ours. */
-        (void)append_holes_of(profiled, i, &trace);
+        (void)append_holes_of(&profile->datasets[i], i, &trace);
         if (error_is_hdf5s() || error_cause() == ENOENT)
             error_clear();
-
-        asked++;
-        if (error_status() || asked == MOST_DATASETS_ASKED)
-            break;
     }
 
     trace_close(&trace.read_back);
+    map_free(&trace.candidates);
     return error_status() ? -1 : 0;
 }

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* The environment variables that a launcher sets. */
 struct launcher {
@@ -44,4 +45,18 @@ int64_t launcher_rank(void)
 int64_t launcher_size(void)
 {
     return find_place().size;
+}
+
+/* Distributions add to these names, as in mpirun.openmpi. */
+bool launcher_is_named(const char *command)
+{
+    static const char *const names[] = {"mpirun", "mpiexec", "orterun", "prterun",
+                                        "srun",   "aprun",   "jsrun",   "ibrun"};
+    const char *name = basename(command);
+    size_t length = strcspn(name, ".-_");
+
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (length == strlen(names[i]) && strncmp(name, names[i], length) == 0)
+            return true;
+    return false;
 }

@@ -3,12 +3,11 @@
 #ifndef H5PROF_LEDGER_H
 #define H5PROF_LEDGER_H
 
+#include "access/trace_fields.h"
 #include "access/usage.h"
 #include "dataset/dataset.h"
 #include "functions.h"
 #include "gauge/gauge.h"
-
-#include <stdalign.h>
 
 #define LEDGER_PREFIX "ledger-"
 #define SPILL_SUFFIX ".spill" /* of the file for the records that have left the buffer */
@@ -22,62 +21,123 @@
 
 #define PROGRAM_NAME_BYTES 32
 #define HOST_NAME_BYTES 72
-#define VERSION_BYTES 24
+
+#define SELECTION_SHAPES_KEPT 6
+
+/* Where an item lies, from the start of the ledger, in units of LEDGER_UNIT_BYTES. 0 is none. An
+ * item is linked to only once it is whole, so a reader goes by the links alone. */
+typedef uint32_t ledger_link;
+#define LEDGER_UNIT_BYTES sizeof(uint64_t)
 
 /* How the program had a dataset, and how much of that is known. */
 struct dataset_conditions {
     struct cache cache; /* all 0 unless it is chunked */
-    unsigned hdf5_major;
+    struct hdf5_version hdf5;
     bool inspected; /* if not, only the names in its description are sure */
     bool created;   /* by this process, and not read or written before */
     bool fresh;     /* it had no chunk when the accesses began */
     bool partial;   /* some accesses are not recorded, or stand as their bounding boxes */
+    bool inherited; /* it was open, with a warm cache, when this process was forked */
+
+    bool unwatched;       /* its file's driver could not be watched, so its I/O is unknown */
+    bool by_system_calls; /* its driver does not tell the sizes of its requests */
 };
 
-/* One dataset under one chunk cache. */
+/* How often a dataset's selections had one shape. It has room for the dataset's rank, or for 1. */
+struct ledger_selection {
+    ledger_link next;
+    uint8_t rank;
+    bool irregular; /* strided, or a list of blocks or points */
+    uint64_t calls;
+    uint64_t dim[];
+};
+
+/* One dataset under one chunk cache. A program may have a million, so it is kept small. */
 struct ledger_entry {
+    ledger_link next;
+    ledger_link file;       /* two texts: the name that the program gave, and the path or "" */
+    ledger_link name;       /* a text; 0 while it has none that is known */
+    ledger_link selections; /* the commonest, in no order */
+
+    uint32_t number; /* from 0, in the order of the links */
+    uint32_t description_bytes;
+    uint64_t address;   /* in its file */
+    uint64_t signature; /* from dataset_signature */
+
     struct usage usage;
     struct dataset_conditions conditions;
-    struct shape shape; /* the latest, whereas the description has the first */
 
-    uint64_t description_bytes;
-    char description[]; /* from dataset_pack */
+    /* The latest extent. The description from dataset_pack follows it, and has the first. */
+    uint64_t rank;
+    uint64_t dim[];
 };
 
-/* From the start of an entry to that of the next. */
-static inline uint64_t ledger_entry_bytes(uint64_t description_bytes)
+static inline struct shape ledger_entry_extent(const struct ledger_entry *entry)
 {
-    const uint64_t unit = alignof(struct ledger_entry);
+    struct shape extent = {.rank = (unsigned)entry->rank};
 
-    return sizeof(struct ledger_entry) + ceil_div(description_bytes, unit) * unit;
+    for (unsigned i = 0; i < extent.rank; i++)
+        extent.dim[i] = entry->dim[i];
+    return extent;
 }
 
 struct function_times {
     struct gauge_stats ns; /* of each call */
     uint64_t total_ns;     /* recursion counts once */
     uint64_t self_ns;      /* without the profiled calls inside it */
+    uint64_t share_ns;     /* the same, with time that calls overlap divided among them */
     uint64_t failures;
 };
 
+/* The moment of a fork, in the parent's ledger. */
+struct fork_point {
+    uint64_t ledger_id; /* 0 if the process has no such parent */
+    uint64_t records;
+};
+
+/* What one process, or all together, asked of their file drivers. */
+struct driver_totals {
+    struct file_io io;
+    uint64_t heap_bytes; /* of the raw data: variable-length values in no dataset's row */
+
+    /* Those that are counted by the system calls within them, and those calls. */
+    uint64_t unsized_requests, system_calls;
+    bool has_unwatched_file;
+};
+
+static inline void driver_totals_add(struct driver_totals *sum, const struct driver_totals *totals)
+{
+    file_io_add(&sum->io, &totals->io);
+    sum->heap_bytes += totals->heap_bytes;
+    sum->unsized_requests += totals->unsized_requests;
+    sum->system_calls += totals->system_calls;
+    sum->has_unwatched_file |= totals->has_unwatched_file;
+}
+
 struct ledger {
     uint64_t mark;
+    uint64_t id;
     unsigned generation; /* differs from that of every ledger that the process had before a fork */
+    struct fork_point forked_at;
 
     int64_t pid;
     int64_t rank; /* -1 outside MPI */
     char program[PROGRAM_NAME_BYTES];
     char host[HOST_NAME_BYTES];
-    char hdf5_version[VERSION_BYTES];
+    struct hdf5_version hdf5; /* all 0 until it is known */
 
-    uint64_t first_ns, last_ns; /* when its calls began and ended */
+    uint64_t first_ns, last_ns; /* when its calls began, and when the latest began or ended */
+    uint64_t threads_inside;    /* HDF5, since last_ns */
     uint64_t busy_ns;           /* while any thread was in HDF5 */
+    uint64_t share_clock_ns;    /* it runs then too, but slower by the number of those threads */
     struct function_times functions[FUNCTION_COUNT];
-    struct file_io io;
+    struct driver_totals drivers;
 
-    /* An entry comes within entry_bytes only once it is whole, so a reader goes by that alone. */
-    _Atomic uint64_t entry_bytes;
+    _Atomic ledger_link first_entry;
+    ledger_link last_entry;
     uint64_t entry_count;
     uint64_t untracked_datasets; /* there was no room for their entries */
+    uint64_t used_bytes;         /* with the items */
 
     /* A record is a length and a body, as in a trace. Its dataset is the number of an entry. */
     uint64_t record_count;
@@ -86,7 +146,13 @@ struct ledger {
     int stop_cause; /* the errno with which recording stopped, or 0 */
     uint8_t buffer[RECORD_BUFFER_BYTES];
 
-    alignas(struct ledger_entry) char entries[];
+    /* The items follow. */
 };
+
+/* NULL for the link 0. */
+static inline void *ledger_item(const struct ledger *ledger, ledger_link link)
+{
+    return link ? (char *)ledger + link * LEDGER_UNIT_BYTES : NULL;
+}
 
 #endif

@@ -2,12 +2,17 @@
 
 #include "base/memory.h"
 #include "base/system.h"
+#include "dataset/packed.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define CANNOT_READ_RECORDS "cannot read a process's records"
+
+/* Zeros after a copy, which end its last two texts whatever they are. */
+#define END_MARK_BYTES 2
 
 static size_t bytes_up_to(enum ledger_part last_part, size_t file_bytes)
 {
@@ -27,14 +32,14 @@ static int read_ledger(int fd, const char *path, enum ledger_part last_part, str
 
     size_t bytes = bytes_up_to(last_part, (size_t)status.st_size);
     size_t room = max_u64(bytes, sizeof **ledger);
-    *ledger = memory_new(1, room);
+    *ledger = memory_new(1, room + END_MARK_BYTES);
     if (!*ledger)
         return -1;
     if (system_read(fd, *ledger, bytes, 0) < 0)
         return fail_errno("cannot read '%s'", path);
 
-    /* The file may have grown since its size was taken. */
-    (*ledger)->entry_bytes = min_u64((*ledger)->entry_bytes, room - sizeof **ledger);
+    /* The file may have grown since its size was taken, so links may lead beyond the copy. */
+    (*ledger)->used_bytes = room;
     return 0;
 }
 
@@ -57,19 +62,64 @@ struct ledger *ledger_load(const char *path, enum ledger_part last_part)
     return NULL;
 }
 
+/* NULL unless so many bytes of the item are in the copy. */
+static const void *item_within(const struct ledger *ledger, ledger_link link, size_t bytes)
+{
+    return link * LEDGER_UNIT_BYTES + bytes <= ledger->used_bytes ? ledger_item(ledger, link)
+                                                                  : NULL;
+}
+
 const struct ledger_entry *ledger_next_entry(const struct ledger *ledger,
                                              const struct ledger_entry *entry)
 {
-    const char *next = ledger->entries;
-    if (entry)
-        next = (const char *)entry + ledger_entry_bytes(entry->description_bytes);
-
-    uint64_t left_bytes = ledger->entry_bytes - (uint64_t)(next - ledger->entries);
-    if (left_bytes < sizeof *entry)
+    ledger_link link = entry ? entry->next : ledger->first_entry;
+    const struct ledger_entry *next = item_within(ledger, link, sizeof *next);
+    if (!next || !next->file || next->rank > MAX_RANK)
         return NULL;
 
-    entry = (const struct ledger_entry *)next;
-    return ledger_entry_bytes(entry->description_bytes) <= left_bytes ? entry : NULL;
+    size_t bytes = sizeof *next + next->rank * sizeof *next->dim + next->description_bytes;
+    return item_within(ledger, link, bytes);
+}
+
+static void read_selections(const struct ledger *ledger, const struct ledger_entry *entry,
+                            struct selection_counts *counts)
+{
+    size_t most_rank = max_u64(1, entry->rank);
+    size_t bytes = sizeof(struct ledger_selection) + most_rank * sizeof(uint64_t);
+    counts->count = 0;
+
+    const struct ledger_selection *kept = item_within(ledger, entry->selections, bytes);
+    for (; kept && kept->calls; kept = item_within(ledger, kept->next, bytes)) {
+        struct selection_count count = {.calls = kept->calls, .irregular = kept->irregular};
+
+        count.shape.rank = (unsigned)min_u64(kept->rank, most_rank);
+        memcpy(count.shape.dim, kept->dim, count.shape.rank * sizeof *kept->dim);
+        selection_counts_add(counts, &count);
+    }
+}
+
+int ledger_read_entry(const struct ledger *ledger, const struct ledger_entry *entry,
+                      struct profiled_dataset *profiled, struct dataset_details *details)
+{
+    const uint8_t *description = (const uint8_t *)(entry->dim + entry->rank);
+    struct cursor packed = {.at = description, .end = description + entry->description_bytes};
+    if (dataset_unpack(&packed, arena_current(), &details->dataset))
+        return -1;
+
+    details->dataset.layout.shape = ledger_entry_extent(entry);
+    read_selections(ledger, entry, &details->selections);
+
+    const char *file = ledger_item(ledger, entry->file);
+    *profiled = (struct profiled_dataset){
+        .file = {.name = file, .path = file + strlen(file) + 1},
+        .name = item_within(ledger, entry->name, 1),
+        .address = entry->address,
+        .signature = entry->signature,
+        .chunked = details->dataset.storage == STORAGE_CHUNKED,
+        .conditions = entry->conditions,
+        .usage = entry->usage,
+    };
+    return 0;
 }
 
 struct spill_reader {

@@ -4,13 +4,13 @@
 #define H5PROF_LEDGER_READ_H
 
 #include "access/record.h"
-#include "ledger.h"
+#include "profiled_dataset.h"
 
 /* Disk space is given back in steps of this. */
 #define RELEASED_SPILL_BYTES (64 * KIB)
 
 /* Each takes in those before it. */
-enum ledger_part { LEDGER_TOTALS, LEDGER_BUFFER, LEDGER_ENTRIES };
+enum ledger_part { LEDGER_TOTALS, LEDGER_BUFFER, LEDGER_ITEMS };
 
 /* A copy that the caller frees, or NULL. What the file lacks, or was not asked for, is zero. */
 struct ledger *ledger_load(const char *path, enum ledger_part last_part);
@@ -18,6 +18,11 @@ struct ledger *ledger_load(const char *path, enum ledger_part last_part);
 /* The entry after `entry`, or the first for NULL; NULL when no whole one is left. */
 const struct ledger_entry *ledger_next_entry(const struct ledger *ledger,
                                              const struct ledger_entry *entry);
+
+/* The dataset's texts point into the ledger, and it keeps no details yet. What those point to goes
+ * into the current arena. */
+int ledger_read_entry(const struct ledger *ledger, const struct ledger_entry *entry,
+                      struct profiled_dataset *profiled, struct dataset_details *details);
 
 typedef void (*record_visitor)(void *context, struct cursor body);
 

@@ -3,10 +3,10 @@
 #include "app/scratch.h"
 #include "base/text.h"
 #include "gauge/gauge.h"
+#include "job_key.h"
 #include "launcher.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,28 +15,6 @@
 
 /* After a failure the launcher is about to end the job, so there is little time. */
 #define PATIENCE_AFTER_FAILURE_S 0.3
-
-/* Whichever of these are set tell one job from another. */
-static const char *const job_variables[] = {
-    "PMIX_NAMESPACE",
-    "OMPI_MCA_ess_base_jobid",
-    "OMPI_MCA_orte_precondition_transports",
-    "PMI_JOBID",
-    "SLURM_JOB_ID",
-    "SLURM_STEP_ID",
-};
-
-static uint64_t job_key(void)
-{
-    uint64_t key = getuid();
-
-    for (size_t i = 0; i < COUNT_OF(job_variables); i++) {
-        const char *value = getenv(job_variables[i]);
-        if (value)
-            key = hash_text(key, value);
-    }
-    return mix64(key);
-}
 
 /* Its name can be guessed, so one that is there already has to be checked. */
 static int make_own_folder(const char *folder, const char *dir)

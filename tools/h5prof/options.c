@@ -44,11 +44,9 @@ int h5prof_parse_option(void *state, int key, const char *value, struct options 
 
     switch (key) {
     case OPTION_TRACE:
-        options->trace = value;
-        return 0;
+        return options_path("--trace", value, &options->trace);
     case OPTION_TIMELINE:
-        options->timeline = value;
-        return 0;
+        return options_path("--timeline", value, &options->timeline);
     case OPTION_CACHE:
         return parse_size("--cache", value, 0, &options->cache_bytes);
     case OPTION_SLOTS:
@@ -65,9 +63,23 @@ int h5prof_parse_option(void *state, int key, const char *value, struct options 
 
 int h5prof_check_outputs(const struct h5prof_options *options)
 {
-    if (output_check("--trace", options->trace))
-        return -1;
-    if (output_check("--timeline", options->timeline))
-        return -1;
-    return output_check("--save", options->shared->save);
+    const struct {
+        const char *option;
+        const char *path;
+    } outputs[] = {
+        {"--trace", options->trace},
+        {"--timeline", options->timeline},
+        {"--save", options->shared->save},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(outputs); i++) {
+        if (output_check(outputs[i].option, outputs[i].path))
+            return -1;
+
+        for (size_t j = 0; j < i; j++)
+            if (output_check_distinct(outputs[j].option, outputs[j].path, outputs[i].option,
+                                      outputs[i].path))
+                return -1;
+    }
+    return 0;
 }

@@ -24,7 +24,7 @@ struct h5prof_options h5prof_default_options(void);
 /* The `parse` of a struct tool whose state is a struct h5prof_options. */
 int h5prof_parse_option(void *state, int key, const char *value, struct options *shared);
 
-/* Fails if an output cannot be written, or is an input. */
+/* Fails if an output cannot be written, is an input, or is another output too. */
 int h5prof_check_outputs(const struct h5prof_options *options);
 
 #endif

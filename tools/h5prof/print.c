@@ -1,10 +1,14 @@
 #include "print.h"
 
 #include "report/findings_text.h"
+#include "report/packed_rows.h"
 #include "report/table.h"
 
 #define DATASETS_SHOWN 15
 #define PROCESSES_SHOWN 32
+
+/* Calls overlap enough to explain when their own times add up to so much more than the whole. */
+#define NOTED_OVERLAP 1.05
 
 static void print_hdf5_time(const json_t *report, size_t processes, FILE *out)
 {
@@ -15,6 +19,9 @@ static void print_hdf5_time(const json_t *report, size_t processes, FILE *out)
             label_seconds(get_real(summary, KEY_hdf5_s)).text);
     if (processes > 1)
         fprintf(out, " over %zu processes", processes);
+    if (get_real(summary, KEY_whole_s) > get_real(summary, KEY_elapsed_s))
+        fprintf(out, ", of the %s that they ran between them",
+                label_seconds(get_real(summary, KEY_whole_s)).text);
     fputc(')', out);
 }
 
@@ -28,6 +35,11 @@ static void print_outcome(const json_t *summary, FILE *out)
 
 static void print_io(const json_t *summary, FILE *out)
 {
+    if (!has_value(summary, KEY_read_bytes)) {
+        fputs("The raw data and metadata that were moved are not known.\n", out);
+        return;
+    }
+
     fprintf(out, "Raw data: %s read in %s calls, %s written in %s. ",
             label_bytes(get_real(summary, KEY_read_bytes)).text,
             label_count(get_real(summary, KEY_read_calls)).text,
@@ -36,6 +48,19 @@ static void print_io(const json_t *summary, FILE *out)
     fprintf(out, "Metadata: %s read, %s written.\n",
             label_bytes(get_real(summary, KEY_metadata_read_bytes)).text,
             label_bytes(get_real(summary, KEY_metadata_written_bytes)).text);
+}
+
+static void print_overlap(const json_t *report, FILE *out)
+{
+    double self_s = 0;
+    EACH (row, report_rows(report))
+        self_s += get_real(row, KEY_self_s);
+
+    if (self_s > NOTED_OVERLAP * get_real(get_value(report, KEY_summary), KEY_hdf5_s))
+        text_put_folded("",
+                        "Threads were in HDF5 at once, mostly waiting for each other. Times are "
+                        "summed over them; 'Of run' divides each moment among the calls in it.",
+                        out);
 }
 
 static void print_summary(const json_t *report, FILE *out)
@@ -52,6 +77,7 @@ static void print_summary(const json_t *report, FILE *out)
         return;
 
     print_io(summary, out);
+    print_overlap(report, out);
     if (has_value(summary, KEY_slowest_rank))
         fprintf(out, "Rank %.0f spent longest in HDF5, %.0f%% above the mean.\n",
                 get_real(summary, KEY_slowest_rank), 100 * get_real(summary, KEY_imbalance));
@@ -65,15 +91,17 @@ static void print_next_table(const json_t *rows, const enum key *fields, size_t 
     table_print(rows, NULL, fields, limit, out);
 }
 
-static void print_datasets(const json_t *datasets, FILE *out)
+static void print_datasets(const json_t *packed, FILE *out)
 {
+    json_auto_t *datasets = packed_rows_open(packed, DATASETS_SHOWN);
+
     const enum key *traffic =
         KEYS(KEY_name, KEY_file, KEY_opens, KEY_calls, KEY_elapsed_s, KEY_requested_bytes,
              KEY_read_bytes, KEY_read_calls, KEY_written_bytes, KEY_write_calls);
     print_next_table(datasets, traffic, DATASETS_SHOWN, out);
 
-    const enum key *layout = KEYS(KEY_name, KEY_layout, KEY_shape, KEY_type, KEY_chunk, KEY_filter,
-                                  KEY_cache_bytes, KEY_slots, KEY_w0, KEY_commonest);
+    const enum key *layout = KEYS(KEY_name, KEY_file, KEY_layout, KEY_shape, KEY_type, KEY_chunk,
+                                  KEY_filter, KEY_cache_bytes, KEY_slots, KEY_w0, KEY_commonest);
     print_next_table(datasets, layout, DATASETS_SHOWN, out);
 }
 

@@ -7,13 +7,6 @@
 #include <math.h>
 #include <string.h>
 
-/* For each key of merge_key, the newest dataset of the profile that has it. */
-struct newest_datasets {
-    struct names keys;
-    size_t *indexes;
-    size_t capacity;
-};
-
 static int add_process(struct profile *profile, const char *path, struct messages *messages)
 {
     struct ledger *ledger = ledger_load(path, LEDGER_TOTALS);
@@ -86,71 +79,94 @@ static int list_processes(struct profile *profile, const char *folder, struct me
 
 /* Entries join where the model can follow one with the next: the same dataset, with the same cache.
  */
-static const char *merge_key(const struct profiled_dataset *profiled)
+static uint64_t merge_key(const struct profiled_dataset *profiled)
 {
-    const struct dataset *dataset = &profiled->dataset;
     const struct cache *cache = &profiled->conditions.cache;
+    const uint64_t parts[] = {
+        profiled->name ? hash_text(0, profiled->name) : profiled->address,
+        profiled->signature,
+        cache->bytes,
+        cache->slots,
+        (uint64_t)(cache->w0 * MILLION),
+    };
 
-    return text_format("%s\n%s\n%s\n%zu %zu %g %u", dataset->path, dataset->name,
-                       label_shape(&dataset->layout.chunk, "x").text, cache->bytes, cache->slots,
-                       cache->w0, dataset->layout.shape.rank);
+    uint64_t key = profiled_file_key(&profiled->file);
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        key = mix64(key + parts[i]);
+    return key;
 }
 
-static int add_dataset(struct profile *profile, const struct ledger_entry *entry)
+/* The profile's own copy, which all the datasets of a file share. */
+static const char *keep_file_text(struct profile *profile, const char *text)
 {
-    size_t count = profile->dataset_count;
-    if (memory_reserve(&profile->datasets, &profile->dataset_capacity, count + 1,
-                       sizeof *profile->datasets))
-        return -1;
-    if (profiled_dataset_unpack(entry, &profile->arena, &profile->datasets[count]))
-        return -1;
+    ssize_t number = names_add(&profile->file_texts, text);
 
-    profile->dataset_count++;
-    return 0;
+    return number < 0 ? "" : profile->file_texts.texts[number];
 }
 
-/* Gives the index of the dataset that the entry has gone into. */
-static int merge_entry(struct profile *profile, struct newest_datasets *newest,
-                       const struct ledger_entry *entry, int64_t rank, size_t *index)
+static int add_dataset(struct profile *profile, const struct profiled_dataset *read,
+                       const struct dataset_details *details)
+{
+    struct profiled_dataset *added = &profile->datasets[profile->dataset_count++];
+
+    *added = *read;
+    added->file.name = keep_file_text(profile, read->file.name);
+    added->file.path = keep_file_text(profile, read->file.path);
+    added->name = arena_text(&profile->arena, read->name);
+    return profiled_dataset_keep_details(added, details);
+}
+
+static int add_to_dataset(struct profiled_dataset *into, const struct profiled_dataset *read,
+                          const struct dataset_details *details)
+{
+    struct dataset_details sum;
+    if (profiled_dataset_details(into, &sum))
+        return -1;
+
+    profiled_dataset_merge(into, &sum, read, details);
+    return profiled_dataset_keep_details(into, &sum);
+}
+
+/* `newest` has, for each merge_key, the index of its newest dataset plus one. */
+static int merge_entry(struct profile *profile, struct map *newest, const struct ledger *ledger,
+                       const struct ledger_entry *entry, struct process_entry *merged)
 {
     ARENA_SCOPE;
-    struct profiled_dataset profiled;
-    if (profiled_dataset_unpack(entry, arena_current(), &profiled))
+    struct profiled_dataset read;
+    struct dataset_details details;
+    if (ledger_read_entry(ledger, entry, &read, &details))
         return -1;
 
-    size_t known_keys = newest->keys.count;
-    ssize_t key = names_add(&newest->keys, merge_key(&profiled));
-    if (key < 0)
-        return -1;
-    if (memory_reserve(&newest->indexes, &newest->capacity, newest->keys.count,
-                       sizeof *newest->indexes))
+    uint64_t *number = map_at(newest, merge_key(&read));
+    if (!number)
         return -1;
 
-    /* One that was created replaces any of its name, but all ranks create a dataset together. */
-    bool replaces = entry->conditions.created && rank <= 0;
-    if ((size_t)key < known_keys && !replaces) {
-        *index = newest->indexes[key];
-        profiled_dataset_merge(&profile->datasets[*index], &profiled);
-        return 0;
-    }
+    /* One that is new replaces any of its name, but all ranks create a dataset together. */
+    bool replaces = (read.conditions.created || read.conditions.fresh) && ledger->rank <= 0;
+    bool joins = *number > 0 && !replaces;
+    if (!joins)
+        *number = profile->dataset_count + 1;
 
-    *index = profile->dataset_count;
-    newest->indexes[key] = *index;
-    return add_dataset(profile, entry);
+    merged->dataset = (uint32_t)(*number - 1);
+    merged->inherited = read.conditions.inherited;
+    if (joins)
+        return add_to_dataset(&profile->datasets[merged->dataset], &read, &details);
+    return add_dataset(profile, &read, &details);
 }
 
-static int merge_entries(struct profile *profile, struct newest_datasets *newest,
-                         struct process *process, const struct ledger *ledger)
+static int merge_entries(struct profile *profile, struct map *newest, struct process *process,
+                         const struct ledger *ledger)
 {
-    size_t most_entries = ledger->entry_bytes / sizeof(struct ledger_entry);
-    process->dataset_indexes = arena_new(&profile->arena, most_entries, sizeof(size_t));
-    if (!process->dataset_indexes)
+    size_t most = ledger->entry_count;
+    process->entries = arena_new(&profile->arena, most, sizeof *process->entries);
+    if (!process->entries ||
+        memory_reserve(&profile->datasets, &profile->dataset_capacity,
+                       profile->dataset_count + most, sizeof *profile->datasets))
         return -1;
 
     const struct ledger_entry *entry = ledger_next_entry(ledger, NULL);
-    for (; entry; entry = ledger_next_entry(ledger, entry)) {
-        size_t *index = &process->dataset_indexes[process->entry_count];
-        if (merge_entry(profile, newest, entry, ledger->rank, index))
+    for (; entry && process->entry_count < most; entry = ledger_next_entry(ledger, entry)) {
+        if (merge_entry(profile, newest, ledger, entry, &process->entries[process->entry_count]))
             return -1;
         process->entry_count++;
     }
@@ -160,13 +176,15 @@ static int merge_entries(struct profile *profile, struct newest_datasets *newest
 static void describe_process(struct process *process, const struct ledger *ledger,
                              struct arena *arena)
 {
+    process->ledger_id = ledger->id;
+    process->forked_at = ledger->forked_at;
     process->program = arena_text(arena, ledger->program);
     process->host = arena_text(arena, ledger->host);
     process->pid = ledger->pid;
     process->rank = ledger->rank < 0 ? UNKNOWN : (uint64_t)ledger->rank;
 
     process->busy_ns = ledger->busy_ns;
-    process->io = ledger->io;
+    process->drivers = ledger->drivers;
 
     process->record_count = ledger->record_count;
     process->record_bytes = ledger->spilled_bytes + ledger->buffered_bytes;
@@ -182,15 +200,16 @@ static void add_to_totals(struct profile *profile, const struct ledger *ledger)
         gauge_stats_merge(&sum->ns, &times->ns);
         sum->total_ns += times->total_ns;
         sum->self_ns += times->self_ns;
+        sum->share_ns += times->share_ns;
         sum->failures += times->failures;
     }
 
-    file_io_add(&profile->io, &ledger->io);
+    driver_totals_add(&profile->drivers, &ledger->drivers);
     profile->busy_s += (double)ledger->busy_ns / NS_PER_S;
     profile->active_s += (double)(ledger->last_ns - ledger->first_ns) / NS_PER_S;
 
-    if (ledger->hdf5_version[0])
-        profile->hdf5_version = arena_text(&profile->arena, ledger->hdf5_version);
+    if (ledger->hdf5.major)
+        profile->hdf5_version = arena_text(&profile->arena, label_hdf5_version(&ledger->hdf5).text);
     if (ledger->stop_cause)
         profile->stopped = true;
 }
@@ -208,10 +227,10 @@ static void warn_of_gaps(const struct ledger *ledger, struct messages *messages)
         messages_warn(messages, "the timeline has only the first million calls of each process");
 }
 
-static int read_process(struct profile *profile, struct newest_datasets *newest,
-                        struct process *process, struct messages *messages)
+static int read_process(struct profile *profile, struct map *newest, struct process *process,
+                        struct messages *messages)
 {
-    struct ledger *ledger = ledger_load(process->ledger_path, LEDGER_ENTRIES);
+    struct ledger *ledger = ledger_load(process->ledger_path, LEDGER_ITEMS);
     if (!ledger)
         return -1;
 
@@ -226,19 +245,51 @@ static int read_process(struct profile *profile, struct newest_datasets *newest,
     return result;
 }
 
+static int find_parents(struct profile *profile)
+{
+    struct map numbers = {0}; /* from a ledger's id to its process's index plus one */
+
+    for (size_t i = 0; i < profile->process_count; i++) {
+        struct process *process = &profile->processes[i];
+        uint64_t parent_number = map_get(&numbers, process->forked_at.ledger_id);
+        process->parent = parent_number ? parent_number - 1 : SIZE_MAX;
+
+        uint64_t *number = map_at(&numbers, process->ledger_id);
+        if (number)
+            *number = i + 1;
+    }
+
+    map_free(&numbers);
+    return error_status() ? -1 : 0;
+}
+
+/* A rank may well make no system call, since others do its I/O. But some rank must. */
+static bool missed_unsized_requests(const struct profile *profile)
+{
+    return profile->drivers.unsized_requests > 0 && profile->drivers.system_calls == 0;
+}
+
+bool profile_saw_all_io(const struct profile *profile)
+{
+    return !profile->drivers.has_unwatched_file && !missed_unsized_requests(profile);
+}
+
 int profile_read(struct profile *profile, const char *folder, struct messages *messages)
 {
     if (list_processes(profile, folder, messages))
         return -1;
 
-    struct newest_datasets newest = {0};
+    struct map newest = {0};
     int result = 0;
     for (size_t i = 0; i < profile->process_count && result == 0; i++)
         result = read_process(profile, &newest, &profile->processes[i], messages);
+    map_free(&newest);
 
-    names_free(&newest.keys);
-    free(newest.indexes);
-    return result;
+    for (size_t i = 0; i < profile->dataset_count && missed_unsized_requests(profile); i++) {
+        struct dataset_conditions *conditions = &profile->datasets[i].conditions;
+        conditions->unwatched |= conditions->by_system_calls;
+    }
+    return result ? -1 : find_parents(profile);
 }
 
 /* Processes that run side by side have more time between them than the run has. */
@@ -251,7 +302,11 @@ double profile_whole_s(const struct profile *profile, double elapsed_s)
 
 void profile_free(struct profile *profile)
 {
+    for (size_t i = 0; i < profile->dataset_count; i++)
+        profiled_dataset_free(&profile->datasets[i]);
+
     free(profile->processes);
+    names_free(&profile->file_texts);
     free(profile->datasets);
     rank_totals_free(&profile->ranks);
     arena_free(&profile->arena);

@@ -6,8 +6,18 @@
 #include "profiled_dataset.h"
 #include "rank_totals.h"
 
+/* One entry of a process's ledger. */
+struct process_entry {
+    uint32_t dataset; /* the index among the profile's */
+    bool inherited;   /* as in dataset_conditions */
+};
+
 struct process {
     const char *ledger_path;
+    uint64_t ledger_id;
+    struct fork_point forked_at;
+    size_t parent; /* the index of the process that it was forked from there; or SIZE_MAX */
+
     const char *program;
     const char *host;
     int64_t pid;
@@ -15,14 +25,13 @@ struct process {
 
     uint64_t first_ns; /* when its first call began */
     uint64_t busy_ns;
-    struct file_io io;
+    struct driver_totals drivers;
 
     uint64_t record_count;
     uint64_t record_bytes;
     bool spilled;
 
-    /* For each entry of its ledger, the index among the profile's datasets. */
-    size_t *dataset_indexes;
+    struct process_entry *entries;
     size_t entry_count;
 };
 
@@ -38,21 +47,25 @@ struct profile {
 
     /* Summed over the processes. */
     struct function_times functions[FUNCTION_COUNT];
-    struct file_io io;
+    struct driver_totals drivers;
     double busy_s;   /* in HDF5 */
     double active_s; /* from the first call to the last */
 
     const char *hdf5_version; /* the program's, or NULL */
     bool stopped;             /* some process could not record to the end */
+    struct names file_texts;  /* the names and the paths of the datasets' files */
+    struct arena arena;       /* of the datasets' names */
 
     /* private */
     size_t process_capacity;
     size_t dataset_capacity;
-    struct arena arena;
 };
 
 /* Reads the ledgers in the folder, and warns of what they lack. */
 int profile_read(struct profile *profile, const char *folder, struct messages *messages);
+
+/* Whether the totals of what was moved are known. */
+bool profile_saw_all_io(const struct profile *profile);
 
 /* The time that shares are of, for a command that ran so long. */
 double profile_whole_s(const struct profile *profile, double elapsed_s);

@@ -1,58 +1,78 @@
 #include "profiled_dataset.h"
 
+#include "base/memory.h"
 #include "dataset/packed.h"
 
-int profiled_dataset_unpack(const struct ledger_entry *entry, struct arena *arena,
-                            struct profiled_dataset *profiled)
+const char *profiled_dataset_name(const struct profiled_dataset *profiled)
 {
-    if (dataset_unpack(entry->description, entry->description_bytes, arena, &profiled->dataset))
-        return -1;
+    if (profiled->name)
+        return profiled->name;
+    if (profiled->conditions.created)
+        return "(anonymous)";
+    return text_format("(unnamed, at address %zu)", profiled->address);
+}
 
-    profiled->dataset.layout.shape = entry->shape;
-    profiled->conditions = entry->conditions;
-    profiled->usage = entry->usage;
+int profiled_dataset_details(const struct profiled_dataset *profiled,
+                             struct dataset_details *details)
+{
+    struct dataset *dataset = &details->dataset;
+    struct cursor packed = {.at = profiled->packed,
+                            .end = profiled->packed + profiled->packed_bytes};
+    if (dataset_unpack(&packed, arena_current(), dataset))
+        return -1;
+    selection_counts_unpack(&packed, &details->selections);
+
+    dataset->file = profiled->file.name;
+    dataset->path = profiled->file.path;
+    dataset->name = profiled_dataset_name(profiled);
+    dataset->framework = profiled->framework;
     return 0;
 }
 
-void profiled_dataset_merge(struct profiled_dataset *into, const struct profiled_dataset *from)
+static void pack_details(struct packer *packer, const struct dataset_details *details)
+{
+    dataset_pack(packer, &details->dataset);
+    selection_counts_pack(packer, &details->selections);
+}
+
+int profiled_dataset_keep_details(struct profiled_dataset *profiled,
+                                  const struct dataset_details *details)
+{
+    struct packer sizer = {0};
+    pack_details(&sizer, details);
+
+    struct packer packer = {.bytes = memory_new(sizer.size, 1)};
+    if (!packer.bytes)
+        return -1;
+    pack_details(&packer, details);
+
+    free(profiled->packed);
+    profiled->packed = packer.bytes;
+    profiled->packed_bytes = packer.size;
+    return 0;
+}
+
+void profiled_dataset_merge(struct profiled_dataset *into, struct dataset_details *into_details,
+                            const struct profiled_dataset *from,
+                            const struct dataset_details *from_details)
 {
     usage_merge(&into->usage, &from->usage);
     into->conditions.partial |= from->conditions.partial;
     into->conditions.inspected &= from->conditions.inspected;
+    into->conditions.unwatched |= from->conditions.unwatched;
+    into->conditions.by_system_calls |= from->conditions.by_system_calls;
 
-    struct shape *shape = &into->dataset.layout.shape;
-    const struct shape *other = &from->dataset.layout.shape;
+    struct shape *shape = &into_details->dataset.layout.shape;
+    const struct shape *other = &from_details->dataset.layout.shape;
     for (unsigned i = 0; i < min_u64(shape->rank, other->rank); i++)
         shape->dim[i] = max_u64(shape->dim[i], other->dim[i]);
+
+    for (size_t i = 0; i < from_details->selections.count; i++)
+        selection_counts_add(&into_details->selections, &from_details->selections.items[i]);
 }
 
-/* What the shapes' counts are shares of. They come from a sample of the calls: where all that it
- * saw are kept, they make the whole; otherwise some calls had other shapes. */
-static uint64_t calls_in_all(const struct usage *sorted)
+void profiled_dataset_free(struct profiled_dataset *profiled)
 {
-    uint64_t counted = 0;
-    for (size_t i = 0; i < SELECTION_SHAPES_KEPT; i++)
-        counted += sorted->selections[i].calls;
-
-    bool all_are_kept = sorted->selections[SELECTION_SHAPES_KEPT - 1].calls == 0;
-    return all_are_kept ? counted : max_u64(counted, usage_transfers(sorted));
-}
-
-size_t profiled_dataset_selections(const struct profiled_dataset *profiled,
-                                   struct selection_share commonest[static COMMONEST_SELECTIONS])
-{
-    struct usage sorted = profiled->usage;
-    usage_sort_selections(&sorted);
-    double all_calls = (double)calls_in_all(&sorted);
-
-    for (size_t i = 0; i < COMMONEST_SELECTIONS; i++) {
-        const struct selection_count *selection = &sorted.selections[i];
-        if (selection->calls == 0)
-            return i;
-
-        commonest[i].shape = selection->shape;
-        commonest[i].irregular = selection->irregular;
-        commonest[i].share = (double)selection->calls / all_calls;
-    }
-    return COMMONEST_SELECTIONS;
+    free(profiled->packed);
+    profiled->packed = NULL;
 }

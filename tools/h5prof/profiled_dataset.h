@@ -1,33 +1,60 @@
-/* A dataset, and what the command did with it. */
+/* A dataset, and what the command did with it. A profile may have a million, so each is kept small,
+ * and its details are unpacked when they are needed. */
 #ifndef H5PROF_PROFILED_DATASET_H
 #define H5PROF_PROFILED_DATASET_H
 
-#include "ledger.h"
+#include "selection_counts.h"
 
-#define COMMONEST_SELECTIONS 3
+struct profiled_file {
+    const char *name; /* as the program gave it */
+    const char *path; /* absolute; "" if that is no local file */
+};
 
 struct profiled_dataset {
-    struct dataset dataset; /* at the largest extent with which a process left it */
+    struct profiled_file file;
+    const char *name; /* NULL while it has none that is known */
+    uint64_t address, signature;
+    bool chunked;
+
+    enum framework framework;        /* from file_facts.h */
+    const struct usage *index_usage; /* from table_indexes.h; or NULL */
+
     struct dataset_conditions conditions;
     struct usage usage;
+
+    /* private */
+    uint8_t *packed;
+    size_t packed_bytes;
 };
 
-/* What the description points to goes into the arena. */
-int profiled_dataset_unpack(const struct ledger_entry *entry, struct arena *arena,
-                            struct profiled_dataset *profiled);
-
-/* Adds what another process, or the same one with another cache, did. */
-void profiled_dataset_merge(struct profiled_dataset *into, const struct profiled_dataset *from);
-
-/* One shape that its selections had. */
-struct selection_share {
-    struct shape shape;
-    bool irregular;
-    double share; /* of its reads and writes */
+struct dataset_details {
+    struct dataset dataset; /* at the largest extent with which a process left it */
+    struct selection_counts selections;
 };
 
-/* Gives the commonest first, and returns how many there are. */
-size_t profiled_dataset_selections(const struct profiled_dataset *profiled,
-                                   struct selection_share commonest[static COMMONEST_SELECTIONS]);
+/* What tells its file from others. */
+static inline uint64_t profiled_file_key(const struct profiled_file *file)
+{
+    return mix64(hash_text(0, *file->path ? file->path : file->name));
+}
+
+/* Its name, or words that stand for one. */
+const char *profiled_dataset_name(const struct profiled_dataset *profiled);
+
+/* What the details point to goes into the current arena. */
+int profiled_dataset_details(const struct profiled_dataset *profiled,
+                             struct dataset_details *details);
+
+/* Replaces its details. profiled_dataset_free is then due. */
+int profiled_dataset_keep_details(struct profiled_dataset *profiled,
+                                  const struct dataset_details *details);
+
+/* Adds what another process, or the same one with another cache, did. Only the details that are
+ * given change, and not those that `into` keeps. */
+void profiled_dataset_merge(struct profiled_dataset *into, struct dataset_details *into_details,
+                            const struct profiled_dataset *from,
+                            const struct dataset_details *from_details);
+
+void profiled_dataset_free(struct profiled_dataset *profiled);
 
 #endif

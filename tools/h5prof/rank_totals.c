@@ -18,7 +18,7 @@ int rank_totals_add(struct rank_totals *ranks, const struct ledger *ledger, cons
     struct rank_total *rank = &ranks->items[ledger->rank];
     rank->host = host;
     rank->busy_ns += ledger->busy_ns;
-    file_io_add(&rank->io, &ledger->io);
+    file_io_add(&rank->io, &ledger->drivers.io);
     for (size_t i = 0; i < FUNCTION_COUNT; i++)
         rank->function_ns[i] += ledger->functions[i].total_ns;
     return 0;

@@ -2,14 +2,16 @@
 
 #include "app/output.h"
 #include "export.h"
+#include "file_facts.h"
 #include "findings.h"
-#include "netcdf_files.h"
+#include "table_indexes.h"
 
 /* The files that the command used are known only now. */
 static int protect_inputs(const struct profile *profile, const struct h5prof_options *options)
 {
-    for (size_t i = 0; i < profile->dataset_count; i++)
-        output_protect(profile->datasets[i].dataset.path);
+    for (size_t i = 0; i < profile->file_texts.count; i++)
+        if (*profile->file_texts.texts[i] == '/')
+            output_protect(profile->file_texts.texts[i]);
     return h5prof_check_outputs(options);
 }
 
@@ -20,15 +22,21 @@ static bool cache_was_missed(const struct profiled_dataset *profiled,
     if (options->cache_bytes == UNKNOWN || options->cache_bytes == 0 || options->slots == 0)
         return false;
 
-    return profiled->dataset.storage == STORAGE_CHUNKED &&
-           profiled->conditions.cache.bytes != options->cache_bytes;
+    return profiled->chunked && profiled->conditions.cache.bytes != options->cache_bytes;
 }
 
 static void warn_of_datasets(struct h5prof_results *results, const struct h5prof_options *options)
 {
-    for (size_t i = 0; i < results->datasets.count; i++) {
-        const struct profiled_dataset *profiled = results->datasets.items[i].sum;
-        const char *name = profiled->dataset.name;
+    for (size_t i = 0; i < results->profile.dataset_count; i++) {
+        ARENA_SCOPE;
+        const struct profiled_dataset *profiled = &results->profile.datasets[i];
+        const char *name = profiled_dataset_name(profiled);
+
+        if (profiled->conditions.unwatched)
+            messages_warn(&results->messages,
+                          "the file driver of '%s' could not be watched, so what it moved is null, "
+                          "and findings about its caches come from the model alone",
+                          profiled->file.name);
 
         if (!profiled->conditions.inspected)
             messages_warn(&results->messages,
@@ -45,10 +53,14 @@ static void note_what_is_missing(struct h5prof_results *results)
 {
     struct messages *messages = &results->messages;
 
-    if (results->datasets.unassigned_bytes > 0)
+    bool saw_all_io = profile_saw_all_io(&results->profile);
+    if (!saw_all_io)
+        messages_warn(messages, "some I/O could not be seen, so its totals are null");
+
+    if (saw_all_io && results->datasets.unassigned_bytes > 0)
         messages_note(messages,
                       "%s of raw data is in the totals but in no dataset's row: H5Ocopy moved it, "
-                      "or one call moved it for several datasets (marked ~).",
+                      "or one MPI-IO call moved it for several datasets (marked ~).",
                       label_bytes((double)results->datasets.unassigned_bytes).text);
 
     /* A warning would have given the reason. */
@@ -68,7 +80,7 @@ int results_gather(struct h5prof_results *results, const struct h5prof_options *
         return -1;
     if (protect_inputs(profile, options))
         return -1;
-    if (netcdf_files_mark(profile))
+    if (file_facts_add(profile) || table_indexes_mark(profile))
         return -1;
 
     if (dataset_totals_make(&results->datasets, profile))

@@ -3,8 +3,20 @@
 #include "app/program.h"
 #include "report/dataset_json.h"
 #include "report/findings_json.h"
+#include "report/packed_rows.h"
 
 #include <math.h>
+
+#define COMMONEST_SELECTIONS 3
+
+/* What stands for I/O that could not be seen. */
+static const struct file_io unknown_io = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN,
+                                          UNKNOWN, UNKNOWN, UNKNOWN};
+
+static const struct file_io *io_if_seen(const struct profile *profile, const struct file_io *io)
+{
+    return profile_saw_all_io(profile) ? io : &unknown_io;
+}
 
 static void put_seconds(json_t *object, enum key key, uint64_t ns)
 {
@@ -61,13 +73,17 @@ static void put_summary(json_t *summary, const struct h5prof_results *results, d
     put_real(summary, KEY_elapsed_s, results->run.elapsed_s);
     put_real(summary, KEY_hdf5_s, profile->busy_s);
     put_real(summary, KEY_hdf5_share, profile->busy_s / whole_s);
-    put_all_io(summary, &profile->io);
+    put_real(summary, KEY_whole_s, whole_s);
+    put_all_io(summary, io_if_seen(profile, &profile->drivers.io));
 
     if (profile->ranks.count > 0) {
         put_count(summary, KEY_slowest_rank, rank_totals_slowest(&profile->ranks));
         put_real(summary, KEY_imbalance, rank_totals_in_hdf5(&profile->ranks).imbalance);
     }
-    put_count(summary, KEY_unassigned_bytes, results->datasets.unassigned_bytes);
+
+    bool seen = profile_saw_all_io(profile);
+    put_count(summary, KEY_heap_bytes, seen ? profile->drivers.heap_bytes : UNKNOWN);
+    put_count(summary, KEY_unassigned_bytes, seen ? results->datasets.unassigned_bytes : UNKNOWN);
 }
 
 static void add_function(json_t *report, const struct profile *profile, enum function function,
@@ -79,7 +95,7 @@ static void add_function(json_t *report, const struct profile *profile, enum fun
     put_stats(row, &times->ns);
     put_seconds(row, KEY_total_s, times->total_ns);
     put_seconds(row, KEY_self_s, times->self_ns);
-    put_real(row, KEY_share, (double)times->self_ns / NS_PER_S / whole_s);
+    put_real(row, KEY_share, (double)times->share_ns / NS_PER_S / whole_s);
     put_count(row, KEY_failures, times->failures);
     if (profile->ranks.count == 0)
         return;
@@ -90,7 +106,8 @@ static void add_function(json_t *report, const struct profile *profile, enum fun
     put_real(row, KEY_imbalance, ranks.imbalance);
 }
 
-static void add_process(json_t *processes, const struct process *process, bool traced)
+static void add_process(json_t *processes, const struct profile *profile,
+                        const struct process *process, bool traced)
 {
     json_t *row = add_object(processes);
 
@@ -99,7 +116,7 @@ static void add_process(json_t *processes, const struct process *process, bool t
     put_count(row, KEY_rank, process->rank);
     put_text(row, KEY_host, process->host);
     put_seconds(row, KEY_hdf5_s, process->busy_ns);
-    put_all_io(row, &process->io);
+    put_all_io(row, io_if_seen(profile, &process->drivers.io));
     if (!traced)
         return;
 
@@ -111,20 +128,22 @@ static void add_process(json_t *processes, const struct process *process, bool t
     put_text(row, KEY_spilled, process->spilled ? "->file" : NULL);
 }
 
-static void add_rank(json_t *ranks, size_t number, const struct rank_total *rank)
+static void add_rank(json_t *ranks, const struct profile *profile, size_t number)
 {
+    const struct rank_total *rank = &profile->ranks.items[number];
+    const struct file_io *io = io_if_seen(profile, &rank->io);
     json_t *row = add_object(ranks);
 
     put_count(row, KEY_rank, number);
     put_text(row, KEY_host, rank->host);
     put_seconds(row, KEY_hdf5_s, rank->busy_ns);
-    put_count(row, KEY_read_bytes, rank->io.read_bytes);
-    put_count(row, KEY_written_bytes, rank->io.written_bytes);
+    put_count(row, KEY_read_bytes, io->read_bytes);
+    put_count(row, KEY_written_bytes, io->written_bytes);
 }
 
-static void put_description(json_t *row, const struct profiled_dataset *profiled)
+static void put_description(json_t *row, const struct profiled_dataset *profiled,
+                            const struct dataset *dataset)
 {
-    const struct dataset *dataset = &profiled->dataset;
     const struct cache no_cache = {.bytes = UNKNOWN, .slots = UNKNOWN, .w0 = NAN};
 
     if (profiled->conditions.inspected) {
@@ -151,40 +170,33 @@ static const char *estimated_keys(const struct usage *usage)
 }
 
 /* Such as "1x2048 scattered 50%". */
-static const char *selection_phrase(const struct selection_share *selection)
+static const char *selection_phrase(const struct selection_count *selection, double share)
 {
     const struct shape *shape = &selection->shape;
 
     return text_format("%s%s %.0f%%", shape->rank ? label_shape(shape, "x").text : "scalar",
-                       selection->irregular ? " scattered" : "", 100 * selection->share);
+                       selection->irregular ? " scattered" : "", 100 * share);
 }
 
-static void put_selections(json_t *row, const struct profiled_dataset *profiled)
+static void put_selections(json_t *row, const struct selection_counts *counts, uint64_t transfers)
 {
-    struct selection_share commonest[COMMONEST_SELECTIONS];
-    size_t count = profiled_dataset_selections(profiled, commonest);
     const char *phrases = "";
 
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < min_u64(counts->count, COMMONEST_SELECTIONS); i++) {
+        double share = selection_counts_share(counts, i, transfers);
         json_t *selection = add_object(put_array(row, KEY_selections));
-        put_shape(selection, KEY_shape, &commonest[i].shape);
-        put_flag(selection, KEY_scattered, commonest[i].irregular);
-        put_real(selection, KEY_share, commonest[i].share);
+        put_shape(selection, KEY_shape, &counts->items[i].shape);
+        put_flag(selection, KEY_scattered, counts->items[i].irregular);
+        put_real(selection, KEY_share, share);
 
-        phrases = text_join(phrases, ", ", selection_phrase(&commonest[i]));
+        phrases = text_join(phrases, ", ", selection_phrase(&counts->items[i], share));
     }
-    put_text(row, KEY_commonest, count > 0 ? phrases : NULL);
+    put_text(row, KEY_commonest, counts->count > 0 ? phrases : NULL);
 }
 
-static void add_dataset(json_t *datasets, const struct profiled_dataset *profiled)
+static void put_usage(json_t *row, const struct profiled_dataset *profiled)
 {
-    ARENA_SCOPE;
     const struct usage *usage = &profiled->usage;
-    json_t *row = add_object(datasets);
-
-    put_text(row, KEY_name, profiled->dataset.name);
-    put_text(row, KEY_file, profiled->dataset.file);
-    put_description(row, profiled);
 
     put_count(row, KEY_opens, usage->opens);
     put_count(row, KEY_calls, usage_transfers(usage));
@@ -194,11 +206,28 @@ static void add_dataset(json_t *datasets, const struct profiled_dataset *profile
     bool sized = profiled->conditions.inspected;
     put_count(row, KEY_requested_bytes, sized ? usage_requested_bytes(usage) : UNKNOWN);
 
-    put_raw_io(row, &usage->io);
-    put_count(row, KEY_metadata_bytes,
-              usage->io.metadata_read_bytes + usage->io.metadata_written_bytes);
+    bool seen = !profiled->conditions.unwatched;
+    uint64_t metadata_bytes = usage->io.metadata_read_bytes + usage->io.metadata_written_bytes;
+    put_raw_io(row, seen ? &usage->io : &unknown_io);
+    put_count(row, KEY_metadata_bytes, seen ? metadata_bytes : UNKNOWN);
     put_text(row, KEY_estimated, estimated_keys(usage));
-    put_selections(row, profiled);
+}
+
+static void add_dataset(json_t *datasets, const struct dataset_totals *totals, size_t which)
+{
+    ARENA_SCOPE;
+    struct profiled_dataset sum;
+    struct dataset_details details;
+    if (dataset_totals_get(totals, which, &sum, &details))
+        return;
+
+    json_auto_t *row = json_object();
+    put_text(row, KEY_name, details.dataset.name);
+    put_text(row, KEY_file, details.dataset.file);
+    put_description(row, &sum, &details.dataset);
+    put_usage(row, &sum);
+    put_selections(row, &details.selections, usage_transfers(&sum.usage));
+    packed_rows_add(datasets, row);
 }
 
 void results_to_json(const struct h5prof_results *results, const struct h5prof_options *options,
@@ -217,14 +246,14 @@ void results_to_json(const struct h5prof_results *results, const struct h5prof_o
 
     /* These two keys are there only if they have rows. */
     for (size_t i = 0; i < profile->process_count; i++)
-        add_process(put_array(report, KEY_processes), &profile->processes[i],
+        add_process(put_array(report, KEY_processes), profile, &profile->processes[i],
                     options->trace != NULL);
     for (size_t i = 0; i < profile->ranks.count; i++)
-        add_rank(put_array(report, KEY_ranks), i, &profile->ranks.items[i]);
+        add_rank(put_array(report, KEY_ranks), profile, i);
 
     json_t *datasets = put_array(report, KEY_datasets);
     for (size_t i = 0; i < results->datasets.count; i++)
-        add_dataset(datasets, results->datasets.items[i].sum);
+        add_dataset(datasets, &results->datasets, i);
 
     report_add_findings(report, &results->findings, FINDINGS_WITH_FILE);
     report_add_messages(report, &results->messages);

@@ -57,8 +57,10 @@ void timeline_put_call(struct timeline *timeline, const struct process *process,
 
     /* Here datasets count from 1, and 0 is none. */
     if (dataset > 0 && dataset <= process->entry_count) {
-        size_t index = process->dataset_indexes[dataset - 1];
-        put_text(put_object(event, KEY_args), KEY_dataset, profile->datasets[index].dataset.name);
+        ARENA_SCOPE;
+        size_t index = process->entries[dataset - 1].dataset;
+        put_text(put_object(event, KEY_args), KEY_dataset,
+                 profiled_dataset_name(&profile->datasets[index]));
     }
     put_event(timeline, event);
 }

@@ -19,8 +19,9 @@ struct audit {
     const struct audit_sink *sink;
     struct findings *findings;
     struct audited_file *file;
-    bool netcdf;
+    enum framework framework;
     struct cache default_cache;
+    uint64_t page_bytes; /* 0 unless the file is paged */
 
     /* The addresses of the objects that have attributes. */
     uint64_t *attribute_owners;
@@ -67,7 +68,8 @@ static void add_to_totals(struct file_footprint *totals, const struct dataset *d
 
 static int audit_dataset(struct audit *audit, const char *name, hid_t id, uint64_t index_bytes)
 {
-    struct dataset dataset = {.file = audit->file->path, .name = name, .netcdf = audit->netcdf};
+    struct dataset dataset = {
+        .file = audit->file->path, .name = name, .framework = audit->framework};
     if (inspect_dataset(&linked_hdf5, id, INSPECT_INDEX, arena_current(), &dataset))
         return -1;
 
@@ -80,6 +82,9 @@ static int audit_dataset(struct audit *audit, const char *name, hid_t id, uint64
 
     audit->file->datasets++;
     add_to_totals(&audit->file->footprint, &dataset, &footprint);
+    if (audit->page_bytes)
+        audit->file->footprint.most_page_padding_bytes +=
+            page_padding_of_data(audit->page_bytes, &dataset, &footprint);
 
     struct audited_dataset audited = {
         .dataset = &dataset,
@@ -89,6 +94,11 @@ static int audit_dataset(struct audit *audit, const char *name, hid_t id, uint64
         .compression_ratio = compression_ratio(&dataset, &footprint),
     };
     audit->sink->add_dataset(audit->sink->context, &audited);
+
+    /* The note matters where HDF5's own default would have given a finding. */
+    if (footprint.chunks && layout_chunk_bytes(&dataset.layout) > audit->default_cache.bytes)
+        audit->file->cache_note =
+            framework_default_cache(audit->framework, &dataset.layout, &audit->default_cache).note;
 
     struct evidence evidence = {
         .dataset = &dataset, .footprint = &footprint, .default_cache = audit->default_cache};
@@ -186,12 +196,19 @@ static int search_attributes(struct audit *audit, hid_t file_id)
 }
 
 /* Adds what belongs to no object: the user block, the superblock and what hangs on it. */
-static int add_superblock(struct audited_file *file, hid_t file_id)
+static int add_superblock(struct audit *audit, hid_t file_id)
 {
-    hsize_t user_block_bytes;
+    struct audited_file *file = audit->file;
+    hsize_t user_block_bytes, page_bytes;
+    H5F_fspace_strategy_t strategy;
+
     H5_AUTO hid_t creation = H5Fget_create_plist(file_id);
     if (creation < 0 || H5Pget_userblock(creation, &user_block_bytes) < 0)
         return h5_fail("cannot read the superblock of '%s'", file->path);
+    if (H5Pget_file_space_strategy(creation, &strategy, NULL, NULL) < 0 ||
+        H5Pget_file_space_page_size(creation, &page_bytes) < 0)
+        return h5_fail("cannot read the superblock of '%s'", file->path);
+    audit->page_bytes = strategy == H5F_FSPACE_STRATEGY_PAGE ? page_bytes : 0;
 
     H5F_info2_t info;
     if (H5Fget_info2(file_id, &info) < 0)
@@ -224,6 +241,11 @@ static int find_remainder(struct audit *audit, hid_t file_id)
     if (may_hide_heap && search_attributes(audit, file_id))
         return -1;
 
+    if (audit->page_bytes && totals->remainder == REMAINDER_FREE) {
+        totals->remainder = REMAINDER_PAGED;
+        totals->most_page_padding_bytes += page_padding_of_metadata(
+            audit->page_bytes, totals->index_bytes + totals->metadata_bytes);
+    }
     if (audit->file->unreadable_objects)
         totals->remainder = REMAINDER_UNREADABLE;
     return 0;
@@ -235,20 +257,24 @@ static int audit_open_file(struct audit *audit, hid_t file_id)
     if (h5_default_cache(&audit->default_cache))
         return -1;
 
+    audit->framework = input_framework(file_id, NULL);
+    file->is_being_written = input_is_being_written(file_id);
+    if (add_superblock(audit, file_id) || input_walk(file_id, &audit->walk))
+        return -1;
+    file->unfollowed_links = audit->walk.other_links;
+
+    /* Afterwards, since a file that is being written grows. */
     struct stat status;
     if (stat(file->path, &status))
         return fail_errno("cannot size '%s'", file->path);
     file->footprint.file_bytes = (uint64_t)status.st_size;
 
-    audit->netcdf = input_is_netcdf(file_id);
-    if (input_walk(file_id, &audit->walk))
+    if (find_remainder(audit, file_id))
         return -1;
-    file->unfollowed_links = audit->walk.other_links;
+    if (file->is_being_written)
+        return 0; /* a copy of it would not be whole */
 
-    if (add_superblock(file, file_id) || find_remainder(audit, file_id))
-        return -1;
-
-    struct dataset whole_file = {.file = file->path, .netcdf = audit->netcdf};
+    struct dataset whole_file = {.file = file->path, .framework = audit->framework};
     struct evidence evidence = {.dataset = &whole_file, .file_footprint = &file->footprint};
     return findings_judge(audit->findings, &evidence);
 }

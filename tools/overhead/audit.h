@@ -27,6 +27,9 @@ struct audited_file {
     uint64_t unreadable_objects;
     uint64_t unfollowed_links;
     struct file_footprint footprint;
+
+    bool is_being_written;  /* by a SWMR writer */
+    const char *cache_note; /* which cache its chunks were judged by, if not HDF5's; or NULL */
 };
 
 /* Takes each result as it is found, since a file may have too many datasets to keep them all. What

@@ -1,5 +1,6 @@
 #include "audit_json.h"
 
+#include "dataset/input.h"
 #include "report/findings_json.h"
 
 const struct byte_category byte_categories[] = {
@@ -11,6 +12,7 @@ const struct byte_category byte_categories[] = {
 
 const char *const remainder_names[] = {
     [REMAINDER_FREE] = "free or lost space",
+    [REMAINDER_PAGED] = "page padding and free space",
     [REMAINDER_VARIABLE_LENGTH] = "variable-length data and the rest",
     [REMAINDER_UNREADABLE] = "unreadable objects and the rest",
 };
@@ -62,6 +64,11 @@ static void add_file(void *report, const struct audited_file *file)
         report_warn(report, file->error);
         return;
     }
+
+    if (file->cache_note)
+        report_note(report, file->cache_note);
+    if (file->is_being_written)
+        report_note(report, text_format(BEING_WRITTEN_NOTE, file->path));
 
     put_count(totals, KEY_datasets, file->datasets);
     put_count(totals, KEY_unreadable_objects, file->unreadable_objects);

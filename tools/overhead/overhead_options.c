@@ -5,6 +5,7 @@
 #include "team/team.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #define DEFAULT_CHUNKS 1000
 #define MAX_CHUNKS 1e9
@@ -46,6 +47,13 @@ static bool looks_like_ratio(const char *word)
     return !strchr(word, '/') && !strcasestr(word, ".json");
 }
 
+static bool looks_like_file(const char *word)
+{
+    bool is_number = word[strspn(word, "0123456789.,+-eE% ")] == '\0';
+
+    return !is_number && (strpbrk(word, "./") || access(word, F_OK) == 0);
+}
+
 static int add_ratio(struct overhead_options *options, const char *word)
 {
     static const char *const side_names[SPLIT_SIDES] = {
@@ -77,6 +85,12 @@ static int parse_argument(struct overhead_options *options, const char *word,
         options->prints_usage = true;
         return 0;
     }
+
+    /* A file's name may start like a number, as 2020.nc does. */
+    if (!shared->compare && looks_like_file(word))
+        return fail_usage("'%s' is not a style or a split ratio; to audit a file, use overhead "
+                          "--file %s",
+                          word, text_shell(word));
 
     if (looks_like_ratio(word))
         return add_ratio(options, word);

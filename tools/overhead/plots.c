@@ -22,7 +22,7 @@
 #define MAX_FILE_BARS 20
 
 /* Line types, as plot_start defines them. */
-enum colour { BLUE = 1, VERMILION = 2, GREEN = 3, PINK = 4, ORANGE = 5, GREY = 8 };
+enum colour { BLUE = 1, VERMILION = 2, GREEN = 3, PINK = 4, ORANGE = 5, SKY_BLUE = 6, GREY = 8 };
 
 static void plot_pairs(struct plot *plot, const char *title, const json_t *pairs, const char *style)
 {
@@ -168,9 +168,14 @@ static bool remainder_is_free(const json_t *totals)
     return has_text(totals, KEY_remainder, remainder_names[REMAINDER_FREE]);
 }
 
+static bool remainder_pads_pages(const json_t *totals)
+{
+    return has_text(totals, KEY_remainder, remainder_names[REMAINDER_PAGED]);
+}
+
 static bool remainder_is_in_use(const json_t *totals)
 {
-    return !remainder_is_free(totals);
+    return !remainder_is_free(totals) && !remainder_pads_pages(totals);
 }
 
 /* A segment that no file has stays out of the legend. */
@@ -220,6 +225,14 @@ static void plot_segments(struct file_bars *bars, struct plot *plot)
         .applies = remainder_is_free,
     };
     plot_segment(bars, &free_space, plot);
+
+    struct bar_segment page_padding = {
+        .key = KEY_remainder_bytes,
+        .title = remainder_names[REMAINDER_PAGED],
+        .colour = SKY_BLUE,
+        .applies = remainder_pads_pages,
+    };
+    plot_segment(bars, &page_padding, plot);
 
     struct bar_segment in_use = {
         .key = KEY_remainder_bytes,

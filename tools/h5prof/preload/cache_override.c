@@ -29,11 +29,7 @@ static void close_leftover(void)
 /* Negative unless it is a list of that class. */
 static hid_t copy_list(const struct hdf5_library *library, hid_t list, hid_t list_class)
 {
-    if (id_kind(list) <= ID_ATTRIBUTE || library->H5Iis_valid(list) <= 0)
-        return -1;
-    if (library->H5Pisa_class(list, list_class) <= 0)
-        return -1;
-    return library->H5Pcopy(list);
+    return library_is_list_of(library, list, list_class) ? library->H5Pcopy(list) : -1;
 }
 
 static void apply_settings(struct list_cache *cache)

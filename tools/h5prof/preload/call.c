@@ -1,8 +1,11 @@
 #include "call.h"
 
 #include "cache_override.h"
+#include "call_time.h"
 #include "dirty_datasets.h"
-#include "location.h"
+#include "drivers.h"
+#include "handles.h"
+#include "nameless.h"
 #include "records.h"
 #include "transfer.h"
 #include "verbose.h"
@@ -15,9 +18,6 @@
 /* Not on the stack, where a longjmp out of an error handler would leave them dangling. */
 static PER_THREAD struct call calls[MAX_NESTING];
 static PER_THREAD unsigned depth;
-
-/* The end of the latest outermost call of any thread. It needs the ledger's lock. */
-static uint64_t busy_until_ns;
 
 struct call *call_current(void)
 {
@@ -44,37 +44,60 @@ static void reset(struct call *call, struct hdf5_library *library, enum function
     call->kind = kind;
 
     call->dataset = NULL;
-    call->flushed_file_key = ANY_FILE;
+    call->file_key = ANY_FILE;
     call->override_list = 0;
 
-    call->begun_ns = 0;
     call->ns = 0;
     call->inner_ns = 0;
+    call->inner_share_ns = 0;
     call->io_ns = 0;
     call->io = (struct file_io){0};
-    call->past_raw_data = false;
+    call->by_system_calls = false;
 }
 
-/* This has to be known before the call: a close takes its id with it, and a write changes what is
+static uint64_t file_key_of(const struct hdf5_library *library, hid_t id)
+{
+    return id_is_located(id) && library->H5Iis_valid(id) > 0 ? location_file_key(library, id)
+                                                             : ANY_FILE;
+}
+
+/* Each needs its entry before its requests come. */
+static void use_datasets(struct hdf5_library *library, const hid_t *ids, size_t count)
+{
+    for (size_t i = 0; ids && i < count; i++)
+        open_dataset_release(open_dataset_use(library, ids[i]));
+}
+
+/* This has to be done before the call: a close takes its id with it, and a write changes what is
  * stored. */
-static void find_object(struct call *call, const struct arguments *arguments)
+static void prepare(struct call *call, const struct arguments *arguments)
 {
     struct hdf5_library *library = call->library;
-    hid_t id = arguments->id;
+    hid_t id = arguments->count == 1 && arguments->ids ? arguments->ids[0] : arguments->id;
 
     switch (call->kind) {
+    case CALL_OPEN_FILE:
+        drivers_watch(library, *arguments->access_list);
+        break;
     case CALL_READ:
     case CALL_WRITE:
     case CALL_DIRECT_CHUNK:
     case CALL_RESIZE:
-        call->dataset = open_dataset_use(library, id, call->kind == CALL_WRITE);
+    case CALL_REFRESH:
+        if (arguments->count > 1)
+            use_datasets(library, arguments->ids, arguments->count);
+        else
+            call->dataset = open_dataset_use(library, id);
+        break;
+    case CALL_FLUSH_FILE:
+        call->file_key = file_key_of(library, id);
         break;
     case CALL_CLOSE:
     case CALL_FLUSH:
-        if (call->function != FUNCTION_H5Fflush)
-            call->dataset = open_dataset_find(library, id);
-        else if (library->H5Iis_valid(id) > 0 && id_is_located(id))
-            call->flushed_file_key = location_file_key(library, id);
+    case CALL_LINK:
+        if (id_kind(id) == ID_FILE)
+            call->file_key = file_key_of(library, id);
+        call->dataset = open_dataset_find(library, id);
         break;
     default:
         break;
@@ -96,17 +119,48 @@ struct call *call_enter(struct hdf5_library *library, enum function function, en
     reset(call, library, function, kind);
     if (arguments->access_list)
         cache_override_begin(call, arguments->access_list);
+    prepare(call, arguments);
     if (settings->verbose)
         verbose_note_object(call, arguments);
-    find_object(call, arguments);
+
+    struct ledger *ledger = recorder_lock();
+    if (ledger) {
+        call_time_begin(ledger, call, call_current());
+        recorder_unlock();
+    }
 
     depth++;
-    call->begun_ns = gauge_tic();
-    if (call->flushed_file_key != ANY_FILE)
-        dirty_datasets_write_out(library, call->flushed_file_key);
-
     errno = callers_errno;
     return call;
+}
+
+static void after_open(struct call *call, const struct arguments *arguments, hid_t opened)
+{
+    struct hdf5_library *library = call->library;
+    if (id_kind(opened) != ID_DATASET && id_kind(opened) != ID_GROUP)
+        return;
+
+    bool named = path_is_known(library, arguments->id, arguments->name);
+    if (id_kind(opened) == ID_GROUP) {
+        if (!named)
+            nameless_group_add(library, opened);
+        return;
+    }
+
+    call->dataset = open_dataset_opened(library, opened, call->kind == CALL_CREATE, named);
+    if (call->dataset)
+        open_dataset_filled(call->dataset, opened, call->io.written_bytes);
+}
+
+static void after_link(const struct call *call, const struct arguments *arguments)
+{
+    if (!path_is_known(call->library, arguments->link_place, arguments->name))
+        return;
+
+    if (call->dataset)
+        open_dataset_linked(call->dataset, arguments->id);
+    else
+        nameless_group_remove(call->library, arguments->id);
 }
 
 static void after_close(const struct call *call, hid_t id)
@@ -117,29 +171,28 @@ static void after_close(const struct call *call, hid_t id)
         cache_override_forget();
         open_datasets_forget_all(library);
     } else if (id_kind(id) == ID_FILE) {
-        open_datasets_forget_invalid(library);
+        open_datasets_forget_invalid(library, call->file_key);
+    } else if (id_kind(id) == ID_GROUP && library->H5Iis_valid(id) <= 0) {
+        nameless_group_remove(library, id);
     } else if (call->dataset && library->H5Iis_valid(id) <= 0) {
         open_dataset_closed(library, id);
     }
 }
 
-static void after_flush(const struct call *call)
+/* For the calls that change one dataset without moving its elements. */
+static void after_change(const struct call *call, hid_t id)
 {
-    if (call->dataset)
-        dirty_datasets_flushed(call->dataset);
-    if (call->flushed_file_key != ANY_FILE)
-        dirty_datasets_file_flushed(call->flushed_file_key);
-}
-
-static void after_resize(const struct call *call, hid_t id)
-{
-    if (!call->dataset)
+    struct open_dataset *dataset = call->dataset;
+    if (!dataset)
         return;
 
-    if (call->function == FUNCTION_H5Drefresh)
-        open_dataset_refreshed(call->dataset, id);
-    else
-        open_dataset_resized(call->dataset, id, call->io.written_bytes);
+    if (call->kind == CALL_FLUSH) {
+        dirty_datasets_flushed(dataset);
+    } else if (call->kind == CALL_REFRESH) {
+        open_dataset_refreshed(dataset, id);
+    } else {
+        open_dataset_resized(dataset, id, call->io.written_bytes);
+    }
 }
 
 /* Follows what the call did to datasets. `selection_text` is as for transfer_count. */
@@ -153,26 +206,29 @@ static void after_success(struct call *call, const struct arguments *arguments, 
     switch (call->kind) {
     case CALL_READ:
     case CALL_WRITE:
-        for (size_t i = 0; i < arguments->count; i++)
-            transfer_count(call, arguments, i, selection_text);
+        transfer_count(call, arguments, selection_text);
         break;
     case CALL_DIRECT_CHUNK:
         transfer_count_direct_chunk(call);
         break;
+    case CALL_METADATA:
     case CALL_OPEN:
     case CALL_CREATE:
-        if (id_kind(result) == ID_DATASET)
-            call->dataset = open_dataset_opened(library, result, call->kind == CALL_CREATE,
-                                                call->io.written_bytes);
+        after_open(call, arguments, result);
+        break;
+    case CALL_LINK:
+        after_link(call, arguments);
         break;
     case CALL_CLOSE:
         after_close(call, arguments->id);
         break;
-    case CALL_FLUSH:
-        after_flush(call);
+    case CALL_FLUSH_FILE:
+        dirty_datasets_file_flushed(call->file_key, call->ns);
         break;
+    case CALL_FLUSH:
+    case CALL_REFRESH:
     case CALL_RESIZE:
-        after_resize(call, arguments->id);
+        after_change(call, arguments->id);
         break;
     default:
         break;
@@ -187,41 +243,6 @@ static bool is_recursive(const struct call *call)
     return false;
 }
 
-static void count_function(struct function_times *times, const struct call *call, bool succeeded)
-{
-    gauge_stats_add(&times->ns, (double)call->ns);
-    times->self_ns += call->ns - call->inner_ns;
-
-    if (!is_recursive(call))
-        times->total_ns += call->ns;
-    if (!succeeded)
-        times->failures++;
-}
-
-/* Calls of several threads overlap, and count once. */
-static void count_busy_time(struct ledger *ledger, const struct call *call)
-{
-    ledger->first_ns = min_u64(ledger->first_ns, call->begun_ns);
-
-    uint64_t ended_ns = call->begun_ns + call->ns;
-    if (depth > 0 || ended_ns <= busy_until_ns)
-        return;
-
-    ledger->busy_ns += ended_ns - max_u64(call->begun_ns, busy_until_ns);
-    ledger->last_ns = ended_ns;
-    busy_until_ns = ended_ns;
-}
-
-static void note_version(struct ledger *ledger, const struct hdf5_library *library)
-{
-    if (ledger->hdf5_version[0] || !library->major)
-        return;
-
-    snprintf(ledger->hdf5_version, sizeof ledger->hdf5_version, "%hu.%hu.%hu",
-             (unsigned short)library->major, (unsigned short)library->minor,
-             (unsigned short)library->release);
-}
-
 /* timeline.c reads these fields. */
 static void record_for_timeline(struct ledger *ledger, const struct call *call)
 {
@@ -230,9 +251,8 @@ static void record_for_timeline(struct ledger *ledger, const struct call *call)
         return;
 
     /* Here datasets count from 1, and 0 is none. */
-    uint64_t dataset = 0;
-    if (open_dataset_entry(ledger, call->dataset))
-        dataset = call->dataset->entry.number + 1;
+    const struct ledger_entry *entry = open_dataset_entry(ledger, call->dataset);
+    uint64_t dataset = entry ? entry->number + 1 : 0;
 
     const uint64_t numbers[] = {
         RECORD_CALL, dataset, call->function, (uint64_t)gettid(), call->begun_ns, call->ns,
@@ -250,31 +270,36 @@ static void count_call(const struct call *call, bool succeeded, bool timeline)
     if (!ledger)
         return;
 
-    count_function(&ledger->functions[call->function], call, succeeded);
-    count_busy_time(ledger, call);
-    note_version(ledger, call->library);
-    file_io_add(&ledger->io, &call->io);
+    if (!succeeded)
+        ledger->functions[call->function].failures++;
+    if (!ledger->hdf5.major)
+        ledger->hdf5 = library_version(call->library);
+    file_io_add(&ledger->drivers.io, &call->io);
 
     struct ledger_entry *entry = open_dataset_entry(ledger, call->dataset);
     if (entry) {
         file_io_add(&entry->usage.io, &call->io);
         entry->usage.ns += call->ns;
+        entry->conditions.by_system_calls |= call->by_system_calls;
     }
 
     if (timeline)
         record_for_timeline(ledger, call);
+    handles_release(call->dataset);
     recorder_unlock();
 }
 
 void call_leave(struct call *call, const struct arguments *arguments, int64_t result)
 {
     int callers_errno = errno;
-    call->ns = gauge_toc(call->begun_ns);
 
     /* This also drops inner calls that a longjmp has left. */
     depth = (unsigned)(call - calls);
-    if (depth > 0)
-        calls[depth - 1].inner_ns += call->ns;
+    struct ledger *ledger = recorder_lock();
+    if (ledger) {
+        call_time_end(ledger, call, call_current(), is_recursive(call));
+        recorder_unlock();
+    }
 
     const struct settings *settings = recorder_settings();
     bool succeeded = result >= 0;

@@ -9,6 +9,7 @@
 struct arguments {
     hid_t id;
     const char *name;
+    hid_t link_place;   /* where H5Olink puts it */
     hid_t *access_list; /* which cache_override_begin replaces */
 
     /* Of a read or write: so many datasets, with one of each for each. */
@@ -25,17 +26,22 @@ struct call {
     enum function function;
     enum call_kind kind;
 
-    struct open_dataset *dataset; /* whose raw data it moves, where that is one known dataset */
-    uint64_t flushed_file_key;    /* for H5Fflush; otherwise ANY_FILE */
+    struct open_dataset *dataset; /* held; the one that it is on, if that is one known dataset */
+    uint64_t file_key;            /* of a file that it flushes or closes; otherwise ANY_FILE */
     hid_t override_list;          /* our copy of its access list, if above 0 */
 
-    uint64_t begun_ns;
-    uint64_t ns;
-    uint64_t inner_ns; /* in the profiled calls inside it */
-    uint64_t io_ns;    /* in system calls */
-    struct file_io io;
-    bool past_raw_data; /* a flush has got to the metadata, which comes last */
+    uint64_t begun_ns, ns;
+    uint64_t begun_share_ns;           /* by the ledger's share_clock_ns */
+    uint64_t inner_ns, inner_share_ns; /* in the profiled calls inside it */
+    uint64_t io_ns;                    /* in the file driver */
+    struct file_io io;                 /* all its metadata, and its dataset's raw data */
+    bool by_system_calls;              /* some of that was counted so */
 };
+
+static inline bool call_moves_elements(const struct call *call)
+{
+    return call->kind == CALL_READ || call->kind == CALL_WRITE;
+}
 
 /* NULL if the call is not recorded. errno is kept. */
 struct call *call_enter(struct hdf5_library *library, enum function function, enum call_kind kind,

@@ -6,7 +6,7 @@
 static bool is_converted(const struct open_dataset *dataset, hid_t id, hid_t memory_type)
 {
     const struct hdf5_library *library = dataset->library;
-    if (dataset->type.variable_length)
+    if (dataset->traits.type.variable_length)
         return false;
 
     hid_t stored_type = library->calls.H5Dget_type(id);
@@ -22,7 +22,7 @@ static bool is_converted(const struct open_dataset *dataset, hid_t id, hid_t mem
 static struct datatype inspect_memory_type(const struct open_dataset *dataset, hid_t memory_type)
 {
     const struct hdf5_calls *calls = &dataset->library->calls;
-    enum type_class stored_class = dataset->type.type_class;
+    enum type_class stored_class = dataset->traits.type.type_class;
 
     /* The inspector would walk every member. These convert only to their own class, so the size is
      * all that is left to know. */
@@ -59,7 +59,8 @@ void conversion_study(struct open_dataset *dataset, hid_t id, hid_t memory_type)
     if (!ledger)
         return;
 
-    dataset->converts_softly = converted.bytes && converts_softly(&dataset->type, &converted);
+    dataset->converts_softly =
+        converted.bytes && converts_softly(&dataset->traits.type, &converted);
     atomic_store_explicit(&dataset->memory_element_bytes, converted.bytes, memory_order_relaxed);
     atomic_store_explicit(&dataset->memory_type, memory_type, memory_order_release);
 

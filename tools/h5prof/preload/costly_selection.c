@@ -14,29 +14,29 @@
 #define MOST_BOX_EXCESS 16
 #define LEAST_BLOCK_ELEMENTS 64
 
-static uint64_t explained_ns(const struct call *call, const struct layout *layout,
+static uint64_t explained_ns(const struct call *call, const struct dataset_traits *traits,
                              uint64_t elements)
 {
     const struct file_io *io = &call->io;
     uint64_t ns = call->io_ns + NS_PER_SYSTEM_CALL * file_io_calls(io) +
-                  COPY_NS_PER_BYTE * elements * layout->element_bytes;
-    if (!layout->filtered)
+                  COPY_NS_PER_BYTE * elements * traits->element_bytes;
+    if (!traits->filtered)
         return ns;
 
     uint64_t filter_ns_per_byte =
         DECODE_NS_PER_BYTE * io->read_calls + ENCODE_NS_PER_BYTE * io->write_calls;
-    return ns + filter_ns_per_byte * layout_chunk_bytes(layout);
+    return ns + filter_ns_per_byte * traits->chunk_bytes;
 }
 
 bool transfer_is_slow(const struct call *call, const struct open_dataset *dataset,
                       uint64_t elements)
 {
     /* The time of a conversion cannot be told from that of the selection. */
-    if (dataset->memory_element_bytes || dataset->type.variable_length)
+    if (dataset->memory_element_bytes || dataset->traits.type.variable_length)
         return false;
 
     uint64_t mapping_ns = LEAST_SLOW_CALL_NS + MAPPING_NS_PER_ELEMENT * elements;
-    return call->ns > explained_ns(call, &dataset->layout, elements) + mapping_ns;
+    return call->ns > explained_ns(call, &dataset->traits, elements) + mapping_ns;
 }
 
 /* Only chunked data suffers from it. */
@@ -45,7 +45,7 @@ static bool buffer_has_other_shape(const struct open_dataset *dataset, hid_t mem
 {
     const struct hdf5_library *library = dataset->library;
 
-    if (!dataset->layout.chunk.rank || !library->H5Sselect_shape_same)
+    if (!dataset->traits.chunk_bytes || !library->H5Sselect_shape_same)
         return false;
     if (!space_is_id(memory_space) || !space_is_id(file_space))
         return false;

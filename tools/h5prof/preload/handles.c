@@ -1,114 +1,128 @@
 #include "handles.h"
 
+#include "base/map.h"
+
 #include <stdlib.h>
 
-#define HANDLE_BUCKETS 4096
-#define DATASET_BUCKETS 65536
+/* Their values are pointers to datasets. */
+static struct map by_id;
+static struct map by_place;
 
-struct handle {
-    hid_t id;
-    struct open_dataset *dataset;
-    struct handle *next;
-};
-
-static struct handle *handles[HANDLE_BUCKETS];
-static size_t handle_count;
-static struct open_dataset *datasets[DATASET_BUCKETS];
-
-static struct handle **bucket_of(hid_t id)
+static struct open_dataset *dataset_in(uint64_t value)
 {
-    return &handles[(uint64_t)id % HANDLE_BUCKETS];
+    return (struct open_dataset *)(uintptr_t)value; /* NOLINT(performance-no-int-to-ptr) */
 }
 
-/* The pointer to the id's handle, or the NULL at the end of its bucket. */
-static struct handle **link_to(const struct hdf5_library *library, hid_t id)
+static uint64_t id_key(const struct hdf5_library *library, hid_t id)
 {
-    struct handle **link = bucket_of(id);
-
-    for (; *link; link = &(*link)->next)
-        if ((*link)->id == id && (*link)->dataset->library == library)
-            break;
-    return link;
+    return library_key(library, (uint64_t)id);
 }
 
-struct open_dataset *handles_find(const struct hdf5_library *library, hid_t id)
+static uint64_t place_key(const struct hdf5_library *library, uint64_t file_number,
+                          uint64_t address)
 {
-    const struct handle *handle = *link_to(library, id);
-
-    return handle ? handle->dataset : NULL;
+    return mix64(library_key(library, file_number)) + address;
 }
 
-/* The newest with that key. */
-static struct open_dataset *find_dataset(const struct hdf5_library *library, uint64_t key)
+static uint64_t place_key_of(const struct open_dataset *dataset)
 {
-    struct open_dataset *dataset = datasets[key % DATASET_BUCKETS];
-
-    for (; dataset; dataset = dataset->next_in_bucket)
-        if (dataset->key == key && dataset->library == library)
-            break;
-    return dataset;
+    return place_key(dataset->library, dataset->location.file_number, dataset->location.address);
 }
 
-static struct open_dataset *new_dataset(struct hdf5_library *library, uint64_t key, bool created)
+static bool enter(struct map *map, uint64_t key, struct open_dataset *dataset)
 {
-    struct open_dataset *dataset = calloc(1, sizeof *dataset);
-    if (!dataset)
+    uint64_t *value = map_at(map, key);
+
+    if (value)
+        *value = (uintptr_t)dataset;
+    return value != NULL;
+}
+
+struct open_dataset *handles_at(const struct hdf5_library *library, uint64_t file_number,
+                                uint64_t address)
+{
+    return dataset_in(map_get(&by_place, place_key(library, file_number, address)));
+}
+
+struct open_dataset *handles_add(struct hdf5_library *library, hid_t id,
+                                 const struct location *location, bool created)
+{
+    /* Two threads may come upon an id that neither saw opened. */
+    struct open_dataset *dataset = handles_hold(library, id);
+    if (dataset)
+        return dataset;
+
+    dataset = created ? NULL : handles_at(library, location->file_number, location->address);
+    if (!dataset) {
+        dataset = malloc(sizeof *dataset);
+        if (!dataset)
+            return NULL;
+        *dataset =
+            (struct open_dataset){.library = library, .location = *location, .created = created};
+    }
+
+    dataset->hold_count++;
+    if (!enter(&by_id, id_key(library, id), dataset)) {
+        handles_release(dataset);
         return NULL;
+    }
 
-    dataset->library = library;
-    dataset->key = key;
-    dataset->created = created;
-
-    dataset->next_in_bucket = datasets[key % DATASET_BUCKETS];
-    datasets[key % DATASET_BUCKETS] = dataset;
-    return dataset;
-}
-
-struct open_dataset *handles_add(struct hdf5_library *library, hid_t id, uint64_t key, bool created)
-{
-    struct open_dataset *dataset = created ? NULL : find_dataset(library, key);
-    if (!dataset)
-        dataset = new_dataset(library, key, created);
-    if (!dataset)
-        return NULL;
-
-    struct handle *handle = malloc(sizeof *handle);
-    if (!handle)
-        return NULL;
-
-    *handle = (struct handle){.id = id, .dataset = dataset, .next = *bucket_of(id)};
-    *bucket_of(id) = handle;
-    handle_count++;
     dataset->id_count++;
+    (void)enter(&by_place, place_key_of(dataset), dataset); /* it only tells whose a write is */
+    return dataset;
+}
+
+struct open_dataset *handles_hold(const struct hdf5_library *library, hid_t id)
+{
+    struct open_dataset *dataset = dataset_in(map_get(&by_id, id_key(library, id)));
+
+    if (dataset)
+        dataset->hold_count++;
     return dataset;
 }
 
 struct open_dataset *handles_remove(const struct hdf5_library *library, hid_t id)
 {
-    struct handle **link = link_to(library, id);
-    struct handle *handle = *link;
-    if (!handle)
+    struct open_dataset *dataset = handles_hold(library, id);
+    if (!dataset)
         return NULL;
 
-    struct open_dataset *dataset = handle->dataset;
-    *link = handle->next;
-    free(handle);
-
-    handle_count--;
+    map_remove(&by_id, id_key(library, id));
     dataset->id_count--;
+
+    uint64_t key = place_key_of(dataset);
+    if (dataset->id_count == 0 && dataset_in(map_get(&by_place, key)) == dataset)
+        map_remove(&by_place, key);
     return dataset;
 }
 
-hid_t *handles_list(const struct hdf5_library *library, size_t *count)
+void handles_release(struct open_dataset *dataset)
+{
+    if (!dataset)
+        return;
+
+    dataset->hold_count--;
+    if (dataset->hold_count > 0 || dataset->id_count > 0)
+        return;
+
+    free(dataset->name);
+    free(dataset);
+}
+
+hid_t *handles_list(const struct hdf5_library *library, uint64_t file_key, size_t *count)
 {
     *count = 0;
-    hid_t *ids = handle_count ? malloc(handle_count * sizeof *ids) : NULL;
+    hid_t *ids = by_id.count ? malloc(by_id.count * sizeof *ids) : NULL;
     if (!ids)
         return NULL;
 
-    for (size_t i = 0; i < HANDLE_BUCKETS; i++)
-        for (const struct handle *handle = handles[i]; handle; handle = handle->next)
-            if (handle->dataset->library == library)
-                ids[(*count)++] = handle->id;
+    for (const struct map_cell *cell = by_id.cells; cell < by_id.cells + by_id.capacity; cell++) {
+        const struct open_dataset *dataset = dataset_in(cell->value);
+        if (!dataset || dataset->library != library)
+            continue;
+
+        if (file_key == ANY_FILE || dataset->location.file_key == file_key)
+            ids[(*count)++] = (hid_t)(cell->key - 1 - library_key(library, 0));
+    }
     return ids;
 }

@@ -1,21 +1,31 @@
-/* From ids, and from places in files, to datasets. All of it needs the ledger's lock. */
+/* From ids, and from places in open files, to datasets. All of it needs the ledger's lock.
+ *
+ * Another thread may close a dataset at any time, so one that is used without the lock must be
+ * held. */
 #ifndef H5PROF_PRELOAD_HANDLES_H
 #define H5PROF_PRELOAD_HANDLES_H
 
 #include "open_dataset.h"
 
-/* The id's dataset, or NULL. */
-struct open_dataset *handles_find(const struct hdf5_library *library, hid_t id);
+/* Joins the id to the dataset at that location, which is a new one unless it is open already, and
+ * holds that. NULL without memory. */
+struct open_dataset *handles_add(struct hdf5_library *library, hid_t id,
+                                 const struct location *location, bool created);
 
-/* Joins the id to the dataset with that key. That is a new one if there is none, or if it was just
- * `created` where another has been. NULL without memory. */
-struct open_dataset *handles_add(struct hdf5_library *library, hid_t id, uint64_t key,
-                                 bool created);
+/* Holds the id's dataset; or gives NULL. */
+struct open_dataset *handles_hold(const struct hdf5_library *library, hid_t id);
 
-/* Gives the dataset that the id had, or NULL. */
+/* The same, and then the id is forgotten. */
 struct open_dataset *handles_remove(const struct hdf5_library *library, hid_t id);
 
-/* The library's ids, in an array that the caller frees. */
-hid_t *handles_list(const struct hdf5_library *library, size_t *count);
+/* Ends a hold. Accepts NULL. */
+void handles_release(struct open_dataset *dataset);
+
+/* The dataset that is open at that place, or NULL. It is not held. */
+struct open_dataset *handles_at(const struct hdf5_library *library, uint64_t file_number,
+                                uint64_t address);
+
+/* The ids of a file's datasets, or of all the library's, in an array that the caller frees. */
+hid_t *handles_list(const struct hdf5_library *library, uint64_t file_key, size_t *count);
 
 #endif

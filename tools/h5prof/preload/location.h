@@ -1,4 +1,4 @@
-/* Where the object behind a valid id is: in which file, at which address, and under what name.
+/* Where the object behind a valid id is: in which file, and at which address.
  * These ask HDF5, and so must not have the ledger's lock. */
 #ifndef H5PROF_PRELOAD_LOCATION_H
 #define H5PROF_PRELOAD_LOCATION_H
@@ -6,14 +6,29 @@
 #include "dataset/dataset.h"
 #include "preload/library.h"
 
-/* A hash of the file's real path. */
+#define ANY_FILE 0 /* no file has this key */
+
+struct location {
+    uint64_t file_key;    /* a hash of the file's real path */
+    uint64_t file_number; /* HDF5's, which is new each time that the file is opened */
+    uint64_t address;
+};
+
+/* It stands for the file's path and the address, and so outlives the file's number. */
+static inline uint64_t location_key(const struct location *location)
+{
+    return mix64(location->file_key) + location->address;
+}
+
 uint64_t location_file_key(const struct hdf5_library *library, hid_t id);
 
-/* Gives the object's address in its file; false if HDF5 does not tell. */
-bool location_address(const struct hdf5_library *library, hid_t id, uint64_t *address);
+/* False if HDF5 does not tell. */
+bool location_find(const struct hdf5_library *library, hid_t id, struct location *location);
 
-/* Sets a dataset's file, path and name, none of them NULL, with the texts in the arena. */
-void location_name(const struct hdf5_library *library, hid_t id, struct arena *arena,
-                   struct dataset *dataset);
+/* Sets a dataset's file and path, neither of them NULL, in the current arena. */
+void location_name_file(const struct hdf5_library *library, hid_t id, struct dataset *dataset);
+
+/* The object's name, which the caller frees; or NULL. Ask only where nameless.h allows it. */
+char *location_object_name(const struct hdf5_library *library, hid_t id);
 
 #endif

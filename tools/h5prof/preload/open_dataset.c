@@ -2,7 +2,6 @@
 
 #include "dirty_datasets.h"
 #include "handles.h"
-#include "location.h"
 #include "records.h"
 #include "session.h"
 
@@ -18,29 +17,93 @@ static void count_open(struct ledger *ledger, struct open_dataset *dataset)
         dataset->uncounted_opens++;
 }
 
-static struct open_dataset *add_id(struct hdf5_library *library, hid_t id, bool created)
+/* Takes over the name, which may be NULL. A dataset keeps the first that it gets. */
+static void offer_name(struct ledger **ledger, struct open_dataset *dataset, char *name)
 {
-    uint64_t file_key = location_file_key(library, id);
-    uint64_t address;
-    if (!location_address(library, id, &address))
+    if (dataset->name || !name) {
+        free(name);
+        return;
+    }
+
+    dataset->name = name;
+    entries_rename(ledger, &dataset->entry, name);
+}
+
+/* The name is taken now, since after an unlink HDF5 would search the file for another. */
+struct open_dataset *open_dataset_opened(struct hdf5_library *library, hid_t id, bool created,
+                                         bool named)
+{
+    struct location location;
+    if (!location_find(library, id, &location))
         return NULL;
+    char *name = named ? location_object_name(library, id) : NULL;
 
     struct ledger *ledger = recorder_lock();
-    if (!ledger)
+    if (!ledger) {
+        free(name);
         return NULL;
-
-    struct open_dataset *dataset = handles_add(library, id, mix64(file_key) + address, created);
-    if (dataset) {
-        dataset->file_key = file_key;
-        count_open(ledger, dataset);
     }
+
+    struct open_dataset *dataset = handles_add(library, id, &location, created);
+    if (!dataset) {
+        free(name);
+        recorder_unlock();
+        return NULL;
+    }
+
+    if (created)
+        entries_forget(ledger, location_key(&dataset->location));
+    offer_name(&ledger, dataset, name);
+    count_open(ledger, dataset);
     recorder_unlock();
     return dataset;
 }
 
-static void count_fill(const struct open_dataset *dataset, uint64_t fill_bytes)
+struct open_dataset *open_dataset_find(const struct hdf5_library *library, hid_t id)
 {
-    struct ledger *ledger = recorder_lock();
+    if (id_kind(id) != ID_DATASET || !recorder_lock())
+        return NULL;
+
+    struct open_dataset *dataset = handles_hold(library, id);
+    recorder_unlock();
+    return dataset;
+}
+
+struct open_dataset *open_dataset_use(struct hdf5_library *library, hid_t id)
+{
+    struct ledger *ledger = id_kind(id) == ID_DATASET ? recorder_lock() : NULL;
+    if (!ledger)
+        return NULL;
+
+    struct open_dataset *dataset = handles_hold(library, id);
+    bool ready = dataset && session_is_running(ledger, dataset);
+    recorder_unlock();
+    if (ready)
+        return dataset;
+
+    /* An id that we have not seen came from a call that is not profiled. */
+    bool is_valid = library->H5Iis_valid(id) > 0;
+    if (is_valid && !dataset)
+        dataset = open_dataset_opened(library, id, false, false);
+    if (!dataset || (is_valid && session_begin(dataset, id)))
+        return dataset;
+
+    open_dataset_release(dataset);
+    return NULL;
+}
+
+void open_dataset_release(struct open_dataset *dataset)
+{
+    if (!dataset || !recorder_lock())
+        return;
+
+    handles_release(dataset);
+    recorder_unlock();
+}
+
+void open_dataset_filled(struct open_dataset *dataset, hid_t id, uint64_t fill_bytes)
+{
+    struct ledger *ledger = fill_bytes && session_begin(dataset, id) ? recorder_lock() : NULL;
     if (!ledger)
         return;
 
@@ -50,64 +113,36 @@ static void count_fill(const struct open_dataset *dataset, uint64_t fill_bytes)
     recorder_unlock();
 }
 
-struct open_dataset *open_dataset_opened(struct hdf5_library *library, hid_t id, bool created,
-                                         uint64_t fill_bytes)
+/* A resize may also write cached chunks out, or cut those at a new edge. */
+void open_dataset_resized(struct open_dataset *dataset, hid_t id, uint64_t written_bytes)
 {
-    struct open_dataset *dataset = add_id(library, id, created);
+    uint64_t former_elements = dataset->elements;
 
-    if (dataset && fill_bytes) {
-        session_begin(dataset, id, true);
-        count_fill(dataset, fill_bytes);
-    }
-    return dataset;
-}
-
-struct open_dataset *open_dataset_find(const struct hdf5_library *library, hid_t id)
-{
-    if (id_kind(id) != ID_DATASET || !recorder_lock())
-        return NULL;
-
-    struct open_dataset *dataset = handles_find(library, id);
-    recorder_unlock();
-    return dataset;
-}
-
-struct open_dataset *open_dataset_use(struct hdf5_library *library, hid_t id, bool writing)
-{
-    struct ledger *ledger = id_kind(id) == ID_DATASET ? recorder_lock() : NULL;
-    if (!ledger)
-        return NULL;
-
-    struct open_dataset *dataset = handles_find(library, id);
-    if (dataset)
-        dataset->used_id = id;
-
-    /* A session does not go on in a child of fork. */
-    bool ready = dataset && dataset->in_session && dataset->entry.generation == ledger->generation;
-    recorder_unlock();
-    if (ready || library->H5Iis_valid(id) <= 0)
-        return dataset;
-
-    /* It came from a reference, or some other call that is not profiled. */
-    if (!dataset)
-        dataset = add_id(library, id, false);
-
-    if (dataset)
-        session_begin(dataset, id, writing);
-    return dataset;
-}
-
-void open_dataset_resized(struct open_dataset *dataset, hid_t id, uint64_t fill_bytes)
-{
-    if (fill_bytes)
-        count_fill(dataset, fill_bytes);
     session_update_extent(dataset, id);
+    if (dataset->traits.allocates_early && dataset->elements > former_elements)
+        open_dataset_filled(dataset, id, written_bytes);
+}
+
+void open_dataset_linked(struct open_dataset *dataset, hid_t id)
+{
+    char *name = location_object_name(dataset->library, id);
+
+    struct ledger *ledger = recorder_lock();
+    if (!ledger) {
+        free(name);
+        return;
+    }
+
+    offer_name(&ledger, dataset, name);
+    recorder_unlock();
 }
 
 static void record_close(struct ledger *ledger, const struct open_dataset *dataset)
 {
-    if (open_dataset_entry(ledger, dataset))
-        records_append_operation(ledger, &dataset->entry, OP_CLOSE);
+    const struct ledger_entry *entry = open_dataset_entry(ledger, dataset);
+
+    if (entry)
+        records_append_operation(ledger, entry, OP_CLOSE);
 }
 
 void open_dataset_refreshed(struct open_dataset *dataset, hid_t id)
@@ -116,8 +151,12 @@ void open_dataset_refreshed(struct open_dataset *dataset, hid_t id)
     if (!ledger)
         return;
 
+    struct ledger_entry *entry = open_dataset_entry(ledger, dataset);
+    if (entry)
+        entry->usage.changed_by_others = true;
     record_close(ledger, dataset);
     recorder_unlock();
+
     session_update_extent(dataset, id);
 }
 
@@ -128,36 +167,39 @@ void open_dataset_closed(const struct hdf5_library *library, hid_t id)
         return;
 
     struct open_dataset *dataset = handles_remove(library, id);
-    if (dataset && dataset->id_count == 0 && dataset->in_session) {
-        dataset->in_session = false;
-        dataset->memory_type = 0;
+    if (dataset && dataset->id_count == 0) {
         dirty_datasets_remove(dataset);
         record_close(ledger, dataset);
+        if (dataset->uncounted_opens)
+            entries_keep_opens(ledger, location_key(&dataset->location), dataset->uncounted_opens);
     }
+
+    handles_release(dataset);
     recorder_unlock();
 }
 
-static void forget_ids(const struct hdf5_library *library, bool all)
+static void forget_ids(const struct hdf5_library *library, uint64_t file_key)
 {
     if (!recorder_lock())
         return;
 
     size_t count;
-    hid_t *ids = handles_list(library, &count);
+    hid_t *ids = handles_list(library, file_key, &count);
     recorder_unlock();
 
     for (size_t i = 0; i < count; i++)
-        if (all || library->H5Iis_valid(ids[i]) <= 0)
+        if (file_key == ANY_FILE || library->H5Iis_valid(ids[i]) <= 0)
             open_dataset_closed(library, ids[i]);
     free(ids);
 }
 
-void open_datasets_forget_invalid(const struct hdf5_library *library)
+void open_datasets_forget_invalid(const struct hdf5_library *library, uint64_t file_key)
 {
-    forget_ids(library, false);
+    if (file_key != ANY_FILE)
+        forget_ids(library, file_key);
 }
 
 void open_datasets_forget_all(const struct hdf5_library *library)
 {
-    forget_ids(library, true);
+    forget_ids(library, ANY_FILE);
 }

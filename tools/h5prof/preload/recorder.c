@@ -1,8 +1,6 @@
 #include "recorder.h"
 
 #include "../launcher.h"
-#include "access/trace.h"
-#include "dataset/packed.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,7 +11,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#define FIRST_ENTRY_ROOM_BYTES (16 * KIB)
+#define FIRST_ITEM_ROOM_BYTES (16 * KIB)
+#define MAX_LEDGER_BYTES (UINT32_MAX * LEDGER_UNIT_BYTES) /* as far as a link reaches */
 
 static struct settings settings;
 static atomic_bool started;
@@ -25,10 +24,14 @@ static size_t mapped_bytes;
 static char path[PATH_MAX];
 static unsigned generation;
 static bool given_up;
+static struct fork_point latest_fork; /* of this process, or else of an ancestor */
 
 static void before_fork(void)
 {
     pthread_mutex_lock(&lock);
+    if (mapping)
+        latest_fork =
+            (struct fork_point){.ledger_id = mapping->id, .records = mapping->record_count};
 }
 
 static void after_fork_in_child(void)
@@ -108,11 +111,14 @@ static bool create_ledger(void)
         return false;
 
     snprintf(path, sizeof path, "%s/" LEDGER_PREFIX "XXXXXX", settings.folder);
-    if (!map_ledger(mkostemp(path, O_CLOEXEC), sizeof *mapping + FIRST_ENTRY_ROOM_BYTES))
+    if (!map_ledger(mkostemp(path, O_CLOEXEC), sizeof *mapping + FIRST_ITEM_ROOM_BYTES))
         return false;
 
     generation++;
+    mapping->id = hash_text(1, path);
     mapping->generation = generation;
+    mapping->forked_at = latest_fork;
+    mapping->used_bytes = sizeof *mapping;
     mapping->pid = getpid();
     mapping->rank = launcher_rank();
     mapping->first_ns = gauge_tic();
@@ -145,44 +151,28 @@ void recorder_unlock(void)
     pthread_mutex_unlock(&lock);
 }
 
-/* The room for entries grows by half at a time. */
-static bool make_room(uint64_t entry_bytes)
+/* The room for items grows by half at a time. */
+static bool make_room(uint64_t bytes)
 {
-    if (sizeof *mapping + entry_bytes <= mapped_bytes)
+    if (bytes <= mapped_bytes)
         return true;
+    if (bytes > MAX_LEDGER_BYTES)
+        return false;
 
-    size_t bytes = sizeof *mapping + entry_bytes + entry_bytes / 2;
-    return map_ledger(open(path, O_RDWR | O_CLOEXEC), bytes);
+    return map_ledger(open(path, O_RDWR | O_CLOEXEC), bytes + (bytes - sizeof *mapping) / 2);
 }
 
-struct entry_place recorder_add_entry(struct ledger **ledger, const struct dataset *description,
-                                      const struct dataset_conditions *conditions)
+/* The file's new space is zeroed. */
+ledger_link recorder_allocate(struct ledger **ledger, size_t bytes)
 {
-    size_t description_bytes = dataset_pack(description, NULL);
-    uint64_t used_bytes = mapping->entry_bytes;
-    uint64_t needed_bytes = used_bytes + ledger_entry_bytes(description_bytes);
+    uint64_t start = mapping->used_bytes;
+    uint64_t end = start + ceil_div(bytes, LEDGER_UNIT_BYTES) * LEDGER_UNIT_BYTES;
+    if (!make_room(end))
+        return 0;
 
-    if (mapping->entry_count == MAX_TRACED_DATASETS || !make_room(needed_bytes)) {
-        mapping->untracked_datasets++;
-        return (struct entry_place){.generation = generation};
-    }
-
-    /* The file's new space is zeroed. */
-    struct ledger_entry *entry = (struct ledger_entry *)(mapping->entries + used_bytes);
-    entry->usage.processes = 1;
-    entry->conditions = *conditions;
-    entry->shape = description->layout.shape;
-    entry->description_bytes = dataset_pack(description, entry->description);
-
-    struct entry_place place = {
-        .generation = generation,
-        .number = (uint32_t)mapping->entry_count,
-        .offset = offsetof(struct ledger, entries) + used_bytes,
-    };
-    mapping->entry_count++;
-    mapping->entry_bytes = needed_bytes;
+    mapping->used_bytes = end;
     *ledger = mapping;
-    return place;
+    return (ledger_link)(start / LEDGER_UNIT_BYTES);
 }
 
 /* Gives 0 or an errno value. Not by pwrite, which would be counted as HDF5's. */

@@ -62,7 +62,7 @@ void records_append(struct ledger *ledger, const uint8_t *body, size_t bytes)
     ledger->record_count++;
 }
 
-void records_append_access(struct ledger *ledger, const struct entry_place *place,
+void records_append_access(struct ledger *ledger, const struct ledger_entry *entry,
                            const struct access *access)
 {
     uint8_t room[REGULAR_ACCESS_BYTES];
@@ -73,17 +73,27 @@ void records_append_access(struct ledger *ledger, const struct entry_place *plac
         return;
     }
 
-    uint8_t *end = record_put_access(body, place->number, access);
+    uint8_t *end = record_put_access(body, entry->number, access);
     records_append(ledger, body, (size_t)(end - body));
     if (body != room)
         free(body);
 }
 
-void records_append_operation(struct ledger *ledger, const struct entry_place *place,
+void records_append_operation(struct ledger *ledger, const struct ledger_entry *entry,
                               enum operation operation)
 {
     uint8_t body[2 * MAX_NUMBER_BYTES];
-    uint8_t *end = put_number(put_number(body, operation), place->number);
+    uint8_t *end = put_number(put_number(body, operation), entry->number);
 
+    records_append(ledger, body, (size_t)(end - body));
+}
+
+void records_append_extent(struct ledger *ledger, const struct ledger_entry *entry, unsigned type)
+{
+    uint8_t body[(2 + MAX_RANK) * MAX_NUMBER_BYTES];
+    uint8_t *end = put_number(put_number(body, type), entry->number);
+
+    for (unsigned i = 0; i < entry->rank; i++)
+        end = put_number(end, entry->dim[i]);
     records_append(ledger, body, (size_t)(end - body));
 }

@@ -8,12 +8,14 @@
 
 void records_append(struct ledger *ledger, const uint8_t *body, size_t bytes);
 
-/* These take an entry that is in the ledger. */
-void records_append_access(struct ledger *ledger, const struct entry_place *place,
+void records_append_access(struct ledger *ledger, const struct ledger_entry *entry,
                            const struct access *access);
 
 /* For OP_FLUSH and OP_CLOSE, which have no fields. */
-void records_append_operation(struct ledger *ledger, const struct entry_place *place,
+void records_append_operation(struct ledger *ledger, const struct ledger_entry *entry,
                               enum operation operation);
+
+/* For OP_RESIZE and RECORD_INHERIT, whose fields here are the entry's extent. */
+void records_append_extent(struct ledger *ledger, const struct ledger_entry *entry, unsigned type);
 
 #endif

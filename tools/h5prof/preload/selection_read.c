@@ -7,8 +7,13 @@
 static bool read_bounds(const struct hdf5_library *library, hid_t space, unsigned rank,
                         uint64_t *first, struct selection *selection)
 {
+    /* HDF5 sets a number for each axis of the space, which shows its rank with no other call. */
     struct shape box;
+    first[rank - 1] = NO_SELECTED_INDEX;
+    first[rank] = NO_SELECTED_INDEX;
     if (library->H5Sget_select_bounds(space, first, box.dim) < 0)
+        return false;
+    if (first[rank - 1] == NO_SELECTED_INDEX || first[rank] != NO_SELECTED_INDEX)
         return false;
 
     /* HDF5 gave the last corner. */
@@ -89,19 +94,10 @@ static uint64_t *read_list(const struct hdf5_library *library, hid_t space,
     return list;
 }
 
-uint64_t *selection_read(const struct open_dataset *dataset, hid_t space, uint64_t elements,
-                         bool writing, struct selection *selection)
+/* `selection` is its bounding box so far. Returns the memory of its list, or NULL. */
+static uint64_t *read_parts(const struct hdf5_library *library, hid_t space, uint64_t elements,
+                            bool writing, const uint64_t *first, struct selection *selection)
 {
-    const struct hdf5_library *library = dataset->library;
-    const struct shape *shape = &dataset->layout.shape;
-    uint64_t first[MAX_RANK];
-
-    bool may_be_part = space_is_id(space) && shape->rank > 0;
-    if (!may_be_part || !read_bounds(library, space, shape->rank, first, selection)) {
-        selection_box(selection, NULL, shape);
-        return NULL;
-    }
-
     /* One question settles most calls. Only to a write does it matter whether a box is a list of
      * points. */
     bool fills_box = selection->elements == elements;
@@ -118,4 +114,15 @@ uint64_t *selection_read(const struct open_dataset *dataset, hid_t space, uint64
 
     read_regular(library, space, first, selection);
     return NULL;
+}
+
+bool selection_read(const struct open_dataset *dataset, hid_t space, uint64_t elements,
+                    bool writing, struct selection *selection, uint64_t **list)
+{
+    uint64_t first[MAX_RANK + 1];
+    if (!read_bounds(dataset->library, space, dataset->traits.rank, first, selection))
+        return false;
+
+    *list = read_parts(dataset->library, space, elements, writing, first, selection);
+    return true;
 }

@@ -6,9 +6,9 @@
 #include "open_dataset.h"
 
 /* Fills in the selection of a transfer's file space, which has so many `elements`, above zero. One
- * with too long a list becomes its bounding box, with more elements. Returns the memory of its
- * list, or NULL, for the caller to free. */
-uint64_t *selection_read(const struct open_dataset *dataset, hid_t space, uint64_t elements,
-                         bool writing, struct selection *selection);
+ * with too long a list becomes its bounding box, with more elements. `*list` gets the memory of its
+ * list, or NULL, for the caller to free. Returns false unless the space has the dataset's rank. */
+bool selection_read(const struct open_dataset *dataset, hid_t space, uint64_t elements,
+                    bool writing, struct selection *selection, uint64_t **list);
 
 #endif

@@ -1,8 +1,10 @@
 #include "session.h"
 
 #include "dataset/inspect.h"
-#include "location.h"
+#include "drivers.h"
 #include "records.h"
+
+#include <string.h>
 
 /* Whether an inspection succeeded. A failure is nothing to the program, and is forgotten. */
 static bool succeeded(int result)
@@ -12,159 +14,180 @@ static bool succeeded(int result)
     return result == 0;
 }
 
-/* `extent` is a description of which only inspect_extent's fields count, or NULL to keep the last.
- */
-static void record_extent(struct ledger *ledger, struct open_dataset *dataset,
-                          const struct dataset *extent)
+static void store_extent(struct ledger_entry *entry, const struct shape *extent)
 {
-    if (extent) {
-        dataset->layout.shape = extent->layout.shape;
-        dataset->elements = dataset_elements(extent);
+    memcpy(entry->dim, extent->dim, entry->rank * sizeof *entry->dim);
+}
+
+void session_set_extent(struct ledger *ledger, struct open_dataset *dataset,
+                        const struct shape *extent)
+{
+    struct ledger_entry *entry = open_dataset_entry(ledger, dataset);
+    if (!entry || extent->rank == 0 || extent->rank != entry->rank)
+        return;
+
+    dataset->elements = shape_elements(extent);
+    store_extent(entry, extent);
+    records_append_extent(ledger, entry, OP_RESIZE);
+}
+
+void session_update_extent(struct open_dataset *dataset, hid_t id)
+{
+    ARENA_SCOPE;
+    const struct hdf5_calls *calls = &dataset->library->calls;
+    struct dataset now = {0};
+    int result = dataset->traits.storage == STORAGE_VIRTUAL
+                     ? inspect_dataset(calls, id, INSPECT_LEAVING_EXTENT, arena_current(), &now)
+                     : inspect_extent(calls, id, &now);
+
+    struct ledger *ledger = succeeded(result) ? recorder_lock() : NULL;
+    if (!ledger)
+        return;
+
+    session_set_extent(ledger, dataset, &now.layout.shape);
+    recorder_unlock();
+}
+
+/* No question here reads from the file, so the program's own reads stay as they would have been. */
+static struct dataset_conditions inspect(const struct open_dataset *dataset, hid_t id,
+                                         struct dataset *description)
+{
+    const struct hdf5_library *library = dataset->library;
+    struct dataset_conditions conditions = {.hdf5 = library_version(library)};
+
+    location_name_file(library, id, description);
+    conditions.inspected = succeeded(
+        inspect_dataset(&library->calls, id, INSPECT_LEAVING_EXTENT, arena_current(), description));
+
+    bool chunked = description->layout.chunk.rank > 0;
+    if (chunked && !succeeded(inspect_cache(&library->calls, id, &conditions.cache)))
+        conditions.inspected = false;
+    return conditions;
+}
+
+static struct dataset_traits traits_of(const struct dataset *description,
+                                       const struct dataset_conditions *conditions)
+{
+    const struct layout *layout = &description->layout;
+    struct dataset_traits traits = {
+        .type = description->type,
+        .element_bytes = layout->element_bytes,
+        .rank = (uint8_t)layout->shape.rank,
+        .storage = description->storage,
+        .filtered = layout->filtered,
+        .allocates_early = description->fill.allocation == ALLOCATE_EARLY,
+        .unwatched = conditions->unwatched,
+    };
+
+    if (layout->chunk.rank) {
+        traits.chunk_bytes = layout_chunk_bytes(layout);
+        traits.bypasses_cache =
+            !layout->filtered && cache_capacity(&conditions->cache, layout) == 0;
     }
+    return traits;
+}
+
+/* The file may have been replaced since, by one with another dataset at the same address. */
+static bool entry_fits(struct ledger *ledger, const struct ledger_entry *entry,
+                       const struct dataset *description,
+                       const struct dataset_conditions *conditions)
+{
+    const char *name = ledger_item(ledger, entry->name);
+    if (name && description->name && strcmp(name, description->name) != 0)
+        return false;
+
+    return entry->signature == dataset_signature(description) &&
+           entry->conditions.unwatched == conditions->unwatched &&
+           cache_equal(&entry->conditions.cache, &conditions->cache);
+}
+
+static void reuse_entry(struct ledger **ledger, struct open_dataset *dataset,
+                        const struct dataset *description)
+{
+    struct ledger_entry *entry = open_dataset_entry(*ledger, dataset);
+    struct shape former = ledger_entry_extent(entry);
+
+    entry->usage.changed_by_others |= !shape_equal(&former, &description->layout.shape);
+    if (description->name && !entry->name)
+        entries_rename(ledger, &dataset->entry, description->name);
+}
+
+static void choose_entry(struct ledger **ledger, struct open_dataset *dataset,
+                         const struct dataset *description, struct dataset_conditions *conditions)
+{
+    uint64_t key = location_key(&dataset->location);
+    dataset->entry = entries_find(*ledger, key);
+
+    const struct ledger_entry *former = open_dataset_entry(*ledger, dataset);
+    if (former && entry_fits(*ledger, former, description, conditions)) {
+        reuse_entry(ledger, dataset, description);
+        return;
+    }
+
+    bool is_unused = !former && !dataset->in_session;
+    bool can_be_empty = is_unused && description->fill.allocation != ALLOCATE_EARLY;
+    conditions->created = is_unused && dataset->created;
+    conditions->fresh = can_be_empty && dataset->created;
+    dataset->may_be_fresh = can_be_empty && !conditions->unwatched;
+    dataset->entry = entries_add(ledger, key, dataset->location.address, description, conditions);
+}
+
+static void start(struct ledger *ledger, struct open_dataset *dataset, struct dataset *description,
+                  struct dataset_conditions *conditions)
+{
+    /* Its cache is warm if the parent had used it. */
+    bool inherited = dataset->in_session && dataset->entry.generation + 1 == ledger->generation;
+    conditions->unwatched = !drivers_watch_file(dataset->library, dataset->location.file_number);
+    ledger->drivers.has_unwatched_file |= conditions->unwatched;
+
+    description->name = dataset->name;
+    choose_entry(&ledger, dataset, description, conditions);
+    if (!dataset->in_session)
+        dataset->traits = traits_of(description, conditions);
+    dataset->in_session = true;
+    dataset->elements = dataset_elements(description);
 
     struct ledger_entry *entry = open_dataset_entry(ledger, dataset);
     if (!entry)
         return;
 
-    struct access resize;
-    resize.operation = OP_RESIZE;
-    selection_box(&resize.selection, NULL, &dataset->layout.shape);
-    records_append_access(ledger, &dataset->entry, &resize);
-    entry->shape = dataset->layout.shape;
-}
-
-void session_update_extent(struct open_dataset *dataset, hid_t id)
-{
-    struct dataset extent;
-    bool known = succeeded(inspect_extent(&dataset->library->calls, id, &extent));
-
-    struct ledger *ledger = recorder_lock();
-    if (!ledger)
-        return;
-
-    record_extent(ledger, dataset, known ? &extent : NULL);
-    recorder_unlock();
-}
-
-static void count_session(struct ledger *ledger, struct open_dataset *dataset,
-                          const struct dataset *extent)
-{
-    struct ledger_entry *entry = open_dataset_entry(ledger, dataset);
-    if (entry)
-        entry->usage.sessions++;
-
-    dataset->in_session = true;
-    record_extent(ledger, dataset, extent);
-}
-
-/* Whether the dataset has an entry for the cache that it has now. */
-static bool entry_still_fits(const struct open_dataset *dataset, hid_t id)
-{
-    struct ledger *ledger = recorder_lock();
-    if (!ledger)
-        return false;
-
-    const struct ledger_entry *entry = open_dataset_entry(ledger, dataset);
-    bool has_entry = entry != NULL;
-    struct cache former = has_entry ? entry->conditions.cache : (struct cache){0};
-    bool chunked = dataset->layout.chunk.rank > 0;
-    recorder_unlock();
-    if (!has_entry || !chunked)
-        return has_entry;
-
-    struct cache present;
-    if (!succeeded(inspect_cache(&dataset->library->calls, id, &present)))
-        return false;
-    return cache_equal(&former, &present);
-}
-
-static void begin_in_same_entry(struct open_dataset *dataset, hid_t id)
-{
-    struct dataset extent;
-    bool known = succeeded(inspect_extent(&dataset->library->calls, id, &extent));
-
-    struct ledger *ledger = recorder_lock();
-    if (!ledger)
-        return;
-
-    count_session(ledger, dataset, known ? &extent : NULL);
-    recorder_unlock();
-}
-
-/* Whether no chunk is in the file yet. */
-static bool is_fresh(const struct hdf5_library *library, hid_t id,
-                     const struct dataset *description, bool created, bool writing)
-{
-    if (created)
-        return description->fill.allocation != ALLOCATE_EARLY;
-
-    /* The cache is still empty, so asking for the size flushes nothing. */
-    return writing && description->layout.chunk.rank && library->H5Dget_storage_size(id) == 0;
-}
-
-static struct dataset_conditions inspect(const struct open_dataset *dataset, hid_t id, bool writing,
-                                         struct arena *arena, struct dataset *description)
-{
-    const struct hdf5_library *library = dataset->library;
-    struct dataset_conditions conditions = {
-        .hdf5_major = library->major,
-        .created = dataset->created && dataset->transfers == 0,
-    };
-
-    location_name(library, id, arena, description);
-    conditions.inspected =
-        succeeded(inspect_dataset(&library->calls, id, INSPECT_FILL_SETTINGS, arena, description));
-
-    bool chunked = description->layout.chunk.rank > 0;
-    if (chunked && !succeeded(inspect_cache(&library->calls, id, &conditions.cache)))
-        conditions.inspected = false;
-
-    conditions.fresh = is_fresh(library, id, description, conditions.created, writing);
-    return conditions;
-}
-
-static void add_entry(struct ledger **ledger, struct open_dataset *dataset,
-                      const struct dataset *description,
-                      const struct dataset_conditions *conditions)
-{
-    const struct layout *layout = &description->layout;
-    dataset->layout = *layout;
-    dataset->type = description->type;
-    dataset->contiguous = dataset_is_contiguous(description);
-    dataset->bypasses_cache =
-        layout->chunk.rank && !layout->filtered && cache_capacity(&conditions->cache, layout) == 0;
-
-    dataset->entry = recorder_add_entry(ledger, description, conditions);
-    struct ledger_entry *entry = open_dataset_entry(*ledger, dataset);
-    if (entry)
-        entry->usage.opens = dataset->uncounted_opens;
+    entry->conditions.inherited |= inherited;
+    entry->usage.sessions++;
+    entry->usage.opens += dataset->uncounted_opens;
     dataset->uncounted_opens = 0;
+    dataset->transfers = usage_transfers(&entry->usage);
+
+    store_extent(entry, &description->layout.shape);
+    records_append_extent(ledger, entry, inherited ? RECORD_INHERIT : OP_RESIZE);
 }
 
-static void begin_in_new_entry(struct open_dataset *dataset, hid_t id, bool writing)
+static bool is_running(const struct open_dataset *dataset)
 {
+    const struct ledger *ledger = recorder_lock();
+    if (!ledger)
+        return false;
+
+    bool running = session_is_running(ledger, dataset);
+    recorder_unlock();
+    return running;
+}
+
+bool session_begin(struct open_dataset *dataset, hid_t id)
+{
+    if (is_running(dataset))
+        return true;
+
     ARENA_SCOPE;
     struct dataset description = {0};
-    struct dataset_conditions conditions =
-        inspect(dataset, id, writing, arena_current(), &description);
+    struct dataset_conditions conditions = inspect(dataset, id, &description);
 
     struct ledger *ledger = recorder_lock();
     if (!ledger)
-        return;
+        return false;
 
-    /* Another thread may have added it meanwhile. */
-    const struct ledger_entry *entry = open_dataset_entry(ledger, dataset);
-    if (!entry || !cache_equal(&entry->conditions.cache, &conditions.cache))
-        add_entry(&ledger, dataset, &description, &conditions);
-
-    count_session(ledger, dataset, &description);
+    /* Another thread may have begun it meanwhile. */
+    if (!session_is_running(ledger, dataset))
+        start(ledger, dataset, &description, &conditions);
     recorder_unlock();
-}
-
-void session_begin(struct open_dataset *dataset, hid_t id, bool writing)
-{
-    if (entry_still_fits(dataset, id))
-        begin_in_same_entry(dataset, id);
-    else
-        begin_in_new_entry(dataset, id, writing);
+    return true;
 }

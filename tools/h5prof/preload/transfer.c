@@ -3,15 +3,17 @@
 #include "conversion.h"
 #include "costly_selection.h"
 #include "dirty_datasets.h"
+#include "handles.h"
 #include "records.h"
 #include "selection_read.h"
+#include "session.h"
 #include "verbose.h"
 
 #include <stdlib.h>
 
 /* Reading a selection back costs as much as the rest of the profiling. So, unless a trace is
  * wanted, it is done for a dataset's first calls, for a sample of the others, and while the dataset
- * wastes I/O. */
+ * wastes I/O or may. */
 #define FIRST_CALLS 2048
 #define SAMPLED_ONE_IN 64
 
@@ -29,7 +31,7 @@ struct transfer {
     unsigned weight; /* the calls that its selection's shape is counted for; may be 0 */
     bool recorded;   /* its selection goes into the records */
     bool slow;
-    bool with_others; /* the call's I/O is that of several datasets */
+    bool shares_io; /* the call's I/O is that of several datasets, and cannot be told apart */
 };
 
 static void decide_what_to_keep(struct transfer *transfer)
@@ -38,7 +40,7 @@ static void decide_what_to_keep(struct transfer *transfer)
     const struct open_dataset *dataset = transfer->dataset;
     uint64_t earlier = dataset->transfers;
 
-    if (earlier < FIRST_CALLS || recorder_settings()->trace) {
+    if (earlier < FIRST_CALLS || recorder_settings()->trace || dataset->traits.unwatched) {
         transfer->weight = 1;
         transfer->recorded = true;
     } else {
@@ -59,16 +61,25 @@ static void count_one_more(struct open_dataset *dataset)
 /* Through the cache, that is moving half as much again as was asked for. */
 static bool wastes_io(const struct open_dataset *dataset, const struct usage *usage)
 {
-    uint64_t system_calls = file_io_calls(&usage->io);
+    uint64_t requests = file_io_calls(&usage->io);
     uint64_t requested_bytes = usage_requested_bytes(usage);
 
-    if (!dataset->layout.chunk.rank)
-        return false;
-    if (dataset->bypasses_cache)
-        return system_calls > MOST_BYPASS_CALLS * dataset->transfers;
+    if (dataset->traits.bypasses_cache)
+        return requests > MOST_BYPASS_CALLS * dataset->transfers;
+    return requests * dataset->traits.chunk_bytes > requested_bytes + requested_bytes / 2;
+}
 
-    uint64_t moved_bytes = system_calls * layout_chunk_bytes(&dataset->layout);
-    return moved_bytes > requested_bytes + requested_bytes / 2;
+/* Asking HDF5 whether a dataset has chunks would read its whole index. But where it has any, the
+ * first write has to read some of that index too. */
+static void judge_freshness(struct ledger_entry *entry, const struct transfer *transfer)
+{
+    const struct call *call = transfer->call;
+    struct file_io io = entry->usage.io;
+    file_io_add(&io, &call->io);
+
+    if (call->kind == CALL_WRITE && io.read_calls == 0 && io.metadata_read_bytes == 0)
+        entry->conditions.fresh |= transfer->dataset->traits.chunk_bytes > 0;
+    transfer->dataset->may_be_fresh = false;
 }
 
 static void count_write(struct ledger_entry *entry, const struct transfer *transfer, uint64_t bytes)
@@ -77,8 +88,9 @@ static void count_write(struct ledger_entry *entry, const struct transfer *trans
     struct usage *usage = &entry->usage;
 
     /* The first write to a contiguous dataset is what allocates and fills it. */
-    if (usage->writes == 0 && entry->conditions.created && dataset->contiguous) {
-        uint64_t all_bytes = layout_bytes(&dataset->layout);
+    enum storage storage = dataset->traits.storage;
+    if (usage->writes == 0 && (storage == STORAGE_CONTIGUOUS || storage == STORAGE_EXTERNAL)) {
+        uint64_t all_bytes = dataset->elements * dataset->traits.element_bytes;
         if (bytes < all_bytes && transfer->call->io.written_bytes >= all_bytes)
             usage->fill_bytes += all_bytes;
     }
@@ -103,7 +115,10 @@ static void count_totals(struct ledger_entry *entry, const struct transfer *tran
 {
     struct open_dataset *dataset = transfer->dataset;
     struct usage *usage = &entry->usage;
-    uint64_t bytes = transfer->elements * dataset->layout.element_bytes;
+    uint64_t bytes = transfer->elements * dataset->traits.element_bytes;
+
+    if (dataset->may_be_fresh && transfer->elements)
+        judge_freshness(entry, transfer);
 
     if (transfer->call->kind == CALL_WRITE) {
         count_write(entry, transfer, bytes);
@@ -114,46 +129,13 @@ static void count_totals(struct ledger_entry *entry, const struct transfer *tran
 
     if (dataset->memory_element_bytes)
         count_conversion(usage, transfer, bytes);
-    if (transfer->with_others)
+    if (transfer->shares_io)
         usage->shared_io_calls++;
     if (transfer->elements && !transfer->recorded)
         entry->conditions.partial = true;
 
     count_one_more(dataset);
     atomic_store_explicit(&dataset->wastes_io, wastes_io(dataset, usage), memory_order_relaxed);
-}
-
-static bool is_irregular(const struct selection *selection)
-{
-    if (selection->kind != SELECT_REGULAR)
-        return true;
-
-    for (unsigned i = 0; i < selection->rank; i++)
-        if (selection->axis[i].count > 1)
-            return true;
-    return false;
-}
-
-/* Keeps the commonest shapes: a new one takes the place of the rarest. */
-static void count_shape(struct usage *usage, const struct selection *selection, uint64_t weight)
-{
-    bool irregular = is_irregular(selection);
-    struct selection_count *rarest = &usage->selections[0];
-
-    for (size_t i = 0; i < SELECTION_SHAPES_KEPT; i++) {
-        struct selection_count *kept = &usage->selections[i];
-        bool is_same_kind = kept->calls && kept->irregular == irregular;
-        if (is_same_kind && selection_has_shape(selection, &kept->shape)) {
-            kept->calls += weight;
-            return;
-        }
-        if (kept->calls < rarest->calls)
-            rarest = kept;
-    }
-
-    rarest->calls = weight;
-    rarest->irregular = irregular;
-    rarest->shape = selection_shape(selection);
 }
 
 static void count_costly(struct usage *usage, const struct transfer *transfer)
@@ -163,13 +145,36 @@ static void count_costly(struct usage *usage, const struct transfer *transfer)
     usage->costly_elements += transfer->elements;
 }
 
+/* A virtual dataset grows with its sources, unseen, so its extent follows its selections. Any other
+ * selection beyond the edge is from a dataspace that was taken before the dataset shrank. */
+static bool make_fit(struct ledger *ledger, const struct ledger_entry *entry,
+                     struct open_dataset *dataset, const struct selection *selection)
+{
+    uint64_t start[MAX_RANK];
+    struct shape reach;
+    selection_bounds(selection, start, &reach);
+
+    bool fits = true;
+    for (unsigned i = 0; i < reach.rank; i++) {
+        reach.dim[i] = max_u64(start[i] + reach.dim[i], entry->dim[i]);
+        fits = fits && reach.dim[i] == entry->dim[i];
+    }
+    if (fits || dataset->traits.storage != STORAGE_VIRTUAL)
+        return fits;
+
+    session_set_extent(ledger, dataset, &reach);
+    return true;
+}
+
 static void record_access(struct ledger *ledger, struct ledger_entry *entry,
                           const struct transfer *transfer, const struct access *access)
 {
-    records_append_access(ledger, &transfer->dataset->entry, access);
+    bool fits = make_fit(ledger, entry, transfer->dataset, &access->selection);
+    if (fits)
+        records_append_access(ledger, entry, access);
 
-    /* It stands as its bounding box. */
-    if (access->selection.elements != transfer->elements)
+    /* With more elements, it stands as its bounding box. */
+    if (!fits || access->selection.elements != transfer->elements)
         entry->conditions.partial = true;
 }
 
@@ -186,52 +191,72 @@ static bool memory_has_gaps(const struct transfer *transfer)
     return dataset->library->H5Sget_simple_extent_npoints(space) > (int64_t)transfer->elements;
 }
 
-/* Returns what selection_read does. */
-static uint64_t *read_access(const struct transfer *transfer, struct access *access)
+static bool is_whole(const struct transfer *transfer)
 {
-    const struct open_dataset *dataset = transfer->dataset;
-    bool writing = transfer->call->kind == CALL_WRITE;
-
-    access->operation = writing ? OP_WRITE : OP_READ;
-    access->memory_element_bytes = dataset->memory_element_bytes;
-
-    /* Gaps matter only to data that goes straight between the file and the buffer. */
-    access->scattered = dataset->bypasses_cache && memory_has_gaps(transfer);
-    return selection_read(dataset, transfer->file_space, transfer->elements, writing,
-                          &access->selection);
+    return !space_is_id(transfer->file_space) || transfer->dataset->traits.rank == 0;
 }
 
-/* `access` is NULL if the selection was not read. */
-static void add_to_ledger(const struct transfer *transfer, const struct access *access, bool costly)
+/* The extent may be read only under the lock, so a whole selection is made here. */
+static void count_selection(struct ledger *ledger, struct ledger_entry *entry,
+                            const struct transfer *transfer, struct access *access)
+{
+    if (is_whole(transfer)) {
+        struct shape extent = ledger_entry_extent(entry);
+        selection_box(&access->selection, NULL, &extent);
+    }
+
+    if (transfer->recorded)
+        record_access(ledger, entry, transfer, access);
+    if (transfer->weight)
+        entries_count_selection(&ledger, &transfer->dataset->entry, &access->selection,
+                                transfer->weight);
+}
+
+/* `access` is NULL if the selection was not read. Returns whether the dataset has an entry. */
+static bool add_to_ledger(const struct transfer *transfer, struct access *access, bool costly)
 {
     struct ledger *ledger = recorder_lock();
     if (!ledger)
-        return;
+        return false;
 
     struct ledger_entry *entry = open_dataset_entry(ledger, transfer->dataset);
     if (entry) {
         count_totals(entry, transfer);
         if (costly)
             count_costly(&entry->usage, transfer);
-        if (access && transfer->weight)
-            count_shape(&entry->usage, &access->selection, transfer->weight);
-        if (access && transfer->recorded)
-            record_access(ledger, entry, transfer, access);
+        if (access)
+            count_selection(ledger, entry, transfer, access);
     }
+
     recorder_unlock();
+    return entry != NULL;
 }
 
-static void count_with_selection(const struct transfer *transfer, struct label *selection_text)
+static void count_with_selection(struct transfer *transfer, struct label *selection_text)
 {
-    struct access access;
-    uint64_t *list = read_access(transfer, &access);
-    if (selection_text)
-        verbose_describe_selection(&access.selection, selection_text);
+    const struct open_dataset *dataset = transfer->dataset;
+    bool writing = transfer->call->kind == CALL_WRITE;
 
-    bool costly =
-        transfer->slow && selection_has_plainer_form(transfer->dataset, &access.selection,
-                                                     transfer->memory_space, transfer->file_space);
-    add_to_ledger(transfer, &access, costly);
+    struct access access;
+    access.operation = writing ? OP_WRITE : OP_READ;
+    access.memory_element_bytes = dataset->memory_element_bytes;
+
+    /* Gaps matter only to data that goes straight between the file and the buffer. */
+    access.scattered = dataset->traits.bypasses_cache && memory_has_gaps(transfer);
+
+    uint64_t *list = NULL;
+    if (!is_whole(transfer) && !selection_read(dataset, transfer->file_space, transfer->elements,
+                                               writing, &access.selection, &list)) {
+        transfer->recorded = false;
+        (void)add_to_ledger(transfer, NULL, false);
+        return;
+    }
+
+    bool costly = transfer->slow && !is_whole(transfer) &&
+                  selection_has_plainer_form(dataset, &access.selection, transfer->memory_space,
+                                             transfer->file_space);
+    if (add_to_ledger(transfer, &access, costly) && selection_text)
+        verbose_describe_selection(&access.selection, selection_text);
     free(list);
 }
 
@@ -244,27 +269,25 @@ static uint64_t selected_elements(const struct open_dataset *dataset, hid_t file
     return elements < 0 ? 0 : (uint64_t)elements;
 }
 
-void transfer_count(struct call *call, const struct arguments *arguments, size_t which,
-                    struct label *selection_text)
+static void count_dataset(const struct call *call, struct open_dataset *dataset,
+                          const struct arguments *arguments, size_t which,
+                          struct label *selection_text)
 {
     hid_t id = arguments->ids[which];
-    struct open_dataset *dataset =
-        call->dataset ? call->dataset : open_dataset_use(call->library, id, false);
-    if (!dataset)
-        return;
+    hid_t file_space = arguments->file_spaces[which];
 
-    if (arguments->count == 1)
-        call->dataset = dataset;
     if (dataset->memory_type != arguments->memory_types[which])
         conversion_study(dataset, id, arguments->memory_types[which]);
+    if (dataset->traits.storage == STORAGE_VIRTUAL && !space_is_id(file_space))
+        session_update_extent(dataset, id);
 
     struct transfer transfer = {
         .call = call,
         .dataset = dataset,
         .memory_space = arguments->memory_spaces[which],
-        .file_space = arguments->file_spaces[which],
-        .elements = selected_elements(dataset, arguments->file_spaces[which]),
-        .with_others = arguments->count > 1,
+        .file_space = file_space,
+        .elements = selected_elements(dataset, file_space),
+        .shares_io = arguments->count > 1 && call->by_system_calls,
     };
     decide_what_to_keep(&transfer);
 
@@ -272,7 +295,43 @@ void transfer_count(struct call *call, const struct arguments *arguments, size_t
     if (needs_selection && transfer.elements)
         count_with_selection(&transfer, selection_text);
     else
-        add_to_ledger(&transfer, NULL, false);
+        (void)add_to_ledger(&transfer, NULL, false);
+}
+
+/* A call on several datasets gives each an equal part of its time. */
+static void count_part(const struct call *call, const struct arguments *arguments, size_t which,
+                       struct label *selection_text)
+{
+    struct open_dataset *dataset = open_dataset_use(call->library, arguments->ids[which]);
+    if (!dataset)
+        return;
+
+    struct call part = *call;
+    part.ns /= arguments->count;
+    part.io_ns /= arguments->count;
+    count_dataset(&part, dataset, arguments, which, selection_text);
+
+    struct ledger *ledger = recorder_lock();
+    if (!ledger)
+        return;
+
+    struct ledger_entry *entry = open_dataset_entry(ledger, dataset);
+    if (entry)
+        entry->usage.ns += part.ns;
+    handles_release(dataset);
+    recorder_unlock();
+}
+
+void transfer_count(const struct call *call, const struct arguments *arguments,
+                    struct label *selection_text)
+{
+    if (call->dataset) {
+        count_dataset(call, call->dataset, arguments, 0, selection_text);
+        return;
+    }
+
+    for (size_t i = 0; i < arguments->count; i++)
+        count_part(call, arguments, i, selection_text);
 }
 
 void transfer_count_direct_chunk(const struct call *call)
@@ -284,11 +343,13 @@ void transfer_count_direct_chunk(const struct call *call)
     struct ledger_entry *entry = open_dataset_entry(ledger, call->dataset);
     if (entry) {
         struct usage *usage = &entry->usage;
-        if (call->io.write_calls)
+        if (call->function == FUNCTION_H5Dwrite_chunk)
             usage->writes++;
         else
             usage->reads++;
 
+        usage->direct_chunks = true;
+        call->dataset->may_be_fresh = false;
         usage->requested_read_bytes += call->io.read_bytes;
         usage->requested_written_bytes += call->io.written_bytes;
         entry->conditions.partial = true;

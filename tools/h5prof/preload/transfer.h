@@ -5,8 +5,8 @@
 
 #include "call.h"
 
-/* For one of the call's datasets. Describes its selection in `selection_text`, unless NULL. */
-void transfer_count(struct call *call, const struct arguments *arguments, size_t which,
+/* For each of the call's datasets. Describes a selection in `selection_text`, unless NULL. */
+void transfer_count(const struct call *call, const struct arguments *arguments,
                     struct label *selection_text);
 
 /* For a chunk that was moved as it is stored. A trace has no record for that. */

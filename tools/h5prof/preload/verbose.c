@@ -1,5 +1,8 @@
 #include "verbose.h"
 
+#include "handles.h"
+#include "nameless.h"
+
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,6 +15,19 @@
 
 static PER_THREAD char object[OBJECT_BYTES];
 
+static void copy_name_of_id(const struct hdf5_library *library, hid_t id,
+                            char name[static NAME_BYTES])
+{
+    if (!recorder_lock())
+        return;
+
+    struct open_dataset *dataset = handles_hold(library, id);
+    if (dataset && dataset->name)
+        snprintf(name, NAME_BYTES, "%s", dataset->name);
+    handles_release(dataset);
+    recorder_unlock();
+}
+
 void verbose_note_object(const struct call *call, const struct arguments *arguments)
 {
     const struct hdf5_library *library = call->library;
@@ -21,8 +37,10 @@ void verbose_note_object(const struct call *call, const struct arguments *argume
 
     if (id_is_located(id) && library->H5Iis_valid(id) > 0) {
         bool named = library->H5Fget_name(id, file, sizeof file) >= 0;
-        if (named && id_kind(id) != ID_FILE)
+        if (named && id_kind(id) == ID_GROUP && path_is_known(library, id, "."))
             (void)library->H5Iget_name(id, inside, sizeof inside);
+        else if (named && id_kind(id) == ID_DATASET)
+            copy_name_of_id(library, id, inside);
     }
 
     const char *argument = arguments->name ? arguments->name : "";

@@ -1,0 +1,219 @@
+/* The rules about flushes and closes, which no cache survives. Both also store data, so each fix
+ * says what a crash would then lose. */
+#include "advice/phrases.h"
+#include "advice/rules.h"
+
+#include <string.h>
+
+/* Flushes are suspect if one follows every so many writes, and either store the data several times
+ * over or are very many and small. */
+#define MOST_WRITES_PER_FLUSH 16
+#define LEAST_REWRITING_FLUSHES 20
+#define REWRITING_FACTOR 4
+#define LEAST_REWRITTEN_BYTES (256 * KIB)
+#define LEAST_PETTY_FLUSHES 1000
+#define PETTY_FLUSH_BYTES (4 * KIB)
+
+/* Opens are petty if they are so many, more than processes need, and each moves less than this. */
+#define LEAST_PETTY_OPENS 1000
+#define LEAST_OPENS_PER_PROCESS 2
+#define PETTY_OPEN_BYTES (16 * KIB)
+
+static bool is_interrupted(const struct evidence *evidence, enum interruption interruption)
+{
+    return evidence->diagnosis && evidence->diagnosis->interruption == interruption;
+}
+
+/* Gives the message for an interruption that the model has found, and plans a larger cache if the
+ * mended program needs one. */
+static void cure_interruption(struct finding *finding, const struct diagnosis *diagnosis,
+                              const char *cause, const char *cure)
+{
+    const struct prediction *present = &diagnosis->cures.present;
+    const struct prediction *cured = &diagnosis->uninterrupted;
+    const struct cache *cache = &present->setup.cache;
+
+    if (cured->setup.cache.bytes > cache->bytes || cured->setup.cache.slots > cache->slots) {
+        cache = &cured->setup.cache;
+        finding->plan = plan_cache(cured);
+        finding->plan.follows_mending = true;
+    }
+
+    finding->message =
+        text_format("%s The %s asked for take %s; %s, with a cache of %s, they take %s.", cause,
+                    label_bytes(present->requested_bytes).text, prediction_phrase(present), cure,
+                    label_bytes((double)cache->bytes).text, prediction_phrase(cured));
+}
+
+bool flushes_too_often(const struct usage *usage)
+{
+    uint64_t written_bytes = usage->io.written_bytes;
+    if (usage->flushes < usage->writes / MOST_WRITES_PER_FLUSH)
+        return false;
+
+    bool rewriting = usage->flushes >= LEAST_REWRITING_FLUSHES &&
+                     written_bytes >= REWRITING_FACTOR * usage->requested_written_bytes &&
+                     written_bytes >= LEAST_REWRITTEN_BYTES;
+    bool petty = usage->flushes >= LEAST_PETTY_FLUSHES &&
+                 usage->requested_written_bytes / usage->flushes < PETTY_FLUSH_BYTES;
+    return rewriting || petty;
+}
+
+/* pandas keeps a table in the group that its key names. */
+static const char *pandas_key(const struct dataset *table)
+{
+    int length = (int)(strrchr(table->name, '/') - table->name);
+
+    return text_literal(text_format("%.*s", length, table->name));
+}
+
+/* Always of the whole file: flushing only a dataset leaves the file's own records behind, and it
+ * cannot be opened after a crash. */
+static const char *fix_flush_rarely(const struct dataset *dataset, uint64_t interval)
+{
+    const char *when = text_format("i %% %zu == %zu", interval, interval - 1);
+
+    if (dataset->framework == FRAMEWORK_PANDAS)
+        return text_format(
+            "frames.append(frame)  # pandas flushes at each append, so gather frames\n"
+            "if %s or is_last: store.append(%s, pandas.concat(frames)); frames.clear()"
+            "  # pandas: with the other arguments that it had",
+            when, pandas_key(dataset));
+
+    const char *lines = text_format("if (%s) H5Fflush(file, H5F_SCOPE_GLOBAL); /* C */\n"
+                                    "if %s: f.flush()  # h5py, PyTables",
+                                    when, when);
+    if (dataset->framework != FRAMEWORK_NETCDF)
+        return lines;
+    return text_format("%s\nif (%s) nc_sync(ncid); /* netCDF */\nif %s: f.sync()  # netCDF4-python",
+                       lines, when, when);
+}
+
+static void add_crash_warning(struct finding *finding, uint64_t interval)
+{
+    finding->message = text_format(
+        "%s A crash then loses what was written since the last flush, up to %s steps, and may "
+        "damage a compressed chunk that those wrote to. Other readers see the data that much "
+        "later.",
+        finding->message, label_count((double)interval).text);
+}
+
+static void cure_index_updates(const struct evidence *evidence, struct finding *finding)
+{
+    const struct usage *index = evidence->index_usage;
+    const char *figures = "";
+    if (index)
+        figures =
+            text_format(": %s flushes wrote %s of it", label_count((double)index->flushes).text,
+                        label_bytes((double)index->io.written_bytes).text);
+
+    finding->message = text_format(
+        "Each append to this table also updates its index, and flushes each array of that%s. Build "
+        "the index once, at the end. A crash then loses no more rows than now, only the index.",
+        figures);
+
+    if (evidence->dataset->framework != FRAMEWORK_PANDAS) {
+        finding->fix = "table.autoindex = False  # PyTables: before the loop\n"
+                       "table.reindex_dirty(); table.autoindex = True  # PyTables: after it";
+        return;
+    }
+
+    const char *key = pandas_key(evidence->dataset);
+    finding->fix = text_format(
+        "store.append(%s, frame, index=False)  # pandas: with the other arguments that it had\n"
+        "store.create_table_index(%s)  # pandas: once, after the loop",
+        key, key);
+}
+
+static const char *flushes_in_figures(const struct usage *usage, uint64_t interval)
+{
+    return text_format(
+        "%s flushes follow its %s writes, and each stores whole chunks and metadata again: %s of "
+        "raw data was written for %s. Keeping one flush in %s divides that by about as much.",
+        label_count((double)usage->flushes).text, label_count((double)usage->writes).text,
+        label_bytes((double)usage->io.written_bytes).text,
+        label_bytes((double)usage->requested_written_bytes).text,
+        label_count((double)interval).text);
+}
+
+bool find_flush_per_write(const struct evidence *evidence, struct finding *finding)
+{
+    if (evidence->program.updates_index) {
+        cure_index_updates(evidence, finding);
+        return true;
+    }
+
+    bool modelled = is_interrupted(evidence, INTERRUPTED_BY_FLUSHES);
+    if (!modelled && !(evidence->usage && flushes_too_often(evidence->usage)))
+        return false;
+
+    uint64_t flushes = modelled ? evidence->diagnosis->flushes : evidence->usage->flushes;
+    uint64_t interval = flush_interval_for(flushes);
+    if (modelled)
+        cure_interruption(
+            finding, evidence->diagnosis,
+            text_format("It is flushed %s times, and each flush stores whole chunks again.",
+                        label_count((double)flushes).text),
+            text_format("with one flush in %s", label_count((double)interval).text));
+    else
+        finding->message = flushes_in_figures(evidence->usage, interval);
+
+    finding->fix = fix_flush_rarely(evidence->dataset, interval);
+    add_crash_warning(finding, interval);
+    return true;
+}
+
+static bool opens_are_petty(const struct usage *usage)
+{
+    if (usage->sessions < LEAST_PETTY_OPENS)
+        return false;
+    if (usage->sessions < LEAST_OPENS_PER_PROCESS * usage->processes)
+        return false;
+
+    /* A program that reopens a dataset which others resize does so to see their data. */
+    if (usage->changed_by_others)
+        return false;
+    return usage_requested_bytes(usage) / usage->sessions < PETTY_OPEN_BYTES;
+}
+
+static void cure_reopening(const struct evidence *evidence, uint64_t opens, struct finding *finding)
+{
+    const char *name = text_literal(evidence->dataset->name);
+    finding->fix = text_format(
+        "hid_t dataset = H5Dopen2(file, %s, dapl); /* C: once, before the loop, as H5Fopen too */\n"
+        "d = f[%s]  # h5py: once, before the loop, as h5py.File too",
+        name, name);
+    if (!evidence->program.writes)
+        return;
+
+    uint64_t interval = flush_interval_for(opens);
+    finding->message =
+        text_format("%s Each close also stores the data, so flush every %s steps instead.",
+                    finding->message, label_count((double)interval).text);
+    finding->fix = text_join(finding->fix, "\n", fix_flush_rarely(evidence->dataset, interval));
+    add_crash_warning(finding, interval);
+}
+
+bool find_reopened(const struct evidence *evidence, struct finding *finding)
+{
+    const struct usage *usage = evidence->usage;
+
+    if (is_interrupted(evidence, INTERRUPTED_BY_CLOSES)) {
+        cure_interruption(finding, evidence->diagnosis,
+                          "It is closed and opened again and again, and each close empties its "
+                          "chunk cache, even while the file stays open.",
+                          "kept open in each process");
+        cure_reopening(evidence, evidence->diagnosis->closes, finding);
+        return true;
+    }
+    if (!usage || is_interrupted(evidence, INTERRUPTED_BY_FLUSHES) || !opens_are_petty(usage))
+        return false;
+
+    double opens = (double)usage->sessions;
+    finding->message = text_format(
+        "It is opened and closed %s times to move %s each time, and an open costs more than that "
+        "does.",
+        label_count(opens).text, label_bytes((double)usage_requested_bytes(usage) / opens).text);
+    cure_reopening(evidence, usage->sessions, finding);
+    return true;
+}

@@ -1,0 +1,90 @@
+#include "dataset/framework.h"
+
+#include "base/list.h"
+#include "base/text.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+/* netCDF's, in 4.9.0 and in 4.10. Where no chunk fits the smaller, it gives the larger. */
+#define NETCDF_CACHE_BYTES (16 * MIB)
+#define NETCDF_LARGER_CACHE_BYTES (64 * MIB)
+#define NETCDF_SLOTS 4133
+
+/* PyTables', up to 3.7 and from 3.8 on. */
+#define PYTABLES_CACHE_BYTES (2 * MIB)
+#define PYTABLES_LARGER_CACHE_BYTES (16 * MIB)
+
+/* The index of the table /GROUP/TABLE lies under /GROUP/_i_TABLE, and is sorted in a scratch file.
+ */
+#define INDEX_GROUP_PREFIX "/_i_"
+#define INDEX_SCRATCH_FILES "*pytables-*.tmp"
+
+static const char *const index_array_names[] = {
+    "sorted", "indices", "sortedLR", "indicesLR", "ranges", "mranges",
+    "bounds", "abounds", "zbounds",  "mbounds",   NULL,
+};
+
+static struct default_cache netcdf_default(const struct layout *layout)
+{
+    struct default_cache cache = {
+        .usual = {.bytes = NETCDF_CACHE_BYTES, .slots = NETCDF_SLOTS, .w0 = USUAL_W0},
+        .most = {.bytes = NETCDF_LARGER_CACHE_BYTES, .slots = NETCDF_SLOTS, .w0 = USUAL_W0},
+        .owner = "netCDF's",
+        .note = "A netCDF file is judged by netCDF's own cache: 16 MiB and 4,133 slots for each "
+                "variable in version 4.9.0, or 64 MiB for larger chunks. No advice goes below "
+                "4.10's 64 MiB. For a reader that uses h5py or h5netcdf, give chunk --cache 1MiB "
+                "--slots 521.",
+    };
+
+    if (layout_chunk_bytes(layout) > NETCDF_CACHE_BYTES)
+        cache.usual = cache.most;
+    return cache;
+}
+
+static struct default_cache pytables_default(void)
+{
+    return (struct default_cache){
+        .usual = {.bytes = PYTABLES_CACHE_BYTES, .slots = USUAL_SLOTS, .w0 = 0},
+        .most = {.bytes = PYTABLES_LARGER_CACHE_BYTES, .slots = USUAL_SLOTS, .w0 = 0},
+        .owner = "PyTables'",
+        .note = "A PyTables or pandas file is judged by PyTables' own cache: 2 MiB and w0 0 in "
+                "version 3.7. No advice goes below the 16 MiB of later ones. For a reader that "
+                "uses h5py, give chunk --cache 1MiB --w0 0.75.",
+    };
+}
+
+struct default_cache framework_default_cache(enum framework framework, const struct layout *layout,
+                                             const struct cache *hdf5s)
+{
+    if (framework == FRAMEWORK_NETCDF)
+        return netcdf_default(layout);
+    if (framework_uses_pytables(framework))
+        return pytables_default();
+    return (struct default_cache){.usual = *hdf5s, .most = *hdf5s, .owner = "this HDF5's"};
+}
+
+/* Where the index's group starts in the name of one of its arrays; NULL for any other dataset. */
+static const char *find_index_group(const char *name)
+{
+    const char *group = name ? strstr(name, INDEX_GROUP_PREFIX) : NULL;
+    if (!group)
+        return NULL;
+
+    return find_name(strrchr(group, '/') + 1, index_array_names) >= 0 ? group : NULL;
+}
+
+bool is_pytables_index(const char *file, const char *name)
+{
+    return find_index_group(name) || (file && fnmatch(INDEX_SCRATCH_FILES, file, 0) == 0);
+}
+
+const char *pytables_indexed_table(const char *name)
+{
+    const char *group = find_index_group(name);
+    if (!group)
+        return NULL;
+
+    const char *table = group + strlen(INDEX_GROUP_PREFIX);
+    return text_format("%.*s/%.*s", (int)(group - name), name, (int)strcspn(table, "/"), table);
+}

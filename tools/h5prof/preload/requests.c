@@ -1,0 +1,199 @@
+#include "requests.h"
+
+#include "call.h"
+#include "handles.h"
+
+#include <endian.h>
+#include <string.h>
+
+/* A block of the heap of variable-length values starts with this, and then its size. */
+#define HEAP_SIGNATURE "GCOL\1\0\0" /* and the NUL */
+#define LEAST_HEAP_BYTES 4096
+
+static PER_THREAD struct request *current;
+
+static void add_to(struct file_io *io, const struct request *request)
+{
+    bool writes = request->direction == WRITING;
+
+    if (!request->raw) {
+        *(writes ? &io->metadata_written_bytes : &io->metadata_read_bytes) += request->bytes;
+        io->metadata_calls++;
+    } else if (writes) {
+        io->written_bytes += request->bytes;
+        io->write_calls++;
+    } else {
+        io->read_bytes += request->bytes;
+        io->read_calls++;
+    }
+}
+
+/* HDF5 moves the heap as raw data, but keeps it with the metadata: any call may evict a block. */
+static bool writes_heap(const struct request *request)
+{
+    if (request->direction != WRITING || !request->buffer || request->bytes < LEAST_HEAP_BYTES)
+        return false;
+    if (memcmp(request->buffer, HEAP_SIGNATURE, sizeof HEAP_SIGNATURE) != 0)
+        return false;
+
+    uint64_t size;
+    memcpy(&size, (const char *)request->buffer + sizeof HEAP_SIGNATURE, sizeof size);
+    return le64toh(size) == request->bytes;
+}
+
+/* Whether raw data is that of the one dataset that the call is on. */
+static bool is_calls_own(const struct call *call, const struct request *request)
+{
+    if (call->kind == CALL_CREATE)
+        return request->direction == WRITING && !writes_heap(request);
+    if (!call->dataset || call->kind == CALL_LINK || call->kind == CALL_REFRESH)
+        return false;
+
+    /* Closing a virtual dataset closes its sources, which the program may have written itself. */
+    if (call->dataset->traits.storage == STORAGE_VIRTUAL && !call_moves_elements(call))
+        return false;
+
+    return !writes_heap(request) ||
+           (call->kind == CALL_WRITE && call->dataset->traits.type.variable_length);
+}
+
+/* Large attributes are raw data too, and lie in a heap of their own. */
+static bool is_for_heap(const struct call *call, const struct request *request, uint64_t tag)
+{
+    return tag == ABI_GLOBAL_HEAP_TAG || writes_heap(request) ||
+           (call && call->kind == CALL_METADATA);
+}
+
+static struct ledger_entry *find_owner(struct ledger *ledger, const struct call *call,
+                                       const struct request *request, uint64_t tag)
+{
+    const struct open_dataset *owner = handles_at(request->library, request->file_number, tag);
+    struct ledger_entry *entry = open_dataset_entry(ledger, owner);
+    if (entry || !call || !call->dataset)
+        return entry;
+
+    /* The source of a virtual dataset is open for longer than it has ids. */
+    struct location source = call->dataset->location;
+    source.address = tag;
+    struct entry_place place = entries_find(ledger, location_key(&source));
+    if (source.file_number == request->file_number && place.link)
+        return entry_at(ledger, &place);
+    return open_dataset_entry(ledger, call->dataset);
+}
+
+/* A flush, a close of the file, an exit or a call on several datasets. HDF5 tags its work with the
+ * address of the object that it is for. */
+static void credit_by_tag(struct ledger *ledger, const struct call *call,
+                          const struct request *request, uint64_t tag)
+{
+    if (is_for_heap(call, request, tag)) {
+        ledger->drivers.heap_bytes += request->bytes;
+        return;
+    }
+    if (call && call->kind == CALL_COPY)
+        return;
+
+    struct ledger_entry *entry = find_owner(ledger, call, request, tag);
+    if (entry)
+        add_to(&entry->usage.io, request);
+}
+
+static void count_outside_call(struct call *call, const struct request *request)
+{
+    uint64_t tag = request->raw ? request->library->H5CX_get_tag() : 0;
+    struct ledger *ledger = recorder_lock();
+    if (!ledger)
+        return;
+
+    add_to(&ledger->drivers.io, request);
+    if (request->raw)
+        credit_by_tag(ledger, call, request, tag);
+    recorder_unlock();
+}
+
+/* What is the call's goes into the ledger with it. */
+static void count(const struct request *request, uint64_t begun_ns)
+{
+    struct call *call = call_current();
+    if (call)
+        call->io_ns += gauge_toc(begun_ns);
+
+    if (call && (!request->raw || is_calls_own(call, request))) {
+        add_to(&call->io, request);
+        return;
+    }
+
+    int callers_errno = errno;
+    count_outside_call(call, request);
+    errno = callers_errno;
+}
+
+static void count_unsized(uint64_t requests, uint64_t system_calls)
+{
+    int callers_errno = errno;
+    struct ledger *ledger = recorder_lock();
+
+    if (ledger) {
+        ledger->drivers.unsized_requests += requests;
+        ledger->drivers.system_calls += system_calls;
+        recorder_unlock();
+    }
+    errno = callers_errno;
+}
+
+void request_begin(struct request *request)
+{
+    request->outer = current;
+    if (current) {
+        current->passed_on = true;
+        request->file_number = current->file_number;
+    }
+
+    current = request;
+    request->begun_ns = gauge_tic();
+}
+
+herr_t request_end(struct request *request, herr_t result)
+{
+    current = request->outer;
+    if (result < 0 || request->passed_on)
+        return result;
+
+    if (request->bytes != UNKNOWN) {
+        count(request, request->begun_ns);
+        return result;
+    }
+
+    struct call *call = call_current();
+    if (call)
+        call->by_system_calls = true;
+    count_unsized(1, 0);
+    return result;
+}
+
+bool requests_count_system_call(enum addressing addressing, const void *caller)
+{
+    if (current)
+        return current->bytes == UNKNOWN && addressing == POSITIONED;
+
+    /* HDF5 moves external storage itself, past the driver. */
+    const struct call *call = call_current();
+    return call && call_moves_elements(call) && library_has_code(caller);
+}
+
+void requests_add_system_call(enum direction direction, uint64_t bytes, uint64_t begun_ns)
+{
+    struct request moved = {.direction = direction, .raw = true, .bytes = bytes};
+    if (!current) {
+        struct call *call = call_current();
+        call->io_ns += gauge_toc(begun_ns);
+        add_to(&call->io, &moved);
+        return;
+    }
+
+    moved.library = current->library;
+    moved.file_number = current->file_number;
+    moved.raw = current->raw;
+    count(&moved, begun_ns);
+    count_unsized(0, 1);
+}
