@@ -77,7 +77,7 @@ def compare(case: Case) -> None:
     show(f"{name} ({rate / 1e9:.2f} GB/s): bandwidth over fio's",
          median(a.bytes_per_s / b.bytes_per_s for a, b in runs), least=0.95)
     show(f"{name}: CPU per request over fio's",
-         median(a.cpu_s_per_request / b.cpu_s_per_request for a, b in runs), most=0.8, aim=True)
+         median(a.cpu_s_per_request / b.cpu_s_per_request for a, b in runs), most=cpu_aim, aim=True)
 
 
 for each in CASES:

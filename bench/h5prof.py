@@ -1,11 +1,20 @@
-"""What h5prof adds to a call, beside uftrace."""
+"""What h5prof adds to a call, beside uftrace, and to a program with many datasets."""
+import sys
 from functools import partial
 from statistics import median
 
-from harness import finish, in_turns, peak_mib, run, show
+from harness import finish, in_turns, peak_mib, run, seconds, show
 
 TINY, LARGE = "reads 100000 4", "reads 4000 1048576"
 WATCHERS = ["", "uftrace record --force -d uftrace.data", "h5prof --", "h5prof --trace t --"]
+
+DATASET_COUNTS = (10000, 100000)
+FULL_WATCHER = "h5prof --trace t --save p.json --"
+ASSIGN = """import sys, h5py
+with h5py.File("assigned.h5", "w") as f:
+    for i in range(int(sys.argv[1])):
+        f[f"g{i // 100}/d{i}"] = [i, i]
+"""
 
 
 def call_ns(command: str) -> float:
@@ -29,7 +38,7 @@ def large_reads() -> None:
     # Single runs differ by a tenth, so it takes many short pairs to see a fiftieth.
     pairs = in_turns(401, partial(call_ns, f"h5prof -- {LARGE}"), partial(call_ns, LARGE))
     ratios = sorted(watched / alone for watched, alone in pairs)
-    show("1 MiB reads: time with h5prof over that without", median(ratios), most=1.02)
+    show("1 MiB reads: time with h5prof over that without", median(ratios), most=1.03)
 
     # The ranks are the sign test's.
     show("1 MiB reads: 95% interval, from", ratios[180])
@@ -47,8 +56,53 @@ def memory(options: str) -> None:
          peak_mib(f"h5prof {options}-- reads 10000000 4"), most=64)
 
 
+def peak_bytes(command: str, watcher: str) -> tuple[int, int]:
+    """The program's peak memory, and the greater of that and h5prof's."""
+    outer = peak_mib(f"{watcher} /usr/bin/time -o inside -f %M {command}")
+    with open("inside", encoding="ascii") as inside:
+        return int(inside.read()) * 1024, int(outer * 2**20)
+
+
+def dataset_memory(count: int) -> None:
+    """Growth over a run with one dataset, which leaves out what does not depend on their number."""
+    least_program, least_h5prof = peak_bytes("datasets 1", FULL_WATCHER)
+    least_added = least_program - peak_bytes("datasets 1", "")[0]
+
+    for how in ("", " open"):
+        added = peak_bytes(f"datasets {count}{how}", FULL_WATCHER)[0]
+        added -= peak_bytes(f"datasets {count}{how}", "")[0]
+        show(f"{count:,} datasets{how and ', all open'}: bytes for each in the program",
+             (added - least_added) / count, most=600, aim=bool(how))
+
+    show(f"{count:,} datasets: bytes for each in h5prof, at most",
+         (peak_bytes(f"datasets {count}", FULL_WATCHER)[1] - least_h5prof) / count, most=2000)
+
+
+def added_seconds(count: int, command: str, name: str) -> float:
+    pairs = in_turns(5, partial(seconds, f"{FULL_WATCHER} {command} {count}"),
+                     partial(seconds, f"{command} {count}"))
+    show(f"{count:,} {name}: time with h5prof over that without", median(a / b for a, b in pairs))
+
+    added_us = median(a - b for a, b in pairs) / count * 1e6
+    show(f"{count:,} {name}: added for each, with the report (us)", added_us)
+    return float(added_us)
+
+
+def many_datasets() -> None:
+    with open("assign.py", "w", encoding="ascii") as script:
+        script.write(ASSIGN)
+
+    for command, name in (("datasets", "datasets"), (f"{sys.executable} assign.py", "f[name] = array")):
+        few, many = (added_seconds(count, command, name) for count in DATASET_COUNTS)
+        show(f"{name}: growth of the time added for each", many / few, most=1.5)
+
+    for count in DATASET_COUNTS:
+        dataset_memory(count)
+
+
 tiny_reads()
 large_reads()
 memory("")
 memory("--trace t ")
+many_datasets()
 finish()

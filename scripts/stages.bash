@@ -46,7 +46,9 @@ check_build() {
 # The tests tagged `threads`, under ThreadSanitizer, with only what they need built.
 check_threads() {
     ./configure --build-dir=build/threads --enable-thread-sanitize >/dev/null
-    make -s -j "$(nproc)" BUILD=build/threads build/threads/tests/unit/threads >/dev/null
+    make -s -j "$(nproc)" BUILD=build/threads >/dev/null \
+        build/threads/{bin/{h5prof,chunk},lib/h5gauge/libh5prof.so} \
+        build/threads/tests/{unit/threads,programs/{subject,odd_calls}}
     H5GAUGE_TAGS=threads tests/run build/threads
 }
 

@@ -53,7 +53,7 @@ bench: test-programs bench-programs
 
 # make -j2 fuzz runs both targets at once. What they learn and find stays in $(BUILD)/fuzz.
 FUZZ_SECONDS = 600
-FUZZ_SEEDS_trace = tests/fixtures/schema1/*.trace
+FUZZ_SEEDS_trace = tests/fixtures/schema1/*.trace tests/fixtures/format2/*.trace
 FUZZ_SEEDS_values = tests/fuzz/values.seed
 FUZZ_SOURCES = $(wildcard $(patsubst %,lib/%/*.c,gauge base dataset access model)) lib/app/values.c
 

@@ -271,11 +271,9 @@ static int read_fill_value(const struct inspection *inspection)
     return 0;
 }
 
-/* Only contiguous data in this file has an offset, and asking for it is far cheaper than asking for
- * the creation list. */
-static bool has_offset(const struct inspection *inspection)
+bool inspect_has_offset(const struct hdf5_calls *calls, hid_t id)
 {
-    uint64_t offset = inspection->calls->H5Dget_offset(inspection->id);
+    uint64_t offset = calls->H5Dget_offset(id);
 
     /* HDF5 adds the user block's size even to "undefined", which is -1. */
     return offset < INT64_MAX && (offset + 1) % LEAST_USER_BLOCK_BYTES != 0;
@@ -302,7 +300,7 @@ static int read_storage(struct inspection *inspection)
 {
     const struct hdf5_calls *calls = inspection->calls;
     bool wants_fill = inspection->parts & (INSPECT_FILL_SETTINGS | INSPECT_FILL_VALUE);
-    if (!wants_fill && has_offset(inspection))
+    if (!wants_fill && inspect_has_offset(calls, inspection->id))
         return read_extent_of(inspection, STORAGE_CONTIGUOUS);
 
     inspection->creation = calls->H5Dget_create_plist(inspection->id);

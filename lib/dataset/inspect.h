@@ -37,6 +37,10 @@ int inspect_dataset(const struct hdf5_calls *calls, hid_t id, unsigned parts, st
 /* Only the shape, the maximum shape and null_space, as after a resize. */
 int inspect_extent(const struct hdf5_calls *calls, hid_t id, struct dataset *dataset);
 
+/* Whether it is contiguous and has its place in this file, which is far cheaper to ask than its
+ * layout. */
+bool inspect_has_offset(const struct hdf5_calls *calls, hid_t id);
+
 /* A datatype, and the bytes that one element takes in a file. */
 int inspect_type(const struct hdf5_calls *calls, hid_t id, struct datatype *type,
                  uint64_t *stored_bytes);

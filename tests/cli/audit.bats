@@ -121,12 +121,71 @@ with open('a.h5', 'r+b') as raw: raw.seek(at); raw.write(b'broken')"
     run -3 overhead --file a.h5 --strict
 }
 
+@test "page padding is not lost space, but what is lost beside it is" {
+    py "def paged(name, count):
+    f = h5py.File(name, 'w', fs_strategy='page', fs_page_size=2**20)
+    for i in range(count): f[f'x{i}'] = np.ones(140000)
+    return f
+paged('b.h5', 4)
+f = paged('a.h5', 16)
+for i in range(12): del f[f'x{i}']"
+
+    overhead --file b.h5 --strict --format json | holds ".files[0].remainder_bytes > 4000000
+        and (.files[0].remainder | test(\"page padding\")) and $SUMS"
+    mended free-space
+}
+
+@test "a netCDF file is judged by netCDF's cache" {
+    py "import netCDF4
+with netCDF4.Dataset('a.nc', 'w') as f:
+    for name, length in zip('tyx', (16, 360, 360)): f.createDimension(name, length)
+    f.createVariable('v', 'f4', tuple('tyx'), chunksizes=(8, 180, 360), zlib=True)[:] = 1"
+
+    overhead --file a.nc --strict --format json | holds '.findings == []'
+    chunk --file a.nc --dataset v --advise --format json |
+        holds '.findings == [] and .advice.already_good and .advice.cache.bytes >= 67108864
+            and .results[0].read_calls == 4 and (.notes | any(test("netCDF.s own cache")))'
+}
+
+@test "a PyTables index is left alone" {
+    py "f = h5py.File('a.h5', 'w')
+for name in 't/_i_table/id/sorted', 't/table/id/sorted':
+    f.create_dataset(name, data=np.ones(30000), chunks=(1,))"
+
+    overhead --file a.h5 --format json | holds '[.findings[].dataset] == ["/t/table/id/sorted"]'
+    chunk --file a.h5 --dataset /t/_i_table/id/sorted --window : --advise --format json |
+        holds '.findings == [] and .advice.rechunk == null
+            and (.advice.why_not_rechunked | test("PyTables index"))'
+}
+
+@test "a part of a family is named, and a file that SWMR writes is read" {
+    py "for name, driver in ('a%02d.h5', {'driver': 'family', 'memb_size': 50000}), ('b', {'driver': 'split'}):
+    with h5py.File(name, 'w', **driver) as f: f['x'] = np.ones(20000)"
+
+    refused 1 'member of a family' overhead --file a00.h5
+    refused 1 'member of a family' overhead --file a02.h5
+    refused 1 'split or multi driver' chunk --file b-m.h5
+
+    py "import subprocess
+f = h5py.File('live.h5', 'w', libver=('v110', 'v110'))
+d = f.create_dataset('x', (0,), 'f4', maxshape=(None,), chunks=(10,))
+f.swmr_mode = True
+d.resize((100,)); d[:] = 1; d.flush()
+for command in 'overhead --save audit.json', 'chunk --dataset x --save chunk.json':
+    subprocess.run(command.split() + ['--file', 'live.h5'], check=True)"
+
+    holds '.results[0].chunks == 10 and (.notes[0] | test("SWMR"))' audit.json
+    holds '.results[0].read_calls == 10 and (.notes[0] | test("SWMR"))' chunk.json
+}
+
 @test "files that cannot be audited are told apart" {
     py "h5py.File('a.h5', 'w')['x'] = np.zeros(9999)"
     head -c 5000 a.h5 >cut.h5
     printf 'CDF\001and the rest' >three.nc
     : >blank
 
+    refused 2 'use overhead --file a.h5' overhead a.h5
+    refused 2 'use overhead --file 2020.nc' overhead 2020.nc
     refused 1 truncated overhead --file cut.h5
     refused 1 netCDF-3 overhead --file three.nc
     refused 1 empty overhead --file blank

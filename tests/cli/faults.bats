@@ -51,6 +51,30 @@ f.create_dataset('x', data=np.ones((4, 9)), chunks=(4, 4), compression='gzip')"
     refused 1 'No space' sh -c 'overhead >/dev/full'
 }
 
+@test "a window that would pass a limit on memory is refused before it starts" {
+    need_no_sanitizer
+    need_no_mpi
+    py "h5py.File('a.h5', 'w').create_dataset('x', (100000, 20000), 'f4', chunks=(100, 100))"
+
+    # The buffer's 800 MB would fit, but not with what HDF5 needs for 20,000 chunks.
+    set -- chunk --file a.h5 --dataset x --window 10000,: --count 1
+    refused 1 'of memory for one window' prlimit --as=930000000 "$@"
+    refused 1 'of memory for one window' prlimit --data=900000000 "$@"
+}
+
+# bats test_tags=any-hdf5
+@test "the memory limit of a control group is seen, in both versions" {
+    need_no_sanitizer
+    mkdir -p proc/self sys/fs/cgroup/{job/step,memory/job/step}
+    echo 100000000 | tee sys/fs/cgroup/{job/memory.max,memory/job/memory.limit_in_bytes}
+    set -- shimmed rooted chunk --shape 20000x10000 --window :,:
+
+    for groups in '0::/job/step' $'5:cpu:/\n4:memory:/job/step'; do
+        echo "$groups" >proc/self/cgroup
+        refused 1 'MiB is available' "$@"
+    done
+}
+
 # bats test_tags=mpi
 @test "SIGINT and SIGTERM leave nothing behind, not even part of a result" {
     for signal in INT TERM; do
@@ -93,6 +117,8 @@ f.create_dataset('x', data=np.ones((4, 9)), chunks=(4, 4), compression='gzip')"
 
     home=$(mktemp -d -p /tmp)
     cp -r a.h5 "$BUILD/bin" "$home"
+    mkdir "$home/lib"
+    cp -r "$BUILD/lib/h5gauge" "$home/lib"
     mkdir "$home/open"
     chmod -R a+rX,a-w "$home"
     chmod a+w "$home/open"
@@ -108,6 +134,13 @@ f.create_dataset('x', data=np.ones((4, 9)), chunks=(4, 4), compression='gzip')"
     done
     "${user[@]}" bin/overhead --file a.h5
     "${user[@]}" bin/chunk --file a.h5 --dataset x
+
+    # What is not measured needs no room here.
+    TMPDIR=$home/open "${user[@]}" bin/chunk --file a.h5 --dataset x --advise | grep '^Advice'
+    if [ -z "$(setting SANITIZE)" ]; then
+        TMPDIR=$home/open "${user[@]}" bin/h5prof -- h5dump a.h5 2>&1 | grep '^/x  *a.h5'
+    fi
+
     "${user[@]}" bin/iopipe --dir open --size 1M --cold --runs 1 --engine posix --format json |
         holds '.results[1].resident_bytes != null'
     [ -z "$(ls -A open)" ]

@@ -1,38 +1,7 @@
 #!/usr/bin/env bats
 load common
+load profiling
 PRELOAD=$BUILD/lib/h5gauge/libh5prof.so
-ALL='read_calls, read_bytes, write_calls, written_bytes, requested_bytes'
-
-# profile CODE [OPTION...]: profiles a Python script into p.json, with its trace in t.
-profile() {
-    printf 'import h5py, numpy as np\n%s\n' "$1" >script.py
-    if ! h5prof --save p.json --trace t "${@:2}" -- "$PYTHON" script.py 2>report; then
-        cat report
-        return 1
-    fi
-}
-
-# found CODES: the script is seen, and has just those findings, with or without a trace.
-found() {
-    h5prof --save q.json -- "$PYTHON" script.py 2>/dev/null
-    for saved in p.json q.json; do
-        holds "[.findings[].code] == [$1] and .datasets[0].calls > 0" $saved
-    done
-}
-
-# replayed FIELDS OPTION...: chunk gives each dataset the figures that the program had.
-replayed() {
-    jq "[.datasets[] | {dataset: .name, $1}] | sort" p.json >profiled.json
-    holds 'all(.[][]; . != null)' profiled.json
-
-    chunk --trace t "${@:2}" --format json | jq "[.results[] | {dataset, $1}] | sort" |
-        diff profiled.json -
-}
-
-bands() {
-    py "f = h5py.File('a.h5', 'w')
-f.create_dataset('x', data=np.ones((128, 10000), 'f4'), chunks=(64, 1000), compression='gzip')"
-}
 
 # bats test_tags=mpi
 @test "a C program's calls and bytes are counted, and the totals equal strace's" {
@@ -122,6 +91,7 @@ f.create_dataset('x', data=np.ones((128, 10000), 'f4'), chunks=(64, 1000), compr
     [ "$(echo in | h5prof cat -u 2>/dev/null)" = in ]
 }
 
+# bats test_tags=threads
 @test "threads all count, and time that they share counts once" {
     h5prof --save p.json -- subject threads 2>/dev/null
 
@@ -130,8 +100,12 @@ f.create_dataset('x', data=np.ones((128, 10000), 'f4'), chunks=(64, 1000), compr
     # The main thread's calls overlap no others, and the readers' may all overlap.
     holds '.summary.hdf5_s > ([.results[] | select(.name != "H5Dread").self_s] | add)
         and .summary.hdf5_s <= ([.results[].self_s] | add) + 1e-9' p.json
-    holds '.summary | .hdf5_s < .elapsed_s
-        and (.hdf5_share * .elapsed_s / .hdf5_s - 1 | fabs) < 1e-9' p.json
+    holds '.summary.hdf5_s >= ([.results[].max_s] | max)' p.json
+
+    # However the calls overlap, their shares are parts of one whole.
+    holds '.summary | .hdf5_s < .elapsed_s and .whole_s == .elapsed_s
+        and (.hdf5_share * .whole_s / .hdf5_s - 1 | fabs) < 1e-9' p.json
+    holds '([.results[].share] | add) / .summary.hdf5_share - 1 | fabs < 1e-3' p.json
 }
 
 @test "forked workers and child processes all count" {
@@ -314,11 +288,26 @@ for i in range(99999): d[i]"
     printf '\377' | dd of=bad bs=1 seek=900 conv=notrunc status=none
     refused 1 damaged chunk --trace bad --model
 
+    # shellcheck disable=SC2002 # a pipe is meant
+    cat t | chunk --trace /dev/stdin --model --format json |
+        holds '.results[0].calls == 129 and .warnings == []'
+    refused 1 'not a trace' chunk --trace <(echo 'some other text')
+
     printf 'H5GTRACE\003' >newer
     refused 1 'format 3' chunk --trace newer
     refused 1 'not a trace' chunk --trace subject.h5
     refused 2 'is an input' chunk --trace t --save t
     refused 2 'is an input' h5prof --trace subject.h5 -- h5dump subject.h5
+}
+
+@test "outputs that would lose each other, or that lack a name, are refused before the run" {
+    refused 2 'both name' h5prof --trace x --save ./x -- touch ran
+    touch y
+    ln -s y link
+    refused 2 'both name' h5prof --trace y --timeline link -- touch ran
+    refused 2 "--trace needs a name before '--'" h5prof --trace -- touch ran
+
+    [ "$(echo ./*)" = './link ./y' ]
 }
 
 @test "conda's h5py, on its own HDF5, is profiled and modelled alike" {

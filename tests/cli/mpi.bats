@@ -102,6 +102,23 @@ f.create_dataset('x', data=np.ones((120, 100)), chunks=(40, 50), compression='gz
     done
 }
 
+@test "two jobs of MPICH's in one directory have a report each" {
+    command -v mpiexec.hydra >/dev/null || skip 'MPICH is not installed'
+
+    # Each rank waits until all four have started, so the two jobs overlap.
+    # shellcheck disable=SC2016 # for the ranks' shells
+    local rank='mkdir $0$PMI_RANK; until [ $(ls -d ?[01] | wc -l) = 4 ]; do sleep 0.02; done
+        cd $0$PMI_RANK && subject $1'
+    set -- timeout 60 mpiexec.hydra -launcher fork -localhost 127.0.0.1 -iface lo -n 2 h5prof
+
+    "$@" --save a.json -- sh -c "$rank" a rows 2>a.log &
+    "$@" --save b.json -- sh -c "$rank" b fill 2>b.log
+    ends_with 0 $!
+
+    holds '(.ranks | length) == 2 and .summary.read_calls == 2048' a.json
+    holds '(.ranks | length) == 2 and .summary.read_calls == 0' b.json
+}
+
 @test "a failure on one rank ends the job with one message that names it" {
     need_mpi
     set -- iopipe --size 64M --runs 2

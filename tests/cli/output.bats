@@ -81,7 +81,13 @@ with_ratio() {
 
     # The fill rows share no work, so the same fall is noise there, but a far larger one is not.
     with_ratio 1 0.81 >drift.json
-    iopipe --compare old.json drift.json | grep 'fill hdf5.*within noise'
+    iopipe --compare old.json drift.json >unsettled
+    grep -q 'fill hdf5.*within noise' unsettled
+    grep -q '^Inconclusive: one figure' unsettled
+    run -1 grep 'No regression' unsettled
+    iopipe --compare old.json drift.json --format json | holds '.comparison.inconclusive == 1'
+    iopipe --compare drift.json old.json | grep 'No regression'
+
     with_ratio 1 0.6 >slow.json
     run -3 iopipe --compare old.json slow.json
 }

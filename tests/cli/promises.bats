@@ -176,7 +176,7 @@ headings_are_kept() {
 
 # bats test_tags=any-build,install
 @test "no stored fixture has changed, gone or come in unpinned" {
-    for folder in "$FIXTURES"/{classic,schema1}/ "$FIXTURES"/releases/*/; do
+    for folder in "$FIXTURES"/{classic,schema1,format2}/ "$FIXTURES"/releases/*/; do
         cd "$folder"
         find . -type f ! -name SHA256SUMS ! -name '*.c' -printf '%P\n' | LC_ALL=C sort |
             xargs sha256sum | diff SHA256SUMS -
@@ -210,7 +210,7 @@ headings_are_kept() {
         holds '[.results[] | [.dataset, .read_calls, .write_calls]] | sort
             == [["/grown", 237, 397], ["/holes", 741, 0]]'
 
-    for trace in "$FIXTURES"/releases/*/*.trace; do
+    for trace in "$FIXTURES"/{releases/*/*,format2/forked}.trace; do
         trace_counts "$trace" 2>warnings | diff "${trace%.trace}.csv" -
         [ ! -s warnings ]
     done

@@ -90,8 +90,9 @@ const char *trial_fix(const struct index_trial *trial)
                            "/* give dxpl to H5Dwrite; chunks still cached at close ignore it */",
                            ratio[SPLIT_LEFT], ratio[SPLIT_MIDDLE], ratio[SPLIT_RIGHT]);
 
+    const char *axes = index_words[trial->result.index].axes;
     return text_format(
         "H5Pset_libver_bounds(fapl, H5F_LIBVER_V110, H5F_LIBVER_V110); /* and %s */\n"
-        "f = h5py.File(path, \"w\", libver=(\"v110\", \"v110\"))",
-        index_words[trial->result.index].axes);
+        "f = h5py.File(path, \"w\", libver=(\"v110\", \"v110\"))  # and %s",
+        axes, axes);
 }

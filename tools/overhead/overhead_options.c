@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "team/team.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -49,9 +50,12 @@ static bool looks_like_ratio(const char *word)
 
 static bool looks_like_file(const char *word)
 {
-    bool is_number = word[strspn(word, "0123456789.,+-eE% ")] == '\0';
+    const char *extension = strrchr(word, '.');
+    if (strchr(word, '/') || (extension && isalpha((unsigned char)extension[1])))
+        return true;
 
-    return !is_number && (strpbrk(word, "./") || access(word, F_OK) == 0);
+    bool is_number = word[strspn(word, "0123456789.")] == '\0';
+    return !is_number && access(word, F_OK) == 0;
 }
 
 static int add_ratio(struct overhead_options *options, const char *word)

@@ -148,8 +148,8 @@ static void after_open(struct call *call, const struct arguments *arguments, hid
     }
 
     call->dataset = open_dataset_opened(library, opened, call->kind == CALL_CREATE, named);
-    if (call->dataset)
-        open_dataset_filled(call->dataset, opened, call->io.written_bytes);
+    if (call->dataset && call->kind == CALL_CREATE)
+        open_dataset_created(call->dataset, opened, call->io.written_bytes);
 }
 
 static void after_link(const struct call *call, const struct arguments *arguments)

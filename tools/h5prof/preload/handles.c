@@ -106,6 +106,7 @@ void handles_release(struct open_dataset *dataset)
         return;
 
     free(dataset->name);
+    free(dataset->inspection);
     free(dataset);
 }
 

@@ -1,5 +1,6 @@
 #include "open_dataset.h"
 
+#include "dataset/inspect.h"
 #include "dirty_datasets.h"
 #include "handles.h"
 #include "records.h"
@@ -56,6 +57,8 @@ struct open_dataset *open_dataset_opened(struct hdf5_library *library, hid_t id,
     offer_name(&ledger, dataset, name);
     count_open(ledger, dataset);
     recorder_unlock();
+
+    session_inspect(dataset, id);
     return dataset;
 }
 
@@ -101,9 +104,9 @@ void open_dataset_release(struct open_dataset *dataset)
     recorder_unlock();
 }
 
-void open_dataset_filled(struct open_dataset *dataset, hid_t id, uint64_t fill_bytes)
+static void count_fill(const struct open_dataset *dataset, uint64_t fill_bytes)
 {
-    struct ledger *ledger = fill_bytes && session_begin(dataset, id) ? recorder_lock() : NULL;
+    struct ledger *ledger = recorder_lock();
     if (!ledger)
         return;
 
@@ -113,6 +116,15 @@ void open_dataset_filled(struct open_dataset *dataset, hid_t id, uint64_t fill_b
     recorder_unlock();
 }
 
+/* The last fill values of contiguous data wait in a buffer, so it needs its entry all the same. */
+void open_dataset_created(struct open_dataset *dataset, hid_t id, uint64_t fill_bytes)
+{
+    bool is_allocated = fill_bytes > 0 || inspect_has_offset(&dataset->library->calls, id);
+
+    if (is_allocated && session_begin(dataset, id))
+        count_fill(dataset, fill_bytes);
+}
+
 /* A resize may also write cached chunks out, or cut those at a new edge. */
 void open_dataset_resized(struct open_dataset *dataset, hid_t id, uint64_t written_bytes)
 {
@@ -120,7 +132,7 @@ void open_dataset_resized(struct open_dataset *dataset, hid_t id, uint64_t writt
 
     session_update_extent(dataset, id);
     if (dataset->traits.allocates_early && dataset->elements > former_elements)
-        open_dataset_filled(dataset, id, written_bytes);
+        count_fill(dataset, written_bytes);
 }
 
 void open_dataset_linked(struct open_dataset *dataset, hid_t id)

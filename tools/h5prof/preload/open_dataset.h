@@ -34,7 +34,8 @@ struct open_dataset {
     struct open_dataset *next_dirty;
     struct open_dataset **dirty_link;
 
-    char *name; /* NULL while it is nameless */
+    char *name;                    /* NULL while it is nameless */
+    struct inspection *inspection; /* from session_inspect; it never changes once it is set */
     struct entry_place entry;
     unsigned uncounted_opens; /* from before its session */
     bool in_session;          /* it has been used. Its traits are set then, and never change. */
@@ -73,8 +74,8 @@ struct open_dataset *open_dataset_use(struct hdf5_library *library, hid_t id);
 /* Accepts NULL. */
 void open_dataset_release(struct open_dataset *dataset);
 
-/* After a call has written so much raw data only to allocate it. */
-void open_dataset_filled(struct open_dataset *dataset, hid_t id, uint64_t fill_bytes);
+/* After its creation, which wrote so much raw data to fill it. */
+void open_dataset_created(struct open_dataset *dataset, hid_t id, uint64_t fill_bytes);
 
 /* After a change of its extent, which wrote so much raw data. */
 void open_dataset_resized(struct open_dataset *dataset, hid_t id, uint64_t written_bytes);

@@ -1,10 +1,19 @@
 #include "session.h"
 
 #include "dataset/inspect.h"
+#include "dataset/packed.h"
 #include "drivers.h"
 #include "records.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+struct inspection {
+    struct cache cache;
+    bool succeeded;
+    uint32_t description_bytes;
+    uint8_t description[]; /* from dataset_pack */
+};
 
 /* Whether an inspection succeeded. A failure is nothing to the program, and is forgotten. */
 static bool succeeded(int result)
@@ -48,21 +57,88 @@ void session_update_extent(struct open_dataset *dataset, hid_t id)
     recorder_unlock();
 }
 
-/* No question here reads from the file, so the program's own reads stay as they would have been. */
-static struct dataset_conditions inspect(const struct open_dataset *dataset, hid_t id,
-                                         struct dataset *description)
+/* NULL without memory. */
+static struct inspection *inspect(const struct hdf5_calls *calls, hid_t id)
+{
+    ARENA_SCOPE;
+    struct dataset description = {0};
+    struct cache cache = {0};
+
+    bool whole =
+        succeeded(inspect_dataset(calls, id, INSPECT_LEAVING_EXTENT, arena_current(), &description));
+    if (description.layout.chunk.rank && !succeeded(inspect_cache(calls, id, &cache)))
+        whole = false;
+
+    struct packer sizer = {0};
+    dataset_pack(&sizer, &description);
+    struct inspection *inspection = malloc(sizeof *inspection + sizer.size);
+    if (!inspection)
+        return NULL;
+
+    inspection->cache = cache;
+    inspection->succeeded = whole;
+    inspection->description_bytes = (uint32_t)sizer.size;
+    dataset_pack(&(struct packer){.bytes = inspection->description}, &description);
+    return inspection;
+}
+
+/* Keeps `offered` unless the dataset has an inspection already. Gives the one that it then has. */
+static const struct inspection *settle_inspection(struct open_dataset *dataset,
+                                                  struct inspection *offered)
+{
+    if (!recorder_lock()) {
+        free(offered);
+        return NULL;
+    }
+
+    if (dataset->inspection)
+        free(offered);
+    else
+        dataset->inspection = offered;
+
+    const struct inspection *inspection = dataset->inspection;
+    recorder_unlock();
+    return inspection;
+}
+
+static const struct inspection *inspection_of(struct open_dataset *dataset, hid_t id)
+{
+    const struct inspection *inspection = settle_inspection(dataset, NULL);
+
+    return inspection ? inspection
+                      : settle_inspection(dataset, inspect(&dataset->library->calls, id));
+}
+
+void session_inspect(struct open_dataset *dataset, hid_t id)
+{
+    (void)inspection_of(dataset, id);
+}
+
+/* The description's texts and filters go into the current arena. */
+static bool describe(struct open_dataset *dataset, hid_t id, struct dataset *description,
+                     struct dataset_conditions *conditions)
 {
     const struct hdf5_library *library = dataset->library;
-    struct dataset_conditions conditions = {.hdf5 = library_version(library)};
+    const struct inspection *inspection = inspection_of(dataset, id);
+    if (!inspection)
+        return false;
 
+    struct cursor packed = {.at = inspection->description,
+                            .end = inspection->description + inspection->description_bytes};
+    if (!succeeded(dataset_unpack(&packed, arena_current(), description)))
+        return false;
+
+    *conditions = (struct dataset_conditions){
+        .cache = inspection->cache,
+        .hdf5 = library_version(library),
+        .inspected = inspection->succeeded,
+    };
     location_name_file(library, id, description);
-    conditions.inspected = succeeded(
-        inspect_dataset(&library->calls, id, INSPECT_LEAVING_EXTENT, arena_current(), description));
 
-    bool chunked = description->layout.chunk.rank > 0;
-    if (chunked && !succeeded(inspect_cache(&library->calls, id, &conditions.cache)))
-        conditions.inspected = false;
-    return conditions;
+    /* A child of fork finds it at whichever extent its parent gave it. */
+    if (description->storage == STORAGE_CHUNKED)
+        conditions->inspected &= succeeded(inspect_extent(&library->calls, id, description));
+    return true;
 }
 
 static struct dataset_traits traits_of(const struct dataset *description,
@@ -178,10 +254,10 @@ bool session_begin(struct open_dataset *dataset, hid_t id)
         return true;
 
     ARENA_SCOPE;
-    struct dataset description = {0};
-    struct dataset_conditions conditions = inspect(dataset, id, &description);
+    struct dataset description;
+    struct dataset_conditions conditions;
 
-    struct ledger *ledger = recorder_lock();
+    struct ledger *ledger = describe(dataset, id, &description, &conditions) ? recorder_lock() : NULL;
     if (!ledger)
         return false;
 

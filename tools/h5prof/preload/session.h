@@ -18,6 +18,11 @@ void session_set_extent(struct ledger *ledger, struct open_dataset *dataset,
 
 /* These ask HDF5, and take the lock themselves. */
 
+/* Right after an open. Inspecting takes the dataset's header from HDF5's metadata cache, and only
+ * then does that leave the cache as it was. Any later, it would change what is evicted, and so what
+ * the program reads and even where its metadata lands. */
+void session_inspect(struct open_dataset *dataset, hid_t id);
+
 /* Begins one unless it is running, and says whether it then is. An entry covers one description and
  * one cache, so a session with another starts another entry. */
 bool session_begin(struct open_dataset *dataset, hid_t id);

@@ -1,0 +1,126 @@
+#!/usr/bin/env bats
+# Each line of each fix is pasted into a program, which must gain what was promised and keep its
+# data. tests/fixes has the programs. advice.bats and audit.bats run the shell commands.
+load common
+
+pasted() { "$PYTHON" -B "$ROOT/tests/fixes/$1.py" "$2"; }
+
+# bats test_tags=any-build
+@test "fix: a cache, in C, in h5py and from outside" {
+    pasted caches plain
+}
+
+# bats test_tags=any-build
+@test "fix: a cache in netCDF, never below its own" {
+    pasted caches netcdf
+}
+
+# bats test_tags=any-build
+@test "fix: a cache in PyTables and pandas" {
+    pasted caches pytables
+}
+
+# bats test_tags=any-build
+@test "fix: the audit's cache" {
+    pasted caches audited
+}
+
+# bats test_tags=any-build
+@test "fix: a cache from outside shrinks no other" {
+    pasted caches outside
+}
+
+# bats test_tags=any-build
+@test "fix: no cache, for one dataset only" {
+    pasted caches turned-off
+}
+
+# bats test_tags=any-build
+@test "fix: a chunk shape where the dataset is created" {
+    pasted caches chunks-in-code
+}
+
+# bats test_tags=any-build
+@test "fix: whole rows of contiguous strings" {
+    pasted caches whole-rows
+}
+
+# bats test_tags=any-build
+@test "fix: split ratios and the newer format" {
+    pasted caches chunk-index
+}
+
+# bats test_tags=any-build
+@test "fix: fewer flushes, and a crash" {
+    pasted interruptions flushes
+}
+
+# bats test_tags=any-build
+@test "fix: fewer flushes in netCDF, and a crash" {
+    pasted interruptions netcdf-flushes
+}
+
+# bats test_tags=any-build
+@test "fix: fewer appends in pandas, and a crash" {
+    pasted interruptions pandas-flushes
+}
+
+# bats test_tags=any-build
+@test "fix: pandas' index at the end, and a crash" {
+    pasted interruptions pandas-index
+}
+
+# bats test_tags=any-build
+@test "fix: PyTables' index at the end, and a crash" {
+    pasted interruptions pytables-index
+}
+
+# bats test_tags=any-build
+@test "fix: a reader that stays open" {
+    pasted interruptions reopened-reads
+}
+
+# bats test_tags=any-build
+@test "fix: a writer that stays open, and a crash" {
+    pasted interruptions reopened-writes
+}
+
+# bats test_tags=any-build
+@test "fix: reading as stored" {
+    pasted calls converted-reads
+}
+
+# bats test_tags=any-build
+@test "fix: writing as stored" {
+    pasted calls converted-writes
+}
+
+# bats test_tags=any-build
+@test "fix: reading compounds as stored" {
+    pasted calls converted-fields
+}
+
+# bats test_tags=any-build
+@test "fix: reading plain boxes" {
+    pasted calls strided-reads
+}
+
+# bats test_tags=any-build
+@test "fix: writing plain boxes" {
+    pasted calls strided-writes
+}
+
+# bats test_tags=any-build
+@test "fix: allocating chunks late" {
+    pasted calls filled-chunks
+}
+
+# bats test_tags=any-build
+@test "fix: not filling contiguous data" {
+    pasted calls filled-contiguous
+}
+
+# Versions of h5py differ in when they reset the fill time, so each HDF5 brings its own.
+@test "fix: not filling large chunks" {
+    PROGRAM_PYTHON=${H5GAUGE_CONDA:+$H5GAUGE_CONDA/bin/python} pasted calls filled-large-chunks
+}

@@ -1,0 +1,190 @@
+"""calls.py CASE: the fixes for conversions, selections and fill values.
+
+The first two cost time and no I/O, so their gain shows in that the finding goes.
+"""
+from harness import assert_same, in_c, in_python, python, run_case, stored
+
+OPEN_IN_C = 'hid_t dataset = H5Dopen2(H5Fopen("a.h5", H5F_ACC_RDWR, DEFAULT), "x", dapl);\n'
+COUNT = 500000
+
+
+def check_cured(slow, cured):
+    assert (cured.printed, cured.codes) == (slow.printed, [])
+
+
+def converted_reads():
+    python(f"h5py.File('a.h5', 'w')['x'] = (numpy.arange({COUNT}) % 999).astype('>u2')")
+    program = "d, dtype = h5py.File('a.h5')['x'], 'f4'\n@line@\nprint(data.sum(dtype='f8'), data.dtype)"
+    slow = in_python(program, line="data = d.astype(dtype)[...]")
+
+    with slow.only_fix("type-conversion") as fix:
+        assert "clip" not in fix.message
+        check_cured(slow, in_python(program, line=fix.take("h5py")))
+        check_cured(slow, in_c(OPEN_IN_C + f"""@line@
+static unsigned short data[{COUNT}];
+OK(H5Dread(dataset, type, H5S_ALL, H5S_ALL, DEFAULT, data));
+double sum = 0;
+for (int i = 0; i < {COUNT}; i++) sum += (float)data[i];
+printf("%.1f float32\\n", sum);""", line=fix.take("c")))
+
+
+def converted_writes():
+    create = f"h5py.File('a.h5', 'w').create_dataset('x', ({COUNT},), '>u2')"
+    program = f"d, data = h5py.File('a.h5', 'a')['x'], numpy.arange({COUNT}, dtype='f4') % 999\n@line@"
+    python(create)
+    slow = in_python(program, line="d[...] = data")
+    before = stored("a.h5", "x")
+
+    program_in_c = OPEN_IN_C + f"""@line@
+static unsigned short data[{COUNT}];
+for (int i = 0; i < {COUNT}; i++) data[i] = (unsigned short)(float)(i % 999);
+OK(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, DEFAULT, data));"""
+
+    with slow.only_fix("type-conversion") as fix:
+        assert "clip them first" in fix.message
+        for language, run, text in ("c", in_c, program_in_c), ("h5py", in_python, program):
+            python(create)
+            check_cured(slow, run(text, line=fix.take(language)))
+            assert_same(stored("a.h5", "x"), before)
+
+
+def converted_fields():
+    """HDF5 matches fields by name, in whatever order they come."""
+    python("""records = numpy.zeros(2000000, [('a', '>u2'), ('b', '>i2')])
+records['a'], records['b'] = 1, 2
+h5py.File('a.h5', 'w')['x'] = records""")
+    program = "d, dtype = h5py.File('a.h5')['x'], [('b', 'f4'), ('a', 'f4')]\n@line@\n" \
+              "print(data['a'].sum(), data['b'].sum())"
+    slow = in_python(program, line="data = d.astype(dtype)[...]")
+
+    with slow.only_fix("type-conversion") as fix:
+        check_cured(slow, in_python(program, line=fix.take("h5py")))
+        check_cured(slow, in_c(OPEN_IN_C + """@line@
+static struct { unsigned short a; short b; } data[2000000];
+OK(H5Dread(dataset, type, H5S_ALL, H5S_ALL, DEFAULT, data));
+double a = 0, b = 0;
+for (int i = 0; i < 2000000; i++) a += data[i].a, b += data[i].b;
+printf("%.1f %.1f\\n", a, b);""", line=fix.take("c")))
+
+
+PLANES = """h5py.File('a.h5', 'w').create_dataset(
+    'x', data=numpy.arange(4 * 10**6).reshape(4, 1000, 1000) % 99, dtype='u2', chunks=(1, 1000, 1000))"""
+PLANES_IN_C = OPEN_IN_C + """static unsigned short data[1000000];
+int rank = 3;
+hsize_t count[] = {1, 1000, 1000};
+hid_t memory, space = H5Dget_space(dataset);
+@line@
+long sum = 0;
+for (hsize_t i = 0; i < 4; i += 2) {
+    OK(H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[]){i, 0, 0}, NULL, count, NULL));
+    OK(%s(dataset, H5T_NATIVE_USHORT, memory, space, DEFAULT, data));
+    for (int j = 0; j < 1000000; j++) sum += data[j];
+}
+"""
+
+
+def check_plain_boxes(slow, cured):
+    check_cured(slow, cured)
+    assert not any(each["scattered"] for each in cured.report["datasets"][0]["selections"])
+
+
+def strided_reads():
+    python(PLANES)
+    program = "d, start, stop, step = h5py.File('a.h5')['x'], 0, 4, 2\n@line@\nprint(data.sum())"
+    slow = in_python(program, line="data = d[start:stop:step]")
+
+    with slow.only_fix("costly-selection") as fix:
+        check_plain_boxes(slow, in_python(program, line=fix.take("h5py")))
+        check_plain_boxes(slow, in_c(PLANES_IN_C % "H5Dread" + 'printf("%ld\\n", sum);',
+                                     line=fix.take("c")))
+
+        slow_on_last = in_python(program, line="data = d[start:stop, ..., ::step]")
+        check_plain_boxes(slow_on_last, in_python(program, line=fix.take("h5py")))
+
+
+def strided_writes():
+    program = """d, start, stop, step = h5py.File('a.h5', 'a')['x'], 0, 4, 2
+data = numpy.zeros((2, 1000, 1000), 'u2')
+@line@"""
+    python(PLANES)
+    slow = in_python(program, line="d.id.write(h5py.h5s.create_simple((data.size,)), "
+                                   "h5py._hl.selections.select(d.shape, slice(0, 4, 2)).id, data)")
+    before = stored("a.h5", "x")
+
+    with slow.only_fix("costly-selection") as fix:
+        for language, run, text in ("c", in_c, PLANES_IN_C % "H5Dwrite"), ("h5py", in_python, program):
+            python(PLANES)
+            check_plain_boxes(slow, run(text, line=fix.take(language)))
+            assert_same(stored("a.h5", "x"), before)
+
+
+# Each writes the first @rows@ rows of /x, of 20, with the fill value 7.
+COLUMNS = 120000
+FILLERS = {
+    "h5py": f"""dcpl = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+dcpl.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
+@line@
+f = h5py.File('a.h5', 'w', rdcc_nbytes=2**20)
+d = f.create_dataset('x', (20, {COLUMNS}), 'f4', fillvalue=7, dcpl=dcpl, @chunks@)
+for i in range(@rows@): d[i] = numpy.ones({COLUMNS}, 'f4')
+f.close()""",
+    "c": f"""OK(H5Pset_alloc_time(dcpl, H5D_ALLOC_TIME_EARLY));
+OK(H5Pset_fill_value(dcpl, H5T_NATIVE_FLOAT, &(float){{7}}));
+if (@chunk_rows@) OK(H5Pset_chunk(dcpl, 2, (hsize_t[]){{@chunk_rows@, {COLUMNS}}}));
+@line@
+hid_t d = H5Dcreate2(H5Fcreate("a.h5", H5F_ACC_TRUNC, DEFAULT, DEFAULT), "x", H5T_NATIVE_FLOAT,
+                     H5Screate_simple(2, (hsize_t[]){{20, {COLUMNS}}}, NULL), DEFAULT, dcpl, dapl);
+static float row[{COLUMNS}];
+for (int j = 0; j < {COLUMNS}; j++) row[j] = 1;
+for (int i = 0; i < @rows@; i++) move_row(1, d, i, {COLUMNS}, row);""",
+    "netcdf-c": f"""int ncid, varid, axes[2];
+OK(nc_create("a.h5", NC_NETCDF4, &ncid));
+OK(nc_def_dim(ncid, "row", 20, &axes[0]));
+OK(nc_def_dim(ncid, "column", {COLUMNS}, &axes[1]));
+OK(nc_def_var(ncid, "x", NC_FLOAT, 2, axes, &varid));
+@line@
+static float row[{COLUMNS}];
+for (int j = 0; j < {COLUMNS}; j++) row[j] = 1;
+for (size_t i = 0; i < @rows@; i++)
+    OK(nc_put_vara(ncid, varid, (size_t[]){{i, 0}}, (size_t[]){{1, {COLUMNS}}}, row));
+OK(nc_close(ncid));""",
+}
+
+
+def fill(language, line, chunk_rows, rows):
+    if language != "h5py":
+        return in_c(FILLERS[language], line=line, chunk_rows=chunk_rows, rows=rows)
+
+    gives_chunks = chunk_rows and "without chunks=" not in line
+    chunks = f"chunks=({chunk_rows}, {COLUMNS})" if gives_chunks else ""
+    return in_python(FILLERS[language], line=line, chunks=chunks, rows=rows)
+
+
+def check_filling(chunk_rows, rows):
+    slow = fill("h5py", "", chunk_rows, rows)
+    before = stored("a.h5", "x")
+    assert slow["written_bytes"] >= 1.9 * before.nbytes
+
+    with slow.only_fix("fill-overwritten") as fix:
+        for language in fix.languages():
+            cured = fill(language, fix.take(language), chunk_rows, rows)
+            assert cured["written_bytes"] <= before.nbytes and cured.codes == [], language
+            assert_same(stored("a.h5", "x"), before)
+
+
+def filled_chunks():
+    check_filling(chunk_rows=2, rows=19)
+
+
+def filled_large_chunks():
+    check_filling(chunk_rows=10, rows=20)
+
+
+def filled_contiguous():
+    check_filling(chunk_rows=0, rows=20)
+
+    # Without the filling, the last row would not hold the fill value.
+    assert fill("h5py", "", chunk_rows=0, rows=19).codes == []
+
+
+run_case(globals())

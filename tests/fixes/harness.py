@@ -1,0 +1,149 @@
+"""Profiles small programs in C and Python, and pastes printed fixes into them.
+
+A program is a text with @NAME@ where a line goes, first as it was and then as advised.
+"""
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+
+import h5py
+import numpy
+
+PYTHON_START = "import os, h5py, numpy\n"
+C_START = """#include <hdf5.h>
+#include <netcdf.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+#define OK(call) do { if ((call) < 0) abort(); } while (0)
+#define DEFAULT H5P_DEFAULT
+static void select_box(hid_t space, hsize_t row, hsize_t rows, hsize_t columns)
+{
+    OK(H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[]){row, 0}, NULL,
+                           (hsize_t[]){rows, columns}, NULL));
+}
+static void move_row(int writes, hid_t dataset, hsize_t row, hsize_t columns, float *data)
+{
+    hid_t space = H5Dget_space(dataset);
+    hid_t memory = H5Screate_simple(2, (hsize_t[]){1, columns}, NULL);
+    select_box(space, row, 1, columns);
+    OK(writes ? H5Dwrite(dataset, H5T_NATIVE_FLOAT, memory, space, DEFAULT, data)
+              : H5Dread(dataset, H5T_NATIVE_FLOAT, memory, space, DEFAULT, data));
+    H5Sclose(space), H5Sclose(memory);
+}
+int main(void)
+{
+    hid_t dapl = H5Pcreate(H5P_DATASET_ACCESS), dcpl = H5Pcreate(H5P_DATASET_CREATE);
+"""
+
+# How a line of a fix says whom it is for. The first that matches counts.
+LANGUAGES = {
+    "h5prof": r"^h5prof ",
+    "netcdf-c": r"/\* netCDF",
+    "c": r"; /\*",
+    "netcdf": r"# netCDF4",
+    "pandas": r"# pandas",
+    "h5py": r"h5py",
+    "pytables": r"# PyTables",
+}
+
+
+def run(*command):
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, f"{command}: exit {done.returncode}\n{done.stderr}"
+    return done.stdout
+
+
+def tool(*command):
+    return json.loads(run(*command, "--format", "json"))
+
+
+def python(code):
+    run(sys.executable, "-c", PYTHON_START + code)
+
+
+def filled_in(text, lines):
+    return re.sub(r"@(\w+)@", lambda slot: str(lines[slot[1]]), text)
+
+
+class Profile:
+    """A run of a program under h5prof: what it printed, and the report."""
+
+    def __init__(self, command, options=()):
+        self.printed = run("h5prof", "--save", "profile.json", *options, "--", *command)
+        with open("profile.json", encoding="utf-8") as saved:
+            self.report = json.load(saved)
+        self.codes = [finding["code"] for finding in self.report["findings"]]
+
+    def __getitem__(self, figure):
+        return sum(dataset[figure] for dataset in self.report["datasets"])
+
+    def only_fix(self, code):
+        assert self.codes == [code], self.report["findings"]
+        return Fix(self.report["findings"][0])
+
+
+def in_python(text, options=(), **lines):
+    with open("program.py", "w", encoding="utf-8") as program:
+        program.write(PYTHON_START + filled_in(text, lines))
+    return Profile([os.environ.get("PROGRAM_PYTHON") or sys.executable, "program.py"], options)
+
+
+def in_c(text, **lines):
+    with open("program.c", "w", encoding="utf-8") as program:
+        program.write(C_START + filled_in(text, lines) + "\n}\n")
+
+    flags = shlex.split(run("pkg-config", "--cflags", "--libs", "hdf5-serial", "netcdf"))
+    run("cc", "-Werror=implicit-function-declaration", "program.c", *flags, "-o", "program")
+    return Profile(["./program"])
+
+
+class Fix:
+    """Hands out the lines of a printed fix. As a context, it insists that each is taken."""
+
+    def __init__(self, advice):
+        self.message = advice.get("message", "")
+        self.left = [line for line in advice["fix"].split("\n")
+                     if not re.match("h5repack |nccopy |# ", line)]
+
+    @staticmethod
+    def language_of(line):
+        return next(name for name, mark in LANGUAGES.items() if re.search(mark, line))
+
+    def languages(self):
+        return {self.language_of(line) for line in self.left}
+
+    def take(self, language):
+        """The next line in that language."""
+        line = next(line for line in self.left if self.language_of(line) == language)
+        self.left.remove(line)
+        return line
+
+    def number(self, pattern):
+        """What the message says where the pattern has N."""
+        found = re.search(pattern.replace("N", "([0-9,]+)"), self.message)
+        assert found, self.message
+        return int(found[1].replace(",", ""))
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, failure, *_):
+        assert failure or not self.left, f"never pasted: {self.left}"
+
+
+def stored(path, name):
+    """A dataset's values. The file must open, with no repair."""
+    with h5py.File(path, "r") as file:
+        return file[name][...]
+
+
+def assert_same(first, second):
+    assert first.shape == second.shape and numpy.array_equal(first, second)
+
+
+def run_case(cases):
+    cases[sys.argv[1].replace("-", "_")]()

@@ -1,0 +1,216 @@
+"""interruptions.py CASE: the fixes for flushes and closes, and what survives a crash with them."""
+import numpy
+import pandas
+import tables
+
+from harness import assert_same, in_c, in_python, python, run_case, stored
+
+STEPS, CRASH_STEP, NEVER = 300, 255, -1
+COLUMNS = 100
+
+# Each appends rows to /x in a.h5, with the line after each, and dies after the step @crash@.
+CRASH = "\n    if i == @crash@: os._exit(0)\nf.close()"
+C_LOOP = f"""for (int i = 0; i < {STEPS}; i++) {{
+    float row[{COLUMNS}];
+    for (int j = 0; j < {COLUMNS}; j++) row[j] = i;
+    %s;
+    @line@
+    if (i == @crash@) _exit(0);
+}}"""
+WRITERS = {
+    "c": f"""hid_t file = H5Fcreate("a.h5", H5F_ACC_TRUNC, DEFAULT, DEFAULT);
+OK(H5Pset_chunk(dcpl, 2, (hsize_t[]){{100, {COLUMNS}}}));
+hid_t space = H5Screate_simple(2, (hsize_t[]){{0, {COLUMNS}}}, (hsize_t[]){{H5S_UNLIMITED, {COLUMNS}}});
+hid_t d = H5Dcreate2(file, "x", H5T_NATIVE_FLOAT, space, DEFAULT, dcpl, dapl);
+""" + C_LOOP % f"OK(H5Dset_extent(d, (hsize_t[]){{i + 1, {COLUMNS}}})); move_row(1, d, i, {COLUMNS}, row)",
+    "netcdf-c": f"""int ncid, varid, axes[2];
+OK(nc_create("a.h5", NC_NETCDF4, &ncid));
+OK(nc_def_dim(ncid, "row", NC_UNLIMITED, &axes[0]));
+OK(nc_def_dim(ncid, "column", {COLUMNS}, &axes[1]));
+OK(nc_def_var(ncid, "x", NC_FLOAT, 2, axes, &varid));
+OK(nc_def_var_chunking(ncid, varid, NC_CHUNKED, (size_t[]){{100, {COLUMNS}}}));
+""" + C_LOOP % f"OK(nc_put_vara(ncid, varid, (size_t[]){{i, 0}}, (size_t[]){{1, {COLUMNS}}}, row))"
+                + "\nOK(nc_close(ncid));",
+    "h5py": f"""f = h5py.File('a.h5', 'w')
+d = f.create_dataset('x', (0, {COLUMNS}), 'f4', maxshape=(None, {COLUMNS}), chunks=(100, {COLUMNS}))
+for i in range({STEPS}):
+    d.resize(i + 1, axis=0); d[i] = i
+    @line@""" + CRASH,
+    "pytables": f"""import tables
+f = tables.open_file('a.h5', 'w')
+d = f.create_earray('/', 'x', tables.Float32Atom(), (0, {COLUMNS}), chunkshape=(100, {COLUMNS}))
+for i in range({STEPS}):
+    d.append(numpy.full((1, {COLUMNS}), i))
+    @line@""" + CRASH,
+    "netcdf": f"""import netCDF4
+f = netCDF4.Dataset('a.h5', 'w')
+f.createDimension('row', None), f.createDimension('column', {COLUMNS})
+d = f.createVariable('x', 'f4', ('row', 'column'), chunksizes=(100, {COLUMNS}))
+for i in range({STEPS}):
+    d[i] = i
+    @line@""" + CRASH,
+}
+
+
+def write(language, line, crash=NEVER):
+    run = in_c if language.endswith("c") else in_python
+    return run(WRITERS[language], line=line, crash=crash)
+
+
+def rows(count):
+    return numpy.repeat(numpy.arange(count, dtype="f4"), COLUMNS).reshape(count, COLUMNS)
+
+
+def kept_steps(fix):
+    """How many a crash leaves, by what the message says that it loses."""
+    interval = fix.number("up to N steps")
+    assert "crash" in fix.message and 1 < interval < STEPS
+    return (CRASH_STEP + 1) // interval * interval
+
+
+def check_flushes(slow, writers):
+    with slow.only_fix("flush-per-write") as fix:
+        interval = fix.number("one flush in N")
+
+        for language, in_writers in writers.items():
+            line = fix.take(language)
+            for writer in in_writers:
+                cured = write(writer, line)
+                assert cured["written_bytes"] * interval <= 1.2 * slow["written_bytes"], line
+                assert_same(stored("a.h5", "x"), rows(STEPS))
+
+                write(writer, line, CRASH_STEP)
+                assert_same(stored("a.h5", "x"), rows(kept_steps(fix)))
+
+
+def flushes():
+    check_flushes(write("h5py", "f.flush()"), {"c": ["c"], "h5py": ["h5py", "pytables"]})
+
+
+def netcdf_flushes():
+    writers = {language: [language] for language in ("c", "h5py", "netcdf", "netcdf-c")}
+    check_flushes(write("netcdf", "f.sync()"), writers)
+
+
+PANDAS_STEPS = 100
+APPENDER = f"""import pandas
+f = store = pandas.HDFStore('a.h5', 'w', complevel=1)
+frames = []
+for i in range({PANDAS_STEPS}):
+    frame = pandas.DataFrame({{'a': numpy.arange(50) + i / 7}}, index=range(50 * i, 50 * i + 50))
+    is_last = i == {PANDAS_STEPS} - 1
+    @line@
+    @second@
+    if i == @crash@: os._exit(0)
+@last@
+store.close()"""
+
+
+def append(line, second="pass", last="", crash=NEVER):
+    return in_python(APPENDER, line=line, second=second, last=last, crash=crash)
+
+
+def pandas_index():
+    slow = append("store.append('t', frame)")
+    before = pandas.read_hdf("a.h5", "t")
+
+    with slow.only_fix("flush-per-write") as fix:
+        line, last = fix.take("pandas"), fix.take("pandas")
+    assert "index=False" in line and "create_table_index" in last
+
+    assert append(line, last=last)["write_calls"] * 5 < slow["write_calls"]
+    assert pandas.read_hdf("a.h5", "t", where="index >= 70").equals(before[70:])
+    with tables.open_file("a.h5") as file:
+        assert file.root.t.table.indexed
+
+    append(line, last=last, crash=55)
+    assert pandas.read_hdf("a.h5", "t").equals(before[:56 * 50])
+
+
+def pandas_flushes():
+    slow = append("store.append('t', frame, index=False)")
+    before = pandas.read_hdf("a.h5", "t")
+
+    with slow.only_fix("flush-per-write") as fix:
+        line = fix.take("pandas")
+        second = fix.take("pandas").replace("(frames))", "(frames), index=False)")
+
+    assert append(line, second)["write_calls"] * fix.number("one flush in N") <= 1.5 * slow["write_calls"]
+    assert pandas.read_hdf("a.h5", "t").equals(before)
+
+    append(line, second, crash=55)
+    assert pandas.read_hdf("a.h5", "t").equals(before[:50 * 50])
+
+
+def pytables_index():
+    program = """import tables
+f = tables.open_file('a.h5', 'w')
+table = f.create_table('/', 't', numpy.dtype([('id', 'i8')]))
+table.cols.id.create_index()
+@first@
+for i in range(100):
+    table.append([(i * 50 + j,) for j in range(50)]); table.flush()
+    if i == @crash@: os._exit(0)
+@last@
+print(table.read_where('id % 1000 == 7'), table.read_where('id > 4990'), table.cols.id.index.dirty)
+f.close()"""
+    slow = in_python(program, first="", last="", crash=NEVER)
+
+    with slow.only_fix("flush-per-write") as fix:
+        lines = {"first": fix.take("pytables"), "last": fix.take("pytables")}
+    cured = in_python(program, **lines, crash=NEVER)
+    assert cured.printed == slow.printed and cured["write_calls"] * 3 < slow["write_calls"]
+
+    in_python(program, **lines, crash=55)
+    with tables.open_file("a.h5") as file:
+        assert file.root.t.read_where("id >= 0")["id"].tolist() == list(range(56 * 50))
+
+
+def reopened_reads():
+    python("""h5py.File('a.h5', 'w').create_dataset(
+    'x', data=numpy.arange(16 * 100000.).reshape(16, -1) % 9, dtype='f4', chunks=(16, 10000))""")
+    in_h5py = "@cache@\n@open@\nprint(sum(float(@dataset@[i, ::100].sum()) for i in range(16)))"
+    slow = in_python(in_h5py, cache="f = h5py.File('a.h5')", open="", dataset="f['x']")
+
+    with slow.only_fix("reopened") as fix:
+        by_h5py = in_python(in_h5py, cache=fix.take("h5py"), open=fix.take("h5py"), dataset="d")
+        by_c = in_c("""hid_t file = H5Fopen("a.h5", H5F_ACC_RDONLY, DEFAULT);
+@cache@
+@open@
+static float row[100000];
+double sum = 0;
+for (int i = 0; i < 16; i++) {
+    move_row(0, dataset, i, 100000, row);
+    for (int j = 0; j < 100000; j += 100) sum += row[j];
+}
+printf("%.1f\\n", sum);""", cache=fix.take("c"), open=fix.take("c"))
+
+    for cured in by_h5py, by_c:
+        assert cured["read_calls"] == fix.number("they take N calls") < slow["read_calls"] / 10
+        assert cured.printed == slow.printed and cured.codes == []
+
+
+def reopened_writes():
+    """Each close of the file had stored the data, so the fix must flush."""
+    create = f"""h5py.File('a.h5', 'w').create_dataset(
+    'x', data=numpy.zeros(({STEPS}, {COLUMNS}), 'f4'), chunks=(100, {COLUMNS}), compression=1)\n"""
+    slow = in_python(create + f"""for i in range({STEPS}):
+    with h5py.File('a.h5', 'a') as f: f['x'][i] = i""")
+
+    in_h5py = f"f = h5py.File('a.h5', 'a')\n@open@\nfor i in range({STEPS}):\n    d[i] = i\n    @line@" + CRASH
+    program_in_c = 'hid_t file = H5Fopen("a.h5", H5F_ACC_RDWR, DEFAULT);\n@open@\n' \
+                   + C_LOOP % f"move_row(1, dataset, i, {COLUMNS}, row)"
+
+    with slow.only_fix("reopened") as fix:
+        for language, run, text in ("c", in_c, program_in_c), ("h5py", in_python, in_h5py):
+            lines = {"open": fix.take(language), "line": fix.take(language)}
+            python(create)
+            assert run(text, **lines, crash=NEVER)["write_calls"] * 9 < slow["write_calls"]
+            assert_same(stored("a.h5", "x"), rows(STEPS))
+
+            python(create)
+            run(text, **lines, crash=CRASH_STEP)
+            assert_same(stored("a.h5", "x")[:kept_steps(fix)], rows(kept_steps(fix)))
+
+
+run_case(globals())
