@@ -76,6 +76,9 @@ def compare(case: Case) -> None:
 
     show(f"{name} ({rate / 1e9:.2f} GB/s): bandwidth over fio's",
          median(a.bytes_per_s / b.bytes_per_s for a, b in runs), least=0.95)
+
+    # A posix request is all the kernel's work, so it can only be level with fio's.
+    cpu_aim = 1.05 if case.engine == "posix" else 0.8
     show(f"{name}: CPU per request over fio's",
          median(a.cpu_s_per_request / b.cpu_s_per_request for a, b in runs), most=cpu_aim, aim=True)
 

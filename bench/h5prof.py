@@ -92,7 +92,8 @@ def many_datasets() -> None:
     with open("assign.py", "w", encoding="ascii") as script:
         script.write(ASSIGN)
 
-    for command, name in (("datasets", "datasets"), (f"{sys.executable} assign.py", "f[name] = array")):
+    programs = {"datasets": "datasets", "f[name] = array": f"{sys.executable} assign.py"}
+    for name, command in programs.items():
         few, many = (added_seconds(count, command, name) for count in DATASET_COUNTS)
         show(f"{name}: growth of the time added for each", many / few, most=1.5)
 

@@ -21,7 +21,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
         self.send_response(206 if wanted else 200)
         if wanted:
-            self.send_header("Content-Range", f"bytes {first}-{first + len(part) - 1}/{len(content)}")
+            last = first + len(part) - 1
+            self.send_header("Content-Range", f"bytes {first}-{last}/{len(content)}")
         self.send_header("Content-Length", str(len(part)))
         self.end_headers()
         return part

@@ -1,8 +1,9 @@
-/* datasets COUNT [open]: writes so many small datasets, a hundred to a group. With `open`, it closes
- * none of them. */
+/* datasets COUNT [open]: writes so many small datasets, a hundred to a group. With `open`, they all
+ * stay open until it ends. */
 #include <hdf5.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { GROUP_DATASETS = 100, NAME_BYTES = 64 };
 
@@ -28,5 +29,9 @@ int main(int argc, char **argv)
         if (argc <= 2 && H5Dclose(dataset) < 0)
             return 1;
     }
+
+    /* HDF5 takes quadratic time to close so many at exit. */
+    if (argc > 2)
+        _exit(0);
     return H5Fclose(file) < 0;
 }

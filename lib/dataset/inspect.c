@@ -299,7 +299,7 @@ static int read_extent_of(const struct inspection *inspection, enum storage stor
 static int read_storage(struct inspection *inspection)
 {
     const struct hdf5_calls *calls = inspection->calls;
-    bool wants_fill = inspection->parts & (INSPECT_FILL_SETTINGS | INSPECT_FILL_VALUE);
+    bool wants_fill = inspection->parts & INSPECT_FILL_VALUE;
     if (!wants_fill && inspect_has_offset(calls, inspection->id))
         return read_extent_of(inspection, STORAGE_CONTIGUOUS);
 

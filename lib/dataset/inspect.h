@@ -11,21 +11,19 @@
 
 /* The parts that not every caller can afford. */
 enum {
-    /* The fill settings of contiguous data. Asking for those takes longer than all the rest. */
-    INSPECT_FILL_SETTINGS = 1,
-
-    /* Those, and the user's fill value. HDF5 does not check a stored value's size, and in a damaged
-     * file reads past it, so never ask this inside another program. */
-    INSPECT_FILL_VALUE = 2,
+    /* The user's fill value, and the fill settings of contiguous data, which take longer than all
+     * the rest. HDF5 does not check a stored value's size, and in a damaged file reads past it, so
+     * never ask this inside another program. */
+    INSPECT_FILL_VALUE = 1,
 
     /* The chunk index, which only HDF5's own file format has. */
-    INSPECT_INDEX = 4,
+    INSPECT_INDEX = 2,
 
     /* Asking a virtual dataset for its extent opens its sources and may enlarge it, under a program
      * that has sized its buffer already. This takes the extent that it last had. */
-    INSPECT_LEAVING_EXTENT = 8,
+    INSPECT_LEAVING_EXTENT = 4,
 
-    INSPECT_ALL = INSPECT_FILL_SETTINGS | INSPECT_FILL_VALUE | INSPECT_INDEX,
+    INSPECT_ALL = INSPECT_FILL_VALUE | INSPECT_INDEX,
 };
 
 /* Fills in all but where the dataset is: its file, path, name and framework stay as they are.

@@ -4,6 +4,7 @@
 #include "report/packed_rows.h"
 
 #include <math.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #define MAX_SAVED_BYTES GIB
@@ -29,10 +30,14 @@ static int put_nested(const char *text, size_t length, void *context)
 {
     const struct nested_text *nested = context;
 
-    for (size_t i = 0; i < length; i++) {
-        putc_unlocked(text[i], nested->out);
-        for (int level = 0; text[i] == '\n' && level < nested->depth; level++)
-            putc_unlocked(' ', nested->out);
+    for (const char *end = text + length; text < end;) {
+        const char *line_end = memchr(text, '\n', (size_t)(end - text));
+        const char *next = line_end ? line_end + 1 : end;
+
+        fwrite(text, 1, (size_t)(next - text), nested->out);
+        for (int level = 0; line_end && level < nested->depth; level++)
+            putc(' ', nested->out);
+        text = next;
     }
     return ferror(nested->out) ? -1 : 0;
 }

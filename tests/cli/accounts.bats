@@ -55,7 +55,8 @@ for i in range(400):
     profile "with h5py.File('a.h5', 'w') as f: f['x'] = np.full(65536, b'TREE', 'S8')
 h5py.File('a.h5')['x'][:]"
 
-    holds '[.summary, .datasets[0]] | all(.read_bytes == 524288 and .written_bytes == 524288)' p.json
+    holds '[.summary, .datasets[0]]
+        | all(.read_bytes == 524288 and .written_bytes == 524288)' p.json
 }
 
 @test "a file object and the other drivers have the figures of a path" {
@@ -79,8 +80,8 @@ $THRASH"
 with h5py.File('plain.h5', 'w') as f: f['y'] = np.ones(10)
 with h5py.File('a%d.h5', driver='family', memb_size=100000) as f: f['x'][:]"
 
-    holds '.datasets[] | select(.name == "/x") | .read_bytes == 800000 and .written_bytes == 800000' \
-        p.json
+    holds '.datasets[] | select(.name == "/x")
+        | .read_bytes == 800000 and .written_bytes == 800000' p.json
     holds '.summary.read_bytes == 800000' p.json
 }
 
@@ -113,8 +114,8 @@ files.set_fapl_stdio(); links.set_elink_fapl(files)
 d = h5py.Dataset(h5py.h5o.open(f.id, b'x', lapl=links))
 $THRASH"
 
-    holds '[.summary, .processes[0], .datasets[0]] | all(has("read_bytes") and .read_bytes == null)' \
-        p.json
+    holds '[.summary, .processes[0], .datasets[0]]
+        | all(has("read_bytes") and .read_bytes == null)' p.json
     holds '.datasets[1].written_bytes == 8 and [.findings[].code] == ["cache-too-small"]
         and any(.warnings[]; test("a.h5. could not be watched"))' p.json
     run -1 grep '0 B read' report
@@ -170,8 +171,8 @@ $THRASH"
     [ "$status" = 0 ]
 
     holds '[.datasets[] | [.name, .shape[0], .read_bytes, .written_bytes, .cache_bytes, .estimated]]
-        | sort == [["/x", 4096, 16384, 16384, 3145728, null], ["/y", 2048, 8192, 8192, 3145728, null]]
-    ' p.json
+        | sort == [["/x", 4096, 16384, 16384, 3145728, null],
+                   ["/y", 2048, 8192, 8192, 3145728, null]]' p.json
     holds '[.results[].name | select(test("_async$"))] | length == 12' p.json
     replayed "$ALL" --model
 }
@@ -184,7 +185,8 @@ d = f.create_dataset('x', data=[[1.0] * 100] * 4, maxshape=(None, 100), chunks=(
 f.swmr_mode = True
 print(flush=True)
 for line in sys.stdin: d.resize(len(d) + 4, 0); d[-4:] = 1; d.flush(); print(flush=True)'''
-with subprocess.Popen([sys.executable, '-c', writer], stdin=-1, stdout=-1, bufsize=0, env={}) as child:
+command = [sys.executable, '-c', writer]
+with subprocess.Popen(command, stdin=-1, stdout=-1, bufsize=0, env={}) as child:
     child.stdout.readline()
     d = h5py.File('a.h5', swmr=True)['x']
     for _ in range(20):
@@ -205,7 +207,8 @@ with subprocess.Popen([sys.executable, '-c', writer], stdin=-1, stdout=-1, bufsi
 def read(_):
     f = h5py.File('a.h5')
     for i in range(0, 128, 8): f['x'][i]
-with multiprocessing.get_context('fork').Pool(2, maxtasksperchild=1) as pool: pool.map(read, [0, 1], 1)"
+with multiprocessing.get_context('fork').Pool(2, maxtasksperchild=1) as pool:
+    pool.map(read, [0, 1], 1)"
 
     found '"reopened"'
     holds '.findings[0].message | test("they take 40 calls")' p.json
@@ -290,7 +293,8 @@ for i in range(40): f[f'd{i}'] = [i]"
 
     grep -q '^... and 25 more; --format json has them all$' report
     holds '.datasets | length == 40' p.json
-    h5prof --compare p.json -- "$PYTHON" script.py 2>&1 | grep '240 byte and call counts are unchanged'
+    h5prof --compare p.json -- "$PYTHON" script.py 2>&1 |
+        grep '240 byte and call counts are unchanged'
 
     # It is written just as one that was loaded would be.
     h5prof --load p.json --format json | cmp - p.json

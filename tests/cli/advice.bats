@@ -210,7 +210,8 @@ h5py.File('l.h5', 'w')['e'] = h5py.ExternalLink('a.h5', '/gzip')"
 
 @test "advice says what it assumed, and never calls good what it then betters" {
     need_no_sanitizer # which distorts the costs that advice weighs
-    py "h5py.File('a.h5', 'w').create_dataset('x', data=np.ones(2**19), chunks=(2**16,), compression=1)"
+    py "f = h5py.File('a.h5', 'w')
+f.create_dataset('x', data=np.ones(2**19), chunks=(2**16,), compression=1)"
     h5prof --trace t -- "$PYTHON" -c "import h5py
 d = h5py.File('a.h5')['x']; [d[:] for _ in range(30)]" 2>log
     chunk --trace t --advise >whole
@@ -222,7 +223,8 @@ d = h5py.File('a.h5')['x']; [d[:] for _ in range(30)]" 2>log
 }
 
 @test "a rewrite is not advised where it would fill holes, and --verify stays small there" {
-    py "h5py.File('a.h5', 'w').create_dataset('x', (60000, 60000), 'f4', chunks=(128, 128))[0, 0] = 1"
+    py "f = h5py.File('a.h5', 'w')
+f.create_dataset('x', (60000, 60000), 'f4', chunks=(128, 128))[0, 0] = 1"
 
     chunk --file a.h5 --dataset x --count 8 --verify --format json |
         holds '(.advice.rechunk.fix | test("H5Pset_chunk[(]") and (test("h5repack") | not))
@@ -241,7 +243,8 @@ d = h5py.File('a.h5')['x']; d.id.read_direct_chunk((0,)); d[:]" 2>/dev/null
 
 @test "a dataset whose plugin is missing costs only its own row of a replay" {
     py "f = h5py.File('a.h5', 'w')
-for name in ('gzip', 'lzf'): f.create_dataset(name, data=np.ones(100), chunks=(10,), compression=name)"
+for name in ('gzip', 'lzf'):
+    f.create_dataset(name, data=np.ones(100), chunks=(10,), compression=name)"
     h5prof --trace t -- "$PYTHON" -c "import h5py; [d[:] for d in h5py.File('a.h5').values()]" 2>log
 
     HDF5_PLUGIN_PATH=$PWD/none chunk --trace t --format json |

@@ -159,7 +159,8 @@ for name in 't/_i_table/id/sorted', 't/table/id/sorted':
 }
 
 @test "a part of a family is named, and a file that SWMR writes is read" {
-    py "for name, driver in ('a%02d.h5', {'driver': 'family', 'memb_size': 50000}), ('b', {'driver': 'split'}):
+    py "family = {'driver': 'family', 'memb_size': 50000}
+for name, driver in ('a%02d.h5', family), ('b', {'driver': 'split'}):
     with h5py.File(name, 'w', **driver) as f: f['x'] = np.ones(20000)"
 
     refused 1 'member of a family' overhead --file a00.h5

@@ -23,7 +23,8 @@ READERS = {
         OK(nc_open("a.h5", NC_NOWRITE, &ncid));
         OK(nc_inq_varid(ncid, "x", &varid));
         @line@\n"""
-                + C_SUMS % "OK(nc_get_vara(ncid, varid, (size_t[]){i, 0}, (size_t[]){1, @columns@}, row))",
+                + C_SUMS % """OK(nc_get_vara(ncid, varid, (size_t[]){i, 0},
+                                             (size_t[]){1, @columns@}, row))""",
     "h5py": "@line@\nd = f['x']\n" + SUMS,
     "netcdf": "import netCDF4\nf = netCDF4.Dataset('a.h5')\nd = variable = f['x']\n@line@\n" + SUMS,
     "pytables": "import tables\n@line@\nd = f.root.x\n" + SUMS,
@@ -55,7 +56,8 @@ def check_cache(fix, language, columns, calls):
                 cured = read(language, PLAIN_OPENS.get(language, ""), columns, options)
             else:
                 cured = read(each, line, columns)
-            assert (cured.printed, cured["read_calls"], cured.codes) == (slow.printed, calls, []), line
+            assert cured["read_calls"] == calls, line
+            assert (cured.printed, cured.codes) == (slow.printed, []), line
 
 
 def check_profiled_cache(language, columns, lines):
@@ -113,7 +115,8 @@ def outside():
 def turned_off():
     """No cache is best for slivers, and the file's other datasets keep theirs."""
     python("""f = h5py.File('a.h5', 'w')
-for name in 'xy': f.create_dataset(name, data=numpy.ones((40, 100000), 'f4'), chunks=(1, 100000))""")
+for name in 'xy':
+    f.create_dataset(name, data=numpy.ones((40, 100000), 'f4'), chunks=(1, 100000))""")
     advice = tool("chunk", "--file", "a.h5", "--dataset", "x", "--window", "1,10", "--count", "40",
                   "--pattern", "colmaj", "--cache", "1M", "--advise")["advice"]["cache"]
     assert advice["bytes"] == 0
@@ -197,8 +200,10 @@ for (int i = 999; i >= 0; i--) {
     with Fix(advice) as fix:
         in_c(program, line=fix.take("c"))
         check_saving(advice)
-        in_python("path = 'a.h5'\n@line@\nd = f.create_dataset('x', (1000,), 'i4', chunks=(1,), "
-                  "maxshape=(None,))\nfor i in reversed(range(1000)): d[i] = i", line=fix.take("h5py"))
+        in_python("""path = 'a.h5'
+@line@
+d = f.create_dataset('x', (1000,), 'i4', chunks=(1,), maxshape=(None,))
+for i in reversed(range(1000)): d[i] = i""", line=fix.take("h5py"))
         check_saving(advice)
 
 

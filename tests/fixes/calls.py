@@ -14,7 +14,9 @@ def check_cured(slow, cured):
 
 def converted_reads():
     python(f"h5py.File('a.h5', 'w')['x'] = (numpy.arange({COUNT}) % 999).astype('>u2')")
-    program = "d, dtype = h5py.File('a.h5')['x'], 'f4'\n@line@\nprint(data.sum(dtype='f8'), data.dtype)"
+    program = """d, dtype = h5py.File('a.h5')['x'], 'f4'
+@line@
+print(data.sum(dtype='f8'), data.dtype)"""
     slow = in_python(program, line="data = d.astype(dtype)[...]")
 
     with slow.only_fix("type-conversion") as fix:
@@ -30,7 +32,9 @@ printf("%.1f float32\\n", sum);""", line=fix.take("c")))
 
 def converted_writes():
     create = f"h5py.File('a.h5', 'w').create_dataset('x', ({COUNT},), '>u2')"
-    program = f"d, data = h5py.File('a.h5', 'a')['x'], numpy.arange({COUNT}, dtype='f4') % 999\n@line@"
+    program = f"""d = h5py.File('a.h5', 'a')['x']
+data = numpy.arange({COUNT}, dtype='f4') % 999
+@line@"""
     python(create)
     slow = in_python(program, line="d[...] = data")
     before = stored("a.h5", "x")
@@ -68,7 +72,8 @@ printf("%.1f %.1f\\n", a, b);""", line=fix.take("c")))
 
 
 PLANES = """h5py.File('a.h5', 'w').create_dataset(
-    'x', data=numpy.arange(4 * 10**6).reshape(4, 1000, 1000) % 99, dtype='u2', chunks=(1, 1000, 1000))"""
+    'x', data=numpy.arange(4 * 10**6).reshape(4, 1000, 1000) % 99,
+    dtype='u2', chunks=(1, 1000, 1000))"""
 PLANES_IN_C = OPEN_IN_C + """static unsigned short data[1000000];
 int rank = 3;
 hsize_t count[] = {1, 1000, 1000};
@@ -110,9 +115,10 @@ data = numpy.zeros((2, 1000, 1000), 'u2')
     slow = in_python(program, line="d.id.write(h5py.h5s.create_simple((data.size,)), "
                                    "h5py._hl.selections.select(d.shape, slice(0, 4, 2)).id, data)")
     before = stored("a.h5", "x")
+    program_in_c = PLANES_IN_C % "H5Dwrite"
 
     with slow.only_fix("costly-selection") as fix:
-        for language, run, text in ("c", in_c, PLANES_IN_C % "H5Dwrite"), ("h5py", in_python, program):
+        for language, run, text in ("c", in_c, program_in_c), ("h5py", in_python, program):
             python(PLANES)
             check_plain_boxes(slow, run(text, line=fix.take(language)))
             assert_same(stored("a.h5", "x"), before)

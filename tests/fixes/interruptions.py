@@ -20,9 +20,11 @@ C_LOOP = f"""for (int i = 0; i < {STEPS}; i++) {{
 WRITERS = {
     "c": f"""hid_t file = H5Fcreate("a.h5", H5F_ACC_TRUNC, DEFAULT, DEFAULT);
 OK(H5Pset_chunk(dcpl, 2, (hsize_t[]){{100, {COLUMNS}}}));
-hid_t space = H5Screate_simple(2, (hsize_t[]){{0, {COLUMNS}}}, (hsize_t[]){{H5S_UNLIMITED, {COLUMNS}}});
+hid_t space = H5Screate_simple(2, (hsize_t[]){{0, {COLUMNS}}},
+                               (hsize_t[]){{H5S_UNLIMITED, {COLUMNS}}});
 hid_t d = H5Dcreate2(file, "x", H5T_NATIVE_FLOAT, space, DEFAULT, dcpl, dapl);
-""" + C_LOOP % f"OK(H5Dset_extent(d, (hsize_t[]){{i + 1, {COLUMNS}}})); move_row(1, d, i, {COLUMNS}, row)",
+""" + C_LOOP % f"""OK(H5Dset_extent(d, (hsize_t[]){{i + 1, {COLUMNS}}}));
+    move_row(1, d, i, {COLUMNS}, row)""",
     "netcdf-c": f"""int ncid, varid, axes[2];
 OK(nc_create("a.h5", NC_NETCDF4, &ncid));
 OK(nc_def_dim(ncid, "row", NC_UNLIMITED, &axes[0]));
@@ -135,7 +137,8 @@ def pandas_flushes():
         line = fix.take("pandas")
         second = fix.take("pandas").replace("(frames))", "(frames), index=False)")
 
-    assert append(line, second)["write_calls"] * fix.number("one flush in N") <= 1.5 * slow["write_calls"]
+    cured = append(line, second)
+    assert cured["write_calls"] * fix.number("one flush in N") <= 1.5 * slow["write_calls"]
     assert pandas.read_hdf("a.h5", "t").equals(before)
 
     append(line, second, crash=55)
@@ -197,7 +200,11 @@ def reopened_writes():
     slow = in_python(create + f"""for i in range({STEPS}):
     with h5py.File('a.h5', 'a') as f: f['x'][i] = i""")
 
-    in_h5py = f"f = h5py.File('a.h5', 'a')\n@open@\nfor i in range({STEPS}):\n    d[i] = i\n    @line@" + CRASH
+    in_h5py = f"""f = h5py.File('a.h5', 'a')
+@open@
+for i in range({STEPS}):
+    d[i] = i
+    @line@""" + CRASH
     program_in_c = 'hid_t file = H5Fopen("a.h5", H5F_ACC_RDWR, DEFAULT);\n@open@\n' \
                    + C_LOOP % f"move_row(1, dataset, i, {COLUMNS}, row)"
 

@@ -64,8 +64,8 @@ static struct inspection *inspect(const struct hdf5_calls *calls, hid_t id)
     struct dataset description = {0};
     struct cache cache = {0};
 
-    bool whole =
-        succeeded(inspect_dataset(calls, id, INSPECT_LEAVING_EXTENT, arena_current(), &description));
+    bool whole = succeeded(
+        inspect_dataset(calls, id, INSPECT_LEAVING_EXTENT, arena_current(), &description));
     if (description.layout.chunk.rank && !succeeded(inspect_cache(calls, id, &cache)))
         whole = false;
 
@@ -257,7 +257,8 @@ bool session_begin(struct open_dataset *dataset, hid_t id)
     struct dataset description;
     struct dataset_conditions conditions;
 
-    struct ledger *ledger = describe(dataset, id, &description, &conditions) ? recorder_lock() : NULL;
+    struct ledger *ledger =
+        describe(dataset, id, &description, &conditions) ? recorder_lock() : NULL;
     if (!ledger)
         return false;
 
