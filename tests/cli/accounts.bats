@@ -85,22 +85,33 @@ with h5py.File('a%d.h5', driver='family', memb_size=100000) as f: f['x'][:]"
     holds '.summary.read_bytes == 800000' p.json
 }
 
-@test "ros3 has the figures of a path, and of the server" {
+# read_through_ros3 PYTHON: profiles THRASH on a server of our own, which logs to `served`.
+read_through_ros3() {
     bands
     "$PYTHON" "$ROOT/tests/range_server.py" >served &
-    server=$!
+    local server=$! failed=0
     eventually test -s served
 
-    run profile "d = h5py.File('http://127.0.0.1:$(head -n 1 served)/a.h5', driver='ros3')['x']
-$THRASH"
+    no_proxy=127.0.0.1 PYTHON=$1 profile "url = 'http://127.0.0.1:$(head -n 1 served)/a.h5'
+d = h5py.File(url, driver='ros3')['x']
+$THRASH" || failed=1
     kill $server
-    echo "$output"
-    [ "$status" = 0 ]
+    [ $failed = 0 ]
 
     thrashes http
     holds '.findings[0].fix | contains("h5py.File(path, ")' p.json
+}
+
+@test "ros3 has the figures of a path, and of the server" {
+    read_through_ros3 "$PYTHON"
+
     sent=$(awk 'NR > 1 { bytes += $1 } END { print bytes }' served)
     holds ".summary | .read_bytes + .metadata_read_bytes == $sent" p.json
+}
+
+@test "so has the ros3 of HDF5 1.14, which has a cache of its own" {
+    [[ ${H5GAUGE_CONDA:-} == *1.14 ]] || skip 'only scripts/matrix has that HDF5'
+    read_through_ros3 "$H5GAUGE_CONDA/bin/python"
 }
 
 @test "what cannot be seen is null, with a warning, and the model gives the finding" {

@@ -77,7 +77,7 @@ static void prepare(struct call *call, const struct arguments *arguments)
 
     switch (call->kind) {
     case CALL_OPEN_FILE:
-        drivers_watch(library, *arguments->access_list);
+        drivers_watch(library, arguments->access_list ? *arguments->access_list : ABI_DEFAULT_LIST);
         break;
     case CALL_READ:
     case CALL_WRITE:

@@ -170,9 +170,9 @@ static void install(const struct driver_copy *copy, size_t place)
     copy->common->get_end = hooks[place].get_end;
     for (int way = READING; way < DIRECTIONS; way++) {
         copy->common->transfer[way] = hooks[place].transfer[way];
-        if (own->vector[way])
+        if (copy->versioned && own->vector[way])
             copy->versioned->vector[way] = hooks[place].vector[way];
-        if (own->selection[way])
+        if (copy->versioned && own->selection[way])
             copy->versioned->selection[way] = hooks[place].selection[way];
     }
 }
