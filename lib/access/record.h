@@ -44,7 +44,9 @@ enum dataset_flag {
     DATASET_PYTABLES = 256,
     DATASET_PANDAS = 512,
     DATASET_DIRECT_CHUNKS = 1024,
-    DATASET_INDEXED = 2048,
+    DATASET_UPDATES_INDEX = 2048,
+    DATASET_HAS_INDEX = 4096,
+    DATASET_REOPENS_FILE = 8192,
 };
 
 /* The most that record_put_access can take. */

@@ -4,6 +4,19 @@
 
 #include "base/memory.h"
 
+/* Together, a recording's processes inherit at most so many times its records; but each may have
+ * this many. */
+#define MOST_INHERITED_PASSES 4
+#define LEAST_INHERITED_RECORDS 1024
+
+struct parent_walks {
+    struct record_walk walk;
+
+    /* Where the latest inheritance began. The next seldom begins earlier. */
+    struct record_walk start;
+    uint64_t records_before_start;
+};
+
 static void start_walk(const struct recording *recording, struct record_walk *walk)
 {
     walk->gaps = (struct cursor){0};
@@ -20,6 +33,7 @@ static int rewind_recording(struct source *source)
 
     start_walk(recording, &recording->walk);
     recording->process = 0;
+    recording->closes_passed = 0;
     recording->flushes_passed = 0;
     recording->parent_records_left = 0;
     return 0;
@@ -45,21 +59,46 @@ static int decode(struct trace_bytes *bytes, struct record_walk *walk, enum oper
     return fields->bad ? fail("'%s' changed while it was being read", bytes->path) : 0;
 }
 
+/* A resize cannot be left out. */
+static uint64_t most_inherited_records(const struct recording *recording)
+{
+    if (recording->resizes || recording->inheritances == 0)
+        return recording->records;
+    return max_u64(LEAST_INHERITED_RECORDS,
+                   MOST_INHERITED_PASSES * recording->records / recording->inheritances);
+}
+
+bool recording_shortens_inheritance(const struct recording *recording)
+{
+    return recording->longest_inheritance > most_inherited_records(recording);
+}
+
+static void seek_parent(const struct recording *recording, uint64_t first)
+{
+    struct parent_walks *parent = recording->parent;
+
+    if (parent->records_before_start == 0 || parent->records_before_start > first) {
+        start_walk(recording, &parent->start);
+        parent->records_before_start = 0;
+    }
+    for (; parent->records_before_start < first; parent->records_before_start++)
+        parent->start.offset += take_number(&parent->start.gaps, MAX_SIZE);
+    parent->walk = parent->start;
+}
+
 /* The parent's records come next, from its open of the dataset to the fork. */
 static int begin_inheritance(struct recording *recording, struct cursor *fields)
 {
-    if (!recording->parent_walk)
-        recording->parent_walk = memory_new(1, sizeof *recording->parent_walk);
-
-    struct record_walk *walk = recording->parent_walk;
-    if (!walk)
+    if (!recording->parent)
+        recording->parent = memory_new(1, sizeof *recording->parent);
+    if (!recording->parent)
         return -1;
 
-    start_walk(recording, walk);
-    for (uint64_t earlier = take_number(fields, recording->records); earlier > 0; earlier--)
-        walk->offset += take_number(&walk->gaps, MAX_SIZE);
+    uint64_t first = take_number(fields, recording->records);
+    uint64_t count = take_number(fields, recording->records - first);
+    recording->parent_records_left = min_u64(count, most_inherited_records(recording));
+    seek_parent(recording, first + count - recording->parent_records_left);
 
-    recording->parent_records_left = take_number(fields, recording->records);
     trace_take_extent(fields, &recording->walk.extent);
     return 0;
 }
@@ -69,7 +108,7 @@ static int take_inherited(struct recording *recording)
 {
     struct access *access = &recording->bytes->decoded.access;
     struct cursor fields;
-    unsigned type = step(recording->bytes, recording->parent_walk, &fields);
+    unsigned type = step(recording->bytes, &recording->parent->walk, &fields);
 
     recording->parent_records_left--;
     if (type != OP_RESIZE && !operation_transfers((enum operation)type))
@@ -77,21 +116,19 @@ static int take_inherited(struct recording *recording)
 
     /* The parent stores what it wrote. The child only has those chunks at hand. */
     enum operation operation = type == OP_WRITE ? OP_READ : (enum operation)type;
-    recording->parent_walk->extent = recording->dataset.layout.shape;
+    recording->parent->walk.extent = recording->dataset.layout.shape;
     access->inherited = true;
     access->by_others = true;
-    return decode(recording->bytes, recording->parent_walk, operation, &fields) ? -1 : 1;
+    return decode(recording->bytes, &recording->parent->walk, operation, &fields) ? -1 : 1;
 }
 
 static bool is_mended_away(struct recording *recording, unsigned type)
 {
-    if (type == OP_CLOSE)
-        return recording->skips_closes;
-    if (type != OP_FLUSH || recording->flush_interval == 0)
-        return false;
-
-    recording->flushes_passed++;
-    return recording->flushes_passed % recording->flush_interval != 0;
+    if (type == OP_CLOSE && recording->close_interval > 0)
+        return ++recording->closes_passed % recording->close_interval != 0;
+    if (type == OP_FLUSH && recording->flush_interval > 0)
+        return ++recording->flushes_passed % recording->flush_interval != 0;
+    return false;
 }
 
 static int take_own(struct recording *recording)
@@ -154,7 +191,7 @@ int recording_add_record(struct recording *recording, uint64_t offset)
 void recording_free(struct recording *recording)
 {
     free(recording->gaps);
-    free(recording->parent_walk);
+    free(recording->parent);
     map_free(&recording->holes);
     map_free(&recording->writers);
 }

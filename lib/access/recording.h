@@ -21,6 +21,8 @@ struct record_walk {
     struct shape extent;
 };
 
+#define NO_CLOSES UINT64_MAX
+
 struct recording {
     struct source source;
     uint64_t number; /* in the trace */
@@ -38,10 +40,9 @@ struct recording {
     uint64_t visits;  /* to chunks, at most */
     struct map holes; /* the set of chunks that were read but are not in the file */
 
-    /* Set these to have the source mend the program: leave out the closes within each process, or
-     * keep only one of so many flushes. */
-    bool skips_closes;
-    uint64_t flush_interval;
+    /* Set these to have the source mend the program: keep only one of so many closes within each
+     * process, which may be NO_CLOSES, or of so many flushes. With 0 all are kept. */
+    uint64_t close_interval, flush_interval;
 
     /* private, to trace.c too */
     struct trace_bytes *bytes;
@@ -51,8 +52,10 @@ struct recording {
     struct map writers; /* the set of processes that write, numbered from 0 */
 
     struct record_walk walk;
-    uint64_t process, flushes_passed;
-    struct record_walk *parent_walk; /* NULL until a process inherits */
+    uint64_t process, closes_passed, flushes_passed;
+
+    uint64_t inheritances, longest_inheritance; /* in records */
+    struct parent_walks *parent;                /* NULL until a process inherits */
     uint64_t parent_records_left;
 };
 
@@ -61,6 +64,9 @@ void recording_init(struct recording *recording, struct trace_bytes *bytes, uint
 
 /* Adds the record whose body starts at that offset, which must be the greatest so far. */
 int recording_add_record(struct recording *recording, uint64_t offset);
+
+/* Whether so many processes inherit from so long a run that each gets only the end of that. */
+bool recording_shortens_inheritance(const struct recording *recording);
 
 void recording_free(struct recording *recording);
 

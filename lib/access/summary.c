@@ -224,7 +224,8 @@ static void mark_selection(struct element_bitmap *bitmap, const struct selection
     }
 }
 
-static int mark_accesses(struct element_bitmap *bitmap, struct source *source)
+static int mark_accesses(struct element_bitmap *bitmap, struct source *source,
+                         enum which_transfers which)
 {
     if (source->rewind(source))
         return -1;
@@ -235,12 +236,12 @@ static int mark_accesses(struct element_bitmap *bitmap, struct source *source)
         if (found <= 0)
             return found;
 
-        if (access_is_counted(access))
+        if (access_is_counted(access) && (which == ALL_TRANSFERS || access->operation == OP_WRITE))
             mark_selection(bitmap, &access->selection);
     }
 }
 
-int recording_distinct(struct recording *recording, uint64_t *elements)
+int recording_distinct(struct recording *recording, enum which_transfers which, uint64_t *elements)
 {
     const struct shape *shape = &recording->dataset.layout.shape;
 
@@ -253,7 +254,7 @@ int recording_distinct(struct recording *recording, uint64_t *elements)
     if (!bitmap.bits)
         return -1;
 
-    int result = mark_accesses(&bitmap, &recording->source);
+    int result = mark_accesses(&bitmap, &recording->source, which);
     free(bitmap.bits);
     *elements = bitmap.marked;
     return result;

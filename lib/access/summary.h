@@ -11,6 +11,8 @@ int recording_patterns(struct recording *recording, uint64_t seed, struct patter
                        size_t most);
 
 /* Counts the elements that it selects, each once; UNKNOWN for a dataset of over 2^31. */
-int recording_distinct(struct recording *recording, uint64_t *elements);
+enum which_transfers { ALL_TRANSFERS, ONLY_WRITES };
+
+int recording_distinct(struct recording *recording, enum which_transfers which, uint64_t *elements);
 
 #endif

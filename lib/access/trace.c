@@ -69,8 +69,10 @@ static int index_access(struct recording *recording, enum operation operation, s
 static void index_inheritance(struct recording *recording, struct cursor *body)
 {
     uint64_t first = take_number(body, recording->records);
+    uint64_t count = take_number(body, recording->records - first);
 
-    (void)take_number(body, recording->records - first);
+    recording->inheritances++;
+    recording->longest_inheritance = max_u64(recording->longest_inheritance, count);
     trace_take_extent(body, &recording->walk.extent);
     index_resize(recording, body);
 }
@@ -227,6 +229,33 @@ static int index_records(struct trace *trace, struct cursor rest)
     return 0;
 }
 
+static uint64_t name_key(const struct dataset *dataset, const char *name)
+{
+    return mix64(hash_text(hash_text(0, dataset->file), name));
+}
+
+/* A table's own flag is missing in format 1, and where its file could not be asked. */
+static int mark_indexed_tables(struct trace *trace)
+{
+    struct map tables = {0};
+
+    for (size_t i = 0; i < trace->count; i++) {
+        ARENA_SCOPE;
+        const struct dataset *array = &trace->recordings[i].dataset;
+        const char *table_name = pytables_indexed_table(array->name);
+        if (table_name)
+            (void)set_add(&tables, name_key(array, table_name));
+    }
+
+    for (size_t i = 0; i < trace->count && tables.count > 0; i++) {
+        struct dataset *dataset = &trace->recordings[i].dataset;
+        dataset->has_index |= set_has(&tables, name_key(dataset, dataset->name));
+    }
+
+    map_free(&tables);
+    return error_status() ? -1 : 0;
+}
+
 static bool starts_with_magic(const struct trace_bytes *bytes)
 {
     return bytes->size > MAGIC_BYTES && memcmp(bytes->start, TRACE_MAGIC, MAGIC_BYTES) == 0;
@@ -244,8 +273,9 @@ static int index_trace(struct trace *trace)
                     bytes->path, trace->format, TRACE_FORMAT);
 
     trace->cut = true;
-    return index_records(trace, (struct cursor){.at = bytes->start + MAGIC_BYTES + 1,
-                                                .end = bytes->start + bytes->size});
+    struct cursor records = {.at = bytes->start + MAGIC_BYTES + 1,
+                             .end = bytes->start + bytes->size};
+    return index_records(trace, records) ? -1 : mark_indexed_tables(trace);
 }
 
 int trace_parse(struct trace *trace, const char *name, const uint8_t *bytes, size_t size)

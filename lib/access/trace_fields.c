@@ -72,12 +72,14 @@ static void apply_flags(uint64_t flags, struct dataset *dataset,
     dataset->layout.fills = flags & DATASET_FILLS;
     dataset->type.variable_length = flags & DATASET_VARIABLE;
     dataset->framework = framework_of(flags);
+    dataset->has_index = flags & DATASET_HAS_INDEX;
 
     conditions->fresh = flags & DATASET_FRESH;
     conditions->partial = flags & DATASET_PARTIAL;
     conditions->reopened = flags & DATASET_REOPENED;
     conditions->direct_chunks = flags & DATASET_DIRECT_CHUNKS;
-    conditions->indexed = flags & DATASET_INDEXED;
+    conditions->updates_index = flags & DATASET_UPDATES_INDEX;
+    conditions->reopens_file = flags & DATASET_REOPENS_FILE;
 }
 
 static struct hdf5_version take_version(struct cursor *body, unsigned format)
@@ -115,7 +117,9 @@ int trace_take_dataset(struct cursor *body, unsigned format, struct arena *arena
     /* A trace does not tell the layouts without chunks apart. */
     dataset->storage = dataset->layout.chunk.rank ? STORAGE_CHUNKED : STORAGE_CONTIGUOUS;
     dataset->type = datatype_from_name(type_name, dataset->layout.element_bytes);
-    apply_flags(flags, dataset, conditions);
+
+    /* Format 1 does not tell, and advice for a program that closes its file is safe for any. */
+    apply_flags(format == 1 ? flags | DATASET_REOPENS_FILE : flags, dataset, conditions);
     return filters_from_text(filter_names, arena, &dataset->filters);
 }
 

@@ -18,7 +18,8 @@ struct trace_conditions {
     bool partial;       /* some accesses are missing, or stand as their bounding boxes */
     bool reopened;      /* its closes are more than the ends of processes */
     bool direct_chunks; /* the program moved chunks as they are stored */
-    bool indexed;       /* it is a table, and PyTables kept an index of it up to date */
+    bool updates_index; /* it is a table, and PyTables kept an index of it up to date */
+    bool reopens_file;  /* its file too was closed between its writes */
 };
 
 /* An access, and the room for its selection's list, which the owner frees. */

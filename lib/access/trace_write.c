@@ -70,7 +70,8 @@ static unsigned description_flags(const struct dataset *dataset)
            flag_if(dataset->type.variable_length, DATASET_VARIABLE) |
            flag_if(dataset->framework == FRAMEWORK_NETCDF, DATASET_NETCDF) |
            flag_if(dataset->framework == FRAMEWORK_PYTABLES, DATASET_PYTABLES) |
-           flag_if(dataset->framework == FRAMEWORK_PANDAS, DATASET_PANDAS);
+           flag_if(dataset->framework == FRAMEWORK_PANDAS, DATASET_PANDAS) |
+           flag_if(dataset->has_index, DATASET_HAS_INDEX);
 }
 
 static unsigned condition_flags(const struct trace_conditions *conditions)
@@ -79,7 +80,8 @@ static unsigned condition_flags(const struct trace_conditions *conditions)
            flag_if(conditions->partial, DATASET_PARTIAL) |
            flag_if(conditions->reopened, DATASET_REOPENED) |
            flag_if(conditions->direct_chunks, DATASET_DIRECT_CHUNKS) |
-           flag_if(conditions->indexed, DATASET_INDEXED);
+           flag_if(conditions->updates_index, DATASET_UPDATES_INDEX) |
+           flag_if(conditions->reopens_file, DATASET_REOPENS_FILE);
 }
 
 void trace_put_dataset(FILE *out, uint64_t number, const struct dataset *dataset,

@@ -1,10 +1,30 @@
 #include "access/usage.h"
 
+/* So many opens are more than is needed, in all and for each process. */
+#define LEAST_NEEDLESS_OPENS 4
+#define LEAST_OPENS_PER_PROCESS 2
+
+static bool are_many(const struct usage *usage, uint64_t opens)
+{
+    return opens >= LEAST_NEEDLESS_OPENS && opens >= LEAST_OPENS_PER_PROCESS * usage->processes;
+}
+
+bool usage_reopens(const struct usage *usage)
+{
+    return are_many(usage, usage->sessions);
+}
+
+bool usage_reopens_file(const struct usage *usage)
+{
+    return are_many(usage, usage->writing_opens);
+}
+
 void usage_merge(struct usage *into, const struct usage *from)
 {
     into->processes += from->processes;
     into->opens += from->opens;
     into->sessions += from->sessions;
+    into->writing_opens += from->writing_opens;
     into->ns += from->ns;
 
     into->reads += from->reads;
@@ -15,10 +35,12 @@ void usage_merge(struct usage *into, const struct usage *from)
     into->fill_bytes += from->fill_bytes;
 
     into->converted_bytes += from->converted_bytes;
+    into->converted_written_bytes += from->converted_written_bytes;
     into->converted_ns += from->converted_ns;
     into->soft_converted_bytes += from->soft_converted_bytes;
 
     into->costly_calls += from->costly_calls;
+    into->costly_writes += from->costly_writes;
     into->costly_ns += from->costly_ns;
     into->costly_elements += from->costly_elements;
 

@@ -32,19 +32,20 @@ static inline uint64_t file_io_calls(const struct file_io *io)
 struct usage {
     uint64_t processes;
     uint64_t opens;
-    uint64_t sessions; /* opens that began with an empty cache and did I/O */
-    uint64_t ns;       /* in all calls on it */
+    uint64_t sessions;      /* opens that began with an empty cache and did I/O */
+    uint64_t writing_opens; /* of its file, in which it was written */
+    uint64_t ns;            /* in all calls on it */
 
     uint64_t reads, writes; /* calls of HDF5 */
     uint64_t requested_read_bytes, requested_written_bytes;
     uint64_t flushes;    /* that followed a write */
     uint64_t fill_bytes; /* written when space was allocated */
 
-    uint64_t converted_bytes, converted_ns;
+    uint64_t converted_bytes, converted_written_bytes, converted_ns;
     uint64_t soft_converted_bytes; /* by HDF5's bit-by-bit path */
 
     /* Calls whose selection HDF5 mapped element by element. */
-    uint64_t costly_calls, costly_ns, costly_elements;
+    uint64_t costly_calls, costly_writes, costly_ns, costly_elements;
 
     uint64_t shared_io_calls; /* whose bytes may be its own or another dataset's */
     struct file_io io;
@@ -64,6 +65,10 @@ static inline uint64_t usage_requested_bytes(const struct usage *usage)
 {
     return usage->requested_read_bytes + usage->requested_written_bytes;
 }
+
+/* Whether the dataset, or its file between writes, was opened more often than processes need. */
+bool usage_reopens(const struct usage *usage);
+bool usage_reopens_file(const struct usage *usage);
 
 /* Adds what another process, or the same one with another cache, did. */
 void usage_merge(struct usage *into, const struct usage *from);

@@ -21,6 +21,9 @@
 #define MOST_FLUSH_INTERVAL 1000
 #define LEAST_KEPT_FLUSHES 10
 
+/* The same goes for closes, as far as the steps between them fit in this much memory. */
+#define MOST_GATHERED_BYTES (256.0 * MIB)
+
 bool is_much_better(const struct prediction *present, const struct prediction *cured, double factor)
 {
     bool saves_bytes = present->moved_bytes - cured->moved_bytes >= (double)LEAST_SAVED_BYTES;
@@ -53,17 +56,43 @@ uint64_t flush_interval_for(uint64_t flushes)
     return interval;
 }
 
+uint64_t close_interval_for(uint64_t closes, double requested_bytes)
+{
+    double step_bytes = requested_bytes / (double)max_u64(1, closes);
+    uint64_t interval = flush_interval_for(closes);
+
+    while (interval > FLUSH_INTERVAL_STEP && (double)interval * step_bytes > MOST_GATHERED_BYTES)
+        interval /= FLUSH_INTERVAL_STEP;
+    return interval;
+}
+
 /* The recording has been mended of that interruption. Gives whether this cures it, or -1. */
 static int try_mended(const struct model_workload *workload, enum interruption interruption,
                       struct diagnosis *diagnosis)
 {
     if (best_cache(workload, &workload->setup, &diagnosis->uninterrupted, NULL))
         return -1;
-    if (!is_much_better(&diagnosis->cures.cached, &diagnosis->uninterrupted, INTERRUPTION_GAIN))
+    if (!holds_a_chunk(&diagnosis->uninterrupted))
+        return 0;
+    if (!is_much_better(best_with_present_chunks(diagnosis), &diagnosis->uninterrupted,
+                        INTERRUPTION_GAIN))
         return 0;
 
     diagnosis->interruption = interruption;
     return 1;
+}
+
+static void mend_closes(struct recording *recording, double requested_bytes)
+{
+    if (!recording->writes || !recording->conditions.reopens_file) {
+        recording->close_interval = NO_CLOSES;
+        return;
+    }
+
+    /* A flush that comes with each close, as in netCDF, goes with it. pandas' come with appends. */
+    recording->close_interval = close_interval_for(recording->closes, requested_bytes);
+    if (recording->flushes <= recording->closes && recording->dataset.framework != FRAMEWORK_PANDAS)
+        recording->flush_interval = recording->close_interval;
 }
 
 static int find_interruption(const struct model_workload *workload, struct recording *recording,
@@ -75,9 +104,10 @@ static int find_interruption(const struct model_workload *workload, struct recor
 
     /* A program that reopens a dataset which others resize does so to see their data. */
     if (recording->conditions.reopened && (recording->writes || !recording->resizes)) {
-        recording->skips_closes = true;
+        mend_closes(recording, diagnosis->cures.present.requested_bytes);
         cured = try_mended(workload, INTERRUPTED_BY_CLOSES, diagnosis);
-        recording->skips_closes = cured > 0;
+        if (cured == 0)
+            recording->close_interval = recording->flush_interval = 0;
     }
 
     if (cured == 0 && recording->flushes >= LEAST_FLUSHES) {

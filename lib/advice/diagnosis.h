@@ -36,6 +36,9 @@ int diagnose(const struct model_workload *workload, const struct cures *cures,
 /* Of so many flushes, a mended program keeps one in this many. */
 uint64_t flush_interval_for(uint64_t flushes);
 
+/* The same for the closes of a writer that reopens its file, and gathers the steps between them. */
+uint64_t close_interval_for(uint64_t closes, double requested_bytes);
+
 /* Whether `cured` cuts the cost of calls, bytes and filters by the factor, and by enough to matter.
  */
 bool is_much_better(const struct prediction *present, const struct prediction *cured,

@@ -15,6 +15,7 @@ struct evidence {
     /* FROM_USAGE: what h5prof counted. */
     const struct usage *usage;
     const struct shape *commonest_selection; /* or NULL */
+    uint64_t written_elements;               /* each counted once; or UNKNOWN */
     const struct usage *index_usage;         /* with program.updates_index: that of the index */
 
     /* FROM_MODEL: what the model makes of the accesses, in chunk and h5prof. */

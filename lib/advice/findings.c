@@ -65,7 +65,11 @@ int findings_judge(struct findings *findings, const struct evidence *evidence)
             continue;
 
         struct finding finding = {.code = rule->code, .fix = "", .saving_bytes = UNKNOWN};
-        if (rule->find(evidence, &finding) && add(findings, &finding, evidence))
+        if (!rule->find(evidence, &finding))
+            continue;
+        if (finding.plan.chunk.rank && why_chunks_must_stay(evidence->dataset, &evidence->program))
+            continue;
+        if (add(findings, &finding, evidence))
             return -1;
     }
     return 0;

@@ -18,6 +18,8 @@ const char *why_chunks_must_stay(const struct dataset *dataset, const struct pro
 {
     if (is_pytables_index(dataset->file, dataset->name))
         return "It is part of a PyTables index, whose queries go wrong with any other chunk shape.";
+    if (dataset->has_index)
+        return "PyTables has an index of it, whose queries go wrong with any other chunk shape.";
     if (program->moves_chunks)
         return "The program moves its chunks as they are stored, and so depends on their shape.";
     return NULL;

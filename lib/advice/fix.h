@@ -14,6 +14,7 @@ struct program {
     bool parallel;      /* it uses MPI-IO */
     bool moves_chunks;  /* as they are stored, and so it depends on their shape */
     bool updates_index; /* the dataset is a table, whose index is flushed with each append */
+    bool reopens_file;  /* between its writes */
 
     struct cache cache;         /* that it gives the dataset; all 0 if that is not known */
     struct cache largest_cache; /* that covers those of all its datasets */

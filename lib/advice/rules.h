@@ -19,4 +19,7 @@ static inline bool has_stored_chunks(const struct evidence *evidence)
 /* Whether the counts alone show flush-per-write. The model then has nothing to add. */
 bool flushes_too_often(const struct usage *usage);
 
+/* Whether fill-overwritten may be found, so that the evidence should have `written_elements`. */
+bool filling_matters(const struct usage *usage);
+
 #endif

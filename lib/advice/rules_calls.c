@@ -12,6 +12,9 @@
 #define LEAST_COSTLY_NS 10000000
 #define COSTLY_TIME_DIVISOR 3
 
+/* In contiguous data, the largest step for which moving the whole box is advised. */
+#define MOST_BOXED_STEP 16
+
 /* Filling matters if it is this much and a quarter of what is written, and nine tenths of the
  * dataset are then written. */
 #define LEAST_FILL_BYTES (256 * KIB)
@@ -76,7 +79,7 @@ bool find_type_conversion(const struct evidence *evidence, struct finding *findi
         label_rate(bytes / (double)usage->converted_ns * NS_PER_S).text);
 
     const struct datatype *stored = &evidence->dataset->type;
-    bool writes = usage->requested_written_bytes > usage->requested_read_bytes;
+    bool writes = 2 * usage->converted_written_bytes > usage->converted_bytes;
     if (!(writes ? always_fits(&usage->memory_type, stored)
                  : always_fits(stored, &usage->memory_type)))
         finding->message = text_format("%s HDF5 clips a value that does not fit, and a cast does "
@@ -87,19 +90,45 @@ bool find_type_conversion(const struct evidence *evidence, struct finding *findi
     return true;
 }
 
-static const char *fix_selection(bool writes)
+static const char *move_box(bool writes, const char *within, const char *when)
 {
-    const char *in_c = "memory = H5Screate_simple(rank, count, NULL);"
-                       " /* C: one call for each box, with a buffer of its shape */";
-
     if (writes)
-        return text_format("%s\nfor i, part in zip(range(start, stop, step), data): d[i] = part"
-                           "  # h5py: for a step on the first axis",
-                           in_c);
-    return text_format("%s\ndata = numpy.stack([d[i] for i in range(start, stop, step)])"
-                       "  # h5py: for a step on the first axis\n"
-                       "data = d[start:stop][..., ::step]  # h5py: for one on the last",
-                       in_c);
+        return text_format("box = d[start:stop]; box[%s] = data; d[start:stop] = box  # h5py: %s",
+                           within, when);
+    return text_format("data = d[start:stop][%s]  # h5py: %s", within, when);
+}
+
+static const char *move_planes(bool writes, const char *when)
+{
+    if (writes)
+        return text_format(
+            "for i, part in zip(range(start, stop, step), data): d[i] = part  # h5py: %s", when);
+    return text_format("data = numpy.stack([d[i] for i in range(start, stop, step)])  # h5py: %s",
+                       when);
+}
+
+/* A call for each plane would fetch a chunk again for each of its planes. */
+static const char *fix_selection(const struct evidence *evidence, bool writes)
+{
+    const struct layout *layout = &evidence->dataset->layout;
+    uint64_t most_boxed_step = layout->chunk.rank ? layout->chunk.dim[0] - 1 : MOST_BOXED_STEP;
+    const char *lines = "memory = H5Screate_simple(rank, count, NULL);"
+                        " /* C: one call for each box, with a buffer of its shape */";
+
+    /* A box that is written back would undo what other ranks write into it. */
+    if (writes && evidence->program.parallel)
+        return lines;
+    if (layout->shape.rank == 1)
+        return text_join(lines, "\n", move_box(writes, "::step", "for a step"));
+
+    const char *for_planes = "for a step on the first axis";
+    if (most_boxed_step > 1) {
+        const char *for_box = text_format("%s of up to %zu", for_planes, most_boxed_step);
+        lines = text_join(lines, "\n", move_box(writes, "::step", for_box));
+        for_planes = "for a larger one";
+    }
+    return text_format("%s\n%s\n%s", lines, move_planes(writes, for_planes),
+                       move_box(writes, "..., ::step", "for one on the last axis"));
 }
 
 bool find_costly_selection(const struct evidence *evidence, struct finding *finding)
@@ -111,10 +140,10 @@ bool find_costly_selection(const struct evidence *evidence, struct finding *find
     finding->message = text_format(
         "In %s of its calls the selection is strided, scattered or shaped unlike its buffer, and "
         "HDF5 maps it element by element: %s, or %s for each element. Plain boxes are copied "
-        "whole.",
+        "whole; take one in pieces if it does not fit in memory.",
         label_count((double)usage->costly_calls).text, label_ns(usage->costly_ns).text,
         label_ns(usage->costly_ns / usage->costly_elements).text);
-    finding->fix = fix_selection(usage->requested_written_bytes > usage->requested_read_bytes);
+    finding->fix = fix_selection(evidence, 2 * usage->costly_writes > usage->costly_calls);
     return true;
 }
 
@@ -129,6 +158,20 @@ static bool can_allocate_late(const struct evidence *evidence)
     return layout->filtered || cache_capacity(&evidence->program.cache, layout) > 0;
 }
 
+bool filling_matters(const struct usage *usage)
+{
+    return usage->fill_bytes >= LEAST_FILL_BYTES &&
+           usage->fill_bytes >= usage->requested_written_bytes / FILL_BYTES_DIVISOR;
+}
+
+/* At most, where it is not known. */
+static uint64_t overwritten_bytes(const struct evidence *evidence)
+{
+    if (evidence->written_elements == UNKNOWN)
+        return evidence->usage->requested_written_bytes;
+    return evidence->written_elements * evidence->dataset->layout.element_bytes;
+}
+
 /* What is never written would be undefined. HDF5 fills filtered and variable-length data anyway. */
 static bool can_skip_filling(const struct evidence *evidence)
 {
@@ -136,7 +179,7 @@ static bool can_skip_filling(const struct evidence *evidence)
 
     if (dataset->layout.filtered || dataset->type.variable_length)
         return false;
-    return evidence->usage->requested_written_bytes >= layout_bytes(&dataset->layout);
+    return overwritten_bytes(evidence) >= layout_bytes(&dataset->layout);
 }
 
 /* h5py resets the fill time whenever it sets the chunks, which a maximum shape makes it do too. */
@@ -162,9 +205,9 @@ bool find_fill_overwritten(const struct evidence *evidence, struct finding *find
     uint64_t written_bytes = evidence->usage->requested_written_bytes;
     uint64_t tenth_bytes = layout_bytes(&evidence->dataset->layout) / 10;
 
-    if (filled_bytes < LEAST_FILL_BYTES || filled_bytes < written_bytes / FILL_BYTES_DIVISOR)
+    if (!filling_matters(evidence->usage))
         return false;
-    if (written_bytes < OVERWRITTEN_TENTHS * tenth_bytes)
+    if (overwritten_bytes(evidence) < OVERWRITTEN_TENTHS * tenth_bytes)
         return false;
 
     const char *cure = "Let HDF5 allocate each chunk when it is first written.";

@@ -16,7 +16,6 @@
 
 /* Opens are petty if they are so many, more than processes need, and each moves less than this. */
 #define LEAST_PETTY_OPENS 1000
-#define LEAST_OPENS_PER_PROCESS 2
 #define PETTY_OPEN_BYTES (16 * KIB)
 
 static bool is_interrupted(const struct evidence *evidence, enum interruption interruption)
@@ -120,9 +119,11 @@ static void cure_index_updates(const struct evidence *evidence, struct finding *
 
     const char *key = pandas_key(evidence->dataset);
     finding->fix = text_format(
+        "if %s in store: store.get_storer(%s).table.autoindex = False  # pandas: before the loop\n"
         "store.append(%s, frame, index=False)  # pandas: with the other arguments that it had\n"
-        "store.create_table_index(%s)  # pandas: once, after the loop",
-        key, key);
+        "table = store.get_storer(%s).table; table.reindex_dirty(); table.autoindex = True; "
+        "store.create_table_index(%s)  # pandas: after the loop",
+        key, key, key, key, key);
 }
 
 static const char *flushes_in_figures(const struct usage *usage, uint64_t interval)
@@ -165,9 +166,7 @@ bool find_flush_per_write(const struct evidence *evidence, struct finding *findi
 
 static bool opens_are_petty(const struct usage *usage)
 {
-    if (usage->sessions < LEAST_PETTY_OPENS)
-        return false;
-    if (usage->sessions < LEAST_OPENS_PER_PROCESS * usage->processes)
+    if (usage->sessions < LEAST_PETTY_OPENS || !usage_reopens(usage))
         return false;
 
     /* A program that reopens a dataset which others resize does so to see their data. */
@@ -176,22 +175,66 @@ static bool opens_are_petty(const struct usage *usage)
     return usage_requested_bytes(usage) / usage->sessions < PETTY_OPEN_BYTES;
 }
 
-static void cure_reopening(const struct evidence *evidence, uint64_t opens, struct finding *finding)
+static void advise_staying_open(const struct evidence *evidence, struct finding *finding)
 {
+    bool writes = evidence->program.writes;
     const char *name = text_literal(evidence->dataset->name);
-    finding->fix = text_format(
-        "hid_t dataset = H5Dopen2(file, %s, dapl); /* C: once, before the loop, as H5Fopen too */\n"
-        "d = f[%s]  # h5py: once, before the loop, as h5py.File too",
-        name, name);
-    if (!evidence->program.writes)
-        return;
 
-    uint64_t interval = flush_interval_for(opens);
-    finding->message =
-        text_format("%s Each close also stores the data, so flush every %s steps instead.",
-                    finding->message, label_count((double)interval).text);
-    finding->fix = text_join(finding->fix, "\n", fix_flush_rarely(evidence->dataset, interval));
-    add_crash_warning(finding, interval);
+    finding->fix = text_format(
+        "hid_t dataset = H5Dopen2(file, %s, dapl); /* C: once, before the loop%s */\n"
+        "d = f[%s]  # h5py: once, before the loop%s",
+        name, writes ? "" : ", as H5Fopen too", name, writes ? "" : ", as h5py.File too");
+    if (writes)
+        finding->message = text_format("%s What is written then waits in the cache until the next "
+                                       "flush or close, and a crash loses that.",
+                                       finding->message);
+}
+
+/* A file that stayed open would be locked against its readers, and in the newer format a crash
+ * would leave it marked as open. */
+static void advise_gathering(uint64_t interval, double step_bytes, struct finding *finding)
+{
+    finding->message = text_format(
+        "%s Gather %s steps in memory (%s), and write them with one open and close of the file. A "
+        "crash then loses up to %s steps, and other readers see the data that much later.",
+        finding->message, label_count((double)interval).text,
+        label_bytes((double)interval * step_bytes).text, label_count((double)interval).text);
+
+    const char *when = text_format("i %% %zu == %zu", interval, interval - 1);
+    finding->fix = text_format(
+        "steps[i %% %zu] = step; /* C: keep a copy of what the step would write */\n"
+        "if (%s || is_last) write_steps(steps, i %% %zu + 1); /* C: open, write each, close */\n"
+        "steps.append(step)  # h5py or any other: keep a copy of what the step would write\n"
+        "if %s or is_last: write_steps(steps); steps.clear()  # h5py: open, write each, close",
+        interval, when, interval, when);
+}
+
+static void cure_reopening(const struct evidence *evidence, uint64_t opens, double requested_bytes,
+                           struct finding *finding)
+{
+    if (evidence->program.writes && evidence->program.reopens_file)
+        advise_gathering(close_interval_for(opens, requested_bytes),
+                         requested_bytes / (double)max_u64(1, opens), finding);
+    else
+        advise_staying_open(evidence, finding);
+}
+
+static void cure_modelled_reopening(const struct evidence *evidence, struct finding *finding)
+{
+    const struct diagnosis *diagnosis = evidence->diagnosis;
+    double requested_bytes = diagnosis->cures.present.requested_bytes;
+
+    const char *cure = "kept open in each process";
+    if (evidence->program.writes && evidence->program.reopens_file)
+        cure = text_format(
+            "with one close in %s",
+            label_count((double)close_interval_for(diagnosis->closes, requested_bytes)).text);
+
+    cure_interruption(finding, diagnosis,
+                      "It is closed and opened again and again, and each close empties its "
+                      "chunk cache, even while the file stays open.",
+                      cure);
+    cure_reopening(evidence, diagnosis->closes, requested_bytes, finding);
 }
 
 bool find_reopened(const struct evidence *evidence, struct finding *finding)
@@ -199,21 +242,18 @@ bool find_reopened(const struct evidence *evidence, struct finding *finding)
     const struct usage *usage = evidence->usage;
 
     if (is_interrupted(evidence, INTERRUPTED_BY_CLOSES)) {
-        cure_interruption(finding, evidence->diagnosis,
-                          "It is closed and opened again and again, and each close empties its "
-                          "chunk cache, even while the file stays open.",
-                          "kept open in each process");
-        cure_reopening(evidence, evidence->diagnosis->closes, finding);
+        cure_modelled_reopening(evidence, finding);
         return true;
     }
     if (!usage || is_interrupted(evidence, INTERRUPTED_BY_FLUSHES) || !opens_are_petty(usage))
         return false;
 
     double opens = (double)usage->sessions;
+    double requested_bytes = (double)usage_requested_bytes(usage);
     finding->message = text_format(
         "It is opened and closed %s times to move %s each time, and an open costs more than that "
         "does.",
-        label_count(opens).text, label_bytes((double)usage_requested_bytes(usage) / opens).text);
-    cure_reopening(evidence, usage->sessions, finding);
+        label_count(opens).text, label_bytes(requested_bytes / opens).text);
+    cure_reopening(evidence, usage->sessions, requested_bytes, finding);
     return true;
 }

@@ -231,7 +231,8 @@ bool find_free_space(const struct evidence *evidence, struct finding *finding)
 
     finding->message = text_format(
         "%s of the file's %s belongs to no object%s, as happens when objects are deleted or "
-        "compressed chunks rewritten. A fresh copy would save about that much.",
+        "compressed chunks rewritten. A fresh copy would save about that much. But if the writer "
+        "set an alignment, these may be its gaps, which the copy closes too.",
         label_bytes((double)lost_bytes).text, label_bytes((double)file->file_bytes).text,
         file->remainder == REMAINDER_PAGED ? " and pads no page" : "");
     finding->plan.repacks = true;

@@ -135,6 +135,14 @@ int output_folder(const char *path)
     return 0;
 }
 
+int output_restore_folder(const char *path)
+{
+    ARENA_SCOPE;
+    if (!path || access(folder_of(path), F_OK) == 0)
+        return 0;
+    return output_folder(folder_of(path));
+}
+
 static mode_t new_file_mode(void)
 {
     mode_t mask = umask(0); /* the only way to read it */

@@ -26,6 +26,9 @@ int output_check_distinct(const char *option, const char *path, const char *othe
 /* Creates a folder and its parents. */
 int output_folder(const char *path);
 
+/* Creates the folder that a file is to be in, if that has gone. Accepts NULL. */
+int output_restore_folder(const char *path);
+
 /* Call output_close afterwards, even if this fails. */
 int output_open(struct output *output, const char *path);
 

@@ -176,7 +176,7 @@ const char *scratch_temporary_dir(void)
 {
     const char *dir = getenv("TMPDIR");
 
-    return dir && *dir ? dir : P_tmpdir;
+    return dir && access(dir, W_OK | X_OK) == 0 ? dir : P_tmpdir;
 }
 
 const char *scratch_file(const char *dir)

@@ -6,7 +6,7 @@
 /* Installs the signal handlers. */
 int scratch_start(void);
 
-/* $TMPDIR, or else /tmp. */
+/* $TMPDIR if that can be written to, or else /tmp. */
 const char *scratch_temporary_dir(void);
 
 /* Creates an empty file or folder in `dir`. Returns its path, or NULL. */

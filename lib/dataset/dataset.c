@@ -67,6 +67,8 @@ uint64_t dataset_signature(const struct dataset *dataset)
         hash = mix64(hash) + parts[i];
     for (unsigned i = 0; i < layout->chunk.rank; i++)
         hash = mix64(hash) + layout->chunk.dim[i];
+    for (unsigned i = 0; i < dataset->max_shape.rank; i++)
+        hash = mix64(hash) + dataset->max_shape.dim[i];
     for (size_t i = 0; i < dataset->filters.count; i++)
         hash = hash_text(hash, filter_name(&dataset->filters.items[i]).text);
     return hash;

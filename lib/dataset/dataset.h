@@ -58,6 +58,7 @@ struct dataset {
     const char *path; /* of that file, absolute, where a profiled program opened it */
     const char *name;
     enum framework framework;
+    bool has_index; /* it is a table, and PyTables has an index of it */
 
     enum storage storage;
     struct layout layout;

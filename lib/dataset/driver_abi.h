@@ -17,6 +17,7 @@ struct abi_driver_file {
     unsigned long number; /* as H5Oget_info gives it too */
 };
 
+typedef herr_t (*abi_close)(struct abi_driver_file *file);
 typedef uint64_t (*abi_get_end)(const struct abi_driver_file *file, int kind);
 typedef herr_t (*abi_transfer)(struct abi_driver_file *file, int kind, hid_t list, uint64_t address,
                                size_t bytes, void *buffer);
@@ -34,7 +35,10 @@ struct abi_driver {
     const char *name;
     uint64_t largest_address;
     int close_degree;
-    void *other_members[20];
+    void *members_before_close[12];
+
+    abi_close close;
+    void *members_after_close[7];
 
     abi_get_end get_end;
     void (*get_handle)(void);

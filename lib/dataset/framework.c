@@ -79,6 +79,15 @@ bool is_pytables_index(const char *file, const char *name)
     return find_index_group(name) || (file && fnmatch(INDEX_SCRATCH_FILES, file, 0) == 0);
 }
 
+const char *pytables_index_group(const char *table_name)
+{
+    const char *slash = strrchr(table_name, '/');
+    if (!slash)
+        return NULL;
+    return text_format("%.*s" INDEX_GROUP_PREFIX "%s", (int)(slash - table_name), table_name,
+                       slash + 1);
+}
+
 const char *pytables_indexed_table(const char *name)
 {
     const char *group = find_index_group(name);

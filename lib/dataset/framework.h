@@ -33,6 +33,9 @@ struct default_cache framework_default_cache(enum framework framework, const str
  * on their chunk shapes, and its users never open them. Either text may be NULL. */
 bool is_pytables_index(const char *file, const char *name);
 
+/* Where the index of a table would be, in the current arena; NULL for a name that is no path. */
+const char *pytables_index_group(const char *table_name);
+
 /* The name of the table that such an array is for, in the current arena; or NULL. */
 const char *pytables_indexed_table(const char *name);
 

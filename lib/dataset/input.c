@@ -77,7 +77,8 @@ static void explain_if_member(const char *path)
     const char *first = renumbered(path, 0, &number);
 
     if (has_mark(path, FAMILY_MARK) || (first && number > 0 && has_mark(first, FAMILY_MARK)))
-        (void)fail("'%s' is one member of a family of files; h5repart -family_to_single joins them",
+        (void)fail("'%s' is one member of a family of files; h5repart -family_to_single joins "
+                   "them, given their name with %%d for the number",
                    path);
     if (has_mark(path, MULTI_MARK))
         (void)fail("'%s' is one part of a file that the split or multi driver wrote; only that "
@@ -272,4 +273,13 @@ enum framework input_framework(hid_t file, const char *name)
     if (H5Aexists(file, "PYTABLES_FORMAT_VERSION") > 0)
         return is_in_pandas_group(file, name) ? FRAMEWORK_PANDAS : FRAMEWORK_PYTABLES;
     return is_netcdf(file) ? FRAMEWORK_NETCDF : FRAMEWORK_NONE;
+}
+
+bool input_has_index(hid_t place, enum framework framework, const char *name)
+{
+    ARENA_SCOPE;
+    const char *group =
+        name && framework_uses_pytables(framework) ? pytables_index_group(name) : NULL;
+
+    return group && H5Lexists(place, group, H5P_DEFAULT) > 0;
 }

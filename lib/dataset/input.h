@@ -24,4 +24,7 @@ int input_check_filters(hid_t dataset, const char *name);
  * with the name of a dataset, which may be NULL. */
 enum framework input_framework(hid_t file, const char *name);
 
+/* Whether PyTables has an index of the dataset with that name. `place` is any id in its file. */
+bool input_has_index(hid_t place, enum framework framework, const char *name);
+
 #endif

@@ -342,6 +342,7 @@ int inspect_dataset(const struct hdf5_calls *calls, hid_t id, unsigned parts, st
     found.path = dataset->path;
     found.name = dataset->name;
     found.framework = dataset->framework;
+    found.has_index = dataset->has_index;
 
     struct inspection inspection = {
         .calls = calls, .parts = parts, .arena = arena, .dataset = &found, .id = id};

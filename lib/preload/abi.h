@@ -86,6 +86,7 @@ static inline bool space_is_id(hid_t space)
     X(int, H5Tequal, (hid_t, hid_t)) \
     X(hid_t, H5Pcreate, (hid_t)) \
     X(hid_t, H5Pcopy, (hid_t)) \
+    X(herr_t, H5Pget_page_buffer_size, (hid_t, size_t *, unsigned *, unsigned *)) \
     X(int, H5Pisa_class, (hid_t, hid_t)) \
     X(herr_t, H5Pget_cache, (hid_t, int *, size_t *, size_t *, double *)) \
     X(herr_t, H5Pset_cache, (hid_t, int, size_t, size_t, double)) \

@@ -28,7 +28,14 @@ static void print_notes(const json_t *report, FILE *out)
         text_put_folded("", as_text(note), out);
 }
 
-static void print_finding(const json_t *finding, bool with_fix, FILE *out)
+/* Advice takes it that the program has been mended of these. */
+static bool is_interruption(const json_t *finding)
+{
+    return has_text(finding, KEY_code, "reopened") ||
+           has_text(finding, KEY_code, "flush-per-write");
+}
+
+static void print_finding(const json_t *finding, bool has_advice, FILE *out)
 {
     ARENA_SCOPE;
 
@@ -40,20 +47,21 @@ static void print_finding(const json_t *finding, bool with_fix, FILE *out)
     fputc('\n', out);
 
     text_put_folded("  ", get_text(finding, KEY_message), out);
-    if (with_fix) {
+    if (!has_advice || is_interruption(finding)) {
         fputs("  Fix:\n", out);
         snippet_print(get_text(finding, KEY_fix), out);
     }
 }
 
-void findings_print(const json_t *report, bool with_fixes, FILE *out)
+void findings_print(const json_t *report, FILE *out)
 {
     const json_t *findings = get_value(report, KEY_findings);
     size_t count = json_array_size(findings);
+    bool has_advice = get_value(report, KEY_advice) != NULL;
 
     print_notes(report, out);
     for (size_t i = 0; i < min_u64(count, FINDINGS_SHOWN); i++)
-        print_finding(json_array_get(findings, i), with_fixes, out);
+        print_finding(json_array_get(findings, i), has_advice, out);
 
     if (count > FINDINGS_SHOWN)
         fprintf(out, "\n... and %zu more findings; --format json has them all\n",

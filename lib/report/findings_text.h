@@ -4,8 +4,9 @@
 
 #include "report/report.h"
 
-/* The notes, then the findings. */
-void findings_print(const json_t *report, bool with_fixes, FILE *out);
+/* The notes, then the findings. Where the report has advice, that takes the place of their fixes
+ * for caches and chunks. */
+void findings_print(const json_t *report, FILE *out);
 
 /* Lines of code to paste, indented. */
 void snippet_print(const char *lines, FILE *out);

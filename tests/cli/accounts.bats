@@ -37,6 +37,62 @@ f['deep/er/x'] = [1]; f['group'] = f['deep'].ref; f['dataset'] = f['deep/er/x'].
     holds 'any(.datasets[].name; test("^.unnamed, at address [0-9]+"))' p.json
 }
 
+@test "a dataset that is deleted does not get the name of the next at its address" {
+    profile "with h5py.File('a.h5', 'w') as f:
+    d = f.create_dataset(None, (1000,), 'f8')
+    for i in range(3): d[:] = i; d.flush()
+    del d
+    f.create_dataset('result', data=np.zeros(1000))
+    f['x'] = np.zeros((100, 10)); del f['x']; f['x'] = np.zeros((10, 100))"
+
+    holds '[.datasets[] | [.name, .shape, .calls]] | sort == [["(anonymous)", [1000], 3],
+        ["/result", [1000], 1], ["/x", [10, 100], 1], ["/x", [100, 10], 1]]' p.json
+}
+
+@test "a file is the one that was opened, wherever the program goes afterwards" {
+    mkdir one two
+    profile "import os
+files = []
+for folder in 'one', 'two':
+    os.chdir(folder); files.append(h5py.File('a.h5', 'w')); os.chdir('..')
+both = [f.create_dataset('x', (200, 100), 'f8', chunks=(100, 100)) for f in files]
+os.rename('one/a.h5', 'one/b.h5')
+both[1][0] = 1; files[1].close()
+for i in range(200): both[0][i] = 1; files[0].flush()"
+
+    holds '[.datasets[] | [(.file | split("/")[-2]), .calls]] == [["one", 200], ["two", 1]]' p.json
+    found '"flush-per-write"'
+}
+
+@test "large attributes are not their dataset's data" {
+    py "f = h5py.File('a.h5', 'w', libver='latest')
+f.create_dataset('x', data=np.ones(512)).attrs['large'] = np.ones(100000)"
+    profile "d = h5py.File('a.h5')['x']; d[:]; list(d.attrs); 'large' in d.attrs"
+
+    holds '.datasets[0].read_bytes == 4096 and .summary.heap_bytes >= 800000' p.json
+}
+
+@test "chunks are known to be there even if their index was in HDF5's cache" {
+    bands
+    profile "d = h5py.File('a.h5', 'a')['x']
+d.id.get_storage_size()
+d[:64, :1000] = 2
+d[64] = 2"
+
+    holds '.datasets[0].read_calls == 10' p.json
+    replayed 'read_calls, write_calls' --model
+}
+
+@test "a page buffer does not hide that chunks are unpacked again and again" {
+    py "f = h5py.File('a.h5', 'w', fs_strategy='page', fs_page_size=2**20)
+f.create_dataset('x', data=np.ones((128, 10000), 'f4'), chunks=(64, 1000), compression='gzip')"
+    profile "d = h5py.File('a.h5', page_buf_size=2**23)['x']
+$THRASH"
+
+    holds '.datasets[0].read_calls == 1' p.json
+    found '"cache-too-small"'
+}
+
 @test "metadata and strings that a call evicts are not its dataset's data" {
     profile "f = h5py.File('a.h5', 'w')
 config = f.id.get_mdc_config()
@@ -77,11 +133,13 @@ $THRASH"
 @test "a family of files is counted once" {
     profile "with h5py.File('a%d.h5', 'w', driver='family', memb_size=100000) as f:
     f['x'] = np.ones(100000)
+    d = f.create_dataset('cached', data=np.ones(100), chunks=(100,)); f.flush()
 with h5py.File('plain.h5', 'w') as f: f['y'] = np.ones(10)
 with h5py.File('a%d.h5', driver='family', memb_size=100000) as f: f['x'][:]"
 
     holds '.datasets[] | select(.name == "/x")
         | .read_bytes == 800000 and .written_bytes == 800000' p.json
+    holds '.datasets[] | select(.name == "/cached").written_bytes == 800' p.json
     holds '.summary.read_bytes == 800000' p.json
 }
 
@@ -188,6 +246,15 @@ $THRASH"
     replayed "$ALL" --model
 }
 
+@test "what one call writes for several datasets is not booked to the first" {
+    run h5prof --cache 0 --save p.json -- odd_calls async
+    [ "$status" != 77 ] || skip 'this HDF5 has no calls on several datasets'
+    [ "$status" = 0 ]
+
+    holds 'all(.datasets[]; .written_bytes == 0 and (.estimated | index("written_bytes")))
+        and .summary.unassigned_bytes >= 16384 + 8192' p.json
+}
+
 @test "a reader under SWMR is replayed with the reads that it made" {
     profile "import subprocess, sys
 writer = '''import h5py, sys
@@ -246,6 +313,21 @@ in_child(lambda: d[2:])"
     replayed "$ALL"
 }
 
+@test "many processes that inherit from a long run each get its end" {
+    py "h5py.File('a.h5', 'w').create_dataset('x', data=np.ones((5, 1000)), chunks=(1, 1000))"
+    profile "import os
+d = h5py.File('a.h5')['x']
+for i in range(3000): d[i % 4, 0]
+for _ in range(20):
+    if os.fork() == 0: d[3:]; os._exit(0)
+    os.wait()"
+
+    holds '.datasets[0].read_calls == 4 + 20' p.json
+    replayed "$ALL" --model
+    replayed "$ALL"
+    chunk --trace t --model --format json | holds '.warnings[0] | test("last accesses")'
+}
+
 @test "a flush's time and bytes go to the datasets that it was for" {
     profile "f = h5py.File('a.h5', 'w')
 both = [f.create_dataset(name, (9999,), 'f4', chunks=(9999,), compression=1) for name in 'xy']
@@ -296,6 +378,20 @@ print([d.id.get_storage_size() for d in both], file=open('stored', 'w'))"
 
     holds '.datasets[0].read_calls == 1024 and [.findings[].code] == ["cache-too-small"]' \
         "$TMPDIR/p.json"
+}
+
+@test "outputs are written even if the command removes their folder" {
+    mkdir out
+    TMPDIR=$PWD/none h5prof --save out/p.json --trace out/t --timeline out/line.json \
+        --plot out/plots -- sh -c 'subject rows && rm -r out' 2>/dev/null
+
+    holds '.datasets[0].read_calls == 1024' out/p.json
+    ls out/t out/line.json out/plots/x-h5prof.gnuplot
+}
+
+@test "a command that removes the working files is told of --dir" {
+    mkdir work
+    refused 1 'give --dir' h5prof --dir work -- rm -r work
 }
 
 @test "each of many datasets has its row, in the saved result and in a comparison" {

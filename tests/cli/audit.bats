@@ -158,6 +158,24 @@ for name in 't/_i_table/id/sorted', 't/table/id/sorted':
             and (.advice.why_not_rechunked | test("PyTables index"))'
 }
 
+@test "so is a table that has an index" {
+    py "import tables
+with tables.open_file('a.h5', 'w') as f:
+    for name in 'indexed', 'plain':
+        f.create_table('/', name, np.zeros(30000, [('id', 'i8')]), chunkshape=(1,))
+    f.root.indexed.cols.id.create_index()"
+    kept='.advice.rechunk == null and (.advice.why_not_rechunked | test("has an index"))'
+
+    overhead --file a.h5 --format json | holds '[.findings[].dataset] == ["/plain"]'
+    chunk --file a.h5 --dataset /indexed --window : --advise --format json | holds "$kept"
+
+    h5prof --trace t --save p.json -- "$PYTHON" -c "import h5py
+for table in 'indexed', 'plain': h5py.File('a.h5')[table][:]" 2>/dev/null
+    holds '[.findings[].dataset] == ["/plain"]' p.json
+    rm a.h5
+    chunk --trace t --dataset /indexed --advise --format json | holds "$kept"
+}
+
 @test "a part of a family is named, and a file that SWMR writes is read" {
     py "family = {'driver': 'family', 'memb_size': 50000}
 for name, driver in ('a%02d.h5', family), ('b', {'driver': 'split'}):

@@ -81,8 +81,14 @@ pasted() { "$PYTHON" -B "$ROOT/tests/fixes/$1.py" "$2"; }
 }
 
 # bats test_tags=any-build
-@test "fix: a writer that stays open, and a crash" {
+@test "fix: a writer that gathers its steps, and a crash" {
     pasted interruptions reopened-writes
+    pasted interruptions reopened-netcdf-writes
+}
+
+# bats test_tags=any-build
+@test "fix: a writer that keeps its dataset open" {
+    pasted interruptions reopened-dataset-writes
 }
 
 # bats test_tags=any-build
@@ -108,6 +114,11 @@ pasted() { "$PYTHON" -B "$ROOT/tests/fixes/$1.py" "$2"; }
 # bats test_tags=any-build
 @test "fix: writing plain boxes" {
     pasted calls strided-writes
+}
+
+# bats test_tags=any-build
+@test "fix: a step within chunks, read and written" {
+    pasted calls steps-within-chunks
 }
 
 # bats test_tags=any-build

@@ -155,6 +155,7 @@ for i in range(0, 128, 4): f['x'][i:i + 4]"
     replayed read_calls --model --cache 8M
     chunk --trace t --advise --format json |
         holds '[.findings[].code] == ["reopened"] and .advice.cache.edge_bytes == 2560000'
+    chunk --trace t --advise | grep 'once, before the loop'
 }
 
 @test "finding: flush-per-write" {

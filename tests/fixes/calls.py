@@ -123,6 +123,35 @@ data = numpy.zeros((2, 1000, 1000), 'u2')
             check_plain_boxes(slow, run(text, line=fix.take(language)))
             assert_same(stored("a.h5", "x"), before)
 
+        program = program.replace("(2, 1000, 1000)", "(4, 1000, 500)")
+        python(PLANES)
+        in_python(program, line="d[start:stop, ..., ::step] = data")
+        before = stored("a.h5", "x")
+        python(PLANES)
+        check_plain_boxes(slow, in_python(program, line=fix.take("h5py")))
+        assert_same(stored("a.h5", "x"), before)
+
+
+def steps_within_chunks():
+    """A call for each row would be far slower than the fault."""
+    program = """d, start, stop, step = h5py.File('a.h5', 'a')['x'], 0, None, 2
+data = numpy.ones(d.shape, 'u2')[::step]
+@line@
+print(data.sum())"""
+    create = """h5py.File('a.h5', 'w').create_dataset(
+    'x', data=numpy.arange(10**6).reshape(-1, 2) % 99, dtype='u2', chunks=(250000, 2))"""
+
+    for line in "data = d[::step]", "d[::step] = data":
+        python(create)
+        slow = in_python(program, line=line)
+        before = stored("a.h5", "x")
+
+        python(create)
+        cured = in_python(program, line=slow.only_fix("costly-selection").take("h5py"))
+        check_plain_boxes(slow, cured)
+        assert cured["calls"] <= 2
+        assert_same(stored("a.h5", "x"), before)
+
 
 # Each writes the first @rows@ rows of /x, of 20, with the fill value 7.
 COLUMNS = 120000
@@ -132,7 +161,7 @@ dcpl.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
 @line@
 f = h5py.File('a.h5', 'w', rdcc_nbytes=2**20)
 d = f.create_dataset('x', (20, {COLUMNS}), 'f4', fillvalue=7, dcpl=dcpl, @chunks@)
-for i in range(@rows@): d[i] = numpy.ones({COLUMNS}, 'f4')
+for i in range(@rows@): d[i % @wrap@] = numpy.ones({COLUMNS}, 'f4')
 f.close()""",
     "c": f"""OK(H5Pset_alloc_time(dcpl, H5D_ALLOC_TIME_EARLY));
 OK(H5Pset_fill_value(dcpl, H5T_NATIVE_FLOAT, &(float){{7}}));
@@ -157,13 +186,13 @@ OK(nc_close(ncid));""",
 }
 
 
-def fill(language, line, chunk_rows, rows):
+def fill(language, line, chunk_rows, rows, wrap=20):
     if language != "h5py":
         return in_c(FILLERS[language], line=line, chunk_rows=chunk_rows, rows=rows)
 
     gives_chunks = chunk_rows and "without chunks=" not in line
     chunks = f"chunks=({chunk_rows}, {COLUMNS})" if gives_chunks else ""
-    return in_python(FILLERS[language], line=line, chunks=chunks, rows=rows)
+    return in_python(FILLERS[language], line=line, chunks=chunks, rows=rows, wrap=wrap)
 
 
 def check_filling(chunk_rows, rows):
@@ -191,6 +220,7 @@ def filled_contiguous():
 
     # Without the filling, the last row would not hold the fill value.
     assert fill("h5py", "", chunk_rows=0, rows=19).codes == []
+    assert fill("h5py", "", chunk_rows=0, rows=38, wrap=19).codes == []
 
 
 run_case(globals())

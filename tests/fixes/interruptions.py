@@ -96,8 +96,9 @@ def netcdf_flushes():
 
 PANDAS_STEPS = 100
 APPENDER = f"""import pandas
-f = store = pandas.HDFStore('a.h5', 'w', complevel=1)
+f = store = pandas.HDFStore('a.h5', '@mode@', complevel=1)
 frames = []
+@first@
 for i in range({PANDAS_STEPS}):
     frame = pandas.DataFrame({{'a': numpy.arange(50) + i / 7}}, index=range(50 * i, 50 * i + 50))
     is_last = i == {PANDAS_STEPS} - 1
@@ -108,25 +109,39 @@ for i in range({PANDAS_STEPS}):
 store.close()"""
 
 
-def append(line, second="pass", last="", crash=NEVER):
-    return in_python(APPENDER, line=line, second=second, last=last, crash=crash)
+def append(line, second="pass", first="", last="", mode="w", crash=NEVER):
+    return in_python(APPENDER, line=line, second=second, first=first, last=last, mode=mode,
+                     crash=crash)
 
 
-def pandas_index():
-    slow = append("store.append('t', frame)")
+def check_pandas_index(old_rows):
+    def start():
+        python(f"""import pandas
+pandas.DataFrame({{'a': numpy.ones({old_rows})}}, index=range(-{old_rows}, 0)).to_hdf(
+    'a.h5', key='t', mode='w', format='table', complevel=1)""")
+
+    start()
+    slow = append("store.append('t', frame)", mode="a")
     before = pandas.read_hdf("a.h5", "t")
 
     with slow.only_fix("flush-per-write") as fix:
-        line, last = fix.take("pandas"), fix.take("pandas")
-    assert "index=False" in line and "create_table_index" in last
+        lines = {place: fix.take("pandas") for place in ("first", "line", "last")}
 
-    assert append(line, last=last)["write_calls"] * 5 < slow["write_calls"]
-    assert pandas.read_hdf("a.h5", "t", where="index >= 70").equals(before[70:])
+    start()
+    assert append(**lines, mode="a")["write_calls"] * 5 < slow["write_calls"]
+    assert pandas.read_hdf("a.h5", "t", where="index >= 70").equals(before[old_rows + 70:])
     with tables.open_file("a.h5") as file:
-        assert file.root.t.table.indexed
+        table = file.root.t.table
+        assert table.indexed and table.autoindex and not table.cols.index.index.dirty
 
-    append(line, last=last, crash=55)
-    assert pandas.read_hdf("a.h5", "t").equals(before[:56 * 50])
+    start()
+    append(**lines, mode="a", crash=55)
+    assert pandas.read_hdf("a.h5", "t", where="index >= 0").equals(before[old_rows:][:56 * 50])
+
+
+def pandas_index():
+    check_pandas_index(old_rows=0)
+    check_pandas_index(old_rows=50)
 
 
 def pandas_flushes():
@@ -193,31 +208,92 @@ printf("%.1f\\n", sum);""", cache=fix.take("c"), open=fix.take("c"))
         assert cured.printed == slow.printed and cured.codes == []
 
 
-def reopened_writes():
-    """Each close of the file had stored the data, so the fix must flush."""
-    create = f"""h5py.File('a.h5', 'w').create_dataset(
+CREATE = f"""h5py.File('a.h5', 'w', libver='latest').create_dataset(
     'x', data=numpy.zeros(({STEPS}, {COLUMNS}), 'f4'), chunks=(100, {COLUMNS}), compression=1)\n"""
-    slow = in_python(create + f"""for i in range({STEPS}):
+
+
+def reopened_writes():
+    """In this format, a crash while the file is open leaves it marked so, and it is refused."""
+    slow = in_python(CREATE + f"""for i in range({STEPS}):
     with h5py.File('a.h5', 'a') as f: f['x'][i] = i""")
 
-    in_h5py = f"""f = h5py.File('a.h5', 'a')
-@open@
+    in_h5py = f"""def write_steps(steps):
+    with h5py.File('a.h5', 'a') as f:
+        d = f['x']
+        for step in steps: d[step] = step
+steps = []
 for i in range({STEPS}):
-    d[i] = i
-    @line@""" + CRASH
+    step, is_last = i, i == {STEPS} - 1
+    @keep@
+    @line@
+    if i == @crash@: os._exit(0)"""
+    program_in_c = f"""void write_steps(const int *steps, int count) {{
+    hid_t file = H5Fopen("a.h5", H5F_ACC_RDWR, DEFAULT), d = H5Dopen2(file, "x", dapl);
+    for (int k = 0; k < count; k++) {{
+        float row[{COLUMNS}];
+        for (int j = 0; j < {COLUMNS}; j++) row[j] = steps[k];
+        move_row(1, d, steps[k], {COLUMNS}, row);
+    }}
+    H5Dclose(d), H5Fclose(file);
+}}
+int steps[{STEPS}];
+for (int i = 0; i < {STEPS}; i++) {{
+    int step = i, is_last = i == {STEPS} - 1;
+    @keep@
+    @line@
+    if (i == @crash@) _exit(0);
+}}"""
+
+    with slow.only_fix("reopened") as fix:
+        for language, run, text in ("c", in_c, program_in_c), ("h5py", in_python, in_h5py):
+            lines = {"keep": fix.take(language), "line": fix.take(language)}
+            python(CREATE)
+            assert run(text, **lines, crash=NEVER)["write_calls"] * 9 < slow["write_calls"]
+            assert_same(stored("a.h5", "x"), rows(STEPS))
+
+            python(CREATE)
+            run(text, **lines, crash=CRASH_STEP)
+            assert_same(stored("a.h5", "x")[:kept_steps(fix)], rows(kept_steps(fix)))
+
+
+def reopened_netcdf_writes():
+    """netCDF flushes at each close."""
+    program = f"""import netCDF4
+with netCDF4.Dataset('a.h5', 'w') as f:
+    f.createDimension('row', None), f.createDimension('column', {COLUMNS})
+    f.createVariable('x', 'f4', ('row', 'column'), chunksizes=(100, {COLUMNS}), zlib=True)
+def write_steps(steps):
+    with netCDF4.Dataset('a.h5', 'a') as f:
+        for step in steps: f['x'][step] = step
+steps = []
+for i in range({STEPS}):
+    step, is_last = i, i == {STEPS} - 1
+    @keep@
+    @line@"""
+    slow = in_python(program, keep="write_steps([step])", line="")
+    fix = slow.only_fix("reopened")
+
+    cured = in_python(program, keep=fix.take("h5py"), line=fix.take("h5py"))
+    assert cured["read_calls"] + cured["write_calls"] == fix.number("they take N calls")
+    assert_same(stored("a.h5", "x"), rows(STEPS))
+
+
+def reopened_dataset_writes():
+    """The file stays open already, so nothing is added that stores the data."""
+    in_h5py = CREATE + f"""f = h5py.File('a.h5', 'a')
+@open@
+for i in range({STEPS}): @dataset@[i] = i"""
+    slow = in_python(in_h5py, open="", dataset="f['x']")
     program_in_c = 'hid_t file = H5Fopen("a.h5", H5F_ACC_RDWR, DEFAULT);\n@open@\n' \
                    + C_LOOP % f"move_row(1, dataset, i, {COLUMNS}, row)"
 
     with slow.only_fix("reopened") as fix:
+        assert "crash" in fix.message
         for language, run, text in ("c", in_c, program_in_c), ("h5py", in_python, in_h5py):
-            lines = {"open": fix.take(language), "line": fix.take(language)}
-            python(create)
-            assert run(text, **lines, crash=NEVER)["write_calls"] * 9 < slow["write_calls"]
+            python(CREATE)
+            cured = run(text, open=fix.take(language), dataset="d", line="", crash=NEVER)
+            assert cured["write_calls"] <= 6 and cured.codes == []
             assert_same(stored("a.h5", "x"), rows(STEPS))
-
-            python(create)
-            run(text, **lines, crash=CRASH_STEP)
-            assert_same(stored("a.h5", "x")[:kept_steps(fix)], rows(kept_steps(fix)))
 
 
 run_case(globals())

@@ -20,7 +20,7 @@ static void replay(struct recording *recording)
         __builtin_trap();
     (void)forecast_roughly(&setup, &part.typical);
     if (shape_elements(&dataset->layout.shape) < MIB &&
-        recording_distinct(recording, &(uint64_t){0}))
+        recording_distinct(recording, ALL_TRANSFERS, &(uint64_t){0}))
         __builtin_trap();
 }
 

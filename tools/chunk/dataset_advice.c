@@ -64,7 +64,7 @@ static struct setting advised_setting(const struct chunk_workload *workload,
                                       const struct prediction *prediction, struct plan plan)
 {
     const struct recording *recording = workload->recording;
-    plan.follows_mending = recording && (recording->skips_closes || recording->flush_interval);
+    plan.follows_mending = recording && (recording->close_interval || recording->flush_interval);
 
     return (struct setting){
         .prediction = prediction,

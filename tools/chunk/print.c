@@ -90,10 +90,8 @@ void chunk_print(const json_t *report, const enum key *fields, FILE *out)
     print_rows(report_rows(report), fields, out);
     print_ranks(report, out);
 
-    /* Advice has fixes of its own, which take the place of the findings'. */
-    bool has_advice = get_value(report, KEY_advice) != NULL;
-    findings_print(report, !has_advice, out);
-    if (has_advice)
+    findings_print(report, out);
+    if (get_value(report, KEY_advice))
         print_advice(report, out);
     else if (is_usual_table && found_nothing(report))
         fputs("\nNo findings: no other cache or chunk shape does much better.\n", out);

@@ -84,6 +84,7 @@ int target_from_file(struct target *target, const char *path, const char *name)
     if (inspect_dataset(&linked_hdf5, id, INSPECT_INDEX, arena_current(), dataset))
         return -1;
     dataset->framework = input_framework(target->file_id, dataset->name);
+    dataset->has_index = input_has_index(target->file_id, dataset->framework, dataset->name);
     target->is_being_written = input_is_being_written(target->file_id);
 
     /* Even a file's filters are timed on made-up data. */

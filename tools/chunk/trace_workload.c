@@ -133,7 +133,7 @@ static int add_stream(struct chunk_workload *workload, struct recording *recordi
         return -1;
 
     uint64_t distinct_elements;
-    if (recording_distinct(recording, &distinct_elements))
+    if (recording_distinct(recording, ALL_TRANSFERS, &distinct_elements))
         return -1;
 
     workload->details[0] = (struct stream_details){
@@ -161,6 +161,7 @@ int trace_workload_build(struct chunk_workload *workload, struct recording *reco
     if (error_status())
         return -1;
 
+    workload->target.dataset.has_index |= recording->dataset.has_index;
     target_use_cache(&workload->target, &recording->conditions.cache);
     workload->target.program = (struct program){
         .writes = recording->writes,
@@ -168,13 +169,19 @@ int trace_workload_build(struct chunk_workload *workload, struct recording *reco
         .profiled = true,
         .meets_holes = recording->holes.count > 0,
         .moves_chunks = recording->conditions.direct_chunks,
-        .updates_index = recording->conditions.indexed,
+        .updates_index = recording->conditions.updates_index,
+        .reopens_file = recording->conditions.reopens_file,
         .largest_cache = *largest_cache,
     };
 
     if (recording->conditions.partial)
         messages_warn(workload->messages,
                       "the trace lacks some accesses to '%s', or has only their bounds",
+                      recording->dataset.name);
+    if (recording_shortens_inheritance(recording))
+        messages_warn(workload->messages,
+                      "so many processes inherit '%s' that each starts with a cache from only its "
+                      "parent's last accesses",
                       recording->dataset.name);
     return add_stream(workload, recording);
 }

@@ -6,7 +6,7 @@ static void note_mended_program(const struct chunk_workload *workload,
                                 enum interruption interruption)
 {
     const char *change =
-        interruption == INTERRUPTED_BY_CLOSES ? "keep the dataset open" : "flush less often";
+        interruption == INTERRUPTED_BY_CLOSES ? "close it less often" : "flush less often";
 
     messages_note(workload->messages,
                   "The advice for '%s' assumes that the program is mended first, to %s.",

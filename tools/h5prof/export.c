@@ -12,10 +12,6 @@
 /* So that nothing is written until some of the records' space has been given back. */
 #define TRACE_BUFFER_BYTES (2 * RELEASED_SPILL_BYTES)
 
-/* A dataset counts as reopened from so many sessions, in all and for each process. */
-#define LEAST_REOPENED_SESSIONS 4
-#define LEAST_SESSIONS_PER_PROCESS 2
-
 struct exporter {
     const struct profile *profile;
     FILE *trace;
@@ -28,20 +24,15 @@ struct exporter {
     struct inheritances inheritances;
 };
 
-/* Each request for filtered data moves one stored chunk. */
-static double size_ratio(const struct layout *layout, const struct file_io *io)
+/* Each request for filtered data moves one stored chunk, unless it moves a page. */
+static double size_ratio(const struct layout *layout, const struct profiled_dataset *profiled)
 {
-    if (!layout->filtered || file_io_calls(io) == 0)
+    const struct file_io *io = &profiled->usage.io;
+    if (!layout->filtered || file_io_calls(io) == 0 || profiled->conditions.page_buffered)
         return 1;
 
     double stored_bytes = (double)(io->read_bytes + io->written_bytes) / (double)file_io_calls(io);
     return stored_bytes / (double)layout_chunk_bytes(layout);
-}
-
-static bool is_reopened(const struct usage *usage)
-{
-    return usage->sessions >= LEAST_REOPENED_SESSIONS &&
-           usage->sessions >= LEAST_SESSIONS_PER_PROCESS * usage->processes;
 }
 
 static int put_datasets(const struct profile *profile, FILE *trace)
@@ -56,12 +47,13 @@ static int put_datasets(const struct profile *profile, FILE *trace)
         struct trace_conditions conditions = {
             .hdf5 = profiled->conditions.hdf5,
             .cache = profiled->conditions.cache,
-            .size_ratio = size_ratio(&details.dataset.layout, &profiled->usage.io),
+            .size_ratio = size_ratio(&details.dataset.layout, profiled),
             .fresh = profiled->conditions.fresh,
             .partial = profiled->conditions.partial || profile->stopped,
-            .reopened = is_reopened(&profiled->usage),
+            .reopened = usage_reopens(&profiled->usage),
+            .reopens_file = usage_reopens_file(&profiled->usage),
             .direct_chunks = profiled->usage.direct_chunks,
-            .indexed = profiled->index_usage != NULL,
+            .updates_index = profiled->index_usage != NULL,
         };
         trace_put_dataset(trace, i, &details.dataset, &conditions);
     }

@@ -8,9 +8,7 @@
 
 #include <string.h>
 
-#define MOST_FILES_ASKED_FOR_FRAMEWORK 100
-
-/* Some of the profile's datasets, sorted by their files' paths and then by their addresses. */
+/* Some of the profile's datasets, sorted by their files' paths, their addresses and their order. */
 struct dataset_run {
     struct profiled_dataset **items;
     size_t count;
@@ -39,8 +37,15 @@ static int name_datasets_at(struct name_search *search, const char *path, hid_t 
     if (inspect_dataset(&linked_hdf5, object, 0, arena_current(), &found))
         return -1;
 
+    /* Any before the last to be created there has been deleted. */
     const struct dataset_run *run = &search->datasets;
-    for (size_t i = place - 1; i < run->count && run->items[i]->address == address; i++)
+    size_t first = place - 1;
+    size_t end = first;
+    for (; end < run->count && run->items[end]->address == address; end++)
+        if (run->items[end]->conditions.created)
+            first = end;
+
+    for (size_t i = first; i < end; i++)
         if (!run->items[i]->name && run->items[i]->signature == dataset_signature(&found))
             run->items[i]->name = arena_text(search->arena, path);
     return 0;
@@ -83,6 +88,7 @@ static void find_frameworks(hid_t file, struct dataset_run datasets)
         bool may_be_pandas = of_file == FRAMEWORK_PYTABLES && profiled->chunked;
 
         profiled->framework = may_be_pandas ? input_framework(file, profiled->name) : of_file;
+        profiled->has_index = may_be_pandas && input_has_index(file, of_file, profiled->name);
     }
 }
 
@@ -106,7 +112,11 @@ static int by_place(const void *left, const void *right)
     const struct profiled_dataset *b = *(const struct profiled_dataset *const *)right;
 
     int order = strcmp(a->file.path, b->file.path);
-    return order ? order : (a->address > b->address) - (a->address < b->address);
+    if (order != 0)
+        return order;
+    if (a->address != b->address)
+        return a->address < b->address ? -1 : 1;
+    return (a > b) - (a < b);
 }
 
 /* The first datasets of `rest`, which are in one file. */
@@ -122,10 +132,11 @@ static struct dataset_run take_file(struct dataset_run *rest)
     return file;
 }
 
-static bool needs_name(struct dataset_run datasets)
+/* Only advice for chunks depends on the framework. */
+static bool needs_facts(struct dataset_run datasets)
 {
     for (size_t i = 0; i < datasets.count; i++)
-        if (!datasets.items[i]->name)
+        if (!datasets.items[i]->name || datasets.items[i]->chunked)
             return true;
     return false;
 }
@@ -140,18 +151,14 @@ int file_facts_add(struct profile *profile)
     if (!rest.items)
         return -1;
 
-    /* Only advice for chunks depends on the framework. */
-    for (size_t i = 0; i < profile->dataset_count; i++) {
-        struct profiled_dataset *profiled = &profile->datasets[i];
-        if (*profiled->file.path && (profiled->chunked || !profiled->name))
-            rest.items[rest.count++] = profiled;
-    }
+    for (size_t i = 0; i < profile->dataset_count; i++)
+        if (*profile->datasets[i].file.path)
+            rest.items[rest.count++] = &profile->datasets[i];
     qsort(rest.items, rest.count, sizeof(struct profiled_dataset *), by_place);
 
-    for (size_t asked = 0; rest.count > 0; asked++) {
+    while (rest.count > 0) {
         struct dataset_run file = take_file(&rest);
-        bool is_asked = asked < MOST_FILES_ASKED_FOR_FRAMEWORK || needs_name(file);
-        if (is_asked && ask_file(file, &profile->arena))
+        if (needs_facts(file) && ask_file(file, &profile->arena))
             return -1;
     }
     return error_status() ? -1 : 0;

@@ -1,5 +1,6 @@
 #include "findings.h"
 
+#include "access/summary.h"
 #include "advice/rules.h"
 #include "base/memory.h"
 #include "model/recorded.h"
@@ -21,7 +22,8 @@ struct judge {
     uint64_t seed;
 
     size_t *order;       /* the indexes of the datasets, those that took longest first */
-    struct map modelled; /* the set of those that the trace is opened for */
+    struct map modelled; /* the set of those that the model is run for */
+    struct map traced;   /* of those, and of all others that the trace is opened for */
     struct trace trace;
     struct cache largest_cache; /* the most bytes, and the most slots, that any had */
 };
@@ -36,7 +38,9 @@ static bool is_worth_modelling(const struct profiled_dataset *profiled)
         return false;
     if (flushes_too_often(usage))
         return false;
-    return profiled->conditions.unwatched || file_io_calls(&usage->io) >= LEAST_MODELLED_CALLS;
+    if (profiled->conditions.unwatched || profiled->conditions.page_buffered)
+        return true;
+    return file_io_calls(&usage->io) >= LEAST_MODELLED_CALLS;
 }
 
 /* Gives 1 with a diagnosis, 0 without one, or -1. */
@@ -54,7 +58,7 @@ static int run_model(const struct profiled_dataset *profiled, struct recording *
         .stream_count = 1,
         .memory_bytes = DEFAULT_MEMORY,
         .least_cache = recording->conditions.cache,
-        .keeps_chunks = usage->direct_chunks,
+        .keeps_chunks = usage->direct_chunks || profiled->has_index,
         .costs = &usual_costs,
     };
     struct cures cures;
@@ -62,11 +66,14 @@ static int run_model(const struct profiled_dataset *profiled, struct recording *
         return -1;
 
     double most_calls = MOST_PREDICTION_EXCESS * (double)file_io_calls(&usage->io);
-    bool can_be_checked = !profiled->conditions.unwatched || profiled->conditions.by_system_calls;
+    const struct dataset_conditions *conditions = &profiled->conditions;
+    bool can_be_checked =
+        conditions->by_system_calls || !(conditions->unwatched || conditions->page_buffered);
     if (can_be_checked && cures.present.calls > most_calls)
         return 0;
 
-    if (recording->source.length < usage_transfers(usage))
+    if (recording->source.length < usage_transfers(usage) ||
+        recording_shortens_inheritance(recording))
         cures.present.sampled = true;
     return diagnose(&workload, &cures, recording, diagnosis) ? -1 : 1;
 }
@@ -80,9 +87,21 @@ static struct program program_of(const struct judge *judge, const struct profile
         .parallel = profiled->conditions.by_system_calls,
         .moves_chunks = profiled->usage.direct_chunks,
         .updates_index = profiled->index_usage != NULL,
+        .reopens_file = usage_reopens_file(&profiled->usage),
         .cache = profiled->conditions.cache,
         .largest_cache = judge->largest_cache,
     };
+}
+
+/* Leaves it UNKNOWN unless it matters and the recording has every write. */
+static int count_written_elements(const struct profiled_dataset *profiled,
+                                  struct recording *recording, uint64_t *elements)
+{
+    if (!recording || !filling_matters(&profiled->usage) || recording->conditions.partial)
+        return 0;
+    if (recording->source.length < usage_transfers(&profiled->usage))
+        return 0;
+    return recording_distinct(recording, ONLY_WRITES, elements);
 }
 
 static int judge_dataset(struct judge *judge, size_t index)
@@ -98,11 +117,16 @@ static int judge_dataset(struct judge *judge, size_t index)
         .program = program_of(judge, profiled),
         .usage = &profiled->usage,
         .index_usage = profiled->index_usage,
+        .written_elements = UNKNOWN,
         .commonest_selection = details.selections.count ? &details.selections.items[0].shape : NULL,
     };
 
     struct recording *recording = trace_find(&judge->trace, index);
-    if (!recording || recording->source.length == 0 || details.dataset.type.variable_length)
+    if (count_written_elements(profiled, recording, &evidence.written_elements))
+        return -1;
+
+    bool is_modelled = recording && set_has(&judge->modelled, index);
+    if (!is_modelled || recording->source.length == 0 || details.dataset.type.variable_length)
         return findings_judge(judge->findings, &evidence);
 
     struct diagnosis diagnosis;
@@ -145,19 +169,24 @@ static int choose_datasets(struct judge *judge)
     for (size_t i = 0; i < profile->dataset_count && chosen < MOST_MODELLED_DATASETS; i++) {
         if (!is_worth_modelling(&profile->datasets[judge->order[i]]))
             continue;
-        if (set_add(&judge->modelled, judge->order[i]) < 0)
+        if (set_add(&judge->modelled, judge->order[i]) < 0 ||
+            set_add(&judge->traced, judge->order[i]) < 0)
             return -1;
         chosen++;
     }
+
+    for (size_t i = 0; i < profile->dataset_count; i++)
+        if (filling_matters(&profile->datasets[i].usage) && set_add(&judge->traced, i) < 0)
+            return -1;
     return 0;
 }
 
 /* A trace that cannot be read back, as from a pipe, costs only the findings that need it. */
 static int open_trace(struct judge *judge, const char *path, struct messages *messages)
 {
-    struct trace_part part = {.datasets = &judge->modelled, .most_bytes = MOST_TRACE_BYTES};
+    struct trace_part part = {.datasets = &judge->traced, .most_bytes = MOST_TRACE_BYTES};
     struct stat status;
-    if (judge->modelled.count == 0)
+    if (judge->traced.count == 0)
         return 0;
     if (stat(path, &status))
         return fail_errno("cannot read '%s'", path);
@@ -194,5 +223,6 @@ int findings_from_profile(struct findings *findings, const struct profile *profi
 
     trace_close(&judge.trace);
     map_free(&judge.modelled);
+    map_free(&judge.traced);
     return result;
 }

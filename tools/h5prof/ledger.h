@@ -40,6 +40,7 @@ struct dataset_conditions {
     bool inherited; /* it was open, with a warm cache, when this process was forked */
 
     bool unwatched;       /* its file's driver could not be watched, so its I/O is unknown */
+    bool page_buffered;   /* a page buffer hides some fetches of its filtered chunks */
     bool by_system_calls; /* its driver does not tell the sizes of its requests */
 };
 
@@ -61,8 +62,10 @@ struct ledger_entry {
 
     uint32_t number; /* from 0, in the order of the links */
     uint32_t description_bytes;
-    uint64_t address;   /* in its file */
-    uint64_t signature; /* from dataset_signature */
+    uint64_t address;      /* in its file */
+    uint64_t signature;    /* from dataset_signature */
+    uint64_t written_file; /* the number that its file had at the latest write */
+    uint64_t fresh_from;   /* it is not fresh after all if it has data below this address */
 
     struct usage usage;
     struct dataset_conditions conditions;

@@ -131,5 +131,5 @@ void h5prof_print(const json_t *report, const enum key *fields, FILE *out)
     print_next_table(get_value(report, KEY_ranks), rank_fields, PROCESSES_SHOWN, out);
     print_trace_buffers(get_value(report, KEY_processes), out);
 
-    findings_print(report, true, out);
+    findings_print(report, out);
 }

@@ -64,6 +64,10 @@ static int by_first_call(const void *left, const void *right)
 static int list_processes(struct profile *profile, const char *folder, struct messages *messages)
 {
     DIR *listing = opendir(folder);
+    if (!listing && errno == ENOENT)
+        return fail("the command removed '%s', where its profile was being recorded; give --dir a "
+                    "folder that it leaves alone",
+                    folder);
     if (!listing)
         return fail_errno("cannot list '%s'", folder);
 
@@ -263,6 +267,29 @@ static int find_parents(struct profile *profile)
     return error_status() ? -1 : 0;
 }
 
+/* A relative name means another file in each folder. Such files go by their paths. */
+static int name_files_apart(struct profile *profile)
+{
+    const uint64_t several = 1;
+    struct map paths = {0}; /* from the address of a name to that of its path, or to `several` */
+
+    for (size_t i = 0; i < profile->dataset_count; i++) {
+        const struct profiled_file *file = &profile->datasets[i].file;
+        uint64_t *path = map_at(&paths, (uintptr_t)file->name);
+        if (path)
+            *path = *path == 0 || *path == (uintptr_t)file->path ? (uintptr_t)file->path : several;
+    }
+
+    for (size_t i = 0; i < profile->dataset_count; i++) {
+        struct profiled_file *file = &profile->datasets[i].file;
+        if (*file->path && map_get(&paths, (uintptr_t)file->name) == several)
+            file->name = file->path;
+    }
+
+    map_free(&paths);
+    return error_status() ? -1 : 0;
+}
+
 /* A rank may well make no system call, since others do its I/O. But some rank must. */
 static bool missed_unsized_requests(const struct profile *profile)
 {
@@ -289,7 +316,7 @@ int profile_read(struct profile *profile, const char *folder, struct messages *m
         struct dataset_conditions *conditions = &profile->datasets[i].conditions;
         conditions->unwatched |= conditions->by_system_calls;
     }
-    return result ? -1 : find_parents(profile);
+    return result || name_files_apart(profile) ? -1 : find_parents(profile);
 }
 
 /* Processes that run side by side have more time between them than the run has. */

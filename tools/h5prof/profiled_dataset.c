@@ -26,6 +26,7 @@ int profiled_dataset_details(const struct profiled_dataset *profiled,
     dataset->path = profiled->file.path;
     dataset->name = profiled_dataset_name(profiled);
     dataset->framework = profiled->framework;
+    dataset->has_index = profiled->has_index;
     return 0;
 }
 
@@ -60,6 +61,7 @@ void profiled_dataset_merge(struct profiled_dataset *into, struct dataset_detail
     into->conditions.partial |= from->conditions.partial;
     into->conditions.inspected &= from->conditions.inspected;
     into->conditions.unwatched |= from->conditions.unwatched;
+    into->conditions.page_buffered |= from->conditions.page_buffered;
     into->conditions.by_system_calls |= from->conditions.by_system_calls;
 
     struct shape *shape = &into_details->dataset.layout.shape;

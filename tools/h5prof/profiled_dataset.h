@@ -17,6 +17,7 @@ struct profiled_dataset {
     bool chunked;
 
     enum framework framework;        /* from file_facts.h */
+    bool has_index;                  /* from that, and from table_indexes.h */
     const struct usage *index_usage; /* from table_indexes.h; or NULL */
 
     struct dataset_conditions conditions;

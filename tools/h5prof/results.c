@@ -6,6 +6,18 @@
 #include "findings.h"
 #include "table_indexes.h"
 
+/* A command may well start by removing its results' folder, where ours are to go too. */
+static int restore_folders(const struct h5prof_options *options)
+{
+    const struct options *shared = options->shared;
+
+    if (shared->plot && output_folder(shared->plot))
+        return -1;
+    if (output_restore_folder(options->trace) || output_restore_folder(options->timeline))
+        return -1;
+    return output_restore_folder(shared->save);
+}
+
 /* The files that the command used are known only now. */
 static int protect_inputs(const struct profile *profile, const struct h5prof_options *options)
 {
@@ -60,7 +72,7 @@ static void note_what_is_missing(struct h5prof_results *results)
     if (saw_all_io && results->datasets.unassigned_bytes > 0)
         messages_note(messages,
                       "%s of raw data is in the totals but in no dataset's row: H5Ocopy moved it, "
-                      "or one MPI-IO call moved it for several datasets (marked ~).",
+                      "or one call moved it for several datasets (marked ~).",
                       label_bytes((double)results->datasets.unassigned_bytes).text);
 
     /* A warning would have given the reason. */
@@ -78,7 +90,7 @@ int results_gather(struct h5prof_results *results, const struct h5prof_options *
 
     if (profile_read(profile, results->run.folder, messages))
         return -1;
-    if (protect_inputs(profile, options))
+    if (restore_folders(options) || protect_inputs(profile, options))
         return -1;
     if (file_facts_add(profile) || table_indexes_mark(profile))
         return -1;

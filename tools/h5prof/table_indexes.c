@@ -37,12 +37,15 @@ static int add_if_index(struct index_sums *sums, const struct profiled_dataset *
 static int mark_if_table(const struct index_sums *sums, struct profiled_dataset *table,
                          struct arena *arena)
 {
-    if (!table->name || table->usage.writes < LEAST_INDEX_UPDATES)
+    uint64_t place = table->name ? map_get(&sums->places, key_of(table, table->name)) : 0;
+    if (place == 0)
         return 0;
+    table->has_index = true;
 
-    uint64_t place = map_get(&sums->places, key_of(table, table->name));
-    const struct usage *sum = place ? &sums->items[place - 1] : NULL;
-    if (!sum || sum->writes < table->usage.writes || sum->flushes < table->usage.flushes)
+    const struct usage *sum = &sums->items[place - 1];
+    if (table->usage.writes < LEAST_INDEX_UPDATES)
+        return 0;
+    if (sum->writes < table->usage.writes || sum->flushes < table->usage.flushes)
         return 0;
 
     struct usage *kept = arena_new(arena, 1, sizeof *kept);

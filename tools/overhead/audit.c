@@ -69,7 +69,11 @@ static void add_to_totals(struct file_footprint *totals, const struct dataset *d
 static int audit_dataset(struct audit *audit, const char *name, hid_t id, uint64_t index_bytes)
 {
     struct dataset dataset = {
-        .file = audit->file->path, .name = name, .framework = audit->framework};
+        .file = audit->file->path,
+        .name = name,
+        .framework = audit->framework,
+        .has_index = input_has_index(id, audit->framework, name),
+    };
     if (inspect_dataset(&linked_hdf5, id, INSPECT_INDEX, arena_current(), &dataset))
         return -1;
 

@@ -72,7 +72,7 @@ static void print_audit(const json_t *report, const enum key *fields, FILE *out)
     table_print(report_rows(report), fields, usual.keys, limit, out);
     print_files(files, out);
 
-    findings_print(report, true, out);
+    findings_print(report, out);
     if (!json_array_size(get_value(report, KEY_findings)))
         fputs("\nNo findings.\n", out);
 }
@@ -123,7 +123,7 @@ static void print_experiments(const json_t *report, const enum key *fields, FILE
                      KEY_lookup_reads, KEY_skipped),
                 ALL_ROWS, out);
 
-    findings_print(report, true, out);
+    findings_print(report, out);
     EACH (advice, get_value(report, KEY_advice))
         print_advice(advice, out);
 }

@@ -44,7 +44,9 @@ static void reset(struct call *call, struct hdf5_library *library, enum function
     call->kind = kind;
 
     call->dataset = NULL;
-    call->file_key = ANY_FILE;
+    call->opened_name = NULL;
+    call->asks_page_buffer = false;
+    call->flushed_name_key = 0;
     call->override_list = 0;
 
     call->ns = 0;
@@ -52,13 +54,23 @@ static void reset(struct call *call, struct hdf5_library *library, enum function
     call->inner_share_ns = 0;
     call->io_ns = 0;
     call->io = (struct file_io){0};
+    call->lowest_address = UNKNOWN;
     call->by_system_calls = false;
+    call->moved_unowned = false;
+    call->closed_datasets = false;
 }
 
-static uint64_t file_key_of(const struct hdf5_library *library, hid_t id)
+/* From 2.0 on, the size is SIZE_MAX until it is set. */
+static bool asks_page_buffer(struct hdf5_library *library, hid_t access_list)
 {
-    return id_is_located(id) && library->H5Iis_valid(id) > 0 ? location_file_key(library, id)
-                                                             : ANY_FILE;
+    if (access_list == ABI_DEFAULT_LIST || !library->H5Pget_page_buffer_size)
+        return false;
+    if (!library_is_list_of(library, access_list, list_class_id(&library->file_access)))
+        return false;
+
+    size_t bytes;
+    return library->H5Pget_page_buffer_size(access_list, &bytes, NULL, NULL) >= 0 && bytes > 0 &&
+           bytes < SIZE_MAX;
 }
 
 /* Each needs its entry before its requests come. */
@@ -77,7 +89,9 @@ static void prepare(struct call *call, const struct arguments *arguments)
 
     switch (call->kind) {
     case CALL_OPEN_FILE:
-        drivers_watch(library, arguments->access_list ? *arguments->access_list : ABI_DEFAULT_LIST);
+        call->opened_name = arguments->name;
+        drivers_watch(library, *arguments->access_list);
+        call->asks_page_buffer = asks_page_buffer(library, *arguments->access_list);
         break;
     case CALL_READ:
     case CALL_WRITE:
@@ -90,13 +104,12 @@ static void prepare(struct call *call, const struct arguments *arguments)
             call->dataset = open_dataset_use(library, id);
         break;
     case CALL_FLUSH_FILE:
-        call->file_key = file_key_of(library, id);
+        if (id_is_located(id) && library->H5Iis_valid(id) > 0)
+            call->flushed_name_key = location_file_name_key(library, id);
         break;
     case CALL_CLOSE:
     case CALL_FLUSH:
     case CALL_LINK:
-        if (id_kind(id) == ID_FILE)
-            call->file_key = file_key_of(library, id);
         call->dataset = open_dataset_find(library, id);
         break;
     default:
@@ -171,7 +184,7 @@ static void after_close(const struct call *call, hid_t id)
         cache_override_forget();
         open_datasets_forget_all(library);
     } else if (id_kind(id) == ID_FILE) {
-        open_datasets_forget_invalid(library, call->file_key);
+        open_datasets_forget_invalid(library, call->closed_datasets);
     } else if (id_kind(id) == ID_GROUP && library->H5Iis_valid(id) <= 0) {
         nameless_group_remove(library, id);
     } else if (call->dataset && library->H5Iis_valid(id) <= 0) {
@@ -223,7 +236,7 @@ static void after_success(struct call *call, const struct arguments *arguments, 
         after_close(call, arguments->id);
         break;
     case CALL_FLUSH_FILE:
-        dirty_datasets_file_flushed(call->file_key, call->ns);
+        dirty_datasets_file_flushed(call->flushed_name_key, call->ns);
         break;
     case CALL_FLUSH:
     case CALL_REFRESH:
@@ -281,6 +294,8 @@ static void count_call(const struct call *call, bool succeeded, bool timeline)
         file_io_add(&entry->usage.io, &call->io);
         entry->usage.ns += call->ns;
         entry->conditions.by_system_calls |= call->by_system_calls;
+        if (call->lowest_address < entry->fresh_from)
+            entry->conditions.fresh = false;
     }
 
     if (timeline)

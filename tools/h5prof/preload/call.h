@@ -27,7 +27,9 @@ struct call {
     enum call_kind kind;
 
     struct open_dataset *dataset; /* held; the one that it is on, if that is one known dataset */
-    uint64_t file_key;            /* of a file that it flushes or closes; otherwise ANY_FILE */
+    const char *opened_name;      /* of a file that it opens */
+    bool asks_page_buffer;        /* for that */
+    uint64_t flushed_name_key;    /* of one that it flushes */
     hid_t override_list;          /* our copy of its access list, if above 0 */
 
     uint64_t begun_ns, ns;
@@ -35,7 +37,10 @@ struct call {
     uint64_t inner_ns, inner_share_ns; /* in the profiled calls inside it */
     uint64_t io_ns;                    /* in the file driver */
     struct file_io io;                 /* all its metadata, and its dataset's raw data */
+    uint64_t lowest_address;           /* of that raw data; or UNKNOWN */
     bool by_system_calls;              /* some of that was counted so */
+    bool moved_unowned;                /* raw data that is in no dataset's row */
+    bool closed_datasets;              /* with their file */
 };
 
 static inline bool call_moves_elements(const struct call *call)

@@ -53,7 +53,7 @@ void dirty_datasets_flushed(struct open_dataset *dataset)
     recorder_unlock();
 }
 
-void dirty_datasets_file_flushed(uint64_t file_key, uint64_t ns)
+void dirty_datasets_file_flushed(uint64_t file_name_key, uint64_t ns)
 {
     struct ledger *ledger = recorder_lock();
     if (!ledger)
@@ -61,13 +61,13 @@ void dirty_datasets_file_flushed(uint64_t file_key, uint64_t ns)
 
     uint64_t count = 0;
     for (const struct open_dataset *each = first_dirty; each; each = each->next_dirty)
-        if (each->location.file_key == file_key)
+        if (each->location.file_name_key == file_name_key)
             count++;
 
     struct open_dataset *next;
     for (struct open_dataset *each = first_dirty; each && count > 0; each = next) {
         next = each->next_dirty;
-        if (each->location.file_key == file_key)
+        if (each->location.file_name_key == file_name_key)
             count_flush(ledger, each, ns / count);
     }
     recorder_unlock();

@@ -15,6 +15,6 @@ void dirty_datasets_remove(struct open_dataset *dataset);
 void dirty_datasets_flushed(struct open_dataset *dataset);
 
 /* The flush took `ns`, which is divided among the datasets that it was for. */
-void dirty_datasets_file_flushed(uint64_t file_key, uint64_t ns);
+void dirty_datasets_file_flushed(uint64_t file_name_key, uint64_t ns);
 
 #endif

@@ -1,6 +1,7 @@
 #include "drivers.h"
 
-#include "base/map.h"
+#include "call.h"
+#include "open_files.h"
 #include "recorder.h"
 #include "requests.h"
 
@@ -10,6 +11,7 @@
 
 /* A driver's callbacks, whichever way its version of HDF5 lays them out. */
 struct callbacks {
+    abi_close close;
     abi_get_end get_end;
     abi_transfer transfer[DIRECTIONS];
     abi_vector vector[DIRECTIONS];
@@ -31,25 +33,38 @@ struct watched_driver {
 /* The ledger's lock guards these. */
 static struct watched_driver drivers[MAX_DRIVERS];
 static size_t driver_count;
-static struct map watched_files; /* the set of their numbers */
 
 /* HDF5 asks for the end of each file that it opens, before anything else. */
 static uint64_t get_end(const struct watched_driver *driver, const struct abi_driver_file *file,
                         int kind)
 {
+    uint64_t end = driver->own.get_end(file, kind);
     int callers_errno = errno;
 
     if (recorder_lock()) {
-        (void)set_add(&watched_files, library_key(driver->library, file->number));
+        const struct call *call = call_current();
+        struct open_file *opened =
+            open_files_add(driver->library, file->number, call ? call->opened_name : NULL);
+        if (opened && !opened->watched) {
+            opened->watched = true;
+            opened->has_page_buffer = call && call->asks_page_buffer;
+            opened->end_at_open = end;
+        }
         recorder_unlock();
     }
     errno = callers_errno;
-    return driver->own.get_end(file, kind);
+    return end;
 }
 
-bool drivers_watch_file(const struct hdf5_library *library, uint64_t file_number)
+static herr_t close_file(const struct watched_driver *driver, struct abi_driver_file *file)
 {
-    return set_has(&watched_files, library_key(library, file_number));
+    if (recorder_lock()) {
+        struct call *call = call_current();
+        if (open_files_remove(driver->library, file->number) && call)
+            call->closed_datasets = true;
+        recorder_unlock();
+    }
+    return driver->own.close(file);
 }
 
 static struct request request_to(const struct watched_driver *driver,
@@ -61,6 +76,7 @@ static struct request request_to(const struct watched_driver *driver,
         .file_number = file->number,
         .direction = direction,
         .raw = kind == ABI_RAW_DATA,
+        .address = UNKNOWN,
         .bytes = UNKNOWN,
     };
 }
@@ -71,6 +87,7 @@ static herr_t transfer(const struct watched_driver *driver, enum direction direc
 {
     struct request request = request_to(driver, file, direction, kind);
     if (driver->sizes_are_bytes) {
+        request.address = address;
         request.bytes = bytes;
         request.buffer = buffer;
     }
@@ -130,13 +147,18 @@ static herr_t selection(const struct watched_driver *driver, enum direction dire
 #define HOOKS(place)                                                                               \
     DIRECTED_HOOKS(place, READING)                                                                 \
     DIRECTED_HOOKS(place, WRITING)                                                                 \
+    static herr_t close_##place(struct abi_driver_file *file)                                      \
+    {                                                                                              \
+        return close_file(&drivers[place], file);                                                  \
+    }                                                                                              \
     static uint64_t get_end_##place(const struct abi_driver_file *file, int kind)                  \
     {                                                                                              \
         return get_end(&drivers[place], file, kind);                                               \
     }
 
 #define HOOKS_ROW(place)                                                                           \
-    {get_end_##place,                                                                              \
+    {close_##place,                                                                                \
+     get_end_##place,                                                                              \
      {transfer_READING##place, transfer_WRITING##place},                                           \
      {vector_READING##place, vector_WRITING##place},                                               \
      {selection_READING##place, selection_WRITING##place}},
@@ -153,7 +175,7 @@ struct driver_copy {
 
 static struct callbacks callbacks_of(const struct driver_copy *copy)
 {
-    struct callbacks callbacks = {.get_end = copy->common->get_end};
+    struct callbacks callbacks = {.close = copy->common->close, .get_end = copy->common->get_end};
 
     for (int way = READING; way < DIRECTIONS; way++) {
         callbacks.transfer[way] = copy->common->transfer[way];
@@ -167,6 +189,7 @@ static void install(const struct driver_copy *copy, size_t place)
 {
     const struct callbacks *own = &drivers[place].own;
 
+    copy->common->close = hooks[place].close;
     copy->common->get_end = hooks[place].get_end;
     for (int way = READING; way < DIRECTIONS; way++) {
         copy->common->transfer[way] = hooks[place].transfer[way];

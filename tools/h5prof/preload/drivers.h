@@ -10,7 +10,4 @@
 /* Before a file is opened or created with that access list. It takes the ledger's lock itself. */
 void drivers_watch(struct hdf5_library *library, hid_t access_list);
 
-/* Whether the requests for the open file with that number are seen. This needs the lock. */
-bool drivers_watch_file(const struct hdf5_library *library, uint64_t file_number);
-
 #endif

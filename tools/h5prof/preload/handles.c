@@ -1,6 +1,7 @@
 #include "handles.h"
 
 #include "base/map.h"
+#include "open_files.h"
 
 #include <stdlib.h>
 
@@ -27,6 +28,11 @@ static uint64_t place_key(const struct hdf5_library *library, uint64_t file_numb
 static uint64_t place_key_of(const struct open_dataset *dataset)
 {
     return place_key(dataset->library, dataset->location.file_number, dataset->location.address);
+}
+
+static struct open_file *file_of(const struct open_dataset *dataset)
+{
+    return open_files_find(dataset->library, dataset->location.file_number);
 }
 
 static bool enter(struct map *map, uint64_t key, struct open_dataset *dataset)
@@ -67,6 +73,10 @@ struct open_dataset *handles_add(struct hdf5_library *library, hid_t id,
         return NULL;
     }
 
+    struct open_file *file = file_of(dataset);
+    if (file)
+        file->dataset_ids++;
+
     dataset->id_count++;
     (void)enter(&by_place, place_key_of(dataset), dataset); /* it only tells whose a write is */
     return dataset;
@@ -90,6 +100,10 @@ struct open_dataset *handles_remove(const struct hdf5_library *library, hid_t id
     map_remove(&by_id, id_key(library, id));
     dataset->id_count--;
 
+    struct open_file *file = file_of(dataset);
+    if (file)
+        file->dataset_ids--;
+
     uint64_t key = place_key_of(dataset);
     if (dataset->id_count == 0 && dataset_in(map_get(&by_place, key)) == dataset)
         map_remove(&by_place, key);
@@ -110,7 +124,7 @@ void handles_release(struct open_dataset *dataset)
     free(dataset);
 }
 
-hid_t *handles_list(const struct hdf5_library *library, uint64_t file_key, size_t *count)
+hid_t *handles_list(const struct hdf5_library *library, enum which_ids which, size_t *count)
 {
     *count = 0;
     hid_t *ids = by_id.count ? malloc(by_id.count * sizeof *ids) : NULL;
@@ -122,7 +136,8 @@ hid_t *handles_list(const struct hdf5_library *library, uint64_t file_key, size_
         if (!dataset || dataset->library != library)
             continue;
 
-        if (file_key == ANY_FILE || dataset->location.file_key == file_key)
+        const struct open_file *file = file_of(dataset);
+        if (which == ALL_IDS || !file || !file->watched)
             ids[(*count)++] = (hid_t)(cell->key - 1 - library_key(library, 0));
     }
     return ids;

@@ -25,7 +25,10 @@ void handles_release(struct open_dataset *dataset);
 struct open_dataset *handles_at(const struct hdf5_library *library, uint64_t file_number,
                                 uint64_t address);
 
-/* The ids of a file's datasets, or of all the library's, in an array that the caller frees. */
-hid_t *handles_list(const struct hdf5_library *library, uint64_t file_key, size_t *count);
+/* The ids of the library's datasets, in an array that the caller frees. The doubtful ones are those
+ * whose file is not known to be open. */
+enum which_ids { ALL_IDS, DOUBTFUL_IDS };
+
+hid_t *handles_list(const struct hdf5_library *library, enum which_ids which, size_t *count);
 
 #endif

@@ -1,38 +1,12 @@
 #include "location.h"
 
-#include <limits.h>
+#include "open_files.h"
+#include "recorder.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#define FILE_KEY_SEED 1 /* not ANY_FILE */
 #define USUAL_NAME_BYTES 1024
-
-uint64_t location_file_key(const struct hdf5_library *library, hid_t id)
-{
-    char name[PATH_MAX];
-    if (library->H5Fget_name(id, name, sizeof name) < 0)
-        return FILE_KEY_SEED;
-
-    char path[PATH_MAX];
-    return hash_text(FILE_KEY_SEED, realpath(name, path) ? path : name);
-}
-
-bool location_find(const struct hdf5_library *library, hid_t id, struct location *location)
-{
-    herr_t (*get_info)(hid_t, struct abi_object_info *, unsigned) =
-        library->H5Oget_info3 ? library->H5Oget_info3 : library->H5Oget_info2;
-
-    struct abi_object_info info;
-    if (!get_info || get_info(id, &info, ABI_OBJECT_INFO_BASIC) < 0)
-        return false;
-
-    *location = (struct location){
-        .file_key = location_file_key(library, id),
-        .file_number = info.file_number,
-        .address = info.address,
-    };
-    return true;
-}
 
 /* In the current arena; "" if there is none. */
 static const char *read_name(ssize_t (*get_name)(hid_t, char *, size_t), hid_t id)
@@ -49,12 +23,56 @@ static const char *read_name(ssize_t (*get_name)(hid_t, char *, size_t), hid_t i
     return whole && get_name(id, whole, bytes) > 0 ? whole : "";
 }
 
-void location_name_file(const struct hdf5_library *library, hid_t id, struct dataset *dataset)
+static uint64_t name_key(const char *name)
+{
+    return hash_text(0, name) | 1;
+}
+
+uint64_t location_file_name_key(const struct hdf5_library *library, hid_t id)
+{
+    ARENA_SCOPE;
+
+    return name_key(read_name(library->H5Fget_name, id));
+}
+
+/* In the current arena; "" if there is none. */
+static const char *file_path(const struct hdf5_library *library, uint64_t number, const char *name)
+{
+    if (!recorder_lock())
+        return "";
+
+    const struct open_file *file = open_files_add(library, number, name);
+    const char *path = file && file->path ? arena_text(arena_current(), file->path) : "";
+    recorder_unlock();
+    return path;
+}
+
+bool location_find(const struct hdf5_library *library, hid_t id, struct location *location)
+{
+    ARENA_SCOPE;
+    herr_t (*get_info)(hid_t, struct abi_object_info *, unsigned) =
+        library->H5Oget_info3 ? library->H5Oget_info3 : library->H5Oget_info2;
+
+    struct abi_object_info info;
+    if (!get_info || get_info(id, &info, ABI_OBJECT_INFO_BASIC) < 0)
+        return false;
+
+    const char *name = read_name(library->H5Fget_name, id);
+    const char *path = file_path(library, info.file_number, name);
+    *location = (struct location){
+        .file_key = hash_text(0, *path ? path : name),
+        .file_name_key = name_key(name),
+        .file_number = info.file_number,
+        .address = info.address,
+    };
+    return true;
+}
+
+void location_name_file(const struct hdf5_library *library, hid_t id,
+                        const struct location *location, struct dataset *dataset)
 {
     dataset->file = read_name(library->H5Fget_name, id);
-
-    char path[PATH_MAX];
-    dataset->path = realpath(dataset->file, path) ? arena_text(arena_current(), path) : "";
+    dataset->path = file_path(library, location->file_number, dataset->file);
 }
 
 char *location_object_name(const struct hdf5_library *library, hid_t id)

@@ -190,28 +190,34 @@ void open_dataset_closed(const struct hdf5_library *library, hid_t id)
     recorder_unlock();
 }
 
-static void forget_ids(const struct hdf5_library *library, uint64_t file_key)
+static void forget_ids(const struct hdf5_library *library, enum which_ids which)
 {
     if (!recorder_lock())
         return;
 
     size_t count;
-    hid_t *ids = handles_list(library, file_key, &count);
+    hid_t *ids = handles_list(library, which, &count);
     recorder_unlock();
 
     for (size_t i = 0; i < count; i++)
-        if (file_key == ANY_FILE || library->H5Iis_valid(ids[i]) <= 0)
+        if (which == ALL_IDS || library->H5Iis_valid(ids[i]) <= 0)
             open_dataset_closed(library, ids[i]);
     free(ids);
 }
 
-void open_datasets_forget_invalid(const struct hdf5_library *library, uint64_t file_key)
+void open_datasets_forget_invalid(const struct hdf5_library *library, bool closed_datasets)
 {
-    if (file_key != ANY_FILE)
-        forget_ids(library, file_key);
+    const struct ledger *ledger = recorder_lock();
+    if (!ledger)
+        return;
+
+    bool has_doubts = closed_datasets || ledger->drivers.has_unwatched_file;
+    recorder_unlock();
+    if (has_doubts)
+        forget_ids(library, DOUBTFUL_IDS);
 }
 
 void open_datasets_forget_all(const struct hdf5_library *library)
 {
-    forget_ids(library, ANY_FILE);
+    forget_ids(library, ALL_IDS);
 }

@@ -16,7 +16,8 @@ struct dataset_traits {
     bool filtered;
     bool bypasses_cache; /* it is chunked, and HDF5 goes round the cache */
     bool allocates_early;
-    bool unwatched;
+    bool can_grow;
+    bool hides_fetches; /* the counts of its I/O do not show whether its cache works */
 };
 
 /* All the ids of one dataset share its chunk cache, and one of these. It lasts while it has an id
@@ -89,8 +90,9 @@ void open_dataset_refreshed(struct open_dataset *dataset, hid_t id);
 /* After an id has ceased to be valid. */
 void open_dataset_closed(const struct hdf5_library *library, hid_t id);
 
-/* After a file has been closed, which may have closed its datasets too. */
-void open_datasets_forget_invalid(const struct hdf5_library *library, uint64_t file_key);
+/* After a file's id has been closed. `closed_datasets` is whether its driver saw that close some
+ * datasets too. */
+void open_datasets_forget_invalid(const struct hdf5_library *library, bool closed_datasets);
 
 /* After H5close, when HDF5 must not be asked, and whose ids will be used again. */
 void open_datasets_forget_all(const struct hdf5_library *library);

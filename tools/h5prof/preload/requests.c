@@ -57,57 +57,61 @@ static bool is_calls_own(const struct call *call, const struct request *request)
            (call->kind == CALL_WRITE && call->dataset->traits.type.variable_length);
 }
 
-/* Large attributes are raw data too, and lie in a heap of their own. */
-static bool is_for_heap(const struct call *call, const struct request *request, uint64_t tag)
+/* Large attributes are raw data too, and lie in a heap of their own. Many calls that are not
+ * profiled read them. */
+static bool is_for_heap(const struct call *call, const struct request *request)
 {
-    return tag == ABI_GLOBAL_HEAP_TAG || writes_heap(request) ||
-           (call && call->kind == CALL_METADATA);
+    if (request->tag == ABI_GLOBAL_HEAP_TAG || writes_heap(request))
+        return true;
+    return call ? call->kind == CALL_METADATA : request->direction == READING;
 }
 
 static struct ledger_entry *find_owner(struct ledger *ledger, const struct call *call,
-                                       const struct request *request, uint64_t tag)
+                                       const struct request *request)
 {
-    const struct open_dataset *owner = handles_at(request->library, request->file_number, tag);
+    /* A write to several datasets has the tag of the first throughout. */
+    if (call && (call->kind == CALL_COPY || (call->kind == CALL_WRITE && !call->dataset)))
+        return NULL;
+
+    const struct open_dataset *owner =
+        handles_at(request->library, request->file_number, request->tag);
     struct ledger_entry *entry = open_dataset_entry(ledger, owner);
     if (entry || !call || !call->dataset)
         return entry;
 
     /* The source of a virtual dataset is open for longer than it has ids. */
     struct location source = call->dataset->location;
-    source.address = tag;
+    source.address = request->tag;
     struct entry_place place = entries_find(ledger, location_key(&source));
     if (source.file_number == request->file_number && place.link)
         return entry_at(ledger, &place);
     return open_dataset_entry(ledger, call->dataset);
 }
 
-/* A flush, a close of the file, an exit or a call on several datasets. HDF5 tags its work with the
- * address of the object that it is for. */
-static void credit_by_tag(struct ledger *ledger, const struct call *call,
-                          const struct request *request, uint64_t tag)
+/* A flush, a close of the file, an exit or a call on several datasets. */
+static void credit_by_tag(struct ledger *ledger, struct call *call, const struct request *request)
 {
-    if (is_for_heap(call, request, tag)) {
+    if (is_for_heap(call, request)) {
         ledger->drivers.heap_bytes += request->bytes;
         return;
     }
-    if (call && call->kind == CALL_COPY)
-        return;
 
-    struct ledger_entry *entry = find_owner(ledger, call, request, tag);
+    struct ledger_entry *entry = find_owner(ledger, call, request);
     if (entry)
         add_to(&entry->usage.io, request);
+    else if (call)
+        call->moved_unowned = true;
 }
 
 static void count_outside_call(struct call *call, const struct request *request)
 {
-    uint64_t tag = request->raw ? request->library->H5CX_get_tag() : 0;
     struct ledger *ledger = recorder_lock();
     if (!ledger)
         return;
 
     add_to(&ledger->drivers.io, request);
     if (request->raw)
-        credit_by_tag(ledger, call, request, tag);
+        credit_by_tag(ledger, call, request);
     recorder_unlock();
 }
 
@@ -120,6 +124,8 @@ static void count(const struct request *request, uint64_t begun_ns)
 
     if (call && (!request->raw || is_calls_own(call, request))) {
         add_to(&call->io, request);
+        if (request->raw)
+            call->lowest_address = min_u64(call->lowest_address, request->address);
         return;
     }
 
@@ -147,6 +153,10 @@ void request_begin(struct request *request)
     if (current) {
         current->passed_on = true;
         request->file_number = current->file_number;
+        request->address = current->address;
+        request->tag = current->tag;
+    } else if (request->raw) {
+        request->tag = request->library->H5CX_get_tag();
     }
 
     current = request;
@@ -183,7 +193,8 @@ bool requests_count_system_call(enum addressing addressing, const void *caller)
 
 void requests_add_system_call(enum direction direction, uint64_t bytes, uint64_t begun_ns)
 {
-    struct request moved = {.direction = direction, .raw = true, .bytes = bytes};
+    struct request moved = {
+        .direction = direction, .raw = true, .bytes = bytes, .address = UNKNOWN};
     if (!current) {
         struct call *call = call_current();
         call->io_ns += gauge_toc(begun_ns);
@@ -194,6 +205,7 @@ void requests_add_system_call(enum direction direction, uint64_t bytes, uint64_t
     moved.library = current->library;
     moved.file_number = current->file_number;
     moved.raw = current->raw;
+    moved.tag = current->tag;
     count(&moved, begun_ns);
     count_unsized(0, 1);
 }

@@ -13,11 +13,13 @@ struct request {
 
     /* With an UNKNOWN size, the system calls within it are counted in its place. */
     uint64_t bytes;
+    uint64_t address; /* or UNKNOWN */
     const void *buffer;
 
     /* private */
     struct request *outer; /* of a driver that lies on another, as the family driver does */
     bool passed_on;        /* to such a driver, whose request is then the one that counts */
+    uint64_t tag;          /* for raw data: the address of the object that HDF5 is working on */
     uint64_t begun_ns;
 };
 

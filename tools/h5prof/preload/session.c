@@ -2,7 +2,7 @@
 
 #include "dataset/inspect.h"
 #include "dataset/packed.h"
-#include "drivers.h"
+#include "open_files.h"
 #include "records.h"
 
 #include <stdlib.h>
@@ -133,7 +133,7 @@ static bool describe(struct open_dataset *dataset, hid_t id, struct dataset *des
         .hdf5 = library_version(library),
         .inspected = inspection->succeeded,
     };
-    location_name_file(library, id, description);
+    location_name_file(library, id, &dataset->location, description);
 
     /* A child of fork finds it at whichever extent its parent gave it. */
     if (description->storage == STORAGE_CHUNKED)
@@ -152,7 +152,8 @@ static struct dataset_traits traits_of(const struct dataset *description,
         .storage = description->storage,
         .filtered = layout->filtered,
         .allocates_early = description->fill.allocation == ALLOCATE_EARLY,
-        .unwatched = conditions->unwatched,
+        .hides_fetches = conditions->unwatched || conditions->page_buffered,
+        .can_grow = !shape_equal(&description->max_shape, &layout->shape),
     };
 
     if (layout->chunk.rank) {
@@ -213,7 +214,9 @@ static void start(struct ledger *ledger, struct open_dataset *dataset, struct da
 {
     /* Its cache is warm if the parent had used it. */
     bool inherited = dataset->in_session && dataset->entry.generation + 1 == ledger->generation;
-    conditions->unwatched = !drivers_watch_file(dataset->library, dataset->location.file_number);
+    const struct open_file *file = open_files_find(dataset->library, dataset->location.file_number);
+    conditions->unwatched = !file || !file->watched;
+    conditions->page_buffered = file && file->has_page_buffer && description->layout.filtered;
     ledger->drivers.has_unwatched_file |= conditions->unwatched;
 
     description->name = dataset->name;

@@ -4,6 +4,7 @@
 #include "costly_selection.h"
 #include "dirty_datasets.h"
 #include "handles.h"
+#include "open_files.h"
 #include "records.h"
 #include "selection_read.h"
 #include "session.h"
@@ -40,7 +41,7 @@ static void decide_what_to_keep(struct transfer *transfer)
     const struct open_dataset *dataset = transfer->dataset;
     uint64_t earlier = dataset->transfers;
 
-    if (earlier < FIRST_CALLS || recorder_settings()->trace || dataset->traits.unwatched) {
+    if (earlier < FIRST_CALLS || recorder_settings()->trace || dataset->traits.hides_fetches) {
         transfer->weight = 1;
         transfer->recorded = true;
     } else {
@@ -70,16 +71,22 @@ static bool wastes_io(const struct open_dataset *dataset, const struct usage *us
 }
 
 /* Asking HDF5 whether a dataset has chunks would read its whole index. But where it has any, the
- * first write has to read some of that index too. */
+ * first write has to read some of that index too. If that was in HDF5's cache, it shows later, when
+ * a chunk lies in what the file had when it was opened. */
 static void judge_freshness(struct ledger_entry *entry, const struct transfer *transfer)
 {
     const struct call *call = transfer->call;
+    struct open_dataset *dataset = transfer->dataset;
+    const struct open_file *file = open_files_find(dataset->library, dataset->location.file_number);
+    dataset->may_be_fresh = false;
+    if (entry->conditions.fresh || !file || dataset->traits.chunk_bytes == 0)
+        return;
+
     struct file_io io = entry->usage.io;
     file_io_add(&io, &call->io);
-
-    if (call->kind == CALL_WRITE && io.read_calls == 0 && io.metadata_read_bytes == 0)
-        entry->conditions.fresh |= transfer->dataset->traits.chunk_bytes > 0;
-    transfer->dataset->may_be_fresh = false;
+    entry->conditions.fresh =
+        call->kind == CALL_WRITE && io.read_calls == 0 && io.metadata_read_bytes == 0;
+    entry->fresh_from = file->end_at_open;
 }
 
 static void count_write(struct ledger_entry *entry, const struct transfer *transfer, uint64_t bytes)
@@ -95,6 +102,10 @@ static void count_write(struct ledger_entry *entry, const struct transfer *trans
             usage->fill_bytes += all_bytes;
     }
 
+    if (entry->written_file != dataset->location.file_number)
+        usage->writing_opens++;
+    entry->written_file = dataset->location.file_number;
+
     usage->writes++;
     usage->requested_written_bytes += bytes;
     dirty_datasets_add(dataset);
@@ -106,6 +117,8 @@ static void count_conversion(struct usage *usage, const struct transfer *transfe
 
     usage->converted_bytes += bytes;
     usage->converted_ns += call->ns - min_u64(call->ns, call->io_ns);
+    if (call->kind == CALL_WRITE)
+        usage->converted_written_bytes += bytes;
     if (transfer->dataset->converts_softly)
         usage->soft_converted_bytes += bytes;
 }
@@ -141,6 +154,8 @@ static void count_totals(struct ledger_entry *entry, const struct transfer *tran
 static void count_costly(struct usage *usage, const struct transfer *transfer)
 {
     usage->costly_calls++;
+    if (transfer->call->kind == CALL_WRITE)
+        usage->costly_writes++;
     usage->costly_ns += transfer->call->ns;
     usage->costly_elements += transfer->elements;
 }
@@ -278,7 +293,8 @@ static void count_dataset(const struct call *call, struct open_dataset *dataset,
 
     if (dataset->memory_type != arguments->memory_types[which])
         conversion_study(dataset, id, arguments->memory_types[which]);
-    if (dataset->traits.storage == STORAGE_VIRTUAL && !space_is_id(file_space))
+    if (dataset->traits.storage == STORAGE_VIRTUAL && dataset->traits.can_grow &&
+        !space_is_id(file_space))
         session_update_extent(dataset, id);
 
     struct transfer transfer = {
@@ -287,7 +303,7 @@ static void count_dataset(const struct call *call, struct open_dataset *dataset,
         .memory_space = arguments->memory_spaces[which],
         .file_space = file_space,
         .elements = selected_elements(dataset, file_space),
-        .shares_io = arguments->count > 1 && call->by_system_calls,
+        .shares_io = arguments->count > 1 && (call->by_system_calls || call->moved_unowned),
     };
     decide_what_to_keep(&transfer);
 
