@@ -79,7 +79,7 @@ def dataset_memory(count: int) -> None:
 
 
 def added_seconds(count: int, command: str, name: str) -> float:
-    pairs = in_turns(5, partial(seconds, f"{FULL_WATCHER} {command} {count}"),
+    pairs = in_turns(11, partial(seconds, f"{FULL_WATCHER} {command} {count}"),
                      partial(seconds, f"{command} {count}"))
     show(f"{count:,} {name}: time with h5prof over that without", median(a / b for a, b in pairs))
 

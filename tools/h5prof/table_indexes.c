@@ -38,11 +38,11 @@ static int mark_if_table(const struct index_sums *sums, struct profiled_dataset 
                          struct arena *arena)
 {
     uint64_t place = table->name ? map_get(&sums->places, key_of(table, table->name)) : 0;
-    if (place == 0)
+    const struct usage *sum = place ? &sums->items[place - 1] : NULL;
+    if (!sum)
         return 0;
-    table->has_index = true;
 
-    const struct usage *sum = &sums->items[place - 1];
+    table->has_index = true;
     if (table->usage.writes < LEAST_INDEX_UPDATES)
         return 0;
     if (sum->writes < table->usage.writes || sum->flushes < table->usage.flushes)
