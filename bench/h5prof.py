@@ -1,4 +1,6 @@
 """What h5prof adds to a call, beside uftrace, and to a program with many datasets."""
+import re
+import subprocess
 import sys
 from functools import partial
 from statistics import median
@@ -56,26 +58,43 @@ def memory(options: str) -> None:
          peak_mib(f"h5prof {options}-- reads 10000000 4"), most=64)
 
 
-def peak_bytes(command: str, watcher: str) -> tuple[int, int]:
-    """The program's peak memory, and the greater of that and h5prof's."""
-    outer = peak_mib(f"{watcher} /usr/bin/time -o inside -f %M {command}")
+def program_bytes(command: str, watcher: str) -> int:
+    run(f"{watcher} /usr/bin/time -o inside -f %M {command}")
     with open("inside", encoding="ascii") as inside:
-        return int(inside.read()) * 1024, int(outer * 2**20)
+        return int(inside.read()) * 1024
+
+
+def h5prof_bytes(command: str) -> int:
+    """Its own peak, which the kernel's account at its exit would mix with the program's."""
+    peak_kib = 0
+    with subprocess.Popen(f"{FULL_WATCHER} {command}".split(), stderr=subprocess.DEVNULL) as h5prof:
+        while h5prof.poll() is None:
+            with open(f"/proc/{h5prof.pid}/status", encoding="ascii") as status:
+                found = re.search(r"VmHWM:\s*(\d+)", status.read())
+            peak_kib = int(found[1]) if found else peak_kib
+
+    if h5prof.returncode:
+        sys.exit(f"{command}: exit {h5prof.returncode}")
+    return peak_kib * 1024
+
+
+def added_bytes(command: str) -> int:
+    return program_bytes(command, FULL_WATCHER) - program_bytes(command, "")
 
 
 def dataset_memory(count: int) -> None:
     """Growth over a run with one dataset, which leaves out what does not depend on their number."""
-    least_program, least_h5prof = peak_bytes("datasets 1", FULL_WATCHER)
-    least_added = least_program - peak_bytes("datasets 1", "")[0]
+    least_added = added_bytes("datasets 1")
+    show(f"{count:,} datasets: bytes for each in the program",
+         (added_bytes(f"datasets {count}") - least_added) / count, most=600)
+    show(f"{count:,} datasets: bytes for each in h5prof",
+         (h5prof_bytes(f"datasets {count}") - h5prof_bytes("datasets 1")) / count, most=2000)
 
-    for how in ("", " open"):
-        added = peak_bytes(f"datasets {count}{how}", FULL_WATCHER)[0]
-        added -= peak_bytes(f"datasets {count}{how}", "")[0]
-        show(f"{count:,} datasets{how and ', all open'}: bytes for each in the program",
-             (added - least_added) / count, most=600, aim=bool(how))
-
-    show(f"{count:,} datasets: bytes for each in h5prof, at most",
-         (peak_bytes(f"datasets {count}", FULL_WATCHER)[1] - least_h5prof) / count, most=2000)
+    all_open = f"datasets {count} open"
+    show(f"{count:,} datasets, all open: bytes for each in the program",
+         (added_bytes(all_open) - least_added) / count, most=600, aim=True)
+    show(f"{count:,} datasets, all open: HDF5's own bytes for each",
+         (program_bytes(all_open, "") - program_bytes("datasets 1", "")) / count)
 
 
 def added_seconds(count: int, command: str, name: str) -> float:

@@ -34,6 +34,15 @@ void usage_merge(struct usage *into, const struct usage *from)
     into->flushes += from->flushes;
     into->fill_bytes += from->fill_bytes;
 
+    into->shared_io_calls += from->shared_io_calls;
+    file_io_add(&into->io, &from->io);
+
+    into->direct_chunks |= from->direct_chunks;
+    into->changed_by_others |= from->changed_by_others;
+}
+
+void slow_usage_merge(struct slow_usage *into, const struct slow_usage *from)
+{
     into->converted_bytes += from->converted_bytes;
     into->converted_written_bytes += from->converted_written_bytes;
     into->converted_ns += from->converted_ns;
@@ -44,11 +53,6 @@ void usage_merge(struct usage *into, const struct usage *from)
     into->costly_ns += from->costly_ns;
     into->costly_elements += from->costly_elements;
 
-    into->shared_io_calls += from->shared_io_calls;
-    file_io_add(&into->io, &from->io);
-
     if (from->memory_type.bytes)
         into->memory_type = from->memory_type;
-    into->direct_chunks |= from->direct_chunks;
-    into->changed_by_others |= from->changed_by_others;
 }

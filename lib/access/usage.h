@@ -41,18 +41,21 @@ struct usage {
     uint64_t flushes;    /* that followed a write */
     uint64_t fill_bytes; /* written when space was allocated */
 
-    uint64_t converted_bytes, converted_written_bytes, converted_ns;
-    uint64_t soft_converted_bytes; /* by HDF5's bit-by-bit path */
-
-    /* Calls whose selection HDF5 mapped element by element. */
-    uint64_t costly_calls, costly_writes, costly_ns, costly_elements;
-
     uint64_t shared_io_calls; /* whose bytes may be its own or another dataset's */
     struct file_io io;
 
-    struct datatype memory_type; /* of the latest conversion; of no bytes if there was none */
-    bool direct_chunks;          /* some calls moved chunks as they are stored */
-    bool changed_by_others;      /* an open found it at another extent than the last close */
+    bool direct_chunks;     /* some calls moved chunks as they are stored */
+    bool changed_by_others; /* an open found it at another extent than the last close */
+};
+
+/* Its calls that took one of HDF5's slow paths. Most datasets have none, so this is kept apart. */
+struct slow_usage {
+    uint64_t converted_bytes, converted_written_bytes, converted_ns;
+    uint64_t soft_converted_bytes; /* by HDF5's bit-by-bit path */
+    struct datatype memory_type;   /* of the latest conversion; of no bytes if there was none */
+
+    /* Calls whose selection HDF5 mapped element by element. */
+    uint64_t costly_calls, costly_writes, costly_ns, costly_elements;
 };
 
 /* Calls of HDF5 that read or wrote it, and the bytes that they asked for. */
@@ -72,5 +75,6 @@ bool usage_reopens_file(const struct usage *usage);
 
 /* Adds what another process, or the same one with another cache, did. */
 void usage_merge(struct usage *into, const struct usage *from);
+void slow_usage_merge(struct slow_usage *into, const struct slow_usage *from);
 
 #endif

@@ -14,6 +14,7 @@ struct evidence {
 
     /* FROM_USAGE: what h5prof counted. */
     const struct usage *usage;
+    const struct slow_usage *slow_usage;
     const struct shape *commonest_selection; /* or NULL */
     uint64_t written_elements;               /* each counted once; or UNKNOWN */
     const struct usage *index_usage;         /* with program.updates_index: that of the index */

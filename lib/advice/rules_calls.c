@@ -27,13 +27,14 @@ static struct label label_ns(uint64_t ns)
 }
 
 /* The time of filters cannot be told from that of a conversion. */
-static bool conversion_takes_long(const struct dataset *dataset, const struct usage *usage)
+static bool conversion_takes_long(const struct evidence *evidence)
 {
-    uint64_t quick_ns = QUICK_CONVERSION_NS_PER_BYTE * usage->converted_bytes +
-                        CONVERTING_CALL_NS * usage_transfers(usage);
+    const struct slow_usage *slow = evidence->slow_usage;
+    uint64_t quick_ns = QUICK_CONVERSION_NS_PER_BYTE * slow->converted_bytes +
+                        CONVERTING_CALL_NS * usage_transfers(evidence->usage);
 
-    return !dataset->layout.filtered &&
-           usage->converted_ns > max_u64(LEAST_CONVERSION_NS, quick_ns);
+    return !evidence->dataset->layout.filtered &&
+           slow->converted_ns > max_u64(LEAST_CONVERSION_NS, quick_ns);
 }
 
 /* Whether every value of one type is a value of the other too, or rounds to one. */
@@ -65,23 +66,22 @@ static const char *fix_conversion(const struct datatype *stored, bool writes)
 
 bool find_type_conversion(const struct evidence *evidence, struct finding *finding)
 {
-    const struct usage *usage = evidence->usage;
-    if (usage->soft_converted_bytes < LEAST_SOFT_CONVERTED_BYTES &&
-        !conversion_takes_long(evidence->dataset, usage))
+    const struct slow_usage *slow = evidence->slow_usage;
+    if (slow->soft_converted_bytes < LEAST_SOFT_CONVERTED_BYTES && !conversion_takes_long(evidence))
         return false;
 
-    double bytes = (double)usage->converted_bytes;
+    double bytes = (double)slow->converted_bytes;
     finding->message = text_format(
         "HDF5 converts %s between %s in the file and %s in memory, element by element, in calls "
         "that take %s (%s). Move it as stored, and convert it yourself.",
         label_bytes(bytes).text, datatype_name(&evidence->dataset->type).text,
-        datatype_name(&usage->memory_type).text, label_ns(usage->converted_ns).text,
-        label_rate(bytes / (double)usage->converted_ns * NS_PER_S).text);
+        datatype_name(&slow->memory_type).text, label_ns(slow->converted_ns).text,
+        label_rate(bytes / (double)slow->converted_ns * NS_PER_S).text);
 
     const struct datatype *stored = &evidence->dataset->type;
-    bool writes = 2 * usage->converted_written_bytes > usage->converted_bytes;
-    if (!(writes ? always_fits(&usage->memory_type, stored)
-                 : always_fits(stored, &usage->memory_type)))
+    bool writes = 2 * slow->converted_written_bytes > slow->converted_bytes;
+    if (!(writes ? always_fits(&slow->memory_type, stored)
+                 : always_fits(stored, &slow->memory_type)))
         finding->message = text_format("%s HDF5 clips a value that does not fit, and a cast does "
                                        "not: clip them first if there may be any.",
                                        finding->message);
@@ -133,17 +133,18 @@ static const char *fix_selection(const struct evidence *evidence, bool writes)
 
 bool find_costly_selection(const struct evidence *evidence, struct finding *finding)
 {
-    const struct usage *usage = evidence->usage;
-    if (usage->costly_ns < LEAST_COSTLY_NS || usage->costly_ns < usage->ns / COSTLY_TIME_DIVISOR)
+    const struct slow_usage *slow = evidence->slow_usage;
+    if (slow->costly_ns < LEAST_COSTLY_NS ||
+        slow->costly_ns < evidence->usage->ns / COSTLY_TIME_DIVISOR)
         return false;
 
     finding->message = text_format(
         "In %s of its calls the selection is strided, scattered or shaped unlike its buffer, and "
         "HDF5 maps it element by element: %s, or %s for each element. Plain boxes are copied "
         "whole; take one in pieces if it does not fit in memory.",
-        label_count((double)usage->costly_calls).text, label_ns(usage->costly_ns).text,
-        label_ns(usage->costly_ns / usage->costly_elements).text);
-    finding->fix = fix_selection(evidence, 2 * usage->costly_writes > usage->costly_calls);
+        label_count((double)slow->costly_calls).text, label_ns(slow->costly_ns).text,
+        label_ns(slow->costly_ns / slow->costly_elements).text);
+    finding->fix = fix_selection(evidence, 2 * slow->costly_writes > slow->costly_calls);
     return true;
 }
 

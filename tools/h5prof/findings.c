@@ -116,6 +116,7 @@ static int judge_dataset(struct judge *judge, size_t index)
         .dataset = &details.dataset,
         .program = program_of(judge, profiled),
         .usage = &profiled->usage,
+        .slow_usage = &profiled->slow_usage,
         .index_usage = profiled->index_usage,
         .written_elements = UNKNOWN,
         .commonest_selection = details.selections.count ? &details.selections.items[0].shape : NULL,

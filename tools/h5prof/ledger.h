@@ -59,9 +59,11 @@ struct ledger_entry {
     ledger_link file;       /* two texts: the name that the program gave, and the path or "" */
     ledger_link name;       /* a text; 0 while it has none that is known */
     ledger_link selections; /* the commonest, in no order */
+    ledger_link slow_usage; /* 0 while it would be empty */
 
     uint32_t number; /* from 0, in the order of the links */
     uint32_t description_bytes;
+    uint32_t rank;
     uint64_t address;      /* in its file */
     uint64_t signature;    /* from dataset_signature */
     uint64_t written_file; /* the number that its file had at the latest write */
@@ -71,13 +73,12 @@ struct ledger_entry {
     struct dataset_conditions conditions;
 
     /* The latest extent. The description from dataset_pack follows it, and has the first. */
-    uint64_t rank;
     uint64_t dim[];
 };
 
 static inline struct shape ledger_entry_extent(const struct ledger_entry *entry)
 {
-    struct shape extent = {.rank = (unsigned)entry->rank};
+    struct shape extent = {.rank = entry->rank};
 
     for (unsigned i = 0; i < extent.rank; i++)
         extent.dim[i] = entry->dim[i];

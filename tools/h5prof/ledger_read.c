@@ -119,6 +119,10 @@ int ledger_read_entry(const struct ledger *ledger, const struct ledger_entry *en
         .conditions = entry->conditions,
         .usage = entry->usage,
     };
+
+    const struct slow_usage *slow = item_within(ledger, entry->slow_usage, sizeof *slow);
+    if (slow)
+        profiled->slow_usage = *slow;
     return 0;
 }
 

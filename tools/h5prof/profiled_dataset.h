@@ -22,6 +22,7 @@ struct profiled_dataset {
 
     struct dataset_conditions conditions;
     struct usage usage;
+    struct slow_usage slow_usage;
 
     /* private */
     uint8_t *packed;

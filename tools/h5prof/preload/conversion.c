@@ -64,8 +64,8 @@ void conversion_study(struct open_dataset *dataset, hid_t id, hid_t memory_type)
     atomic_store_explicit(&dataset->memory_element_bytes, converted.bytes, memory_order_relaxed);
     atomic_store_explicit(&dataset->memory_type, memory_type, memory_order_release);
 
-    struct ledger_entry *entry = open_dataset_entry(ledger, dataset);
-    if (entry && converted.bytes)
-        entry->usage.memory_type = converted;
+    struct slow_usage *slow = converted.bytes ? entries_slow_usage(&ledger, &dataset->entry) : NULL;
+    if (slow)
+        slow->memory_type = converted;
     recorder_unlock();
 }

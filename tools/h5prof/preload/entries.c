@@ -81,6 +81,19 @@ void entries_rename(struct ledger **ledger, const struct entry_place *place, con
     entry_at(*ledger, place)->name = link;
 }
 
+struct slow_usage *entries_slow_usage(struct ledger **ledger, const struct entry_place *place)
+{
+    const struct ledger_entry *entry = entry_at(*ledger, place);
+    if (!entry)
+        return NULL;
+
+    ledger_link link = entry->slow_usage;
+    if (!link)
+        link = recorder_allocate(ledger, sizeof(struct slow_usage));
+    entry_at(*ledger, place)->slow_usage = link;
+    return ledger_item(*ledger, link);
+}
+
 /* Fills in what the description tells. */
 static ledger_link allocate_entry(struct ledger **ledger, const struct dataset *description)
 {

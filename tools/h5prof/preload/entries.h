@@ -30,6 +30,9 @@ struct entry_place entries_add(struct ledger **ledger, uint64_t key, uint64_t ad
 
 void entries_rename(struct ledger **ledger, const struct entry_place *place, const char *name);
 
+/* That of an entry, which gets one if need be; or NULL. */
+struct slow_usage *entries_slow_usage(struct ledger **ledger, const struct entry_place *place);
+
 /* Opens of a dataset that has no entry, since it was not used, are kept for one that it may get. */
 void entries_keep_opens(struct ledger *ledger, uint64_t key, uint64_t opens);
 

@@ -111,18 +111,6 @@ static void count_write(struct ledger_entry *entry, const struct transfer *trans
     dirty_datasets_add(dataset);
 }
 
-static void count_conversion(struct usage *usage, const struct transfer *transfer, uint64_t bytes)
-{
-    const struct call *call = transfer->call;
-
-    usage->converted_bytes += bytes;
-    usage->converted_ns += call->ns - min_u64(call->ns, call->io_ns);
-    if (call->kind == CALL_WRITE)
-        usage->converted_written_bytes += bytes;
-    if (transfer->dataset->converts_softly)
-        usage->soft_converted_bytes += bytes;
-}
-
 /* All that does not need the selection. */
 static void count_totals(struct ledger_entry *entry, const struct transfer *transfer)
 {
@@ -140,8 +128,6 @@ static void count_totals(struct ledger_entry *entry, const struct transfer *tran
         usage->requested_read_bytes += bytes;
     }
 
-    if (dataset->memory_element_bytes)
-        count_conversion(usage, transfer, bytes);
     if (transfer->shares_io)
         usage->shared_io_calls++;
     if (transfer->elements && !transfer->recorded)
@@ -151,13 +137,38 @@ static void count_totals(struct ledger_entry *entry, const struct transfer *tran
     atomic_store_explicit(&dataset->wastes_io, wastes_io(dataset, usage), memory_order_relaxed);
 }
 
-static void count_costly(struct usage *usage, const struct transfer *transfer)
+static void count_conversion(struct slow_usage *slow, const struct transfer *transfer)
 {
-    usage->costly_calls++;
+    const struct call *call = transfer->call;
+    uint64_t bytes = transfer->elements * transfer->dataset->traits.element_bytes;
+
+    slow->converted_bytes += bytes;
+    slow->converted_ns += call->ns - min_u64(call->ns, call->io_ns);
+    if (call->kind == CALL_WRITE)
+        slow->converted_written_bytes += bytes;
+    if (transfer->dataset->converts_softly)
+        slow->soft_converted_bytes += bytes;
+}
+
+static void count_costly(struct slow_usage *slow, const struct transfer *transfer)
+{
+    slow->costly_calls++;
+    slow->costly_ns += transfer->call->ns;
+    slow->costly_elements += transfer->elements;
     if (transfer->call->kind == CALL_WRITE)
-        usage->costly_writes++;
-    usage->costly_ns += transfer->call->ns;
-    usage->costly_elements += transfer->elements;
+        slow->costly_writes++;
+}
+
+static void count_slow_paths(struct ledger **ledger, const struct transfer *transfer, bool costly)
+{
+    bool converts = transfer->dataset->memory_element_bytes > 0;
+    struct slow_usage *slow =
+        converts || costly ? entries_slow_usage(ledger, &transfer->dataset->entry) : NULL;
+
+    if (slow && converts)
+        count_conversion(slow, transfer);
+    if (slow && costly)
+        count_costly(slow, transfer);
 }
 
 /* A virtual dataset grows with its sources, unseen, so its extent follows its selections. Any other
@@ -234,11 +245,11 @@ static bool add_to_ledger(const struct transfer *transfer, struct access *access
     if (!ledger)
         return false;
 
+    count_slow_paths(&ledger, transfer, costly);
+
     struct ledger_entry *entry = open_dataset_entry(ledger, transfer->dataset);
     if (entry) {
         count_totals(entry, transfer);
-        if (costly)
-            count_costly(&entry->usage, transfer);
         if (access)
             count_selection(ledger, entry, transfer, access);
     }
