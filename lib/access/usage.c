@@ -16,7 +16,7 @@ bool usage_reopens(const struct usage *usage)
 
 bool usage_reopens_file(const struct usage *usage)
 {
-    return are_many(usage, usage->writing_opens);
+    return are_many(usage, usage->writing_opens) && 2 * usage->writing_opens >= usage->file_opens;
 }
 
 void usage_merge(struct usage *into, const struct usage *from)
@@ -24,6 +24,7 @@ void usage_merge(struct usage *into, const struct usage *from)
     into->processes += from->processes;
     into->opens += from->opens;
     into->sessions += from->sessions;
+    into->file_opens += from->file_opens;
     into->writing_opens += from->writing_opens;
     into->ns += from->ns;
 

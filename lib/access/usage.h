@@ -33,7 +33,8 @@ struct usage {
     uint64_t processes;
     uint64_t opens;
     uint64_t sessions;      /* opens that began with an empty cache and did I/O */
-    uint64_t writing_opens; /* of its file, in which it was written */
+    uint64_t file_opens;    /* of its file, in which it was used */
+    uint64_t writing_opens; /* those in which it was written */
     uint64_t ns;            /* in all calls on it */
 
     uint64_t reads, writes; /* calls of HDF5 */
@@ -69,7 +70,8 @@ static inline uint64_t usage_requested_bytes(const struct usage *usage)
     return usage->requested_read_bytes + usage->requested_written_bytes;
 }
 
-/* Whether the dataset, or its file between writes, was opened more often than processes need. */
+/* Whether the dataset was opened more often than processes need; and its file too, mostly to write.
+ */
 bool usage_reopens(const struct usage *usage);
 bool usage_reopens_file(const struct usage *usage);
 

@@ -8,6 +8,7 @@
 /* What a fix has to know of the program that it is for. */
 struct program {
     bool writes;
+    bool reads;         /* as far as is known */
     bool creates;       /* it makes the dataset itself, so there is no file to rewrite */
     bool profiled;      /* h5prof has run it, and can run it again */
     bool meets_holes;   /* much of the dataset is not in the file, and a rewrite would fill that */

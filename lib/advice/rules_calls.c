@@ -90,45 +90,46 @@ bool find_type_conversion(const struct evidence *evidence, struct finding *findi
     return true;
 }
 
-static const char *move_box(bool writes, const char *within, const char *when)
+/* With a step beyond the chunks, the box would take in chunks that the program leaves out. */
+static const char *move_box(const struct layout *layout, unsigned axis, bool writes)
 {
+    uint64_t most_step = layout->chunk.rank ? layout->chunk.dim[axis] : MOST_BOXED_STEP;
+    if (most_step == 1)
+        return "";
+
+    const char *within = axis == 0 ? "::step" : "..., ::step";
+    const char *line = text_format("data = d[start:stop][%s]", within);
     if (writes)
-        return text_format("box = d[start:stop]; box[%s] = data; d[start:stop] = box  # h5py: %s",
-                           within, when);
-    return text_format("data = d[start:stop][%s]  # h5py: %s", within, when);
+        line = text_format("box = d[start:stop]; box[%s] = data; d[start:stop] = box", within);
+    return text_format("\n%s  # h5py: for a step of up to %zu on the %s axis", line, most_step,
+                       axis == 0 ? "first" : "last");
 }
 
-static const char *move_planes(bool writes, const char *when)
+/* With a smaller step, this would fetch a chunk again for each of its planes. */
+static const char *move_planes(bool writes, bool follows_box)
 {
-    if (writes)
-        return text_format(
-            "for i, part in zip(range(start, stop, step), data): d[i] = part  # h5py: %s", when);
-    return text_format("data = numpy.stack([d[i] for i in range(start, stop, step)])  # h5py: %s",
-                       when);
+    const char *line = writes ? "for i, part in zip(range(start, stop, step), data): d[i] = part"
+                              : "data = numpy.stack([d[i] for i in range(start, stop, step)])";
+
+    return text_format("\n%s  # h5py: for %s", line,
+                       follows_box ? "a larger one" : "a step on the first axis");
 }
 
-/* A call for each plane would fetch a chunk again for each of its planes. */
 static const char *fix_selection(const struct evidence *evidence, bool writes)
 {
     const struct layout *layout = &evidence->dataset->layout;
-    uint64_t most_boxed_step = layout->chunk.rank ? layout->chunk.dim[0] - 1 : MOST_BOXED_STEP;
-    const char *lines = "memory = H5Screate_simple(rank, count, NULL);"
-                        " /* C: one call for each box, with a buffer of its shape */";
+    const char *in_c = "memory = H5Screate_simple(rank, count, NULL);"
+                       " /* C: one call for each box, with a buffer of its shape */";
 
     /* A box that is written back would undo what other ranks write into it. */
     if (writes && evidence->program.parallel)
-        return lines;
-    if (layout->shape.rank == 1)
-        return text_join(lines, "\n", move_box(writes, "::step", "for a step"));
+        return in_c;
 
-    const char *for_planes = "for a step on the first axis";
-    if (most_boxed_step > 1) {
-        const char *for_box = text_format("%s of up to %zu", for_planes, most_boxed_step);
-        lines = text_join(lines, "\n", move_box(writes, "::step", for_box));
-        for_planes = "for a larger one";
-    }
-    return text_format("%s\n%s\n%s", lines, move_planes(writes, for_planes),
-                       move_box(writes, "..., ::step", "for one on the last axis"));
+    const char *box = move_box(layout, 0, writes);
+    if (layout->shape.rank <= 1)
+        return text_format("%s%s", in_c, box);
+    return text_format("%s%s%s%s", in_c, box, move_planes(writes, *box != '\0'),
+                       move_box(layout, layout->shape.rank - 1, writes));
 }
 
 bool find_costly_selection(const struct evidence *evidence, struct finding *finding)

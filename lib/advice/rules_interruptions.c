@@ -74,7 +74,7 @@ static const char *fix_flush_rarely(const struct dataset *dataset, uint64_t inte
 
     if (dataset->framework == FRAMEWORK_PANDAS)
         return text_format(
-            "frames.append(frame)  # pandas flushes at each append, so gather frames\n"
+            "frames.append(frame.copy())  # pandas flushes at each append, so gather frames\n"
             "if %s or is_last: store.append(%s, pandas.concat(frames)); frames.clear()"
             "  # pandas: with the other arguments that it had",
             when, pandas_key(dataset));
@@ -177,34 +177,42 @@ static bool opens_are_petty(const struct usage *usage)
 
 static void advise_staying_open(const struct evidence *evidence, struct finding *finding)
 {
-    bool writes = evidence->program.writes;
     const char *name = text_literal(evidence->dataset->name);
 
     finding->fix = text_format(
-        "hid_t dataset = H5Dopen2(file, %s, dapl); /* C: once, before the loop%s */\n"
-        "d = f[%s]  # h5py: once, before the loop%s",
-        name, writes ? "" : ", as H5Fopen too", name, writes ? "" : ", as h5py.File too");
-    if (writes)
-        finding->message = text_format("%s What is written then waits in the cache until the next "
-                                       "flush or close, and a crash loses that.",
-                                       finding->message);
+        "hid_t dataset = H5Dopen2(file, %s, dapl); /* C: once, before the loop, as H5Fopen too */\n"
+        "d = f[%s]  # h5py: once, before the loop, as h5py.File too",
+        name, name);
+    if (evidence->program.writes)
+        finding->message =
+            text_format("%s Keep any flush or close of the file that follows a write: until then, "
+                        "what is written waits in the cache, and a crash loses it.",
+                        finding->message);
 }
 
 /* A file that stayed open would be locked against its readers, and in the newer format a crash
  * would leave it marked as open. */
-static void advise_gathering(uint64_t interval, double step_bytes, struct finding *finding)
+static void advise_gathering(const struct program *program, uint64_t interval, double step_bytes,
+                             struct finding *finding)
 {
     finding->message = text_format(
         "%s Gather %s steps in memory (%s), and write them with one open and close of the file. A "
         "crash then loses up to %s steps, and other readers see the data that much later.",
         finding->message, label_count((double)interval).text,
         label_bytes((double)interval * step_bytes).text, label_count((double)interval).text);
+    if (program->reads)
+        finding->message = text_format(
+            "%s So does this program, which reads it too: a step that needs what an earlier one "
+            "wrote must take that from memory, or be worked out in write_steps.",
+            finding->message);
 
     const char *when = text_format("i %% %zu == %zu", interval, interval - 1);
     finding->fix = text_format(
-        "steps[i %% %zu] = step; /* C: keep a copy of what the step would write */\n"
+        "steps[i %% %zu] = step; /* C: what the step would write, with its own copy of the data "
+        "*/\n"
         "if (%s || is_last) write_steps(steps, i %% %zu + 1); /* C: open, write each, close */\n"
-        "steps.append(step)  # h5py or any other: keep a copy of what the step would write\n"
+        "import copy; steps.append(copy.deepcopy(step))  # h5py or any other: what the step would "
+        "write\n"
         "if %s or is_last: write_steps(steps); steps.clear()  # h5py: open, write each, close",
         interval, when, interval, when);
 }
@@ -213,7 +221,7 @@ static void cure_reopening(const struct evidence *evidence, uint64_t opens, doub
                            struct finding *finding)
 {
     if (evidence->program.writes && evidence->program.reopens_file)
-        advise_gathering(close_interval_for(opens, requested_bytes),
+        advise_gathering(&evidence->program, close_interval_for(opens, requested_bytes),
                          requested_bytes / (double)max_u64(1, opens), finding);
     else
         advise_staying_open(evidence, finding);

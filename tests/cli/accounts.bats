@@ -57,10 +57,10 @@ for folder in 'one', 'two':
     os.chdir(folder); files.append(h5py.File('a.h5', 'w')); os.chdir('..')
 both = [f.create_dataset('x', (200, 100), 'f8', chunks=(100, 100)) for f in files]
 os.rename('one/a.h5', 'one/b.h5')
-both[1][0] = 1; files[1].close()
-for i in range(200): both[0][i] = 1; files[0].flush()"
+for i in range(1200): both[0][i % 200] = both[1][i % 200] = 1; files[0].flush()"
 
-    holds '[.datasets[] | [(.file | split("/")[-2]), .calls]] == [["one", 200], ["two", 1]]' p.json
+    holds '[.datasets[] | [(.file | split("/")[-2]), .calls]]
+        == [["one", 1200], ["two", 1200]]' p.json
     found '"flush-per-write"'
 }
 

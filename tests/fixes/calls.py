@@ -147,7 +147,9 @@ print(data.sum())"""
         before = stored("a.h5", "x")
 
         python(create)
-        cured = in_python(program, line=slow.only_fix("costly-selection").take("h5py"))
+        fix = slow.only_fix("costly-selection")
+        assert fix.left[-1].endswith("of up to 2 on the last axis")
+        cured = in_python(program, line=fix.take("h5py"))
         check_plain_boxes(slow, cured)
         assert cured["calls"] <= 2
         assert_same(stored("a.h5", "x"), before)

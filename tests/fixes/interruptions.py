@@ -220,10 +220,10 @@ def reopened_writes():
     in_h5py = f"""def write_steps(steps):
     with h5py.File('a.h5', 'a') as f:
         d = f['x']
-        for step in steps: d[step] = step
-steps = []
+        for step in steps: d[int(step[0])] = step
+steps, step = [], numpy.empty({COLUMNS})
 for i in range({STEPS}):
-    step, is_last = i, i == {STEPS} - 1
+    step[:], is_last = i, i == {STEPS} - 1
     @keep@
     @line@
     if i == @crash@: os._exit(0)"""

@@ -165,6 +165,7 @@ int trace_workload_build(struct chunk_workload *workload, struct recording *reco
     target_use_cache(&workload->target, &recording->conditions.cache);
     workload->target.program = (struct program){
         .writes = recording->writes,
+        .reads = recording->reads,
         .creates = recording->conditions.fresh,
         .profiled = true,
         .meets_holes = recording->holes.count > 0,

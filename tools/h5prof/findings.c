@@ -82,6 +82,7 @@ static struct program program_of(const struct judge *judge, const struct profile
 {
     return (struct program){
         .writes = profiled->usage.writes > 0,
+        .reads = profiled->usage.reads > 0,
         .creates = profiled->conditions.fresh,
         .profiled = true,
         .parallel = profiled->conditions.by_system_calls,

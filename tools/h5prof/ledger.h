@@ -64,10 +64,10 @@ struct ledger_entry {
     uint32_t number; /* from 0, in the order of the links */
     uint32_t description_bytes;
     uint32_t rank;
-    uint64_t address;      /* in its file */
-    uint64_t signature;    /* from dataset_signature */
-    uint64_t written_file; /* the number that its file had at the latest write */
-    uint64_t fresh_from;   /* it is not fresh after all if it has data below this address */
+    uint64_t address;                 /* in its file */
+    uint64_t signature;               /* from dataset_signature */
+    uint64_t used_file, written_file; /* the numbers of its file at the latest session and write */
+    uint64_t fresh_from; /* it is not fresh after all if it has data below this address */
 
     struct usage usage;
     struct dataset_conditions conditions;

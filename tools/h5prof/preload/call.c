@@ -47,6 +47,7 @@ static void reset(struct call *call, struct hdf5_library *library, enum function
     call->opened_name = NULL;
     call->asks_page_buffer = false;
     call->flushed_name_key = 0;
+    call->file_number = UNKNOWN;
     call->override_list = 0;
 
     call->ns = 0;
@@ -236,7 +237,7 @@ static void after_success(struct call *call, const struct arguments *arguments, 
         after_close(call, arguments->id);
         break;
     case CALL_FLUSH_FILE:
-        dirty_datasets_file_flushed(call->flushed_name_key, call->ns);
+        dirty_datasets_file_flushed(call);
         break;
     case CALL_FLUSH:
     case CALL_REFRESH:

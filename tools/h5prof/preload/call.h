@@ -30,6 +30,7 @@ struct call {
     const char *opened_name;      /* of a file that it opens */
     bool asks_page_buffer;        /* for that */
     uint64_t flushed_name_key;    /* of one that it flushes */
+    uint64_t file_number;         /* of its latest request to a driver; or UNKNOWN */
     hid_t override_list;          /* our copy of its access list, if above 0 */
 
     uint64_t begun_ns, ns;

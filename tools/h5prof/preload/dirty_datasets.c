@@ -53,7 +53,16 @@ void dirty_datasets_flushed(struct open_dataset *dataset)
     recorder_unlock();
 }
 
-void dirty_datasets_file_flushed(uint64_t file_name_key, uint64_t ns)
+/* A flush that moved nothing has not shown its file's number. */
+static bool is_for(const struct call *flush, const struct open_dataset *dataset)
+{
+    if (flush->file_number == UNKNOWN)
+        return dataset->location.file_name_key == flush->flushed_name_key;
+    return dataset->library == flush->library &&
+           dataset->location.file_number == flush->file_number;
+}
+
+void dirty_datasets_file_flushed(const struct call *flush)
 {
     struct ledger *ledger = recorder_lock();
     if (!ledger)
@@ -61,14 +70,14 @@ void dirty_datasets_file_flushed(uint64_t file_name_key, uint64_t ns)
 
     uint64_t count = 0;
     for (const struct open_dataset *each = first_dirty; each; each = each->next_dirty)
-        if (each->location.file_name_key == file_name_key)
+        if (is_for(flush, each))
             count++;
 
     struct open_dataset *next;
     for (struct open_dataset *each = first_dirty; each && count > 0; each = next) {
         next = each->next_dirty;
-        if (each->location.file_name_key == file_name_key)
-            count_flush(ledger, each, ns / count);
+        if (is_for(flush, each))
+            count_flush(ledger, each, flush->ns / count);
     }
     recorder_unlock();
 }

@@ -3,7 +3,7 @@
 #ifndef H5PROF_PRELOAD_DIRTY_DATASETS_H
 #define H5PROF_PRELOAD_DIRTY_DATASETS_H
 
-#include "open_dataset.h"
+#include "call.h"
 
 /* These need the ledger's lock. */
 
@@ -14,7 +14,7 @@ void dirty_datasets_remove(struct open_dataset *dataset);
 
 void dirty_datasets_flushed(struct open_dataset *dataset);
 
-/* The flush took `ns`, which is divided among the datasets that it was for. */
-void dirty_datasets_file_flushed(uint64_t file_name_key, uint64_t ns);
+/* Its time is divided among the datasets that it was for. */
+void dirty_datasets_file_flushed(const struct call *flush);
 
 #endif

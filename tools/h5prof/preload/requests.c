@@ -119,8 +119,10 @@ static void count_outside_call(struct call *call, const struct request *request)
 static void count(const struct request *request, uint64_t begun_ns)
 {
     struct call *call = call_current();
-    if (call)
+    if (call) {
         call->io_ns += gauge_toc(begun_ns);
+        call->file_number = request->file_number;
+    }
 
     if (call && (!request->raw || is_calls_own(call, request))) {
         add_to(&call->io, request);

@@ -230,6 +230,10 @@ static void start(struct ledger *ledger, struct open_dataset *dataset, struct da
     if (!entry)
         return;
 
+    if (entry->used_file != dataset->location.file_number)
+        entry->usage.file_opens++;
+    entry->used_file = dataset->location.file_number;
+
     entry->conditions.inherited |= inherited;
     entry->usage.sessions++;
     entry->usage.opens += dataset->uncounted_opens;
