@@ -74,6 +74,15 @@ static bool asks_page_buffer(struct hdf5_library *library, hid_t access_list)
            bytes < SIZE_MAX;
 }
 
+static void prepare_file_open(struct call *call, const struct arguments *arguments)
+{
+    hid_t access_list = arguments->access_list ? *arguments->access_list : ABI_DEFAULT_LIST;
+
+    drivers_watch(call->library, access_list);
+    call->opened_name = arguments->name;
+    call->asks_page_buffer = asks_page_buffer(call->library, access_list);
+}
+
 /* Each needs its entry before its requests come. */
 static void use_datasets(struct hdf5_library *library, const hid_t *ids, size_t count)
 {
@@ -90,9 +99,7 @@ static void prepare(struct call *call, const struct arguments *arguments)
 
     switch (call->kind) {
     case CALL_OPEN_FILE:
-        call->opened_name = arguments->name;
-        drivers_watch(library, *arguments->access_list);
-        call->asks_page_buffer = asks_page_buffer(library, *arguments->access_list);
+        prepare_file_open(call, arguments);
         break;
     case CALL_READ:
     case CALL_WRITE:
