@@ -54,6 +54,8 @@ void slow_usage_merge(struct slow_usage *into, const struct slow_usage *from)
     into->costly_ns += from->costly_ns;
     into->costly_elements += from->costly_elements;
 
-    if (from->memory_type.bytes)
+    if (from->memory_type.bytes) {
         into->memory_type = from->memory_type;
+        into->native_type_is_no_cure = from->native_type_is_no_cure;
+    }
 }

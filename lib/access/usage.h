@@ -54,6 +54,7 @@ struct slow_usage {
     uint64_t converted_bytes, converted_written_bytes, converted_ns;
     uint64_t soft_converted_bytes; /* by HDF5's bit-by-bit path */
     struct datatype memory_type;   /* of the latest conversion; of no bytes if there was none */
+    bool native_type_is_no_cure;   /* H5Tget_native_type gives that very type, or none */
 
     /* Calls whose selection HDF5 mapped element by element. */
     uint64_t costly_calls, costly_writes, costly_ns, costly_elements;

@@ -47,11 +47,22 @@ static bool always_fits(const struct datatype *from, const struct datatype *to)
     return to->is_signed == from->is_signed ? to->bytes >= from->bytes : to->bytes > from->bytes;
 }
 
-/* NumPy matches the fields of two compound types by their order, and HDF5 by their names. */
-static const char *fix_conversion(const struct datatype *stored, bool writes)
+/* The native type is the easier to work with. */
+static const char *fix_conversion_in_c(const struct slow_usage *slow)
 {
-    const char *in_c = "hid_t type = H5Tget_native_type(H5Dget_type(dataset), H5T_DIR_DEFAULT);"
-                       " /* C: use it in memory, and cast in a loop */";
+    if (slow->native_type_is_no_cure)
+        return "hid_t type = H5Dget_type(dataset); /* C: use it in memory, which then holds the "
+               "file's own bytes, and convert those in a loop */";
+
+    return "hid_t type = H5Tget_native_type(H5Dget_type(dataset), H5T_DIR_DEFAULT);"
+           " /* C: use it in memory, and cast in a loop */";
+}
+
+/* NumPy matches the fields of two compound types by their order, and HDF5 by their names. */
+static const char *fix_conversion(const struct datatype *stored, const struct slow_usage *slow,
+                                  bool writes)
+{
+    const char *in_c = fix_conversion_in_c(slow);
     bool is_compound = stored->type_class == TYPE_COMPOUND;
 
     /* A write of only some fields leaves the others as they are, which no cast can. */
@@ -86,7 +97,7 @@ bool find_type_conversion(const struct evidence *evidence, struct finding *findi
                                        "not: clip them first if there may be any.",
                                        finding->message);
 
-    finding->fix = fix_conversion(stored, writes);
+    finding->fix = fix_conversion(stored, slow, writes);
     return true;
 }
 

@@ -30,6 +30,7 @@ enum {
     ABI_LAST_SPACE_SENTINEL = 2, /* H5S_BLOCK and H5S_PLIST follow it */
     ABI_SELECTION_POINTS = 1,    /* H5S_SEL_POINTS */
     ABI_SELECTION_HYPERSLAB = 2, /* H5S_SEL_HYPERSLABS */
+    ABI_DEFAULT_DIRECTION = 0,   /* H5T_DIR_DEFAULT */
     ABI_OBJECT_INFO_BASIC = 1,   /* H5O_INFO_BASIC */
     ABI_GLOBAL_HEAP_TAG = 6,     /* any other object's tag is its address */
 };
@@ -84,6 +85,8 @@ static inline bool space_is_id(hid_t space)
     X(herr_t, H5Sget_select_elem_pointlist, (hid_t, hsize_t, hsize_t, hsize_t *)) \
     X(int, H5Sselect_shape_same, (hid_t, hid_t)) \
     X(int, H5Tequal, (hid_t, hid_t)) \
+    X(int, H5Tdetect_class, (hid_t, int)) \
+    X(hid_t, H5Tget_native_type, (hid_t, int)) \
     X(hid_t, H5Pcreate, (hid_t)) \
     X(hid_t, H5Pcopy, (hid_t)) \
     X(herr_t, H5Pget_page_buffer_size, (hid_t, size_t *, unsigned *, unsigned *)) \

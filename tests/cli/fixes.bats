@@ -103,7 +103,13 @@ pasted() { "$PYTHON" -B "$ROOT/tests/fixes/$1.py" "$2"; }
 
 # bats test_tags=any-build
 @test "fix: reading compounds as stored" {
+    [[ $(setting SANITIZE) != *thread* ]] || skip "TSan makes HDF5's quick conversions slow"
     pasted calls converted-fields
+}
+
+# bats test_tags=any-build
+@test "fix: reading as stored what has no native type" {
+    pasted calls converted-halves
 }
 
 # bats test_tags=any-build

@@ -58,7 +58,7 @@ PRELOAD=$BUILD/lib/h5gauge/libh5prof.so
 @test "output, errno, the error stack and files are as without us" {
     varying="/thread/d; s/time = .*//" # HDF5's messages name the thread and the time of day
 
-    for scenario in errors flush; do
+    for scenario in errors time flush; do
         subject $scenario | sed "$varying" >plain-$scenario
         mv subject.h5 plain.h5
         h5prof -v --trace t --slots 521 --save p.json -- subject $scenario 2>/dev/null |

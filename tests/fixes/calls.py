@@ -54,7 +54,7 @@ OK(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, DEFAULT, data));"""
 
 def converted_fields():
     """HDF5 matches fields by name, in whatever order they come."""
-    python("""records = numpy.zeros(2000000, [('a', '>u2'), ('b', '>i2')])
+    python(f"""records = numpy.zeros({COUNT}, [('a', '>u2'), ('b', '>i2')])
 records['a'], records['b'] = 1, 2
 h5py.File('a.h5', 'w')['x'] = records""")
     program = "d, dtype = h5py.File('a.h5')['x'], [('b', 'f4'), ('a', 'f4')]\n@line@\n" \
@@ -63,12 +63,32 @@ h5py.File('a.h5', 'w')['x'] = records""")
 
     with slow.only_fix("type-conversion") as fix:
         check_cured(slow, in_python(program, line=fix.take("h5py")))
-        check_cured(slow, in_c(OPEN_IN_C + """@line@
-static struct { unsigned short a; short b; } data[2000000];
+        check_cured(slow, in_c(OPEN_IN_C + f"""@line@
+static struct {{ unsigned short a; short b; }} data[{COUNT}];
 OK(H5Dread(dataset, type, H5S_ALL, H5S_ALL, DEFAULT, data));
 double a = 0, b = 0;
-for (int i = 0; i < 2000000; i++) a += data[i].a, b += data[i].b;
+for (int i = 0; i < {COUNT}; i++) a += data[i].a, b += data[i].b;
 printf("%.1f %.1f\\n", a, b);""", line=fix.take("c")))
+
+
+def converted_halves():
+    """The native type of a float16 is float, so in C only the stored type avoids the conversion."""
+    count = 20 * COUNT
+    python(f"h5py.File('a.h5', 'w')['x'] = (numpy.arange({count}) % 999 + 1).astype('<f2')")
+    program = "d, dtype = h5py.File('a.h5')['x'], 'f4'\n@line@\nprint(data.sum(dtype='f8'))"
+    slow = in_python(program, line="data = d.astype(dtype)[...]")
+
+    with slow.only_fix("type-conversion") as fix:
+        check_cured(slow, in_python(program, line=fix.take("h5py")))
+        check_cured(slow, in_c(OPEN_IN_C + f"""@line@
+static unsigned short data[{count}];
+OK(H5Dread(dataset, type, H5S_ALL, H5S_ALL, DEFAULT, data));
+double sum = 0;
+for (int i = 0; i < {count}; i++) {{
+    int exponent = data[i] >> 10, fraction = data[i] % 1024;
+    sum += (1024 + fraction) >> (25 - exponent);
+}}
+printf("%.1f\\n", sum);""", line=fix.take("c")))
 
 
 PLANES = """h5py.File('a.h5', 'w').create_dataset(

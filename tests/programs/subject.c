@@ -1,4 +1,4 @@
-/* A user's program for h5prof to watch: subject [exit|fill|flush|errors|rows|kill|threads].
+/* A user's program for h5prof to watch: subject [exit|fill|flush|errors|time|rows|kill|threads].
  * It aborts on any failure that it does not expect. */
 #include <errno.h>
 #include <hdf5.h>
@@ -103,6 +103,26 @@ static void fail_and_tell(hid_t file, hid_t dataset)
     printf("errno %d\n", errno);
 }
 
+/* HDF5 prints an error if it is asked for the native form of such a record. */
+static void write_field_beside_time(hid_t file)
+{
+    must(H5Eset_auto2(H5E_DEFAULT, (H5E_auto2_t)H5Eprint2, stdout));
+
+    hid_t record = must(H5Tcreate(H5T_COMPOUND, 2 * sizeof(float)));
+    hid_t field = must(H5Tcreate(H5T_COMPOUND, sizeof(float)));
+    must(H5Tinsert(record, "value", 0, H5T_NATIVE_FLOAT));
+    must(H5Tinsert(record, "time", sizeof(float), H5T_UNIX_D32LE));
+    must(H5Tinsert(field, "value", 0, H5T_NATIVE_FLOAT));
+
+    hid_t space = must(H5Screate(H5S_SCALAR));
+    hid_t creation = must(H5Pcreate(H5P_DATASET_CREATE));
+    must(H5Pset_obj_track_times(creation, 0));
+    hid_t dataset = must(H5Dcreate2(file, "y", record, space, H5P_DEFAULT, creation, H5P_DEFAULT));
+
+    must(H5Dwrite(dataset, field, H5S_ALL, H5S_ALL, H5P_DEFAULT, data));
+    must(H5Dclose(dataset));
+}
+
 int main(int argc, char **argv)
 {
     if (argc > 1)
@@ -126,6 +146,8 @@ int main(int argc, char **argv)
     }
     if (is("errors"))
         fail_and_tell(file, dataset);
+    if (is("time"))
+        write_field_beside_time(file);
     if (is("rows") || is("kill"))
         read_rows(&dataset);
     if (is("kill"))

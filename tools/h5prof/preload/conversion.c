@@ -2,20 +2,42 @@
 
 #include "dataset/inspect.h"
 
+enum conversion { NOT_CONVERTED, CURED_BY_NATIVE_TYPE, CURED_BY_STORED_TYPE };
+
+static enum conversion conversion_between(const struct hdf5_library *library, hid_t stored_type,
+                                          hid_t memory_type)
+{
+    if (library->H5Tequal(stored_type, memory_type) != 0)
+        return NOT_CONVERTED;
+
+    /* A time has no native type, and to ask for it would print an error in the program. */
+    if (library->H5Tdetect_class(stored_type, TYPE_TIME) != 0)
+        return CURED_BY_STORED_TYPE;
+
+    hid_t native_type = library->H5Tget_native_type(stored_type, ABI_DEFAULT_DIRECTION);
+    if (native_type < 0)
+        return CURED_BY_STORED_TYPE;
+
+    bool is_in_use = library->H5Tequal(native_type, memory_type) != 0;
+    (void)library->calls.H5Tclose(native_type);
+    return is_in_use ? CURED_BY_STORED_TYPE : CURED_BY_NATIVE_TYPE;
+}
+
 /* Variable-length data is converted whatever the program asks for, so it does not count. */
-static bool is_converted(const struct open_dataset *dataset, hid_t id, hid_t memory_type)
+static enum conversion conversion_of(const struct open_dataset *dataset, hid_t id,
+                                     hid_t memory_type)
 {
     const struct hdf5_library *library = dataset->library;
     if (dataset->traits.type.variable_length)
-        return false;
+        return NOT_CONVERTED;
 
     hid_t stored_type = library->calls.H5Dget_type(id);
     if (stored_type < 0)
-        return false;
+        return NOT_CONVERTED;
 
-    bool differs = library->H5Tequal(stored_type, memory_type) == 0;
+    enum conversion conversion = conversion_between(library, stored_type, memory_type);
     (void)library->calls.H5Tclose(stored_type);
-    return differs;
+    return conversion;
 }
 
 /* Of no bytes if it cannot be told. */
@@ -51,8 +73,9 @@ static bool converts_softly(const struct datatype *stored, const struct datatype
 
 void conversion_study(struct open_dataset *dataset, hid_t id, hid_t memory_type)
 {
+    enum conversion conversion = conversion_of(dataset, id, memory_type);
     struct datatype converted = {0};
-    if (is_converted(dataset, id, memory_type))
+    if (conversion != NOT_CONVERTED)
         converted = inspect_memory_type(dataset, memory_type);
 
     struct ledger *ledger = recorder_lock();
@@ -65,7 +88,9 @@ void conversion_study(struct open_dataset *dataset, hid_t id, hid_t memory_type)
     atomic_store_explicit(&dataset->memory_type, memory_type, memory_order_release);
 
     struct slow_usage *slow = converted.bytes ? entries_slow_usage(&ledger, &dataset->entry) : NULL;
-    if (slow)
+    if (slow) {
         slow->memory_type = converted;
+        slow->native_type_is_no_cure = conversion == CURED_BY_STORED_TYPE;
+    }
     recorder_unlock();
 }
