@@ -4,15 +4,30 @@
 
 enum conversion { NOT_CONVERTED, CURED_BY_NATIVE_TYPE, CURED_BY_STORED_TYPE };
 
-static enum conversion conversion_between(const struct hdf5_library *library, hid_t stored_type,
+/* HDF5 2 can read a compound as a complex number, which has no members to ask for. */
+static bool picks_fields(const struct open_dataset *dataset, hid_t stored_type, hid_t memory_type)
+{
+    const struct hdf5_calls *calls = &dataset->library->calls;
+
+    return dataset->traits.type.type_class == TYPE_COMPOUND &&
+           calls->H5Tget_class(memory_type) == TYPE_COMPOUND &&
+           calls->H5Tget_nmembers(memory_type) != calls->H5Tget_nmembers(stored_type);
+}
+
+static enum conversion conversion_between(const struct open_dataset *dataset, hid_t stored_type,
                                           hid_t memory_type)
 {
+    const struct hdf5_library *library = dataset->library;
     if (library->H5Tequal(stored_type, memory_type) != 0)
         return NOT_CONVERTED;
 
     /* A time has no native type, and to ask for it would print an error in the program. */
     if (library->H5Tdetect_class(stored_type, TYPE_TIME) != 0)
         return CURED_BY_STORED_TYPE;
+
+    /* The native type has every field, and takes long to build if there are many. */
+    if (picks_fields(dataset, stored_type, memory_type))
+        return CURED_BY_NATIVE_TYPE;
 
     hid_t native_type = library->H5Tget_native_type(stored_type, ABI_DEFAULT_DIRECTION);
     if (native_type < 0)
@@ -35,7 +50,7 @@ static enum conversion conversion_of(const struct open_dataset *dataset, hid_t i
     if (stored_type < 0)
         return NOT_CONVERTED;
 
-    enum conversion conversion = conversion_between(library, stored_type, memory_type);
+    enum conversion conversion = conversion_between(dataset, stored_type, memory_type);
     (void)library->calls.H5Tclose(stored_type);
     return conversion;
 }
