@@ -48,6 +48,7 @@ $(ARCHIVES) $(PRELOAD_ARCHIVE):
 	@$(AR) qcs $@ $^
 
 $(BUILD)/bin/iopipe: LIBS += $(ENGINE_LIBS)
+$(BUILD)/bin/h5prof: LIBS += $(PROFILER_LIBS)
 $(BUILD)/bin/%: $$(call objects,$$(wildcard tools/$$*/*.c)) $(ARCHIVES)
 	@mkdir -p $(@D)
 	@echo 'LINK $@'

@@ -100,9 +100,9 @@ static void group_access(struct window_groups *groups, const struct access *acce
     group->cost = min_u64(MAX_SIZE, group->cost + access->selection.elements + ELEMENTS_PER_CALL);
 }
 
-static int group_accesses(struct window_groups *groups, struct recording *recording)
+static int group_accesses(struct window_groups *groups, struct source *source,
+                          const struct shape *shape)
 {
-    struct source *source = &recording->source;
     if (source->rewind(source))
         return -1;
 
@@ -113,7 +113,7 @@ static int group_accesses(struct window_groups *groups, struct recording *record
             return found;
 
         if (access_is_counted(access))
-            group_access(groups, access, &recording->dataset.layout.shape);
+            group_access(groups, access, shape);
     }
     return 0;
 }
@@ -138,13 +138,13 @@ static enum order group_order(const struct window_group *group)
     return group->column_steps > group->row_steps ? ORDER_COLMAJ : ORDER_ROWMAJ;
 }
 
-int recording_patterns(struct recording *recording, uint64_t seed, struct pattern *patterns,
-                       size_t most)
+int source_patterns(struct source *source, const struct shape *shape, uint64_t seed,
+                    struct pattern *patterns, size_t most)
 {
     struct window_groups *groups = memory_new(1, sizeof *groups);
     if (!groups)
         return -1;
-    if (group_accesses(groups, recording)) {
+    if (group_accesses(groups, source, shape)) {
         free(groups);
         return -1;
     }
@@ -154,8 +154,8 @@ int recording_patterns(struct recording *recording, uint64_t seed, struct patter
     size_t count = min_u64(groups->count, most);
     for (size_t i = 0; i < count; i++) {
         const struct window_group *group = &groups->group[i];
-        double in_whole_recording = (double)group->pattern.limit *
-                                    (double)recording->source.length / (double)groups->accesses;
+        double in_whole_recording =
+            (double)group->pattern.limit * (double)source->length / (double)groups->accesses;
 
         patterns[i] = group->pattern;
         patterns[i].order = group_order(group);

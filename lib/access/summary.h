@@ -5,10 +5,10 @@
 #include "access/pattern.h"
 #include "access/trace.h"
 
-/* Fills `patterns` with at most `most` that the recording is like, one for each shape of window,
- * costliest first. Returns how many, or -1. */
-int recording_patterns(struct recording *recording, uint64_t seed, struct pattern *patterns,
-                       size_t most);
+/* Fills `patterns` with at most `most` that the accesses to a dataset of that shape are like, one
+ * for each shape of window, costliest first. Returns how many, or -1. */
+int source_patterns(struct source *source, const struct shape *shape, uint64_t seed,
+                    struct pattern *patterns, size_t most);
 
 /* Counts the elements that it selects, each once; UNKNOWN for a dataset of over 2^31. */
 enum which_transfers { ALL_TRANSFERS, ONLY_WRITES };

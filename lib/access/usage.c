@@ -19,6 +19,11 @@ bool usage_reopens_file(const struct usage *usage)
     return are_many(usage, usage->writing_opens) && 2 * usage->writing_opens >= usage->file_opens;
 }
 
+bool usage_reopens_files(const struct file_usage *usage)
+{
+    return usage->activity[FILE_OPENING].count >= LEAST_NEEDLESS_OPENS * usage->processes;
+}
+
 void usage_merge(struct usage *into, const struct usage *from)
 {
     into->processes += from->processes;
@@ -26,18 +31,23 @@ void usage_merge(struct usage *into, const struct usage *from)
     into->sessions += from->sessions;
     into->file_opens += from->file_opens;
     into->writing_opens += from->writing_opens;
-    into->ns += from->ns;
+
+    time_parts_add(&into->time, &from->time);
+    lead_in_add(&into->lead_in, &from->lead_in);
 
     into->reads += from->reads;
     into->writes += from->writes;
     into->requested_read_bytes += from->requested_read_bytes;
     into->requested_written_bytes += from->requested_written_bytes;
     into->flushes += from->flushes;
+    into->flush_ns += from->flush_ns;
+    into->resizes += from->resizes;
     into->fill_bytes += from->fill_bytes;
 
     into->shared_io_calls += from->shared_io_calls;
     file_io_add(&into->io, &from->io);
 
+    into->filters_are_estimated |= from->filters_are_estimated;
     into->direct_chunks |= from->direct_chunks;
     into->changed_by_others |= from->changed_by_others;
 }
@@ -53,9 +63,26 @@ void slow_usage_merge(struct slow_usage *into, const struct slow_usage *from)
     into->costly_writes += from->costly_writes;
     into->costly_ns += from->costly_ns;
     into->costly_elements += from->costly_elements;
+    into->costly_lists += from->costly_lists;
+    into->costly_box_bytes += from->costly_box_bytes;
 
     if (from->memory_type.bytes) {
         into->memory_type = from->memory_type;
         into->native_type_is_no_cure = from->native_type_is_no_cure;
     }
+}
+
+void file_usage_merge(struct file_usage *into, const struct file_usage *from)
+{
+    for (size_t i = 0; i < FILE_ACTIVITIES; i++) {
+        into->activity[i].count += from->activity[i].count;
+        into->activity[i].ns += from->activity[i].ns;
+    }
+
+    into->processes += from->processes;
+    into->file_bytes = max_u64(into->file_bytes, from->file_bytes);
+    into->request_bytes += from->request_bytes;
+    into->reread_bytes += from->reread_bytes;
+    into->refills += from->refills;
+    into->written |= from->written;
 }

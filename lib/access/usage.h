@@ -1,5 +1,5 @@
-/* What a profiled program was seen to do with one dataset. It holds no pointer, so a process can
- * keep it in shared memory. */
+/* What a profiled program was seen to do with one dataset, or one file. It holds no pointer, so a
+ * process can keep it in shared memory. */
 #ifndef ACCESS_USAGE_H
 #define ACCESS_USAGE_H
 
@@ -29,24 +29,75 @@ static inline uint64_t file_io_calls(const struct file_io *io)
     return io->read_calls + io->write_calls;
 }
 
+/* Time inside HDF5, by what it went to. */
+struct time_parts {
+    uint64_t io_ns; /* in the file driver */
+    uint64_t filters_ns;
+    uint64_t metadata_ns; /* groups, attributes, opens, flushes and closes, less those two */
+    uint64_t library_ns;  /* the rest */
+};
+
+static inline void time_parts_add(struct time_parts *sum, const struct time_parts *time)
+{
+    sum->io_ns += time->io_ns;
+    sum->filters_ns += time->filters_ns;
+    sum->metadata_ns += time->metadata_ns;
+    sum->library_ns += time->library_ns;
+}
+
+static inline uint64_t time_parts_ns(const struct time_parts *time)
+{
+    return time->io_ns + time->filters_ns + time->metadata_ns + time->library_ns;
+}
+
+/* One of so many equal shares. */
+static inline struct time_parts time_parts_share(const struct time_parts *time, uint64_t shares)
+{
+    return (struct time_parts){
+        .io_ns = time->io_ns / shares,
+        .filters_ns = time->filters_ns / shares,
+        .metadata_ns = time->metadata_ns / shares,
+        .library_ns = time->library_ns / shares,
+    };
+}
+
+/* What leads up to a call on a dataset, from the previous call on any. */
+struct lead_in {
+    uint64_t metadata_ns, library_ns; /* in HDF5 calls that are on no dataset */
+    uint64_t program_ns;              /* while no thread was in HDF5 */
+    uint64_t longest_ns;              /* of that, in one stretch */
+};
+
+static inline void lead_in_add(struct lead_in *sum, const struct lead_in *lead_in)
+{
+    sum->metadata_ns += lead_in->metadata_ns;
+    sum->library_ns += lead_in->library_ns;
+    sum->program_ns += lead_in->program_ns;
+    sum->longest_ns += lead_in->longest_ns;
+}
+
 struct usage {
     uint64_t processes;
     uint64_t opens;
     uint64_t sessions;      /* opens that began with an empty cache and did I/O */
     uint64_t file_opens;    /* of its file, in which it was used */
     uint64_t writing_opens; /* those in which it was written */
-    uint64_t ns;            /* in all calls on it */
+
+    struct time_parts time; /* in all calls on it, and in building their selections */
+    struct lead_in lead_in; /* summed over those calls */
 
     uint64_t reads, writes; /* calls of HDF5 */
     uint64_t requested_read_bytes, requested_written_bytes;
-    uint64_t flushes;    /* that followed a write */
+    uint64_t flushes, flush_ns; /* that followed a write */
+    uint64_t resizes;
     uint64_t fill_bytes; /* written when space was allocated */
 
     uint64_t shared_io_calls; /* whose bytes may be its own or another dataset's */
     struct file_io io;
 
-    bool direct_chunks;     /* some calls moved chunks as they are stored */
-    bool changed_by_others; /* an open found it at another extent than the last close */
+    bool filters_are_estimated; /* their time, since they ran unseen */
+    bool direct_chunks;         /* some calls moved chunks as they are stored */
+    bool changed_by_others;     /* an open found it at another extent than the last close */
 };
 
 /* Its calls that took one of HDF5's slow paths. Most datasets have none, so this is kept apart. */
@@ -58,6 +109,35 @@ struct slow_usage {
 
     /* Calls whose selection HDF5 mapped element by element. */
     uint64_t costly_calls, costly_writes, costly_ns, costly_elements;
+    uint64_t costly_lists;     /* those whose selection was a list of blocks or points */
+    uint64_t costly_box_bytes; /* of the boxes around all their selections */
+};
+
+/* What a program does with a file, apart from its datasets' elements. */
+enum file_activity {
+    FILE_OPENING,    /* counts opens; its time is also of closes and of reading metadata again */
+    FILE_FLUSHING,   /* of the whole file */
+    FILE_ATTRIBUTES, /* counts opens and creations; its time is without I/O */
+    FILE_OBJECTS,    /* the same, for groups and datasets */
+    FILE_REQUESTS,   /* to its driver */
+    FILE_ACTIVITIES,
+};
+
+struct activity {
+    uint64_t count, ns;
+};
+
+#define READ_AHEAD_BYTES (256 * KIB)
+
+struct file_usage {
+    uint64_t processes;
+    struct activity activity[FILE_ACTIVITIES];
+
+    uint64_t file_bytes;    /* the most that it had at an open */
+    uint64_t request_bytes; /* in both directions */
+    uint64_t reread_bytes;  /* of metadata that the process had read before */
+    uint64_t refills;       /* the reads that a buffer of READ_AHEAD_BYTES would have made */
+    bool written;
 };
 
 /* Calls of HDF5 that read or wrote it, and the bytes that they asked for. */
@@ -76,8 +156,12 @@ static inline uint64_t usage_requested_bytes(const struct usage *usage)
 bool usage_reopens(const struct usage *usage);
 bool usage_reopens_file(const struct usage *usage);
 
+/* Whether files were opened more often than their processes need. */
+bool usage_reopens_files(const struct file_usage *usage);
+
 /* Adds what another process, or the same one with another cache, did. */
 void usage_merge(struct usage *into, const struct usage *from);
 void slow_usage_merge(struct slow_usage *into, const struct slow_usage *from);
+void file_usage_merge(struct file_usage *into, const struct file_usage *from);
 
 #endif

@@ -216,3 +216,28 @@ int best_shape(const struct model_workload *workload, struct prediction *best)
     free(search);
     return result;
 }
+
+int best_shape_for_contiguous(const struct layout *layout, const struct pattern *pattern,
+                              struct prediction *best)
+{
+    const struct cache usual = {USUAL_CACHE_BYTES, USUAL_SLOTS, USUAL_W0};
+    struct pattern_source windows;
+    struct stream stream = {
+        .source = pattern_open(&windows, pattern), .typical = *pattern, .weight = 1};
+    struct model_workload workload = {
+        .setup = {.layout = *layout, .cache = usual, .stored.size_ratio = 1},
+        .streams = &stream,
+        .stream_count = 1,
+        .memory_bytes = usual.bytes,
+        .least_cache = usual,
+        .costs = &usual_costs,
+    };
+    workload.setup.layout.chunk = layout->shape;
+
+    struct prediction tuned;
+    if (best_shape(&workload, &tuned))
+        return -1;
+
+    tuned.setup.cache = usual;
+    return predict_workload(&workload, &tuned.setup, best);
+}

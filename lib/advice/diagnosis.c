@@ -1,6 +1,7 @@
 #include "advice/diagnosis.h"
 
 #include "advice/best_cache.h"
+#include "advice/best_shape.h"
 
 /* A cure counts when it cuts the cost of calls, bytes and filters by such a factor. New chunks must
  * also cut the whole time. */
@@ -171,4 +172,43 @@ int diagnose(const struct model_workload *workload, const struct cures *cures,
 
     judge_shape(diagnosis);
     return judge_cache(&usual, diagnosis);
+}
+
+static bool cure_holds_whole_dataset(const struct model_workload *workload, uint64_t copies,
+                                     const struct diagnosis *diagnosis)
+{
+    bool reopens = diagnosis->interruption == INTERRUPTED_BY_CLOSES;
+    if (!reopens && !diagnosis->cache_helps)
+        return false;
+
+    const struct prediction *cure = reopens ? &diagnosis->uninterrupted : &diagnosis->cures.cached;
+    return copies > 1 && workload->streams[0].typical.order == ORDER_RANDOM &&
+           cure->setup.cache.bytes > workload->setup.cache.bytes &&
+           2 * prediction_peak_bytes(cure) >= layout_bytes(&workload->setup.layout);
+}
+
+int diagnose_without_large_cache(const struct model_workload *workload, uint64_t copies,
+                                 struct recording *recording, struct diagnosis *diagnosis)
+{
+    if (workload->keeps_chunks || recording->writes || workload->setup.cache.bytes == 0 ||
+        !cure_holds_whole_dataset(workload, copies, diagnosis))
+        return 0;
+
+    struct model_workload frugal = *workload;
+    frugal.memory_bytes = workload->setup.cache.bytes;
+    recording->close_interval = 0;
+
+    const struct prediction *present = &diagnosis->cures.present;
+    struct diagnosis other = {
+        .cures = {.present = *present, .cached = *present},
+        .memory_bytes = frugal.memory_bytes,
+        .needs_whole_dataset = true,
+    };
+    if (best_shape(&frugal, &other.cures.rechunked))
+        return -1;
+
+    judge_shape(&other);
+    if (other.shape_helps)
+        *diagnosis = other;
+    return 0;
 }

@@ -25,6 +25,9 @@ struct diagnosis {
 
     /* Whether the best shape is much better than any cache. */
     bool shape_helps;
+
+    /* A larger cache was ruled out, since it would have to hold all of the dataset. */
+    bool needs_whole_dataset;
 };
 
 /* `cures` are those of the workload. The cache and the chunks are judged by usual_costs, whatever
@@ -32,6 +35,12 @@ struct diagnosis {
  * interruption is found, it stays mended. */
 int diagnose(const struct model_workload *workload, const struct cures *cures,
              struct recording *recording, struct diagnosis *diagnosis);
+
+/* After that, for a dataset of which there are so many copies or alike ones, each with a cache.
+ * If it is read at random, a cache that holds all of it is no cure: the real set is larger than the
+ * one that was tried. New chunks then take the place of the diagnosis, if they help. */
+int diagnose_without_large_cache(const struct model_workload *workload, uint64_t copies,
+                                 struct recording *recording, struct diagnosis *diagnosis);
 
 /* Of so many flushes, a mended program keeps one in this many. */
 uint64_t flush_interval_for(uint64_t flushes);

@@ -1,4 +1,4 @@
-/* All that is known about one dataset, or one file, for the rules to judge. */
+/* All that is known about one dataset, a group of them or a file, for the rules to judge. */
 #ifndef ADVICE_EVIDENCE_H
 #define ADVICE_EVIDENCE_H
 
@@ -7,20 +7,92 @@
 #include "advice/fix.h"
 #include "dataset/footprint.h"
 
+/* A profiled run. Threads and processes work side by side, so a time that is summed over them has
+ * to be scaled to say what the run would gain. */
+struct run {
+    double elapsed_s;
+    double hdf5_scale;    /* for time in HDF5 */
+    double program_scale; /* for time in which no thread of a process was */
+    double program_s;     /* all of that, scaled */
+};
+
+/* The datasets, or the files, that a finding is to stand for. A zeroed one is just one. */
+struct alike {
+    const char *label; /* from name_groups.h */
+    uint64_t members;
+};
+
+/* A dataset's filters and others, timed on a sample of its data. */
+struct codec_trial {
+    int gzip_level; /* of the best other choice; 0 for no compression */
+    bool shuffles;
+    double time_ratio, size_ratio; /* of that choice to the present one */
+    uint64_t sample_bytes;
+};
+
+/* What a program did with datasets that are alike. The evidence's dataset is the costliest. */
+struct group_usage {
+    struct usage usage;              /* summed */
+    uint64_t dataset_bytes;          /* summed too */
+    uint64_t distinct_bytes;         /* that were read or written, at most */
+    bool in_order;                   /* most accesses follow their neighbours */
+    const struct codec_trial *trial; /* or NULL */
+};
+
+/* The datasets that hold little, and were used only a few times each. */
+struct small_datasets {
+    uint64_t count;
+    struct usage usage; /* summed; an audit has none */
+    uint64_t bytes;
+    bool of_one_shape;
+    const struct dataset *example; /* from the largest group */
+    struct alike largest_group;
+    struct call_site site;
+};
+
+/* What a program did with files that are alike. */
+struct files_usage {
+    struct file_usage usage;                 /* summed */
+    struct call_site sites[FILE_ACTIVITIES]; /* where most of each was done */
+    uint64_t total_bytes;
+    uint64_t requested_bytes;   /* of all their datasets */
+    uint64_t reopened_datasets; /* the opens of datasets that had been opened before */
+    bool flushes_are_explained; /* by a finding about a dataset */
+};
+
+/* What datasets waste, each too little for a finding of its own. */
+struct small_waste {
+    uint64_t count, bytes;
+    const struct dataset *example; /* from the group that wastes most */
+    struct alike largest_group;
+};
+
+enum waste { WASTE_PADDING, WASTE_INDEX, WASTES };
+
 /* A tool fills in what it has, and leaves the rest NULL. */
 struct evidence {
     const struct dataset *dataset; /* for a whole file: one with only its file and framework */
     struct program program;
+    const struct run *run; /* from h5prof */
+    struct alike alike;
 
     /* FROM_USAGE: what h5prof counted. */
     const struct usage *usage;
     const struct slow_usage *slow_usage;
-    const struct shape *commonest_selection; /* or NULL */
-    uint64_t written_elements;               /* each counted once; or UNKNOWN */
-    const struct usage *index_usage;         /* with program.updates_index: that of the index */
+    uint64_t written_elements;           /* each counted once; or UNKNOWN */
+    const struct usage *index_usage;     /* with program.updates_index: that of the index */
+    const char *flush_site;              /* where its file is flushed; or NULL */
+    const struct prediction *if_chunked; /* where windows_cut_across_rows: with the best chunks */
 
-    /* FROM_MODEL: what the model makes of the accesses, in chunk and h5prof. */
+    /* FROM_MODEL: what the model makes of the accesses, in chunk and h5prof. In h5prof it may stand
+     * for other datasets too, and this is the usage of them all. */
     const struct diagnosis *diagnosis;
+    const struct usage *modelled_usage;
+    uint64_t modelled_members;
+
+    /* FROM_GROUP and FROM_FILE_USAGE: from h5prof too. */
+    const struct group_usage *group;
+    const struct files_usage *files;
 
     /* FROM_FOOTPRINT: the dataset's bytes in the file, from overhead's audit. */
     const struct footprint *footprint;
@@ -28,8 +100,20 @@ struct evidence {
 
     /* FROM_FILE: the whole file's bytes, from the same. */
     const struct file_footprint *file_footprint;
+    const struct small_waste *small_wastes; /* one for each enum waste; or NULL */
+
+    /* With FROM_FILE or FROM_FILE_USAGE; each may be NULL. */
+    const struct small_datasets *small_datasets;
+    const struct crowding *crowding;
 };
 
-enum { FROM_USAGE = 1, FROM_MODEL = 2, FROM_FOOTPRINT = 4, FROM_FILE = 8 };
+enum {
+    FROM_USAGE = 1,
+    FROM_MODEL = 2,
+    FROM_FOOTPRINT = 4,
+    FROM_FILE = 8,
+    FROM_GROUP = 16,
+    FROM_FILE_USAGE = 32,
+};
 
 #endif

@@ -3,6 +3,8 @@
 #include "advice/rules.h"
 #include "base/memory.h"
 
+#include <math.h>
+
 struct rule {
     const char *code;
     bool (*find)(const struct evidence *evidence, struct finding *finding);
@@ -27,6 +29,10 @@ static unsigned sources_of(const struct evidence *evidence)
         sources |= FROM_FOOTPRINT;
     if (evidence->file_footprint)
         sources |= FROM_FILE;
+    if (evidence->group)
+        sources |= FROM_GROUP;
+    if (evidence->files)
+        sources |= FROM_FILE_USAGE;
     return sources;
 }
 
@@ -44,8 +50,10 @@ static int add(struct findings *findings, const struct finding *found,
 
     struct finding *finding = &findings->items[findings->count++];
     *finding = *found;
-    finding->file = arena_text(&findings->arena, evidence->dataset->file);
-    finding->dataset = arena_text(&findings->arena, evidence->dataset->name);
+    finding->file = arena_text(&findings->arena, found->file);
+    finding->dataset = arena_text(&findings->arena, found->dataset);
+    finding->site = arena_text(&findings->arena, found->site);
+    finding->alike.label = arena_text(&findings->arena, found->alike.label);
     finding->message = arena_text(&findings->arena, found->message);
     finding->fix = arena_text(&findings->arena, fix);
     return error_status() ? -1 : 0;
@@ -56,6 +64,9 @@ int findings_judge(struct findings *findings, const struct evidence *evidence)
     ARENA_SCOPE;
     unsigned sources = sources_of(evidence);
 
+    if (evidence->diagnosis)
+        findings->modelled_s += evidence->diagnosis->cures.present.seconds;
+
     /* Its users can change neither how it is stored nor how it is used. */
     if (is_pytables_index(evidence->dataset->file, evidence->dataset->name))
         return 0;
@@ -64,7 +75,16 @@ int findings_judge(struct findings *findings, const struct evidence *evidence)
         if (!(rule->sources & sources))
             continue;
 
-        struct finding finding = {.code = rule->code, .fix = "", .saving_bytes = UNKNOWN};
+        struct finding finding = {
+            .code = rule->code,
+            .file = evidence->dataset->file,
+            .dataset = evidence->dataset->name,
+            .site = evidence->program.site.place,
+            .alike = evidence->alike,
+            .fix = "",
+            .saving_bytes = UNKNOWN,
+            .saving_s = NAN,
+        };
         if (!rule->find(evidence, &finding))
             continue;
         if (finding.plan.chunk.rank && why_chunks_must_stay(evidence->dataset, &evidence->program))
@@ -72,40 +92,6 @@ int findings_judge(struct findings *findings, const struct evidence *evidence)
         if (add(findings, &finding, evidence))
             return -1;
     }
-    return 0;
-}
-
-/* Findings of equal saving keep their places in the array. */
-static int by_saving(const void *left, const void *right)
-{
-    const struct finding *a = *(const struct finding *const *)left;
-    const struct finding *b = *(const struct finding *const *)right;
-
-    if (a->saving_bytes == b->saving_bytes)
-        return a < b ? -1 : 1;
-    if (a->saving_bytes == UNKNOWN || b->saving_bytes == UNKNOWN)
-        return a->saving_bytes == UNKNOWN ? 1 : -1;
-    return a->saving_bytes > b->saving_bytes ? -1 : 1;
-}
-
-int findings_sort_by_saving(struct findings *findings)
-{
-    ARENA_SCOPE;
-    const struct finding **order =
-        arena_new(arena_current(), findings->count, sizeof(const struct finding *));
-    struct finding *sorted = order ? memory_new(findings->count, sizeof *sorted) : NULL;
-    if (!sorted)
-        return -1;
-
-    for (size_t i = 0; i < findings->count; i++)
-        order[i] = &findings->items[i];
-    qsort(order, findings->count, sizeof(const struct finding *), by_saving);
-    for (size_t i = 0; i < findings->count; i++)
-        sorted[i] = *order[i];
-
-    free(findings->items);
-    findings->items = sorted;
-    findings->capacity = findings->count;
     return 0;
 }
 

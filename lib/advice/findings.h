@@ -4,23 +4,36 @@
 
 #include "advice/evidence.h"
 
+/* What would save less of a run is minor. */
+#define LEAST_SAVED_SHARE 0.05
+
 struct finding {
-    /* findings_judge sets these. */
+    /* findings_judge sets these from the evidence, and a rule may change all but the first. */
     const char *code;
     const char *file;    /* NULL for a made-up dataset */
     const char *dataset; /* NULL for that too, and for a finding about the whole file */
+    const char *site;    /* NULL unless the program was profiled */
+    struct alike alike;
 
     /* A rule sets the message, and a plan or a fix or both. */
     const char *message;
     struct plan plan;
     const char *fix;       /* a line for each thing to paste; the plan's lines go before it */
     uint64_t saving_bytes; /* in the file; UNKNOWN unless the rule says */
+    double saving_s;       /* of elapsed time; NaN unless the rule says */
+    bool is_about_memory;  /* or about size: it matters whatever time it saves */
+    bool is_warning;       /* an audit's, of what will be slow; nothing is wasted */
+
+    /* findings_rank sets these. It also makes `alike` and `saving_s` those of the whole group. */
+    uint64_t group_saving_bytes;
+    bool is_minor;
 };
 
 /* A zeroed one is empty. It owns its findings' texts. */
 struct findings {
     struct finding *items;
     size_t count;
+    double modelled_s; /* what all the workloads that were diagnosed take, by the model */
 
     /* private */
     size_t capacity;
@@ -30,8 +43,10 @@ struct findings {
 /* Puts the evidence to every rule that can use it, and adds what they find. */
 int findings_judge(struct findings *findings, const struct evidence *evidence);
 
-/* Largest saving first, unknown ones last, and otherwise in the order in which they were found. */
-int findings_sort_by_saving(struct findings *findings);
+/* Once all are found, in a run that took so long, or NaN: groups those that have one code and are
+ * for alike datasets, and puts first the group that saves most. Unknown savings come last, and ties
+ * stay in the order in which they were found. */
+int findings_rank(struct findings *findings, double run_s);
 
 void findings_free(struct findings *findings);
 

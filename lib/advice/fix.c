@@ -25,12 +25,6 @@ const char *why_chunks_must_stay(const struct dataset *dataset, const struct pro
     return NULL;
 }
 
-/* Whether a path can open it: a profiled program may have used a file object or a URL. */
-static bool has_local_file(const struct dataset *dataset)
-{
-    return dataset->file && (!dataset->path || *dataset->path);
-}
-
 /* h5py's usual setting is for the whole file, and the other datasets must not lose their caches. */
 static const char *cache_in_h5py(const struct cache *cache, const char *file,
                                  const struct dataset *dataset, const struct program *program)
@@ -45,39 +39,55 @@ static const char *cache_in_h5py(const struct cache *cache, const char *file,
         cache->slots, cache->w0, dataset->name ? text_literal(dataset->name) : "name");
 }
 
-static const char *cache_in_netcdf(const struct cache *cache)
+static void cache_in_netcdf(const struct cache *cache, const struct program *program,
+                            struct wordings *lines)
 {
-    return text_format("nc_set_var_chunk_cache(ncid, varid, %zu, %zu, %g); /* netCDF */\n"
-                       "variable.set_var_chunk_cache(%zu, %zu, %g)  # netCDF4-python",
-                       cache->bytes, cache->slots, cache->w0, cache->bytes, cache->slots,
-                       cache->w0);
+    const char *settings = text_format("%zu, %zu, %g", cache->bytes, cache->slots, cache->w0);
+
+    lines->in[INTERFACE_NETCDF_C] =
+        text_format("nc_set_var_chunk_cache(ncid, varid, %s); /* netCDF */", settings);
+    lines->in[INTERFACE_NETCDF_PYTHON] =
+        text_format("variable.set_var_chunk_cache(%s)  # netCDF4-python", settings);
+    if (cache->bytes == 0)
+        return;
+
+    /* These two are for every variable of the file. */
+    struct cache covering = cache_covering(cache, &program->largest_cache);
+    if (covering.bytes <= INT32_MAX)
+        lines->in[INTERFACE_NETCDF_FORTRAN] = text_format(
+            "status = %s(path, mode, ncid, cache_size=%zu, cache_nelems=%zu) ! netCDF-Fortran",
+            program->creates ? "nf90_create" : "nf90_open", covering.bytes, covering.slots);
+    if (program->site.lowest == INTERFACE_NETCDF_PYTHON)
+        lines->in[INTERFACE_XARRAY] = text_format(
+            "import netCDF4; netCDF4.set_chunk_cache(%zu, %zu, %g)  # xarray: before opening files",
+            covering.bytes, covering.slots, covering.w0);
 }
 
-static const char *cache_in_pytables(const struct cache *cache, const char *file,
-                                     const struct program *program)
+static void cache_in_pytables(const struct cache *cache, const char *file,
+                              const struct program *program, struct wordings *lines)
 {
     const char *arguments =
         text_format("%s, %s, chunk_cache_size=%zu, chunk_cache_nelmts=%zu, chunk_cache_preempt=%g",
                     file, h5py_mode(program), cache->bytes, cache->slots, cache->w0);
 
-    return text_format("f = tables.open_file(%s)  # PyTables\n"
-                       "store = pandas.HDFStore(%s)  # pandas",
-                       arguments, arguments);
+    lines->in[INTERFACE_PYTABLES] = text_format("f = tables.open_file(%s)  # PyTables", arguments);
+    lines->in[INTERFACE_PANDAS] = text_format("store = pandas.HDFStore(%s)  # pandas", arguments);
 }
 
-/* The lines of the framework that wrote the file. Any may read it, but they have large caches of
- * their own, which advice that was not worked out for them would shrink. */
-static const char *cache_in_framework(const struct cache *cache, const char *file,
-                                      const struct dataset *dataset, const struct program *program)
+/* Any file may be read through netCDF, but that has a large cache of its own, which advice that was
+ * not worked out for it would shrink. */
+static const char *cache_for_netcdf_too(const struct cache *cache, const struct dataset *dataset,
+                                        const struct program *program)
 {
-    if (dataset->framework == FRAMEWORK_NETCDF)
-        return cache_in_netcdf(cache);
-    if (framework_uses_pytables(dataset->framework) && cache->bytes > 0)
-        return cache_in_pytables(cache, file, program);
-
     struct cache netcdfs = framework_default_cache(FRAMEWORK_NETCDF, &dataset->layout, cache).most;
+    if (program->site.interface != INTERFACE_UNKNOWN || dataset->framework != FRAMEWORK_NONE ||
+        cache->bytes < netcdfs.bytes)
+        return "";
+
     struct cache covering = cache_covering(cache, &netcdfs);
-    return cache->bytes >= netcdfs.bytes ? cache_in_netcdf(&covering) : "";
+    struct wordings lines = {0};
+    cache_in_netcdf(&covering, program, &lines);
+    return text_format("\n%s\n%s", lines.in[INTERFACE_NETCDF_C], lines.in[INTERFACE_NETCDF_PYTHON]);
 }
 
 /* It reaches every dataset of the program, and must shrink the cache of none. */
@@ -96,14 +106,24 @@ static const char *set_cache(const struct plan *plan, const char *path,
     const struct cache *cache = &plan->cache;
     const char *file = path ? text_literal(path) : "path";
 
-    const char *lines = text_format(
-        "H5Pset_chunk_cache(dapl, %zu, %zu, %g); /* C: then give dapl to H5Dopen2 or H5Dcreate2 */",
-        cache->slots, cache->bytes, cache->w0);
-    lines = text_join(lines, "\n", cache_in_h5py(cache, file, dataset, program));
+    struct wordings wordings = {
+        .in[INTERFACE_C] = text_format("H5Pset_chunk_cache(dapl, %zu, %zu, %g); /* C: then give "
+                                       "dapl to H5Dopen2 or H5Dcreate2 */",
+                                       cache->slots, cache->bytes, cache->w0),
+        .in[INTERFACE_FORTRAN] =
+            text_format("call h5pset_chunk_cache_f(dapl, %zu_size_t, %zu_size_t, %.2f, error) ! "
+                        "Fortran: then give it as dapl_id",
+                        cache->slots, cache->bytes, cache->w0),
+        .in[INTERFACE_H5PY] = cache_in_h5py(cache, file, dataset, program),
+        .otherwise = text_format("Give it a chunk cache of %zu bytes, with %zu slots and w0 %g.",
+                                 cache->bytes, cache->slots, cache->w0),
+    };
+    cache_in_netcdf(cache, program, &wordings);
+    if (cache->bytes > 0)
+        cache_in_pytables(cache, file, program, &wordings);
 
-    const char *in_framework = cache_in_framework(cache, file, dataset, program);
-    if (*in_framework)
-        lines = text_join(lines, "\n", in_framework);
+    const char *lines = text_format("%s%s", fix_worded(&wordings, dataset, program),
+                                    cache_for_netcdf_too(cache, dataset, program));
 
     bool helps_alone = !plan->follows_mending && plan->chunk.rank == 0;
     if (program->profiled && helps_alone && cache->bytes > 0)
@@ -159,9 +179,11 @@ static const char *rechunk_with_nccopy(const struct shape *chunk, const struct d
                        text_shell(argument), file_and_copy(dataset->file, "rechunked"));
 }
 
-static const char *rechunk_with_h5repack(const struct shape *chunk, const struct dataset *dataset)
+static const char *rechunk_with_h5repack(const struct shape *chunk, const struct dataset *dataset,
+                                         const struct program *program)
 {
-    const char *argument = text_format("%s:CHUNK=%s", dataset->name, label_shape(chunk, "x").text);
+    const char *names = program->alike_names ? program->alike_names : dataset->name;
+    const char *argument = text_format("%s:CHUNK=%s", names, label_shape(chunk, "x").text);
 
     return text_format("h5repack -l %s %s\n"
                        "# It copies every dataset in full, and skips any whose filter plugin it "
@@ -169,38 +191,64 @@ static const char *rechunk_with_h5repack(const struct shape *chunk, const struct
                        text_shell(argument), file_and_copy(dataset->file, "rechunked"));
 }
 
-static const char *rechunk_in_code(const struct shape *chunk)
+static const char *rechunk_in_code(const struct shape *chunk, const struct dataset *dataset,
+                                   const struct program *program)
 {
     struct label dims = label_shape(chunk, ", ");
+    struct label reversed = label_fortran_shape(chunk);
 
-    return text_format(
-        "H5Pset_chunk(dcpl, %u, (hsize_t[]){%s}); /* C: where the dataset is created */\n"
-        "chunks = (%s,)  # h5py: give it to create_dataset",
-        chunk->rank, dims.text, dims.text);
+    struct wordings wordings = {
+        .in[INTERFACE_C] = text_format(
+            "H5Pset_chunk(dcpl, %u, (hsize_t[]){%s}); /* C: where the dataset is created */",
+            chunk->rank, dims.text),
+        .in[INTERFACE_FORTRAN] = text_format("call h5pset_chunk_f(dcpl, %u, [integer(hsize_t) :: "
+                                             "%s], error) ! Fortran: where the dataset is created",
+                                             chunk->rank, reversed.text),
+        .in[INTERFACE_NETCDF_C] = text_format("nc_def_var_chunking(ncid, varid, NC_CHUNKED, "
+                                              "(size_t[]){%s}); /* netCDF: after nc_def_var */",
+                                              dims.text),
+        .in[INTERFACE_NETCDF_FORTRAN] =
+            text_format("status = nf90_def_var_chunking(ncid, varid, nf90_chunked, [%s]) ! "
+                        "netCDF-Fortran: after nf90_def_var",
+                        reversed.text),
+        .in[INTERFACE_H5PY] =
+            text_format("chunks = (%s,)  # h5py: give it to create_dataset", dims.text),
+        .in[INTERFACE_NETCDF_PYTHON] = text_format(
+            "chunksizes = (%s,)  # netCDF4-python: give it to createVariable", dims.text),
+        .in[INTERFACE_PYTABLES] = text_format(
+            "chunkshape = (%s,)  # PyTables: give it where the node is created", dims.text),
+        .in[INTERFACE_XARRAY] =
+            text_format("variable.encoding.update(chunksizes=(%s,), contiguous=False, "
+                        "original_shape=variable.shape)  # xarray: before to_netcdf",
+                        dims.text),
+        .otherwise = text_format("Create it with chunks of %s.", label_shape(chunk, "x").text),
+    };
+    return fix_worded(&wordings, dataset, program);
 }
 
 static const char *rechunk(const struct shape *chunk, const struct dataset *dataset,
                            const struct program *program)
 {
     if (!can_rewrite(dataset, program))
-        return rechunk_in_code(chunk);
+        return rechunk_in_code(chunk, dataset, program);
     if (dataset->framework == FRAMEWORK_NETCDF)
         return rechunk_with_nccopy(chunk, dataset);
-    return rechunk_with_h5repack(chunk, dataset);
+    return rechunk_with_h5repack(chunk, dataset, program);
 }
 
-static const char *repack(const struct dataset *dataset)
+static const char *repack(const struct plan *plan, const struct dataset *dataset)
 {
     const char *command = dataset->framework == FRAMEWORK_NETCDF ? "nccopy -M 0" : "h5repack";
 
-    return text_format("%s %s", command, file_and_copy(dataset->file, "packed"));
+    return text_format("%s%s %s", command, plan->renews_format ? " --low=1 --high=2" : "",
+                       file_and_copy(dataset->file, "packed"));
 }
 
 const char *fix_for_plan(const struct plan *plan, const struct dataset *dataset,
                          const struct program *program)
 {
     if (plan->repacks)
-        return repack(dataset);
+        return repack(plan, dataset);
 
     const char *lines = plan->chunk.rank ? rechunk(&plan->chunk, dataset, program) : "";
     if (!plan->sets_cache)
@@ -210,5 +258,9 @@ const char *fix_for_plan(const struct plan *plan, const struct dataset *dataset,
     const char *path = has_local_file(dataset) ? dataset->file : NULL;
     if (path && plan->chunk.rank && can_rewrite(dataset, program))
         path = name_of_copy(path, "rechunked");
+    if (program->virtual_file)
+        path = program->virtual_file;
+    if (program->has_several_files)
+        path = NULL;
     return text_join(lines, "\n", set_cache(plan, path, dataset, program));
 }

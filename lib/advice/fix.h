@@ -3,10 +3,15 @@
 #define ADVICE_FIX_H
 
 #include "advice/plan.h"
-#include "dataset/dataset.h"
+#include "advice/wording.h"
 
 /* What a fix has to know of the program that it is for. */
 struct program {
+    struct call_site site;    /* where it uses the dataset most; all 0 if that is not known */
+    const char *virtual_file; /* that it opens to reach the dataset, a source there; or NULL */
+    const char *alike_names;  /* of all that are to get its new chunks, with commas; or NULL */
+
+    bool has_several_files; /* alike ones, which one line of it opens */
     bool writes;
     bool reads;         /* as far as is known */
     bool creates;       /* it makes the dataset itself, so there is no file to rewrite */
@@ -20,6 +25,19 @@ struct program {
     struct cache cache;         /* that it gives the dataset; all 0 if that is not known */
     struct cache largest_cache; /* that covers those of all its datasets */
 };
+
+/* Whether a path can open its file: a profiled program may have used a file object or a URL. */
+static inline bool has_local_file(const struct dataset *dataset)
+{
+    return dataset->file && (!dataset->path || *dataset->path);
+}
+
+/* The lines of a fix that are for this program. */
+static inline const char *fix_worded(const struct wordings *wordings, const struct dataset *dataset,
+                                     const struct program *program)
+{
+    return wording_for(wordings, &program->site, dataset);
+}
 
 /* Why the dataset's chunks must stay as they are, as a sentence; or NULL. */
 const char *why_chunks_must_stay(const struct dataset *dataset, const struct program *program);

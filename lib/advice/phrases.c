@@ -1,5 +1,7 @@
 #include "advice/phrases.h"
 
+#include "advice/savings.h"
+
 const char *prediction_phrase(const struct prediction *prediction)
 {
     return text_format("%s%s %s and %s%s", prediction->sampled ? "about " : "",
@@ -26,22 +28,34 @@ static const char *before_and_after(const char *cause, const struct prediction *
                        present->sampled || cured->sampled ? " (sampled)" : "");
 }
 
-void cure_with_cache(struct finding *finding, const struct diagnosis *diagnosis, const char *cause)
+void cure_with_cache(struct finding *finding, const struct evidence *evidence, const char *cause)
 {
+    const struct diagnosis *diagnosis = evidence->diagnosis;
     const struct prediction *cured = &diagnosis->cures.cached;
     const char *cure = cache_phrase(&cured->setup.cache);
 
     finding->message = before_and_after(cause, &diagnosis->cures.present, cure, cured);
+    if (evidence->program.virtual_file)
+        finding->message = text_format("%s That is for each source of the virtual dataset in %s, "
+                                       "which passes its cache on to them all.",
+                                       finding->message, evidence->program.virtual_file);
+
     finding->plan = plan_cache(cured);
+    credit_by_model(finding, evidence, cured);
 }
 
-void cure_with_chunks(struct finding *finding, const struct diagnosis *diagnosis, const char *cause)
+void cure_with_chunks(struct finding *finding, const struct evidence *evidence, const char *cause)
 {
+    const struct diagnosis *diagnosis = evidence->diagnosis;
     const struct prediction *cured = &diagnosis->cures.rechunked;
     const char *cure =
-        text_format("chunks of %s and %s", label_shape(&cured->setup.layout.chunk, "x").text,
-                    cache_phrase(&cured->setup.cache));
-
-    finding->message = before_and_after(cause, &diagnosis->cures.present, cure, cured);
+        text_format("chunks of %s", label_shape(&cured->setup.layout.chunk, "x").text);
     finding->plan = plan_rechunk(cured);
+    credit_by_model(finding, evidence, cured);
+
+    if (evidence->program.profiled && cache_equal(&cured->setup.cache, &evidence->program.cache))
+        finding->plan.sets_cache = false;
+    else
+        cure = text_format("%s and %s", cure, cache_phrase(&cured->setup.cache));
+    finding->message = before_and_after(cause, &diagnosis->cures.present, cure, cured);
 }

@@ -11,6 +11,7 @@ struct plan {
     struct cache cache;
     bool follows_mending; /* the cache helps only once the program's calls have been changed */
     bool repacks;         /* the file is copied without its unused space */
+    bool renews_format;   /* and in the format of HDF5 1.8; not for netCDF, which has that */
 };
 
 /* To give the dataset a prediction's cache. */

@@ -22,4 +22,23 @@ bool flushes_too_often(const struct usage *usage);
 /* Whether fill-overwritten may be found, so that the evidence should have `written_elements`. */
 bool filling_matters(const struct usage *usage);
 
+/* Whether the evidence should have `if_chunked`. */
+bool windows_cut_across_rows(const struct dataset *dataset, const struct usage *usage);
+
+/* Whether the counts allow small-calls, whatever their time. */
+bool calls_are_small(const struct usage *usage);
+
+/* Whether filter-bound may be found, so that the evidence should have a trial. */
+bool filters_matter(const struct run *run, const struct usage *usage);
+
+/* Whether old-format may be found, so that the evidence should have the file's crowding. */
+bool attributes_are_slow(const struct run *run, const struct file_usage *usage);
+
+/* Whether a dataset is one of small_datasets. An audit gives no usage. */
+bool dataset_is_small(const struct dataset *dataset, const struct usage *usage);
+
+/* What a dataset adds to each small_waste, if it has no finding about its size. */
+uint64_t small_waste_bytes(enum waste waste, const struct dataset *dataset,
+                           const struct footprint *footprint);
+
 #endif

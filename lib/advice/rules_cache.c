@@ -39,7 +39,8 @@ bool find_cache_unbounded(const struct evidence *evidence, struct finding *findi
         label_bytes((double)peak_bytes).text,
         label_factor((double)peak_bytes / (double)limit_bytes).text,
         diagnosis->cures.cached.setup.cache.w0);
-    cure_with_cache(finding, diagnosis, cause);
+    cure_with_cache(finding, evidence, cause);
+    finding->is_about_memory = true;
     return true;
 }
 
@@ -58,20 +59,21 @@ static const char *why_uncached(const struct model_setup *setup)
     return text_format("%s, so %s.", cause, effect);
 }
 
-static bool uncached_in_model(const struct diagnosis *diagnosis, struct finding *finding)
+static bool uncached_in_model(const struct evidence *evidence, struct finding *finding)
 {
+    const struct diagnosis *diagnosis = evidence->diagnosis;
     const struct model_setup *setup = present_setup(diagnosis);
-    if (present_capacity(diagnosis) > 0)
+    if (present_capacity(diagnosis) > 0 || diagnosis->needs_whole_dataset)
         return false;
 
     if (diagnosis->cache_helps) {
-        cure_with_cache(finding, diagnosis, why_uncached(setup));
+        cure_with_cache(finding, evidence, why_uncached(setup));
         return true;
     }
 
     /* No cache within the memory holds such a chunk. */
     if (diagnosis->shape_helps && layout_chunk_bytes(&setup->layout) > diagnosis->memory_bytes) {
-        cure_with_chunks(finding, diagnosis, why_uncached(setup));
+        cure_with_chunks(finding, evidence, why_uncached(setup));
         return true;
     }
     return false;
@@ -113,7 +115,7 @@ static bool uncached_by_default(const struct evidence *evidence, struct finding 
 static bool no_chunk_fits(const struct evidence *evidence, struct finding *finding)
 {
     if (evidence->diagnosis)
-        return uncached_in_model(evidence->diagnosis, finding);
+        return uncached_in_model(evidence, finding);
     return uncached_by_default(evidence, finding);
 }
 
@@ -150,7 +152,7 @@ bool find_slot_collisions(const struct evidence *evidence, struct finding *findi
         label_count((double)present_capacity(diagnosis)).text,
         label_count((double)present_setup(diagnosis)->cache.slots).text,
         label_count(diagnosis->cures.present.collisions).text);
-    cure_with_cache(finding, diagnosis, cause);
+    cure_with_cache(finding, evidence, cause);
     return true;
 }
 
@@ -173,6 +175,6 @@ bool find_cache_too_small(const struct evidence *evidence, struct finding *findi
         "chunks are evicted before their next use.",
         label_bytes((double)setup->cache.bytes).text, setup->cache.w0,
         label_count((double)present_capacity(diagnosis)).text, label_count(needed_chunks).text);
-    cure_with_cache(finding, diagnosis, cause);
+    cure_with_cache(finding, evidence, cause);
     return true;
 }

@@ -1,5 +1,9 @@
 /* The rules about how the program reads and writes. */
+#include "advice/phrases.h"
 #include "advice/rules.h"
+#include "advice/savings.h"
+
+#include <math.h>
 
 /* A conversion is slow if so much goes bit by bit, or if it takes long and longer than a quick one
  * and its calls would. */
@@ -21,19 +25,14 @@
 #define FILL_BYTES_DIVISOR 4
 #define OVERWRITTEN_TENTHS 9
 
-static struct label label_ns(uint64_t ns)
-{
-    return label_seconds((double)ns / NS_PER_S);
-}
-
-/* The time of filters cannot be told from that of a conversion. */
+/* Where the filters run unseen, their time cannot be told from that of a conversion. */
 static bool conversion_takes_long(const struct evidence *evidence)
 {
     const struct slow_usage *slow = evidence->slow_usage;
     uint64_t quick_ns = QUICK_CONVERSION_NS_PER_BYTE * slow->converted_bytes +
                         CONVERTING_CALL_NS * usage_transfers(evidence->usage);
 
-    return !evidence->dataset->layout.filtered &&
+    return !evidence->usage->filters_are_estimated &&
            slow->converted_ns > max_u64(LEAST_CONVERSION_NS, quick_ns);
 }
 
@@ -59,20 +58,29 @@ static const char *fix_conversion_in_c(const struct slow_usage *slow)
 }
 
 /* NumPy matches the fields of two compound types by their order, and HDF5 by their names. */
-static const char *fix_conversion(const struct datatype *stored, const struct slow_usage *slow,
-                                  bool writes)
+static const char *fix_conversion_in_h5py(const struct datatype *stored, bool writes)
 {
-    const char *in_c = fix_conversion_in_c(slow);
     bool is_compound = stored->type_class == TYPE_COMPOUND;
 
     /* A write of only some fields leaves the others as they are, which no cast can. */
-    if (writes && is_compound)
-        return in_c;
     if (writes)
-        return text_format("%s\nd[...] = data.astype(d.dtype)  # h5py", in_c);
-    return text_format("%s\ndata = d[...]%s.astype(dtype)"
-                       "  # h5py: not d.astype(dtype)[...] or read_direct",
-                       in_c, is_compound ? "[list(numpy.dtype(dtype).names)]" : "");
+        return is_compound ? NULL : "d[...] = data.astype(d.dtype)  # h5py";
+    return text_format(
+        "data = d[...]%s.astype(dtype)  # h5py: not d.astype(dtype)[...] or read_direct",
+        is_compound ? "[list(numpy.dtype(dtype).names)]" : "");
+}
+
+static const char *fix_conversion(const struct evidence *evidence, bool writes)
+{
+    const struct datatype *stored = &evidence->dataset->type;
+    struct wordings wordings = {
+        .in[INTERFACE_C] = fix_conversion_in_c(evidence->slow_usage),
+        .in[INTERFACE_H5PY] = fix_conversion_in_h5py(stored, writes),
+        .otherwise = text_format("Move it in an array of its own type, %s, and convert that array.",
+                                 datatype_name(stored).text),
+    };
+
+    return fix_worded(&wordings, evidence->dataset, &evidence->program);
 }
 
 bool find_type_conversion(const struct evidence *evidence, struct finding *finding)
@@ -97,7 +105,9 @@ bool find_type_conversion(const struct evidence *evidence, struct finding *findi
                                        "not: clip them first if there may be any.",
                                        finding->message);
 
-    finding->fix = fix_conversion(stored, slow, writes);
+    finding->fix = fix_conversion(evidence, writes);
+    finding->saving_s =
+        saving_in_hdf5(evidence, (double)slow->converted_ns - 2 * bulk_ns(slow->converted_bytes));
     return true;
 }
 
@@ -126,37 +136,70 @@ static const char *move_planes(bool writes, bool follows_box)
                        follows_box ? "a larger one" : "a step on the first axis");
 }
 
-static const char *fix_selection(const struct evidence *evidence, bool writes)
+static const char *move_box_around_list(bool writes)
 {
-    const struct layout *layout = &evidence->dataset->layout;
-    const char *in_c = "memory = H5Screate_simple(rank, count, NULL);"
-                       " /* C: one call for each box, with a buffer of its shape */";
+    const char *line = writes ? "box = d[low:high]; box[rows - low] = data; d[low:high] = box"
+                              : "data = d[low:high][rows - low]";
+
+    return text_format(
+        "rows = numpy.asarray(rows); low, high = rows.min(), rows.max() + 1; %s"
+        "  # h5py: for a list of rows\n%s  # h5py: for a mask",
+        line, writes ? "box = d[...]; box[mask] = data; d[...] = box" : "data = d[...][mask]");
+}
+
+/* NULL if there is none. */
+static const char *fix_selection_in_h5py(const struct layout *layout, bool writes, bool lists)
+{
+    if (lists)
+        return move_box_around_list(writes);
+
+    const char *lines = move_box(layout, 0, writes);
+    if (layout->shape.rank > 1)
+        lines = text_format("%s%s%s", lines, move_planes(writes, *lines != '\0'),
+                            move_box(layout, layout->shape.rank - 1, writes));
+    return *lines ? lines + 1 : NULL;
+}
+
+static const char *fix_selection(const struct evidence *evidence)
+{
+    const struct slow_usage *slow = evidence->slow_usage;
+    bool writes = 2 * slow->costly_writes > slow->costly_calls;
+    bool lists = 2 * slow->costly_lists > slow->costly_calls;
+
+    struct wordings wordings = {
+        .in[INTERFACE_C] = "memory = H5Screate_simple(rank, count, NULL);"
+                           " /* C: one call for each box, with a buffer of its shape */",
+        .in[INTERFACE_FORTRAN] = "call h5screate_simple_f(rank, count, memory, error)"
+                                 " ! Fortran: one call for each box, with a buffer of its shape",
+        .otherwise = "Move each plain box in one call, and select from it in memory.",
+    };
 
     /* A box that is written back would undo what other ranks write into it. */
-    if (writes && evidence->program.parallel)
-        return in_c;
-
-    const char *box = move_box(layout, 0, writes);
-    if (layout->shape.rank <= 1)
-        return text_format("%s%s", in_c, box);
-    return text_format("%s%s%s%s", in_c, box, move_planes(writes, *box != '\0'),
-                       move_box(layout, layout->shape.rank - 1, writes));
+    if (!(writes && evidence->program.parallel))
+        wordings.in[INTERFACE_H5PY] =
+            fix_selection_in_h5py(&evidence->dataset->layout, writes, lists);
+    return fix_worded(&wordings, evidence->dataset, &evidence->program);
 }
 
 bool find_costly_selection(const struct evidence *evidence, struct finding *finding)
 {
     const struct slow_usage *slow = evidence->slow_usage;
     if (slow->costly_ns < LEAST_COSTLY_NS ||
-        slow->costly_ns < evidence->usage->ns / COSTLY_TIME_DIVISOR)
+        slow->costly_ns < time_parts_ns(&evidence->usage->time) / COSTLY_TIME_DIVISOR)
         return false;
 
     finding->message = text_format(
         "In %s of its calls the selection is strided, scattered or shaped unlike its buffer, and "
-        "HDF5 maps it element by element: %s, or %s for each element. Plain boxes are copied "
+        "HDF5 builds and maps it piece by piece: %s, or %s for each element. Plain boxes are "
+        "copied "
         "whole; take one in pieces if it does not fit in memory.",
         label_count((double)slow->costly_calls).text, label_ns(slow->costly_ns).text,
         label_ns(slow->costly_ns / slow->costly_elements).text);
-    finding->fix = fix_selection(evidence, 2 * slow->costly_writes > slow->costly_calls);
+    finding->fix = fix_selection(evidence);
+
+    /* The box is moved whole only where that is the quicker way. */
+    double box_ns = fmin(bulk_ns(slow->costly_box_bytes), (double)slow->costly_ns / 2);
+    finding->saving_s = saving_in_hdf5(evidence, (double)slow->costly_ns - box_ns);
     return true;
 }
 
@@ -196,21 +239,43 @@ static bool can_skip_filling(const struct evidence *evidence)
 }
 
 /* h5py resets the fill time whenever it sets the chunks, which a maximum shape makes it do too. */
-static const char *fix_skip_filling(const struct dataset *dataset)
+static const char *skip_filling_in_h5py(const struct dataset *dataset)
 {
     const struct shape *chunk = &dataset->layout.chunk;
-    const char *lines = "H5Pset_fill_time(dcpl, H5D_FILL_TIME_NEVER); /* C */\n"
-                        "nc_def_var_fill(ncid, varid, NC_NOFILL, NULL); /* netCDF */";
-    const char *in_h5py = "dcpl.set_fill_time(h5py.h5d.FILL_TIME_NEVER)"
-                          "  # h5py: give dcpl to create_dataset";
+    const char *line = "dcpl.set_fill_time(h5py.h5d.FILL_TIME_NEVER)"
+                       "  # h5py: give dcpl to create_dataset";
 
     if (chunk->rank == 0)
-        return text_join(lines, "\n", in_h5py);
+        return line;
     if (!shape_equal(&dataset->max_shape, &dataset->layout.shape))
-        return lines;
-    return text_format("%s\ndcpl.set_chunk((%s,)); %s, without chunks=", lines,
-                       label_shape(chunk, ", ").text, in_h5py);
+        return NULL;
+    return text_format("dcpl.set_chunk((%s,)); %s, without chunks=", label_shape(chunk, ", ").text,
+                       line);
 }
+
+static struct wordings skip_filling(const struct dataset *dataset)
+{
+    return (struct wordings){
+        .in[INTERFACE_C] = "H5Pset_fill_time(dcpl, H5D_FILL_TIME_NEVER); /* C */",
+        .in[INTERFACE_FORTRAN] =
+            "call h5pset_fill_time_f(dcpl, H5D_FILL_TIME_NEVER_F, error) ! Fortran",
+        .in[INTERFACE_NETCDF_C] = "nc_def_var_fill(ncid, varid, NC_NOFILL, NULL); /* netCDF */",
+        .in[INTERFACE_NETCDF_FORTRAN] = "status = nf90_set_fill(ncid, nf90_nofill, former) ! "
+                                        "netCDF-Fortran: before nf90_def_var",
+        .in[INTERFACE_H5PY] = skip_filling_in_h5py(dataset),
+        .in[INTERFACE_NETCDF_PYTHON] =
+            "fill_value = False  # netCDF4-python: give it to createVariable",
+        .otherwise = "Create it with no fill value.",
+    };
+}
+
+static const struct wordings allocate_late = {
+    .in[INTERFACE_C] = "H5Pset_alloc_time(dcpl, H5D_ALLOC_TIME_INCR); /* C */",
+    .in[INTERFACE_FORTRAN] =
+        "call h5pset_alloc_time_f(dcpl, H5D_ALLOC_TIME_INCR_F, error) ! Fortran",
+    .in[INTERFACE_H5PY] = "dcpl.set_alloc_time(h5py.h5d.ALLOC_TIME_INCR)  # h5py",
+    .otherwise = "Create it with incremental allocation.",
+};
 
 bool find_fill_overwritten(const struct evidence *evidence, struct finding *finding)
 {
@@ -224,17 +289,20 @@ bool find_fill_overwritten(const struct evidence *evidence, struct finding *find
         return false;
 
     const char *cure = "Let HDF5 allocate each chunk when it is first written.";
-    if (can_allocate_late(evidence)) {
-        finding->fix = "H5Pset_alloc_time(dcpl, H5D_ALLOC_TIME_INCR); /* C */\n"
-                       "dcpl.set_alloc_time(h5py.h5d.ALLOC_TIME_INCR)  # h5py";
-    } else if (can_skip_filling(evidence)) {
+    struct wordings wordings = allocate_late;
+    if (!can_allocate_late(evidence)) {
+        if (!can_skip_filling(evidence))
+            return false;
+
         cure = "Skip the filling if the program writes every element: one that it does not, as "
                "after a crash, then holds no fill value.";
-        finding->fix = fix_skip_filling(evidence->dataset);
-    } else {
-        return false;
+        wordings = skip_filling(evidence->dataset);
     }
 
+    const struct usage *usage = evidence->usage;
+    double share = (double)filled_bytes / (double)max_u64(filled_bytes, usage->io.written_bytes);
+    finding->saving_s = saving_in_hdf5(evidence, share * (double)usage->time.io_ns);
+    finding->fix = fix_worded(&wordings, evidence->dataset, &evidence->program);
     finding->message = text_format(
         "HDF5 wrote %s of fill values when it allocated the dataset, and the program then wrote %s "
         "over them. %s",

@@ -2,6 +2,7 @@
  * says what a crash would then lose. */
 #include "advice/phrases.h"
 #include "advice/rules.h"
+#include "advice/savings.h"
 
 #include <string.h>
 
@@ -14,6 +15,10 @@
 #define LEAST_PETTY_FLUSHES 1000
 #define PETTY_FLUSH_BYTES (4 * KIB)
 
+/* Flushes of a whole file are suspect if they are so many, and follow writes to other datasets. */
+#define LEAST_FILE_FLUSHES 100
+#define FLUSHES_PER_CLOSE 4
+
 /* Opens are petty if they are so many, more than processes need, and each moves less than this. */
 #define LEAST_PETTY_OPENS 1000
 #define PETTY_OPEN_BYTES (16 * KIB)
@@ -25,9 +30,10 @@ static bool is_interrupted(const struct evidence *evidence, enum interruption in
 
 /* Gives the message for an interruption that the model has found, and plans a larger cache if the
  * mended program needs one. */
-static void cure_interruption(struct finding *finding, const struct diagnosis *diagnosis,
+static void cure_interruption(struct finding *finding, const struct evidence *evidence,
                               const char *cause, const char *cure)
 {
+    const struct diagnosis *diagnosis = evidence->diagnosis;
     const struct prediction *present = &diagnosis->cures.present;
     const struct prediction *cured = &diagnosis->uninterrupted;
     const struct cache *cache = &present->setup.cache;
@@ -38,6 +44,7 @@ static void cure_interruption(struct finding *finding, const struct diagnosis *d
         finding->plan.follows_mending = true;
     }
 
+    credit_by_model(finding, evidence, cured);
     finding->message =
         text_format("%s The %s asked for take %s; %s, with a cache of %s, they take %s.", cause,
                     label_bytes(present->requested_bytes).text, prediction_phrase(present), cure,
@@ -68,24 +75,35 @@ static const char *pandas_key(const struct dataset *table)
 
 /* Always of the whole file: flushing only a dataset leaves the file's own records behind, and it
  * cannot be opened after a crash. */
-static const char *fix_flush_rarely(const struct dataset *dataset, uint64_t interval)
+static const char *fix_flush_rarely(const struct dataset *dataset, const struct call_site *site,
+                                    uint64_t interval)
 {
     const char *when = text_format("i %% %zu == %zu", interval, interval - 1);
+    const char *in_fortran = text_format("if (mod(i, %zu) == 0)", interval);
 
-    if (dataset->framework == FRAMEWORK_PANDAS)
-        return text_format(
-            "frames.append(frame.copy())  # pandas flushes at each append, so gather frames\n"
-            "if %s or is_last: store.append(%s, pandas.concat(frames)); frames.clear()"
-            "  # pandas: with the other arguments that it had",
-            when, pandas_key(dataset));
+    struct wordings wordings = {
+        .in[INTERFACE_C] = text_format("if (%s) H5Fflush(file, H5F_SCOPE_GLOBAL); /* C */", when),
+        .in[INTERFACE_FORTRAN] = text_format(
+            "%s call h5fflush_f(file, H5F_SCOPE_GLOBAL_F, error) ! Fortran", in_fortran),
+        .in[INTERFACE_NETCDF_C] = text_format("if (%s) nc_sync(ncid); /* netCDF */", when),
+        .in[INTERFACE_NETCDF_FORTRAN] =
+            text_format("%s status = nf90_sync(ncid) ! netCDF-Fortran", in_fortran),
+        .in[INTERFACE_H5PY] = text_format("if %s: f.flush()  # h5py", when),
+        .in[INTERFACE_NETCDF_PYTHON] = text_format("if %s: f.sync()  # netCDF4-python", when),
+        .in[INTERFACE_PYTABLES] = text_format("if %s: f.flush()  # PyTables", when),
+        .otherwise = text_format("Gather %zu steps in memory, and write them at once.", interval),
+    };
+    if (dataset->framework != FRAMEWORK_PANDAS)
+        return wording_for(&wordings, site, dataset);
 
-    const char *lines = text_format("if (%s) H5Fflush(file, H5F_SCOPE_GLOBAL); /* C */\n"
-                                    "if %s: f.flush()  # h5py, PyTables",
-                                    when, when);
-    if (dataset->framework != FRAMEWORK_NETCDF)
-        return lines;
-    return text_format("%s\nif (%s) nc_sync(ncid); /* netCDF */\nif %s: f.sync()  # netCDF4-python",
-                       lines, when, when);
+    wordings.in[INTERFACE_PANDAS] = text_format(
+        "frames.append(frame.copy())  # pandas flushes at each append, so gather frames\n"
+        "if %s or is_last: store.append(%s, pandas.concat(frames)); frames.clear()"
+        "  # pandas: with the other arguments that it had",
+        when, pandas_key(dataset));
+    if (site->interface == INTERFACE_UNKNOWN)
+        return wordings.in[INTERFACE_PANDAS];
+    return wording_for(&wordings, site, dataset);
 }
 
 static void add_crash_warning(struct finding *finding, uint64_t interval)
@@ -111,7 +129,11 @@ static void cure_index_updates(const struct evidence *evidence, struct finding *
         "the index once, at the end. A crash then loses no more rows than now, only the index.",
         figures);
 
-    if (evidence->dataset->framework != FRAMEWORK_PANDAS) {
+    if (index)
+        finding->saving_s = seconds_of_calls(evidence, &evidence->program.site, index);
+
+    if (evidence->dataset->framework != FRAMEWORK_PANDAS ||
+        evidence->program.site.interface == INTERFACE_PYTABLES) {
         finding->fix = "table.autoindex = False  # PyTables: before the loop\n"
                        "table.reindex_dirty(); table.autoindex = True  # PyTables: after it";
         return;
@@ -137,8 +159,58 @@ static const char *flushes_in_figures(const struct usage *usage, uint64_t interv
         label_count((double)interval).text);
 }
 
+static double saving_of_flushes(const struct evidence *evidence, uint64_t ns, uint64_t interval)
+{
+    return saving_in_hdf5(evidence, (double)ns - (double)ns / (double)interval);
+}
+
+/* Gathering frames spares pandas' appends too, which cost more than their flushes. */
+static double saving_of_dataset_flushes(const struct evidence *evidence, uint64_t interval)
+{
+    const struct call_site *site = &evidence->program.site;
+    const struct usage *usage =
+        evidence->modelled_usage ? evidence->modelled_usage : evidence->usage;
+
+    if (site->interface == INTERFACE_PANDAS)
+        return seconds_of_calls(evidence, site, usage) * (1 - 1 / (double)interval);
+    return saving_of_flushes(evidence, usage->flush_ns, interval);
+}
+
+/* As where each step makes a new dataset, or sets an attribute. */
+static bool file_flushes_too_often(const struct evidence *evidence, struct finding *finding)
+{
+    const struct files_usage *files = evidence->files;
+    const struct activity *flushing = &files->usage.activity[FILE_FLUSHING];
+    uint64_t interval = flush_interval_for(flushing->count);
+
+    /* netCDF and PyTables flush at each close. */
+    uint64_t opens = files->usage.activity[FILE_OPENING].count;
+    if (files->flushes_are_explained || flushing->count < LEAST_FILE_FLUSHES ||
+        flushing->count < FLUSHES_PER_CLOSE * opens)
+        return false;
+
+    /* The data itself has to be written in any case. */
+    double data_ns = bulk_ns(files->usage.request_bytes);
+    finding->saving_s = saving_of_flushes(
+        evidence, flushing->ns - min_u64(flushing->ns, (uint64_t)data_ns), interval);
+    if (!is_worth_saving(evidence, finding->saving_s))
+        return false;
+
+    finding->message = text_format(
+        "The whole file is flushed %s times, which takes %s: each flush stores metadata again. "
+        "Keeping one flush in %s divides that by about as much.",
+        label_count((double)flushing->count).text, label_ns(flushing->ns).text,
+        label_count((double)interval).text);
+    finding->site = files->sites[FILE_FLUSHING].place;
+    finding->fix = fix_flush_rarely(evidence->dataset, &files->sites[FILE_FLUSHING], interval);
+    add_crash_warning(finding, interval);
+    return true;
+}
+
 bool find_flush_per_write(const struct evidence *evidence, struct finding *finding)
 {
+    if (evidence->files)
+        return file_flushes_too_often(evidence, finding);
     if (evidence->program.updates_index) {
         cure_index_updates(evidence, finding);
         return true;
@@ -152,14 +224,18 @@ bool find_flush_per_write(const struct evidence *evidence, struct finding *findi
     uint64_t interval = flush_interval_for(flushes);
     if (modelled)
         cure_interruption(
-            finding, evidence->diagnosis,
+            finding, evidence,
             text_format("It is flushed %s times, and each flush stores whole chunks again.",
                         label_count((double)flushes).text),
             text_format("with one flush in %s", label_count((double)interval).text));
     else
         finding->message = flushes_in_figures(evidence->usage, interval);
 
-    finding->fix = fix_flush_rarely(evidence->dataset, interval);
+    if (evidence->usage)
+        finding->saving_s = saving_of_dataset_flushes(evidence, interval);
+    if (evidence->flush_site)
+        finding->site = evidence->flush_site;
+    finding->fix = fix_flush_rarely(evidence->dataset, &evidence->program.site, interval);
     add_crash_warning(finding, interval);
     return true;
 }
@@ -179,10 +255,16 @@ static void advise_staying_open(const struct evidence *evidence, struct finding 
 {
     const char *name = text_literal(evidence->dataset->name);
 
-    finding->fix = text_format(
-        "hid_t dataset = H5Dopen2(file, %s, dapl); /* C: once, before the loop, as H5Fopen too */\n"
-        "d = f[%s]  # h5py: once, before the loop, as h5py.File too",
-        name, name);
+    struct wordings wordings = {
+        .in[INTERFACE_C] = text_format("hid_t dataset = H5Dopen2(file, %s, dapl); /* C: once, "
+                                       "before the loop, as H5Fopen too */",
+                                       name),
+        .in[INTERFACE_H5PY] =
+            text_format("d = f[%s]  # h5py: once, before the loop, as h5py.File too", name),
+        .otherwise = "Open the file and the dataset once, before the loop.",
+    };
+
+    finding->fix = fix_worded(&wordings, evidence->dataset, &evidence->program);
     if (evidence->program.writes)
         finding->message =
             text_format("%s Keep any flush or close of the file that follows a write: until then, "
@@ -192,9 +274,10 @@ static void advise_staying_open(const struct evidence *evidence, struct finding 
 
 /* A file that stayed open would be locked against its readers, and in the newer format a crash
  * would leave it marked as open. */
-static void advise_gathering(const struct program *program, uint64_t interval, double step_bytes,
+static void advise_gathering(const struct evidence *evidence, uint64_t interval, double step_bytes,
                              struct finding *finding)
 {
+    const struct program *program = &evidence->program;
     finding->message = text_format(
         "%s Gather %s steps in memory (%s), and write them with one open and close of the file. A "
         "crash then loses up to %s steps, and other readers see the data that much later.",
@@ -207,24 +290,49 @@ static void advise_gathering(const struct program *program, uint64_t interval, d
             finding->message);
 
     const char *when = text_format("i %% %zu == %zu", interval, interval - 1);
-    finding->fix = text_format(
-        "steps[i %% %zu] = step; /* C: what the step would write, with its own copy of the data "
-        "*/\n"
-        "if (%s || is_last) write_steps(steps, i %% %zu + 1); /* C: open, write each, close */\n"
-        "import copy; steps.append(copy.deepcopy(step))  # h5py or any other: what the step would "
-        "write\n"
-        "if %s or is_last: write_steps(steps); steps.clear()  # h5py: open, write each, close",
-        interval, when, interval, when);
+    struct wordings wordings = {
+        .in[INTERFACE_C] = text_format(
+            "steps[i %% %zu] = step; /* C: what the step would write, with its own copy of the "
+            "data */\n"
+            "if (%s || is_last) write_steps(steps, i %% %zu + 1); /* C: open, write each, close */",
+            interval, when, interval),
+        .in[INTERFACE_H5PY] = text_format(
+            "import copy; steps.append(copy.deepcopy(step))  # Python: what the step would write\n"
+            "if %s or is_last: write_steps(steps); steps.clear()  # Python: open, write each, "
+            "close",
+            when),
+        .otherwise = text_format(
+            "Keep %zu steps in memory; then open the file, write them and close it.", interval),
+    };
+
+    /* These lines name no library, so they serve all of their language. */
+    struct call_site site = program->site;
+    if (interface_is_python(site.interface))
+        site.interface = INTERFACE_H5PY;
+    if (site.interface == INTERFACE_NETCDF_C)
+        site.interface = INTERFACE_C;
+    finding->fix = wording_for(&wordings, &site, evidence->dataset);
 }
 
 static void cure_reopening(const struct evidence *evidence, uint64_t opens, double requested_bytes,
                            struct finding *finding)
 {
     if (evidence->program.writes && evidence->program.reopens_file)
-        advise_gathering(&evidence->program, close_interval_for(opens, requested_bytes),
+        advise_gathering(evidence, close_interval_for(opens, requested_bytes),
                          requested_bytes / (double)max_u64(1, opens), finding);
     else
         advise_staying_open(evidence, finding);
+}
+
+/* The opens and closes themselves. Those of the file are file-reopened's. */
+static double saving_of_opens(const struct evidence *evidence, const struct usage *usage)
+{
+    uint64_t ns = usage->time.metadata_ns + usage->lead_in.metadata_ns;
+    double share_of_wrapper =
+        (double)ns / (double)(ns + usage->time.library_ns + usage->lead_in.library_ns + 1);
+
+    return saving_in_hdf5(evidence, (double)ns) +
+           share_of_wrapper * wrapper_seconds(evidence, &evidence->program.site, usage);
 }
 
 static void cure_modelled_reopening(const struct evidence *evidence, struct finding *finding)
@@ -238,10 +346,12 @@ static void cure_modelled_reopening(const struct evidence *evidence, struct find
             "with one close in %s",
             label_count((double)close_interval_for(diagnosis->closes, requested_bytes)).text);
 
-    cure_interruption(finding, diagnosis,
+    cure_interruption(finding, evidence,
                       "It is closed and opened again and again, and each close empties its "
                       "chunk cache, even while the file stays open.",
                       cure);
+    if (evidence->modelled_usage)
+        finding->saving_s += saving_of_opens(evidence, evidence->modelled_usage);
     cure_reopening(evidence, diagnosis->closes, requested_bytes, finding);
 }
 
@@ -262,6 +372,7 @@ bool find_reopened(const struct evidence *evidence, struct finding *finding)
         "It is opened and closed %s times to move %s each time, and an open costs more than that "
         "does.",
         label_count(opens).text, label_bytes(requested_bytes / opens).text);
+    finding->saving_s = saving_of_opens(evidence, usage);
     cure_reopening(evidence, usage->sessions, requested_bytes, finding);
     return true;
 }

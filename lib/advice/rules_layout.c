@@ -2,6 +2,9 @@
 #include "advice/best_shape.h"
 #include "advice/phrases.h"
 #include "advice/rules.h"
+#include "advice/savings.h"
+
+#include <math.h>
 
 /* Windows cut across chunks when so many times their bytes are moved. */
 #define MISMATCH_FACTOR 2
@@ -26,51 +29,50 @@
 #define INDEX_BYTES_PER_CHUNK 32.0
 #define INDEX_BYTES_PER_AXIS 8.0
 
-/* The chunks that are most like contiguous storage: short runs in file order. */
-static struct shape contiguous_runs(const struct layout *layout)
-{
-    struct shape runs = layout->shape;
-    uint64_t elements_left = LEAST_CHUNK_BYTES / max_u64(1, layout->element_bytes);
-
-    for (unsigned i = runs.rank; i-- > 0;) {
-        runs.dim[i] = max_u64(1, min_u64(runs.dim[i], elements_left));
-        elements_left /= runs.dim[i];
-    }
-    return runs;
-}
-
-static const char *fix_for_contiguous(const struct dataset *dataset, const struct shape *window)
-{
-    bool has_window = window && window->rank == dataset->layout.shape.rank;
-    if (!has_window || !datatype_is_number(&dataset->type))
-        return "rows = d[start:stop]  # h5py: as many whole rows as fit in memory; select there";
-
-    struct shape runs = contiguous_runs(&dataset->layout);
-    struct datatype native = dataset->type;
-    native.big_endian = false;
-    return text_format(
-        "chunk --shape %s --chunk %s --type %s --window %s --advise  # finds better chunks",
-        label_shape(&dataset->layout.shape, "x").text, label_shape(&runs, "x").text,
-        datatype_name(&native).text, label_shape(window, "x").text);
-}
-
 /* Small reads go through the sieve buffer, which makes each of them a large one. */
-static bool cuts_across_rows(const struct evidence *evidence, struct finding *finding)
+bool windows_cut_across_rows(const struct dataset *dataset, const struct usage *usage)
 {
-    const struct usage *usage = evidence->usage;
     uint64_t read_bytes = usage->io.read_bytes;
 
-    if (!dataset_is_contiguous(evidence->dataset) || usage->writes > 0)
-        return false;
-    if (read_bytes < LEAST_SIEVED_BYTES || read_bytes < SIEVED_FACTOR * usage->requested_read_bytes)
+    return dataset_is_contiguous(dataset) && usage->writes == 0 &&
+           read_bytes >= LEAST_SIEVED_BYTES &&
+           read_bytes >= SIEVED_FACTOR * usage->requested_read_bytes;
+}
+
+static bool cuts_across_rows(const struct evidence *evidence, struct finding *finding)
+{
+    static const struct wordings whole_rows = {
+        .in[INTERFACE_H5PY] =
+            "rows = d[start:stop]  # h5py: as many whole rows as fit in memory; select there",
+        .otherwise = "Read as many whole rows as fit in memory, and select there.",
+    };
+
+    const struct usage *usage = evidence->usage;
+    const struct prediction *chunked = evidence->if_chunked;
+    if (!windows_cut_across_rows(evidence->dataset, usage))
         return false;
 
+    double read_bytes = (double)usage->io.read_bytes;
+    double bytes_after =
+        chunked ? chunked->moved_bytes : (double)layout_bytes(&evidence->dataset->layout);
+    if (2 * bytes_after > read_bytes)
+        return false;
+
+    finding->saving_s =
+        saving_in_hdf5(evidence, (double)usage->time.io_ns * (1 - bytes_after / read_bytes));
     finding->message = text_format(
         "It is contiguous, and the selections cut across its rows: HDF5 read %s for the %s asked "
-        "for. Read larger blocks, or store it in chunks that suit the selections.",
-        label_bytes((double)read_bytes).text,
-        label_bytes((double)usage->requested_read_bytes).text);
-    finding->fix = fix_for_contiguous(evidence->dataset, evidence->commonest_selection);
+        "for. %s it would read %s.",
+        label_bytes(read_bytes).text, label_bytes((double)usage->requested_read_bytes).text,
+        chunked ? text_format("Stored in chunks of %s,",
+                              label_shape(&chunked->setup.layout.chunk, "x").text)
+                : "In whole rows",
+        label_bytes(bytes_after).text);
+
+    if (chunked)
+        finding->plan.chunk = chunked->setup.layout.chunk;
+    else
+        finding->fix = fix_worded(&whole_rows, evidence->dataset, &evidence->program);
     return true;
 }
 
@@ -94,7 +96,11 @@ bool find_shape_mismatch(const struct evidence *evidence, struct finding *findin
         "makes up for that.",
         label_shape(&evidence->dataset->layout.chunk, "x").text,
         label_bytes((double)diagnosis->memory_bytes).text);
-    cure_with_chunks(finding, diagnosis, cause);
+    if (diagnosis->needs_whole_dataset)
+        cause = text_format("The windows come in no order and each uses little of a %s chunk, so "
+                            "only a cache of the whole dataset would help.",
+                            label_shape(&evidence->dataset->layout.chunk, "x").text);
+    cure_with_chunks(finding, evidence, cause);
     return true;
 }
 
@@ -187,12 +193,81 @@ static bool tiny_chunks_cost_time(const struct evidence *evidence, struct findin
 
     const char *cause = text_format("Each chunk holds only %s, and costs a look-up and a call.",
                                     label_bytes((double)chunk_bytes).text);
-    cure_with_chunks(finding, diagnosis, cause);
+    cure_with_chunks(finding, evidence, cause);
+    return true;
+}
+
+/* One chunk or none would do for it. */
+static bool is_within_a_good_chunk(const struct layout *layout)
+{
+    return layout_bytes(layout) <= GOOD_CHUNK_BYTES;
+}
+
+uint64_t small_waste_bytes(enum waste waste, const struct dataset *dataset,
+                           const struct footprint *footprint)
+{
+    const struct layout *layout = &dataset->layout;
+    if (footprint->chunks == 0 || footprint->chunks != layout_chunks(layout) ||
+        is_pytables_index(dataset->file, dataset->name) || dataset->has_index)
+        return 0;
+    if (waste == WASTE_PADDING) {
+        struct layout even = evenly_chunked(layout);
+        uint64_t now_bytes = layout_padding_bytes(layout);
+        return layout->filtered ? 0 : now_bytes - min_u64(now_bytes, layout_padding_bytes(&even));
+    }
+
+    struct layout better = evenly_chunked(layout);
+    double now_bytes = (double)(footprint->stored_bytes + footprint->index_bytes);
+    double saved_bytes = is_within_a_good_chunk(layout) ? now_bytes - (double)layout_bytes(layout)
+                                                        : bytes_saved_by(&better, footprint);
+    return min_u64(footprint->index_bytes, (uint64_t)fmax(0, saved_bytes));
+}
+
+/* No command rechunks a pattern of names, so the cure is where they are created. */
+static bool sum_small_wastes(const struct evidence *evidence, enum waste which, const char *cause,
+                             struct finding *finding)
+{
+    static const struct wordings no_chunks = {
+        .in[INTERFACE_C] =
+            "H5Pset_layout(dcpl, H5D_CONTIGUOUS); /* C: with no filter and no maximum shape */",
+        .in[INTERFACE_H5PY] =
+            "f.create_dataset(name, data=values)  # h5py: with no chunks, compression or maxshape",
+    };
+
+    const struct small_waste *waste =
+        evidence->small_wastes ? &evidence->small_wastes[which] : NULL;
+    if (!waste || waste->count < 2 || !is_waste(waste->bytes, evidence->file_footprint->file_bytes))
+        return false;
+
+    const struct dataset *example = waste->example;
+    struct plan plan = {.chunk = evenly_chunked(&example->layout).chunk};
+    bool needs_no_chunks = which == WASTE_INDEX && is_within_a_good_chunk(&example->layout);
+    finding->fix = needs_no_chunks
+                       ? fix_worded(&no_chunks, example, &evidence->program)
+                       : fix_for_plan(&plan, example, &(struct program){.creates = true});
+
+    finding->dataset = example->name;
+    finding->alike = waste->largest_group;
+    finding->saving_bytes = waste->bytes;
+    finding->message = text_format(
+        "%s datasets each lose a little %s, and %s of the file's %s together. This one is %s, in "
+        "chunks of %s. %s",
+        label_count((double)waste->count).text, cause, label_bytes((double)waste->bytes).text,
+        label_bytes((double)evidence->file_footprint->file_bytes).text,
+        label_shape(&example->layout.shape, "x").text,
+        label_shape(&example->layout.chunk, "x").text,
+        needs_no_chunks ? "Store such a small one without chunks, unless it has to grow."
+                        : "Give each chunks that fit it, unless it is to grow much further.");
     return true;
 }
 
 bool find_tiny_chunks(const struct evidence *evidence, struct finding *finding)
 {
+    /* Datasets that are mostly padding have one finding, and not two. */
+    const struct small_waste *wastes = evidence->small_wastes;
+    if (evidence->file_footprint)
+        return wastes && wastes[WASTE_INDEX].bytes > wastes[WASTE_PADDING].bytes &&
+               sum_small_wastes(evidence, WASTE_INDEX, "to a chunk index", finding);
     if (evidence->diagnosis)
         return tiny_chunks_cost_time(evidence, finding);
     return tiny_chunks_cost_space(evidence, finding);
@@ -200,6 +275,10 @@ bool find_tiny_chunks(const struct evidence *evidence, struct finding *finding)
 
 bool find_edge_padding(const struct evidence *evidence, struct finding *finding)
 {
+    if (evidence->file_footprint)
+        return sum_small_wastes(evidence, WASTE_PADDING, "to chunks that overhang their edges",
+                                finding);
+
     const struct layout *layout = &evidence->dataset->layout;
     const struct footprint *footprint = evidence->footprint;
 
@@ -221,12 +300,14 @@ bool find_edge_padding(const struct evidence *evidence, struct finding *finding)
 bool find_free_space(const struct evidence *evidence, struct finding *finding)
 {
     const struct file_footprint *file = evidence->file_footprint;
-    bool may_be_free = file->remainder == REMAINDER_FREE || file->remainder == REMAINDER_PAGED;
+    uint64_t free_bytes = file_footprint_free_bytes(file);
+    if (free_bytes == UNKNOWN)
+        return false;
 
     /* A copy keeps the file's pages, and so their padding. */
-    uint64_t lost_bytes =
-        file->remainder_bytes - min_u64(file->remainder_bytes, file->most_page_padding_bytes);
-    if (!may_be_free || !is_waste(lost_bytes, file->file_bytes))
+    uint64_t doubtful_bytes = file->most_page_padding_bytes + file->heap.doubt_bytes;
+    uint64_t lost_bytes = free_bytes - min_u64(free_bytes, doubtful_bytes);
+    if (!is_waste(lost_bytes, file->file_bytes))
         return false;
 
     finding->message = text_format(
@@ -234,7 +315,7 @@ bool find_free_space(const struct evidence *evidence, struct finding *finding)
         "compressed chunks rewritten. A fresh copy would save about that much. But if the writer "
         "set an alignment, these may be its gaps, which the copy closes too.",
         label_bytes((double)lost_bytes).text, label_bytes((double)file->file_bytes).text,
-        file->remainder == REMAINDER_PAGED ? " and pads no page" : "");
+        file->most_page_padding_bytes ? " and pads no page" : "");
     finding->plan.repacks = true;
     finding->saving_bytes = lost_bytes;
     return true;

@@ -21,6 +21,7 @@ enum {
     OPTION_VERBOSE = 'v',
     OPTION_FORMAT = 0x100, /* from here on there is no short form */
     OPTION_SORT,
+    OPTION_FULL,
     OPTION_SAVE,
     OPTION_LOAD,
     OPTION_COMPARE,
@@ -37,6 +38,8 @@ static const struct argp_option shared_options[] = {
      "Order rows by a column: figures largest first, names and settings ascending; "
      "+FIELD ascends, -FIELD descends",
      0},
+    {"full", OPTION_FULL, NULL, 0,
+     "Show every table and finding, with nothing folded; --fields and --sort do too", 0},
     {"save", OPTION_SAVE, "FILE", 0, "Also save the whole result as JSON", 0},
     {"load", OPTION_LOAD, "FILE", 0, "Show, plot or compare a saved result instead of running", 0},
     {"compare", OPTION_COMPARE, "FILE", 0,
@@ -172,6 +175,9 @@ static error_t parse_shared_option(int key, char *value, struct argp_state *argp
         return argp_result(parse_fields(value, parser->tool, &options->fields));
     case OPTION_SORT:
         return argp_result(parse_sort(value, parser->tool, options));
+    case OPTION_FULL:
+        options->full = true;
+        return 0;
     case OPTION_SAVE:
         return argp_result(options_path("--save", value, &options->save));
     case OPTION_LOAD:

@@ -20,6 +20,7 @@ struct options {
     const enum key *fields; /* the columns of --fields, or NULL */
     enum key sort_key;      /* or KEY_NONE */
     enum sort_direction sort_direction;
+    bool full;
 
     const char *save;
     const char *load;

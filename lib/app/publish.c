@@ -23,6 +23,10 @@ static int print_in_format(const struct tool *tool, const struct options *option
                            const json_t *report, FILE *out)
 {
     ARENA_SCOPE;
+    const struct view view = {
+        .fields = options->fields,
+        .is_full = options->full || options->fields || options->sort_key != KEY_NONE,
+    };
 
     switch (options->format) {
     case FORMAT_JSON:
@@ -31,7 +35,7 @@ static int print_in_format(const struct tool *tool, const struct options *option
         csv_print(report_rows(report), options->fields ? options->fields : tool->fields, out);
         return 0;
     default:
-        tool->print(report, options->fields, out);
+        tool->print(report, &view, out);
         comparison_print(report, out);
         return 0;
     }

@@ -6,6 +6,7 @@
 #include "app/program.h"
 #include "app/values.h"
 #include "report/plot.h"
+#include "report/view.h"
 
 struct tool {
     const char *name;
@@ -22,8 +23,8 @@ struct tool {
     /* Fills the report. Returns -1, or the exit status that the results call for. */
     int (*measure)(void *state, const struct options *shared, json_t *report);
 
-    /* The table form. `fields` is the user's choice of columns, or NULL. */
-    void (*print)(const json_t *report, const enum key *fields, FILE *out);
+    /* The table form. */
+    void (*print)(const json_t *report, const struct view *view, FILE *out);
 
     void (*plot)(const json_t *report, struct plot *plot);
 };

@@ -5,14 +5,25 @@
 #include "dataset/calls.h"
 #include "dataset/dataset.h"
 
+/* Variable-length values, which lie in the file's heap. A zeroed one has none. */
+struct heap_footprint {
+    uint64_t bytes; /* that they take there */
+    uint64_t items, value_bytes, longest_bytes;
+
+    bool is_sampled;
+    uint64_t doubt_bytes; /* by which the sample may have fallen short */
+    bool is_unknown;      /* some could not be read */
+};
+
 struct footprint {
+    struct heap_footprint heap;
     uint64_t stored_bytes; /* of raw data */
     uint64_t chunks;       /* that are in the file */
     uint64_t index_bytes;
     uint64_t padding_bytes; /* of those chunks, beyond the edges and before filtering; or UNKNOWN */
 };
 
-/* What the bytes may be that no object accounts for. */
+/* What the bytes may be that no object accounts for, apart from the padding of chunks. */
 enum remainder {
     REMAINDER_FREE,            /* free or lost space alone */
     REMAINDER_PAGED,           /* that, and the padding of the file's pages */
@@ -25,6 +36,30 @@ struct file_footprint {
     uint64_t data_bytes, index_bytes, metadata_bytes, user_block_bytes, remainder_bytes;
     enum remainder remainder;
     uint64_t most_page_padding_bytes; /* a generous estimate; 0 unless the file is paged */
+
+    /* Parts of the remainder. */
+    uint64_t padding_bytes; /* of unfiltered chunks, beyond their datasets' edges */
+    struct heap_footprint heap;
+};
+
+/* The bytes of the remainder that hold nothing, or UNKNOWN. */
+static inline uint64_t file_footprint_free_bytes(const struct file_footprint *file)
+{
+    if (file->heap.is_unknown || file->remainder == REMAINDER_UNREADABLE)
+        return UNKNOWN;
+    return file->remainder_bytes - file->padding_bytes - file->heap.bytes;
+}
+
+/* Of a file's objects in the format before HDF5 1.8: the one with most attributes, and the group
+ * with most links. A zeroed one has neither. */
+struct crowded_object {
+    const char *name;
+    uint64_t count;
+    uint64_t bytes; /* of the links' names */
+};
+
+struct crowding {
+    struct crowded_object attributes, links;
 };
 
 /* Sets the stored bytes and the chunks of an open dataset, and zeroes the rest. */

@@ -45,12 +45,16 @@ SAME(offsetof(struct abi_driver_file, number), offsetof(H5FD_t, fileno));
 
 #ifdef H5FD_CLASS_VERSION
 SAME(ABI_DRIVER_VERSION, H5FD_CLASS_VERSION);
+SAME(offsetof(struct abi_versioned_driver, common.open), offsetof(H5FD_class_t, open));
+SAME(offsetof(struct abi_versioned_driver, end.truncate), offsetof(H5FD_class_t, truncate));
 SAME(offsetof(struct abi_versioned_driver, common.close), offsetof(H5FD_class_t, close));
 SAME(offsetof(struct abi_versioned_driver, common.get_end), offsetof(H5FD_class_t, get_eof));
 SAME(offsetof(struct abi_versioned_driver, common.transfer), offsetof(H5FD_class_t, read));
 SAME(offsetof(struct abi_versioned_driver, vector), offsetof(H5FD_class_t, read_vector));
 SAME(offsetof(struct abi_versioned_driver, selection), offsetof(H5FD_class_t, read_selection));
 #else
+SAME(offsetof(struct abi_driver, open), offsetof(H5FD_class_t, open));
+SAME(offsetof(struct abi_unversioned_driver, end.truncate), offsetof(H5FD_class_t, truncate));
 SAME(offsetof(struct abi_driver, close), offsetof(H5FD_class_t, close));
 SAME(offsetof(struct abi_driver, get_end), offsetof(H5FD_class_t, get_eof));
 SAME(offsetof(struct abi_driver, transfer), offsetof(H5FD_class_t, read));

@@ -140,6 +140,7 @@ int h5_object_size(hid_t object, struct object_size *size)
     if (get_basic(object, true, size) < 0 || get_native(object, &info) < 0)
         return h5_fail("cannot size an object");
 
+    size->has_old_header = info.hdr.version == 1;
     size->header_bytes = info.hdr.space.total;
     size->index_bytes = info.meta_size.obj.index_size;
     size->heap_bytes = info.meta_size.obj.heap_size;

@@ -23,6 +23,7 @@ struct object_size {
     uint64_t address;
     uint64_t header_bytes, index_bytes, heap_bytes, attribute_bytes;
     uint64_t attributes;
+    bool has_old_header; /* of version 1 */
 };
 
 int h5_object_size(hid_t object, struct object_size *size);

@@ -41,17 +41,18 @@ struct model_setup recorded_setup(struct recording *recording)
     };
 }
 
-int recorded_stream(struct recording *recording, uint64_t seed, struct stream *stream)
+int recorded_stream(struct source *source, const struct dataset *dataset, uint64_t seed,
+                    struct stream *stream)
 {
     struct pattern patterns[1 + MAX_LESSER_PATTERNS];
-    int count = recording_patterns(recording, seed, patterns, COUNT_OF(patterns));
+    int count = source_patterns(source, &dataset->layout.shape, seed, patterns, COUNT_OF(patterns));
     if (count < 0)
         return -1;
     if (count == 0)
-        return fail("the trace has no access to '%s'", recording->dataset.name);
+        return fail("the trace has no access to '%s'", dataset->name);
 
     *stream = (struct stream){
-        .source = &recording->source,
+        .source = source,
         .typical = patterns[0],
         .weight = 1,
         .lesser_count = (size_t)count - 1,

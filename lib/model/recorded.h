@@ -8,7 +8,8 @@
 /* The layout, the cache, the HDF5 and the stored chunks that the program had. */
 struct model_setup recorded_setup(struct recording *recording);
 
-/* Its accesses, and the patterns that they are most like. Fails if there are none. */
-int recorded_stream(struct recording *recording, uint64_t seed, struct stream *stream);
+/* Recorded accesses, and the patterns that they are most like. Fails if there are none. */
+int recorded_stream(struct source *source, const struct dataset *dataset, uint64_t seed,
+                    struct stream *stream);
 
 #endif

@@ -47,6 +47,12 @@ struct abi_token {
     uint8_t bytes[16];
 };
 
+/* H5Z_cb_t, which is too. */
+struct abi_callback {
+    void (*function)(void);
+    void *data;
+};
+
 static inline int id_kind(hid_t id)
 {
     return id > 0 ? (int)(id >> ID_KIND_SHIFT) : ID_NONE;
@@ -97,11 +103,14 @@ static inline bool space_is_id(hid_t space)
     X(int, H5Piterate, (hid_t, int *, herr_t (*)(hid_t, const char *, void *), void *)) \
     PRIVATE_CALLS(X)
 
-/* HDF5 exports these two but does not document them. No public call gives the driver of a list, or
- * tells whose cached data is being written. Where one is missing, files cannot be watched. */
+/* HDF5 exports these but does not document them. No public call gives the driver of a list, or
+ * tells whose cached data is being written: without the first two, files cannot be watched. Every
+ * filter runs within the third. */
 #define PRIVATE_CALLS(X) \
     X(void *, H5FD_get_class, (hid_t)) \
-    X(uint64_t, H5CX_get_tag, (void))
+    X(uint64_t, H5CX_get_tag, (void)) \
+    X(herr_t, H5Z_pipeline, \
+      (const void *, unsigned, unsigned *, int, struct abi_callback, size_t *, size_t *, void **))
 /* clang-format on */
 
 #endif

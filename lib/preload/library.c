@@ -8,40 +8,20 @@
 
 #define PROBE "H5get_libversion" /* which we do not define, so it can only be HDF5's */
 
-#define REMEMBERED_CALLERS 64
-#define HASH_MULTIPLIER 0x9e3779b1U /* Knuth's, from the golden ratio */
-#define HASH_SHIFT 16
+#define REMEMBERED_CALLERS 256 /* objects; any further one is looked up at each call */
 
 /* Added to without a lock, since the loader has its own and may call us while it holds it. */
 static struct hdf5_library *_Atomic libraries[MAX_LIBRARIES];
 
+/* An object that calls HDF5. It never changes, and its handle is kept, so it stays loaded. */
 struct known_caller {
-    const void *address;
+    struct code_object code;
     struct hdf5_library *library;
 };
 
-static PER_THREAD struct known_caller known_callers[REMEMBERED_CALLERS];
+static const struct known_caller *_Atomic known_callers[REMEMBERED_CALLERS];
+static PER_THREAD const struct known_caller *latest_caller;
 static PER_THREAD struct hdf5_library *latest;
-
-/* For dl_iterate_phdr: stops at the segment that holds the library's functions. */
-static int find_code(struct dl_phdr_info *object, size_t size, void *context)
-{
-    struct hdf5_library *library = context;
-    uintptr_t probe = (uintptr_t)library->H5get_libversion;
-    (void)size;
-
-    for (int i = 0; i < object->dlpi_phnum; i++) {
-        uintptr_t start = object->dlpi_addr + object->dlpi_phdr[i].p_vaddr;
-        uintptr_t end = start + object->dlpi_phdr[i].p_memsz;
-
-        if (object->dlpi_phdr[i].p_type == PT_LOAD && probe >= start && probe < end) {
-            library->code_start = start;
-            library->code_end = end;
-            return 1;
-        }
-    }
-    return 0;
-}
 
 static void load_function(void *function_pointer, void *handle, const char *name)
 {
@@ -77,7 +57,7 @@ static struct hdf5_library *load_library(void *handle, const char *const *replac
     library->default_file_access = load_list_class(handle, "H5P_LST_FILE_ACCESS_ID_g");
 
     library->handle = handle;
-    dl_iterate_phdr(find_code, library);
+    (void)code_object_find((uintptr_t)library->H5get_libversion, &library->code);
     return library;
 }
 
@@ -143,15 +123,12 @@ static bool has_symbol_versions(const struct hdf5_library *library)
 
 /* With two in one process, the loader binds by symbol version where both have one, and otherwise to
  * the global one. */
-static struct hdf5_library *library_bound_to(const void *caller, const char *const *replaced_names)
+static struct hdf5_library *library_bound_to(const char *callers_path,
+                                             const char *const *replaced_names)
 {
     struct hdf5_library *global = library_defining(dlsym(RTLD_NEXT, PROBE), replaced_names);
 
-    Dl_info object;
-    if (!dladdr(caller, &object))
-        return global;
-
-    struct hdf5_library *own = library_linked_to(object.dli_fname, replaced_names);
+    struct hdf5_library *own = library_linked_to(callers_path, replaced_names);
     if (!own)
         return global;
     if (!global)
@@ -168,17 +145,43 @@ static int find_by_name(struct dl_phdr_info *object, size_t size, void *path)
     return strstr(object->dlpi_name, "libhdf5") != NULL;
 }
 
+static void remember(const struct code_object *code, struct hdf5_library *library)
+{
+    struct known_caller *known = malloc(sizeof *known);
+    if (!known)
+        return;
+
+    *known = (struct known_caller){.code = *code, .library = library};
+    for (size_t i = 0; i < REMEMBERED_CALLERS; i++) {
+        const struct known_caller *none = NULL;
+        if (atomic_compare_exchange_strong(&known_callers[i], &none, known))
+            return;
+    }
+    free(known);
+}
+
+static const struct known_caller *recall(uintptr_t caller)
+{
+    for (size_t i = 0; i < REMEMBERED_CALLERS; i++) {
+        const struct known_caller *known = known_callers[i];
+        if (!known || code_object_has(&known->code, caller))
+            return known;
+    }
+    return NULL;
+}
+
 /* Not inlined, so that a known caller does not pay for its frame. */
-__attribute__((noinline)) static void look_up(const void *caller, const char *const *replaced_names,
-                                              struct known_caller *known)
+__attribute__((noinline)) static void look_up(uintptr_t caller, const char *const *replaced_names)
 {
     int callers_errno = errno;
 
-    struct hdf5_library *library = library_bound_to(caller, replaced_names);
-    if (library) {
-        *known = (struct known_caller){.address = caller, .library = library};
+    struct code_object code = {.path = ""};
+    bool is_in_object = code_object_find(caller, &code);
+    struct hdf5_library *library = library_bound_to(code.path, replaced_names);
+    if (library)
         latest = library;
-    }
+    if (library && is_in_object)
+        remember(&code, library);
 
     /* A tail call hides the caller. The thread's latest library, or else any, is then a guess, and
      * is not remembered. */
@@ -192,13 +195,13 @@ __attribute__((noinline)) static void look_up(const void *caller, const char *co
 
 struct hdf5_library *library_for(const void *caller, const char *const *replaced_names)
 {
-    size_t place = ((uintptr_t)caller * HASH_MULTIPLIER >> HASH_SHIFT) % REMEMBERED_CALLERS;
-    struct known_caller *known = &known_callers[place];
+    if (!latest_caller || !code_object_has(&latest_caller->code, (uintptr_t)caller))
+        latest_caller = recall((uintptr_t)caller);
 
-    if (known->address == caller)
-        latest = known->library;
+    if (latest_caller)
+        latest = latest_caller->library;
     else
-        look_up(caller, replaced_names, known);
+        look_up((uintptr_t)caller, replaced_names);
     return latest;
 }
 
@@ -208,7 +211,7 @@ bool library_has_code(const void *address)
         const struct hdf5_library *library = libraries[i];
         if (!library)
             return false;
-        if ((uintptr_t)address >= library->code_start && (uintptr_t)address < library->code_end)
+        if (code_object_has(&library->code, (uintptr_t)address))
             return true;
     }
     return false;

@@ -5,6 +5,7 @@
 
 #include "dataset/hdf5_version.h"
 #include "preload/abi.h"
+#include "preload/code_object.h"
 
 #include <stdatomic.h>
 
@@ -39,7 +40,7 @@ struct hdf5_library {
 
     /* private */
     void *handle;
-    uintptr_t code_start, code_end;
+    struct code_object code;
 
     /* Its own versions of the functions that we stand in for, in the order of their names. */
     void (*replaced[])(void);

@@ -1,6 +1,7 @@
 #include "report/compare.h"
 
 #include "report/columns.h"
+#include "report/compare_profiles.h"
 #include "report/packed_rows.h"
 #include "report/row_match.h"
 
@@ -16,15 +17,15 @@
 
 #define SHORTEST_JUDGED_S 0.05
 
-/* Parameters that set how long or where we look, not what at. */
+/* Parameters that set how long or where we look, not what at. A command may have been mended. */
 static const enum key *const not_workload =
     KEYS(KEY_runs, KEY_time_s, KEY_verify, KEY_advise, KEY_memory_bytes, KEY_exact, KEY_strict,
-         KEY_diagnosed);
+         KEY_diagnosed, KEY_command);
 
 enum verdict { NOT_JUDGED, SAME, WITHIN_NOISE, REGRESSION, BETTER, ONLY_BEFORE, ONLY_NOW };
 
 static const char *const verdict_names[] = {
-    [NOT_JUDGED] = "not judged",       [SAME] = "same",     [WITHIN_NOISE] = "within noise",
+    [NOT_JUDGED] = NOT_JUDGED_VERDICT, [SAME] = "same",     [WITHIN_NOISE] = "within noise",
     [REGRESSION] = REGRESSION_VERDICT, [BETTER] = "better", [ONLY_BEFORE] = "only before",
     [ONLY_NOW] = "only now",
 };
@@ -36,6 +37,11 @@ struct comparison {
     int regressions;
     size_t inconclusive; /* losses above the threshold that noise might explain */
     size_t equal_counts;
+
+    bool command_changed; /* so only the elapsed time is judged */
+
+    /* One of two profiles is from a version that timed fewer functions. */
+    bool before_timed_less, after_timed_less;
 };
 
 /* A row and its counterpart in the baseline. */
@@ -44,7 +50,7 @@ struct row_pair {
     const json_t *after;
     const json_t *rows; /* that `after` is among */
     bool by_ratio;      /* judged by its ratio to raw, and not by its bandwidth */
-    bool only_context;  /* its counts and rates are shown, and not judged */
+    bool only_context;  /* its figures are shown, and not judged */
 };
 
 /* What became of one figure. All but the first two are fractions of `before`. */
@@ -190,7 +196,7 @@ static struct change measure_change(const struct comparison *comparison,
         change.uncertainty = rate_uncertainty(pair, column) * after / before;
     } else {
         change.uncertainty = SINGLE_RUN_UNCERTAINTY * after / before;
-        change.judged = fmax(before, after) >= SHORTEST_JUDGED_S;
+        change.judged &= fmax(before, after) >= SHORTEST_JUDGED_S;
     }
     return change;
 }
@@ -281,7 +287,8 @@ static void compare_row(struct comparison *comparison, const json_t *before, con
                         const json_t *rows, bool has_ratios)
 {
     if (!before) {
-        add_unmatched(comparison, after, rows, ONLY_NOW);
+        if (!comparison->before_timed_less)
+            add_unmatched(comparison, after, rows, ONLY_NOW);
         return;
     }
     if (is_skipped(before) != is_skipped(after)) {
@@ -297,7 +304,7 @@ static void compare_row(struct comparison *comparison, const json_t *before, con
         .after = after,
         .rows = rows,
         .by_ratio = by_ratio,
-        .only_context = has_ratios && !by_ratio,
+        .only_context = comparison->command_changed || (has_ratios && !by_ratio),
     };
 
     ARENA_SCOPE;
@@ -319,9 +326,44 @@ static int compare_rows(struct comparison *comparison, const json_t *baseline_ro
         compare_row(comparison, matches.baseline_rows[i], json_array_get(rows, i), rows,
                     has_ratios);
 
-    for (size_t i = 0; i < matches.left_over_count; i++)
+    for (size_t i = 0; i < matches.left_over_count && !comparison->after_timed_less; i++)
         add_unmatched(comparison, matches.left_over[i], baseline_rows, ONLY_BEFORE);
     return 0;
+}
+
+/* A command that failed may have been quick only because it stopped. */
+static void compare_whole_runs(struct comparison *comparison, const json_t *baseline,
+                               const json_t *report)
+{
+    ARENA_SCOPE;
+    json_auto_t *after = json_copy(get_value(report, KEY_summary));
+    put_text(after, KEY_name, WHOLE_RUN);
+
+    struct row_pair pair = {.before = get_value(baseline, KEY_summary), .after = after};
+    pair.only_context =
+        get_real(pair.before, KEY_exit_status) != 0 || get_real(after, KEY_exit_status) != 0;
+    compare_figure(comparison, &pair, column_of(KEY_elapsed_s));
+
+    pair.only_context = true;
+    for (const struct column *column = columns; column->name; column++)
+        if (column->role == ROLE_EXACT)
+            compare_figure(comparison, &pair, column);
+}
+
+static int compare_results(struct comparison *comparison, const json_t *baseline,
+                           const json_t *report)
+{
+    if (comparison->command_changed)
+        compare_whole_runs(comparison, baseline, report);
+
+    comparison->before_timed_less = times_all_functions(report) && !times_all_functions(baseline);
+    comparison->after_timed_less = times_all_functions(baseline) && !times_all_functions(report);
+    if (compare_rows(comparison, report_rows(baseline), report_rows(report)))
+        return -1;
+
+    comparison->before_timed_less = comparison->after_timed_less = false;
+    json_auto_t *datasets = packed_rows_open(get_value(report, KEY_datasets), SIZE_MAX);
+    return compare_rows(comparison, get_value(baseline, KEY_datasets), datasets);
 }
 
 int comparison_add(json_t *report, const json_t *baseline, double threshold_percent,
@@ -341,13 +383,12 @@ int comparison_add(json_t *report, const json_t *baseline, double threshold_perc
         .time_threshold = threshold,
         .count_threshold = for_counts_too ? threshold : 0,
         .changes = put_array(out, KEY_changes),
+        .command_changed = commands_differ(baseline, report),
     };
-    if (compare_rows(&comparison, report_rows(baseline), report_rows(report)))
+    if (compare_results(&comparison, baseline, report))
         return -1;
-
-    json_auto_t *datasets = packed_rows_open(get_value(report, KEY_datasets), SIZE_MAX);
-    if (compare_rows(&comparison, get_value(baseline, KEY_datasets), datasets))
-        return -1;
+    if (get_value(report, KEY_summary))
+        comparison_put_savings(out, baseline, report);
 
     bool compared_any = json_array_size(comparison.changes) > 0 || comparison.equal_counts > 0;
     if (!compared_any && json_array_size(report_rows(report)) > 0)

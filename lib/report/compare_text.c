@@ -3,10 +3,13 @@
 #include "report/columns.h"
 #include "report/compare.h"
 
+#include <math.h>
 #include <string.h>
 
 #define CHANGES_SHOWN 60
-#define MAX_PADDED_WIDTH 60 /* one very long name does not widen every line */
+#define SITES_SHOWN 4
+#define LEAST_SHOWN_SHARE 0.02 /* of the longer run */
+#define MAX_PADDED_WIDTH 60    /* one very long name does not widen every line */
 
 static void print_figures(const json_t *change, const struct column *column, FILE *out)
 {
@@ -72,6 +75,44 @@ static void print_inconclusive(double count, FILE *out)
         out);
 }
 
+static void print_saving(const json_t *saving, const char *name, FILE *out)
+{
+    double saving_s = get_real(saving, KEY_saving_s);
+
+    fprintf(out, "  %9s -> %-9s %9s %-5s  %s\n", label_seconds(get_real(saving, KEY_before_s)).text,
+            label_seconds(get_real(saving, KEY_after_s)).text, label_seconds(fabs(saving_s)).text,
+            saving_s < 0 ? "lost" : "saved", text_safe(name));
+}
+
+static void print_savings(const json_t *comparison, FILE *out)
+{
+    double least_s = LEAST_SHOWN_SHARE *
+                     fmax(get_real(comparison, KEY_before_s), get_real(comparison, KEY_after_s));
+
+    print_saving(comparison, "in all", out);
+    EACH (part, get_value(comparison, KEY_parts))
+        if (fabs(get_real(part, KEY_saving_s)) >= least_s)
+            print_saving(part, text_format("in %s", get_text(part, KEY_name)), out);
+
+    size_t shown = 0;
+    EACH (site, get_value(comparison, KEY_sites))
+        if (fabs(get_real(site, KEY_saving_s)) >= least_s && shown++ < SITES_SHOWN)
+            print_saving(site, text_format("in HDF5 at %s", get_text(site, KEY_site)), out);
+
+    EACH (title, get_value(comparison, KEY_cured))
+        fprintf(out, "  No longer found: %s\n", text_safe(as_text(title)));
+}
+
+/* A profile has a row for each of many functions, and most take next to no time. */
+static bool is_worth_showing(const json_t *change, const json_t *comparison)
+{
+    if (get_flag(comparison, KEY_command_changed))
+        return has_text(change, KEY_name, WHOLE_RUN);
+
+    return !has_text(change, KEY_field, key_name(KEY_total_s)) ||
+           !has_text(change, KEY_verdict, NOT_JUDGED_VERDICT);
+}
+
 void comparison_print(const json_t *report, FILE *out)
 {
     const json_t *comparison = get_value(report, KEY_comparison);
@@ -86,8 +127,18 @@ void comparison_print(const json_t *report, FILE *out)
                 text_safe(get_text(difference, KEY_name)), get_text(difference, KEY_before),
                 get_text(difference, KEY_after));
 
+    if (has_value(comparison, KEY_saving_s))
+        print_savings(comparison, out);
+    if (get_flag(comparison, KEY_command_changed))
+        fputs("  The command differs, so only its elapsed time is judged:\n", out);
+
+    json_auto_t *changes = json_array();
+    EACH (change, get_value(comparison, KEY_changes))
+        if (is_worth_showing(change, comparison))
+            add_value(changes, change);
+
     double regressions = get_real(comparison, KEY_regressions);
-    print_changes(get_value(comparison, KEY_changes), regressions > 0, out);
+    print_changes(changes, regressions > 0, out);
 
     double equal_counts = get_real(comparison, KEY_equal_counts);
     if (equal_counts > 0)

@@ -9,8 +9,19 @@ static void put_finding(json_t *object, const struct finding *finding, unsigned 
 
     if (optional_keys & FINDINGS_WITH_FILE)
         put_text(object, KEY_file, finding->file);
-    if (optional_keys & FINDINGS_WITH_SAVING)
+    if (optional_keys & FINDINGS_WITH_SITE)
+        put_text(object, KEY_site, finding->site);
+    if (optional_keys & FINDINGS_WITH_SAVED_BYTES)
         put_count(object, KEY_saving_bytes, finding->saving_bytes);
+    if (optional_keys & FINDINGS_WITH_SAVED_TIME) {
+        put_real(object, KEY_saving_s, finding->saving_s);
+        put_flag(object, KEY_minor, finding->is_minor);
+    }
+
+    if (finding->alike.label) {
+        put_text(object, KEY_group, finding->alike.label);
+        put_count(object, KEY_members, finding->alike.members);
+    }
 }
 
 void report_add_findings(json_t *report, const struct findings *findings, unsigned optional_keys)

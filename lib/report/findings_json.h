@@ -6,7 +6,12 @@
 #include "report/fields.h"
 
 /* The keys that a tool's findings have besides code, dataset, message and fix. */
-enum { FINDINGS_WITH_FILE = 1, FINDINGS_WITH_SAVING = 2 };
+enum {
+    FINDINGS_WITH_FILE = 1,
+    FINDINGS_WITH_SAVED_BYTES = 2,
+    FINDINGS_WITH_SAVED_TIME = 4,
+    FINDINGS_WITH_SITE = 8,
+};
 
 void report_add_findings(json_t *report, const struct findings *findings, unsigned optional_keys);
 

@@ -16,7 +16,8 @@ static void replay(struct recording *recording)
     if (!recording->source.length || !dataset->layout.chunk.rank || recording->visits > 100000 ||
         layout_chunk_bytes(&dataset->layout) > 16 * MIB || setup.cache.slots > MIB)
         return;
-    if (forecast(&setup, &recording->source, 0, &traffic) || recorded_stream(recording, 1, &part))
+    if (forecast(&setup, &recording->source, 0, &traffic) ||
+        recorded_stream(&recording->source, &recording->dataset, 1, &part))
         __builtin_trap();
     (void)forecast_roughly(&setup, &part.typical);
     if (shape_elements(&dataset->layout.shape) < MIB &&

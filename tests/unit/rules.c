@@ -1,6 +1,8 @@
 /* The table of rules, and what all rules have in common. tests/cli has a real case for each. */
 #include "unit.h"
 
+#include <math.h>
+
 #include "advice/findings.h"
 
 #include <string.h>
@@ -126,7 +128,7 @@ static void findings_sort_by_saving_and_otherwise_keep_their_order(void **state)
     judge_free_space(&findings, "first", MIB);
     judge_free_space(&findings, "second", MIB);
     judge_free_space(&findings, "most", GIB);
-    assert_int_equal(findings_sort_by_saving(&findings), 0);
+    assert_int_equal(findings_rank(&findings, NAN), 0);
 
     assert_int_equal(findings.count, COUNT_OF(sorted_files));
     for (size_t i = 0; i < COUNT_OF(sorted_files); i++)

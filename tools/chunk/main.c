@@ -207,7 +207,11 @@ static int measure(void *state, const struct options *shared, json_t *report)
 
     report_put_options(report, run.options);
     int result = run.options->trace ? measure_trace(&run) : measure_windows(&run);
-    report_add_findings(report, &run.findings, run.options->trace ? FINDINGS_WITH_FILE : 0);
+    if (result == 0)
+        result = findings_rank(&run.findings, run.findings.modelled_s);
+
+    report_add_findings(report, &run.findings,
+                        FINDINGS_WITH_SAVED_TIME | (run.options->trace ? FINDINGS_WITH_FILE : 0));
     report_add_messages(report, &run.messages);
 
     findings_free(&run.findings);

@@ -3,6 +3,7 @@
 #include "print_advice.h"
 #include "report/dataset_json.h"
 #include "report/findings_text.h"
+#include "report/folded_rows.h"
 #include "report/ranks.h"
 #include "report/table.h"
 
@@ -51,8 +52,8 @@ static void print_rows(const json_t *rows, const enum key *fields, FILE *out)
     struct key_list usual = {0};
 
     key_list_add(&usual,
-                 KEYS(KEY_name, KEY_dataset, KEY_file, KEY_window, KEY_cache_bytes, KEY_slots,
-                      KEY_w0, KEY_requested_bytes, KEY_read_bytes, KEY_read_calls));
+                 KEYS(KEY_name, KEY_dataset, KEY_file, KEY_members, KEY_window, KEY_cache_bytes,
+                      KEY_slots, KEY_w0, KEY_requested_bytes, KEY_read_bytes, KEY_read_calls));
     if (any_row_writes(rows))
         key_list_add(&usual, KEYS(KEY_written_bytes, KEY_write_calls));
     key_list_add(&usual, KEYS(KEY_efficiency, KEY_elapsed_s, KEY_hits, KEY_misses,
@@ -77,8 +78,9 @@ static bool found_nothing(const json_t *report)
            json_array_size(get_value(report, KEY_findings)) == 0;
 }
 
-void chunk_print(const json_t *report, const enum key *fields, FILE *out)
+void chunk_print(const json_t *report, const struct view *view, FILE *out)
 {
+    const enum key *fields = view->fields;
     if (!fields && has_text(report_parameters(report), KEY_test, TEST_CLASSIC)) {
         print_classic(report, out);
         return;
@@ -87,10 +89,13 @@ void chunk_print(const json_t *report, const enum key *fields, FILE *out)
     bool is_usual_table = !fields && json_array_size(report_rows(report)) > 0;
     if (is_usual_table)
         print_heading(report, out);
-    print_rows(report_rows(report), fields, out);
+
+    bool folds = !view->is_full && has_text(report_parameters(report), KEY_test, TEST_TRACE);
+    json_auto_t *rows = folds ? rows_fold(report_rows(report)) : json_incref(report_rows(report));
+    print_rows(rows, fields, out);
     print_ranks(report, out);
 
-    findings_print(report, out);
+    findings_print(report, view, USUAL_FINDINGS_SHOWN, out);
     if (get_value(report, KEY_advice))
         print_advice(report, out);
     else if (is_usual_table && found_nothing(report))

@@ -3,9 +3,10 @@
 #define CHUNK_PRINT_H
 
 #include "report/report.h"
+#include "report/view.h"
 
 /* The `print` of struct tool. */
-void chunk_print(const json_t *report, const enum key *fields, FILE *out);
+void chunk_print(const json_t *report, const struct view *view, FILE *out);
 
 /* The dataset or the trace in a phrase, in the current arena. */
 const char *chunk_subtitle(const json_t *report);

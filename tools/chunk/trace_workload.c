@@ -129,7 +129,8 @@ static int add_stream(struct chunk_workload *workload, struct recording *recordi
 {
     if (workload_reserve(workload, 1))
         return -1;
-    if (recorded_stream(recording, workload->options->seed, &workload->streams[0]))
+    if (recorded_stream(&recording->source, &recording->dataset, workload->options->seed,
+                        &workload->streams[0]))
         return -1;
 
     uint64_t distinct_elements;

@@ -202,6 +202,8 @@ void answers_write(const json_t *report, FILE *out)
         answer_overhead(report, &answers);
 
     const json_t *summary = get_value(report, KEY_summary);
+    if (has_value(summary, KEY_verdict))
+        add_answer(&answers, "%s", get_text(summary, KEY_verdict));
     if (summary)
         add_answer(&answers, "It spent %.0f%% of its %s in HDF5.",
                    100 * get_real(summary, KEY_hdf5_share),

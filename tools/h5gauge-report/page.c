@@ -5,6 +5,8 @@
 #include "html.h"
 #include "report/compare.h"
 #include "report/compare_text.h"
+#include "report/findings_text.h"
+#include "report/folded_rows.h"
 #include "suite.h"
 
 #include <stdlib.h>
@@ -15,9 +17,9 @@
 
 /* Of all the tools. A table has those that its rows have. */
 static const enum key *const table_fields =
-    KEYS(KEY_name, KEY_file, KEY_dataset, KEY_index, KEY_window, KEY_request_bytes, KEY_depth,
-         KEY_cache_bytes, KEY_chunks, KEY_bytes_per_s, KEY_run_rsd, KEY_ratio, KEY_opens, KEY_calls,
-         KEY_total_s, KEY_self_s, KEY_requested_bytes, KEY_read_bytes, KEY_read_calls,
+    KEYS(KEY_name, KEY_file, KEY_dataset, KEY_members, KEY_index, KEY_window, KEY_request_bytes,
+         KEY_depth, KEY_cache_bytes, KEY_chunks, KEY_bytes_per_s, KEY_run_rsd, KEY_ratio, KEY_opens,
+         KEY_calls, KEY_total_s, KEY_self_s, KEY_requested_bytes, KEY_read_bytes, KEY_read_calls,
          KEY_written_bytes, KEY_write_calls, KEY_efficiency, KEY_logical_bytes, KEY_stored_bytes,
          KEY_index_bytes, KEY_padding_bytes, KEY_bytes_per_chunk, KEY_elapsed_s, KEY_median_s,
          KEY_p99_s, KEY_path, KEY_skipped, KEY_error);
@@ -82,23 +84,24 @@ static int write_answers(const struct page *page, const struct saved_result *res
     return 0;
 }
 
-static void write_finding(const json_t *finding, FILE *out)
+static void write_finding(const json_t *finding, const json_t *report, FILE *out)
 {
-    const char *code = get_text(finding, KEY_code);
-    const char *where = text_join(get_text(finding, KEY_file), " ", get_text(finding, KEY_dataset));
+    const char *gain = finding_place_and_gain(finding, report);
 
-    html_element("strong", *where ? text_format("%s in %s", code, where) : code, out);
+    html_element("strong", finding_title(finding), out);
+    if (*gain)
+        html_element("p", gain, out);
     html_element("p", get_text(finding, KEY_message), out);
     html_element("pre", get_text(finding, KEY_fix), out);
 }
 
 static int write_findings(const struct page *page, const struct saved_result *result)
 {
-    const json_t *findings = get_value(result->report, KEY_findings);
+    json_auto_t *findings = findings_fold(result->report);
     size_t count = json_array_size(findings);
 
     for (size_t i = 0; i < min_u64(count, FINDINGS_SHOWN); i++)
-        write_finding(json_array_get(findings, i), page->out);
+        write_finding(json_array_get(findings, i), result->report, page->out);
 
     if (count > FINDINGS_SHOWN)
         fprintf(page->out, "<p>The saved result has all %zu findings.</p>\n", count);
@@ -123,12 +126,20 @@ static int write_plots(const struct page *page, const struct saved_result *resul
 static int write_tables(const struct page *page, const struct saved_result *result)
 {
     const json_t *report = result->report;
-    size_t count = json_array_size(report_rows(report));
+    const json_t *parameters = report_parameters(report);
+    bool names_datasets =
+        has_text(parameters, KEY_test, TEST_AUDIT) || has_text(parameters, KEY_test, TEST_TRACE);
+
+    json_auto_t *rows =
+        names_datasets ? rows_fold(report_rows(report)) : json_incref(report_rows(report));
+    json_auto_t *datasets = rows_fold(get_value(report, KEY_datasets));
+    size_t count = json_array_size(rows);
 
     fprintf(page->out, "<details%s><summary>%zu %s</summary>\n",
             count <= MAX_UNFOLDED_ROWS ? " open" : "", count, count == 1 ? "row" : "rows");
-    html_table(report_rows(report), table_fields, page->out);
-    html_table(get_value(report, KEY_datasets), table_fields, page->out);
+    html_table(get_value(report, KEY_sites), KEYS(KEY_site, KEY_calls, KEY_total_s), page->out);
+    html_table(datasets, table_fields, page->out);
+    html_table(rows, table_fields, page->out);
     EACH (note, get_value(report, KEY_notes))
         html_element("p class=\"quiet\"", as_text(note), page->out);
     fputs("</details>\n", page->out);
@@ -172,7 +183,8 @@ static bool has_findings(const struct page *page, const char *name)
 {
     for (size_t i = 0; i < page->set_count; i++) {
         const struct saved_result *result = result_set_find(&page->sets[i], name);
-        if (result && json_array_size(get_value(result->report, KEY_findings)) > 0)
+        json_auto_t *findings = result ? findings_fold(result->report) : NULL;
+        if (json_array_size(findings) > 0)
             return true;
     }
     return false;

@@ -21,10 +21,11 @@ static int add_dataset(struct dataset_totals *totals, struct map *places, uint32
         *place = ++totals->count;
 
     struct dataset_total *total = &totals->items[*place - 1];
-    if (!total->longest || datasets[index].usage.ns > datasets[total->longest - 1].usage.ns)
+    uint64_t ns = time_parts_ns(&datasets[index].usage.time);
+    if (!total->longest || ns > time_parts_ns(&datasets[total->longest - 1].usage.time))
         total->longest = index + 1;
 
-    total->ns += datasets[index].usage.ns;
+    total->ns += ns;
     totals->next[index] = total->first;
     total->first = index + 1;
     return 0;

@@ -8,8 +8,9 @@
 struct dataset_total {
     uint64_t ns;
 
-    /* private: numbers of the profile's datasets, from 1 */
-    uint32_t first, longest;
+    /* Numbers of the profile's datasets, from 1. */
+    uint32_t longest;
+    uint32_t first; /* private */
 };
 
 /* A zeroed one is empty. It points into the profile. */

@@ -1,12 +1,24 @@
-/* The HDF5 functions that are profiled, with the prototypes that all of 1.10 to 2.x give them.
- * Those that call back into the program, such as H5Literate, are left out: their time is not
- * HDF5's. */
+/* The HDF5 functions that are profiled. Those listed here are followed: h5prof looks at what they
+ * are given, and has the prototypes that all of 1.10 to 2.x give them. All the others are only
+ * timed, and are in timed_functions.def. */
 #ifndef H5PROF_FUNCTIONS_H
 #define H5PROF_FUNCTIONS_H
 
+/* What a function's time is for. Apart from I/O and filters, all but the last two are metadata. */
+enum topic {
+    TOPIC_OPENING, /* and closing, of a file */
+    TOPIC_FLUSHING,
+    TOPIC_ATTRIBUTES,
+    TOPIC_OBJECTS, /* groups, links, and the opens and closes of objects */
+    TOPIC_SELECTING,
+    TOPIC_LIBRARY,
+};
+
 /* What a function does, as far as the accounts go. */
 enum call_kind {
+    CALL_TIMED,     /* it is not followed */
     CALL_METADATA,  /* moves nothing else */
+    CALL_ATTRIBUTE, /* the same, for an attribute */
     CALL_OPEN_FILE, /* or creates one */
     CALL_OPEN,      /* may give a dataset; without a name, one whose name HDF5 does not know */
     CALL_CREATE,    /* gives a new dataset */
@@ -147,32 +159,32 @@ enum call_kind {
     TWINS_ON_ID(X, H5Gclose, CALL_CLOSE)
 
 #define ATTRIBUTE_FUNCTIONS(X) \
-    TWINS(X, hid_t, H5Aopen, H5Aopen_async, CALL_METADATA, \
+    TWINS(X, hid_t, H5Aopen, H5Aopen_async, CALL_ATTRIBUTE, \
           (hid_t id, const char *name, hid_t list), (id, name, list), NAMED) \
-    X(hid_t, H5Aopen_name, CALL_METADATA, (hid_t id, const char *name), (id, name), NAMED) \
-    TWINS(X, hid_t, H5Aopen_by_name, H5Aopen_by_name_async, CALL_METADATA, \
+    X(hid_t, H5Aopen_name, CALL_ATTRIBUTE, (hid_t id, const char *name), (id, name), NAMED) \
+    TWINS(X, hid_t, H5Aopen_by_name, H5Aopen_by_name_async, CALL_ATTRIBUTE, \
           (hid_t id, const char *object, const char *name, hid_t list, hid_t link), \
           (id, object, name, list, link), NAMED) \
-    TWINS(X, hid_t, H5Aopen_by_idx, H5Aopen_by_idx_async, CALL_METADATA, \
+    TWINS(X, hid_t, H5Aopen_by_idx, H5Aopen_by_idx_async, CALL_ATTRIBUTE, \
           (hid_t id, const char *name, int index, int order, hsize_t n, hid_t list, hid_t link), \
           (id, name, index, order, n, list, link), NAMED) \
-    X(hid_t, H5Acreate1, CALL_METADATA, \
+    X(hid_t, H5Acreate1, CALL_ATTRIBUTE, \
       (hid_t id, const char *name, hid_t type, hid_t space, hid_t creation), \
       (id, name, type, space, creation), NAMED) \
-    TWINS(X, hid_t, H5Acreate2, H5Acreate_async, CALL_METADATA, \
+    TWINS(X, hid_t, H5Acreate2, H5Acreate_async, CALL_ATTRIBUTE, \
           (hid_t id, const char *name, hid_t type, hid_t space, hid_t creation, hid_t list), \
           (id, name, type, space, creation, list), NAMED) \
-    TWINS(X, hid_t, H5Acreate_by_name, H5Acreate_by_name_async, CALL_METADATA, \
+    TWINS(X, hid_t, H5Acreate_by_name, H5Acreate_by_name_async, CALL_ATTRIBUTE, \
           (hid_t id, const char *object, const char *name, hid_t type, hid_t space, \
            hid_t creation, hid_t list, hid_t link), \
           (id, object, name, type, space, creation, list, link), NAMED) \
-    TWINS(X, herr_t, H5Aread, H5Aread_async, CALL_METADATA, (hid_t id, hid_t type, void *data), \
+    TWINS(X, herr_t, H5Aread, H5Aread_async, CALL_ATTRIBUTE, (hid_t id, hid_t type, void *data), \
           (id, type, data), .id = id) \
-    TWINS(X, herr_t, H5Awrite, H5Awrite_async, CALL_METADATA, \
+    TWINS(X, herr_t, H5Awrite, H5Awrite_async, CALL_ATTRIBUTE, \
           (hid_t id, hid_t type, const void *data), (id, type, data), .id = id) \
     TWINS_ON_ID(X, H5Aclose, CALL_CLOSE)
 
-#define PROFILED_FUNCTIONS(X) \
+#define FOLLOWED_FUNCTIONS(X) \
     FILE_FUNCTIONS(X) \
     DATASET_OPEN_FUNCTIONS(X) \
     DATASET_TRANSFER_FUNCTIONS(X) \
@@ -183,11 +195,36 @@ enum call_kind {
     ATTRIBUTE_FUNCTIONS(X) \
     X(herr_t, H5close, CALL_CLOSE, (void), (), .id = 0)
 
+/* The timed functions that take real numbers: X(name, parameters, arguments). */
+#define REAL_FUNCTIONS(X) \
+    X(H5Pset_cache, (hid_t list, int unused, size_t slots, size_t bytes, double w0), \
+      (list, unused, slots, bytes, w0)) \
+    X(H5Pset_chunk_cache, (hid_t list, size_t slots, size_t bytes, double w0), \
+      (list, slots, bytes, w0)) \
+    X(H5Pset_btree_ratios, (hid_t list, double left, double middle, double right), \
+      (list, left, middle, right))
+
+#define FOLLOWED_NUMBER(result, name, ...) FUNCTION_##name,
+#define TIMED_NUMBER(name, ...) FUNCTION_##name,
+
+enum function {
+    FOLLOWED_FUNCTIONS(FOLLOWED_NUMBER)
+    REAL_FUNCTIONS(TIMED_NUMBER)
+#define TIMED TIMED_NUMBER
+#define ITERATING TIMED_NUMBER
+#include "timed_functions.def"
+
+    /* h5py calls it before every other function, so most of its calls are only counted. */
+    FUNCTION_H5Eset_auto2,
+
+    /* H5Idec_ref on a type, a space or a list, which is far quicker than on an object. */
+    FUNCTION_RELEASE_OTHER_ID,
+    FUNCTION_COUNT
+};
+
+#define FIRST_TIMED_FUNCTION FUNCTION_H5Pset_cache
+
 /* clang-format on */
-
-#define FUNCTION_NUMBER(result, name, ...) FUNCTION_##name,
-
-enum function { PROFILED_FUNCTIONS(FUNCTION_NUMBER) FUNCTION_COUNT };
 
 /* Ends with NULL. */
 extern const char *const function_names[FUNCTION_COUNT + 1];

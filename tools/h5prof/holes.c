@@ -7,6 +7,7 @@
 #include "dataset/input.h"
 #include "dataset/inspect.h"
 #include "dataset/linked.h"
+#include "reopen.h"
 
 #define MOST_DATASETS_ASKED 1000
 
@@ -165,11 +166,8 @@ int holes_append(const struct profile *profile, const char *trace_path, FILE *ou
         if (!set_has(&trace.candidates, i))
             continue;
 
-        /* The program may have deleted its file, or another may have locked it, which is no failure
-         * of ours. */
         (void)append_holes_of(&profile->datasets[i], i, &trace);
-        if (error_is_hdf5s() || error_cause() == ENOENT)
-            error_clear();
+        (void)forgive_missing_input();
     }
 
     trace_close(&trace.read_back);

@@ -3,6 +3,7 @@
 #ifndef H5PROF_LEDGER_H
 #define H5PROF_LEDGER_H
 
+#include "access/interface.h"
 #include "access/trace_fields.h"
 #include "access/usage.h"
 #include "dataset/dataset.h"
@@ -31,7 +32,7 @@ typedef uint32_t ledger_link;
 
 /* How the program had a dataset, and how much of that is known. */
 struct dataset_conditions {
-    struct cache cache; /* all 0 unless it is chunked */
+    struct cache cache; /* all 0 unless it is chunked, or virtual: then it is its file's */
     struct hdf5_version hdf5;
     bool inspected; /* if not, only the names in its description are sure */
     bool created;   /* by this process, and not read or written before */
@@ -53,10 +54,45 @@ struct ledger_selection {
     uint64_t dim[];
 };
 
+/* A place in the program from which HDF5 was called. */
+struct ledger_site {
+    ledger_link next;
+    uint8_t interface, lowest; /* as in struct call_site */
+    bool under_dask;
+    bool in_python;
+    bool sampled;       /* its calls share their return addresses with those of other places */
+    uint64_t calls, ns; /* time that calls overlap is divided among them */
+
+    /* PATH:LINE in Python. Otherwise a line for each frame, the innermost first: its offset in
+     * hexadecimal, a space, and the path of its object. */
+    char text[];
+};
+
+/* Finds the site that has most of some time, if one has more than half (Boyer and Moore's vote). */
+struct site_vote {
+    ledger_link site;
+    float lead_ns;
+};
+
+static inline void site_vote_add(struct site_vote *vote, ledger_link site, uint64_t ns)
+{
+    vote->lead_ns += vote->site == site ? (float)ns : -(float)ns;
+    if (vote->lead_ns < 0)
+        *vote = (struct site_vote){.site = site, .lead_ns = -vote->lead_ns};
+}
+
+/* One file, over all its opens. */
+struct ledger_file {
+    ledger_link next;
+    struct file_usage usage;
+    struct site_vote sites[FILE_ACTIVITIES];
+    char texts[]; /* two: the name that the program gave, and the path or "" */
+};
+
 /* One dataset under one chunk cache. A program may have a million, so it is kept small. */
 struct ledger_entry {
     ledger_link next;
-    ledger_link file;       /* two texts: the name that the program gave, and the path or "" */
+    ledger_link file;
     ledger_link name;       /* a text; 0 while it has none that is known */
     ledger_link selections; /* the commonest, in no order */
     ledger_link slow_usage; /* 0 while it would be empty */
@@ -69,6 +105,7 @@ struct ledger_entry {
     uint64_t used_file, written_file; /* the numbers of its file at the latest session and write */
     uint64_t fresh_from; /* it is not fresh after all if it has data below this address */
 
+    struct site_vote site; /* of its reads and writes */
     struct usage usage;
     struct dataset_conditions conditions;
 
@@ -136,6 +173,14 @@ struct ledger {
     uint64_t share_clock_ns;    /* it runs then too, but slower by the number of those threads */
     struct function_times functions[FUNCTION_COUNT];
     struct driver_totals drivers;
+
+    /* Summed over the threads. */
+    struct time_parts time; /* with what HDF5 does at exit, which is in no call */
+    uint64_t between_ns;    /* from the end of a call to the start of the thread's next */
+
+    uint64_t untimed_calls, untimed_ns; /* of H5Eset_auto2; the time is an estimate */
+
+    ledger_link latest_site, latest_file; /* each links to the one before it */
 
     _Atomic ledger_link first_entry;
     ledger_link last_entry;

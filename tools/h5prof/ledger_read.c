@@ -62,8 +62,7 @@ struct ledger *ledger_load(const char *path, enum ledger_part last_part)
     return NULL;
 }
 
-/* NULL unless so many bytes of the item are in the copy. */
-static const void *item_within(const struct ledger *ledger, ledger_link link, size_t bytes)
+const void *ledger_whole_item(const struct ledger *ledger, ledger_link link, size_t bytes)
 {
     return link * LEDGER_UNIT_BYTES + bytes <= ledger->used_bytes ? ledger_item(ledger, link)
                                                                   : NULL;
@@ -73,12 +72,14 @@ const struct ledger_entry *ledger_next_entry(const struct ledger *ledger,
                                              const struct ledger_entry *entry)
 {
     ledger_link link = entry ? entry->next : ledger->first_entry;
-    const struct ledger_entry *next = item_within(ledger, link, sizeof *next);
-    if (!next || !next->file || next->rank > MAX_RANK)
+    const struct ledger_entry *next = ledger_whole_item(ledger, link, sizeof *next);
+    if (!next || next->rank > MAX_RANK)
+        return NULL;
+    if (!ledger_whole_item(ledger, next->file, sizeof(struct ledger_file)))
         return NULL;
 
     size_t bytes = sizeof *next + next->rank * sizeof *next->dim + next->description_bytes;
-    return item_within(ledger, link, bytes);
+    return ledger_whole_item(ledger, link, bytes);
 }
 
 static void read_selections(const struct ledger *ledger, const struct ledger_entry *entry,
@@ -88,14 +89,20 @@ static void read_selections(const struct ledger *ledger, const struct ledger_ent
     size_t bytes = sizeof(struct ledger_selection) + most_rank * sizeof(uint64_t);
     counts->count = 0;
 
-    const struct ledger_selection *kept = item_within(ledger, entry->selections, bytes);
-    for (; kept && kept->calls; kept = item_within(ledger, kept->next, bytes)) {
+    const struct ledger_selection *kept = ledger_whole_item(ledger, entry->selections, bytes);
+    for (; kept && kept->calls; kept = ledger_whole_item(ledger, kept->next, bytes)) {
         struct selection_count count = {.calls = kept->calls, .irregular = kept->irregular};
 
         count.shape.rank = (unsigned)min_u64(kept->rank, most_rank);
         memcpy(count.shape.dim, kept->dim, count.shape.rank * sizeof *kept->dim);
         selection_counts_add(counts, &count);
     }
+}
+
+struct profiled_file ledger_file_names(const struct ledger_file *file)
+{
+    return (struct profiled_file){.name = file->texts,
+                                  .path = file->texts + strlen(file->texts) + 1};
 }
 
 int ledger_read_entry(const struct ledger *ledger, const struct ledger_entry *entry,
@@ -109,18 +116,18 @@ int ledger_read_entry(const struct ledger *ledger, const struct ledger_entry *en
     details->dataset.layout.shape = ledger_entry_extent(entry);
     read_selections(ledger, entry, &details->selections);
 
-    const char *file = ledger_item(ledger, entry->file);
     *profiled = (struct profiled_dataset){
-        .file = {.name = file, .path = file + strlen(file) + 1},
-        .name = item_within(ledger, entry->name, 1),
+        .file = ledger_file_names(ledger_item(ledger, entry->file)),
+        .name = ledger_whole_item(ledger, entry->name, 1),
         .address = entry->address,
         .signature = entry->signature,
         .chunked = details->dataset.storage == STORAGE_CHUNKED,
         .conditions = entry->conditions,
+        .site = entry->site,
         .usage = entry->usage,
     };
 
-    const struct slow_usage *slow = item_within(ledger, entry->slow_usage, sizeof *slow);
+    const struct slow_usage *slow = ledger_whole_item(ledger, entry->slow_usage, sizeof *slow);
     if (slow)
         profiled->slow_usage = *slow;
     return 0;

@@ -15,12 +15,18 @@ enum ledger_part { LEDGER_TOTALS, LEDGER_BUFFER, LEDGER_ITEMS };
 /* A copy that the caller frees, or NULL. What the file lacks, or was not asked for, is zero. */
 struct ledger *ledger_load(const char *path, enum ledger_part last_part);
 
+/* NULL unless so many bytes of the item are in the copy. */
+const void *ledger_whole_item(const struct ledger *ledger, ledger_link link, size_t bytes);
+
+/* They point into the ledger. */
+struct profiled_file ledger_file_names(const struct ledger_file *file);
+
 /* The entry after `entry`, or the first for NULL; NULL when no whole one is left. */
 const struct ledger_entry *ledger_next_entry(const struct ledger *ledger,
                                              const struct ledger_entry *entry);
 
-/* The dataset's texts point into the ledger, and it keeps no details yet. What those point to goes
- * into the current arena. */
+/* The dataset's texts and site are the ledger's, and it keeps no details yet. What those point to
+ * goes into the current arena. */
 int ledger_read_entry(const struct ledger *ledger, const struct ledger_entry *entry,
                       struct profiled_dataset *profiled, struct dataset_details *details);
 

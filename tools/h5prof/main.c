@@ -5,11 +5,10 @@
 #include "results_json.h"
 
 static const char help[] =
-    "Show what an unmodified program asks of HDF5, and why that is slow.\v"
-    "The report goes to stderr, and h5prof exits as the command did. From symptom to cure:\n"
-    "  h5prof --trace run.trace -- python3 script.py\n"
-    "  chunk --trace run.trace --advise\n"
-    "  h5prof --cache 64MiB -- python3 script.py";
+    "Show where an unmodified program's time in HDF5 goes, and which line to change.\v"
+    "The report goes to stderr, and h5prof exits as the command did. From symptom to proof:\n"
+    "  h5prof --save before.json -- python3 script.py\n"
+    "  h5prof --compare before.json -- python3 mended.py";
 
 static int report_run(struct h5prof_results *results, const struct h5prof_options *options,
                       json_t *report)

@@ -1,5 +1,7 @@
 #include "plots.h"
 
+#include "report/time_parts.h"
+
 #include <math.h>
 
 #define MOST_NAMED_FUNCTIONS 10
@@ -30,12 +32,30 @@ static void plot_bar(struct plot *plot, size_t place, const char *name, double s
     plot_point(plot, "%zu 0 %g", place, seconds);
 }
 
-void h5prof_plot(const json_t *report, struct plot *plot)
+static void plot_parts(const json_t *report, struct plot *plot)
+{
+    const json_t *time = get_value(get_value(report, KEY_summary), KEY_time);
+    if (!time)
+        return;
+
+    plot_figure(plot, "h5prof-parts", "What the time went to", command_line(report),
+                "Time (s), summed over processes and threads", "");
+    plot_bars(plot, COUNT_OF(time_part_titles));
+
+    plot_series(plot, NULL, INSIDE_HDF5_STYLE);
+    for (size_t i = 0; i < COUNT_OF(time_part_titles); i++) {
+        const struct time_part *part = &time_part_titles[i];
+
+        if (part->key == KEY_program_s)
+            plot_series(plot, NULL, OUTSIDE_HDF5_STYLE);
+        plot_bar(plot, i, part->title, get_real(time, part->key));
+    }
+}
+
+static void plot_functions(const json_t *report, struct plot *plot)
 {
     json_auto_t *rows = json_copy(report_rows(report));
     size_t named = min_u64(MOST_NAMED_FUNCTIONS, json_array_size(rows));
-    if (named == 0)
-        return;
 
     rows_sort(rows, KEY_self_s, DESCENDING);
     double others_s = 0;
@@ -56,6 +76,14 @@ void h5prof_plot(const json_t *report, struct plot *plot)
         plot_bar(plot, named, "other HDF5 calls", others_s);
 
     plot_series(plot, NULL, OUTSIDE_HDF5_STYLE);
-    plot_bar(plot, hdf5_bars, "outside these calls",
-             seconds_outside_hdf5(get_value(report, KEY_summary)));
+    plot_bar(plot, hdf5_bars, "the program", seconds_outside_hdf5(get_value(report, KEY_summary)));
+}
+
+void h5prof_plot(const json_t *report, struct plot *plot)
+{
+    if (json_array_size(report_rows(report)) == 0)
+        return;
+
+    plot_parts(report, plot);
+    plot_functions(report, plot);
 }

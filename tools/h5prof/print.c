@@ -1,11 +1,20 @@
 #include "print.h"
 
 #include "report/findings_text.h"
+#include "report/folded_rows.h"
 #include "report/packed_rows.h"
 #include "report/table.h"
+#include "report/time_parts.h"
 
-#define DATASETS_SHOWN 15
-#define PROCESSES_SHOWN 32
+/* On the one screen of the usual report. */
+#define FINDINGS_SHOWN 3
+#define ROWS_SHOWN 4
+#define FUNCTIONS_SHOWN 4
+#define LEAST_SHOWN_SHARE 0.01 /* of the time in HDF5 */
+
+/* In the full one. */
+#define MOST_DATASETS_SHOWN 1000
+#define MOST_PROCESSES_SHOWN 32
 
 /* Calls overlap enough to explain when their own times add up to so much more than the whole. */
 #define NOTED_OVERLAP 1.05
@@ -63,12 +72,37 @@ static void print_overlap(const json_t *report, FILE *out)
                         out);
 }
 
+static void print_time(const json_t *summary, FILE *out)
+{
+    const json_t *time = get_value(summary, KEY_time);
+    const char *parts = "";
+    double sum_s = 0;
+    if (!time)
+        return;
+
+    for (size_t i = 0; i < COUNT_OF(time_part_titles); i++) {
+        enum key key = time_part_titles[i].key;
+        parts = text_join(
+            parts, ", ",
+            text_format("%s %s", time_part_titles[i].title, table_cell(time, column_of(key))));
+        sum_s += get_real(time, key);
+    }
+
+    bool overlaps = sum_s > NOTED_OVERLAP * get_real(summary, KEY_elapsed_s);
+    text_put_folded(
+        "Time: ", text_format("%s%s.", parts, overlaps ? ", summed over the threads" : ""), out);
+}
+
 static void print_summary(const json_t *report, FILE *out)
 {
     const json_t *summary = get_value(report, KEY_summary);
     size_t processes = json_array_size(get_value(report, KEY_processes));
 
-    fprintf(out, "\nh5prof: %s in all", label_seconds(get_real(summary, KEY_elapsed_s)).text);
+    fputc('\n', out);
+    if (has_value(summary, KEY_verdict))
+        text_put_folded("Verdict: ", get_text(summary, KEY_verdict), out);
+
+    fprintf(out, "h5prof: %s in all", label_seconds(get_real(summary, KEY_elapsed_s)).text);
     if (processes > 0)
         print_hdf5_time(report, processes, out);
     print_outcome(summary, out);
@@ -76,12 +110,12 @@ static void print_summary(const json_t *report, FILE *out)
     if (processes == 0)
         return;
 
+    print_time(summary, out);
     print_io(summary, out);
     print_overlap(report, out);
     if (has_value(summary, KEY_slowest_rank))
         fprintf(out, "Rank %.0f spent longest in HDF5, %.0f%% above the mean.\n",
                 get_real(summary, KEY_slowest_rank), 100 * get_real(summary, KEY_imbalance));
-    fputc('\n', out);
 }
 
 static void print_next_table(const json_t *rows, const enum key *fields, size_t limit, FILE *out)
@@ -91,45 +125,143 @@ static void print_next_table(const json_t *rows, const enum key *fields, size_t 
     table_print(rows, NULL, fields, limit, out);
 }
 
-static void print_datasets(const json_t *packed, FILE *out)
+/* A new array of the first few, and of those only the ones that take some of the time. */
+static json_t *costliest(const json_t *report, const json_t *rows, enum key key, size_t most)
 {
-    json_auto_t *datasets = packed_rows_open(packed, DATASETS_SHOWN);
+    double least_s = LEAST_SHOWN_SHARE * get_real(get_value(report, KEY_summary), KEY_hdf5_s);
+    json_t *chosen = json_array();
+
+    EACH (row, rows) {
+        size_t count = json_array_size(chosen);
+        if (count == 0 || (count < most && get_real(row, key) >= least_s))
+            add_value(chosen, row);
+    }
+    return chosen;
+}
+
+/* A new array, in which the parts of each row's time are columns. */
+static json_t *with_time_parts(const json_t *rows)
+{
+    json_t *flat_rows = json_array();
+
+    EACH (row, rows) {
+        if (!json_is_object(row)) {
+            add_value(flat_rows, row);
+            continue;
+        }
+
+        const json_t *time = get_value(row, KEY_time);
+        json_auto_t *flat = json_copy(row);
+
+        for (size_t i = 0; i < COUNT_OF(time_part_titles); i++)
+            put_value(flat, time_part_titles[i].key, get_value(time, time_part_titles[i].key));
+        put_text(flat, KEY_estimated,
+                 text_join(get_text(row, KEY_estimated), ",", get_text(time, KEY_estimated)));
+        if (get_real(row, KEY_members) == 1)
+            put_null(flat, KEY_members);
+        add_value(flat_rows, flat);
+    }
+    return flat_rows;
+}
+
+static void print_sites(const json_t *sites, FILE *out)
+{
+    print_next_table(sites, KEYS(KEY_total_s, KEY_share, KEY_calls, KEY_site), ALL_ROWS, out);
+}
+
+/* A result from 1.0.0 has no groups. */
+static void print_top_datasets(const json_t *report, FILE *out)
+{
+    json_t *saved_groups = get_value(report, KEY_groups);
+    json_auto_t *groups =
+        saved_groups ? json_incref(saved_groups) : rows_fold(get_value(report, KEY_datasets));
+    json_auto_t *top = costliest(report, groups, KEY_elapsed_s, ROWS_SHOWN);
+    json_auto_t *rows = with_time_parts(top);
+
+    print_next_table(rows,
+                     KEYS(KEY_name, KEY_file, KEY_members, KEY_calls, KEY_elapsed_s, KEY_io_s,
+                          KEY_filters_s, KEY_requested_bytes, KEY_read_bytes, KEY_written_bytes),
+                     ALL_ROWS, out);
+}
+
+static void print_top_functions(const json_t *report, FILE *out)
+{
+    json_auto_t *top = costliest(report, report_rows(report), KEY_total_s, FUNCTIONS_SHOWN);
+    const char *list = "";
+
+    EACH (row, top)
+        list = text_join(
+            list, ", ",
+            text_format("%s %s", get_text(row, KEY_name), table_cell(row, column_of(KEY_total_s))));
+    if (!*list)
+        return;
+
+    fputc('\n', out);
+    text_put_folded("Costliest calls: ", text_format("%s. --full shows all the tables.", list),
+                    out);
+}
+
+static void print_all_datasets(const json_t *packed, FILE *out)
+{
+    json_auto_t *datasets = packed_rows_open(packed, MOST_DATASETS_SHOWN);
+    json_auto_t *timed = with_time_parts(datasets);
 
     const enum key *traffic =
         KEYS(KEY_name, KEY_file, KEY_opens, KEY_calls, KEY_elapsed_s, KEY_requested_bytes,
              KEY_read_bytes, KEY_read_calls, KEY_written_bytes, KEY_write_calls);
-    print_next_table(datasets, traffic, DATASETS_SHOWN, out);
+    print_next_table(datasets, traffic, MOST_DATASETS_SHOWN, out);
+
+    const enum key *time =
+        KEYS(KEY_name, KEY_file, KEY_io_s, KEY_filters_s, KEY_metadata_s, KEY_library_s, KEY_site);
+    if (has_value(json_array_get(datasets, 0), KEY_time))
+        print_next_table(timed, time, MOST_DATASETS_SHOWN, out);
 
     const enum key *layout = KEYS(KEY_name, KEY_file, KEY_layout, KEY_shape, KEY_type, KEY_chunk,
                                   KEY_filter, KEY_cache_bytes, KEY_slots, KEY_w0, KEY_commonest);
-    print_next_table(datasets, layout, DATASETS_SHOWN, out);
+    print_next_table(datasets, layout, MOST_DATASETS_SHOWN, out);
 }
 
-/* The processes have these figures only under --trace. */
-static void print_trace_buffers(const json_t *processes, FILE *out)
+static void print_processes(const json_t *report, size_t limit, FILE *out)
 {
+    print_next_table(get_value(report, KEY_ranks),
+                     KEYS(KEY_rank, KEY_host, KEY_hdf5_s, KEY_read_bytes, KEY_written_bytes), limit,
+                     out);
+
+    /* They have these figures only under --trace. */
+    const json_t *processes = get_value(report, KEY_processes);
     if (!has_value(json_array_get(processes, 0), KEY_entries))
         return;
 
     const enum key *fields =
         KEYS(KEY_name, KEY_pid, KEY_rank, KEY_entry_bytes, KEY_capacity, KEY_entries, KEY_spilled);
     fputs("\nThe trace's buffer in each process:", out);
-    print_next_table(processes, fields, PROCESSES_SHOWN, out);
+    print_next_table(processes, fields, limit, out);
 }
 
-void h5prof_print(const json_t *report, const enum key *fields, FILE *out)
+static void print_all_tables(const json_t *report, const enum key *fields, FILE *out)
 {
-    print_summary(report, out);
-
     const enum key *usual = KEYS(KEY_name, KEY_calls, KEY_total_s, KEY_self_s, KEY_mean_s,
                                  KEY_max_s, KEY_share, KEY_rank_min_s, KEY_rank_max_s);
+    print_sites(get_value(report, KEY_sites), out);
+
+    fputc('\n', out);
     table_print(report_rows(report), fields, usual, ALL_ROWS, out);
-    print_datasets(get_value(report, KEY_datasets), out);
+    print_all_datasets(get_value(report, KEY_datasets), out);
+    print_processes(report, MOST_PROCESSES_SHOWN, out);
+}
 
-    const enum key *rank_fields =
-        KEYS(KEY_rank, KEY_host, KEY_hdf5_s, KEY_read_bytes, KEY_written_bytes);
-    print_next_table(get_value(report, KEY_ranks), rank_fields, PROCESSES_SHOWN, out);
-    print_trace_buffers(get_value(report, KEY_processes), out);
+void h5prof_print(const json_t *report, const struct view *view, FILE *out)
+{
+    print_summary(report, out);
+    findings_print(report, view, FINDINGS_SHOWN, out);
+    if (view->is_full) {
+        print_all_tables(report, view->fields, out);
+        return;
+    }
 
-    findings_print(report, out);
+    json_auto_t *sites = costliest(report, get_value(report, KEY_sites), KEY_total_s, ROWS_SHOWN);
+    print_sites(sites, out);
+    print_top_datasets(report, out);
+    print_processes(report, ROWS_SHOWN, out);
+    print_top_functions(report, out);
 }

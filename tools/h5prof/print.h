@@ -3,8 +3,9 @@
 #define H5PROF_PRINT_H
 
 #include "report/report.h"
+#include "report/view.h"
 
 /* `fields` are the user's columns for the table of functions, or NULL. */
-void h5prof_print(const json_t *report, const enum key *fields, FILE *out);
+void h5prof_print(const json_t *report, const struct view *view, FILE *out);
 
 #endif

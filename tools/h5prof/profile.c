@@ -4,7 +4,6 @@
 #include "ledger_read.h"
 
 #include <dirent.h>
-#include <math.h>
 #include <string.h>
 
 static int add_process(struct profile *profile, const char *path, struct messages *messages)
@@ -100,22 +99,13 @@ static uint64_t merge_key(const struct profiled_dataset *profiled)
     return key;
 }
 
-/* The profile's own copy, which all the datasets of a file share. */
-static const char *keep_file_text(struct profile *profile, const char *text)
-{
-    ssize_t number = names_add(&profile->file_texts, text);
-
-    return number < 0 ? "" : profile->file_texts.texts[number];
-}
-
 static int add_dataset(struct profile *profile, const struct profiled_dataset *read,
                        const struct dataset_details *details)
 {
     struct profiled_dataset *added = &profile->datasets[profile->dataset_count++];
 
     *added = *read;
-    added->file.name = keep_file_text(profile, read->file.name);
-    added->file.path = keep_file_text(profile, read->file.path);
+    added->file = file_totals_keep(&profile->files, &read->file);
     added->name = arena_text(&profile->arena, read->name);
     return profiled_dataset_keep_details(added, details);
 }
@@ -140,6 +130,7 @@ static int merge_entry(struct profile *profile, struct map *newest, const struct
     struct dataset_details details;
     if (ledger_read_entry(ledger, entry, &read, &details))
         return -1;
+    read.site = call_sites_vote(&profile->sites, read.site);
 
     uint64_t *number = map_at(newest, merge_key(&read));
     if (!number)
@@ -187,6 +178,7 @@ static void describe_process(struct process *process, const struct ledger *ledge
     process->pid = ledger->pid;
     process->rank = ledger->rank < 0 ? UNKNOWN : (uint64_t)ledger->rank;
 
+    process->last_ns = ledger->last_ns;
     process->busy_ns = ledger->busy_ns;
     process->drivers = ledger->drivers;
 
@@ -207,6 +199,11 @@ static void add_to_totals(struct profile *profile, const struct ledger *ledger)
         sum->share_ns += times->share_ns;
         sum->failures += times->failures;
     }
+
+    time_parts_add(&profile->time, &ledger->time);
+    profile->between_ns += ledger->between_ns;
+    profile->untimed_calls += ledger->untimed_calls;
+    profile->untimed_ns += ledger->untimed_ns;
 
     driver_totals_add(&profile->drivers, &ledger->drivers);
     profile->busy_s += (double)ledger->busy_ns / NS_PER_S;
@@ -244,6 +241,10 @@ static int read_process(struct profile *profile, struct map *newest, struct proc
 
     int result = rank_totals_add(&profile->ranks, ledger, process->host);
     if (result == 0)
+        result = call_sites_add(&profile->sites, ledger);
+    if (result == 0)
+        result = file_totals_add(&profile->files, ledger, &profile->sites);
+    if (result == 0)
         result = merge_entries(profile, newest, process, ledger);
     free(ledger);
     return result;
@@ -267,27 +268,12 @@ static int find_parents(struct profile *profile)
     return error_status() ? -1 : 0;
 }
 
-/* A relative name means another file in each folder. Such files go by their paths. */
-static int name_files_apart(struct profile *profile)
+static void name_files_apart(struct profile *profile)
 {
-    const uint64_t several = 1;
-    struct map paths = {0}; /* from the address of a name to that of its path, or to `several` */
-
-    for (size_t i = 0; i < profile->dataset_count; i++) {
-        const struct profiled_file *file = &profile->datasets[i].file;
-        uint64_t *path = map_at(&paths, (uintptr_t)file->name);
-        if (path)
-            *path = *path == 0 || *path == (uintptr_t)file->path ? (uintptr_t)file->path : several;
-    }
-
-    for (size_t i = 0; i < profile->dataset_count; i++) {
-        struct profiled_file *file = &profile->datasets[i].file;
-        if (*file->path && map_get(&paths, (uintptr_t)file->name) == several)
-            file->name = file->path;
-    }
-
-    map_free(&paths);
-    return error_status() ? -1 : 0;
+    for (size_t i = 0; i < profile->dataset_count; i++)
+        file_totals_name_apart(&profile->files, &profile->datasets[i].file);
+    for (size_t i = 0; i < profile->files.count; i++)
+        file_totals_name_apart(&profile->files, &profile->files.items[i].file);
 }
 
 /* A rank may well make no system call, since others do its I/O. But some rank must. */
@@ -316,15 +302,8 @@ int profile_read(struct profile *profile, const char *folder, struct messages *m
         struct dataset_conditions *conditions = &profile->datasets[i].conditions;
         conditions->unwatched |= conditions->by_system_calls;
     }
-    return result || name_files_apart(profile) ? -1 : find_parents(profile);
-}
-
-/* Processes that run side by side have more time between them than the run has. */
-double profile_whole_s(const struct profile *profile, double elapsed_s)
-{
-    double ranks = fmax(1, (double)profile->ranks.count);
-
-    return fmax(elapsed_s * ranks, profile->active_s);
+    name_files_apart(profile);
+    return result ? -1 : find_parents(profile);
 }
 
 void profile_free(struct profile *profile)
@@ -333,7 +312,8 @@ void profile_free(struct profile *profile)
         profiled_dataset_free(&profile->datasets[i]);
 
     free(profile->processes);
-    names_free(&profile->file_texts);
+    file_totals_free(&profile->files);
+    call_sites_free(&profile->sites);
     free(profile->datasets);
     rank_totals_free(&profile->ranks);
     arena_free(&profile->arena);

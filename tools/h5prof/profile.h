@@ -3,7 +3,7 @@
 #define H5PROF_PROFILE_H
 
 #include "base/messages.h"
-#include "profiled_dataset.h"
+#include "file_totals.h"
 #include "rank_totals.h"
 
 /* One entry of a process's ledger. */
@@ -23,7 +23,7 @@ struct process {
     int64_t pid;
     uint64_t rank; /* UNKNOWN outside MPI */
 
-    uint64_t first_ns; /* when its first call began */
+    uint64_t first_ns, last_ns; /* when its first call began, and its last ended */
     uint64_t busy_ns;
     struct driver_totals drivers;
 
@@ -44,6 +44,8 @@ struct profile {
     /* One for each dataset and cache, summed over the processes. A trace numbers them alike. */
     struct profiled_dataset *datasets;
     size_t dataset_count;
+    struct file_totals files;
+    struct call_sites sites;
 
     /* Summed over the processes. */
     struct function_times functions[FUNCTION_COUNT];
@@ -51,9 +53,16 @@ struct profile {
     double busy_s;   /* in HDF5 */
     double active_s; /* from the first call to the last */
 
+    /* Summed over their threads too. */
+    struct time_parts time;
+    uint64_t between_ns;        /* from one call to the next */
+    bool filters_are_estimated; /* from run_time.h */
+
+    /* Of FUNCTION_H5Eset_auto2, beside those in `functions`. */
+    uint64_t untimed_calls, untimed_ns;
+
     const char *hdf5_version; /* the program's, or NULL */
     bool stopped;             /* some process could not record to the end */
-    struct names file_texts;  /* the names and the paths of the datasets' files */
     struct arena arena;       /* of the datasets' names */
 
     /* private */
@@ -66,9 +75,6 @@ int profile_read(struct profile *profile, const char *folder, struct messages *m
 
 /* Whether the totals of what was moved are known. */
 bool profile_saw_all_io(const struct profile *profile);
-
-/* The time that shares are of, for a command that ran so long. */
-double profile_whole_s(const struct profile *profile, double elapsed_s);
 
 void profile_free(struct profile *profile);
 

@@ -3,6 +3,7 @@
 #ifndef H5PROF_PROFILED_DATASET_H
 #define H5PROF_PROFILED_DATASET_H
 
+#include "call_sites.h"
 #include "selection_counts.h"
 
 struct profiled_file {
@@ -20,6 +21,12 @@ struct profiled_dataset {
     bool has_index;                  /* from that, and from table_indexes.h */
     const struct usage *index_usage; /* from table_indexes.h; or NULL */
 
+    /* From dataset_groups.h. */
+    uint32_t group;
+    bool is_small;
+    uint64_t bytes;
+
+    struct site_vote site;
     struct dataset_conditions conditions;
     struct usage usage;
     struct slow_usage slow_usage;

@@ -21,9 +21,9 @@ static int restore_folders(const struct h5prof_options *options)
 /* The files that the command used are known only now. */
 static int protect_inputs(const struct profile *profile, const struct h5prof_options *options)
 {
-    for (size_t i = 0; i < profile->file_texts.count; i++)
-        if (*profile->file_texts.texts[i] == '/')
-            output_protect(profile->file_texts.texts[i]);
+    for (size_t i = 0; i < profile->files.texts.count; i++)
+        if (*profile->files.texts.texts[i] == '/')
+            output_protect(profile->files.texts.texts[i]);
     return h5prof_check_outputs(options);
 }
 
@@ -95,8 +95,12 @@ int results_gather(struct h5prof_results *results, const struct h5prof_options *
     if (file_facts_add(profile) || table_indexes_mark(profile))
         return -1;
 
-    if (dataset_totals_make(&results->datasets, profile))
+    if (run_time_estimate_filters(profile) || dataset_totals_make(&results->datasets, profile))
         return -1;
+    if (dataset_groups_make(&results->groups, profile, &results->datasets))
+        return -1;
+
+    results->time = run_time_of(profile, results->run.elapsed_s);
     warn_of_datasets(results, options);
     note_what_is_missing(results);
 
@@ -107,14 +111,21 @@ int results_gather(struct h5prof_results *results, const struct h5prof_options *
     if (export_records(profile, trace, options->timeline, messages))
         return -1;
 
-    return findings_from_profile(&results->findings, profile, trace, options->shared->seed,
-                                 messages);
+    struct judge judge = {
+        .profile = profile,
+        .groups = &results->groups,
+        .run = &results->time.run,
+        .findings = &results->findings,
+        .seed = options->shared->seed,
+    };
+    return findings_from_profile(&judge, trace, messages);
 }
 
 void results_free(struct h5prof_results *results)
 {
     messages_free(&results->messages);
     findings_free(&results->findings);
+    dataset_groups_free(&results->groups);
     dataset_totals_free(&results->datasets);
     profile_free(&results->profile);
 }

@@ -4,13 +4,16 @@
 
 #include "advice/findings.h"
 #include "command.h"
-#include "dataset_totals.h"
+#include "dataset_groups.h"
+#include "run_time.h"
 
 /* A zeroed one is empty. */
 struct h5prof_results {
     struct command_run run;
     struct profile profile;
     struct dataset_totals datasets;
+    struct dataset_groups groups;
+    struct run_time time;
     struct findings findings;
     struct messages messages;
 };

@@ -71,8 +71,9 @@ static void print_answers(const json_t *report, FILE *out)
     print_answer(answers, KEY_read, out);
 }
 
-void iopipe_print(const json_t *report, const enum key *fields, FILE *out)
+void iopipe_print(const json_t *report, const struct view *view, FILE *out)
 {
+    const enum key *fields = view->fields;
     const json_t *parameters = report_parameters(report);
     const json_t *rows = report_rows(report);
 

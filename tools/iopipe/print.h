@@ -3,8 +3,9 @@
 #define IOPIPE_PRINT_H
 
 #include "report/report.h"
+#include "report/view.h"
 
 /* `fields` is the user's choice of columns, or NULL. */
-void iopipe_print(const json_t *report, const enum key *fields, FILE *out);
+void iopipe_print(const json_t *report, const struct view *view, FILE *out);
 
 #endif

@@ -1,12 +1,14 @@
 #include "audit.h"
 
 #include "app/progress.h"
-#include "base/memory.h"
+#include "attribute_heap.h"
 #include "base/text.h"
+#include "dataset/crowding.h"
 #include "dataset/input.h"
 #include "dataset/linked.h"
 #include "dataset/versions.h"
 #include "dataset/walk.h"
+#include "small_things.h"
 
 #include <math.h>
 #include <sys/stat.h>
@@ -23,10 +25,11 @@ struct audit {
     struct cache default_cache;
     uint64_t page_bytes; /* 0 unless the file is paged */
 
-    /* The addresses of the objects that have attributes. */
-    uint64_t *attribute_owners;
-    size_t owner_count;
-    size_t owner_capacity;
+    struct heap_budget heap_budget;
+    struct attribute_owners attribute_owners;
+    struct small_things small;
+    struct crowding crowding;
+    struct arena arena; /* of its names */
 };
 
 /* Of the elements that are stored, so that holes do not pass for compression. */
@@ -43,27 +46,43 @@ static double compression_ratio(const struct dataset *dataset, const struct foot
     return (chunks_bytes - (double)footprint->padding_bytes) / (double)footprint->stored_bytes;
 }
 
-static uint64_t overhead_bytes(const struct dataset *dataset, const struct footprint *footprint)
+/* Filters squeeze padding to next to nothing. */
+static uint64_t stored_padding_bytes(const struct dataset *dataset,
+                                     const struct footprint *footprint)
 {
     if (dataset->layout.filtered || footprint->padding_bytes == UNKNOWN)
-        return footprint->index_bytes;
-    return footprint->index_bytes + footprint->padding_bytes;
+        return 0;
+    return min_u64(footprint->padding_bytes, footprint->stored_bytes);
 }
 
 static void add_to_totals(struct file_footprint *totals, const struct dataset *dataset,
                           const struct footprint *footprint)
 {
     totals->index_bytes += footprint->index_bytes;
+    totals->padding_bytes += stored_padding_bytes(dataset, footprint);
     if (dataset->storage != STORAGE_EXTERNAL)
-        totals->data_bytes += footprint->stored_bytes;
+        totals->data_bytes += footprint->stored_bytes - stored_padding_bytes(dataset, footprint);
+    heap_footprint_add(&totals->heap, &footprint->heap, 1);
 
     /* Compact data lies in the object's header, all of which is counted as metadata. */
     if (dataset->storage == STORAGE_COMPACT)
         totals->metadata_bytes -= footprint->stored_bytes;
+}
 
-    /* A virtual dataset keeps its mapping in the heap too. */
-    if (dataset->type.variable_length || dataset->storage == STORAGE_VIRTUAL)
-        totals->remainder = REMAINDER_VARIABLE_LENGTH;
+static int judge_dataset(struct audit *audit, const struct dataset *dataset,
+                         const struct footprint *footprint)
+{
+    struct findings *findings = audit->findings;
+    size_t first = findings->count;
+    struct evidence evidence = {
+        .dataset = dataset, .footprint = footprint, .default_cache = audit->default_cache};
+    if (findings_judge(findings, &evidence))
+        return -1;
+
+    bool has_own_saving = false;
+    for (size_t i = first; i < findings->count; i++)
+        has_own_saving |= findings->items[i].saving_bytes != UNKNOWN;
+    return small_things_add(&audit->small, dataset, footprint, has_own_saving);
 }
 
 static int audit_dataset(struct audit *audit, const char *name, hid_t id, uint64_t index_bytes)
@@ -82,6 +101,8 @@ static int audit_dataset(struct audit *audit, const char *name, hid_t id, uint64
         return -1;
     if (footprint_count_padding(id, &dataset, &footprint))
         return -1;
+    if (heap_measure_dataset(id, &dataset, &audit->heap_budget, &footprint.heap))
+        return -1;
     footprint.index_bytes = index_bytes;
 
     audit->file->datasets++;
@@ -94,7 +115,7 @@ static int audit_dataset(struct audit *audit, const char *name, hid_t id, uint64
         .dataset = &dataset,
         .footprint = footprint,
         .logical_bytes = capped_product(dataset_elements(&dataset), dataset.layout.element_bytes),
-        .overhead_bytes = overhead_bytes(&dataset, &footprint),
+        .overhead_bytes = index_bytes + stored_padding_bytes(&dataset, &footprint),
         .compression_ratio = compression_ratio(&dataset, &footprint),
     };
     audit->sink->add_dataset(audit->sink->context, &audited);
@@ -104,19 +125,7 @@ static int audit_dataset(struct audit *audit, const char *name, hid_t id, uint64
         audit->file->cache_note =
             framework_default_cache(audit->framework, &dataset.layout, &audit->default_cache).note;
 
-    struct evidence evidence = {
-        .dataset = &dataset, .footprint = &footprint, .default_cache = audit->default_cache};
-    return findings_judge(audit->findings, &evidence);
-}
-
-static int add_attribute_owner(struct audit *audit, uint64_t address)
-{
-    if (memory_reserve(&audit->attribute_owners, &audit->owner_capacity, audit->owner_count + 1,
-                       sizeof *audit->attribute_owners))
-        return -1;
-
-    audit->attribute_owners[audit->owner_count++] = address;
-    return 0;
+    return judge_dataset(audit, &dataset, &footprint);
 }
 
 static int audit_object(struct audit *audit, const char *name, hid_t id)
@@ -134,7 +143,9 @@ static int audit_object(struct audit *audit, const char *name, hid_t id)
     if (!is_dataset)
         totals->metadata_bytes += size.index_bytes; /* of a group's links */
 
-    return size.attributes ? add_attribute_owner(audit, size.address) : 0;
+    if (crowding_add(&audit->crowding, name, id, &size, &audit->arena))
+        return -1;
+    return size.attributes ? attribute_owners_add(&audit->attribute_owners, size.address) : 0;
 }
 
 static int visit_object(struct walk *walk, const char *name, hid_t id)
@@ -154,49 +165,6 @@ static int visit_object(struct walk *walk, const char *name, hid_t id)
     audit->file->unreadable_objects++;
     error_clear();
     return 0;
-}
-
-static herr_t stop_at_variable_length(hid_t object, const char *name, const H5A_info_t *info,
-                                      void *context)
-{
-    (void)info;
-    (void)context;
-
-    H5_AUTO hid_t attribute = H5Aopen(object, name, H5P_DEFAULT);
-    H5_AUTO hid_t type_id = attribute < 0 ? H5I_INVALID_HID : H5Aget_type(attribute);
-    if (type_id < 0)
-        return h5_fail("cannot open an attribute");
-
-    struct datatype type;
-    uint64_t stored_bytes;
-    if (inspect_type(&linked_hdf5, type_id, &type, &stored_bytes))
-        return H5_ITER_ERROR;
-    return type.variable_length ? H5_ITER_STOP : H5_ITER_CONT;
-}
-
-/* An attribute that cannot be read might be of variable length. */
-static bool may_have_variable_length_attribute(hid_t file_id, uint64_t address)
-{
-    H5_AUTO hid_t object = h5_open_address(file_id, address);
-    if (object < 0)
-        return true;
-
-    return H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, stop_at_variable_length,
-                       NULL) != H5_ITER_CONT;
-}
-
-static int search_attributes(struct audit *audit, hid_t file_id)
-{
-    for (size_t i = 0; i < audit->owner_count; i++) {
-        if (may_have_variable_length_attribute(file_id, audit->attribute_owners[i])) {
-            audit->file->footprint.remainder = REMAINDER_VARIABLE_LENGTH;
-            break;
-        }
-    }
-
-    if (error_is_hdf5s())
-        error_clear();
-    return error_status() ? -1 : 0;
 }
 
 /* Adds what belongs to no object: the user block, the superblock and what hangs on it. */
@@ -232,24 +200,28 @@ static int find_remainder(struct audit *audit, hid_t file_id)
     struct file_footprint *totals = &audit->file->footprint;
     uint64_t claimed_bytes = totals->user_block_bytes + totals->data_bytes + totals->index_bytes +
                              totals->metadata_bytes;
-    if (claimed_bytes > totals->file_bytes)
+    if (claimed_bytes + totals->padding_bytes > totals->file_bytes)
         return fail("'%s' is damaged or still being written: "
                     "its objects claim %s bytes, but it has %s",
-                    audit->file->path, label_count((double)claimed_bytes).text,
+                    audit->file->path,
+                    label_count((double)(claimed_bytes + totals->padding_bytes)).text,
                     label_count((double)totals->file_bytes).text);
     totals->remainder_bytes = totals->file_bytes - claimed_bytes;
+    uint64_t unclaimed_bytes = totals->remainder_bytes - totals->padding_bytes;
 
     /* Opening every attribute is slow, so it is done only where the answer matters. */
-    bool may_hide_heap =
-        totals->remainder == REMAINDER_FREE && totals->remainder_bytes >= MIN_GLOBAL_HEAP_BYTES;
-    if (may_hide_heap && search_attributes(audit, file_id))
+    if (unclaimed_bytes >= MIN_GLOBAL_HEAP_BYTES &&
+        attribute_owners_measure(&audit->attribute_owners, file_id, &totals->heap))
         return -1;
+    totals->heap.bytes = min_u64(totals->heap.bytes, unclaimed_bytes);
 
-    if (audit->page_bytes && totals->remainder == REMAINDER_FREE) {
+    if (audit->page_bytes) {
         totals->remainder = REMAINDER_PAGED;
         totals->most_page_padding_bytes += page_padding_of_metadata(
-            audit->page_bytes, totals->index_bytes + totals->metadata_bytes);
+            audit->page_bytes, totals->index_bytes + totals->metadata_bytes + totals->heap.bytes);
     }
+    if (totals->heap.bytes > 0 || totals->heap.is_unknown)
+        totals->remainder = REMAINDER_VARIABLE_LENGTH;
     if (audit->file->unreadable_objects)
         totals->remainder = REMAINDER_UNREADABLE;
     return 0;
@@ -279,7 +251,16 @@ static int audit_open_file(struct audit *audit, hid_t file_id)
         return 0; /* a copy of it would not be whole */
 
     struct dataset whole_file = {.file = file->path, .framework = audit->framework};
-    struct evidence evidence = {.dataset = &whole_file, .file_footprint = &file->footprint};
+    if (small_things_finish(&audit->small, file_id, &whole_file))
+        return -1;
+
+    struct evidence evidence = {
+        .dataset = &whole_file,
+        .file_footprint = &file->footprint,
+        .small_wastes = audit->small.wastes,
+        .small_datasets = &audit->small.datasets,
+        .crowding = &audit->crowding,
+    };
     return findings_judge(audit->findings, &evidence);
 }
 
@@ -291,9 +272,17 @@ static int audit_file(struct audited_file *file, const struct audit_sink *sink,
         return -1;
 
     struct audit audit = {
-        .walk.visit = visit_object, .sink = sink, .findings = findings, .file = file};
+        .walk.visit = visit_object,
+        .sink = sink,
+        .findings = findings,
+        .file = file,
+        .heap_budget = FILE_HEAP_BUDGET,
+    };
     int status = audit_open_file(&audit, file_id);
-    free(audit.attribute_owners);
+
+    attribute_owners_free(&audit.attribute_owners);
+    small_things_free(&audit.small);
+    arena_free(&audit.arena);
     return status;
 }
 
@@ -318,5 +307,5 @@ int audit_files(const char *const *paths, size_t count, const struct audit_sink 
         sink->add_file(sink->context, &file);
     }
 
-    return findings_sort_by_saving(&summary->findings);
+    return findings_rank(&summary->findings, NAN);
 }

@@ -1,4 +1,4 @@
-/* Where the bytes of users' files go. No raw data is read. */
+/* Where the bytes of users' files go. Of the data, only variable-length values are read. */
 #ifndef OVERHEAD_AUDIT_H
 #define OVERHEAD_AUDIT_H
 

@@ -1,21 +1,8 @@
 #include "audit_json.h"
 
+#include "byte_shares.h"
 #include "dataset/input.h"
 #include "report/findings_json.h"
-
-const struct byte_category byte_categories[] = {
-    [BYTES_DATA] = {.key = KEY_data_bytes, .title = "data"},
-    [BYTES_INDEX] = {.key = KEY_index_bytes, .title = "chunk indexes"},
-    [BYTES_METADATA] = {.key = KEY_metadata_bytes, .title = "other metadata"},
-    [BYTES_USER_BLOCK] = {.key = KEY_user_block_bytes, .title = "user block"},
-};
-
-const char *const remainder_names[] = {
-    [REMAINDER_FREE] = "free or lost space",
-    [REMAINDER_PAGED] = "page padding and free space",
-    [REMAINDER_VARIABLE_LENGTH] = "variable-length data and the rest",
-    [REMAINDER_UNREADABLE] = "unreadable objects and the rest",
-};
 
 static void add_dataset(void *report, const struct audited_dataset *audited)
 {
@@ -41,6 +28,11 @@ static void add_dataset(void *report, const struct audited_dataset *audited)
     put_count(row, KEY_padding_bytes, footprint->padding_bytes);
     put_real(row, KEY_compression_ratio, audited->compression_ratio);
     put_count(row, KEY_overhead_bytes, audited->overhead_bytes);
+    if (!dataset->type.variable_length)
+        return;
+
+    put_count(row, KEY_heap_bytes, footprint->heap.is_unknown ? UNKNOWN : footprint->heap.bytes);
+    put_text(row, KEY_estimated, footprint->heap.is_sampled ? key_name(KEY_heap_bytes) : NULL);
 }
 
 static void add_unreadable(void *report, const struct unreadable_object *object)
@@ -51,6 +43,23 @@ static void add_unreadable(void *report, const struct unreadable_object *object)
 
     report_warn(report, text_format("'%s' in '%s' is unreadable, and left out: %s", object->name,
                                     object->file, object->error));
+}
+
+static void put_remainder(json_t *totals, const struct file_footprint *footprint)
+{
+    const struct heap_footprint *heap = &footprint->heap;
+    uint64_t free_bytes = file_footprint_free_bytes(footprint);
+
+    put_count(totals, KEY_remainder_bytes, footprint->remainder_bytes);
+    put_text(totals, KEY_remainder, remainder_name(footprint));
+
+    json_t *parts = put_object(totals, KEY_remainder_parts);
+    put_count(parts, KEY_padding_bytes, footprint->padding_bytes);
+    put_count(parts, KEY_variable_length_bytes, free_bytes == UNKNOWN ? UNKNOWN : heap->bytes);
+    put_count(parts, KEY_free_bytes, free_bytes);
+    put_text(parts, KEY_estimated,
+             heap->is_sampled ? keys_text(KEYS(KEY_variable_length_bytes, KEY_free_bytes)) : NULL);
+    put_flag(parts, KEY_paged, footprint->most_page_padding_bytes > 0);
 }
 
 static void add_file(void *report, const struct audited_file *file)
@@ -80,8 +89,7 @@ static void add_file(void *report, const struct audited_file *file)
     put_count(totals, KEY_index_bytes, footprint->index_bytes);
     put_count(totals, KEY_metadata_bytes, footprint->metadata_bytes);
     put_count(totals, KEY_user_block_bytes, footprint->user_block_bytes);
-    put_count(totals, KEY_remainder_bytes, footprint->remainder_bytes);
-    put_text(totals, KEY_remainder, remainder_names[footprint->remainder]);
+    put_remainder(totals, footprint);
 }
 
 struct audit_sink report_start_audit(json_t *report)
@@ -102,5 +110,5 @@ void report_finish_audit(json_t *report, const struct audit_summary *summary)
     rows_sort(report_rows(report), KEY_stored_bytes, DESCENDING);
     rows_sort(report_rows(report), KEY_overhead_bytes, DESCENDING);
 
-    report_add_findings(report, &summary->findings, FINDINGS_WITH_FILE | FINDINGS_WITH_SAVING);
+    report_add_findings(report, &summary->findings, FINDINGS_WITH_FILE | FINDINGS_WITH_SAVED_BYTES);
 }

@@ -20,7 +20,8 @@ static const struct argp_option option_table[] = {
 
     {NULL, 0, NULL, 0, "Audit:", 2},
     {"file", OPTION_FILE, "FILE", 0, "Show where a file's bytes go; more files may follow", 0},
-    {"strict", OPTION_STRICT, NULL, 0, "Exit 3 on a finding or an unreadable object", 0},
+    {"strict", OPTION_STRICT, NULL, 0,
+     "Exit 3 on an unreadable object, or a finding other than many-objects and old-format", 0},
     {0},
 };
 
@@ -83,11 +84,19 @@ static int run_experiments(const struct overhead_options *options, const struct 
     return status;
 }
 
+static bool has_fault(const struct findings *findings)
+{
+    for (size_t i = 0; i < findings->count; i++)
+        if (!findings->items[i].is_warning)
+            return true;
+    return false;
+}
+
 static int audit_status(const struct overhead_options *options, const struct audit_summary *summary)
 {
     if (summary->failed_files)
         return STATUS_FAILED;
-    if (options->strict && (summary->findings.count || summary->unreadable_objects))
+    if (options->strict && (has_fault(&summary->findings) || summary->unreadable_objects))
         return STATUS_FLAGGED;
     return STATUS_DONE;
 }
@@ -130,7 +139,7 @@ int main(int argc, char **argv)
                  KEY_index, KEY_chunks, KEY_possible_chunks, KEY_logical_bytes, KEY_stored_bytes,
                  KEY_index_bytes, KEY_padding_bytes, KEY_overhead_bytes, KEY_compression_ratio,
                  KEY_other_bytes, KEY_file_bytes, KEY_bytes_per_chunk, KEY_node_fill, KEY_lookup_s,
-                 KEY_lookup_reads, TIMED_KEYS, KEY_skipped, KEY_error),
+                 KEY_lookup_reads, TIMED_KEYS, KEY_skipped, KEY_error, KEY_heap_bytes),
         .parse = overhead_options_parse,
         .measure = measure,
         .print = overhead_print,

@@ -1,7 +1,7 @@
 #include "plots.h"
 
-#include "audit_json.h"
 #include "base/names.h"
+#include "byte_shares.h"
 #include "experiment_json.h"
 #include "report/columns.h"
 
@@ -22,7 +22,16 @@
 #define MAX_FILE_BARS 20
 
 /* Line types, as plot_start defines them. */
-enum colour { BLUE = 1, VERMILION = 2, GREEN = 3, PINK = 4, ORANGE = 5, SKY_BLUE = 6, GREY = 8 };
+enum colour {
+    BLUE = 1,
+    VERMILION = 2,
+    GREEN = 3,
+    PINK = 4,
+    ORANGE = 5,
+    SKY_BLUE = 6,
+    BLACK = 7,
+    GREY = 8
+};
 
 static void plot_pairs(struct plot *plot, const char *title, const json_t *pairs, const char *style)
 {
@@ -156,91 +165,34 @@ struct file_bars {
     double end_percent[MAX_FILE_BARS];
 };
 
-struct bar_segment {
-    enum key key;
-    const char *title;
-    enum colour colour;
-    bool (*applies)(const json_t *totals); /* NULL if it does to every file */
-};
-
-static bool remainder_is_free(const json_t *totals)
+/* A category that no file has stays out of the legend. */
+static void plot_category(struct file_bars *bars, size_t category, struct plot *plot)
 {
-    return has_text(totals, KEY_remainder, remainder_names[REMAINDER_FREE]);
-}
+    static const enum colour colours[BYTE_CATEGORIES] = {
+        [BYTES_DATA] = BLUE,       [BYTES_INDEX] = ORANGE,     [BYTES_METADATA] = GREEN,
+        [BYTES_USER_BLOCK] = PINK, [BYTES_PADDING] = SKY_BLUE, [BYTES_HEAP] = GREY,
+        [BYTES_FREE] = VERMILION,  [BYTES_PAGED] = VERMILION,  [BYTES_UNSORTED] = BLACK,
+    };
 
-static bool remainder_pads_pages(const json_t *totals)
-{
-    return has_text(totals, KEY_remainder, remainder_names[REMAINDER_PAGED]);
-}
-
-static bool remainder_is_in_use(const json_t *totals)
-{
-    return !remainder_is_free(totals) && !remainder_pads_pages(totals);
-}
-
-/* A segment that no file has stays out of the legend. */
-static void plot_segment(struct file_bars *bars, const struct bar_segment *segment,
-                         struct plot *plot)
-{
     bool started = false;
 
     for (size_t i = 0; i < bars->count; i++) {
         const json_t *totals = json_array_get(bars->files, i);
-        if (segment->applies && !segment->applies(totals))
-            continue;
+        struct byte_share shares[BYTE_CATEGORIES];
+        file_byte_shares(totals, shares);
 
-        double percent = 100 * get_real(totals, segment->key) / get_real(totals, KEY_file_bytes);
+        double percent = 100 * shares[category].bytes / get_real(totals, KEY_file_bytes);
         if (isnan(percent) || percent <= 0)
             continue;
 
         if (!started)
-            plot_series(plot, segment->title,
-                        label_format("%s linetype %d", PLOT_BARS, (int)segment->colour).text);
+            plot_series(plot, shares[category].title,
+                        label_format("%s linetype %d", PLOT_BARS, (int)colours[category]).text);
         started = true;
 
         plot_point(plot, "%zu %g %g", i, bars->end_percent[i], bars->end_percent[i] + percent);
         bars->end_percent[i] += percent;
     }
-}
-
-static void plot_segments(struct file_bars *bars, struct plot *plot)
-{
-    static const enum colour colours[BYTE_CATEGORIES] = {
-        [BYTES_DATA] = BLUE,
-        [BYTES_INDEX] = ORANGE,
-        [BYTES_METADATA] = GREEN,
-        [BYTES_USER_BLOCK] = PINK,
-    };
-
-    for (size_t i = 0; i < BYTE_CATEGORIES; i++) {
-        struct bar_segment segment = {
-            .key = byte_categories[i].key, .title = byte_categories[i].title, .colour = colours[i]};
-        plot_segment(bars, &segment, plot);
-    }
-
-    struct bar_segment free_space = {
-        .key = KEY_remainder_bytes,
-        .title = remainder_names[REMAINDER_FREE],
-        .colour = VERMILION,
-        .applies = remainder_is_free,
-    };
-    plot_segment(bars, &free_space, plot);
-
-    struct bar_segment page_padding = {
-        .key = KEY_remainder_bytes,
-        .title = remainder_names[REMAINDER_PAGED],
-        .colour = SKY_BLUE,
-        .applies = remainder_pads_pages,
-    };
-    plot_segment(bars, &page_padding, plot);
-
-    struct bar_segment in_use = {
-        .key = KEY_remainder_bytes,
-        .title = "variable-length or unread",
-        .colour = GREY,
-        .applies = remainder_is_in_use,
-    };
-    plot_segment(bars, &in_use, plot);
 }
 
 static const char *file_title(const json_t *totals)
@@ -264,7 +216,8 @@ static void plot_audit(const json_t *files, struct plot *plot)
     for (size_t i = 0; i < bars.count; i++)
         plot_tic(plot, "y", (double)i, file_title(json_array_get(files, i)));
 
-    plot_segments(&bars, plot);
+    for (size_t category = 0; category < BYTE_CATEGORIES; category++)
+        plot_category(&bars, category, plot);
 }
 
 void overhead_plot(const json_t *report, struct plot *plot)

@@ -1,16 +1,29 @@
 #include "print.h"
 
-#include "audit_json.h"
+#include "byte_shares.h"
 #include "experiment_json.h"
 #include "report/findings_text.h"
+#include "report/folded_rows.h"
 #include "report/table.h"
 
 #define MAX_DATASETS_SHOWN 25
 #define MAX_FILES_SHOWN 25
 
-static void print_bytes(double bytes, double file_bytes, const char *title, FILE *out)
+static void print_shares(const json_t *totals, FILE *out)
 {
-    fprintf(out, "  %17s %5.1f%%  %s\n", label_count(bytes).text, 100 * bytes / file_bytes, title);
+    struct byte_share shares[BYTE_CATEGORIES];
+    file_byte_shares(totals, shares);
+
+    for (size_t i = 0; i < BYTE_CATEGORIES; i++) {
+        const struct byte_share *share = &shares[i];
+        if (i >= BYTES_USER_BLOCK && !(share->bytes > 0))
+            continue;
+
+        const char *bytes =
+            text_format("%s%s", share->is_estimate ? "~" : "", label_count(share->bytes).text);
+        fprintf(out, "  %17s %5.1f%%  %s\n", bytes,
+                100 * share->bytes / get_real(totals, KEY_file_bytes), text_safe(share->title));
+    }
 }
 
 static void print_file(const json_t *totals, FILE *out)
@@ -31,14 +44,7 @@ static void print_file(const json_t *totals, FILE *out)
     if (links > 0)
         fprintf(out, "; soft and external links not followed: %.0f", links);
     fputc('\n', out);
-
-    for (size_t i = 0; i < BYTE_CATEGORIES; i++) {
-        double bytes = get_real(totals, byte_categories[i].key);
-        if (bytes > 0 || i != BYTES_USER_BLOCK)
-            print_bytes(bytes, file_bytes, byte_categories[i].title, out);
-    }
-    print_bytes(get_real(totals, KEY_remainder_bytes), file_bytes,
-                text_safe(get_text(totals, KEY_remainder)), out);
+    print_shares(totals, out);
 }
 
 /* The first ones, and every one that could not be audited. */
@@ -56,7 +62,7 @@ static void print_files(const json_t *files, FILE *out)
         fprintf(out, "\n... of %zu files; --format json has them all\n", count);
 }
 
-static void print_audit(const json_t *report, const enum key *fields, FILE *out)
+static void print_audit(const json_t *report, const struct view *view, FILE *out)
 {
     const json_t *files = get_value(report, KEY_files);
     struct key_list usual = {0};
@@ -64,15 +70,20 @@ static void print_audit(const json_t *report, const enum key *fields, FILE *out)
     key_list_add(&usual, KEYS(KEY_name));
     if (json_array_size(files) > 1)
         key_list_add(&usual, KEYS(KEY_file));
-    key_list_add(&usual,
-                 KEYS(KEY_layout, KEY_index, KEY_chunks, KEY_possible_chunks, KEY_logical_bytes,
-                      KEY_stored_bytes, KEY_index_bytes, KEY_padding_bytes, KEY_compression_ratio));
+    key_list_add(&usual, KEYS(KEY_members, KEY_layout, KEY_index, KEY_chunks, KEY_possible_chunks,
+                              KEY_logical_bytes, KEY_stored_bytes, KEY_heap_bytes, KEY_index_bytes,
+                              KEY_padding_bytes, KEY_compression_ratio));
 
-    size_t limit = fields ? ALL_ROWS : MAX_DATASETS_SHOWN;
-    table_print(report_rows(report), fields, usual.keys, limit, out);
+    if (view->is_full) {
+        table_print(report_rows(report), view->fields, usual.keys, ALL_ROWS, out);
+    } else {
+        json_auto_t *folded = rows_fold(report_rows(report));
+        rows_sort(folded, KEY_overhead_bytes, DESCENDING);
+        table_print(folded, NULL, usual.keys, MAX_DATASETS_SHOWN, out);
+    }
     print_files(files, out);
 
-    findings_print(report, out);
+    findings_print(report, view, USUAL_FINDINGS_SHOWN, out);
     if (!json_array_size(get_value(report, KEY_findings)))
         fputs("\nNo findings.\n", out);
 }
@@ -113,8 +124,10 @@ static void print_advice(const json_t *advice, FILE *out)
     snippet_print(get_text(best_ratios, KEY_fix), out);
 }
 
-static void print_experiments(const json_t *report, const enum key *fields, FILE *out)
+static void print_experiments(const json_t *report, const struct view *view, FILE *out)
 {
+    const enum key *fields = view->fields;
+
     if (!fields)
         fprintf(out, "%s\n", experiment_phrase(report));
     table_print(report_rows(report), fields,
@@ -123,7 +136,7 @@ static void print_experiments(const json_t *report, const enum key *fields, FILE
                      KEY_lookup_reads, KEY_skipped),
                 ALL_ROWS, out);
 
-    findings_print(report, out);
+    findings_print(report, view, USUAL_FINDINGS_SHOWN, out);
     EACH (advice, get_value(report, KEY_advice))
         print_advice(advice, out);
 }
@@ -149,16 +162,17 @@ static void print_classic(const json_t *report, FILE *out)
                 get_real(row, KEY_bytes_per_chunk));
 }
 
-void overhead_print(const json_t *report, const enum key *fields, FILE *out)
+void overhead_print(const json_t *report, const struct view *view, FILE *out)
 {
+    const enum key *fields = view->fields;
     const json_t *parameters = report_parameters(report);
 
     if (has_text(parameters, KEY_test, TEST_AUDIT))
-        print_audit(report, fields, out);
+        print_audit(report, view, out);
     else if (!fields && has_text(parameters, KEY_test, TEST_LISTING))
         print_listing(report, out);
     else if (!fields && has_text(parameters, KEY_test, TEST_CLASSIC))
         print_classic(report, out);
     else
-        print_experiments(report, fields, out);
+        print_experiments(report, view, out);
 }

@@ -4,6 +4,7 @@
 #define H5PROF_PRELOAD_CALL_H
 
 #include "open_dataset.h"
+#include "open_files.h"
 
 /* Those that matter to us. What a function does not have is 0. */
 struct arguments {
@@ -20,28 +21,45 @@ struct arguments {
     const hid_t *file_spaces;
 };
 
-/* Reused from call to call: reset() in call.c must set every field. */
+/* All that a call asked of file drivers, whoever's data it was. */
+struct call_requests {
+    uint64_t count, bytes;
+    uint64_t reread_bytes; /* of metadata that this process has read before */
+    uint64_t refills;      /* as in struct file_usage */
+    bool wrote;
+};
+
+/* Reused from call to call: reset() in call.c must set every field that is read before it is set.
+ */
 struct call {
     struct hdf5_library *library;
+    const void *caller;
     enum function function;
     enum call_kind kind;
+    enum topic topic;
 
-    struct open_dataset *dataset; /* held; the one that it is on, if that is one known dataset */
-    const char *opened_name;      /* of a file that it opens */
-    bool asks_page_buffer;        /* for that */
-    uint64_t flushed_name_key;    /* of one that it flushes */
-    uint64_t file_number;         /* of its latest request to a driver; or UNKNOWN */
-    hid_t override_list;          /* our copy of its access list, if above 0 */
+    struct open_dataset *dataset;   /* held; the one that it is on, if that is one known dataset */
+    const char *opened_name;        /* of a file that it opens */
+    struct file_access file_access; /* for that */
+    uint64_t flushed_name_key;      /* of one that it flushes */
+    uint64_t file_number;           /* of its latest request to a driver; or UNKNOWN */
+    hid_t override_list;            /* our copy of its access list, if above 0 */
 
-    uint64_t begun_ns, ns;
-    uint64_t begun_share_ns;           /* by the ledger's share_clock_ns */
-    uint64_t inner_ns, inner_share_ns; /* in the profiled calls inside it */
-    uint64_t io_ns;                    /* in the file driver */
-    struct file_io io;                 /* all its metadata, and its dataset's raw data */
-    uint64_t lowest_address;           /* of that raw data; or UNKNOWN */
-    bool by_system_calls;              /* some of that was counted so */
-    bool moved_unowned;                /* raw data that is in no dataset's row */
-    bool closed_datasets;              /* with their file */
+    /* For call_time.c. Each share is by the ledger's share_clock_ns. */
+    uint64_t begun_ns, begun_share_ns;
+    uint64_t ns, share_ns;              /* without the program's callbacks */
+    uint64_t inner_ns, inner_share_ns;  /* in the followed calls inside it */
+    uint64_t selecting_ns;              /* that went into a transfer's selections before it */
+    uint64_t untimed_calls, untimed_ns; /* that came just before it */
+    struct time_parts time;             /* its own. Until it ends, only I/O and filters are set. */
+
+    struct call_requests requests;
+    struct file_io io;       /* all its metadata, and its dataset's raw data */
+    uint64_t lowest_address; /* of that raw data; or UNKNOWN */
+    bool by_system_calls;    /* some of that was counted so */
+    bool moved_unowned;      /* raw data that is in no dataset's row */
+    bool closed_datasets;    /* with their file */
+    bool gave_id;            /* of a file, an object or an attribute */
 };
 
 static inline bool call_moves_elements(const struct call *call)
@@ -49,12 +67,25 @@ static inline bool call_moves_elements(const struct call *call)
     return call->kind == CALL_READ || call->kind == CALL_WRITE;
 }
 
-/* NULL if the call is not recorded. errno is kept. */
-struct call *call_enter(struct hdf5_library *library, enum function function, enum call_kind kind,
-                        struct arguments *arguments);
+/* All of these keep errno. An entry gives NULL if the call is not recorded. */
 
-/* `result` is what the function returned. errno is kept. */
+/* For a function that is followed. `result` is what it returned. */
+struct call *call_enter(struct hdf5_library *library, const void *caller, enum function function,
+                        enum call_kind kind, struct arguments *arguments);
 void call_leave(struct call *call, const struct arguments *arguments, int64_t result);
+
+/* For one that is only timed. Within another call, it counts as part of that. */
+struct call *call_enter_timed(struct hdf5_library *library, const void *caller,
+                              enum function function, enum topic topic);
+void call_leave_timed(struct call *call);
+
+/* Around a callback of such a call, in which the thread is the program's again. Meanwhile the call
+ * is kept in `paused`, so nothing is left behind if the callback never returns. */
+void call_pause(const struct call *call, struct call *paused);
+void call_resume(const struct call *paused);
+
+/* Whether a timed call would be recorded now. */
+bool call_would_be_timed(void);
 
 /* The thread's innermost call, or NULL. */
 struct call *call_current(void);

@@ -1,6 +1,45 @@
 #include "call_time.h"
 
-/* The clock is read under the lock, so the threads' moments come in order. */
+#define TIMED_HANDLER_CALLS 256
+
+/* More than this, in calls on no dataset, is work of its own and leads up to nothing. */
+#define MOST_LEAD_IN_NS 5000000
+
+/* A child of fork starts these afresh. */
+static struct {
+    unsigned generation;
+    struct lead_in lead_in;
+} process;
+
+static PER_THREAD struct {
+    unsigned generation;
+    uint64_t left_ns;      /* when it last left HDF5; or 0 */
+    uint64_t selecting_ns; /* since its last transfer */
+
+    uint64_t handler_call_ns; /* 0 until enough have been timed */
+    uint64_t untimed_calls;   /* since it left */
+} thread;
+
+bool call_time_skip_handler_call(void)
+{
+    if (!thread.handler_call_ns)
+        return false;
+
+    thread.untimed_calls++;
+    return true;
+}
+
+static void follow_ledger(const struct ledger *ledger)
+{
+    if (process.generation != ledger->generation)
+        process.lead_in = (struct lead_in){0};
+
+    process.generation = thread.generation = ledger->generation;
+    thread.left_ns = thread.selecting_ns = thread.handler_call_ns = thread.untimed_calls = 0;
+}
+
+/* The clock is read under the lock, so the threads' moments come in order. Gives the time since the
+ * last of them. */
 static uint64_t advance_clocks(struct ledger *ledger)
 {
     uint64_t now_ns = gauge_tic();
@@ -12,35 +51,122 @@ static uint64_t advance_clocks(struct ledger *ledger)
         ledger->busy_ns += passed_ns;
         ledger->share_clock_ns += threads == 1 ? passed_ns : passed_ns / threads;
     }
-    return now_ns;
+    return passed_ns;
+}
+
+/* `idle_ns` have just passed with no thread seen in HDF5. */
+static void count_time_outside(struct ledger *ledger, struct call *call, uint64_t idle_ns)
+{
+    uint64_t untimed_ns = min_u64(idle_ns, thread.untimed_calls * thread.handler_call_ns);
+    ledger->untimed_calls += thread.untimed_calls;
+    ledger->untimed_ns += untimed_ns;
+    ledger->busy_ns += untimed_ns;
+    ledger->time.library_ns += untimed_ns;
+
+    call->untimed_calls += thread.untimed_calls;
+    call->untimed_ns += untimed_ns;
+    thread.untimed_calls = 0;
+
+    if (thread.left_ns)
+        ledger->between_ns += ledger->last_ns - thread.left_ns - untimed_ns;
+
+    struct lead_in *lead_in = &process.lead_in;
+    lead_in->library_ns += untimed_ns;
+    lead_in->program_ns += idle_ns - untimed_ns;
+    lead_in->longest_ns = max_u64(lead_in->longest_ns, idle_ns - untimed_ns);
 }
 
 void call_time_begin(struct ledger *ledger, struct call *call, const struct call *outer)
 {
-    call->begun_ns = advance_clocks(ledger);
+    if (thread.generation != ledger->generation)
+        follow_ledger(ledger);
+
+    uint64_t passed_ns = advance_clocks(ledger);
+    call->begun_ns = ledger->last_ns;
     call->begun_share_ns = ledger->share_clock_ns;
-    if (!outer)
-        ledger->threads_inside++;
+    if (outer)
+        return;
+
+    count_time_outside(ledger, call, ledger->threads_inside ? 0 : passed_ns);
+    ledger->threads_inside++;
 }
 
-void call_time_end(struct ledger *ledger, struct call *call, struct call *outer, bool recursive)
+void call_time_stop(struct ledger *ledger, struct call *call, struct call *outer)
 {
-    call->ns = advance_clocks(ledger) - call->begun_ns;
+    (void)advance_clocks(ledger);
+    uint64_t ns = ledger->last_ns - call->begun_ns;
 
     /* After a fork inside the call, this ledger has not seen it begin. */
     uint64_t share_ns =
         ledger->share_clock_ns - min_u64(ledger->share_clock_ns, call->begun_share_ns);
+    call->ns += ns;
+    call->share_ns += share_ns;
+
     if (outer) {
-        outer->inner_ns += call->ns;
+        outer->inner_ns += ns;
         outer->inner_share_ns += share_ns;
-    } else if (ledger->threads_inside > 0) {
-        ledger->threads_inside--;
+        return;
     }
+
+    thread.left_ns = ledger->last_ns;
+    if (ledger->threads_inside > 0)
+        ledger->threads_inside--;
+}
+
+/* A driver or a filter may have made calls of its own, whose time is not this one's. */
+static void divide_into_parts(struct call *call, uint64_t self_ns)
+{
+    struct time_parts *time = &call->time;
+    time->io_ns = min_u64(time->io_ns, self_ns);
+    time->filters_ns = min_u64(time->filters_ns, self_ns - time->io_ns);
+
+    uint64_t rest_ns = self_ns - time->io_ns - time->filters_ns;
+    if (call->topic >= TOPIC_SELECTING)
+        time->library_ns = rest_ns;
+    else
+        time->metadata_ns = rest_ns;
+}
+
+void call_time_end(struct ledger *ledger, struct call *call, struct call *outer, bool recursive)
+{
+    call_time_stop(ledger, call, outer);
+    uint64_t self_ns = call->ns - call->inner_ns;
+    call->share_ns -= min_u64(call->share_ns, call->inner_share_ns);
 
     struct function_times *times = &ledger->functions[call->function];
     gauge_stats_add(&times->ns, (double)call->ns);
-    times->self_ns += call->ns - call->inner_ns;
-    times->share_ns += share_ns - min_u64(share_ns, call->inner_share_ns);
+    times->self_ns += self_ns;
+    times->share_ns += call->share_ns;
     if (!recursive)
         times->total_ns += call->ns;
+
+    divide_into_parts(call, self_ns);
+    time_parts_add(&ledger->time, &call->time);
+
+    if (call->topic == TOPIC_SELECTING) {
+        thread.selecting_ns += self_ns;
+    } else if (call_moves_elements(call)) {
+        call->selecting_ns = thread.selecting_ns;
+        thread.selecting_ns = 0;
+    } else if (call->function == FUNCTION_H5Eset_auto2 && times->ns.count >= TIMED_HANDLER_CALLS) {
+        thread.handler_call_ns = (uint64_t)times->ns.min;
+    }
+}
+
+void call_time_extend_lead_in(const struct call *call)
+{
+    if (call->topic == TOPIC_LIBRARY)
+        process.lead_in.library_ns += call->time.library_ns;
+    else if (call->topic == TOPIC_OBJECTS || call->topic == TOPIC_ATTRIBUTES)
+        process.lead_in.metadata_ns += call->time.metadata_ns + call->time.io_ns;
+}
+
+void call_time_claim_lead_in(struct lead_in *sum)
+{
+    struct lead_in *lead_in = &process.lead_in;
+
+    lead_in->metadata_ns = min_u64(lead_in->metadata_ns, MOST_LEAD_IN_NS);
+    lead_in->library_ns = min_u64(lead_in->library_ns, MOST_LEAD_IN_NS);
+    lead_in_add(sum, lead_in);
+    *lead_in = (struct lead_in){0};
 }

@@ -1,4 +1,5 @@
-/* The time of calls, where several threads may be in HDF5 at once. These need the ledger's lock.
+/* The time of calls, where several threads may be in HDF5 at once. All but the first function need
+ * the ledger's lock.
  *
  * Overlapping calls count once in the process's busy time. Each one's share is an equal part of the
  * time that they overlap, so the shares of all calls add up to the busy time. */
@@ -7,10 +8,19 @@
 
 #include "call.h"
 
-/* `outer` is the call that this one is inside, or NULL. */
-void call_time_begin(struct ledger *ledger, struct call *call, const struct call *outer);
+/* Whether the thread's next call of H5Eset_auto2 can go untimed. It always does the same small
+ * work, so once enough have been timed, the others are taken to last as long as the quickest. */
+bool call_time_skip_handler_call(void);
 
-/* Sets call->ns, and adds the call to its function's times. */
+/* `outer` is the call that this one is inside, or NULL. A call may stop and begin again. */
+void call_time_begin(struct ledger *ledger, struct call *call, const struct call *outer);
+void call_time_stop(struct ledger *ledger, struct call *call, struct call *outer);
+
+/* Stops it for good, sets all of its times, and adds them to its function's and the process's. */
 void call_time_end(struct ledger *ledger, struct call *call, struct call *outer, bool recursive);
+
+/* After that, a call either joins the lead-in to the next one on a dataset, or is that one. */
+void call_time_extend_lead_in(const struct call *call);
+void call_time_claim_lead_in(struct lead_in *sum);
 
 #endif

@@ -18,11 +18,12 @@ static uint64_t explained_ns(const struct call *call, const struct dataset_trait
                              uint64_t elements)
 {
     const struct file_io *io = &call->io;
-    uint64_t ns = call->io_ns + NS_PER_SYSTEM_CALL * file_io_calls(io) +
+    uint64_t ns = call->time.io_ns + NS_PER_SYSTEM_CALL * file_io_calls(io) +
                   COPY_NS_PER_BYTE * elements * traits->element_bytes;
-    if (!traits->filtered)
-        return ns;
+    if (!traits->filtered || call->time.filters_ns > 0)
+        return ns + call->time.filters_ns;
 
+    /* The filters may have run unseen. */
     uint64_t filter_ns_per_byte =
         DECODE_NS_PER_BYTE * io->read_calls + ENCODE_NS_PER_BYTE * io->write_calls;
     return ns + filter_ns_per_byte * traits->chunk_bytes;
@@ -36,7 +37,8 @@ bool transfer_is_slow(const struct call *call, const struct open_dataset *datase
         return false;
 
     uint64_t mapping_ns = LEAST_SLOW_CALL_NS + MAPPING_NS_PER_ELEMENT * elements;
-    return call->ns > explained_ns(call, &dataset->traits, elements) + mapping_ns;
+    return call->ns + call->selecting_ns >
+           explained_ns(call, &dataset->traits, elements) + mapping_ns;
 }
 
 /* Only chunked data suffers from it. */
@@ -52,7 +54,26 @@ static bool buffer_has_other_shape(const struct open_dataset *dataset, hid_t mem
     return library->H5Sselect_shape_same(memory_space, file_space) == 0;
 }
 
-bool selection_has_plainer_form(const struct open_dataset *dataset,
+uint64_t box_bytes(const struct open_dataset *dataset, const struct selection *selection)
+{
+    uint64_t start[MAX_RANK];
+    struct shape box;
+
+    selection_bounds(selection, start, &box);
+    return min_u64(MAX_SIZE, capped_product(shape_elements(&box), dataset->traits.element_bytes));
+}
+
+/* However sparse a list is, its box may take less time to move than the list did to build. */
+static bool box_is_quicker(const struct call *call, const struct open_dataset *dataset,
+                           const struct selection *selection)
+{
+    uint64_t ns_per_byte = dataset->traits.filtered ? DECODE_NS_PER_BYTE : COPY_NS_PER_BYTE;
+
+    return selection->kind != SELECT_REGULAR &&
+           box_bytes(dataset, selection) * ns_per_byte < call->selecting_ns + call->time.library_ns;
+}
+
+bool selection_has_plainer_form(const struct call *call, const struct open_dataset *dataset,
                                 const struct selection *selection, hid_t memory_space,
                                 hid_t file_space)
 {
@@ -67,7 +88,8 @@ bool selection_has_plainer_form(const struct open_dataset *dataset,
 
     if (regular && box_elements <= selection->elements)
         return buffer_has_other_shape(dataset, memory_space, file_space);
-    if (box_elements <= MOST_BOX_EXCESS * selection->elements)
+    if (box_elements <= MOST_BOX_EXCESS * selection->elements ||
+        box_is_quicker(call, dataset, selection))
         return true;
     return regular && selection->axis[selection->rank - 1].block >= LEAST_BLOCK_ELEMENTS;
 }

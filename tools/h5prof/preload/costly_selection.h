@@ -12,9 +12,12 @@
 bool transfer_is_slow(const struct call *call, const struct open_dataset *dataset,
                       uint64_t elements);
 
+/* Of the smallest box around a selection. */
+uint64_t box_bytes(const struct open_dataset *dataset, const struct selection *selection);
+
 /* Whether there is a plainer way to ask for the same: a few boxes, or a buffer of the selection's
  * shape. It may ask HDF5. */
-bool selection_has_plainer_form(const struct open_dataset *dataset,
+bool selection_has_plainer_form(const struct call *call, const struct open_dataset *dataset,
                                 const struct selection *selection, hid_t memory_space,
                                 hid_t file_space);
 

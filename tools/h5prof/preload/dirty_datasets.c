@@ -28,7 +28,9 @@ void dirty_datasets_remove(struct open_dataset *dataset)
     dataset->dirty_link = NULL;
 }
 
-static void count_flush(struct ledger *ledger, struct open_dataset *dataset, uint64_t ns)
+/* `more` is what the flush adds to the dataset's time. */
+static void count_flush(struct ledger *ledger, struct open_dataset *dataset, uint64_t ns,
+                        const struct time_parts *more)
 {
     dirty_datasets_remove(dataset);
 
@@ -37,19 +39,20 @@ static void count_flush(struct ledger *ledger, struct open_dataset *dataset, uin
         return;
 
     entry->usage.flushes++;
-    entry->usage.ns += ns;
+    entry->usage.flush_ns += ns;
+    time_parts_add(&entry->usage.time, more);
     records_append_operation(ledger, entry, OP_FLUSH);
 }
 
-void dirty_datasets_flushed(struct open_dataset *dataset)
+void dirty_datasets_flushed(const struct call *flush)
 {
     struct ledger *ledger = recorder_lock();
     if (!ledger)
         return;
 
     /* The call is on this dataset, and so has given it its time already. */
-    if (dataset->dirty_link)
-        count_flush(ledger, dataset, 0);
+    if (flush->dataset->dirty_link)
+        count_flush(ledger, flush->dataset, flush->ns, &(struct time_parts){0});
     recorder_unlock();
 }
 
@@ -69,15 +72,22 @@ void dirty_datasets_file_flushed(const struct call *flush)
         return;
 
     uint64_t count = 0;
-    for (const struct open_dataset *each = first_dirty; each; each = each->next_dirty)
-        if (is_for(flush, each))
-            count++;
+    uint64_t filtered = 0;
+    for (const struct open_dataset *each = first_dirty; each; each = each->next_dirty) {
+        count += is_for(flush, each) ? 1 : 0;
+        filtered += is_for(flush, each) && each->traits.filtered ? 1 : 0;
+    }
 
     struct open_dataset *next;
     for (struct open_dataset *each = first_dirty; each && count > 0; each = next) {
         next = each->next_dirty;
-        if (is_for(flush, each))
-            count_flush(ledger, each, flush->ns / count);
+        if (!is_for(flush, each))
+            continue;
+
+        struct time_parts share = time_parts_share(&flush->time, count);
+        share.filters_ns =
+            each->traits.filtered ? flush->time.filters_ns / max_u64(1, filtered) : 0;
+        count_flush(ledger, each, time_parts_ns(&share), &share);
     }
     recorder_unlock();
 }

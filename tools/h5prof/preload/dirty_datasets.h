@@ -12,7 +12,7 @@ void dirty_datasets_remove(struct open_dataset *dataset);
 
 /* These take the lock themselves. */
 
-void dirty_datasets_flushed(struct open_dataset *dataset);
+void dirty_datasets_flushed(const struct call *flush);
 
 /* Its time is divided among the datasets that it was for. */
 void dirty_datasets_file_flushed(const struct call *flush);

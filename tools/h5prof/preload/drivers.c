@@ -1,6 +1,8 @@
 #include "drivers.h"
 
 #include "call.h"
+#include "file_activity.h"
+#include "inner_time.h"
 #include "open_files.h"
 #include "recorder.h"
 #include "requests.h"
@@ -11,6 +13,8 @@
 
 /* A driver's callbacks, whichever way its version of HDF5 lays them out. */
 struct callbacks {
+    abi_open open;
+    struct abi_driver_end end;
     abi_close close;
     abi_get_end get_end;
     abi_transfer transfer[DIRECTIONS];
@@ -34,6 +38,25 @@ struct watched_driver {
 static struct watched_driver drivers[MAX_DRIVERS];
 static size_t driver_count;
 
+static struct abi_driver_file *open_file(const struct watched_driver *driver, const char *name,
+                                         unsigned flags, hid_t list, uint64_t largest_address)
+{
+    uint64_t begun_ns = inner_time_begin();
+    struct abi_driver_file *file = driver->own.open(name, flags, list, largest_address);
+
+    inner_time_end(INNER_IO, begun_ns);
+    return file;
+}
+
+static herr_t settle(abi_settle own, struct abi_driver_file *file, hid_t list, bool closing)
+{
+    uint64_t begun_ns = inner_time_begin();
+    herr_t result = own(file, list, closing);
+
+    inner_time_end(INNER_IO, begun_ns);
+    return result;
+}
+
 /* HDF5 asks for the end of each file that it opens, before anything else. */
 static uint64_t get_end(const struct watched_driver *driver, const struct abi_driver_file *file,
                         int kind)
@@ -42,13 +65,17 @@ static uint64_t get_end(const struct watched_driver *driver, const struct abi_dr
     int callers_errno = errno;
 
     if (recorder_lock()) {
-        const struct call *call = call_current();
+        struct call *call = call_current();
+        if (call && call->kind == CALL_OPEN_FILE)
+            call->file_number = file->number;
+
         struct open_file *opened =
             open_files_add(driver->library, file->number, call ? call->opened_name : NULL);
         if (opened && !opened->watched) {
             opened->watched = true;
-            opened->has_page_buffer = call && call->asks_page_buffer;
             opened->end_at_open = end;
+            if (call)
+                opened->access = call->file_access;
         }
         recorder_unlock();
     }
@@ -58,13 +85,20 @@ static uint64_t get_end(const struct watched_driver *driver, const struct abi_dr
 
 static herr_t close_file(const struct watched_driver *driver, struct abi_driver_file *file)
 {
-    if (recorder_lock()) {
+    struct ledger *ledger = recorder_lock();
+    if (ledger) {
         struct call *call = call_current();
+        if (call)
+            file_activity_enter(&ledger, driver->library, file->number);
         if (open_files_remove(driver->library, file->number) && call)
             call->closed_datasets = true;
         recorder_unlock();
     }
-    return driver->own.close(file);
+
+    uint64_t begun_ns = inner_time_begin();
+    herr_t result = driver->own.close(file);
+    inner_time_end(INNER_IO, begun_ns);
+    return result;
 }
 
 static struct request request_to(const struct watched_driver *driver,
@@ -147,6 +181,19 @@ static herr_t selection(const struct watched_driver *driver, enum direction dire
 #define HOOKS(place)                                                                               \
     DIRECTED_HOOKS(place, READING)                                                                 \
     DIRECTED_HOOKS(place, WRITING)                                                                 \
+    static struct abi_driver_file *open_##place(const char *name, unsigned flags, hid_t list,      \
+                                                uint64_t largest_address)                          \
+    {                                                                                              \
+        return open_file(&drivers[place], name, flags, list, largest_address);                     \
+    }                                                                                              \
+    static herr_t flush_##place(struct abi_driver_file *file, hid_t list, bool closing)            \
+    {                                                                                              \
+        return settle(drivers[place].own.end.flush, file, list, closing);                          \
+    }                                                                                              \
+    static herr_t truncate_##place(struct abi_driver_file *file, hid_t list, bool closing)         \
+    {                                                                                              \
+        return settle(drivers[place].own.end.truncate, file, list, closing);                       \
+    }                                                                                              \
     static herr_t close_##place(struct abi_driver_file *file)                                      \
     {                                                                                              \
         return close_file(&drivers[place], file);                                                  \
@@ -157,7 +204,9 @@ static herr_t selection(const struct watched_driver *driver, enum direction dire
     }
 
 #define HOOKS_ROW(place)                                                                           \
-    {close_##place,                                                                                \
+    {open_##place,                                                                                 \
+     {flush_##place, truncate_##place},                                                            \
+     close_##place,                                                                                \
      get_end_##place,                                                                              \
      {transfer_READING##place, transfer_WRITING##place},                                           \
      {vector_READING##place, vector_WRITING##place},                                               \
@@ -171,11 +220,17 @@ static const struct callbacks hooks[MAX_DRIVERS] = {PLACES(HOOKS_ROW)};
 struct driver_copy {
     struct abi_driver *common;
     struct abi_versioned_driver *versioned;
+    struct abi_driver_end *end;
 };
 
 static struct callbacks callbacks_of(const struct driver_copy *copy)
 {
-    struct callbacks callbacks = {.close = copy->common->close, .get_end = copy->common->get_end};
+    struct callbacks callbacks = {
+        .open = copy->common->open,
+        .end = *copy->end,
+        .close = copy->common->close,
+        .get_end = copy->common->get_end,
+    };
 
     for (int way = READING; way < DIRECTIONS; way++) {
         callbacks.transfer[way] = copy->common->transfer[way];
@@ -189,8 +244,14 @@ static void install(const struct driver_copy *copy, size_t place)
 {
     const struct callbacks *own = &drivers[place].own;
 
+    copy->common->open = hooks[place].open;
     copy->common->close = hooks[place].close;
     copy->common->get_end = hooks[place].get_end;
+    if (own->end.flush)
+        copy->end->flush = hooks[place].end.flush;
+    if (own->end.truncate)
+        copy->end->truncate = hooks[place].end.truncate;
+
     for (int way = READING; way < DIRECTIONS; way++) {
         copy->common->transfer[way] = hooks[place].transfer[way];
         if (copy->versioned && own->vector[way])
@@ -227,13 +288,15 @@ static void hook(const struct hdf5_library *library, const struct driver_copy *c
 /* `common` is NULL unless we know how it is laid out. */
 static struct driver_copy view_driver(const struct hdf5_library *library, void *driver)
 {
+    struct abi_unversioned_driver *unversioned = driver;
     if (library->major == 1 && library->minor <= 12)
-        return (struct driver_copy){.common = driver};
+        return (struct driver_copy){.common = &unversioned->common, .end = &unversioned->end};
 
     struct abi_versioned_driver *versioned = driver;
     if (library->major > LATEST_KNOWN_MAJOR || versioned->version != ABI_DRIVER_VERSION)
         return (struct driver_copy){0};
-    return (struct driver_copy){.common = &versioned->common, .versioned = versioned};
+    return (struct driver_copy){
+        .common = &versioned->common, .versioned = versioned, .end = &versioned->end};
 }
 
 struct search {

@@ -51,19 +51,23 @@ void entries_keep_opens(struct ledger *ledger, uint64_t key, uint64_t opens)
         *kept += opens;
 }
 
-static ledger_link add_file(struct ledger **ledger, const struct dataset *description)
+ledger_link entries_file(struct ledger **ledger, const char *name, const char *path)
 {
-    const char *file = description->file;
-    const char *path = description->path;
-    uint64_t *link = map_at(&known.files, hash_text(mix64(hash_text(0, file)), path));
-    if (!link)
-        return 0;
-    if (*link)
-        return (ledger_link)*link;
+    follow_ledger(*ledger);
+    uint64_t *link = map_at(&known.files, hash_text(mix64(hash_text(0, name)), path));
+    if (!link || *link)
+        return link ? (ledger_link)*link : 0;
 
-    ledger_link added = recorder_allocate(ledger, strlen(file) + 1 + strlen(path) + 1);
-    if (added)
-        stpcpy(stpcpy(ledger_item(*ledger, added), file) + 1, path);
+    size_t bytes = sizeof(struct ledger_file) + strlen(name) + 1 + strlen(path) + 1;
+    ledger_link added = recorder_allocate(ledger, bytes);
+    if (!added)
+        return 0;
+
+    struct ledger_file *file = ledger_item(*ledger, added);
+    stpcpy(stpcpy(file->texts, name) + 1, path);
+    file->usage.processes = 1;
+    file->next = (*ledger)->latest_file;
+    (*ledger)->latest_file = added;
     *link = added;
     return added;
 }
@@ -102,7 +106,7 @@ static ledger_link allocate_entry(struct ledger **ledger, const struct dataset *
     struct packer sizer = {0};
     dataset_pack(&sizer, description);
 
-    ledger_link file = add_file(ledger, description);
+    ledger_link file = entries_file(ledger, description->file, description->path);
     size_t bytes = sizeof(struct ledger_entry) + extent_bytes + sizer.size;
     ledger_link link = file ? recorder_allocate(ledger, bytes) : 0;
     if (!link)

@@ -28,6 +28,9 @@ struct entry_place entries_add(struct ledger **ledger, uint64_t key, uint64_t ad
                                const struct dataset *description,
                                const struct dataset_conditions *conditions);
 
+/* The ledger_file with those texts, which is added if need be; or 0. */
+ledger_link entries_file(struct ledger **ledger, const char *name, const char *path);
+
 void entries_rename(struct ledger **ledger, const struct entry_place *place, const char *name);
 
 /* That of an entry, which gets one if need be; or NULL. */

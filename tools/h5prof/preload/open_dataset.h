@@ -20,6 +20,13 @@ struct dataset_traits {
     bool hides_fetches; /* the counts of its I/O do not show whether its cache works */
 };
 
+/* The site that some calls are taken to come from, until the stack is looked at again. */
+struct site_sample {
+    struct entry_place site;
+    uint64_t calls;
+    uint64_t due_ns;
+};
+
 /* All the ids of one dataset share its chunk cache, and one of these. It lasts while it has an id
  * or is held. Reading or changing it needs the lock, unless said otherwise. */
 struct open_dataset {
@@ -42,6 +49,7 @@ struct open_dataset {
     bool in_session;          /* it has been used. Its traits are set then, and never change. */
     bool may_be_fresh;        /* its first transfer will tell */
     struct dataset_traits traits;
+    struct site_sample read_site, write_site; /* for sites.c */
 
     /* A transfer reads these before it takes the lock. */
     atomic_bool wastes_io;

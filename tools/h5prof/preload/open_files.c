@@ -8,6 +8,26 @@
 
 static struct map by_number; /* its values are pointers to files */
 
+struct file_access file_access_read(const struct hdf5_library *library, hid_t list)
+{
+    struct file_access access = {0};
+    if (list == ABI_DEFAULT_LIST)
+        list = list_class_id(&library->default_file_access);
+    if (!library_is_list_of(library, list, list_class_id(&library->file_access)))
+        return access;
+
+    size_t slots, bytes;
+    if (library->H5Pget_cache(list, NULL, &slots, &bytes, &access.cache.w0) >= 0) {
+        access.cache.bytes = min_u64(bytes, MAX_SIZE);
+        access.cache.slots = min_u64(slots, MAX_SLOTS);
+    }
+
+    /* From 2.0 on, the size is SIZE_MAX until it is set. */
+    access.has_page_buffer = library->H5Pget_page_buffer_size(list, &bytes, NULL, NULL) >= 0 &&
+                             bytes > 0 && bytes < SIZE_MAX;
+    return access;
+}
+
 struct open_file *open_files_find(const struct hdf5_library *library, uint64_t number)
 {
     uint64_t value = map_get(&by_number, library_key(library, number));
@@ -36,8 +56,10 @@ struct open_file *open_files_add(const struct hdf5_library *library, uint64_t nu
         file = add_new(library, number);
 
     char path[PATH_MAX];
-    if (file && name && !file->path)
-        file->path = strdup(realpath(name, path) ? path : "");
+    if (file && name && !file->name) {
+        file->name = strdup(name);
+        file->path = file->name ? strdup(realpath(name, path) ? path : "") : NULL;
+    }
     return file;
 }
 
@@ -49,6 +71,7 @@ bool open_files_remove(const struct hdf5_library *library, uint64_t number)
 
     bool had_ids = file->dataset_ids > 0;
     map_remove(&by_number, library_key(library, number));
+    free(file->name);
     free(file->path);
     free(file);
     return had_ids;

@@ -2,6 +2,7 @@
 
 #include "call.h"
 #include "handles.h"
+#include "inner_time.h"
 
 #include <endian.h>
 #include <string.h>
@@ -10,7 +11,34 @@
 #define HEAP_SIGNATURE "GCOL\1\0\0" /* and the NUL */
 #define LEAST_HEAP_BYTES 4096
 
+#define REMEMBERED_READS (128 * KIB)
+
 static PER_THREAD struct request *current;
+
+/* A mark of the latest read of metadata whose hash leads to each place. */
+static _Atomic uint16_t metadata_reads[REMEMBERED_READS];
+
+/* It may forget, and goes by the place and the size alone, since a file's number changes. */
+static bool was_read_before(const struct request *request)
+{
+    uint64_t hash = mix64(mix64(request->address) + request->bytes);
+    uint16_t mark = (uint16_t)(hash / REMEMBERED_READS) | 1;
+
+    return atomic_exchange_explicit(&metadata_reads[hash % REMEMBERED_READS], mark,
+                                    memory_order_relaxed) == mark;
+}
+
+/* Follows a buffer that, when a read is not within it, reads ahead from there. */
+static bool would_refill_buffer(const struct request *request)
+{
+    static PER_THREAD uint64_t start, end;
+    if (request->address >= start && request->address + request->bytes <= end)
+        return false;
+
+    start = request->address;
+    end = start + READ_AHEAD_BYTES;
+    return true;
+}
 
 static void add_to(struct file_io *io, const struct request *request)
 {
@@ -58,12 +86,14 @@ static bool is_calls_own(const struct call *call, const struct request *request)
 }
 
 /* Large attributes are raw data too, and lie in a heap of their own. Many calls that are not
- * profiled read them. */
+ * followed read them. */
 static bool is_for_heap(const struct call *call, const struct request *request)
 {
     if (request->tag == ABI_GLOBAL_HEAP_TAG || writes_heap(request))
         return true;
-    return call ? call->kind == CALL_METADATA : request->direction == READING;
+    if (!call || call->kind == CALL_TIMED)
+        return request->direction == READING;
+    return call->kind == CALL_METADATA || call->kind == CALL_ATTRIBUTE;
 }
 
 static struct ledger_entry *find_owner(struct ledger *ledger, const struct call *call,
@@ -115,14 +145,29 @@ static void count_outside_call(struct call *call, const struct request *request)
     recorder_unlock();
 }
 
+static void count_for_file(struct call *call, const struct request *request)
+{
+    call->file_number = request->file_number;
+    call->requests.count++;
+    call->requests.bytes += request->bytes;
+
+    if (request->direction == WRITING) {
+        call->requests.wrote = true;
+        return;
+    }
+
+    if (would_refill_buffer(request))
+        call->requests.refills++;
+    if (!request->raw && was_read_before(request))
+        call->requests.reread_bytes += request->bytes;
+}
+
 /* What is the call's goes into the ledger with it. */
-static void count(const struct request *request, uint64_t begun_ns)
+static void count(const struct request *request)
 {
     struct call *call = call_current();
-    if (call) {
-        call->io_ns += gauge_toc(begun_ns);
-        call->file_number = request->file_number;
-    }
+    if (call)
+        count_for_file(call, request);
 
     if (call && (!request->raw || is_calls_own(call, request))) {
         add_to(&call->io, request);
@@ -162,17 +207,18 @@ void request_begin(struct request *request)
     }
 
     current = request;
-    request->begun_ns = gauge_tic();
+    request->begun_ns = inner_time_begin();
 }
 
 herr_t request_end(struct request *request, herr_t result)
 {
+    inner_time_end(INNER_IO, request->begun_ns);
     current = request->outer;
     if (result < 0 || request->passed_on)
         return result;
 
     if (request->bytes != UNKNOWN) {
-        count(request, request->begun_ns);
+        count(request);
         return result;
     }
 
@@ -199,7 +245,9 @@ void requests_add_system_call(enum direction direction, uint64_t bytes, uint64_t
         .direction = direction, .raw = true, .bytes = bytes, .address = UNKNOWN};
     if (!current) {
         struct call *call = call_current();
-        call->io_ns += gauge_toc(begun_ns);
+        call->time.io_ns += gauge_toc(begun_ns);
+        call->requests.count++;
+        call->requests.bytes += bytes;
         add_to(&call->io, &moved);
         return;
     }
@@ -208,6 +256,6 @@ void requests_add_system_call(enum direction direction, uint64_t bytes, uint64_t
     moved.file_number = current->file_number;
     moved.raw = current->raw;
     moved.tag = current->tag;
-    count(&moved, begun_ns);
+    count(&moved);
     count_unsized(0, 1);
 }

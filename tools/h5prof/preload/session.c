@@ -216,8 +216,13 @@ static void start(struct ledger *ledger, struct open_dataset *dataset, struct da
     bool inherited = dataset->in_session && dataset->entry.generation + 1 == ledger->generation;
     const struct open_file *file = open_files_find(dataset->library, dataset->location.file_number);
     conditions->unwatched = !file || !file->watched;
-    conditions->page_buffered = file && file->has_page_buffer && description->layout.filtered;
+    conditions->page_buffered =
+        file && file->access.has_page_buffer && description->layout.filtered;
     ledger->drivers.has_unwatched_file |= conditions->unwatched;
+
+    /* HDF5 does not tell the cache that a virtual dataset gives its sources. */
+    if (file && description->storage == STORAGE_VIRTUAL)
+        conditions->cache = file->access.cache;
 
     description->name = dataset->name;
     choose_entry(&ledger, dataset, description, conditions);

@@ -49,8 +49,8 @@ static void decide_what_to_keep(struct transfer *transfer)
         transfer->recorded = dataset->wastes_io && file_io_calls(&call->io) > 0;
     }
 
-    transfer->slow =
-        call->ns >= LEAST_SLOW_CALL_NS && transfer_is_slow(call, dataset, transfer->elements);
+    transfer->slow = call->ns + call->selecting_ns >= LEAST_SLOW_CALL_NS &&
+                     transfer_is_slow(call, dataset, transfer->elements);
 }
 
 /* The ledger's lock is held, so the increment need not be atomic. */
@@ -143,23 +143,28 @@ static void count_conversion(struct slow_usage *slow, const struct transfer *tra
     uint64_t bytes = transfer->elements * transfer->dataset->traits.element_bytes;
 
     slow->converted_bytes += bytes;
-    slow->converted_ns += call->ns - min_u64(call->ns, call->io_ns);
+    slow->converted_ns += call->time.library_ns;
     if (call->kind == CALL_WRITE)
         slow->converted_written_bytes += bytes;
     if (transfer->dataset->converts_softly)
         slow->soft_converted_bytes += bytes;
 }
 
-static void count_costly(struct slow_usage *slow, const struct transfer *transfer)
+static void count_costly(struct slow_usage *slow, const struct transfer *transfer,
+                         const struct selection *selection)
 {
     slow->costly_calls++;
-    slow->costly_ns += transfer->call->ns;
+    slow->costly_ns += transfer->call->time.library_ns + transfer->call->selecting_ns;
+    slow->costly_box_bytes += box_bytes(transfer->dataset, selection);
+    slow->costly_lists += selection->kind == SELECT_REGULAR ? 0 : 1;
     slow->costly_elements += transfer->elements;
     if (transfer->call->kind == CALL_WRITE)
         slow->costly_writes++;
 }
 
-static void count_slow_paths(struct ledger **ledger, const struct transfer *transfer, bool costly)
+/* `costly` is the selection if it is that, or NULL. */
+static void count_slow_paths(struct ledger **ledger, const struct transfer *transfer,
+                             const struct selection *costly)
 {
     bool converts = transfer->dataset->memory_element_bytes > 0;
     struct slow_usage *slow =
@@ -168,7 +173,7 @@ static void count_slow_paths(struct ledger **ledger, const struct transfer *tran
     if (slow && converts)
         count_conversion(slow, transfer);
     if (slow && costly)
-        count_costly(slow, transfer);
+        count_costly(slow, transfer, costly);
 }
 
 /* A virtual dataset grows with its sources, unseen, so its extent follows its selections. Any other
@@ -245,7 +250,7 @@ static bool add_to_ledger(const struct transfer *transfer, struct access *access
     if (!ledger)
         return false;
 
-    count_slow_paths(&ledger, transfer, costly);
+    count_slow_paths(&ledger, transfer, costly ? &access->selection : NULL);
 
     struct ledger_entry *entry = open_dataset_entry(ledger, transfer->dataset);
     if (entry) {
@@ -279,8 +284,8 @@ static void count_with_selection(struct transfer *transfer, struct label *select
     }
 
     bool costly = transfer->slow && !is_whole(transfer) &&
-                  selection_has_plainer_form(dataset, &access.selection, transfer->memory_space,
-                                             transfer->file_space);
+                  selection_has_plainer_form(transfer->call, dataset, &access.selection,
+                                             transfer->memory_space, transfer->file_space);
     if (add_to_ledger(transfer, &access, costly) && selection_text)
         verbose_describe_selection(&access.selection, selection_text);
     free(list);
@@ -335,7 +340,8 @@ static void count_part(const struct call *call, const struct arguments *argument
 
     struct call part = *call;
     part.ns /= arguments->count;
-    part.io_ns /= arguments->count;
+    part.selecting_ns /= arguments->count;
+    part.time = time_parts_share(&call->time, arguments->count);
     count_dataset(&part, dataset, arguments, which, selection_text);
 
     struct ledger *ledger = recorder_lock();
@@ -344,7 +350,7 @@ static void count_part(const struct call *call, const struct arguments *argument
 
     struct ledger_entry *entry = open_dataset_entry(ledger, dataset);
     if (entry)
-        entry->usage.ns += part.ns;
+        time_parts_add(&entry->usage.time, &part.time);
     handles_release(dataset);
     recorder_unlock();
 }

@@ -1,4 +1,5 @@
-/* The functions that stand in for HDF5's: one for each row of functions.h. */
+/* The functions that stand in for those of HDF5's that are followed: one for each row of
+ * functions.h. */
 #include "call.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the pieces of a declaration */
@@ -6,12 +7,13 @@
     EXPORTED result_type name parameters;                                                          \
     result_type name parameters                                                                    \
     {                                                                                              \
-        struct hdf5_library *library = library_for(__builtin_return_address(0), function_names);   \
+        const void *caller = __builtin_return_address(0);                                          \
+        struct hdf5_library *library = library_for(caller, function_names);                        \
         if (!library || !library->replaced[FUNCTION_##name])                                       \
             return -1;                                                                             \
                                                                                                    \
         struct arguments arguments = {__VA_ARGS__};                                                \
-        struct call *call = call_enter(library, FUNCTION_##name, kind, &arguments);                \
+        struct call *call = call_enter(library, caller, FUNCTION_##name, kind, &arguments);        \
         result_type result =                                                                       \
             ((result_type(*) parameters)library->replaced[FUNCTION_##name])passed;                 \
         if (call)                                                                                  \
@@ -20,4 +22,4 @@
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-PROFILED_FUNCTIONS(WRAPPER)
+FOLLOWED_FUNCTIONS(WRAPPER)

@@ -1,0 +1,125 @@
+/* findings_rank: from findings about single datasets to groups, in order. */
+#include "advice/findings.h"
+
+#include "base/memory.h"
+#include "base/name_groups.h"
+
+#include <math.h>
+#include <string.h>
+
+struct finding_group {
+    struct alike alike;
+    double saving_s;
+    uint64_t saving_bytes;
+};
+
+/* One that already stands for a group goes by that group's label. */
+static struct named_object name_of(const struct finding *finding)
+{
+    uint64_t code = hash_text(0, finding->code);
+
+    if (finding->alike.label)
+        return (struct named_object){.kind = hash_text(code, finding->alike.label)};
+    return (struct named_object){.file = finding->file, .name = finding->dataset, .kind = code};
+}
+
+static void add_to_group(struct finding_group *group, const struct finding *finding)
+{
+    if (group->alike.members == 0)
+        *group = (struct finding_group){
+            .alike.label = finding->alike.label, .saving_s = NAN, .saving_bytes = UNKNOWN};
+    group->alike.members += max_u64(1, finding->alike.members);
+
+    if (!isnan(finding->saving_s))
+        group->saving_s = fmax(0, group->saving_s) + finding->saving_s;
+    if (finding->saving_bytes != UNKNOWN)
+        group->saving_bytes =
+            (group->saving_bytes == UNKNOWN ? 0 : group->saving_bytes) + finding->saving_bytes;
+}
+
+static int sum_groups(struct findings *findings, const struct name_groups *names, double run_s)
+{
+    struct finding_group *groups = arena_new(arena_current(), names->count, sizeof *groups);
+    if (!groups)
+        return -1;
+
+    for (size_t i = 0; i < findings->count; i++)
+        add_to_group(&groups[names->group_of[i]], &findings->items[i]);
+
+    for (size_t i = 0; i < names->count; i++) {
+        const char *label = groups[i].alike.label ? NULL : name_group_label(names, i);
+        if (label && strchr(label, '*') && groups[i].alike.members > 1)
+            groups[i].alike.label = arena_text(&findings->arena, label);
+    }
+
+    for (size_t i = 0; i < findings->count; i++) {
+        struct finding *finding = &findings->items[i];
+        const struct finding_group *group = &groups[names->group_of[i]];
+
+        finding->alike = group->alike.members > 1 ? group->alike : (struct alike){0};
+        finding->saving_s = group->saving_s > run_s ? run_s : group->saving_s;
+        finding->group_saving_bytes = group->saving_bytes;
+        finding->is_minor =
+            !finding->is_about_memory && group->saving_s < LEAST_SAVED_SHARE * run_s;
+    }
+    return 0;
+}
+
+/* Below 0 where it is not known. */
+static double saving_of(const struct finding *finding)
+{
+    if (!isnan(finding->saving_s))
+        return finding->saving_s;
+    return finding->group_saving_bytes == UNKNOWN ? -1 : (double)finding->group_saving_bytes;
+}
+
+/* Findings of equal saving keep their places in the array. */
+static int by_saving(const void *left, const void *right)
+{
+    const struct finding *a = *(const struct finding *const *)left;
+    const struct finding *b = *(const struct finding *const *)right;
+
+    if (saving_of(a) != saving_of(b))
+        return saving_of(a) > saving_of(b) ? -1 : 1;
+    if (a->saving_bytes != b->saving_bytes)
+        return a->saving_bytes > b->saving_bytes ? -1 : 1;
+    return a < b ? -1 : 1;
+}
+
+static int sort(struct findings *findings)
+{
+    const struct finding **order =
+        arena_new(arena_current(), findings->count, sizeof(const struct finding *));
+    struct finding *sorted = order ? memory_new(findings->count, sizeof *sorted) : NULL;
+    if (!sorted)
+        return -1;
+
+    for (size_t i = 0; i < findings->count; i++)
+        order[i] = &findings->items[i];
+    qsort(order, findings->count, sizeof(const struct finding *), by_saving);
+    for (size_t i = 0; i < findings->count; i++)
+        sorted[i] = *order[i];
+
+    free(findings->items);
+    findings->items = sorted;
+    findings->capacity = findings->count;
+    return 0;
+}
+
+int findings_rank(struct findings *findings, double run_s)
+{
+    ARENA_SCOPE;
+    struct named_object *objects = arena_new(arena_current(), findings->count, sizeof *objects);
+    if (!objects)
+        return -1;
+    for (size_t i = 0; i < findings->count; i++)
+        objects[i] = name_of(&findings->items[i]);
+
+    struct name_groups names;
+    int result = name_groups_make(&names, objects, findings->count);
+    if (result == 0)
+        result = sum_groups(findings, &names, run_s);
+    name_groups_free(&names);
+
+    return result ? -1 : sort(findings);
+}

@@ -1,0 +1,168 @@
+/* The rules about how a file is reached. */
+#include "advice/phrases.h"
+#include "advice/rules.h"
+#include "advice/savings.h"
+
+#include <math.h>
+
+#define LEAST_FILE_OPENS 10
+
+/* Requests are small if there are so many, and each waits this long for less than this. */
+#define LEAST_SMALL_REQUESTS 20
+#define LEAST_LATENCY_NS 100000
+#define SMALL_REQUEST_BYTES (64 * KIB)
+
+#define SLOW_STORAGE_NS_PER_BYTE 10 /* 100 MB/s */
+#define MOST_LOADED_BYTES GIB
+
+static const char *fix_stay_open(const struct evidence *evidence, const struct call_site *site)
+{
+    const char *how = "once, before the loop";
+    bool writes = evidence->files->usage.written;
+
+    struct wordings wordings = {
+        .in[INTERFACE_C] = text_format("hid_t file = H5Fopen(path, flags, fapl); /* C: %s */", how),
+        .in[INTERFACE_FORTRAN] =
+            text_format("call h5fopen_f(path, flags, file, error) ! Fortran: %s", how),
+        .in[INTERFACE_NETCDF_C] = text_format("nc_open(path, mode, &ncid); /* netCDF: %s */", how),
+        .in[INTERFACE_NETCDF_FORTRAN] =
+            text_format("status = nf90_open(path, mode, ncid) ! netCDF-Fortran: %s", how),
+        .in[INTERFACE_H5PY] = text_format("f = h5py.File(path, mode)  # h5py: %s", how),
+        .in[INTERFACE_NETCDF_PYTHON] =
+            text_format("f = netCDF4.Dataset(path, mode)  # netCDF4-python: %s", how),
+        .in[INTERFACE_PYTABLES] =
+            text_format("f = tables.open_file(path, mode)  # PyTables: %s", how),
+        .in[INTERFACE_PANDAS] = text_format(
+            "store = pandas.HDFStore(path, \"%s\")  # pandas: %s; close it after\n%s  # pandas: "
+            "the store in place of the path",
+            writes ? "a" : "r", how,
+            writes ? "frame.to_hdf(store, key=key)" : "frame = pandas.read_hdf(store, key)"),
+        .otherwise = "Gather the parts in memory, as with xarray.concat or xarray.merge, and call "
+                     "to_netcdf once.",
+    };
+    if (!writes)
+        wordings.in[INTERFACE_XARRAY] =
+            text_format("data = xarray.open_dataset(path)  # xarray: %s", how);
+    return wording_for(&wordings, site, evidence->dataset);
+}
+
+bool find_file_reopened(const struct evidence *evidence, struct finding *finding)
+{
+    const struct file_usage *usage = &evidence->files->usage;
+    const struct activity *opening = &usage->activity[FILE_OPENING];
+    const struct call_site *site = &evidence->files->sites[FILE_OPENING];
+    if (opening->count < LEAST_FILE_OPENS || !usage_reopens_files(usage))
+        return false;
+
+    /* Most of a wrapper's work on what it reads again is done again too. */
+    uint64_t needless = opening->count - usage->processes;
+    double wrapper_s = fmax(wrapper_seconds_opening(evidence, site, needless),
+                            wrapper_seconds_beside(evidence, site, opening->ns) / 4);
+    finding->saving_s =
+        wrapper_s +
+        saving_in_hdf5(evidence, (double)opening->ns * (double)needless / (double)opening->count);
+
+    finding->site = site->place;
+    finding->message = text_format(
+        "%s opened %s times, and each close forgets what HDF5 had read: %s of metadata is read "
+        "again. That and the opens take %s in HDF5.%s%s",
+        evidence->alike.members > 1 ? "They are" : "It is",
+        label_count((double)opening->count).text, label_bytes((double)usage->reread_bytes).text,
+        label_seconds(saving_in_hdf5(evidence, (double)opening->ns)).text,
+        usage->processes > max_u64(1, evidence->alike.members)
+            ? " Open it in each worker, after the fork."
+            : "",
+        usage->written ? " While it stays open, others cannot read it, and a crash can damage it "
+                         "unless each step ends with a flush."
+                       : "");
+    finding->fix = fix_stay_open(evidence, site);
+    return is_worth_saving(evidence, finding->saving_s);
+}
+
+static const char *fix_load_whole(const struct evidence *evidence, const struct call_site *site)
+{
+    struct wordings wordings = {
+        .in[INTERFACE_H5PY] = "import io; f = h5py.File(io.BytesIO(source.read()))  # h5py: source "
+                              "is the file object, newly opened",
+        .in[INTERFACE_XARRAY] = "import io; data = xarray.open_dataset(io.BytesIO(source.read()))  "
+                                "# xarray: source is the file object, newly opened",
+        .otherwise = "Copy the file to a local disk or into memory, and open the copy.",
+    };
+    if (!has_local_file(evidence->dataset))
+        return wording_for(&wordings, site, evidence->dataset);
+
+    wordings.in[INTERFACE_C] =
+        "H5Pset_fapl_core(fapl, 1 << 20, 0); /* C: then give fapl to H5Fopen */";
+    wordings.in[INTERFACE_H5PY] = "f = h5py.File(path, \"r\", driver=\"core\")  # h5py";
+    wordings.in[INTERFACE_XARRAY] = NULL;
+    return wording_for(&wordings, site, evidence->dataset);
+}
+
+struct request_cure {
+    double ns; /* that the requests would then take; infinite if it cannot be applied */
+    const char *phrase, *fix;
+};
+
+static struct request_cure load_whole(const struct evidence *evidence, double latency_ns)
+{
+    const struct files_usage *files = evidence->files;
+    double opens = (double)files->usage.activity[FILE_OPENING].count;
+    double bytes = (double)files->total_bytes * opens / (double)max_u64(1, evidence->alike.members);
+
+    return (struct request_cure){
+        .ns = files->usage.file_bytes > MOST_LOADED_BYTES
+                  ? INFINITY
+                  : opens * latency_ns + bytes * SLOW_STORAGE_NS_PER_BYTE,
+        .phrase = text_format("One request fetches a whole file (%s) into memory.",
+                              label_bytes((double)files->usage.file_bytes).text),
+        .fix = fix_load_whole(evidence, &files->sites[FILE_REQUESTS]),
+    };
+}
+
+static struct request_cure read_ahead(const struct evidence *evidence, double latency_ns)
+{
+    const struct files_usage *files = evidence->files;
+    const struct call_site *site = &files->sites[FILE_REQUESTS];
+    double refills = (double)files->usage.refills;
+    if (has_local_file(evidence->dataset) || site->lowest != INTERFACE_H5PY)
+        return (struct request_cure){.ns = INFINITY};
+
+    return (struct request_cure){
+        .ns = refills * (latency_ns + (double)READ_AHEAD_BYTES * SLOW_STORAGE_NS_PER_BYTE),
+        .phrase =
+            text_format("Reading %s ahead makes them %s.",
+                        label_bytes((double)READ_AHEAD_BYTES).text, label_count(refills).text),
+        .fix = text_format("import io; source = io.BufferedReader(source, %zu)  # Python: around "
+                           "the file object, before it is opened",
+                           READ_AHEAD_BYTES),
+    };
+}
+
+bool find_small_requests(const struct evidence *evidence, struct finding *finding)
+{
+    const struct file_usage *usage = &evidence->files->usage;
+    const struct activity *requests = &usage->activity[FILE_REQUESTS];
+    if (usage->written || requests->count < LEAST_SMALL_REQUESTS)
+        return false;
+
+    double latency_ns = (double)requests->ns / (double)requests->count;
+    double mean_bytes = (double)usage->request_bytes / (double)requests->count;
+    if (latency_ns < LEAST_LATENCY_NS || mean_bytes >= (double)SMALL_REQUEST_BYTES)
+        return false;
+
+    struct request_cure whole = load_whole(evidence, latency_ns);
+    struct request_cure ahead = read_ahead(evidence, latency_ns);
+    const struct request_cure *cure = whole.ns <= 2 * ahead.ns ? &whole : &ahead;
+    if (2 * cure->ns > (double)requests->ns)
+        return false;
+
+    finding->site = evidence->files->sites[FILE_REQUESTS].place;
+    finding->saving_s = saving_in_hdf5(evidence, (double)requests->ns - cure->ns);
+    finding->message =
+        text_format("HDF5 makes %s requests of %s, and waits %s for each: their number decides, "
+                    "not their bytes. %s",
+                    label_count((double)requests->count).text, label_bytes(mean_bytes).text,
+                    label_seconds(latency_ns / NS_PER_S).text, cure->phrase);
+    finding->fix = cure->fix;
+    return is_worth_saving(evidence, finding->saving_s);
+}

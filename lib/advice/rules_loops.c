@@ -1,0 +1,269 @@
+/* The rules about loops that make more calls than they need. */
+#include "advice/phrases.h"
+#include "advice/rules.h"
+#include "advice/savings.h"
+
+#include <math.h>
+
+/* Calls are small if there are so many for each open, and they move less than this. */
+#define LEAST_SMALL_CALLS 100
+#define LEAST_CALLS_PER_OPEN 8
+#define SMALL_CALL_BYTES (16 * KIB)
+
+/* Data is read again if it is asked for so many times over. */
+#define LEAST_REPEATS 3
+
+#define MOST_HELD_BYTES GIB   /* of a dataset that the program is told to hold */
+#define BLOCK_BYTES (4 * MIB) /* of the pieces in which a larger one is moved */
+#define MOST_GATHERED_CALLS 1000
+#define DECODE_NS_PER_BYTE 4
+
+static uint64_t members_of(const struct evidence *evidence)
+{
+    return max_u64(1, evidence->alike.members);
+}
+
+/* Whether the program can hold all of it, and would not move much that it leaves out now. */
+static bool is_used_whole(const struct evidence *evidence)
+{
+    const struct group_usage *group = evidence->group;
+
+    return layout_bytes(&evidence->dataset->layout) <= MOST_HELD_BYTES &&
+           2 * group->distinct_bytes >= group->dataset_bytes;
+}
+
+static const char *read_it_once(const struct evidence *evidence)
+{
+    const char *size =
+        text_format("%s", label_bytes((double)layout_bytes(&evidence->dataset->layout)).text);
+    const char *how = text_format("once, before the loop, which then works in memory (%s)", size);
+
+    struct wordings wordings = {
+        .in[INTERFACE_C] = text_format(
+            "H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, all); /* C: %s */", how),
+        .in[INTERFACE_FORTRAN] = text_format(
+            "call h5dread_f(dataset, type, all, shape(all, hsize_t), error) ! Fortran: %s", how),
+        .in[INTERFACE_NETCDF_C] =
+            text_format("nc_get_var(ncid, varid, all); /* netCDF: %s */", how),
+        .in[INTERFACE_NETCDF_FORTRAN] =
+            text_format("status = nf90_get_var(ncid, varid, all) ! netCDF-Fortran: %s", how),
+        .in[INTERFACE_H5PY] = text_format("d = d[...]  # h5py: %s", how),
+        .in[INTERFACE_NETCDF_PYTHON] =
+            text_format("variable = variable[...]  # netCDF4-python: %s", how),
+        .in[INTERFACE_PYTABLES] = text_format("d = d.read()  # PyTables: %s", how),
+        .in[INTERFACE_PANDAS] = text_format("frame = store[key]  # pandas: %s", how),
+        .in[INTERFACE_XARRAY] =
+            "points = data.isel(y=xarray.DataArray(ys), x=xarray.DataArray(xs)).load()"
+            "  # xarray: all points in one selection, by your own axes\n"
+            "data = data.load()  # xarray: or this, before the loop, if it fits in memory",
+    };
+    return fix_worded(&wordings, evidence->dataset, &evidence->program);
+}
+
+static const char *read_in_blocks(const struct evidence *evidence)
+{
+    const struct layout *layout = &evidence->dataset->layout;
+    uint64_t row_bytes = layout_bytes(layout) / max_u64(1, layout->shape.dim[0]);
+    uint64_t rows = max_u64(1, BLOCK_BYTES / max_u64(1, row_bytes));
+
+    struct wordings wordings = {
+        .in[INTERFACE_H5PY] = text_format("blocks = (d[i:min(i + %zu, stop)] for i in range(start, "
+                                          "stop, %zu))  # h5py: loop over each block in memory",
+                                          rows, rows),
+        .otherwise =
+            text_format("Read %zu rows in each call, and loop over those in memory.", rows),
+    };
+    return fix_worded(&wordings, evidence->dataset, &evidence->program);
+}
+
+static const char *write_it_once(const struct evidence *evidence)
+{
+    const char *how = "once, after a loop that fills it in memory";
+    struct wordings wordings = {
+        .in[INTERFACE_C] = text_format(
+            "H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, all); /* C: %s */", how),
+        .in[INTERFACE_FORTRAN] = text_format(
+            "call h5dwrite_f(dataset, type, all, shape(all, hsize_t), error) ! Fortran: %s", how),
+        .in[INTERFACE_NETCDF_C] =
+            text_format("nc_put_var(ncid, varid, all); /* netCDF: %s */", how),
+        .in[INTERFACE_NETCDF_FORTRAN] =
+            text_format("status = nf90_put_var(ncid, varid, all) ! netCDF-Fortran: %s", how),
+        .in[INTERFACE_H5PY] =
+            "data = d[...]  # h5py: before the loop, which then uses data in place of d\n"
+            "d[...] = data  # h5py: after it",
+        .in[INTERFACE_NETCDF_PYTHON] = "data = variable[...]  # netCDF4-python: before the loop, "
+                                       "which then uses data in its place\n"
+                                       "variable[...] = data  # netCDF4-python: after it",
+        .otherwise = "Fill an array in memory, and write it once after the loop.",
+    };
+
+    return fix_worded(&wordings, evidence->dataset, &evidence->program);
+}
+
+static const char *append_in_blocks(const struct evidence *evidence, uint64_t calls)
+{
+    const char *gather = text_format("rows.extend(numpy.array(new_rows, ndmin=%u))",
+                                     evidence->dataset->layout.shape.rank);
+    const char *when = text_format("if len(rows) >= %zu or is_last:", calls);
+
+    struct wordings wordings = {
+        .otherwise =
+            text_format("Gather what %zu calls write in a buffer, and write that in one.", calls),
+    };
+    if (evidence->group->usage.resizes == 0 || !dataset_is_unlimited(evidence->dataset, 0))
+        return fix_worded(&wordings, evidence->dataset, &evidence->program);
+
+    wordings.in[INTERFACE_H5PY] = text_format(
+        "%s  # h5py: in place of the resize and the write\n"
+        "%s d.resize(len(d) + len(rows), axis=0); d[-len(rows):] = rows; rows.clear()  # h5py",
+        gather, when);
+    wordings.in[INTERFACE_NETCDF_PYTHON] =
+        text_format("%s  # netCDF4-python: in place of the write, which would end at row `end`\n"
+                    "%s variable[end - len(rows):end] = rows; rows.clear()  # netCDF4-python",
+                    gather, when);
+    wordings.in[INTERFACE_PYTABLES] =
+        text_format("%s  # PyTables: in place of the append\n%s d.append(numpy.array(rows)); "
+                    "rows.clear()  # PyTables",
+                    gather, when);
+    return fix_worded(&wordings, evidence->dataset, &evidence->program);
+}
+
+/* Gives the bytes that the mended program moves. */
+static uint64_t cure_small_reads(const struct evidence *evidence, struct finding *finding)
+{
+    const struct group_usage *group = evidence->group;
+    bool fits = layout_bytes(&evidence->dataset->layout) <= MOST_HELD_BYTES;
+
+    if (is_used_whole(evidence) || (fits && !group->in_order)) {
+        finding->fix = read_it_once(evidence);
+        return group->dataset_bytes;
+    }
+
+    finding->fix = read_in_blocks(evidence);
+    return group->in_order ? group->distinct_bytes : group->dataset_bytes;
+}
+
+/* Writing all of it would undo what other processes write. */
+static uint64_t cure_small_writes(const struct evidence *evidence, struct finding *finding)
+{
+    const struct group_usage *group = evidence->group;
+    const struct usage *usage = &group->usage;
+    bool is_alone = usage->processes <= members_of(evidence) && !evidence->program.parallel;
+
+    uint64_t held_calls = usage->writes / members_of(evidence);
+    if (usage->resizes == 0 && is_alone && is_used_whole(evidence)) {
+        finding->fix = write_it_once(evidence);
+    } else {
+        held_calls = min_u64(held_calls, MOST_GATHERED_CALLS);
+        finding->fix = append_in_blocks(evidence, held_calls);
+    }
+
+    finding->message =
+        text_format("%s A crash then loses up to %s calls' worth of data that is still in memory.",
+                    finding->message, label_count((double)held_calls).text);
+    return group->in_order ? group->distinct_bytes : group->dataset_bytes;
+}
+
+/* What the calls take beyond moving so many bytes in large ones. Each chunk that is filtered now
+ * is taken to be filtered then too. */
+static double saving_over_bulk(const struct evidence *evidence, uint64_t bytes)
+{
+    const struct usage *usage = &evidence->group->usage;
+    double needed_ns = bulk_ns(bytes) + (double)usage->flush_ns;
+    if (evidence->dataset->layout.filtered)
+        needed_ns += fmax((double)usage->time.filters_ns, DECODE_NS_PER_BYTE * (double)bytes);
+    if (evidence->dataset->type.variable_length)
+        needed_ns += (double)usage->time.io_ns;
+
+    return seconds_of_calls(evidence, &evidence->program.site, usage) -
+           saving_in_hdf5(evidence, needed_ns + (double)usage->time.metadata_ns);
+}
+
+static const char *cost_phrase(const struct evidence *evidence)
+{
+    const struct usage *usage = &evidence->group->usage;
+    double all_s = seconds_of_calls(evidence, &evidence->program.site, usage);
+    double wrapper_s = wrapper_seconds(evidence, &evidence->program.site, usage);
+
+    if (!interface_is_python(evidence->program.site.interface))
+        return text_format("They take %s", label_seconds(all_s).text);
+    return text_format("They take %s in HDF5, and about %s in the Python around it",
+                       label_seconds(all_s - wrapper_s).text, label_seconds(wrapper_s).text);
+}
+
+static bool is_read_again(const struct evidence *evidence)
+{
+    const struct group_usage *group = evidence->group;
+    const struct usage *usage = &group->usage;
+
+    /* Each process needs its own copy. */
+    double copies = (double)usage->processes / (double)members_of(evidence);
+    return usage->writes == 0 && !usage->changed_by_others && group->distinct_bytes > 0 &&
+           group->distinct_bytes <= MOST_HELD_BYTES &&
+           (double)usage->requested_read_bytes >=
+               LEAST_REPEATS * fmax(1, copies) * (double)group->distinct_bytes;
+}
+
+bool calls_are_small(const struct usage *usage)
+{
+    uint64_t calls = usage_transfers(usage);
+
+    return calls >= max_u64(LEAST_SMALL_CALLS, LEAST_CALLS_PER_OPEN * usage->sessions) &&
+           usage_requested_bytes(usage) / calls < SMALL_CALL_BYTES && !usage->direct_chunks;
+}
+
+bool find_small_calls(const struct evidence *evidence, struct finding *finding)
+{
+    const struct usage *usage = &evidence->group->usage;
+    uint64_t calls = usage_transfers(usage);
+    if (!calls_are_small(usage))
+        return false;
+
+    /* A program that flushes each write wants it stored, and flush-per-write speaks to that. */
+    if (flushes_too_often(usage) || evidence->program.updates_index)
+        return false;
+
+    const char *resizes = "";
+    if (usage->resizes > 0)
+        resizes = text_format(", with %s resizes", label_count((double)usage->resizes).text);
+    finding->message = text_format(
+        "%s calls %s %s each%s. %s, which is nearly all the cost of calling and not of the data.",
+        label_count((double)calls).text, usage->writes ? "move" : "read",
+        label_bytes((double)usage_requested_bytes(usage) / (double)calls).text, resizes,
+        cost_phrase(evidence));
+
+    uint64_t bytes =
+        usage->writes ? cure_small_writes(evidence, finding) : cure_small_reads(evidence, finding);
+    finding->saving_s = saving_over_bulk(evidence, bytes);
+    return is_worth_saving(evidence, finding->saving_s);
+}
+
+bool find_read_again(const struct evidence *evidence, struct finding *finding)
+{
+    static const struct wordings keep_it = {
+        .otherwise = "Keep what the first read gives, and use that again."};
+
+    const struct group_usage *group = evidence->group;
+    const struct usage *usage = &group->usage;
+    if (!is_read_again(evidence) || find_small_calls(evidence, &(struct finding){0}))
+        return false;
+
+    double copies = fmax(1, (double)usage->processes / (double)members_of(evidence));
+    double repeats = (double)usage->requested_read_bytes / (double)group->distinct_bytes;
+    finding->saving_s =
+        seconds_of_calls(evidence, &evidence->program.site, usage) * (1 - copies / repeats);
+
+    finding->message =
+        text_format("%s reads ask for %s, which is %s times the %s that they touch%s. %s.",
+                    label_count((double)usage->reads).text,
+                    label_bytes((double)usage->requested_read_bytes).text,
+                    label_factor(repeats).text, label_bytes((double)group->distinct_bytes).text,
+                    evidence->program.site.under_dask
+                        ? ": each load or compute of a lazy array reads its pieces again, whole"
+                        : "",
+                    cost_phrase(evidence));
+    finding->fix = is_used_whole(evidence)
+                       ? read_it_once(evidence)
+                       : fix_worded(&keep_it, evidence->dataset, &evidence->program);
+    return is_worth_saving(evidence, finding->saving_s);
+}

@@ -1,0 +1,255 @@
+/* The rules about the objects of a file. */
+#include "advice/phrases.h"
+#include "advice/rules.h"
+#include "advice/savings.h"
+
+#include <math.h>
+
+/* A dataset is small if it holds less than this, and is read or written at most so often for each
+ * open. */
+#define SMALL_DATASET_BYTES (32 * KIB)
+#define MOST_CALLS_PER_OPEN 8
+
+/* So many are many: in a run, where their time decides, and in a file. */
+#define LEAST_USED_OBJECTS 200
+#define LEAST_STORED_OBJECTS 1000
+
+/* In the old format, so many attributes of one object, or links in one group, are slow. */
+#define LEAST_CROWDED_ATTRIBUTES 100
+#define LEAST_CROWDED_LINKS 2000
+
+#define USUAL_ATTRIBUTE_NS 12000 /* to create or open one, use it and close it */
+#define SLOW_ATTRIBUTE_FACTOR 2
+
+static double excess_attribute_ns(const struct file_usage *usage)
+{
+    const struct activity *attributes = &usage->activity[FILE_ATTRIBUTES];
+
+    return (double)attributes->ns - USUAL_ATTRIBUTE_NS * (double)attributes->count;
+}
+
+bool attributes_are_slow(const struct run *run, const struct file_usage *usage)
+{
+    const struct activity *attributes = &usage->activity[FILE_ATTRIBUTES];
+    double excess_s = excess_attribute_ns(usage) / NS_PER_S * run->hdf5_scale;
+
+    return attributes->ns > SLOW_ATTRIBUTE_FACTOR * USUAL_ATTRIBUTE_NS * attributes->count &&
+           is_worth_saving(&(struct evidence){.run = run}, excess_s);
+}
+
+/* 1.8's format is enough, and unlike 1.10's it does not mark a file as open across a crash. */
+static const struct wordings newer_format = {
+    .in[INTERFACE_C] = "H5Pset_libver_bounds(fapl, H5F_LIBVER_V18, H5F_LIBVER_LATEST); /* C: then "
+                       "give fapl to H5Fcreate */",
+    .in[INTERFACE_FORTRAN] = "call h5pset_libver_bounds_f(fapl, H5F_LIBVER_V18_F, "
+                             "H5F_LIBVER_LATEST_F, error) ! Fortran: then give it as access_prp",
+    .in[INTERFACE_H5PY] = "f = h5py.File(path, mode, libver=(\"v108\", \"latest\"))  # h5py: where "
+                          "the object is created",
+    .otherwise = "Keep those values in one table or dataset, and not in an attribute each.",
+};
+
+static const char *crowded_attributes_phrase(const struct crowding *crowding)
+{
+    return text_format("%s has %s attributes in a version 1 header, where each use searches them, "
+                       "and each change may move them, one by one.",
+                       crowding->attributes.name,
+                       label_count((double)crowding->attributes.count).text);
+}
+
+static bool has_crowded_attributes(const struct evidence *evidence)
+{
+    return evidence->crowding && evidence->crowding->attributes.count >= LEAST_CROWDED_ATTRIBUTES;
+}
+
+static bool old_format_costs_time(const struct evidence *evidence, struct finding *finding)
+{
+    const struct files_usage *files = evidence->files;
+    if (!has_crowded_attributes(evidence) || !attributes_are_slow(evidence->run, &files->usage))
+        return false;
+
+    const struct activity *attributes = &files->usage.activity[FILE_ATTRIBUTES];
+    finding->dataset = evidence->crowding->attributes.name;
+    finding->site = files->sites[FILE_ATTRIBUTES].place;
+    finding->saving_s = saving_in_hdf5(evidence, excess_attribute_ns(&files->usage));
+    finding->message =
+        text_format("%s Attributes take %s in all. The format of HDF5 1.8 indexes them.",
+                    crowded_attributes_phrase(evidence->crowding), label_ns(attributes->ns).text);
+
+    if (files->usage.written)
+        finding->fix =
+            wording_for(&newer_format, &files->sites[FILE_ATTRIBUTES], evidence->dataset);
+    else
+        finding->plan = (struct plan){.repacks = true, .renews_format = true};
+    return true;
+}
+
+static bool old_format_will_be_slow(const struct evidence *evidence, struct finding *finding)
+{
+    const struct crowding *crowding = evidence->crowding;
+    const char *message = "";
+
+    if (crowding && crowding->links.count >= LEAST_CROWDED_LINKS) {
+        finding->dataset = crowding->links.name;
+        message = text_format(
+            "%s has %s members in the old format, which reads all their names (%s) to find one.",
+            crowding->links.name, label_count((double)crowding->links.count).text,
+            label_bytes((double)crowding->links.bytes).text);
+    }
+    if (has_crowded_attributes(evidence)) {
+        finding->dataset = crowding->attributes.name;
+        message = text_join(crowded_attributes_phrase(crowding), *message ? " " : "", message);
+    }
+    if (!*message)
+        return false;
+
+    finding->message = text_format("%s The format of HDF5 1.8 indexes them.", message);
+    finding->fix = fix_worded(&newer_format, evidence->dataset, &evidence->program);
+    finding->is_warning = true;
+    return true;
+}
+
+bool find_old_format(const struct evidence *evidence, struct finding *finding)
+{
+    if (evidence->files)
+        return old_format_costs_time(evidence, finding);
+    return old_format_will_be_slow(evidence, finding);
+}
+
+bool dataset_is_small(const struct dataset *dataset, const struct usage *usage)
+{
+    if (layout_bytes(&dataset->layout) >= SMALL_DATASET_BYTES ||
+        is_pytables_index(dataset->file, dataset->name))
+        return false;
+    return !usage || (usage_transfers(usage) <= MOST_CALLS_PER_OPEN * usage->sessions &&
+                      usage->sessions <= MOST_CALLS_PER_OPEN * usage->processes);
+}
+
+static const char *fix_few_objects(const struct small_datasets *small)
+{
+    struct wordings wordings = {
+        .in[INTERFACE_H5PY] =
+            "f[\"values\"], f[\"ends\"] = numpy.concatenate(blocks), numpy.cumsum([len(b) for b in "
+            "blocks])  # h5py: once, for all the blocks",
+        .in[INTERFACE_PANDAS] =
+            "store[key] = pandas.concat(frames, keys=names)  # pandas: once, for all the frames",
+        .otherwise = "Store them end to end in one dataset, and where each ends in another.",
+    };
+    if (!small->of_one_shape && small->example->layout.shape.rank > 0)
+        return wording_for(&wordings, &small->site, small->example);
+
+    wordings.in[INTERFACE_H5PY] = "f[name] = numpy.stack(blocks)  # h5py: once, for all the blocks";
+    wordings.in[INTERFACE_PYTABLES] =
+        "f.create_array(where, name, numpy.stack(blocks))  # PyTables: once, for all the blocks";
+    wordings.in[INTERFACE_XARRAY] =
+        "xarray.concat(parts, \"part\").to_netcdf(path)  # xarray: once, for all the parts";
+    wordings.otherwise =
+        "Store them in one dataset that has one more axis, and write many in each call.";
+    return wording_for(&wordings, &small->site, small->example);
+}
+
+static void blame_small_datasets(const struct small_datasets *small, const char *cost,
+                                 struct finding *finding)
+{
+    finding->file = small->example->file;
+    finding->dataset = small->example->name;
+    finding->alike = small->largest_group;
+    finding->site = small->site.place;
+    finding->message =
+        text_format("%s datasets hold %s each. %s", label_count((double)small->count).text,
+                    label_bytes((double)small->bytes / (double)small->count).text, cost);
+    finding->fix = fix_few_objects(small);
+}
+
+static bool small_datasets_cost_time(const struct evidence *evidence, struct finding *finding)
+{
+    const struct small_datasets *small = evidence->small_datasets;
+    if (!small || small->count < LEAST_USED_OBJECTS)
+        return false;
+
+    /* What the objects cost cannot be told until the file stays open. */
+    if (find_file_reopened(evidence, &(struct finding){0}))
+        return false;
+
+    const struct usage *usage = &small->usage;
+    double needed_ns = bulk_ns(usage_requested_bytes(usage)) + (double)usage->flush_ns;
+    finding->saving_s = seconds_of_calls(evidence, &small->site, usage) +
+                        saving_in_hdf5(evidence, (double)usage->lead_in.metadata_ns) -
+                        saving_in_hdf5(evidence, needed_ns);
+
+    /* So many files hold little else. */
+    const struct file_usage *files = &evidence->files->usage;
+    if (evidence->alike.members >= LEAST_USED_OBJECTS &&
+        2 * usage_requested_bytes(usage) >= evidence->files->requested_bytes)
+        finding->saving_s += saving_in_hdf5(evidence, (double)files->activity[FILE_OPENING].ns);
+
+    blame_small_datasets(
+        small,
+        text_format("%s each, with its groups and attributes, takes %s, whatever it holds.%s",
+                    usage->writes ? "Making" : "Opening",
+                    label_seconds(finding->saving_s / (double)small->count).text,
+                    usage->writes ? "" : " The change is for the program that writes them."),
+        finding);
+    return is_worth_saving(evidence, finding->saving_s);
+}
+
+/* As where a program walks a file, or keeps its values in attributes. */
+static bool other_objects_cost_time(const struct evidence *evidence, struct finding *finding)
+{
+    static const struct wordings one_table = {
+        .otherwise =
+            "Keep what these objects tell in one table, with a row for each, and move that whole.",
+    };
+
+    const struct files_usage *files = evidence->files;
+    const struct activity *objects = &files->usage.activity[FILE_OBJECTS];
+    struct activity attributes = files->usage.activity[FILE_ATTRIBUTES];
+    if (old_format_costs_time(evidence, &(struct finding){0}))
+        attributes = (struct activity){0};
+
+    /* An object that is opened again and again is not many. */
+    uint64_t uses = objects->count + attributes.count;
+    if (uses < LEAST_STORED_OBJECTS + files->reopened_datasets ||
+        usage_reopens_files(&files->usage))
+        return false;
+
+    const struct call_site *site =
+        &files->sites[objects->ns > attributes.ns ? FILE_OBJECTS : FILE_ATTRIBUTES];
+    uint64_t ns = objects->ns + attributes.ns;
+    double share = 1 - (double)files->reopened_datasets / (double)uses;
+
+    finding->site = site->place;
+    finding->saving_s =
+        share * (saving_in_hdf5(evidence, (double)ns) + wrapper_seconds_beside(evidence, site, ns));
+    finding->message = text_format(
+        "%s groups or datasets and %s attributes are made or opened, which takes %s in HDF5.",
+        label_count((double)objects->count).text, label_count((double)attributes.count).text,
+        label_ns(ns).text);
+    finding->fix = wording_for(&one_table, site, evidence->dataset);
+    return is_worth_saving(evidence, finding->saving_s);
+}
+
+static bool small_datasets_will_be_slow(const struct evidence *evidence, struct finding *finding)
+{
+    const struct small_datasets *small = evidence->small_datasets;
+    if (!small || small->count < LEAST_STORED_OBJECTS)
+        return false;
+
+    blame_small_datasets(
+        small, "Opening one takes longer than reading it, and on slow storage several requests.",
+        finding);
+    finding->is_warning = true;
+    return true;
+}
+
+bool find_many_objects(const struct evidence *evidence, struct finding *finding)
+{
+    if (!evidence->files)
+        return small_datasets_will_be_slow(evidence, finding);
+
+    struct finding of_datasets = *finding;
+    if (!small_datasets_cost_time(evidence, &of_datasets))
+        return other_objects_cost_time(evidence, finding);
+
+    *finding = of_datasets;
+    return true;
+}

@@ -1,0 +1,18 @@
+/* What the variable-length values in a buffer of elements take in a file's heap. */
+#ifndef DATASET_HEAP_VALUES_H
+#define DATASET_HEAP_VALUES_H
+
+#include "dataset/footprint.h"
+#include "dataset/h5.h"
+
+struct value_plan;
+
+/* Where the values of that type lie in memory, in the current arena. Gives 1; 0 if the type has
+ * references whose share of the heap cannot be told; or -1. */
+int value_plan_make(hid_t type, const struct value_plan **plan);
+
+/* Adds so many elements. */
+void value_plan_count(const struct value_plan *plan, const void *elements, size_t count,
+                      struct heap_footprint *heap);
+
+#endif

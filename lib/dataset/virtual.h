@@ -1,0 +1,29 @@
+/* Where the elements of a virtual dataset come from. */
+#ifndef DATASET_VIRTUAL_H
+#define DATASET_VIRTUAL_H
+
+#include "dataset/h5.h"
+
+/* A regular hyperslab. A count or a block may be H5S_UNLIMITED. */
+struct slab {
+    unsigned rank; /* 0 for all of a dataset */
+    hsize_t start[MAX_RANK], stride[MAX_RANK], count[MAX_RANK], block[MAX_RANK];
+};
+
+/* One source. Where its names are a pattern for a series, this is the first of them. */
+struct virtual_mapping {
+    const char *file, *name; /* as they are stored; "." is the virtual dataset's own file */
+    struct slab here, in_source;
+    uint64_t series_length; /* 1 for plain names */
+};
+
+/* `creation` is the creation list of a virtual dataset of that shape. Gives 1 with one of its
+ * mappings, whose texts are in the current arena; 0 if that one is not regular; or -1. */
+int virtual_mapping_get(hid_t creation, const struct shape *shape, size_t which,
+                        struct virtual_mapping *mapping);
+
+/* The path of the source's file, in the current arena: beside the virtual dataset's if it is there.
+ */
+const char *virtual_source_path(const struct virtual_mapping *mapping, const char *virtual_path);
+
+#endif

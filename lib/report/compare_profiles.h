@@ -1,0 +1,16 @@
+/* What a change to a profiled program saved, and where. */
+#ifndef REPORT_COMPARE_PROFILES_H
+#define REPORT_COMPARE_PROFILES_H
+
+#include "report/report.h"
+
+bool commands_differ(const json_t *baseline, const json_t *report);
+
+/* False for a profile by 1.0.0, which timed some 50, and for any other tool's result. */
+bool times_all_functions(const json_t *report);
+
+/* Adds the saving in elapsed time. If both timed all functions, also that in each part of the time
+ * and at each site, and the findings that are gone. */
+void comparison_put_savings(json_t *comparison, const json_t *baseline, const json_t *report);
+
+#endif

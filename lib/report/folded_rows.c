@@ -1,0 +1,118 @@
+#include "report/folded_rows.h"
+
+#include "base/name_groups.h"
+#include "report/columns.h"
+
+#include <math.h>
+
+/* Rows that differ in one of these are not alike. */
+static const enum key *const kind_keys =
+    KEYS(KEY_layout, KEY_type, KEY_filter, KEY_window, KEY_cache_bytes, KEY_error, KEY_skipped);
+
+static const enum key *const amount_keys =
+    KEYS(KEY_calls, KEY_opens, KEY_elapsed_s, KEY_requested_bytes, KEY_distinct_bytes,
+         KEY_read_bytes, KEY_written_bytes, KEY_read_calls, KEY_write_calls, KEY_metadata_bytes,
+         KEY_hits, KEY_misses, KEY_capacity_evictions, KEY_collision_evictions, KEY_chunks,
+         KEY_possible_chunks, KEY_logical_bytes, KEY_stored_bytes, KEY_index_bytes,
+         KEY_padding_bytes, KEY_heap_bytes, KEY_overhead_bytes);
+
+static enum key dataset_key(const json_t *row)
+{
+    return has_value(row, KEY_dataset) ? KEY_dataset : KEY_name;
+}
+
+static struct named_object object_of(const json_t *row)
+{
+    ARENA_SCOPE;
+    uint64_t kind = dataset_key(row) == KEY_name ? 0 : hash_text(0, get_text(row, KEY_name));
+
+    for (const enum key *key = kind_keys; *key; key++)
+        kind = hash_text(mix64(kind), column_text(UNIT_TEXT, get_value(row, *key)));
+
+    return (struct named_object){
+        .file = get_text(row, KEY_file), .name = get_text(row, dataset_key(row)), .kind = kind};
+}
+
+static double moved_bytes(const json_t *row)
+{
+    return fmax(0, get_real(row, KEY_read_bytes)) + fmax(0, get_real(row, KEY_written_bytes));
+}
+
+/* Each weight is the denominator of that row's ratio. */
+static void add_ratio(json_t *sum, double sum_weight, const json_t *row, double weight,
+                      enum key key)
+{
+    double numerator = (sum_weight > 0 ? sum_weight * get_real(sum, key) : 0) +
+                       (weight > 0 ? weight * get_real(row, key) : 0);
+
+    put_real(sum, key, numerator / (sum_weight + weight));
+}
+
+static void add_row(json_t *sum, const json_t *row)
+{
+    add_ratio(sum, get_real(sum, KEY_stored_bytes), row, get_real(row, KEY_stored_bytes),
+              KEY_compression_ratio);
+    add_ratio(sum, moved_bytes(sum), row, moved_bytes(row), KEY_efficiency);
+    if (has_value(row, KEY_estimated))
+        put_value(sum, KEY_estimated, get_value(row, KEY_estimated));
+
+    const enum key *done = KEYS(KEY_compression_ratio, KEY_efficiency, KEY_estimated);
+    for (const struct column *column = columns; column->name; column++) {
+        enum key key = column->key;
+        if (!has_value(sum, key) || keys_contain(done, key))
+            continue;
+
+        if (keys_contain(amount_keys, key))
+            put_real(sum, key, get_real(sum, key) + get_real(row, key));
+        else if (!json_equal(get_value(sum, key), get_value(row, key)))
+            put_null(sum, key);
+    }
+}
+
+static void name_row(json_t *sum, const json_t *first, const struct name_groups *groups,
+                     size_t which)
+{
+    ARENA_SCOPE;
+    struct group_pattern pattern = name_group_pattern(groups, which);
+
+    put_text(sum, dataset_key(first), pattern.name);
+    put_text(sum, KEY_file, *pattern.file ? pattern.file : NULL);
+    put_count(sum, KEY_members, groups->items[which].members);
+}
+
+static void fold(json_t *folded, const json_t *rows, const struct name_groups *groups)
+{
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        json_t *row = json_array_get(rows, i);
+        const struct name_group *group = &groups->items[groups->group_of[i]];
+
+        if (group->first != i)
+            add_row(json_array_get(folded, groups->group_of[i]), row);
+        else if (json_array_append_new(folded, json_copy(row)))
+            error_out_of_memory();
+    }
+
+    for (size_t i = 0; i < groups->count; i++)
+        if (groups->items[i].members > 1)
+            name_row(json_array_get(folded, i), json_array_get(rows, groups->items[i].first),
+                     groups, i);
+}
+
+json_t *rows_fold(const json_t *rows)
+{
+    ARENA_SCOPE;
+    size_t count = json_array_size(rows);
+    json_t *folded = json_array();
+    struct named_object *objects = arena_new(arena_current(), count, sizeof *objects);
+    if (!objects)
+        return folded;
+
+    for (size_t i = 0; i < count; i++)
+        objects[i] = object_of(json_array_get(rows, i));
+
+    struct name_groups groups;
+    if (name_groups_make(&groups, objects, count) == 0)
+        fold(folded, rows, &groups);
+    name_groups_free(&groups);
+    return folded;
+}

@@ -1,0 +1,71 @@
+#include "call_sites.h"
+
+#include "base/memory.h"
+#include "ledger_read.h"
+
+static void add_to_total(struct site_total *total, const struct ledger_site *site)
+{
+    total->calls += site->calls;
+    total->ns += site->ns;
+    total->sampled |= site->sampled;
+    total->site.under_dask |= site->under_dask;
+    if (site->ns < total->longest_ns || site->interface >= INTERFACES || site->lowest >= INTERFACES)
+        return;
+
+    total->longest_ns = site->ns;
+    total->site.interface = site->interface;
+    total->site.lowest = site->lowest;
+}
+
+static int add_site(struct call_sites *sites, const struct ledger_site *site, ledger_link link)
+{
+    ARENA_SCOPE;
+    const char *place = site->in_python ? site->text : source_lines_find(&sites->lines, site->text);
+    if (memory_reserve(&sites->items, &sites->capacity, sites->count + 1, sizeof *sites->items))
+        return -1;
+
+    ssize_t index = names_add(&sites->places, place);
+    uint64_t *number = index < 0 ? NULL : map_at(&sites->numbers, link);
+    if (!number)
+        return -1;
+
+    *number = (uint64_t)index + 1;
+    sites->count = sites->places.count;
+    sites->items[index].site.place = sites->places.texts[index];
+    add_to_total(&sites->items[index], site);
+    return 0;
+}
+
+int call_sites_add(struct call_sites *sites, const struct ledger *ledger)
+{
+    map_free(&sites->numbers);
+
+    for (ledger_link link = ledger->latest_site;;) {
+        const struct ledger_site *site = ledger_whole_item(ledger, link, sizeof *site);
+        if (!site)
+            return 0;
+        if (add_site(sites, site, link))
+            return -1;
+        link = site->next;
+    }
+}
+
+struct site_vote call_sites_vote(const struct call_sites *sites, struct site_vote in_ledger)
+{
+    in_ledger.site = (ledger_link)map_get(&sites->numbers, in_ledger.site);
+    return in_ledger;
+}
+
+struct call_site call_sites_winner(const struct call_sites *sites, struct site_vote vote)
+{
+    return vote.site ? sites->items[vote.site - 1].site : (struct call_site){0};
+}
+
+void call_sites_free(struct call_sites *sites)
+{
+    free(sites->items);
+    names_free(&sites->places);
+    source_lines_free(&sites->lines);
+    map_free(&sites->numbers);
+    *sites = (struct call_sites){0};
+}

@@ -1,0 +1,46 @@
+/* The places from which the command called HDF5, summed over its processes. */
+#ifndef H5PROF_CALL_SITES_H
+#define H5PROF_CALL_SITES_H
+
+#include "ledger.h"
+#include "source_lines.h"
+
+struct site_total {
+    struct call_site site; /* with the interface through which it took longest */
+    uint64_t calls, ns;
+    bool sampled; /* as in struct ledger_site */
+
+    uint64_t longest_ns; /* private */
+};
+
+/* A zeroed one is empty. Outside a ledger, a vote's site is an index here plus one. */
+struct call_sites {
+    struct site_total *items;
+    size_t count;
+
+    /* private */
+    size_t capacity;
+    struct names places;
+    struct source_lines lines;
+    struct map numbers; /* from a link in the latest ledger to its index plus one */
+};
+
+int call_sites_add(struct call_sites *sites, const struct ledger *ledger);
+
+/* A vote from the ledger that was added last, as one among these sites. */
+struct site_vote call_sites_vote(const struct call_sites *sites, struct site_vote in_ledger);
+
+/* All 0 if nothing was voted for. */
+struct call_site call_sites_winner(const struct call_sites *sites, struct site_vote vote);
+
+static inline void site_vote_merge(struct site_vote *into, struct site_vote from)
+{
+    if (!into->site)
+        *into = from;
+    else if (from.site)
+        site_vote_add(into, from.site, (uint64_t)from.lead_ns);
+}
+
+void call_sites_free(struct call_sites *sites);
+
+#endif

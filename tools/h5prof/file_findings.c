@@ -1,0 +1,185 @@
+#include "file_findings.h"
+
+#include "advice/rules.h"
+#include "dataset/crowding.h"
+#include "dataset/input.h"
+
+#include <string.h>
+
+#define MOST_SEARCH_NS 200000000 /* for a crowded object */
+
+/* Files that are alike. */
+struct file_group {
+    const struct file_total *leader; /* which took longest */
+    struct files_usage files;
+    struct site_vote sites[FILE_ACTIVITIES];
+    enum framework framework;
+
+    struct small_datasets small;
+    struct site_vote small_site;
+    const struct profiled_dataset *small_example;
+};
+
+struct file_groups {
+    struct name_groups names;
+    struct file_group *items;
+};
+
+static uint64_t all_ns(const struct file_usage *usage)
+{
+    uint64_t ns = 0;
+
+    for (size_t i = 0; i < FILE_ACTIVITIES; i++)
+        ns += usage->activity[i].ns;
+    return ns;
+}
+
+static void add_file(struct file_group *group, const struct file_total *file)
+{
+    if (!group->leader || all_ns(&file->usage) > all_ns(&group->leader->usage))
+        group->leader = file;
+
+    file_usage_merge(&group->files.usage, &file->usage);
+    group->files.total_bytes += file->usage.file_bytes;
+    for (size_t i = 0; i < FILE_ACTIVITIES; i++)
+        site_vote_merge(&group->sites[i], file->sites[i]);
+}
+
+static void add_small_dataset(const struct judge *judge, struct file_group *group,
+                              const struct profiled_dataset *profiled)
+{
+    const struct dataset_group *alike = &judge->groups->items[profiled->group];
+    struct small_datasets *small = &group->small;
+
+    small->count++;
+    small->bytes += profiled->bytes;
+    usage_merge(&small->usage, &profiled->usage);
+    site_vote_merge(&group->small_site, profiled->site);
+
+    const struct profiled_dataset *example = group->small_example;
+    if (example && example->group == profiled->group) {
+        small->of_one_shape &= profiled->bytes == example->bytes;
+    } else if (!example || alike->members > small->largest_group.members) {
+        group->small_example = profiled;
+        small->largest_group = (struct alike){.label = alike->label, .members = alike->members};
+        small->of_one_shape = true;
+    }
+}
+
+static void add_datasets(const struct judge *judge, struct file_groups *groups)
+{
+    const struct profile *profile = judge->profile;
+
+    for (size_t i = 0; i < profile->dataset_count; i++) {
+        const struct profiled_dataset *profiled = &profile->datasets[i];
+        const struct usage *usage = &profiled->usage;
+        ssize_t file = file_totals_find(&profile->files, &profiled->file);
+        if (file < 0)
+            continue;
+
+        struct file_group *group = &groups->items[groups->names.group_of[file]];
+        group->files.reopened_datasets += usage->opens - min_u64(usage->opens, usage->processes);
+        group->files.requested_bytes += usage_requested_bytes(usage);
+        if (profiled->framework != FRAMEWORK_NONE)
+            group->framework = profiled->framework;
+        if (profiled->is_small)
+            add_small_dataset(judge, group, profiled);
+    }
+}
+
+static bool has_flush_finding(const struct findings *findings, const char *file)
+{
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = &findings->items[i];
+        if (strcmp(finding->code, "flush-per-write") == 0 && strcmp(finding->file, file) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A file that is gone, or locked, tells nothing. */
+static int find_crowding(const char *path, struct crowding *crowding)
+{
+    hid_t file = *path ? input_open(path, NULL) : H5I_INVALID_HID;
+    if (file > 0)
+        (void)crowding_find(crowding, file, MOST_SEARCH_NS, arena_current());
+
+    error_clear();
+    return h5_close(&file);
+}
+
+static int judge_group(struct judge *judge, const struct file_groups *groups, size_t number)
+{
+    ARENA_SCOPE;
+    struct file_group *group = &groups->items[number];
+    const struct profiled_file *file = &group->leader->file;
+    const struct call_sites *sites = &judge->profile->sites;
+
+    for (size_t i = 0; i < FILE_ACTIVITIES; i++)
+        group->files.sites[i] = call_sites_winner(sites, group->sites[i]);
+    if (judge_time_matters(judge, group->files.usage.activity[FILE_FLUSHING].ns, 0))
+        group->files.flushes_are_explained = has_flush_finding(judge->findings, file->name);
+
+    struct dataset_details example;
+    if (group->small_example && profiled_dataset_details(group->small_example, &example))
+        return -1;
+    group->small.example = &example.dataset;
+    group->small.site = call_sites_winner(sites, group->small_site);
+
+    struct crowding crowding = {0};
+    if (attributes_are_slow(judge->run, &group->files.usage) &&
+        find_crowding(file->path, &crowding))
+        return -1;
+
+    struct dataset whole = {.file = file->name, .path = file->path, .framework = group->framework};
+    struct evidence evidence = {
+        .dataset = &whole,
+        .program = {.profiled = true, .writes = group->files.usage.written},
+        .run = judge->run,
+        .files = &group->files,
+        .small_datasets = group->small_example ? &group->small : NULL,
+        .crowding = &crowding,
+    };
+    if (groups->names.items[number].members > 1)
+        evidence.alike = (struct alike){.label = name_group_label(&groups->names, number),
+                                        .members = groups->names.items[number].members};
+    return findings_judge(judge->findings, &evidence);
+}
+
+static int judge_groups(struct judge *judge, struct file_groups *groups)
+{
+    const struct file_totals *files = &judge->profile->files;
+    groups->items = arena_new(arena_current(), groups->names.count, sizeof *groups->items);
+    if (!groups->items)
+        return -1;
+
+    for (size_t i = 0; i < files->count; i++)
+        add_file(&groups->items[groups->names.group_of[i]], &files->items[i]);
+    add_datasets(judge, groups);
+
+    for (size_t i = 0; i < groups->names.count; i++)
+        if (judge_group(judge, groups, i))
+            return -1;
+    return 0;
+}
+
+int file_findings_add(struct judge *judge)
+{
+    ARENA_SCOPE;
+    const struct file_totals *files = &judge->profile->files;
+    struct named_object *objects = arena_new(arena_current(), files->count, sizeof *objects);
+    if (!objects)
+        return -1;
+
+    for (size_t i = 0; i < files->count; i++)
+        objects[i] = (struct named_object){.file = files->items[i].file.name,
+                                           .kind = files->items[i].usage.written};
+
+    struct file_groups groups;
+    int result = name_groups_make(&groups.names, objects, files->count);
+    if (result == 0)
+        result = judge_groups(judge, &groups);
+
+    name_groups_free(&groups.names);
+    return result;
+}

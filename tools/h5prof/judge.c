@@ -1,0 +1,30 @@
+#include "judge.h"
+
+struct evidence judge_evidence(const struct judge *judge, const struct profiled_dataset *profiled,
+                               const struct dataset *dataset)
+{
+    struct program program = {
+        .site = call_sites_winner(&judge->profile->sites, profiled->site),
+        .has_several_files = judge->groups->names.items[profiled->group].files_differ,
+        .writes = profiled->usage.writes > 0,
+        .reads = profiled->usage.reads > 0,
+        .creates = profiled->conditions.fresh,
+        .profiled = true,
+        .parallel = profiled->conditions.by_system_calls,
+        .moves_chunks = profiled->usage.direct_chunks,
+        .updates_index = profiled->index_usage != NULL,
+        .reopens_file = usage_reopens_file(&profiled->usage),
+        .cache = profiled->conditions.cache,
+        .largest_cache = judge->largest_cache,
+    };
+    return (struct evidence){
+        .dataset = dataset, .program = program, .run = judge->run, .written_elements = UNKNOWN};
+}
+
+bool judge_time_matters(const struct judge *judge, uint64_t hdf5_ns, uint64_t program_ns)
+{
+    const struct run *run = judge->run;
+    double ns = (double)hdf5_ns * run->hdf5_scale + (double)program_ns * run->program_scale;
+
+    return ns / NS_PER_S >= LEAST_SAVED_SHARE * run->elapsed_s;
+}

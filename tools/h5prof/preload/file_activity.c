@@ -1,0 +1,96 @@
+#include "file_activity.h"
+
+static PER_THREAD struct entry_place threads_file;
+
+static struct ledger_file *file_at(struct ledger *ledger, const struct entry_place *place)
+{
+    return place->generation == ledger->generation ? ledger_item(ledger, place->link) : NULL;
+}
+
+void file_activity_enter(struct ledger **ledger, const struct hdf5_library *library,
+                         uint64_t file_number)
+{
+    struct open_file *file = open_files_find(library, file_number);
+    if (!file || !file->path)
+        return;
+
+    if (!file_at(*ledger, &file->record)) {
+        file->record.link = entries_file(ledger, file->name, file->path);
+        file->record.generation = (*ledger)->generation;
+    }
+
+    struct ledger_file *record = file_at(*ledger, &file->record);
+    if (record)
+        record->usage.file_bytes = max_u64(record->usage.file_bytes, file->end_at_open);
+    threads_file = file->record;
+}
+
+static void add(struct ledger_file *file, enum file_activity which, struct activity done,
+                ledger_link site)
+{
+    file->usage.activity[which].count += done.count;
+    file->usage.activity[which].ns += done.ns;
+    site_vote_add(&file->sites[which], site, done.ns);
+}
+
+/* Each open of an attribute or an object counts as one use of it. */
+static uint64_t uses_in(const struct call *call)
+{
+    return call->gave_id ? 1 : 0;
+}
+
+static void add_by_topic(struct ledger_file *file, const struct call *call, ledger_link site)
+{
+    uint64_t all_ns = time_parts_ns(&call->time);
+    struct activity own = {.count = uses_in(call), .ns = call->time.metadata_ns};
+
+    switch (call->topic) {
+    case TOPIC_OPENING:
+        add(file, FILE_OPENING, (struct activity){uses_in(call), all_ns}, site);
+        break;
+    case TOPIC_FLUSHING:
+        add(file, FILE_FLUSHING, (struct activity){1, all_ns}, site);
+        break;
+    case TOPIC_ATTRIBUTES:
+        add(file, FILE_ATTRIBUTES, own, site);
+        break;
+    case TOPIC_OBJECTS:
+        add(file, FILE_OBJECTS, own, site);
+        break;
+    default:
+        break;
+    }
+}
+
+/* Had the file stayed open, the call would have found that metadata in HDF5's cache. */
+static void add_rereading(struct ledger_file *file, const struct call *call)
+{
+    const struct call_requests *requests = &call->requests;
+    file->usage.reread_bytes += requests->reread_bytes;
+
+    if (requests->reread_bytes > requests->bytes / 2 && call->topic != TOPIC_OPENING)
+        file->usage.activity[FILE_OPENING].ns += call->time.io_ns + call->time.metadata_ns;
+}
+
+void file_activity_count(struct ledger **ledger, const struct call *call, ledger_link site,
+                         bool succeeded)
+{
+    if (call->file_number != UNKNOWN)
+        file_activity_enter(ledger, call->library, call->file_number);
+    else if (call->dataset)
+        file_activity_enter(ledger, call->library, call->dataset->location.file_number);
+
+    struct ledger_file *file = file_at(*ledger, &threads_file);
+    if (!file || (call->topic == TOPIC_OPENING && !succeeded))
+        return;
+
+    add_by_topic(file, call, site);
+    if (call->requests.count == 0)
+        return;
+
+    add(file, FILE_REQUESTS, (struct activity){call->requests.count, call->time.io_ns}, site);
+    add_rereading(file, call);
+    file->usage.request_bytes += call->requests.bytes;
+    file->usage.refills += call->requests.refills;
+    file->usage.written |= call->requests.wrote;
+}

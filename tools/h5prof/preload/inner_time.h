@@ -1,0 +1,14 @@
+/* The time that HDF5 spends in a file driver or in filters. It goes to the thread's call, or to the
+ * process where there is none, as at exit. errno is kept. */
+#ifndef H5PROF_PRELOAD_INNER_TIME_H
+#define H5PROF_PRELOAD_INNER_TIME_H
+
+#include <stdint.h>
+
+enum inner_work { INNER_IO, INNER_FILTERS };
+
+/* These nest, as when one driver lies on another. Only the outermost pair counts. */
+uint64_t inner_time_begin(void);
+void inner_time_end(enum inner_work work, uint64_t begun_ns);
+
+#endif

@@ -1,0 +1,229 @@
+#include "python_stack.h"
+
+#include "base/text.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/types.h>
+
+#define MOST_FRAMES 200
+
+typedef struct py_object py_object;
+
+/* clang-format off */
+#define PYTHON_CALLS(X) \
+    X(int, Py_IsInitialized, (void)) \
+    X(void, Py_DecRef, (py_object *)) \
+    X(void *, PyGILState_GetThisThreadState, (void)) \
+    X(int, PyGILState_Check, (void)) \
+    X(int, PyGILState_Ensure, (void)) \
+    X(void, PyGILState_Release, (int)) \
+    X(void, PyErr_Fetch, (py_object **, py_object **, py_object **)) \
+    X(void, PyErr_Restore, (py_object *, py_object *, py_object *)) \
+    X(py_object *, PyEval_GetFrame, (void)) \
+    X(py_object *, PyFrame_GetBack, (py_object *)) \
+    X(py_object *, PyFrame_GetCode, (py_object *)) \
+    X(int, PyFrame_GetLineNumber, (py_object *)) \
+    X(py_object *, PyObject_GetAttrString, (py_object *, const char *)) \
+    X(py_object *, PyObject_CallObject, (py_object *, py_object *)) \
+    X(py_object *, PyUnicode_EncodeFSDefault, (py_object *)) \
+    X(char *, PyBytes_AsString, (py_object *)) \
+    X(py_object *, PySys_GetObject, (const char *)) \
+    X(int, PyDict_Next, (py_object *, ssize_t *, py_object **, py_object **))
+
+/* From 3.10 on. Before 3.11, reading a frame makes no object that could start a collection. */
+#define COLLECTOR_CALLS(X) \
+    X(int, PyGC_Disable, (void)) \
+    X(int, PyGC_Enable, (void))
+/* clang-format on */
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the pieces of a declaration */
+#define DECLARE(result, name, parameters) result(*name) parameters;
+#define LOOK_UP(result, name, parameters)                                                          \
+    python.name = (result(*) parameters)dlsym(RTLD_DEFAULT, #name);
+#define REQUIRE(result, name, parameters) python.is_there = python.is_there && python.name;
+
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+static struct {
+    PYTHON_CALLS(DECLARE)
+    COLLECTOR_CALLS(DECLARE)
+    bool is_there;
+} python;
+
+static void find_python(void)
+{
+    PYTHON_CALLS(LOOK_UP)
+    COLLECTOR_CALLS(LOOK_UP)
+    (void)dlerror(); /* a symbol that is missing is no error of the program's */
+
+    python.is_there = true;
+    PYTHON_CALLS(REQUIRE)
+}
+
+bool python_runs_thread(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    return pthread_once(&once, find_python) == 0 && python.is_there && python.Py_IsInitialized() &&
+           python.PyGILState_GetThisThreadState();
+}
+
+bool python_holds_lock(void)
+{
+    return python_runs_thread() && python.PyGILState_Check();
+}
+
+/* Whose a frame is, from the least likely to be what the user wrote to the most. */
+enum owner {
+    OWNER_NONE,
+    OWNER_PYTHON,
+    OWNER_WRAPPER,
+    OWNER_OTHER_PACKAGE, /* which may be the program itself, installed */
+    OWNER_GENERATED,     /* such as <string>, which is also the name of -c's argument */
+    OWNER_USER,
+};
+
+static const struct {
+    const char *folder;
+    enum interface interface;
+} wrappers[] = {
+    {"h5py/", INTERFACE_H5PY},
+    {"h5netcdf/", INTERFACE_H5PY},
+    {"netCDF4/", INTERFACE_NETCDF_PYTHON},
+    {"tables/", INTERFACE_PYTABLES},
+    {"pandas/", INTERFACE_PANDAS},
+    {"xarray/", INTERFACE_XARRAY},
+    {"dask/", INTERFACE_UNKNOWN},
+    {"numpy/", INTERFACE_UNKNOWN},
+};
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* The path from the package's own folder on; or NULL for a file that is not installed. */
+static const char *within_packages(const char *path)
+{
+    static const char *const folders[] = {"/site-packages/", "/dist-packages/"};
+
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        const char *folder = strstr(path, folders[i]);
+        if (folder)
+            return folder + strlen(folders[i]);
+    }
+    return NULL;
+}
+
+/* Notes in the site which wrapper it is, if it is one. */
+static enum owner owner_of_package(const char *path, struct call_site *site)
+{
+    site->under_dask |= starts_with(path, "dask/");
+
+    for (size_t i = 0; i < COUNT_OF(wrappers); i++) {
+        if (!starts_with(path, wrappers[i].folder))
+            continue;
+
+        if (wrappers[i].interface > site->interface)
+            site->interface = wrappers[i].interface;
+        return OWNER_WRAPPER;
+    }
+    return OWNER_OTHER_PACKAGE;
+}
+
+static enum owner owner_of(const char *path, struct call_site *site)
+{
+    const char *in_package = within_packages(path);
+    if (in_package)
+        return owner_of_package(in_package, site);
+
+    if (starts_with(path, "<frozen") || strstr(path, "/lib/python3") ||
+        strstr(path, "/lib64/python3"))
+        return OWNER_PYTHON;
+    if (starts_with(path, "<ipython") || starts_with(path, "<stdin") ||
+        starts_with(path, "<python-input"))
+        return OWNER_USER;
+    return *path == '<' ? OWNER_GENERATED : OWNER_USER;
+}
+
+struct place {
+    enum owner owner;
+    const char *text;
+};
+
+/* Takes the frame's place if that is more likely to be the user's. */
+static void consider_frame(py_object *frame, struct call_site *site, struct place *best)
+{
+    py_object *code = python.PyFrame_GetCode(frame);
+    py_object *name = python.PyObject_GetAttrString(code, "co_filename");
+    py_object *bytes = name ? python.PyUnicode_EncodeFSDefault(name) : NULL;
+    const char *path = bytes ? python.PyBytes_AsString(bytes) : NULL;
+
+    enum owner owner = path ? owner_of(path, site) : OWNER_NONE;
+    if (owner > best->owner) {
+        best->owner = owner;
+        best->text = text_format("%s:%d", path, python.PyFrame_GetLineNumber(frame));
+    }
+
+    python.Py_DecRef(bytes);
+    python.Py_DecRef(name);
+    python.Py_DecRef(code);
+}
+
+static void consider_stack(py_object *innermost, struct call_site *site, struct place *best)
+{
+    py_object *held = NULL;
+    py_object *frame = innermost;
+
+    for (unsigned count = 0; frame && count < MOST_FRAMES; count++) {
+        consider_frame(frame, site, best);
+        if (best->owner == OWNER_USER)
+            break;
+
+        frame = python.PyFrame_GetBack(frame);
+        python.Py_DecRef(held);
+        held = frame;
+    }
+    python.Py_DecRef(held);
+}
+
+/* A worker of a pool has no frame of the user's. The line that waits for it is in the oldest
+ * thread, which is listed last. */
+static void consider_main_thread(struct place *best)
+{
+    py_object *list_frames = python.PySys_GetObject("_current_frames");
+    py_object *frames = list_frames ? python.PyObject_CallObject(list_frames, NULL) : NULL;
+    if (!frames)
+        return;
+
+    py_object *oldest = NULL;
+    ssize_t position = 0;
+    while (python.PyDict_Next(frames, &position, NULL, &oldest))
+        continue;
+
+    consider_stack(oldest, &(struct call_site){0}, best);
+    python.Py_DecRef(frames);
+}
+
+/* A collection could close HDF5's objects, and so erase the error stack of a call that has failed.
+ */
+const char *python_read_place(struct call_site *site)
+{
+    int lock_state = python.PyGILState_Ensure();
+    bool was_collecting = python.PyGC_Disable && python.PyGC_Disable();
+    py_object *error_type, *error, *traceback;
+    python.PyErr_Fetch(&error_type, &error, &traceback);
+
+    struct place best = {.text = ""};
+    consider_stack(python.PyEval_GetFrame(), site, &best);
+    if (best.owner < OWNER_USER)
+        consider_main_thread(&best);
+
+    python.PyErr_Restore(error_type, error, traceback);
+    if (was_collecting)
+        (void)python.PyGC_Enable();
+    python.PyGILState_Release(lock_state);
+    return best.text;
+}

@@ -1,0 +1,16 @@
+/* Which place in the program each call comes from.
+ *
+ * A look at the stack takes microseconds, which is longer than many calls do. So it is done for
+ * long calls, for the first few of their kind, and then now and again. The calls in between go to
+ * the site that was last seen for their kind. Where the program calls HDF5 itself, the kind is the
+ * return address, and so nothing is guessed. */
+#ifndef H5PROF_PRELOAD_SITES_H
+#define H5PROF_PRELOAD_SITES_H
+
+#include "call.h"
+
+/* Adds a call that has ended to its site, and gives that; or 0. It needs the ledger's lock, which
+ * it may release for a while, so the ledger may move. */
+ledger_link sites_count(struct ledger **ledger, const struct call *call, bool holds_hdf5s_lock);
+
+#endif

@@ -1,0 +1,126 @@
+#include "run_time.h"
+
+#include <math.h>
+
+/* What a dataset's calls take apart from filters and I/O, on a 3 GHz server. */
+#define NS_PER_CALL 3000
+#define NS_PER_OPEN 60000
+#define NS_PER_CHUNK 2000
+#define COPIED_BYTES_PER_NS 3
+
+/* Slower than any usual filter. Time beyond these went to something else. */
+#define MOST_DECODING_NS_PER_BYTE 20
+#define MOST_ENCODING_NS_PER_BYTE 500
+
+/* A process that spends less than this share of the busiest one's time in HDF5 only looks on. */
+#define LEAST_WORKING_SHARE 0.1
+
+static uint64_t unexplained_ns(const struct profiled_dataset *profiled, uint64_t chunk_bytes)
+{
+    const struct usage *usage = &profiled->usage;
+    uint64_t ns = usage->time.library_ns + usage->time.metadata_ns;
+    uint64_t explained_ns = NS_PER_CALL * usage_transfers(usage) + NS_PER_OPEN * usage->opens +
+                            NS_PER_CHUNK * file_io_calls(&usage->io) +
+                            usage_requested_bytes(usage) / COPIED_BYTES_PER_NS;
+    uint64_t most_ns_per_byte = MOST_DECODING_NS_PER_BYTE * usage->io.read_calls +
+                                MOST_ENCODING_NS_PER_BYTE * usage->io.write_calls;
+
+    return min_u64(ns - min_u64(ns, explained_ns), capped_product(most_ns_per_byte, chunk_bytes));
+}
+
+static void move_to_filters(struct time_parts *time, uint64_t *from_ns, uint64_t ns)
+{
+    ns = min_u64(ns, *from_ns);
+    *from_ns -= ns;
+    time->filters_ns += ns;
+}
+
+/* A flush or a close puts chunks through the filters too. */
+static int estimate_filters_of(struct profile *profile, struct profiled_dataset *profiled)
+{
+    ARENA_SCOPE;
+    struct dataset_details details;
+    if (profiled_dataset_details(profiled, &details))
+        return -1;
+    if (!details.dataset.layout.filtered)
+        return 0;
+
+    struct time_parts *time = &profiled->usage.time;
+    uint64_t ns = unexplained_ns(profiled, layout_chunk_bytes(&details.dataset.layout));
+    uint64_t library_ns = min_u64(ns, time->library_ns);
+
+    move_to_filters(time, &time->library_ns, library_ns);
+    move_to_filters(time, &time->metadata_ns, ns - library_ns);
+    move_to_filters(&profile->time, &profile->time.library_ns, library_ns);
+    move_to_filters(&profile->time, &profile->time.metadata_ns, ns - library_ns);
+    profiled->usage.filters_are_estimated = profile->filters_are_estimated = true;
+    return 0;
+}
+
+int run_time_estimate_filters(struct profile *profile)
+{
+    if (profile->time.filters_ns > 0)
+        return 0;
+
+    for (size_t i = 0; i < profile->dataset_count; i++) {
+        struct profiled_dataset *profiled = &profile->datasets[i];
+        const struct usage *usage = &profiled->usage;
+        bool may_have_filtered = profiled->chunked && file_io_calls(&usage->io) > 0;
+
+        if (may_have_filtered && !usage->direct_chunks && estimate_filters_of(profile, profiled))
+            return -1;
+    }
+    return 0;
+}
+
+struct working_time {
+    double covered_s; /* in which some process was between its first call and its last */
+    double at_once;   /* how many were, on average */
+};
+
+static struct working_time working_time_of(const struct profile *profile)
+{
+    /* Their hosts' clocks may differ. */
+    double ranks = (double)profile->ranks.count;
+    if (ranks > 0)
+        return (struct working_time){.covered_s = profile->active_s / ranks, .at_once = ranks};
+
+    uint64_t most_busy_ns = 0;
+    for (size_t i = 0; i < profile->process_count; i++)
+        most_busy_ns = max_u64(most_busy_ns, profile->processes[i].busy_ns);
+
+    uint64_t summed_ns = 0, covered_ns = 0, covered_until_ns = 0;
+    for (size_t i = 0; i < profile->process_count; i++) {
+        const struct process *process = &profile->processes[i];
+        if ((double)process->busy_ns < LEAST_WORKING_SHARE * (double)most_busy_ns)
+            continue;
+
+        uint64_t from_ns = max_u64(covered_until_ns, process->first_ns);
+        covered_until_ns = max_u64(from_ns, process->last_ns);
+        covered_ns += covered_until_ns - from_ns;
+        summed_ns += process->last_ns - process->first_ns;
+    }
+
+    return (struct working_time){
+        .covered_s = (double)covered_ns / NS_PER_S,
+        .at_once = covered_ns > 0 ? (double)summed_ns / (double)covered_ns : 1,
+    };
+}
+
+struct run_time run_time_of(const struct profile *profile, double elapsed_s)
+{
+    double threads_s = (double)time_parts_ns(&profile->time) / NS_PER_S;
+    struct working_time working = working_time_of(profile);
+    double hdf5_s = fmin(elapsed_s, profile->busy_s / working.at_once);
+    double whole_s = fmax(elapsed_s * fmax(1, (double)profile->ranks.count), profile->active_s);
+
+    return (struct run_time){
+        .run = {.elapsed_s = elapsed_s,
+                .hdf5_scale = threads_s > 0 ? hdf5_s / threads_s : 1,
+                .program_scale = 1 / working.at_once,
+                .program_s = elapsed_s - hdf5_s},
+        .whole_s = whole_s,
+        .calling_s = fmin(elapsed_s, fmax(hdf5_s, working.covered_s)),
+        .program_s = fmax((double)profile->between_ns / NS_PER_S, whole_s - threads_s),
+    };
+}

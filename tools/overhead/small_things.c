@@ -1,0 +1,140 @@
+#include "small_things.h"
+
+#include "advice/rules.h"
+#include "base/memory.h"
+#include "dataset/inspect.h"
+#include "dataset/linked.h"
+
+static int tally_add(struct tally *tally, const struct named_object *object, uint64_t weight)
+{
+    size_t needed = tally->count + 1;
+    if (memory_reserve(&tally->objects, &tally->object_capacity, needed, sizeof *tally->objects) ||
+        memory_reserve(&tally->weights, &tally->weight_capacity, needed, sizeof *tally->weights))
+        return -1;
+
+    tally->objects[tally->count] = *object;
+    tally->weights[tally->count++] = weight;
+    return 0;
+}
+
+int small_things_add(struct small_things *small, const struct dataset *dataset,
+                     const struct footprint *footprint, bool has_own_saving)
+{
+    struct named_object object = {
+        .name = arena_text(&small->arena, dataset->name),
+        .kind = hash_text(dataset->layout.shape.rank, datatype_name(&dataset->type).text),
+    };
+
+    for (enum waste which = 0; which < WASTES && !has_own_saving; which++) {
+        uint64_t bytes = small_waste_bytes(which, dataset, footprint);
+        if (bytes == 0)
+            continue;
+
+        small->wastes[which].count++;
+        small->wastes[which].bytes += bytes;
+        if (tally_add(&small->waste_tallies[which], &object, bytes))
+            return -1;
+    }
+
+    if (!dataset_is_small(dataset, NULL))
+        return 0;
+
+    uint64_t bytes = layout_bytes(&dataset->layout);
+    small->datasets.count++;
+    small->datasets.bytes += bytes;
+    return tally_add(&small->dataset_tally, &object, bytes + 1);
+}
+
+struct heaviest_group {
+    const char *example;
+    struct alike alike;
+    bool weigh_the_same;
+};
+
+static int weigh_groups(const struct tally *tally, const struct name_groups *groups,
+                        struct arena *arena, struct heaviest_group *heaviest)
+{
+    ARENA_SCOPE;
+    uint64_t *sums = arena_new(arena_current(), groups->count, sizeof *sums);
+    if (!sums)
+        return -1;
+
+    size_t most = 0;
+    for (size_t i = 0; i < tally->count; i++) {
+        sums[groups->group_of[i]] += tally->weights[i];
+        if (sums[groups->group_of[i]] > sums[most])
+            most = groups->group_of[i];
+    }
+
+    const struct name_group *group = &groups->items[most];
+    heaviest->example = tally->objects[group->first].name;
+    heaviest->weigh_the_same = sums[most] == group->members * tally->weights[group->first];
+    if (group->members > 1)
+        heaviest->alike = (struct alike){.label = arena_text(arena, name_group_label(groups, most)),
+                                         .members = group->members};
+    return 0;
+}
+
+/* `example` has its file already. */
+static int find_heaviest(const struct tally *tally, hid_t file, struct arena *arena,
+                         struct dataset *example, struct heaviest_group *heaviest)
+{
+    *heaviest = (struct heaviest_group){0};
+    if (tally->count == 0)
+        return 0;
+
+    struct name_groups groups;
+    int result = name_groups_make(&groups, tally->objects, tally->count);
+    if (result == 0)
+        result = weigh_groups(tally, &groups, arena, heaviest);
+    name_groups_free(&groups);
+    if (result)
+        return -1;
+
+    example->name = heaviest->example;
+    H5_AUTO hid_t id = H5Dopen2(file, example->name, H5P_DEFAULT);
+    if (id < 0)
+        return h5_fail("cannot open '%s'", example->name);
+    return inspect_dataset(&linked_hdf5, id, 0, arena, example);
+}
+
+int small_things_finish(struct small_things *small, hid_t file, const struct dataset *whole)
+{
+    struct heaviest_group heaviest;
+
+    for (enum waste which = 0; which < WASTES; which++) {
+        struct dataset *example = &small->waste_examples[which];
+        *example = *whole;
+        if (find_heaviest(&small->waste_tallies[which], file, &small->arena, example, &heaviest))
+            return -1;
+
+        small->wastes[which].example = example;
+        small->wastes[which].largest_group = heaviest.alike;
+    }
+
+    small->dataset_example = *whole;
+    if (find_heaviest(&small->dataset_tally, file, &small->arena, &small->dataset_example,
+                      &heaviest))
+        return -1;
+
+    small->datasets.example = &small->dataset_example;
+    small->datasets.largest_group = heaviest.alike;
+    small->datasets.of_one_shape = heaviest.weigh_the_same;
+    return 0;
+}
+
+static void tally_free(struct tally *tally)
+{
+    free(tally->objects);
+    free(tally->weights);
+}
+
+void small_things_free(struct small_things *small)
+{
+    tally_free(&small->dataset_tally);
+    for (enum waste which = 0; which < WASTES; which++)
+        tally_free(&small->waste_tallies[which]);
+
+    arena_free(&small->arena);
+    *small = (struct small_things){0};
+}
