@@ -233,6 +233,8 @@ int best_shape_for_contiguous(const struct layout *layout, const struct pattern 
         .costs = &usual_costs,
     };
     workload.setup.layout.chunk = layout->shape;
+    if (pattern->operation == OP_WRITE)
+        workload.setup.stored.extent = STORED_NONE;
 
     struct prediction tuned;
     if (best_shape(&workload, &tuned))

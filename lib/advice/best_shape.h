@@ -9,7 +9,7 @@
 /* The best chunk shape, with its best cache. It may be the present one. */
 int best_shape(const struct model_workload *workload, struct prediction *best);
 
-/* The same for contiguous data that is read in that pattern, with HDF5's usual cache. */
+/* The same for contiguous data that is used in that pattern, with HDF5's usual cache. */
 int best_shape_for_contiguous(const struct layout *layout, const struct pattern *pattern,
                               struct prediction *best);
 

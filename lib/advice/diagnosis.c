@@ -15,6 +15,7 @@
 #define LEAST_SAVED_CALLS 1000
 #define LEAST_CALLS 8
 
+#define NEARLY_WHOLE_SHARE 0.75 /* of a dataset, in a cache */
 #define LEAST_FLUSHES 20
 
 /* The advice is to keep one flush in 10, 100 or 1000: the fewest that leave so many. */
@@ -184,7 +185,8 @@ static bool cure_holds_whole_dataset(const struct model_workload *workload, uint
     const struct prediction *cure = reopens ? &diagnosis->uninterrupted : &diagnosis->cures.cached;
     return copies > 1 && workload->streams[0].typical.order == ORDER_RANDOM &&
            cure->setup.cache.bytes > workload->setup.cache.bytes &&
-           2 * prediction_peak_bytes(cure) >= layout_bytes(&workload->setup.layout);
+           (double)prediction_peak_bytes(cure) >=
+               NEARLY_WHOLE_SHARE * (double)layout_bytes(&workload->setup.layout);
 }
 
 int diagnose_without_large_cache(const struct model_workload *workload, uint64_t copies,

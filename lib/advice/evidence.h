@@ -36,6 +36,8 @@ struct group_usage {
     uint64_t dataset_bytes;          /* summed too */
     uint64_t distinct_bytes;         /* that were read or written, at most */
     bool in_order;                   /* most accesses follow their neighbours */
+    bool flushes_are_blamed; /* by a finding about a dataset */
+    uint64_t copies; /* how many files seem to have the same data; or 0 */
     const struct codec_trial *trial; /* or NULL */
 };
 
@@ -50,10 +52,20 @@ struct small_datasets {
     struct call_site site;
 };
 
+/* Calls of HDF5 that go through all of a group, an object's attributes or a file each time. */
+enum search { SEARCH_LINK, SEARCH_ATTRIBUTE, SEARCH_NAME, SEARCH_COUNT };
+
+struct searches {
+    enum search kind;
+    const char *function; /* that took longest */
+    uint64_t calls, ns;
+};
+
 /* What a program did with files that are alike. */
 struct files_usage {
     struct file_usage usage;                 /* summed */
     struct call_site sites[FILE_ACTIVITIES]; /* where most of each was done */
+    struct searches searches; /* of the kind that took longest */
     uint64_t total_bytes;
     uint64_t requested_bytes;   /* of all their datasets */
     uint64_t reopened_datasets; /* the opens of datasets that had been opened before */
@@ -94,6 +106,9 @@ struct evidence {
     const struct group_usage *group;
     const struct files_usage *files;
 
+    /* FROM_BUILT_INDEXES: from h5prof, for a table: what PyTables did to build indexes. */
+    const struct usage *built_indexes;
+
     /* FROM_FOOTPRINT: the dataset's bytes in the file, from overhead's audit. */
     const struct footprint *footprint;
     struct cache default_cache; /* HDF5's own */
@@ -114,6 +129,7 @@ enum {
     FROM_FILE = 8,
     FROM_GROUP = 16,
     FROM_FILE_USAGE = 32,
+    FROM_BUILT_INDEXES = 64,
 };
 
 #endif

@@ -33,6 +33,8 @@ static unsigned sources_of(const struct evidence *evidence)
         sources |= FROM_GROUP;
     if (evidence->files)
         sources |= FROM_FILE_USAGE;
+    if (evidence->built_indexes)
+        sources |= FROM_BUILT_INDEXES;
     return sources;
 }
 

@@ -34,6 +34,9 @@ bool filters_matter(const struct run *run, const struct usage *usage);
 /* Whether old-format may be found, so that the evidence should have the file's crowding. */
 bool attributes_are_slow(const struct run *run, const struct file_usage *usage);
 
+/* The part of many-objects that is about a file's `searches`. */
+bool searches_cost_time(const struct evidence *evidence, struct finding *finding);
+
 /* Whether a dataset is one of small_datasets. An audit gives no usage. */
 bool dataset_is_small(const struct dataset *dataset, const struct usage *usage);
 

@@ -4,6 +4,7 @@
 #include "advice/savings.h"
 
 #include <math.h>
+#include <string.h>
 
 #define LEAST_FILE_OPENS 10
 
@@ -79,6 +80,11 @@ bool find_file_reopened(const struct evidence *evidence, struct finding *finding
     return is_worth_saving(evidence, finding->saving_s);
 }
 
+static bool is_url(const struct dataset *whole)
+{
+    return !has_local_file(whole) && *whole->file != '<' && strstr(whole->file, "://");
+}
+
 static const char *fix_load_whole(const struct evidence *evidence, const struct call_site *site)
 {
     struct wordings wordings = {
@@ -88,6 +94,8 @@ static const char *fix_load_whole(const struct evidence *evidence, const struct 
                                 "# xarray: source is the file object, newly opened",
         .otherwise = "Copy the file to a local disk or into memory, and open the copy.",
     };
+    if (is_url(evidence->dataset))
+        wordings = (struct wordings){.otherwise = wordings.otherwise};
     if (!has_local_file(evidence->dataset))
         return wording_for(&wordings, site, evidence->dataset);
 
@@ -124,7 +132,7 @@ static struct request_cure read_ahead(const struct evidence *evidence, double la
     const struct files_usage *files = evidence->files;
     const struct call_site *site = &files->sites[FILE_REQUESTS];
     double refills = (double)files->usage.refills;
-    if (has_local_file(evidence->dataset) || site->lowest != INTERFACE_H5PY)
+    if (has_local_file(evidence->dataset) || is_url(evidence->dataset) || site->lowest != INTERFACE_H5PY)
         return (struct request_cure){.ns = INFINITY};
 
     return (struct request_cure){

@@ -29,41 +29,47 @@
 #define INDEX_BYTES_PER_CHUNK 32.0
 #define INDEX_BYTES_PER_AXIS 8.0
 
-/* Small reads go through the sieve buffer, which makes each of them a large one. */
+static uint64_t moved_bytes(const struct usage *usage)
+{
+    return usage->io.read_bytes + usage->io.written_bytes;
+}
+
+/* Small reads and writes go through the sieve buffer, which makes each of them a large one. */
 bool windows_cut_across_rows(const struct dataset *dataset, const struct usage *usage)
 {
-    uint64_t read_bytes = usage->io.read_bytes;
+    uint64_t sieved_bytes = usage->io.read_bytes;
 
-    return dataset_is_contiguous(dataset) && usage->writes == 0 &&
-           read_bytes >= LEAST_SIEVED_BYTES &&
-           read_bytes >= SIEVED_FACTOR * usage->requested_read_bytes;
+    return dataset_is_contiguous(dataset) && sieved_bytes >= LEAST_SIEVED_BYTES &&
+           sieved_bytes >= SIEVED_FACTOR * usage_requested_bytes(usage);
 }
 
 static bool cuts_across_rows(const struct evidence *evidence, struct finding *finding)
 {
     static const struct wordings whole_rows = {
         .in[INTERFACE_H5PY] =
-            "rows = d[start:stop]  # h5py: as many whole rows as fit in memory; select there",
-        .otherwise = "Read as many whole rows as fit in memory, and select there.",
+            "rows = d[start:stop]  # h5py: or read as many whole rows as fit in memory; select there",
+        .otherwise = "Or read as many whole rows as fit in memory, and select there.",
     };
 
     const struct usage *usage = evidence->usage;
     const struct prediction *chunked = evidence->if_chunked;
     if (!windows_cut_across_rows(evidence->dataset, usage))
         return false;
+    if (usage->writes > 0 && !chunked)
+        return false;
 
-    double read_bytes = (double)usage->io.read_bytes;
+    double bytes_now = (double)moved_bytes(usage);
     double bytes_after =
         chunked ? chunked->moved_bytes : (double)layout_bytes(&evidence->dataset->layout);
-    if (2 * bytes_after > read_bytes)
+    if (2 * bytes_after > bytes_now)
         return false;
 
     finding->saving_s =
-        saving_in_hdf5(evidence, (double)usage->time.io_ns * (1 - bytes_after / read_bytes));
+        saving_in_hdf5(evidence, (double)usage->time.io_ns * (1 - bytes_after / bytes_now));
     finding->message = text_format(
-        "It is contiguous, and the selections cut across its rows: HDF5 read %s for the %s asked "
-        "for. %s it would read %s.",
-        label_bytes(read_bytes).text, label_bytes((double)usage->requested_read_bytes).text,
+        "It is contiguous, and the selections cut across its rows: HDF5 moved %s for the %s asked "
+        "for. %s it would move %s.",
+        label_bytes(bytes_now).text, label_bytes((double)usage_requested_bytes(usage)).text,
         chunked ? text_format("Stored in chunks of %s,",
                               label_shape(&chunked->setup.layout.chunk, "x").text)
                 : "In whole rows",
@@ -71,7 +77,7 @@ static bool cuts_across_rows(const struct evidence *evidence, struct finding *fi
 
     if (chunked)
         finding->plan.chunk = chunked->setup.layout.chunk;
-    else
+    if (usage->writes == 0 && 2 * (double)layout_bytes(&evidence->dataset->layout) <= bytes_now)
         finding->fix = fix_worded(&whole_rows, evidence->dataset, &evidence->program);
     return true;
 }

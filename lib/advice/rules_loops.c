@@ -17,6 +17,7 @@
 #define BLOCK_BYTES (4 * MIB) /* of the pieces in which a larger one is moved */
 #define MOST_GATHERED_CALLS 1000
 #define DECODE_NS_PER_BYTE 4
+#define NS_PER_CHUNK 8000 /* to find or allocate one, and move it */
 
 static uint64_t members_of(const struct evidence *evidence)
 {
@@ -170,12 +171,19 @@ static double saving_over_bulk(const struct evidence *evidence, uint64_t bytes)
 {
     const struct usage *usage = &evidence->group->usage;
     double needed_ns = bulk_ns(bytes) + (double)usage->flush_ns;
+    if (evidence->dataset->layout.chunk.rank)
+        needed_ns += NS_PER_CHUNK * (double)(bytes / layout_chunk_bytes(&evidence->dataset->layout));
     if (evidence->dataset->layout.filtered)
         needed_ns += fmax((double)usage->time.filters_ns, DECODE_NS_PER_BYTE * (double)bytes);
     if (evidence->dataset->type.variable_length)
         needed_ns += (double)usage->time.io_ns;
 
-    return seconds_of_calls(evidence, &evidence->program.site, usage) -
+    /* Where that is most of their time, tiny chunks or the filters are to blame. */
+    double calls_s = seconds_of_calls(evidence, &evidence->program.site, usage);
+    if (2 * saving_in_hdf5(evidence, needed_ns) > calls_s)
+        return 0;
+
+    return calls_s -
            saving_in_hdf5(evidence, needed_ns + (double)usage->time.metadata_ns);
 }
 
@@ -220,7 +228,7 @@ bool find_small_calls(const struct evidence *evidence, struct finding *finding)
         return false;
 
     /* A program that flushes each write wants it stored, and flush-per-write speaks to that. */
-    if (flushes_too_often(usage) || evidence->program.updates_index)
+    if (evidence->group->flushes_are_blamed)
         return false;
 
     const char *resizes = "";
@@ -232,19 +240,64 @@ bool find_small_calls(const struct evidence *evidence, struct finding *finding)
         label_bytes((double)usage_requested_bytes(usage) / (double)calls).text, resizes,
         cost_phrase(evidence));
 
+    bool writes = usage->writes >= LEAST_SMALL_CALLS / 2;
+    if (usage->writes > 0 && !writes)
+        finding->message = text_format(
+            "%s The program writes it too: read it again after each write.", finding->message);
+
     uint64_t bytes =
-        usage->writes ? cure_small_writes(evidence, finding) : cure_small_reads(evidence, finding);
+        writes ? cure_small_writes(evidence, finding) : cure_small_reads(evidence, finding);
     finding->saving_s = saving_over_bulk(evidence, bytes);
     return is_worth_saving(evidence, finding->saving_s);
 }
 
-bool find_read_again(const struct evidence *evidence, struct finding *finding)
+/* As where each file of a series has the same grid. */
+static bool copies_are_read(const struct evidence *evidence, struct finding *finding)
+{
+    static const struct wordings first_only = {
+        .in[INTERFACE_XARRAY] =
+            "options = dict(coords=\"minimal\", compat=\"override\")"
+            "  # xarray: open_mfdataset(..., **options), which then takes the first file's",
+        .otherwise = "Read it from the first file only.",
+    };
+
+    const struct group_usage *group = evidence->group;
+    const struct usage *usage = &group->usage;
+    double calls_s = seconds_of_calls(evidence, &evidence->program.site, usage);
+
+    finding->saving_s = calls_s * (1 - 1 / (double)group->copies);
+    finding->message = text_format(
+        "Each of %s files is asked for its own copy of the same data, %s in all. %s. A sample of "
+        "two copies was equal; the fix is right only if all that the files share is.",
+        label_count((double)group->copies).text,
+        label_bytes((double)usage->requested_read_bytes).text, cost_phrase(evidence));
+    finding->fix = fix_worded(&first_only, evidence->dataset, &evidence->program);
+    return is_worth_saving(evidence, finding->saving_s);
+}
+
+static const char *fix_reading_again(const struct evidence *evidence)
 {
     static const struct wordings keep_it = {
         .otherwise = "Keep what the first read gives, and use that again."};
 
+    const char *fix = is_used_whole(evidence)
+                          ? read_it_once(evidence)
+                          : fix_worded(&keep_it, evidence->dataset, &evidence->program);
+    if (evidence->program.site.interface != INTERFACE_PYTABLES ||
+        evidence->dataset->type.type_class != TYPE_COMPOUND)
+        return fix;
+
+    return text_format("d.colinstances[column].create_index()  # PyTables: if queries scan it; "
+                       "once, for the column that they test, with the file open to write\n%s",
+                       fix);
+}
+
+bool find_read_again(const struct evidence *evidence, struct finding *finding)
+{
     const struct group_usage *group = evidence->group;
     const struct usage *usage = &group->usage;
+    if (group->copies > 1)
+        return copies_are_read(evidence, finding);
     if (!is_read_again(evidence) || find_small_calls(evidence, &(struct finding){0}))
         return false;
 
@@ -262,8 +315,6 @@ bool find_read_again(const struct evidence *evidence, struct finding *finding)
                         ? ": each load or compute of a lazy array reads its pieces again, whole"
                         : "",
                     cost_phrase(evidence));
-    finding->fix = is_used_whole(evidence)
-                       ? read_it_once(evidence)
-                       : fix_worded(&keep_it, evidence->dataset, &evidence->program);
+    finding->fix = fix_reading_again(evidence);
     return is_worth_saving(evidence, finding->saving_s);
 }

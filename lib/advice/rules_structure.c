@@ -221,8 +221,8 @@ static bool other_objects_cost_time(const struct evidence *evidence, struct find
     finding->saving_s =
         share * (saving_in_hdf5(evidence, (double)ns) + wrapper_seconds_beside(evidence, site, ns));
     finding->message = text_format(
-        "%s groups or datasets and %s attributes are made or opened, which takes %s in HDF5.",
-        label_count((double)objects->count).text, label_count((double)attributes.count).text,
+        "%s groups, datasets and attributes are made or opened, which takes %s in HDF5.",
+        label_count((double)uses).text,
         label_ns(ns).text);
     finding->fix = wording_for(&one_table, site, evidence->dataset);
     return is_worth_saving(evidence, finding->saving_s);
@@ -246,10 +246,17 @@ bool find_many_objects(const struct evidence *evidence, struct finding *finding)
     if (!evidence->files)
         return small_datasets_will_be_slow(evidence, finding);
 
-    struct finding of_datasets = *finding;
-    if (!small_datasets_cost_time(evidence, &of_datasets))
-        return other_objects_cost_time(evidence, finding);
+    /* Searches are a part of what the objects cost, and the easiest to do without. */
+    struct finding of_searches = *finding;
+    struct finding of_objects = *finding;
+    bool has_objects = small_datasets_cost_time(evidence, &of_objects);
+    if (!has_objects) {
+        of_objects = *finding;
+        has_objects = other_objects_cost_time(evidence, &of_objects);
+    }
 
-    *finding = of_datasets;
-    return true;
+    bool has_searches = searches_cost_time(evidence, &of_searches) &&
+                        (!has_objects || 3 * of_searches.saving_s > of_objects.saving_s);
+    *finding = has_searches ? of_searches : of_objects;
+    return has_searches || has_objects;
 }

@@ -9,7 +9,7 @@ THRASH='for i in range(128): d[i]'
 thrashes() {
     holds "[.datasets[] | select(.file | test(\"$1\")) | [.read_calls, .chunk, .filter]][0]
             == [1280, [64, 1000], \"gzip:4\"]
-        and [.findings[].code] == [\"cache-too-small\"] and .warnings == []" p.json
+        and $COUNTED == [\"cache-too-small\"] and .warnings == []" p.json
 }
 
 @test "datasets that are linked after their writing have their names, and nothing is searched for" {
@@ -102,7 +102,7 @@ for i in range(400):
     d = f.create_dataset(f'g{i // 20}/d{i}', data=np.ones(512))
     for key in 'abcd': d.attrs[key] = 'x' * i"
 
-    holds 'all(.datasets[]; .written_bytes == 4096) and .findings == []' p.json
+    holds "all(.datasets[]; .written_bytes == 4096) and $COUNTED == []" p.json
     holds '.summary | .written_bytes + .read_bytes - .heap_bytes == 400 * 4096
         and .heap_bytes > 300000 and .unassigned_bytes == 0' p.json
 }
@@ -398,7 +398,8 @@ print([d.id.get_storage_size() for d in both], file=open('stored', 'w'))"
     profile "f = h5py.File('a.h5', 'w')
 for i in range(40): f[f'd{i}'] = [i]"
 
-    grep -q '^... and 25 more; --format json has them all$' report
+    grep -Eq '^/d\* +a.h5 +40 ' report
+    [ "$(h5prof --load p.json --full | grep -c '^/d39 ')" = 3 ]
     holds '.datasets | length == 40' p.json
     h5prof --compare p.json -- "$PYTHON" script.py 2>&1 |
         grep '240 byte and call counts are unchanged'

@@ -129,6 +129,9 @@ paste_fix() {
     bash -e -o pipefail -c "$commands"
 }
 
+# pasted MODULE CASE: runs that case of tests/fixes.
+pasted() { "$PYTHON" -B "$ROOT/tests/fixes/$1.py" "$2"; }
+
 # shimmed NAME COMMAND...: runs it with tests/shims/NAME.c preloaded.
 shimmed() { LD_PRELOAD=$BUILD/tests/shims/$1.so "${@:2}"; }
 

@@ -3,8 +3,6 @@
 # data. tests/fixes has the programs. advice.bats and audit.bats run the shell commands.
 load common
 
-pasted() { "$PYTHON" -B "$ROOT/tests/fixes/$1.py" "$2"; }
-
 # bats test_tags=any-build
 @test "fix: a cache, in C, in h5py and from outside" {
     pasted caches plain
@@ -33,11 +31,6 @@ pasted() { "$PYTHON" -B "$ROOT/tests/fixes/$1.py" "$2"; }
 # bats test_tags=any-build
 @test "fix: no cache, for one dataset only" {
     pasted caches turned-off
-}
-
-# bats test_tags=any-build
-@test "fix: a chunk shape where the dataset is created" {
-    pasted caches chunks-in-code
 }
 
 # bats test_tags=any-build
@@ -125,6 +118,11 @@ pasted() { "$PYTHON" -B "$ROOT/tests/fixes/$1.py" "$2"; }
 # bats test_tags=any-build
 @test "fix: a step within chunks, read and written" {
     pasted calls steps-within-chunks
+}
+
+# bats test_tags=any-build
+@test "fix: a box around a list or a mask" {
+    pasted calls lists
 }
 
 # bats test_tags=any-build

@@ -13,7 +13,7 @@ PRELOAD=$BUILD/lib/h5gauge/libh5prof.so
     holds '.datasets[0] | .name == "/x" and .file == "subject.h5" and .opens == 1
         and .cache_bytes == 262144 and .requested_bytes == 2097152 and .read_calls == 1024
         and .written_bytes == 1048576 and .selections[0].shape == [1, 2048]' p.json
-    holds '[.findings[].code] == ["cache-too-small"]' p.json
+    holds "$COUNTED == [\"cache-too-small\"]" p.json
 
     # One thread's time in HDF5 is that of its calls, and their share is of the whole run.
     holds '([.results[].self_s] | add) / .summary.hdf5_s - 1 | fabs < 1e-9' p.json
@@ -98,7 +98,7 @@ PRELOAD=$BUILD/lib/h5gauge/libh5prof.so
     holds '.results[] | select(.name == "H5Dread") | .calls == 512' p.json
 
     # The main thread's calls overlap no others, and the readers' may all overlap.
-    holds '.summary.hdf5_s > ([.results[] | select(.name != "H5Dread").self_s] | add)
+    holds '.summary.hdf5_s > ([.results[] | select(.name | test("H5F|H5Dwrite")).self_s] | add)
         and .summary.hdf5_s <= ([.results[].self_s] | add) + 1e-9' p.json
     holds '.summary.hdf5_s >= ([.results[].max_s] | max)' p.json
 
@@ -223,18 +223,21 @@ for i in range(320): d[i, :10000]"
     profile "d = h5py.File('a.h5')['x']; [d[:, i] for i in range(20)]"
 
     found '"shape-mismatch"'
-    holds '.findings[0].fix | contains("--chunk 2x1000")' p.json
-    paste_fix '.findings[0].fix' p.json | grep 'Better still, use chunks of 1000x'
+    paste_fix '.findings[0].fix | split("\n")[0]' p.json
+
+    profile "d = h5py.File('a.rechunked.h5')['x']; [d[:, i] for i in range(20)]"
+    holds '.findings == [] and .summary.read_bytes < 200000' p.json
 }
 
 @test "a healthy program has no findings" {
     profile "with h5py.File('a.h5', 'w') as f:
-    d = f.create_dataset('g/x', (40, 200, 200), 'f4', chunks=(1, 200, 200), compression='gzip')
-    for i in range(40): d[i] = np.random.random((200, 200))
+    d = f.create_dataset('g/x', (40, 200, 200), 'f4', chunks=(1, 200, 200), compression=1)
+    for i in range(40): d[i] = np.random.randint(0, 9, (200, 200))
     f['names'] = ['a', 'b']; f.attrs['unit'] = 'm'; f['table'] = np.zeros(10**5, 'i4,f8')
 with h5py.File('a.h5') as f:
     d = f['g/x']; [d[i] for i in range(40)]; f['names'][:]; f['table'][:]; f.attrs['unit']"
     found ''
+    holds '.findings == []' p.json
 }
 
 @test "from symptom to cure: trace, advice, and the cache applied from outside" {

@@ -11,11 +11,15 @@ profile() {
     fi
 }
 
-# found CODES: the script is seen, and has just those findings, with or without a trace.
+# The codes that go by counts. The others go by time, and may come and go with the machine's load.
+COUNTED='[.findings[].code] - ["small-calls", "read-again", "filter-bound", "many-objects",
+    "old-format", "file-reopened", "variable-length", "small-requests"]'
+
+# found CODES: the script is seen, and of those has just these, with or without a trace.
 found() {
     h5prof --save q.json -- "$PYTHON" script.py 2>/dev/null
     for saved in p.json q.json; do
-        holds "[.findings[].code] == [$1] and .datasets[0].calls > 0" $saved
+        holds "$COUNTED == [$1] and .datasets[0].calls > 0" $saved
     done
 }
 

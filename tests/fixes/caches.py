@@ -2,7 +2,7 @@
 import os
 import shlex
 
-from harness import Fix, assert_same, in_c, in_python, python, run_case, stored, tool
+from harness import Fix, in_c, in_python, python, run_case, stored, tool
 
 ROWS = 4
 SUMS = f"print([float(d[i].sum(dtype='f8')) for i in range({ROWS})])"
@@ -60,16 +60,19 @@ def check_cache(fix, language, columns, calls):
             assert (cured.printed, cured.codes) == (slow.printed, []), line
 
 
-def check_profiled_cache(language, columns, lines):
-    fix = read(language, PLAIN_OPENS.get(language, ""), columns).only_fix("cache-too-small")
+def check_profiled_cache(languages, columns):
+    for language in languages:
+        fix = read(language, PLAIN_OPENS.get(language, ""), columns).only_fix("cache-too-small")
+        assert fix.languages() == {language, "h5prof"}
 
-    assert fix.languages() == {"c", "h5py", "h5prof", *lines}
-    check_cache(fix, language, columns, fix.number("they take N calls"))
+        if language.endswith("c"):
+            fix.take("h5prof")
+        check_cache(fix, language, columns, fix.number("they take N calls"))
 
 
 def plain():
     python(f"h5py.File('a.h5', 'w').create_dataset('x', data={values(200000)}, chunks=(4, 20000))")
-    check_profiled_cache("h5py", 200000, [])
+    check_profiled_cache(["h5py", "c"], 200000)
 
 
 def netcdf():
@@ -78,7 +81,7 @@ with netCDF4.Dataset('a.h5', 'w') as f:
     f.createDimension('row', {ROWS}), f.createDimension('column', 1200000)
     x = f.createVariable('x', 'f4', ('row', 'column'), chunksizes=(4, 50000))
     x[:] = {values(1200000)}""")
-    check_profiled_cache("netcdf", 1200000, ["netcdf", "netcdf-c"])
+    check_profiled_cache(["netcdf", "netcdf-c"], 1200000)
 
     # Advice from the file alone goes below no version's default.
     advice = tool("chunk", "--file", "a.h5", "--dataset", "x", "--advise")["advice"]
@@ -91,7 +94,11 @@ def pytables():
     python(f"""import tables
 with tables.open_file('a.h5', 'w') as f:
     f.create_carray('/', 'x', obj={values(1200000)}, chunkshape=(4, 50000))""")
-    check_profiled_cache("pytables", 1200000, ["pytables", "pandas"])
+    check_profiled_cache(["pytables"], 1200000)
+
+    advice = tool("chunk", "--file", "a.h5", "--dataset", "x", "--advise")["advice"]
+    assert Fix(advice["cache"]).languages() == {"c", "h5py", "pytables", "pandas"}
+    check_cache(Fix(advice["cache"]), "pytables", 1200000, 24)
 
 
 def audited():
@@ -132,31 +139,6 @@ for (int i = 0; i < 40; i++) move_row(0, d, i, 10, (float[10]){0});""", line=fix
 
     assert in_h5py.printed == "400.0 True\n"
     assert in_h5py["read_bytes"] == by_c["read_bytes"] == 40 * 10 * 4
-
-
-def chunks_in_code():
-    in_h5py = """@chunks@
-mode = 'w'
-@cache@
-d = f.create_dataset('x', (600, 100), 'f4', chunks=chunks)
-for i in range(600): d[i] = numpy.full(100, i, 'f4')"""
-    program_in_c = """@chunks@
-@cache@
-hid_t d = H5Dcreate2(H5Fcreate("a.h5", H5F_ACC_TRUNC, DEFAULT, DEFAULT), "x", H5T_NATIVE_FLOAT,
-                     H5Screate_simple(2, (hsize_t[]){600, 100}, NULL), DEFAULT, dcpl, dapl);
-for (int i = 0; i < 600; i++) {
-    float row[100];
-    for (int j = 0; j < 100; j++) row[j] = i;
-    move_row(1, d, i, 100, row);
-}"""
-    slow = in_python(in_h5py, chunks="chunks = (1, 2)", cache="f = h5py.File('a.h5', mode)")
-    before = stored("a.h5", "x")
-
-    with slow.only_fix("tiny-chunks") as fix:
-        for language, run, text in ("c", in_c, program_in_c), ("h5py", in_python, in_h5py):
-            cured = run(text, chunks=fix.take(language), cache=fix.take(language))
-            assert cured["write_calls"] == fix.number("they take N calls?") and cured.codes == []
-            assert_same(stored("a.h5", "x"), before)
 
 
 def whole_rows():

@@ -12,6 +12,13 @@ def check_cured(slow, cured):
     assert (cured.printed, cured.codes) == (slow.printed, [])
 
 
+def conversion_fix_in_c(function, memory_type="H5T_NATIVE_FLOAT", count=COUNT):
+    slow = in_c(OPEN_IN_C + f"""hid_t pair = H5Tcreate(H5T_COMPOUND, 8);
+H5Tinsert(pair, "b", 0, H5T_NATIVE_FLOAT), H5Tinsert(pair, "a", 4, H5T_NATIVE_FLOAT);
+OK({function}(dataset, {memory_type}, H5S_ALL, H5S_ALL, DEFAULT, calloc({count}, 8)));""")
+    return slow.only_fix("type-conversion").only_line("c")
+
+
 def converted_reads():
     python(f"h5py.File('a.h5', 'w')['x'] = (numpy.arange({COUNT}) % 999).astype('>u2')")
     program = """d, dtype = h5py.File('a.h5')['x'], 'f4'
@@ -27,7 +34,7 @@ static unsigned short data[{COUNT}];
 OK(H5Dread(dataset, type, H5S_ALL, H5S_ALL, DEFAULT, data));
 double sum = 0;
 for (int i = 0; i < {COUNT}; i++) sum += (float)data[i];
-printf("%.1f float32\\n", sum);""", line=fix.take("c")))
+printf("%.1f float32\\n", sum);""", line=conversion_fix_in_c("H5Dread")))
 
 
 def converted_writes():
@@ -44,12 +51,13 @@ static unsigned short data[{COUNT}];
 for (int i = 0; i < {COUNT}; i++) data[i] = (unsigned short)(float)(i % 999);
 OK(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, DEFAULT, data));"""
 
-    with slow.only_fix("type-conversion") as fix:
-        assert "clip them first" in fix.message
-        for language, run, text in ("c", in_c, program_in_c), ("h5py", in_python, program):
-            python(create)
-            check_cured(slow, run(text, line=fix.take(language)))
-            assert_same(stored("a.h5", "x"), before)
+    fix = slow.only_fix("type-conversion")
+    assert "clip them first" in fix.message
+    for run, text, line in ((in_c, program_in_c, conversion_fix_in_c("H5Dwrite")),
+                            (in_python, program, fix.only_line("h5py"))):
+        python(create)
+        check_cured(slow, run(text, line=line))
+        assert_same(stored("a.h5", "x"), before)
 
 
 def converted_fields():
@@ -68,7 +76,7 @@ static struct {{ unsigned short a; short b; }} data[{COUNT}];
 OK(H5Dread(dataset, type, H5S_ALL, H5S_ALL, DEFAULT, data));
 double a = 0, b = 0;
 for (int i = 0; i < {COUNT}; i++) a += data[i].a, b += data[i].b;
-printf("%.1f %.1f\\n", a, b);""", line=fix.take("c")))
+printf("%.1f %.1f\\n", a, b);""", line=conversion_fix_in_c("H5Dread", "pair")))
 
 
 def converted_halves():
@@ -88,7 +96,7 @@ for (int i = 0; i < {count}; i++) {{
     int exponent = data[i] >> 10, fraction = data[i] % 1024;
     sum += (1024 + fraction) >> (25 - exponent);
 }}
-printf("%.1f\\n", sum);""", line=fix.take("c")))
+printf("%.1f\\n", sum);""", line=conversion_fix_in_c("H5Dread", count=count)))
 
 
 PLANES = """h5py.File('a.h5', 'w').create_dataset(
@@ -108,6 +116,12 @@ for (hsize_t i = 0; i < 4; i += 2) {
 """
 
 
+def selection_fix_in_c(function):
+    """Each plane goes through a flat buffer."""
+    flat = "memory = H5Screate_simple(1, (hsize_t[]){1000000}, NULL);"
+    return in_c(PLANES_IN_C % function, line=flat).only_fix("costly-selection").only_line("c")
+
+
 def check_plain_boxes(slow, cured):
     check_cured(slow, cured)
     assert not any(each["scattered"] for each in cured.report["datasets"][0]["selections"])
@@ -121,7 +135,7 @@ def strided_reads():
     with slow.only_fix("costly-selection") as fix:
         check_plain_boxes(slow, in_python(program, line=fix.take("h5py")))
         check_plain_boxes(slow, in_c(PLANES_IN_C % "H5Dread" + 'printf("%ld\\n", sum);',
-                                     line=fix.take("c")))
+                                     line=selection_fix_in_c("H5Dread")))
 
         slow_on_last = in_python(program, line="data = d[start:stop, ..., ::step]")
         check_plain_boxes(slow_on_last, in_python(program, line=fix.take("h5py")))
@@ -138,9 +152,10 @@ data = numpy.zeros((2, 1000, 1000), 'u2')
     program_in_c = PLANES_IN_C % "H5Dwrite"
 
     with slow.only_fix("costly-selection") as fix:
-        for language, run, text in ("c", in_c, program_in_c), ("h5py", in_python, program):
+        for run, text, line in ((in_c, program_in_c, selection_fix_in_c("H5Dwrite")),
+                                (in_python, program, fix.take("h5py"))):
             python(PLANES)
-            check_plain_boxes(slow, run(text, line=fix.take(language)))
+            check_plain_boxes(slow, run(text, line=line))
             assert_same(stored("a.h5", "x"), before)
 
         program = program.replace("(2, 1000, 1000)", "(4, 1000, 500)")
@@ -173,6 +188,27 @@ print(data.sum())"""
         check_plain_boxes(slow, cured)
         assert cured["calls"] <= 2
         assert_same(stored("a.h5", "x"), before)
+
+
+def lists():
+    create = "h5py.File('a.h5', 'w').create_dataset('x', data=numpy.arange(400000).reshape(-1, 8))"
+    program = """d = h5py.File('a.h5', 'a')['x']
+chosen = numpy.random.default_rng(1).random(len(d)) < 0.1
+rows, mask = numpy.flatnonzero(chosen), chosen
+data = numpy.ones((len(rows), 8), d.dtype)
+@line@
+print(data.sum())"""
+
+    for line in "data = d[rows]", "d[rows] = data":
+        python(create)
+        slow = in_python(program, line=line)
+        before = stored("a.h5", "x")
+
+        with slow.only_fix("costly-selection") as fix:
+            for _ in "list", "mask":
+                python(create)
+                check_plain_boxes(slow, in_python(program, line=fix.take("h5py")))
+                assert_same(stored("a.h5", "x"), before)
 
 
 # Each writes the first @rows@ rows of /x, of 20, with the fill value 7.
@@ -217,28 +253,28 @@ def fill(language, line, chunk_rows, rows, wrap=20):
     return in_python(FILLERS[language], line=line, chunks=chunks, rows=rows, wrap=wrap)
 
 
-def check_filling(chunk_rows, rows):
-    slow = fill("h5py", "", chunk_rows, rows)
-    before = stored("a.h5", "x")
-    assert slow["written_bytes"] >= 1.9 * before.nbytes
+def check_filling(languages, chunk_rows, rows):
+    for language in languages:
+        slow = fill(language, "", chunk_rows, rows)
+        before = stored("a.h5", "x")
+        assert slow["written_bytes"] >= 1.9 * before.nbytes
 
-    with slow.only_fix("fill-overwritten") as fix:
-        for language in fix.languages():
-            cured = fill(language, fix.take(language), chunk_rows, rows)
-            assert cured["written_bytes"] <= before.nbytes and cured.codes == [], language
-            assert_same(stored("a.h5", "x"), before)
+        line = slow.only_fix("fill-overwritten").only_line(language)
+        cured = fill(language, line, chunk_rows, rows)
+        assert cured["written_bytes"] <= before.nbytes and cured.codes == [], language
+        assert_same(stored("a.h5", "x"), before)
 
 
 def filled_chunks():
-    check_filling(chunk_rows=2, rows=19)
+    check_filling(["h5py", "c"], chunk_rows=2, rows=19)
 
 
 def filled_large_chunks():
-    check_filling(chunk_rows=10, rows=20)
+    check_filling(["h5py", "c"], chunk_rows=10, rows=20)
 
 
 def filled_contiguous():
-    check_filling(chunk_rows=0, rows=20)
+    check_filling(["h5py", "c", "netcdf-c"], chunk_rows=0, rows=20)
 
     # Without the filling, the last row would not hold the fill value.
     assert fill("h5py", "", chunk_rows=0, rows=19).codes == []

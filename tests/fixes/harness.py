@@ -1,4 +1,4 @@
-"""Profiles small programs in C and Python, and pastes printed fixes into them.
+"""Profiles small programs in C, Fortran and Python, and pastes printed fixes into them.
 
 A program is a text with @NAME@ where a line goes, first as it was and then as advised.
 """
@@ -42,13 +42,20 @@ int main(void)
 # How a line of a fix says whom it is for. The first that matches counts.
 LANGUAGES = {
     "h5prof": r"^h5prof ",
+    "netcdf-fortran": r"! netCDF-Fortran",
+    "fortran": r"! Fortran",
+    "xarray": r"# xarray",
     "netcdf-c": r"/\* netCDF",
     "c": r"; /\*",
     "netcdf": r"# netCDF4",
     "pandas": r"# pandas",
-    "h5py": r"h5py",
+    "h5py": r"h5py|# Python",
     "pytables": r"# PyTables",
 }
+
+# These go by time, and so may come and go with the machine's load.
+TIMED_CODES = {"small-calls", "read-again", "filter-bound", "many-objects", "old-format",
+               "file-reopened", "variable-length", "small-requests"}
 
 
 def run(*command):
@@ -66,7 +73,7 @@ def python(code):
 
 
 def filled_in(text, lines):
-    return re.sub(r"@(\w+)@", lambda slot: str(lines[slot[1]]), text)
+    return re.sub(r"@(\w+)@", lambda slot: filled_in(str(lines[slot[1]]), lines), text)
 
 
 class Profile:
@@ -76,14 +83,22 @@ class Profile:
         self.printed = run("h5prof", "--save", "profile.json", *options, "--", *command)
         with open("profile.json", encoding="utf-8") as saved:
             self.report = json.load(saved)
-        self.codes = [finding["code"] for finding in self.report["findings"]]
+        self.all_codes = [finding["code"] for finding in self.report["findings"]]
+        self.codes = [code for code in self.all_codes if code not in TIMED_CODES]
 
     def __getitem__(self, figure):
         return sum(dataset[figure] for dataset in self.report["datasets"])
 
+    def calls(self, function):
+        return sum(row["calls"] for row in self.report["results"] if row["name"] == function)
+
+    def fix(self, code):
+        assert code in self.all_codes, self.report["findings"] or self.report["summary"]
+        return Fix(self.report["findings"][self.all_codes.index(code)])
+
     def only_fix(self, code):
         assert self.codes == [code], self.report["findings"]
-        return Fix(self.report["findings"][0])
+        return self.fix(code)
 
 
 def in_python(text, options=(), **lines):
@@ -97,8 +112,24 @@ def in_c(text, **lines):
         program.write(C_START + filled_in(text, lines) + "\n}\n")
 
     flags = shlex.split(run("pkg-config", "--cflags", "--libs", "hdf5-serial", "netcdf"))
-    run("cc", "-Werror=implicit-function-declaration", "program.c", *flags, "-o", "program")
+    run("cc", "-g", "-Werror=implicit-function-declaration", "program.c", *flags, "-o", "program")
     return Profile(["./program"])
+
+
+def in_fortran(text, **lines):
+    with open("program.f90", "w", encoding="utf-8") as program:
+        program.write(filled_in(text, lines) + "\nend\n")
+
+    flags = shlex.split(run("pkg-config", "--cflags", "--libs", "hdf5-serial"))
+    run("gfortran", "-g", "program.f90", "-I/usr/include", "-lhdf5_fortran", "-lnetcdff", *flags,
+        "-o", "program")
+    return Profile(["./program"])
+
+
+def runner(language):
+    if language.endswith("fortran"):
+        return in_fortran
+    return in_c if language in ("c", "netcdf-c") else in_python
 
 
 class Fix:
@@ -106,8 +137,10 @@ class Fix:
 
     def __init__(self, advice):
         self.message = advice.get("message", "")
+        self.site = advice.get("site")
+        self.text = advice["fix"]
         self.left = [line for line in advice["fix"].split("\n")
-                     if not re.match("h5repack |nccopy |# ", line)]
+                     if not re.match(r"h5repack |nccopy |# |! |/\* ", line)]
 
     @staticmethod
     def language_of(line):
@@ -120,6 +153,12 @@ class Fix:
         """The next line in that language."""
         line = next(line for line in self.left if self.language_of(line) == language)
         self.left.remove(line)
+        return line
+
+    def only_line(self, language):
+        """Apart from h5prof's own, which is the same for all."""
+        (line,) = [line for line in self.left if self.language_of(line) != "h5prof"]
+        assert self.language_of(line) == language, line
         return line
 
     def number(self, pattern):

@@ -70,28 +70,26 @@ def kept_steps(fix):
     return (CRASH_STEP + 1) // interval * interval
 
 
-def check_flushes(slow, writers):
-    with slow.only_fix("flush-per-write") as fix:
-        interval = fix.number("one flush in N")
+def check_flushes(flushing_lines):
+    for language, flush in flushing_lines.items():
+        slow = write(language, flush)
+        fix = slow.only_fix("flush-per-write")
+        line = fix.only_line(language)
 
-        for language, in_writers in writers.items():
-            line = fix.take(language)
-            for writer in in_writers:
-                cured = write(writer, line)
-                assert cured["written_bytes"] * interval <= 1.2 * slow["written_bytes"], line
-                assert_same(stored("a.h5", "x"), rows(STEPS))
+        cured = write(language, line)
+        assert cured["written_bytes"] * fix.number("one flush in N") <= 1.2 * slow["written_bytes"]
+        assert_same(stored("a.h5", "x"), rows(STEPS))
 
-                write(writer, line, CRASH_STEP)
-                assert_same(stored("a.h5", "x"), rows(kept_steps(fix)))
+        write(language, line, CRASH_STEP)
+        assert_same(stored("a.h5", "x"), rows(kept_steps(fix)))
 
 
 def flushes():
-    check_flushes(write("h5py", "f.flush()"), {"c": ["c"], "h5py": ["h5py", "pytables"]})
+    check_flushes({"c": "H5Dflush(d);", "h5py": "f.flush()", "pytables": "f.flush()"})
 
 
 def netcdf_flushes():
-    writers = {language: [language] for language in ("c", "h5py", "netcdf", "netcdf-c")}
-    check_flushes(write("netcdf", "f.sync()"), writers)
+    check_flushes({"netcdf": "f.sync()", "netcdf-c": "nc_sync(ncid);"})
 
 
 PANDAS_STEPS = 100
@@ -192,16 +190,21 @@ def reopened_reads():
 
     with slow.only_fix("reopened") as fix:
         by_h5py = in_python(in_h5py, cache=fix.take("h5py"), open=fix.take("h5py"), dataset="d")
-        by_c = in_c("""hid_t file = H5Fopen("a.h5", H5F_ACC_RDONLY, DEFAULT);
+
+    program_in_c = """hid_t file = H5Fopen("a.h5", H5F_ACC_RDONLY, DEFAULT);
 @cache@
 @open@
 static float row[100000];
 double sum = 0;
 for (int i = 0; i < 16; i++) {
-    move_row(0, dataset, i, 100000, row);
+    @read@
     for (int j = 0; j < 100000; j += 100) sum += row[j];
 }
-printf("%.1f\\n", sum);""", cache=fix.take("c"), open=fix.take("c"))
+printf("%.1f\\n", sum);"""
+    reopening = 'hid_t d = H5Dopen2(file, "x", dapl); move_row(0, d, i, 100000, row); H5Dclose(d);'
+    with in_c(program_in_c, cache="", open="", read=reopening).only_fix("reopened") as fix:
+        by_c = in_c(program_in_c, cache=fix.take("c"), open=fix.take("c"),
+                    read="move_row(0, dataset, i, 100000, row);")
 
     for cured in by_h5py, by_c:
         assert cured["read_calls"] == fix.number("they take N calls") < slow["read_calls"] / 10
@@ -214,9 +217,6 @@ CREATE = f"""h5py.File('a.h5', 'w', libver='latest').create_dataset(
 
 def reopened_writes():
     """In this format, a crash while the file is open leaves it marked so, and it is refused."""
-    slow = in_python(CREATE + f"""for i in range({STEPS}):
-    with h5py.File('a.h5', 'a') as f: f['x'][i] = i""")
-
     in_h5py = f"""def write_steps(steps):
     with h5py.File('a.h5', 'a') as f:
         d = f['x']
@@ -244,16 +244,20 @@ for (int i = 0; i < {STEPS}; i++) {{
     if (i == @crash@) _exit(0);
 }}"""
 
-    with slow.only_fix("reopened") as fix:
-        for language, run, text in ("c", in_c, program_in_c), ("h5py", in_python, in_h5py):
+    for language, run, text, each_step in (("c", in_c, program_in_c, "write_steps(&step, 1);"),
+                                           ("h5py", in_python, in_h5py, "write_steps([step])")):
+        python(CREATE)
+        slow = run(text, keep=each_step, line="", crash=NEVER)
+        with slow.only_fix("reopened") as fix:
             lines = {"keep": fix.take(language), "line": fix.take(language)}
-            python(CREATE)
-            assert run(text, **lines, crash=NEVER)["write_calls"] * 9 < slow["write_calls"]
-            assert_same(stored("a.h5", "x"), rows(STEPS))
 
-            python(CREATE)
-            run(text, **lines, crash=CRASH_STEP)
-            assert_same(stored("a.h5", "x")[:kept_steps(fix)], rows(kept_steps(fix)))
+        python(CREATE)
+        assert run(text, **lines, crash=NEVER)["write_calls"] * 9 < slow["write_calls"]
+        assert_same(stored("a.h5", "x"), rows(STEPS))
+
+        python(CREATE)
+        run(text, **lines, crash=CRASH_STEP)
+        assert_same(stored("a.h5", "x")[:kept_steps(fix)], rows(kept_steps(fix)))
 
 
 def reopened_netcdf_writes():
@@ -287,13 +291,20 @@ for i in range({STEPS}): @dataset@[i] = i"""
     program_in_c = 'hid_t file = H5Fopen("a.h5", H5F_ACC_RDWR, DEFAULT);\n@open@\n' \
                    + C_LOOP % f"move_row(1, dataset, i, {COLUMNS}, row)"
 
-    with slow.only_fix("reopened") as fix:
+    python(CREATE)
+    opening = 'hid_t dataset = H5Dopen2(file, "x", dapl); move_row'
+    slow_in_c = in_c(program_in_c.replace("move_row", opening), open="",
+                     line="H5Dclose(dataset);", crash=NEVER)
+
+    for language, run, text, profile in (("c", in_c, program_in_c, slow_in_c),
+                                         ("h5py", in_python, in_h5py, slow)):
+        fix = profile.only_fix("reopened")
         assert "crash" in fix.message
-        for language, run, text in ("c", in_c, program_in_c), ("h5py", in_python, in_h5py):
-            python(CREATE)
-            cured = run(text, open=fix.take(language), dataset="d", line="", crash=NEVER)
-            assert cured["write_calls"] <= 6 and cured.codes == []
-            assert_same(stored("a.h5", "x"), rows(STEPS))
+
+        python(CREATE)
+        cured = run(text, open=fix.only_line(language), dataset="d", line="", crash=NEVER)
+        assert cured["write_calls"] <= 6 and cured.codes == []
+        assert_same(stored("a.h5", "x"), rows(STEPS))
 
 
 run_case(globals())

@@ -61,15 +61,7 @@ static int read_sample(hid_t id, const struct layout *layout, struct samples *sa
         start.dim[i] = boxes * (2 * which + 1) / (2 * samples->count) * samples->box.dim[i];
     }
 
-    H5_AUTO hid_t memory = h5_space(&samples->box);
-    H5_AUTO hid_t space = memory < 0 ? H5I_INVALID_HID : H5Dget_space(id);
-    if (space < 0 ||
-        H5Sselect_hyperslab(space, H5S_SELECT_SET, start.dim, NULL, h5_dims(&samples->box).dim,
-                            NULL) < 0 ||
-        H5Dread(id, samples->type, memory, space, H5P_DEFAULT,
-                samples->data + which * samples->box_bytes) < 0)
-        return h5_fail("cannot read a sample");
-    return 0;
+    return read_box(id, &start, &samples->box, samples->data + which * samples->box_bytes);
 }
 
 /* With no cache, the filters run within the calls. */

@@ -111,7 +111,7 @@ static int judge_as_if_chunked(struct judge *judge, struct recording *recording,
     if (source_patterns(&recording->source, &layout->shape, judge->seed, &pattern, 1) < 0)
         return -1;
 
-    pattern.limit = evidence.usage->reads;
+    pattern.limit = usage_transfers(evidence.usage);
     if (best_shape_for_contiguous(layout, &pattern, &chunked))
         return -1;
 

@@ -3,8 +3,7 @@
 #include "advice/rules.h"
 #include "dataset/crowding.h"
 #include "dataset/input.h"
-
-#include <string.h>
+#include "searches.h"
 
 #define MOST_SEARCH_NS 200000000 /* for a crowded object */
 
@@ -87,14 +86,24 @@ static void add_datasets(const struct judge *judge, struct file_groups *groups)
     }
 }
 
-static bool has_flush_finding(const struct findings *findings, const char *file)
+/* Their time is known only by function. It is taken to be that of the files whose objects took
+ * longest, as far as theirs allows: waiting for slow storage is no search. */
+static void add_searches(const struct judge *judge, struct file_groups *groups)
 {
-    for (size_t i = 0; i < findings->count; i++) {
-        const struct finding *finding = &findings->items[i];
-        if (strcmp(finding->code, "flush-per-write") == 0 && strcmp(finding->file, file) == 0)
-            return true;
+    struct searches searches = searches_of(judge->profile);
+    enum file_activity which = searches.kind == SEARCH_ATTRIBUTE ? FILE_ATTRIBUTES : FILE_OBJECTS;
+    struct files_usage *busiest = NULL;
+
+    for (size_t i = 0; i < groups->names.count; i++) {
+        struct files_usage *files = &groups->items[i].files;
+        if (!busiest || files->usage.activity[which].ns > busiest->usage.activity[which].ns)
+            busiest = files;
     }
-    return false;
+    if (!busiest)
+        return;
+
+    searches.ns = min_u64(searches.ns, busiest->usage.activity[which].ns);
+    busiest->searches = searches;
 }
 
 /* A file that is gone, or locked, tells nothing. */
@@ -118,7 +127,7 @@ static int judge_group(struct judge *judge, const struct file_groups *groups, si
     for (size_t i = 0; i < FILE_ACTIVITIES; i++)
         group->files.sites[i] = call_sites_winner(sites, group->sites[i]);
     if (judge_time_matters(judge, group->files.usage.activity[FILE_FLUSHING].ns, 0))
-        group->files.flushes_are_explained = has_flush_finding(judge->findings, file->name);
+        group->files.flushes_are_explained = judge_blames_flushes(judge, file->name);
 
     struct dataset_details example;
     if (group->small_example && profiled_dataset_details(group->small_example, &example))
@@ -156,6 +165,7 @@ static int judge_groups(struct judge *judge, struct file_groups *groups)
     for (size_t i = 0; i < files->count; i++)
         add_file(&groups->items[groups->names.group_of[i]], &files->items[i]);
     add_datasets(judge, groups);
+    add_searches(judge, groups);
 
     for (size_t i = 0; i < groups->names.count; i++)
         if (judge_group(judge, groups, i))

@@ -24,6 +24,36 @@ static int open_trace(struct judge *judge, const char *path, struct messages *me
     return 0;
 }
 
+/* They are put down to the table that took longest to write. */
+static int judge_built_indexes(struct judge *judge, const size_t *order)
+{
+    ARENA_SCOPE;
+    const struct profile *profile = judge->profile;
+    const struct profiled_dataset *table = NULL;
+    struct usage indexes = {0};
+
+    for (size_t i = 0; i < profile->dataset_count; i++) {
+        const struct profiled_dataset *profiled = &profile->datasets[order[i]];
+        if (profiled->index_usage)
+            return 0; /* flush-per-write speaks to that */
+
+        if (is_pytables_index(profiled->file.name, profiled->name))
+            usage_merge(&indexes, &profiled->usage);
+        else if (!table && profiled->has_index && profiled->usage.writes > 0)
+            table = profiled;
+    }
+    if (!table || indexes.writes == 0)
+        return 0;
+
+    struct dataset_details details;
+    if (profiled_dataset_details(table, &details))
+        return -1;
+
+    struct evidence evidence = judge_evidence(judge, table, &details.dataset);
+    evidence.built_indexes = &indexes;
+    return findings_judge(judge->findings, &evidence);
+}
+
 static int find_all(struct judge *judge, const char *trace_path, struct messages *messages)
 {
     struct dataset_choice datasets;
@@ -35,7 +65,7 @@ static int find_all(struct judge *judge, const char *trace_path, struct messages
 
     if (dataset_findings_add(judge, &datasets) || group_findings_add(judge, &groups))
         return -1;
-    return file_findings_add(judge);
+    return judge_built_indexes(judge, datasets.order) ? -1 : file_findings_add(judge);
 }
 
 int findings_from_profile(struct judge *judge, const char *trace_path, struct messages *messages)

@@ -4,8 +4,11 @@
 #include "advice/rules.h"
 #include "base/memory.h"
 #include "codec_trial.h"
+#include "copies.h"
 
 #define MOST_CODEC_TRIALS 2
+#define MOST_COMPARED_GROUPS 12
+#define LEAST_COMPARED_SHARE_DIVISOR 10 /* of the time that would matter */
 #define MOST_COUNTED_ROWS 20000000 /* of selections, whose elements are marked off */
 
 struct pools {
@@ -15,11 +18,13 @@ struct pools {
 };
 
 /* Each of a loop's variables may take too little to be noticed, and one fix serves them all. */
-static uint64_t pool_key(const struct judge *judge, const struct dataset_group *group)
+static uint64_t pool_key(const struct judge *judge, const struct dataset_group *group, bool is_copies)
 {
     const struct usage *usage = &group->usage;
     uint64_t line = mix64(2 * (uint64_t)group->site.site + (usage->writes > 0));
 
+    if (is_copies)
+        return mix64(~line);
     if (group->site.site && calls_are_small(usage))
         return line;
     if (group->site.site && 2 * usage->time.filters_ns > time_parts_ns(&usage->time))
@@ -44,6 +49,15 @@ static void add_to_pool(struct group_pool *pool, const struct dataset_group *gro
     sum->most_distinct_bytes += group->most_distinct_bytes;
 }
 
+/* `place` is the group's by time. */
+static bool is_worth_comparing(const struct judge *judge, size_t place)
+{
+    uint64_t ns = time_parts_ns(&judge->groups->by_time[place]->usage.time);
+
+    return place < MOST_COMPARED_GROUPS &&
+           judge_time_matters(judge, LEAST_COMPARED_SHARE_DIVISOR * ns, 0);
+}
+
 static int make_pools(const struct judge *judge, struct pools *pools)
 {
     for (size_t i = 0; i < judge->groups->count; i++) {
@@ -53,7 +67,11 @@ static int make_pools(const struct judge *judge, struct pools *pools)
             is_pytables_index(leader->file.name, leader->name))
             continue;
 
-        uint64_t *number = map_at(&pools->numbers, pool_key(judge, group));
+        int is_copies = is_worth_comparing(judge, i) ? group_is_copies(judge->profile, judge->groups, group) : 0;
+        if (is_copies < 0)
+            return -1;
+
+        uint64_t *number = map_at(&pools->numbers, pool_key(judge, group, is_copies));
         if (!number ||
             memory_reserve(&pools->items, &pools->capacity, pools->count + 1, sizeof *pools->items))
             return -1;
@@ -61,6 +79,7 @@ static int make_pools(const struct judge *judge, struct pools *pools)
         if (*number == 0)
             *number = ++pools->count;
         add_to_pool(&pools->items[*number - 1], group);
+        pools->items[*number - 1].is_copies = is_copies;
     }
     return 0;
 }
@@ -92,7 +111,7 @@ int group_findings_choose(struct judge *judge, struct group_choice *choice)
 
 static const char *label_of(const struct judge *judge, const struct dataset_group *group)
 {
-    return group->label ? group->label
+    return group->label ? name_group_pattern(&judge->groups->names, group->number).name
                         : profiled_dataset_name(&judge->profile->datasets[group->leader]);
 }
 
@@ -162,6 +181,8 @@ static int judge_pool(struct judge *judge, const struct group_pool *pool, unsign
         .dataset_bytes = sum->dataset_bytes,
         .distinct_bytes = sum->most_distinct_bytes,
         .in_order = true,
+        .copies = pool->is_copies ? pool->first->members : 0,
+        .flushes_are_blamed = sum->usage.flushes > 0 && judge_blames_flushes(judge, leader->file.name),
     };
     if (profiled_dataset_details(leader, &details) || study_accesses(judge, sum->leader, &group))
         return -1;

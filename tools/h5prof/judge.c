@@ -1,5 +1,7 @@
 #include "judge.h"
 
+#include <string.h>
+
 struct evidence judge_evidence(const struct judge *judge, const struct profiled_dataset *profiled,
                                const struct dataset *dataset)
 {
@@ -8,7 +10,7 @@ struct evidence judge_evidence(const struct judge *judge, const struct profiled_
         .has_several_files = judge->groups->names.items[profiled->group].files_differ,
         .writes = profiled->usage.writes > 0,
         .reads = profiled->usage.reads > 0,
-        .creates = profiled->conditions.fresh,
+        .creates = profiled->conditions.fresh || (!profiled->chunked && profiled->conditions.created),
         .profiled = true,
         .parallel = profiled->conditions.by_system_calls,
         .moves_chunks = profiled->usage.direct_chunks,
@@ -27,4 +29,14 @@ bool judge_time_matters(const struct judge *judge, uint64_t hdf5_ns, uint64_t pr
     double ns = (double)hdf5_ns * run->hdf5_scale + (double)program_ns * run->program_scale;
 
     return ns / NS_PER_S >= LEAST_SAVED_SHARE * run->elapsed_s;
+}
+
+bool judge_blames_flushes(const struct judge *judge, const char *file)
+{
+    for (size_t i = 0; i < judge->findings->count; i++) {
+        const struct finding *finding = &judge->findings->items[i];
+        if (strcmp(finding->code, "flush-per-write") == 0 && strcmp(finding->file, file) == 0)
+            return true;
+    }
+    return false;
 }

@@ -25,4 +25,7 @@ struct evidence judge_evidence(const struct judge *judge, const struct profiled_
 /* Whether so much time in HDF5, and so much between its calls, could make a finding of note. */
 bool judge_time_matters(const struct judge *judge, uint64_t hdf5_ns, uint64_t program_ns);
 
+/* Whether some dataset in that file has been found to be flushed too often. */
+bool judge_blames_flushes(const struct judge *judge, const char *file);
+
 #endif

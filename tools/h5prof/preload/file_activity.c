@@ -30,7 +30,10 @@ static void add(struct ledger_file *file, enum file_activity which, struct activ
 {
     file->usage.activity[which].count += done.count;
     file->usage.activity[which].ns += done.ns;
-    site_vote_add(&file->sites[which], site, done.ns);
+
+    /* A close may take longer, but the open is the line to move. */
+    if (which != FILE_OPENING || done.count > 0)
+        site_vote_add(&file->sites[which], site, done.ns);
 }
 
 /* Each open of an attribute or an object counts as one use of it. */

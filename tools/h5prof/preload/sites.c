@@ -136,7 +136,10 @@ look_at_stack(struct ledger **ledger, const struct call *call, bool holds_hdf5s_
     *ledger = recorder_lock(); /* which cannot fail, since there was one */
     uint64_t now_ns = gauge_tic();
     uint64_t cost_ns = min_u64(now_ns - begun_ns, MOST_AHEAD_NS / TIME_DIVISOR);
-    known.paid_until_ns = max_u64(known.paid_until_ns, begun_ns) + TIME_DIVISOR * cost_ns;
+
+    /* A first look at a caller is free: they are few, and the next looks must correct them. */
+    if (find_caller(call->caller))
+        known.paid_until_ns = max_u64(known.paid_until_ns, begun_ns) + TIME_DIVISOR * cost_ns;
 
     struct caller *caller = add_caller(call->caller, stack.caller_is_shared);
     if (!caller || !was_seen)

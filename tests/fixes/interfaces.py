@@ -1,0 +1,202 @@
+"""interfaces.py CASE: the fixes that each interface gets in its own words, and no other's."""
+import os
+import re
+
+import pandas
+
+from dialects import READERS, WRITERS, Data
+from harness import assert_same, run_case, stored
+
+# Enough rows for their calls to take a good part of each program's time.
+MANY_ROWS = {"c": 100000, "fortran": 100000, "netcdf-c": 40000, "netcdf-fortran": 40000,
+             "h5py": 30000, "pytables": 20000, "netcdf": 3000, "xarray": 1500, "pandas": 400}
+
+
+def line_at(site):
+    path, number = site.rsplit(":", 1)
+    assert os.path.basename(path).startswith("program."), site
+    with open(path, encoding="utf-8") as source:
+        return source.read().split("\n")[int(number) - 1]
+
+
+def check_written(data, language):
+    values = pandas.read_hdf("a.h5").values if language == "pandas" else stored("a.h5", "x")
+    assert_same(values, data.values)
+
+
+def small_reads():
+    in_c = "for (int j = 0; j < @columns@; j++) row[j] = all[i][j];"
+    from_memory = {"c": in_c, "netcdf-c": in_c, "fortran": "row = all(:, i)",
+                   "netcdf-fortran": "row = all(:, i)", "pandas": "row = frame.values[i]"}
+
+    for language in READERS:
+        data = Data(MANY_ROWS[language], 4)
+        data.store_for(language)
+        slow = data.read(language)
+        fix = slow.fix("small-calls")
+        assert slow.all_codes[0] == "small-calls" and fix.languages() == {language}
+        assert re.search(r"row\b|H5Dwrite", line_at(fix.site)), fix.site
+
+        cured = data.read(language, before_loop=fix.left[-1],
+                          read=from_memory.get(language, READERS[language][1]["read"]))
+        assert cured["calls"] < 10 and cured.all_codes == [], language
+
+
+def small_writes():
+    for language in "c", "netcdf-c", "fortran", "netcdf-fortran", "h5py", "netcdf":
+        data = Data(MANY_ROWS[language], 4)
+        with data.write(language).fix("small-calls") as fix:
+            assert "crash" in fix.message
+            lines = {"write": ""}
+            if language in ("h5py", "netcdf"):
+                lines = {"before_loop": fix.take(language), "write": "data[i] = values[i]"}
+            cured = data.write(language, **lines, after_loop=fix.take(language))
+
+        assert cured["calls"] < 10 and "small-calls" not in cured.all_codes, language
+        check_written(data, language)
+
+
+def file_reopened():
+    opens = {"netcdf": 300, "pytables": 300, "xarray": 100, "pandas": 100}
+
+    for language in READERS:
+        data = Data(opens.get(language, 900), 4)
+        data.store_for(language)
+        usual = READERS[language][1]
+        reopen = "; ".join(usual[slot].rstrip(";") for slot in ("open", "find") if slot in usual)
+        slow = data.read(language, open="", find="", reopen=reopen + ";", reclose=usual["close"])
+
+        with slow.fix("file-reopened") as fix:
+            assert reopen in line_at(fix.site)
+            lines = {"open": fix.take(language)}
+            if language == "pandas":
+                lines.update(reopen=fix.take(language), read="row = frame.values[i]")
+
+        cured = data.read(language, **lines)
+        assert cured.calls("H5Fopen") == 1 and "file-reopened" not in cured.all_codes, language
+
+
+def filter_bound():
+    for language in WRITERS:
+        data = Data(6, 100000, chunk=(1, 100000))
+        slow = data.write(language, settings="@gzip@")
+        slow_bytes = os.path.getsize("a.h5")
+        fix = slow.fix("filter-bound")
+
+        data.write(language, settings=fix.only_line(language))
+        promised = fix.number("stored N% of") / 100
+        assert abs(os.path.getsize("a.h5") / slow_bytes - promised) < 0.1, language
+        check_written(data, language)
+
+
+def incompressible():
+    data = Data(60, 100000, chunk=(1, 100000), noise=True)
+
+    for language, line in ("c", "@gzip@\n%s"), ("h5py", "%s"):
+        fix = data.write(language, settings="@gzip@").fix("filter-bound")
+        cured = data.write(language, settings=line % fix.only_line(language))
+        assert cured.report["datasets"][0]["filter"] == "none" and cured.all_codes == []
+        check_written(data, language)
+
+
+def caches():
+    """A row's chunks pass netCDF's cache too. caches.py has the other interfaces."""
+    data = Data(4, 1200000)
+    data.store_for("h5py", "chunks=(4, 50000)")
+
+    for language, slot in (("fortran", "before_open"), ("netcdf-fortran", "open"),
+                           ("xarray", "before_open")):
+        line = data.read(language).fix("cache-too-small").only_line(language)
+        assert data.read(language, **{slot: line})["read_calls"] == 24, language
+
+
+def chunks():
+    for language in WRITERS.keys() - {"pandas"}:
+        data = Data(600, 100, chunk=(1, 2))
+        slow = data.write(language)
+        fix = slow.only_fix("tiny-chunks")
+        assert fix.languages() == {language}
+
+        cured = data.write(language, settings=fix.take(language))
+        assert cured["write_calls"] == fix.number("they take N calls?"), language
+        assert cured.codes == []
+        check_written(data, language)
+
+
+def columns():
+    """Each write of a column of contiguous data stores all of it again."""
+    data = Data(20000, 40)
+    lines = {"write": "pass", "after_loop": "for j in range(40): d[:, j] = values[:, j]"}
+    slow = data.write("h5py", **lines)
+
+    fix = slow.only_fix("shape-mismatch")
+    cured = data.write("h5py", **lines, settings=fix.only_line("h5py"))
+    assert cured["written_bytes"] * 20 < slow["written_bytes"] and cured.codes == []
+    check_written(data, "h5py")
+
+
+def flushes():
+    """interruptions.py has the other interfaces."""
+    for language, flush in (("fortran", "call h5fflush_f(file, H5F_SCOPE_LOCAL_F, error)"),
+                            ("netcdf-fortran", "status = nf90_sync(ncid)")):
+        data = Data(300, 100, chunk=(100, 100))
+        slow = data.write(language, each=flush)
+        fix = slow.only_fix("flush-per-write")
+        assert line_at(fix.site) == flush
+
+        cured = data.write(language, each=fix.only_line(language))
+        assert cured["written_bytes"] * fix.number("one flush in N") <= 1.2 * slow["written_bytes"]
+        check_written(data, language)
+
+
+def filling():
+    """calls.py has the other interfaces."""
+    early = """call h5pset_alloc_time_f(dcpl, H5D_ALLOC_TIME_EARLY_F, error)
+call h5pset_fill_value_f(dcpl, type, 7.0, error)\n"""
+
+    for language, chunk, before, slot in (
+            ("fortran", (0, 0), early, "settings"), ("fortran", (2, 120000), early, "settings"),
+            ("netcdf-fortran", (0, 0), "", "before_open"), ("netcdf", (0, 0), "", "settings")):
+        data = Data(20, 120000, chunk)
+        line = data.write(language, **{slot: before}).only_fix("fill-overwritten").only_line(language)
+
+        assert data.write(language, **{slot: before + line})["written_bytes"] <= data.values.nbytes
+        check_written(data, language)
+
+
+def flat_buffer():
+    """calls.py has the other interfaces."""
+    data = Data(4, 1000000)
+    data.store_for("fortran", "chunks=(1, 1000000)")
+    flat = "call h5screate_simple_f(2, [1000_hsize_t, 1000_hsize_t], memory, error)"
+
+    fix = data.read("fortran", before_loop=flat).only_fix("costly-selection")
+    assert data.read("fortran", before_loop=fix.only_line("fortran")).codes == []
+
+
+def old_format():
+    """Each step adds an attribute, and replaces the first."""
+    in_c = """for (int k = 0; k < 2; k++) {
+    char name[16];
+    sprintf(name, "key%d", k * i);
+    if (H5Aexists(dataset, name)) OK(H5Adelete(dataset, name));
+    H5Aclose(H5Acreate2(dataset, name, type, H5Screate(H5S_SCALAR), DEFAULT, DEFAULT));
+}"""
+    in_fortran = """do flags = 0, 1
+    write(name, '(a, i0)') 'key', flags * i
+    if (flags == 0 .and. i > 1) call h5adelete_f(dataset, trim(name), error)
+    call h5acreate_f(dataset, trim(name), type, memory, attribute, error)
+    call h5aclose_f(attribute, error)
+end do"""
+    steps = {"c": in_c, "fortran": in_fortran, "h5py": "d.attrs[f'key{i}'] = d.attrs['key0'] = i"}
+
+    for language, each in steps.items():
+        data = Data(300 if language == "h5py" else 1500, 4)
+        line = data.write(language, each=each).fix("old-format").only_line(language)
+
+        slot = "open" if language == "h5py" else "before_open"
+        assert "old-format" not in data.write(language, each=each, **{slot: line}).all_codes
+        check_written(data, language)
+
+
+run_case(globals())

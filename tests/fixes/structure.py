@@ -1,0 +1,352 @@
+"""structure.py CASE: the fixes that change how a program lays its data out, or fetches it."""
+import os
+import shlex
+
+import h5py
+import numpy
+import pandas
+
+from harness import Fix, assert_same, in_c, in_python, python, run, run_case, stored, tool
+
+STEPS = 4321
+APPENDERS = {
+    "h5py": ("""f = h5py.File('a.h5', 'w')
+d = f.create_dataset('x', (0, 3), 'f8', maxshape=(None, 3), chunks=(500, 3))""",
+             "d.resize(end, axis=0); d[i] = new_rows"),
+    "netcdf": ("""import netCDF4
+f = netCDF4.Dataset('a.h5', 'w')
+f.createDimension('row', None), f.createDimension('column', 3)
+variable = f.createVariable('x', 'f8', ('row', 'column'), chunksizes=(500, 3))""",
+               "variable[i] = new_rows"),
+    "pytables": ("""import tables
+f = tables.open_file('a.h5', 'w')
+d = f.create_earray('/', 'x', tables.Float64Atom(), (0, 3))""",
+                 "d.append(new_rows[None])"),
+}
+
+
+def appends():
+    """The program reuses its buffer, so the fix has to copy it."""
+    program = f"""@start@
+rows, new_rows = [], numpy.empty(3)
+for i in range({STEPS}):
+    new_rows[:], end, is_last = i, i + 1, i == {STEPS} - 1
+    @first@
+    @second@
+f.close()"""
+
+    for language, (start, append) in APPENDERS.items():
+        slow = in_python(program, start=start, first=append, second="")
+        before = stored("a.h5", "x")
+
+        with slow.fix("small-calls") as fix:
+            cured = in_python(program, start=start, first=fix.take(language),
+                              second=fix.take(language))
+        assert cured["calls"] <= 5, language
+        assert_same(stored("a.h5", "x"), before)
+
+
+def blocks():
+    """A small stretch of a large dataset is not read whole."""
+    python("h5py.File('a.h5', 'w')['x'] = numpy.arange(3 * 10**6)")
+    program = """d, start, stop = h5py.File('a.h5')['x'], 1000, 41000
+@line@
+print(sum(int(value) for block in blocks for value in block))"""
+    slow = in_python(program, line="blocks = ([d[i]] for i in range(start, stop))")
+
+    cured = in_python(program, line=slow.fix("small-calls").only_line("h5py"))
+    assert cured.printed == slow.printed and cured["requested_bytes"] == slow["requested_bytes"]
+    assert cured["calls"] == 1
+
+
+def points():
+    python("""import xarray
+values = numpy.arange(20 * 90 * 180, dtype='f4').reshape(20, 90, 180) % 999
+xarray.Dataset({'t': (('time', 'y', 'x'), values)}).to_netcdf(
+    'a.nc', encoding={'t': {'zlib': True, 'chunksizes': (1, 90, 180)}})""")
+    program = """import xarray
+data = xarray.open_dataset('a.nc', chunks={'time': 1}).t * 2
+ys, xs = numpy.arange(40) * 2, numpy.arange(40) * 3
+@line@
+@then@
+print(numpy.sum(points).item())"""
+    loop = "points = [data.isel(y=y, x=x).values for y, x in zip(ys, xs)]"
+    slow = in_python(program, line="", then=loop)
+
+    with slow.fix("read-again") as fix:
+        for then in "points = points.values", loop:
+            cured = in_python(program, line=fix.take("xarray"), then=then)
+            assert cured.printed == slow.printed
+            assert cured["requested_bytes"] * 30 < slow["requested_bytes"]
+
+
+def many_objects():
+    start = "blocks, path, name, where, key = @blocks@, 'a.h5', 'x', '/', 'x'\n@start@\n@line@\n@end@"
+    even = "[numpy.full(5, i) for i in range(1000)]"
+    ragged = "[numpy.full(i % 7 + 1, i) for i in range(1000)]"
+    in_h5py = {"start": "f = h5py.File(path, 'w')", "end": "f.close()"}
+    each_in_h5py = "for i, block in enumerate(blocks): f[f'b{i}'] = block"
+
+    def mend(language, each, **lines):
+        slow = in_python(start, line=each, **lines)
+        cured = in_python(start, line=slow.fix("many-objects").only_line(language), **lines)
+        assert cured.all_codes == [], language
+
+    mend("h5py", each_in_h5py, blocks=even, **in_h5py)
+    assert stored("a.h5", "x")[:, 0].tolist() == list(range(1000))
+
+    mend("h5py", each_in_h5py, blocks=ragged, **in_h5py)
+    parts = numpy.split(stored("a.h5", "values"), stored("a.h5", "ends")[:-1])
+    assert [part.tolist() for part in parts] == [[i] * (i % 7 + 1) for i in range(1000)]
+
+    mend("pytables", "for i, block in enumerate(blocks): f.create_array('/', f'b{i}', block)",
+         blocks=even, start="import tables; f = tables.open_file(path, 'w')", end="f.close()")
+    assert stored("a.h5", "x")[:, 0].tolist() == list(range(1000))
+
+    mend("xarray", "xarray.Dataset({f'b{i}': p for i, p in enumerate(parts)}).to_netcdf(path)",
+         blocks=even, end="",
+         start="import xarray; parts = [xarray.DataArray(b, name='x') for b in blocks[:400]]")
+    assert stored("a.h5", "x")[:, 0].tolist() == list(range(400))
+
+    mend("pandas", "for name, frame in zip(names, frames): store[name] = frame", blocks=even,
+         start="import pandas; store = pandas.HDFStore(path, 'w')\n"
+               "frames = [pandas.DataFrame(b) for b in blocks[:100]]\n"
+               "names = [f'b{i}' for i in range(100)]", end="store.close()")
+    assert pandas.read_hdf("a.h5").loc["b77"].values.tolist() == [[77]] * 5
+
+
+def pandas_keys():
+    program = """import pandas
+path = 'a.h5'
+@open@
+for i in range(150):
+    frame, key = pandas.DataFrame(numpy.full((3, 3), i)), f'k{i}'
+    @write@
+@close@"""
+    slow = in_python(program, open="", write="frame.to_hdf(path, key=key)", close="")
+    os.remove("a.h5")
+
+    with slow.fix("file-reopened") as fix:
+        cured = in_python(program, open=fix.take("pandas"), write=fix.take("pandas"),
+                          close="store.close()")
+    assert cured.calls("H5Fopen") < 5 and pandas.read_hdf("a.h5", "k149").values.min() == 149
+
+
+def variable_length():
+    program = """strings = [f'\\u00e9{i:07}' for i in range(300000)]
+items = [numpy.arange(i % 5 + 1) for i in range(100000)]
+f = h5py.File('a.h5', 'w')
+@line@
+@store@"""
+    slow = in_python(program, line="", store="f['x'] = strings")
+    slow_bytes = os.path.getsize("a.h5")
+    assert slow.fix("variable-length").text in tool("overhead", "--file", "a.h5")["findings"][0]["fix"]
+
+    with Fix(tool("overhead", "--file", "a.h5")["findings"][0]) as fix:
+        in_python(program, line=fix.take("h5py"), store="f.create_dataset('x', data=data)")
+        assert stored("a.h5", "x")[-1].decode() == "\u00e90299999"
+        assert os.path.getsize("a.h5") * 4 < slow_bytes
+
+        in_c("""enum { longest = 9 };
+static char strings[1000][longest + 1] = {"123456789"};
+hid_t type = H5Tcopy(H5T_C_S1);
+@line@
+hid_t d = H5Dcreate2(H5Fcreate("a.h5", H5F_ACC_TRUNC, DEFAULT, DEFAULT), "x", type,
+                     H5Screate_simple(1, (hsize_t[]){1000}, NULL), DEFAULT, dcpl, dapl);
+OK(H5Dwrite(d, type, H5S_ALL, H5S_ALL, DEFAULT, strings));""", line=fix.take("c"))
+        assert stored("a.h5", "x")[0] == b"123456789"
+
+    in_python(program, line="", store="f.create_dataset('x', data=numpy.array(items, object), "
+                                      "dtype=h5py.vlen_dtype('i8'), compression=1)")
+    with Fix(tool("overhead", "--file", "a.h5")["findings"][0]) as fix:
+        in_python(program, line=fix.take("h5py"), store="f['values'], f['ends'] = values, ends")
+    assert numpy.split(stored("a.h5", "values"), stored("a.h5", "ends"))[8].tolist() == [0, 1, 2, 3]
+
+
+def small_wastes():
+    program = """f, chunks = h5py.File('a.h5', 'w'), (@chunk@,)
+@before@
+for i in range(300):
+    name, values = f'p{i}', numpy.arange(30.)
+    @create@"""
+    create = "f.create_dataset(name, data=values, chunks=chunks, maxshape=(None,))"
+    program_in_c = """hid_t file = H5Fcreate("a.h5", H5F_ACC_TRUNC, DEFAULT, DEFAULT);
+OK(H5Pset_chunk(dcpl, 1, (hsize_t[]){1}));
+@line@
+for (int i = 0; i < 300; i++) {
+    char name[16];
+    sprintf(name, "p%d", i);
+    hid_t d = H5Dcreate2(file, name, H5T_NATIVE_DOUBLE,
+                         H5Screate_simple(1, (hsize_t[]){30}, NULL), DEFAULT, dcpl, dapl);
+    OK(H5Dwrite(d, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, DEFAULT, (double[30]){0}));
+}"""
+
+    for chunk, code, slot in (4096, "edge-padding", "before"), (30, "tiny-chunks", "create"):
+        in_python(program, chunk=chunk, before="", create=create)
+        before_bytes = os.path.getsize("a.h5")
+        (finding,) = tool("overhead", "--file", "a.h5")["findings"]
+        assert (finding["code"], finding["group"], finding["members"]) == (code, "/p*", 300)
+
+        with Fix(finding) as fix:
+            lines = {"chunk": chunk, "before": "", "create": create, slot: fix.take("h5py")}
+            for write in (lambda: in_python(program, **lines),
+                          lambda: in_c(program_in_c, line=fix.take("c"))):
+                write()
+                assert 0.9 < (before_bytes - os.path.getsize("a.h5")) / finding["saving_bytes"] < 1.2
+
+
+def old_attributes():
+    """A program that only reads them needs a new file."""
+    python("""f = h5py.File('a.h5', 'w')
+for i in range(7000): h5py.h5a.create(f.id, b'key%d' % i, h5py.h5t.NATIVE_INT8, h5py.h5s.create(0))""")
+    program = """hid = h5py.File('@path@').id
+print(sum(h5py.h5a.open(hid, b'key%d' % i).get_storage_size() for i in range(7000)))"""
+    slow = in_python(program, path="a.h5")
+
+    run(*shlex.split(slow.fix("old-format").text))
+    cured = in_python(program, path="a.packed.h5")
+    assert cured.printed == slow.printed and "old-format" not in cured.all_codes
+    assert tool("overhead", "--file", "a.packed.h5")["findings"] == []
+
+
+def searches():
+    python("""f = h5py.File('a.h5', 'w')
+f['references'] = numpy.array([f.create_group(f'g{i}').ref for i in range(6000)][::20], h5py.ref_dtype)
+for i in range(800): f['g0'].attrs.create(f'a{i}', 0)""")
+    start = """hid_t group = H5Fopen("a.h5", H5F_ACC_RDONLY, DEFAULT), object = H5Gopen2(group, "g0", DEFAULT);
+long names = 0;
+char name[16];
+herr_t take_name(hid_t id, const char *name, const %s *info, void *names)
+{
+    return *(long *)names += name[1], 0;
+}
+@line@
+printf("%%ld\\n", names);"""
+    by_number = "for (int i = 0; i < %d; i++) {\n" \
+        'OK(%s, ".", H5_INDEX_NAME, H5_ITER_INC, i, name, 16, DEFAULT));\nnames += name[1]; }'
+
+    for info, loop in (("H5L_info_t", by_number % (6001, "H5Lget_name_by_idx(group")),
+                       ("H5A_info_t", by_number % (800, "H5Aget_name_by_idx(object"))):
+        slow = in_c(start % info, line=loop)
+        cured = in_c(start % info, line=slow.fix("many-objects").only_line("c"))
+        assert cured.printed == slow.printed and cured.all_codes == []
+
+    program = """f = h5py.File('a.h5')
+@line@
+print([@name@ for item in map(f.get, f['references'][:])])"""
+    slow = in_python(program, line="", name="item.name")
+    line = slow.fix("many-objects").only_line("h5py")
+    cured = in_python(program, line=line, name="names[hash(item)]")
+    assert cured.printed == slow.printed and cured.calls("H5Iget_name") == 0
+
+
+def table_scans():
+    python("""import tables
+with tables.open_file('a.h5', 'w') as f:
+    f.create_table('/', 't', numpy.rec.fromarrays([numpy.arange(10**6)] * 2, names='id,value'))""")
+    program = """import tables
+f = tables.open_file('a.h5', 'a')
+d, column = f.root.t, 'id'
+@line@
+print([len(@query@) for i in range(80)])
+f.close()"""
+    query = "d.read_where('id == i', {'id': d.cols.id, 'i': i})"
+    slow = in_python(program, line="", query=query)
+
+    with slow.fix("read-again") as fix:
+        for query in query, "d[d['id'] == i]":
+            cured = in_python(program, line=fix.take("pytables"), query=query)
+            assert cured.printed == slow.printed
+            assert cured["requested_bytes"] * 5 < slow["requested_bytes"]
+
+
+def table_index():
+    program = """import pandas
+frame, options = pandas.DataFrame(numpy.random.default_rng(1).random((300000, 4)), columns=list('abcd')), {}
+@line@
+frame.to_hdf('a.h5', key='t', mode='w', format='table', data_columns=True, **options)"""
+    slow = in_python(program, line="")
+    before = pandas.read_hdf("a.h5", where="a > 0.99")
+
+    cured = in_python(program, line=slow.fix("table-index").only_line("pandas"))
+    assert len(cured.report["datasets"]) == 1 and cured.all_codes == []
+    assert pandas.read_hdf("a.h5", where="a > 0.99").equals(before)
+
+
+def shared_grids():
+    python("""import xarray
+grid = numpy.random.default_rng(1).random((900, 900)).round(3)
+for i in range(8):
+    data = xarray.Dataset({'t': ('time', [i])}, {'time': [i], 'depth': (('y', 'x'), grid),
+                                                 'area': (('y', 'x'), grid.T)})
+    data.to_netcdf(f'm{i}.nc', encoding={name: {'zlib': True} for name in ('depth', 'area')})""")
+    program = """import xarray
+options = {}
+@line@
+print(xarray.open_mfdataset('m?.nc', **options).t.values)"""
+    slow = in_python(program, line="")
+
+    cured = in_python(program, line=slow.fix("read-again").only_line("xarray"))
+    assert cured.printed == slow.printed and cured["read_bytes"] * 7 < slow["read_bytes"]
+
+
+SLOW_FILE = """import io, time
+class Slow(io.FileIO):
+    requests = 0
+    def readinto(self, buffer):
+        time.sleep(0.002)
+        Slow.requests += 1
+        return super().readinto(buffer)
+source = Slow('a.h5')
+"""
+
+
+def small_requests():
+    in_h5py = SLOW_FILE + """@line@
+@open@
+print(sum(f[f'v{i}'][0] for i in range(100)), Slow.requests < 10)
+f.close()"""
+    in_xarray = SLOW_FILE + "import xarray\n@line@\n" \
+        "print(sum(data[f'v{i}'].values[0] for i in range(100)), Slow.requests < 10)\ndata.close()"
+
+    python("""import netCDF4
+with netCDF4.Dataset('a.h5', 'w') as f:
+    f.createDimension('x', 4)
+    for i in range(100): f.createVariable(f'v{i}', 'i4', 'x')[:] = i""")
+    for language, text, line in (("h5py", in_h5py, "f = h5py.File(source)"),
+                                 ("xarray", in_xarray, "data = xarray.open_dataset(source)")):
+        fix = in_python(text, line=line, open="").fix("small-requests")
+        assert in_python(text, line=fix.only_line(language), open="").printed == "4950 True\n"
+
+    # This file is too large to fetch for so little.
+    with h5py.File("a.h5", "a") as file:
+        file["large"] = numpy.zeros(10**7)
+    fix = in_python(in_h5py, line="", open="f = h5py.File(source)").fix("small-requests")
+    cured = in_python(in_h5py, line=fix.only_line("h5py"), open="f = h5py.File(source)")
+    assert cured.printed == "4950 True\n" and "BufferedReader" in fix.text
+
+
+def slow_disk():
+    python("f = h5py.File('a.h5', 'w')\nfor i in range(100): f[f'v{i}'] = [i]")
+    in_h5py = "path = 'a.h5'\n@line@\nprint(sum(f[f'v{i}'][0] for i in range(100)))"
+    program_in_c = """hid_t fapl = H5Pcreate(H5P_FILE_ACCESS);
+@line@
+hid_t file = H5Fopen("a.h5", H5F_ACC_RDONLY, fapl);
+long sum = 0, value;
+for (int i = 0; i < 100; i++) {
+    char name[16];
+    sprintf(name, "v%d", i);
+    OK(H5Dread(H5Dopen2(file, name, dapl), H5T_NATIVE_LONG, H5S_ALL, H5S_ALL, DEFAULT, &value));
+    sum += value;
+}
+printf("%ld\\n", sum);"""
+    os.environ["LD_PRELOAD"] = os.environ["BUILD"] + "/tests/shims/slow_disk.so"
+
+    for language, execute, text, line in (("h5py", in_python, in_h5py, "f = h5py.File(path)"),
+                                          ("c", in_c, program_in_c, "")):
+        fix = execute(text, line=line).fix("small-requests")
+        cured = execute(text, line=fix.only_line(language))
+        assert cured.printed == "4950\n" and cured.all_codes == []
+
+
+run_case(globals())
