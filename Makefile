@@ -58,13 +58,13 @@ $(BUILD)/bin/%: $$(call objects,$$(wildcard tools/$$*/*.c)) $(ARCHIVES)
 $(BUILD)/preload/%.o: %.c $(BUILD)/config.mk
 	@mkdir -p $(@D)
 	@echo 'CC $< (preload)'
-	@$(COMPILE) $(SANITIZE) -fPIC -fvisibility=hidden -ftls-model=initial-exec \
+	@$(COMPILE) $(SANITIZE) -fPIC -fvisibility=hidden -ftls-model=initial-exec $(PRELOAD_CFLAGS) \
 		-MMD -MP -c $< -o $@
 
 $(PRELOAD): $(PRELOAD_SOURCES:%.c=$(BUILD)/preload/%.o) $(PRELOAD_ARCHIVE)
 	@mkdir -p $(@D)
 	@echo 'LINK $@'
-	@$(LINK) -shared -Wl,-z,defs $(PRELOAD_LDFLAGS) $^ -ldl -lm -pthread -o $@
+	@$(LINK) -shared -Wl,-z,defs $(PRELOAD_CFLAGS) $(PRELOAD_LDFLAGS) $^ -ldl -lm -pthread -o $@
 
 # make report DIR=/scratch measures that storage.
 DIR = .

@@ -75,7 +75,9 @@ def show(name: str, value: float, least: Optional[float] = None, most: Optional[
 
     verdict = ""
     if least is not None or most is not None:
-        bound = f"at least {least:g}" if least is not None else f"at most {most:g}"
+        bound = " and ".join(f"at {word} {limit:g}"
+                             for word, limit in (("least", least), ("most", most))
+                             if limit is not None)
         verdict = f"{'aim' if aim else 'target'} {bound}: {'met' if met else 'MISSED'}"
 
     decimals = 0 if value >= 100 else 3

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define LEAST_FILE_OPENS 10
+#define SUPERBLOCK_BYTES 48 /* at least */
 
 /* Requests are small if there are so many, and each waits this long for less than this. */
 #define LEAST_SMALL_REQUESTS 20
@@ -35,9 +36,9 @@ static const char *fix_stay_open(const struct evidence *evidence, const struct c
             text_format("f = tables.open_file(path, mode)  # PyTables: %s", how),
         .in[INTERFACE_PANDAS] = text_format(
             "store = pandas.HDFStore(path, \"%s\")  # pandas: %s; close it after\n%s  # pandas: "
-            "the store in place of the path",
-            writes ? "a" : "r", how,
-            writes ? "frame.to_hdf(store, key=key)" : "frame = pandas.read_hdf(store, key)"),
+            "in place of %s",
+            writes ? "a" : "r", how, writes ? "store.put(key, frame)" : "frame = store.select(key)",
+            writes ? "to_hdf; or store.append where that appends" : "read_hdf"),
         .otherwise = "Gather the parts in memory, as with xarray.concat or xarray.merge, and call "
                      "to_netcdf once.",
     };
@@ -55,12 +56,13 @@ bool find_file_reopened(const struct evidence *evidence, struct finding *finding
     if (opening->count < LEAST_FILE_OPENS || !usage_reopens_files(usage))
         return false;
 
-    /* Most of a wrapper's work on what it reads again is done again too. */
+    /* A file that is open already is not read again. */
     uint64_t needless = opening->count - usage->processes;
-    double wrapper_s = fmax(wrapper_seconds_opening(evidence, site, needless),
-                            wrapper_seconds_beside(evidence, site, opening->ns) / 4);
+    if (usage->reread_bytes < SUPERBLOCK_BYTES * needless)
+        return false;
+
     finding->saving_s =
-        wrapper_s +
+        wrapper_seconds_opening(evidence, site, needless) +
         saving_in_hdf5(evidence, (double)opening->ns * (double)needless / (double)opening->count);
 
     finding->site = site->place;
@@ -132,7 +134,8 @@ static struct request_cure read_ahead(const struct evidence *evidence, double la
     const struct files_usage *files = evidence->files;
     const struct call_site *site = &files->sites[FILE_REQUESTS];
     double refills = (double)files->usage.refills;
-    if (has_local_file(evidence->dataset) || is_url(evidence->dataset) || site->lowest != INTERFACE_H5PY)
+    if (has_local_file(evidence->dataset) || is_url(evidence->dataset) ||
+        site->lowest != INTERFACE_H5PY)
         return (struct request_cure){.ns = INFINITY};
 
     return (struct request_cure){

@@ -46,8 +46,8 @@ bool windows_cut_across_rows(const struct dataset *dataset, const struct usage *
 static bool cuts_across_rows(const struct evidence *evidence, struct finding *finding)
 {
     static const struct wordings whole_rows = {
-        .in[INTERFACE_H5PY] =
-            "rows = d[start:stop]  # h5py: or read as many whole rows as fit in memory; select there",
+        .in[INTERFACE_H5PY] = "rows = d[start:stop]  # h5py: or read as many whole rows as fit in "
+                              "memory; select there",
         .otherwise = "Or read as many whole rows as fit in memory, and select there.",
     };
 

@@ -172,7 +172,8 @@ static double saving_over_bulk(const struct evidence *evidence, uint64_t bytes)
     const struct usage *usage = &evidence->group->usage;
     double needed_ns = bulk_ns(bytes) + (double)usage->flush_ns;
     if (evidence->dataset->layout.chunk.rank)
-        needed_ns += NS_PER_CHUNK * (double)(bytes / layout_chunk_bytes(&evidence->dataset->layout));
+        needed_ns +=
+            NS_PER_CHUNK * (double)bytes / (double)layout_chunk_bytes(&evidence->dataset->layout);
     if (evidence->dataset->layout.filtered)
         needed_ns += fmax((double)usage->time.filters_ns, DECODE_NS_PER_BYTE * (double)bytes);
     if (evidence->dataset->type.variable_length)
@@ -183,8 +184,7 @@ static double saving_over_bulk(const struct evidence *evidence, uint64_t bytes)
     if (2 * saving_in_hdf5(evidence, needed_ns) > calls_s)
         return 0;
 
-    return calls_s -
-           saving_in_hdf5(evidence, needed_ns + (double)usage->time.metadata_ns);
+    return calls_s - saving_in_hdf5(evidence, needed_ns + (double)usage->time.metadata_ns);
 }
 
 static const char *cost_phrase(const struct evidence *evidence)

@@ -33,7 +33,7 @@ bool attributes_are_slow(const struct run *run, const struct file_usage *usage)
     const struct activity *attributes = &usage->activity[FILE_ATTRIBUTES];
     double excess_s = excess_attribute_ns(usage) / NS_PER_S * run->hdf5_scale;
 
-    return attributes->ns > SLOW_ATTRIBUTE_FACTOR * USUAL_ATTRIBUTE_NS * attributes->count &&
+    return attributes->ns > attributes->count * USUAL_ATTRIBUTE_NS * SLOW_ATTRIBUTE_FACTOR &&
            is_worth_saving(&(struct evidence){.run = run}, excess_s);
 }
 
@@ -222,8 +222,7 @@ static bool other_objects_cost_time(const struct evidence *evidence, struct find
         share * (saving_in_hdf5(evidence, (double)ns) + wrapper_seconds_beside(evidence, site, ns));
     finding->message = text_format(
         "%s groups, datasets and attributes are made or opened, which takes %s in HDF5.",
-        label_count((double)uses).text,
-        label_ns(ns).text);
+        label_count((double)uses).text, label_ns(ns).text);
     finding->fix = wording_for(&one_table, site, evidence->dataset);
     return is_worth_saving(evidence, finding->saving_s);
 }

@@ -14,27 +14,27 @@ struct wrapper {
     double beside;       /* with calls on attributes and groups, as a multiple of their time */
 };
 
-/* Measured on a 3 GHz server, and rounded down. */
+/* Fitted to loops of each kind, slow and mended, on a 3 GHz server. */
 static const struct wrapper wrappers[INTERFACES] = {
     [INTERFACE_FORTRAN] = {.most_between = 0.1},
-    [INTERFACE_NETCDF_C] = {.most_between = 0.3},
-    [INTERFACE_NETCDF_FORTRAN] = {.most_between = 0.3},
-    [INTERFACE_H5PY] = {.most_between = 5, .opening_ns = 60e3, .beside = 1.5},
+    [INTERFACE_NETCDF_C] = {.most_between = 0.3, .opening_ns = 80e3},
+    [INTERFACE_NETCDF_FORTRAN] = {.most_between = 0.3, .opening_ns = 80e3},
+    [INTERFACE_H5PY] = {.most_between = 5, .opening_ns = 100e3, .beside = 1.5},
     [INTERFACE_NETCDF_PYTHON] = {.most_between = 10,
-                                 .transfer_ns = 30e3,
-                                 .opening_ns = 60e3,
+                                 .transfer_ns = 70e3,
+                                 .opening_ns = 250e3,
                                  .beside = 0.5},
     [INTERFACE_PYTABLES] = {.most_between = 10,
-                            .transfer_ns = 5e3,
+                            .transfer_ns = 3e3,
                             .opening_ns = 300e3,
                             .beside = 2},
     [INTERFACE_PANDAS] = {.most_between = 20,
-                          .transfer_ns = 300e3,
-                          .opening_ns = 600e3,
+                          .transfer_ns = 200e3,
+                          .opening_ns = 1200e3,
                           .beside = 3},
     [INTERFACE_XARRAY] = {.most_between = 20,
                           .transfer_ns = 150e3,
-                          .opening_ns = 1500e3,
+                          .opening_ns = 700e3,
                           .beside = 2},
 };
 
@@ -88,7 +88,7 @@ double wrapper_seconds(const struct evidence *evidence, const struct call_site *
     double ends_ns = transfers * (wrapper->transfer_ns + (site->under_dask ? DASK_TASK_NS : 0));
     if (interface_is_python(site->interface)) {
         double calls = transfers + (double)(usage->resizes + usage->opens);
-        ends_ns = fmax(ends_ns, fmin(between_ns + hdf5_ns, calls * MOST_PYTHON_ENDS_NS));
+        ends_ns = fmax(ends_ns, fmin((between_ns + hdf5_ns) / 2, calls * MOST_PYTHON_ENDS_NS));
     }
 
     return seconds_outside(evidence, between_ns + fmin(ends_ns, (double)lead_in->longest_ns));

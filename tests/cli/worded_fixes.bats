@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # As fixes.bats, for the fixes that each interface has in its own words, and those that go by time.
-# bats file_tags=any-build
+# bats file_tags=any-build,long
 load common
 
 @test "fix: one read for many, in each interface and at its line" {

@@ -44,8 +44,9 @@ call h5screate_simple_f(2, shape(all, hsize_t), space, error)
 call h5screate_simple_f(2, count, memory, error)
 type = H5T_NATIVE_REAL; flags = H5F_ACC_RDONLY_F
 """
-FORTRAN_SELECT = \
-    "call h5sselect_hyperslab_f(space, H5S_SELECT_SET_F, [0_hsize_t, i - 1_hsize_t], count, error)\n"
+FORTRAN_SELECT = """call h5sselect_hyperslab_f(space, H5S_SELECT_SET_F, &
+    [0_hsize_t, i - 1_hsize_t], count, error)
+"""
 FORTRAN_WRITES = "do i = 1, @rows@\n@write@\n@each@\nend do\n@after_loop@\n"
 FORTRAN_READS = """@before_loop@
 do i = 1, @rows@
@@ -216,7 +217,7 @@ class Data:
 
     def run(self, programs, language, lines):
         text, usual = programs[language]
-        return runner(language)(text, **{**dict.fromkeys(SLOTS, ""), **self.sizes, **usual, **lines})
+        return runner(language)(text, **dict.fromkeys(SLOTS, "") | self.sizes | usual | lines)
 
     def write(self, language, **lines):
         return self.run(WRITERS, language, lines)

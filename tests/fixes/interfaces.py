@@ -158,7 +158,8 @@ call h5pset_fill_value_f(dcpl, type, 7.0, error)\n"""
             ("fortran", (0, 0), early, "settings"), ("fortran", (2, 120000), early, "settings"),
             ("netcdf-fortran", (0, 0), "", "before_open"), ("netcdf", (0, 0), "", "settings")):
         data = Data(20, 120000, chunk)
-        line = data.write(language, **{slot: before}).only_fix("fill-overwritten").only_line(language)
+        slow = data.write(language, **{slot: before})
+        line = slow.only_fix("fill-overwritten").only_line(language)
 
         assert data.write(language, **{slot: before + line})["written_bytes"] <= data.values.nbytes
         check_written(data, language)

@@ -81,7 +81,10 @@ print(numpy.sum(points).item())"""
 
 
 def many_objects():
-    start = "blocks, path, name, where, key = @blocks@, 'a.h5', 'x', '/', 'x'\n@start@\n@line@\n@end@"
+    start = """blocks, path, name, where, key = @blocks@, 'a.h5', 'x', '/', 'x'
+@start@
+@line@
+@end@"""
     even = "[numpy.full(5, i) for i in range(1000)]"
     ragged = "[numpy.full(i % 7 + 1, i) for i in range(1000)]"
     in_h5py = {"start": "f = h5py.File(path, 'w')", "end": "f.close()"}
@@ -140,9 +143,9 @@ f = h5py.File('a.h5', 'w')
 @store@"""
     slow = in_python(program, line="", store="f['x'] = strings")
     slow_bytes = os.path.getsize("a.h5")
-    assert slow.fix("variable-length").text in tool("overhead", "--file", "a.h5")["findings"][0]["fix"]
 
     with Fix(tool("overhead", "--file", "a.h5")["findings"][0]) as fix:
+        assert slow.fix("variable-length").only_line("h5py") in fix.left
         in_python(program, line=fix.take("h5py"), store="f.create_dataset('x', data=data)")
         assert stored("a.h5", "x")[-1].decode() == "\u00e90299999"
         assert os.path.getsize("a.h5") * 4 < slow_bytes
@@ -192,13 +195,15 @@ for (int i = 0; i < 300; i++) {
             for write in (lambda: in_python(program, **lines),
                           lambda: in_c(program_in_c, line=fix.take("c"))):
                 write()
-                assert 0.9 < (before_bytes - os.path.getsize("a.h5")) / finding["saving_bytes"] < 1.2
+                saved_bytes = before_bytes - os.path.getsize("a.h5")
+                assert 0.9 < saved_bytes / finding["saving_bytes"] < 1.2
 
 
 def old_attributes():
     """A program that only reads them needs a new file."""
     python("""f = h5py.File('a.h5', 'w')
-for i in range(7000): h5py.h5a.create(f.id, b'key%d' % i, h5py.h5t.NATIVE_INT8, h5py.h5s.create(0))""")
+for i in range(7000):
+    h5py.h5a.create(f.id, b'key%d' % i, h5py.h5t.NATIVE_INT8, h5py.h5s.create(0))""")
     program = """hid = h5py.File('@path@').id
 print(sum(h5py.h5a.open(hid, b'key%d' % i).get_storage_size() for i in range(7000)))"""
     slow = in_python(program, path="a.h5")
@@ -211,9 +216,11 @@ print(sum(h5py.h5a.open(hid, b'key%d' % i).get_storage_size() for i in range(700
 
 def searches():
     python("""f = h5py.File('a.h5', 'w')
-f['references'] = numpy.array([f.create_group(f'g{i}').ref for i in range(6000)][::20], h5py.ref_dtype)
+references = [f.create_group(f'g{i}').ref for i in range(6000)]
+f['references'] = numpy.array(references[::20], h5py.ref_dtype)
 for i in range(800): f['g0'].attrs.create(f'a{i}', 0)""")
-    start = """hid_t group = H5Fopen("a.h5", H5F_ACC_RDONLY, DEFAULT), object = H5Gopen2(group, "g0", DEFAULT);
+    start = """hid_t group = H5Fopen("a.h5", H5F_ACC_RDONLY, DEFAULT);
+hid_t object = H5Gopen2(group, "g0", DEFAULT);
 long names = 0;
 char name[16];
 herr_t take_name(hid_t id, const char *name, const %s *info, void *names)
@@ -262,7 +269,8 @@ f.close()"""
 
 def table_index():
     program = """import pandas
-frame, options = pandas.DataFrame(numpy.random.default_rng(1).random((300000, 4)), columns=list('abcd')), {}
+frame = pandas.DataFrame(numpy.random.default_rng(1).random((300000, 4)), columns=list('abcd'))
+options = {}
 @line@
 frame.to_hdf('a.h5', key='t', mode='w', format='table', data_columns=True, **options)"""
     slow = in_python(program, line="")

@@ -99,8 +99,12 @@ static void no_rule_finds_fault_with_nothing(void **state)
     struct dataset dataset = dataset_plain();
     struct findings findings = {0};
     const struct evidence kinds[] = {
-        {.dataset = &dataset, .usage = &(struct usage){.opens = 0}, .slow_usage = &(struct slow_usage){0}},
-        {.dataset = &dataset, .footprint = &(struct footprint){.chunks = 0}, .default_cache = usual_cache},
+        {.dataset = &dataset,
+         .usage = &(struct usage){.opens = 0},
+         .slow_usage = &(struct slow_usage){0}},
+        {.dataset = &dataset,
+         .footprint = &(struct footprint){.chunks = 0},
+         .default_cache = usual_cache},
         {.dataset = &dataset, .file_footprint = &(struct file_footprint){0}},
     };
 

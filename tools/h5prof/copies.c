@@ -45,7 +45,8 @@ static const uint8_t *read_sample(const struct profiled_dataset *profiled, size_
     struct shape box = {.rank = shape->rank};
     struct dims start;
     for (unsigned i = 0; i < shape->rank; i++) {
-        box.dim[i] = i + 1 < shape->rank ? 1 : min_u64(shape->dim[i], SAMPLE_BYTES / dataset->type.bytes);
+        box.dim[i] =
+            i + 1 < shape->rank ? 1 : min_u64(shape->dim[i], SAMPLE_BYTES / dataset->type.bytes);
         start.dim[i] = (shape->dim[i] - box.dim[i]) / 2;
     }
 

@@ -12,7 +12,6 @@ const char *const function_names[FUNCTION_COUNT + 1] = {
 #define TIMED TIMED_NAME
 #define ITERATING TIMED_NAME
 #include "timed_functions.def"
-    "H5Eset_auto2",
     "H5Idec_ref (other ids)",
     NULL,
 };

@@ -214,9 +214,6 @@ enum function {
 #define ITERATING TIMED_NUMBER
 #include "timed_functions.def"
 
-    /* h5py calls it before every other function, so most of its calls are only counted. */
-    FUNCTION_H5Eset_auto2,
-
     /* H5Idec_ref on a type, a space or a list, which is far quicker than on an object. */
     FUNCTION_RELEASE_OTHER_ID,
     FUNCTION_COUNT

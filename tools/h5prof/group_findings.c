@@ -9,7 +9,7 @@
 #define MOST_CODEC_TRIALS 2
 #define MOST_COMPARED_GROUPS 12
 #define LEAST_COMPARED_SHARE_DIVISOR 10 /* of the time that would matter */
-#define MOST_COUNTED_ROWS 20000000 /* of selections, whose elements are marked off */
+#define MOST_COUNTED_ROWS 20000000      /* of selections, whose elements are marked off */
 
 struct pools {
     struct group_pool *items;
@@ -18,7 +18,8 @@ struct pools {
 };
 
 /* Each of a loop's variables may take too little to be noticed, and one fix serves them all. */
-static uint64_t pool_key(const struct judge *judge, const struct dataset_group *group, bool is_copies)
+static uint64_t pool_key(const struct judge *judge, const struct dataset_group *group,
+                         bool is_copies)
 {
     const struct usage *usage = &group->usage;
     uint64_t line = mix64(2 * (uint64_t)group->site.site + (usage->writes > 0));
@@ -67,7 +68,9 @@ static int make_pools(const struct judge *judge, struct pools *pools)
             is_pytables_index(leader->file.name, leader->name))
             continue;
 
-        int is_copies = is_worth_comparing(judge, i) ? group_is_copies(judge->profile, judge->groups, group) : 0;
+        int is_copies = is_worth_comparing(judge, i)
+                            ? group_is_copies(judge->profile, judge->groups, group)
+                            : 0;
         if (is_copies < 0)
             return -1;
 
@@ -182,7 +185,8 @@ static int judge_pool(struct judge *judge, const struct group_pool *pool, unsign
         .distinct_bytes = sum->most_distinct_bytes,
         .in_order = true,
         .copies = pool->is_copies ? pool->first->members : 0,
-        .flushes_are_blamed = sum->usage.flushes > 0 && judge_blames_flushes(judge, leader->file.name),
+        .flushes_are_blamed =
+            sum->usage.flushes > 0 && judge_blames_flushes(judge, leader->file.name),
     };
     if (profiled_dataset_details(leader, &details) || study_accesses(judge, sum->leader, &group))
         return -1;

@@ -10,7 +10,8 @@ struct evidence judge_evidence(const struct judge *judge, const struct profiled_
         .has_several_files = judge->groups->names.items[profiled->group].files_differ,
         .writes = profiled->usage.writes > 0,
         .reads = profiled->usage.reads > 0,
-        .creates = profiled->conditions.fresh || (!profiled->chunked && profiled->conditions.created),
+        .creates =
+            profiled->conditions.fresh || (!profiled->chunked && profiled->conditions.created),
         .profiled = true,
         .parallel = profiled->conditions.by_system_calls,
         .moves_chunks = profiled->usage.direct_chunks,

@@ -128,6 +128,9 @@ struct function_times {
     uint64_t self_ns;      /* without the profiled calls inside it */
     uint64_t share_ns;     /* the same, with time that calls overlap divided among them */
     uint64_t failures;
+
+    /* Beside all those: calls that were only counted, and an estimate of their time. */
+    uint64_t untimed_calls, untimed_ns;
 };
 
 /* The moment of a fork, in the parent's ledger. */
@@ -177,8 +180,6 @@ struct ledger {
     /* Summed over the threads. */
     struct time_parts time; /* with what HDF5 does at exit, which is in no call */
     uint64_t between_ns;    /* from the end of a call to the start of the thread's next */
-
-    uint64_t untimed_calls, untimed_ns; /* of H5Eset_auto2; the time is an estimate */
 
     ledger_link latest_site, latest_file; /* each links to the one before it */
 

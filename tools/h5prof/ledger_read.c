@@ -108,6 +108,10 @@ struct profiled_file ledger_file_names(const struct ledger_file *file)
 int ledger_read_entry(const struct ledger *ledger, const struct ledger_entry *entry,
                       struct profiled_dataset *profiled, struct dataset_details *details)
 {
+    const struct ledger_file *file = ledger_item(ledger, entry->file);
+    if (!file)
+        return fail(CANNOT_READ_RECORDS);
+
     const uint8_t *description = (const uint8_t *)(entry->dim + entry->rank);
     struct cursor packed = {.at = description, .end = description + entry->description_bytes};
     if (dataset_unpack(&packed, arena_current(), &details->dataset))
@@ -117,7 +121,7 @@ int ledger_read_entry(const struct ledger *ledger, const struct ledger_entry *en
     read_selections(ledger, entry, &details->selections);
 
     *profiled = (struct profiled_dataset){
-        .file = ledger_file_names(ledger_item(ledger, entry->file)),
+        .file = ledger_file_names(file),
         .name = ledger_whole_item(ledger, entry->name, 1),
         .address = entry->address,
         .signature = entry->signature,

@@ -198,12 +198,12 @@ static void add_to_totals(struct profile *profile, const struct ledger *ledger)
         sum->self_ns += times->self_ns;
         sum->share_ns += times->share_ns;
         sum->failures += times->failures;
+        sum->untimed_calls += times->untimed_calls;
+        sum->untimed_ns += times->untimed_ns;
     }
 
     time_parts_add(&profile->time, &ledger->time);
     profile->between_ns += ledger->between_ns;
-    profile->untimed_calls += ledger->untimed_calls;
-    profile->untimed_ns += ledger->untimed_ns;
 
     driver_totals_add(&profile->drivers, &ledger->drivers);
     profile->busy_s += (double)ledger->busy_ns / NS_PER_S;

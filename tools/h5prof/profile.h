@@ -58,9 +58,6 @@ struct profile {
     uint64_t between_ns;        /* from one call to the next */
     bool filters_are_estimated; /* from run_time.h */
 
-    /* Of FUNCTION_H5Eset_auto2, beside those in `functions`. */
-    uint64_t untimed_calls, untimed_ns;
-
     const char *hdf5_version; /* the program's, or NULL */
     bool stopped;             /* some process could not record to the end */
     struct arena arena;       /* of the datasets' names */

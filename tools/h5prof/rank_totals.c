@@ -20,7 +20,7 @@ int rank_totals_add(struct rank_totals *ranks, const struct ledger *ledger, cons
     rank->busy_ns += ledger->busy_ns;
     file_io_add(&rank->io, &ledger->drivers.io);
     for (size_t i = 0; i < FUNCTION_COUNT; i++)
-        rank->function_ns[i] += ledger->functions[i].total_ns;
+        rank->function_ns[i] += ledger->functions[i].total_ns + ledger->functions[i].untimed_ns;
     return 0;
 }
 

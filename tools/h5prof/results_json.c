@@ -74,10 +74,9 @@ static void add_function(json_t *report, const struct profile *profile, enum fun
     put_stats(row, &times->ns);
     put_count(row, KEY_failures, function < FIRST_TIMED_FUNCTION ? times->failures : UNKNOWN);
 
-    uint64_t untimed_ns = 0;
-    if (function == FUNCTION_H5Eset_auto2 && profile->untimed_calls > 0) {
-        untimed_ns = profile->untimed_ns;
-        put_count(row, KEY_calls, times->ns.count + profile->untimed_calls);
+    uint64_t untimed_ns = times->untimed_ns;
+    if (times->untimed_calls > 0) {
+        put_count(row, KEY_calls, times->ns.count + times->untimed_calls);
         put_text(row, KEY_estimated, keys_text(KEYS(KEY_total_s, KEY_self_s, KEY_share)));
     }
 

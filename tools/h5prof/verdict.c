@@ -14,12 +14,13 @@ static const char *amount(double seconds, const struct run *run)
 
 static const char *costliest_function(const struct profile *profile)
 {
-    enum function costliest = 0;
+    const struct function_times *all = profile->functions;
+    size_t most = 0;
 
-    for (enum function function = 0; function < FUNCTION_COUNT; function++)
-        if (profile->functions[function].share_ns > profile->functions[costliest].share_ns)
-            costliest = function;
-    return function_names[costliest];
+    for (size_t i = 0; i < FUNCTION_COUNT; i++)
+        if (all[i].share_ns + all[i].untimed_ns > all[most].share_ns + all[most].untimed_ns)
+            most = i;
+    return function_names[most];
 }
 
 static const char *io_phrase(const struct profile *profile)

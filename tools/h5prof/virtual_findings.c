@@ -133,7 +133,7 @@ static struct alike alike_of(const struct sources *sources, const struct dataset
 /* Gives 1 with a diagnosis, 0 without one, or -1. */
 static int run_model(const struct judge *judge, const struct profiled_dataset *profiled,
                      const struct dataset *source, struct source *accesses, uint64_t caches,
-                     struct diagnosis *diagnosis)
+                     struct recording *recording, struct diagnosis *diagnosis)
 {
     const struct dataset_conditions *conditions = &profiled->conditions;
     struct stream stream;
@@ -157,7 +157,7 @@ static int run_model(const struct judge *judge, const struct profiled_dataset *p
         return -1;
     if (!counts_bear_out(profiled, cures.present.calls))
         return 0;
-    if (diagnose(&workload, &cures, NULL, diagnosis))
+    if (diagnose(&workload, &cures, recording, diagnosis))
         return -1;
 
     /* New chunks would have every source written again, so they are the last resort. */
@@ -184,7 +184,7 @@ static int judge_sources(struct judge *judge, const struct profiled_dataset *pro
                                    &dataset->layout.shape, &source.layout.shape);
     if (found > 0)
         found = run_model(judge, profiled, &source, &mapped.source,
-                          max_u64(mappings, sources.members), &diagnosis);
+                          max_u64(mappings, sources.members), recording, &diagnosis);
     if (found <= 0)
         return found;
 
@@ -196,6 +196,14 @@ static int judge_sources(struct judge *judge, const struct profiled_dataset *pro
     evidence.diagnosis = &diagnosis;
     evidence.modelled_usage = &profiled->usage;
     evidence.modelled_members = sources.members;
+
+    /* What the program has to keep open is the virtual dataset. */
+    if (diagnosis.interruption != INTERRUPTED_NEVER) {
+        source.file = dataset->file;
+        source.name = dataset->name;
+        evidence.alike = (struct alike){0};
+        evidence.modelled_members = 1;
+    }
     return findings_judge(judge->findings, &evidence);
 }
 

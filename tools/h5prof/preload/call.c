@@ -5,6 +5,7 @@
 #include "effects.h"
 #include "file_activity.h"
 #include "handles.h"
+#include "quick_calls.h"
 #include "records.h"
 #include "sites.h"
 #include "verbose.h"
@@ -115,15 +116,10 @@ static void begin(struct call *call)
     depth++;
 }
 
-bool call_would_be_timed(void)
-{
-    return depth == 0 && !is_asking && recorder_settings()->recording;
-}
-
 struct call *call_enter_timed(struct hdf5_library *library, const void *caller,
                               enum function function, enum topic topic)
 {
-    if (!call_would_be_timed())
+    if (depth > 0 || is_asking || quick_calls_skip(function) || !recorder_settings()->recording)
         return NULL;
 
     int callers_errno = errno;

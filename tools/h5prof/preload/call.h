@@ -84,9 +84,6 @@ void call_leave_timed(struct call *call);
 void call_pause(const struct call *call, struct call *paused);
 void call_resume(const struct call *paused);
 
-/* Whether a timed call would be recorded now. */
-bool call_would_be_timed(void);
-
 /* The thread's innermost call, or NULL. */
 struct call *call_current(void);
 

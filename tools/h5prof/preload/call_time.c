@@ -1,6 +1,6 @@
 #include "call_time.h"
 
-#define TIMED_HANDLER_CALLS 256
+#include "quick_calls.h"
 
 /* More than this, in calls on no dataset, is work of its own and leads up to nothing. */
 #define MOST_LEAD_IN_NS 5000000
@@ -15,27 +15,17 @@ static PER_THREAD struct {
     unsigned generation;
     uint64_t left_ns;      /* when it last left HDF5; or 0 */
     uint64_t selecting_ns; /* since its last transfer */
-
-    uint64_t handler_call_ns; /* 0 until enough have been timed */
-    uint64_t untimed_calls;   /* since it left */
 } thread;
-
-bool call_time_skip_handler_call(void)
-{
-    if (!thread.handler_call_ns)
-        return false;
-
-    thread.untimed_calls++;
-    return true;
-}
 
 static void follow_ledger(const struct ledger *ledger)
 {
-    if (process.generation != ledger->generation)
+    if (process.generation != ledger->generation) {
         process.lead_in = (struct lead_in){0};
+        quick_calls_forget();
+    }
 
     process.generation = thread.generation = ledger->generation;
-    thread.left_ns = thread.selecting_ns = thread.handler_call_ns = thread.untimed_calls = 0;
+    thread.left_ns = thread.selecting_ns = 0;
 }
 
 /* The clock is read under the lock, so the threads' moments come in order. Gives the time since the
@@ -57,15 +47,9 @@ static uint64_t advance_clocks(struct ledger *ledger)
 /* `idle_ns` have just passed with no thread seen in HDF5. */
 static void count_time_outside(struct ledger *ledger, struct call *call, uint64_t idle_ns)
 {
-    uint64_t untimed_ns = min_u64(idle_ns, thread.untimed_calls * thread.handler_call_ns);
-    ledger->untimed_calls += thread.untimed_calls;
-    ledger->untimed_ns += untimed_ns;
+    uint64_t untimed_ns = quick_calls_count(ledger, call, idle_ns);
     ledger->busy_ns += untimed_ns;
     ledger->time.library_ns += untimed_ns;
-
-    call->untimed_calls += thread.untimed_calls;
-    call->untimed_ns += untimed_ns;
-    thread.untimed_calls = 0;
 
     if (thread.left_ns)
         ledger->between_ns += ledger->last_ns - thread.left_ns - untimed_ns;
@@ -140,6 +124,7 @@ void call_time_end(struct ledger *ledger, struct call *call, struct call *outer,
     if (!recursive)
         times->total_ns += call->ns;
 
+    quick_calls_learn(ledger, call);
     divide_into_parts(call, self_ns);
     time_parts_add(&ledger->time, &call->time);
 
@@ -148,8 +133,6 @@ void call_time_end(struct ledger *ledger, struct call *call, struct call *outer,
     } else if (call_moves_elements(call)) {
         call->selecting_ns = thread.selecting_ns;
         thread.selecting_ns = 0;
-    } else if (call->function == FUNCTION_H5Eset_auto2 && times->ns.count >= TIMED_HANDLER_CALLS) {
-        thread.handler_call_ns = (uint64_t)times->ns.min;
     }
 }
 

@@ -1,5 +1,4 @@
-/* The time of calls, where several threads may be in HDF5 at once. All but the first function need
- * the ledger's lock.
+/* The time of calls, where several threads may be in HDF5 at once. These need the ledger's lock.
  *
  * Overlapping calls count once in the process's busy time. Each one's share is an equal part of the
  * time that they overlap, so the shares of all calls add up to the busy time. */
@@ -7,10 +6,6 @@
 #define H5PROF_PRELOAD_CALL_TIME_H
 
 #include "call.h"
-
-/* Whether the thread's next call of H5Eset_auto2 can go untimed. It always does the same small
- * work, so once enough have been timed, the others are taken to last as long as the quickest. */
-bool call_time_skip_handler_call(void);
 
 /* `outer` is the call that this one is inside, or NULL. A call may stop and begin again. */
 void call_time_begin(struct ledger *ledger, struct call *call, const struct call *outer);

@@ -65,14 +65,15 @@ static void add_by_topic(struct ledger_file *file, const struct call *call, ledg
     }
 }
 
-/* Had the file stayed open, the call would have found that metadata in HDF5's cache. */
+/* Had the file stayed open, the call would have found that metadata in HDF5's cache, and taken
+ * about half as long over it. */
 static void add_rereading(struct ledger_file *file, const struct call *call)
 {
     const struct call_requests *requests = &call->requests;
     file->usage.reread_bytes += requests->reread_bytes;
 
     if (requests->reread_bytes > requests->bytes / 2 && call->topic != TOPIC_OPENING)
-        file->usage.activity[FILE_OPENING].ns += call->time.io_ns + call->time.metadata_ns;
+        file->usage.activity[FILE_OPENING].ns += call->time.io_ns + call->time.metadata_ns / 2;
 }
 
 void file_activity_count(struct ledger **ledger, const struct call *call, ledger_link site,

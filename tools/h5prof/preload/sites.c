@@ -174,6 +174,7 @@ ledger_link sites_count(struct ledger **ledger, const struct call *call, bool ho
     ledger_link link = has_site(*ledger, sample) ? sample->site.link : 0;
     struct ledger_site *site = ledger_item(*ledger, link);
     if (site) {
+        site->sampled |= call->untimed_calls > 0;
         site->calls += 1 + call->untimed_calls;
         site->ns += call->share_ns + call->untimed_ns;
     }

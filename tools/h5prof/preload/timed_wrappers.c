@@ -1,5 +1,5 @@
 /* The functions that stand in for those of HDF5's that are only timed. */
-#include "call_time.h"
+#include "call.h"
 #include "inner_time.h"
 
 /* On 64-bit Linux, any integer or pointer is passed and returned as one of these is. Bits that a
@@ -130,21 +130,6 @@ static word_t iterate(struct timed_call timed, word_t *words, size_t place, any_
 
 REAL_FUNCTIONS(REAL)
 #include "../timed_functions.def"
-
-EXPORTED word_t H5Eset_auto2(PARAMETERS_3);
-
-word_t H5Eset_auto2(PARAMETERS_3)
-{
-    const void *caller = __builtin_return_address(0);
-    struct hdf5_library *library = library_for(caller, function_names);
-    if (!library)
-        return -1;
-
-    struct timed_call timed = {.own = library->replaced[FUNCTION_H5Eset_auto2]};
-    if (call_would_be_timed() && !call_time_skip_handler_call())
-        timed.call = call_enter_timed(library, caller, FUNCTION_H5Eset_auto2, TOPIC_LIBRARY);
-    return leave(timed, ((word_t(*)(PARAMETERS_3))timed.own)(ARGUMENTS_3));
-}
 
 /* HDF5 reaches this through the loader, unless it was linked with -Bsymbolic. */
 EXPORTED herr_t H5Z_pipeline(const void *filters, unsigned flags, unsigned *mask, int checks,

@@ -1,0 +1,140 @@
+#!/usr/bin/env bats
+# Where h5prof says that the time went, how it shows that, and how it compares two runs.
+load common
+load profiling
+
+PARTS='.io_s + .filters_s + .metadata_s + .library_s'
+WRITE="with h5py.File('a.h5', 'w') as f:
+    values = np.random.default_rng(1).integers(0, 50, (8, 10**5))
+    f.create_dataset('packed', data=values, compression=6)
+    f.create_dataset('plain', data=values, chunks=True)"
+
+@test "one thread's parts add up to the run, and each dataset's to its time" {
+    profile "$WRITE"
+
+    holds ".summary | (.time | $PARTS + .program_s) / .elapsed_s - 1 | fabs < 1e-6" p.json
+    holds ".summary | (.time | $PARTS) / .hdf5_s - 1 | fabs < 0.01" p.json
+    holds "all(.datasets[]; (.time | $PARTS) / .elapsed_s - 1 | fabs < 1e-6)" p.json
+    holds '[.datasets[] | [.name, .time.filters_s > .elapsed_s / 2, .time.filters_s == 0]]
+        == [["/packed", true, false], ["/plain", false, true]]' p.json
+    holds '([.sites[].total_s] | add) / .summary.hdf5_s - 1 | fabs < 0.01' p.json
+    holds '.summary.time | has("estimated") | not' p.json
+}
+
+# bats test_tags=any-build
+@test "filters that run unseen are estimated, and marked" {
+    printf 'import h5py, numpy as np\n%s\n' "$WRITE" >script.py
+
+    # shellcheck disable=SC2016 # for the inner shell
+    h5prof --save p.json -- sh -c 'LD_PRELOAD="$0 $LD_PRELOAD" exec "$1" script.py' \
+        "$BUILD/tests/shims/unseen_filters.so" "$PYTHON" 2>report
+
+    holds '.summary.time.estimated | test("filters_s")' p.json
+    holds '[.datasets[] | .time.filters_s > .elapsed_s / 2] == [true, false]' p.json
+    grep -q 'filters ~' report
+}
+
+@test "a callback's time is the program's, and its own calls count" {
+    h5prof --save p.json -- places callbacks a.h5 2>/dev/null
+
+    holds '.summary.time.program_s > 0.6 and .summary.hdf5_s < 0.3' p.json
+    holds '[.results[] | select(.name | test("^H5L")) | [.name[:5], .calls]] | sort
+        == [["H5Lex", 3], ["H5Lit", 1]]' p.json
+    holds '.summary.verdict | startswith("HDF5 is not the problem") or test("own work")' p.json
+}
+
+@test "calls that are too quick to time are still counted, and marked" {
+    h5prof --save p.json -- places loop a.h5 2>/dev/null
+
+    holds '[.results[] | select(.name | test("H5Sc|H5Lex")) | .calls] == [30000, 30000, 30000]
+        and all(.results[]; .name != "H5Lexists" or (has("estimated") | not))' p.json
+    holds '([.sites[].calls] | add) == ([.results[].calls] | add)' p.json
+}
+
+# bats test_tags=any-hdf5
+@test "a compiled program's site is a line, or else a function, or else an address" {
+    cp "$BUILD/tests/programs/places" .
+    line=$(grep -n 'the costly line' "$ROOT/tests/programs/places.c" | cut -d: -f1)
+
+    site_is() {
+        h5prof --save p.json -- ./places loop a.h5 2>/dev/null
+        holds "any(.sites[]; .calls >= 30000 and (.site | test(\"$1\")))" p.json
+    }
+    site_is "^/.*tests/programs/places.c:$line$"
+
+    strip --strip-debug places
+    site_is '^loop.* .*/places.$'
+
+    strip places
+    site_is '^0x[0-9a-f]+ .*/places.$'
+}
+
+@test "a Python site is the user's own line, in a thread and in a worker too" {
+    bands
+    profile "import multiprocessing, threading
+def in_thread(): h5py.File('a.h5')['x'][:]
+def in_worker(_): h5py.File('a.h5')['x'][:64]
+thread = threading.Thread(target=in_thread); thread.start(); thread.join()
+with multiprocessing.get_context('fork').Pool(1) as pool: pool.map(in_worker, [0])"
+
+    holds "[.sites[].site] | contains([\"$PWD/script.py:3\", \"$PWD/script.py:4\"])" p.json
+    holds '.datasets[0].site | test("script.py:[34]")' p.json
+}
+
+# bats test_tags=any-hdf5
+@test "the report opens with a verdict, folds what is alike and hides what is minor" {
+    py "f = h5py.File('a.h5', 'w')
+for i in range(12): f.create_dataset(f's{i}/rho', data=np.ones((8, 40000)), chunks=(8, 4000))"
+    profile "import time
+f = h5py.File('a.h5', rdcc_nbytes=2**20)
+for i in range(12):
+    d = f[f's{i}/rho']; [d[row] for row in range(8)]
+time.sleep(3)"
+
+    [[ $(sed -n 2p report) == 'Verdict: HDF5 is not the problem'* ]]
+    holds '(.findings | length >= 8) and all(.findings[]; .minor and .group == "/s*/rho"
+        and .members == 12) and [.groups[] | [.name, .members]] == [["/s*/rho", 12]]' p.json
+    run -1 grep '^Finding' report
+    grep -q 'under 5% of the run is left out' report
+
+    [ "$(h5prof --load p.json --full | grep -c '^Finding')" = "$(jq '.findings | length' p.json)" ]
+    h5prof --load p.json --sort calls | grep -q '^H5Dread '
+
+    chunk --trace t --model >folded
+    [ "$(grep -c '^Finding: cache-too-small in /s\*/rho' folded)" = 1 ]
+    [ "$(grep -c ' /s.*/rho .* 12 ' folded)" = 1 ]
+    [ "$(chunk --trace t --model --full | grep -c ' /s[0-9]*/rho  ')" = 12 ]
+}
+
+# bats test_tags=any-hdf5
+@test "a changed command is judged by its elapsed time, and its counts are only shown" {
+    bands
+    read_with() { echo "import h5py, time; h5py.File('a.h5')['x'][$1]; time.sleep($2); exit($3)"; }
+    h5prof --save before.json -- "$PYTHON" -c "$(read_with :1 2 0)" 2>/dev/null
+
+    h5prof --compare before.json --save after.json -- "$PYTHON" -c "$(read_with : 0 0)" 2>report
+    grep -Eq 'saved +in the program' report
+    h5prof --compare before.json after.json --format json | holds '.comparison
+        | .command_changed and .saving_s > 1 and .regressions == 0
+        and ([.changes[] | select(.field == "elapsed_s").verdict] == ["better"])
+        and any(.changes[]; .field == "read_calls" and .verdict == "not judged")'
+    run -3 h5prof --compare after.json before.json
+
+    # One that fails proves nothing.
+    run -1 h5prof --compare before.json -- "$PYTHON" -c "$(read_with : 0 1)"
+    grep -Eq 'elapsed_s .* not judged' <<<"$output"
+}
+
+# bats test_tags=any-hdf5
+@test "against a result from 1.0.0, only what both timed is compared" {
+    profile "$WRITE"
+    jq 'del(.summary.time, .summary.verdict, .sites, .groups, .datasets[].time)
+        | .results |= map(select(.name | test("^H5[DF](open|create|write)")))' p.json >old.json
+
+    for pair in 'old.json p.json' 'p.json old.json'; do
+        # shellcheck disable=SC2086 # two names
+        h5prof --compare $pair --format json | holds '.comparison | .regressions == 0
+            and (has("parts") | not) and all(.changes[]; .verdict | startswith("only") | not)'
+    done
+    h5prof --load old.json | grep -q '^/packed '
+}
