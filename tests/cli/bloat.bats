@@ -19,7 +19,7 @@ h5py.File('a.h5', 'w').create_dataset('x', data=names, dtype=h5py.string_dtype()
 
     holds '[.findings[].code] == ["variable-length"] and .results[0].estimated == "heap_bytes"
         and .files[0].remainder_parts.variable_length_bytes == 200000 * 32' a.json
-    overhead --file a.h5 | grep -Eq '~6,400,000 .* variable-length data'
+    overhead --file a.h5 | grep -E '~6,400,000 .* variable-length data'
 }
 
 @test "one string attribute does not hide what was deleted" {

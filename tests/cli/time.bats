@@ -98,7 +98,7 @@ time.sleep(3)"
     grep -q 'under 5% of the run is left out' report
 
     [ "$(h5prof --load p.json --full | grep -c '^Finding')" = "$(jq '.findings | length' p.json)" ]
-    h5prof --load p.json --sort calls | grep -q '^H5Dread '
+    h5prof --load p.json --sort calls | grep '^H5Dread '
 
     chunk --trace t --model >folded
     [ "$(grep -c '^Finding: cache-too-small in /s\*/rho' folded)" = 1 ]
@@ -136,5 +136,5 @@ time.sleep(3)"
         h5prof --compare $pair --format json | holds '.comparison | .regressions == 0
             and (has("parts") | not) and all(.changes[]; .verdict | startswith("only") | not)'
     done
-    h5prof --load old.json | grep -q '^/packed '
+    h5prof --load old.json | grep '^/packed '
 }
