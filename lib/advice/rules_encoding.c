@@ -147,7 +147,10 @@ static bool variable_length_costs_space(const struct evidence *evidence, struct 
     uint64_t now_bytes = evidence->footprint->stored_bytes + heap->bytes;
     uint64_t fixed_bytes = capped_product(heap->items, heap->longest_bytes);
     uint64_t joined_bytes = heap->value_bytes + heap->items * sizeof(uint64_t);
-    bool can_be_fixed = dataset->type.type_class == TYPE_STRING && fixed_bytes <= joined_bytes;
+
+    /* A sample may lack the longest. */
+    bool can_be_fixed =
+        dataset->type.type_class == TYPE_STRING && !heap->is_sampled && fixed_bytes <= joined_bytes;
     uint64_t after_bytes = can_be_fixed ? fixed_bytes : joined_bytes;
     if (!dataset->layout.filtered && 2 * after_bytes > now_bytes)
         return false;

@@ -319,9 +319,12 @@ bool find_free_space(const struct evidence *evidence, struct finding *finding)
     finding->message = text_format(
         "%s of the file's %s belongs to no object%s, as happens when objects are deleted or "
         "compressed chunks rewritten. A fresh copy would save about that much. But if the writer "
-        "set an alignment, these may be its gaps, which the copy closes too.",
+        "set an alignment, these may be its gaps, which the copy closes too.%s",
         label_bytes((double)lost_bytes).text, label_bytes((double)file->file_bytes).text,
-        file->most_page_padding_bytes ? " and pads no page" : "");
+        file->most_page_padding_bytes ? " and pads no page" : "",
+        file->heap.is_sampled ? " They may also be a few long variable-length values that the "
+                                "sample missed, which the copy keeps."
+                              : "");
     finding->plan.repacks = true;
     finding->saving_bytes = lost_bytes;
     return true;

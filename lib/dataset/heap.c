@@ -1,5 +1,6 @@
 #include "dataset/heap.h"
 
+#include "dataset/heap_lengths.h"
 #include "dataset/heap_values.h"
 #include "dataset/inspect.h"
 #include "dataset/linked.h"
@@ -177,6 +178,16 @@ static int measure_dataset(hid_t id, const struct dataset *dataset, struct heap_
     int planned = value_plan_make(type, &sampler.plan);
     if (planned <= 0)
         return planned;
+
+    uint64_t item_bytes = value_plan_item_bytes(sampler.plan);
+    if (item_bytes && sampler.elements > PROBED_ELEMENTS && sampler.elements <= budget->lengths) {
+        budget->lengths -= sampler.elements;
+        int counted = heap_count_lengths(id, &dataset->layout, item_bytes, heap);
+        if (counted != 0)
+            return counted;
+
+        *heap = (struct heap_footprint){0};
+    }
     return sample(&sampler, heap) ? -1 : 1;
 }
 

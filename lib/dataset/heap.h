@@ -12,9 +12,11 @@
 
 struct heap_budget {
     uint64_t elements, bytes;
+    uint64_t lengths; /* of elements whose values need not be read */
 };
 
-#define FILE_HEAP_BUDGET ((struct heap_budget){.elements = MIB, .bytes = 256 * MIB})
+#define FILE_HEAP_BUDGET                                                                           \
+    ((struct heap_budget){.elements = MIB, .bytes = 256 * MIB, .lengths = 16 * MIB})
 
 /* What cannot be read or sized sets `is_unknown`, and is no failure. */
 int heap_measure_dataset(hid_t id, const struct dataset *dataset, struct heap_budget *budget,

@@ -83,7 +83,14 @@ int value_plan_make(hid_t type, const struct value_plan **plan)
     return result;
 }
 
-static void count_value(uint64_t bytes, struct heap_footprint *heap)
+uint64_t value_plan_item_bytes(const struct value_plan *plan)
+{
+    if (plan->type_class == H5T_STRING)
+        return 1;
+    return plan->type_class == H5T_VLEN && !plan->inner->has_values ? plan->inner->stored_bytes : 0;
+}
+
+void heap_count_value(uint64_t bytes, struct heap_footprint *heap)
 {
     heap->items++;
     heap->value_bytes += bytes;
@@ -102,12 +109,12 @@ static void count_element(const struct value_plan *plan, const char *at,
     case H5T_STRING:
         memcpy(&text, at, sizeof text);
         if (text)
-            count_value(strlen(text), heap);
+            heap_count_value(strlen(text), heap);
         break;
     case H5T_VLEN:
         memcpy(&sequence, at, sizeof sequence);
         if (sequence.len > 0)
-            count_value(sequence.len * plan->inner->stored_bytes, heap);
+            heap_count_value(sequence.len * plan->inner->stored_bytes, heap);
         value_plan_count(plan->inner, sequence.p, sequence.len, heap);
         break;
     case H5T_ARRAY:

@@ -11,6 +11,13 @@ struct value_plan;
  * references whose share of the heap cannot be told; or -1. */
 int value_plan_make(hid_t type, const struct value_plan **plan);
 
+/* The size of an item in the file, if an element is a string or a sequence of items that have no
+ * values of their own; or else 0. */
+uint64_t value_plan_item_bytes(const struct value_plan *plan);
+
+/* Adds one value of that size. */
+void heap_count_value(uint64_t bytes, struct heap_footprint *heap);
+
 /* Adds so many elements. */
 void value_plan_count(const struct value_plan *plan, const void *elements, size_t count,
                       struct heap_footprint *heap);

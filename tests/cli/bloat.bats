@@ -11,15 +11,40 @@ adds_up() {
         | .padding_bytes + .variable_length_bytes + .free_bytes) == .remainder_bytes' a.json
 }
 
-@test "strings that a filter never sees are live data, sampled and marked" {
+@test "strings that a filter never sees are live data" {
     py "names = np.array([f'name{i:09}' for i in range(200000)], object)
 h5py.File('a.h5', 'w').create_dataset('x', data=names, dtype=h5py.string_dtype(), compression=1)"
     audited
     adds_up
 
-    holds '[.findings[].code] == ["variable-length"] and .results[0].estimated == "heap_bytes"
+    holds '[.findings[].code] == ["variable-length"] and .results[0].estimated == null
         and .files[0].remainder_parts.variable_length_bytes == 200000 * 32' a.json
+}
+
+@test "strings in a table are sampled and marked" {
+    py "rows = np.array([(i, f'name{i:09}') for i in range(200000)],
+                [('n', 'i4'), ('name', h5py.string_dtype())])
+h5py.File('a.h5', 'w')['x'] = rows"
+    audited
+    adds_up
+
+    holds '.results[0].estimated == "heap_bytes"' a.json
     overhead --file a.h5 | grep -E '~6,400,000 .* variable-length data'
+}
+
+# bats test_tags=any-hdf5
+@test "two long strings among many short ones are no free space, and rule out a fixed length" {
+    py "names = np.array([f'n{i:06}' for i in range(400000)], object)
+names[[1234, 333333]] = 'x' * 10**7
+with h5py.File('a.h5', 'w') as f:
+    f.create_dataset('x', data=names.reshape(4000, 100), dtype=h5py.string_dtype(), compression=1)
+    f.create_dataset('unwritten', (100,), h5py.string_dtype(), chunks=(10,))"
+    audited
+    adds_up
+
+    holds '.files[0].remainder_parts.variable_length_bytes == 399998 * 24 + 2 * (1e7 + 16)
+        and [.findings[].code] == ["variable-length"]
+        and (.findings[0].message | test("end to end"))' a.json
 }
 
 @test "one string attribute does not hide what was deleted" {
