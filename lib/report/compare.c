@@ -331,7 +331,6 @@ static int compare_rows(struct comparison *comparison, const json_t *baseline_ro
     return 0;
 }
 
-/* A command that failed may have been quick only because it stopped. */
 static void compare_whole_runs(struct comparison *comparison, const json_t *baseline,
                                const json_t *report)
 {
@@ -340,8 +339,7 @@ static void compare_whole_runs(struct comparison *comparison, const json_t *base
     put_text(after, KEY_name, WHOLE_RUN);
 
     struct row_pair pair = {.before = get_value(baseline, KEY_summary), .after = after};
-    pair.only_context =
-        get_real(pair.before, KEY_exit_status) != 0 || get_real(after, KEY_exit_status) != 0;
+    pair.only_context = a_command_failed(baseline, report);
     compare_figure(comparison, &pair, column_of(KEY_elapsed_s));
 
     pair.only_context = true;

@@ -18,6 +18,12 @@ bool commands_differ(const json_t *baseline, const json_t *report)
     return (before || after) && !json_equal(before, after);
 }
 
+bool a_command_failed(const json_t *baseline, const json_t *report)
+{
+    return get_real(get_value(baseline, KEY_summary), KEY_exit_status) != 0 ||
+           get_real(get_value(report, KEY_summary), KEY_exit_status) != 0;
+}
+
 bool times_all_functions(const json_t *report)
 {
     return time_of(report) != NULL;
@@ -93,6 +99,10 @@ static void put_cured(json_t *cured, const json_t *baseline, const json_t *repor
 void comparison_put_savings(json_t *comparison, const json_t *baseline, const json_t *report)
 {
     put_flag(comparison, KEY_command_changed, commands_differ(baseline, report));
+    put_flag(comparison, KEY_command_failed, a_command_failed(baseline, report));
+    if (a_command_failed(baseline, report))
+        return;
+
     put_saving(comparison, get_real(get_value(baseline, KEY_summary), KEY_elapsed_s),
                get_real(get_value(report, KEY_summary), KEY_elapsed_s));
     if (!times_all_functions(baseline) || !times_all_functions(report))
@@ -100,6 +110,5 @@ void comparison_put_savings(json_t *comparison, const json_t *baseline, const js
 
     put_parts(put_array(comparison, KEY_parts), time_of(baseline), time_of(report));
     put_sites(put_array(comparison, KEY_sites), baseline, report);
-    if (get_real(get_value(report, KEY_summary), KEY_exit_status) == 0)
-        put_cured(put_array(comparison, KEY_cured), baseline, report);
+    put_cured(put_array(comparison, KEY_cured), baseline, report);
 }

@@ -6,6 +6,9 @@
 
 bool commands_differ(const json_t *baseline, const json_t *report);
 
+/* One that did may have been quick only because it stopped. */
+bool a_command_failed(const json_t *baseline, const json_t *report);
+
 /* False for a profile by 1.0.0, which timed some 50, and for any other tool's result. */
 bool times_all_functions(const json_t *report);
 

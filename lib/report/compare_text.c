@@ -129,7 +129,7 @@ void comparison_print(const json_t *report, FILE *out)
 
     if (has_value(comparison, KEY_saving_s))
         print_savings(comparison, out);
-    if (get_flag(comparison, KEY_command_changed))
+    if (get_flag(comparison, KEY_command_changed) && !get_flag(comparison, KEY_command_failed))
         fputs("  The command differs, so only its elapsed time is judged:\n", out);
 
     json_auto_t *changes = json_array();
@@ -150,6 +150,8 @@ void comparison_print(const json_t *report, FILE *out)
 
     if (regressions > 0)
         fprintf(out, "Regressions: %.0f\n", regressions);
+    else if (get_flag(comparison, KEY_command_failed))
+        fputs("The command failed in one of the runs, so this proves nothing.\n", out);
     else if (inconclusive == 0)
         fputs("No regression.\n", out);
 }
