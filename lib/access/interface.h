@@ -25,12 +25,19 @@ static inline bool interface_is_python(enum interface interface)
     return interface >= INTERFACE_H5PY;
 }
 
+static inline bool interface_is_netcdf(enum interface interface)
+{
+    return interface == INTERFACE_NETCDF_C || interface == INTERFACE_NETCDF_FORTRAN ||
+           interface == INTERFACE_NETCDF_PYTHON;
+}
+
 /* A place in the program's own code from which HDF5 is called. */
 struct call_site {
     const char *place; /* PATH:LINE, or else FUNCTION (OBJECT); NULL if it is not known */
     enum interface interface;
-    enum interface lowest; /* the one beneath it that calls HDF5 itself, as h5py under xarray */
-    bool under_dask;       /* each call is part of a task */
+    enum interface lowest;    /* the one beneath it that calls HDF5 itself, as h5py under xarray */
+    bool under_dask;          /* each call is part of a task */
+    bool opens_for_each_call; /* the dataset, which the program cannot keep it from: h5netcdf */
 };
 
 #endif

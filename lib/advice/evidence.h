@@ -36,6 +36,7 @@ struct group_usage {
     uint64_t dataset_bytes;          /* summed too */
     uint64_t distinct_bytes;         /* that were read or written, at most */
     bool in_order;                   /* most accesses follow their neighbours */
+    bool by_whole_rows;              /* and take in all of each axis but the first */
     bool flushes_are_blamed;         /* by a finding about a dataset */
     uint64_t copies;                 /* how many files seem to have the same data; or 0 */
     const struct codec_trial *trial; /* or NULL */
@@ -65,9 +66,11 @@ struct searches {
 struct files_usage {
     struct file_usage usage;                 /* summed */
     struct call_site sites[FILE_ACTIVITIES]; /* where most of each was done */
+    bool site_is_blamed[FILE_ACTIVITIES];    /* by a finding about a dataset's loop */
     struct searches searches;                /* of the kind that took longest */
     uint64_t total_bytes;
     uint64_t requested_bytes;   /* of all their datasets */
+    uint64_t raw_bytes;         /* that were moved for those */
     uint64_t reopened_datasets; /* the opens of datasets that had been opened before */
     bool flushes_are_explained; /* by a finding about a dataset */
 };

@@ -26,7 +26,7 @@ bool filling_matters(const struct usage *usage);
 bool windows_cut_across_rows(const struct dataset *dataset, const struct usage *usage);
 
 /* Whether the counts allow small-calls, whatever their time. */
-bool calls_are_small(const struct usage *usage);
+bool calls_are_small(const struct usage *usage, const struct call_site *site);
 
 /* Whether filter-bound may be found, so that the evidence should have a trial. */
 bool filters_matter(const struct run *run, const struct usage *usage);
@@ -36,6 +36,9 @@ bool attributes_are_slow(const struct run *run, const struct file_usage *usage);
 
 /* The part of many-objects that is about a file's `searches`. */
 bool searches_cost_time(const struct evidence *evidence, struct finding *finding);
+
+/* The part of read-again that is about a file's groups and attributes. */
+bool objects_are_used_again(const struct evidence *evidence, struct finding *finding);
 
 /* Whether a dataset is one of small_datasets. An audit gives no usage. */
 bool dataset_is_small(const struct dataset *dataset, const struct usage *usage);

@@ -61,9 +61,14 @@ bool find_file_reopened(const struct evidence *evidence, struct finding *finding
     if (usage->reread_bytes < SUPERBLOCK_BYTES * needless)
         return false;
 
+    /* netCDF goes through the file's objects at each open, which is about half of their use. */
+    uint64_t ns = opening->ns;
+    if (interface_is_netcdf(site->lowest))
+        ns += (usage->activity[FILE_OBJECTS].ns + usage->activity[FILE_ATTRIBUTES].ns) / 2;
+
     finding->saving_s =
         wrapper_seconds_opening(evidence, site, needless) +
-        saving_in_hdf5(evidence, (double)opening->ns * (double)needless / (double)opening->count);
+        saving_in_hdf5(evidence, (double)ns * (double)needless / (double)opening->count);
 
     finding->site = site->place;
     finding->message = text_format(

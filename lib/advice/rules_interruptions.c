@@ -257,10 +257,10 @@ static void advise_staying_open(const struct evidence *evidence, struct finding 
 
     struct wordings wordings = {
         .in[INTERFACE_C] = text_format("hid_t dataset = H5Dopen2(file, %s, dapl); /* C: once, "
-                                       "before the loop, as H5Fopen too */",
+                                       "before the loop; keep the file open too */",
                                        name),
         .in[INTERFACE_H5PY] =
-            text_format("d = f[%s]  # h5py: once, before the loop, as h5py.File too", name),
+            text_format("d = f[%s]  # h5py: once, before the loop; keep the file open too", name),
         .otherwise = "Open the file and the dataset once, before the loop.",
     };
 
@@ -358,6 +358,11 @@ static void cure_modelled_reopening(const struct evidence *evidence, struct find
 bool find_reopened(const struct evidence *evidence, struct finding *finding)
 {
     const struct usage *usage = evidence->usage;
+
+    /* Fewer calls are then the only way to fewer opens. */
+    const struct call_site *site = &evidence->program.site;
+    if (usage && site->opens_for_each_call && calls_are_small(usage, site))
+        return false;
 
     if (is_interrupted(evidence, INTERRUPTED_BY_CLOSES)) {
         cure_modelled_reopening(evidence, finding);

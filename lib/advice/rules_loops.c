@@ -1,4 +1,5 @@
 /* The rules about loops that make more calls than they need. */
+#include "advice/loop_fixes.h"
 #include "advice/phrases.h"
 #include "advice/rules.h"
 #include "advice/savings.h"
@@ -13,8 +14,7 @@
 /* Data is read again if it is asked for so many times over. */
 #define LEAST_REPEATS 3
 
-#define MOST_HELD_BYTES GIB   /* of a dataset that the program is told to hold */
-#define BLOCK_BYTES (4 * MIB) /* of the pieces in which a larger one is moved */
+#define MOST_HELD_BYTES GIB /* of a dataset that the program is told to hold */
 #define MOST_GATHERED_CALLS 1000
 #define DECODE_NS_PER_BYTE 4
 #define NS_PER_CHUNK 8000 /* to find or allocate one, and move it */
@@ -33,115 +33,31 @@ static bool is_used_whole(const struct evidence *evidence)
            2 * group->distinct_bytes >= group->dataset_bytes;
 }
 
-static const char *read_it_once(const struct evidence *evidence)
-{
-    const char *size =
-        text_format("%s", label_bytes((double)layout_bytes(&evidence->dataset->layout)).text);
-    const char *how = text_format("once, before the loop, which then works in memory (%s)", size);
-
-    struct wordings wordings = {
-        .in[INTERFACE_C] = text_format(
-            "H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, all); /* C: %s */", how),
-        .in[INTERFACE_FORTRAN] = text_format(
-            "call h5dread_f(dataset, type, all, shape(all, hsize_t), error) ! Fortran: %s", how),
-        .in[INTERFACE_NETCDF_C] =
-            text_format("nc_get_var(ncid, varid, all); /* netCDF: %s */", how),
-        .in[INTERFACE_NETCDF_FORTRAN] =
-            text_format("status = nf90_get_var(ncid, varid, all) ! netCDF-Fortran: %s", how),
-        .in[INTERFACE_H5PY] = text_format("d = d[...]  # h5py: %s", how),
-        .in[INTERFACE_NETCDF_PYTHON] =
-            text_format("variable = variable[...]  # netCDF4-python: %s", how),
-        .in[INTERFACE_PYTABLES] = text_format("d = d.read()  # PyTables: %s", how),
-        .in[INTERFACE_PANDAS] = text_format("frame = store[key]  # pandas: %s", how),
-        .in[INTERFACE_XARRAY] =
-            "points = data.isel(y=xarray.DataArray(ys), x=xarray.DataArray(xs)).load()"
-            "  # xarray: all points in one selection, by your own axes\n"
-            "data = data.load()  # xarray: or this, before the loop, if it fits in memory",
-    };
-    return fix_worded(&wordings, evidence->dataset, &evidence->program);
-}
-
-static const char *read_in_blocks(const struct evidence *evidence)
-{
-    const struct layout *layout = &evidence->dataset->layout;
-    uint64_t row_bytes = layout_bytes(layout) / max_u64(1, layout->shape.dim[0]);
-    uint64_t rows = max_u64(1, BLOCK_BYTES / max_u64(1, row_bytes));
-
-    struct wordings wordings = {
-        .in[INTERFACE_H5PY] = text_format("blocks = (d[i:min(i + %zu, stop)] for i in range(start, "
-                                          "stop, %zu))  # h5py: loop over each block in memory",
-                                          rows, rows),
-        .otherwise =
-            text_format("Read %zu rows in each call, and loop over those in memory.", rows),
-    };
-    return fix_worded(&wordings, evidence->dataset, &evidence->program);
-}
-
-static const char *write_it_once(const struct evidence *evidence)
-{
-    const char *how = "once, after a loop that fills it in memory";
-    struct wordings wordings = {
-        .in[INTERFACE_C] = text_format(
-            "H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, all); /* C: %s */", how),
-        .in[INTERFACE_FORTRAN] = text_format(
-            "call h5dwrite_f(dataset, type, all, shape(all, hsize_t), error) ! Fortran: %s", how),
-        .in[INTERFACE_NETCDF_C] =
-            text_format("nc_put_var(ncid, varid, all); /* netCDF: %s */", how),
-        .in[INTERFACE_NETCDF_FORTRAN] =
-            text_format("status = nf90_put_var(ncid, varid, all) ! netCDF-Fortran: %s", how),
-        .in[INTERFACE_H5PY] =
-            "data = d[...]  # h5py: before the loop, which then uses data in place of d\n"
-            "d[...] = data  # h5py: after it",
-        .in[INTERFACE_NETCDF_PYTHON] = "data = variable[...]  # netCDF4-python: before the loop, "
-                                       "which then uses data in its place\n"
-                                       "variable[...] = data  # netCDF4-python: after it",
-        .otherwise = "Fill an array in memory, and write it once after the loop.",
-    };
-
-    return fix_worded(&wordings, evidence->dataset, &evidence->program);
-}
-
-static const char *append_in_blocks(const struct evidence *evidence, uint64_t calls)
-{
-    const char *gather = text_format("rows.extend(numpy.array(new_rows, ndmin=%u))",
-                                     evidence->dataset->layout.shape.rank);
-    const char *when = text_format("if len(rows) >= %zu or is_last:", calls);
-
-    struct wordings wordings = {
-        .otherwise =
-            text_format("Gather what %zu calls write in a buffer, and write that in one.", calls),
-    };
-    if (evidence->group->usage.resizes == 0 || !dataset_is_unlimited(evidence->dataset, 0))
-        return fix_worded(&wordings, evidence->dataset, &evidence->program);
-
-    wordings.in[INTERFACE_H5PY] = text_format(
-        "%s  # h5py: in place of the resize and the write\n"
-        "%s d.resize(len(d) + len(rows), axis=0); d[-len(rows):] = rows; rows.clear()  # h5py",
-        gather, when);
-    wordings.in[INTERFACE_NETCDF_PYTHON] =
-        text_format("%s  # netCDF4-python: in place of the write, which would end at row `end`\n"
-                    "%s variable[end - len(rows):end] = rows; rows.clear()  # netCDF4-python",
-                    gather, when);
-    wordings.in[INTERFACE_PYTABLES] =
-        text_format("%s  # PyTables: in place of the append\n%s d.append(numpy.array(rows)); "
-                    "rows.clear()  # PyTables",
-                    gather, when);
-    return fix_worded(&wordings, evidence->dataset, &evidence->program);
-}
-
 /* Gives the bytes that the mended program moves. */
 static uint64_t cure_small_reads(const struct evidence *evidence, struct finding *finding)
 {
     const struct group_usage *group = evidence->group;
-    bool fits = layout_bytes(&evidence->dataset->layout) <= MOST_HELD_BYTES;
+    uint64_t bytes = layout_bytes(&evidence->dataset->layout);
 
-    if (is_used_whole(evidence) || (fits && !group->in_order)) {
-        finding->fix = read_it_once(evidence);
+    if (is_used_whole(evidence) ||
+        bytes <= (group->in_order ? LOOP_BLOCK_BYTES : MOST_HELD_BYTES)) {
+        finding->fix = fix_read_once(evidence);
         return group->dataset_bytes;
     }
 
-    finding->fix = read_in_blocks(evidence);
+    finding->fix = fix_read_in_blocks(evidence);
     return group->in_order ? group->distinct_bytes : group->dataset_bytes;
+}
+
+/* Whether a copy that is read before the loop may go stale. */
+static bool is_changed_in_loop(const struct evidence *evidence)
+{
+    const struct group_usage *group = evidence->group;
+    bool is_filled_at_creation = evidence->program.creates &&
+                                 group->usage.writes <= members_of(evidence) &&
+                                 group->usage.requested_written_bytes >= group->dataset_bytes;
+
+    return group->usage.writes > 0 && !is_filled_at_creation;
 }
 
 /* Writing all of it would undo what other processes write. */
@@ -153,10 +69,10 @@ static uint64_t cure_small_writes(const struct evidence *evidence, struct findin
 
     uint64_t held_calls = usage->writes / members_of(evidence);
     if (usage->resizes == 0 && is_alone && is_used_whole(evidence)) {
-        finding->fix = write_it_once(evidence);
+        finding->fix = fix_write_once(evidence);
     } else {
         held_calls = min_u64(held_calls, MOST_GATHERED_CALLS);
-        finding->fix = append_in_blocks(evidence, held_calls);
+        finding->fix = fix_write_in_blocks(evidence, held_calls);
     }
 
     finding->message =
@@ -179,11 +95,18 @@ static double saving_over_bulk(const struct evidence *evidence, uint64_t bytes)
     if (evidence->dataset->type.variable_length)
         needed_ns += (double)usage->time.io_ns;
 
+    /* Dask's tasks are there with any reads. */
+    struct call_site site = evidence->program.site;
+    site.under_dask = false;
+
     /* Where that is most of their time, tiny chunks or the filters are to blame. */
-    double calls_s = seconds_of_calls(evidence, &evidence->program.site, usage);
+    double calls_s = seconds_of_calls(evidence, &site, usage);
     if (2 * saving_in_hdf5(evidence, needed_ns) > calls_s)
         return 0;
 
+    if (site.opens_for_each_call)
+        return calls_s + saving_in_hdf5(evidence, (double)usage->lead_in.metadata_ns) -
+               saving_in_hdf5(evidence, needed_ns);
     return calls_s - saving_in_hdf5(evidence, needed_ns + (double)usage->time.metadata_ns);
 }
 
@@ -212,11 +135,12 @@ static bool is_read_again(const struct evidence *evidence)
                LEAST_REPEATS * fmax(1, copies) * (double)group->distinct_bytes;
 }
 
-bool calls_are_small(const struct usage *usage)
+bool calls_are_small(const struct usage *usage, const struct call_site *site)
 {
     uint64_t calls = usage_transfers(usage);
+    uint64_t own_opens = site->opens_for_each_call ? usage->file_opens : usage->sessions;
 
-    return calls >= max_u64(LEAST_SMALL_CALLS, LEAST_CALLS_PER_OPEN * usage->sessions) &&
+    return calls >= max_u64(LEAST_SMALL_CALLS, LEAST_CALLS_PER_OPEN * own_opens) &&
            usage_requested_bytes(usage) / calls < SMALL_CALL_BYTES && !usage->direct_chunks;
 }
 
@@ -224,7 +148,7 @@ bool find_small_calls(const struct evidence *evidence, struct finding *finding)
 {
     const struct usage *usage = &evidence->group->usage;
     uint64_t calls = usage_transfers(usage);
-    if (!calls_are_small(usage))
+    if (!calls_are_small(usage, &evidence->program.site))
         return false;
 
     /* A program that flushes each write wants it stored, and flush-per-write speaks to that. */
@@ -241,12 +165,11 @@ bool find_small_calls(const struct evidence *evidence, struct finding *finding)
         cost_phrase(evidence));
 
     bool writes = usage->writes >= LEAST_SMALL_CALLS / 2;
-    if (usage->writes > 0 && !writes)
-        finding->message = text_format(
-            "%s The program writes it too: read it again after each write.", finding->message);
-
     uint64_t bytes =
         writes ? cure_small_writes(evidence, finding) : cure_small_reads(evidence, finding);
+    if (!writes && is_changed_in_loop(evidence))
+        finding->fix = fix_keep_copy(evidence);
+
     finding->saving_s = saving_over_bulk(evidence, bytes);
     return is_worth_saving(evidence, finding->saving_s);
 }
@@ -281,7 +204,7 @@ static const char *fix_reading_again(const struct evidence *evidence)
         .otherwise = "Keep what the first read gives, and use that again."};
 
     const char *fix = is_used_whole(evidence)
-                          ? read_it_once(evidence)
+                          ? fix_read_once(evidence)
                           : fix_worded(&keep_it, evidence->dataset, &evidence->program);
     if (evidence->program.site.interface != INTERFACE_PYTABLES ||
         evidence->dataset->type.type_class != TYPE_COMPOUND)
@@ -294,6 +217,9 @@ static const char *fix_reading_again(const struct evidence *evidence)
 
 bool find_read_again(const struct evidence *evidence, struct finding *finding)
 {
+    if (evidence->files)
+        return objects_are_used_again(evidence, finding);
+
     const struct group_usage *group = evidence->group;
     const struct usage *usage = &group->usage;
     if (group->copies > 1)

@@ -18,6 +18,8 @@
 #define LEAST_CROWDED_ATTRIBUTES 100
 #define LEAST_CROWDED_LINKS 2000
 
+#define LEAST_OBJECT_BYTES 8 /* well under what any group or attribute takes in a file */
+
 #define USUAL_ATTRIBUTE_NS 12000 /* to create or open one, use it and close it */
 #define SLOW_ATTRIBUTE_FACTOR 2
 
@@ -192,6 +194,44 @@ static bool small_datasets_cost_time(const struct evidence *evidence, struct fin
     return is_worth_saving(evidence, finding->saving_s);
 }
 
+/* What a program does with groups, attributes and datasets, apart from their elements. */
+struct object_uses {
+    uint64_t count, ns;
+    const struct call_site *site;
+    double saving_s;
+    bool are_repeated; /* too little metadata was moved for each to be another object */
+};
+
+static bool find_object_uses(const struct evidence *evidence, struct object_uses *uses)
+{
+    const struct files_usage *files = evidence->files;
+    const struct activity *objects = &files->usage.activity[FILE_OBJECTS];
+    struct activity attributes = files->usage.activity[FILE_ATTRIBUTES];
+    if (old_format_costs_time(evidence, &(struct finding){0}))
+        attributes = (struct activity){0};
+
+    /* A dataset that is opened again and again has a finding of its own. */
+    uses->count = objects->count + attributes.count;
+    if (uses->count < LEAST_STORED_OBJECTS + files->reopened_datasets ||
+        usage_reopens_files(&files->usage))
+        return false;
+
+    /* A wrapper may use attributes for each small call. */
+    enum file_activity most = objects->ns > attributes.ns ? FILE_OBJECTS : FILE_ATTRIBUTES;
+    if (files->site_is_blamed[most])
+        return false;
+
+    double share = 1 - (double)files->reopened_datasets / (double)uses->count;
+    uses->site = &files->sites[most];
+    uses->ns = objects->ns + attributes.ns;
+    uses->saving_s = share * (saving_in_hdf5(evidence, (double)uses->ns) +
+                              wrapper_seconds_beside(evidence, uses->site, uses->ns));
+    uses->are_repeated =
+        files->usage.request_bytes > 0 &&
+        files->usage.request_bytes < files->raw_bytes + LEAST_OBJECT_BYTES * uses->count;
+    return is_worth_saving(evidence, uses->saving_s);
+}
+
 /* As where a program walks a file, or keeps its values in attributes. */
 static bool other_objects_cost_time(const struct evidence *evidence, struct finding *finding)
 {
@@ -200,31 +240,41 @@ static bool other_objects_cost_time(const struct evidence *evidence, struct find
             "Keep what these objects tell in one table, with a row for each, and move that whole.",
     };
 
-    const struct files_usage *files = evidence->files;
-    const struct activity *objects = &files->usage.activity[FILE_OBJECTS];
-    struct activity attributes = files->usage.activity[FILE_ATTRIBUTES];
-    if (old_format_costs_time(evidence, &(struct finding){0}))
-        attributes = (struct activity){0};
-
-    /* An object that is opened again and again is not many. */
-    uint64_t uses = objects->count + attributes.count;
-    if (uses < LEAST_STORED_OBJECTS + files->reopened_datasets ||
-        usage_reopens_files(&files->usage))
+    struct object_uses uses;
+    if (!find_object_uses(evidence, &uses) || uses.are_repeated)
         return false;
 
-    const struct call_site *site =
-        &files->sites[objects->ns > attributes.ns ? FILE_OBJECTS : FILE_ATTRIBUTES];
-    uint64_t ns = objects->ns + attributes.ns;
-    double share = 1 - (double)files->reopened_datasets / (double)uses;
-
-    finding->site = site->place;
-    finding->saving_s =
-        share * (saving_in_hdf5(evidence, (double)ns) + wrapper_seconds_beside(evidence, site, ns));
+    finding->site = uses.site->place;
+    finding->saving_s = uses.saving_s;
     finding->message = text_format(
         "%s groups, datasets and attributes are made or opened, which takes %s in HDF5.",
-        label_count((double)uses).text, label_ns(ns).text);
-    finding->fix = wording_for(&one_table, site, evidence->dataset);
-    return is_worth_saving(evidence, finding->saving_s);
+        label_count((double)uses.count).text, label_ns(uses.ns).text);
+    finding->fix = wording_for(&one_table, uses.site, evidence->dataset);
+    return true;
+}
+
+bool objects_are_used_again(const struct evidence *evidence, struct finding *finding)
+{
+    static const struct wordings keep_them = {
+        .otherwise = "Get those groups, names and attributes once before the loop, and keep them "
+                     "in variables. Write an attribute that changes once, after it.",
+    };
+
+    struct object_uses uses;
+    if (!find_object_uses(evidence, &uses) || !uses.are_repeated ||
+        find_many_objects(evidence, &(struct finding){0}))
+        return false;
+
+    finding->site = uses.site->place;
+    finding->saving_s = uses.saving_s;
+    finding->message = text_format(
+        "The same few groups or attributes are opened %s times, which takes %s in "
+        "HDF5.%s",
+        label_count((double)uses.count).text, label_ns(uses.ns).text,
+        evidence->program.writes ? " An attribute that waits in a variable is lost in a crash."
+                                 : "");
+    finding->fix = wording_for(&keep_them, uses.site, evidence->dataset);
+    return true;
 }
 
 static bool small_datasets_will_be_slow(const struct evidence *evidence, struct finding *finding)

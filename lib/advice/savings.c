@@ -39,6 +39,7 @@ static const struct wrapper wrappers[INTERFACES] = {
 };
 
 #define DASK_TASK_NS 400e3
+#define LEAST_COMPUTING_FACTOR 4
 #define MOST_PYTHON_ENDS_NS 100e3 /* the start and the end, where they go by the rest */
 
 double saving_in_hdf5(const struct evidence *evidence, double ns)
@@ -91,6 +92,9 @@ double wrapper_seconds(const struct evidence *evidence, const struct call_site *
         ends_ns = fmax(ends_ns, fmin((between_ns + hdf5_ns) / 2, calls * MOST_PYTHON_ENDS_NS));
     }
 
+    /* The allowance is generous, since a bare loop caps it. One that computes does not. */
+    if ((double)lead_in->longest_ns > LEAST_COMPUTING_FACTOR * ends_ns)
+        ends_ns /= 2;
     return seconds_outside(evidence, between_ns + fmin(ends_ns, (double)lead_in->longest_ns));
 }
 

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define FINDINGS_NAMED 3 /* beyond those that are shown */
+
 /* `groups` has a text for each of the folded findings. */
 static void fold_in(json_t *folded, struct names *groups, json_t *finding, size_t index)
 {
@@ -129,6 +131,25 @@ static void print_finding(const json_t *finding, const json_t *report, bool is_f
     }
 }
 
+/* A line for each of the next few. */
+static void print_further_findings(const json_t *findings, size_t first, FILE *out)
+{
+    ARENA_SCOPE;
+    size_t count = json_array_size(findings);
+
+    fprintf(out, "\n... and %zu more; --full shows all the findings\n", count - first);
+    for (size_t i = first; i < min_u64(count, first + FINDINGS_NAMED); i++) {
+        const json_t *finding = json_array_get(findings, i);
+        const char *name =
+            get_text(finding, has_value(finding, KEY_group) ? KEY_group : KEY_dataset);
+        double saving_s = get_real(finding, KEY_saving_s);
+
+        fprintf(out, "  %s%s%s%s\n", get_text(finding, KEY_code), *name ? " in " : "",
+                text_safe(name),
+                saving_s > 0 ? text_format(": about %s", label_seconds(saving_s).text) : "");
+    }
+}
+
 static bool has_minor_findings(const json_t *report)
 {
     EACH (finding, get_value(report, KEY_findings))
@@ -152,7 +173,7 @@ void findings_print(const json_t *report, const struct view *view, size_t most, 
         print_finding(json_array_get(findings, i), report, true, out);
 
     if (count > most)
-        fprintf(out, "\n... and %zu more; --full shows all the findings\n", count - most);
+        print_further_findings(findings, most, out);
     else if (has_minor_findings(report))
         fputs("\nWhat would save under 5% of the run is left out; --full shows it.\n", out);
 }

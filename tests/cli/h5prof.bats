@@ -151,7 +151,7 @@ with netCDF4.Dataset('a.nc', 'w') as f:
     $reopen f['x'][i, 0] = 2
 for i in range(64):
     $reopen f['x'][i, :9]"
-    holds '.findings[0].fix | test("h5py.File too") and (test("steps") | not)' p.json
+    holds '.findings[0].fix | test("keep the file open") and (test("steps") | not)' p.json
 
     profile "for i in range(64):
     $reopen d = f['x']; d[i + 1, 0] = d[i, 0] + 1"

@@ -106,3 +106,23 @@ load common
 @test "fix: one copy of a grid that all files have" {
     pasted structure shared-grids
 }
+
+@test "fix: one write for many keeps the rows that the loop leaves" {
+    pasted interfaces updates
+}
+
+@test "fix: appending in blocks keeps records and masks" {
+    pasted structure appended-records-and-masks
+}
+
+@test "fix: no code for a loop that it would change" {
+    pasted structure loops-that-only-look-alike
+}
+
+@test "fix: one write for many in h5netcdf" {
+    pasted structure h5netcdf-elements
+}
+
+@test "fix: an attribute that is read again and again" {
+    pasted structure same-attributes
+}

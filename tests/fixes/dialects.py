@@ -20,6 +20,7 @@ for (int i = 0; i < @rows@; i++) {
     for (int j = 0; j < @columns@; j++) sum += row[j];
     @reclose@
 }
+@after_loop@
 printf("%.0f\\n", sum);"""
 C_LISTS = "hid_t fapl = H5Pcreate(H5P_FILE_ACCESS), type = H5T_NATIVE_FLOAT;\n"
 C_ROW = "(size_t[]){i, 0}, (size_t[]){1, @columns@}"
@@ -55,6 +56,7 @@ do i = 1, @rows@
 total = total + sum(dble(row))
 @reclose@
 end do
+@after_loop@
 print '(i0)', nint(total, 8)"""
 
 PYTHON_LOAD = """values = numpy.fromfile('values.bin', 'f4').reshape(@rows@, @columns@)

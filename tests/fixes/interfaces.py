@@ -4,7 +4,7 @@ import re
 
 import pandas
 
-from dialects import READERS, WRITERS, Data
+from dialects import C_ROW, FORTRAN_SELECT, READERS, WRITERS, Data
 from harness import assert_same, run_case, stored
 
 # Enough rows for their calls to take a good part of each program's time.
@@ -56,6 +56,40 @@ def small_writes():
         check_written(data, language)
 
 
+def updates():
+    """A loop that changes some rows of a stored dataset must leave the others as they are."""
+    in_c = {"c": ("flags = H5F_ACC_RDWR;", "move_row(1, dataset, i, @columns@, row);"),
+            "netcdf-c": ("mode = NC_WRITE;", f"OK(nc_put_vara(ncid, varid, {C_ROW}, row));")}
+    in_fortran = {
+        "fortran": ("flags = H5F_ACC_RDWR_F", FORTRAN_SELECT
+                    + "call h5dwrite_f(dataset, type, row, count, error, memory, space)"),
+        "netcdf-fortran": ("mode = nf90_write",
+                           "status = nf90_put_var(ncid, varid, row, [1, i], [@columns@, 1])")}
+
+    for language, (writable, write) in (in_c | in_fortran).items():
+        data = Data(MANY_ROWS[language], 4)
+        usual = READERS[language][1]
+        guard, in_memory = "if (i % 4) { @write@ }", "for (int j = 0; j < 4; j++) all[i][j] = 0;"
+        if language in in_fortran:
+            guard, in_memory = "if (mod(i - 1, 4) /= 0) then\n@write@\nend if", "all(:, i) = 0"
+        lines = {"read": guard, "open": writable + "\n" + usual["open"]}
+
+        def update(**more):
+            data.store_for(language)
+            if "netcdf" in language:
+                data.write(language)
+            return data.run(READERS, language, lines | more), stored("a.h5", "x")
+
+        slow, expected = update(write=write, after_loop=usual["close"])
+        assert expected[4].any() and not expected[5].any()
+
+        with slow.fix("small-calls") as fix:
+            cured, values = update(before_loop=fix.take(language), write=in_memory,
+                                   after_loop=fix.take(language) + "\n" + usual["close"])
+        assert cured["calls"] == 2, language
+        assert_same(values, expected)
+
+
 def file_reopened():
     opens = {"netcdf": 300, "pytables": 300, "xarray": 100, "pandas": 100}
 
@@ -67,7 +101,9 @@ def file_reopened():
         slow = data.read(language, open="", find="", reopen=reopen + ";", reclose=usual["close"])
 
         with slow.fix("file-reopened") as fix:
-            assert reopen in line_at(fix.site)
+            # gfortran 12's debug information puts such a call at the last line of its block.
+            line = line_at(fix.site)
+            assert reopen in line or (language == "fortran" and line == usual["close"]), line
             lines = {"open": fix.take(language)}
             if language == "pandas":
                 lines.update(reopen=fix.take(language), read="row = frame.values[i]")

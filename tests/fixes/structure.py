@@ -46,6 +46,70 @@ f.close()"""
         assert_same(stored("a.h5", "x"), before)
 
 
+def appended_records_and_masks():
+    program = """@start@
+rows = []
+for i in range(4321):
+    new_rows, end, is_last = @row@, i + 1, i == 4320
+    @first@
+    @second@
+f.close()"""
+    record = "numpy.dtype([('n', 'i8'), ('tag', 'S4')])"
+    appenders = (
+        ("h5py", f"f = h5py.File('a.h5', 'w'); d = f.create_dataset('x', (0,), {record}, "
+                 "maxshape=(None,))", "(2**60 + i, b'ab')", "d.resize((end,)); d[i] = new_rows"),
+        ("pytables", "import tables; f = tables.open_file('a.h5', 'w')\n"
+                     f"d = f.create_table('/', 'x', {record})", "[(2**60 + i, b'ab')]",
+         "d.append(new_rows)"),
+        ("netcdf", APPENDERS["netcdf"][0], "numpy.ma.array([i, 1, 2.], mask=[0, i % 2, 0])",
+         "variable[i] = new_rows"))
+
+    for language, start, row, append in appenders:
+        slow = in_python(program, start=start, row=row, first=append, second="")
+        before = stored("a.h5", "x")
+
+        with slow.fix("small-calls") as fix:
+            in_python(program, start=start, row=row, first=fix.take(language),
+                      second=fix.take(language))
+        assert_same(stored("a.h5", "x"), before)
+
+
+def loops_that_only_look_alike():
+    """Code to append, or to read once, would change what these store or print."""
+    start = "d = h5py.File('a.h5', 'w').create_dataset('x', (1, 8), 'f8', maxshape=(None, 8))\n"
+    for loop in ("d.resize(6000, 0)\nfor i in range(6000): d[i] = i",
+                 "for i in range(6000):\n    d.resize(i + 1, 0); d[i, 3] = i",
+                 "for i in range(1, 6000):\n    d.resize(i + 1, 0); d[i] = d[i - 1] + 1",
+                 "d.resize(9, 0)\nfor i in range(40000):\n    if i % 1000 == 0: d[0] = i\n    d[0]"):
+        fix = in_python(start + loop).fix("small-calls")
+        assert fix.left == [] and fix.text.startswith("# "), fix.text
+
+
+def h5netcdf_elements():
+    """It opens the dataset for each call, so that only fewer calls help."""
+    program = """import h5netcdf
+with h5netcdf.File('a.h5', 'w') as f:
+    f.dimensions['n'] = 1500
+    data = d = f.create_variable('x', ('n',), 'i4')
+    @before@
+    for i in range(1500): data[i] = i
+    @after@"""
+    slow = in_python(program, before="", after="")
+    assert slow.all_codes == ["small-calls"]
+
+    with slow.fix("small-calls") as fix:
+        assert in_python(program, before=fix.take("h5py"), after=fix.take("h5py")).all_codes == []
+    assert stored("a.h5", "x").tolist() == list(range(1500))
+
+
+def same_attributes():
+    python("h5py.File('a.h5', 'w').attrs['gain'] = 2")
+    slow = in_python("f = h5py.File('a.h5')\nfor i in range(20000): f.attrs['gain']")
+    assert slow.all_codes == ["read-again"] and "once before the loop" in slow.fix("read-again").text
+
+    assert in_python("gain = h5py.File('a.h5').attrs['gain']").all_codes == []
+
+
 def blocks():
     """A small stretch of a large dataset is not read whole."""
     python("h5py.File('a.h5', 'w')['x'] = numpy.arange(3 * 10**6)")

@@ -9,6 +9,7 @@ static void add_to_total(struct site_total *total, const struct ledger_site *sit
     total->ns += site->ns;
     total->sampled |= site->sampled;
     total->site.under_dask |= site->under_dask;
+    total->site.opens_for_each_call |= site->opens_for_each_call;
     if (site->ns < total->longest_ns || site->interface >= INTERFACES || site->lowest >= INTERFACES)
         return;
 

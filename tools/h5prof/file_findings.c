@@ -6,6 +6,7 @@
 #include "searches.h"
 
 #define MOST_SEARCH_NS 200000000 /* for a crowded object */
+#define LEAST_LOOP_USES 100
 
 /* Files that are alike. */
 struct file_group {
@@ -79,6 +80,7 @@ static void add_datasets(const struct judge *judge, struct file_groups *groups)
         struct file_group *group = &groups->items[groups->names.group_of[file]];
         group->files.reopened_datasets += usage->opens - min_u64(usage->opens, usage->processes);
         group->files.requested_bytes += usage_requested_bytes(usage);
+        group->files.raw_bytes += usage->io.read_bytes + usage->io.written_bytes;
         if (profiled->framework != FRAMEWORK_NONE)
             group->framework = profiled->framework;
         if (profiled->is_small)
@@ -124,8 +126,11 @@ static int judge_group(struct judge *judge, const struct file_groups *groups, si
     const struct profiled_file *file = &group->leader->file;
     const struct call_sites *sites = &judge->profile->sites;
 
-    for (size_t i = 0; i < FILE_ACTIVITIES; i++)
+    for (size_t i = 0; i < FILE_ACTIVITIES; i++) {
         group->files.sites[i] = call_sites_winner(sites, group->sites[i]);
+        group->files.site_is_blamed[i] = group->files.usage.activity[i].count >= LEAST_LOOP_USES &&
+                                         judge_blames_loop_at(judge, group->files.sites[i].place);
+    }
     if (judge_time_matters(judge, group->files.usage.activity[FILE_FLUSHING].ns, 0))
         group->files.flushes_are_explained = judge_blames_flushes(judge, file->name);
 

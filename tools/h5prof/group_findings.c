@@ -6,6 +6,8 @@
 #include "codec_trial.h"
 #include "copies.h"
 
+#include <string.h>
+
 #define MOST_CODEC_TRIALS 2
 #define MOST_COMPARED_GROUPS 12
 #define LEAST_COMPARED_SHARE_DIVISOR 10 /* of the time that would matter */
@@ -23,10 +25,11 @@ static uint64_t pool_key(const struct judge *judge, const struct dataset_group *
 {
     const struct usage *usage = &group->usage;
     uint64_t line = mix64(2 * (uint64_t)group->site.site + (usage->writes > 0));
+    struct call_site site = call_sites_winner(&judge->profile->sites, group->site);
 
     if (is_copies)
         return mix64(~line);
-    if (group->site.site && calls_are_small(usage))
+    if (group->site.site && calls_are_small(usage, &site))
         return line;
     if (group->site.site && 2 * usage->time.filters_ns > time_parts_ns(&usage->time))
         return mix64(line + judge->groups->objects[group->leader].kind);
@@ -124,8 +127,11 @@ static struct alike alike_of(const struct judge *judge, const struct group_pool 
     if (pool->groups == 1)
         return alike;
 
-    alike.label =
-        text_format("%s, %s", label_of(judge, pool->first), label_of(judge, pool->second));
+    /* Groups that differ only in their types have one label. */
+    const char *second = label_of(judge, pool->second);
+    alike.label = label_of(judge, pool->first);
+    if (strcmp(alike.label, second) != 0)
+        alike.label = text_format("%s, %s", alike.label, second);
     if (pool->groups > 2)
         alike.label = text_format("%s and %zu more", alike.label, pool->groups - 2);
     return alike;
@@ -157,6 +163,14 @@ static int count_distinct_bytes(const struct profiled_dataset *leader, struct re
     return 0;
 }
 
+static bool covers_whole_rows(const struct pattern *pattern)
+{
+    for (unsigned axis = 1; axis < pattern->shape.rank; axis++)
+        if (pattern->window.dim[axis] != pattern->shape.dim[axis])
+            return false;
+    return true;
+}
+
 static int study_accesses(const struct judge *judge, size_t leader, struct group_usage *group)
 {
     struct recording *recording = trace_find(&judge->trace, leader);
@@ -170,6 +184,7 @@ static int study_accesses(const struct judge *judge, size_t leader, struct group
         return count;
 
     group->in_order = typical.order != ORDER_RANDOM;
+    group->by_whole_rows = covers_whole_rows(&typical);
     return count_distinct_bytes(&judge->profile->datasets[leader], recording, &typical, group);
 }
 

@@ -41,3 +41,17 @@ bool judge_blames_flushes(const struct judge *judge, const char *file)
     }
     return false;
 }
+
+bool judge_blames_loop_at(const struct judge *judge, const char *place)
+{
+    for (size_t i = 0; place && i < judge->findings->count; i++) {
+        const struct finding *finding = &judge->findings->items[i];
+        if (!finding->site || strcmp(finding->site, place) != 0)
+            continue;
+
+        if (strcmp(finding->code, "small-calls") == 0 ||
+            strcmp(finding->code, "flush-per-write") == 0)
+            return true;
+    }
+    return false;
+}

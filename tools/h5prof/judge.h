@@ -28,4 +28,7 @@ bool judge_time_matters(const struct judge *judge, uint64_t hdf5_ns, uint64_t pr
 /* Whether some dataset in that file has been found to be flushed too often. */
 bool judge_blames_flushes(const struct judge *judge, const char *file);
 
+/* Whether one so far says that this site, which may be NULL, makes too many calls. */
+bool judge_blames_loop_at(const struct judge *judge, const char *place);
+
 #endif

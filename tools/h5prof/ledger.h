@@ -58,7 +58,7 @@ struct ledger_selection {
 struct ledger_site {
     ledger_link next;
     uint8_t interface, lowest; /* as in struct call_site */
-    bool under_dask;
+    bool under_dask, opens_for_each_call;
     bool in_python;
     bool sampled;       /* its calls share their return addresses with those of other places */
     uint64_t calls, ns; /* time that calls overlap is divided among them */

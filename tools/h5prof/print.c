@@ -7,7 +7,7 @@
 #include "report/time_parts.h"
 
 /* On the one screen of the usual report. */
-#define FINDINGS_SHOWN 3
+#define FINDINGS_SHOWN 2
 #define ROWS_SHOWN 4
 #define FUNCTIONS_SHOWN 4
 #define LEAST_SHOWN_SHARE 0.01 /* of the time in HDF5 */

@@ -7,20 +7,31 @@
 #define LEAST_NOTABLE_SHARE 0.2
 #define LEAST_LIMITING_SHARE 0.5
 
+#define LEAST_NAMED_SHARE 0.3 /* of the time in HDF5, for a function */
+
 static const char *amount(double seconds, const struct run *run)
 {
     return text_format("%s (%.0f%%)", label_seconds(seconds).text, 100 * seconds / run->elapsed_s);
 }
 
+/* Such as ", above all in H5Dread"; "" if no function stands out. */
 static const char *costliest_function(const struct profile *profile)
 {
-    const struct function_times *all = profile->functions;
+    uint64_t all_ns = 0, most_ns = 0;
     size_t most = 0;
 
-    for (size_t i = 0; i < FUNCTION_COUNT; i++)
-        if (all[i].share_ns + all[i].untimed_ns > all[most].share_ns + all[most].untimed_ns)
+    for (size_t i = 0; i < FUNCTION_COUNT; i++) {
+        uint64_t ns = profile->functions[i].share_ns + profile->functions[i].untimed_ns;
+        all_ns += ns;
+        if (ns > most_ns) {
+            most_ns = ns;
             most = i;
-    return function_names[most];
+        }
+    }
+
+    if ((double)most_ns < LEAST_NAMED_SHARE * (double)all_ns)
+        return "";
+    return text_format(", above all in %s", function_names[most]);
 }
 
 static const char *io_phrase(const struct profile *profile)
@@ -47,7 +58,7 @@ static const char *largest_part(const struct profile *profile)
         return io_phrase(profile);
     if (most_ns == time->filters_ns)
         return "the time of HDF5's filters";
-    return text_format("HDF5's %s, above all in %s",
+    return text_format("HDF5's %s%s",
                        most_ns == time->metadata_ns ? "work on metadata" : "own work",
                        costliest_function(profile));
 }
@@ -60,13 +71,38 @@ static const struct finding *best_finding(const struct findings *findings)
     return first && !first->is_minor && first->saving_s > 0 ? first : NULL;
 }
 
+static bool in_one_group(const struct finding *a, const struct finding *b)
+{
+    return a->alike.label && b->alike.label && strcmp(a->alike.label, b->alike.label) == 0;
+}
+
+/* Findings of one code are about different data, so their savings add up. Those of different codes
+ * may be for the same time. */
+static double saving_of_code(const struct findings *findings, const char *code)
+{
+    const struct finding *previous = NULL;
+    double saving_s = 0;
+
+    for (const struct finding *next = findings->items; next < findings->items + findings->count;
+         next++) {
+        if (strcmp(next->code, code) != 0 || !(next->saving_s > 0))
+            continue;
+
+        if (!previous || !in_one_group(previous, next))
+            saving_s += next->saving_s;
+        previous = next;
+    }
+    return saving_s;
+}
+
 /* A cure may also spare a wrapper's work between the calls, but nothing before or after them. */
 static double most_gain_s(const struct h5prof_results *results, const struct finding *best)
 {
     const struct run *run = &results->time.run;
     double hdf5_s = run->elapsed_s - run->program_s;
+    double cures_s = fmin(results->time.calling_s, saving_of_code(&results->findings, best->code));
 
-    return fmax(best->saving_s, fmin(results->time.calling_s, hdf5_s + best->saving_s));
+    return fmax(hdf5_s, fmax(best->saving_s, cures_s));
 }
 
 /* `seconds` of the run go to that cause. */
@@ -81,13 +117,15 @@ static const char *verdict_with_cure(const struct h5prof_results *results,
                                      const struct finding *best, double hdf5_s)
 {
     const struct run *run = &results->time.run;
+    double gain_s = most_gain_s(results, best);
+
     const char *cause = largest_part(&results->profile);
     if (best->saving_s > 2 * hdf5_s || strcmp(best->code, "small-calls") == 0)
         cause = "the number of its HDF5 calls";
 
-    return text_format("%s: the fix for %s saves about %s, and at most %s can be gained.",
-                       limit_phrase(cause, fmax(hdf5_s, best->saving_s), run), best->code,
-                       label_seconds(best->saving_s).text, amount(most_gain_s(results, best), run));
+    return text_format("%s: the fix for %s saves about %s, and at most about %s can be gained.",
+                       limit_phrase(cause, gain_s, run), best->code,
+                       label_seconds(best->saving_s).text, amount(gain_s, run));
 }
 
 const char *verdict_of(const struct h5prof_results *results)

@@ -121,6 +121,7 @@ static const char *within_packages(const char *path)
 static enum owner owner_of_package(const char *path, struct call_site *site)
 {
     site->under_dask |= starts_with(path, "dask/");
+    site->opens_for_each_call |= starts_with(path, "h5netcdf/");
 
     for (size_t i = 0; i < COUNT_OF(wrappers); i++) {
         if (!starts_with(path, wrappers[i].folder))

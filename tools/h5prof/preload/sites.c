@@ -112,6 +112,7 @@ static ledger_link add_site(struct ledger **ledger, const struct stack *stack)
     site->interface = (uint8_t)stack->site.interface;
     site->lowest = (uint8_t)stack->site.lowest;
     site->under_dask = stack->site.under_dask;
+    site->opens_for_each_call = stack->site.opens_for_each_call;
     site->in_python = stack->in_python;
     site->sampled = stack->caller_is_shared;
     stpcpy(site->text, stack->text);
