@@ -14,6 +14,7 @@ RUN = os.path.join(os.path.dirname(__file__), "../tests/cases/run")
 
 SECONDS_FOR_EACH_SIDE = 20
 SAMPLES_PER_S = 499
+PERF_RUNS = 5
 
 FILTERED = """import sys, h5py, numpy
 values = (numpy.random.default_rng(1).normal(size=(40, 360, 720)).cumsum(-1) * 16).round()
@@ -46,7 +47,7 @@ def alone(name: str, step: str) -> float:
 def share_by_perf(name: str) -> float:
     """Of the elapsed time, in stacks that have HDF5. Only `remote` waits, and it does so there."""
     run(f"{RUN} {name} slow perf record -q -e cpu-clock -F {SAMPLES_PER_S} --call-graph dwarf,32768"
-        " -o perf.data /usr/bin/time -o elapsed -f %e")
+        " -m 64M -o perf.data /usr/bin/time -o elapsed -f %e")
     with open("elapsed", encoding="ascii") as elapsed:
         elapsed_s = float(elapsed.read())
 
@@ -78,7 +79,7 @@ def measure(name: str) -> None:
     # Processes side by side have more time than the run.
     ours = median(summary["hdf5_share"] for summary in summaries)
     wholes = median(summary["whole_s"] / summary["elapsed_s"] for summary in summaries)
-    perfs = share_by_perf(name) / wholes
+    perfs = median(share_by_perf(name) for _ in range(PERF_RUNS)) / wholes
     show(f"{name}: {ours:.0%} in HDF5, and {perfs:.0%} by perf; points apart",
          100 * abs(ours - perfs), most=10)
 

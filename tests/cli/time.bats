@@ -51,6 +51,17 @@ WRITE="with h5py.File('a.h5', 'w') as f:
     holds '([.sites[].calls] | add) == ([.results[].calls] | add)' p.json
 }
 
+@test "a selection that grows is timed, even after many that were too quick" {
+    profile "space = h5py.h5s.create_simple((10**6,))
+for i in range(12000): space.select_hyperslab((i,), (1,))
+import time; begun = time.perf_counter()
+for i in range(8000): space.select_hyperslab((i * 9 + i % 7,), (1,), op=h5py.h5s.SELECT_OR)
+open('took', 'w').write(str(time.perf_counter() - begun))"
+
+    holds ".results[] | select(.name == \"H5Sselect_hyperslab\")
+        | .calls == 20000 and .total_s > $(cat took) / 4" p.json
+}
+
 # bats test_tags=any-hdf5
 @test "a compiled program's site is a line, or else a function, or else an address" {
     cp "$BUILD/tests/programs/places" .

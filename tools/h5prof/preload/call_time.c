@@ -47,7 +47,9 @@ static uint64_t advance_clocks(struct ledger *ledger)
 /* `idle_ns` have just passed with no thread seen in HDF5. */
 static void count_time_outside(struct ledger *ledger, struct call *call, uint64_t idle_ns)
 {
-    uint64_t untimed_ns = quick_calls_count(ledger, call, idle_ns);
+    uint64_t selecting_ns = 0;
+    uint64_t untimed_ns = quick_calls_count(ledger, call, idle_ns, &selecting_ns);
+    thread.selecting_ns += selecting_ns;
     ledger->busy_ns += untimed_ns;
     ledger->time.library_ns += untimed_ns;
 
@@ -55,7 +57,7 @@ static void count_time_outside(struct ledger *ledger, struct call *call, uint64_
         ledger->between_ns += ledger->last_ns - thread.left_ns - untimed_ns;
 
     struct lead_in *lead_in = &process.lead_in;
-    lead_in->library_ns += untimed_ns;
+    lead_in->library_ns += untimed_ns - selecting_ns;
     lead_in->program_ns += idle_ns - untimed_ns;
     lead_in->longest_ns = max_u64(lead_in->longest_ns, idle_ns - untimed_ns);
 }

@@ -31,6 +31,12 @@ bool quick_calls_skip(enum function function)
     return true;
 }
 
+void quick_calls_time_next(void)
+{
+    if (thread.calls_to_time == 0)
+        thread.calls_to_time = 1;
+}
+
 /* These never touch a file or the program's data. */
 static bool works_in_memory(enum function function)
 {
@@ -52,7 +58,9 @@ void quick_calls_learn(const struct ledger *ledger, const struct call *call)
         thread.calls_to_time--;
 
     const struct gauge_stats *ns = &ledger->functions[call->function].ns;
-    if (ns->count != TIMED_CALLS || call->kind != CALL_TIMED || call->topic != TOPIC_LIBRARY)
+    if (ns->count != TIMED_CALLS || call->kind != CALL_TIMED)
+        return;
+    if (call->topic != TOPIC_LIBRARY && call->function != FUNCTION_H5Sselect_hyperslab)
         return;
 
     /* An interruption can lengthen the mean by far more than the calls differ. */
@@ -61,7 +69,8 @@ void quick_calls_learn(const struct ledger *ledger, const struct call *call)
         atomic_store_explicit(&quick_ns[call->function], (uint16_t)usual_ns, memory_order_relaxed);
 }
 
-uint64_t quick_calls_count(struct ledger *ledger, struct call *next, uint64_t most_ns)
+uint64_t quick_calls_count(struct ledger *ledger, struct call *next, uint64_t most_ns,
+                           uint64_t *selecting_ns)
 {
     uint64_t all_ns = 0;
 
@@ -73,6 +82,8 @@ uint64_t quick_calls_count(struct ledger *ledger, struct call *next, uint64_t mo
         ledger->functions[function].untimed_calls++;
         ledger->functions[function].untimed_ns += ns;
         all_ns += ns;
+        if (function == FUNCTION_H5Sselect_hyperslab)
+            *selecting_ns += ns;
     }
 
     next->untimed_calls += thread.count;

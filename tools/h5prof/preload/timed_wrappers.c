@@ -1,6 +1,7 @@
 /* The functions that stand in for those of HDF5's that are only timed. */
 #include "call.h"
 #include "inner_time.h"
+#include "quick_calls.h"
 
 /* On 64-bit Linux, any integer or pointer is passed and returned as one of these is. Bits that a
  * narrower type leaves undefined are handed on as they are. */
@@ -33,6 +34,7 @@ typedef int64_t word_t;
 #define ARGUMENTS_11 ARGUMENTS_10, a10
 
 #define MOST_ITERATING_PARAMETERS 8
+#define SELECT_SET 0 /* H5S_SELECT_SET, in every version */
 
 typedef void (*any_function)(void);
 
@@ -117,6 +119,18 @@ static word_t iterate(struct timed_call timed, word_t *words, size_t place, any_
 
 #define REAL(name, parameters, passed) WRAPPER(name, TOPIC_LIBRARY, parameters, passed)
 #define TIMED(name, topic, count) WRAPPER(name, topic, (PARAMETERS_##count), (ARGUMENTS_##count))
+
+/* Setting a selection is quick, but adding to one takes longer as it grows. */
+#define SETTING_OR_ADDING(name, count)                                                             \
+    EXPORTED word_t name(PARAMETERS_##count);                                                      \
+    word_t name(PARAMETERS_##count)                                                                \
+    {                                                                                              \
+        if ((int)a1 != SELECT_SET)                                                                 \
+            quick_calls_time_next();                                                               \
+        struct timed_call timed =                                                                  \
+            enter(__builtin_return_address(0), FUNCTION_##name, TOPIC_SELECTING);                  \
+        return leave(timed, ((word_t(*)(PARAMETERS_##count))timed.own)(ARGUMENTS_##count));        \
+    }
 
 #define ITERATING(name, topic, count, place, callback_count)                                       \
     EXPORTED word_t name(PARAMETERS_##count);                                                      \
