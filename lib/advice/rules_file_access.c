@@ -61,14 +61,16 @@ bool find_file_reopened(const struct evidence *evidence, struct finding *finding
     if (usage->reread_bytes < SUPERBLOCK_BYTES * needless)
         return false;
 
-    /* netCDF goes through the file's objects at each open, which is about half of their use. */
-    uint64_t ns = opening->ns;
-    if (interface_is_netcdf(site->lowest))
-        ns += (usage->activity[FILE_OBJECTS].ns + usage->activity[FILE_ATTRIBUTES].ns) / 2;
+    double opens_s = saving_in_hdf5(evidence, (double)opening->ns);
 
-    finding->saving_s =
-        wrapper_seconds_opening(evidence, site, needless) +
-        saving_in_hdf5(evidence, (double)ns * (double)needless / (double)opening->count);
+    /* netCDF goes through all the file's objects at each open. */
+    if (interface_is_netcdf(site->lowest)) {
+        uint64_t ns = usage->activity[FILE_OBJECTS].ns + usage->activity[FILE_ATTRIBUTES].ns;
+        opens_s +=
+            saving_in_hdf5(evidence, (double)ns) + wrapper_seconds_beside(evidence, site, ns);
+    }
+    finding->saving_s = wrapper_seconds_opening(evidence, site, needless) +
+                        opens_s * (double)needless / (double)opening->count;
 
     finding->site = site->place;
     finding->message = text_format(

@@ -11,6 +11,9 @@
 #define LEAST_CALLS_PER_OPEN 8
 #define SMALL_CALL_BYTES (16 * KIB)
 
+/* A loop is healthy if it computes for longer, as a multiple of what its calls waste. */
+#define MOST_TIME_BETWEEN_CALLS 7
+
 /* Data is read again if it is asked for so many times over. */
 #define LEAST_REPEATS 3
 
@@ -144,6 +147,14 @@ bool calls_are_small(const struct usage *usage, const struct call_site *site)
            usage_requested_bytes(usage) / calls < SMALL_CALL_BYTES && !usage->direct_chunks;
 }
 
+static bool loop_computes(const struct evidence *evidence, double saving_s)
+{
+    double between_ns = (double)evidence->group->usage.lead_in.program_ns;
+
+    return between_ns / NS_PER_S * evidence->run->program_scale >
+           MOST_TIME_BETWEEN_CALLS * saving_s;
+}
+
 bool find_small_calls(const struct evidence *evidence, struct finding *finding)
 {
     const struct usage *usage = &evidence->group->usage;
@@ -171,7 +182,8 @@ bool find_small_calls(const struct evidence *evidence, struct finding *finding)
         finding->fix = fix_keep_copy(evidence);
 
     finding->saving_s = saving_over_bulk(evidence, bytes);
-    return is_worth_saving(evidence, finding->saving_s);
+    return is_worth_saving(evidence, finding->saving_s) &&
+           !loop_computes(evidence, finding->saving_s);
 }
 
 /* As where each file of a series has the same grid. */

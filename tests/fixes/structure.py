@@ -80,7 +80,8 @@ def loops_that_only_look_alike():
     for loop in ("d.resize(6000, 0)\nfor i in range(6000): d[i] = i",
                  "for i in range(6000):\n    d.resize(i + 1, 0); d[i, 3] = i",
                  "for i in range(1, 6000):\n    d.resize(i + 1, 0); d[i] = d[i - 1] + 1",
-                 "d.resize(9, 0)\nfor i in range(40000):\n    if i % 1000 == 0: d[0] = i\n    d[0]"):
+                 "d.resize(9, 0)\nfor i in range(40000):\n"
+                 "    if i % 1000 == 0: d[0] = i\n    d[0]"):
         fix = in_python(start + loop).fix("small-calls")
         assert fix.left == [] and fix.text.startswith("# "), fix.text
 
@@ -105,7 +106,8 @@ with h5netcdf.File('a.h5', 'w') as f:
 def same_attributes():
     python("h5py.File('a.h5', 'w').attrs['gain'] = 2")
     slow = in_python("f = h5py.File('a.h5')\nfor i in range(20000): f.attrs['gain']")
-    assert slow.all_codes == ["read-again"] and "once before the loop" in slow.fix("read-again").text
+    assert slow.all_codes == ["read-again"]
+    assert "once before the loop" in slow.fix("read-again").text
 
     assert in_python("gain = h5py.File('a.h5').attrs['gain']").all_codes == []
 
