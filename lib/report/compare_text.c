@@ -150,8 +150,9 @@ void comparison_print(const json_t *report, FILE *out)
 
     if (regressions > 0)
         fprintf(out, "Regressions: %.0f\n", regressions);
-    else if (get_flag(comparison, KEY_command_failed))
-        fputs("The command failed in one of the runs, so this proves nothing.\n", out);
     else if (inconclusive == 0)
         fputs("No regression.\n", out);
+
+    if (get_flag(comparison, KEY_command_failed))
+        fputs("But the command failed in one of the runs, so this proves nothing.\n", out);
 }

@@ -134,7 +134,7 @@ time.sleep(3)"
     # One that fails proves nothing.
     run -1 h5prof --compare before.json -- "$PYTHON" -c "$(read_with : 0 1)"
     grep -Eq 'elapsed_s .* not judged' <<<"$output"
-    [[ $output == *'this proves nothing'* && $output != *saved* && $output != *'No regression'* ]]
+    [[ $output == *'this proves nothing'* && $output != *saved* ]]
 }
 
 # bats test_tags=any-hdf5
