@@ -42,6 +42,7 @@ FIGURES = """name request_bytes requested_bytes read_bytes written_bytes read_ca
 VARYING = ["io_getevents", *(["pread64", "pwrite64"] if "--time" in COMMAND else [])]
 MOST_VARYING = 60
 
+MOST_STARTS = 100  # for one fault, until a run loads as the good one did
 FEWEST_FAULTS = 200  # in all, at a stride of 1
 WORKERS = 4 * len(os.sched_getaffinity(0))  # runs wait for the device and for strace
 TIMEOUT_S = 120
@@ -105,14 +106,19 @@ def is_handled(fault, outcome, right):
     return False
 
 
+def count_calls(log):
+    return collections.Counter(re.findall(r"^(?:\d+ +)?(\w+)\(", log, re.M))
+
+
+def loading_calls(log):
+    """Calls before the tool takes SIGINT or the like are the loader's and the sanitizer's."""
+    start = re.search(r"rt_sigaction\(SIG(HUP|INT|QUIT|TERM|PIPE|XFSZ)", log)
+    return count_calls(log[:start.start()] if start else "")
+
+
 def call_faults(log):
     """strace's words for each failure of each call in the log of a good run."""
-    def count(text):
-        return collections.Counter(re.findall(r"^(?:\d+ +)?(\w+)\(", text, re.M))
-
-    # Calls before the tool takes SIGINT or the like are the loader's and the sanitizer's.
-    start = re.search(r"rt_sigaction\(SIG(HUP|INT|QUIT|TERM|PIPE|XFSZ)", log).start()
-    loading, made = count(log[:start]), count(log)
+    loading, made = loading_calls(log), count_calls(log)
     for call in VARYING:
         made[call] = min(made[call], loading[call] + MOST_VARYING)
 
@@ -131,7 +137,12 @@ def fail_calls(pool, right):
     """A verdict for each system call that was failed."""
     def inject(fault):
         call = fault.split(":")[0]
-        outcome = under_strace(call, "-e", f"inject={fault}")
+
+        # ASan's reads of its memory map vary in number, which would move the fault to another call.
+        for _ in range(MOST_STARTS):
+            outcome = under_strace(f"{call},rt_sigaction", "-e", f"inject={fault}")
+            if loading_calls(outcome.log)[call] == loading_calls(right.log)[call]:
+                break
 
         injected = "(INJECTED)" in outcome.log
         assert injected or call in VARYING, f"{fault} was not injected"
@@ -157,7 +168,7 @@ def make_scarce(pool, right, kind, most):
 
 def main():
     right = under_strace(",".join([*ERRORS, "rt_sigaction"]))
-    assert right.status == 0 and right.figures, right
+    assert right.status == 0 and right.figures and loading_calls(right.log), right
 
     with concurrent.futures.ThreadPoolExecutor(WORKERS) as pool:
         calls = fail_calls(pool, right)
