@@ -46,13 +46,14 @@ def alone(name: str, step: str) -> float:
 
 def share_by_perf(name: str) -> float:
     """Of the elapsed time, in stacks that have HDF5. Only `remote` waits, and it does so there."""
+    # perf must start the program itself: after a second exec, it fails to unwind libc's frames.
     run(f"{RUN} {name} slow perf record -q -e cpu-clock -F {SAMPLES_PER_S} --call-graph dwarf,32768"
-        " -m 64M -o perf.data /usr/bin/time -o elapsed -f %e")
-    with open("elapsed", encoding="ascii") as elapsed:
-        elapsed_s = float(elapsed.read())
+        " -m 64M -o perf.data")
+    stacks = subprocess.run("perf script -i perf.data --no-inline -F time,ip,dso".split(),
+                            text=True, capture_output=True, check=True).stdout.strip().split("\n\n")
 
-    stacks = subprocess.run("perf script -i perf.data --no-inline -F ip,dso".split(), text=True,
-                            capture_output=True, check=True).stdout.strip().split("\n\n")
+    times = [float(stack.split(":")[0]) for stack in stacks]
+    elapsed_s = max(times) - min(times)
     inside_s = sum("libhdf5" in stack for stack in stacks) / SAMPLES_PER_S
     if name == "remote":
         inside_s += elapsed_s - len(stacks) / SAMPLES_PER_S
