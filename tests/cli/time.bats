@@ -51,6 +51,15 @@ WRITE="with h5py.File('a.h5', 'w') as f:
     holds '([.sites[].calls] | add) == ([.results[].calls] | add)' p.json
 }
 
+@test "H5open, which each name of a type calls, is quick although the first call is not" {
+    need_no_sanitizer
+    profile "import ctypes
+start_library = ctypes.CDLL(None).H5open
+for i in range(30000): start_library()"
+
+    holds '.results[] | select(.name == "H5open") | .calls >= 30000 and has("estimated")' p.json
+}
+
 @test "a selection that grows is timed, even after many that were too quick" {
     profile "space = h5py.h5s.create_simple((10**6,))
 for i in range(12000): space.select_hyperslab((i,), (1,))

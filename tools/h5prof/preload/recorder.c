@@ -132,18 +132,21 @@ static bool create_ledger(void)
     return true;
 }
 
-struct ledger *recorder_lock(void)
+/* Not inlined, so that recorder_lock is small enough to be. */
+__attribute__((noinline)) static struct ledger *create_or_unlock(void)
 {
-    pthread_mutex_lock(&lock);
-    if (mapping)
-        return mapping;
-
     if (!given_up && create_ledger())
         return mapping;
 
     given_up = true;
     recorder_unlock();
     return NULL;
+}
+
+struct ledger *recorder_lock(void)
+{
+    pthread_mutex_lock(&lock);
+    return mapping ? mapping : create_or_unlock();
 }
 
 void recorder_unlock(void)

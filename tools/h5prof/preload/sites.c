@@ -11,6 +11,10 @@
 #define SAMPLE_LIFE_NS 4000000
 #define COMMON_SAMPLE_LIFE_NS 500000
 
+/* A caller in the program itself seldom has a second site. While it keeps to one, a look holds
+ * twice as long as the last, up to so many times over. */
+#define MOST_DOUBLINGS 4
+
 #define LONG_CALL_NS 200000
 
 /* Looking may take one part in so many of the time, and may be this far ahead of that. */
@@ -19,7 +23,8 @@
 
 struct caller {
     struct site_sample sample;
-    bool is_shared; /* it is in a wrapper, through which many places call */
+    bool is_shared;     /* it is in a wrapper, through which many places call */
+    unsigned doublings; /* of its sample's life */
 };
 
 /* The ledger's lock guards these. They start empty in a child of fork. */
@@ -31,6 +36,9 @@ static struct {
     struct caller *callers;
     size_t capacity;
 
+    const void *latest_address; /* that was found; or NULL */
+    size_t latest_index;
+
     struct site_sample common; /* the latest of any kind */
     uint64_t paid_until_ns;    /* when the looks so far will have been within their share */
 } known;
@@ -39,6 +47,7 @@ static void follow_ledger(const struct ledger *ledger)
 {
     map_free(&known.links);
     map_free(&known.caller_numbers);
+    known.latest_address = NULL;
     known.common = (struct site_sample){0};
     known.paid_until_ns = 0;
     known.generation = ledger->generation;
@@ -47,9 +56,15 @@ static void follow_ledger(const struct ledger *ledger)
 /* NULL until it has been seen. */
 static struct caller *find_caller(const void *address)
 {
-    uint64_t number = map_get(&known.caller_numbers, (uintptr_t)address);
+    if (address != known.latest_address) {
+        uint64_t number = map_get(&known.caller_numbers, (uintptr_t)address);
+        if (!number)
+            return NULL;
 
-    return number ? &known.callers[number - 1] : NULL;
+        known.latest_address = address;
+        known.latest_index = number - 1;
+    }
+    return &known.callers[known.latest_index];
 }
 
 static struct caller *add_caller(const void *address, bool is_shared)
@@ -149,9 +164,14 @@ look_at_stack(struct ledger **ledger, const struct call *call, bool holds_hdf5s_
     struct entry_place site = {.link = add_site(ledger, &stack)};
     site.generation = (*ledger)->generation;
 
+    if (caller->is_shared || caller->sample.site.link != site.link)
+        caller->doublings = 0;
+    else if (caller->doublings < MOST_DOUBLINGS)
+        caller->doublings++;
+
     struct site_sample *sample = sample_for(caller, call);
     caller->sample.site = sample->site = known.common.site = site;
-    sample->due_ns = now_ns + SAMPLE_LIFE_NS;
+    sample->due_ns = now_ns + ((uint64_t)SAMPLE_LIFE_NS << caller->doublings);
     known.common.due_ns = now_ns + COMMON_SAMPLE_LIFE_NS;
     return caller;
 }
