@@ -105,7 +105,10 @@ def filters_against_plain() -> None:
              most=1.1)
 
 
-for case in CASES:
-    measure(case)
-filters_against_plain()
+if "CASE" in os.environ:
+    measure(os.environ["CASE"])
+else:
+    for case in CASES:
+        measure(case)
+    filters_against_plain()
 finish()
