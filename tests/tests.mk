@@ -13,7 +13,8 @@ $(BUILD)/tools/%.a: $$(call objects,$$(filter-out tools/$$*/main.c,$$(wildcard t
 $(BUILD)/tests/unit/%.o: WARNINGS += -Wno-unused-parameter
 $(BUILD)/tests/unit/model: $(BUILD)/tools/chunk.a
 $(UNIT_TESTS): %: %.o $(ARCHIVES)
-	@$(LINK) $(filter-out $(ARCHIVES),$^) $(ARCHIVES) $(LIBS) $(ENGINE_LIBS) -lcmocka -o $@
+	@$(LINK) $(filter-out $(ARCHIVES),$^) $(ARCHIVES) $(LIBS) $(CODEC_LIBS) \
+		$(ENGINE_LIBS) -lcmocka -o $@
 
 # These stand for users' programs, so they have no sanitizer.
 $(PROGRAMS): $(BUILD)/%: %.c $(BUILD)/config.mk

@@ -1,72 +1,17 @@
 #include "app/dataset_options.h"
 
+#include "app/filter_values.h"
 #include "app/values.h"
 
-#include <ctype.h>
 #include <string.h>
 
-static int parse_filter_number(const char *text, struct filter *filter)
+static int parse_dataset_filters(const char *list, struct dataset *dataset)
 {
-    uint64_t id;
-    if (parse_count("--filter", text, 1, MAX_FILTER_ID, &id))
+    struct filters filters;
+    if (parse_filters("--filter", list, &filters))
         return -1;
 
-    *filter = filter_with_defaults((int)id);
-    return 0;
-}
-
-static int parse_level(const char *text, const struct codec *codec, struct filter *filter)
-{
-    const char *option = text_format("--filter %s level", codec->name);
-    uint64_t level;
-
-    if (parse_count(option, text, codec->least_level, codec->most_level, &level))
-        return -1;
-    return filter_set_level(filter, (unsigned)level, arena_current());
-}
-
-static int parse_filter(const char *text, struct filter *filter)
-{
-    char name[MAX_ITEM];
-    const char *level = text;
-    next_item(&level, ":=", name);
-
-    if (!level && isdigit((unsigned char)*name))
-        return parse_filter_number(name, filter);
-    if (!level && strcasecmp(name, "none") == 0) {
-        *filter = filter_with_defaults(FILTER_NONE);
-        return 0;
-    }
-
-    const struct codec *codec = codec_find(name);
-    if (!codec || (level && !codec->has_level))
-        return fail_usage("--filter: '%s' is not " FILTER_HELP "; for example shuffle+gzip:4",
-                          text);
-
-    *filter = filter_with_defaults(codec->id);
-    return level ? parse_level(level, codec, filter) : 0;
-}
-
-static int parse_filters(const char *list, struct dataset *dataset)
-{
-    struct filter *items = arena_new(arena_current(), MAX_OPTION_FILTERS, sizeof *items);
-    size_t count = 0;
-    if (!items)
-        return -1;
-
-    while (list) {
-        if (count == MAX_OPTION_FILTERS)
-            return fail_usage("--filter: at most %d filters can be joined", MAX_OPTION_FILTERS);
-
-        char item[MAX_ITEM];
-        next_item(&list, "+", item);
-        if (parse_filter(item, &items[count]))
-            return -1;
-        if (items[count].id != FILTER_NONE)
-            count++;
-    }
-
-    dataset_set_filters(dataset, &(struct filters){items, count});
+    dataset_set_filters(dataset, &filters);
     return 0;
 }
 
@@ -101,7 +46,7 @@ int dataset_option_parse(struct dataset *dataset, int key, const char *value)
     case OPTION_CHUNK:
         return parse_chunk(value, dataset);
     case OPTION_FILTER:
-        return parse_filters(value, dataset);
+        return parse_dataset_filters(value, dataset);
     default:
         return parse_type(value, dataset);
     }

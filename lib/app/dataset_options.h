@@ -5,8 +5,6 @@
 #include "app/options.h"
 #include "dataset/dataset.h"
 
-#define MAX_OPTION_FILTERS 8
-
 /* A tool that has them numbers its own long options from DATASET_OPTIONS_END. */
 enum {
     OPTION_SHAPE = FIRST_TOOL_KEY,

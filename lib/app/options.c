@@ -192,6 +192,7 @@ static error_t parse_shared_option(int key, char *value, struct argp_state *argp
         return argp_result(options_path("--plot", value, &options->plot));
     case OPTION_DIR:
         options->work_dir = value;
+        options->dir_given = true;
         return argp_result(options_path("--dir", value, &options->dir));
     case OPTION_SEED:
         return argp_result(parse_count("--seed", value, 0, MAX_SIZE, &options->seed));

@@ -29,6 +29,7 @@ struct options {
     /* Both are --dir if it was given. */
     const char *dir;      /* for files whose storage is measured: "." */
     const char *work_dir; /* for any other scratch file: $TMPDIR */
+    bool dir_given;
 
     const char *compare;
     double threshold_percent;

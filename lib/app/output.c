@@ -1,46 +1,37 @@
 #include "app/output.h"
 
 #include "app/scratch.h"
-#include "base/memory.h"
+#include "base/map.h"
+#include "base/paths.h"
 #include "base/text.h"
 
 #include <stdio_ext.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-struct file_identity {
-    dev_t device;
-    ino_t inode;
-};
+/* A set of the inputs, each by a hash of its device and inode. */
+static struct map inputs;
 
-static struct file_identity *inputs;
-static size_t input_count;
-static size_t input_capacity;
+static uint64_t identity_of(const struct stat *status)
+{
+    return mix64(mix64(status->st_dev) + status->st_ino);
+}
 
 void output_protect(const char *path)
 {
     struct stat status;
-    if (!path || stat(path, &status) || !S_ISREG(status.st_mode))
-        return;
 
-    if (memory_reserve(&inputs, &input_capacity, input_count + 1, sizeof *inputs))
-        return;
-    inputs[input_count++] = (struct file_identity){.device = status.st_dev, .inode = status.st_ino};
+    if (path && stat(path, &status) == 0 && S_ISREG(status.st_mode))
+        (void)set_add(&inputs, identity_of(&status));
 }
 
-static bool is_input(const struct stat *status)
+bool output_is_protected(const char *path)
 {
-    for (size_t i = 0; i < input_count; i++)
-        if (inputs[i].device == status->st_dev && inputs[i].inode == status->st_ino)
-            return true;
+    struct stat status;
 
-    return false;
-}
-
-static bool are_one_file(const struct stat *a, const struct stat *b)
-{
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+    return stat(path, &status) == 0 && set_has(&inputs, identity_of(&status));
 }
 
 static bool is_stdout(const struct stat *status)
@@ -49,18 +40,7 @@ static bool is_stdout(const struct stat *status)
     if (fstat(STDOUT_FILENO, &ours))
         return false;
 
-    return are_one_file(&ours, status);
-}
-
-static const char *folder_of(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    if (!slash)
-        return ".";
-    if (slash == path)
-        return "/";
-
-    return text_format("%.*s", (int)(slash - path), path);
+    return ours.st_dev == status->st_dev && ours.st_ino == status->st_ino;
 }
 
 static int fail_to_write(const char *path)
@@ -70,7 +50,7 @@ static int fail_to_write(const char *path)
 
 static int check_folder_of(const char *path)
 {
-    return access(folder_of(path), W_OK | X_OK) ? fail_to_write(path) : 0;
+    return access(path_folder(path), W_OK | X_OK) ? fail_to_write(path) : 0;
 }
 
 int output_check(const char *option, const char *path)
@@ -84,7 +64,7 @@ int output_check(const char *option, const char *path)
     if (stat(path, &status))
         return errno == ENOENT ? check_folder_of(path) : fail_to_write(path);
 
-    if (is_input(&status))
+    if (set_has(&inputs, identity_of(&status)))
         return fail_usage("%s: '%s' is an input of this run; name another file", option, path);
     if (S_ISDIR(status.st_mode))
         return fail("cannot write '%s': it is a directory", path);
@@ -99,14 +79,12 @@ int output_check(const char *option, const char *path)
 static bool name_one_file(const char *a, const char *b)
 {
     ARENA_SCOPE;
-    struct stat of_a, of_b;
+    struct stat status;
 
-    if (stat(a, &of_a) == 0)
-        return S_ISREG(of_a.st_mode) && stat(b, &of_b) == 0 && are_one_file(&of_a, &of_b);
-    if (strcmp(basename(a), basename(b)) != 0)
-        return false;
-    return stat(folder_of(a), &of_a) == 0 && stat(folder_of(b), &of_b) == 0 &&
-           are_one_file(&of_a, &of_b);
+    if (stat(a, &status) == 0)
+        return S_ISREG(status.st_mode) && paths_are_one_file(a, b);
+    return strcmp(path_name(a), path_name(b)) == 0 &&
+           paths_are_one_file(path_folder(a), path_folder(b));
 }
 
 int output_check_distinct(const char *option, const char *path, const char *other_option,
@@ -138,9 +116,9 @@ int output_folder(const char *path)
 int output_restore_folder(const char *path)
 {
     ARENA_SCOPE;
-    if (!path || access(folder_of(path), F_OK) == 0)
+    if (!path || access(path_folder(path), F_OK) == 0)
         return 0;
-    return output_folder(folder_of(path));
+    return output_folder(path_folder(path));
 }
 
 static mode_t new_file_mode(void)
@@ -159,7 +137,7 @@ static int create_scratch(struct output *output, const char *path, const struct 
     if (error_status())
         return -1;
 
-    output->scratch = scratch_file(folder_of(output->path));
+    output->scratch = scratch_file(path_folder(output->path));
     if (!output->scratch)
         return -1;
 

@@ -16,6 +16,8 @@ struct output {
 /* Marks a file as an input, under whatever name or link it is reached. Accepts NULL. */
 void output_protect(const char *path);
 
+bool output_is_protected(const char *path);
+
 /* Tells before a long run whether output_open would be refused. Accepts NULL. */
 int output_check(const char *option, const char *path);
 

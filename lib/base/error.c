@@ -8,12 +8,7 @@
 #define MAX_REASON_BYTES 128
 
 /* The message is on the heap: in a preloaded library, this comes out of every thread's stack. */
-static _Thread_local struct {
-    enum status status;
-    int cause;
-    char *message;
-    bool out_of_memory;
-} failure;
+static _Thread_local struct failure failure;
 
 /* Takes the message over, and gives it back with the system's words for `cause` after it. */
 static char *with_reason(char *message, int cause)
@@ -70,6 +65,41 @@ const char *error_message(void)
 int error_cause(void)
 {
     return failure.out_of_memory ? ENOMEM : failure.cause;
+}
+
+struct failure error_hand_over(void)
+{
+    struct failure handed = failure;
+
+    failure = (struct failure){0};
+    return handed;
+}
+
+void error_take_over(struct failure handed)
+{
+    if (error_status())
+        free(handed.message);
+    else
+        failure = handed;
+}
+
+int error_locate(const char *format, ...)
+{
+    char *place;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&place, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        return -1;
+
+    char *located;
+    if (failure.message && asprintf(&located, "%s: %s", place, failure.message) >= 0) {
+        free(failure.message);
+        failure.message = located;
+    }
+    free(place);
+    return -1;
 }
 
 void error_clear(void)

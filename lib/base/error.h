@@ -1,7 +1,7 @@
 /* The one way to fail: record the cause, return -1, and let program_end print it once.
  *
  * Each thread has a failure of its own. The first cause is kept, so clean-up after a failure cannot
- * hide it. A thread that ends with a failure hands its message on and calls error_clear. */
+ * hide it. A thread that ends with a failure hands it over or calls error_clear. */
 #ifndef BASE_ERROR_H
 #define BASE_ERROR_H
 
@@ -30,6 +30,21 @@ const char *error_message(void);
 
 /* The errno value behind the failure, or 0. */
 int error_cause(void);
+
+/* A failure on its way to another thread, or held back for a while. */
+struct failure {
+    enum status status;
+    int cause;
+    char *message;
+    bool out_of_memory;
+};
+
+/* The first leaves this thread with none. The second keeps any that this thread has. */
+struct failure error_hand_over(void);
+void error_take_over(struct failure handed);
+
+/* Puts words before the recorded message, to say where it happened. Gives -1. */
+int error_locate(const char *format, ...) PRINTF_LIKE(1);
 
 /* Forgets a failure that the caller has dealt with. */
 void error_clear(void);

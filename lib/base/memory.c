@@ -21,11 +21,14 @@ void *memory_new(size_t count, size_t size)
     return memory;
 }
 
-void *memory_pages(size_t bytes)
+static size_t whole_pages(size_t bytes, size_t page)
 {
-    /* A huge page is contiguous, so direct I/O pins and maps it as one piece. */
-    size_t page = bytes >= HUGE_PAGE_FROM_BYTES ? HUGE_PAGE_BYTES : (size_t)getpagesize();
-    size_t rounded = ceil_div(max_u64(bytes, 1), page) * page;
+    return ceil_div(max_u64(bytes, 1), page) * page;
+}
+
+static void *allocate_pages(size_t bytes, size_t page)
+{
+    size_t rounded = whole_pages(bytes, page);
 
     void *memory = aligned_alloc(page, rounded);
     if (!memory) {
@@ -35,7 +38,21 @@ void *memory_pages(size_t bytes)
 
     if (page == HUGE_PAGE_BYTES)
         (void)madvise(memory, rounded, MADV_HUGEPAGE); /* only a hint */
-    return memset(memory, 0, rounded);
+    return memory;
+}
+
+void *memory_pages(size_t bytes)
+{
+    /* A huge page is contiguous, so direct I/O pins and maps it as one piece. */
+    size_t page = bytes >= HUGE_PAGE_FROM_BYTES ? HUGE_PAGE_BYTES : (size_t)getpagesize();
+    void *memory = allocate_pages(bytes, page);
+
+    return memory ? memset(memory, 0, whole_pages(bytes, page)) : NULL;
+}
+
+void *memory_untouched(size_t bytes)
+{
+    return allocate_pages(bytes, bytes >= HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : sizeof(max_align_t));
 }
 
 int memory_reserve(void *array, size_t *capacity, size_t needed, size_t size)

@@ -11,6 +11,9 @@ void *memory_new(size_t count, size_t size);
  * times slower into a buffer that starts just past a page boundary, as malloc's do. */
 void *memory_pages(size_t bytes);
 
+/* Room that is neither cleared nor touched, in huge pages if it is large; or NULL. */
+void *memory_untouched(size_t bytes);
+
 /* Makes an array hold `needed` items; new ones are zeroed. `array` is the address of the pointer to
  * it, which may move. After a failure the array is as it was. */
 int memory_reserve(void *array, size_t *capacity, size_t needed, size_t size);

@@ -21,6 +21,9 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+/* For a function that is compiled anew for each constant that it is given. */
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
 /* An extent along each axis, slowest first. */
 struct shape {
     unsigned rank;
@@ -55,6 +58,16 @@ static inline uint64_t capped_product(uint64_t a, uint64_t b)
     uint64_t product;
 
     return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
+}
+
+static inline uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
+{
+    while (b != 0) {
+        uint64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
 }
 
 /* UINT64_MAX where that overflows. */

@@ -97,15 +97,21 @@ const char *system_own_folder(void)
     return text_format("%.*s", (int)(strrchr(path, '/') - path), path);
 }
 
-int system_need_disk(const char *dir, uint64_t bytes)
+int system_free_disk(const char *dir, uint64_t *bytes)
 {
     struct statvfs status;
     if (statvfs(dir, &status))
         return fail_errno("cannot use the directory '%s'", dir);
-    if (status.f_blocks == 0)
-        return 0; /* some file systems give no size */
 
-    uint64_t available = capped_product(status.f_bavail, status.f_frsize);
+    *bytes = status.f_blocks == 0 ? UINT64_MAX : capped_product(status.f_bavail, status.f_frsize);
+    return 0;
+}
+
+int system_need_disk(const char *dir, uint64_t bytes)
+{
+    uint64_t available;
+    if (system_free_disk(dir, &available))
+        return -1;
     if (bytes <= available)
         return 0;
 
@@ -179,11 +185,8 @@ static uint64_t left_under(uint64_t limit_bytes, const char *used_field)
     return used_bytes == UINT64_MAX ? limit_bytes : limit_bytes - min_u64(limit_bytes, used_bytes);
 }
 
-int system_need_memory(const char *what, uint64_t bytes)
+int system_free_memory(uint64_t *bytes)
 {
-    if (bytes < LEAST_CHECKED_MEMORY_BYTES)
-        return 0;
-
     struct rlimit address_space, data;
     if (getrlimit(RLIMIT_AS, &address_space) || getrlimit(RLIMIT_DATA, &data))
         return fail_errno("cannot read the memory limit");
@@ -192,7 +195,18 @@ int system_need_memory(const char *what, uint64_t bytes)
     uint64_t available = limit_in_file("/proc/meminfo", "MemAvailable", KIB);
     available = min_u64(available, left_under(address_space.rlim_cur, "VmSize"));
     available = min_u64(available, left_under(data.rlim_cur, "VmData"));
-    available = min_u64(available, left_under(control_group_limit(), "RssAnon"));
+    *bytes = min_u64(available, left_under(control_group_limit(), "RssAnon"));
+    return 0;
+}
+
+int system_need_memory(const char *what, uint64_t bytes)
+{
+    if (bytes < LEAST_CHECKED_MEMORY_BYTES)
+        return 0;
+
+    uint64_t available;
+    if (system_free_memory(&available))
+        return -1;
     if (bytes <= available)
         return 0;
 

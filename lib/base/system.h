@@ -16,6 +16,12 @@ const char *system_file_system(const char *path);
 /* The folder that holds this executable, or NULL with the failure recorded. */
 const char *system_own_folder(void);
 
+/* The bytes that may still be written in `dir`; UINT64_MAX where its file system does not say. */
+int system_free_disk(const char *dir, uint64_t *bytes);
+
+/* The memory that this process may still take, under every limit that it has. */
+int system_free_memory(uint64_t *bytes);
+
 /* Refuses, with both figures, a run that needs more space than `dir` has. */
 int system_need_disk(const char *dir, uint64_t bytes);
 

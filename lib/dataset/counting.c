@@ -16,6 +16,8 @@
 /* What a file access list carries. */
 struct driver_settings {
     struct io_counts *counts;
+    bool has_descriptor;
+    int fd;
 };
 
 struct file {
@@ -72,7 +74,8 @@ static H5FD_t *open_file(const char *name, unsigned flags, hid_t access, haddr_t
         file->settings = *settings;
 
     struct stat status;
-    file->fd = open(name, open_flags(flags), NEW_FILE_MODE);
+    file->fd = file->settings.has_descriptor ? fcntl(file->settings.fd, F_DUPFD_CLOEXEC, 0)
+                                             : open(name, open_flags(flags), NEW_FILE_MODE);
     if (file->fd < 0 || fstat(file->fd, &status))
         return refuse_open(file);
 
@@ -103,8 +106,11 @@ static int compare_files(const H5FD_t *left, const H5FD_t *right)
 
 static herr_t query(const H5FD_t *public, unsigned long *flags)
 {
-    (void)public;
     *flags = features;
+
+    /* With this feature, HDF5 looks for the file under its name. */
+    if (public && ((const struct file *)public)->settings.has_descriptor)
+        *flags &= ~(unsigned long)H5FD_FEAT_POSIX_COMPAT_HANDLE;
     return 0;
 }
 
@@ -140,7 +146,8 @@ static void *get_settings(H5FD_t *public)
     struct driver_settings *settings = H5allocate_memory(sizeof *settings, false);
 
     if (settings)
-        *settings = ((const struct file *)public)->settings;
+        *settings =
+            (struct driver_settings){.counts = ((const struct file *)public)->settings.counts};
     return settings;
 }
 
@@ -273,17 +280,27 @@ static hid_t register_driver(void)
     return registered < 0 ? h5_fail("cannot register the counting driver") : registered;
 }
 
-hid_t counting_access(struct io_counts *counts)
+static hid_t access_with(const struct driver_settings *settings)
 {
     hid_t driver = register_driver();
     if (driver < 0)
         return -1;
 
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    if (access >= 0 && H5Pset_driver(access, driver, &(struct driver_settings){counts}) >= 0)
+    if (access >= 0 && H5Pset_driver(access, driver, settings) >= 0)
         return access;
 
     h5_record("cannot use the counting driver");
     (void)h5_close(&access);
     return -1;
+}
+
+hid_t counting_access(struct io_counts *counts)
+{
+    return access_with(&(struct driver_settings){.counts = counts});
+}
+
+hid_t descriptor_access(int fd)
+{
+    return access_with(&(struct driver_settings){.has_descriptor = true, .fd = fd});
 }

@@ -19,4 +19,7 @@ struct io_counts {
  * already open, and so that file keeps the counts that it was first opened with. */
 hid_t counting_access(struct io_counts *counts);
 
+/* The same for a file that is open already. The name that HDF5 is given need not exist. */
+hid_t descriptor_access(int fd);
+
 #endif

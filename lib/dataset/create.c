@@ -1,5 +1,7 @@
 #include "dataset/create.h"
 
+#define MEMORY_FILE_STEP_BYTES (2 * MIB)
+
 static hid_t native_number(const struct datatype *type)
 {
     if (type->type_class == TYPE_FLOAT)
@@ -29,7 +31,7 @@ hid_t create_type(const struct datatype *type)
     return id < 0 ? h5_fail("cannot make a datatype") : id;
 }
 
-static bool can_encode(int id)
+bool create_can_encode(int id)
 {
     unsigned abilities;
 
@@ -41,7 +43,7 @@ static bool can_encode(int id)
 int create_check_filters(const struct filters *filters)
 {
     for (size_t i = 0; i < filters->count; i++)
-        if (!can_encode(filters->items[i].id))
+        if (!create_can_encode(filters->items[i].id))
             return fail("filter %s is not available; install its plugin and set HDF5_PLUGIN_PATH",
                         filter_name(&filters->items[i]).text);
     return 0;
@@ -64,14 +66,16 @@ static hid_t create_space(const struct dataset *dataset)
     return space < 0 ? h5_fail("cannot describe the dataset") : space;
 }
 
-static int set_filters(hid_t creation, const struct filters *filters)
+int create_set_filters(hid_t creation, const struct filters *filters)
 {
     for (size_t i = 0; i < filters->count; i++) {
         const struct filter *filter = &filters->items[i];
         unsigned flags = filter->optional ? H5Z_FLAG_OPTIONAL : H5Z_FLAG_MANDATORY;
+        size_t inserted = min_u64(filter->parameter_count, filter_inserted_parameters(filter->id));
+        size_t count = filter->parameter_count - inserted;
 
-        if (H5Pset_filter(creation, filter->id, flags, filter->parameter_count,
-                          filter->parameters) < 0)
+        if (H5Pset_filter(creation, filter->id, flags, count,
+                          count > 0 ? filter->parameters + inserted : NULL) < 0)
             return h5_fail("cannot use the filter %s", filters_text(filters));
     }
     return 0;
@@ -102,9 +106,20 @@ hid_t create_dataset(const struct dataset *dataset, hid_t file, const char *name
     H5_AUTO hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
     if (creation < 0)
         return h5_fail("cannot describe the dataset");
-    if (set_layout(creation, &dataset->layout) || set_filters(creation, &dataset->filters))
+    if (set_layout(creation, &dataset->layout) || create_set_filters(creation, &dataset->filters))
         return -1;
 
     hid_t id = H5Dcreate2(file, name, type, space, H5P_DEFAULT, creation, access);
     return id < 0 ? h5_fail("cannot create the scratch dataset") : id;
+}
+
+hid_t create_memory_file(void)
+{
+    H5_AUTO hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    if (access < 0 || H5Pset_fapl_core(access, MEMORY_FILE_STEP_BYTES, false) < 0)
+        return h5_fail("cannot make a file in memory");
+
+    /* HDF5 first tries to read a file of that name, and none can have this one. */
+    hid_t file = H5Fcreate("/dev/null/samples", H5F_ACC_TRUNC, H5P_DEFAULT, access);
+    return file < 0 ? h5_fail("cannot make a file in memory") : file;
 }

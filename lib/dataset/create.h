@@ -9,8 +9,17 @@
  * negative after a failure. */
 hid_t create_type(const struct datatype *type);
 
+/* Whether this HDF5 can write with that filter. */
+bool create_can_encode(int id);
+
 /* Fails, naming the filter, unless this HDF5 can write each one. */
 int create_check_filters(const struct filters *filters);
+
+/* Adds them to a creation list. HDF5 completes their parameters when it creates the dataset. */
+int create_set_filters(hid_t creation, const struct filters *filters);
+
+/* A new file that lies only in memory, or a negative id. */
+hid_t create_memory_file(void);
 
 /* Creates the dataset, of create_type's type, and returns it open with that cache, or the default
  * one for NULL. It is negative after a failure. */

@@ -93,3 +93,25 @@ int dataset_imitate(const struct dataset *real, struct arena *arena, struct data
     dataset_set_filters(imitation, &filters);
     return 0;
 }
+
+static unsigned longest_axis(const struct shape *shape)
+{
+    unsigned longest = 0;
+
+    for (unsigned i = 1; i < shape->rank; i++)
+        if (shape->dim[i] > shape->dim[longest])
+            longest = i;
+    return longest;
+}
+
+struct shape dataset_default_chunk(const struct dataset *dataset)
+{
+    struct layout layout = dataset->layout;
+
+    layout.chunk = layout.shape;
+    while (layout_chunk_bytes(&layout) > USUAL_CACHE_BYTES && shape_elements(&layout.chunk) > 1) {
+        unsigned axis = longest_axis(&layout.chunk);
+        layout.chunk.dim[axis] = ceil_div(layout.chunk.dim[axis], 2);
+    }
+    return layout.chunk;
+}

@@ -78,6 +78,9 @@ void dataset_set_type(struct dataset *dataset, const struct datatype *type);
 void dataset_set_filters(struct dataset *dataset, const struct filters *filters);
 void dataset_set_chunk(struct dataset *dataset, const struct shape *chunk);
 
+/* Its shape, with the longest axis halved until a chunk fits any HDF5's default cache. */
+struct shape dataset_default_chunk(const struct dataset *dataset);
+
 /* Makes so many first axes unlimited, and the others fixed. */
 void dataset_set_unlimited(struct dataset *dataset, unsigned axes);
 

@@ -37,6 +37,12 @@ static inline bool datatype_is_number(const struct datatype *type)
     return type->type_class == TYPE_INTEGER || type->type_class == TYPE_FLOAT;
 }
 
+/* Whether its stored bytes have addresses, which mean nothing in another file. */
+static inline bool datatype_holds_addresses(const struct datatype *type)
+{
+    return type->variable_length || type->has_references;
+}
+
 /* Such as "f32" for a number, with ">" before it if big-endian; else the class, such as "enum". */
 struct label datatype_name(const struct datatype *type);
 

@@ -4,48 +4,51 @@
 
 #include "base/text.h"
 
-/* HDF5's own filters. Any higher number is a plugin's. */
 enum {
     FILTER_NONE,
+
+    /* HDF5's own. */
     FILTER_GZIP,
     FILTER_SHUFFLE,
     FILTER_FLETCHER32,
     FILTER_SZIP,
     FILTER_NBIT,
     FILTER_SCALEOFFSET,
+
+    /* Plugins', as the HDF Group has registered them. */
+    FIRST_PLUGIN_FILTER = 256,
+    FILTER_BZIP2 = 307,
+    FILTER_LZF = 32000,
+    FILTER_BLOSC = 32001,
+    FILTER_LZ4 = 32004,
+    FILTER_BITSHUFFLE = 32008,
+    FILTER_ZSTD = 32015,
     MAX_FILTER_ID = 65535,
 };
 
-/* What H5Pset_szip stores for nearest-neighbour coding. */
-#define SZIP_OPTIONS 161
-#define SZIP_BLOCK_PIXELS 8
-
-/* The codecs that --filter takes by name, in the order of its help. A row is one of:
- *   LEVELLED(name, HDF5's number, default level, least level, greatest level): typed NAME[:LEVEL]
- *   PLAIN(name, HDF5's number, how many parameters, the parameters or 0): typed NAME
- * Tables, JSON and traces then give that name in place of the number. */
-/* clang-format off */
-#define CODECS(LEVELLED, PLAIN) \
-    LEVELLED("gzip", FILTER_GZIP, 4, 0, 9) /* the default is h5py's */ \
-    PLAIN("shuffle", FILTER_SHUFFLE, 0, 0) \
-    PLAIN("szip", FILTER_SZIP, 2, SZIP_OPTIONS, SZIP_BLOCK_PIXELS) \
-    PLAIN("fletcher32", FILTER_FLETCHER32, 0, 0)
-/* clang-format on */
-
-#define LEVELLED_HELP(name, ...) ", " name "[:LEVEL]"
-#define PLAIN_HELP(name, ...) ", " name
-#define FILTER_HELP "none" CODECS(LEVELLED_HELP, PLAIN_HELP) " or a plugin's number, joined by +"
+#define FILTER_HELP                                                                                \
+    "none, gzip[:LEVEL], shuffle, szip, fletcher32, zstd[:LEVEL], lz4, lzf, bzip2[:LEVEL], "       \
+    "blosc[:CODEC[:LEVEL]], bitshuffle[:CODEC] or a plugin's NUMBER[:PARAMETER...], joined by +"
 
 #define MAX_CODEC_PARAMETERS 8
 
-/* A row of that table. The level, if it has one, is the first parameter. */
+/* A codec that is known by name. It is typed NAME[:VARIANT][:LEVEL], with the parts that it has. */
 struct codec {
     const char *name;
     int id;
-    bool has_level;
-    unsigned least_level, most_level;
+
+    /* The defaults, in the places that they have in a file. */
     size_t parameter_count;
     unsigned parameters[MAX_CODEC_PARAMETERS];
+
+    /* The names of the values of one parameter, or NULL. "" stands for none; NULL ends them. */
+    const char *const *variants;
+    size_t variant_at;
+
+    unsigned least_level, most_level; /* both 0 if it has no level */
+    size_t level_at;
+
+    const char *debian_package; /* that has its plugin, or NULL */
 };
 
 struct filter {
@@ -67,21 +70,40 @@ const struct codec *codec_find(const char *name);
 /* The filter of that number, with its codec's default parameters or none. */
 struct filter filter_with_defaults(int id);
 
-/* The same at another level, for a codec that has one. */
-int filter_set_level(struct filter *filter, unsigned level, struct arena *arena);
+/* Gives it its own copy of the parameters, with one of them changed. */
+int filter_set_parameter(struct filter *filter, size_t at, unsigned value, struct arena *arena);
 
-/* Such as "gzip:4", "shuffle" or "32015". */
+/* How many of a stored filter's first parameters its plugin puts before those that it is given. */
+size_t filter_inserted_parameters(int id);
+
+/* Whether it may give back other values than it was given. Of unknown plugins this cannot be told.
+ */
+bool filter_is_lossy(const struct filter *filter);
+
+/* Where to get a filter's plugin, as a clause in the current arena. */
+const char *filter_plugin_advice(int id);
+
+/* Such as "gzip:4", "shuffle", "blosc:lz4:5" or "32013". */
 struct label filter_name(const struct filter *filter);
 
 /* Their names joined by +, or "none", in the current arena. */
 const char *filters_text(const struct filters *filters);
 
-/* The reverse, for a trace. It keeps only numbers and levels, so other parameters are defaults. */
+/* The reverse, for a trace. It keeps only what the names say, so other parameters are defaults. */
 int filters_from_text(const char *text, struct arena *arena, struct filters *filters);
 
 /* Those that stand in for `real` on made-up data: the same codecs and levels, and otherwise
  * defaults. There are none if one of them depends on the real data's type. */
 int filters_imitate(const struct filters *real, struct arena *arena, struct filters *filters);
+
+/* With their parameters. */
+int filters_copy(const struct filters *filters, struct arena *arena, struct filters *copy);
+
+/* The first with that number, or NULL. */
+const struct filter *filters_find(const struct filters *filters, int id);
+
+/* Whether they have the same numbers and parameters. */
+bool filters_equal(const struct filters *a, const struct filters *b);
 
 bool filters_need_plugin(const struct filters *filters);
 

@@ -1,6 +1,6 @@
 #include "dataset/footprint.h"
 
-#include "dataset/h5.h"
+#include "dataset/direct_chunks.h"
 
 #include <math.h>
 
@@ -117,18 +117,6 @@ static uint64_t edge_chunks(const struct layout *layout)
     return possible == UINT64_MAX ? UINT64_MAX : possible - whole;
 }
 
-/* HDF5 gives wrong places for an extensible array whose unlimited axis is not the first. */
-static bool numbers_are_reliable(const struct dataset *dataset)
-{
-    if (dataset->index != INDEX_EXTENSIBLE_ARRAY)
-        return true;
-
-    for (unsigned axis = 1; axis < dataset->max_shape.rank; axis++)
-        if (dataset_is_unlimited(dataset, axis))
-            return false;
-    return true;
-}
-
 int footprint_count_padding(hid_t id, const struct dataset *dataset, struct footprint *footprint)
 {
     const struct layout *layout = &dataset->layout;
@@ -145,7 +133,7 @@ int footprint_count_padding(hid_t id, const struct dataset *dataset, struct foot
     uint64_t edges = edge_chunks(layout);
     bool few =
         chunks <= MOST_FETCHED_BY_NUMBER && chunks * chunks / 2 / CHUNKS_PASSED_PER_LOOKUP < edges;
-    if (few && numbers_are_reliable(dataset))
+    if (few && h5_lists_chunks_rightly(dataset))
         return count_by_number(id, layout, footprint);
     if (edges <= MOST_FETCHED_BY_PLACE)
         return count_by_place(id, layout, footprint);

@@ -132,6 +132,19 @@ hid_t h5_cache_list(const struct cache *cache)
     return -1;
 }
 
+int h5_size_metadata_cache(hid_t file, size_t bytes)
+{
+    H5AC_cache_config_t config = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
+    if (H5Fget_mdc_config(file, &config) < 0)
+        return h5_fail("cannot read the metadata cache's settings");
+
+    config.set_initial_size = true;
+    config.initial_size = bytes;
+    config.min_size = bytes;
+    config.max_size = bytes;
+    return H5Fset_mdc_config(file, &config) < 0 ? h5_fail("cannot resize the metadata cache") : 0;
+}
+
 /* The versions have two wordings for it. */
 static herr_t note_unallocated(unsigned depth, const H5E_error2_t *entry, void *context)
 {

@@ -52,6 +52,9 @@ int h5_default_cache(struct cache *cache);
 /* A dataset access list with this cache, or the default one for NULL; or a negative id. */
 hid_t h5_cache_list(const struct cache *cache);
 
+/* Fixes the size of a file's metadata cache. Its entries take several times that in memory. */
+int h5_size_metadata_cache(hid_t file, size_t bytes);
+
 /* The stored size of the chunk at a place in the grid, 0 if it has none. This flushes the chunk
  * from the dataset's cache. */
 int h5_stored_bytes(hid_t dataset, const struct layout *layout, const uint64_t *at,

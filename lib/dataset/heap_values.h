@@ -3,13 +3,7 @@
 #define DATASET_HEAP_VALUES_H
 
 #include "dataset/footprint.h"
-#include "dataset/h5.h"
-
-struct value_plan;
-
-/* Where the values of that type lie in memory, in the current arena. Gives 1; 0 if the type has
- * references whose share of the heap cannot be told; or -1. */
-int value_plan_make(hid_t type, const struct value_plan **plan);
+#include "dataset/value_plan.h"
 
 /* The size of an item in the file, if an element is a string or a sequence of items that have no
  * values of their own; or else 0. */

@@ -207,6 +207,14 @@ bool input_is_being_written(hid_t file)
     return H5Fget_intent(file, &intent) >= 0 && (intent & H5F_ACC_SWMR_READ);
 }
 
+const struct filter *input_missing_filter(const struct filters *filters)
+{
+    for (size_t i = 0; i < filters->count; i++)
+        if (H5Zfilter_avail(filters->items[i].id) <= 0)
+            return &filters->items[i];
+    return NULL;
+}
+
 int input_check_filters(hid_t dataset, const char *name)
 {
     H5_AUTO hid_t creation = H5Dget_create_plist(dataset);

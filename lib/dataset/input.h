@@ -3,6 +3,7 @@
 #define DATASET_INPUT_H
 
 #include "dataset/counting.h"
+#include "dataset/filter.h"
 #include "dataset/framework.h"
 
 #define BEING_WRITTEN_NOTE                                                                         \
@@ -16,6 +17,9 @@ hid_t input_open(const char *path, struct io_counts *counts);
 
 /* Whether a SWMR writer had it, or had left it so, when it was opened. */
 bool input_is_being_written(hid_t file);
+
+/* The first of them that this HDF5 does not have, or NULL. */
+const struct filter *input_missing_filter(const struct filters *filters);
 
 /* Fails, naming the filter, unless this HDF5 can read the dataset. */
 int input_check_filters(hid_t dataset, const char *name);

@@ -258,7 +258,7 @@ static int read_fill_value(const struct inspection *inspection)
 {
     struct dataset *dataset = inspection->dataset;
     const struct datatype *type = &dataset->type;
-    if (dataset->fill.kind != FILL_USER_DEFINED || type->variable_length || type->has_references)
+    if (dataset->fill.kind != FILL_USER_DEFINED || datatype_holds_addresses(type))
         return 0;
 
     void *value = arena_new(inspection->arena, type->bytes, 1);

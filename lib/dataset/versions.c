@@ -88,6 +88,19 @@ static herr_t get_basic(hid_t object, bool attributes, struct object_size *size)
     return result;
 }
 
+static herr_t get_header(hid_t object, struct object_header *header)
+{
+    H5O_info2_t info;
+    native_info native;
+    if (H5Oget_info3(object, &info, H5O_INFO_TIME) < 0 ||
+        H5Oget_native_info(object, &native, H5O_NATIVE_INFO_HDR) < 0)
+        return -1;
+
+    *header =
+        (struct object_header){native.hdr.version == 1, info.ctime != 0, native.hdr.space.total};
+    return 0;
+}
+
 hid_t h5_open_address(hid_t file, uint64_t address)
 {
     H5O_token_t token = {{0}};
@@ -119,6 +132,16 @@ static herr_t get_basic(hid_t object, bool attributes, struct object_size *size)
     herr_t result = H5Oget_info2(object, &info, fields);
     *size = (struct object_size){.address = info.addr, .attributes = info.num_attrs};
     return result;
+}
+
+static herr_t get_header(hid_t object, struct object_header *header)
+{
+    H5O_info_t info;
+    if (H5Oget_info2(object, &info, H5O_INFO_TIME | H5O_INFO_HDR) < 0)
+        return -1;
+
+    *header = (struct object_header){info.hdr.version == 1, info.ctime != 0, info.hdr.space.total};
+    return 0;
 }
 
 hid_t h5_open_address(hid_t file, uint64_t address)
@@ -155,6 +178,39 @@ int h5_object_address(hid_t object, uint64_t *address)
         return h5_fail("cannot locate an object");
 
     *address = size.address;
+    return 0;
+}
+
+int h5_object_header(hid_t object, struct object_header *header)
+{
+    return get_header(object, header) < 0 ? h5_fail("cannot read an object's header") : 0;
+}
+
+struct link_listing {
+    int (*each)(void *context, hid_t group, const struct link_facts *link);
+    void *context;
+};
+
+static herr_t list_link(hid_t group, const char *name, const link_info *link, void *context)
+{
+    const struct link_listing *listing = context;
+    struct link_facts facts = {.name = name, .type = link->type, .encoding = link->cset};
+
+    if (link->type == H5L_TYPE_HARD)
+        facts.address = link_address(link);
+    else
+        facts.value_bytes = link->u.val_size;
+    return listing->each(listing->context, group, &facts);
+}
+
+int h5_list_links(hid_t group, H5_index_t order,
+                  int (*each)(void *context, hid_t group, const struct link_facts *link),
+                  void *context)
+{
+    struct link_listing listing = {each, context};
+
+    if (iterate_links(group, order, H5_ITER_INC, NULL, list_link, &listing) < 0)
+        return h5_fail("cannot list a group");
     return 0;
 }
 

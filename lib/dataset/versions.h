@@ -29,6 +29,15 @@ struct object_size {
 int h5_object_size(hid_t object, struct object_size *size);
 int h5_object_address(hid_t object, uint64_t *address);
 
+/* What an object's header says of it, which is far cheaper to ask than its size. */
+struct object_header {
+    bool is_old; /* of version 1 */
+    bool has_times;
+    uint64_t bytes;
+};
+
+int h5_object_header(hid_t object, struct object_header *header);
+
 /* A negative id if it cannot be opened, with nothing recorded. */
 hid_t h5_open_address(hid_t file, uint64_t address);
 
@@ -38,5 +47,18 @@ typedef int (*link_visitor)(void *context, const char *name, uint64_t address);
 /* Calls `each` for the hard links of a group, in the order that is quickest, and adds the others to
  * `other_links`. */
 int h5_each_link(hid_t group, link_visitor each, void *context, uint64_t *other_links);
+
+struct link_facts {
+    const char *name;
+    H5L_type_t type;
+    H5T_cset_t encoding;
+    uint64_t address;   /* of a hard link's object */
+    size_t value_bytes; /* of any other */
+};
+
+/* Calls `each`, which returns 0 or -1, for all the links of a group in that order. */
+int h5_list_links(hid_t group, H5_index_t order,
+                  int (*each)(void *context, hid_t group, const struct link_facts *link),
+                  void *context);
 
 #endif

@@ -73,12 +73,19 @@ static void keep_first_block(struct virtual_mapping *mapping, const struct shape
     }
 }
 
+int virtual_mapping_names(hid_t creation, size_t which, struct virtual_mapping *mapping)
+{
+    mapping->is_series = false;
+
+    if (get_name(H5Pget_virtual_filename, creation, which, &mapping->file, &mapping->is_series))
+        return -1;
+    return get_name(H5Pget_virtual_dsetname, creation, which, &mapping->name, &mapping->is_series);
+}
+
 int virtual_mapping_get(hid_t creation, const struct shape *shape, size_t which,
                         struct virtual_mapping *mapping)
 {
-    bool is_series = false;
-    if (get_name(H5Pget_virtual_filename, creation, which, &mapping->file, &is_series) ||
-        get_name(H5Pget_virtual_dsetname, creation, which, &mapping->name, &is_series))
+    if (virtual_mapping_names(creation, which, mapping))
         return -1;
 
     int is_regular = get_slab(H5Pget_virtual_vspace(creation, which), &mapping->here);
@@ -86,7 +93,7 @@ int virtual_mapping_get(hid_t creation, const struct shape *shape, size_t which,
         is_regular = get_slab(H5Pget_virtual_srcspace(creation, which), &mapping->in_source);
 
     mapping->series_length = 1;
-    if (is_regular > 0 && is_series)
+    if (is_regular > 0 && mapping->is_series)
         keep_first_block(mapping, shape);
     return is_regular;
 }

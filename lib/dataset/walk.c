@@ -54,30 +54,17 @@ static int enqueue(void *context, const char *name, uint64_t address)
     return 0;
 }
 
-static int size_metadata_cache(hid_t file, size_t bytes)
-{
-    H5AC_cache_config_t config = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
-    if (H5Fget_mdc_config(file, &config) < 0)
-        return h5_fail("cannot read the metadata cache's settings");
-
-    config.set_initial_size = true;
-    config.initial_size = bytes;
-    config.min_size = bytes;
-    config.max_size = bytes;
-    return H5Fset_mdc_config(file, &config) < 0 ? h5_fail("cannot resize the metadata cache") : 0;
-}
-
 static int list_group(hid_t file, hid_t group, struct walk *walk, struct object_queue *queue)
 {
     if (queue->parent.depth > MAX_GROUP_DEPTH)
         return fail("groups are nested more than %d deep", MAX_GROUP_DEPTH);
-    if (size_metadata_cache(file, LISTING_CACHE_BYTES))
+    if (h5_size_metadata_cache(file, LISTING_CACHE_BYTES))
         return -1;
 
     bool listed = h5_each_link(group, enqueue, queue, &walk->other_links) == 0;
     if (!listed && walk->visit(walk, queue->parent.path, H5I_INVALID_HID))
         return -1;
-    return size_metadata_cache(file, VISITING_CACHE_BYTES);
+    return h5_size_metadata_cache(file, VISITING_CACHE_BYTES);
 }
 
 static int visit_parent(hid_t file, struct walk *walk, struct object_queue *queue)

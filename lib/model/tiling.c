@@ -2,16 +2,6 @@
 
 #include <math.h>
 
-static uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
-{
-    while (b) {
-        uint64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 /* The level at which so many windows cover the first `extent` indices of an axis. */
 static struct tiling_level sweep(unsigned axis, uint64_t windows, uint64_t extent,
                                  uint64_t window_extent, uint64_t chunk_extent)

@@ -1,5 +1,6 @@
 #include "report/compare.h"
 
+#include "dataset/filter.h"
 #include "report/columns.h"
 #include "report/compare_profiles.h"
 #include "report/packed_rows.h"
@@ -111,6 +112,23 @@ static struct differences find_differences(json_t *before, json_t *after)
     return found;
 }
 
+/* Release 1.0.0 gave every plugin's filter by its number alone. */
+static bool is_renamed_filter(const struct difference *difference)
+{
+    struct filters now;
+    if (key_find(difference->name) != KEY_filter ||
+        filters_from_text(difference->after, arena_current(), &now))
+        return false;
+
+    const char *former_text = "";
+    for (const struct filter *filter = now.items; filter < now.items + now.count; filter++) {
+        bool is_plugin = filter->id >= FIRST_PLUGIN_FILTER;
+        struct label name = is_plugin ? label_format("%d", filter->id) : filter_name(filter);
+        former_text = text_join(former_text, "+", name.text);
+    }
+    return strcmp(former_text, difference->before) == 0;
+}
+
 static int check_same_workload(const json_t *baseline, const json_t *report)
 {
     struct differences found =
@@ -119,7 +137,7 @@ static int check_same_workload(const json_t *baseline, const json_t *report)
 
     for (size_t i = 0; i < found.count; i++) {
         const struct difference *difference = &found.all[i];
-        if (keys_contain(not_workload, key_find(difference->name)))
+        if (keys_contain(not_workload, key_find(difference->name)) || is_renamed_filter(difference))
             continue;
 
         list = text_join(list, "; ",

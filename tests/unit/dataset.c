@@ -185,11 +185,11 @@ static void built_in_codecs_match_hdf5s_setters(void **state)
     }
 }
 
-#define NAME_OF(name, ...) name,
-
 static void names_read_back_as_they_are_written(void **state)
 {
-    static const char *const codec_names[] = {CODECS(NAME_OF, NAME_OF)};
+    static const char *const codec_names[] = {"gzip",  "shuffle",   "szip", "fletcher32",
+                                              "zstd",  "lz4",       "lzf",  "bzip2",
+                                              "blosc", "bitshuffle"};
     for (size_t i = 0; i < COUNT_OF(codec_names); i++) {
         struct filter filter = filter_with_defaults(codec_find(codec_names[i])->id);
         struct filters again;
@@ -200,7 +200,9 @@ static void names_read_back_as_they_are_written(void **state)
                          0);
     }
 
-    static const char *const pipelines[] = {"none", "shuffle+gzip:9", "scaleoffset+nbit+65000"};
+    static const char *const pipelines[] = {
+        "none",         "shuffle+gzip:9",  "scaleoffset+nbit+65000",
+        "blosc:zstd:7", "bitshuffle:zstd", "zstd:-2"};
     for (size_t i = 0; i < COUNT_OF(pipelines); i++) {
         struct filters filters;
         assert_int_equal(filters_from_text(pipelines[i], arena_current(), &filters), 0);

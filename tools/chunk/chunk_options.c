@@ -95,29 +95,6 @@ static int default_accesses(struct chunk_options *options)
     return 0;
 }
 
-static unsigned longest_axis(const struct shape *shape)
-{
-    unsigned longest = 0;
-
-    for (unsigned i = 1; i < shape->rank; i++)
-        if (shape->dim[i] > shape->dim[longest])
-            longest = i;
-    return longest;
-}
-
-/* Halves the longest axis until a chunk fits any HDF5's default cache. */
-static struct shape default_chunk(const struct dataset *dataset)
-{
-    struct layout layout = dataset->layout;
-
-    layout.chunk = layout.shape;
-    while (layout_chunk_bytes(&layout) > USUAL_CACHE_BYTES) {
-        unsigned axis = longest_axis(&layout.chunk);
-        layout.chunk.dim[axis] = ceil_div(layout.chunk.dim[axis], 2);
-    }
-    return layout.chunk;
-}
-
 static int finish_made_up(struct chunk_options *options)
 {
     struct dataset *made_up = &options->made_up;
@@ -126,7 +103,7 @@ static int finish_made_up(struct chunk_options *options)
 
     struct shape chunk = made_up->layout.chunk;
     if (chunk.rank == 0)
-        chunk = options->classic_dataset ? classic_chunk : default_chunk(made_up);
+        chunk = options->classic_dataset ? classic_chunk : dataset_default_chunk(made_up);
     dataset_set_chunk(made_up, &chunk);
 
     return dataset_options_check(made_up);

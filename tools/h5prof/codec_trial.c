@@ -1,5 +1,6 @@
 #include "codec_trial.h"
 
+#include "dataset/create.h"
 #include "gauge/gauge.h"
 #include "reopen.h"
 
@@ -13,7 +14,6 @@
 #define SAMPLES 3
 #define MOST_DECODED_BYTES (32 * MIB) /* to get them */
 
-#define MEMORY_FILE_STEP_BYTES (2 * MIB)
 #define QUICKEST_GZIP_LEVEL 1
 
 struct samples {
@@ -155,17 +155,6 @@ static int try_choices(hid_t file, const struct samples *samples, const struct u
             *best = *choice;
     }
     return best->time_ratio <= MOST_TIME_RATIO ? 1 : 0;
-}
-
-static hid_t create_memory_file(void)
-{
-    H5_AUTO hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    if (access < 0 || H5Pset_fapl_core(access, MEMORY_FILE_STEP_BYTES, false) < 0)
-        return h5_fail("cannot make a file in memory");
-
-    /* HDF5 first tries to read a file of that name, and none can have this one. */
-    hid_t file = H5Fcreate("/dev/null/samples", H5F_ACC_TRUNC, H5P_DEFAULT, access);
-    return file < 0 ? h5_fail("cannot make a file in memory") : file;
 }
 
 static int try_on_dataset(hid_t id, const struct dataset *dataset, const struct usage *usage,

@@ -1,0 +1,100 @@
+#include "codec/box.h"
+
+#include <string.h>
+
+#define VECTOR_BYTES 16
+#define MOST_INLINED_BYTES 256 /* of a run; for a longer one, the call to memcpy pays */
+
+struct axis {
+    size_t count;
+    size_t to_step, from_step;
+};
+
+struct strides strides_of(const struct shape *shape, size_t element_bytes)
+{
+    struct strides strides = {{element_bytes}};
+
+    for (unsigned i = shape->rank; i-- > 0;) {
+        strides.bytes[i] = element_bytes;
+        element_bytes *= shape->dim[i];
+    }
+    return strides;
+}
+
+/* Each run is copied in pieces of a constant size, of which the last may overlap the one before. */
+ALWAYS_INLINE void copy_in_pieces(uint8_t *restrict to, const uint8_t *restrict from,
+                                  struct axis axis, size_t run_bytes, size_t piece_bytes)
+{
+    size_t last = run_bytes - piece_bytes;
+
+    for (size_t i = 0; i < axis.count; i++, to += axis.to_step, from += axis.from_step) {
+        for (size_t at = 0; at < last; at += piece_bytes)
+            memcpy(to + at, from + at, piece_bytes);
+        memcpy(to + last, from + last, piece_bytes);
+    }
+}
+
+static void copy_runs(uint8_t *to, const uint8_t *from, struct axis axis, size_t run_bytes)
+{
+    if (run_bytes > MOST_INLINED_BYTES)
+        copy_in_pieces(to, from, axis, run_bytes, run_bytes);
+    else if (run_bytes >= VECTOR_BYTES)
+        copy_in_pieces(to, from, axis, run_bytes, VECTOR_BYTES);
+    else if (run_bytes >= sizeof(uint64_t))
+        copy_in_pieces(to, from, axis, run_bytes, sizeof(uint64_t));
+    else if (run_bytes >= sizeof(uint32_t))
+        copy_in_pieces(to, from, axis, run_bytes, sizeof(uint32_t));
+    else if (run_bytes >= sizeof(uint16_t))
+        copy_in_pieces(to, from, axis, run_bytes, sizeof(uint16_t));
+    else
+        copy_in_pieces(to, from, axis, 1, 1);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): once for each axis */
+static void copy_axes(uint8_t *to, const uint8_t *from, const struct axis *axes, size_t count,
+                      size_t run_bytes)
+{
+    struct axis slowest = axes[count - 1];
+    if (count == 1) {
+        copy_runs(to, from, slowest, run_bytes);
+        return;
+    }
+
+    for (size_t i = 0; i < slowest.count; i++)
+        copy_axes(to + i * slowest.to_step, from + i * slowest.from_step, axes, count - 1,
+                  run_bytes);
+}
+
+void box_copy(uint8_t *to, const struct strides *to_strides, const uint8_t *from,
+              const struct strides *from_strides, const struct shape *size)
+{
+    struct axis axes[MAX_RANK]; /* fastest first, without those that a run takes in */
+    size_t count = 0;
+    size_t run_bytes = to_strides->bytes[size->rank - 1];
+
+    for (unsigned i = size->rank; i-- > 0;) {
+        struct axis axis = {size->dim[i], to_strides->bytes[i], from_strides->bytes[i]};
+
+        if (count == 0 && axis.to_step == run_bytes && axis.from_step == run_bytes)
+            run_bytes *= axis.count;
+        else if (axis.count > 1)
+            axes[count++] = axis;
+    }
+
+    if (count == 0)
+        memcpy(to, from, run_bytes);
+    else
+        copy_axes(to, from, axes, count, run_bytes);
+}
+
+void elements_fill(uint8_t *elements, size_t bytes, const void *value, size_t element_bytes)
+{
+    if (!value) {
+        memset(elements, 0, bytes);
+        return;
+    }
+
+    memcpy(elements, value, min_u64(bytes, element_bytes));
+    for (size_t done = element_bytes; done < bytes; done *= 2)
+        memcpy(elements + done, elements, min_u64(done, bytes - done));
+}

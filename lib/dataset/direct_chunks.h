@@ -1,0 +1,26 @@
+/* A dataset's chunks as they are stored, in every version of HDF5. A place is in chunks. */
+#ifndef DATASET_DIRECT_CHUNKS_H
+#define DATASET_DIRECT_CHUNKS_H
+
+#include "base/buffer.h"
+#include "dataset/dataset.h"
+#include "dataset/h5.h"
+
+/* Adds a stored chunk's bytes to the buffer. `skipped` gets a bit for each filter that it did not
+ * go through. */
+int h5_read_chunk(hid_t id, const struct layout *layout, const uint64_t *at, struct buffer *into,
+                  uint32_t *skipped);
+
+int h5_write_chunk(hid_t id, const struct layout *layout, const uint64_t *at, struct span stored,
+                   uint32_t skipped);
+
+/* Whether HDF5 gives the right places when it lists or numbers the chunks. The dataset must have
+ * been inspected with INSPECT_INDEX. */
+bool h5_lists_chunks_rightly(const struct dataset *dataset);
+
+typedef int (*chunk_visitor)(void *context, const uint64_t *at);
+
+/* Calls `each` for every stored chunk, in one pass over the index. It must not call HDF5. */
+int h5_each_chunk(hid_t id, const struct layout *layout, chunk_visitor each, void *context);
+
+#endif

@@ -1,0 +1,77 @@
+#include "dataset/value_plan.h"
+
+#include "dataset/inspect.h"
+#include "dataset/linked.h"
+
+/* NOLINTBEGIN(misc-no-recursion): as deep as the type, which inspect_type limits */
+
+static int make_plan(hid_t type, struct value_plan **made);
+
+static int plan_members(hid_t type, struct value_plan *plan)
+{
+    int count = H5Tget_nmembers(type);
+    if (count < 0)
+        return h5_fail("cannot read a datatype");
+
+    int result = 1;
+    for (unsigned i = 0; i < (unsigned)count; i++) {
+        H5_AUTO hid_t member_type = H5Tget_member_type(type, i);
+        struct value_plan *member;
+        int made =
+            member_type < 0 ? h5_fail("cannot read a datatype") : make_plan(member_type, &member);
+        if (made < 0)
+            return -1;
+
+        member->offset = H5Tget_member_offset(type, i);
+        member->next = plan->inner;
+        plan->inner = member;
+        result &= made;
+    }
+    return result;
+}
+
+static int plan_items(hid_t type, struct value_plan *plan)
+{
+    H5_AUTO hid_t item_type = H5Tget_super(type);
+    struct value_plan *item = NULL;
+    int made = item_type < 0 ? h5_fail("cannot read a datatype") : make_plan(item_type, &item);
+
+    plan->inner = item;
+    return made;
+}
+
+static int make_plan(hid_t type, struct value_plan **made)
+{
+    struct value_plan *plan = *made = arena_new(arena_current(), 1, sizeof *plan);
+    struct datatype described;
+    if (!plan || inspect_type(&linked_hdf5, type, &described, &plan->stored_bytes))
+        return -1;
+
+    plan->type_class = H5Tget_class(type);
+    plan->bytes = described.bytes;
+    plan->has_values = described.variable_length;
+    if (plan->type_class == H5T_REFERENCE) {
+        plan->has_references = true;
+        plan->reference_kind = reference_kind_of(type);
+        return plan->reference_kind == REFERENCE_TO_OBJECT;
+    }
+    if (!datatype_holds_addresses(&described) || plan->type_class == H5T_STRING)
+        return 1;
+
+    int result =
+        plan->type_class == H5T_COMPOUND ? plan_members(type, plan) : plan_items(type, plan);
+    for (const struct value_plan *part = plan->inner; part; part = part->next)
+        plan->has_references |= part->has_references;
+    return result;
+}
+
+/* NOLINTEND(misc-no-recursion) */
+
+int value_plan_make(hid_t type, const struct value_plan **plan)
+{
+    struct value_plan *made;
+    int result = make_plan(type, &made);
+
+    *plan = made;
+    return result;
+}
