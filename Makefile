@@ -3,7 +3,7 @@ BUILD = build
 VERSION := $(shell cat VERSION)
 -include $(BUILD)/config.mk
 
-TOOLS = iopipe chunk overhead h5prof h5gauge-report
+TOOLS = iopipe chunk overhead h5prof h5rewrite h5gauge-report
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 OWN_CFLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DH5GAUGE_VERSION='"$(VERSION)"' \
 	-Ilib $(FOUND_CFLAGS) $(WARNINGS)
@@ -40,6 +40,9 @@ $(BUILD)/%.o: %.c $(BUILD)/config.mk VERSION
 	@echo 'CC $<'
 	@$(COMPILE) $(SANITIZE) -fPIC -MMD -MP -c $< -o $@
 
+# gcc's -O2 alone vectorises only loops of a fixed length.
+$(BUILD)/lib/codec/%.o: OWN_CFLAGS += -ftree-vectorize
+
 $(BUILD)/libgauge.a: $(call objects,$(wildcard lib/gauge/*.c))
 $(BUILD)/libcommon.a: $(call objects,$(COMMON))
 $(PRELOAD_ARCHIVE): $(patsubst %.c,$(BUILD)/preload/%.o,$(wildcard $(PRELOAD_LAYERS:%=lib/%/*.c)))
@@ -48,6 +51,7 @@ $(ARCHIVES) $(PRELOAD_ARCHIVE):
 	@$(AR) qcs $@ $^
 
 $(BUILD)/bin/iopipe: LIBS += $(ENGINE_LIBS)
+$(BUILD)/bin/chunk $(BUILD)/bin/h5rewrite: LIBS += $(CODEC_LIBS)
 $(BUILD)/bin/h5prof: LIBS += $(PROFILER_LIBS)
 $(BUILD)/bin/%: $$(call objects,$$(wildcard tools/$$*/*.c)) $(ARCHIVES)
 	@mkdir -p $(@D)

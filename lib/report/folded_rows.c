@@ -9,12 +9,12 @@
 static const enum key *const kind_keys =
     KEYS(KEY_layout, KEY_type, KEY_filter, KEY_window, KEY_cache_bytes, KEY_error, KEY_skipped);
 
-static const enum key *const amount_keys =
-    KEYS(KEY_calls, KEY_opens, KEY_elapsed_s, KEY_requested_bytes, KEY_distinct_bytes,
-         KEY_read_bytes, KEY_written_bytes, KEY_read_calls, KEY_write_calls, KEY_metadata_bytes,
-         KEY_hits, KEY_misses, KEY_capacity_evictions, KEY_collision_evictions, KEY_chunks,
-         KEY_possible_chunks, KEY_logical_bytes, KEY_stored_bytes, KEY_index_bytes,
-         KEY_padding_bytes, KEY_heap_bytes, KEY_overhead_bytes);
+static const enum key *const amount_keys = KEYS(
+    KEY_calls, KEY_opens, KEY_elapsed_s, KEY_requested_bytes, KEY_distinct_bytes, KEY_read_bytes,
+    KEY_written_bytes, KEY_read_calls, KEY_write_calls, KEY_metadata_bytes, KEY_hits, KEY_misses,
+    KEY_capacity_evictions, KEY_collision_evictions, KEY_chunks, KEY_possible_chunks,
+    KEY_logical_bytes, KEY_stored_bytes, KEY_index_bytes, KEY_padding_bytes, KEY_heap_bytes,
+    KEY_overhead_bytes, KEY_stored_bytes_before, KEY_predicted_s);
 
 static enum key dataset_key(const json_t *row)
 {

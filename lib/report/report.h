@@ -19,6 +19,8 @@
 #define TEST_LISTING "listing"       /* overhead: a line for each chunk of one fill order */
 #define TEST_EXPERIMENT "experiment" /* overhead */
 #define TEST_AUDIT "audit"           /* overhead --file */
+#define TEST_CODECS "codecs"         /* chunk --codecs */
+#define TEST_REWRITE "rewrite"       /* h5rewrite */
 
 /* Makes Jansson record its failed allocations. Call it once, before any other use of JSON. */
 void report_start(void);

@@ -1,0 +1,174 @@
+#include "rewrite/batch.h"
+
+#include "base/memory.h"
+#include "base/workers.h"
+
+#define FILLED_BYTES_PER_TASK (4 * MIB)
+
+int batch_make(struct batch *batch, const struct store *source, const struct grid *grid,
+               size_t capacity)
+{
+    *batch = (struct batch){
+        .source = source,
+        .grid = grid,
+        .numbers = memory_new(capacity, sizeof *batch->numbers),
+        .capacity = capacity,
+        .plain = memory_untouched(capacity * grid->chunk_bytes),
+    };
+    return batch->numbers && batch->plain ? 0 : -1;
+}
+
+int batch_add_chunk(struct batch *batch, uint64_t number)
+{
+    uint64_t *place = map_at(&batch->places, number);
+    if (!place)
+        return -1;
+
+    batch->numbers[batch->count++] = number;
+    *place = batch->count;
+    return 0;
+}
+
+static int add_source(void *context, uint64_t number)
+{
+    struct batch *batch = context;
+
+    int added = set_add(&batch->source_set, number);
+    if (added <= 0)
+        return added;
+    if (memory_reserve(&batch->sources, &batch->source_capacity, batch->source_count + 1,
+                       sizeof *batch->sources))
+        return -1;
+
+    batch->sources[batch->source_count++] = number;
+    return 0;
+}
+
+int batch_add_sources(struct batch *batch, const struct box *box)
+{
+    return chunk_set_each_in(&batch->source->chunks, &batch->source->grid, box, add_source, batch);
+}
+
+struct lack {
+    const struct map *source_set;
+    uint64_t count, most;
+};
+
+static int count_lacking(void *context, uint64_t number)
+{
+    struct lack *lack = context;
+
+    if (!set_has(lack->source_set, number))
+        lack->count++;
+    return lack->count > lack->most;
+}
+
+bool batch_lacks_more_than(const struct batch *batch, const struct box *box, uint64_t most)
+{
+    struct lack lack = {.source_set = &batch->source_set, .most = most};
+
+    return chunk_set_each_in(&batch->source->chunks, &batch->source->grid, box, count_lacking,
+                             &lack) != 0;
+}
+
+static size_t chunks_filled_per_task(const struct batch *batch)
+{
+    return ceil_div(FILLED_BYTES_PER_TASK, batch->grid->chunk_bytes);
+}
+
+/* The padding of an edge chunk needs the fill value too: it shows when the dataset grows. */
+static int fill_task(void *context, const struct task *task)
+{
+    const struct batch *batch = context;
+    const struct grid *grid = batch->grid;
+    bool has_holes = batch->source->chunks.count < grid_chunks(&batch->source->grid);
+
+    size_t first = task->number * chunks_filled_per_task(batch);
+    for (size_t i = first; i < min_u64(batch->count, first + chunks_filled_per_task(batch)); i++) {
+        struct box box;
+        grid_box(grid, batch->numbers[i], &box);
+        if (has_holes || grid_box_is_partial(grid, &box))
+            elements_fill(batch->plain + i * grid->chunk_bytes, grid->chunk_bytes,
+                          batch->source->fill, grid->layout.element_bytes);
+    }
+    return 0;
+}
+
+struct loading {
+    const struct batch *batch;
+    const struct value_summer *summer;
+};
+
+/* NULL if it is not in the batch. */
+static uint8_t *new_chunk_at(const struct batch *batch, const uint64_t *at)
+{
+    uint64_t place = map_get(&batch->places, grid_number(batch->grid, at));
+
+    return place == 0 ? NULL : batch->plain + (place - 1) * batch->grid->chunk_bytes;
+}
+
+static void copy_part(const struct batch *batch, const struct overlap *overlap,
+                      const struct decoded_chunk *chunk)
+{
+    const struct grid *grid = batch->grid;
+    const struct strides *from_strides = &batch->source->grid.strides;
+    const uint8_t *from = chunk->elements;
+    uint8_t *to = new_chunk_at(batch, overlap->at);
+    if (!to)
+        return;
+
+    struct box part;
+    overlap_part(overlap, grid, &chunk->box, &part);
+    for (unsigned i = 0; i < overlap->rank; i++) {
+        to += (part.start[i] - grid_start_along(grid, i, overlap->at[i])) * grid->strides.bytes[i];
+        from += (part.start[i] - chunk->box.start[i]) * from_strides->bytes[i];
+    }
+    box_copy(to, &grid->strides, from, from_strides, &part.size);
+}
+
+static uint64_t scatter(void *context, const struct decoded_chunk *chunk)
+{
+    const struct loading *loading = context;
+    const struct batch *batch = loading->batch;
+
+    struct overlap overlap;
+    overlap_start(&overlap, batch->grid, &chunk->box);
+    do
+        copy_part(batch, &overlap, chunk);
+    while (overlap_step(&overlap, overlap.rank));
+
+    if (!loading->summer || !new_chunk_at(batch, overlap.first))
+        return 0;
+    return value_sum(loading->summer, &chunk->box, chunk->elements, &batch->source->grid.strides);
+}
+
+int batch_load(struct batch *batch, struct crew *crew, const struct value_summer *summer,
+               uint64_t *sum)
+{
+    struct job filling = {.tasks = ceil_div(batch->count, chunks_filled_per_task(batch)),
+                          .context = batch,
+                          .work = fill_task};
+    if (workers_run(&filling, crew->threads))
+        return -1;
+
+    struct loading loading = {batch, summer};
+    return crew_decode(crew, batch->source, batch->sources, batch->source_count, scatter, &loading,
+                       sum);
+}
+
+void batch_clear(struct batch *batch)
+{
+    map_free(&batch->places);
+    map_free(&batch->source_set);
+    batch->count = 0;
+    batch->source_count = 0;
+}
+
+void batch_free(struct batch *batch)
+{
+    batch_clear(batch);
+    free(batch->numbers);
+    free(batch->plain);
+    free(batch->sources);
+    *batch = (struct batch){0};
+}

@@ -1,0 +1,27 @@
+/* What some filters make of a sample. */
+#ifndef REWRITE_FILTER_TRIAL_H
+#define REWRITE_FILTER_TRIAL_H
+
+#include "rewrite/sample.h"
+
+enum trial_path {
+    AS_PROGRAMS_DO, /* through H5Dwrite and H5Dread, on a file in memory */
+    AS_REWRITES_DO, /* through our coder, if it has the filters */
+};
+
+struct filter_trial {
+    double stored_bytes;              /* that the whole dataset would take */
+    double write_byte_s, read_byte_s; /* on one core, for each plain byte */
+    uint64_t tried_bytes;
+};
+
+/* Writes the sample's chunks and reads them back, until all are done or the time is up. Filters
+ * that change a value fail. The sample must not be empty. */
+int filter_trial_run(const struct sample *sample, const struct filters *filters,
+                     enum trial_path path, double limit_s, struct filter_trial *trial);
+
+/* The same filters as a dataset of such elements would store them, if our coder is to run them. */
+int filters_for_coder(const struct filters *filters, uint64_t element_bytes, struct arena *arena,
+                      struct filters *completed);
+
+#endif

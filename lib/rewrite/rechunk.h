@@ -1,0 +1,28 @@
+/* Moves a dataset's values from one store to another, by a schedule. */
+#ifndef REWRITE_RECHUNK_H
+#define REWRITE_RECHUNK_H
+
+#include "codec/value_sum.h"
+#include "rewrite/crew.h"
+#include "rewrite/schedule.h"
+
+struct rechunking {
+    const struct store *source;
+    struct store *target; /* gets the chunks that have any element of the source's */
+    const struct schedule *schedule;
+    progress_listener listener;
+
+    int scratch_fd; /* of an empty file, if the schedule uses one */
+    const char *scratch_dir;
+
+    const struct value_summer *summer; /* or NULL */
+    uint64_t source_sum;               /* is set, if there is a summer */
+};
+
+int rechunk(struct rechunking *rechunking);
+
+/* The same sum, of the values in a store. With no summer, this only decodes every chunk. */
+int store_sum_values(const struct store *store, const struct resources *resources,
+                     progress_listener listener, const struct value_summer *summer, uint64_t *sum);
+
+#endif

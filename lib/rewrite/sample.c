@@ -1,0 +1,206 @@
+#include "rewrite/sample.h"
+
+#include "base/memory.h"
+#include "dataset/input.h"
+#include "gauge/gauge.h"
+
+#define LEAST_REGIONS 4 /* of the dataset, that a sample is to come from */
+#define MOST_CHUNKS 2048
+#define MOST_PIECES 65536
+#define MOST_PIECES_TRIED 1000000
+#define TASK_BYTES (256 * KIB)
+
+/* Steps of this share of a circle leave any number of points evenly spread. */
+#define GOLDEN_SHARE 0.6180339887498949
+
+#define WEIGHING_ZSTD_LEVEL 1
+
+bool sample_is_possible(const struct dataset *dataset)
+{
+    bool is_own = dataset->storage != STORAGE_VIRTUAL && dataset->layout.shape.rank > 0;
+    if (!is_own || dataset_elements(dataset) == 0 || datatype_holds_addresses(&dataset->type))
+        return false;
+    return coder_handles(&dataset->filters) || !input_missing_filter(&dataset->filters);
+}
+
+static uint64_t decoded_bytes_for(const struct grid *source, const struct shape *piece)
+{
+    uint64_t bytes = source->chunk_bytes;
+
+    for (unsigned i = 0; i < piece->rank; i++) {
+        uint64_t along = ceil_div(piece->dim[i], source->layout.chunk.dim[i]);
+        bytes = capped_product(bytes, min_u64(along, source->counts.dim[i]));
+    }
+    return bytes;
+}
+
+/* The first axes are cut first, so that a piece keeps the chunk's rows. */
+static struct layout choose_piece(const struct store *source, const struct shape *chunk,
+                                  const struct sample_limits *limits)
+{
+    const struct grid *grid = &source->grid;
+    struct layout piece = {
+        .shape = grid->layout.shape, .chunk = *chunk, .element_bytes = grid->layout.element_bytes};
+    bool decodes_all =
+        capped_product(source->chunks.count, grid->chunk_bytes) <= limits->decoded_bytes;
+
+    for (unsigned i = 0; i < chunk->rank && !decodes_all; i++)
+        while (decoded_bytes_for(grid, &piece.chunk) > limits->decoded_bytes / LEAST_REGIONS &&
+               piece.chunk.dim[i] > grid->layout.chunk.dim[i])
+            piece.chunk.dim[i] = ceil_div(piece.chunk.dim[i], 2);
+
+    for (unsigned i = 0; i < chunk->rank; i++)
+        while (layout_chunk_bytes(&piece) > limits->plain_bytes / LEAST_REGIONS &&
+               piece.chunk.dim[i] > 1)
+            piece.chunk.dim[i] = ceil_div(piece.chunk.dim[i], 2);
+    return piece;
+}
+
+/* A step that reaches each of so many places once. */
+static uint64_t golden_step(uint64_t count)
+{
+    uint64_t step = max_u64(1, (uint64_t)(GOLDEN_SHARE * (double)count));
+
+    while (greatest_common_divisor(step, count) != 1)
+        step++;
+    return step;
+}
+
+/* Once the limit of decoding is reached, only pieces of the chunks that are decoded anyway count.
+ */
+static int choose_pieces(struct sample *sample, const struct chunk_set *stored,
+                         const struct sample_limits *limits)
+{
+    struct batch *batch = &sample->batch;
+    uint64_t most_sources = limits->decoded_bytes / sample->source->grid.chunk_bytes;
+    uint64_t step = golden_step(stored->count);
+    uint64_t index = stored->count / 2;
+
+    for (uint64_t tried = 0; tried < min_u64(stored->count, MOST_PIECES_TRIED); tried++) {
+        uint64_t number = chunk_set_member(stored, index);
+        index = (index + step) % stored->count;
+
+        struct box box;
+        grid_box(&sample->pieces, number, &box);
+        uint64_t affordable = most_sources - min_u64(most_sources, batch->source_count);
+        if (batch->count > 0 && batch_lacks_more_than(batch, &box, affordable))
+            continue;
+
+        if (batch_add_chunk(batch, number) || batch_add_sources(batch, &box))
+            return -1;
+        if (batch->count == batch->capacity)
+            break;
+    }
+    return 0;
+}
+
+static int load(struct sample *sample, unsigned threads)
+{
+    struct crew crew;
+    uint64_t no_sum = 0;
+    uint64_t begun_ns = gauge_tic();
+
+    int result = crew_make(&crew, threads, TASK_BYTES, NULL);
+    if (result == 0)
+        result = batch_load(&sample->batch, &crew, NULL, &no_sum);
+    crew_free(&crew);
+
+    double decoded_bytes = (double)(sample->batch.source_count * sample->source->grid.chunk_bytes);
+    sample->decoded_byte_s = (double)gauge_toc(begun_ns) / NS_PER_S / decoded_bytes;
+    return result;
+}
+
+static int weigh(struct sample *sample)
+{
+    const unsigned element_bytes = (unsigned)sample->pieces.layout.element_bytes;
+    const unsigned level = WEIGHING_ZSTD_LEVEL;
+    const struct filter quick[] = {
+        {.id = FILTER_SHUFFLE, .parameter_count = 1, .parameters = &element_bytes},
+        {.id = FILTER_ZSTD, .parameter_count = 1, .parameters = &level},
+    };
+
+    sample->weights = memory_new(sample->count, sizeof *sample->weights);
+    struct coder coder = {0};
+    int result = sample->weights ? 0 : -1;
+
+    for (size_t i = 0; i < sample->count && result == 0; i++) {
+        struct span data = sample_chunk(sample, i);
+        result = coder_encode(&coder, &(struct filters){quick, COUNT_OF(quick)}, &data);
+        sample->weights[i] = (double)data.size;
+    }
+
+    coder_free(&coder);
+    return result;
+}
+
+/* The sizes that the present filters gave tell how typical the sampled chunks are. */
+static int correct_scale(struct sample *sample)
+{
+    const struct store *source = sample->source;
+    const struct batch *batch = &sample->batch;
+    if (!source->dataset->layout.filtered || batch->source_count == source->chunks.count)
+        return 0;
+
+    double sampled_bytes = 0;
+    for (size_t i = 0; i < batch->source_count; i++) {
+        uint64_t at[MAX_RANK];
+        uint64_t bytes;
+        grid_place(&source->grid, batch->sources[i], at);
+        if (h5_stored_bytes(source->id, &source->grid.layout, at, &bytes))
+            return -1;
+        sampled_bytes += (double)bytes;
+    }
+
+    double mean_bytes = (double)H5Dget_storage_size(source->id) / (double)source->chunks.count;
+    sample->stored_scale *= mean_bytes * (double)batch->source_count / sampled_bytes;
+    return 0;
+}
+
+static int take_pieces(struct sample *sample, const struct chunk_set *stored, uint64_t chunk_bytes,
+                       const struct sample_limits *limits)
+{
+    uint64_t piece_bytes = sample->pieces.chunk_bytes;
+    uint64_t joined = min_u64(chunk_bytes, limits->plain_bytes / LEAST_REGIONS) / piece_bytes;
+    joined = max_u64(1, joined);
+
+    uint64_t most = min_u64(max_u64(1, limits->plain_bytes / piece_bytes), MOST_CHUNKS * joined);
+    most = min_u64(min_u64(most, MOST_PIECES), stored->count);
+    if (batch_make(&sample->batch, sample->source, &sample->pieces, most))
+        return -1;
+    if (choose_pieces(sample, stored, limits) || load(sample, limits->threads))
+        return -1;
+
+    joined = min_u64(joined, sample->batch.count);
+    sample->chunk = sample->pieces.layout.chunk;
+    sample->chunk.dim[0] *= joined;
+    sample->chunk_bytes = joined * piece_bytes;
+    sample->count = sample->batch.count / max_u64(1, joined);
+    sample->stored_scale = (double)stored->count / (double)(sample->count * joined);
+    return weigh(sample) || correct_scale(sample) ? -1 : 0;
+}
+
+int sample_take(struct sample *sample, const struct store *source, const struct shape *chunk,
+                const struct sample_limits *limits)
+{
+    *sample = (struct sample){.source = source};
+    if (source->chunks.count == 0)
+        return 0;
+
+    struct layout piece = choose_piece(source, chunk, limits);
+    grid_make(&sample->pieces, &piece, NULL);
+
+    struct chunk_set stored = {0};
+    uint64_t chunk_bytes = capped_product(shape_elements(chunk), piece.element_bytes);
+    int result = chunk_set_project(&source->chunks, &source->grid, &sample->pieces, &stored);
+    if (result == 0)
+        result = take_pieces(sample, &stored, chunk_bytes, limits);
+
+    chunk_set_free(&stored);
+    return result;
+}
+
+void sample_free(struct sample *sample)
+{
+    free(sample->weights);
+    batch_free(&sample->batch);
+}

@@ -1,0 +1,64 @@
+/* Where a dataset's chunks are kept: the one way in which a rewrite reads and writes them. */
+#ifndef REWRITE_STORE_H
+#define REWRITE_STORE_H
+
+#include "codec/coder.h"
+#include "dataset/dataset.h"
+#include "dataset/h5.h"
+#include "rewrite/chunk_set.h"
+
+enum store_kind {
+    STORE_DIRECT,       /* HDF5 moves the stored bytes, and we run the filters */
+    STORE_THROUGH_HDF5, /* HDF5 moves the values: for a plugin's filter, or data with no chunks */
+    STORE_SCRATCH,      /* a file of plain chunks, end to end */
+};
+
+struct store {
+    enum store_kind kind;
+    const struct dataset *dataset;
+    struct grid grid; /* data with no chunks is cut into runs */
+    struct chunk_set chunks;
+    const void *fill; /* the value that a missing chunk has, or NULL for zeros */
+
+    hid_t id; /* the caller's, open with no chunk cache */
+    hid_t type;
+    int scratch_fd;
+    const char *scratch_dir;
+};
+
+/* The grid that a store of this dataset has. It must have an axis and an element. */
+int store_grid(const struct dataset *dataset, struct grid *grid);
+
+/* For a dataset that was inspected with INSPECT_ALL; it and its id must outlive the store. The set
+ * of chunks starts empty. store_close is due even after a failure. */
+int store_open(struct store *store, const struct dataset *dataset, hid_t id);
+
+/* Sets the chunks to those that are in the file. */
+int store_find_chunks(struct store *store);
+
+/* The filters that we run for it. */
+const struct filters *store_filters(const struct store *store);
+
+/* HDF5 serves one thread at a time, so threads fetch and put between these. */
+int store_lock(const struct store *store);
+void store_unlock(const struct store *store);
+
+/* Adds a chunk to the buffer, as store_decode takes it. */
+int store_fetch(const struct store *store, uint64_t number, struct buffer *into, uint32_t *skipped);
+
+/* As coder_decode, with the chunk named in a failure. It needs no lock. */
+int store_decode(const struct store *store, struct coder *coder, uint64_t number, uint32_t skipped,
+                 struct span *data);
+
+/* Takes a chunk that store_filters have encoded. */
+int store_put(const struct store *store, uint64_t number, struct span data, uint32_t skipped);
+
+/* Names the chunk in the recorded failure, and gives -1. */
+int store_blame_chunk(const struct store *store, uint64_t number);
+
+/* A dataspace of the dataset with the box selected, or a negative id. */
+hid_t store_select(hid_t id, const struct box *box);
+
+void store_close(struct store *store);
+
+#endif

@@ -1,0 +1,16 @@
+/* An object's attributes: copying them, and comparing them with the copy's. */
+#ifndef H5REWRITE_ATTRIBUTES_H
+#define H5REWRITE_ATTRIBUTES_H
+
+#include "elements.h"
+
+/* Once every object has been created. */
+int attributes_copy(struct copy *copy, size_t object);
+
+/* Fails, saying what differs. */
+int attributes_compare(const struct inventory_pair *files, hid_t original, hid_t copied);
+
+/* Whether two types are equal, and if they are committed the same object: 1, 0 or -1. */
+int types_equal(const struct inventory_pair *files, hid_t original, hid_t copied);
+
+#endif

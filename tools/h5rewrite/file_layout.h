@@ -1,0 +1,25 @@
+/* The copy's format version, pages and user block. */
+#ifndef H5REWRITE_FILE_LAYOUT_H
+#define H5REWRITE_FILE_LAYOUT_H
+
+#include "survey.h"
+
+/* Sets the survey's layout, from its input and its request. */
+int file_layout_choose(struct survey *survey);
+
+/* That of an open file. */
+int file_layout_read(hid_t file, struct file_layout *layout);
+
+/* Creates the copy, with nothing in it, in that empty file. Gives a negative id after a failure. */
+hid_t file_layout_create(const struct survey *survey, int fd);
+
+/* The oldest version in which an object's copy has the format that it had. `dataset` describes it
+ * if it is one, and is otherwise NULL. */
+int file_layout_version_for(const struct file_layout *layout, hid_t object,
+                            const struct dataset *dataset, H5F_libver_t *version);
+
+/* These copy the input's user block into that file, and compare the two. */
+int user_block_copy(const struct survey *survey, int fd);
+int user_block_compare(const struct survey *survey, int fd);
+
+#endif

@@ -1,0 +1,82 @@
+#include "file_pairs.h"
+
+#include "app/output.h"
+#include "base/paths.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+int file_pairs_make(struct file_pairs *pairs, const struct rewrite_options *options,
+                    const char *const *inputs, size_t count)
+{
+    *pairs = (struct file_pairs){.count = options->into ? count : 1};
+    pairs->items = arena_new(arena_current(), pairs->count, sizeof *pairs->items);
+    if (!pairs->items)
+        return -1;
+
+    for (size_t i = 0; i < pairs->count; i++) {
+        struct file_pair *pair = &pairs->items[i];
+        pair->input = inputs[i];
+        pair->output = options->into ? path_join(options->into, path_name(inputs[i])) : inputs[1];
+        output_protect(pair->input);
+
+        ssize_t first = names_add(&pairs->resolved_outputs, path_resolved(pair->output));
+        if (first < 0)
+            return -1;
+        if ((size_t)first != i)
+            return fail_usage("'%s' and '%s' would both be written to '%s'; rewrite them into "
+                              "different folders",
+                              pairs->items[first].input, pair->input, pair->output);
+    }
+    return 0;
+}
+
+static int check_existing(const char *output, bool force)
+{
+    struct stat status;
+    if (lstat(output, &status))
+        return errno == ENOENT ? 0 : fail_errno("cannot write '%s'", output);
+
+    if (output_is_protected(output))
+        return fail_usage("'%s' is an input of this run, and is never written; name another "
+                          "output",
+                          output);
+
+    bool leads_somewhere = stat(output, &status) == 0;
+    if (leads_somewhere && S_ISDIR(status.st_mode))
+        return fail_usage("'%s' is a directory; to write into it, use --into", output);
+    if (leads_somewhere && !S_ISREG(status.st_mode))
+        return fail("cannot write '%s': it is a pipe or device, not a file", output);
+    return force ? 0 : fail("'%s' exists; --force replaces it", output);
+}
+
+int file_pairs_check_outputs(const struct file_pairs *pairs, const struct rewrite_options *options,
+                             const char *saved_result)
+{
+    for (size_t i = 0; i < pairs->count; i++) {
+        ARENA_SCOPE;
+        const char *output = pairs->items[i].output;
+        if (check_existing(output, options->force))
+            return -1;
+
+        /* The folder of --into is made later. */
+        if (access(path_folder(output), W_OK | X_OK) && !(options->into && errno == ENOENT))
+            return fail_errno("cannot write '%s'", output);
+    }
+
+    if (saved_result && file_pairs_write(pairs, saved_result))
+        return fail_usage("--save: '%s' is an output too; give each its own file", saved_result);
+    return 0;
+}
+
+bool file_pairs_write(const struct file_pairs *pairs, const char *path)
+{
+    ARENA_SCOPE;
+
+    return names_find(&pairs->resolved_outputs, path_resolved(path)) >= 0;
+}
+
+void file_pairs_free(struct file_pairs *pairs)
+{
+    names_free(&pairs->resolved_outputs);
+}

@@ -1,0 +1,175 @@
+/* h5rewrite: a copy of an HDF5 file with other chunks, filters, pages or format, and the proof that
+ * it holds the same data. */
+#include "app/output.h"
+#include "app/tool.h"
+#include "base/memory.h"
+#include "dry_run.h"
+#include "file_rewrite.h"
+#include "plugins.h"
+#include "print.h"
+#include "results_json.h"
+#include "rule_matching.h"
+#include "saved_plan.h"
+
+/* What the program itself takes, with HDF5 and its caches. */
+#define BASE_MEMORY_BYTES (24 * MIB)
+
+struct rewrite_run {
+    const struct rewrite_options *options;
+    const struct options *shared;
+    json_t *report;
+    struct saved_plan plan;
+    struct file_pairs pairs;
+    struct messages messages;
+};
+
+/* survey_close is due even after a failure. The plan's rules go into the current arena. */
+static int survey_input(struct rewrite_run *run, size_t index, struct survey *survey)
+{
+    *survey = (struct survey){
+        .options = run->options,
+        .pairs = &run->pairs,
+        .input = run->pairs.items[index].input,
+        .output = run->pairs.items[index].output,
+        .request = run->options->request,
+        .messages = &run->messages,
+    };
+
+    int planned = run->options->plan ? saved_plan_request(&run->plan, index, &survey->request) : 1;
+    if (planned < 0)
+        return -1;
+    if (planned == 0)
+        messages_note(&run->messages, "The plan changes nothing in '%s'.", survey->input);
+
+    step_begin("surveying %s", survey->input);
+    return step_end(survey_take(survey));
+}
+
+static int rewrite_surveyed(struct rewrite_run *run, struct survey *survey)
+{
+    struct outcome outcome = {.datasets =
+                                  memory_new(survey->dataset_count, sizeof *outcome.datasets)};
+    if (!outcome.datasets)
+        return -1;
+
+    int result;
+    if (run->options->dry_run) {
+        step_begin("sampling %s", survey->input);
+        result = step_end(dry_run(survey, &outcome));
+    } else {
+        result = rewrite_file(survey, run->shared->seed, &outcome);
+    }
+
+    outcome.memory_bytes += BASE_MEMORY_BYTES;
+    if (result == 0)
+        report_add_rewrite(run->report, survey, &outcome);
+    free(outcome.datasets);
+    return result;
+}
+
+/* The surveys have found the other files that the inputs depend on, which are inputs too. */
+static int begin_writing(const struct rewrite_run *run)
+{
+    if (check_rules_matched(&run->options->request, &run->pairs) ||
+        file_pairs_check_outputs(&run->pairs, run->options, run->shared->save) ||
+        output_check("--save", run->shared->save))
+        return -1;
+    return run->options->into && !run->options->dry_run ? output_folder(run->options->into) : 0;
+}
+
+static int refuse_early(struct rewrite_run *run, size_t index)
+{
+    ARENA_SCOPE;
+    struct survey survey;
+
+    int result = survey_input(run, index, &survey);
+    survey_close(&survey);
+    return result;
+}
+
+static int rewrite_input(struct rewrite_run *run, size_t index)
+{
+    ARENA_SCOPE;
+    struct survey survey;
+
+    int result = survey_input(run, index, &survey);
+    if (result == 0 && index == 0)
+        result = begin_writing(run);
+    if (result == 0)
+        result = rewrite_surveyed(run, &survey);
+
+    survey_close(&survey);
+    return error_status() ? -1 : result;
+}
+
+static int list_files(struct rewrite_run *run)
+{
+    const struct rewrite_options *options = run->options;
+    if (options->plan && saved_plan_read(&run->plan, options->plan))
+        return -1;
+
+    bool are_given = options->file_count > 0;
+    if (!are_given && run->plan.files.count == 0)
+        return fail("the plan in '%s' changes no file", options->plan);
+    if (file_pairs_make(&run->pairs, options, are_given ? options->files : run->plan.files.texts,
+                        are_given ? options->file_count : run->plan.files.count))
+        return -1;
+
+    if (file_pairs_check_outputs(&run->pairs, options, run->shared->save))
+        return -1;
+    return options->plan ? saved_plan_match(&run->plan, &run->pairs) : 0;
+}
+
+static int rewrite_all(struct rewrite_run *run)
+{
+    if (list_files(run) || plugins_start())
+        return -1;
+
+    /* Every input is surveyed before the first is written. */
+    for (size_t i = 0; run->pairs.count > 1 && i < run->pairs.count; i++)
+        if (refuse_early(run, i))
+            return -1;
+
+    for (size_t i = 0; i < run->pairs.count; i++)
+        if (rewrite_input(run, i))
+            return -1;
+    return 0;
+}
+
+static int measure(void *state, const struct options *shared, json_t *report)
+{
+    ARENA_SCOPE;
+    struct rewrite_run run = {.options = state, .shared = shared, .report = report};
+
+    report_put_rewrite_options(report, run.options);
+    int result = rewrite_all(&run);
+    report_add_messages(report, &run.messages);
+
+    messages_free(&run.messages);
+    file_pairs_free(&run.pairs);
+    saved_plan_free(&run.plan);
+    return result;
+}
+
+int main(int argc, char **argv)
+{
+    static const struct tool tool = {
+        .name = "h5rewrite",
+        .arguments = "IN OUT\n--into DIR FILE...",
+        .doc = "Copy HDF5 files with other chunks, filters, pages or format, and prove that they "
+               "hold the same data.\v"
+               "The input is never written. For example:\n"
+               "  h5rewrite --dataset /temp --chunk :,20,20 in.nc out.nc\n"
+               "  h5rewrite --dataset '*' --filter shuffle+gzip:4 --into new *.h5",
+        .options = rewrite_option_table,
+        .fields = rewrite_columns,
+        .parse = rewrite_options_parse,
+        .measure = measure,
+        .print = rewrite_print,
+        .plot = rewrite_plot,
+    };
+    static struct rewrite_options options;
+
+    options = rewrite_options_default();
+    tool_main(&tool, &options, argc, argv);
+}

@@ -1,0 +1,76 @@
+#include "results_json.h"
+
+#include <math.h>
+
+/* clang-format off */
+const enum key rewrite_columns[] = {
+    KEY_name, KEY_file, KEY_action, KEY_layout, KEY_chunk, KEY_filter,
+    KEY_stored_bytes_before, KEY_stored_bytes, KEY_elapsed_s, KEY_predicted_s, KEY_verified,
+    KEY_estimated,
+    KEY_NONE,
+};
+
+/* clang-format on */
+
+void report_put_rewrite_options(json_t *report, const struct rewrite_options *options)
+{
+    json_t *parameters = report_parameters(report);
+
+    put_text(parameters, KEY_test, TEST_REWRITE);
+    put_text(parameters, KEY_plan, options->plan);
+    put_flag(parameters, KEY_dry_run, options->dry_run);
+    put_flag(parameters, KEY_verify, options->verifies);
+    put_array(report, KEY_files);
+}
+
+static void put_time(json_t *object, const struct rewrite_options *options, double seconds)
+{
+    put_real(object, KEY_elapsed_s, options->dry_run ? NAN : seconds);
+    if (options->dry_run)
+        put_real(object, KEY_predicted_s, seconds);
+    put_flag(object, KEY_verified, options->verifies && !options->dry_run);
+}
+
+static void add_dataset(json_t *report, const struct survey *survey,
+                        const struct surveyed_dataset *surveyed,
+                        const struct dataset_outcome *outcome)
+{
+    ARENA_SCOPE;
+    const struct dataset *after = surveyed->after;
+    json_t *row = report_add_row(report, surveyed->name);
+
+    put_text(row, KEY_file, survey->input);
+    put_text(row, KEY_action, after ? ACTION_REWRITTEN : ACTION_COPIED);
+    if (after) {
+        put_text(row, KEY_layout, storage_names[after->storage]);
+        put_shape(row, KEY_chunk, &after->layout.chunk);
+        put_text(row, KEY_filter, filters_text(&after->filters));
+    }
+
+    put_count(row, KEY_stored_bytes_before, surveyed->stored_bytes);
+    put_count(row, KEY_stored_bytes, outcome->stored_bytes);
+    put_time(row, survey->options, outcome->elapsed_s);
+    if (survey->options->dry_run && after)
+        put_text(row, KEY_estimated, key_name(KEY_stored_bytes));
+}
+
+void report_add_rewrite(json_t *report, const struct survey *survey, const struct outcome *outcome)
+{
+    for (size_t i = 0; i < survey->dataset_count; i++)
+        add_dataset(report, survey, &survey->datasets[i], &outcome->datasets[i]);
+
+    json_t *totals = add_object(get_value(report, KEY_files));
+    put_text(totals, KEY_file, survey->input);
+    put_text(totals, KEY_output, survey->output);
+    put_count(totals, KEY_datasets, survey->dataset_count);
+    put_count(totals, KEY_file_bytes_before, (uint64_t)survey->status.st_size);
+    put_count(totals, KEY_file_bytes, outcome->file_bytes);
+
+    put_time(totals, survey->options, outcome->elapsed_s);
+    put_real(totals, KEY_check_s, survey->options->verifies ? outcome->check_s : NAN);
+    put_count(totals, KEY_memory_bytes, outcome->memory_bytes);
+    put_count(totals, KEY_scratch_bytes, outcome->scratch_bytes);
+    if (survey->options->dry_run)
+        put_text(totals, KEY_estimated,
+                 keys_text(KEYS(KEY_file_bytes, KEY_check_s, KEY_memory_bytes)));
+}

@@ -1,0 +1,21 @@
+/* h5rewrite's parameters, rows and files in its report. */
+#ifndef H5REWRITE_RESULTS_JSON_H
+#define H5REWRITE_RESULTS_JSON_H
+
+#include "outcome.h"
+#include "report/report.h"
+#include "survey.h"
+
+/* The values of a row's "action". */
+#define ACTION_REWRITTEN "rewritten"
+#define ACTION_COPIED "copied"
+
+/* Every column that a row may have, in the order of CSV. */
+extern const enum key rewrite_columns[];
+
+void report_put_rewrite_options(json_t *report, const struct rewrite_options *options);
+
+/* A row for each of its datasets, and its totals. */
+void report_add_rewrite(json_t *report, const struct survey *survey, const struct outcome *outcome);
+
+#endif
