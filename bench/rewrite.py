@@ -12,7 +12,7 @@ from fields import write_maps
 from harness import finish, in_turns, median_ratio, peak_mib, result, run, seconds, show
 
 ROUNDS = 5
-RIVAL_LIMIT_S = 60
+RIVAL_LIMIT_S = 30
 MEMORY_MIB = 23  # a tenth of the 249 MB of maps
 CODEC_LIBRARIES = "libdeflate|libzstd"
 

@@ -17,25 +17,6 @@ typedef int (*visitor)(void *context, const struct visit *visit);
 /* At most how many chunks a selection touches. */
 uint64_t visit_most_chunks(const struct selection *selection, const struct layout *layout);
 
-/* A chunk's row-major number in a grid. */
-static inline uint64_t grid_number(const struct shape *grid, const uint64_t *at)
-{
-    uint64_t number = 0;
-
-    for (unsigned i = 0; i < grid->rank; i++)
-        number = number * grid->dim[i] + at[i]; /* NOLINT(*core.*): `at` has the grid's rank */
-    return number;
-}
-
-/* The reverse of grid_number. */
-static inline void grid_place(const struct shape *grid, uint64_t number, uint64_t *at)
-{
-    for (unsigned i = grid->rank; i-- > 0;) {
-        at[i] = number % grid->dim[i];
-        number /= grid->dim[i];
-    }
-}
-
 /* Moves along axis `i` to the chunk that holds `index`, which is selected. */
 static inline void visit_enter(struct visit *visit, unsigned i, const struct axis *axis,
                                uint64_t chunk_extent, uint64_t index)

@@ -1,6 +1,7 @@
 #include "advice/best_shape.h"
 
 #include "advice/best_cache.h"
+#include "advice/harms.h"
 #include "base/memory.h"
 
 #include <math.h>
@@ -20,6 +21,12 @@
 #define LEAST_STEP_GAIN 1e-9
 #define LEAST_ROUND_GAIN 1e-6
 
+/* A shape may take this much longer than the best, if that cuts its harm to other accesses by so
+ * much. Of those that harm alike, the faster wins. */
+#define NEARLY_AS_FAST 1.15
+#define LEAST_HARM_SAVED 1.2
+#define SPEED_WEIGHT 0.5
+
 #define MOST_WINDOW_STARTS 3 /* the search starts from one element, and from so many windows */
 
 struct lengths {
@@ -32,6 +39,10 @@ struct shape_search {
     struct model_setup setup; /* with the chunk that is being scored */
     uint64_t least_bytes, most_bytes;
     struct lengths lengths[MAX_RANK];
+
+    /* While the least harm is sought: the accesses to spare, and the worst score that will do. */
+    const struct usual_accesses *spared;
+    double worst_speed_score;
 };
 
 static double pattern_seconds(const struct shape_search *search, const struct pattern *pattern)
@@ -52,7 +63,7 @@ static double lone_window_seconds(const struct shape_search *search, const struc
 }
 
 /* Lower is better. */
-static double score(struct shape_search *search, const struct shape *chunk)
+static double speed_score(struct shape_search *search, const struct shape *chunk)
 {
     struct layout *layout = &search->setup.layout;
     layout->chunk = *chunk;
@@ -78,6 +89,17 @@ static double score(struct shape_search *search, const struct shape *chunk)
     double padded = bytes * (double)layout_chunks(layout) / (double)layout_bytes(layout);
     double padding_score = log(fmax(1, padded / FREE_PADDING));
     return log(seconds) + LONE_WINDOW_WEIGHT * lone_score / weights + padding_score;
+}
+
+static double score(struct shape_search *search, const struct shape *chunk)
+{
+    double speed = speed_score(search, chunk);
+
+    if (!search->spared)
+        return speed;
+    if (speed > search->worst_speed_score)
+        return INFINITY;
+    return rough_harm(search->spared, chunk) + SPEED_WEIGHT * speed;
 }
 
 static void add_length(struct lengths *lengths, uint64_t length, uint64_t most)
@@ -181,12 +203,29 @@ static struct shape choose_chunk(struct shape_search *search)
     return chosen;
 }
 
+static struct shape least_harmful_near(struct shape_search *search, const struct shape *fastest)
+{
+    struct usual_accesses usual;
+    usual_accesses_list(&usual, search->workload);
+
+    double harm = rough_harm(&usual, fastest);
+    if (harm < log(LEAST_HARM_SAVED))
+        return *fastest;
+
+    struct shape gentler = *fastest;
+    search->worst_speed_score = speed_score(search, fastest) + log(NEARLY_AS_FAST);
+    search->spared = &usual;
+    (void)descend(search, &gentler);
+    search->spared = NULL;
+    return rough_harm(&usual, &gentler) < harm - log(LEAST_HARM_SAVED) ? gentler : *fastest;
+}
+
 static void prepare(struct shape_search *search, const struct model_workload *workload)
 {
     const struct layout *layout = &workload->setup.layout;
     const struct stored_chunks *stored = &workload->setup.stored;
 
-    /* Shapes are scored with all the memory as their cache. Holes would not survive a rewrite. */
+    /* Shapes are scored with all the memory as their cache. New chunks have other holes. */
     search->workload = workload;
     search->setup = workload->setup;
     search->setup.cache = (struct cache){.bytes = workload->memory_bytes, .slots = 1};
@@ -202,7 +241,8 @@ static void prepare(struct shape_search *search, const struct model_workload *wo
         list_lengths(&search->lengths[i], workload, i);
 }
 
-int best_shape(const struct model_workload *workload, struct prediction *best)
+static int search_shape(const struct model_workload *workload, bool spares_others,
+                        struct prediction *best)
 {
     struct shape_search *search = memory_new(1, sizeof *search);
     if (!search)
@@ -210,11 +250,18 @@ int best_shape(const struct model_workload *workload, struct prediction *best)
 
     prepare(search, workload);
     struct shape chunk = choose_chunk(search);
+    if (spares_others)
+        chunk = least_harmful_near(search, &chunk);
     search->setup.layout.chunk = chunk;
 
     int result = best_cache(workload, &search->setup, best, NULL);
     free(search);
     return result;
+}
+
+int best_shape(const struct model_workload *workload, struct prediction *best)
+{
+    return search_shape(workload, true, best);
 }
 
 int best_shape_for_contiguous(const struct layout *layout, const struct pattern *pattern,
@@ -237,7 +284,7 @@ int best_shape_for_contiguous(const struct layout *layout, const struct pattern 
         workload.setup.stored.extent = STORED_NONE;
 
     struct prediction tuned;
-    if (best_shape(&workload, &tuned))
+    if (search_shape(&workload, false, &tuned))
         return -1;
 
     tuned.setup.cache = usual;

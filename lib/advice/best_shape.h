@@ -6,7 +6,8 @@
 
 #define LEAST_CHUNK_BYTES (8 * KIB) /* smaller ones compress and scan badly */
 
-/* The best chunk shape, with its best cache. It may be the present one. */
+/* The best chunk shape, with its best cache. It may be the present one. Of those that are nearly as
+ * fast, it is the one that least slows the usual accesses of harms.h. */
 int best_shape(const struct model_workload *workload, struct prediction *best);
 
 /* The same for contiguous data that is used in that pattern, with HDF5's usual cache. */

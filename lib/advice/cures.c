@@ -18,11 +18,17 @@ int cures_search(const struct model_workload *workload, struct cures *cures)
         return -1;
     if (best_cache(workload, &workload->setup, &cures->cached, &cures->edge_bytes))
         return -1;
-    if (!workload->keeps_chunks)
-        return best_shape(workload, &cures->rechunked);
 
     cures->rechunked = cures->cached;
-    return 0;
+    cures->harms.count = 0;
+    if (workload->keeps_chunks)
+        return 0;
+
+    if (best_shape(workload, &cures->rechunked))
+        return -1;
+    if (!cures_rechunk_pays(cures))
+        return 0;
+    return harms_predict(workload, &cures->rechunked.setup.layout.chunk, &cures->harms);
 }
 
 bool cures_cache_is_good(const struct cures *cures, uint64_t memory_bytes)

@@ -2,6 +2,7 @@
 #ifndef ADVICE_CURES_H
 #define ADVICE_CURES_H
 
+#include "advice/harms.h"
 #include "advice/plan.h"
 
 struct cures {
@@ -9,6 +10,7 @@ struct cures {
     struct prediction cached;    /* with the best cache */
     struct prediction rechunked; /* with the best chunk shape, and its best cache */
     uint64_t edge_bytes;         /* the exact size at which the best cache reaches its result */
+    struct harms harms;          /* of that chunk shape */
 };
 
 int cures_search(const struct model_workload *workload, struct cures *cures);

@@ -129,6 +129,8 @@ static int reprice(const struct model_workload *workload, const struct cures *fr
         return -1;
     if (predict_workload(workload, &from->cached.setup, &to->cached))
         return -1;
+
+    to->harms = from->harms;
     return predict_workload(workload, &from->rechunked.setup, &to->rechunked);
 }
 
@@ -206,7 +208,8 @@ int diagnose_without_large_cache(const struct model_workload *workload, uint64_t
         .memory_bytes = frugal.memory_bytes,
         .needs_whole_dataset = true,
     };
-    if (best_shape(&frugal, &other.cures.rechunked))
+    if (best_shape(&frugal, &other.cures.rechunked) ||
+        harms_predict(workload, &other.cures.rechunked.setup.layout.chunk, &other.cures.harms))
         return -1;
 
     judge_shape(&other);

@@ -58,6 +58,10 @@ static int add(struct findings *findings, const struct finding *found,
     finding->alike.label = arena_text(&findings->arena, found->alike.label);
     finding->message = arena_text(&findings->arena, found->message);
     finding->fix = arena_text(&findings->arena, fix);
+    finding->plan.filter = arena_text(&findings->arena, found->plan.filter);
+
+    if (fix_rewrites(&found->plan, evidence->dataset, &evidence->program))
+        finding->rewrite = rewrites_add(&findings->rewrites, &found->plan, evidence->dataset, NULL);
     return error_status() ? -1 : 0;
 }
 
@@ -84,6 +88,7 @@ int findings_judge(struct findings *findings, const struct evidence *evidence)
             .site = evidence->program.site.place,
             .alike = evidence->alike,
             .fix = "",
+            .rewrite = NO_REWRITE,
             .saving_bytes = UNKNOWN,
             .saving_s = NAN,
         };
@@ -100,6 +105,7 @@ int findings_judge(struct findings *findings, const struct evidence *evidence)
 void findings_free(struct findings *findings)
 {
     free(findings->items);
+    rewrites_free(&findings->rewrites);
     arena_free(&findings->arena);
     *findings = (struct findings){0};
 }

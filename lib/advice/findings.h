@@ -3,6 +3,7 @@
 #define ADVICE_FINDINGS_H
 
 #include "advice/evidence.h"
+#include "advice/rewrites.h"
 
 /* What would save less of a run is minor. */
 #define LEAST_SAVED_SHARE 0.05
@@ -24,6 +25,8 @@ struct finding {
     bool is_about_memory;  /* or about size: it matters whatever time it saves */
     bool is_warning;       /* an audit's, of what will be slow; nothing is wasted */
 
+    size_t rewrite; /* the one whose command goes before its fix, or NO_REWRITE */
+
     /* findings_rank sets these. It also makes `alike` and `saving_s` those of the whole group. */
     uint64_t group_saving_bytes;
     bool is_minor;
@@ -33,7 +36,8 @@ struct finding {
 struct findings {
     struct finding *items;
     size_t count;
-    double modelled_s; /* what all the workloads that were diagnosed take, by the model */
+    struct rewrites rewrites; /* that their plans call for */
+    double modelled_s;        /* what all the workloads that were diagnosed take, by the model */
 
     /* private */
     size_t capacity;
@@ -44,8 +48,8 @@ struct findings {
 int findings_judge(struct findings *findings, const struct evidence *evidence);
 
 /* Once all are found, in a run that took so long, or NaN: groups those that have one code and are
- * for alike datasets, and puts first the group that saves most. Unknown savings come last, and ties
- * stay in the order in which they were found. */
+ * for alike datasets, gives each its h5rewrite command, and puts first the group that saves most.
+ * Unknown savings come last, and ties stay in the order in which they were found. */
 int findings_rank(struct findings *findings, double run_s);
 
 void findings_free(struct findings *findings);

@@ -1,9 +1,6 @@
 #include "advice/fix.h"
 
-#include <string.h>
-#include <unistd.h>
-
-#define MOST_NAMES_TRIED 1000
+#include "advice/rewrites.h"
 
 static const char *h5py_mode(const struct program *program)
 {
@@ -131,66 +128,6 @@ static const char *set_cache(const struct plan *plan, const char *path,
     return lines;
 }
 
-/* A name beside the file that does not exist yet, such as a.rechunked.h5. */
-static const char *name_of_copy(const char *file, const char *word)
-{
-    const char *extension = strrchr(file, '.');
-    if (!extension || extension == file || strchr(extension, '/'))
-        extension = file + strlen(file);
-
-    int stem_length = (int)(extension - file);
-    const char *name = text_format("%.*s.%s%s", stem_length, file, word, extension);
-    for (unsigned n = 2; n < MOST_NAMES_TRIED && access(name, F_OK) == 0; n++)
-        name = text_format("%.*s.%s%u%s", stem_length, file, word, n, extension);
-    return name;
-}
-
-/* The file and its copy, as arguments of a command. */
-static const char *file_and_copy(const char *file, const char *word)
-{
-    const char *input = *file == '-' ? text_format("./%s", file) : file;
-
-    return text_format("%s %s", text_shell(input), text_shell(name_of_copy(input, word)));
-}
-
-static bool can_rewrite(const struct dataset *dataset, const struct program *program)
-{
-    if (!has_local_file(dataset) || program->creates || program->meets_holes)
-        return false;
-
-    /* Without a filter's plugin, which h5py has built in for some, h5repack drops the dataset and
-     * still exits 0. */
-    if (filters_need_plugin(&dataset->filters))
-        return false;
-
-    /* h5repack and nccopy split their argument at these, with no way to quote them. */
-    return dataset->name[0] == '/' && !strpbrk(dataset->name, ":,");
-}
-
-static const char *rechunk_with_nccopy(const struct shape *chunk, const struct dataset *dataset)
-{
-    bool in_root = strrchr(dataset->name, '/') == dataset->name;
-    const char *variable = in_root ? dataset->name + 1 : dataset->name;
-    const char *argument = text_format("%s:%s", variable, label_shape(chunk, ",").text);
-
-    /* -M 0 leaves other variables' chunks as they are. */
-    return text_format("nccopy -M 0 -c %s %s\n"
-                       "# Repeat -c for more variables.",
-                       text_shell(argument), file_and_copy(dataset->file, "rechunked"));
-}
-
-static const char *rechunk_with_h5repack(const struct shape *chunk, const struct dataset *dataset,
-                                         const struct program *program)
-{
-    const char *names = program->alike_names ? program->alike_names : dataset->name;
-    const char *argument = text_format("%s:CHUNK=%s", names, label_shape(chunk, "x").text);
-
-    return text_format("h5repack -l %s %s\n"
-                       "# It copies every dataset in full, and skips any whose filter plugin it "
-                       "lacks: check the copy. Repeat -l for more.",
-                       text_shell(argument), file_and_copy(dataset->file, "rechunked"));
-}
-
 static const char *rechunk_in_code(const struct shape *chunk, const struct dataset *dataset,
                                    const struct program *program)
 {
@@ -226,38 +163,42 @@ static const char *rechunk_in_code(const struct shape *chunk, const struct datas
     return fix_worded(&wordings, dataset, program);
 }
 
-static const char *rechunk(const struct shape *chunk, const struct dataset *dataset,
-                           const struct program *program)
+bool fix_rewrites(const struct plan *plan, const struct dataset *dataset,
+                  const struct program *program)
 {
-    if (!can_rewrite(dataset, program))
-        return rechunk_in_code(chunk, dataset, program);
-    if (dataset->framework == FRAMEWORK_NETCDF)
-        return rechunk_with_nccopy(chunk, dataset);
-    return rechunk_with_h5repack(chunk, dataset, program);
-}
+    if (!has_local_file(dataset))
+        return false;
+    if (plan->repacks)
+        return true;
 
-static const char *repack(const struct plan *plan, const struct dataset *dataset)
-{
-    const char *command = dataset->framework == FRAMEWORK_NETCDF ? "nccopy -M 0" : "h5repack";
+    bool changes_layout = plan->chunk.rank > 0 || plan->drops_chunks;
+    if (program->creates || !dataset->name || dataset->name[0] != '/')
+        return false;
+    if (changes_layout && why_chunks_must_stay(dataset, program))
+        return false;
 
-    return text_format("%s%s %s", command, plan->renews_format ? " --low=1 --high=2" : "",
-                       file_and_copy(dataset->file, "packed"));
+    /* h5rewrite refuses to encode again under those. */
+    for (size_t i = 0; i < dataset->filters.count && !plan->filter; i++)
+        if (filter_is_lossy(&dataset->filters.items[i]))
+            return false;
+    return changes_layout || plan->filter;
 }
 
 const char *fix_for_plan(const struct plan *plan, const struct dataset *dataset,
                          const struct program *program)
 {
-    if (plan->repacks)
-        return repack(plan, dataset);
+    bool rechunks_file = plan->chunk.rank > 0 && fix_rewrites(plan, dataset, program);
+    const char *lines = "";
 
-    const char *lines = plan->chunk.rank ? rechunk(&plan->chunk, dataset, program) : "";
+    if (plan->chunk.rank > 0 && !rechunks_file)
+        lines = rechunk_in_code(&plan->chunk, dataset, program);
     if (!plan->sets_cache)
         return lines;
 
     /* After a rewrite, the cache is for the copy. */
     const char *path = has_local_file(dataset) ? dataset->file : NULL;
-    if (path && plan->chunk.rank && can_rewrite(dataset, program))
-        path = name_of_copy(path, "rechunked");
+    if (rechunks_file)
+        path = rechunked_copy(rewritten_file(dataset));
     if (program->virtual_file)
         path = program->virtual_file;
     if (program->has_several_files)

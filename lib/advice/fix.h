@@ -9,14 +9,12 @@
 struct program {
     struct call_site site;    /* where it uses the dataset most; all 0 if that is not known */
     const char *virtual_file; /* that it opens to reach the dataset, a source there; or NULL */
-    const char *alike_names;  /* of all that are to get its new chunks, with commas; or NULL */
 
     bool has_several_files; /* alike ones, which one line of it opens */
     bool writes;
     bool reads;         /* as far as is known */
     bool creates;       /* it makes the dataset itself, so there is no file to rewrite */
     bool profiled;      /* h5prof has run it, and can run it again */
-    bool meets_holes;   /* much of the dataset is not in the file, and a rewrite would fill that */
     bool parallel;      /* it uses MPI-IO */
     bool moves_chunks;  /* as they are stored, and so it depends on their shape */
     bool updates_index; /* the dataset is a table, whose index is flushed with each append */
@@ -42,7 +40,11 @@ static inline const char *fix_worded(const struct wordings *wordings, const stru
 /* Why the dataset's chunks must stay as they are, as a sentence; or NULL. */
 const char *why_chunks_must_stay(const struct dataset *dataset, const struct program *program);
 
-/* The lines that carry a plan out. For a plan that repacks, only the dataset's file counts. */
+/* Whether h5rewrite is to carry out a part of the plan. Its command comes from rewrites.h. */
+bool fix_rewrites(const struct plan *plan, const struct dataset *dataset,
+                  const struct program *program);
+
+/* The lines for all the rest of it. */
 const char *fix_for_plan(const struct plan *plan, const struct dataset *dataset,
                          const struct program *program);
 

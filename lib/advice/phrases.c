@@ -58,4 +58,10 @@ void cure_with_chunks(struct finding *finding, const struct evidence *evidence, 
     else
         cure = text_format("%s and %s", cure, cache_phrase(&cured->setup.cache));
     finding->message = before_and_after(cause, &diagnosis->cures.present, cure, cured);
+
+    const struct harm *worst = diagnosis->cures.harms.items;
+    if (diagnosis->cures.harms.count > 0)
+        finding->message =
+            text_format("%s With those chunks, %s would take %s times as long.", finding->message,
+                        worst->name, label_factor(worst->after_s / worst->before_s).text);
 }

@@ -1,4 +1,5 @@
-/* What to change about one dataset, or its file. Advice makes plans; fix.h puts them into words. */
+/* What to change about one dataset, or its file. Advice makes plans; fix.h and rewrites.h put them
+ * into words. */
 #ifndef ADVICE_PLAN_H
 #define ADVICE_PLAN_H
 
@@ -7,11 +8,13 @@
 /* A zeroed one changes nothing. */
 struct plan {
     struct shape chunk; /* the new chunk shape, or rank 0 to keep the present one */
+    bool drops_chunks;  /* it is to be contiguous */
+    const char *filter; /* the new filters as --filter takes them, or NULL to keep them */
     bool sets_cache;
     struct cache cache;
     bool follows_mending; /* the cache helps only once the program's calls have been changed */
     bool repacks;         /* the file is copied without its unused space */
-    bool renews_format;   /* and in the format of HDF5 1.8; not for netCDF, which has that */
+    bool renews_format;   /* and in the format of HDF5 1.10 */
 };
 
 /* To give the dataset a prediction's cache. */

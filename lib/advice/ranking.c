@@ -106,6 +106,19 @@ static int sort(struct findings *findings)
     return 0;
 }
 
+static void add_commands(struct findings *findings)
+{
+    for (size_t i = 0; i < findings->count; i++) {
+        ARENA_SCOPE;
+        struct finding *finding = &findings->items[i];
+        if (finding->rewrite == NO_REWRITE)
+            continue;
+
+        const char *fix = rewrites_before(&findings->rewrites, finding->rewrite, finding->fix);
+        finding->fix = arena_text(&findings->arena, fix);
+    }
+}
+
 int findings_rank(struct findings *findings, double run_s)
 {
     ARENA_SCOPE;
@@ -121,5 +134,6 @@ int findings_rank(struct findings *findings, double run_s)
         result = sum_groups(findings, &names, run_s);
     name_groups_free(&names);
 
+    add_commands(findings);
     return result ? -1 : sort(findings);
 }

@@ -47,4 +47,7 @@ bool dataset_is_small(const struct dataset *dataset, const struct usage *usage);
 uint64_t small_waste_bytes(enum waste waste, const struct dataset *dataset,
                            const struct footprint *footprint);
 
+/* What would save that. It may change nothing. */
+struct plan small_waste_plan(enum waste waste, const struct dataset *dataset);
+
 #endif

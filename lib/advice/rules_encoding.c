@@ -68,6 +68,14 @@ static struct wordings quick_gzip(const struct codec_trial *trial)
     };
 }
 
+static const char *with_codecs_command(const char *lines, const struct dataset *dataset)
+{
+    if (!has_local_file(dataset) || !dataset->name)
+        return lines;
+    return text_format("%s\nchunk --file %s --dataset %s --codecs  # to try more filters on it",
+                       lines, text_shell(rewritten_file(dataset)), text_shell(dataset->name));
+}
+
 bool find_filter_bound(const struct evidence *evidence, struct finding *finding)
 {
     const struct usage *usage = &evidence->group->usage;
@@ -89,7 +97,16 @@ bool find_filter_bound(const struct evidence *evidence, struct finding *finding)
         usage->writes ? "" : " The change is for the program that writes the file.");
 
     struct wordings wordings = trial->gzip_level ? quick_gzip(trial) : no_compression;
-    finding->fix = fix_worded(&wordings, evidence->dataset, &evidence->program);
+    finding->fix = with_codecs_command(fix_worded(&wordings, evidence->dataset, &evidence->program),
+                                       evidence->dataset);
+
+    /* A program that reads or writes chunks as they are stored depends on their filters. */
+    bool has_checksum = filters_find(&evidence->dataset->filters, FILTER_FLETCHER32);
+    if (!evidence->program.moves_chunks)
+        finding->plan.filter = trial->gzip_level
+                                   ? text_format("%s%s", choice, has_checksum ? "+fletcher32" : "")
+                                   : "none";
+
     finding->saving_s =
         saving_in_hdf5(evidence, (double)usage->time.filters_ns * (1 - trial->time_ratio));
     return is_worth_saving(evidence, finding->saving_s);

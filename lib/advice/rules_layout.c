@@ -157,7 +157,7 @@ static bool cure_with_even_chunks(const struct evidence *evidence, const char *c
     struct layout better = evenly_chunked(layout);
     double saving_bytes = bytes_saved_by(&better, evidence->footprint);
 
-    /* A rewrite fills the holes, and what they would compress to is not known. */
+    /* Larger chunks take in holes, and what those would compress to is not known. */
     bool mostly_holes = 2 * evidence->footprint->chunks < layout_chunks(layout);
     if (saving_bytes < LEAST_SAVING_BYTES || (layout->filtered && mostly_holes))
         return false;
@@ -229,7 +229,18 @@ uint64_t small_waste_bytes(enum waste waste, const struct dataset *dataset,
     return min_u64(footprint->index_bytes, (uint64_t)fmax(0, saved_bytes));
 }
 
-/* No command rechunks a pattern of names, so the cure is where they are created. */
+struct plan small_waste_plan(enum waste waste, const struct dataset *dataset)
+{
+    bool may_drop_chunks = shape_equal(&dataset->max_shape, &dataset->layout.shape) &&
+                           !filters_find(&dataset->filters, FILTER_FLETCHER32) &&
+                           !framework_uses_pytables(dataset->framework);
+
+    if (waste == WASTE_INDEX && is_within_a_good_chunk(&dataset->layout))
+        return (struct plan){.drops_chunks = may_drop_chunks};
+    return (struct plan){.chunk = evenly_chunked(&dataset->layout).chunk};
+}
+
+/* The fix is for the program that creates them. The audit adds each one's small_waste_plan. */
 static bool sum_small_wastes(const struct evidence *evidence, enum waste which, const char *cause,
                              struct finding *finding)
 {

@@ -137,6 +137,13 @@ static int parse_threshold(const char *text, struct options *options)
     return parse_real("--threshold", text, 0, MAX_THRESHOLD_PERCENT, &options->threshold_percent);
 }
 
+const char *options_saved_result(const struct options *options)
+{
+    const char *path = options->save;
+
+    return path && strncmp(path, "/dev/", strlen("/dev/")) != 0 ? path : NULL;
+}
+
 int options_path(const char *option, const char *text, const char **path)
 {
     if (!*text)

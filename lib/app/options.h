@@ -47,6 +47,9 @@ struct tool;
 int options_parse(const struct tool *tool, void *state, int argc, char **argv,
                   struct options *options);
 
+/* The path of --save, if another command could read the result from it later; or NULL. */
+const char *options_saved_result(const struct options *options);
+
 /* Takes the value of an option that names a file or folder. */
 int options_path(const char *option, const char *text, const char **path);
 

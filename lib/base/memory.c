@@ -10,6 +10,7 @@
 #define HUGE_PAGE_BYTES (2 * MIB)
 #define HUGE_PAGE_FROM_BYTES (64 * KIB) /* a buffer this large is given huge pages */
 #define FIRST_CAPACITY 8
+#define POPULATE_FOR_WRITING 23 /* MADV_POPULATE_WRITE, which older headers lack */
 
 void *memory_new(size_t count, size_t size)
 {
@@ -21,14 +22,11 @@ void *memory_new(size_t count, size_t size)
     return memory;
 }
 
-static size_t whole_pages(size_t bytes, size_t page)
+void *memory_pages(size_t bytes)
 {
-    return ceil_div(max_u64(bytes, 1), page) * page;
-}
-
-static void *allocate_pages(size_t bytes, size_t page)
-{
-    size_t rounded = whole_pages(bytes, page);
+    /* A huge page is contiguous, so direct I/O pins and maps it as one piece. */
+    size_t page = bytes >= HUGE_PAGE_FROM_BYTES ? HUGE_PAGE_BYTES : (size_t)getpagesize();
+    size_t rounded = ceil_div(max_u64(bytes, 1), page) * page;
 
     void *memory = aligned_alloc(page, rounded);
     if (!memory) {
@@ -38,21 +36,26 @@ static void *allocate_pages(size_t bytes, size_t page)
 
     if (page == HUGE_PAGE_BYTES)
         (void)madvise(memory, rounded, MADV_HUGEPAGE); /* only a hint */
-    return memory;
-}
-
-void *memory_pages(size_t bytes)
-{
-    /* A huge page is contiguous, so direct I/O pins and maps it as one piece. */
-    size_t page = bytes >= HUGE_PAGE_FROM_BYTES ? HUGE_PAGE_BYTES : (size_t)getpagesize();
-    void *memory = allocate_pages(bytes, page);
-
-    return memory ? memset(memory, 0, whole_pages(bytes, page)) : NULL;
+    return memset(memory, 0, rounded);
 }
 
 void *memory_untouched(size_t bytes)
 {
-    return allocate_pages(bytes, bytes >= HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : sizeof(max_align_t));
+    void *memory = malloc(bytes ? bytes : 1);
+
+    if (!memory)
+        error_out_of_memory();
+    return memory;
+}
+
+void memory_populate(void *memory, size_t bytes)
+{
+    size_t page = (size_t)getpagesize();
+    size_t skipped = (page - (uintptr_t)memory % page) % page;
+
+    if (bytes >= skipped + page)
+        (void)madvise((char *)memory + skipped, (bytes - skipped) / page * page,
+                      POPULATE_FOR_WRITING); /* only a hint */
 }
 
 int memory_reserve(void *array, size_t *capacity, size_t needed, size_t size)

@@ -11,8 +11,12 @@ void *memory_new(size_t count, size_t size);
  * times slower into a buffer that starts just past a page boundary, as malloc's do. */
 void *memory_pages(size_t bytes);
 
-/* Room that is neither cleared nor touched, in huge pages if it is large; or NULL. */
+/* Room that is neither cleared nor touched, or NULL. It does not ask for huge pages, which a
+ * virtual machine may have to fetch from its host, at three times the cost. */
 void *memory_untouched(size_t bytes);
+
+/* Has the kernel supply such pages in one go, which is quicker than a fault for each. */
+void memory_populate(void *memory, size_t bytes);
 
 /* Makes an array hold `needed` items; new ones are zeroed. `array` is the address of the pointer to
  * it, which may move. After a failure the array is as it was. */

@@ -1,6 +1,9 @@
 #include "dataset/create.h"
 
+#include <string.h>
+
 #define MEMORY_FILE_STEP_BYTES (2 * MIB)
+#define BITSHUFFLE_MINOR_WITH_ZSTD 4
 
 static hid_t native_number(const struct datatype *type)
 {
@@ -31,7 +34,7 @@ hid_t create_type(const struct datatype *type)
     return id < 0 ? h5_fail("cannot make a datatype") : id;
 }
 
-bool create_can_encode(int id)
+static bool can_encode(int id)
 {
     unsigned abilities;
 
@@ -40,13 +43,22 @@ bool create_can_encode(int id)
     return abilities & H5Z_FILTER_CONFIG_ENCODE_ENABLED;
 }
 
-int create_check_filters(const struct filters *filters)
+const struct filter *create_missing_encoder(const struct filters *filters)
 {
     for (size_t i = 0; i < filters->count; i++)
-        if (!create_can_encode(filters->items[i].id))
-            return fail("filter %s is not available; install its plugin and set HDF5_PLUGIN_PATH",
-                        filter_name(&filters->items[i]).text);
-    return 0;
+        if (!can_encode(filters->items[i].id))
+            return &filters->items[i];
+    return NULL;
+}
+
+int create_check_filters(const struct filters *filters)
+{
+    const struct filter *missing = create_missing_encoder(filters);
+    if (!missing)
+        return 0;
+
+    return fail("filter %s is not available; %s", filter_name(missing).text,
+                filter_plugin_advice(missing->id));
 }
 
 static hid_t create_space(const struct dataset *dataset)
@@ -78,6 +90,25 @@ int create_set_filters(hid_t creation, const struct filters *filters)
                           count > 0 ? filter->parameters + inserted : NULL) < 0)
             return h5_fail("cannot use the filter %s", filters_text(filters));
     }
+    return 0;
+}
+
+int create_check_plugins(hid_t id, const struct filters *filters)
+{
+    const struct filter *asked = filters_find(filters, FILTER_BITSHUFFLE);
+    if (!asked || !strstr(filter_name(asked).text, "zstd"))
+        return 0;
+
+    /* Its first two parameters are its version. */
+    unsigned version[2] = {0};
+    size_t count = COUNT_OF(version);
+    H5_AUTO hid_t creation = H5Dget_create_plist(id);
+    if (creation < 0 ||
+        H5Pget_filter_by_id2(creation, asked->id, NULL, &count, version, 0, NULL, NULL) < 0)
+        return h5_fail("cannot read the filters");
+
+    if (version[0] == 0 && version[1] < BITSHUFFLE_MINOR_WITH_ZSTD)
+        return fail("bitshuffle's plugin is version 0.%u, which has no zstd", version[1]);
     return 0;
 }
 

@@ -9,14 +9,18 @@
  * negative after a failure. */
 hid_t create_type(const struct datatype *type);
 
-/* Whether this HDF5 can write with that filter. */
-bool create_can_encode(int id);
+/* The first of them that this HDF5 cannot write with, or NULL. */
+const struct filter *create_missing_encoder(const struct filters *filters);
 
 /* Fails, naming the filter, unless this HDF5 can write each one. */
 int create_check_filters(const struct filters *filters);
 
 /* Adds them to a creation list. HDF5 completes their parameters when it creates the dataset. */
 int create_set_filters(hid_t creation, const struct filters *filters);
+
+/* Of a dataset that was just created with those filters: fails if a plugin would ignore what it was
+ * asked for, and so write what others misread. */
+int create_check_plugins(hid_t id, const struct filters *filters);
 
 /* A new file that lies only in memory, or a negative id. */
 hid_t create_memory_file(void);

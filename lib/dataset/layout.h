@@ -35,6 +35,25 @@ static inline struct shape layout_grid(const struct layout *layout)
     return grid;
 }
 
+/* A chunk's row-major number in a grid. */
+static inline uint64_t grid_number(const struct shape *grid, const uint64_t *at)
+{
+    uint64_t number = 0;
+
+    for (unsigned i = 0; i < grid->rank; i++)
+        number = number * grid->dim[i] + at[i]; /* NOLINT(*core.*): `at` has the grid's rank */
+    return number;
+}
+
+/* The reverse of grid_number. */
+static inline void grid_place(const struct shape *grid, uint64_t number, uint64_t *at)
+{
+    for (unsigned i = grid->rank; i-- > 0;) {
+        at[i] = number % grid->dim[i];
+        number /= grid->dim[i];
+    }
+}
+
 static inline uint64_t layout_chunks(const struct layout *layout)
 {
     struct shape grid = layout_grid(layout);

@@ -13,6 +13,10 @@ enum {
     FINDINGS_WITH_SITE = 8,
 };
 
+/* In place of any that it has. */
+void report_put_plan(json_t *report, const struct rewrites *rewrites);
+
+/* With their plan. */
 void report_add_findings(json_t *report, const struct findings *findings, unsigned optional_keys);
 
 #endif

@@ -84,12 +84,17 @@ static int fill_task(void *context, const struct task *task)
     bool has_holes = batch->source->chunks.count < grid_chunks(&batch->source->grid);
 
     size_t first = task->number * chunks_filled_per_task(batch);
-    for (size_t i = first; i < min_u64(batch->count, first + chunks_filled_per_task(batch)); i++) {
+    size_t end = min_u64(batch->count, first + chunks_filled_per_task(batch));
+    memory_populate(batch->plain + first * grid->chunk_bytes, (end - first) * grid->chunk_bytes);
+
+    for (size_t i = first; i < end; i++) {
         struct box box;
         grid_box(grid, batch->numbers[i], &box);
+
+        uint8_t *chunk = batch->plain + i * grid->chunk_bytes;
         if (has_holes || grid_box_is_partial(grid, &box))
-            elements_fill(batch->plain + i * grid->chunk_bytes, grid->chunk_bytes,
-                          batch->source->fill, grid->layout.element_bytes);
+            elements_fill(chunk, grid->chunk_bytes, batch->source->fill,
+                          grid->layout.element_bytes);
     }
     return 0;
 }
@@ -102,7 +107,7 @@ struct loading {
 /* NULL if it is not in the batch. */
 static uint8_t *new_chunk_at(const struct batch *batch, const uint64_t *at)
 {
-    uint64_t place = map_get(&batch->places, grid_number(batch->grid, at));
+    uint64_t place = map_get(&batch->places, grid_number(&batch->grid->counts, at));
 
     return place == 0 ? NULL : batch->plain + (place - 1) * batch->grid->chunk_bytes;
 }

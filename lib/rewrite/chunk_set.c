@@ -46,7 +46,7 @@ static int add_overlapped(struct map *numbers, const struct grid *grid, const st
 
     overlap_start(&overlap, grid, box);
     do {
-        if (set_add(numbers, grid_number(grid, overlap.at)) < 0)
+        if (set_add(numbers, grid_number(&grid->counts, overlap.at)) < 0)
             return -1;
     } while (overlap_step(&overlap, overlap.rank));
     return 0;
@@ -143,7 +143,7 @@ int chunk_set_each_in(const struct chunk_set *set, const struct grid *grid, cons
     unsigned last_axis = overlap.rank - 1;
 
     do {
-        uint64_t first = grid_number(grid, overlap.at);
+        uint64_t first = grid_number(&grid->counts, overlap.at);
         uint64_t last = first + overlap.last[last_axis] - overlap.first[last_axis];
 
         for (uint64_t n = chunk_set_next(set, first); n <= last; n = chunk_set_next(set, n + 1)) {

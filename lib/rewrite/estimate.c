@@ -39,8 +39,9 @@ static int try_sample(const struct store *source, const struct dataset *after,
     int result = sample_take(&sample, source, &grid->layout.chunk, limits);
 
     if (result == 0 && after->filters.count > 0)
-        result = filter_trial_run(&sample, &after->filters, AS_REWRITES_DO,
-                                  TRIAL_S_PER_BYTE * (double)limits->plain_bytes, trial);
+        result = filter_trial_run(
+            &sample, &after->filters, AS_REWRITES_DO,
+            (struct trial_limit){.seconds = TRIAL_S_PER_BYTE * (double)limits->plain_bytes}, trial);
 
     *decoded_byte_s = sample.decoded_byte_s;
     sample_free(&sample);

@@ -11,7 +11,10 @@ struct trying {
     struct buffer spare;
 
     struct coder coder;
-    hid_t id, type; /* of a dataset with the sample's chunks along its first axis; or 0 */
+
+    /* Of a dataset of one chunk, or 0. Each is written over the last, or the file's growth in
+     * memory would be timed too. */
+    hid_t id, type;
 
     /* Sums over the chunks so far. */
     double stored_bytes, write_ns, read_ns;
@@ -56,25 +59,21 @@ static int try_with_coder(struct trying *trying, struct span plain, struct span 
 }
 
 /* With no cache, the filters run within the calls. */
-static int try_with_hdf5(struct trying *trying, size_t index, struct span plain, struct span *back)
+static int try_with_hdf5(struct trying *trying, struct span plain, struct span *back)
 {
-    struct box box = {.size = trying->sample->chunk};
-    box.start[0] = index * box.size.dim[0];
-
     uint8_t *read = buffer_renew(&trying->spare, plain.size);
-    H5_AUTO hid_t in_file = store_select(trying->id, &box);
-    H5_AUTO hid_t in_memory = h5_space(&box.size);
-    if (!read || in_file < 0 || in_memory < 0)
+    if (!read)
         return -1;
     memset(read, 0, plain.size); /* so that its pages are there */
 
     uint64_t begun_ns = gauge_tic();
-    if (H5Dwrite(trying->id, trying->type, in_memory, in_file, H5P_DEFAULT, plain.bytes) < 0)
+    if (H5Dwrite(trying->id, trying->type, H5S_ALL, H5S_ALL, H5P_DEFAULT, plain.bytes) < 0)
         return h5_fail("cannot write a sample");
     trying->write_ns += (double)gauge_toc(begun_ns);
+    trying->stored_bytes += (double)H5Dget_storage_size(trying->id);
 
     begun_ns = gauge_tic();
-    if (H5Dread(trying->id, trying->type, in_memory, in_file, H5P_DEFAULT, read) < 0)
+    if (H5Dread(trying->id, trying->type, H5S_ALL, H5S_ALL, H5P_DEFAULT, read) < 0)
         return h5_fail("cannot read a sample back");
     trying->read_ns += (double)gauge_toc(begun_ns);
 
@@ -82,38 +81,62 @@ static int try_with_hdf5(struct trying *trying, size_t index, struct span plain,
     return 0;
 }
 
-static int try_chunks(struct trying *trying, double limit_s, struct filter_trial *trial)
+static double weight_of_first(const struct trying *trying, size_t chunks)
+{
+    const struct filters *filters = trying->filters;
+    bool shuffles = filters_find(filters, FILTER_SHUFFLE) || filters_find(filters, FILTER_BLOSC) ||
+                    filters_find(filters, FILTER_BITSHUFFLE);
+    double weight = 0;
+
+    for (size_t i = 0; i < chunks; i++)
+        weight += shuffles ? trying->sample->weights[i].shuffled : trying->sample->weights[i].plain;
+    return weight;
+}
+
+static bool compresses(const struct filters *filters)
+{
+    for (size_t i = 0; i < filters->count; i++)
+        if (filters->items[i].id != FILTER_SHUFFLE && filters->items[i].id != FILTER_FLETCHER32)
+            return true;
+    return false;
+}
+
+/* From the first so many chunks of the sample to all of the dataset. */
+static double scale_up(const struct trying *trying, size_t tried)
 {
     const struct sample *sample = trying->sample;
-    double tried_weight = 0;
+
+    if (!compresses(trying->filters))
+        return sample_plain_bytes(sample) / (double)(tried * sample->chunk_bytes);
+    return weight_of_first(trying, sample->count) / weight_of_first(trying, tried) *
+           sample->stored_scale;
+}
+
+static int try_chunks(struct trying *trying, struct trial_limit limit, struct filter_trial *trial)
+{
+    const struct sample *sample = trying->sample;
+    size_t most = limit.chunks > 0 ? min_u64(limit.chunks, sample->count) : sample->count;
     size_t tried = 0;
 
-    for (; tried < sample->count && trying->write_ns + trying->read_ns < limit_s * NS_PER_S;
-         tried++) {
+    for (; tried < most && trying->write_ns + trying->read_ns < limit.seconds * NS_PER_S; tried++) {
         struct span plain = sample_chunk(sample, tried);
         struct span back = plain;
-        if (trying->id > 0 ? try_with_hdf5(trying, tried, plain, &back)
+        if (trying->id > 0 ? try_with_hdf5(trying, plain, &back)
                            : try_with_coder(trying, plain, &back))
             return -1;
 
         if (memcmp(back.bytes, plain.bytes, plain.size) != 0)
             return fail("%s is lossy: it does not give back the values that it was given",
                         filters_text(trying->filters));
-        tried_weight += sample->weights[tried];
     }
-    if (trying->id > 0)
-        trying->stored_bytes = (double)H5Dget_storage_size(trying->id);
-
-    double weight = 0;
-    for (size_t i = 0; i < sample->count; i++)
-        weight += sample->weights[i];
 
     double tried_bytes = (double)(tried * sample->chunk_bytes);
     *trial = (struct filter_trial){
-        .stored_bytes = trying->stored_bytes * weight / tried_weight * sample->stored_scale,
+        .stored_bytes = trying->stored_bytes * scale_up(trying, tried),
         .write_byte_s = trying->write_ns / NS_PER_S / tried_bytes,
         .read_byte_s = trying->read_ns / NS_PER_S / tried_bytes,
-        .tried_bytes = tried * sample->chunk_bytes,
+        .is_estimate = compresses(trying->filters) && (tried < sample->count || !sample->is_whole),
+        .chunks = tried,
     };
     return 0;
 }
@@ -121,11 +144,9 @@ static int try_chunks(struct trying *trying, double limit_s, struct filter_trial
 static int create_trial_dataset(struct trying *trying, hid_t file)
 {
     const struct shape *chunk = &trying->sample->chunk;
-    struct shape shape = *chunk;
-    shape.dim[0] *= trying->sample->count;
 
     H5_AUTO hid_t access = h5_cache_list(&(struct cache){0});
-    H5_AUTO hid_t space = h5_space(&shape);
+    H5_AUTO hid_t space = h5_space(chunk);
     H5_AUTO hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
     trying->type = H5Tcopy(trying->sample->source->type);
     if (access < 0 || space < 0 || creation < 0 || trying->type < 0 ||
@@ -135,11 +156,13 @@ static int create_trial_dataset(struct trying *trying, hid_t file)
         return -1;
 
     trying->id = H5Dcreate_anon(file, trying->type, space, creation, access);
-    return trying->id < 0 ? h5_fail("cannot use %s on it", filters_text(trying->filters)) : 0;
+    if (trying->id < 0)
+        return h5_fail("cannot use %s on it", filters_text(trying->filters));
+    return create_check_plugins(trying->id, trying->filters);
 }
 
 int filter_trial_run(const struct sample *sample, const struct filters *filters,
-                     enum trial_path path, double limit_s, struct filter_trial *trial)
+                     enum trial_path path, struct trial_limit limit, struct filter_trial *trial)
 {
     ARENA_SCOPE;
     struct filters completed;
@@ -155,7 +178,7 @@ int filter_trial_run(const struct sample *sample, const struct filters *filters,
         result = file < 0 ? -1 : create_trial_dataset(&trying, file);
     }
     if (result == 0)
-        result = try_chunks(&trying, limit_s, trial);
+        result = try_chunks(&trying, limit, trial);
 
     result |= h5_close(&trying.id);
     result |= h5_close(&trying.type);

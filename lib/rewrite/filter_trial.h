@@ -9,16 +9,22 @@ enum trial_path {
     AS_REWRITES_DO, /* through our coder, if it has the filters */
 };
 
+struct trial_limit {
+    double seconds;
+    size_t chunks; /* 0 for all */
+};
+
 struct filter_trial {
     double stored_bytes;              /* that the whole dataset would take */
     double write_byte_s, read_byte_s; /* on one core, for each plain byte */
-    uint64_t tried_bytes;
+    size_t chunks;                    /* that were tried */
+    bool is_estimate;                 /* its size is from a part of the dataset */
 };
 
-/* Writes the sample's chunks and reads them back, until all are done or the time is up. Filters
- * that change a value fail. The sample must not be empty. */
+/* Writes the sample's chunks and reads them back, until all are done or the limit is reached.
+ * Filters that change a value fail. The sample must not be empty. */
 int filter_trial_run(const struct sample *sample, const struct filters *filters,
-                     enum trial_path path, double limit_s, struct filter_trial *trial);
+                     enum trial_path path, struct trial_limit limit, struct filter_trial *trial);
 
 /* The same filters as a dataset of such elements would store them, if our coder is to run them. */
 int filters_for_coder(const struct filters *filters, uint64_t element_bytes, struct arena *arena,

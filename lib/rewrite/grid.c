@@ -18,14 +18,6 @@ void grid_make(struct grid *grid, const struct layout *layout, const struct shap
     }
 }
 
-void grid_place(const struct grid *grid, uint64_t number, uint64_t *at)
-{
-    for (unsigned i = grid_rank(grid); i-- > 0;) {
-        at[i] = number % grid->counts.dim[i];
-        number /= grid->counts.dim[i];
-    }
-}
-
 void grid_box(const struct grid *grid, uint64_t number, struct box *box)
 {
     box->size.rank = grid_rank(grid);

@@ -54,17 +54,6 @@ static inline uint64_t grid_start_along(const struct grid *grid, unsigned axis, 
     return min_u64(start, grid->layout.shape.dim[axis]);
 }
 
-static inline uint64_t grid_number(const struct grid *grid, const uint64_t *at)
-{
-    uint64_t number = 0;
-
-    for (unsigned i = 0; i < grid_rank(grid); i++)
-        number = number * grid->counts.dim[i] + at[i];
-    return number;
-}
-
-void grid_place(const struct grid *grid, uint64_t number, uint64_t *at);
-
 /* The elements of the dataset that a chunk holds. */
 void grid_box(const struct grid *grid, uint64_t number, struct box *box);
 

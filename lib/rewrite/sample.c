@@ -124,9 +124,11 @@ static int weigh(struct sample *sample)
     int result = sample->weights ? 0 : -1;
 
     for (size_t i = 0; i < sample->count && result == 0; i++) {
-        struct span data = sample_chunk(sample, i);
-        result = coder_encode(&coder, &(struct filters){quick, COUNT_OF(quick)}, &data);
-        sample->weights[i] = (double)data.size;
+        struct span plain = sample_chunk(sample, i);
+        struct span shuffled = plain;
+        result = coder_encode(&coder, &(struct filters){quick + 1, 1}, &plain);
+        result |= coder_encode(&coder, &(struct filters){quick, COUNT_OF(quick)}, &shuffled);
+        sample->weights[i] = (struct chunk_weights){(double)plain.size, (double)shuffled.size};
     }
 
     coder_free(&coder);
@@ -145,7 +147,7 @@ static int correct_scale(struct sample *sample)
     for (size_t i = 0; i < batch->source_count; i++) {
         uint64_t at[MAX_RANK];
         uint64_t bytes;
-        grid_place(&source->grid, batch->sources[i], at);
+        grid_place(&source->grid.counts, batch->sources[i], at);
         if (h5_stored_bytes(source->id, &source->grid.layout, at, &bytes))
             return -1;
         sampled_bytes += (double)bytes;
@@ -175,7 +177,9 @@ static int take_pieces(struct sample *sample, const struct chunk_set *stored, ui
     sample->chunk.dim[0] *= joined;
     sample->chunk_bytes = joined * piece_bytes;
     sample->count = sample->batch.count / max_u64(1, joined);
+    sample->is_whole = sample->count == stored->count && piece_bytes == chunk_bytes;
     sample->stored_scale = (double)stored->count / (double)(sample->count * joined);
+    sample->stored_pieces = stored->count;
     return weigh(sample) || correct_scale(sample) ? -1 : 0;
 }
 

@@ -21,13 +21,17 @@ struct sample {
     size_t count; /* 0 if nothing is stored */
 
     /* What a quick codec makes of each, so that a few can speak for the rest. */
-    double *weights;
+    struct chunk_weights {
+        double plain, shuffled;
+    } * weights;
 
+    bool is_whole;         /* it is all of the dataset, in just those chunks */
     double stored_scale;   /* from the bytes that the sample takes in a file to the dataset's */
     double decoded_byte_s; /* the time that it took, for each byte that had to be decoded */
 
     /* private */
     struct grid pieces;
+    uint64_t stored_pieces;
     struct batch batch;
 };
 
@@ -42,6 +46,12 @@ int sample_take(struct sample *sample, const struct store *source, const struct 
 static inline struct span sample_chunk(const struct sample *sample, size_t index)
 {
     return (struct span){sample->batch.plain + index * sample->chunk_bytes, sample->chunk_bytes};
+}
+
+/* What all of the dataset's stored chunks take with no compression. */
+static inline double sample_plain_bytes(const struct sample *sample)
+{
+    return (double)sample->stored_pieces * (double)sample->pieces.chunk_bytes;
 }
 
 void sample_free(struct sample *sample);

@@ -53,7 +53,7 @@ static int take_listed(void *context, const uint64_t *at)
     for (unsigned i = 0; i < grid_rank(search->grid); i++)
         if (at[i] >= search->grid->counts.dim[i])
             return 0;
-    return set_add(&search->numbers, grid_number(search->grid, at)) < 0 ? -1 : 0;
+    return set_add(&search->numbers, grid_number(&search->grid->counts, at)) < 0 ? -1 : 0;
 }
 
 static int look_up_each_place(const struct store *store, uint64_t stored,
@@ -205,7 +205,7 @@ int store_fetch(const struct store *store, uint64_t number, struct buffer *into,
 {
     if (store->kind == STORE_DIRECT) {
         uint64_t at[MAX_RANK];
-        grid_place(&store->grid, number, at);
+        grid_place(&store->grid.counts, number, at);
         if (h5_read_chunk(store->id, &store->grid.layout, at, into, skipped))
             return store_blame_chunk(store, number);
         return 0;
@@ -243,7 +243,7 @@ int store_put(const struct store *store, uint64_t number, struct span data, uint
 
     if (store->kind == STORE_DIRECT) {
         uint64_t at[MAX_RANK];
-        grid_place(&store->grid, number, at);
+        grid_place(&store->grid.counts, number, at);
         return h5_write_chunk(store->id, &store->grid.layout, at, data, skipped);
     }
 

@@ -12,6 +12,8 @@ export BUILD PATH=$BUILD/bin:$BUILD/tests/programs:$PATH
 
 # MPI builds stay on this machine's loopback and shared memory, with or without mpirun.
 export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo
+# No plugin is found unless a test asks for them, whichever the machine has.
+export HDF5_PLUGIN_PATH=/nonexistent
 unset DISPLAY WAYLAND_DISPLAY HDF5_NOCLEANUP
 
 status=0 output='' stderr='' # set by bats' run
@@ -64,6 +66,12 @@ hdf5_major() { chunk --version | sed -n 's/^HDF5 \([0-9]*\).*/\1/p'; }
 need_samples() { [ -d "$SAMPLES" ] || skip 'the public sample files are absent'; }
 need_no_sanitizer() { [ -z "$(setting SANITIZE)" ] || skip 'not possible under a sanitizer'; }
 need_sanitizer() { [[ $(setting SANITIZE) == *"$1"* ]] || skip "this build has no $1 sanitizer"; }
+
+# Debian's are built for its own HDF5, and not for the parallel one or conda-forge's.
+need_plugins() {
+    [[ -z ${H5GAUGE_CONDA:-} && $(setting MPI) = no ]] || skip 'the plugins are for another HDF5'
+    unset HDF5_PLUGIN_PATH
+}
 
 need_device() {
     dd if=/dev/zero of=probe bs=4k count=1 oflag=direct status=none || skip 'no O_DIRECT here'

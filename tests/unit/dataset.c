@@ -170,7 +170,7 @@ static void built_in_codecs_match_hdf5s_setters(void **state)
     OK(H5Pset_shuffle(creation));
     OK(H5Pset_fletcher32(creation));
     if (H5Zfilter_avail(H5Z_FILTER_SZIP) > 0)
-        OK(H5Pset_szip(creation, H5_SZIP_NN_OPTION_MASK, SZIP_BLOCK_PIXELS));
+        OK(H5Pset_szip(creation, H5_SZIP_NN_OPTION_MASK, 8));
 
     for (unsigned i = 0; (int)i < H5Pget_nfilters(creation); i++) {
         unsigned parameters[MAX_CODEC_PARAMETERS];

@@ -7,6 +7,7 @@
 #include "dataset/create.h"
 #include "measurement.h"
 #include "model/bypass.h"
+#include "real_data.h"
 #include "scratch_dataset.h"
 
 #include <math.h>
@@ -280,13 +281,21 @@ static void show_costs(const struct costs *costs)
         label_rate(1 / costs->moved_byte).text, label_rate(1 / costs->unfiltered_byte).text);
 }
 
-int calibrate_costs(const struct target *target, const char *dir, struct messages *messages,
+static void note_filter_timing(const struct target *target, bool on_made_up_data,
+                               struct messages *messages)
+{
+    if (!on_made_up_data)
+        messages_note(messages, "This dataset's filter could not be timed here, so predictions "
+                                "take it to be as fast as gzip.");
+    else if (target->is_file)
+        messages_note(messages, "This dataset could not be sampled, so its filter was timed on "
+                                "made-up data.");
+}
+
+int calibrate_costs(struct target *target, const char *dir, struct messages *messages,
                     struct costs *costs)
 {
     bool times_filters = can_time_filters(&target->imitation.filters);
-    if (target->dataset.layout.filtered && !times_filters)
-        messages_note(messages, "This dataset's filter could not be timed here, so predictions "
-                                "take it to be as fast as gzip.");
 
     struct calibration calibration = {
         .target = {.scratch_dir = dir, .stored.size_ratio = 1},
@@ -295,8 +304,16 @@ int calibrate_costs(const struct target *target, const char *dir, struct message
 
     step_begin("timing the library on this machine");
     int result = step_end(time_all(&calibration, times_filters ? &target->imitation : NULL, costs));
-    show_costs(costs);
+    if (scratch_remove(calibration.scratch_path) || result)
+        return -1;
 
-    result |= scratch_remove(calibration.scratch_path);
-    return result;
+    step_begin("timing its filters on its data");
+    int on_own_data = step_end(real_data_time_filters(target, costs));
+    if (on_own_data < 0)
+        return -1;
+
+    if (on_own_data == 0 && target->dataset.layout.filtered)
+        note_filter_timing(target, times_filters, messages);
+    show_costs(costs);
+    return 0;
 }

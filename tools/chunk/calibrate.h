@@ -6,9 +6,9 @@
 #include "model/costs.h"
 #include "target.h"
 
-/* Filters are timed with the target's type. If they cannot be, a note says so, and they keep the
- * costs of usual_costs. */
-int calibrate_costs(const struct target *target, const char *dir, struct messages *messages,
+/* A file's filters are timed on a sample of its data, and any others on made-up data. If they
+ * cannot be, a note says so, and they keep the costs of usual_costs. */
+int calibrate_costs(struct target *target, const char *dir, struct messages *messages,
                     struct costs *costs);
 
 #endif

@@ -24,6 +24,17 @@ void chunk_options_init(struct chunk_options *options)
     };
 }
 
+bool chunk_options_has_operation(const struct chunk_options *options, enum operation operation)
+{
+    unsigned operations = options->window_count == 0 ? options->operations : 0;
+
+    for (size_t i = 0; i < options->window_count; i++) {
+        unsigned own = options->windows[i].operations;
+        operations |= own ? own : options->operations;
+    }
+    return (operations & 1U << operation) != 0;
+}
+
 static bool describes_dataset(const struct chunk_options *options)
 {
     const struct dataset *made_up = &options->made_up;
@@ -48,8 +59,23 @@ static int check_for_ranks(const struct chunk_options *options)
     return 0;
 }
 
+static int check_for_codecs(const struct chunk_options *options)
+{
+    if (!options->file)
+        return fail_usage("--codecs needs real data; for example --file data.h5 --dataset /x "
+                          "--codecs");
+    if (options->trace || options->model || describes_accesses(options) ||
+        options->caches.count > 0 || team_size() > 1)
+        return fail_usage("--codecs is a run of its own, with only --file and --dataset; leave out "
+                          "the windows, caches, --advise and mpirun");
+    return 0;
+}
+
 static int check_together(const struct chunk_options *options)
 {
+    if (options->codecs && check_for_codecs(options))
+        return -1;
+
     if (options->trace && (describes_dataset(options) || describes_accesses(options)))
         return fail_usage("--trace has its own layouts and accesses; it goes with --dataset, "
                           "--file, --cache, --slots, --w0, --model and --advise");

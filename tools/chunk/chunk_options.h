@@ -7,6 +7,7 @@
 #include "dataset/dataset.h"
 
 #define MAX_WINDOWS 64
+#define MAX_CODECS 64
 
 /* The names of OP_READ and OP_WRITE, then NULL. */
 extern const char *const transfer_names[];
@@ -14,6 +15,7 @@ extern const char *const transfer_names[];
 struct weighted_window {
     struct shape shape;
     double weight;
+    unsigned operations; /* the bit of its own read: or write:, or 0 for those of --op */
 };
 
 struct chunk_options {
@@ -45,6 +47,9 @@ struct chunk_options {
     bool verify;
     uint64_t memory_bytes;
 
+    bool codecs;
+    const char *codec_list; /* NULL for the usual ones */
+
     /* From the options that every tool has. */
     const char *scratch_dir;
     const char *work_dir;
@@ -66,11 +71,8 @@ static inline bool chunk_options_has_order(const struct chunk_options *options, 
     return (options->orders & 1U << order) != 0;
 }
 
-static inline bool chunk_options_has_operation(const struct chunk_options *options,
-                                               enum operation operation)
-{
-    return (options->operations & 1U << operation) != 0;
-}
+/* Whether any window is read, or written. */
+bool chunk_options_has_operation(const struct chunk_options *options, enum operation operation);
 
 /* How many caches are to be tried: without --cache, the one default. */
 size_t chunk_options_cache_count(const struct chunk_options *options);

@@ -1,6 +1,7 @@
 #include "command_line.h"
 
 #include "app/dataset_options.h"
+#include "app/filter_values.h"
 #include "app/output.h"
 #include "base/text.h"
 #include "chunk_options.h"
@@ -30,6 +31,7 @@ enum {
     OPTION_ADVISE,
     OPTION_MEMORY,
     OPTION_VERIFY,
+    OPTION_CODECS,
 };
 
 const struct argp_option command_line_options[] = {
@@ -45,7 +47,7 @@ const struct argp_option command_line_options[] = {
     {"fresh", OPTION_FRESH, NULL, 0, "Start with no chunk written", 0},
 
     {NULL, 0, NULL, 0, "The accesses:", 2},
-    {"window", OPTION_WINDOW, "SHAPE[@WEIGHT]", 0,
+    {"window", OPTION_WINDOW, "[read:|write:]SHAPE[@WEIGHT]", 0,
      "What one call selects, with : for a whole axis, such as 1,:,: (repeat it for a mix)", 0},
     {"scale", OPTION_SCALE, "SWEEP", 0, "Windows as multiples of a chunk, such as 0.5:5:0.5", 0},
     {"pattern", OPTION_PATTERN, "LIST", 0,
@@ -71,10 +73,52 @@ const struct argp_option command_line_options[] = {
      "The most that advice may spend on the cache (default 256MiB)", 0},
     {"verify", OPTION_VERIFY, NULL, 0,
      "Advise, then run the present and advised settings on a sample", 0},
+
+    {NULL, 0, NULL, 0, "Compression:", 5},
+    {"codecs", OPTION_CODECS, "LIST", OPTION_ARG_OPTIONAL,
+     "Try lossless filters on a sample of --dataset: gzip's levels and each installed plugin, or "
+     "those of a list such as --codecs=gzip:1,shuffle+zstd",
+     0},
     {0},
 };
 
-/* SHAPE[@WEIGHT] */
+/* Moves past read: or write:, and gives its bit; or 0. */
+static unsigned take_operation(const char **text)
+{
+    const char *start = *text + strspn(*text, SPACES);
+
+    for (enum operation operation = OP_READ; transfer_names[operation]; operation++) {
+        size_t length = strlen(transfer_names[operation]);
+        if (strncasecmp(start, transfer_names[operation], length) != 0)
+            continue;
+
+        const char *after = start + length + strspn(start + length, SPACES);
+        if (*after == ':') {
+            *text = after + 1;
+            return 1U << operation;
+        }
+    }
+    return 0;
+}
+
+static int parse_codecs(struct chunk_options *options, const char *list)
+{
+    options->codecs = true;
+    options->codec_list = list;
+
+    for (size_t count = 0; list; count++) {
+        char item[MAX_ITEM];
+        struct filters filters;
+        next_item(&list, ",", item);
+        if (count == MAX_CODECS)
+            return fail_usage("--codecs: at most %d can be given", MAX_CODECS);
+        if (parse_filters("--codecs", item, &filters))
+            return -1;
+    }
+    return 0;
+}
+
+/* [read:|write:]SHAPE[@WEIGHT] */
 static int parse_window(struct chunk_options *options, const char *text)
 {
     if (options->window_count == MAX_WINDOWS)
@@ -83,6 +127,7 @@ static int parse_window(struct chunk_options *options, const char *text)
     struct weighted_window *window = &options->windows[options->window_count];
     options->window_count++;
     window->weight = 1;
+    window->operations = take_operation(&text);
 
     const char *at = strchr(text, '@');
     const char *shape = at ? text_format("%.*s", (int)(at - text), text) : text;
@@ -143,6 +188,8 @@ static int parse_option(struct chunk_options *options, int key, const char *valu
     case OPTION_VERIFY:
         options->verify = true;
         return 0;
+    case OPTION_CODECS:
+        return parse_codecs(options, value);
 
     default:
         if (key == OPTION_TYPE)
@@ -171,6 +218,8 @@ int command_line_parse(void *state, int key, const char *value, struct options *
 {
     struct chunk_options *options = state;
 
+    if (key == ARGP_KEY_ARG && options->codecs && !options->codec_list && !shared->compare)
+        return fail_usage("unexpected argument '%s'; for a list, write --codecs=%s", value, value);
     if (key == ARGP_KEY_ARG)
         return options_argument(shared, value);
     if (key == ARGP_KEY_END)

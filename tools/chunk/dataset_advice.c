@@ -1,5 +1,7 @@
 #include "dataset_advice.h"
 
+#include "app/progress.h"
+
 #define WHOLE_DATASET_SHARE 0.9 /* a cache that must hold this much holds about all */
 
 const char *const setting_names[SETTING_KINDS] = {
@@ -69,6 +71,7 @@ static struct setting advised_setting(const struct chunk_workload *workload,
     return (struct setting){
         .prediction = prediction,
         .fix = fix_for_plan(&plan, &workload->target.dataset, &workload->target.program),
+        .rewrite = NO_REWRITE,
     };
 }
 
@@ -93,8 +96,25 @@ static const char *why_not_rechunked(const struct target *target, const struct c
                        cache.text);
 }
 
-int dataset_advise(const struct chunk_workload *workload, const struct costs *costs,
-                   const struct cures *cures, struct dataset_advice *advice)
+static int advise_rechunk(struct chunk_workload *workload, const struct cures *cures,
+                          struct rewrites *rewrites, struct dataset_advice *advice)
+{
+    struct target *target = &workload->target;
+    struct plan plan = plan_rechunk(&cures->rechunked);
+    struct setting *setting = &advice->settings[advice->setting_count++];
+
+    *setting = advised_setting(workload, &cures->rechunked, plan);
+    if (fix_rewrites(&plan, &target->dataset, &target->program))
+        setting->rewrite = rewrites_add(rewrites, &plan, &target->dataset, NULL);
+    advice->harms = &cures->harms;
+
+    step_begin("trying the new chunks on a sample");
+    return step_end(real_data_price_rechunk(target, &plan.chunk, &advice->price));
+}
+
+int dataset_advise(struct chunk_workload *workload, const struct costs *costs,
+                   const struct cures *cures, struct rewrites *rewrites,
+                   struct dataset_advice *advice)
 {
     const struct target *target = &workload->target;
 
@@ -107,13 +127,10 @@ int dataset_advise(const struct chunk_workload *workload, const struct costs *co
             advised_setting(workload, &cures->cached, plan_cache(&cures->cached)),
         .setting_count = SETTING_CACHE + 1,
     };
-    if (cures_rechunk_pays(cures)) {
-        advice->settings[SETTING_RECHUNK] =
-            advised_setting(workload, &cures->rechunked, plan_rechunk(&cures->rechunked));
-        advice->setting_count++;
-    } else {
+    if (!cures_rechunk_pays(cures))
         advice->why_not_rechunked = why_not_rechunked(target, cures, advice->cache_is_good);
-    }
+    else if (advise_rechunk(workload, cures, rewrites, advice))
+        return -1;
 
     for (size_t i = 0; i < advice->setting_count; i++)
         if (predict_streams(workload, costs, &advice->settings[i]))

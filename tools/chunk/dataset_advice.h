@@ -3,6 +3,8 @@
 #define CHUNK_DATASET_ADVICE_H
 
 #include "advice/cures.h"
+#include "advice/rewrites.h"
+#include "real_data.h"
 #include "workload.h"
 
 enum setting_kind { SETTING_PRESENT, SETTING_CACHE, SETTING_RECHUNK, SETTING_KINDS };
@@ -25,6 +27,7 @@ struct setting {
     size_t stream_count;
 
     const char *fix; /* its plan in words; NULL for the present setting */
+    size_t rewrite;  /* whose command goes before that, or NO_REWRITE */
 };
 
 struct dataset_advice {
@@ -36,10 +39,16 @@ struct dataset_advice {
     struct setting settings[SETTING_KINDS];
     size_t setting_count;
     const char *why_not_rechunked; /* otherwise: sentences that say what was assumed */
+
+    /* Of SETTING_RECHUNK. */
+    struct rechunk_price price;
+    const struct harms *harms;
 };
 
-/* The advice points to the workload and the cures, and into the current arena. */
-int dataset_advise(const struct chunk_workload *workload, const struct costs *costs,
-                   const struct cures *cures, struct dataset_advice *advice);
+/* The advice points to the workload and the cures, and into the current arena. A new chunk shape
+ * for a file is added to the rewrites. */
+int dataset_advise(struct chunk_workload *workload, const struct costs *costs,
+                   const struct cures *cures, struct rewrites *rewrites,
+                   struct dataset_advice *advice);
 
 #endif

@@ -1,6 +1,7 @@
 /* chunk: how well HDF5's chunk cache serves an access pattern, and which cache and chunks would. */
 #include "app/tool.h"
 #include "calibrate.h"
+#include "codecs_json.h"
 #include "command_line.h"
 #include "plots.h"
 #include "predictions_json.h"
@@ -19,6 +20,12 @@ struct chunk_run {
     json_t *report;
     struct messages messages;
     struct findings findings;
+
+    /* With --advise, its rewrites are the plan. They are listed for each dataset that got advice.
+     */
+    struct rewrites advised;
+    size_t rewrite_of[MAX_DIAGNOSED_DATASETS];
+    size_t advice_count;
 };
 
 static int add_row(struct chunk_run *run, struct rows *rows, size_t number)
@@ -53,7 +60,7 @@ static int add_advice(struct chunk_run *run, struct chunk_workload *workload,
                       const struct costs *costs, const struct cures *cures)
 {
     struct dataset_advice advice;
-    if (dataset_advise(workload, costs, cures, &advice))
+    if (dataset_advise(workload, costs, cures, &run->advised, &advice))
         return -1;
 
     struct verify_trials trials = {0};
@@ -64,10 +71,10 @@ static int add_advice(struct chunk_run *run, struct chunk_workload *workload,
         messages_note(&run->messages, "Not verified: %s.", reason);
     }
 
-    if (run->options->trace)
-        report_add_trace_advice(run->report, &advice, &trials);
-    else
-        report_put_advice(run->report, &advice, &trials);
+    bool rechunks = advice.setting_count == SETTING_KINDS;
+    run->rewrite_of[run->advice_count++] =
+        rechunks ? advice.settings[SETTING_RECHUNK].rewrite : NO_REWRITE;
+    report_add_advice(run->report, &advice, &trials, run->options->trace != NULL);
     return 0;
 }
 
@@ -199,21 +206,50 @@ static int measure_windows(struct chunk_run *run)
     return result;
 }
 
+static int measure_workload(struct chunk_run *run)
+{
+    const struct chunk_options *options = run->options;
+
+    report_put_options(run->report, options);
+    if (options->trace ? measure_trace(run) : measure_windows(run))
+        return -1;
+    if (findings_rank(&run->findings, run->findings.modelled_s))
+        return -1;
+
+    report_add_findings(run->report, &run->findings,
+                        FINDINGS_WITH_SAVED_TIME | (options->trace ? FINDINGS_WITH_FILE : 0));
+    report_finish_advice(run->report, &run->advised, run->rewrite_of);
+    return 0;
+}
+
+static int measure_codecs(struct chunk_run *run)
+{
+    struct target target = {0};
+    struct codec_study study;
+
+    int result = target_from_file(&target, run->options->file, run->options->dataset_name);
+    if (result == 0)
+        result = codecs_study(&study, &target, run->options, &run->messages);
+    if (result == 0)
+        report_put_codecs(run->report, &study, &run->advised);
+
+    target_close(&target);
+    return result;
+}
+
 static int measure(void *state, const struct options *shared, json_t *report)
 {
     ARENA_SCOPE;
     struct chunk_run run = {.options = state, .report = report};
-    (void)shared;
+    run.findings.rewrites.saved_result = options_saved_result(shared);
+    run.advised.saved_result = options_saved_result(shared);
 
-    report_put_options(report, run.options);
-    int result = run.options->trace ? measure_trace(&run) : measure_windows(&run);
-    if (result == 0)
-        result = findings_rank(&run.findings, run.findings.modelled_s);
-
-    report_add_findings(report, &run.findings,
-                        FINDINGS_WITH_SAVED_TIME | (run.options->trace ? FINDINGS_WITH_FILE : 0));
+    int result = run.options->codecs ? measure_codecs(&run) : measure_workload(&run);
+    if (run.options->codecs || run.options->advise)
+        report_put_plan(report, &run.advised);
     report_add_messages(report, &run.messages);
 
+    rewrites_free(&run.advised);
     findings_free(&run.findings);
     messages_free(&run.messages);
     return result;

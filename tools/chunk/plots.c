@@ -1,6 +1,7 @@
 #include "plots.h"
 
 #include "print.h"
+#include "print_codecs.h"
 
 #include <math.h>
 #include <strings.h>
@@ -359,6 +360,11 @@ void chunk_plot(const json_t *report, struct plot *plot)
         {.name = "diag", .phrase = "overlapping windows down the diagonal"},
         {.name = "random", .phrase = "tiles in random order"},
     };
+
+    if (has_text(report_parameters(report), KEY_test, TEST_CODECS)) {
+        plot_codecs(report, plot);
+        return;
+    }
 
     for (size_t i = 0; i < COUNT_OF(orders); i++) {
         plot_scales(report, text_format("%s-rd", orders[i].name),

@@ -48,6 +48,29 @@ static void put_trial(json_t *object, const struct verify_trial *trial)
     put_real(object, KEY_measured_s, trial->measured_s);
 }
 
+static void put_price(json_t *rechunk, const struct dataset_advice *advice)
+{
+    put_count(rechunk, KEY_stored_bytes_before, advice->price.present_bytes);
+    put_count(rechunk, KEY_stored_bytes, advice->price.stored_bytes);
+    put_real(rechunk, KEY_rewrite_s, advice->price.rewrite_s);
+    put_text(rechunk, KEY_estimated,
+             keys_text(advice->dataset->layout.filtered ? KEYS(KEY_stored_bytes, KEY_rewrite_s)
+                                                        : KEYS(KEY_rewrite_s)));
+
+    json_t *harms = put_array(rechunk, KEY_harms);
+    for (size_t i = 0; i < advice->harms->count; i++) {
+        const struct harm *harm = &advice->harms->items[i];
+        json_t *object = add_object(harms);
+
+        put_text(object, KEY_name, harm->name);
+        put_text(object, KEY_op, transfer_names[harm->operation]);
+        put_shape(object, KEY_window, &harm->window);
+        put_real(object, KEY_slowdown, harm->after_s / harm->before_s);
+        put_real(object, KEY_before_s, harm->before_s);
+        put_real(object, KEY_after_s, harm->after_s);
+    }
+}
+
 static void put_advice(json_t *object, const struct dataset_advice *advice,
                        const struct verify_trials *trials)
 {
@@ -64,6 +87,7 @@ static void put_advice(json_t *object, const struct dataset_advice *advice,
     if (advice->setting_count == SETTING_KINDS) {
         json_t *rechunk = put_object(object, KEY_rechunk);
         put_setting(rechunk, &advice->settings[SETTING_RECHUNK]);
+        put_price(rechunk, advice);
         put_text(rechunk, KEY_fix, advice->settings[SETTING_RECHUNK].fix);
     } else {
         put_null(object, KEY_rechunk);
@@ -74,20 +98,34 @@ static void put_advice(json_t *object, const struct dataset_advice *advice,
         put_trial(add_object(put_array(object, KEY_verified)), &trials->items[i]);
 }
 
-void report_put_advice(json_t *report, const struct dataset_advice *advice,
-                       const struct verify_trials *trials)
+void report_add_advice(json_t *report, const struct dataset_advice *advice,
+                       const struct verify_trials *trials, bool is_of_trace)
 {
-    put_advice(put_object(report, KEY_advice), advice, trials);
+    json_t *whole = put_object(report, KEY_advice);
+
+    put_advice(is_of_trace ? add_object(put_array(whole, KEY_datasets)) : whole, advice, trials);
 }
 
-void report_add_trace_advice(json_t *report, const struct dataset_advice *advice,
-                             const struct verify_trials *trials)
+static void put_command(json_t *advice, const struct rewrites *rewrites, size_t rewrite)
 {
-    json_t *list = put_array(put_object(report, KEY_advice), KEY_datasets);
+    ARENA_SCOPE;
+    json_t *rechunk = get_value(advice, KEY_rechunk);
 
-    put_advice(add_object(list), advice, trials);
-    if (json_array_size(list) == 1)
-        report_put_advice(report, advice, trials);
+    if (rewrite != NO_REWRITE)
+        put_text(rechunk, KEY_fix, rewrites_before(rewrites, rewrite, get_text(rechunk, KEY_fix)));
+}
+
+void report_finish_advice(json_t *report, const struct rewrites *rewrites, const size_t *rewrite_of)
+{
+    json_t *whole = get_value(report, KEY_advice);
+    const json_t *datasets = get_value(whole, KEY_datasets);
+    if (whole && !datasets)
+        put_command(whole, rewrites, rewrite_of[0]);
+
+    for (size_t i = 0; i < json_array_size(datasets); i++)
+        put_command(json_array_get(datasets, i), rewrites, rewrite_of[i]);
+    if (datasets && json_object_update(whole, json_array_get(datasets, 0)))
+        error_out_of_memory();
 }
 
 static void put_curve(json_t *object, const struct efficiency_curve *curve)

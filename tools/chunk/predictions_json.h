@@ -7,14 +7,13 @@
 #include "report/report.h"
 #include "verify.h"
 
-/* The advice for the one dataset of a run. */
-void report_put_advice(json_t *report, const struct dataset_advice *advice,
-                       const struct verify_trials *trials);
+/* A trace has advice for each of its datasets, the costliest first. */
+void report_add_advice(json_t *report, const struct dataset_advice *advice,
+                       const struct verify_trials *trials, bool is_of_trace);
 
-/* That for one of a trace's datasets, in a list. The first also stands where report_put_advice puts
- * it. */
-void report_add_trace_advice(json_t *report, const struct dataset_advice *advice,
-                             const struct verify_trials *trials);
+/* Once all is added. `rewrite_of` has each dataset's rewrite, whose command goes before its fix. */
+void report_finish_advice(json_t *report, const struct rewrites *rewrites,
+                          const size_t *rewrite_of);
 
 void report_put_series(json_t *report, const struct efficiency_curves *curves,
                        const struct read_map *map);

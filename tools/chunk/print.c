@@ -1,6 +1,7 @@
 #include "print.h"
 
 #include "print_advice.h"
+#include "print_codecs.h"
 #include "report/dataset_json.h"
 #include "report/findings_text.h"
 #include "report/folded_rows.h"
@@ -80,6 +81,11 @@ static bool found_nothing(const json_t *report)
 
 void chunk_print(const json_t *report, const struct view *view, FILE *out)
 {
+    if (has_text(report_parameters(report), KEY_test, TEST_CODECS)) {
+        print_codecs(report, view, out);
+        return;
+    }
+
     const enum key *fields = view->fields;
     if (!fields && has_text(report_parameters(report), KEY_test, TEST_CLASSIC)) {
         print_classic(report, out);

@@ -53,6 +53,43 @@ static void print_cache(const json_t *advice, FILE *out)
     snippet_print(get_text(cache, KEY_fix), out);
 }
 
+static const char *price_sentence(const json_t *rechunk)
+{
+    double before_bytes = get_real(rechunk, KEY_stored_bytes_before);
+    double after_bytes = get_real(rechunk, KEY_stored_bytes);
+    if (!(before_bytes > 0 && after_bytes >= 0))
+        return "Its size afterwards cannot be told without a sample of its data.";
+
+    const char *size = text_format("It would then take about %s, %.0f%% of its present %s",
+                                   label_bytes(after_bytes).text, 100 * after_bytes / before_bytes,
+                                   label_bytes(before_bytes).text);
+    if (!has_value(rechunk, KEY_rewrite_s))
+        return text_format("%s.", size);
+    return text_format("%s, and the rewrite about %s.", size,
+                       label_seconds(get_real(rechunk, KEY_rewrite_s)).text);
+}
+
+static void print_price(const json_t *rechunk, FILE *out)
+{
+    const json_t *harms = get_value(rechunk, KEY_harms);
+    if (!harms)
+        return;
+
+    text_put_folded("   ",
+                    text_format("%s %s", price_sentence(rechunk),
+                                json_array_size(harms) > 0
+                                    ? "For programs with the present cache, it slows:"
+                                    : "It slows none of the usual accesses."),
+                    out);
+    EACH (harm, harms) {
+        struct shape window = get_shape(harm, KEY_window);
+        fprintf(out, "   - %s (%s) %s times, from %s to %s\n", text_safe(get_text(harm, KEY_name)),
+                label_shape(&window, "x").text, label_factor(get_real(harm, KEY_slowdown)).text,
+                label_seconds(get_real(harm, KEY_before_s)).text,
+                label_seconds(get_real(harm, KEY_after_s)).text);
+    }
+}
+
 static void print_chunk_shape(const json_t *advice, FILE *out)
 {
     const json_t *rechunk = get_value(advice, KEY_rechunk);
@@ -71,6 +108,7 @@ static void print_chunk_shape(const json_t *advice, FILE *out)
         speedup_phrase(advice, rechunk));
 
     text_put_folded("2. ", text, out);
+    print_price(rechunk, out);
     snippet_print(get_text(rechunk, KEY_fix), out);
 }
 

@@ -15,6 +15,8 @@ const enum key chunk_columns[] = {
     KEY_hits, KEY_misses, KEY_capacity_evictions, KEY_collision_evictions, KEY_peak_cache_bytes,
     KEY_model_s, KEY_estimated, KEY_sampled,
     KEY_ranks, KEY_shared_chunks, KEY_slowest_rank, KEY_imbalance, KEY_skipped,
+    KEY_setting, KEY_compression_ratio, KEY_stored_bytes, KEY_read_bytes_per_s,
+    KEY_write_bytes_per_s, KEY_readable_by,
     KEY_NONE,
 };
 
@@ -94,8 +96,7 @@ void report_put_workload(json_t *report, const struct chunk_workload *workload)
               is_chunked ? layout_chunk_bytes(&dataset->layout) : UNKNOWN);
 
     for (size_t i = 0; i < workload->window_count; i++)
-        add_text(put_array(parameters, KEY_window),
-                 label_shape(&workload->streams[i].typical.window, "x").text);
+        add_text(put_array(parameters, KEY_window), workload->window_names[i]);
 }
 
 void report_put_modelled_versions(json_t *report, const struct trace *trace)

@@ -9,8 +9,6 @@
 #define MAX_FILTERED_BYTES (32 * MIB)
 #define SAMPLE_BYTES MIB
 
-#define LEAST_STORED_SHARE 0.5 /* of the chunks, below which a rewrite doubles the dataset */
-
 /* Every made-up chunk holds the same values, cut off at the dataset's edges. So those that are
  * partial on the same axes have the same size. */
 static int made_up_size(void *context, const uint64_t *at, uint64_t *bytes)
@@ -115,7 +113,6 @@ int stored_chunks_find(struct target *target, bool fresh)
         return -1;
 
     target->program.creates = fresh;
-    target->program.meets_holes = target->is_file && target->stored.fraction < LEAST_STORED_SHARE;
     if (fresh)
         target->stored.extent = STORED_NONE;
     return 0;

@@ -87,7 +87,6 @@ int target_from_file(struct target *target, const char *path, const char *name)
     dataset->has_index = input_has_index(target->file_id, dataset->framework, dataset->name);
     target->is_being_written = input_is_being_written(target->file_id);
 
-    /* Even a file's filters are timed on made-up data. */
     if (dataset_imitate(dataset, arena_current(), &target->imitation))
         return -1;
     return target_use_default_cache(target);

@@ -169,7 +169,6 @@ int trace_workload_build(struct chunk_workload *workload, struct recording *reco
         .reads = recording->reads,
         .creates = recording->conditions.fresh,
         .profiled = true,
-        .meets_holes = recording->holes.count > 0,
         .moves_chunks = recording->conditions.direct_chunks,
         .updates_index = recording->conditions.updates_index,
         .reopens_file = recording->conditions.reopens_file,

@@ -21,7 +21,7 @@
 #define MAX_ACCESS_BYTES (1.0 * GIB)
 
 /* The first accesses of a stream. It points into itself, so it must not be copied. */
-struct sample {
+struct first_accesses {
     struct source source;
     struct source *whole;
     struct pattern pattern; /* the stream's typical one, cut to the same length */
@@ -39,12 +39,12 @@ struct verifier {
     const struct costs *costs;
     const struct dataset_advice *advice;
     size_t stream;
-    struct sample sample;
+    struct first_accesses sample;
 };
 
 static int rewind_sample(struct source *source)
 {
-    struct sample *sample = (struct sample *)source;
+    struct first_accesses *sample = (struct first_accesses *)source;
 
     sample->remaining = source->length;
     return sample->whole->rewind(sample->whole);
@@ -52,7 +52,7 @@ static int rewind_sample(struct source *source)
 
 static int next_of_sample(struct source *source, const struct access **access)
 {
-    struct sample *sample = (struct sample *)source;
+    struct first_accesses *sample = (struct first_accesses *)source;
     if (sample->remaining == 0)
         return 0;
 
@@ -65,9 +65,9 @@ static int next_of_sample(struct source *source, const struct access **access)
 static void take_sample(struct verifier *verifier, uint64_t accesses)
 {
     const struct stream *stream = &verifier->workload->streams[verifier->stream];
-    struct sample *sample = &verifier->sample;
+    struct first_accesses *sample = &verifier->sample;
 
-    *sample = (struct sample){
+    *sample = (struct first_accesses){
         .source = {.rewind = rewind_sample, .next = next_of_sample, .length = accesses},
         .whole = stream->source,
         .pattern = stream->typical,

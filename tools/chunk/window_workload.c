@@ -1,5 +1,6 @@
 #include "window_workload.h"
 
+#include "base/bits.h"
 #include "base/text.h"
 #include "dataset/input.h"
 #include "stored_chunks.h"
@@ -17,7 +18,8 @@
 struct window {
     struct shape shape; /* clipped to the dataset */
     double weight;
-    double scale; /* NaN unless it is a multiple of the chunk */
+    double scale;        /* NaN unless it is a multiple of the chunk */
+    unsigned operations; /* a bit for each; 0 for those of --op */
 };
 
 struct windows {
@@ -29,7 +31,8 @@ struct windows {
 static void add_window(struct windows *windows, const struct window *window)
 {
     for (size_t i = 0; i < windows->count; i++) {
-        if (!shape_equal(&windows->items[i].shape, &window->shape))
+        if (!shape_equal(&windows->items[i].shape, &window->shape) ||
+            windows->items[i].operations != window->operations)
             continue;
 
         /* Only the weights of --window add up. */
@@ -49,7 +52,10 @@ static int add_given_window(struct windows *windows, const struct weighted_windo
         return fail_usage("--window: it has %u axes, but the dataset (%s) has %u",
                           given->shape.rank, label_shape(shape, "x").text, shape->rank);
 
-    struct window window = {.shape.rank = shape->rank, .weight = given->weight, .scale = NAN};
+    struct window window = {.shape.rank = shape->rank,
+                            .weight = given->weight,
+                            .scale = NAN,
+                            .operations = given->operations};
     for (unsigned i = 0; i < shape->rank; i++)
         window.shape.dim[i] = min_u64(given->shape.dim[i], shape->dim[i]);
 
@@ -170,18 +176,32 @@ static int add_stream(struct chunk_workload *workload, enum order order, enum op
     return 0;
 }
 
+static unsigned operations_of(const struct window *window, const struct chunk_options *options)
+{
+    return window->operations ? window->operations : options->operations;
+}
+
 static int add_streams_in_order(struct chunk_workload *workload, enum order order,
                                 const struct windows *windows)
 {
     for (enum operation operation = OP_READ; transfer_names[operation]; operation++) {
-        if (!chunk_options_has_operation(workload->options, operation))
-            continue;
-
-        for (size_t i = 0; i < windows->count; i++)
-            if (add_stream(workload, order, operation, &windows->items[i]))
+        for (size_t i = 0; i < windows->count; i++) {
+            const struct window *window = &windows->items[i];
+            bool is_wanted = operations_of(window, workload->options) & 1U << operation;
+            if (is_wanted && add_stream(workload, order, operation, window))
                 return -1;
+        }
     }
     return 0;
+}
+
+static const char *window_name(const struct window *window)
+{
+    struct label shape = label_shape(&window->shape, "x");
+
+    if (!window->operations)
+        return text_format("%s", shape.text);
+    return text_format("%s:%s", transfer_names[lowest_set_bit(window->operations)], shape.text);
 }
 
 static int add_streams(struct chunk_workload *workload)
@@ -192,15 +212,23 @@ static int add_streams(struct chunk_workload *workload)
     if (choose_windows(workload, &windows))
         return -1;
 
-    size_t streams = windows.count * (size_t)__builtin_popcount(options->orders) *
-                     (size_t)__builtin_popcount(options->operations);
+    size_t streams = 0;
+    for (size_t i = 0; i < windows.count; i++)
+        streams += count_set_bits(options->orders) *
+                   count_set_bits(operations_of(&windows.items[i], options));
+
     size_t rows = streams * chunk_options_cache_count(options);
     if (rows > MAX_ROWS)
         return fail_usage("these sweeps make %zu rows, over the limit of %d", rows, MAX_ROWS);
     if (workload_reserve(workload, streams))
         return -1;
 
-    workload->window_count = windows.count;
+    workload->window_names = arena_new(arena_current(), windows.count, sizeof(const char *));
+    if (!workload->window_names)
+        return -1;
+    for (size_t i = 0; i < windows.count; i++)
+        workload->window_names[workload->window_count++] = window_name(&windows.items[i]);
+
     workload->target.program.writes = chunk_options_has_operation(options, OP_WRITE);
     for (enum order order = 0; order_names[order]; order++)
         if (chunk_options_has_order(options, order) &&

@@ -31,7 +31,8 @@ struct chunk_workload {
     struct stream_details *details; /* one for each stream */
     size_t stream_count;
 
-    size_t window_count;         /* the first so many streams have each of the windows once */
+    const char **window_names; /* as they were clipped, such as "50x50" or "write:1x400" */
+    size_t window_count;
     struct recording *recording; /* for a trace, the one stream's source; otherwise NULL */
 };
 

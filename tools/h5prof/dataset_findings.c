@@ -9,8 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MOST_LISTED_NAMES 64 /* in one command */
-
 /* Of indexes into the datasets. */
 static int by_time(const void *left, const void *right, void *context)
 {
@@ -123,21 +121,7 @@ static int judge_as_if_chunked(struct judge *judge, struct recording *recording,
 struct followers {
     struct usage usage;
     uint64_t count;
-    const char *names; /* as struct program has them; "" if they cannot be listed */
 };
-
-static void add_follower(struct followers *followers, const struct profiled_dataset *leader,
-                         const struct profiled_dataset *profiled)
-{
-    bool can_be_listed = (followers->count == 0 || *followers->names) &&
-                         followers->count < MOST_LISTED_NAMES && profiled->name &&
-                         !strpbrk(profiled->name, ":,") && profiled->bytes >= leader->bytes &&
-                         profiled->file.path == leader->file.path;
-
-    followers->names = can_be_listed ? text_join(followers->names, ",", profiled->name) : "";
-    usage_merge(&followers->usage, &profiled->usage);
-    followers->count++;
-}
 
 static bool are_alike_to_model(const struct profiled_dataset *a, const struct profiled_dataset *b)
 {
@@ -158,25 +142,52 @@ static bool leads_alike(const struct judge *judge, const struct dataset_choice *
 }
 
 /* With no `choice`, it stands for those that are modelled too. */
+static bool follows(const struct judge *judge, const struct dataset_choice *choice, size_t leader,
+                    size_t other)
+{
+    const struct profiled_dataset *datasets = judge->profile->datasets;
+
+    if (other == leader || !are_alike_to_model(&datasets[leader], &datasets[other]))
+        return false;
+    return !choice || (!is_chosen(choice, other) && is_worth_modelling(&datasets[other]));
+}
+
 static struct followers followers_of(const struct judge *judge, const struct dataset_choice *choice,
                                      size_t index)
 {
     const struct profile *profile = judge->profile;
-    const struct profiled_dataset *leader = &profile->datasets[index];
-    struct followers followers = {.names = ""};
+    struct followers followers = {.count = 1};
 
-    add_follower(&followers, leader, leader);
+    usage_merge(&followers.usage, &profile->datasets[index].usage);
     if (choice && !leads_alike(judge, choice, index))
         return followers;
 
     for (size_t i = 0; i < profile->dataset_count; i++) {
-        const struct profiled_dataset *other = &profile->datasets[i];
-        if (i == index || !are_alike_to_model(leader, other))
-            continue;
-        if (!choice || (!is_chosen(choice, i) && is_worth_modelling(other)))
-            add_follower(&followers, leader, other);
+        if (follows(judge, choice, index, i)) {
+            usage_merge(&followers.usage, &profile->datasets[i].usage);
+            followers.count++;
+        }
     }
     return followers;
+}
+
+/* Its followers get the chunks that a new finding gave to their leader. */
+static int plan_followers(struct judge *judge, const struct dataset_choice *choice, size_t index,
+                          size_t first_finding)
+{
+    const struct findings *findings = judge->findings;
+
+    for (size_t n = first_finding; n < findings->count; n++) {
+        const struct finding *finding = &findings->items[n];
+        if (finding->rewrite == NO_REWRITE)
+            continue;
+
+        for (size_t i = 0; i < judge->profile->dataset_count; i++)
+            if ((i == index || follows(judge, choice, index, i)) &&
+                judge_plan_alike(judge, &judge->profile->datasets[i], &finding->plan, !choice))
+                return -1;
+    }
+    return 0;
 }
 
 /* `settled` is the set of the groups that have one diagnosis for all their members. */
@@ -200,9 +211,13 @@ static int judge_by_model(struct judge *judge, const struct dataset_choice *choi
     evidence.diagnosis = &diagnosis;
     evidence.modelled_usage = &followers.usage;
     evidence.modelled_members = followers.count;
-    evidence.program.meets_holes = recording->holes.count > 0;
-    evidence.program.alike_names = is_for_all && *followers.names ? followers.names : NULL;
-    return findings_judge(judge->findings, &evidence);
+
+    size_t first_finding = judge->findings->count;
+    if (findings_judge(judge->findings, &evidence))
+        return -1;
+    return followers.count > 1
+               ? plan_followers(judge, is_for_all ? NULL : choice, index, first_finding)
+               : 0;
 }
 
 static int judge_dataset(struct judge *judge, const struct dataset_choice *choice, size_t index,

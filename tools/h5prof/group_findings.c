@@ -188,6 +188,21 @@ static int study_accesses(const struct judge *judge, size_t leader, struct group
     return count_distinct_bytes(&judge->profile->datasets[leader], recording, &typical, group);
 }
 
+/* The datasets that are stored just as the leader is get its rewrite too. */
+static int plan_members(struct judge *judge, const struct profiled_dataset *leader,
+                        const struct finding *finding)
+{
+    const struct profile *profile = judge->profile;
+
+    for (size_t i = 0; i < profile->dataset_count && finding->rewrite != NO_REWRITE; i++) {
+        const struct profiled_dataset *member = &profile->datasets[i];
+        if (member->group == leader->group && member->signature == leader->signature &&
+            judge_plan_alike(judge, member, &finding->plan, false))
+            return -1;
+    }
+    return 0;
+}
+
 static int judge_pool(struct judge *judge, const struct group_pool *pool, unsigned *trials_left)
 {
     ARENA_SCOPE;
@@ -219,7 +234,15 @@ static int judge_pool(struct judge *judge, const struct group_pool *pool, unsign
     evidence.program.site = call_sites_winner(&judge->profile->sites, sum->site);
     evidence.alike = alike_of(judge, pool);
     evidence.group = &group;
-    return findings_judge(judge->findings, &evidence);
+
+    size_t first_finding = judge->findings->count;
+    if (findings_judge(judge->findings, &evidence))
+        return -1;
+
+    for (size_t i = first_finding; i < judge->findings->count; i++)
+        if (plan_members(judge, leader, &judge->findings->items[i]))
+            return -1;
+    return 0;
 }
 
 int group_findings_add(struct judge *judge, const struct group_choice *choice)

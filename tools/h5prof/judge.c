@@ -24,6 +24,26 @@ struct evidence judge_evidence(const struct judge *judge, const struct profiled_
         .dataset = dataset, .program = program, .run = judge->run, .written_elements = UNKNOWN};
 }
 
+int judge_plan_alike(struct judge *judge, const struct profiled_dataset *profiled,
+                     const struct plan *plan, bool is_for_group)
+{
+    ARENA_SCOPE;
+    struct dataset_details details;
+    if (profiled_dataset_details(profiled, &details))
+        return -1;
+
+    struct program program = judge_evidence(judge, profiled, &details.dataset).program;
+    if (!fix_rewrites(plan, &details.dataset, &program))
+        return 0;
+
+    /* A name with the other marks of a glob would be misread. */
+    const char *glob = name_group_pattern(&judge->groups->names, profiled->group).name;
+    if (!is_for_group || strpbrk(glob, "[?\\"))
+        glob = NULL;
+    return rewrites_add(&judge->findings->rewrites, plan, &details.dataset, glob) == NO_REWRITE ? -1
+                                                                                                : 0;
+}
+
 bool judge_time_matters(const struct judge *judge, uint64_t hdf5_ns, uint64_t program_ns)
 {
     const struct run *run = judge->run;

@@ -31,4 +31,9 @@ bool judge_blames_flushes(const struct judge *judge, const char *file);
 /* Whether one so far says that this site, which may be NULL, makes too many calls. */
 bool judge_blames_loop_at(const struct judge *judge, const char *place);
 
+/* Adds the rewrite of a dataset that another one's finding stands for. `is_for_group` is whether
+ * that holds for every dataset with such a name, so that a command may give a glob. */
+int judge_plan_alike(struct judge *judge, const struct profiled_dataset *profiled,
+                     const struct plan *plan, bool is_for_group);
+
 #endif

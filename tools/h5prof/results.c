@@ -111,6 +111,7 @@ int results_gather(struct h5prof_results *results, const struct h5prof_options *
     if (export_records(profile, trace, options->timeline, messages))
         return -1;
 
+    results->findings.rewrites.saved_result = options_saved_result(options->shared);
     struct judge judge = {
         .profile = profile,
         .groups = &results->groups,

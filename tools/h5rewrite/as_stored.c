@@ -12,7 +12,7 @@ struct stored_chunk {
 static int read_stored(const struct store *store, uint64_t number, struct stored_chunk *chunk)
 {
     uint64_t at[MAX_RANK];
-    grid_place(&store->grid, number, at);
+    grid_place(&store->grid.counts, number, at);
 
     chunk->buffer.size = 0;
     if (h5_read_chunk(store->id, &store->grid.layout, at, &chunk->buffer, &chunk->skipped))
@@ -24,7 +24,7 @@ static int write_stored(const struct store *store, uint64_t number,
                         const struct stored_chunk *chunk)
 {
     uint64_t at[MAX_RANK];
-    grid_place(&store->grid, number, at);
+    grid_place(&store->grid.counts, number, at);
 
     struct span stored = {chunk->buffer.bytes, chunk->buffer.size};
     return h5_write_chunk(store->id, &store->grid.layout, at, stored, chunk->skipped);

@@ -20,7 +20,7 @@ static uint64_t chunk_holding(const struct grid *grid, const uint64_t *element)
 
     for (unsigned i = 0; i < grid_rank(grid); i++)
         at[i] = grid_place_along(grid, i, element[i]);
-    return grid_number(grid, at);
+    return grid_number(&grid->counts, at);
 }
 
 /* Keeps the half that has the element, for as long as the box is too large. */
@@ -52,7 +52,7 @@ static int check_around(struct sampling *sampling, const uint64_t *element)
     struct box of_old, shared;
     struct overlap overlap = {.rank = grid_rank(new_grid)};
     grid_box(old_grid, old_chunk, &of_old);
-    grid_place(new_grid, chunk_holding(new_grid, element), overlap.at);
+    grid_place(&new_grid->counts, chunk_holding(new_grid, element), overlap.at);
     overlap_part(&overlap, new_grid, &of_old, &shared);
 
     shrink_around(&shared, element, old_grid->layout.element_bytes);

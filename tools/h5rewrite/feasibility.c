@@ -68,7 +68,9 @@ static int try_to_create(const struct dataset *before, const struct dataset *aft
         return h5_fail("cannot read its type");
 
     H5_AUTO hid_t trial = H5Dcreate_anon(file, type, space, creation, H5P_DEFAULT);
-    return trial < 0 ? h5_fail("cannot give it %s", filters_text(&after->filters)) : 0;
+    if (trial < 0)
+        return h5_fail("cannot give it %s", filters_text(&after->filters));
+    return create_check_plugins(trial, &after->filters);
 }
 
 static int check_memory(const struct rewrite_options *options, uint64_t needed_bytes)

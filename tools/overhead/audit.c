@@ -261,7 +261,10 @@ static int audit_open_file(struct audit *audit, hid_t file_id)
         .small_datasets = &audit->small.datasets,
         .crowding = &audit->crowding,
     };
-    return findings_judge(audit->findings, &evidence);
+    size_t first = audit->findings->count;
+    if (findings_judge(audit->findings, &evidence))
+        return -1;
+    return small_things_plan(&audit->small, file_id, &whole_file, audit->findings, first);
 }
 
 static int audit_file(struct audited_file *file, const struct audit_sink *sink,

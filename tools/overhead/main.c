@@ -101,10 +101,13 @@ static int audit_status(const struct overhead_options *options, const struct aud
     return STATUS_DONE;
 }
 
-static int run_audit(const struct overhead_options *options, json_t *report)
+static int run_audit(const struct overhead_options *options, const struct options *shared,
+                     json_t *report)
 {
     struct audit_sink sink = report_start_audit(report);
-    struct audit_summary summary = {0};
+    struct audit_summary summary = {
+        .findings.rewrites = {.saved_result = options_saved_result(shared),
+                              .saving_command = "overhead --file"}};
 
     int status = audit_files(options->files, options->file_count, &sink, &summary);
     if (status == 0) {
@@ -123,7 +126,7 @@ static int measure(void *state, const struct options *shared, json_t *report)
     if (options->prints_usage)
         return print_usage();
     if (options->file_count)
-        return run_audit(options, report);
+        return run_audit(options, shared, report);
     return run_experiments(options, shared, report);
 }
 

@@ -5,6 +5,8 @@
 #include "dataset/inspect.h"
 #include "dataset/linked.h"
 
+#include <string.h>
+
 static int tally_add(struct tally *tally, const struct named_object *object, uint64_t weight)
 {
     size_t needed = tally->count + 1;
@@ -120,6 +122,44 @@ int small_things_finish(struct small_things *small, hid_t file, const struct dat
     small->datasets.example = &small->dataset_example;
     small->datasets.largest_group = heaviest.alike;
     small->datasets.of_one_shape = heaviest.weigh_the_same;
+    return 0;
+}
+
+static int plan_dataset(enum waste which, hid_t file, struct dataset dataset,
+                        struct findings *findings, struct finding *finding)
+{
+    ARENA_SCOPE;
+    H5_AUTO hid_t id = H5Dopen2(file, dataset.name, H5P_DEFAULT);
+    if (id < 0)
+        return h5_fail("cannot open '%s'", dataset.name);
+    if (inspect_dataset(&linked_hdf5, id, 0, arena_current(), &dataset))
+        return -1;
+
+    struct plan plan = small_waste_plan(which, &dataset);
+    if (fix_rewrites(&plan, &dataset, &(struct program){0}))
+        finding->rewrite = rewrites_add(&findings->rewrites, &plan, &dataset, NULL);
+    return error_status() ? -1 : 0;
+}
+
+int small_things_plan(const struct small_things *small, hid_t file, const struct dataset *whole,
+                      struct findings *findings, size_t first)
+{
+    static const char *const codes[WASTES] = {
+        [WASTE_PADDING] = "edge-padding", [WASTE_INDEX] = "tiny-chunks"};
+
+    for (enum waste which = 0; which < WASTES; which++) {
+        const struct tally *tally = &small->waste_tallies[which];
+        size_t found = first;
+        while (found < findings->count && strcmp(findings->items[found].code, codes[which]) != 0)
+            found++;
+
+        struct dataset dataset = *whole;
+        for (size_t i = 0; i < tally->count && found < findings->count; i++) {
+            dataset.name = tally->objects[i].name;
+            if (plan_dataset(which, file, dataset, findings, &findings->items[found]))
+                return -1;
+        }
+    }
     return 0;
 }
 

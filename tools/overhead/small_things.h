@@ -2,7 +2,7 @@
 #ifndef OVERHEAD_SMALL_THINGS_H
 #define OVERHEAD_SMALL_THINGS_H
 
-#include "advice/evidence.h"
+#include "advice/findings.h"
 #include "base/name_groups.h"
 #include "dataset/h5.h"
 
@@ -31,6 +31,10 @@ int small_things_add(struct small_things *small, const struct dataset *dataset,
 /* Once all are added: finds the largest group of each kind, and an example from it in the file that
  * `whole` describes. */
 int small_things_finish(struct small_things *small, hid_t file, const struct dataset *whole);
+
+/* If one of the findings from `first` on is about their summed waste, plans each one's rewrite. */
+int small_things_plan(const struct small_things *small, hid_t file, const struct dataset *whole,
+                      struct findings *findings, size_t first);
 
 void small_things_free(struct small_things *small);
 
