@@ -25,7 +25,7 @@ ERRORS = {
     for errors, calls in {
         "EIO ENOSPC EINTR": "openat write pwrite64 ftruncate fsync fdatasync",
         "EIO EINTR": "read pread64 io_submit io_getevents flock",
-        "EIO ENOSPC": "close rename mkdir",
+        "EIO ENOSPC": "close rename renameat2 linkat mkdir",
         "EIO": "rmdir unlink unlinkat chmod newfstatat statx statfs access getdents64 fadvise64 "
                "mincore",
     }.items()
@@ -35,7 +35,7 @@ ERRORS = {
 # The fields of a result that no fault may change.
 FIGURES = """name request_bytes requested_bytes read_bytes written_bytes read_calls write_calls
     metadata_bytes efficiency index_bytes file_bytes stored_bytes padding_bytes chunks
-    verified_bytes opens error skipped""".split()
+    verified verified_bytes opens error skipped""".split()
 
 # The calls that one run may make more often than another: a wait may collect several events, and a
 # timed loop goes on while it has time. Only the first of them are failed.

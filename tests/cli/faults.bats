@@ -39,6 +39,14 @@ f.create_dataset('x', data=np.ones((4, 9)), chunks=(4, 4), compression='gzip')"
     survives overhead --file "$PWD/a.h5" --compare "$PWD/old.json" --plot plots
 }
 
+@test "faults: h5rewrite, through scratch space" {
+    py "f = h5py.File('a.h5', 'w', userblock_size=512)
+f.create_dataset('x', data=np.ones((12, 90)), chunks=(1, 90), compression='gzip')
+f.create_dataset('y', data=np.ones(4), chunks=(2,)).attrs['to'] = f['x'].ref
+f['words'] = ['a', 'b']"
+    survives h5rewrite "$PWD/a.h5" b.h5 --dataset x --chunk 12x9 --memory 1k --threads 1
+}
+
 @test "faults: h5prof" {
     survives h5prof --trace trace --timeline timeline -- subject
 }

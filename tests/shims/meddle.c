@@ -1,5 +1,6 @@
 /* Changes what the tools' I/O does, as the variable MEDDLE says:
  *   corrupt:OFFSET  flips that byte of the file in each pread
+ *   spoil:TEXT      changes the first letter of that text in each pwrite that has it
  *   partial         makes libaio take one request at a time, and move half of each
  *   slow:PERCENT    makes H5Dread take that much longer */
 #include <dlfcn.h>
@@ -16,13 +17,18 @@
 int H5Dread(int64_t dataset, int64_t type, int64_t memory, int64_t space, int64_t transfer,
             void *buffer);
 
-/* The number after a word of MEDDLE, or -1 if it has another. */
-static long setting(const char *word)
+/* What follows a word of MEDDLE, or NULL if it has another. */
+static const char *text_after(const char *word)
 {
     const char *text = getenv("MEDDLE");
-    if (!text || strncmp(text, word, strlen(word)) != 0)
-        return -1;
-    return strtol(text + strlen(word), NULL, 10);
+    return text && strncmp(text, word, strlen(word)) == 0 ? text + strlen(word) : NULL;
+}
+
+/* The same as a number, or -1. */
+static long setting(const char *word)
+{
+    const char *text = text_after(word);
+    return text ? strtol(text, NULL, 10) : -1;
 }
 
 ssize_t pread64(int fd, void *buffer, size_t bytes, off64_t offset)
@@ -32,6 +38,17 @@ ssize_t pread64(int fd, void *buffer, size_t bytes, off64_t offset)
     long bad = setting("corrupt:");
     if (bad >= offset && bad < offset + moved)
         ((char *)buffer)[bad - offset] ^= 1;
+    return moved;
+}
+
+ssize_t pwrite64(int fd, const void *buffer, size_t bytes, off64_t offset)
+{
+    ssize_t moved = REAL(pwrite64)(fd, buffer, bytes, offset);
+
+    const char *text = text_after("spoil:");
+    const char *found = text ? memmem(buffer, bytes, text, strlen(text)) : NULL;
+    if (found && REAL(pwrite64)(fd, "?", 1, offset + (found - (const char *)buffer)) != 1)
+        abort();
     return moved;
 }
 

@@ -1,0 +1,33 @@
+# What the tests of h5rewrite share.
+
+# rewrite OPTION...: leaves the result in result.json, and insists that every dataset was verified.
+rewrite() {
+    h5rewrite "$@" --format json >result.json
+    holds 'all(.results[], .files[]; .verified)' result.json
+}
+
+# same ORIGINAL COPY: h5py finds no difference but chunks and filters.
+same() { "$PYTHON" -B "$ROOT/tests/rewrite/same.py" "$@"; }
+
+everything() { "$PYTHON" -B "$ROOT/tests/rewrite/everything.py" "$@"; }
+
+# maps FILE [STEPS]: /x, in which each step is a chunk of 36,000 bytes under gzip.
+maps() {
+    py "values = np.random.default_rng(1).integers(0, 99, (${2:-40}, 90, 100)).astype('f4')
+with h5py.File('$1', 'w') as f:
+    f.create_dataset('x', data=values, chunks=(1, 90, 100), compression=1, shuffle=True)"
+}
+
+# chunks_are FILE DATASET TUPLE
+chunks_are() { py "chunks = h5py.File('$1')['$2'].chunks; assert chunks == $3, chunks"; }
+
+superblock() { h5dump -BH "$1" | awk '$1 == "SUPERBLOCK_VERSION" { print $2 }'; }
+
+# refused_early STATUS TEXT OPTION...: h5rewrite refuses, and the folder stays as it was.
+refused_early() {
+    local before
+    before=$(find . -type f -exec cksum {} + | sort)
+
+    refused "$1" "$2" h5rewrite "${@:3}"
+    [ "$(find . -type f -exec cksum {} + | sort)" = "$before" ]
+}
