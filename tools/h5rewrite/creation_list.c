@@ -3,18 +3,45 @@
 #include "dataset/create.h"
 #include "dataset/versions.h"
 
-#define EXTERNAL_FILES_PROPERTY "efl" /* HDF5 has no call to empty the list */
+static int copy_attribute_settings(hid_t own, hid_t creation)
+{
+    unsigned first, second;
+
+    if (H5Pget_attr_creation_order(own, &first) < 0 ||
+        H5Pset_attr_creation_order(creation, first) < 0)
+        return h5_fail("cannot copy its order of attributes");
+    if (H5Pget_attr_phase_change(own, &first, &second) < 0 ||
+        H5Pset_attr_phase_change(creation, first, second) < 0)
+        return h5_fail("cannot copy its storage of attributes");
+    return 0;
+}
+
+static int copy_fill(hid_t id, const struct fill *fill, hid_t creation)
+{
+    H5_AUTO hid_t type = H5Dget_type(id);
+
+    if (type < 0 || H5Pset_fill_time(creation, (H5D_fill_time_t)fill->time) < 0)
+        return h5_fail("cannot copy its fill value");
+    if (fill->kind != FILL_DEFAULT && H5Pset_fill_value(creation, type, fill->value) < 0)
+        return h5_fail("cannot copy its fill value");
+    return 0;
+}
+
+/* HDF5 has no call that takes the external files off a list, so this makes a new one. */
+static hid_t list_without_external_files(hid_t id, const struct dataset *dataset)
+{
+    H5_AUTO hid_t own = H5Dget_create_plist(id);
+    hid_t creation = own < 0 ? -1 : H5Pcreate(H5P_DATASET_CREATE);
+
+    if (creation >= 0 &&
+        (copy_attribute_settings(own, creation) || copy_fill(id, &dataset->fill, creation)))
+        (void)h5_close(&creation);
+    return creation;
+}
 
 static int set_new_layout(hid_t creation, const struct dataset *before, const struct dataset *after)
 {
     const struct shape *chunk = &after->layout.chunk;
-
-    if (before->storage == STORAGE_EXTERNAL) {
-        H5_AUTO hid_t plain = H5Pcreate(H5P_DATASET_CREATE);
-        if (plain < 0 || H5Pcopy_prop(creation, plain, EXTERNAL_FILES_PROPERTY) < 0 ||
-            H5Pget_external_count(creation) != 0)
-            return h5_fail("cannot leave its external storage");
-    }
 
     herr_t result = chunk->rank > 0 ? H5Pset_chunk(creation, (int)chunk->rank, h5_dims(chunk).dim)
                                     : H5Pset_layout(creation, H5D_CONTIGUOUS);
@@ -56,7 +83,9 @@ static int adapt(hid_t creation, const struct dataset *before, const struct data
 
 hid_t dataset_creation_list(hid_t id, const struct dataset *before, const struct dataset *after)
 {
-    hid_t creation = H5Dget_create_plist(id);
+    bool comes_inside = after && before->storage == STORAGE_EXTERNAL;
+    hid_t creation =
+        comes_inside ? list_without_external_files(id, before) : H5Dget_create_plist(id);
     if (creation < 0)
         return h5_fail("cannot read its layout");
 
@@ -73,16 +102,12 @@ int copy_group_settings(hid_t group, hid_t creation)
     if (own < 0 || H5Pget_link_creation_order(own, &first) < 0 ||
         H5Pset_link_creation_order(creation, first) < 0)
         return h5_fail("cannot copy its order of links");
-    if (H5Pget_attr_creation_order(own, &first) < 0 ||
-        H5Pset_attr_creation_order(creation, first) < 0)
-        return h5_fail("cannot copy its order of attributes");
-
     if (H5Pget_link_phase_change(own, &first, &second) < 0 ||
         H5Pset_link_phase_change(creation, first, second) < 0)
         return h5_fail("cannot copy its storage of links");
-    if (H5Pget_attr_phase_change(own, &first, &second) < 0 ||
-        H5Pset_attr_phase_change(creation, first, second) < 0)
-        return h5_fail("cannot copy its storage of attributes");
+
+    if (copy_attribute_settings(own, creation))
+        return -1;
     return copy_time_tracking(group, creation);
 }
 

@@ -6,12 +6,15 @@
 #include "dataset/versions.h"
 
 #include <fcntl.h>
+#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
 #define SUPERBLOCK_OF_1_8 2
 #define SUPERBLOCK_OF_1_10 3
 #define UNPAGED_PAGE_BYTES 4096 /* what a list has that was never given a size */
+#define ARRAY_INDEX_ENTRY_BYTES 8
+#define HARMLESS_INDEX_BYTES (8 * MIB)
 #define USER_BLOCK_PIECE_BYTES (64 * KIB)
 
 int file_layout_read(hid_t file, struct file_layout *layout)
@@ -123,8 +126,26 @@ hid_t file_layout_create(const struct survey *survey, int fd)
     return file < 0 ? h5_fail("cannot create '%s'", survey->output) : file;
 }
 
-int file_layout_version_for(const struct file_layout *layout, hid_t object,
-                            const struct dataset *dataset, H5F_libver_t *version)
+/* Unless two axes are unlimited, 1.10 indexes chunks by an array with an entry for each, written or
+ * not. For a huge sparse dataset that takes gigabytes, and minutes to walk. */
+static bool array_index_would_be_huge(const struct dataset *dataset, uint64_t stored_bytes)
+{
+    const struct layout *layout = &dataset->layout;
+    double index_bytes = ARRAY_INDEX_ENTRY_BYTES;
+    unsigned unlimited_axes = 0;
+
+    for (unsigned i = 0; i < layout->chunk.rank; i++) {
+        bool is_unlimited = dataset_is_unlimited(dataset, i);
+        uint64_t length = is_unlimited ? layout->shape.dim[i] : dataset->max_shape.dim[i];
+
+        index_bytes *= ceil((double)length / (double)layout->chunk.dim[i]);
+        unlimited_axes += is_unlimited;
+    }
+    return unlimited_axes < 2 && index_bytes > (double)max_u64(HARMLESS_INDEX_BYTES, stored_bytes);
+}
+
+static int version_like(const struct file_layout *layout, hid_t object,
+                        const struct dataset *dataset, H5F_libver_t *version)
 {
     struct object_header header;
     if (h5_object_header(object, &header))
@@ -139,6 +160,30 @@ int file_layout_version_for(const struct file_layout *layout, hid_t object,
         *version = H5F_LIBVER_V110;
     else
         *version = H5F_LIBVER_V18;
+    return 0;
+}
+
+int version_for_object(const struct survey *survey, hid_t object, H5F_libver_t *version)
+{
+    return version_like(&survey->layout, object, NULL, version);
+}
+
+int version_for_dataset(const struct survey *survey, const struct surveyed_dataset *surveyed,
+                        hid_t id, const struct dataset *before, H5F_libver_t *version)
+{
+    if (version_like(&survey->layout, id, before, version))
+        return -1;
+
+    bool has_new_index = surveyed->after || before->index == INDEX_BTREE1;
+    const struct dataset *after = surveyed->after ? surveyed->after : before;
+    if (*version != H5F_LIBVER_V110 || !has_new_index ||
+        !array_index_would_be_huge(after, surveyed->stored_bytes))
+        return 0;
+
+    *version = H5F_LIBVER_V18;
+    messages_note(survey->messages,
+                  "Huge sparse datasets get the chunk index of HDF5 1.8, since that of 1.10 has an "
+                  "entry for each unwritten chunk too.");
     return 0;
 }
 

@@ -27,11 +27,11 @@ static int use_version(struct copy *copy, H5F_libver_t version)
     return 0;
 }
 
-static int use_version_of(struct copy *copy, hid_t original, const struct dataset *dataset)
+static int use_version_of(struct copy *copy, hid_t original)
 {
     H5F_libver_t version;
 
-    if (file_layout_version_for(&copy->survey->layout, original, dataset, &version))
+    if (version_for_object(copy->survey, original, &version))
         return -1;
     return use_version(copy, version);
 }
@@ -67,7 +67,7 @@ static hid_t committed_type(struct copy *copy, size_t object)
 
     H5_AUTO hid_t original = inventory_open(&copy->survey->inventory, object);
     uint64_t *kept = map_at(&copy->types, object);
-    if (original < 0 || !kept || use_version_of(copy, original, NULL))
+    if (original < 0 || !kept || use_version_of(copy, original))
         return -1;
 
     H5_AUTO hid_t creation = H5Tget_create_plist(original);
@@ -105,7 +105,7 @@ hid_t copy_type(struct copy *copy, hid_t type)
 static int create_group(struct copy *copy, const struct new_link *new)
 {
     H5_AUTO hid_t original = inventory_open(&copy->survey->inventory, new->link->object);
-    if (original < 0 || use_version_of(copy, original, NULL))
+    if (original < 0 || use_version_of(copy, original))
         return -1;
 
     H5_AUTO hid_t creation = H5Pcreate(H5P_GROUP_CREATE);
@@ -140,8 +140,9 @@ static hid_t space_for(const struct dataset *dataset)
 }
 
 static int create_dataset(struct copy *copy, const struct new_link *new,
-                          const struct dataset *after)
+                          const struct surveyed_dataset *surveyed)
 {
+    const struct dataset *after = surveyed->after;
     if (after && filters_need_plugin(&after->filters) && plugins_remove_stand_ins())
         return -1;
 
@@ -155,7 +156,12 @@ static int create_dataset(struct copy *copy, const struct new_link *new,
     H5_AUTO hid_t type = copy_type(copy, original_type);
     H5_AUTO hid_t creation = type < 0 ? -1 : dataset_creation_list(original, &before, after);
     H5_AUTO hid_t space = creation < 0 ? -1 : space_for(after ? after : &before);
-    if (space < 0 || use_version_of(copy, original, &before))
+    if (space < 0)
+        return -1;
+
+    H5F_libver_t version;
+    if (version_for_dataset(copy->survey, surveyed, original, &before, &version) ||
+        use_version(copy, version))
         return -1;
 
     H5_AUTO hid_t id =
@@ -190,7 +196,7 @@ static int create_hard_link(struct copy *copy, const struct new_link *new, size_
         return link_to_object(copy, new);
     if (type == H5I_GROUP)
         return create_group(copy, new);
-    return create_dataset(copy, new, copy->survey->datasets[(*next_dataset)++].after);
+    return create_dataset(copy, new, &copy->survey->datasets[(*next_dataset)++]);
 }
 
 static int create_link(struct copy *copy, const struct new_link *new, size_t *next_dataset)
