@@ -43,6 +43,7 @@ struct shape_search {
     /* While the least harm is sought: the accesses to spare, and the worst score that will do. */
     const struct usual_accesses *spared;
     double worst_speed_score;
+    double calls_of_fastest;
 };
 
 static double pattern_seconds(const struct shape_search *search, const struct pattern *pattern)
@@ -91,6 +92,27 @@ static double speed_score(struct shape_search *search, const struct shape *chunk
     return log(seconds) + LONE_WINDOW_WEIGHT * lone_score / weights + padding_score;
 }
 
+static double workload_calls(struct shape_search *search, const struct shape *chunk)
+{
+    double calls = 0;
+
+    search->setup.layout.chunk = *chunk;
+    for (size_t i = 0; i < search->workload->stream_count; i++) {
+        const struct stream *stream = &search->workload->streams[i];
+        struct traffic traffic = forecast_roughly(&search->setup, &stream->typical);
+        calls += stream->weight * (double)(traffic.read_calls + traffic.write_calls);
+    }
+    return fmax(1, calls);
+}
+
+/* More calls are a harm too: they cost little in the page cache, but decide on remote storage. */
+static double harm_score(struct shape_search *search, const struct shape *chunk)
+{
+    double calls_ratio = workload_calls(search, chunk) / search->calls_of_fastest;
+
+    return rough_harm(search->spared, chunk) + log(fmax(1, calls_ratio));
+}
+
 static double score(struct shape_search *search, const struct shape *chunk)
 {
     double speed = speed_score(search, chunk);
@@ -99,7 +121,7 @@ static double score(struct shape_search *search, const struct shape *chunk)
         return speed;
     if (speed > search->worst_speed_score)
         return INFINITY;
-    return rough_harm(search->spared, chunk) + SPEED_WEIGHT * speed;
+    return harm_score(search, chunk) + SPEED_WEIGHT * speed;
 }
 
 static void add_length(struct lengths *lengths, uint64_t length, uint64_t most)
@@ -214,10 +236,13 @@ static struct shape least_harmful_near(struct shape_search *search, const struct
 
     struct shape gentler = *fastest;
     search->worst_speed_score = speed_score(search, fastest) + log(NEARLY_AS_FAST);
+    search->calls_of_fastest = workload_calls(search, fastest);
     search->spared = &usual;
     (void)descend(search, &gentler);
+
+    double harm_saved = harm - harm_score(search, &gentler);
     search->spared = NULL;
-    return rough_harm(&usual, &gentler) < harm - log(LEAST_HARM_SAVED) ? gentler : *fastest;
+    return harm_saved > log(LEAST_HARM_SAVED) ? gentler : *fastest;
 }
 
 static void prepare(struct shape_search *search, const struct model_workload *workload)
