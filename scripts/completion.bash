@@ -20,7 +20,10 @@ _h5gauge() {
     case $option in
     --format) words='table json csv' ;;
     --type) words='u8 u16 u32 u64 i8 i16 i32 i64 f32 f64' ;;
-    --filter) words='none gzip shuffle+gzip szip fletcher32' ;;
+    --filter)
+        words='none gzip shuffle shuffle+gzip szip fletcher32 zstd lz4 lzf bzip2 blosc bitshuffle'
+        ;;
+    --file-format) words='keep latest' ;;
     --driver) words='sec2 core stdio direct' ;;
     --engine) words='posix hdf5 aio uring mpiio null all' ;;
     --order) words='seq random' ;;
@@ -33,4 +36,4 @@ _h5gauge() {
     mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")
 }
 
-complete -o default -F _h5gauge iopipe chunk overhead h5prof h5gauge-report
+complete -o default -F _h5gauge iopipe chunk overhead h5prof h5rewrite h5gauge-report

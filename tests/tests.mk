@@ -56,7 +56,8 @@ bench: test-programs bench-programs
 FUZZ_SECONDS = 600
 FUZZ_SEEDS_trace = tests/fixtures/schema1/*.trace tests/fixtures/format2/*.trace
 FUZZ_SEEDS_values = tests/fuzz/values.seed
-FUZZ_SOURCES = $(wildcard $(patsubst %,lib/%/*.c,gauge base dataset access model)) lib/app/values.c
+FUZZ_SOURCES = $(wildcard $(patsubst %,lib/%/*.c,gauge base dataset access model)) \
+	lib/app/values.c lib/app/filter_values.c
 
 .PHONY: fuzz
 fuzz: fuzz-trace fuzz-values

@@ -110,7 +110,7 @@ with netCDF4.Dataset('n.nc', 'w') as f:
     grep -q 'entry size 1 MiB, capacity 1024, entries used 521, slots used 521 of 521 ->file' log
 }
 
-@test "a pasted rewrite works in h5repack and nccopy" {
+@test "a pasted rewrite gives the advised chunks, in HDF5 and netCDF files" {
     py "h5py.File('a b.h5', 'w').create_dataset('x y', $PLANES, compression='gzip')"
     planes_in_netcdf
 
@@ -197,15 +197,18 @@ d[36000:37000] = np.ones((1000, 10000), 'f4')"
             and .advice.cache.edge_bytes >= 4000000'
 }
 
-@test "a rewrite names the file behind a link, and is not left to a tool that lacks the filter" {
+@test "a rewrite names the file behind a link, and may need a plugin" {
     py "f = h5py.File('a.h5', 'w')
 for name in ('gzip', 'lzf'): f.create_dataset(name, $PLANES, compression=name)
 h5py.File('l.h5', 'w')['e'] = h5py.ExternalLink('a.h5', '/gzip')"
 
     chunk --file l.h5 --dataset e "${ACROSS[@]}" |
-        holds '.findings[0].fix | test("h5repack -l /gzip:[^ ]* [^ ]*a.h5")'
-    chunk --file a.h5 --dataset lzf --model "${ACROSS[@]}" |
-        holds '.findings[0].fix | test("H5Pset_chunk[(]") and (test("h5repack") | not)'
+        holds '.findings[0].fix | test("h5rewrite --dataset /gzip --chunk [^ ]* [^ ]*a.h5")'
+
+    need_plugins
+    chunk --file a.h5 --dataset lzf --model "${ACROSS[@]}" >advice.json
+    paste_fix '.findings[0].fix | split("\n")[0]' advice.json
+    h5diff a.h5 a.rechunked.h5
 }
 
 @test "advice says what it assumed, and never calls good what it then betters" {
@@ -222,13 +225,15 @@ d = h5py.File('a.h5')['x']; [d[:] for _ in range(30)]" 2>log
     run -1 grep 'already good' bettered
 }
 
-@test "a rewrite is not advised where it would fill holes, and --verify stays small there" {
+@test "an advised rewrite leaves holes empty, and --verify stays small there" {
     py "f = h5py.File('a.h5', 'w')
 f.create_dataset('x', (60000, 60000), 'f4', chunks=(128, 128))[0, 0] = 1"
 
-    chunk --file a.h5 --dataset x --count 8 --verify --format json |
-        holds '(.advice.rechunk.fix | test("H5Pset_chunk[(]") and (test("h5repack") | not))
-            and all(.advice.verified[]; .predicted_calls == .measured_calls)'
+    chunk --file a.h5 --dataset x --count 8 --verify --format json >advice.json
+    holds 'all(.advice.verified[]; .predicted_calls == .measured_calls)' advice.json
+
+    paste_fix '.advice.rechunk.fix | split("\n")[0]' advice.json
+    holds ".advice.rechunk.stored_bytes + 99999 > $(stat -c %s a.rechunked.h5)" advice.json
 }
 
 @test "a program that moves whole chunks itself keeps their shape" {

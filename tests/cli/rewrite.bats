@@ -68,7 +68,20 @@ for name in 'st': f.create_dataset(name, (10**6, 10**6), 'f4', chunks=(10, 10))[
     rewrite a.h5 b.h5 --dataset x --chunk :,10,10 --dataset t --chunk 4x40
 
     same a.h5 b.h5
-    holds '[.results[].stored_bytes][:2] == [400, 640]' result.json
+    holds '[.results[].stored_bytes][:2] == [400, 1920]' result.json
+}
+
+@test "a huge sparse dataset is spared the index that has an entry for each chunk" {
+    py "for name, libver, chunks in [('old', 'earliest', (10, 10)), ('new', 'v110', (9000, 90))]:
+    with h5py.File(name + '.h5', 'w', libver=(libver, 'v110')) as f:
+        f.create_dataset('x', (10**5, 10**5), 'f4', chunks=chunks, compression=1)[5, -5:] = 1"
+
+    for change in 'old.h5 b.h5 --page-size 4KiB' 'new.h5 b.h5 --chunk 90x9'; do
+        # shellcheck disable=SC2086 # several words
+        rewrite $change --force
+        holds '.files[0].file_bytes < 1e6 and any(.notes[]; test("index of HDF5 1.8"))' result.json
+        py "assert list(h5py.File('b.h5')['x'][5, -6:]) == [0, 1, 1, 1, 1, 1]"
+    done
 }
 
 @test "no chunk is read more than a few times, whatever the shapes and the memory" {
@@ -122,9 +135,9 @@ f['s3/rho'] = np.ones(8)"
     rewrite m.h5 paged.h5 --page-size 64KiB
     rewrite paged.h5 kept.h5 --chunk :,9,:
     rewrite kept.h5 unpaged.h5 --page-size 0
-    h5stat -s kept.h5 | grep 'page size: 65536 bytes'
-    h5stat -s kept.h5 | grep STRATEGY_PAGE
-    h5stat -s unpaged.h5 | grep STRATEGY_FSM_AGGR
+    h5dump -BH kept.h5 | grep 'PAGE_SIZE 65536'
+    h5dump -BH kept.h5 | grep STRATEGY_PAGE
+    h5dump -BH unpaged.h5 | grep STRATEGY_FSM_AGGR
     h5diff m.h5 unpaged.h5
 }
 

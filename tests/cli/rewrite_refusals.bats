@@ -4,7 +4,7 @@ load common
 load rewriting
 
 # has_written PID: it has a file with no name open, which is its output.
-has_written() { [[ $(ls -l "/proc/$1/fd") == *'(deleted)'* ]]; }
+has_written() { [[ $(ls -l "/proc/$1/fd") == *"$PWD/#"* ]]; }
 
 # stop_midway OPTION...: starts a slow rewrite of a.h5, and stops it once it writes. $! is its id.
 stop_midway() {
@@ -113,8 +113,8 @@ h5py.File('virtual.h5', 'w').create_virtual_dataset('x', layout)"
     py "chunk = h5py.File('a.h5')['x'].id.get_chunk_info(17)
 with open('a.h5', 'r+b') as raw: raw.seek(chunk.byte_offset + 999), raw.write(bytes(50))"
 
-    refused_early 1 'chunk at 17,0,0' a.h5 b.h5 --chunk :,9,9
-    refused_early 1 'chunk at 17,0,0' a.h5 b.h5
+    refused_early 1 'chunk at (17, 0, 0)' a.h5 b.h5 --chunk :,9,9
+    refused_early 1 'chunk at (17, 0, 0)' a.h5 b.h5
 }
 
 @test "the check finds a byte that was stored wrongly, and no output appears" {

@@ -29,9 +29,9 @@ all_offered() {
     mapfile -t names <engines
     all_offered --engine 6 "${names[@]}"
 
-    sed -En 's/^ +(LEVELLED|PLAIN)\("([^"]*)".*/\2/p' "$ROOT/lib/dataset/filter.h" >codecs
+    sed -En 's/^ +\{"([^"]*)", FILTER_.*/\1/p' "$ROOT/lib/dataset/filter.c" >codecs
     mapfile -t names <codecs
-    all_offered --filter 4 "${names[@]}"
+    all_offered --filter 10 "${names[@]}"
 }
 
 # bats test_tags=any-build

@@ -148,8 +148,11 @@ def whole_rows():
     slow = in_python(program, line="rows = d")
 
     with slow.only_fix("shape-mismatch") as fix:
-        cured = in_python(program, line=fix.take("h5py"))
-    assert cured.printed == slow.printed and cured["read_bytes"] * 10 < slow["read_bytes"]
+        pasted = in_python(program, line=fix.take("h5py"))
+        os.replace(fix.rewrite(), "a.h5")
+
+    for cured in pasted, in_python(program, line="rows = d"):
+        assert cured.printed == slow.printed and cured["read_bytes"] * 10 < slow["read_bytes"]
 
 
 def chunk_index():

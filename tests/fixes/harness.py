@@ -42,6 +42,8 @@ int main(void)
 # How a line of a fix says whom it is for. The first that matches counts.
 LANGUAGES = {
     "h5prof": r"^h5prof ",
+    "chunk": r"^chunk ",
+    "h5rewrite": r"^(overhead .* && )?h5rewrite ",
     "netcdf-fortran": r"! netCDF-Fortran",
     "fortran": r"! Fortran",
     "xarray": r"# xarray",
@@ -140,7 +142,13 @@ class Fix:
         self.site = advice.get("site")
         self.text = advice["fix"]
         self.left = [line for line in advice["fix"].split("\n")
-                     if not re.match(r"h5repack |nccopy |# |! |/\* ", line)]
+                     if not re.match(r"# |! |/\* ", line)]
+
+    def rewrite(self):
+        """Runs its h5rewrite command, and gives the name of the copy."""
+        line = self.take("h5rewrite")
+        run("sh", "-c", line)
+        return shlex.split(line)[-1]
 
     @staticmethod
     def language_of(line):
@@ -156,8 +164,9 @@ class Fix:
         return line
 
     def only_line(self, language):
-        """Apart from h5prof's own, which is the same for all."""
-        (line,) = [line for line in self.left if self.language_of(line) != "h5prof"]
+        """Apart from the commands, which are the same for all."""
+        (line,) = [line for line in self.left
+                   if self.language_of(line) not in ("h5prof", "chunk", "h5rewrite")]
         assert self.language_of(line) == language, line
         return line
 

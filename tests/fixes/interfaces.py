@@ -5,7 +5,7 @@ import re
 import pandas
 
 from dialects import C_ROW, FORTRAN_SELECT, READERS, WRITERS, Data
-from harness import assert_same, run_case, stored
+from harness import assert_same, in_python, run, run_case, stored, tool
 
 # Enough rows for their calls to take a good part of each program's time.
 MANY_ROWS = {"c": 100000, "fortran": 100000, "netcdf-c": 40000, "netcdf-fortran": 40000,
@@ -133,6 +133,15 @@ def incompressible():
         cured = data.write(language, settings=line % fix.only_line(language))
         assert cured.report["datasets"][0]["filter"] == "none" and cured.all_codes == []
         check_written(data, language)
+
+    # A program that only reads needs a new file.
+    data.write("h5py", settings="@gzip@")
+    reader = "for _ in range(8): [d[:] for d in h5py.File('a.h5').values()]"
+    fix = in_python(reader).fix("filter-bound")
+    assert "shuffle+gzip:1" in run("sh", "-c", fix.take("chunk"))
+    os.replace(fix.rewrite(), "a.h5")
+    assert tool("overhead", "--file", "a.h5")["results"][0]["filter"] == "none"
+    check_written(data, "h5py")
 
 
 def caches():

@@ -1,6 +1,5 @@
 """structure.py CASE: the fixes that change how a program lays its data out, or fetches it."""
 import os
-import shlex
 
 import h5py
 import numpy
@@ -257,6 +256,10 @@ for (int i = 0; i < 300; i++) {
         assert (finding["code"], finding["group"], finding["members"]) == (code, "/p*", 300)
 
         with Fix(finding) as fix:
+            if code == "edge-padding":  # what may grow cannot be made contiguous
+                saved_bytes = before_bytes - os.path.getsize(fix.rewrite())
+                assert 0.9 < saved_bytes / finding["saving_bytes"] < 1.2
+
             lines = {"chunk": chunk, "before": "", "create": create, slot: fix.take("h5py")}
             for write in (lambda: in_python(program, **lines),
                           lambda: in_c(program_in_c, line=fix.take("c"))):
@@ -274,8 +277,7 @@ for i in range(7000):
 print(sum(h5py.h5a.open(hid, b'key%d' % i).get_storage_size() for i in range(7000)))"""
     slow = in_python(program, path="a.h5")
 
-    run(*shlex.split(slow.fix("old-format").text))
-    cured = in_python(program, path="a.packed.h5")
+    cured = in_python(program, path=slow.fix("old-format").rewrite())
     assert cured.printed == slow.printed and "old-format" not in cured.all_codes
     assert tool("overhead", "--file", "a.packed.h5")["findings"] == []
 

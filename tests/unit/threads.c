@@ -3,6 +3,7 @@
 #include "unit.h"
 
 #include "advice/findings.h"
+#include "base/workers.h"
 #include "dataset/create.h"
 #include "dataset/input.h"
 #include "dataset/linked.h"
@@ -16,86 +17,86 @@
 #define ROW_ELEMENTS 4096
 #define CHUNK_ROWS 64
 
-struct task {
+struct trial {
     unsigned number;
     pthread_barrier_t *barrier;
     bool right;
     bool released; /* it left nothing in the thread's outermost arena */
     struct findings findings;
     struct io_counts counts;
-    void (*work)(struct task *task);
+    void (*work)(struct trial *trial);
 };
 
-static void *run_task(void *context)
+static void *run_trial(void *context)
 {
-    struct task *task = context;
+    struct trial *trial = context;
 
-    pthread_barrier_wait(task->barrier);
-    task->work(task);
-    task->released = !arena_current()->latest;
+    pthread_barrier_wait(trial->barrier);
+    trial->work(trial);
+    trial->released = !arena_current()->latest;
     error_clear();
     return NULL;
 }
 
-static void run_together(void (*work)(struct task *task), struct task tasks[static THREADS])
+static void run_together(void (*work)(struct trial *trial), struct trial trials[static THREADS])
 {
     pthread_t threads[THREADS];
     pthread_barrier_t barrier;
 
     assert_int_equal(pthread_barrier_init(&barrier, NULL, THREADS), 0);
     for (unsigned i = 0; i < THREADS; i++) {
-        tasks[i] = (struct task){.number = i, .barrier = &barrier, .work = work};
-        assert_int_equal(pthread_create(&threads[i], NULL, run_task, &tasks[i]), 0);
+        trials[i] = (struct trial){.number = i, .barrier = &barrier, .work = work};
+        assert_int_equal(pthread_create(&threads[i], NULL, run_trial, &trials[i]), 0);
     }
     for (unsigned i = 0; i < THREADS; i++)
         assert_int_equal(pthread_join(threads[i], NULL), 0);
     assert_int_equal(pthread_barrier_destroy(&barrier), 0);
 
     for (unsigned i = 0; i < THREADS; i++) {
-        assert_true(tasks[i].right);
-        assert_true(tasks[i].released);
+        assert_true(trials[i].right);
+        assert_true(trials[i].released);
     }
     assert_int_equal(error_status(), STATUS_DONE);
 }
 
 /* Every thread has failed before any looks at its failure. */
-static void fail_in_step(struct task *task)
+static void fail_in_step(struct trial *trial)
 {
-    task->right = true;
+    trial->right = true;
 
     for (unsigned round = 0; round < ROUNDS; round++) {
         ARENA_SCOPE;
-        const char *expected = text_format("thread %u, round %u", task->number, round);
-        (void)fail("thread %u, round %u", task->number, round);
+        const char *expected = text_format("thread %u, round %u", trial->number, round);
+        (void)fail("thread %u, round %u", trial->number, round);
 
-        pthread_barrier_wait(task->barrier);
-        task->right &= strcmp(error_message(), expected) == 0;
+        pthread_barrier_wait(trial->barrier);
+        trial->right &= strcmp(error_message(), expected) == 0;
         error_clear();
     }
 }
 
 static void each_thread_has_its_own_failure_and_text(void **state)
 {
-    struct task tasks[THREADS];
+    struct trial trials[THREADS];
 
-    run_together(fail_in_step, tasks);
+    run_together(fail_in_step, trials);
 }
 
-/* Each task has a dataset of another size. */
-static struct dataset dataset_of(const struct task *task)
+/* Each trial has a dataset of another size. */
+static struct dataset dataset_of(const struct trial *trial)
 {
     struct dataset dataset = dataset_plain();
 
     dataset.layout.shape =
-        (struct shape){2, {(uint64_t)CHUNK_ROWS * (task->number + 1), ROW_ELEMENTS}};
+        (struct shape){2, {(uint64_t)CHUNK_ROWS * (trial->number + 1), ROW_ELEMENTS}};
     dataset_set_chunk(&dataset, &(struct shape){2, {CHUNK_ROWS, ROW_ELEMENTS / 8}});
     return dataset;
 }
 
 /* Reads rows with a cache of half the chunks that a row touches. */
-static void diagnose_rows(struct task *task)
+static void diagnose_rows(struct trial *trial)
 {
-    struct dataset dataset = dataset_of(task);
+    struct dataset dataset = dataset_of(trial);
     struct pattern rows = {.shape = dataset.layout.shape, .window = {2, {1, ROW_ELEMENTS}}};
     struct pattern_source windows;
     struct stream stream = {.source = pattern_open(&windows, &rows), .typical = rows, .weight = 1};
@@ -114,7 +115,7 @@ static void diagnose_rows(struct task *task)
     struct evidence evidence = {.dataset = &dataset, .diagnosis = &diagnosis};
     if (cures_search(&workload, &cures) || diagnose(&workload, &cures, NULL, &diagnosis))
         return;
-    task->right = findings_judge(&task->findings, &evidence) == 0;
+    trial->right = findings_judge(&trial->findings, &evidence) == 0;
 }
 
 static void assert_same_finding(const struct findings *together, const struct findings *alone)
@@ -131,16 +132,16 @@ static void assert_same_finding(const struct findings *together, const struct fi
 
 static void advice_is_the_same_on_threads_as_alone(void **state)
 {
-    struct task tasks[THREADS];
-    run_together(diagnose_rows, tasks);
+    struct trial trials[THREADS];
+    run_together(diagnose_rows, trials);
 
     for (unsigned i = 0; i < THREADS; i++) {
-        struct task alone = {.number = i};
+        struct trial alone = {.number = i};
         diagnose_rows(&alone);
-        assert_same_finding(&tasks[i].findings, &alone.findings);
+        assert_same_finding(&trials[i].findings, &alone.findings);
 
         findings_free(&alone.findings);
-        findings_free(&tasks[i].findings);
+        findings_free(&trials[i].findings);
     }
 }
 
@@ -162,18 +163,18 @@ static int inspect_file(const char *path, struct dataset *dataset)
     return inspect_dataset(&linked_hdf5, id, INSPECT_ALL, arena_current(), dataset);
 }
 
-static void write_and_inspect(struct task *task)
+static void write_and_inspect(struct trial *trial)
 {
     ARENA_SCOPE;
-    const char *path = text_format("thread-%d-%u.h5", (int)getpid(), task->number);
-    struct dataset written = dataset_of(task);
+    const char *path = text_format("thread-%d-%u.h5", (int)getpid(), trial->number);
+    struct dataset written = dataset_of(trial);
     struct dataset found = {0};
 
-    if (h5_start_thread() || write_file(path, &written, &task->counts))
+    if (h5_start_thread() || write_file(path, &written, &trial->counts))
         return;
     if (inspect_file(path, &found) == 0)
-        task->right = shape_equal(&found.layout.shape, &written.layout.shape);
-    task->right &= unlink(path) == 0;
+        trial->right = shape_equal(&found.layout.shape, &written.layout.shape);
+    trial->right &= unlink(path) == 0;
 }
 
 static void each_file_has_its_own_counts(void **state)
@@ -184,14 +185,49 @@ static void each_file_has_its_own_counts(void **state)
     if (!thread_safe)
         skip();
 
-    struct task tasks[THREADS];
-    run_together(write_and_inspect, tasks);
+    struct trial trials[THREADS];
+    run_together(write_and_inspect, trials);
 
     for (unsigned i = 0; i < THREADS; i++) {
-        struct dataset dataset = dataset_of(&tasks[i]);
-        assert_int_equal(tasks[i].counts.raw.written_bytes, layout_bytes(&dataset.layout));
-        assert_int_equal(tasks[i].counts.raw.write_calls, layout_chunks(&dataset.layout));
+        struct dataset dataset = dataset_of(&trials[i]);
+        assert_int_equal(trials[i].counts.raw.written_bytes, layout_bytes(&dataset.layout));
+        assert_int_equal(trials[i].counts.raw.write_calls, layout_chunks(&dataset.layout));
     }
+}
+
+struct numbered_work {
+    size_t in_slot[THREADS * SLOTS_PER_THREAD];
+    size_t committed;
+    size_t failing;
+};
+
+static int note_number(void *context, const struct task *task)
+{
+    struct numbered_work *work = context;
+
+    work->in_slot[task->slot] = task->number;
+    return task->number == work->failing ? fail("task %zu failed", task->number) : 0;
+}
+
+static int commit_in_order(void *context, const struct task *task)
+{
+    struct numbered_work *work = context;
+
+    return work->in_slot[task->slot] == work->committed++ ? 0 : fail("out of order");
+}
+
+static void workers_commit_in_order_until_one_fails(void **state)
+{
+    struct numbered_work work = {.failing = SIZE_MAX};
+    struct job job = {ROUNDS, &work, note_number, commit_in_order};
+    assert_int_equal(workers_run(&job, THREADS), 0);
+    assert_int_equal(work.committed, ROUNDS);
+
+    work = (struct numbered_work){.failing = 77};
+    assert_int_equal(workers_run(&job, THREADS), -1);
+    assert_string_equal(error_message(), "task 77 failed");
+    assert_true(work.committed <= work.failing);
+    error_clear();
 }
 
 int main(void)
@@ -200,6 +236,7 @@ int main(void)
         cmocka_unit_test(each_thread_has_its_own_failure_and_text),
         cmocka_unit_test(advice_is_the_same_on_threads_as_alone),
         cmocka_unit_test(each_file_has_its_own_counts),
+        cmocka_unit_test(workers_commit_in_order_until_one_fails),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

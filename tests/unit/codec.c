@@ -1,0 +1,168 @@
+/* Our filters and value sums, against plain loops and against what HDF5 itself stores. */
+#include "unit.h"
+
+#include "base/error.h"
+#include "codec/coder.h"
+#include "codec/shuffle.h"
+#include "codec/value_sum.h"
+#include "dataset/create.h"
+#include "dataset/direct_chunks.h"
+
+#include <string.h>
+
+#define MOST_BYTES 4096
+#define MOST_ELEMENT_BYTES 17
+#define ROWS 6
+#define COLUMNS 10
+
+static void fill_with_noise(uint8_t *bytes, size_t size, uint64_t seed)
+{
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = (uint8_t)mix64(seed * MOST_BYTES + i);
+}
+
+static void shuffling_equals_a_plain_loop(void **state)
+{
+    uint8_t plain[MOST_BYTES], shuffled[MOST_BYTES], restored[MOST_BYTES];
+    fill_with_noise(plain, sizeof plain, 1);
+
+    for (size_t width = 1; width <= MOST_ELEMENT_BYTES; width++) {
+        for (size_t size = 1; size < MOST_BYTES; size += 1 + size / 8) {
+            size_t count = size / width;
+            shuffle(shuffled, (struct span){plain, size}, width);
+            unshuffle(restored, (struct span){shuffled, size}, width);
+
+            for (size_t i = 0; i < count * width; i++)
+                assert_int_equal(shuffled[i % width * count + i / width], plain[i]);
+            assert_memory_equal(restored, plain, size);
+        }
+    }
+}
+
+/* Gives the size of what HDF5 stores for one chunk of bytes. */
+static size_t stored_by_hdf5(const struct filters *filters, struct span plain, uint8_t *stored)
+{
+    hsize_t size = plain.size;
+    H5_AUTO hid_t file = create_memory_file();
+    H5_AUTO hid_t space = H5Screate_simple(1, &size, NULL);
+    H5_AUTO hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
+    assert_true(H5Pset_chunk(creation, 1, &size) >= 0);
+    assert_int_equal(create_set_filters(creation, filters), 0);
+
+    H5_AUTO hid_t id = H5Dcreate_anon(file, H5T_NATIVE_UINT8, space, creation, H5P_DEFAULT);
+    assert_true(H5Dwrite(id, H5T_NATIVE_UINT8, H5S_ALL, H5S_ALL, H5P_DEFAULT, plain.bytes) >= 0);
+    assert_true(H5Dflush(id) >= 0);
+
+    struct buffer buffer = {0};
+    uint32_t skipped;
+    struct layout layout = {.shape = {1, {size}}, .chunk = {1, {size}}, .element_bytes = 1};
+    assert_int_equal(h5_read_chunk(id, &layout, (uint64_t[]){0}, &buffer, &skipped), 0);
+
+    size_t stored_size = buffer.size;
+    memcpy(stored, buffer.bytes, stored_size);
+    buffer_free(&buffer);
+    return stored_size;
+}
+
+static void checksums_equal_hdf5s(void **state)
+{
+    struct filter checksum = filter_with_defaults(FILTER_FLETCHER32);
+    struct filters filters = {.items = &checksum, .count = 1};
+    struct coder coder = {0};
+    uint8_t plain[MOST_BYTES], stored[2 * MOST_BYTES];
+
+    /* All zeros and all ones are the two forms that a sum of 0 takes. */
+    for (size_t size = 1; size < MOST_BYTES; size += 1 + size / 4) {
+        for (unsigned kind = 0; kind < 3; kind++) {
+            fill_with_noise(plain, size, size);
+            if (kind > 0)
+                memset(plain, kind == 1 ? 0 : UINT8_MAX, size);
+
+            struct span data = {plain, size};
+            size_t stored_size = stored_by_hdf5(&filters, data, stored);
+            assert_int_equal(coder_encode(&coder, &filters, &data), 0);
+            assert_int_equal(data.size, stored_size);
+            assert_memory_equal(data.bytes, stored, stored_size);
+        }
+    }
+    coder_free(&coder);
+}
+
+static void a_chunk_that_is_cut_or_of_another_size_is_an_error(void **state)
+{
+    static const int ids[] = {FILTER_GZIP, FILTER_ZSTD, FILTER_FLETCHER32};
+    uint8_t plain[MOST_BYTES], stored[2 * MOST_BYTES];
+    struct coder coder = {0};
+    fill_with_noise(plain, sizeof plain, 2);
+
+    for (size_t i = 0; i < COUNT_OF(ids); i++) {
+        struct filter filter = filter_with_defaults(ids[i]);
+        struct filters filters = {.items = &filter, .count = 1};
+        struct span data = {plain, sizeof plain};
+        assert_int_equal(coder_encode(&coder, &filters, &data), 0);
+
+        size_t size = data.size;
+        data = (struct span){memcpy(stored, data.bytes, size), size};
+        assert_int_equal(coder_decode(&coder, &filters, 0, sizeof plain, &data), 0);
+        assert_memory_equal(data.bytes, plain, sizeof plain);
+
+        for (size_t cut = 0; cut < size; cut += 1 + cut / 2) {
+            data = (struct span){stored, cut};
+            assert_int_equal(coder_decode(&coder, &filters, 0, sizeof plain, &data), -1);
+            error_clear();
+        }
+
+        data = (struct span){stored, size};
+        assert_int_equal(coder_decode(&coder, &filters, 0, sizeof plain + 1, &data), -1);
+        error_clear();
+    }
+    coder_free(&coder);
+}
+
+/* In two boxes, which meet at that column. */
+static uint64_t sum_in_two(const uint32_t *values, uint64_t column)
+{
+    ARENA_SCOPE;
+    const struct shape shape = {2, {ROWS, COLUMNS}};
+    struct strides strides = strides_of(&shape, sizeof *values);
+    struct value_summer summer;
+    assert_int_equal(value_summer_make(&summer, &shape, sizeof *values, NULL, arena_current()), 0);
+
+    struct box left = {{0, 0}, {2, {ROWS, column}}};
+    struct box right = {{0, column}, {2, {ROWS, COLUMNS - column}}};
+    return value_sum(&summer, &left, (const uint8_t *)values, &strides) +
+           value_sum(&summer, &right, (const uint8_t *)&values[column], &strides);
+}
+
+static void a_sum_ignores_the_cuts_but_not_values_or_their_places(void **state)
+{
+    uint32_t values[ROWS * COLUMNS];
+    fill_with_noise((uint8_t *)values, sizeof values, 3);
+    uint64_t sum = sum_in_two(values, 1);
+
+    for (uint64_t column = 2; column < COLUMNS; column++)
+        assert_int_equal(sum_in_two(values, column), sum);
+
+    for (size_t i = 1; i < COUNT_OF(values); i++) {
+        uint32_t changed[ROWS * COLUMNS];
+        memcpy(changed, values, sizeof values);
+        changed[i] ^= 1U << 31;
+        assert_int_not_equal(sum_in_two(changed, 1), sum);
+
+        changed[i] = values[0];
+        changed[0] = values[i];
+        assert_int_not_equal(sum_in_two(changed, 1), sum);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(shuffling_equals_a_plain_loop),
+        cmocka_unit_test(checksums_equal_hdf5s),
+        cmocka_unit_test(a_chunk_that_is_cut_or_of_another_size_is_an_error),
+        cmocka_unit_test(a_sum_ignores_the_cuts_but_not_values_or_their_places),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
