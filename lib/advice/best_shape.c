@@ -21,9 +21,11 @@
 #define LEAST_STEP_GAIN 1e-9
 #define LEAST_ROUND_GAIN 1e-6
 
-/* A shape may take this much longer than the best, if that cuts its harm to other accesses by so
- * much. Of those that harm alike, the faster wins. */
+/* A shape may take this much longer than the best, and give up this share of its gain (as a
+ * logarithm), if that cuts its harm to other accesses by so much. Of those that harm alike, the
+ * faster wins. */
 #define NEARLY_AS_FAST 1.15
+#define MOST_GAIN_GIVEN_UP 0.2
 #define LEAST_HARM_SAVED 1.2
 #define SPEED_WEIGHT 0.5
 
@@ -43,6 +45,7 @@ struct shape_search {
     /* While the least harm is sought: the accesses to spare, and the worst score that will do. */
     const struct usual_accesses *spared;
     double worst_speed_score;
+    double most_seconds;
     double calls_of_fastest;
 };
 
@@ -63,6 +66,20 @@ static double lone_window_seconds(const struct shape_search *search, const struc
     return pattern_seconds(search, &lone);
 }
 
+static double workload_seconds(struct shape_search *search, const struct shape *chunk)
+{
+    double seconds = 0;
+
+    search->setup.layout.chunk = *chunk;
+    for (size_t i = 0; i < search->workload->stream_count; i++) {
+        const struct stream *stream = &search->workload->streams[i];
+        seconds += stream->weight * pattern_seconds(search, &stream->typical);
+        for (size_t n = 0; n < stream->lesser_count; n++)
+            seconds += stream->weight * pattern_seconds(search, &stream->lesser[n]);
+    }
+    return seconds;
+}
+
 /* Lower is better. */
 static double speed_score(struct shape_search *search, const struct shape *chunk)
 {
@@ -74,15 +91,14 @@ static double speed_score(struct shape_search *search, const struct shape *chunk
     if (bytes < (double)search->least_bytes || bytes > (double)search->most_bytes)
         return OUT_OF_BOUNDS_SCORE + fabs(log(bytes / (double)search->least_bytes));
 
-    double seconds = 0;
+    double seconds = workload_seconds(search, chunk);
+    if (search->spared && seconds > search->most_seconds)
+        return INFINITY;
+
     double lone_score = 0;
     double weights = 0;
     for (size_t i = 0; i < search->workload->stream_count; i++) {
         const struct stream *stream = &search->workload->streams[i];
-        seconds += stream->weight * pattern_seconds(search, &stream->typical);
-        for (size_t n = 0; n < stream->lesser_count; n++)
-            seconds += stream->weight * pattern_seconds(search, &stream->lesser[n]);
-
         lone_score += stream->weight * log(lone_window_seconds(search, &stream->typical));
         weights += stream->weight;
     }
@@ -233,6 +249,10 @@ static struct shape least_harmful_near(struct shape_search *search, const struct
     double harm = rough_harm(&usual, fastest);
     if (harm < log(LEAST_HARM_SAVED))
         return *fastest;
+
+    double fastest_s = workload_seconds(search, fastest);
+    double gain = workload_seconds(search, &search->workload->setup.layout.chunk) / fastest_s;
+    search->most_seconds = fastest_s * fmin(NEARLY_AS_FAST, pow(fmax(1, gain), MOST_GAIN_GIVEN_UP));
 
     struct shape gentler = *fastest;
     search->worst_speed_score = speed_score(search, fastest) + log(NEARLY_AS_FAST);
