@@ -111,7 +111,8 @@ def dry_run(title: str, arguments: str) -> None:
 
     show(f"{title}: --dry-run's size over the real one",
          forecast["file_bytes"] / real["file_bytes"], least=0.9, most=1.1)
-    show(f"{title}: --dry-run's time over the real one", forecast["predicted_s"] / real["elapsed_s"])
+    show(f"{title}: --dry-run's time over the real one",
+         forecast["predicted_s"] / real["elapsed_s"])
 
 
 maps = write_maps("maps.nc")

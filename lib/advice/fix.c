@@ -163,6 +163,14 @@ static const char *rechunk_in_code(const struct shape *chunk, const struct datas
     return fix_worded(&wordings, dataset, program);
 }
 
+static bool has_lossy_filter(const struct dataset *dataset)
+{
+    for (size_t i = 0; i < dataset->filters.count; i++)
+        if (filter_is_lossy(&dataset->filters.items[i]))
+            return true;
+    return false;
+}
+
 bool fix_rewrites(const struct plan *plan, const struct dataset *dataset,
                   const struct program *program)
 {
@@ -178,9 +186,8 @@ bool fix_rewrites(const struct plan *plan, const struct dataset *dataset,
         return false;
 
     /* h5rewrite refuses to encode again under those. */
-    for (size_t i = 0; i < dataset->filters.count && !plan->filter; i++)
-        if (filter_is_lossy(&dataset->filters.items[i]))
-            return false;
+    if (!plan->filter && has_lossy_filter(dataset))
+        return false;
     return changes_layout || plan->filter;
 }
 
@@ -192,6 +199,10 @@ const char *fix_for_plan(const struct plan *plan, const struct dataset *dataset,
 
     if (plan->chunk.rank > 0 && !rechunks_file)
         lines = rechunk_in_code(&plan->chunk, dataset, program);
+    if (*lines && !program->creates && has_lossy_filter(dataset))
+        lines = text_join(lines, "\n",
+                          "# Its filter is lossy, so h5rewrite takes these chunks only with a "
+                          "lossless --filter.");
     if (!plan->sets_cache)
         return lines;
 

@@ -283,6 +283,15 @@ enum framework input_framework(hid_t file, const char *name)
     return is_netcdf(file) ? FRAMEWORK_NETCDF : FRAMEWORK_NONE;
 }
 
+const char *input_meant_path(hid_t file, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    const char *renamed = text_format("%.*s_nc4_non_coord_%s", (int)(name - path), path, name);
+
+    return H5Lexists(file, renamed, H5P_DEFAULT) > 0 ? renamed : path;
+}
+
 bool input_has_index(hid_t place, enum framework framework, const char *name)
 {
     ARENA_SCOPE;

@@ -28,6 +28,10 @@ int input_check_filters(hid_t dataset, const char *name);
  * with the name of a dataset, which may be NULL. */
 enum framework input_framework(hid_t file, const char *name);
 
+/* The path of the dataset that a user means by that one, in the current arena. netCDF stores a
+ * variable under another name if a dimension has its own, and it is not that one's coordinates. */
+const char *input_meant_path(hid_t file, const char *path);
+
 /* Whether PyTables has an index of the dataset with that name. `place` is any id in its file. */
 bool input_has_index(hid_t place, enum framework framework, const char *name);
 

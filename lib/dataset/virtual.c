@@ -8,32 +8,32 @@
 typedef ssize_t (*name_getter)(hid_t creation, size_t which, char *name, size_t size);
 
 /* In a stored name, %b stands for the number in a series, and %% for %. */
-static const char *first_of_series(char *name, bool *is_series)
+static const char *name_in_series(const char *stored, uint64_t number)
 {
-    char *end = name;
+    const char *name = "";
 
-    for (const char *at = name; *at; at++) {
-        bool is_number = at[0] == '%' && at[1] == 'b';
-        if (at[0] == '%' && at[1])
-            at++;
-
-        *end++ = (char)(is_number ? '0' : *at);
-        *is_series |= is_number;
+    for (const char *mark; (mark = strchr(stored, '%')) && mark[1]; stored = mark + 2) {
+        struct label part =
+            mark[1] == 'b' ? label_format("%zu", number) : label_format("%c", mark[1]);
+        name = text_format("%s%.*s%s", name, (int)(mark - stored), stored, part.text);
     }
-    *end = '\0';
-    return name;
+    return text_format("%s%s", name, stored);
 }
 
-static int get_name(name_getter get, hid_t creation, size_t which, const char **text,
-                    bool *is_series)
+static bool names_series(const char *stored)
+{
+    return strchr(stored, '%') && strcmp(name_in_series(stored, 0), name_in_series(stored, 1)) != 0;
+}
+
+static const char *get_name(name_getter get, hid_t creation, size_t which)
 {
     ssize_t length = get(creation, which, NULL, 0);
     char *name = length < 0 ? NULL : arena_new(arena_current(), (size_t)length + 1, 1);
-    if (!name || get(creation, which, name, (size_t)length + 1) < 0)
-        return h5_fail("cannot read a virtual mapping");
+    if (name && get(creation, which, name, (size_t)length + 1) >= 0)
+        return name;
 
-    *text = first_of_series(name, is_series);
-    return 0;
+    h5_record("cannot read a virtual mapping");
+    return NULL;
 }
 
 /* Takes the space. Gives 1, 0 if its selection is not regular, or -1. */
@@ -75,11 +75,21 @@ static void keep_first_block(struct virtual_mapping *mapping, const struct shape
 
 int virtual_mapping_names(hid_t creation, size_t which, struct virtual_mapping *mapping)
 {
-    mapping->is_series = false;
-
-    if (get_name(H5Pget_virtual_filename, creation, which, &mapping->file, &mapping->is_series))
+    const char *file = get_name(H5Pget_virtual_filename, creation, which);
+    const char *name = file ? get_name(H5Pget_virtual_dsetname, creation, which) : NULL;
+    if (!name)
         return -1;
-    return get_name(H5Pget_virtual_dsetname, creation, which, &mapping->name, &mapping->is_series);
+
+    mapping->file_pattern = file;
+    mapping->file = name_in_series(file, 0);
+    mapping->name = name_in_series(name, 0);
+    mapping->is_series = names_series(file) || names_series(name);
+    return 0;
+}
+
+const char *virtual_series_file(const struct virtual_mapping *mapping, uint64_t number)
+{
+    return name_in_series(mapping->file_pattern, number);
 }
 
 int virtual_mapping_get(hid_t creation, const struct shape *shape, size_t which,

@@ -13,6 +13,7 @@ struct slab {
 /* One source. Where its names are a pattern for a series, this is the first of them. */
 struct virtual_mapping {
     const char *file, *name; /* as they are stored; "." is the virtual dataset's own file */
+    const char *file_pattern;
     bool is_series;
     struct slab here, in_source;
     uint64_t series_length; /* 1 for plain names */
@@ -25,6 +26,9 @@ int virtual_mapping_get(hid_t creation, const struct shape *shape, size_t which,
 
 /* Only its names, for any mapping. */
 int virtual_mapping_names(hid_t creation, size_t which, struct virtual_mapping *mapping);
+
+/* The name of the file with that number in a series, in the current arena. */
+const char *virtual_series_file(const struct virtual_mapping *mapping, uint64_t number);
 
 /* The path of the source's file, in the current arena: beside the virtual dataset's if it is there.
  */

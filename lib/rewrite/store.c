@@ -141,6 +141,9 @@ int store_blame_chunk(const struct store *store, uint64_t number)
 
     if (!error_is_hdf5s())
         return -1;
+    if (store->dataset->storage == STORAGE_EXTERNAL)
+        return error_locate("cannot read its external raw files, which HDF5 looks for from the "
+                            "working directory");
     return error_locate("the %s at (%s) is damaged",
                         store->dataset->storage == STORAGE_CHUNKED ? "chunk" : "data",
                         label_shape(&start, ", ").text);

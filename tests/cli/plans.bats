@@ -17,8 +17,8 @@ series_plan() {
 
 @test "chunk's plan gives the advised chunks, and the size that was stated" {
     series_plan
-    holds '.advice.rechunk.chunk as $advised | .plan | length == 1 and (.[0] | .dataset == "/x"
-        and .shape == [40, 90, 100] and .type == "f32" and .chunk == $advised)' plan.json
+    holds '[.plan[].chunk] == [.advice.rechunk.chunk] and (.plan[0] | .dataset == "/x"
+        and .shape == [40, 90, 100] and .type == "f32")' plan.json
 
     rewrite --plan plan.json a.h5 b.h5
     same a.h5 b.h5

@@ -117,6 +117,14 @@ f['s3/rho'] = np.ones(8)"
     tr -s ' \n' ' ' <out | grep "Skipped '/s3/rho'.*2 axes, and it has 1"
 }
 
+@test "szip for all datasets skips those that are too small for it" {
+    py "f = h5py.File('a.h5', 'w'); f['large'], f['small'] = np.arange(9999), np.arange(2)"
+    rewrite a.h5 b.h5 --filter szip
+
+    holds '[.results[].action] == ["rewritten", "copied"]
+        and any(.notes[]; test("Skipped .*/small.*szip"))' result.json
+}
+
 @test "the latest format stays, so that SWMR still works" {
     py "h5py.File('a.h5', 'w', libver=('v110', 'v110')).create_dataset(
     'x', data=np.ones((9, 9)), chunks=(1, 9), maxshape=(None, 9))"

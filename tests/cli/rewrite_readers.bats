@@ -36,7 +36,8 @@ with netCDF4.Dataset('a.nc', 'w') as f:
     f.createVariable('x', 'f4', ('t', 'x'))[:] = np.ones((5, 6))
     f.createVariable('name', str, ('x',))[2] = 'two'
     f.createGroup('g').createVariable('v', 'i2', ('t',))[:] = range(5)"
-    rewrite a.nc b.nc --filter gzip --dataset _nc4_non_coord_x --chunk 5x2
+    rewrite a.nc b.nc --filter gzip --dataset x --chunk 5x2
+    chunk --file b.nc --dataset x --model --format json | holds '.parameters.chunk == [5, 2]'
     same_in_netcdf a.nc b.nc
     py "import netCDF4; netCDF4.Dataset('b.nc', 'a')['x'][5] = 2"
 
@@ -44,6 +45,19 @@ with netCDF4.Dataset('a.nc', 'w') as f:
 f['half'], f['soft'], f.attrs['r'] = np.ones(3, 'f2'), h5py.SoftLink('/g'), f['g/v'].ref"
     rewrite a.nc c.nc --dataset g/v --chunk 2
     same a.nc c.nc
+}
+
+@test "netCDF strings are rechunked around their holes" {
+    py "import netCDF4
+with netCDF4.Dataset('a.nc', 'w') as f:
+    f.createDimension('x', 10)
+    f.createVariable('s', str, ('x',), chunksizes=(4,), fill_value='none')[5] = 'five'"
+
+    for chunk in 10 3 contiguous; do
+        rewrite a.nc b.nc --force --dataset s --chunk $chunk
+        py "import netCDF4
+assert list(netCDF4.Dataset('b.nc', 'a')['s'][:]) == ['none'] * 5 + ['five'] + ['none'] * 4"
+    done
 }
 
 @test "MATLAB's file keeps its header and its cells" {

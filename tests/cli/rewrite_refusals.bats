@@ -54,6 +54,10 @@ stop_midway() {
 
     rewrite a.h5 b.h5 --chunk 9 --filter gzip
     same a.h5 b.h5
+
+    py "h5py.File('a.h5', 'w').create_dataset('x', data=np.ones(9999), chunks=(2,), scaleoffset=2)"
+    chunk --file a.h5 --dataset x --window : --advise --format json |
+        holds '.plan == [] and (.advice.rechunk.fix | test("only with a lossless --filter"))'
 }
 
 @test "links and virtual sources must resolve from the output" {
@@ -74,6 +78,53 @@ h5py.File('virtual.h5', 'w').create_virtual_dataset('x', layout)"
     mv source.h5 moved.h5
     py "for name in ('link', 'virtual'):
     assert (h5py.File(f'other/{name}.h5')['x'][:] == h5py.File('moved.h5')['x'][:]).all()"
+}
+
+@test "every file of a virtual series must resolve, and none is overwritten" {
+    py "from h5py import h5s
+for n in range(3): h5py.File(f'part{n}.h5', 'w')['x'] = np.full(4, n)
+space, p = h5s.create_simple((0,), (h5s.UNLIMITED,)), h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+space.select_hyperslab((0,), (h5s.UNLIMITED,), (4,), (4,))
+p.set_virtual(space, b'part%b.h5', b'x', h5s.create_simple((4,)))
+h5py.h5d.create(h5py.File('a.h5', 'w').id, b'x', h5py.h5t.NATIVE_INT64, space, p)"
+
+    refused_early 1 "'part2.h5' would no longer resolve" --into new a.h5 part[01].h5
+    refused_early 2 "'part2.h5' is an input" a.h5 part2.h5 --force
+    rewrite --into new a.h5 part?.h5
+}
+
+@test "a file behind several links is an input too, and a namesake beside the copy is warned of" {
+    mkdir other
+    maps leaf.h5
+    py "for name, next in [('top', 'middle'), ('middle', 'leaf'), ('other/middle', 'none')]:
+    h5py.File(name + '.h5', 'w')['x'] = h5py.ExternalLink(next + '.h5', '/x')
+h5py.File('leaf.h5', 'a')['back'] = h5py.ExternalLink('middle.h5', '/')"
+
+    refused_early 2 "'leaf.h5' is an input" top.h5 leaf.h5 --force
+    rewrite top.h5 other/top.h5
+    holds '.warnings[0] | test("namesakes")' result.json
+}
+
+@test "a fill value may have references only if they are null" {
+    cat >fill.c <<'END'
+#include <hdf5.h>
+int main(int count, char **words) {
+    struct { long number; hobj_ref_t to; } fill = {3, 0};
+    hid_t file = H5Fcreate("a.h5", H5F_ACC_TRUNC, 0, 0), type = H5Tcreate(H5T_COMPOUND, 16);
+    hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
+    H5Tinsert(type, "number", 0, H5T_NATIVE_LONG), H5Tinsert(type, "to", 8, H5T_STD_REF_OBJ);
+    if (count > 1) H5Rcreate(&fill.to, file, words[1], H5R_OBJECT, -1);
+    H5Pset_fill_value(creation, type, &fill);
+    return H5Dcreate2(file, "x", type, H5Screate(H5S_SCALAR), 0, creation, 0) < 0;
+}
+END
+    read -ra flags < <(pkg-config --cflags --libs hdf5-serial)
+    cc fill.c "${flags[@]}" -o fill
+
+    ./fill /
+    refused_early 1 'its fill value holds a reference' a.h5 b.h5
+    ./fill
+    rewrite a.h5 b.h5
 }
 
 @test "a change that cannot be made is refused with its cause" {

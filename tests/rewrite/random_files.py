@@ -16,7 +16,8 @@ DATASETS_PER_FILE = 8
 TYPES = ["u1", ">i2", "f2", "f4", ">f8", "c16", "S3", "(3,)u2", "u1,f4,S2", "vlen"]
 OLD_FILTERS = [{}, {"compression": "gzip"}, {"compression": "gzip", "shuffle": True},
                {"fletcher32": True, "shuffle": True}]
-NEW_FILTERS = ["none", "gzip:1", "shuffle+gzip:6", "fletcher32+shuffle+gzip:0", "shuffle+fletcher32"]
+NEW_FILTERS = ["none", "gzip:1", "shuffle+gzip:6", "fletcher32+shuffle+gzip:0",
+               "shuffle+fletcher32"]
 FILTER_NUMBERS = {"gzip": 1, "shuffle": 2, "fletcher32": 3}
 LONGEST_AXIS = {1: 3000, 2: 70, 3: 20, 4: 9, 5: 5}
 

@@ -52,6 +52,11 @@ static const struct codec_row *best_row(const struct codec_study *study, bool ne
     return best;
 }
 
+double codec_speedup(const struct codec_study *study, const struct codec_row *row)
+{
+    return judged_seconds(study, study->present) / judged_seconds(study, row);
+}
+
 void choose_codecs(struct codec_study *study)
 {
     /* What was not timed cannot be bettered. */

@@ -9,6 +9,9 @@
 #define JUDGED_BYTES_PER_S 200e6
 #define JUDGED_WRITES_PER_READ 0.2
 
+/* By that measure, beside the present filters. */
+double codec_speedup(const struct codec_study *study, const struct codec_row *row);
+
 /* Sets the study's `recommended` and `with_plugin`. */
 void choose_codecs(struct codec_study *study);
 

@@ -1,5 +1,6 @@
 #include "codecs_json.h"
 
+#include "codec_choice.h"
 #include "report/dataset_json.h"
 
 #include <math.h>
@@ -38,6 +39,7 @@ static void put_choice(json_t *advice, enum key key, const struct codec_study *s
     size_t rewrite = rewrites_add(rewrites, &plan, dataset, NULL);
     json_t *choice = put_object(advice, key);
     put_text(choice, KEY_name, row->name);
+    put_real(choice, KEY_speedup, codec_speedup(study, row));
     put_text(choice, KEY_fix, rewrite == NO_REWRITE ? NULL : rewrites_command(rewrites, rewrite));
 }
 

@@ -58,7 +58,8 @@ static const char *price_sentence(const json_t *rechunk)
     double before_bytes = get_real(rechunk, KEY_stored_bytes_before);
     double after_bytes = get_real(rechunk, KEY_stored_bytes);
     if (!(before_bytes > 0 && after_bytes >= 0))
-        return "Its size afterwards cannot be told without a sample of its data.";
+        return "Its size afterwards is unknown: that takes its data, and filters that are lossless "
+               "and installed.";
 
     const char *size = text_format("It would then take about %s, %.0f%% of its present %s",
                                    label_bytes(after_bytes).text, 100 * after_bytes / before_bytes,

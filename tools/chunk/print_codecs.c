@@ -26,16 +26,11 @@ static void print_choice(const json_t *report, const json_t *choice, const char 
     const json_t *present = present_row(report);
 
     const char *text = text_format(
-        "%s %s: %s, %.0f%% of the present size. Beside the present filters, it reads %s times as "
-        "fast and writes %s times as fast. It is read by %s.",
+        "%s %s: %s, %.0f%% of the present size, and %s times as fast on such storage. It is read "
+        "by %s.",
         opening, get_text(row, KEY_name), label_bytes(get_real(row, KEY_stored_bytes)).text,
         100 * get_real(row, KEY_stored_bytes) / get_real(present, KEY_stored_bytes),
-        label_factor(get_real(row, KEY_read_bytes_per_s) / get_real(present, KEY_read_bytes_per_s))
-            .text,
-        label_factor(get_real(row, KEY_write_bytes_per_s) /
-                     get_real(present, KEY_write_bytes_per_s))
-            .text,
-        get_text(row, KEY_readable_by));
+        label_factor(get_real(choice, KEY_speedup)).text, get_text(row, KEY_readable_by));
 
     text_put_folded("", text, out);
     snippet_print(get_text(choice, KEY_fix), out);

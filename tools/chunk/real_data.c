@@ -75,7 +75,7 @@ static int time_filters(const struct real_data *data, struct costs *costs)
     struct sample_limits limits = {TIMED_SAMPLE_BYTES, TIMED_SAMPLE_BYTES, 1};
 
     struct sample sample;
-    struct filter_trial trial;
+    struct filter_trial trial = {0};
     int result = sample_take(&sample, &data->store, &timed.chunk, &limits);
     if (result == 0 && sample.count > 0)
         result = filter_trial_run(&sample, &data->dataset.filters, AS_PROGRAMS_DO,

@@ -73,6 +73,9 @@ int target_from_file(struct target *target, const char *path, const char *name)
     if (open_file(target))
         return -1;
 
+    if (name)
+        dataset->name = input_meant_path(target->file_id, dataset->name);
+
     H5_AUTO hid_t id = H5I_INVALID_HID;
     if (name && open_named(target, name, &id))
         return -1;

@@ -173,6 +173,39 @@ static int visit_box(const struct visit *visit, const struct box *box)
 
 /* NOLINTEND(misc-no-recursion) */
 
+struct visit_in_box {
+    const struct visit *visit;
+    const struct box *box;
+};
+
+static int visit_part_in_chunk(void *context, uint64_t number)
+{
+    const struct visit_in_box *whole = context;
+    struct box part;
+    grid_box(&whole->visit->pair->original.store.grid, number, &part);
+
+    for (unsigned i = 0; i < part.size.rank; i++) {
+        uint64_t end = min_u64(part.start[i] + part.size.dim[i],
+                               whole->box->start[i] + whole->box->size.dim[i]);
+        part.start[i] = max_u64(part.start[i], whole->box->start[i]);
+        part.size.dim[i] = end - part.start[i];
+    }
+    return visit_box(whole->visit, &part);
+}
+
+/* To read a hole, HDF5 would write a variable-length fill value into the file's heap, and so it
+ * fails on a read-only file. The copy fills its own holes. */
+static int visit_around_holes(const struct visit *visit, const struct box *box)
+{
+    const struct store *source = &visit->pair->original.store;
+    const struct dataset *dataset = source->dataset;
+    if (!dataset->type.variable_length || dataset->fill.kind != FILL_USER_DEFINED)
+        return visit_box(visit, box);
+
+    return chunk_set_each_in(&source->chunks, &source->grid, box, visit_part_in_chunk,
+                             &(struct visit_in_box){visit, box});
+}
+
 /* Boxes are runs of the copy's chunks; where there are holes, single ones. */
 static int visit_stored(const struct visit *visit, progress_listener listener)
 {
@@ -195,8 +228,9 @@ static int visit_stored(const struct visit *visit, progress_listener listener)
     for (; number != NO_CHUNK && result == 0; number = chunk_set_next(&boxes, number + 1)) {
         struct box box;
         grid_box(&grid, number, &box);
-        result = visit_box(visit, &box);
-        listener(grid.chunk_bytes);
+        result = has_holes ? visit_around_holes(visit, &box) : visit_box(visit, &box);
+        if (listener)
+            listener(grid.chunk_bytes);
     }
 
     chunk_set_free(&boxes);

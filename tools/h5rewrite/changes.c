@@ -141,7 +141,26 @@ static int apply_layout_rule(struct deciding *deciding, const struct dataset_rul
     return 0;
 }
 
-static const char *why_not_filtered(const struct deciding *deciding)
+/* Filters need chunks, so a dataset that has none gets some. */
+static struct shape chunk_for_filters(const struct deciding *deciding)
+{
+    if (deciding->after.storage == STORAGE_CHUNKED)
+        return deciding->after.layout.chunk;
+
+    struct shape chunk = dataset_default_chunk(deciding->before);
+    return fitted(&chunk, deciding->before);
+}
+
+static bool is_too_small_for_szip(const struct deciding *deciding, const struct filters *filters)
+{
+    const struct filter *szip = filters_find(filters, FILTER_SZIP);
+    struct shape chunk = chunk_for_filters(deciding);
+
+    return szip && szip->parameter_count > H5Z_SZIP_PARM_PPB &&
+           shape_elements(&chunk) < szip->parameters[H5Z_SZIP_PARM_PPB];
+}
+
+static const char *why_not_filtered(const struct deciding *deciding, const struct filters *filters)
 {
     const struct dataset *before = deciding->before;
     const struct dataset_rule *layout_rule = deciding->surveyed->layout_rule;
@@ -152,6 +171,8 @@ static const char *why_not_filtered(const struct deciding *deciding)
         return "netCDF does not allow filters on variable-length values";
     if (before->type.variable_length && !deciding->surveyed->filter_is_named)
         return "a filter would see only the addresses of its variable-length values";
+    if (is_too_small_for_szip(deciding, filters))
+        return "its chunks are smaller than a block of szip";
     return NULL;
 }
 
@@ -184,7 +205,7 @@ static int apply_filter_rule(struct deciding *deciding, const struct dataset_rul
 
     const char *reason = why_nothing_can_change(before);
     if (!reason && filters.count > 0)
-        reason = why_not_filtered(deciding);
+        reason = why_not_filtered(deciding, &filters);
     if (reason)
         return decline(deciding, deciding->surveyed->filter_is_named, "filters", reason);
 
@@ -192,8 +213,7 @@ static int apply_filter_rule(struct deciding *deciding, const struct dataset_rul
     if (filters.count == 0 || deciding->after.storage == STORAGE_CHUNKED)
         return 0;
 
-    struct shape chunk = dataset_default_chunk(before);
-    chunk = fitted(&chunk, before);
+    struct shape chunk = chunk_for_filters(deciding);
     dataset_set_chunk(&deciding->after, &chunk);
     return 0;
 }

@@ -98,7 +98,7 @@ static int check_inside(struct sampling *sampling, uint64_t seed)
     uint64_t boxes = max_u64(1, min_u64(MOST_INNER_BOXES, MOST_INNER_BYTES / box_bytes));
 
     for (uint64_t i = 0; i < boxes; i++) {
-        uint64_t element[MAX_RANK];
+        uint64_t element[MAX_RANK] = {0};
         uint64_t random = mix64(~seed + i);
         choose_element(source, random % source->chunks.count, random, element);
         if (check_around(sampling, element))

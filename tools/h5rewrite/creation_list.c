@@ -2,6 +2,7 @@
 
 #include "dataset/create.h"
 #include "dataset/versions.h"
+#include "elements.h"
 
 static int copy_attribute_settings(hid_t own, hid_t creation)
 {
@@ -125,8 +126,10 @@ int copy_time_tracking(hid_t object, hid_t creation)
 int check_fill_value(hid_t id, const struct dataset *dataset)
 {
     const struct datatype *type = &dataset->type;
-    if (type->type_class != TYPE_REFERENCE || dataset->fill.kind != FILL_USER_DEFINED)
+    if (!type->has_references || dataset->fill.kind != FILL_USER_DEFINED)
         return 0;
+    if (type->variable_length)
+        return fail("its fill value may hold references, which cannot be carried into a copy");
 
     uint8_t *value = arena_new(arena_current(), type->bytes, 1);
     H5_AUTO hid_t creation = H5Dget_create_plist(id);
@@ -134,8 +137,10 @@ int check_fill_value(hid_t id, const struct dataset *dataset)
     if (!value || creation < 0 || type_id < 0 || H5Pget_fill_value(creation, type_id, value) < 0)
         return h5_fail("cannot read its fill value");
 
-    for (size_t i = 0; i < type->bytes; i++)
-        if (value[i] != 0)
-            return fail("its fill value is a reference, which cannot be carried into a copy");
+    const struct value_plan *plan;
+    if (value_plan_make(type_id, &plan) < 0)
+        return -1;
+    if (element_refers(plan, value))
+        return fail("its fill value holds a reference, which cannot be carried into a copy");
     return 0;
 }

@@ -102,6 +102,19 @@ int elements_release_references(const struct value_plan *plan, void *elements, s
     return each_reference(plan, elements, count, release_reference, NULL);
 }
 
+/* Every kind of reference begins with an address, which is 0 in a null one. */
+static int stop_unless_null(void *context, enum reference_kind kind, void *reference)
+{
+    (void)context, (void)kind;
+
+    return memcmp(reference, &(hobj_ref_t){0}, sizeof(hobj_ref_t)) != 0;
+}
+
+bool element_refers(const struct value_plan *plan, void *element)
+{
+    return each_reference(plan, element, 1, stop_unless_null, NULL) != 0;
+}
+
 static bool strings_equal(const char *a, const char *b)
 {
     return a && b ? strcmp(a, b) == 0 : a == b;

@@ -12,6 +12,9 @@ int elements_map_references(struct copy *copy, const struct value_plan *plan, vo
 /* Frees what HDF5 holds for their references. */
 int elements_release_references(const struct value_plan *plan, void *elements, size_t count);
 
+/* Whether it has any reference that is not null. */
+bool element_refers(const struct value_plan *plan, void *element);
+
 /* The inventories of an original and of its copy, in which an object has the same index. */
 struct inventory_pair {
     const struct inventory *original, *copy;

@@ -152,14 +152,13 @@ static int version_like(const struct file_layout *layout, hid_t object,
         return -1;
 
     bool is_chunked = dataset && dataset->storage == STORAGE_CHUNKED;
-    if (layout->renews_objects || (is_chunked && dataset->index != INDEX_BTREE1))
-        *version = H5F_LIBVER_V110;
-    else if (header.is_old)
-        *version = H5F_LIBVER_EARLIEST;
-    else if (layout->least_version == H5F_LIBVER_V110 && !is_chunked)
+    bool is_of_1_10 = is_chunked ? dataset->index != INDEX_BTREE1
+                                 : !header.is_old && layout->least_version == H5F_LIBVER_V110;
+
+    if (layout->renews_objects || is_of_1_10)
         *version = H5F_LIBVER_V110;
     else
-        *version = H5F_LIBVER_V18;
+        *version = header.is_old ? H5F_LIBVER_EARLIEST : H5F_LIBVER_V18;
     return 0;
 }
 

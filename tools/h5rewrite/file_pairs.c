@@ -19,6 +19,7 @@ int file_pairs_make(struct file_pairs *pairs, const struct rewrite_options *opti
         pair->input = inputs[i];
         pair->output = options->into ? path_join(options->into, path_name(inputs[i])) : inputs[1];
         output_protect(pair->input);
+        pairs->replaces_files |= options->force && access(pair->output, F_OK) == 0;
 
         ssize_t first = names_add(&pairs->resolved_outputs, path_resolved(pair->output));
         if (first < 0)

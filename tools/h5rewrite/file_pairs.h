@@ -13,6 +13,7 @@ struct file_pair {
 struct file_pairs {
     struct file_pair *items;
     size_t count;
+    bool replaces_files; /* some output exists, and --force was given */
 
     /* private */
     struct names resolved_outputs;

@@ -2,49 +2,41 @@
 
 #include "app/output.h"
 #include "base/paths.h"
-#include "dataset/virtual.h"
+#include "named_files.h"
 
-#include <string.h>
 #include <unistd.h>
 
-static bool exists(const char *path)
+static bool is_found_from_output(const struct survey *survey, const char *name, const char *found)
 {
-    return access(path, F_OK) == 0;
-}
-
-/* Where HDF5 finds a file that another one names, or NULL: at an absolute path, and otherwise
- * beside that one. It tries the working directory too, but readers have their own. */
-static const char *find_beside(const char *name, const char *naming_file)
-{
-    if (*name == '/' && exists(name))
-        return name;
-
-    const char *relative = *name == '/' ? path_name(name) : name;
-    const char *beside = path_join(path_folder(naming_file), relative);
-    if (exists(beside))
-        return beside;
-
-    beside = path_join(path_folder(path_resolved(naming_file)), relative);
-    return exists(beside) ? beside : NULL;
-}
-
-static bool is_found_from_output(const struct survey *survey, const char *name)
-{
-    if (*name == '/' && exists(name))
+    if (*name == '/' && access(name, F_OK) == 0)
         return true;
 
     const char *relative = *name == '/' ? path_name(name) : name;
     const char *beside = path_resolved(path_join(path_folder(survey->output), relative));
-    return exists(beside) || file_pairs_write(survey->pairs, beside);
+    if (file_pairs_write(survey->pairs, beside))
+        return true;
+    if (access(beside, F_OK))
+        return false;
+
+    /* It may be a copy that an earlier run has made. */
+    if (!paths_are_one_file(found, beside))
+        messages_warn(survey->messages,
+                      "files that '%s' refers to have namesakes beside '%s', and the copy reads "
+                      "those; they were not compared",
+                      survey->input, survey->output);
+    return true;
 }
 
 /* Gives whether the input finds it, and the copy would not. */
 static bool protect_and_miss(const struct survey *survey, const char *name)
 {
     const char *found = find_beside(name, survey->input);
+    bool is_new = found && !output_is_protected(found);
 
     output_protect(found ? found : name);
-    return found && !is_found_from_output(survey, name);
+    if (is_new && survey->pairs->replaces_files && protect_files_behind(found))
+        return false;
+    return found && !is_found_from_output(survey, name, found);
 }
 
 static int refuse_unresolved(const struct survey *survey, const char *what, const char *name)
@@ -73,43 +65,11 @@ int check_external_links(const struct survey *survey)
     return error_status() ? -1 : 0;
 }
 
-static int check_virtual_sources(const struct survey *survey, hid_t creation)
+static int check_virtual_source(const void *survey, const char *name)
 {
-    size_t count;
-    if (H5Pget_virtual_count(creation, &count) < 0)
-        return h5_fail("cannot read its sources");
-
-    for (size_t i = 0; i < count; i++) {
-        ARENA_SCOPE;
-        struct virtual_mapping mapping;
-        if (virtual_mapping_names(creation, i, &mapping))
-            return -1;
-        if (strcmp(mapping.file, ".") != 0 && protect_and_miss(survey, mapping.file))
-            return refuse_unresolved(survey, "its virtual source", mapping.file);
-    }
-    return 0;
-}
-
-/* HDF5 looks for these from the working directory, so where the copy lies changes nothing. */
-static int check_raw_files(const struct survey *survey, hid_t creation, bool stays)
-{
-    int count = H5Pget_external_count(creation);
-
-    for (int i = 0; i < count; i++) {
-        char name[PATH_MAX] = "";
-        if (H5Pget_external(creation, (unsigned)i, sizeof name - 1, name, NULL, NULL) < 0)
-            return h5_fail("cannot read its external storage");
-
-        output_protect(name);
-        output_protect(find_beside(name, survey->input));
-    }
-
-    if (stays)
-        messages_note(survey->messages,
-                      "'%s' keeps data in external raw files, which '%s' shares: a write to either "
-                      "changes both. --chunk brings such data into the copy.",
-                      survey->input, survey->output);
-    return count < 0 ? h5_fail("cannot read its external storage") : 0;
+    if (protect_and_miss(survey, name))
+        return refuse_unresolved(survey, "its virtual source", name);
+    return error_status() ? -1 : 0;
 }
 
 int check_dataset_sources(const struct survey *survey, const struct dataset *dataset, hid_t id,
@@ -127,6 +87,13 @@ int check_dataset_sources(const struct survey *survey, const struct dataset *dat
     if (creation < 0)
         return h5_fail("cannot read its layout");
     if (dataset->storage == STORAGE_VIRTUAL)
-        return check_virtual_sources(survey, creation);
-    return check_raw_files(survey, creation, stays);
+        return each_virtual_source(creation, survey->input, check_virtual_source, survey);
+
+    /* HDF5 looks for these from the working directory, so where the copy lies changes nothing. */
+    if (stays)
+        messages_note(survey->messages,
+                      "'%s' keeps data in external raw files, which '%s' shares: a write to either "
+                      "changes both. --chunk brings such data into the copy.",
+                      survey->input, survey->output);
+    return protect_raw_files(creation, survey->input);
 }

@@ -1,6 +1,7 @@
 #include "rule_matching.h"
 
 #include "base/paths.h"
+#include "dataset/input.h"
 #include "dataset/versions.h"
 
 #include <fnmatch.h>
@@ -106,9 +107,10 @@ static int match_rule(struct survey *survey, struct dataset_rule *rule)
 {
     ARENA_SCOPE;
     size_t object = NO_OBJECT;
-    if (rule->pattern && find_named(survey, rule->pattern, &object))
+    const char *path = rule->pattern ? input_meant_path(survey->file, rule->pattern) : NULL;
+    if (path && find_named(survey, path, &object))
         return -1;
-    if (give_rule(survey, rule, object, rule->pattern, !rule->is_planned))
+    if (path && give_rule(survey, rule, object, path, !rule->is_planned))
         return 0;
 
     if (rule->is_planned)
