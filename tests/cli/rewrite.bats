@@ -203,6 +203,18 @@ assert plain == h5py.File('a.h5')['x'][4:6].tobytes()"
     py "assert h5py.File('own.h5')['x'][98] == 98"
 }
 
+@test "the references of HDF5 1.12 point into the copy" {
+    run new_references write a.h5
+    [ "$status" != 77 ] || skip 'this HDF5 has only the older references'
+    [ "$status" = 0 ]
+
+    rewrite a.h5 b.h5
+    rewrite a.h5 c.h5 --dataset r --chunk 3
+    rm a.h5
+    new_references check b.h5
+    new_references check c.h5
+}
+
 @test "a reference to a deleted object becomes null, with a warning" {
     py "f = h5py.File('a.h5', 'w')
 f.create_dataset('r', (1,), h5py.ref_dtype)[0] = f.create_group('gone').ref

@@ -213,7 +213,9 @@ int check_description(const struct inventory_pair *files, const struct dataset_p
         copied->layout.raw_edges != wanted->layout.raw_edges ||
         !shape_equal(&copied->layout.chunk, &wanted->layout.chunk))
         return differs_in("layout");
-    if (!has_filters(copied, wanted, wanted != original))
+
+    bool is_encoded_anew = wanted != original || datatype_holds_addresses(&original->type);
+    if (!has_filters(copied, wanted, is_encoded_anew))
         return differs_in("filters");
     return check_sources(pair);
 }
