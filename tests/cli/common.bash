@@ -71,6 +71,9 @@ need_sanitizer() { [[ $(setting SANITIZE) == *"$1"* ]] || skip "this build has n
 need_plugins() {
     [[ -z ${H5GAUGE_CONDA:-} && $(setting MPI) = no ]] || skip 'the plugins are for another HDF5'
     unset HDF5_PLUGIN_PATH
+
+    # blosc never frees its global state, which passes for a leak once HDF5 has unloaded it.
+    [ -z "$(setting SANITIZE)" ] || export LD_PRELOAD=libblosc.so.1
 }
 
 need_device() {
