@@ -231,8 +231,9 @@ for i in range(320): d[i, :10000]"
 
 @test "a healthy program has no findings" {
     profile "with h5py.File('a.h5', 'w') as f:
-    d = f.create_dataset('g/x', (40, 200, 200), 'f4', chunks=(1, 200, 200), compression=1)
-    for i in range(40): d[i] = np.random.randint(0, 9, (200, 200))
+    d = f.create_dataset('g/x', (40, 200, 200), 'f4', chunks=(1, 200, 200), compression=1,
+                         shuffle=True)
+    for i in range(40): d[i] = np.random.randint(0, 9, (200, 200)).astype('f4')
     f['names'] = ['a', 'b']; f.attrs['unit'] = 'm'; f['table'] = np.zeros(10**5, 'i4,f8')
 with h5py.File('a.h5') as f:
     d = f['g/x']; [d[i] for i in range(40)]; f['names'][:]; f['table'][:]; f.attrs['unit']"
