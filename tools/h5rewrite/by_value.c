@@ -181,15 +181,12 @@ struct visit_in_box {
 static int visit_part_in_chunk(void *context, uint64_t number)
 {
     const struct visit_in_box *whole = context;
+    const struct grid *grid = &whole->visit->pair->original.store.grid;
+    struct overlap overlap = {.rank = grid_rank(grid)};
     struct box part;
-    grid_box(&whole->visit->pair->original.store.grid, number, &part);
 
-    for (unsigned i = 0; i < part.size.rank; i++) {
-        uint64_t end = min_u64(part.start[i] + part.size.dim[i],
-                               whole->box->start[i] + whole->box->size.dim[i]);
-        part.start[i] = max_u64(part.start[i], whole->box->start[i]);
-        part.size.dim[i] = end - part.start[i];
-    }
+    grid_place(&grid->counts, number, overlap.at);
+    overlap_part(&overlap, grid, whole->box, &part);
     return visit_box(whole->visit, &part);
 }
 
