@@ -29,6 +29,14 @@ static const struct wordings no_compression = {
     .otherwise = "Create it with no compression.",
 };
 
+static const struct wordings only_checksum = {
+    .in[INTERFACE_C] = "H5Premove_filter(dcpl, H5Z_FILTER_ALL); H5Pset_fletcher32(dcpl); /* C: "
+                       "before H5Dcreate2 */",
+    .in[INTERFACE_H5PY] = "filters = dict(fletcher32=True)  # h5py: create_dataset(..., "
+                          "**filters), with no other compression",
+    .otherwise = "Create it with its checksum, and no compression.",
+};
+
 static struct wordings quick_gzip(const struct codec_trial *trial)
 {
     int level = trial->gzip_level;
@@ -96,16 +104,19 @@ bool find_filter_bound(const struct evidence *evidence, struct finding *finding)
         usage->writes ? "write" : "read", 100 * trial->size_ratio,
         usage->writes ? "" : " The change is for the program that writes the file.");
 
-    struct wordings wordings = trial->gzip_level ? quick_gzip(trial) : no_compression;
+    bool has_checksum = filters_find(&evidence->dataset->filters, FILTER_FLETCHER32);
+    struct wordings wordings = has_checksum ? only_checksum : no_compression;
+    const char *filter = has_checksum ? "fletcher32" : "none";
+    if (trial->gzip_level) {
+        wordings = quick_gzip(trial);
+        filter = text_format("%s%s", choice, has_checksum ? "+fletcher32" : "");
+    }
     finding->fix = with_codecs_command(fix_worded(&wordings, evidence->dataset, &evidence->program),
                                        evidence->dataset);
 
     /* A program that reads or writes chunks as they are stored depends on their filters. */
-    bool has_checksum = filters_find(&evidence->dataset->filters, FILTER_FLETCHER32);
     if (!evidence->program.moves_chunks)
-        finding->plan.filter = trial->gzip_level
-                                   ? text_format("%s%s", choice, has_checksum ? "+fletcher32" : "")
-                                   : "none";
+        finding->plan.filter = filter;
 
     finding->saving_s =
         saving_in_hdf5(evidence, (double)usage->time.filters_ns * (1 - trial->time_ratio));

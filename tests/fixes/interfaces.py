@@ -143,6 +143,13 @@ def incompressible():
     assert tool("overhead", "--file", "a.h5")["results"][0]["filter"] == "none"
     check_written(data, "h5py")
 
+    # A checksum stays, in the copy and in the program that writes.
+    data.write("h5py", settings="filters = dict(compression='gzip', fletcher32=True)")
+    fix = in_python(reader).fix("filter-bound")
+    assert tool("overhead", "--file", fix.rewrite())["results"][0]["filter"] == "fletcher32"
+    cured = data.write("h5py", settings=fix.take("h5py"))
+    assert cured.report["datasets"][0]["filter"] == "fletcher32"
+
 
 def caches():
     """A row's chunks pass netCDF's cache too. caches.py has the other interfaces."""
