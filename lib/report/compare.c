@@ -80,7 +80,9 @@ struct differences {
 static void add_if_different(struct differences *differences, const char *name,
                              const json_t *before, const json_t *after)
 {
-    if (json_equal(before, after))
+    /* An earlier release lacks the flags that came later. */
+    if (json_equal(before, after) || (!before && json_is_false(after)) ||
+        (!after && json_is_false(before)))
         return;
 
     /* Editors and jq rewrite 1.0 as 1, so values are compared as the text that they stand for. */

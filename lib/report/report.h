@@ -14,6 +14,8 @@
 /* The values of the parameter "test", which says what kind of rows a report has. */
 #define TEST_CLASSIC "classic"
 #define TEST_WORKLOAD "workload"     /* iopipe on the device */
+#define TEST_DATASET "dataset"       /* iopipe --file */
+#define TEST_OBJECTS "objects"       /* overhead --objects */
 #define TEST_WINDOWS "windows"       /* chunk */
 #define TEST_TRACE "trace"           /* chunk --trace */
 #define TEST_LISTING "listing"       /* overhead: a line for each chunk of one fill order */

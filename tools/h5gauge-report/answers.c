@@ -35,11 +35,24 @@ static const char *chunk_heading(const json_t *report)
     return "The cache cliff, on a made-up dataset";
 }
 
+static const char *iopipe_heading(const json_t *report)
+{
+    const json_t *parameters = report_parameters(report);
+
+    if (is_test(report, TEST_CLASSIC))
+        return "What HDF5 costs over POSIX";
+    if (is_test(report, TEST_DATASET))
+        return "The disk or HDF5";
+    if (has_text(parameters, KEY_op, "read"))
+        return "The share of the device reached";
+    return get_flag(parameters, KEY_fresh) ? "The share of the device reached, on a new file"
+                                           : "The share of the device reached, on an existing file";
+}
+
 const char *answers_heading(const json_t *report)
 {
     if (has_text(report, KEY_tool, "iopipe"))
-        return is_test(report, TEST_CLASSIC) ? "What HDF5 costs over POSIX"
-                                             : "The share of the device reached";
+        return iopipe_heading(report);
     if (has_text(report, KEY_tool, "chunk"))
         return chunk_heading(report);
     if (has_text(report, KEY_tool, "overhead"))
@@ -76,7 +89,7 @@ static void answer_iopipe(const json_t *report, struct answer_list *answers)
 
     if (!device) {
         answer_hdf5_cost(report, "in hdf5", "Reading cached data", answers);
-        answer_hdf5_cost(report, "out hdf5", "Writing to the page cache", answers);
+        answer_hdf5_cost(report, "out hdf5", "Overwriting in the page cache", answers);
         answer_hdf5_cost(report, "in hdf5 partial", "Reading a part of each row", answers);
         return;
     }

@@ -62,11 +62,18 @@ static const char *share_sentence(const char *title, const struct contenders *co
     return "";
 }
 
+static const char *operation_phrase(const struct workload *workload, bool writing)
+{
+    if (!writing)
+        return "read";
+    return workload->fresh ? "write of a new file" : "write over an existing file";
+}
+
 static const char *answer_text(const struct answer *answer, const struct ranking *ranking,
-                               bool writing)
+                               const struct workload *workload, bool writing)
 {
     const struct device_result *best = ranking->all.best;
-    const char *operation = writing ? "write" : "read";
+    const char *operation = operation_phrase(workload, writing);
 
     if (!best)
         return text_format("No %s reached a device, so there is no figure for it; add %s or "
@@ -75,6 +82,9 @@ static const char *answer_text(const struct answer *answer, const struct ranking
 
     const char *caveat =
         ranking->queued.best ? "" : " No aio row ran, so the device may be able to do more.";
+    if (writing && !workload->fresh)
+        caveat = text_format("%s Most programs make a new file: for that, add --fresh.", caveat);
+
     return text_format(
         "The device's best %s is %s (median run of %s, %s requests, depth %u).%s%s%s", operation,
         label_rate(answer->device_bytes_per_s).text, best->name,
@@ -83,7 +93,7 @@ static const char *answer_text(const struct answer *answer, const struct ranking
         share_sentence("HDF5", &ranking->hdf5, answer->hdf5_share), caveat);
 }
 
-static struct answer find_answer(const struct device_results *results, bool writing)
+static struct answer find_answer(const struct workload *workload, const struct device_results *results, bool writing)
 {
     struct ranking ranking = rank_rows(results, writing);
     if (!ranking.all.any_ran)
@@ -96,7 +106,7 @@ static struct answer find_answer(const struct device_results *results, bool writ
         .posix_share = best_rate(&ranking.posix) / device_bytes_per_s,
         .hdf5_share = best_rate(&ranking.hdf5) / device_bytes_per_s,
     };
-    answer.text = answer_text(&answer, &ranking, writing);
+    answer.text = answer_text(&answer, &ranking, workload, writing);
     return answer;
 }
 
@@ -106,7 +116,7 @@ struct answers answers_find(const struct workload *workload, const struct device
         return (struct answers){0};
 
     return (struct answers){
-        .write = find_answer(results, true),
-        .read = find_answer(results, false),
+        .write = find_answer(workload, results, true),
+        .read = find_answer(workload, results, false),
     };
 }

@@ -2,6 +2,8 @@
 
 #include "report/dataset_json.h"
 
+#include <string.h>
+
 bool is_classic_report(const json_t *report)
 {
     return has_text(report_parameters(report), KEY_test, TEST_CLASSIC);
@@ -19,6 +21,16 @@ static const char *device_test_phrase(const json_t *parameters)
     return text_join(size, ", ", dataset_phrase(parameters));
 }
 
+/* NULL if nothing was written. */
+static const char *writes_phrase(const json_t *report)
+{
+    const json_t *parameters = report_parameters(report);
+
+    if (!is_classic_report(report) && !strstr(get_text(parameters, KEY_op), "write"))
+        return NULL;
+    return get_flag(parameters, KEY_fresh) ? "writing a new file" : "overwriting";
+}
+
 const char *caption_of(const json_t *report)
 {
     static const enum key flags[] = {KEY_direct, KEY_cold, KEY_sync, KEY_file_per_rank,
@@ -29,6 +41,8 @@ const char *caption_of(const json_t *report)
 
     const char *phrase =
         is_classic_report(report) ? dataset_phrase(parameters) : device_test_phrase(parameters);
+    if (writes_phrase(report))
+        phrase = text_join(phrase, ", ", writes_phrase(report));
     if (has_value(parameters, KEY_ranks))
         phrase = text_format("%s, %.0f ranks, %s", phrase, get_real(parameters, KEY_ranks),
                              get_text(parameters, KEY_decomposition));

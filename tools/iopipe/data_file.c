@@ -2,6 +2,7 @@
 
 #include "app/progress.h"
 #include "app/scratch.h"
+#include "base/paths.h"
 #include "io_run.h"
 #include "page_cache.h"
 #include "team/team.h"
@@ -92,7 +93,7 @@ static bool verifies_reads(const struct job *job)
 
 static bool needs_filling(const struct data_file *file, const struct job *job)
 {
-    if (file->generation == 0)
+    if (!file->is_filled)
         return true;
     if (job->workload->file_per_rank && file->created_request_bytes != job->request_bytes)
         return true;
@@ -134,6 +135,7 @@ int data_file_fill(struct data_file *file, const struct job *job)
 
     struct job filler = filling_job(file, job);
     file->generation++;
+    file->is_filled = true;
     file->created_request_bytes = filler.request_bytes;
     file->marked_request_bytes = filler.request_bytes;
     file->evicted = filler.direct;
@@ -141,6 +143,7 @@ int data_file_fill(struct data_file *file, const struct job *job)
     struct io_run run = {
         .request_count = ALL_REQUESTS,
         .generation = file->generation,
+        .in_order = true,
         .sync = true,
     };
     step_begin("writing the %s file", job->engine->file_kind == FILE_RAW ? "raw" : "HDF5");
@@ -154,9 +157,23 @@ int data_file_evict(struct data_file *file, uint64_t *resident_bytes)
     return page_cache_evict(file->path, resident_bytes);
 }
 
-int data_file_prepare_cache(struct data_file *file, const struct job *job, uint64_t *resident_bytes)
+/* The sync makes the file system free its blocks now, and not during the next run. */
+static int remove_file(struct data_file *file, const struct workload *workload)
+{
+    file->is_filled = false;
+    if (!workload->file_per_rank && team_rank() > 0)
+        return 0;
+
+    if (unlink(file->path))
+        return fail_errno("cannot remove '%s'", file->path);
+    return page_cache_sync_folder(path_folder(file->path));
+}
+
+int data_file_prepare_run(struct data_file *file, const struct job *job, uint64_t *resident_bytes)
 {
     *resident_bytes = 0;
+    if (job->creating)
+        return remove_file(file, job->workload);
     if (job->workload->cold)
         return data_file_evict(file, resident_bytes);
 

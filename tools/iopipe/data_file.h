@@ -9,6 +9,7 @@
 struct data_file {
     const char *path;
     const char *read_path; /* with --file-per-rank and --shift, another rank's */
+    bool is_filled;        /* all of it has been written */
     bool evicted;          /* from the page cache, by us */
 
     uint64_t generation;            /* of its data: how many runs have written to it */
@@ -23,9 +24,9 @@ int data_file_create(struct data_file *file, const struct workload *workload, st
  * reach the device, and writes that extend a file are not asynchronous. */
 int data_file_fill(struct data_file *file, const struct job *job);
 
-/* Puts the page cache in the state that the job's next run is to start from. Under --cold,
- * `resident_bytes` is what stayed in it; otherwise 0. */
-int data_file_prepare_cache(struct data_file *file, const struct job *job,
+/* Puts the page cache in the state that the job's next run is to start from, or removes the file if
+ * that run creates it. Under --cold, `resident_bytes` is what stayed in the cache; otherwise 0. */
+int data_file_prepare_run(struct data_file *file, const struct job *job,
                             uint64_t *resident_bytes);
 
 /* After a timed run has written some or all of it. Syncs it, or the next run would pay for that. */

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 int descriptor_open(struct job *job)
@@ -9,8 +10,10 @@ int descriptor_open(struct job *job)
     int flags = O_CLOEXEC | (job->writing ? O_WRONLY : O_RDONLY);
     if (job->direct)
         flags |= O_DIRECT;
+    if (job->creating)
+        flags |= O_CREAT;
 
-    job->fd = open(job->path, flags);
+    job->fd = open(job->path, flags, S_IRUSR | S_IWUSR);
     return job->fd < 0 ? fail_errno("cannot open '%s'", job->path) : 0;
 }
 

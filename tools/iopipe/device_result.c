@@ -106,7 +106,7 @@ static void sum_up_bytes(struct device_row *row, struct device_result *result)
     result->path = path_of(row);
 
     bool counts_fetches = !job->writing && !totals->fetches_unknown;
-    bool evicts = job->workload->cold && job_has_file(job);
+    bool evicts = job->workload->cold && job_has_file(job) && !job->creating;
     result->device_bytes = counts_fetches ? totals->fetched_bytes : UNKNOWN;
     result->resident_bytes = evicts ? totals->resident_bytes : UNKNOWN;
     result->verified_bytes = job->workload->verify ? totals->verified_bytes : UNKNOWN;

@@ -71,7 +71,7 @@ int device_row_open(struct device_row *row)
     if (row->skipped)
         return 0;
 
-    if (job_has_file(job)) {
+    if (job_has_file(job) && !job->creating) {
         if (data_file_fill(row->file, job))
             return -1;
         if (find_stored_fraction(row))
@@ -98,7 +98,7 @@ bool device_row_wants_run(const struct device_row *row)
 static int time_run(struct device_row *row, struct io_run *run, struct run_totals *totals)
 {
     if (job_has_file(&row->job) &&
-        data_file_prepare_cache(row->file, &row->job, &totals->resident_bytes))
+        data_file_prepare_run(row->file, &row->job, &totals->resident_bytes))
         return -1;
 
     uint64_t fetched_before = page_cache_fetched_bytes();
@@ -125,6 +125,7 @@ static int verify_run(struct device_row *row, const struct io_run *timed, uint64
     const struct job *job = &row->job;
     struct job reader = *job;
     reader.writing = false;
+    reader.creating = false;
 
     struct io_run run = {
         .first_request = timed->first_request,
@@ -212,8 +213,9 @@ int device_row_run(struct device_row *row)
     if (time_run(row, &run, &totals))
         return -1;
 
-    /* A run that --time cut short does not meet the same bytes again. */
-    row->next_request += run.done_requests;
+    /* A run that --time cut short does not meet the same bytes again, unless its file is new. */
+    if (!job->creating)
+        row->next_request += run.done_requests;
 
     /* What follows must not slow a rank that is still being timed. */
     if (team_agree(0))

@@ -32,14 +32,14 @@ struct request {
 struct job {
     const struct workload *workload;
     const struct engine *engine;
-    const char *path; /* of a file that exists; NULL with FILE_NONE */
+    const char *path; /* NULL with FILE_NONE */
     uint64_t request_bytes;
     unsigned depth;     /* requests in flight; 1 unless the engine is queued */
     unsigned partition; /* the rank whose requests it makes */
     bool writing;
     bool direct;     /* with O_DIRECT */
     bool collective; /* all ranks make each transfer together */
-    bool creating;   /* the file is still empty. Of FILE_RAW engines, only posix meets this */
+    bool creating;   /* open must make the file, which may not exist */
 
     /* The engine's own. */
     int fd;      /* -1 at first; see descriptor.h */
@@ -47,7 +47,8 @@ struct job {
     struct collective collective_calls; /* what HDF5 made of `collective` in this run */
 };
 
-/* Engines of one kind work on the same scratch file, which is written in full beforehand. */
+/* Engines of one kind work on the same scratch file. Unless a job is `creating`, that is written in
+ * full beforehand. */
 enum file_kind {
     FILE_RAW,  /* plain bytes */
     FILE_HDF5, /* one dataset, DATASET_NAME. The engine creates it when the job is `creating` */

@@ -44,6 +44,8 @@ static int open_file(struct job *job)
     struct mpiio *mpiio = job->state;
     MPI_Comm ranks = job->workload->file_per_rank ? MPI_COMM_SELF : MPI_COMM_WORLD;
     int mode = job->writing ? MPI_MODE_WRONLY : MPI_MODE_RDONLY;
+    if (job->creating)
+        mode |= MPI_MODE_CREATE;
 
     int code = MPI_File_open(ranks, job->path, mode, mpiio->hints, &mpiio->file);
     mpiio->is_open = code == MPI_SUCCESS;

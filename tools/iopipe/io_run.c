@@ -53,7 +53,7 @@ static struct request_cursor start_cursor(struct io_run *run, const struct job *
         .run = run,
         .job = job,
         .partition = partition,
-        .random = job->workload->order == REQUESTS_RANDOM && !job->creating,
+        .random = job->workload->order == REQUESTS_RANDOM && !run->in_order,
         .next = partition.count ? run->first_request % partition.count : 0,
         .remaining = run->request_count == ALL_REQUESTS ? partition.count : run->request_count,
         .deadline_ns = NO_DEADLINE,

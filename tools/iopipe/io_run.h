@@ -16,6 +16,7 @@ struct io_run {
     double limit_s; /* stop early after this long; 0 for no limit */
 
     uint64_t generation; /* of the data; see test_data.h */
+    bool in_order;       /* whatever --order says */
     bool sync;
     bool verify; /* check what is read */
 

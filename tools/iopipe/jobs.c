@@ -60,6 +60,7 @@ int jobs_list(const struct workload *workload, bool writing, uint64_t request_by
                 .depth = engine->queued ? (unsigned)workload->depths.values[i].number : 1,
                 .partition = writing ? team_rank() : workload_read_partition(workload),
                 .writing = writing,
+                .creating = writing && workload->fresh,
                 .direct = uses_direct(workload, engine),
                 .collective = workload->collective && engine->collective,
             };

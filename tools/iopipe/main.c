@@ -24,6 +24,7 @@ enum {
     OPTION_OP,
     OPTION_ENGINE,
     OPTION_DEPTH,
+    OPTION_FRESH,
     OPTION_DIRECT,
     OPTION_COLD,
     OPTION_SYNC,
@@ -59,6 +60,8 @@ static const struct argp_option option_table[] = {
     {"op", OPTION_OP, "LIST", 0, "read, write or read,write (the default)", 0},
     {"engine", OPTION_ENGINE, "LIST", 0, NULL /* see list_options */, 0},
     {"depth", OPTION_DEPTH, "SWEEP", 0, NULL /* see list_options */, 0},
+    {"fresh", OPTION_FRESH, NULL, 0,
+     "Make a new file in each write run, instead of overwriting one", 0},
     {"direct", OPTION_DIRECT, NULL, 0, "Use O_DIRECT in the other engines too", 0},
     {"cold", OPTION_COLD, NULL, 0, "Evict our files from the page cache before each run", 0},
     {"sync", OPTION_SYNC, NULL, 0, "Time the sync that makes writes durable", 0},
@@ -147,6 +150,8 @@ static int parse_device_option(struct workload *workload, int key, const char *v
         return parse_choices("--engine", value, engine_names, &workload->engines);
     case OPTION_DEPTH:
         return parse_sweep("--depth", value, VALUE_COUNT, &workload->depths);
+    case OPTION_FRESH:
+        return turn_on(&workload->fresh);
     case OPTION_DIRECT:
         return turn_on(&workload->direct);
     case OPTION_COLD:

@@ -23,7 +23,7 @@ struct open_file {
 static int with_file(const char *path, const char *verb, int (*work)(struct open_file *),
                      struct open_file *file)
 {
-    *file = (struct open_file){.fd = open(path, O_RDWR | O_CLOEXEC)};
+    *file = (struct open_file){.fd = open(path, O_RDONLY | O_CLOEXEC)};
     if (file->fd < 0)
         return fail_errno("cannot %s '%s'", verb, path);
 
@@ -51,6 +51,19 @@ int page_cache_sync(const char *path)
     struct open_file file;
 
     return with_file(path, "sync", sync_file, &file);
+}
+
+static int sync_folder(struct open_file *folder)
+{
+    /* Some file systems have no such thing. */
+    return TEMP_FAILURE_RETRY(fsync(folder->fd)) && errno != EINVAL;
+}
+
+int page_cache_sync_folder(const char *path)
+{
+    struct open_file folder;
+
+    return with_file(path, "sync", sync_folder, &folder);
 }
 
 /* For a range of up to PAGES_PER_MAPPING pages. */

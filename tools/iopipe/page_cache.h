@@ -7,6 +7,9 @@
 /* Writes the file's dirty pages out. */
 int page_cache_sync(const char *path);
 
+/* Makes the changes to a folder's entries durable. */
+int page_cache_sync_folder(const char *path);
+
 /* Drops the file from the page cache, and says how much of it stayed. */
 int page_cache_evict(const char *path, uint64_t *resident_bytes);
 

@@ -25,6 +25,7 @@ static void put_device_parameters(json_t *parameters, const struct workload *wor
     put_sweep(parameters, KEY_request_bytes, &workload->request_sizes);
     put_sweep(parameters, KEY_depth, &workload->depths);
 
+    put_flag(parameters, KEY_fresh, workload->fresh);
     put_flag(parameters, KEY_direct, workload->direct);
     put_flag(parameters, KEY_cold, workload->cold);
     put_flag(parameters, KEY_sync, workload->sync);

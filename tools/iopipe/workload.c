@@ -197,5 +197,7 @@ int workload_finish(struct workload *workload)
         return 0;
 
     set_device_defaults(workload);
+    if (workload->fresh && !(workload->operations & WRITES))
+        return fail_usage("--fresh is about writes; leave it out, or give --op write");
     return check_sweeps(workload);
 }

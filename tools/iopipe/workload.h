@@ -47,6 +47,7 @@ struct workload {
     unsigned order;      /* enum request_order */
     unsigned operations; /* READS, WRITES or both */
     unsigned engines;    /* a set, as in engines.h */
+    bool fresh;
     bool direct;
     bool cold;
     bool sync;
