@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/system.h"
+#include "gauge/gauge.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -167,9 +168,18 @@ static herr_t read_file(H5FD_t *public, H5FD_mem_t type, hid_t transfer, haddr_t
     const struct file *file = (struct file *)public;
     (void)transfer;
 
+    const struct io_counts *counts = file->settings.counts;
+    bool is_watched = counts && counts->on_read;
+    uint64_t begun_ns = is_watched ? gauge_tic() : 0;
+
     ssize_t got = system_read(file->fd, buffer, bytes, address);
     if (got < 0)
         return fail_errno("cannot read '%s'", file->name);
+    if (is_watched)
+        counts->on_read(counts->context, &(struct driver_read){.is_raw = type == H5FD_MEM_DRAW,
+                                                               .address = address,
+                                                               .bytes = bytes,
+                                                               .ns = gauge_toc(begun_ns)});
 
     /* Past the end lies space that is allocated but not yet written. */
     memset((char *)buffer + got, 0, bytes - (size_t)got);
@@ -293,6 +303,11 @@ static hid_t access_with(const struct driver_settings *settings)
     h5_record("cannot use the counting driver");
     (void)h5_close(&access);
     return -1;
+}
+
+void driver_read_add_ns(void *sum, const struct driver_read *read)
+{
+    *(uint64_t *)sum += read->ns;
 }
 
 hid_t counting_access(struct io_counts *counts)

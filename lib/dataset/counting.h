@@ -9,10 +9,22 @@ struct io_totals {
     uint64_t read_calls, write_calls;
 };
 
+struct driver_read {
+    bool is_raw;
+    uint64_t address, bytes, ns;
+};
+
 /* Zero it to start a measurement. */
 struct io_counts {
     struct io_totals raw, metadata;
+
+    /* Unless NULL, it is told of each read. Only then are they timed. */
+    void (*on_read)(void *context, const struct driver_read *read);
+    void *context;
 };
+
+/* An on_read whose context is a uint64_t. */
+void driver_read_add_ns(void *sum, const struct driver_read *read);
 
 /* A file access list that uses the driver, or a negative id with the failure recorded. Files opened
  * with it add to `counts`, which may be NULL and must outlive them. HDF5 shares a file that is

@@ -1,14 +1,11 @@
 #include "target.h"
 
 #include "access/dataspace.h"
-#include "app/output.h"
+#include "app/named_dataset.h"
 #include "base/text.h"
 #include "dataset/input.h"
-#include "dataset/linked.h"
-#include "dataset_listing.h"
 #include "made_up_data.h"
 
-#include <limits.h>
 #include <string.h>
 
 /* Room for the chunks that one chunk of another shape is copied from. The slots are a prime. */
@@ -21,73 +18,13 @@ static int open_file(struct target *target)
     return target->file_id < 0 ? -1 : 0;
 }
 
-/* Opens the dataset that the user called `name`. `*id` stays negative if there is no such object.
- */
-static int open_named(const struct target *target, const char *name, hid_t *id)
-{
-    const struct dataset *dataset = &target->dataset;
-
-    *id = H5Oopen(target->file_id, dataset->name, H5P_DEFAULT);
-    if (*id >= 0)
-        return 0;
-
-    h5_record("cannot open '%s' in '%s'", name, dataset->file);
-    if (!error_is_hdf5s() || H5Oexists_by_name(target->file_id, dataset->name, H5P_DEFAULT) > 0)
-        return -1;
-
-    error_clear();
-    return 0;
-}
-
-/* Behind an external link, advice is for the file that holds the dataset. */
-static int follow_link(struct target *target, hid_t id)
-{
-    struct dataset *dataset = &target->dataset;
-
-    char file[PATH_MAX];
-    if (H5Fget_name(id, file, sizeof file) < 0)
-        return h5_fail("cannot tell which file holds '%s'", dataset->name);
-    if (strcmp(file, dataset->file) == 0)
-        return 0;
-
-    char name[PATH_MAX];
-    if (H5Iget_name(id, name, sizeof name) <= 0)
-        return h5_fail("cannot follow the link '%s'", dataset->name);
-
-    dataset->file = arena_text(arena_current(), file);
-    dataset->name = arena_text(arena_current(), name);
-    output_protect(file);
-
-    if (h5_close(&target->file_id))
-        return -1;
-    return open_file(target);
-}
-
 int target_from_file(struct target *target, const char *path, const char *name)
 {
     struct dataset *dataset = &target->dataset;
 
     target->is_file = true;
-    dataset->file = path;
-    dataset->name = name && name[0] != '/' ? text_format("/%s", name) : name;
-    if (open_file(target))
+    if (named_dataset_inspect(path, name, LIST_CHUNKED_IF_ANY, &target->file_id, dataset))
         return -1;
-
-    if (name)
-        dataset->name = input_meant_path(target->file_id, dataset->name);
-
-    H5_AUTO hid_t id = H5I_INVALID_HID;
-    if (name && open_named(target, name, &id))
-        return -1;
-    if (id < 0 || H5Iget_type(id) != H5I_DATASET)
-        return fail_listing_datasets(target->file_id, path, name);
-
-    if (follow_link(target, id))
-        return -1;
-    if (inspect_dataset(&linked_hdf5, id, INSPECT_INDEX, arena_current(), dataset))
-        return -1;
-    dataset->framework = input_framework(target->file_id, dataset->name);
-    dataset->has_index = input_has_index(target->file_id, dataset->framework, dataset->name);
     target->is_being_written = input_is_being_written(target->file_id);
 
     if (dataset_imitate(dataset, arena_current(), &target->imitation))

@@ -1,6 +1,7 @@
 #include "answer.h"
 
 #include "engines.h"
+#include "user_answer.h"
 
 #include <math.h>
 
@@ -39,7 +40,7 @@ static struct ranking rank_rows(const struct device_results *results, bool writi
         add_contender(&ranking.all, row);
         if (row->job.engine == &engine_posix)
             add_contender(&ranking.posix, row);
-        if (row->job.engine == &engine_hdf5)
+        if (row->job.engine->file_kind == FILE_HDF5)
             add_contender(&ranking.hdf5, row);
         if (row->job.engine->queued)
             add_contender(&ranking.queued, row);
@@ -115,8 +116,11 @@ struct answers answers_find(const struct workload *workload, const struct device
     if (!engines_use_file(workload->engines))
         return (struct answers){0};
 
-    return (struct answers){
+    struct answers answers = {
         .write = find_answer(workload, results, true),
         .read = find_answer(workload, results, false),
     };
+    if (workload->user)
+        user_answer_word(workload, results, &answers.read);
+    return answers;
 }

@@ -12,6 +12,10 @@ struct answer {
     double device_bytes_per_s;
     double posix_share;
     double hdf5_share;
+
+    /* Under --file, if they are known; or NULL. */
+    const char *limit;   /* disk, requests, filters or library */
+    const char *command; /* that the text leads up to */
 };
 
 struct answers {

@@ -9,8 +9,26 @@ bool is_classic_report(const json_t *report)
     return has_text(report_parameters(report), KEY_test, TEST_CLASSIC);
 }
 
+static const char *user_dataset_phrase(const json_t *parameters)
+{
+    struct shape shape = get_shape(parameters, KEY_shape);
+    struct shape part = get_shape(parameters, KEY_window);
+    const char *which = shape_equal(&shape, &part)
+                            ? ""
+                            : text_format("its first %s, ", label_shape(&part, "x").text);
+
+    return text_format("%s in %s (%s), %s%s stored in %s%s", get_text(parameters, KEY_dataset),
+                       get_text(parameters, KEY_file), dataset_phrase(parameters), which,
+                       label_bytes(get_real(parameters, KEY_logical_bytes)).text,
+                       label_bytes(get_real(parameters, KEY_size_bytes)).text,
+                       has_text(parameters, KEY_order, "random") ? ", random" : "");
+}
+
 static const char *device_test_phrase(const json_t *parameters)
 {
+    if (has_text(parameters, KEY_test, TEST_DATASET))
+        return user_dataset_phrase(parameters);
+
     const char *size =
         text_format("%s, %s", label_bytes(get_real(parameters, KEY_size_bytes)).text,
                     has_text(parameters, KEY_order, "random") ? "random" : "sequential");

@@ -81,6 +81,11 @@ static int create_shared(struct data_file *file, const char *dir, struct arena *
 
 int data_file_create(struct data_file *file, const struct workload *workload, struct arena *arena)
 {
+    if (workload->user) {
+        file->path = file->read_path = workload->user->dataset.file;
+        return 0;
+    }
+
     if (workload->file_per_rank)
         return create_per_rank(file, workload, arena);
     return create_shared(file, workload->dir, arena);

@@ -1,5 +1,6 @@
 /* A scratch file of the device test. There is one of plain bytes and one of HDF5, and each serves
- * all the rows of its kind. It is removed when the program ends. */
+ * all the rows of its kind. It is removed when the program ends. Under --file it is the user's
+ * instead, and is only read and evicted. */
 #ifndef IOPIPE_DATA_FILE_H
 #define IOPIPE_DATA_FILE_H
 

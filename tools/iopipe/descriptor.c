@@ -38,6 +38,11 @@ enum completion descriptor_complete(const struct job *job, struct request *reque
 {
     if (result > 0) {
         request->done_bytes += (size_t)result;
+
+        /* With O_DIRECT, the last page of a user's file is asked for whole. */
+        const struct user_dataset *user = job->workload->user;
+        if (user && request->offset + request->done_bytes == user->file_bytes)
+            return COMPLETION_WHOLE;
         return request->done_bytes == request->bytes ? COMPLETION_WHOLE : COMPLETION_SHORT;
     }
     if (result == -EINTR || result == -EAGAIN)

@@ -170,7 +170,10 @@ int device_measure(const struct workload *workload, struct device_results *resul
     *results = (struct device_results){0};
     if (jobs_check_resources(workload))
         return -1;
-    file_system_warn_if_memory(workload->dir, messages);
+    if (!workload->user)
+        file_system_warn_if_memory(workload->dir, messages);
+    else if (file_system_is_memory(workload->dir))
+        messages_warn(messages, "'%s' is on tmpfs, so these figures are memory's", workload->dir);
 
     struct device_test test = {.workload = workload, .results = results, .messages = messages};
     if ((workload->operations & WRITES) && measure_operation(&test, true))

@@ -2,6 +2,7 @@
 
 #include "file_system.h"
 #include "jobs.h"
+#include "page_cache.h"
 
 #include <string.h>
 
@@ -74,6 +75,19 @@ static double achieved_depth(const struct device_row *row)
     return ns->mean * (double)ns->count / NS_PER_S / row->own_transfer_s;
 }
 
+static struct hdf5_split split_of(const struct device_row *row)
+{
+    const struct job *job = &row->job;
+    double working_s = row->totals.phase_s[PHASE_TRANSFER] - (double)job->transfer_io_ns / NS_PER_S;
+
+    struct hdf5_split split = {
+        .io_s = (double)(job->open_io_ns + job->transfer_io_ns) / NS_PER_S,
+        .filters_s = job->workload->user->filters_share * working_s,
+    };
+    split.library_s = row->totals.elapsed_s - split.io_s - split.filters_s;
+    return split;
+}
+
 /* Collective. */
 static int sum_up_times(struct device_row *row, struct device_result *result)
 {
@@ -85,6 +99,8 @@ static int sum_up_times(struct device_row *row, struct device_result *result)
     result->timing = timing_of(&row->timer, &row->latencies);
     result->timing.timer.elapsed_s = row->totals.elapsed_s;
     memcpy(result->phase_s, row->totals.phase_s, sizeof result->phase_s);
+    if (row->job.engine == &engine_user_hdf5)
+        result->split = split_of(row);
 
     for (size_t i = 0; i < PERCENTILES; i++)
         result->percentiles[i] = (struct percentile){
@@ -106,7 +122,8 @@ static void sum_up_bytes(struct device_row *row, struct device_result *result)
     result->path = path_of(row);
 
     bool counts_fetches = !job->writing && !totals->fetches_unknown;
-    bool evicts = job->workload->cold && job_has_file(job) && !job->creating;
+    bool evicts = job->workload->cold && job_has_file(job) && !job->creating &&
+ page_cache_can_be_seen(job->path);
     result->device_bytes = counts_fetches ? totals->fetched_bytes : UNKNOWN;
     result->resident_bytes = evicts ? totals->resident_bytes : UNKNOWN;
     result->verified_bytes = job->workload->verify ? totals->verified_bytes : UNKNOWN;
@@ -117,6 +134,10 @@ static const char *page_cache_warning(const struct job *job)
     if (job->writing)
         return "some writes were timed only into the page cache, not to the device; add --sync or "
                "--direct";
+    if (job->workload->user)
+        return job->workload->cold || job->direct
+                   ? "some reads were served from a cache in spite of --cold or O_DIRECT"
+                   : "some reads were served from the page cache, not the device; add --cold";
     if (job->direct || job->workload->cold)
         return "some reads were served from the page cache or another cache in spite of --cold or "
                "O_DIRECT; use a --size larger than memory";
@@ -138,7 +159,8 @@ static void add_warnings(const struct device_result *result, struct messages *me
     double run_s = result->timing.timer.elapsed_s / (double)result->rates.runs;
     if (run_s < SHORTEST_RUN_S)
         messages_warn(messages,
-                      "some runs were too short to trust, under 10 ms each; raise --size");
+                      "some runs were too short to trust, under 10 ms each; %s",
+                      job->workload->user ? "that takes more data" : "raise --size");
     else if (result->rates.rsd > NOISY_RSD)
         messages_warn(messages,
                       "'%s' with %s requests is too noisy to trust: its runs differ by over 25%%; "

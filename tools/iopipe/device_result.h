@@ -18,6 +18,11 @@ struct percentile {
     double latency_s;
 };
 
+/* The parts of the elapsed time of HDF5's reads of a user's dataset. */
+struct hdf5_split {
+    double io_s, filters_s, library_s;
+};
+
 struct device_result {
     const char *name;
     struct job job;
@@ -32,6 +37,7 @@ struct device_result {
 
     struct timing timing;
     double phase_s[PHASES];
+    struct hdf5_split split; /* of engine_user_hdf5 */
     struct percentile percentiles[PERCENTILES];
 
     /* Each is UNKNOWN where it was not measured. */

@@ -30,10 +30,12 @@ static int decide_skipping(struct device_row *row)
 {
     const struct job *job = &row->job;
 
+    /* A user's file is read in whole pages, whatever its size. */
+    uint64_t size_bytes = job->workload->user ? PAGE_BYTES : job->workload->size_bytes;
+
     row->skipped = job_obstacle(job);
     if (!row->skipped && job->direct &&
-        file_system_check_direct(job->path, job->request_bytes, job->workload->size_bytes,
-                                 &row->skipped))
+        file_system_check_direct(job->path, job->request_bytes, size_bytes, &row->skipped))
         return -1;
     if (error_status())
         return -1;
@@ -71,7 +73,11 @@ int device_row_open(struct device_row *row)
     if (row->skipped)
         return 0;
 
-    if (job_has_file(job) && !job->creating) {
+    if (job->workload->user) {
+        row->stored_fraction = 1;
+        if (job_list_requests(job))
+            return -1;
+    } else if (job_has_file(job) && !job->creating) {
         if (data_file_fill(row->file, job))
             return -1;
         if (find_stored_fraction(row))
@@ -106,7 +112,7 @@ static int time_run(struct device_row *row, struct io_run *run, struct run_total
         return -1;
     uint64_t fetched_after = page_cache_fetched_bytes();
 
-    totals->bytes = run->done_bytes;
+    totals->bytes = row->job.listed.items ? row->job.workload->size_bytes : run->done_bytes;
     totals->fetches_unknown = fetched_before == UNKNOWN || fetched_after == UNKNOWN;
     totals->fetched_bytes = fetched_after - fetched_before;
     for (enum phase phase = 0; phase < PHASES; phase++) {
@@ -116,6 +122,8 @@ static int time_run(struct device_row *row, struct io_run *run, struct run_total
 
     totals->collective_calls = row->runner.job.collective_calls;
     row->runner.job.collective_calls = (struct collective){0};
+    row->job.open_io_ns = row->runner.job.open_io_ns;
+    row->job.transfer_io_ns = row->runner.job.transfer_io_ns;
     return 0;
 }
 

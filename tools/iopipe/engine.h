@@ -41,10 +41,14 @@ struct job {
     bool collective; /* all ranks make each transfer together */
     bool creating;   /* open must make the file, which may not exist */
 
+    /* Under --file, its requests. Otherwise there are none here, and they cut the file evenly. */
+    struct extents listed;
+
     /* The engine's own. */
     int fd;      /* -1 at first; see descriptor.h */
     void *state; /* of state_bytes, zeroed before setup and freed after teardown */
     struct collective collective_calls; /* what HDF5 made of `collective` in this run */
+    uint64_t open_io_ns, transfer_io_ns; /* of engine_user_hdf5, over all its runs */
 };
 
 /* Engines of one kind work on the same scratch file. Unless a job is `creating`, that is written in
@@ -98,5 +102,8 @@ struct engine {
 #define ENGINE(name, when) extern const struct engine engine_##name;
 #include "engines.def"
 #undef ENGINE
+
+/* It takes the place of engine_hdf5 under --file. */
+extern const struct engine engine_user_hdf5;
 
 #endif

@@ -28,6 +28,9 @@ struct request_cursor {
 
 static struct partition partition_of(const struct job *job)
 {
+    if (job->listed.items)
+        return (struct partition){.stride = 1, .count = job->listed.count};
+
     uint64_t total = ceil_div(job->workload->size_bytes, job->request_bytes);
     uint64_t ranks = team_size();
     uint64_t each = total / ranks;
@@ -59,8 +62,9 @@ static struct request_cursor start_cursor(struct io_run *run, const struct job *
         .deadline_ns = NO_DEADLINE,
     };
 
-    /* Every rank must make each collective call, so none may stop early. */
-    if (run->limit_s > 0 && !job->collective)
+    /* Every rank must make each collective call, so none may stop early. A user's data is not
+     * the same throughout, so every engine must read all of it. */
+    if (run->limit_s > 0 && !job->collective && !job->listed.items)
         cursor.deadline_ns = gauge_tic() + (uint64_t)(run->limit_s * NS_PER_S);
     return cursor;
 }
@@ -74,8 +78,13 @@ static void prepare_request(struct request_cursor *cursor, struct request *reque
     if (cursor->random)
         index = shuffled(index, partition->count, job->workload->seed);
 
-    request->offset = (partition->first + index * partition->stride) * job->request_bytes;
-    request->bytes = min_u64(job->request_bytes, job->workload->size_bytes - request->offset);
+    if (job->listed.items) {
+        request->offset = job->listed.items[index].offset;
+        request->bytes = job->listed.items[index].bytes;
+    } else {
+        request->offset = (partition->first + index * partition->stride) * job->request_bytes;
+        request->bytes = min_u64(job->request_bytes, job->workload->size_bytes - request->offset);
+    }
     request->done_bytes = 0;
     if (job->writing)
         test_data_mark(request->buffer, request->bytes, request->offset, cursor->run->generation);

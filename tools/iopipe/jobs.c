@@ -1,11 +1,14 @@
 #include "jobs.h"
 
 #include "base/system.h"
+#include "box_reader.h"
 #include "dataset/create.h"
 #include "engines.h"
 #include "file_system.h"
 #include "runner.h"
 #include "team/team.h"
+
+#define BUFFERS "its buffers (request times depth, for each engine)"
 
 const char *job_name(const struct job *job)
 {
@@ -50,7 +53,7 @@ int jobs_list(const struct workload *workload, bool writing, uint64_t request_by
         return -1;
 
     for (enum engine_id id = 0; id < ENGINE_COUNT; id++) {
-        const struct engine *engine = engines[id];
+        const struct engine *engine = workload->user && id == ENGINE_hdf5 ? &engine_user_hdf5 : engines[id];
 
         for (size_t i = 0; i < job_count(workload, id); i++)
             jobs->items[jobs->count++] = (struct job){
@@ -66,6 +69,30 @@ int jobs_list(const struct workload *workload, bool writing, uint64_t request_by
             };
     }
     return 0;
+}
+
+static int list_boxes(struct job *job)
+{
+    struct grid boxes;
+    boxes_of(job->workload->user, job->request_bytes, &boxes);
+
+    struct extents *listed = &job->listed;
+    listed->count = grid_chunks(&boxes);
+    listed->items = arena_new(arena_current(), listed->count, sizeof *listed->items);
+    if (!listed->items)
+        return -1;
+
+    for (size_t i = 0; i < listed->count; i++)
+        listed->items[i].offset = i;
+    return 0;
+}
+
+int job_list_requests(struct job *job)
+{
+    if (job->engine == &engine_user_hdf5)
+        return list_boxes(job);
+    return user_dataset_requests(job->workload->user, job->request_bytes, job->direct,
+                                 &job->listed);
 }
 
 static uint64_t largest_request(const struct workload *workload)
@@ -120,6 +147,9 @@ int jobs_check_resources(const struct workload *workload)
     if (jobs_list(workload, true, largest_request(workload), &jobs))
         return -1;
 
+    if (workload->user)
+        return system_need_memory(BUFFERS, buffer_bytes(&jobs));
+
     uint64_t hdf5_bytes = hdf5_file_bytes(workload, &jobs);
     uint64_t disk_bytes = raw_file_bytes(workload, &jobs) + hdf5_bytes;
     if (workload->file_per_rank)
@@ -135,5 +165,5 @@ int jobs_check_resources(const struct workload *workload)
         return -1;
     if (system_need_disk(workload->dir, disk_bytes))
         return -1;
-    return system_need_memory("its buffers (request times depth, for each engine)", memory_bytes);
+    return system_need_memory(BUFFERS, memory_bytes);
 }

@@ -14,6 +14,9 @@ struct jobs {
 int jobs_list(const struct workload *workload, bool writing, uint64_t request_bytes,
               struct jobs *jobs);
 
+/* Under --file, sets job->listed, in the current arena. */
+int job_list_requests(struct job *job);
+
 /* Refuses a workload whose jobs need more disk or memory than there is, or a missing filter. */
 int jobs_check_resources(const struct workload *workload);
 

@@ -1,7 +1,9 @@
 /* iopipe: what HDF5 costs over POSIX, and how far both are from the device's limit. */
 #include "answer.h"
 #include "app/dataset_options.h"
+#include "app/output.h"
 #include "app/tool.h"
+#include "base/paths.h"
 #include "classic.h"
 #include "device.h"
 #include "engines.h"
@@ -30,6 +32,9 @@ enum {
     OPTION_SYNC,
     OPTION_VERIFY,
     OPTION_ALIGNMENT,
+
+    OPTION_FILE,
+    OPTION_DATASET,
 
     OPTION_SIZE_PER_RANK,
     OPTION_FILE_PER_RANK,
@@ -63,13 +68,17 @@ static const struct argp_option option_table[] = {
     {"fresh", OPTION_FRESH, NULL, 0,
      "Make a new file in each write run, instead of overwriting one", 0},
     {"direct", OPTION_DIRECT, NULL, 0, "Use O_DIRECT in the other engines too", 0},
-    {"cold", OPTION_COLD, NULL, 0, "Evict our files from the page cache before each run", 0},
+    {"cold", OPTION_COLD, NULL, 0, "Evict the files from the page cache before each run", 0},
     {"sync", OPTION_SYNC, NULL, 0, "Time the sync that makes writes durable", 0},
     {"verify", OPTION_VERIFY, NULL, 0, "Check the data after each run, outside the timer", 0},
     {"alignment", OPTION_ALIGNMENT, "SIZE", 0,
      "Have HDF5 start the dataset and its larger chunks at multiples of this", 0},
 
-    {NULL, 0, NULL, 0, "Under mpirun, in a build configured --with-mpi:", 3},
+    {NULL, 0, NULL, 0, "Your own data, which is only read, instead of a scratch file:", 3},
+    {"file", OPTION_FILE, "FILE", 0, "Tell the disk's time from HDF5's for a dataset of this file", 0},
+    {"dataset", OPTION_DATASET, "PATH", 0, "That dataset; its first 1GiB, or --size, is read", 0},
+
+    {NULL, 0, NULL, 0, "Under mpirun, in a build configured --with-mpi:", 4},
     {"size-per-rank", OPTION_SIZE_PER_RANK, "SIZE", 0,
      "Weak scaling: this much for each rank, where --size is the total", 0},
     {"file-per-rank", OPTION_FILE_PER_RANK, NULL, 0,
@@ -162,6 +171,12 @@ static int parse_device_option(struct workload *workload, int key, const char *v
         return turn_on(&workload->verify);
     case OPTION_ALIGNMENT:
         return parse_size("--alignment", value, 1, &workload->alignment_bytes);
+    case OPTION_FILE:
+        output_protect(value);
+        return options_path("--file", value, &workload->file);
+    case OPTION_DATASET:
+        workload->dataset_name = value;
+        return 0;
     default:
         return parse_mpi_option(workload, key, value);
     }
@@ -176,6 +191,7 @@ static int parse(void *state, int key, const char *value, struct options *shared
     case OPTION_TYPE:
     case OPTION_CHUNK:
     case OPTION_FILTER:
+        workload->describes_dataset = true;
         return dataset_option_parse(&workload->dataset, key, value);
     case OPTION_DRIVER:
         return parse_choice("--driver", value, driver_names, &workload->driver);
@@ -186,6 +202,8 @@ static int parse(void *state, int key, const char *value, struct options *shared
     case ARGP_KEY_ARG:
         return options_argument(shared, value);
     case ARGP_KEY_END:
+        if (workload->file)
+            shared->dir = path_folder(workload->file); /* whose file system the result names */
         workload->dir = shared->dir;
         workload->seed = shared->seed;
         return workload_finish(workload);
@@ -225,14 +243,36 @@ static int run_device_test(const struct workload *workload, struct messages *mes
     return 0;
 }
 
+static int run_on_user_dataset(const struct workload *asked, struct messages *messages,
+                               json_t *report)
+{
+    struct user_dataset user;
+
+    int result = user_dataset_open(&user, asked->file, asked->dataset_name, asked->size_bytes);
+    if (result == 0) {
+        struct workload workload = workload_on_user_dataset(asked, &user);
+        result = run_device_test(&workload, messages, report);
+    }
+
+    user_dataset_free(&user);
+    return result;
+}
+
+static int run_test(const struct workload *workload, struct messages *messages, json_t *report)
+{
+    if (workload->file)
+        return run_on_user_dataset(workload, messages, report);
+    if (workload->classic)
+        return run_classic_test(workload, messages, report);
+    return run_device_test(workload, messages, report);
+}
+
 static int measure(void *state, const struct options *shared, json_t *report)
 {
-    const struct workload *workload = state;
     struct messages messages = {0};
     (void)shared;
 
-    int result = workload->classic ? run_classic_test(workload, &messages, report)
-                                   : run_device_test(workload, &messages, report);
+    int result = run_test(state, &messages, report);
 
     report_add_messages(report, &messages);
     messages_free(&messages);
@@ -248,13 +288,15 @@ int main(int argc, char **argv)
         .name = "iopipe",
         .doc = "Measure what HDF5 costs over POSIX, and how far both are from the device's limit.\v"
                "With no options, the classic test times one cached megabyte. To reach the device:\n"
-               "  iopipe --size 1G --cold --sync --dir /scratch",
+               "  iopipe --size 1G --cold --sync --dir /scratch\n"
+               "Is it the disk or HDF5, for your own data?\n"
+               "  iopipe --file data.h5 --dataset /temp --cold",
         .options = list.options,
         .fields =
             KEYS(KEY_name, KEY_request_bytes, KEY_depth, KEY_achieved_depth, KEY_bytes,
                  KEY_bytes_per_s, KEY_median_bytes_per_s, KEY_bytes_per_s_low, KEY_bytes_per_s_high,
                  KEY_ratio, KEY_ratio_low, KEY_ratio_high, KEY_runs, KEY_run_rsd, TIMED_KEYS,
-                 KEY_open_s, KEY_transfer_s, KEY_sync_s, KEY_close_s, KEY_direct, KEY_path,
+                 KEY_open_s, KEY_transfer_s, KEY_sync_s, KEY_close_s, KEY_io_s, KEY_filters_s, KEY_library_s, KEY_estimated, KEY_direct, KEY_path,
                  KEY_device_bytes, KEY_resident_bytes, KEY_verified_bytes, KEY_ranks,
                  KEY_slowest_rank, KEY_imbalance, KEY_collective, KEY_not_collective, KEY_skipped),
         .parse = parse,

@@ -89,7 +89,8 @@ static int count_resident(struct open_file *file, uint64_t offset, size_t length
 /* The advice is only a hint and skips dirty pages, so sync first and look afterwards. */
 static int evict_file(struct open_file *file)
 {
-    if (sync_file(file))
+    /* A read-only file system has nothing to sync. */
+    if (sync_file(file) && errno != EROFS && errno != EINVAL)
         return -1;
 
     errno = posix_fadvise(file->fd, 0, 0, POSIX_FADV_DONTNEED);
@@ -110,6 +111,13 @@ int page_cache_evict(const char *path, uint64_t *resident_bytes)
 
     *resident_bytes = file.resident_bytes;
     return result;
+}
+
+bool page_cache_can_be_seen(const char *path)
+{
+    struct stat status;
+
+    return access(path, W_OK) == 0 || (stat(path, &status) == 0 && status.st_uid == geteuid());
 }
 
 static int load_file(struct open_file *file)

@@ -2,6 +2,7 @@
 #ifndef IOPIPE_PAGE_CACHE_H
 #define IOPIPE_PAGE_CACHE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Writes the file's dirty pages out. */
@@ -12,6 +13,9 @@ int page_cache_sync_folder(const char *path);
 
 /* Drops the file from the page cache, and says how much of it stayed. */
 int page_cache_evict(const char *path, uint64_t *resident_bytes);
+
+/* Whether that figure is true. Of a file that one may not write, Linux says that all stayed. */
+bool page_cache_can_be_seen(const char *path);
 
 /* Reads the file back into the page cache. */
 int page_cache_load(const char *path);

@@ -46,6 +46,15 @@ static void put_mpi_parameters(json_t *parameters, const struct workload *worklo
         add_text(put_array(parameters, KEY_hints), workload->hints[i]);
 }
 
+static void put_user_parameters(json_t *parameters, const struct user_dataset *user)
+{
+    put_text(parameters, KEY_test, TEST_DATASET);
+    put_text(parameters, KEY_file, user->dataset.file);
+    put_text(parameters, KEY_dataset, user->dataset.name);
+    put_shape(parameters, KEY_window, &user->part.shape);
+    put_count(parameters, KEY_logical_bytes, layout_bytes(&user->part));
+}
+
 void put_parameters(json_t *report, const struct workload *workload, uint64_t runs)
 {
     json_t *parameters = report_parameters(report);
@@ -61,6 +70,8 @@ void put_parameters(json_t *report, const struct workload *workload, uint64_t ru
         return;
 
     put_device_parameters(parameters, workload);
+    if (workload->user)
+        put_user_parameters(parameters, workload->user);
     if (team_size() > 1 || workload_is_parallel(workload))
         put_mpi_parameters(parameters, workload);
 }

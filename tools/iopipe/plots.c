@@ -11,6 +11,7 @@
 #include <string.h>
 
 #define BYTES_PER_GB 1e9
+#define MS_PER_S 1e3
 #define US_PER_S 1e6
 #define MIN_LATENCY_US 1e-3 /* a logarithmic axis has no zero */
 #define MAX_LATENCY_CURVES 8
@@ -253,6 +254,47 @@ static void plot_operation(const json_t *report, json_t *rows, bool writing, str
     plot_latency(report, rows, writing, plot);
 }
 
+/* One bar for each row, of the mean time of a run. HDF5's is in its parts. */
+static void plot_time_split(const json_t *report, const json_t *rows, struct plot *plot)
+{
+    static const struct {
+        enum key key;
+        const char *title, *style;
+    } parts[] = {
+        {KEY_io_s, "I/O", OTHER_BARS},
+        {KEY_filters_s, "filters (estimated)", HDF5_BARS},
+        {KEY_library_s, "the rest of HDF5", PLOT_BARS " linetype 3"},
+    };
+
+    plot_figure(plot, "iopipe-time", "The disk or HDF5: the time to read the same stored bytes",
+                caption_of(report), "Time of a run (ms)", "");
+    plot_bars(plot, json_array_size(rows));
+
+    for (size_t part = 0; part < COUNT_OF(parts); part++) {
+        bool has_series = false;
+
+        for (size_t i = 0; i < json_array_size(rows); i++) {
+            const json_t *row = json_array_get(rows, i);
+            double scale = MS_PER_S / get_real(row, KEY_runs);
+            double from_s = 0;
+            for (size_t earlier = 0; earlier < part; earlier++)
+                from_s += get_real(row, parts[earlier].key);
+
+            bool is_all_io = part == 0 && !has_value(row, KEY_io_s);
+            double part_s = get_real(row, is_all_io ? KEY_elapsed_s : parts[part].key);
+            if (part == 0)
+                plot_tic(plot, "y", (double)i, bar_label(report, row));
+            if (!(part_s > 0))
+                continue;
+
+            if (!has_series)
+                plot_series(plot, parts[part].title, parts[part].style);
+            has_series = true;
+            plot_point(plot, "%zu %g %g", i, scale * from_s, scale * (from_s + part_s));
+        }
+    }
+}
+
 void iopipe_plot(const json_t *report, struct plot *plot)
 {
     /* The null engine's bandwidth is of no bytes, and would flatten the rest. */
@@ -267,6 +309,8 @@ void iopipe_plot(const json_t *report, struct plot *plot)
                     json_array_size(get_value(parameters, KEY_depth)) > 1;
     if (!is_sweep)
         plot_bandwidth_by_row(report, rows, plot);
+    if (!is_sweep && has_text(parameters, KEY_test, TEST_DATASET))
+        plot_time_split(report, rows, plot);
 
     if (is_classic_report(report))
         return;

@@ -2,6 +2,7 @@
 
 #include "app/progress.h"
 #include "caption.h"
+#include "report/findings_text.h"
 #include "report/ranks.h"
 #include "report/table.h"
 
@@ -56,8 +57,12 @@ static void print_reasons(const json_t *rows, enum key key, const char *what, FI
 
 static void print_answer(const json_t *answers, enum key operation, FILE *out)
 {
-    if (has_value(answers, operation))
-        text_put_folded("", get_text(get_value(answers, operation), KEY_text), out);
+    const json_t *answer = get_value(answers, operation);
+
+    if (has_value(answer, KEY_text))
+        text_put_folded("", get_text(answer, KEY_text), out);
+    if (has_value(answer, KEY_command))
+        snippet_print(get_text(answer, KEY_command), out);
 }
 
 static void print_answers(const json_t *report, FILE *out)

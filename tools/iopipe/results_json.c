@@ -75,6 +75,14 @@ static void put_device_figures(json_t *report, json_t *row, const struct device_
     for (enum phase phase = 0; phase < PHASES; phase++)
         put_real(row, phase_keys[phase], result->phase_s[phase]);
 
+    if (result->job.engine == &engine_user_hdf5) {
+        put_real(row, KEY_io_s, result->split.io_s);
+        put_real(row, KEY_filters_s, result->split.filters_s);
+        put_real(row, KEY_library_s, result->split.library_s);
+        if (result->job.workload->user->part.filtered)
+            put_text(row, KEY_estimated, keys_text(KEYS(KEY_filters_s, KEY_library_s)));
+    }
+
     if (result->is_parallel_hdf5) {
         put_flag(row, KEY_collective, result->not_collective == NULL);
         put_text(row, KEY_not_collective, result->not_collective);
@@ -120,6 +128,11 @@ static void put_answer(json_t *report, enum key operation, const struct answer *
     put_real(object, KEY_posix_share, answer->posix_share);
     put_real(object, KEY_hdf5_share, answer->hdf5_share);
     put_text(object, KEY_text, answer->text);
+    if (!answer->limit)
+        return;
+
+    put_text(object, KEY_limit, answer->limit);
+    put_text(object, KEY_command, answer->command);
 }
 
 void put_answers(json_t *report, const struct answers *answers)

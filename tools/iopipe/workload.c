@@ -9,6 +9,7 @@
 #define CLASSIC_EXTENT 1000 /* elements on each of two axes */
 #define DEFAULT_SIZE_BYTES (256 * MIB)
 #define DEFAULT_REQUEST_BYTES MIB
+#define DEFAULT_USER_BYTES GIB
 #define DEFAULT_RUNS 5
 
 const char *const driver_names[] = {"sec2", "core", "stdio", "direct", NULL};
@@ -166,21 +167,71 @@ static int check_request_size(const struct workload *workload, uint64_t bytes)
     return 0;
 }
 
-static int check_sweeps(const struct workload *workload)
+static int check_request_sizes(const struct workload *workload)
 {
     for (size_t i = 0; i < workload->request_sizes.count; i++)
         if (check_request_size(workload, (uint64_t)workload->request_sizes.values[i].number))
             return -1;
+    return 0;
+}
 
+static int check_depths(const struct workload *workload)
+{
     for (size_t i = 0; i < workload->depths.count; i++)
         if (workload->depths.values[i].number > MAX_DEPTH)
             return fail_usage("--depth: at most %d; for example %d", MAX_DEPTH, DEFAULT_DEPTH);
     return 0;
 }
 
+static int check_for_user_file(const struct workload *workload)
+{
+    if ((workload->operations & WRITES) || workload->fresh || workload->sync)
+        return fail_usage("--file is only read; leave out --op write, --fresh and --sync");
+    if (workload->describes_dataset || workload->alignment_bytes)
+        return fail_usage("--file has its own layout; leave out --shape, --chunk, --type, --filter "
+                          "and --alignment");
+    if (workload->verify || workload->driver != DRIVER_SEC2)
+        return fail_usage("--verify and --driver are for scratch files; leave them out, or --file");
+    if (team_size() > 1 || asks_for_mpi_io(workload) || workload->file_per_rank ||
+        workload->bytes_per_rank)
+        return fail_usage("--file is read by one process; leave out mpirun and its options");
+    return 0;
+}
+
+static int finish_for_user_file(struct workload *workload)
+{
+    if (check_for_user_file(workload))
+        return -1;
+
+    workload->operations = READS;
+    if (workload->size_bytes == 0)
+        workload->size_bytes = DEFAULT_USER_BYTES;
+    if (workload->request_sizes.count == 0)
+        workload->request_sizes = sweep_of_one(DEFAULT_REQUEST_BYTES);
+    set_device_defaults(workload);
+    return check_depths(workload);
+}
+
+struct workload workload_on_user_dataset(const struct workload *asked,
+                                         const struct user_dataset *user)
+{
+    struct workload workload = *asked;
+
+    workload.user = user;
+    workload.dataset = user->dataset;
+    workload.size_bytes = user->stored_bytes;
+    workload.dir = user->dataset.file; /* which only has to be on the file system */
+    return workload;
+}
+
 int workload_finish(struct workload *workload)
 {
     const struct layout *layout = &workload->dataset.layout;
+
+    if (workload->file)
+        return finish_for_user_file(workload);
+    if (workload->dataset_name)
+        return fail_usage("--dataset needs --file; for example --file data.h5 --dataset /x");
 
     if (check_mpi_options(workload))
         return -1;
@@ -199,5 +250,7 @@ int workload_finish(struct workload *workload)
     set_device_defaults(workload);
     if (workload->fresh && !(workload->operations & WRITES))
         return fail_usage("--fresh is about writes; leave it out, or give --op write");
-    return check_sweeps(workload);
+    if (check_request_sizes(workload))
+        return -1;
+    return check_depths(workload);
 }

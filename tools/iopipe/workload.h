@@ -3,7 +3,7 @@
 #define IOPIPE_WORKLOAD_H
 
 #include "app/values.h"
-#include "dataset/dataset.h"
+#include "user_dataset.h"
 
 #define DEFAULT_DEPTH 32
 #define MAX_DEPTH 4096
@@ -34,6 +34,7 @@ extern const char *const op_names[];
 struct workload {
     bool classic; /* no option asked for more than the classic test */
     struct dataset dataset;
+    bool describes_dataset; /* some option did */
     uint64_t size_bytes; /* of the dataset and of the raw file, over all ranks */
     unsigned driver;     /* enum driver */
     uint64_t runs;       /* stays 0 in a classic test that goes on until stable */
@@ -54,6 +55,11 @@ struct workload {
     bool verify;
     uint64_t alignment_bytes;
 
+    /* A user's own dataset. With `user`, the size is that of its stored bytes. */
+    const char *file;
+    const char *dataset_name;
+    const struct user_dataset *user; /* set by workload_on_user_dataset */
+
     /* Under MPI. */
     uint64_t bytes_per_rank;
     bool file_per_rank;
@@ -70,6 +76,10 @@ int workload_add_hint(struct workload *workload, const char *hint);
 
 /* Fills in the defaults, and checks the options against each other. */
 int workload_finish(struct workload *workload);
+
+/* The workload that --file asks for, once that is open. It points to `user`. */
+struct workload workload_on_user_dataset(const struct workload *asked,
+                                         const struct user_dataset *user);
 
 /* Whether HDF5 opens the file through MPI-IO. */
 bool workload_is_parallel(const struct workload *workload);
