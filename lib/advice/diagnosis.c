@@ -13,6 +13,7 @@
 /* And it must save this much, from a workload of some size. */
 #define LEAST_SAVED_BYTES MIB
 #define LEAST_SAVED_CALLS 1000
+#define LEAST_SAVED_STORAGE_S 0.1
 #define LEAST_CALLS 8
 
 #define NEARLY_WHOLE_SHARE 0.75 /* of a dataset, in a cache */
@@ -30,8 +31,9 @@ bool is_much_better(const struct prediction *present, const struct prediction *c
 {
     bool saves_bytes = present->moved_bytes - cured->moved_bytes >= (double)LEAST_SAVED_BYTES;
     bool saves_calls = present->calls - cured->calls >= LEAST_SAVED_CALLS;
+    bool saves_waits = present->storage_seconds - cured->storage_seconds >= LEAST_SAVED_STORAGE_S;
 
-    if (present->calls < LEAST_CALLS || !(saves_bytes || saves_calls))
+    if (present->calls < LEAST_CALLS || !(saves_bytes || saves_calls || saves_waits))
         return false;
     return present->io_seconds >= factor * cured->io_seconds;
 }
@@ -168,9 +170,10 @@ int diagnose(const struct model_workload *workload, const struct cures *cures,
     if (diagnosis->interruption != INTERRUPTED_NEVER)
         return 0;
 
+    struct costs costs = usual_costs_on(&workload->costs->storage);
     struct model_workload usual = *workload;
-    usual.costs = &usual_costs;
-    if (workload->costs != &usual_costs && reprice(&usual, cures, &diagnosis->cures))
+    usual.costs = &costs;
+    if (workload->costs->is_calibrated && reprice(&usual, cures, &diagnosis->cures))
         return -1;
 
     judge_shape(diagnosis);

@@ -30,8 +30,8 @@ struct diagnosis {
     bool needs_whole_dataset;
 };
 
-/* `cures` are those of the workload. The cache and the chunks are judged by usual_costs, whatever
- * the workload's are. `recording` is the workload's one source, or NULL for patterns; after an
+/* `cures` are those of the workload. The cache and the chunks are judged by usual_costs, on the
+ * workload's storage. `recording` is the workload's one source, or NULL for patterns; after an
  * interruption is found, it stays mended. */
 int diagnose(const struct model_workload *workload, const struct cures *cures,
              struct recording *recording, struct diagnosis *diagnosis);

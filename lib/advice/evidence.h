@@ -90,6 +90,7 @@ struct evidence {
     struct program program;
     const struct run *run; /* from h5prof */
     struct alike alike;
+    const struct storage_profile *storage; /* that times are for; or NULL */
 
     /* FROM_USAGE: what h5prof counted. */
     const struct usage *usage;
@@ -123,6 +124,7 @@ struct evidence {
     /* With FROM_FILE or FROM_FILE_USAGE; each may be NULL. */
     const struct small_datasets *small_datasets;
     const struct crowding *crowding;
+    const struct paging_gain *paging; /* on that storage: for the listing, or for the program */
 };
 
 enum {

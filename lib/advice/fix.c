@@ -22,6 +22,13 @@ const char *why_chunks_must_stay(const struct dataset *dataset, const struct pro
     return NULL;
 }
 
+static const char *cache_in_c(const struct cache *cache)
+{
+    return text_format(
+        "H5Pset_chunk_cache(dapl, %zu, %zu, %g); /* C: then give dapl to H5Dopen2 or H5Dcreate2 */",
+        cache->slots, cache->bytes, cache->w0);
+}
+
 /* h5py's usual setting is for the whole file, and the other datasets must not lose their caches. */
 static const char *cache_in_h5py(const struct cache *cache, const char *file,
                                  const struct dataset *dataset, const struct program *program)
@@ -104,9 +111,7 @@ static const char *set_cache(const struct plan *plan, const char *path,
     const char *file = path ? text_literal(path) : "path";
 
     struct wordings wordings = {
-        .in[INTERFACE_C] = text_format("H5Pset_chunk_cache(dapl, %zu, %zu, %g); /* C: then give "
-                                       "dapl to H5Dopen2 or H5Dcreate2 */",
-                                       cache->slots, cache->bytes, cache->w0),
+        .in[INTERFACE_C] = cache_in_c(cache),
         .in[INTERFACE_FORTRAN] =
             text_format("call h5pset_chunk_cache_f(dapl, %zu_size_t, %zu_size_t, %.2f, error) ! "
                         "Fortran: then give it as dapl_id",
@@ -126,6 +131,54 @@ static const char *set_cache(const struct plan *plan, const char *path,
     if (program->profiled && helps_alone && cache->bytes > 0)
         lines = text_join(lines, "\n", cache_from_outside(cache, program));
     return lines;
+}
+
+/* Only C and h5py can ask for a page buffer, and only of a file that has pages. */
+static const char *set_page_buffer(const struct plan *plan, const char *path,
+                                   const struct dataset *dataset, const struct program *program)
+{
+    const struct cache *cache = &plan->cache;
+    const char *in_c = text_format("H5Pset_page_buffer_size(fapl, %zu, 0, 0); /* C: then give fapl "
+                                   "to H5Fopen, for a paged file only */",
+                                   plan->page_buffer_bytes);
+    const char *cache_arguments = "";
+
+    if (plan->sets_cache) {
+        in_c = text_join(cache_in_c(cache), "\n", in_c);
+        cache_arguments = text_format(", rdcc_nbytes=%zu, rdcc_nslots=%zu, rdcc_w0=%g",
+                                      cache->bytes, cache->slots, cache->w0);
+    }
+
+    struct wordings wordings = {
+        .in[INTERFACE_C] = in_c,
+        .in[INTERFACE_H5PY] = text_format(
+            "f = h5py.File(%s, \"r\", page_buf_size=%zu%s)  # h5py: %s", path ? text_literal(path) : "path",
+            plan->page_buffer_bytes, cache_arguments,
+            path ? "or its URL or file object" : "path is the paged file, its URL or its file object"),
+        .otherwise = text_format("Open it with a page buffer of %zu bytes.", plan->page_buffer_bytes),
+    };
+    const char *lines = fix_worded(&wordings, dataset, program);
+
+    if (dataset->framework == FRAMEWORK_NONE || program->site.interface != INTERFACE_UNKNOWN)
+        return lines;
+    return text_join(lines, "\n",
+                     "# netCDF's library and PyTables have no page buffer, so pages do not help them.");
+}
+
+static const char *pages_in_code(uint64_t page_bytes, const struct dataset *dataset,
+                                 const struct program *program)
+{
+    struct wordings wordings = {
+        .in[INTERFACE_C] = text_format(
+            "H5Pset_file_space_strategy(fcpl, H5F_FSPACE_STRATEGY_PAGE, 0, 1); "
+            "H5Pset_file_space_page_size(fcpl, %zu); /* C: where the file is created */",
+            page_bytes),
+        .in[INTERFACE_H5PY] = text_format("pages = dict(libver=\"v110\", fs_strategy=\"page\", "
+                                          "fs_page_size=%zu)  # h5py: File(path, \"w\", **pages)",
+                                          page_bytes),
+        .otherwise = text_format("Create the file with pages of %zu bytes.", page_bytes),
+    };
+    return fix_worded(&wordings, dataset, program);
 }
 
 static const char *rechunk_in_code(const struct shape *chunk, const struct dataset *dataset,
@@ -176,7 +229,7 @@ bool fix_rewrites(const struct plan *plan, const struct dataset *dataset,
 {
     if (!has_local_file(dataset))
         return false;
-    if (plan->repacks)
+    if (plan->repacks || (plan->page_bytes > 0 && plan->chunk.rank == 0))
         return true;
 
     bool changes_layout = plan->chunk.rank > 0 || plan->drops_chunks;
@@ -194,7 +247,8 @@ bool fix_rewrites(const struct plan *plan, const struct dataset *dataset,
 const char *fix_for_plan(const struct plan *plan, const struct dataset *dataset,
                          const struct program *program)
 {
-    bool rechunks_file = plan->chunk.rank > 0 && fix_rewrites(plan, dataset, program);
+    bool rewrites_file = fix_rewrites(plan, dataset, program);
+    bool rechunks_file = plan->chunk.rank > 0 && rewrites_file;
     const char *lines = "";
 
     if (plan->chunk.rank > 0 && !rechunks_file)
@@ -203,16 +257,23 @@ const char *fix_for_plan(const struct plan *plan, const struct dataset *dataset,
         lines = text_join(lines, "\n",
                           "# Its filter is lossy, so h5rewrite takes these chunks only with a "
                           "lossless --filter.");
-    if (!plan->sets_cache)
+    if (plan->page_bytes > 0 && !rewrites_file)
+        lines = text_join(lines, "\n", pages_in_code(plan->page_bytes, dataset, program));
+    if (!plan->sets_cache && plan->page_buffer_bytes == 0)
         return lines;
 
     /* After a rewrite, the cache is for the copy. */
     const char *path = has_local_file(dataset) ? dataset->file : NULL;
     if (rechunks_file)
         path = rechunked_copy(rewritten_file(dataset));
+    else if (plan->page_bytes > 0 && path)
+        path = plan->names_copy ? packed_copy(rewritten_file(dataset)) : NULL;
     if (program->virtual_file)
         path = program->virtual_file;
     if (program->has_several_files)
         path = NULL;
+
+    if (plan->page_buffer_bytes > 0)
+        return text_join(lines, "\n", set_page_buffer(plan, path, dataset, program));
     return text_join(lines, "\n", set_cache(plan, path, dataset, program));
 }

@@ -13,6 +13,7 @@ struct rewritten_file {
     size_t first, last;
     size_t datasets;
     bool is_rechunked, renews_format;
+    uint64_t page_bytes;
 };
 
 /* A name beside the file that does not exist yet, such as a.rechunked.h5. */
@@ -33,6 +34,11 @@ static const char *name_beside(const char *file, const char *word, const char *n
 const char *rechunked_copy(const char *file)
 {
     return name_beside(file, "rechunked", NULL);
+}
+
+const char *packed_copy(const char *file)
+{
+    return name_beside(file, "packed", NULL);
 }
 
 /* A profiled program may have had another working directory. */
@@ -99,25 +105,52 @@ static void describe_change(struct rewrite *rewrite, const struct plan *plan,
         rewrite->filter = "none";
 }
 
+static size_t add_for_file(struct rewrites *rewrites, const struct plan *plan, const char *file)
+{
+    struct rewrite *rewrite = find_or_add(rewrites, file, NULL);
+    if (!rewrite)
+        return NO_REWRITE;
+
+    struct rewritten_file *of_file = &rewrites->of_files[rewrite->file];
+    rewrite->renews_format |= plan->renews_format || plan->page_bytes > 0;
+    if (plan->page_bytes > 0)
+        rewrite->page_bytes = plan->page_bytes;
+
+    of_file->renews_format = rewrite->renews_format;
+    of_file->page_bytes = rewrite->page_bytes;
+    return (size_t)(rewrite - rewrites->items);
+}
+
 size_t rewrites_add(struct rewrites *rewrites, const struct plan *plan,
                     const struct dataset *dataset, const char *glob)
 {
     ARENA_SCOPE;
-    struct rewrite *rewrite =
-        find_or_add(rewrites, rewritten_file(dataset), plan->repacks ? NULL : dataset->name);
+    const char *file = rewritten_file(dataset);
+    bool changes_dataset = plan->chunk.rank > 0 || plan->drops_chunks || plan->filter;
+
+    if (plan->repacks || plan->page_bytes > 0) {
+        size_t index = add_for_file(rewrites, plan, file);
+        if (plan->repacks || !changes_dataset || index == NO_REWRITE)
+            return index;
+    }
+
+    struct rewrite *rewrite = find_or_add(rewrites, file, dataset->name);
     if (!rewrite)
         return NO_REWRITE;
 
-    if (!plan->repacks)
-        describe_change(rewrite, plan, dataset, &rewrites->arena);
+    describe_change(rewrite, plan, dataset, &rewrites->arena);
     if (glob)
         rewrite->glob = arena_text(&rewrites->arena, glob);
-    rewrite->renews_format |= plan->renews_format;
 
-    struct rewritten_file *of_file = &rewrites->of_files[rewrite->file];
-    of_file->is_rechunked |= rewrite->changes_layout;
-    of_file->renews_format |= rewrite->renews_format;
+    rewrites->of_files[rewrite->file].is_rechunked |= rewrite->changes_layout;
     return (size_t)(rewrite - rewrites->items);
+}
+
+uint64_t rewrites_page_bytes(const struct rewrites *rewrites, const char *file)
+{
+    ssize_t number = names_find(&rewrites->files, file);
+
+    return number < 0 ? 0 : rewrites->of_files[number].page_bytes;
 }
 
 static const char *dataset_arguments(const struct rewrite *rewrite, bool uses_glob)
@@ -159,6 +192,18 @@ static const char *all_arguments(const struct rewrites *rewrites, const struct r
     return text;
 }
 
+/* Each is followed by a space. */
+static const char *file_arguments(const struct rewritten_file *file)
+{
+    const char *format = file->renews_format ? "--file-format latest " : "";
+
+    if (file->page_bytes == 0)
+        return format;
+    if (file->page_bytes % MIB == 0)
+        return text_format("%s--page-size %zuMiB ", format, file->page_bytes / MIB);
+    return text_format("%s--page-size %zuKiB ", format, file->page_bytes / KIB);
+}
+
 static const char *path_argument(const char *path)
 {
     return text_shell(*path == '-' ? text_format("./%s", path) : path);
@@ -189,10 +234,9 @@ const char *rewrites_command(const struct rewrites *rewrites, size_t index)
     const char *file = rewrites->files.texts[rewrite->file];
 
     const char *copy =
-        of_file->is_rechunked ? rechunked_copy(file) : name_beside(file, "packed", NULL);
-    const char *files =
-        text_format("%s%s %s", of_file->renews_format ? "--file-format latest " : "",
-                    path_argument(file), path_argument(copy));
+        of_file->is_rechunked ? rechunked_copy(file) : packed_copy(file);
+    const char *files = text_format("%s%s %s", file_arguments(of_file), path_argument(file),
+                                    path_argument(copy));
     const char *arguments = all_arguments(rewrites, of_file);
     const char *lines = arguments ? text_format("h5rewrite%s %s", arguments, files)
                                   : command_for_many(rewrites, rewrite, files);

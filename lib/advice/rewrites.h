@@ -14,6 +14,7 @@ struct rewrite {
     const char *dataset; /* NULL for the file itself */
     const char *glob;    /* that stands for it and for those like it in a command; or NULL */
     bool renews_format;
+    uint64_t page_bytes; /* of the file itself; 0 to keep them */
 
     /* What the dataset is like, and is to be like. A chunk of rank 0 is contiguous data. */
     struct shape shape, chunk;
@@ -52,9 +53,13 @@ const char *rewrites_command(const struct rewrites *rewrites, size_t index);
 /* The same, and then `lines`. For NO_REWRITE it is only those. */
 const char *rewrites_before(const struct rewrites *rewrites, size_t index, const char *lines);
 
-/* The path of a dataset's file from here, and the name that a rechunked copy gets. */
+/* The pages that a file is to get; 0 if none have been planned. */
+uint64_t rewrites_page_bytes(const struct rewrites *rewrites, const char *file);
+
+/* The path of a dataset's file from here, and the names that its copies get. */
 const char *rewritten_file(const struct dataset *dataset);
 const char *rechunked_copy(const char *file);
+const char *packed_copy(const char *file);
 
 void rewrites_free(struct rewrites *rewrites);
 

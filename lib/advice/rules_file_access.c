@@ -14,6 +14,8 @@
 #define LEAST_LATENCY_NS 100000
 #define SMALL_REQUEST_BYTES (64 * KIB)
 
+#define LEAST_LISTING_SAVED_S 0.1
+
 #define SLOW_STORAGE_NS_PER_BYTE 10 /* 100 MB/s */
 #define MOST_LOADED_BYTES GIB
 
@@ -120,6 +122,12 @@ struct request_cure {
     const char *phrase, *fix;
 };
 
+static double ns_per_byte(const struct evidence *evidence)
+{
+    return storage_is_given(evidence->storage) ? NS_PER_S / evidence->storage->bytes_per_s
+                                               : SLOW_STORAGE_NS_PER_BYTE;
+}
+
 static struct request_cure load_whole(const struct evidence *evidence, double latency_ns)
 {
     const struct files_usage *files = evidence->files;
@@ -129,7 +137,7 @@ static struct request_cure load_whole(const struct evidence *evidence, double la
     return (struct request_cure){
         .ns = files->usage.file_bytes > MOST_LOADED_BYTES
                   ? INFINITY
-                  : opens * latency_ns + bytes * SLOW_STORAGE_NS_PER_BYTE,
+                  : opens * latency_ns + bytes * ns_per_byte(evidence),
         .phrase = text_format("One request fetches a whole file (%s) into memory.",
                               label_bytes((double)files->usage.file_bytes).text),
         .fix = fix_load_whole(evidence, &files->sites[FILE_REQUESTS]),
@@ -146,7 +154,7 @@ static struct request_cure read_ahead(const struct evidence *evidence, double la
         return (struct request_cure){.ns = INFINITY};
 
     return (struct request_cure){
-        .ns = refills * (latency_ns + (double)READ_AHEAD_BYTES * SLOW_STORAGE_NS_PER_BYTE),
+        .ns = refills * (latency_ns + (double)READ_AHEAD_BYTES * ns_per_byte(evidence)),
         .phrase =
             text_format("Reading %s ahead makes them %s.",
                         label_bytes((double)READ_AHEAD_BYTES).text, label_count(refills).text),
@@ -156,8 +164,52 @@ static struct request_cure read_ahead(const struct evidence *evidence, double la
     };
 }
 
+/* `work` is what makes the requests. */
+static bool find_cured_by_pages(const struct evidence *evidence, const char *work,
+                                struct finding *finding)
+{
+    const struct paging_gain *gain = evidence->paging;
+    if (!gain || gain->paging.page_bytes == 0 || gain->present.requests < LEAST_SMALL_REQUESTS)
+        return false;
+
+    double present_s = request_count_seconds(evidence->storage, gain->present);
+    double paged_s = request_count_seconds(evidence->storage, gain->paged);
+    if (2 * paged_s > present_s)
+        return false;
+
+    const char *cure = "It has pages, and with a page buffer";
+    const char *size = "";
+    if (gain->paging.is_new) {
+        cure = text_format("In pages of %s, and with a page buffer,",
+                           label_bytes((double)gain->paging.page_bytes).text);
+        size = text_format(" The copy takes about %s.",
+                           label_bytes((double)gain->paging.file_bytes).text);
+    }
+
+    plan_pages(&finding->plan, &gain->paging);
+    finding->saving_s = present_s - paged_s;
+    finding->message = text_format(
+        "%s %s requests of %s, which take %s on that storage: their number decides, not their "
+        "bytes. %s they are about %s, and take %s.%s",
+        work, label_count(gain->present.requests).text,
+        label_bytes(gain->present.bytes / gain->present.requests).text,
+        label_seconds(present_s).text, cure, label_count(gain->paged.requests).text,
+        label_seconds(paged_s).text, size);
+    return true;
+}
+
 bool find_small_requests(const struct evidence *evidence, struct finding *finding)
 {
+    if (!evidence->files)
+        return find_cured_by_pages(evidence, "Opening and listing it makes", finding) &&
+               finding->saving_s >= LEAST_LISTING_SAVED_S;
+
+    if (find_cured_by_pages(evidence, "HDF5 makes", finding)) {
+        finding->site = evidence->files->sites[FILE_REQUESTS].place;
+        finding->saving_s = saving_in_hdf5(evidence, finding->saving_s * NS_PER_S);
+        return is_worth_saving(evidence, finding->saving_s);
+    }
+
     const struct file_usage *usage = &evidence->files->usage;
     const struct activity *requests = &usage->activity[FILE_REQUESTS];
     if (usage->written || requests->count < LEAST_SMALL_REQUESTS)

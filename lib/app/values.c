@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,7 @@
 #define DIGITS "0123456789"
 #define TIMES_SIGN "\u00d7"
 #define MAX_NUMBER 1e30L
+#define MAX_DURATION_S 60
 #define MAX_SHAPE_BYTES 1024
 #define RANGE_END_TOLERANCE 1e-12 /* relative: 0.1:0.3:0.1 must reach 0.3 */
 
@@ -128,6 +130,82 @@ int parse_real(const char *option, const char *text, double least, double most, 
 
     return fail_usage("%s: '%s' is not a number from %g to %g; for example 0.5", option, text,
                       least, most);
+}
+
+/* In seconds, or 0 if it is no unit of time. */
+static long double time_unit(const char *unit)
+{
+    static const struct {
+        const char *name;
+        long double seconds;
+    } units[] = {
+        {"ns", 1e-9L}, {"us", 1e-6L},   {"\u00b5s", 1e-6L}, {"\u03bcs", 1e-6L}, {"usec", 1e-6L},
+        {"ms", 1e-3L}, {"msec", 1e-3L}, {"s", 1},           {"sec", 1},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (is_word(unit, units[i].name))
+            return units[i].seconds;
+    return 0;
+}
+
+int parse_duration(const char *option, const char *text, double *seconds)
+{
+    struct quantity quantity;
+    bool is_read = read_quantity(text, &quantity);
+    if (is_read && !*quantity.unit && quantity.number >= 1)
+        return fail_usage("%s: '%s' needs a unit; for example 30ms", option, text);
+
+    long double unit_s = 0;
+    if (is_read)
+        unit_s = *quantity.unit ? time_unit(quantity.unit) : 1;
+    if (unit_s == 0 || quantity.number * unit_s > MAX_DURATION_S)
+        return fail_usage("%s: '%s' is not a time of up to %d s; for example 30ms or 500us", option,
+                          text, MAX_DURATION_S);
+
+    *seconds = (double)(quantity.number * unit_s);
+    return 0;
+}
+
+/* Takes the ending off if it is there. */
+static bool cut_ending(char *text, const char *ending)
+{
+    size_t length = strlen(text);
+    if (length < strlen(ending) || !is_word(text + length - strlen(ending), ending))
+        return false;
+
+    text[length - strlen(ending)] = '\0';
+    return true;
+}
+
+/* What a unit of a rate multiplies by, or 0. */
+static long double rate_unit(char unit[static MAX_ITEM])
+{
+    if (!cut_ending(unit, "/s"))
+        (void)cut_ending(unit, "/sec");
+    if (!cut_ending(unit, "bit") && !cut_ending(unit, "bits"))
+        return unit_factor(unit);
+
+    return unit_factor(text_format("%sb", unit)) / CHAR_BIT;
+}
+
+int parse_rate(const char *option, const char *text, double *bytes_per_s)
+{
+    struct quantity quantity = {0};
+    bool is_read = read_quantity(text, &quantity);
+
+    const char *unit = quantity.unit;
+    if (strcasestr(unit, "bps") || (isupper((unsigned char)unit[0]) && unit[1] == 'b' && unit[2] == '/'))
+        return fail_usage("%s: '%s' may be bits or bytes; write 100MB/s or 800Mbit/s", option, text);
+
+    long double rate = is_read ? quantity.number * rate_unit(quantity.unit) : 0;
+    if (rate < KIB || rate > MAX_SIZE)
+        return fail_usage("%s: '%s' is not a rate of 1 KiB a second or more; for example 100MB or "
+                          "10Gbit/s",
+                          option, text);
+
+    *bytes_per_s = (double)rate;
+    return 0;
 }
 
 /* Copies a shape, trimmed and with the multiplication sign as x. False if it is too long. */

@@ -36,6 +36,12 @@ int parse_count(const char *option, const char *text, uint64_t least, uint64_t m
 
 int parse_real(const char *option, const char *text, double least, double most, double *real);
 
+/* As 30ms or 500us. A number below 1 may do without its unit, and is then in seconds. */
+int parse_duration(const char *option, const char *text, double *seconds);
+
+/* A size, with or without "/s"; or bits, as in 10Gbit/s. */
+int parse_rate(const char *option, const char *text, double *bytes_per_s);
+
 /* As 8x30x717, 8,30,717 or (8, 30, 717). With `window`, an axis may be WHOLE_AXIS. */
 int parse_shape(const char *option, const char *text, bool window, struct shape *shape);
 

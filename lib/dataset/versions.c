@@ -54,6 +54,8 @@ int h5_use_format_110(hid_t file_access)
 
 #if H5_VERSION_GE(1, 12, 0)
 typedef H5L_info2_t link_info;
+typedef H5O_info2_t object_info;
+#define visit_objects H5Ovisit3
 typedef H5O_native_info_t native_info;
 #define iterate_links H5Literate2
 #define reclaim H5Treclaim
@@ -110,6 +112,8 @@ hid_t h5_open_address(hid_t file, uint64_t address)
 }
 #else
 typedef H5L_info_t link_info;
+typedef H5O_info_t object_info;
+#define visit_objects H5Ovisit2
 typedef H5O_info_t native_info;
 #define iterate_links H5Literate
 #define reclaim H5Dvlen_reclaim
@@ -239,4 +243,22 @@ int h5_each_link(hid_t group, link_visitor each, void *context, uint64_t *other_
     if (iterate_links(group, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, take_link, &walk) < 0)
         return h5_fail("cannot list a group");
     return 0;
+}
+
+static herr_t pass_object(hid_t start, const char *name, const object_info *info, void *context)
+{
+    (void)start, (void)name, (void)info, (void)context;
+    return 0;
+}
+
+int h5_visit_headers(hid_t file)
+{
+    if (visit_objects(file, H5_INDEX_NAME, H5_ITER_NATIVE, pass_object, NULL, H5O_INFO_BASIC) < 0)
+        return h5_fail("cannot list its objects");
+    return 0;
+}
+
+struct hdf5_version h5_built_version(void)
+{
+    return (struct hdf5_version){H5_VERS_MAJOR, H5_VERS_MINOR, H5_VERS_RELEASE};
 }

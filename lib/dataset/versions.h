@@ -3,6 +3,7 @@
 #define DATASET_VERSIONS_H
 
 #include "dataset/h5.h"
+#include "dataset/hdf5_version.h"
 
 /* Those of the HDF5 that we are built with. */
 struct cache_rules h5_cache_rules(void);
@@ -37,6 +38,12 @@ struct object_header {
 };
 
 int h5_object_header(hid_t object, struct object_header *header);
+
+/* Goes through all the links of a file, and reads the header of each object. It recurses. */
+int h5_visit_headers(hid_t file);
+
+/* That of the HDF5 that we are built with. */
+struct hdf5_version h5_built_version(void);
 
 /* A negative id if it cannot be opened, with nothing recorded. */
 hid_t h5_open_address(hid_t file, uint64_t address);

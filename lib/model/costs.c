@@ -19,6 +19,20 @@ const struct costs usual_costs = {
     .filtered_byte = 25e-9,
 };
 
+struct costs usual_costs_on(const struct storage_profile *storage)
+{
+    struct costs costs = usual_costs;
+
+    costs.storage = *storage;
+    return costs;
+}
+
+double costs_storage_seconds(const struct costs *costs, const struct traffic *traffic)
+{
+    return storage_seconds(&costs->storage, (double)(traffic->read_calls + traffic->write_calls),
+                           (double)(traffic->read_bytes + traffic->written_bytes));
+}
+
 double costs_io_seconds(const struct costs *costs, const struct traffic *traffic,
                         const struct layout *layout)
 {
@@ -30,7 +44,7 @@ double costs_io_seconds(const struct costs *costs, const struct traffic *traffic
     seconds += (double)(traffic->read_bytes + traffic->written_bytes) * costs->moved_byte;
     seconds += (double)traffic->filter_reads * unfilter_s;
     seconds += (double)traffic->filter_writes * filter_s;
-    return seconds;
+    return seconds + costs_storage_seconds(costs, traffic);
 }
 
 static double copy_seconds(const struct costs *costs, const struct traffic *traffic)

@@ -3,6 +3,7 @@
 #define MODEL_COSTS_H
 
 #include "access/access.h"
+#include "access/storage.h"
 
 /* Seconds for each thing that the library does. */
 struct costs {
@@ -22,14 +23,23 @@ struct costs {
     double filter_call;
     double unfiltered_byte;
     double filtered_byte;
+
+    struct storage_profile storage; /* whose time comes on top */
+    bool is_calibrated;             /* on this machine; otherwise they are the usual ones */
 };
 
 /* Those of a usual server with gzip, so that findings do not change from run to run. */
 extern const struct costs usual_costs;
 
+/* Those, on that storage. */
+struct costs usual_costs_on(const struct storage_profile *storage);
+
 /* All the time that traffic takes. */
 double costs_seconds(const struct costs *costs, const struct traffic *traffic,
                      const struct layout *layout);
+
+/* The part of it that is spent waiting for the storage, for raw data. */
+double costs_storage_seconds(const struct costs *costs, const struct traffic *traffic);
 
 /* The part of it that a cache can change. */
 double costs_io_seconds(const struct costs *costs, const struct traffic *traffic,

@@ -30,6 +30,7 @@ static void add_stream(struct prediction *sum, const struct traffic *traffic, do
 
     sum->seconds += weight * costs_seconds(costs, traffic, layout);
     sum->io_seconds += weight * costs_io_seconds(costs, traffic, layout);
+    sum->storage_seconds += weight * costs_storage_seconds(costs, traffic);
 
     sum->calls += weight * (double)(traffic->read_calls + traffic->write_calls);
     sum->moved_bytes += weight * (double)traffic->moved_bytes;

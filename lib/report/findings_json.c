@@ -30,7 +30,7 @@ static void put_rewrite(json_t *entry, const struct rewrites *rewrites,
     put_text(entry, KEY_file, rewrites->files.texts[rewrite->file]);
     put_text(entry, KEY_dataset, rewrite->dataset);
     if (!rewrite->dataset) {
-        put_null(entry, KEY_page_bytes);
+        put_count(entry, KEY_page_bytes, rewrite->page_bytes ? rewrite->page_bytes : UNKNOWN);
         put_text(entry, KEY_file_format, rewrite->renews_format ? "latest" : NULL);
         return;
     }

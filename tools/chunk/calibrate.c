@@ -301,6 +301,7 @@ int calibrate_costs(struct target *target, const char *dir, struct messages *mes
         .target = {.scratch_dir = dir, .stored.size_ratio = 1},
     };
     *costs = usual_costs;
+    costs->is_calibrated = true;
 
     step_begin("timing the library on this machine");
     int result = step_end(time_all(&calibration, times_filters ? &target->imitation : NULL, costs));

@@ -67,7 +67,7 @@ static int check_for_codecs(const struct chunk_options *options)
     if (options->trace || options->model || describes_accesses(options) ||
         options->caches.count > 0 || team_size() > 1)
         return fail_usage("--codecs is a run of its own, with only --file and --dataset; leave out "
-                          "the windows, caches, --advise and mpirun");
+                          "the windows, caches, storage, --advise and mpirun");
     return 0;
 }
 
@@ -137,7 +137,9 @@ static int finish_made_up(struct chunk_options *options)
 
 int chunk_options_finish(struct chunk_options *options)
 {
-    if (options->verify)
+    if (storage_options_finish(&options->storage))
+        return -1;
+    if (options->verify || chunk_options_has_storage(options))
         options->advise = true;
     if (options->advise || options->exact)
         options->model = true;

@@ -3,6 +3,7 @@
 #define CHUNK_CHUNK_OPTIONS_H
 
 #include "access/pattern.h"
+#include "app/storage_options.h"
 #include "app/values.h"
 #include "dataset/dataset.h"
 
@@ -46,6 +47,7 @@ struct chunk_options {
     bool advise;
     bool verify;
     uint64_t memory_bytes;
+    struct storage_options storage;
 
     bool codecs;
     const char *codec_list; /* NULL for the usual ones */
@@ -69,6 +71,11 @@ int chunk_options_finish(struct chunk_options *options);
 static inline bool chunk_options_has_order(const struct chunk_options *options, enum order order)
 {
     return (options->orders & 1U << order) != 0;
+}
+
+static inline bool chunk_options_has_storage(const struct chunk_options *options)
+{
+    return storage_is_given(&options->storage.profile);
 }
 
 /* Whether any window is read, or written. */

@@ -74,7 +74,10 @@ const struct argp_option command_line_options[] = {
     {"verify", OPTION_VERIFY, NULL, 0,
      "Advise, then run the present and advised settings on a sample", 0},
 
-    {NULL, 0, NULL, 0, "Compression:", 5},
+    {NULL, 0, NULL, 0, "Advise for other storage than the page cache:", 5},
+    STORAGE_OPTION_ROWS,
+
+    {NULL, 0, NULL, 0, "Compression:", 6},
     {"codecs", OPTION_CODECS, "LIST", OPTION_ARG_OPTIONAL,
      "Try lossless filters on a sample of --dataset: gzip's levels and each installed plugin, or "
      "those of a list such as --codecs=gzip:1,shuffle+zstd",
@@ -192,6 +195,8 @@ static int parse_option(struct chunk_options *options, int key, const char *valu
         return parse_codecs(options, value);
 
     default:
+        if (is_storage_option(key))
+            return storage_option_parse(&options->storage, key, value);
         if (key == OPTION_TYPE)
             options->type_given = true;
         return dataset_option_parse(&options->made_up, key, value);

@@ -1,6 +1,9 @@
 #include "dataset_advice.h"
 
 #include "app/progress.h"
+#include "page_choice.h"
+
+#include <math.h>
 
 #define WHOLE_DATASET_SHARE 0.9 /* a cache that must hold this much holds about all */
 
@@ -10,32 +13,66 @@ const char *const setting_names[SETTING_KINDS] = {
     [SETTING_RECHUNK] = "rechunk",
 };
 
-static int predict_lone_window(const struct model_setup *setup, const struct pattern *pattern,
-                               const struct costs *costs, double *seconds)
+struct adviser {
+    struct chunk_workload *workload;
+    const struct costs *costs;
+    const struct storage_study *study; /* NULL for the page cache */
+};
+
+/* What a source with that traffic comes to under a setting. */
+static int price_source(const struct adviser *adviser, const struct setting *setting,
+                        struct source *source, const struct traffic *traffic,
+                        struct storage_forecast *priced)
+{
+    const struct model_setup *setup = &setting->prediction->setup;
+
+    if (!adviser->study) {
+        *priced = (struct storage_forecast){
+            .requests = NAN,
+            .metadata_requests = NAN,
+            .seconds = costs_seconds(adviser->costs, traffic, &setup->layout),
+        };
+        return 0;
+    }
+
+    struct pagings pagings = {.items = {setting->paging}, .count = setting->paging.page_bytes > 0};
+    struct storage_forecast forecasts[2];
+    if (storage_forecast(adviser->study, setup, source, traffic, &pagings, forecasts))
+        return -1;
+
+    *priced = forecasts[pagings.count];
+    return 0;
+}
+
+static int predict_lone_window(const struct adviser *adviser, const struct setting *setting,
+                               const struct pattern *pattern, double *seconds)
 {
     struct pattern one_window = *pattern;
     one_window.order = ORDER_RANDOM;
     one_window.limit = 1;
 
     /* A typical stored size does, which spares the look-ups. */
-    struct model_setup timed = *setup;
+    struct model_setup timed = setting->prediction->setup;
     timed.counts_pieces = true;
     timed.stored.bytes = NULL;
 
     struct pattern_source windows;
+    struct source *source = pattern_open(&windows, &one_window);
     struct traffic traffic;
-    if (forecast(&timed, pattern_open(&windows, &one_window), ALL_VISITS, &traffic))
+    struct storage_forecast priced;
+    if (forecast(&timed, source, ALL_VISITS, &traffic))
+        return -1;
+    if (price_source(adviser, setting, source, &traffic, &priced))
         return -1;
 
-    *seconds = costs_seconds(costs, &traffic, &setup->layout);
+    *seconds = priced.seconds;
     return 0;
 }
 
-static int predict_streams(const struct chunk_workload *workload, const struct costs *costs,
-                           struct setting *setting)
+static int predict_streams(const struct adviser *adviser, struct setting *setting)
 {
-    const struct model_setup *setup = &setting->prediction->setup;
-    struct model_workload modelled = workload_for_model(workload, costs);
+    const struct chunk_workload *workload = adviser->workload;
+    struct model_workload modelled = workload_for_model(workload, adviser->costs);
 
     setting->streams = arena_new(arena_current(), workload->stream_count, sizeof *setting->streams);
     if (!setting->streams)
@@ -43,34 +80,47 @@ static int predict_streams(const struct chunk_workload *workload, const struct c
     setting->stream_count = workload->stream_count;
 
     for (size_t i = 0; i < workload->stream_count; i++) {
-        const struct pattern *pattern = &workload->streams[i].typical;
+        const struct stream *stream = &workload->streams[i];
         struct traffic traffic;
-        if (predict_stream(&modelled, setup, i, &traffic))
+        struct storage_forecast priced;
+        if (predict_stream(&modelled, &setting->prediction->setup, i, &traffic))
+            return -1;
+        if (price_source(adviser, setting, stream->source, &traffic, &priced))
             return -1;
 
+        setting->predicted_s += stream->weight * priced.seconds;
         setting->streams[i] = (struct stream_prediction){
             .name = workload->details[i].name,
-            .window = &pattern->window,
+            .window = &stream->typical.window,
             .read_calls = traffic.read_calls,
             .write_calls = traffic.write_calls,
             .sampled = traffic.sampled,
-            .predicted_s = costs_seconds(costs, &traffic, &setup->layout),
+            .predicted_s = priced.seconds,
+            .requests = priced.requests,
+            .metadata_requests = priced.metadata_requests,
         };
-        if (predict_lone_window(setup, pattern, costs, &setting->streams[i].lone_window_s))
+        if (predict_lone_window(adviser, setting, &stream->typical,
+                                &setting->streams[i].lone_window_s))
             return -1;
     }
     return 0;
 }
 
+/* Completes the plan with the pages. */
 static struct setting advised_setting(const struct chunk_workload *workload,
-                                      const struct prediction *prediction, struct plan plan)
+                                      const struct prediction *prediction,
+                                      const struct paging *paging, struct plan *plan)
 {
     const struct recording *recording = workload->recording;
-    plan.follows_mending = recording && (recording->close_interval || recording->flush_interval);
+
+    plan->follows_mending = recording && (recording->close_interval || recording->flush_interval);
+    plan->names_copy = !recording;
+    plan_pages(plan, paging);
 
     return (struct setting){
         .prediction = prediction,
-        .fix = fix_for_plan(&plan, &workload->target.dataset, &workload->target.program),
+        .paging = *paging,
+        .fix = fix_for_plan(plan, &workload->target.dataset, &workload->target.program),
         .rewrite = NO_REWRITE,
     };
 }
@@ -96,20 +146,38 @@ static const char *why_not_rechunked(const struct target *target, const struct c
                        cache.text);
 }
 
-static int advise_rechunk(struct chunk_workload *workload, const struct cures *cures,
-                          struct rewrites *rewrites, struct dataset_advice *advice)
+static int advise_rewrite(struct chunk_workload *workload, const struct cures *cures,
+                          const struct page_choice *choice, struct rewrites *rewrites,
+                          struct dataset_advice *advice)
 {
     struct target *target = &workload->target;
-    struct plan plan = plan_rechunk(&cures->rechunked);
     struct setting *setting = &advice->settings[advice->setting_count++];
 
-    *setting = advised_setting(workload, &cures->rechunked, plan);
+    advice->keeps_chunks = choice->rewritten == &cures->cached;
+    struct plan plan =
+        advice->keeps_chunks ? plan_cache(choice->rewritten) : plan_rechunk(choice->rewritten);
+
+    *setting = advised_setting(workload, choice->rewritten, &choice->of_rewritten, &plan);
     if (fix_rewrites(&plan, &target->dataset, &target->program))
         setting->rewrite = rewrites_add(rewrites, &plan, &target->dataset, NULL);
-    advice->harms = &cures->harms;
+    if (advice->keeps_chunks)
+        return 0;
 
+    advice->harms = &cures->harms;
     step_begin("trying the new chunks on a sample");
     return step_end(real_data_price_rechunk(target, &plan.chunk, &advice->price));
+}
+
+static int choose_for_storage(struct storage_study *study, const struct adviser *adviser,
+                              const struct cures *cures, const struct rewrites *rewrites,
+                              struct page_choice *choice)
+{
+    const struct dataset *dataset = &adviser->workload->target.dataset;
+    uint64_t planned_bytes = dataset->file ? rewrites_page_bytes(rewrites, rewritten_file(dataset)) : 0;
+
+    if (storage_study_start(study, adviser->workload, adviser->costs))
+        return -1;
+    return page_choice_make(study, cures, planned_bytes, choice);
 }
 
 int dataset_advise(struct chunk_workload *workload, const struct costs *costs,
@@ -117,23 +185,35 @@ int dataset_advise(struct chunk_workload *workload, const struct costs *costs,
                    struct dataset_advice *advice)
 {
     const struct target *target = &workload->target;
+    struct adviser adviser = {.workload = workload, .costs = costs};
+    struct page_choice choice = {.rewritten = cures_rechunk_pays(cures) ? &cures->rechunked : NULL};
 
+    struct storage_study study;
+    if (storage_is_given(&costs->storage)) {
+        adviser.study = &study;
+        step_begin("counting the requests, with and without pages");
+        if (step_end(choose_for_storage(&study, &adviser, cures, rewrites, &choice)))
+            return -1;
+    }
+
+    struct plan for_cache = plan_cache(&cures->cached);
     *advice = (struct dataset_advice){
         .dataset = &target->dataset,
-        .cache_is_good = cures_cache_is_good(cures, workload->options->memory_bytes),
+        .cache_is_good = cures_cache_is_good(cures, workload->options->memory_bytes) &&
+                         choice.as_it_is.page_bytes == 0,
         .edge_bytes = cures->edge_bytes,
         .settings[SETTING_PRESENT] = {.prediction = &cures->present},
         .settings[SETTING_CACHE] =
-            advised_setting(workload, &cures->cached, plan_cache(&cures->cached)),
+            advised_setting(workload, &cures->cached, &choice.as_it_is, &for_cache),
         .setting_count = SETTING_CACHE + 1,
     };
-    if (!cures_rechunk_pays(cures))
+    if (!choice.rewritten)
         advice->why_not_rechunked = why_not_rechunked(target, cures, advice->cache_is_good);
-    else if (advise_rechunk(workload, cures, rewrites, advice))
+    else if (advise_rewrite(workload, cures, &choice, rewrites, advice))
         return -1;
 
     for (size_t i = 0; i < advice->setting_count; i++)
-        if (predict_streams(workload, costs, &advice->settings[i]))
+        if (predict_streams(&adviser, &advice->settings[i]))
             return -1;
     return 0;
 }

@@ -19,10 +19,15 @@ struct stream_prediction {
     bool sampled;
     double predicted_s;
     double lone_window_s; /* for one window anywhere, from a cold cache */
+
+    /* On a given storage, and NaN without one. The times then include all of these. */
+    double requests, metadata_requests;
 };
 
 struct setting {
     const struct prediction *prediction; /* its chunks and cache, and the sums over the streams */
+    struct paging paging;
+    double predicted_s; /* summed over the streams, by weight */
     struct stream_prediction *streams;
     size_t stream_count;
 
@@ -35,7 +40,8 @@ struct dataset_advice {
     bool cache_is_good;  /* as it is */
     uint64_t edge_bytes; /* the exact size at which the advised cache reaches its result */
 
-    /* By enum setting_kind. SETTING_RECHUNK is counted only if it is worth a rewrite. */
+    /* By enum setting_kind. SETTING_RECHUNK is counted only if it is worth a rewrite, and may
+     * have new pages alone. */
     struct setting settings[SETTING_KINDS];
     size_t setting_count;
     const char *why_not_rechunked; /* otherwise: sentences that say what was assumed */
@@ -43,10 +49,11 @@ struct dataset_advice {
     /* Of SETTING_RECHUNK. */
     struct rechunk_price price;
     const struct harms *harms;
+    bool keeps_chunks;
 };
 
-/* The advice points to the workload and the cures, and into the current arena. A new chunk shape
- * for a file is added to the rewrites. */
+/* The advice points to the workload and the cures, and into the current arena. New chunks or pages
+ * for a file are added to the rewrites. */
 int dataset_advise(struct chunk_workload *workload, const struct costs *costs,
                    const struct cures *cures, struct rewrites *rewrites,
                    struct dataset_advice *advice);

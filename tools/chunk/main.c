@@ -63,8 +63,12 @@ static int add_advice(struct chunk_run *run, struct chunk_workload *workload,
     if (dataset_advise(workload, costs, cures, &run->advised, &advice))
         return -1;
 
+    /* The trials run here, whichever storage the advice is for. */
+    struct costs local = *costs;
+    local.storage = (struct storage_profile){0};
+
     struct verify_trials trials = {0};
-    if (run->options->verify && verify_advice(workload, costs, &advice, &trials)) {
+    if (run->options->verify && verify_advice(workload, &local, &advice, &trials)) {
         const char *reason = workload_excuse_failure(workload);
         if (!reason)
             return -1;
@@ -102,6 +106,7 @@ static int analyse(struct chunk_run *run, struct chunk_workload *workload, bool 
     if (run->options->advise) {
         if (calibrate_costs(&workload->target, run->options->work_dir, &run->messages, &calibrated))
             return -1;
+        calibrated.storage = run->options->storage.profile;
         costs = &calibrated;
     }
 

@@ -1,5 +1,7 @@
 #include "predictions_json.h"
 
+#include <math.h>
+
 static void put_stream_prediction(json_t *object, const struct stream_prediction *stream)
 {
     const char *estimated =
@@ -12,6 +14,11 @@ static void put_stream_prediction(json_t *object, const struct stream_prediction
     put_real(object, KEY_predicted_s, stream->predicted_s);
     put_text(object, KEY_estimated, estimated);
     put_real(object, KEY_lone_window_s, stream->lone_window_s);
+    if (isnan(stream->requests))
+        return;
+
+    put_count(object, KEY_requests, nearest_count(stream->requests));
+    put_count(object, KEY_metadata_requests, nearest_count(stream->metadata_requests));
 }
 
 static void put_setting(json_t *object, const struct setting *setting)
@@ -25,7 +32,13 @@ static void put_setting(json_t *object, const struct setting *setting)
     put_count(object, KEY_slots, cache->slots);
     put_real(object, KEY_w0, cache->w0);
 
-    put_real(object, KEY_predicted_s, prediction->seconds);
+    if (setting->paging.page_bytes > 0) {
+        put_count(object, KEY_page_bytes, setting->paging.page_bytes);
+        put_count(object, KEY_page_buffer_bytes, setting->paging.buffer_bytes);
+        put_count(object, KEY_file_bytes, setting->paging.file_bytes);
+    }
+
+    put_real(object, KEY_predicted_s, setting->predicted_s);
     put_flag(object, KEY_sampled, prediction->sampled);
     put_count(object, KEY_chunks, layout_chunks(layout));
     put_count(object, KEY_padding_bytes, layout_padding_bytes(layout));
@@ -50,6 +63,14 @@ static void put_trial(json_t *object, const struct verify_trial *trial)
 
 static void put_price(json_t *rechunk, const struct dataset_advice *advice)
 {
+    json_t *harms = put_array(rechunk, KEY_harms);
+    if (advice->keeps_chunks) {
+        put_flag(rechunk, KEY_keeps_chunks, true);
+        put_null(rechunk, KEY_stored_bytes);
+        put_null(rechunk, KEY_rewrite_s);
+        return;
+    }
+
     put_count(rechunk, KEY_stored_bytes_before, advice->price.present_bytes);
     put_count(rechunk, KEY_stored_bytes, advice->price.stored_bytes);
     put_real(rechunk, KEY_rewrite_s, advice->price.rewrite_s);
@@ -57,7 +78,6 @@ static void put_price(json_t *rechunk, const struct dataset_advice *advice)
              keys_text(advice->dataset->layout.filtered ? KEYS(KEY_stored_bytes, KEY_rewrite_s)
                                                         : KEYS(KEY_rewrite_s)));
 
-    json_t *harms = put_array(rechunk, KEY_harms);
     for (size_t i = 0; i < advice->harms->count; i++) {
         const struct harm *harm = &advice->harms->items[i];
         json_t *object = add_object(harms);

@@ -1,6 +1,7 @@
 #include "print_advice.h"
 
 #include "report/findings_text.h"
+#include "report/storage_text.h"
 #include "report/table.h"
 
 #define LEAST_STATED_SPEEDUP 1.05
@@ -13,6 +14,15 @@ static const char *cache_phrase(const json_t *setting)
                        label_count(get_real(setting, KEY_slots)).text, get_real(setting, KEY_w0));
 }
 
+/* What goes after the cache in a sentence. */
+static const char *page_buffer_phrase(const json_t *setting)
+{
+    if (!has_value(setting, KEY_page_bytes))
+        return "";
+    return text_format(", with a page buffer of %s",
+                       label_bytes(get_real(setting, KEY_page_buffer_bytes)).text);
+}
+
 static double speedup(const json_t *before, const json_t *after)
 {
     return get_real(before, KEY_predicted_s) / get_real(after, KEY_predicted_s);
@@ -23,7 +33,7 @@ static const char *speedup_phrase(const json_t *advice, const json_t *setting)
     double factor = speedup(get_value(advice, KEY_present), setting);
 
     if (factor < LEAST_STATED_SPEEDUP)
-        return "about as fast as now, from a cached file";
+        return has_value(json_array_get(get_value(setting, KEY_patterns), 0), KEY_requests) ? "about as fast as now" : "about as fast as now, from a cached file";
     return text_format("%s times as fast as now", label_factor(factor).text);
 }
 
@@ -41,8 +51,8 @@ static void print_cache(const json_t *advice, FILE *out)
     }
 
     const json_t *cache = get_value(advice, KEY_cache);
-    const char *text = text_format("For the file as it is, set the cache to %s: %s.",
-                                   cache_phrase(cache), speedup_phrase(advice, cache));
+    const char *text = text_format("For the file as it is, set the cache to %s%s: %s.",
+                                   cache_phrase(cache), page_buffer_phrase(cache), speedup_phrase(advice, cache));
 
     double edge_bytes = get_real(cache, KEY_edge_bytes);
     if (edge_bytes > 0)
@@ -73,7 +83,7 @@ static const char *price_sentence(const json_t *rechunk)
 static void print_price(const json_t *rechunk, FILE *out)
 {
     const json_t *harms = get_value(rechunk, KEY_harms);
-    if (!harms)
+    if (!harms || get_flag(rechunk, KEY_keeps_chunks))
         return;
 
     text_put_folded("   ",
@@ -101,12 +111,20 @@ static void print_chunk_shape(const json_t *advice, FILE *out)
         return;
     }
 
-    const char *text = text_format(
-        "Better still, use chunks of %s (%s of them, with %s of edge padding) and a cache of %s: "
-        "%s.",
-        label_shape(&chunk, "x").text, label_count(get_real(rechunk, KEY_chunks)).text,
-        label_bytes(get_real(rechunk, KEY_padding_bytes)).text, cache_phrase(rechunk),
-        speedup_phrase(advice, rechunk));
+    const char *layout = "the same chunks";
+    if (!get_flag(rechunk, KEY_keeps_chunks))
+        layout = text_format("chunks of %s (%s of them, with %s of edge padding)",
+                             label_shape(&chunk, "x").text,
+                             label_count(get_real(rechunk, KEY_chunks)).text,
+                             label_bytes(get_real(rechunk, KEY_padding_bytes)).text);
+    if (has_value(rechunk, KEY_page_bytes))
+        layout = text_format("%s in pages of %s (a file of about %s),", layout,
+                             label_bytes(get_real(rechunk, KEY_page_bytes)).text,
+                             label_bytes(get_real(rechunk, KEY_file_bytes)).text);
+
+    const char *text = text_format("Better still, use %s and a cache of %s%s: %s.", layout,
+                                   cache_phrase(rechunk), page_buffer_phrase(rechunk),
+                                   speedup_phrase(advice, rechunk));
 
     text_put_folded("2. ", text, out);
     print_price(rechunk, out);
@@ -128,7 +146,7 @@ static void add_prediction_row(json_t *rows, const json_t *advice, enum key sett
 }
 
 /* A table in which the settings of one pattern stand together. */
-static void print_predictions(const json_t *advice, FILE *out)
+static void print_predictions(const json_t *report, const json_t *advice, FILE *out)
 {
     static const enum key settings[] = {KEY_present, KEY_cache, KEY_rechunk};
 
@@ -146,20 +164,22 @@ static void print_predictions(const json_t *advice, FILE *out)
         }
     }
 
-    fprintf(out, "\nPredicted for a file in the page cache%s:\n",
+    fprintf(out, "\nPredicted for %s%s:\n",
+            report_has_storage(report) ? storage_phrase(report) : "a file in the page cache",
             sampled ? ", from sampled accesses" : "");
     table_print(rows, NULL,
-                KEYS(KEY_name, KEY_window, KEY_setting, KEY_read_calls, KEY_write_calls,
+                KEYS(KEY_name, KEY_window, KEY_setting, KEY_read_calls, KEY_write_calls, KEY_requests, KEY_metadata_requests,
                      KEY_predicted_s, KEY_speedup, KEY_lone_window_s),
                 ALL_ROWS, out);
 }
 
-static void print_trials(const json_t *advice, FILE *out)
+static void print_trials(const json_t *report, const json_t *advice, FILE *out)
 {
     if (!has_value(advice, KEY_verified))
         return;
 
-    fputs("\nVerified on the first windows (Calls) of each pattern:\n", out);
+    fprintf(out, "\nVerified on the first windows (Calls) of each pattern%s:\n",
+            report_has_storage(report) ? ", in the page cache and without pages" : "");
     table_print(get_value(advice, KEY_verified), NULL,
                 KEYS(KEY_name, KEY_window, KEY_setting, KEY_calls, KEY_sampled, KEY_predicted_calls,
                      KEY_measured_calls, KEY_predicted_s, KEY_measured_s),
@@ -180,8 +200,8 @@ static void print_dataset(const json_t *report, const json_t *advice, FILE *out)
 
     print_cache(advice, out);
     print_chunk_shape(advice, out);
-    print_predictions(advice, out);
-    print_trials(advice, out);
+    print_predictions(report, advice, out);
+    print_trials(report, advice, out);
 }
 
 void print_advice(const json_t *report, FILE *out)

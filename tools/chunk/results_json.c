@@ -77,6 +77,7 @@ void report_put_options(json_t *report, const struct chunk_options *options)
     put_flag(parameters, KEY_advise, options->advise);
     put_count(parameters, KEY_memory_bytes, options->memory_bytes);
     put_count(parameters, KEY_seed, options->seed);
+    storage_options_report(&options->storage, report);
 
     if (options->trace) {
         report_put_diagnosed(report, true);

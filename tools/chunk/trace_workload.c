@@ -56,7 +56,8 @@ static bool try_program_file(struct chunk_workload *workload, const struct recor
     const struct chunk_options *options = workload->options;
     struct target *target = &workload->target;
 
-    if ((!runs_accesses(options) && !options->file) || changes_dataset(recording))
+    bool is_needed = runs_accesses(options) || options->file || chunk_options_has_storage(options);
+    if (!is_needed || changes_dataset(recording))
         return false;
 
     const char *path = options->file ? options->file : recorded_path(&recording->dataset);

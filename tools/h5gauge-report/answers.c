@@ -2,6 +2,7 @@
 
 #include "html.h"
 #include "report/dataset_json.h"
+#include "report/storage_text.h"
 
 #include <stdarg.h>
 
@@ -161,7 +162,11 @@ static void answer_chunk(const json_t *report, struct answer_list *answers)
                    label_bytes(get_real(cache, KEY_bytes)).text, speedup_label(advice, cache).text);
 
     struct shape chunk = get_shape(rechunk, KEY_chunk);
-    if (chunk.rank > 0)
+    if (get_flag(rechunk, KEY_keeps_chunks))
+        add_answer(answers, "Pages of %s are predicted to be %s times as fast.",
+                   label_bytes(get_real(rechunk, KEY_page_bytes)).text,
+                   speedup_label(advice, rechunk).text);
+    else if (chunk.rank > 0)
         add_answer(answers, "Chunks of %s are predicted to be %s times as fast.",
                    label_shape(&chunk, "x").text, speedup_label(advice, rechunk).text);
 }
@@ -215,6 +220,8 @@ void answers_write(const json_t *report, FILE *out)
         answer_overhead(report, &answers);
 
     const json_t *summary = get_value(report, KEY_summary);
+    if (has_value(summary, KEY_storage))
+        add_answer(&answers, "%s", storage_sentence(report));
     if (has_value(summary, KEY_verdict))
         add_answer(&answers, "%s", get_text(summary, KEY_verdict));
     if (summary)

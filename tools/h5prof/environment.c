@@ -61,6 +61,7 @@ static int instruct_profiler(const struct h5prof_options *options, const char *f
 {
     bool verbose = options->shared->verbosity == VERBOSE;
     uint64_t w0_millionths = isnan(options->w0) ? UNKNOWN : (uint64_t)round(options->w0 * MILLION);
+    const struct storage_profile *storage = &options->storage.profile;
 
     const struct {
         const char *name;
@@ -73,6 +74,8 @@ static int instruct_profiler(const struct h5prof_options *options, const char *f
         {ENV_CACHE, count_text(options->cache_bytes)},
         {ENV_SLOTS, count_text(options->slots)},
         {ENV_W0, count_text(w0_millionths)},
+        {ENV_LATENCY, count_text((uint64_t)round(storage->latency_s * NS_PER_S))},
+        {ENV_BANDWIDTH, count_text((uint64_t)storage->bytes_per_s)},
     };
 
     for (size_t i = 0; i < COUNT_OF(variables); i++)

@@ -14,6 +14,7 @@ struct file_group {
     struct files_usage files;
     struct site_vote sites[FILE_ACTIVITIES];
     enum framework framework;
+    struct paged_reads *paged_reads; /* summed; or NULL */
 
     struct small_datasets small;
     struct site_vote small_site;
@@ -43,6 +44,11 @@ static void add_file(struct file_group *group, const struct file_total *file)
     group->files.total_bytes += file->usage.file_bytes;
     for (size_t i = 0; i < FILE_ACTIVITIES; i++)
         site_vote_merge(&group->sites[i], file->sites[i]);
+
+    if (file->paged_reads && !group->paged_reads)
+        group->paged_reads = arena_new(arena_current(), 1, sizeof *group->paged_reads);
+    if (file->paged_reads && group->paged_reads)
+        paged_reads_add(group->paged_reads, file->paged_reads);
 }
 
 static void add_small_dataset(const struct judge *judge, struct file_group *group,
@@ -119,6 +125,61 @@ static int find_crowding(const char *path, struct crowding *crowding)
     return h5_close(&file);
 }
 
+static bool can_have_page_buffer(const struct call_site *site)
+{
+    return site->interface == INTERFACE_C || site->interface == INTERFACE_H5PY;
+}
+
+/* Alike files are taken to hold what their leader does. One that is gone, or locked, gets none. */
+static struct paging_gain find_paging(const struct judge *judge, const struct file_group *group)
+{
+    const struct file_usage *usage = &group->files.usage;
+    const struct activity *requests = &usage->activity[FILE_REQUESTS];
+    const char *path = group->leader->file.path;
+    if (!group->paged_reads || !*path || usage->written || !judge_time_matters(judge, requests->ns, 0) ||
+        !can_have_page_buffer(&group->files.sites[FILE_REQUESTS]))
+        return (struct paging_gain){0};
+
+    struct file_contents contents;
+    if (file_contents_survey(path, &contents)) {
+        error_clear();
+        return (struct paging_gain){0};
+    }
+
+    /* HDF5 opens linked files and a virtual dataset's sources itself, under the names that they
+     * have now. */
+    if (usage->activity[FILE_OPENING].count == 0)
+        return (struct paging_gain){0};
+
+    struct program_reads reads = {
+        .paged = group->paged_reads,
+        .present = {.requests = (double)requests->count, .bytes = (double)usage->request_bytes},
+        .opens = (double)usage->activity[FILE_OPENING].count,
+        .hdf5 = judge->profile->hdf5,
+    };
+    return paging_for_program(&contents, &judge->costs.storage, &reads);
+}
+
+/* The pages that a group's leader is to get are for the other files too. */
+static int plan_pages_alike(struct judge *judge, const struct file_groups *groups)
+{
+    const struct file_totals *files = &judge->profile->files;
+    struct rewrites *rewrites = &judge->findings->rewrites;
+
+    for (size_t i = 0; i < files->count; i++) {
+        const struct profiled_file *own = &files->items[i].file;
+        const struct profiled_file *leader = &groups->items[groups->names.group_of[i]].leader->file;
+        if (!files->items[i].paged_reads || !*own->path || own == leader)
+            continue;
+
+        struct dataset leaders = {.file = leader->name, .path = leader->path};
+        struct plan plan = {.page_bytes = rewrites_page_bytes(rewrites, rewritten_file(&leaders))};
+        if (plan.page_bytes > 0)
+            (void)rewrites_add(rewrites, &plan, &(struct dataset){.file = own->name, .path = own->path}, NULL);
+    }
+    return error_status() ? -1 : 0;
+}
+
 static int judge_group(struct judge *judge, const struct file_groups *groups, size_t number)
 {
     ARENA_SCOPE;
@@ -145,15 +206,20 @@ static int judge_group(struct judge *judge, const struct file_groups *groups, si
         find_crowding(file->path, &crowding))
         return -1;
 
+    struct paging_gain paging = find_paging(judge, group);
     struct dataset whole = {.file = file->name, .path = file->path, .framework = group->framework};
     struct evidence evidence = {
         .dataset = &whole,
         .program = {.profiled = true, .writes = group->files.usage.written},
+        .storage = &judge->costs.storage,
         .run = judge->run,
         .files = &group->files,
         .small_datasets = group->small_example ? &group->small : NULL,
         .crowding = &crowding,
+        .paging = &paging,
     };
+    if (paging.paging.page_bytes > 0)
+        evidence.program.site = group->files.sites[FILE_REQUESTS];
     if (groups->names.items[number].members > 1)
         evidence.alike = (struct alike){.label = name_group_label(&groups->names, number),
                                         .members = groups->names.items[number].members};
@@ -175,7 +241,7 @@ static int judge_groups(struct judge *judge, struct file_groups *groups)
     for (size_t i = 0; i < groups->names.count; i++)
         if (judge_group(judge, groups, i))
             return -1;
-    return 0;
+    return plan_pages_alike(judge, groups);
 }
 
 int file_findings_add(struct judge *judge)

@@ -29,7 +29,20 @@ void file_totals_name_apart(const struct file_totals *files, struct profiled_fil
         file->name = file->path;
 }
 
-static int add_file(struct file_totals *files, const struct ledger_file *added,
+static int add_paged_reads(struct file_total *total, const struct paged_reads *reads)
+{
+    if (!reads)
+        return 0;
+    if (!total->paged_reads)
+        total->paged_reads = memory_new(1, sizeof *reads);
+    if (!total->paged_reads)
+        return -1;
+
+    paged_reads_add(total->paged_reads, reads);
+    return 0;
+}
+
+static int add_file(struct file_totals *files, const struct ledger *ledger, const struct ledger_file *added,
                     const struct call_sites *sites)
 {
     struct profiled_file file = ledger_file_names(added);
@@ -46,7 +59,7 @@ static int add_file(struct file_totals *files, const struct ledger_file *added,
     file_usage_merge(&total->usage, &added->usage);
     for (size_t i = 0; i < FILE_ACTIVITIES; i++)
         site_vote_merge(&total->sites[i], call_sites_vote(sites, added->sites[i]));
-    return 0;
+    return add_paged_reads(total, ledger_whole_item(ledger, added->paged_reads, sizeof(struct paged_reads)));
 }
 
 int file_totals_add(struct file_totals *files, const struct ledger *ledger,
@@ -55,7 +68,7 @@ int file_totals_add(struct file_totals *files, const struct ledger *ledger,
     const struct ledger_file *file = ledger_whole_item(ledger, ledger->latest_file, sizeof *file);
 
     for (; file; file = ledger_whole_item(ledger, file->next, sizeof *file))
-        if (add_file(files, file, sites))
+        if (add_file(files, ledger, file, sites))
             return -1;
     return 0;
 }
@@ -67,6 +80,9 @@ ssize_t file_totals_find(const struct file_totals *files, const struct profiled_
 
 void file_totals_free(struct file_totals *files)
 {
+    for (size_t i = 0; i < files->count; i++)
+        free(files->items[i].paged_reads);
+
     free(files->items);
     names_free(&files->texts);
     map_free(&files->numbers);

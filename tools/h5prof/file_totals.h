@@ -8,6 +8,7 @@ struct file_total {
     struct profiled_file file;
     struct file_usage usage;
     struct site_vote sites[FILE_ACTIVITIES];
+    struct paged_reads *paged_reads; /* NULL without a storage profile */
 };
 
 /* A zeroed one is empty. */

@@ -11,6 +11,7 @@ struct judge {
     const struct dataset_groups *groups;
     const struct run *run;
     struct findings *findings;
+    struct costs costs;
     uint64_t seed;
     struct cache largest_cache; /* the most bytes, and the most slots, that any dataset had */
 

@@ -4,6 +4,7 @@
 #define H5PROF_LEDGER_H
 
 #include "access/interface.h"
+#include "access/storage.h"
 #include "access/trace_fields.h"
 #include "access/usage.h"
 #include "dataset/dataset.h"
@@ -84,6 +85,7 @@ static inline void site_vote_add(struct site_vote *vote, ledger_link site, uint6
 /* One file, over all its opens. */
 struct ledger_file {
     ledger_link next;
+    ledger_link paged_reads; /* 0 without a storage profile */
     struct file_usage usage;
     struct site_vote sites[FILE_ACTIVITIES];
     char texts[]; /* two: the name that the program gave, and the path or "" */
@@ -158,6 +160,14 @@ static inline void driver_totals_add(struct driver_totals *sum, const struct dri
     sum->has_unwatched_file |= totals->has_unwatched_file;
 }
 
+/* What a process would have waited for under a storage profile. */
+struct storage_waits {
+    uint64_t requests, bytes;
+    uint64_t inherited_ns; /* by which its clock was ahead at the start */
+    uint64_t added_ns;     /* since then */
+    uint64_t excess_ns;    /* that requests took here, beyond what they would there */
+};
+
 struct ledger {
     uint64_t mark;
     uint64_t id;
@@ -176,6 +186,7 @@ struct ledger {
     uint64_t share_clock_ns;    /* it runs then too, but slower by the number of those threads */
     struct function_times functions[FUNCTION_COUNT];
     struct driver_totals drivers;
+    struct storage_waits storage;
 
     /* Summed over the threads. */
     struct time_parts time; /* with what HDF5 does at exit, which is in no call */

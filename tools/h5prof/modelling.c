@@ -39,7 +39,7 @@ bool counts_bear_out(const struct profiled_dataset *profiled, double predicted_c
 }
 
 int model_recording(const struct profiled_dataset *profiled, struct recording *recording,
-                    uint64_t copies, uint64_t seed, struct diagnosis *diagnosis)
+                    uint64_t copies, uint64_t seed, const struct costs *costs, struct diagnosis *diagnosis)
 {
     const struct usage *usage = &profiled->usage;
     struct stream stream;
@@ -53,7 +53,7 @@ int model_recording(const struct profiled_dataset *profiled, struct recording *r
         .memory_bytes = DEFAULT_MEMORY,
         .least_cache = recording->conditions.cache,
         .keeps_chunks = usage->direct_chunks || profiled->has_index,
-        .costs = &usual_costs,
+        .costs = costs,
     };
     struct cures cures;
     if (cures_search(&workload, &cures))

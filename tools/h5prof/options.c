@@ -19,6 +19,9 @@ const struct argp_option h5prof_option_table[] = {
     {"slots", OPTION_SLOTS, "N", 0, "Its hash slots", 0},
     {"w0", OPTION_W0, "NUMBER", 0, "Its preference, 0 to 1, for evicting chunks that are used up",
      0},
+
+    {NULL, 0, NULL, 0, "Predict the times for files on other storage:", 3},
+    STORAGE_OPTION_ROWS,
     {0},
 };
 
@@ -41,6 +44,8 @@ static int check_command(char *const *command)
 int h5prof_parse_option(void *state, int key, const char *value, struct options *shared)
 {
     struct h5prof_options *options = state;
+    if (is_storage_option(key))
+        return storage_option_parse(&options->storage, key, value);
 
     switch (key) {
     case OPTION_TRACE:
@@ -57,6 +62,8 @@ int h5prof_parse_option(void *state, int key, const char *value, struct options 
         return options_argument(shared, value);
     default: /* ARGP_KEY_END */
         options->shared = shared;
+        if (storage_options_finish(&options->storage))
+            return -1;
         return check_command(shared->command);
     }
 }

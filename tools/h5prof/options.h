@@ -2,7 +2,7 @@
 #ifndef H5PROF_OPTIONS_H
 #define H5PROF_OPTIONS_H
 
-#include "app/options.h"
+#include "app/storage_options.h"
 
 struct h5prof_options {
     /* Files to write, or NULL. */
@@ -14,6 +14,7 @@ struct h5prof_options {
     uint64_t slots;
     double w0;
 
+    struct storage_options storage;
     const struct options *shared;
 };
 

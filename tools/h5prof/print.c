@@ -3,6 +3,7 @@
 #include "report/findings_text.h"
 #include "report/folded_rows.h"
 #include "report/packed_rows.h"
+#include "report/storage_text.h"
 #include "report/table.h"
 #include "report/time_parts.h"
 
@@ -99,6 +100,8 @@ static void print_summary(const json_t *report, FILE *out)
     size_t processes = json_array_size(get_value(report, KEY_processes));
 
     fputc('\n', out);
+    if (has_value(summary, KEY_storage))
+        text_put_folded("", storage_sentence(report), out);
     if (has_value(summary, KEY_verdict))
         text_put_folded("Verdict: ", get_text(summary, KEY_verdict), out);
 

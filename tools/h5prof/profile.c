@@ -181,6 +181,7 @@ static void describe_process(struct process *process, const struct ledger *ledge
     process->last_ns = ledger->last_ns;
     process->busy_ns = ledger->busy_ns;
     process->drivers = ledger->drivers;
+    process->storage = ledger->storage;
 
     process->record_count = ledger->record_count;
     process->record_bytes = ledger->spilled_bytes + ledger->buffered_bytes;
@@ -209,8 +210,10 @@ static void add_to_totals(struct profile *profile, const struct ledger *ledger)
     profile->busy_s += (double)ledger->busy_ns / NS_PER_S;
     profile->active_s += (double)(ledger->last_ns - ledger->first_ns) / NS_PER_S;
 
-    if (ledger->hdf5.major)
+    if (ledger->hdf5.major) {
+        profile->hdf5 = ledger->hdf5;
         profile->hdf5_version = arena_text(&profile->arena, label_hdf5_version(&ledger->hdf5).text);
+    }
     if (ledger->stop_cause)
         profile->stopped = true;
 }

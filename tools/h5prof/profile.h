@@ -26,6 +26,7 @@ struct process {
     uint64_t first_ns, last_ns; /* when its first call began, and its last ended */
     uint64_t busy_ns;
     struct driver_totals drivers;
+    struct storage_waits storage;
 
     uint64_t record_count;
     uint64_t record_bytes;
@@ -59,6 +60,7 @@ struct profile {
     bool filters_are_estimated; /* from run_time.h */
 
     const char *hdf5_version; /* the program's, or NULL */
+    struct hdf5_version hdf5; /* all 0 then */
     bool stopped;             /* some process could not record to the end */
     struct arena arena;       /* of the datasets' names */
 

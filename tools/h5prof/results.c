@@ -100,6 +100,12 @@ int results_gather(struct h5prof_results *results, const struct h5prof_options *
     if (dataset_groups_make(&results->groups, profile, &results->datasets))
         return -1;
 
+    if (storage_is_given(&options->storage.profile)) {
+        if (storage_time_of(profile, results->run.elapsed_s, messages, &results->storage))
+            return -1;
+        results->run.elapsed_s = results->storage.predicted_s;
+    }
+
     results->time = run_time_of(profile, results->run.elapsed_s);
     warn_of_datasets(results, options);
     note_what_is_missing(results);
@@ -117,6 +123,7 @@ int results_gather(struct h5prof_results *results, const struct h5prof_options *
         .groups = &results->groups,
         .run = &results->time.run,
         .findings = &results->findings,
+        .costs = usual_costs_on(&options->storage.profile),
         .seed = options->shared->seed,
     };
     return findings_from_profile(&judge, trace, messages);

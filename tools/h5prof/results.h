@@ -6,6 +6,7 @@
 #include "command.h"
 #include "dataset_groups.h"
 #include "run_time.h"
+#include "storage_time.h"
 
 /* A zeroed one is empty. */
 struct h5prof_results {
@@ -14,6 +15,7 @@ struct h5prof_results {
     struct dataset_totals datasets;
     struct dataset_groups groups;
     struct run_time time;
+    struct storage_time storage; /* under a storage profile, which all times are then for */
     struct findings findings;
     struct messages messages;
 };

@@ -65,6 +65,17 @@ static void put_summary(json_t *summary, const struct h5prof_results *results, d
     put_count(summary, KEY_unassigned_bytes, seen ? results->datasets.unassigned_bytes : UNKNOWN);
 }
 
+static void put_storage(json_t *summary, const struct storage_time *time)
+{
+    json_t *storage = put_object(summary, KEY_storage);
+
+    put_real(storage, KEY_measured_s, time->measured_s);
+    put_real(storage, KEY_predicted_s, time->predicted_s);
+    put_count(storage, KEY_requests, time->requests);
+    put_count(storage, KEY_bytes, time->bytes);
+    put_text(summary, KEY_estimated, keys_text(KEYS(KEY_elapsed_s, KEY_hdf5_s, KEY_hdf5_share, KEY_whole_s)));
+}
+
 static void add_function(json_t *report, const struct profile *profile, enum function function,
                          double whole_s)
 {
@@ -154,6 +165,9 @@ void results_to_json(const struct h5prof_results *results, const struct h5prof_o
 
     put_settings(report, options, profile);
     put_summary(put_object(report, KEY_summary), results, whole_s);
+    storage_options_report(&options->storage, report);
+    if (storage_is_given(&options->storage.profile))
+        put_storage(put_object(report, KEY_summary), &results->storage);
 
     for (enum function function = 0; function < FUNCTION_COUNT; function++)
         if (profile->functions[function].ns.count > 0)

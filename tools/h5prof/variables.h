@@ -9,5 +9,7 @@
 #define ENV_CACHE "H5PROF_CACHE"     /* in bytes */
 #define ENV_SLOTS "H5PROF_SLOTS"
 #define ENV_W0 "H5PROF_W0" /* in millionths */
+#define ENV_LATENCY "H5PROF_LATENCY"     /* in nanoseconds */
+#define ENV_BANDWIDTH "H5PROF_BANDWIDTH" /* in bytes a second */
 
 #endif

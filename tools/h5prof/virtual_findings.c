@@ -150,7 +150,7 @@ static int run_model(const struct judge *judge, const struct profiled_dataset *p
         .memory_bytes = max_u64(conditions->cache.bytes,
                                 min_u64(DEFAULT_MEMORY, MOST_BYTES_OF_ALL_CACHES / caches)),
         .least_cache = conditions->cache,
-        .costs = &usual_costs,
+        .costs = &judge->costs,
     };
     struct cures cures;
     if (cures_search(&workload, &cures))

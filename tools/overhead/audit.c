@@ -21,6 +21,7 @@ struct audit {
     const struct audit_sink *sink;
     struct findings *findings;
     struct audited_file *file;
+    const struct storage_profile *storage;
     enum framework framework;
     struct cache default_cache;
     uint64_t page_bytes; /* 0 unless the file is paged */
@@ -245,10 +246,57 @@ static int audit_open_file(struct audit *audit, hid_t file_id)
         return fail_errno("cannot size '%s'", file->path);
     file->footprint.file_bytes = (uint64_t)status.st_size;
 
-    if (find_remainder(audit, file_id))
+    return find_remainder(audit, file_id);
+}
+
+/* The audit's own walk reads more than a listing does, and with another cache. */
+static int count_requests(struct audit *audit)
+{
+    struct audited_file *file = audit->file;
+    file->predicted_s = NAN;
+
+    if (requests_to_list(file->path, &file->opening, &file->listing)) {
+        if (!error_is_hdf5s())
+            return -1;
+
+        error_clear();
+        file->listing = (struct request_count){NAN, NAN};
+    }
+
+    if (storage_is_given(audit->storage))
+        file->predicted_s = request_count_seconds(audit->storage, file->opening) +
+                            request_count_seconds(audit->storage, file->listing);
+    return 0;
+}
+
+static int find_paging(const struct audit *audit, struct paging_gain *gain)
+{
+    const struct audited_file *file = audit->file;
+    struct hdf5_version reader = h5_built_version();
+    struct request_count present = {.requests = file->opening.requests + file->listing.requests,
+                                    .bytes = file->opening.bytes + file->listing.bytes};
+
+    struct file_contents contents;
+    if (file_contents_survey(file->path, &contents))
         return -1;
+
+    *gain = paging_for_listing(&contents, audit->storage, &reader, present);
+    return 0;
+}
+
+static int judge_file(struct audit *audit)
+{
+    struct audited_file *file = audit->file;
     if (file->is_being_written)
         return 0; /* a copy of it would not be whole */
+
+    struct paging_gain paging = {0};
+    if (!isnan(file->predicted_s) && find_paging(audit, &paging))
+        return -1;
+
+    H5_AUTO hid_t file_id = input_open(file->path, NULL);
+    if (file_id < 0)
+        return -1;
 
     struct dataset whole_file = {.file = file->path, .framework = audit->framework};
     if (small_things_finish(&audit->small, file_id, &whole_file))
@@ -260,6 +308,8 @@ static int audit_open_file(struct audit *audit, hid_t file_id)
         .small_wastes = audit->small.wastes,
         .small_datasets = &audit->small.datasets,
         .crowding = &audit->crowding,
+        .storage = audit->storage,
+        .paging = &paging,
     };
     size_t first = audit->findings->count;
     if (findings_judge(audit->findings, &evidence))
@@ -267,21 +317,30 @@ static int audit_open_file(struct audit *audit, hid_t file_id)
     return small_things_plan(&audit->small, file_id, &whole_file, audit->findings, first);
 }
 
-static int audit_file(struct audited_file *file, const struct audit_sink *sink,
-                      struct findings *findings)
+/* Requests are counted while the file is closed. */
+static int run_steps(struct audit *audit)
 {
-    H5_AUTO hid_t file_id = input_open(file->path, NULL);
-    if (file_id < 0)
+    H5_AUTO hid_t file_id = input_open(audit->file->path, NULL);
+    if (file_id < 0 || audit_open_file(audit, file_id) || h5_close(&file_id))
         return -1;
 
+    if (count_requests(audit))
+        return -1;
+    return judge_file(audit);
+}
+
+static int audit_file(struct audited_file *file, const struct storage_profile *storage,
+                      const struct audit_sink *sink, struct findings *findings)
+{
     struct audit audit = {
         .walk.visit = visit_object,
         .sink = sink,
         .findings = findings,
         .file = file,
+        .storage = storage,
         .heap_budget = FILE_HEAP_BUDGET,
     };
-    int status = audit_open_file(&audit, file_id);
+    int status = run_steps(&audit);
 
     attribute_owners_free(&audit.attribute_owners);
     small_things_free(&audit.small);
@@ -289,7 +348,7 @@ static int audit_file(struct audited_file *file, const struct audit_sink *sink,
     return status;
 }
 
-int audit_files(const char *const *paths, size_t count, const struct audit_sink *sink,
+int audit_files(const char *const *paths, size_t count, const struct storage_profile *storage, const struct audit_sink *sink,
                 struct audit_summary *summary)
 {
     for (size_t i = 0; i < count; i++) {
@@ -297,7 +356,7 @@ int audit_files(const char *const *paths, size_t count, const struct audit_sink 
         struct audited_file file = {.path = paths[i], .footprint.remainder = REMAINDER_FREE};
 
         step_begin("auditing %s", file.path);
-        if (step_end(audit_file(&file, sink, &summary->findings))) {
+        if (step_end(audit_file(&file, storage, sink, &summary->findings))) {
             if (count == 1)
                 return -1;
 

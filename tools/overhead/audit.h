@@ -28,6 +28,10 @@ struct audited_file {
     uint64_t unfollowed_links;
     struct file_footprint footprint;
 
+    /* What a reader asks of storage: NaN if it cannot be listed. The time is for both, or NaN. */
+    struct request_count opening, listing;
+    double predicted_s;
+
     bool is_being_written;  /* by a SWMR writer */
     const char *cache_note; /* which cache its chunks were judged by, if not HDF5's; or NULL */
 };
@@ -50,7 +54,7 @@ struct audit_summary {
 
 /* A single file that cannot be audited is a failure. One of several goes to the sink with its
  * error. */
-int audit_files(const char *const *paths, size_t count, const struct audit_sink *sink,
+int audit_files(const char *const *paths, size_t count, const struct storage_profile *storage, const struct audit_sink *sink,
                 struct audit_summary *summary);
 
 #endif

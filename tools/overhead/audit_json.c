@@ -3,6 +3,9 @@
 #include "byte_shares.h"
 #include "dataset/input.h"
 #include "report/findings_json.h"
+#include "report/storage_text.h"
+
+#include <math.h>
 
 static void add_dataset(void *report, const struct audited_dataset *audited)
 {
@@ -90,6 +93,12 @@ static void add_file(void *report, const struct audited_file *file)
     put_count(totals, KEY_metadata_bytes, footprint->metadata_bytes);
     put_count(totals, KEY_user_block_bytes, footprint->user_block_bytes);
     put_remainder(totals, footprint);
+
+    bool is_listed = !isnan(file->listing.requests);
+    put_count(totals, KEY_open_requests, (uint64_t)file->opening.requests);
+    put_count(totals, KEY_list_requests, is_listed ? (uint64_t)file->listing.requests : UNKNOWN);
+    put_count(totals, KEY_requests, is_listed ? (uint64_t)(file->opening.requests + file->listing.requests) : UNKNOWN);
+    put_real(totals, KEY_predicted_s, file->predicted_s);
 }
 
 struct audit_sink report_start_audit(json_t *report)
@@ -110,5 +119,5 @@ void report_finish_audit(json_t *report, const struct audit_summary *summary)
     rows_sort(report_rows(report), KEY_stored_bytes, DESCENDING);
     rows_sort(report_rows(report), KEY_overhead_bytes, DESCENDING);
 
-    report_add_findings(report, &summary->findings, FINDINGS_WITH_FILE | FINDINGS_WITH_SAVED_BYTES);
+    report_add_findings(report, &summary->findings, FINDINGS_WITH_FILE | FINDINGS_WITH_SAVED_BYTES | (report_has_storage(report) ? FINDINGS_WITH_SAVED_TIME : 0));
 }

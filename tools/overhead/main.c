@@ -22,6 +22,9 @@ static const struct argp_option option_table[] = {
     {"file", OPTION_FILE, "FILE", 0, "Show where a file's bytes go; more files may follow", 0},
     {"strict", OPTION_STRICT, NULL, 0,
      "Exit 3 on an unreadable object, or a finding other than many-objects and old-format", 0},
+
+    {NULL, 0, NULL, 0, "The storage that the audited files are read from:", 3},
+    STORAGE_OPTION_ROWS,
     {0},
 };
 
@@ -109,7 +112,8 @@ static int run_audit(const struct overhead_options *options, const struct option
         .findings.rewrites = {.saved_result = options_saved_result(shared),
                               .saving_command = "overhead --file"}};
 
-    int status = audit_files(options->files, options->file_count, &sink, &summary);
+    storage_options_report(&options->storage, report);
+    int status = audit_files(options->files, options->file_count, &options->storage.profile, &sink, &summary);
     if (status == 0) {
         report_finish_audit(report, &summary);
         status = audit_status(options, &summary);

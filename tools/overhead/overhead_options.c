@@ -206,8 +206,12 @@ static int finish_options(struct overhead_options *options)
         return 0;
     if (team_size() > 1)
         return fail_usage("overhead runs on one rank; start it without mpirun");
+    if (storage_options_finish(&options->storage))
+        return -1;
     if (options->file_count)
         return check_audit(options);
+    if (storage_is_given(&options->storage.profile))
+        return fail_usage("--latency, --bandwidth and --storage go with --file");
 
     if (check_experiments(options))
         return -1;
@@ -218,6 +222,8 @@ static int finish_options(struct overhead_options *options)
 int overhead_options_parse(void *state, int key, const char *value, struct options *shared)
 {
     struct overhead_options *options = state;
+    if (is_storage_option(key))
+        return storage_option_parse(&options->storage, key, value);
 
     switch (key) {
     case OPTION_FILE:

@@ -3,6 +3,7 @@
 #define OVERHEAD_OVERHEAD_OPTIONS_H
 
 #include "app/dataset_options.h"
+#include "app/storage_options.h"
 #include "experiment_sweep.h"
 
 enum {
@@ -32,6 +33,7 @@ struct overhead_options {
     size_t file_count;
     size_t file_capacity;
     bool strict;
+    struct storage_options storage;
 };
 
 /* Those of the classic test. */

@@ -4,6 +4,7 @@
 #include "experiment_json.h"
 #include "report/findings_text.h"
 #include "report/folded_rows.h"
+#include "report/storage_text.h"
 #include "report/table.h"
 
 #define MAX_DATASETS_SHOWN 25
@@ -26,7 +27,24 @@ static void print_shares(const json_t *totals, FILE *out)
     }
 }
 
-static void print_file(const json_t *totals, FILE *out)
+static void print_requests(const json_t *report, const json_t *totals, FILE *out)
+{
+    if (!has_value(totals, KEY_requests))
+        return;
+
+    const char *time = "";
+    if (has_value(totals, KEY_predicted_s))
+        time = text_format(": about %s on %s", label_seconds(get_real(totals, KEY_predicted_s)).text,
+                           storage_phrase(report));
+
+    text_put_folded("  ",
+                    text_format("It takes %s requests to open and list (%s to open)%s.",
+                                label_count(get_real(totals, KEY_requests)).text,
+                                label_count(get_real(totals, KEY_open_requests)).text, time),
+                    out);
+}
+
+static void print_file(const json_t *report, const json_t *totals, FILE *out)
 {
     ARENA_SCOPE;
     if (has_value(totals, KEY_error)) {
@@ -45,17 +63,19 @@ static void print_file(const json_t *totals, FILE *out)
         fprintf(out, "; soft and external links not followed: %.0f", links);
     fputc('\n', out);
     print_shares(totals, out);
+    print_requests(report, totals, out);
 }
 
 /* The first ones, and every one that could not be audited. */
-static void print_files(const json_t *files, FILE *out)
+static void print_files(const json_t *report, FILE *out)
 {
+    const json_t *files = get_value(report, KEY_files);
     size_t count = json_array_size(files);
 
     for (size_t i = 0; i < count; i++) {
         const json_t *totals = json_array_get(files, i);
         if (i < MAX_FILES_SHOWN || has_value(totals, KEY_error))
-            print_file(totals, out);
+            print_file(report, totals, out);
     }
 
     if (count > MAX_FILES_SHOWN)
@@ -81,7 +101,7 @@ static void print_audit(const json_t *report, const struct view *view, FILE *out
         rows_sort(folded, KEY_overhead_bytes, DESCENDING);
         table_print(folded, NULL, usual.keys, MAX_DATASETS_SHOWN, out);
     }
-    print_files(files, out);
+    print_files(report, out);
 
     findings_print(report, view, USUAL_FINDINGS_SHOWN, out);
     if (!json_array_size(get_value(report, KEY_findings)))

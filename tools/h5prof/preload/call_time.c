@@ -1,5 +1,6 @@
 #include "call_time.h"
 
+#include "storage_clock.h"
 #include "quick_calls.h"
 
 /* More than this, in calls on no dataset, is work of its own and leads up to nothing. */
@@ -32,7 +33,7 @@ static void follow_ledger(const struct ledger *ledger)
  * last of them. */
 static uint64_t advance_clocks(struct ledger *ledger)
 {
-    uint64_t now_ns = gauge_tic();
+    uint64_t now_ns = storage_clock_now_ns();
     uint64_t passed_ns = now_ns - ledger->last_ns;
     uint64_t threads = ledger->threads_inside;
 

@@ -1,5 +1,6 @@
 #include "drivers.h"
 
+#include "storage_clock.h"
 #include "call.h"
 #include "file_activity.h"
 #include "inner_time.h"
@@ -10,6 +11,7 @@
 #include <string.h>
 
 #define LATEST_KNOWN_MAJOR 2
+#define MEMORY_FILE_OBJECT "<_io.BytesIO" /* how h5py's name for one starts */
 
 /* A driver's callbacks, whichever way its version of HDF5 lays them out. */
 struct callbacks {
@@ -27,6 +29,7 @@ struct watched_driver {
     const struct hdf5_library *library;
     struct callbacks own;
     bool sizes_are_bytes; /* MPI-IO's may count the items of a datatype */
+    bool is_in_memory;
 };
 
 /* clang-format off */
@@ -63,6 +66,7 @@ static uint64_t get_end(const struct watched_driver *driver, const struct abi_dr
 {
     uint64_t end = driver->own.get_end(file, kind);
     int callers_errno = errno;
+    bool was_loaded = false;
 
     if (recorder_lock()) {
         struct call *call = call_current();
@@ -74,10 +78,19 @@ static uint64_t get_end(const struct watched_driver *driver, const struct abi_dr
         if (opened && !opened->watched) {
             opened->watched = true;
             opened->end_at_open = end;
+            opened->is_in_memory = driver->is_in_memory ||
+                                   (opened->name && strstr(opened->name, MEMORY_FILE_OBJECT));
+            was_loaded = opened->is_in_memory && end > 0;
             if (call)
                 opened->access = call->file_access;
         }
         recorder_unlock();
+    }
+
+    if (was_loaded) {
+        uint64_t begun_ns = inner_time_begin();
+        storage_clock_whole_file(end);
+        inner_time_end(INNER_IO, begun_ns);
     }
     errno = callers_errno;
     return end;
@@ -281,6 +294,7 @@ static void hook(const struct hdf5_library *library, const struct driver_copy *c
         .library = library,
         .own = own,
         .sizes_are_bytes = strcmp(copy->common->name, "mpio") != 0,
+        .is_in_memory = strcmp(copy->common->name, "core") == 0,
     };
     install(copy, driver_count++);
 }

@@ -25,6 +25,24 @@ void file_activity_enter(struct ledger **ledger, const struct hdf5_library *libr
     threads_file = file->record;
 }
 
+struct paged_reads *file_activity_paged_reads(struct ledger **ledger,
+                                              const struct hdf5_library *library,
+                                              uint64_t file_number)
+{
+    file_activity_enter(ledger, library, file_number);
+    struct ledger_file *file = file_at(*ledger, &threads_file);
+    if (!file)
+        return NULL;
+    if (file->paged_reads)
+        return ledger_item(*ledger, file->paged_reads);
+
+    /* The ledger may move. */
+    ledger_link added = recorder_allocate(ledger, sizeof(struct paged_reads));
+    file = ledger_item(*ledger, threads_file.link);
+    file->paged_reads = added;
+    return ledger_item(*ledger, added);
+}
+
 static void add(struct ledger_file *file, enum file_activity which, struct activity done,
                 ledger_link site)
 {

@@ -21,4 +21,9 @@ static inline bool file_activity_concerns(const struct call *call)
 void file_activity_count(struct ledger **ledger, const struct call *call, ledger_link site,
                          bool succeeded);
 
+/* Makes it the thread's file too. NULL if there is no room. */
+struct paged_reads *file_activity_paged_reads(struct ledger **ledger,
+                                              const struct hdf5_library *library,
+                                              uint64_t file_number);
+
 #endif

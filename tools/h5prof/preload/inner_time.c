@@ -1,5 +1,6 @@
 #include "inner_time.h"
 
+#include "storage_clock.h"
 #include "call.h"
 
 #include <errno.h>
@@ -8,7 +9,7 @@ static PER_THREAD unsigned nesting;
 
 uint64_t inner_time_begin(void)
 {
-    return nesting++ == 0 ? gauge_tic() : 0;
+    return nesting++ == 0 ? storage_clock_now_ns() : 0;
 }
 
 static void add_to(struct time_parts *time, enum inner_work work, uint64_t ns)
@@ -21,7 +22,7 @@ void inner_time_end(enum inner_work work, uint64_t begun_ns)
     if (--nesting > 0)
         return;
 
-    uint64_t ns = gauge_toc(begun_ns);
+    uint64_t ns = storage_clock_since(begun_ns);
     struct call *call = call_current();
     if (call) {
         add_to(&call->time, work, ns);

@@ -16,6 +16,7 @@ struct file_access file_access_read(const struct hdf5_library *library, hid_t li
 
 struct open_file {
     bool watched; /* its driver's requests are seen, and its close */
+    bool is_in_memory;
     struct file_access access;
     uint64_t end_at_open; /* 0 unless it is watched */
     uint64_t dataset_ids; /* for handles.c */

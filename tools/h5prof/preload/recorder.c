@@ -1,5 +1,6 @@
 #include "recorder.h"
 
+#include "storage_clock.h"
 #include "../launcher.h"
 
 #include <errno.h>
@@ -121,7 +122,8 @@ static bool create_ledger(void)
     mapping->used_bytes = sizeof *mapping;
     mapping->pid = getpid();
     mapping->rank = launcher_rank();
-    mapping->first_ns = gauge_tic();
+    mapping->storage.inherited_ns = storage_clock_ahead_ns;
+    mapping->first_ns = storage_clock_now_ns();
     mapping->last_ns = mapping->first_ns;
 
     snprintf(mapping->program, sizeof mapping->program, "%s", program_invocation_short_name);

@@ -1,5 +1,6 @@
 #include "requests.h"
 
+#include "storage_clock.h"
 #include "call.h"
 #include "handles.h"
 #include "inner_time.h"
@@ -212,6 +213,9 @@ void request_begin(struct request *request)
 
 herr_t request_end(struct request *request, herr_t result)
 {
+    if (result >= 0 && !request->passed_on && request->bytes != UNKNOWN)
+        storage_clock_request(request);
+
     inner_time_end(INNER_IO, request->begun_ns);
     current = request->outer;
     if (result < 0 || request->passed_on)
@@ -245,7 +249,8 @@ void requests_add_system_call(enum direction direction, uint64_t bytes, uint64_t
         .direction = direction, .raw = true, .bytes = bytes, .address = UNKNOWN};
     if (!current) {
         struct call *call = call_current();
-        call->time.io_ns += gauge_toc(begun_ns);
+        storage_clock_request(&moved);
+        call->time.io_ns += storage_clock_since(begun_ns);
         call->requests.count++;
         call->requests.bytes += bytes;
         add_to(&call->io, &moved);
@@ -256,6 +261,7 @@ void requests_add_system_call(enum direction direction, uint64_t bytes, uint64_t
     moved.file_number = current->file_number;
     moved.raw = current->raw;
     moved.tag = current->tag;
+    storage_clock_request(&moved);
     count(&moved);
     count_unsized(0, 1);
 }

@@ -28,4 +28,7 @@ void settings_from_environment(struct settings *settings)
     settings->cache_bytes = number_from(ENV_CACHE);
     settings->slots = number_from(ENV_SLOTS);
     settings->w0 = (double)number_from(ENV_W0) / MILLION;
+
+    settings->storage.latency_s = (double)number_from(ENV_LATENCY) / NS_PER_S;
+    settings->storage.bytes_per_s = (double)number_from(ENV_BANDWIDTH);
 }

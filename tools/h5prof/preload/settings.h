@@ -2,6 +2,8 @@
 #ifndef H5PROF_PRELOAD_SETTINGS_H
 #define H5PROF_PRELOAD_SETTINGS_H
 
+#include "access/storage.h"
+
 #include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -19,6 +21,7 @@ struct settings {
     int64_t cache_bytes;
     int64_t slots;
     double w0;
+    struct storage_profile storage;
 
     char folder[PATH_MAX - LEDGER_NAME_BYTES];
 };

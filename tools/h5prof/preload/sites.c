@@ -1,5 +1,6 @@
 #include "sites.h"
 
+#include "storage_clock.h"
 #include "base/map.h"
 #include "base/memory.h"
 #include "stack.h"
@@ -143,14 +144,14 @@ __attribute__((noinline)) static struct caller *
 look_at_stack(struct ledger **ledger, const struct call *call, bool holds_hdf5s_lock)
 {
     ARENA_SCOPE;
-    uint64_t begun_ns = gauge_tic();
+    uint64_t begun_ns = storage_clock_now_ns();
     recorder_unlock();
 
     struct stack stack;
     bool was_seen = stack_read(call->caller, holds_hdf5s_lock, &stack);
 
     *ledger = recorder_lock(); /* which cannot fail, since there was one */
-    uint64_t now_ns = gauge_tic();
+    uint64_t now_ns = storage_clock_now_ns();
     uint64_t cost_ns = min_u64(now_ns - begun_ns, MOST_AHEAD_NS / TIME_DIVISOR);
 
     /* A first look at a caller is free: they are few, and the next looks must correct them. */

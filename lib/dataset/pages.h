@@ -1,0 +1,50 @@
+/* The sizes of file-space pages that advice chooses among, and what a copy of a file in such pages
+ * would hold. */
+#ifndef DATASET_PAGES_H
+#define DATASET_PAGES_H
+
+#include "dataset/dataset.h"
+#include "dataset/hdf5_version.h"
+
+#define PAGE_SIZES 9 /* from 64 KiB to 16 MiB */
+
+static inline uint64_t page_size(size_t number)
+{
+    return 64 * KIB << number;
+}
+
+/* What it takes to open a paged file, before the buffer is used. */
+static inline unsigned paged_open_requests(const struct hdf5_version *reader)
+{
+    return reader->major == 1 && reader->minor < 14 ? 4 : 3;
+}
+
+/* The figures of the copy are estimates. h5rewrite makes all objects first, and then writes the
+ * data and the chunk indexes in order. Metadata and raw data never share a page. */
+struct file_contents {
+    uint64_t file_bytes;
+    uint64_t page_bytes; /* that it has now, or 0 */
+    bool can_be_paged;   /* by h5rewrite */
+
+    /* Of the copy. */
+    double object_bytes, index_bytes;
+    double raw_bytes;
+    double raw_pages[PAGE_SIZES];
+};
+
+/* Walks a user's file. */
+int file_contents_survey(const char *path, struct file_contents *contents);
+
+/* Adds a dataset that has so many bytes in so many chunks, or with negative figures takes it away.
+ * Contiguous data is one chunk. */
+void file_contents_add_data(struct file_contents *contents, const struct dataset *dataset,
+                            double chunks, double stored_bytes);
+
+/* How many stored chunks of that mean size share a page; below 1 if one takes several. */
+double chunks_per_page(double chunk_bytes, bool sizes_vary, uint64_t page_bytes);
+
+/* The index that the format of 1.10 gives a chunked dataset, and the bytes of one of its entries. */
+enum chunk_index newest_index(const struct dataset *dataset);
+double newest_index_entry_bytes(const struct dataset *dataset);
+
+#endif

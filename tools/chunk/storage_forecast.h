@@ -1,0 +1,35 @@
+/* All the requests that a stream makes of storage: for its chunks, and to open the file, find the
+ * dataset and read its chunk index. */
+#ifndef CHUNK_STORAGE_FORECAST_H
+#define CHUNK_STORAGE_FORECAST_H
+
+#include "advice/paging.h"
+#include "workload.h"
+
+struct storage_study {
+    struct chunk_workload *workload;
+    const struct costs *costs;
+    struct file_contents contents;
+    struct request_count opening; /* of the file and the dataset */
+    bool may_page;                /* pages are modelled only for one session of reads */
+};
+
+int storage_study_start(struct storage_study *study, struct chunk_workload *workload,
+                        const struct costs *costs);
+
+/* The pages that a file with those chunks could have, within the memory that the cache leaves. */
+struct pagings storage_study_pagings(const struct storage_study *study,
+                                     const struct prediction *prediction);
+
+struct storage_forecast {
+    double requests, metadata_requests; /* the first includes the second */
+    double seconds;                     /* all that it takes there; infinite if that is not known */
+};
+
+/* Fills one forecast for a reader with no page buffer, and then one for each paging. `traffic` is
+ * that of the source with that setup. */
+int storage_forecast(const struct storage_study *study, const struct model_setup *setup,
+                     struct source *source, const struct traffic *traffic,
+                     const struct pagings *pagings, struct storage_forecast *forecasts);
+
+#endif
