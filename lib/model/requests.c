@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 
+#include <math.h>
+
 #define MOST_RECORDED_READS 250000
 #define MOST_VISITS 2000000
 
@@ -28,6 +30,50 @@ static void record_read(void *context, const uint64_t *at, uint64_t calls)
         reads->numbers[reads->count++] = number;
 }
 
+static int ascending(const void *left, const void *right)
+{
+    uint64_t a = *(const uint64_t *)left;
+    uint64_t b = *(const uint64_t *)right;
+
+    return (a > b) - (a < b);
+}
+
+static size_t sort_distinct(uint64_t *numbers, size_t count)
+{
+    size_t kept = 0;
+
+    qsort(numbers, count, sizeof *numbers, ascending);
+    for (size_t i = 0; i < count; i++)
+        if (kept == 0 || numbers[kept - 1] != numbers[i])
+            numbers[kept++] = numbers[i];
+    return kept;
+}
+
+/* Those that were read are there. The rest of the stored ones are taken to be spread evenly. */
+static int place_among_holes(struct chunk_reads *reads, const struct model_setup *setup)
+{
+    reads->places = memory_new(reads->count, sizeof *reads->places);
+    uint64_t *sorted = reads->places ? memory_new(reads->count, sizeof *sorted) : NULL;
+    if (!sorted)
+        return -1;
+
+    memcpy(sorted, reads->numbers, reads->count * sizeof *sorted);
+    size_t distinct = sort_distinct(sorted, reads->count);
+    double all = (double)layout_chunks(&setup->layout);
+    double unread_density = fmax(0, setup->stored.fraction * all - (double)distinct) /
+                            fmax(1, all - (double)distinct);
+
+    for (size_t i = 0; i < reads->count; i++) {
+        const uint64_t *found = bsearch(&reads->numbers[i], sorted, distinct, sizeof *sorted, ascending);
+        uint64_t rank = (uint64_t)(found - sorted);
+
+        reads->places[i] = rank + (uint64_t)((double)(reads->numbers[i] - rank) * unread_density);
+    }
+
+    free(sorted);
+    return 0;
+}
+
 int chunk_reads_record(struct chunk_reads *reads, const struct model_setup *setup,
                        struct source *source)
 {
@@ -45,6 +91,8 @@ int chunk_reads_record(struct chunk_reads *reads, const struct model_setup *setu
         return -1;
 
     reads->is_whole &= !traffic.sampled;
+    if (setup->stored.extent == STORED_SOME && reads->count > 0)
+        return place_among_holes(reads, setup);
     return 0;
 }
 
@@ -68,9 +116,10 @@ struct fetched_pages chunk_reads_fetch(const struct chunk_reads *reads,
             fetched.metadata += page_buffer_misses(&buffer, capacity, page);
         }
 
+        double place = reads->places ? (double)reads->places[i] : number;
         if (dataset->chunks_per_page > 0)
             fetched.raw +=
-                page_buffer_misses(&buffer, capacity, (uint64_t)(number / dataset->chunks_per_page));
+                page_buffer_misses(&buffer, capacity, (uint64_t)(place / dataset->chunks_per_page));
     }
     return fetched;
 }
@@ -78,5 +127,6 @@ struct fetched_pages chunk_reads_fetch(const struct chunk_reads *reads,
 void chunk_reads_free(struct chunk_reads *reads)
 {
     free(reads->numbers);
+    free(reads->places);
     *reads = (struct chunk_reads){0};
 }

@@ -13,6 +13,7 @@ struct chunk_reads {
     bool is_whole;
 
     /* private */
+    uint64_t *places; /* of each among the stored chunks; NULL unless there are holes */
     size_t capacity;
     struct shape grid;
 };
@@ -24,7 +25,7 @@ int chunk_reads_record(struct chunk_reads *reads, const struct model_setup *setu
 /* A dataset whose chunks and index entries lie in row-major order, in a paged file. */
 struct paged_dataset {
     uint64_t page_bytes, buffer_bytes;
-    double chunks_per_page; /* holes included; 0 if chunks are too large for the buffer */
+    double chunks_per_page; /* 0 if chunks are too large for the buffer */
     double index_start_bytes, index_entry_bytes; /* among the file's metadata */
 };
 

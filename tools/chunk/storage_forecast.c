@@ -199,7 +199,6 @@ static struct storage_forecast forecast_paged(const struct storage_study *study,
     struct stored_data data = stored_with(&study->workload->target, setup);
     double page_bytes = (double)paging->page_bytes;
     double chunk_bytes = data.bytes / fmax(1, data.chunks);
-    double all_chunks = (double)layout_chunks(&setup->layout);
 
     /* Parts of a chunk of several pages would each fetch some of those, which is not modelled. */
     bool is_buffered = chunk_bytes < page_bytes;
@@ -210,7 +209,7 @@ static struct storage_forecast forecast_paged(const struct storage_study *study,
     struct paged_dataset paged = {
         .page_bytes = paging->page_bytes,
         .buffer_bytes = paging->buffer_bytes,
-        .chunks_per_page = is_buffered ? per_page * all_chunks / data.chunks : 0,
+        .chunks_per_page = is_buffered ? per_page : 0,
         .index_start_bytes = study->contents.object_bytes,
         .index_entry_bytes = paging->metadata_pages > 1 ? newest_index_entry_bytes(&data.dataset) : 0,
     };

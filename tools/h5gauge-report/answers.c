@@ -56,6 +56,8 @@ const char *answers_heading(const json_t *report)
         return iopipe_heading(report);
     if (has_text(report, KEY_tool, "chunk"))
         return chunk_heading(report);
+    if (is_test(report, TEST_OBJECTS))
+        return "What structure costs";
     if (has_text(report, KEY_tool, "overhead"))
         return is_test(report, TEST_AUDIT) ? "Where the bytes go" : "Index overhead";
 
@@ -193,6 +195,9 @@ static void answer_overhead(const json_t *report, struct answer_list *answers)
 
     for (size_t i = 0; i < COUNT_OF(indexes); i++)
         answer_index_cost(report, chunk_index_names[indexes[i]], answers);
+
+    EACH (reason, get_value(get_value(report, KEY_setting), KEY_reasons))
+        add_answer(answers, "%s", as_text(reason));
 
     EACH (file, get_value(report, KEY_files)) {
         double bytes = get_real(file, KEY_file_bytes);

@@ -2,6 +2,7 @@
 #include "app/tool.h"
 #include "audit_json.h"
 #include "experiment_json.h"
+#include "objects_json.h"
 #include "overhead_options.h"
 #include "plots.h"
 #include "print.h"
@@ -18,12 +19,16 @@ static const struct argp_option option_table[] = {
     {"advise", OPTION_ADVISE, NULL, 0,
      "Find the split ratios and the index with the least overhead", 0},
 
-    {NULL, 0, NULL, 0, "Audit:", 2},
+    {NULL, 0, NULL, 0, "The cost of structure:", 2},
+    {"objects", OPTION_OBJECTS, "SWEEP", 0,
+     "Create, open and list so many groups, datasets and attributes, such as 10000 (with its tenths) or 4:64:x2", 0},
+
+    {NULL, 0, NULL, 0, "Audit:", 3},
     {"file", OPTION_FILE, "FILE", 0, "Show where a file's bytes go; more files may follow", 0},
     {"strict", OPTION_STRICT, NULL, 0,
      "Exit 3 on an unreadable object, or a finding other than many-objects and old-format", 0},
 
-    {NULL, 0, NULL, 0, "The storage that the audited files are read from:", 3},
+    {NULL, 0, NULL, 0, "The storage that the audited files are read from:", 4},
     STORAGE_OPTION_ROWS,
     {0},
 };
@@ -87,6 +92,19 @@ static int run_experiments(const struct overhead_options *options, const struct 
     return status;
 }
 
+static int run_objects(const struct overhead_options *options, const struct options *shared,
+                       json_t *report)
+{
+    ARENA_SCOPE;
+    struct object_sweep sweep;
+    if (object_sweep_run(&options->object_counts, shared->dir, shared->seed, &sweep))
+        return -1;
+
+    struct object_advice advice = object_advise(&sweep);
+    report_put_objects(report, &sweep, &advice, shared->seed);
+    return STATUS_DONE;
+}
+
 static bool has_fault(const struct findings *findings)
 {
     for (size_t i = 0; i < findings->count; i++)
@@ -131,6 +149,8 @@ static int measure(void *state, const struct options *shared, json_t *report)
         return print_usage();
     if (options->file_count)
         return run_audit(options, shared, report);
+    if (options->object_counts.count)
+        return run_objects(options, shared, report);
     return run_experiments(options, shared, report);
 }
 
@@ -146,7 +166,7 @@ int main(int argc, char **argv)
                  KEY_index, KEY_chunks, KEY_possible_chunks, KEY_logical_bytes, KEY_stored_bytes,
                  KEY_index_bytes, KEY_padding_bytes, KEY_overhead_bytes, KEY_compression_ratio,
                  KEY_other_bytes, KEY_file_bytes, KEY_bytes_per_chunk, KEY_node_fill, KEY_lookup_s,
-                 KEY_lookup_reads, TIMED_KEYS, KEY_skipped, KEY_error, KEY_heap_bytes),
+                 KEY_lookup_reads, TIMED_KEYS, KEY_skipped, KEY_error, KEY_heap_bytes, OBJECT_KEYS),
         .parse = overhead_options_parse,
         .measure = measure,
         .print = overhead_print,

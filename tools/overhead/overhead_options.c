@@ -2,6 +2,7 @@
 
 #include "app/output.h"
 #include "base/memory.h"
+#include "object_trial.h"
 #include "team/team.h"
 
 #include <ctype.h>
@@ -131,12 +132,26 @@ static int parse_experiment_option(struct overhead_options *options, int key, co
     }
 }
 
+static bool describes_experiments(const struct overhead_options *options)
+{
+    return !options->classic || options->order_bits || options->cached || options->ratios_given;
+}
+
 static int check_audit(const struct overhead_options *options)
 {
-    bool has_words = options->order_bits || options->cached || options->ratios_given;
-
-    if (!options->classic || has_words)
+    if (describes_experiments(options) || options->object_counts.count)
         return fail_usage("--file audits a file as it is; leave out the experiment's options");
+    return 0;
+}
+
+static int check_objects(const struct overhead_options *options)
+{
+    if (describes_experiments(options) || options->strict)
+        return fail_usage("--objects is a run of its own; leave out the other experiments' options");
+
+    for (size_t i = 0; i < options->object_counts.count; i++)
+        if (options->object_counts.values[i].number > MAX_OBJECTS)
+            return fail_usage("--objects: at most %s; for example 10000", label_count(MAX_OBJECTS).text);
     return 0;
 }
 
@@ -212,6 +227,8 @@ static int finish_options(struct overhead_options *options)
         return check_audit(options);
     if (storage_is_given(&options->storage.profile))
         return fail_usage("--latency, --bandwidth and --storage go with --file");
+    if (options->object_counts.count)
+        return check_objects(options);
 
     if (check_experiments(options))
         return -1;
@@ -228,6 +245,8 @@ int overhead_options_parse(void *state, int key, const char *value, struct optio
     switch (key) {
     case OPTION_FILE:
         return add_file(options, value);
+    case OPTION_OBJECTS:
+        return parse_sweep("--objects", value, VALUE_COUNT, &options->object_counts);
     case OPTION_STRICT:
         options->strict = true;
         return 0;

@@ -10,6 +10,7 @@ enum {
     OPTION_CHUNKS = DATASET_OPTIONS_END,
     OPTION_INDEX,
     OPTION_ADVISE,
+    OPTION_OBJECTS,
     OPTION_FILE,
     OPTION_STRICT,
 };
@@ -27,6 +28,8 @@ struct overhead_options {
     size_t ratios_given;
     bool cached;
     bool advises;
+
+    struct sweep object_counts; /* --objects, which is run instead */
 
     /* The audit, which is run instead if there is a file. The list lasts until the program ends. */
     const char **files;

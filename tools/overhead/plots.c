@@ -3,6 +3,7 @@
 #include "base/names.h"
 #include "byte_shares.h"
 #include "experiment_json.h"
+#include "object_plots.h"
 #include "report/columns.h"
 
 #include <math.h>
@@ -224,6 +225,8 @@ void overhead_plot(const json_t *report, struct plot *plot)
 {
     if (has_value(report, KEY_files))
         plot_audit(get_value(report, KEY_files), plot);
+    else if (has_text(report_parameters(report), KEY_test, TEST_OBJECTS))
+        objects_plot(report, plot);
     else
         plot_experiments(report, plot);
 }

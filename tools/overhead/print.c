@@ -2,6 +2,7 @@
 
 #include "byte_shares.h"
 #include "experiment_json.h"
+#include "object_trial.h"
 #include "report/findings_text.h"
 #include "report/folded_rows.h"
 #include "report/storage_text.h"
@@ -161,6 +162,30 @@ static void print_experiments(const json_t *report, const struct view *view, FIL
         print_advice(advice, out);
 }
 
+static void print_objects(const json_t *report, const struct view *view, FILE *out)
+{
+    const json_t *setting = get_value(report, KEY_setting);
+
+    if (!view->fields)
+        text_put_folded(
+            "", text_format("Objects in HDF5 %s, in the page cache. A dataset holds %d f64 and an attribute "
+                            "one; nested ones are %d to a group. Growth is the time for each over the least "
+                            "with fewer. A cliff says what has jumped, for each, since the row above.",
+                            get_text(report_environment(report), KEY_hdf5), DATASET_ELEMENTS, OBJECTS_PER_GROUP),
+            out);
+    table_print(report_rows(report), view->fields,
+                KEYS(KEY_name, KEY_file_format, KEY_nesting, KEY_objects, KEY_create_each_s,
+                     KEY_open_each_s, KEY_list_each_s, KEY_bytes_per_object, KEY_open_bytes,
+                     KEY_list_bytes, KEY_time_growth, KEY_cliff),
+                ALL_ROWS, out);
+
+    fprintf(out, "\nThe setting to use for %s objects:\n", label_count(get_real(setting, KEY_objects)).text);
+    EACH (reason, get_value(setting, KEY_reasons))
+        text_put_folded("- ", as_text(reason), out);
+    if (*get_text(setting, KEY_fix))
+        snippet_print(get_text(setting, KEY_fix), out);
+}
+
 static void print_listing(const json_t *report, FILE *out)
 {
     const json_t *row = json_array_get(report_rows(report), 0);
@@ -189,6 +214,8 @@ void overhead_print(const json_t *report, const struct view *view, FILE *out)
 
     if (has_text(parameters, KEY_test, TEST_AUDIT))
         print_audit(report, view, out);
+    else if (has_text(parameters, KEY_test, TEST_OBJECTS))
+        print_objects(report, view, out);
     else if (!fields && has_text(parameters, KEY_test, TEST_LISTING))
         print_listing(report, out);
     else if (!fields && has_text(parameters, KEY_test, TEST_CLASSIC))
