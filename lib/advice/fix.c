@@ -152,17 +152,20 @@ static const char *set_page_buffer(const struct plan *plan, const char *path,
     struct wordings wordings = {
         .in[INTERFACE_C] = in_c,
         .in[INTERFACE_H5PY] = text_format(
-            "f = h5py.File(%s, \"r\", page_buf_size=%zu%s)  # h5py: %s", path ? text_literal(path) : "path",
-            plan->page_buffer_bytes, cache_arguments,
-            path ? "or its URL or file object" : "path is the paged file, its URL or its file object"),
-        .otherwise = text_format("Open it with a page buffer of %zu bytes.", plan->page_buffer_bytes),
+            "f = h5py.File(%s, \"r\", page_buf_size=%zu%s)  # h5py: %s",
+            path ? text_literal(path) : "path", plan->page_buffer_bytes, cache_arguments,
+            path ? "or its URL or file object"
+                 : "path is the paged file, its URL or its file object"),
+        .otherwise =
+            text_format("Open it with a page buffer of %zu bytes.", plan->page_buffer_bytes),
     };
     const char *lines = fix_worded(&wordings, dataset, program);
 
     if (dataset->framework == FRAMEWORK_NONE || program->site.interface != INTERFACE_UNKNOWN)
         return lines;
-    return text_join(lines, "\n",
-                     "# netCDF's library and PyTables have no page buffer, so pages do not help them.");
+    return text_join(
+        lines, "\n",
+        "# netCDF's library and PyTables have no page buffer, so pages do not help them.");
 }
 
 static const char *pages_in_code(uint64_t page_bytes, const struct dataset *dataset,

@@ -18,7 +18,8 @@
 
 static void add_paging(struct pagings *pagings, struct paging paging, uint64_t memory_bytes)
 {
-    uint64_t pages = min_u64(most_buffered_pages(paging.page_bytes), memory_bytes / paging.page_bytes);
+    uint64_t pages =
+        min_u64(most_buffered_pages(paging.page_bytes), memory_bytes / paging.page_bytes);
     if (pages < LEAST_BUFFERED_PAGES)
         return;
 
@@ -36,14 +37,15 @@ struct pagings pagings_for(const struct file_contents *contents, uint64_t memory
 
     if (contents->page_bytes > 0) {
         double metadata_pages = ceil(metadata_bytes / own_bytes);
-        add_paging(&pagings,
-                   (struct paging){
-                       .page_bytes = contents->page_bytes,
-                       .file_bytes = contents->file_bytes,
-                       .metadata_pages = metadata_pages,
-                       .raw_pages = fmax(1, (double)contents->file_bytes / own_bytes - metadata_pages),
-                   },
-                   memory_bytes);
+        add_paging(
+            &pagings,
+            (struct paging){
+                .page_bytes = contents->page_bytes,
+                .file_bytes = contents->file_bytes,
+                .metadata_pages = metadata_pages,
+                .raw_pages = fmax(1, (double)contents->file_bytes / own_bytes - metadata_pages),
+            },
+            memory_bytes);
     }
 
     for (size_t i = 0; i < PAGE_SIZES && contents->can_be_paged; i++) {
@@ -55,7 +57,8 @@ struct pagings pagings_for(const struct file_contents *contents, uint64_t memory
         };
         paging.file_bytes = (uint64_t)(paging.metadata_pages + paging.raw_pages) * page_size(i);
 
-        if ((double)paging.file_bytes <= MOST_GROWTH * (double)contents->file_bytes + MOST_ADDED_BYTES)
+        if ((double)paging.file_bytes <=
+            MOST_GROWTH * (double)contents->file_bytes + MOST_ADDED_BYTES)
             add_paging(&pagings, paging, memory_bytes);
     }
     return pagings;
@@ -71,7 +74,8 @@ double paging_weighed_seconds(const struct paging *paging, double seconds)
     return paging->is_new ? REWRITE_WORTH * seconds : seconds;
 }
 
-static struct request_count fetching(const struct paging *paging, double pages, double other_requests)
+static struct request_count fetching(const struct paging *paging, double pages,
+                                     double other_requests)
 {
     return (struct request_count){.requests = other_requests + pages,
                                   .bytes = pages * (double)paging->page_bytes};
@@ -88,15 +92,17 @@ struct paging_gain paging_for_listing(const struct file_contents *contents,
         (double)page_size(0), MOST_LATENCIES_PER_PAGE * storage->latency_s * storage->bytes_per_s);
     double least_s = INFINITY;
 
-    for (const struct paging *paging = pagings.items; paging < pagings.items + pagings.count; paging++) {
+    for (const struct paging *paging = pagings.items; paging < pagings.items + pagings.count;
+         paging++) {
         double page_bytes = (double)paging->page_bytes;
         if (paging->is_new && page_bytes > most_page_bytes)
             continue;
 
         /* Another writer mixes objects and indexes. */
-        double pages = paging->is_new ? ceil(contents->object_bytes / page_bytes) : paging->metadata_pages;
-        double data_pages = fmin(paging->raw_pages,
-                                 ceil(DATA_READ_AFTER_LISTING * contents->object_bytes / page_bytes));
+        double pages =
+            paging->is_new ? ceil(contents->object_bytes / page_bytes) : paging->metadata_pages;
+        double data_pages = fmin(
+            paging->raw_pages, ceil(DATA_READ_AFTER_LISTING * contents->object_bytes / page_bytes));
         double seconds = paging_weighed_seconds(
             paging, request_count_seconds(storage, fetching(paging, pages + data_pages, 0)));
         if (seconds >= least_s)
@@ -129,7 +135,8 @@ static struct request_count program_with(const struct file_contents *contents,
     const struct paged_reads *paged = reads->paged;
     double opening_requests = paged_open_requests(&reads->hdf5);
 
-    double reads_per_open = fmax(1, (double)paged->metadata_requests / reads->opens - opening_requests);
+    double reads_per_open =
+        fmax(1, (double)paged->metadata_requests / reads->opens - opening_requests);
     double metadata_pages = pages_met(paging->metadata_pages, reads_per_open);
 
     double raw_pages =
@@ -150,7 +157,8 @@ struct paging_gain paging_for_program(const struct file_contents *contents,
     struct paging_gain gain = {.present = reads->present};
     double least_s = INFINITY;
 
-    for (const struct paging *paging = pagings.items; paging < pagings.items + pagings.count; paging++) {
+    for (const struct paging *paging = pagings.items; paging < pagings.items + pagings.count;
+         paging++) {
         size_t size = ceil_log2(paging->page_bytes / page_size(0));
         if (size >= PAGE_SIZES || page_size(size) != paging->page_bytes)
             continue;

@@ -20,8 +20,8 @@ struct pagings {
     size_t count;
 };
 
-/* The file's own pages, and those that would not make it much larger, each with a buffer within that
- * memory. */
+/* The file's own pages, and those that would not make it much larger, each with a buffer within
+ * that memory. */
 struct pagings pagings_for(const struct file_contents *contents, uint64_t memory_bytes);
 
 /* Of so many pages, those that so many scattered reads are likely to meet. */

@@ -233,10 +233,9 @@ const char *rewrites_command(const struct rewrites *rewrites, size_t index)
     const struct rewritten_file *of_file = &rewrites->of_files[rewrite->file];
     const char *file = rewrites->files.texts[rewrite->file];
 
-    const char *copy =
-        of_file->is_rechunked ? rechunked_copy(file) : packed_copy(file);
-    const char *files = text_format("%s%s %s", file_arguments(of_file), path_argument(file),
-                                    path_argument(copy));
+    const char *copy = of_file->is_rechunked ? rechunked_copy(file) : packed_copy(file);
+    const char *files =
+        text_format("%s%s %s", file_arguments(of_file), path_argument(file), path_argument(copy));
     const char *arguments = all_arguments(rewrites, of_file);
     const char *lines = arguments ? text_format("h5rewrite%s %s", arguments, files)
                                   : command_for_many(rewrites, rewrite, files);

@@ -54,7 +54,8 @@ static int visit_object(struct walk *walk, const char *path, hid_t object)
 }
 
 /* `asked_name` is NULL if the user gave none. */
-static int fail_listing_datasets(hid_t file, const char *path, const char *asked_name, enum listed_datasets listed)
+static int fail_listing_datasets(hid_t file, const char *path, const char *asked_name,
+                                 enum listed_datasets listed)
 {
     struct listing listing = {
         .walk.visit = visit_object,

@@ -15,7 +15,8 @@
 #define LEAST_TIME_RATIO 1.25
 
 #define MEASURING_COMMAND                                                                          \
-    "iopipe --dir THERE --op read --engine posix --direct --order random --request 4k,4M --time 5 " \
+    "iopipe --dir THERE --op read --engine posix --direct --order random --request 4k,4M --time "  \
+    "5 "                                                                                           \
     "--save storage.json"
 
 /* One request at a time. A zeroed one is none. */
@@ -46,7 +47,8 @@ int storage_option_parse(struct storage_options *options, int key, const char *v
     }
 }
 
-/* Some network file systems do not count what they fetch, so --cold and O_DIRECT are trusted too. */
+/* Some network file systems do not count what they fetch, so --cold and O_DIRECT are trusted too.
+ */
 static bool is_read_from_storage(const json_t *parameters, const json_t *row)
 {
     if (strncmp(get_text(row, KEY_name), "in ", strlen("in ")) != 0 ||
@@ -97,8 +99,8 @@ static bool fit_profile(const struct saved_reads *reads, struct storage_profile 
 
     profile->bytes_per_s = reads->best_single_bytes_per_s > 0 ? reads->best_single_bytes_per_s
                                                               : reads->best_bytes_per_s;
-    profile->latency_s = small->bytes > 0 ? small->seconds
-                                          : fmin(reads->quickest_direct_s, reads->quickest_mean_s);
+    profile->latency_s =
+        small->bytes > 0 ? small->seconds : fmin(reads->quickest_direct_s, reads->quickest_mean_s);
     return false;
 }
 
@@ -114,9 +116,9 @@ static int read_saved_profile(struct storage_options *options)
         if (is_read_from_storage(report_parameters(report), row))
             add_row(&reads, report_parameters(report), row);
     if (!(reads.best_bytes_per_s > 0))
-        return fail_usage("--storage: no plain read in '%s' reached storage; measure it with "
-                          MEASURING_COMMAND,
-                          path);
+        return fail_usage(
+            "--storage: no plain read in '%s' reached storage; measure it with " MEASURING_COMMAND,
+            path);
 
     if (!fit_profile(&reads, &options->profile))
         options->warning =

@@ -13,6 +13,7 @@ enum { OPTION_LATENCY = LAST_TOOL_KEY - 3, OPTION_BANDWIDTH, OPTION_STORAGE };
     {"latency", OPTION_LATENCY, "TIME", 0, "What each request waits there, such as 30ms", 0}, \
     {"bandwidth", OPTION_BANDWIDTH, "SIZE", 0, "Its bytes a second (default 1GB)", 0}, \
     {"storage", OPTION_STORAGE, "FILE", 0, "Take both from a result that iopipe saved there", 0}
+
 /* clang-format on */
 
 /* A zeroed one has none. */

@@ -195,8 +195,10 @@ int parse_rate(const char *option, const char *text, double *bytes_per_s)
     bool is_read = read_quantity(text, &quantity);
 
     const char *unit = quantity.unit;
-    if (strcasestr(unit, "bps") || (isupper((unsigned char)unit[0]) && unit[1] == 'b' && unit[2] == '/'))
-        return fail_usage("%s: '%s' may be bits or bytes; write 100MB/s or 800Mbit/s", option, text);
+    if (strcasestr(unit, "bps") ||
+        (isupper((unsigned char)unit[0]) && unit[1] == 'b' && unit[2] == '/'))
+        return fail_usage("%s: '%s' may be bits or bytes; write 100MB/s or 800Mbit/s", option,
+                          text);
 
     long double rate = is_read ? quantity.number * rate_unit(quantity.unit) : 0;
     if (rate < KIB || rate > MAX_SIZE)

@@ -43,7 +43,8 @@ void file_contents_add_data(struct file_contents *contents, const struct dataset
 /* How many stored chunks of that mean size share a page; below 1 if one takes several. */
 double chunks_per_page(double chunk_bytes, bool sizes_vary, uint64_t page_bytes);
 
-/* The index that the format of 1.10 gives a chunked dataset, and the bytes of one of its entries. */
+/* The index that the format of 1.10 gives a chunked dataset, and the bytes of one of its entries.
+ */
 enum chunk_index newest_index(const struct dataset *dataset);
 double newest_index_entry_bytes(const struct dataset *dataset);
 

@@ -64,7 +64,8 @@ static struct tree tree_of(const struct dataset *dataset)
     return (struct tree){
         .root_entries = leaf_entries,
         .leaf_entries = leaf_entries,
-        .inner_entries = max_u64(2, (uint64_t)(BTREE2_NODE_BYTES / (entry_bytes + BTREE2_POINTER_BYTES))),
+        .inner_entries =
+            max_u64(2, (uint64_t)(BTREE2_NODE_BYTES / (entry_bytes + BTREE2_POINTER_BYTES))),
         .node_bytes = BTREE2_NODE_BYTES,
     };
 }
@@ -105,7 +106,8 @@ static void look_up_in_extensible_array(struct tally *tally, double entry_bytes,
     /* Counted so, each level starts at a power of two, and each block at a multiple of its size. */
     uint64_t place = number - INDEX_BLOCK_ENTRIES + FIRST_LEVEL_ENTRIES;
     unsigned level = ceil_log2(place / FIRST_LEVEL_ENTRIES + 1) - 1;
-    uint64_t entries = min_u64(ARRAY_PAGE_ENTRIES, (uint64_t)FIRST_LEVEL_ENTRIES << (level + 1) / 2);
+    uint64_t entries =
+        min_u64(ARRAY_PAGE_ENTRIES, (uint64_t)FIRST_LEVEL_ENTRIES << (level + 1) / 2);
 
     if (level >= DIRECT_LEVELS)
         read_block(tally, 2, level, HEADER_BYTES);

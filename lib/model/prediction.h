@@ -36,7 +36,7 @@ struct model_workload {
 struct prediction {
     struct model_setup setup;
     double seconds;
-    double io_seconds; /* the part that a cache can change */
+    double io_seconds;      /* the part that a cache can change */
     double storage_seconds; /* of that, waiting for the storage */
     double calls, moved_bytes, requested_bytes;
     double collisions, filter_passes;

@@ -60,11 +60,12 @@ static int place_among_holes(struct chunk_reads *reads, const struct model_setup
     memcpy(sorted, reads->numbers, reads->count * sizeof *sorted);
     size_t distinct = sort_distinct(sorted, reads->count);
     double all = (double)layout_chunks(&setup->layout);
-    double unread_density = fmax(0, setup->stored.fraction * all - (double)distinct) /
-                            fmax(1, all - (double)distinct);
+    double unread_density =
+        fmax(0, setup->stored.fraction * all - (double)distinct) / fmax(1, all - (double)distinct);
 
     for (size_t i = 0; i < reads->count; i++) {
-        const uint64_t *found = bsearch(&reads->numbers[i], sorted, distinct, sizeof *sorted, ascending);
+        const uint64_t *found =
+            bsearch(&reads->numbers[i], sorted, distinct, sizeof *sorted, ascending);
         uint64_t rank = (uint64_t)(found - sorted);
 
         reads->places[i] = rank + (uint64_t)((double)(reads->numbers[i] - rank) * unread_density);

@@ -25,7 +25,7 @@ int chunk_reads_record(struct chunk_reads *reads, const struct model_setup *setu
 /* A dataset whose chunks and index entries lie in row-major order, in a paged file. */
 struct paged_dataset {
     uint64_t page_bytes, buffer_bytes;
-    double chunks_per_page; /* 0 if chunks are too large for the buffer */
+    double chunks_per_page;                      /* 0 if chunks are too large for the buffer */
     double index_start_bytes, index_entry_bytes; /* among the file's metadata */
 };
 

@@ -27,7 +27,8 @@ static inline const char *storage_sentence(const json_t *report)
 
     return text_format("On %s, this run would take about %s: it makes %s requests, of %s in all. "
                        "Here it took %s. The times below are predicted for there.",
-                       storage_phrase(report), label_seconds(get_real(storage, KEY_predicted_s)).text,
+                       storage_phrase(report),
+                       label_seconds(get_real(storage, KEY_predicted_s)).text,
                        label_count(get_real(storage, KEY_requests)).text,
                        label_bytes(get_real(storage, KEY_bytes)).text,
                        label_seconds(get_real(storage, KEY_measured_s)).text);

@@ -173,7 +173,8 @@ static int choose_for_storage(struct storage_study *study, const struct adviser 
                               struct page_choice *choice)
 {
     const struct dataset *dataset = &adviser->workload->target.dataset;
-    uint64_t planned_bytes = dataset->file ? rewrites_page_bytes(rewrites, rewritten_file(dataset)) : 0;
+    uint64_t planned_bytes =
+        dataset->file ? rewrites_page_bytes(rewrites, rewritten_file(dataset)) : 0;
 
     if (storage_study_start(study, adviser->workload, adviser->costs))
         return -1;

@@ -43,8 +43,8 @@ static int try_pages(const struct storage_study *study, const struct prediction 
     }
 
     *best = (struct candidates){.unbuffered.seconds = seconds[0],
-                                           .own_pages.seconds = INFINITY,
-                                           .new_pages.seconds = INFINITY};
+                                .own_pages.seconds = INFINITY,
+                                .new_pages.seconds = INFINITY};
     for (size_t n = 0; n < pagings.count; n++) {
         const struct paging *paging = &pagings.items[n];
         if (planned_bytes > 0 && paging->page_bytes != planned_bytes)
@@ -74,8 +74,8 @@ int page_choice_make(const struct storage_study *study, const struct cures *cure
     *choice = (struct page_choice){.as_it_is = best.paging};
 
     /* netCDF's and PyTables' readers have no page buffer, so pages must not displace new chunks. */
-    bool needs_chunks = study->workload->target.dataset.framework != FRAMEWORK_NONE &&
-                        cures_rechunk_pays(cures);
+    bool needs_chunks =
+        study->workload->target.dataset.framework != FRAMEWORK_NONE && cures_rechunk_pays(cures);
     if (needs_chunks) {
         best.seconds = INFINITY;
     } else if (kept.new_pages.seconds < best.seconds) {

@@ -33,7 +33,9 @@ static const char *speedup_phrase(const json_t *advice, const json_t *setting)
     double factor = speedup(get_value(advice, KEY_present), setting);
 
     if (factor < LEAST_STATED_SPEEDUP)
-        return has_value(json_array_get(get_value(setting, KEY_patterns), 0), KEY_requests) ? "about as fast as now" : "about as fast as now, from a cached file";
+        return has_value(json_array_get(get_value(setting, KEY_patterns), 0), KEY_requests)
+                   ? "about as fast as now"
+                   : "about as fast as now, from a cached file";
     return text_format("%s times as fast as now", label_factor(factor).text);
 }
 
@@ -51,8 +53,9 @@ static void print_cache(const json_t *advice, FILE *out)
     }
 
     const json_t *cache = get_value(advice, KEY_cache);
-    const char *text = text_format("For the file as it is, set the cache to %s%s: %s.",
-                                   cache_phrase(cache), page_buffer_phrase(cache), speedup_phrase(advice, cache));
+    const char *text =
+        text_format("For the file as it is, set the cache to %s%s: %s.", cache_phrase(cache),
+                    page_buffer_phrase(cache), speedup_phrase(advice, cache));
 
     double edge_bytes = get_real(cache, KEY_edge_bytes);
     if (edge_bytes > 0)
@@ -122,9 +125,9 @@ static void print_chunk_shape(const json_t *advice, FILE *out)
                              label_bytes(get_real(rechunk, KEY_page_bytes)).text,
                              label_bytes(get_real(rechunk, KEY_file_bytes)).text);
 
-    const char *text = text_format("Better still, use %s and a cache of %s%s: %s.", layout,
-                                   cache_phrase(rechunk), page_buffer_phrase(rechunk),
-                                   speedup_phrase(advice, rechunk));
+    const char *text =
+        text_format("Better still, use %s and a cache of %s%s: %s.", layout, cache_phrase(rechunk),
+                    page_buffer_phrase(rechunk), speedup_phrase(advice, rechunk));
 
     text_put_folded("2. ", text, out);
     print_price(rechunk, out);
@@ -168,8 +171,9 @@ static void print_predictions(const json_t *report, const json_t *advice, FILE *
             report_has_storage(report) ? storage_phrase(report) : "a file in the page cache",
             sampled ? ", from sampled accesses" : "");
     table_print(rows, NULL,
-                KEYS(KEY_name, KEY_window, KEY_setting, KEY_read_calls, KEY_write_calls, KEY_requests, KEY_metadata_requests,
-                     KEY_predicted_s, KEY_speedup, KEY_lone_window_s),
+                KEYS(KEY_name, KEY_window, KEY_setting, KEY_read_calls, KEY_write_calls,
+                     KEY_requests, KEY_metadata_requests, KEY_predicted_s, KEY_speedup,
+                     KEY_lone_window_s),
                 ALL_ROWS, out);
 }
 

@@ -156,13 +156,15 @@ static void add_unrecorded(const struct storage_study *study, const struct datas
 {
     double all_blocks = index_blocks_in_all(dataset);
     double block_bytes = index->requests > 0 ? index->bytes / index->requests : 0;
-    double written_share = fmin(1, (double)traffic->write_calls / (double)layout_chunks(&dataset->layout));
+    double written_share =
+        fmin(1, (double)traffic->write_calls / (double)layout_chunks(&dataset->layout));
 
     index->requests = fmax(index->requests, fmin(all_blocks, round(scale * index->requests)));
     index->requests += ceil(written_share * all_blocks);
     index->bytes = index->requests * block_bytes;
 
-    double sessions = reopens_file(study->workload) ? (double)study->workload->recording->closes : 1;
+    double sessions =
+        reopens_file(study->workload) ? (double)study->workload->recording->closes : 1;
     index->requests += fmax(0, sessions - 1) * (study->opening.requests + 1);
 }
 
@@ -211,7 +213,8 @@ static struct storage_forecast forecast_paged(const struct storage_study *study,
         .buffer_bytes = paging->buffer_bytes,
         .chunks_per_page = is_buffered ? per_page : 0,
         .index_start_bytes = study->contents.object_bytes,
-        .index_entry_bytes = paging->metadata_pages > 1 ? newest_index_entry_bytes(&data.dataset) : 0,
+        .index_entry_bytes =
+            paging->metadata_pages > 1 ? newest_index_entry_bytes(&data.dataset) : 0,
     };
     struct fetched_pages fetched = chunk_reads_fetch(reads, &paged);
 
@@ -222,8 +225,9 @@ static struct storage_forecast forecast_paged(const struct storage_study *study,
 
     struct hdf5_version reader = h5_built_version();
     double finding_requests = fmax(1, study->opening.requests - paged_open_requests(&reader));
-    double metadata_pages = pages_met(ceil(study->contents.object_bytes / page_bytes), finding_requests) +
-                            round(scale * fetched.metadata);
+    double metadata_pages =
+        pages_met(ceil(study->contents.object_bytes / page_bytes), finding_requests) +
+        round(scale * fetched.metadata);
 
     struct request_count raw = {.requests = raw_pages, .bytes = raw_pages * page_bytes};
     struct request_count metadata = {.requests = paged_open_requests(&reader) + metadata_pages,

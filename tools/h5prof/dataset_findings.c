@@ -199,7 +199,8 @@ static int judge_by_model(struct judge *judge, const struct dataset_choice *choi
     uint64_t copies = judge->groups->items[profiled->group].usage.processes;
 
     struct diagnosis diagnosis;
-    int diagnosed = model_recording(profiled, recording, copies, judge->seed, &judge->costs, &diagnosis);
+    int diagnosed =
+        model_recording(profiled, recording, copies, judge->seed, &judge->costs, &diagnosis);
     if (diagnosed <= 0)
         return diagnosed < 0 ? -1 : findings_judge(judge->findings, &evidence);
 

@@ -136,7 +136,8 @@ static struct paging_gain find_paging(const struct judge *judge, const struct fi
     const struct file_usage *usage = &group->files.usage;
     const struct activity *requests = &usage->activity[FILE_REQUESTS];
     const char *path = group->leader->file.path;
-    if (!group->paged_reads || !*path || usage->written || !judge_time_matters(judge, requests->ns, 0) ||
+    if (!group->paged_reads || !*path || usage->written ||
+        !judge_time_matters(judge, requests->ns, 0) ||
         !can_have_page_buffer(&group->files.sites[FILE_REQUESTS]))
         return (struct paging_gain){0};
 
@@ -175,7 +176,8 @@ static int plan_pages_alike(struct judge *judge, const struct file_groups *group
         struct dataset leaders = {.file = leader->name, .path = leader->path};
         struct plan plan = {.page_bytes = rewrites_page_bytes(rewrites, rewritten_file(&leaders))};
         if (plan.page_bytes > 0)
-            (void)rewrites_add(rewrites, &plan, &(struct dataset){.file = own->name, .path = own->path}, NULL);
+            (void)rewrites_add(rewrites, &plan,
+                               &(struct dataset){.file = own->name, .path = own->path}, NULL);
     }
     return error_status() ? -1 : 0;
 }

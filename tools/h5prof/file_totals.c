@@ -42,8 +42,8 @@ static int add_paged_reads(struct file_total *total, const struct paged_reads *r
     return 0;
 }
 
-static int add_file(struct file_totals *files, const struct ledger *ledger, const struct ledger_file *added,
-                    const struct call_sites *sites)
+static int add_file(struct file_totals *files, const struct ledger *ledger,
+                    const struct ledger_file *added, const struct call_sites *sites)
 {
     struct profiled_file file = ledger_file_names(added);
     uint64_t *number = map_at(&files->numbers, profiled_file_key(&file));
@@ -59,7 +59,8 @@ static int add_file(struct file_totals *files, const struct ledger *ledger, cons
     file_usage_merge(&total->usage, &added->usage);
     for (size_t i = 0; i < FILE_ACTIVITIES; i++)
         site_vote_merge(&total->sites[i], call_sites_vote(sites, added->sites[i]));
-    return add_paged_reads(total, ledger_whole_item(ledger, added->paged_reads, sizeof(struct paged_reads)));
+    return add_paged_reads(
+        total, ledger_whole_item(ledger, added->paged_reads, sizeof(struct paged_reads)));
 }
 
 int file_totals_add(struct file_totals *files, const struct ledger *ledger,

@@ -39,7 +39,8 @@ bool counts_bear_out(const struct profiled_dataset *profiled, double predicted_c
 }
 
 int model_recording(const struct profiled_dataset *profiled, struct recording *recording,
-                    uint64_t copies, uint64_t seed, const struct costs *costs, struct diagnosis *diagnosis)
+                    uint64_t copies, uint64_t seed, const struct costs *costs,
+                    struct diagnosis *diagnosis)
 {
     const struct usage *usage = &profiled->usage;
     struct stream stream;

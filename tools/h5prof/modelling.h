@@ -16,6 +16,7 @@ bool counts_bear_out(const struct profiled_dataset *profiled, double predicted_c
 /* Gives 1 with a diagnosis, 0 without one, or -1. `copies` is how many caches the program has for
  * this dataset and those that are like it. */
 int model_recording(const struct profiled_dataset *profiled, struct recording *recording,
-                    uint64_t copies, uint64_t seed, const struct costs *costs, struct diagnosis *diagnosis);
+                    uint64_t copies, uint64_t seed, const struct costs *costs,
+                    struct diagnosis *diagnosis);
 
 #endif

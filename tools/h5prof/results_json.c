@@ -73,7 +73,8 @@ static void put_storage(json_t *summary, const struct storage_time *time)
     put_real(storage, KEY_predicted_s, time->predicted_s);
     put_count(storage, KEY_requests, time->requests);
     put_count(storage, KEY_bytes, time->bytes);
-    put_text(summary, KEY_estimated, keys_text(KEYS(KEY_elapsed_s, KEY_hdf5_s, KEY_hdf5_share, KEY_whole_s)));
+    put_text(summary, KEY_estimated,
+             keys_text(KEYS(KEY_elapsed_s, KEY_hdf5_s, KEY_hdf5_share, KEY_whole_s)));
 }
 
 static void add_function(json_t *report, const struct profile *profile, enum function function,

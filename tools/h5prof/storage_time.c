@@ -32,7 +32,8 @@ static void to_real_clock(struct process *process)
     uint64_t ahead_ns = waits->inherited_ns + waits->added_ns;
 
     process->first_ns -= waits->inherited_ns;
-    process->last_ns = max_u64(process->first_ns, process->last_ns - min_u64(process->last_ns, ahead_ns));
+    process->last_ns =
+        max_u64(process->first_ns, process->last_ns - min_u64(process->last_ns, ahead_ns));
 }
 
 /* Gives how much later the last process ends. Afterwards a process's inherited_ns is its delay. */

@@ -8,7 +8,7 @@
 #define ENV_VERBOSE "H5PROF_VERBOSE" /* h5prof's process id */
 #define ENV_CACHE "H5PROF_CACHE"     /* in bytes */
 #define ENV_SLOTS "H5PROF_SLOTS"
-#define ENV_W0 "H5PROF_W0" /* in millionths */
+#define ENV_W0 "H5PROF_W0"               /* in millionths */
 #define ENV_LATENCY "H5PROF_LATENCY"     /* in nanoseconds */
 #define ENV_BANDWIDTH "H5PROF_BANDWIDTH" /* in bytes a second */
 

@@ -94,7 +94,8 @@ static const char *answer_text(const struct answer *answer, const struct ranking
         share_sentence("HDF5", &ranking->hdf5, answer->hdf5_share), caveat);
 }
 
-static struct answer find_answer(const struct workload *workload, const struct device_results *results, bool writing)
+static struct answer find_answer(const struct workload *workload,
+                                 const struct device_results *results, bool writing)
 {
     struct ranking ranking = rank_rows(results, writing);
     if (!ranking.all.any_ran)

@@ -27,8 +27,7 @@ int data_file_fill(struct data_file *file, const struct job *job);
 
 /* Puts the page cache in the state that the job's next run is to start from, or removes the file if
  * that run creates it. Under --cold, `resident_bytes` is what stayed in the cache; otherwise 0. */
-int data_file_prepare_run(struct data_file *file, const struct job *job,
-                            uint64_t *resident_bytes);
+int data_file_prepare_run(struct data_file *file, const struct job *job, uint64_t *resident_bytes);
 
 /* After a timed run has written some or all of it. Syncs it, or the next run would pay for that. */
 int data_file_finish_writing(struct data_file *file);

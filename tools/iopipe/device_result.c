@@ -123,7 +123,7 @@ static void sum_up_bytes(struct device_row *row, struct device_result *result)
 
     bool counts_fetches = !job->writing && !totals->fetches_unknown;
     bool evicts = job->workload->cold && job_has_file(job) && !job->creating &&
- page_cache_can_be_seen(job->path);
+                  page_cache_can_be_seen(job->path);
     result->device_bytes = counts_fetches ? totals->fetched_bytes : UNKNOWN;
     result->resident_bytes = evicts ? totals->resident_bytes : UNKNOWN;
     result->verified_bytes = job->workload->verify ? totals->verified_bytes : UNKNOWN;
@@ -158,8 +158,7 @@ static void add_warnings(const struct device_result *result, struct messages *me
 
     double run_s = result->timing.timer.elapsed_s / (double)result->rates.runs;
     if (run_s < SHORTEST_RUN_S)
-        messages_warn(messages,
-                      "some runs were too short to trust, under 10 ms each; %s",
+        messages_warn(messages, "some runs were too short to trust, under 10 ms each; %s",
                       job->workload->user ? "that takes more data" : "raise --size");
     else if (result->rates.rsd > NOISY_RSD)
         messages_warn(messages,

@@ -47,7 +47,7 @@ struct job {
     /* The engine's own. */
     int fd;      /* -1 at first; see descriptor.h */
     void *state; /* of state_bytes, zeroed before setup and freed after teardown */
-    struct collective collective_calls; /* what HDF5 made of `collective` in this run */
+    struct collective collective_calls;  /* what HDF5 made of `collective` in this run */
     uint64_t open_io_ns, transfer_io_ns; /* of engine_user_hdf5, over all its runs */
 };
 

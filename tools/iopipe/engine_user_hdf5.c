@@ -1,5 +1,5 @@
-/* The hdf5 engine under --file: H5Dread of the user's dataset, with its I/O timed apart. A request's
- * offset is the number of a box. */
+/* The hdf5 engine under --file: H5Dread of the user's dataset, with its I/O timed apart. A
+ * request's offset is the number of a box. */
 #include "box_reader.h"
 #include "engine.h"
 

@@ -53,7 +53,8 @@ int jobs_list(const struct workload *workload, bool writing, uint64_t request_by
         return -1;
 
     for (enum engine_id id = 0; id < ENGINE_COUNT; id++) {
-        const struct engine *engine = workload->user && id == ENGINE_hdf5 ? &engine_user_hdf5 : engines[id];
+        const struct engine *engine =
+            workload->user && id == ENGINE_hdf5 ? &engine_user_hdf5 : engines[id];
 
         for (size_t i = 0; i < job_count(workload, id); i++)
             jobs->items[jobs->count++] = (struct job){

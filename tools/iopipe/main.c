@@ -75,7 +75,8 @@ static const struct argp_option option_table[] = {
      "Have HDF5 start the dataset and its larger chunks at multiples of this", 0},
 
     {NULL, 0, NULL, 0, "Your own data, which is only read, instead of a scratch file:", 3},
-    {"file", OPTION_FILE, "FILE", 0, "Tell the disk's time from HDF5's for a dataset of this file", 0},
+    {"file", OPTION_FILE, "FILE", 0, "Tell the disk's time from HDF5's for a dataset of this file",
+     0},
     {"dataset", OPTION_DATASET, "PATH", 0, "That dataset; its first 1GiB, or --size, is read", 0},
 
     {NULL, 0, NULL, 0, "Under mpirun, in a build configured --with-mpi:", 4},
@@ -296,9 +297,10 @@ int main(int argc, char **argv)
             KEYS(KEY_name, KEY_request_bytes, KEY_depth, KEY_achieved_depth, KEY_bytes,
                  KEY_bytes_per_s, KEY_median_bytes_per_s, KEY_bytes_per_s_low, KEY_bytes_per_s_high,
                  KEY_ratio, KEY_ratio_low, KEY_ratio_high, KEY_runs, KEY_run_rsd, TIMED_KEYS,
-                 KEY_open_s, KEY_transfer_s, KEY_sync_s, KEY_close_s, KEY_io_s, KEY_filters_s, KEY_library_s, KEY_estimated, KEY_direct, KEY_path,
-                 KEY_device_bytes, KEY_resident_bytes, KEY_verified_bytes, KEY_ranks,
-                 KEY_slowest_rank, KEY_imbalance, KEY_collective, KEY_not_collective, KEY_skipped),
+                 KEY_open_s, KEY_transfer_s, KEY_sync_s, KEY_close_s, KEY_io_s, KEY_filters_s,
+                 KEY_library_s, KEY_estimated, KEY_direct, KEY_path, KEY_device_bytes,
+                 KEY_resident_bytes, KEY_verified_bytes, KEY_ranks, KEY_slowest_rank, KEY_imbalance,
+                 KEY_collective, KEY_not_collective, KEY_skipped),
         .parse = parse,
         .measure = measure,
         .print = iopipe_print,

@@ -35,10 +35,10 @@ struct workload {
     bool classic; /* no option asked for more than the classic test */
     struct dataset dataset;
     bool describes_dataset; /* some option did */
-    uint64_t size_bytes; /* of the dataset and of the raw file, over all ranks */
-    unsigned driver;     /* enum driver */
-    uint64_t runs;       /* stays 0 in a classic test that goes on until stable */
-    double time_s;       /* for each row; 0 if not limited */
+    uint64_t size_bytes;    /* of the dataset and of the raw file, over all ranks */
+    unsigned driver;        /* enum driver */
+    uint64_t runs;          /* stays 0 in a classic test that goes on until stable */
+    double time_s;          /* for each row; 0 if not limited */
     const char *dir;
     uint64_t seed;
 

@@ -348,8 +348,8 @@ static int audit_file(struct audited_file *file, const struct storage_profile *s
     return status;
 }
 
-int audit_files(const char *const *paths, size_t count, const struct storage_profile *storage, const struct audit_sink *sink,
-                struct audit_summary *summary)
+int audit_files(const char *const *paths, size_t count, const struct storage_profile *storage,
+                const struct audit_sink *sink, struct audit_summary *summary)
 {
     for (size_t i = 0; i < count; i++) {
         ARENA_SCOPE;

@@ -54,7 +54,7 @@ struct audit_summary {
 
 /* A single file that cannot be audited is a failure. One of several goes to the sink with its
  * error. */
-int audit_files(const char *const *paths, size_t count, const struct storage_profile *storage, const struct audit_sink *sink,
-                struct audit_summary *summary);
+int audit_files(const char *const *paths, size_t count, const struct storage_profile *storage,
+                const struct audit_sink *sink, struct audit_summary *summary);
 
 #endif

@@ -97,7 +97,8 @@ static void add_file(void *report, const struct audited_file *file)
     bool is_listed = !isnan(file->listing.requests);
     put_count(totals, KEY_open_requests, (uint64_t)file->opening.requests);
     put_count(totals, KEY_list_requests, is_listed ? (uint64_t)file->listing.requests : UNKNOWN);
-    put_count(totals, KEY_requests, is_listed ? (uint64_t)(file->opening.requests + file->listing.requests) : UNKNOWN);
+    put_count(totals, KEY_requests,
+              is_listed ? (uint64_t)(file->opening.requests + file->listing.requests) : UNKNOWN);
     put_real(totals, KEY_predicted_s, file->predicted_s);
 }
 
@@ -119,5 +120,7 @@ void report_finish_audit(json_t *report, const struct audit_summary *summary)
     rows_sort(report_rows(report), KEY_stored_bytes, DESCENDING);
     rows_sort(report_rows(report), KEY_overhead_bytes, DESCENDING);
 
-    report_add_findings(report, &summary->findings, FINDINGS_WITH_FILE | FINDINGS_WITH_SAVED_BYTES | (report_has_storage(report) ? FINDINGS_WITH_SAVED_TIME : 0));
+    report_add_findings(report, &summary->findings,
+                        FINDINGS_WITH_FILE | FINDINGS_WITH_SAVED_BYTES |
+                            (report_has_storage(report) ? FINDINGS_WITH_SAVED_TIME : 0));
 }

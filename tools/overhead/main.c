@@ -21,7 +21,9 @@ static const struct argp_option option_table[] = {
 
     {NULL, 0, NULL, 0, "The cost of structure:", 2},
     {"objects", OPTION_OBJECTS, "SWEEP", 0,
-     "Create, open and list so many groups, datasets and attributes, such as 10000 (with its tenths) or 4:64:x2", 0},
+     "Create, open and list so many groups, datasets and attributes, such as 10000 (with its "
+     "tenths) or 4:64:x2",
+     0},
 
     {NULL, 0, NULL, 0, "Audit:", 3},
     {"file", OPTION_FILE, "FILE", 0, "Show where a file's bytes go; more files may follow", 0},
@@ -131,7 +133,8 @@ static int run_audit(const struct overhead_options *options, const struct option
                               .saving_command = "overhead --file"}};
 
     storage_options_report(&options->storage, report);
-    int status = audit_files(options->files, options->file_count, &options->storage.profile, &sink, &summary);
+    int status = audit_files(options->files, options->file_count, &options->storage.profile, &sink,
+                             &summary);
     if (status == 0) {
         report_finish_audit(report, &summary);
         status = audit_status(options, &summary);

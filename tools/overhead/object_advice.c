@@ -47,6 +47,7 @@ static void choose_format(const struct object_sweep *sweep, struct object_advice
 {
     static const enum object_kind kinds[] = {OBJECT_GROUP, OBJECT_CONTIGUOUS, OBJECT_CHUNKED,
                                              OBJECT_ATTRIBUTE};
+
     const char *figures = "";
     double log_gain = 0;
 
@@ -55,8 +56,9 @@ static void choose_format(const struct object_sweep *sweep, struct object_advice
         const struct object_row *new = largest(sweep, kinds[i], FORMAT_NEW, FLAT);
 
         log_gain += log(time_ratio(old, new) * size_ratio(old, new)) / 2;
-        figures = text_join(figures, "; ",
-                            text_format("%ss %s", object_kind_names[kinds[i]], comparison(old, new)));
+        figures =
+            text_join(figures, "; ",
+                      text_format("%ss %s", object_kind_names[kinds[i]], comparison(old, new)));
     }
 
     size_t count = COUNT_OF(kinds);
@@ -64,8 +66,10 @@ static void choose_format(const struct object_sweep *sweep, struct object_advice
     advice->format = is_better ? FORMAT_NEW : FORMAT_OLD;
     advice->format_reason = text_format(
         "%s In the new one, %s.%s",
-        is_better ? "Use the new format, which HDF5 1.10 and later read." : "The old format will do.",
-        figures, is_better ? " If its writer crashes, such a file opens again only after h5clear -s." : "");
+        is_better ? "Use the new format, which HDF5 1.10 and later read."
+                  : "The old format will do.",
+        figures,
+        is_better ? " If its writer crashes, such a file opens again only after h5clear -s." : "");
 }
 
 /* The two take about as long in the page cache, so the requests decide. */
@@ -98,7 +102,8 @@ static enum object_kind most_helped(const struct object_sweep *sweep, enum objec
     *gain = 0;
 
     for (enum object_kind kind = 0; kind < OBJECT_KINDS; kind++) {
-        double ratio = time_ratio(largest(sweep, kind, format, FLAT), largest(sweep, kind, format, NESTED));
+        double ratio =
+            time_ratio(largest(sweep, kind, format, FLAT), largest(sweep, kind, format, NESTED));
         if (ratio > *gain) {
             *gain = ratio;
             best = kind;
@@ -110,9 +115,9 @@ static enum object_kind most_helped(const struct object_sweep *sweep, enum objec
 static const char *nesting_figures(const struct object_sweep *sweep, enum object_kind kind,
                                    enum object_format format)
 {
-    return text_format("no more than %d to a group: %ss then %s.", OBJECTS_PER_GROUP,
-                       object_kind_names[kind],
-                       comparison(largest(sweep, kind, format, FLAT), largest(sweep, kind, format, NESTED)));
+    return text_format(
+        "no more than %d to a group: %ss then %s.", OBJECTS_PER_GROUP, object_kind_names[kind],
+        comparison(largest(sweep, kind, format, FLAT), largest(sweep, kind, format, NESTED)));
 }
 
 static void choose_nesting(const struct object_sweep *sweep, struct object_advice *advice)
@@ -124,7 +129,8 @@ static void choose_nesting(const struct object_sweep *sweep, struct object_advic
     bool can_help = advice->objects > OBJECTS_PER_GROUP;
     if (can_help && gain >= NESTING_WORTH) {
         advice->nesting = NESTED;
-        advice->nesting_reason = text_format("Nest them, with %s", nesting_figures(sweep, kind, advice->format));
+        advice->nesting_reason =
+            text_format("Nest them, with %s", nesting_figures(sweep, kind, advice->format));
         return;
     }
 
@@ -133,8 +139,9 @@ static void choose_nesting(const struct object_sweep *sweep, struct object_advic
 
     kind = most_helped(sweep, FORMAT_OLD, &gain);
     if (can_help && gain >= NESTING_WORTH)
-        advice->nesting_reason = text_format("%s If the format must stay old, put %s", advice->nesting_reason,
-                                             nesting_figures(sweep, kind, FORMAT_OLD));
+        advice->nesting_reason =
+            text_format("%s If the format must stay old, put %s", advice->nesting_reason,
+                        nesting_figures(sweep, kind, FORMAT_OLD));
 }
 
 static const char *fix_for(const struct object_advice *advice)
@@ -142,15 +149,17 @@ static const char *fix_for(const struct object_advice *advice)
     const char *lines = "";
 
     if (advice->format == FORMAT_NEW)
-        lines = "H5Pset_libver_bounds(fapl, H5F_LIBVER_V110, H5F_LIBVER_V110); /* C: then give fapl "
-                "to H5Fcreate */\n"
-                "f = h5py.File(path, mode, libver=(\"v110\", \"v110\"))  # h5py";
+        lines =
+            "H5Pset_libver_bounds(fapl, H5F_LIBVER_V110, H5F_LIBVER_V110); /* C: then give fapl "
+            "to H5Fcreate */\n"
+            "f = h5py.File(path, mode, libver=(\"v110\", \"v110\"))  # h5py";
     if (advice->dataset_kind == OBJECT_COMPACT)
-        lines = text_join(lines, "\n",
-                          "H5Pset_layout(dcpl, H5D_COMPACT); /* C: for a dataset of a few kB; HDF5 "
-                          "refuses 64 kB */\n"
-                          "dcpl = h5py.h5p.create(h5py.h5p.DATASET_CREATE); "
-                          "dcpl.set_layout(h5py.h5d.COMPACT)  # h5py: create_dataset(..., dcpl=dcpl)");
+        lines =
+            text_join(lines, "\n",
+                      "H5Pset_layout(dcpl, H5D_COMPACT); /* C: for a dataset of a few kB; HDF5 "
+                      "refuses 64 kB */\n"
+                      "dcpl = h5py.h5p.create(h5py.h5p.DATASET_CREATE); "
+                      "dcpl.set_layout(h5py.h5d.COMPACT)  # h5py: create_dataset(..., dcpl=dcpl)");
     return lines;
 }
 

@@ -49,12 +49,16 @@ static void draw_case(const json_t *rows, const struct measure *measure,
         /* One that was stopped has no point, so the ring goes round the last that has. */
         if (!has_value(row, measure->key)) {
             if (previous && has_value(row, KEY_cliff) && measure->key == KEY_create_each_s)
-                ring(plot, get_real(previous, KEY_objects), measure->scale * get_real(previous, measure->key));
+                ring(plot, get_real(previous, KEY_objects),
+                     measure->scale * get_real(previous, measure->key));
             continue;
         }
 
         if (!previous && plot->series < MAX_SERIES)
-            plot_series(plot, what->nesting == FLAT ? text_format("%s, %s", object_kind_names[what->kind], object_format_names[what->format]) : NULL,
+            plot_series(plot,
+                        what->nesting == FLAT ? text_format("%s, %s", object_kind_names[what->kind],
+                                                            object_format_names[what->format])
+                                              : NULL,
                         text_format("using 1:2 with linespoints linetype %u dashtype %d", colour,
                                     what->nesting == FLAT ? 1 : 2));
         previous = row;
@@ -74,7 +78,8 @@ static void set_axes(const json_t *rows, struct plot *plot)
         least = fmin(least, get_real(row, KEY_objects));
         most = fmax(most, get_real(row, KEY_objects));
     }
-    plot_set(plot, "set logscale xy\nset xrange [%g:%g]", fmin(least, most) / AXIS_MARGIN, most * AXIS_MARGIN);
+    plot_set(plot, "set logscale xy\nset xrange [%g:%g]", fmin(least, most) / AXIS_MARGIN,
+             most * AXIS_MARGIN);
 }
 
 static void plot_measure(const json_t *report, const struct measure *measure, bool of_datasets,
@@ -84,11 +89,13 @@ static void plot_measure(const json_t *report, const struct measure *measure, bo
     json_auto_t *rows = json_copy(report_rows(report));
     rows_sort(rows, KEY_objects, ASCENDING);
 
-    plot_figure(plot, text_format("overhead-%s-%s", of_datasets ? "datasets" : "groups", measure->name),
-                text_format("%s %s", measure->title, of_datasets ? "small datasets" : "groups and attributes"),
-                text_format("HDF5 %s; solid: in one group; dashed: %d to a group; a ring marks a cliff",
-                            get_text(report_environment(report), KEY_hdf5), OBJECTS_PER_GROUP),
-                "Objects in the file", measure->y_label);
+    plot_figure(
+        plot, text_format("overhead-%s-%s", of_datasets ? "datasets" : "groups", measure->name),
+        text_format("%s %s", measure->title,
+                    of_datasets ? "small datasets" : "groups and attributes"),
+        text_format("HDF5 %s; solid: in one group; dashed: %d to a group; a ring marks a cliff",
+                    get_text(report_environment(report), KEY_hdf5), OBJECTS_PER_GROUP),
+        "Objects in the file", measure->y_label);
     set_axes(rows, plot);
 
     unsigned colour = 0;

@@ -61,7 +61,8 @@ static const char *add_if_cliff(const char *list, const char *what, double growt
     return text_join(list, ", ", text_format("%s %sx", what, label_factor(growth).text));
 }
 
-static const char *cliff_between(const struct object_trial *before, const struct object_trial *after)
+static const char *cliff_between(const struct object_trial *before,
+                                 const struct object_trial *after)
 {
     const char *list = "";
 
@@ -78,9 +79,10 @@ static const char *cliff_between(const struct object_trial *before, const struct
                                 CLIFF_TIME_FACTOR);
     }
 
-    list = add_if_cliff(list, "size",
-                        growth_of(before, (double)before->file_bytes, after, (double)after->file_bytes),
-                        CLIFF_BYTES_FACTOR);
+    list = add_if_cliff(
+        list, "size",
+        growth_of(before, (double)before->file_bytes, after, (double)after->file_bytes),
+        CLIFF_BYTES_FACTOR);
     return *list ? list : NULL;
 }
 
@@ -143,8 +145,8 @@ int object_sweep_run(const struct sweep *numbers, const char *dir, uint64_t seed
             .nesting = (enum nesting)(number % NESTINGS),
         };
 
-        sweep->rows[i] = (struct object_row){.trial = {.what = what, .objects = points[point]},
-                                             .growth = NAN};
+        sweep->rows[i] =
+            (struct object_row){.trial = {.what = what, .objects = points[point]}, .growth = NAN};
         if (run_row(&sweep->rows[i], point, dir, seed))
             return -1;
     }

@@ -96,9 +96,9 @@ static int create_object(struct runner *runner, hid_t group, const char *name)
     } else {
         id = H5Dcreate2(group, name, H5T_IEEE_F64LE, runner->space, H5P_DEFAULT, runner->creation,
                         H5P_DEFAULT);
-        written = id < 0 ? -1
-                         : H5Dwrite(id, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT,
-                                    runner->values);
+        written =
+            id < 0 ? -1
+                   : H5Dwrite(id, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, runner->values);
     }
 
     if (id < 0 || written < 0)
@@ -164,8 +164,9 @@ static int open_object(struct runner *runner, const struct object_path *path)
         read = id < 0 ? -1 : H5Aread(id, H5T_NATIVE_DOUBLE, runner->values);
     } else {
         id = H5Dopen2(runner->file, whole, H5P_DEFAULT);
-        read = id < 0 ? -1
-                      : H5Dread(id, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, runner->values);
+        read = id < 0
+                   ? -1
+                   : H5Dread(id, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, runner->values);
     }
 
     if (id < 0 || read < 0)
@@ -209,7 +210,9 @@ static int list_all(struct runner *runner)
                                count_attribute, &listed, H5P_DEFAULT) < 0)
             return h5_fail("cannot list the attributes of '%s'", path.group);
     }
-    return listed == trial->objects ? 0 : fail("HDF5 listed %zu attributes of %zu", listed, trial->objects);
+    return listed == trial->objects
+               ? 0
+               : fail("HDF5 listed %zu attributes of %zu", listed, trial->objects);
 }
 
 static int run_step(struct runner *runner, enum object_step step)
@@ -232,8 +235,10 @@ static int run_step(struct runner *runner, enum object_step step)
     const struct io_totals *raw = &runner->counts.raw, *metadata = &runner->counts.metadata;
     struct step_cost cost = {
         .seconds = (double)gauge_toc(begun_ns) / NS_PER_S,
-        .bytes = raw->read_bytes + raw->written_bytes + metadata->read_bytes + metadata->written_bytes,
-        .requests = raw->read_calls + raw->write_calls + metadata->read_calls + metadata->write_calls,
+        .bytes =
+            raw->read_bytes + raw->written_bytes + metadata->read_bytes + metadata->written_bytes,
+        .requests =
+            raw->read_calls + raw->write_calls + metadata->read_calls + metadata->write_calls,
     };
 
     struct step_cost *best = &runner->trial->steps[step];

@@ -147,11 +147,13 @@ static int check_audit(const struct overhead_options *options)
 static int check_objects(const struct overhead_options *options)
 {
     if (describes_experiments(options) || options->strict)
-        return fail_usage("--objects is a run of its own; leave out the other experiments' options");
+        return fail_usage(
+            "--objects is a run of its own; leave out the other experiments' options");
 
     for (size_t i = 0; i < options->object_counts.count; i++)
         if (options->object_counts.values[i].number > MAX_OBJECTS)
-            return fail_usage("--objects: at most %s; for example 10000", label_count(MAX_OBJECTS).text);
+            return fail_usage("--objects: at most %s; for example 10000",
+                              label_count(MAX_OBJECTS).text);
     return 0;
 }
 

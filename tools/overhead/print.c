@@ -35,8 +35,9 @@ static void print_requests(const json_t *report, const json_t *totals, FILE *out
 
     const char *time = "";
     if (has_value(totals, KEY_predicted_s))
-        time = text_format(": about %s on %s", label_seconds(get_real(totals, KEY_predicted_s)).text,
-                           storage_phrase(report));
+        time =
+            text_format(": about %s on %s", label_seconds(get_real(totals, KEY_predicted_s)).text,
+                        storage_phrase(report));
 
     text_put_folded("  ",
                     text_format("It takes %s requests to open and list (%s to open)%s.",
@@ -168,10 +169,13 @@ static void print_objects(const json_t *report, const struct view *view, FILE *o
 
     if (!view->fields)
         text_put_folded(
-            "", text_format("Objects in HDF5 %s, in the page cache. A dataset holds %d f64 and an attribute "
-                            "one; nested ones are %d to a group. Growth is the time for each over the least "
-                            "with fewer. A cliff says what has jumped, for each, since the row above.",
-                            get_text(report_environment(report), KEY_hdf5), DATASET_ELEMENTS, OBJECTS_PER_GROUP),
+            "",
+            text_format(
+                "Objects in HDF5 %s, in the page cache. A dataset holds %d f64 and an attribute "
+                "one; nested ones are %d to a group. Growth is the time for each over the least "
+                "with fewer. A cliff says what has jumped, for each, since the row above.",
+                get_text(report_environment(report), KEY_hdf5), DATASET_ELEMENTS,
+                OBJECTS_PER_GROUP),
             out);
     table_print(report_rows(report), view->fields,
                 KEYS(KEY_name, KEY_file_format, KEY_nesting, KEY_objects, KEY_create_each_s,
@@ -179,7 +183,8 @@ static void print_objects(const json_t *report, const struct view *view, FILE *o
                      KEY_list_bytes, KEY_time_growth, KEY_cliff),
                 ALL_ROWS, out);
 
-    fprintf(out, "\nThe setting to use for %s objects:\n", label_count(get_real(setting, KEY_objects)).text);
+    fprintf(out, "\nThe setting to use for %s objects:\n",
+            label_count(get_real(setting, KEY_objects)).text);
     EACH (reason, get_value(setting, KEY_reasons))
         text_put_folded("- ", as_text(reason), out);
     if (*get_text(setting, KEY_fix))

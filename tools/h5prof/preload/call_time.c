@@ -1,7 +1,7 @@
 #include "call_time.h"
 
-#include "storage_clock.h"
 #include "quick_calls.h"
+#include "storage_clock.h"
 
 /* More than this, in calls on no dataset, is work of its own and leads up to nothing. */
 #define MOST_LEAD_IN_NS 5000000

@@ -1,12 +1,12 @@
 #include "drivers.h"
 
-#include "storage_clock.h"
 #include "call.h"
 #include "file_activity.h"
 #include "inner_time.h"
 #include "open_files.h"
 #include "recorder.h"
 #include "requests.h"
+#include "storage_clock.h"
 
 #include <string.h>
 
@@ -78,8 +78,8 @@ static uint64_t get_end(const struct watched_driver *driver, const struct abi_dr
         if (opened && !opened->watched) {
             opened->watched = true;
             opened->end_at_open = end;
-            opened->is_in_memory = driver->is_in_memory ||
-                                   (opened->name && strstr(opened->name, MEMORY_FILE_OBJECT));
+            opened->is_in_memory =
+                driver->is_in_memory || (opened->name && strstr(opened->name, MEMORY_FILE_OBJECT));
             was_loaded = opened->is_in_memory && end > 0;
             if (call)
                 opened->access = call->file_access;

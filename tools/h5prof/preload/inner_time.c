@@ -1,7 +1,7 @@
 #include "inner_time.h"
 
-#include "storage_clock.h"
 #include "call.h"
+#include "storage_clock.h"
 
 #include <errno.h>
 

@@ -1,7 +1,7 @@
 #include "recorder.h"
 
-#include "storage_clock.h"
 #include "../launcher.h"
+#include "storage_clock.h"
 
 #include <errno.h>
 #include <fcntl.h>

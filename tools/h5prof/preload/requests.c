@@ -1,9 +1,9 @@
 #include "requests.h"
 
-#include "storage_clock.h"
 #include "call.h"
 #include "handles.h"
 #include "inner_time.h"
+#include "storage_clock.h"
 
 #include <endian.h>
 #include <string.h>

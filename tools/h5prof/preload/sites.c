@@ -1,9 +1,9 @@
 #include "sites.h"
 
-#include "storage_clock.h"
 #include "base/map.h"
 #include "base/memory.h"
 #include "stack.h"
+#include "storage_clock.h"
 
 #include <string.h>
 

@@ -16,7 +16,8 @@ static void owe(struct ledger *ledger, uint64_t bytes)
 {
     ledger->storage.requests++;
     ledger->storage.bytes += bytes;
-    owed_ns += (uint64_t)(NS_PER_S * storage_seconds(&recorder_settings()->storage, 1, (double)bytes));
+    owed_ns +=
+        (uint64_t)(NS_PER_S * storage_seconds(&recorder_settings()->storage, 1, (double)bytes));
 }
 
 static void count_in_pages(struct paged_reads *paged, const struct request *request)

@@ -67,7 +67,7 @@ __attribute__((constructor)) static void find_next_functions(void)
         if (!requests_count_system_call(addressing, __builtin_return_address(0)))                  \
             return next_##name passed;                                                             \
                                                                                                    \
-        uint64_t begun_ns = storage_clock_now_ns();                                                           \
+        uint64_t begun_ns = storage_clock_now_ns();                                                \
         ssize_t moved = next_##name passed;                                                        \
         if (moved > 0)                                                                             \
             requests_add_system_call(way, (uint64_t)moved, begun_ns);                              \
