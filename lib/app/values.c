@@ -197,8 +197,8 @@ int parse_rate(const char *option, const char *text, double *bytes_per_s)
     const char *unit = quantity.unit;
     if (strcasestr(unit, "bps") ||
         (isupper((unsigned char)unit[0]) && unit[1] == 'b' && unit[2] == '/'))
-        return fail_usage("%s: '%s' may be bits or bytes; write 100MB/s or 800Mbit/s", option,
-                          text);
+        return fail_usage("%s: '%s' may be bits or bytes; for example write 100MB/s or 800Mbit/s",
+                          option, text);
 
     long double rate = is_read ? quantity.number * rate_unit(quantity.unit) : 0;
     if (rate < KIB || rate > MAX_SIZE)

@@ -20,7 +20,7 @@
 #define INDEX_HEADER_BYTES 50
 #define ADDRESS_BYTES 8
 #define SIZE_AND_MASK_BYTES 7 /* of a filtered chunk */
-#define BTREE2_FILL 0.8
+#define BTREE2_FILL 0.98      /* it shares entries out among neighbours before it splits */
 
 struct survey {
     struct walk walk;

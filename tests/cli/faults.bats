@@ -24,6 +24,18 @@ f.create_dataset('x', data=np.ones((4, 9)), chunks=(4, 4), compression='gzip')"
     survives iopipe --size 16k --request 8k --op write --cold --sync --verify --runs 1
 }
 
+@test "faults: iopipe on a fresh file, and on a user's" {
+    small_file
+    survives iopipe --size 8k --op write --fresh --engine posix,hdf5 --runs 1
+    survives iopipe --file "$PWD/a.h5" --dataset x --engine posix,hdf5 --cold --runs 1
+}
+
+@test "faults: an audit for slow storage" {
+    py "f = h5py.File('a.h5', 'w')
+for i in range(20): f[str(i)] = [i]"
+    survives overhead --file "$PWD/a.h5" --latency 30ms
+}
+
 @test "faults: overhead's experiment" {
     survives overhead forward --chunks 2
 }

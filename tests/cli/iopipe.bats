@@ -144,3 +144,31 @@ load common
     refused 2 --depth iopipe --depth 0
     refused 2 --engine iopipe --engine spdk
 }
+
+# bats test_tags=mpi
+@test "--fresh makes a new file in each write run of every engine, and says so" {
+    traced openat,unlink,unlinkat iopipe --size 1M --request 64k --op write --fresh --runs 3 \
+        --engine posix,hdf5 --save a.json >table
+    [ "$(strace_calls 'unlink.*/data".* = 0')" -ge 6 ]
+    [ "$(strace_calls 'openat.*/data".*O_CREAT')" = 8 ] # and once for each file at the start
+
+    holds '.parameters.fresh and (.answer.write.text | test("of a new file"))' a.json
+    grep 'writing a new file' table
+    iopipe --size 1M --runs 1 --engine posix >table
+    grep overwriting table
+    grep 'write over an existing file' table
+
+    refused 2 'fresh was' iopipe -q --size 1M --request 64k --op write --runs 1 \
+        --engine posix,hdf5 --compare a.json
+    refused 2 --fresh iopipe --fresh --op read
+}
+
+# bats test_tags=any-hdf5
+@test "fresh files hold what was written, in any order and when --time cuts a run short" {
+    for options in '--order random' '--time 0.002' '--chunk 65536 --filter gzip'; do
+        # shellcheck disable=SC2086 # several words
+        iopipe -q --size 4M --request 64k --fresh --verify --runs 2 --engine posix,hdf5,aio,uring \
+            $options --format json |
+            holds 'all(.results[] | select(.skipped == null); .verified_bytes == .bytes)'
+    done
+}

@@ -40,6 +40,18 @@ ends_well() {
         | fabs < 1e-9' a.json
 }
 
+@test "ranks make a fresh file in each run, shared or each its own" {
+    need_mpi
+    set -- iopipe --fresh --verify --shift 1 --sync --runs 3 --format json
+
+    for options in '--size 2M' '--size 2M --collective' '--size-per-rank 1M --file-per-rank'; do
+        # shellcheck disable=SC2086 # several words
+        ranks 2 "$@" --request 128k --engine posix,aio,mpiio,hdf5 $options |
+            holds '.parameters.fresh and all(.results[]; .verified_bytes == 3 * 2097152
+                or (.skipped != null and (.name | test("aio"))))'
+    done
+}
+
 @test "collective transfers, with hints, alignment, filters and an idle rank" {
     need_mpi
     set -- iopipe --engine mpiio,hdf5 --collective --verify --runs 1 --format json

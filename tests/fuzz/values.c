@@ -22,6 +22,10 @@ static void check_numbers(const char *text)
     double real;
     if (parse_real(OPTION, text, 0, 1, &real) == 0)
         require(real >= 0 && real <= 1);
+    if (parse_duration(OPTION, text, &real) == 0)
+        require(real >= 0);
+    if (parse_rate(OPTION, text, &real) == 0)
+        require(real > 0 && real <= (double)MAX_SIZE);
 }
 
 static void check_shape(const char *text)

@@ -149,11 +149,44 @@ static void shuffles_are_permutations(void **state)
     }
 }
 
+static void times_and_rates_are_read_with_their_units(void **state)
+{
+    ARENA_SCOPE;
+    static const char *const times[] = {"30ms", " 30 MS\r", "0.03s",
+                                        "0.03", "30000us",  "3e4\u00b5s"};
+    static const char *const rates[] = {"100MB", "100 mb/s", "1e8", "800Mbit/s", "0.8 Gbits/sec"};
+    double value;
+
+    for (size_t i = 0; i < COUNT_OF(times); i++) {
+        assert_int_equal(parse_duration(OPTION, times[i], &value), 0);
+        assert_near(value, 0.03, 1e-12);
+    }
+    for (size_t i = 0; i < COUNT_OF(rates); i++) {
+        assert_int_equal(parse_rate(OPTION, rates[i], &value), 0);
+        assert_near(value, 1e8, 1e-3);
+    }
+}
+
+static void unclear_times_and_rates_are_refused(void **state)
+{
+    ARENA_SCOPE;
+    static const char *const times[] = {"", "30", "-1ms", "0,5ms", "2min", "61s", "nan"};
+    static const char *const rates[] = {"", "100", "100Mb/s", "1Gbps", "fast", "0MB"};
+    double value;
+
+    for (size_t i = 0; i < COUNT_OF(times); i++)
+        assert_refused(parse_duration(OPTION, times[i], &value));
+    for (size_t i = 0; i < COUNT_OF(rates); i++)
+        assert_refused(parse_rate(OPTION, rates[i], &value));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sizes_are_read_with_their_units),
         cmocka_unit_test(bad_sizes_are_refused),
+        cmocka_unit_test(times_and_rates_are_read_with_their_units),
+        cmocka_unit_test(unclear_times_and_rates_are_refused),
         cmocka_unit_test(shapes_are_read_in_each_spelling),
         cmocka_unit_test(bad_shapes_are_refused),
         cmocka_unit_test(sweeps_are_lists_and_ranges),

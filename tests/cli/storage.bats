@@ -1,0 +1,197 @@
+#!/usr/bin/env bats
+load common
+
+SLOW=(--latency 30ms --bandwidth 100MB)
+
+many_small() {
+    py "f = h5py.File('${1:-a.h5}', 'w')
+for i in range(100): f[f'terms/{i}/w'] = np.ones(200)"
+}
+
+READ_ALL="[term['w'][:] for term in f['terms'].values()]"
+
+# predict CODE: profiles it for the slow storage, into p.json.
+predict() { h5prof -q "${SLOW[@]}" --save p.json -- "$PYTHON" -c "import h5py, io, os; $1"; }
+
+# saved_reads SIZE:SECONDS...: a result of iopipe in which direct random reads took so long.
+saved_reads() {
+    local sizes=("${@%:*}")
+    iopipe -q --size 4M --op read --engine posix --order random --runs 1 --format json \
+        --request "$(IFS=, && echo "${sizes[*]}")" |
+        jq --argjson times "[$(IFS=, && echo "${*#*:}")]" '.results |= [to_entries[]
+            | .value + {path: "device", direct: true, mean_s: $times[.key]}]'
+}
+
+@test "the requests to list a file, and with the advised pages" {
+    pasted storage listing
+}
+
+# bats test_tags=any-build
+@test "the same in the new format, and where the file has pages already" {
+    pasted storage listing-new-format
+    pasted storage listing-paged
+}
+
+@test "the requests of a program on many small datasets, and with the advice" {
+    pasted storage program
+}
+
+# bats test_tags=any-build
+@test "the same for a program on small chunks" {
+    pasted storage program-on-chunks
+}
+
+@test "the requests of windows over chunks, and with the advice" {
+    pasted storage frames
+}
+
+# bats test_tags=any-build
+@test "the same for compressed chunks, time series and a growing dataset" {
+    for case in frames-gzip series series-growing; do
+        mkdir $case
+        (cd $case && pasted storage $case)
+    done
+}
+
+# bats test_tags=any-hdf5
+@test "the same where there are holes" {
+    pasted storage holes
+}
+
+# bats test_tags=any-hdf5
+@test "the same for a trace" {
+    pasted storage trace
+}
+
+# bats test_tags=any-build
+@test "fix: a page buffer in C, and pages for a file that is yet to be written" {
+    pasted storage pages-in-c
+    pasted storage pages-for-a-new-file
+}
+
+@test "an audit's requests are those that h5ls makes, and have a time only on given storage" {
+    many_small
+    traced pread64 h5ls -r a.h5 >/dev/null
+    overhead --file a.h5 --format json >a.json
+
+    holds ".files[0] | .requests == .open_requests + .list_requests and .predicted_s == null
+        and (.requests / $(strace_calls 'a\.h5') - 1 | fabs) < 0.1" a.json
+    holds '.findings == []' a.json
+
+    overhead --file a.h5 "${SLOW[@]}" --format json |
+        holds '(.files[0] | .predicted_s / (.requests * 0.03) | . > 1 and . < 1.01)
+            and .findings[0].code == "small-requests" and .plan[0].page_bytes >= 65536'
+}
+
+@test "a saved plan has the pages, for each of a program's alike files" {
+    many_small a1.h5
+    many_small a2.h5
+    predict "[$READ_ALL for f in map(h5py.File, ('a1.h5', 'a2.h5'))]"
+
+    mkdir new
+    h5rewrite -q --plan p.json --into new
+    py "for name in 'a1', 'a2': h5py.File(f'new/{name}.h5', page_buf_size=2**24)['terms/9/w'][:]"
+}
+
+@test "a profile's times are those of the storage, and its parts still add up" {
+    many_small
+    predict "f = h5py.File('a.h5'); $READ_ALL"
+
+    holds '.summary | .storage.requests == .read_calls + .metadata_calls
+        and .elapsed_s == .storage.predicted_s and (.estimated | test("elapsed_s"))
+        and (.time.io_s / (.storage.requests * 0.03 + .storage.bytes / 1e8) - 1 | fabs) < 0.02
+        and ([.time[] | numbers] | add) / .elapsed_s > 0.99
+        and .storage.predicted_s - .storage.measured_s <= .time.io_s' p.json
+
+    h5prof --load p.json 2>&1 | grep 'On storage with 30.0 ms a request and 100 MB/s, this run'
+    refused 2 'latency_s was' h5prof -q --compare p.json -- true
+}
+
+# bats test_tags=any-hdf5
+@test "processes that follow each other add up, and those side by side do not" {
+    many_small
+    echo "import h5py; f = h5py.File('a.h5'); $READ_ALL" >read.py
+    h5prof -q "${SLOW[@]}" --save p.json -- sh -c "$PYTHON read.py; $PYTHON read.py"
+    holds '.summary.storage | (.predicted_s - .measured_s) / (.requests * 0.03) > 0.95' p.json
+
+    # Each waits with its file open until all have one.
+    predict "import multiprocessing as m
+all_open = m.Barrier(3)
+def work(): f = h5py.File('a.h5'); all_open.wait(); $READ_ALL
+workers = [m.Process(target=work) for _ in range(3)]
+[w.start() for w in workers], [w.join() for w in workers]"
+    holds '.summary.storage | (.predicted_s - .measured_s) / (.requests * 0.01) - 1 | fabs < 0.05' \
+        p.json
+}
+
+# bats test_tags=any-hdf5
+@test "a file in memory is one request, and a file object has no sieve buffer" {
+    many_small
+    for source in "'a.h5', driver='core'" "io.BytesIO(open('a.h5', 'rb').read())"; do
+        predict "f = h5py.File($source); $READ_ALL"
+        holds ".summary.storage | .requests == 1 and .bytes == $(stat -c %s a.h5)" p.json
+    done
+
+    py "h5py.File('b.h5', 'w')['x'] = np.ones((200, 20))"
+    predict "h5py.File('b.h5')['x'][:, 0]"
+    holds '.summary.storage.requests < 20 and any(.notes[]; test("file object"))' p.json
+    predict "h5py.File(open('b.h5', 'rb'))['x'][:, 0]"
+    holds '.summary.storage.requests > 200' p.json
+}
+
+# bats test_tags=any-hdf5
+@test "pages are not advised for a writer, for few large reads, or where they cannot be had" {
+    py "f = h5py.File('a.h5', 'w'); f.create_dataset('x', data=np.ones((40, 9000)), chunks=(1, 900))
+f = h5py.File('block.h5', 'w', userblock_size=512)
+for i in range(100): f[str(i)] = [i]"
+
+    chunk --file a.h5 --dataset x --window write:1,: "${SLOW[@]}" --format json |
+        holds '.advice.rechunk | has("page_bytes") | not'
+    overhead --file a.h5 block.h5 "${SLOW[@]}" --format json | holds '.findings == []'
+
+    py "h5py.File('b.h5', 'w')['x'] = np.ones((4, 500000))"
+    predict "d = h5py.File('b.h5')['x']; [d[i] for i in range(4)]"
+    holds '.findings == []' p.json
+}
+
+# bats test_tags=any-hdf5
+@test "slower storage asks for larger chunks" {
+    set -- chunk --shape 4000x4000 --type f32 --chunk 10x10 --window 100,100 --pattern random \
+        --count 20 --format json
+    "$@" --advise >local.json
+    "$@" "${SLOW[@]}" >slow.json
+
+    jq -s . local.json slow.json | holds 'map(.advice.rechunk.chunk | .[0] * .[1]) | .[1] > .[0]'
+    holds '.advice.present.patterns[0] | .requests == .read_calls + .metadata_requests
+        and .predicted_s > 0.03 * .requests' slow.json
+}
+
+# bats test_tags=any-hdf5
+@test "--storage fits the latency and the bandwidth to a saved result" {
+    many_small
+    saved_reads 4096:0.002041 1048576:0.012486 >two.json
+    overhead --file a.h5 --storage two.json --format json |
+        holds '(.parameters | (.latency_s / 0.002 - 1 | fabs) < 0.001
+            and (.bytes_per_s / 1e8 - 1 | fabs) < 0.001) and .warnings == []'
+
+    saved_reads 4096:0.002 >one.json
+    overhead -q --file a.h5 --storage one.json --format json |
+        holds '.parameters.latency_s == 0.002 and (.warnings[0] | test("rough"))'
+
+    iopipe -q --size 1M --engine posix --runs 1 --save cached.json >/dev/null
+    refused 2 'no plain read' h5prof --storage cached.json -- true
+    refused 2 'leave it out' chunk --storage two.json --latency 1ms
+    refused 2 'needs a unit' chunk --latency 30
+    refused 2 'go with --file' overhead --latency 1ms
+}
+
+# bats test_tags=any-hdf5
+@test "the command that --storage names gives a result that it takes" {
+    need_device
+    many_small
+    iopipe -q --size 16M --op read --engine posix --direct --order random --request 4k,4M \
+        --runs 2 --save here.json >/dev/null
+
+    overhead -q --file a.h5 --storage here.json --format json |
+        holds '.parameters | .latency_s >= 0 and .latency_s < 1 and .bytes_per_s > 1e6'
+}
