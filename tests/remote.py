@@ -151,6 +151,25 @@ def chunked(path, shape, libver=None, stored=None, **options):
     return path
 
 
+def interleaved(path):
+    """Sixteen datasets that grow together, in a file that has pages."""
+    with h5py.File(path, "w", **PAGED) as file:
+        datasets = [file.create_dataset("model/" + name, (300, 250), "f4", chunks=(1, 250))
+                    for name in "ijklmnopqrstuvwx"]
+        for step in range(300):
+            for dataset in datasets:
+                dataset[step] = step
+            file.flush()
+    return path
+
+
+def labelled_images(path):
+    with h5py.File(path, "w") as file:
+        for i in range(150):
+            file[f"s{i}/image"], file[f"s{i}/label"] = numpy.ones((370, 370), "u1"), i
+    return path
+
+
 def audited(storage, path):
     report = result("overhead", "--file", path, *storage)
     (totals,) = report["files"]
@@ -191,7 +210,8 @@ def from_advice(advice, path, code):
         (pattern,) = advice[setting]["patterns"]
         return Prediction(name, path, options, code, pattern["requests"], pattern["predicted_s"])
 
-    best = "rechunk" if advice["rechunk"] else "cache"
+    # Where the file has pages already, it is the advice with no rewrite that is checked.
+    best = "rechunk" if advice["rechunk"] and "page_bytes" not in advice["cache"] else "cache"
     return [predicted("as it is", "present", path, {}),
             predicted("advised", best, *follow(advice[best]["fix"], path))]
 
@@ -220,6 +240,9 @@ CASES = {
     "program": lambda on: profiled(on, small_datasets("a.h5", 60), READ_TERMS),
     "program-on-chunks": lambda on: profiled(
         on, chunked("a.h5", (50, 100, 400), chunks=(1, 10, 400)), f"d = f['model/x']\n{FRAMES}"),
+    "program-on-labels": lambda on: profiled(
+        on, labelled_images("a.h5"), "[sample['label'][()] for sample in f.values()]"),
+    "own-pages": lambda on: advised(on, interleaved("a.h5"), "1,:", FRAMES),
     "frames": lambda on: advised(
         on, chunked("a.h5", (50, 100, 400), chunks=(1, 10, 400)), "1,:,:", FRAMES),
     "frames-gzip": lambda on: advised(

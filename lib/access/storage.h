@@ -1,11 +1,9 @@
-/* Storage on which the number of requests decides, and HDF5's page buffer, which cuts that number.
- */
+/* Storage on which the number of requests decides, and what pages would make of them. */
 #ifndef ACCESS_STORAGE_H
 #define ACCESS_STORAGE_H
 
+#include "dataset/page_buffer.h"
 #include "dataset/pages.h"
-
-#include <string.h>
 
 /* A zeroed one is the page cache, whose costs are among those of the library. */
 struct storage_profile {
@@ -27,53 +25,25 @@ static inline double storage_seconds(const struct storage_profile *storage, doub
     return requests * storage->latency_s + bytes / storage->bytes_per_s;
 }
 
-#define MOST_BUFFERED_PAGES 64
-#define MOST_PAGE_BUFFER_BYTES (256 * MIB)
-
-/* How many pages the largest buffer that we advise holds. */
-static inline unsigned most_buffered_pages(uint64_t page_bytes)
-{
-    return (unsigned)min_u64(MOST_BUFFERED_PAGES, MOST_PAGE_BUFFER_BYTES / page_bytes);
-}
-
-/* The pages that it holds, the latest used first. A zeroed one is empty. */
-struct page_buffer {
-    uint64_t pages[MOST_BUFFERED_PAGES];
-    unsigned count;
-};
-
-/* Uses a page, and gives whether it had to be fetched. The capacity is at least 1. */
-static inline bool page_buffer_misses(struct page_buffer *buffer, unsigned capacity, uint64_t page)
-{
-    unsigned place = 0;
-    while (place < buffer->count && buffer->pages[place] != page)
-        place++;
-
-    bool misses = place == buffer->count;
-    if (misses && buffer->count < capacity)
-        buffer->count++;
-    else if (misses)
-        place--;
-
-    memmove(buffer->pages + 1, buffer->pages, place * sizeof *buffer->pages);
-    buffer->pages[0] = page;
-    return misses;
-}
-
 /* What a program's reads of a file would come to, for each size of page, with the data where it is
  * now and the largest buffer. A read of a page or more goes round the buffer. */
 struct paged_reads {
-    uint64_t metadata_requests; /* as things are */
+    uint64_t metadata_requests;         /* as things are */
+    uint64_t tiny_requests, tiny_bytes; /* of raw data, up to TINY_PIECE_BYTES each */
     uint64_t fetched_pages[PAGE_SIZES];
+    uint64_t fetched_without_tiny[PAGE_SIZES];
     uint64_t large_requests[PAGE_SIZES], large_bytes[PAGE_SIZES];
 };
 
 static inline void paged_reads_add(struct paged_reads *sum, const struct paged_reads *reads)
 {
     sum->metadata_requests += reads->metadata_requests;
+    sum->tiny_requests += reads->tiny_requests;
+    sum->tiny_bytes += reads->tiny_bytes;
 
     for (size_t i = 0; i < PAGE_SIZES; i++) {
         sum->fetched_pages[i] += reads->fetched_pages[i];
+        sum->fetched_without_tiny[i] += reads->fetched_without_tiny[i];
         sum->large_requests[i] += reads->large_requests[i];
         sum->large_bytes[i] += reads->large_bytes[i];
     }

@@ -73,6 +73,7 @@ struct files_usage {
     uint64_t raw_bytes;         /* that were moved for those */
     uint64_t reopened_datasets; /* the opens of datasets that had been opened before */
     bool flushes_are_explained; /* by a finding about a dataset */
+    bool reaches_other_files;   /* as far as is known; some requests may then be for those */
 };
 
 /* What datasets waste, each too little for a finding of its own. */

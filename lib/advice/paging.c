@@ -1,5 +1,7 @@
 #include "advice/paging.h"
 
+#include "dataset/versions.h"
+
 #include <math.h>
 
 /* Pages may add so much to a file. */
@@ -7,7 +9,10 @@
 #define MOST_ADDED_BYTES (256 * KIB)
 
 #define LEAST_BUFFERED_PAGES 2 /* one of metadata, and one of raw data */
+
+/* The gains that are worth a rewrite into pages, and into other pages. */
 #define REWRITE_WORTH 1.25
+#define REPLACING_WORTH 2.0
 
 /* Whoever lists a file of small things goes on to read them: so many times its metadata at most. */
 #define DATA_READ_AFTER_LISTING 10
@@ -34,6 +39,8 @@ struct pagings pagings_for(const struct file_contents *contents, uint64_t memory
     struct pagings pagings = {0};
     double metadata_bytes = contents->object_bytes + contents->index_bytes;
     double own_bytes = (double)contents->page_bytes;
+    if (contents->reaches_other_files)
+        return pagings;
 
     if (contents->page_bytes > 0) {
         double metadata_pages = ceil(metadata_bytes / own_bytes);
@@ -52,6 +59,7 @@ struct pagings pagings_for(const struct file_contents *contents, uint64_t memory
         struct paging paging = {
             .page_bytes = page_size(i),
             .is_new = true,
+            .replaces_pages = contents->page_bytes > 0,
             .metadata_pages = ceil(metadata_bytes / (double)page_size(i)),
             .raw_pages = ceil(contents->raw_pages[i]),
         };
@@ -71,6 +79,8 @@ double pages_met(double pages, double reads)
 
 double paging_weighed_seconds(const struct paging *paging, double seconds)
 {
+    if (paging->replaces_pages)
+        return REPLACING_WORTH * seconds;
     return paging->is_new ? REWRITE_WORTH * seconds : seconds;
 }
 
@@ -83,11 +93,13 @@ static struct request_count fetching(const struct paging *paging, double pages,
 
 struct paging_gain paging_for_listing(const struct file_contents *contents,
                                       const struct storage_profile *storage,
-                                      const struct hdf5_version *reader,
-                                      struct request_count present)
+                                      const struct listing_count *count)
 {
+    struct hdf5_version reader = h5_built_version();
     struct pagings pagings = pagings_for(contents, MOST_PAGE_BUFFER_BYTES);
-    struct paging_gain gain = {.present = present};
+    struct paging_gain gain = {
+        .present = {.requests = count->opening.requests + count->listing.requests,
+                    .bytes = count->opening.bytes + count->listing.bytes}};
     double most_page_bytes = fmax(
         (double)page_size(0), MOST_LATENCIES_PER_PAGE * storage->latency_s * storage->bytes_per_s);
     double least_s = INFINITY;
@@ -98,9 +110,8 @@ struct paging_gain paging_for_listing(const struct file_contents *contents,
         if (paging->is_new && page_bytes > most_page_bytes)
             continue;
 
-        /* Another writer mixes objects and indexes. */
         double pages =
-            paging->is_new ? ceil(contents->object_bytes / page_bytes) : paging->metadata_pages;
+            paging->is_new ? ceil(contents->object_bytes / page_bytes) : fmax(1, count->pages);
         double data_pages = fmin(
             paging->raw_pages, ceil(DATA_READ_AFTER_LISTING * contents->object_bytes / page_bytes));
         double seconds = paging_weighed_seconds(
@@ -110,7 +121,7 @@ struct paging_gain paging_for_listing(const struct file_contents *contents,
 
         least_s = seconds;
         gain.paging = *paging;
-        gain.paged = fetching(paging, pages, paged_open_requests(reader));
+        gain.paged = fetching(paging, pages, paged_open_requests(&reader));
     }
     return gain;
 }
@@ -128,6 +139,24 @@ static double raw_pages_fetched(const struct file_contents *contents, const stru
     return ceil(counted * paging->raw_pages / present_pages);
 }
 
+/* Tiny pieces among larger ones do not stay in order: HDF5 puts each in the smallest gap that it
+ * fits, at the end of a page. Infinite if the tiny reads were not of such pieces. */
+static double tiny_pages_fetched(const struct file_contents *contents, const struct paging *paging,
+                                 const struct program_reads *reads)
+{
+    const struct paged_reads *paged = reads->paged;
+    if (!paging->is_new || paged->tiny_requests == 0 ||
+        (double)paged->tiny_bytes > reads->opens * contents->tiny_bytes)
+        return INFINITY;
+
+    double gap_bytes =
+        fmin((double)paging->page_bytes, contents->squared_bytes / contents->raw_bytes / 2);
+    double pages = ceil(contents->tiny_bytes / gap_bytes);
+    if (!(pages < most_buffered_pages(paging->page_bytes)))
+        return INFINITY;
+    return reads->opens * pages_met(pages, (double)paged->tiny_requests / reads->opens);
+}
+
 static struct request_count program_with(const struct file_contents *contents,
                                          const struct paging *paging, size_t size,
                                          const struct program_reads *reads)
@@ -141,6 +170,11 @@ static struct request_count program_with(const struct file_contents *contents,
 
     double raw_pages =
         raw_pages_fetched(contents, paging, (double)paged->fetched_pages[size], reads->opens);
+    raw_pages = fmin(raw_pages, tiny_pages_fetched(contents, paging, reads) +
+                                    raw_pages_fetched(contents, paging,
+                                                      (double)paged->fetched_without_tiny[size],
+                                                      reads->opens));
+
     struct request_count count =
         fetching(paging, reads->opens * metadata_pages + raw_pages,
                  reads->opens * opening_requests + (double)paged->large_requests[size]);

@@ -9,7 +9,8 @@
 /* A zeroed one is none. */
 struct paging {
     uint64_t page_bytes, buffer_bytes;
-    bool is_new;         /* the file has other pages or none, and must be rewritten */
+    bool is_new; /* the file has other pages or none, and must be rewritten */
+    bool replaces_pages;
     uint64_t file_bytes; /* that it then has, about */
 
     double metadata_pages, raw_pages;
@@ -21,7 +22,7 @@ struct pagings {
 };
 
 /* The file's own pages, and those that would not make it much larger, each with a buffer within
- * that memory. */
+ * that memory. It has none if it reaches other files. */
 struct pagings pagings_for(const struct file_contents *contents, uint64_t memory_bytes);
 
 /* Of so many pages, those that so many scattered reads are likely to meet. */
@@ -36,11 +37,10 @@ struct paging_gain {
     struct request_count present, paged;
 };
 
-/* To open the file and list it. */
+/* To open the file and list it, with the HDF5 that we are built with. */
 struct paging_gain paging_for_listing(const struct file_contents *contents,
                                       const struct storage_profile *storage,
-                                      const struct hdf5_version *reader,
-                                      struct request_count present);
+                                      const struct listing_count *count);
 
 /* What a profiled program read, from this file or from alike ones. */
 struct program_reads {

@@ -215,6 +215,10 @@ bool find_small_requests(const struct evidence *evidence, struct finding *findin
     if (usage->written || requests->count < LEAST_SMALL_REQUESTS)
         return false;
 
+    /* The cures are for a file that the program opens itself, and that is all that it reads. */
+    if (usage->activity[FILE_OPENING].count == 0 || evidence->files->reaches_other_files)
+        return false;
+
     double latency_ns = (double)requests->ns / (double)requests->count;
     double mean_bytes = (double)usage->request_bytes / (double)requests->count;
     if (latency_ns < LEAST_LATENCY_NS || mean_bytes >= (double)SMALL_REQUEST_BYTES)

@@ -172,7 +172,8 @@ static herr_t read_file(H5FD_t *public, H5FD_mem_t type, hid_t transfer, haddr_t
     bool is_watched = counts && counts->on_read;
     uint64_t begun_ns = is_watched ? gauge_tic() : 0;
 
-    ssize_t got = system_read(file->fd, buffer, bytes, address);
+    bool is_skipped = counts && counts->skips_raw_reads && type == H5FD_MEM_DRAW;
+    ssize_t got = is_skipped ? (ssize_t)bytes : system_read(file->fd, buffer, bytes, address);
     if (got < 0)
         return fail_errno("cannot read '%s'", file->name);
     if (is_watched)

@@ -21,6 +21,7 @@ struct io_counts {
     /* Unless NULL, it is told of each read. Only then are they timed. */
     void (*on_read)(void *context, const struct driver_read *read);
     void *context;
+    bool skips_raw_reads; /* they are counted, but leave the buffer as it is */
 };
 
 /* An on_read whose context is a uint64_t. */

@@ -17,6 +17,8 @@
 #define COMPACT_LINK_BYTES 12
 #define DENSE_LINK_BYTES 32
 
+#define MOST_MANAGED_ATTRIBUTE_BYTES (8 * KIB) /* on average; larger ones are raw data */
+
 #define INDEX_HEADER_BYTES 50
 #define ADDRESS_BYTES 8
 #define SIZE_AND_MASK_BYTES 7 /* of a filtered chunk */
@@ -27,6 +29,7 @@ struct survey {
     struct file_contents *contents;
     double claimed_bytes; /* of the file as it is */
     bool has_heap;
+    uint64_t checked_links;
 };
 
 static unsigned unlimited_axes(const struct dataset *dataset)
@@ -75,6 +78,10 @@ void file_contents_add_data(struct file_contents *contents, const struct dataset
         return;
 
     contents->raw_bytes += stored_bytes;
+    contents->squared_bytes += stored_bytes * (stored_bytes / chunks);
+    if (stored_bytes / chunks <= TINY_PIECE_BYTES)
+        contents->tiny_bytes += stored_bytes;
+
     for (size_t i = 0; i < PAGE_SIZES; i++)
         contents->raw_pages[i] +=
             chunks / chunks_per_page(stored_bytes / chunks, dataset->layout.filtered, page_size(i));
@@ -91,6 +98,7 @@ static int add_dataset(struct survey *survey, hid_t id)
     if (inspect_dataset(&linked_hdf5, id, 0, arena_current(), &dataset))
         return -1;
 
+    survey->contents->reaches_other_files |= dataset.storage == STORAGE_VIRTUAL;
     survey->has_heap |= dataset.type.variable_length;
     if (dataset.storage != STORAGE_CHUNKED && dataset.storage != STORAGE_CONTIGUOUS)
         return 0;
@@ -117,6 +125,29 @@ static int add_old_group(struct file_contents *contents, hid_t id)
     return 0;
 }
 
+static int note_link(void *context, hid_t group, const struct link_facts *link)
+{
+    struct file_contents *contents = context;
+    (void)group;
+
+    contents->reaches_other_files |= link->type != H5L_TYPE_HARD && link->type != H5L_TYPE_SOFT;
+    return 0;
+}
+
+static void add_attributes(struct file_contents *contents, const struct object_size *size)
+{
+    if (size->attribute_bytes > size->attributes * MOST_MANAGED_ATTRIBUTE_BYTES) {
+        file_contents_add_data(contents, &(struct dataset){0}, (double)size->attributes,
+                               (double)size->attribute_bytes);
+        contents->object_bytes += DENSE_STORAGE_BYTES;
+        return;
+    }
+
+    contents->object_bytes += (double)size->attribute_bytes;
+    if (size->has_old_header && size->attributes > MOST_COMPACT_ITEMS)
+        contents->object_bytes += DENSE_STORAGE_BYTES;
+}
+
 static int add_object(struct survey *survey, hid_t id)
 {
     struct file_contents *contents = survey->contents;
@@ -126,9 +157,14 @@ static int add_object(struct survey *survey, hid_t id)
 
     survey->claimed_bytes +=
         (double)(size.header_bytes + size.index_bytes + size.heap_bytes + size.attribute_bytes);
-    contents->object_bytes += (double)(size.header_bytes + size.attribute_bytes);
-    if (size.has_old_header && size.attributes > MOST_COMPACT_ITEMS)
-        contents->object_bytes += DENSE_STORAGE_BYTES;
+    contents->object_bytes += (double)size.header_bytes;
+    add_attributes(contents, &size);
+
+    /* The walk has just listed it. */
+    bool has_other_links = survey->walk.other_links > survey->checked_links;
+    survey->checked_links = survey->walk.other_links;
+    if (has_other_links && h5_list_links(id, H5_INDEX_NAME, note_link, contents))
+        return -1;
 
     if (H5Iget_type(id) == H5I_DATASET)
         return add_dataset(survey, id);
@@ -155,15 +191,25 @@ static int visit_object(struct walk *walk, const char *path, hid_t id)
     return 0;
 }
 
-static int read_settings(hid_t file, const char *path, struct file_contents *contents)
+int file_page_bytes(hid_t file, uint64_t *page_bytes)
 {
     H5F_fspace_strategy_t strategy;
-    hsize_t page_bytes, user_block_bytes;
+    hsize_t size;
 
     H5_AUTO hid_t creation = H5Fget_create_plist(file);
-    if (creation < 0 || H5Pget_userblock(creation, &user_block_bytes) < 0 ||
-        H5Pget_file_space_strategy(creation, &strategy, NULL, NULL) < 0 ||
-        H5Pget_file_space_page_size(creation, &page_bytes) < 0)
+    if (creation < 0 || H5Pget_file_space_strategy(creation, &strategy, NULL, NULL) < 0 ||
+        H5Pget_file_space_page_size(creation, &size) < 0)
+        return h5_fail("cannot read a file's page size");
+
+    *page_bytes = strategy == H5F_FSPACE_STRATEGY_PAGE ? size : 0;
+    return 0;
+}
+
+static int read_settings(hid_t file, const char *path, struct file_contents *contents)
+{
+    hsize_t user_block_bytes;
+    H5_AUTO hid_t creation = H5Fget_create_plist(file);
+    if (creation < 0 || H5Pget_userblock(creation, &user_block_bytes) < 0)
         return h5_fail("cannot read the superblock of '%s'", path);
 
     struct stat status;
@@ -173,10 +219,9 @@ static int read_settings(hid_t file, const char *path, struct file_contents *con
     /* A user block must be whole pages, which none of the usual size is. */
     *contents = (struct file_contents){
         .file_bytes = (uint64_t)status.st_size,
-        .page_bytes = strategy == H5F_FSPACE_STRATEGY_PAGE ? page_bytes : 0,
         .can_be_paged = user_block_bytes == 0 && !input_is_being_written(file),
     };
-    return 0;
+    return file_page_bytes(file, &contents->page_bytes);
 }
 
 int file_contents_survey(const char *path, struct file_contents *contents)
@@ -188,11 +233,13 @@ int file_contents_survey(const char *path, struct file_contents *contents)
     struct survey survey = {.walk.visit = visit_object, .contents = contents};
     if (input_walk(file, &survey.walk))
         return -1;
+
+    /* The heap of variable-length values counts as raw data. Attributes alone seldom fill much. */
+    double heap_bytes = fmax(0, (double)contents->file_bytes - survey.claimed_bytes);
+    contents->tiny_bytes += heap_bytes;
     if (!survey.has_heap)
         return 0;
 
-    /* The heap of variable-length values counts as raw data. */
-    double heap_bytes = fmax(0, (double)contents->file_bytes - survey.claimed_bytes);
     contents->raw_bytes += heap_bytes;
     for (size_t i = 0; i < PAGE_SIZES; i++)
         contents->raw_pages[i] += heap_bytes / (double)page_size(i);

@@ -3,10 +3,13 @@
 #ifndef DATASET_PAGES_H
 #define DATASET_PAGES_H
 
+#include "dataset/calls.h"
 #include "dataset/dataset.h"
 #include "dataset/hdf5_version.h"
 
 #define PAGE_SIZES 9 /* from 64 KiB to 16 MiB */
+
+#define TINY_PIECE_BYTES (4 * KIB) /* of raw data, such as a scalar or a block of the heap */
 
 static inline uint64_t page_size(size_t number)
 {
@@ -26,11 +29,21 @@ struct file_contents {
     uint64_t page_bytes; /* that it has now, or 0 */
     bool can_be_paged;   /* by h5rewrite */
 
+    /* HDF5 gives its page buffer to the files behind its external links and virtual datasets.
+     * Before 1.14.4 those then fail to open, and a virtual dataset reads as fill values, with no
+     * error. */
+    bool reaches_other_files;
+
     /* Of the copy. */
     double object_bytes, index_bytes;
     double raw_bytes;
+    double tiny_bytes;    /* in tiny pieces, at most */
+    double squared_bytes; /* the sum of the squares of the pieces' sizes */
     double raw_pages[PAGE_SIZES];
 };
+
+/* The size of an open file's pages, or 0. */
+int file_page_bytes(hid_t file, uint64_t *page_bytes);
 
 /* Walks a user's file. */
 int file_contents_survey(const char *path, struct file_contents *contents);

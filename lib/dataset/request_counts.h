@@ -1,21 +1,51 @@
-/* What a reader asks of storage for a file's metadata, counted by doing it with HDF5's defaults.
- * The file must not be open, since HDF5 would share its caches. */
+/* What a reader asks of storage, counted by doing it through HDF5. The file must not be open, since
+ * HDF5 would share its caches. */
 #ifndef DATASET_REQUEST_COUNTS_H
 #define DATASET_REQUEST_COUNTS_H
 
+#include "base/map.h"
+#include "dataset/counting.h"
 #include "dataset/dataset.h"
+#include "dataset/walk.h"
 
 struct request_count {
     double requests, bytes;
 };
 
-/* To open the file, and then to come to each of its objects, without their attributes' values,
- * chunk indexes or data. Its groups must be known to nest no deeper than MAX_GROUP_DEPTH. */
-int requests_to_list(const char *path, struct request_count *opening,
-                     struct request_count *listing);
+/* What it takes to open a file and come to each of its objects, without their attributes' values,
+ * chunk indexes or data. It is gathered during a walk, whose visits may read what they like. */
+struct listing_count {
+    struct request_count opening, listing;
+    double pages; /* of a paged file, that the listing meets */
 
-/* To open the file and the dataset, and then to find these chunks, given by their numbers. */
-int requests_to_find(const struct dataset *dataset, const uint64_t *chunks, size_t count,
+    /* private */
+    struct io_counts counts;
+    const struct walk *walk;
+    uint64_t page_bytes;
+    struct map blocks, met_pages;
+};
+
+/* Opens the file for that walk, as input_open does. `page_bytes` are those that it has, or 0. The
+ * count must outlive the file, and listing_count_free is then due. */
+hid_t listing_count_open(struct listing_count *count, const char *path, const struct walk *walk,
+                         uint64_t page_bytes);
+
+void listing_count_free(struct listing_count *count);
+
+/* Chunks of a user's dataset, by their numbers. */
+struct chunk_list {
+    const uint64_t *numbers;
+    size_t count;
+};
+
+/* To open the file and the dataset, and then to find the chunks. */
+int requests_to_find(const struct dataset *dataset, struct chunk_list chunks,
                      struct request_count *opening, struct request_count *index);
+
+/* To do all that and read the chunks whole, which must be stored, through a page buffer. The file
+ * has pages of that size. No raw data is really read. */
+int requests_through_pages(const struct dataset *dataset, struct chunk_list chunks,
+                           uint64_t page_bytes, uint64_t buffer_bytes, struct request_count *raw,
+                           struct request_count *metadata);
 
 #endif

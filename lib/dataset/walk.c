@@ -61,7 +61,9 @@ static int list_group(hid_t file, hid_t group, struct walk *walk, struct object_
     if (h5_size_metadata_cache(file, LISTING_CACHE_BYTES))
         return -1;
 
+    walk->is_listing = true;
     bool listed = h5_each_link(group, enqueue, queue, &walk->other_links) == 0;
+    walk->is_listing = false;
     if (!listed && walk->visit(walk, queue->parent.path, H5I_INVALID_HID))
         return -1;
     return h5_size_metadata_cache(file, VISITING_CACHE_BYTES);
@@ -71,15 +73,16 @@ static int visit_parent(hid_t file, struct walk *walk, struct object_queue *queu
 {
     ARENA_SCOPE;
 
+    walk->is_listing = true;
     H5_AUTO hid_t object = h5_open_address(file, queue->parent.address);
+    walk->is_listing = false;
     if (object < 0)
         h5_record("cannot open it");
-    if (walk->visit(walk, queue->parent.path, object))
-        return -1;
 
-    if (object < 0 || H5Iget_type(object) != H5I_GROUP)
-        return 0;
-    return list_group(file, object, walk, queue);
+    /* Before the visit, which may bring the group's blocks into the cache. */
+    if (object >= 0 && H5Iget_type(object) == H5I_GROUP && list_group(file, object, walk, queue))
+        return -1;
+    return walk->visit(walk, queue->parent.path, object);
 }
 
 static int visit_all(hid_t file, struct walk *walk, struct object_queue *queue)

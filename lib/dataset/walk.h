@@ -15,6 +15,7 @@ struct walk {
 
     size_t visited, found; /* objects so far */
     uint64_t other_links;  /* soft and external ones, which are not followed */
+    bool is_listing;       /* what is read now is for the walk itself, and not for a visit */
 };
 
 int input_walk(hid_t file, struct walk *walk);

@@ -120,7 +120,7 @@ static bool has_no_blocks(const struct dataset *dataset)
     return dataset->index == INDEX_SINGLE || dataset->index == INDEX_IMPLICIT;
 }
 
-int index_blocks_read(const struct dataset *dataset, const uint64_t *chunks, size_t count,
+int index_blocks_read(const struct dataset *dataset, struct chunk_list chunks,
                       struct request_count *read)
 {
     struct tally tally = {0};
@@ -128,16 +128,16 @@ int index_blocks_read(const struct dataset *dataset, const uint64_t *chunks, siz
     uint64_t all = layout_chunks(&dataset->layout);
     double entry_bytes = newest_index_entry_bytes(dataset);
 
-    for (size_t i = 0; i < count && !has_no_blocks(dataset); i++) {
+    for (size_t i = 0; i < chunks.count && !has_no_blocks(dataset); i++) {
         if (dataset->index > INDEX_BTREE1)
             read_block(&tally, 0, 0, HEADER_BYTES);
 
         if (dataset->index == INDEX_FIXED_ARRAY)
-            look_up_in_fixed_array(&tally, entry_bytes, all, chunks[i]);
+            look_up_in_fixed_array(&tally, entry_bytes, all, chunks.numbers[i]);
         else if (dataset->index == INDEX_EXTENSIBLE_ARRAY)
-            look_up_in_extensible_array(&tally, entry_bytes, chunks[i]);
+            look_up_in_extensible_array(&tally, entry_bytes, chunks.numbers[i]);
         else
-            look_up_in_tree(&tally, &tree, all, chunks[i]);
+            look_up_in_tree(&tally, &tree, all, chunks.numbers[i]);
     }
 
     for (size_t i = 0; i < MAX_DEPTH; i++)

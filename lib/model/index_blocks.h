@@ -5,8 +5,8 @@
 
 #include "dataset/request_counts.h"
 
-/* For those chunks, given by their numbers, in the index that dataset->index names. */
-int index_blocks_read(const struct dataset *dataset, const uint64_t *chunks, size_t count,
+/* For those chunks, in the index that dataset->index names. */
+int index_blocks_read(const struct dataset *dataset, struct chunk_list chunks,
                       struct request_count *read);
 
 /* About how many it has. */

@@ -48,7 +48,7 @@ static void add_ratio(json_t *sum, double sum_weight, const json_t *row, double 
     put_real(sum, key, numerator / (sum_weight + weight));
 }
 
-static void add_row(json_t *sum, const json_t *row)
+static void add_row(json_t *sum, const json_t *row, const enum key *keys)
 {
     add_ratio(sum, get_real(sum, KEY_stored_bytes), row, get_real(row, KEY_stored_bytes),
               KEY_compression_ratio);
@@ -56,17 +56,36 @@ static void add_row(json_t *sum, const json_t *row)
     if (has_value(row, KEY_estimated))
         put_value(sum, KEY_estimated, get_value(row, KEY_estimated));
 
-    const enum key *done = KEYS(KEY_compression_ratio, KEY_efficiency, KEY_estimated);
-    for (const struct column *column = columns; column->name; column++) {
-        enum key key = column->key;
-        if (!has_value(sum, key) || keys_contain(done, key))
+    for (const enum key *key = keys; *key; key++) {
+        json_t *summed = get_value(sum, *key);
+        if (!summed || json_is_null(summed))
             continue;
 
-        if (keys_contain(amount_keys, key))
-            put_real(sum, key, get_real(sum, key) + get_real(row, key));
-        else if (!json_equal(get_value(sum, key), get_value(row, key)))
-            put_null(sum, key);
+        if (keys_contain(amount_keys, *key))
+            put_real(sum, *key, as_real(summed) + get_real(row, *key));
+        else if (!json_equal(summed, get_value(row, *key)))
+            put_null(sum, *key);
     }
+}
+
+/* The columns that are summed or must be equal, of those that the groups' first rows have. The list
+ * ends with KEY_NONE. */
+static void list_merged_keys(const json_t *rows, const struct name_groups *groups,
+                             enum key keys[static KEY_COUNT])
+{
+    const enum key *apart = KEYS(KEY_compression_ratio, KEY_efficiency, KEY_estimated);
+    size_t count = 0;
+
+    for (const struct column *column = columns; column->name; column++) {
+        bool is_there = false;
+        for (size_t i = 0; i < groups->count && !is_there; i++)
+            is_there = groups->items[i].members > 1 &&
+                       has_value(json_array_get(rows, groups->items[i].first), column->key);
+
+        if (is_there && !keys_contain(apart, column->key))
+            keys[count++] = column->key;
+    }
+    keys[count] = KEY_NONE;
 }
 
 static void name_row(json_t *sum, const json_t *first, const struct name_groups *groups,
@@ -82,12 +101,15 @@ static void name_row(json_t *sum, const json_t *first, const struct name_groups 
 
 static void fold(json_t *folded, const json_t *rows, const struct name_groups *groups)
 {
+    enum key keys[KEY_COUNT];
+    list_merged_keys(rows, groups, keys);
+
     for (size_t i = 0; i < json_array_size(rows); i++) {
         json_t *row = json_array_get(rows, i);
         const struct name_group *group = &groups->items[groups->group_of[i]];
 
         if (group->first != i)
-            add_row(json_array_get(folded, groups->group_of[i]), row);
+            add_row(json_array_get(folded, groups->group_of[i]), row, keys);
         else if (json_array_append_new(folded, json_copy(row)))
             error_out_of_memory();
     }

@@ -23,15 +23,17 @@ static inline const char *storage_phrase(const json_t *report)
 /* What heads a profile that was predicted for it. */
 static inline const char *storage_sentence(const json_t *report)
 {
-    const json_t *storage = get_value(get_value(report, KEY_summary), KEY_storage);
+    const json_t *summary = get_value(report, KEY_summary);
+    const json_t *storage = get_value(summary, KEY_storage);
+    double requests = get_real(storage, KEY_requests);
 
-    return text_format("On %s, this run would take about %s: it makes %s requests, of %s in all. "
-                       "Here it took %s. The times below are predicted for there.",
-                       storage_phrase(report),
-                       label_seconds(get_real(storage, KEY_predicted_s)).text,
-                       label_count(get_real(storage, KEY_requests)).text,
-                       label_bytes(get_real(storage, KEY_bytes)).text,
-                       label_seconds(get_real(storage, KEY_measured_s)).text);
+    return text_format(
+        "On %s, this run would take %s %s: it makes %s request%s, of %s in all. Here "
+        "it took %s. The times below are predicted for there.",
+        storage_phrase(report), has_value(summary, KEY_read_bytes) ? "about" : "at least",
+        label_seconds(get_real(storage, KEY_predicted_s)).text, label_count(requests).text,
+        requests == 1 ? "" : "s", label_bytes(get_real(storage, KEY_bytes)).text,
+        label_seconds(get_real(storage, KEY_measured_s)).text);
 }
 
 #endif

@@ -37,8 +37,9 @@ saved_reads() {
 }
 
 # bats test_tags=any-build
-@test "the same for a program on small chunks" {
+@test "the same for a program on small chunks, and on tiny datasets among large ones" {
     pasted storage program-on-chunks
+    pasted storage program-on-labels
 }
 
 @test "the requests of windows over chunks, and with the advice" {
@@ -54,8 +55,9 @@ saved_reads() {
 }
 
 # bats test_tags=any-hdf5
-@test "the same where there are holes" {
+@test "the same where there are holes, and for a file that has pages" {
     pasted storage holes
+    pasted storage own-pages
 }
 
 # bats test_tags=any-hdf5
@@ -152,6 +154,37 @@ for i in range(100): f[str(i)] = [i]"
     py "h5py.File('b.h5', 'w')['x'] = np.ones((4, 500000))"
     predict "d = h5py.File('b.h5')['x']; [d[i] for i in range(4)]"
     holds '.findings == []' p.json
+}
+
+# bats test_tags=any-hdf5
+@test "no page buffer is advised for a file that reaches others, whose data it would lose" {
+    many_small source.h5
+    for name in virtual link; do many_small $name.h5; done
+    py "layout = h5py.VirtualLayout((200,), 'f8')
+layout[:] = h5py.VirtualSource('source.h5', 'terms/0/w', (200,))
+h5py.File('virtual.h5', 'r+').create_virtual_dataset('v', layout)
+h5py.File('link.h5', 'r+')['terms/7/other'] = h5py.ExternalLink('source.h5', 'terms')"
+
+    for name in virtual link; do
+        py "h5py.File('$name.h5', 'r+').create_dataset('x', data=np.ones((99, 99)), chunks=(1, 99))"
+        overhead --file $name.h5 "${SLOW[@]}" >printed
+        chunk --file $name.h5 --dataset x --window 1,: "${SLOW[@]}" >>printed
+        predict "f = h5py.File('$name.h5'); $READ_ALL"
+        run -1 grep -E 'page_buf|page-size' printed p.json
+    done
+}
+
+# bats test_tags=any-hdf5
+@test "following an audit's advice settles it, and variable-length values are not passed over" {
+    many_small
+    overhead --file a.h5 "${SLOW[@]}" --save a.json >/dev/null
+    h5rewrite -q --plan a.json a.h5 b.h5
+    overhead --file b.h5 "${SLOW[@]}" --format json | holds '.plan == []'
+
+    py "h5py.File('c.h5', 'w').create_dataset('x', data=['word'] * 9000, chunks=(100,))"
+    chunk -q --file c.h5 --dataset x --window : "${SLOW[@]}" --format json |
+        holds '.advice.rechunk == null and (.warnings[0] | test("not counted"))
+            and (.advice.present.patterns[0].estimated | test("requests"))'
 }
 
 # bats test_tags=any-hdf5

@@ -1,8 +1,8 @@
 /* Holds the modelled reads of each kind of chunk index to those that HDF5 makes. */
 #include "unit.h"
 
-#include "access/storage.h"
 #include "dataset/h5.h"
+#include "dataset/page_buffer.h"
 #include "dataset/versions.h"
 #include "model/index_blocks.h"
 
@@ -40,8 +40,9 @@ static void check_lookups(const struct dataset *dataset, uint64_t stride)
         chunks[count++] = number;
 
     struct request_count opening, real, modelled;
-    assert_int_equal(requests_to_find(dataset, chunks, count, &opening, &real), 0);
-    assert_int_equal(index_blocks_read(dataset, chunks, count, &modelled), 0);
+    assert_int_equal(requests_to_find(dataset, (struct chunk_list){chunks, count}, &opening, &real),
+                     0);
+    assert_int_equal(index_blocks_read(dataset, (struct chunk_list){chunks, count}, &modelled), 0);
 
     assert_true(real.requests > 0);
     assert_near(modelled.requests, real.requests, fmax(1, TOLERANCE * real.requests));

@@ -51,16 +51,11 @@ static int predict_lone_window(const struct adviser *adviser, const struct setti
     one_window.order = ORDER_RANDOM;
     one_window.limit = 1;
 
-    /* A typical stored size does, which spares the look-ups. */
-    struct model_setup timed = setting->prediction->setup;
-    timed.counts_pieces = true;
-    timed.stored.bytes = NULL;
-
     struct pattern_source windows;
     struct source *source = pattern_open(&windows, &one_window);
     struct traffic traffic;
     struct storage_forecast priced;
-    if (forecast(&timed, source, ALL_VISITS, &traffic))
+    if (predict_source(&setting->prediction->setup, source, ALL_VISITS, &traffic))
         return -1;
     if (price_source(adviser, setting, source, &traffic, &priced))
         return -1;
@@ -98,6 +93,7 @@ static int predict_streams(const struct adviser *adviser, struct setting *settin
             .predicted_s = priced.seconds,
             .requests = priced.requests,
             .metadata_requests = priced.metadata_requests,
+            .lacks_heap = adviser->study && workload->target.dataset.type.variable_length,
         };
         if (predict_lone_window(adviser, setting, &stream->typical,
                                 &setting->streams[i].lone_window_s))
@@ -178,6 +174,16 @@ static int choose_for_storage(struct storage_study *study, const struct adviser 
 
     if (storage_study_start(study, adviser->workload, adviser->costs))
         return -1;
+
+    /* New chunks would spare only the few requests that are counted. */
+    if (dataset->type.variable_length) {
+        *choice = (struct page_choice){0};
+        messages_warn(adviser->workload->messages,
+                      "the requests for the variable-length values of '%s' are not counted, and "
+                      "may be most; h5prof --latency counts them",
+                      dataset->name);
+        return 0;
+    }
     return page_choice_make(study, cures, planned_bytes, choice);
 }
 
@@ -208,7 +214,10 @@ int dataset_advise(struct chunk_workload *workload, const struct costs *costs,
             advised_setting(workload, &cures->cached, &choice.as_it_is, &for_cache),
         .setting_count = SETTING_CACHE + 1,
     };
-    if (!choice.rewritten)
+    if (adviser.study && target->dataset.type.variable_length)
+        advice->why_not_rechunked = "No chunk shape changes the requests for its variable-length "
+                                    "values. A fixed length would.";
+    else if (!choice.rewritten)
         advice->why_not_rechunked = why_not_rechunked(target, cures, advice->cache_is_good);
     else if (advise_rewrite(workload, cures, &choice, rewrites, advice))
         return -1;

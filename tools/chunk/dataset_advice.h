@@ -22,6 +22,7 @@ struct stream_prediction {
 
     /* On a given storage, and NaN without one. The times then include all of these. */
     double requests, metadata_requests;
+    bool lacks_heap; /* and so they are too few */
 };
 
 struct setting {

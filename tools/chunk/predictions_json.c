@@ -19,6 +19,9 @@ static void put_stream_prediction(json_t *object, const struct stream_prediction
 
     put_count(object, KEY_requests, nearest_count(stream->requests));
     put_count(object, KEY_metadata_requests, nearest_count(stream->metadata_requests));
+    if (stream->sampled || stream->lacks_heap)
+        put_text(object, KEY_estimated,
+                 keys_text(KEYS(KEY_read_calls, KEY_write_calls, KEY_requests, KEY_predicted_s)));
 }
 
 static void put_setting(json_t *object, const struct setting *setting)

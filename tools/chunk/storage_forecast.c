@@ -84,7 +84,7 @@ int storage_study_start(struct storage_study *study, struct chunk_workload *work
     struct request_count no_index;
     if (target_release(target))
         return -1;
-    if (requests_to_find(&target->dataset, NULL, 0, &study->opening, &no_index))
+    if (requests_to_find(&target->dataset, (struct chunk_list){0}, &study->opening, &no_index))
         return -1;
     return study->may_page ? file_contents_survey(target->dataset.file, &study->contents) : 0;
 }
@@ -118,19 +118,29 @@ static double scale_of(const struct chunk_reads *reads, const struct traffic *tr
     return fmax(1, (double)traffic->read_calls / (double)reads->calls);
 }
 
+static bool is_users_own(const struct target *target, const struct layout *layout)
+{
+    return target->is_file && !target->program.creates &&
+           shape_equal(&layout->chunk, &target->dataset.layout.chunk);
+}
+
+static struct chunk_list list_of(const struct chunk_reads *reads)
+{
+    return (struct chunk_list){.numbers = reads->numbers, .count = reads->count};
+}
+
 /* The user's own index is asked; any other is modelled. */
 static int look_up(const struct storage_study *study, const struct dataset *dataset,
                    const struct chunk_reads *reads, struct request_count *index)
 {
     struct target *target = &study->workload->target;
-    if (!target->is_file || target->program.creates ||
-        !shape_equal(&dataset->layout.chunk, &target->dataset.layout.chunk))
-        return index_blocks_read(dataset, reads->numbers, reads->count, index);
+    if (!is_users_own(target, &dataset->layout))
+        return index_blocks_read(dataset, list_of(reads), index);
 
     struct request_count opening;
     if (target_release(target))
         return -1;
-    return requests_to_find(&target->dataset, reads->numbers, reads->count, &opening, index);
+    return requests_to_find(&target->dataset, list_of(reads), &opening, index);
 }
 
 /* A hole has to be looked up too, though nothing is read. */
@@ -235,6 +245,28 @@ static struct storage_forecast forecast_paged(const struct storage_study *study,
     return forecast_of(study, setup, traffic, is_buffered ? raw : raw_requests(traffic), metadata);
 }
 
+/* Its writer may have put the chunks anywhere, so they are looked up. */
+static int forecast_own_pages(const struct storage_study *study, const struct model_setup *setup,
+                              const struct traffic *traffic, const struct chunk_reads *reads,
+                              const struct paging *paging, struct storage_forecast *forecast)
+{
+    struct target *target = &study->workload->target;
+    struct request_count raw, metadata;
+    if (target_release(target) ||
+        requests_through_pages(&target->dataset, list_of(reads), paging->page_bytes,
+                               paging->buffer_bytes, &raw, &metadata))
+        return -1;
+
+    double scale = scale_of(reads, traffic);
+    if (paging->buffer_bytes >= paging->file_bytes && raw.bytes > 0)
+        scale = fmin(scale, fmax(1, (double)paging->file_bytes / raw.bytes));
+
+    raw =
+        (struct request_count){.requests = round(scale * raw.requests), .bytes = scale * raw.bytes};
+    *forecast = forecast_of(study, setup, traffic, raw, metadata);
+    return 0;
+}
+
 static int forecast_unpaged(const struct storage_study *study, const struct model_setup *setup,
                             struct source *source, const struct traffic *traffic,
                             const struct chunk_reads *reads, struct storage_forecast *forecast)
@@ -265,8 +297,15 @@ int storage_forecast(const struct storage_study *study, const struct model_setup
     int result = chunk_reads_record(&reads, setup, source);
     if (result == 0)
         result = forecast_unpaged(study, setup, source, traffic, &reads, &forecasts[0]);
-    for (size_t i = 0; i < pagings->count && result == 0; i++)
-        forecasts[1 + i] = forecast_paged(study, setup, traffic, &reads, &pagings->items[i]);
+
+    for (size_t i = 0; i < pagings->count && result == 0; i++) {
+        const struct paging *paging = &pagings->items[i];
+
+        forecasts[1 + i] = forecast_paged(study, setup, traffic, &reads, paging);
+        if (!paging->is_new && isfinite(forecasts[1 + i].seconds) &&
+            is_users_own(&study->workload->target, &setup->layout))
+            result = forecast_own_pages(study, setup, traffic, &reads, paging, &forecasts[1 + i]);
+    }
 
     chunk_reads_free(&reads);
     return result;

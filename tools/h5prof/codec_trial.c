@@ -135,16 +135,13 @@ static int try_choices(hid_t file, const struct samples *samples, const struct u
         {.gzip_level = 0},
     };
 
-    /* The fix for no compression would take a checksum away too. */
-    size_t count = COUNT_OF(choices) - (samples->has_checksum ? 1 : 0);
-
     /* The first run only warms things up. */
     struct codec_cost present, other;
     if (measure(file, samples, &choices[0], &other) || measure(file, samples, NULL, &present))
         return -1;
 
     *best = (struct codec_trial){.time_ratio = INFINITY};
-    for (struct codec_trial *choice = choices; choice < choices + count; choice++) {
+    for (struct codec_trial *choice = choices; choice < choices + COUNT_OF(choices); choice++) {
         if (measure(file, samples, choice, &other))
             return -1;
 

@@ -130,15 +130,15 @@ static bool can_have_page_buffer(const struct call_site *site)
     return site->interface == INTERFACE_C || site->interface == INTERFACE_H5PY;
 }
 
-/* Alike files are taken to hold what their leader does. One that is gone, or locked, gets none. */
-static struct paging_gain find_paging(const struct judge *judge, const struct file_group *group)
+/* Alike files are taken to hold what their leader does. One that is gone, or locked, gets none. Nor
+ * does one that HDF5 opened itself, for a link or a virtual dataset. */
+static struct paging_gain find_paging(const struct judge *judge, struct file_group *group)
 {
     const struct file_usage *usage = &group->files.usage;
     const struct activity *requests = &usage->activity[FILE_REQUESTS];
     const char *path = group->leader->file.path;
     if (!group->paged_reads || !*path || usage->written ||
-        !judge_time_matters(judge, requests->ns, 0) ||
-        !can_have_page_buffer(&group->files.sites[FILE_REQUESTS]))
+        usage->activity[FILE_OPENING].count == 0 || !judge_time_matters(judge, requests->ns, 0))
         return (struct paging_gain){0};
 
     struct file_contents contents;
@@ -147,9 +147,8 @@ static struct paging_gain find_paging(const struct judge *judge, const struct fi
         return (struct paging_gain){0};
     }
 
-    /* HDF5 opens linked files and a virtual dataset's sources itself, under the names that they
-     * have now. */
-    if (usage->activity[FILE_OPENING].count == 0)
+    group->files.reaches_other_files = contents.reaches_other_files;
+    if (!can_have_page_buffer(&group->files.sites[FILE_REQUESTS]))
         return (struct paging_gain){0};
 
     struct program_reads reads = {

@@ -34,7 +34,7 @@ static const char *costliest_function(const struct profile *profile)
     return text_format(", above all in %s", function_names[most]);
 }
 
-static const char *io_phrase(const struct profile *profile)
+static const char *io_phrase(const struct profile *profile, const struct storage_time *storage)
 {
     const struct file_io *io = &profile->drivers.io;
     double bytes = (double)(io->read_bytes + io->written_bytes + io->metadata_read_bytes +
@@ -43,19 +43,26 @@ static const char *io_phrase(const struct profile *profile)
     if (!profile_saw_all_io(profile) || requests == 0)
         return "file I/O";
 
+    /* For a file in memory, these are not the driver's. */
+    if (storage->requests > 0) {
+        requests = (double)storage->requests;
+        bytes = (double)storage->bytes;
+    }
+
     return text_format("file I/O, at %s in requests of %s",
                        label_rate(bytes / (double)profile->time.io_ns * NS_PER_S).text,
                        label_bytes(bytes / requests).text);
 }
 
-static const char *largest_part(const struct profile *profile)
+static const char *largest_part(const struct h5prof_results *results)
 {
+    const struct profile *profile = &results->profile;
     const struct time_parts *time = &profile->time;
     uint64_t most_ns = max_u64(max_u64(time->io_ns, time->filters_ns),
                                max_u64(time->metadata_ns, time->library_ns));
 
     if (most_ns == time->io_ns)
-        return io_phrase(profile);
+        return io_phrase(profile, &results->storage);
     if (most_ns == time->filters_ns)
         return "the time of HDF5's filters";
     return text_format("HDF5's %s%s",
@@ -119,7 +126,7 @@ static const char *verdict_with_cure(const struct h5prof_results *results,
     const struct run *run = &results->time.run;
     double gain_s = most_gain_s(results, best);
 
-    const char *cause = largest_part(&results->profile);
+    const char *cause = largest_part(results);
     if (best->saving_s > 2 * hdf5_s || strcmp(best->code, "small-calls") == 0)
         cause = "the number of its HDF5 calls";
 
@@ -144,6 +151,5 @@ const char *verdict_of(const struct h5prof_results *results)
                            amount(hdf5_s, run));
 
     return text_format("%s: no fault was found in that, and at most %s can be gained inside HDF5.",
-                       limit_phrase(largest_part(&results->profile), hdf5_s, run),
-                       amount(hdf5_s, run));
+                       limit_phrase(largest_part(results), hdf5_s, run), amount(hdf5_s, run));
 }

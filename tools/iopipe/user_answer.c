@@ -101,7 +101,7 @@ static struct verdict judge(const struct user_dataset *user, const struct fastes
     if (!is_cold && !rows->disk)
         return (struct verdict){NULL, "To tell the disk from HDF5, add --cold, on real storage."};
 
-    if (work_s > fmax(io_s, run_seconds(rows->disk))) {
+    if (work_s > (is_cold ? io_s : fmax(io_s, run_seconds(rows->disk)))) {
         if (split->filters_s <= split->library_s)
             return (struct verdict){"library", "So it is HDF5, not the disk: its own work on "
                                                "chunks and elements limits this read."};

@@ -30,6 +30,7 @@ struct audit {
     struct attribute_owners attribute_owners;
     struct small_things small;
     struct crowding crowding;
+    struct listing_count requests;
     struct arena arena; /* of its names */
 };
 
@@ -172,16 +173,13 @@ static int visit_object(struct walk *walk, const char *name, hid_t id)
 static int add_superblock(struct audit *audit, hid_t file_id)
 {
     struct audited_file *file = audit->file;
-    hsize_t user_block_bytes, page_bytes;
-    H5F_fspace_strategy_t strategy;
+    hsize_t user_block_bytes;
 
     H5_AUTO hid_t creation = H5Fget_create_plist(file_id);
     if (creation < 0 || H5Pget_userblock(creation, &user_block_bytes) < 0)
         return h5_fail("cannot read the superblock of '%s'", file->path);
-    if (H5Pget_file_space_strategy(creation, &strategy, NULL, NULL) < 0 ||
-        H5Pget_file_space_page_size(creation, &page_bytes) < 0)
-        return h5_fail("cannot read the superblock of '%s'", file->path);
-    audit->page_bytes = strategy == H5F_FSPACE_STRATEGY_PAGE ? page_bytes : 0;
+    if (file_page_bytes(file_id, &audit->page_bytes))
+        return -1;
 
     H5F_info2_t info;
     if (H5Fget_info2(file_id, &info) < 0)
@@ -228,63 +226,44 @@ static int find_remainder(struct audit *audit, hid_t file_id)
     return 0;
 }
 
-static int audit_open_file(struct audit *audit, hid_t file_id)
+/* In an open of its own, so that what this reads does not spare the listing any request. */
+static int read_settings(struct audit *audit)
 {
-    struct audited_file *file = audit->file;
-    if (h5_default_cache(&audit->default_cache))
+    H5_AUTO hid_t file_id = input_open(audit->file->path, NULL);
+    if (file_id < 0 || h5_default_cache(&audit->default_cache))
         return -1;
 
     audit->framework = input_framework(file_id, NULL);
-    file->is_being_written = input_is_being_written(file_id);
-    if (add_superblock(audit, file_id) || input_walk(file_id, &audit->walk))
-        return -1;
-    file->unfollowed_links = audit->walk.other_links;
-
-    /* Afterwards, since a file that is being written grows. */
-    struct stat status;
-    if (stat(file->path, &status))
-        return fail_errno("cannot size '%s'", file->path);
-    file->footprint.file_bytes = (uint64_t)status.st_size;
-
-    return find_remainder(audit, file_id);
+    audit->file->is_being_written = input_is_being_written(file_id);
+    return add_superblock(audit, file_id);
 }
 
-/* The audit's own walk reads more than a listing does, and with another cache. */
-static int count_requests(struct audit *audit)
+static void take_requests(struct audit *audit)
 {
     struct audited_file *file = audit->file;
-    file->predicted_s = NAN;
 
-    if (requests_to_list(file->path, &file->opening, &file->listing)) {
-        if (!error_is_hdf5s())
-            return -1;
-
-        error_clear();
+    file->opening = audit->requests.opening;
+    file->listing = audit->requests.listing;
+    if (file->unreadable_objects)
         file->listing = (struct request_count){NAN, NAN};
-    }
 
+    file->predicted_s = NAN;
     if (storage_is_given(audit->storage))
         file->predicted_s = request_count_seconds(audit->storage, file->opening) +
                             request_count_seconds(audit->storage, file->listing);
-    return 0;
 }
 
 static int find_paging(const struct audit *audit, struct paging_gain *gain)
 {
-    const struct audited_file *file = audit->file;
-    struct hdf5_version reader = h5_built_version();
-    struct request_count present = {.requests = file->opening.requests + file->listing.requests,
-                                    .bytes = file->opening.bytes + file->listing.bytes};
-
     struct file_contents contents;
-    if (file_contents_survey(file->path, &contents))
+    if (file_contents_survey(audit->file->path, &contents))
         return -1;
 
-    *gain = paging_for_listing(&contents, audit->storage, &reader, present);
+    *gain = paging_for_listing(&contents, audit->storage, &audit->requests);
     return 0;
 }
 
-static int judge_file(struct audit *audit)
+static int judge_file(struct audit *audit, hid_t file_id)
 {
     struct audited_file *file = audit->file;
     if (file->is_being_written)
@@ -292,10 +271,6 @@ static int judge_file(struct audit *audit)
 
     struct paging_gain paging = {0};
     if (!isnan(file->predicted_s) && find_paging(audit, &paging))
-        return -1;
-
-    H5_AUTO hid_t file_id = input_open(file->path, NULL);
-    if (file_id < 0)
         return -1;
 
     struct dataset whole_file = {.file = file->path, .framework = audit->framework};
@@ -317,16 +292,28 @@ static int judge_file(struct audit *audit)
     return small_things_plan(&audit->small, file_id, &whole_file, audit->findings, first);
 }
 
-/* Requests are counted while the file is closed. */
 static int run_steps(struct audit *audit)
 {
-    H5_AUTO hid_t file_id = input_open(audit->file->path, NULL);
-    if (file_id < 0 || audit_open_file(audit, file_id) || h5_close(&file_id))
+    struct audited_file *file = audit->file;
+    if (read_settings(audit))
         return -1;
 
-    if (count_requests(audit))
+    H5_AUTO hid_t file_id =
+        listing_count_open(&audit->requests, file->path, &audit->walk, audit->page_bytes);
+    if (file_id < 0 || input_walk(file_id, &audit->walk))
         return -1;
-    return judge_file(audit);
+    file->unfollowed_links = audit->walk.other_links;
+    take_requests(audit);
+
+    /* Afterwards, since a file that is being written grows. */
+    struct stat status;
+    if (stat(file->path, &status))
+        return fail_errno("cannot size '%s'", file->path);
+    file->footprint.file_bytes = (uint64_t)status.st_size;
+
+    if (find_remainder(audit, file_id))
+        return -1;
+    return judge_file(audit, file_id);
 }
 
 static int audit_file(struct audited_file *file, const struct storage_profile *storage,
@@ -344,6 +331,7 @@ static int audit_file(struct audited_file *file, const struct storage_profile *s
 
     attribute_owners_free(&audit.attribute_owners);
     small_things_free(&audit.small);
+    listing_count_free(&audit.requests);
     arena_free(&audit.arena);
     return status;
 }

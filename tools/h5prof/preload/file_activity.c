@@ -90,8 +90,13 @@ static void add_rereading(struct ledger_file *file, const struct call *call)
     const struct call_requests *requests = &call->requests;
     file->usage.reread_bytes += requests->reread_bytes;
 
-    if (requests->reread_bytes > requests->bytes / 2 && call->topic != TOPIC_OPENING)
-        file->usage.activity[FILE_OPENING].ns += call->time.io_ns + call->time.metadata_ns / 2;
+    if (call->topic == TOPIC_OPENING)
+        return;
+
+    uint64_t *opening_ns = &file->usage.activity[FILE_OPENING].ns;
+    *opening_ns += call->time.io_ns / requests->count * requests->rereads;
+    if (requests->reread_bytes > requests->bytes / 2)
+        *opening_ns += call->time.metadata_ns / 2;
 }
 
 void file_activity_count(struct ledger **ledger, const struct call *call, ledger_link site,

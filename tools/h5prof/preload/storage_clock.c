@@ -10,7 +10,7 @@ _Atomic uint64_t storage_clock_ahead_ns;
 static PER_THREAD uint64_t owed_ns;
 
 /* One for each size of page, which all files share. The ledger's lock guards them. */
-static struct page_buffer page_buffers[PAGE_SIZES];
+static struct page_buffer page_buffers[PAGE_SIZES], buffers_without_tiny[PAGE_SIZES];
 
 static void owe(struct ledger *ledger, uint64_t bytes)
 {
@@ -27,6 +27,12 @@ static void count_in_pages(struct paged_reads *paged, const struct request *requ
         return;
     }
 
+    bool is_tiny = request->bytes <= TINY_PIECE_BYTES;
+    if (is_tiny) {
+        paged->tiny_requests++;
+        paged->tiny_bytes += request->bytes;
+    }
+
     for (size_t i = 0; i < PAGE_SIZES; i++) {
         uint64_t page_bytes = page_size(i);
         if (request->bytes >= page_bytes || request->address == UNKNOWN) {
@@ -37,8 +43,12 @@ static void count_in_pages(struct paged_reads *paged, const struct request *requ
 
         /* A file that is opened again has a new number, and so starts cold. */
         uint64_t page = mix64(request->file_number) + request->address / page_bytes;
-        paged->fetched_pages[i] +=
-            page_buffer_misses(&page_buffers[i], most_buffered_pages(page_bytes), page);
+        unsigned capacity = most_buffered_pages(page_bytes);
+
+        paged->fetched_pages[i] += page_buffer_misses(&page_buffers[i], capacity, page);
+        if (!is_tiny)
+            paged->fetched_without_tiny[i] +=
+                page_buffer_misses(&buffers_without_tiny[i], capacity, page);
     }
 }
 
@@ -49,11 +59,8 @@ static struct ledger *lock_if_profiled(void)
 
 void storage_clock_request(const struct request *request)
 {
-    if (!storage_is_given(&recorder_settings()->storage))
-        return;
-
     int callers_errno = errno;
-    struct ledger *ledger = recorder_lock();
+    struct ledger *ledger = lock_if_profiled();
     if (!ledger) {
         errno = callers_errno;
         return;
