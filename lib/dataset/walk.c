@@ -88,6 +88,7 @@ static int visit_parent(hid_t file, struct walk *walk, struct object_queue *queu
 static int visit_all(hid_t file, struct walk *walk, struct object_queue *queue)
 {
     uint64_t root;
+    walk->is_listing = true;
     if (h5_object_address(file, &root) || enqueue(queue, "", root))
         return -1;
 
