@@ -10,9 +10,9 @@ from functools import partial
 from statistics import median
 from typing import NamedTuple
 
-from harness import finish, in_turns, result, run, show
+from harness import BUILD, finish, in_turns, result, run, show
 
-FIO = ("env GLIBC_TUNABLES=glibc.malloc.hugetlb=1"
+FIO = (f"env LD_PRELOAD={BUILD}/tests/shims/huge_buffers.so"
        " fio --name=job --filename=fio.data --size=512M --output-format=json")
 SECTOR_BYTES = 512
 
@@ -60,7 +60,7 @@ def theirs(case: Case) -> Figures:
     direct = int(case.direct)
     job = json.loads(run(
         f"{FIO} --ioengine={engine} --direct={direct} --invalidate={direct} --bs={case.request}"
-        f" --rw={'rand' * (case.order == 'random')}{case.op} --iomem_align=2m"
+        f" --rw={'rand' * (case.order == 'random')}{case.op}"
         " --time_based --runtime=1 --unlink=1"))["jobs"][0]
 
     cpu_s = (job["usr_cpu"] + job["sys_cpu"]) / 100 * job["job_runtime"] / 1e3

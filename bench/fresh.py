@@ -8,11 +8,10 @@ import os
 from functools import partial
 from statistics import median
 
-from harness import finish, in_turns, result, run, show
+from harness import BUILD, finish, in_turns, result, run, show
 
-FIO = ("env GLIBC_TUNABLES=glibc.malloc.hugetlb=1 fio --name=job --filename=fio.data --size=512M"
-       " --output-format=json --rw=write --bs=1M --iomem_align=2m --fallocate=none"
-       " --create_on_open=1")
+FIO = (f"env LD_PRELOAD={BUILD}/tests/shims/huge_buffers.so fio --name=job --filename=fio.data"
+       " --size=512M --output-format=json --rw=write --bs=1M --fallocate=none --create_on_open=1")
 
 # The options of each side.
 CASES = {
