@@ -1,4 +1,5 @@
-/* Gives each large allocation huge pages, from the start of one, as iopipe's buffers have. fio's own
+/* Gives each large allocation huge pages, from the start of one, as iopipe's buffers have. fio's
+ * own
  * --iomem_align only adds an offset, and a buffer that spans two huge pages is a fifth slower in
  * direct I/O. */
 #include <malloc.h>
