@@ -1,7 +1,5 @@
 #include "advice/paging.h"
 
-#include "dataset/versions.h"
-
 #include <math.h>
 
 /* Pages may add so much to a file. */
@@ -95,7 +93,6 @@ struct paging_gain paging_for_listing(const struct file_contents *contents,
                                       const struct storage_profile *storage,
                                       const struct listing_count *count)
 {
-    struct hdf5_version reader = h5_built_version();
     struct pagings pagings = pagings_for(contents, MOST_PAGE_BUFFER_BYTES);
     struct paging_gain gain = {
         .present = {.requests = count->opening.requests + count->listing.requests,
@@ -121,7 +118,7 @@ struct paging_gain paging_for_listing(const struct file_contents *contents,
 
         least_s = seconds;
         gain.paging = *paging;
-        gain.paged = fetching(paging, pages, paged_open_requests(&reader));
+        gain.paged = fetching(paging, pages, paged_open_requests(&count->hdf5));
     }
     return gain;
 }

@@ -37,7 +37,7 @@ struct paging_gain {
     struct request_count present, paged;
 };
 
-/* To open the file and list it, with the HDF5 that we are built with. */
+/* To open the file and list it. */
 struct paging_gain paging_for_listing(const struct file_contents *contents,
                                       const struct storage_profile *storage,
                                       const struct listing_count *count);

@@ -40,6 +40,15 @@ static inline uint64_t max_u64(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
+/* For qsort and bsearch: ascending. */
+static inline int compare_u64(const void *left, const void *right)
+{
+    uint64_t a = *(const uint64_t *)left;
+    uint64_t b = *(const uint64_t *)right;
+
+    return (a > b) - (a < b);
+}
+
 static inline uint64_t ceil_div(uint64_t a, uint64_t b)
 {
     /* NOLINTNEXTLINE(*DivideZero): sizes and shapes are checked where they enter */

@@ -43,7 +43,8 @@ static struct request_count take_count(struct io_counts *counts)
 hid_t listing_count_open(struct listing_count *count, const char *path, const struct walk *walk,
                          uint64_t page_bytes)
 {
-    *count = (struct listing_count){.walk = walk, .page_bytes = page_bytes};
+    *count =
+        (struct listing_count){.hdf5 = h5_built_version(), .walk = walk, .page_bytes = page_bytes};
     hid_t file = input_open(path, &count->counts);
 
     count->opening = take_count(&count->counts);

@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "dataset/counting.h"
 #include "dataset/dataset.h"
+#include "dataset/hdf5_version.h"
 #include "dataset/walk.h"
 
 struct request_count {
@@ -16,7 +17,8 @@ struct request_count {
  * chunk indexes or data. It is gathered during a walk, whose visits may read what they like. */
 struct listing_count {
     struct request_count opening, listing;
-    double pages; /* of a paged file, that the listing meets */
+    struct hdf5_version hdf5; /* that made them */
+    double pages;             /* of a paged file, that the listing meets */
 
     /* private */
     struct io_counts counts;

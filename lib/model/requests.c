@@ -30,19 +30,11 @@ static void record_read(void *context, const uint64_t *at, uint64_t calls)
         reads->numbers[reads->count++] = number;
 }
 
-static int ascending(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left;
-    uint64_t b = *(const uint64_t *)right;
-
-    return (a > b) - (a < b);
-}
-
 static size_t sort_distinct(uint64_t *numbers, size_t count)
 {
     size_t kept = 0;
 
-    qsort(numbers, count, sizeof *numbers, ascending);
+    qsort(numbers, count, sizeof *numbers, compare_u64);
     for (size_t i = 0; i < count; i++)
         if (kept == 0 || numbers[kept - 1] != numbers[i])
             numbers[kept++] = numbers[i];
@@ -65,7 +57,7 @@ static int place_among_holes(struct chunk_reads *reads, const struct model_setup
 
     for (size_t i = 0; i < reads->count; i++) {
         const uint64_t *found =
-            bsearch(&reads->numbers[i], sorted, distinct, sizeof *sorted, ascending);
+            bsearch(&reads->numbers[i], sorted, distinct, sizeof *sorted, compare_u64);
         uint64_t rank = (uint64_t)(found - sorted);
 
         reads->places[i] = rank + (uint64_t)((double)(reads->numbers[i] - rank) * unread_density);

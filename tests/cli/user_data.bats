@@ -73,7 +73,8 @@ for i in range(30): print(x.id.get_chunk_info(i).size, x.id.get_chunk_info(i).by
 
     iopipe -q --file b.h5 --dataset link --size 3M --request 64k,1M --engine posix,hdf5 --runs 1 \
         --format json | holds '.parameters.window == [4, 300, 250]
-            and (.parameters.file | endswith("a.h5")) and ([.results[].bytes] | unique | length) == 1'
+            and (.parameters.file | endswith("a.h5"))
+            and ([.results[].bytes] | unique | length) == 1'
 }
 
 # bats test_tags=any-hdf5

@@ -12,18 +12,14 @@ struct ending {
 
 static int by_real_time(const void *left, const void *right)
 {
-    uint64_t a = ((const struct ending *)left)->real_ns;
-    uint64_t b = ((const struct ending *)right)->real_ns;
-
-    return (a > b) - (a < b);
+    return compare_u64(&((const struct ending *)left)->real_ns,
+                       &((const struct ending *)right)->real_ns);
 }
 
 static int by_first_ns(const void *left, const void *right)
 {
-    uint64_t a = (*(struct process *const *)left)->first_ns;
-    uint64_t b = (*(struct process *const *)right)->first_ns;
-
-    return (a > b) - (a < b);
+    return compare_u64(&(*(struct process *const *)left)->first_ns,
+                       &(*(struct process *const *)right)->first_ns);
 }
 
 static void to_real_clock(struct process *process)

@@ -95,10 +95,8 @@ static void note_read(void *context, const struct driver_read *read)
 
 static int by_offset(const void *left, const void *right)
 {
-    uint64_t a = ((const struct extent *)left)->offset;
-    uint64_t b = ((const struct extent *)right)->offset;
-
-    return (a > b) - (a < b);
+    return compare_u64(&((const struct extent *)left)->offset,
+                       &((const struct extent *)right)->offset);
 }
 
 /* Adds one that starts no earlier than the last, and joins the two if they touch. */

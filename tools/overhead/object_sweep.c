@@ -17,14 +17,6 @@
 #define LEAST_CLIFF_S 0.005
 #define CLIFF_BYTES_FACTOR 1.5
 
-static int ascending(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left;
-    uint64_t b = *(const uint64_t *)right;
-
-    return (a > b) - (a < b);
-}
-
 static size_t list_points(const struct sweep *numbers, uint64_t points[static MAX_SWEEP])
 {
     size_t count = 0;
@@ -35,7 +27,7 @@ static size_t list_points(const struct sweep *numbers, uint64_t points[static MA
         for (; points[count - 1] / POINT_FACTOR >= POINT_FACTOR; count++)
             points[count] = points[count - 1] / POINT_FACTOR;
 
-    qsort(points, count, sizeof *points, ascending);
+    qsort(points, count, sizeof *points, compare_u64);
     return count;
 }
 
