@@ -57,7 +57,7 @@ FUZZ_SECONDS = 600
 FUZZ_SEEDS_trace = tests/fixtures/schema1/*.trace tests/fixtures/format2/*.trace
 FUZZ_SEEDS_values = tests/fuzz/values.seed
 FUZZ_SOURCES = $(wildcard $(patsubst %,lib/%/*.c,gauge base dataset access model)) \
-	lib/app/values.c lib/app/filter_values.c
+	lib/app/values.c lib/app/quantity.c lib/app/filter_values.c
 
 .PHONY: fuzz
 fuzz: fuzz-trace fuzz-values
