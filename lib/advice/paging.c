@@ -91,7 +91,7 @@ static struct request_count fetching(const struct paging *paging, double pages,
 
 struct paging_gain paging_for_listing(const struct file_contents *contents,
                                       const struct storage_profile *storage,
-                                      const struct listing_count *count)
+                                      const struct listing_requests *count)
 {
     struct pagings pagings = pagings_for(contents, MOST_PAGE_BUFFER_BYTES);
     struct paging_gain gain = {

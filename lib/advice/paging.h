@@ -4,7 +4,7 @@
 #define ADVICE_PAGING_H
 
 #include "access/storage.h"
-#include "dataset/request_counts.h"
+#include "dataset/requests.h"
 
 /* A zeroed one is none. */
 struct paging {
@@ -40,7 +40,7 @@ struct paging_gain {
 /* To open the file and list it. */
 struct paging_gain paging_for_listing(const struct file_contents *contents,
                                       const struct storage_profile *storage,
-                                      const struct listing_count *count);
+                                      const struct listing_requests *count);
 
 /* What a profiled program read, from this file or from alike ones. */
 struct program_reads {

@@ -23,9 +23,9 @@ static void note_listed(void *context, const struct driver_read *read)
     if (!seen || (*seen)++ > 0)
         return;
 
-    add_request(&count->listing, read->bytes);
+    add_request(&count->total.listing, read->bytes);
     if (count->page_bytes > 0)
-        count->pages += set_add(&count->met_pages, read->address / count->page_bytes) > 0;
+        count->total.pages += set_add(&count->met_pages, read->address / count->page_bytes) > 0;
 }
 
 /* Those since it was last asked. */
@@ -43,11 +43,11 @@ static struct request_count take_count(struct io_counts *counts)
 hid_t listing_count_open(struct listing_count *count, const char *path, const struct walk *walk,
                          uint64_t page_bytes)
 {
-    *count =
-        (struct listing_count){.hdf5 = h5_built_version(), .walk = walk, .page_bytes = page_bytes};
+    *count = (struct listing_count){
+        .total.hdf5 = h5_built_version(), .walk = walk, .page_bytes = page_bytes};
     hid_t file = input_open(path, &count->counts);
 
-    count->opening = take_count(&count->counts);
+    count->total.opening = take_count(&count->counts);
     count->counts = (struct io_counts){.on_read = note_listed, .context = count};
     return file;
 }

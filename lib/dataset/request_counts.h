@@ -6,19 +6,12 @@
 #include "base/map.h"
 #include "dataset/counting.h"
 #include "dataset/dataset.h"
-#include "dataset/hdf5_version.h"
+#include "dataset/requests.h"
 #include "dataset/walk.h"
 
-struct request_count {
-    double requests, bytes;
-};
-
-/* What it takes to open a file and come to each of its objects, without their attributes' values,
- * chunk indexes or data. It is gathered during a walk, whose visits may read what they like. */
+/* Gathers a listing's requests during a walk, whose visits may read what they like. */
 struct listing_count {
-    struct request_count opening, listing;
-    struct hdf5_version hdf5; /* that made them */
-    double pages;             /* of a paged file, that the listing meets */
+    struct listing_requests total;
 
     /* private */
     struct io_counts counts;
@@ -33,12 +26,6 @@ hid_t listing_count_open(struct listing_count *count, const char *path, const st
                          uint64_t page_bytes);
 
 void listing_count_free(struct listing_count *count);
-
-/* Chunks of a user's dataset, by their numbers. */
-struct chunk_list {
-    const uint64_t *numbers;
-    size_t count;
-};
 
 /* To open the file and the dataset, and then to find the chunks. */
 int requests_to_find(const struct dataset *dataset, struct chunk_list chunks,

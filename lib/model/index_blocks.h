@@ -3,7 +3,8 @@
 #ifndef MODEL_INDEX_BLOCKS_H
 #define MODEL_INDEX_BLOCKS_H
 
-#include "dataset/request_counts.h"
+#include "dataset/dataset.h"
+#include "dataset/requests.h"
 
 /* For those chunks, in the index that dataset->index names. */
 int index_blocks_read(const struct dataset *dataset, struct chunk_list chunks,

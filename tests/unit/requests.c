@@ -3,6 +3,7 @@
 
 #include "dataset/h5.h"
 #include "dataset/page_buffer.h"
+#include "dataset/request_counts.h"
 #include "dataset/versions.h"
 #include "model/index_blocks.h"
 

@@ -1,5 +1,6 @@
 #include "storage_forecast.h"
 
+#include "dataset/request_counts.h"
 #include "dataset/versions.h"
 #include "model/index_blocks.h"
 #include "model/requests.h"

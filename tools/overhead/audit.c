@@ -6,6 +6,7 @@
 #include "dataset/crowding.h"
 #include "dataset/input.h"
 #include "dataset/linked.h"
+#include "dataset/request_counts.h"
 #include "dataset/versions.h"
 #include "dataset/walk.h"
 #include "small_things.h"
@@ -242,8 +243,8 @@ static void take_requests(struct audit *audit)
 {
     struct audited_file *file = audit->file;
 
-    file->opening = audit->requests.opening;
-    file->listing = audit->requests.listing;
+    file->opening = audit->requests.total.opening;
+    file->listing = audit->requests.total.listing;
     if (file->unreadable_objects)
         file->listing = (struct request_count){NAN, NAN};
 
@@ -259,7 +260,7 @@ static int find_paging(const struct audit *audit, struct paging_gain *gain)
     if (file_contents_survey(audit->file->path, &contents))
         return -1;
 
-    *gain = paging_for_listing(&contents, audit->storage, &audit->requests);
+    *gain = paging_for_listing(&contents, audit->storage, &audit->requests.total);
     return 0;
 }
 
