@@ -175,6 +175,20 @@ h5py.File('link.h5', 'r+')['terms/7/other'] = h5py.ExternalLink('source.h5', 'te
 }
 
 # bats test_tags=any-hdf5
+@test "alike files get no page buffer if any of them reaches others" {
+    for name in part1 part2 part3; do many_small $name.h5; done
+    local program="f = h5py.File('part1.h5'); $READ_ALL
+for name in 'part2.h5', 'part3.h5':
+    h5py.File(name)['terms/0/w'][:]"
+    predict "$program"
+    grep -q page_buf p.json
+
+    py "h5py.File('part3.h5', 'r+')['other'] = h5py.ExternalLink('source.h5', 'terms')"
+    predict "$program"
+    run -1 grep -E 'page_buf|page-size' p.json
+}
+
+# bats test_tags=any-hdf5
 @test "following an audit's advice settles it, and variable-length values are not passed over" {
     many_small
     overhead --file a.h5 "${SLOW[@]}" --save a.json >/dev/null

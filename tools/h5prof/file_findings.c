@@ -130,10 +130,33 @@ static bool can_have_page_buffer(const struct call_site *site)
     return site->interface == INTERFACE_C || site->interface == INTERFACE_H5PY;
 }
 
-/* Alike files are taken to hold what their leader does. One that is gone, or locked, gets none. Nor
- * does one that HDF5 opened itself, for a link or a virtual dataset. */
-static struct paging_gain find_paging(const struct judge *judge, struct file_group *group)
+/* One that is gone, or locked, may reach others too. */
+static bool member_may_reach_others(const struct judge *judge, const struct file_groups *groups,
+                                    size_t number)
 {
+    const struct file_totals *files = &judge->profile->files;
+
+    for (size_t i = 0; i < files->count; i++) {
+        if (groups->names.group_of[i] != number || &files->items[i] == groups->items[number].leader)
+            continue;
+
+        struct file_contents contents;
+        if (file_contents_survey(files->items[i].file.path, &contents)) {
+            error_clear();
+            return true;
+        }
+        if (contents.reaches_other_files)
+            return true;
+    }
+    return false;
+}
+
+/* Alike files are taken to be as large as their leader. One that is gone, or locked, gets no pages.
+ * Nor does one that HDF5 opened itself, for a link or a virtual dataset. */
+static struct paging_gain find_paging(const struct judge *judge, const struct file_groups *groups,
+                                      size_t number)
+{
+    struct file_group *group = &groups->items[number];
     const struct file_usage *usage = &group->files.usage;
     const struct activity *requests = &usage->activity[FILE_REQUESTS];
     const char *path = group->leader->file.path;
@@ -146,6 +169,10 @@ static struct paging_gain find_paging(const struct judge *judge, struct file_gro
         error_clear();
         return (struct paging_gain){0};
     }
+
+    /* One line of the program opens them all, so they all get its page buffer. */
+    if (!contents.reaches_other_files)
+        contents.reaches_other_files = member_may_reach_others(judge, groups, number);
 
     group->files.reaches_other_files = contents.reaches_other_files;
     if (!can_have_page_buffer(&group->files.sites[FILE_REQUESTS]))
@@ -207,7 +234,7 @@ static int judge_group(struct judge *judge, const struct file_groups *groups, si
         find_crowding(file->path, &crowding))
         return -1;
 
-    struct paging_gain paging = find_paging(judge, group);
+    struct paging_gain paging = find_paging(judge, groups, number);
     struct dataset whole = {.file = file->name, .path = file->path, .framework = group->framework};
     struct evidence evidence = {
         .dataset = &whole,
