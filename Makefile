@@ -3,7 +3,7 @@ BUILD = build
 VERSION := $(shell cat VERSION)
 -include $(BUILD)/config.mk
 
-TOOLS = iopipe chunk overhead h5prof h5rewrite h5gauge-report
+TOOLS = iopipe chunk overhead h5prof h5rewrite h5boost h5gauge-report
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 OWN_CFLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DH5GAUGE_VERSION='"$(VERSION)"' \
 	-Ilib $(FOUND_CFLAGS) $(WARNINGS)
@@ -19,11 +19,11 @@ ARCHIVES = $(BUILD)/libcommon.a $(BUILD)/libgauge.a
 
 # A preloaded library links these layers as an archive, and so takes only what it uses. -z defs
 # below refuses any part that needs more than libc.
-PRELOAD_LAYERS = gauge base dataset access preload
+PRELOAD_LAYERS = gauge base dataset codec access preload
 PRELOAD_ARCHIVE = $(BUILD)/preload/libcommon.a
-PRELOAD = $(BUILD)/lib/h5gauge/libh5prof.so
-PRELOAD_SOURCES = $(wildcard tools/h5prof/preload/*.c) \
-	tools/h5prof/functions.c tools/h5prof/launcher.c
+PRELOADED = lib/h5gauge/libh5prof.so lib/h5gauge/libh5boost.so
+PRELOAD = $(PRELOADED:%=$(BUILD)/%)
+preload_objects = $(patsubst %.c,$(BUILD)/preload/%.o,$(1))
 
 .PHONY: all check test-programs bench bench-programs report clean flags
 .DELETE_ON_ERROR:
@@ -42,10 +42,11 @@ $(BUILD)/%.o: %.c $(BUILD)/config.mk VERSION
 
 # gcc's -O2 alone vectorises only loops of a fixed length.
 $(BUILD)/lib/codec/%.o: OWN_CFLAGS += -ftree-vectorize
+$(BUILD)/preload/lib/codec/%.o: PRELOAD_CFLAGS = -ftree-vectorize
 
 $(BUILD)/libgauge.a: $(call objects,$(wildcard lib/gauge/*.c))
 $(BUILD)/libcommon.a: $(call objects,$(COMMON))
-$(PRELOAD_ARCHIVE): $(patsubst %.c,$(BUILD)/preload/%.o,$(wildcard $(PRELOAD_LAYERS:%=lib/%/*.c)))
+$(PRELOAD_ARCHIVE): $(call preload_objects,$(wildcard $(PRELOAD_LAYERS:%=lib/%/*.c)))
 $(ARCHIVES) $(PRELOAD_ARCHIVE):
 	@rm -f $@
 	@$(AR) qcs $@ $^
@@ -58,17 +59,23 @@ $(BUILD)/bin/%: $$(call objects,$$(wildcard tools/$$*/*.c)) $(ARCHIVES)
 	@echo 'LINK $@'
 	@$(LINK) $^ $(LIBS) -o $@
 
-# This goes into users' programs: it has no HDF5, and no symbols but those that it replaces.
+# These go into users' programs: they have no HDF5, and show no symbols but those that they replace.
 $(BUILD)/preload/%.o: %.c $(BUILD)/config.mk
 	@mkdir -p $(@D)
 	@echo 'CC $< (preload)'
 	@$(COMPILE) $(SANITIZE) -fPIC -fvisibility=hidden -ftls-model=initial-exec $(PRELOAD_CFLAGS) \
 		-MMD -MP -c $< -o $@
 
-$(PRELOAD): $(PRELOAD_SOURCES:%.c=$(BUILD)/preload/%.o) $(PRELOAD_ARCHIVE)
+$(BUILD)/lib/h5gauge/libh5prof.so: $(call preload_objects,$(wildcard tools/h5prof/preload/*.c) \
+	tools/h5prof/functions.c tools/h5prof/launcher.c)
+$(BUILD)/lib/h5gauge/libh5boost.so: $(call preload_objects,$(wildcard tools/h5boost/preload/*.c))
+$(BUILD)/lib/h5gauge/libh5boost.so: PRELOAD_LIBS = $(HIDDEN_CODEC_LIBS) \
+	-Wl,--exclude-libs,libdeflate.a:libzstd.a
+$(PRELOAD): $(PRELOAD_ARCHIVE)
 	@mkdir -p $(@D)
 	@echo 'LINK $@'
-	@$(LINK) -shared -Wl,-z,defs $(PRELOAD_CFLAGS) $(PRELOAD_LDFLAGS) $^ -ldl -lm -pthread -o $@
+	@$(LINK) -shared -Wl,-z,defs $(PRELOAD_CFLAGS) $(PRELOAD_LDFLAGS) \
+		$(filter-out %.a,$^) $(PRELOAD_ARCHIVE) $(PRELOAD_LIBS) -ldl -lm -pthread -o $@
 
 # make report DIR=/scratch measures that storage.
 DIR = .

@@ -3,7 +3,7 @@ ROOT = $(DESTDIR)$(prefix)
 MANUALS = $(if $(HELP2MAN),$(TOOLS:%=$(BUILD)/man/%.1))
 DOCS = README.md $(wildcard doc/*.md doc/examples/*)
 COMPLETIONS = share/bash-completion/completions
-INSTALLED = $(TOOLS:%=bin/%) bin/h5gauge-scaling lib/h5gauge/libh5prof.so lib/libgauge.a \
+INSTALLED = $(TOOLS:%=bin/%) bin/h5gauge-scaling $(PRELOADED) lib/libgauge.a \
 	include/gauge.h lib/pkgconfig/gauge.pc $(TOOLS:%=share/man/man1/%.1) \
 	$(TOOLS:%=$(COMPLETIONS)/%) $(DOCS:%=share/doc/h5gauge/%)
 

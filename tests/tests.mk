@@ -19,7 +19,7 @@ $(UNIT_TESTS): %: %.o $(ARCHIVES)
 # These stand for users' programs, so they have no sanitizer.
 $(PROGRAMS): $(BUILD)/%: %.c $(BUILD)/config.mk
 	@mkdir -p $(@D)
-	@$(COMPILE) $< $(LDFLAGS) $(HDF5_LIBS) -lm -pthread -o $@
+	@$(COMPILE) $< $(LDFLAGS) $(HDF5_LIBS) $(CODEC_LIBS) -lm -pthread -o $@
 
 $(BENCH_PROGRAMS): %: %.o $(BUILD)/libgauge.a
 	@$(LINK) $^ $(LIBS) -o $@
@@ -37,7 +37,7 @@ $(START_FIRST): $(BUILD)/tests/sanitize/start_first.o
 
 $(PRELOAD): $(START_FIRST)
 $(PRELOAD): PRELOAD_LDFLAGS = -Wl,--no-as-needed,-rpath,'$(abspath $(dir $(START_FIRST)))'
-$(BUILD)/bin/h5prof: $(BUILD)/tests/sanitize/share_runtime.o
+$(BUILD)/bin/h5prof $(BUILD)/bin/h5boost: $(BUILD)/tests/sanitize/share_runtime.o
 endif
 
 test-programs: all $(UNIT_TESTS) $(PROGRAMS) $(SHIMS)

@@ -225,11 +225,12 @@ static bool is_second_result(const char *argument, const struct argp_state *argp
     return access(argument, R_OK) == 0 && access(argument, X_OK) != 0;
 }
 
-/* The current argument and all after it are the command. */
-static void take_command(struct argp_state *argp, struct options *options)
+char **options_take_command(struct argp_state *argp)
 {
-    options->command = &argp->argv[argp->next - 1];
+    char **command = &argp->argv[argp->next - 1];
+
     argp->next = argp->argc;
+    return command;
 }
 
 static error_t parse_tool_option(int key, char *value, struct argp_state *argp)
@@ -243,7 +244,7 @@ static error_t parse_tool_option(int key, char *value, struct argp_state *argp)
         return 0;
     case ARGP_KEY_ARG:
         if (parser->tool->wraps_command && !is_second_result(value, argp)) {
-            take_command(argp, parser->options);
+            parser->options->command = options_take_command(argp);
             return 0;
         }
         break;
@@ -263,6 +264,17 @@ static void print_version(FILE *out, struct argp_state *argp)
 {
     fprintf(out, "%s (h5gauge) %s\n", argp->name, H5GAUGE_VERSION);
     fprintf(out, "HDF5 %s%s\n", h5_version(), team_has_mpi() ? ", with MPI" : "");
+}
+
+int options_run_parser(const struct argp *argp, int argc, char **argv, unsigned flags, void *input)
+{
+    argp_program_version_hook = print_version;
+    argv[0] = program_invocation_short_name; /* getopt's messages start with it */
+
+    error_t error = argp_parse(argp, argc, argv, flags, NULL, input);
+    if (error == ENOMEM)
+        error_out_of_memory();
+    return error ? -1 : 0;
 }
 
 int options_parse(const struct tool *tool, void *state, int argc, char **argv,
@@ -293,12 +305,7 @@ int options_parse(const struct tool *tool, void *state, int argc, char **argv,
         .seed = 1,
         .threshold_percent = DEFAULT_THRESHOLD_PERCENT,
     };
-    argp_program_version_hook = print_version;
-    argv[0] = program_invocation_short_name; /* getopt's messages start with it */
 
     struct parser parser = {.tool = tool, .state = state, .options = options};
-    error_t error = argp_parse(&argp, argc, argv, flags, NULL, &parser);
-    if (error == ENOMEM)
-        error_out_of_memory();
-    return error ? -1 : 0;
+    return options_run_parser(&argp, argc, argv, flags, &parser);
 }

@@ -47,6 +47,12 @@ struct tool;
 int options_parse(const struct tool *tool, void *state, int argc, char **argv,
                   struct options *options);
 
+/* The same for a tool that has none of these options. */
+int options_run_parser(const struct argp *argp, int argc, char **argv, unsigned flags, void *input);
+
+/* Ends the parsing, and gives the current argument and all after it. */
+char **options_take_command(struct argp_state *argp);
+
 /* The path of --save, if another command could read the result from it later; or NULL. */
 const char *options_saved_result(const struct options *options);
 

@@ -19,6 +19,17 @@ struct map {
 /* 0 for a key that is not there. */
 uint64_t map_get(const struct map *map, uint64_t key);
 
+/* For a map whose values are addresses. A free cell gives NULL. */
+static inline void *map_cell_pointer(const struct map_cell *cell)
+{
+    return (void *)(uintptr_t)cell->value; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+static inline void *map_get_pointer(const struct map *map, uint64_t key)
+{
+    return map_cell_pointer(&(struct map_cell){.value = map_get(map, key)});
+}
+
 /* The key's value, added as 0 if need be and valid until the next call; or NULL with the failure
  * recorded. */
 uint64_t *map_at(struct map *map, uint64_t key);

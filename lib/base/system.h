@@ -19,14 +19,8 @@ const char *system_own_folder(void);
 /* The bytes that may still be written in `dir`; UINT64_MAX where its file system does not say. */
 int system_free_disk(const char *dir, uint64_t *bytes);
 
-/* The memory that this process may still take, under every limit that it has. */
-int system_free_memory(uint64_t *bytes);
-
 /* Refuses, with both figures, a run that needs more space than `dir` has. */
 int system_need_disk(const char *dir, uint64_t bytes);
-
-/* The same for memory. `what` names the need. */
-int system_need_memory(const char *what, uint64_t bytes);
 
 /* pread, continued over short transfers and interrupts until the end of the file. Returns the bytes
  * read, or -1 with errno set and no failure recorded. */

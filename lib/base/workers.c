@@ -6,7 +6,6 @@
 #include "base/numbers.h"
 
 #include <pthread.h>
-#include <sched.h>
 
 struct running_job {
     const struct job *job;
@@ -135,14 +134,4 @@ int workers_run(const struct job *job, unsigned threads)
         return 0;
     error_take_over(running.failure);
     return -1;
-}
-
-unsigned workers_cores(void)
-{
-    cpu_set_t cores;
-
-    /* This fails only where there are more than the set has room for. */
-    if (sched_getaffinity(0, sizeof cores, &cores))
-        return MAX_THREADS;
-    return (unsigned)min_u64((uint64_t)CPU_COUNT(&cores), MAX_THREADS);
 }

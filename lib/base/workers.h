@@ -2,9 +2,9 @@
 #ifndef BASE_WORKERS_H
 #define BASE_WORKERS_H
 
-#include <stddef.h>
+#include "base/allowance.h"
 
-#define MAX_THREADS 1024
+#include <stddef.h>
 
 /* Results that wait for their turn have this many slots for each thread. */
 #define SLOTS_PER_THREAD 2
@@ -27,8 +27,5 @@ struct job {
 /* Runs the job on at most so many threads, of which the caller's is one, and waits for its end. The
  * first failure stops it, and becomes the caller's. */
 int workers_run(const struct job *job, unsigned threads);
-
-/* How many cores this process may use. */
-unsigned workers_cores(void);
 
 #endif

@@ -10,6 +10,13 @@ struct axis {
     size_t to_step, from_step;
 };
 
+/* A box as stretches of bytes that have no gap on either side of a copy. */
+struct runs {
+    size_t bytes;
+    struct axis axes[MAX_RANK]; /* fastest first, without those that a run takes in */
+    size_t axis_count;
+};
+
 struct strides strides_of(const struct shape *shape, size_t element_bytes)
 {
     struct strides strides = {{element_bytes}};
@@ -65,26 +72,41 @@ static void copy_axes(uint8_t *to, const uint8_t *from, const struct axis *axes,
                   run_bytes);
 }
 
-void box_copy(uint8_t *to, const struct strides *to_strides, const uint8_t *from,
-              const struct strides *from_strides, const struct shape *size)
+static void find_runs(const struct strides *to_strides, const struct strides *from_strides,
+                      const struct shape *size, struct runs *runs)
 {
-    struct axis axes[MAX_RANK]; /* fastest first, without those that a run takes in */
-    size_t count = 0;
-    size_t run_bytes = to_strides->bytes[size->rank - 1];
+    runs->axis_count = 0;
+    runs->bytes = min_u64(to_strides->bytes[size->rank - 1], from_strides->bytes[size->rank - 1]);
 
     for (unsigned i = size->rank; i-- > 0;) {
         struct axis axis = {size->dim[i], to_strides->bytes[i], from_strides->bytes[i]};
 
-        if (count == 0 && axis.to_step == run_bytes && axis.from_step == run_bytes)
-            run_bytes *= axis.count;
+        if (runs->axis_count == 0 && axis.to_step == runs->bytes && axis.from_step == runs->bytes)
+            runs->bytes *= axis.count;
         else if (axis.count > 1)
-            axes[count++] = axis;
+            runs->axes[runs->axis_count++] = axis;
     }
+}
 
-    if (count == 0)
-        memcpy(to, from, run_bytes);
+void box_copy(uint8_t *to, const struct strides *to_strides, const uint8_t *from,
+              const struct strides *from_strides, const struct shape *size)
+{
+    struct runs runs;
+    find_runs(to_strides, from_strides, size, &runs);
+
+    if (runs.axis_count == 0)
+        memcpy(to, from, runs.bytes);
     else
-        copy_axes(to, from, axes, count, run_bytes);
+        copy_axes(to, from, runs.axes, runs.axis_count, runs.bytes);
+}
+
+size_t box_run_bytes(const struct strides *to_strides, const struct strides *from_strides,
+                     const struct shape *size)
+{
+    struct runs runs;
+
+    find_runs(to_strides, from_strides, size, &runs);
+    return runs.bytes;
 }
 
 void elements_fill(uint8_t *elements, size_t bytes, const void *value, size_t element_bytes)

@@ -16,9 +16,14 @@ struct strides {
 
 struct strides strides_of(const struct shape *shape, size_t element_bytes);
 
-/* Copies a box of that size, whose first elements the two pointers are at. */
+/* Copies a box of that size, whose first elements the two pointers are at. On at least one side,
+ * the last stride is the size of an element. */
 void box_copy(uint8_t *to, const struct strides *to_strides, const uint8_t *from,
               const struct strides *from_strides, const struct shape *size);
+
+/* How many bytes at a time such a copy moves. */
+size_t box_run_bytes(const struct strides *to_strides, const struct strides *from_strides,
+                     const struct shape *size);
 
 /* Sets every element to `value`, or to zeros for NULL. */
 void elements_fill(uint8_t *elements, size_t bytes, const void *value, size_t element_bytes);

@@ -166,8 +166,8 @@ static int encode_with(struct coder *coder, const struct filter *filter, struct 
     }
 }
 
-/* `room` is the most that any filter may have been given. */
-static int decode_with(struct coder *coder, const struct filter *filter, size_t room,
+/* `room` is the most that the filter may have been given. `out` has that much, or is NULL. */
+static int decode_with(struct coder *coder, const struct filter *filter, uint8_t *out, size_t room,
                        struct span *data)
 {
     struct span in = *data;
@@ -176,7 +176,8 @@ static int decode_with(struct coder *coder, const struct filter *filter, size_t 
         return fletcher32_holds(in) ? 0 : fail("its fletcher32 checksum is wrong");
     }
 
-    uint8_t *out = other_buffer(coder, data, max_u64(room, in.size));
+    if (!out || (filter->id == FILTER_SHUFFLE && in.size > room))
+        out = other_buffer(coder, data, max_u64(room, in.size));
     if (!out)
         return -1;
 
@@ -201,19 +202,43 @@ int coder_encode(struct coder *coder, const struct filters *filters, struct span
     return 0;
 }
 
-int coder_decode(struct coder *coder, const struct filters *filters, uint32_t skipped,
-                 size_t plain_bytes, struct span *data)
+/* The first filter writes into `plain`, if there is one and it has to write at all. */
+static int decode(struct coder *coder, const struct filters *filters, uint32_t skipped,
+                  uint8_t *plain, size_t plain_bytes, struct span *data)
 {
     size_t room = plain_bytes;
     for (size_t i = 0; i < filters->count; i++)
         room = most_after_filter(room);
 
-    for (size_t i = filters->count; i-- > 0;)
-        if (!(skipped >> i & 1) && decode_with(coder, &filters->items[i], room, data))
+    for (size_t i = filters->count; i-- > 0;) {
+        if (skipped >> i & 1)
+            continue;
+
+        uint8_t *out = i == 0 ? plain : NULL;
+        if (decode_with(coder, &filters->items[i], out, out ? plain_bytes : room, data))
             return -1;
+    }
 
     if (data->size != plain_bytes)
         return fail("it holds %zu bytes, not %zu", data->size, plain_bytes);
+    return 0;
+}
+
+int coder_decode(struct coder *coder, const struct filters *filters, uint32_t skipped,
+                 size_t plain_bytes, struct span *data)
+{
+    return decode(coder, filters, skipped, NULL, plain_bytes, data);
+}
+
+int coder_decode_into(struct coder *coder, const struct filters *filters, uint32_t skipped,
+                      struct span stored, uint8_t *plain, size_t plain_bytes)
+{
+    struct span data = stored;
+    if (decode(coder, filters, skipped, plain, plain_bytes, &data))
+        return -1;
+
+    if (data.bytes != plain)
+        memcpy(plain, data.bytes, plain_bytes);
     return 0;
 }
 

@@ -31,6 +31,10 @@ int coder_encode(struct coder *coder, const struct filters *filters, struct span
 int coder_decode(struct coder *coder, const struct filters *filters, uint32_t skipped,
                  size_t plain_bytes, struct span *data);
 
+/* The same into the caller's memory, which mostly saves a copy. */
+int coder_decode_into(struct coder *coder, const struct filters *filters, uint32_t skipped,
+                      struct span stored, uint8_t *plain, size_t plain_bytes);
+
 void coder_free(struct coder *coder);
 
 #endif

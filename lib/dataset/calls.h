@@ -4,8 +4,10 @@
 #ifndef DATASET_CALLS_H
 #define DATASET_CALLS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 typedef int64_t hid_t;
 typedef int herr_t;
@@ -20,6 +22,13 @@ enum {
     ABI_FILTER_OPTIONAL = 1,
     ABI_DONT_FILTER_PARTIAL_CHUNKS = 2,
 };
+
+/* Whether the innermost error of H5Dget_chunk_storage_size says only that the chunk was never
+ * written. The versions have two wordings for it. */
+static inline bool error_means_missing_chunk(const char *description)
+{
+    return strstr(description, "is not allocated") || strstr(description, "isn't defined");
+}
 
 /* Each line is X(result, name, parameters). */
 /* clang-format off */

@@ -1,5 +1,7 @@
 #include "dataset/h5.h"
 
+#include "dataset/calls.h"
+
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -145,14 +147,12 @@ int h5_size_metadata_cache(hid_t file, size_t bytes)
     return H5Fset_mdc_config(file, &config) < 0 ? h5_fail("cannot resize the metadata cache") : 0;
 }
 
-/* The versions have two wordings for it. */
 static herr_t note_unallocated(unsigned depth, const H5E_error2_t *entry, void *context)
 {
     bool *unallocated = context;
 
     if (depth == 0 && entry->desc)
-        *unallocated =
-            strstr(entry->desc, "is not allocated") || strstr(entry->desc, "isn't defined");
+        *unallocated = error_means_missing_chunk(entry->desc);
     return 0;
 }
 

@@ -27,9 +27,15 @@ enum {
 enum {
     ABI_DEFAULT_LIST = 0,        /* H5P_DEFAULT */
     ABI_SPACE_ALL = 0,           /* H5S_ALL */
-    ABI_LAST_SPACE_SENTINEL = 2, /* H5S_BLOCK and H5S_PLIST follow it */
+    ABI_SPACE_BLOCK = 1,         /* H5S_BLOCK, from 1.14 on */
+    ABI_LAST_SPACE_SENTINEL = 2, /* H5S_PLIST */
     ABI_SELECTION_POINTS = 1,    /* H5S_SEL_POINTS */
     ABI_SELECTION_HYPERSLAB = 2, /* H5S_SEL_HYPERSLABS */
+    ABI_SELECTION_ALL = 3,       /* H5S_SEL_ALL */
+    ABI_READ_ONLY = 0,           /* H5F_ACC_RDONLY */
+    ABI_WRITABLE = 1,            /* H5F_ACC_RDWR */
+    ABI_DEFAULT_STACK = 0,       /* H5E_DEFAULT */
+    ABI_WALK_UPWARD = 0,         /* H5E_WALK_UPWARD */
     ABI_DEFAULT_DIRECTION = 0,   /* H5T_DIR_DEFAULT */
     ABI_OBJECT_INFO_BASIC = 1,   /* H5O_INFO_BASIC */
     ABI_GLOBAL_HEAP_TAG = 6,     /* any other object's tag is its address */
@@ -52,6 +58,16 @@ struct abi_callback {
     void (*function)(void);
     void *data;
 };
+
+/* H5E_error2_t. */
+struct abi_error {
+    hid_t error_class, major, minor;
+    unsigned line;
+    const char *function, *file, *description;
+};
+
+/* H5E_auto1_t or H5E_auto2_t, which we never call. */
+typedef void (*abi_error_handler)(void);
 
 static inline int id_kind(hid_t id)
 {
@@ -101,7 +117,32 @@ static inline bool space_is_id(hid_t space)
     X(herr_t, H5Pset_cache, (hid_t, int, size_t, size_t, double)) \
     X(herr_t, H5Pset_chunk_cache, (hid_t, size_t, size_t, double)) \
     X(int, H5Piterate, (hid_t, int *, herr_t (*)(hid_t, const char *, void *), void *)) \
+    SERVING_CALLS(X) \
     PRIVATE_CALLS(X)
+
+/* What it takes to do a read in HDF5's place. */
+#define SERVING_CALLS(X) \
+    X(herr_t, H5Dget_chunk_storage_size, (hid_t, const hsize_t *, hsize_t *)) \
+    X(herr_t, H5Dread_chunk, (hid_t, hid_t, const hsize_t *, uint32_t *, void *)) \
+    X(herr_t, H5Dread_chunk2, (hid_t, hid_t, const hsize_t *, uint32_t *, void *, size_t *)) \
+    X(hid_t, H5Iget_file_id, (hid_t)) \
+    X(herr_t, H5Fget_intent, (hid_t, unsigned *)) \
+    X(hid_t, H5Fget_access_plist, (hid_t)) \
+    X(herr_t, H5Fclose, (hid_t)) \
+    X(hid_t, H5Pget_driver, (hid_t)) \
+    X(herr_t, H5Pset_fapl_sec2, (hid_t)) \
+    X(ssize_t, H5VLget_connector_name, (hid_t, char *, size_t)) \
+    X(int, H5Zfilter_avail, (int)) \
+    X(int, H5Pequal, (hid_t, hid_t)) \
+    X(hid_t, H5Screate_simple, (int, const hsize_t *, const hsize_t *)) \
+    X(herr_t, H5Sselect_elements, (hid_t, int, size_t, const hsize_t *)) \
+    X(herr_t, H5Eauto_is_v2, (hid_t, unsigned *)) \
+    X(herr_t, H5Eget_auto1, (abi_error_handler *, void **)) \
+    X(herr_t, H5Eset_auto1, (abi_error_handler, void *)) \
+    X(herr_t, H5Eget_auto2, (hid_t, abi_error_handler *, void **)) \
+    X(herr_t, H5Eset_auto2, (hid_t, abi_error_handler, void *)) \
+    X(herr_t, H5Ewalk2, (hid_t, int, herr_t (*)(unsigned, const struct abi_error *, void *), void *)) \
+    X(herr_t, H5Eclear2, (hid_t))
 
 /* HDF5 exports these but does not document them. No public call gives the driver of a list, or
  * tells whose cached data is being written: without the first two, files cannot be watched. Every

@@ -8,6 +8,9 @@
 
 #define PROBE "H5get_libversion" /* which we do not define, so it can only be HDF5's */
 
+#define RELAY "h5gauge_latest_hdf5"
+
+#define MOST_NAMED_OBJECTS 64
 #define REMEMBERED_CALLERS 256 /* objects; any further one is looked up at each call */
 
 /* Added to without a lock, since the loader has its own and may call us while it holds it. */
@@ -17,11 +20,35 @@ static struct hdf5_library *_Atomic libraries[MAX_LIBRARIES];
 struct known_caller {
     struct code_object code;
     struct hdf5_library *library;
+    void *(*relay)(void); /* in place of that, if the object is another of our libraries */
 };
 
 static const struct known_caller *_Atomic known_callers[REMEMBERED_CALLERS];
 static PER_THREAD const struct known_caller *latest_caller;
 static PER_THREAD struct hdf5_library *latest;
+static PER_THREAD bool latest_is_guess; /* unless latest_caller is known */
+
+/* Two of our libraries may be in one process. The first passes its calls to the second, which asks
+ * it here for the handle of the HDF5 that they are meant for. */
+EXPORTED void *h5gauge_latest_hdf5(void);
+
+void *h5gauge_latest_hdf5(void)
+{
+    return latest ? latest->handle : NULL;
+}
+
+/* It is kept, so that the object is never unloaded under us. NULL for the executable. */
+static void *handle_of(const char *path)
+{
+    return path && *path ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+}
+
+static void *handle_defining(const void *symbol)
+{
+    Dl_info object;
+
+    return symbol && dladdr(symbol, &object) ? handle_of(object.dli_fname) : NULL;
+}
 
 static void load_function(void *function_pointer, void *handle, const char *name)
 {
@@ -48,13 +75,19 @@ static struct hdf5_library *load_library(void *handle, const char *const *replac
     if (!library)
         return NULL;
 
-    for (size_t i = 0; i < count; i++)
-        load_function(&library->replaced[i], handle, replaced_names[i]);
+    void *next = handle_defining(dlsym(RTLD_NEXT, RELAY));
+    for (size_t i = 0; i < count; i++) {
+        const char *name = replaced_names[i];
+        bool goes_to_next = next && dlsym(next, name) && dlsym(handle, name);
+        load_function(&library->replaced[i], goes_to_next ? next : handle, name);
+    }
+
     INSPECTOR_CALLS(LOAD_INSPECTOR_CALL)
     PRELOAD_CALLS(LOAD_PRELOAD_CALL)
     library->file_access = load_list_class(handle, "H5P_CLS_FILE_ACCESS_ID_g");
     library->dataset_access = load_list_class(handle, "H5P_CLS_DATASET_ACCESS_ID_g");
     library->default_file_access = load_list_class(handle, "H5P_LST_FILE_ACCESS_ID_g");
+    library->default_transfer = load_list_class(handle, "H5P_LST_DATASET_XFER_ID_g");
 
     library->handle = handle;
     (void)code_object_find((uintptr_t)library->H5get_libversion, &library->code);
@@ -78,14 +111,8 @@ static struct hdf5_library *add_library(size_t place, void *handle,
     return present;
 }
 
-/* Its handle is kept, so that it is never unloaded under us. */
-static struct hdf5_library *library_defining(const void *symbol, const char *const *replaced_names)
+static struct hdf5_library *library_with_handle(void *handle, const char *const *replaced_names)
 {
-    Dl_info object;
-    if (!symbol || !dladdr(symbol, &object))
-        return NULL;
-
-    void *handle = dlopen(object.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
     if (!handle)
         return NULL;
 
@@ -99,13 +126,16 @@ static struct hdf5_library *library_defining(const void *symbol, const char *con
     return NULL;
 }
 
+static struct hdf5_library *library_defining(const void *symbol, const char *const *replaced_names)
+{
+    return library_with_handle(handle_defining(symbol), replaced_names);
+}
+
 /* The HDF5 among what a loaded object was linked against. */
 static struct hdf5_library *library_linked_to(const char *path, const char *const *replaced_names)
 {
-    if (!path || !*path)
-        return NULL;
+    void *handle = handle_of(path);
 
-    void *handle = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
     return handle ? library_defining(dlsym(handle, PROBE), replaced_names) : NULL;
 }
 
@@ -136,22 +166,38 @@ static struct hdf5_library *library_bound_to(const char *callers_path,
     return has_symbol_versions(own) && has_symbol_versions(global) ? own : global;
 }
 
-/* For dl_iterate_phdr: stops at the first object that is named like HDF5, and gives its path. */
-static int find_by_name(struct dl_phdr_info *object, size_t size, void *path)
+struct named_objects {
+    const char *paths[MOST_NAMED_OBJECTS];
+    size_t count;
+};
+
+/* For dl_iterate_phdr, within which nothing may be opened: lists what is named like HDF5. */
+static int list_by_name(struct dl_phdr_info *object, size_t size, void *context)
 {
+    struct named_objects *named = context;
     (void)size;
 
-    *(const char **)path = object->dlpi_name;
-    return strstr(object->dlpi_name, "libhdf5") != NULL;
+    if (strstr(object->dlpi_name, "libhdf5"))
+        named->paths[named->count++] = object->dlpi_name;
+    return named->count == MOST_NAMED_OBJECTS;
 }
 
-static void remember(const struct code_object *code, struct hdf5_library *library)
+static void load_all_by_name(const char *const *replaced_names)
+{
+    struct named_objects named = {0};
+
+    (void)dl_iterate_phdr(list_by_name, &named);
+    for (size_t i = 0; i < named.count; i++)
+        (void)library_linked_to(named.paths[i], replaced_names);
+}
+
+static void remember(const struct known_caller *caller)
 {
     struct known_caller *known = malloc(sizeof *known);
     if (!known)
         return;
 
-    *known = (struct known_caller){.code = *code, .library = library};
+    *known = *caller;
     for (size_t i = 0; i < REMEMBERED_CALLERS; i++) {
         const struct known_caller *none = NULL;
         if (atomic_compare_exchange_strong(&known_callers[i], &none, known))
@@ -170,24 +216,38 @@ static const struct known_caller *recall(uintptr_t caller)
     return NULL;
 }
 
+static struct hdf5_library *library_of(const struct known_caller *caller,
+                                       const char *const *replaced_names)
+{
+    return caller->relay ? library_with_handle(caller->relay(), replaced_names) : caller->library;
+}
+
 /* Not inlined, so that a known caller does not pay for its frame. */
 __attribute__((noinline)) static void look_up(uintptr_t caller, const char *const *replaced_names)
 {
     int callers_errno = errno;
 
-    struct code_object code = {.path = ""};
-    bool is_in_object = code_object_find(caller, &code);
-    struct hdf5_library *library = library_bound_to(code.path, replaced_names);
+    struct known_caller found = {.code.path = ""};
+    bool is_in_object = code_object_find(caller, &found.code);
+    void *handle = handle_of(found.code.path);
+    if (handle)
+        load_function(&found.relay, handle, RELAY);
+    if (!found.relay)
+        found.library = library_bound_to(found.code.path, replaced_names);
+
+    struct hdf5_library *library = library_of(&found, replaced_names);
     if (library)
         latest = library;
     if (library && is_in_object)
-        remember(&code, library);
+        remember(&found);
 
     /* A tail call hides the caller. The thread's latest library, or else any, is then a guess, and
      * is not remembered. */
-    const char *path = NULL;
-    if (!latest && dl_iterate_phdr(find_by_name, &path))
-        latest = library_linked_to(path, replaced_names);
+    latest_is_guess = !library;
+    if (!latest) {
+        load_all_by_name(replaced_names);
+        latest = libraries[0];
+    }
 
     (void)dlerror(); /* a symbol that is missing is no error of the program's */
     errno = callers_errno;
@@ -199,10 +259,39 @@ struct hdf5_library *library_for(const void *caller, const char *const *replaced
         latest_caller = recall((uintptr_t)caller);
 
     if (latest_caller)
-        latest = latest_caller->library;
+        latest = library_of(latest_caller, replaced_names);
     else
         look_up((uintptr_t)caller, replaced_names);
     return latest;
+}
+
+/* Those in which the id is valid. Gives how many. */
+static size_t find_owners(hid_t id, struct hdf5_library **owner)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < MAX_LIBRARIES && libraries[i]; i++) {
+        struct hdf5_library *library = libraries[i];
+        if (library->H5Iis_valid(id) > 0) {
+            *owner = library;
+            count++;
+        }
+    }
+    return count;
+}
+
+struct hdf5_library *library_for_id(const void *caller, hid_t id, const char *const *replaced_names)
+{
+    (void)library_for(caller, replaced_names);
+    if (latest_caller || !latest_is_guess)
+        return latest;
+
+    int callers_errno = errno;
+    load_all_by_name(replaced_names);
+    (void)dlerror();
+    size_t owners = libraries[1] ? find_owners(id, &latest) : 1;
+    errno = callers_errno;
+    return owners > 1 ? NULL : latest;
 }
 
 bool library_has_code(const void *address)
@@ -226,6 +315,14 @@ void library_learn_version(struct hdf5_library *library)
     library->release = release;
     library->minor = minor;
     library->major = major;
+}
+
+bool library_object_info(const struct hdf5_library *library, hid_t id, struct abi_object_info *info)
+{
+    herr_t (*get_info)(hid_t, struct abi_object_info *, unsigned) =
+        library->H5Oget_info3 ? library->H5Oget_info3 : library->H5Oget_info2;
+
+    return get_info && get_info(id, info, ABI_OBJECT_INFO_BASIC) >= 0;
 }
 
 int library_attribute_kind(const struct hdf5_library *library)

@@ -32,6 +32,7 @@ struct hdf5_library {
     struct list_class file_access;
     struct list_class dataset_access;
     struct list_class default_file_access;
+    struct list_class default_transfer;
 
     uint64_t number; /* among the process's libraries, and below MAX_LIBRARIES */
 
@@ -42,13 +43,19 @@ struct hdf5_library {
     void *handle;
     struct code_object code;
 
-    /* Its own versions of the functions that we stand in for, in the order of their names. */
+    /* Its own versions of the functions that we stand in for, in the order of their names. Where
+     * h5boost is preloaded after us, they are h5boost's. */
     void (*replaced[])(void);
 };
 
 /* The library that the code at `caller` would have called without us, or NULL. errno is kept.
  * `replaced_names` ends with NULL, and must be the same in every call. */
 struct hdf5_library *library_for(const void *caller, const char *const *replaced_names);
+
+/* The same, but where a tail call hides the caller it does not guess among several libraries: it
+ * gives the one that knows the id, and NULL if more than one does. */
+struct hdf5_library *library_for_id(const void *caller, hid_t id,
+                                    const char *const *replaced_names);
 
 /* Whether that code is part of a library that has been found. */
 bool library_has_code(const void *address);
@@ -64,6 +71,16 @@ static inline struct hdf5_version library_version(const struct hdf5_library *lib
         .release = (uint16_t)library->release,
     };
 }
+
+static inline bool library_is_at_least(const struct hdf5_library *library, unsigned major,
+                                       unsigned minor)
+{
+    return library->major > major || (library->major == major && library->minor >= minor);
+}
+
+/* The numbers of an object's file and its address. */
+bool library_object_info(const struct hdf5_library *library, hid_t id,
+                         struct abi_object_info *info);
 
 /* The kind of an attribute's id. */
 int library_attribute_kind(const struct hdf5_library *library);

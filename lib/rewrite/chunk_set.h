@@ -3,7 +3,7 @@
 #define REWRITE_CHUNK_SET_H
 
 #include "base/map.h"
-#include "rewrite/grid.h"
+#include "codec/grid.h"
 
 #define NO_CHUNK UINT64_MAX
 

@@ -109,7 +109,7 @@ static int price_from_sample(const struct real_data *data, const struct shape *c
     struct dataset after = data->dataset;
     dataset_set_chunk(&after, chunk);
 
-    struct resources resources = {USUAL_REWRITE_MEMORY, workers_cores()};
+    struct resources resources = {USUAL_REWRITE_MEMORY, system_cores()};
     struct rewrite_estimate estimate;
     if (estimate_rewrite(&data->store, &after, &resources, USUAL_SAMPLE_BYTES, &estimate))
         return -1;

@@ -3,6 +3,7 @@
 #include "access/dataspace.h"
 #include "app/progress.h"
 #include "app/scratch.h"
+#include "base/allowance.h"
 #include "base/memory.h"
 #include "base/system.h"
 #include "dataset/counting.h"

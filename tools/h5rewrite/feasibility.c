@@ -1,5 +1,6 @@
 #include "feasibility.h"
 
+#include "base/allowance.h"
 #include "base/paths.h"
 #include "base/system.h"
 #include "creation_list.h"

@@ -3,8 +3,8 @@
 #include "app/filter_values.h"
 #include "app/output.h"
 #include "app/values.h"
+#include "base/allowance.h"
 #include "base/memory.h"
-#include "base/system.h"
 #include "base/workers.h"
 #include "team/team.h"
 
@@ -64,7 +64,7 @@ struct rewrite_options rewrite_options_default(void)
 {
     return (struct rewrite_options){
         .request = {.page_bytes = UNKNOWN, .format = FORMAT_NOT_GIVEN},
-        .resources.threads = workers_cores(),
+        .resources.threads = system_cores(),
         .verifies = true,
     };
 }

@@ -2,8 +2,8 @@
 #ifndef IOPIPE_BOX_READER_H
 #define IOPIPE_BOX_READER_H
 
+#include "codec/grid.h"
 #include "dataset/counting.h"
-#include "rewrite/grid.h"
 #include "user_dataset.h"
 
 /* A zeroed one is closed. */

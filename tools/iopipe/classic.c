@@ -2,6 +2,7 @@
 
 #include "access/dataspace.h"
 #include "app/progress.h"
+#include "base/allowance.h"
 #include "base/memory.h"
 #include "base/system.h"
 #include "dataset/create.h"

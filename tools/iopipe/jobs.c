@@ -1,5 +1,6 @@
 #include "jobs.h"
 
+#include "base/allowance.h"
 #include "base/system.h"
 #include "box_reader.h"
 #include "dataset/create.h"

@@ -4,6 +4,7 @@
 #include "access/visit.h"
 #include "app/progress.h"
 #include "app/scratch.h"
+#include "base/allowance.h"
 #include "base/memory.h"
 #include "base/system.h"
 #include "base/text.h"

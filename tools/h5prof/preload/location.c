@@ -50,11 +50,8 @@ static const char *file_path(const struct hdf5_library *library, uint64_t number
 bool location_find(const struct hdf5_library *library, hid_t id, struct location *location)
 {
     ARENA_SCOPE;
-    herr_t (*get_info)(hid_t, struct abi_object_info *, unsigned) =
-        library->H5Oget_info3 ? library->H5Oget_info3 : library->H5Oget_info2;
-
     struct abi_object_info info;
-    if (!get_info || get_info(id, &info, ABI_OBJECT_INFO_BASIC) < 0)
+    if (!library_object_info(library, id, &info))
         return false;
 
     const char *name = read_name(library->H5Fget_name, id);

@@ -30,9 +30,7 @@ struct file_access file_access_read(const struct hdf5_library *library, hid_t li
 
 struct open_file *open_files_find(const struct hdf5_library *library, uint64_t number)
 {
-    uint64_t value = map_get(&by_number, library_key(library, number));
-
-    return (struct open_file *)(uintptr_t)value; /* NOLINT(performance-no-int-to-ptr) */
+    return map_get_pointer(&by_number, library_key(library, number));
 }
 
 static struct open_file *add_new(const struct hdf5_library *library, uint64_t number)

@@ -1,6 +1,6 @@
 /* A dataset cut into chunks, which are numbered in row-major order. */
-#ifndef REWRITE_GRID_H
-#define REWRITE_GRID_H
+#ifndef CODEC_GRID_H
+#define CODEC_GRID_H
 
 #include "codec/box.h"
 #include "dataset/layout.h"
@@ -70,6 +70,15 @@ struct overlap {
 };
 
 void overlap_start(struct overlap *overlap, const struct grid *grid, const struct box *box);
+
+static inline uint64_t overlap_chunks(const struct overlap *overlap)
+{
+    uint64_t chunks = 1;
+
+    for (unsigned i = 0; i < overlap->rank; i++)
+        chunks *= overlap->last[i] - overlap->first[i] + 1;
+    return chunks;
+}
 
 /* Moves on along the first so many axes. False after the last place. */
 static inline bool overlap_step(struct overlap *overlap, unsigned axes)

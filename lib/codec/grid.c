@@ -1,4 +1,4 @@
-#include "rewrite/grid.h"
+#include "codec/grid.h"
 
 void grid_make(struct grid *grid, const struct layout *layout, const struct shape *period)
 {

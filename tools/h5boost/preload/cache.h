@@ -1,0 +1,78 @@
+/* The process's decoded chunks. All of it needs the lock.
+ *
+ * A chunk is known by what is stored, and not by its file or place. So whatever has become of a
+ * file, a chunk that is fetched from it finds its own decoded bytes or none. */
+#ifndef H5BOOST_PRELOAD_CACHE_H
+#define H5BOOST_PRELOAD_CACHE_H
+
+#include "dataset/filter.h"
+
+#include <sys/queue.h>
+
+/* No chunk has these serial numbers. */
+#define NO_SERIAL 0
+#define SERIAL_OF_HOLE 1
+
+/* All that decoding depends on. */
+struct chunk_identity {
+    uint64_t hash[2]; /* of the stored bytes */
+    size_t stored_bytes, plain_bytes;
+    const struct filters *filters; /* from filter_lists.h */
+    uint32_t skipped;              /* a bit for each filter that it did not go through */
+};
+
+TAILQ_HEAD(chunk_list, cached_chunk);
+
+struct cached_chunk {
+    struct chunk_identity identity;
+    uint64_t serial; /* no other chunk ever has it */
+    uint8_t *stored; /* NULL once it is decoded */
+    uint8_t *plain;
+    bool plain_is_untouched;
+
+    unsigned pins; /* threads that are copying from it with no lock */
+
+    /* It is on one list: of decoders.c's until it is decoded, and then of the cache's. */
+    struct chunk_list *list;
+    TAILQ_ENTRY(cached_chunk) link;
+    struct piece *pieces; /* that wait for it to be decoded */
+
+    /* private */
+    uint64_t unread_bytes;
+    bool is_reread;
+};
+
+static inline bool chunk_is_decoded(const struct cached_chunk *chunk)
+{
+    return !chunk->stored;
+}
+
+/* To the end of that list; or off its own, for NULL. */
+void chunk_move(struct cached_chunk *chunk, struct chunk_list *list);
+
+/* Each gives NULL if there is none. A chunk stays while it is pinned, or not yet decoded. */
+struct cached_chunk *cache_find(const struct chunk_identity *identity);
+struct cached_chunk *cache_find_serial(uint64_t serial);
+
+/* Makes room, and adds a chunk that is yet to be decoded. It takes `stored` over, unless it gives
+ * NULL. `inside_bytes` is how much of the chunk lies within its dataset. */
+struct cached_chunk *cache_add(const struct chunk_identity *identity, uint8_t *stored,
+                               uint64_t inside_bytes);
+
+/* One of these follows its decoding. The second is for one that failed, and frees it. */
+void cache_keep(struct cached_chunk *chunk);
+void cache_remove(struct cached_chunk *chunk);
+
+/* A read takes so many of its bytes. */
+void cache_note_use(struct cached_chunk *chunk, uint64_t bytes);
+
+size_t cache_chunk_count(void);
+
+/* What the chunks that are yet to be decoded take, and what all may. */
+uint64_t cache_undecoded_bytes(void);
+uint64_t cache_limit_bytes(void);
+
+/* In the child of a fork, where their threads are gone. */
+void cache_drop_pins(void);
+
+#endif

@@ -1,0 +1,126 @@
+#include "datasets.h"
+
+#include "base/memory.h"
+#include "history.h"
+#include "lock.h"
+#include "study.h"
+
+#define LEAST_SWEPT_IDS 16
+
+/* From an id to its served_dataset. Those that are refused are noted in passing.c. */
+struct table {
+    struct map datasets;
+    size_t swept_count;  /* what the latest sweep left */
+    unsigned generation; /* which changes whenever all are forgotten */
+};
+
+static struct table tables[MAX_LIBRARIES];
+
+/* Needs the lock. Accepts NULL. */
+static void drop_user(struct served_dataset *dataset)
+{
+    if (!dataset || --dataset->users > 0)
+        return;
+
+    map_free(&dataset->fetched);
+    free(dataset->fill_row);
+    free(dataset);
+}
+
+/* For the caller to free; NULL unless the table has doubled since its latest sweep. */
+static hid_t *ids_to_sweep(struct table *table, size_t *count)
+{
+    const struct map *map = &table->datasets;
+    if (map->count < 2 * table->swept_count + LEAST_SWEPT_IDS)
+        return NULL;
+
+    hid_t *ids = memory_new(map->count, sizeof *ids);
+    *count = 0;
+    for (size_t i = 0; ids && i < map->capacity; i++)
+        if (map->cells[i].key)
+            ids[(*count)++] = (hid_t)(map->cells[i].key - 1);
+    return ids;
+}
+
+static void sweep_closed_ids(const struct hdf5_library *library, struct table *table)
+{
+    size_t count;
+    lock_take();
+    hid_t *ids = ids_to_sweep(table, &count);
+    lock_release();
+    if (!ids)
+        return;
+
+    size_t closed = 0;
+    for (size_t i = 0; i < count; i++)
+        if (library->H5Iis_valid(ids[i]) <= 0)
+            ids[closed++] = ids[i];
+
+    lock_take();
+    for (size_t i = 0; i < closed; i++) {
+        drop_user(map_get_pointer(&table->datasets, (uint64_t)ids[i]));
+        map_remove(&table->datasets, (uint64_t)ids[i]);
+    }
+    table->swept_count = table->datasets.count;
+    lock_release();
+    free(ids);
+}
+
+/* Another thread may have been first, and ours then serves only this read. So it does if a refresh
+ * came while it was studied. */
+static void add(struct table *table, hid_t id, struct served_dataset *dataset, unsigned generation)
+{
+    lock_take();
+    uint64_t *value =
+        generation == table->generation ? map_at(&table->datasets, (uint64_t)id) : NULL;
+    if (value && !*value) {
+        *value = (uintptr_t)dataset;
+        dataset->users++;
+    }
+    lock_release();
+}
+
+struct verdict datasets_use(struct hdf5_library *library, hid_t id)
+{
+    struct table *table = &tables[library->number];
+
+    lock_take();
+    unsigned generation = table->generation;
+    struct served_dataset *known = map_get_pointer(&table->datasets, (uint64_t)id);
+    if (known)
+        known->users++;
+    lock_release();
+    if (known)
+        return (struct verdict){.dataset = known};
+
+    struct verdict verdict = study_dataset(library, id);
+    if (verdict.dataset) {
+        sweep_closed_ids(library, table);
+        add(table, id, verdict.dataset, generation);
+    }
+    return verdict;
+}
+
+void datasets_release(struct served_dataset *dataset, enum reason outcome)
+{
+    lock_take();
+    history_note_outcome(dataset->history_key, outcome);
+    drop_user(dataset);
+    lock_release();
+}
+
+void datasets_forget(const struct hdf5_library *library)
+{
+    int callers_errno = errno;
+    struct table *table = &tables[library->number];
+
+    lock_take();
+    for (size_t i = 0; i < table->datasets.capacity; i++)
+        drop_user(map_cell_pointer(&table->datasets.cells[i]));
+    map_free(&table->datasets);
+    table->swept_count = 0;
+    table->generation++;
+    lock_release();
+
+    errno = callers_errno;
+}

@@ -1,0 +1,85 @@
+#include "gather.h"
+
+#include "counting.h"
+#include "decoders.h"
+#include "fetch.h"
+#include "holes.h"
+#include "lock.h"
+#include "read_ahead.h"
+
+static void copy_part(const struct gathering *gathering, const uint64_t *at, const struct box *part,
+                      const uint8_t *plain)
+{
+    const struct grid *grid = &gathering->dataset->grid;
+    const struct placement *placement = gathering->placement;
+
+    for (unsigned i = 0; i < grid_rank(grid); i++)
+        plain += (part->start[i] - at[i] * grid->layout.chunk.dim[i]) * grid->strides.bytes[i];
+    box_copy(placement_of(placement, part), &placement->strides, plain, &grid->strides,
+             &part->size);
+}
+
+void gather_piece(const struct gathering *gathering, uint64_t number, const uint8_t *plain)
+{
+    const struct grid *grid = &gathering->dataset->grid;
+    struct overlap overlap;
+    overlap.rank = grid_rank(grid);
+    grid_place(&grid->counts, number, overlap.at);
+
+    struct box part;
+    overlap_part(&overlap, grid, &gathering->placement->box, &part);
+    copy_part(gathering, overlap.at, &part, plain);
+}
+
+/* Needs the lock, and gives it up while it copies. */
+static void copy_from_decoded(const struct gathering *gathering, const uint64_t *at,
+                              const struct box *part, struct cached_chunk *chunk)
+{
+    chunk->pins++;
+    lock_release();
+    copy_part(gathering, at, part, chunk->plain);
+    lock_take();
+    chunk->pins--;
+}
+
+/* Needs the lock. The part is in place once the gathering has no more pieces waiting. */
+static int take_part(struct gathering *gathering, const struct overlap *overlap)
+{
+    const struct grid *grid = &gathering->dataset->grid;
+    struct box part;
+    overlap_part(overlap, grid, &gathering->placement->box, &part);
+
+    struct fetched fetched;
+    if (fetch_chunk(gathering, overlap->at, &fetched))
+        return -1;
+    if (!fetched.chunk)
+        return hole_fill(gathering, &part);
+
+    count(COUNT_CACHED, !fetched.is_new);
+    count(COUNT_RECHECKED, !fetched.is_new && fetched.was_read);
+    cache_note_use(fetched.chunk, shape_elements(&part.size) * grid->layout.element_bytes);
+    if (!chunk_is_decoded(fetched.chunk))
+        return decoders_want(fetched.chunk, gathering, grid_number(&grid->counts, overlap->at));
+
+    copy_from_decoded(gathering, overlap->at, &part, fetched.chunk);
+    return 0;
+}
+
+int gather(struct gathering *gathering)
+{
+    struct overlap overlap;
+    overlap_start(&overlap, &gathering->dataset->grid, &gathering->placement->box);
+
+    lock_take();
+    do {
+        if (take_part(gathering, &overlap))
+            gathering->has_failed = true;
+    } while (!gathering->has_failed && overlap_step(&overlap, overlap.rank));
+
+    if (!gathering->has_failed)
+        read_ahead(gathering, &overlap);
+    decoders_finish(gathering);
+    lock_release();
+
+    return gathering->has_failed ? -1 : 0;
+}

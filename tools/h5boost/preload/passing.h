@@ -1,0 +1,18 @@
+/* Which reads go to HDF5 with no question asked, and so at next to no cost. Any thread may call
+ * these, with no lock. A note that is lost or mixed up can only make a read go to HDF5. */
+#ifndef H5BOOST_PRELOAD_PASSING_H
+#define H5BOOST_PRELOAD_PASSING_H
+
+#include "../tally.h"
+#include "read.h"
+
+/* REASON_NONE if this read is to be asked about. */
+enum reason passing_reason(const struct read *read);
+
+/* What asking gave. A final reason holds for every read of that id. */
+void passing_note(const struct read *read, enum reason reason, bool is_final);
+
+/* When ids start anew. */
+void passing_forget(void);
+
+#endif

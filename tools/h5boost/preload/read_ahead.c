@@ -1,0 +1,127 @@
+#include "read_ahead.h"
+
+#include "counting.h"
+#include "decoders.h"
+#include "fetch.h"
+#include "history.h"
+#include "settings.h"
+
+#define STEPS_PER_MOVE 2 /* how quickly it gets ahead */
+#define MEMORY_DIVISOR 4 /* it takes at most this share of the cache */
+
+/* Moves the chunks of a read on to those of the next. At the end of an axis they go back to its
+ * start, and on along the one before. False at the end of the dataset. */
+static bool step(struct overlap *range, const struct grid *grid, const struct order *order)
+{
+    for (size_t axis = min_u64(order->axis + 1, range->rank); axis-- > 0;) {
+        uint64_t width = range->last[axis] - range->first[axis] + 1;
+        uint64_t shift = axis == order->axis && order->stride > 0 ? order->stride : width;
+        bool is_inside = range->first[axis] + shift < grid->counts.dim[axis];
+
+        range->first[axis] = is_inside ? range->first[axis] + shift : 0;
+        range->last[axis] = min_u64(range->first[axis] + width, grid->counts.dim[axis]) - 1;
+        if (is_inside)
+            return true;
+    }
+    return false;
+}
+
+/* The one axis along which they differ; or the rank, if there are several. */
+static unsigned moved_axis(const struct overlap *before, const struct overlap *now)
+{
+    unsigned moved = now->rank;
+
+    for (unsigned i = 0; i < now->rank; i++) {
+        if (before->first[i] == now->first[i] && before->last[i] == now->last[i])
+            continue;
+        if (moved < now->rank)
+            return now->rank;
+        moved = i;
+    }
+    return moved;
+}
+
+/* Sets the order's axis and stride to this move's. With gaps, it takes two alike to be in order. */
+static bool is_in_order(struct order *order, const struct grid *grid, const struct overlap *now)
+{
+    struct overlap before = {.rank = now->rank};
+    grid_place(&grid->counts, order->first, before.first);
+    grid_place(&grid->counts, order->last, before.last);
+
+    unsigned axis = moved_axis(&before, now);
+    if (axis == now->rank)
+        return order->run > 0 && step(&before, grid, order) &&
+               memcmp(before.first, now->first, now->rank * sizeof *now->first) == 0;
+    if (now->first[axis] < before.first[axis] || now->last[axis] < before.last[axis])
+        return false;
+
+    bool has_gap = now->first[axis] > before.last[axis] + 1;
+    uint64_t stride = has_gap ? now->first[axis] - before.first[axis] : 0;
+    bool is_as_before = axis == order->axis && stride == order->stride;
+    order->axis = axis;
+    order->stride = stride;
+    return !has_gap || is_as_before;
+}
+
+/* Whether the read is of other chunks than the one before, and follows it. */
+static bool note_move(struct order *order, const struct grid *grid, const struct overlap *now)
+{
+    uint64_t first = grid_number(&grid->counts, now->first);
+    uint64_t last = grid_number(&grid->counts, now->last);
+    if (order->has_begun && first == order->first && last == order->last)
+        return false;
+
+    bool follows = order->has_begun && is_in_order(order, grid, now);
+    order->run = follows ? order->run + 1 : 0;
+    order->ahead_to = follows ? order->ahead_to : 0;
+    order->has_begun = true;
+    order->first = first;
+    order->last = last;
+    return follows;
+}
+
+/* Takes what it fetches from `room`, and is false if that runs out. */
+static bool fetch_range(struct gathering *gathering, struct overlap *range, uint64_t *room)
+{
+    memcpy(range->at, range->first, range->rank * sizeof *range->at);
+
+    do {
+        struct fetched fetched;
+        if (*room == 0 || fetch_chunk(gathering, range->at, &fetched))
+            return false;
+
+        count(COUNT_DECODED_AHEAD, fetched.is_new);
+        (*room)--;
+    } while (overlap_step(range, range->rank));
+    return true;
+}
+
+void read_ahead(struct gathering *gathering, const struct overlap *overlap)
+{
+    const struct served_dataset *dataset = gathering->dataset;
+    const struct grid *grid = &dataset->grid;
+    uint64_t chunks = overlap_chunks(overlap);
+    if (!grid->layout.filtered || chunks * grid->chunk_bytes < LEAST_SHARED_BYTES)
+        return;
+    if (settings_threads() == 1 || !note_move(history_order(dataset->history_key), grid, overlap))
+        return;
+
+    /* A copy, since fetching gives the lock up. */
+    struct order order = *history_order(dataset->history_key);
+    uint64_t steps = min_u64(STEPS_PER_MOVE * order.run,
+                             ceil_div(CHUNKS_PER_THREAD * (uint64_t)settings_threads(), chunks));
+    uint64_t room = cache_limit_bytes() / MEMORY_DIVISOR / grid->chunk_bytes;
+
+    struct overlap range = *overlap;
+    for (uint64_t i = 0; i < steps && step(&range, grid, &order); i++) {
+        uint64_t last = grid_number(&grid->counts, range.last);
+        if (last <= order.ahead_to) {
+            room -= min_u64(room, chunks);
+            continue;
+        }
+
+        if (!fetch_range(gathering, &range, &room))
+            break;
+        history_order(dataset->history_key)->ahead_to = last;
+    }
+}

@@ -1,0 +1,113 @@
+#include "serve.h"
+
+#include "counting.h"
+#include "datasets.h"
+#include "gather.h"
+#include "passing.h"
+#include "preload/boosted.h"
+#include "quiet.h"
+#include "settings.h"
+#include "thrashing.h"
+#include "verify.h"
+
+#include <stdlib.h>
+
+static PER_THREAD struct boosted_read latest_read;
+
+EXPORTED const struct boosted_read *h5boost_latest_read(void);
+
+const struct boosted_read *h5boost_latest_read(void)
+{
+    return &latest_read;
+}
+
+/* netCDF makes a list for each read, and leaves it as it is. */
+static bool is_plain_transfer(const struct read *read)
+{
+    const struct hdf5_library *library = read->library;
+
+    return read->transfer_list == ABI_DEFAULT_LIST ||
+           library->H5Pequal(read->transfer_list, list_class_id(&library->default_transfer)) > 0;
+}
+
+/* Asked each time, since a type can change under its id. This also shows that the dataset is still
+ * open. */
+static enum reason check_type(const struct read *read)
+{
+    const struct hdf5_library *library = read->library;
+    hid_t stored = library->calls.H5Dget_type(read->id);
+    if (stored < 0)
+        return REASON_ERROR;
+
+    int equal = library->H5Tequal(stored, read->memory_type);
+    if (library->calls.H5Tclose(stored) < 0 || equal < 0)
+        return REASON_ERROR;
+    return equal ? REASON_NONE : REASON_CONVERSION;
+}
+
+static enum reason serve_from(struct served_dataset *dataset, const struct read *read)
+{
+    struct placement placement;
+    enum reason reason = placement_find(read, &dataset->grid.layout, &placement);
+    if (reason != REASON_NONE)
+        return reason;
+    if (!dataset->grid.layout.filtered && !settings_verify() && !thrashes(dataset, &placement))
+        return REASON_UNFILTERED;
+
+    reason = check_type(read);
+    if (reason != REASON_NONE)
+        return reason;
+    if (!is_plain_transfer(read))
+        return REASON_TRANSFER_LIST;
+
+    struct gathering gathering = {.read = read, .dataset = dataset, .placement = &placement};
+    if (settings_verify() ? verify_gathering(&gathering) : gather(&gathering))
+        return REASON_ERROR;
+
+    latest_read = (struct boosted_read){.is_served = true, .decoding_ns = gathering.decoding_ns};
+    count(COUNT_SERVED_BYTES, placement.bytes);
+    count_threads(1);
+    return REASON_NONE;
+}
+
+static enum reason ask_and_serve(const struct read *read, bool *is_final)
+{
+    struct quiet quiet;
+    if (!read->buffer || id_kind(read->id) != ID_DATASET || quiet_begin(read->library, &quiet))
+        return REASON_ERROR;
+
+    struct verdict verdict = datasets_use(read->library, read->id);
+    enum reason reason = verdict.reason;
+    *is_final = verdict.is_final;
+    if (verdict.dataset) {
+        reason = serve_from(verdict.dataset, read);
+        datasets_release(verdict.dataset, reason);
+    }
+
+    quiet_end(read->library, &quiet);
+    return reason;
+}
+
+/* Not inlined, so that a read which is passed on does not pay for its frame. */
+__attribute__((noinline)) static enum reason try_read(const struct read *read)
+{
+    int callers_errno = errno;
+
+    bool is_final = false;
+    enum reason reason = ask_and_serve(read, &is_final);
+    passing_note(read, reason, is_final);
+
+    /* Our own failures are never shown. */
+    if (error_status())
+        free(error_hand_over().message);
+    errno = callers_errno;
+    return reason;
+}
+
+enum reason serve(const struct read *read)
+{
+    enum reason reason = passing_reason(read);
+
+    latest_read.is_served = false;
+    return reason == REASON_NONE ? try_read(read) : reason;
+}

@@ -1,0 +1,91 @@
+#include "settings.h"
+
+#include "../variables.h"
+#include "base/allowance.h"
+#include "base/numbers.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+/* By default a process takes at most this share of what was free, and these bytes. */
+#define FREE_MEMORY_DIVISOR 8
+#define MOST_DEFAULT_BYTES (2 * GIB)
+
+/* However many processes there are, they stop once this share of it is left. */
+#define SPARED_MEMORY_DIVISOR 2
+
+static struct {
+    bool verify;
+    uint64_t threads, memory_bytes; /* 0 unless given */
+} given;
+
+static atomic_uint cores;
+
+static pthread_once_t memory_once = PTHREAD_ONCE_INIT;
+static uint64_t first_free_bytes;
+
+static uint64_t number_from(const char *variable)
+{
+    const char *text = getenv(variable);
+
+    return text ? strtoull(text, NULL, 10) : 0;
+}
+
+/* Before the program can change its environment. */
+__attribute__((constructor)) static void read_environment(void)
+{
+    given.verify = number_from(ENV_VERIFY) != 0;
+    given.threads = min_u64(number_from(ENV_THREADS), MAX_THREADS);
+    given.memory_bytes = min_u64(number_from(ENV_MEMORY), MAX_SIZE);
+}
+
+bool settings_verify(void)
+{
+    return given.verify;
+}
+
+unsigned settings_threads(void)
+{
+    if (given.threads > 0)
+        return (unsigned)given.threads;
+
+    if (cores == 0)
+        cores = system_cores();
+    return cores;
+}
+
+void settings_forget_cores(void)
+{
+    cores = 0;
+}
+
+static uint64_t free_bytes(void)
+{
+    uint64_t bytes;
+
+    return system_free_memory(&bytes) ? 0 : bytes;
+}
+
+static void measure_memory(void)
+{
+    first_free_bytes = free_bytes();
+}
+
+uint64_t settings_memory_bytes(void)
+{
+    if (given.memory_bytes > 0)
+        return given.memory_bytes;
+
+    (void)pthread_once(&memory_once, measure_memory);
+    return min_u64(first_free_bytes / FREE_MEMORY_DIVISOR, MOST_DEFAULT_BYTES);
+}
+
+bool settings_memory_is_short(void)
+{
+    if (given.memory_bytes > 0)
+        return false;
+
+    (void)pthread_once(&memory_once, measure_memory);
+    return free_bytes() < first_free_bytes / SPARED_MEMORY_DIVISOR;
+}

@@ -1,0 +1,221 @@
+/* The questions come cheapest first, since a program may open many datasets to read each once. */
+#include "study.h"
+
+#include "base/memory.h"
+#include "codec/coder.h"
+#include "dataset/inspect.h"
+#include "filter_lists.h"
+#include "history.h"
+#include "lock.h"
+#include "settings.h"
+
+#include <limits.h>
+
+/* Below this, zlib has decoded a dataset before it could be studied. */
+#define LEAST_DATASET_BYTES (16 * KIB)
+
+/* A chunk is in memory twice while it is decoded, and the next one is fetched meanwhile. */
+#define LEAST_CHUNKS_IN_MEMORY 4
+
+#define NATIVE_CONNECTOR "native"
+#define LATEST_KNOWN_MAJOR 2
+
+/* Every version from 1.10.3 to 2.x has these. */
+static bool is_known_library(struct hdf5_library *library)
+{
+    if (!library->major)
+        library_learn_version(library);
+
+    return library_is_at_least(library, 1, 10) && library->major <= LATEST_KNOWN_MAJOR &&
+           (library->H5Dread_chunk || library->H5Dread_chunk2) &&
+           (library->H5Oget_info2 || library->H5Oget_info3);
+}
+
+/* This comes before any question about the extent, which could enlarge a virtual dataset. */
+static bool is_chunked(const struct hdf5_library *library, hid_t id)
+{
+    int index;
+
+    return !inspect_has_offset(&library->calls, id) &&
+           library->calls.H5Dget_chunk_index_type(id, &index) >= 0;
+}
+
+/* 0 after a failure. */
+static uint64_t dataset_bytes(const struct hdf5_library *library, hid_t id)
+{
+    const struct hdf5_calls *calls = &library->calls;
+    hid_t space = calls->H5Dget_space(id);
+    if (space < 0)
+        return 0;
+
+    int64_t elements = library->H5Sget_simple_extent_npoints(space);
+    hid_t type = calls->H5Sclose(space) < 0 || elements <= 0 ? -1 : calls->H5Dget_type(id);
+    if (type < 0)
+        return 0;
+
+    size_t element_bytes = calls->H5Tget_size(type);
+    return calls->H5Tclose(type) < 0 ? 0 : capped_product((uint64_t)elements, element_bytes);
+}
+
+/* 0 after a failure. */
+static uint64_t history_key(const struct hdf5_library *library, hid_t id, uint64_t bytes)
+{
+    struct abi_object_info info;
+    char name[PATH_MAX];
+    if (!library_object_info(library, id, &info) || library->H5Fget_name(id, name, sizeof name) < 0)
+        return 0;
+
+    name[sizeof name - 1] = '\0';
+    return mix64(hash_text(mix64(info.address) + bytes, name));
+}
+
+/* The versions name the driver's id in three ways, but all can put it into a list. */
+static enum reason check_driver(const struct hdf5_library *library, hid_t file)
+{
+    hid_t list = library->H5Fget_access_plist(file);
+    if (list < 0)
+        return REASON_ERROR;
+
+    hid_t driver = library->H5Pget_driver(list);
+    bool is_local = driver > 0 && library->H5Pset_fapl_sec2(list) >= 0 &&
+                    library->H5Pget_driver(list) == driver;
+    if (library->calls.H5Pclose(list) < 0)
+        return REASON_ERROR;
+    return is_local ? REASON_NONE : REASON_NOT_LOCAL;
+}
+
+static bool has_native_connector(const struct hdf5_library *library, hid_t id)
+{
+    char name[sizeof NATIVE_CONNECTOR + 1] = "";
+
+    if (!library->H5VLget_connector_name)
+        return true;
+    return library->H5VLget_connector_name(id, name, sizeof name) == strlen(NATIVE_CONNECTOR) &&
+           strcmp(name, NATIVE_CONNECTOR) == 0;
+}
+
+/* A file that is also open for writing under another id counts as that. */
+static enum reason check_intent(const struct hdf5_library *library, hid_t file)
+{
+    unsigned intent;
+    if (library->H5Fget_intent(file, &intent) < 0)
+        return REASON_ERROR;
+
+    if (intent == ABI_READ_ONLY)
+        return REASON_NONE;
+    return intent == ABI_WRITABLE ? REASON_WRITABLE : REASON_SWMR;
+}
+
+static enum reason check_file(const struct hdf5_library *library, hid_t id)
+{
+    if (!has_native_connector(library, id))
+        return REASON_NOT_LOCAL;
+
+    hid_t file = library->H5Iget_file_id(id);
+    if (file < 0)
+        return REASON_ERROR;
+
+    enum reason reason = check_intent(library, file);
+    if (reason == REASON_NONE)
+        reason = check_driver(library, file);
+    return library->H5Fclose(file) < 0 ? REASON_ERROR : reason;
+}
+
+/* A program whose HDF5 lacks a plugin is to get HDF5's error. */
+static bool both_have_filters(const struct hdf5_library *library, const struct filters *filters)
+{
+    if (!coder_handles(filters))
+        return false;
+
+    for (size_t i = 0; i < filters->count; i++)
+        if (library->H5Zfilter_avail(filters->items[i].id) <= 0)
+            return false;
+    return true;
+}
+
+static enum reason check_description(const struct hdf5_library *library,
+                                     const struct dataset *description)
+{
+    const struct layout *layout = &description->layout;
+
+    if (description->storage != STORAGE_CHUNKED || layout->shape.rank == 0)
+        return REASON_NOT_CHUNKED;
+    if (layout_bytes(layout) == 0)
+        return REASON_SMALL_DATASET;
+    if (layout_bytes(layout) > MAX_SIZE)
+        return REASON_ERROR;
+    if (datatype_holds_addresses(&description->type))
+        return REASON_VARIABLE_LENGTH;
+    if (!both_have_filters(library, &description->filters))
+        return REASON_FILTER;
+    if (layout_chunk_bytes(layout) > settings_memory_bytes() / LEAST_CHUNKS_IN_MEMORY)
+        return REASON_LARGE_CHUNK;
+    return REASON_NONE;
+}
+
+static enum reason describe(const struct hdf5_library *library, hid_t id,
+                            struct served_dataset *dataset)
+{
+    ARENA_SCOPE;
+    struct dataset description = {0};
+    if (inspect_dataset(&library->calls, id, 0, arena_current(), &description))
+        return REASON_ERROR;
+
+    enum reason reason = check_description(library, &description);
+    if (reason != REASON_NONE)
+        return reason;
+
+    if (!description.layout.filtered && inspect_cache(&library->calls, id, &dataset->own_cache))
+        return REASON_ERROR;
+    grid_make(&dataset->grid, &description.layout, NULL);
+    dataset->filters = filter_list_of(&description.filters);
+    return dataset->filters ? REASON_NONE : REASON_ERROR;
+}
+
+static struct verdict refusal(enum reason reason)
+{
+    return (struct verdict){.reason = reason, .is_final = reason != REASON_ERROR};
+}
+
+static struct verdict study_in_full(const struct hdf5_library *library, hid_t id, uint64_t key)
+{
+    struct served_dataset *dataset = memory_new(1, sizeof *dataset);
+    if (!dataset)
+        return refusal(REASON_ERROR);
+
+    enum reason reason = check_file(library, id);
+    if (reason == REASON_NONE)
+        reason = describe(library, id, dataset);
+    if (reason == REASON_NONE) {
+        dataset->users = 1;
+        dataset->history_key = key;
+        return (struct verdict){.dataset = dataset};
+    }
+
+    free(dataset);
+    lock_take();
+    history_note_outcome(key, reason);
+    lock_release();
+    return refusal(reason);
+}
+
+struct verdict study_dataset(struct hdf5_library *library, hid_t id)
+{
+    if (!is_known_library(library))
+        return refusal(REASON_ERROR);
+    if (!is_chunked(library, id))
+        return refusal(REASON_NOT_CHUNKED);
+
+    uint64_t bytes = dataset_bytes(library, id);
+    if (bytes < LEAST_DATASET_BYTES && !settings_verify())
+        return refusal(REASON_SMALL_DATASET);
+
+    uint64_t key = history_key(library, id, bytes);
+    lock_take();
+    enum reason usual = history_note_open(key);
+    lock_release();
+    if (usual != REASON_NONE && !settings_verify())
+        return (struct verdict){.reason = usual};
+
+    return study_in_full(library, id, key);
+}

@@ -1,0 +1,118 @@
+/* The functions that stand in for HDF5's. */
+#include "base/error.h"
+#include "counting.h"
+#include "datasets.h"
+#include "gauge/gauge.h"
+#include "passing.h"
+#include "serve.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#define CALLER __builtin_return_address(0)
+
+static const char *const function_names[] = {
+    [FUNCTION_READ] = "H5Dread",
+    [FUNCTION_REFRESH_DATASET] = "H5Drefresh",
+    [FUNCTION_REFRESH_OBJECT] = "H5Orefresh",
+    [FUNCTION_REFRESH_OBJECT_ASYNC] = "H5Orefresh_async",
+    [FUNCTION_CLOSE_LIBRARY] = "H5close",
+    NULL,
+};
+
+EXPORTED herr_t H5Dread(hid_t id, hid_t memory_type, hid_t memory_space, hid_t file_space,
+                        hid_t transfer_list, void *buffer);
+EXPORTED herr_t H5Drefresh(hid_t id);
+EXPORTED herr_t H5Orefresh(hid_t id);
+EXPORTED herr_t H5Orefresh_async(const char *source, const char *function, unsigned line, hid_t id,
+                                 hid_t events);
+EXPORTED herr_t H5close(void);
+
+/* A call that went to the wrong one would give another dataset's values. */
+static struct hdf5_library *library_owning(const void *caller, hid_t id)
+{
+    struct hdf5_library *library = library_for_id(caller, id, function_names);
+    if (library)
+        return library;
+
+    fputs(
+        "h5boost: cannot tell which HDF5 library a call is for; run this program without h5boost\n",
+        stderr);
+    _exit(STATUS_FAILED);
+}
+
+static herr_t read_and_count(const struct read *read)
+{
+    uint64_t tic = gauge_tic();
+    enum reason reason = serve(read);
+    herr_t result = reason == REASON_NONE ? 0 : read_by_hdf5(read);
+
+    shared_tally->reads[reason]++;
+    shared_tally->read_ns[reason] += gauge_toc(tic);
+    return result;
+}
+
+herr_t H5Dread(hid_t id, hid_t memory_type, hid_t memory_space, hid_t file_space,
+               hid_t transfer_list, void *buffer)
+{
+    const struct read read = {
+        .library = library_owning(CALLER, id),
+        .id = id,
+        .memory_type = memory_type,
+        .memory_space = memory_space,
+        .file_space = file_space,
+        .transfer_list = transfer_list,
+        .buffer = buffer,
+    };
+
+    if (shared_tally)
+        return read_and_count(&read);
+    return serve(&read) == REASON_NONE ? 0 : read_by_hdf5(&read);
+}
+
+/* A refresh is a reopen under the same id. */
+static herr_t refresh(const void *caller, enum function function, hid_t id)
+{
+    const struct hdf5_library *library = library_owning(caller, id);
+    herr_t result = ((herr_t(*)(hid_t))library->replaced[function])(id);
+
+    datasets_forget(library);
+    return result;
+}
+
+herr_t H5Drefresh(hid_t id)
+{
+    return refresh(CALLER, FUNCTION_REFRESH_DATASET, id);
+}
+
+herr_t H5Orefresh(hid_t id)
+{
+    return refresh(CALLER, FUNCTION_REFRESH_OBJECT, id);
+}
+
+herr_t H5Orefresh_async(const char *source, const char *function, unsigned line, hid_t id,
+                        hid_t events)
+{
+    const struct hdf5_library *library = library_owning(CALLER, id);
+    void (*own)(void) = library->replaced[FUNCTION_REFRESH_OBJECT_ASYNC];
+    if (!own)
+        return -1;
+
+    herr_t result = ((herr_t(*)(const char *, const char *, unsigned, hid_t, hid_t))own)(
+        source, function, line, id, events);
+    datasets_forget(library);
+    return result;
+}
+
+/* After it, HDF5 gives the same ids to other objects. */
+herr_t H5close(void)
+{
+    const struct hdf5_library *library = library_for(CALLER, function_names);
+    if (!library)
+        return -1;
+
+    herr_t result = ((herr_t(*)(void))library->replaced[FUNCTION_CLOSE_LIBRARY])();
+    datasets_forget(library);
+    passing_forget();
+    return result;
+}

@@ -1,0 +1,15 @@
+/* The words that h5boost ends with. */
+#ifndef H5BOOST_SUMMARY_H
+#define H5BOOST_SUMMARY_H
+
+#include "tally.h"
+
+#include <stdio.h>
+
+/* For -v: what was served, what was passed on and why. */
+void summary_print(const struct tally *tally, FILE *out);
+
+/* For --verify, where it found no difference. */
+void summary_print_verified(const struct tally *tally, FILE *out);
+
+#endif

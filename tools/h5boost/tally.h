@@ -1,0 +1,44 @@
+/* What all of a command's processes count under -v or --verify. They share it as memory, so it is
+ * whole however they end. */
+#ifndef H5BOOST_TALLY_H
+#define H5BOOST_TALLY_H
+
+#include <stdatomic.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* clang-format off */
+enum reason {
+    REASON_NONE, /* the read is served */
+#define REASON(name, words) REASON_##name,
+#include "reasons.def"
+    REASON_COUNT
+};
+
+/* clang-format on */
+
+enum counter {
+    COUNT_SERVED_BYTES,
+    COUNT_DECODED,       /* chunks */
+    COUNT_DECODED_AHEAD, /* those of them that no read had asked for yet */
+    COUNT_CACHED,        /* times that a read found its chunk decoded, or on the way */
+    COUNT_RECHECKED,     /* times that such a chunk was first fetched and compared */
+    COUNT_CROWDED_OUT,   /* chunks that were dropped for lack of room */
+    COUNT_DIFFERENCES,
+    COUNTERS
+};
+
+struct tally {
+    pid_t launcher;
+
+    _Atomic uint64_t reads[REASON_COUNT];
+    _Atomic uint64_t read_ns[REASON_COUNT];
+    _Atomic uint64_t counts[COUNTERS];
+
+    /* The most that any one process had. */
+    _Atomic uint64_t threads;
+    _Atomic uint64_t cache_bytes;
+    _Atomic uint64_t memory_bytes; /* its limit */
+};
+
+#endif
