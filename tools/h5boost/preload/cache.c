@@ -10,6 +10,7 @@
 #include "settings.h"
 
 #define SPENT_ALLOWANCE_BYTES (32 * MIB)
+#define UNREAD_DIVISOR 8 /* this share of a spent chunk may be unread, or read by HDF5 */
 #define GROWTH_CHECK_BYTES (64 * MIB)
 
 /* Its struct, the allocator's headers and its cells in the maps. */
@@ -142,11 +143,18 @@ static struct cached_chunk *oldest_unpinned(const struct chunk_list *list)
     return chunk;
 }
 
-/* The next to go before so many bytes are added, or NULL. */
-static struct cached_chunk *choose_victim(uint64_t bytes)
+static bool has_room_for(const struct chunk_identity *identity)
 {
-    bool is_full = cache.bytes + bytes > cache_limit_bytes();
-    bool has_too_many_spent = !cache.program_rereads && cache.spent_bytes > SPENT_ALLOWANCE_BYTES;
+    return cache.bytes + undecoded_cost(identity) <= cache_limit_bytes();
+}
+
+/* The next to go before that chunk is added, or NULL. One with no filter is cheaper to fetch again
+ * than fresh memory is, so it has no allowance. */
+static struct cached_chunk *choose_victim(const struct chunk_identity *added)
+{
+    uint64_t allowance = added->filters->count > 0 ? SPENT_ALLOWANCE_BYTES : 0;
+    bool is_full = !has_room_for(added);
+    bool has_too_many_spent = !cache.program_rereads && cache.spent_bytes > allowance;
     if (!is_full && !has_too_many_spent)
         return NULL;
 
@@ -169,7 +177,7 @@ static uint8_t *make_room(const struct chunk_identity *identity)
     uint8_t *plain = NULL;
     struct cached_chunk *victim;
 
-    while ((victim = choose_victim(undecoded_cost(identity)))) {
+    while ((victim = choose_victim(identity))) {
         if (!plain && victim->identity.plain_bytes == identity->plain_bytes) {
             plain = victim->plain;
             victim->plain = NULL;
@@ -177,7 +185,7 @@ static uint8_t *make_room(const struct chunk_identity *identity)
         cache_remove(victim); /* NOLINT(*Malloc): the analyzer cannot follow TAILQ_REMOVE */
 
         /* Any more that are spent are for the chunks that follow. */
-        if (plain && cache.bytes + undecoded_cost(identity) <= cache_limit_bytes())
+        if (plain && has_room_for(identity))
             break;
     }
     return plain;
@@ -197,6 +205,29 @@ static int enter(struct cached_chunk *chunk)
     return 0;
 }
 
+static int take_stored(struct cached_chunk *chunk, uint8_t *stored)
+{
+    const struct chunk_identity *identity = &chunk->identity;
+
+    if (identity->filters->count == 0 && identity->stored_bytes == identity->plain_bytes) {
+        free(chunk->plain);
+        chunk->plain = stored;
+        chunk_move(chunk, &cache.kept);
+        return 0;
+    }
+
+    chunk->plain_is_untouched = !chunk->plain;
+    if (!chunk->plain)
+        chunk->plain = memory_untouched(identity->plain_bytes);
+    if (!chunk->plain)
+        return -1;
+
+    chunk->stored = stored;
+    cache.bytes += identity->stored_bytes;
+    cache.undecoded_bytes += undecoded_cost(identity);
+    return 0;
+}
+
 struct cached_chunk *cache_add(const struct chunk_identity *identity, uint8_t *stored,
                                uint64_t inside_bytes)
 {
@@ -210,28 +241,23 @@ struct cached_chunk *cache_add(const struct chunk_identity *identity, uint8_t *s
 
     chunk->identity = *identity;
     chunk->serial = ++cache.latest_serial;
-    chunk->unread_bytes = inside_bytes;
+    chunk->inside_bytes = inside_bytes;
     chunk->plain = make_room(identity);
-    chunk->plain_is_untouched = !chunk->plain;
-    if (!chunk->plain)
-        chunk->plain = memory_untouched(identity->plain_bytes);
-
     cache.bytes += decoded_cost(identity);
-    if (!chunk->plain || enter(chunk)) {
+    if (enter(chunk) || take_stored(chunk, stored)) {
         cache_remove(chunk);
         return NULL;
     }
 
-    chunk->stored = stored;
-    cache.bytes += identity->stored_bytes;
-    cache.undecoded_bytes += undecoded_cost(identity);
     count_cache(cache.bytes, cache_limit_bytes());
     return chunk;
 }
 
 static void file_as_latest(struct cached_chunk *chunk)
 {
-    bool is_spent = chunk->unread_bytes == 0 && !chunk->is_reread && !cache.program_rereads;
+    uint64_t nearly_all = chunk->inside_bytes - chunk->inside_bytes / UNREAD_DIVISOR;
+    bool is_read_once = chunk->read_bytes >= nearly_all && chunk->read_bytes <= chunk->inside_bytes;
+    bool is_spent = is_read_once && !cache.program_rereads;
 
     chunk_move(chunk, is_spent ? &cache.spent : &cache.kept);
 }
@@ -244,9 +270,7 @@ void cache_keep(struct cached_chunk *chunk)
 
 void cache_note_use(struct cached_chunk *chunk, uint64_t bytes)
 {
-    chunk->is_reread |= chunk->unread_bytes == 0;
-    chunk->unread_bytes -= min_u64(bytes, chunk->unread_bytes);
-
+    chunk->read_bytes += bytes;
     if (chunk_is_decoded(chunk))
         file_as_latest(chunk);
 }

@@ -38,8 +38,7 @@ struct cached_chunk {
     struct piece *pieces; /* that wait for it to be decoded */
 
     /* private */
-    uint64_t unread_bytes;
-    bool is_reread;
+    uint64_t inside_bytes, read_bytes;
 };
 
 static inline bool chunk_is_decoded(const struct cached_chunk *chunk)
@@ -54,7 +53,7 @@ void chunk_move(struct cached_chunk *chunk, struct chunk_list *list);
 struct cached_chunk *cache_find(const struct chunk_identity *identity);
 struct cached_chunk *cache_find_serial(uint64_t serial);
 
-/* Makes room, and adds a chunk that is yet to be decoded. It takes `stored` over, unless it gives
+/* Makes room, and adds a chunk, which is yet to be decoded if it has filters. It takes `stored` over, unless it gives
  * NULL. `inside_bytes` is how much of the chunk lies within its dataset. */
 struct cached_chunk *cache_add(const struct chunk_identity *identity, uint8_t *stored,
                                uint64_t inside_bytes);

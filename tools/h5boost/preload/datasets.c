@@ -1,7 +1,6 @@
 #include "datasets.h"
 
 #include "base/memory.h"
-#include "history.h"
 #include "lock.h"
 #include "study.h"
 
@@ -80,31 +79,30 @@ static void add(struct table *table, hid_t id, struct served_dataset *dataset, u
     lock_release();
 }
 
-struct verdict datasets_use(struct hdf5_library *library, hid_t id)
+struct verdict datasets_use(const struct read *read)
 {
-    struct table *table = &tables[library->number];
+    struct table *table = &tables[read->library->number];
 
     lock_take();
     unsigned generation = table->generation;
-    struct served_dataset *known = map_get_pointer(&table->datasets, (uint64_t)id);
+    struct served_dataset *known = map_get_pointer(&table->datasets, (uint64_t)read->id);
     if (known)
         known->users++;
     lock_release();
     if (known)
         return (struct verdict){.dataset = known};
 
-    struct verdict verdict = study_dataset(library, id);
+    struct verdict verdict = study_dataset(read);
     if (verdict.dataset) {
-        sweep_closed_ids(library, table);
-        add(table, id, verdict.dataset, generation);
+        sweep_closed_ids(read->library, table);
+        add(table, read->id, verdict.dataset, generation);
     }
     return verdict;
 }
 
-void datasets_release(struct served_dataset *dataset, enum reason outcome)
+void datasets_release(struct served_dataset *dataset)
 {
     lock_take();
-    history_note_outcome(dataset->history_key, outcome);
     drop_user(dataset);
     lock_release();
 }

@@ -4,14 +4,13 @@
 #ifndef H5BOOST_PRELOAD_DATASETS_H
 #define H5BOOST_PRELOAD_DATASETS_H
 
-#include "preload/library.h"
+#include "read.h"
 #include "served_dataset.h"
 
 /* Studies the id if it is new. Release the verdict's dataset, if it has one. */
-struct verdict datasets_use(struct hdf5_library *library, hid_t id);
+struct verdict datasets_use(const struct read *read);
 
-/* `outcome` is that of the read. */
-void datasets_release(struct served_dataset *dataset, enum reason outcome);
+void datasets_release(struct served_dataset *dataset);
 
 /* All of that library's ids are new from now on. errno is kept. */
 void datasets_forget(const struct hdf5_library *library);

@@ -1,8 +1,10 @@
 #include "fetch.h"
 
-#include "base/memory.h"
+#include "base/buffer.h"
 #include "decoders.h"
 #include "lock.h"
+
+#include <stdlib.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -11,14 +13,21 @@
 #define MOST_GROWTH 2
 #define MOST_ADDED_BYTES (64 * KIB)
 
+#define MOST_SPARE_BYTES (16 * MIB)
+
 /* A dataset's record of its fetched chunks starts anew when it is this far beyond the cache. */
 #define MOST_STALE_RECORDS 65536
 
 struct stored_chunk {
     struct chunk_identity identity;
-    uint8_t *bytes; /* NULL for a hole */
+    struct buffer buffer;
+    bool is_hole;
     uint64_t inside_bytes;
 };
+
+/* The buffer of a chunk that was in the cache already. Memory that is freed often goes back to the
+ * system, and has to be faulted in again. The lock guards it. */
+static struct buffer spare;
 
 static herr_t note_missing(unsigned depth, const struct abi_error *error, void *is_missing)
 {
@@ -27,14 +36,13 @@ static herr_t note_missing(unsigned depth, const struct abi_error *error, void *
     return 0;
 }
 
-/* Whether the latest call failed only for a hole. Those that do not fail on one walk the whole
+/* After a call has failed: 0 if that was only for a hole. Those that do not fail on one walk the whole
  * index in some versions. */
-static bool met_hole(const struct hdf5_library *library)
+static int check_for_hole(const struct hdf5_library *library, struct stored_chunk *stored)
 {
-    bool is_missing = false;
-
-    return library->H5Ewalk2(ABI_DEFAULT_STACK, ABI_WALK_UPWARD, note_missing, &is_missing) >= 0 &&
-           is_missing;
+    if (library->H5Ewalk2(ABI_DEFAULT_STACK, ABI_WALK_UPWARD, note_missing, &stored->is_hole) < 0)
+        return -1;
+    return stored->is_hole ? 0 : -1;
 }
 
 static int read_stored_bytes(const struct read *read, const hsize_t *offset,
@@ -46,13 +54,13 @@ static int read_stored_bytes(const struct read *read, const hsize_t *offset,
 
     herr_t result =
         library->H5Dread_chunk2
-            ? library->H5Dread_chunk2(read->id, ABI_DEFAULT_LIST, offset, skipped, stored->bytes,
+            ? library->H5Dread_chunk2(read->id, ABI_DEFAULT_LIST, offset, skipped, stored->buffer.bytes,
                                       &bytes)
-            : library->H5Dread_chunk(read->id, ABI_DEFAULT_LIST, offset, skipped, stored->bytes);
+            : library->H5Dread_chunk(read->id, ABI_DEFAULT_LIST, offset, skipped, stored->buffer.bytes);
     return result < 0 || bytes != stored->identity.stored_bytes ? -1 : 0;
 }
 
-/* With no lock. The caller frees the bytes. */
+/* With no lock. */
 static int read_stored(const struct gathering *gathering, const uint64_t *at,
                        struct stored_chunk *stored)
 {
@@ -70,8 +78,9 @@ static int read_stored(const struct gathering *gathering, const uint64_t *at,
     const struct read *read = gathering->read;
     hsize_t bytes = 0;
     if (read->library->H5Dget_chunk_storage_size(read->id, offset, &bytes) < 0)
-        return met_hole(read->library) ? 0 : -1;
-    if (bytes == 0)
+        return check_for_hole(read->library, stored);
+    stored->is_hole = bytes == 0;
+    if (stored->is_hole)
         return 0;
     if (bytes > MOST_GROWTH * plain_bytes + MOST_ADDED_BYTES)
         return -1;
@@ -79,22 +88,18 @@ static int read_stored(const struct gathering *gathering, const uint64_t *at,
     struct chunk_identity *identity = &stored->identity;
     *identity = (struct chunk_identity){
         .stored_bytes = bytes, .plain_bytes = plain_bytes, .filters = dataset->filters};
-    stored->bytes = memory_untouched(bytes);
-    if (!stored->bytes)
+    if (!buffer_renew(&stored->buffer, bytes))
         return -1;
 
     /* With no filter, a hole that is in HDF5's cache has a size. */
-    if (read_stored_bytes(read, offset, stored)) {
-        free(stored->bytes);
-        stored->bytes = NULL;
-        return met_hole(read->library) ? 0 : -1;
-    }
+    if (read_stored_bytes(read, offset, stored))
+        return check_for_hole(read->library, stored);
 
     /* The mask does not show this. */
     if (layout->raw_edges && stored->inside_bytes < plain_bytes)
         identity->skipped = UINT32_MAX;
 
-    XXH128_hash_t hash = XXH3_128bits(stored->bytes, bytes);
+    XXH128_hash_t hash = XXH3_128bits(stored->buffer.bytes, bytes);
     identity->hash[0] = hash.low64;
     identity->hash[1] = hash.high64;
     return 0;
@@ -107,13 +112,19 @@ static int find_or_add(struct stored_chunk *stored, struct fetched *fetched)
     if (fetched->chunk)
         return 0;
 
-    fetched->chunk = cache_add(&stored->identity, stored->bytes, stored->inside_bytes);
+    uint8_t *fitted = realloc(stored->buffer.bytes, stored->buffer.size);
+    if (!fitted)
+        return -1;
+
+    stored->buffer = (struct buffer){fitted, stored->buffer.size, stored->buffer.size};
+    fetched->chunk = cache_add(&stored->identity, fitted, stored->inside_bytes);
     if (!fetched->chunk)
         return -1;
 
-    stored->bytes = NULL;
+    stored->buffer = (struct buffer){0};
     fetched->is_new = true;
-    decoders_queue(fetched->chunk);
+    if (!chunk_is_decoded(fetched->chunk))
+        decoders_queue(fetched->chunk);
     return 0;
 }
 
@@ -139,17 +150,21 @@ int fetch_chunk(struct gathering *gathering, const uint64_t *at, struct fetched 
         return 0;
 
     decoders_catch_up(gathering);
+    struct stored_chunk stored = {.buffer = spare};
+    spare = (struct buffer){0};
     lock_release();
-    struct stored_chunk stored = {0};
     int result = read_stored(gathering, at, &stored);
     lock_take();
 
     fetched->was_read = true;
-    if (result == 0 && stored.bytes)
+    if (result == 0 && !stored.is_hole)
         result = find_or_add(&stored, fetched);
     if (result == 0)
         record(dataset, number, fetched->chunk ? fetched->chunk->serial : SERIAL_OF_HOLE);
 
-    free(stored.bytes);
+    if (!spare.bytes && stored.buffer.capacity <= MOST_SPARE_BYTES)
+        spare = stored.buffer;
+    else
+        buffer_free(&stored.buffer);
     return result;
 }

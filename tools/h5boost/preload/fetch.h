@@ -8,7 +8,7 @@
 struct fetched {
     struct cached_chunk *chunk; /* NULL for a hole. Valid until the lock is released. */
     bool was_read;              /* from the file, just now */
-    bool is_new;                /* in the cache, and queued to be decoded */
+    bool is_new;                /* in the cache */
 };
 
 /* The chunk at that place of the grid. It needs the lock, and gives it up if it has to call HDF5.

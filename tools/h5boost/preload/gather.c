@@ -1,11 +1,30 @@
 #include "gather.h"
 
+#include "base/memory.h"
 #include "counting.h"
 #include "decoders.h"
 #include "fetch.h"
 #include "holes.h"
 #include "lock.h"
 #include "read_ahead.h"
+
+/* A buffer this large is likely to be new, and its pages come quicker in one go than by faults. */
+#define LEAST_POPULATED_READ_BYTES (32 * MIB)
+#define LEAST_POPULATED_BYTES (64 * KIB)
+
+static void populate_part(const struct gathering *gathering, const struct box *part, uint8_t *place)
+{
+    const struct placement *placement = gathering->placement;
+    if (placement->bytes < LEAST_POPULATED_READ_BYTES)
+        return;
+
+    size_t element_bytes = gathering->dataset->grid.layout.element_bytes;
+    struct strides dense = strides_of(&part->size, element_bytes);
+    size_t bytes = shape_elements(&part->size) * element_bytes;
+    if (bytes >= LEAST_POPULATED_BYTES &&
+        box_run_bytes(&placement->strides, &dense, &part->size) == bytes)
+        memory_populate(place, bytes);
+}
 
 static void copy_part(const struct gathering *gathering, const uint64_t *at, const struct box *part,
                       const uint8_t *plain)
@@ -15,8 +34,10 @@ static void copy_part(const struct gathering *gathering, const uint64_t *at, con
 
     for (unsigned i = 0; i < grid_rank(grid); i++)
         plain += (part->start[i] - at[i] * grid->layout.chunk.dim[i]) * grid->strides.bytes[i];
-    box_copy(placement_of(placement, part), &placement->strides, plain, &grid->strides,
-             &part->size);
+
+    uint8_t *place = placement_of(placement, part);
+    populate_part(gathering, part, place);
+    box_copy(place, &placement->strides, plain, &grid->strides, &part->size);
 }
 
 void gather_piece(const struct gathering *gathering, uint64_t number, const uint8_t *plain)

@@ -1,5 +1,6 @@
-/* Which reads go to HDF5 with no question asked, and so at next to no cost. Any thread may call
- * these, with no lock. A note that is lost or mixed up can only make a read go to HDF5. */
+/* Which reads go to HDF5 with no question asked, since asking would cost nearly as much as they do.
+ * Any thread may call these, with no lock. A note that is lost or mixed up can only make a read go
+ * to HDF5. */
 #ifndef H5BOOST_PRELOAD_PASSING_H
 #define H5BOOST_PRELOAD_PASSING_H
 
@@ -8,6 +9,9 @@
 
 /* REASON_NONE if this read is to be asked about. */
 enum reason passing_reason(const struct read *read);
+
+/* Whether a small read of a new id should do without a study, which costs as much as an open. */
+bool passing_skips_new(const struct read *read);
 
 /* What asking gave. A final reason holds for every read of that id. */
 void passing_note(const struct read *read, enum reason reason, bool is_final);

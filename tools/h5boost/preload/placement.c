@@ -17,8 +17,6 @@ static enum reason select_bounds(const struct hdf5_library *library, hid_t space
 {
     uint64_t last[MAX_RANK];
     hsize_t start[MAX_RANK], stride[MAX_RANK], count[MAX_RANK], block[MAX_RANK];
-    if (library->H5Sis_regular_hyperslab(space) <= 0)
-        return REASON_SELECTION;
     if (library->H5Sget_select_bounds(space, box->start, last) < 0 ||
         library->H5Sget_regular_hyperslab(space, start, stride, count, block) < 0)
         return REASON_SELECTION;
@@ -29,7 +27,10 @@ static enum reason select_bounds(const struct hdf5_library *library, hid_t space
             return REASON_SELECTION;
         if (last[i] >= extent->dim[i] || box->start[i] > last[i])
             return REASON_ERROR;
+
         box->size.dim[i] = last[i] - box->start[i] + 1;
+        if (capped_product(count[i], block[i]) != box->size.dim[i])
+            return REASON_SELECTION;
     }
     return REASON_NONE;
 }
@@ -47,17 +48,12 @@ static enum reason read_box(const struct hdf5_library *library, hid_t space, str
         return REASON_ERROR;
     extent->rank = (unsigned)rank;
 
-    enum reason reason = REASON_NONE;
-    if (type == ABI_SELECTION_ALL)
-        select_all(extent, box);
-    else
-        reason = select_bounds(library, space, extent, box);
-    if (reason != REASON_NONE)
-        return reason;
+    if (type == ABI_SELECTION_HYPERSLAB)
+        return select_bounds(library, space, extent, box);
 
-    int64_t elements = library->H5Sget_select_npoints(space);
-    bool fills_box = elements > 0 && (uint64_t)elements == shape_elements(&box->size);
-    return fills_box ? REASON_NONE : REASON_SELECTION;
+    /* Only the number of elements tells a scalar from a null dataspace. */
+    select_all(extent, box);
+    return rank > 0 || library->H5Sget_select_npoints(space) == 1 ? REASON_NONE : REASON_SELECTION;
 }
 
 static enum reason find_file_box(const struct read *read, const struct layout *layout,

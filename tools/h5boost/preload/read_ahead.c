@@ -3,11 +3,36 @@
 #include "counting.h"
 #include "decoders.h"
 #include "fetch.h"
-#include "history.h"
 #include "settings.h"
 
 #define STEPS_PER_MOVE 2 /* how quickly it gets ahead */
 #define MEMORY_DIVISOR 4 /* it takes at most this share of the cache */
+
+#define REMEMBERED_ORDERS 1024
+
+/* How a dataset's reads have moved, across its opens. Chunks are given by their numbers. It is only
+ * a hint: keys may collide, and no byte depends on it. */
+struct order {
+    uint64_t key;
+    bool has_begun;
+    uint64_t first, last; /* the corners of the latest read */
+    unsigned axis;        /* along which they move */
+    uint64_t stride;      /* in chunks; 0 if they leave no gaps */
+    uint64_t run;         /* moves in a row that were in order */
+    uint64_t ahead_to;    /* the last corner of what has been fetched ahead */
+};
+
+static struct order orders[REMEMBERED_ORDERS];
+
+/* Valid until the lock is released. */
+static struct order *order_of(const struct served_dataset *dataset)
+{
+    struct order *order = &orders[dataset->place_key % REMEMBERED_ORDERS];
+
+    if (order->key != dataset->place_key)
+        *order = (struct order){.key = dataset->place_key};
+    return order;
+}
 
 /* Moves the chunks of a read on to those of the next. At the end of an axis they go back to its
  * start, and on along the one before. False at the end of the dataset. */
@@ -103,11 +128,11 @@ void read_ahead(struct gathering *gathering, const struct overlap *overlap)
     uint64_t chunks = overlap_chunks(overlap);
     if (!grid->layout.filtered || chunks * grid->chunk_bytes < LEAST_SHARED_BYTES)
         return;
-    if (settings_threads() == 1 || !note_move(history_order(dataset->history_key), grid, overlap))
+    if (settings_threads() == 1 || !note_move(order_of(dataset), grid, overlap))
         return;
 
     /* A copy, since fetching gives the lock up. */
-    struct order order = *history_order(dataset->history_key);
+    struct order order = *order_of(dataset);
     uint64_t steps = min_u64(STEPS_PER_MOVE * order.run,
                              ceil_div(CHUNKS_PER_THREAD * (uint64_t)settings_threads(), chunks));
     uint64_t room = cache_limit_bytes() / MEMORY_DIVISOR / grid->chunk_bytes;
@@ -122,6 +147,6 @@ void read_ahead(struct gathering *gathering, const struct overlap *overlap)
 
         if (!fetch_range(gathering, &range, &room))
             break;
-        history_order(dataset->history_key)->ahead_to = last;
+        order_of(dataset)->ahead_to = last;
     }
 }

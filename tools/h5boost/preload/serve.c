@@ -2,12 +2,12 @@
 
 #include "counting.h"
 #include "datasets.h"
+#include "gain.h"
 #include "gather.h"
 #include "passing.h"
 #include "preload/boosted.h"
 #include "quiet.h"
 #include "settings.h"
-#include "thrashing.h"
 #include "verify.h"
 
 #include <stdlib.h>
@@ -49,12 +49,10 @@ static enum reason serve_from(struct served_dataset *dataset, const struct read 
 {
     struct placement placement;
     enum reason reason = placement_find(read, &dataset->grid.layout, &placement);
-    if (reason != REASON_NONE)
-        return reason;
-    if (!dataset->grid.layout.filtered && !settings_verify() && !thrashes(dataset, &placement))
-        return REASON_UNFILTERED;
-
-    reason = check_type(read);
+    if (reason == REASON_NONE && !settings_verify())
+        reason = gain_judge(read, dataset, &placement);
+    if (reason == REASON_NONE)
+        reason = check_type(read);
     if (reason != REASON_NONE)
         return reason;
     if (!is_plain_transfer(read))
@@ -76,12 +74,12 @@ static enum reason ask_and_serve(const struct read *read, bool *is_final)
     if (!read->buffer || id_kind(read->id) != ID_DATASET || quiet_begin(read->library, &quiet))
         return REASON_ERROR;
 
-    struct verdict verdict = datasets_use(read->library, read->id);
+    struct verdict verdict = datasets_use(read);
     enum reason reason = verdict.reason;
     *is_final = verdict.is_final;
     if (verdict.dataset) {
         reason = serve_from(verdict.dataset, read);
-        datasets_release(verdict.dataset, reason);
+        datasets_release(verdict.dataset);
     }
 
     quiet_end(read->library, &quiet);

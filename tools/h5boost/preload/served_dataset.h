@@ -5,18 +5,30 @@
 #include "../tally.h"
 #include "base/map.h"
 #include "codec/grid.h"
-#include "dataset/chunk_cache.h"
 #include "dataset/filter.h"
 
 /* What HDF5 does to the buffer where a chunk was never written. */
 enum hole_kind { HOLE_UNKNOWN, HOLE_UNTOUCHED, HOLE_FILLED };
 
+#define RECENT_CHUNKS 8
+
+/* What gain.c keeps of a dataset's reads. */
+struct gain_record {
+    bool knows_cache;
+    uint64_t cache_chunks; /* how many HDF5's own cache holds */
+
+    uint64_t recent[RECENT_CHUNKS]; /* the first chunks of reads, plus one; the latest first */
+    uint64_t wasted_bytes;          /* by HDF5, on reads from the latest of those */
+    uint64_t hits_in_a_row;         /* that its cache would have had */
+    unsigned miss_score;
+    bool is_left_to_hdf5;
+};
+
 struct served_dataset {
     /* These never change. */
     struct grid grid;
     const struct filters *filters; /* from filter_lists.h */
-    struct cache own_cache;        /* HDF5's; known only where there is no filter */
-    uint64_t history_key;
+    uint64_t place_key; /* a hash of its file's name and its address */
 
     /* The lock guards all that follows. */
     unsigned users; /* the table, and each read */
@@ -28,9 +40,7 @@ struct served_dataset {
     enum hole_kind hole_kind;
     uint8_t *fill_row; /* a chunk's last axis of fill values. Once set, it never changes. */
 
-    /* For thrashing.c. */
-    uint64_t latest_first_chunk;
-    uint64_t wasted_bytes;
+    struct gain_record gain;
 };
 
 /* What is known of a dataset, before any of a read's other arguments. */

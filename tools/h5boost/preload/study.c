@@ -5,14 +5,16 @@
 #include "codec/coder.h"
 #include "dataset/inspect.h"
 #include "filter_lists.h"
-#include "history.h"
-#include "lock.h"
+#include "passing.h"
 #include "settings.h"
 
 #include <limits.h>
 
 /* Below this, zlib has decoded a dataset before it could be studied. */
 #define LEAST_DATASET_BYTES (16 * KIB)
+
+/* A read of more than this is always worth a study. */
+#define MOST_UNSTUDIED_ELEMENTS 65536
 
 /* A chunk is in memory twice while it is decoded, and the next one is fetched meanwhile. */
 #define LEAST_CHUNKS_IN_MEMORY 4
@@ -40,25 +42,29 @@ static bool is_chunked(const struct hdf5_library *library, hid_t id)
            library->calls.H5Dget_chunk_index_type(id, &index) >= 0;
 }
 
-/* 0 after a failure. */
-static uint64_t dataset_bytes(const struct hdf5_library *library, hid_t id)
+/* Both give 0 after a failure. */
+static uint64_t dataset_elements_of(const struct hdf5_library *library, hid_t id)
 {
-    const struct hdf5_calls *calls = &library->calls;
-    hid_t space = calls->H5Dget_space(id);
+    hid_t space = library->calls.H5Dget_space(id);
     if (space < 0)
         return 0;
 
     int64_t elements = library->H5Sget_simple_extent_npoints(space);
-    hid_t type = calls->H5Sclose(space) < 0 || elements <= 0 ? -1 : calls->H5Dget_type(id);
+    return library->calls.H5Sclose(space) < 0 || elements < 0 ? 0 : (uint64_t)elements;
+}
+
+static uint64_t element_bytes_of(const struct hdf5_library *library, hid_t id)
+{
+    hid_t type = library->calls.H5Dget_type(id);
     if (type < 0)
         return 0;
 
-    size_t element_bytes = calls->H5Tget_size(type);
-    return calls->H5Tclose(type) < 0 ? 0 : capped_product((uint64_t)elements, element_bytes);
+    size_t bytes = library->calls.H5Tget_size(type);
+    return library->calls.H5Tclose(type) < 0 ? 0 : bytes;
 }
 
 /* 0 after a failure. */
-static uint64_t history_key(const struct hdf5_library *library, hid_t id, uint64_t bytes)
+static uint64_t place_key(const struct hdf5_library *library, hid_t id)
 {
     struct abi_object_info info;
     char name[PATH_MAX];
@@ -66,7 +72,7 @@ static uint64_t history_key(const struct hdf5_library *library, hid_t id, uint64
         return 0;
 
     name[sizeof name - 1] = '\0';
-    return mix64(hash_text(mix64(info.address) + bytes, name));
+    return mix64(hash_text(mix64(info.address), name));
 }
 
 /* The versions name the driver's id in three ways, but all can put it into a list. */
@@ -165,8 +171,8 @@ static enum reason describe(const struct hdf5_library *library, hid_t id,
     if (reason != REASON_NONE)
         return reason;
 
-    if (!description.layout.filtered && inspect_cache(&library->calls, id, &dataset->own_cache))
-        return REASON_ERROR;
+    dataset->users = 1;
+    dataset->place_key = place_key(library, id);
     grid_make(&dataset->grid, &description.layout, NULL);
     dataset->filters = filter_list_of(&description.filters);
     return dataset->filters ? REASON_NONE : REASON_ERROR;
@@ -177,7 +183,7 @@ static struct verdict refusal(enum reason reason)
     return (struct verdict){.reason = reason, .is_final = reason != REASON_ERROR};
 }
 
-static struct verdict study_in_full(const struct hdf5_library *library, hid_t id, uint64_t key)
+static struct verdict study_in_full(const struct hdf5_library *library, hid_t id)
 {
     struct served_dataset *dataset = memory_new(1, sizeof *dataset);
     if (!dataset)
@@ -186,36 +192,39 @@ static struct verdict study_in_full(const struct hdf5_library *library, hid_t id
     enum reason reason = check_file(library, id);
     if (reason == REASON_NONE)
         reason = describe(library, id, dataset);
-    if (reason == REASON_NONE) {
-        dataset->users = 1;
-        dataset->history_key = key;
+    if (reason == REASON_NONE)
         return (struct verdict){.dataset = dataset};
-    }
 
     free(dataset);
-    lock_take();
-    history_note_outcome(key, reason);
-    lock_release();
     return refusal(reason);
 }
 
-struct verdict study_dataset(struct hdf5_library *library, hid_t id)
+static bool selects_few(const struct read *read)
 {
-    if (!is_known_library(library))
+    hid_t space = space_is_id(read->file_space) ? read->file_space : read->memory_space;
+
+    return space_is_id(space) &&
+           read->library->H5Sget_select_npoints(space) <= MOST_UNSTUDIED_ELEMENTS;
+}
+
+struct verdict study_dataset(const struct read *read)
+{
+    const struct hdf5_library *library = read->library;
+    if (!is_known_library(read->library))
         return refusal(REASON_ERROR);
-    if (!is_chunked(library, id))
+
+    bool skips_small = passing_skips_new(read);
+    if (skips_small && selects_few(read))
+        return (struct verdict){.reason = REASON_UNEXAMINED};
+    if (!is_chunked(library, read->id))
         return refusal(REASON_NOT_CHUNKED);
 
-    uint64_t bytes = dataset_bytes(library, id);
-    if (bytes < LEAST_DATASET_BYTES && !settings_verify())
+    uint64_t elements = dataset_elements_of(library, read->id);
+    if (skips_small && elements <= MOST_UNSTUDIED_ELEMENTS)
+        return (struct verdict){.reason = REASON_UNEXAMINED};
+
+    if (!settings_verify() && elements < LEAST_DATASET_BYTES &&
+        elements * element_bytes_of(library, read->id) < LEAST_DATASET_BYTES)
         return refusal(REASON_SMALL_DATASET);
-
-    uint64_t key = history_key(library, id, bytes);
-    lock_take();
-    enum reason usual = history_note_open(key);
-    lock_release();
-    if (usual != REASON_NONE && !settings_verify())
-        return (struct verdict){.reason = usual};
-
-    return study_in_full(library, id, key);
+    return study_in_full(library, read->id);
 }

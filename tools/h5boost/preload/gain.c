@@ -1,0 +1,163 @@
+#include "gain.h"
+
+#include "cache.h"
+#include "dataset/inspect.h"
+#include "lock.h"
+#include "settings.h"
+
+#define SYSTEM_CALL_BYTES (4 * KIB) /* which could be copied in the time of one */
+
+/* As multiples of a chunk with no filter: what HDF5 must have moved for it, and what it would have
+ * by the time that all of it is read. Fetching and keeping one costs about four. */
+#define LEAST_WASTED_CHUNKS 2
+#define LEAST_FORESEEN_CHUNKS 16
+
+/* Up to this size, a read takes a microsecond longer here than from HDF5's cache. That much is saved
+ * by decoding so many bytes in HDF5's place. */
+#define MOST_SMALL_READ_BYTES (16 * KIB)
+#define GZIP_BYTES_PER_READ 512
+#define OTHER_BYTES_PER_READ 8192
+#define LEAST_HITS 8
+
+/* A miss counts for two hits. Reads are served again at this score. */
+#define MISS_SCORE 2
+#define MOST_MISS_SCORE 8
+
+/* One read, in chunks. */
+struct reach {
+    uint64_t first; /* the number of its first one */
+    uint64_t chunks;
+};
+
+/* Needs the lock, and gives it up the first time. */
+static uint64_t chunks_in_own_cache(const struct read *read, struct served_dataset *dataset)
+{
+    if (dataset->gain.knows_cache)
+        return dataset->gain.cache_chunks;
+
+    struct cache cache = {0};
+    lock_release();
+    (void)inspect_cache(&read->library->calls, read->id, &cache);
+    lock_take();
+
+    dataset->gain.knows_cache = true;
+    dataset->gain.cache_chunks = min_u64(cache_capacity(&cache, &dataset->grid.layout), cache.slots);
+    return dataset->gain.cache_chunks;
+}
+
+/* Gives how many other first chunks have come since this one; RECENT_CHUNKS if that many or more. */
+static size_t note_first_chunk(struct gain_record *record, uint64_t first)
+{
+    size_t age = 0;
+    while (age < RECENT_CHUNKS && record->recent[age] != first + 1)
+        age++;
+
+    memmove(record->recent + 1, record->recent,
+            min_u64(age, RECENT_CHUNKS - 1) * sizeof *record->recent);
+    record->recent[0] = first + 1;
+    return age;
+}
+
+/* What HDF5 spends on each chunk of this read, and would again on the next; in bytes. */
+static uint64_t cost_per_chunk(const struct grid *grid, const struct placement *placement,
+                               uint64_t chunks, uint64_t cache_chunks)
+{
+    if (cache_chunks > 0)
+        return chunks > cache_chunks ? grid->chunk_bytes : 0;
+
+    /* It goes round its cache, with a call for each run. */
+    struct shape part = {.rank = grid_rank(grid)};
+    for (unsigned i = 0; i < part.rank; i++)
+        part.dim[i] = min_u64(placement->box.size.dim[i], grid->layout.chunk.dim[i]);
+
+    uint64_t run_bytes = box_run_bytes(&placement->strides, &grid->strides, &part);
+    return min_u64(capped_product(placement->bytes / chunks / run_bytes, SYSTEM_CALL_BYTES),
+                   MAX_SIZE);
+}
+
+static bool thrashes(const struct read *read, struct served_dataset *dataset,
+                     const struct placement *placement, struct reach reach)
+{
+    const struct grid *grid = &dataset->grid;
+    struct gain_record *record = &dataset->gain;
+    uint64_t touched_bytes = capped_product(reach.chunks, grid->chunk_bytes);
+    if (touched_bytes > settings_memory_bytes() / 2)
+        return false;
+
+    uint64_t cost = cost_per_chunk(grid, placement, reach.chunks, chunks_in_own_cache(read, dataset));
+    uint64_t foreseen = capped_product(cost, touched_bytes / placement->bytes);
+    if (foreseen < LEAST_FORESEEN_CHUNKS * grid->chunk_bytes)
+        return false;
+
+    if (note_first_chunk(record, reach.first) > 0)
+        record->wasted_bytes = 0;
+    record->wasted_bytes = min_u64(record->wasted_bytes + cost, MAX_SIZE);
+    return record->wasted_bytes >= LEAST_WASTED_CHUNKS * grid->chunk_bytes ||
+           cache_find_serial(map_get(&dataset->fetched, reach.first));
+}
+
+/* Whether HDF5's cache would have had the chunks. Until it matters, it is taken to be large. */
+static bool would_hit(struct gain_record *record, const struct grid *grid, struct reach reach)
+{
+    size_t age = note_first_chunk(record, reach.first);
+
+    if (!record->knows_cache)
+        return age < RECENT_CHUNKS || grid_chunks(grid) * grid->chunk_bytes <= USUAL_CACHE_BYTES;
+    if (grid_chunks(grid) <= record->cache_chunks)
+        return true;
+    return age < RECENT_CHUNKS && (age + 1) * reach.chunks <= record->cache_chunks;
+}
+
+static bool own_cache_is_quicker(const struct read *read, struct served_dataset *dataset,
+                                 const struct placement *placement, struct reach reach)
+{
+    const struct grid *grid = &dataset->grid;
+    struct gain_record *record = &dataset->gain;
+    if (placement->bytes > MOST_SMALL_READ_BYTES || reach.chunks > 1) {
+        record->hits_in_a_row = 0;
+        return false;
+    }
+
+    bool hits = would_hit(record, grid, reach);
+    record->hits_in_a_row = hits ? record->hits_in_a_row + 1 : 0;
+    if (record->is_left_to_hdf5) {
+        record->miss_score += hits ? 0 : MISS_SCORE;
+        record->miss_score -= hits && record->miss_score > 0;
+        record->is_left_to_hdf5 = record->miss_score < MOST_MISS_SCORE;
+        return record->is_left_to_hdf5;
+    }
+
+    bool is_gzip = filters_find(dataset->filters, FILTER_GZIP);
+    uint64_t enough = grid->chunk_bytes / (is_gzip ? GZIP_BYTES_PER_READ : OTHER_BYTES_PER_READ);
+    if (record->hits_in_a_row < LEAST_HITS + enough)
+        return false;
+
+    /* The hits are counted anew, with the cache that it really has. */
+    if (!record->knows_cache) {
+        (void)chunks_in_own_cache(read, dataset);
+        record->hits_in_a_row = 0;
+        return false;
+    }
+
+    record->miss_score = 0;
+    record->is_left_to_hdf5 = true;
+    return true;
+}
+
+enum reason gain_judge(const struct read *read, struct served_dataset *dataset,
+                       const struct placement *placement)
+{
+    const struct grid *grid = &dataset->grid;
+    struct overlap overlap;
+    overlap_start(&overlap, grid, &placement->box);
+    struct reach reach = {grid_number(&grid->counts, overlap.first), overlap_chunks(&overlap)};
+
+    enum reason reason;
+    lock_take();
+    if (grid->layout.filtered)
+        reason = own_cache_is_quicker(read, dataset, placement, reach) ? REASON_CACHED : REASON_NONE;
+    else
+        reason = thrashes(read, dataset, placement, reach) ? REASON_NONE : REASON_UNFILTERED;
+    lock_release();
+    return reason;
+}

@@ -1,0 +1,16 @@
+/* Whether serving a read is quicker than HDF5. It is not in two cases:
+ *
+ * - Chunks with no filter have nothing to decode. They gain only where HDF5 would read them over and
+ *   over, or in many small pieces.
+ * - HDF5 gives a few elements from its own cache sooner than we can ask which are wanted. */
+#ifndef H5BOOST_PRELOAD_GAIN_H
+#define H5BOOST_PRELOAD_GAIN_H
+
+#include "placement.h"
+#include "served_dataset.h"
+
+/* REASON_NONE if it is, going by this read and those before it. It takes the lock. */
+enum reason gain_judge(const struct read *read, struct served_dataset *dataset,
+                       const struct placement *placement);
+
+#endif
