@@ -47,8 +47,8 @@ check_build() {
 check_threads() {
     ./configure --build-dir=build/threads --enable-thread-sanitize >/dev/null
     make -s -j "$(nproc)" BUILD=build/threads >/dev/null \
-        build/threads/{bin/{h5prof,chunk,h5rewrite},lib/h5gauge/libh5prof.so} \
-        build/threads/tests/{unit/threads,programs/{subject,odd_calls}}
+        build/threads/{bin/{h5prof,chunk,h5rewrite,h5boost},lib/h5gauge/libh5{prof,boost}.so} \
+        build/threads/tests/{unit/threads,programs/{subject,odd_calls,random_reads,boosted_calls}}
     H5GAUGE_TAGS=threads tests/run build/threads
 }
 

@@ -88,7 +88,8 @@ static void prepare(struct loop *loop, char *window)
     loop->memory_space = must(H5Screate_simple(loop->rank, loop->window, NULL));
     must(H5Sget_simple_extent_dims(loop->file_space, loop->shape, NULL));
 
-    loop->buffer = calloc((size_t)H5Sget_select_npoints(loop->memory_space), H5Tget_size(loop->type));
+    loop->buffer =
+        calloc((size_t)H5Sget_select_npoints(loop->memory_space), H5Tget_size(loop->type));
     if (!loop->buffer)
         abort();
 }

@@ -44,6 +44,9 @@ void usage_merge(struct usage *into, const struct usage *from)
     into->resizes += from->resizes;
     into->fill_bytes += from->fill_bytes;
 
+    into->boosted_reads += from->boosted_reads;
+    into->is_beyond_boost |= from->is_beyond_boost;
+
     into->shared_io_calls += from->shared_io_calls;
     file_io_add(&into->io, &from->io);
 

@@ -3,6 +3,7 @@
 #define ADVICE_EVIDENCE_H
 
 #include "access/usage.h"
+#include "advice/boosting.h"
 #include "advice/diagnosis.h"
 #include "advice/fix.h"
 #include "dataset/footprint.h"
@@ -114,6 +115,9 @@ struct evidence {
     /* FROM_BUILT_INDEXES: from h5prof, for a table: what PyTables did to build indexes. */
     const struct usage *built_indexes;
 
+    /* FROM_BOOST: from h5prof, for the dataset that would gain most. */
+    const struct boost_gain *boost;
+
     /* FROM_FOOTPRINT: the dataset's bytes in the file, from overhead's audit. */
     const struct footprint *footprint;
     struct cache default_cache; /* HDF5's own */
@@ -136,6 +140,7 @@ enum {
     FROM_GROUP = 16,
     FROM_FILE_USAGE = 32,
     FROM_BUILT_INDEXES = 64,
+    FROM_BOOST = 128,
 };
 
 #endif

@@ -35,6 +35,8 @@ static unsigned sources_of(const struct evidence *evidence)
         sources |= FROM_FILE_USAGE;
     if (evidence->built_indexes)
         sources |= FROM_BUILT_INDEXES;
+    if (evidence->boost)
+        sources |= FROM_BOOST;
     return sources;
 }
 
@@ -91,6 +93,7 @@ int findings_judge(struct findings *findings, const struct evidence *evidence)
             .rewrite = NO_REWRITE,
             .saving_bytes = UNKNOWN,
             .saving_s = NAN,
+            .boost_saving_s = NAN,
         };
         if (!rule->find(evidence, &finding))
             continue;
@@ -100,6 +103,18 @@ int findings_judge(struct findings *findings, const struct evidence *evidence)
             return -1;
     }
     return 0;
+}
+
+int findings_offer_boost(struct findings *findings, size_t which, const struct boost_gain *gain)
+{
+    ARENA_SCOPE;
+    struct finding *finding = &findings->items[which];
+    const char *line = text_format("h5boost -- %s  # or change nothing: this saves about %s",
+                                   gain->command, label_seconds(gain->saving_s).text);
+
+    finding->fix = arena_text(&findings->arena, text_join(finding->fix, "\n", line));
+    finding->boost_saving_s = gain->saving_s;
+    return error_status() ? -1 : 0;
 }
 
 void findings_free(struct findings *findings)

@@ -22,6 +22,7 @@ struct finding {
     const char *fix;       /* a line for each thing to paste; the plan's lines go before it */
     uint64_t saving_bytes; /* in the file; UNKNOWN unless the rule says */
     double saving_s;       /* of elapsed time; NaN unless the rule says */
+    double boost_saving_s; /* for the whole run, if the fix offers h5boost; otherwise NaN */
     bool is_about_memory;  /* or about size: it matters whatever time it saves */
     bool is_warning;       /* an audit's, of what will be slow; nothing is wasted */
 
@@ -51,6 +52,9 @@ int findings_judge(struct findings *findings, const struct evidence *evidence);
  * for alike datasets, gives each its h5rewrite command, and puts first the group that saves most.
  * Unknown savings come last, and ties stay in the order in which they were found. */
 int findings_rank(struct findings *findings, double run_s);
+
+/* Adds h5boost to the fix of one of them, as another way. */
+int findings_offer_boost(struct findings *findings, size_t which, const struct boost_gain *gain);
 
 void findings_free(struct findings *findings);
 

@@ -135,6 +135,19 @@ const char *text_safe(const char *bytes)
     return escaped(bytes, (struct escaping){.controls = true, .backslashed = ""});
 }
 
+const char *text_shell_words(char *const *words)
+{
+    size_t bytes = 1;
+    for (size_t i = 0; words[i]; i++)
+        bytes += strlen(text_shell(words[i])) + 1;
+
+    char *line = arena_new(arena_current(), bytes, 1);
+    char *end = line;
+    for (size_t i = 0; line && words[i]; i++)
+        end = stpcpy(stpcpy(end, i > 0 ? " " : ""), text_shell(words[i]));
+    return line ? line : "";
+}
+
 const char *text_literal(const char *bytes)
 {
     struct escaping in_literal = {.controls = true, .octal = true, .backslashed = "\\\""};

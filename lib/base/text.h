@@ -28,6 +28,9 @@ const char *text_safe(const char *bytes);
 /* One word for bash. */
 const char *text_shell(const char *bytes);
 
+/* A command for bash. `words` ends with NULL. */
+const char *text_shell_words(char *const *words);
+
 /* A string literal for C or Python. */
 const char *text_literal(const char *bytes);
 

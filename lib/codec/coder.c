@@ -7,8 +7,6 @@
 #include <string.h>
 #include <zstd.h>
 
-#define MOST_GZIP_LEVEL 9
-
 /* No filter of ours adds more to a chunk than this share of it and these bytes. */
 #define GROWTH_DIVISOR 64
 #define GROWTH_BYTES 512
@@ -26,29 +24,6 @@ static const struct {
     {3, USUAL_STATE_BYTES}, {8, 8 * MIB},    {12, 48 * MIB},
     {19, 96 * MIB},         {21, 352 * MIB}, {22, 672 * MIB},
 };
-
-static bool has_filter(const struct filter *filter)
-{
-    switch (filter->id) {
-    case FILTER_GZIP:
-        return filter->parameter_count == 1 && filter->parameters[0] <= MOST_GZIP_LEVEL;
-    case FILTER_SHUFFLE:
-        return filter->parameter_count == 1 && filter->parameters[0] > 0;
-    case FILTER_FLETCHER32:
-    case FILTER_ZSTD:
-        return true;
-    default:
-        return false;
-    }
-}
-
-bool coder_handles(const struct filters *filters)
-{
-    for (size_t i = 0; i < filters->count; i++)
-        if (!has_filter(&filters->items[i]))
-            return false;
-    return true;
-}
 
 /* A negative one is stored as its two's complement. */
 static int zstd_level(const struct filter *filter)

@@ -18,6 +18,8 @@ static void put_finding(json_t *object, const struct finding *finding, unsigned 
         put_flag(object, KEY_minor, finding->is_minor);
     }
 
+    if (finding->boost_saving_s > 0)
+        put_real(object, KEY_boost_saving_s, finding->boost_saving_s);
     if (finding->alike.label) {
         put_text(object, KEY_group, finding->alike.label);
         put_count(object, KEY_members, finding->alike.members);

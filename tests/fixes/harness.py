@@ -141,8 +141,9 @@ class Fix:
         self.message = advice.get("message", "")
         self.site = advice.get("site")
         self.text = advice["fix"]
+        # Whether h5boost is offered goes by time, so boost_offer.bats runs that line.
         self.left = [line for line in advice["fix"].split("\n")
-                     if not re.match(r"# |! |/\* ", line)]
+                     if not re.match(r"# |! |/\* |h5boost ", line)]
 
     def rewrite(self):
         """Runs its h5rewrite command, and gives the name of the copy."""

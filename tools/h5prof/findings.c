@@ -1,5 +1,6 @@
 #include "findings.h"
 
+#include "boost_offer.h"
 #include "dataset_findings.h"
 #include "file_findings.h"
 #include "group_findings.h"
@@ -76,9 +77,14 @@ int findings_from_profile(struct judge *judge, const char *trace_path, struct me
         judge->largest_cache =
             cache_covering(&judge->largest_cache, &profile->datasets[i].conditions.cache);
 
+    struct boost_offer offer;
     int result = find_all(judge, trace_path, messages);
+    if (result == 0)
+        result = boost_offer_make(judge, &offer);
     trace_close(&judge->trace);
     map_free(&judge->traced);
 
-    return result ? -1 : findings_rank(judge->findings, judge->run->elapsed_s);
+    if (result || findings_rank(judge->findings, judge->run->elapsed_s))
+        return -1;
+    return boost_offer_add_to_fix(judge, &offer);
 }

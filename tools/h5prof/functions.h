@@ -62,7 +62,8 @@ enum call_kind {
 #define FILE_FUNCTIONS(X) \
     TWINS(X, hid_t, H5Fopen, H5Fopen_async, CALL_OPEN_FILE, \
           (const char *name, unsigned flags, hid_t list), \
-          (name, flags, list), .name = name, .access_list = &list) \
+          (name, flags, list), .name = name, .access_list = &list, \
+          .only_reads = flags == ABI_READ_ONLY) \
     TWINS(X, hid_t, H5Fcreate, H5Fcreate_async, CALL_OPEN_FILE, \
           (const char *name, unsigned flags, hid_t creation, hid_t list), \
           (name, flags, creation, list), .name = name, .access_list = &list) \

@@ -13,6 +13,7 @@ struct judge {
     struct findings *findings;
     struct costs costs;
     uint64_t seed;
+    char *const *command;       /* that was profiled */
     struct cache largest_cache; /* the most bytes, and the most slots, that any dataset had */
 
     struct map traced; /* the set of the datasets that the trace is opened for */

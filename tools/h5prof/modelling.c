@@ -18,6 +18,10 @@ bool is_worth_modelling(const struct profiled_dataset *profiled)
         return false;
     if (flushes_too_often(usage))
         return false;
+
+    /* The model is of HDF5's cache, which h5boost does without. */
+    if (2 * usage->boosted_reads > usage->reads)
+        return false;
     if (profiled->conditions.unwatched || profiled->conditions.page_buffered)
         return true;
     return file_io_calls(&usage->io) >= LEAST_MODELLED_CALLS;

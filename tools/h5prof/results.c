@@ -83,6 +83,21 @@ static void note_what_is_missing(struct h5prof_results *results)
                       "through ctypes or RTLD_DEEPBIND, be setuid, or clear LD_PRELOAD.");
 }
 
+static void note_boost(struct h5prof_results *results)
+{
+    uint64_t reads = 0, boosted = 0;
+    for (size_t i = 0; i < results->profile.dataset_count; i++) {
+        reads += results->profile.datasets[i].usage.reads;
+        boosted += results->profile.datasets[i].usage.boosted_reads;
+    }
+
+    if (boosted > 0)
+        messages_note(&results->messages,
+                      "h5boost served %s of %s reads. Their filter time is what the reading thread "
+                      "spent decoding or waiting, and HDF5's cache had no part in them.",
+                      label_count((double)boosted).text, label_count((double)reads).text);
+}
+
 int results_gather(struct h5prof_results *results, const struct h5prof_options *options)
 {
     struct profile *profile = &results->profile;
@@ -109,6 +124,7 @@ int results_gather(struct h5prof_results *results, const struct h5prof_options *
     results->time = run_time_of(profile, results->run.elapsed_s);
     warn_of_datasets(results, options);
     note_what_is_missing(results);
+    note_boost(results);
 
     /* The findings need a trace, whether or not the user wants one. */
     const char *trace = options->trace;
@@ -125,6 +141,7 @@ int results_gather(struct h5prof_results *results, const struct h5prof_options *
         .findings = &results->findings,
         .costs = usual_costs_on(&options->storage.profile),
         .seed = options->shared->seed,
+        .command = options->shared->command,
     };
     return findings_from_profile(&judge, trace, messages);
 }

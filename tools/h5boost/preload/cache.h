@@ -53,8 +53,8 @@ void chunk_move(struct cached_chunk *chunk, struct chunk_list *list);
 struct cached_chunk *cache_find(const struct chunk_identity *identity);
 struct cached_chunk *cache_find_serial(uint64_t serial);
 
-/* Makes room, and adds a chunk, which is yet to be decoded if it has filters. It takes `stored` over, unless it gives
- * NULL. `inside_bytes` is how much of the chunk lies within its dataset. */
+/* Makes room, and adds a chunk, which is yet to be decoded if it has filters. It takes `stored`
+ * over, unless it gives NULL. `inside_bytes` is how much of the chunk lies within its dataset. */
 struct cached_chunk *cache_add(const struct chunk_identity *identity, uint8_t *stored,
                                uint64_t inside_bytes);
 

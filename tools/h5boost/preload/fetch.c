@@ -36,8 +36,8 @@ static herr_t note_missing(unsigned depth, const struct abi_error *error, void *
     return 0;
 }
 
-/* After a call has failed: 0 if that was only for a hole. Those that do not fail on one walk the whole
- * index in some versions. */
+/* After a call has failed: 0 if that was only for a hole. Those that do not fail on one walk the
+ * whole index in some versions. */
 static int check_for_hole(const struct hdf5_library *library, struct stored_chunk *stored)
 {
     if (library->H5Ewalk2(ABI_DEFAULT_STACK, ABI_WALK_UPWARD, note_missing, &stored->is_hole) < 0)
@@ -52,11 +52,11 @@ static int read_stored_bytes(const struct read *read, const hsize_t *offset,
     uint32_t *skipped = &stored->identity.skipped;
     size_t bytes = stored->identity.stored_bytes;
 
-    herr_t result =
-        library->H5Dread_chunk2
-            ? library->H5Dread_chunk2(read->id, ABI_DEFAULT_LIST, offset, skipped, stored->buffer.bytes,
-                                      &bytes)
-            : library->H5Dread_chunk(read->id, ABI_DEFAULT_LIST, offset, skipped, stored->buffer.bytes);
+    herr_t result = library->H5Dread_chunk2
+                        ? library->H5Dread_chunk2(read->id, ABI_DEFAULT_LIST, offset, skipped,
+                                                  stored->buffer.bytes, &bytes)
+                        : library->H5Dread_chunk(read->id, ABI_DEFAULT_LIST, offset, skipped,
+                                                 stored->buffer.bytes);
     return result < 0 || bytes != stored->identity.stored_bytes ? -1 : 0;
 }
 

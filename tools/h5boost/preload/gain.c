@@ -12,8 +12,8 @@
 #define LEAST_WASTED_CHUNKS 2
 #define LEAST_FORESEEN_CHUNKS 16
 
-/* Up to this size, a read takes a microsecond longer here than from HDF5's cache. That much is saved
- * by decoding so many bytes in HDF5's place. */
+/* Up to this size, a read takes a microsecond longer here than from HDF5's cache. That much is
+ * saved by decoding so many bytes in HDF5's place. */
 #define MOST_SMALL_READ_BYTES (16 * KIB)
 #define GZIP_BYTES_PER_READ 512
 #define OTHER_BYTES_PER_READ 8192
@@ -41,11 +41,13 @@ static uint64_t chunks_in_own_cache(const struct read *read, struct served_datas
     lock_take();
 
     dataset->gain.knows_cache = true;
-    dataset->gain.cache_chunks = min_u64(cache_capacity(&cache, &dataset->grid.layout), cache.slots);
+    dataset->gain.cache_chunks =
+        min_u64(cache_capacity(&cache, &dataset->grid.layout), cache.slots);
     return dataset->gain.cache_chunks;
 }
 
-/* Gives how many other first chunks have come since this one; RECENT_CHUNKS if that many or more. */
+/* Gives how many other first chunks have come since this one; RECENT_CHUNKS if that many or more.
+ */
 static size_t note_first_chunk(struct gain_record *record, uint64_t first)
 {
     size_t age = 0;
@@ -84,7 +86,8 @@ static bool thrashes(const struct read *read, struct served_dataset *dataset,
     if (touched_bytes > settings_memory_bytes() / 2)
         return false;
 
-    uint64_t cost = cost_per_chunk(grid, placement, reach.chunks, chunks_in_own_cache(read, dataset));
+    uint64_t cost =
+        cost_per_chunk(grid, placement, reach.chunks, chunks_in_own_cache(read, dataset));
     uint64_t foreseen = capped_product(cost, touched_bytes / placement->bytes);
     if (foreseen < LEAST_FORESEEN_CHUNKS * grid->chunk_bytes)
         return false;
@@ -155,7 +158,8 @@ enum reason gain_judge(const struct read *read, struct served_dataset *dataset,
     enum reason reason;
     lock_take();
     if (grid->layout.filtered)
-        reason = own_cache_is_quicker(read, dataset, placement, reach) ? REASON_CACHED : REASON_NONE;
+        reason =
+            own_cache_is_quicker(read, dataset, placement, reach) ? REASON_CACHED : REASON_NONE;
     else
         reason = thrashes(read, dataset, placement, reach) ? REASON_NONE : REASON_UNFILTERED;
     lock_release();

@@ -87,7 +87,8 @@ void passing_note(const struct read *read, enum reason reason, bool is_final)
     uint8_t passed_in_a_row = note->passed_in_a_row;
     note->reason = (uint8_t)reason;
     note->tick = tick_now();
-    note->passed_in_a_row = is_final ? FINAL : (uint8_t)min_u64(passed_in_a_row + 1U, PATIENT_READS);
+    note->passed_in_a_row =
+        is_final ? FINAL : (uint8_t)min_u64(passed_in_a_row + 1U, PATIENT_READS);
 
     if (passed_in_a_row == 0) {
         fruitless.count++;

@@ -28,7 +28,7 @@ struct served_dataset {
     /* These never change. */
     struct grid grid;
     const struct filters *filters; /* from filter_lists.h */
-    uint64_t place_key; /* a hash of its file's name and its address */
+    uint64_t place_key;            /* a hash of its file's name and its address */
 
     /* The lock guards all that follows. */
     unsigned users; /* the table, and each read */

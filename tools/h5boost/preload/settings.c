@@ -1,18 +1,15 @@
 #include "settings.h"
 
 #include "../variables.h"
+#include "access/boost_limits.h"
 #include "base/allowance.h"
-#include "base/numbers.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
-/* By default a process takes at most this share of what was free, and these bytes. */
-#define FREE_MEMORY_DIVISOR 8
-#define MOST_DEFAULT_BYTES (2 * GIB)
-
-/* However many processes there are, they stop once this share of it is left. */
+/* However many processes there are, their caches stop growing once this share is left of the
+ * memory that was free. */
 #define SPARED_MEMORY_DIVISOR 2
 
 static struct {
@@ -78,7 +75,7 @@ uint64_t settings_memory_bytes(void)
         return given.memory_bytes;
 
     (void)pthread_once(&memory_once, measure_memory);
-    return min_u64(first_free_bytes / FREE_MEMORY_DIVISOR, MOST_DEFAULT_BYTES);
+    return boost_default_memory(first_free_bytes);
 }
 
 bool settings_memory_is_short(void)

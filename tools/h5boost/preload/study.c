@@ -1,6 +1,7 @@
 /* The questions come cheapest first, since a program may open many datasets to read each once. */
 #include "study.h"
 
+#include "access/boost_limits.h"
 #include "base/memory.h"
 #include "codec/coder.h"
 #include "dataset/inspect.h"
@@ -10,14 +11,8 @@
 
 #include <limits.h>
 
-/* Below this, zlib has decoded a dataset before it could be studied. */
-#define LEAST_DATASET_BYTES (16 * KIB)
-
 /* A read of more than this is always worth a study. */
 #define MOST_UNSTUDIED_ELEMENTS 65536
-
-/* A chunk is in memory twice while it is decoded, and the next one is fetched meanwhile. */
-#define LEAST_CHUNKS_IN_MEMORY 4
 
 #define NATIVE_CONNECTOR "native"
 #define LATEST_KNOWN_MAJOR 2
@@ -154,7 +149,7 @@ static enum reason check_description(const struct hdf5_library *library,
         return REASON_VARIABLE_LENGTH;
     if (!both_have_filters(library, &description->filters))
         return REASON_FILTER;
-    if (layout_chunk_bytes(layout) > settings_memory_bytes() / LEAST_CHUNKS_IN_MEMORY)
+    if (!boost_has_room_for_chunk(layout, settings_memory_bytes()))
         return REASON_LARGE_CHUNK;
     return REASON_NONE;
 }
@@ -223,8 +218,8 @@ struct verdict study_dataset(const struct read *read)
     if (skips_small && elements <= MOST_UNSTUDIED_ELEMENTS)
         return (struct verdict){.reason = REASON_UNEXAMINED};
 
-    if (!settings_verify() && elements < LEAST_DATASET_BYTES &&
-        elements * element_bytes_of(library, read->id) < LEAST_DATASET_BYTES)
+    if (!settings_verify() && elements < LEAST_BOOSTED_BYTES &&
+        elements * element_bytes_of(library, read->id) < LEAST_BOOSTED_BYTES)
         return refusal(REASON_SMALL_DATASET);
     return study_in_full(library, read->id);
 }

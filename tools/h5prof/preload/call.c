@@ -1,5 +1,6 @@
 #include "call.h"
 
+#include "boost.h"
 #include "cache_override.h"
 #include "call_time.h"
 #include "effects.h"
@@ -101,6 +102,7 @@ static struct call *reset(struct hdf5_library *library, const void *caller, enum
     call->lowest_address = UNKNOWN;
     call->by_system_calls = false;
     call->moved_unowned = false;
+    call->is_boosted = false;
     call->closed_datasets = false;
     call->gave_id = false;
     return call;
@@ -300,6 +302,8 @@ void call_leave(struct call *call, const struct arguments *arguments, int64_t re
     }
 
     int callers_errno = errno;
+    if (call->function == FUNCTION_H5Dread)
+        boost_note_read(call);
     if (end(call))
         recorder_unlock();
 

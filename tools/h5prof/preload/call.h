@@ -11,6 +11,7 @@ struct arguments {
     hid_t id;
     const char *name;
     hid_t link_place;   /* where H5Olink puts it */
+    bool only_reads;    /* of a file that is opened, and not for SWMR */
     hid_t *access_list; /* which cache_override_begin replaces */
 
     /* Of a read or write: so many datasets, with one of each for each. */
@@ -58,6 +59,7 @@ struct call {
     uint64_t lowest_address; /* of that raw data; or UNKNOWN */
     bool by_system_calls;    /* some of that was counted so */
     bool moved_unowned;      /* raw data that is in no dataset's row */
+    bool is_boosted;         /* h5boost served it */
     bool closed_datasets;    /* with their file */
     bool gave_id;            /* of a file, an object or an attribute */
 };

@@ -30,6 +30,7 @@ struct watched_driver {
     struct callbacks own;
     bool sizes_are_bytes; /* MPI-IO's may count the items of a datatype */
     bool is_in_memory;
+    bool is_default;
 };
 
 /* clang-format off */
@@ -80,6 +81,7 @@ static uint64_t get_end(const struct watched_driver *driver, const struct abi_dr
             opened->end_at_open = end;
             opened->is_in_memory =
                 driver->is_in_memory || (opened->name && strstr(opened->name, MEMORY_FILE_OBJECT));
+            opened->has_default_driver = driver->is_default;
             was_loaded = opened->is_in_memory && end > 0;
             if (call)
                 opened->access = call->file_access;
@@ -295,6 +297,7 @@ static void hook(const struct hdf5_library *library, const struct driver_copy *c
         .own = own,
         .sizes_are_bytes = strcmp(copy->common->name, "mpio") != 0,
         .is_in_memory = strcmp(copy->common->name, "core") == 0,
+        .is_default = strcmp(copy->common->name, "sec2") == 0,
     };
     install(copy, driver_count++);
 }

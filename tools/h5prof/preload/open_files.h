@@ -5,8 +5,9 @@
 #include "entries.h"
 #include "preload/library.h"
 
-/* What a file's access list asked for. */
+/* What a file's flags and access list asked for. */
 struct file_access {
+    bool only_reads;
     bool has_page_buffer;
     struct cache cache; /* all 0 if it is not known */
 };
@@ -17,6 +18,7 @@ struct file_access file_access_read(const struct hdf5_library *library, hid_t li
 struct open_file {
     bool watched; /* its driver's requests are seen, and its close */
     bool is_in_memory;
+    bool has_default_driver;
     struct file_access access;
     uint64_t end_at_open; /* 0 unless it is watched */
     uint64_t dataset_ids; /* for handles.c */

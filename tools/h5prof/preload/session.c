@@ -1,5 +1,6 @@
 #include "session.h"
 
+#include "boost.h"
 #include "dataset/inspect.h"
 #include "dataset/packed.h"
 #include "open_files.h"
@@ -240,6 +241,8 @@ static void start(struct ledger *ledger, struct open_dataset *dataset, struct da
     entry->used_file = dataset->location.file_number;
 
     entry->conditions.inherited |= inherited;
+    entry->usage.is_beyond_boost |=
+        !file || !file->has_default_driver || !file->access.only_reads || boost_is_loaded();
     entry->usage.sessions++;
     entry->usage.opens += dataset->uncounted_opens;
     dataset->uncounted_opens = 0;

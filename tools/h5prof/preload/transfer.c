@@ -125,6 +125,7 @@ static void count_totals(struct ledger_entry *entry, const struct transfer *tran
         count_write(entry, transfer, bytes);
     } else {
         usage->reads++;
+        usage->boosted_reads += transfer->call->is_boosted;
         usage->requested_read_bytes += bytes;
     }
 

@@ -1,0 +1,27 @@
+/* The sizes that h5boost goes by, which h5prof needs too for what it would save. */
+#ifndef ACCESS_BOOST_LIMITS_H
+#define ACCESS_BOOST_LIMITS_H
+
+#include "dataset/layout.h"
+
+/* Below this, zlib has decoded a dataset before it could be studied. */
+#define LEAST_BOOSTED_BYTES (16 * KIB)
+
+/* A chunk is in memory twice while it is decoded, and the next one is fetched meanwhile. */
+#define LEAST_CHUNKS_IN_MEMORY 4
+
+/* By default a process takes at most this share of what is free, and these bytes. */
+#define FREE_MEMORY_DIVISOR 8
+#define MOST_DEFAULT_BOOST_BYTES (2 * GIB)
+
+static inline uint64_t boost_default_memory(uint64_t free_bytes)
+{
+    return min_u64(free_bytes / FREE_MEMORY_DIVISOR, MOST_DEFAULT_BOOST_BYTES);
+}
+
+static inline bool boost_has_room_for_chunk(const struct layout *layout, uint64_t memory_bytes)
+{
+    return layout_chunk_bytes(layout) <= memory_bytes / LEAST_CHUNKS_IN_MEMORY;
+}
+
+#endif

@@ -1,0 +1,267 @@
+#!/usr/bin/env bats
+# h5boost gives the bytes that HDF5 gives. H5GAUGE_SEEDS says how many made-up programs are tried.
+load common
+load boosting
+
+# each_seed FUNCTION [THREADS]: calls it with the command of each made-up program.
+each_seed() {
+    local seeds=${H5GAUGE_SEEDS:-12} tried=0
+
+    for seed in $(seq "$seeds"); do
+        # A few meet a bug of HDF5's own, with offsets in selections.
+        random_reads "$seed" "${@:2}" >/dev/null 2>&1 || continue
+
+        echo "seed $seed"
+        "$1" random_reads "$seed" "${@:2}"
+        tried=$((tried + 1))
+    done
+    [ $((tried * 10)) -ge $((seeds * 8)) ]
+}
+
+serves_all_that_it_can() {
+    local servable gaining
+    alike --verify -- "$@"
+    read -r servable gaining < <(tail -n 1 plain.out)
+    [ "$(figure 'served N of')" = "$servable" ]
+
+    alike --threads 3 -- "$@"
+    [ "$(figure 'served N of')" -ge $((gaining * 9 / 10)) ]
+
+    alike --memory 1M -- "$@"
+}
+
+serves_most() {
+    alike --threads 4 --memory 2M -- "$@"
+    [ "$(figure 'served N of')" -gt 20 ]
+}
+
+@test "any read of any dataset gives HDF5's bytes, and every plain one is served" {
+    each_seed serves_all_that_it_can
+}
+
+# bats test_tags=threads
+@test "so it is with several reading threads, a small cache and forks" {
+    export TSAN_OPTIONS=$TSAN_OPTIONS:die_after_fork=0
+    H5GAUGE_SEEDS=${H5GAUGE_SEEDS:-5} each_seed serves_most 3
+}
+
+# bats test_tags=threads
+@test "a read in one of HDF5's callbacks does not block with one outside" {
+    alike --threads 3 -- boosted_calls callbacks
+    served 80 80
+}
+
+@test "every dataset of the sample files reads the same, whole and in parts" {
+    need_samples
+    boosted "import glob
+def read(name, d):
+    if not isinstance(d, h5py.Dataset) or not d.chunks or d.dtype.hasobject or d.size > 1e8:
+        return
+    for part in ..., *[np.s_[i:i + 3] for i in range(0, 12, 3)], np.s_[..., d.shape[-1] // 2:]:
+        try:
+            show(d[part])
+        except OSError as error:
+            print(name, error)
+for path in sorted(glob.glob('$SAMPLES/*')):
+    if h5py.is_hdf5(path):
+        h5py.File(path).visititems(read)" --verify
+    [ "$(figure 'served N of')" -gt 200 ]
+    run -1 grep 'an error' told
+
+    alike -- "$READER" script.py
+    [ "$(figure 'served N of')" -gt 30 ]
+}
+
+# ---- Stale data
+
+@test "a file that changed behind the same size and time stamp gives its new values" {
+    py "for name, value in ('old', 1), ('new', 2):
+    data = np.zeros((8, 8192), 'i4') + np.arange(8)[:, None]
+    data[5, 77] = value
+    h5py.File(name, 'w').create_dataset('x', data=data, chunks=(1, 8192), compression=0, dtype='i4')"
+    [ "$(stat -c %s old)" = "$(stat -c %s new)" ]
+
+    boosted "def become(name):
+    with open('a.h5', 'r+b' if os.path.exists('a.h5') else 'wb') as file:
+        file.write(open(name, 'rb').read())
+    os.utime('a.h5', (0, 0))
+for name in 'old', 'new', 'old':
+    become(name)
+    with h5py.File('a.h5') as f:
+        print(f['x'][:][5, 77])
+
+f = h5py.File('a.h5')
+d = f['x']
+print(d[:][5, 77])
+become('new')
+d.refresh()
+print(d[:][5, 77])
+del d
+become('old')
+print(f['x'][:][5, 77])"
+    [ "$(xargs <plain.out)" = '1 2 1 1 2 1' ]
+    served 6 6
+    told 'decoded: 9 chunks'
+    told 'cache: 39 times, 39 of them after a check'
+}
+
+@test "the same stored bytes are decoded anew under another mask or other filters" {
+    py "import zlib
+stored = zlib.compress(bytes(range(256)) * 256)
+f = h5py.File('a.h5', 'w')
+for name, dtype, shuffle, mask in [('a', 'i4', True, 0), ('b', 'i4', True, 1), ('c', 'i2', True, 0),
+                                   ('d', 'i4', False, 0), ('e', 'f4', True, 0)]:
+    length = 65536 // np.dtype(dtype).itemsize
+    d = f.create_dataset(name, (length,), dtype, chunks=(length,), shuffle=shuffle, compression=1)
+    d.id.write_direct_chunk((0,), stored, mask)"
+
+    boosted "for name in 'abcde': show(h5py.File('a.h5')[name][:])"
+    [ "$(sort -u plain.out | wc -l)" = 3 ]
+    served 5 5
+    told 'decoded: 4 chunks'
+}
+
+@test "after H5close an id is another dataset's" {
+    alike -- boosted_calls restart
+    grep -q 'the same id' plain.out
+    served 2 2
+}
+
+# ---- What is left to HDF5
+
+@test "a file that is written, under any id, is left to HDF5 and ends the same" {
+    maps
+    script "import shutil
+shutil.copy('a.h5', 'b.h5')
+with h5py.File('b.h5', 'r+') as f, h5py.File('b.h5', 'r') as same:
+    d, reader = f['x'], same['x']
+    for value in 1, 2:
+        d[3, :9] = value
+        show(d[:]), show(reader[:])
+show(np.fromfile('b.h5', 'u1'))"
+    alike --verify -- "$READER" script.py
+    served 0 4
+    passed 4 'open for writing'
+}
+
+@test "SWMR and other drivers are left to HDF5" {
+    py "h5py.File('a.h5', 'w', libver='latest').create_dataset('x', data=np.ones((99, 999)),
+    compression=1)"
+
+    boosted "for file in dict(swmr=True), dict(driver='core'), dict(name=open('a.h5', 'rb')), {}:
+    with h5py.File(**{'name': 'a.h5', **file}) as f:
+        show(f['x'][:])"
+    served 1 4
+    passed 1 SWMR
+    passed 2 'another driver'
+}
+
+# bats test_tags=mpi
+@test "MPI-IO is left to HDF5" {
+    [ "$(setting MPI)" = yes ] || skip 'this build has no MPI'
+
+    alike -- boosted_calls mpi
+    served 0 1
+    passed 1 'another driver'
+}
+
+@test "other layouts, types, filters and selections are left to HDF5, each for its reason" {
+    maps
+    py "f = h5py.File('a.h5', 'r+')
+f['contiguous'] = np.ones(9999)
+f.create_dataset('lzf', data=np.ones(9999), compression='lzf')
+f.create_dataset('words', data=['word'] * 9999, compression=1)
+f.create_dataset('small', data=np.ones(99), compression=1)
+f.create_dataset('plain', data=np.ones((99, 999)), chunks=(9, 999))
+layout = h5py.VirtualLayout(f['x'].shape, 'i4')
+layout[:] = h5py.VirtualSource(f['x'])
+f.create_virtual_dataset('virtual', layout)
+h5py.File('b.h5', 'w')['link'] = h5py.ExternalLink('a.h5', 'x')"
+
+    boosted "show(h5py.File('b.h5')['link'][:])
+f = h5py.File('a.h5')
+for name in 'contiguous', 'virtual', 'lzf', 'small', 'plain':
+    show(f[name][:])
+print(f['words'][:][-1])
+show(f['x'][::2]), show(f['x'][[1, 2, 5]]), show(f['x'].astype('f8')[:])"
+    served 1 10
+    passed 2 'contiguous, compact or virtual'
+    passed 1 'a filter is not'
+    passed 1 'too small'
+    passed 1 'no filter'
+    passed 1 'variable-length'
+    passed 2 'not one plain box'
+    passed 1 converted
+}
+
+@test "a type or a transfer list that changes under its id is seen to" {
+    alike -- boosted_calls changes
+    served 2 4
+    passed 1 converted
+    passed 1 'transfer list'
+}
+
+@test "H5S_BLOCK is served where HDF5 has it" {
+    alike -- boosted_calls block
+    if grep -q '^0:' plain.out; then served 1 1; else served 0 1; fi
+}
+
+# ---- Errors
+
+@test "a wrong call gets HDF5's own error, once, in a handler of either version" {
+    alike -- boosted_calls errors
+    [ "$(grep -B 1 -x -- -1 plain.out | grep -c handler)" = 14 ]
+    served 4 18
+}
+
+@test "a served read leaves no id open, and errno as it was" {
+    alike -- boosted_calls nothing-left
+    served 2 2
+}
+
+@test "a damaged chunk gives HDF5's own error, and only to the reads that want it" {
+    py "data = np.random.default_rng(1).integers(0, 99, (12, 16384), 'i4')
+with h5py.File('a.h5', 'w') as f:
+    places = [f.create_dataset(name, data=data, chunks=(1, 16384), **filters)
+              .id.get_chunk_info(6).byte_offset
+              for name, filters in [('x', dict(compression=1)), ('y', dict(fletcher32=True))]]
+    f.create_dataset('z', (16384,), 'i4', compression=32015, allow_unknown_filter=True,
+                     chunks=(16384,)).id.write_direct_chunk((0,), b'no plugin reads this')
+with open('a.h5', 'r+b') as file:
+    for place in places:
+        file.seek(place + 999), file.write(b'damage')"
+
+    boosted "f = h5py.File('a.h5')
+for name, part in [(name, part) for name in 'xy' for part in (*range(12), ...)] + [('z', ...)]:
+    try:
+        show(f[name][part])
+    except OSError as error:
+        print(error)" --threads 2
+    [ "$(grep -c 'read data' plain.out)" = 5 ]
+    served 22 27
+    passed 4 'an error'
+    passed 1 'HDF5 lacks it'
+}
+
+# ---- --verify
+
+# The change is one that HDF5 sees only because it has no cache here.
+CHANGED_WHILE_OPEN="def differ(_):
+    d = h5py.File('a.h5', rdcc_nbytes=0)['x']
+    d[:]
+    with open('a.h5', 'r+b') as file:
+        file.seek(d.id.get_chunk_info(2).byte_offset + 4 * 7 + 1), file.write(b'!')
+    d[1:]
+    print('it went on')"
+
+@test "--verify stops the whole command at the first difference, and says where" {
+    for ending in 'differ(0)' \
+        "import multiprocessing; multiprocessing.get_context('fork').Pool(1).map(differ, [0])"; do
+        py "h5py.File('a.h5', 'w').create_dataset('x', data=np.ones((4, 9), 'i4'), chunks=(1, 9))"
+        script "$CHANGED_WHILE_OPEN"$'\n'"$ending"
+
+        run -3 timeout 60 h5boost --verify -- "$READER" script.py
+        [[ $output == *"'/x' in 'a.h5': from byte 1 of element [2, 7], h5boost read 00 00 00 and"* ]]
+        [[ $output == *'HDF5 21 00 00'* && $output != *'went on'* && $output != *verified* ]]
+    done
+}

@@ -1,0 +1,338 @@
+#!/usr/bin/env bats
+# h5boost's cache and threads, its command line, and the programs that it goes into.
+load common
+load boosting
+
+IN_ORDER="d = h5py.File('a.h5')['x']
+for i in range(24): show(d[i])"
+
+# ---- The cache and reading ahead
+
+@test "a thrashing read and a loader that reopens its file decode each chunk once" {
+    maps
+    boosted "d = h5py.File('a.h5')['x']
+for y in range(10): show(d[:, y, 5])"
+    served 10 10
+    told 'decoded: 24 chunks'
+    told 'cache: 216 times, 0 of them after'
+
+    boosted "for k in np.random.default_rng(1).permutation(96):
+    with h5py.File('a.h5') as f: show(f['x'][k // 4, k % 4])" --threads 1
+    served 96 96
+    told 'decoded: 24 chunks'
+    told 'cache: 72 times, 72 of them after'
+}
+
+# bats test_tags=any-hdf5
+@test "a chunk is fetched once for each open, as strace sees it" {
+    maps
+    script "for _ in range(2):
+    with h5py.File('a.h5') as f:
+        d = f['x']
+        for y in range(5): d[:, y, 5]"
+
+    traced pread64 h5boost -- "$READER" script.py
+    [ "$(strace_calls 'a.h5>.* = [0-9]{5}$')" = 48 ]
+}
+
+@test "chunks with no filter are served where HDF5 would read them again and again" {
+    py "f = h5py.File('a.h5', 'w')
+f.create_dataset('x', data=np.arange(5120000).reshape(128, -1), chunks=(64, 1000))
+f.create_dataset('y', data=np.arange(6000000).reshape(-1, 40), chunks=(150000, 10))"
+
+    boosted "f = h5py.File('a.h5', rdcc_nbytes=2**20)
+d = f['x']
+for row in range(128): show(d[row])
+show(f['y'][:])"
+    served 127 129
+}
+
+@test "small reads that HDF5's own cache serves are left to it, until it would thrash" {
+    maps
+    boosted "d = h5py.File('a.h5')['x']
+print(sum(d[0, 0, i % 256] for i in range(3000)))
+for y in range(20): show(d[:, y, 5])"
+    [ "$(figure 'HDF5: N reads')" -gt 2000 ]
+    told "own cache"
+    told 'decoded: 24 chunks'
+}
+
+# bats test_tags=threads
+@test "it reads ahead of maps, tiles and strides, across reopens, and not at random" {
+    maps
+    py "h5py.File('a.h5', 'r+').create_dataset('tiles', chunks=(128, 128), compression=1,
+    data=np.arange(512 * 640, dtype='i4').reshape(512, 640))"
+
+    while read -r ahead reads; do
+        boosted "f = h5py.File('a.h5')"$'\n'"$reads" --threads 2
+        [ "$(figure ' N of them ahead')" = "$ahead" ]
+    done <<'END'
+22 for i in range(24): show(f['x'][i])
+5 for i in range(0, 24, 3): show(f['x'][i])
+18 for tile in f['tiles'].iter_chunks(): show(f['tiles'][tile])
+0 for i in 7, 2, 19, 11, 23, 0: show(f['x'][i])
+END
+}
+
+# bats test_tags=any-hdf5
+@test "the cache stays within --memory, and one pass through the data does not fill it" {
+    need_no_sanitizer
+    py "d = h5py.File('a.h5', 'w').create_dataset('x', (160, 2**18), 'i4', chunks=(1, 2**18),
+    compression=1)
+for i in range(160): d[i] = i"
+    script "import resource, sys
+d = h5py.File('a.h5')['x']
+peak_mib = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+before = peak_mib()
+exec(sys.argv[1])
+print(peak_mib() - before)"
+    grown_mib() { h5boost -v --threads 2 "${@:2}" -- "$READER" script.py "$1" 2>told; }
+
+    [ "$(grown_mib 'd[:, 0]; d[:, 1]' --memory 40M)" -le 46 ]
+    told 'raise --memory'
+    [ "$(grown_mib 'd[:, 0]; d[:, 1]')" -ge 160 ]
+    [ "$(grown_mib 'for i in range(160): d[i]')" -le 50 ]
+
+    # The second pass shows that the chunks are wanted again.
+    grown_mib 'for i in [*range(160)] * 4: d[i]'
+    [ "$(figure 'decoded: N chunks')" -le 320 ]
+
+    grown_mib 'd[:, 0]' --memory 3M
+    passed 1 'a quarter of --memory'
+}
+
+# bats test_tags=any-hdf5
+@test "by default it keeps to the cores that it may use, and leaves memory for other workers" {
+    need_no_sanitizer
+    maps
+    script "$IN_ORDER"
+    taskset -c "$(taskset -cp $$ | grep -oE '[0-9]+$')" h5boost -v -- "$READER" script.py 2>told
+    told 'up to 1 thread$'
+
+    mkdir -p proc/self sys/fs/cgroup/job
+    echo '0::/job' >proc/self/cgroup
+    echo '50000 100000' >sys/fs/cgroup/job/cpu.max
+    echo $((3 * 2 ** 30)) >sys/fs/cgroup/job/memory.max
+    echo "anon $((2 ** 30))" >sys/fs/cgroup/job/memory.stat
+    shimmed rooted h5boost -v -- "$READER" script.py 2>told
+    told 'up to 1 thread$'
+    told 'of 256 MiB'
+
+    # Other workers of the job take most of what was free.
+    py "d = h5py.File('a.h5', 'w').create_dataset('x', (160, 2**18), 'i4', chunks=(1, 2**18),
+    compression=1)
+for i in range(160): d[i] = i"
+    script "d = h5py.File('a.h5')['x']
+d[0, 0]
+open('sys/fs/cgroup/job/memory.stat', 'w').write(f'anon {5 * 2**29}')
+d[:, 0]"
+    shimmed rooted h5boost -v -- "$READER" script.py 2>told
+    told 'at most 6[45][.0-9]* MiB'
+}
+
+# bats test_tags=any-hdf5
+@test "its threads take no signal, and are gone at a fork and soon after the reads" {
+    need_no_sanitizer
+    maps
+    script "import signal, time
+ours = lambda: set(os.listdir('/proc/self/task')) - programs
+programs = set(os.listdir('/proc/self/task'))
+d = h5py.File('a.h5')['x']
+d[:12]
+(thread,) = ours()
+blocked = open(f'/proc/self/task/{thread}/status').read().split('SigBlk:')[1].split()[0]
+assert int(blocked, 16) >> (signal.SIGINT - 1) & 1
+if os.fork() == 0: os._exit(0)
+os.wait()
+time.sleep(0.2)
+assert not ours()
+d[12:]
+assert ours()
+while ours(): time.sleep(0.1)"
+    timeout 60 h5boost --threads 2 -- "$READER" script.py
+}
+
+# ---- Programs
+
+@test "workers that are forked or spawned are served and counted, however they end" {
+    maps
+    for method in fork spawn; do
+        boosted "import multiprocessing
+def total(i):
+    with h5py.File('a.h5') as f: return int(f['x'][i:i + 4].sum())
+if __name__ == '__main__':
+    print([total(i) for i in (0, 4, 8)])
+    with multiprocessing.get_context('$method').Pool(2) as pool: print(pool.map(total, range(20)))
+    os.execlp('true', 'true')" --threads 2
+        served 23 23
+    done
+}
+
+# bats test_tags=any-hdf5
+@test "netCDF4, xarray under dask, PyTables and the command-line tools are served" {
+    py "import netCDF4, tables
+data = np.random.default_rng(1).integers(0, 99, (12, 64, 128)).astype('f4')
+with netCDF4.Dataset('a.nc', 'w') as f:
+    for name, size in zip('tyx', (None, 64, 128)): f.createDimension(name, size)
+    f.createVariable('v', 'f4', ('t', 'y', 'x'), zlib=True, chunksizes=(1, 64, 128))[:] = data
+with tables.open_file('a.h5', 'w', filters=tables.Filters(1)) as f:
+    f.create_carray('/', 'v', obj=data)
+    f.create_table('/', 't', np.rec.fromarrays([data.ravel(), np.arange(data.size)], names='a,b'))"
+
+    boosted "import netCDF4
+v = netCDF4.Dataset('a.nc')['v']
+for t in range(12): show(v[t].data)"
+    served 12 12
+    boosted "import xarray
+show(xarray.open_dataset('a.nc', chunks={'t': 2}).v.sum('x').values)"
+    served 6 6
+    boosted "import tables
+with tables.open_file('a.h5') as f: show(f.root.v[2:9]), show(f.root.t[5:9000])"
+    served 2 2
+
+    alike --verify -- ncdump a.nc
+    [ "$(figure 'served N of')" -ge 12 ]
+    alike --verify -- h5dump -d v a.nc
+    [ "$(figure 'served N of')" -ge 1 ]
+}
+
+# bats test_tags=any-build
+@test "it shows a program none of its codecs' symbols, and brings no library" {
+    [[ $(setting HIDDEN_CODEC_LIBS) == *libdeflate.a*libzstd.a* ]] || skip 'no static codecs here'
+    local library=$BUILD/lib/h5gauge/libh5boost.so
+
+    nm -D --defined-only "$library" | awk '{ print $3 }' >exported
+    run -1 grep -vE '^(H5|h5boost_|h5gauge_)' exported
+    objdump -p "$library" | grep NEEDED >needed
+    run -1 grep -E 'deflate|zstd|xxhash|hdf5' needed
+}
+
+@test "with two HDF5 libraries in a process, each read goes to its own, even by a tail call" {
+    need_no_sanitizer
+    [ -n "${H5GAUGE_CONDA:-}" ] || skip 'this needs a second HDF5'
+    maps
+    py "h5py.File('b.h5', 'w').create_dataset('x', data=np.full((24, 128, 256), 7, 'i4'),
+    compression=1)"
+    cat >other.c <<'END'
+#include <hdf5.h>
+hid_t opened(void) { return H5Dopen2(H5Fopen("b.h5", 0, 0), "x", 0); }
+int checked(hid_t id, void *into) { return H5Dread(id, H5T_NATIVE_INT, 0, 0, 0, into) < 0; }
+int tail(hid_t id, void *into) { return H5Dread(id, H5T_NATIVE_INT, 0, 0, 0, into); }
+END
+    eval "cc -O2 -shared -fPIC other.c $(pkg-config --cflags --libs hdf5-serial) -o other.so"
+    script "import ctypes, sys
+other = ctypes.CDLL('./other.so')
+other.opened.restype = ctypes.c_int64
+d = h5py.File('a.h5')['x']
+ids = [other.opened() for _ in range(5)]
+for read in other.checked, other.tail:
+    show(d[:])
+    into = np.zeros(d.shape, 'i4')
+    read(ctypes.c_int64(ids[-1] if sys.argv[1] == 'apart' else d.id.id), into.ctypes)
+    show(into)"
+
+    alike -- "$READER" script.py apart
+    served 4 4
+    run -1 h5boost -- "$READER" script.py alike
+    [[ $output == *'cannot tell which HDF5'* ]]
+}
+
+# ---- The command line
+
+# bats test_tags=any-hdf5,install
+@test "h5boost ends as its command does, and says nothing unless asked" {
+    maps
+    script "$IN_ORDER"
+    run -0 --separate-stderr h5boost "$READER" script.py
+    [[ ${#lines[@]} == 24 && -z $stderr ]]
+
+    for option in --threads=2 -v --verify; do
+        run -7 h5boost $option -- sh -c 'exit 7'
+        # shellcheck disable=SC2016 # for that shell
+        run -143 h5boost $option -- sh -c 'kill $$'
+        run -127 h5boost $option -- no-such-program
+        refused 126 "cannot run './a.h5'" h5boost $option -- ./a.h5
+    done
+
+    h5boost -v -- true 2>told
+    told 'no H5Dread was seen'
+    h5boost --verify -- "$READER" script.py 2>told
+    told '^h5boost: verified 24 reads'
+}
+
+# bats test_tags=any-hdf5
+@test "h5boost refuses bad usage in one line" {
+    refused 2 'give a command' h5boost -v
+    refused 2 '--threads' h5boost --threads 0 -- true
+    refused 2 '--memory' h5boost --memory 512 -- true
+    refused 2 '--memory' h5boost --memory lots -- true
+    refused 2 "'--cache'" h5boost --cache 1M -- true
+    h5boost --memory '1.5 GiB' --threads 2 true
+}
+
+# ---- With h5prof
+
+@test "h5prof profiles a boosted program, whichever comes first" {
+    maps
+    script "d = h5py.File('a.h5')['x']
+for y in range(10): show(d[:, y, 5])"
+    "$READER" script.py >plain.out
+    local stored
+    stored=$(py "print(h5py.File('a.h5')['x'].id.get_storage_size())")
+
+    for tools in 'h5prof --save p.json -- h5boost -v' 'h5boost -v -- h5prof --save p.json'; do
+        $tools -- "$READER" script.py 2>told | diff plain.out -
+        served 10 10
+        holds "(.datasets[0] | .calls == 10 and .read_bytes == $stored and .read_calls == 24)
+            and .summary.time.filters_s > 0 and any(.notes[]; test(\"h5boost served 10 of 10\"))
+            and ([.findings[] | select(.code == \"cache-too-small\" or has(\"boost_saving_s\"))]
+                == [])" p.json
+    done
+}
+
+OFFERS='[.findings[] | select(.fix | test("h5boost"))]'
+
+# bats test_tags=any-build,long
+@test "h5prof offers h5boost once, as a command that runs and saves what it says" {
+    py "h5py.File('a b.h5', 'w').create_dataset('x', chunks=(1, 1024, 512), compression=1,
+    shuffle=True, data=np.random.default_rng(1).integers(0, 999, (100, 1024, 512), 'i4'))"
+
+    while read -r code reads; do
+        script "import sys; d = h5py.File(sys.argv[1])['x']"$'\n'"$reads"
+        h5prof --save p.json -- "$READER" script.py 'a b.h5' 2>/dev/null >plain.out
+        holds "$OFFERS | length == 1 and (.[0].code | test(\"$code\"))" p.json
+        holds ".summary.time.filters_s as \$filters | ${OFFERS}[0].boost_saving_s
+            | . > \$filters / 2 and . < \$filters * 1.5" p.json
+
+        jq -r "${OFFERS}[0].fix" p.json | grep '^h5boost ' >offered
+        bash offered | diff plain.out -
+        bash <(sed 's/^h5boost/& -v/' offered) 2>told
+        told 'served ([0-9]+) of \1 reads'
+    done <<'END'
+shape-mismatch|cache-too-small for y in range(4): show(d[:, y, 5])
+filter-bound for i in range(100): show(d[i, :, :])
+END
+}
+
+# bats test_tags=any-build,long
+@test "h5prof does not offer h5boost for reads that it would pass on" {
+    py "f = h5py.File('a.h5', 'w', libver='latest')
+data = np.random.default_rng(1).integers(0, 9, (20, 512, 512), 'i4')
+for name, codec in ('x', 1), ('lzf', 'lzf'):
+    f.create_dataset(name, chunks=(1, 512, 512), compression=codec, data=data)"
+
+    while read -r offers dataset; do
+        script "step = 1; d = $dataset"$'\n'"for y in range(8): d[:, y, 4:9:step]"
+        h5prof --save p.json -- "$READER" script.py 2>/dev/null
+        holds "($OFFERS | length) == $offers and (.findings | length) > 0" p.json
+    done <<'END'
+1 h5py.File('a.h5')['x']
+0 h5py.File('a.h5')['x']; step = 2
+0 h5py.File('a.h5')['lzf']
+0 h5py.File('a.h5')['x'].astype('f8')
+0 h5py.File('a.h5', 'r+')['x']
+0 h5py.File('a.h5', swmr=True)['x']
+0 h5py.File('a.h5', driver='core')['x']
+0 h5py.File(open('a.h5', 'rb'))['x']
+END
+}
