@@ -36,4 +36,4 @@ _h5gauge() {
     mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")
 }
 
-complete -o default -F _h5gauge iopipe chunk overhead h5prof h5rewrite h5gauge-report
+complete -o default -F _h5gauge iopipe chunk overhead h5prof h5rewrite h5boost h5gauge-report

@@ -3,7 +3,7 @@
 load common
 load boosting
 
-# each_seed FUNCTION [THREADS]: calls it with the command of each made-up program.
+# each_seed FUNCTION [ARGUMENT...]: calls it with the command of each made-up program.
 each_seed() {
     local seeds=${H5GAUGE_SEEDS:-12} tried=0
 
@@ -40,9 +40,13 @@ serves_most() {
 }
 
 # bats test_tags=threads
-@test "so it is with several reading threads, a small cache and forks" {
-    export TSAN_OPTIONS=$TSAN_OPTIONS:die_after_fork=0
+@test "so it is with several reading threads and a small cache" {
     H5GAUGE_SEEDS=${H5GAUGE_SEEDS:-5} each_seed serves_most 3
+}
+
+@test "and in a child that is forked amid their reads" {
+    [[ $(setting SANITIZE) != *thread* ]] || skip 'ThreadSanitizer allows no thread after a fork'
+    H5GAUGE_SEEDS=${H5GAUGE_SEEDS:-5} each_seed serves_most 2 fork
 }
 
 # bats test_tags=threads

@@ -57,6 +57,8 @@ completions() {
     grep -q '^prefix=/opt/g$' stage/opt/g/lib/pkgconfig/gauge.pc
     grep -q 'advise' stage/opt/g/share/man/man1/chunk.1
     stage/opt/g/bin/h5prof -- subject 2>&1 | grep H5Dwrite
+    stage/opt/g/bin/h5boost -v -- boosted_calls restart 2>&1 | grep 'served 2'
+    grep -q 'verify' stage/opt/g/share/man/man1/h5boost.1
 
     flags=$(pkg-config --define-prefix --cflags --libs stage/opt/g/lib/pkgconfig/gauge.pc)
     eval "$(setting CC) \"\$ROOT/doc/examples/regions.c\" $flags -o regions"

@@ -1,9 +1,9 @@
-/* A user's program that is made up from a seed: random_reads SEED [THREADS].
+/* A user's program that is made up from a seed: random_reads SEED [THREADS [fork]].
  *
  * It writes a file, reads it in many ways, and replaces it with another under the same names. For
  * each reader it prints a hash of all its buffers, with what lies around the selections. Then comes
- * the number of reads that h5boost can serve, and of those in which it gains. With several threads
- * it also forks while they read. */
+ * the number of reads that h5boost can serve, and of those in which it gains. With `fork`, a child
+ * reads too, and is forked while the threads do. */
 #include "random_datasets.h"
 
 #include <pthread.h>
@@ -250,7 +250,7 @@ static void read_in_child(struct reader reader)
         abort();
 }
 
-static void read_file(unsigned threads)
+static void read_file(unsigned threads, bool forks)
 {
     hid_t file = must(H5Fopen(FILE_NAME, H5F_ACC_RDONLY, H5P_DEFAULT));
     struct reader readers[MOST_THREADS];
@@ -260,7 +260,7 @@ static void read_file(unsigned threads)
         if (pthread_create(&readers[i].thread, NULL, run_reader, &readers[i]))
             abort();
     }
-    if (threads > 1)
+    if (forks)
         read_in_child((struct reader){.seed = below(UINT32_MAX), .file = file});
 
     for (unsigned i = 0; i < threads; i++) {
@@ -284,7 +284,7 @@ int main(int argc, char **argv)
     for (int i = 0; i < FILES; i++) {
         make_file(FILE_NAME, datasets);
         for (int open = 0; open < OPENS; open++)
-            read_file(threads);
+            read_file(threads, argc > 3);
     }
 
     printf("%u %u\n", servable, gaining);
