@@ -120,3 +120,22 @@ void elements_fill(uint8_t *elements, size_t bytes, const void *value, size_t el
     for (size_t done = element_bytes; done < bytes; done *= 2)
         memcpy(elements + done, elements, min_u64(done, bytes - done));
 }
+
+void box_fill(uint8_t *to, const struct strides *to_strides, const struct shape *size,
+              const void *value, size_t element_bytes)
+{
+    struct strides dense = strides_of(size, element_bytes);
+    struct runs runs;
+    find_runs(to_strides, &dense, size, &runs);
+    elements_fill(to, runs.bytes, value, element_bytes);
+
+    /* Along each axis, what is filled so far is copied from the first place to all the others. */
+    for (size_t i = 0; i < runs.axis_count; i++) {
+        struct axis *axis = &runs.axes[i];
+        size_t count = axis->count;
+
+        *axis = (struct axis){.count = count - 1, .to_step = axis->to_step};
+        copy_axes(to + axis->to_step, to, runs.axes, i + 1, runs.bytes);
+        *axis = (struct axis){count, axis->to_step, axis->to_step};
+    }
+}

@@ -28,4 +28,8 @@ size_t box_run_bytes(const struct strides *to_strides, const struct strides *fro
 /* Sets every element to `value`, or to zeros for NULL. */
 void elements_fill(uint8_t *elements, size_t bytes, const void *value, size_t element_bytes);
 
+/* The same for a box of that size, whose first element `to` is at. */
+void box_fill(uint8_t *to, const struct strides *to_strides, const struct shape *size,
+              const void *value, size_t element_bytes);
+
 #endif

@@ -32,6 +32,7 @@ enum {
     ABI_SELECTION_POINTS = 1,    /* H5S_SEL_POINTS */
     ABI_SELECTION_HYPERSLAB = 2, /* H5S_SEL_HYPERSLABS */
     ABI_SELECTION_ALL = 3,       /* H5S_SEL_ALL */
+    ABI_SELECT_SET = 0,          /* H5S_SELECT_SET */
     ABI_READ_ONLY = 0,           /* H5F_ACC_RDONLY */
     ABI_WRITABLE = 1,            /* H5F_ACC_RDWR */
     ABI_DEFAULT_STACK = 0,       /* H5E_DEFAULT */
@@ -135,7 +136,12 @@ static inline bool space_is_id(hid_t space)
     X(int, H5Zfilter_avail, (int)) \
     X(int, H5Pequal, (hid_t, hid_t)) \
     X(hid_t, H5Screate_simple, (int, const hsize_t *, const hsize_t *)) \
-    X(herr_t, H5Sselect_elements, (hid_t, int, size_t, const hsize_t *)) \
+    X(herr_t, H5Sselect_hyperslab, \
+      (hid_t, int, const hsize_t *, const hsize_t *, const hsize_t *, const hsize_t *)) \
+    X(hsize_t, H5Dget_storage_size, (hid_t)) \
+    X(herr_t, H5Pinsert2, \
+      (hid_t, const char *, size_t, void *, void *, void *, void *, void *, void *, \
+       herr_t (*)(const char *, size_t, void *))) \
     X(herr_t, H5Eauto_is_v2, (hid_t, unsigned *)) \
     X(herr_t, H5Eget_auto1, (abi_error_handler *, void **)) \
     X(herr_t, H5Eset_auto1, (abi_error_handler, void *)) \

@@ -125,9 +125,12 @@ for name, dtype, shuffle, mask in [('a', 'i4', True, 0), ('b', 'i4', True, 1), (
     told 'decoded: 4 chunks'
 }
 
-@test "after H5close an id is another dataset's" {
+@test "after HDF5 has ended, by H5close or at exit, an id is another dataset's" {
     alike -- boosted_calls restart
     grep -q 'the same id' plain.out
+    served 2 2
+
+    alike -- boosted_calls exit
     served 2 2
 }
 
@@ -161,11 +164,11 @@ show(np.fromfile('b.h5', 'u1'))"
 }
 
 # bats test_tags=mpi
-@test "MPI-IO is left to HDF5" {
+@test "MPI-IO is left to HDF5, and MPI_Finalize is an end of HDF5" {
     [ "$(setting MPI)" = yes ] || skip 'this build has no MPI'
 
     alike -- boosted_calls mpi
-    served 0 1
+    [ "$(figure 'served N of')" -ge 2 ]
     passed 1 'another driver'
 }
 
@@ -245,6 +248,33 @@ for name, part in [(name, part) for name in 'xy' for part in (*range(12), ...)] 
     served 22 27
     passed 4 'an error'
     passed 1 'HDF5 lacks it'
+}
+
+@test "a damaged size in the index gives what HDF5 makes of it" {
+    py "import struct
+for name, size, filters in [('zero', 0, dict(compression=1)), ('short', 64, {}), ('long', 2**16, {})]:
+    with h5py.File(name, 'w') as f:
+        d = f.create_dataset('x', (4, 999), 'i4', chunks=(1, 999), **filters)
+        d[1:] = 7
+        f['more'] = np.ones(2**16)
+        key = struct.pack('<IIQQ', d.id.get_chunk_info(1).size, 0, 2, 0)
+    data = open(name, 'rb').read()
+    assert data.count(key) == 1
+    open(name, 'wb').write(data.replace(key, struct.pack('<I', size) + key[4:]))"
+
+    boosted "for name in 'zero', 'short', 'long':
+    try:
+        show(h5py.File(name, rdcc_nbytes=0)['x'][:])
+    except OSError as error:
+        print(error)" --verify
+    head -n 1 plain.out | grep 'read data'
+    told 'an error'
+}
+
+@test "a thread is not cancelled in the middle of a read" {
+    need_no_sanitizer
+    alike -- timeout 60 boosted_calls cancel
+    served 2 2
 }
 
 # ---- --verify

@@ -99,6 +99,12 @@ print(peak_mib() - before)"
 
     grown_mib 'd[:, 0]' --memory 3M
     passed 1 'a quarter of --memory'
+
+    py "f = h5py.File('b.h5', 'w')
+for i in range(40): f.create_dataset(str(i), (2**22,), 'i4', chunks=(2**20,), compression=1)"
+    [ "$(grown_mib "held = list(h5py.File('b.h5', rdcc_nbytes=0).values())
+for sparse in held: sparse[:9]" --memory 20M)" -le 26 ]
+    served 40 40
 }
 
 # bats test_tags=any-hdf5

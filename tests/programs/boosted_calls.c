@@ -82,6 +82,38 @@ static void restart(void)
     printf("%s id\n", first == second ? "the same" : "another");
 }
 
+static void read_at_exit(void)
+{
+    expect_plainly(open_dataset("b.h5"), 2);
+}
+
+/* HDF5's own handler at exit runs before one that was there first. The files are restart's. */
+static void restart_at_exit(void)
+{
+    if (atexit(read_at_exit))
+        abort();
+    expect_plainly(open_dataset("a.h5"), 1);
+}
+
+static void *read_when_cancelled(void *id)
+{
+    pthread_cancel(pthread_self());
+    expect_plainly(*(hid_t *)id, 1);
+    pthread_testcancel();
+    abort();
+}
+
+static void cancel_a_reader(void)
+{
+    make_file("a.h5", 1);
+    hid_t id = open_dataset("a.h5");
+
+    pthread_t reader;
+    if (pthread_create(&reader, NULL, read_when_cancelled, &id) || pthread_join(reader, NULL))
+        abort();
+    expect_plainly(id, 1);
+}
+
 static void change_type_and_list(void)
 {
     make_file("a.h5", 1);
@@ -215,7 +247,15 @@ static void read_by_mpi(void)
 
     must(H5Fclose(file));
     must(H5Pclose(access));
+
+    /* This ends HDF5 too. */
+    make_file("b.h5", 2);
+    hid_t first = open_dataset("a.h5");
+    expect_plainly(first, 1);
     must(-MPI_Finalize());
+
+    for (hid_t id = 0; id < first;)
+        expect_plainly(id = open_dataset("b.h5"), 2);
 #endif
 }
 
@@ -225,10 +265,11 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } cases[] = {
-        {"restart", restart},       {"changes", change_type_and_list},
-        {"errors", handle_errors},  {"nothing-left", leave_nothing},
-        {"block", read_into_block}, {"callbacks", read_in_callbacks},
-        {"mpi", read_by_mpi},
+        {"restart", restart},        {"changes", change_type_and_list},
+        {"errors", handle_errors},   {"nothing-left", leave_nothing},
+        {"block", read_into_block},  {"callbacks", read_in_callbacks},
+        {"mpi", read_by_mpi},        {"exit", restart_at_exit},
+        {"cancel", cancel_a_reader},
     };
 
     for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++) {

@@ -3,6 +3,7 @@
 #include "base/system.h"
 #include "creation_list.h"
 #include "dataset/counting.h"
+#include "dataset/pages.h"
 #include "dataset/versions.h"
 
 #include <fcntl.h>
@@ -20,24 +21,22 @@
 int file_layout_read(hid_t file, struct file_layout *layout)
 {
     H5F_info2_t info;
-    H5F_fspace_strategy_t strategy;
-    hsize_t page_bytes, user_block_bytes;
+    hsize_t user_block_bytes;
 
     H5_AUTO hid_t creation = H5Fget_create_plist(file);
     if (creation < 0 || H5Fget_info2(file, &info) < 0 ||
-        H5Pget_file_space_strategy(creation, &strategy, NULL, NULL) < 0 ||
-        H5Pget_file_space_page_size(creation, &page_bytes) < 0 ||
         H5Pget_userblock(creation, &user_block_bytes) < 0)
         return h5_fail("cannot read a file's format");
 
     struct object_header root;
-    if (h5_object_header(file, &root))
+    uint64_t page_bytes;
+    if (h5_object_header(file, &root) || file_page_bytes(file, &page_bytes))
         return -1;
 
     *layout = (struct file_layout){
         .least_version = H5F_LIBVER_EARLIEST,
         .superblock_version = info.super.version,
-        .page_bytes = strategy == H5F_FSPACE_STRATEGY_PAGE ? page_bytes : NO_PAGES,
+        .page_bytes = page_bytes,
         .user_block_bytes = user_block_bytes,
     };
 
@@ -132,16 +131,15 @@ static bool array_index_would_be_huge(const struct dataset *dataset, uint64_t st
 {
     const struct layout *layout = &dataset->layout;
     double index_bytes = ARRAY_INDEX_ENTRY_BYTES;
-    unsigned unlimited_axes = 0;
 
     for (unsigned i = 0; i < layout->chunk.rank; i++) {
         bool is_unlimited = dataset_is_unlimited(dataset, i);
         uint64_t length = is_unlimited ? layout->shape.dim[i] : dataset->max_shape.dim[i];
 
         index_bytes *= ceil((double)length / (double)layout->chunk.dim[i]);
-        unlimited_axes += is_unlimited;
     }
-    return unlimited_axes < 2 && index_bytes > (double)max_u64(HARMLESS_INDEX_BYTES, stored_bytes);
+    return newest_index(dataset) != INDEX_BTREE2 &&
+           index_bytes > (double)max_u64(HARMLESS_INDEX_BYTES, stored_bytes);
 }
 
 static int version_like(const struct file_layout *layout, hid_t object,

@@ -36,6 +36,18 @@ static void ring(struct plot *plot, double objects, double value)
              objects, value);
 }
 
+/* A case that was stopped has no time, so an arrow leads off the top from the one before. */
+static void mark_stop(struct plot *plot, const json_t *previous, const json_t *row, unsigned colour)
+{
+    double objects = get_real(row, KEY_objects);
+
+    plot_set(plot, "set arrow from %g,%g to first %g, graph 0.93 linetype %u dashtype 3 front",
+             get_real(previous, KEY_objects), US_PER_S * get_real(previous, KEY_create_each_s),
+             objects, colour);
+    plot_set(plot, "set label \"off the scale: over %s each\" at first %g, graph 0.96 right front",
+             label_seconds(MOST_SECONDS_EACH).text, objects);
+}
+
 static void draw_case(const json_t *rows, const struct measure *measure,
                       const struct object_case *what, unsigned colour, struct plot *plot)
 {
@@ -46,11 +58,9 @@ static void draw_case(const json_t *rows, const struct measure *measure,
         if (!is_of_case(row, what))
             continue;
 
-        /* One that was stopped has no point, so the ring goes round the last that has. */
         if (!has_value(row, measure->key)) {
             if (previous && has_value(row, KEY_cliff) && measure->key == KEY_create_each_s)
-                ring(plot, get_real(previous, KEY_objects),
-                     measure->scale * get_real(previous, measure->key));
+                mark_stop(plot, previous, row, colour);
             continue;
         }
 

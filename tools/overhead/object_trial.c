@@ -13,11 +13,6 @@
 #define MOST_RUNS 5
 #define REPEATING_S 0.3
 
-/* Creating is stopped once it has taken this long, if it has come to this for each object. */
-#define LEAST_STOPPED_S 3.0
-#define MOST_SECONDS_EACH 1e-3
-#define OBJECTS_BETWEEN_CHECKS 100
-
 #define PATH_BYTES 48
 
 const char *const object_kind_names[OBJECT_KINDS] = {

@@ -5,6 +5,11 @@
 #include "base/numbers.h"
 
 #define MAX_OBJECTS 1000000
+/* Creating is stopped once it has taken this long, if it has come to this for each object. */
+#define LEAST_STOPPED_S 3.0
+#define MOST_SECONDS_EACH 1e-3
+#define OBJECTS_BETWEEN_CHECKS 100
+
 #define OBJECTS_PER_GROUP 100 /* where they are nested */
 #define DATASET_ELEMENTS 16   /* of f64; an attribute has one */
 

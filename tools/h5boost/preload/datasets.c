@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "lock.h"
+#include "restarts.h"
 #include "study.h"
 
 #define LEAST_SWEPT_IDS 16
@@ -11,6 +12,7 @@ struct table {
     struct map datasets;
     size_t swept_count;  /* what the latest sweep left */
     unsigned generation; /* which changes whenever all are forgotten */
+    unsigned restarts;   /* of the library, when its ids were entered */
 };
 
 static struct table tables[MAX_LIBRARIES];
@@ -22,8 +24,19 @@ static void drop_user(struct served_dataset *dataset)
         return;
 
     map_free(&dataset->fetched);
-    free(dataset->fill_row);
+    free(dataset->fill_value);
     free(dataset);
+}
+
+/* Needs the lock. */
+static void empty(struct table *table)
+{
+    for (size_t i = 0; i < table->datasets.capacity; i++)
+        drop_user(map_cell_pointer(&table->datasets.cells[i]));
+    map_free(&table->datasets);
+
+    table->swept_count = 0;
+    table->generation++;
 }
 
 /* For the caller to free; NULL unless the table has doubled since its latest sweep. */
@@ -82,8 +95,14 @@ static void add(struct table *table, hid_t id, struct served_dataset *dataset, u
 struct verdict datasets_use(const struct read *read)
 {
     struct table *table = &tables[read->library->number];
+    if (!restarts_watch(read->library))
+        return (struct verdict){.reason = REASON_ERROR};
 
     lock_take();
+    if (table->restarts != restarts_count(read->library))
+        empty(table);
+    table->restarts = restarts_count(read->library);
+
     unsigned generation = table->generation;
     struct served_dataset *known = map_get_pointer(&table->datasets, (uint64_t)read->id);
     if (known)
@@ -110,15 +129,9 @@ void datasets_release(struct served_dataset *dataset)
 void datasets_forget(const struct hdf5_library *library)
 {
     int callers_errno = errno;
-    struct table *table = &tables[library->number];
 
     lock_take();
-    for (size_t i = 0; i < table->datasets.capacity; i++)
-        drop_user(map_cell_pointer(&table->datasets.cells[i]));
-    map_free(&table->datasets);
-    table->swept_count = 0;
-    table->generation++;
+    empty(&tables[library->number]);
     lock_release();
-
     errno = callers_errno;
 }

@@ -1,6 +1,6 @@
 /* What is known of each dataset id that has been read. These take the lock themselves.
  *
- * HDF5 never gives an id out twice until H5close, so closes need not be watched. */
+ * HDF5 never gives an id out twice until it ends (restarts.h), so closes need not be watched. */
 #ifndef H5BOOST_PRELOAD_DATASETS_H
 #define H5BOOST_PRELOAD_DATASETS_H
 

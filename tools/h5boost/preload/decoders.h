@@ -2,7 +2,7 @@
  * is work, and end when there has been none for a second. A reading thread works along with them,
  * so a read ends even if none can be started.
  *
- * All of these need the lock. Those that take a gathering as their only argument may give it up
+ * All of these need the lock. decoders_catch_up, decoders_finish and decoders_stop may give it up
  * meanwhile. */
 #ifndef H5BOOST_PRELOAD_DECODERS_H
 #define H5BOOST_PRELOAD_DECODERS_H

@@ -45,58 +45,76 @@ static int check_for_hole(const struct hdf5_library *library, struct stored_chun
     return stored->is_hole ? 0 : -1;
 }
 
-static int read_stored_bytes(const struct read *read, const hsize_t *offset,
-                             struct stored_chunk *stored)
+static int find_stored_bytes(const struct read *read, const struct box *inside,
+                             struct stored_chunk *stored, hsize_t *bytes)
+{
+    const struct hdf5_library *library = read->library;
+    if (library->H5Dget_chunk_storage_size(read->id, inside->start, bytes) < 0)
+        return check_for_hole(library, stored);
+
+    /* That is the answer where no chunk has been written. Elsewhere it is damage. */
+    stored->is_hole = *bytes == 0;
+    return stored->is_hole && library->H5Dget_storage_size(read->id) > 0 ? -1 : 0;
+}
+
+static int read_filtered(const struct read *read, const struct box *inside,
+                         struct stored_chunk *stored)
 {
     const struct hdf5_library *library = read->library;
     uint32_t *skipped = &stored->identity.skipped;
-    size_t bytes = stored->identity.stored_bytes;
+    uint8_t *into = stored->buffer.bytes;
+    size_t bytes = stored->buffer.size;
 
-    herr_t result = library->H5Dread_chunk2
-                        ? library->H5Dread_chunk2(read->id, ABI_DEFAULT_LIST, offset, skipped,
-                                                  stored->buffer.bytes, &bytes)
-                        : library->H5Dread_chunk(read->id, ABI_DEFAULT_LIST, offset, skipped,
-                                                 stored->buffer.bytes);
-    return result < 0 || bytes != stored->identity.stored_bytes ? -1 : 0;
+    herr_t result =
+        library->H5Dread_chunk2
+            ? library->H5Dread_chunk2(read->id, ABI_DEFAULT_LIST, inside->start, skipped, into,
+                                      &bytes)
+            : library->H5Dread_chunk(read->id, ABI_DEFAULT_LIST, inside->start, skipped, into);
+    return result < 0 || bytes != stored->buffer.size ? -1 : 0;
+}
+
+/* For these HDF5 gives the size that a chunk should have, but H5Dread_chunk moves as many bytes as
+ * the index says. In a damaged file that would overrun the buffer. */
+static int read_unfiltered(const struct read *read, const struct grid *grid,
+                           const struct box *inside, struct stored_chunk *stored)
+{
+    if (stored->buffer.size != grid->chunk_bytes)
+        return -1;
+
+    if (grid_box_is_partial(grid, inside))
+        memset(stored->buffer.bytes, 0, stored->buffer.size);
+    return read_box_by_hdf5(read, inside, &grid->layout.chunk, stored->buffer.bytes);
 }
 
 /* With no lock. */
-static int read_stored(const struct gathering *gathering, const uint64_t *at,
+static int read_stored(const struct gathering *gathering, uint64_t number,
                        struct stored_chunk *stored)
 {
-    const struct served_dataset *dataset = gathering->dataset;
-    const struct layout *layout = &dataset->grid.layout;
-    size_t plain_bytes = dataset->grid.chunk_bytes;
-
-    hsize_t offset[MAX_RANK];
-    stored->inside_bytes = layout->element_bytes;
-    for (unsigned i = 0; i < layout->chunk.rank; i++) {
-        offset[i] = at[i] * layout->chunk.dim[i];
-        stored->inside_bytes *= layout_inside(layout, i, at[i]);
-    }
-
     const struct read *read = gathering->read;
+    const struct grid *grid = &gathering->dataset->grid;
+    struct box inside;
+    grid_box(grid, number, &inside);
+
     hsize_t bytes = 0;
-    if (read->library->H5Dget_chunk_storage_size(read->id, offset, &bytes) < 0)
-        return check_for_hole(read->library, stored);
-    stored->is_hole = bytes == 0;
+    if (find_stored_bytes(read, &inside, stored, &bytes))
+        return -1;
     if (stored->is_hole)
         return 0;
-    if (bytes > MOST_GROWTH * plain_bytes + MOST_ADDED_BYTES)
+    if (bytes > MOST_GROWTH * grid->chunk_bytes + MOST_ADDED_BYTES ||
+        !buffer_renew(&stored->buffer, bytes))
         return -1;
 
     struct chunk_identity *identity = &stored->identity;
-    *identity = (struct chunk_identity){
-        .stored_bytes = bytes, .plain_bytes = plain_bytes, .filters = dataset->filters};
-    if (!buffer_renew(&stored->buffer, bytes))
+    identity->stored_bytes = bytes;
+    identity->plain_bytes = grid->chunk_bytes;
+    identity->filters = gathering->dataset->filters;
+    stored->inside_bytes = shape_elements(&inside.size) * grid->layout.element_bytes;
+    if (grid->layout.filtered ? read_filtered(read, &inside, stored)
+                              : read_unfiltered(read, grid, &inside, stored))
         return -1;
 
-    /* With no filter, a hole that is in HDF5's cache has a size. */
-    if (read_stored_bytes(read, offset, stored))
-        return check_for_hole(read->library, stored);
-
     /* The mask does not show this. */
-    if (layout->raw_edges && stored->inside_bytes < plain_bytes)
+    if (grid->layout.raw_edges && grid_box_is_partial(grid, &inside))
         identity->skipped = UINT32_MAX;
 
     XXH128_hash_t hash = XXH3_128bits(stored->buffer.bytes, bytes);
@@ -153,7 +171,7 @@ int fetch_chunk(struct gathering *gathering, const uint64_t *at, struct fetched 
     struct stored_chunk stored = {.buffer = spare};
     spare = (struct buffer){0};
     lock_release();
-    int result = read_stored(gathering, at, &stored);
+    int result = read_stored(gathering, number, &stored);
     lock_take();
 
     fetched->was_read = true;

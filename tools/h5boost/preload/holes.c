@@ -5,39 +5,19 @@
 #include "base/memory.h"
 #include "lock.h"
 
-#define SELECT_SET 0 /* H5S_SELECT_SET */
-
 /* Into both halves of `values`. They differ beforehand in every bit. */
-static int read_twice(struct read *probe, uint8_t *values, size_t element_bytes)
+static int read_twice(const struct read *read, const struct box *part, uint8_t *values,
+                      size_t element_bytes)
 {
+    struct box element = *part;
+    for (unsigned i = 0; i < element.size.rank; i++)
+        element.size.dim[i] = 1;
+
     memset(values, 0, element_bytes);
     memset(values + element_bytes, UINT8_MAX, element_bytes);
-
-    probe->buffer = values;
-    if (read_by_hdf5(probe) < 0)
+    if (read_box_by_hdf5(read, &element, &element.size, values))
         return -1;
-    probe->buffer = values + element_bytes;
-    return read_by_hdf5(probe) < 0 ? -1 : 0;
-}
-
-static int probe_element(const struct read *read, const uint64_t *element, uint8_t *values,
-                         size_t element_bytes)
-{
-    const struct hdf5_library *library = read->library;
-    struct read probe = *read;
-    probe.memory_space = library->H5Screate_simple(1, (hsize_t[]){1}, NULL);
-    probe.file_space = library->calls.H5Dget_space(read->id);
-
-    int result = -1;
-    if (probe.memory_space >= 0 && probe.file_space >= 0 &&
-        library->H5Sselect_elements(probe.file_space, SELECT_SET, 1, element) >= 0)
-        result = read_twice(&probe, values, element_bytes);
-
-    if (probe.memory_space >= 0 && library->calls.H5Sclose(probe.memory_space) < 0)
-        result = -1;
-    if (probe.file_space >= 0 && library->calls.H5Sclose(probe.file_space) < 0)
-        result = -1;
-    return result;
+    return read_box_by_hdf5(read, &element, &element.size, values + element_bytes);
 }
 
 /* HOLE_UNKNOWN if only some of the bytes were written. */
@@ -52,41 +32,25 @@ static enum hole_kind kind_of(const uint8_t *values, size_t element_bytes)
     return HOLE_UNTOUCHED;
 }
 
-/* With no lock. `row` is filled if the hole is. */
-static enum hole_kind ask_hdf5(const struct gathering *gathering, const uint64_t *element,
-                               uint8_t *row, size_t row_bytes)
-{
-    size_t element_bytes = gathering->dataset->grid.layout.element_bytes;
-    uint8_t *values = memory_new(2, element_bytes);
-
-    enum hole_kind kind = HOLE_UNKNOWN;
-    if (values && probe_element(gathering->read, element, values, element_bytes) == 0)
-        kind = kind_of(values, element_bytes);
-    if (kind == HOLE_FILLED)
-        elements_fill(row, row_bytes, values, element_bytes);
-
-    free(values);
-    return kind;
-}
-
-static void learn_kind(const struct gathering *gathering, const uint64_t *element)
+static void learn_kind(const struct gathering *gathering, const struct box *part)
 {
     struct served_dataset *dataset = gathering->dataset;
-    const struct layout *layout = &dataset->grid.layout;
-    size_t row_bytes = layout->chunk.dim[layout->chunk.rank - 1] * layout->element_bytes;
+    size_t element_bytes = dataset->grid.layout.element_bytes;
 
     lock_release();
-    uint8_t *row = memory_untouched(row_bytes);
-    enum hole_kind kind = row ? ask_hdf5(gathering, element, row, row_bytes) : HOLE_UNKNOWN;
+    uint8_t *values = memory_new(2, element_bytes);
+    enum hole_kind kind = HOLE_UNKNOWN;
+    if (values && read_twice(gathering->read, part, values, element_bytes) == 0)
+        kind = kind_of(values, element_bytes);
     lock_take();
 
     /* Another thread may have been first. */
     if (kind == HOLE_UNKNOWN || dataset->hole_kind != HOLE_UNKNOWN) {
-        free(row);
+        free(values);
         return;
     }
     dataset->hole_kind = kind;
-    dataset->fill_row = row;
+    dataset->fill_value = values;
 }
 
 int hole_fill(const struct gathering *gathering, const struct box *part)
@@ -95,16 +59,13 @@ int hole_fill(const struct gathering *gathering, const struct box *part)
     const struct placement *placement = gathering->placement;
 
     if (dataset->hole_kind == HOLE_UNKNOWN)
-        learn_kind(gathering, part->start);
+        learn_kind(gathering, part);
     if (dataset->hole_kind != HOLE_FILLED)
         return dataset->hole_kind == HOLE_UNTOUCHED ? 0 : -1;
 
-    struct strides same_row = {0};
-    same_row.bytes[part->size.rank - 1] = dataset->grid.layout.element_bytes;
-
     lock_release();
-    box_copy(placement_of(placement, part), &placement->strides, dataset->fill_row, &same_row,
-             &part->size);
+    box_fill(placement_of(placement, part), &placement->strides, &part->size, dataset->fill_value,
+             dataset->grid.layout.element_bytes);
     lock_take();
     return 0;
 }

@@ -12,8 +12,12 @@ static pthread_once_t fork_once = PTHREAD_ONCE_INIT;
 
 static void before_fork(void)
 {
+    int cancelling;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling);
+
     pthread_mutex_lock(&lock);
     decoders_stop();
+    pthread_setcancelstate(cancelling, NULL);
 }
 
 static void after_fork_in_parent(void)
@@ -47,14 +51,9 @@ void lock_release(void)
     pthread_mutex_unlock(&lock);
 }
 
-/* A thread cannot be cancelled within HDF5's H5Dread either. */
 void lock_wait(pthread_cond_t *condition)
 {
-    int cancelling;
-
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling);
     pthread_cond_wait(condition, &lock);
-    pthread_setcancelstate(cancelling, NULL);
 }
 
 bool lock_wait_briefly(pthread_cond_t *condition)

@@ -2,6 +2,7 @@
 #ifndef H5BOOST_PRELOAD_READ_H
 #define H5BOOST_PRELOAD_READ_H
 
+#include "codec/box.h"
 #include "preload/library.h"
 
 /* Those that we stand in for, as in hdf5_library.replaced. */
@@ -10,7 +11,6 @@ enum function {
     FUNCTION_REFRESH_DATASET,
     FUNCTION_REFRESH_OBJECT,
     FUNCTION_REFRESH_OBJECT_ASYNC,
-    FUNCTION_CLOSE_LIBRARY,
 };
 
 struct read {
@@ -31,5 +31,9 @@ static inline herr_t read_by_hdf5(const struct read *read)
     return own(read->id, read->memory_type, read->memory_space, read->file_space,
                read->transfer_list, read->buffer);
 }
+
+/* Has HDF5 read another box of that dataset, into the first corner of an array. */
+int read_box_by_hdf5(const struct read *read, const struct box *box, const struct shape *array,
+                     void *buffer);
 
 #endif

@@ -10,6 +10,7 @@
 #include "settings.h"
 #include "verify.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 static PER_THREAD struct boosted_read latest_read;
@@ -91,6 +92,10 @@ __attribute__((noinline)) static enum reason try_read(const struct read *read)
 {
     int callers_errno = errno;
 
+    /* As in HDF5's own calls. Other threads may be writing into this one's buffer. */
+    int cancelling;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling);
+
     bool is_final = false;
     enum reason reason = ask_and_serve(read, &is_final);
     passing_note(read, reason, is_final);
@@ -98,6 +103,7 @@ __attribute__((noinline)) static enum reason try_read(const struct read *read)
     /* Our own failures are never shown. */
     if (error_status())
         free(error_hand_over().message);
+    pthread_setcancelstate(cancelling, NULL);
     errno = callers_errno;
     return reason;
 }

@@ -38,7 +38,7 @@ struct served_dataset {
     struct map fetched;
 
     enum hole_kind hole_kind;
-    uint8_t *fill_row; /* a chunk's last axis of fill values. Once set, it never changes. */
+    uint8_t *fill_value; /* once it is set, it never changes */
 
     struct gain_record gain;
 };

@@ -3,7 +3,6 @@
 #include "counting.h"
 #include "datasets.h"
 #include "gauge/gauge.h"
-#include "passing.h"
 #include "serve.h"
 
 #include <stdio.h>
@@ -16,7 +15,6 @@ static const char *const function_names[] = {
     [FUNCTION_REFRESH_DATASET] = "H5Drefresh",
     [FUNCTION_REFRESH_OBJECT] = "H5Orefresh",
     [FUNCTION_REFRESH_OBJECT_ASYNC] = "H5Orefresh_async",
-    [FUNCTION_CLOSE_LIBRARY] = "H5close",
     NULL,
 };
 
@@ -26,7 +24,6 @@ EXPORTED herr_t H5Drefresh(hid_t id);
 EXPORTED herr_t H5Orefresh(hid_t id);
 EXPORTED herr_t H5Orefresh_async(const char *source, const char *function, unsigned line, hid_t id,
                                  hid_t events);
-EXPORTED herr_t H5close(void);
 
 /* A call that went to the wrong one would give another dataset's values. */
 static struct hdf5_library *library_owning(const void *caller, hid_t id)
@@ -101,18 +98,5 @@ herr_t H5Orefresh_async(const char *source, const char *function, unsigned line,
     herr_t result = ((herr_t(*)(const char *, const char *, unsigned, hid_t, hid_t))own)(
         source, function, line, id, events);
     datasets_forget(library);
-    return result;
-}
-
-/* After it, HDF5 gives the same ids to other objects. */
-herr_t H5close(void)
-{
-    const struct hdf5_library *library = library_for(CALLER, function_names);
-    if (!library)
-        return -1;
-
-    herr_t result = ((herr_t(*)(void))library->replaced[FUNCTION_CLOSE_LIBRARY])();
-    datasets_forget(library);
-    passing_forget();
     return result;
 }
