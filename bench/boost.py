@@ -1,6 +1,7 @@
 """Programs' reads under h5boost, beside the same programs without it."""
 import ctypes
 import ctypes.util
+import json
 import os
 import statistics
 import sys
@@ -13,7 +14,7 @@ import numpy
 from fields import SHAPE, write_maps
 from harness import finish, in_turns, run, show
 
-ROUNDS = 7
+ROUNDS = 5
 CLOSE_ROUNDS = 31  # for a ratio near 1
 MOST_SLOWDOWN = 1.05
 
@@ -38,11 +39,22 @@ def rounds_of(command: str, count: int) -> list[list[float]]:
     return in_turns(count, lambda: float(run(command)), lambda: float(run(f"h5boost -- {command}")))
 
 
+def offered_saving_s(command: str) -> float:
+    run(f"h5prof --save profile.json -- {command}")
+    with open("profile.json", encoding="utf-8") as saved:
+        return float(sum(finding.get("boost_saving_s", 0)
+                         for finding in json.load(saved)["findings"]))
+
+
 def gain(title: str, command: str, least: Optional[float] = None) -> None:
     rounds = rounds_of(command, ROUNDS)
     alone_s, boosted_s = (statistics.median(times) for times in zip(*rounds))
     show(f"{title} ({alone_s:.2f} s, {boosted_s:.3f} s)",
          statistics.median(alone / boosted for alone, boosted in rounds), least=least)
+
+    offered_s = offered_saving_s(command)
+    if offered_s > 0:
+        show("  h5prof's saving over the real one", offered_s / (alone_s - boosted_s))
 
 
 def cost(title: str, command: str) -> None:
@@ -95,6 +107,7 @@ def write_files() -> None:
         file.create_dataset("gzip", data=values[:256], chunks=(16, 4096), compression=1)
         file.create_dataset("gzip_small", data=values[:1024].round(2), chunks=(16, 16),
                             compression=1)
+        file.create_dataset("gzip_tiny", data=values[:20], chunks=(1, 4), compression=1)
         file.create_dataset("lzf", data=values[:256], chunks=(16, 4096), compression="lzf")
 
     with h5py.File("many.h5", "w") as file:
@@ -138,6 +151,7 @@ def show_costs() -> None:
         "gzip, one element a read": "plain.h5 gzip 1x1 100000",
         "gzip, strided": "plain.h5 gzip 1x4 50000 strided",
         "gzip, converted": "plain.h5 gzip 1x4 50000 doubles",
+        "gzip, a chunk of 16 bytes a read": "plain.h5 gzip_tiny 1x4 20000",
         "5,000 small contiguous datasets": "many.h5 contiguous 16 5000 numbered",
         "5,000 small gzip datasets": "many.h5 gzip 16 5000 numbered",
         "5,000 datasets with no filter": "many.h5 chunked 4096 5000 numbered",

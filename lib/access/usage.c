@@ -45,6 +45,7 @@ void usage_merge(struct usage *into, const struct usage *from)
     into->fill_bytes += from->fill_bytes;
 
     into->boosted_reads += from->boosted_reads;
+    into->boosted_refetches += from->boosted_refetches;
     into->is_beyond_boost |= from->is_beyond_boost;
 
     into->shared_io_calls += from->shared_io_calls;

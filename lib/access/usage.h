@@ -92,7 +92,8 @@ struct usage {
     uint64_t resizes;
     uint64_t fill_bytes; /* written when space was allocated */
 
-    uint64_t boosted_reads; /* that h5boost served */
+    uint64_t boosted_reads;     /* that h5boost served */
+    uint64_t boosted_refetches; /* of chunks that its cache had no room to keep */
     bool is_beyond_boost; /* by the way that its file was opened, or as h5boost is in use already */
 
     uint64_t shared_io_calls; /* whose bytes may be its own or another dataset's */

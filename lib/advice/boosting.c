@@ -41,6 +41,9 @@ double boost_saved_ns(const struct dataset *dataset, const struct usage *usage,
         return 0;
 
     bool fits = setting->wanted_bytes <= (double)setting->memory_bytes;
+    if (!fits && setting->cached_bytes > (double)setting->memory_bytes / 2)
+        return 0; /* it leaves them to those caches */
+
     double decoded_share = fits ? fewest_decodes(&dataset->layout, usage) / fetches : 1;
     double at_once = is_read_in_order ? fetches / (double)usage->processes / CHUNKS_TO_GET_AHEAD
                                       : fetches / (double)usage->reads;

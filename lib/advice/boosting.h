@@ -17,6 +17,7 @@ struct boost_setting {
     double cores;
     uint64_t memory_bytes;
     double wanted_bytes; /* the sum of boost_kept_bytes over those datasets */
+    double cached_bytes; /* how much of that HDF5's own caches hold */
 };
 
 /* At most what a process would keep of a dataset. */

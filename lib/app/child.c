@@ -6,6 +6,7 @@
 #include "gauge/gauge.h"
 
 #include <fcntl.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -54,10 +55,12 @@ static int status_for(int cause)
 }
 
 /* In the child. If it fails, it writes errno to the pipe. */
-static _Noreturn void execute(char **command, const struct signal_state *original, int error_pipe)
+static _Noreturn void execute(const struct child *child, const struct signal_state *original,
+                              int error_pipe)
 {
-    if (restore_signals(original) == 0)
-        execvp(command[0], command);
+    bool is_tied = !child->dies_with_us || prctl(PR_SET_PDEATHSIG, SIGKILL) == 0;
+    if (is_tied && restore_signals(original) == 0)
+        execvp(child->command[0], child->command);
 
     int cause = errno;
     if (write(error_pipe, &cause, sizeof cause) < 0)
@@ -105,27 +108,28 @@ static int check_started(int error_pipe, const char *name)
     return fail_errno("cannot run '%s'", name);
 }
 
-int child_run(char **command, int *status, double *elapsed_s)
+int child_run(struct child *child)
 {
+    const char *name = child->command[0];
     sigset_t signals = child_signals();
     struct signal_state original;
     int error_pipe[PIPE_ENDS];
     if (take_over_signals(&signals, &original) || pipe2(error_pipe, O_CLOEXEC | O_NONBLOCK))
-        return fail_errno("cannot run '%s'", command[0]);
+        return fail_errno("cannot run '%s'", name);
 
     uint64_t tic = gauge_tic();
-    pid_t child = fork();
-    if (child == 0)
-        execute(command, &original, error_pipe[WRITE_END]);
+    pid_t pid = fork();
+    if (pid == 0)
+        execute(child, &original, error_pipe[WRITE_END]);
 
-    int result = child < 0 ? fail_errno("cannot run '%s'", command[0]) : 0;
+    int result = pid < 0 ? fail_errno("cannot run '%s'", name) : 0;
     (void)close(error_pipe[WRITE_END]);
     if (result == 0)
-        result = await_child(child, &signals, status);
-    *elapsed_s = (double)gauge_toc(tic) / NS_PER_S;
+        result = await_child(pid, &signals, &child->status);
+    child->elapsed_s = (double)gauge_toc(tic) / NS_PER_S;
 
     if (result == 0)
-        result = check_started(error_pipe[READ_END], command[0]);
+        result = check_started(error_pipe[READ_END], name);
     (void)close(error_pipe[READ_END]);
     return result;
 }

@@ -3,13 +3,22 @@
 #define APP_CHILD_H
 
 #include <signal.h>
+#include <stdbool.h>
 
 /* SIGCHLD, and those that are passed on to the command. */
 sigset_t child_signals(void);
 
-/* Returns once it has ended, with child_signals blocked. The status is as program_end takes it. If
- * it cannot be started, that is a failure, and the status is the one that a shell would give. */
-int child_run(char **command, int *status, double *elapsed_s);
+struct child {
+    char **command;
+    bool dies_with_us; /* even of SIGKILL, which cannot be passed on */
+
+    int status; /* as program_end takes it */
+    double elapsed_s;
+};
+
+/* Returns once it has ended, with child_signals blocked. If it cannot be started, that is a
+ * failure, and the status is the one that a shell would give. */
+int child_run(struct child *child);
 
 /* Runs it in this process's place. It returns only after a failure, and gives such a status. */
 int child_become(char **command);

@@ -27,8 +27,9 @@ int parse_size(const char *option, const char *text, uint64_t least, uint64_t *b
     if (read_size(text, bytes) && *bytes >= least)
         return 0;
 
-    return fail_usage("%s: '%s' is not a size from %s to 1 EiB; for example 4096, 64k or 1.5MiB",
-                      option, text, label_bytes((double)least).text);
+    return fail_usage("%s: '%s' is not a size from %s to 1 EiB; for example %s", option, text,
+                      label_bytes((double)least).text,
+                      least <= 4 * KIB ? "4096, 64k or 1.5MiB" : "500M or 1.5GiB");
 }
 
 int parse_count(const char *option, const char *text, uint64_t least, uint64_t most,

@@ -11,6 +11,7 @@
 struct boosted_read {
     bool is_served;
     uint64_t decoding_ns; /* that the thread spent decoding, or waiting for others to */
+    uint64_t refetches;   /* of chunks that the cache had no room to keep */
 };
 
 #endif

@@ -45,7 +45,7 @@ serves_most() {
 }
 
 @test "and in a child that is forked amid their reads" {
-    [[ $(setting SANITIZE) != *thread* ]] || skip 'ThreadSanitizer allows no thread after a fork'
+    need_no_sanitizer # whose allocator may be locked by another thread at the fork
     H5GAUGE_SEEDS=${H5GAUGE_SEEDS:-5} each_seed serves_most 2 fork
 }
 

@@ -53,8 +53,27 @@ show(f['y'][:])"
 print(sum(d[0, 0, i % 256] for i in range(3000)))
 for y in range(20): show(d[:, y, 5])"
     [ "$(figure 'HDF5: N reads')" -gt 2000 ]
-    told "own cache"
+    told "such small reads"
     told 'decoded: 24 chunks'
+}
+
+@test "a dataset is left to the program's own cache where that holds more than ours" {
+    maps
+    boosted "d = h5py.File('a.h5', rdcc_nbytes=2**23)['x']
+for y in range(10): show(d[:, y, 5])" --memory 2M
+    passed 10 "program's own chunk cache"
+
+    boosted "d = h5py.File('a.h5', rdcc_nbytes=2**23)['x']
+for _ in range(10): show(d[:])" --memory 2M
+    served 3 10
+
+    # With no such cache, decoding again is still quicker here than in HDF5.
+    script "d = h5py.File('a.h5', rdcc_nbytes=2**18)['x']
+for y in range(10): show(d[:, y, 5])"
+    h5prof --save p.json -- h5boost -v --memory 2M -- "$READER" script.py 2>told
+    served 10 10
+    holds 'any(.notes[]; test("raise its --memory")) and any(.findings[]; .code | test("cache"))' \
+        p.json
 }
 
 # bats test_tags=threads
@@ -113,6 +132,9 @@ for sparse in held: sparse[:9]" --memory 20M)" -le 26 ]
     maps
     script "$IN_ORDER"
     taskset -c "$(taskset -cp $$ | grep -oE '[0-9]+$')" h5boost -v -- "$READER" script.py 2>told
+    told 'up to 1 thread$'
+
+    OPENBLAS_NUM_THREADS=1 prlimit --as=900000000 h5boost -v -- "$READER" script.py 2>told
     told 'up to 1 thread$'
 
     mkdir -p proc/self sys/fs/cgroup/job
@@ -260,6 +282,10 @@ for read in other.checked, other.tail:
         refused 126 "cannot run './a.h5'" h5boost $option -- ./a.h5
     done
 
+    # shellcheck disable=SC2016 # for that shell
+    run -137 h5boost -v -- sh -c 'kill -KILL $PPID; sleep 1; echo it went on'
+    [ -z "$output" ]
+
     h5boost -v -- true 2>told
     told 'no H5Dread was seen'
     h5boost --verify -- "$READER" script.py 2>told
@@ -341,4 +367,12 @@ for name, codec in ('x', 1), ('lzf', 'lzf'):
 0 h5py.File('a.h5', driver='core')['x']
 0 h5py.File(open('a.h5', 'rb'))['x']
 END
+
+    # Its default cache would be smaller than the program's own.
+    py "h5py.File('a.h5', 'w').create_dataset('x', chunks=(1, 512, 512), compression=1,
+    data=np.random.default_rng(1).integers(0, 9, (120, 512, 512), 'i4'))"
+    script "d = h5py.File('a.h5', rdcc_nbytes=2**28)['x']
+for y in range(8): d[:, y, 4]"
+    OPENBLAS_NUM_THREADS=1 prlimit --as=800000000 h5prof --save p.json -- "$READER" script.py
+    holds "$OFFERS == [] and .summary.time.filters_s > 0" p.json
 }

@@ -60,10 +60,9 @@ static int run_and_report(const struct h5boost_options *options)
     if (!tally)
         return -1;
 
-    int status = -1;
-    double elapsed_s;
-    if (child_run(options->command, &status, &elapsed_s))
-        return status;
+    struct child child = {.command = options->command, .dies_with_us = true, .status = -1};
+    if (child_run(&child))
+        return child.status;
     if (tally->counts[COUNT_DIFFERENCES] > 0)
         return STATUS_FLAGGED;
 
@@ -71,7 +70,7 @@ static int run_and_report(const struct h5boost_options *options)
         summary_print(tally, stderr);
     if (options->verify)
         summary_print_verified(tally, stderr);
-    return status;
+    return child.status;
 }
 
 int main(int argc, char **argv)

@@ -75,8 +75,11 @@ static int find_helped(const struct judge *judge, bool *is_helped, struct boost_
             return -1;
 
         is_helped[i] = would_be_served(profiled, &details, setting->memory_bytes);
-        if (is_helped[i])
-            setting->wanted_bytes += boost_kept_bytes(&details.dataset.layout, &profiled->usage);
+        double bytes =
+            is_helped[i] ? boost_kept_bytes(&details.dataset.layout, &profiled->usage) : 0;
+        setting->wanted_bytes += bytes;
+        if (profiled->usage.sessions <= profiled->usage.processes)
+            setting->cached_bytes += fmin(bytes, (double)profiled->conditions.cache.bytes);
     }
     return 0;
 }

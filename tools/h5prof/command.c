@@ -34,8 +34,11 @@ int command_run(const struct h5prof_options *options, struct command_run *run,
 
     sigset_t signals = child_signals();
     int result = environment_prepare(options, run->folder);
+    struct child child = {.command = options->shared->command};
     if (result == 0)
-        result = child_run(options->shared->command, &run->status, &run->elapsed_s);
+        result = child_run(&child);
+    run->status = child.status;
+    run->elapsed_s = child.elapsed_s;
 
     /* The ranks meet even after a failure. */
     if (!run->reports)

@@ -19,8 +19,9 @@ bool is_worth_modelling(const struct profiled_dataset *profiled)
     if (flushes_too_often(usage))
         return false;
 
-    /* The model is of HDF5's cache, which h5boost does without. */
-    if (2 * usage->boosted_reads > usage->reads)
+    /* The model is of HDF5's cache. h5boost does without that, unless its own is too small too. */
+    if (2 * usage->boosted_reads > usage->reads &&
+        2 * usage->boosted_refetches < usage->io.read_calls)
         return false;
     if (profiled->conditions.unwatched || profiled->conditions.page_buffered)
         return true;

@@ -85,10 +85,11 @@ static void note_what_is_missing(struct h5prof_results *results)
 
 static void note_boost(struct h5prof_results *results)
 {
-    uint64_t reads = 0, boosted = 0;
+    uint64_t reads = 0, boosted = 0, refetches = 0;
     for (size_t i = 0; i < results->profile.dataset_count; i++) {
         reads += results->profile.datasets[i].usage.reads;
         boosted += results->profile.datasets[i].usage.boosted_reads;
+        refetches += results->profile.datasets[i].usage.boosted_refetches;
     }
 
     if (boosted > 0)
@@ -96,6 +97,11 @@ static void note_boost(struct h5prof_results *results)
                       "h5boost served %s of %s reads. Their filter time is what the reading thread "
                       "spent decoding or waiting, and HDF5's cache had no part in them.",
                       label_count((double)boosted).text, label_count((double)reads).text);
+    if (refetches > 0)
+        messages_note(
+            &results->messages,
+            "h5boost decoded chunks again %s times, for lack of room: raise its --memory.",
+            label_count((double)refetches).text);
 }
 
 int results_gather(struct h5prof_results *results, const struct h5prof_options *options)

@@ -32,6 +32,7 @@ static struct {
 
     uint64_t dropped[DROPPED_LEVELS][DROPPED_PER_LEVEL];
     bool program_rereads;
+    bool has_been_full;
 } cache = {
     .latest_serial = SERIAL_OF_HOLE,
     .kept = TAILQ_HEAD_INITIALIZER(cache.kept),
@@ -157,6 +158,7 @@ static struct cached_chunk *choose_victim(const struct chunk_identity *added)
     bool has_too_many_spent = !cache.program_rereads && cache.spent_bytes > allowance;
     if (!is_full && !has_too_many_spent)
         return NULL;
+    cache.has_been_full |= is_full;
 
     struct cached_chunk *victim = oldest_unpinned(&cache.spent);
     if (victim) {
@@ -278,6 +280,11 @@ void cache_note_use(struct cached_chunk *chunk, uint64_t bytes)
 size_t cache_chunk_count(void)
 {
     return cache.by_serial.count;
+}
+
+bool cache_has_been_full(void)
+{
+    return cache.has_been_full;
 }
 
 uint64_t cache_undecoded_bytes(void)

@@ -66,6 +66,7 @@ void cache_remove(struct cached_chunk *chunk);
 void cache_note_use(struct cached_chunk *chunk, uint64_t bytes);
 
 size_t cache_chunk_count(void);
+bool cache_has_been_full(void);
 
 /* What the chunks that are yet to be decoded take, and what all may. */
 uint64_t cache_undecoded_bytes(void);

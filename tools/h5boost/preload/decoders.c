@@ -1,5 +1,6 @@
 #include "decoders.h"
 
+#include "base/allowance.h"
 #include "base/memory.h"
 #include "codec/coder.h"
 #include "counting.h"
@@ -34,7 +35,9 @@ static struct {
 
     unsigned threads; /* ours, so one fewer than --threads at most */
     unsigned sleeping;
-    unsigned forks; /* that are waiting for them to end */
+    unsigned forks;               /* that are waiting for them to end */
+    pthread_t ended[MAX_THREADS]; /* for those to join */
+    unsigned ended_count;
     pthread_cond_t work_came, work_ended;
 
     struct coder spare_coder; /* for a reading thread */
@@ -178,6 +181,11 @@ static void *run_thread(void *unused)
         work_on(&coder, take_next());
 
     coder_free(&coder);
+    if (pool.forks > 0)
+        pool.ended[pool.ended_count++] = pthread_self();
+    else
+        (void)pthread_detach(pthread_self());
+
     pool.threads--;
     pthread_cond_broadcast(&pool.work_ended);
     lock_release();
@@ -196,8 +204,6 @@ static bool start_thread(void)
 
     pthread_t thread;
     bool has_started = pthread_create(&thread, NULL, run_thread, NULL) == 0;
-    if (has_started)
-        (void)pthread_detach(thread);
 
     (void)pthread_sigmask(SIG_SETMASK, &callers, NULL);
     return has_started;
@@ -266,6 +272,9 @@ void decoders_stop(void)
     pthread_cond_broadcast(&pool.work_came);
     while (pool.threads > 0)
         lock_wait(&pool.work_ended);
+
+    while (pool.ended_count > 0)
+        (void)pthread_join(pool.ended[--pool.ended_count], NULL);
 }
 
 void decoders_resume(void)

@@ -177,6 +177,10 @@ int fetch_chunk(struct gathering *gathering, const uint64_t *at, struct fetched 
     fetched->was_read = true;
     if (result == 0 && !stored.is_hole)
         result = find_or_add(&stored, fetched);
+    if (fetched->is_new && serial != NO_SERIAL && cache_has_been_full()) {
+        dataset->gain.refetches++;
+        gathering->refetches++;
+    }
     if (result == 0)
         record(dataset, number, fetched->chunk ? fetched->chunk->serial : SERIAL_OF_HOLE);
 

@@ -18,6 +18,7 @@
 #define GZIP_BYTES_PER_READ 512
 #define OTHER_BYTES_PER_READ 8192
 #define LEAST_HITS 8
+#define LEAST_GAINING_CHUNK_BYTES 512 /* where a read is of one chunk */
 
 /* A miss counts for two hits. Reads are served again at this score. */
 #define MISS_SCORE 2
@@ -121,6 +122,9 @@ static bool own_cache_is_quicker(const struct read *read, struct served_dataset 
         return false;
     }
 
+    if (grid->chunk_bytes < LEAST_GAINING_CHUNK_BYTES)
+        return true;
+
     bool hits = would_hit(record, grid, reach);
     record->hits_in_a_row = hits ? record->hits_in_a_row + 1 : 0;
     if (record->is_left_to_hdf5) {
@@ -147,6 +151,33 @@ static bool own_cache_is_quicker(const struct read *read, struct served_dataset 
     return true;
 }
 
+static bool own_cache_is_larger(const struct read *read, struct served_dataset *dataset,
+                                const struct placement *placement, struct reach reach)
+{
+    const struct grid *grid = &dataset->grid;
+    uint64_t our_chunks = cache_limit_bytes() / grid->chunk_bytes;
+
+    /* A read of small parts of its chunks is likely to come back to them. */
+    bool reads_parts = placement->bytes / reach.chunks < grid->chunk_bytes / 2;
+    if (reads_parts && grid_chunks(grid) > our_chunks &&
+        chunks_in_own_cache(read, dataset) > our_chunks)
+        return true;
+
+    /* Other datasets may crowd it out too. That shows once its chunks have all come twice. */
+    return dataset->gain.refetches > dataset->fetched.count &&
+           dataset->fetched.count / 2 < chunks_in_own_cache(read, dataset);
+}
+
+static enum reason judge(const struct read *read, struct served_dataset *dataset,
+                         const struct placement *placement, struct reach reach)
+{
+    if (own_cache_is_larger(read, dataset, placement, reach))
+        return REASON_LARGER_CACHE;
+    if (!dataset->grid.layout.filtered)
+        return thrashes(read, dataset, placement, reach) ? REASON_NONE : REASON_UNFILTERED;
+    return own_cache_is_quicker(read, dataset, placement, reach) ? REASON_SMALL_READ : REASON_NONE;
+}
+
 enum reason gain_judge(const struct read *read, struct served_dataset *dataset,
                        const struct placement *placement)
 {
@@ -155,13 +186,8 @@ enum reason gain_judge(const struct read *read, struct served_dataset *dataset,
     overlap_start(&overlap, grid, &placement->box);
     struct reach reach = {grid_number(&grid->counts, overlap.first), overlap_chunks(&overlap)};
 
-    enum reason reason;
     lock_take();
-    if (grid->layout.filtered)
-        reason =
-            own_cache_is_quicker(read, dataset, placement, reach) ? REASON_CACHED : REASON_NONE;
-    else
-        reason = thrashes(read, dataset, placement, reach) ? REASON_NONE : REASON_UNFILTERED;
+    enum reason reason = judge(read, dataset, placement, reach);
     lock_release();
     return reason;
 }

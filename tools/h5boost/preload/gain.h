@@ -1,8 +1,9 @@
-/* Whether serving a read is quicker than HDF5. It is not in two cases:
+/* Whether serving a read is quicker than HDF5. It is not in three cases:
  *
  * - Chunks with no filter have nothing to decode. They gain only where HDF5 would read them over
  * and over, or in many small pieces.
- * - HDF5 gives a few elements from its own cache sooner than we can ask which are wanted. */
+ * - HDF5 gives a few elements from its own cache sooner than we can ask which are wanted.
+ * - A program may have given HDF5 a cache that holds what ours cannot. */
 #ifndef H5BOOST_PRELOAD_GAIN_H
 #define H5BOOST_PRELOAD_GAIN_H
 

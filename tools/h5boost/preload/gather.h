@@ -10,6 +10,7 @@ struct gathering {
     struct served_dataset *dataset;
     const struct placement *placement;
     uint64_t decoding_ns; /* that the reading thread spent decoding, or waiting for others to */
+    uint64_t refetches;   /* as in struct gain_record */
 
     /* The lock guards these. */
     size_t waiting_pieces;

@@ -63,7 +63,8 @@ static enum reason serve_from(struct served_dataset *dataset, const struct read 
     if (settings_verify() ? verify_gathering(&gathering) : gather(&gathering))
         return REASON_ERROR;
 
-    latest_read = (struct boosted_read){.is_served = true, .decoding_ns = gathering.decoding_ns};
+    latest_read = (struct boosted_read){
+        .is_served = true, .decoding_ns = gathering.decoding_ns, .refetches = gathering.refetches};
     count(COUNT_SERVED_BYTES, placement.bytes);
     count_threads(1);
     return REASON_NONE;
@@ -98,6 +99,8 @@ __attribute__((noinline)) static enum reason try_read(const struct read *read)
 
     bool is_final = false;
     enum reason reason = ask_and_serve(read, &is_final);
+    if (reason == REASON_ERROR && error_cause() == ENOMEM)
+        reason = REASON_NO_MEMORY;
     passing_note(read, reason, is_final);
 
     /* Our own failures are never shown. */

@@ -17,6 +17,8 @@ struct gain_record {
     bool knows_cache;
     uint64_t cache_chunks; /* how many HDF5's own cache holds */
 
+    uint64_t refetches; /* of chunks that our cache had no room to keep */
+
     uint64_t recent[RECENT_CHUNKS]; /* the first chunks of reads, plus one; the latest first */
     uint64_t wasted_bytes;          /* by HDF5, on reads from the latest of those */
     uint64_t hits_in_a_row;         /* that its cache would have had */

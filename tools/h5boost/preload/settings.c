@@ -7,10 +7,16 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 /* However many processes there are, their caches stop growing once this share is left of the
  * memory that was free. */
 #define SPARED_MEMORY_DIVISOR 2
+
+/* A thread's stack and its arena of malloc's are mostly untouched, but count under ulimit -v. All
+ * threads take at most this share of that. */
+#define THREAD_ADDRESS_BYTES (72 * MIB)
+#define THREADS_ADDRESS_DIVISOR 16
 
 static struct {
     bool verify;
@@ -42,13 +48,23 @@ bool settings_verify(void)
     return given.verify;
 }
 
+static unsigned default_threads(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit))
+        return 1;
+
+    uint64_t others = limit.rlim_cur / THREADS_ADDRESS_DIVISOR / THREAD_ADDRESS_BYTES;
+    return (unsigned)min_u64(system_cores(), 1 + others);
+}
+
 unsigned settings_threads(void)
 {
     if (given.threads > 0)
         return (unsigned)given.threads;
 
     if (cores == 0)
-        cores = system_cores();
+        cores = default_threads();
     return cores;
 }
 

@@ -1,7 +1,5 @@
 #include "boost.h"
 
-#include "preload/boosted.h"
-
 #include <dlfcn.h>
 
 static const struct boosted_read *(*latest_read)(void);
@@ -25,6 +23,6 @@ void boost_note_read(struct call *call)
     if (!read || !read->is_served)
         return;
 
-    call->is_boosted = true;
+    call->boosted = *read;
     call->time.filters_ns += read->decoding_ns;
 }

@@ -102,7 +102,7 @@ static struct call *reset(struct hdf5_library *library, const void *caller, enum
     call->lowest_address = UNKNOWN;
     call->by_system_calls = false;
     call->moved_unowned = false;
-    call->is_boosted = false;
+    call->boosted = (struct boosted_read){0};
     call->closed_datasets = false;
     call->gave_id = false;
     return call;

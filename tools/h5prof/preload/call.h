@@ -5,6 +5,7 @@
 
 #include "open_dataset.h"
 #include "open_files.h"
+#include "preload/boosted.h"
 
 /* Those that matter to us. What a function does not have is 0. */
 struct arguments {
@@ -54,12 +55,12 @@ struct call {
     uint64_t untimed_calls, untimed_ns; /* that came just before it */
     struct time_parts time;             /* its own. Until it ends, only I/O and filters are set. */
 
+    struct boosted_read boosted;
     struct call_requests requests;
     struct file_io io;       /* all its metadata, and its dataset's raw data */
     uint64_t lowest_address; /* of that raw data; or UNKNOWN */
     bool by_system_calls;    /* some of that was counted so */
     bool moved_unowned;      /* raw data that is in no dataset's row */
-    bool is_boosted;         /* h5boost served it */
     bool closed_datasets;    /* with their file */
     bool gave_id;            /* of a file, an object or an attribute */
 };

@@ -125,7 +125,8 @@ static void count_totals(struct ledger_entry *entry, const struct transfer *tran
         count_write(entry, transfer, bytes);
     } else {
         usage->reads++;
-        usage->boosted_reads += transfer->call->is_boosted;
+        usage->boosted_reads += transfer->call->boosted.is_served;
+        usage->boosted_refetches += transfer->call->boosted.refetches;
         usage->requested_read_bytes += bytes;
     }
 
