@@ -80,9 +80,9 @@ for path in sorted(glob.glob('$SAMPLES/*')):
 
 @test "a file that changed behind the same size and time stamp gives its new values" {
     py "for name, value in ('old', 1), ('new', 2):
-    data = np.zeros((8, 8192), 'i4') + np.arange(8)[:, None]
+    data = np.zeros((8, 8192), 'i4') + np.arange(8, dtype='i4')[:, None]
     data[5, 77] = value
-    h5py.File(name, 'w').create_dataset('x', data=data, chunks=(1, 8192), compression=0, dtype='i4')"
+    h5py.File(name, 'w').create_dataset('x', data=data, chunks=(1, 8192), compression=0)"
     [ "$(stat -c %s old)" = "$(stat -c %s new)" ]
 
     boosted "def become(name):
@@ -252,7 +252,8 @@ for name, part in [(name, part) for name in 'xy' for part in (*range(12), ...)] 
 
 @test "a damaged size in the index gives what HDF5 makes of it" {
     py "import struct
-for name, size, filters in [('zero', 0, dict(compression=1)), ('short', 64, {}), ('long', 2**16, {})]:
+for name, size, filters in [('zero', 0, dict(compression=1)), ('short', 64, {}),
+                            ('long', 2**16, {})]:
     with h5py.File(name, 'w') as f:
         d = f.create_dataset('x', (4, 999), 'i4', chunks=(1, 999), **filters)
         d[1:] = 7
@@ -295,7 +296,8 @@ CHANGED_WHILE_OPEN="def differ(_):
         script "$CHANGED_WHILE_OPEN"$'\n'"$ending"
 
         run -3 timeout 60 h5boost --verify -- "$READER" script.py
-        [[ $output == *"'/x' in 'a.h5': from byte 1 of element [2, 7], h5boost read 00 00 00 and"* ]]
-        [[ $output == *'HDF5 21 00 00'* && $output != *'went on'* && $output != *verified* ]]
+        [[ $output == *"'/x' in 'a.h5': from byte 1 of element [2, 7], h5boost read"* ]]
+        [[ $output == *'read 00 00 00 and HDF5 21 00 00'* ]]
+        [[ $output != *'went on'* && $output != *verified* ]]
     done
 }

@@ -32,7 +32,7 @@ static void copy_part(const struct gathering *gathering, const uint64_t *at, con
     const struct grid *grid = &gathering->dataset->grid;
     const struct placement *placement = gathering->placement;
 
-    for (unsigned i = 0; i < grid_rank(grid); i++)
+    for (unsigned i = 0; i < part->size.rank; i++)
         plain += (part->start[i] - at[i] * grid->layout.chunk.dim[i]) * grid->strides.bytes[i];
 
     uint8_t *place = placement_of(placement, part);
