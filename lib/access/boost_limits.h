@@ -10,13 +10,17 @@
 /* A chunk is in memory twice while it is decoded, and the next one is fetched meanwhile. */
 #define LEAST_CHUNKS_IN_MEMORY 4
 
+#define LEAST_BOOST_MEMORY_BYTES MIB
+
 /* By default a process takes at most this share of what is free, and these bytes. */
 #define FREE_MEMORY_DIVISOR 8
 #define MOST_DEFAULT_BOOST_BYTES (2 * GIB)
 
 static inline uint64_t boost_default_memory(uint64_t free_bytes)
 {
-    return min_u64(free_bytes / FREE_MEMORY_DIVISOR, MOST_DEFAULT_BOOST_BYTES);
+    uint64_t share = min_u64(free_bytes / FREE_MEMORY_DIVISOR, MOST_DEFAULT_BOOST_BYTES);
+
+    return max_u64(share, LEAST_BOOST_MEMORY_BYTES);
 }
 
 static inline bool boost_has_room_for_chunk(const struct layout *layout, uint64_t memory_bytes)

@@ -285,14 +285,15 @@ CHANGED_WHILE_OPEN="def differ(_):
     d = h5py.File('a.h5', rdcc_nbytes=0)['x']
     d[:]
     with open('a.h5', 'r+b') as file:
-        file.seek(d.id.get_chunk_info(2).byte_offset + 4 * 7 + 1), file.write(b'!')
+        file.seek(d.id.get_chunk_info(2).byte_offset + 9 + 7), file.write(b'!')
     d[1:]
     print('it went on')"
 
 @test "--verify stops the whole command at the first difference, and says where" {
     for ending in 'differ(0)' \
         "import multiprocessing; multiprocessing.get_context('fork').Pool(1).map(differ, [0])"; do
-        py "h5py.File('a.h5', 'w').create_dataset('x', data=np.ones((4, 9), 'i4'), chunks=(1, 9))"
+        py "h5py.File('a.h5', 'w').create_dataset('x', data=np.ones((4, 9), 'i4'), chunks=(1, 9),
+    shuffle=True)"
         script "$CHANGED_WHILE_OPEN"$'\n'"$ending"
 
         run -3 timeout 60 h5boost --verify -- "$READER" script.py
@@ -300,4 +301,9 @@ CHANGED_WHILE_OPEN="def differ(_):
         [[ $output == *'read 00 00 00 and HDF5 21 00 00'* ]]
         [[ $output != *'went on'* && $output != *verified* ]]
     done
+
+    py "h5py.File('a.h5', 'w').create_dataset('x', data=np.ones((4, 9), 'i4'), chunks=(1, 9),
+    fletcher32=True)"
+    run -3 h5boost --verify -- "$READER" script.py
+    [[ $output == *'served a read that HDF5 fails'* ]]
 }

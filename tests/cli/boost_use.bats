@@ -44,7 +44,7 @@ f.create_dataset('y', data=np.arange(6000000).reshape(-1, 40), chunks=(150000, 1
 d = f['x']
 for row in range(128): show(d[row])
 show(f['y'][:])"
-    served 127 129
+    served 128 129
 }
 
 @test "small reads that HDF5's own cache serves are left to it, until it would thrash" {

@@ -1,10 +1,9 @@
 #include "options.h"
 
+#include "access/boost_limits.h"
 #include "app/options.h"
 #include "app/values.h"
 #include "base/allowance.h"
-
-#define LEAST_MEMORY_BYTES MIB
 
 enum {
     OPTION_VERBOSE = 'v',
@@ -39,7 +38,7 @@ static int take_option(int key, const char *value, struct argp_state *argp)
     case OPTION_THREADS:
         return parse_count("--threads", value, 1, MAX_THREADS, &options->threads);
     case OPTION_MEMORY:
-        return parse_size("--memory", value, LEAST_MEMORY_BYTES, &options->memory_bytes);
+        return parse_size("--memory", value, LEAST_BOOST_MEMORY_BYTES, &options->memory_bytes);
     case OPTION_VERIFY:
         options->verify = true;
         return 0;

@@ -15,7 +15,7 @@
 
 /* All that decoding depends on. */
 struct chunk_identity {
-    uint64_t hash[2]; /* of the stored bytes */
+    uint64_t hash[2]; /* of the stored bytes; with no filter, a number of its own */
     size_t stored_bytes, plain_bytes;
     const struct filters *filters; /* from filter_lists.h */
     uint32_t skipped;              /* a bit for each filter that it did not go through */

@@ -57,7 +57,7 @@ static int find_stored_bytes(const struct read *read, const struct box *inside,
     return stored->is_hole && library->H5Dget_storage_size(read->id) > 0 ? -1 : 0;
 }
 
-static int read_filtered(const struct read *read, const struct box *inside,
+static int read_filtered(const struct read *read, const struct grid *grid, const struct box *inside,
                          struct stored_chunk *stored)
 {
     const struct hdf5_library *library = read->library;
@@ -70,7 +70,17 @@ static int read_filtered(const struct read *read, const struct box *inside,
             ? library->H5Dread_chunk2(read->id, ABI_DEFAULT_LIST, inside->start, skipped, into,
                                       &bytes)
             : library->H5Dread_chunk(read->id, ABI_DEFAULT_LIST, inside->start, skipped, into);
-    return result < 0 || bytes != stored->buffer.size ? -1 : 0;
+    if (result < 0 || bytes != stored->buffer.size)
+        return -1;
+
+    /* The mask does not show this. */
+    if (grid->layout.raw_edges && grid_box_is_partial(grid, inside))
+        *skipped = UINT32_MAX;
+
+    XXH128_hash_t hash = XXH3_128bits(into, bytes);
+    stored->identity.hash[0] = hash.low64;
+    stored->identity.hash[1] = hash.high64;
+    return 0;
 }
 
 /* For these HDF5 gives the size that a chunk should have, but H5Dread_chunk moves as many bytes as
@@ -81,8 +91,9 @@ static int read_unfiltered(const struct read *read, const struct grid *grid,
     if (stored->buffer.size != grid->chunk_bytes)
         return -1;
 
-    if (grid_box_is_partial(grid, inside))
-        memset(stored->buffer.bytes, 0, stored->buffer.size);
+    /* There is no decoding to save, so it is not hashed, and matches no other chunk. */
+    static _Atomic uint64_t fetches;
+    stored->identity.hash[0] = ++fetches;
     return read_box_by_hdf5(read, inside, &grid->layout.chunk, stored->buffer.bytes);
 }
 
@@ -109,18 +120,8 @@ static int read_stored(const struct gathering *gathering, uint64_t number,
     identity->plain_bytes = grid->chunk_bytes;
     identity->filters = gathering->dataset->filters;
     stored->inside_bytes = shape_elements(&inside.size) * grid->layout.element_bytes;
-    if (grid->layout.filtered ? read_filtered(read, &inside, stored)
-                              : read_unfiltered(read, grid, &inside, stored))
-        return -1;
-
-    /* The mask does not show this. */
-    if (grid->layout.raw_edges && grid_box_is_partial(grid, &inside))
-        identity->skipped = UINT32_MAX;
-
-    XXH128_hash_t hash = XXH3_128bits(stored->buffer.bytes, bytes);
-    identity->hash[0] = hash.low64;
-    identity->hash[1] = hash.high64;
-    return 0;
+    return grid->layout.filtered ? read_filtered(read, grid, &inside, stored)
+                                 : read_unfiltered(read, grid, &inside, stored);
 }
 
 /* Takes the stored bytes over if they are new. */

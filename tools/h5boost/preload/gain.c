@@ -3,7 +3,6 @@
 #include "cache.h"
 #include "dataset/inspect.h"
 #include "lock.h"
-#include "settings.h"
 
 #define SYSTEM_CALL_BYTES (4 * KIB) /* which could be copied in the time of one */
 
@@ -84,19 +83,22 @@ static bool thrashes(const struct read *read, struct served_dataset *dataset,
     const struct grid *grid = &dataset->grid;
     struct gain_record *record = &dataset->gain;
     uint64_t touched_bytes = capped_product(reach.chunks, grid->chunk_bytes);
-    if (touched_bytes > settings_memory_bytes() / 2)
-        return false;
-
     uint64_t cost =
         cost_per_chunk(grid, placement, reach.chunks, chunks_in_own_cache(read, dataset));
     uint64_t foreseen = capped_product(cost, touched_bytes / placement->bytes);
     if (foreseen < LEAST_FORESEEN_CHUNKS * grid->chunk_bytes)
         return false;
+    if (touched_bytes > cache_limit_bytes() / 2)
+        return false;
 
+    /* Where the last chunks were read as often as foreseen, the next need no proof. */
+    uint64_t proof_bytes = LEAST_WASTED_CHUNKS * grid->chunk_bytes;
+    bool was_as_foreseen = record->wasted_bytes >= LEAST_FORESEEN_CHUNKS * grid->chunk_bytes;
     if (note_first_chunk(record, reach.first) > 0)
-        record->wasted_bytes = 0;
+        record->wasted_bytes = was_as_foreseen ? proof_bytes : 0;
+
     record->wasted_bytes = min_u64(record->wasted_bytes + cost, MAX_SIZE);
-    return record->wasted_bytes >= LEAST_WASTED_CHUNKS * grid->chunk_bytes ||
+    return record->wasted_bytes >= proof_bytes ||
            cache_find_serial(map_get(&dataset->fetched, reach.first));
 }
 
@@ -134,17 +136,14 @@ static bool own_cache_is_quicker(const struct read *read, struct served_dataset 
         return record->is_left_to_hdf5;
     }
 
+    /* From here on they are counted with the cache that it really has. */
+    if (record->hits_in_a_row == LEAST_HITS)
+        (void)chunks_in_own_cache(read, dataset);
+
     bool is_gzip = filters_find(dataset->filters, FILTER_GZIP);
     uint64_t enough = grid->chunk_bytes / (is_gzip ? GZIP_BYTES_PER_READ : OTHER_BYTES_PER_READ);
-    if (record->hits_in_a_row < LEAST_HITS + enough)
+    if (record->hits_in_a_row <= LEAST_HITS + enough)
         return false;
-
-    /* The hits are counted anew, with the cache that it really has. */
-    if (!record->knows_cache) {
-        (void)chunks_in_own_cache(read, dataset);
-        record->hits_in_a_row = 0;
-        return false;
-    }
 
     record->miss_score = 0;
     record->is_left_to_hdf5 = true;
@@ -171,10 +170,10 @@ static bool own_cache_is_larger(const struct read *read, struct served_dataset *
 static enum reason judge(const struct read *read, struct served_dataset *dataset,
                          const struct placement *placement, struct reach reach)
 {
-    if (own_cache_is_larger(read, dataset, placement, reach))
-        return REASON_LARGER_CACHE;
     if (!dataset->grid.layout.filtered)
         return thrashes(read, dataset, placement, reach) ? REASON_NONE : REASON_UNFILTERED;
+    if (own_cache_is_larger(read, dataset, placement, reach))
+        return REASON_LARGER_CACHE;
     return own_cache_is_quicker(read, dataset, placement, reach) ? REASON_SMALL_READ : REASON_NONE;
 }
 

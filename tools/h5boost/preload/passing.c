@@ -14,11 +14,15 @@
 
 #define PATIENT_IDS 64 /* of the whole process */
 
+/* No order among the notes is needed, and a plain atomic store is slow. */
+#define STORE(place, value) atomic_store_explicit(&(place), value, memory_order_relaxed)
+
 struct note {
     _Atomic uint64_t key;
     _Atomic uint32_t tick; /* of the latest question */
     _Atomic uint8_t reason;
     _Atomic uint8_t passed_in_a_row; /* or FINAL */
+    atomic_bool is_new;              /* it has not been asked about */
 };
 
 static struct note notes[NOTES];
@@ -37,67 +41,85 @@ static uint32_t tick_now(void)
     return (uint32_t)now.tv_nsec;
 }
 
-static struct note *note_of(const struct read *read)
+ALWAYS_INLINE struct note *note_of(const struct read *read)
 {
     uint64_t key = library_key(read->library, (uint64_t)read->id);
     struct note *note = &notes[(key + read->library->number * (NOTES / MAX_LIBRARIES)) % NOTES];
 
     if (note->key != key) {
-        note->passed_in_a_row = 0;
-        note->key = key;
+        STORE(note->passed_in_a_row, 0);
+        STORE(note->is_new, true);
+        STORE(note->key, key);
     }
     return note;
+}
+
+static bool is_amid_fruitless(const struct note *note)
+{
+    return note->is_new && fruitless.count >= PATIENT_IDS && fruitless.tick == tick_now();
+}
+
+/* Neither question can fail, so the program's error handler may stay. */
+static bool selects_few(const struct read *read)
+{
+    const struct hdf5_library *library = read->library;
+    hid_t space = space_is_id(read->file_space) ? read->file_space : read->memory_space;
+
+    return id_kind(space) == ID_DATASPACE && library->H5Iis_valid(space) > 0 &&
+           library->H5Sget_select_npoints(space) <= MOST_UNSTUDIED_ELEMENTS;
 }
 
 enum reason passing_reason(const struct read *read)
 {
     struct note *note = note_of(read);
     uint8_t passed_in_a_row = note->passed_in_a_row;
-    if (passed_in_a_row < PATIENT_READS)
-        return REASON_NONE;
-    if (passed_in_a_row == FINAL || note->tick == tick_now())
+    if (passed_in_a_row == FINAL)
         return note->reason;
 
-    note->passed_in_a_row = PATIENT_READS - ASKED_EACH_TICK;
+    if (is_amid_fruitless(note) && selects_few(read)) {
+        STORE(note->is_new, false);
+        return REASON_UNEXAMINED;
+    }
+
+    if (passed_in_a_row < PATIENT_READS)
+        return REASON_NONE;
+    if (note->tick == tick_now())
+        return note->reason;
+
+    STORE(note->passed_in_a_row, PATIENT_READS - ASKED_EACH_TICK);
     return REASON_NONE;
 }
 
 bool passing_skips_new(const struct read *read)
 {
-    return fruitless.count >= PATIENT_IDS && note_of(read)->passed_in_a_row == 0 &&
-           fruitless.tick == tick_now();
-}
-
-static void note_served(struct note *note)
-{
-    if (note->passed_in_a_row > 0)
-        note->passed_in_a_row = 0;
-    if (fruitless.count > 0)
-        fruitless.count = 0;
+    return is_amid_fruitless(note_of(read));
 }
 
 void passing_note(const struct read *read, enum reason reason, bool is_final)
 {
     struct note *note = note_of(read);
+    bool was_new = note->is_new;
+    STORE(note->is_new, false);
+
     if (reason == REASON_NONE || settings_verify()) {
-        note_served(note);
+        STORE(note->passed_in_a_row, 0);
+        STORE(fruitless.count, 0);
         return;
     }
 
-    uint8_t passed_in_a_row = note->passed_in_a_row;
-    note->reason = (uint8_t)reason;
-    note->tick = tick_now();
-    note->passed_in_a_row =
-        is_final ? FINAL : (uint8_t)min_u64(passed_in_a_row + 1U, PATIENT_READS);
+    uint8_t passed_in_a_row = (uint8_t)min_u64(note->passed_in_a_row + 1U, PATIENT_READS);
+    STORE(note->reason, (uint8_t)reason);
+    STORE(note->tick, tick_now());
+    STORE(note->passed_in_a_row, is_final ? FINAL : passed_in_a_row);
 
-    if (passed_in_a_row == 0) {
-        fruitless.count++;
-        fruitless.tick = note->tick;
+    if (was_new) {
+        STORE(fruitless.count, fruitless.count + 1);
+        STORE(fruitless.tick, note->tick);
     }
 }
 
 void passing_forget(void)
 {
     for (size_t i = 0; i < NOTES; i++)
-        notes[i].key = 0;
+        STORE(notes[i].key, 0);
 }

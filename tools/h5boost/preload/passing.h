@@ -7,10 +7,13 @@
 #include "../tally.h"
 #include "read.h"
 
+/* A read of more than this is always worth a study. */
+#define MOST_UNSTUDIED_ELEMENTS 65536
+
 /* REASON_NONE if this read is to be asked about. */
 enum reason passing_reason(const struct read *read);
 
-/* Whether a small read of a new id should do without a study, which costs as much as an open. */
+/* Whether a new id should do without a study, which costs as much as an open, if it is small. */
 bool passing_skips_new(const struct read *read);
 
 /* What asking gave. A final reason holds for every read of that id. */

@@ -11,9 +11,6 @@
 
 #include <limits.h>
 
-/* A read of more than this is always worth a study. */
-#define MOST_UNSTUDIED_ELEMENTS 65536
-
 #define NATIVE_CONNECTOR "native"
 #define LATEST_KNOWN_MAJOR 2
 
@@ -149,7 +146,10 @@ static enum reason check_description(const struct hdf5_library *library,
         return REASON_VARIABLE_LENGTH;
     if (!both_have_filters(library, &description->filters))
         return REASON_FILTER;
-    if (!boost_has_room_for_chunk(layout, settings_memory_bytes()))
+
+    /* Finding the default limit takes a millisecond, and the smallest holds most chunks. */
+    if (!boost_has_room_for_chunk(layout, LEAST_BOOST_MEMORY_BYTES) &&
+        !boost_has_room_for_chunk(layout, settings_memory_bytes()))
         return REASON_LARGE_CHUNK;
     return REASON_NONE;
 }
@@ -194,28 +194,17 @@ static struct verdict study_in_full(const struct hdf5_library *library, hid_t id
     return refusal(reason);
 }
 
-static bool selects_few(const struct read *read)
-{
-    hid_t space = space_is_id(read->file_space) ? read->file_space : read->memory_space;
-
-    return space_is_id(space) &&
-           read->library->H5Sget_select_npoints(space) <= MOST_UNSTUDIED_ELEMENTS;
-}
-
 struct verdict study_dataset(const struct read *read)
 {
     const struct hdf5_library *library = read->library;
     if (!is_known_library(read->library))
         return refusal(REASON_ERROR);
 
-    bool skips_small = passing_skips_new(read);
-    if (skips_small && selects_few(read))
-        return (struct verdict){.reason = REASON_UNEXAMINED};
     if (!is_chunked(library, read->id))
         return refusal(REASON_NOT_CHUNKED);
 
     uint64_t elements = dataset_elements_of(library, read->id);
-    if (skips_small && elements <= MOST_UNSTUDIED_ELEMENTS)
+    if (elements <= MOST_UNSTUDIED_ELEMENTS && passing_skips_new(read))
         return (struct verdict){.reason = REASON_UNEXAMINED};
 
     if (!settings_verify() && elements < LEAST_BOOSTED_BYTES &&
