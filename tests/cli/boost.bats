@@ -5,17 +5,10 @@ load boosting
 
 # each_seed FUNCTION [ARGUMENT...]: calls it with the command of each made-up program.
 each_seed() {
-    local seeds=${H5GAUGE_SEEDS:-12} tried=0
-
-    for seed in $(seq "$seeds"); do
-        # A few meet a bug of HDF5's own, with offsets in selections.
-        random_reads "$seed" "${@:2}" >/dev/null 2>&1 || continue
-
+    for seed in $(seq "${H5GAUGE_SEEDS:-12}"); do
         echo "seed $seed"
         "$1" random_reads "$seed" "${@:2}"
-        tried=$((tried + 1))
     done
-    [ $((tried * 10)) -ge $((seeds * 8)) ]
 }
 
 serves_all_that_it_can() {

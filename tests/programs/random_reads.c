@@ -36,17 +36,19 @@ static atomic_uint servable, gaining;
 /* HDF5 itself cannot be forked while a thread is in it. */
 static pthread_rwlock_t fork_lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 
-/* Sometimes by way of an offset, or of blocks that touch. */
+/* Sometimes by way of blocks that touch. With a request, also of an offset: HDF5 1.10 itself
+ * overruns the buffer if a memory space has one. */
 static void select_box(hid_t space, int rank, const hsize_t *start, const hsize_t *size,
                        struct request *request)
 {
-    bool has_offset = one_in(16);
+    bool has_offset = request && one_in(10);
     hsize_t zeros[MOST_RANK + 1] = {0}, ones[MOST_RANK + 1];
     hssize_t offset[MOST_RANK + 1];
     for (int i = 0; i < rank; i++) {
         ones[i] = 1;
         offset[i] = (hssize_t)start[i];
-        request->is_plain &= !has_offset || start[i] == 0;
+        if (has_offset && start[i] > 0)
+            request->is_plain = false;
     }
 
     const hsize_t *first = has_offset ? zeros : start;
@@ -76,7 +78,7 @@ static void choose_padded_memory(int rank, const hsize_t *size, struct request *
     }
     request->memory_space = must(H5Screate_simple(own_rank, extent, NULL));
     request->buffer_elements = product(extent, own_rank);
-    select_box(request->memory_space, own_rank, start, box, request);
+    select_box(request->memory_space, own_rank, start, box, NULL);
 }
 
 static void choose_memory(const struct made *made, const hsize_t *size, struct request *request)
@@ -97,7 +99,7 @@ static void choose_memory(const struct made *made, const hsize_t *size, struct r
     case 2:
         request->memory_space = must(H5Screate_simple(1, &spare, NULL));
         request->buffer_elements = spare;
-        select_box(request->memory_space, 1, (hsize_t[]){below(4)}, &elements, request);
+        select_box(request->memory_space, 1, (hsize_t[]){below(4)}, &elements, NULL);
         return;
     case 3:
         request->memory_space = must(H5Screate_simple(1, &spare, NULL));
@@ -119,9 +121,10 @@ static void choose_box(hid_t id, const struct made *made, const hsize_t *start, 
 
     if (!is_whole || one_in(2))
         request->file_space = must(H5Dget_space(id));
-    if (!is_whole)
-        select_box(request->file_space, made->rank, start, size, request);
     choose_memory(made, size, request);
+    if (!is_whole)
+        select_box(request->file_space, made->rank, start, size,
+                   request->memory_space == H5S_ALL ? NULL : request);
 }
 
 /* Two neighbours, the later one first: they fill a box, but not in its order. */
