@@ -70,7 +70,7 @@ bool boost_can_cure(const char *code)
     return find_name(code, codes) >= 0;
 }
 
-bool find_boostable(const struct evidence *evidence, struct finding *finding)
+bool decoding_can_be_boosted(const struct evidence *evidence, struct finding *finding)
 {
     const struct boost_gain *gain = evidence->boost;
 

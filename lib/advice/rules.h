@@ -31,6 +31,9 @@ bool calls_are_small(const struct usage *usage, const struct call_site *site);
 /* Whether filter-bound may be found, so that the evidence should have a trial. */
 bool filters_matter(const struct run *run, const struct usage *usage);
 
+/* The part of filter-bound that only h5boost has a cure for. */
+bool decoding_can_be_boosted(const struct evidence *evidence, struct finding *finding);
+
 /* Whether old-format may be found, so that the evidence should have the file's crowding. */
 bool attributes_are_slow(const struct run *run, const struct file_usage *usage);
 

@@ -86,6 +86,9 @@ static const char *with_codecs_command(const char *lines, const struct dataset *
 
 bool find_filter_bound(const struct evidence *evidence, struct finding *finding)
 {
+    if (evidence->boost)
+        return decoding_can_be_boosted(evidence, finding);
+
     const struct usage *usage = &evidence->group->usage;
     const struct codec_trial *trial = evidence->group->trial;
     if (!trial)

@@ -33,7 +33,7 @@ PRELOAD=$BUILD/lib/h5gauge/libh5prof.so
 }
 
 # bats test_tags=mpi
-@test "the preloaded library needs only libc and exports only what it replaces" {
+@test "the preloaded library needs only libc and exports only what it replaces or shares with h5boost" {
     local allowed='lib(c|m|dl|pthread)\.so|ld-linux|ld64\.so'
     [ -z "$(setting SANITIZE)" ] || allowed+='|san[.-]|libgcc_s|libstart_first'
 
@@ -42,7 +42,7 @@ PRELOAD=$BUILD/lib/h5gauge/libh5prof.so
 
     nm -D --defined-only "$PRELOAD" >exported
     grep -q ' H5Dread$' exported
-    run -1 grep -Ev ' (H5[A-Za-z_0-9]+|p?(read|write)v?(64)?v?2?)$' exported
+    run -1 grep -Ev ' (H5[A-Za-z_0-9]+|p?(read|write)v?(64)?v?2?|h5gauge_latest_hdf5)$' exported
 }
 
 @test "the preloaded library leaks nothing in a C program" {
