@@ -290,6 +290,8 @@ for read in other.checked, other.tail:
     told 'no H5Dread was seen'
     h5boost --verify -- "$READER" script.py 2>told
     told '^h5boost: verified 24 reads'
+    alike --verify -- "$READER" script.py
+    told "served: .* with HDF5's own reads for --verify"
 }
 
 # bats test_tags=any-hdf5

@@ -67,7 +67,7 @@ static int run_and_report(const struct h5boost_options *options)
         return STATUS_FLAGGED;
 
     if (options->verbose)
-        summary_print(tally, stderr);
+        summary_print(tally, options->verify, stderr);
     if (options->verify)
         summary_print_verified(tally, stderr);
     return child.status;

@@ -17,13 +17,15 @@ static struct label label_ns(uint64_t ns)
     return label_seconds((double)ns / NS_PER_S);
 }
 
-static void print_served(const struct tally *tally, FILE *out)
+static void print_served(const struct tally *tally, bool was_verified, FILE *out)
 {
     const _Atomic uint64_t *counts = tally->counts;
 
-    fprintf(out, "  served: %s in %s, on up to %s\n",
+    fprintf(out, "  served: %s in %s%s, on up to %s\n",
             label_bytes((double)counts[COUNT_SERVED_BYTES]).text,
-            label_ns(tally->read_ns[REASON_NONE]).text, counted(tally->threads, "thread"));
+            label_ns(tally->read_ns[REASON_NONE]).text,
+            was_verified ? " with HDF5's own reads for --verify" : "",
+            counted(tally->threads, "thread"));
     fprintf(out, "  decoded: %s, %s of them ahead of their read\n",
             counted(counts[COUNT_DECODED], "chunk"),
             label_count((double)counts[COUNT_DECODED_AHEAD]).text);
@@ -39,7 +41,7 @@ static void print_served(const struct tally *tally, FILE *out)
                 counted(counts[COUNT_CROWDED_OUT], "chunk"));
 }
 
-void summary_print(const struct tally *tally, FILE *out)
+void summary_print(const struct tally *tally, bool was_verified, FILE *out)
 {
     uint64_t reads = 0;
     for (size_t i = 0; i < REASON_COUNT; i++)
@@ -55,7 +57,7 @@ void summary_print(const struct tally *tally, FILE *out)
     fprintf(out, "h5boost: served %s of %s\n", label_count((double)tally->reads[REASON_NONE]).text,
             counted(reads, "read"));
     if (tally->reads[REASON_NONE] > 0)
-        print_served(tally, out);
+        print_served(tally, was_verified, out);
 
     for (size_t i = REASON_NONE + 1; i < REASON_COUNT; i++)
         if (tally->reads[i] > 0)

@@ -4,10 +4,11 @@
 
 #include "tally.h"
 
+#include <stdbool.h>
 #include <stdio.h>
 
 /* For -v: what was served, what was passed on and why. */
-void summary_print(const struct tally *tally, FILE *out);
+void summary_print(const struct tally *tally, bool was_verified, FILE *out);
 
 /* For --verify, where it found no difference. */
 void summary_print_verified(const struct tally *tally, FILE *out);
