@@ -15,7 +15,7 @@
 
 enum { FILES = 2, OPENS = 3, VISITS = 8, MOST_THREADS = 8, GUARD_BYTES = 64 };
 
-enum { LEAST_GAINING_BYTES = 16384 };
+enum { LEAST_GAINING_BYTES = 16384, LEAST_GAINING_CHUNK_BYTES = 512 };
 
 struct reader {
     uint64_t seed, hash;
@@ -28,6 +28,7 @@ struct request {
     hid_t file_space, memory_space;
     size_t buffer_elements;
     bool is_plain;
+    bool is_in_one_chunk;
 };
 
 static struct made datasets[DATASETS];
@@ -113,10 +114,19 @@ static void choose_memory(const struct made *made, const hsize_t *size, struct r
     }
 }
 
+static bool lies_in_one_chunk(const struct made *made, const hsize_t *start, const hsize_t *size)
+{
+    for (int i = 0; i < made->rank; i++)
+        if (start[i] / made->chunk[i] != (start[i] + size[i] - 1) / made->chunk[i])
+            return false;
+    return true;
+}
+
 static void choose_box(hid_t id, const struct made *made, const hsize_t *start, const hsize_t *size,
                        struct request *request)
 {
     *request = (struct request){.file_space = H5S_ALL, .is_plain = true};
+    request->is_in_one_chunk = lies_in_one_chunk(made, start, size);
     bool is_whole = product(size, made->rank) == product(made->shape, made->rank);
 
     if (!is_whole || one_in(2))
@@ -139,10 +149,14 @@ static void choose_points(hid_t id, const struct made *made, struct request *req
     must(H5Sselect_elements(request->file_space, H5S_SELECT_SET, 2, points));
 }
 
-static void count_read(const struct made *made)
+static void count_read(const struct made *made, const struct request *request)
 {
     if (made->filtering != OTHER_FILTER)
         servable++;
+
+    size_t chunk_bytes = product(made->chunk, made->rank) * made->element_bytes;
+    if (request->is_in_one_chunk && chunk_bytes < LEAST_GAINING_CHUNK_BYTES)
+        return;
     if (made->filtering == OUR_FILTERS &&
         product(made->shape, made->rank) * made->element_bytes >= LEAST_GAINING_BYTES)
         gaining++;
@@ -169,7 +183,7 @@ static void do_read(struct reader *reader, hid_t id, const struct made *made,
     if (!has_read && made->has_storage)
         must(-1);
     if (has_read && request->is_plain)
-        count_read(made);
+        count_read(made, request);
 
     /* A conversion also swaps what a hole has left untouched, which is then undefined. */
     reader->hash += has_read;
