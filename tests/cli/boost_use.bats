@@ -369,8 +369,11 @@ for name, codec in ('x', 1), ('lzf', 'lzf'):
 0 h5py.File('a.h5', driver='core')['x']
 0 h5py.File(open('a.h5', 'rb'))['x']
 END
+}
 
-    # Its default cache would be smaller than the program's own.
+# bats test_tags=any-build,long
+@test "h5prof does not offer h5boost where its cache would be smaller than the program's own" {
+    need_no_sanitizer # which cannot start under a limit on addresses
     py "h5py.File('a.h5', 'w').create_dataset('x', chunks=(1, 512, 512), compression=1,
     data=np.random.default_rng(1).integers(0, 9, (120, 512, 512), 'i4'))"
     script "d = h5py.File('a.h5', rdcc_nbytes=2**28)['x']
