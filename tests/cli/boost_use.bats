@@ -328,6 +328,7 @@ OFFERS='[.findings[] | select(.fix | test("h5boost"))]'
 
 # bats test_tags=any-build,long
 @test "h5prof offers h5boost once, as a command that runs and saves what it says" {
+    need_no_sanitizer # which slows all but zlib, so that decoding is a small share of the run
     py "h5py.File('a b.h5', 'w').create_dataset('x', chunks=(1, 1024, 512), compression=1,
     shuffle=True, data=np.random.default_rng(1).integers(0, 999, (100, 1024, 512), 'i4'))"
 
