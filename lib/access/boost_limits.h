@@ -7,6 +7,9 @@
 /* Below this, zlib has decoded a dataset before it could be studied. */
 #define LEAST_BOOSTED_BYTES (16 * KIB)
 
+/* A read of one smaller chunk is left to HDF5. */
+#define LEAST_GAINING_CHUNK_BYTES 512
+
 /* A chunk is in memory twice while it is decoded, and the next one is fetched meanwhile. */
 #define LEAST_CHUNKS_IN_MEMORY 4
 

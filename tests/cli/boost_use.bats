@@ -373,6 +373,21 @@ END
 }
 
 # bats test_tags=any-build,long
+@test "h5prof offers h5boost for tiny chunks only where a read is of several" {
+    py "h5py.File('a.h5', 'w').create_dataset('x', chunks=(1, 96), compression=1, shuffle=True,
+    data=np.random.default_rng(1).integers(0, 9, (20000, 96)).astype('f4'))"
+
+    while read -r offers reads; do
+        script "d = h5py.File('a.h5')['x']"$'\n'"$reads"
+        h5prof --save p.json -- "$READER" script.py 2>/dev/null
+        holds "($OFFERS | length) == $offers and .summary.time.filters_s > 0" p.json
+    done <<'END'
+0 for i in range(100000): d[i % 20000]
+1 for x in range(12): d[:, x]
+END
+}
+
+# bats test_tags=any-build,long
 @test "h5prof does not offer h5boost where its cache would be smaller than the program's own" {
     need_no_sanitizer # which cannot start under a limit on addresses
     py "h5py.File('a.h5', 'w').create_dataset('x', chunks=(1, 512, 512), compression=1,

@@ -32,6 +32,13 @@ static bool is_only_read_plainly(const struct profiled_dataset *profiled)
            !usage->direct_chunks && profiled->slow_usage.converted_bytes == 0;
 }
 
+/* The counts show only how many chunks a read fetches on average. */
+static bool reads_single_tiny_chunks(const struct layout *layout, const struct usage *usage)
+{
+    return layout_chunk_bytes(layout) < LEAST_GAINING_CHUNK_BYTES &&
+           usage->io.read_calls / usage->reads <= 1;
+}
+
 static bool would_be_served(const struct profiled_dataset *profiled,
                             const struct dataset_details *details, uint64_t memory_bytes)
 {
@@ -40,6 +47,7 @@ static bool would_be_served(const struct profiled_dataset *profiled,
     return coder_handles(&dataset->filters) && !datatype_holds_addresses(&dataset->type) &&
            layout_bytes(&dataset->layout) >= LEAST_BOOSTED_BYTES &&
            boost_has_room_for_chunk(&dataset->layout, memory_bytes) &&
+           !reads_single_tiny_chunks(&dataset->layout, &profiled->usage) &&
            selects_boxes(profiled, &details->selections);
 }
 

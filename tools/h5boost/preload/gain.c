@@ -1,5 +1,6 @@
 #include "gain.h"
 
+#include "access/boost_limits.h"
 #include "cache.h"
 #include "dataset/inspect.h"
 #include "lock.h"
@@ -17,7 +18,6 @@
 #define GZIP_BYTES_PER_READ 512
 #define OTHER_BYTES_PER_READ 8192
 #define LEAST_HITS 8
-#define LEAST_GAINING_CHUNK_BYTES 512 /* where a read is of one chunk */
 
 /* A miss counts for two hits. Reads are served again at this score. */
 #define MISS_SCORE 2
