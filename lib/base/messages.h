@@ -6,6 +6,9 @@
 #include "base/error.h"
 #include "base/names.h"
 
+/* The words of every warning about noise, by which h5gauge-report knows one in a saved result. */
+#define TOO_NOISY "too noisy to trust"
+
 /* Each text is kept once, in the order in which it first came. */
 struct messages {
     struct names notes;    /* part of the results */

@@ -170,8 +170,8 @@ static void sum_up_row(struct classic_row *row, struct classic_result *result,
 
     if (result->ratio.high > NOISY_FACTOR * result->ratio.low)
         messages_warn(messages,
-                      "the ratio of '%s' is too noisy to trust; stop other work, or raise --time "
-                      "or --runs",
+                      "the ratio of '%s' is " TOO_NOISY "; stop other work, or raise --time or "
+                      "--runs",
                       result->name);
 }
 

@@ -180,6 +180,8 @@ int device_measure(const struct workload *workload, struct device_results *resul
         return -1;
     if ((workload->operations & READS) && measure_operation(&test, false))
         return -1;
+
+    device_results_warn_of_noise(results->rows, results->count, messages);
     return 0;
 }
 

@@ -1,5 +1,6 @@
 #include "device_result.h"
 
+#include "base/text.h"
 #include "file_system.h"
 #include "jobs.h"
 #include "page_cache.h"
@@ -11,10 +12,9 @@
 #define DEVICE_READ_FRACTION 0.9
 #define COLD_ENOUGH_DIVISOR 10
 
-/* The limits past which a row gets a warning. The texts below quote the last two. */
+/* The limits past which a row gets a warning. The text below quotes the last. */
 #define RESIDENT_WARNING_DIVISOR 20
 #define SHORTEST_RUN_S 0.01
-#define NOISY_RSD 0.25
 
 #define CAUSE_INDEPENDENT 1 /* H5D_MPIO_SET_INDEPENDENT */
 
@@ -144,6 +144,11 @@ static const char *page_cache_warning(const struct job *job)
     return "some reads were served from the page cache, not the device; add --cold or --direct";
 }
 
+static bool has_short_runs(const struct device_result *result)
+{
+    return result->timing.timer.elapsed_s / (double)result->rates.runs < SHORTEST_RUN_S;
+}
+
 static void add_warnings(const struct device_result *result, struct messages *messages)
 {
     const struct job *job = &result->job;
@@ -156,15 +161,37 @@ static void add_warnings(const struct device_result *result, struct messages *me
         messages_warn(messages, "--cold left %s of a file resident; use --direct, or another --dir",
                       label_bytes((double)result->resident_bytes).text);
 
-    double run_s = result->timing.timer.elapsed_s / (double)result->rates.runs;
-    if (run_s < SHORTEST_RUN_S)
+    if (has_short_runs(result))
         messages_warn(messages, "some runs were too short to trust, under 10 ms each; %s",
                       job->workload->user ? "that takes more data" : "raise --size");
-    else if (result->rates.rsd > NOISY_RSD)
-        messages_warn(messages,
-                      "'%s' with %s requests is too noisy to trust: its runs differ by over 25%%; "
-                      "stop other work, or raise --runs or --size",
-                      result->name, label_bytes((double)job->request_bytes).text);
+}
+
+void device_results_warn_of_noise(const struct device_result *rows, size_t count,
+                                  struct messages *messages)
+{
+    ARENA_SCOPE;
+    const struct device_result *worst = NULL;
+    size_t noisy = 0;
+
+    for (const struct device_result *row = rows; row < rows + count; row++) {
+        if (!row->rates.is_noisy || !job_has_file(&row->job) || has_short_runs(row))
+            continue;
+
+        noisy++;
+        if (!worst || row->rates.rsd > worst->rates.rsd)
+            worst = row;
+    }
+    if (!worst)
+        return;
+
+    const char *subject = text_format("'%s' with %s requests", worst->name,
+                                      label_bytes((double)worst->job.request_bytes).text);
+    if (noisy > 1)
+        subject = text_format("%zu rows, above all %s,", noisy, subject);
+    messages_warn(messages,
+                  "%s %s " TOO_NOISY ": the runs differ by over 25%%; stop other work, or raise "
+                  "--runs or --size",
+                  subject, noisy > 1 ? "are" : "is");
 }
 
 int device_result_of(struct device_row *row, struct arena *arena, struct device_result *result,

@@ -55,4 +55,8 @@ struct device_result {
 int device_result_of(struct device_row *row, struct arena *arena, struct device_result *result,
                      struct messages *messages);
 
+/* One warning for all the rows whose runs differ too much. */
+void device_results_warn_of_noise(const struct device_result *rows, size_t count,
+                                  struct messages *messages);
+
 #endif

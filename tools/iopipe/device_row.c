@@ -20,6 +20,8 @@
 #define MAX_RUNS_FACTOR 1000
 #define MAX_SYNCED_RUNS_FACTOR 20
 
+#define MAX_NOISY_RUNS_FACTOR 4 /* the same, to steady a noisy row */
+
 static void merge_any(void *into, const void *from)
 {
     *(bool *)into |= *(const bool *)from;
@@ -86,7 +88,7 @@ int device_row_open(struct device_row *row)
     return runner_open(&row->runner, job);
 }
 
-bool device_row_wants_run(const struct device_row *row)
+bool device_row_wants_run(struct device_row *row)
 {
     const struct workload *workload = row->job.workload;
 
@@ -94,6 +96,9 @@ bool device_row_wants_run(const struct device_row *row)
         return false;
     if (row->rates.count < workload->runs)
         return true;
+    if (workload->reruns_noisy_rows)
+        return row->rates.count < MAX_NOISY_RUNS_FACTOR * workload->runs &&
+               rate_stats_of(&row->rates).is_noisy;
 
     bool syncs = row->job.writing || workload->cold;
     uint64_t max_runs = workload->runs * (syncs ? MAX_SYNCED_RUNS_FACTOR : MAX_RUNS_FACTOR);

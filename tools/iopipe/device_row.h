@@ -44,8 +44,8 @@ struct device_row {
  * current arena must outlast the row. */
 int device_row_open(struct device_row *row);
 
-/* Whether --runs or --time asks for another run. */
-bool device_row_wants_run(const struct device_row *row);
+/* Whether --runs or --time asks for another run, or without those, the noise of its runs. */
+bool device_row_wants_run(struct device_row *row);
 
 /* Collective. Makes one timed run, verifies it if asked, and adds it to the row. */
 int device_row_run(struct device_row *row);

@@ -54,7 +54,9 @@ static const struct argp_option option_table[] = {
     {"driver", OPTION_DRIVER, "NAME", 0,
      "HDF5's file driver: sec2 (the default), core, stdio or direct", 0},
     {"runs", OPTION_RUNS, "N", 0,
-     "Runs of each row (default 5; the classic test goes on until stable)", 0},
+     "Runs of each row (default 5, or up to 20 if they are noisy; the classic test goes on until "
+     "stable)",
+     0},
     {"time", OPTION_TIME, "SECONDS", 0, "Time for each row, shared among its runs", 0},
 
     {NULL, 0, NULL, 0, "A workload on the device, instead of the classic test:", 2},

@@ -8,6 +8,9 @@
 #define Z_95 1.96           /* standard deviations that hold 95% of a normal distribution */
 #define RUNS_PER_OUTLIER 20 /* leaving one in 20 off each end keeps nine in ten */
 
+#define NOISY_RSD 0.25                 /* the warning in device_result.c quotes it */
+#define STEADY_MEDIAN_UNCERTAINTY 0.15 /* half its 95% interval, over the middle of that */
+
 struct interval {
     double low;
     double high;
@@ -64,29 +67,40 @@ double run_values_median(struct run_values *runs)
     return (middle.low + middle.high) / 2;
 }
 
+/* The number of values below the true median is binomial, and so nearly normal. */
+static struct interval median_interval(struct run_values *runs)
+{
+    double count = (double)runs->count;
+    size_t left_out = (size_t)fmax(0, (count - 1 - Z_95 * sqrt(count)) / 2);
+
+    return trimmed_range(runs, left_out);
+}
+
 struct rate_stats rate_stats_of(struct run_values *rates)
 {
     struct gauge_stats stats = {0};
     for (size_t i = 0; i < rates->count; i++)
         gauge_stats_add(&stats, rates->values[i]);
+    double rsd = gauge_stats_stddev(&stats) / stats.mean;
+
+    struct interval middle = median_interval(rates);
+    double uncertainty = (middle.high - middle.low) / (middle.high + middle.low);
 
     struct interval range = trimmed_range(rates, rates->count / RUNS_PER_OUTLIER);
     return (struct rate_stats){
         .runs = rates->count,
-        .rsd = gauge_stats_stddev(&stats) / stats.mean,
+        .rsd = rsd,
         .median = run_values_median(rates),
         .low = range.low,
         .high = range.high,
+        .is_noisy = rsd > NOISY_RSD && uncertainty > STEADY_MEDIAN_UNCERTAINTY,
     };
 }
 
 struct ratio_stats ratio_stats_of(struct run_values *ratios)
 {
-    /* The number of values below the true median is binomial, and so nearly normal. */
-    double count = (double)ratios->count;
-    size_t left_out = (size_t)fmax(0, (count - 1 - Z_95 * sqrt(count)) / 2);
+    struct interval range = median_interval(ratios);
 
-    struct interval range = trimmed_range(ratios, left_out);
     return (struct ratio_stats){
         .median = run_values_median(ratios),
         .low = range.low,

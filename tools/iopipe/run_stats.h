@@ -26,6 +26,7 @@ struct rate_stats {
     double median;
     double low; /* nine runs in ten fell between low and high */
     double high;
+    bool is_noisy; /* the runs differ much, and are too few to fix the median in spite of that */
 };
 
 struct rate_stats rate_stats_of(struct run_values *rates);

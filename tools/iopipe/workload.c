@@ -145,6 +145,8 @@ static void set_device_defaults(struct workload *workload)
         workload->operations = READS | WRITES;
     if (workload->engines == 0)
         workload->engines = engines_default(team_size());
+
+    workload->reruns_noisy_rows = workload->runs == 0 && workload->time_s == 0;
     if (workload->runs == 0)
         workload->runs = DEFAULT_RUNS;
 }

@@ -38,6 +38,7 @@ struct workload {
     uint64_t size_bytes;    /* of the dataset and of the raw file, over all ranks */
     unsigned driver;        /* enum driver */
     uint64_t runs;          /* stays 0 in a classic test that goes on until stable */
+    bool reruns_noisy_rows; /* neither --runs nor --time was given */
     double time_s;          /* for each row; 0 if not limited */
     const char *dir;
     uint64_t seed;
