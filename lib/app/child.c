@@ -134,6 +134,19 @@ int child_run(struct child *child)
     return result;
 }
 
+int child_release_signals(bool job_is_being_ended)
+{
+    sigset_t signals = child_signals();
+    while (sigtimedwait(&signals, NULL, &(struct timespec){0}) > 0)
+        continue;
+
+    if (job_is_being_ended)
+        sigdelset(&signals, SIGTERM);
+    if (sigprocmask(SIG_UNBLOCK, &signals, NULL))
+        return fail_errno("cannot unblock signals");
+    return 0;
+}
+
 int child_become(char **command)
 {
     execvp(command[0], command);

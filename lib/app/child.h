@@ -20,6 +20,11 @@ struct child {
  * failure, and the status is the one that a shell would give. */
 int child_run(struct child *child);
 
+/* After child_run. What ended the command, such as a signal to the whole group, is not to end its
+ * report too, so pending signals are dropped. While an MPI job is being ended, SIGTERM stays
+ * blocked. */
+int child_release_signals(bool job_is_being_ended);
+
 /* Runs it in this process's place. It returns only after a failure, and gives such a status. */
 int child_become(char **command);
 

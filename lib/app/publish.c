@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static int save_report(const json_t *report, const char *path)
+int publish_save(const json_t *report, const char *path)
 {
     struct output output;
 
@@ -99,7 +99,7 @@ int publish_report(const struct tool *tool, const struct options *options, json_
     if (error_status())
         return -1;
 
-    if (options->save && save_report(report, options->save))
+    if (options->save && publish_save(report, options->save))
         return -1;
 
     int regressions = 0;

@@ -8,4 +8,7 @@
 int publish_report(const struct tool *tool, const struct options *options, json_t *report,
                    const json_t *baseline);
 
+/* Writes it as --save does. */
+int publish_save(const json_t *report, const char *path);
+
 #endif

@@ -9,9 +9,6 @@
 #include <math.h>
 #include <string.h>
 
-/* A time taken once has no spread of its own. Whole runs of a program differ by about this much. */
-#define SINGLE_RUN_UNCERTAINTY 0.25
-
 /* Pairing cancels a busy machine only for the work that HDF5 and raw have in common. HDF5's own
  * share of the time drifts by this much between runs, which no interval inside one run shows. */
 #define OWN_WORK_DRIFT 0.4

@@ -9,6 +9,9 @@
 #define NOT_JUDGED_VERDICT "not judged"
 #define WHOLE_RUN "whole run" /* names the changes in a profile's summary */
 
+/* A time taken once has no spread of its own. Whole runs of a program differ by about this much. */
+#define SINGLE_RUN_UNCERTAINTY 0.25
+
 /* Adds "comparison" to the report. Returns the number of regressions, or -1 if the workloads
  * differ. Exact counts get the threshold only with `for_counts_too`. Of two profiles whose commands
  * differ, only the elapsed time is judged. */

@@ -122,6 +122,14 @@ void report_note(json_t *report, const char *message)
     add_once(put_array(report, KEY_notes), message);
 }
 
+bool report_warns_of_noise(const json_t *report)
+{
+    EACH (warning, get_value(report, KEY_warnings))
+        if (strstr(as_text(warning), TOO_NOISY))
+            return true;
+    return false;
+}
+
 void report_add_messages(json_t *report, const struct messages *messages)
 {
     for (size_t i = 0; i < messages->notes.count; i++)

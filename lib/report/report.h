@@ -41,6 +41,8 @@ json_t *report_add_row(json_t *report, const char *name);
 void report_warn(json_t *report, const char *message);
 void report_note(json_t *report, const char *message);
 
+bool report_warns_of_noise(const json_t *report);
+
 /* Copies the notes and warnings that arose while measuring. */
 void report_add_messages(json_t *report, const struct messages *messages);
 

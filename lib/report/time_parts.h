@@ -12,4 +12,10 @@ static const struct time_part {
     {KEY_library_s, "rest of HDF5"}, {KEY_program_s, "the program"},
 };
 
+/* The values of a profile's "limit". The code is both the program and HDF5's work on its calls. */
+#define LIMIT_DISK "disk"
+#define LIMIT_CODEC "codec"
+#define LIMIT_METADATA "metadata"
+#define LIMIT_CODE "code"
+
 #endif

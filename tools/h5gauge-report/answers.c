@@ -5,9 +5,11 @@
 #include "report/storage_text.h"
 
 #include <stdarg.h>
+#include <string.h>
 
 #define MAX_FILE_ANSWERS 10
-#define SAME_COST_BYTES 0.5 /* for each chunk: costs closer than this are given as one */
+#define SURPRISING_RATIO 0.75 /* of HDF5's bandwidth to POSIX's */
+#define SAME_COST_BYTES 0.5   /* for each chunk: costs closer than this are given as one */
 
 struct answer_list {
     FILE *out;
@@ -76,14 +78,39 @@ static void add_answer(struct answer_list *answers, const char *format, ...)
     answers->count++;
 }
 
+/* `why_slower` explains a share that surprises. */
 static void answer_hdf5_cost(const json_t *report, const char *row_name, const char *activity,
-                             struct answer_list *answers)
+                             const char *why_slower, struct answer_list *answers)
 {
-    EACH (row, report_rows(report))
-        if (has_text(row, KEY_name, row_name) && has_value(row, KEY_ratio))
-            add_answer(answers, "%s, HDF5 reaches %.0f%% of POSIX's bandwidth (%s).", activity,
-                       100 * get_real(row, KEY_ratio),
-                       label_rate(get_real(row, KEY_bytes_per_s)).text);
+    EACH (row, report_rows(report)) {
+        if (!has_text(row, KEY_name, row_name) || !has_value(row, KEY_ratio))
+            continue;
+
+        double ratio = get_real(row, KEY_ratio);
+        add_answer(answers, "%s, HDF5 reaches %.0f%% of POSIX's bandwidth (%s).%s", activity,
+                   100 * ratio, label_rate(get_real(row, KEY_bytes_per_s)).text,
+                   ratio < SURPRISING_RATIO ? why_slower : "");
+    }
+}
+
+static void answer_device(const json_t *answer, struct answer_list *answers)
+{
+    if (!has_value(answer, KEY_hdf5_share) || !has_value(answer, KEY_posix_share) ||
+        has_value(answer, KEY_limit)) {
+        add_answer(answers, "%s", get_text(answer, KEY_text));
+        return;
+    }
+
+    /* A remedy for iopipe's command line may follow. */
+    const char *text = get_text(answer, KEY_text);
+    const char *remedy = strstr(text, " Most programs make a new file");
+    bool beats_posix = get_real(answer, KEY_hdf5_share) > get_real(answer, KEY_posix_share);
+
+    add_answer(
+        answers, "%.*s%s", (int)(remedy ? (size_t)(remedy - text) : strlen(text)), text,
+        beats_posix
+            ? " HDF5 can lead POSIX only by gathering small requests, or by the machine's noise."
+            : "");
 }
 
 static void answer_iopipe(const json_t *report, struct answer_list *answers)
@@ -91,16 +118,19 @@ static void answer_iopipe(const json_t *report, struct answer_list *answers)
     const json_t *device = get_value(report, KEY_answer);
 
     if (!device) {
-        answer_hdf5_cost(report, "in hdf5", "Reading cached data", answers);
-        answer_hdf5_cost(report, "out hdf5", "Overwriting in the page cache", answers);
-        answer_hdf5_cost(report, "in hdf5 partial", "Reading a part of each row", answers);
+        answer_hdf5_cost(report, "in hdf5", "Reading cached data", "", answers);
+        answer_hdf5_cost(report, "out hdf5", "Overwriting in the page cache", "", answers);
+        answer_hdf5_cost(
+            report, "in hdf5 partial", "Reading a part of each row",
+            " It reads whole blocks into a buffer of its own, and then copies each row out.",
+            answers);
         return;
     }
 
     if (has_value(device, KEY_read))
-        add_answer(answers, "%s", get_text(get_value(device, KEY_read), KEY_text));
+        answer_device(get_value(device, KEY_read), answers);
     if (has_value(device, KEY_write))
-        add_answer(answers, "%s", get_text(get_value(device, KEY_write), KEY_text));
+        answer_device(get_value(device, KEY_write), answers);
 }
 
 /* Among the rows of that chunk index, or all with NULL. */
@@ -212,6 +242,13 @@ static void answer_overhead(const json_t *report, struct answer_list *answers)
     }
 }
 
+const char *answers_share_in_hdf5(const json_t *summary)
+{
+    return text_format("It spent %.0f%% of its %s in HDF5.",
+                       100 * get_real(summary, KEY_hdf5_share),
+                       label_seconds(get_real(summary, KEY_elapsed_s)).text);
+}
+
 void answers_write(const json_t *report, FILE *out)
 {
     ARENA_SCOPE;
@@ -230,9 +267,7 @@ void answers_write(const json_t *report, FILE *out)
     if (has_value(summary, KEY_verdict))
         add_answer(&answers, "%s", get_text(summary, KEY_verdict));
     if (summary)
-        add_answer(&answers, "It spent %.0f%% of its %s in HDF5.",
-                   100 * get_real(summary, KEY_hdf5_share),
-                   label_seconds(get_real(summary, KEY_elapsed_s)).text);
+        add_answer(&answers, "%s", answers_share_in_hdf5(summary));
 
     /* Where there is no answer, the first note tells why. */
     const json_t *note = json_array_get(get_value(report, KEY_notes), 0);

@@ -12,6 +12,38 @@
 #include <unistd.h>
 
 #define STATUS_NOT_RUN 127 /* as in a shell */
+#define FIRST_CAPACITY 32  /* words */
+
+void command_add(struct command *command, const char *word)
+{
+    if (command->count + 1 >= command->capacity) {
+        size_t capacity = max_u64(FIRST_CAPACITY, 2 * command->capacity);
+        const char **words = arena_new(arena_current(), capacity, sizeof *words);
+        if (!words)
+            return;
+
+        for (size_t i = 0; i < command->count; i++)
+            words[i] = command->words[i];
+        command->words = words;
+        command->capacity = capacity;
+    }
+    command->words[command->count++] = word;
+}
+
+void command_add_all(struct command *command, const char *const *words)
+{
+    for (; *words; words++)
+        command_add(command, *words);
+}
+
+struct command command_of_tool(const char *tool)
+{
+    const char *bin = system_own_folder();
+    struct command command = {0};
+
+    command_add(&command, bin ? text_format("%s/%s", bin, tool) : "");
+    return command;
+}
 
 /* Returns -1 with errno set. */
 static int prepare_child(const char *log_path)
@@ -44,7 +76,7 @@ int command_run(const char *const *words, const char *scratch_folder)
     ARENA_SCOPE;
     const char *log_path = text_format("%s/log", scratch_folder);
 
-    /* After a failed allocation, some of the words may be empty. */
+    /* After a failed allocation, some of the words may be missing. */
     if (error_status())
         return -1;
 

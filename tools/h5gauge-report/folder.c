@@ -6,10 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool is_listed(const char *name, const char *extension)
+bool has_extension(const char *name, const char *extension)
 {
     const char *dot = strrchr(name, '.');
-    return dot && *name != '.' && strcasecmp(dot, extension) == 0;
+    return dot && strcasecmp(dot, extension) == 0;
 }
 
 int folder_list(const char *folder, const char *extension, struct names *files)
@@ -23,7 +23,7 @@ int folder_list(const char *folder, const char *extension, struct names *files)
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
 
-        if (is_listed(name, extension) && names_add(files, name) < 0)
+        if (*name != '.' && has_extension(name, extension) && names_add(files, name) < 0)
             result = -1;
         free(entries[i]);
     }

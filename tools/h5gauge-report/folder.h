@@ -4,6 +4,9 @@
 
 #include "base/names.h"
 
+/* In any letter case. `extension` starts with its dot. */
+bool has_extension(const char *name, const char *extension);
+
 /* Adds to `files`, in alphabetical order, the names that end in `extension` in any letter case and
  * are not hidden. The caller frees `files`, even after a failure. */
 int folder_list(const char *folder, const char *extension, struct names *files);

@@ -43,6 +43,17 @@ void html_element(const char *tag, const char *text, FILE *out)
     fprintf(out, "</%.*s>\n", name_length, tag);
 }
 
+void html_fold(const char *summary, FILE *out)
+{
+    fputs("<details>", out);
+    html_element("summary", summary, out);
+}
+
+void html_end_fold(FILE *out)
+{
+    fputs("</details>\n", out);
+}
+
 static void write_headings(const struct table_columns *shown, FILE *out)
 {
     fputs("<tr>", out);

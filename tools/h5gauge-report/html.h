@@ -7,6 +7,10 @@
 /* Text within a tag, which may have attributes, as in `li class="warning"`. */
 void html_element(const char *tag, const char *text, FILE *out);
 
+/* What lies between these two is hidden until the reader opens it. */
+void html_fold(const char *summary, FILE *out);
+void html_end_fold(FILE *out);
+
 /* The first rows, with those of `fields` that are not empty. */
 void html_table(const json_t *rows, const enum key *fields, FILE *out);
 

@@ -10,8 +10,7 @@
 
 #define EXTENSION ".json"
 
-/* With NULL for `name`, the result is named after its tool. */
-static int load_file(struct result_set *set, const char *path, const char *name)
+int result_set_load_file(struct result_set *set, const char *path, const char *name)
 {
     json_auto_t *report = saved_read(path, NULL);
     if (!report)
@@ -43,7 +42,7 @@ static int load_files(struct result_set *set, const char *folder, const struct n
         const char *file = files->texts[i];
         const char *name = text_format("%.*s", (int)(strlen(file) - strlen(EXTENSION)), file);
 
-        if (load_file(set, text_format("%s/%s", folder, file), name))
+        if (result_set_load_file(set, text_format("%s/%s", folder, file), name))
             return -1;
     }
     return 0;
@@ -51,9 +50,12 @@ static int load_files(struct result_set *set, const char *folder, const struct n
 
 int result_set_load(struct result_set *set, const char *path)
 {
+    if (has_extension(path, ".html"))
+        return fail("'%s' is a page, which holds no results; keep those with --results DIR", path);
+
     struct stat status;
     if (stat(path, &status) || !S_ISDIR(status.st_mode))
-        return load_file(set, path, NULL);
+        return result_set_load_file(set, path, NULL);
 
     struct names files = {0};
     int result = folder_list(path, EXTENSION, &files);
@@ -62,6 +64,24 @@ int result_set_load(struct result_set *set, const char *path)
 
     names_free(&files);
     return result;
+}
+
+bool result_set_is_at(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status))
+        return has_extension(path, EXTENSION);
+    if (!S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode))
+        return true; /* a pipe, which can be read only once */
+    if (has_extension(path, EXTENSION))
+        return true;
+
+    struct result_set set = {0};
+    bool is_loaded = result_set_load(&set, path) == 0;
+
+    result_set_free(&set);
+    error_clear();
+    return is_loaded;
 }
 
 const struct saved_result *result_set_find(const struct result_set *set, const char *name)

@@ -1,64 +1,19 @@
-#include "page.h"
+#include "results_page.h"
 
 #include "answers.h"
 #include "app/scratch.h"
+#include "changes.h"
+#include "frame.h"
 #include "html.h"
-#include "report/compare.h"
-#include "report/compare_text.h"
+#include "machine_verdict.h"
 #include "report/findings_text.h"
-#include "report/folded_rows.h"
+#include "sections.h"
 #include "suite.h"
+#include "time_bars.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-#define FINDINGS_SHOWN 20
-#define MAX_UNFOLDED_ROWS 20 /* a longer table starts folded */
-
-/* Of all the tools. A table has those that its rows have. */
-static const enum key *const table_fields =
-    KEYS(KEY_name, KEY_file, KEY_dataset, KEY_members, KEY_index, KEY_window, KEY_request_bytes,
-         KEY_depth, KEY_cache_bytes, KEY_chunks, KEY_bytes_per_s, KEY_run_rsd, KEY_ratio, KEY_opens,
-         KEY_calls, KEY_total_s, KEY_self_s, KEY_requested_bytes, KEY_read_bytes, KEY_read_calls,
-         KEY_written_bytes, KEY_write_calls, KEY_efficiency, KEY_logical_bytes, KEY_stored_bytes,
-         KEY_index_bytes, KEY_padding_bytes, KEY_bytes_per_chunk, KEY_elapsed_s, KEY_median_s,
-         KEY_p99_s, KEY_path, KEY_skipped, KEY_error);
-
-static const char head[] =
-    "<!DOCTYPE html>\n"
-    "<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
-    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-    "<meta http-equiv=\"Content-Security-Policy\" "
-    "content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n"
-    "<title>h5gauge report</title>\n";
-
-static const char style[] =
-    "body { font: 16px/1.5 system-ui, sans-serif; color: #1b1f23; background: #fff; "
-    "max-width: 78rem; margin: 0 auto; padding: 1rem; overflow-wrap: anywhere }\n"
-    "h1 { margin-bottom: 0 } "
-    "h2 { border-bottom: 2px solid #0072b2; margin-top: 2rem } "
-    "h3 { margin: 1.4rem 0 .4rem }\n"
-    "h3 small, .set, .quiet { color: #57606a; font-weight: normal } "
-    "nav a { margin-right: 1rem; color: #0072b2; display: inline-block }\n"
-    ".sets, .plots { display: grid; gap: 1rem; "
-    "grid-template-columns: repeat(auto-fit, minmax(min(100%, 28rem), 1fr)) }\n"
-    ".plots { grid-template-columns: repeat(auto-fill, minmax(min(100%, 28rem), 1fr)) } "
-    ".sets > div { min-width: 0 }\n"
-    ".set { font-size: .85rem; border-bottom: 1px solid #d0d7de } "
-    "img { width: 100%; height: auto }\n"
-    "ul { margin: .3rem 0; padding-left: 1.2rem } "
-    ".warning { color: #8a4b00 } "
-    "summary { cursor: pointer }\n"
-    "pre { background: #f6f8fa; padding: .6rem; font-size: .82rem } "
-    "pre, .scroll { overflow-x: auto }\n"
-    "table { border-collapse: collapse; font-size: .85rem; white-space: nowrap; "
-    "font-variant-numeric: tabular-nums }\n"
-    "th, td { padding: .15rem .6rem; text-align: left } "
-    ".n { text-align: right } "
-    "tr:nth-child(even) { background: #f6f8fa }\n"
-    "dl { display: grid; grid-template-columns: max-content 1fr; gap: 0 1rem; font-size: .85rem } "
-    "dd { margin: 0 } "
-    "dt { color: #57606a }\n";
+#define NOISE_SENTENCE                                                                             \
+    "The machine was not steady: the runs of some rows differ much. The answers go by median "     \
+    "runs."
 
 struct page {
     const struct result_set *sets;
@@ -68,44 +23,49 @@ struct page {
     FILE *out;
 };
 
-enum shown_results { ALL_RESULTS, RESULTS_WITH_FINDINGS };
-
 /* Writes what one section shows of one result. */
 typedef int column_writer(const struct page *page, const struct saved_result *result);
 
+struct section {
+    const char *title;
+    column_writer *write_column;
+    bool (*shows)(const struct saved_result *result); /* NULL for all */
+    bool is_folded;
+    const char *if_empty;
+};
+
 static int write_answers(const struct page *page, const struct saved_result *result)
 {
+    const json_t *report = result->report;
+
     fputs("<ul>\n", page->out);
-    answers_write(result->report, page->out);
-    EACH (warning, get_value(result->report, KEY_warnings))
-        html_element("li class=\"warning\"", text_format("Warning: %s", as_text(warning)),
-                     page->out);
+    answers_write(report, page->out);
     fputs("</ul>\n", page->out);
+    if (has_value(report, KEY_summary))
+        time_bars_of_runs(&report, NULL, 1, page->out);
+
+    json_auto_t *findings = findings_fold(report);
+    if (suite_is_example(result) && json_array_size(findings) > 0) {
+        html_fold("What a finding would say of such a dataset", page->out);
+        section_findings(findings, report, page->out);
+        html_end_fold(page->out);
+    }
     return 0;
 }
 
-static void write_finding(const json_t *finding, const json_t *report, FILE *out)
+static bool has_own_findings(const struct saved_result *result)
 {
-    const char *gain = finding_place_and_gain(finding, report);
+    json_auto_t *findings = findings_fold(result->report);
 
-    html_element("strong", finding_title(finding), out);
-    if (*gain)
-        html_element("p", gain, out);
-    html_element("p", get_text(finding, KEY_message), out);
-    html_element("pre", get_text(finding, KEY_fix), out);
+    return json_array_size(findings) > 0 && !suite_is_example(result);
 }
 
 static int write_findings(const struct page *page, const struct saved_result *result)
 {
     json_auto_t *findings = findings_fold(result->report);
-    size_t count = json_array_size(findings);
 
-    for (size_t i = 0; i < min_u64(count, FINDINGS_SHOWN); i++)
-        write_finding(json_array_get(findings, i), result->report, page->out);
-
-    if (count > FINDINGS_SHOWN)
-        fprintf(page->out, "<p>The saved result has all %zu findings.</p>\n", count);
-    if (count == 0)
+    section_findings(findings, result->report, page->out);
+    if (json_array_size(findings) == 0)
         fputs("<p>None.</p>\n", page->out);
     return 0;
 }
@@ -123,68 +83,47 @@ static int write_plots(const struct page *page, const struct saved_result *resul
     return scratch_remove(folder) ? -1 : status;
 }
 
-static int write_tables(const struct page *page, const struct saved_result *result)
+static int write_details(const struct page *page, const struct saved_result *result)
 {
-    const json_t *report = result->report;
-    const json_t *parameters = report_parameters(report);
-    bool names_datasets =
-        has_text(parameters, KEY_test, TEST_AUDIT) || has_text(parameters, KEY_test, TEST_TRACE);
+    if (report_warns_of_noise(result->report))
+        html_element("p class=\"warning\"", NOISE_SENTENCE, page->out);
 
-    json_auto_t *rows =
-        names_datasets ? rows_fold(report_rows(report)) : json_incref(report_rows(report));
-    json_auto_t *datasets = rows_fold(get_value(report, KEY_datasets));
-    size_t count = json_array_size(rows);
-
-    fprintf(page->out, "<details%s><summary>%zu %s</summary>\n",
-            count <= MAX_UNFOLDED_ROWS ? " open" : "", count, count == 1 ? "row" : "rows");
-    html_table(get_value(report, KEY_sites), KEYS(KEY_site, KEY_calls, KEY_total_s), page->out);
-    html_table(datasets, table_fields, page->out);
-    html_table(rows, table_fields, page->out);
-    EACH (note, get_value(report, KEY_notes))
-        html_element("p class=\"quiet\"", as_text(note), page->out);
-    fputs("</details>\n", page->out);
+    section_tables(result->report, page->out);
+    section_environment(result->report, page->out);
     return 0;
 }
 
-static int write_environment(const struct page *page, const struct saved_result *result)
-{
-    const json_t *report = result->report;
-    json_t *environment = report_environment(report);
-    const char *summary =
-        text_format("HDF5 %s; %s; %s; %s; h5gauge %s; %s", get_text(environment, KEY_hdf5),
-                    get_text(environment, KEY_file_system), get_text(environment, KEY_cpu),
-                    get_text(environment, KEY_kernel), get_text(report, KEY_version),
-                    get_text(report, KEY_date));
-
-    fputs("<details>", page->out);
-    html_element("summary", summary, page->out);
-    html_pairs(environment, page->out);
-    html_pairs(report_parameters(report), page->out);
-    fputs("</details>\n", page->out);
-    return 0;
-}
-
-/* The heading goes by the last set that has the result. */
-static void write_heading(const struct page *page, const char *name)
+/* That of the last set which has one of that name. */
+static const json_t *latest_report(const struct page *page, const char *name)
 {
     const json_t *report = NULL;
+
     for (size_t i = 0; i < page->set_count; i++) {
         const struct saved_result *result = result_set_find(&page->sets[i], name);
         if (result)
             report = result->report;
     }
+    return report;
+}
 
-    fprintf(page->out, "<h3>%s ", answers_heading(report));
+static void write_heading(const struct page *page, const char *name)
+{
+    fprintf(page->out, "<h3>%s ", answers_heading(latest_report(page, name)));
     html_element("small", name, page->out);
     fputs("</h3>\n", page->out);
 }
 
-static bool has_findings(const struct page *page, const char *name)
+static void begin_fold(const struct page *page, const char *name)
+{
+    ARENA_SCOPE;
+    html_fold(text_format("%s (%s)", answers_heading(latest_report(page, name)), name), page->out);
+}
+
+static bool is_shown(const struct page *page, const struct section *section, const char *name)
 {
     for (size_t i = 0; i < page->set_count; i++) {
         const struct saved_result *result = result_set_find(&page->sets[i], name);
-        json_auto_t *findings = result ? findings_fold(result->report) : NULL;
-        if (json_array_size(findings) > 0)
+        if (result && (!section->shows || section->shows(result)))
             return true;
     }
     return false;
@@ -213,60 +152,27 @@ static int write_columns(const struct page *page, column_writer *write_column, c
 }
 
 /* A heading for each result, and under it a column for each set. */
-static int write_section(const struct page *page, const char *title, column_writer *write_column,
-                         enum shown_results shown)
+static int write_section(const struct page *page, const struct section *section)
 {
     bool is_empty = true;
 
-    fprintf(page->out, "<h2 id=\"%s\">%s</h2>\n", title, title);
+    fprintf(page->out, "<h2 id=\"%s\">%s</h2>\n", section->title, section->title);
     for (size_t i = 0; i < page->names.count; i++) {
         const char *name = page->names.texts[i];
-        if (shown == RESULTS_WITH_FINDINGS && !has_findings(page, name))
+        if (!is_shown(page, section, name))
             continue;
 
-        write_heading(page, name);
-        if (write_columns(page, write_column, name))
+        (section->is_folded ? begin_fold : write_heading)(page, name);
+        if (write_columns(page, section->write_column, name))
             return -1;
+        if (section->is_folded)
+            html_end_fold(page->out);
         is_empty = false;
     }
 
     if (is_empty)
-        fputs("<p>None.</p>\n", page->out);
+        html_element("p", section->if_empty, page->out);
     return 0;
-}
-
-static int compare_reports(json_t *after, const json_t *before)
-{
-    if (!has_text(after, KEY_tool, get_text(before, KEY_tool)))
-        return fail("they are of different tools");
-
-    return comparison_add(after, before, DEFAULT_THRESHOLD_PERCENT, false) < 0 ? -1 : 0;
-}
-
-/* As the tools print it. */
-static void write_comparison(json_t *after, const json_t *before, FILE *out)
-{
-    ARENA_SCOPE;
-    if (compare_reports(after, before)) {
-        html_element("p", text_format("Not compared: %s", error_message()), out);
-        error_clear();
-        return;
-    }
-
-    char *text = NULL;
-    size_t length;
-    FILE *memory = open_memstream(&text, &length);
-    if (!memory) {
-        error_out_of_memory();
-        return;
-    }
-
-    comparison_print(after, memory);
-    if (fclose(memory) || !text)
-        error_out_of_memory();
-    else
-        html_element("pre", text + strspn(text, "\n"), out);
-    free(text);
 }
 
 static void write_changes(const struct page *page)
@@ -280,8 +186,18 @@ static void write_changes(const struct page *page)
         if (!before)
             continue;
 
-        write_heading(page, name);
-        write_comparison(later->results[i].report, before->report, page->out);
+        ARENA_SCOPE;
+        json_t *after = later->results[i].report;
+        const char *obstacle = changes_find(after, before->report);
+
+        html_fold(text_format("%s (%s): %s", answers_heading(after), name,
+                              obstacle ? "not compared" : changes_outcome(after)),
+                  page->out);
+        if (obstacle)
+            html_element("p", obstacle, page->out);
+        else
+            changes_write(after, page->out);
+        html_end_fold(page->out);
     }
 }
 
@@ -292,35 +208,56 @@ static void write_top(const struct page *page)
     if (has_two_sets)
         title = text_format("%s beside %s", title, page->sets[1].title);
 
-    fprintf(page->out, "%s<style>\n%s</style></head><body>\n", head, style);
+    frame_begin("h5gauge report", page->out);
     fputs("<h1>h5gauge report</h1>\n", page->out);
     html_element("p class=\"quiet\"", title, page->out);
 
     fputs("<nav><a href=\"#Answers\">Answers</a><a href=\"#Findings\">Findings</a>", page->out);
     if (has_two_sets)
         fputs("<a href=\"#Changes\">Changes</a>", page->out);
-    fputs("<a href=\"#Plots\">Plots</a><a href=\"#Tables\">Tables</a>", page->out);
-    fputs("<a href=\"#Environment\">Environment</a></nav>\n", page->out);
+    fputs("<a href=\"#Plots\">Plots</a><a href=\"#Details\">Details</a></nav>\n", page->out);
+}
+
+static void write_verdicts(const struct page *page)
+{
+    struct names cautions = {0};
+
+    fputs("<div class=\"sets\">\n", page->out);
+    for (const struct result_set *set = page->sets; set < page->sets + page->set_count; set++) {
+        machine_verdict_write(set, page->set_count > 1, page->out);
+        for (size_t i = 0; i < set->names.count; i++)
+            cautions_add(&cautions, set->results[i].report);
+    }
+    fputs("</div>\n", page->out);
+
+    section_cautions(&cautions, page->out);
+    names_free(&cautions);
 }
 
 static int write_document(const struct page *page)
 {
-    write_top(page);
+    static const struct section answers = {.title = "Answers", .write_column = write_answers};
+    static const struct section findings = {
+        .title = "Findings",
+        .write_column = write_findings,
+        .shows = has_own_findings,
+        .if_empty = "None. To find what slows a program of yours, run: h5gauge-report -- COMMAND",
+    };
+    static const struct section plots = {
+        .title = "Plots", .write_column = write_plots, .is_folded = true};
+    static const struct section details = {
+        .title = "Details", .write_column = write_details, .is_folded = true};
 
-    if (write_section(page, "Answers", write_answers, ALL_RESULTS))
-        return -1;
-    if (write_section(page, "Findings", write_findings, RESULTS_WITH_FINDINGS))
+    write_top(page);
+    write_verdicts(page);
+    if (write_section(page, &answers) || write_section(page, &findings))
         return -1;
     if (page->set_count > 1)
         write_changes(page);
-    if (write_section(page, "Plots", write_plots, ALL_RESULTS))
-        return -1;
-    if (write_section(page, "Tables", write_tables, ALL_RESULTS))
-        return -1;
-    if (write_section(page, "Environment", write_environment, ALL_RESULTS))
+    if (write_section(page, &plots) || write_section(page, &details))
         return -1;
 
-    fputs("</body></html>\n", page->out);
+    frame_end(page->out);
     return 0;
 }
 
@@ -355,7 +292,7 @@ static int order_results(struct page *page)
     return add_names(page, NULL);
 }
 
-int page_write(const struct result_set *sets, size_t set_count, const char *dir, FILE *out)
+int results_page_write(const struct result_set *sets, size_t set_count, const char *dir, FILE *out)
 {
     ARENA_SCOPE;
     struct page page = {.sets = sets, .set_count = set_count, .dir = dir, .out = out};

@@ -6,19 +6,6 @@
 #include "launcher.h"
 #include "mpi_job.h"
 
-/* What ended the command, such as a signal to the whole group, is not to end its report too. */
-static int release_signals(sigset_t *signals, bool job_is_being_ended)
-{
-    while (sigtimedwait(signals, NULL, &(struct timespec){0}) > 0)
-        continue;
-
-    if (job_is_being_ended)
-        sigdelset(signals, SIGTERM);
-    if (sigprocmask(SIG_UNBLOCK, signals, NULL))
-        return fail_errno("cannot unblock signals");
-    return 0;
-}
-
 int command_run(const struct h5prof_options *options, struct command_run *run,
                 struct messages *messages)
 {
@@ -47,5 +34,5 @@ int command_run(const struct h5prof_options *options, struct command_run *run,
     bool command_failed = run->status != 0;
     if (in_job)
         mpi_job_await_ranks(run->folder, command_failed, &signals, messages);
-    return release_signals(&signals, in_job && command_failed) ? -1 : result;
+    return child_release_signals(in_job && command_failed) ? -1 : result;
 }

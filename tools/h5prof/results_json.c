@@ -2,6 +2,7 @@
 
 #include "app/program.h"
 #include "datasets_json.h"
+#include "files_json.h"
 #include "report/findings_json.h"
 #include "usage_json.h"
 #include "verdict.h"
@@ -45,7 +46,10 @@ static void put_summary(json_t *summary, const struct h5prof_results *results, d
     put_count(summary, KEY_exit_status, killed ? UNKNOWN : (uint64_t)status);
     put_count(summary, KEY_signal, killed ? (uint64_t)(status - KILLED_BY) : UNKNOWN);
 
-    put_text(summary, KEY_verdict, verdict_of(results));
+    struct verdict verdict = verdict_of(results);
+    put_text(summary, KEY_verdict, verdict.text);
+    put_text(summary, KEY_limit, verdict.limit);
+
     put_real(summary, KEY_elapsed_s, results->run.elapsed_s);
     json_t *time = put_time(summary, &profile->time, profile->filters_are_estimated);
     put_real(time, KEY_program_s, results->time.program_s);
@@ -184,6 +188,7 @@ void results_to_json(const struct h5prof_results *results, const struct h5prof_o
 
     put_sites(put_array(report, KEY_sites), &profile->sites, whole_s);
     report_add_datasets(report, results);
+    report_add_files(report, profile);
 
     report_add_findings(report, &results->findings,
                         FINDINGS_WITH_FILE | FINDINGS_WITH_SITE | FINDINGS_WITH_SAVED_TIME);

@@ -1,5 +1,7 @@
 #include "verdict.h"
 
+#include "report/time_parts.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -8,6 +10,12 @@
 #define LEAST_LIMITING_SHARE 0.5
 
 #define LEAST_NAMED_SHARE 0.3 /* of the time in HDF5, for a function */
+
+/* What a run's time goes to. */
+struct cause {
+    const char *limit; /* one of the LIMIT_ words */
+    const char *phrase;
+};
 
 static const char *amount(double seconds, const struct run *run)
 {
@@ -54,7 +62,7 @@ static const char *io_phrase(const struct profile *profile, const struct storage
                        label_bytes(bytes / requests).text);
 }
 
-static const char *largest_part(const struct h5prof_results *results)
+static struct cause largest_part(const struct h5prof_results *results)
 {
     const struct profile *profile = &results->profile;
     const struct time_parts *time = &profile->time;
@@ -62,12 +70,14 @@ static const char *largest_part(const struct h5prof_results *results)
                                max_u64(time->metadata_ns, time->library_ns));
 
     if (most_ns == time->io_ns)
-        return io_phrase(profile, &results->storage);
+        return (struct cause){LIMIT_DISK, io_phrase(profile, &results->storage)};
     if (most_ns == time->filters_ns)
-        return "the time of HDF5's filters";
-    return text_format("HDF5's %s%s",
-                       most_ns == time->metadata_ns ? "work on metadata" : "own work",
-                       costliest_function(profile));
+        return (struct cause){LIMIT_CODEC, "the time of HDF5's filters"};
+
+    const char *function = costliest_function(profile);
+    if (most_ns == time->metadata_ns)
+        return (struct cause){LIMIT_METADATA, text_format("HDF5's work on metadata%s", function)};
+    return (struct cause){LIMIT_CODE, text_format("HDF5's own work%s", function)};
 }
 
 /* NULL if none is known to save time of note. */
@@ -113,43 +123,59 @@ static double most_gain_s(const struct h5prof_results *results, const struct fin
 }
 
 /* `seconds` of the run go to that cause. */
-static const char *limit_phrase(const char *cause, double seconds, const struct run *run)
+static struct verdict blame(struct cause cause, double seconds, const struct run *run,
+                            const char *outlook)
 {
     if (seconds >= LEAST_LIMITING_SHARE * run->elapsed_s)
-        return text_format("What limits this run is %s", cause);
-    return text_format("What limits this run is the program's own work, and then %s", cause);
+        return (struct verdict){
+            .limit = cause.limit,
+            .text = text_format("What limits this run is %s: %s.", cause.phrase, outlook),
+        };
+
+    return (struct verdict){
+        .limit = LIMIT_CODE,
+        .text = text_format("What limits this run is the program's own work, and then %s: %s.",
+                            cause.phrase, outlook),
+    };
 }
 
-static const char *verdict_with_cure(const struct h5prof_results *results,
-                                     const struct finding *best, double hdf5_s)
+static struct verdict verdict_with_cure(const struct h5prof_results *results,
+                                        const struct finding *best, double hdf5_s)
 {
     const struct run *run = &results->time.run;
     double gain_s = most_gain_s(results, best);
 
-    const char *cause = largest_part(results);
+    struct cause cause = largest_part(results);
     if (best->saving_s > 2 * hdf5_s || strcmp(best->code, "small-calls") == 0)
-        cause = "the number of its HDF5 calls";
+        cause = (struct cause){LIMIT_CODE, "the number of its HDF5 calls"};
 
-    return text_format("%s: the fix for %s saves about %s, and at most about %s can be gained.",
-                       limit_phrase(cause, gain_s, run), best->code,
-                       label_seconds(best->saving_s).text, amount(gain_s, run));
+    return blame(cause, gain_s, run,
+                 text_format("the fix for %s saves about %s, and at most about %s can be gained",
+                             best->code, label_seconds(best->saving_s).text, amount(gain_s, run)));
 }
 
-const char *verdict_of(const struct h5prof_results *results)
+struct verdict verdict_of(const struct h5prof_results *results)
 {
     const struct run *run = &results->time.run;
     const struct finding *best = best_finding(&results->findings);
     double hdf5_s = run->elapsed_s - run->program_s;
 
     if (results->profile.process_count == 0)
-        return "No HDF5 call was seen, so what limits this run is not known.";
+        return (struct verdict){.text =
+                                    "No HDF5 call was seen, so what limits this run is not known."};
     if (best && best->saving_s >= LEAST_SAVED_SHARE * run->elapsed_s)
         return verdict_with_cure(results, best, hdf5_s);
-    if (hdf5_s < LEAST_NOTABLE_SHARE * run->elapsed_s)
-        return text_format("HDF5 is not the problem: what limits this run is the program's own "
-                           "work, and at most %s can be gained inside HDF5.",
-                           amount(hdf5_s, run));
 
-    return text_format("%s: no fault was found in that, and at most %s can be gained inside HDF5.",
-                       limit_phrase(largest_part(results), hdf5_s, run), amount(hdf5_s, run));
+    const char *most_gain =
+        text_format("at most %s can be gained inside HDF5", amount(hdf5_s, run));
+    if (hdf5_s < LEAST_NOTABLE_SHARE * run->elapsed_s)
+        return (struct verdict){
+            .limit = LIMIT_CODE,
+            .text = text_format("HDF5 is not the problem: what limits this run is the program's "
+                                "own work, and %s.",
+                                most_gain),
+        };
+
+    return blame(largest_part(results), hdf5_s, run,
+                 text_format("no fault was found in that, and %s", most_gain));
 }

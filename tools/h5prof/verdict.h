@@ -1,10 +1,14 @@
-/* The sentence that opens the report: what limits the run, and what could be gained at most. */
+/* What limits a run, and how much can be gained. */
 #ifndef H5PROF_VERDICT_H
 #define H5PROF_VERDICT_H
 
 #include "results.h"
 
-/* In the current arena. */
-const char *verdict_of(const struct h5prof_results *results);
+struct verdict {
+    const char *limit; /* one of the LIMIT_ words of report/time_parts.h; NULL if it is not known */
+    const char *text;  /* a sentence, in the current arena */
+};
+
+struct verdict verdict_of(const struct h5prof_results *results);
 
 #endif

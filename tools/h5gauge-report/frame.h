@@ -1,0 +1,11 @@
+/* What every page begins and ends with. */
+#ifndef REPORTER_FRAME_H
+#define REPORTER_FRAME_H
+
+#include <stdio.h>
+
+/* The head, with the style sheet, up to the start of the body. */
+void frame_begin(const char *title, FILE *out);
+void frame_end(FILE *out);
+
+#endif

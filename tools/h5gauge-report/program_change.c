@@ -1,0 +1,92 @@
+#include "program_change.h"
+
+#include "changes.h"
+#include "html.h"
+#include "report/compare.h"
+#include "report/storage_text.h"
+
+#include <math.h>
+
+#define SAME_TRAFFIC_TOLERANCE 0.1
+#define MOST_OF_SAVING 0.5
+
+/* As the tools judge it. */
+static bool is_within_single_run_noise(double before_s, double after_s)
+{
+    return fabs(after_s - before_s) < SINGLE_RUN_UNCERTAINTY * after_s;
+}
+
+static const char *headline(double before_s, double after_s)
+{
+    const char *times =
+        text_format("from %s to %s", label_seconds(before_s).text, label_seconds(after_s).text);
+
+    if (is_within_single_run_noise(before_s, after_s))
+        return text_format("No clear change: %s", times);
+    if (after_s < before_s)
+        return text_format("%s times as fast: %s", label_factor(before_s / after_s).text, times);
+    return text_format("%s times as slow: %s", label_factor(after_s / before_s).text, times);
+}
+
+static bool is_unchanged(const json_t *after, const json_t *before, enum key key)
+{
+    return fabs(get_real(after, key) - get_real(before, key)) <=
+           SAME_TRAFFIC_TOLERANCE * get_real(before, key);
+}
+
+/* A second run finds its files in the page cache, with or without a fix. */
+static bool may_be_page_cache(const json_t *after, const json_t *before)
+{
+    double saved_s = get_real(before, KEY_elapsed_s) - get_real(after, KEY_elapsed_s);
+    double io_saved_s = get_real(get_value(before, KEY_time), KEY_io_s) -
+                        get_real(get_value(after, KEY_time), KEY_io_s);
+
+    const enum key *traffic = KEYS(KEY_read_bytes, KEY_read_calls, KEY_written_bytes,
+                                   KEY_write_calls, KEY_metadata_calls);
+    for (const enum key *key = traffic; *key; key++)
+        if (!is_unchanged(after, before, *key))
+            return false;
+    return io_saved_s / saved_s > MOST_OF_SAVING;
+}
+
+static void write_gain(const json_t *after, const json_t *before, FILE *out)
+{
+    const json_t *comparison = get_value(after, KEY_comparison);
+    double before_s = get_real(comparison, KEY_before_s),
+           after_s = get_real(comparison, KEY_after_s);
+
+    html_element("h2", headline(before_s, after_s), out);
+    if (report_has_storage(after))
+        html_element("p", text_format("Both times are predicted, for %s.", storage_phrase(after)),
+                     out);
+
+    if (is_within_single_run_noise(before_s, after_s))
+        html_element("p",
+                     "Two runs of one program can differ by as much. To settle it, run the old and "
+                     "the new in turns five times: a real change shows in all five.",
+                     out);
+    else if (may_be_page_cache(get_value(after, KEY_summary), get_value(before, KEY_summary)))
+        html_element("p class=\"warning\"",
+                     "Most of that is file I/O, yet both runs made the same requests. Unless the "
+                     "files have moved to other storage, one run found them in memory and the "
+                     "other did not: profile the first again.",
+                     out);
+
+    EACH (title, get_value(comparison, KEY_cured))
+        html_element("p", text_format("No longer found: %s.", as_text(title)), out);
+}
+
+void program_change_write(json_t *after, const json_t *before, FILE *out)
+{
+    ARENA_SCOPE;
+    const char *obstacle = changes_find(after, before);
+
+    if (obstacle) {
+        html_element("h2", "These two runs cannot be compared", out);
+        html_element("p", obstacle, out);
+    } else if (get_flag(get_value(after, KEY_comparison), KEY_command_failed)) {
+        html_element("h2", "The command failed in one of the runs, so this proves nothing", out);
+    } else {
+        write_gain(after, before, out);
+    }
+}

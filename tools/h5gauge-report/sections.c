@@ -1,0 +1,101 @@
+#include "sections.h"
+
+#include "html.h"
+#include "report/findings_text.h"
+#include "report/folded_rows.h"
+
+#include <string.h>
+
+#define FINDINGS_SHOWN 20
+
+/* Of all the tools. A table has those that its rows have. */
+static const enum key *const table_fields =
+    KEYS(KEY_name, KEY_file, KEY_dataset, KEY_members, KEY_index, KEY_window, KEY_request_bytes,
+         KEY_depth, KEY_cache_bytes, KEY_chunks, KEY_bytes_per_s, KEY_run_rsd, KEY_ratio, KEY_opens,
+         KEY_calls, KEY_total_s, KEY_self_s, KEY_requested_bytes, KEY_read_bytes, KEY_read_calls,
+         KEY_written_bytes, KEY_write_calls, KEY_efficiency, KEY_logical_bytes, KEY_stored_bytes,
+         KEY_index_bytes, KEY_padding_bytes, KEY_bytes_per_chunk, KEY_elapsed_s, KEY_median_s,
+         KEY_p99_s, KEY_path, KEY_skipped, KEY_error);
+
+static void write_finding(const json_t *finding, size_t place, const json_t *report, FILE *out)
+{
+    ARENA_SCOPE;
+    const char *gain = finding_place_and_gain(finding, report);
+
+    fputs("<div class=\"finding\">\n", out);
+    html_element("h3", text_format("%zu. %s", place, finding_title(finding)), out);
+    if (*gain)
+        html_element("strong", gain, out);
+    html_element("p", get_text(finding, KEY_message), out);
+
+    html_element("p class=\"quiet\"", "The fix:", out);
+    html_element("pre", get_text(finding, KEY_fix), out);
+    fputs("</div>\n", out);
+}
+
+void section_findings(const json_t *findings, const json_t *report, FILE *out)
+{
+    size_t count = json_array_size(findings);
+
+    for (size_t i = 0; i < min_u64(count, FINDINGS_SHOWN); i++)
+        write_finding(json_array_get(findings, i), i + 1, report, out);
+    if (count > FINDINGS_SHOWN)
+        fprintf(out, "<p>The saved result has all %zu findings.</p>\n", count);
+}
+
+void section_tables(const json_t *report, FILE *out)
+{
+    const json_t *parameters = report_parameters(report);
+    bool names_datasets =
+        has_text(parameters, KEY_test, TEST_AUDIT) || has_text(parameters, KEY_test, TEST_TRACE);
+
+    json_auto_t *rows =
+        names_datasets ? rows_fold(report_rows(report)) : json_incref(report_rows(report));
+    json_auto_t *datasets = rows_fold(get_value(report, KEY_datasets));
+
+    html_table(get_value(report, KEY_sites), KEYS(KEY_site, KEY_calls, KEY_total_s), out);
+    html_table(datasets, table_fields, out);
+    html_table(rows, table_fields, out);
+    EACH (note, get_value(report, KEY_notes))
+        html_element("p class=\"quiet\"", as_text(note), out);
+}
+
+void section_environment(const json_t *report, FILE *out)
+{
+    ARENA_SCOPE;
+    json_t *environment = report_environment(report);
+
+    html_fold(text_format("HDF5 %s; %s; %s; %s; h5gauge %s; %s", get_text(environment, KEY_hdf5),
+                          get_text(environment, KEY_file_system), get_text(environment, KEY_cpu),
+                          get_text(environment, KEY_kernel), get_text(report, KEY_version),
+                          get_text(report, KEY_date)),
+              out);
+    html_pairs(environment, out);
+    html_pairs(report_parameters(report), out);
+    html_end_fold(out);
+}
+
+/* What follows a semicolon in iopipe's names its own options, which are not this tool's. */
+static const char *without_remedy(const char *warning, const json_t *report)
+{
+    const char *remedy = has_text(report, KEY_tool, "iopipe") ? strstr(warning, "; ") : NULL;
+
+    return remedy ? text_format("%.*s", (int)(remedy - warning), warning) : warning;
+}
+
+void cautions_add(struct names *cautions, const json_t *report)
+{
+    ARENA_SCOPE;
+
+    EACH (warning, get_value(report, KEY_warnings))
+        if (!strstr(as_text(warning), TOO_NOISY))
+            (void)names_add(cautions, without_remedy(as_text(warning), report));
+}
+
+void section_cautions(const struct names *cautions, FILE *out)
+{
+    ARENA_SCOPE;
+
+    for (size_t i = 0; i < cautions->count; i++)
+        html_element("p class=\"warning\"", text_format("Warning: %s.", cautions->texts[i]), out);
+}

@@ -1,0 +1,18 @@
+/* Pictures of where a profiled program's time went. */
+#ifndef REPORTER_TIME_BARS_H
+#define REPORTER_TIME_BARS_H
+
+#include "report/report.h"
+
+/* A bar for each profile's whole run, all on one scale, each with its legend. `titles` may be
+ * NULL. */
+void time_bars_of_runs(const json_t *const *profiles, const char *const *titles, size_t count,
+                       FILE *out);
+
+/* Bars for its costliest lines and datasets. */
+void time_bars_of_places(const json_t *profile, FILE *out);
+
+/* The sum of the parts in a "time" object. */
+double time_parts_sum(const json_t *time);
+
+#endif
