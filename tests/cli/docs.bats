@@ -20,3 +20,40 @@ load common
     sed -n '/^\x60\{3\}c/,/^\x60/p' "$ROOT/doc/gauge.md" | sed '1d;$d' |
         diff - "$ROOT/doc/examples/regions.c"
 }
+
+# bats test_tags=any-build
+@test "the findings page has a heading for each rule's code, and for no other" {
+    sed -n 's/^RULE("\([^"]*\)".*/\1/p' "$ROOT/lib/advice/rules.def" | sort >codes
+    [ -s codes ]
+    sed -n 's/^### \x60\(.*\)\x60$/\1/p' "$ROOT/doc/findings.md" | sort | diff codes -
+}
+
+# bats test_tags=any-build
+@test "every relative link in the docs leads to a file, and to a heading if it names one" {
+    "$PYTHON" - "$ROOT/README.md" "$ROOT"/doc/*.md <<'END'
+import pathlib, re, sys
+
+def prose(page):
+    return re.sub(r"(?ms)^ *```.*?^ *```", "", page.read_text(encoding="utf-8"))
+
+def anchors(page):
+    """As GitHub makes them: a repeated heading gets -1, -2 and so on."""
+    names = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+             for heading in re.findall(r"(?m)^#+ (.*)", prose(page))]
+    return {f"{name}-{names[:i].count(name)}" if name in names[:i] else name
+            for i, name in enumerate(names)}
+
+def resolves(page, link):
+    path, _, anchor = link.partition("#")
+    target = page.parent / path if path else page
+    return target.exists() and (not anchor or anchor in anchors(target))
+
+links = [(page, link) for page in map(pathlib.Path, sys.argv[1:])
+         for link in re.findall(r"\]\(([^)\s]+)\)", re.sub(r"`[^`]*`", "", prose(page)))
+         if not re.match(r"\w+:", link)]
+assert len(links) >= 50
+
+broken = [f"{page.name}: {link}" for page, link in links if not resolves(page, link)]
+sys.exit("\n".join(broken) or None)
+END
+}
