@@ -172,3 +172,17 @@ load common
             holds 'all(.results[] | select(.skipped == null); .verified_bytes == .bytes)'
     done
 }
+
+# bats test_tags=any-hdf5
+@test "a noisy row is run again, and those that stay noisy get one warning" {
+    set -- iopipe -q --size 1M --op read --engine posix --format json
+    local noise='[.warnings[] | select(contains("noisy"))]'
+
+    MEDDLE=stall:1000 shimmed meddle "$@" | holds ".results[0].runs > 5"
+    MEDDLE=stall:1000 shimmed meddle "$@" --runs 5 |
+        holds ".results[0].runs == 5 and ($noise | length) == 1"
+
+    MEDDLE=stall:3 shimmed meddle "$@" --request 512k,1M >a.json
+    holds "[.results[].runs] == [20, 20] and ($noise | length) == 1" a.json
+    holds "$noise | .[0] | startswith(\"2 rows\")" a.json
+}

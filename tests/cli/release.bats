@@ -29,28 +29,6 @@ completions() {
             == [["/grown", 237, 397], ["/holes", 741, 0]]'
 }
 
-# bats test_tags=mpi
-@test "the report runs the suite, and has its answers before its plots" {
-    mkdir 'the disk'
-    h5gauge-report --dir 'the disk' --size 4M --results kept --output 'a page.html'
-    [ -z "$(ls -A 'the disk')" ]
-
-    grep -q 'id="Plots"' 'a page.html'
-    sed '/id="Plots"/q' 'a page.html' >top
-    for answer in "of POSIX" 'device' 'The cliff is at 32 MiB' 'btree1 costs' cache-too-small; do
-        grep -q "$answer" top
-    done
-    [ "$(grep -c '<img' 'a page.html')" -ge 14 ]
-    run -1 grep -E '(src|href)="[^d#]' 'a page.html'
-
-    h5gauge-report kept "$ROOT/results/reference"
-    grep -q 'size_bytes was 4194304' report.html
-    grep -q 'byte and call counts' report.html
-
-    refused 1 'no saved results' h5gauge-report 'the disk'
-    refused 2 'is an input' h5gauge-report kept -o kept/chunk.json
-}
-
 # bats test_tags=install,mpi
 @test "install and uninstall honour DESTDIR and prefix" {
     staged install

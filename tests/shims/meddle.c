@@ -2,6 +2,7 @@
  *   corrupt:OFFSET  flips that byte of the file in each pread
  *   spoil:TEXT      changes the first letter of that text in each pwrite that has it
  *   partial         makes libaio take one request at a time, and move half of each
+ *   stall:EVERY     delays each pread, and the first and each EVERY-th after it four times as long
  *   slow:PERCENT    makes H5Dread take that much longer */
 #include <dlfcn.h>
 #include <libaio.h>
@@ -12,6 +13,7 @@
 #include <unistd.h>
 
 #define REAL(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
+#define DELAY_US 40000
 #define SECTOR_BYTES 4096 /* direct I/O moves whole ones */
 
 int H5Dread(int64_t dataset, int64_t type, int64_t memory, int64_t space, int64_t transfer,
@@ -34,6 +36,11 @@ static long setting(const char *word)
 ssize_t pread64(int fd, void *buffer, size_t bytes, off64_t offset)
 {
     ssize_t moved = REAL(pread64)(fd, buffer, bytes, offset);
+
+    static long count;
+    long every = setting("stall:");
+    if (every > 0)
+        (void)usleep(count++ % every == 0 ? 4 * DELAY_US : DELAY_US);
 
     long bad = setting("corrupt:");
     if (bad >= offset && bad < offset + moved)

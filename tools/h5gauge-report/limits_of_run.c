@@ -1,5 +1,6 @@
 #include "limits_of_run.h"
 
+#include "base/list.h"
 #include "html.h"
 #include "report/storage_text.h"
 #include "report/time_parts.h"
@@ -48,6 +49,19 @@ static const json_t *busiest_storage(const struct program_results *program)
     return busiest;
 }
 
+/* Whether the costliest finding is that chunks go through the filters for nothing. Another codec
+ * would then be the wrong cure. */
+static bool filters_in_vain(const json_t *profile)
+{
+    static const char *const codes[] = {
+        "cache-too-small", "chunk-exceeds-cache", "slot-collisions", "shape-mismatch",
+        "reopened",        "flush-per-write",     "read-again",      NULL};
+    const json_t *first = json_array_get(get_value(profile, KEY_findings), 0);
+
+    return has_text(get_value(profile, KEY_summary), KEY_limit, LIMIT_CODEC) &&
+           !get_flag(first, KEY_minor) && find_name(get_text(first, KEY_code), codes) >= 0;
+}
+
 const char *limit_headline(const struct program_results *program)
 {
     const char *limit = get_text(summary_of(program), KEY_limit);
@@ -55,6 +69,8 @@ const char *limit_headline(const struct program_results *program)
 
     if (strcmp(limit, LIMIT_DISK) == 0 && storage && storage_was_bypassed(storage))
         return "File I/O is the limit, though memory served it and not the disk";
+    if (filters_in_vain(program->profile))
+        return "The codec is the limit, because it is given needless work";
     return *limit ? text_format("The %s is the limit", limit) : NULL;
 }
 
@@ -147,8 +163,11 @@ static struct card codec_card(const struct program_results *program)
     else
         card.paragraphs[0] = "HDF5 spent no time on compression.";
 
+    if (filters_in_vain(program->profile))
+        card.paragraphs[1] = "It works on far more data than the program needs. Mend that, with "
+                             "the first finding, before you try another codec.";
     if (has_value(get_value(summary_of(program), KEY_time), KEY_estimated))
-        card.paragraphs[1] = "This time is an estimate, since this HDF5 runs its filters unseen.";
+        card.paragraphs[2] = "This time is an estimate, since this HDF5 runs its filters unseen.";
     return card;
 }
 

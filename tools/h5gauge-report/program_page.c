@@ -80,6 +80,7 @@ static void write_cautions(const struct program_results *run, FILE *out)
     struct names cautions = {0};
 
     cautions_add(&cautions, run->profile);
+    cautions_add(&cautions, run->audit);
     section_cautions(&cautions, out);
     names_free(&cautions);
 

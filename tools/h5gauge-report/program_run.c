@@ -153,10 +153,12 @@ static int audit_files(const struct steps *steps, const char *scratch)
     progress_show(0);
     int result = step_end(command_run(command.words, scratch));
 
-    /* One damaged file makes it fail, and the others are audited all the same. */
-    if (result && note_failure(steps, "not every file could be audited"))
-        return -1;
-    return access(path, F_OK) ? 0 : load_result(steps, AUDIT);
+    if (result && access(path, F_OK))
+        return note_failure(steps, "the files were not audited");
+
+    /* A damaged file makes it fail too, but the result then has a warning, and the other files. */
+    error_clear();
+    return load_result(steps, AUDIT);
 }
 
 static int measure_storage(const struct steps *steps, const char *scratch)

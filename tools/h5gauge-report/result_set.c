@@ -73,7 +73,7 @@ bool result_set_is_at(const char *path)
         return has_extension(path, EXTENSION);
     if (!S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode))
         return true; /* a pipe, which can be read only once */
-    if (has_extension(path, EXTENSION))
+    if (has_extension(path, EXTENSION) || (S_ISDIR(status.st_mode) && strchr(path, '/')))
         return true;
 
     struct result_set set = {0};

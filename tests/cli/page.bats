@@ -1,0 +1,329 @@
+#!/usr/bin/env bats
+# h5gauge-report's pages: about a command, about two runs of one, and about the machine.
+load common
+RELEASED=$ROOT/tests/fixtures/releases/1.0.0/results
+
+# shown PAGE: the text that a reader sees before opening any fold, one element to a line.
+shown() {
+    "$PYTHON" - "$1" <<'EOF'
+import html.parser, sys
+
+class Reader(html.parser.HTMLParser):
+    tags = []
+
+    def handle_starttag(self, tag, attributes):
+        if tag not in ("meta", "img"):
+            self.tags.append(tag)
+
+    def handle_endtag(self, tag):
+        assert self.tags.pop() == tag, (tag, self.getpos())
+
+    def handle_data(self, text):
+        folds = self.tags.count("details") - self.tags.count("summary")
+        if text.strip() and folds == 0 and not {"style", "title"} & set(self.tags):
+            print(text)
+
+Reader().feed(open(sys.argv[1], encoding="utf-8").read())
+assert not Reader.tags
+EOF
+}
+
+# Its reads decode each chunk 24 times, unless it is given a cache size.
+write_thrashing_program() {
+    py "h5py.File('maps.h5', 'w').create_dataset('temp', chunks=(24, 128, 128), compression=1,
+    data=np.random.default_rng(1).normal(size=(24, 512, 384)).round(1).astype('f4'))"
+
+    cat >maps.py <<'EOF'
+import h5py, sys
+temp = h5py.File("maps.h5", rdcc_nbytes=int(sys.argv[1]))["temp"]
+print(sum(temp[hour].sum() for hour in range(24)))
+EOF
+}
+
+# edited FOLDER FILTER: a copy of the results in `kept`, with the jq filter applied to the profile.
+edited() {
+    cp -r kept "$1"
+    jq "$2" kept/h5prof.json >"$1/h5prof.json"
+}
+
+keep_small_run() { h5gauge-report -q --size 4M --results kept -- subject >/dev/null 2>&1; }
+
+@test "the page about a command gives the verdict, the line and the fix, and then proves that" {
+    need_no_sanitizer
+    write_thrashing_program
+    local stamp
+    stamp=$(sha256sum maps.h5)
+
+    h5gauge-report --size 4M --results before -- "$PYTHON" maps.py 2097152 >printed 2>log
+    [ "$(<printed)" = "$("$PYTHON" maps.py 67108864)" ]
+    [ "$stamp" = "$(sha256sum maps.h5)" ]
+    grep -q 'wrote report.html' log
+
+    shown report.html >text
+    sed -n 3p text | grep 'The codec is the limit, because'
+    grep -Fx "$(jq -r .summary.verdict before/h5prof.json)" text
+    grep -E '^1. cache-too-small in /temp' text
+    grep -E '^At .*maps.py:3\. The fix saves' text
+    grep -F "$(jq -r '.findings[0].fix' before/h5prof.json | head -n 1)" text
+    grep 'The program asked for only 18 MiB' text
+    grep -F "$(pwd -P) (" text
+    run -1 grep -E 'H5Dread|chunk indexes' text
+    grep -q 'maps.h5 (.*) is 100% data' report.html
+    run -1 grep -E '(src|href)="[^d#]|<script' report.html
+
+    h5gauge-report --size 4M --compare before -o proof.html -- "$PYTHON" maps.py 67108864
+    shown proof.html >text
+    sed -n 3p text | grep 'times as fast: from'
+    grep 'No longer found: cache-too-small' text
+    run -1 grep -E '^1. cache-too-small' text
+}
+
+@test "the bar's parts are as wide as their shares of the run" {
+    keep_small_run
+    edited before '.summary += {elapsed_s: 10,
+        time: {io_s: 1, filters_s: 2, metadata_s: 0, library_s: 3, program_s: 4}}'
+    edited threads '.summary += {elapsed_s: 2,
+        time: {io_s: 4, filters_s: 0, metadata_s: 0, library_s: 0, program_s: 4}}'
+    h5gauge-report before threads
+
+    sed '/id="After"/q' report.html |
+        sed -En 's/^<rect class="(\w+)" x="([0-9.]+)%" width="([0-9.]+)%".*/\1 \2 \3/p' >bars
+    diff bars - <<'EOF'
+io_s 0.00 10.00
+filters_s 10.00 20.00
+library_s 30.00 30.00
+program_s 60.00 40.00
+io_s 0.00 10.00
+program_s 10.00 10.00
+EOF
+    shown report.html >text
+    grep -x '5.00 times as fast: from 10.0 s to 2.00 s' text
+    grep 'summed over threads' text
+}
+
+# bats test_tags=any-hdf5
+@test "the limit is the disk, the codec, the metadata or the code, as the program has it" {
+    need_no_sanitizer
+    py "with h5py.File('a.h5', 'w') as f:
+    f.create_dataset('plain', data=np.ones((1000, 500)), chunks=(1, 500))
+    f.create_dataset('packed', data=np.random.default_rng(1).random((4, 10**5)), compression=1)"
+
+    # limit_of CODE [WRAPPER...]
+    limit_of() {
+        "${@:2}" h5prof --save p.json -- "$PYTHON" -c "import h5py, time
+f = h5py.File('a.h5', 'r+', rdcc_nbytes=0)
+$1" 2>/dev/null
+        jq -r .summary.limit p.json
+    }
+
+    [ "$(limit_of "f['plain'][:]" shimmed slow_disk)" = disk ]
+    [ "$(limit_of "for _ in range(100): f['packed'][:]")" = codec ]
+    [ "$(limit_of "for i in range(4000): f.attrs[f'a{i}'] = i")" = metadata ]
+    [ "$(limit_of "f['plain'][0]; time.sleep(1)")" = code ]
+}
+
+@test "a profile lists the files, with the requests that strace sees" {
+    py "for name in 'ab': h5py.File(f'{name}.h5', 'w')['x'] = np.ones(1000)"
+    ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 h5prof --save p.json -- \
+        strace -qq -y -s 0 -o strace.log -e trace=pread64,pwrite64 "$PYTHON" -c "import h5py
+h5py.File('a.h5')['x'][:]
+with h5py.File('b.h5', 'r+') as f: f['x'][:] = 2"
+
+    holds '.summary.file_count == 2' p.json
+    for name in a b; do
+        holds ".files[] | select(.file == \"$name.h5\") | .path == \"$(pwd -P)/$name.h5\"
+            and .written == (\"$name\" == \"b\") and .requests == $(strace_calls "$name.h5>")
+            and .bytes == $(strace_bytes "$name.h5>")" p.json
+    done
+}
+
+# bats test_tags=any-hdf5
+@test "I/O that was faster than the storage can be is not blamed on the disk" {
+    need_device
+    keep_small_run
+    edited slow '.summary.limit = "disk"'
+    edited cached '.summary.limit = "disk"'
+
+    # 1,000 requests at 1 ms each cannot take 10 ms.
+    for folder in slow:1.2 cached:0.01; do
+        jq ".parameters.op = \"read\" | .results[0].median_s = 0.001
+            | .results[1].median_bytes_per_s = 1e8
+            | .storage += {requests: 1000, bytes: 1e6, io_s: ${folder#*:}}" \
+            kept/iopipe-storage.json >"${folder%:*}/iopipe-storage.json"
+    done
+
+    h5gauge-report slow
+    shown report.html >text
+    grep -x 'The disk is the limit' text
+    grep 'reads 100 MB/s, and takes 1.00 ms .* their number counts' text
+
+    h5gauge-report cached
+    shown report.html >text
+    grep 'memory served it and not the disk' text
+}
+
+# bats test_tags=any-hdf5
+@test "a change is not claimed for noise, the page cache, a failure or other storage" {
+    keep_small_run
+    edited old '.summary += {elapsed_s: 10} | .summary.time.io_s = 9'
+    edited close '.summary += {elapsed_s: 9} | .summary.time.io_s = 8'
+    edited warm '.summary += {elapsed_s: 2} | .summary.time.io_s = 1'
+    edited failed '.summary += {elapsed_s: 1, exit_status: 1}'
+    edited remote '.parameters += {latency_s: 0.03, bytes_per_s: 1e8}'
+
+    for case in 'close:No clear change' 'warm:one run found them in memory' \
+        'failed:this proves nothing' 'remote:cannot be compared'; do
+        h5gauge-report old "${case%%:*}"
+        shown report.html | grep "${case#*:}"
+    done
+}
+
+# bats test_tags=any-hdf5
+@test "the command keeps its input, output and status, and a page says that it failed" {
+    run -7 --separate-stderr h5gauge-report --size 4M -- sh -c 'subject >/dev/null; cat; exit 7' <<<in
+    [ "$output" = in ]
+    shown report.html | grep 'The command failed, with status 7'
+
+    # shellcheck disable=SC2016 # the inner shell's
+    run -143 h5gauge-report -- sh -c 'kill $$'
+    shown report.html >text
+    grep 'killed by signal 15' text
+    grep 'No HDF5 call was seen' text
+    run -1 grep -Ei 'nan|Findings' text
+
+    rm report.html
+    run -127 h5gauge-report -- no-such-command
+    [ "$output" = "h5prof: cannot run 'no-such-command': No such file or directory" ]
+    [ ! -e report.html ]
+}
+
+# bats test_tags=any-hdf5
+@test "an earlier run's results are never taken for this one's" {
+    keep_small_run
+    [ -f kept/iopipe-storage.json ]
+
+    rm report.html
+    run -127 h5gauge-report --results kept -- no-such-command
+    [ ! -e report.html ]
+    [ -f kept/iopipe-storage.json ]
+
+    h5gauge-report --results kept -- true
+    [ "$(ls kept)" = h5prof.json ]
+}
+
+# bats test_tags=any-hdf5
+@test "a damaged or removed file costs only its part of the page, and names stay text" {
+    export name='-<script>&.h5'
+    h5gauge-report --size 4M -- "$PYTHON" -c "import h5py, os
+for name in os.environ['name'], 'damaged.h5', 'removed.h5':
+    with h5py.File(name, 'w') as f: f['<img src=x>'] = range(1000)
+os.remove('removed.h5')
+open('damaged.h5', 'w').write('junk')"
+
+    shown report.html | grep "Warning: .*damaged.h5' is not an HDF5 file"
+    grep -q -e '<li>-&#60;script&#62;&#38;.h5 (' report.html
+    run -1 grep -E '<script|<img' report.html
+}
+
+# bats test_tags=any-hdf5
+@test "described storage is predicted for, and not measured" {
+    h5gauge-report --latency 30ms --bandwidth 100MB --results kept -- subject >/dev/null
+    [ ! -e kept/iopipe-storage.json ]
+
+    shown report.html >text
+    grep -x 'The disk is the limit' text
+    grep 'predicted, for storage with 30.0 ms a request and 100 MB/s' text
+}
+
+# bats test_tags=any-build
+@test "storage that cannot be written to is measured on the program's own data" {
+    need_device
+    [ "$(id -u)" != 0 ] || local user=(setpriv --bounding-set=-dac_override)
+    local elsewhere
+    elsewhere=$(mktemp -d -p /dev/shm) || skip 'there is no other file system'
+
+    mkdir archive
+    py "h5py.File('archive/a.h5', 'w')['x'] = np.ones(10**6)"
+    chmod a-w archive
+    (cd archive && TMPDIR=$elsewhere "${user[@]}" h5gauge-report -o ../a.html --results ../kept -- \
+        "$PYTHON" -c "import h5py; h5py.File('a.h5')['x'][:]")
+    chmod u+w archive
+    rmdir "$elsewhere"
+
+    holds '.parameters.dataset == "/x" and all(.results[]; .path == "device")' \
+        kept/iopipe-storage.json
+    shown a.html | grep 'The storage of .*/archive .* reads'
+}
+
+# bats test_tags=any-hdf5
+@test "bad usage is refused before the command runs, and no input is written over" {
+    keep_small_run
+    cp "$RELEASED/chunk-classic.json" chunk.json
+    echo 'touch ran' >job.sh
+
+    refused 2 'is an input' h5gauge-report -o job.sh -- sh job.sh
+    refused 2 'is an input' h5gauge-report --compare kept --results kept -- sh job.sh
+    refused 2 'not the profile of one program' h5gauge-report --compare chunk.json -- sh job.sh
+    refused 2 'not with two' h5gauge-report kept kept -- sh job.sh
+    refused 2 'go with a command' h5gauge-report --latency 1ms
+    refused 2 -- h5gauge-report --latency soon -- sh job.sh
+    refused 2 'or -- before a command' h5gauge-report sh job.sh now
+    refused 1 'is a page' h5gauge-report --compare report.html -- sh job.sh
+    refused 1 'cannot read' h5gauge-report --file absent.h5 -- sh job.sh
+    [ ! -e ran ]
+
+    py "h5py.File('a.h5', 'w')['x'] = 1"
+    run -2 h5gauge-report --size 4M -o a.h5 -- "$PYTHON" -c "import h5py; h5py.File('a.h5')"
+    py "assert h5py.File('a.h5')['x'][()] == 1"
+}
+
+# bats test_tags=any-hdf5
+@test "results of 1.0.0 give a page, also after --" {
+    cp "$RELEASED/h5prof-program.json" ./-old
+    h5gauge-report -- -old
+    shown report.html >text
+    grep 'It spent .* in HDF5' text
+    run -1 grep -iw nan report.html
+
+    mkdir saved
+    cp "$RELEASED"/{h5prof-killed,iopipe-device,overhead-audit}.json saved
+    h5gauge-report -- saved
+    run -1 grep -iw nan <(shown report.html)
+}
+
+# bats test_tags=any-hdf5
+@test "warnings of noise are one sentence among the details, and any other is said once" {
+    mkdir set
+    jq '.warnings = ["the disk is odd; add --odd"] + [range(17) |
+        "row \(.) is too noisy to trust: its runs differ by over 25%; raise --runs"]' \
+        "$RELEASED/iopipe-device.json" | tee set/a.json >set/b.json
+    h5gauge-report set
+
+    [ "$(shown report.html | grep -E 'Warning|nois[ye] to|steady')" = 'Warning: the disk is odd.' ]
+    [ "$(grep -c 'not steady' report.html)" = 2 ]
+    run -1 grep -E -e '--odd|--runs' report.html
+}
+
+# bats test_tags=mpi
+@test "the report runs the suite, and has its answers before its plots" {
+    mkdir 'the disk'
+    h5gauge-report --dir 'the disk' --size 4M --results kept --output 'a page.html'
+    [ -z "$(ls -A 'the disk')" ]
+
+    grep -q 'id="Plots"' 'a page.html'
+    sed '/id="Plots"/q' 'a page.html' >top
+    for answer in "of POSIX" 'device' 'The cliff is at 32 MiB' 'btree1 costs' cache-too-small; do
+        grep -q "$answer" top
+    done
+    grep -q 'To find what slows a program of yours' top # the example's finding is not one
+    run -1 grep -E 'too noisy|--runs' 'a page.html'
+    [ "$(grep -c '<img' 'a page.html')" -ge 14 ]
+    run -1 grep -E '(src|href)="[^d#]' 'a page.html'
+
+    h5gauge-report kept "$ROOT/results/reference"
+    grep -q 'size_bytes was 4194304' report.html
+    grep -q 'byte and call counts' report.html
+
+    refused 1 'no saved results' h5gauge-report 'the disk'
+    refused 2 'is an input' h5gauge-report kept -o kept/chunk.json
+}
