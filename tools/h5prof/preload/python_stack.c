@@ -16,7 +16,8 @@ typedef struct py_object py_object;
     X(int, Py_IsInitialized, (void)) \
     X(void, Py_DecRef, (py_object *)) \
     X(void *, PyGILState_GetThisThreadState, (void)) \
-    X(int, PyGILState_Check, (void)) \
+    X(void *, PyInterpreterState_Head, (void)) \
+    X(void *, PyInterpreterState_Main, (void)) \
     X(int, PyGILState_Ensure, (void)) \
     X(void, PyGILState_Release, (int)) \
     X(void, PyErr_Fetch, (py_object **, py_object **, py_object **)) \
@@ -27,6 +28,7 @@ typedef struct py_object py_object;
     X(int, PyFrame_GetLineNumber, (py_object *)) \
     X(py_object *, PyObject_GetAttrString, (py_object *, const char *)) \
     X(py_object *, PyObject_CallObject, (py_object *, py_object *)) \
+    X(int, PyObject_IsTrue, (py_object *)) \
     X(py_object *, PyUnicode_EncodeFSDefault, (py_object *)) \
     X(char *, PyBytes_AsString, (py_object *)) \
     X(py_object *, PySys_GetObject, (const char *)) \
@@ -36,6 +38,11 @@ typedef struct py_object py_object;
 #define COLLECTOR_CALLS(X) \
     X(int, PyGC_Disable, (void)) \
     X(int, PyGC_Enable, (void))
+
+/* One function, by its name from 3.13 on and by that before. */
+#define ACTIVE_STATE_CALLS(X) \
+    X(void *, PyThreadState_GetUnchecked, (void)) \
+    X(void *, _PyThreadState_UncheckedGet, (void))
 /* clang-format on */
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the pieces of a declaration */
@@ -49,6 +56,7 @@ typedef struct py_object py_object;
 static struct {
     PYTHON_CALLS(DECLARE)
     COLLECTOR_CALLS(DECLARE)
+    ACTIVE_STATE_CALLS(DECLARE)
     bool is_there;
 } python;
 
@@ -56,9 +64,10 @@ static void find_python(void)
 {
     PYTHON_CALLS(LOOK_UP)
     COLLECTOR_CALLS(LOOK_UP)
+    ACTIVE_STATE_CALLS(LOOK_UP)
     (void)dlerror(); /* a symbol that is missing is no error of the program's */
 
-    python.is_there = true;
+    python.is_there = python.PyThreadState_GetUnchecked || python._PyThreadState_UncheckedGet;
     PYTHON_CALLS(REQUIRE)
 }
 
@@ -70,9 +79,46 @@ bool python_runs_thread(void)
            python.PyGILState_GetThisThreadState();
 }
 
+/* PyGILState_Check would always say yes, once there has been a second interpreter. */
 bool python_holds_lock(void)
 {
-    return python_runs_thread() && python.PyGILState_Check();
+    if (!python_runs_thread())
+        return false;
+
+    void *active = python.PyThreadState_GetUnchecked ? python.PyThreadState_GetUnchecked()
+                                                     : python._PyThreadState_UncheckedGet();
+    return active == python.PyGILState_GetThisThreadState();
+}
+
+/* The newest is listed first. */
+static bool has_one_interpreter(void)
+{
+    return python.PyInterpreterState_Head() == python.PyInterpreterState_Main();
+}
+
+/* Older versions know only a thread's first interpreter. If it holds the lock for another, it would
+ * wait for itself. */
+bool python_can_take_lock(void)
+{
+    return python_runs_thread() && (python.PyThreadState_GetUnchecked || has_one_interpreter());
+}
+
+/* A new reference; or NULL if sys lacks the function, or that fails. */
+static py_object *call_in_sys(const char *name)
+{
+    py_object *function = python.PySys_GetObject(name);
+
+    return function ? python.PyObject_CallObject(function, NULL) : NULL;
+}
+
+/* In a free-threaded build they run on while we have the lock. */
+static bool other_threads_wait(void)
+{
+    py_object *has_lock = call_in_sys("_is_gil_enabled");
+    bool do_wait = !has_lock || python.PyObject_IsTrue(has_lock) > 0;
+
+    python.Py_DecRef(has_lock);
+    return do_wait;
 }
 
 /* Whose a frame is, from the least likely to be what the user wrote to the most. */
@@ -194,8 +240,7 @@ static void consider_stack(py_object *innermost, struct call_site *site, struct 
  * thread, which is listed last. */
 static void consider_main_thread(struct place *best)
 {
-    py_object *list_frames = python.PySys_GetObject("_current_frames");
-    py_object *frames = list_frames ? python.PyObject_CallObject(list_frames, NULL) : NULL;
+    py_object *frames = call_in_sys("_current_frames");
     if (!frames)
         return;
 
@@ -208,18 +253,22 @@ static void consider_main_thread(struct place *best)
     python.Py_DecRef(frames);
 }
 
-/* A collection could close HDF5's objects, and so erase the error stack of a call that has failed.
- */
 const char *python_read_place(struct call_site *site)
 {
     int lock_state = python.PyGILState_Ensure();
-    bool was_collecting = python.PyGC_Disable && python.PyGC_Disable();
     py_object *error_type, *error, *traceback;
     python.PyErr_Fetch(&error_type, &error, &traceback);
 
+    /* A collection could close HDF5's objects, and so erase the error stack of a call that has
+     * failed. A free-threaded build starts none here, and its other threads would see the pause. */
+    bool is_alone = other_threads_wait();
+    bool was_collecting = is_alone && python.PyGC_Disable && python.PyGC_Disable();
+
     struct place best = {.text = ""};
     consider_stack(python.PyEval_GetFrame(), site, &best);
-    if (best.owner < OWNER_USER)
+
+    /* Reading the frames of a thread that runs, or of another interpreter, can crash. */
+    if (best.owner < OWNER_USER && is_alone && has_one_interpreter())
         consider_main_thread(&best);
 
     python.PyErr_Restore(error_type, error, traceback);

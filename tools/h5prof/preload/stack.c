@@ -114,7 +114,9 @@ static const char *describe_frames(const struct frames *frames)
  * too. Other code may hold locks of its own meanwhile, as HDF5 does in a callback. */
 static bool may_read_python(enum interface lowest, bool holds_hdf5s_lock)
 {
-    return python_holds_lock() || (interface_is_python(lowest) && !holds_hdf5s_lock);
+    if (python_holds_lock())
+        return true;
+    return interface_is_python(lowest) && !holds_hdf5s_lock && python_can_take_lock();
 }
 
 bool stack_read(const void *caller, bool holds_hdf5s_lock, struct stack *stack)
