@@ -54,12 +54,6 @@ struct abi_token {
     uint8_t bytes[16];
 };
 
-/* H5Z_cb_t, which is too. */
-struct abi_callback {
-    void (*function)(void);
-    void *data;
-};
-
 /* H5E_error2_t. */
 struct abi_error {
     hid_t error_class, major, minor;
@@ -152,12 +146,11 @@ static inline bool space_is_id(hid_t space)
 
 /* HDF5 exports these but does not document them. No public call gives the driver of a list, or
  * tells whose cached data is being written: without the first two, files cannot be watched. Every
- * filter runs within the third. */
+ * filter runs within the third, whose arguments we only hand on. */
 #define PRIVATE_CALLS(X) \
     X(void *, H5FD_get_class, (hid_t)) \
     X(uint64_t, H5CX_get_tag, (void)) \
-    X(herr_t, H5Z_pipeline, \
-      (const void *, unsigned, unsigned *, int, struct abi_callback, size_t *, size_t *, void **))
+    X(void, H5Z_pipeline, (void))
 /* clang-format on */
 
 #endif

@@ -44,3 +44,11 @@ with concurrent.futures.ThreadPoolExecutor() as pool: pool.submit(h5py.File, 'a.
     [ -e read.True ]
     [ ! -e read.False ]
 }
+
+# bats test_tags=any-build
+@test "filters get all their arguments in an HDF5 that has added some" {
+    h5prof -- "$PYTHON" -c 'import ctypes, sys; print(ctypes.CDLL(sys.argv[1]).run_pipeline())' \
+        "$BUILD/tests/shims/longer_pipeline.so" >arrived 2>report
+
+    [ "$(<arrived)" = 1 ]
+}

@@ -19,6 +19,7 @@ typedef int64_t word_t;
 #define PARAMETERS_9 PARAMETERS_8, word_t a8
 #define PARAMETERS_10 PARAMETERS_9, word_t a9
 #define PARAMETERS_11 PARAMETERS_10, word_t a10
+#define PARAMETERS_16 PARAMETERS_11, word_t a11, word_t a12, word_t a13, word_t a14, word_t a15
 
 #define ARGUMENTS_0
 #define ARGUMENTS_1 a0
@@ -32,6 +33,7 @@ typedef int64_t word_t;
 #define ARGUMENTS_9 ARGUMENTS_8, a8
 #define ARGUMENTS_10 ARGUMENTS_9, a9
 #define ARGUMENTS_11 ARGUMENTS_10, a10
+#define ARGUMENTS_16 ARGUMENTS_11, a11, a12, a13, a14, a15
 
 #define MOST_ITERATING_PARAMETERS 8
 #define SELECT_SET 0 /* H5S_SELECT_SET, in every version */
@@ -145,21 +147,18 @@ static word_t iterate(struct timed_call timed, word_t *words, size_t place, any_
 REAL_FUNCTIONS(REAL)
 #include "../timed_functions.def"
 
-/* HDF5 reaches this through the loader, unless it was linked with -Bsymbolic. */
-EXPORTED herr_t H5Z_pipeline(const void *filters, unsigned flags, unsigned *mask, int checks,
-                             struct abi_callback on_failure, size_t *bytes, size_t *room,
-                             void **buffer);
+/* HDF5 reaches this through the loader, unless it was linked with -Bsymbolic. It is private, so
+ * any release may give it more than the nine words that it takes up to 2.2. */
+EXPORTED word_t H5Z_pipeline(PARAMETERS_16);
 
-herr_t H5Z_pipeline(const void *filters, unsigned flags, unsigned *mask, int checks,
-                    struct abi_callback on_failure, size_t *bytes, size_t *room, void **buffer)
+word_t H5Z_pipeline(PARAMETERS_16)
 {
     const struct hdf5_library *library = library_for(__builtin_return_address(0), function_names);
     if (!library || !library->H5Z_pipeline)
         return -1;
 
     uint64_t begun_ns = inner_time_begin();
-    herr_t result =
-        library->H5Z_pipeline(filters, flags, mask, checks, on_failure, bytes, room, buffer);
+    word_t result = ((word_t(*)(PARAMETERS_16))library->H5Z_pipeline)(ARGUMENTS_16);
     inner_time_end(INNER_FILTERS, begun_ns);
     return result;
 }
