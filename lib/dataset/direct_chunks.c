@@ -9,6 +9,22 @@ static void find_offset(const struct layout *layout, const uint64_t *at, hsize_t
         offset[i] = at[i] * layout->chunk.dim[i];
 }
 
+/* Only the oldest index has a size for a chunk with no filter. H5Dget_chunk_storage_size ignores
+ * it, but H5Dread_chunk goes by it. Just the sum can be had without a walk for each chunk. */
+int h5_check_chunk_sizes(hid_t id, const struct dataset *dataset, uint64_t chunks)
+{
+    if (dataset->layout.filtered || dataset->index > INDEX_BTREE1 ||
+        datatype_holds_addresses(&dataset->type))
+        return 0;
+
+    uint64_t stored_bytes = H5Dget_storage_size(id);
+    uint64_t right_bytes = capped_product(chunks, layout_chunk_bytes(&dataset->layout));
+    if (stored_bytes != right_bytes)
+        return fail("its index is damaged: its chunks have no filter, but take %zu bytes, not %zu",
+                    stored_bytes, right_bytes);
+    return 0;
+}
+
 int h5_read_chunk(hid_t id, const struct layout *layout, const uint64_t *at, struct buffer *into,
                   uint32_t *skipped)
 {
@@ -31,7 +47,11 @@ int h5_read_chunk(hid_t id, const struct layout *layout, const uint64_t *at, str
 #else
     herr_t result = H5Dread_chunk(id, H5P_DEFAULT, offset, skipped, bytes);
 #endif
-    return result < 0 ? h5_fail("it cannot be read") : 0;
+    if (result < 0)
+        return h5_fail("it cannot be read");
+
+    /* H5Dread_chunk2 succeeds even where it had too little room, and read nothing. */
+    return size == stored_bytes ? 0 : fail("the index gives it a size of %zu bytes", size);
 }
 
 int h5_write_chunk(hid_t id, const struct layout *layout, const uint64_t *at, struct span stored,

@@ -6,6 +6,10 @@
 #include "dataset/dataset.h"
 #include "dataset/h5.h"
 
+/* Fails if h5_read_chunk would get more or fewer bytes than it makes room for. `chunks` is how many
+ * are stored. */
+int h5_check_chunk_sizes(hid_t id, const struct dataset *dataset, uint64_t chunks);
+
 /* Adds a stored chunk's bytes to the buffer. `skipped` gets a bit for each filter that it did not
  * go through. */
 int h5_read_chunk(hid_t id, const struct layout *layout, const uint64_t *at, struct buffer *into,

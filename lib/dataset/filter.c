@@ -37,9 +37,9 @@ static const struct codec codecs[] = {
 };
 /* clang-format on */
 
-/* JPEG-XR, ZFP, B3D, SZ, JPEG, BitGroom, Granular BitRound, SZ3, SPERR and BitRound. */
-static const int lossy_plugins[] = {32007, 32013, 32016, 32017, 32019,
-                                    32022, 32023, 32024, 32028, 37373};
+/* JPEG-XR, ZFP, B3D, SZ, JPEG, BitGroom, Granular BitRound, SZ3, SPERR, FFMPEG and BitRound. */
+static const int lossy_plugins[] = {32007, 32013, 32016, 32017, 32019, 32022,
+                                    32023, 32024, 32028, 32030, 37373};
 
 static const char *const gzip_aliases[] = {"deflate", "zlib", NULL};
 

@@ -96,6 +96,8 @@ int store_find_chunks(struct store *store)
     H5_AUTO hid_t space = H5Dget_space(store->id);
     if (space < 0 || H5Dget_num_chunks(store->id, space, &stored) < 0)
         return h5_fail("cannot count its chunks");
+    if (h5_check_chunk_sizes(store->id, store->dataset, stored))
+        return -1;
     if (stored > 0 && stored != grid_chunks(&store->grid))
         return find_some_chunks(store, stored);
 

@@ -60,6 +60,13 @@ stop_midway() {
         holds '.plan == [] and (.advice.rechunk.fix | test("only with a lossless --filter"))'
 }
 
+@test "FFMPEG's filter is known to be lossy" {
+    py "h5py.File('a.h5', 'w').create_dataset('x', (99,), 'u1', compression=32030,
+    allow_unknown_filter=True)"
+
+    refused_early 1 'the filter 32030 is lossy' a.h5 b.h5 --chunk 9
+}
+
 @test "links and virtual sources must resolve from the output" {
     mkdir other
     maps source.h5
@@ -166,6 +173,18 @@ with open('a.h5', 'r+b') as raw: raw.seek(chunk.byte_offset + 999), raw.write(by
 
     refused_early 1 'chunk at (17, 0, 0)' a.h5 b.h5 --chunk :,9,9
     refused_early 1 'chunk at (17, 0, 0)' a.h5 b.h5
+}
+
+@test "a chunk with no filter that is stored too short or too long is refused, even unchecked" {
+    for bytes in 1000 90000; do
+        py "with h5py.File('a.h5', 'w') as f:
+    d = f.create_dataset('x', (2048,), 'i4', chunks=(1024,))
+    d[1024:] = 1
+    d.id.write_direct_chunk((0,), bytes($bytes))"
+
+        refused_early 1 "take $((bytes + 4096)) bytes, not 8192" a.h5 b.h5 --no-verify
+        refused_early 1 "take $((bytes + 4096)) bytes, not 8192" a.h5 b.h5 --no-verify --chunk 99
+    done
 }
 
 @test "the check finds a byte that was stored wrongly, and no output appears" {
