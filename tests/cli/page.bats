@@ -312,6 +312,7 @@ open('damaged.h5', 'w').write('junk')"
 
     grep -q 'id="Plots"' 'a page.html'
     sed '/id="Plots"/q' 'a page.html' >top
+    grep -q 'class="verdict"' top || grep -q 'reached a device' top
     for answer in "of POSIX" 'device' 'The cliff is at 32 MiB' 'btree1 costs' cache-too-small; do
         grep -q "$answer" top
     done

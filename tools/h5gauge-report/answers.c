@@ -87,8 +87,8 @@ static void answer_hdf5_cost(const json_t *report, const char *row_name, const c
             continue;
 
         double ratio = get_real(row, KEY_ratio);
-        add_answer(answers, "%s, HDF5 reaches %.0f%% of POSIX's bandwidth (%s).%s", activity,
-                   100 * ratio, label_rate(get_real(row, KEY_bytes_per_s)).text,
+        add_answer(answers, "%s, HDF5 reaches %s, which is %.0f%% of POSIX's bandwidth.%s",
+                   activity, label_rate(get_real(row, KEY_bytes_per_s)).text, 100 * ratio,
                    ratio < SURPRISING_RATIO ? why_slower : "");
     }
 }
@@ -124,6 +124,8 @@ static void answer_iopipe(const json_t *report, struct answer_list *answers)
             report, "in hdf5 partial", "Reading a part of each row",
             " It reads whole blocks into a buffer of its own, and then copies each row out.",
             answers);
+        if (answers->count > 0 && !has_text(report_parameters(report), KEY_driver, "direct"))
+            add_answer(answers, "These are speeds of memory: this test does not wait for a disk.");
         return;
     }
 
@@ -186,7 +188,9 @@ static void answer_chunk(const json_t *report, struct answer_list *answers)
 
     double edge_bytes = get_real(cache ? cache : get_value(report, KEY_series), KEY_edge_bytes);
     if (edge_bytes > 0)
-        add_answer(answers, "The cliff is at %s: no larger cache within the budget does better.",
+        add_answer(answers,
+                   "The cliff is at %s: a smaller cache drops chunks just before they are needed "
+                   "again, and no larger one within the budget does better.",
                    label_bytes(edge_bytes).text);
 
     if (cache && !get_flag(advice, KEY_already_good))
@@ -225,6 +229,9 @@ static void answer_overhead(const json_t *report, struct answer_list *answers)
 
     for (size_t i = 0; i < COUNT_OF(indexes); i++)
         answer_index_cost(report, chunk_index_names[indexes[i]], answers);
+    if (answers->count > 1 && !is_test(report, TEST_AUDIT))
+        add_answer(answers, "These are HDF5's kinds of chunk index. A file has btree1, unless it "
+                            "is written in the format of 1.10 (h5py's libver=\"latest\").");
 
     EACH (reason, get_value(get_value(report, KEY_setting), KEY_reasons))
         add_answer(answers, "%s", as_text(reason));

@@ -20,6 +20,17 @@ static bool has_shares(const json_t *answer)
     return has_value(answer, KEY_posix_share) && has_value(answer, KEY_hdf5_share);
 }
 
+/* One process that moves unfiltered data in order, through the page cache. */
+static bool is_plain_workload(const json_t *parameters)
+{
+    bool is_filtered =
+        has_value(parameters, KEY_filter) && !has_text(parameters, KEY_filter, "none");
+
+    return has_text(parameters, KEY_test, TEST_WORKLOAD) &&
+           has_text(parameters, KEY_order, "seq") && !is_filtered &&
+           !get_flag(parameters, KEY_direct) && !has_value(parameters, KEY_ranks);
+}
+
 /* Most programs write a new file, so such a test is preferred. NULL if there is none. */
 static const json_t *find_answer(const struct result_set *set, enum key operation)
 {
@@ -30,7 +41,7 @@ static const json_t *find_answer(const struct result_set *set, enum key operatio
         const json_t *parameters = report_parameters(report);
         const json_t *answer = get_value(get_value(report, KEY_answer), operation);
 
-        if (has_text(parameters, KEY_test, TEST_WORKLOAD) && has_shares(answer) &&
+        if (is_plain_workload(parameters) && has_shares(answer) &&
             (!found || get_flag(parameters, KEY_fresh)))
             found = answer;
     }
@@ -48,7 +59,7 @@ static const char *speed_phrase(const struct direction *direction)
     double bytes_per_s =
         get_real(answer, KEY_device_bytes_per_s) * get_real(answer, KEY_hdf5_share);
 
-    return text_format("%s at up to %s (%.0f%% of what plain POSIX calls reach)", direction->noun,
+    return text_format("%s at up to %s (%.0f%% of the speed of POSIX's calls)", direction->noun,
                        label_rate(bytes_per_s).text, 100 * share_of_posix(answer));
 }
 
@@ -79,8 +90,8 @@ void machine_verdict_write(const struct result_set *set, bool names_set, FILE *o
     if (names_set)
         html_element("div class=\"set\"", set->title, out);
     html_element("h2",
-                 *lagging ? text_format("On this storage, HDF5 slows large %s", lagging)
-                          : "On this storage, HDF5 adds little to large transfers",
+                 *lagging ? text_format("On this storage, HDF5 slows plain %s", lagging)
+                          : "On this storage, HDF5 adds little to plain transfers",
                  out);
     html_element("p", text_format("With uncompressed data, in order, HDF5 %s.", speeds), out);
 

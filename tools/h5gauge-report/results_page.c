@@ -243,8 +243,8 @@ static int write_document(const struct page *page)
         .shows = has_own_findings,
         .if_empty = "None. To find what slows a program of yours, run: h5gauge-report -- COMMAND",
     };
-    static const struct section plots = {
-        .title = "Plots", .write_column = write_plots, .is_folded = true};
+    const struct section plots = {
+        .title = "Plots", .write_column = write_plots, .is_folded = page->names.count > 1};
     static const struct section details = {
         .title = "Details", .write_column = write_details, .is_folded = true};
 
