@@ -3,14 +3,16 @@ import itertools
 import math
 import os
 from functools import partial
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 from typing import Optional, Sequence
 
 import h5py
 
-from harness import finish, median_ratio, result, show
+from harness import finish, in_turns, median_ratio, on_all_cores, result, show
 
 MEMORY = "4MiB"
+RIVALS = 3
+HOPELESS_FACTOR = 8  # a shape that decodes so many times the bytes of another is not the best
 CUBE, SHEET = (512, 128, 128), (2048, 4096)
 WORKLOADS = [
     ("time series", CUBE, "--window :,1,1"),
@@ -43,6 +45,18 @@ def grid(shape: Sequence[int]) -> list[str]:
             for chunk in itertools.product(*lengths) if 8192 <= 4 * math.prod(chunk) <= 2**20]
 
 
+def quickest(command: str, settings: list[str], limit_s: float) -> list[str]:
+    def moved_bytes(setting: str) -> float:
+        rows = result(f"{command} {setting} --model")["results"]
+        return float(sum(row["read_bytes"] + row["written_bytes"] for row in rows))
+
+    moved = dict(zip(settings, on_all_cores(moved_bytes, settings)))
+    hopeful = [each for each in settings if moved[each] < HOPELESS_FACTOR * min(moved.values())]
+
+    times = on_all_cores(lambda setting: measured(command, setting, limit_s), hopeful)
+    return [setting for _, setting in sorted(zip(times, hopeful))[:RIVALS]]
+
+
 def h5py_setting(shape: Sequence[int]) -> str:
     with h5py.File("automatic.h5", "w") as file:
         return f"--chunk {spelt(file.create_dataset('x', shape, 'f4', chunks=True).chunks)}"
@@ -60,11 +74,13 @@ def gain_over_h5py(name: str, shape: Sequence[int], windows: str) -> float:
     ours = partial(measured, command, automatic if unchanged else advised)
 
     # A shape that takes this long is not the best. The quickest three then take turns with ours.
-    limit_s = 1.0 + 1.5 * ours()
-    rivals = sorted((measured(command, setting, limit_s), setting) for setting in grid(shape))[:3]
-    worst, rival = max((median_ratio(5, ours, partial(measured, command, setting)), setting)
-                       for _, setting in rivals)
-    gain = 1 if unchanged else median_ratio(3, partial(measured, command, automatic), ours)
+    rivals = quickest(command, grid(shape), limit_s=1.0 + 1.5 * ours())
+    rounds = in_turns(10, ours, *(partial(measured, command, setting) for setting in rivals))
+    worst, rival = max((median(times[0] / times[side] for times in rounds), setting)
+                       for side, setting in enumerate(rivals, 1))
+
+    # Where one pair takes long, the gain is far from its target.
+    gain = 1 if unchanged else median_ratio(4, partial(measured, command, automatic), ours, least=1)
 
     show(f"{name}: {spelt(best['chunk'])} over the grid's best, {rival.split()[1]}", worst,
          most=1.25)

@@ -14,8 +14,8 @@ import numpy
 from fields import SHAPE, write_maps
 from harness import finish, in_turns, run, show
 
-ROUNDS = 5
-CLOSE_ROUNDS = 31  # for a ratio near 1
+SECONDS_FOR_A_GAIN = 3
+SECONDS_FOR_A_COST = 5  # a ratio near 1 takes more rounds
 MOST_SLOWDOWN = 1.05
 
 TIMED_SCRIPT = """import time, h5py, netCDF4, numpy
@@ -35,8 +35,9 @@ def python(reads: str, prepare: str = "") -> str:
     return f"{sys.executable} {path}"
 
 
-def rounds_of(command: str, count: int) -> list[list[float]]:
-    return in_turns(count, lambda: float(run(command)), lambda: float(run(f"h5boost -- {command}")))
+def rounds_of(command: str, within_s: float) -> list[list[float]]:
+    return in_turns(within_s, lambda: float(run(command)),
+                    lambda: float(run(f"h5boost -- {command}")))
 
 
 def offered_saving_s(command: str) -> float:
@@ -47,7 +48,7 @@ def offered_saving_s(command: str) -> float:
 
 
 def gain(title: str, command: str, least: Optional[float] = None) -> None:
-    rounds = rounds_of(command, ROUNDS)
+    rounds = rounds_of(command, SECONDS_FOR_A_GAIN)
     alone_s, boosted_s = (statistics.median(times) for times in zip(*rounds))
     show(f"{title} ({alone_s:.2f} s, {boosted_s:.3f} s)",
          statistics.median(alone / boosted for alone, boosted in rounds), least=least)
@@ -58,7 +59,7 @@ def gain(title: str, command: str, least: Optional[float] = None) -> None:
 
 
 def cost(title: str, command: str) -> None:
-    rounds = rounds_of(command, CLOSE_ROUNDS)
+    rounds = rounds_of(command, SECONDS_FOR_A_COST)
     show(f"time over HDF5's: {title}",
          statistics.median(boosted / alone for alone, boosted in rounds), most=MOST_SLOWDOWN)
 
@@ -83,7 +84,7 @@ def nearness(title: str, command: str) -> None:
         chunks = [file["temp"].id.read_direct_chunk((i, 0, 0))[1] for i in range(SHAPE[0])]
 
     cores = len(os.sched_getaffinity(0))
-    rounds = in_turns(ROUNDS, lambda: inflating_seconds(chunks) / cores,
+    rounds = in_turns(SECONDS_FOR_A_GAIN, lambda: inflating_seconds(chunks) / cores,
                       lambda: float(run(f"h5boost -- {command}")))
     show(f"speed over libdeflate's times the cores: {title}",
          statistics.median(codec / boosted for codec, boosted in rounds))

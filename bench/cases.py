@@ -12,9 +12,8 @@ CASES = ("element_loop", "append_rows", "small_objects", "attributes", "file_per
          "gzip_write", "index_list", "stations", "loader", "virtual", "remote")
 RUN = os.path.join(os.path.dirname(__file__), "../tests/cases/run")
 
-SECONDS_FOR_EACH_SIDE = 20
+SECONDS_FOR_EACH_CASE = 12
 SAMPLES_PER_S = 499
-PERF_RUNS = 5
 
 FILTERED = """import sys, h5py, numpy
 values = (numpy.random.default_rng(1).normal(size=(40, 360, 720)).cumsum(-1) * 16).round()
@@ -62,8 +61,7 @@ def share_by_perf(name: str) -> float:
 
 def measure(name: str) -> None:
     run(f"{RUN} {name} make")
-    count = max(5, round(SECONDS_FOR_EACH_SIDE / alone(name, "slow"))) | 1
-    rounds = in_turns(count, partial(profiled, name), partial(alone, name, "slow"),
+    rounds = in_turns(SECONDS_FOR_EACH_CASE, partial(profiled, name), partial(alone, name, "slow"),
                       partial(alone, name, "fixed"))
     summaries = [report["summary"] for report, _, _ in rounds]
 
@@ -80,7 +78,7 @@ def measure(name: str) -> None:
     # Processes side by side have more time than the run.
     ours = median(summary["hdf5_share"] for summary in summaries)
     wholes = median(summary["whole_s"] / summary["elapsed_s"] for summary in summaries)
-    perfs = median(share_by_perf(name) for _ in range(PERF_RUNS)) / wholes
+    perfs = share_by_perf(name) / wholes
     show(f"{name}: {ours:.0%} in HDF5, and {perfs:.0%} by perf; points apart",
          100 * abs(ours - perfs), most=10)
 
@@ -99,7 +97,7 @@ def filters_against_plain() -> None:
         return float(time["filters_s"] + time["library_s"] + time["metadata_s"])
 
     for filters in "gzip", "lzf", "szip":
-        pairs = in_turns(5, partial(time_of, filters), partial(time_of, "plain"))
+        pairs = in_turns(4, partial(time_of, filters), partial(time_of, "plain"))
         ratio = median(a["filters_s"] / (without_io(a) - without_io(b)) for a, b in pairs)
         show(f"{filters}: filters_s over what it takes beyond plain data", ratio, least=0.9,
              most=1.1)

@@ -13,6 +13,8 @@ from harness import BUILD, finish, in_turns, result, run, show
 FIO = (f"env LD_PRELOAD={BUILD}/tests/shims/huge_buffers.so fio --name=job --filename=fio.data"
        " --size=512M --output-format=json --rw=write --bs=1M --fallocate=none --create_on_open=1")
 
+SECONDS_FOR_EACH_CASE = 12
+
 # The options of each side.
 CASES = {
     "posix, into the page cache": ("--engine posix", "--ioengine=psync"),
@@ -38,8 +40,8 @@ def theirs(options: str) -> float:
 
 
 for name, (our_options, their_options) in CASES.items():
-    runs = in_turns(15, partial(ours, f"{our_options} --fresh"), partial(theirs, their_options),
-                    partial(ours, our_options))
+    runs = in_turns(SECONDS_FOR_EACH_CASE, partial(ours, f"{our_options} --fresh"),
+                    partial(theirs, their_options), partial(ours, our_options))
 
     show(f"{name} ({median(run[0] for run in runs) / 1e9:.2f} GB/s): bandwidth over fio's",
          median(fresh / fios for fresh, fios, _ in runs), least=0.9, most=1.1)

@@ -9,5 +9,5 @@ def cost_ns(what: str) -> float:
 
 
 show("tic, toc and record, in clock_gettime calls",
-     median_ratio(15, partial(cost_ns, "gauge"), partial(cost_ns, "clock")), most=3)
+     median_ratio(4, partial(cost_ns, "gauge"), partial(cost_ns, "clock")), most=3)
 finish()

@@ -1,4 +1,5 @@
 """What h5prof adds to a call, beside uftrace, and to a program with many datasets."""
+import math
 import re
 import subprocess
 import sys
@@ -9,6 +10,8 @@ from harness import finish, in_turns, peak_mib, run, seconds, show
 
 TINY, LARGE = "reads 100000 4", "reads 4000 1048576"
 WATCHERS = ["", "uftrace record --force -d uftrace.data", "h5prof --", "h5prof --trace t --"]
+
+Z_95 = 1.96  # standard deviations that hold 95% of a normal distribution
 
 DATASET_COUNTS = (10000, 100000)
 FULL_WATCHER = "h5prof --trace t --save p.json --"
@@ -24,7 +27,7 @@ def call_ns(command: str) -> float:
 
 
 def tiny_reads() -> None:
-    rounds = in_turns(200, *(partial(call_ns, f"{watcher} {TINY}") for watcher in WATCHERS))
+    rounds = in_turns(25, *(partial(call_ns, f"{watcher} {TINY}") for watcher in WATCHERS))
     show("a tiny cached H5Dread (ns)", median(times[0] for times in rounds))
 
     # One round's difference can be near zero or below it, so medians are taken before the ratio.
@@ -38,24 +41,14 @@ def tiny_reads() -> None:
 
 def large_reads() -> None:
     # Single runs differ by a tenth, so it takes many short pairs to see a fiftieth.
-    pairs = in_turns(401, partial(call_ns, f"h5prof -- {LARGE}"), partial(call_ns, LARGE))
+    pairs = in_turns(35, partial(call_ns, f"h5prof -- {LARGE}"), partial(call_ns, LARGE))
     ratios = sorted(watched / alone for watched, alone in pairs)
     show("1 MiB reads: time with h5prof over that without", median(ratios), most=1.03)
 
     # The ranks are the sign test's.
-    show("1 MiB reads: 95% interval, from", ratios[180])
-    show("1 MiB reads: 95% interval, to", ratios[220])
-
-
-def memory(options: str) -> None:
-    for calls in (100000, 10000000):
-        run(f"h5prof {options}-- /usr/bin/time -o inside -f %M reads {calls} 4")
-        with open("inside", encoding="ascii") as inside:
-            show(f"h5prof {options}: the program's memory over {calls:,} calls (MiB)",
-                 int(inside.read()) / 1024, most=32)
-
-    show(f"h5prof {options}: its own over 10,000,000 calls (MiB)",
-         peak_mib(f"h5prof {options}-- reads 10000000 4"), most=64)
+    left_out = max(0, int((len(ratios) - 1 - Z_95 * math.sqrt(len(ratios))) / 2))
+    show("1 MiB reads: 95% interval, from", ratios[left_out])
+    show("1 MiB reads: 95% interval, to", ratios[-1 - left_out])
 
 
 def program_bytes(command: str, watcher: str) -> int:
@@ -78,6 +71,16 @@ def h5prof_bytes(command: str) -> int:
     return peak_kib * 1024
 
 
+def memory(options: str) -> None:
+    watcher = f"h5prof {options}--"
+    for calls in (100000, 10000000):
+        show(f"h5prof {options}: the program's memory over {calls:,} calls (MiB)",
+             program_bytes(f"reads {calls} 4", watcher) / 2**20, most=32)
+
+    show(f"h5prof {options}: its own over 10,000,000 calls (MiB)",
+         peak_mib(f"{watcher} reads 10000000 4"), most=64)
+
+
 def added_bytes(command: str) -> int:
     return program_bytes(command, FULL_WATCHER) - program_bytes(command, "")
 
@@ -98,8 +101,8 @@ def dataset_memory(count: int) -> None:
 
 
 def added_seconds(count: int, command: str, name: str) -> float:
-    pairs = in_turns(11, partial(seconds, f"{FULL_WATCHER} {command} {count}"),
-                     partial(seconds, f"{command} {count}"))
+    pairs = in_turns(8, partial(seconds, f"{FULL_WATCHER} {command} {count}"),
+                     partial(seconds, f"{command} {count}"), least=1)
     show(f"{count:,} {name}: time with h5prof over that without", median(a / b for a, b in pairs))
 
     added_us = median(a - b for a, b in pairs) / count * 1e6

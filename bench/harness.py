@@ -8,11 +8,14 @@ import subprocess
 import sys
 import tempfile
 import time
-from typing import Any, Callable, Optional
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Callable, Iterable, Optional
 
 Json = dict[str, Any]
 
 STATUS_TIMED_OUT = 124
+LEAST_ROUNDS = 3
+PATIENCE = float(os.environ.get("PATIENCE", 1))  # multiplies the time that each figure gets
 BUILD = os.environ["BUILD"]
 os.environ["PATH"] = f"{BUILD}/bin:{BUILD}/bench/programs:{os.environ['PATH']}"
 
@@ -40,9 +43,9 @@ def result(command: str, timeout_s: Optional[float] = None) -> Json:
     return report
 
 
-def seconds(command: str) -> float:
+def seconds(command: str, timeout_s: Optional[float] = None) -> float:
     begun = time.perf_counter()
-    run(command)
+    run(command, timeout_s)
     return time.perf_counter() - begun
 
 
@@ -52,18 +55,39 @@ def peak_mib(command: str) -> float:
         return int(peak.read()) / 1024
 
 
-def in_turns(count: int, *sides: Callable[[], Any]) -> list[list[Any]]:
-    """Rounds of the sides' results, in the order given. Each round starts with the next side."""
-    rounds: list[list[Any]] = [[None] * len(sides) for _ in range(count)]
-    for number, results in enumerate(rounds, 1):
+def in_turns(within_s: float, *sides: Callable[[], Any],
+             least: int = LEAST_ROUNDS) -> list[list[Any]]:
+    """Rounds of the sides' results, in the order given. Each round starts with the next side.
+
+    There are as many as fit in the time, so that a run takes about as long on any machine.
+    """
+    rounds: list[list[Any]] = []
+    begun = time.perf_counter()
+
+    def next_round_fits() -> bool:
+        return (time.perf_counter() - begun) * (1 + 1 / len(rounds)) <= within_s * PATIENCE
+
+    while len(rounds) < least or next_round_fits():
+        results: list[Any] = [None] * len(sides)
         for step in range(len(sides)):
-            side = (number + step) % len(sides)
+            side = (len(rounds) + 1 + step) % len(sides)
             results[side] = sides[side]()
+        rounds.append(results)
+
+    print(f"  (rounds: {len(rounds)})", flush=True)
     return rounds
 
 
-def median_ratio(count: int, first: Callable[[], float], second: Callable[[], float]) -> float:
-    return float(statistics.median(a / b for a, b in in_turns(count, first, second)))
+def median_ratio(within_s: float, first: Callable[[], float], second: Callable[[], float],
+                 least: int = LEAST_ROUNDS) -> float:
+    pairs = in_turns(within_s, first, second, least=least)
+    return float(statistics.median(a / b for a, b in pairs))
+
+
+def on_all_cores(work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+    """For commands whose times are not among the figures."""
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        return list(pool.map(work, items))
 
 
 def show(name: str, value: float, least: Optional[float] = None, most: Optional[float] = None,

@@ -1,6 +1,9 @@
 """The model's exactness and speed, and the time that advice takes."""
-from harness import BUILD, finish, median_ratio, peak_mib, result, run, seconds, show
+import re
 
+from harness import BUILD, finish, median_ratio, on_all_cores, peak_mib, result, run, seconds, show
+
+CONFIGURATIONS, BATCH = 20000, 1000
 THRASHING = ("--shape 8x30x9x717 --type f32 --chunk 4x30x9x717 --filter gzip --window 1x1x1x717"
              " --count 108 --cache 1M")
 YEAR = ("chunk --shape 8760x721x1440 --type f32 --chunk 137x23x45 --filter gzip"
@@ -11,11 +14,17 @@ def speed_up(options: str) -> float:
     def total(how: str, field: str) -> float:
         return float(sum(row[field] for row in result(f"chunk {options} {how}")["results"]))
 
-    return median_ratio(9, lambda: total("", "elapsed_s"), lambda: total("--model", "model_s"))
+    return median_ratio(5, lambda: total("", "elapsed_s"), lambda: total("--model", "model_s"))
 
 
-lines = run(f"{BUILD}/tests/unit/model 20000").splitlines()
-print(next(line for line in lines if "agree" in line))
+def count_exact(first: int) -> int:
+    """The program fails if a configuration does not agree."""
+    output = run(f"{BUILD}/tests/unit/model {BATCH} {first}")
+    return int(re.findall(rf"{BATCH} configurations agree; (\d+)", output)[0])
+
+
+exact = sum(on_all_cores(count_exact, range(0, CONFIGURATIONS, BATCH)))
+show(f"of {CONFIGURATIONS:,} configurations that agree, those with no estimate", exact)
 
 show("model over library, classic sweep", speed_up(""), least=100)
 show("model over library, thrashing gzip read", speed_up(THRASHING), least=10000)

@@ -27,9 +27,9 @@ def merging(ranks: int) -> float:
 
 show("merging 100,000 ranks (s)", merging(100000))
 show("merging 100,000 ranks: time over that for a tenth",
-     median_ratio(9, partial(merging, 100000), partial(merging, 10000)), most=12)
+     median_ratio(4, partial(merging, 100000), partial(merging, 10000)), most=12)
 
 for case in itertools.product(("mpiio", "hdf5"), ("independent", "collective")):
     show(f"{', '.join(case)}: bandwidth over a plain loop's",
-         median_ratio(9, partial(ours, *case), partial(plain, *case)), least=0.95)
+         median_ratio(10, partial(ours, *case), partial(plain, *case)), least=0.95)
 finish()

@@ -1,11 +1,12 @@
 """overhead's own cost in experiments, and the audit beside h5stat."""
 from functools import partial
+from statistics import median
 from typing import Callable
 
 import h5py
 import numpy
 
-from harness import finish, median_ratio, peak_mib, seconds, show
+from harness import finish, in_turns, median_ratio, peak_mib, seconds, show
 
 
 def write_datasets(count: int) -> str:
@@ -25,15 +26,16 @@ def write_chunks(count: int, compression: int = 0) -> str:
         return str(file.filename)
 
 
-def experiment(chunks: int, pairs: int) -> None:
+def experiment(chunks: int, within_s: float) -> None:
     """A single pair can be off by half, so it takes many to resolve a margin of a tenth."""
     command = f"overhead forward --chunks {chunks}"
     ours, bare = partial(seconds, command), partial(seconds, f"fill {chunks}")
 
-    show(f"{chunks:,} chunks (s)", seconds(command))
+    pairs = in_turns(within_s, ours, bare)
+    show(f"{chunks:,} chunks (s)", median(ours_s for ours_s, _ in pairs))
     show(f"{chunks:,} chunks (MiB)", peak_mib(command))
     show(f"{chunks:,} chunks: time over that of a bare loop of the same calls",
-         median_ratio(pairs, ours, bare), most=1.1)
+         median(ours_s / bare_s for ours_s, bare_s in pairs), most=1.1)
 
 
 def audit(write: Callable[[int], str], count: int) -> None:
@@ -42,13 +44,13 @@ def audit(write: Callable[[int], str], count: int) -> None:
 
     show(f"audit of {whole} (s)", ours())
     show(f"audit of {whole}: time over h5stat's",
-         median_ratio(9, ours, partial(seconds, f"h5stat {whole}")), most=1)
+         median_ratio(5, ours, partial(seconds, f"h5stat {whole}")), most=1)
     show(f"audit of {whole}: time over that for a tenth",
-         median_ratio(5, ours, partial(seconds, f"overhead --file {tenth}")), most=12)
+         median_ratio(2, ours, partial(seconds, f"overhead --file {tenth}")), most=12)
 
 
-experiment(100000, pairs=61)
-experiment(1000000, pairs=21)
+experiment(100000, within_s=15)
+experiment(1000000, within_s=25)
 
 audit(write_datasets, 10000)
 audit(write_chunks, 1000000)

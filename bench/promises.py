@@ -1,11 +1,13 @@
 """The sizes and times that chunk --codecs and --advise promise, beside real rewrites."""
+import os
+import threading
 from typing import Any
 
 import h5py
 import numpy
 
 from fields import write_maps
-from harness import finish, result, seconds, show
+from harness import finish, on_all_cores, result, seconds, show
 
 RANDOM = numpy.random.default_rng(1)
 
@@ -32,7 +34,10 @@ def masked_frame(step: int) -> Any:
 
 
 def rewritten(path: str, change: str) -> dict[str, Any]:
-    report = result(f"h5rewrite --force --dataset temp {change} {path} copy")
+    copy = f"copy{threading.get_ident()}"
+    report = result(f"h5rewrite --dataset temp {change} {path} {copy}")
+    os.remove(copy)
+
     row: dict[str, Any] = next(row for row in report["results"] if row["name"] == "/temp")
     return row
 
@@ -42,8 +47,8 @@ def codecs(path: str) -> None:
     show(f"{path}: --codecs (s)", seconds(f"{command} --save codecs.json"), most=12)
 
     rows = result("chunk --load codecs.json")["results"]
-    errors = [row["stored_bytes"] / rewritten(path, f"--no-verify --filter {row['name']}")
-              ["stored_bytes"] - 1 for row in rows]
+    reals = on_all_cores(lambda row: rewritten(path, f"--no-verify --filter {row['name']}"), rows)
+    errors = [row["stored_bytes"] / real["stored_bytes"] - 1 for row, real in zip(rows, reals)]
     worst = max(range(len(rows)), key=lambda i: abs(errors[i]))
     show(f"{path}: worst size of {len(rows)} codecs, {rows[worst]['name']} (% off)",
          100 * abs(errors[worst]), most=10)

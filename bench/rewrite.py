@@ -11,51 +11,51 @@ import numpy
 from fields import write_maps
 from harness import finish, in_turns, median_ratio, peak_mib, result, run, seconds, show
 
-ROUNDS = 5
-RIVAL_LIMIT_S = 30
+RIVAL_LIMIT_S = 15
 MEMORY_MIB = 23  # a tenth of the 249 MB of maps
 CODEC_LIBRARIES = "libdeflate|libzstd"
 
 
-def timed_anew(command: str, output: str) -> float:
+def timed_anew(command: str, output: str, timeout_s: Optional[float] = None) -> float:
     if os.path.exists(output):
         os.remove(output)
     os.sync()  # the rivals leave their writing to the next command
-    return seconds(command)
+    return seconds(command, timeout_s)
 
 
-def finishes(command: str) -> bool:
-    try:
-        run(command, RIVAL_LIMIT_S)
-    except TimeoutError:
-        return False
-    return True
+def try_rivals(title: str, rivals: dict[str, str]) -> dict[str, float]:
+    """The seconds of each that finishes. Each writes a file of its own name."""
+    times = {}
+    for name, command in rivals.items():
+        try:
+            times[name] = timed_anew(command, name, RIVAL_LIMIT_S)
+            show(f"{title}: {name}, once (s)", times[name])
+        except TimeoutError:
+            print(f"{title}: {name} was stopped after {RIVAL_LIMIT_S} s")
+    return times
 
 
 def race(title: str, ours: str, rivals: dict[str, str], least: Optional[float] = None,
          least_checked: Optional[float] = None) -> None:
-    """Each rival writes a file of its own name, and we write `ours`."""
-    for name in [name for name, command in rivals.items() if not finishes(command)]:
-        print(f"{title}: {name} was stopped after {RIVAL_LIMIT_S} s")
-        del rivals[name]
+    """We write the file `ours`, in turns with the fastest rival."""
+    tried = try_rivals(title, rivals)
+    sides = {name: partial(timed_anew, f"{name} {ours} ours", "ours")
+             for name in ("h5rewrite --no-verify", "h5rewrite")}
+    if tried:
+        fastest = min(tried, key=lambda name: tried[name])
+        sides[fastest] = partial(timed_anew, rivals[fastest], fastest)
 
-    sides = [partial(timed_anew, f"h5rewrite {ours} ours {check}", "ours")
-             for check in ("--no-verify", "")]
-    sides += [partial(timed_anew, command, name) for name, command in rivals.items()]
-    rounds = in_turns(ROUNDS, *sides)
-
-    medians = [statistics.median(times) for times in zip(*rounds)]
-    for name, median in zip(["h5rewrite --no-verify", "h5rewrite", *rivals], medians):
-        show(f"{title}: {name} (s)", median)
-    if not rivals:
+    rounds = in_turns(25 if least else 8, *sides.values(), least=3 if least else 1)
+    for name, times in zip(sides, zip(*rounds)):
+        show(f"{title}: {name} (s)", statistics.median(times))
+    if not tried:
         return
 
-    fastest = medians.index(min(medians[2:]), 2)
     for side, (name, target) in enumerate([("unchecked", least), ("checked", least_checked)]):
         show(f"{title}: speed over the fastest rival's, {name}",
-             statistics.median(times[fastest] / times[side] for times in rounds), least=target)
+             statistics.median(times[-1] / times[side] for times in rounds), least=target)
     show(f"{title}: size over the smallest rival's",
-         os.path.getsize("ours") / min(map(os.path.getsize, rivals)), most=1.02 if least else None)
+         os.path.getsize("ours") / min(map(os.path.getsize, tried)), most=1.02 if least else None)
 
 
 def rechunk_rivals(source: str, chunk: tuple[int, int, int]) -> dict[str, str]:
@@ -99,7 +99,7 @@ def within_memory(title: str, arguments: str) -> None:
     scarce = f"{ample} --memory {MEMORY_MIB}MiB"
 
     show(f"{title}, a tenth in memory: time over that with all",
-         median_ratio(ROUNDS, partial(timed_anew, scarce, "ours"),
+         median_ratio(8, partial(timed_anew, scarce, "ours"),
                       partial(timed_anew, ample, "ours")), most=2.5)
     show(f"{title}, a tenth in memory: MiB beyond --memory",
          peak_mib(f"{scarce} --force") - MEMORY_MIB, most=64)
