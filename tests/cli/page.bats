@@ -180,7 +180,7 @@ with h5py.File('b.h5', 'r+') as f: f['x'][:] = 2"
 
 # bats test_tags=any-hdf5
 @test "the command keeps its input, output and status, and a page says that it failed" {
-    run -7 --separate-stderr h5gauge-report --size 4M -- sh -c 'subject >/dev/null; cat; exit 7' <<<in
+    run -7 --separate-stderr h5gauge-report --size 4M -- sh -c 'subject >&2; cat; exit 7' <<<in
     [ "$output" = in ]
     shown report.html | grep 'The command failed, with status 7'
 
@@ -213,9 +213,8 @@ with h5py.File('b.h5', 'r+') as f: f['x'][:] = 2"
 
 # bats test_tags=any-hdf5
 @test "a damaged or removed file costs only its part of the page, and names stay text" {
-    export name='-<script>&.h5'
     h5gauge-report --size 4M -- "$PYTHON" -c "import h5py, os
-for name in os.environ['name'], 'damaged.h5', 'removed.h5':
+for name in '-<script>&.h5', 'damaged.h5', 'removed.h5':
     with h5py.File(name, 'w') as f: f['<img src=x>'] = range(1000)
 os.remove('removed.h5')
 open('damaged.h5', 'w').write('junk')"

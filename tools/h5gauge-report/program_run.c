@@ -167,7 +167,7 @@ static int measure_storage(const struct steps *steps, const char *scratch)
     struct used_storage used[MOST_FILE_SYSTEMS];
     size_t count = used_storage_find(steps->profile, used);
 
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && i < COUNT_OF(used); i++) {
         const struct storage_test test = {
             .used = &used[i],
             .profile = steps->profile,
