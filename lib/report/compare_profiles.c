@@ -76,24 +76,14 @@ static void put_sites(json_t *sites, const json_t *baseline, const json_t *repor
     rows_sort(sites, KEY_saving_s, DESCENDING);
 }
 
-static bool has_finding(const json_t *findings, const char *code)
-{
-    EACH (finding, findings)
-        if (has_text(finding, KEY_code, code))
-            return true;
-    return false;
-}
-
 /* By their codes, since a fix may rename datasets. */
 static void put_cured(json_t *cured, const json_t *baseline, const json_t *report)
 {
     ARENA_SCOPE;
-    json_auto_t *before = findings_fold(baseline);
-    json_auto_t *after = findings_fold(report);
+    json_auto_t *gone = findings_not_in(baseline, report);
 
-    EACH (finding, before)
-        if (!has_finding(after, get_text(finding, KEY_code)))
-            add_text(cured, finding_title(finding));
+    EACH (finding, gone)
+        add_text(cured, finding_title(finding));
 }
 
 void comparison_put_savings(json_t *comparison, const json_t *baseline, const json_t *report)

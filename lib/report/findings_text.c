@@ -40,6 +40,26 @@ json_t *findings_fold(const json_t *report)
     return folded;
 }
 
+static bool has_finding(const json_t *findings, const char *code)
+{
+    EACH (finding, findings)
+        if (has_text(finding, KEY_code, code))
+            return true;
+    return false;
+}
+
+json_t *findings_not_in(const json_t *report, const json_t *other)
+{
+    json_auto_t *own = findings_fold(report);
+    json_auto_t *others = findings_fold(other);
+    json_t *rest = json_array();
+
+    EACH (finding, own)
+        if (!has_finding(others, get_text(finding, KEY_code)))
+            add_value(rest, finding);
+    return rest;
+}
+
 /* As one dataset, or one file. */
 static const char *title_alone(const json_t *finding)
 {

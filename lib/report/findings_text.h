@@ -9,6 +9,9 @@
  * group's saving. */
 json_t *findings_fold(const json_t *report);
 
+/* The same, but only those with a code that the other report lacks. */
+json_t *findings_not_in(const json_t *report, const json_t *other);
+
 /* Such as "small-calls in /rho (run.h5)". The text is in the current arena. */
 const char *finding_title(const json_t *finding);
 

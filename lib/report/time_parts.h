@@ -12,6 +12,9 @@ static const struct time_part {
     {KEY_library_s, "rest of HDF5"}, {KEY_program_s, "the program"},
 };
 
+/* Calls overlap enough to explain when their own times add up to so much more than the whole. */
+#define NOTED_OVERLAP 1.05
+
 /* The values of a profile's "limit". The code is both the program and HDF5's work on its calls. */
 #define LIMIT_DISK "disk"
 #define LIMIT_CODEC "codec"

@@ -148,7 +148,7 @@ with h5py.File('b.h5', 'r+') as f: f['x'][:] = 2"
     for folder in slow:1.2 cached:0.01; do
         jq ".parameters.op = \"read\" | .results[0].median_s = 0.001
             | .results[1].median_bytes_per_s = 1e8
-            | .storage += {requests: 1000, bytes: 1e6, io_s: ${folder#*:}}" \
+            | .storage += {requests: 1000, bytes: 1e6, device_bytes: null, io_s: ${folder#*:}}" \
             kept/iopipe-storage.json >"${folder%:*}/iopipe-storage.json"
     done
 
@@ -163,16 +163,56 @@ with h5py.File('b.h5', 'r+') as f: f['x'][:] = 2"
 }
 
 # bats test_tags=any-hdf5
+@test "the kernel's count tells a cold run from a warm one, and a reader is measured as one" {
+    need_device
+    [ "$(stat -c %Hd .)" != 0 ] || skip 'this file system has no block device'
+    py "h5py.File('a.h5', 'w')['x'] = np.ones(2**23)"
+    sync a.h5
+    dd if=a.h5 iflag=nocache count=0 status=none
+
+    for run in cold warm; do
+        h5gauge-report --size 4M --results $run -o $run.html -- "$PYTHON" -c "import h5py
+with h5py.File('a.h5', 'r+') as f: f.attrs['sum'] = f['x'][:].sum()"
+        holds '.parameters.op == "read"' $run/iopipe-storage.json
+    done
+
+    holds '.storage.device_bytes >= 64 * 1048576' cold/iopipe-storage.json
+    holds '.storage.device_bytes < 32 * 1048576' warm/iopipe-storage.json
+    run -1 grep 'came from a disk' cold.html
+}
+
+# bats test_tags=any-hdf5
+@test "a page says what it could not measure, and why the limit is not the largest share" {
+    h5gauge-report -- "$PYTHON" -c "import h5py, io; h5py.File(io.BytesIO(), 'w')['x'] = 1"
+    shown report.html >text
+    grep 'No storage was measured' text
+    grep 'No file was audited' text
+
+    keep_small_run
+    edited wrapped '.summary += {limit: "metadata", elapsed_s: 10,
+        time: {io_s: 1, filters_s: 0, metadata_s: 3, library_s: 1, program_s: 5}}'
+    h5gauge-report wrapped
+    shown report.html | grep 'The code has the largest share, but'
+
+    edited partial 'del(.summary.time.io_s)'
+    h5gauge-report partial
+    run -1 grep -iw nan report.html
+}
+
+# bats test_tags=any-hdf5
 @test "a change is not claimed for noise, the page cache, a failure or other storage" {
     keep_small_run
     edited old '.summary += {elapsed_s: 10} | .summary.time.io_s = 9'
     edited close '.summary += {elapsed_s: 9} | .summary.time.io_s = 8'
     edited warm '.summary += {elapsed_s: 2} | .summary.time.io_s = 1'
     edited failed '.summary += {elapsed_s: 1, exit_status: 1}'
+    edited unseen '.summary.elapsed_s = 1 | .results = []'
+    edited faulty '.findings = [{code: "reopened"}]'
     edited remote '.parameters += {latency_s: 0.03, bytes_per_s: 1e8}'
 
     for case in 'close:No clear change' 'warm:one run found them in memory' \
-        'failed:this proves nothing' 'remote:cannot be compared'; do
+        'failed:this proves nothing' 'remote:cannot be compared' \
+        'unseen:was seen in one of the runs' 'faulty:Newly found: reopened'; do
         h5gauge-report old "${case%%:*}"
         shown report.html | grep "${case#*:}"
     done
@@ -272,8 +312,12 @@ open('damaged.h5', 'w').write('junk')"
     [ ! -e ran ]
 
     py "h5py.File('a.h5', 'w')['x'] = 1"
-    run -2 h5gauge-report --size 4M -o a.h5 -- "$PYTHON" -c "import h5py; h5py.File('a.h5')"
-    py "assert h5py.File('a.h5')['x'][()] == 1"
+    refused 2 'is not a page' h5gauge-report -o a.h5 -- sh job.sh
+    refused 2 'has chunk.json in it' h5gauge-report --results . -- sh job.sh
+    [ ! -e ran ]
+
+    h5gauge-report --results new -o new/page.html -- sh job.sh
+    [ -s new/page.html ]
 }
 
 # bats test_tags=any-hdf5

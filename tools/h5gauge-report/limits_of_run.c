@@ -23,14 +23,9 @@ struct card {
     const char *paragraphs[MOST_FILE_SYSTEMS + 2]; /* those that are NULL or "" are left out */
 };
 
-static const json_t *summary_of(const struct program_results *program)
-{
-    return get_value(program->profile, KEY_summary);
-}
-
 static double part_seconds(const struct program_results *program, enum key key)
 {
-    return get_real(get_value(summary_of(program), KEY_time), key);
+    return get_real(get_value(program_summary(program), KEY_time), key);
 }
 
 /* That of the file system whose I/O took longest, or NULL. */
@@ -64,11 +59,15 @@ static bool filters_in_vain(const json_t *profile)
 
 const char *limit_headline(const struct program_results *program)
 {
-    const char *limit = get_text(summary_of(program), KEY_limit);
+    const char *limit = get_text(program_summary(program), KEY_limit);
     const json_t *storage = busiest_storage(program);
 
-    if (strcmp(limit, LIMIT_DISK) == 0 && storage && storage_was_bypassed(storage))
-        return "File I/O is the limit, though memory served it and not the disk";
+    if (strcmp(limit, LIMIT_DISK) == 0 && !report_has_storage(program->profile)) {
+        if (!storage)
+            return "File I/O is the limit";
+        if (storage_was_bypassed(storage))
+            return "File I/O is the limit, though memory served it and not the disk";
+    }
     if (filters_in_vain(program->profile))
         return "The codec is the limit, because it is given needless work";
     return *limit ? text_format("The %s is the limit", limit) : NULL;
@@ -121,12 +120,15 @@ static struct card disk_card(const struct program_results *program)
         .limit = LIMIT_DISK,
         .title = "Disk",
         .seconds = part_seconds(program, KEY_io_s),
-        .paragraphs = {text_join(traffic_sentence(summary_of(program)), " ",
+        .paragraphs = {text_join(traffic_sentence(program_summary(program)), " ",
                                  excess_sentence(profile))},
     };
 
     if (report_has_storage(profile))
         card.paragraphs[1] = text_format("The time is predicted, for %s.", storage_phrase(profile));
+    else if (program->storage_count == 0)
+        card.paragraphs[1] =
+            "No storage was measured, so this may be the time of memory, a network or a disk.";
     for (size_t i = 0; i < program->storage_count; i++)
         card.paragraphs[2 + i] = storage_speed_text(program->storage_tests[i]);
     return card;
@@ -166,14 +168,14 @@ static struct card codec_card(const struct program_results *program)
     if (filters_in_vain(program->profile))
         card.paragraphs[1] = "It works on far more data than the program needs. Mend that, with "
                              "the first finding, before you try another codec.";
-    if (has_value(get_value(summary_of(program), KEY_time), KEY_estimated))
+    if (has_value(get_value(program_summary(program), KEY_time), KEY_estimated))
         card.paragraphs[2] = "This time is an estimate, since this HDF5 runs its filters unseen.";
     return card;
 }
 
 static struct card metadata_card(const struct program_results *program)
 {
-    const json_t *summary = summary_of(program);
+    const json_t *summary = program_summary(program);
     size_t datasets = json_array_size(get_value(program->profile, KEY_datasets));
     struct card card = {
         .limit = LIMIT_METADATA,
@@ -226,6 +228,28 @@ static void write_card(const struct card *card, const json_t *summary, FILE *out
     fputs("</div>\n", out);
 }
 
+/* "" if the limit has the largest share. */
+static const char *why_limit_is_smaller(const struct card *cards, size_t count,
+                                        const json_t *summary)
+{
+    const struct card *largest = cards;
+    for (const struct card *card = cards; card < cards + count; card++)
+        if (card->seconds > largest->seconds)
+            largest = card;
+
+    if (!has_value(summary, KEY_limit) || has_text(summary, KEY_limit, largest->limit))
+        return "";
+    if (strcmp(largest->limit, LIMIT_CODE) == 0)
+        return "The code has the largest share, but most of the run is spent in or around its HDF5 "
+               "calls, and the limit is the largest part of those. Fewer calls also save a "
+               "wrapper's time, which is counted under Code.";
+    if (time_parts_overlap(summary))
+        return "These times are summed over threads and processes that worked side by side. The "
+               "verdict goes by the clock, on which their time in HDF5 counts for less.";
+    return "The code is the limit all the same: either HDF5 takes under half of the run, or the "
+           "number of calls is what causes that time.";
+}
+
 void limit_cards_write(const struct program_results *program, FILE *out)
 {
     ARENA_SCOPE;
@@ -234,6 +258,10 @@ void limit_cards_write(const struct program_results *program, FILE *out)
 
     fputs("<div class=\"limits\">\n", out);
     for (size_t i = 0; i < COUNT_OF(cards); i++)
-        write_card(&cards[i], summary_of(program), out);
+        write_card(&cards[i], program_summary(program), out);
     fputs("</div>\n", out);
+
+    const char *why = why_limit_is_smaller(cards, COUNT_OF(cards), program_summary(program));
+    if (*why)
+        html_element("p", why, out);
 }

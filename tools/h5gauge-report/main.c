@@ -2,9 +2,13 @@
 #include "app/output.h"
 #include "app/program.h"
 #include "app/scratch.h"
+#include "base/system.h"
 #include "options.h"
 #include "program_page.h"
 #include "results_page.h"
+
+#include <string.h>
+#include <sys/stat.h>
 
 #define NAME "h5gauge-report"
 
@@ -32,7 +36,7 @@ static int measure_set(const struct page_options *options, struct result_set *se
     const char *folder = options->results_dir;
     if (!folder)
         folder = scratch_folder(has_command ? options->work_dir : options->suite.dir);
-    if (!folder || output_folder(folder))
+    if (!folder)
         return -1;
 
     if (has_command) {
@@ -76,16 +80,37 @@ static int write_page_file(const struct page_options *options, const struct resu
     return 0;
 }
 
+/* Which files a command reads cannot all be known, so only a page may be written over. */
+static int check_only_page_is_replaced(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) || !S_ISREG(status.st_mode) || status.st_size == 0)
+        return 0;
+
+    const char *first_line = system_field(path, "");
+    if (first_line && strcasestr(first_line, "<!DOCTYPE html"))
+        return 0;
+    return fail_usage(
+        "--output: '%s' is not a page, and may be an input of the command; name another file",
+        path);
+}
+
+static int check_output(const struct page_options *options)
+{
+    for (char **word = options->program.command; word && *word; word++)
+        output_protect(*word);
+
+    if (options->results_dir && output_folder(options->results_dir))
+        return -1;
+    if (output_check("--output", options->output))
+        return -1;
+    return options->program.command ? check_only_page_is_replaced(options->output) : 0;
+}
+
 /* Returns the exit status, or -1. */
 static int make_page(const struct page_options *options, struct result_set *sets)
 {
-    if (load_saved_sets(options, sets))
-        return -1;
-
-    /* Any of the command's words may name a file that it reads. */
-    for (char **word = options->program.command; word && *word; word++)
-        output_protect(*word);
-    if (output_check("--output", options->output))
+    if (load_saved_sets(options, sets) || check_output(options))
         return -1;
 
     size_t count = options->saved_count;

@@ -2,7 +2,9 @@
 
 #include "changes.h"
 #include "html.h"
+#include "program_results.h"
 #include "report/compare.h"
+#include "report/findings_text.h"
 #include "report/storage_text.h"
 
 #include <math.h>
@@ -74,16 +76,31 @@ static void write_gain(const json_t *after, const json_t *before, FILE *out)
 
     EACH (title, get_value(comparison, KEY_cured))
         html_element("p", text_format("No longer found: %s.", as_text(title)), out);
+
+    json_auto_t *new_findings = findings_not_in(after, before);
+    EACH (finding, new_findings)
+        html_element("p", text_format("Newly found: %s.", finding_title(finding)), out);
+}
+
+static const char *circumstances(const json_t *profile)
+{
+    return report_has_storage(profile) ? text_format("predicted for %s", storage_phrase(profile))
+                                       : "as it was measured";
 }
 
 void program_change_write(json_t *after, const json_t *before, FILE *out)
 {
     ARENA_SCOPE;
-    const char *obstacle = changes_find(after, before);
+    bool saw_hdf5 = profile_saw_hdf5(before) && profile_saw_hdf5(after);
 
-    if (obstacle) {
+    if (!saw_hdf5) {
+        html_element("h2", "No HDF5 call was seen in one of the runs, so this proves nothing", out);
+    } else if (changes_find(after, before)) {
         html_element("h2", "These two runs cannot be compared", out);
-        html_element("p", obstacle, out);
+        html_element("p",
+                     text_format("The first is %s, and the second is %s.", circumstances(before),
+                                 circumstances(after)),
+                     out);
     } else if (get_flag(get_value(after, KEY_comparison), KEY_command_failed)) {
         html_element("h2", "The command failed in one of the runs, so this proves nothing", out);
     } else {

@@ -14,14 +14,6 @@
 
 #define MOST_TITLE_WORDS 12
 
-/* The parts add up to so much more than the run before that needs a word. */
-#define NOTED_OVERLAP 1.05
-
-static const json_t *summary_of(const struct program_results *run)
-{
-    return get_value(run->profile, KEY_summary);
-}
-
 /* The details have all of a long one. */
 static const char *command_title(const struct program_results *run)
 {
@@ -61,7 +53,7 @@ static void write_failure(const json_t *summary, FILE *out)
 /* A profile from 1.0.0 has no verdict. */
 static void write_verdict(const struct program_results *run, const char *heading_tag, FILE *out)
 {
-    const json_t *summary = summary_of(run);
+    const json_t *summary = program_summary(run);
     const char *headline = limit_headline(run);
 
     if (headline)
@@ -101,18 +93,12 @@ static void write_time(const struct program_results *runs, size_t run_count, FIL
     fputs("<h2 id=\"Time\">Where the time went</h2>\n", out);
     time_bars_of_runs(profiles, run_count > 1 ? titles : NULL, run_count, out);
 
-    for (size_t i = 0; i < run_count; i++) {
-        const json_t *summary = summary_of(&runs[i]);
-        double parts_s = time_parts_sum(get_value(summary, KEY_time));
-        if (!(parts_s > NOTED_OVERLAP * get_real(summary, KEY_elapsed_s)))
-            continue;
-
+    if (time_parts_overlap(program_summary(&runs[0])) ||
+        time_parts_overlap(program_summary(latest)))
         html_element("p class=\"quiet\"",
                      "The parts add up to more than the run, since they are summed over threads "
                      "and processes that worked side by side.",
                      out);
-        return;
-    }
 }
 
 static void write_findings(const struct program_results *run, FILE *out)
@@ -128,33 +114,12 @@ static void write_findings(const struct program_results *run, FILE *out)
               out);
 }
 
-static bool has_finding(const json_t *findings, const char *code)
-{
-    EACH (finding, findings)
-        if (has_text(finding, KEY_code, code))
-            return true;
-    return false;
-}
-
-/* A new array of the audit's findings, but for those that the profile has too. */
-static json_t *findings_of_files_alone(const struct program_results *run)
-{
-    json_auto_t *of_program = findings_fold(run->profile);
-    json_auto_t *of_files = findings_fold(run->audit);
-    json_t *further = json_array();
-
-    EACH (finding, of_files)
-        if (!has_finding(of_program, get_text(finding, KEY_code)))
-            add_value(further, finding);
-    return further;
-}
-
 static void write_audit(const struct program_results *run, FILE *out)
 {
-    json_auto_t *findings = findings_of_files_alone(run);
+    json_auto_t *findings = findings_not_in(run->audit, run->profile);
     size_t count = json_array_size(findings);
     size_t audited = json_array_size(get_value(run->audit, KEY_files));
-    double used = get_real(summary_of(run), KEY_file_count);
+    double used = get_real(program_summary(run), KEY_file_count);
 
     html_fold(count == 0 ? "The audit of its files"
                          : text_format("The audit of its files, with %zu further finding%s", count,
@@ -184,6 +149,11 @@ static void write_details(const struct program_results *run, FILE *out)
 {
     if (run->audit)
         write_audit(run, out);
+    else if (get_real(program_summary(run), KEY_file_count) > 0)
+        html_element("p",
+                     "No file was audited. That takes h5gauge-report -- COMMAND, and files that "
+                     "are still at the paths by which HDF5 opened them.",
+                     out);
 
     for (size_t i = 0; i < run->storage_count; i++) {
         const json_t *test = run->storage_tests[i];
@@ -233,7 +203,7 @@ void program_page_write(const struct program_results *runs, size_t run_count, FI
     write_cautions(latest, out);
 
     /* With no HDF5 call, there is nothing to divide the time among. */
-    bool saw_hdf5 = json_array_size(report_rows(latest->profile)) > 0;
+    bool saw_hdf5 = profile_saw_hdf5(latest->profile);
     if (saw_hdf5 || compares)
         write_time(runs, run_count, out);
     if (compares) {
@@ -242,11 +212,10 @@ void program_page_write(const struct program_results *runs, size_t run_count, FI
     }
 
     if (saw_hdf5) {
-        fprintf(out, "<h2 id=\"Findings\">%s</h2>\n",
-                compares ? "Findings that remain" : "Findings");
+        fprintf(out, "<h2 id=\"Findings\">%s</h2>\n", compares ? "Findings now" : "Findings");
         write_findings(latest, out);
     }
-    if (saw_hdf5 && has_value(summary_of(latest), KEY_time)) {
+    if (profile_has_time_parts(latest->profile)) {
         fputs("<h2 id=\"Limit\">Disk, codec, metadata or code?</h2>\n", out);
         limit_cards_write(latest, out);
         time_bars_of_places(latest->profile, out);

@@ -1,5 +1,7 @@
 #include "program_results.h"
 
+#include "report/time_parts.h"
+
 /* False if there is no place for it. */
 static bool add_result(struct program_results *program, json_t *report)
 {
@@ -26,4 +28,14 @@ bool program_results_find(const struct result_set *set, struct program_results *
         if (!add_result(program, set->results[i].report))
             return false;
     return program->profile != NULL;
+}
+
+bool profile_has_time_parts(const json_t *profile)
+{
+    const json_t *time = get_value(get_value(profile, KEY_summary), KEY_time);
+
+    for (size_t i = 0; i < COUNT_OF(time_part_titles); i++)
+        if (!(get_real(time, time_part_titles[i].key) >= 0))
+            return false;
+    return profile_saw_hdf5(profile);
 }

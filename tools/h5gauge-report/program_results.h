@@ -17,4 +17,18 @@ struct program_results {
 /* False unless the set has one profile, and beside that only what program_run adds. */
 bool program_results_find(const struct result_set *set, struct program_results *program);
 
+static inline const json_t *program_summary(const struct program_results *program)
+{
+    return get_value(program->profile, KEY_summary);
+}
+
+/* If not, nothing is known of where its time went. */
+static inline bool profile_saw_hdf5(const json_t *profile)
+{
+    return json_array_size(report_rows(profile)) > 0;
+}
+
+/* A profile from 1.0.0 has none. */
+bool profile_has_time_parts(const json_t *profile);
+
 #endif

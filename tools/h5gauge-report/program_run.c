@@ -6,13 +6,17 @@
 #include "app/scratch.h"
 #include "base/paths.h"
 #include "command.h"
+#include "folder.h"
 #include "report/storage_text.h"
 #include "storage_test.h"
 
+#include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define MOST_AUDITED_FILES 20
+#define RUSAGE_BLOCK_BYTES 512
 
 enum { PROFILE, AUDIT, FIRST_STORAGE };
 
@@ -28,6 +32,7 @@ struct steps {
     const char *folder;
     struct result_set *set;
     json_t *profile;
+    uint64_t device_bytes; /* or UNKNOWN */
 };
 
 static const char *result_path(const struct steps *steps, size_t which)
@@ -40,12 +45,36 @@ static int load_result(const struct steps *steps, size_t which)
     return result_set_load_file(steps->set, result_path(steps, which), result_names[which]);
 }
 
+static bool is_own_result(const char *file)
+{
+    for (size_t i = 0; i < COUNT_OF(result_names); i++)
+        if (strcmp(file, text_format("%s.json", result_names[i])) == 0)
+            return true;
+    return false;
+}
+
+/* With other results in it, the folder would no longer be about one program. */
+static int check_folder_is_own(const char *folder)
+{
+    struct names files = {0};
+    int result = folder_list(folder, ".json", &files);
+
+    for (size_t i = 0; i < files.count && result == 0; i++)
+        if (!is_own_result(files.texts[i]))
+            result =
+                fail_usage("--results: '%s' has %s in it; give this run a directory of its own",
+                           folder, files.texts[i]);
+
+    names_free(&files);
+    return result;
+}
+
 static int check_result_paths(const struct steps *steps)
 {
     for (size_t i = 0; i < COUNT_OF(result_names); i++)
         if (output_check("--results", result_path(steps, i)))
             return -1;
-    return 0;
+    return check_folder_is_own(steps->folder);
 }
 
 /* Those of an earlier run in the same folder would pass for this one's. */
@@ -74,6 +103,18 @@ static ino_t file_number(const char *path)
     return stat(path, &status) == 0 ? status.st_ino : 0;
 }
 
+/* What the kernel read from block devices for the command. A process is counted only if it was
+ * waited for, which a pool's workers may not have been. */
+static uint64_t fetched_bytes(const json_t *profile)
+{
+    struct rusage usage;
+    bool has_one_process = json_array_size(get_value(profile, KEY_processes)) == 1;
+
+    if (!has_one_process || has_value(profile, KEY_ranks) || getrusage(RUSAGE_CHILDREN, &usage))
+        return UNKNOWN;
+    return (uint64_t)usage.ru_inblock * RUSAGE_BLOCK_BYTES;
+}
+
 /* The command has our terminal, and h5prof prints its usual report there. */
 static int run_profiler(struct steps *steps, int *status)
 {
@@ -100,8 +141,7 @@ static int run_profiler(struct steps *steps, int *status)
         return -1;
 
     steps->profile = result_set_find(steps->set, result_names[PROFILE])->report;
-    EACH (file, get_value(steps->profile, KEY_files))
-        output_protect(get_text(file, KEY_path));
+    steps->device_bytes = fetched_bytes(steps->profile);
     return 0;
 }
 
@@ -171,6 +211,7 @@ static int measure_storage(const struct steps *steps, const char *scratch)
         const struct storage_test test = {
             .used = &used[i],
             .profile = steps->profile,
+            .device_bytes = steps->device_bytes,
             .dir = steps->run->dir,
             .size = steps->run->size,
             .saved_path = result_path(steps, FIRST_STORAGE + i),

@@ -7,6 +7,8 @@
  */
 #define IMPOSSIBLE_TIME_SHARE 0.5
 
+#define SMALL_REQUEST_BYTES (4 * KIB)
+
 struct speed {
     bool is_of_device; /* and not of memory */
     double latency_s;  /* of a small request */
@@ -37,6 +39,18 @@ static double least_seconds(const struct speed *speed, const json_t *use)
                 get_real(use, KEY_bytes) / speed->bytes_per_s);
 }
 
+/* Whether the kernel fetched too little to explain the time of the reads, even page by page. */
+static bool fetched_little(const json_t *test, const struct speed *speed)
+{
+    const json_t *use = get_value(test, KEY_storage);
+    double pages = get_real(use, KEY_device_bytes) / (double)SMALL_REQUEST_BYTES;
+
+    /* The test's own reads show that this kernel keeps the count. */
+    return get_real(json_array_get(report_rows(test), 0), KEY_device_bytes) > 0 &&
+           get_real(use, KEY_device_bytes) < IMPOSSIBLE_TIME_SHARE * get_real(use, KEY_bytes) &&
+           pages * speed->latency_s < IMPOSSIBLE_TIME_SHARE * get_real(use, KEY_io_s);
+}
+
 bool storage_was_bypassed(const json_t *test)
 {
     const json_t *use = get_value(test, KEY_storage);
@@ -44,7 +58,8 @@ bool storage_was_bypassed(const json_t *test)
 
     if (!speed.is_of_device)
         return is_in_memory(test);
-    return get_real(use, KEY_io_s) < IMPOSSIBLE_TIME_SHARE * least_seconds(&speed, use);
+    return fetched_little(test, &speed) ||
+           get_real(use, KEY_io_s) < IMPOSSIBLE_TIME_SHARE * least_seconds(&speed, use);
 }
 
 static const char *judgement(const json_t *test, const struct speed *speed, bool writes)
@@ -54,6 +69,10 @@ static const char *judgement(const json_t *test, const struct speed *speed, bool
     if (!(io_s > 0))
         return "";
 
+    if (fetched_little(test, speed))
+        return text_format(" But only %s came from a disk in this run: memory served the rest. A "
+                           "first run over these files may be slower.",
+                           label_bytes(get_real(use, KEY_device_bytes)).text);
     if (storage_was_bypassed(test))
         return writes ? " The program's I/O was faster than that allows: its writes went into "
                         "memory, and reach the disk later."

@@ -7,7 +7,9 @@
 #include "report/saved.h"
 
 #include <math.h>
+#include <string.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #define SECONDS_FOR_EACH_ROW "0.5"
@@ -34,6 +36,16 @@ static struct used_storage *entry_for(const char *folder, struct used_storage *u
     return &used[(*count)++];
 }
 
+/* The program may have removed its folder, and through a link a file may be on other storage. */
+static const char *folder_of(const char *path)
+{
+    const char *folder = path_folder(path_resolved(path));
+
+    while (access(folder, F_OK) && strcmp(folder, path_folder(folder)) != 0)
+        folder = path_folder(folder);
+    return folder;
+}
+
 size_t used_storage_find(const json_t *profile, struct used_storage used[MOST_FILE_SYSTEMS])
 {
     size_t count = 0;
@@ -42,9 +54,7 @@ size_t used_storage_find(const json_t *profile, struct used_storage used[MOST_FI
         if (!has_value(file, KEY_path))
             continue;
 
-        /* Through a link, the file may be on other storage than its name is. */
-        const char *folder = path_folder(path_resolved(get_text(file, KEY_path)));
-        struct used_storage *entry = entry_for(folder, used, &count);
+        struct used_storage *entry = entry_for(folder_of(get_text(file, KEY_path)), used, &count);
         if (!entry)
             continue;
 
@@ -54,6 +64,13 @@ size_t used_storage_find(const json_t *profile, struct used_storage used[MOST_FI
         if (get_flag(file, KEY_written))
             entry->written_bytes += get_real(file, KEY_bytes);
     }
+
+    /* A file that was written may have been read far more. */
+    const json_t *summary = get_value(profile, KEY_summary);
+    double all_written_bytes =
+        get_real(summary, KEY_written_bytes) + get_real(summary, KEY_metadata_written_bytes);
+    for (size_t i = 0; i < count; i++)
+        used[i].written_bytes = fmin(used[i].written_bytes, all_written_bytes);
     return count;
 }
 
@@ -145,8 +162,12 @@ static bool has_skipped_row(const json_t *report)
     return false;
 }
 
-static void put_use(json_t *object, const struct used_storage *used)
+static void put_use(json_t *object, const struct storage_test *test)
 {
+    const struct used_storage *used = test->used;
+
+    /* The kernel's count leaves out most file systems that have no block device. */
+    put_count(object, KEY_device_bytes, major(used->device) != 0 ? test->device_bytes : UNKNOWN);
     put_text(object, KEY_path, used->folder);
     put_count(object, KEY_requests, isnan(used->requests) ? UNKNOWN : (uint64_t)used->requests);
     put_count(object, KEY_bytes, isnan(used->bytes) ? UNKNOWN : (uint64_t)used->bytes);
@@ -163,6 +184,6 @@ int storage_test_run(const struct storage_test *test)
     if (!report)
         return -1;
 
-    put_use(put_object(report, KEY_storage), test->used);
+    put_use(put_object(report, KEY_storage), test);
     return publish_save(report, test->saved_path);
 }

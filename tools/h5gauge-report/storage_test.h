@@ -13,7 +13,7 @@ struct used_storage {
     dev_t device;
     const char *folder; /* of its slowest file there */
     double requests, bytes, io_s;
-    double written_bytes; /* of the requests for files that it wrote */
+    double written_bytes; /* at most */
 };
 
 /* Fills in those of its slowest files, and gives their number. Texts are in the current arena. */
@@ -22,7 +22,8 @@ size_t used_storage_find(const json_t *profile, struct used_storage used[MOST_FI
 struct storage_test {
     const struct used_storage *used;
     const json_t *profile;
-    const char *dir; /* where the user would have scratch files, or NULL */
+    uint64_t device_bytes; /* that the program fetched, from any device; or UNKNOWN */
+    const char *dir;       /* where the user would have scratch files, or NULL */
     const char *size;
     const char *saved_path;
     const char *scratch; /* a folder of ours */

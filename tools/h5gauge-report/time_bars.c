@@ -1,6 +1,7 @@
 #include "time_bars.h"
 
 #include "html.h"
+#include "program_results.h"
 #include "report/table.h"
 #include "report/time_parts.h"
 
@@ -38,6 +39,12 @@ static double sum_of_parts(const json_t *time, const struct time_part *parts, si
 double time_parts_sum(const json_t *time)
 {
     return sum_of_parts(time, time_part_titles, COUNT_OF(time_part_titles));
+}
+
+bool time_parts_overlap(const json_t *summary)
+{
+    return time_parts_sum(get_value(summary, KEY_time)) >
+           NOTED_OVERLAP * get_real(summary, KEY_elapsed_s);
 }
 
 static const char *part_label(const struct bar *bar, const struct time_part *part)
@@ -92,10 +99,11 @@ static json_t *coarse_time(const json_t *summary)
 }
 
 /* The bar is as long as the run, though the parts of several threads add up to more. */
-static void write_run(const json_t *summary, const char *title, double longest_s, FILE *out)
+static void write_run(const json_t *profile, const char *title, double longest_s, FILE *out)
 {
     ARENA_SCOPE;
-    bool has_parts = has_value(summary, KEY_time);
+    const json_t *summary = get_value(profile, KEY_summary);
+    bool has_parts = profile_has_time_parts(profile);
     json_auto_t *time =
         has_parts ? json_incref(get_value(summary, KEY_time)) : coarse_time(summary);
 
@@ -110,7 +118,8 @@ static void write_run(const json_t *summary, const char *title, double longest_s
                         sum_of_parts(time, bar.parts, bar.part_count);
 
     write_bar(&bar, "bar run", out);
-    write_legend(&bar, out);
+    if (profile_saw_hdf5(profile))
+        write_legend(&bar, out);
 }
 
 void time_bars_of_runs(const json_t *const *profiles, const char *const *titles, size_t count,
@@ -121,8 +130,7 @@ void time_bars_of_runs(const json_t *const *profiles, const char *const *titles,
         longest_s = fmax(longest_s, get_real(get_value(profiles[i], KEY_summary), KEY_elapsed_s));
 
     for (size_t i = 0; i < count; i++)
-        write_run(get_value(profiles[i], KEY_summary), titles ? titles[i] : "The whole run",
-                  longest_s, out);
+        write_run(profiles[i], titles ? titles[i] : "The whole run", longest_s, out);
 }
 
 /* How many of the rows to show. They are in falling order of `key`. */

@@ -15,4 +15,7 @@ void time_bars_of_places(const json_t *profile, FILE *out);
 /* The sum of the parts in a "time" object. */
 double time_parts_sum(const json_t *time);
 
+/* Whether a summary's parts add up to more than the run, as with threads and processes. */
+bool time_parts_overlap(const json_t *summary);
+
 #endif

@@ -17,9 +17,6 @@
 #define MOST_DATASETS_SHOWN 1000
 #define MOST_PROCESSES_SHOWN 32
 
-/* Calls overlap enough to explain when their own times add up to so much more than the whole. */
-#define NOTED_OVERLAP 1.05
-
 static void print_hdf5_time(const json_t *report, size_t processes, FILE *out)
 {
     const json_t *summary = get_value(report, KEY_summary);
