@@ -2,6 +2,7 @@
 
 #include "report/columns.h"
 #include "report/compare.h"
+#include "report/time_parts.h"
 
 #include <math.h>
 #include <string.h>
@@ -84,6 +85,44 @@ static void print_saving(const json_t *saving, const char *name, FILE *out)
             saving_s < 0 ? "lost" : "saved", text_safe(name));
 }
 
+/* An edit moves lines. One that has only moved has saved nothing, and its old number may now be
+ * another's. */
+static bool sites_have_moved(const json_t *sites, double least_s)
+{
+    double gone_s = 0, new_s = 0;
+
+    EACH (site, sites) {
+        if (get_real(site, KEY_after_s) == 0)
+            gone_s += get_real(site, KEY_before_s);
+        if (get_real(site, KEY_before_s) == 0)
+            new_s += get_real(site, KEY_after_s);
+    }
+    return gone_s >= least_s && new_s >= least_s;
+}
+
+static void print_sites(const json_t *sites, double least_s, FILE *out)
+{
+    if (sites_have_moved(sites, least_s)) {
+        fputs("  The lines that call HDF5 have moved, so they are not compared.\n", out);
+        return;
+    }
+
+    size_t shown = 0;
+    EACH (site, sites)
+        if (fabs(get_real(site, KEY_saving_s)) >= least_s && shown++ < SITES_SHOWN)
+            print_saving(site, text_format("in HDF5 at %s", get_text(site, KEY_site)), out);
+}
+
+static double saving_inside_hdf5(const json_t *parts)
+{
+    double saving_s = 0;
+
+    for (size_t i = 0; i < min_u64(COUNT_OF(time_part_titles), json_array_size(parts)); i++)
+        if (time_part_titles[i].key != KEY_program_s)
+            saving_s += get_real(json_array_get(parts, i), KEY_saving_s);
+    return saving_s;
+}
+
 static void print_savings(const json_t *comparison, FILE *out)
 {
     double least_s = LEAST_SHOWN_SHARE *
@@ -94,10 +133,16 @@ static void print_savings(const json_t *comparison, FILE *out)
         if (fabs(get_real(part, KEY_saving_s)) >= least_s)
             print_saving(part, text_format("in %s", get_text(part, KEY_name)), out);
 
-    size_t shown = 0;
-    EACH (site, get_value(comparison, KEY_sites))
-        if (fabs(get_real(site, KEY_saving_s)) >= least_s && shown++ < SITES_SHOWN)
-            print_saving(site, text_format("in HDF5 at %s", get_text(site, KEY_site)), out);
+    print_sites(get_value(comparison, KEY_sites), least_s, out);
+
+    double inside_s = saving_inside_hdf5(get_value(comparison, KEY_parts));
+    if (get_real(comparison, KEY_saving_s) <= -least_s && inside_s >= least_s)
+        text_put_folded("  ",
+                        text_format("HDF5 took %s less, and the loss is all outside it. Unless the "
+                                    "change gave the program more to do, the machine was busier: "
+                                    "run both again.",
+                                    label_seconds(inside_s).text),
+                        out);
 
     EACH (title, get_value(comparison, KEY_cured))
         fprintf(out, "  No longer found: %s\n", text_safe(as_text(title)));
