@@ -64,6 +64,8 @@ static int add(struct findings *findings, const struct finding *found,
 
     if (fix_rewrites(&found->plan, evidence->dataset, &evidence->program))
         finding->rewrite = rewrites_add(&findings->rewrites, &found->plan, evidence->dataset, NULL);
+    if (finding->rewrite != NO_REWRITE && evidence->program.has_several_files)
+        rewrites_mark_series(&findings->rewrites, finding->rewrite);
     return error_status() ? -1 : 0;
 }
 

@@ -19,10 +19,14 @@ static const char *cache_phrase(const struct cache *cache)
                        label_count((double)cache->slots).text);
 }
 
-static const char *before_and_after(const char *cause, const struct prediction *present,
+/* The finding's title and saving are for all that are alike, and the model ran on one. */
+static const char *before_and_after(const struct evidence *evidence, const char *cause,
                                     const char *cure, const struct prediction *cured)
 {
-    return text_format("%s The %s asked for take %s; with %s they take %s%s.", cause,
+    const struct prediction *present = &evidence->diagnosis->cures.present;
+
+    return text_format("%s %s %s asked for take %s; with %s they take %s%s.", cause,
+                       evidence->alike.label ? "In this one, the" : "The",
                        label_bytes(present->requested_bytes).text, prediction_phrase(present), cure,
                        prediction_phrase(cured),
                        present->sampled || cured->sampled ? " (sampled)" : "");
@@ -34,7 +38,7 @@ void cure_with_cache(struct finding *finding, const struct evidence *evidence, c
     const struct prediction *cured = &diagnosis->cures.cached;
     const char *cure = cache_phrase(&cured->setup.cache);
 
-    finding->message = before_and_after(cause, &diagnosis->cures.present, cure, cured);
+    finding->message = before_and_after(evidence, cause, cure, cured);
     if (evidence->program.virtual_file)
         finding->message = text_format("%s That is for each source of the virtual dataset in %s, "
                                        "which passes its cache on to them all.",
@@ -57,7 +61,7 @@ void cure_with_chunks(struct finding *finding, const struct evidence *evidence, 
         finding->plan.sets_cache = false;
     else
         cure = text_format("%s and %s", cure, cache_phrase(&cured->setup.cache));
-    finding->message = before_and_after(cause, &diagnosis->cures.present, cure, cured);
+    finding->message = before_and_after(evidence, cause, cure, cured);
 
     const struct harm *worst = diagnosis->cures.harms.items;
     if (diagnosis->cures.harms.count > 0)

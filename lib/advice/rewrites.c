@@ -12,9 +12,18 @@
 struct rewritten_file {
     size_t first, last;
     size_t datasets;
-    bool is_rechunked, renews_format;
+    bool is_rechunked, renews_format, is_in_series;
     uint64_t page_bytes;
 };
+
+static const char *unused_name(const char *stem, const char *ending)
+{
+    const char *name = text_format("%s%s", stem, ending);
+
+    for (unsigned n = 2; n < MOST_NAMES_TRIED && access(name, F_OK) == 0; n++)
+        name = text_format("%s%u%s", stem, n, ending);
+    return name;
+}
 
 /* A name beside the file that does not exist yet, such as a.rechunked.h5. */
 static const char *name_beside(const char *file, const char *word, const char *new_extension)
@@ -24,11 +33,7 @@ static const char *name_beside(const char *file, const char *word, const char *n
         extension = file + strlen(file);
 
     const char *stem = text_format("%.*s.%s", (int)(extension - file), file, word);
-    const char *ending = new_extension ? new_extension : extension;
-    const char *name = text_format("%s%s", stem, ending);
-    for (unsigned n = 2; n < MOST_NAMES_TRIED && access(name, F_OK) == 0; n++)
-        name = text_format("%s%u%s", stem, n, ending);
-    return name;
+    return unused_name(stem, new_extension ? new_extension : extension);
 }
 
 const char *rechunked_copy(const char *file)
@@ -146,6 +151,11 @@ size_t rewrites_add(struct rewrites *rewrites, const struct plan *plan,
     return (size_t)(rewrite - rewrites->items);
 }
 
+void rewrites_mark_series(struct rewrites *rewrites, size_t index)
+{
+    rewrites->of_files[rewrites->items[index].file].is_in_series = true;
+}
+
 uint64_t rewrites_page_bytes(const struct rewrites *rewrites, const char *file)
 {
     ssize_t number = names_find(&rewrites->files, file);
@@ -227,27 +237,74 @@ static const char *command_for_many(const struct rewrites *rewrites, const struc
                        rewrites->of_files[rewrite->file].datasets, plan);
 }
 
-const char *rewrites_command(const struct rewrites *rewrites, size_t index)
+/* Whether one folder can take all their copies. */
+static bool file_names_differ(const struct rewrites *rewrites)
 {
-    const struct rewrite *rewrite = &rewrites->items[index];
+    struct names names = {0};
+
+    for (size_t i = 0; i < rewrites->files.count; i++)
+        (void)names_add(&names, path_name(rewrites->files.texts[i]));
+
+    bool differ = names.count == rewrites->files.count;
+    names_free(&names);
+    return differ;
+}
+
+/* A program finds the files of a series by a pattern, which a copy beside them would match too, so
+ * their copies get a folder. NULL for any other file. */
+static const char *folder_for_copy(const struct rewrites *rewrites,
+                                   const struct rewritten_file *file)
+{
+    if (!file->is_in_series || !file_names_differ(rewrites))
+        return NULL;
+    return unused_name(file->is_rechunked ? "rechunked" : "packed", "");
+}
+
+static const char *command_for_file(const struct rewrites *rewrites, const struct rewrite *rewrite,
+                                    const char *folder)
+{
     const struct rewritten_file *of_file = &rewrites->of_files[rewrite->file];
     const char *file = rewrites->files.texts[rewrite->file];
 
     const char *copy = of_file->is_rechunked ? rechunked_copy(file) : packed_copy(file);
-    const char *files =
-        text_format("%s%s %s", file_arguments(of_file), path_argument(file), path_argument(copy));
+    const char *paths = folder ? text_format("--into %s %s", folder, path_argument(file))
+                               : text_format("%s %s", path_argument(file), path_argument(copy));
+    const char *files = text_format("%s%s", file_arguments(of_file), paths);
     const char *arguments = all_arguments(rewrites, of_file);
-    const char *lines = arguments ? text_format("h5rewrite%s %s", arguments, files)
-                                  : command_for_many(rewrites, rewrite, files);
 
+    return arguments ? text_format("h5rewrite%s %s", arguments, files)
+                     : command_for_many(rewrites, rewrite, files);
+}
+
+static const char *command_for_all(const struct rewrites *rewrites, const char *folder)
+{
+    const char *plan = rewrites->saved_result ? rewrites->saved_result : "plan.json";
+
+    return text_format("h5rewrite --plan %s --into %s", path_argument(plan), folder);
+}
+
+const char *rewrites_command(const struct rewrites *rewrites, size_t index)
+{
+    const struct rewrite *rewrite = &rewrites->items[index];
+    const struct rewritten_file *of_file = &rewrites->of_files[rewrite->file];
+    const char *folder = folder_for_copy(rewrites, of_file);
+    size_t files = rewrites->files.count;
+    bool is_for_all = folder && rewrites->saved_result && files > 1;
+
+    const char *lines = is_for_all ? command_for_all(rewrites, folder)
+                                   : command_for_file(rewrites, rewrite, folder);
     if (of_file->renews_format)
         lines = text_join(lines, "\n", "# The copy's readers need HDF5 1.10 or later.");
-    if (rewrites->files.count == 1)
+
+    if (is_for_all)
+        return text_format("%s\n# That copies %zu files. Let the program read each copy in place "
+                           "of its original.",
+                           lines, files);
+    if (files == 1)
         return lines;
-    return text_format(
-        "%s\n# For all %zu files: %sh5rewrite --plan %s --into DIR", lines, rewrites->files.count,
-        rewrites->saved_result ? "" : "add --save plan.json, and then run ",
-        rewrites->saved_result ? path_argument(rewrites->saved_result) : "plan.json");
+    return text_format("%s\n# For all %zu files: %s%s", lines, files,
+                       rewrites->saved_result ? "" : "add --save plan.json, and then run ",
+                       command_for_all(rewrites, "DIR"));
 }
 
 const char *rewrites_before(const struct rewrites *rewrites, size_t index, const char *lines)

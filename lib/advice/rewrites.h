@@ -46,6 +46,9 @@ struct rewrites {
 size_t rewrites_add(struct rewrites *rewrites, const struct plan *plan,
                     const struct dataset *dataset, const char *glob);
 
+/* Notes that its file is one of several alike that a program opens. */
+void rewrites_mark_series(struct rewrites *rewrites, size_t index);
+
 /* Once all are added: the lines for one of them, in the current arena. Their command makes all the
  * changes to that file, so that one copy gets them all. */
 const char *rewrites_command(const struct rewrites *rewrites, size_t index);

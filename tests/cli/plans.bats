@@ -101,6 +101,28 @@ for n in range(300): f.create_dataset(f'p{n}', data=np.arange(30.), chunks=(30,)
     holds '.findings == [] and .datasets[0].read_calls < 100' after.json
 }
 
+@test "the copies of a series stay out of the pattern that finds it" {
+    mkdir data rechunked
+    py "for n in range(3):
+    h5py.File(f'data/m{n}.h5', 'w').create_dataset('x', data=np.full(15000, n), chunks=(1,))"
+    program="import glob, h5py, sys
+print(sum(h5py.File(path)['x'][:].sum() for path in glob.glob(sys.argv[1] + '/m*.h5')))"
+
+    h5prof --save plan.json -- "$PYTHON" -c "$program" data 2>report >before
+    grep 'In this one, the' report
+    paste_fix '.findings[0].fix | split("\n")[0]' plan.json
+    "$PYTHON" -c "$program" data | diff before -
+    h5prof --save after.json -- "$PYTHON" -c "$program" rechunked2 2>/dev/null | diff before -
+    holds '.findings == []' after.json
+
+    # With no plan saved, the command is for one of them.
+    h5prof -- "$PYTHON" -c "$program" data 2>report
+    grep 'For all 3 files: add --save' report
+    grep '^ *h5rewrite ' report | sh
+    "$PYTHON" -c "$program" data | diff before -
+    overhead --file rechunked3/m?.h5 --strict
+}
+
 # bats test_tags=any-build
 @test "the job array of the manual rewrites each file once" {
     mkdir archive
