@@ -5,6 +5,7 @@
 #include "reopen.h"
 
 #include <math.h>
+#include <time.h>
 
 #define MOST_TIME_RATIO 0.5
 #define MOST_SIZE_RATIO 1.25
@@ -30,6 +31,25 @@ struct samples {
 struct codec_cost {
     double write_ns, read_ns, stored_bytes;
 };
+
+struct moment {
+    uint64_t elapsed_ns;
+    clock_t processor;
+};
+
+static struct moment moment_now(void)
+{
+    return (struct moment){.elapsed_ns = gauge_tic(), .processor = clock()};
+}
+
+/* On a busy machine, one wait for a core is longer than a whole sample takes, and processor time
+ * leaves that out. For a filter that has threads, the elapsed time is the lesser. */
+static double working_ns_since(struct moment begun)
+{
+    double processor_ns = (double)(clock() - begun.processor) / CLOCKS_PER_SEC * NS_PER_S;
+
+    return fmin((double)gauge_toc(begun.elapsed_ns), processor_ns);
+}
 
 /* Part of one chunk, or several whole ones. */
 static void choose_box(const struct layout *layout, struct samples *samples)
@@ -74,15 +94,15 @@ static int add_cost(hid_t file, hid_t creation, const struct samples *samples, u
         return -1;
 
     H5_AUTO hid_t id = H5Dcreate_anon(file, samples->type, space, creation, access);
-    uint64_t begun_ns = gauge_tic();
+    struct moment begun = moment_now();
     if (id < 0 || H5Dwrite(id, samples->type, H5S_ALL, H5S_ALL, H5P_DEFAULT, data) < 0)
         return h5_fail("cannot write a sample");
-    cost->write_ns += (double)gauge_toc(begun_ns);
+    cost->write_ns += working_ns_since(begun);
 
-    begun_ns = gauge_tic();
+    begun = moment_now();
     if (H5Dread(id, samples->type, H5S_ALL, H5S_ALL, H5P_DEFAULT, data) < 0)
         return h5_fail("cannot read a sample");
-    cost->read_ns += (double)gauge_toc(begun_ns);
+    cost->read_ns += working_ns_since(begun);
 
     cost->stored_bytes += (double)H5Dget_storage_size(id);
     return 0;
