@@ -39,6 +39,8 @@ struct group_usage {
     bool in_order;                   /* most accesses follow their neighbours */
     bool by_whole_rows;              /* and take in all of each axis but the first */
     bool flushes_are_blamed;         /* by a finding about a dataset */
+    bool chunks_are_blamed;          /* likewise */
+    double rechunking_s;             /* what such findings save */
     uint64_t copies;                 /* how many files seem to have the same data; or 0 */
     const struct codec_trial *trial; /* or NULL */
 };

@@ -119,6 +119,39 @@ static bool appends_rows(const struct evidence *evidence)
            (double)usage->resizes >= LEAST_RESIZING_SHARE * (double)usage->writes;
 }
 
+/* NULL unless each call adds one row, of a length that cannot change. */
+static const char *append_in_c(const struct evidence *evidence, uint64_t calls)
+{
+    const struct dataset *dataset = evidence->dataset;
+    const struct shape *shape = &dataset->layout.shape;
+    const struct usage *usage = &evidence->group->usage;
+    uint64_t row_bytes = layout_bytes(&dataset->layout) / max_u64(1, shape->dim[0]);
+    if (evidence->program.parallel || usage->requested_written_bytes != usage->writes * row_bytes)
+        return NULL;
+
+    const char *row = "";
+    const char *origin = "";
+    for (unsigned axis = 1; axis < shape->rank; axis++) {
+        if (dataset->max_shape.dim[axis] != shape->dim[axis])
+            return NULL;
+        row = text_format("%s, %zu", row, shape->dim[axis]);
+        origin = text_format("%s, 0", origin);
+    }
+
+    return text_format(
+        "memcpy(&rows[held++], new_row, sizeof rows[0]); /* C: in place of the resize to `end` "
+        "rows and the write; rows is an array of %zu */\n"
+        "if (held == %zu || is_last) {\n"
+        "    hsize_t size[] = {end%s}, start[] = {end - held%s}, count[] = {held%s};\n"
+        "    H5Dset_extent(dataset, size);\n"
+        "    hid_t space = H5Dget_space(dataset), memory = H5Screate_simple(%u, count, NULL);\n"
+        "    H5Sselect_hyperslab(space, H5S_SELECT_SET, start, NULL, count, NULL);\n"
+        "    H5Dwrite(dataset, type, memory, space, H5P_DEFAULT, rows);\n"
+        "    H5Sclose(space); H5Sclose(memory); held = 0;\n"
+        "} /* C */",
+        calls, calls, row, origin, row, shape->rank);
+}
+
 const char *fix_write_in_blocks(const struct evidence *evidence, uint64_t calls)
 {
     struct wordings wordings = {
@@ -136,6 +169,7 @@ const char *fix_write_in_blocks(const struct evidence *evidence, uint64_t calls)
     const char *gather = text_format("rows.append(numpy.array(new_rows,%s ndmin=%u))", type, rank);
     const char *when = text_format("if len(rows) >= %zu or is_last:", calls);
 
+    wordings.in[INTERFACE_C] = append_in_c(evidence, calls);
     wordings.in[INTERFACE_H5PY] =
         text_format("%s  # h5py: in place of the resize and the write\n"
                     "%s block = numpy.concatenate(rows); d.resize(len(d) + len(block), axis=0); "

@@ -10,6 +10,9 @@
 #include "advice/rules.def"
 #undef RULE
 
+/* The files or datasets that a fix keeps open: well within a process's usual 1,024 descriptors. */
+#define MOST_KEPT_OPEN 256
+
 /* For a rule that has a footprint: whether the dataset has data, in chunks in the file. */
 static inline bool has_stored_chunks(const struct evidence *evidence)
 {
@@ -29,7 +32,7 @@ bool windows_cut_across_rows(const struct dataset *dataset, const struct usage *
 bool calls_are_small(const struct usage *usage, const struct call_site *site);
 
 /* Whether filter-bound may be found, so that the evidence should have a trial. */
-bool filters_matter(const struct run *run, const struct usage *usage);
+bool filters_matter(const struct run *run, const struct group_usage *group);
 
 /* The part of filter-bound that only h5boost has a cure for. */
 bool decoding_can_be_boosted(const struct evidence *evidence, struct finding *finding);

@@ -15,9 +15,18 @@
 /* They matter in size if their heap is this large. */
 #define LEAST_HEAP_BYTES (256 * KIB)
 
-bool filters_matter(const struct run *run, const struct usage *usage)
+/* What other chunks would save cannot be saved again by another filter. */
+static double filter_seconds_left(const struct run *run, const struct group_usage *group)
 {
-    double filters_s = (double)usage->time.filters_ns / NS_PER_S * run->hdf5_scale;
+    double filters_s = (double)group->usage.time.filters_ns / NS_PER_S * run->hdf5_scale;
+    double all_s = (double)time_parts_ns(&group->usage.time) / NS_PER_S * run->hdf5_scale;
+
+    return all_s > group->rechunking_s ? filters_s * (1 - group->rechunking_s / all_s) : 0;
+}
+
+bool filters_matter(const struct run *run, const struct group_usage *group)
+{
+    double filters_s = filter_seconds_left(run, group);
 
     return filters_s >= LEAST_FILTERS_S && filters_s >= LEAST_FILTERS_SHARE * run->elapsed_s;
 }
@@ -122,7 +131,7 @@ bool find_filter_bound(const struct evidence *evidence, struct finding *finding)
         finding->plan.filter = filter;
 
     finding->saving_s =
-        saving_in_hdf5(evidence, (double)usage->time.filters_ns * (1 - trial->time_ratio));
+        filter_seconds_left(evidence->run, evidence->group) * (1 - trial->time_ratio);
     return is_worth_saving(evidence, finding->saving_s);
 }
 

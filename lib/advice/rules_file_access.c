@@ -19,6 +19,11 @@
 #define SLOW_STORAGE_NS_PER_BYTE 10 /* 100 MB/s */
 #define MOST_LOADED_BYTES GIB
 
+static bool has_workers(const struct evidence *evidence)
+{
+    return evidence->files->usage.processes > max_u64(1, evidence->alike.members);
+}
+
 static const char *fix_stay_open(const struct evidence *evidence, const struct call_site *site)
 {
     const char *how = "once, before the loop";
@@ -47,6 +52,15 @@ static const char *fix_stay_open(const struct evidence *evidence, const struct c
     if (!writes)
         wordings.in[INTERFACE_XARRAY] =
             text_format("data = xarray.open_dataset(path)  # xarray: %s", how);
+
+    /* A loader's workers are called for each item, and so have no loop to go before. */
+    if (!writes && has_workers(evidence))
+        wordings.in[INTERFACE_H5PY] = text_format(
+            "import functools, os; open_once = functools.lru_cache(%d)(lambda path, pid: "
+            "h5py.File(path, \"r\"))  # h5py: at the top of the module\n"
+            "f = open_once(path, os.getpid())  # h5py: in place of each open, with no `with` or "
+            "close",
+            MOST_KEPT_OPEN);
     return wording_for(&wordings, site, evidence->dataset);
 }
 
@@ -81,9 +95,7 @@ bool find_file_reopened(const struct evidence *evidence, struct finding *finding
         evidence->alike.members > 1 ? "They are" : "It is",
         label_count((double)opening->count).text, label_bytes((double)usage->reread_bytes).text,
         label_seconds(saving_in_hdf5(evidence, (double)opening->ns)).text,
-        usage->processes > max_u64(1, evidence->alike.members)
-            ? " Open it in each worker, after the fork."
-            : "",
+        has_workers(evidence) ? " Open it in each worker, after the fork." : "",
         usage->written ? " While it stays open, others cannot read it, and a crash can damage it "
                          "unless each step ends with a flush."
                        : "");

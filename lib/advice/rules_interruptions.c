@@ -264,6 +264,14 @@ static void advise_staying_open(const struct evidence *evidence, struct finding 
         .otherwise = "Open the file and the dataset once, before the loop.",
     };
 
+    /* A loader's workers are called for each item, and so have no loop to go before. */
+    if (evidence->usage && evidence->usage->processes > 1 && !evidence->program.writes)
+        wordings.in[INTERFACE_H5PY] = text_format(
+            "import functools; dataset_once = functools.lru_cache(%d)(lambda f, name: f[name])  # "
+            "h5py: once, at the top of the module\n"
+            "d = dataset_once(f, %s)  # h5py: in place of each look-up; keep the file open too",
+            MOST_KEPT_OPEN, name);
+
     finding->fix = fix_worded(&wordings, evidence->dataset, &evidence->program);
     if (evidence->program.writes)
         finding->message =

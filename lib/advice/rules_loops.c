@@ -19,6 +19,8 @@
 
 #define MOST_HELD_BYTES GIB /* of a dataset that the program is told to hold */
 #define MOST_GATHERED_CALLS 1000
+#define MOST_CALLS_PER_TINY_CHUNK 8
+#define GATHERED_CHUNK_BYTES (64 * KIB) /* at most */
 #define DECODE_NS_PER_BYTE 4
 #define NS_PER_CHUNK 8000 /* to find or allocate one, and move it */
 
@@ -63,6 +65,32 @@ static bool is_changed_in_loop(const struct evidence *evidence)
     return group->usage.writes > 0 && !is_filled_at_creation;
 }
 
+/* A chunk that holds only a few calls' rows costs as much as those calls, so neither fewer calls
+ * nor larger chunks help alone. Gives chunks for so many calls, or ones of rank 0. */
+static struct shape chunk_for_gathered_rows(const struct evidence *evidence, uint64_t calls)
+{
+    const struct group_usage *group = evidence->group;
+    const struct layout *layout = &evidence->dataset->layout;
+    if (layout->chunk.rank == 0 || layout_bytes(layout) == 0 || group->chunks_are_blamed ||
+        !evidence->program.creates || evidence->program.parallel ||
+        why_chunks_must_stay(evidence->dataset, &evidence->program))
+        return (struct shape){0};
+    if (!group->in_order || !group->by_whole_rows || group->usage.reads > 0)
+        return (struct shape){0};
+
+    uint64_t row_bytes = layout_bytes(layout) / layout->shape.dim[0];
+    uint64_t call_rows = group->usage.requested_written_bytes / group->usage.writes / row_bytes;
+    uint64_t chunk_row_bytes = layout_chunk_bytes(layout) / layout->chunk.dim[0];
+
+    struct shape chunk = layout->chunk;
+    chunk.dim[0] = min_u64(min_u64(calls * call_rows, layout->shape.dim[0]),
+                           GATHERED_CHUNK_BYTES / chunk_row_bytes);
+
+    bool is_tiny = layout->chunk.dim[0] <= MOST_CALLS_PER_TINY_CHUNK * call_rows &&
+                   layout->chunk.dim[0] * MOST_CALLS_PER_TINY_CHUNK <= chunk.dim[0];
+    return is_tiny ? chunk : (struct shape){0};
+}
+
 /* Writing all of it would undo what other processes write. */
 static uint64_t cure_small_writes(const struct evidence *evidence, struct finding *finding)
 {
@@ -78,23 +106,37 @@ static uint64_t cure_small_writes(const struct evidence *evidence, struct findin
         finding->fix = fix_write_in_blocks(evidence, held_calls);
     }
 
+    finding->plan.chunk = chunk_for_gathered_rows(evidence, held_calls);
+    if (finding->plan.chunk.rank)
+        finding->message = text_format(
+            "%s Its chunks hold only %s, and each costs about as much as a call, so change both.",
+            finding->message,
+            label_bytes((double)layout_chunk_bytes(&evidence->dataset->layout)).text);
+
     finding->message =
         text_format("%s A crash then loses up to %s calls' worth of data that is still in memory.",
                     finding->message, label_count((double)held_calls).text);
     return group->in_order ? group->distinct_bytes : group->dataset_bytes;
 }
 
-/* What the calls take beyond moving so many bytes in large ones. Each chunk that is filtered now
- * is taken to be filtered then too. */
-static double saving_over_bulk(const struct evidence *evidence, uint64_t bytes)
+/* What the calls take beyond moving so many bytes in large ones. Unless the plan has other chunks,
+ * each that is filtered now is taken to be filtered then too. */
+static double saving_over_bulk(const struct evidence *evidence, const struct plan *plan,
+                               uint64_t bytes)
 {
     const struct usage *usage = &evidence->group->usage;
+    struct layout layout = evidence->dataset->layout;
+    double filters_ns = (double)usage->time.filters_ns;
+    if (plan->chunk.rank) {
+        layout.chunk = plan->chunk;
+        filters_ns = bulk_filters_ns(usage);
+    }
+
     double needed_ns = bulk_ns(bytes) + (double)usage->flush_ns;
-    if (evidence->dataset->layout.chunk.rank)
-        needed_ns +=
-            NS_PER_CHUNK * (double)bytes / (double)layout_chunk_bytes(&evidence->dataset->layout);
-    if (evidence->dataset->layout.filtered)
-        needed_ns += fmax((double)usage->time.filters_ns, DECODE_NS_PER_BYTE * (double)bytes);
+    if (layout.chunk.rank)
+        needed_ns += NS_PER_CHUNK * (double)bytes / (double)layout_chunk_bytes(&layout);
+    if (layout.filtered)
+        needed_ns += fmax(filters_ns, DECODE_NS_PER_BYTE * (double)bytes);
     if (evidence->dataset->type.variable_length)
         needed_ns += (double)usage->time.io_ns;
 
@@ -181,7 +223,7 @@ bool find_small_calls(const struct evidence *evidence, struct finding *finding)
     if (!writes && is_changed_in_loop(evidence))
         finding->fix = fix_keep_copy(evidence);
 
-    finding->saving_s = saving_over_bulk(evidence, bytes);
+    finding->saving_s = saving_over_bulk(evidence, &finding->plan, bytes);
     return is_worth_saving(evidence, finding->saving_s) &&
            !loop_computes(evidence, finding->saving_s);
 }

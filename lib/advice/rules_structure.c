@@ -126,6 +126,18 @@ bool dataset_is_small(const struct dataset *dataset, const struct usage *usage)
                       usage->sessions <= MOST_CALLS_PER_OPEN * usage->processes);
 }
 
+static const char *stack_in_c(const struct shape *block)
+{
+    return text_format(
+        "hid_t space = H5Screate_simple(%u, (hsize_t[]){count%s%s}, NULL); /* C: blocks is an "
+        "array of so many */\n"
+        "hid_t all = H5Dcreate2(file, name, type, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT); "
+        "/* C */\n"
+        "H5Dwrite(all, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, blocks); H5Dclose(all); "
+        "H5Sclose(space); /* C: once, for all the blocks */",
+        block->rank + 1, block->rank ? ", " : "", block->rank ? label_shape(block, ", ").text : "");
+}
+
 static const char *fix_few_objects(const struct small_datasets *small)
 {
     struct wordings wordings = {
@@ -139,6 +151,8 @@ static const char *fix_few_objects(const struct small_datasets *small)
     if (!small->of_one_shape && small->example->layout.shape.rank > 0)
         return wording_for(&wordings, &small->site, small->example);
 
+    if (small->site.interface == INTERFACE_C)
+        wordings.in[INTERFACE_C] = stack_in_c(&small->example->layout.shape);
     wordings.in[INTERFACE_H5PY] = "f[name] = numpy.stack(blocks)  # h5py: once, for all the blocks";
     wordings.in[INTERFACE_PYTABLES] =
         "f.create_array(where, name, numpy.stack(blocks))  # PyTables: once, for all the blocks";
@@ -162,6 +176,17 @@ static void blame_small_datasets(const struct small_datasets *small, const char 
     finding->fix = fix_few_objects(small);
 }
 
+static const char *consequences_of_joining(const struct small_datasets *small)
+{
+    if (small->usage.writes == 0)
+        return "The change is for the program that writes them.";
+
+    return text_format("Store any attribute of theirs as one more dataset, with a row for each. "
+                       "The file's readers must change too, and a crash loses what still waits in "
+                       "memory (up to %s).",
+                       label_bytes((double)small->bytes).text);
+}
+
 static bool small_datasets_cost_time(const struct evidence *evidence, struct finding *finding)
 {
     const struct small_datasets *small = evidence->small_datasets;
@@ -173,7 +198,8 @@ static bool small_datasets_cost_time(const struct evidence *evidence, struct fin
         return false;
 
     const struct usage *usage = &small->usage;
-    double needed_ns = bulk_ns(usage_requested_bytes(usage)) + (double)usage->flush_ns;
+    double needed_ns =
+        bulk_ns(usage_requested_bytes(usage)) + bulk_filters_ns(usage) + (double)usage->flush_ns;
     finding->saving_s = seconds_of_calls(evidence, &small->site, usage) +
                         saving_in_hdf5(evidence, (double)usage->lead_in.metadata_ns) -
                         saving_in_hdf5(evidence, needed_ns);
@@ -186,10 +212,10 @@ static bool small_datasets_cost_time(const struct evidence *evidence, struct fin
 
     blame_small_datasets(
         small,
-        text_format("%s each, with its groups and attributes, takes %s, whatever it holds.%s",
+        text_format("%s each, with its groups and attributes, takes %s, whatever it holds. %s",
                     usage->writes ? "Making" : "Opening",
                     label_seconds(finding->saving_s / (double)small->count).text,
-                    usage->writes ? "" : " The change is for the program that writes them."),
+                    consequences_of_joining(small)),
         finding);
     return is_worth_saving(evidence, finding->saving_s);
 }

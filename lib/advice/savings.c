@@ -4,6 +4,7 @@
 
 #define LEAST_SAVED_S 0.03 /* less is lost in the noise of starting a program */
 #define BULK_NS_PER_BYTE 0.5
+#define FILTER_START_BYTES 1000 /* gzip takes as long to start on a chunk as for so many */
 
 /* A program's own work lies in the longest stretch between HDF5's calls, and so does the start and
  * the end of the wrapper. The other stretches are the wrapper's alone, up to a limit. */
@@ -121,6 +122,14 @@ double seconds_of_calls(const struct evidence *evidence, const struct call_site 
 double bulk_ns(uint64_t bytes)
 {
     return BULK_NS_PER_BYTE * (double)bytes;
+}
+
+double bulk_filters_ns(const struct usage *usage)
+{
+    double bytes = (double)usage_requested_bytes(usage);
+    double starts = (double)max_u64(1, file_io_calls(&usage->io));
+
+    return (double)usage->time.filters_ns * bytes / (bytes + FILTER_START_BYTES * starts);
 }
 
 bool is_worth_saving(const struct evidence *evidence, double seconds)

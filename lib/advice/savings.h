@@ -31,6 +31,9 @@ double seconds_of_calls(const struct evidence *evidence, const struct call_site 
 /* About what HDF5 takes for so many bytes in one call, without filters. */
 double bulk_ns(uint64_t bytes);
 
+/* What these calls' filters would still take, were the same data in large chunks. */
+double bulk_filters_ns(const struct usage *usage);
+
 /* Whether it is enough to raise a finding that goes by time alone. */
 bool is_worth_saving(const struct evidence *evidence, double seconds);
 

@@ -6,8 +6,8 @@
 #include "dataset/dataset.h"
 
 struct wordings {
-    /* Lines to paste, each of which ends in a comment that names its interface. NULL where there
-     * are none. */
+    /* Lines to paste. Each, or each block, ends in a comment that names its interface. NULL where
+     * there are none. */
     const char *in[INTERFACES];
     const char *otherwise; /* what to do then, as one sentence */
 };

@@ -126,3 +126,27 @@ load common
 @test "fix: an attribute that is read again and again" {
     pasted structure same-attributes
 }
+
+@test "fix: appending in blocks, to larger chunks" {
+    pasted structure appends-to-tiny-chunks
+}
+
+@test "fix: one dataset for many, in C" {
+    pasted structure many-objects-in-c
+}
+
+@test "fix: one dataset for many does not claim their filters' time" {
+    pasted structure compressed-objects
+}
+
+@test "fix: a loader's workers keep their file and datasets open" {
+    pasted structure loader-workers
+}
+
+@test "fix: a quicker gzip is measured alike on a busy machine" {
+    pasted interfaces busy-machine
+}
+
+@test "fix: no other filter for time that other chunks save" {
+    pasted interfaces filters-after-chunks
+}

@@ -17,6 +17,7 @@ C_START = """#include <hdf5.h>
 #include <netcdf.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 #define OK(call) do { if ((call) < 0) abort(); } while (0)
 #define DEFAULT H5P_DEFAULT
@@ -48,7 +49,7 @@ LANGUAGES = {
     "fortran": r"! Fortran",
     "xarray": r"# xarray",
     "netcdf-c": r"/\* netCDF",
-    "c": r"; /\*",
+    "c": r"[;}] /\*",
     "netcdf": r"# netCDF4",
     "pandas": r"# pandas",
     "h5py": r"h5py|# Python",
@@ -142,7 +143,8 @@ class Fix:
         self.site = advice.get("site")
         self.text = advice["fix"]
         # Whether h5boost is offered goes by time, so boost_offer.bats runs that line.
-        self.left = [line for line in advice["fix"].split("\n")
+        # A block in braces counts as one line.
+        self.left = [line for line in re.split(r"\n(?![ }])", advice["fix"])
                      if not re.match(r"# |! |/\* |h5boost ", line)]
 
     def rewrite(self):

@@ -125,6 +125,25 @@ def filter_bound():
         check_written(data, language)
 
 
+def busy_machine():
+    """Time in which the trial of a filter did not run is not the filter's."""
+    os.environ["LD_PRELOAD"] = os.environ["BUILD"] + "/tests/shims/busy_machine.so"
+    fix = Data(6, 100000, chunk=(1, 100000)).write("h5py", settings="@gzip@").fix("filter-bound")
+    assert fix.number("took N% of their time") < 20, fix.message
+
+
+def filters_after_chunks():
+    """Once the chunks fit the reads, the filters take next to nothing."""
+    Data(3000, 4000, noise=True).store_for("h5py", "chunks=(3000, 50), compression=1")
+    reader = """d = h5py.File('@path@')['x']
+print(sum(d[i].view('u4').sum() for i in numpy.random.default_rng(1).permutation(3000)[:12]))"""
+    slow = in_python(reader, path="a.h5")
+    assert "filter-bound" not in slow.all_codes, slow.all_codes
+
+    cured = in_python(reader, path=slow.fix("shape-mismatch").rewrite())
+    assert cured.printed == slow.printed and cured.all_codes == []
+
+
 def incompressible():
     data = Data(60, 100000, chunk=(1, 100000), noise=True)
 

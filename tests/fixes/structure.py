@@ -45,6 +45,53 @@ f.close()"""
         assert_same(stored("a.h5", "x"), before)
 
 
+def appends_to_tiny_chunks():
+    """Each chunk holds one row, so that gathering the rows is only half of the cure."""
+    steps = 10 * STEPS
+    program_in_c = f"""hid_t file = H5Fcreate("a.h5", H5F_ACC_TRUNC, DEFAULT, DEFAULT);
+hid_t type = H5T_NATIVE_FLOAT;
+OK(H5Pset_chunk(dcpl, 2, (hsize_t[]){{1, 3}}));
+@chunks@
+hid_t empty = H5Screate_simple(2, (hsize_t[]){{0, 3}}, (hsize_t[]){{H5S_UNLIMITED, 3}});
+hid_t dataset = H5Dcreate2(file, "x", type, empty, DEFAULT, dcpl, dapl);
+static float rows[1000][3];
+hsize_t held = 0;
+for (hsize_t end = 1; end <= {steps}; end++) {{
+    float new_row[] = {{end, 1, 2}};
+    int is_last = end == {steps};
+    @first@
+    @second@
+}}
+OK(H5Dclose(dataset)); OK(H5Fclose(file));"""
+    in_netcdf = f"""import netCDF4
+f = netCDF4.Dataset('a.h5', 'w')
+f.createDimension('row', None), f.createDimension('column', 3)
+rows, chunksizes = [], None
+@chunks@
+variable = f.createVariable('x', 'f4', ('row', 'column'), chunksizes=chunksizes)
+for i in range({STEPS}):
+    new_rows, end, is_last = [i, 1, 2], i + 1, i == {STEPS} - 1
+    @first@
+    @second@
+f.close()"""
+    append_in_c = "OK(H5Dset_extent(dataset, (hsize_t[]){end, 3}));" \
+        "move_row(1, dataset, end - 1, 3, new_row);"
+
+    for language, execute, program, append in (
+            ("c", in_c, program_in_c, append_in_c),
+            ("netcdf", in_python, in_netcdf, "variable[i] = new_rows")):
+        slow = execute(program, chunks="", first=append, second="")
+        before = stored("a.h5", "x")
+        assert slow.all_codes == ["small-calls"], slow.all_codes
+
+        with slow.fix("small-calls") as fix:
+            cured = execute(program, chunks=fix.take(language), first=fix.take(language),
+                            second=fix.take(language))
+        assert cured["calls"] == cured["write_calls"] == len(before) // 1000 + 1, language
+        assert cured.all_codes == []
+        assert_same(stored("a.h5", "x"), before)
+
+
 def appended_records_and_masks():
     program = """@start@
 rows = []
@@ -181,6 +228,73 @@ def many_objects():
                "frames = [pandas.DataFrame(b) for b in blocks[:100]]\n"
                "names = [f'b{i}' for i in range(100)]", end="store.close()")
     assert pandas.read_hdf("a.h5").loc["b77"].values.tolist() == [[77]] * 5
+
+
+def many_objects_in_c():
+    program = """hid_t file = H5Fcreate("a.h5", H5F_ACC_TRUNC, DEFAULT, DEFAULT);
+hid_t type = H5T_NATIVE_INT;
+enum { count = 8000 };
+static int blocks[count]@block@;
+char name[16] = "x";
+for (size_t i = 0; i < sizeof blocks / sizeof(int); i++) ((int *)blocks)[i] = i;
+@lines@
+OK(H5Fclose(file));"""
+    each = """for (int i = 0; i < count; i++) {
+    sprintf(name, "b%d", i);
+    hid_t d = H5Dcreate2(file, name, type, @space@, DEFAULT, dcpl, dapl);
+    OK(H5Dwrite(d, type, H5S_ALL, H5S_ALL, DEFAULT, &blocks[i])); H5Dclose(d);
+}"""
+
+    for block, space in (("[2][3]", "H5Screate_simple(2, (hsize_t[]){2, 3}, NULL)"),
+                         ("", "H5Screate(H5S_SCALAR)")):
+        slow = in_c(program, block=block, lines=each, space=space)
+        with h5py.File("a.h5") as file:
+            before = numpy.stack([file[f"b{i}"][()] for i in range(8000)])
+
+        with slow.fix("many-objects") as fix:
+            assert "attribute" in fix.message and "crash" in fix.message
+            cured = in_c(program, block=block, lines="\n".join(fix.take("c") for _ in range(3)))
+        assert cured.all_codes == []
+        assert_same(stored("a.h5", "x"), before)
+
+
+def compressed_objects():
+    """Their data would take as long to compress in one dataset."""
+    slow = in_python("""f, random = h5py.File('a.h5', 'w'), numpy.random.default_rng(1)
+for i in range(250):
+    f.create_dataset(f'b{i}', data=random.integers(0, 4, 30000, 'u1'), compression=9)""")
+
+    filters_s = slow.report["summary"]["time"]["filters_s"]
+    assert slow.all_codes[0] == "filter-bound", slow.all_codes
+    assert all(finding["saving_s"] < filters_s / 2 for finding in slow.report["findings"][1:])
+
+
+def loader_workers():
+    """Workers that open the file and its datasets for each item, as PyTorch's do."""
+    python("""f = h5py.File('a.h5', 'w')
+f['x'] = numpy.arange(4000 * 8).reshape(4000, 8)""")
+    program = """import multiprocessing
+path = 'a.h5'
+@files@
+@datasets@
+def item(i):
+    @open@
+    @find@
+    return int(d[i].sum())
+if __name__ == '__main__':
+    item(0)
+    with multiprocessing.get_context('@start@').Pool(2) as pool:
+        print(sum(pool.map(item, range(4000), 50)))"""
+    slow = in_python(program, files="", datasets="", open="f = h5py.File(path)", find="d = f['x']",
+                     start="fork")
+
+    with slow.fix("file-reopened") as of_file, slow.fix("reopened") as of_dataset:
+        lines = {"files": of_file.take("h5py"), "open": of_file.take("h5py"),
+                 "datasets": of_dataset.take("h5py"), "find": of_dataset.take("h5py")}
+    for start in "fork", "spawn":
+        cured = in_python(program, **lines, start=start)
+        assert cured.printed == slow.printed
+        assert cured.calls("H5Fopen") <= 3 and cured.calls("H5Oopen") < 10, start
 
 
 def pandas_keys():

@@ -6,6 +6,7 @@
 #include "codec_trial.h"
 #include "copies.h"
 
+#include <math.h>
 #include <string.h>
 
 #define MOST_CODEC_TRIALS 2
@@ -203,6 +204,30 @@ static int plan_members(struct judge *judge, const struct profiled_dataset *lead
     return 0;
 }
 
+static bool is_about_group(const struct judge *judge, const struct finding *finding,
+                           const struct dataset_group *group)
+{
+    const struct profiled_dataset *leader = &judge->profile->datasets[group->leader];
+
+    if (group->label)
+        return finding->alike.label && strcmp(finding->alike.label, group->label) == 0;
+    return finding->dataset && leader->name && strcmp(finding->dataset, leader->name) == 0 &&
+           strcmp(finding->file, leader->file.name) == 0;
+}
+
+static void add_rechunkings(const struct judge *judge, const struct dataset_group *sum,
+                            struct group_usage *group)
+{
+    for (size_t i = 0; i < judge->findings->count; i++) {
+        const struct finding *finding = &judge->findings->items[i];
+        if (finding->plan.chunk.rank == 0 || !is_about_group(judge, finding, sum))
+            continue;
+
+        group->chunks_are_blamed = true;
+        group->rechunking_s += fmax(0, finding->saving_s);
+    }
+}
+
 static int judge_pool(struct judge *judge, const struct group_pool *pool, unsigned *trials_left)
 {
     ARENA_SCOPE;
@@ -220,9 +245,10 @@ static int judge_pool(struct judge *judge, const struct group_pool *pool, unsign
     };
     if (profiled_dataset_details(leader, &details) || study_accesses(judge, sum->leader, &group))
         return -1;
+    add_rechunkings(judge, sum, &group);
 
     struct codec_trial trial;
-    if (*trials_left > 0 && filters_matter(judge->run, &sum->usage)) {
+    if (*trials_left > 0 && filters_matter(judge->run, &group)) {
         --*trials_left;
         int found = codec_trial_run(&details.dataset, &sum->usage, &trial);
         if (found < 0)
