@@ -109,7 +109,7 @@ const char *fix_write_once(const struct evidence *evidence)
 }
 
 /* One that reads the dataset too may need rows that would still be in memory. */
-static bool appends_rows(const struct evidence *evidence)
+bool loop_appends_rows(const struct evidence *evidence)
 {
     const struct group_usage *group = evidence->group;
     const struct usage *usage = &group->usage;
@@ -160,7 +160,7 @@ const char *fix_write_in_blocks(const struct evidence *evidence, uint64_t calls)
             "call.%s",
             calls, evidence->group->usage.reads ? " Let the loop's reads see that buffer." : ""),
     };
-    if (!appends_rows(evidence))
+    if (!loop_appends_rows(evidence))
         return fix_worded(&wordings, evidence->dataset, &evidence->program);
 
     /* Left to itself, numpy would take a record's fields for a row of one type. */

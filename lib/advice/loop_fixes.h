@@ -19,4 +19,7 @@ const char *fix_write_once(const struct evidence *evidence);
 /* To write what so many calls do in one. It is code only where they plainly append rows. */
 const char *fix_write_in_blocks(const struct evidence *evidence, uint64_t calls);
 
+/* Whether each call adds whole rows at the end, and none reads. */
+bool loop_appends_rows(const struct evidence *evidence);
+
 #endif

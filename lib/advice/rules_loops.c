@@ -65,7 +65,7 @@ static bool is_changed_in_loop(const struct evidence *evidence)
     return group->usage.writes > 0 && !is_filled_at_creation;
 }
 
-/* A chunk that holds only a few calls' rows costs as much as those calls, so neither fewer calls
+/* A chunk that holds only a few appends' rows costs as much as they do, so neither fewer calls
  * nor larger chunks help alone. Gives chunks for so many calls, or ones of rank 0. */
 static struct shape chunk_for_gathered_rows(const struct evidence *evidence, uint64_t calls)
 {
@@ -75,7 +75,7 @@ static struct shape chunk_for_gathered_rows(const struct evidence *evidence, uin
         !evidence->program.creates || evidence->program.parallel ||
         why_chunks_must_stay(evidence->dataset, &evidence->program))
         return (struct shape){0};
-    if (!group->in_order || !group->by_whole_rows || group->usage.reads > 0)
+    if (!loop_appends_rows(evidence))
         return (struct shape){0};
 
     uint64_t row_bytes = layout_bytes(layout) / layout->shape.dim[0];
