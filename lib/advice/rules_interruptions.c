@@ -109,7 +109,8 @@ static const char *fix_flush_rarely(const struct dataset *dataset, const struct 
 static void add_crash_warning(struct finding *finding, uint64_t interval)
 {
     finding->message = text_format(
-        "%s A crash then loses what was written since the last flush, up to %s steps, and may "
+        "%s In the fix, i is the number of the step. A crash then loses what was written since the "
+        "last flush, up to %s steps, and may "
         "damage a compressed chunk that those wrote to. Other readers see the data that much "
         "later.",
         finding->message, label_count((double)interval).text);

@@ -141,7 +141,9 @@ const char *options_saved_result(const struct options *options)
 {
     const char *path = options->save;
 
-    return path && strncmp(path, "/dev/", strlen("/dev/")) != 0 ? path : NULL;
+    if (!path || strncmp(path, "/dev/", strlen("/dev/")) == 0)
+        return NULL;
+    return strstr(path, SCRATCH_PREFIX) ? NULL : path; /* as from h5gauge-report */
 }
 
 int options_path(const char *option, const char *text, const char **path)

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #define MAX_PATHS 16
-#define NAME_TEMPLATE "/.h5gauge-XXXXXX"
+#define NAME_TEMPLATE SCRATCH_PREFIX "XXXXXX"
 #define REMOVE_ATTEMPTS 3
 #define LISTING_BYTES 4096
 

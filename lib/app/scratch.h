@@ -3,6 +3,8 @@
 #ifndef APP_SCRATCH_H
 #define APP_SCRATCH_H
 
+#define SCRATCH_PREFIX "/.h5gauge-" /* starts the name of each */
+
 /* Installs the signal handlers. */
 int scratch_start(void);
 

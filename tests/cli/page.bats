@@ -78,6 +78,24 @@ keep_small_run() { h5gauge-report -q --size 4M --results kept -- subject >/dev/n
     run -1 grep -E '^1. cache-too-small' text
 }
 
+# bats test_tags=any-build
+@test "a fix for many files names a plan only if that is kept" {
+    need_no_sanitizer
+    py "for month in range(3):
+    h5py.File(f'month{month}.h5', 'w').create_dataset('t', chunks=(1, 500, 500), compression=1,
+        data=np.random.default_rng(1).normal(size=(40, 500, 500)).round(1).astype('f4'))"
+    set -- "$PYTHON" -c "import h5py
+for month in range(3): h5py.File(f'month{month}.h5')['t'][:, 7, 9]"
+
+    h5gauge-report --size 4M -- "$@"
+    shown report.html | grep 'add --results DIR instead'
+    run -1 grep -F .h5gauge- report.html
+
+    h5gauge-report --size 4M --results kept -- "$@"
+    shown report.html | grep '^h5rewrite --plan kept/' | bash -e
+    [ -s rechunked/month2.h5 ]
+}
+
 @test "the bar's parts are as wide as their shares of the run" {
     keep_small_run
     edited before '.summary += {elapsed_s: 10,

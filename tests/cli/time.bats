@@ -102,6 +102,17 @@ with multiprocessing.get_context('fork').Pool(1) as pool: pool.map(in_worker, [0
 }
 
 # bats test_tags=any-hdf5
+@test "a call from netCDF's callback has the user's line, and not the profiler's" {
+    py "import netCDF4
+with netCDF4.Dataset('a.nc', 'w') as f:
+    for i in range(300): f.createVariable(f'v{i}', 'f4').units = 'K'"
+    echo "import netCDF4; netCDF4.Dataset('a.nc').close()" >opens.py
+
+    h5prof --save p.json -- "$PYTHON" opens.py
+    holds '.sites[0].site | endswith("opens.py:1")' p.json
+    holds 'all(.sites[]; .site | test("timed_wrappers|libh5prof") | not)' p.json
+}
+
 @test "the report opens with a verdict, folds what is alike and hides what is minor" {
     py "f = h5py.File('a.h5', 'w')
 for i in range(12): f.create_dataset(f's{i}/rho', data=np.ones((8, 40000)), chunks=(8, 4000))"

@@ -74,7 +74,7 @@ static const char *price_sentence(const json_t *rechunk)
         return "Its size afterwards is unknown: that takes its data, and filters that are lossless "
                "and installed.";
 
-    const char *size = text_format("It would then take about %s, %.0f%% of its present %s",
+    const char *size = text_format("The dataset would then take about %s, %.0f%% of its present %s",
                                    label_bytes(after_bytes).text, 100 * after_bytes / before_bytes,
                                    label_bytes(before_bytes).text);
     if (!has_value(rechunk, KEY_rewrite_s))

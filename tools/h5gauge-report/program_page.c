@@ -12,6 +12,8 @@
 #include "sections.h"
 #include "time_bars.h"
 
+#include <string.h>
+
 #define MOST_TITLE_WORDS 12
 
 /* The details have all of a long one. */
@@ -101,11 +103,24 @@ static void write_time(const struct program_results *runs, size_t run_count, FIL
                      out);
 }
 
+static bool some_fix_needs_saved_plan(const json_t *findings)
+{
+    EACH (finding, findings)
+        if (strstr(get_text(finding, KEY_fix), "add --save"))
+            return true;
+    return false;
+}
+
 static void write_findings(const struct program_results *run, FILE *out)
 {
     json_auto_t *findings = findings_fold(run->profile);
 
     section_findings(findings, run->profile, out);
+    if (some_fix_needs_saved_plan(findings))
+        fputs("<p>--save is an option of h5prof. With h5gauge-report, add --results DIR instead: "
+              "the fix is then one command for all the files.</p>\n",
+              out);
+
     if (json_array_size(findings) == 0)
         fputs("<p>None: no fix is known that would save 5% of this run.</p>\n", out);
     else if (json_array_size(findings) > 1)

@@ -143,8 +143,20 @@ static void add_rank(json_t *ranks, const struct profile *profile, size_t number
     put_count(row, KEY_written_bytes, io->written_bytes);
 }
 
-static void put_sites(json_t *rows, const struct call_sites *sites, double whole_s)
+/* Such calls go to the site of the next timed call, so any site may have lost some. */
+static bool has_untimed_calls(const struct profile *profile)
 {
+    for (size_t i = 0; i < FUNCTION_COUNT; i++)
+        if (profile->functions[i].untimed_calls > 0)
+            return true;
+    return false;
+}
+
+static void put_sites(json_t *rows, const struct profile *profile, double whole_s)
+{
+    const struct call_sites *sites = &profile->sites;
+    bool are_all_estimates = has_untimed_calls(profile);
+
     for (size_t i = 0; i < sites->count; i++) {
         ARENA_SCOPE;
         const struct site_total *total = &sites->items[i];
@@ -157,7 +169,9 @@ static void put_sites(json_t *rows, const struct call_sites *sites, double whole
         put_seconds(row, KEY_total_s, total->ns);
         put_real(row, KEY_share, (double)total->ns / NS_PER_S / whole_s);
         put_text(row, KEY_estimated,
-                 total->sampled ? keys_text(KEYS(KEY_calls, KEY_total_s, KEY_share)) : NULL);
+                 total->sampled || are_all_estimates
+                     ? keys_text(KEYS(KEY_calls, KEY_total_s, KEY_share))
+                     : NULL);
     }
     rows_sort(rows, KEY_total_s, DESCENDING);
 }
@@ -186,7 +200,7 @@ void results_to_json(const struct h5prof_results *results, const struct h5prof_o
     for (size_t i = 0; i < profile->ranks.count; i++)
         add_rank(put_array(report, KEY_ranks), profile, i);
 
-    put_sites(put_array(report, KEY_sites), &profile->sites, whole_s);
+    put_sites(put_array(report, KEY_sites), profile, whole_s);
     report_add_datasets(report, results);
     report_add_files(report, profile);
 

@@ -66,7 +66,13 @@ static enum interface pass_wrappers(struct frames *frames)
         uintptr_t address = (uintptr_t)*frames->next;
         if (code_object_has(&object, address))
             continue;
-        if (!code_object_find(address, &object) || interface_of(&object) == INTERFACE_UNKNOWN)
+        if (!code_object_find(address, &object))
+            break;
+
+        /* Our own frames lie between a wrapper's callback and its call of an iteration. */
+        if (code_object_has(&object, (uintptr_t)pass_wrappers))
+            continue;
+        if (interface_of(&object) == INTERFACE_UNKNOWN)
             break;
         outermost = interface_of(&object);
     }
