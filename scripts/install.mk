@@ -8,8 +8,8 @@ INSTALLED = $(TOOLS:%=bin/%) bin/h5gauge-scaling $(PRELOADED) lib/libgauge.a \
 	$(TOOLS:%=$(COMPLETIONS)/%) $(DOCS:%=share/doc/h5gauge/%)
 
 RELEASE = h5gauge-$(VERSION)
-RELEASED = .ci .clang-format .clang-tidy .gitignore Makefile README.md VERSION bench configure \
-	doc lib results/reference scripts tests tools
+RELEASED = .ci .clang-format .clang-tidy .gitignore Makefile README.md VERSION bench conda \
+	configure doc lib results/reference scripts tests tools
 
 .PHONY: install uninstall dist distcheck
 all: $(MANUALS)
