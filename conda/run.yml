@@ -6,6 +6,7 @@ channels:
   - nodefaults
 dependencies:
   - c-compiler
+  - binutils
   - make
   - pkg-config
   - hdf5=1.14.*=nompi*
@@ -19,4 +20,3 @@ dependencies:
   - zstd-static
   - xxhash
   - gnuplot
-  - help2man

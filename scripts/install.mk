@@ -1,6 +1,6 @@
 # make install, uninstall, dist and distcheck.
 ROOT = $(DESTDIR)$(prefix)
-MANUALS = $(if $(HELP2MAN),$(TOOLS:%=$(BUILD)/man/%.1))
+MANUALS = $(TOOLS:%=$(BUILD)/man/%.1)
 DOCS = README.md $(wildcard doc/*.md doc/examples/*)
 COMPLETIONS = share/bash-completion/completions
 INSTALLED = $(TOOLS:%=bin/%) bin/h5gauge-scaling $(PRELOADED) lib/libgauge.a \
@@ -14,13 +14,9 @@ RELEASED = .ci .clang-format .clang-tidy .gitignore Makefile README.md VERSION b
 .PHONY: install uninstall dist distcheck
 all: $(MANUALS)
 
-# The sentence that follows the usage lines of --help.
-SUMMARY = sed -n '/^Usage/,/^$$/ { /^Usage/d; /^  or:/d; p; }' | tr '\n' ' ' | sed 's/[. ]*$$//'
-
-$(BUILD)/man/%.1: $(BUILD)/bin/%
+$(BUILD)/man/%.1: $(BUILD)/bin/% scripts/manual
 	@mkdir -p $(@D)
-	@ASAN_OPTIONS=detect_leaks=0 $(HELP2MAN) --no-info --source='h5gauge $(VERSION)' \
-		--version-string=$(VERSION) --name="$$($< --help | $(SUMMARY))" --output=$@ $<
+	@ASAN_OPTIONS=detect_leaks=0 scripts/manual $< $(VERSION) $(filter-out $*,$(TOOLS)) >$@
 
 install: all
 	install -D -t '$(ROOT)/bin' $(TOOLS:%=$(BUILD)/bin/%)
@@ -32,7 +28,7 @@ install: all
 		'Description: Clocks, statistics and named regions' 'Cflags: -I$${prefix}/include' \
 		'Libs: -L$${prefix}/lib -lgauge -lm $(filter -fsanitize=%,$(SANITIZE))' | \
 		install -D -m 644 /dev/stdin '$(ROOT)/lib/pkgconfig/gauge.pc'
-	$(if $(MANUALS),install -D -m 644 -t '$(ROOT)/share/man/man1' $(MANUALS))
+	install -D -m 644 -t '$(ROOT)/share/man/man1' $(MANUALS)
 	for tool in $(TOOLS); do \
 		install -D -m 644 scripts/completion.bash '$(ROOT)'/$(COMPLETIONS)/$$tool || exit; \
 	done

@@ -59,3 +59,15 @@ check_sieving() {
         and .[1].read_calls * 10 < .[0].read_calls and .[1].read_bytes > .[0].read_bytes' \
         build/matrix/{old,new}.json
 }
+
+# The quickstart of a user with no root, in a clone. Its tools must then work from a plain shell.
+check_conda_quickstart() {
+    local clone=$PWD/build/conda-quickstart
+    rm -rf "$clone"
+    git clone -q . "$clone"
+
+    H5GAUGE_PACKAGES=conda "$clone/scripts/quickstart" run
+    env -i "$clone/build/bin/chunk" --version | grep '^HDF5 1\.14'
+    H5GAUGE_SAMPLES=${H5GAUGE_SAMPLES:-$PWD/../shared/samples} "$clone/scripts/quickstart" check
+    rm -rf "$clone"
+}

@@ -168,7 +168,8 @@ $THRASH" || failed=1
 }
 
 @test "so has the ros3 of HDF5 1.14, which has a cache of its own" {
-    [[ ${H5GAUGE_CONDA:-} == *1.14 ]] || skip 'only scripts/matrix has that HDF5'
+    [[ -n ${H5GAUGE_CONDA:-} && $(chunk --version) == *'HDF5 1.14'* ]] ||
+        skip "this build is not on conda-forge's HDF5 1.14"
     read_through_ros3 "$H5GAUGE_CONDA/bin/python"
 }
 

@@ -205,7 +205,7 @@ h5py.File('l.h5', 'w')['e'] = h5py.ExternalLink('a.h5', '/gzip')"
     chunk --file l.h5 --dataset e "${ACROSS[@]}" |
         holds '.findings[0].fix | test("h5rewrite --dataset /gzip --chunk [^ ]* [^ ]*a.h5")'
 
-    need_plugins
+    need_lzf_plugin
     chunk --file a.h5 --dataset lzf --model "${ACROSS[@]}" >advice.json
     paste_fix '.findings[0].fix | split("\n")[0]' advice.json
     h5diff a.h5 a.rechunked.h5

@@ -237,7 +237,7 @@ with tables.open_file('a.h5') as f: show(f.root.v[2:9]), show(f.root.t[5:9000])"
 
 @test "with two HDF5 libraries in a process, each read goes to its own, even by a tail call" {
     need_no_sanitizer
-    [ -n "${H5GAUGE_CONDA:-}" ] || skip 'this needs a second HDF5'
+    [ "$READER" != "$PYTHON" ] || skip 'this needs a second HDF5'
     maps
     py "h5py.File('b.h5', 'w').create_dataset('x', data=np.full((24, 128, 256), 7, 'i4'),
     compression=1)"

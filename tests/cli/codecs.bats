@@ -46,11 +46,14 @@ codecs() { chunk --file a.h5 --dataset x --format json "$@" >codecs.json; }
     smooth a.h5 'chunks=(4, 64, 256), compression=1'
     codecs --codecs
 
-    holds '(["lzf", "shuffle+lz4", "blosc:zstd:3", "bitshuffle:lz4"] - [.results[].name] == [])
+    holds '(["shuffle+lz4", "blosc:zstd:3", "bitshuffle:lz4"] - [.results[].name] == [])
         and all(.results[]; (.name | test("lz|blosc|bzip") | not) or .readable_by != "any HDF5")' \
         codecs.json
     paste_fix .advice.plugin_codec.fix codecs.json
     h5diff a.h5 a.packed.h5
+
+    # conda-forge has no lzf plugin.
+    [ -n "${H5GAUGE_PLUGINS:-}" ] || holds 'any(.results[]; .name == "lzf")' codecs.json
 }
 
 @test "missing plugins are named, with how to get them" {

@@ -68,12 +68,23 @@ need_no_sanitizer() { [ -z "$(setting SANITIZE)" ] || skip 'not possible under a
 need_sanitizer() { [[ $(setting SANITIZE) == *"$1"* ]] || skip "this build has no $1 sanitizer"; }
 
 # Debian's are built for its own HDF5, and not for the parallel one or conda-forge's.
+# scripts/conda-env brings others, in H5GAUGE_PLUGINS.
 need_plugins() {
+    if [ -n "${H5GAUGE_PLUGINS:-}" ]; then
+        export HDF5_PLUGIN_PATH=$H5GAUGE_PLUGINS
+        return
+    fi
+
     [[ -z ${H5GAUGE_CONDA:-} && $(setting MPI) = no ]] || skip 'the plugins are for another HDF5'
     unset HDF5_PLUGIN_PATH
 
     # blosc never frees its global state, which passes for a leak once HDF5 has unloaded it.
     [ -z "$(setting SANITIZE)" ] || export LD_PRELOAD=libblosc.so.1
+}
+
+need_lzf_plugin() {
+    need_plugins
+    [ -z "${H5GAUGE_PLUGINS:-}" ] || skip 'conda-forge has no lzf plugin'
 }
 
 need_device() {

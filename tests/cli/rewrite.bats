@@ -158,11 +158,11 @@ f['s3/rho'] = np.ones(8)"
     refused_early 1 "'/z' in 'a.h5': decoding it needs the plugin for lzf" a.h5 c.h5 --chunk 9
 }
 
-@test "each plugin's data is written so that stock HDF5 reads it" {
-    need_plugins
+# there_and_back FILTER...: h5diff reads a copy with each filter, and a plain copy of that.
+there_and_back() {
     maps a.h5
 
-    for filter in lzf lz4 bzip2 blosc blosc:zstd:3 bitshuffle shuffle+32000; do
+    for filter; do
         rewrite a.h5 b.h5 --force --chunk :,9,50 --filter $filter
         holds '.results[0].stored_bytes < 1440000' result.json
         h5diff a.h5 b.h5
@@ -170,6 +170,16 @@ f['s3/rho'] = np.ones(8)"
         rewrite b.h5 c.h5 --force --chunk 3,:,: --filter none
         h5diff a.h5 c.h5
     done
+}
+
+@test "each plugin's data is written so that stock HDF5 reads it" {
+    need_plugins
+    there_and_back lz4 bzip2 blosc blosc:zstd:3 bitshuffle
+}
+
+@test "so is that of lzf, by name and by number" {
+    need_lzf_plugin
+    there_and_back lzf shuffle+32000
 }
 
 @test "zstd needs no plugin, and a chunk is a frame that the zstd program reads" {

@@ -124,7 +124,8 @@ def in_fortran(text, **lines):
         program.write(filled_in(text, lines) + "\nend\n")
 
     flags = shlex.split(run("pkg-config", "--cflags", "--libs", "hdf5-serial"))
-    run("gfortran", "-g", "program.f90", "-I/usr/include", "-lhdf5_fortran", "-lnetcdff", *flags,
+    modules = run("pkg-config", "--variable=includedir", "netcdf").strip()
+    run("gfortran", "-g", "program.f90", f"-I{modules}", "-lhdf5_fortran", "-lnetcdff", *flags,
         "-o", "program")
     return Profile(["./program"])
 

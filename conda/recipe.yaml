@@ -1,0 +1,60 @@
+# The conda package. doc/install.md says how to build it, and scripts/conda-check tests it.
+# Reading VERSION needs rattler-build's --experimental.
+context:
+  version: ${{ load_from_file("../VERSION") | trim }}
+
+package:
+  name: h5gauge
+  version: ${{ version }}
+
+source:
+  path: ..
+
+build:
+  number: 0
+  skip: not linux
+  script:
+    - ./configure --prefix="$PREFIX" --with-hdf5="$PREFIX" CFLAGS="$CFLAGS -O2"
+    - make -s -j "$CPU_COUNT" install
+
+requirements:
+  build:
+    - ${{ compiler("c") }}
+    - ${{ stdlib("c") }}
+    - make
+    - pkg-config
+  host:
+    - hdf5 ${{ hdf5_series }}.* nompi*
+    - jansson
+    - libaio
+    - liburing
+    - elfutils
+    - libdeflate
+    - zlib
+    - zstd
+    - zstd-static
+    - xxhash
+  run:
+    - gnuplot
+    - libaio
+  ignore_run_exports:
+    # Only their headers are used.
+    from_package:
+      - xxhash
+      - zlib
+
+tests:
+  - package_contents:
+      bin: [iopipe, chunk, overhead, h5prof, h5rewrite, h5boost, h5gauge-report]
+      include: [gauge.h]
+      files:
+        - lib/h5gauge/libh5prof.so
+        - lib/h5gauge/libh5boost.so
+  - script: bash scripts/install-check "$PREFIX" "$PREFIX/bin/python"
+    requirements:
+      run: [h5py]
+    files:
+      source: [scripts/install-check]
+
+about:
+  summary: Shows where the time and bytes of HDF5 I/O go, and applies and proves the fix
