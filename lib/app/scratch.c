@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define MAX_PATHS 16
@@ -29,7 +30,8 @@ static void empty_folder(const char *path)
 
     for (;;) {
         _Alignas(struct dirent64) char listing[LISTING_BYTES];
-        ssize_t length = getdents64(folder, listing, sizeof listing);
+        /* glibc has a function for this only from 2.30. */
+        ssize_t length = syscall(SYS_getdents64, folder, listing, sizeof listing);
         if (length <= 0)
             break;
 

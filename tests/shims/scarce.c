@@ -8,6 +8,7 @@
 #include <link.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -29,6 +30,23 @@ DECLARE_ALLOCATOR(memalign, (size_t alignment, size_t bytes));
 static atomic_long calls_left;
 static bool of_memory;
 static const char *log_path;
+static uintptr_t code_begin, code_end;
+
+/* The first object that the loader lists is the executable. */
+static int find_executable(struct dl_phdr_info *object, size_t size, void *unused)
+{
+    (void)size;
+    (void)unused;
+
+    for (size_t i = 0; i < object->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X)) {
+            code_begin = object->dlpi_addr + segment->p_vaddr;
+            code_end = code_begin + segment->p_memsz;
+        }
+    }
+    return 1;
+}
 
 __attribute__((constructor)) static void start(void)
 {
@@ -36,6 +54,7 @@ __attribute__((constructor)) static void start(void)
     if (!setting)
         return;
 
+    (void)dl_iterate_phdr(find_executable, NULL);
     of_memory = *setting == 'm';
     calls_left = strtol(strchr(setting, ':') + 1, NULL, 10);
     log_path = getenv("SCARCE_LOG");
@@ -58,8 +77,7 @@ static bool is_due(void)
 
 static bool is_in_executable(void *code)
 {
-    struct dl_find_object found;
-    return !_dl_find_object(code, &found) && !*found.dlfo_link_map->l_name;
+    return (uintptr_t)code >= code_begin && (uintptr_t)code < code_end;
 }
 
 static bool allocation_fails(void *caller)

@@ -12,6 +12,7 @@
 #include "verbose.h"
 
 #include <errno.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define MAX_NESTING 8 /* deeper calls count as part of the one around them */
@@ -202,9 +203,10 @@ static void record_for_timeline(struct ledger *ledger, const struct call *call)
     /* Here datasets count from 1, and 0 is none. */
     const struct ledger_entry *entry = open_dataset_entry(ledger, call->dataset);
     uint64_t dataset = entry ? entry->number + 1 : 0;
+    uint64_t thread = (uint64_t)syscall(SYS_gettid); /* gettid() came only with glibc 2.30 */
 
     const uint64_t numbers[] = {
-        RECORD_CALL, dataset, call->function, (uint64_t)gettid(), call->begun_ns, call->ns,
+        RECORD_CALL, dataset, call->function, thread, call->begun_ns, call->ns,
     };
     uint8_t body[COUNT_OF(numbers) * MAX_NUMBER_BYTES];
     uint8_t *end = body;
