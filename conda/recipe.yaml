@@ -37,9 +37,12 @@ requirements:
   run:
     - gnuplot
     - libaio
+    - libdeflate >=1.14
   ignore_run_exports:
-    # Only their headers are used.
     from_package:
+      # Its pin to one release would clash with libtiff's. The functions that we use are in all.
+      - libdeflate
+      # Only their headers are used.
       - xxhash
       - zlib
 

@@ -8,6 +8,7 @@ INSTALLED = $(TOOLS:%=bin/%) bin/h5gauge-scaling $(PRELOADED) lib/libgauge.a \
 	$(TOOLS:%=$(COMPLETIONS)/%) $(DOCS:%=share/doc/h5gauge/%)
 
 RELEASE = h5gauge-$(VERSION)
+TARBALL = $(RELEASE).tar.gz
 RELEASED = .ci .clang-format .clang-tidy .gitignore Makefile README.md VERSION bench conda \
 	configure doc lib results/reference scripts tests tools
 
@@ -44,8 +45,8 @@ uninstall:
 	done
 
 dist:
-	tar --create --gzip --file=$(RELEASE).tar.gz --sort=name --owner=0 --group=0 --numeric-owner \
+	tar --create --gzip --file='$(TARBALL)' --sort=name --owner=0 --group=0 --numeric-owner \
 		--exclude=__pycache__ --transform='s,^,$(RELEASE)/,' $(RELEASED)
 
 distcheck: dist
-	scripts/distcheck $(RELEASE).tar.gz
+	scripts/distcheck '$(TARBALL)'

@@ -164,7 +164,12 @@ $THRASH" || failed=1
     read_through_ros3 "$PYTHON"
 
     sent=$(awk 'NR > 1 { bytes += $1 } END { print bytes }' served)
-    holds ".summary | .read_bytes + .metadata_read_bytes == $sent" p.json
+    if [[ $(jq -er .environment.hdf5 p.json) == 1.14.* ]]; then
+        # Its driver fetches so small a file once, and answers HDF5's requests from that copy.
+        [ "$sent" = "$(stat -c %s a.h5)" ]
+    else
+        holds ".summary | .read_bytes + .metadata_read_bytes == $sent" p.json
+    fi
 }
 
 @test "so has the ros3 of HDF5 1.14, which has a cache of its own" {

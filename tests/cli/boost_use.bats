@@ -220,7 +220,8 @@ with tables.open_file('a.h5') as f: show(f.root.v[2:9]), show(f.root.t[5:9000])"
 
     alike --verify -- ncdump a.nc
     [ "$(figure 'served N of')" -ge 12 ]
-    alike --verify -- h5dump -d v a.nc
+    # Without attributes, in which h5dump 1.14 prints addresses that change with each run.
+    alike --verify -- h5dump -A 0 -d v a.nc
     [ "$(figure 'served N of')" -ge 1 ]
 }
 

@@ -47,12 +47,70 @@ completions() {
 }
 
 # bats test_tags=any-build,install
+@test "every installed tool runs, and has its man page and completion" {
+    need_no_sanitizer
+    staged install
+    "$ROOT/scripts/install-check" stage/opt/g "$PYTHON"
+
+    # Headings are sections, and each example has a line of its own.
+    grep -x '.SS Recording:' stage/opt/g/share/man/man1/h5prof.1
+    sed -n '/^.SH DESC/,$ { /^.nf/,/^.fi/p }' stage/opt/g/share/man/man1/h5boost.1 >examples
+    [ "$(grep -c '^h5boost ' examples)" = 2 ]
+}
+
+# bats test_tags=any-build,install
 @test "bash completes options and their values" {
     # shellcheck source=../../scripts/completion.bash
     source "$ROOT/scripts/completion.bash"
 
     [ "$(completions chunk --adv)" = --advise ]
     [ "$(completions overhead --index b)" = 'btree1 btree2' ]
+    [ "$(completions overhead rev)" = reverse ]
+    [ "$(completions iopipe --engine = posix,h)" = posix,hdf5 ]
+    [ "$(completions chunk --codecs = shuffle+z)" = shuffle+zstd ]
+    [ "$(completions h5rewrite --filter blosc : z)" = 'zlib zstd' ]
+    [ "$(completions h5rewrite --chunk c)" = contiguous ]
+    [ "$(completions h5prof --sort self)" = self_s ]
+    [[ " $(completions h5boost -- h5rewr) " == *' h5rewrite '* ]]
+}
+
+# bats test_tags=any-build,install
+@test "bash completes every value that a tool lists when it refuses one" {
+    # shellcheck source=../../scripts/completion.bash
+    source "$ROOT/scripts/completion.bash"
+    local lists=0
+
+    for tool in iopipe chunk overhead h5prof h5rewrite h5boost h5gauge-report; do
+        # The other options take numbers or paths, for which any word might start a run.
+        "$tool" --help | sed -En 's/^ {2,6}(-., )?(--[a-z-]+)\[?=([A-Z]+).*/\2 \3/p' |
+            sed -E '/ (FILE|DIR|PATH|GLOB|RESULTS)$/d; s/ .*//' >options
+
+        while read -r option; do
+            run -2 "$tool" "$option=?"
+            case $output in
+            *' one of '* | *' choose from '*) values=$(sed -E 's/.* (of|from) //' <<<"$output") ;;
+            *'gzip[:LEVEL]'*) values=$(sed -E 's/.* is not | or a .*|\[[^ ]*//g' <<<"$output") ;;
+            *) continue ;;
+            esac
+
+            offered=" $(completions "$tool" "$option" = '') "
+            for value in ${values//,/ }; do
+                [[ $offered == *" $value "* ]] || { echo "$tool $option lacks $value" && false; }
+            done
+            lists=$((lists + 1))
+        done <options
+    done
+    [ $lists -ge 29 ]
+}
+
+# bats test_tags=any-build,install
+@test "the tarball has the conda files and every script" {
+    make -s -C "$ROOT" dist RELEASE=h5gauge TARBALL="$PWD/a.tar.gz"
+    tar -tf a.tar.gz >listed
+
+    for file in "$ROOT"/{conda,scripts}/* "$ROOT/doc/install.md"; do
+        grep -Fx "h5gauge/${file#"$ROOT"/}" listed
+    done
 }
 
 # bats test_tags=any-build,install

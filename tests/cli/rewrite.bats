@@ -163,7 +163,7 @@ there_and_back() {
     maps a.h5
 
     for filter; do
-        rewrite a.h5 b.h5 --force --chunk :,9,50 --filter $filter
+        rewrite a.h5 b.h5 --force --chunk :,9,50 --filter "$filter"
         holds '.results[0].stored_bytes < 1440000' result.json
         h5diff a.h5 b.h5
 
