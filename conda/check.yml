@@ -24,3 +24,5 @@ dependencies:
   - dask-core
   - anndata
   - hdf5storage
+  # hdf5storage imports distutils, which Python no longer has.
+  - setuptools

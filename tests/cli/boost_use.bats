@@ -227,13 +227,16 @@ with tables.open_file('a.h5') as f: show(f.root.v[2:9]), show(f.root.t[5:9000])"
 
 # bats test_tags=any-build
 @test "it shows a program none of its codecs' symbols, and brings no library" {
-    [[ $(setting HIDDEN_CODEC_LIBS) == *libdeflate.a*libzstd.a* ]] || skip 'no static codecs here'
+    [[ $(setting HIDDEN_CODEC_LIBS) == *libzstd.a* ]] || skip 'no static codecs here'
     local library=$BUILD/lib/h5gauge/libh5boost.so
 
     nm -D --defined-only "$library" | awk '{ print $3 }' >exported
     run -1 grep -vE '^(H5|h5boost_|h5gauge_)' exported
     objdump -p "$library" | grep NEEDED >needed
-    run -1 grep -E 'deflate|zstd|xxhash|hdf5' needed
+    run -1 grep -E 'zstd|xxhash|hdf5' needed
+
+    [[ $(setting HIDDEN_CODEC_LIBS) == *libdeflate.a* ]] || skip 'no static libdeflate here'
+    run -1 grep deflate needed
 }
 
 @test "with two HDF5 libraries in a process, each read goes to its own, even by a tail call" {

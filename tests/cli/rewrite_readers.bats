@@ -6,17 +6,27 @@ load rewriting
 # ncdump's first line names the file.
 same_in_netcdf() { cmp <(ncdump "$1" | sed 1d) <(ncdump "$2" | sed 1d); }
 
-@test "every sample file is copied, and compressed anew" {
-    need_samples
-    need_plugins
-
-    for sample in "$SAMPLES"/*.{nc,h5,hdf5,h5ad,mat}; do
+# copy_and_compress SAMPLE...: both copies of each hold the same as it does.
+copy_and_compress() {
+    for sample; do
         echo "== $sample"
         rewrite "$sample" copy --force
         same "$sample" copy
         rewrite "$sample" copy --force --filter shuffle+gzip:1
         same "$sample" copy
     done
+}
+
+@test "every sample file is copied, and compressed anew" {
+    need_samples
+    need_plugins
+    copy_and_compress "$SAMPLES"/*.{nc,h5,hdf5,mat}
+}
+
+@test "so is anndata's, which has lzf" {
+    need_samples
+    need_lzf_plugin
+    copy_and_compress "$SAMPLES"/*.h5ad
 }
 
 @test "netCDF reads its samples after a rechunk" {
@@ -61,19 +71,22 @@ assert list(netCDF4.Dataset('b.nc', 'a')['s'][:]) == ['none'] * 5 + ['five'] + [
 }
 
 @test "MATLAB's file keeps its header and its cells" {
-    py "import hdf5storage
+    # hdf5storage 0.1 uses names that NumPy 2 has dropped.
+    local start='np.unicode_, np.string_, np.chararray = np.str_, np.bytes_, np.char.chararray
+import hdf5storage'
+    py "$start
 hdf5storage.savemat('a.mat', {'m': np.eye(99), 'c': np.array([np.ones(3), 'text'], object)})"
     rewrite a.mat b.mat --dataset m --chunk 9x9 --filter gzip
 
     cmp -n 512 a.mat b.mat
-    py "import hdf5storage
+    py "$start
 a, b = hdf5storage.loadmat('a.mat'), hdf5storage.loadmat('b.mat')
 assert (a['m'] == b['m']).all() and repr(a['c']) == repr(b['c'])"
 }
 
 @test "anndata reads its sample" {
     need_samples
-    need_plugins
+    need_lzf_plugin
     rewrite "$SAMPLES/anndata_0.7.8.h5ad" b.h5ad --filter shuffle+gzip:1
 
     py "import anndata
@@ -84,8 +97,8 @@ assert a.obs.equals(b.obs) and a.var.equals(b.var) and a.to_df().equals(b.to_df(
 @test "pandas' queries give the same rows, since a glob leaves indexes alone and says so" {
     py "import pandas
 frame = pandas.DataFrame({'id': np.random.default_rng(1).permutation(300000), 'v': 0.5})
-frame.to_hdf('a.h5', 't', format='table', data_columns=['id'])
-frame[:99].to_hdf('a.h5', 'fixed')"
+frame.to_hdf('a.h5', key='t', format='table', data_columns=['id'])
+frame[:99].to_hdf('a.h5', key='fixed')"
     rewrite a.h5 b.h5 --chunk 1000 --filter shuffle+gzip:1
     holds 'any(.notes[]; test("Skipped.*PyTables index"))' result.json
 

@@ -15,18 +15,21 @@ for (int i = 0; i < {ROWS}; i++) {{
 }}
 puts("]");"""
 
-# Each reads the first rows of /x in a.h5, and prints their sums.
+# Each reads the first rows of /x in a.h5, and prints their sums. netCDF gets the default cache of
+# its version 4.9.0, since that of 4.10 holds all these rows.
 READERS = {
     "c": "@line@\nhid_t d = H5Dopen2(H5Fopen(\"a.h5\", H5F_ACC_RDONLY, DEFAULT), \"x\", dapl);\n"
          + C_SUMS % "move_row(0, d, i, @columns@, row)",
     "netcdf-c": """int ncid, varid;
+        OK(nc_set_chunk_cache(16 << 20, 4133, 0.75f));
         OK(nc_open("a.h5", NC_NOWRITE, &ncid));
         OK(nc_inq_varid(ncid, "x", &varid));
         @line@\n"""
                 + C_SUMS % """OK(nc_get_vara(ncid, varid, (size_t[]){i, 0},
                                              (size_t[]){1, @columns@}, row))""",
     "h5py": "@line@\nd = f['x']\n" + SUMS,
-    "netcdf": "import netCDF4\nf = netCDF4.Dataset('a.h5')\nd = variable = f['x']\n@line@\n" + SUMS,
+    "netcdf": "import netCDF4\nnetCDF4.set_chunk_cache(16 << 20, 4133, 0.75)\n"
+              "f = netCDF4.Dataset('a.h5')\nd = variable = f['x']\n@line@\n" + SUMS,
     "pytables": "import tables\n@line@\nd = f.root.x\n" + SUMS,
     "pandas": "import pandas\n@line@\nd = store.get_node('x')\n" + SUMS,
 }

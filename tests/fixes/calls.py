@@ -66,7 +66,7 @@ def converted_fields():
 records['a'], records['b'] = 1, 2
 h5py.File('a.h5', 'w')['x'] = records""")
     program = "d, dtype = h5py.File('a.h5')['x'], [('b', 'f4'), ('a', 'f4')]\n@line@\n" \
-              "print(data['a'].sum(), data['b'].sum())"
+              "print(float(data['a'].sum()), float(data['b'].sum()))"
     slow = in_python(program, line="data = d.astype(dtype)[...]")
 
     with slow.only_fix("type-conversion") as fix:
@@ -191,7 +191,9 @@ print(data.sum())"""
 
 
 def lists():
-    create = "h5py.File('a.h5', 'w').create_dataset('x', data=numpy.arange(400000).reshape(-1, 8))"
+    # HDF5 1.14 builds such a selection 40 times as fast as 1.10, so it needs more rows to matter.
+    create = """count = 400000 if h5py.version.hdf5_version_tuple < (1, 12) else 4000000
+h5py.File('a.h5', 'w').create_dataset('x', data=numpy.arange(count).reshape(-1, 8))"""
     program = """d = h5py.File('a.h5', 'a')['x']
 chosen = numpy.random.default_rng(1).random(len(d)) < 0.1
 rows, mask = numpy.flatnonzero(chosen), chosen

@@ -13,6 +13,10 @@ STORAGE = ["--latency", "30ms", "--bandwidth", "100MB"]
 TOLERANCE = 0.1
 LEAST_CUT = 10
 
+# The ros3 of HDF5 1.14 fetches a file's first 16 MiB at once, and so hides the requests.
+ROS3_HAS_CACHE = h5py.version.hdf5_version.startswith("1.14.")
+READERS = ["file object"] if ROS3_HAS_CACHE else ["ros3", "file object"]
+
 
 def check_requests(name):
     before, after = remote.CASES[name](STORAGE)
@@ -20,7 +24,7 @@ def check_requests(name):
     # A later HDF5 makes one request less to open a paged file than the reader here does.
     slack = 1 if os.environ.get("H5GAUGE_CONDA") else 0
     with remote.serving(0, "inf") as server:
-        for through in "ros3", "file object":
+        for through in READERS:
             counts = [server.read(read, through)[0] for read in (before, after)]
 
             for read, count in zip((before, after), counts):
