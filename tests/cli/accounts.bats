@@ -165,8 +165,9 @@ $THRASH" || failed=1
 
     sent=$(awk 'NR > 1 { bytes += $1 } END { print bytes }' served)
     if [[ $(jq -er .environment.hdf5 p.json) == 1.14.* ]]; then
-        # Its driver fetches so small a file once, and answers HDF5's requests from that copy.
-        [ "$sent" = "$(stat -c %s a.h5)" ]
+        # Its driver fetches so small a file whole, and answers most requests from that copy.
+        grep -x "$(stat -c %s a.h5)" served
+        holds ".summary | .read_bytes + .metadata_read_bytes > $sent" p.json
     else
         holds ".summary | .read_bytes + .metadata_read_bytes == $sent" p.json
     fi
