@@ -23,6 +23,7 @@ requirements:
     - ${{ stdlib("c") }}
     - make
     - pkg-config
+    - help2man
   host:
     - hdf5 ${{ hdf5_series }}.* nompi*
     - jansson

@@ -20,3 +20,4 @@ dependencies:
   - zstd-static
   - xxhash
   - gnuplot
+  - help2man

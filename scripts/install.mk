@@ -1,6 +1,6 @@
 # make install, uninstall, dist and distcheck.
 ROOT = $(DESTDIR)$(prefix)
-MANUALS = $(TOOLS:%=$(BUILD)/man/%.1)
+MANUALS = $(if $(HELP2MAN),$(TOOLS:%=$(BUILD)/man/%.1))
 DOCS = README.md $(wildcard doc/*.md doc/examples/*)
 COMPLETIONS = share/bash-completion/completions
 INSTALLED = $(TOOLS:%=bin/%) bin/h5gauge-scaling $(PRELOADED) lib/libgauge.a \
@@ -15,9 +15,17 @@ RELEASED = .ci .clang-format .clang-tidy .gitignore Makefile README.md VERSION b
 .PHONY: install uninstall dist distcheck
 all: $(MANUALS)
 
-$(BUILD)/man/%.1: $(BUILD)/bin/% scripts/manual
+# The sentence that follows the usage lines of --help.
+SUMMARY = sed -n '/^Usage/,/^$$/ { /^Usage/d; /^  or:/d; p; }' | tr '\n' ' ' | sed 's/[. ]*$$//'
+
+# help2man wants headings at the margin, and a blank line after each example.
+TIDY_HELP = sed -E 's/^ ([A-Z].*:)$$/\1/; /^  or:/b; /^  [a-z]/G'
+
+$(BUILD)/man/%.1: $(BUILD)/bin/%
 	@mkdir -p $(@D)
-	@ASAN_OPTIONS=detect_leaks=0 scripts/manual $< $(VERSION) $(filter-out $*,$(TOOLS)) >$@
+	@ASAN_OPTIONS=detect_leaks=0 $(HELP2MAN) --no-info --source='h5gauge $(VERSION)' \
+		--help-option="--help | $(TIDY_HELP)" --version-string=$(VERSION) \
+		--name="$$($< --help | $(SUMMARY))" --output=$@ $<
 
 install: all
 	install -D -t '$(ROOT)/bin' $(TOOLS:%=$(BUILD)/bin/%)
@@ -29,7 +37,7 @@ install: all
 		'Description: Clocks, statistics and named regions' 'Cflags: -I$${prefix}/include' \
 		'Libs: -L$${prefix}/lib -lgauge -lm $(filter -fsanitize=%,$(SANITIZE))' | \
 		install -D -m 644 /dev/stdin '$(ROOT)/lib/pkgconfig/gauge.pc'
-	install -D -m 644 -t '$(ROOT)/share/man/man1' $(MANUALS)
+	$(if $(MANUALS),install -D -m 644 -t '$(ROOT)/share/man/man1' $(MANUALS))
 	for tool in $(TOOLS); do \
 		install -D -m 644 scripts/completion.bash '$(ROOT)'/$(COMPLETIONS)/$$tool || exit; \
 	done

@@ -53,8 +53,8 @@ completions() {
     "$ROOT/scripts/install-check" stage/opt/g "$PYTHON"
 
     # Headings are sections, and each example has a line of its own.
-    grep -x '.SS Recording:' stage/opt/g/share/man/man1/h5prof.1
-    sed -n '/^.SH DESC/,$ { /^.nf/,/^.fi/p }' stage/opt/g/share/man/man1/h5boost.1 >examples
+    grep -x '.SS "Recording:"' stage/opt/g/share/man/man1/h5prof.1
+    grep -A 1 -x .IP stage/opt/g/share/man/man1/h5boost.1 >examples
     [ "$(grep -c '^h5boost ' examples)" = 2 ]
 }
 

@@ -28,6 +28,7 @@ static const char help[] =
     "--dir, which takes about a minute on a fast disk.";
 
 static const struct argp_option option_table[] = {
+    {NULL, 0, NULL, 0, "The page and its results:", 1},
     {"output", OPTION_OUTPUT, "FILE", 0, "The page to write (default report.html)", 0},
     {"results", OPTION_RESULTS, "DIR", 0, "Keep the results in DIR, for a later page", 0},
     {"compare", OPTION_COMPARE, "RESULTS", 0, "Show these as before, and this run as after", 0},
@@ -41,7 +42,7 @@ static const struct argp_option option_table[] = {
     {"verbose", OPTION_VERBOSE, NULL, 0, "Name and time each step on stderr", 0},
     {"quiet", OPTION_QUIET, NULL, 0, "No progress", 0},
 
-    {NULL, 0, NULL, 0, "Predict the COMMAND's times for files on other storage:", 1},
+    {NULL, 0, NULL, 0, "Predict the COMMAND's times for files on other storage:", 2},
     STORAGE_OPTION_ROWS,
     {0},
 };
