@@ -7,6 +7,7 @@ import sys
 
 # The values of these keys are names that scripts test for.
 NAMING_KEYS = {"tool", "test", "code", "verdict", "setting", "layout", "index", "field", "ph"}
+SENTENCES = {".summary.verdict"}  # which have such a key, but are for people
 
 # Whether these have a value depends on the machine, or on how busy it is.
 MAY_BE_NULL = {".environment.cpu", ".results[].device_bytes"}
@@ -25,7 +26,7 @@ def facts(value, path=""):
     elif isinstance(value, list):
         for item in value:
             yield from facts(item, f"{path}[]")
-    elif isinstance(value, str) and path.rpartition(".")[2] in NAMING_KEYS:
+    elif isinstance(value, str) and path.rpartition(".")[2] in NAMING_KEYS and path not in SENTENCES:
         yield path, f"can be {value!r}"
 
 

@@ -46,7 +46,7 @@ option_is_accepted() {
 
     # --help tells a name from the abbreviation of another, which is accepted too.
     [ -e "$tool.help" ] || "$tool" --help >"$tool.help"
-    grep -Eq -- "^  (-., | {4})$long(=|  |\$)" "$tool.help"
+    grep -Eq -- "^  (-., | {4})$long(\[?=|  |\$)" "$tool.help"
     [ "$short" = - ] || grep -Fq -- "  $short, $long" "$tool.help"
 
     for form in "$long" "$short"; do

@@ -58,7 +58,7 @@ const struct argp_option command_line_options[] = {
      "Replay the datasets and accesses that h5prof --trace recorded", 0},
 
     {NULL, 0, NULL, 0,
-     "The cache (default: the library's; 25chunks and w0 0 for the classic dataset):", 3},
+     "The cache (default: the library's; in the classic test, 25chunks, w0 0):", 3},
     {"cache", OPTION_CACHE, "SWEEP", 0, "Its size, such as 4MiB, 25chunks or 1M:64M:x2", 0},
     {"slots", OPTION_SLOTS, "N", 0, "Its hash slots", 0},
     {"w0", OPTION_W0, "NUMBER", 0, "Its preference, 0 to 1, for evicting chunks that are used up",
