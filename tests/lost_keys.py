@@ -14,6 +14,10 @@ MAY_BE_NULL = {".environment.cpu", ".results[].device_bytes"}
 MAY_BE_ABSENT = {"iopipe": ".warnings"}
 
 
+def is_name(path):
+    return path.rpartition(".")[2] in NAMING_KEYS and path not in SENTENCES
+
+
 def facts(value, path=""):
     """Yields (path, fact) for all that is in a JSON value."""
     yield path, "is there"
@@ -26,7 +30,7 @@ def facts(value, path=""):
     elif isinstance(value, list):
         for item in value:
             yield from facts(item, f"{path}[]")
-    elif isinstance(value, str) and path.rpartition(".")[2] in NAMING_KEYS and path not in SENTENCES:
+    elif isinstance(value, str) and is_name(path):
         yield path, f"can be {value!r}"
 
 
