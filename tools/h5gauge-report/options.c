@@ -25,7 +25,7 @@ static const char help[] =
     "  h5gauge-report --compare before -- python3 mended.py\n\n"
     "RESULTS is a directory that --results kept, or a file that a tool's --save wrote. Two are "
     "compared. With neither COMMAND nor RESULTS, it runs the suite of tests on the storage under "
-    "--dir, which takes about a minute on a fast disk.";
+    "--dir, which takes a few minutes.";
 
 static const struct argp_option option_table[] = {
     {NULL, 0, NULL, 0, "The page and its results:", 1},
