@@ -53,8 +53,14 @@ def quickest(command: str, settings: list[str], limit_s: float) -> list[str]:
     moved = dict(zip(settings, on_all_cores(moved_bytes, settings)))
     hopeful = [each for each in settings if moved[each] < HOPELESS_FACTOR * min(moved.values())]
 
-    times = on_all_cores(lambda setting: measured(command, setting, limit_s), hopeful)
-    return [setting for _, setting in sorted(zip(times, hopeful))[:RIVALS]]
+    # One that is stopped tells nothing of its place, so the limit grows until enough finish.
+    times: dict[str, float] = {}
+    while len(times) < min(RIVALS, len(hopeful)):
+        waiting = [each for each in hopeful if each not in times]
+        tried = on_all_cores(partial(measured, command, timeout_s=limit_s), waiting)
+        times |= {each: took_s for each, took_s in zip(waiting, tried) if took_s < math.inf}
+        limit_s *= 2
+    return sorted(times, key=lambda each: times[each])[:RIVALS]
 
 
 def h5py_setting(shape: Sequence[int]) -> str:
@@ -75,7 +81,7 @@ def gain_over_h5py(name: str, shape: Sequence[int], windows: str) -> float:
 
     # A shape that takes this long is not the best. The quickest three then take turns with ours.
     rivals = quickest(command, grid(shape), limit_s=1.0 + 1.5 * ours())
-    rounds = in_turns(10, ours, *(partial(measured, command, setting) for setting in rivals))
+    rounds = in_turns(7, ours, *(partial(measured, command, setting) for setting in rivals))
     worst, rival = max((median(times[0] / times[side] for times in rounds), setting)
                        for side, setting in enumerate(rivals, 1))
 

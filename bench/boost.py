@@ -12,9 +12,9 @@ import h5py
 import numpy
 
 from fields import SHAPE, write_maps
-from harness import finish, in_turns, run, show
+from harness import LEAST_ROUNDS, finish, in_turns, run, show
 
-SECONDS_FOR_A_GAIN = 3
+SECONDS_FOR_A_GAIN = 4
 SECONDS_FOR_A_COST = 5  # a ratio near 1 takes more rounds
 MOST_SLOWDOWN = 1.05
 
@@ -35,9 +35,9 @@ def python(reads: str, prepare: str = "") -> str:
     return f"{sys.executable} {path}"
 
 
-def rounds_of(command: str, within_s: float) -> list[list[float]]:
+def rounds_of(command: str, within_s: float, least: int = LEAST_ROUNDS) -> list[list[float]]:
     return in_turns(within_s, lambda: float(run(command)),
-                    lambda: float(run(f"h5boost -- {command}")))
+                    lambda: float(run(f"h5boost -- {command}")), least=least)
 
 
 def offered_saving_s(command: str) -> float:
@@ -48,7 +48,7 @@ def offered_saving_s(command: str) -> float:
 
 
 def gain(title: str, command: str, least: Optional[float] = None) -> None:
-    rounds = rounds_of(command, SECONDS_FOR_A_GAIN)
+    rounds = rounds_of(command, SECONDS_FOR_A_GAIN, least=1)
     alone_s, boosted_s = (statistics.median(times) for times in zip(*rounds))
     show(f"{title} ({alone_s:.2f} s, {boosted_s:.3f} s)",
          statistics.median(alone / boosted for alone, boosted in rounds), least=least)

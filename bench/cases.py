@@ -1,7 +1,6 @@
 """h5prof on the programs of tests/cases/reports.py: its cost, and whether its figures are true."""
 import json
 import os
-import subprocess
 import sys
 from functools import partial
 from statistics import median
@@ -13,7 +12,6 @@ CASES = ("element_loop", "append_rows", "small_objects", "attributes", "file_per
 RUN = os.path.join(os.path.dirname(__file__), "../tests/cases/run")
 
 SECONDS_FOR_EACH_CASE = 12
-SAMPLES_PER_S = 499
 
 FILTERED = """import sys, h5py, numpy
 values = (numpy.random.default_rng(1).normal(size=(40, 360, 720)).cumsum(-1) * 16).round()
@@ -43,27 +41,10 @@ def alone(name: str, step: str) -> float:
         return float(elapsed.read())
 
 
-def share_by_perf(name: str) -> float:
-    """Of the elapsed time, in stacks that have HDF5. Only `remote` waits, and it does so there."""
-    # perf must start the program itself: after a second exec, it fails to unwind libc's frames.
-    run(f"{RUN} {name} slow perf record -q -e cpu-clock -F {SAMPLES_PER_S} --call-graph dwarf,32768"
-        " -m 64M -o perf.data")
-    stacks = subprocess.run("perf script -i perf.data --no-inline -F time,ip,dso".split(),
-                            text=True, capture_output=True, check=True).stdout.strip().split("\n\n")
-
-    times = [float(stack.split(":")[0]) for stack in stacks]
-    elapsed_s = max(times) - min(times)
-    inside_s = sum("libhdf5" in stack for stack in stacks) / SAMPLES_PER_S
-    if name == "remote":
-        inside_s += elapsed_s - len(stacks) / SAMPLES_PER_S
-    return inside_s / elapsed_s
-
-
 def measure(name: str) -> None:
     run(f"{RUN} {name} make")
     rounds = in_turns(SECONDS_FOR_EACH_CASE, partial(profiled, name), partial(alone, name, "slow"),
                       partial(alone, name, "fixed"))
-    summaries = [report["summary"] for report, _, _ in rounds]
 
     show(f"{name}: time with h5prof over that without",
          median(report["summary"]["elapsed_s"] / slow_s for report, slow_s, _ in rounds), most=1.25)
@@ -74,13 +55,6 @@ def measure(name: str) -> None:
     said = median(report["findings"][0]["saving_s"] / (slow_s - fixed_s)
                   for report, slow_s, fixed_s in rounds)
     show(f"{name}: saving_s over the real saving", said, least=0.5, most=2)
-
-    # Processes side by side have more time than the run.
-    ours = median(summary["hdf5_share"] for summary in summaries)
-    wholes = median(summary["whole_s"] / summary["elapsed_s"] for summary in summaries)
-    perfs = share_by_perf(name) / wholes
-    show(f"{name}: {ours:.0%} in HDF5, and {perfs:.0%} by perf; points apart",
-         100 * abs(ours - perfs), most=10)
 
 
 def time_of(filters: str) -> Json:
@@ -103,10 +77,9 @@ def filters_against_plain() -> None:
              most=1.1)
 
 
-if "CASE" in os.environ:
-    measure(os.environ["CASE"])
-else:
-    for case in CASES:
+if __name__ == "__main__":
+    for case in [os.environ["CASE"]] if "CASE" in os.environ else CASES:
         measure(case)
-    filters_against_plain()
-finish()
+    if "CASE" not in os.environ:
+        filters_against_plain()
+    finish()

@@ -72,13 +72,13 @@ def h5prof_bytes(command: str) -> int:
 
 
 def memory(options: str) -> None:
-    watcher = f"h5prof {options}--"
     for calls in (100000, 10000000):
-        show(f"h5prof {options}: the program's memory over {calls:,} calls (MiB)",
-             program_bytes(f"reads {calls} 4", watcher) / 2**20, most=32)
+        own_mib = peak_mib(f"h5prof {options}-- /usr/bin/time -o inside -f %M reads {calls} 4")
+        with open("inside", encoding="ascii") as inside:
+            show(f"h5prof {options}: the program's memory over {calls:,} calls (MiB)",
+                 int(inside.read()) / 1024, most=32)
 
-    show(f"h5prof {options}: its own over 10,000,000 calls (MiB)",
-         peak_mib(f"{watcher} reads 10000000 4"), most=64)
+    show(f"h5prof {options}: its own over 10,000,000 calls (MiB)", own_mib, most=64)
 
 
 def added_bytes(command: str) -> int:

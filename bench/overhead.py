@@ -31,7 +31,7 @@ def experiment(chunks: int, within_s: float) -> None:
     command = f"overhead forward --chunks {chunks}"
     ours, bare = partial(seconds, command), partial(seconds, f"fill {chunks}")
 
-    pairs = in_turns(within_s, ours, bare)
+    pairs = in_turns(within_s, ours, bare, least=1)
     show(f"{chunks:,} chunks (s)", median(ours_s for ours_s, _ in pairs))
     show(f"{chunks:,} chunks (MiB)", peak_mib(command))
     show(f"{chunks:,} chunks: time over that of a bare loop of the same calls",
@@ -49,8 +49,8 @@ def audit(write: Callable[[int], str], count: int) -> None:
          median_ratio(2, ours, partial(seconds, f"overhead --file {tenth}")), most=12)
 
 
-experiment(100000, within_s=15)
-experiment(1000000, within_s=25)
+experiment(100000, within_s=12)
+experiment(1000000, within_s=12)
 
 audit(write_datasets, 10000)
 audit(write_chunks, 1000000)

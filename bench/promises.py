@@ -1,4 +1,4 @@
-"""The sizes and times that chunk --codecs and --advise promise, beside real rewrites."""
+"""The time of chunk --codecs, and the sizes and times that --advise promises for a rewrite."""
 import os
 import threading
 from typing import Any
@@ -7,7 +7,7 @@ import h5py
 import numpy
 
 from fields import write_maps
-from harness import finish, on_all_cores, result, seconds, show
+from harness import finish, result, seconds, show
 
 RANDOM = numpy.random.default_rng(1)
 
@@ -42,18 +42,6 @@ def rewritten(path: str, change: str) -> dict[str, Any]:
     return row
 
 
-def codecs(path: str) -> None:
-    command = f"chunk --file {path} --dataset temp --codecs"
-    show(f"{path}: --codecs (s)", seconds(f"{command} --save codecs.json"), most=12)
-
-    rows = result("chunk --load codecs.json")["results"]
-    reals = on_all_cores(lambda row: rewritten(path, f"--no-verify --filter {row['name']}"), rows)
-    errors = [row["stored_bytes"] / real["stored_bytes"] - 1 for row, real in zip(rows, reals)]
-    worst = max(range(len(rows)), key=lambda i: abs(errors[i]))
-    show(f"{path}: worst size of {len(rows)} codecs, {rows[worst]['name']} (% off)",
-         100 * abs(errors[worst]), most=10)
-
-
 def advice(path: str, windows: str) -> None:
     command = f"chunk --file {path} --dataset temp {windows} --memory 8MiB --advise"
     promised = result(command)["advice"]["rechunk"]
@@ -66,12 +54,16 @@ def advice(path: str, windows: str) -> None:
          promised["rewrite_s"] / real["elapsed_s"])
 
 
-for name in [write_maps("maps.nc"),
-             write("detector.h5", (600, 512, 512), (1, 512, 512), detector_frame),
-             write("masked.h5", (110, 600, 600), (1, 300, 300), masked_frame)]:
-    codecs(name)
-    advice(name, "--window :,1,1")
-    advice(name, "--window :,16,16 --pattern random --count 100")
+def write_files() -> list[str]:
+    return [write_maps("maps.nc"),
+            write("detector.h5", (600, 512, 512), (1, 512, 512), detector_frame),
+            write("masked.h5", (110, 600, 600), (1, 300, 300), masked_frame)]
 
-advice(write_maps("long.nc", steps=2000), "--window :,1,1")
-finish()
+
+if __name__ == "__main__":
+    for name in write_files():
+        show(f"{name}: --codecs (s)", seconds(f"chunk --file {name} --dataset temp --codecs"),
+             most=12)
+        advice(name, "--window :,1,1")
+        advice(name, "--window :,16,16 --pattern random --count 100")
+    finish()

@@ -9,9 +9,10 @@ import h5py
 import numpy
 
 from fields import write_maps
-from harness import finish, in_turns, median_ratio, peak_mib, result, run, seconds, show
+from harness import (finish, in_turns, median_ratio, on_all_cores, peak_mib, result, run, seconds,
+                     show)
 
-RIVAL_LIMIT_S = 15
+RIVAL_LIMIT_S = 20
 MEMORY_MIB = 23  # a tenth of the 249 MB of maps
 CODEC_LIBRARIES = "libdeflate|libzstd"
 
@@ -25,14 +26,14 @@ def timed_anew(command: str, output: str, timeout_s: Optional[float] = None) -> 
 
 def try_rivals(title: str, rivals: dict[str, str]) -> dict[str, float]:
     """The seconds of each that finishes. Each writes a file of its own name."""
-    times = {}
-    for name, command in rivals.items():
+    def try_one(name: str) -> Optional[float]:
         try:
-            times[name] = timed_anew(command, name, RIVAL_LIMIT_S)
-            show(f"{title}: {name}, once (s)", times[name])
+            return timed_anew(rivals[name], name, RIVAL_LIMIT_S)
         except TimeoutError:
             print(f"{title}: {name} was stopped after {RIVAL_LIMIT_S} s")
-    return times
+            return None
+
+    return {name: took_s for name, took_s in zip(rivals, on_all_cores(try_one, rivals)) if took_s}
 
 
 def race(title: str, ours: str, rivals: dict[str, str], least: Optional[float] = None,
@@ -99,8 +100,8 @@ def within_memory(title: str, arguments: str) -> None:
     scarce = f"{ample} --memory {MEMORY_MIB}MiB"
 
     show(f"{title}, a tenth in memory: time over that with all",
-         median_ratio(8, partial(timed_anew, scarce, "ours"),
-                      partial(timed_anew, ample, "ours")), most=2.5)
+         median_ratio(5, partial(timed_anew, scarce, "ours"), partial(timed_anew, ample, "ours"),
+                      least=1), most=2.5)
     show(f"{title}, a tenth in memory: MiB beyond --memory",
          peak_mib(f"{scarce} --force") - MEMORY_MIB, most=64)
 

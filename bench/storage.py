@@ -18,7 +18,6 @@ LATENCY_S = 0.02
 BYTES_PER_S = 1e8
 STORAGE = ["--latency", f"{LATENCY_S}s", "--bandwidth", f"{BYTES_PER_S:.0f}"]
 SHORT_S = 1  # a read under this is the median of three
-READS_AT_ONCE = 7
 TOP = os.getcwd()
 
 
@@ -62,7 +61,7 @@ def predict(case: str) -> tuple[remote.Prediction, remote.Prediction]:
 befores, afters = zip(*map(predict, remote.CASES))
 
 # The long reads only wait, each for a server of its own, so they can do that side by side.
-with multiprocessing.get_context("fork").Pool(READS_AT_ONCE) as pool:
+with multiprocessing.get_context("fork").Pool(len(befores)) as pool:
     real_befores = pool.starmap(real_reads, zip(remote.CASES, befores), chunksize=1)
 
 for name, slow, real_slow, advised in zip(remote.CASES, befores, real_befores, afters):

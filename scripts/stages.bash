@@ -11,6 +11,7 @@ stage_times=()
 stage() {
     local name=$1 budget_s=$2 begun=$SECONDS
     shift 2
+    [[ $name =~ ${H5GAUGE_STAGES:-.} ]] || return 0
 
     echo "== $name"
     "$@" | tee -a $STAGE_LOG
