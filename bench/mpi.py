@@ -12,7 +12,7 @@ PARALLEL = BUILD if os.path.exists(f"{BUILD}/bench/programs/loop_mpi") else f"{B
 
 def ours(engine: str, mode: str) -> float:
     collective = "--collective" if mode == "collective" else ""
-    report = result(f"{MPIRUN} {PARALLEL}/bin/iopipe --size 512M --op write --runs 10"
+    report = result(f"{MPIRUN} {PARALLEL}/bin/iopipe --size 512M --op write --runs 6"
                     f" --engine {engine} {collective}")
     return float(report["results"][0]["median_bytes_per_s"])
 

@@ -12,7 +12,7 @@
 
 #define PATH "loop.data"
 
-enum { REQUEST = 1 << 20, REQUESTS = 256, RUNS = 10 };
+enum { REQUEST = 1 << 20, REQUESTS = 256, RUNS = 6 };
 
 static _Alignas(4096) char data[REQUEST];
 static int rank, ranks;

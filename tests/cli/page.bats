@@ -64,7 +64,7 @@ keep_small_run() { h5gauge-report -q --size 4M --results kept -- subject >/dev/n
     grep -Fx "$(jq -r .summary.verdict before/h5prof.json)" text
     grep -E '^1. cache-too-small in /temp' text
     grep -E '^At .*maps.py:3\. The fix saves' text
-    grep -F "$(jq -r '.findings[0].fix' before/h5prof.json | head -n 1)" text
+    grep -F "$(jq -r '.findings[0].fix | split("\n")[0]' before/h5prof.json)" text
     grep 'The program asked for only 18 MiB' text
     grep -F "$(pwd -P) (" text
     run -1 grep -E 'H5Dread|chunk indexes' text
