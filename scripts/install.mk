@@ -54,7 +54,7 @@ uninstall:
 
 dist:
 	tar --create --gzip --file='$(TARBALL)' --sort=name --owner=0 --group=0 --numeric-owner \
-		--exclude=__pycache__ --transform='s,^,$(RELEASE)/,' $(RELEASED)
+		--exclude=__pycache__ --transform='s,^,$(RELEASE)/,S' $(RELEASED)
 
 distcheck: dist
 	scripts/distcheck '$(TARBALL)'
