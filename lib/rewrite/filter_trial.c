@@ -2,6 +2,7 @@
 
 #include "dataset/create.h"
 #include "gauge/gauge.h"
+#include "rewrite/size_tally.h"
 
 #include <string.h>
 
@@ -18,6 +19,7 @@ struct trying {
 
     /* Sums over the chunks so far. */
     double stored_bytes, write_ns, read_ns;
+    struct size_tally sizes;
 };
 
 int filters_for_coder(const struct filters *filters, uint64_t element_bytes, struct arena *arena,
@@ -81,18 +83,6 @@ static int try_with_hdf5(struct trying *trying, struct span plain, struct span *
     return 0;
 }
 
-static double weight_of_first(const struct trying *trying, size_t chunks)
-{
-    const struct filters *filters = trying->filters;
-    bool shuffles = filters_find(filters, FILTER_SHUFFLE) || filters_find(filters, FILTER_BLOSC) ||
-                    filters_find(filters, FILTER_BITSHUFFLE);
-    double weight = 0;
-
-    for (size_t i = 0; i < chunks; i++)
-        weight += shuffles ? trying->sample->weights[i].shuffled : trying->sample->weights[i].plain;
-    return weight;
-}
-
 static bool compresses(const struct filters *filters)
 {
     for (size_t i = 0; i < filters->count; i++)
@@ -101,15 +91,41 @@ static bool compresses(const struct filters *filters)
     return false;
 }
 
-/* From the first so many chunks of the sample to all of the dataset. */
-static double scale_up(const struct trying *trying, size_t tried)
+static int try_chunk(struct trying *trying, size_t index)
+{
+    struct span plain = sample_chunk(trying->sample, index);
+    struct span back = plain;
+    double bytes_before = trying->stored_bytes;
+    if (trying->id > 0 ? try_with_hdf5(trying, plain, &back) : try_with_coder(trying, plain, &back))
+        return -1;
+
+    if (memcmp(back.bytes, plain.bytes, plain.size) != 0)
+        return fail("%s is lossy: it does not give back the values that it was given",
+                    filters_text(trying->filters));
+
+    size_tally_add(&trying->sizes, index, trying->stored_bytes - bytes_before);
+    return 0;
+}
+
+/* From the chunks that were timed to all of the dataset. Rare chunks that hold much of its bytes
+ * are tried too, but only now: they are not typical of its speed. */
+static int find_size(struct trying *trying, struct filter_trial *trial)
 {
     const struct sample *sample = trying->sample;
 
-    if (!compresses(trying->filters))
-        return sample_plain_bytes(sample) / (double)(tried * sample->chunk_bytes);
-    return weight_of_first(trying, sample->count) / weight_of_first(trying, tried) *
-           sample->stored_scale;
+    if (!compresses(trying->filters)) {
+        double tried_bytes = (double)(trial->chunks * sample->chunk_bytes);
+        trial->stored_bytes = trying->stored_bytes * (sample_plain_bytes(sample) / tried_bytes);
+        return 0;
+    }
+
+    for (size_t index; size_tally_wants(&trying->sizes, &index);)
+        if (try_chunk(trying, index))
+            return -1;
+
+    trial->stored_bytes = size_tally_bytes(&trying->sizes) * sample->stored_scale;
+    trial->is_estimate = trial->chunks < sample->count || !sample->is_whole;
+    return 0;
 }
 
 static int try_chunks(struct trying *trying, struct trial_limit limit, struct filter_trial *trial)
@@ -118,27 +134,18 @@ static int try_chunks(struct trying *trying, struct trial_limit limit, struct fi
     size_t most = limit.chunks > 0 ? min_u64(limit.chunks, sample->count) : sample->count;
     size_t tried = 0;
 
-    for (; tried < most && trying->write_ns + trying->read_ns < limit.seconds * NS_PER_S; tried++) {
-        struct span plain = sample_chunk(sample, tried);
-        struct span back = plain;
-        if (trying->id > 0 ? try_with_hdf5(trying, plain, &back)
-                           : try_with_coder(trying, plain, &back))
+    size_tally_begin(&trying->sizes, sample, trying->filters);
+    for (; tried < most && trying->write_ns + trying->read_ns < limit.seconds * NS_PER_S; tried++)
+        if (try_chunk(trying, tried))
             return -1;
-
-        if (memcmp(back.bytes, plain.bytes, plain.size) != 0)
-            return fail("%s is lossy: it does not give back the values that it was given",
-                        filters_text(trying->filters));
-    }
 
     double tried_bytes = (double)(tried * sample->chunk_bytes);
     *trial = (struct filter_trial){
-        .stored_bytes = trying->stored_bytes * scale_up(trying, tried),
         .write_byte_s = trying->write_ns / NS_PER_S / tried_bytes,
         .read_byte_s = trying->read_ns / NS_PER_S / tried_bytes,
-        .is_estimate = compresses(trying->filters) && (tried < sample->count || !sample->is_whole),
         .chunks = tried,
     };
-    return 0;
+    return find_size(trying, trial);
 }
 
 static int create_trial_dataset(struct trying *trying, hid_t file)

@@ -17,7 +17,7 @@ struct trial_limit {
 struct filter_trial {
     double stored_bytes;              /* that the whole dataset would take */
     double write_byte_s, read_byte_s; /* on one core, for each plain byte */
-    size_t chunks;                    /* that were tried */
+    size_t chunks;                    /* that were timed */
     bool is_estimate;                 /* its size is from a part of the dataset */
 };
 

@@ -4,6 +4,8 @@
 #include "dataset/input.h"
 #include "gauge/gauge.h"
 
+#include <math.h>
+
 #define LEAST_REGIONS 4 /* of the dataset, that a sample is to come from */
 #define MOST_CHUNKS 2048
 #define MOST_PIECES 65536
@@ -14,6 +16,7 @@
 #define GOLDEN_SHARE 0.6180339887498949
 
 #define WEIGHING_ZSTD_LEVEL 1
+#define MOST_REBALANCING 0.75 /* a chunk counts as at least a quarter of one */
 
 bool sample_is_possible(const struct dataset *dataset)
 {
@@ -128,11 +131,50 @@ static int weigh(struct sample *sample)
         struct span shuffled = plain;
         result = coder_encode(&coder, &(struct filters){quick + 1, 1}, &plain);
         result |= coder_encode(&coder, &(struct filters){quick, COUNT_OF(quick)}, &shuffled);
-        sample->weights[i] = (struct chunk_weights){(double)plain.size, (double)shuffled.size};
+        sample->weights[i] = (struct chunk_weights){
+            .plain = (double)plain.size, .shuffled = (double)shuffled.size, .counts_as = 1};
     }
 
     coder_free(&coder);
     return result;
+}
+
+static int find_stored_sizes(const struct store *source, const uint64_t *numbers, size_t count,
+                             double *sizes)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint64_t at[MAX_RANK];
+        uint64_t bytes;
+        grid_place(&source->grid.counts, numbers[i], at);
+        if (h5_stored_bytes(source->id, &source->grid.layout, at, &bytes))
+            return -1;
+        sizes[i] = (double)bytes;
+    }
+    return 0;
+}
+
+/* Counts the large chunks more and the small ones less, or the reverse, so that their mean size is
+ * the dataset's. This is the regression estimator, with a limit for a sample that is far off. */
+static void balance(struct chunk_weights *weights, const double *sizes, size_t count,
+                    double wanted_mean)
+{
+    double mean = 0;
+    for (size_t i = 0; i < count; i++)
+        mean += sizes[i] / (double)count;
+
+    double variance = 0;
+    double farthest = 0;
+    for (size_t i = 0; i < count; i++) {
+        variance += (sizes[i] - mean) * (sizes[i] - mean) / (double)count;
+        farthest = fmax(farthest, fabs(sizes[i] - mean));
+    }
+    if (farthest < 1)
+        return;
+
+    double steepest = MOST_REBALANCING / farthest;
+    double slope = fmax(-steepest, fmin(steepest, (wanted_mean - mean) / variance));
+    for (size_t i = 0; i < count; i++)
+        weights[i].counts_as = 1 + slope * (sizes[i] - mean);
 }
 
 /* The sizes that the present filters gave tell how typical the sampled chunks are. */
@@ -140,21 +182,29 @@ static int correct_scale(struct sample *sample)
 {
     const struct store *source = sample->source;
     const struct batch *batch = &sample->batch;
-    if (!source->dataset->layout.filtered || batch->source_count == source->chunks.count)
+    size_t count = batch->source_count;
+    if (!source->dataset->layout.filtered || count == source->chunks.count)
         return 0;
 
-    double sampled_bytes = 0;
-    for (size_t i = 0; i < batch->source_count; i++) {
-        uint64_t at[MAX_RANK];
-        uint64_t bytes;
-        grid_place(&source->grid.counts, batch->sources[i], at);
-        if (h5_stored_bytes(source->id, &source->grid.layout, at, &bytes))
-            return -1;
-        sampled_bytes += (double)bytes;
+    bool keeps_chunks =
+        sample->count == count && shape_equal(&sample->chunk, &source->grid.layout.chunk);
+    double *sizes = memory_new(count, sizeof *sizes);
+    if (!sizes ||
+        find_stored_sizes(source, keeps_chunks ? batch->numbers : batch->sources, count, sizes)) {
+        free(sizes);
+        return -1;
     }
 
     double mean_bytes = (double)H5Dget_storage_size(source->id) / (double)source->chunks.count;
-    sample->stored_scale *= mean_bytes * (double)batch->source_count / sampled_bytes;
+    if (keeps_chunks)
+        balance(sample->weights, sizes, count, mean_bytes);
+
+    double sampled_bytes = 0;
+    for (size_t i = 0; i < count; i++)
+        sampled_bytes += sizes[i] * (keeps_chunks ? sample->weights[i].counts_as : 1);
+    sample->stored_scale *= mean_bytes * (double)count / sampled_bytes;
+
+    free(sizes);
     return 0;
 }
 

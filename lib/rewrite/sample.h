@@ -23,6 +23,7 @@ struct sample {
     /* What a quick codec makes of each, so that a few can speak for the rest. */
     struct chunk_weights {
         double plain, shuffled;
+        double counts_as; /* below 1 if the sample has more than its share of such chunks */
     } * weights;
 
     bool is_whole;         /* it is all of the dataset, in just those chunks */

@@ -28,6 +28,22 @@ codecs() { chunk --file a.h5 --dataset x --format json "$@" >codecs.json; }
         == $(py "print(h5py.File('a.h5')['x'].id.get_storage_size())")" codecs.json
 }
 
+# bats test_tags=any-build
+@test "a size holds where the sample has too many of the rare bright frames" {
+    # The sample is 2,048 of the 4,181 frames, and has every bright one.
+    py "random = np.random.default_rng(1)
+frames = random.poisson(0.02, (4181, 64, 64)).astype('u2')
+sampled = (4181 // 2 + 2584 * np.arange(0, 2048, 12)) % 4181
+frames[sampled] = random.poisson(200, (len(sampled), 64, 64))
+h5py.File('a.h5', 'w').create_dataset('x', data=frames, chunks=(1, 64, 64), compression=1)"
+    codecs --codecs=gzip:6
+
+    rewrite a.h5 b.h5 --filter gzip:6
+    holds ".results[] | select(.name == \"gzip:6\")
+        | (.stored_bytes / $(jq -e '.results[0].stored_bytes' result.json) - 1 | fabs) < 0.02" \
+        codecs.json
+}
+
 @test "the recommended codec's command gives a smaller file with the same values" {
     need_no_sanitizer # which distorts the speeds
     smooth a.h5 'chunks=(4, 64, 256), compression=9'
