@@ -18,7 +18,7 @@
 
 /* Each level remembers half as many of the dropped chunks as the one before, for twice as long. */
 #define DROPPED_LEVELS 32
-#define DROPPED_PER_LEVEL 16
+#define DROPPED_PER_LEVEL 64
 
 static struct {
     struct map by_key, by_serial;
