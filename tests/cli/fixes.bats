@@ -51,6 +51,7 @@ load common
 # bats test_tags=any-build
 @test "fix: fewer flushes in netCDF, and a crash" {
     pasted interruptions netcdf-flushes
+    pasted interruptions netcdf-flushes-beside-h5py
 }
 
 # bats test_tags=any-build

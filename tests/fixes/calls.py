@@ -80,9 +80,10 @@ printf("%.1f %.1f\\n", a, b);""", line=conversion_fix_in_c("H5Dread", "pair")))
 
 
 def converted_halves():
-    """The native type of a float16 is float, so in C only the stored type avoids the conversion."""
-    count = 20 * COUNT
-    python(f"h5py.File('a.h5', 'w')['x'] = (numpy.arange({count}) % 999 + 1).astype('<f2')")
+    """The native type of a float16 is float in some builds of HDF5, where in C only the stored type
+    avoids the conversion. The other builds are slow only with big-endian ones."""
+    count = 2 * COUNT
+    python(f"h5py.File('a.h5', 'w')['x'] = (numpy.arange({count}) % 999 + 1).astype('>f2')")
     program = "d, dtype = h5py.File('a.h5')['x'], 'f4'\n@line@\nprint(data.sum(dtype='f8'))"
     slow = in_python(program, line="data = d.astype(dtype)[...]")
 
@@ -91,9 +92,11 @@ def converted_halves():
         check_cured(slow, in_c(OPEN_IN_C + f"""@line@
 static unsigned short data[{count}];
 OK(H5Dread(dataset, type, H5S_ALL, H5S_ALL, DEFAULT, data));
+int swapped = H5Tget_order(type) == H5T_ORDER_BE;
 double sum = 0;
 for (int i = 0; i < {count}; i++) {{
-    int exponent = data[i] >> 10, fraction = data[i] % 1024;
+    int half = swapped ? data[i] % 256 * 256 + data[i] / 256 : data[i];
+    int exponent = half >> 10, fraction = half % 1024;
     sum += (1024 + fraction) >> (25 - exponent);
 }}
 printf("%.1f\\n", sum);""", line=conversion_fix_in_c("H5Dread", count=count)))

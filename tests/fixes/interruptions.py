@@ -92,6 +92,17 @@ def netcdf_flushes():
     check_flushes({"netcdf": "f.sync()", "netcdf-c": "nc_sync(ncid);"})
 
 
+def netcdf_flushes_beside_h5py():
+    """The line that writes through netCDF spends longer in h5py, and the fix is still netCDF's."""
+    python("h5py.File('b.h5', 'w').create_dataset('y', data=numpy.ones(10**6), compression=1)")
+    copier = "source = h5py.File('b.h5')['y']\n" + WRITERS["netcdf"].replace(
+        "d[i] = i", "d[i] = i * (source[...][0] if i < 20 else 1)")
+
+    fix = in_python(copier, line="f.sync()", crash=NEVER).fix("flush-per-write")
+    in_python(copier, line=fix.only_line("netcdf"), crash=NEVER)
+    assert_same(stored("a.h5", "x"), rows(STEPS))
+
+
 PANDAS_STEPS = 100
 APPENDER = f"""import pandas
 f = store = pandas.HDFStore('a.h5', '@mode@', complevel=1)

@@ -6,14 +6,13 @@
 #include "source_lines.h"
 
 struct site_total {
-    struct call_site site; /* with the interface through which it took longest */
+    struct call_site site; /* without its interfaces, which only a vote tells */
     uint64_t calls, ns;
     bool sampled; /* as in struct ledger_site */
-
-    uint64_t longest_ns; /* private */
 };
 
-/* A zeroed one is empty. Outside a ledger, a vote's site is an index here plus one. */
+/* A zeroed one is empty. Outside a ledger, a vote's site is a number that stands for one of these.
+ */
 struct call_sites {
     struct site_total *items;
     size_t count;
@@ -22,7 +21,7 @@ struct call_sites {
     size_t capacity;
     struct names places;
     struct source_lines lines;
-    struct map numbers; /* from a link in the latest ledger to its index plus one */
+    struct map numbers; /* from a link in the latest ledger to its number */
 };
 
 int call_sites_add(struct call_sites *sites, const struct ledger *ledger);
