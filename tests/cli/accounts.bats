@@ -192,7 +192,7 @@ $THRASH"
 
     holds '[.summary, .processes[0], .datasets[0]]
         | all(has("read_bytes") and .read_bytes == null)' p.json
-    holds '.datasets[1].written_bytes == 8 and [.findings[].code] == ["cache-too-small"]
+    holds "$COUNTED"' == ["cache-too-small"] and .datasets[1].written_bytes == 8
         and any(.warnings[]; test("a.h5. could not be watched"))' p.json
     run -1 grep '0 B read' report
 }
@@ -383,8 +383,7 @@ print([d.id.get_storage_size() for d in both], file=open('stored', 'w'))"
 @test "a command that empties its directory still has its profile" {
     h5prof --save "$TMPDIR/p.json" -- sh -c 'subject rows && find . -mindepth 1 -delete' 2>/dev/null
 
-    holds '.datasets[0].read_calls == 1024 and [.findings[].code] == ["cache-too-small"]' \
-        "$TMPDIR/p.json"
+    holds "$COUNTED"' == ["cache-too-small"] and .datasets[0].read_calls == 1024' "$TMPDIR/p.json"
 }
 
 @test "outputs are written even if the command removes their folder" {

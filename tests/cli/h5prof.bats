@@ -147,15 +147,16 @@ with netCDF4.Dataset('a.nc', 'w') as f:
 @test "a loop that reads is not advised as one that writes, and one that does both is warned" {
     bands
     reopen="with h5py.File('a.h5', 'a') as f:"
+    finding='first(.findings[] | select(.code == "reopened"))'
     profile "for i in range(4):
     $reopen f['x'][i, 0] = 2
 for i in range(64):
     $reopen f['x'][i, :9]"
-    holds '.findings[0].fix | test("keep the file open") and (test("steps") | not)' p.json
+    holds "$finding"'.fix | test("keep the file open") and (test("steps") | not)' p.json
 
     profile "for i in range(64):
     $reopen d = f['x']; d[i + 1, 0] = d[i, 0] + 1"
-    holds '.findings[0] | (.fix | test("steps")) and (.message | test("reads it too"))' p.json
+    holds "$finding"' | (.fix | test("steps")) and (.message | test("reads it too"))' p.json
 }
 
 @test "finding: reopened" {

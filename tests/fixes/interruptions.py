@@ -232,7 +232,7 @@ def reopened_writes():
     with h5py.File('a.h5', 'a') as f:
         d = f['x']
         for step in steps: d[int(step[0])] = step
-steps, step = [], numpy.empty({COLUMNS})
+steps, step = [], numpy.empty({COLUMNS}, 'f4')
 for i in range({STEPS}):
     step[:], is_last = i, i == {STEPS} - 1
     @keep@
