@@ -16,6 +16,7 @@ load common
 }
 
 @test "fix: a quicker gzip, in each interface" {
+    need_no_sanitizer # which distorts the filters' share of the time
     pasted interfaces filter-bound
 }
 
@@ -136,6 +137,7 @@ load common
 }
 
 @test "fix: one dataset for many does not claim their filters' time" {
+    need_no_sanitizer # which distorts the filters' share of the time
     pasted structure compressed-objects
 }
 
