@@ -34,16 +34,19 @@ serves_most() {
 
 # bats test_tags=threads
 @test "so it is with several reading threads and a small cache" {
+    need_thread_safety
     H5GAUGE_SEEDS=${H5GAUGE_SEEDS:-5} each_seed serves_most 3
 }
 
 @test "and in a child that is forked amid their reads" {
+    need_thread_safety
     need_no_sanitizer # whose allocator may be locked by another thread at the fork
     H5GAUGE_SEEDS=${H5GAUGE_SEEDS:-5} each_seed serves_most 2 fork
 }
 
 # bats test_tags=threads
 @test "a read in one of HDF5's callbacks does not block with one outside" {
+    need_thread_safety
     alike --threads 3 -- boosted_calls callbacks
     served 80 80
 }
@@ -266,6 +269,7 @@ for name, size, filters in [('zero', 0, dict(compression=1)), ('short', 64, {}),
 }
 
 @test "a thread is not cancelled in the middle of a read" {
+    need_thread_safety
     need_no_sanitizer
     alike -- timeout 60 boosted_calls cancel
     served 2 2

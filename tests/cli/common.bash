@@ -64,8 +64,15 @@ setting() { sed -n "s/^$1 = *//p" "$BUILD/config.mk"; }
 hdf5_major() { chunk --version | sed -n 's/^HDF5 \([0-9]*\).*/\1/p'; }
 
 need_samples() { [ -d "$SAMPLES" ] || skip 'the public sample files are absent'; }
+need_no_mpi() { [ "$(setting MPI)" = no ] || skip "MPI's own start-up is not under test"; }
 need_no_sanitizer() { [ -z "$(setting SANITIZE)" ] || skip 'not possible under a sanitizer'; }
 need_sanitizer() { [[ $(setting SANITIZE) == *"$1"* ]] || skip "this build has no $1 sanitizer"; }
+
+need_thread_safety() {
+    local is_safe
+    is_safe=$(thread_safety)
+    [ "$is_safe" = yes ] || skip 'this HDF5 is not thread-safe'
+}
 
 # Debian's are built for its own HDF5, and not for the parallel one or conda-forge's.
 # scripts/conda-env brings others, in H5GAUGE_PLUGINS.

@@ -3,7 +3,6 @@ load common
 stderr=''
 CLASSIC=$ROOT/tests/fixtures/classic
 
-need_no_mpi() { [ "$(setting MPI)" = no ] || skip "MPI's own start-up is not under test"; }
 has_scratch() { compgen -G '.h5gauge-*' >/dev/null; }
 
 survives() {

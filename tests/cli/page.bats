@@ -136,7 +136,7 @@ $1" 2>/dev/null
 
     [ "$(limit_of "f['plain'][:]" shimmed slow_disk)" = disk ]
     [ "$(limit_of "for _ in range(100): f['packed'][:]")" = codec ]
-    [ "$(limit_of "for i in range(4000): f.attrs[f'a{i}'] = i")" = metadata ]
+    [ "$(limit_of "for i in range(10000): f.attrs[f'a{i}'] = i")" = metadata ]
     [ "$(limit_of "f['plain'][0]; time.sleep(1)")" = code ]
 }
 

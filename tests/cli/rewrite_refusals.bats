@@ -229,6 +229,7 @@ f.create_dataset('y', data=np.bytes_(['a'] * 99999 + ['ELEMENT'] + ['a'] * 99999
 }
 
 @test "a full disk leaves the old output" {
+    need_no_mpi
     maps a.h5
     echo old >b.h5
 

@@ -385,10 +385,11 @@ for (int i = 0; i < 300; i++) {
 def old_attributes():
     """A program that only reads them needs a new file."""
     python("""f = h5py.File('a.h5', 'w')
-for i in range(7000):
+for i in range(10000):
     h5py.h5a.create(f.id, b'key%d' % i, h5py.h5t.NATIVE_INT8, h5py.h5s.create(0))""")
     program = """hid = h5py.File('@path@').id
-print(sum(h5py.h5a.open(hid, b'key%d' % i).get_storage_size() for i in range(7000)))"""
+last_keys = [b'key%d' % i for i in range(9000, 10000)] * 7  # which take the longest search
+print(sum(h5py.h5a.open(hid, key).get_storage_size() for key in last_keys))"""
     slow = in_python(program, path="a.h5")
 
     cured = in_python(program, path=slow.fix("old-format").rewrite())
