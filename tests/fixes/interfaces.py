@@ -114,7 +114,7 @@ def file_reopened():
 
 def filter_bound():
     for language in WRITERS:
-        data = Data(6, 100000, chunk=(1, 100000))
+        data = Data(12, 100000, chunk=(1, 100000))
         slow = data.write(language, settings="@gzip@")
         slow_bytes = os.path.getsize("a.h5")
         fix = slow.fix("filter-bound")
@@ -128,7 +128,7 @@ def filter_bound():
 def busy_machine():
     """Time in which the trial of a filter did not run is not the filter's."""
     os.environ["LD_PRELOAD"] = os.environ["BUILD"] + "/tests/shims/busy_machine.so"
-    fix = Data(6, 100000, chunk=(1, 100000)).write("h5py", settings="@gzip@").fix("filter-bound")
+    fix = Data(12, 100000, chunk=(1, 100000)).write("h5py", settings="@gzip@").fix("filter-bound")
     assert fix.number("took N% of their time") < 20, fix.message
 
 
