@@ -192,7 +192,7 @@ $THRASH"
 
     holds '[.summary, .processes[0], .datasets[0]]
         | all(has("read_bytes") and .read_bytes == null)' p.json
-    holds "$COUNTED"' == ["cache-too-small"] and .datasets[1].written_bytes == 8
+    holds '.datasets[1].written_bytes == 8 and [.findings[].code] == ["cache-too-small"]
         and any(.warnings[]; test("a.h5. could not be watched"))' p.json
     run -1 grep '0 B read' report
 }
