@@ -259,14 +259,17 @@ OK(H5Fclose(file));"""
 
 
 def compressed_objects():
-    """Their data would take as long to compress in one dataset."""
+    """Their data would take as long to compress in one dataset. Each is one chunk, in which gzip's
+    long searches take far more time than the objects do."""
     slow = in_python("""f, random = h5py.File('a.h5', 'w'), numpy.random.default_rng(1)
 for i in range(250):
-    f.create_dataset(f'b{i}', data=random.integers(0, 4, 30000, 'u1'), compression=9)""")
+    f.create_dataset(f'b{i}', data=random.integers(0, 4, 30000, 'u1'), chunks=(30000,),
+                     compression=9)""")
 
     filters_s = slow.report["summary"]["time"]["filters_s"]
     assert slow.all_codes[0] == "filter-bound", slow.all_codes
-    assert all(finding["saving_s"] < filters_s / 2 for finding in slow.report["findings"][1:])
+    for finding in slow.report["findings"][1:]:
+        assert finding["saving_s"] < filters_s / 2, (finding, filters_s)
 
 
 def loader_workers():
