@@ -4,6 +4,7 @@
 #include "gauge/gauge.h"
 #include "rewrite/size_tally.h"
 
+#include <math.h>
 #include <string.h>
 
 struct trying {
@@ -141,11 +142,12 @@ static int try_chunks(struct trying *trying, struct trial_limit limit, struct fi
 
     double tried_bytes = (double)(tried * sample->chunk_bytes);
     *trial = (struct filter_trial){
+        .stored_bytes = NAN,
         .write_byte_s = trying->write_ns / NS_PER_S / tried_bytes,
         .read_byte_s = trying->read_ns / NS_PER_S / tried_bytes,
         .chunks = tried,
     };
-    return find_size(trying, trial);
+    return limit.only_times ? 0 : find_size(trying, trial);
 }
 
 static int create_trial_dataset(struct trying *trying, hid_t file)

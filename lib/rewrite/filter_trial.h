@@ -11,11 +11,12 @@ enum trial_path {
 
 struct trial_limit {
     double seconds;
-    size_t chunks; /* 0 for all */
+    size_t chunks;   /* 0 for all */
+    bool only_times; /* the size may take more chunks, beyond both limits */
 };
 
 struct filter_trial {
-    double stored_bytes;              /* that the whole dataset would take */
+    double stored_bytes;              /* that the whole dataset would take; or NAN */
     double write_byte_s, read_byte_s; /* on one core, for each plain byte */
     size_t chunks;                    /* that were timed */
     bool is_estimate;                 /* its size is from a part of the dataset */

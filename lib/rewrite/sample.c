@@ -158,23 +158,19 @@ static int find_stored_sizes(const struct store *source, const uint64_t *numbers
 static void balance(struct chunk_weights *weights, const double *sizes, size_t count,
                     double wanted_mean)
 {
-    double mean = 0;
+    struct gauge_stats stats = {0};
     for (size_t i = 0; i < count; i++)
-        mean += sizes[i] / (double)count;
+        gauge_stats_add(&stats, sizes[i]);
 
-    double variance = 0;
-    double farthest = 0;
-    for (size_t i = 0; i < count; i++) {
-        variance += (sizes[i] - mean) * (sizes[i] - mean) / (double)count;
-        farthest = fmax(farthest, fabs(sizes[i] - mean));
-    }
+    double farthest = fmax(stats.max - stats.mean, stats.mean - stats.min);
     if (farthest < 1)
         return;
 
+    double variance = stats.m2 / (double)count;
     double steepest = MOST_REBALANCING / farthest;
-    double slope = fmax(-steepest, fmin(steepest, (wanted_mean - mean) / variance));
+    double slope = fmax(-steepest, fmin(steepest, (wanted_mean - stats.mean) / variance));
     for (size_t i = 0; i < count; i++)
-        weights[i].counts_as = 1 + slope * (sizes[i] - mean);
+        weights[i].counts_as = 1 + slope * (sizes[i] - stats.mean);
 }
 
 /* The sizes that the present filters gave tell how typical the sampled chunks are. */

@@ -35,7 +35,8 @@ static void keep_quickest(struct codec_row *row, const struct filter_trial *tria
 static int try_row(const struct sample *sample, double limit_s, struct codec_row *row)
 {
     bool has_own_size = !row->is_present && filters_find(&row->filters, FILTER_GZIP);
-    struct trial_limit limit = {.seconds = has_own_size ? limit_s * (1 - SIZING_SHARE) : limit_s};
+    struct trial_limit limit = {.seconds = has_own_size ? limit_s * (1 - SIZING_SHARE) : limit_s,
+                                .only_times = has_own_size || row->is_present};
     struct filter_trial trial;
 
     uint64_t begun_ns = gauge_tic();
@@ -47,7 +48,7 @@ static int try_row(const struct sample *sample, double limit_s, struct codec_row
     if (row->is_present)
         return 0;
 
-    limit.seconds = limit_s * SIZING_SHARE;
+    limit = (struct trial_limit){.seconds = limit_s * SIZING_SHARE};
     if (has_own_size && filter_trial_run(sample, &row->filters, AS_REWRITES_DO, limit, &trial))
         return -1;
 
@@ -79,7 +80,7 @@ static int confirm(const struct sample *sample, const struct codec_row *present,
                    struct codec_row *row)
 {
     struct codec_row timed[] = {{.filters = present->filters}, {.filters = row->filters}};
-    struct trial_limit limit = {.seconds = CONFIRMING_TURN_S};
+    struct trial_limit limit = {.seconds = CONFIRMING_TURN_S, .only_times = true};
 
     for (size_t turn = 0; turn < CONFIRMING_TURNS * COUNT_OF(timed); turn++) {
         struct codec_row *side = &timed[turn % COUNT_OF(timed)];
@@ -90,7 +91,8 @@ static int confirm(const struct sample *sample, const struct codec_row *present,
         /* The slower of the two sets their number, and what was timed on more is dropped. */
         if (trial.chunks < limit.chunks)
             timed[0] = (struct codec_row){.filters = present->filters};
-        limit = (struct trial_limit){turn == 0 ? CONFIRMING_TURN_S : INFINITY, trial.chunks};
+        limit.seconds = turn == 0 ? CONFIRMING_TURN_S : INFINITY;
+        limit.chunks = trial.chunks;
         keep_quickest(side, &trial);
     }
 

@@ -73,13 +73,13 @@ static int time_filters(const struct real_data *data, struct costs *costs)
     const struct layout *layout = &data->dataset.layout;
     struct layout timed = layout_in_runs(layout, &layout->chunk, TIMED_CHUNK_BYTES);
     struct sample_limits limits = {TIMED_SAMPLE_BYTES, TIMED_SAMPLE_BYTES, 1};
+    struct trial_limit limit = {.seconds = TIMING_S, .only_times = true};
 
     struct sample sample;
     struct filter_trial trial = {0};
     int result = sample_take(&sample, &data->store, &timed.chunk, &limits);
     if (result == 0 && sample.count > 0)
-        result = filter_trial_run(&sample, &data->dataset.filters, AS_PROGRAMS_DO,
-                                  (struct trial_limit){.seconds = TIMING_S}, &trial);
+        result = filter_trial_run(&sample, &data->dataset.filters, AS_PROGRAMS_DO, limit, &trial);
 
     sample_free(&sample);
     if (result || sample.count == 0)
