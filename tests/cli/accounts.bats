@@ -371,9 +371,8 @@ print([d.id.get_storage_size() for d in both], file=open('stored', 'w'))"
 
 # bats test_tags=threads
 @test "threads that open, resize, write and close at once are all counted" {
-    run h5prof -v --trace t --timeline line.json --save p.json -- odd_calls threads
-    [ "$status" != 77 ] || skip 'this HDF5 is not thread-safe'
-    [ "$status" = 0 ]
+    need_thread_safety
+    run -0 h5prof -v --trace t --timeline line.json --save p.json -- odd_calls threads
 
     holds 'INDEX(.datasets[]; .file + .name) | length == 5 and .["a.h5/shared"].calls == 200
         and .["0.h5/own"].calls == 50' p.json
@@ -383,7 +382,9 @@ print([d.id.get_storage_size() for d in both], file=open('stored', 'w'))"
 @test "a command that empties its directory still has its profile" {
     h5prof --save "$TMPDIR/p.json" -- sh -c 'subject rows && find . -mindepth 1 -delete' 2>/dev/null
 
-    holds "$COUNTED"' == ["cache-too-small"] and .datasets[0].read_calls == 1024' "$TMPDIR/p.json"
+    codes='[.findings[].code]'
+    ! has_sanitizer || codes=$COUNTED
+    holds "$codes"' == ["cache-too-small"] and .datasets[0].read_calls == 1024' "$TMPDIR/p.json"
 }
 
 @test "outputs are written even if the command removes their folder" {

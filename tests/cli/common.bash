@@ -62,10 +62,11 @@ teardown() {
 
 setting() { sed -n "s/^$1 = *//p" "$BUILD/config.mk"; }
 hdf5_major() { chunk --version | sed -n 's/^HDF5 \([0-9]*\).*/\1/p'; }
+has_sanitizer() { [ -n "$(setting SANITIZE)" ]; }
 
 need_samples() { [ -d "$SAMPLES" ] || skip 'the public sample files are absent'; }
 need_no_mpi() { [ "$(setting MPI)" = no ] || skip "MPI's own start-up is not under test"; }
-need_no_sanitizer() { [ -z "$(setting SANITIZE)" ] || skip 'not possible under a sanitizer'; }
+need_no_sanitizer() { ! has_sanitizer || skip 'not possible under a sanitizer'; }
 need_sanitizer() { [[ $(setting SANITIZE) == *"$1"* ]] || skip "this build has no $1 sanitizer"; }
 
 need_thread_safety() {

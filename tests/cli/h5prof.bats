@@ -147,7 +147,8 @@ with netCDF4.Dataset('a.nc', 'w') as f:
 @test "a loop that reads is not advised as one that writes, and one that does both is warned" {
     bands
     reopen="with h5py.File('a.h5', 'a') as f:"
-    finding='first(.findings[] | select(.code == "reopened"))'
+    finding='.findings[0]'
+    ! has_sanitizer || finding='first(.findings[] | select(.code == "reopened"))'
     profile "for i in range(4):
     $reopen f['x'][i, 0] = 2
 for i in range(64):

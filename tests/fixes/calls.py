@@ -2,6 +2,8 @@
 
 The first two cost time and no I/O, so their gain shows in that the finding goes.
 """
+import h5py
+
 from harness import assert_same, in_c, in_python, python, run_case, stored
 
 OPEN_IN_C = 'hid_t dataset = H5Dopen2(H5Fopen("a.h5", H5F_ACC_RDWR, DEFAULT), "x", dapl);\n'
@@ -80,10 +82,15 @@ printf("%.1f %.1f\\n", a, b);""", line=conversion_fix_in_c("H5Dread", "pair")))
 
 
 def converted_halves():
-    """The native type of a float16 is float in some builds of HDF5, where in C only the stored type
-    avoids the conversion. The other builds are slow only with big-endian ones."""
-    count = 2 * COUNT
-    python(f"h5py.File('a.h5', 'w')['x'] = (numpy.arange({count}) % 999 + 1).astype('>f2')")
+    """Before HDF5 1.14.4 the native type of a float16 is float, so in C only the stored type avoids
+    the conversion. Later versions may be slow only with big-endian ones."""
+    read_halves(">f2", 2 * COUNT)
+    if h5py.version.hdf5_version_tuple < (1, 14, 4):
+        read_halves("<f2", 20 * COUNT)
+
+
+def read_halves(dtype, count):
+    python(f"h5py.File('a.h5', 'w')['x'] = (numpy.arange({count}) % 999 + 1).astype('{dtype}')")
     program = "d, dtype = h5py.File('a.h5')['x'], 'f4'\n@line@\nprint(data.sum(dtype='f8'))"
     slow = in_python(program, line="data = d.astype(dtype)[...]")
 

@@ -121,10 +121,6 @@ static void *use_files(void *own_name)
 static int use_files_in_threads(void)
 {
     static char names[THREADS][sizeof "0.h5"] = {"0.h5", "1.h5", "2.h5", "3.h5"};
-    hbool_t safe;
-    must(H5is_library_threadsafe(&safe));
-    if (!safe)
-        return LACKING;
 
     hid_t file = must(H5Fcreate("a.h5", H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT));
     must(H5Dclose(H5Dcreate2(file, "shared", H5T_NATIVE_FLOAT, growing_space(1), 0, chunked(), 0)));
