@@ -11,9 +11,10 @@ void pack_bytes(struct packer *packer, const void *bytes, size_t size)
 
 void pack_number(struct packer *packer, uint64_t number)
 {
-    uint8_t digits[MAX_NUMBER_BYTES];
+    uint8_t unwanted[MAX_NUMBER_BYTES];
+    uint8_t *digits = packer->bytes ? packer->bytes + packer->size : unwanted;
 
-    pack_bytes(packer, digits, (size_t)(put_number(digits, number) - digits));
+    packer->size += (size_t)(put_number(digits, number) - digits);
 }
 
 void pack_shape(struct packer *packer, const struct shape *shape)

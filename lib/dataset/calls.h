@@ -16,6 +16,7 @@ typedef int herr_t;
 
 /* Values of HDF5's that dataset.h has no name for. linked.c checks them all against hdf5.h. */
 enum {
+    ABI_DEFAULT_LIST = 0, /* H5P_DEFAULT */
     ABI_ORDER_BIG_ENDIAN = 1,
     ABI_SIGN_NONE = 0,
     ABI_SPACE_NULL = 2,

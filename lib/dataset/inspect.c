@@ -12,6 +12,7 @@ struct inspection {
     struct arena *arena;
     struct dataset *dataset;
     hid_t id, type, creation;
+    hid_t given_creation; /* the caller's, which stays open; or 0 */
 };
 
 static int failed(const struct hdf5_calls *calls, const char *what)
@@ -296,6 +297,18 @@ static int read_extent_of(const struct inspection *inspection, enum storage stor
                          read_extent(calls, space, inspection->dataset));
 }
 
+/* HDF5 completes the list that a dataset was created with, but not for contiguous data. Its own
+ * list is a copy, which takes as long to make and close as all the other questions together. */
+static hid_t open_creation_list(const struct inspection *inspection)
+{
+    const struct hdf5_calls *calls = inspection->calls;
+    hid_t given = inspection->given_creation;
+
+    if (given > 0 && calls->H5Pget_layout(given) == STORAGE_CONTIGUOUS)
+        return given;
+    return calls->H5Dget_create_plist(inspection->id);
+}
+
 static int read_storage(struct inspection *inspection)
 {
     const struct hdf5_calls *calls = inspection->calls;
@@ -303,7 +316,7 @@ static int read_storage(struct inspection *inspection)
     if (!wants_fill && inspect_has_offset(calls, inspection->id))
         return read_extent_of(inspection, STORAGE_CONTIGUOUS);
 
-    inspection->creation = calls->H5Dget_create_plist(inspection->id);
+    inspection->creation = open_creation_list(inspection);
     int storage = inspection->creation < 0 ? -1 : calls->H5Pget_layout(inspection->creation);
     if (storage < 0 || storage > STORAGE_VIRTUAL)
         return failed(calls, "cannot read the dataset's layout");
@@ -334,8 +347,8 @@ static int read_all(struct inspection *inspection)
     return inspection->parts & INSPECT_FILL_VALUE ? read_fill_value(inspection) : 0;
 }
 
-int inspect_dataset(const struct hdf5_calls *calls, hid_t id, unsigned parts, struct arena *arena,
-                    struct dataset *dataset)
+int inspect_new_dataset(const struct hdf5_calls *calls, hid_t id, hid_t creation, unsigned parts,
+                        struct arena *arena, struct dataset *dataset)
 {
     struct dataset found = dataset_plain();
     found.file = dataset->file;
@@ -345,12 +358,26 @@ int inspect_dataset(const struct hdf5_calls *calls, hid_t id, unsigned parts, st
     found.has_index = dataset->has_index;
 
     struct inspection inspection = {
-        .calls = calls, .parts = parts, .arena = arena, .dataset = &found, .id = id};
+        .calls = calls,
+        .parts = parts,
+        .arena = arena,
+        .dataset = &found,
+        .id = id,
+        .given_creation = creation,
+    };
     int result = read_all(&inspection);
     *dataset = found;
 
     result = after_closing(calls, calls->H5Tclose, inspection.type, result);
+    if (inspection.creation == creation)
+        return result;
     return after_closing(calls, calls->H5Pclose, inspection.creation, result);
+}
+
+int inspect_dataset(const struct hdf5_calls *calls, hid_t id, unsigned parts, struct arena *arena,
+                    struct dataset *dataset)
+{
+    return inspect_new_dataset(calls, id, ABI_DEFAULT_LIST, parts, arena, dataset);
 }
 
 static int read_cache(const struct hdf5_calls *calls, hid_t access, struct cache *cache)

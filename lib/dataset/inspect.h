@@ -32,6 +32,11 @@ enum {
 int inspect_dataset(const struct hdf5_calls *calls, hid_t id, unsigned parts, struct arena *arena,
                     struct dataset *dataset);
 
+/* The same, but quicker, for a dataset that has just been created with the list `creation`,
+ * which may be H5P_DEFAULT. A contiguous one's fill settings are then those that were asked for. */
+int inspect_new_dataset(const struct hdf5_calls *calls, hid_t id, hid_t creation, unsigned parts,
+                        struct arena *arena, struct dataset *dataset);
+
 /* Only the shape, the maximum shape and null_space, as after a resize. */
 int inspect_extent(const struct hdf5_calls *calls, hid_t id, struct dataset *dataset);
 

@@ -25,7 +25,6 @@ enum {
 #define ID_KIND_SHIFT 56 /* an id's top byte is its kind */
 
 enum {
-    ABI_DEFAULT_LIST = 0,        /* H5P_DEFAULT */
     ABI_SPACE_ALL = 0,           /* H5S_ALL */
     ABI_SPACE_BLOCK = 1,         /* H5S_BLOCK, from 1.14 on */
     ABI_LAST_SPACE_SENTINEL = 2, /* H5S_PLIST */

@@ -112,6 +112,50 @@ static void a_packed_description_comes_back_whole_or_not_at_all(void **state)
     }
 }
 
+static void assert_list_tells_the_same(hid_t type, hid_t creation)
+{
+    H5_AUTO hid_t space = H5Screate_simple(1, (hsize_t[]){100}, NULL);
+    H5_AUTO hid_t id = H5Dcreate_anon(file, type, space, creation, H5P_DEFAULT);
+    struct dataset asked = {0}, told = {0};
+
+    OK(id);
+    assert_int_equal(inspect_dataset(&linked_hdf5, id, 0, arena_current(), &asked), 0);
+    assert_int_equal(inspect_new_dataset(&linked_hdf5, id, creation, 0, arena_current(), &told), 0);
+
+    assert_int_equal(dataset_signature(&told), dataset_signature(&asked));
+    assert_int_equal(told.fill.allocation, asked.fill.allocation);
+    assert_int_equal(told.fill.kind, asked.fill.kind);
+    assert_int_equal(told.layout.fills, asked.layout.fills);
+    assert_true(H5Iis_valid(creation) > 0);
+}
+
+static void the_creators_list_tells_what_the_datasets_own_does(void **state)
+{
+    H5_AUTO hid_t sequence = H5Tvlen_create(H5T_NATIVE_INT16);
+    H5_AUTO hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
+    assert_list_tells_the_same(sequence, creation);
+
+    for (int allocation = H5D_ALLOC_TIME_DEFAULT; allocation <= H5D_ALLOC_TIME_INCR; allocation++) {
+        for (int time = H5D_FILL_TIME_ALLOC; time <= H5D_FILL_TIME_IFSET; time++) {
+            OK(H5Pset_alloc_time(creation, (H5D_alloc_time_t)allocation));
+            OK(H5Pset_fill_time(creation, (H5D_fill_time_t)time));
+            assert_list_tells_the_same(H5T_NATIVE_INT16, creation);
+        }
+    }
+
+    OK(H5Pset_fill_value(creation, H5T_NATIVE_INT16, &fill_value));
+    assert_list_tells_the_same(H5T_NATIVE_INT16, creation);
+
+    OK(H5Pset_external(creation, "/dev/null/never-written", 0, H5F_UNLIMITED));
+    assert_list_tells_the_same(H5T_NATIVE_INT16, creation);
+
+    /* HDF5 gives shuffle its parameter. */
+    H5_AUTO hid_t chunked = H5Pcreate(H5P_DATASET_CREATE);
+    OK(H5Pset_chunk(chunked, 1, (hsize_t[]){10}));
+    OK(H5Pset_shuffle(chunked));
+    assert_list_tells_the_same(H5T_NATIVE_INT16, chunked);
+}
+
 static void variable_length_parts_have_their_stored_size(void **state)
 {
     H5_AUTO hid_t string = H5Tcopy(H5T_C_S1);
@@ -241,6 +285,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_has_filters_maximum_shape_and_fill),
         cmocka_unit_test(a_packed_description_comes_back_whole_or_not_at_all),
+        cmocka_unit_test(the_creators_list_tells_what_the_datasets_own_does),
         cmocka_unit_test(variable_length_parts_have_their_stored_size),
         cmocka_unit_test(layouts_without_chunks_are_told_apart),
         cmocka_unit_test(built_in_codecs_match_hdf5s_setters),

@@ -77,14 +77,16 @@ enum call_kind {
           (id, name, list), NAMED, .access_list = &list) \
     X(hid_t, H5Dcreate1, CALL_CREATE, \
       (hid_t id, const char *name, hid_t type, hid_t space, hid_t creation), \
-      (id, name, type, space, creation), NAMED) \
+      (id, name, type, space, creation), NAMED, .creation_list = creation) \
     TWINS(X, hid_t, H5Dcreate2, H5Dcreate_async, CALL_CREATE, \
           (hid_t id, const char *name, hid_t type, hid_t space, hid_t link, hid_t creation, \
            hid_t list), \
-          (id, name, type, space, link, creation, list), NAMED, .access_list = &list) \
+          (id, name, type, space, link, creation, list), NAMED, .creation_list = creation, \
+          .access_list = &list) \
     X(hid_t, H5Dcreate_anon, CALL_CREATE, \
       (hid_t id, hid_t type, hid_t space, hid_t creation, hid_t list), \
-      (id, type, space, creation, list), .id = id, .access_list = &list)
+      (id, type, space, creation, list), .id = id, .creation_list = creation, \
+      .access_list = &list)
 
 #define DATASET_TRANSFER_FUNCTIONS(X) \
     TWINS(X, herr_t, H5Dread, H5Dread_async, CALL_READ, (TRANSFER, void *data), \

@@ -11,9 +11,10 @@
 struct arguments {
     hid_t id;
     const char *name;
-    hid_t link_place;   /* where H5Olink puts it */
-    bool only_reads;    /* of a file that is opened, and not for SWMR */
-    hid_t *access_list; /* which cache_override_begin replaces */
+    hid_t link_place;    /* where H5Olink puts it */
+    bool only_reads;     /* of a file that is opened, and not for SWMR */
+    hid_t creation_list; /* of a dataset */
+    hid_t *access_list;  /* which cache_override_begin replaces */
 
     /* Of a read or write: so many datasets, with one of each for each. */
     size_t count;

@@ -69,7 +69,8 @@ static void after_open(struct call *call, const struct arguments *arguments, hid
         return;
     }
 
-    call->dataset = open_dataset_opened(library, opened, call->kind == CALL_CREATE, named);
+    call->dataset = open_dataset_opened(library, opened, call->kind == CALL_CREATE,
+                                        arguments->creation_list, named);
     if (call->dataset && call->kind == CALL_CREATE)
         open_dataset_created(call->dataset, opened, call->io.written_bytes);
 }

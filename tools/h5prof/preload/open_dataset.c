@@ -32,7 +32,7 @@ static void offer_name(struct ledger **ledger, struct open_dataset *dataset, cha
 
 /* The name is taken now, since after an unlink HDF5 would search the file for another. */
 struct open_dataset *open_dataset_opened(struct hdf5_library *library, hid_t id, bool created,
-                                         bool named)
+                                         hid_t creation_list, bool named)
 {
     struct location location;
     if (!location_find(library, id, &location))
@@ -58,7 +58,7 @@ struct open_dataset *open_dataset_opened(struct hdf5_library *library, hid_t id,
     count_open(ledger, dataset);
     recorder_unlock();
 
-    session_inspect(dataset, id);
+    session_inspect(dataset, id, creation_list);
     return dataset;
 }
 
@@ -87,7 +87,7 @@ struct open_dataset *open_dataset_use(struct hdf5_library *library, hid_t id)
     /* An id that we have not seen came from a call that is not profiled. */
     bool is_valid = library->H5Iis_valid(id) > 0;
     if (is_valid && !dataset)
-        dataset = open_dataset_opened(library, id, false, false);
+        dataset = open_dataset_opened(library, id, false, ABI_DEFAULT_LIST, false);
     if (!dataset || (is_valid && session_begin(dataset, id)))
         return dataset;
 

@@ -70,9 +70,10 @@ static inline struct ledger_entry *open_dataset_entry(struct ledger *ledger,
 /* The next three give a dataset that is held for the caller, who then releases it; or NULL
  * if the id is no dataset's, or it cannot be followed. */
 
-/* After an open or a create. `named` says whether HDF5 may be asked for its name. */
+/* After an open or a create. `creation_list` is what the create was given, or else H5P_DEFAULT.
+ * `named` says whether HDF5 may be asked for its name. */
 struct open_dataset *open_dataset_opened(struct hdf5_library *library, hid_t id, bool created,
-                                         bool named);
+                                         hid_t creation_list, bool named);
 
 /* The dataset that is known to have this id. */
 struct open_dataset *open_dataset_find(const struct hdf5_library *library, hid_t id);

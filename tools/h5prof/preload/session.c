@@ -59,14 +59,14 @@ void session_update_extent(struct open_dataset *dataset, hid_t id)
 }
 
 /* NULL without memory. */
-static struct inspection *inspect(const struct hdf5_calls *calls, hid_t id)
+static struct inspection *inspect(const struct hdf5_calls *calls, hid_t id, hid_t creation_list)
 {
     ARENA_SCOPE;
     struct dataset description = {0};
     struct cache cache = {0};
 
-    bool whole = succeeded(
-        inspect_dataset(calls, id, INSPECT_LEAVING_EXTENT, arena_current(), &description));
+    bool whole = succeeded(inspect_new_dataset(calls, id, creation_list, INSPECT_LEAVING_EXTENT,
+                                               arena_current(), &description));
     if (description.layout.chunk.rank && !succeeded(inspect_cache(calls, id, &cache)))
         whole = false;
 
@@ -102,17 +102,19 @@ static const struct inspection *settle_inspection(struct open_dataset *dataset,
     return inspection;
 }
 
-static const struct inspection *inspection_of(struct open_dataset *dataset, hid_t id)
+static const struct inspection *inspection_of(struct open_dataset *dataset, hid_t id,
+                                              hid_t creation_list)
 {
     const struct inspection *inspection = settle_inspection(dataset, NULL);
+    if (inspection)
+        return inspection;
 
-    return inspection ? inspection
-                      : settle_inspection(dataset, inspect(&dataset->library->calls, id));
+    return settle_inspection(dataset, inspect(&dataset->library->calls, id, creation_list));
 }
 
-void session_inspect(struct open_dataset *dataset, hid_t id)
+void session_inspect(struct open_dataset *dataset, hid_t id, hid_t creation_list)
 {
-    (void)inspection_of(dataset, id);
+    (void)inspection_of(dataset, id, creation_list);
 }
 
 /* The description's texts and filters go into the current arena. */
@@ -120,7 +122,7 @@ static bool describe(struct open_dataset *dataset, hid_t id, struct dataset *des
                      struct dataset_conditions *conditions)
 {
     const struct hdf5_library *library = dataset->library;
-    const struct inspection *inspection = inspection_of(dataset, id);
+    const struct inspection *inspection = inspection_of(dataset, id, ABI_DEFAULT_LIST);
     if (!inspection)
         return false;
 

@@ -21,7 +21,7 @@ void session_set_extent(struct ledger *ledger, struct open_dataset *dataset,
 /* Right after an open. Inspecting takes the dataset's header from HDF5's metadata cache, and only
  * then does that leave the cache as it was. Any later, it would change what is evicted, and so what
  * the program reads and even where its metadata lands. */
-void session_inspect(struct open_dataset *dataset, hid_t id);
+void session_inspect(struct open_dataset *dataset, hid_t id, hid_t creation_list);
 
 /* Begins one unless it is running, and says whether it then is. An entry covers one description and
  * one cache, so a session with another starts another entry. */
