@@ -155,7 +155,7 @@ def incompressible():
 
     # A program that only reads needs a new file.
     data.write("h5py", settings="@gzip@")
-    reader = "for _ in range(8): [d[:] for d in h5py.File('a.h5').values()]"
+    reader = "for _ in range(24): [d[:] for d in h5py.File('a.h5').values()]"
     fix = in_python(reader).fix("filter-bound")
     assert "shuffle+gzip:1" in run("sh", "-c", fix.take("chunk"))
     os.replace(fix.rewrite(), "a.h5")
