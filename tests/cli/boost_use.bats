@@ -198,6 +198,7 @@ if __name__ == '__main__':
 
 # bats test_tags=any-hdf5
 @test "netCDF4, xarray under dask, PyTables and the command-line tools are served" {
+    READER=$PYTHON # the environments of scripts/matrix have only h5py
     py "import netCDF4, tables
 data = np.random.default_rng(1).integers(0, 99, (12, 64, 128)).astype('f4')
 with netCDF4.Dataset('a.nc', 'w') as f:

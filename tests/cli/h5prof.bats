@@ -148,7 +148,7 @@ with netCDF4.Dataset('a.nc', 'w') as f:
     bands
     reopen="with h5py.File('a.h5', 'a') as f:"
     finding='.findings[0]'
-    ! has_sanitizer || finding='first(.findings[] | select(.code == "reopened"))'
+    if has_sanitizer; then finding='first(.findings[] | select(.code == "reopened"))'; fi
     profile "for i in range(4):
     $reopen f['x'][i, 0] = 2
 for i in range(64):
