@@ -91,7 +91,8 @@ def updates():
 
 
 def file_reopened():
-    opens = {"netcdf": 300, "pytables": 300, "xarray": 100, "pandas": 100}
+    opens = {"c": 3600, "fortran": 3600, "netcdf": 300, "pytables": 300, "xarray": 100,
+             "pandas": 100}
 
     for language in READERS:
         data = Data(opens.get(language, 900), 4)
@@ -263,7 +264,7 @@ end do"""
     steps = {"c": in_c, "fortran": in_fortran, "h5py": "d.attrs[f'key{i}'] = d.attrs['key0'] = i"}
 
     for language, each in steps.items():
-        data = Data(300 if language == "h5py" else 1500, 4)
+        data = Data(600 if language == "h5py" else 1500, 4)
         line = data.write(language, each=each).fix("old-format").only_line(language)
 
         slot = "open" if language == "h5py" else "before_open"

@@ -318,7 +318,7 @@ for i in range(150):
 
 
 def variable_length():
-    program = """strings = [f'\\u00e9{i:07}' for i in range(300000)]
+    program = """strings = [f'\\u00e9{i:07}' for i in range(900000)]
 items = [numpy.arange(i % 5 + 1) for i in range(100000)]
 f = h5py.File('a.h5', 'w')
 @line@
@@ -329,7 +329,7 @@ f = h5py.File('a.h5', 'w')
     with Fix(tool("overhead", "--file", "a.h5")["findings"][0]) as fix:
         assert slow.fix("variable-length").only_line("h5py") in fix.left
         in_python(program, line=fix.take("h5py"), store="f.create_dataset('x', data=data)")
-        assert stored("a.h5", "x")[-1].decode() == "\u00e90299999"
+        assert stored("a.h5", "x")[-1].decode() == "\u00e90899999"
         assert os.path.getsize("a.h5") * 4 < slow_bytes
 
         in_c("""enum { longest = 9 };
