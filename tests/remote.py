@@ -212,7 +212,11 @@ def from_advice(advice, path, code):
 
     # Where the file has pages already, it is the advice with no rewrite that is checked.
     best = "rechunk" if advice["rechunk"] and "page_bytes" not in advice["cache"] else "cache"
-    return [predicted("as it is", "present", path, {}),
+
+    # The tool's HDF5 may have another default cache than the reader's.
+    present = {"rdcc_nbytes": advice["present"]["bytes"],
+               "rdcc_nslots": advice["present"]["slots"]}
+    return [predicted("as it is", "present", path, present),
             predicted("advised", best, *follow(advice[best]["fix"], path))]
 
 

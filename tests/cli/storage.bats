@@ -204,7 +204,7 @@ for name in 'part2.h5', 'part3.h5':
 # bats test_tags=any-hdf5
 @test "slower storage asks for larger chunks" {
     set -- chunk --shape 4000x4000 --type f32 --chunk 10x10 --window 100,100 --pattern random \
-        --count 20 --format json
+        --count 20 --cache 1M --format json
     "$@" --advise >local.json
     "$@" "${SLOW[@]}" >slow.json
 
