@@ -49,9 +49,11 @@ setup() {
     cd "$BATS_TEST_TMPDIR/work" || return
 }
 
+# Open MPI's daemon may still be removing its folder.
 teardown() {
     local faults
-    faults=$(find "$BATS_TEST_TMPDIR" -name '.h5gauge-*' -printf 'left behind: %p\n' \
+    faults=$(find "$BATS_TEST_TMPDIR" -ignore_readdir_race -name 'ompi.*' -prune \
+        -o -name '.h5gauge-*' -printf 'left behind: %p\n' \
         -o -name 'fault.*' -print -exec head -n 60 {} ';') || return
 
     printf '%s' "$faults"
