@@ -198,7 +198,6 @@ if __name__ == '__main__':
 
 # bats test_tags=any-hdf5
 @test "netCDF4, xarray under dask, PyTables and the command-line tools are served" {
-    READER=$PYTHON # the environments of scripts/matrix have only h5py
     py "import netCDF4, tables
 data = np.random.default_rng(1).integers(0, 99, (12, 64, 128)).astype('f4')
 with netCDF4.Dataset('a.nc', 'w') as f:
@@ -208,14 +207,15 @@ with tables.open_file('a.h5', 'w', filters=tables.Filters(1)) as f:
     f.create_carray('/', 'v', obj=data)
     f.create_table('/', 't', np.rec.fromarrays([data.ravel(), np.arange(data.size)], names='a,b'))"
 
-    boosted "import netCDF4
+    # The environments of scripts/matrix have only h5py.
+    READER=$PYTHON boosted "import netCDF4
 v = netCDF4.Dataset('a.nc')['v']
 for t in range(12): show(v[t].data)"
     served 12 12
-    boosted "import xarray
+    READER=$PYTHON boosted "import xarray
 show(xarray.open_dataset('a.nc', chunks={'t': 2}).v.sum('x').values)"
     served 6 6
-    boosted "import tables
+    READER=$PYTHON boosted "import tables
 with tables.open_file('a.h5') as f: show(f.root.v[2:9]), show(f.root.t[5:9000])"
     served 2 2
 
