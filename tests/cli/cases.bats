@@ -141,9 +141,12 @@ for top in range(0, 512, 64): $2[:, top:top + 16, :16]" 2>/dev/null
 }
 
 @test "a loop that computes for far longer than its small calls take has no finding" {
+    work_s=0.001
+    if has_sanitizer; then work_s=0.01; fi # TSan makes each call six times as long
+
     py "h5py.File('a.h5', 'w')['x'] = np.ones((2000, 50))"
     h5prof --save p.json -- "$PYTHON" -c "import h5py, time
-for row in h5py.File('a.h5')['x']: time.sleep(0.001)" 2>/dev/null
+for row in h5py.File('a.h5')['x']: time.sleep($work_s)" 2>/dev/null
 
     holds '.findings == [] and (.summary.verdict | startswith("HDF5 is not the problem"))' p.json
 }
