@@ -52,7 +52,7 @@ $(ARCHIVES) $(PRELOAD_ARCHIVE):
 	@$(AR) qcs $@ $^
 
 $(BUILD)/bin/iopipe: LIBS += $(ENGINE_LIBS)
-$(BUILD)/bin/chunk $(BUILD)/bin/h5rewrite: LIBS += $(CODEC_LIBS)
+$(BUILD)/bin/chunk $(BUILD)/bin/overhead $(BUILD)/bin/h5rewrite: LIBS += $(CODEC_LIBS)
 $(BUILD)/bin/h5prof: LIBS += $(PROFILER_LIBS)
 $(BUILD)/bin/%: $$(call objects,$$(wildcard tools/$$*/*.c)) $(ARCHIVES)
 	@mkdir -p $(@D)

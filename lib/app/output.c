@@ -1,10 +1,12 @@
 #include "app/output.h"
 
-#include "app/scratch.h"
+#include "app/permissions.h"
 #include "base/map.h"
 #include "base/paths.h"
 #include "base/text.h"
+#include "dataset/file_marks.h"
 
+#include <fcntl.h>
 #include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
@@ -71,6 +73,13 @@ int output_check(const char *option, const char *path)
     if (access(path, W_OK))
         return fail_to_write(path);
 
+    int holds_data = file_holds_data(path);
+    if (holds_data > 0)
+        return fail_usage("%s: '%s' is a data file, and is never replaced; name another file",
+                          option, path);
+    if (holds_data < 0)
+        return -1;
+
     /* A regular file is replaced by one that is made beside it. */
     return S_ISREG(status.st_mode) ? check_folder_of(path) : 0;
 }
@@ -104,7 +113,9 @@ int output_folder(const char *path)
     for (size_t end = 1; end <= length; end++) {
         if (end < length && path[end] != '/')
             continue;
-        if (mkdir(text_format("%.*s", (int)end, path), ACCESSPERMS) && errno != EEXIST)
+
+        const char *part = text_format("%.*s", (int)end, path);
+        if (mkdir(part, ACCESSPERMS) ? errno != EEXIST : folder_store(path_folder(part)) != 0)
             return fail_errno("cannot create the directory '%s'", path);
     }
 
@@ -121,31 +132,20 @@ int output_restore_folder(const char *path)
     return output_folder(path_folder(path));
 }
 
-static mode_t new_file_mode(void)
+/* Makes the file that will take the place of `path`, and gives a descriptor of it, or -1. */
+static int open_staged(struct output *output, const char *path)
 {
-    mode_t mask = umask(0); /* the only way to read it */
-    umask(mask);
-    return DEFFILEMODE & ~mask;
-}
+    struct permissions of_replaced;
+    int replaces = permissions_read(path, &of_replaced);
 
-/* Makes the file that will take the place of `path`. `existing` is NULL if none is there. */
-static int create_scratch(struct output *output, const char *path, const struct stat *existing)
-{
     /* A link is followed, so that the link itself stays. */
-    if (existing && !realpath(path, output->path))
-        return fail_to_write(path);
-    if (error_status())
+    if (replaces > 0 && !realpath(path, output->path))
         return -1;
-
-    output->scratch = scratch_file(path_folder(output->path));
-    if (!output->scratch)
+    if (replaces < 0 || staged_file_open(&output->staged, output->path, replaces))
         return -1;
-
-    /* EPERM comes from file systems that have no modes. */
-    mode_t mode = existing ? existing->st_mode & ACCESSPERMS : new_file_mode();
-    if (chmod(output->scratch, mode) && errno != EPERM)
-        return fail_to_write(path);
-    return 0;
+    if (replaces && permissions_give(of_replaced, output->staged.fd, path))
+        return -1;
+    return fcntl(output->staged.fd, F_DUPFD_CLOEXEC, 0);
 }
 
 int output_open(struct output *output, const char *path)
@@ -159,13 +159,18 @@ int output_open(struct output *output, const char *path)
     snprintf(output->path, sizeof output->path, "%s", path);
 
     struct stat status;
-    bool exists = stat(path, &status) == 0;
-    bool in_place = exists && (is_stdout(&status) || !S_ISREG(status.st_mode));
-    if (!in_place && create_scratch(output, path, exists ? &status : NULL))
-        return -1;
+    bool in_place = stat(path, &status) == 0 && (is_stdout(&status) || !S_ISREG(status.st_mode));
+    int fd = in_place ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC) : open_staged(output, path);
+    if (fd < 0)
+        return fail_to_write(path);
 
-    output->file = fopen(in_place ? path : output->scratch, "ae");
-    return output->file ? 0 : fail_to_write(path);
+    output->file = fdopen(fd, "a");
+    if (output->file)
+        return 0;
+
+    (void)fail_to_write(path);
+    (void)close(fd);
+    return -1;
 }
 
 bool output_cut_short(struct output *output)
@@ -183,28 +188,17 @@ bool output_cut_short(struct output *output)
     return true;
 }
 
-static int flush_to_storage(const struct output *output)
-{
-    if (fflush(output->file) || ferror(output->file))
-        return fail_to_write(output->path);
-    if (output->scratch && fsync(fileno(output->file)))
-        return fail_to_write(output->path);
-    return 0;
-}
-
 int output_close(struct output *output)
 {
-    if (output->file) {
-        (void)flush_to_storage(output);
-        if (fclose(output->file))
-            (void)fail_to_write(output->path);
-    }
+    if (output->file && (fflush(output->file) || ferror(output->file)))
+        (void)fail_to_write(output->path);
+    if (output->file && fclose(output->file))
+        (void)fail_to_write(output->path);
 
-    bool is_whole = output->scratch && !error_status();
-    if (is_whole && rename(output->scratch, output->path))
-        (void)fail_errno("cannot replace '%s'", output->path);
+    if (output->staged.is_open && !error_status() && staged_file_store(&output->staged) == 0)
+        (void)staged_file_publish(&output->staged, true);
 
-    (void)scratch_remove(output->scratch);
+    staged_file_discard(&output->staged);
     *output = (struct output){0};
     return error_status() ? -1 : 0;
 }

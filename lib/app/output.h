@@ -1,16 +1,17 @@
-/* Output files that appear whole or not at all, and never in place of an input. */
+/* Output files that appear whole or not at all, and never in place of an input or of data. */
 #ifndef APP_OUTPUT_H
 #define APP_OUTPUT_H
 
+#include "app/staged_file.h"
+
 #include <limits.h>
-#include <stdbool.h>
 #include <stdio.h>
 
-/* A zeroed one is not open. */
+/* A zeroed one is not open. An open one must not be moved. */
 struct output {
     FILE *file;
     char path[PATH_MAX];
-    const char *scratch; /* where it is written until it is whole; NULL for a device or pipe */
+    struct staged_file staged; /* not open for a device or pipe */
 };
 
 /* Marks a file as an input, under whatever name or link it is reached. Accepts NULL. */

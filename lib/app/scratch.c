@@ -1,7 +1,9 @@
 #include "app/scratch.h"
 
+#include "app/leftovers.h"
 #include "base/error.h"
 #include "base/numbers.h"
+#include "dataset/plugin_guard.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -14,7 +16,6 @@
 #include <unistd.h>
 
 #define MAX_PATHS 16
-#define NAME_TEMPLATE SCRATCH_PREFIX "XXXXXX"
 #define REMOVE_ATTEMPTS 3
 #define LISTING_BYTES 4096
 
@@ -67,29 +68,72 @@ static int remove_path(const char *path)
     return -1;
 }
 
-static void on_fatal_signal(int number)
+static void remove_paths(void)
 {
-    int callers_errno = errno;
-
     for (size_t i = 0; i < MAX_PATHS; i++)
         if (*paths[i])
             (void)remove_path(paths[i]);
+}
 
+static _Noreturn void end_for_plugin(const char *plugin, const char *deed)
+{
+    const char *parts[] = {isatty(STDERR_FILENO) ? "\r\033[K" : "", program_invocation_short_name,
+                           ": ", plugin, deed};
+
+    remove_paths();
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (write(STDERR_FILENO, parts[i], strlen(parts[i])) < 0)
+            break;
+    _exit(STATUS_FAILED);
+}
+
+static bool is_crash(const siginfo_t *signal)
+{
+    bool is_from_within = signal->si_code > 0 || signal->si_pid == getpid();
+    int number = signal->si_signo;
+
+    return is_from_within && (number == SIGABRT || number == SIGSEGV || number == SIGBUS ||
+                              number == SIGFPE || number == SIGILL);
+}
+
+static void on_fatal_signal(int number, siginfo_t *signal, void *context)
+{
+    (void)context;
+    int callers_errno = errno;
+
+    /* What a plugin has done to the heap may show only afterwards. */
+    bool is_running;
+    const char *plugin = plugin_suspect(&is_running);
+    if (plugin && is_crash(signal))
+        end_for_plugin(plugin, is_running ? " crashed\n"
+                                          : " was in use, and may be why this run crashed\n");
+
+    remove_paths();
     (void)raise(number); /* SA_RESETHAND has restored the default */
     errno = callers_errno;
 }
 
+/* Some plugins call exit when they fail, even with a status of 0. */
+static void on_any_exit(void)
+{
+    bool is_running;
+    const char *plugin = plugin_suspect(&is_running);
+
+    if (plugin && is_running)
+        end_for_plugin(plugin, " ended the program\n");
+}
+
 /* A write past `ulimit -f` then fails with EFBIG. Unlike SIG_IGN, a handler is not passed on by
  * exec. */
-static void on_file_limit(int number)
+static void on_file_limit(int number, siginfo_t *signal, void *context)
 {
-    (void)number;
+    (void)number, (void)signal, (void)context;
 }
 
 /* A signal that is ignored, as under nohup, stays so. */
-static int handle_signal(int number, void (*handler)(int), int flags)
+static int handle_signal(int number, void (*handler)(int, siginfo_t *, void *), int flags)
 {
-    struct sigaction action = {.sa_handler = handler, .sa_flags = flags};
+    struct sigaction action = {.sa_sigaction = handler, .sa_flags = flags | SA_SIGINFO};
     struct sigaction before;
 
     if (sigfillset(&action.sa_mask) || sigaction(number, NULL, &before))
@@ -110,6 +154,8 @@ int scratch_start(void)
         if (handle_signal(fatal_signals[i], on_fatal_signal, (int)SA_RESETHAND))
             return -1;
 
+    if (atexit(on_any_exit))
+        return fail("cannot register an exit handler");
     return handle_signal(SIGXFSZ, on_file_limit, 0);
 }
 
@@ -155,6 +201,9 @@ static int make_file(char *path)
 
 static const char *create(const char *dir, int (*make)(char *path))
 {
+    struct label template = label_format("%sXXXXXX", leftovers_own_prefix().text);
+    leftovers_remove(dir);
+
     /* A signal between creating and naming would leave the file behind. */
     sigset_t all;
     sigset_t before;
@@ -163,7 +212,7 @@ static const char *create(const char *dir, int (*make)(char *path))
         return NULL;
     }
 
-    char *path = register_path(dir, NAME_TEMPLATE);
+    char *path = register_path(dir, template.text);
     if (!path || make(path)) {
         (void)fail_errno("cannot create a scratch file in '%s'", dir);
         scratch_keep(path);

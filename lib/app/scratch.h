@@ -1,11 +1,12 @@
 /* Scratch files and folders: privately named, and removed on exit and on every signal that can be
- * caught. A path from here is valid until it is passed to scratch_remove or scratch_keep. */
+ * caught. What a SIGKILL leaves is removed when this machine next makes scratch in that folder.
+ * A path from here is valid until it is passed to scratch_remove or scratch_keep. */
 #ifndef APP_SCRATCH_H
 #define APP_SCRATCH_H
 
 #define SCRATCH_PREFIX "/.h5gauge-" /* starts the name of each */
 
-/* Installs the signal handlers. */
+/* Installs the signal handlers. They also turn a plugin's crash into a failure with one line. */
 int scratch_start(void);
 
 /* $TMPDIR if that can be written to, or else /tmp. */

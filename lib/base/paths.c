@@ -51,6 +51,16 @@ const char *path_resolved(const char *path)
     return strcmp(name, "..") == 0 ? path_folder(folder) : path_join(folder, name);
 }
 
+bool path_holds(const char *folder, const char *path)
+{
+    size_t length = strlen(folder);
+    if (strncmp(path, folder, length) != 0)
+        return false;
+
+    bool is_root = length == 1;
+    return is_root || path[length] == '\0' || path[length] == '/';
+}
+
 bool paths_are_one_file(const char *a, const char *b)
 {
     struct stat of_a, of_b;

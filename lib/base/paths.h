@@ -15,6 +15,9 @@ const char *path_join(const char *folder, const char *name);
 /* The absolute path with no links, "." or "..". It need not exist. */
 const char *path_resolved(const char *path);
 
+/* Whether the path is that folder or lies under it. Both are resolved. */
+bool path_holds(const char *folder, const char *path);
+
 /* Whether both exist, and are one file. */
 bool paths_are_one_file(const char *a, const char *b);
 

@@ -1,5 +1,6 @@
 #include "base/system.h"
 
+#include "base/paths.h"
 #include "base/text.h"
 
 #include <limits.h>
@@ -42,17 +43,6 @@ const char *system_field(const char *path, const char *key)
     return value;
 }
 
-/* Both paths are absolute and have no links. */
-static bool folder_holds(const char *folder, const char *path)
-{
-    size_t length = strlen(folder);
-    if (strncmp(path, folder, length) != 0)
-        return false;
-
-    bool is_root = length == 1;
-    return is_root || path[length] == '\0' || path[length] == '/';
-}
-
 const char *system_file_system(const char *path)
 {
     char real[PATH_MAX];
@@ -70,7 +60,7 @@ const char *system_file_system(const char *path)
     char line[MOUNT_LINE_BYTES];
     while (getmntent_r(mounts, &mount, line, sizeof line)) {
         size_t length = strlen(mount.mnt_dir);
-        if (length >= longest && folder_holds(mount.mnt_dir, real)) {
+        if (length >= longest && path_holds(mount.mnt_dir, real)) {
             longest = length;
             type = text_format("%s", mount.mnt_type);
         }

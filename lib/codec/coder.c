@@ -179,7 +179,7 @@ int coder_encode(struct coder *coder, const struct filters *filters, struct span
 
 /* The first filter writes into `plain`, if there is one and it has to write at all. */
 static int decode(struct coder *coder, const struct filters *filters, uint32_t skipped,
-                  uint8_t *plain, size_t plain_bytes, struct span *data)
+                  uint8_t *plain, size_t least_bytes, size_t plain_bytes, struct span *data)
 {
     size_t room = plain_bytes;
     for (size_t i = 0; i < filters->count; i++)
@@ -194,22 +194,37 @@ static int decode(struct coder *coder, const struct filters *filters, uint32_t s
             return -1;
     }
 
-    if (data->size != plain_bytes)
+    if (data->size < least_bytes || data->size > plain_bytes)
         return fail("it holds %zu bytes, not %zu", data->size, plain_bytes);
     return 0;
 }
 
 int coder_decode(struct coder *coder, const struct filters *filters, uint32_t skipped,
-                 size_t plain_bytes, struct span *data)
+                 size_t least_bytes, size_t plain_bytes, struct span *data)
 {
-    return decode(coder, filters, skipped, NULL, plain_bytes, data);
+    return decode(coder, filters, skipped, NULL, least_bytes, plain_bytes, data);
+}
+
+int coder_pad(struct coder *coder, size_t plain_bytes, struct span *data)
+{
+    if (data->size == plain_bytes)
+        return 0;
+
+    uint8_t *padded = other_buffer(coder, data, plain_bytes);
+    if (!padded)
+        return -1;
+
+    memcpy(padded, data->bytes, data->size);
+    memset(padded + data->size, 0, plain_bytes - data->size);
+    *data = (struct span){padded, plain_bytes};
+    return 0;
 }
 
 int coder_decode_into(struct coder *coder, const struct filters *filters, uint32_t skipped,
                       struct span stored, uint8_t *plain, size_t plain_bytes)
 {
     struct span data = stored;
-    if (decode(coder, filters, skipped, plain, plain_bytes, &data))
+    if (decode(coder, filters, skipped, plain, plain_bytes, plain_bytes, &data))
         return -1;
 
     if (data.bytes != plain)

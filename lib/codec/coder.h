@@ -27,11 +27,14 @@ uint64_t coder_state_bytes(const struct filters *filters, uint64_t chunk_bytes);
 int coder_encode(struct coder *coder, const struct filters *filters, struct span *data);
 
 /* `skipped` has a bit for each filter that the chunk did not go through. A failure says only what
- * is wrong, and the caller adds where. */
+ * is wrong, and the caller adds where. The result may be as short as `least_bytes`. */
 int coder_decode(struct coder *coder, const struct filters *filters, uint32_t skipped,
-                 size_t plain_bytes, struct span *data);
+                 size_t least_bytes, size_t plain_bytes, struct span *data);
 
-/* The same into the caller's memory, which mostly saves a copy. */
+/* Makes such a result whole, with zeros. */
+int coder_pad(struct coder *coder, size_t plain_bytes, struct span *data);
+
+/* Decodes a whole chunk into the caller's memory, which mostly saves a copy. */
 int coder_decode_into(struct coder *coder, const struct filters *filters, uint32_t skipped,
                       struct span stored, uint8_t *plain, size_t plain_bytes);
 

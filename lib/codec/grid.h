@@ -30,6 +30,14 @@ static inline uint64_t grid_chunks(const struct grid *grid)
     return shape_elements(&grid->counts);
 }
 
+static inline bool grid_has_place(const struct grid *grid, const uint64_t *at)
+{
+    for (unsigned i = 0; i < grid_rank(grid); i++)
+        if (at[i] >= grid->counts.dim[i])
+            return false;
+    return true;
+}
+
 /* The place, along one axis, of the chunk that has that element. */
 static inline uint64_t grid_place_along(const struct grid *grid, unsigned axis, uint64_t element)
 {

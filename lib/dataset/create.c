@@ -1,5 +1,7 @@
 #include "dataset/create.h"
 
+#include "dataset/plugin_guard.h"
+
 #include <string.h>
 
 #define MEMORY_FILE_STEP_BYTES (2 * MIB)
@@ -38,7 +40,7 @@ static bool can_encode(int id)
 {
     unsigned abilities;
 
-    if (H5Zfilter_avail(id) <= 0 || H5Zget_filter_info(id, &abilities) < 0)
+    if (!filter_available(id) || H5Zget_filter_info(id, &abilities) < 0)
         return false;
     return abilities & H5Z_FILTER_CONFIG_ENCODE_ENABLED;
 }

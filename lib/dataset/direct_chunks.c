@@ -11,18 +11,12 @@ static void find_offset(const struct layout *layout, const uint64_t *at, hsize_t
 
 /* Only the oldest index has a size for a chunk with no filter. H5Dget_chunk_storage_size ignores
  * it, but H5Dread_chunk goes by it. Just the sum can be had without a walk for each chunk. */
-int h5_check_chunk_sizes(hid_t id, const struct dataset *dataset, uint64_t chunks)
+bool h5_knows_chunk_sizes(hid_t id, const struct dataset *dataset, uint64_t chunks)
 {
     if (dataset->layout.filtered || dataset->index > INDEX_BTREE1 ||
         datatype_holds_addresses(&dataset->type))
-        return 0;
-
-    uint64_t stored_bytes = H5Dget_storage_size(id);
-    uint64_t right_bytes = capped_product(chunks, layout_chunk_bytes(&dataset->layout));
-    if (stored_bytes != right_bytes)
-        return fail("its index is damaged: its chunks have no filter, but take %zu bytes, not %zu",
-                    stored_bytes, right_bytes);
-    return 0;
+        return true;
+    return H5Dget_storage_size(id) == capped_product(chunks, layout_chunk_bytes(&dataset->layout));
 }
 
 int h5_read_chunk(hid_t id, const struct layout *layout, const uint64_t *at, struct buffer *into,
@@ -54,8 +48,8 @@ int h5_read_chunk(hid_t id, const struct layout *layout, const uint64_t *at, str
     return size == stored_bytes ? 0 : fail("the index gives it a size of %zu bytes", size);
 }
 
-int h5_write_chunk(hid_t id, const struct layout *layout, const uint64_t *at, struct span stored,
-                   uint32_t skipped)
+static int write_chunk(hid_t id, const struct layout *layout, const uint64_t *at,
+                       struct span stored, uint32_t skipped)
 {
     hsize_t offset[MAX_RANK];
     find_offset(layout, at, offset);
@@ -63,6 +57,22 @@ int h5_write_chunk(hid_t id, const struct layout *layout, const uint64_t *at, st
     if (H5Dwrite_chunk(id, H5P_DEFAULT, skipped, offset, stored.size, stored.bytes) < 0)
         return h5_fail("cannot write a chunk");
     return 0;
+}
+
+/* Where a chunk of just that size was allocated ahead, HDF5 overwrites it and keeps its mask. One
+ * of another size in between makes it renew the index's entry. */
+int h5_write_chunk(hid_t id, const struct dataset *dataset, const uint64_t *at, struct span stored,
+                   uint32_t skipped)
+{
+    static const uint8_t filler[2];
+    const struct layout *layout = &dataset->layout;
+
+    /* Only szip gives up on a chunk of fill values, and no plugin's chunks are allocated ahead. */
+    bool may_differ = skipped != 0 || filters_find(&dataset->filters, FILTER_SZIP);
+    if (may_differ && layout->filtered && dataset->fill.allocation != ALLOCATE_INCREMENTALLY &&
+        write_chunk(id, layout, at, (struct span){filler, stored.size == 1 ? 2 : 1}, skipped))
+        return -1;
+    return write_chunk(id, layout, at, stored, skipped);
 }
 
 /* It does not for an extensible array whose unlimited axis is not the first. */
@@ -88,22 +98,25 @@ struct listing {
     size_t line_length;
 };
 
-static int visit_offset(const struct listing *listing, const hsize_t *offset)
+static int visit_offset(const struct listing *listing, const hsize_t *offset, uint64_t address,
+                        uint64_t bytes)
 {
-    uint64_t at[MAX_RANK];
+    struct listed_chunk chunk;
 
+    chunk.address = address;
+    chunk.bytes = bytes;
     for (unsigned i = 0; i < listing->layout->chunk.rank; i++)
-        at[i] = offset[i] / listing->layout->chunk.dim[i];
-    return listing->each(listing->context, at);
+        chunk.at[i] = offset[i] / listing->layout->chunk.dim[i];
+    return listing->each(listing->context, &chunk);
 }
 
 #if H5_VERSION_GE(1, 14, 1)
 static int take_chunk(const hsize_t *offset, unsigned skipped, haddr_t address, hsize_t bytes,
                       void *listing)
 {
-    (void)skipped, (void)address, (void)bytes;
+    (void)skipped;
 
-    return visit_offset(listing, offset) ? H5_ITER_ERROR : H5_ITER_CONT;
+    return visit_offset(listing, offset, address, bytes) ? H5_ITER_ERROR : H5_ITER_CONT;
 }
 
 static int list_chunks(hid_t id, struct listing *listing)
@@ -114,12 +127,20 @@ static int list_chunks(hid_t id, struct listing *listing)
 }
 #else
 /* These versions have no iterator, and take as long for one chunk by its number as for all before
- * it. But H5Ddebug prints a line for each, which ends in its offset: "... [0, 250, 0]". */
+ * it. But H5Ddebug prints the mask, size, address and offset of each: "0x00 96 2096 [0, 250, 0]".
+ */
 static int take_line(const struct listing *listing)
 {
     char *next = strchr(listing->line, '[');
     if (!next)
         return 0;
+
+    char *number;
+    (void)strtoull(listing->line, &number, 0);
+    uint64_t bytes = strtoull(number, &number, 10);
+    uint64_t address = strtoull(number, &number, 10);
+    if (number + strspn(number, " ") != next)
+        return fail("cannot list the chunks: HDF5 printed '%s'", listing->line);
 
     hsize_t offset[MAX_RANK];
     for (unsigned i = 0; i < listing->layout->chunk.rank; i++) {
@@ -127,7 +148,7 @@ static int take_line(const struct listing *listing)
             return fail("cannot list the chunks: HDF5 printed '%s'", listing->line);
         offset[i] = strtoull(next + 1, &next, 10);
     }
-    return visit_offset(listing, offset);
+    return visit_offset(listing, offset, address, bytes);
 }
 
 static ssize_t take_printed(void *context, const char *text, size_t length)

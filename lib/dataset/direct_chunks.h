@@ -6,23 +6,31 @@
 #include "dataset/dataset.h"
 #include "dataset/h5.h"
 
-/* Fails if h5_read_chunk would get more or fewer bytes than it makes room for. `chunks` is how many
- * are stored. */
-int h5_check_chunk_sizes(hid_t id, const struct dataset *dataset, uint64_t chunks);
+/* Whether h5_read_chunk gets just as many bytes as it makes room for. `chunks` is how many are
+ * stored. If not, only h5_each_chunk tells their sizes. */
+bool h5_knows_chunk_sizes(hid_t id, const struct dataset *dataset, uint64_t chunks);
 
 /* Adds a stored chunk's bytes to the buffer. `skipped` gets a bit for each filter that it did not
  * go through. */
 int h5_read_chunk(hid_t id, const struct layout *layout, const uint64_t *at, struct buffer *into,
                   uint32_t *skipped);
 
-int h5_write_chunk(hid_t id, const struct layout *layout, const uint64_t *at, struct span stored,
+int h5_write_chunk(hid_t id, const struct dataset *dataset, const uint64_t *at, struct span stored,
                    uint32_t skipped);
 
 /* Whether HDF5 gives the right places when it lists or numbers the chunks. The dataset must have
  * been inspected with INSPECT_INDEX. */
 bool h5_lists_chunks_rightly(const struct dataset *dataset);
 
-typedef int (*chunk_visitor)(void *context, const uint64_t *at);
+struct listed_chunk {
+    uint64_t at[MAX_RANK];
+    uint64_t address, bytes;
+};
+
+/* Whether a listed chunk's address counts from the start of the file, and not of the superblock. */
+#define CHUNK_ADDRESSES_TAKE_IN_USER_BLOCK H5_VERSION_GE(1, 14, 4)
+
+typedef int (*chunk_visitor)(void *context, const struct listed_chunk *chunk);
 
 /* Calls `each` for every stored chunk, in one pass over the index. It must not call HDF5. */
 int h5_each_chunk(hid_t id, const struct layout *layout, chunk_visitor each, void *context);

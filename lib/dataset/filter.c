@@ -10,6 +10,8 @@
 #define SZIP_BLOCK_PIXELS 8
 
 #define SCALEOFFSET_OF_INTEGERS 2
+#define SCALEOFFSET_SIZE_AT 4
+#define SCALEOFFSET_HAS_FILL_AT 7
 #define BITSHUFFLE_INSERTED_PARAMETERS 3
 
 static const char *const blosc_codecs[] = {"blosclz", "lz4",  "lz4hc", "snappy",
@@ -124,8 +126,7 @@ const char *filter_plugin_advice(int id)
     if (codec && codec->debian_package)
         return text_format("install Debian's %s, or name a folder that has it in HDF5_PLUGIN_PATH",
                            codec->debian_package);
-    return text_format("%s its plugin's folder in HDF5_PLUGIN_PATH",
-                       codec ? "install conda-forge's hdf5plugin, and name" : "name");
+    return codec ? NEWER_PLUGINS_ADVICE : "name its plugin's folder in HDF5_PLUGIN_PATH";
 }
 
 /* A file may hold a plugin's filter with few parameters, which leaves the rest to the plugin. */
@@ -286,6 +287,30 @@ bool filters_equal(const struct filters *a, const struct filters *b)
         if (!filter_equal(&a->items[i], &b->items[i]))
             return false;
     return true;
+}
+
+/* After scale-offset's fill value, older versions of HDF5 stored whatever was in memory. */
+static struct filter without_unused_parameters(struct filter filter)
+{
+    if (filter.id != FILTER_SCALEOFFSET || filter.parameter_count <= SCALEOFFSET_HAS_FILL_AT)
+        return filter;
+
+    size_t used = SCALEOFFSET_HAS_FILL_AT + 1;
+    if (filter.parameters[SCALEOFFSET_HAS_FILL_AT])
+        used += ceil_div(filter.parameters[SCALEOFFSET_SIZE_AT], sizeof *filter.parameters);
+    filter.parameter_count = min_u64(filter.parameter_count, used);
+    return filter;
+}
+
+bool filters_decode_alike(const struct filters *a, const struct filters *b)
+{
+    for (size_t i = 0; a->count == b->count && i < a->count; i++) {
+        struct filter of_a = without_unused_parameters(a->items[i]);
+        struct filter of_b = without_unused_parameters(b->items[i]);
+        if (!filter_equal(&of_a, &of_b))
+            return false;
+    }
+    return a->count == b->count;
 }
 
 bool filters_need_plugin(const struct filters *filters)

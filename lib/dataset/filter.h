@@ -30,6 +30,9 @@ enum {
     "none, gzip[:LEVEL], shuffle, szip, fletcher32, zstd[:LEVEL], lz4, lzf, bzip2[:LEVEL], "       \
     "blosc[:CODEC[:LEVEL]], bitshuffle[:CODEC] or a plugin's NUMBER[:PARAMETER...], joined by +"
 
+#define NEWER_PLUGINS_ADVICE                                                                       \
+    "install conda-forge's hdf5plugin, and name its plugins' folder in HDF5_PLUGIN_PATH"
+
 #define MAX_CODEC_PARAMETERS 8
 
 /* A codec that is known by name. It is typed NAME[:VARIANT][:LEVEL], with the parts that it has. */
@@ -104,6 +107,9 @@ const struct filter *filters_find(const struct filters *filters, int id);
 
 /* Whether they have the same numbers and parameters. */
 bool filters_equal(const struct filters *a, const struct filters *b);
+
+/* Whether a chunk that the one has encoded means the same under the other. */
+bool filters_decode_alike(const struct filters *a, const struct filters *b);
 
 bool filters_need_plugin(const struct filters *filters);
 

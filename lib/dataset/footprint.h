@@ -50,6 +50,16 @@ static inline uint64_t file_footprint_free_bytes(const struct file_footprint *fi
     return file->remainder_bytes - file->padding_bytes - file->heap.bytes;
 }
 
+/* Those of them that a copy is sure to save; 0 where that is not known. It keeps the file's pages,
+ * and so their padding. */
+static inline uint64_t file_footprint_lost_bytes(const struct file_footprint *file)
+{
+    uint64_t free_bytes = file_footprint_free_bytes(file);
+    uint64_t doubtful_bytes = file->most_page_padding_bytes + file->heap.doubt_bytes;
+
+    return free_bytes == UNKNOWN ? 0 : free_bytes - min_u64(free_bytes, doubtful_bytes);
+}
+
 /* Of a file's objects in the format before HDF5 1.8: the one with most attributes, and the group
  * with most links. A zeroed one has neither. */
 struct crowded_object {

@@ -8,9 +8,11 @@
 #include <string.h>
 
 #define ERRNO_MARK "errno = " /* in the description of a failed system call */
+#define NEWER_FORMAT_MARK "the file needs a newer HDF5"
 #define MAX_REASON_BYTES 128
 
 static void (*log_line)(const char *line);
+static _Thread_local uint64_t failure_count;
 
 int h5_start(void (*log)(const char *line))
 {
@@ -32,10 +34,26 @@ const char *h5_version(void)
     return text_format("%u.%u.%u", major, minor, release);
 }
 
+/* Object headers have had their two versions since HDF5 1.8, so a third is damage. */
+static bool tells_of_newer_format(const char *description)
+{
+    static const char *const phrases[] = {"bad version number", "bad superblock version number",
+                                          "unknown datatype class", "invalid reference type"};
+
+    for (size_t i = 0; i < COUNT_OF(phrases); i++)
+        if (strstr(description, phrases[i]))
+            return true;
+    return false;
+}
+
 /* Of a failed system call's long description, only the system's own words. */
 static struct label cause_in(const char *description)
 {
     const char *mark = strstr(description, ERRNO_MARK);
+    if (!mark && tells_of_newer_format(description))
+        return label_format(NEWER_FORMAT_MARK
+                            " than this build's %s, unless it is damaged (%s); %s",
+                            h5_version(), description, NEWER_HDF5_ADVICE);
     if (!mark)
         return label_format("%s", description);
 
@@ -60,6 +78,7 @@ static herr_t take_cause(unsigned depth, const H5E_error2_t *entry, void *contex
 void h5_record(const char *format, ...)
 {
     ARENA_SCOPE;
+    failure_count += error_status() ? 0 : 1;
 
     struct label cause = {""};
     if (H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, take_cause, &cause) < 0 || !*cause.text)
@@ -71,9 +90,19 @@ void h5_record(const char *format, ...)
     va_end(arguments);
 }
 
+uint64_t h5_failure_count(void)
+{
+    return failure_count;
+}
+
 bool error_is_hdf5s(void)
 {
     return error_status() != STATUS_DONE && error_cause() == 0;
+}
+
+bool error_is_newer_format(void)
+{
+    return error_is_hdf5s() && strstr(error_message(), NEWER_FORMAT_MARK);
 }
 
 int h5_close(hid_t *id)

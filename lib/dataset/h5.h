@@ -25,9 +25,18 @@ const char *h5_version(void);
 void h5_record(const char *format, ...) PRINTF_LIKE(1);
 #define h5_fail(...) (h5_record(__VA_ARGS__), -1)
 
+/* How many of this thread's failures have begun there, and not at a check of ours. */
+uint64_t h5_failure_count(void);
+
 /* Whether the recorded failure is HDF5's own complaint, as about a damaged object, and not a failed
  * system call or allocation. */
 bool error_is_hdf5s(void);
+
+/* Whether that complaint is of a structure that only a later HDF5 knows. */
+bool error_is_newer_format(void);
+
+#define NEWER_HDF5_ADVICE                                                                          \
+    "build h5gauge on a newer one, such as conda-forge's, with ./configure --with-hdf5=DIR"
 
 /* Closes an id of any kind, if it is open, and marks it closed. */
 int h5_close(hid_t *id);

@@ -2,6 +2,7 @@
 
 #include "dataset/heap_lengths.h"
 #include "dataset/heap_values.h"
+#include "dataset/input.h"
 #include "dataset/inspect.h"
 #include "dataset/linked.h"
 #include "dataset/versions.h"
@@ -33,8 +34,7 @@ void heap_footprint_add(struct heap_footprint *sum, const struct heap_footprint 
     sum->is_unknown |= part->is_unknown;
 }
 
-/* About one value's room is left at the end of each collection. */
-static void doubt_collection_ends(struct heap_footprint *heap)
+void heap_doubt_collection_ends(struct heap_footprint *heap)
 {
     uint64_t mean_bytes = heap->bytes / max_u64(1, heap->items);
 
@@ -46,7 +46,7 @@ static void doubt_collection_ends(struct heap_footprint *heap)
 static int settle(int result, struct heap_footprint *heap)
 {
     if (result > 0) {
-        doubt_collection_ends(heap);
+        heap_doubt_collection_ends(heap);
         return 0;
     }
 
@@ -157,9 +157,8 @@ static int measure_dataset(hid_t id, const struct dataset *dataset, struct heap_
                            struct heap_footprint *heap)
 {
     ARENA_SCOPE;
-    for (size_t i = 0; i < dataset->filters.count; i++)
-        if (H5Zfilter_avail(dataset->filters.items[i].id) <= 0)
-            return 0;
+    if (input_missing_filter(&dataset->filters))
+        return 0;
 
     H5_AUTO hid_t type = H5Dget_type(id);
     H5_AUTO hid_t space = type < 0 ? H5I_INVALID_HID : H5Dget_space(id);

@@ -23,6 +23,9 @@ int heap_measure_dataset(hid_t id, const struct dataset *dataset, struct heap_bu
                          struct heap_footprint *heap);
 int heap_measure_attributes(hid_t object, struct heap_footprint *heap);
 
+/* About one value's room is left at the end of each of the heap's collections. */
+void heap_doubt_collection_ends(struct heap_footprint *heap);
+
 /* Adds `part` so many times over. */
 void heap_footprint_add(struct heap_footprint *sum, const struct heap_footprint *part,
                         double times);

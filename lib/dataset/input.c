@@ -2,7 +2,8 @@
 
 #include "base/system.h"
 #include "base/text.h"
-#include "dataset/calls.h"
+#include "dataset/file_marks.h"
+#include "dataset/plugin_guard.h"
 #include "dataset/versions.h"
 
 #include <ctype.h>
@@ -12,8 +13,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define SIGNATURE "\211HDF\r\n\032\n"
-#define SIGNATURE_BYTES (sizeof SIGNATURE - 1)
 #define SUPERBLOCK_BYTES 96 /* of version 0; a newer one and the root group's header take more */
 
 #define FAMILY_MARK "NCSAfami"
@@ -22,18 +21,6 @@
 
 #define MAX_FILTER_TITLE_BYTES 64
 #define MOST_LINKS_SEARCHED 100 /* for a netCDF dimension */
-
-/* What users take for HDF5, by how it starts. */
-static const struct {
-    const char *start;
-    const char *description;
-} other_formats[] = {
-    {"CDF", "a netCDF-3 file, not HDF5; nccopy -k nc4 converts it"},
-    {"\016\003\023\001", "an HDF4 file, not HDF5; h4toh5 converts it"},
-    {"MATLAB 5", "a MATLAB file older than 7.3, not HDF5; save it with -v7.3"},
-    {"\037\213", "gzip-compressed, not HDF5; unpack it first"},
-    {"version ", "a Git LFS pointer or other text, not HDF5"},
-};
 
 /* The path with another value for the last number in its file's name, and that number; or NULL. */
 static const char *renumbered(const char *path, uint64_t value, uint64_t *own_value)
@@ -86,36 +73,20 @@ static void explain_if_member(const char *path)
                    path);
 }
 
-static int refuse_other_format(const char *path, const char *start)
+static int check_signature(int fd, const char *path, uint64_t file_bytes)
 {
-    explain_if_member(path);
+    struct file_marks marks;
+    if (file_marks_read(fd, path, file_bytes, &marks))
+        return -1;
 
-    for (size_t i = 0; i < COUNT_OF(other_formats); i++)
-        if (strncmp(start, other_formats[i].start, strlen(other_formats[i].start)) == 0)
-            return fail("'%s' is %s", path, other_formats[i].description);
-    return fail("'%s' is not an HDF5 file", path);
-}
-
-/* A user block may come first, whose size is a power of two. */
-static int find_signature(int fd, const char *path, uint64_t file_bytes)
-{
-    char start[SIGNATURE_BYTES + 1] = "";
-
-    for (uint64_t offset = 0; offset < file_bytes;
-         offset = max_u64(LEAST_USER_BLOCK_BYTES, 2 * offset)) {
-        char found[SIGNATURE_BYTES] = "";
-        if (system_read(fd, found, sizeof found, offset) < 0)
-            return fail_errno("cannot read '%s'", path);
-        if (offset == 0)
-            memcpy(start, found, sizeof found);
-        if (memcmp(found, SIGNATURE, sizeof found) != 0)
-            continue;
-
-        if (file_bytes < offset + SUPERBLOCK_BYTES)
-            return fail("'%s' is truncated: it ends inside its superblock", path);
-        return 0;
+    if (marks.superblock_at == UNKNOWN) {
+        explain_if_member(path);
+        return fail("'%s' is %s", path,
+                    marks.other_format ? marks.other_format : "not an HDF5 file");
     }
-    return refuse_other_format(path, start);
+    if (file_bytes < marks.superblock_at + SUPERBLOCK_BYTES)
+        return fail("'%s' is truncated: it ends inside its superblock", path);
+    return 0;
 }
 
 static int check_is_hdf5(int fd, const char *path)
@@ -130,7 +101,7 @@ static int check_is_hdf5(int fd, const char *path)
         return fail("'%s' is a pipe or device, not an HDF5 file", path);
     if (status.st_size == 0)
         return fail("'%s' is empty, not an HDF5 file", path);
-    return find_signature(fd, path, (uint64_t)status.st_size);
+    return check_signature(fd, path, (uint64_t)status.st_size);
 }
 
 /* The two usual reasons why HDF5 refuses a file. */
@@ -210,7 +181,7 @@ bool input_is_being_written(hid_t file)
 const struct filter *input_missing_filter(const struct filters *filters)
 {
     for (size_t i = 0; i < filters->count; i++)
-        if (H5Zfilter_avail(filters->items[i].id) <= 0)
+        if (!filter_available(filters->items[i].id))
             return &filters->items[i];
     return NULL;
 }
@@ -228,7 +199,7 @@ int input_check_filters(hid_t dataset, const char *name)
         if (id < 0)
             return h5_fail("cannot read the filters of '%s'", name);
 
-        if (H5Zfilter_avail(id) <= 0)
+        if (!filter_available(id))
             return fail("'%s' needs filter %d (%s), which is not available; install its plugin and "
                         "set HDF5_PLUGIN_PATH, or use --model, which reads no data",
                         name, id, *title ? title : "unnamed");

@@ -30,13 +30,25 @@ static bool is_null(enum reference_kind kind, const void *reference)
     return memcmp(reference, zeros, reference_bytes[kind]) == 0;
 }
 
-/* Takes the id, which is negative if the object is gone. The driver records a failed read. */
-static int locate(hid_t opened, struct referent *referent)
+hid_t reference_open(hid_t file, uint64_t address)
 {
-    H5_AUTO hid_t object = opened;
+    return H5Rdereference2(file, H5P_DEFAULT, H5R_OBJECT, &(hobj_ref_t){address});
+}
 
-    referent->kind = object < 0 ? REFERENT_LOST : REFERENT_IN_FILE;
-    if (object < 0)
+/* Takes the id, which is negative if the object is gone. Another kind of object may have taken the
+ * place of a region's dataset. The driver records a failed read. */
+static int locate(hid_t opened, bool has_region, struct referent *referent)
+{
+    if (opened < 0) {
+        h5_record("cannot follow a reference");
+        if (error_is_hdf5s() && !error_is_newer_format())
+            error_clear();
+    }
+
+    H5_AUTO hid_t object = opened;
+    bool is_lost = object < 0 || (has_region && H5Iget_type(object) != H5I_DATASET);
+    referent->kind = is_lost ? REFERENT_LOST : REFERENT_IN_FILE;
+    if (is_lost)
         return error_status() ? -1 : 0;
     return h5_object_address(object, &referent->address);
 }
@@ -55,13 +67,19 @@ static int follow_of_1_12(hid_t file, const void *reference, struct referent *re
         H5Rget_file_name(&aligned, its_file, sizeof its_file) < 0)
         return h5_fail("cannot read a reference");
 
-    referent->kind = REFERENT_ELSEWHERE;
-    if (strcmp(own_file, its_file) != 0)
+    if (strcmp(own_file, its_file) != 0) {
+        referent->kind = REFERENT_ELSEWHERE;
+        referent->file = arena_text(arena_current(), its_file);
         return 0;
-    if (locate(H5Ropen_object(&aligned, H5P_DEFAULT, H5P_DEFAULT), referent))
-        return -1;
+    }
 
-    H5R_type_t type = referent->kind == REFERENT_LOST ? H5R_OBJECT2 : H5Rget_type(&aligned);
+    H5R_type_t type = H5Rget_type(&aligned);
+    if (locate(H5Ropen_object(&aligned, H5P_DEFAULT, H5P_DEFAULT), type == H5R_DATASET_REGION2,
+               referent))
+        return -1;
+    if (referent->kind == REFERENT_LOST)
+        return 0;
+
     if (type == H5R_DATASET_REGION2) {
         referent->region = H5Ropen_region(&aligned, H5P_DEFAULT, H5P_DEFAULT);
         return referent->region < 0 ? h5_fail("cannot read a reference") : 0;
@@ -102,6 +120,15 @@ static herr_t destroy_of_1_12(const void *reference)
     memcpy(&aligned, reference, sizeof aligned);
     return H5Rdestroy(&aligned);
 }
+
+int references_lead_alike(const void *a, const void *b)
+{
+    H5R_ref_t aligned[2];
+
+    htri_t equal =
+        H5Requal(memcpy(&aligned[0], a, sizeof *aligned), memcpy(&aligned[1], b, sizeof *aligned));
+    return equal < 0 ? h5_fail("cannot compare references") : equal;
+}
 #else
 static int follow_of_1_12(hid_t file, const void *reference, struct referent *referent)
 {
@@ -120,6 +147,12 @@ static herr_t destroy_of_1_12(const void *reference)
     (void)reference;
     return 0;
 }
+
+int references_lead_alike(const void *a, const void *b)
+{
+    (void)a, (void)b;
+    return 0;
+}
 #endif
 
 int reference_follow(hid_t file, enum reference_kind kind, const void *reference,
@@ -133,12 +166,12 @@ int reference_follow(hid_t file, enum reference_kind kind, const void *reference
 
     /* It is the object's address and no more. */
     if (kind == REFERENCE_TO_OBJECT) {
-        referent->kind = REFERENT_IN_FILE;
         memcpy(&referent->address, reference, sizeof referent->address);
+        referent->kind = referent->address == UNKNOWN ? REFERENT_LOST : REFERENT_IN_FILE;
         return 0;
     }
 
-    if (locate(H5Rdereference2(file, H5P_DEFAULT, H5R_DATASET_REGION, reference), referent))
+    if (locate(H5Rdereference2(file, H5P_DEFAULT, H5R_DATASET_REGION, reference), true, referent))
         return -1;
     if (referent->kind == REFERENT_LOST)
         return 0;

@@ -19,7 +19,14 @@ struct referent {
     uint64_t address;      /* of an object in the file, which may have been deleted since */
     hid_t region;          /* a dataspace for the caller to close, or 0 */
     const char *attribute; /* in the current arena, or NULL */
+    const char *file;      /* likewise, of one that lies elsewhere */
 };
+
+/* What a reference to that address opens: a negative id if nothing, with no failure recorded. */
+hid_t reference_open(hid_t file, uint64_t address);
+
+/* Of two that lead elsewhere, whether they lead to the same thing: 1, 0 or -1. */
+int references_lead_alike(const void *a, const void *b);
 
 /* Of a reference that was read from that file. */
 int reference_follow(hid_t file, enum reference_kind kind, const void *reference,

@@ -3,6 +3,8 @@
 #include "dataset/inspect.h"
 #include "dataset/linked.h"
 
+#include <string.h>
+
 /* NOLINTBEGIN(misc-no-recursion): as deep as the type, which inspect_type limits */
 
 static int make_plan(hid_t type, struct value_plan **made);
@@ -74,4 +76,63 @@ int value_plan_make(hid_t type, const struct value_plan **plan)
 
     *plan = made;
     return result;
+}
+
+/* A packed compound leaves its members unaligned. */
+hvl_t sequence_at(const void *at)
+{
+    hvl_t sequence;
+
+    memcpy(&sequence, at, sizeof sequence);
+    return sequence;
+}
+
+const char *string_at(const void *at)
+{
+    const char *string;
+
+    memcpy(&string, at, sizeof string);
+    return string;
+}
+
+/* NOLINTBEGIN(misc-no-recursion): as deep as the type, which inspect_type limits */
+
+static int each_reference_in(const struct value_plan *plan, uint8_t *at, reference_visitor each,
+                             void *context)
+{
+    switch (plan->type_class) {
+    case H5T_REFERENCE:
+        return each(context, plan->reference_kind, at);
+    case H5T_VLEN:
+        return each_reference(plan->inner, sequence_at(at).p, sequence_at(at).len, each, context);
+    case H5T_ARRAY:
+        return each_reference(plan->inner, at, plan->bytes / plan->inner->bytes, each, context);
+    default:
+        for (const struct value_plan *member = plan->inner; member; member = member->next)
+            if (each_reference(member, at + member->offset, 1, each, context))
+                return -1;
+        return 0;
+    }
+}
+
+int each_reference(const struct value_plan *plan, void *elements, size_t count,
+                   reference_visitor each, void *context)
+{
+    for (size_t i = 0; i < count && plan->has_references; i++)
+        if (each_reference_in(plan, (uint8_t *)elements + i * plan->bytes, each, context))
+            return -1;
+    return 0;
+}
+
+/* NOLINTEND(misc-no-recursion) */
+
+static int release_reference(void *context, enum reference_kind kind, void *reference)
+{
+    (void)context;
+    return reference_release(kind, reference);
+}
+
+int release_references(const struct value_plan *plan, void *elements, size_t count)
+{
+    return each_reference(plan, elements, count, release_reference, NULL);
 }

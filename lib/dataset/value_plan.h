@@ -21,4 +21,17 @@ struct value_plan {
  * told; or -1. */
 int value_plan_make(hid_t type, const struct value_plan **plan);
 
+/* Of an element in memory, which need not be aligned. */
+hvl_t sequence_at(const void *at);
+const char *string_at(const void *at);
+
+typedef int (*reference_visitor)(void *context, enum reference_kind kind, void *reference);
+
+/* Calls `each` for the references in so many elements, until it fails. */
+int each_reference(const struct value_plan *plan, void *elements, size_t count,
+                   reference_visitor each, void *context);
+
+/* Frees what HDF5 holds for them. */
+int release_references(const struct value_plan *plan, void *elements, size_t count);
+
 #endif

@@ -58,6 +58,7 @@ typedef H5O_info2_t object_info;
 #define visit_objects H5Ovisit3
 typedef H5O_native_info_t native_info;
 #define iterate_links H5Literate2
+#define get_link_info H5Lget_info2
 #define reclaim H5Treclaim
 
 /* In a native file, a token is the object's address. */
@@ -98,8 +99,8 @@ static herr_t get_header(hid_t object, struct object_header *header)
         H5Oget_native_info(object, &native, H5O_NATIVE_INFO_HDR) < 0)
         return -1;
 
-    *header =
-        (struct object_header){native.hdr.version == 1, info.ctime != 0, native.hdr.space.total};
+    *header = (struct object_header){native.hdr.version == 1, info.ctime != 0,
+                                     native.hdr.space.total, native.hdr.nchunks};
     return 0;
 }
 
@@ -116,6 +117,7 @@ typedef H5O_info_t object_info;
 #define visit_objects H5Ovisit2
 typedef H5O_info_t native_info;
 #define iterate_links H5Literate
+#define get_link_info H5Lget_info
 #define reclaim H5Dvlen_reclaim
 
 static uint64_t link_address(const link_info *link)
@@ -144,7 +146,8 @@ static herr_t get_header(hid_t object, struct object_header *header)
     if (H5Oget_info2(object, &info, H5O_INFO_TIME | H5O_INFO_HDR) < 0)
         return -1;
 
-    *header = (struct object_header){info.hdr.version == 1, info.ctime != 0, info.hdr.space.total};
+    *header = (struct object_header){info.hdr.version == 1, info.ctime != 0, info.hdr.space.total,
+                                     info.hdr.nchunks};
     return 0;
 }
 
@@ -195,15 +198,34 @@ struct link_listing {
     void *context;
 };
 
-static herr_t list_link(hid_t group, const char *name, const link_info *link, void *context)
+static struct link_facts facts_of(const char *name, const link_info *link)
 {
-    const struct link_listing *listing = context;
     struct link_facts facts = {.name = name, .type = link->type, .encoding = link->cset};
 
     if (link->type == H5L_TYPE_HARD)
         facts.address = link_address(link);
     else
         facts.value_bytes = link->u.val_size;
+    return facts;
+}
+
+int h5_link_facts(hid_t group, const char *name, struct link_facts *facts)
+{
+    link_info link;
+    htri_t exists = H5Lexists(group, name, H5P_DEFAULT);
+    if (exists < 0 || (exists && get_link_info(group, name, &link, H5P_DEFAULT) < 0))
+        return h5_fail("cannot look for '%s'", name);
+
+    if (exists)
+        *facts = facts_of(name, &link);
+    return exists;
+}
+
+static herr_t list_link(hid_t group, const char *name, const link_info *link, void *context)
+{
+    const struct link_listing *listing = context;
+    struct link_facts facts = facts_of(name, link);
+
     return listing->each(listing->context, group, &facts);
 }
 

@@ -34,7 +34,7 @@ int h5_object_address(hid_t object, uint64_t *address);
 struct object_header {
     bool is_old; /* of version 1 */
     bool has_times;
-    uint64_t bytes;
+    uint64_t bytes, pieces;
 };
 
 int h5_object_header(hid_t object, struct object_header *header);
@@ -62,6 +62,9 @@ struct link_facts {
     uint64_t address;   /* of a hard link's object */
     size_t value_bytes; /* of any other */
 };
+
+/* Of a group's link. Gives 1, 0 if it has none of that name, or -1. */
+int h5_link_facts(hid_t group, const char *name, struct link_facts *facts);
 
 /* Calls `each`, which returns 0 or -1, for all the links of a group in that order. */
 int h5_list_links(hid_t group, H5_index_t order,

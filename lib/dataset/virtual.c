@@ -7,8 +7,7 @@
 
 typedef ssize_t (*name_getter)(hid_t creation, size_t which, char *name, size_t size);
 
-/* In a stored name, %b stands for the number in a series, and %% for %. */
-static const char *name_in_series(const char *stored, uint64_t number)
+const char *virtual_name_in_series(const char *stored, uint64_t number)
 {
     const char *name = "";
 
@@ -20,9 +19,19 @@ static const char *name_in_series(const char *stored, uint64_t number)
     return text_format("%s%s", name, stored);
 }
 
-static bool names_series(const char *stored)
+const char *virtual_name_stored(const char *name)
 {
-    return strchr(stored, '%') && strcmp(name_in_series(stored, 0), name_in_series(stored, 1)) != 0;
+    const char *stored = "";
+
+    for (const char *mark; (mark = strchr(name, '%')); name = mark + 1)
+        stored = text_format("%s%.*s%%%%", stored, (int)(mark - name), name);
+    return text_format("%s%s", stored, name);
+}
+
+bool virtual_names_series(const char *stored)
+{
+    return strchr(stored, '%') &&
+           strcmp(virtual_name_in_series(stored, 0), virtual_name_in_series(stored, 1)) != 0;
 }
 
 static const char *get_name(name_getter get, hid_t creation, size_t which)
@@ -81,15 +90,47 @@ int virtual_mapping_names(hid_t creation, size_t which, struct virtual_mapping *
         return -1;
 
     mapping->file_pattern = file;
-    mapping->file = name_in_series(file, 0);
-    mapping->name = name_in_series(name, 0);
-    mapping->is_series = names_series(file) || names_series(name);
+    mapping->name_pattern = name;
+    mapping->file = virtual_name_in_series(file, 0);
+    mapping->name = virtual_name_in_series(name, 0);
+    mapping->is_series = virtual_names_series(file) || virtual_names_series(name);
     return 0;
 }
 
-const char *virtual_series_file(const struct virtual_mapping *mapping, uint64_t number)
+/* A selection of all of a source is stored with no shape, but one that is set needs as many
+ * elements as it maps to. */
+static hid_t source_space(hid_t creation, size_t which, hid_t here)
 {
-    return name_in_series(mapping->file_pattern, number);
+    hid_t space = H5Pget_virtual_srcspace(creation, which);
+    if (space < 0 || H5Sget_select_type(space) != H5S_SEL_ALL)
+        return space;
+
+    struct slab slab;
+    hssize_t elements = H5Sget_select_npoints(here);
+    if (elements < 0 && H5Iinc_ref(here) >= 0 && get_slab(here, &slab) > 0) {
+        elements = 1;
+        for (unsigned i = 0; i < slab.rank; i++)
+            elements *=
+                (hssize_t)(slab.block[i] * (slab.count[i] == H5S_UNLIMITED ? 1 : slab.count[i]));
+    }
+    return h5_close(&space) ? -1 : H5Screate_simple(1, &(hsize_t){(hsize_t)elements}, NULL);
+}
+
+int virtual_mappings_copy(hid_t creation, const char *const *files, hid_t other)
+{
+    size_t count;
+    if (H5Pget_virtual_count(creation, &count) < 0 || H5Pset_layout(other, H5D_VIRTUAL) < 0)
+        return h5_fail("cannot copy its sources");
+
+    for (size_t i = 0; i < count; i++) {
+        ARENA_SCOPE;
+        const char *name = get_name(H5Pget_virtual_dsetname, creation, i);
+        H5_AUTO hid_t here = name ? H5Pget_virtual_vspace(creation, i) : -1;
+        H5_AUTO hid_t there = here < 0 ? -1 : source_space(creation, i, here);
+        if (there < 0 || H5Pset_virtual(other, here, files[i], name, there) < 0)
+            return h5_fail("cannot give its source the name '%s'", files[i]);
+    }
+    return 0;
 }
 
 int virtual_mapping_get(hid_t creation, const struct shape *shape, size_t which,

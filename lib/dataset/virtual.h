@@ -12,8 +12,8 @@ struct slab {
 
 /* One source. Where its names are a pattern for a series, this is the first of them. */
 struct virtual_mapping {
-    const char *file, *name; /* as they are stored; "." is the virtual dataset's own file */
-    const char *file_pattern;
+    const char *file, *name;                 /* "." is the virtual dataset's own file */
+    const char *file_pattern, *name_pattern; /* as they are stored */
     bool is_series;
     struct slab here, in_source;
     uint64_t series_length; /* 1 for plain names */
@@ -27,8 +27,14 @@ int virtual_mapping_get(hid_t creation, const struct shape *shape, size_t which,
 /* Only its names, for any mapping. */
 int virtual_mapping_names(hid_t creation, size_t which, struct virtual_mapping *mapping);
 
-/* The name of the file with that number in a series, in the current arena. */
-const char *virtual_series_file(const struct virtual_mapping *mapping, uint64_t number);
+/* In a stored name, %b stands for the number in a series, and %% for %. These give, in the current
+ * arena, the name with that number, and how a plain name is stored. */
+const char *virtual_name_in_series(const char *stored, uint64_t number);
+const char *virtual_name_stored(const char *name);
+bool virtual_names_series(const char *stored);
+
+/* Gives another list all the mappings of that one, with these stored names for their files. */
+int virtual_mappings_copy(hid_t creation, const char *const *files, hid_t other);
 
 /* The path of the source's file, in the current arena: beside the virtual dataset's if it is there.
  */

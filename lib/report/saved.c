@@ -180,7 +180,7 @@ static int check_rows(const json_t *rows, const char *path)
     return 0;
 }
 
-static int check_report(const json_t *report, const char *path, const char *tool)
+int saved_check(const json_t *report, const char *path, const char *tool)
 {
     double schema = get_real(report, KEY_schema);
 
@@ -203,7 +203,7 @@ static int check_report(const json_t *report, const char *path, const char *tool
     return check_rows(get_value(report, KEY_datasets), path);
 }
 
-json_t *saved_read(const char *path, const char *tool)
+json_t *saved_parse(const char *path)
 {
     FILE *file = fopen(path, "re");
     if (!file) {
@@ -211,13 +211,16 @@ json_t *saved_read(const char *path, const char *tool)
         return NULL;
     }
 
-    json_auto_t *report = parse_file(file, path);
+    json_auto_t *document = parse_file(file, path);
     if (fclose(file))
         (void)fail_errno("cannot read '%s'", path);
-    if (!report || error_status())
-        return NULL;
+    return error_status() ? NULL : json_incref(document);
+}
 
-    if (check_report(report, path, tool))
+json_t *saved_read(const char *path, const char *tool)
+{
+    json_auto_t *report = saved_parse(path);
+    if (!report || saved_check(report, path, tool))
         return NULL;
 
     /* A comparison belongs to the run that asked for it. */

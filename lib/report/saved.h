@@ -12,4 +12,8 @@ int saved_print(const json_t *report, const enum key *fields, FILE *out);
  * for any. */
 json_t *saved_read(const char *path, const char *tool);
 
+/* Its two steps, for a document that need not be a result. */
+json_t *saved_parse(const char *path);
+int saved_check(const json_t *report, const char *path, const char *tool);
+
 #endif

@@ -115,7 +115,8 @@ static int decode_task(void *context, const struct task *task)
         struct span data = {member->fetched.bytes + start, ends[i] - start};
 
         chunk.number = chunks.numbers[i];
-        if (store_decode(job->store, &member->coder, chunk.number, skipped[i], &data))
+        if (store_decode(job->store, &member->coder, chunk.number, skipped[i], &data) ||
+            coder_pad(&member->coder, job->store->grid.chunk_bytes, &data))
             return -1;
 
         chunk.elements = data.bytes;

@@ -56,7 +56,7 @@ static int try_with_coder(struct trying *trying, struct span plain, struct span 
     back->bytes = memcpy(stored, back->bytes, back->size);
 
     begun_ns = gauge_tic();
-    int result = coder_decode(&trying->coder, trying->filters, 0, plain.size, back);
+    int result = coder_decode(&trying->coder, trying->filters, 0, plain.size, plain.size, back);
     trying->read_ns += (double)gauge_toc(begun_ns);
     return result;
 }

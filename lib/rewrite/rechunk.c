@@ -122,8 +122,9 @@ int rechunk(struct rechunking *rechunking)
     if (source->chunks.count == 0)
         return 0;
 
-    /* Contiguous data has no holes. */
-    if (target->dataset->storage != STORAGE_CHUNKED)
+    /* What is allocated all at once has no holes, and HDF5 may have been told not to fill it. */
+    if (target->dataset->storage != STORAGE_CHUNKED ||
+        target->dataset->fill.allocation != ALLOCATE_INCREMENTALLY)
         target->chunks = chunk_set_all(&target->grid);
     else if (chunk_set_project(&source->chunks, &source->grid, &target->grid, &target->chunks))
         return -1;

@@ -2,6 +2,8 @@
 
 #include "base/system.h"
 #include "dataset/direct_chunks.h"
+#include "rewrite/scale_offset.h"
+#include "rewrite/short_chunks.h"
 
 #include <pthread.h>
 
@@ -29,13 +31,13 @@ int store_open(struct store *store, const struct dataset *dataset, hid_t id)
     *store = (struct store){
         .kind = is_direct ? STORE_DIRECT : STORE_THROUGH_HDF5,
         .dataset = dataset,
-        .fill = dataset->layout.fills ? dataset->fill.value : NULL,
+        .fill = dataset->fill.value,
         .id = id,
         .type = H5Dget_type(id),
     };
     if (store->type < 0)
         return h5_fail("cannot read its type");
-    return store_grid(dataset, &store->grid);
+    return dataset->layout.shape.rank > 0 ? store_grid(dataset, &store->grid) : 0;
 }
 
 struct chunk_search {
@@ -45,15 +47,17 @@ struct chunk_search {
 };
 
 /* A chunk beyond the dataset's extent holds nothing that can be read. */
-static int take_listed(void *context, const uint64_t *at)
+static int take_place(struct chunk_search *search, const uint64_t *at)
 {
-    struct chunk_search *search = context;
-
     search->listed++;
-    for (unsigned i = 0; i < grid_rank(search->grid); i++)
-        if (at[i] >= search->grid->counts.dim[i])
-            return 0;
+    if (!grid_has_place(search->grid, at))
+        return 0;
     return set_add(&search->numbers, grid_number(&search->grid->counts, at)) < 0 ? -1 : 0;
+}
+
+static int take_listed(void *search, const struct listed_chunk *chunk)
+{
+    return take_place(search, chunk->at);
 }
 
 static int look_up_each_place(const struct store *store, uint64_t stored,
@@ -65,7 +69,7 @@ static int look_up_each_place(const struct store *store, uint64_t stored,
         uint64_t bytes;
         if (h5_stored_bytes(store->id, &store->grid.layout, at, &bytes))
             return -1;
-        if (bytes > 0 && take_listed(search, at))
+        if (bytes > 0 && take_place(search, at))
             return -1;
     } while (search->listed < stored && shape_step(&store->grid.counts, at));
     return 0;
@@ -96,8 +100,14 @@ int store_find_chunks(struct store *store)
     H5_AUTO hid_t space = H5Dget_space(store->id);
     if (space < 0 || H5Dget_num_chunks(store->id, space, &stored) < 0)
         return h5_fail("cannot count its chunks");
-    if (h5_check_chunk_sizes(store->id, store->dataset, stored))
-        return -1;
+
+    store->has_short_chunks = !h5_knows_chunk_sizes(store->id, store->dataset, stored);
+    if (store->has_short_chunks) {
+        store->kind = STORE_THROUGH_HDF5;
+        if (store_check_listed_sizes(store))
+            return -1;
+    }
+
     if (stored > 0 && stored != grid_chunks(&store->grid))
         return find_some_chunks(store, stored);
 
@@ -110,6 +120,16 @@ const struct filters *store_filters(const struct store *store)
     static const struct filters none = {0};
 
     return store->kind == STORE_DIRECT ? &store->dataset->filters : &none;
+}
+
+bool store_skips_filters(const struct store *store, uint64_t number)
+{
+    if (!store->grid.layout.raw_edges)
+        return false;
+
+    struct box box;
+    grid_box(&store->grid, number, &box);
+    return grid_box_is_partial(&store->grid, &box);
 }
 
 int store_lock(const struct store *store)
@@ -146,6 +166,8 @@ int store_blame_chunk(const struct store *store, uint64_t number)
     if (store->dataset->storage == STORAGE_EXTERNAL)
         return error_locate("cannot read its external raw files, which HDF5 looks for from the "
                             "working directory");
+    if (store->kind == STORE_THROUGH_HDF5 && filters_need_plugin(&store->dataset->filters))
+        return error_locate("cannot decode the chunk at (%s)", label_shape(&start, ", ").text);
     return error_locate("the %s at (%s) is damaged",
                         store->dataset->storage == STORAGE_CHUNKED ? "chunk" : "data",
                         label_shape(&start, ", ").text);
@@ -171,22 +193,32 @@ hid_t store_select(hid_t id, const struct box *box)
     return with_selection(H5Dget_space(id), box->start, &box->size);
 }
 
-/* One of `into` and `from` is NULL. The type is the file's own, so nothing is converted. */
-static int move_values(const struct store *store, uint64_t number, void *into, const void *from)
+/* Of one chunk. One of `into` and `from` is NULL. */
+struct value_move {
+    const struct store *store;
+    struct box box;
+    void *into;
+    const void *from;
+};
+
+/* The type is the file's own, so nothing is converted. */
+static int move_values(void *context)
 {
     static const uint64_t origin[MAX_RANK];
-    struct box box;
-    grid_box(&store->grid, number, &box);
+    const struct value_move *move = context;
+    const struct store *store = move->store;
 
-    H5_AUTO hid_t in_file = store_select(store->id, &box);
+    H5_AUTO hid_t in_file = store_select(store->id, &move->box);
     H5_AUTO hid_t in_memory =
-        with_selection(h5_space(&store->grid.layout.chunk), origin, &box.size);
+        with_selection(h5_space(&store->grid.layout.chunk), origin, &move->box.size);
     if (in_file < 0 || in_memory < 0)
         return -1;
 
-    if (from && H5Dwrite(store->id, store->type, in_memory, in_file, H5P_DEFAULT, from) < 0)
+    if (move->from &&
+        H5Dwrite(store->id, store->type, in_memory, in_file, H5P_DEFAULT, move->from) < 0)
         return h5_fail("cannot write a chunk");
-    if (into && H5Dread(store->id, store->type, in_memory, in_file, H5P_DEFAULT, into) < 0)
+    if (move->into &&
+        H5Dread(store->id, store->type, in_memory, in_file, H5P_DEFAULT, move->into) < 0)
         return h5_fail("it cannot be read");
     return 0;
 }
@@ -223,33 +255,42 @@ int store_fetch(const struct store *store, uint64_t number, struct buffer *into,
 
     if (store->kind == STORE_SCRATCH)
         return fetch_from_scratch(store, number, bytes);
-    return move_values(store, number, bytes, NULL) ? store_blame_chunk(store, number) : 0;
+
+    struct value_move move = {.store = store, .into = bytes};
+    grid_box(&store->grid, number, &move.box);
+    if (store_read_checked(store, &move.box, move_values, &move))
+        return store_blame_chunk(store, number);
+    return 0;
 }
 
 int store_decode(const struct store *store, struct coder *coder, uint64_t number, uint32_t skipped,
                  struct span *data)
 {
-    if (store->grid.layout.raw_edges) {
-        struct box box;
-        grid_box(&store->grid, number, &box);
-        if (grid_box_is_partial(&store->grid, &box))
-            skipped = UINT32_MAX;
-    }
+    struct plain_sizes sizes = store_plain_sizes(store, number);
+    if (store_skips_filters(store, number))
+        skipped = UINT32_MAX;
 
-    if (coder_decode(coder, store_filters(store), skipped, store->grid.chunk_bytes, data))
+    if (coder_decode(coder, store_filters(store), skipped, sizes.to_last_element, sizes.whole,
+                     data))
         return store_blame_chunk(store, number);
     return 0;
 }
 
 int store_put(const struct store *store, uint64_t number, struct span data, uint32_t skipped)
 {
-    if (store->kind == STORE_THROUGH_HDF5)
-        return move_values(store, number, NULL, data.bytes);
+    if (store->kind == STORE_THROUGH_HDF5) {
+        if (!store_skips_filters(store, number) && scale_offset_gains_nothing(store, number, data))
+            return scale_offset_put_without(store, number, data);
+
+        struct value_move move = {.store = store, .from = data.bytes};
+        grid_box(&store->grid, number, &move.box);
+        return move_values(&move);
+    }
 
     if (store->kind == STORE_DIRECT) {
         uint64_t at[MAX_RANK];
         grid_place(&store->grid.counts, number, at);
-        return h5_write_chunk(store->id, &store->grid.layout, at, data, skipped);
+        return h5_write_chunk(store->id, store->dataset, at, data, skipped);
     }
 
     if (system_write(store->scratch_fd, data.bytes, data.size, scratch_offset(store, number)))

@@ -16,9 +16,13 @@ enum store_kind {
 struct store {
     enum store_kind kind;
     const struct dataset *dataset;
-    struct grid grid; /* data with no chunks is cut into runs */
+    struct grid grid; /* data with no chunks is cut into runs; a scalar has no grid */
     struct chunk_set chunks;
-    const void *fill; /* the value that a missing chunk has, or NULL for zeros */
+    bool has_short_chunks; /* with no filter, which HDF5 hands out only by value */
+
+    /* The value that a missing chunk has, or NULL for zeros. Where HDF5 is told never to fill, and
+     * leaves such cells undefined, it is the fill value all the same. */
+    const void *fill;
 
     hid_t id; /* the caller's, open with no chunk cache */
     hid_t type;
@@ -39,6 +43,9 @@ int store_find_chunks(struct store *store);
 /* The filters that we run for it. */
 const struct filters *store_filters(const struct store *store);
 
+/* Whether the chunk lies on an edge where the dataset's chunks are not filtered. */
+bool store_skips_filters(const struct store *store, uint64_t number);
+
 /* HDF5 serves one thread at a time, so threads fetch and put between these. */
 int store_lock(const struct store *store);
 void store_unlock(const struct store *store);
@@ -46,7 +53,8 @@ void store_unlock(const struct store *store);
 /* Adds a chunk to the buffer, as store_decode takes it. */
 int store_fetch(const struct store *store, uint64_t number, struct buffer *into, uint32_t *skipped);
 
-/* As coder_decode, with the chunk named in a failure. It needs no lock. */
+/* As coder_decode, with the chunk named in a failure. A chunk that lacks only padding may stay
+ * short. It needs no lock. */
 int store_decode(const struct store *store, struct coder *coder, uint64_t number, uint32_t skipped,
                  struct span *data);
 

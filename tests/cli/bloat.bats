@@ -21,6 +21,21 @@ h5py.File('a.h5', 'w').create_dataset('x', data=names, dtype=h5py.string_dtype()
         and .files[0].remainder_parts.variable_length_bytes == 200000 * 32' a.json
 }
 
+@test "a few very long values do not pass for free space, in a table or in attributes" {
+    py "table = np.zeros(200000, [('n', 'u1'), ('text', h5py.string_dtype())])
+table['text'] = 'a'
+table['text'][[77777, 150001]] = 'x' * 10**7
+h5py.File('table.h5', 'w')['t'] = table
+f = h5py.File('attributes.h5', 'w')
+for n in range(6000): f.create_group(f'{n:04}').attrs['note'] = 'x' * (10**7 if n == 4321 else 1)"
+
+    for file in table.h5 attributes.h5; do
+        overhead --file $file --format json |
+            holds '[.findings[] | select(.code == "free-space")] == []
+                and (.files[0].remainder_parts | .variable_length_bytes > 1e7 and .free_bytes < 1e6)'
+    done
+}
+
 @test "strings in a table are sampled and marked" {
     py "rows = np.array([(i, f'name{i:09}') for i in range(200000)],
                 [('n', 'i4'), ('name', h5py.string_dtype())])

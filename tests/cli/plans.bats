@@ -57,6 +57,28 @@ series_plan() {
     refused_early 1 'not a list of sizes' --plan edited.json a.h5 c.h5
 }
 
+# bats test_tags=any-hdf5
+@test "a plan that is typed by hand needs only its changes" {
+    maps a.h5
+
+    for plan in '{"plan": [{"file": "a.h5", "dataset": "/x", "chunk": ":,9,10"}]}' \
+        '{"plan": [{"dataset": "x", "type": "f32", "chunk": [40, 9, 10]}]}' \
+        '[{"dataset": "x", "shape": "40x90x100", "chunk": "40x9x10", "filter": "gzip:2"}]'; do
+        echo "$plan" >plan.json
+        rewrite --plan plan.json a.h5 b.h5 --force
+        chunks_are b.h5 x '(40, 9, 10)'
+    done
+    refused_early 2 'names no file' --plan plan.json --into new
+
+    set -- --plan plan.json a.h5 c.h5
+    echo '{"plan": [{"dataset": "x", "chunks": "1x9x9"}]}' >plan.json
+    refused_early 1 "unknown key, 'chunks'" "$@"
+    echo '{"plan": [{"file": "a.h5", "chunk": "1x9x9"}]}' >plan.json
+    refused_early 1 'to no dataset' "$@"
+    echo '{"plan": [{"dataset": "x", "shape": [1, 2, 3], "chunk": "1x9x9"}]}' >plan.json
+    refused_early 1 'no longer fits' "$@"
+}
+
 @test "one command cures all of a file's findings, however many" {
     for count in 3 9; do
         tiny $count.h5 $count

@@ -32,6 +32,10 @@ assert [axis[0].name for axis in f['maps'].dims] == ['/time', '/lat', '/lon']"
     "$PYTHON" -B "$ROOT/tests/rewrite/random_files.py" 1 20
 }
 
+@test "seeded random sets of files read as before, once the originals are gone" {
+    HDF5_EXTFILE_PREFIX=\${ORIGIN} "$PYTHON" -B "$ROOT/tests/rewrite/random_sets.py" 1 40
+}
+
 # bats test_tags=threads
 @test "several threads give the bytes that one does, in memory and through scratch space" {
     maps a.h5 200
@@ -223,17 +227,6 @@ assert plain == h5py.File('a.h5')['x'][4:6].tobytes()"
     rm a.h5
     new_references check b.h5
     new_references check c.h5
-}
-
-@test "a reference to a deleted object becomes null, with a warning" {
-    py "f = h5py.File('a.h5', 'w')
-f.create_dataset('r', (1,), h5py.ref_dtype)[0] = f.create_group('gone').ref
-f['after'] = np.ones(9)
-del f['gone']"
-    rewrite a.h5 b.h5
-
-    holds '.warnings[0] | test("deleted objects")' result.json
-    py "assert not h5py.File('b.h5')['r'][0]"
 }
 
 @test "a dry run writes nothing, and foretells size and scratch space" {

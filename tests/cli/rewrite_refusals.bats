@@ -100,7 +100,7 @@ h5py.h5d.create(h5py.File('a.h5', 'w').id, b'x', h5py.h5t.NATIVE_INT64, space, p
     rewrite --into new a.h5 part?.h5
 }
 
-@test "a file behind several links is an input too, and a namesake beside the copy is warned of" {
+@test "a file behind several links is an input too, and a namesake that leads elsewhere is refused" {
     mkdir other
     maps leaf.h5
     py "for name, next in [('top', 'middle'), ('middle', 'leaf'), ('other/middle', 'none')]:
@@ -108,30 +108,7 @@ h5py.h5d.create(h5py.File('a.h5', 'w').id, b'x', h5py.h5t.NATIVE_INT64, space, p
 h5py.File('leaf.h5', 'a')['back'] = h5py.ExternalLink('middle.h5', '/')"
 
     refused_early 2 "'leaf.h5' is an input" top.h5 leaf.h5 --force
-    rewrite top.h5 other/top.h5
-    holds '.warnings[0] | test("namesakes")' result.json
-}
-
-@test "a fill value may have references only if they are null" {
-    cat >fill.c <<'END'
-#include <hdf5.h>
-int main(int count, char **words) {
-    struct { long number; hobj_ref_t to; } fill = {3, 0};
-    hid_t file = H5Fcreate("a.h5", H5F_ACC_TRUNC, 0, 0), type = H5Tcreate(H5T_COMPOUND, 16);
-    hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
-    H5Tinsert(type, "number", 0, H5T_NATIVE_LONG), H5Tinsert(type, "to", 8, H5T_STD_REF_OBJ);
-    if (count > 1) H5Rcreate(&fill.to, file, words[1], H5R_OBJECT, -1);
-    H5Pset_fill_value(creation, type, &fill);
-    return H5Dcreate2(file, "x", type, H5Screate(H5S_SCALAR), 0, creation, 0) < 0;
-}
-END
-    read -ra flags < <(pkg-config --cflags --libs hdf5-serial)
-    cc fill.c "${flags[@]}" -o fill
-
-    ./fill /
-    refused_early 1 'its fill value holds a reference' a.h5 b.h5
-    ./fill
-    rewrite a.h5 b.h5
+    refused_early 1 "'leaf.h5' would no longer resolve" top.h5 other/top.h5
 }
 
 @test "a change that cannot be made is refused with its cause" {
@@ -182,8 +159,8 @@ with open('a.h5', 'r+b') as raw: raw.seek(chunk.byte_offset + 999), raw.write(by
     d[1024:] = 1
     d.id.write_direct_chunk((0,), bytes($bytes))"
 
-        refused_early 1 "take $((bytes + 4096)) bytes, not 8192" a.h5 b.h5 --no-verify
-        refused_early 1 "take $((bytes + 4096)) bytes, not 8192" a.h5 b.h5 --no-verify --chunk 99
+        refused_early 1 "holds $bytes bytes, not 4096" a.h5 b.h5 --no-verify
+        refused_early 1 "holds $bytes bytes, not 4096" a.h5 b.h5 --no-verify --chunk 99
     done
 }
 

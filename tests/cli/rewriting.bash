@@ -6,6 +6,21 @@ rewrite() {
     holds 'all(.results[], .files[]; .verified)' result.json
 }
 
+# doubted TEXT OPTION...: it makes a copy, and says that text in place of "Verified".
+doubted() {
+    local said
+    said=$(h5rewrite "${@:2}" --force --save result.json | tr -s ' \n' ' ')
+
+    echo "$said"
+    [[ $said == *"Keep the original"*"$1"* && $said != *Verified* ]]
+    holds '.files[0] | .verified == false and .unchecked != []' result.json
+}
+
+# py_more CODE: as py, with the functions of beyond_h5py.py.
+py_more() {
+    PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=$ROOT/tests/rewrite py $'from beyond_h5py import *\n'"$1"
+}
+
 # same ORIGINAL COPY: h5py finds no difference but chunks and filters.
 same() { "$PYTHON" -B "$ROOT/tests/rewrite/same.py" "$@"; }
 

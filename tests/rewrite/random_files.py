@@ -121,5 +121,7 @@ def try_seed(seed):
     return report["files"][0]["scratch_bytes"] > 0
 
 
-first, count = map(int, sys.argv[1:])
-assert sum(try_seed(seed) for seed in range(first, first + count)) > 0, "none used scratch space"
+if __name__ == "__main__":
+    first, count = map(int, sys.argv[1:])
+    through_scratch = sum(try_seed(seed) for seed in range(first, first + count))
+    assert through_scratch > 0, "none used scratch space"

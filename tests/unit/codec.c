@@ -103,17 +103,19 @@ static void a_chunk_that_is_cut_or_of_another_size_is_an_error(void **state)
 
         size_t size = data.size;
         data = (struct span){memcpy(stored, data.bytes, size), size};
-        assert_int_equal(coder_decode(&coder, &filters, 0, sizeof plain, &data), 0);
+        assert_int_equal(coder_decode(&coder, &filters, 0, sizeof plain, sizeof plain, &data), 0);
         assert_memory_equal(data.bytes, plain, sizeof plain);
 
         for (size_t cut = 0; cut < size; cut += 1 + cut / 2) {
             data = (struct span){stored, cut};
-            assert_int_equal(coder_decode(&coder, &filters, 0, sizeof plain, &data), -1);
+            assert_int_equal(coder_decode(&coder, &filters, 0, sizeof plain, sizeof plain, &data),
+                             -1);
             error_clear();
         }
 
         data = (struct span){stored, size};
-        assert_int_equal(coder_decode(&coder, &filters, 0, sizeof plain + 1, &data), -1);
+        assert_int_equal(
+            coder_decode(&coder, &filters, 0, sizeof plain + 1, sizeof plain + 1, &data), -1);
         error_clear();
     }
     coder_free(&coder);

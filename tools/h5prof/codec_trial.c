@@ -1,6 +1,7 @@
 #include "codec_trial.h"
 
 #include "dataset/create.h"
+#include "dataset/plugin_guard.h"
 #include "gauge/gauge.h"
 #include "reopen.h"
 
@@ -202,7 +203,7 @@ static bool can_be_tried(const struct dataset *dataset, struct samples *samples)
 {
     for (size_t i = 0; i < dataset->filters.count; i++) {
         int id = dataset->filters.items[i].id;
-        if (id == FILTER_NBIT || id == FILTER_SCALEOFFSET || H5Zfilter_avail(id) <= 0)
+        if (id == FILTER_NBIT || id == FILTER_SCALEOFFSET || !filter_available(id))
             return false;
         samples->has_checksum |= id == FILTER_FLETCHER32;
     }

@@ -162,7 +162,9 @@ static int put_holes(const struct profile *profile, const struct output *trace)
 {
     if (ferror(trace->file) || fflush(trace->file))
         return 0;
-    return trace->scratch ? holes_append(profile, trace->scratch, trace->file) : 0;
+    if (!trace->staged.is_open)
+        return 0;
+    return holes_append(profile, staged_file_present_path(&trace->staged), trace->file);
 }
 
 static int write_files(const struct profile *profile, struct output *trace, FILE *timeline)

@@ -5,6 +5,7 @@
 #include "dataset/linked.h"
 #include "dataset/versions.h"
 #include "dataset/walk.h"
+#include "reopen.h"
 
 #include <string.h>
 
@@ -95,7 +96,7 @@ static void find_frameworks(hid_t file, struct dataset_run datasets)
 static int ask_file(struct dataset_run datasets, struct arena *arena)
 {
     ARENA_SCOPE;
-    hid_t file = input_open(datasets.items[0]->file.path, NULL);
+    hid_t file = reopen_file(datasets.items[0]->file.path);
     if (file > 0) {
         find_names(file, datasets, arena);
         find_frameworks(file, datasets);

@@ -2,8 +2,16 @@
 #ifndef H5PROF_REOPEN_H
 #define H5PROF_REOPEN_H
 
+#include "base/messages.h"
 #include "dataset/dataset.h"
 #include "dataset/h5.h"
+
+/* These two give a negative id, with no failure recorded, for what is gone or cannot be read. */
+hid_t reopen_file(const char *path);
+hid_t reopen_named(const char *path, const char *name);
+
+/* Warns of the files that those could not read because their format is too new. */
+void warn_of_newer_files(struct messages *messages);
 
 /* The dataset, read-only; or a negative id if it is gone or is not alike any more. Closing it
  * closes its file. */

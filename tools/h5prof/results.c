@@ -4,6 +4,7 @@
 #include "export.h"
 #include "file_facts.h"
 #include "findings.h"
+#include "reopen.h"
 #include "table_indexes.h"
 
 /* A command may well start by removing its results' folder, where ours are to go too. */
@@ -149,7 +150,9 @@ int results_gather(struct h5prof_results *results, const struct h5prof_options *
         .seed = options->shared->seed,
         .command = options->shared->command,
     };
-    return findings_from_profile(&judge, trace, messages);
+    int result = findings_from_profile(&judge, trace, messages);
+    warn_of_newer_files(messages);
+    return result;
 }
 
 void results_free(struct h5prof_results *results)

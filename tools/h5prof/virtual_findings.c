@@ -108,13 +108,8 @@ static int inspect_source(const struct virtual_mapping *mapping, const struct da
         .name = text_format("%s%s", *mapping->name == '/' ? "" : "/", mapping->name),
     };
 
-    H5_AUTO hid_t file = input_open(source->path, NULL);
-    H5_AUTO hid_t id = file < 0 ? H5I_INVALID_HID : H5Dopen2(file, source->name, H5P_DEFAULT);
-    if (id >= 0)
-        return inspect_dataset(&linked_hdf5, id, 0, arena_current(), source);
-
-    error_clear();
-    return 0;
+    H5_AUTO hid_t id = reopen_named(source->path, source->name);
+    return id < 0 ? 0 : inspect_dataset(&linked_hdf5, id, 0, arena_current(), source);
 }
 
 static struct alike alike_of(const struct sources *sources, const struct dataset *virtual)

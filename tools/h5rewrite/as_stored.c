@@ -27,7 +27,7 @@ static int write_stored(const struct store *store, uint64_t number,
     grid_place(&store->grid.counts, number, at);
 
     struct span stored = {chunk->buffer.bytes, chunk->buffer.size};
-    return h5_write_chunk(store->id, &store->grid.layout, at, stored, chunk->skipped);
+    return h5_write_chunk(store->id, store->dataset, at, stored, chunk->skipped);
 }
 
 static int compare_stored(const struct store *store, uint64_t number,
@@ -56,12 +56,19 @@ static int visit_chunks(const struct dataset_pair *pair, bool compares, progress
         if (result == 0)
             result = compares ? compare_stored(&pair->copy.store, n, &original, &copied)
                               : write_stored(&pair->copy.store, n, &original);
-        listener(original.buffer.size);
+        if (listener)
+            listener(original.buffer.size);
     }
 
     buffer_free(&original.buffer);
     buffer_free(&copied.buffer);
     return result;
+}
+
+bool can_copy_as_stored(const struct dataset_pair *pair)
+{
+    return !pair->original.store.has_short_chunks &&
+           filters_decode_alike(&pair->original.dataset.filters, &pair->copy.dataset.filters);
 }
 
 int copy_as_stored(const struct dataset_pair *pair, progress_listener listener)

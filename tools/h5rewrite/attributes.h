@@ -8,9 +8,9 @@
 int attributes_copy(struct copy *copy, size_t object);
 
 /* Fails, saying what differs. */
-int attributes_compare(const struct inventory_pair *files, hid_t original, hid_t copied);
+int attributes_compare(struct comparison *comparison, hid_t original, hid_t copied);
 
-/* Whether two types are equal, and if they are committed the same object: 1, 0 or -1. */
-int types_equal(const struct inventory_pair *files, hid_t original, hid_t copied);
+/* Whether two types are equal, and can be paired if they are committed: 1, 0 or -1. */
+int types_equal(struct comparison *comparison, hid_t original, hid_t copied);
 
 #endif

@@ -9,9 +9,11 @@
 
 int copy_by_value(struct copy *copy, const struct dataset_pair *pair, progress_listener listener);
 
-/* These two fail at a difference. The first takes in all that is stored in the original. */
-int compare_by_value(const struct inventory_pair *files, const struct dataset_pair *pair,
+/* These fail at a difference. The first takes in all that is stored in the original, and the last
+ * is for a type with no references. */
+int compare_by_value(struct comparison *comparison, const struct dataset_pair *pair,
                      progress_listener listener);
+int compare_where_copy_is_stored(struct comparison *comparison, const struct dataset_pair *pair);
 int compare_box(const struct dataset_pair *pair, const struct box *box);
 
 #endif

@@ -60,12 +60,15 @@ static int check_plan_fits(const struct dataset_rule *rule, const struct dataset
     struct label type = datatype_name(&dataset->type);
     if (!rule || !rule->is_planned)
         return 0;
-    if (shape_equal(&rule->planned_shape, &dataset->layout.shape) &&
-        strcasecmp(rule->planned_type, type.text) == 0)
+
+    const struct shape *shape =
+        rule->has_planned_shape ? &rule->planned_shape : &dataset->layout.shape;
+    const char *planned_type = rule->planned_type ? rule->planned_type : type.text;
+    if (shape_equal(shape, &dataset->layout.shape) && strcasecmp(planned_type, type.text) == 0)
         return 0;
 
     return fail("the plan no longer fits: it was %s %s, and is now %s %s; ask for advice again",
-                label_shape(&rule->planned_shape, "x").text, rule->planned_type,
+                label_shape(shape, "x").text, planned_type,
                 label_shape(&dataset->layout.shape, "x").text, type.text);
 }
 

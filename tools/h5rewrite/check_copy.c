@@ -5,15 +5,18 @@
 #include "check_sample.h"
 #include "check_structure.h"
 #include "dataset/counting.h"
+#include "dataset/versions.h"
 #include "file_layout.h"
 #include "gauge/gauge.h"
+#include "leads.h"
 #include "meter.h"
 #include "rewrite/rechunk.h"
 
 struct checking {
     const struct survey *survey;
-    struct inventory_pair files;
+    struct comparison comparison;
     uint64_t seed;
+    struct outcome *outcome;
 };
 
 static int check_rechunked(const struct checking *checking, const struct dataset_pair *pair,
@@ -39,7 +42,8 @@ static int check_rechunked(const struct checking *checking, const struct dataset
     return check_sample(pair, checking->seed);
 }
 
-/* Chunks that our coder can decode are decoded too, so that a damaged one is not passed on. */
+/* The same bytes under the same filters are the same values, so no plugin is asked. But chunks that
+ * our coder can decode are decoded, so that a damaged one is not passed on. */
 static int check_as_stored(const struct checking *checking, const struct dataset_pair *pair)
 {
     const struct store *source = &pair->original.store;
@@ -53,10 +57,10 @@ static int check_as_stored(const struct checking *checking, const struct dataset
     if (decodes && store_sum_values(source, &checking->survey->options->resources, meter_advance,
                                     NULL, &no_sum))
         return -1;
-    return check_sample(pair, checking->seed);
+    return filters_need_plugin(&source->dataset->filters) ? 0 : check_sample(pair, checking->seed);
 }
 
-static int check_data(const struct checking *checking, const struct dataset_pair *pair,
+static int check_data(struct checking *checking, const struct dataset_pair *pair,
                       const struct dataset_outcome *outcome)
 {
     switch (pair->surveyed->transfer) {
@@ -66,24 +70,24 @@ static int check_data(const struct checking *checking, const struct dataset_pair
         return check_as_stored(checking, pair);
     case TRANSFER_BY_VALUE:
         meter_begin_dataset(pair->surveyed, store_plain_bytes(&pair->original.store));
-        return compare_by_value(&checking->files, pair, meter_advance);
+        return compare_by_value(&checking->comparison, pair, meter_advance);
     default:
         return 0;
     }
 }
 
-static int check_dataset(const struct checking *checking, const struct surveyed_dataset *surveyed,
-                         struct dataset_outcome *outcome)
+static int check_dataset(struct checking *checking, const struct surveyed_dataset *surveyed,
+                         uint64_t copy_address)
 {
-    ARENA_SCOPE;
     uint64_t begun_ns = gauge_tic();
+    struct dataset_outcome *outcome =
+        &checking->outcome->datasets[surveyed - checking->survey->datasets];
 
-    const struct inventory *copy = checking->files.copy;
     struct dataset_pair pair;
-    int result = dataset_pair_open(&pair, checking->survey, surveyed, copy->file,
-                                   copy->objects[surveyed->object].address, true);
+    int result = dataset_pair_open_surveyed(&pair, checking->survey, surveyed,
+                                            checking->comparison.copy.id, copy_address, true);
     if (result == 0)
-        result = check_description(&checking->files, &pair);
+        result = check_description(&checking->comparison, &pair);
     if (result == 0)
         result = check_data(checking, &pair, outcome);
 
@@ -91,43 +95,50 @@ static int check_dataset(const struct checking *checking, const struct surveyed_
     return dataset_pair_close(&pair, result);
 }
 
-/* No link leads to a type with no name, so those are taken from where they were put. */
-static int take_inventory(const struct copy *copy, hid_t file, struct inventory *inventory)
+static int check_pair(struct checking *checking, struct object_pair objects)
 {
-    const struct inventory *original = &copy->survey->inventory;
-    if (inventory_take(inventory, file))
-        return error_locate("cannot read the copy of '%s' back", copy->survey->input);
+    ARENA_SCOPE;
+    const struct survey *survey = checking->survey;
+    size_t object = inventory_find(&survey->inventory, objects.original);
+    if (object == NO_OBJECT)
+        return fail("'%s' in '%s' was not copied", unlinked_name(objects.original), survey->input);
 
-    for (size_t i = inventory->count; i < original->count && original->objects[i].depth == 0; i++)
-        if (inventory_add_unnamed_type(inventory, copy_address(copy, i)))
-            return -1;
-
-    if (inventory->count != original->count)
-        return fail("the copy of '%s' has %zu objects, not %zu", copy->survey->input,
-                    inventory->count, original->count);
+    H5I_type_t type;
+    checking->comparison.leads->holder = survey->inventory.objects[object].path;
+    if (check_object(&checking->comparison, objects, true, &type) ||
+        (type == H5I_DATASET &&
+         check_dataset(checking, survey_find_dataset(survey, object), objects.copy)))
+        return survey_blame(survey, object);
     return 0;
 }
 
-static int check_contents(const struct checking *checking, struct outcome *outcome)
+static int check_contents(struct checking *checking)
 {
     const struct survey *survey = checking->survey;
-    if (check_file_layout(survey, checking->files.copy->file))
+    struct comparison *comparison = &checking->comparison;
+    if (check_file_layout(survey, comparison->copy.id))
         return survey_blame(survey, 0);
 
-    for (size_t i = 0; i < survey->inventory.count; i++)
-        if (check_object(&checking->files, i))
-            return survey_blame(survey, i);
+    struct object_pair next;
+    if (h5_size_metadata_cache(comparison->copy.id, survey->inventory.cache_bytes) ||
+        h5_object_address(comparison->original.id, &next.original) ||
+        h5_object_address(comparison->copy.id, &next.copy) ||
+        comparison_pair(comparison, next.original, next.copy) < 0)
+        return -1;
 
     meter_start(survey, NULL);
-    for (size_t i = 0; i < survey->dataset_count; i++)
-        if (check_dataset(checking, &survey->datasets[i], &outcome->datasets[i]))
-            return survey_blame(survey, survey->datasets[i].object);
-    return 0;
+    while (comparison_next(comparison, &next))
+        if (check_pair(checking, next))
+            return -1;
+
+    if (comparison->count != survey->inventory.count)
+        return fail("a reader of the copy of '%s' gets to %zu objects, not %zu", survey->input,
+                    comparison->count, survey->inventory.count);
+    return leads_follow(comparison->leads);
 }
 
-int check_copy(const struct copy *copy, int fd, uint64_t seed, struct outcome *outcome)
+int check_copy(struct survey *survey, int fd, uint64_t seed, struct outcome *outcome)
 {
-    const struct survey *survey = copy->survey;
     H5_AUTO hid_t access = descriptor_access(fd);
     if (access < 0 || user_block_compare(survey, fd))
         return -1;
@@ -136,12 +147,19 @@ int check_copy(const struct copy *copy, int fd, uint64_t seed, struct outcome *o
     if (file < 0)
         return h5_fail("cannot read the copy of '%s' back", survey->input);
 
-    struct inventory inventory;
-    struct checking checking = {survey, {&survey->inventory, &inventory}, seed};
-    int result = take_inventory(copy, file, &inventory);
-    if (result == 0)
-        result = check_contents(&checking, outcome);
+    struct leads leads = {.survey = survey};
+    struct checking checking = {
+        .survey = survey,
+        .comparison = {{survey->file, survey->input},
+                       {file, survey->output},
+                       &leads,
+                       &survey->inventory.remains},
+        .seed = seed,
+        .outcome = outcome,
+    };
+    int result = check_contents(&checking);
 
-    inventory_free(&inventory);
+    comparison_free(&checking.comparison);
+    leads_free(&leads);
     return h5_close(&file) ? -1 : result;
 }

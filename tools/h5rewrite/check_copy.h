@@ -3,9 +3,9 @@
 #define H5REWRITE_CHECK_COPY_H
 
 #include "outcome.h"
-#include "structure.h"
+#include "survey.h"
 
 /* `fd` is the copy's file. Fails at the first difference, and names it. */
-int check_copy(const struct copy *copy, int fd, uint64_t seed, struct outcome *outcome);
+int check_copy(struct survey *survey, int fd, uint64_t seed, struct outcome *outcome);
 
 #endif

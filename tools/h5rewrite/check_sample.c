@@ -38,6 +38,29 @@ static void shrink_around(struct box *box, const uint64_t *element, uint64_t ele
     }
 }
 
+/* Whether HDF5 is sure of a chunk's values: it leaves those of a hole undefined if it may not fill,
+ * and from version 2 on refuses a chunk that lacks its padding. Gives 1, 0 or -1. */
+static int hdf5_can_tell(const struct store *store, uint64_t number, const struct box *box)
+{
+    if (!chunk_set_has(&store->chunks, number))
+        return store->dataset->layout.fills;
+    if (store->kind != STORE_DIRECT || !grid_box_is_partial(&store->grid, box) || H5_VERS_MAJOR < 2)
+        return 1;
+
+    struct buffer stored = {0};
+    struct coder coder = {0};
+    uint32_t skipped;
+    int result = store_fetch(store, number, &stored, &skipped);
+
+    struct span data = {stored.bytes, stored.size};
+    if (result == 0)
+        result = store_decode(store, &coder, number, skipped, &data);
+
+    coder_free(&coder);
+    buffer_free(&stored);
+    return result ? -1 : data.size == store->grid.chunk_bytes;
+}
+
 /* The box is what the element's old and new chunks share, so that each file decodes just one. */
 static int check_around(struct sampling *sampling, const uint64_t *element)
 {
@@ -52,6 +75,10 @@ static int check_around(struct sampling *sampling, const uint64_t *element)
     struct box of_old, shared;
     struct overlap overlap = {.rank = grid_rank(new_grid)};
     grid_box(old_grid, old_chunk, &of_old);
+    int can_tell = hdf5_can_tell(&sampling->pair->original.store, old_chunk, &of_old);
+    if (can_tell <= 0)
+        return can_tell;
+
     grid_place(&new_grid->counts, chunk_holding(new_grid, element), overlap.at);
     overlap_part(&overlap, new_grid, &of_old, &shared);
 

@@ -1,18 +1,14 @@
 #include "check_structure.h"
 
 #include "attributes.h"
+#include "base/memory.h"
+#include "contents/held_values.h"
+#include "dataset/versions.h"
 #include "dataset/virtual.h"
 #include "file_layout.h"
+#include "other_files.h"
 
-#include <limits.h>
 #include <string.h>
-
-#define MOST_COMPARED_COMMENT_BYTES 1024
-
-static int differs_in(const char *what)
-{
-    return fail("the copy differs in its %s", what);
-}
 
 int check_file_layout(const struct survey *survey, hid_t copy)
 {
@@ -31,59 +27,80 @@ int check_file_layout(const struct survey *survey, hid_t copy)
     return found.user_block_bytes == wanted->user_block_bytes ? 0 : differs_in("user block");
 }
 
-static bool texts_equal(const char *a, const char *b)
+static struct lead lead_from(const struct comparison *comparison)
 {
-    return strcmp(a ? a : "", b ? b : "") == 0;
+    return (struct lead){.original.place = comparison->original.place,
+                         .copy.place = comparison->copy.place};
 }
 
-static bool links_equal(const struct link *a, const struct link *b)
+/* A link to the file itself may have become a soft one. Gives 1, 0 or -1. */
+static int links_equal(struct comparison *comparison, struct object_pair groups,
+                       const struct link *original, const struct link *copied)
 {
-    return texts_equal(a->name, b->name) && a->type == b->type && a->encoding == b->encoding &&
-           a->object == b->object && texts_equal(a->file, b->file) && texts_equal(a->path, b->path);
+    ARENA_SCOPE;
+    bool is_hard = original->type == H5L_TYPE_HARD;
+    if (strcmp(original->name, copied->name) != 0 || original->encoding != copied->encoding ||
+        is_hard != (copied->type == H5L_TYPE_HARD))
+        return 0;
+    if (is_hard)
+        return comparison_pair(comparison, original->address, copied->address);
+
+    struct lead lead = lead_from(comparison);
+    lead.original.group = groups.original;
+    lead.copy.group = groups.copy;
+    if (!lead_through_links(&lead, original, copied))
+        return 0;
+    return leads_add(comparison->leads, lead) ? -1 : 1;
 }
 
-static int check_links(const struct inventory_pair *files, size_t object)
+static int check_links(struct comparison *comparison, struct object_pair groups, hid_t original,
+                       hid_t copied)
 {
-    const struct object *original = &files->original->objects[object];
-    const struct object *copied = &files->copy->objects[object];
-    if (original->type != copied->type || original->link_count != copied->link_count)
-        return differs_in("links");
+    ARENA_SCOPE;
+    struct links of_original = {0};
+    struct links of_copied = {0};
 
-    for (size_t i = 0; i < original->link_count; i++)
-        if (!links_equal(&files->original->links[original->first_link + i],
-                         &files->copy->links[copied->first_link + i]))
-            return differs_in("links");
-    return 0;
+    int equal = -1;
+    if (links_add_all(&of_original, original, arena_current()) == 0 &&
+        links_add_all(&of_copied, copied, arena_current()) == 0)
+        equal = of_original.count == of_copied.count;
+    for (size_t i = 0; i < of_original.count && equal > 0; i++)
+        equal = links_equal(comparison, groups, &of_original.items[i], &of_copied.items[i]);
+
+    free(of_original.items);
+    free(of_copied.items);
+    return equal > 0 ? 0 : differs_in("links");
 }
 
 static int check_comment(hid_t original, hid_t copied)
 {
-    char of_original[MOST_COMPARED_COMMENT_BYTES] = "";
-    char of_copied[MOST_COMPARED_COMMENT_BYTES] = "";
+    const char *of_original = comment_read(original);
+    const char *of_copied = of_original ? comment_read(copied) : NULL;
 
-    ssize_t length = H5Oget_comment(original, of_original, sizeof of_original - 1);
-    if (length < 0)
-        return h5_fail("cannot read its comment");
-    if (H5Oget_comment(copied, of_copied, sizeof of_copied - 1) != length ||
-        strcmp(of_original, of_copied) != 0)
-        return differs_in("comment");
-    return 0;
+    return of_copied && strcmp(of_original, of_copied) == 0 ? 0 : differs_in("comment");
 }
 
-int check_object(const struct inventory_pair *files, size_t object)
+int check_object(struct comparison *comparison, struct object_pair objects, bool wholly,
+                 H5I_type_t *type)
 {
-    if (check_links(files, object))
-        return -1;
+    H5_AUTO hid_t original = h5_open_address(comparison->original.id, objects.original);
+    if (original < 0)
+        return h5_fail("cannot open it");
+    H5_AUTO hid_t copied = h5_open_address(comparison->copy.id, objects.copy);
+    if (copied < 0)
+        return h5_fail("cannot open its copy");
 
-    H5_AUTO hid_t original = inventory_open(files->original, object);
-    H5_AUTO hid_t copied = original < 0 ? -1 : inventory_open(files->copy, object);
-    if (copied < 0 || check_comment(original, copied))
-        return -1;
-
-    bool is_type = files->original->objects[object].type == H5I_DATATYPE;
-    if (is_type && types_equal(files, original, copied) <= 0)
+    *type = H5Iget_type(original);
+    if (*type != H5Iget_type(copied))
+        return differs_in("kind");
+    if (*type == H5I_DATATYPE && types_equal(comparison, original, copied) <= 0)
         return differs_in("type");
-    return attributes_compare(files, original, copied);
+    if (!wholly)
+        return 0;
+
+    if (*type == H5I_GROUP && check_links(comparison, objects, original, copied))
+        return -1;
+    return check_comment(original, copied) ? -1 : attributes_compare(comparison, original, copied);
 }
 
 /* Takes the two ids. */
@@ -95,17 +112,25 @@ static bool take_same_selection(hid_t taken, hid_t other_taken)
     return space >= 0 && other >= 0 && h5_same_selection(space, other) > 0;
 }
 
-static int check_mapping(hid_t original, hid_t copied, size_t which)
+static int check_mapping(struct comparison *comparison, hid_t original, hid_t copied, size_t which)
 {
     ARENA_SCOPE;
     struct virtual_mapping a, b;
     if (virtual_mapping_names(original, which, &a) || virtual_mapping_names(copied, which, &b))
         return -1;
 
-    if (!texts_equal(a.file, b.file) || !texts_equal(a.name, b.name) ||
+    if (strcmp(a.name_pattern, b.name_pattern) != 0 ||
         !take_same_selection(H5Pget_virtual_vspace(original, which),
                              H5Pget_virtual_vspace(copied, which)))
         return differs_in("sources");
+
+    struct lead lead = lead_from(comparison);
+    lead.naming = NAMED_AS_SOURCE;
+    lead.original.file = a.file_pattern;
+    lead.copy.file = b.file_pattern;
+    lead.path = a.name_pattern;
+    if (leads_add(comparison->leads, lead))
+        return -1;
 
     /* HDF5 hands out no selection that is unlimited or empty until it has opened the source. */
     H5_AUTO hid_t in_source = H5Pget_virtual_srcspace(original, which);
@@ -115,7 +140,7 @@ static int check_mapping(hid_t original, hid_t copied, size_t which)
     return h5_same_selection(in_source, in_copys_source) > 0 ? 0 : differs_in("sources");
 }
 
-static int check_mappings(hid_t original, hid_t copied)
+static int check_mappings(struct comparison *comparison, hid_t original, hid_t copied)
 {
     size_t count, copied_count;
     if (H5Pget_virtual_count(original, &count) < 0 ||
@@ -125,36 +150,34 @@ static int check_mappings(hid_t original, hid_t copied)
         return differs_in("sources");
 
     for (size_t i = 0; i < count; i++)
-        if (check_mapping(original, copied, i))
+        if (check_mapping(comparison, original, copied, i))
             return -1;
     return 0;
 }
 
-struct raw_file {
-    char name[PATH_MAX];
-    off_t offset;
-    hsize_t bytes;
-};
-
-static int check_raw_files(hid_t original, hid_t copied)
+static int check_raw_files(struct comparison *comparison, hid_t original, hid_t copied)
 {
     int count = H5Pget_external_count(original);
     if (count != H5Pget_external_count(copied))
         return differs_in("external storage");
 
     for (unsigned i = 0; (int)i < count; i++) {
-        struct raw_file a = {0};
-        struct raw_file b = {0};
-        if (H5Pget_external(original, i, sizeof a.name - 1, a.name, &a.offset, &a.bytes) < 0 ||
-            H5Pget_external(copied, i, sizeof b.name - 1, b.name, &b.offset, &b.bytes) < 0)
-            return h5_fail("cannot read its external storage");
-        if (!texts_equal(a.name, b.name) || a.offset != b.offset || a.bytes != b.bytes)
+        ARENA_SCOPE;
+        struct lead lead = lead_from(comparison);
+        struct lead of_copied;
+        if (raw_file_read(original, i, &lead) || raw_file_read(copied, i, &of_copied))
+            return -1;
+        if (lead.offset != of_copied.offset || lead.bytes != of_copied.bytes)
             return differs_in("external storage");
+
+        lead.copy.file = of_copied.copy.file;
+        if (leads_add(comparison->leads, lead))
+            return -1;
     }
     return 0;
 }
 
-static int check_sources(const struct dataset_pair *pair)
+int check_sources(struct comparison *comparison, const struct dataset_pair *pair)
 {
     enum storage storage = pair->copy.dataset.storage;
     if (storage != STORAGE_VIRTUAL && storage != STORAGE_EXTERNAL)
@@ -164,24 +187,41 @@ static int check_sources(const struct dataset_pair *pair)
     H5_AUTO hid_t copied = H5Dget_create_plist(pair->copy.id);
     if (original < 0 || copied < 0)
         return h5_fail("cannot read its layout");
-    return storage == STORAGE_VIRTUAL ? check_mappings(original, copied)
-                                      : check_raw_files(original, copied);
+    return storage == STORAGE_VIRTUAL ? check_mappings(comparison, original, copied)
+                                      : check_raw_files(comparison, original, copied);
 }
 
-static bool fills_equal(const struct dataset *a, const struct dataset *b)
+static int compare_fill_values(struct comparison *comparison, const struct dataset_pair *pair)
 {
-    if (a->fill.kind != b->fill.kind || a->fill.time != b->fill.time)
-        return false;
-    if (!a->fill.value || !b->fill.value)
-        return a->fill.value == b->fill.value;
-    return memcmp(a->fill.value, b->fill.value, a->type.bytes) == 0;
+    ARENA_SCOPE;
+    struct held_values original = {0};
+    struct held_values copied = {0};
+
+    int equal = -1;
+    if (fill_value_read(pair->original.id, &pair->original.dataset, &original) == 0 &&
+        fill_value_read(pair->copy.id, &pair->copy.dataset, &copied) == 0)
+        equal = elements_equal(comparison, original.plan, original.elements, copied.elements, 1);
+    return held_values_close(&original) | held_values_close(&copied) ? -1 : equal;
+}
+
+int check_fill(struct comparison *comparison, const struct dataset_pair *pair)
+{
+    const struct fill *a = &pair->original.dataset.fill;
+    const struct fill *b = &pair->copy.dataset.fill;
+
+    int equal = a->kind == b->kind && a->time == b->time;
+    if (equal && a->value)
+        equal = memcmp(a->value, b->value, pair->original.dataset.type.bytes) == 0;
+    else if (equal && a->kind == FILL_USER_DEFINED)
+        equal = compare_fill_values(comparison, pair);
+    return equal > 0 ? 0 : differs_in("fill value");
 }
 
 /* HDF5 completes the parameters of new filters. */
 static bool has_filters(const struct dataset *copied, const struct dataset *wanted, bool are_new)
 {
     if (!are_new)
-        return filters_equal(&copied->filters, &wanted->filters);
+        return filters_decode_alike(&copied->filters, &wanted->filters);
     if (copied->filters.count != wanted->filters.count)
         return false;
 
@@ -191,31 +231,38 @@ static bool has_filters(const struct dataset *copied, const struct dataset *want
     return true;
 }
 
-int check_description(const struct inventory_pair *files, const struct dataset_pair *pair)
+int check_type_and_shape(struct comparison *comparison, const struct dataset_pair *pair)
+{
+    const struct dataset *original = &pair->original.dataset;
+    const struct dataset *copied = &pair->copy.dataset;
+
+    H5_AUTO hid_t original_type = H5Dget_type(pair->original.id);
+    H5_AUTO hid_t copied_type = H5Dget_type(pair->copy.id);
+    if (types_equal(comparison, original_type, copied_type) <= 0)
+        return differs_in("type");
+
+    bool is_equal = shape_equal(&original->layout.shape, &copied->layout.shape) &&
+                    original->null_space == copied->null_space;
+    return is_equal ? 0 : differs_in("shape");
+}
+
+int check_description(struct comparison *comparison, const struct dataset_pair *pair)
 {
     const struct dataset *original = &pair->original.dataset;
     const struct dataset *copied = &pair->copy.dataset;
     const struct dataset *wanted = pair->surveyed->after ? pair->surveyed->after : original;
 
-    H5_AUTO hid_t original_type = H5Dget_type(pair->original.id);
-    H5_AUTO hid_t copied_type = H5Dget_type(pair->copy.id);
-    if (types_equal(files, original_type, copied_type) <= 0)
-        return differs_in("type");
-
-    if (!shape_equal(&original->layout.shape, &copied->layout.shape) ||
-        !shape_equal(&original->max_shape, &copied->max_shape) ||
-        original->null_space != copied->null_space)
+    if (check_type_and_shape(comparison, pair) || check_fill(comparison, pair))
+        return -1;
+    if (!shape_equal(&original->max_shape, &copied->max_shape))
         return differs_in("shape");
-    if (!fills_equal(original, copied))
-        return differs_in("fill value");
 
     if (copied->storage != wanted->storage ||
         copied->layout.raw_edges != wanted->layout.raw_edges ||
         !shape_equal(&copied->layout.chunk, &wanted->layout.chunk))
         return differs_in("layout");
 
-    bool is_encoded_anew = wanted != original || datatype_holds_addresses(&original->type);
-    if (!has_filters(copied, wanted, is_encoded_anew))
+    if (!has_filters(copied, wanted, pair->surveyed->transfer != TRANSFER_AS_STORED))
         return differs_in("filters");
-    return check_sources(pair);
+    return check_sources(comparison, pair);
 }

@@ -2,7 +2,6 @@
 
 #include "dataset/create.h"
 #include "dataset/versions.h"
-#include "elements.h"
 
 static int copy_attribute_settings(hid_t own, hid_t creation)
 {
@@ -120,27 +119,5 @@ int copy_time_tracking(hid_t object, hid_t creation)
 
     if (H5Pset_obj_track_times(creation, header.has_times) < 0)
         return h5_fail("cannot describe its copy");
-    return 0;
-}
-
-int check_fill_value(hid_t id, const struct dataset *dataset)
-{
-    const struct datatype *type = &dataset->type;
-    if (!type->has_references || dataset->fill.kind != FILL_USER_DEFINED)
-        return 0;
-    if (type->variable_length)
-        return fail("its fill value may hold references, which cannot be carried into a copy");
-
-    uint8_t *value = arena_new(arena_current(), type->bytes, 1);
-    H5_AUTO hid_t creation = H5Dget_create_plist(id);
-    H5_AUTO hid_t type_id = H5Dget_type(id);
-    if (!value || creation < 0 || type_id < 0 || H5Pget_fill_value(creation, type_id, value) < 0)
-        return h5_fail("cannot read its fill value");
-
-    const struct value_plan *plan;
-    if (value_plan_make(type_id, &plan) < 0)
-        return -1;
-    if (element_refers(plan, value))
-        return fail("its fill value holds a reference, which cannot be carried into a copy");
     return 0;
 }

@@ -16,7 +16,4 @@ int copy_group_settings(hid_t group, hid_t creation);
 /* An object records its times only if the original has some. */
 int copy_time_tracking(hid_t object, hid_t creation);
 
-/* Refuses a fill value that refers to an object, since that must exist before the dataset does. */
-int check_fill_value(hid_t id, const struct dataset *dataset);
-
 #endif

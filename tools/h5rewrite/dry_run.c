@@ -116,10 +116,8 @@ static int add_data(struct forecast *forecast, const struct surveyed_dataset *su
     if (id < 0)
         return -1;
 
-    struct store source = {.dataset = &dataset, .id = id};
-    int result = 0;
-    if (dataset.layout.shape.rank > 0)
-        result = store_open(&source, &dataset, id) || store_find_chunks(&source) ? -1 : 0;
+    struct store source;
+    int result = store_open(&source, &dataset, id) || store_find_chunks(&source) ? -1 : 0;
     if (result == 0)
         result = surveyed->transfer == TRANSFER_RECHUNKED
                      ? add_rechunked(forecast, surveyed, &source, own)

@@ -6,6 +6,7 @@
 #include "creation_list.h"
 #include "dataset/create.h"
 #include "dataset/input.h"
+#include "dataset/plugin_guard.h"
 #include "plugins.h"
 #include "rewrite/filter_trial.h"
 
@@ -24,7 +25,7 @@ static int refuse_lossy(const struct filters *filters)
     return 0;
 }
 
-static int refuse_missing(const struct filters *filters, const char *purpose)
+int refuse_missing_plugin(const struct filters *filters, const char *purpose)
 {
     const struct filter *missing = input_missing_filter(filters);
     if (!missing)
@@ -34,18 +35,19 @@ static int refuse_missing(const struct filters *filters, const char *purpose)
                 missing->id, filter_plugin_advice(missing->id));
 }
 
-static int check_filters(const struct survey *survey, const struct dataset *before,
-                         const struct dataset *after)
+static int check_filters(struct survey *survey, const struct dataset *before,
+                         const struct dataset *after, const char *decoding)
 {
     if (refuse_lossy(&after->filters))
         return -1;
-    if (refuse_missing(&before->filters, after == before ? "its type holds addresses in the file, "
-                                                           "and decoding those"
-                                                         : "decoding it"))
+    if (refuse_missing_plugin(&before->filters, decoding))
         return -1;
-    if (refuse_missing(&after->filters, "encoding it") || create_check_filters(&after->filters))
+    if (refuse_missing_plugin(&after->filters, "encoding it") ||
+        create_check_filters(&after->filters))
         return -1;
 
+    if (plugin_beyond_checking(&before->filters))
+        remarks_add(&survey->remarks, REMARK_UNCHECKED_PLUGIN, before->name);
     if (filters_find(&after->filters, FILTER_ZSTD) && !plugins_have_zstd())
         messages_warn(survey->messages,
                       "no zstd plugin is installed here, so other programs cannot read the zstd "
@@ -109,7 +111,26 @@ static int add_needs(const struct survey *survey, const struct store *source,
     return 0;
 }
 
-static int check_rechunking(const struct survey *survey, const struct dataset *before,
+static void remark_on_holes(struct survey *survey, const struct store *source)
+{
+    const struct dataset *dataset = source->dataset;
+    bool has_both = source->chunks.count > 0 && source->chunks.count < grid_chunks(&source->grid);
+
+    if (has_both && !dataset->layout.fills)
+        remarks_add(&survey->remarks, REMARK_FILLED, dataset->name);
+}
+
+int check_encoding_anew(struct survey *survey, const struct store *source)
+{
+    const struct dataset *dataset = source->dataset;
+
+    remark_on_holes(survey, source);
+    if (check_filters(survey, dataset, dataset, "decoding it") == 0)
+        return 0;
+    return error_locate("its copy cannot have the same filter parameters");
+}
+
+static int check_rechunking(struct survey *survey, const struct dataset *before,
                             const struct dataset *after, hid_t id, struct space_needs *needs)
 {
     struct store source;
@@ -119,6 +140,8 @@ static int check_rechunking(const struct survey *survey, const struct dataset *b
         result = store_find_chunks(&source);
     if (result == 0)
         result = add_needs(survey, &source, after, needs);
+    if (result == 0)
+        remark_on_holes(survey, &source);
 
     store_close(&source);
     return result;
@@ -141,14 +164,14 @@ static int check_new_layout(const struct dataset *before, const struct dataset *
     return coder_handles(&completed) ? 0 : try_to_create(before, after, id);
 }
 
-int check_feasible(const struct survey *survey, struct surveyed_dataset *surveyed,
+int check_feasible(struct survey *survey, struct surveyed_dataset *surveyed,
                    const struct dataset *dataset, hid_t id, struct space_needs *needs)
 {
     const struct dataset *after = surveyed->after;
     bool lies_outside = dataset->storage == STORAGE_VIRTUAL || dataset->storage == STORAGE_EXTERNAL;
 
     surveyed->stored_bytes = lies_outside ? 0 : H5Dget_storage_size(id);
-    if (error_status() || check_fill_value(id, dataset))
+    if (error_status())
         return -1;
 
     struct grid grid;
@@ -159,10 +182,13 @@ int check_feasible(const struct survey *survey, struct surveyed_dataset *surveye
     if (!after) {
         needs->least_output_bytes += surveyed->stored_bytes;
         bool decodes = surveyed->transfer == TRANSFER_BY_VALUE && surveyed->stored_bytes > 0;
-        return decodes ? check_filters(survey, dataset, dataset) : 0;
+        return decodes ? check_filters(survey, dataset, dataset,
+                                       "its type holds addresses in the file, and decoding those")
+                       : 0;
     }
 
-    if (check_filters(survey, dataset, after) || check_new_layout(dataset, after, id))
+    if (check_filters(survey, dataset, after, "decoding it") ||
+        check_new_layout(dataset, after, id))
         return -1;
     if (surveyed->transfer != TRANSFER_RECHUNKED)
         return 0;

@@ -11,8 +11,14 @@ struct space_needs {
 };
 
 /* Once its change and transfer are decided. Sets its stored bytes, and adds to the needs. */
-int check_feasible(const struct survey *survey, struct surveyed_dataset *surveyed,
+int check_feasible(struct survey *survey, struct surveyed_dataset *surveyed,
                    const struct dataset *dataset, hid_t id, struct space_needs *needs);
+
+/* For an unchanged dataset whose chunks turn out not to suit its copy. */
+int check_encoding_anew(struct survey *survey, const struct store *source);
+
+/* `purpose` is what needs it. */
+int refuse_missing_plugin(const struct filters *filters, const char *purpose);
 
 int check_space(const struct survey *survey, const struct space_needs *needs);
 

@@ -2,6 +2,7 @@
 
 #include "app/output.h"
 #include "base/paths.h"
+#include "dataset/file_marks.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -11,7 +12,8 @@ int file_pairs_make(struct file_pairs *pairs, const struct rewrite_options *opti
 {
     *pairs = (struct file_pairs){.count = options->into ? count : 1};
     pairs->items = arena_new(arena_current(), pairs->count, sizeof *pairs->items);
-    if (!pairs->items)
+    pairs->pair_of_input = arena_new(arena_current(), pairs->count, sizeof *pairs->pair_of_input);
+    if (!pairs->items || !pairs->pair_of_input)
         return -1;
 
     for (size_t i = 0; i < pairs->count; i++) {
@@ -19,17 +21,25 @@ int file_pairs_make(struct file_pairs *pairs, const struct rewrite_options *opti
         pair->input = inputs[i];
         pair->output = options->into ? path_join(options->into, path_name(inputs[i])) : inputs[1];
         output_protect(pair->input);
-        pairs->replaces_files |= options->force && access(pair->output, F_OK) == 0;
 
+        ssize_t input = names_add(&pairs->resolved_inputs, path_resolved(pair->input));
         ssize_t first = names_add(&pairs->resolved_outputs, path_resolved(pair->output));
-        if (first < 0)
+        if (input < 0 || first < 0)
             return -1;
+
+        pairs->pair_of_input[input] = i;
         if ((size_t)first != i)
             return fail_usage("'%s' and '%s' would both be written to '%s'; rewrite them into "
                               "different folders",
                               pairs->items[first].input, pair->input, pair->output);
     }
     return 0;
+}
+
+int refuse_input_as_output(const char *output)
+{
+    return fail_usage("'%s' is an input of this run, and is never written; name another output",
+                      output);
 }
 
 static int check_existing(const char *output, bool force)
@@ -39,16 +49,14 @@ static int check_existing(const char *output, bool force)
         return errno == ENOENT ? 0 : fail_errno("cannot write '%s'", output);
 
     if (output_is_protected(output))
-        return fail_usage("'%s' is an input of this run, and is never written; name another "
-                          "output",
-                          output);
+        return refuse_input_as_output(output);
 
     bool leads_somewhere = stat(output, &status) == 0;
     if (leads_somewhere && S_ISDIR(status.st_mode))
         return fail_usage("'%s' is a directory; to write into it, use --into", output);
     if (leads_somewhere && !S_ISREG(status.st_mode))
         return fail("cannot write '%s': it is a pipe or device, not a file", output);
-    return force ? 0 : fail("'%s' exists; --force replaces it", output);
+    return force ? file_check_no_writer(output) : fail("'%s' exists; --force replaces it", output);
 }
 
 int file_pairs_check_outputs(const struct file_pairs *pairs, const struct rewrite_options *options,
@@ -65,19 +73,43 @@ int file_pairs_check_outputs(const struct file_pairs *pairs, const struct rewrit
             return fail_errno("cannot write '%s'", output);
     }
 
-    if (saved_result && file_pairs_write(pairs, saved_result))
+    if (saved_result && file_pairs_find_output(pairs, saved_result))
         return fail_usage("--save: '%s' is an output too; give each its own file", saved_result);
     return 0;
 }
 
-bool file_pairs_write(const struct file_pairs *pairs, const char *path)
+const struct file_pair *file_pairs_find_input(const struct file_pairs *pairs, const char *path)
 {
     ARENA_SCOPE;
+    ssize_t input = names_find(&pairs->resolved_inputs, path_resolved(path));
 
-    return names_find(&pairs->resolved_outputs, path_resolved(path)) >= 0;
+    return input < 0 ? NULL : &pairs->items[pairs->pair_of_input[input]];
+}
+
+const struct file_pair *file_pairs_find_output(const struct file_pairs *pairs, const char *path)
+{
+    ARENA_SCOPE;
+    ssize_t output = names_find(&pairs->resolved_outputs, path_resolved(path));
+
+    return output < 0 ? NULL : &pairs->items[output];
+}
+
+/* The folder of --into may not be there yet, and a path may go through it all the same. */
+bool file_pairs_leave(const struct file_pairs *pairs, const char *path)
+{
+    ARENA_SCOPE;
+    if (access(path, F_OK) == 0)
+        return true;
+
+    bool has_folder = access(path_folder(path), F_OK) == 0;
+    if (!has_folder && access(path_folder(pairs->items[0].output), F_OK) == 0)
+        return false;
+    return file_pairs_find_output(pairs, path) ||
+           (!has_folder && access(path_resolved(path), F_OK) == 0);
 }
 
 void file_pairs_free(struct file_pairs *pairs)
 {
     names_free(&pairs->resolved_outputs);
+    names_free(&pairs->resolved_inputs);
 }

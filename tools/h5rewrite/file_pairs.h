@@ -13,10 +13,10 @@ struct file_pair {
 struct file_pairs {
     struct file_pair *items;
     size_t count;
-    bool replaces_files; /* some output exists, and --force was given */
 
     /* private */
-    struct names resolved_outputs;
+    struct names resolved_outputs, resolved_inputs;
+    size_t *pair_of_input;
 };
 
 /* `inputs` are the files of --into; without that, the options have both. The pairs lie in the
@@ -28,8 +28,14 @@ int file_pairs_make(struct file_pairs *pairs, const struct rewrite_options *opti
 int file_pairs_check_outputs(const struct file_pairs *pairs, const struct rewrite_options *options,
                              const char *saved_result);
 
-/* Whether the run will write that path. */
-bool file_pairs_write(const struct file_pairs *pairs, const char *path);
+int refuse_input_as_output(const char *output);
+
+/* The pair that reads or writes the file at that path, or NULL. */
+const struct file_pair *file_pairs_find_input(const struct file_pairs *pairs, const char *path);
+const struct file_pair *file_pairs_find_output(const struct file_pairs *pairs, const char *path);
+
+/* Whether there is a file at that path once the run has ended. */
+bool file_pairs_leave(const struct file_pairs *pairs, const char *path);
 
 void file_pairs_free(struct file_pairs *pairs);
 

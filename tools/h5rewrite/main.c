@@ -61,8 +61,10 @@ static int rewrite_surveyed(struct rewrite_run *run, struct survey *survey)
     }
 
     outcome.memory_bytes += BASE_MEMORY_BYTES;
-    if (result == 0)
+    if (result == 0) {
         report_add_rewrite(run->report, survey, &outcome);
+        remarks_note(&survey->remarks, survey->output, &run->messages);
+    }
     free(outcome.datasets);
     return result;
 }
@@ -111,6 +113,8 @@ static int list_files(struct rewrite_run *run)
     bool are_given = options->file_count > 0;
     if (!are_given && run->plan.files.count == 0)
         return fail("the plan in '%s' changes no file", options->plan);
+    if (!are_given && !*run->plan.files.texts[0])
+        return fail_usage("the plan in '%s' names no file, so name the inputs", options->plan);
     if (file_pairs_make(&run->pairs, options, are_given ? options->files : run->plan.files.texts,
                         are_given ? options->file_count : run->plan.files.count))
         return -1;

@@ -1,146 +1,89 @@
 #include "named_files.h"
 
-#include "app/output.h"
-#include "base/names.h"
 #include "base/paths.h"
-#include "dataset/input.h"
-#include "dataset/virtual.h"
-#include "inventory.h"
+#include "base/text.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#define LONGEST_SERIES_GAP 100 /* a reader may tell HDF5 to look past missing files */
+#define ORIGIN "${ORIGIN}"
 
-/* The files that were reached, of which one is being searched. */
 struct file_search {
-    struct names *reached;
-    const char *path;
+    const struct file_pairs *pending;
+    const struct found_file **end; /* of the list so far */
 };
 
-static bool exists(const char *path)
+static void try_path(struct file_search *search, const char *path, bool needs_working_directory)
 {
-    return access(path, F_OK) == 0;
+    if (search->pending ? !file_pairs_leave(search->pending, path) : access(path, F_OK) != 0)
+        return;
+
+    struct found_file *found = arena_new(arena_current(), 1, sizeof *found);
+    if (!found)
+        return;
+
+    found->place = path_join(path_resolved(path_folder(path)), path_name(path));
+    found->needs_working_directory = needs_working_directory;
+    *search->end = found;
+    search->end = &found->next;
 }
 
-const char *find_beside(const char *name, const char *naming_file)
+static const char *with_origin(const char *prefix, const char *naming_file)
 {
-    if (*name == '/' && exists(name))
-        return name;
-
-    const char *relative = *name == '/' ? path_name(name) : name;
-    const char *beside = path_join(path_folder(naming_file), relative);
-    if (exists(beside))
-        return beside;
-
-    beside = path_join(path_folder(path_resolved(naming_file)), relative);
-    return exists(beside) ? beside : NULL;
+    if (strncmp(prefix, ORIGIN, strlen(ORIGIN)) != 0)
+        return prefix;
+    return text_format("%s/%s", path_folder(naming_file), prefix + strlen(ORIGIN));
 }
 
-static int each_later_in_series(const struct virtual_mapping *mapping, const char *naming_file,
-                                int (*each)(const void *context, const char *name),
-                                const void *context)
+/* The variable is a list of folders. For sources, it is also tried as a whole. */
+static void try_prefixes(struct file_search *search, const char *name, enum naming naming,
+                         const char *naming_file)
 {
-    for (uint64_t number = 1, missing = 0; missing < LONGEST_SERIES_GAP; number++) {
-        ARENA_SCOPE;
-        const char *name = virtual_series_file(mapping, number);
-        if (strcmp(name, mapping->file) == 0)
-            break;
+    const char *prefixes = getenv(naming == NAMED_BY_LINK ? "HDF5_EXT_PREFIX" : "HDF5_VDS_PREFIX");
+    if (!prefixes || !*prefixes)
+        return;
 
-        missing = find_beside(name, naming_file) || exists(name) ? 0 : missing + 1;
-        if (missing == 0 && each(context, name))
-            return -1;
+    for (const char *next = prefixes; *next; next += strspn(next, ":")) {
+        int length = (int)strcspn(next, ":");
+        try_path(search, text_format("%.*s/%s", length, next, name), false);
+        next += length;
     }
-    return error_status() ? -1 : 0;
+    if (naming == NAMED_AS_SOURCE)
+        try_path(search, path_join(with_origin(prefixes, naming_file), name), false);
 }
 
-int each_virtual_source(hid_t creation, const char *naming_file,
-                        int (*each)(const void *context, const char *name), const void *context)
+const struct found_file *find_named_file(const char *name, enum naming naming,
+                                         const char *naming_file, const struct file_pairs *pending)
 {
-    size_t count;
-    if (H5Pget_virtual_count(creation, &count) < 0)
-        return h5_fail("cannot read its sources");
+    const struct found_file *first = NULL;
+    struct file_search search = {pending, &first};
 
-    for (size_t i = 0; i < count; i++) {
-        ARENA_SCOPE;
-        struct virtual_mapping mapping;
-        if (virtual_mapping_names(creation, i, &mapping))
-            return -1;
-        if (strcmp(mapping.file, ".") == 0)
-            continue;
-
-        if (each(context, mapping.file) ||
-            each_later_in_series(&mapping, naming_file, each, context))
-            return -1;
+    if (*name == '/') {
+        try_path(&search, name, false);
+        name = path_name(name);
     }
-    return 0;
+
+    try_prefixes(&search, name, naming, naming_file);
+    try_path(&search, path_join(path_folder(naming_file), name), false);
+    try_path(&search, name, true);
+    try_path(&search, path_join(path_folder(path_resolved(naming_file)), name), false);
+    return first;
 }
 
-int protect_raw_files(hid_t creation, const char *naming_file)
+const struct found_file *usual_file(const struct found_file *found)
 {
-    int count = H5Pget_external_count(creation);
-
-    for (int i = 0; i < count; i++) {
-        char name[PATH_MAX] = "";
-        if (H5Pget_external(creation, (unsigned)i, sizeof name - 1, name, NULL, NULL) < 0)
-            return h5_fail("cannot read its external storage");
-
-        output_protect(name);
-        output_protect(find_beside(name, naming_file));
-    }
-    return count < 0 ? h5_fail("cannot read its external storage") : 0;
+    return found && found->needs_working_directory && found->next ? found->next : found;
 }
 
-static int reach(const void *context, const char *name)
+const char *raw_file_here(const char *name, const char *naming_file)
 {
-    ARENA_SCOPE;
-    const struct file_search *search = context;
-    const char *found = find_beside(name, search->path);
+    const char *prefix = getenv("HDF5_EXTFILE_PREFIX");
 
-    output_protect(found ? found : name);
-    return found && names_add(search->reached, path_resolved(found)) < 0 ? -1 : 0;
+    return prefix ? path_join(with_origin(prefix, naming_file), name) : name;
 }
 
-static int search_dataset(const struct file_search *search, const struct inventory *inventory,
-                          size_t object)
+const char *raw_file_beside(const char *name, const char *naming_file)
 {
-    H5_AUTO hid_t id = inventory_open(inventory, object);
-    H5_AUTO hid_t creation = id < 0 ? -1 : H5Dget_create_plist(id);
-    if (creation < 0)
-        return h5_fail("cannot read a dataset's layout");
-
-    if (H5Pget_layout(creation) == H5D_VIRTUAL)
-        return each_virtual_source(creation, search->path, reach, search);
-    return protect_raw_files(creation, search->path);
-}
-
-static int search_file(const struct file_search *search)
-{
-    ARENA_SCOPE;
-    struct inventory inventory = {0};
-    H5_AUTO hid_t file = input_open(search->path, NULL);
-    int result = file < 0 ? -1 : inventory_take(&inventory, file);
-
-    for (size_t i = 0; i < inventory.link_count && result == 0; i++)
-        if (inventory.links[i].file)
-            result = reach(search, inventory.links[i].file);
-    for (size_t i = 0; i < inventory.count && result == 0; i++)
-        if (inventory.objects[i].type == H5I_DATASET)
-            result = search_dataset(search, &inventory, i);
-
-    inventory_free(&inventory);
-    return result;
-}
-
-int protect_files_behind(const char *path)
-{
-    struct names reached = {0};
-
-    (void)names_add(&reached, path);
-    for (size_t i = 0; i < reached.count && !error_status(); i++)
-        if (search_file(&(struct file_search){&reached, reached.texts[i]}))
-            error_clear();
-
-    names_free(&reached);
-    return error_status() ? -1 : 0;
+    return path_join(path_folder(naming_file), name);
 }

@@ -1,21 +1,29 @@
-/* The files that an HDF5 file names, and where HDF5 finds them. */
+/* Where HDF5 looks for a file that another one names. */
 #ifndef H5REWRITE_NAMED_FILES_H
 #define H5REWRITE_NAMED_FILES_H
 
-#include "dataset/h5.h"
+#include "file_pairs.h"
 
-/* Where HDF5 finds a file that another one names, or NULL: at an absolute path, and otherwise
- * beside that one. It tries the working directory too, but readers have their own. */
-const char *find_beside(const char *name, const char *naming_file);
+enum naming { NAMED_BY_LINK, NAMED_AS_SOURCE, NAMED_AS_RAW_FILE };
 
-/* Calls `each` with the name of every source of a virtual dataset, until that fails. A pattern
- * gives each of its series that exists. */
-int each_virtual_source(hid_t creation, const char *naming_file,
-                        int (*each)(const void *context, const char *name), const void *context);
+/* A file that HDF5 finds. The path is absolute, and only its last part may be a symbolic link. */
+struct found_file {
+    const char *place;
+    bool needs_working_directory; /* and readers have their own */
+    const struct found_file *next;
+};
 
-/* These keep files from being overwritten: those of a dataset's external storage, and all that a
- * file leads to, through any number of others. What cannot be opened leads nowhere. */
-int protect_raw_files(hid_t creation, const char *naming_file);
-int protect_files_behind(const char *path);
+/* Those that a link or a virtual dataset of `naming_file` may lead to, in the order in which HDF5
+ * tries them and in the current arena; or NULL. The outputs of `pending` count as being there. */
+const struct found_file *find_named_file(const char *name, enum naming naming,
+                                         const char *naming_file, const struct file_pairs *pending);
+
+/* The one that readers get wherever they work, or else the one that they get from here; or NULL. */
+const struct found_file *usual_file(const struct found_file *found);
+
+/* A raw file is looked for in one place only. The first is that, under this environment. The second
+ * is that of a reader who works in the file's folder, or gives HDF5 the prefix ${ORIGIN}. */
+const char *raw_file_here(const char *name, const char *naming_file);
+const char *raw_file_beside(const char *name, const char *naming_file);
 
 #endif

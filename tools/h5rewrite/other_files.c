@@ -2,83 +2,200 @@
 
 #include "app/output.h"
 #include "base/paths.h"
-#include "named_files.h"
+#include "dataset/virtual.h"
 
-#include <unistd.h>
+#include <limits.h>
+#include <string.h>
 
-static bool is_found_from_output(const struct survey *survey, const char *name, const char *found)
+/* The pair whose output the copy has to name in its place, or NULL if the name will do. */
+static const struct file_pair *pair_to_name(const struct survey *survey, const char *name,
+                                            enum naming naming)
 {
-    if (*name == '/' && access(name, F_OK) == 0)
-        return true;
+    const struct file_pairs *pairs = survey->pairs;
+    const struct found_file *original =
+        usual_file(find_named_file(name, naming, survey->input, NULL));
+    const struct file_pair *pair = original ? file_pairs_find_input(pairs, original->place) : NULL;
+    if (!pair)
+        return NULL;
 
-    const char *relative = *name == '/' ? path_name(name) : name;
-    const char *beside = path_resolved(path_join(path_folder(survey->output), relative));
-    if (file_pairs_write(survey->pairs, beside))
-        return true;
-    if (access(beside, F_OK))
-        return false;
+    /* An absolute name finds another file's copy once that file is gone, and stays right if the
+     * copies are moved to where the originals were. */
+    const struct found_file *found = find_named_file(name, naming, survey->output, pairs);
+    while (found && pair->output != survey->output &&
+           file_pairs_find_input(pairs, found->place) == pair)
+        found = found->next;
 
-    /* It may be a copy that an earlier run has made. */
-    if (!paths_are_one_file(found, beside))
-        messages_warn(survey->messages,
-                      "files that '%s' refers to have namesakes beside '%s', and the copy reads "
-                      "those; they were not compared",
-                      survey->input, survey->output);
-    return true;
+    bool will_do = found && !found->needs_working_directory &&
+                   file_pairs_find_output(pairs, found->place) == pair;
+    return will_do ? NULL : pair;
 }
 
-/* Gives whether the input finds it, and the copy would not. */
-static bool protect_and_miss(const struct survey *survey, const char *name)
+struct link link_in_copy(const struct survey *survey, const struct link *link)
 {
-    const char *found = find_beside(name, survey->input);
-    bool is_new = found && !output_is_protected(found);
+    const struct file_pair *pair =
+        link->file ? pair_to_name(survey, link->file, NAMED_BY_LINK) : NULL;
+    struct link copied = *link;
 
-    output_protect(found ? found : name);
-    if (is_new && survey->pairs->replaces_files && protect_files_behind(found))
-        return false;
-    return found && !is_found_from_output(survey, name, found);
+    /* A soft link stays right when the copy is renamed. */
+    if (pair && pair->output == survey->output) {
+        copied.type = H5L_TYPE_SOFT;
+        copied.file = NULL;
+        copied.path = path_join("/", link->path);
+    } else if (pair) {
+        copied.file = path_name(pair->output);
+    }
+    return copied;
 }
 
-static int refuse_unresolved(const struct survey *survey, const char *what, const char *name)
+static const char *source_in_copy(const struct survey *survey,
+                                  const struct virtual_mapping *mapping)
 {
-    return fail("%s '%s' would no longer resolve from '%s'; write the copy beside the original, "
-                "or rewrite both --into one folder",
-                what, name, survey->output);
+    const char *stored = mapping->file_pattern;
+    const struct file_pair *pair =
+        strcmp(stored, ".") == 0 ? NULL : pair_to_name(survey, mapping->file, NAMED_AS_SOURCE);
+
+    if (!pair || virtual_names_series(stored))
+        return pair ? path_name(stored) : stored;
+    return pair->output == survey->output ? "." : virtual_name_stored(path_name(pair->output));
 }
 
-int check_external_links(const struct survey *survey)
+int rename_sources(const struct survey *survey, hid_t original, hid_t creation)
+{
+    size_t count;
+    H5_AUTO hid_t own = H5Dget_create_plist(original);
+    if (own < 0 || H5Pget_virtual_count(own, &count) < 0)
+        return h5_fail("cannot read its sources");
+
+    const char **files = arena_new(arena_current(), count, sizeof *files);
+    bool any_changes = false;
+    for (size_t i = 0; files && i < count; i++) {
+        struct virtual_mapping mapping;
+        if (virtual_mapping_names(own, i, &mapping))
+            return -1;
+
+        files[i] = source_in_copy(survey, &mapping);
+        any_changes |= strcmp(files[i], mapping.file_pattern) != 0;
+    }
+    return !files ? -1 : any_changes ? virtual_mappings_copy(own, files, creation) : 0;
+}
+
+static struct lead lead_of_input(const struct survey *survey)
+{
+    return (struct lead){.original.place = survey->input, .copy.place = survey->output};
+}
+
+static int survey_link(struct survey *survey, const struct object *group, const struct link *link,
+                       struct leads *leads)
+{
+    ARENA_SCOPE;
+    struct link copied = link_in_copy(survey, link);
+    if (copied.file != link->file)
+        remarks_add(&survey->remarks, REMARK_RENAMED, link->file);
+
+    struct lead lead = lead_of_input(survey);
+    (void)lead_through_links(&lead, link, &copied);
+    leads->holder = link_path(group, link);
+    return leads_add(leads, lead);
+}
+
+/* A reference of HDF5 1.12 has another file's name and an address there, and no copy has that. */
+static int survey_foreign_references(const struct survey *survey)
+{
+    const struct names *files = &survey->inventory.foreign_files;
+
+    for (size_t i = 0; i < files->count; i++) {
+        ARENA_SCOPE;
+        output_protect(files->texts[i]);
+        if (file_pairs_find_input(survey->pairs, files->texts[i]))
+            return fail("'%s' has references into the input '%s', so its copy would depend on an "
+                        "original; leave that file as it is",
+                        survey->input, files->texts[i]);
+    }
+    return 0;
+}
+
+int survey_links(struct survey *survey, struct leads *leads)
 {
     const struct inventory *inventory = &survey->inventory;
 
     for (const struct object *group = inventory->objects;
          group < inventory->objects + inventory->count; group++) {
         for (size_t i = 0; i < group->link_count; i++) {
-            ARENA_SCOPE;
-            const struct link *link = &inventory->links[group->first_link + i];
-            if (!link->file || !protect_and_miss(survey, link->file))
-                continue;
-
-            (void)refuse_unresolved(survey, "its external link to", link->file);
-            return error_locate("'%s' in '%s'", link_path(group, link), survey->input);
+            const struct link *link = &inventory->links.items[group->first_link + i];
+            if (link->file && survey_link(survey, group, link, leads))
+                return -1;
         }
     }
-    return error_status() ? -1 : 0;
+    return survey_foreign_references(survey);
 }
 
-static int check_virtual_source(const void *survey, const char *name)
+static int survey_virtual(struct survey *survey, hid_t creation, struct leads *leads)
 {
-    if (protect_and_miss(survey, name))
-        return refuse_unresolved(survey, "its virtual source", name);
-    return error_status() ? -1 : 0;
+    size_t count;
+    if (H5Pget_virtual_count(creation, &count) < 0)
+        return h5_fail("cannot read its sources");
+
+    for (size_t i = 0; i < count; i++) {
+        ARENA_SCOPE;
+        struct virtual_mapping mapping;
+        if (virtual_mapping_names(creation, i, &mapping))
+            return -1;
+
+        struct lead lead = lead_of_input(survey);
+        lead.naming = NAMED_AS_SOURCE;
+        lead.path = mapping.name_pattern;
+        lead.original.file = mapping.file_pattern;
+        lead.copy.file = source_in_copy(survey, &mapping);
+        if (strcmp(lead.original.file, lead.copy.file) != 0)
+            remarks_add(&survey->remarks, REMARK_RENAMED, mapping.file);
+        if (leads_add(leads, lead))
+            return -1;
+    }
+    return 0;
 }
 
-int check_dataset_sources(const struct survey *survey, const struct dataset *dataset, hid_t id,
-                          bool stays)
+int raw_file_read(hid_t creation, unsigned number, struct lead *lead)
+{
+    char name[PATH_MAX] = "";
+    off_t offset;
+    hsize_t bytes;
+    if (H5Pget_external(creation, number, sizeof name - 1, name, &offset, &bytes) < 0)
+        return h5_fail("cannot read its external storage");
+
+    lead->naming = NAMED_AS_RAW_FILE;
+    lead->original.file = lead->copy.file = arena_text(arena_current(), name);
+    lead->offset = (uint64_t)offset;
+    lead->bytes = bytes;
+    return 0;
+}
+
+/* Those whose values come into the copy are inputs like any other. */
+static int survey_raw_files(struct survey *survey, hid_t creation, bool stay, struct leads *leads)
+{
+    int count = H5Pget_external_count(creation);
+
+    for (unsigned i = 0; (int)i < count; i++) {
+        ARENA_SCOPE;
+        struct lead lead = lead_of_input(survey);
+        if (raw_file_read(creation, i, &lead))
+            return -1;
+
+        const char *path = raw_file_here(lead.original.file, survey->input);
+        output_protect(path);
+        if (stay ? leads_add(leads, lead) : watch_file(&survey->watched, path, NULL))
+            return -1;
+    }
+    return count < 0 ? h5_fail("cannot read its external storage") : 0;
+}
+
+int survey_sources(struct survey *survey, const struct surveyed_dataset *surveyed,
+                   const struct dataset *dataset, hid_t id, struct leads *leads)
 {
     if (dataset->storage != STORAGE_VIRTUAL && dataset->storage != STORAGE_EXTERNAL)
         return 0;
 
     /* They would be addresses in the original, and to map them would write the raw files. */
+    bool stays = !surveyed->after;
     if (stays && dataset->storage == STORAGE_EXTERNAL && datatype_holds_addresses(&dataset->type))
         return fail("its external storage holds addresses in the file; give it a --chunk, which "
                     "brings its data into the copy");
@@ -86,14 +203,11 @@ int check_dataset_sources(const struct survey *survey, const struct dataset *dat
     H5_AUTO hid_t creation = H5Dget_create_plist(id);
     if (creation < 0)
         return h5_fail("cannot read its layout");
-    if (dataset->storage == STORAGE_VIRTUAL)
-        return each_virtual_source(creation, survey->input, check_virtual_source, survey);
 
-    /* HDF5 looks for these from the working directory, so where the copy lies changes nothing. */
-    if (stays)
-        messages_note(survey->messages,
-                      "'%s' keeps data in external raw files, which '%s' shares: a write to either "
-                      "changes both. --chunk brings such data into the copy.",
-                      survey->input, survey->output);
-    return protect_raw_files(creation, survey->input);
+    leads->holder = dataset->name;
+    if (dataset->storage == STORAGE_VIRTUAL)
+        return survey_virtual(survey, creation, leads);
+    if (!stays && surveyed->transfer == TRANSFER_NOTHING)
+        return 0;
+    return survey_raw_files(survey, creation, stays, leads);
 }

@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "dataset/h5.h"
+#include "dataset/plugin_guard.h"
 
 #include <zstd.h>
 
@@ -98,5 +99,5 @@ int plugins_remove_stand_ins(void)
     }
 
     map_free(&stand_ins);
-    return lend_zstd();
+    return plugins_restore_guards() ? -1 : lend_zstd();
 }

@@ -48,25 +48,44 @@ static const char *size_phrase(const json_t *totals, const char *about)
                        get_text(totals, KEY_file));
 }
 
+/* Each sentence has a space before it. */
+static const char *unchecked_text(const json_t *totals)
+{
+    const char *text = "";
+
+    EACH (sentence, get_value(totals, KEY_unchecked))
+        text = text_format("%s %s", text, as_text(sentence));
+    return text;
+}
+
 static const char *forecast_text(const json_t *totals)
 {
     double scratch_bytes = get_real(totals, KEY_scratch_bytes);
 
     return text_format(
-        "%s would be %s. That would take about %s, %s of memory and %s scratch space.",
+        "%s would be %s. That would take about %s, %s of memory and %s scratch space.%s",
         get_text(totals, KEY_output), size_phrase(totals, "about "),
         label_seconds(get_real(totals, KEY_predicted_s)).text,
         label_bytes(get_real(totals, KEY_memory_bytes)).text,
-        scratch_bytes > 0 ? text_format("%s of", label_bytes(scratch_bytes).text) : "no");
+        scratch_bytes > 0 ? text_format("%s of", label_bytes(scratch_bytes).text) : "no",
+        unchecked_text(totals));
+}
+
+static const char *verdict_text(const json_t *totals)
+{
+    if (get_flag(totals, KEY_verified))
+        return "Verified: it has the same values and structure.";
+    if (!has_value(totals, KEY_check_s))
+        return text_format("It was not verified.%s", unchecked_text(totals));
+    return text_format("Keep the original: not all could be checked.%s The rest is the same.",
+                       unchecked_text(totals));
 }
 
 static const char *outcome_text(const json_t *totals)
 {
     return text_format("Wrote %s in %s: %s. %s", get_text(totals, KEY_output),
                        label_seconds(get_real(totals, KEY_elapsed_s)).text, size_phrase(totals, ""),
-                       get_flag(totals, KEY_verified)
-                           ? "Verified: it has the same values and structure."
-                           : "It was not verified.");
+                       verdict_text(totals));
 }
 
 static void print_sums(const json_t *files, bool is_dry_run, FILE *out)

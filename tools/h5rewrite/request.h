@@ -17,8 +17,8 @@ struct dataset_rule {
     bool sets_filters;
     struct filters filters;
 
-    /* A plan names one dataset, and says what it was like. `planned_filters` may be NULL. */
-    bool is_planned;
+    /* A plan names one dataset, and may say what it was like. The texts may be NULL. */
+    bool is_planned, has_planned_shape;
     struct shape planned_shape;
     const char *planned_type;
     const char *planned_filters;

@@ -23,12 +23,15 @@ void report_put_rewrite_options(json_t *report, const struct rewrite_options *op
     put_array(report, KEY_files);
 }
 
-static void put_time(json_t *object, const struct rewrite_options *options, double seconds)
+static void put_time(json_t *object, const struct survey *survey, double seconds)
 {
+    const struct rewrite_options *options = survey->options;
+
     put_real(object, KEY_elapsed_s, options->dry_run ? NAN : seconds);
     if (options->dry_run)
         put_real(object, KEY_predicted_s, seconds);
-    put_flag(object, KEY_verified, options->verifies && !options->dry_run);
+    put_flag(object, KEY_verified,
+             options->verifies && !options->dry_run && !remarks_leave_doubt(&survey->remarks));
 }
 
 static void add_dataset(json_t *report, const struct survey *survey,
@@ -49,9 +52,19 @@ static void add_dataset(json_t *report, const struct survey *survey,
 
     put_count(row, KEY_stored_bytes_before, surveyed->stored_bytes);
     put_count(row, KEY_stored_bytes, outcome->stored_bytes);
-    put_time(row, survey->options, outcome->elapsed_s);
+    put_time(row, survey, outcome->elapsed_s);
     if (survey->options->dry_run && after)
         put_text(row, KEY_estimated, key_name(KEY_stored_bytes));
+}
+
+static void put_unchecked(json_t *totals, const struct remarks *remarks)
+{
+    ARENA_SCOPE;
+    json_t *unchecked = put_array(totals, KEY_unchecked);
+
+    for (enum remark kind = FIRST_UNCHECKED_REMARK; kind < REMARK_KINDS; kind++)
+        if (remark_text(remarks, kind))
+            add_text(unchecked, remark_text(remarks, kind));
 }
 
 void report_add_rewrite(json_t *report, const struct survey *survey, const struct outcome *outcome)
@@ -63,10 +76,11 @@ void report_add_rewrite(json_t *report, const struct survey *survey, const struc
     put_text(totals, KEY_file, survey->input);
     put_text(totals, KEY_output, survey->output);
     put_count(totals, KEY_datasets, survey->dataset_count);
-    put_count(totals, KEY_file_bytes_before, (uint64_t)survey->status.st_size);
+    put_count(totals, KEY_file_bytes_before, survey->input_bytes);
     put_count(totals, KEY_file_bytes, outcome->file_bytes);
 
-    put_time(totals, survey->options, outcome->elapsed_s);
+    put_time(totals, survey, outcome->elapsed_s);
+    put_unchecked(totals, &survey->remarks);
     put_real(totals, KEY_check_s, survey->options->verifies ? outcome->check_s : NAN);
     put_count(totals, KEY_memory_bytes, outcome->memory_bytes);
     put_count(totals, KEY_scratch_bytes, outcome->scratch_bytes);

@@ -7,20 +7,11 @@
 #include <fnmatch.h>
 #include <string.h>
 
-static int by_object(const void *key, const void *dataset)
-{
-    size_t a = *(const size_t *)key;
-    size_t b = ((const struct surveyed_dataset *)dataset)->object;
-
-    return (a > b) - (a < b);
-}
-
 /* Whether the object is a dataset. */
 static bool give_rule(struct survey *survey, struct dataset_rule *rule, size_t object,
                       const char *name, bool is_named)
 {
-    struct surveyed_dataset *dataset = bsearch(&object, survey->datasets, survey->dataset_count,
-                                               sizeof *survey->datasets, by_object);
+    struct surveyed_dataset *dataset = survey_find_dataset(survey, object);
     if (!dataset)
         return false;
 
@@ -89,15 +80,19 @@ static bool match_glob(struct survey *survey, struct dataset_rule *rule)
     const char *pattern = rule->pattern ? rule->pattern : "*";
     bool matches = false;
 
-    for (const struct object *group = inventory->objects;
-         group < inventory->objects + inventory->count; group++) {
+    for (size_t object = 0; object < inventory->count; object++) {
+        const struct object *group = &inventory->objects[object];
+        if (object >= inventory->linked_count && fnmatch(pattern, group->path, 0) == 0)
+            matches |= give_rule(survey, rule, object, group->path, false);
+
         for (size_t i = 0; i < group->link_count; i++) {
             ARENA_SCOPE;
-            const struct link *link = &inventory->links[group->first_link + i];
+            const struct link *link = &inventory->links.items[group->first_link + i];
             const char *path = link_path(group, link);
 
             if (fnmatch(pattern, path, 0) == 0 || fnmatch(pattern, path + 1, 0) == 0)
-                matches |= give_rule(survey, rule, link->object, path, false);
+                matches |=
+                    give_rule(survey, rule, inventory_find(inventory, link->address), path, false);
         }
     }
     return matches;

@@ -9,14 +9,42 @@
 
 #define NO_FILE SIZE_MAX
 
-static int add_entry(struct saved_plan *plan, json_t *entry)
+/* A mistyped key would otherwise leave its change undone, with no word. */
+static int check_keys(const struct saved_plan *plan, json_t *entry)
 {
-    if (!*get_text(entry, KEY_file))
-        return fail("'%s' is damaged: an entry of its plan names no file", plan->path);
+    const enum key *known = KEYS(KEY_file, KEY_dataset, KEY_shape, KEY_type, KEY_chunk, KEY_filter,
+                                 KEY_page_bytes, KEY_file_format);
+    const char *name;
+    json_t *value;
+
+    json_object_foreach (entry, name, value) {
+        const enum key *key = known;
+        while (*key != KEY_NONE && strcmp(key_name(*key), name) != 0)
+            key++;
+        if (*key == KEY_NONE)
+            return fail("the plan in '%s' has an unknown key, '%s'; an entry may have %s",
+                        plan->path, name, keys_text(known));
+    }
+
+    bool changes_dataset = has_value(entry, KEY_chunk) || has_value(entry, KEY_filter);
+    if (changes_dataset && !*get_text(entry, KEY_dataset))
+        return fail("the plan in '%s' gives a chunk or filter to no dataset", plan->path);
+    return 0;
+}
+
+/* Entries that name no file are for any, and are kept under an empty name. */
+static int add_entry(struct saved_plan *plan, json_t *entry, bool is_typed)
+{
+    if (!json_is_object(entry))
+        return fail("the plan in '%s' has an entry that is not an object", plan->path);
+    if (is_typed && check_keys(plan, entry))
+        return -1;
 
     ssize_t file = names_add(&plan->files, get_text(entry, KEY_file));
     if (file < 0)
         return -1;
+    if (plan->files.count > 1 && names_find(&plan->files, "") >= 0)
+        return fail("the plan in '%s' names a file in some entries, and not in others", plan->path);
     if ((size_t)file == json_array_size(plan->entries_by_file))
         (void)json_array_append_new(plan->entries_by_file, json_array());
 
@@ -28,15 +56,19 @@ int saved_plan_read(struct saved_plan *plan, const char *path)
 {
     *plan = (struct saved_plan){.path = path, .entries_by_file = json_array()};
 
-    json_auto_t *report = saved_read(path, NULL);
-    if (!report)
+    /* One that is typed or cut out by hand has none of a result's other parts. */
+    json_auto_t *document = saved_parse(path);
+    bool is_typed = !has_value(document, KEY_schema);
+    if (!document || (!is_typed && saved_check(document, path, NULL)))
         return -1;
-    if (!json_is_array(get_value(report, KEY_plan)))
+
+    const json_t *entries = json_is_array(document) ? document : get_value(document, KEY_plan);
+    if (!json_is_array(entries))
         return fail("'%s' has no plan; chunk, overhead --file and h5prof save one with --save",
                     path);
 
-    EACH (entry, get_value(report, KEY_plan))
-        if (add_entry(plan, entry))
+    EACH (entry, entries)
+        if (add_entry(plan, entry, is_typed))
             return -1;
     return 0;
 }
@@ -136,10 +168,11 @@ static int read_rule(const json_t *entry, struct dataset_rule *rule)
         .sets_layout = has_value(entry, KEY_chunk),
         .sets_filters = has_value(entry, KEY_filter),
         .is_planned = true,
-        .planned_type = get_text(entry, KEY_type),
+        .has_planned_shape = has_value(entry, KEY_shape),
+        .planned_type = has_value(entry, KEY_type) ? get_text(entry, KEY_type) : NULL,
         .planned_filters = has_value(entry, KEY_filter) ? get_text(entry, KEY_filter) : NULL,
     };
-    if (read_shape(entry, KEY_shape, &rule->planned_shape))
+    if (rule->has_planned_shape && read_shape(entry, KEY_shape, &rule->planned_shape))
         return -1;
 
     bool is_contiguous = strcasecmp(get_text(entry, KEY_chunk), "contiguous") == 0;

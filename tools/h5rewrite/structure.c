@@ -1,14 +1,20 @@
 #include "structure.h"
 
+#include "contents/held_values.h"
 #include "creation_list.h"
 #include "dataset/versions.h"
+#include "elements.h"
 #include "file_layout.h"
+#include "other_files.h"
 #include "plugins.h"
+
+/* Of datasets whose fill values refer to each other. */
+#define MAX_FILL_DEPTH 64
 
 /* A link that is about to be made. */
 struct new_link {
     hid_t group;
-    const struct link *link;
+    const char *name;
     hid_t creation;
 };
 
@@ -36,75 +42,67 @@ static int use_version_of(struct copy *copy, hid_t original)
     return use_version(copy, version);
 }
 
-static int copy_comment(hid_t original, hid_t created)
+/* One that has no link would be deleted when it is closed. */
+static int record_created(struct copy *copy, size_t object, hid_t original, hid_t created,
+                          bool has_link)
 {
-    ssize_t length = H5Oget_comment(original, NULL, 0);
-    if (length <= 0)
-        return length < 0 ? h5_fail("cannot read its comment") : 0;
-
-    char *comment = arena_new(arena_current(), (size_t)length + 1, 1);
-    if (!comment || H5Oget_comment(original, comment, (size_t)length + 1) < 0 ||
-        H5Oset_comment(created, comment) < 0)
+    uint64_t *address = map_at(&copy->addresses, object);
+    const char *comment = comment_read(original);
+    if (!address || !comment || h5_object_address(created, address))
+        return -1;
+    if (*comment && H5Oset_comment(created, comment) < 0)
         return h5_fail("cannot copy its comment");
+    if (has_link)
+        return 0;
+
+    uint64_t *awaits = map_at(&copy->awaiting_link, object);
+    if (!awaits || H5Oincr_refcount(created) < 0)
+        return h5_fail("cannot create its copy");
+    *awaits = true;
     return 0;
 }
 
-static int record_created(struct copy *copy, size_t object, hid_t original, hid_t created)
+static int create_type(struct copy *copy, size_t object)
 {
-    uint64_t *address = map_at(&copy->addresses, object);
-
-    if (!address || h5_object_address(created, address))
-        return -1;
-    return copy_comment(original, created);
-}
-
-/* It has no link until one is reached, and stays open so that it lasts without. Gives its id, which
- * stays the copy's. */
-static hid_t committed_type(struct copy *copy, size_t object)
-{
-    if (map_get(&copy->types, object) != 0)
-        return (hid_t)map_get(&copy->types, object);
-
     H5_AUTO hid_t original = inventory_open(&copy->survey->inventory, object);
-    uint64_t *kept = map_at(&copy->types, object);
-    if (original < 0 || !kept || use_version_of(copy, original))
+    if (original < 0 || use_version_of(copy, original))
         return -1;
 
     H5_AUTO hid_t creation = H5Tget_create_plist(original);
-    hid_t type = creation < 0 ? -1 : H5Tcopy(original);
+    H5_AUTO hid_t type = creation < 0 ? -1 : H5Tcopy(original);
     if (type < 0)
         return h5_fail("cannot read a committed type");
 
-    *kept = (uint64_t)type;
     if (copy_time_tracking(original, creation) ||
         H5Tcommit_anon(copy->file, type, creation, H5P_DEFAULT) < 0)
         return h5_fail("cannot commit a type");
-    return record_created(copy, object, original, type) ? -1 : type;
+    return record_created(copy, object, original, type, false) ? -1 : h5_close(&type);
 }
 
 hid_t copy_type(struct copy *copy, hid_t type)
 {
-    struct inventory *inventory = &copy->survey->inventory;
     htri_t is_committed = H5Tcommitted(type);
+    if (is_committed <= 0)
+        return is_committed < 0 || H5Iinc_ref(type) < 0 ? h5_fail("cannot read its type") : type;
 
-    if (is_committed > 0) {
-        uint64_t address;
-        if (h5_object_address(type, &address))
-            return -1;
-        if (inventory_find(inventory, address) == NO_OBJECT &&
-            inventory_add_unnamed_type(inventory, address))
-            return -1;
-        type = committed_type(copy, inventory_find(inventory, address));
-    }
+    uint64_t address;
+    if (h5_object_address(type, &address))
+        return -1;
 
-    if (is_committed < 0 || type < 0 || H5Iinc_ref(type) < 0)
-        return h5_fail("cannot read its type");
-    return type;
+    size_t object = inventory_find(&copy->survey->inventory, address);
+    if (object == NO_OBJECT)
+        return fail("its type is not among the file's objects");
+    if (copy_address(copy, object) == 0 && create_type(copy, object))
+        return -1;
+
+    hid_t committed = h5_open_address(copy->file, copy_address(copy, object));
+    return committed < 0 ? h5_fail("cannot open the copy of its type") : committed;
 }
 
-static int create_group(struct copy *copy, const struct new_link *new)
+/* `new` is NULL for none, here and below. */
+static int create_group(struct copy *copy, size_t object, const struct new_link *new)
 {
-    H5_AUTO hid_t original = inventory_open(&copy->survey->inventory, new->link->object);
+    H5_AUTO hid_t original = inventory_open(&copy->survey->inventory, object);
     if (original < 0 || use_version_of(copy, original))
         return -1;
 
@@ -113,10 +111,11 @@ static int create_group(struct copy *copy, const struct new_link *new)
         return h5_fail("cannot describe its copy");
 
     H5_AUTO hid_t group =
-        H5Gcreate2(new->group, new->link->name, new->creation, creation, H5P_DEFAULT);
+        new ? H5Gcreate2(new->group, new->name, new->creation, creation, H5P_DEFAULT)
+            : H5Gcreate_anon(copy->file, creation, H5P_DEFAULT);
     if (group < 0)
         return h5_fail("cannot create its copy");
-    return record_created(copy, new->link->object, original, group);
+    return record_created(copy, object, original, group, new);
 }
 
 /* HDF5 lets chunks be longer than an axis can ever be only while that axis is empty. */
@@ -139,22 +138,58 @@ static hid_t space_for(const struct dataset *dataset)
     return space < 0 ? h5_fail("cannot describe its copy") : space;
 }
 
-static int create_dataset(struct copy *copy, const struct new_link *new,
-                          const struct surveyed_dataset *surveyed)
+/* A fill value cannot be set later, so what it refers to is created first. No dataset is open
+ * meanwhile, which the plugins' stand-ins need. */
+static int map_fill_value(struct copy *copy, uint64_t address, struct held_values *fill)
+{
+    if (copy->depth == MAX_FILL_DEPTH)
+        return fail("its fill value refers to itself, or through more than %d others",
+                    MAX_FILL_DEPTH);
+
+    struct dataset dataset;
+    H5_AUTO hid_t id = open_inspected(copy->survey->file, address, 0, &dataset);
+    if (id < 0 || fill_value_read(id, &dataset, fill) || h5_close(&id))
+        return -1;
+
+    copy->depth++;
+    int result = elements_map_references(copy, fill->plan, fill->elements, fill->count);
+    copy->depth--;
+    return result;
+}
+
+static hid_t list_for(struct copy *copy, hid_t original, const struct dataset *before,
+                      const struct dataset *after, const struct held_values *fill)
+{
+    hid_t creation = dataset_creation_list(original, before, after);
+    if (creation < 0)
+        return -1;
+
+    if (fill->count > 0 && H5Pset_fill_value(creation, fill->type, fill->elements) < 0)
+        h5_record("cannot copy its fill value");
+    else if (before->storage != STORAGE_VIRTUAL ||
+             rename_sources(copy->survey, original, creation) == 0)
+        return creation;
+
+    (void)h5_close(&creation);
+    return -1;
+}
+
+static int create_with_fill(struct copy *copy, const struct surveyed_dataset *surveyed,
+                            const struct held_values *fill, const struct new_link *new)
 {
     const struct dataset *after = surveyed->after;
     if (after && filters_need_plugin(&after->filters) && plugins_remove_stand_ins())
         return -1;
 
     struct dataset before;
-    uint64_t address = copy->survey->inventory.objects[new->link->object].address;
+    uint64_t address = copy->survey->inventory.objects[surveyed->object].address;
     H5_AUTO hid_t original = open_inspected(copy->survey->file, address, 0, &before);
     if (original < 0 || (!after && plugins_add_stand_ins(&before.filters)))
         return -1;
 
     H5_AUTO hid_t original_type = H5Dget_type(original);
     H5_AUTO hid_t type = copy_type(copy, original_type);
-    H5_AUTO hid_t creation = type < 0 ? -1 : dataset_creation_list(original, &before, after);
+    H5_AUTO hid_t creation = type < 0 ? -1 : list_for(copy, original, &before, after, fill);
     H5_AUTO hid_t space = creation < 0 ? -1 : space_for(after ? after : &before);
     if (space < 0)
         return -1;
@@ -165,71 +200,105 @@ static int create_dataset(struct copy *copy, const struct new_link *new,
         return -1;
 
     H5_AUTO hid_t id =
-        H5Dcreate2(new->group, new->link->name, type, space, new->creation, creation, H5P_DEFAULT);
+        new ? H5Dcreate2(new->group, new->name, type, space, new->creation, creation, H5P_DEFAULT)
+            : H5Dcreate_anon(copy->file, type, space, creation, H5P_DEFAULT);
     if (id < 0)
         return h5_fail("cannot create its copy");
     if (must_start_empty(after ? after : &before) &&
         H5Dset_extent(id, h5_dims(&before.layout.shape).dim) < 0)
         return h5_fail("cannot create its copy");
 
-    return record_created(copy, new->link->object, original, id) ? -1 : h5_close(&id);
+    return record_created(copy, surveyed->object, original, id, new) ? -1 : h5_close(&id);
 }
 
-static int link_to_object(const struct copy *copy, const struct new_link *new)
+static int create_dataset(struct copy *copy, size_t object, const struct new_link *new)
 {
-    H5_AUTO hid_t object = h5_open_address(copy->file, copy_address(copy, new->link->object));
+    const struct surveyed_dataset *surveyed = survey_find_dataset(copy->survey, object);
+    struct held_values fill = {0};
+    int result = 0;
 
-    if (object < 0 || H5Olink(object, new->group, new->link->name, new->creation, H5P_DEFAULT) < 0)
+    if (surveyed->fill_may_refer)
+        result = map_fill_value(copy, copy->survey->inventory.objects[object].address, &fill);
+    if (result == 0)
+        result = create_with_fill(copy, surveyed, &fill, new);
+    return held_values_close(&fill) ? -1 : result;
+}
+
+/* A type gets its link afterwards. */
+static int create_object(struct copy *copy, size_t object, const struct new_link *new)
+{
+    ARENA_SCOPE;
+
+    switch (copy->survey->inventory.objects[object].type) {
+    case H5I_GROUP:
+        return create_group(copy, object, new);
+    case H5I_DATASET:
+        return create_dataset(copy, object, new);
+    default:
+        return create_type(copy, object);
+    }
+}
+
+int copy_provide(struct copy *copy, size_t object)
+{
+    return copy_address(copy, object) != 0 ? 0 : create_object(copy, object, NULL);
+}
+
+static int link_to_object(struct copy *copy, size_t object, const struct new_link *new)
+{
+    bool was_awaited = map_get(&copy->awaiting_link, object);
+    map_remove(&copy->awaiting_link, object);
+
+    H5_AUTO hid_t id = h5_open_address(copy->file, copy_address(copy, object));
+    if (id < 0 || H5Olink(id, new->group, new->name, new->creation, H5P_DEFAULT) < 0 ||
+        (was_awaited && H5Odecr_refcount(id) < 0))
         return h5_fail("cannot link to its copy");
     return 0;
 }
 
-/* Objects are first linked to in the order of the inventory, and so of the surveyed datasets. */
-static int create_hard_link(struct copy *copy, const struct new_link *new, size_t *next_dataset)
+static int create_hard_link(struct copy *copy, size_t object, const struct new_link *new)
 {
-    size_t object = new->link->object;
-    H5I_type_t type = copy->survey->inventory.objects[object].type;
-
-    if (type == H5I_DATATYPE && committed_type(copy, object) < 0)
-        return -1;
-    if (copy_address(copy, object) != 0)
-        return link_to_object(copy, new);
-    if (type == H5I_GROUP)
-        return create_group(copy, new);
-    return create_dataset(copy, new, &copy->survey->datasets[(*next_dataset)++]);
+    if (copy_address(copy, object) == 0 &&
+        copy->survey->inventory.objects[object].type != H5I_DATATYPE)
+        return create_object(copy, object, new);
+    return copy_provide(copy, object) ? -1 : link_to_object(copy, object, new);
 }
 
-static int create_link(struct copy *copy, const struct new_link *new, size_t *next_dataset)
+static int create_link(struct copy *copy, const struct link *original, const struct new_link *new)
 {
     ARENA_SCOPE;
-    const struct link *link = new->link;
-    if (H5Pset_char_encoding(new->creation, link->encoding) < 0)
-        return h5_fail("cannot describe the link '%s'", link->name);
-    if (link->type == H5L_TYPE_HARD)
-        return create_hard_link(copy, new, next_dataset) ? survey_blame(copy->survey, link->object)
-                                                         : 0;
+    if (H5Pset_char_encoding(new->creation, original->encoding) < 0)
+        return h5_fail("cannot describe the link '%s'", new->name);
 
+    size_t object = inventory_find(&copy->survey->inventory, original->address);
+    if (original->type == H5L_TYPE_HARD)
+        return create_hard_link(copy, object, new) ? survey_blame(copy->survey, object) : 0;
+
+    struct link link = link_in_copy(copy->survey, original);
     herr_t result =
-        link->file ? H5Lcreate_external(link->file, link->path, new->group, link->name,
-                                        new->creation, H5P_DEFAULT)
-                   : H5Lcreate_soft(link->path, new->group, link->name, new->creation, H5P_DEFAULT);
-    return result < 0 ? h5_fail("cannot copy the link '%s'", link->name) : 0;
+        link.file ? H5Lcreate_external(link.file, link.path, new->group, new->name, new->creation,
+                                       H5P_DEFAULT)
+                  : H5Lcreate_soft(link.path, new->group, new->name, new->creation, H5P_DEFAULT);
+    return result < 0 ? h5_fail("cannot copy the link '%s'", new->name) : 0;
 }
 
-static int fill_group(struct copy *copy, size_t index, hid_t link_creation, size_t *next_dataset)
+/* Creates it if no link has led to it, and gives a group its links. */
+static int complete_object(struct copy *copy, size_t index, hid_t link_creation)
 {
     const struct inventory *inventory = &copy->survey->inventory;
-    const struct object original = inventory->objects[index];
-    if (original.link_count == 0)
+    const struct object *original = &inventory->objects[index];
+    if (copy_provide(copy, index))
+        return survey_blame(copy->survey, index);
+    if (original->link_count == 0)
         return 0;
 
     H5_AUTO hid_t group = h5_open_address(copy->file, copy_address(copy, index));
     if (group < 0)
-        return h5_fail("cannot open the copy of '%s'", original.path);
+        return h5_fail("cannot open the copy of '%s'", original->path);
 
-    for (size_t i = 0; i < original.link_count; i++) {
-        struct new_link new = {group, &inventory->links[original.first_link + i], link_creation};
-        if (create_link(copy, &new, next_dataset))
+    for (size_t i = 0; i < original->link_count; i++) {
+        const struct link *link = &inventory->links.items[original->first_link + i];
+        if (create_link(copy, link, &(struct new_link){group, link->name, link_creation}))
             return -1;
     }
     return 0;
@@ -244,12 +313,11 @@ int structure_create(struct copy *copy)
     H5_AUTO hid_t link_creation = H5Pcreate(H5P_LINK_CREATE);
     if (link_creation < 0)
         return h5_fail("cannot describe a link");
-    if (record_created(copy, 0, survey->file, copy->file))
+    if (record_created(copy, 0, survey->file, copy->file, true))
         return -1;
 
-    size_t next_dataset = 0;
     for (size_t i = 0; i < survey->inventory.count; i++)
-        if (fill_group(copy, i, link_creation, &next_dataset))
+        if (complete_object(copy, i, link_creation))
             return -1;
 
     if (plugins_remove_stand_ins())
@@ -257,19 +325,8 @@ int structure_create(struct copy *copy)
     return use_version(copy, survey->layout.least_version);
 }
 
-int structure_close(struct copy *copy)
-{
-    int result = 0;
-
-    for (size_t i = 0; i < copy->types.capacity; i++) {
-        hid_t type = (hid_t)copy->types.cells[i].value;
-        result |= h5_close(&type);
-    }
-    map_free(&copy->types);
-    return result;
-}
-
 void structure_free(struct copy *copy)
 {
     map_free(&copy->addresses);
+    map_free(&copy->awaiting_link);
 }

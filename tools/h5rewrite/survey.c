@@ -3,31 +3,23 @@
 #include "base/memory.h"
 #include "changes.h"
 #include "dataset/input.h"
-#include "dataset/linked.h"
 #include "feasibility.h"
 #include "file_layout.h"
 #include "other_files.h"
 #include "rule_matching.h"
 
-#define CACHE_SLOTS 16381 /* a prime */
-
-hid_t open_inspected(hid_t file, uint64_t address, uint64_t cache_bytes, struct dataset *dataset)
+static int by_object(const void *key, const void *dataset)
 {
-    uint64_t slots = cache_bytes == 0 ? 0 : CACHE_SLOTS;
-    H5_AUTO hid_t access = h5_cache_list(&(struct cache){cache_bytes, slots, USUAL_W0});
-    if (access < 0)
-        return -1;
+    size_t a = *(const size_t *)key;
+    size_t b = ((const struct surveyed_dataset *)dataset)->object;
 
-    /* This is the one call that takes both an address and an access list. */
-    hid_t id = H5Rdereference2(file, access, H5R_OBJECT, &(hobj_ref_t){address});
-    if (id < 0)
-        return h5_fail("cannot open it");
+    return (a > b) - (a < b);
+}
 
-    *dataset = (struct dataset){0};
-    if (inspect_dataset(&linked_hdf5, id, INSPECT_ALL | INSPECT_LEAVING_EXTENT, arena_current(),
-                        dataset))
-        (void)h5_close(&id);
-    return id;
+struct surveyed_dataset *survey_find_dataset(const struct survey *survey, size_t object)
+{
+    return bsearch(&object, survey->datasets, survey->dataset_count, sizeof *survey->datasets,
+                   by_object);
 }
 
 int survey_blame(const struct survey *survey, size_t object)
@@ -53,7 +45,8 @@ static enum transfer transfer_for(const struct dataset *dataset, bool changes)
 }
 
 static int survey_dataset(struct survey *survey, struct surveyed_dataset *surveyed,
-                          struct skipped_changes *skipped, struct space_needs *needs)
+                          struct skipped_changes *skipped, struct space_needs *needs,
+                          struct leads *leads)
 {
     ARENA_SCOPE;
     struct dataset dataset;
@@ -68,10 +61,12 @@ static int survey_dataset(struct survey *survey, struct surveyed_dataset *survey
     if (decide_change(survey, surveyed, &dataset, id, skipped))
         return -1;
 
+    surveyed->fill_may_refer =
+        dataset.fill.kind == FILL_USER_DEFINED && datatype_holds_addresses(&dataset.type);
     surveyed->transfer = transfer_for(&dataset, surveyed->after != NULL);
     if (check_feasible(survey, surveyed, &dataset, id, needs))
         return -1;
-    return check_dataset_sources(survey, &dataset, id, !surveyed->after);
+    return survey_sources(survey, surveyed, &dataset, id, leads);
 }
 
 static int list_datasets(struct survey *survey)
@@ -89,7 +84,7 @@ static int list_datasets(struct survey *survey)
     return 0;
 }
 
-static int survey_datasets(struct survey *survey)
+static int survey_datasets(struct survey *survey, struct leads *leads)
 {
     if (list_datasets(survey) || match_rules(survey))
         return -1;
@@ -98,60 +93,56 @@ static int survey_datasets(struct survey *survey)
     struct space_needs needs = {0};
     int result = 0;
     for (size_t i = 0; i < survey->dataset_count && result == 0; i++)
-        if (survey_dataset(survey, &survey->datasets[i], &skipped, &needs))
+        if (survey_dataset(survey, &survey->datasets[i], &skipped, &needs, leads))
             result = survey_blame(survey, survey->datasets[i].object);
 
     skipped_changes_finish(&skipped, survey);
     return result ? -1 : check_space(survey, &needs);
 }
 
+static int take_inventory(struct survey *survey)
+{
+    struct inventory *inventory = &survey->inventory;
+    if (inventory_take(inventory, survey->file) || inventory_follow_references(inventory, true))
+        return error_cause() != 0 ? -1 : error_locate("cannot read '%s'", survey->input);
+
+    /* A type needs no link, so nothing is to be said of one. */
+    for (size_t i = inventory->linked_count; i < inventory->count; i++)
+        if (inventory->objects[i].type != H5I_DATATYPE)
+            remarks_add(&survey->remarks, REMARK_UNLINKED, inventory->objects[i].path);
+    for (size_t i = 0; i < inventory->unreadable.count; i++)
+        remarks_add(&survey->remarks, REMARK_UNREADABLE_OBJECT, inventory->unreadable.texts[i]);
+    return 0;
+}
+
 int survey_take(struct survey *survey)
 {
-    if (stat(survey->input, &survey->status))
-        return fail_errno("cannot open '%s'", survey->input);
+    if (watch_file(&survey->watched, survey->input, &survey->input_bytes))
+        return -1;
 
     survey->file = input_open(survey->input, NULL);
     if (survey->file < 0)
         return -1;
     if (input_is_being_written(survey->file))
-        messages_note(survey->messages,
-                      "'%s' is marked open for SWMR writing, so it was read as a SWMR reader does.",
-                      survey->input);
+        remarks_add(&survey->remarks, REMARK_BEING_WRITTEN, survey->input);
 
     survey->framework = input_framework(survey->file, NULL);
-    if (inventory_take(&survey->inventory, survey->file))
-        return error_cause() != 0 ? -1 : error_locate("cannot read '%s'", survey->input);
-
-    if (file_layout_choose(survey) || check_external_links(survey))
+    if (take_inventory(survey) || file_layout_choose(survey))
         return -1;
-    return survey_datasets(survey);
-}
 
-static bool same_time(struct timespec a, struct timespec b)
-{
-    return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
-}
-
-int survey_check_unchanged(const struct survey *survey)
-{
-    const struct stat *before = &survey->status;
-    struct stat now;
-
-    bool is_there = stat(survey->input, &now) == 0;
-    if (!is_there && errno != ENOENT)
-        return fail_errno("cannot read '%s'", survey->input);
-    if (is_there && now.st_ino == before->st_ino && now.st_size == before->st_size &&
-        same_time(now.st_mtim, before->st_mtim) && same_time(now.st_ctim, before->st_ctim))
-        return 0;
-
-    error_clear();
-    return fail("'%s' changed while it was being read, so no copy was kept; wait for its writer",
-                survey->input);
+    struct leads leads = {.survey = survey};
+    int result =
+        survey_links(survey, &leads) || survey_datasets(survey, &leads) || leads_follow(&leads) ? -1
+                                                                                                : 0;
+    leads_free(&leads);
+    return result;
 }
 
 void survey_close(struct survey *survey)
 {
     free(survey->datasets);
+    remarks_free(&survey->remarks);
+    watched_files_free(&survey->watched);
     inventory_free(&survey->inventory);
     arena_free(&survey->arena);
     (void)h5_close(&survey->file);

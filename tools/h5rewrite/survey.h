@@ -3,11 +3,10 @@
 #define H5REWRITE_SURVEY_H
 
 #include "base/messages.h"
-#include "dataset/dataset.h"
+#include "contents/inventory.h"
 #include "file_pairs.h"
-#include "inventory.h"
-
-#include <sys/stat.h>
+#include "remarks.h"
+#include "watched_files.h"
 
 /* How a dataset's data gets into the copy. */
 enum transfer {
@@ -23,6 +22,7 @@ struct surveyed_dataset {
     enum transfer transfer;
     const struct dataset *after; /* NULL unless its layout changes */
     uint64_t stored_bytes;
+    bool fill_may_refer;
 
     /* The rules that are for it, or NULL; and whether they give its very name. */
     const struct dataset_rule *layout_rule, *filter_rule;
@@ -44,7 +44,8 @@ struct survey {
     struct request request;
     struct messages *messages;
 
-    struct stat status; /* of the input, before it was read */
+    struct watched_files watched;
+    uint64_t input_bytes;
     hid_t file;
     enum framework framework;
     struct inventory inventory;
@@ -52,22 +53,19 @@ struct survey {
 
     struct surveyed_dataset *datasets; /* in the order of the inventory */
     size_t dataset_count;
+    struct remarks remarks;
     struct arena arena;
 };
 
-/* Start with the first five members, and the rest zeroed. This opens the input, and refuses what
+/* Start with the first six members, and the rest zeroed. This opens the input, and refuses what
  * could not be done. survey_close is due even after a failure. */
 int survey_take(struct survey *survey);
 
-/* Opens a dataset with a chunk cache of that size, and inspects it into the current arena. Gives a
- * negative id after a failure. */
-hid_t open_inspected(hid_t file, uint64_t address, uint64_t cache_bytes, struct dataset *dataset);
+/* That of an object of the inventory, or NULL. */
+struct surveyed_dataset *survey_find_dataset(const struct survey *survey, size_t object);
 
 /* Puts an object's name before the recorded failure, and gives -1. */
 int survey_blame(const struct survey *survey, size_t object);
-
-/* Fails if the input is no longer as it was. That then takes the place of any other failure. */
-int survey_check_unchanged(const struct survey *survey);
 
 void survey_close(struct survey *survey);
 

@@ -104,15 +104,20 @@ static int move_data(struct copy *copy, struct dataset_pair *pair, struct outcom
 static int copy_data(struct copy *copy, size_t index, struct outcome *outcome)
 {
     ARENA_SCOPE;
-    const struct surveyed_dataset *surveyed = &copy->survey->datasets[index];
+    struct surveyed_dataset *surveyed = &copy->survey->datasets[index];
     struct dataset_outcome *own = &outcome->datasets[index];
     if (surveyed->transfer == TRANSFER_NOTHING)
         return 0;
 
     uint64_t begun_ns = gauge_tic();
     struct dataset_pair pair;
-    int result = dataset_pair_open(&pair, copy->survey, surveyed, copy->file,
-                                   copy_address(copy, surveyed->object), false);
+    int result = dataset_pair_open_surveyed(&pair, copy->survey, surveyed, copy->file,
+                                            copy_address(copy, surveyed->object), false);
+    if (result == 0 && surveyed->transfer == TRANSFER_AS_STORED && !can_copy_as_stored(&pair)) {
+        surveyed->transfer = TRANSFER_RECHUNKED;
+        pair.original.dataset.name = surveyed->name;
+        result = check_encoding_anew(copy->survey, &pair.original.store);
+    }
     if (result == 0)
         result = move_data(copy, &pair, outcome, own);
 
@@ -124,7 +129,6 @@ static int copy_data(struct copy *copy, size_t index, struct outcome *outcome)
 
 static int copy_all_attributes(struct copy *copy)
 {
-    /* The inventory grows by each type with no name that is met. */
     for (size_t i = 0; i < copy->survey->inventory.count; i++) {
         progress_show((double)i / (double)copy->survey->inventory.count);
         if (attributes_copy(copy, i))
@@ -170,7 +174,6 @@ int write_copy(struct copy *copy, const struct staged_file *output, struct outco
         return -1;
 
     int result = fill_file(copy, output, outcome);
-    result |= structure_close(copy);
 
     /* With an object still open, HDF5 would put off the close, and its last writes. */
     if (result == 0 && H5Fget_obj_count(copy->file, H5F_OBJ_ALL | H5F_OBJ_LOCAL) != 1)

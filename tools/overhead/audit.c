@@ -3,6 +3,7 @@
 #include "app/progress.h"
 #include "attribute_heap.h"
 #include "base/text.h"
+#include "contents/inventory.h"
 #include "dataset/crowding.h"
 #include "dataset/input.h"
 #include "dataset/linked.h"
@@ -10,11 +11,17 @@
 #include "dataset/versions.h"
 #include "dataset/walk.h"
 #include "small_things.h"
+#include "whole_heap.h"
 
 #include <math.h>
 #include <sys/stat.h>
 
 #define MIN_GLOBAL_HEAP_BYTES 4096 /* HDF5 makes none smaller */
+
+/* To follow references, or to read every variable-length value, takes longer than all the rest. So
+ * that is done only where this share of the file, or this much of it, would otherwise seem free. */
+#define NOTABLE_FREE_SHARE 0.01
+#define NOTABLE_FREE_BYTES MIB
 
 /* One file's audit. */
 struct audit {
@@ -26,7 +33,11 @@ struct audit {
     enum framework framework;
     struct cache default_cache;
     uint64_t page_bytes; /* 0 unless the file is paged */
+    bool has_references; /* in a dataset */
+    bool misses_references;
+    bool is_unlinked; /* the object that is being audited */
 
+    struct inventory inventory; /* empty until it is needed */
     struct heap_budget heap_budget;
     struct attribute_owners attribute_owners;
     struct small_things small;
@@ -109,6 +120,7 @@ static int audit_dataset(struct audit *audit, const char *name, hid_t id, uint64
     footprint.index_bytes = index_bytes;
 
     audit->file->datasets++;
+    audit->has_references |= dataset.type.has_references;
     add_to_totals(&audit->file->footprint, &dataset, &footprint);
     if (audit->page_bytes)
         audit->file->footprint.most_page_padding_bytes +=
@@ -128,7 +140,8 @@ static int audit_dataset(struct audit *audit, const char *name, hid_t id, uint64
         audit->file->cache_note =
             framework_default_cache(audit->framework, &dataset.layout, &audit->default_cache).note;
 
-    return judge_dataset(audit, &dataset, &footprint);
+    /* No fix could name it. */
+    return audit->is_unlinked ? 0 : judge_dataset(audit, &dataset, &footprint);
 }
 
 static int audit_object(struct audit *audit, const char *name, hid_t id)
@@ -146,7 +159,7 @@ static int audit_object(struct audit *audit, const char *name, hid_t id)
     if (!is_dataset)
         totals->metadata_bytes += size.index_bytes; /* of a group's links */
 
-    if (crowding_add(&audit->crowding, name, id, &size, &audit->arena))
+    if (!audit->is_unlinked && crowding_add(&audit->crowding, name, id, &size, &audit->arena))
         return -1;
     return size.attributes ? attribute_owners_add(&audit->attribute_owners, size.address) : 0;
 }
@@ -194,12 +207,95 @@ static int add_superblock(struct audit *audit, hid_t file_id)
     return 0;
 }
 
+static uint64_t claimed_bytes_of(const struct file_footprint *totals)
+{
+    return totals->user_block_bytes + totals->data_bytes + totals->index_bytes +
+           totals->metadata_bytes;
+}
+
+static bool is_notable(const struct file_footprint *totals, double free_bytes)
+{
+    return free_bytes >= fmin(NOTABLE_FREE_BYTES, NOTABLE_FREE_SHARE * (double)totals->file_bytes);
+}
+
+/* The inventory stays empty if it cannot be whole. */
+static int take_inventory(struct audit *audit, hid_t file_id)
+{
+    struct inventory *inventory = &audit->inventory;
+    if (inventory->count > 0 || audit->misses_references)
+        return 0;
+
+    audit->misses_references = inventory_take(inventory, file_id) ||
+                               inventory_follow_references(inventory, false) ||
+                               inventory->lacks_plugin;
+    if (audit->misses_references)
+        inventory_free(inventory);
+    if (error_is_hdf5s())
+        error_clear();
+    return error_status() ? -1 : 0;
+}
+
+static bool may_have_unlinked(const struct audit *audit)
+{
+    const struct file_footprint *totals = &audit->file->footprint;
+    double free_bytes =
+        (double)totals->file_bytes - (double)(claimed_bytes_of(totals) + totals->padding_bytes);
+
+    if (audit->file->unreadable_objects > 0 || free_bytes <= 0)
+        return false;
+    return audit->has_references || is_notable(totals, free_bytes - (double)totals->heap.bytes);
+}
+
+/* Adds the objects that only references lead to, as h5rewrite would copy them. */
+static int audit_unlinked(struct audit *audit, hid_t file_id)
+{
+    const struct inventory *inventory = &audit->inventory;
+    if (take_inventory(audit, file_id))
+        return -1;
+
+    audit->is_unlinked = true;
+    for (size_t i = inventory->linked_count; i < inventory->count; i++) {
+        H5_AUTO hid_t id = inventory_open(inventory, i);
+        if (visit_object(&audit->walk, inventory->objects[i].path, id))
+            return -1;
+    }
+    return 0;
+}
+
+/* Adds the attributes' values, and keeps the heap within what no object claims. */
+static int complete_heap(struct audit *audit, hid_t file_id, uint64_t unclaimed_bytes)
+{
+    struct file_footprint *totals = &audit->file->footprint;
+
+    /* Opening every attribute is slow, so it is done only where the answer matters. */
+    if (unclaimed_bytes >= MIN_GLOBAL_HEAP_BYTES &&
+        attribute_owners_measure(&audit->attribute_owners, file_id, &totals->heap))
+        return -1;
+    totals->heap.bytes = min_u64(totals->heap.bytes, unclaimed_bytes);
+
+    if (!totals->heap.is_sampled || !is_notable(totals, (double)file_footprint_lost_bytes(totals)))
+        return 0;
+    if (take_inventory(audit, file_id) || whole_heap_measure(&audit->inventory, &totals->heap))
+        return -1;
+
+    totals->heap.is_unknown |= audit->misses_references;
+    totals->heap.bytes = min_u64(totals->heap.bytes, unclaimed_bytes);
+    return 0;
+}
+
 /* Sets how many bytes nothing accounts for, and what they may be. */
 static int find_remainder(struct audit *audit, hid_t file_id)
 {
     struct file_footprint *totals = &audit->file->footprint;
-    uint64_t claimed_bytes = totals->user_block_bytes + totals->data_bytes + totals->index_bytes +
-                             totals->metadata_bytes;
+    uint64_t claimed_bytes = claimed_bytes_of(totals);
+
+    /* Deleted objects that pass for unlinked ones may overlap each other. */
+    uint64_t excess_bytes = claimed_bytes + totals->padding_bytes -
+                            min_u64(claimed_bytes + totals->padding_bytes, totals->file_bytes);
+    if (audit->is_unlinked && excess_bytes <= totals->data_bytes) {
+        totals->data_bytes -= excess_bytes;
+        claimed_bytes -= excess_bytes;
+    }
     if (claimed_bytes + totals->padding_bytes > totals->file_bytes)
         return fail("'%s' is damaged or still being written: "
                     "its objects claim %s bytes, but it has %s",
@@ -207,13 +303,8 @@ static int find_remainder(struct audit *audit, hid_t file_id)
                     label_count((double)(claimed_bytes + totals->padding_bytes)).text,
                     label_count((double)totals->file_bytes).text);
     totals->remainder_bytes = totals->file_bytes - claimed_bytes;
-    uint64_t unclaimed_bytes = totals->remainder_bytes - totals->padding_bytes;
-
-    /* Opening every attribute is slow, so it is done only where the answer matters. */
-    if (unclaimed_bytes >= MIN_GLOBAL_HEAP_BYTES &&
-        attribute_owners_measure(&audit->attribute_owners, file_id, &totals->heap))
+    if (complete_heap(audit, file_id, totals->remainder_bytes - totals->padding_bytes))
         return -1;
-    totals->heap.bytes = min_u64(totals->heap.bytes, unclaimed_bytes);
 
     if (audit->page_bytes) {
         totals->remainder = REMAINDER_PAGED;
@@ -222,7 +313,7 @@ static int find_remainder(struct audit *audit, hid_t file_id)
     }
     if (totals->heap.bytes > 0 || totals->heap.is_unknown)
         totals->remainder = REMAINDER_VARIABLE_LENGTH;
-    if (audit->file->unreadable_objects)
+    if (audit->file->unreadable_objects || audit->misses_references)
         totals->remainder = REMAINDER_UNREADABLE;
     return 0;
 }
@@ -312,7 +403,8 @@ static int run_steps(struct audit *audit)
         return fail_errno("cannot size '%s'", file->path);
     file->footprint.file_bytes = (uint64_t)status.st_size;
 
-    if (find_remainder(audit, file_id))
+    if ((may_have_unlinked(audit) && audit_unlinked(audit, file_id)) ||
+        find_remainder(audit, file_id))
         return -1;
     return judge_file(audit, file_id);
 }
@@ -331,6 +423,7 @@ static int audit_file(struct audited_file *file, const struct storage_profile *s
     int status = run_steps(&audit);
 
     attribute_owners_free(&audit.attribute_owners);
+    inventory_free(&audit.inventory);
     small_things_free(&audit.small);
     listing_count_free(&audit.requests);
     arena_free(&audit.arena);

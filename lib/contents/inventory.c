@@ -1,0 +1,179 @@
+#include "contents/inventory.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "dataset/inspect.h"
+#include "dataset/linked.h"
+#include "dataset/versions.h"
+#include "dataset/walk.h"
+
+#include <string.h>
+
+/* An index of many chunks would fill a metadata cache of any size, at ten times that in memory. So
+ * the cache is small, but for room for the largest header or list of names, which HDF5 reads whole.
+ */
+#define LEAST_CACHE_BYTES (512 * KIB)
+#define MOST_CACHE_BYTES (128 * MIB)
+#define CACHE_PER_LARGEST_BYTE 2
+#define BYTES_PER_LINK 16
+
+#define CHUNK_CACHE_SLOTS 16381 /* a prime */
+
+size_t inventory_find(const struct inventory *inventory, uint64_t address)
+{
+    return address == UINT64_MAX ? NO_OBJECT : map_get(&inventory->indexes, address) - 1;
+}
+
+static int add_object(struct inventory *inventory, uint64_t address, const char *path,
+                      unsigned depth)
+{
+    uint64_t *index = map_at(&inventory->indexes, address);
+    if (!index || memory_reserve(&inventory->objects, &inventory->capacity, inventory->count + 1,
+                                 sizeof *inventory->objects))
+        return -1;
+
+    inventory->objects[inventory->count++] = (struct object){
+        .address = address, .path = arena_text(&inventory->arena, path), .depth = depth};
+    *index = inventory->count;
+    return 0;
+}
+
+const char *unlinked_name(uint64_t address)
+{
+    return text_format("(unlinked at %zu)", address);
+}
+
+const char *link_path(const struct object *group, const struct link *link)
+{
+    return text_format("%s/%s", strcmp(group->path, "/") == 0 ? "" : group->path, link->name);
+}
+
+static int list_group(struct inventory *inventory, size_t index, hid_t id)
+{
+    struct links *links = &inventory->links;
+    const struct object group = inventory->objects[index];
+    if (group.depth >= MAX_GROUP_DEPTH)
+        return fail("groups are nested more than %d deep", MAX_GROUP_DEPTH);
+
+    if (links_add_all(links, id, &inventory->arena))
+        return -1;
+    inventory->objects[index].link_count = links->count - group.first_link;
+
+    for (size_t i = group.first_link; i < links->count; i++) {
+        ARENA_SCOPE;
+        const struct link *link = &links->items[i];
+        if (link->type == H5L_TYPE_HARD && inventory_find(inventory, link->address) == NO_OBJECT &&
+            add_object(inventory, link->address, link_path(&group, link), group.depth + 1))
+            return -1;
+    }
+    return 0;
+}
+
+hid_t inventory_open(const struct inventory *inventory, size_t object)
+{
+    hid_t id = h5_open_address(inventory->file, inventory->objects[object].address);
+
+    return id < 0 ? h5_fail("cannot open it") : id;
+}
+
+hid_t open_inspected(hid_t file, uint64_t address, uint64_t cache_bytes, struct dataset *dataset)
+{
+    uint64_t slots = cache_bytes == 0 ? 0 : CHUNK_CACHE_SLOTS;
+    H5_AUTO hid_t access = h5_cache_list(&(struct cache){cache_bytes, slots, USUAL_W0});
+    if (access < 0)
+        return -1;
+
+    /* This is the one call that takes both an address and an access list. */
+    hid_t id = H5Rdereference2(file, access, H5R_OBJECT, &(hobj_ref_t){address});
+    if (id < 0)
+        return h5_fail("cannot open it");
+
+    *dataset = (struct dataset){0};
+    if (inspect_dataset(&linked_hdf5, id, INSPECT_ALL | INSPECT_LEAVING_EXTENT, arena_current(),
+                        dataset))
+        (void)h5_close(&id);
+    return id;
+}
+
+static void make_room(struct inventory *inventory, uint64_t bytes)
+{
+    uint64_t needed = min_u64(LEAST_CACHE_BYTES + CACHE_PER_LARGEST_BYTE * bytes, MOST_CACHE_BYTES);
+
+    inventory->cache_bytes = max_u64(inventory->cache_bytes, needed);
+}
+
+static int visit(struct inventory *inventory, size_t index)
+{
+    inventory->objects[index].first_link = inventory->links.count;
+
+    struct object_header header;
+    H5_AUTO hid_t id = inventory_open(inventory, index);
+    if (id < 0 || h5_object_header(id, &header))
+        return -1;
+
+    make_room(inventory, header.bytes);
+    inventory->objects[index].type = H5Iget_type(id);
+    if (inventory->objects[index].type != H5I_GROUP)
+        return 0;
+
+    if (h5_size_metadata_cache(inventory->file, MOST_CACHE_BYTES) ||
+        list_group(inventory, index, id))
+        return -1;
+
+    uint64_t name_bytes = 0;
+    for (size_t i = inventory->objects[index].first_link; i < inventory->links.count; i++)
+        name_bytes += strlen(inventory->links.items[i].name) + BYTES_PER_LINK;
+    make_room(inventory, name_bytes);
+    return h5_size_metadata_cache(inventory->file, inventory->cache_bytes);
+}
+
+static int add_with_links(struct inventory *inventory, uint64_t address, const char *path)
+{
+    size_t first = inventory->count;
+    if (add_object(inventory, address, path, 0))
+        return -1;
+
+    for (size_t i = first; i < inventory->count; i++)
+        if (visit(inventory, i))
+            return error_locate("'%.200s'", inventory->objects[i].path);
+    return 0;
+}
+
+int inventory_take(struct inventory *inventory, hid_t file)
+{
+    *inventory = (struct inventory){.file = file};
+
+    uint64_t root;
+    if (h5_object_address(file, &root) || add_with_links(inventory, root, "/"))
+        return -1;
+
+    inventory->linked_count = inventory->count;
+    return 0;
+}
+
+int inventory_add_unlinked(struct inventory *inventory, uint64_t address)
+{
+    ARENA_SCOPE;
+
+    return add_with_links(inventory, address, unlinked_name(address));
+}
+
+void inventory_take_back(struct inventory *inventory, size_t first)
+{
+    if (first < inventory->count)
+        inventory->links.count = inventory->objects[first].first_link;
+    while (inventory->count > first)
+        map_remove(&inventory->indexes, inventory->objects[--inventory->count].address);
+}
+
+void inventory_free(struct inventory *inventory)
+{
+    free(inventory->objects);
+    free(inventory->links.items);
+    map_free(&inventory->remains);
+    names_free(&inventory->unreadable);
+    names_free(&inventory->foreign_files);
+    map_free(&inventory->indexes);
+    arena_free(&inventory->arena);
+    *inventory = (struct inventory){0};
+}

@@ -1,0 +1,256 @@
+/* The search for the objects that no link leads to: see inventory.h. */
+#include "base/memory.h"
+#include "contents/extents.h"
+#include "contents/held_values.h"
+#include "contents/value_boxes.h"
+#include "dataset/input.h"
+#include "dataset/versions.h"
+
+struct reference_search {
+    struct inventory *inventory;
+    bool decodes;
+
+    /* The addresses that were met, and are not in the inventory yet. */
+    uint64_t *waiting;
+    size_t waiting_count, waiting_capacity;
+    struct map waiting_set;
+
+    struct extents linked; /* empty until they are needed */
+    bool is_on_trial;      /* the object may be remains, so all of it is read */
+    bool has_bad_data;
+    const struct value_plan *plan; /* of the dataset that is being read */
+};
+
+static int meet_address(struct reference_search *search, uint64_t address)
+{
+    if (inventory_find(search->inventory, address) != NO_OBJECT)
+        return 0;
+
+    uint64_t *is_waiting = map_at(&search->waiting_set, address);
+    if (!is_waiting || *is_waiting)
+        return is_waiting ? 0 : -1;
+    if (memory_reserve(&search->waiting, &search->waiting_capacity, search->waiting_count + 1,
+                       sizeof address))
+        return -1;
+
+    *is_waiting = true;
+    search->waiting[search->waiting_count++] = address;
+    return 0;
+}
+
+static int meet_reference(void *context, enum reference_kind kind, void *reference)
+{
+    ARENA_SCOPE;
+    struct reference_search *search = context;
+    struct referent referent;
+
+    int result = reference_follow(search->inventory->file, kind, reference, &referent);
+    if (result == 0 && referent.kind == REFERENT_IN_FILE)
+        result = meet_address(search, referent.address);
+    if (result == 0 && referent.kind == REFERENT_ELSEWHERE)
+        result = names_add(&search->inventory->foreign_files, referent.file) < 0 ? -1 : 0;
+    return h5_close(&referent.region) ? -1 : result;
+}
+
+/* A committed type is live for as long as its user is. Takes the id, and gives whether values of
+ * that type have to be read: 1, 0 or -1. */
+static int meet_type(struct reference_search *search, hid_t taken)
+{
+    H5_AUTO hid_t type = taken;
+    htri_t is_committed = type < 0 ? -1 : H5Tcommitted(type);
+    htri_t refers = is_committed < 0 ? -1 : H5Tdetect_class(type, H5T_REFERENCE);
+    if (refers < 0)
+        return h5_fail("cannot read a type");
+
+    uint64_t address;
+    if (is_committed && h5_object_address(type, &address))
+        return -1;
+    if (is_committed && inventory_find(search->inventory, address) == NO_OBJECT &&
+        inventory_add_unlinked(search->inventory, address))
+        return -1;
+    return refers || search->is_on_trial;
+}
+
+/* Takes values that were read with that result. */
+static int search_held(struct reference_search *search, int result, struct held_values *values)
+{
+    if (result == 0)
+        result =
+            each_reference(values->plan, values->elements, values->count, meet_reference, search);
+    return held_values_close(values) ? -1 : result;
+}
+
+static herr_t search_attribute(hid_t object, const char *name, const H5A_info_t *info, void *search)
+{
+    ARENA_SCOPE;
+    struct held_values values = {0};
+    (void)info;
+
+    H5_AUTO hid_t id = H5Aopen(object, name, H5P_DEFAULT);
+    int result = id < 0 ? h5_fail("cannot open it") : meet_type(search, H5Aget_type(id));
+    if (result > 0)
+        result = search_held(search, attribute_read(object, name, &values), &values);
+    return result ? attribute_blame(name) : H5_ITER_CONT;
+}
+
+static int search_box(void *context, const struct box *box, const struct read_box *read)
+{
+    struct reference_search *search = context;
+    (void)box;
+
+    return each_reference(search->plan, read->elements, read->count, meet_reference, search);
+}
+
+static int search_store(struct reference_search *search, const struct store *store)
+{
+    struct value_reader reader;
+    int result = value_reader_open(&reader, store);
+
+    search->plan = reader.plan;
+    if (result == 0 && store->chunks.count > 0 && input_missing_filter(&store->dataset->filters)) {
+        search->inventory->lacks_plugin |= reader.plan->has_references;
+    } else if (result == 0) {
+        result = values_visit_stored(&reader, store, search_box, search, NULL);
+        search->has_bad_data = result != 0;
+    }
+    return value_reader_close(&reader) ? -1 : result;
+}
+
+/* Plain values are read only to see that they decode, and never for that through a plugin. */
+static bool must_read_data(const struct reference_search *search, const struct dataset *dataset)
+{
+    if (dataset->storage == STORAGE_VIRTUAL || dataset_elements(dataset) == 0)
+        return false;
+    if (datatype_holds_addresses(&dataset->type))
+        return true;
+    return search->decodes && dataset->layout.filtered && !filters_need_plugin(&dataset->filters);
+}
+
+static int search_dataset(struct reference_search *search, uint64_t address)
+{
+    struct dataset dataset;
+    struct held_values fill = {0};
+    H5_AUTO hid_t id =
+        open_inspected(search->inventory->file, address, VALUE_READER_CACHE_BYTES, &dataset);
+    if (id < 0 || search_held(search, fill_value_read(id, &dataset, &fill), &fill))
+        return -1;
+    if (!must_read_data(search, &dataset))
+        return 0;
+
+    struct store store;
+    int result = store_open(&store, &dataset, id) || store_find_chunks(&store) ? -1 : 0;
+    if (result == 0)
+        result = search_store(search, &store);
+    store_close(&store);
+    return result;
+}
+
+static int search_object(struct reference_search *search, size_t index)
+{
+    ARENA_SCOPE;
+    const struct object object = search->inventory->objects[index];
+
+    H5_AUTO hid_t id = inventory_open(search->inventory, index);
+    if (id < 0 ||
+        H5Aiterate2(id, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, search_attribute, search) < 0)
+        return h5_fail("cannot list its attributes");
+    if (object.type != H5I_DATASET)
+        return 0;
+
+    /* A dataset keeps the cache that it was first opened with. */
+    int must_read = meet_type(search, H5Dget_type(id));
+    if (h5_close(&id) || must_read < 0)
+        return -1;
+    return must_read ? search_dataset(search, object.address) : 0;
+}
+
+/* Adds the object with all that its links lead to. Gives 1, 0 if some of that lies in a linked
+ * object, or -1. */
+static int try_to_add(struct reference_search *search, uint64_t address)
+{
+    struct inventory *inventory = search->inventory;
+    size_t first = inventory->count;
+
+    H5_AUTO hid_t id = reference_open(inventory->file, address);
+    if (id < 0)
+        return h5_fail("cannot open it");
+    if (h5_close(&id) || inventory_add_unlinked(inventory, address))
+        return -1;
+
+    for (size_t i = first; i < inventory->count; i++) {
+        int overlaps = extents_overlap(&search->linked, inventory, i);
+        if (overlaps != 0)
+            return overlaps > 0 ? 0 : -1;
+    }
+
+    for (size_t i = first; i < inventory->count; i++)
+        if (search_object(search, i))
+            return -1;
+    return 1;
+}
+
+/* Where HDF5 cannot make out an object's structure, something else has been written over it. What
+ * fails only in its data, or at a limit of ours, may just as well be live. */
+static int forgive_remains(struct reference_search *search, uint64_t address, bool hdf5_has_failed)
+{
+    ARENA_SCOPE;
+    const char *name = unlinked_name(address);
+    if (!error_is_hdf5s() || error_is_newer_format())
+        return error_locate("'%s'", name);
+
+    if ((search->has_bad_data || !hdf5_has_failed) &&
+        names_add(&search->inventory->unreadable, name) < 0)
+        return -1;
+    error_clear();
+    return error_status() ? -1 : 0;
+}
+
+static int admit(struct reference_search *search, uint64_t address)
+{
+    struct inventory *inventory = search->inventory;
+    if (search->linked.count == 0 && extents_of_linked(&search->linked, inventory))
+        return -1;
+
+    size_t first_object = inventory->count;
+    size_t first_waiting = search->waiting_count;
+    uint64_t hdf5_failures = h5_failure_count();
+    search->has_bad_data = false;
+
+    int added = try_to_add(search, address);
+    if (added > 0)
+        return 0;
+    if (added < 0 && forgive_remains(search, address, h5_failure_count() > hdf5_failures))
+        return -1;
+
+    inventory_take_back(inventory, first_object);
+    while (search->waiting_count > first_waiting)
+        map_remove(&search->waiting_set, search->waiting[--search->waiting_count]);
+    return set_add(&inventory->remains, address) < 0 ? -1 : 0;
+}
+
+static int search_all(struct reference_search *search)
+{
+    struct inventory *inventory = search->inventory;
+
+    for (size_t i = 0; i < inventory->count; i++)
+        if (search_object(search, i))
+            return error_locate("'%.200s'", inventory->objects[i].path);
+
+    search->is_on_trial = true;
+    for (size_t i = 0; i < search->waiting_count; i++)
+        if (inventory_find(inventory, search->waiting[i]) == NO_OBJECT &&
+            admit(search, search->waiting[i]))
+            return -1;
+    return 0;
+}
+
+int inventory_follow_references(struct inventory *inventory, bool decodes)
+{
+    struct reference_search search = {.inventory = inventory, .decodes = decodes};
+    int result = search_all(&search);
+
+    free(search.waiting);
+    map_free(&search.waiting_set);
+    free(search.linked.items);
+    return result;
+}

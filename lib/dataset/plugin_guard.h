@@ -1,0 +1,41 @@
+/* Filter plugins, which are other people's code and may be older than the data.
+ *
+ * HDF5 takes whatever a plugin gives back for the whole chunk, and reads on past its end. So each
+ * plugin is run through a guard, which checks what it gives, and knows whom to blame for a crash.
+ */
+#ifndef DATASET_PLUGIN_GUARD_H
+#define DATASET_PLUGIN_GUARD_H
+
+#include "dataset/filter.h"
+
+/* Whether HDF5 has the filter. A plugin is loaded, and from then on guarded. */
+bool filter_available(int id);
+
+/* Puts the guards back, after other filters were registered in their place. */
+int plugins_restore_guards(void);
+
+/* What a chunk may decode to. At the dataset's edge, a writer of direct chunks may leave out the
+ * rows that hold no element, or all that follows the last element. */
+struct plain_sizes {
+    uint64_t whole, in_rows, to_last_element;
+};
+
+static inline bool plain_sizes_have(const struct plain_sizes *sizes, uint64_t bytes)
+{
+    return bytes == sizes->whole || bytes == sizes->in_rows || bytes == sizes->to_last_element;
+}
+
+/* Between these two, a read on this thread fails if a plugin among the filters, which must be
+ * available, gives another size. The second says whether any plugin's result was checked. */
+void plugins_expect(const struct filters *filters, struct plain_sizes sizes);
+bool plugins_stop_expecting(void);
+
+/* A plugin whose results cannot be checked, since the filter before it has no checksum and gives
+ * no fixed size; or NULL. */
+const struct filter *plugin_beyond_checking(const struct filters *filters);
+
+/* For a signal handler: the plugin that is running, or else the last that ran or was loaded, as
+ * "the plugin for ..."; or NULL. */
+const char *plugin_suspect(bool *is_running);
+
+#endif

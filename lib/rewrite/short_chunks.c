@@ -1,0 +1,136 @@
+#include "rewrite/short_chunks.h"
+
+#include "codec/fletcher32.h"
+#include "dataset/direct_chunks.h"
+
+#include <endian.h>
+#include <string.h>
+
+struct plain_sizes store_plain_sizes(const struct store *store, uint64_t number)
+{
+    const struct grid *grid = &store->grid;
+    struct box box;
+    grid_box(grid, number, &box);
+
+    struct plain_sizes sizes = {
+        .whole = grid->chunk_bytes,
+        .in_rows = box.size.dim[0] * grid->strides.bytes[0],
+        .to_last_element = grid->layout.element_bytes,
+    };
+    for (unsigned i = 0; i < box.size.rank; i++)
+        sizes.to_last_element += (box.size.dim[i] - 1) * grid->strides.bytes[i];
+    return sizes;
+}
+
+static int check_size(const struct store *store, uint64_t number, uint64_t bytes)
+{
+    struct plain_sizes sizes = store_plain_sizes(store, number);
+
+    if (bytes < sizes.to_last_element || bytes > sizes.whole)
+        return fail("it holds %zu bytes, not %zu", bytes, sizes.whole);
+    return 0;
+}
+
+static int check_listed(void *context, const struct listed_chunk *chunk)
+{
+    const struct store *store = context;
+    if (!grid_has_place(&store->grid, chunk->at))
+        return 0;
+
+    uint64_t number = grid_number(&store->grid.counts, chunk->at);
+    return check_size(store, number, chunk->bytes) ? store_blame_chunk(store, number) : 0;
+}
+
+int store_check_listed_sizes(const struct store *store)
+{
+    return h5_each_chunk(store->id, &store->grid.layout, check_listed, (void *)store);
+}
+
+/* The one filter that decides a chunk's size, or NULL if there are several. */
+static const struct filter *only_codec(const struct filters *filters)
+{
+    const struct filter *codec = NULL;
+
+    for (size_t i = 0; i < filters->count; i++) {
+        int id = filters->items[i].id;
+        if (id == FILTER_SHUFFLE || id == FILTER_FLETCHER32)
+            continue;
+        if (codec)
+            return NULL;
+        codec = &filters->items[i];
+    }
+    return codec;
+}
+
+/* Its size if it did not go through the codec, or the size that szip has put at its start; else
+ * UNKNOWN. */
+static uint64_t stated_bytes(const struct filters *filters, const struct filter *codec,
+                             struct span stored, uint32_t skipped)
+{
+    size_t place = (size_t)(codec - filters->items);
+    bool is_encoded = !(skipped >> place & 1);
+    uint32_t szip_bytes;
+    if (is_encoded && (codec->id != FILTER_SZIP || stored.size < sizeof szip_bytes))
+        return UNKNOWN;
+
+    uint64_t bytes = stored.size;
+    if (is_encoded)
+        bytes = le32toh(*(uint32_t *)memcpy(&szip_bytes, stored.bytes, sizeof szip_bytes));
+
+    for (size_t i = 0; i < filters->count; i++) {
+        bool is_outside_szip = is_encoded && i > place;
+        if (is_outside_szip && filters->items[i].id == FILTER_SHUFFLE)
+            return UNKNOWN;
+        if (!is_outside_szip && !(skipped >> i & 1) && filters->items[i].id == FILTER_FLETCHER32)
+            bytes -= FLETCHER32_BYTES;
+    }
+    return bytes;
+}
+
+static int check_stated_size(const struct store *store, uint64_t number, const struct filter *codec)
+{
+    if (!chunk_set_has(&store->chunks, number) || store_skips_filters(store, number))
+        return 0;
+
+    uint64_t at[MAX_RANK];
+    grid_place(&store->grid.counts, number, at);
+
+    struct buffer stored = {0};
+    uint32_t skipped;
+    uint64_t bytes = UNKNOWN;
+    int result = h5_read_chunk(store->id, &store->grid.layout, at, &stored, &skipped);
+    if (result == 0)
+        bytes = stated_bytes(&store->dataset->filters, codec,
+                             (struct span){stored.bytes, stored.size}, skipped);
+
+    buffer_free(&stored);
+    return bytes == UNKNOWN ? result : check_size(store, number, bytes);
+}
+
+int store_read_checked(const struct store *store, const struct box *box, int (*read)(void *context),
+                       void *context)
+{
+    /* The size of variable-length values' addresses is not known, but HDF5 checks those. */
+    const struct filters *filters = &store->dataset->filters;
+    if (filters->count == 0 || store->dataset->type.variable_length)
+        return read(context);
+
+    struct overlap overlap;
+    overlap_start(&overlap, &store->grid, box);
+    uint64_t number = grid_number(&store->grid.counts, overlap.first);
+    bool is_one_chunk = overlap_chunks(&overlap) == 1;
+
+    const struct filter *codec = is_one_chunk ? only_codec(filters) : NULL;
+    if (codec && codec->id == FILTER_SZIP && check_stated_size(store, number, codec))
+        return -1;
+
+    uint64_t whole = store->grid.chunk_bytes;
+    plugins_expect(filters, is_one_chunk ? store_plain_sizes(store, number)
+                                         : (struct plain_sizes){whole, whole, whole});
+    int result = read(context);
+    bool has_run = plugins_stop_expecting();
+
+    if (result || has_run || !codec || codec->id < FIRST_PLUGIN_FILTER)
+        return result;
+    return check_stated_size(store, number, codec);
+}

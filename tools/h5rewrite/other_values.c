@@ -1,0 +1,148 @@
+#include "other_values.h"
+
+#include "as_stored.h"
+#include "by_value.h"
+#include "check_structure.h"
+#include "dataset/input.h"
+#include "feasibility.h"
+#include "leads.h"
+#include "rewrite/rechunk.h"
+
+#include <sys/stat.h>
+
+/* The pairs that were found equal, so that none is read twice while its files stay as they are. */
+static struct map proven;
+
+static int hash_in_file(const struct compared_file *file, uint64_t address, uint64_t *hash)
+{
+    int *fd;
+    struct stat status;
+    if (H5Fget_vfd_handle(file->id, H5P_DEFAULT, (void **)&fd) < 0)
+        return h5_fail("cannot read '%s'", file->place);
+    if (fstat(*fd, &status))
+        return fail_errno("cannot read '%s'", file->place);
+
+    const uint64_t parts[] = {address,
+                              status.st_dev,
+                              status.st_ino,
+                              (uint64_t)status.st_size,
+                              (uint64_t)status.st_ctim.tv_sec,
+                              (uint64_t)status.st_ctim.tv_nsec};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        *hash = mix64(*hash) + parts[i];
+    return 0;
+}
+
+static bool has_holes(const struct store *store)
+{
+    return store->chunks.count < (grid_rank(&store->grid) > 0 ? grid_chunks(&store->grid) : 1);
+}
+
+static bool are_stored_alike(const struct dataset_pair *pair)
+{
+    const struct store *a = &pair->original.store;
+    const struct store *b = &pair->copy.store;
+
+    return a->dataset->storage == STORAGE_CHUNKED && !a->has_short_chunks && !b->has_short_chunks &&
+           shape_equal(&a->dataset->layout.chunk, &b->dataset->layout.chunk) &&
+           a->dataset->layout.raw_edges == b->dataset->layout.raw_edges &&
+           filters_equal(&a->dataset->filters, &b->dataset->filters) &&
+           a->chunks.count == b->chunks.count;
+}
+
+static int compare_sums(const struct dataset_pair *pair, const struct resources *resources)
+{
+    const struct store *original = &pair->original.store;
+    const struct layout *layout = &original->grid.layout;
+
+    struct value_summer summer;
+    uint64_t sum, copy_sum;
+    if (value_summer_make(&summer, &layout->shape, layout->element_bytes, original->fill,
+                          arena_current()) ||
+        store_sum_values(original, resources, NULL, &summer, &sum) ||
+        store_sum_values(&pair->copy.store, resources, NULL, &summer, &copy_sum))
+        return -1;
+    return sum == copy_sum ? 0 : differs_in("values");
+}
+
+static int check_decodable(const struct dataset_pair *pair)
+{
+    if (refuse_missing_plugin(&pair->original.dataset.filters, "comparing them"))
+        return -1;
+    return refuse_missing_plugin(&pair->copy.dataset.filters, "comparing them");
+}
+
+/* The same bytes need no decoding, but other bytes may still be the same values. */
+static int compare_plain(const struct comparison *comparison, struct object_pair objects,
+                         const struct dataset_pair *pair)
+{
+    uint64_t key = 0;
+    if (hash_in_file(&comparison->original, objects.original, &key) ||
+        hash_in_file(&comparison->copy, objects.copy, &key))
+        return -1;
+    if (set_has(&proven, key))
+        return 0;
+
+    bool is_equal = are_stored_alike(pair) && compare_as_stored(pair, NULL) == 0;
+    if (error_is_hdf5s())
+        error_clear();
+    if (error_status())
+        return -1;
+
+    const struct resources *resources = &comparison->leads->survey->options->resources;
+    if (!is_equal && (check_decodable(pair) || compare_sums(pair, resources)))
+        return -1;
+    return set_add(&proven, key) < 0 ? -1 : 0;
+}
+
+static int compare_stores(struct comparison *comparison, struct object_pair objects,
+                          struct dataset_pair *pair)
+{
+    if (dataset_pair_open_stores(pair, true))
+        return -1;
+    if ((has_holes(&pair->original.store) || has_holes(&pair->copy.store)) &&
+        check_fill(comparison, pair))
+        return -1;
+
+    const struct dataset *dataset = &pair->original.dataset;
+    if (!datatype_holds_addresses(&dataset->type) && dataset->layout.shape.rank > 0)
+        return compare_plain(comparison, objects, pair);
+
+    if (check_decodable(pair) || compare_by_value(comparison, pair, NULL))
+        return -1;
+    return has_holes(&pair->original.store) ? compare_where_copy_is_stored(comparison, pair) : 0;
+}
+
+static int compare_open(struct comparison *comparison, struct object_pair objects,
+                        struct dataset_pair *pair)
+{
+    enum storage storage = pair->original.dataset.storage;
+    enum storage copy_storage = pair->copy.dataset.storage;
+    if (check_type_and_shape(comparison, pair))
+        return -1;
+
+    if (storage == STORAGE_VIRTUAL || copy_storage == STORAGE_VIRTUAL ||
+        (storage == STORAGE_EXTERNAL && copy_storage == storage)) {
+        if (storage != copy_storage)
+            return differs_in("layout");
+        return check_fill(comparison, pair) ? -1 : check_sources(comparison, pair);
+    }
+
+    /* In one file, only references lead on. */
+    H5_AUTO hid_t type = H5Dget_type(pair->original.id);
+    bool is_one = comparison->original.id == comparison->copy.id;
+    if (dataset_elements(&pair->original.dataset) == 0 ||
+        (is_one && H5Tdetect_class(type, H5T_REFERENCE) == 0))
+        return 0;
+    return compare_stores(comparison, objects, pair);
+}
+
+int other_values_compare(struct comparison *comparison, struct object_pair objects)
+{
+    struct dataset_pair pair;
+    int result = dataset_pair_open(&pair, comparison->original.id, comparison->copy.id, objects, 0);
+
+    if (result == 0)
+        result = compare_open(comparison, objects, &pair);
+    return dataset_pair_close(&pair, result);
+}
