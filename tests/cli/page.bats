@@ -339,17 +339,22 @@ open('damaged.h5', 'w').write('junk')"
 }
 
 # bats test_tags=any-hdf5
-@test "results of 1.0.0 give a page, also after --" {
+@test "results of 1.0.0 give a page, and only a command follows --" {
     cp "$RELEASED/h5prof-program.json" ./-old
-    h5gauge-report -- -old
+    h5gauge-report ./-old
     shown report.html >text
     grep 'It spent .* in HDF5' text
     run -1 grep -iw nan report.html
 
     mkdir saved
     cp "$RELEASED"/{h5prof-killed,iopipe-device,overhead-audit}.json saved
-    h5gauge-report -- saved
+    h5gauge-report saved
     run -1 grep -iw nan <(shown report.html)
+
+    # A folder of results does not hide the program that has its name.
+    mv saved true
+    h5gauge-report -- true
+    shown report.html | grep 'No HDF5 call was seen'
 }
 
 # bats test_tags=any-hdf5

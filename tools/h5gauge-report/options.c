@@ -76,26 +76,15 @@ static int add_earlier_path(struct page_options *options, const char *path)
     return 0;
 }
 
-/* In 1.0.0 only results could follow --, and they still may. */
-static int take_quoted_words(struct page_options *options, char **words)
-{
-    if (!result_set_is_at(words[0])) {
-        options->program.command = words;
-        return 0;
-    }
-
-    for (char **word = words; *word; word++)
-        if (add_saved_path(options, *word))
-            return -1;
-    return 0;
-}
-
 static int take_argument(struct page_options *options, char *word, struct argp_state *argp)
 {
     bool follows_dashes = argp->quoted > 0 && argp->next > argp->quoted;
 
-    return follows_dashes ? take_quoted_words(options, options_take_command(argp))
-                          : add_saved_path(options, word);
+    if (!follows_dashes)
+        return add_saved_path(options, word);
+
+    options->program.command = options_take_command(argp);
+    return 0;
 }
 
 /* iopipe gets the text as it was typed. */

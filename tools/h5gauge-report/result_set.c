@@ -66,24 +66,6 @@ int result_set_load(struct result_set *set, const char *path)
     return result;
 }
 
-bool result_set_is_at(const char *path)
-{
-    struct stat status;
-    if (stat(path, &status))
-        return has_extension(path, EXTENSION);
-    if (!S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode))
-        return true; /* a pipe, which can be read only once */
-    if (has_extension(path, EXTENSION) || (S_ISDIR(status.st_mode) && strchr(path, '/')))
-        return true;
-
-    struct result_set set = {0};
-    bool is_loaded = result_set_load(&set, path) == 0;
-
-    result_set_free(&set);
-    error_clear();
-    return is_loaded;
-}
-
 const struct saved_result *result_set_find(const struct result_set *set, const char *name)
 {
     ssize_t number = names_find(&set->names, name);

@@ -29,9 +29,6 @@ int result_set_load(struct result_set *set, const char *path);
 /* The same for one file. With NULL for `name`, the result is named after its tool. */
 int result_set_load_file(struct result_set *set, const char *path, const char *name);
 
-/* Whether the word stands for results, and not for a command. */
-bool result_set_is_at(const char *path);
-
 /* NULL if the set has none of that name. */
 const struct saved_result *result_set_find(const struct result_set *set, const char *name);
 
