@@ -26,7 +26,7 @@ static const struct argp_option option_table[] = {
      0},
 
     {NULL, 0, NULL, 0, "Audit:", 3},
-    {"file", OPTION_FILE, "FILE", 0, "Show where a file's bytes go; more files may follow", 0},
+    {"file", OPTION_FILE, "FILE...", 0, "Show where the bytes of these files go", 0},
     {"strict", OPTION_STRICT, NULL, 0,
      "Exit 3 on an unreadable object, or a finding other than many-objects and old-format", 0},
 
