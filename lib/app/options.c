@@ -66,11 +66,20 @@ static const char *const format_names[] = {
     NULL,
 };
 
+struct given_name {
+    const struct argp_option *row;
+    const char *value;
+    struct given_name *earlier;
+};
+
 /* What argp hands to both of its parsers. */
 struct parser {
     const struct tool *tool;
     void *state;
     struct options *options;
+
+    struct given_names shared_names, tools_names;
+    const char *tools_argument; /* one that is for a run */
 };
 
 /* The column of that name, if the tool offers it; or NULL. */
@@ -158,6 +167,40 @@ int options_path(const char *option, const char *text, const char **path)
     return 0;
 }
 
+/* NULL if the table has no such option, or its value is no name. */
+static const struct argp_option *find_naming_row(const struct argp_option *table, int key)
+{
+    static const char *const kinds[] = {"FILE", "FILE...", "DIR", "PATH", NULL};
+
+    for (const struct argp_option *row = table; row->name || row->doc; row++)
+        if (row->key == key && row->arg && find_name(row->arg, kinds) >= 0)
+            return row;
+    return NULL;
+}
+
+int options_note_name(struct given_names *given, const struct argp_option *table, int key,
+                      const char *value)
+{
+    const struct argp_option *row = find_naming_row(table, key);
+    if (!row)
+        return 0;
+
+    bool takes_several = strstr(row->arg, "...") != NULL;
+    for (const struct given_name *name = given->latest; name && !takes_several;
+         name = name->earlier)
+        if (name->row == row && strcmp(name->value, value) != 0)
+            return fail_usage("--%s is given twice, as '%s' and '%s'; it takes one", row->name,
+                              name->value, value);
+
+    struct given_name *name = arena_new(arena_current(), 1, sizeof *name);
+    if (!name)
+        return -1;
+
+    *name = (struct given_name){.row = row, .value = value, .earlier = given->latest};
+    given->latest = name;
+    return 0;
+}
+
 int options_argument(struct options *options, const char *argument)
 {
     if (!options->compare || options->load)
@@ -167,6 +210,13 @@ int options_argument(struct options *options, const char *argument)
     return 0;
 }
 
+static int parse_load(const char *path, struct options *options)
+{
+    if (options->load && strcmp(options->load, path) != 0)
+        return fail_usage("--load: '%s' would be a third result beside --compare OLD NEW", path);
+    return options_path("--load", path, &options->load);
+}
+
 static error_t argp_result(int result)
 {
     return result ? EINVAL : 0;
@@ -174,8 +224,14 @@ static error_t argp_result(int result)
 
 static error_t parse_shared_option(int key, char *value, struct argp_state *argp)
 {
-    const struct parser *parser = argp->input;
+    struct parser *parser = argp->input;
     struct options *options = parser->options;
+
+    /* The second --compare is the NEW of --compare OLD NEW. */
+    if (key == OPTION_COMPARE && options->compare)
+        return argp_result(options_argument(options, value));
+    if (options_note_name(&parser->shared_names, shared_options, key, value))
+        return EINVAL;
 
     switch (key) {
     case OPTION_FORMAT:
@@ -190,10 +246,8 @@ static error_t parse_shared_option(int key, char *value, struct argp_state *argp
     case OPTION_SAVE:
         return argp_result(options_path("--save", value, &options->save));
     case OPTION_LOAD:
-        return argp_result(options_path("--load", value, &options->load));
+        return argp_result(parse_load(value, options));
     case OPTION_COMPARE:
-        if (options->compare)
-            return argp_result(options_argument(options, value));
         return argp_result(options_path("--compare", value, &options->compare));
     case OPTION_THRESHOLD:
         return argp_result(parse_threshold(value, options));
@@ -235,6 +289,45 @@ char **options_take_command(struct argp_state *argp)
     return command;
 }
 
+static int take_argument(struct parser *parser, const char *word, struct argp_state *argp)
+{
+    struct options *options = parser->options;
+
+    if (parser->tool->wraps_command && !is_second_result(word, argp))
+        options->command = options_take_command(argp);
+    else if (parser->tool->parse(parser->state, ARGP_KEY_ARG, word, options))
+        return -1;
+
+    if (word != options->load)
+        parser->tools_argument = word;
+    return 0;
+}
+
+/* With a saved result nothing runs, so whatever was named for a run would be ignored. */
+static int check_nothing_is_for_a_run(const struct parser *parser)
+{
+    const char *load = parser->options->load;
+    const struct given_name *name = parser->tools_names.latest;
+
+    if (name)
+        return fail_usage("--%s goes with a run, not with the saved result '%s'", name->row->name,
+                          load);
+    if (parser->tools_argument && parser->tools_argument != load)
+        return fail_usage("'%s' goes with a run, not with the saved result '%s'",
+                          parser->tools_argument, load);
+    return 0;
+}
+
+static int finish(const struct parser *parser)
+{
+    struct options *options = parser->options;
+
+    /* The tool may yet take its one argument for the NEW of --compare OLD NEW. */
+    if (!options->load && parser->tool->parse(parser->state, ARGP_KEY_END, NULL, options))
+        return -1;
+    return options->load ? check_nothing_is_for_a_run(parser) : 0;
+}
+
 static error_t parse_tool_option(int key, char *value, struct argp_state *argp)
 {
     struct parser *parser = argp->input;
@@ -245,20 +338,16 @@ static error_t parse_tool_option(int key, char *value, struct argp_state *argp)
         argp->err_stream = NULL; /* getopt's one line is enough */
         return 0;
     case ARGP_KEY_ARG:
-        if (parser->tool->wraps_command && !is_second_result(value, argp)) {
-            parser->options->command = options_take_command(argp);
-            return 0;
-        }
-        break;
+        return argp_result(take_argument(parser, value, argp));
     case ARGP_KEY_END:
-        if (parser->options->load)
-            return 0; /* nothing will run, so there is no workload to check */
-        break;
+        return argp_result(finish(parser));
     default:
         if (key < FIRST_TOOL_KEY || key > LAST_TOOL_KEY)
             return ARGP_ERR_UNKNOWN;
     }
 
+    if (options_note_name(&parser->tools_names, parser->tool->options, key, value))
+        return EINVAL;
     return argp_result(parser->tool->parse(parser->state, key, value, parser->options));
 }
 

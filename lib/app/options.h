@@ -40,6 +40,17 @@ struct options {
     char **command; /* of a tool that wraps one */
 };
 
+/* The options so far that name a file, a folder or a dataset, whose rows call their value FILE,
+ * DIR or PATH. A zeroed one is empty. */
+struct given_names {
+    struct given_name *latest; /* in the current arena */
+};
+
+/* Notes the option of `table` with that key, if it is such a one. A second name for it is bad
+ * usage, since the first would be ignored, unless its row has "..." as in FILE... */
+int options_note_name(struct given_names *given, const struct argp_option *table, int key,
+                      const char *value);
+
 struct tool;
 
 /* Returns -1 on bad usage, with no message recorded if getopt has printed one. `fields` goes into

@@ -133,3 +133,33 @@ with_ratio() {
     [ -L saved ]
     holds '.tool == "overhead"' real.json
 }
+
+@test "a second name for an option that takes one is bad usage, in every tool" {
+    local count=0
+    for tool in iopipe chunk overhead h5prof h5rewrite h5boost h5gauge-report; do
+        "$tool" --help | sed -En 's/^ +(-., )?(--[a-z-]+)=(FILE|DIR|PATH)( .*|$)/\2/p' >options
+        while read -r option; do
+            count=$((count + 1))
+            [ "$option" = --compare ] || # whose second is the NEW of --compare OLD NEW
+                refused 2 "$option is given twice" "$tool" "$option" a "$option" b
+        done <options
+    done
+    [ $count -ge 40 ]
+
+    refused 2 '--trace is given twice' chunk --trace=a --tra b
+    refused 2 '--compare is given twice' h5gauge-report --compare a --compare b
+    refused 2 "unexpected argument 'c'" chunk --compare a --compare b --compare c
+    refused 2 'a third result' chunk --compare a --compare b --load c
+
+    py "for name in 'ab': h5py.File(name, 'w')['x'] = [1]"
+    overhead --file a --file b --format json | holds '[.files[].file] == ["a", "b"]'
+    chunk --file a --file a --dataset x --format json | holds '.parameters.file == "a"'
+}
+
+@test "what is named for a run is not passed over for a saved result" {
+    refused 2 '--trace goes with a run' chunk --load a.json --trace t
+    refused 2 '--file goes with a run' iopipe --compare a.json b.json --file a.h5
+    refused 2 '--plan goes with a run' h5rewrite --compare a.json b.json --plan p
+    refused 2 "'out.h5' goes with a run" h5rewrite --load a.json in.h5 out.h5
+    refused 2 "'true' goes with a run" h5prof --load a.json -- true
+}

@@ -123,6 +123,9 @@ static int finish(struct page_options *options)
 
 static int take_option(struct page_options *options, int key, char *value, struct argp_state *argp)
 {
+    if (options_note_name(&options->names, option_table, key, value))
+        return -1;
+
     switch (key) {
     case OPTION_OUTPUT:
         options->output = value;

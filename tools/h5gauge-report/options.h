@@ -21,6 +21,7 @@ struct page_options {
 
     /* private */
     struct storage_options storage;
+    struct given_names names;
 };
 
 /* Returns -1 on bad usage, with no message recorded if getopt has printed one. */
