@@ -65,24 +65,32 @@ static int sum_groups(struct findings *findings, const struct name_groups *names
     return 0;
 }
 
-/* Below 0 where it is not known. */
-static double saving_of(const struct finding *finding)
+/* Each is 0 where it is not known. */
+static double seconds_saved(const struct finding *finding)
 {
-    if (!isnan(finding->saving_s))
-        return finding->saving_s;
-    return finding->group_saving_bytes == UNKNOWN ? -1 : (double)finding->group_saving_bytes;
+    return fmax(0, finding->saving_s);
 }
 
-/* Findings of equal saving keep their places in the array. */
+static double bytes_saved(uint64_t saving_bytes)
+{
+    return saving_bytes == UNKNOWN ? 0 : (double)saving_bytes;
+}
+
+/* Seconds and bytes have no rate of exchange, so bytes decide only among equal times. Findings that
+ * tie in all keep their places in the array. */
 static int by_saving(const void *left, const void *right)
 {
     const struct finding *a = *(const struct finding *const *)left;
     const struct finding *b = *(const struct finding *const *)right;
+    const double leads[] = {
+        seconds_saved(a) - seconds_saved(b),
+        bytes_saved(a->group_saving_bytes) - bytes_saved(b->group_saving_bytes),
+        bytes_saved(a->saving_bytes) - bytes_saved(b->saving_bytes),
+    };
 
-    if (saving_of(a) != saving_of(b))
-        return saving_of(a) > saving_of(b) ? -1 : 1;
-    if (a->saving_bytes != b->saving_bytes)
-        return a->saving_bytes > b->saving_bytes ? -1 : 1;
+    for (size_t i = 0; i < COUNT_OF(leads); i++)
+        if (leads[i] != 0)
+            return leads[i] > 0 ? -1 : 1;
     return a < b ? -1 : 1;
 }
 

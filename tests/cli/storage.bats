@@ -242,3 +242,18 @@ for name in 'part2.h5', 'part3.h5':
     overhead -q --file a.h5 --storage here.json --format json |
         holds '.parameters | .latency_s >= 0 and .latency_s < 1 and .bytes_per_s > 1e6'
 }
+
+# bats test_tags=any-hdf5
+@test "a saving of time comes before a saving of space, whatever their numbers" {
+    many_small
+    py "h5py.File('b.h5', 'w').create_dataset('x', data=np.ones((1, 4000)), chunks=(64, 4000),
+    maxshape=(None, None))"
+
+    overhead --file b.h5 a.h5 "${SLOW[@]}" --save a.json >table
+    holds '.findings | .[0].code == "small-requests"
+        and (.[0].saving_s as $s | any(.[1:][] | .saving_bytes // 0; . > $s))' a.json
+    grep -m 1 '^Finding' table | grep small-requests
+
+    h5gauge-report a.json
+    grep -F '<h3>1. small-requests' report.html
+}
