@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "dataset/input.h"
 #include "dataset/linked.h"
+#include "dataset/netcdf_version.h"
 #include "dataset/walk.h"
 
 #include <limits.h>
@@ -146,6 +147,7 @@ int named_dataset_inspect(const char *path, const char *name, enum listed_datase
         return -1;
 
     dataset->framework = input_framework(*file, dataset->name);
+    dataset->netcdf_version = netcdf_version_of(*file);
     dataset->has_index = input_has_index(*file, dataset->framework, dataset->name);
     return 0;
 }

@@ -2,14 +2,22 @@
 
 #include "base/list.h"
 #include "base/text.h"
+#include "dataset/dataset.h"
 
 #include <fnmatch.h>
 #include <string.h>
 
-/* netCDF's, in 4.9.0 and in 4.10. Where no chunk fits the smaller, it gives the larger. */
-#define NETCDF_CACHE_BYTES (16 * MIB)
-#define NETCDF_LARGER_CACHE_BYTES (64 * MIB)
-#define NETCDF_SLOTS 4133
+/* netCDF's, from 4.7.4 to 4.9.2. Where no chunk fits the smaller, it gives the larger. */
+#define NETCDF_SMALLER_CACHE_BYTES (16 * MIB)
+#define NETCDF_CACHE_BYTES (64 * MIB)
+#define NETCDF_EARLIER_SLOTS 4133
+
+/* From this version on, every variable gets the larger, with fewer slots. */
+#define NETCDF_WITH_ONE_CACHE NETCDF_VERSION(4, 9, 3)
+#define NETCDF_SLOTS 1000
+
+#define FOR_OTHER_READERS                                                                          \
+    "For a reader that uses h5py or h5netcdf, give chunk --cache 1MiB --slots 521."
 
 /* PyTables', up to 3.7 and from 3.8 on. */
 #define PYTABLES_CACHE_BYTES (2 * MIB)
@@ -25,20 +33,39 @@ static const char *const index_array_names[] = {
     "bounds", "abounds", "zbounds",  "mbounds",   NULL,
 };
 
-static struct default_cache netcdf_default(const struct layout *layout)
+struct cache netcdf_largest_cache(void)
+{
+    return (struct cache){
+        .bytes = NETCDF_CACHE_BYTES, .slots = NETCDF_EARLIER_SLOTS, .w0 = USUAL_W0};
+}
+
+static struct default_cache netcdf_default(void)
+{
+    const struct cache cache = {.bytes = NETCDF_CACHE_BYTES, .slots = NETCDF_SLOTS, .w0 = USUAL_W0};
+
+    return (struct default_cache){
+        .usual = cache,
+        .most = cache,
+        .owner = "netCDF's",
+        .note = "A file from netCDF 4.9.3 or later is judged by netCDF's own cache in those "
+                "versions: 64 MiB and 1,000 slots for each variable. " FOR_OTHER_READERS,
+    };
+}
+
+/* Files outlive libraries: one from before 4.7.4, which gave 4 MiB, is read by later ones now. */
+static struct default_cache earlier_netcdf_default(const struct layout *layout)
 {
     struct default_cache cache = {
-        .usual = {.bytes = NETCDF_CACHE_BYTES, .slots = NETCDF_SLOTS, .w0 = USUAL_W0},
-        .most = {.bytes = NETCDF_LARGER_CACHE_BYTES, .slots = NETCDF_SLOTS, .w0 = USUAL_W0},
+        .usual = netcdf_largest_cache(),
+        .most = netcdf_largest_cache(),
         .owner = "netCDF's",
-        .note = "A netCDF file is judged by netCDF's own cache: 16 MiB and 4,133 slots for each "
-                "variable in version 4.9.0, or 64 MiB for larger chunks. No advice goes below "
-                "4.10's 64 MiB. For a reader that uses h5py or h5netcdf, give chunk --cache 1MiB "
-                "--slots 521.",
+        .note = "This netCDF file is judged by netCDF's own cache in versions 4.7.4 to 4.9.2: 16 "
+                "MiB and 4,133 slots for each variable, or 64 MiB for larger chunks. Later ones "
+                "give 64 MiB and 1,000 slots, so no advice goes below 64 MiB. " FOR_OTHER_READERS,
     };
 
-    if (layout_chunk_bytes(layout) > NETCDF_CACHE_BYTES)
-        cache.usual = cache.most;
+    if (layout_chunk_bytes(layout) <= NETCDF_SMALLER_CACHE_BYTES)
+        cache.usual.bytes = NETCDF_SMALLER_CACHE_BYTES;
     return cache;
 }
 
@@ -54,12 +81,14 @@ static struct default_cache pytables_default(void)
     };
 }
 
-struct default_cache framework_default_cache(enum framework framework, const struct layout *layout,
+struct default_cache framework_default_cache(const struct dataset *dataset,
                                              const struct cache *hdf5s)
 {
-    if (framework == FRAMEWORK_NETCDF)
-        return netcdf_default(layout);
-    if (framework_uses_pytables(framework))
+    if (dataset->framework == FRAMEWORK_NETCDF)
+        return dataset->netcdf_version >= NETCDF_WITH_ONE_CACHE
+                   ? netcdf_default()
+                   : earlier_netcdf_default(&dataset->layout);
+    if (framework_uses_pytables(dataset->framework))
         return pytables_default();
     return (struct default_cache){.usual = *hdf5s, .most = *hdf5s, .owner = "this HDF5's"};
 }

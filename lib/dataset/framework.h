@@ -18,16 +18,27 @@ static inline bool framework_uses_pytables(enum framework framework)
     return framework == FRAMEWORK_PYTABLES || framework == FRAMEWORK_PANDAS;
 }
 
+/* A version of the netCDF library as one number, which is larger for a later one. */
+#define NETCDF_VERSION_BASE 1000U
+#define NETCDF_VERSION(major, minor, patch)                                                        \
+    (((major)*NETCDF_VERSION_BASE + (minor)) * NETCDF_VERSION_BASE + (patch))
+
 /* The chunk cache that a dataset's readers get unless they ask for another. */
 struct default_cache {
     struct cache usual; /* which the dataset is judged by */
-    struct cache most;  /* the most that any version gives: advice to have less would do harm */
-    const char *owner;  /* such as "netCDF's" */
-    const char *note;   /* a sentence that says so, or NULL for HDF5's own */
+    struct cache
+        most; /* the most that a reader's version gives: advice to have less would do harm */
+    const char *owner; /* such as "netCDF's" */
+    const char *note;  /* a sentence that says so, or NULL for HDF5's own */
 };
 
-struct default_cache framework_default_cache(enum framework framework, const struct layout *layout,
+struct dataset;
+
+struct default_cache framework_default_cache(const struct dataset *dataset,
                                              const struct cache *hdf5s);
+
+/* The most bytes and slots that any version of netCDF gives. */
+struct cache netcdf_largest_cache(void);
 
 /* Whether a dataset is one of the arrays that PyTables makes to index a table. Its queries depend
  * on their chunk shapes, and its users never open them. Either text may be NULL. */

@@ -91,6 +91,8 @@ f.create_dataset('g/x', (9, 9), chunks=(3, 3)); f['plain'] = [1]; f['lost'] = h5
 
     chunk --file a.h5 --dataset s --format json |
         holds '.results[0] | .read_calls >= 10 and .efficiency == null'
+    chunk --file a.h5 --dataset s --model --format json |
+        holds '.results[0].estimated | test("read_bytes") and test("read_calls")'
     refused 1 variable-length chunk --file a.h5 --dataset s --op write
 }
 
@@ -117,4 +119,37 @@ f.create_dataset('x', data=np.zeros(9000), chunks=(1000,), compression='lzf')"
 
     refused 1 'filter 32000 (lzf)' chunk --file a.h5 --dataset x
     chunk --file a.h5 --dataset x --advise --format json | holds '.results[0].read_calls == 9'
+}
+
+# bats test_tags=any-hdf5
+@test "a netCDF file gets the cache of the version that wrote it" {
+    py "import netCDF4
+with netCDF4.Dataset('a.nc', 'w') as f:
+    f.createDimension('x', 2**25)
+    for name, length in ('small', 2**10), ('large', 17 * 2**20):
+        f.createVariable(name, 'u1', ('x',), chunksizes=(length,), zlib=True)[0] = 1"
+
+    cache_of() {
+        chunk --file a.nc --dataset "$1" --window 1 --count 1 --model --format json |
+            jq -er '.results[0] | "\(.cache_bytes) \(.slots) \(.w0)"'
+    }
+    mark() { py "h5py.File('a.nc', 'r+').attrs['_NCProperties'] = $1"; }
+
+    for name in small large; do
+        [ "$(cache_of $name)" = \
+            "$(py "import netCDF4; print(*netCDF4.Dataset('a.nc')['$name'].get_var_chunk_cache())")" ]
+    done
+
+    # The figures are what nc_get_var_chunk_cache gives in each version.
+    for version in 4.9.3 4.10.1 5.0.0-rc1; do
+        mark "np.bytes_('version=2,netcdf=$version,hdf5=1.14.6')"
+        [ "$(cache_of small), $(cache_of large)" = '67108864 1000 0.75, 67108864 1000 0.75' ]
+    done
+    overhead --file a.nc --format json | holds '.notes | any(test("64 MiB and 1,000 slots for"))'
+
+    for value in "np.bytes_('version=2,netcdf=4.9.2,hdf5=1.14.6')" '[4, 10]' \
+        "np.bytes_('version=2,h5netcdf=5.0.0')"; do
+        mark "$value"
+        [ "$(cache_of small), $(cache_of large)" = '16777216 4133 0.75, 67108864 4133 0.75' ]
+    done
 }

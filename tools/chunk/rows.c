@@ -81,6 +81,10 @@ static int model_row(struct rows *rows, const struct model_setup *setup, size_t 
         return -1;
     rows->row.model_s = (double)gauge_toc(begun_ns) / NS_PER_S;
 
+    /* The model knows nothing of the heap that holds such values. */
+    if (rows->workload->target.dataset.type.variable_length)
+        traffic->estimated = ESTIMATED_ALL;
+
     struct traffic own = *traffic;
     show_cache(setup, &own);
     if (join_ranks(rows, setup, source, &own))

@@ -39,7 +39,7 @@ int target_use_default_cache(struct target *target)
     if (h5_default_cache(&hdf5s))
         return -1;
 
-    target->default_cache = framework_default_cache(dataset->framework, &dataset->layout, &hdf5s);
+    target->default_cache = framework_default_cache(dataset, &hdf5s);
     return 0;
 }
 
