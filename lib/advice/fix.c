@@ -83,7 +83,7 @@ static void cache_in_pytables(const struct cache *cache, const char *file,
 static const char *cache_for_netcdf_too(const struct cache *cache, const struct dataset *dataset,
                                         const struct program *program)
 {
-    struct cache netcdfs = framework_default_cache(FRAMEWORK_NETCDF, &dataset->layout, cache).most;
+    struct cache netcdfs = netcdf_largest_cache();
     if (program->site.interface != INTERFACE_UNKNOWN || dataset->framework != FRAMEWORK_NONE ||
         cache->bytes < netcdfs.bytes)
         return "";

@@ -85,7 +85,7 @@ static bool uncached_by_default(const struct evidence *evidence, struct finding 
     const struct layout *layout = &evidence->dataset->layout;
     uint64_t chunk_bytes = layout_chunk_bytes(layout);
     struct default_cache defaults =
-        framework_default_cache(evidence->dataset->framework, layout, &evidence->default_cache);
+        framework_default_cache(evidence->dataset, &evidence->default_cache);
     if (!has_stored_chunks(evidence) || chunk_bytes <= defaults.usual.bytes)
         return false;
 

@@ -58,7 +58,8 @@ struct dataset {
     const char *path; /* of that file, absolute, where a profiled program opened it */
     const char *name;
     enum framework framework;
-    bool has_index; /* it is a table, and PyTables has an index of it */
+    unsigned netcdf_version; /* that created its file; 0 where that is not known */
+    bool has_index;          /* it is a table, and PyTables has an index of it */
 
     enum storage storage;
     struct layout layout;

@@ -355,6 +355,7 @@ int inspect_new_dataset(const struct hdf5_calls *calls, hid_t id, hid_t creation
     found.path = dataset->path;
     found.name = dataset->name;
     found.framework = dataset->framework;
+    found.netcdf_version = dataset->netcdf_version;
     found.has_index = dataset->has_index;
 
     struct inspection inspection = {

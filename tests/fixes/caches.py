@@ -83,7 +83,8 @@ def netcdf():
 with netCDF4.Dataset('a.h5', 'w') as f:
     f.createDimension('row', {ROWS}), f.createDimension('column', 1200000)
     x = f.createVariable('x', 'f4', ('row', 'column'), chunksizes=(4, 50000))
-    x[:] = {values(1200000)}""")
+    x[:] = {values(1200000)}
+h5py.File('a.h5', 'r+').attrs['_NCProperties'] = numpy.bytes_('version=2,netcdf=4.9.0')""")
     check_profiled_cache(["netcdf", "netcdf-c"], 1200000)
 
     # Advice from the file alone goes below no version's default.

@@ -7,6 +7,7 @@
 #include "dataset/crowding.h"
 #include "dataset/input.h"
 #include "dataset/linked.h"
+#include "dataset/netcdf_version.h"
 #include "dataset/request_counts.h"
 #include "dataset/versions.h"
 #include "dataset/walk.h"
@@ -31,6 +32,7 @@ struct audit {
     struct audited_file *file;
     const struct storage_profile *storage;
     enum framework framework;
+    unsigned netcdf_version;
     struct cache default_cache;
     uint64_t page_bytes; /* 0 unless the file is paged */
     bool has_references; /* in a dataset */
@@ -105,6 +107,7 @@ static int audit_dataset(struct audit *audit, const char *name, hid_t id, uint64
         .file = audit->file->path,
         .name = name,
         .framework = audit->framework,
+        .netcdf_version = audit->netcdf_version,
         .has_index = input_has_index(id, audit->framework, name),
     };
     if (inspect_dataset(&linked_hdf5, id, INSPECT_INDEX, arena_current(), &dataset))
@@ -137,8 +140,7 @@ static int audit_dataset(struct audit *audit, const char *name, hid_t id, uint64
 
     /* The note matters where HDF5's own default would have given a finding. */
     if (footprint.chunks && layout_chunk_bytes(&dataset.layout) > audit->default_cache.bytes)
-        audit->file->cache_note =
-            framework_default_cache(audit->framework, &dataset.layout, &audit->default_cache).note;
+        audit->file->cache_note = framework_default_cache(&dataset, &audit->default_cache).note;
 
     /* No fix could name it. */
     return audit->is_unlinked ? 0 : judge_dataset(audit, &dataset, &footprint);
@@ -326,6 +328,7 @@ static int read_settings(struct audit *audit)
         return -1;
 
     audit->framework = input_framework(file_id, NULL);
+    audit->netcdf_version = netcdf_version_of(file_id);
     audit->file->is_being_written = input_is_being_written(file_id);
     return add_superblock(audit, file_id);
 }
