@@ -49,6 +49,11 @@ bool column_is_number(const struct column *column)
     return column->unit != UNIT_TEXT && column->unit != UNIT_SHAPE && column->unit != UNIT_FLAG;
 }
 
+bool column_is_tally(const struct column *column)
+{
+    return column->role == ROLE_EXACT || column->role == ROLE_STEADY;
+}
+
 static struct label number_label(enum unit unit, double number)
 {
     switch (unit) {
@@ -94,6 +99,13 @@ const char *column_text(enum unit unit, const json_t *value)
     for (size_t i = 0; i < min_u64(json_array_size(value), MAX_ITEMS_SHOWN); i++)
         text = text_join(text, separator, scalar_text(UNIT_TEXT, json_array_get(value, i)));
     return text;
+}
+
+void row_add_counts(json_t *sum, const json_t *row)
+{
+    for (const struct column *column = columns; column->name; column++)
+        if (column->role == ROLE_EXACT && has_value(sum, column->key))
+            put_real(sum, column->key, get_real(sum, column->key) + get_real(row, column->key));
 }
 
 static bool has_other_value(const json_t *row, enum key key, const json_t *value)

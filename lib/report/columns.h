@@ -23,6 +23,7 @@ enum role {
     ROLE_KEY,      /* a setting that identifies the row */
     ROLE_SETTING,  /* as a key, but it may follow the library's default */
     ROLE_EXACT,    /* a count that repeats exactly; lower is better */
+    ROLE_STEADY,   /* a count that follows the lengths of names a little; lower is better */
     ROLE_RATE,     /* timed, with an interval; higher is better */
     ROLE_DURATION, /* timed once; lower is better */
 };
@@ -49,9 +50,15 @@ const struct column *column_find(const char *name);
 bool column_identifies_row(const struct column *column);
 bool column_is_number(const struct column *column);
 
+/* Whether --compare judges it as a count of bytes or calls. */
+bool column_is_tally(const struct column *column);
+
 /* A value as people read it, safe for a terminal; "-" where it does not exist. The text lasts while
  * both the value and the current arena do. */
 const char *column_text(enum unit unit, const json_t *value);
+
+/* Adds each of a row's exact counts to that of `sum`. One that either lacks is then null. */
+void row_add_counts(json_t *sum, const json_t *row);
 
 /* The row's name and the settings that tell it from the other rows. It lasts as long. */
 const char *row_title(const json_t *row, const json_t *rows);

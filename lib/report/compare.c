@@ -3,6 +3,7 @@
 #include "dataset/filter.h"
 #include "report/columns.h"
 #include "report/compare_profiles.h"
+#include "report/moved_files.h"
 #include "report/packed_rows.h"
 #include "report/row_match.h"
 
@@ -14,6 +15,12 @@
 #define OWN_WORK_DRIFT 0.4
 
 #define SHORTEST_JUDGED_S 0.05
+
+/* A longer name or attribute, such as a temporary path, can cost a few more blocks of metadata. */
+#define STEADY_SLACK_BYTES (16 * KIB)
+#define STEADY_SLACK_CALLS 8
+
+#define WHOLE_FILE "whole file"
 
 /* Parameters that set how long or where we look, not what at. A command may have been mended. */
 static const enum key *const not_workload =
@@ -35,8 +42,13 @@ struct comparison {
     int regressions;
     size_t inconclusive; /* losses above the threshold that noise might explain */
     size_t equal_counts;
+    size_t figures; /* that both results have */
 
-    bool command_changed; /* so only the elapsed time is judged */
+    /* The change of a profile's whole time in HDF5, or 0 if that is too small to count. */
+    double hdf5_loss_s;
+
+    enum strictness strictness; /* of the rows that are summed */
+    bool command_changed;       /* so only the elapsed time is judged */
 
     /* One of two profiles is from a version that timed fewer functions. */
     bool before_timed_less, after_timed_less;
@@ -49,6 +61,7 @@ struct row_pair {
     const json_t *rows; /* that `after` is among */
     bool by_ratio;      /* judged by its ratio to raw, and not by its bandwidth */
     bool only_context;  /* its figures are shown, and not judged */
+    bool is_total;      /* of other rows, whose unchanged counts are tallied already */
 };
 
 /* What became of one figure. All but the first two are fractions of `before`. */
@@ -59,6 +72,7 @@ struct change {
     double loss; /* the growth, with the sign that makes worse positive */
     double uncertainty;
     double threshold;
+    bool is_slight; /* whatever its share */
     bool judged;
 };
 
@@ -128,6 +142,15 @@ static bool is_renamed_filter(const struct difference *difference)
     return strcmp(former_text, difference->before) == 0;
 }
 
+static bool is_moved_input(const char *name, const json_t *baseline, const json_t *report)
+{
+    enum key key = key_find(name);
+
+    return keys_contain(KEYS(KEY_file, KEY_trace, KEY_plan), key) &&
+           moved_files_are_same(get_value(report_parameters(baseline), key),
+                                get_value(report_parameters(report), key));
+}
+
 static int check_same_workload(const json_t *baseline, const json_t *report)
 {
     struct differences found =
@@ -136,7 +159,8 @@ static int check_same_workload(const json_t *baseline, const json_t *report)
 
     for (size_t i = 0; i < found.count; i++) {
         const struct difference *difference = &found.all[i];
-        if (keys_contain(not_workload, key_find(difference->name)) || is_renamed_filter(difference))
+        if (keys_contain(not_workload, key_find(difference->name)) ||
+            is_renamed_filter(difference) || is_moved_input(difference->name, baseline, report))
             continue;
 
         list = text_join(list, "; ",
@@ -191,6 +215,23 @@ static double rate_uncertainty(const struct row_pair *pair, const struct column 
     return hypot(noise, drift);
 }
 
+/* Time moves between functions from run to run, as when a cached chunk is written by the next
+ * write and not by the close. So the whole must bear out at least half of a function's change. */
+static bool shows_in_whole_run(const struct comparison *comparison, const struct change *change)
+{
+    return comparison->hdf5_loss_s / (change->after - change->before) >= 0.5;
+}
+
+static bool is_time_judged(const struct comparison *comparison, const struct change *change,
+                           const struct column *column)
+{
+    if (fmax(change->before, change->after) < SHORTEST_JUDGED_S)
+        return false;
+    if (column->key == KEY_elapsed_s || fabs(change->loss) <= change->threshold)
+        return true;
+    return shows_in_whole_run(comparison, change);
+}
+
 static struct change measure_change(const struct comparison *comparison,
                                     const struct row_pair *pair, const struct column *column)
 {
@@ -208,12 +249,15 @@ static struct change measure_change(const struct comparison *comparison,
 
     if (column->role == ROLE_EXACT) {
         change.threshold = comparison->count_threshold;
+    } else if (column->role == ROLE_STEADY) {
+        double slack = column->unit == UNIT_BYTES ? STEADY_SLACK_BYTES : STEADY_SLACK_CALLS;
+        change.is_slight = fabs(after - before) <= slack;
     } else if (column->role == ROLE_RATE) {
         change.loss = -growth;
         change.uncertainty = rate_uncertainty(pair, column) * after / before;
     } else {
         change.uncertainty = SINGLE_RUN_UNCERTAINTY * after / before;
-        change.judged &= fmax(before, after) >= SHORTEST_JUDGED_S;
+        change.judged &= is_time_judged(comparison, &change, column);
     }
     return change;
 }
@@ -224,7 +268,7 @@ static enum verdict judge(const struct change *change)
         return NOT_JUDGED;
 
     /* From 0 to 0 the loss is NaN. */
-    if (isnan(change->loss) || fabs(change->loss) <= change->threshold)
+    if (isnan(change->loss) || change->is_slight || fabs(change->loss) <= change->threshold)
         return SAME;
     if (fabs(change->loss) < change->uncertainty)
         return WITHIN_NOISE;
@@ -240,8 +284,9 @@ static void compare_figure(struct comparison *comparison, const struct row_pair 
     if (isnan(before) || isnan(after))
         return;
 
-    if (column->role == ROLE_EXACT && before == after) {
-        comparison->equal_counts++;
+    comparison->figures++;
+    if (column_is_tally(column) && before == after) {
+        comparison->equal_counts += !pair->is_total;
         return;
     }
 
@@ -334,51 +379,145 @@ static int compare_rows(struct comparison *comparison, const json_t *baseline_ro
                         const json_t *rows)
 {
     ARENA_SCOPE;
+    json_auto_t *before = json_incref((json_t *)baseline_rows);
+    json_auto_t *after = json_incref((json_t *)rows);
+    if (moved_files_rename(&before, &after))
+        return -1;
+    rows_sum_alike(&before, comparison->strictness);
+    rows_sum_alike(&after, comparison->strictness);
+
     struct row_matches matches;
-    if (rows_match(baseline_rows, rows, arena_current(), &matches))
+    if (rows_match(before, after, arena_current(), &matches))
         return -1;
 
-    bool has_ratios = some_row_has_ratio(rows);
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        compare_row(comparison, matches.baseline_rows[i], json_array_get(rows, i), rows,
+    bool has_ratios = some_row_has_ratio(after);
+    for (size_t i = 0; i < json_array_size(after); i++)
+        compare_row(comparison, matches.baseline_rows[i], json_array_get(after, i), after,
                     has_ratios);
 
     for (size_t i = 0; i < matches.left_over_count && !comparison->after_timed_less; i++)
-        add_unmatched(comparison, matches.left_over[i], baseline_rows, ONLY_BEFORE);
+        add_unmatched(comparison, matches.left_over[i], before, ONLY_BEFORE);
     return 0;
 }
 
-static void compare_whole_runs(struct comparison *comparison, const json_t *baseline,
-                               const json_t *report)
+/* A new row with their exact counts summed. It has none if there are no rows. */
+static json_t *sum_of_rows(const json_t *rows)
+{
+    json_t *sum = json_object();
+
+    put_text(sum, KEY_name, WHOLE_RUN);
+    for (const struct column *column = columns; column->name; column++)
+        if (column->role == ROLE_EXACT && json_array_size(rows) > 0)
+            put_count(sum, column->key, 0);
+    EACH (row, rows)
+        row_add_counts(sum, row);
+    return sum;
+}
+
+/* They hold what no pair of rows does: the I/O of datasets that only one run has, or of none. */
+static void compare_totals(struct comparison *comparison, const json_t *before, const json_t *after,
+                           bool only_context)
 {
     ARENA_SCOPE;
-    json_auto_t *after = json_copy(get_value(report, KEY_summary));
-    put_text(after, KEY_name, WHOLE_RUN);
+    const struct row_pair pair = {
+        .before = before, .after = after, .only_context = only_context, .is_total = true};
 
-    struct row_pair pair = {.before = get_value(baseline, KEY_summary), .after = after};
-    pair.only_context = a_command_failed(baseline, report);
-    compare_figure(comparison, &pair, column_of(KEY_elapsed_s));
-
-    pair.only_context = true;
     for (const struct column *column = columns; column->name; column++)
-        if (column->role == ROLE_EXACT)
+        if (column_is_tally(column))
             compare_figure(comparison, &pair, column);
 }
 
-static int compare_results(struct comparison *comparison, const json_t *baseline,
-                           const json_t *report)
+static int compare_traces(struct comparison *comparison, const json_t *baseline,
+                          const json_t *report)
 {
-    if (comparison->command_changed)
-        compare_whole_runs(comparison, baseline, report);
+    json_auto_t *before = sum_of_rows(report_rows(baseline));
+    json_auto_t *after = sum_of_rows(report_rows(report));
+
+    compare_totals(comparison, before, after, false);
+    return compare_rows(comparison, report_rows(baseline), report_rows(report));
+}
+
+/* A new array with a row for each audited file. */
+static json_t *rows_of_files(const json_t *report)
+{
+    json_t *rows = json_array();
+
+    EACH (file, get_value(report, KEY_files)) {
+        json_auto_t *row = json_copy(file);
+        put_text(row, KEY_name, WHOLE_FILE);
+        add_value(rows, row);
+    }
+    return rows;
+}
+
+static int compare_audits(struct comparison *comparison, const json_t *baseline,
+                          const json_t *report)
+{
+    json_auto_t *before = rows_of_files(baseline);
+    json_auto_t *after = rows_of_files(report);
+
+    if (compare_rows(comparison, before, after))
+        return -1;
+    return compare_rows(comparison, report_rows(baseline), report_rows(report));
+}
+
+/* A new row with what can be set against the other profile's. */
+static json_t *totals_of_profile(const json_t *report, const json_t *datasets, const json_t *other)
+{
+    json_t *totals = json_copy(get_value(report, KEY_summary));
+    json_auto_t *sum = sum_of_rows(datasets);
+
+    put_text(totals, KEY_name, WHOLE_RUN);
+    put_real(totals, KEY_opens, get_real(sum, KEY_opens));
+    put_real(totals, KEY_hdf5_s, comparable_hdf5_s(report, other));
+    return totals;
+}
+
+static void compare_whole_runs(struct comparison *comparison, const json_t *before,
+                               const json_t *after, bool one_failed)
+{
+    ARENA_SCOPE;
+    double before_s = get_real(before, KEY_hdf5_s);
+    double loss_s = get_real(after, KEY_hdf5_s) - before_s;
+    if (fabs(loss_s) >= fmax(SHORTEST_JUDGED_S, comparison->time_threshold * before_s))
+        comparison->hdf5_loss_s = loss_s;
+
+    const struct row_pair pair = {.before = before, .after = after, .only_context = one_failed};
+    compare_figure(comparison, &pair,
+                   column_of(comparison->command_changed ? KEY_elapsed_s : KEY_hdf5_s));
+    compare_totals(comparison, before, after, one_failed || comparison->command_changed);
+}
+
+static int compare_profiles(struct comparison *comparison, const json_t *baseline,
+                            const json_t *report)
+{
+    const json_t *earlier_datasets = get_value(baseline, KEY_datasets);
+    json_auto_t *datasets = packed_rows_open(get_value(report, KEY_datasets), SIZE_MAX);
+    json_auto_t *before = totals_of_profile(baseline, earlier_datasets, report);
+    json_auto_t *after = totals_of_profile(report, datasets, baseline);
+    compare_whole_runs(comparison, before, after, a_command_failed(baseline, report));
 
     comparison->before_timed_less = times_all_functions(report) && !times_all_functions(baseline);
     comparison->after_timed_less = times_all_functions(baseline) && !times_all_functions(report);
     if (compare_rows(comparison, report_rows(baseline), report_rows(report)))
         return -1;
 
+    /* A dataset's row has the cache of whichever use of it took longest. */
+    comparison->strictness = KEYS_ONLY;
     comparison->before_timed_less = comparison->after_timed_less = false;
-    json_auto_t *datasets = packed_rows_open(get_value(report, KEY_datasets), SIZE_MAX);
-    return compare_rows(comparison, get_value(baseline, KEY_datasets), datasets);
+    return compare_rows(comparison, earlier_datasets, datasets);
+}
+
+static int compare_results(struct comparison *comparison, const json_t *baseline,
+                           const json_t *report)
+{
+    if (get_value(report, KEY_summary))
+        return compare_profiles(comparison, baseline, report);
+    if (has_text(report_parameters(report), KEY_test, TEST_TRACE))
+        return compare_traces(comparison, baseline, report);
+    if (has_text(report_parameters(report), KEY_test, TEST_AUDIT))
+        return compare_audits(comparison, baseline, report);
+    return compare_rows(comparison, report_rows(baseline), report_rows(report));
 }
 
 int comparison_add(json_t *report, const json_t *baseline, double threshold_percent,
@@ -405,8 +544,7 @@ int comparison_add(json_t *report, const json_t *baseline, double threshold_perc
     if (get_value(report, KEY_summary))
         comparison_put_savings(out, baseline, report);
 
-    bool compared_any = json_array_size(comparison.changes) > 0 || comparison.equal_counts > 0;
-    if (!compared_any && json_array_size(report_rows(report)) > 0)
+    if (comparison.figures == 0 && json_array_size(report_rows(report)) > 0)
         return fail("--compare: the two results have no figure in common");
 
     put_count(out, KEY_equal_counts, comparison.equal_counts);

@@ -7,7 +7,7 @@
 #define DEFAULT_THRESHOLD_PERCENT 5
 #define REGRESSION_VERDICT "regression"
 #define NOT_JUDGED_VERDICT "not judged"
-#define WHOLE_RUN "whole run" /* names the changes in a profile's summary */
+#define WHOLE_RUN "whole run" /* names the changes in a run's totals */
 
 /* A time taken once has no spread of its own. Whole runs of a program differ by about this much. */
 #define SINGLE_RUN_UNCERTAINTY 0.25

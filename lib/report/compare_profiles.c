@@ -1,6 +1,7 @@
 #include "report/compare_profiles.h"
 
 #include "report/findings_text.h"
+#include "report/moved_files.h"
 #include "report/time_parts.h"
 
 #include <math.h>
@@ -15,7 +16,14 @@ bool commands_differ(const json_t *baseline, const json_t *report)
     const json_t *before = get_value(report_parameters(baseline), KEY_command);
     const json_t *after = get_value(report_parameters(report), KEY_command);
 
-    return (before || after) && !json_equal(before, after);
+    if (json_array_size(before) != json_array_size(after))
+        return true;
+
+    for (size_t i = 0; i < json_array_size(before); i++)
+        if (!equal_but_for_temporary_names(as_text(json_array_get(before, i)),
+                                           as_text(json_array_get(after, i))))
+            return true;
+    return false;
 }
 
 bool a_command_failed(const json_t *baseline, const json_t *report)
@@ -27,6 +35,26 @@ bool a_command_failed(const json_t *baseline, const json_t *report)
 bool times_all_functions(const json_t *report)
 {
     return time_of(report) != NULL;
+}
+
+static bool has_row(const json_t *report, const char *name)
+{
+    EACH (row, report_rows(report))
+        if (has_text(row, KEY_name, name))
+            return true;
+    return false;
+}
+
+double comparable_hdf5_s(const json_t *report, const json_t *other)
+{
+    if (times_all_functions(report) == times_all_functions(other))
+        return get_real(get_value(report, KEY_summary), KEY_hdf5_s);
+
+    double seconds = 0;
+    EACH (row, report_rows(report))
+        if (has_row(other, get_text(row, KEY_name)))
+            seconds += get_real(row, KEY_total_s);
+    return seconds;
 }
 
 static void put_saving(json_t *object, double before_s, double after_s)

@@ -12,10 +12,11 @@
 #define LEAST_SHOWN_SHARE 0.02 /* of the longer run */
 #define MAX_PADDED_WIDTH 60    /* one very long name does not widen every line */
 
-static void print_figures(const json_t *change, const struct column *column, FILE *out)
+static void print_figures(const json_t *change, const struct column *column, int field_width,
+                          FILE *out)
 {
     /* Rounded to KiB, two exact counts that differ might read the same. */
-    enum unit unit = column->role == ROLE_EXACT ? UNIT_COUNT : column->unit;
+    enum unit unit = column_is_tally(column) ? UNIT_COUNT : column->unit;
 
     const char *growth = "";
     if (has_value(change, KEY_change))
@@ -25,26 +26,28 @@ static void print_figures(const json_t *change, const struct column *column, FIL
     if (get_real(change, KEY_uncertainty) > 0)
         uncertainty = text_format("+-%.1f%%", 100 * get_real(change, KEY_uncertainty));
 
-    fprintf(out, "  %-14s %11s -> %-11s %8s %-9s", column->name,
+    fprintf(out, "  %-*s %11s -> %-11s %8s %-9s", field_width, column->name,
             column_text(unit, get_value(change, KEY_before)),
             column_text(unit, get_value(change, KEY_after)), growth, uncertainty);
 }
 
-static void print_change(const json_t *change, int name_width, FILE *out)
+static void print_change(const json_t *change, int name_width, int field_width, FILE *out)
 {
     const struct column *column = column_find(get_text(change, KEY_field));
 
     fprintf(out, "  %-*s", name_width, text_safe(get_text(change, KEY_name)));
     if (column)
-        print_figures(change, column, out);
+        print_figures(change, column, field_width, out);
     fprintf(out, "  %s\n", get_text(change, KEY_verdict));
 }
 
 static void print_changes(const json_t *changes, bool has_regressions, FILE *out)
 {
-    size_t name_width = 0;
-    EACH (change, changes)
+    size_t name_width = 0, field_width = 0;
+    EACH (change, changes) {
         name_width = max_u64(name_width, strlen(get_text(change, KEY_name)));
+        field_width = max_u64(field_width, strlen(get_text(change, KEY_field)));
+    }
     name_width = min_u64(name_width, MAX_PADDED_WIDTH);
 
     size_t count = json_array_size(changes);
@@ -56,7 +59,7 @@ static void print_changes(const json_t *changes, bool has_regressions, FILE *out
         if (only_regressions && !has_text(change, KEY_verdict, REGRESSION_VERDICT))
             continue;
 
-        print_change(change, (int)name_width, out);
+        print_change(change, (int)name_width, (int)field_width, out);
         shown++;
     }
 

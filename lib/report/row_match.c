@@ -4,11 +4,6 @@
 #include "base/names.h"
 #include "report/columns.h"
 
-enum strictness {
-    ALL_SETTINGS,
-    KEYS_ONLY, /* without the settings that may follow the library's default */
-};
-
 struct waiting_row {
     const json_t *row;
     struct waiting_row *next;
@@ -41,6 +36,40 @@ static const char *row_identity(const json_t *row, enum strictness strictness)
                                    column_text(UNIT_TEXT, get_value(row, column->key)));
     }
     return identity;
+}
+
+/* `places` has the index in `rows` of each identity so far. */
+static void add_or_sum(json_t *rows, json_t *places, json_t *row, enum strictness strictness)
+{
+    ARENA_SCOPE;
+    const char *identity = row_identity(row, strictness);
+    json_t *place = json_object_get(places, identity);
+    if (!place) {
+        if (json_object_set_new(places, identity, json_integer((json_int_t)json_array_size(rows))))
+            error_out_of_memory();
+        add_value(rows, row);
+        return;
+    }
+
+    size_t index = (size_t)json_integer_value(place);
+    json_t *sum = json_copy(json_array_get(rows, index));
+    row_add_counts(sum, row);
+    if (json_array_set_new(rows, index, sum))
+        error_out_of_memory();
+}
+
+void rows_sum_alike(json_t **rows, enum strictness strictness)
+{
+    json_auto_t *former = *rows;
+    json_auto_t *places = json_object();
+
+    *rows = json_array();
+    EACH (row, former) {
+        if (has_value(row, KEY_file))
+            add_or_sum(*rows, places, row, strictness);
+        else
+            add_value(*rows, row);
+    }
 }
 
 static int index_add(struct row_index *index, const json_t *row)

@@ -163,3 +163,20 @@ with_ratio() {
     refused 2 "'out.h5' goes with a run" h5rewrite --load a.json in.h5 out.h5
     refused 2 "'true' goes with a run" h5prof --load a.json -- true
 }
+
+@test "an audit is compared across folders, and by the size of the whole file" {
+    mkdir old new
+    py "for folder, lost in ('old', 1), ('new', 10000):
+    with h5py.File(folder + '/a.h5', 'w') as f:
+        f['gone'], f['x'] = np.ones(lost), np.ones(1000)
+        del f['gone']"
+    overhead --file old/a.h5 --save old.json >/dev/null
+
+    run -3 overhead --file new/a.h5 --compare old.json
+    grep -E 'whole file +file_bytes .* regression' <<<"$output"
+
+    cp old/a.h5 new
+    overhead --file new/a.h5 --compare old.json | grep 'No regression'
+    cp old/a.h5 b.h5
+    refused 2 'file was old/a.h5' overhead --file b.h5 --compare old.json
+}

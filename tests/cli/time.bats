@@ -188,3 +188,99 @@ time.sleep(3)"
     done
     h5prof --load old.json | grep '^/packed '
 }
+
+# temporary_job CODE: saves before.json from a run of job.py, which ends with that code. It has
+# `use(path, reads)`, and a number in `more`, which compare_with sets.
+temporary_job() {
+    cat >job.py <<EOF
+import h5py, numpy as np, os, sys, tempfile, uuid
+more = int(os.environ.get("MORE", 0))
+def use(path, reads, name="x"):
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    with h5py.File(path, "w") as f:
+        f.create_dataset(name, data=np.ones((4, 10000)), chunks=(1, 10000))
+    with h5py.File(path, rdcc_nbytes=0) as f: [f[name][i % 4] for i in range(reads)]
+$1
+EOF
+    h5prof --save before.json --trace before.trace -- "$PYTHON" job.py "${@:2}" 2>/dev/null
+}
+
+# worse_counts MORE [ARGUMENT]: the rows and fields that have regressed, with the times left out.
+worse_counts() {
+    MORE=$1 h5prof --save after.json --trace after.trace -- "$PYTHON" job.py "${@:2}" 2>/dev/null
+    { h5prof --compare before.json after.json --format json || [ $? = 3 ]; } | jq -r '
+        [.comparison.changes[] | select(.verdict == "regression" and (.field | endswith("_s") | not))
+        | "\(.name): \(.field)"] | join("; ")' >worse
+    cat worse
+}
+
+# bats test_tags=any-hdf5
+@test "files in temporary folders, or with random names, are matched and give no false alarm" {
+    # Which of the alike files is the busy one changes from run to run.
+    temporary_job 'root = tempfile.mkdtemp()
+turn = 1 if "MORE" in os.environ else 0
+use(f"{root}/test_a0/a.h5", 12 + more), use(f"{root}/test_b0/a.h5", 12 - more)
+for i in range(2):
+    reads = 4 + 8 * (i == turn)
+    use(f"{root}/test_c{i}/a.h5", reads), use(tempfile.mkdtemp() + "/b.h5", reads)
+    use(tempfile.mktemp(".h5"), reads)'
+
+    [ -z "$(worse_counts 0)" ]
+    h5prof --compare before.json after.json --format json --threshold 1e6 |
+        holds '.comparison | .equal_counts == 30 and all(.changes[]; .name | startswith("/") | not)'
+
+    [[ $(worse_counts 4) == '/x, file */test_a*/a.h5'*': read_bytes; '* ]]
+    run -1 grep -E 'whole run|test_[bc]' worse
+}
+
+# bats test_tags=any-hdf5
+@test "the run's totals are judged, whatever its datasets and its temporary arguments are called" {
+    temporary_job 'use(sys.argv[1] + "/a.h5", 12 + more % 10, uuid.uuid4().hex)
+with h5py.File("b.h5", "w") as f:
+    f.attrs["made in"] = np.bytes_(sys.argv[1] * (more == 0) * 9)
+    for i in range(more // 10): f.create_group(str(i))' pytest-9/test_a0
+
+    [ -z "$(worse_counts 0 pytest-10/test_a0)" ]
+    [[ $(worse_counts 1000 pytest-11/test_a0) == 'whole run: metadata_written_bytes'* ]]
+    [[ $(worse_counts 4 pytest-12/test_a0) == 'whole run: read_bytes; whole run: read_calls'* ]]
+    run -3 h5prof --compare before.json after.json
+    grep -E 'whole run +read_bytes +960,000 -> 1,280,000 ' <<<"$output"
+
+    h5gauge-report before.json after.json
+    grep 'in HDF5 show .* regressions' report.html
+
+    mkdir old new
+    mv before.trace old/t
+    mv after.trace new/t
+    chunk --trace old/t --model --save old.json >/dev/null
+    chunk --trace old/t --model --compare old.json | grep 'No regression'
+    run -3 chunk --trace new/t --model --compare old.json
+    grep -E 'whole run +read_bytes .* regression' <<<"$output"
+}
+
+# bats test_tags=any-hdf5
+@test "time that moves between functions is no regression, and a loss in all is one" {
+    profile "$WRITE"
+
+    # spent WRITING CLOSING OTHER: a profile with so many seconds in each of three functions.
+    spent() {
+        jq ".summary.hdf5_s = $1 + $2 + $3 | .results = [{name: \"H5Dwrite\", total_s: $1},
+            {name: \"H5Idec_ref\", total_s: $2}, {name: \"H5Dread\", total_s: $3}]" p.json
+    }
+    verdict() {
+        # shellcheck disable=SC2086 # three numbers each
+        { spent $1 >before.json && spent $2 >after.json; }
+        { h5prof --compare before.json after.json --format json || [ $? = 3 ]; } |
+            jq -r '.comparison | [.changes[] | select(.verdict == "regression").name]
+                + [select(.inconclusive > 0) | "unsettled"] | join(", ")'
+    }
+
+    [ -z "$(verdict '0.04 0.03 0' '0.06 0.01 0')" ]
+    [ -z "$(verdict '4 3 0' '6 1 0')" ]
+    [ -z "$(verdict '4 3 0' '4.5 2.5 0')" ]
+    [ -z "$(verdict '0.1 0.2 10' '0.3 0 10.3')" ]
+
+    [ "$(verdict '4 3 0' '8 3 0')" = 'whole run, H5Dwrite' ]
+    [ "$(verdict '1 3 1' '3 1 1.9')" = 'H5Dread, unsettled' ]
+    [ "$(verdict '0.02 0.02 0.02' '0.045 0.045 0.045')" = 'whole run' ]
+}

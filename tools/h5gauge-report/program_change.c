@@ -74,6 +74,13 @@ static void write_gain(const json_t *after, const json_t *before, FILE *out)
                      "other did not: profile the first again.",
                      out);
 
+    if (get_real(comparison, KEY_regressions) > 0 && !get_flag(comparison, KEY_command_changed))
+        html_element(
+            "p class=\"warning\"",
+            text_format("The counts and times in HDF5 show %s; the details list each change.",
+                        changes_outcome(after)),
+            out);
+
     EACH (title, get_value(comparison, KEY_cured))
         html_element("p", text_format("No longer found: %s.", as_text(title)), out);
 
