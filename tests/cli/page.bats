@@ -394,3 +394,32 @@ open('damaged.h5', 'w').write('junk')"
     refused 1 'no saved results' h5gauge-report 'the disk'
     refused 2 'is an input' h5gauge-report kept -o kept/chunk.json
 }
+
+# bats test_tags=any-hdf5
+@test "a page has no secret of the command line or of a URL, not even in a plot or a fix" {
+    cat >job.py <<'EOF'
+import h5py, io
+class Remote(io.BytesIO):
+    def __repr__(self): return "<remote https://me:hush@example.org/r.h5?signature=hush>"
+for file in "a.h5", Remote():
+    with h5py.File(file, "w") as f: f["x"] = range(1000)
+EOF
+    set -- job.py -n 4 --token hush --key=hush -phush hush 'hush = "a.py' --in=a.h5
+    h5gauge-report --size 4M --results kept -- env PASSWORD=hush "$PYTHON" "$@"
+    grep -q 'signature=hush' kept/h5prof.json
+
+    shown report.html | grep -Fx "env ... $PYTHON job.py -n 4 --token ... --key=... ... --in=a.h5"
+    grep -F 'https://...@example.org/r.h5?...' report.html
+    run -1 grep hush report.html
+
+    edited boosted '.parameters.command += ["hush"] | .findings = [{code: "boost", boost_saving_s: 2,
+        fix: ("first\nh5boost -- " + (.parameters.command | join(" ")))}]'
+    h5gauge-report kept boosted
+    shown report.html | grep -x 'h5boost -- COMMAND  # .* saves about 2.00 s'
+    run -1 grep hush report.html
+
+    cp "$RELEASED/chunk-classic.json" boosted
+    h5gauge-report boosted
+    grep -q '<img.*job.py' report.html
+    run -1 grep hush report.html
+}

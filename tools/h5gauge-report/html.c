@@ -2,6 +2,7 @@
 
 #include "folder.h"
 #include "report/table.h"
+#include "secrets.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -24,6 +25,7 @@ static void write_text(const char *text, FILE *out)
 {
     ARENA_SCOPE;
 
+    text = secrets_public_urls(text);
     while (*text) {
         int length = (int)strcspn(text, "\n");
         write_escaped(text_safe(text_format("%.*s", length, text)), out);

@@ -1,4 +1,4 @@
-/* Pieces of HTML in which users' text stays text. */
+/* Pieces of HTML in which users' text stays text, and URLs lose their secrets. */
 #ifndef REPORTER_HTML_H
 #define REPORTER_HTML_H
 

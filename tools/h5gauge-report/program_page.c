@@ -9,6 +9,7 @@
 #include "report/compare_profiles.h"
 #include "report/findings_text.h"
 #include "report/storage_text.h"
+#include "secrets.h"
 #include "sections.h"
 #include "time_bars.h"
 
@@ -19,12 +20,14 @@
 /* The details have all of a long one. */
 static const char *command_title(const struct program_results *run)
 {
-    const json_t *words = get_value(report_parameters(run->profile), KEY_command);
+    json_auto_t *parameters = secrets_public_parameters(run->profile);
+    const json_t *words = get_value(parameters, KEY_command);
     size_t count = json_array_size(words);
     const char *title = "";
 
     for (size_t i = 0; i < min_u64(count, MOST_TITLE_WORDS); i++)
-        title = text_join(title, " ", text_shell(as_text(json_array_get(words, i))));
+        title = text_format("%s%s%s", title, i > 0 ? " " : "",
+                            text_shell(as_text(json_array_get(words, i))));
     return count > MOST_TITLE_WORDS ? text_format("%s ...", title) : title;
 }
 

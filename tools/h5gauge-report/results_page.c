@@ -1,12 +1,14 @@
 #include "results_page.h"
 
 #include "answers.h"
+#include "app/publish.h"
 #include "app/scratch.h"
 #include "changes.h"
 #include "frame.h"
 #include "html.h"
 #include "machine_verdict.h"
 #include "report/findings_text.h"
+#include "secrets.h"
 #include "sections.h"
 #include "suite.h"
 #include "time_bars.h"
@@ -70,13 +72,28 @@ static int write_findings(const struct page *page, const struct saved_result *re
     return 0;
 }
 
+/* A profile's plots show its command, so they are drawn from a copy without the secrets. */
+static int draw_plots(const struct saved_result *result, const char *folder)
+{
+    const char *tool = get_text(result->report, KEY_tool);
+    if (!get_value(report_parameters(result->report), KEY_command))
+        return suite_plot(tool, result->path, folder);
+
+    json_auto_t *copy = json_copy(result->report);
+    json_auto_t *parameters = secrets_public_parameters(result->report);
+    put_value(copy, KEY_parameters, parameters);
+
+    const char *path = text_format("%s/profile.json", folder);
+    return error_status() || publish_save(copy, path) ? -1 : suite_plot(tool, path, folder);
+}
+
 static int write_plots(const struct page *page, const struct saved_result *result)
 {
     const char *folder = scratch_folder(page->dir);
     if (!folder)
         return -1;
 
-    int status = suite_plot(get_text(result->report, KEY_tool), result->path, folder);
+    int status = draw_plots(result, folder);
     if (status == 0)
         status = html_plots(folder, page->out);
 

@@ -3,6 +3,7 @@
 #include "html.h"
 #include "report/findings_text.h"
 #include "report/folded_rows.h"
+#include "secrets.h"
 
 #include <string.h>
 
@@ -29,7 +30,7 @@ static void write_finding(const json_t *finding, size_t place, const json_t *rep
     html_element("p", get_text(finding, KEY_message), out);
 
     html_element("p class=\"quiet\"", "The fix:", out);
-    html_element("pre", get_text(finding, KEY_fix), out);
+    html_element("pre", secrets_public_fix(finding, report), out);
     fputs("</div>\n", out);
 }
 
@@ -64,6 +65,7 @@ void section_environment(const json_t *report, FILE *out)
 {
     ARENA_SCOPE;
     json_t *environment = report_environment(report);
+    json_auto_t *parameters = secrets_public_parameters(report);
 
     html_fold(text_format("HDF5 %s; %s; %s; %s; h5gauge %s; %s", get_text(environment, KEY_hdf5),
                           get_text(environment, KEY_file_system), get_text(environment, KEY_cpu),
@@ -71,7 +73,7 @@ void section_environment(const json_t *report, FILE *out)
                           get_text(report, KEY_date)),
               out);
     html_pairs(environment, out);
-    html_pairs(report_parameters(report), out);
+    html_pairs(parameters, out);
     html_end_fold(out);
 }
 
