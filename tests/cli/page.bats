@@ -423,3 +423,20 @@ EOF
     grep -q '<img.*job.py' report.html
     run -1 grep hush report.html
 }
+
+# bats test_tags=any-build
+@test "another program's report.html is replaced only if it is named" {
+    echo '<!DOCTYPE html><title>Tests</title>' | tee theirs >report.html
+    refused 2 'name another with --output' h5gauge-report -- touch ran
+    refused 2 'name another with --output' h5gauge-report "$RELEASED/h5prof-program.json"
+    [ ! -e ran ]
+    cmp theirs report.html
+
+    rm report.html
+    run -2 h5gauge-report -- sh -c 'cp theirs report.html'
+    cmp theirs report.html
+
+    h5gauge-report -o report.html -- true
+    h5gauge-report -- true
+    grep -q '<title>h5gauge' report.html
+}

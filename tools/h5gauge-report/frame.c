@@ -2,6 +2,10 @@
 
 #include "html.h"
 
+#include <string.h>
+
+#define TITLE_START "<title>h5gauge"
+
 static const char head[] =
     "<!DOCTYPE html>\n"
     "<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
@@ -70,4 +74,15 @@ void frame_begin(const char *title, FILE *out)
 void frame_end(FILE *out)
 {
     fputs("</body></html>\n", out);
+}
+
+bool frame_is_in_file(const char *path)
+{
+    char start[2 * sizeof head];
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return false;
+
+    size_t length = fread(start, 1, sizeof start, file);
+    return fclose(file) == 0 && memmem(start, length, TITLE_START, strlen(TITLE_START));
 }

@@ -3,6 +3,7 @@
 #include "app/program.h"
 #include "app/scratch.h"
 #include "base/system.h"
+#include "frame.h"
 #include "options.h"
 #include "program_page.h"
 #include "results_page.h"
@@ -64,10 +65,32 @@ static void write_page(const struct page_options *options, const struct result_s
         (void)results_page_write(sets, set_count, options->work_dir, out);
 }
 
+/* Other tools call their pages report.html too, so the default replaces only one of ours. Which
+ * files a command reads cannot all be known, so beside one only HTML may be written over. */
+static int check_what_is_replaced(const struct page_options *options)
+{
+    const char *path = options->output;
+    struct stat status;
+    if (stat(path, &status) || !S_ISREG(status.st_mode) || status.st_size == 0)
+        return 0;
+
+    if (!options->output_given && !frame_is_in_file(path))
+        return fail_usage("'%s' is not a page of h5gauge's; name another with --output", path);
+
+    const char *first_line = options->program.command ? system_field(path, "") : NULL;
+    if (!options->program.command || (first_line && strcasestr(first_line, "<!DOCTYPE html")))
+        return 0;
+    return fail_usage(
+        "--output: '%s' is not a page, and may be an input of the command; name another file",
+        path);
+}
+
 static int write_page_file(const struct page_options *options, const struct result_set *sets,
                            size_t set_count)
 {
     struct output output = {0};
+    if (check_what_is_replaced(options)) /* which the command may have written meanwhile */
+        return -1;
 
     step_begin("writing %s", options->output);
     if (output_restore_folder(options->output) == 0 && output_open(&output, options->output) == 0)
@@ -80,21 +103,6 @@ static int write_page_file(const struct page_options *options, const struct resu
     return 0;
 }
 
-/* Which files a command reads cannot all be known, so only a page may be written over. */
-static int check_only_page_is_replaced(const char *path)
-{
-    struct stat status;
-    if (stat(path, &status) || !S_ISREG(status.st_mode) || status.st_size == 0)
-        return 0;
-
-    const char *first_line = system_field(path, "");
-    if (first_line && strcasestr(first_line, "<!DOCTYPE html"))
-        return 0;
-    return fail_usage(
-        "--output: '%s' is not a page, and may be an input of the command; name another file",
-        path);
-}
-
 static int check_output(const struct page_options *options)
 {
     for (char **word = options->program.command; word && *word; word++)
@@ -104,7 +112,7 @@ static int check_output(const struct page_options *options)
         return -1;
     if (output_check("--output", options->output))
         return -1;
-    return options->program.command ? check_only_page_is_replaced(options->output) : 0;
+    return check_what_is_replaced(options);
 }
 
 /* Returns the exit status, or -1. */

@@ -128,8 +128,8 @@ static int take_option(struct page_options *options, int key, char *value, struc
 
     switch (key) {
     case OPTION_OUTPUT:
-        options->output = value;
-        return 0;
+        options->output_given = true;
+        return options_path("--output", value, &options->output);
     case OPTION_DIR:
         options->suite.dir = options->program.dir = options->work_dir = value;
         return 0;

@@ -11,6 +11,7 @@ struct page_options {
     struct suite suite;
     struct program_run program; /* its command is all that follows --, or NULL */
     const char *output;
+    bool output_given;
     const char *work_dir;    /* for the plots, on their way into the page */
     const char *results_dir; /* or NULL, to keep none */
     enum verbosity verbosity;
