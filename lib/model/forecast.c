@@ -2,7 +2,9 @@
 
 #include <math.h>
 
-/* The first windows of a tiling, which stand for all of it. */
+#define MOST_VARIED_LEVELS 3 /* each doubles the number of places that are sampled */
+
+/* A run of a tiling's windows, which stands for all of it. */
 struct tiling_sample {
     uint64_t windows;
     unsigned slower_levels; /* those whose reuse of chunks the sample does not show */
@@ -72,24 +74,78 @@ static struct tiling_sample choose_sample(const struct tiling *tiling, double bu
     return sample;
 }
 
-/* Runs the model on the sample, and scales its traffic up to the whole tiling. */
-static int model_sample(const struct model_setup *setup, const struct pattern *pattern,
-                        const struct tiling *tiling, struct tiling_sample *sample,
-                        struct traffic *traffic)
+/* Where a sample starts, and the share of the tiling's visits that are in such places. */
+struct place {
+    uint64_t first_window;
+    double share;
+};
+
+/* A sample stays under one window of each slower level. Under a wide one it needs up to twice the
+ * cache, so there is a place for each mix of narrow and wide. Gives how many. */
+static size_t choose_places(const struct tiling *tiling, const struct tiling_sample *sample,
+                            struct place places[static 1 << MOST_VARIED_LEVELS])
 {
-    struct pattern first_windows = *pattern;
-    first_windows.limit = sample->windows;
+    size_t count = 1;
+    uint64_t stride = 1; /* the windows in one step along the level */
+
+    places[0] = (struct place){.share = 1};
+    for (unsigned n = tiling->rank; n-- > 0; stride *= tiling->level[n].windows) {
+        const struct tiling_level *level = &tiling->level[n];
+        if (n >= sample->slower_levels || !level->first_wide || count == 1 << MOST_VARIED_LEVELS)
+            continue;
+
+        for (size_t i = 0; i < count; i++) {
+            places[count + i] = (struct place){
+                .first_window = places[i].first_window + level->first_wide * stride,
+                .share = places[i].share * level->wide_share,
+            };
+            places[i].share -= places[count + i].share;
+        }
+        count *= 2;
+    }
+    return count;
+}
+
+/* Runs the model on the sample at one place, and adds that place's part to its shares. */
+static int model_place(const struct model_setup *setup, const struct pattern *pattern,
+                       const struct place *place, struct tiling_sample *sample,
+                       struct traffic *traffic)
+{
+    struct pattern windows = *pattern;
+    windows.limit = sample->windows;
 
     struct pattern_source source;
-    if (access_run(pattern_open(&source, &first_windows), model_new(setup), traffic))
+    pattern_open(&source, &windows);
+    source.first = place->first_window;
+    if (access_run(&source.source, model_new(setup), traffic))
         return -1;
 
     double visits = (double)(traffic->hits + traffic->misses);
     double evictions = (double)(traffic->collision_evictions + traffic->capacity_evictions);
-    sample->miss_share = (double)traffic->misses / visits;
-    sample->collision_share = (double)traffic->collision_evictions / fmax(1, evictions);
+    sample->miss_share += place->share * (double)traffic->misses / visits;
+    sample->collision_share +=
+        place->share * (double)traffic->collision_evictions / fmax(1, evictions);
+    return 0;
+}
 
-    scale_traffic(traffic, tiling->visits / visits);
+/* Runs the model on the sample, and scales the first place's traffic up to the whole tiling. */
+static int model_sample(const struct model_setup *setup, const struct pattern *pattern,
+                        const struct tiling *tiling, struct tiling_sample *sample,
+                        struct traffic *traffic)
+{
+    struct place places[1 << MOST_VARIED_LEVELS];
+    size_t count = choose_places(tiling, sample, places);
+    if (model_place(setup, pattern, &places[0], sample, traffic))
+        return -1;
+
+    for (size_t i = 1; i < count; i++) {
+        struct traffic there = {0};
+        if (model_place(setup, pattern, &places[i], sample, &there))
+            return -1;
+        traffic->peak_entries = max_u64(traffic->peak_entries, there.peak_entries);
+    }
+
+    scale_traffic(traffic, tiling->visits / (double)(traffic->hits + traffic->misses));
     traffic->accesses = nearest_count(tiling->windows);
     traffic->requested_bytes =
         nearest_count(tiling->elements * (double)setup->layout.element_bytes);

@@ -21,7 +21,7 @@ static struct tiling_level sweep(unsigned axis, uint64_t windows, uint64_t exten
         span = min_u64(chunks, (furthest_start + window_extent - 1) / chunk_extent + 1);
     }
 
-    return (struct tiling_level){
+    struct tiling_level level = {
         .axis = axis,
         .windows = windows,
         .visits = visits,
@@ -29,6 +29,17 @@ static struct tiling_level sweep(unsigned axis, uint64_t windows, uint64_t exten
         .span = span,
         .period = min_u64(period, windows),
     };
+
+    /* Each window starts so much further into its chunk than the one before. */
+    uint64_t shift = window_extent % chunk_extent;
+    if (shift > common && chunk_extent / shift < windows) {
+        double narrow_span = (double)ceil_div(window_extent, chunk_extent);
+        double wide_windows = (double)(shift - common) / (double)chunk_extent;
+
+        level.first_wide = chunk_extent / shift;
+        level.wide_share = wide_windows * (narrow_span + 1) / (narrow_span + wide_windows);
+    }
+    return level;
 }
 
 void tiling_init(struct tiling *tiling, const struct pattern *pattern, const struct layout *layout)

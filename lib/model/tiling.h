@@ -13,6 +13,11 @@ struct tiling_level {
     uint64_t chunks;
     uint64_t span;   /* the most chunks that one window meets */
     uint64_t period; /* the windows after which they meet the chunks in the same way again */
+
+    /* A window that starts late in its chunk is wide: it meets one chunk more than the first does.
+     */
+    uint64_t first_wide; /* its number, or 0 if there is none */
+    double wide_share;   /* of the visits, over a period */
 };
 
 struct tiling {

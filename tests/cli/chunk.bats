@@ -153,3 +153,15 @@ with netCDF4.Dataset('a.nc', 'w') as f:
         [ "$(cache_of small), $(cache_of large)" = '16777216 4133 0.75, 67108864 4133 0.75' ]
     done
 }
+
+# bats test_tags=any-build
+@test "a cache that is advised from a sample also does for windows that straddle chunks" {
+    # The first windows lie within one chunk along the slowest axis, and most others in two.
+    set -- chunk --shape 1947x2290x2394 --chunk 69x51x48 --type f32 --filter gzip --window 36,1,44
+    "$@" --advise --format json | jq .advice.cache >cache.json
+    holds '.sampled' cache.json
+
+    read -ra cache < <(jq -r '"--cache \(.bytes) --slots \(.slots) --w0 \(.w0)"' cache.json)
+    "$@" "${cache[@]}" --model --exact --format json |
+        holds ".results[0].read_calls == $(jq -e '.patterns[0].read_calls' cache.json)"
+}
