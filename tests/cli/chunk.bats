@@ -136,8 +136,8 @@ with netCDF4.Dataset('a.nc', 'w') as f:
     mark() { py "h5py.File('a.nc', 'r+').attrs['_NCProperties'] = $1"; }
 
     for name in small large; do
-        [ "$(cache_of $name)" = \
-            "$(py "import netCDF4; print(*netCDF4.Dataset('a.nc')['$name'].get_var_chunk_cache())")" ]
+        py "import netCDF4; print(*netCDF4.Dataset('a.nc')['$name'].get_var_chunk_cache())" >real
+        cache_of $name | diff real -
     done
 
     # The figures are what nc_get_var_chunk_cache gives in each version.

@@ -412,8 +412,8 @@ EOF
     grep -F 'https://...@example.org/r.h5?...' report.html
     run -1 grep hush report.html
 
-    edited boosted '.parameters.command += ["hush"] | .findings = [{code: "boost", boost_saving_s: 2,
-        fix: ("first\nh5boost -- " + (.parameters.command | join(" ")))}]'
+    edited boosted '.parameters.command += ["hush"] | .findings = [{code: "boost",
+        boost_saving_s: 2, fix: ("first\nh5boost -- " + (.parameters.command | join(" ")))}]'
     h5gauge-report kept boosted
     shown report.html | grep -x 'h5boost -- COMMAND  # .* saves about 2.00 s'
     run -1 grep hush report.html

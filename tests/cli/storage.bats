@@ -251,7 +251,7 @@ for name in 'part2.h5', 'part3.h5':
 
     overhead --file b.h5 a.h5 "${SLOW[@]}" --save a.json >table
     holds '.findings | .[0].code == "small-requests"
-        and (.[0].saving_s as $s | any(.[1:][] | .saving_bytes // 0; . > $s))' a.json
+        and .[0].saving_s < (.[1:] | map(.saving_bytes // 0) | max)' a.json
     grep -m 1 '^Finding' table | grep small-requests
 
     h5gauge-report a.json

@@ -209,7 +209,7 @@ EOF
 worse_counts() {
     MORE=$1 h5prof --save after.json --trace after.trace -- "$PYTHON" job.py "${@:2}" 2>/dev/null
     { h5prof --compare before.json after.json --format json || [ $? = 3 ]; } | jq -r '
-        [.comparison.changes[] | select(.verdict == "regression" and (.field | endswith("_s") | not))
+        [.comparison.changes[] | select(.verdict == "regression") | select(.field[-2:] != "_s")
         | "\(.name): \(.field)"] | join("; ")' >worse
     cat worse
 }
