@@ -2,11 +2,13 @@
 
 #include "base/memory.h"
 #include "dataset/direct_chunks.h"
+#include "dataset/input.h"
 #include "dataset/inspect.h"
 #include "dataset/linked.h"
 #include "dataset/versions.h"
 
 #define LEAST_HEADER_BYTES 12
+#define LEAST_SUPERBLOCK_BYTES 24
 
 /* Counted from the superblock, as addresses are. */
 struct extent {
@@ -17,6 +19,7 @@ struct extent_visit {
     int (*each)(void *context, struct extent extent);
     void *context;
     uint64_t user_block_bytes;
+    bool has_far_pieces; /* is set by an object with chunks, or with a header of several pieces */
 };
 
 static int visit_extent(const struct extent_visit *visit, uint64_t start, uint64_t bytes)
@@ -44,12 +47,16 @@ static int visit_data(struct extent_visit *visit, hid_t id)
     struct dataset dataset = {0};
     if (inspect_dataset(&linked_hdf5, id, INSPECT_LEAVING_EXTENT, arena_current(), &dataset))
         return -1;
-    if (dataset.storage != STORAGE_CHUNKED || H5Dget_storage_size(id) == 0)
+    if (dataset.storage != STORAGE_CHUNKED)
         return 0;
+    if (H5Dget_storage_size(id) == 0)
+        return H5Eget_num(H5E_DEFAULT) ? h5_fail("cannot size its chunks") : 0;
+
+    visit->has_far_pieces = true;
     return h5_each_chunk(id, &dataset.layout, visit_chunk, visit);
 }
 
-/* HDF5 does not tell where a header's later pieces are, or how large its first one is. */
+/* Of a header of several pieces, HDF5 does not tell how large the first is. */
 static int visit_object(struct extent_visit *visit, const struct inventory *inventory, size_t index)
 {
     const struct object *object = &inventory->objects[index];
@@ -60,8 +67,67 @@ static int visit_object(struct extent_visit *visit, const struct inventory *inve
         visit_extent(visit, object->address,
                      header.pieces == 1 ? header.bytes : LEAST_HEADER_BYTES))
         return -1;
+
+    visit->has_far_pieces |= header.pieces > 1;
     return object->type == H5I_DATASET ? visit_data(visit, id) : 0;
 }
+
+/* ---- Nor does it tell where the other pieces are, or an index's nodes. Its reads show that. */
+
+static void visit_read(void *context, const struct driver_read *read)
+{
+    const struct extent_visit *visit = context;
+
+    if (read->address >= visit->user_block_bytes)
+        (void)visit_extent(visit, read->address - visit->user_block_bytes, 1);
+}
+
+static int load_header(hid_t file, uint64_t address)
+{
+    H5O_type_t type;
+
+    if (H5Rget_obj_type2(file, H5R_OBJECT, &(hobj_ref_t){address}, &type) < 0)
+        return h5_fail("cannot read an object's header");
+    return error_status() ? -1 : 0;
+}
+
+static int visit_linked_headers(struct extent_visit *visit, const struct inventory *inventory)
+{
+    struct io_counts counts = {.on_read = visit_read, .context = visit};
+    H5_AUTO hid_t file = input_open_apart(inventory->file, &counts);
+    if (file < 0 || h5_size_metadata_cache(file, inventory->cache_bytes))
+        return -1;
+
+    for (size_t i = 0; i < inventory->linked_count; i++)
+        if (load_header(file, inventory->objects[i].address))
+            return -1;
+    return 0;
+}
+
+/* What opening a dataset reads besides its header, such as a committed type, may be shared. */
+static int visit_far_pieces(struct extent_visit *visit, hid_t file, const struct object *object)
+{
+    struct io_counts counts = {.context = visit};
+    H5_AUTO hid_t apart = input_open_apart(file, &counts);
+
+    counts.on_read = visit_read;
+    if (apart < 0 || load_header(apart, object->address))
+        return -1;
+    if (object->type != H5I_DATASET)
+        return 0;
+
+    counts.on_read = NULL;
+    H5_AUTO hid_t id = h5_open_address(apart, object->address);
+    if (id < 0)
+        return h5_fail("cannot open it");
+
+    counts.on_read = visit_read;
+    (void)H5Dget_storage_size(id);
+    counts.on_read = NULL;
+    return error_status() ? -1 : 0;
+}
+
+/* ---- The linked objects', and what overlaps them */
 
 static int add_extent(void *context, struct extent extent)
 {
@@ -108,19 +174,23 @@ int extents_of_linked(struct extents *extents, const struct inventory *inventory
         return h5_fail("cannot read the file's size");
 
     extents->user_block_bytes = user_block_bytes;
-    struct extent_visit visit = {add_extent, extents, user_block_bytes};
+    struct extent_visit visit = {add_extent, extents, user_block_bytes, false};
     for (size_t i = 0; i < inventory->linked_count; i++)
         if (visit_object(&visit, inventory, i))
             return error_locate("'%.200s'", inventory->objects[i].path);
 
-    if (visit_extent(&visit, file_bytes - user_block_bytes, UINT64_MAX))
+    if (visit_linked_headers(&visit, inventory) ||
+        visit_extent(&visit, 0, LEAST_SUPERBLOCK_BYTES) ||
+        visit_extent(&visit, file_bytes - user_block_bytes, UINT64_MAX))
         return -1;
     sort_and_join(extents);
     return 0;
 }
 
 struct overlap_search {
-    const struct extents *extents;
+    struct extents *extents;
+    const struct inventory *inventory;
+    uint64_t address; /* of the object */
     bool is_found;
 };
 
@@ -133,19 +203,53 @@ static int by_place(const void *a, const void *b)
     return (of_a->start >= of_b->end) - (of_a->end <= of_b->start);
 }
 
+static bool overlaps(const struct extents *extents, struct extent extent)
+{
+    return bsearch(&extent, extents->items, extents->count, sizeof extent, by_place);
+}
+
+bool extents_have(const struct extents *extents, uint64_t address)
+{
+    return overlaps(extents, (struct extent){address, address + 1});
+}
+
 static int look_for_overlap(void *context, struct extent extent)
 {
     struct overlap_search *search = context;
 
-    if (bsearch(&extent, search->extents->items, search->extents->count, sizeof extent, by_place))
-        search->is_found = true;
+    search->is_found |= overlaps(search->extents, extent);
     return 0;
 }
 
-int extents_overlap(const struct extents *extents, const struct inventory *inventory, size_t object)
+static int claim_piece(void *context, struct extent piece)
 {
-    struct overlap_search search = {.extents = extents};
-    struct extent_visit visit = {look_for_overlap, &search, extents->user_block_bytes};
+    struct overlap_search *search = context;
+    uint64_t *owner = map_at(&search->extents->owners, piece.start);
+    if (!owner || look_for_overlap(search, piece) || search->is_found)
+        return owner ? 0 : -1;
 
-    return visit_object(&visit, inventory, object) ? -1 : search.is_found;
+    if (*owner != search->address && inventory_find(search->inventory, *owner) != NO_OBJECT)
+        return fail("it shares a structure with '%s'", unlinked_name(*owner));
+    *owner = search->address;
+    return 0;
+}
+
+int extents_overlap(struct extents *extents, const struct inventory *inventory, size_t object)
+{
+    struct overlap_search search = {extents, inventory, inventory->objects[object].address, false};
+    struct extent_visit visit = {look_for_overlap, &search, extents->user_block_bytes, false};
+    if (visit_object(&visit, inventory, object))
+        return -1;
+
+    visit.each = claim_piece;
+    if (!search.is_found && visit.has_far_pieces &&
+        visit_far_pieces(&visit, inventory->file, &inventory->objects[object]))
+        return -1;
+    return search.is_found;
+}
+
+void extents_free(struct extents *extents)
+{
+    free(extents->items);
+    map_free(&extents->owners);
 }

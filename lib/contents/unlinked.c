@@ -1,10 +1,15 @@
 /* The search for the objects that no link leads to: see inventory.h. */
 #include "base/memory.h"
+#include "base/system.h"
 #include "contents/extents.h"
 #include "contents/held_values.h"
 #include "contents/value_boxes.h"
 #include "dataset/input.h"
 #include "dataset/versions.h"
+
+#include <string.h>
+
+#define CHECKED_HEADER_SIGNATURE "OHDR"
 
 struct reference_search {
     struct inventory *inventory;
@@ -119,8 +124,6 @@ static int search_store(struct reference_search *search, const struct store *sto
 /* Plain values are read only to see that they decode, and never for that through a plugin. */
 static bool must_read_data(const struct reference_search *search, const struct dataset *dataset)
 {
-    if (dataset->storage == STORAGE_VIRTUAL || dataset_elements(dataset) == 0)
-        return false;
     if (datatype_holds_addresses(&dataset->type))
         return true;
     return search->decodes && dataset->layout.filtered && !filters_need_plugin(&dataset->filters);
@@ -134,12 +137,12 @@ static int search_dataset(struct reference_search *search, uint64_t address)
         open_inspected(search->inventory->file, address, VALUE_READER_CACHE_BYTES, &dataset);
     if (id < 0 || search_held(search, fill_value_read(id, &dataset, &fill), &fill))
         return -1;
-    if (!must_read_data(search, &dataset))
+    if (dataset.storage == STORAGE_VIRTUAL || dataset_elements(&dataset) == 0)
         return 0;
 
     struct store store;
     int result = store_open(&store, &dataset, id) || store_find_chunks(&store) ? -1 : 0;
-    if (result == 0)
+    if (result == 0 && must_read_data(search, &dataset))
         result = search_store(search, &store);
     store_close(&store);
     return result;
@@ -170,6 +173,8 @@ static int try_to_add(struct reference_search *search, uint64_t address)
 {
     struct inventory *inventory = search->inventory;
     size_t first = inventory->count;
+    if (extents_have(&search->linked, address))
+        return 0;
 
     H5_AUTO hid_t id = reference_open(inventory->file, address);
     if (id < 0)
@@ -189,28 +194,40 @@ static int try_to_add(struct reference_search *search, uint64_t address)
     return 1;
 }
 
+/* An old header has none, so what has been written over it may pass for a newer format. */
+static bool has_checksum(const struct reference_search *search, uint64_t address)
+{
+    char start[sizeof CHECKED_HEADER_SIGNATURE] = "";
+    int fd = input_descriptor(search->inventory->file);
+
+    return fd < 0 ||
+           system_read(fd, start, sizeof start - 1, search->linked.user_block_bytes + address) <
+               0 ||
+           strcmp(start, CHECKED_HEADER_SIGNATURE) == 0;
+}
+
 /* Where HDF5 cannot make out an object's structure, something else has been written over it. What
- * fails only in its data, or at a limit of ours, may just as well be live. */
+ * fails only in its data, at a limit of ours or for a newer format may just as well be live. */
 static int forgive_remains(struct reference_search *search, uint64_t address, bool hdf5_has_failed)
 {
     ARENA_SCOPE;
     const char *name = unlinked_name(address);
-    if (!error_is_hdf5s() || error_is_newer_format())
+    if (!error_is_hdf5s())
+        return -1;
+    if (error_is_newer_format() && has_checksum(search, address))
         return error_locate("'%s'", name);
 
-    if ((search->has_bad_data || !hdf5_has_failed) &&
-        names_add(&search->inventory->unreadable, name) < 0)
+    bool may_be_live = search->has_bad_data || !hdf5_has_failed || error_is_newer_format();
+    if (may_be_live && names_add(&search->inventory->unreadable, name) < 0)
         return -1;
     error_clear();
     return error_status() ? -1 : 0;
 }
 
+/* Gives 1, 0 for remains, or -1. */
 static int admit(struct reference_search *search, uint64_t address)
 {
     struct inventory *inventory = search->inventory;
-    if (search->linked.count == 0 && extents_of_linked(&search->linked, inventory))
-        return -1;
-
     size_t first_object = inventory->count;
     size_t first_waiting = search->waiting_count;
     uint64_t hdf5_failures = h5_failure_count();
@@ -218,7 +235,7 @@ static int admit(struct reference_search *search, uint64_t address)
 
     int added = try_to_add(search, address);
     if (added > 0)
-        return 0;
+        return 1;
     if (added < 0 && forgive_remains(search, address, h5_failure_count() > hdf5_failures))
         return -1;
 
@@ -228,6 +245,43 @@ static int admit(struct reference_search *search, uint64_t address)
     return set_add(&inventory->remains, address) < 0 ? -1 : 0;
 }
 
+static hid_t open_apart(const struct inventory *inventory, hid_t file)
+{
+    hid_t apart = input_open_apart(file, NULL);
+
+    if (apart >= 0 && h5_size_metadata_cache(apart, inventory->cache_bytes))
+        (void)h5_close(&apart);
+    return apart;
+}
+
+/* Remains may point at a live object's index, which HDF5 would then keep in its cache as they read
+ * it. So they are tried in an opening of their own, and the next object gets a fresh one. */
+static int try_waiting(struct reference_search *search)
+{
+    struct inventory *inventory = search->inventory;
+    if (extents_of_linked(&search->linked, inventory))
+        return -1;
+
+    hid_t file = inventory->file;
+    H5_AUTO hid_t apart = H5I_INVALID_HID;
+    int result = 0;
+    search->is_on_trial = true;
+
+    for (size_t i = 0; i < search->waiting_count && result >= 0; i++) {
+        if (inventory_find(inventory, search->waiting[i]) != NO_OBJECT)
+            continue;
+        if (apart < 0)
+            inventory->file = apart = open_apart(inventory, file);
+
+        result = apart < 0 ? -1 : admit(search, search->waiting[i]);
+        if (result == 0)
+            result = h5_close(&apart);
+    }
+
+    inventory->file = file;
+    return result < 0 ? -1 : h5_size_metadata_cache(file, inventory->cache_bytes);
+}
+
 static int search_all(struct reference_search *search)
 {
     struct inventory *inventory = search->inventory;
@@ -235,13 +289,7 @@ static int search_all(struct reference_search *search)
     for (size_t i = 0; i < inventory->count; i++)
         if (search_object(search, i))
             return error_locate("'%.200s'", inventory->objects[i].path);
-
-    search->is_on_trial = true;
-    for (size_t i = 0; i < search->waiting_count; i++)
-        if (inventory_find(inventory, search->waiting[i]) == NO_OBJECT &&
-            admit(search, search->waiting[i]))
-            return -1;
-    return 0;
+    return search->waiting_count > 0 ? try_waiting(search) : 0;
 }
 
 int inventory_follow_references(struct inventory *inventory, bool decodes)
@@ -251,6 +299,6 @@ int inventory_follow_references(struct inventory *inventory, bool decodes)
 
     free(search.waiting);
     map_free(&search.waiting_set);
-    free(search.linked.items);
+    extents_free(&search.linked);
     return result;
 }

@@ -100,6 +100,8 @@ static int compare_files(const H5FD_t *left, const H5FD_t *right)
     const struct file *a = (const struct file *)left;
     const struct file *b = (const struct file *)right;
 
+    if (a->settings.has_descriptor || b->settings.has_descriptor)
+        return (a->fd > b->fd) - (a->fd < b->fd);
     if (a->device != b->device)
         return a->device < b->device ? -1 : 1;
     return (a->inode > b->inode) - (a->inode < b->inode);
@@ -109,9 +111,14 @@ static herr_t query(const H5FD_t *public, unsigned long *flags)
 {
     *flags = features;
 
+    const struct driver_settings *settings =
+        public ? &((const struct file *)public)->settings : NULL;
+
     /* With this feature, HDF5 looks for the file under its name. */
-    if (public && ((const struct file *)public)->settings.has_descriptor)
+    if (settings && settings->has_descriptor)
         *flags &= ~(unsigned long)H5FD_FEAT_POSIX_COMPAT_HANDLE;
+    if (settings && settings->has_descriptor && settings->counts)
+        *flags &= ~(unsigned long)H5FD_FEAT_ACCUMULATE_METADATA;
     return 0;
 }
 
@@ -316,7 +323,8 @@ hid_t counting_access(struct io_counts *counts)
     return access_with(&(struct driver_settings){.counts = counts});
 }
 
-hid_t descriptor_access(int fd)
+hid_t descriptor_access(int fd, struct io_counts *counts)
 {
-    return access_with(&(struct driver_settings){.has_descriptor = true, .fd = fd});
+    return access_with(
+        &(struct driver_settings){.counts = counts, .has_descriptor = true, .fd = fd});
 }

@@ -32,7 +32,9 @@ void driver_read_add_ns(void *sum, const struct driver_read *read);
  * already open, and so that file keeps the counts that it was first opened with. */
 hid_t counting_access(struct io_counts *counts);
 
-/* The same for a file that is open already. The name that HDF5 is given need not exist. */
-hid_t descriptor_access(int fd);
+/* The same for a file that is open already. The name that HDF5 is given need not exist, and HDF5
+ * shares nothing between this and another opening of the file. With `counts`, it merges no reads of
+ * metadata, so that each starts where a structure does. */
+hid_t descriptor_access(int fd, struct io_counts *counts);
 
 #endif

@@ -34,11 +34,16 @@ const char *h5_version(void)
     return text_format("%u.%u.%u", major, minor, release);
 }
 
-/* Object headers have had their two versions since HDF5 1.8, so a third is damage. */
+/* These are the structures that have got new versions since HDF5 1.10. In any other, a version that
+ * is not known is damage. */
 static bool tells_of_newer_format(const char *description)
 {
-    static const char *const phrases[] = {"bad version number", "bad superblock version number",
-                                          "unknown datatype class", "invalid reference type"};
+    static const char *const phrases[] = {
+        "bad superblock version number", "bad version number for datatype",
+        "bad version number for layout", "bad version number for hyperslab",
+        "bad version number for point",  "bad version # of encoded VDS",
+        "unknown datatype class",        "invalid reference type",
+    };
 
     for (size_t i = 0; i < COUNT_OF(phrases); i++)
         if (strstr(description, phrases[i]))
@@ -51,9 +56,9 @@ static struct label cause_in(const char *description)
 {
     const char *mark = strstr(description, ERRNO_MARK);
     if (!mark && tells_of_newer_format(description))
-        return label_format(NEWER_FORMAT_MARK
-                            " than this build's %s, unless it is damaged (%s); %s",
-                            h5_version(), description, NEWER_HDF5_ADVICE);
+        return label_format(
+            NEWER_FORMAT_MARK " than this build's %d.%d.%d, unless it is damaged (%s); %s",
+            H5_VERS_MAJOR, H5_VERS_MINOR, H5_VERS_RELEASE, description, NEWER_HDF5_ADVICE);
     if (!mark)
         return label_format("%s", description);
 

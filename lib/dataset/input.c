@@ -8,6 +8,7 @@
 
 #include <ctype.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -169,6 +170,26 @@ hid_t input_open(const char *path, struct io_counts *counts)
 
     H5_AUTO hid_t access = counting_access(counts);
     return access < 0 ? -1 : open_as_it_allows(path, access);
+}
+
+int input_descriptor(hid_t file)
+{
+    int *fd;
+
+    return H5Fget_vfd_handle(file, H5P_DEFAULT, (void **)&fd) < 0 ? h5_fail("cannot read it") : *fd;
+}
+
+hid_t input_open_apart(hid_t file, struct io_counts *counts)
+{
+    int fd = input_descriptor(file);
+    unsigned intent;
+    char name[PATH_MAX];
+    if (fd < 0 || H5Fget_intent(file, &intent) < 0 || H5Fget_name(file, name, sizeof name) < 0)
+        return h5_fail("cannot open it again");
+
+    H5_AUTO hid_t access = descriptor_access(fd, counts);
+    hid_t apart = access < 0 ? -1 : H5Fopen(name, intent, access);
+    return apart < 0 ? h5_fail("cannot open it again") : apart;
 }
 
 bool input_is_being_written(hid_t file)

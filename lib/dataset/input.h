@@ -15,6 +15,12 @@
  * `counts` may be NULL. */
 hid_t input_open(const char *path, struct io_counts *counts);
 
+/* That of such a file, which stays HDF5's; or -1. */
+int input_descriptor(hid_t file);
+
+/* Opens such a file once more, as descriptor_access says; or gives -1. */
+hid_t input_open_apart(hid_t file, struct io_counts *counts);
+
 /* Whether a SWMR writer had it, or had left it so, when it was opened. */
 bool input_is_being_written(hid_t file);
 

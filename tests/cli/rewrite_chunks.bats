@@ -55,7 +55,7 @@ counts_up() { py "x = h5py.File('$1')['x'][:]; assert (x.ravel() == np.arange(x.
     with_faulty_plugin
     py "h5py.File('a.h5', 'a')['x'].id.write_direct_chunk((8, 0), bytes(504), 1)"
 
-    refused_early 1 'holds 504 bytes, not 512' a.h5 b.h5 --filter gzip --no-verify
+    refused_early 1 'cannot decode the chunk at (8, 0)' a.h5 b.h5 --filter gzip --no-verify
 }
 
 @test "bitshuffle without zstd is not taken at its word, even at the right size" {
@@ -191,7 +191,18 @@ at = stored.index(layout[:4]) + 8
 path.write_bytes(stored[:at] + b'\x63' + stored[at + 1:])"
 
     refused_early 1 'needs a newer HDF5' a.h5 b.h5
-    [[ $stderr == *"'a.h5'"*--with-hdf5* ]]
+    [[ $stderr == *"'a.h5'"*'bad version number for layout'*--with-hdf5* ]]
     refused 1 'needs a newer HDF5' chunk --file a.h5 --dataset x
     [[ $stderr == *"'a.h5'"* ]]
+}
+
+@test "h5prof says so too, where it would have looked into that file" {
+    py_more "with h5py.File('data.h5', 'w') as f: f['x'] = np.arange(9)
+with h5py.File('a.h5', 'w', libver='earliest') as f: add_virtual(f, 'x', 'data.h5', 'x', 9)"
+
+    # The program leaves the file as if it had been of a later superblock's version.
+    h5prof --save result.json -- "$PYTHON" -c "import h5py
+with h5py.File('a.h5') as f: f['x'][2:5]
+with open('a.h5', 'r+b') as raw: raw.seek(8), raw.write(b'c')" 2>/dev/null
+    holds 'any(.warnings[]; test("a.h5. needs a newer HDF5.*--with-hdf5"))' result.json
 }

@@ -67,6 +67,10 @@ assert f[f.attrs['r']][9] == 7"
     done
 }
 
+@test "seeded files that are written and deleted at random are copied, and audited" {
+    "$PYTHON" -B "$ROOT/tests/rewrite/random_deletions.py" 20 10
+}
+
 @test "an unlinked dataset that does not decode is named, and the copy is not called verified" {
     py_more "with h5py.File('a.h5', 'w') as f:
     d = unlinked(f.create_dataset(None, data=np.arange(9000), chunks=(3000,), compression=1))

@@ -139,7 +139,7 @@ static int check_contents(struct checking *checking)
 
 int check_copy(struct survey *survey, int fd, uint64_t seed, struct outcome *outcome)
 {
-    H5_AUTO hid_t access = descriptor_access(fd);
+    H5_AUTO hid_t access = descriptor_access(fd, NULL);
     if (access < 0 || user_block_compare(survey, fd))
         return -1;
 

@@ -107,7 +107,7 @@ static int set_pages(hid_t creation, uint64_t page_bytes)
 
 hid_t file_layout_create(const struct survey *survey, int fd)
 {
-    H5_AUTO hid_t access = descriptor_access(fd);
+    H5_AUTO hid_t access = descriptor_access(fd, NULL);
     H5_AUTO hid_t root = access < 0 ? -1 : inventory_open(&survey->inventory, 0);
     if (root < 0)
         return -1;

@@ -15,11 +15,8 @@ static struct map proven;
 
 static int hash_in_file(const struct compared_file *file, uint64_t address, uint64_t *hash)
 {
-    int *fd;
     struct stat status;
-    if (H5Fget_vfd_handle(file->id, H5P_DEFAULT, (void **)&fd) < 0)
-        return h5_fail("cannot read '%s'", file->place);
-    if (fstat(*fd, &status))
+    if (fstat(input_descriptor(file->id), &status))
         return fail_errno("cannot read '%s'", file->place);
 
     const uint64_t parts[] = {address,

@@ -23,7 +23,7 @@ static const struct {
          " is missing, and the copy will look for it in another folder than the original does."},
     [REMARK_UNREADABLE_FILE] = {"It leads to ", ", which could not be read in full."},
     [REMARK_UNREADABLE_OBJECT] =
-        {"The data of ",
+        {"The object ",
          " cannot be read, so it was deleted or is damaged. References to it are null."},
     [REMARK_UNCHECKED_PLUGIN] = {"The size of what a plugin decodes could not be checked in ",
                                  ", because of the filter before it."},
