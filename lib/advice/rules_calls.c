@@ -12,8 +12,8 @@
 #define QUICK_CONVERSION_NS_PER_BYTE 4
 #define CONVERTING_CALL_NS 20000
 
-/* Costly selections matter if they take this long, and a third of the dataset's time. */
-#define LEAST_COSTLY_NS 10000000
+/* Costly selections matter if they take this much of the run, and a third of the dataset's time. */
+#define LEAST_COSTLY_SHARE 0.02
 #define COSTLY_TIME_DIVISOR 3
 
 /* In contiguous data, the largest step for which moving the whole box is advised. */
@@ -184,8 +184,10 @@ static const char *fix_selection(const struct evidence *evidence)
 bool find_costly_selection(const struct evidence *evidence, struct finding *finding)
 {
     const struct slow_usage *slow = evidence->slow_usage;
-    if (slow->costly_ns < LEAST_COSTLY_NS ||
-        slow->costly_ns < time_parts_ns(&evidence->usage->time) / COSTLY_TIME_DIVISOR)
+    if (slow->costly_calls == 0 ||
+        slow->costly_ns < time_parts_ns(&evidence->usage->time) / COSTLY_TIME_DIVISOR ||
+        saving_in_hdf5(evidence, (double)slow->costly_ns) <
+            LEAST_COSTLY_SHARE * evidence->run->elapsed_s)
         return false;
 
     finding->message = text_format(

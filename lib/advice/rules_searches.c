@@ -3,9 +3,11 @@
 #include "advice/rules.h"
 #include "advice/savings.h"
 
+/* Searches are to blame if they are so many, and take a third of the time of all calls on objects,
+ * or on attributes. Finding each by its name would take at most this much of that. */
 #define LEAST_SEARCHES 20
-#define QUICK_LOOK_UP_NS 4000
-#define SLOW_SEARCH_FACTOR 4
+#define SEARCH_TIME_DIVISOR 3
+#define SHARE_LEFT_BY_LISTING 0.1
 
 /* Indexes that take less of the run are taken to be worth their cost. */
 #define LEAST_INDEXING_SHARE 0.2
@@ -41,20 +43,20 @@ static const struct {
 bool searches_cost_time(const struct evidence *evidence, struct finding *finding)
 {
     const struct searches *done = &evidence->files->searches;
-    uint64_t quick_ns = QUICK_LOOK_UP_NS * done->calls;
-    if (done->calls < LEAST_SEARCHES || done->ns < SLOW_SEARCH_FACTOR * quick_ns)
+    enum file_activity which = done->kind == SEARCH_ATTRIBUTE ? FILE_ATTRIBUTES : FILE_OBJECTS;
+    if (done->calls < LEAST_SEARCHES ||
+        done->ns < evidence->files->usage.activity[which].ns / SEARCH_TIME_DIVISOR)
         return false;
 
-    const struct call_site *site =
-        &evidence->files->sites[done->kind == SEARCH_ATTRIBUTE ? FILE_ATTRIBUTES : FILE_OBJECTS];
+    const struct call_site *site = &evidence->files->sites[which];
     finding->site = site->place;
-    finding->saving_s = saving_in_hdf5(evidence, (double)(done->ns - quick_ns));
+    finding->saving_s = saving_in_hdf5(evidence, (1 - SHARE_LEFT_BY_LISTING) * (double)done->ns);
     finding->message = text_format(
         "Each call of %s %s, so it slows as they grow in number: %s calls take %s each.",
         done->function, searches[done->kind].cause, label_count((double)done->calls).text,
         label_ns(done->ns / done->calls).text);
     finding->fix = wording_for(&searches[done->kind].fix, site, evidence->dataset);
-    return is_worth_saving(evidence, finding->saving_s);
+    return finding->saving_s >= LEAST_SAVED_SHARE * evidence->run->elapsed_s;
 }
 
 /* PyTables builds one only when it is told to, but pandas unless it is told not to. */

@@ -152,3 +152,8 @@ load common
 @test "fix: no other filter for time that other chunks save" {
     pasted interfaces filters-after-chunks
 }
+
+@test "fix: a buffer's shape and a search are found on a quick machine too" {
+    shimmed quick_machine pasted interfaces flat-buffer
+    shimmed quick_machine pasted structure searches
+}

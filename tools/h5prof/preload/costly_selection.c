@@ -7,7 +7,11 @@
 #define ENCODE_NS_PER_BYTE 80
 
 /* Mapping element by element takes at least this. */
+#define MAPPING_NS_PER_CALL 1000000
 #define MAPPING_NS_PER_ELEMENT 12
+
+/* Where it is certain, it outweighs the call itself from so many elements on. */
+#define LEAST_MAPPED_ELEMENTS 10000
 
 /* A selection with gaps could be read as its bounding box, if that is at most so many times larger;
  * or block by block, if its rows are at least so long. */
@@ -29,18 +33,6 @@ static uint64_t explained_ns(const struct call *call, const struct dataset_trait
     return ns + filter_ns_per_byte * traits->chunk_bytes;
 }
 
-bool transfer_is_slow(const struct call *call, const struct open_dataset *dataset,
-                      uint64_t elements)
-{
-    /* The time of a conversion cannot be told from that of the selection. */
-    if (dataset->memory_element_bytes || dataset->traits.type.variable_length)
-        return false;
-
-    uint64_t mapping_ns = LEAST_SLOW_CALL_NS + MAPPING_NS_PER_ELEMENT * elements;
-    return call->ns + call->selecting_ns >
-           explained_ns(call, &dataset->traits, elements) + mapping_ns;
-}
-
 /* Only chunked data suffers from it. */
 static bool buffer_has_other_shape(const struct open_dataset *dataset, hid_t memory_space,
                                    hid_t file_space)
@@ -52,6 +44,33 @@ static bool buffer_has_other_shape(const struct open_dataset *dataset, hid_t mem
     if (!space_is_id(memory_space) || !space_is_id(file_space))
         return false;
     return library->H5Sselect_shape_same(memory_space, file_space) == 0;
+}
+
+/* Points always are. So is a selection from chunks of several axes that is unlike its buffer. */
+static bool is_mapped_by_element(const struct open_dataset *dataset, hid_t memory_space,
+                                 hid_t file_space)
+{
+    if (dataset->library->H5Sget_select_type(file_space) == ABI_SELECTION_POINTS)
+        return true;
+    return dataset->traits.rank > 1 && buffer_has_other_shape(dataset, memory_space, file_space);
+}
+
+bool transfer_is_slow(const struct call *call, const struct open_dataset *dataset,
+                      uint64_t elements, hid_t memory_space, hid_t file_space)
+{
+    /* The time of a conversion cannot be told from that of the selection. */
+    if (dataset->memory_element_bytes || dataset->traits.type.variable_length ||
+        !space_is_id(file_space))
+        return false;
+
+    uint64_t ns = call->ns + call->selecting_ns;
+    bool is_mostly_mapping = 2 * (call->time.library_ns + call->selecting_ns) > ns;
+    if (is_mostly_mapping && elements >= LEAST_MAPPED_ELEMENTS &&
+        is_mapped_by_element(dataset, memory_space, file_space))
+        return true;
+
+    return ns > explained_ns(call, &dataset->traits, elements) + MAPPING_NS_PER_CALL +
+                    MAPPING_NS_PER_ELEMENT * elements;
 }
 
 uint64_t box_bytes(const struct open_dataset *dataset, const struct selection *selection)

@@ -5,12 +5,12 @@
 #include "access/access.h"
 #include "call.h"
 
-/* No quicker call is worth a look, and a slow one has this much time unexplained. */
-#define LEAST_SLOW_CALL_NS 1000000
+/* Looking into a quicker call would add over a hundredth to its time. */
+#define LEAST_EXAMINED_CALL_NS 100000
 
-/* Whether a transfer of so many elements took longer than its I/O, filters and copying explain. */
+/* Whether HDF5 mapped a transfer of so many elements piece by piece. It may ask HDF5. */
 bool transfer_is_slow(const struct call *call, const struct open_dataset *dataset,
-                      uint64_t elements);
+                      uint64_t elements, hid_t memory_space, hid_t file_space);
 
 /* Of the smallest box around a selection. */
 uint64_t box_bytes(const struct open_dataset *dataset, const struct selection *selection);

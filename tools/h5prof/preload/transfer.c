@@ -49,8 +49,9 @@ static void decide_what_to_keep(struct transfer *transfer)
         transfer->recorded = dataset->wastes_io && file_io_calls(&call->io) > 0;
     }
 
-    transfer->slow = call->ns + call->selecting_ns >= LEAST_SLOW_CALL_NS &&
-                     transfer_is_slow(call, dataset, transfer->elements);
+    transfer->slow = call->ns + call->selecting_ns >= LEAST_EXAMINED_CALL_NS &&
+                     transfer_is_slow(call, dataset, transfer->elements, transfer->memory_space,
+                                      transfer->file_space);
 }
 
 /* The ledger's lock is held, so the increment need not be atomic. */
