@@ -236,8 +236,11 @@ static int mark_accesses(struct element_bitmap *bitmap, struct source *source,
         if (found <= 0)
             return found;
 
-        if (access_is_counted(access) && (which == ALL_TRANSFERS || access->operation == OP_WRITE))
-            mark_selection(bitmap, &access->selection);
+        if (!access_is_counted(access))
+            continue;
+        if (which == WRITES_BEFORE_ANY_READ && access->operation == OP_READ)
+            return 0;
+        mark_selection(bitmap, &access->selection);
     }
 }
 

@@ -10,9 +10,9 @@
 int source_patterns(struct source *source, const struct shape *shape, uint64_t seed,
                     struct pattern *patterns, size_t most);
 
-/* Counts the elements that it selects, each once; UNKNOWN for a dataset of over 2^31. */
-enum which_transfers { ALL_TRANSFERS, ONLY_WRITES };
+enum which_transfers { ALL_TRANSFERS, WRITES_BEFORE_ANY_READ };
 
+/* Counts the elements that those select, each once; UNKNOWN for a dataset of over 2^31. */
 int recording_distinct(struct recording *recording, enum which_transfers which, uint64_t *elements);
 
 #endif

@@ -39,6 +39,7 @@ void usage_merge(struct usage *into, const struct usage *from)
     into->writes += from->writes;
     into->requested_read_bytes += from->requested_read_bytes;
     into->requested_written_bytes += from->requested_written_bytes;
+    into->first_read_ns = earlier_moment(into->first_read_ns, from->first_read_ns);
     into->flushes += from->flushes;
     into->flush_ns += from->flush_ns;
     into->resizes += from->resizes;
@@ -56,6 +57,24 @@ void usage_merge(struct usage *into, const struct usage *from)
     into->changed_by_others |= from->changed_by_others;
 }
 
+static bool forms_are_alike(const struct selection_form *a, const struct selection_form *b)
+{
+    return a->kind == b->kind && a->writes == b->writes && a->single == b->single &&
+           a->ranged == b->ranged && a->stepped == b->stepped && a->listed == b->listed;
+}
+
+void slow_usage_vote(struct slow_usage *slow, const struct selection_form *form, uint64_t ns)
+{
+    if (forms_are_alike(&slow->costly_form, form)) {
+        slow->costly_form_lead_ns += ns;
+    } else if (ns <= slow->costly_form_lead_ns) {
+        slow->costly_form_lead_ns -= ns;
+    } else {
+        slow->costly_form_lead_ns = ns - slow->costly_form_lead_ns;
+        slow->costly_form = *form;
+    }
+}
+
 void slow_usage_merge(struct slow_usage *into, const struct slow_usage *from)
 {
     into->converted_bytes += from->converted_bytes;
@@ -64,11 +83,10 @@ void slow_usage_merge(struct slow_usage *into, const struct slow_usage *from)
     into->soft_converted_bytes += from->soft_converted_bytes;
 
     into->costly_calls += from->costly_calls;
-    into->costly_writes += from->costly_writes;
     into->costly_ns += from->costly_ns;
     into->costly_elements += from->costly_elements;
-    into->costly_lists += from->costly_lists;
     into->costly_box_bytes += from->costly_box_bytes;
+    slow_usage_vote(into, &from->costly_form, from->costly_form_lead_ns);
 
     if (from->memory_type.bytes) {
         into->memory_type = from->memory_type;
@@ -89,4 +107,5 @@ void file_usage_merge(struct file_usage *into, const struct file_usage *from)
     into->reread_bytes += from->reread_bytes;
     into->refills += from->refills;
     into->written |= from->written;
+    into->changed_by_others |= from->changed_by_others;
 }

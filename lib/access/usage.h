@@ -3,7 +3,10 @@
 #ifndef ACCESS_USAGE_H
 #define ACCESS_USAGE_H
 
+#include "base/numbers.h"
 #include "dataset/datatype.h"
+
+#include <time.h>
 
 /* What HDF5 asked of its file driver: for raw data, and for everything else. */
 struct file_io {
@@ -88,6 +91,7 @@ struct usage {
 
     uint64_t reads, writes; /* calls of HDF5 */
     uint64_t requested_read_bytes, requested_written_bytes;
+    uint64_t first_read_ns;     /* when that was, by the calendar; or 0 */
     uint64_t flushes, flush_ns; /* that followed a write */
     uint64_t resizes;
     uint64_t fill_bytes; /* written when space was allocated */
@@ -101,7 +105,35 @@ struct usage {
 
     bool filters_are_estimated; /* their time, since they ran unseen */
     bool direct_chunks;         /* some calls moved chunks as they are stored */
-    bool changed_by_others;     /* an open found it at another extent than the last close */
+    bool changed_by_others;     /* while it was in use; as when an open finds it at a new extent */
+};
+
+/* A moment by the calendar, as files' times are. */
+static inline uint64_t moment_ns(struct timespec time)
+{
+    return (uint64_t)time.tv_sec * (uint64_t)NS_PER_S + (uint64_t)time.tv_nsec;
+}
+
+/* Of two such moments, of which either may be 0 for none. */
+static inline uint64_t earlier_moment(uint64_t a_ns, uint64_t b_ns)
+{
+    return a_ns == 0 || (b_ns != 0 && b_ns < a_ns) ? b_ns : a_ns;
+}
+
+enum form_kind {
+    FORM_OTHER,   /* such as a union of boxes, or points in an order of the program's own */
+    FORM_BY_AXES, /* it selects on each axis by itself */
+    FORM_MASK,    /* points, in the order of the dataset's elements */
+};
+
+/* How a program would write a selection, whatever its numbers. */
+struct selection_form {
+    enum form_kind kind;
+    bool writes;
+
+    /* For FORM_BY_AXES, a bit for each axis that is not taken whole. At most one is listed. */
+    uint32_t single, ranged, stepped, listed;
+    uint64_t first_step; /* of the first stepped axis */
 };
 
 /* Its calls that took one of HDF5's slow paths. Most datasets have none, so this is kept apart. */
@@ -112,9 +144,12 @@ struct slow_usage {
     bool native_type_is_no_cure;   /* H5Tget_native_type gives that very type, or none */
 
     /* Calls whose selection HDF5 mapped element by element. */
-    uint64_t costly_calls, costly_writes, costly_ns, costly_elements;
-    uint64_t costly_lists;     /* those whose selection was a list of blocks or points */
+    uint64_t costly_calls, costly_ns, costly_elements;
     uint64_t costly_box_bytes; /* of the boxes around all their selections */
+
+    /* The form that has most of their time, if one has more than half, and by how much it leads. */
+    struct selection_form costly_form;
+    uint64_t costly_form_lead_ns;
 };
 
 /* What a program does with a file, apart from its datasets' elements. */
@@ -142,6 +177,7 @@ struct file_usage {
     uint64_t reread_bytes;  /* of metadata that the process had read before */
     uint64_t refills;       /* the reads that a buffer of READ_AHEAD_BYTES would have made */
     bool written;
+    bool changed_by_others; /* while it was in use */
 };
 
 /* Calls of HDF5 that read or wrote it, and the bytes that they asked for. */
@@ -162,6 +198,9 @@ bool usage_reopens_file(const struct usage *usage);
 
 /* Whether files were opened more often than their processes need. */
 bool usage_reopens_files(const struct file_usage *usage);
+
+/* Counts so much time toward a form's being the costly_form. */
+void slow_usage_vote(struct slow_usage *slow, const struct selection_form *form, uint64_t ns);
 
 /* Adds what another process, or the same one with another cache, did. */
 void usage_merge(struct usage *into, const struct usage *from);

@@ -15,6 +15,9 @@ struct run {
     double hdf5_scale;    /* for time in HDF5 */
     double program_scale; /* for time in which no thread of a process was */
     double program_s;     /* all of that, scaled */
+
+    bool writes_for_live_readers; /* by SWMR, so that no fix may hold a write back */
+    bool recreates_files;         /* some file is made anew, and so emptied, more than once */
 };
 
 /* The datasets, or the files, that a finding is to stand for. A zeroed one is just one. */
@@ -41,7 +44,10 @@ struct group_usage {
     bool flushes_are_blamed;         /* by a finding about a dataset */
     bool chunks_are_blamed;          /* likewise */
     double rechunking_s;             /* what such findings save */
-    uint64_t copies;                 /* how many files seem to have the same data; or 0 */
+    bool has_lists;                  /* or other selections that are no plain boxes */
+    bool may_be_recoded;             /* by netCDF4-python, between the program and the file */
+    uint64_t copies;                 /* how many files have the same data; or 0 */
+    const char *copied_names;        /* of those datasets: literals, each followed by a comma */
     const struct codec_trial *trial; /* or NULL */
 };
 
@@ -75,6 +81,7 @@ struct files_usage {
     uint64_t requested_bytes;   /* of all their datasets */
     uint64_t raw_bytes;         /* that were moved for those */
     uint64_t reopened_datasets; /* the opens of datasets that had been opened before */
+    uint64_t writing_opens;     /* summed over their datasets */
     bool flushes_are_explained; /* by a finding about a dataset */
     bool reaches_other_files;   /* as far as is known; some requests may then be for those */
 };
@@ -98,8 +105,9 @@ struct evidence {
 
     /* FROM_USAGE: what h5prof counted. */
     const struct usage *usage;
-    const struct slow_usage *slow_usage;
-    uint64_t written_elements;           /* each counted once; or UNKNOWN */
+    const struct slow_usage *slow_usage; /* with FROM_GROUP too */
+    const struct shape *usual_box;       /* its commonest selection, if that is one; or NULL */
+    uint64_t written_elements;           /* before any was read, each counted once; or UNKNOWN */
     const struct usage *index_usage;     /* with program.updates_index: that of the index */
     const char *flush_site;              /* where its file is flushed; or NULL */
     const struct prediction *if_chunked; /* where windows_cut_across_rows: with the best chunks */
@@ -133,6 +141,21 @@ struct evidence {
     const struct crowding *crowding;
     const struct paging_gain *paging; /* on that storage: for the listing, or for the program */
 };
+
+/* Whether a fix may read elements that the program leaves alone, and write them back. That would
+ * undo what another process writes there, or round them again; and a virtual dataset has gaps. */
+static inline bool can_write_back(const struct evidence *evidence, const struct usage *usage)
+{
+    const struct dataset *dataset = evidence->dataset;
+
+    return usage->processes <= max_u64(1, evidence->alike.members) && !evidence->program.parallel &&
+           !has_lossy_filter(dataset) && dataset->storage != STORAGE_VIRTUAL;
+}
+
+static inline bool has_live_readers(const struct evidence *evidence)
+{
+    return evidence->run && evidence->run->writes_for_live_readers;
+}
 
 enum {
     FROM_USAGE = 1,

@@ -2,13 +2,18 @@
 
 #include "advice/rewrites.h"
 
+/* A program that writes may need "w", "r+" or "a": it keeps its own. */
 static const char *h5py_mode(const struct program *program)
 {
-    if (!program->writes)
-        return "\"r\"";
+    return program->writes ? "mode" : "\"r\"";
+}
 
-    /* A program that we did not write may need "w", "r+" or "a": it keeps its own. */
-    return program->profiled ? "mode" : "\"a\"";
+bool has_lossy_filter(const struct dataset *dataset)
+{
+    for (size_t i = 0; i < dataset->filters.count; i++)
+        if (filter_is_lossy(&dataset->filters.items[i]))
+            return true;
+    return false;
 }
 
 const char *why_chunks_must_stay(const struct dataset *dataset, const struct program *program)
@@ -19,6 +24,8 @@ const char *why_chunks_must_stay(const struct dataset *dataset, const struct pro
         return "PyTables has an index of it, whose queries go wrong with any other chunk shape.";
     if (program->moves_chunks)
         return "The program moves its chunks as they are stored, and so depends on their shape.";
+    if (program->creates && has_lossy_filter(dataset))
+        return "Its filter rounds each chunk by itself, so other chunks would store other values.";
     return NULL;
 }
 
@@ -57,10 +64,13 @@ static void cache_in_netcdf(const struct cache *cache, const struct program *pro
 
     /* These two are for every variable of the file. */
     struct cache covering = cache_covering(cache, &program->largest_cache);
-    if (covering.bytes <= INT32_MAX)
-        lines->in[INTERFACE_NETCDF_FORTRAN] = text_format(
-            "status = %s(path, mode, ncid, cache_size=%zu, cache_nelems=%zu) ! netCDF-Fortran",
-            program->creates ? "nf90_create" : "nf90_open", covering.bytes, covering.slots);
+
+    /* A new variable may be in an old file, which nf90_create would empty. */
+    if (covering.bytes <= INT32_MAX && !program->creates)
+        lines->in[INTERFACE_NETCDF_FORTRAN] =
+            text_format("status = nf90_open(path, mode, ncid, cache_size=%zu, cache_nelems=%zu) ! "
+                        "netCDF-Fortran",
+                        covering.bytes, covering.slots);
     if (program->site.lowest == INTERFACE_NETCDF_PYTHON)
         lines->in[INTERFACE_XARRAY] = text_format(
             "import netCDF4; netCDF4.set_chunk_cache(%zu, %zu, %g)  # xarray: before opening files",
@@ -212,19 +222,11 @@ static const char *rechunk_in_code(const struct shape *chunk, const struct datas
             "chunkshape = (%s,)  # PyTables: give it where the node is created", dims.text),
         .in[INTERFACE_XARRAY] =
             text_format("variable.encoding.update(chunksizes=(%s,), contiguous=False, "
-                        "original_shape=variable.shape)  # xarray: before to_netcdf",
+                        "original_shape=variable.shape)  # xarray: " XARRAY_ENCODING_PLACE,
                         dims.text),
         .otherwise = text_format("Create it with chunks of %s.", label_shape(chunk, "x").text),
     };
     return fix_worded(&wordings, dataset, program);
-}
-
-static bool has_lossy_filter(const struct dataset *dataset)
-{
-    for (size_t i = 0; i < dataset->filters.count; i++)
-        if (filter_is_lossy(&dataset->filters.items[i]))
-            return true;
-    return false;
 }
 
 bool fix_rewrites(const struct plan *plan, const struct dataset *dataset,

@@ -30,6 +30,17 @@ static inline bool has_local_file(const struct dataset *dataset)
     return dataset->file && (!dataset->path || *dataset->path);
 }
 
+/* Whether its readers go by netCDF's conventions. h5netcdf is what opens it for each call. */
+static inline bool is_netcdf_variable(const struct dataset *dataset, const struct program *program)
+{
+    const struct call_site *site = &program->site;
+
+    return dataset->framework == FRAMEWORK_NETCDF || interface_is_netcdf(site->lowest) ||
+           site->interface == INTERFACE_XARRAY || site->opens_for_each_call;
+}
+
+bool has_lossy_filter(const struct dataset *dataset);
+
 /* The lines of a fix that are for this program. */
 static inline const char *fix_worded(const struct wordings *wordings, const struct dataset *dataset,
                                      const struct program *program)

@@ -13,7 +13,8 @@ const char *fix_read_in_blocks(const struct evidence *evidence);
 /* For one that writes it now and then. */
 const char *fix_keep_copy(const struct evidence *evidence);
 
-/* Only for a dataset that keeps its extent, and that no other process writes. */
+/* Whether the loop would store the same if it worked on all of the dataset in memory. */
+bool loop_can_write_once(const struct evidence *evidence);
 const char *fix_write_once(const struct evidence *evidence);
 
 /* To write what so many calls do in one. It is code only where they plainly append rows. */

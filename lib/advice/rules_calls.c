@@ -1,8 +1,11 @@
 /* The rules about how the program reads and writes. */
+#include "advice/casts.h"
 #include "advice/phrases.h"
 #include "advice/rules.h"
 #include "advice/savings.h"
+#include "advice/selection_fixes.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 /* A conversion is slow if so much goes bit by bit, or if it takes long and longer than a quick one
@@ -16,14 +19,15 @@
 #define LEAST_COSTLY_SHARE 0.02
 #define COSTLY_TIME_DIVISOR 3
 
-/* In contiguous data, the largest step for which moving the whole box is advised. */
-#define MOST_BOXED_STEP 16
-
 /* Filling matters if it is this much and a quarter of what is written, and nine tenths of the
  * dataset are then written. */
 #define LEAST_FILL_BYTES (256 * KIB)
 #define FILL_BYTES_DIVISOR 4
 #define OVERWRITTEN_TENTHS 9
+
+/* Chunks that take the place of contiguous data are the program's writes, within these sizes. */
+#define LEAST_WRITTEN_CHUNK_BYTES (256 * KIB)
+#define MOST_WRITTEN_CHUNK_BYTES (256 * MIB)
 
 /* Where the filters run unseen, their time cannot be told from that of a conversion. */
 static bool conversion_takes_long(const struct evidence *evidence)
@@ -36,50 +40,84 @@ static bool conversion_takes_long(const struct evidence *evidence)
            slow->converted_ns > max_u64(LEAST_CONVERSION_NS, quick_ns);
 }
 
-/* Whether every value of one type is a value of the other too, or rounds to one. */
-static bool always_fits(const struct datatype *from, const struct datatype *to)
+/* What to do to the values before a cast, so that it gives what HDF5 does. */
+static const char *clipping_phrase(const struct cast *cast, const struct datatype *from)
 {
-    if (!datatype_is_number(from) || to->type_class != TYPE_INTEGER)
-        return true;
-    if (from->type_class != TYPE_INTEGER || (from->is_signed && !to->is_signed))
-        return false;
-    return to->is_signed == from->is_signed ? to->bytes >= from->bytes : to->bytes > from->bytes;
+    if (cast->kind != CAST_AFTER_CLIPPING)
+        return "";
+    return text_format(" after clipping to %" PRId64 " and %zu%s", cast->least, cast->most,
+                       from->type_class == TYPE_FLOAT ? ", with 0 for NaN" : "");
+}
+
+static const char *clipped_in_numpy(const char *array, const struct cast *cast,
+                                    const struct datatype *from)
+{
+    if (cast->kind != CAST_AFTER_CLIPPING)
+        return array;
+    if (from->type_class == TYPE_FLOAT)
+        array = text_format("numpy.nan_to_num(%s)", array);
+    return text_format("%s.clip(%" PRId64 ", %zu)", array, cast->least, cast->most);
 }
 
 /* The native type is the easier to work with. */
-static const char *fix_conversion_in_c(const struct slow_usage *slow)
+static const char *fix_conversion_in_c(const struct slow_usage *slow, const char *clipping)
 {
     if (slow->native_type_is_no_cure)
-        return "hid_t type = H5Dget_type(dataset); /* C: use it in memory, which then holds the "
-               "file's own bytes, and convert those in a loop */";
+        return text_format("hid_t type = H5Dget_type(dataset); /* C: use it in memory, which then "
+                           "holds the file's own bytes, and convert those in a loop%s */",
+                           clipping);
 
-    return "hid_t type = H5Tget_native_type(H5Dget_type(dataset), H5T_DIR_DEFAULT);"
-           " /* C: use it in memory, and cast in a loop */";
+    return text_format("hid_t type = H5Tget_native_type(H5Dget_type(dataset), H5T_DIR_DEFAULT);"
+                       " /* C: use it in memory, and cast in a loop%s */",
+                       clipping);
 }
 
-/* NumPy matches the fields of two compound types by their order, and HDF5 by their names. */
-static const char *fix_conversion_in_h5py(const struct datatype *stored, bool writes)
-{
-    bool is_compound = stored->type_class == TYPE_COMPOUND;
-
-    /* A write of only some fields leaves the others as they are, which no cast can. */
-    if (writes)
-        return is_compound ? NULL : "d[...] = data.astype(d.dtype)  # h5py";
-    return text_format(
-        "data = d[...]%s.astype(dtype)  # h5py: not d.astype(dtype)[...] or read_direct",
-        is_compound ? "[list(numpy.dtype(dtype).names)]" : "");
-}
-
-static const char *fix_conversion(const struct evidence *evidence, bool writes)
+/* NULL where a cast may give other values. */
+static const char *fix_numbers(const struct evidence *evidence, bool writes)
 {
     const struct datatype *stored = &evidence->dataset->type;
-    struct wordings wordings = {
-        .in[INTERFACE_C] = fix_conversion_in_c(evidence->slow_usage),
-        .in[INTERFACE_H5PY] = fix_conversion_in_h5py(stored, writes),
-        .otherwise = text_format("Move it in an array of its own type, %s, and convert that array.",
-                                 datatype_name(stored).text),
-    };
+    const struct datatype *memory = &evidence->slow_usage->memory_type;
+    const struct datatype *from = writes ? memory : stored;
+    struct cast cast = cast_between(from, writes ? stored : memory);
+    if (cast.kind == CAST_DIFFERS)
+        return NULL;
 
+    const char *clipping = clipping_phrase(&cast, from);
+    struct wordings wordings = {
+        .in[INTERFACE_C] = fix_conversion_in_c(evidence->slow_usage, clipping),
+        .in[INTERFACE_H5PY] =
+            writes ? text_format("d[...] = %s.astype(d.dtype)  # h5py",
+                                 clipped_in_numpy("data", &cast, from))
+                   : text_format("data = %s.astype(dtype)  # h5py: not d.astype(dtype)[...] or "
+                                 "read_direct",
+                                 clipped_in_numpy("d[...]", &cast, from)),
+        .otherwise = text_format("Move it in an array of its own type, %s, and cast that array%s.",
+                                 datatype_name(stored).text, clipping),
+    };
+    return fix_worded(&wordings, evidence->dataset, &evidence->program);
+}
+
+/* The fields' types are not known. NumPy matches fields by their order, and HDF5 by their names. A
+ * write of only some leaves the others as they are, which no cast can. */
+static const char *fix_records(const struct evidence *evidence, bool writes)
+{
+    static const struct wordings to_write = {
+        .otherwise = "Write whole records in their stored type. Set the fields by name, clipping "
+                     "each to its type, and read any that the program leaves as they are.",
+    };
+    if (writes)
+        return fix_worded(&to_write, evidence->dataset, &evidence->program);
+
+    struct wordings wordings = {
+        .in[INTERFACE_C] =
+            fix_conversion_in_c(evidence->slow_usage, ", clipping each field to its new type"),
+        .otherwise = "Read whole records in their stored type, and copy the fields by name, "
+                     "clipping each to its new type.",
+        .in[INTERFACE_H5PY] =
+            "data = d[...][list(numpy.dtype(dtype).names)].astype(dtype, casting=\"safe\")  # "
+            "h5py: "
+            "not d.astype(dtype)[...]; it refuses a field that could lose its value",
+    };
     return fix_worded(&wordings, evidence->dataset, &evidence->program);
 }
 
@@ -89,6 +127,12 @@ bool find_type_conversion(const struct evidence *evidence, struct finding *findi
     if (slow->soft_converted_bytes < LEAST_SOFT_CONVERTED_BYTES && !conversion_takes_long(evidence))
         return false;
 
+    bool writes = 2 * slow->converted_written_bytes > slow->converted_bytes;
+    bool has_records = evidence->dataset->type.type_class == TYPE_COMPOUND;
+    const char *fix = has_records ? fix_records(evidence, writes) : fix_numbers(evidence, writes);
+    if (!fix)
+        return false;
+
     double bytes = (double)slow->converted_bytes;
     finding->message = text_format(
         "HDF5 converts %s between %s in the file and %s in memory, element by element, in calls "
@@ -96,89 +140,10 @@ bool find_type_conversion(const struct evidence *evidence, struct finding *findi
         label_bytes(bytes).text, datatype_name(&evidence->dataset->type).text,
         datatype_name(&slow->memory_type).text, label_ns(slow->converted_ns).text,
         label_rate(bytes / (double)slow->converted_ns * NS_PER_S).text);
-
-    const struct datatype *stored = &evidence->dataset->type;
-    bool writes = 2 * slow->converted_written_bytes > slow->converted_bytes;
-    if (!(writes ? always_fits(&slow->memory_type, stored)
-                 : always_fits(stored, &slow->memory_type)))
-        finding->message = text_format("%s HDF5 clips a value that does not fit, and a cast does "
-                                       "not: clip them first if there may be any.",
-                                       finding->message);
-
-    finding->fix = fix_conversion(evidence, writes);
+    finding->fix = fix;
     finding->saving_s =
         saving_in_hdf5(evidence, (double)slow->converted_ns - 2 * bulk_ns(slow->converted_bytes));
     return true;
-}
-
-/* With a step beyond the chunks, the box would take in chunks that the program leaves out. */
-static const char *move_box(const struct layout *layout, unsigned axis, bool writes)
-{
-    uint64_t most_step = layout->chunk.rank ? layout->chunk.dim[axis] : MOST_BOXED_STEP;
-    if (most_step == 1)
-        return "";
-
-    const char *within = axis == 0 ? "::step" : "..., ::step";
-    const char *line = text_format("data = d[start:stop][%s]", within);
-    if (writes)
-        line = text_format("box = d[start:stop]; box[%s] = data; d[start:stop] = box", within);
-    return text_format("\n%s  # h5py: for a step of up to %zu on the %s axis", line, most_step,
-                       axis == 0 ? "first" : "last");
-}
-
-/* With a smaller step, this would fetch a chunk again for each of its planes. */
-static const char *move_planes(bool writes, bool follows_box)
-{
-    const char *line = writes ? "for i, part in zip(range(start, stop, step), data): d[i] = part"
-                              : "data = numpy.stack([d[i] for i in range(start, stop, step)])";
-
-    return text_format("\n%s  # h5py: for %s", line,
-                       follows_box ? "a larger one" : "a step on the first axis");
-}
-
-static const char *move_box_around_list(bool writes)
-{
-    const char *line = writes ? "box = d[low:high]; box[rows - low] = data; d[low:high] = box"
-                              : "data = d[low:high][rows - low]";
-
-    return text_format(
-        "rows = numpy.asarray(rows); low, high = rows.min(), rows.max() + 1; %s"
-        "  # h5py: for a list of rows\n%s  # h5py: for a mask",
-        line, writes ? "box = d[...]; box[mask] = data; d[...] = box" : "data = d[...][mask]");
-}
-
-/* NULL if there is none. */
-static const char *fix_selection_in_h5py(const struct layout *layout, bool writes, bool lists)
-{
-    if (lists)
-        return move_box_around_list(writes);
-
-    const char *lines = move_box(layout, 0, writes);
-    if (layout->shape.rank > 1)
-        lines = text_format("%s%s%s", lines, move_planes(writes, *lines != '\0'),
-                            move_box(layout, layout->shape.rank - 1, writes));
-    return *lines ? lines + 1 : NULL;
-}
-
-static const char *fix_selection(const struct evidence *evidence)
-{
-    const struct slow_usage *slow = evidence->slow_usage;
-    bool writes = 2 * slow->costly_writes > slow->costly_calls;
-    bool lists = 2 * slow->costly_lists > slow->costly_calls;
-
-    struct wordings wordings = {
-        .in[INTERFACE_C] = "memory = H5Screate_simple(rank, count, NULL);"
-                           " /* C: one call for each box, with a buffer of its shape */",
-        .in[INTERFACE_FORTRAN] = "call h5screate_simple_f(rank, count, memory, error)"
-                                 " ! Fortran: one call for each box, with a buffer of its shape",
-        .otherwise = "Move each plain box in one call, and select from it in memory.",
-    };
-
-    /* A box that is written back would undo what other ranks write into it. */
-    if (!(writes && evidence->program.parallel))
-        wordings.in[INTERFACE_H5PY] =
-            fix_selection_in_h5py(&evidence->dataset->layout, writes, lists);
-    return fix_worded(&wordings, evidence->dataset, &evidence->program);
 }
 
 bool find_costly_selection(const struct evidence *evidence, struct finding *finding)
@@ -222,25 +187,23 @@ bool filling_matters(const struct usage *usage)
            usage->fill_bytes >= usage->requested_written_bytes / FILL_BYTES_DIVISOR;
 }
 
-/* At most, where it is not known. */
-static uint64_t overwritten_bytes(const struct evidence *evidence)
-{
-    if (evidence->written_elements == UNKNOWN)
-        return evidence->usage->requested_written_bytes;
-    return evidence->written_elements * evidence->dataset->layout.element_bytes;
-}
-
-/* What is never written would be undefined. HDF5 fills filtered and variable-length data anyway. */
+/* An element that is read before it is written would be undefined. So would one that is never
+ * written, as in a field that a write leaves out, or in rows that are added later. HDF5 fills
+ * filtered and variable-length data anyway. */
 static bool can_skip_filling(const struct evidence *evidence)
 {
     const struct dataset *dataset = evidence->dataset;
 
-    if (dataset->layout.filtered || dataset->type.variable_length)
+    if (dataset->layout.filtered || dataset->type.variable_length ||
+        !shape_equal(&dataset->max_shape, &dataset->layout.shape))
         return false;
-    return overwritten_bytes(evidence) >= layout_bytes(&dataset->layout);
+    if (dataset->type.type_class == TYPE_COMPOUND &&
+        evidence->slow_usage->converted_written_bytes > 0)
+        return false;
+    return evidence->written_elements == dataset_elements(dataset);
 }
 
-/* h5py resets the fill time whenever it sets the chunks, which a maximum shape makes it do too. */
+/* h5py resets the fill time whenever it sets the chunks. */
 static const char *skip_filling_in_h5py(const struct dataset *dataset)
 {
     const struct shape *chunk = &dataset->layout.chunk;
@@ -249,8 +212,6 @@ static const char *skip_filling_in_h5py(const struct dataset *dataset)
 
     if (chunk->rank == 0)
         return line;
-    if (!shape_equal(&dataset->max_shape, &dataset->layout.shape))
-        return NULL;
     return text_format("dcpl.set_chunk((%s,)); %s, without chunks=", label_shape(chunk, ", ").text,
                        line);
 }
@@ -261,14 +222,27 @@ static struct wordings skip_filling(const struct dataset *dataset)
         .in[INTERFACE_C] = "H5Pset_fill_time(dcpl, H5D_FILL_TIME_NEVER); /* C */",
         .in[INTERFACE_FORTRAN] =
             "call h5pset_fill_time_f(dcpl, H5D_FILL_TIME_NEVER_F, error) ! Fortran",
-        .in[INTERFACE_NETCDF_C] = "nc_def_var_fill(ncid, varid, NC_NOFILL, NULL); /* netCDF */",
-        .in[INTERFACE_NETCDF_FORTRAN] = "status = nf90_set_fill(ncid, nf90_nofill, former) ! "
-                                        "netCDF-Fortran: before nf90_def_var",
         .in[INTERFACE_H5PY] = skip_filling_in_h5py(dataset),
-        .in[INTERFACE_NETCDF_PYTHON] =
-            "fill_value = False  # netCDF4-python: give it to createVariable",
-        .otherwise = "Create it with no fill value.",
+        .otherwise = "Create it with its fill value, but with the fill time \"never\".",
     };
+}
+
+/* Chunks that are written whole are never filled, and small ones are filled in the cache. Gives
+ * those, or ones of rank 0. */
+static struct shape chunk_for_writes(const struct evidence *evidence)
+{
+    struct layout layout = evidence->dataset->layout;
+    const struct shape *box = evidence->usual_box;
+    if (!box || box->rank != layout.shape.rank || layout.chunk.rank || evidence->program.parallel)
+        return (struct shape){0};
+
+    layout.chunk = *box;
+    for (unsigned i = layout.shape.rank; i-- > 0;)
+        while (layout_chunk_bytes(&layout) < LEAST_WRITTEN_CHUNK_BYTES &&
+               layout.chunk.dim[i] < layout.shape.dim[i])
+            layout.chunk.dim[i] = min_u64(2 * layout.chunk.dim[i], layout.shape.dim[i]);
+    return layout_chunk_bytes(&layout) <= MOST_WRITTEN_CHUNK_BYTES ? layout.chunk
+                                                                   : (struct shape){0};
 }
 
 static const struct wordings allocate_late = {
@@ -279,32 +253,49 @@ static const struct wordings allocate_late = {
     .otherwise = "Create it with incremental allocation.",
 };
 
+/* Sets the fix, and gives a sentence about it; or NULL if there is no safe one. */
+static const char *cure_filling(const struct evidence *evidence, struct finding *finding)
+{
+    const struct dataset *dataset = evidence->dataset;
+
+    if (can_allocate_late(evidence)) {
+        finding->fix = fix_worded(&allocate_late, dataset, &evidence->program);
+        return "Let HDF5 allocate each chunk when it is first written.";
+    }
+
+    /* netCDF's no-fill mode also takes away the fill value, by which its readers mask. */
+    if (is_netcdf_variable(dataset, &evidence->program)) {
+        struct plan plan = {.chunk = chunk_for_writes(evidence)};
+        struct program creator = {.site = evidence->program.site, .creates = true};
+        finding->fix = fix_for_plan(&plan, dataset, &creator);
+        return plan.chunk.rank ? "In chunks that fit its writes it is written once, and keeps its "
+                                 "fill value."
+                               : NULL;
+    }
+    if (!can_skip_filling(evidence))
+        return NULL;
+
+    struct wordings wordings = skip_filling(dataset);
+    finding->fix = fix_worded(&wordings, dataset, &evidence->program);
+    return "It writes every element, so skip the filling. After a crash, an element that was not "
+           "written then holds no fill value.";
+}
+
 bool find_fill_overwritten(const struct evidence *evidence, struct finding *finding)
 {
     uint64_t filled_bytes = evidence->usage->fill_bytes;
     uint64_t written_bytes = evidence->usage->requested_written_bytes;
     uint64_t tenth_bytes = layout_bytes(&evidence->dataset->layout) / 10;
-
-    if (!filling_matters(evidence->usage))
-        return false;
-    if (overwritten_bytes(evidence) < OVERWRITTEN_TENTHS * tenth_bytes)
+    if (!filling_matters(evidence->usage) || written_bytes < OVERWRITTEN_TENTHS * tenth_bytes)
         return false;
 
-    const char *cure = "Let HDF5 allocate each chunk when it is first written.";
-    struct wordings wordings = allocate_late;
-    if (!can_allocate_late(evidence)) {
-        if (!can_skip_filling(evidence))
-            return false;
-
-        cure = "Skip the filling if the program writes every element: one that it does not, as "
-               "after a crash, then holds no fill value.";
-        wordings = skip_filling(evidence->dataset);
-    }
+    const char *cure = cure_filling(evidence, finding);
+    if (!cure)
+        return false;
 
     const struct usage *usage = evidence->usage;
     double share = (double)filled_bytes / (double)max_u64(filled_bytes, usage->io.written_bytes);
     finding->saving_s = saving_in_hdf5(evidence, share * (double)usage->time.io_ns);
-    finding->fix = fix_worded(&wordings, evidence->dataset, &evidence->program);
     finding->message = text_format(
         "HDF5 wrote %s of fill values when it allocated the dataset, and the program then wrote %s "
         "over them. %s",

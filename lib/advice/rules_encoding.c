@@ -46,11 +46,13 @@ static const struct wordings only_checksum = {
     .otherwise = "Create it with its checksum, and no compression.",
 };
 
-static struct wordings quick_gzip(const struct codec_trial *trial)
+/* PyTables' filters may also round the values, which must go on. */
+static struct wordings quick_gzip(const struct codec_trial *trial, bool has_checksum)
 {
     int level = trial->gzip_level;
     int shuffles = trial->shuffles;
     const char *flag = shuffles ? "True" : "False";
+    const char *checksum = has_checksum ? ", fletcher32=True" : "";
 
     return (struct wordings){
         .in[INTERFACE_C] =
@@ -64,23 +66,25 @@ static struct wordings quick_gzip(const struct codec_trial *trial)
         .in[INTERFACE_NETCDF_FORTRAN] =
             text_format("status = nf90_def_var_deflate(ncid, varid, %d, 1, %d) ! netCDF-Fortran",
                         shuffles, level),
-        .in[INTERFACE_H5PY] =
-            text_format("filters = dict(compression=\"gzip\", compression_opts=%d, shuffle=%s)  # "
-                        "h5py: create_dataset(..., **filters)",
-                        level, flag),
+        .in[INTERFACE_H5PY] = text_format(
+            "filters = dict(compression=\"gzip\", compression_opts=%d, shuffle=%s%s)  # "
+            "h5py: create_dataset(..., **filters)",
+            level, flag, checksum),
         .in[INTERFACE_NETCDF_PYTHON] =
-            text_format("filters = dict(zlib=True, complevel=%d, shuffle=%s)  # netCDF4-python: "
-                        "createVariable(..., **filters)",
-                        level, flag),
-        .in[INTERFACE_PYTABLES] = text_format("filters = tables.Filters(%d, \"zlib\", shuffle=%s)  "
-                                              "# PyTables: give it where the node is created",
-                                              level, flag),
+            text_format("filters = dict(zlib=True, complevel=%d, shuffle=%s%s)  # netCDF4-python: "
+                        "createVariable(..., **filters), with its other arguments",
+                        level, flag, checksum),
+        .in[INTERFACE_PYTABLES] = text_format(
+            "filters = (filters or tables.Filters()).copy(complevel=%d, complib=\"zlib\", "
+            "shuffle=%s, "
+            "bitshuffle=False)  # PyTables: of the Filters that the node is created with",
+            level, flag),
         .in[INTERFACE_PANDAS] = text_format(
             "filters = dict(complib=\"zlib\", complevel=%d)  # pandas: to_hdf(..., **filters)",
             level),
         .in[INTERFACE_XARRAY] =
-            text_format("variable.encoding.update(zlib=True, complevel=%d, shuffle=%s)  # xarray: "
-                        "before to_netcdf, with no encoding=",
+            text_format("variable.encoding.update(zlib=True, complevel=%d, shuffle=%s)  # "
+                        "xarray: " XARRAY_ENCODING_PLACE,
                         level, flag),
     };
 }
@@ -100,7 +104,9 @@ bool find_filter_bound(const struct evidence *evidence, struct finding *finding)
 
     const struct usage *usage = &evidence->group->usage;
     const struct codec_trial *trial = evidence->group->trial;
-    if (!trial)
+
+    /* A program that reads or writes chunks as they are stored depends on their filters. */
+    if (!trial || usage->direct_chunks)
         return false;
 
     const char *choice = "no compression";
@@ -120,34 +126,77 @@ bool find_filter_bound(const struct evidence *evidence, struct finding *finding)
     struct wordings wordings = has_checksum ? only_checksum : no_compression;
     const char *filter = has_checksum ? "fletcher32" : "none";
     if (trial->gzip_level) {
-        wordings = quick_gzip(trial);
+        wordings = quick_gzip(trial, has_checksum);
         filter = text_format("%s%s", choice, has_checksum ? "+fletcher32" : "");
     }
     finding->fix = with_codecs_command(fix_worded(&wordings, evidence->dataset, &evidence->program),
                                        evidence->dataset);
-
-    /* A program that reads or writes chunks as they are stored depends on their filters. */
-    if (!evidence->program.moves_chunks)
-        finding->plan.filter = filter;
-
+    finding->plan.filter = filter;
     finding->saving_s =
         filter_seconds_left(evidence->run, evidence->group) * (1 - trial->time_ratio);
     return is_worth_saving(evidence, finding->saving_s);
 }
 
+/* Without the encoding, h5py's asstr would take the strings for ASCII. */
 static const struct wordings fixed_length = {
-    .in[INTERFACE_C] = "H5Tset_size(type, longest + 1); /* C: in place of H5T_VARIABLE, for an "
-                       "array of char[longest + 1] */",
-    .in[INTERFACE_H5PY] = "data = numpy.array([s.encode() for s in strings], \"S\")  # h5py: "
+    .in[INTERFACE_C] = "H5Tset_size(type, longest + 1); /* C: in place of H5T_VARIABLE, in the "
+                       "writer and its readers, for an array of char[longest + 1] */",
+    .in[INTERFACE_H5PY] = "data = numpy.array([s.encode() for s in strings], \"S\"); data = "
+                          "data.view(h5py.string_dtype(\"utf-8\", data.itemsize))  # h5py: "
                           "create_dataset(..., data=data), with no dtype",
-    .otherwise = "Store the strings with a fixed length, that of the longest.",
+    .otherwise = "Store the strings with a fixed length, that of the longest in bytes.",
 };
 
-static const struct wordings joined = {
-    .in[INTERFACE_H5PY] = "values, ends = numpy.concatenate(items), numpy.cumsum([len(item) for "
-                          "item in items])  # h5py: store these two; a string's item is its bytes",
-    .otherwise = "Store the items end to end in one plain dataset, and where each ends in another.",
+#define END_TO_END                                                                                 \
+    "Store the items end to end in one plain dataset, and where each ends in another."
+
+static const struct wordings joined_strings = {
+    .in[INTERFACE_H5PY] =
+        "items = [s.encode() for s in strings]; values, ends = numpy.frombuffer(b\"\".join(items), "
+        "\"u1\"), numpy.cumsum([len(item) for item in items])  # h5py: store these two",
+    .otherwise = END_TO_END,
 };
+
+static const struct wordings joined_sequences = {
+    .in[INTERFACE_H5PY] = "values, ends = numpy.concatenate(items), numpy.cumsum([len(item) for "
+                          "item in items])  # h5py: store these two; each item is an array of the "
+                          "stored type",
+    .otherwise = END_TO_END,
+};
+
+static const struct wordings joined_fields = {
+    .otherwise = "Store each variable-length field apart: its items end to end in one plain "
+                 "dataset, and where each ends in another.",
+};
+
+/* A longer string that came later would be cut short. */
+static bool length_can_be_fixed(const struct dataset *dataset)
+{
+    return dataset->type.type_class == TYPE_STRING &&
+           shape_equal(&dataset->max_shape, &dataset->layout.shape);
+}
+
+/* Sets the fix, and adds to the message what it asks of the readers. */
+static void cure_variable_length(const struct evidence *evidence, bool fixes_length,
+                                 struct finding *finding)
+{
+    const struct dataset *dataset = evidence->dataset;
+    if (fixes_length) {
+        finding->fix = fix_worded(&fixed_length, dataset, &evidence->program);
+        return;
+    }
+
+    const struct wordings *joined = &joined_fields;
+    if (dataset->type.type_class == TYPE_STRING)
+        joined = &joined_strings;
+    if (dataset->type.type_class == TYPE_VLEN)
+        joined = &joined_sequences;
+
+    finding->fix = fix_worded(joined, dataset, &evidence->program);
+    finding->message =
+        text_format("%s Its readers must change too: the items are numpy.split(values, ends[:-1]).",
+                    finding->message);
+}
 
 static bool variable_length_costs_time(const struct evidence *evidence, struct finding *finding)
 {
@@ -163,16 +212,17 @@ static bool variable_length_costs_time(const struct evidence *evidence, struct f
     if (find_small_calls(evidence, &(struct finding){0}))
         return false;
 
-    bool has_strings = dataset->type.type_class != TYPE_VLEN;
+    bool fixes_length = length_can_be_fixed(dataset) &&
+                        usage->requested_written_bytes <= evidence->group->dataset_bytes;
     finding->message =
         text_format("HDF5 keeps each of the %s variable-length elements that were moved as an "
                     "object of its own, which takes %s for each.%s%s",
                     label_count((double)elements).text, label_ns(ns / elements).text,
-                    has_strings ? " Strings of one length are copied whole, but each then takes "
-                                  "the room of the longest."
-                                : "",
+                    fixes_length ? " Strings of one length are copied whole, but each then takes "
+                                   "the room of the longest."
+                                 : "",
                     usage->writes ? "" : " The change is for the program that writes the file.");
-    finding->fix = fix_worded(has_strings ? &fixed_length : &joined, dataset, &evidence->program);
+    cure_variable_length(evidence, fixes_length, finding);
     return is_worth_saving(evidence, finding->saving_s);
 }
 
@@ -190,7 +240,7 @@ static bool variable_length_costs_space(const struct evidence *evidence, struct 
 
     /* A sample may lack the longest. */
     bool can_be_fixed =
-        dataset->type.type_class == TYPE_STRING && !heap->is_sampled && fixed_bytes <= joined_bytes;
+        length_can_be_fixed(dataset) && !heap->is_sampled && fixed_bytes <= joined_bytes;
     uint64_t after_bytes = can_be_fixed ? fixed_bytes : joined_bytes;
     if (!dataset->layout.filtered && 2 * after_bytes > now_bytes)
         return false;
@@ -204,7 +254,7 @@ static bool variable_length_costs_space(const struct evidence *evidence, struct 
         dataset->layout.filtered ? " The filter never sees them, only their addresses." : "",
         can_be_fixed ? "with a fixed length" : "end to end", label_bytes((double)after_bytes).text,
         dataset->layout.filtered ? " before compression" : "");
-    finding->fix = fix_worded(can_be_fixed ? &fixed_length : &joined, dataset, &evidence->program);
+    cure_variable_length(evidence, can_be_fixed, finding);
     return true;
 }
 
@@ -212,6 +262,15 @@ bool find_variable_length(const struct evidence *evidence, struct finding *findi
 {
     const struct datatype *type = &evidence->dataset->type;
     if (!type->variable_length || type->has_references)
+        return false;
+
+    /* pandas reads only its own layout. netCDF has no strings of a fixed length, and its readers
+     * do not all make the same text of an array of characters. */
+    if (type->type_class == TYPE_STRING &&
+        is_netcdf_variable(evidence->dataset, &evidence->program))
+        return false;
+    if (evidence->dataset->framework == FRAMEWORK_PANDAS ||
+        evidence->program.site.interface == INTERFACE_PANDAS)
         return false;
 
     if (evidence->group)

@@ -7,7 +7,8 @@
 #include <string.h>
 
 #define LEAST_FILE_OPENS 10
-#define SUPERBLOCK_BYTES 48 /* at least */
+#define OPENS_PER_TURN_OF_WRITER 4 /* at most, where processes write in turn */
+#define SUPERBLOCK_BYTES 48        /* at least */
 
 /* Requests are small if there are so many, and each waits this long for less than this. */
 #define LEAST_SMALL_REQUESTS 20
@@ -24,9 +25,24 @@ static bool has_workers(const struct evidence *evidence)
     return evidence->files->usage.processes > max_u64(1, evidence->alike.members);
 }
 
+/* Whether the opens do a job: to see what others have written, to let them write in turn, or to
+ * empty the file. */
+static bool opens_are_needed(const struct evidence *evidence)
+{
+    const struct files_usage *files = evidence->files;
+    uint64_t opens = files->usage.activity[FILE_OPENING].count;
+
+    if (files->usage.changed_by_others)
+        return true;
+    if (!files->usage.written)
+        return false;
+    return evidence->run->recreates_files ||
+           (has_workers(evidence) && OPENS_PER_TURN_OF_WRITER * files->writing_opens >= opens);
+}
+
 static const char *fix_stay_open(const struct evidence *evidence, const struct call_site *site)
 {
-    const char *how = "once, before the loop";
+    const char *how = "once, before the loop, with the arguments that it had";
     bool writes = evidence->files->usage.written;
 
     struct wordings wordings = {
@@ -41,13 +57,18 @@ static const char *fix_stay_open(const struct evidence *evidence, const struct c
             text_format("f = netCDF4.Dataset(path, mode)  # netCDF4-python: %s", how),
         .in[INTERFACE_PYTABLES] =
             text_format("f = tables.open_file(path, mode)  # PyTables: %s", how),
-        .in[INTERFACE_PANDAS] = text_format(
-            "store = pandas.HDFStore(path, \"%s\")  # pandas: %s; close it after\n%s  # pandas: "
-            "in place of %s",
-            writes ? "a" : "r", how, writes ? "store.put(key, frame)" : "frame = store.select(key)",
-            writes ? "to_hdf; or store.append where that appends" : "read_hdf"),
-        .otherwise = "Gather the parts in memory, as with xarray.concat or xarray.merge, and call "
-                     "to_netcdf once.",
+        .in[INTERFACE_PANDAS] =
+            writes
+                ? "store = pandas.HDFStore(path, \"a\")  # pandas: once, before the loop, with "
+                  "the first call's mode, complib and complevel; close it after\n"
+                  "store.put(key, frame)  # pandas: in place of to_hdf, with its format, "
+                  "data_columns and other arguments; store.append if it appends"
+                : "store = pandas.HDFStore(path, \"r\")  # pandas: once, before the loop; close "
+                  "it after\n"
+                  "frame = pandas.read_hdf(store, key)  # pandas: with its other arguments, such "
+                  "as where and columns",
+        .otherwise = "Gather the parts in memory, and call to_netcdf once, with the encoding that "
+                     "each had. Give xarray.concat or xarray.merge join=\"exact\".",
     };
     if (!writes)
         wordings.in[INTERFACE_XARRAY] =
@@ -69,7 +90,8 @@ bool find_file_reopened(const struct evidence *evidence, struct finding *finding
     const struct file_usage *usage = &evidence->files->usage;
     const struct activity *opening = &usage->activity[FILE_OPENING];
     const struct call_site *site = &evidence->files->sites[FILE_OPENING];
-    if (opening->count < LEAST_FILE_OPENS || !usage_reopens_files(usage))
+    if (opening->count < LEAST_FILE_OPENS || !usage_reopens_files(usage) ||
+        opens_are_needed(evidence))
         return false;
 
     /* A file that is open already is not read again. */
@@ -113,8 +135,9 @@ static const char *fix_load_whole(const struct evidence *evidence, const struct 
     struct wordings wordings = {
         .in[INTERFACE_H5PY] = "import io; f = h5py.File(io.BytesIO(source.read()))  # h5py: source "
                               "is the file object, newly opened",
-        .in[INTERFACE_XARRAY] = "import io; data = xarray.open_dataset(io.BytesIO(source.read()))  "
-                                "# xarray: source is the file object, newly opened",
+        .in[INTERFACE_XARRAY] =
+            "import io; data = xarray.open_dataset(io.BytesIO(source.read()))  "
+            "# xarray: with the arguments that it had; source is the file object, newly opened",
         .otherwise = "Copy the file to a local disk or into memory, and open the copy.",
     };
     if (is_url(evidence->dataset))
@@ -212,6 +235,10 @@ static bool find_cured_by_pages(const struct evidence *evidence, const char *wor
 
 bool find_small_requests(const struct evidence *evidence, struct finding *finding)
 {
+    /* Each cure keeps a copy of some of the file. */
+    if (evidence->files && evidence->files->usage.changed_by_others)
+        return false;
+
     if (!evidence->files)
         return find_cured_by_pages(evidence, "Opening and listing it makes", finding) &&
                finding->saving_s >= LEAST_LISTING_SAVED_S;

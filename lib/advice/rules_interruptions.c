@@ -81,16 +81,22 @@ static const char *fix_flush_rarely(const struct dataset *dataset, const struct 
     const char *when = text_format("i %% %zu == %zu", interval, interval - 1);
     const char *in_fortran = text_format("if (mod(i, %zu) == 0)", interval);
 
+    /* A program that flushes at each step need never close its file. */
+    const char *last = "and once after the loop";
+
     struct wordings wordings = {
-        .in[INTERFACE_C] = text_format("if (%s) H5Fflush(file, H5F_SCOPE_GLOBAL); /* C */", when),
+        .in[INTERFACE_C] =
+            text_format("if (%s) H5Fflush(file, H5F_SCOPE_GLOBAL); /* C: %s */", when, last),
         .in[INTERFACE_FORTRAN] = text_format(
-            "%s call h5fflush_f(file, H5F_SCOPE_GLOBAL_F, error) ! Fortran", in_fortran),
-        .in[INTERFACE_NETCDF_C] = text_format("if (%s) nc_sync(ncid); /* netCDF */", when),
+            "%s call h5fflush_f(file, H5F_SCOPE_GLOBAL_F, error) ! Fortran: %s", in_fortran, last),
+        .in[INTERFACE_NETCDF_C] =
+            text_format("if (%s) nc_sync(ncid); /* netCDF: %s */", when, last),
         .in[INTERFACE_NETCDF_FORTRAN] =
-            text_format("%s status = nf90_sync(ncid) ! netCDF-Fortran", in_fortran),
-        .in[INTERFACE_H5PY] = text_format("if %s: f.flush()  # h5py", when),
-        .in[INTERFACE_NETCDF_PYTHON] = text_format("if %s: f.sync()  # netCDF4-python", when),
-        .in[INTERFACE_PYTABLES] = text_format("if %s: f.flush()  # PyTables", when),
+            text_format("%s status = nf90_sync(ncid) ! netCDF-Fortran: %s", in_fortran, last),
+        .in[INTERFACE_H5PY] = text_format("if %s: f.flush()  # h5py: %s", when, last),
+        .in[INTERFACE_NETCDF_PYTHON] =
+            text_format("if %s: f.sync()  # netCDF4-python: %s", when, last),
+        .in[INTERFACE_PYTABLES] = text_format("if %s: f.flush()  # PyTables: %s", when, last),
         .otherwise = text_format("Gather %zu steps in memory, and write them at once.", interval),
     };
     if (dataset->framework != FRAMEWORK_PANDAS)
@@ -210,6 +216,10 @@ static bool file_flushes_too_often(const struct evidence *evidence, struct findi
 
 bool find_flush_per_write(const struct evidence *evidence, struct finding *finding)
 {
+    /* Each flush is then what publishes a step. */
+    if (has_live_readers(evidence))
+        return false;
+
     if (evidence->files)
         return file_flushes_too_often(evidence, finding);
     if (evidence->program.updates_index) {
@@ -237,6 +247,9 @@ bool find_flush_per_write(const struct evidence *evidence, struct finding *findi
     if (evidence->flush_site)
         finding->site = evidence->flush_site;
     finding->fix = fix_flush_rarely(evidence->dataset, &evidence->program.site, interval);
+    if (evidence->program.site.interface == INTERFACE_PANDAS && evidence->program.reads)
+        finding->fix = text_join(
+            finding->fix, "\n", "# Append the gathered frames before each read of the table, too.");
     add_crash_warning(finding, interval);
     return true;
 }
@@ -244,10 +257,6 @@ bool find_flush_per_write(const struct evidence *evidence, struct finding *findi
 static bool opens_are_petty(const struct usage *usage)
 {
     if (usage->sessions < LEAST_PETTY_OPENS || !usage_reopens(usage))
-        return false;
-
-    /* A program that reopens a dataset which others resize does so to see their data. */
-    if (usage->changed_by_others)
         return false;
     return usage_requested_bytes(usage) / usage->sessions < PETTY_OPEN_BYTES;
 }
@@ -367,6 +376,11 @@ static void cure_modelled_reopening(const struct evidence *evidence, struct find
 bool find_reopened(const struct evidence *evidence, struct finding *finding)
 {
     const struct usage *usage = evidence->usage;
+
+    /* A program that reopens a dataset which others change does so to see their data. Writers that
+     * take turns still do when each gathers its steps. */
+    if (usage && usage->changed_by_others && (usage->reads > 0 || !evidence->program.reopens_file))
+        return false;
 
     /* Fewer calls are then the only way to fewer opens. */
     const struct call_site *site = &evidence->program.site;

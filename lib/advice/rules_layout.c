@@ -247,8 +247,8 @@ static bool sum_small_wastes(const struct evidence *evidence, enum waste which, 
     static const struct wordings no_chunks = {
         .in[INTERFACE_C] =
             "H5Pset_layout(dcpl, H5D_CONTIGUOUS); /* C: with no filter and no maximum shape */",
-        .in[INTERFACE_H5PY] =
-            "f.create_dataset(name, data=values)  # h5py: with no chunks, compression or maxshape",
+        .in[INTERFACE_H5PY] = "f.create_dataset(name, data=values)  # h5py: with the dtype and "
+                              "fillvalue that it had, but no chunks, compression or maxshape",
     };
 
     const struct small_waste *waste =

@@ -91,15 +91,13 @@ static struct shape chunk_for_gathered_rows(const struct evidence *evidence, uin
     return is_tiny ? chunk : (struct shape){0};
 }
 
-/* Writing all of it would undo what other processes write. */
 static uint64_t cure_small_writes(const struct evidence *evidence, struct finding *finding)
 {
     const struct group_usage *group = evidence->group;
     const struct usage *usage = &group->usage;
-    bool is_alone = usage->processes <= members_of(evidence) && !evidence->program.parallel;
 
     uint64_t held_calls = usage->writes / members_of(evidence);
-    if (usage->resizes == 0 && is_alone && is_used_whole(evidence)) {
+    if (is_used_whole(evidence) && loop_can_write_once(evidence)) {
         finding->fix = fix_write_once(evidence);
     } else {
         held_calls = min_u64(held_calls, MOST_GATHERED_CALLS);
@@ -208,6 +206,10 @@ bool find_small_calls(const struct evidence *evidence, struct finding *finding)
     if (evidence->group->flushes_are_blamed)
         return false;
 
+    /* What waits in memory would be out of date, or kept from another program. */
+    if (usage->changed_by_others || (usage->writes > 0 && has_live_readers(evidence)))
+        return false;
+
     const char *resizes = "";
     if (usage->resizes > 0)
         resizes = text_format(", with %s resizes", label_count((double)usage->resizes).text);
@@ -231,23 +233,28 @@ bool find_small_calls(const struct evidence *evidence, struct finding *finding)
 /* As where each file of a series has the same grid. */
 static bool copies_are_read(const struct evidence *evidence, struct finding *finding)
 {
-    static const struct wordings first_only = {
-        .in[INTERFACE_XARRAY] =
-            "options = dict(coords=\"minimal\", compat=\"override\")"
-            "  # xarray: open_mfdataset(..., **options), which then takes the first file's",
-        .otherwise = "Read it from the first file only.",
+    const struct group_usage *group = evidence->group;
+
+    /* compat="override" would take the first file's for every variable, equal or not. */
+    struct wordings first_only = {
+        .in[INTERFACE_XARRAY] = text_format(
+            "first = {}; options = dict(preprocess=lambda part: part.assign({name: "
+            "first.setdefault(name, part[name].variable) for name in (%s)}))  # xarray: "
+            "open_mfdataset(..., **options), for these files",
+            group->copied_names),
+        .otherwise = "Read it from the first of these files only.",
     };
 
-    const struct group_usage *group = evidence->group;
     const struct usage *usage = &group->usage;
     double calls_s = seconds_of_calls(evidence, &evidence->program.site, usage);
 
     finding->saving_s = calls_s * (1 - 1 / (double)group->copies);
-    finding->message = text_format(
-        "Each of %s files is asked for its own copy of the same data, %s in all. %s. A sample of "
-        "two copies was equal; the fix is right only if all that the files share is.",
-        label_count((double)group->copies).text,
-        label_bytes((double)usage->requested_read_bytes).text, cost_phrase(evidence));
+    finding->message =
+        text_format("Each of %s files is asked for its own copy of the same data, %s in all. %s. "
+                    "The copies are "
+                    "equal in every element and attribute.",
+                    label_count((double)group->copies).text,
+                    label_bytes((double)usage->requested_read_bytes).text, cost_phrase(evidence));
     finding->fix = fix_worded(&first_only, evidence->dataset, &evidence->program);
     return is_worth_saving(evidence, finding->saving_s);
 }
@@ -255,7 +262,8 @@ static bool copies_are_read(const struct evidence *evidence, struct finding *fin
 static const char *fix_reading_again(const struct evidence *evidence)
 {
     static const struct wordings keep_it = {
-        .otherwise = "Keep what the first read gives, and use that again."};
+        .otherwise =
+            "Keep what the first read gives, and use that again. Copy it before changing it."};
 
     const char *fix = is_used_whole(evidence)
                           ? fix_read_once(evidence)

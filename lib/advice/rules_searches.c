@@ -20,17 +20,20 @@ static const struct {
         {"goes through the group's members from the first, to reach the one with that number",
          {.in[INTERFACE_C] =
               "H5Literate(group, H5_INDEX_NAME, H5_ITER_INC, NULL, take_name, &names);"
-              " /* C: once; it gives each name to your take_name */",
+              " /* C: once, with the index and order that the loop had; it gives each name to your "
+              "take_name */",
           .otherwise = "List the members once, by iterating, and open each by its name."}},
     [SEARCH_ATTRIBUTE] =
         {"sorts all the object's attributes, to reach the one with that number",
          {.in[INTERFACE_C] =
               "H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_INC, NULL, take_name, &names);"
-              " /* C: once; it gives each name to your take_name */",
+              " /* C: once, with the index and order that the loop had; it gives each name to your "
+              "take_name */",
           .otherwise = "List the attributes once, by iterating, and open each by its name."}},
     [SEARCH_NAME] = {"searches the file for a path to an object that was reached by a reference",
                      {.in[INTERFACE_H5PY] =
-                          "names = {}; f.visititems(lambda name, item: names.update({hash(item): "
+                          "names = {hash(f[\"/\"]): \"/\"}; f.visititems(lambda name, item: "
+                          "names.update({hash(item): "
                           "\"/\" + name}))"
                           "  # h5py: once; then names[hash(item)] in place of item.name",
                       .otherwise =

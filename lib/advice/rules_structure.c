@@ -145,7 +145,8 @@ static const char *fix_few_objects(const struct small_datasets *small)
             "f[\"values\"], f[\"ends\"] = numpy.concatenate(blocks), numpy.cumsum([len(b) for b in "
             "blocks])  # h5py: once, for all the blocks",
         .in[INTERFACE_PANDAS] =
-            "store[key] = pandas.concat(frames, keys=names)  # pandas: once, for all the frames",
+            "store.put(key, pandas.concat(frames, keys=names))  # pandas: once, for the frames "
+            "that have the same columns and dtypes, with the format and data_columns that they had",
         .otherwise = "Store them end to end in one dataset, and where each ends in another.",
     };
     if (!small->of_one_shape && small->example->layout.shape.rank > 0)
@@ -156,10 +157,11 @@ static const char *fix_few_objects(const struct small_datasets *small)
     wordings.in[INTERFACE_H5PY] = "f[name] = numpy.stack(blocks)  # h5py: once, for all the blocks";
     wordings.in[INTERFACE_PYTABLES] =
         "f.create_array(where, name, numpy.stack(blocks))  # PyTables: once, for all the blocks";
-    wordings.in[INTERFACE_XARRAY] =
-        "xarray.concat(parts, \"part\").to_netcdf(path)  # xarray: once, for all the parts";
+
+    /* xarray.concat would give all the parts the first one's packing and units. */
     wordings.otherwise =
-        "Store them in one dataset that has one more axis, and write many in each call.";
+        "Store those that have one type, packing and fill value in one dataset with "
+        "one more axis, and write many in each call.";
     return wording_for(&wordings, &small->site, small->example);
 }
 
@@ -179,7 +181,7 @@ static void blame_small_datasets(const struct small_datasets *small, const char 
 static const char *consequences_of_joining(const struct small_datasets *small)
 {
     if (small->usage.writes == 0)
-        return "The change is for the program that writes them.";
+        return "The change is for the program that writes them, and their readers must change too.";
 
     return text_format("Store any attribute of theirs as one more dataset, with a row for each. "
                        "The file's readers must change too, and a crash loses what still waits in "
@@ -288,6 +290,7 @@ bool objects_are_used_again(const struct evidence *evidence, struct finding *fin
 
     struct object_uses uses;
     if (!find_object_uses(evidence, &uses) || !uses.are_repeated ||
+        evidence->files->usage.changed_by_others || has_live_readers(evidence) ||
         find_many_objects(evidence, &(struct finding){0}))
         return false;
 
@@ -309,9 +312,10 @@ static bool small_datasets_will_be_slow(const struct evidence *evidence, struct 
     if (!small || small->count < LEAST_STORED_OBJECTS)
         return false;
 
-    blame_small_datasets(
-        small, "Opening one takes longer than reading it, and on slow storage several requests.",
-        finding);
+    blame_small_datasets(small,
+                         "Opening one takes longer than reading it, and on slow storage several "
+                         "requests. If they are joined, their readers must change too.",
+                         finding);
     finding->is_warning = true;
     return true;
 }

@@ -5,6 +5,10 @@
 #include "access/interface.h"
 #include "dataset/dataset.h"
 
+/* Where to change a variable's encoding. One that is given to to_netcdf replaces it, and either may
+ * hold its packing, fill value and units, so neither can be dropped. */
+#define XARRAY_ENCODING_PLACE "before to_netcdf; if that has an encoding= for it, update that one"
+
 struct wordings {
     /* Lines to paste. Each, or each block, ends in a comment that names its interface. NULL where
      * there are none. */

@@ -189,7 +189,7 @@ for (int i = 999; i >= 0; i--) {
     with Fix(advice) as fix:
         in_c(program, line=fix.take("c"))
         check_saving(advice)
-        in_python("""path = 'a.h5'
+        in_python("""path, mode = 'a.h5', 'w'
 @line@
 d = f.create_dataset('x', (1000,), 'i4', chunks=(1,), maxshape=(None,))
 for i in reversed(range(1000)): d[i] = i""", line=fix.take("h5py"))

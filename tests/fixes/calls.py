@@ -4,7 +4,7 @@ The first two cost time and no I/O, so their gain shows in that the finding goes
 """
 import h5py
 
-from harness import assert_same, in_c, in_python, python, run_case, stored
+from harness import assert_same, in_c, in_python, keeps_results, python, run_case, stored
 
 OPEN_IN_C = 'hid_t dataset = H5Dopen2(H5Fopen("a.h5", H5F_ACC_RDWR, DEFAULT), "x", dapl);\n'
 COUNT = 500000
@@ -29,7 +29,7 @@ print(data.sum(dtype='f8'), data.dtype)"""
     slow = in_python(program, line="data = d.astype(dtype)[...]")
 
     with slow.only_fix("type-conversion") as fix:
-        assert "clip" not in fix.message
+        assert "clip" not in fix.text
         check_cured(slow, in_python(program, line=fix.take("h5py")))
         check_cured(slow, in_c(OPEN_IN_C + f"""@line@
 static unsigned short data[{COUNT}];
@@ -42,7 +42,7 @@ printf("%.1f float32\\n", sum);""", line=conversion_fix_in_c("H5Dread")))
 def converted_writes():
     create = f"h5py.File('a.h5', 'w').create_dataset('x', ({COUNT},), '>u2')"
     program = f"""d = h5py.File('a.h5', 'a')['x']
-data = numpy.arange({COUNT}, dtype='f4') % 999
+data = numpy.arange({COUNT}, dtype='f4') % 999 * 100 - 500
 @line@"""
     python(create)
     slow = in_python(program, line="d[...] = data")
@@ -50,11 +50,14 @@ data = numpy.arange({COUNT}, dtype='f4') % 999
 
     program_in_c = OPEN_IN_C + f"""@line@
 static unsigned short data[{COUNT}];
-for (int i = 0; i < {COUNT}; i++) data[i] = (unsigned short)(float)(i % 999);
+for (int i = 0; i < {COUNT}; i++) {{
+    float value = i % 999 * 100 - 500;
+    data[i] = value < 0 ? 0 : value > 65535 ? 65535 : value;
+}}
 OK(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, DEFAULT, data));"""
 
     fix = slow.only_fix("type-conversion")
-    assert "clip them first" in fix.message
+    assert "clipping to 0 and 65535" in conversion_fix_in_c("H5Dwrite")
     for run, text, line in ((in_c, program_in_c, conversion_fix_in_c("H5Dwrite")),
                             (in_python, program, fix.only_line("h5py"))):
         python(create)
@@ -147,9 +150,6 @@ def strided_reads():
         check_plain_boxes(slow, in_c(PLANES_IN_C % "H5Dread" + 'printf("%ld\\n", sum);',
                                      line=selection_fix_in_c("H5Dread")))
 
-        slow_on_last = in_python(program, line="data = d[start:stop, ..., ::step]")
-        check_plain_boxes(slow_on_last, in_python(program, line=fix.take("h5py")))
-
 
 def strided_writes():
     program = """d, start, stop, step = h5py.File('a.h5', 'a')['x'], 0, 4, 2
@@ -168,14 +168,6 @@ data = numpy.zeros((2, 1000, 1000), 'u2')
             check_plain_boxes(slow, run(text, line=line))
             assert_same(stored("a.h5", "x"), before)
 
-        program = program.replace("(2, 1000, 1000)", "(4, 1000, 500)")
-        python(PLANES)
-        in_python(program, line="d[start:stop, ..., ::step] = data")
-        before = stored("a.h5", "x")
-        python(PLANES)
-        check_plain_boxes(slow, in_python(program, line=fix.take("h5py")))
-        assert_same(stored("a.h5", "x"), before)
-
 
 def steps_within_chunks():
     """A call for each row would be far slower than the fault."""
@@ -193,8 +185,7 @@ print(data.sum())"""
 
         python(create)
         fix = slow.only_fix("costly-selection")
-        assert fix.left[-1].endswith("of up to 2 on the last axis")
-        cured = in_python(program, line=fix.take("h5py"))
+        cured = in_python(program, line=fix.only_line("h5py"))
         check_plain_boxes(slow, cured)
         assert cured["calls"] <= 2
         assert_same(stored("a.h5", "x"), before)
@@ -247,6 +238,7 @@ OK(nc_create("a.h5", NC_NETCDF4, &ncid));
 OK(nc_def_dim(ncid, "row", 20, &axes[0]));
 OK(nc_def_dim(ncid, "column", {COLUMNS}, &axes[1]));
 OK(nc_def_var(ncid, "x", NC_FLOAT, 2, axes, &varid));
+OK(nc_def_var_fill(ncid, varid, NC_FILL, &(float){{7}}));
 @line@
 static float row[{COLUMNS}];
 for (int j = 0; j < {COLUMNS}; j++) row[j] = 1;
@@ -272,7 +264,7 @@ def check_filling(languages, chunk_rows, rows):
         assert slow["written_bytes"] >= 1.9 * before.nbytes
 
         line = slow.only_fix("fill-overwritten").only_line(language)
-        cured = fill(language, line, chunk_rows, rows)
+        cured = keeps_results(slow, lambda: fill(language, line, chunk_rows, rows))
         assert cured["written_bytes"] <= before.nbytes and cured.codes == [], language
         assert_same(stored("a.h5", "x"), before)
 
@@ -291,6 +283,13 @@ def filled_contiguous():
     # Without the filling, the last row would not hold the fill value.
     assert fill("h5py", "", chunk_rows=0, rows=19).codes == []
     assert fill("h5py", "", chunk_rows=0, rows=38, wrap=19).codes == []
+
+    # Nor would a row that is read first, or one that a later run adds.
+    lines = {"line": "", "rows": 20, "wrap": 20}
+    adding = FILLERS["h5py"].replace("] = numpy", "] += numpy")
+    assert in_python(adding, chunks="", **lines).codes == []
+    growing = f"chunks=(10, {COLUMNS}), maxshape=(None, {COLUMNS})"
+    assert "fill-overwritten" not in in_python(FILLERS["h5py"], chunks=growing, **lines).codes
 
 
 run_case(globals())

@@ -1,17 +1,20 @@
 """One writer and one reader of /x in a.h5, in each interface that a fix is worded for.
 
 A writer stores the floats of values.bin row by row. A reader prints the sum of the rows that it
-reads. Each has slots for the lines of a fix, and uses the names that those lines do.
+reads. Each has slots for the lines of a fix, and uses the names that those lines do. In netCDF
+the fill value is 8, as some of the floats are, so that its readers mask them.
 """
 import numpy
 
+import readers
 from harness import python, runner
 
 C_VALUES = """const char *path = "a.h5";
 static float all[@rows@][@columns@], row[@columns@];
 """
 C_LOAD = C_VALUES + 'if (!fread(all, sizeof all, 1, fopen("values.bin", "rb"))) abort();\n'
-C_WRITES = "for (int i = 0; i < @rows@; i++) {\n@write@\n@each@\n}\n@after_loop@\n"
+C_WRITES = "@before_loop@\nfor (int i = 0; i < @rows@; i++) {\n@write@\n@each@\n}\n" \
+           "@after_loop@\n"
 C_READS = """@before_loop@
 double sum = 0;
 for (int i = 0; i < @rows@; i++) {
@@ -48,7 +51,7 @@ type = H5T_NATIVE_REAL; flags = H5F_ACC_RDONLY_F
 FORTRAN_SELECT = """call h5sselect_hyperslab_f(space, H5S_SELECT_SET_F, &
     [0_hsize_t, i - 1_hsize_t], count, error)
 """
-FORTRAN_WRITES = "do i = 1, @rows@\n@write@\n@each@\nend do\n@after_loop@\n"
+FORTRAN_WRITES = "@before_loop@\ndo i = 1, @rows@\n@write@\n@each@\nend do\n@after_loop@\n"
 FORTRAN_READS = """@before_loop@
 do i = 1, @rows@
 @reopen@
@@ -99,6 +102,7 @@ OK(nc_def_dim(ncid, "column", @columns@, &axes[1]));
 OK(nc_def_var(ncid, "x", NC_FLOAT, 2, axes, &varid));
 if (@chunk_rows@)
     OK(nc_def_var_chunking(ncid, varid, NC_CHUNKED, (size_t[]){@chunk_rows@, @chunk_columns@}));
+OK(nc_put_att_float(ncid, varid, "_FillValue", NC_FLOAT, 1, &(float){8}));
 @settings@
 """ + C_WRITES + "OK(nc_close(ncid));", {
         "write": f"OK(nc_put_vara(ncid, varid, {C_ROW}, all[i]));",
@@ -121,6 +125,7 @@ status = nf90_def_dim(ncid, 'column', @columns@, axes(1))
 status = nf90_def_var(ncid, 'x', nf90_float, axes, varid)
 if (@chunk_rows@ > 0) &
     status = nf90_def_var_chunking(ncid, varid, nf90_chunked, [@chunk_columns@, @chunk_rows@])
+status = nf90_put_att(ncid, varid, '_FillValue', 8.0)
 @settings@
 """ + FORTRAN_WRITES + "status = nf90_close(ncid)", {
         "open": "status = nf90_create(path, mode, ncid)",
@@ -135,7 +140,7 @@ d = f.create_dataset('x', values.shape, 'f4', chunks=chunks, **filters)
         "gzip": "filters = dict(compression=9, shuffle=True)"}),
     "netcdf": ("import netCDF4\n" + PYTHON_LOAD + """f = netCDF4.Dataset(path, mode)
 f.createDimension('row', @rows@), f.createDimension('column', @columns@)
-fill_value = None
+fill_value = 8
 @settings@
 variable = f.createVariable('x', 'f4', ('row', 'column'), chunksizes=chunksizes,
                             fill_value=fill_value, **filters)
@@ -155,7 +160,7 @@ d = f.create_carray('/', 'x', tables.Float32Atom(), values.shape, filters=filter
 pandas.DataFrame(values).to_hdf(path, key='x', mode=mode, **filters)""", {
         "gzip": "filters = dict(complevel=9)"}),
     "xarray": ("import xarray\n" + PYTHON_LOAD + """variable = xarray.DataArray(values, name='x')
-variable.encoding.update(chunksizes=chunks)
+variable.encoding.update(chunksizes=chunks, _FillValue=8)
 @settings@
 variable.to_netcdf(path)""", {
         "gzip": "variable.encoding.update(zlib=True, complevel=9)"}),
@@ -214,6 +219,7 @@ class Data:
             self.values = random.integers(0, 2**30, (rows, columns), "u4").view("f4")
 
         self.values.tofile("values.bin")
+        self.results = {}
         self.sizes = {"rows": rows, "columns": columns, "chunk_rows": chunk[0],
                       "chunk_columns": chunk[1]}
 
@@ -222,7 +228,13 @@ class Data:
         return runner(language)(text, **dict.fromkeys(SLOTS, "") | self.sizes | usual | lines)
 
     def write(self, language, **lines):
-        return self.run(WRITERS, language, lines)
+        """Whatever the lines, the file's readers must get what they did from the first run."""
+        profile = self.run(WRITERS, language, lines)
+        if language in self.results:
+            readers.assert_results("a.h5", self.results[language])
+        else:
+            self.results[language] = readers.results("a.h5")
+        return profile
 
     def store_for(self, language, options=""):
         """Makes the file for that reader."""

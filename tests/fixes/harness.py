@@ -12,6 +12,8 @@ import sys
 import h5py
 import numpy
 
+import readers
+
 PYTHON_START = "import os, h5py, numpy\n"
 C_START = """#include <hdf5.h>
 #include <netcdf.h>
@@ -195,6 +197,16 @@ def stored(path, name):
 
 def assert_same(first, second):
     assert first.shape == second.shape and numpy.array_equal(first, second)
+
+
+def keeps_results(before, after, path="a.h5"):
+    """Runs a program as it was and as advised. Both must print the same, and leave a file from
+    which its usual readers get the same. Gives the second profile."""
+    printed, expected = before.printed, readers.results(path)
+    cured = after()
+    assert cured.printed == printed, (cured.printed, printed)
+    readers.assert_results(path, expected)
+    return cured
 
 
 def run_case(cases):

@@ -43,14 +43,19 @@ def small_reads():
 
 
 def small_writes():
-    for language in "c", "netcdf-c", "fortran", "netcdf-fortran", "h5py", "netcdf":
+    keep, in_memory = {}, dict.fromkeys(("h5py", "netcdf"), "data[i] = values[i]")
+    for language in "c", "netcdf-c":
+        keep[language] = "void *values = memcpy(malloc(sizeof all), all, sizeof all);\n"
+        in_memory[language] = "memcpy(all[i], (char *)values + i * sizeof row, sizeof row);"
+    for language in "fortran", "netcdf-fortran":
+        keep[language], in_memory[language] = "rewind(9)\n", "read(9) all(:, i)"
+
+    for language in in_memory:
         data = Data(MANY_ROWS[language], 4)
         with data.write(language).fix("small-calls") as fix:
             assert "crash" in fix.message
-            lines = {"write": ""}
-            if language in ("h5py", "netcdf"):
-                lines = {"before_loop": fix.take(language), "write": "data[i] = values[i]"}
-            cured = data.write(language, **lines, after_loop=fix.take(language))
+            cured = data.write(language, before_loop=keep.get(language, "") + fix.take(language),
+                               write=in_memory[language], after_loop=fix.take(language))
 
         assert cured["calls"] < 10 and "small-calls" not in cured.all_codes, language
         check_written(data, language)
@@ -164,6 +169,7 @@ def incompressible():
     check_written(data, "h5py")
 
     # A checksum stays, in the copy and in the program that writes.
+    data = Data(60, 100000, chunk=(1, 100000), noise=True)
     data.write("h5py", settings="filters = dict(compression='gzip', fletcher32=True)")
     fix = in_python(reader).fix("filter-bound")
     assert tool("overhead", "--file", fix.rewrite())["results"][0]["filter"] == "fletcher32"
@@ -228,7 +234,7 @@ call h5pset_fill_value_f(dcpl, type, 7.0, error)\n"""
 
     for language, chunk, before, slot in (
             ("fortran", (0, 0), early, "settings"), ("fortran", (2, 120000), early, "settings"),
-            ("netcdf-fortran", (0, 0), "", "before_open"), ("netcdf", (0, 0), "", "settings")):
+            ("netcdf-fortran", (0, 0), "", "settings"), ("netcdf", (0, 0), "", "settings")):
         data = Data(20, 120000, chunk)
         slow = data.write(language, **{slot: before})
         line = slow.only_fix("fill-overwritten").only_line(language)

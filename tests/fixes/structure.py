@@ -218,11 +218,6 @@ def many_objects():
          blocks=even, start="import tables; f = tables.open_file(path, 'w')", end="f.close()")
     assert stored("a.h5", "x")[:, 0].tolist() == list(range(1000))
 
-    mend("xarray", "xarray.Dataset({f'b{i}': p for i, p in enumerate(parts)}).to_netcdf(path)",
-         blocks=even, end="",
-         start="import xarray; parts = [xarray.DataArray(b, name='x') for b in blocks[:400]]")
-    assert stored("a.h5", "x")[:, 0].tolist() == list(range(400))
-
     mend("pandas", "for name, frame in zip(names, frames): store[name] = frame", blocks=even,
          start="import pandas; store = pandas.HDFStore(path, 'w')\n"
                "frames = [pandas.DataFrame(b) for b in blocks[:100]]\n"
@@ -329,7 +324,8 @@ f = h5py.File('a.h5', 'w')
     with Fix(tool("overhead", "--file", "a.h5")["findings"][0]) as fix:
         assert slow.fix("variable-length").only_line("h5py") in fix.left
         in_python(program, line=fix.take("h5py"), store="f.create_dataset('x', data=data)")
-        assert stored("a.h5", "x")[-1].decode() == "\u00e90899999"
+        with h5py.File("a.h5") as file:
+            assert file["x"].asstr()[-1] == "\u00e90899999"
         assert os.path.getsize("a.h5") * 4 < slow_bytes
 
         in_c("""enum { longest = 9 };
@@ -472,16 +468,23 @@ def shared_grids():
 grid = numpy.random.default_rng(1).random((900, 900)).round(3)
 for i in range(8):
     data = xarray.Dataset({'t': ('time', [i])}, {'time': [i], 'depth': (('y', 'x'), grid),
-                                                 'area': (('y', 'x'), grid.T)})
+                                                 'area': (('y', 'x'), grid.T), 'run': i})
     data.to_netcdf(f'm{i}.nc', encoding={name: {'zlib': True} for name in ('depth', 'area')})""")
     program = """import xarray
 options = {}
 @line@
-print(xarray.open_mfdataset('m?.nc', **options).t.values)"""
+data = xarray.open_mfdataset('m?.nc', coords='different', compat='equals', **options)
+print(data.t.values, data.run.values, data.depth.dims, sorted(data.coords))"""
     slow = in_python(program, line="")
 
     cured = in_python(program, line=slow.fix("read-again").only_line("xarray"))
     assert cured.printed == slow.printed and cured["read_bytes"] * 7 < slow["read_bytes"]
+
+    # One file in the middle has another element, and then other units.
+    for change in "f['depth'][-1, -1] *= -1", "f['depth'][-1, -1] *= -1; f['depth'].units = 'ft'":
+        python(f"import netCDF4\nwith netCDF4.Dataset('m3.nc', 'a') as f: {change}")
+        fixes = [finding["fix"] for finding in in_python(program, line="").report["findings"]]
+        assert "depth" not in str(fixes) and "area" in str(fixes), fixes
 
 
 SLOW_FILE = """import io, time

@@ -203,7 +203,8 @@ static bool can_be_tried(const struct dataset *dataset, struct samples *samples)
 {
     for (size_t i = 0; i < dataset->filters.count; i++) {
         int id = dataset->filters.items[i].id;
-        if (id == FILTER_NBIT || id == FILTER_SCALEOFFSET || !filter_available(id))
+        if (id == FILTER_NBIT || id == FILTER_SCALEOFFSET ||
+            filter_is_lossy(&dataset->filters.items[i]) || !filter_available(id))
             return false;
         samples->has_checksum |= id == FILTER_FLETCHER32;
     }

@@ -4,8 +4,8 @@
 
 #include "dataset_groups.h"
 
-/* Gives 1 if each member was read whole, took the same bytes, and two of them are equal in a sample
- * that is not all one value; 0 if not; or -1. */
+/* Gives 1 if each member was read whole, and all are equal in every element and attribute, without
+ * being all one value; 0 if not; or -1. */
 int group_is_copies(const struct profile *profile, const struct dataset_groups *groups,
                     const struct dataset_group *group);
 

@@ -82,7 +82,7 @@ static int count_written_elements(const struct profiled_dataset *profiled,
         return 0;
     if (recording->source.length < usage_transfers(&profiled->usage))
         return 0;
-    return recording_distinct(recording, ONLY_WRITES, elements);
+    return recording_distinct(recording, WRITES_BEFORE_ANY_READ, elements);
 }
 
 static const char *site_of_flushes(const struct judge *judge,
@@ -233,7 +233,8 @@ static int judge_dataset(struct judge *judge, const struct dataset_choice *choic
     const struct dataset *dataset = &details.dataset;
     struct evidence evidence = judge_evidence(judge, profiled, dataset);
     evidence.usage = &profiled->usage;
-    evidence.slow_usage = &profiled->slow_usage;
+    if (details.selections.count > 0 && !details.selections.items[0].irregular)
+        evidence.usual_box = &details.selections.items[0].shape;
     evidence.index_usage = profiled->index_usage;
     evidence.flush_site = site_of_flushes(judge, profiled);
     evidence.alike = (struct alike){.label = judge->groups->items[profiled->group].label};
@@ -242,6 +243,10 @@ static int judge_dataset(struct judge *judge, const struct dataset_choice *choic
     if (recording && count_written_elements(profiled, recording, &evidence.written_elements))
         return -1;
     if (!recording || recording->source.length == 0 || dataset->type.variable_length)
+        return findings_judge(judge->findings, &evidence);
+
+    /* A larger cache or a rewritten copy would give its readers old values. */
+    if (profiled->usage.changed_by_others && profiled->usage.reads > 0)
         return findings_judge(judge->findings, &evidence);
 
     if (windows_cut_across_rows(dataset, &profiled->usage))

@@ -85,6 +85,7 @@ static void add_datasets(const struct judge *judge, struct file_groups *groups)
 
         struct file_group *group = &groups->items[groups->names.group_of[file]];
         group->files.reopened_datasets += usage->opens - min_u64(usage->opens, usage->processes);
+        group->files.writing_opens += usage->writing_opens;
         group->files.requested_bytes += usage_requested_bytes(usage);
         group->files.raw_bytes += usage->io.read_bytes + usage->io.written_bytes;
         if (profiled->framework != FRAMEWORK_NONE)

@@ -2,15 +2,19 @@
 
 #include "access/summary.h"
 #include "advice/rules.h"
+#include "attributes.h"
 #include "base/memory.h"
+#include "base/paths.h"
 #include "codec_trial.h"
 #include "copies.h"
+#include "reopen.h"
 
 #include <math.h>
 #include <string.h>
 
 #define MOST_CODEC_TRIALS 2
 #define MOST_COMPARED_GROUPS 12
+#define MOST_ASKED_VARIABLES 256        /* for their attributes */
 #define LEAST_COMPARED_SHARE_DIVISOR 10 /* of the time that would matter */
 #define MOST_COUNTED_ROWS 20000000      /* of selections, whose elements are marked off */
 
@@ -85,8 +89,13 @@ static int make_pools(const struct judge *judge, struct pools *pools)
 
         if (*number == 0)
             *number = ++pools->count;
-        add_to_pool(&pools->items[*number - 1], group);
-        pools->items[*number - 1].is_copies = is_copies;
+
+        struct group_pool *pool = &pools->items[*number - 1];
+        add_to_pool(pool, group);
+        if (is_copies)
+            pool->copied_names =
+                text_join(pool->copied_names ? pool->copied_names : "", " ",
+                          text_format("%s,", text_literal(path_name(leader->name))));
     }
     return 0;
 }
@@ -228,6 +237,37 @@ static void add_rechunkings(const struct judge *judge, const struct dataset_grou
     }
 }
 
+/* Gives 1 unless it can be seen not to be; or -1. */
+static int may_be_recoded(const struct profiled_dataset *profiled)
+{
+    ARENA_SCOPE;
+    struct dataset_details details;
+    if (profiled_dataset_details(profiled, &details))
+        return -1;
+
+    H5_AUTO hid_t id = profiled->name ? reopen_dataset(&details.dataset) : H5I_INVALID_HID;
+    int recodes = id < 0 ? 1 : attributes_recode_values(id);
+    return forgive_missing_input() ? -1 : recodes != 0;
+}
+
+/* One fix serves all the variables that a line writes. */
+static int study_recoding(const struct profile *profile, const struct dataset_group *sum,
+                          struct group_usage *group)
+{
+    size_t asked = 0;
+    int found = 0;
+
+    for (size_t i = 0; i < profile->dataset_count && found == 0; i++) {
+        const struct profiled_dataset *profiled = &profile->datasets[i];
+        if (profiled->usage.writes > 0 &&
+            (profiled->group == sum->number || profiled->site.site == sum->site.site))
+            found = ++asked > MOST_ASKED_VARIABLES ? 1 : may_be_recoded(profiled);
+    }
+
+    group->may_be_recoded = found > 0;
+    return found < 0 ? -1 : 0;
+}
+
 static int judge_pool(struct judge *judge, const struct group_pool *pool, unsigned *trials_left)
 {
     ARENA_SCOPE;
@@ -239,13 +279,21 @@ static int judge_pool(struct judge *judge, const struct group_pool *pool, unsign
         .dataset_bytes = sum->dataset_bytes,
         .distinct_bytes = sum->most_distinct_bytes,
         .in_order = true,
-        .copies = pool->is_copies ? pool->first->members : 0,
+        .copies = pool->copied_names ? pool->first->members : 0,
+        .copied_names = pool->copied_names,
         .flushes_are_blamed =
             sum->usage.flushes > 0 && judge_blames_flushes(judge, leader->file.name),
     };
     if (profiled_dataset_details(leader, &details) || study_accesses(judge, sum->leader, &group))
         return -1;
     add_rechunkings(judge, sum, &group);
+    for (size_t i = 0; i < details.selections.count; i++)
+        group.has_lists |= details.selections.items[i].irregular;
+
+    struct call_site site = call_sites_winner(&judge->profile->sites, sum->site);
+    if (site.interface == INTERFACE_NETCDF_PYTHON && calls_are_small(&sum->usage, &site) &&
+        study_recoding(judge->profile, sum, &group))
+        return -1;
 
     struct codec_trial trial;
     if (*trials_left > 0 && filters_matter(judge->run, &group)) {
@@ -257,7 +305,7 @@ static int judge_pool(struct judge *judge, const struct group_pool *pool, unsign
     }
 
     struct evidence evidence = judge_evidence(judge, leader, &details.dataset);
-    evidence.program.site = call_sites_winner(&judge->profile->sites, sum->site);
+    evidence.program.site = site;
     evidence.alike = alike_of(judge, pool);
     evidence.group = &group;
 

@@ -11,7 +11,7 @@ struct group_pool {
     struct dataset_group sum; /* with the leader of the first */
     size_t groups;
     const struct dataset_group *first, *second;
-    bool is_copies; /* as copies.h tells */
+    const char *copied_names; /* as in group_usage, if copies.h finds it to be copies; or NULL */
 };
 
 struct group_choice {

@@ -21,7 +21,12 @@ struct evidence judge_evidence(const struct judge *judge, const struct profiled_
         .largest_cache = judge->largest_cache,
     };
     return (struct evidence){
-        .dataset = dataset, .program = program, .run = judge->run, .written_elements = UNKNOWN};
+        .dataset = dataset,
+        .program = program,
+        .run = judge->run,
+        .slow_usage = &profiled->slow_usage,
+        .written_elements = UNKNOWN,
+    };
 }
 
 int judge_plan_alike(struct judge *judge, const struct profiled_dataset *profiled,

@@ -5,6 +5,7 @@
 #include "file_facts.h"
 #include "findings.h"
 #include "reopen.h"
+#include "sharing.h"
 #include "table_indexes.h"
 
 /* A command may well start by removing its results' folder, where ours are to go too. */
@@ -114,7 +115,7 @@ int results_gather(struct h5prof_results *results, const struct h5prof_options *
         return -1;
     if (restore_folders(options) || protect_inputs(profile, options))
         return -1;
-    if (file_facts_add(profile) || table_indexes_mark(profile))
+    if (file_facts_add(profile) || table_indexes_mark(profile) || sharing_mark(profile))
         return -1;
 
     if (run_time_estimate_filters(profile) || dataset_totals_make(&results->datasets, profile))

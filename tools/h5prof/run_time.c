@@ -107,6 +107,21 @@ static struct working_time working_time_of(const struct profile *profile)
     };
 }
 
+static uint64_t calls_of(const struct profile *profile, enum function function)
+{
+    return profile->functions[function].ns.count - profile->functions[function].failures;
+}
+
+static bool recreates_files(const struct profile *profile)
+{
+    uint64_t written_files = 0;
+    for (size_t i = 0; i < profile->files.count; i++)
+        written_files += profile->files.items[i].usage.written;
+
+    return calls_of(profile, FUNCTION_H5Fcreate) + calls_of(profile, FUNCTION_H5Fcreate_async) >
+           written_files;
+}
+
 struct run_time run_time_of(const struct profile *profile, double elapsed_s)
 {
     double threads_s = (double)time_parts_ns(&profile->time) / NS_PER_S;
@@ -118,7 +133,9 @@ struct run_time run_time_of(const struct profile *profile, double elapsed_s)
         .run = {.elapsed_s = elapsed_s,
                 .hdf5_scale = threads_s > 0 ? hdf5_s / threads_s : 1,
                 .program_scale = 1 / working.at_once,
-                .program_s = elapsed_s - hdf5_s},
+                .program_s = elapsed_s - hdf5_s,
+                .writes_for_live_readers = calls_of(profile, FUNCTION_H5Fstart_swmr_write) > 0,
+                .recreates_files = recreates_files(profile)},
         .whole_s = whole_s,
         .calling_s = fmin(elapsed_s, fmax(hdf5_s, working.covered_s)),
         .program_s = fmax((double)profile->between_ns / NS_PER_S, whole_s - threads_s),

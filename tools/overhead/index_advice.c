@@ -93,6 +93,6 @@ const char *trial_fix(const struct index_trial *trial)
     const char *axes = index_words[trial->result.index].axes;
     return text_format(
         "H5Pset_libver_bounds(fapl, H5F_LIBVER_V110, H5F_LIBVER_V110); /* and %s */\n"
-        "f = h5py.File(path, \"w\", libver=(\"v110\", \"v110\"))  # and %s",
+        "f = h5py.File(path, mode, libver=(\"v110\", \"v110\"))  # and %s",
         axes, axes);
 }

@@ -88,27 +88,24 @@ static bool box_is_quicker(const struct call *call, const struct open_dataset *d
 {
     uint64_t ns_per_byte = dataset->traits.filtered ? DECODE_NS_PER_BYTE : COPY_NS_PER_BYTE;
 
-    return selection->kind != SELECT_REGULAR &&
-           box_bytes(dataset, selection) * ns_per_byte < call->selecting_ns + call->time.library_ns;
+    return box_bytes(dataset, selection) * ns_per_byte < call->selecting_ns + call->time.library_ns;
 }
 
 bool selection_has_plainer_form(const struct call *call, const struct open_dataset *dataset,
-                                const struct selection *selection, hid_t memory_space,
-                                hid_t file_space)
+                                const struct selection *selection,
+                                const struct selection_form *form, uint64_t elements,
+                                hid_t memory_space, hid_t file_space)
 {
-    if (selection->rank == 0)
-        return false;
-
     uint64_t start[MAX_RANK];
     struct shape box;
     selection_bounds(selection, start, &box);
-    uint64_t box_elements = shape_elements(&box);
-    bool regular = selection->kind == SELECT_REGULAR;
+    bool is_listed = form->kind != FORM_BY_AXES || form->listed;
 
-    if (regular && box_elements <= selection->elements)
+    if (!is_listed && !form->stepped)
         return buffer_has_other_shape(dataset, memory_space, file_space);
-    if (box_elements <= MOST_BOX_EXCESS * selection->elements ||
-        box_is_quicker(call, dataset, selection))
+    if (shape_elements(&box) <= MOST_BOX_EXCESS * elements ||
+        (is_listed && box_is_quicker(call, dataset, selection)))
         return true;
-    return regular && selection->axis[selection->rank - 1].block >= LEAST_BLOCK_ELEMENTS;
+    return selection->kind == SELECT_REGULAR && selection->elements == elements &&
+           selection->axis[selection->rank - 1].block >= LEAST_BLOCK_ELEMENTS;
 }

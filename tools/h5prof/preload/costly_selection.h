@@ -18,7 +18,8 @@ uint64_t box_bytes(const struct open_dataset *dataset, const struct selection *s
 /* Whether there is a plainer way to ask for the same: a few boxes, or a buffer of the selection's
  * shape. It may ask HDF5. */
 bool selection_has_plainer_form(const struct call *call, const struct open_dataset *dataset,
-                                const struct selection *selection, hid_t memory_space,
-                                hid_t file_space);
+                                const struct selection *selection,
+                                const struct selection_form *form, uint64_t elements,
+                                hid_t memory_space, hid_t file_space);
 
 #endif

@@ -11,4 +11,8 @@
 bool selection_read(const struct open_dataset *dataset, hid_t space, uint64_t elements,
                     bool writing, struct selection *selection, uint64_t **list);
 
+/* The form of that selection, which has so many `elements` in truth. */
+struct selection_form selection_read_form(const struct open_dataset *dataset, hid_t space,
+                                          uint64_t elements, const struct selection *selection);
+
 #endif

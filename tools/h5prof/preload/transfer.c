@@ -1,5 +1,6 @@
 #include "transfer.h"
 
+#include "base/bits.h"
 #include "conversion.h"
 #include "costly_selection.h"
 #include "dirty_datasets.h"
@@ -11,6 +12,7 @@
 #include "verbose.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 /* Reading a selection back costs as much as the rest of the profiling. So, unless a trace is
  * wanted, it is done for a dataset's first calls, for a sample of the others, and while the dataset
@@ -20,6 +22,9 @@
 
 /* Going round the cache is wasteful above so many system calls for each transfer. */
 #define MOST_BYPASS_CALLS 4
+
+/* A step takes one hyperslab in the file, and at most one in memory. */
+#define MOST_HYPERSLABS_OF_STEP 2
 
 /* One dataset's part in a call. Every transfer makes one, so it is kept small. */
 struct transfer {
@@ -112,6 +117,14 @@ static void count_write(struct ledger_entry *entry, const struct transfer *trans
     dirty_datasets_add(dataset);
 }
 
+/* It can be compared with the time at which a file was changed. */
+static uint64_t calendar_ns(void)
+{
+    struct timespec now;
+
+    return clock_gettime(CLOCK_REALTIME, &now) ? 0 : moment_ns(now);
+}
+
 /* All that does not need the selection. */
 static void count_totals(struct ledger_entry *entry, const struct transfer *transfer)
 {
@@ -125,7 +138,8 @@ static void count_totals(struct ledger_entry *entry, const struct transfer *tran
     if (transfer->call->kind == CALL_WRITE) {
         count_write(entry, transfer, bytes);
     } else {
-        usage->reads++;
+        if (usage->reads++ == 0)
+            usage->first_read_ns = calendar_ns();
         usage->boosted_reads += transfer->call->boosted.is_served;
         usage->boosted_refetches += transfer->call->boosted.refetches;
         usage->requested_read_bytes += bytes;
@@ -153,22 +167,56 @@ static void count_conversion(struct slow_usage *slow, const struct transfer *tra
         slow->soft_converted_bytes += bytes;
 }
 
-static void count_costly(struct slow_usage *slow, const struct transfer *transfer,
-                         const struct selection *selection)
+/* A selection that HDF5 mapped piece by piece, and need not have. */
+struct costly {
+    struct selection_form form;
+    uint64_t box_bytes;
+};
+
+/* How many went into a transfer's selection. With none since the last transfer, it is taken to be
+ * the same selection. The ledger's lock is held. */
+static uint64_t hyperslabs_selected(const struct ledger *ledger)
 {
-    slow->costly_calls++;
-    slow->costly_ns += transfer->call->time.library_ns + transfer->call->selecting_ns;
-    slow->costly_box_bytes += box_bytes(transfer->dataset, selection);
-    slow->costly_lists += selection->kind == SELECT_REGULAR ? 0 : 1;
-    slow->costly_elements += transfer->elements;
-    if (transfer->call->kind == CALL_WRITE)
-        slow->costly_writes++;
+    static unsigned generation;
+    static uint64_t seen, latest;
+    const struct function_times *calls = &ledger->functions[FUNCTION_H5Sselect_hyperslab];
+    uint64_t all = calls->ns.count + calls->untimed_calls;
+
+    if (generation != ledger->generation)
+        seen = 0;
+    if (all > seen)
+        latest = all - seen;
+    generation = ledger->generation;
+    seen = all;
+    return latest;
 }
 
-/* `costly` is the selection if it is that, or NULL. */
-static void count_slow_paths(struct ledger **ledger, const struct transfer *transfer,
-                             const struct selection *costly)
+static void count_costly(struct slow_usage *slow, const struct transfer *transfer,
+                         const struct costly *costly, uint64_t hyperslabs)
 {
+    uint64_t ns = transfer->call->time.library_ns + transfer->call->selecting_ns;
+    struct selection_form form = costly->form;
+
+    /* HDF5 makes a stride of a list whose indices happen to be evenly spaced. */
+    if (form.stepped && !form.listed && hyperslabs > MOST_HYPERSLABS_OF_STEP) {
+        form.kind = count_set_bits(form.stepped) == 1 ? FORM_BY_AXES : FORM_OTHER;
+        form.listed = form.stepped;
+        form.stepped = 0;
+    }
+    form.writes = transfer->call->kind == CALL_WRITE;
+
+    slow->costly_calls++;
+    slow->costly_ns += ns;
+    slow->costly_box_bytes += costly->box_bytes;
+    slow->costly_elements += transfer->elements;
+    slow_usage_vote(slow, &form, ns);
+}
+
+/* `costly` may be NULL. */
+static void count_slow_paths(struct ledger **ledger, const struct transfer *transfer,
+                             const struct costly *costly)
+{
+    uint64_t hyperslabs = hyperslabs_selected(*ledger);
     bool converts = transfer->dataset->memory_element_bytes > 0;
     struct slow_usage *slow =
         converts || costly ? entries_slow_usage(ledger, &transfer->dataset->entry) : NULL;
@@ -176,7 +224,7 @@ static void count_slow_paths(struct ledger **ledger, const struct transfer *tran
     if (slow && converts)
         count_conversion(slow, transfer);
     if (slow && costly)
-        count_costly(slow, transfer, costly);
+        count_costly(slow, transfer, costly, hyperslabs);
 }
 
 /* A virtual dataset grows with its sources, unseen, so its extent follows its selections. Any other
@@ -247,13 +295,14 @@ static void count_selection(struct ledger *ledger, struct ledger_entry *entry,
 }
 
 /* `access` is NULL if the selection was not read. Returns whether the dataset has an entry. */
-static bool add_to_ledger(const struct transfer *transfer, struct access *access, bool costly)
+static bool add_to_ledger(const struct transfer *transfer, struct access *access,
+                          const struct costly *costly)
 {
     struct ledger *ledger = recorder_lock();
     if (!ledger)
         return false;
 
-    count_slow_paths(&ledger, transfer, costly ? &access->selection : NULL);
+    count_slow_paths(&ledger, transfer, costly);
 
     struct ledger_entry *entry = open_dataset_entry(ledger, transfer->dataset);
     if (entry) {
@@ -282,14 +331,22 @@ static void count_with_selection(struct transfer *transfer, struct label *select
     if (!is_whole(transfer) && !selection_read(dataset, transfer->file_space, transfer->elements,
                                                writing, &access.selection, &list)) {
         transfer->recorded = false;
-        (void)add_to_ledger(transfer, NULL, false);
+        (void)add_to_ledger(transfer, NULL, NULL);
         return;
     }
 
-    bool costly = transfer->slow && !is_whole(transfer) &&
-                  selection_has_plainer_form(transfer->call, dataset, &access.selection,
-                                             transfer->memory_space, transfer->file_space);
-    if (add_to_ledger(transfer, &access, costly) && selection_text)
+    struct costly costly;
+    bool is_costly = false;
+    if (transfer->slow && !is_whole(transfer)) {
+        costly.form = selection_read_form(dataset, transfer->file_space, transfer->elements,
+                                          &access.selection);
+        costly.box_bytes = box_bytes(dataset, &access.selection);
+        is_costly = selection_has_plainer_form(transfer->call, dataset, &access.selection,
+                                               &costly.form, transfer->elements,
+                                               transfer->memory_space, transfer->file_space);
+    }
+
+    if (add_to_ledger(transfer, &access, is_costly ? &costly : NULL) && selection_text)
         verbose_describe_selection(&access.selection, selection_text);
     free(list);
 }
@@ -330,7 +387,7 @@ static void count_dataset(const struct call *call, struct open_dataset *dataset,
     if (needs_selection && transfer.elements)
         count_with_selection(&transfer, selection_text);
     else
-        (void)add_to_ledger(&transfer, NULL, false);
+        (void)add_to_ledger(&transfer, NULL, NULL);
 }
 
 /* A call on several datasets gives each an equal part of its time. */

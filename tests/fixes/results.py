@@ -1,0 +1,294 @@
+"""results.py CASE: programs whose results a plausible fix would change."""
+import os
+import unittest.mock
+
+import h5py
+import numpy
+import readers
+from harness import Fix, in_python, keeps_results, python, run_case, tool
+
+
+def masks_without_filling():
+    """netCDF's no-fill mode drops _FillValue, and stops bytes with the default from being masked."""
+    in_netcdf = """import netCDF4
+chunksizes = None
+@line@
+frame = numpy.ma.array(numpy.full((500, 1000), 15), mask=numpy.tri(500, 1000, dtype=bool))
+with netCDF4.Dataset('a.h5', 'w') as f:
+    for name, size in zip('tyx', (8, 500, 1000)): f.createDimension(name, size)
+    variable = f.createVariable('v', @type@, tuple('tyx'), chunksizes=chunksizes, fill_value=@fill@)
+    for i in range(8): variable[i] = frame"""
+    in_xarray = """import xarray
+values = numpy.where(numpy.tri(500, 1000), numpy.nan, 1.5) * numpy.ones((8, 1, 1))
+variable = xarray.DataArray(values, dims=tuple('tyx'), name='v').chunk(t=1)
+variable.encoding.update(dtype='i2', scale_factor=0.5, _FillValue=-99)
+@line@
+variable.to_netcdf('a.h5')"""
+
+    for language, text, lines in (("netcdf", in_netcdf, {"type": "'f4'", "fill": -9999}),
+                                  ("netcdf", in_netcdf, {"type": "'i1'", "fill": None}),
+                                  ("xarray", in_xarray, {})):
+        slow = in_python(text, line="", **lines)
+        line = slow.fix("fill-overwritten").only_line(language)
+        cured = keeps_results(slow, lambda: in_python(text, line=line, **lines))
+        assert 2 * cured["written_bytes"] == slow["written_bytes"], language
+
+
+def recoded_variables():
+    """Values outside the valid range come masked, and would go back as the fill value."""
+    program = """import netCDF4
+with netCDF4.Dataset('a.h5', 'w') as f:
+    f.createDimension('x', 4000)
+    data = variable = f.createVariable('x', 'i2', 'x', fill_value=-1)
+    variable[:] = numpy.ma.masked_equal(numpy.arange(4000) % 100, 4)
+    variable.setncatts(@attributes@)
+    @before@
+    for i in range(4000):
+        if i % 4: data[i] = numpy.ma.masked if i % 7 == 0 else i % 50
+    @after@"""
+    for attributes in {"valid_max": 50}, {"scale_factor": 0.1}, {"missing_value": 8}:
+        assert in_python(program, attributes=attributes, before="", after="").fix(
+            "small-calls").left == []
+
+    slow = in_python(program, attributes={"units": "m"}, before="", after="")
+    with slow.fix("small-calls") as fix:
+        lines = {"before": fix.take("netcdf"), "after": fix.take("netcdf")}
+    keeps_results(slow, lambda: in_python(program, attributes={"units": "m"}, **lines))
+
+
+def clipped_writes():
+    """HDF5 clips what does not fit, where an array of the stored type would wrap it."""
+    program = """data = d = h5py.File('a.h5', 'w').create_dataset('x', (20000, 2), 'u1', fillvalue=9)
+@before@
+for i in range(19000): data[i] = @row@
+@after@"""
+    row = "numpy.array([i, -i], 'f4')"
+    slow = in_python(program, row=row, before="", after="")
+    with slow.fix("small-calls") as fix:
+        lines = {"before": fix.take("h5py"), "after": fix.take("h5py")}
+    keeps_results(slow, lambda: in_python(program, row=row, **lines))
+
+    reading = in_python(program, row=f"data[i - 1] + {row}", before="", after="")
+    assert reading.fix("small-calls").left == []
+
+
+def casts():
+    """Every bit pattern of the stored type, or as good as."""
+    program = """import hashlib, warnings
+warnings.simplefilter('ignore')
+d, dtype = h5py.File('a.h5')['x'], '@memory@'
+@line@
+print(data.dtype, hashlib.sha1(data).hexdigest())"""
+
+    for stored, memory, is_safe in ((">i4", "u1", True), (">u8", "i2", True), (">i2", "u4", True),
+                                    (">i8", "f4", True), (">f4", "u2", True), (">f8", "i8", False),
+                                    (">i2", "u2", False), (">i4", "f2", False)):
+        with h5py.File("a.h5", "w") as file:
+            file["x"] = numpy.frombuffer(numpy.random.default_rng(1).bytes(400000), stored)
+        slow = in_python(program, memory=memory, line="data = d.astype(dtype)[...]")
+        assert slow.codes == ["type-conversion"] * is_safe, (stored, memory)
+
+        if is_safe:
+            line = slow.fix("type-conversion").only_line("h5py")
+            assert in_python(program, memory=memory, line=line).printed == slow.printed, line
+
+
+def changed_pieces():
+    """A piece of an array is a view of it, so the second pass would see the first one's change."""
+    python("h5py.File('a.h5', 'w')['x'] = numpy.ones((10000, 4))")
+    program = """d, total = h5py.File('a.h5')['x'], 0
+@line@
+for i in list(range(10000)) * 3:
+    row = d[i]@copy@
+    try: row /= 2
+    except ValueError: total = None; break
+    total += row.sum()
+print(total)"""
+    slow = in_python(program, line="", copy="")
+    line = slow.fix("small-calls").only_line("h5py")
+
+    assert "copy a piece" in line and in_python(program, line=line, copy="").printed == "None\n"
+    assert in_python(program, line=line, copy=".copy()").printed == slow.printed
+
+
+def lists_in_netcdf():
+    """netCDF4 reads each pair of indices by a call of its own."""
+    program = """import netCDF4
+with netCDF4.Dataset('a.h5', 'w') as f:
+    f.createDimension('y', 400), f.createDimension('x', 400)
+    f.createVariable('x', 'f4', ('y', 'x'))[:] = numpy.arange(160000).reshape(400, 400)
+variable = netCDF4.Dataset('a.h5')['x']
+ys, xs = numpy.sort(numpy.random.default_rng(1).permutation(400)[:300].reshape(2, -1))
+@line@
+print(@pick@.sum(dtype='f8'))"""
+    slow = in_python(program, line="", pick="variable[ys, xs]")
+    fix = slow.fix("small-calls")
+
+    pick = fix.text.split("of its own: ")[1].removesuffix(" for variable[ys, xs].")
+    assert in_python(program, line=fix.only_line("netcdf"), pick=pick).printed == slow.printed
+
+
+SMOOTH = """steps = numpy.random.default_rng(1).integers(-8, 9, (4, 100000))
+values = numpy.cumsum(steps, axis=1).astype('f4')
+"""
+
+
+def with_slow_gzip(text, **lines):
+    """So that the filters bound the run on any machine."""
+    shim = os.environ["BUILD"] + "/tests/shims/busy_machine.so"
+    with unittest.mock.patch.dict(os.environ, LD_PRELOAD=shim):
+        return in_python(SMOOTH + text, **lines)
+
+
+def filters_that_do_more():
+    """The checksum, the rounding and the packing stay when the compression changes."""
+    writers = {
+        "h5py": """filters = dict(compression=9, shuffle=True, fletcher32=True)
+@line@
+h5py.File('a.h5', 'w').create_dataset('x', data=values, chunks=(1, 100000), **filters)""",
+        "pytables": """import tables
+filters = tables.Filters(9, fletcher32=True, least_significant_digit=0)
+@line@
+with tables.open_file('a.h5', 'w') as f:
+    d = f.create_carray('/', 'x', tables.Float32Atom(), values.shape, filters=filters,
+                        chunkshape=(1, 100000))
+    d[:] = values + 0.3""",
+        "xarray": """import types, xarray
+variable = types.SimpleNamespace(encoding=dict(
+    zlib=True, complevel=9, dtype='i4', scale_factor=0.5, _FillValue=-1, chunksizes=(1, 100000)))
+@line@
+xarray.DataArray(numpy.where(values == 8, numpy.nan, values / 2 + 0.1), name='x').to_netcdf(
+    'a.h5', encoding={'x': variable.encoding})"""}
+
+    for language, text in writers.items():
+        slow = with_slow_gzip(text, line="")
+        line = slow.fix("filter-bound").only_line(language)
+        assert language != "xarray" or "encoding= for it, update that one" in line
+        cured = keeps_results(slow, lambda: in_python(SMOOTH + text, line=line))
+        assert "gzip:1" in cured.report["datasets"][0]["filter"], language
+
+
+def stored_chunks():
+    """Under other filters, the chunk that it compresses itself would be noise."""
+    program = """import zlib
+d = h5py.File('a.h5', 'w').create_dataset('x', data=values, chunks=(1, 100000), compression=9,
+                                          shuffle=True)
+@line@"""
+    direct = "d.id.write_direct_chunk((0, 0), zlib.compress(values[0]))"
+
+    assert "filter-bound" in with_slow_gzip(program, line="").all_codes
+    assert "filter-bound" not in with_slow_gzip(program, line=direct).all_codes
+
+
+def strings():
+    """netCDF's must stay as they are."""
+    words = "strings = [f'\\u00e9{i:07}' for i in range(100000)]\n"
+    in_xarray = words + """import xarray
+xarray.DataArray(numpy.array(strings, object), name='x').to_netcdf('a.h5')"""
+    assert "variable-length" not in in_python(in_xarray).all_codes
+    assert tool("overhead", "--file", "a.h5")["findings"] == []
+
+    # A longer string may be appended to this one, so it gets no fixed length.
+    python(words + "h5py.File('a.h5', 'w').create_dataset('x', data=strings, maxshape=(None,))")
+    line = Fix(tool("overhead", "--file", "a.h5")["findings"][0]).only_line("h5py")
+    python(f"""{words}{line}
+assert [bytes(item).decode() for item in numpy.split(values, ends[:-1])] == strings""")
+
+
+def pandas_arguments():
+    """The table stays one that can be searched and appended to."""
+    program = """import pandas
+path = 'a.h5'
+@open@
+for i in range(100):
+    frame, key = pandas.DataFrame({'a': [i, 1], 'b': [0.5, None]}), f'k{i // 2}'
+    @write@
+@close@"""
+    arguments = "format='table', data_columns=['a'], index=False"
+    slow = in_python(program, open="", close="",
+                     write=f"frame.to_hdf(path, key=key, append=True, {arguments})")
+    expected = readers.results("a.h5")
+    os.remove("a.h5")
+
+    with slow.fix("file-reopened") as fix:
+        in_python(program, open=fix.take("pandas"), close="store.close()",
+                  write=fix.take("pandas").replace("put(key, frame", f"append(key, frame, {arguments}"))
+    readers.assert_results("a.h5", expected)
+
+
+def reopening_codes(profile):
+    return set(profile.all_codes) & {"file-reopened", "reopened", "read-again", "small-calls"}
+
+
+def files_that_others_change():
+    """A reader that stayed open, or kept what it read, would never see the new value."""
+    poller = """import subprocess, sys
+change = "import h5py; f = h5py.File('a.h5', 'r+'); f['x'][0] = f.attrs['x'] = 2"
+for i in range(1200):
+    if i == @step@: subprocess.check_call([sys.executable, '-c', change], env=os.environ | @more@)
+    with h5py.File('a.h5') as f: @read@"""
+    python("f = h5py.File('a.h5', 'w'); f['x'] = [1]; f.attrs['x'] = 1")
+
+    for read in "f['x'][0]", "f.attrs['x']":
+        assert "file-reopened" in in_python(poller, step=-1, more={}, read=read).all_codes
+
+        # The writer is profiled too, or not.
+        for more in {}, {"LD_PRELOAD": ""}:
+            assert not reopening_codes(in_python(poller, step=600, more=more, read=read)), read
+
+
+def opens_that_do_a_job():
+    """One empties the file, and the others let a second process write."""
+    assert "file-reopened" not in in_python("""for i in range(400):
+    with h5py.File('a.h5', 'w') as f: f['x'] = [i]
+    with h5py.File('a.h5', 'a') as f: f['y'] = f['x'][:]""").all_codes
+
+    assert "file-reopened" not in in_python("""import multiprocessing
+lock = multiprocessing.Lock()
+def work(name):
+    for i in range(300):
+        with lock, h5py.File('a.h5', 'a') as f: f[f'{name}{i}'] = i
+workers = [multiprocessing.get_context('fork').Process(target=work, args=name) for name in 'ab']
+[worker.start() for worker in workers], [worker.join() for worker in workers]""").all_codes
+
+
+def live_readers():
+    """A SWMR writer's flushes are how it hands each row to its readers."""
+    program = """f = h5py.File('a.h5', 'w', libver='latest')
+d = f.create_dataset('x', (0, 100), 'f4', maxshape=(None, 100), chunks=(100, 100))
+@line@
+for i in range(2000):
+    d.resize(i + 1, axis=0); d[i] = i; d.flush()"""
+    assert "flush-per-write" in in_python(program, line="").all_codes
+    assert in_python(program, line="f.swmr_mode = True").all_codes == []
+
+    reader = """d = h5py.File('a.h5', swmr=True)['x']
+for i in range(5000): d.refresh(), d[-1]"""
+    assert not reopening_codes(in_python(reader))
+
+
+def last_flush():
+    """A worker ends with no close, so only a flush stores its last steps."""
+    program = """f = h5py.File('a.h5', 'w')
+d = f.create_dataset('x', (0, 100), 'f4', maxshape=(None, 100), chunks=(100, 100))
+for i in range(305):
+    d.resize(i + 1, axis=0); d[i] = i
+    @line@
+@last@
+os._exit(0)"""
+    slow = in_python(program, line="f.flush()", last="")
+    line = slow.fix("flush-per-write").only_line("h5py")
+
+    assert line.endswith("and once after the loop")
+    keeps_results(slow, lambda: in_python(program, line=line, last="f.flush()"))
+
+
+def lossy_chunks():
+    """Scale-offset rounds from each chunk's least value."""
+    program = """values = numpy.random.default_rng(1).random((600, 100))
+h5py.File('a.h5', 'w').create_dataset('x', data=values, chunks=(1, 2), @filter@)"""
+    assert "tiny-chunks" in in_python(program, filter="").codes
+    assert "tiny-chunks" not in in_python(program, filter="scaleoffset=2").codes
+
+
+run_case(globals())
