@@ -115,7 +115,7 @@ static const char *move_masked(const struct layout *layout, bool writes)
                        "mask", false);
 }
 
-/* h5py makes the same selection of a list and of a mask for one of several axes. */
+/* h5py makes the same selection of a list and of a mask for one axis. */
 static const char *move_listed(const struct selection_form *form, const struct layout *layout)
 {
     unsigned rank = layout->shape.rank;
@@ -127,8 +127,6 @@ static const char *move_listed(const struct selection_form *form, const struct l
                     first_axis(form->listed));
     const char *lines = text_format("%s, for a list of rows",
                                     move_box(bounds, indexes_of(form, rank, list), form->writes));
-    if (rank == 1)
-        return lines;
 
     bool takes_whole_rows = form->listed == 1 && !(form->single | form->ranged | form->stepped);
     return text_join(lines, "\n",

@@ -9,7 +9,7 @@ from harness import Fix, in_python, keeps_results, python, run_case, tool
 
 
 def masks_without_filling():
-    """netCDF's no-fill mode drops _FillValue, and stops bytes with the default from being masked."""
+    """netCDF's no-fill mode drops _FillValue, and unmasks bytes that have the default one."""
     in_netcdf = """import netCDF4
 chunksizes = None
 @line@
@@ -58,7 +58,8 @@ with netCDF4.Dataset('a.h5', 'w') as f:
 
 def clipped_writes():
     """HDF5 clips what does not fit, where an array of the stored type would wrap it."""
-    program = """data = d = h5py.File('a.h5', 'w').create_dataset('x', (20000, 2), 'u1', fillvalue=9)
+    program = """f = h5py.File('a.h5', 'w')
+data = d = f.create_dataset('x', (20000, 2), 'u1', fillvalue=9)
 @before@
 for i in range(19000): data[i] = @row@
 @after@"""
@@ -135,7 +136,7 @@ values = numpy.cumsum(steps, axis=1).astype('f4')
 
 def with_slow_gzip(text, **lines):
     """So that the filters bound the run on any machine."""
-    shim = os.environ["BUILD"] + "/tests/shims/busy_machine.so"
+    shim = os.environ["BUILD"] + "/tests/shims/busy_machine.so libz.so.1"
     with unittest.mock.patch.dict(os.environ, LD_PRELOAD=shim):
         return in_python(SMOOTH + text, **lines)
 
@@ -154,6 +155,7 @@ with tables.open_file('a.h5', 'w') as f:
                         chunkshape=(1, 100000))
     d[:] = values + 0.3""",
         "xarray": """import types, xarray
+values = numpy.tile(values, (6, 1))  # to outweigh that import
 variable = types.SimpleNamespace(encoding=dict(
     zlib=True, complevel=9, dtype='i4', scale_factor=0.5, _FillValue=-1, chunksizes=(1, 100000)))
 @line@
@@ -186,7 +188,8 @@ def strings():
     in_xarray = words + """import xarray
 xarray.DataArray(numpy.array(strings, object), name='x').to_netcdf('a.h5')"""
     assert "variable-length" not in in_python(in_xarray).all_codes
-    assert tool("overhead", "--file", "a.h5")["findings"] == []
+    audit = tool("overhead", "--file", "a.h5")
+    assert "variable-length" not in [finding["code"] for finding in audit["findings"]]
 
     # A longer string may be appended to this one, so it gets no fixed length.
     python(words + "h5py.File('a.h5', 'w').create_dataset('x', data=strings, maxshape=(None,))")
@@ -211,8 +214,9 @@ for i in range(100):
     os.remove("a.h5")
 
     with slow.fix("file-reopened") as fix:
-        in_python(program, open=fix.take("pandas"), close="store.close()",
-                  write=fix.take("pandas").replace("put(key, frame", f"append(key, frame, {arguments}"))
+        opening, put = fix.take("pandas"), fix.take("pandas")
+    in_python(program, open=opening, close="store.close()",
+              write=put.replace("put(key, frame", f"append(key, frame, {arguments}"))
     readers.assert_results("a.h5", expected)
 
 

@@ -122,7 +122,8 @@ def no_line():
     assert in_python(backwards, names="", index=":", move="read").fix("costly-selection").left == []
 
     in_turn = "os.wait() if os.fork() else None\n" + PROGRAM + "\nd.file.close()"
-    fix = in_python(in_turn, names="", index="chosen(d.shape)", move="write").fix("costly-selection")
+    profile = in_python(in_turn, names="", index="chosen(d.shape)", move="write")
+    fix = profile.fix("costly-selection")
     assert fix.left == [] and "each solid box" in fix.text
 
     points = in_c("""OK(H5Pset_chunk_cache(dapl, 521, 1 << 25, 0.75));

@@ -5,7 +5,7 @@
 
 struct file_history {
     uint64_t first_read_ns; /* of any dataset, by the calendar; or 0 */
-    bool is_written;        /* by the command */
+    bool is_written;        /* by the command, or it may be */
     bool has_changed;       /* since it was first read */
 };
 
@@ -40,7 +40,8 @@ static void gather_histories(const struct profile *profile, struct file_history 
 
         histories[file].first_read_ns =
             earlier_moment(histories[file].first_read_ns, usage->first_read_ns);
-        histories[file].is_written |= usage->writes > 0;
+        histories[file].is_written |=
+            usage->writes > 0 || profile->datasets[i].conditions.unwatched;
     }
 }
 
