@@ -264,7 +264,7 @@ def check_filling(languages, chunk_rows, rows):
         assert slow["written_bytes"] >= 1.9 * before.nbytes
 
         line = slow.only_fix("fill-overwritten").only_line(language)
-        cured = keeps_results(slow, lambda: fill(language, line, chunk_rows, rows))
+        cured = keeps_results(slow, fill, language, line, chunk_rows, rows)
         assert cured["written_bytes"] <= before.nbytes and cured.codes == [], language
         assert_same(stored("a.h5", "x"), before)
 

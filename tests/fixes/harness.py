@@ -199,13 +199,13 @@ def assert_same(first, second):
     assert first.shape == second.shape and numpy.array_equal(first, second)
 
 
-def keeps_results(before, after, path="a.h5"):
-    """Runs a program as it was and as advised. Both must print the same, and leave a file from
-    which its usual readers get the same. Gives the second profile."""
-    printed, expected = before.printed, readers.results(path)
-    cured = after()
-    assert cured.printed == printed, (cured.printed, printed)
-    readers.assert_results(path, expected)
+def keeps_results(slow, execute, *arguments, **lines):
+    """Runs the program that has just left a.h5 again, as advised, and gives that profile. It must
+    print the same, and the file's usual readers must get the same."""
+    expected = readers.results("a.h5")
+    cured = execute(*arguments, **lines)
+    assert cured.printed == slow.printed, (cured.printed, slow.printed)
+    readers.assert_results("a.h5", expected)
     return cured
 
 

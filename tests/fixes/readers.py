@@ -65,7 +65,7 @@ def by_pandas(path):
 
     found = {}
     with pandas.HDFStore(path, "r") as store:
-        for key in store.keys():
+        for key in store:
             frame, storer = store[key], store.get_storer(key)
             searchable = list(storer.queryables()) if storer.is_table else None
             found[key] = (described(pandas.util.hash_pandas_object(frame).values),

@@ -30,7 +30,7 @@ variable.to_netcdf('a.h5')"""
                                   ("xarray", in_xarray, {})):
         slow = in_python(text, line="", **lines)
         line = slow.fix("fill-overwritten").only_line(language)
-        cured = keeps_results(slow, lambda: in_python(text, line=line, **lines))
+        cured = keeps_results(slow, in_python, text, line=line, **lines)
         assert 2 * cured["written_bytes"] == slow["written_bytes"], language
 
 
@@ -53,7 +53,7 @@ with netCDF4.Dataset('a.h5', 'w') as f:
     slow = in_python(program, attributes={"units": "m"}, before="", after="")
     with slow.fix("small-calls") as fix:
         lines = {"before": fix.take("netcdf"), "after": fix.take("netcdf")}
-    keeps_results(slow, lambda: in_python(program, attributes={"units": "m"}, **lines))
+    keeps_results(slow, in_python, program, attributes={"units": "m"}, **lines)
 
 
 def clipped_writes():
@@ -67,7 +67,7 @@ for i in range(19000): data[i] = @row@
     slow = in_python(program, row=row, before="", after="")
     with slow.fix("small-calls") as fix:
         lines = {"before": fix.take("h5py"), "after": fix.take("h5py")}
-    keeps_results(slow, lambda: in_python(program, row=row, **lines))
+    keeps_results(slow, in_python, program, row=row, **lines)
 
     reading = in_python(program, row=f"data[i - 1] + {row}", before="", after="")
     assert reading.fix("small-calls").left == []
@@ -166,7 +166,7 @@ xarray.DataArray(numpy.where(values == 8, numpy.nan, values / 2 + 0.1), name='x'
         slow = with_slow_gzip(text, line="")
         line = slow.fix("filter-bound").only_line(language)
         assert language != "xarray" or "encoding= for it, update that one" in line
-        cured = keeps_results(slow, lambda: in_python(SMOOTH + text, line=line))
+        cured = keeps_results(slow, in_python, SMOOTH + text, line=line)
         assert "gzip:1" in cured.report["datasets"][0]["filter"], language
 
 
@@ -284,7 +284,7 @@ os._exit(0)"""
     line = slow.fix("flush-per-write").only_line("h5py")
 
     assert line.endswith("and once after the loop")
-    keeps_results(slow, lambda: in_python(program, line=line, last="f.flush()"))
+    keeps_results(slow, in_python, program, line=line, last="f.flush()")
 
 
 def lossy_chunks():

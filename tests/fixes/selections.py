@@ -3,7 +3,6 @@ import re
 
 import h5py
 import numpy
-
 from harness import in_c, in_python, python, run_case
 
 CREATE = """h5py.File('a.h5', 'w').create_dataset(
@@ -33,7 +32,7 @@ def moved_by(code, shape, chunks, names, data):
     with h5py.File("memory", "w", driver="core", backing_store=False) as file:
         values = numpy.arange(numpy.prod(shape), dtype="i4").reshape(shape)
         scope = {"numpy": numpy, "d": file.create_dataset("x", data=values, chunks=chunks)}
-        exec(f"{NAMES}{names}\ndata = {data}\n{code}", scope)
+        exec(f"{NAMES}{names}\ndata = {data}\n{code}", scope)  # noqa: S102
         return numpy.asarray(scope["data"]), scope["d"][...]
 
 
