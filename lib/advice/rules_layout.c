@@ -317,25 +317,16 @@ bool find_edge_padding(const struct evidence *evidence, struct finding *finding)
 bool find_free_space(const struct evidence *evidence, struct finding *finding)
 {
     const struct file_footprint *file = evidence->file_footprint;
-    uint64_t free_bytes = file_footprint_free_bytes(file);
-    if (free_bytes == UNKNOWN)
-        return false;
-
-    /* A copy keeps the file's pages, and so their padding. */
-    uint64_t doubtful_bytes = file->most_page_padding_bytes + file->heap.doubt_bytes;
-    uint64_t lost_bytes = free_bytes - min_u64(free_bytes, doubtful_bytes);
+    uint64_t lost_bytes = file_footprint_lost_bytes(file);
     if (!is_waste(lost_bytes, file->file_bytes))
         return false;
 
     finding->message = text_format(
         "%s of the file's %s belongs to no object%s, as happens when objects are deleted or "
         "compressed chunks rewritten. A fresh copy would save about that much. But if the writer "
-        "set an alignment, these may be its gaps, which the copy closes too.%s",
+        "set an alignment, these may be its gaps, which the copy closes too.",
         label_bytes((double)lost_bytes).text, label_bytes((double)file->file_bytes).text,
-        file->most_page_padding_bytes ? " and pads no page" : "",
-        file->heap.is_sampled ? " They may also be a few long variable-length values that the "
-                                "sample missed, which the copy keeps."
-                              : "");
+        file->most_page_padding_bytes ? " and pads no page" : "");
     finding->plan.repacks = true;
     finding->saving_bytes = lost_bytes;
     return true;

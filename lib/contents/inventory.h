@@ -9,7 +9,7 @@
 
 #include "base/names.h"
 #include "contents/links.h"
-#include "dataset/dataset.h"
+#include "rewrite/schedule.h"
 
 #define NO_OBJECT SIZE_MAX
 
@@ -46,8 +46,9 @@ struct inventory {
  * failure. */
 int inventory_take(struct inventory *inventory, hid_t file);
 
-/* Adds the rest. With `decodes`, an unlinked dataset counts only if all its chunks decode. */
-int inventory_follow_references(struct inventory *inventory, bool decodes);
+/* Adds the rest. Unless `decoding` is NULL, an unlinked dataset counts only if its chunks decode.
+ */
+int inventory_follow_references(struct inventory *inventory, const struct resources *decoding);
 
 /* For that: the first adds an object with all that its links lead to, and the second takes back the
  * objects from that index on. */

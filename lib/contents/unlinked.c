@@ -6,6 +6,7 @@
 #include "contents/value_boxes.h"
 #include "dataset/input.h"
 #include "dataset/versions.h"
+#include "rewrite/rechunk.h"
 
 #include <string.h>
 
@@ -13,7 +14,7 @@
 
 struct reference_search {
     struct inventory *inventory;
-    bool decodes;
+    const struct resources *decoding;
 
     /* The addresses that were met, and are not in the inventory yet. */
     uint64_t *waiting;
@@ -49,12 +50,11 @@ static int meet_reference(void *context, enum reference_kind kind, void *referen
     struct reference_search *search = context;
     struct referent referent;
 
-    int result = reference_follow(search->inventory->file, kind, reference, &referent);
-    if (result == 0 && referent.kind == REFERENT_IN_FILE)
-        result = meet_address(search, referent.address);
-    if (result == 0 && referent.kind == REFERENT_ELSEWHERE)
-        result = names_add(&search->inventory->foreign_files, referent.file) < 0 ? -1 : 0;
-    return h5_close(&referent.region) ? -1 : result;
+    if (reference_locate(search->inventory->file, kind, reference, &referent))
+        return -1;
+    if (referent.kind == REFERENT_ELSEWHERE)
+        return names_add(&search->inventory->foreign_files, referent.file) < 0 ? -1 : 0;
+    return referent.kind == REFERENT_IN_FILE ? meet_address(search, referent.address) : 0;
 }
 
 /* A committed type is live for as long as its user is. Takes the id, and gives whether values of
@@ -121,12 +121,17 @@ static int search_store(struct reference_search *search, const struct store *sto
     return value_reader_close(&reader) ? -1 : result;
 }
 
-/* Plain values are read only to see that they decode, and never for that through a plugin. */
-static bool must_read_data(const struct reference_search *search, const struct dataset *dataset)
+/* Plain values are decoded only to see that they can be, and never for that by a plugin. */
+static int try_to_decode(struct reference_search *search, const struct store *store)
 {
-    if (datatype_holds_addresses(&dataset->type))
-        return true;
-    return search->decodes && dataset->layout.filtered && !filters_need_plugin(&dataset->filters);
+    const struct filters *filters = &store->dataset->filters;
+    if (!search->decoding || filters->count == 0 ||
+        (store->kind != STORE_DIRECT && filters_need_plugin(filters)))
+        return 0;
+
+    uint64_t no_sum;
+    search->has_bad_data = store_sum_values(store, search->decoding, NULL, NULL, &no_sum) != 0;
+    return search->has_bad_data ? -1 : 0;
 }
 
 static int search_dataset(struct reference_search *search, uint64_t address)
@@ -142,8 +147,9 @@ static int search_dataset(struct reference_search *search, uint64_t address)
 
     struct store store;
     int result = store_open(&store, &dataset, id) || store_find_chunks(&store) ? -1 : 0;
-    if (result == 0 && must_read_data(search, &dataset))
-        result = search_store(search, &store);
+    if (result == 0)
+        result = datatype_holds_addresses(&dataset.type) ? search_store(search, &store)
+                                                         : try_to_decode(search, &store);
     store_close(&store);
     return result;
 }
@@ -292,9 +298,9 @@ static int search_all(struct reference_search *search)
     return search->waiting_count > 0 ? try_waiting(search) : 0;
 }
 
-int inventory_follow_references(struct inventory *inventory, bool decodes)
+int inventory_follow_references(struct inventory *inventory, const struct resources *decoding)
 {
-    struct reference_search search = {.inventory = inventory, .decodes = decodes};
+    struct reference_search search = {.inventory = inventory, .decoding = decoding};
     int result = search_all(&search);
 
     free(search.waiting);

@@ -1,6 +1,7 @@
 #include "dataset/references.h"
 
 #include "base/arena.h"
+#include "dataset/region_heap.h"
 #include "dataset/versions.h"
 
 #include <limits.h>
@@ -37,7 +38,7 @@ hid_t reference_open(hid_t file, uint64_t address)
 
 /* Takes the id, which is negative if the object is gone. Another kind of object may have taken the
  * place of a region's dataset. The driver records a failed read. */
-static int locate(hid_t opened, bool has_region, struct referent *referent)
+static int take_opened(hid_t opened, bool has_region, struct referent *referent)
 {
     if (opened < 0) {
         h5_record("cannot follow a reference");
@@ -56,7 +57,7 @@ static int locate(hid_t opened, bool has_region, struct referent *referent)
 #if H5_VERSION_GE(1, 12, 0)
 _Static_assert(sizeof(H5R_ref_t) == MOST_REFERENCE_BYTES, "the size tells the kinds apart");
 
-static int follow_of_1_12(hid_t file, const void *reference, struct referent *referent)
+static int find_file_of_1_12(hid_t file, const void *reference, struct referent *referent)
 {
     H5R_ref_t aligned;
     memcpy(&aligned, reference, sizeof aligned);
@@ -67,15 +68,19 @@ static int follow_of_1_12(hid_t file, const void *reference, struct referent *re
         H5Rget_file_name(&aligned, its_file, sizeof its_file) < 0)
         return h5_fail("cannot read a reference");
 
-    if (strcmp(own_file, its_file) != 0) {
-        referent->kind = REFERENT_ELSEWHERE;
+    if (strcmp(own_file, its_file) != 0)
         referent->file = arena_text(arena_current(), its_file);
-        return 0;
-    }
+    return 0;
+}
+
+static int follow_of_1_12(const void *reference, struct referent *referent)
+{
+    H5R_ref_t aligned;
+    memcpy(&aligned, reference, sizeof aligned);
 
     H5R_type_t type = H5Rget_type(&aligned);
-    if (locate(H5Ropen_object(&aligned, H5P_DEFAULT, H5P_DEFAULT), type == H5R_DATASET_REGION2,
-               referent))
+    if (take_opened(H5Ropen_object(&aligned, H5P_DEFAULT, H5P_DEFAULT), type == H5R_DATASET_REGION2,
+                    referent))
         return -1;
     if (referent->kind == REFERENT_LOST)
         return 0;
@@ -130,10 +135,16 @@ int references_lead_alike(const void *a, const void *b)
     return equal < 0 ? h5_fail("cannot compare references") : equal;
 }
 #else
-static int follow_of_1_12(hid_t file, const void *reference, struct referent *referent)
+static int find_file_of_1_12(hid_t file, const void *reference, struct referent *referent)
 {
     (void)file, (void)reference, (void)referent;
     return fail("its references need HDF5 1.12 or later");
+}
+
+static int follow_of_1_12(const void *reference, struct referent *referent)
+{
+    (void)reference, (void)referent;
+    return -1;
 }
 
 static herr_t make_of_1_12(hid_t object, const struct referent *referent, void *reference)
@@ -155,23 +166,38 @@ int references_lead_alike(const void *a, const void *b)
 }
 #endif
 
-int reference_follow(hid_t file, enum reference_kind kind, const void *reference,
+/* One to an object is its address and no more, and one of HDF5 1.12 starts with that. */
+int reference_locate(hid_t file, enum reference_kind kind, const void *reference,
                      struct referent *referent)
 {
     *referent = (struct referent){.kind = REFERENT_NONE};
     if (is_null(kind, reference))
         return 0;
-    if (kind == REFERENCE_OF_1_12)
-        return follow_of_1_12(file, reference, referent);
 
-    /* It is the object's address and no more. */
-    if (kind == REFERENCE_TO_OBJECT) {
-        memcpy(&referent->address, reference, sizeof referent->address);
-        referent->kind = referent->address == UNKNOWN ? REFERENT_LOST : REFERENT_IN_FILE;
+    memcpy(&referent->address, reference, sizeof referent->address);
+    if ((kind == REFERENCE_TO_REGION && region_heap_address(file, reference, &referent->address)) ||
+        (kind == REFERENCE_OF_1_12 && find_file_of_1_12(file, reference, referent)))
+        return -1;
+
+    referent->kind = referent->address == UNKNOWN ? REFERENT_LOST : REFERENT_IN_FILE;
+    if (referent->file)
+        referent->kind = REFERENT_ELSEWHERE;
+    return 0;
+}
+
+int reference_follow(hid_t file, enum reference_kind kind, const void *reference,
+                     struct referent *referent)
+{
+    if (reference_locate(file, kind, reference, referent))
+        return -1;
+    if (referent->kind == REFERENT_NONE || referent->kind == REFERENT_ELSEWHERE ||
+        kind == REFERENCE_TO_OBJECT)
         return 0;
-    }
+    if (kind == REFERENCE_OF_1_12)
+        return follow_of_1_12(reference, referent);
 
-    if (locate(H5Rdereference2(file, H5P_DEFAULT, H5R_DATASET_REGION, reference), true, referent))
+    if (take_opened(H5Rdereference2(file, H5P_DEFAULT, H5R_DATASET_REGION, reference), true,
+                    referent))
         return -1;
     if (referent->kind == REFERENT_LOST)
         return 0;

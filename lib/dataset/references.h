@@ -28,7 +28,10 @@ hid_t reference_open(hid_t file, uint64_t address);
 /* Of two that lead elsewhere, whether they lead to the same thing: 1, 0 or -1. */
 int references_lead_alike(const void *a, const void *b);
 
-/* Of a reference that was read from that file. */
+/* Of a reference that was read from that file. The first gives no region or attribute, and opens
+ * nothing: to open the remains of an object can spoil what HDF5 has cached of a live one. */
+int reference_locate(hid_t file, enum reference_kind kind, const void *reference,
+                     struct referent *referent);
 int reference_follow(hid_t file, enum reference_kind kind, const void *reference,
                      struct referent *referent);
 

@@ -28,7 +28,7 @@ def add_object(chance, file, name):
     ])()
     for number in range(chance.choice([0, 0, 12])):
         item.attrs[f"a{number}"] = values[:9]
-    return item.ref
+    return item
 
 
 def write_file(chance):
@@ -37,8 +37,14 @@ def write_file(chance):
     versions = chance.choice(["earliest", "v110"]), "v110"
     with h5py.File("a.h5", "w", libver=versions, userblock_size=chance.choice([0, 512])) as file:
         references = file.create_dataset("references", (STEPS,), h5py.ref_dtype)
+        regions = file.create_dataset("regions", (STEPS,), h5py.regionref_dtype)
         for step in range(STEPS):
-            references[step] = add_object(chance, file, str(step))
+            item = add_object(chance, file, str(step))
+            references[step] = item.ref
+            if isinstance(item, h5py.Dataset):
+                regions[step] = item.regionref[1:3]
+
+            del item
             live.append(step)
             if chance.random() < 0.5:
                 file.flush()
@@ -50,12 +56,17 @@ def write_file(chance):
 def try_seed(seed):
     print(seed, flush=True)
     live = write_file(random.Random(seed))
-    subprocess.run(["h5rewrite", "-q", "--force", "a.h5", "b.h5"], check=True)
+    subprocess.run(["h5rewrite", "-q", "--force", "a.h5", "b.h5"], check=True,
+                   stdout=subprocess.DEVNULL)
     subprocess.run(["overhead", "--file", "a.h5"], check=True, stdout=subprocess.DEVNULL)
 
     with h5py.File("a.h5") as old, h5py.File("b.h5") as new:
         for step, (was, now) in enumerate(zip(old["references"], new["references"])):
-            assert step not in live or new[now] == new[str(step)]
+            if step in live:
+                item, region = new[str(step)], new["regions"][step]
+                assert new[now] == item and (not region or new[region] == item)
+                assert bool(region) == isinstance(item, h5py.Dataset)
+                assert len(item.attrs) == len(old[str(step)].attrs)
             if now and isinstance(new[now], h5py.Dataset):
                 assert np.array_equal(new[now][()], old[was][()]), step
             yield "null" if not now else "linked" if new[now].name else "unlinked"

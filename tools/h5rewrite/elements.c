@@ -3,13 +3,16 @@
 #include <string.h>
 
 /* Makes it the same thing in the copy. */
-static int find_in_copy(struct copy *copy, struct referent *referent)
+static int find_in_copy(struct copy *copy, enum reference_kind kind, const void *reference,
+                        struct referent *referent)
 {
     size_t object = inventory_find(&copy->survey->inventory, referent->address);
-    if (object == NO_OBJECT) {
+    if (object == NO_OBJECT)
         referent->kind = REFERENT_LOST;
+    else if (reference_follow(copy->survey->file, kind, reference, referent))
+        return -1;
+    if (referent->kind == REFERENT_LOST)
         return 0;
-    }
 
     int result = copy_provide(copy, object);
     referent->address = copy_address(copy, object);
@@ -22,9 +25,9 @@ static int map_reference(void *context, enum reference_kind kind, void *referenc
     struct copy *copy = context;
     struct referent referent;
 
-    int result = reference_follow(copy->survey->file, kind, reference, &referent);
+    int result = reference_locate(copy->survey->file, kind, reference, &referent);
     if (result == 0 && referent.kind == REFERENT_IN_FILE)
-        result = find_in_copy(copy, &referent);
+        result = find_in_copy(copy, kind, reference, &referent);
     if (result == 0 && referent.kind != REFERENT_ELSEWHERE) {
         copy->lost_references += referent.kind == REFERENT_LOST ? 1 : 0;
         result = reference_replace(copy->file, kind, reference, &referent);
@@ -56,13 +59,10 @@ static bool leads_nowhere(hid_t file, const struct referent *referent)
 static int referents_equal(struct comparison *comparison, const struct referent *original,
                            const struct referent *copied)
 {
-    bool is_in_file = original->kind == REFERENT_IN_FILE;
-    if (!is_in_file || !comparison_has(comparison, original->address)) {
-        bool are_remains = is_in_file && copied->kind == REFERENT_NONE && comparison->remains &&
-                           set_has(comparison->remains, original->address);
-        if (are_remains || leads_nowhere(comparison->original.id, original))
-            return leads_nowhere(comparison->copy.id, copied);
-    }
+    bool is_known =
+        original->kind == REFERENT_IN_FILE && comparison_has(comparison, original->address);
+    if (!is_known && leads_nowhere(comparison->original.id, original))
+        return leads_nowhere(comparison->copy.id, copied);
 
     if (original->kind != copied->kind || !strings_equal(original->attribute, copied->attribute))
         return 0;
@@ -79,6 +79,13 @@ static int references_equal(struct comparison *comparison, enum reference_kind k
     ARENA_SCOPE;
     struct referent of_original = {0};
     struct referent of_copied = {0};
+
+    if (reference_locate(comparison->original.id, kind, original, &of_original) ||
+        reference_locate(comparison->copy.id, kind, copied, &of_copied))
+        return -1;
+    if (of_original.kind == REFERENT_IN_FILE && of_copied.kind == REFERENT_NONE &&
+        comparison->remains && set_has(comparison->remains, of_original.address))
+        return 1;
 
     int equal = -1;
     if (reference_follow(comparison->original.id, kind, original, &of_original) == 0 &&

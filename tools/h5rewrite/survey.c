@@ -103,7 +103,8 @@ static int survey_datasets(struct survey *survey, struct leads *leads)
 static int take_inventory(struct survey *survey)
 {
     struct inventory *inventory = &survey->inventory;
-    if (inventory_take(inventory, survey->file) || inventory_follow_references(inventory, true))
+    if (inventory_take(inventory, survey->file) ||
+        inventory_follow_references(inventory, &survey->options->resources))
         return error_cause() != 0 ? -1 : error_locate("cannot read '%s'", survey->input);
 
     /* A type needs no link, so nothing is to be said of one. */

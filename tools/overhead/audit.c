@@ -228,7 +228,7 @@ static int take_inventory(struct audit *audit, hid_t file_id)
         return 0;
 
     audit->misses_references = inventory_take(inventory, file_id) ||
-                               inventory_follow_references(inventory, false) ||
+                               inventory_follow_references(inventory, NULL) ||
                                inventory->lacks_plugin;
     if (audit->misses_references)
         inventory_free(inventory);
