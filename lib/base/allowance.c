@@ -96,25 +96,57 @@ static uint64_t control_group_limit(const char *controller, group_limit of_versi
                    lowest_group_limit(GROUPS_ROOT, system_field(OWN_GROUPS, "0::"), of_version_2));
 }
 
-/* Cached files give way, so only the other memory of the group's processes counts as used. */
-static uint64_t memory_left_in(const char *folder, const char *limit_file, const char *used_key)
+/* `keys` ends with NULL. One that the kernel does not give counts as 0. */
+static uint64_t sum_of_statistics(const char *folder, const char *const *keys)
 {
-    uint64_t limit = number_of_group(folder, limit_file, "");
-    if (limit == UINT64_MAX)
-        return limit;
+    uint64_t sum = 0;
 
-    return min_u64(left_under(limit, number_of_group(folder, "memory.stat", used_key)),
-                   left_under(limit, own_bytes("RssAnon")));
+    for (; *keys; keys++) {
+        uint64_t bytes = number_of_group(folder, "memory.stat", *keys);
+        sum += bytes == UINT64_MAX ? 0 : min_u64(bytes, MAX_SIZE);
+    }
+    return sum;
+}
+
+/* Cached files give way to a process that needs memory. Those of tmpfs and shared memory have no
+ * disk to go back to, though the kernel counts them as cached too. It gives what cannot give way
+ * both by kind and by the list that it is on, and each of the two leaves some out. */
+struct memory_keys {
+    const char *limit_file;
+    const char *by_kind[5], *by_list[5];
+};
+
+static uint64_t memory_left_in(const char *folder, const struct memory_keys *keys)
+{
+    uint64_t limit = number_of_group(folder, keys->limit_file, "");
+    if (limit >= MAX_SIZE)
+        return UINT64_MAX;
+
+    uint64_t used =
+        max_u64(sum_of_statistics(folder, keys->by_kind), sum_of_statistics(folder, keys->by_list));
+    return min_u64(left_under(limit, used), left_under(limit, own_bytes("RssAnon")));
 }
 
 static uint64_t memory_of_version_1(const char *folder)
 {
-    return memory_left_in(folder, "memory.limit_in_bytes", "total_rss ");
+    static const struct memory_keys keys = {
+        .limit_file = "memory.limit_in_bytes",
+        .by_kind = {"total_rss ", "total_shmem "},
+        .by_list = {"total_active_anon ", "total_inactive_anon ", "total_unevictable "},
+    };
+
+    return memory_left_in(folder, &keys);
 }
 
 static uint64_t memory_of_version_2(const char *folder)
 {
-    return memory_left_in(folder, "memory.max", "anon ");
+    static const struct memory_keys keys = {
+        .limit_file = "memory.max",
+        .by_kind = {"anon ", "shmem ", "slab_unreclaimable "},
+        .by_list = {"active_anon ", "inactive_anon ", "unevictable ", "slab_unreclaimable "},
+    };
+
+    return memory_left_in(folder, &keys);
 }
 
 int system_free_memory(uint64_t *bytes)

@@ -34,6 +34,8 @@ enum {
     ABI_SELECT_SET = 0,          /* H5S_SELECT_SET */
     ABI_READ_ONLY = 0,           /* H5F_ACC_RDONLY */
     ABI_WRITABLE = 1,            /* H5F_ACC_RDWR */
+    ABI_SWMR = 0x60,             /* H5F_ACC_SWMR_WRITE and H5F_ACC_SWMR_READ */
+    ABI_NEVER_COLLECTIVE = -1,   /* H5P_FORCE_FALSE */
     ABI_DEFAULT_STACK = 0,       /* H5E_DEFAULT */
     ABI_WALK_UPWARD = 0,         /* H5E_WALK_UPWARD */
     ABI_DEFAULT_DIRECTION = 0,   /* H5T_DIR_DEFAULT */
@@ -46,6 +48,14 @@ struct abi_object_info {
     uint64_t file_number;
     uint64_t address;
     uint64_t rest[30]; /* more than any version has */
+};
+
+/* H5G_loc_t, and the start of its H5O_loc_t. */
+struct abi_location {
+    struct {
+        void *file;
+    } *object;
+    void *path;
 };
 
 /* H5O_token_t, which is passed by value. */
@@ -108,8 +118,13 @@ static inline bool space_is_id(hid_t space)
     X(herr_t, H5Pget_page_buffer_size, (hid_t, size_t *, unsigned *, unsigned *)) \
     X(int, H5Pisa_class, (hid_t, hid_t)) \
     X(herr_t, H5Pget_cache, (hid_t, int *, size_t *, size_t *, double *)) \
-    X(herr_t, H5Pset_cache, (hid_t, int, size_t, size_t, double)) \
-    X(herr_t, H5Pset_chunk_cache, (hid_t, size_t, size_t, double)) \
+    X(herr_t, H5Pget, (hid_t, const char *, void *)) \
+    X(herr_t, H5Pset, (hid_t, const char *, const void *)) \
+    X(hid_t, H5Pget_driver, (hid_t)) \
+    X(hid_t, H5Eget_current_stack, (void)) \
+    X(herr_t, H5Eset_current_stack, (hid_t)) \
+    X(ssize_t, H5VLget_connector_name, (hid_t, char *, size_t)) \
+    X(void, H5Pset_fapl_mpio, (void)) /* never called */ \
     X(int, H5Piterate, (hid_t, int *, herr_t (*)(hid_t, const char *, void *), void *)) \
     SERVING_CALLS(X) \
     PRIVATE_CALLS(X)
@@ -120,12 +135,8 @@ static inline bool space_is_id(hid_t space)
     X(herr_t, H5Dread_chunk, (hid_t, hid_t, const hsize_t *, uint32_t *, void *)) \
     X(herr_t, H5Dread_chunk2, (hid_t, hid_t, const hsize_t *, uint32_t *, void *, size_t *)) \
     X(hid_t, H5Iget_file_id, (hid_t)) \
-    X(herr_t, H5Fget_intent, (hid_t, unsigned *)) \
-    X(hid_t, H5Fget_access_plist, (hid_t)) \
     X(herr_t, H5Fclose, (hid_t)) \
-    X(hid_t, H5Pget_driver, (hid_t)) \
     X(herr_t, H5Pset_fapl_sec2, (hid_t)) \
-    X(ssize_t, H5VLget_connector_name, (hid_t, char *, size_t)) \
     X(int, H5Zfilter_avail, (int)) \
     X(int, H5Pequal, (hid_t, hid_t)) \
     X(hid_t, H5Screate_simple, (int, const hsize_t *, const hsize_t *)) \
@@ -145,11 +156,16 @@ static inline bool space_is_id(hid_t space)
 
 /* HDF5 exports these but does not document them. No public call gives the driver of a list, or
  * tells whose cached data is being written: without the first two, files cannot be watched. Every
- * filter runs within the third, whose arguments we only hand on. */
+ * filter runs within the third, whose arguments we only hand on. The rest are for
+ * independent.h, where the public calls would involve other ranks. */
 #define PRIVATE_CALLS(X) \
     X(void *, H5FD_get_class, (hid_t)) \
     X(uint64_t, H5CX_get_tag, (void)) \
-    X(void, H5Z_pipeline, (void))
+    X(void, H5Z_pipeline, (void)) \
+    X(herr_t, H5G_loc, (hid_t, struct abi_location *)) \
+    X(unsigned, H5F_get_intent, (const void *)) \
+    X(hid_t, H5F_get_driver_id, (const void *)) \
+    X(void, H5F_set_coll_metadata_reads, (void *, int *, bool *))
 /* clang-format on */
 
 #endif

@@ -88,6 +88,7 @@ static struct hdf5_library *load_library(void *handle, const char *const *replac
     library->dataset_access = load_list_class(handle, "H5P_CLS_DATASET_ACCESS_ID_g");
     library->default_file_access = load_list_class(handle, "H5P_LST_FILE_ACCESS_ID_g");
     library->default_transfer = load_list_class(handle, "H5P_LST_DATASET_XFER_ID_g");
+    library->default_link_access = load_list_class(handle, "H5P_LST_LINK_ACCESS_ID_g");
 
     library->handle = handle;
     (void)code_object_find((uintptr_t)library->H5get_libversion, &library->code);
@@ -189,6 +190,14 @@ static void load_all_by_name(const char *const *replaced_names)
     (void)dl_iterate_phdr(list_by_name, &named);
     for (size_t i = 0; i < named.count; i++)
         (void)library_linked_to(named.paths[i], replaced_names);
+}
+
+bool library_is_loaded(void)
+{
+    struct named_objects named = {0};
+
+    (void)dl_iterate_phdr(list_by_name, &named);
+    return named.count > 0;
 }
 
 static void remember(const struct known_caller *caller)

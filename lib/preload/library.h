@@ -33,6 +33,7 @@ struct hdf5_library {
     struct list_class dataset_access;
     struct list_class default_file_access;
     struct list_class default_transfer;
+    struct list_class default_link_access;
 
     uint64_t number; /* among the process's libraries, and below MAX_LIBRARIES */
 
@@ -40,6 +41,7 @@ struct hdf5_library {
     atomic_uint major, minor, release;
 
     /* private */
+    atomic_bool links_may_have_communicator;
     void *handle;
     struct code_object code;
 
@@ -56,6 +58,9 @@ struct hdf5_library *library_for(const void *caller, const char *const *replaced
  * gives the one that knows the id, and NULL if more than one does. */
 struct hdf5_library *library_for_id(const void *caller, hid_t id,
                                     const char *const *replaced_names);
+
+/* Whether the process has a shared object that is named like HDF5. It opens none. */
+bool library_is_loaded(void);
 
 /* Whether that code is part of a library that has been found. */
 bool library_has_code(const void *address);
@@ -76,6 +81,11 @@ static inline bool library_is_at_least(const struct hdf5_library *library, unsig
                                        unsigned minor)
 {
     return library->major > major || (library->major == major && library->minor >= minor);
+}
+
+static inline bool library_is_parallel(const struct hdf5_library *library)
+{
+    return library->H5Pset_fapl_mpio != NULL;
 }
 
 /* The numbers of an object's file and its address. */

@@ -114,6 +114,42 @@ f.create_dataset('x', data=np.ones((120, 100)), chunks=(40, 50), compression='gz
     done
 }
 
+@test "h5prof and h5boost make no collective call, under ranks that do different things" {
+    need_mpi
+    py "with h5py.File('b.h5', 'w') as f:
+    data = np.arange(65536, dtype='i4').reshape(64, 1024)
+    f.create_dataset('gzip', data=data, chunks=(8, 1024), compression=1)
+    f.create_dataset('chunked', data=data, chunks=(8, 1024))
+    f['contiguous'], f['type'], f['link'] = data, data.dtype, h5py.ExternalLink('b.h5', 'gzip')
+    f.create_dataset('group/typed', data=data, dtype=f['type'], chunks=(8, 1024))"
+    afresh() { rm -f many.h5 && cp b.h5 a.h5 && "$@" | sort; }
+    same() { afresh "$@" 2>told | diff plain.out - || { cat told && false; }; }
+
+    for count in 2 4; do
+        afresh ranks $count uneven_ranks >plain.out
+        [ "$(grep -c 'collective calls' plain.out)" = $((7 * count)) ]
+        grep -E '^one-reads: rank 1 made [1-9]' plain.out
+        grep "^teams: rank $((count - 1)) made 0" plain.out
+
+        same ranks $count h5boost -v -- uneven_ranks
+        [ "$(grep -c '^h5boost: served 1 of' told)" = $((count / 2)) ]
+
+        same ranks $count h5prof -v --cache 2M --save a.json -- uneven_ranks
+        same ranks $count h5prof --save b.json -- h5boost -- uneven_ranks
+
+        # Those of the case `collective`; 12 apart, 2 by links and 1 before the write; the rest.
+        local reads=$((2 * count + count * (count - 1) / 2 + 15 + count / 2 + count / 2))
+        for saved in a.json b.json; do
+            holds "[.results[] | select(.name == \"H5Dread\" or .name == \"H5Dwrite\").calls]
+                | sort == [1, $reads]" $saved
+        done
+    done
+
+    # Each tool on only some of the ranks.
+    same h5prof -- "${MPIRUN[@]}" -n 1 uneven_ranks : -n 1 h5boost -- uneven_ranks : \
+        -n 1 env -u LD_PRELOAD uneven_ranks : -n 1 env -u LD_PRELOAD h5boost -- uneven_ranks
+}
+
 @test "two jobs of MPICH's in one directory have a report each" {
     command -v mpiexec.hydra >/dev/null || skip 'MPICH is not installed'
 

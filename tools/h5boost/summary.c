@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <string.h>
+
 static const char *const reason_words[REASON_COUNT] = {
 #define REASON(name, words) [REASON_##name] = (words),
 #include "reasons.def"
@@ -41,6 +43,27 @@ static void print_served(const struct tally *tally, bool was_verified, FILE *out
                 counted(counts[COUNT_CROWDED_OUT], "chunk"));
 }
 
+static void print_none_seen(const struct tally *tally, FILE *out)
+{
+    const char *why = tally->counts[COUNT_WITH_HDF5] > 0
+                          ? "the command uses HDF5, but it only writes, or reads by other calls"
+                          : "no shared HDF5 was found in the command, so it has none or links it "
+                            "statically";
+
+    fprintf(out, "h5boost: no H5Dread was seen: %s\n", why);
+}
+
+static const char *reason_text(const struct tally *tally, size_t reason)
+{
+    if (reason != REASON_UNKNOWN_HDF5)
+        return reason_words[reason];
+
+    struct hdf5_version version;
+    memcpy(&version, &(uint64_t){tally->unknown_hdf5}, sizeof version);
+    return text_format("%s, %s; it knows the usual builds of 1.10.3 to 2.x", reason_words[reason],
+                       label_hdf5_version(&version).text);
+}
+
 void summary_print(const struct tally *tally, bool was_verified, FILE *out)
 {
     uint64_t reads = 0;
@@ -48,9 +71,7 @@ void summary_print(const struct tally *tally, bool was_verified, FILE *out)
         reads += tally->reads[i];
 
     if (reads == 0) {
-        fputs("h5boost: no H5Dread was seen; it is hidden in a program that has HDF5 linked "
-              "statically\n",
-              out);
+        print_none_seen(tally, out);
         return;
     }
 
@@ -62,7 +83,7 @@ void summary_print(const struct tally *tally, bool was_verified, FILE *out)
     for (size_t i = REASON_NONE + 1; i < REASON_COUNT; i++)
         if (tally->reads[i] > 0)
             fprintf(out, "  passed to HDF5: %s in %s, as %s\n", counted(tally->reads[i], "read"),
-                    label_ns(tally->read_ns[i]).text, reason_words[i]);
+                    label_ns(tally->read_ns[i]).text, reason_text(tally, i));
 }
 
 void summary_print_verified(const struct tally *tally, FILE *out)

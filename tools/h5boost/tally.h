@@ -3,6 +3,8 @@
 #ifndef H5BOOST_TALLY_H
 #define H5BOOST_TALLY_H
 
+#include "dataset/hdf5_version.h"
+
 #include <stdatomic.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -25,6 +27,7 @@ enum counter {
     COUNT_RECHECKED,     /* times that such a chunk was first fetched and compared */
     COUNT_CROWDED_OUT,   /* chunks that were dropped for lack of room */
     COUNT_DIFFERENCES,
+    COUNT_WITH_HDF5,     /* processes that had a shared HDF5 loaded */
     COUNTERS
 };
 
@@ -34,6 +37,8 @@ struct tally {
     _Atomic uint64_t reads[REASON_COUNT];
     _Atomic uint64_t read_ns[REASON_COUNT];
     _Atomic uint64_t counts[COUNTERS];
+
+    _Atomic uint64_t unknown_hdf5; /* the bytes of an hdf5_version, for REASON_UNKNOWN_HDF5 */
 
     /* The most that any one process had. */
     _Atomic uint64_t threads;

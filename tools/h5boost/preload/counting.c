@@ -1,6 +1,7 @@
 #include "counting.h"
 
 #include "../variables.h"
+#include "preload/library.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -38,6 +39,13 @@ static void map_tally(void)
     (void)close(fd);
 }
 
+/* A program that is linked to HDF5 has it from the start, and Python by its end. */
+__attribute__((destructor)) static void look_for_hdf5(void)
+{
+    if (shared_tally)
+        count(COUNT_WITH_HDF5, library_is_loaded());
+}
+
 __attribute__((constructor)) static void join_tally(void)
 {
     const char *link = getenv(ENV_TALLY);
@@ -50,6 +58,7 @@ __attribute__((constructor)) static void join_tally(void)
     (void)snprintf(tally_name, sizeof tally_name, "%s", name);
     if (launcher_is_there())
         map_tally();
+    look_for_hdf5();
     errno = callers_errno;
 }
 
@@ -74,6 +83,15 @@ void count_cache(uint64_t bytes, uint64_t limit_bytes)
 
     raise_to(&shared_tally->cache_bytes, bytes);
     raise_to(&shared_tally->memory_bytes, limit_bytes);
+}
+
+void count_unknown_hdf5(struct hdf5_version version)
+{
+    uint64_t bytes = 0;
+
+    memcpy(&bytes, &version, sizeof version);
+    if (shared_tally)
+        shared_tally->unknown_hdf5 = bytes;
 }
 
 void count_difference(void)

@@ -15,6 +15,7 @@ static inline void count(enum counter counter, uint64_t amount)
 
 void count_threads(uint64_t threads);
 void count_cache(uint64_t bytes, uint64_t limit_bytes);
+void count_unknown_hdf5(struct hdf5_version version);
 
 /* Has h5boost end the whole command, which might otherwise wait for this process for ever. */
 void count_difference(void);

@@ -2,8 +2,8 @@
 
 #include "access/boost_limits.h"
 #include "cache.h"
-#include "dataset/inspect.h"
 #include "lock.h"
+#include "preload/independent.h"
 
 #define SYSTEM_CALL_BYTES (4 * KIB) /* which could be copied in the time of one */
 
@@ -37,7 +37,7 @@ static uint64_t chunks_in_own_cache(const struct read *read, struct served_datas
 
     struct cache cache = {0};
     lock_release();
-    (void)inspect_cache(&read->library->calls, read->id, &cache);
+    (void)independent_cache(read->library, read->id, &cache);
     lock_take();
 
     dataset->gain.knows_cache = true;

@@ -13,6 +13,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#define LATEST_KNOWN_MAJOR 2
+
 static PER_THREAD struct boosted_read latest_read;
 
 EXPORTED const struct boosted_read *h5boost_latest_read(void);
@@ -20,6 +22,18 @@ EXPORTED const struct boosted_read *h5boost_latest_read(void);
 const struct boosted_read *h5boost_latest_read(void)
 {
     return &latest_read;
+}
+
+/* Every version from 1.10.3 to 2.x has these. Nothing else is asked of any other. */
+static bool is_known_library(struct hdf5_library *library)
+{
+    if (!library->major)
+        library_learn_version(library);
+
+    return library_is_at_least(library, 1, 10) && library->major <= LATEST_KNOWN_MAJOR &&
+           (library->H5Dread_chunk || library->H5Dread_chunk2) &&
+           (library->H5Oget_info2 || library->H5Oget_info3) && library->H5G_loc &&
+           library->H5F_get_intent && library->H5F_get_driver_id;
 }
 
 /* netCDF makes a list for each read, and leaves it as it is. */
@@ -72,6 +86,12 @@ static enum reason serve_from(struct served_dataset *dataset, const struct read 
 
 static enum reason ask_and_serve(const struct read *read, bool *is_final)
 {
+    if (!is_known_library(read->library)) {
+        count_unknown_hdf5(library_version(read->library));
+        *is_final = true;
+        return REASON_UNKNOWN_HDF5;
+    }
+
     struct quiet quiet;
     if (!read->buffer || id_kind(read->id) != ID_DATASET || quiet_begin(read->library, &quiet))
         return REASON_ERROR;

@@ -7,23 +7,10 @@
 #include "dataset/inspect.h"
 #include "filter_lists.h"
 #include "passing.h"
+#include "preload/independent.h"
 #include "settings.h"
 
 #include <limits.h>
-
-#define NATIVE_CONNECTOR "native"
-#define LATEST_KNOWN_MAJOR 2
-
-/* Every version from 1.10.3 to 2.x has these. */
-static bool is_known_library(struct hdf5_library *library)
-{
-    if (!library->major)
-        library_learn_version(library);
-
-    return library_is_at_least(library, 1, 10) && library->major <= LATEST_KNOWN_MAJOR &&
-           (library->H5Dread_chunk || library->H5Dread_chunk2) &&
-           (library->H5Oget_info2 || library->H5Oget_info3);
-}
 
 /* This comes before any question about the extent, which could enlarge a virtual dataset. */
 static bool is_chunked(const struct hdf5_library *library, hid_t id)
@@ -67,56 +54,33 @@ static uint64_t place_key(const struct hdf5_library *library, hid_t id)
     return mix64(hash_text(mix64(info.address), name));
 }
 
-/* The versions name the driver's id in three ways, but all can put it into a list. */
-static enum reason check_driver(const struct hdf5_library *library, hid_t file)
+/* The versions name its id in three ways, but all can put it into a list. Negative on failure. */
+static hid_t local_driver(const struct hdf5_library *library)
 {
-    hid_t list = library->H5Fget_access_plist(file);
+    hid_t list = library->H5Pcreate(list_class_id(&library->file_access));
     if (list < 0)
-        return REASON_ERROR;
+        return -1;
 
-    hid_t driver = library->H5Pget_driver(list);
-    bool is_local = driver > 0 && library->H5Pset_fapl_sec2(list) >= 0 &&
-                    library->H5Pget_driver(list) == driver;
-    if (library->calls.H5Pclose(list) < 0)
-        return REASON_ERROR;
-    return is_local ? REASON_NONE : REASON_NOT_LOCAL;
-}
-
-static bool has_native_connector(const struct hdf5_library *library, hid_t id)
-{
-    char name[sizeof NATIVE_CONNECTOR + 1] = "";
-
-    if (!library->H5VLget_connector_name)
-        return true;
-    return library->H5VLget_connector_name(id, name, sizeof name) == strlen(NATIVE_CONNECTOR) &&
-           strcmp(name, NATIVE_CONNECTOR) == 0;
+    hid_t driver = library->H5Pset_fapl_sec2(list) < 0 ? -1 : library->H5Pget_driver(list);
+    return library->calls.H5Pclose(list) < 0 ? -1 : driver;
 }
 
 /* A file that is also open for writing under another id counts as that. */
-static enum reason check_intent(const struct hdf5_library *library, hid_t file)
-{
-    unsigned intent;
-    if (library->H5Fget_intent(file, &intent) < 0)
-        return REASON_ERROR;
-
-    if (intent == ABI_READ_ONLY)
-        return REASON_NONE;
-    return intent == ABI_WRITABLE ? REASON_WRITABLE : REASON_SWMR;
-}
-
 static enum reason check_file(const struct hdf5_library *library, hid_t id)
 {
-    if (!has_native_connector(library, id))
+    struct file_mode mode;
+    if (!independent_file(library, id, &mode))
         return REASON_NOT_LOCAL;
 
-    hid_t file = library->H5Iget_file_id(id);
-    if (file < 0)
-        return REASON_ERROR;
+    if (mode.flags & ABI_SWMR)
+        return REASON_SWMR;
+    if (mode.flags & ABI_WRITABLE)
+        return REASON_WRITABLE;
 
-    enum reason reason = check_intent(library, file);
-    if (reason == REASON_NONE)
-        reason = check_driver(library, file);
-    return library->H5Fclose(file) < 0 ? REASON_ERROR : reason;
+    hid_t local = local_driver(library);
+    if (local < 0)
+        return REASON_ERROR;
+    return mode.driver == local ? REASON_NONE : REASON_NOT_LOCAL;
 }
 
 /* A program whose HDF5 lacks a plugin is to get HDF5's error. */
@@ -197,9 +161,6 @@ static struct verdict study_in_full(const struct hdf5_library *library, hid_t id
 struct verdict study_dataset(const struct read *read)
 {
     const struct hdf5_library *library = read->library;
-    if (!is_known_library(read->library))
-        return refusal(REASON_ERROR);
-
     if (!is_chunked(library, read->id))
         return refusal(REASON_NOT_CHUNKED);
 

@@ -3,6 +3,7 @@
 #include "counting.h"
 #include "datasets.h"
 #include "gauge/gauge.h"
+#include "preload/independent.h"
 #include "serve.h"
 
 #include <stdio.h>
@@ -15,6 +16,7 @@ static const char *const function_names[] = {
     [FUNCTION_REFRESH_DATASET] = "H5Drefresh",
     [FUNCTION_REFRESH_OBJECT] = "H5Orefresh",
     [FUNCTION_REFRESH_OBJECT_ASYNC] = "H5Orefresh_async",
+    [FUNCTION_SET_LINK_ACCESS] = "H5Pset_elink_fapl",
     NULL,
 };
 
@@ -24,6 +26,7 @@ EXPORTED herr_t H5Drefresh(hid_t id);
 EXPORTED herr_t H5Orefresh(hid_t id);
 EXPORTED herr_t H5Orefresh_async(const char *source, const char *function, unsigned line, hid_t id,
                                  hid_t events);
+EXPORTED herr_t H5Pset_elink_fapl(hid_t list, hid_t file_access);
 
 /* A call that went to the wrong one would give another dataset's values. */
 static struct hdf5_library *library_owning(const void *caller, hid_t id)
@@ -98,5 +101,16 @@ herr_t H5Orefresh_async(const char *source, const char *function, unsigned line,
     herr_t result = ((herr_t(*)(const char *, const char *, unsigned, hid_t, hid_t))own)(
         source, function, line, id, events);
     datasets_forget(library);
+    return result;
+}
+
+herr_t H5Pset_elink_fapl(hid_t list, hid_t file_access)
+{
+    struct hdf5_library *library = library_owning(CALLER, list);
+    herr_t result =
+        ((herr_t(*)(hid_t, hid_t))library->replaced[FUNCTION_SET_LINK_ACCESS])(list, file_access);
+
+    if (result >= 0)
+        independent_note_link_access(library, file_access);
     return result;
 }

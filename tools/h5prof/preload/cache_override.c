@@ -1,146 +1,89 @@
 #include "cache_override.h"
 
-/* In a dataset's access list, these mean: as the file has it. */
-#define INHERITED_SIZE SIZE_MAX
-#define INHERITED_W0 (-1.0)
-
-/* A cache as HDF5's property lists have it. */
-struct list_cache {
-    size_t slots;
-    size_t bytes;
-    double w0;
-};
-
-/* The list of a call that failed. Closing it then would have erased the error stack. */
-static PER_THREAD struct {
-    const struct hdf5_library *library;
-    hid_t list;
-} leftover;
-
-static void close_leftover(void)
+/* Lists of file and of dataset access give these the same names. Unlike H5Pget_chunk_cache, H5Pget
+ * keeps the values that mean "as the file has it". */
+static bool read_cache(const struct hdf5_library *library, hid_t list, struct list_cache *cache)
 {
-    const struct hdf5_library *library = leftover.library;
-
-    if (library && library->H5Iis_valid(leftover.list) > 0)
-        (void)library->calls.H5Pclose(leftover.list);
-    leftover.library = NULL;
+    return library->H5Pget(list, "rdcc_nslots", &cache->slots) >= 0 &&
+           library->H5Pget(list, "rdcc_nbytes", &cache->bytes) >= 0 &&
+           library->H5Pget(list, "rdcc_w0", &cache->w0) >= 0;
 }
 
-/* Negative unless it is a list of that class. */
-static hid_t copy_list(const struct hdf5_library *library, hid_t list, hid_t list_class)
+static bool write_cache(const struct hdf5_library *library, hid_t list,
+                        const struct list_cache *cache)
 {
-    return library_is_list_of(library, list, list_class) ? library->H5Pcopy(list) : -1;
+    return library->H5Pset(list, "rdcc_nslots", &cache->slots) >= 0 &&
+           library->H5Pset(list, "rdcc_nbytes", &cache->bytes) >= 0 &&
+           library->H5Pset(list, "rdcc_w0", &cache->w0) >= 0;
 }
 
-static void apply_settings(struct list_cache *cache)
+static struct list_cache with_settings(struct list_cache cache)
 {
     const struct settings *settings = recorder_settings();
 
     if (settings->slots >= 0)
-        cache->slots = (size_t)settings->slots;
+        cache.slots = (size_t)settings->slots;
     if (settings->cache_bytes >= 0)
-        cache->bytes = (size_t)settings->cache_bytes;
+        cache.bytes = (size_t)settings->cache_bytes;
     if (settings->w0 >= 0)
-        cache->w0 = settings->w0;
+        cache.w0 = settings->w0;
+    return cache;
 }
 
-/* Each of the two overrides makes call->override_list, and says whether that is fit for use. */
-static bool override_file(struct call *call, hid_t given)
+/* Not above 0 if the call is to have none. Other threads may be using the program's list, so it is
+ * copied; but not where that could copy a communicator, which is collective. */
+static hid_t choose_list(const struct call *call, hid_t given)
 {
     const struct hdf5_library *library = call->library;
-    hid_t list_class = list_class_id(&library->file_access);
+    bool is_for_file = call->kind == CALL_OPEN_FILE;
+    hid_t list_class =
+        list_class_id(is_for_file ? &library->file_access : &library->dataset_access);
     if (list_class <= 0)
-        return false;
+        return -1;
 
-    hid_t list = given == ABI_DEFAULT_LIST ? library->H5Pcreate(list_class)
-                                           : copy_list(library, given, list_class);
-    call->override_list = list;
-
-    struct list_cache cache;
-    if (list <= 0 || library->H5Pget_cache(list, NULL, &cache.slots, &cache.bytes, &cache.w0) < 0)
-        return false;
-
-    apply_settings(&cache);
-    return library->H5Pset_cache(list, 0, cache.slots, cache.bytes, cache.w0) >= 0;
-}
-
-static bool read_dataset_cache(const struct hdf5_library *library, hid_t list,
-                               struct list_cache *cache)
-{
-    return library->calls.H5Pget_chunk_cache(list, &cache->slots, &cache->bytes, &cache->w0) >= 0;
-}
-
-/* An unset list reads back as the library's defaults, which must not replace the file's settings.
- */
-static void inherit_defaults(const struct hdf5_library *library, hid_t list_class,
-                             struct list_cache *cache)
-{
-    hid_t unset = library->H5Pcreate(list_class);
-    if (unset <= 0)
-        return;
-
-    struct list_cache defaults;
-    bool known = read_dataset_cache(library, unset, &defaults);
-    (void)library->calls.H5Pclose(unset);
-    if (!known)
-        return;
-
-    if (cache->slots == defaults.slots)
-        cache->slots = INHERITED_SIZE;
-    if (cache->bytes == defaults.bytes)
-        cache->bytes = INHERITED_SIZE;
-    if (cache->w0 == defaults.w0)
-        cache->w0 = INHERITED_W0;
-}
-
-static bool override_dataset(struct call *call, hid_t given)
-{
-    const struct hdf5_library *library = call->library;
-    hid_t list_class = list_class_id(&library->dataset_access);
-    if (list_class <= 0)
-        return false;
-
-    hid_t list = copy_list(library, given, list_class);
-    call->override_list = list;
-
-    struct list_cache cache;
-    if (list <= 0 || !read_dataset_cache(library, list, &cache))
-        return false;
-
-    inherit_defaults(library, list_class, &cache);
-    apply_settings(&cache);
-    return library->H5Pset_chunk_cache(list, cache.slots, cache.bytes, cache.w0) >= 0;
+    if (given == ABI_DEFAULT_LIST || given == list_class_id(&library->default_file_access))
+        return is_for_file ? library->H5Pcreate(list_class) : -1;
+    if (!library_is_list_of(library, given, list_class))
+        return -1;
+    return library_is_parallel(library) ? given : library->H5Pcopy(given);
 }
 
 void cache_override_begin(struct call *call, hid_t *access_list)
 {
     const struct settings *settings = recorder_settings();
+    const struct hdf5_library *library = call->library;
     if (settings->cache_bytes < 0 && settings->slots < 0 && settings->w0 < 0)
         return;
 
     /* The classes of lists have no ids until HDF5 has started. */
-    if (call->library->H5open() < 0)
+    hid_t list = library->H5open() < 0 ? -1 : choose_list(call, *access_list);
+    if (list <= 0)
         return;
-    close_leftover();
 
-    bool ready = call->kind == CALL_OPEN_FILE ? override_file(call, *access_list)
-                                              : override_dataset(call, *access_list);
-    if (ready)
-        *access_list = call->override_list;
+    struct cache_override *override = &call->override;
+    override->is_borrowed = list == *access_list;
+    bool is_read = read_cache(library, list, &override->programs);
+    if (is_read || !override->is_borrowed)
+        override->list = list;
+
+    struct list_cache cache = with_settings(override->programs);
+    if (is_read && write_cache(library, list, &cache))
+        *access_list = list;
 }
 
 void cache_override_end(const struct call *call, bool succeeded)
 {
-    if (succeeded) {
-        (void)call->library->calls.H5Pclose(call->override_list);
-        return;
-    }
+    const struct hdf5_library *library = call->library;
+    const struct cache_override *override = &call->override;
 
-    leftover.library = call->library;
-    leftover.list = call->override_list;
-}
+    /* Any call of ours would erase them. */
+    hid_t errors = succeeded ? -1 : library->H5Eget_current_stack();
 
-void cache_override_forget(void)
-{
-    leftover.library = NULL;
+    if (override->is_borrowed)
+        (void)write_cache(library, override->list, &override->programs);
+    else
+        (void)library->calls.H5Pclose(override->list);
+
+    if (errors > 0)
+        (void)library->H5Eset_current_stack(errors);
 }

@@ -5,13 +5,10 @@
 
 #include "call.h"
 
-/* Replaces the call's access list with a copy that has those settings, if any were given. */
+/* Gives the call an access list that has those settings, if any were given. */
 void cache_override_begin(struct call *call, hid_t *access_list);
 
-/* After a call that has an override_list. */
+/* After a call that has an override. */
 void cache_override_end(const struct call *call, bool succeeded);
-
-/* After H5close, whose ids will be used again. */
-void cache_override_forget(void);
 
 #endif

@@ -87,7 +87,7 @@ static struct call *reset(struct hdf5_library *library, const void *caller, enum
     call->file_access = (struct file_access){0};
     call->flushed_name_key = 0;
     call->file_number = UNKNOWN;
-    call->override_list = 0;
+    call->override.list = 0;
 
     call->ns = 0;
     call->share_ns = 0;
@@ -314,7 +314,7 @@ void call_leave(struct call *call, const struct arguments *arguments, int64_t re
     struct label selection_text;
     selection_text.text[0] = '\0';
 
-    if (call->override_list > 0)
+    if (call->override.list > 0)
         cache_override_end(call, succeeded);
     if (succeeded)
         effects_follow(call, arguments, result, settings->verbose ? &selection_text : NULL);

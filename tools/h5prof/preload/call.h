@@ -34,6 +34,20 @@ struct call_requests {
 
 /* Reused from call to call: reset() in call.c must set every field that is read before it is set.
  */
+/* A cache as HDF5's property lists have it. */
+struct list_cache {
+    size_t slots;
+    size_t bytes;
+    double w0;
+};
+
+/* The access list that cache_override.c has given a call. */
+struct cache_override {
+    hid_t list;       /* none unless above 0 */
+    bool is_borrowed; /* it is the program's own, and is to get that cache back */
+    struct list_cache programs;
+};
+
 struct call {
     struct hdf5_library *library;
     const void *caller;
@@ -46,7 +60,7 @@ struct call {
     struct file_access file_access; /* for that */
     uint64_t flushed_name_key;      /* of one that it flushes */
     uint64_t file_number;           /* of its latest request to a driver; or UNKNOWN */
-    hid_t override_list;            /* our copy of its access list, if above 0 */
+    struct cache_override override;
 
     /* For call_time.c. Each share is by the ledger's share_clock_ns. */
     uint64_t begun_ns, begun_share_ns;

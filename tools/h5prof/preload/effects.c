@@ -1,6 +1,5 @@
 #include "effects.h"
 
-#include "cache_override.h"
 #include "dirty_datasets.h"
 #include "drivers.h"
 #include "nameless.h"
@@ -91,7 +90,6 @@ static void after_close(const struct call *call, hid_t id)
     const struct hdf5_library *library = call->library;
 
     if (call->function == FUNCTION_H5close) {
-        cache_override_forget();
         open_datasets_forget_all(library);
     } else if (id_kind(id) == ID_FILE) {
         open_datasets_forget_invalid(library, call->closed_datasets);

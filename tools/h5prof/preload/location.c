@@ -1,6 +1,7 @@
 #include "location.h"
 
 #include "open_files.h"
+#include "preload/independent.h"
 #include "recorder.h"
 
 #include <stdlib.h>
@@ -47,20 +48,45 @@ static const char *file_path(const struct hdf5_library *library, uint64_t number
     return path;
 }
 
+/* A question that may read the file's metadata. */
+struct question {
+    const struct hdf5_library *library;
+    hid_t id;
+
+    bool has_info;
+    struct abi_object_info info;
+    const char *name;
+};
+
+static void ask_info(void *context)
+{
+    struct question *question = context;
+
+    question->has_info = library_object_info(question->library, question->id, &question->info);
+}
+
+static void ask_name(void *context)
+{
+    struct question *question = context;
+
+    question->name = read_name(question->library->H5Iget_name, question->id);
+}
+
 bool location_find(const struct hdf5_library *library, hid_t id, struct location *location)
 {
     ARENA_SCOPE;
-    struct abi_object_info info;
-    if (!library_object_info(library, id, &info))
+    struct question question = {.library = library, .id = id};
+    independent_ask(library, id, ask_info, &question);
+    if (!question.has_info)
         return false;
 
     const char *name = read_name(library->H5Fget_name, id);
-    const char *path = file_path(library, info.file_number, name);
+    const char *path = file_path(library, question.info.file_number, name);
     *location = (struct location){
         .file_key = hash_text(0, *path ? path : name),
         .file_name_key = name_key(name),
-        .file_number = info.file_number,
-        .address = info.address,
+        .file_number = question.info.file_number,
+        .address = question.info.address,
     };
     return true;
 }
@@ -75,7 +101,8 @@ void location_name_file(const struct hdf5_library *library, hid_t id,
 char *location_object_name(const struct hdf5_library *library, hid_t id)
 {
     ARENA_SCOPE;
-    const char *name = read_name(library->H5Iget_name, id);
+    struct question question = {.library = library, .id = id};
 
-    return *name ? strdup(name) : NULL;
+    independent_ask(library, id, ask_name, &question);
+    return *question.name ? strdup(question.name) : NULL;
 }

@@ -4,6 +4,7 @@
 #include "dataset/inspect.h"
 #include "dataset/packed.h"
 #include "open_files.h"
+#include "preload/independent.h"
 #include "records.h"
 
 #include <stdlib.h>
@@ -22,6 +23,32 @@ static bool succeeded(int result)
     if (result)
         error_clear();
     return result == 0;
+}
+
+struct description_question {
+    const struct hdf5_library *library;
+    hid_t id, creation_list;
+    struct dataset *description;
+    int result;
+};
+
+static void ask_description(void *context)
+{
+    struct description_question *question = context;
+
+    question->result =
+        inspect_new_dataset(&question->library->calls, question->id, question->creation_list,
+                            INSPECT_LEAVING_EXTENT, arena_current(), question->description);
+}
+
+/* Into the current arena. */
+static int read_description(const struct hdf5_library *library, hid_t id, hid_t creation_list,
+                            struct dataset *description)
+{
+    struct description_question question = {library, id, creation_list, description, -1};
+
+    independent_ask(library, id, ask_description, &question);
+    return question.result;
 }
 
 static void store_extent(struct ledger_entry *entry, const struct shape *extent)
@@ -44,11 +71,10 @@ void session_set_extent(struct ledger *ledger, struct open_dataset *dataset,
 void session_update_extent(struct open_dataset *dataset, hid_t id)
 {
     ARENA_SCOPE;
-    const struct hdf5_calls *calls = &dataset->library->calls;
     struct dataset now = {0};
     int result = dataset->traits.storage == STORAGE_VIRTUAL
-                     ? inspect_dataset(calls, id, INSPECT_LEAVING_EXTENT, arena_current(), &now)
-                     : inspect_extent(calls, id, &now);
+                     ? read_description(dataset->library, id, ABI_DEFAULT_LIST, &now)
+                     : inspect_extent(&dataset->library->calls, id, &now);
 
     struct ledger *ledger = succeeded(result) ? recorder_lock() : NULL;
     if (!ledger)
@@ -59,15 +85,14 @@ void session_update_extent(struct open_dataset *dataset, hid_t id)
 }
 
 /* NULL without memory. */
-static struct inspection *inspect(const struct hdf5_calls *calls, hid_t id, hid_t creation_list)
+static struct inspection *inspect(const struct hdf5_library *library, hid_t id, hid_t creation_list)
 {
     ARENA_SCOPE;
     struct dataset description = {0};
     struct cache cache = {0};
 
-    bool whole = succeeded(inspect_new_dataset(calls, id, creation_list, INSPECT_LEAVING_EXTENT,
-                                               arena_current(), &description));
-    if (description.layout.chunk.rank && !succeeded(inspect_cache(calls, id, &cache)))
+    bool whole = succeeded(read_description(library, id, creation_list, &description));
+    if (description.layout.chunk.rank && !succeeded(independent_cache(library, id, &cache)))
         whole = false;
 
     struct packer sizer = {0};
@@ -109,7 +134,7 @@ static const struct inspection *inspection_of(struct open_dataset *dataset, hid_
     if (inspection)
         return inspection;
 
-    return settle_inspection(dataset, inspect(&dataset->library->calls, id, creation_list));
+    return settle_inspection(dataset, inspect(dataset->library, id, creation_list));
 }
 
 void session_inspect(struct open_dataset *dataset, hid_t id, hid_t creation_list)
@@ -244,7 +269,7 @@ static void start(struct ledger *ledger, struct open_dataset *dataset, struct da
 
     entry->conditions.inherited |= inherited;
     entry->usage.is_beyond_boost |=
-        !file || !file->has_default_driver || !file->access.only_reads || boost_is_loaded();
+        !file || !file->has_default_driver || !file->access.only_reads || file->access.has_page_buffer || boost_is_loaded();
     entry->usage.sessions++;
     entry->usage.opens += dataset->uncounted_opens;
     dataset->uncounted_opens = 0;

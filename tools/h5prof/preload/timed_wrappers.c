@@ -1,6 +1,7 @@
 /* The functions that stand in for those of HDF5's that are only timed. */
 #include "call.h"
 #include "inner_time.h"
+#include "preload/independent.h"
 #include "quick_calls.h"
 
 /* On 64-bit Linux, any integer or pointer is passed and returned as one of these is. Bits that a
@@ -72,6 +73,14 @@ static word_t leave(struct timed_call timed, word_t result)
     return result;
 }
 
+/* Only one of these functions has an argument that concerns us. */
+ALWAYS_INLINE void note_argument(const void *caller, enum function function, word_t second,
+                                 word_t result)
+{
+    if (function == FUNCTION_H5Pset_elink_fapl && (herr_t)result >= 0)
+        independent_note_link_access(library_for(caller, function_names), second);
+}
+
 /* What our callback is given in place of the program's data. */
 struct iteration {
     const struct call *call;
@@ -111,16 +120,22 @@ static word_t iterate(struct timed_call timed, word_t *words, size_t place, any_
         timed, own(words[0], words[1], words[2], words[3], words[4], words[5], words[6], words[7]));
 }
 
-#define WRAPPER(name, topic, parameters, passed)                                                   \
+#define WRAPPER(name, topic, parameters, passed, second)                                           \
     EXPORTED word_t name parameters;                                                               \
     word_t name parameters                                                                         \
     {                                                                                              \
         struct timed_call timed = enter(__builtin_return_address(0), FUNCTION_##name, topic);      \
-        return leave(timed, ((word_t(*) parameters)timed.own)passed);                              \
+        word_t result = leave(timed, ((word_t(*) parameters)timed.own)passed);                     \
+        note_argument(__builtin_return_address(0), FUNCTION_##name, second, result);               \
+        return result;                                                                             \
     }
 
-#define REAL(name, parameters, passed) WRAPPER(name, TOPIC_LIBRARY, parameters, passed)
-#define TIMED(name, topic, count) WRAPPER(name, topic, (PARAMETERS_##count), (ARGUMENTS_##count))
+#define SECOND(first, second, ...) second
+#define SECOND_OR_0(...) SECOND(__VA_ARGS__, 0, 0)
+
+#define REAL(name, parameters, passed) WRAPPER(name, TOPIC_LIBRARY, parameters, passed, 0)
+#define TIMED(name, topic, count)                                                                  \
+    WRAPPER(name, topic, (PARAMETERS_##count), (ARGUMENTS_##count), SECOND_OR_0(ARGUMENTS_##count))
 
 /* Setting a selection is quick, but adding to one takes longer as it grows. */
 #define SETTING_OR_ADDING(name, count)                                                             \

@@ -1,9 +1,11 @@
 #include "verbose.h"
 
 #include "handles.h"
+#include "location.h"
 #include "nameless.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -28,6 +30,16 @@ static void copy_name_of_id(const struct hdf5_library *library, hid_t id,
     recorder_unlock();
 }
 
+static void copy_name_of_group(const struct hdf5_library *library, hid_t id,
+                               char name[static NAME_BYTES])
+{
+    char *whole = location_object_name(library, id);
+
+    if (whole)
+        snprintf(name, NAME_BYTES, "%s", whole);
+    free(whole);
+}
+
 void verbose_note_object(const struct call *call, const struct arguments *arguments)
 {
     const struct hdf5_library *library = call->library;
@@ -38,7 +50,7 @@ void verbose_note_object(const struct call *call, const struct arguments *argume
     if (id_is_located(id) && library->H5Iis_valid(id) > 0) {
         bool named = library->H5Fget_name(id, file, sizeof file) >= 0;
         if (named && id_kind(id) == ID_GROUP && path_is_known(library, id, "."))
-            (void)library->H5Iget_name(id, inside, sizeof inside);
+            copy_name_of_group(library, id, inside);
         else if (named && id_kind(id) == ID_DATASET)
             copy_name_of_id(library, id, inside);
     }

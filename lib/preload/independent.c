@@ -1,0 +1,100 @@
+#include "preload/independent.h"
+
+#include "dataset/inspect.h"
+
+#define NATIVE_CONNECTOR "native"
+
+struct visit {
+    const struct hdf5_library *library;
+    hid_t id;
+    void (*with_file)(const struct visit *visit, void *file);
+    bool has_happened;
+
+    struct file_mode *mode;
+    void (*ask)(void *);
+    void *context;
+};
+
+static bool has_native_connector(const struct hdf5_library *library, hid_t id)
+{
+    char name[sizeof NATIVE_CONNECTOR + 1] = "";
+
+    if (!library->H5VLget_connector_name)
+        return true;
+    return library->H5VLget_connector_name(id, name, sizeof name) == strlen(NATIVE_CONNECTOR) &&
+           strcmp(name, NATIVE_CONNECTOR) == 0;
+}
+
+/* As a callback of H5Piterate, only so that it runs under HDF5's lock. It stops that at once. */
+static herr_t find_file(hid_t list, const char *property, void *context)
+{
+    struct visit *visit = context;
+    struct abi_location location = {0};
+    (void)list, (void)property;
+
+    visit->has_happened = visit->library->H5G_loc(visit->id, &location) >= 0 && location.object;
+    if (visit->has_happened)
+        visit->with_file(visit, location.object->file);
+    return 1;
+}
+
+/* Hands HDF5's own struct of the id's file to with_file, and says whether it did. */
+static bool visit_file(struct visit *visit)
+{
+    const struct hdf5_library *library = visit->library;
+
+    if (library->H5G_loc && has_native_connector(library, visit->id))
+        (void)library->H5Piterate(list_class_id(&library->default_link_access), NULL, find_file,
+                                  visit);
+    return visit->has_happened;
+}
+
+static void ask_independently(const struct visit *visit, void *file)
+{
+    int of_file = ABI_NEVER_COLLECTIVE;
+    bool of_call = false;
+
+    /* It swaps, so the second call puts the program's settings back. */
+    visit->library->H5F_set_coll_metadata_reads(file, &of_file, &of_call);
+    visit->ask(visit->context);
+    visit->library->H5F_set_coll_metadata_reads(file, &of_file, &of_call);
+}
+
+/* Where that function is missing, only a call with an access list can read collectively. */
+void independent_ask(const struct hdf5_library *library, hid_t id, void (*ask)(void *),
+                     void *context)
+{
+    struct visit visit = {library, id, ask_independently, .ask = ask, .context = context};
+
+    if (!library->H5F_set_coll_metadata_reads || !visit_file(&visit))
+        ask(context);
+}
+
+static void read_mode(const struct visit *visit, void *file)
+{
+    visit->mode->flags = visit->library->H5F_get_intent(file);
+    visit->mode->driver = visit->library->H5F_get_driver_id(file);
+}
+
+bool independent_file(const struct hdf5_library *library, hid_t id, struct file_mode *mode)
+{
+    return library->H5F_get_intent && library->H5F_get_driver_id &&
+           visit_file(&(struct visit){library, id, read_mode, .mode = mode});
+}
+
+void independent_note_link_access(struct hdf5_library *library, hid_t file_access)
+{
+    if (!library_is_parallel(library) || file_access == ABI_DEFAULT_LIST)
+        return;
+
+    hid_t usual = library->H5Pget_driver(list_class_id(&library->default_file_access));
+    if (library->H5Pget_driver(file_access) != usual)
+        library->links_may_have_communicator = true;
+}
+
+int independent_cache(const struct hdf5_library *library, hid_t id, struct cache *cache)
+{
+    if (library->links_may_have_communicator)
+        return fail("asking for the chunk cache could be collective");
+    return inspect_cache(&library->calls, id, cache);
+}

@@ -1,0 +1,39 @@
+/* Questions to HDF5 that involve no other rank. One rank alone may be asking: its program reads by
+ * itself, or it is the only one that we are loaded into. Any thread may call these.
+ *
+ * Under MPI-IO these innocent calls are collective, so make them only as is said here:
+ *
+ * - Any that looks at an object's header or searches a group (H5Oget_info, H5Iget_name,
+ *   H5Dget_create_plist), where the file has collective metadata reads: through independent_ask.
+ * - Any that copies a list with a communicator in it. H5Dget_access_plist: through
+ *   independent_cache. H5Fget_access_plist, and H5Pcopy of a program's access list: never.
+ * - H5Fclose of an id from H5Iget_file_id, which may flush: only once independent_file has shown
+ *   that the file is read-only and has another driver.
+ * - H5Dget_space of a virtual dataset, which may open its sources: never (INSPECT_LEAVING_EXTENT).
+ */
+#ifndef PRELOAD_INDEPENDENT_H
+#define PRELOAD_INDEPENDENT_H
+
+#include "dataset/chunk_cache.h"
+#include "preload/library.h"
+
+/* Calls `ask`, during which the file of that valid id reads its metadata independently. */
+void independent_ask(const struct hdf5_library *library, hid_t id, void (*ask)(void *),
+                     void *context);
+
+/* How the file of a valid id is open. */
+struct file_mode {
+    unsigned flags; /* H5F_ACC_... */
+    hid_t driver;
+};
+
+/* False where the id is another VOL connector's, or the library lacks what this takes. */
+bool independent_file(const struct hdf5_library *library, hid_t id, struct file_mode *mode);
+
+/* After the program's H5Pset_elink_fapl has succeeded with that list of file access. */
+void independent_note_link_access(struct hdf5_library *library, hid_t file_access);
+
+/* As inspect_cache, but it fails where the dataset's access list may hold a communicator. */
+int independent_cache(const struct hdf5_library *library, hid_t id, struct cache *cache);
+
+#endif
