@@ -4,6 +4,10 @@
 
 #include "dataset/layout.h"
 
+#include <linux/magic.h>
+
+#define XFS_TYPE 0x58465342 /* which older headers lack */
+
 /* Below this, zlib has decoded a dataset before it could be studied. */
 #define LEAST_BOOSTED_BYTES (16 * KIB)
 
@@ -18,6 +22,15 @@
 /* By default a process takes at most this share of what is free, and these bytes. */
 #define FREE_MEMORY_DIVISOR 8
 #define MOST_DEFAULT_BOOST_BYTES (2 * GIB)
+
+/* It always keeps this much, though nothing has been wanted again. */
+#define LEAST_TRIAL_BYTES (4 * MIB)
+
+/* The file systems, by statfs's type, whose time stamps can show that a file is unchanged. */
+static inline bool boost_trusts_stamps(uint32_t type)
+{
+    return type == EXT4_SUPER_MAGIC || type == XFS_TYPE || type == BTRFS_SUPER_MAGIC;
+}
 
 static inline uint64_t boost_default_memory(uint64_t free_bytes)
 {

@@ -1,42 +1,66 @@
-/* Fresh memory costs half as much as decoding, and a program that passes through its data once
- * would fill the cache for nothing. So a chunk that has been read once in full is "spent", and
- * beyond a small allowance its memory goes to the next one. That ends for good when a chunk which
- * was dropped so is wanted again. */
+/* Most chunks are never wanted again, and fresh memory costs half as much as decoding. So a chunk
+ * is only on trial at first: beyond a small allowance, its memory goes to the next one. Its key is
+ * remembered, and if it is fetched again, that earns room to keep it and a few more.
+ *
+ * What is kept is lent to the kernel, which takes it back if the program needs the memory. */
 #include "cache.h"
 
+#include "access/boost_limits.h"
 #include "base/map.h"
 #include "base/memory.h"
 #include "counting.h"
+#include "lending.h"
+#include "lock.h"
 #include "settings.h"
 
-#define SPENT_ALLOWANCE_BYTES (32 * MIB)
+#define MOST_SPENT_BYTES (32 * MIB)
 #define UNREAD_DIVISOR 8 /* this share of a spent chunk may be unread, or read by HDF5 */
+#define KEPT_PER_RETURN 8
+#define MOST_UNLENT_BYTES (32 * MIB)
 #define GROWTH_CHECK_BYTES (64 * MIB)
+
+/* A chunk that was fetched ahead waits for its read while so many others are added. */
+#define LEAST_PATIENCE 256
+#define PATIENCE_PER_UNREAD 8
 
 /* Its struct, the allocator's headers and its cells in the maps. */
 #define CHUNK_OVERHEAD_BYTES (sizeof(struct cached_chunk) + 256)
 
 /* Each level remembers half as many of the dropped chunks as the one before, for twice as long. */
 #define DROPPED_LEVELS 32
-#define DROPPED_PER_LEVEL 64
+#define DROPPED_PER_LEVEL 256
+
+struct dropped_chunk {
+    uint64_t key;
+    uint64_t serial, added_bytes; /* the cache's, at that time */
+    bool was_spent;
+};
+
+static struct dropped_chunk dropped[DROPPED_LEVELS][DROPPED_PER_LEVEL];
 
 static struct {
     struct map by_key, by_serial;
-    uint64_t latest_serial;
+    uint64_t latest_serial, added_bytes;
 
-    struct chunk_list kept, spent; /* the least recently used first */
-    uint64_t bytes, spent_bytes, undecoded_bytes;
+    /* Each has the least recently used first. Those on trial are spent once they are read in full.
+     */
+    struct chunk_list unread, partly_read, spent, kept;
+    uint64_t bytes, undecoded_bytes;
+
+    uint64_t trial_bytes;
+    uint64_t earned_bytes; /* for which the next chunks may be kept, in this way: */
+    enum keeping earned_keeping;
 
     uint64_t checked_bytes; /* its size when the free memory was last looked at */
     bool is_at_its_end;     /* that was short */
-
-    uint64_t dropped[DROPPED_LEVELS][DROPPED_PER_LEVEL];
-    bool program_rereads;
     bool has_been_full;
 } cache = {
     .latest_serial = SERIAL_OF_HOLE,
-    .kept = TAILQ_HEAD_INITIALIZER(cache.kept),
-    .spent = TAILQ_HEAD_INITIALIZER(cache.spent),
+    .unread = EMPTY_CHUNK_LIST(cache.unread),
+    .partly_read = EMPTY_CHUNK_LIST(cache.partly_read),
+    .spent = EMPTY_CHUNK_LIST(cache.spent),
+    .kept = EMPTY_CHUNK_LIST(cache.kept),
+    .trial_bytes = LEAST_TRIAL_BYTES,
 };
 
 static uint64_t key_of(const struct chunk_identity *identity)
@@ -53,11 +77,11 @@ static bool identities_equal(const struct chunk_identity *a, const struct chunk_
            a->filters == b->filters && a->skipped == b->skipped;
 }
 
-static uint64_t *dropped_place(uint64_t key)
+static struct dropped_chunk *dropped_place(uint64_t key)
 {
     unsigned level = (unsigned)__builtin_ctzll(key | (uint64_t)1 << (DROPPED_LEVELS - 1));
 
-    return &cache.dropped[level][(key >> DROPPED_LEVELS) % DROPPED_PER_LEVEL];
+    return &dropped[level][(key >> DROPPED_LEVELS) % DROPPED_PER_LEVEL];
 }
 
 static uint64_t decoded_cost(const struct chunk_identity *identity)
@@ -72,16 +96,18 @@ static uint64_t undecoded_cost(const struct chunk_identity *identity)
 
 void chunk_move(struct cached_chunk *chunk, struct chunk_list *list)
 {
-    if (chunk->list == &cache.spent)
-        cache.spent_bytes -= decoded_cost(&chunk->identity);
-    if (chunk->list)
-        TAILQ_REMOVE(chunk->list, chunk, link);
+    if (chunk->list) {
+        TAILQ_REMOVE(&chunk->list->chunks, chunk, link);
+        chunk->list->count--;
+        chunk->list->plain_bytes -= chunk->identity.plain_bytes;
+    }
 
     chunk->list = list;
-    if (list)
-        TAILQ_INSERT_TAIL(list, chunk, link);
-    if (list == &cache.spent)
-        cache.spent_bytes += decoded_cost(&chunk->identity);
+    if (list) {
+        TAILQ_INSERT_TAIL(&list->chunks, chunk, link);
+        list->count++;
+        list->plain_bytes += chunk->identity.plain_bytes;
+    }
 }
 
 struct cached_chunk *cache_find(const struct chunk_identity *identity)
@@ -107,16 +133,21 @@ static void free_stored(struct cached_chunk *chunk)
     chunk->stored = NULL;
 }
 
-void cache_remove(struct cached_chunk *chunk)
+static void hide(const struct cached_chunk *chunk)
 {
     uint64_t key = key_of(&chunk->identity);
     if (map_get_pointer(&cache.by_key, key) == chunk)
         map_remove(&cache.by_key, key);
     map_remove(&cache.by_serial, chunk->serial);
+}
 
+void cache_remove(struct cached_chunk *chunk)
+{
+    hide(chunk);
     chunk_move(chunk, NULL);
     free_stored(chunk);
     cache.bytes -= decoded_cost(&chunk->identity);
+    free(chunk->loan);
     free(chunk->plain);
     free(chunk);
 }
@@ -137,7 +168,7 @@ static void check_growth(void)
 
 static struct cached_chunk *oldest_unpinned(const struct chunk_list *list)
 {
-    struct cached_chunk *chunk = TAILQ_FIRST(list);
+    struct cached_chunk *chunk = TAILQ_FIRST(&list->chunks);
 
     while (chunk && chunk->pins > 0)
         chunk = TAILQ_NEXT(chunk, link);
@@ -149,37 +180,69 @@ static bool has_room_for(const struct chunk_identity *identity)
     return cache.bytes + undecoded_cost(identity) <= cache_limit_bytes();
 }
 
+/* The oldest of a list on trial, if that would be over its allowance. The latest may be in the
+ * midst of its reads, so it makes no way for one that is fetched ahead. */
+static struct cached_chunk *beyond_trial(const struct chunk_list *list, uint64_t allowance,
+                                         const struct chunk_identity *added, bool is_ahead)
+{
+    if (list->plain_bytes + added->plain_bytes <= allowance)
+        return NULL;
+    return is_ahead && list == &cache.partly_read && list->count == 1 ? NULL
+                                                                      : oldest_unpinned(list);
+}
+
+static struct cached_chunk *waiting_in_vain(void)
+{
+    struct cached_chunk *oldest = oldest_unpinned(&cache.unread);
+    uint64_t patience = LEAST_PATIENCE + PATIENCE_PER_UNREAD * cache.unread.count;
+
+    return oldest && cache.latest_serial - oldest->serial > patience ? oldest : NULL;
+}
+
+static struct cached_chunk *least_needed(void)
+{
+    const struct chunk_list *lists[] = {&cache.spent, &cache.partly_read, &cache.kept,
+                                        &cache.unread};
+    struct cached_chunk *victim = NULL;
+
+    for (size_t i = 0; !victim && i < COUNT_OF(lists); i++)
+        victim = oldest_unpinned(lists[i]);
+    return victim;
+}
+
 /* The next to go before that chunk is added, or NULL. One with no filter is cheaper to fetch again
  * than fresh memory is, so it has no allowance. */
-static struct cached_chunk *choose_victim(const struct chunk_identity *added)
+static struct cached_chunk *choose_victim(const struct chunk_identity *added, bool is_ahead)
 {
-    uint64_t allowance = added->filters->count > 0 ? SPENT_ALLOWANCE_BYTES : 0;
-    bool is_full = !has_room_for(added);
-    bool has_too_many_spent = !cache.program_rereads && cache.spent_bytes > allowance;
-    if (!is_full && !has_too_many_spent)
-        return NULL;
-    cache.has_been_full |= is_full;
+    uint64_t spent_bytes =
+        added->filters->count > 0 ? min_u64(cache.trial_bytes, MOST_SPENT_BYTES) : 0;
+    struct cached_chunk *victim = beyond_trial(&cache.spent, spent_bytes, added, is_ahead);
+    if (!victim)
+        victim = beyond_trial(&cache.partly_read, cache.trial_bytes, added, is_ahead);
+    if (!victim)
+        victim = waiting_in_vain();
 
-    struct cached_chunk *victim = oldest_unpinned(&cache.spent);
-    if (victim) {
-        uint64_t key = key_of(&victim->identity);
-        *dropped_place(key) = key;
-        return victim;
+    if (!victim && !has_room_for(added)) {
+        cache.has_been_full = true;
+        victim = least_needed();
+        count(COUNT_CROWDED_OUT, victim && victim->list != &cache.spent);
     }
 
-    victim = is_full ? oldest_unpinned(&cache.kept) : NULL;
-    if (victim)
-        count(COUNT_CROWDED_OUT, 1);
+    if (victim && victim->list != &cache.unread) {
+        uint64_t key = key_of(&victim->identity);
+        *dropped_place(key) = (struct dropped_chunk){key, cache.latest_serial, cache.added_bytes,
+                                                     victim->list == &cache.spent};
+    }
     return victim;
 }
 
 /* Gives the memory of a victim that fits the new chunk, or NULL. */
-static uint8_t *make_room(const struct chunk_identity *identity)
+static uint8_t *make_room(const struct chunk_identity *identity, bool is_ahead)
 {
     uint8_t *plain = NULL;
     struct cached_chunk *victim;
 
-    while ((victim = choose_victim(identity))) {
+    while ((victim = choose_victim(identity, is_ahead))) {
         if (!plain && victim->identity.plain_bytes == identity->plain_bytes) {
             plain = victim->plain;
             victim->plain = NULL;
@@ -214,7 +277,7 @@ static int take_stored(struct cached_chunk *chunk, uint8_t *stored)
     if (identity->filters->count == 0 && identity->stored_bytes == identity->plain_bytes) {
         free(chunk->plain);
         chunk->plain = stored;
-        chunk_move(chunk, &cache.kept);
+        chunk_move(chunk, &cache.unread);
         return 0;
     }
 
@@ -230,11 +293,44 @@ static int take_stored(struct cached_chunk *chunk, uint8_t *stored)
     return 0;
 }
 
-struct cached_chunk *cache_add(const struct chunk_identity *identity, uint8_t *stored,
-                               uint64_t inside_bytes)
+/* Whether it was dropped, and could have been kept until now. That earns room for others. */
+static bool note_return(const struct chunk_identity *identity)
 {
     uint64_t key = key_of(identity);
-    cache.program_rereads |= *dropped_place(key) == key;
+    struct dropped_chunk *before = dropped_place(key);
+    if (before->key != key)
+        return false;
+
+    before->key = 0;
+    if (cache.added_bytes - before->added_bytes > cache_limit_bytes()) {
+        cache.has_been_full = true;
+        count(COUNT_CROWDED_OUT, 1);
+        return false;
+    }
+
+    /* It stands for those of its time that have been forgotten. */
+    uint64_t returns = ceil_div(1 + cache.latest_serial - before->serial, DROPPED_PER_LEVEL);
+    cache.earned_bytes =
+        max_u64(cache.earned_bytes, KEPT_PER_RETURN * returns * identity->plain_bytes);
+    cache.earned_keeping = before->was_spent ? KEPT_FOR_GOOD : KEPT_UNTIL_READ;
+    return true;
+}
+
+static enum keeping choose_keeping(const struct chunk_identity *identity)
+{
+    /* Those are served only where they are read over and over. */
+    if (identity->filters->count == 0)
+        return KEPT_UNTIL_READ;
+
+    if (!note_return(identity) && cache.earned_bytes < identity->plain_bytes)
+        return KEPT_ON_TRIAL;
+    cache.earned_bytes -= identity->plain_bytes;
+    return cache.earned_keeping;
+}
+
+struct cached_chunk *cache_add(const struct chunk_identity *identity, uint8_t *stored,
+                               uint64_t inside_bytes, bool is_ahead)
+{
     check_growth();
 
     struct cached_chunk *chunk = memory_new(1, sizeof *chunk);
@@ -244,7 +340,9 @@ struct cached_chunk *cache_add(const struct chunk_identity *identity, uint8_t *s
     chunk->identity = *identity;
     chunk->serial = ++cache.latest_serial;
     chunk->inside_bytes = inside_bytes;
-    chunk->plain = make_room(identity);
+    chunk->keeping = choose_keeping(identity);
+    chunk->plain = make_room(identity, is_ahead);
+    cache.added_bytes += decoded_cost(identity);
     cache.bytes += decoded_cost(identity);
     if (enter(chunk) || take_stored(chunk, stored)) {
         cache_remove(chunk);
@@ -255,26 +353,77 @@ struct cached_chunk *cache_add(const struct chunk_identity *identity, uint8_t *s
     return chunk;
 }
 
-static void file_as_latest(struct cached_chunk *chunk)
+static bool is_read_in_full(const struct cached_chunk *chunk)
 {
-    uint64_t nearly_all = chunk->inside_bytes - chunk->inside_bytes / UNREAD_DIVISOR;
-    bool is_read_once = chunk->read_bytes >= nearly_all && chunk->read_bytes <= chunk->inside_bytes;
-    bool is_spent = is_read_once && !cache.program_rereads;
+    return chunk->read_bytes >= chunk->inside_bytes - chunk->inside_bytes / UNREAD_DIVISOR;
+}
 
-    chunk_move(chunk, is_spent ? &cache.spent : &cache.kept);
+static struct chunk_list *list_for(const struct cached_chunk *chunk)
+{
+    if (chunk->read_bytes == 0)
+        return &cache.unread;
+    if (chunk->keeping == KEPT_FOR_GOOD)
+        return &cache.kept;
+
+    if (is_read_in_full(chunk) && chunk->read_bytes <= chunk->inside_bytes)
+        return &cache.spent;
+    return chunk->keeping == KEPT_UNTIL_READ ? &cache.kept : &cache.partly_read;
 }
 
 void cache_keep(struct cached_chunk *chunk)
 {
     free_stored(chunk);
-    file_as_latest(chunk);
+    chunk_move(chunk, list_for(chunk));
 }
 
 void cache_note_use(struct cached_chunk *chunk, uint64_t bytes)
 {
+    bool was_read_in_full = is_read_in_full(chunk);
     chunk->read_bytes += bytes;
+
+    /* Its room goes to the next one, as from one band of chunks to the next. */
+    if (chunk->keeping == KEPT_UNTIL_READ && chunk->identity.filters->count > 0 &&
+        !was_read_in_full && is_read_in_full(chunk))
+        cache.earned_bytes += chunk->identity.plain_bytes;
     if (chunk_is_decoded(chunk))
-        file_as_latest(chunk);
+        chunk_move(chunk, list_for(chunk));
+}
+
+/* The loan is known before it begins, so that any thread which copies meanwhile checks it. */
+static void lend(struct cached_chunk *chunk)
+{
+    lock_release();
+    struct loan *loan = loan_prepare((struct span){chunk->plain, chunk->identity.plain_bytes});
+    lock_take();
+    if (!loan)
+        return;
+
+    chunk->loan = loan;
+    lock_release();
+    loan_begin(loan);
+    lock_take();
+}
+
+bool cache_unpin(struct cached_chunk *chunk, struct span copied)
+{
+    bool is_intact = !chunk->loan || loan_is_intact(chunk->loan, copied);
+    if (!is_intact) {
+        chunk->is_lost = true;
+        hide(chunk);
+    }
+
+    if (chunk->pins == 1 && !chunk->loan && chunk->list == &cache.kept &&
+        cache.kept.plain_bytes > MOST_UNLENT_BYTES)
+        lend(chunk);
+
+    if (--chunk->pins == 0 && chunk->is_lost)
+        cache_remove(chunk);
+    return is_intact;
+}
+
+void cache_note_hdf5_cache(uint64_t bytes)
+{
+    cache.trial_bytes = max_u64(cache.trial_bytes, bytes);
 }
 
 size_t cache_chunk_count(void)

@@ -5,6 +5,7 @@
 #ifndef H5BOOST_PRELOAD_CACHE_H
 #define H5BOOST_PRELOAD_CACHE_H
 
+#include "base/buffer.h"
 #include "dataset/filter.h"
 
 #include <sys/queue.h>
@@ -21,7 +22,19 @@ struct chunk_identity {
     uint32_t skipped;              /* a bit for each filter that it did not go through */
 };
 
-TAILQ_HEAD(chunk_list, cached_chunk);
+struct chunk_list {
+    TAILQ_HEAD(, cached_chunk) chunks;
+    size_t count;
+    uint64_t plain_bytes;
+};
+
+#define EMPTY_CHUNK_LIST(list)                                                                     \
+    {                                                                                              \
+        .chunks = TAILQ_HEAD_INITIALIZER((list).chunks)                                            \
+    }
+
+/* For how long a chunk may stay. */
+enum keeping { KEPT_ON_TRIAL, KEPT_UNTIL_READ, KEPT_FOR_GOOD };
 
 struct cached_chunk {
     struct chunk_identity identity;
@@ -39,6 +52,9 @@ struct cached_chunk {
 
     /* private */
     uint64_t inside_bytes, read_bytes;
+    enum keeping keeping;
+    struct loan *loan;
+    bool is_lost; /* the kernel has taken some of its memory */
 };
 
 static inline bool chunk_is_decoded(const struct cached_chunk *chunk)
@@ -56,7 +72,7 @@ struct cached_chunk *cache_find_serial(uint64_t serial);
 /* Makes room, and adds a chunk, which is yet to be decoded if it has filters. It takes `stored`
  * over, unless it gives NULL. `inside_bytes` is how much of the chunk lies within its dataset. */
 struct cached_chunk *cache_add(const struct chunk_identity *identity, uint8_t *stored,
-                               uint64_t inside_bytes);
+                               uint64_t inside_bytes, bool is_ahead);
 
 /* One of these follows its decoding. The second is for one that failed, and frees it. */
 void cache_keep(struct cached_chunk *chunk);
@@ -64,6 +80,14 @@ void cache_remove(struct cached_chunk *chunk);
 
 /* A read takes so many of its bytes. */
 void cache_note_use(struct cached_chunk *chunk, uint64_t bytes);
+
+/* After a thread has copied from those bytes of it. False if they may have been lost, and then the
+ * chunk is no longer found. It may give the lock up meanwhile, and the chunk may be gone after it.
+ */
+bool cache_unpin(struct cached_chunk *chunk, struct span copied);
+
+/* HDF5 alone would keep so much of a dataset that is being read. */
+void cache_note_hdf5_cache(uint64_t bytes);
 
 size_t cache_chunk_count(void);
 bool cache_has_been_full(void);

@@ -1,6 +1,7 @@
 #include "datasets.h"
 
 #include "base/memory.h"
+#include "history.h"
 #include "lock.h"
 #include "restarts.h"
 #include "study.h"
@@ -23,7 +24,8 @@ static void drop_user(struct served_dataset *dataset)
     if (!dataset || --dataset->users > 0)
         return;
 
-    map_free(&dataset->fetched);
+    history_leave(dataset->history);
+    map_free(&dataset->gain.loaded_at);
     free(dataset->fill_value);
     free(dataset);
 }
@@ -117,6 +119,22 @@ struct verdict datasets_use(const struct read *read)
         add(table, read->id, verdict.dataset, generation);
     }
     return verdict;
+}
+
+bool datasets_let_pass(const struct read *read)
+{
+    if (!history_any_was_served())
+        return true;
+
+    int callers_errno = errno;
+    lock_take();
+    const struct served_dataset *dataset =
+        map_get_pointer(&tables[read->library->number].datasets, (uint64_t)read->id);
+    bool lets_pass = dataset && history_lets_pass(dataset);
+    lock_release();
+
+    errno = callers_errno;
+    return lets_pass;
 }
 
 void datasets_release(struct served_dataset *dataset)

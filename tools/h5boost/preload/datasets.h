@@ -12,6 +12,10 @@ struct verdict datasets_use(const struct read *read);
 
 void datasets_release(struct served_dataset *dataset);
 
+/* Whether a read may go to HDF5 with no question asked, and still get values that are new enough.
+ */
+bool datasets_let_pass(const struct read *read);
+
 /* All of that library's ids are new from now on. errno is kept. */
 void datasets_forget(const struct hdf5_library *library);
 

@@ -23,15 +23,8 @@ struct piece {
     uint64_t number;
 };
 
-struct queue {
-    struct chunk_list chunks;
-    size_t count;
-    uint64_t plain_bytes;
-};
-
 static struct {
-    struct queue wanted, ahead;
-    struct chunk_list decoding;
+    struct chunk_list wanted, ahead, decoding;
 
     unsigned threads; /* ours, so one fewer than --threads at most */
     unsigned sleeping;
@@ -42,30 +35,16 @@ static struct {
 
     struct coder spare_coder; /* for a reading thread */
 } pool = {
-    .wanted.chunks = TAILQ_HEAD_INITIALIZER(pool.wanted.chunks),
-    .ahead.chunks = TAILQ_HEAD_INITIALIZER(pool.ahead.chunks),
-    .decoding = TAILQ_HEAD_INITIALIZER(pool.decoding),
+    .wanted = EMPTY_CHUNK_LIST(pool.wanted),
+    .ahead = EMPTY_CHUNK_LIST(pool.ahead),
+    .decoding = EMPTY_CHUNK_LIST(pool.decoding),
     .work_came = PTHREAD_COND_INITIALIZER,
     .work_ended = PTHREAD_COND_INITIALIZER,
 };
 
-static void enqueue(struct queue *queue, struct cached_chunk *chunk)
-{
-    chunk_move(chunk, &queue->chunks);
-    queue->count++;
-    queue->plain_bytes += chunk->identity.plain_bytes;
-}
-
-static void dequeue(struct queue *queue, struct cached_chunk *chunk)
-{
-    chunk_move(chunk, NULL);
-    queue->count--;
-    queue->plain_bytes -= chunk->identity.plain_bytes;
-}
-
 void decoders_queue(struct cached_chunk *chunk)
 {
-    enqueue(&pool.ahead, chunk);
+    chunk_move(chunk, &pool.ahead);
 }
 
 int decoders_want(struct cached_chunk *chunk, struct gathering *gathering, uint64_t number)
@@ -78,22 +57,19 @@ int decoders_want(struct cached_chunk *chunk, struct gathering *gathering, uint6
     chunk->pieces = piece;
     gathering->waiting_pieces++;
 
-    if (chunk->list == &pool.ahead.chunks) {
-        dequeue(&pool.ahead, chunk);
-        enqueue(&pool.wanted, chunk);
-    }
+    if (chunk->list == &pool.ahead)
+        chunk_move(chunk, &pool.wanted);
     return 0;
 }
 
 /* NULL if nothing is queued. */
 static struct cached_chunk *take_next(void)
 {
-    struct queue *queue = pool.wanted.count > 0 ? &pool.wanted : &pool.ahead;
+    const struct chunk_list *queue = pool.wanted.count > 0 ? &pool.wanted : &pool.ahead;
     struct cached_chunk *chunk = TAILQ_FIRST(&queue->chunks);
     if (!chunk)
         return NULL;
 
-    dequeue(queue, chunk);
     chunk_move(chunk, &pool.decoding);
     return chunk;
 }
@@ -126,7 +102,9 @@ static void copy_unlocked(struct cached_chunk *chunk, const struct piece *pieces
     for (const struct piece *piece = pieces; piece; piece = piece->next)
         gather_piece(piece->gathering, piece->number, chunk->plain);
     lock_take();
-    chunk->pins--;
+
+    /* It has had a pin ever since it was decoded, so it cannot have been lent. */
+    (void)cache_unpin(chunk, (struct span){0});
 }
 
 static void end_pieces(struct piece *pieces, bool have_failed)
@@ -283,21 +261,20 @@ void decoders_resume(void)
 }
 
 /* Their pieces are of reads on the program's other threads, which the child does not have. */
-static void remove_all(struct chunk_list *chunks)
+static void remove_all(struct chunk_list *list)
 {
-    while (!TAILQ_EMPTY(chunks))
-        cache_remove(TAILQ_FIRST(chunks)); /* NOLINT(*Malloc): it takes the chunk off the list */
+    while (list->count > 0)
+        cache_remove(
+            TAILQ_FIRST(&list->chunks)); /* NOLINT(*Malloc): it takes the chunk off the list */
 }
 
 void decoders_start_anew(void)
 {
-    remove_all(&pool.wanted.chunks);
-    remove_all(&pool.ahead.chunks);
+    remove_all(&pool.wanted);
+    remove_all(&pool.ahead);
     remove_all(&pool.decoding);
     cache_drop_pins();
 
-    pool.wanted.count = pool.ahead.count = 0;
-    pool.wanted.plain_bytes = pool.ahead.plain_bytes = 0;
     pool.forks = 0;
     pool.work_ended = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
 }

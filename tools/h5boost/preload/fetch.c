@@ -2,6 +2,8 @@
 
 #include "base/buffer.h"
 #include "decoders.h"
+#include "evict.h"
+#include "history.h"
 #include "lock.h"
 
 #include <stdlib.h>
@@ -9,18 +11,12 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-/* No filter of ours makes more of a chunk than this. A larger size is damage. */
-#define MOST_GROWTH 2
-#define MOST_ADDED_BYTES (64 * KIB)
-
 #define MOST_SPARE_BYTES (16 * MIB)
-
-/* A dataset's record of its fetched chunks starts anew when it is this far beyond the cache. */
-#define MOST_STALE_RECORDS 65536
 
 struct stored_chunk {
     struct chunk_identity identity;
     struct buffer buffer;
+    bool is_ahead, may_be_stale_in_hdf5;
     bool is_hole;
     uint64_t inside_bytes;
 };
@@ -57,27 +53,44 @@ static int find_stored_bytes(const struct read *read, const struct box *inside,
     return stored->is_hole && library->H5Dget_storage_size(read->id) > 0 ? -1 : 0;
 }
 
+/* The size so far may be from HDF5's chunk cache, and the read takes the one in the index. They
+ * differ where the file has changed, so there is room for any, and it is asked for again. */
+static int read_after_hdf5(const struct read *read, const struct grid *grid,
+                           const struct box *inside, struct stored_chunk *stored)
+{
+    size_t room = most_stored_bytes(grid);
+    hsize_t bytes;
+    if (!buffer_renew(&stored->buffer, room) ||
+        read_stored_chunk(read, inside->start, &stored->identity.skipped, stored->buffer.bytes,
+                          &room) ||
+        read->library->H5Dget_chunk_storage_size(read->id, inside->start, &bytes) < 0)
+        return -1;
+    if (bytes == 0 || bytes > stored->buffer.size)
+        return -1;
+
+    stored->identity.stored_bytes = stored->buffer.size = bytes;
+    return 0;
+}
+
 static int read_filtered(const struct read *read, const struct grid *grid, const struct box *inside,
                          struct stored_chunk *stored)
 {
-    const struct hdf5_library *library = read->library;
     uint32_t *skipped = &stored->identity.skipped;
-    uint8_t *into = stored->buffer.bytes;
     size_t bytes = stored->buffer.size;
 
-    herr_t result =
-        library->H5Dread_chunk2
-            ? library->H5Dread_chunk2(read->id, ABI_DEFAULT_LIST, inside->start, skipped, into,
-                                      &bytes)
-            : library->H5Dread_chunk(read->id, ABI_DEFAULT_LIST, inside->start, skipped, into);
-    if (result < 0 || bytes != stored->buffer.size)
+    if (stored->may_be_stale_in_hdf5) {
+        if (read_after_hdf5(read, grid, inside, stored))
+            return -1;
+    } else if (read_stored_chunk(read, inside->start, skipped, stored->buffer.bytes, &bytes) ||
+               bytes != stored->buffer.size) {
         return -1;
+    }
 
     /* The mask does not show this. */
     if (grid->layout.raw_edges && grid_box_is_partial(grid, inside))
         *skipped = UINT32_MAX;
 
-    XXH128_hash_t hash = XXH3_128bits(into, bytes);
+    XXH128_hash_t hash = XXH3_128bits(stored->buffer.bytes, stored->buffer.size);
     stored->identity.hash[0] = hash.low64;
     stored->identity.hash[1] = hash.high64;
     return 0;
@@ -109,10 +122,16 @@ static int read_stored(const struct gathering *gathering, uint64_t number,
     hsize_t bytes = 0;
     if (find_stored_bytes(read, &inside, stored, &bytes))
         return -1;
+
+    /* HDF5's chunk cache remembers holes too. */
+    if (stored->is_hole && stored->may_be_stale_in_hdf5 && grid->layout.filtered) {
+        evict_chunk(read, grid, number);
+        if (find_stored_bytes(read, &inside, stored, &bytes))
+            return -1;
+    }
     if (stored->is_hole)
         return 0;
-    if (bytes > MOST_GROWTH * grid->chunk_bytes + MOST_ADDED_BYTES ||
-        !buffer_renew(&stored->buffer, bytes))
+    if (bytes > most_stored_bytes(grid) || !buffer_renew(&stored->buffer, bytes))
         return -1;
 
     struct chunk_identity *identity = &stored->identity;
@@ -136,7 +155,7 @@ static int find_or_add(struct stored_chunk *stored, struct fetched *fetched)
         return -1;
 
     stored->buffer = (struct buffer){fitted, stored->buffer.size, stored->buffer.size};
-    fetched->chunk = cache_add(&stored->identity, fitted, stored->inside_bytes);
+    fetched->chunk = cache_add(&stored->identity, fitted, stored->inside_bytes, stored->is_ahead);
     if (!fetched->chunk)
         return -1;
 
@@ -147,43 +166,39 @@ static int find_or_add(struct stored_chunk *stored, struct fetched *fetched)
     return 0;
 }
 
-/* With no room for the record, the chunk is fetched again next time. */
-static void record(struct served_dataset *dataset, uint64_t number, uint64_t serial)
-{
-    if (dataset->fetched.count > 2 * cache_chunk_count() + MOST_STALE_RECORDS)
-        map_free(&dataset->fetched);
-
-    uint64_t *value = map_at(&dataset->fetched, number);
-    if (value)
-        *value = serial;
-}
-
-int fetch_chunk(struct gathering *gathering, const uint64_t *at, struct fetched *fetched)
+int fetch_chunk(struct gathering *gathering, uint64_t number, bool is_ahead,
+                struct fetched *fetched)
 {
     struct served_dataset *dataset = gathering->dataset;
-    uint64_t number = grid_number(&dataset->grid.counts, at);
-    uint64_t serial = map_get(&dataset->fetched, number);
+    struct history *history = dataset->history;
+    uint64_t serial = history_current_serial(history, number);
 
     *fetched = (struct fetched){.chunk = cache_find_serial(serial)};
     if (fetched->chunk || serial == SERIAL_OF_HOLE)
         return 0;
 
     decoders_catch_up(gathering);
-    struct stored_chunk stored = {.buffer = spare};
+    if (!dataset->grid.layout.filtered)
+        history_before_hdf5_fetch(gathering->read, dataset, number);
+
+    struct stored_chunk stored = {
+        .buffer = spare, .is_ahead = is_ahead, .may_be_stale_in_hdf5 = history->hdf5_may_be_stale};
     spare = (struct buffer){0};
     lock_release();
     int result = read_stored(gathering, number, &stored);
     lock_take();
 
-    fetched->was_read = true;
+    fetched->was_read = !stored.is_hole;
     if (result == 0 && !stored.is_hole)
         result = find_or_add(&stored, fetched);
-    if (fetched->is_new && serial != NO_SERIAL && cache_has_been_full()) {
+    history->decodes += fetched->is_new;
+    if (fetched->is_new && cache_has_been_full() && map_get(&history->fetched, number)) {
         dataset->gain.refetches++;
         gathering->refetches++;
     }
     if (result == 0)
-        record(dataset, number, fetched->chunk ? fetched->chunk->serial : SERIAL_OF_HOLE);
+        history_record_fetch(history, gathering->era, number,
+                             fetched->chunk ? fetched->chunk->serial : SERIAL_OF_HOLE);
 
     if (!spare.bytes && stored.buffer.capacity <= MOST_SPARE_BYTES)
         spare = stored.buffer;

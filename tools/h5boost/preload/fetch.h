@@ -11,8 +11,8 @@ struct fetched {
     bool is_new;                /* in the cache */
 };
 
-/* The chunk at that place of the grid. It needs the lock, and gives it up if it has to call HDF5.
- */
-int fetch_chunk(struct gathering *gathering, const uint64_t *at, struct fetched *fetched);
+/* The chunk with that number. It needs the lock, and gives it up if it has to call HDF5. */
+int fetch_chunk(struct gathering *gathering, uint64_t number, bool is_ahead,
+                struct fetched *fetched);
 
 #endif

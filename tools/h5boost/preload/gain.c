@@ -2,6 +2,7 @@
 
 #include "access/boost_limits.h"
 #include "cache.h"
+#include "history.h"
 #include "lock.h"
 #include "preload/independent.h"
 
@@ -23,6 +24,12 @@
 #define MISS_SCORE 2
 #define MOST_MISS_SCORE 8
 
+/* A fetch that HDF5's cache would have saved outweighs so many that it would not. Reads are left to
+ * it once they have had all their chunks there so many times. */
+#define HIT_SCORE 8
+#define TOLERATED_REPEATS 2
+#define LEAST_FORGOTTEN_LOADS 1024
+
 /* One read, in chunks. */
 struct reach {
     uint64_t first; /* the number of its first one */
@@ -43,6 +50,8 @@ static uint64_t chunks_in_own_cache(const struct read *read, struct served_datas
     dataset->gain.knows_cache = true;
     dataset->gain.cache_chunks =
         min_u64(cache_capacity(&cache, &dataset->grid.layout), cache.slots);
+    cache_note_hdf5_cache(min_u64(dataset->gain.cache_chunks, grid_chunks(&dataset->grid)) *
+                          dataset->grid.chunk_bytes);
     return dataset->gain.cache_chunks;
 }
 
@@ -99,23 +108,21 @@ static bool thrashes(const struct read *read, struct served_dataset *dataset,
 
     record->wasted_bytes = min_u64(record->wasted_bytes + cost, MAX_SIZE);
     return record->wasted_bytes >= proof_bytes ||
-           cache_find_serial(map_get(&dataset->fetched, reach.first));
+           cache_find_serial(history_current_serial(dataset->history, reach.first));
 }
 
-/* Whether HDF5's cache would have had the chunks. Until it matters, it is taken to be large. */
+/* Whether HDF5's cache would have had the chunks. */
 static bool would_hit(struct gain_record *record, const struct grid *grid, struct reach reach)
 {
     size_t age = note_first_chunk(record, reach.first);
 
-    if (!record->knows_cache)
-        return age < RECENT_CHUNKS || grid_chunks(grid) * grid->chunk_bytes <= USUAL_CACHE_BYTES;
     if (grid_chunks(grid) <= record->cache_chunks)
         return true;
     return age < RECENT_CHUNKS && (age + 1) * reach.chunks <= record->cache_chunks;
 }
 
-static bool own_cache_is_quicker(const struct read *read, struct served_dataset *dataset,
-                                 const struct placement *placement, struct reach reach)
+static bool own_cache_is_quicker(struct served_dataset *dataset, const struct placement *placement,
+                                 struct reach reach)
 {
     const struct grid *grid = &dataset->grid;
     struct gain_record *record = &dataset->gain;
@@ -135,10 +142,6 @@ static bool own_cache_is_quicker(const struct read *read, struct served_dataset 
         record->is_left_to_hdf5 = record->miss_score < MOST_MISS_SCORE;
         return record->is_left_to_hdf5;
     }
-
-    /* From here on they are counted with the cache that it really has. */
-    if (record->hits_in_a_row == LEAST_HITS)
-        (void)chunks_in_own_cache(read, dataset);
 
     bool is_gzip = filters_find(dataset->filters, FILTER_GZIP);
     uint64_t enough = grid->chunk_bytes / (is_gzip ? GZIP_BYTES_PER_READ : OTHER_BYTES_PER_READ);
@@ -163,30 +166,72 @@ static bool own_cache_is_larger(const struct read *read, struct served_dataset *
         return true;
 
     /* Other datasets may crowd it out too. That shows once its chunks have all come twice. */
-    return dataset->gain.refetches > dataset->fetched.count &&
-           dataset->fetched.count / 2 < chunks_in_own_cache(read, dataset);
+    uint64_t fetched = dataset->history->fetched.count;
+    return dataset->gain.refetches > fetched && fetched / 2 < chunks_in_own_cache(read, dataset);
+}
+
+/* Takes HDF5's cache to hold the chunks that it fetched last. */
+static uint64_t count_own_hits(struct gain_record *record, const struct grid *grid,
+                               struct overlap *overlap)
+{
+    if (record->loaded_at.count > 4 * record->cache_chunks + LEAST_FORGOTTEN_LOADS)
+        map_free(&record->loaded_at);
+
+    uint64_t hits = 0;
+    do {
+        uint64_t *loaded_at = map_at(&record->loaded_at, grid_number(&grid->counts, overlap->at));
+        if (loaded_at && *loaded_at > 0 && record->loads - *loaded_at < record->cache_chunks)
+            hits++;
+        else if (loaded_at)
+            *loaded_at = ++record->loads;
+    } while (overlap_step(overlap, overlap->rank));
+    return hits;
+}
+
+static bool own_cache_saves_fetches(struct served_dataset *dataset, struct overlap *overlap)
+{
+    struct gain_record *record = &dataset->gain;
+    uint64_t chunks = overlap_chunks(overlap);
+    bool can_hit = chunks <= HIT_SCORE * record->cache_chunks;
+    uint64_t hits = can_hit ? count_own_hits(record, &dataset->grid, overlap) : 0;
+
+    uint64_t most_score = HIT_SCORE * chunks * TOLERATED_REPEATS;
+    record->hit_score += HIT_SCORE * hits;
+    record->hit_score -= min_u64(record->hit_score, chunks - hits);
+    record->hit_score = min_u64(record->hit_score, most_score);
+    if (record->hit_score == 0 || record->hit_score == most_score)
+        record->hits_often = record->hit_score > 0;
+
+    /* Each served read also makes HDF5 fetch anew what it had, for the reads that it does. */
+    return record->hits_often || dataset->history->evictions > dataset->history->decodes;
 }
 
 static enum reason judge(const struct read *read, struct served_dataset *dataset,
-                         const struct placement *placement, struct reach reach)
-{
-    if (!dataset->grid.layout.filtered)
-        return thrashes(read, dataset, placement, reach) ? REASON_NONE : REASON_UNFILTERED;
-    if (own_cache_is_larger(read, dataset, placement, reach))
-        return REASON_LARGER_CACHE;
-    return own_cache_is_quicker(read, dataset, placement, reach) ? REASON_SMALL_READ : REASON_NONE;
-}
-
-enum reason gain_judge(const struct read *read, struct served_dataset *dataset,
-                       const struct placement *placement)
+                         const struct placement *placement, enum stamp_worth worth)
 {
     const struct grid *grid = &dataset->grid;
     struct overlap overlap;
     overlap_start(&overlap, grid, &placement->box);
     struct reach reach = {grid_number(&grid->counts, overlap.first), overlap_chunks(&overlap)};
 
+    if (!grid->layout.filtered && !thrashes(read, dataset, placement, reach))
+        return REASON_UNFILTERED;
+    if (!grid->layout.filtered)
+        return worth == STAMP_PROVES ? REASON_NONE : REASON_UNPROVEN;
+
+    (void)chunks_in_own_cache(read, dataset);
+    if (own_cache_is_larger(read, dataset, placement, reach))
+        return REASON_LARGER_CACHE;
+    if (worth == STAMP_HINTS && own_cache_saves_fetches(dataset, &overlap))
+        return REASON_UNPROVEN;
+    return own_cache_is_quicker(dataset, placement, reach) ? REASON_SMALL_READ : REASON_NONE;
+}
+
+enum reason gain_judge(const struct read *read, struct served_dataset *dataset,
+                       const struct placement *placement, enum stamp_worth worth)
+{
     lock_take();
-    enum reason reason = judge(read, dataset, placement, reach);
+    enum reason reason = judge(read, dataset, placement, worth);
     lock_release();
     return reason;
 }

@@ -1,9 +1,11 @@
-/* Whether serving a read is quicker than HDF5. It is not in three cases:
+/* Whether serving a read is quicker than HDF5. It is not in four cases:
  *
  * - Chunks with no filter have nothing to decode. They gain only where HDF5 would read them over
  * and over, or in many small pieces.
  * - HDF5 gives a few elements from its own cache sooner than we can ask which are wanted.
- * - A program may have given HDF5 a cache that holds what ours cannot. */
+ * - A program may have given HDF5 a cache that holds what ours cannot.
+ * - Where the file's stamp proves nothing, we fetch every chunk for every read, and HDF5 does not.
+ */
 #ifndef H5BOOST_PRELOAD_GAIN_H
 #define H5BOOST_PRELOAD_GAIN_H
 
@@ -12,6 +14,6 @@
 
 /* REASON_NONE if it is, going by this read and those before it. It takes the lock. */
 enum reason gain_judge(const struct read *read, struct served_dataset *dataset,
-                       const struct placement *placement);
+                       const struct placement *placement, enum stamp_worth worth);
 
 #endif

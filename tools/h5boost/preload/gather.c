@@ -4,6 +4,7 @@
 #include "counting.h"
 #include "decoders.h"
 #include "fetch.h"
+#include "history.h"
 #include "holes.h"
 #include "lock.h"
 #include "read_ahead.h"
@@ -26,18 +27,24 @@ static void populate_part(const struct gathering *gathering, const struct box *p
         memory_populate(place, bytes);
 }
 
-static void copy_part(const struct gathering *gathering, const uint64_t *at, const struct box *part,
-                      const uint8_t *plain)
+/* Gives the bytes of the chunk from the part's first to its last. */
+static struct span copy_part(const struct gathering *gathering, const uint64_t *at,
+                             const struct box *part, const uint8_t *plain)
 {
     const struct grid *grid = &gathering->dataset->grid;
     const struct placement *placement = gathering->placement;
 
-    for (unsigned i = 0; i < part->size.rank; i++)
-        plain += (part->start[i] - at[i] * grid->layout.chunk.dim[i]) * grid->strides.bytes[i];
+    struct span source = {plain, grid->layout.element_bytes};
+    for (unsigned i = 0; i < part->size.rank; i++) {
+        size_t stride = grid->strides.bytes[i];
+        source.bytes += (part->start[i] - at[i] * grid->layout.chunk.dim[i]) * stride;
+        source.size += (part->size.dim[i] - 1) * stride;
+    }
 
     uint8_t *place = placement_of(placement, part);
     populate_part(gathering, part, place);
-    box_copy(place, &placement->strides, plain, &grid->strides, &part->size);
+    box_copy(place, &placement->strides, source.bytes, &grid->strides, &part->size);
+    return source;
 }
 
 void gather_piece(const struct gathering *gathering, uint64_t number, const uint8_t *plain)
@@ -49,40 +56,42 @@ void gather_piece(const struct gathering *gathering, uint64_t number, const uint
 
     struct box part;
     overlap_part(&overlap, grid, &gathering->placement->box, &part);
-    copy_part(gathering, overlap.at, &part, plain);
+    (void)copy_part(gathering, overlap.at, &part, plain);
 }
 
-/* Needs the lock, and gives it up while it copies. */
-static void copy_from_decoded(const struct gathering *gathering, const uint64_t *at,
+/* Needs the lock, and gives it up while it copies. False if the chunk's memory had been taken. */
+static bool copy_from_decoded(const struct gathering *gathering, const uint64_t *at,
                               const struct box *part, struct cached_chunk *chunk)
 {
     chunk->pins++;
     lock_release();
-    copy_part(gathering, at, part, chunk->plain);
+    struct span source = copy_part(gathering, at, part, chunk->plain);
     lock_take();
-    chunk->pins--;
+    return cache_unpin(chunk, source);
 }
 
 /* Needs the lock. The part is in place once the gathering has no more pieces waiting. */
 static int take_part(struct gathering *gathering, const struct overlap *overlap)
 {
     const struct grid *grid = &gathering->dataset->grid;
+    uint64_t number = grid_number(&grid->counts, overlap->at);
     struct box part;
     overlap_part(overlap, grid, &gathering->placement->box, &part);
 
     struct fetched fetched;
-    if (fetch_chunk(gathering, overlap->at, &fetched))
-        return -1;
-    if (!fetched.chunk)
-        return hole_fill(gathering, &part);
+    do {
+        if (fetch_chunk(gathering, number, false, &fetched))
+            return -1;
+        read_ahead_note_wanted(gathering->dataset->history, number, &fetched);
+        if (!fetched.chunk)
+            return hole_fill(gathering, &part);
 
-    count(COUNT_CACHED, !fetched.is_new);
-    count(COUNT_RECHECKED, !fetched.is_new && fetched.was_read);
-    cache_note_use(fetched.chunk, shape_elements(&part.size) * grid->layout.element_bytes);
-    if (!chunk_is_decoded(fetched.chunk))
-        return decoders_want(fetched.chunk, gathering, grid_number(&grid->counts, overlap->at));
-
-    copy_from_decoded(gathering, overlap->at, &part, fetched.chunk);
+        count(COUNT_CACHED, !fetched.is_new);
+        count(COUNT_RECHECKED, !fetched.is_new && fetched.was_read);
+        cache_note_use(fetched.chunk, shape_elements(&part.size) * grid->layout.element_bytes);
+        if (!chunk_is_decoded(fetched.chunk))
+            return decoders_want(fetched.chunk, gathering, number);
+    } while (!copy_from_decoded(gathering, overlap->at, &part, fetched.chunk));
     return 0;
 }
 
@@ -92,6 +101,7 @@ int gather(struct gathering *gathering)
     overlap_start(&overlap, &gathering->dataset->grid, &gathering->placement->box);
 
     lock_take();
+    gathering->era = history_begin_serving(gathering->read, gathering->dataset, gathering->stamp);
     do {
         if (take_part(gathering, &overlap))
             gathering->has_failed = true;

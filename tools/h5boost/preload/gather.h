@@ -9,6 +9,8 @@ struct gathering {
     const struct read *read;
     struct served_dataset *dataset;
     const struct placement *placement;
+    struct stamp stamp;   /* of the file, before any of its chunks was fetched */
+    uint64_t era;         /* of the dataset's history */
     uint64_t decoding_ns; /* that the reading thread spent decoding, or waiting for others to */
     uint64_t refetches;   /* as in struct gain_record */
 

@@ -2,6 +2,8 @@
  * coarse clock, which is some milliseconds. So a slow read is always followed by a question. */
 #include "passing.h"
 
+#include "datasets.h"
+#include "history.h"
 #include "settings.h"
 
 #include <time.h>
@@ -27,7 +29,7 @@ struct note {
 
 static struct note notes[NOTES];
 
-/* Of the ids that have been read since a read was last served. */
+/* Of the ids that have been read, for as long as no read is served. */
 static struct {
     _Atomic uint64_t count;
     _Atomic uint32_t tick;
@@ -54,9 +56,11 @@ ALWAYS_INLINE struct note *note_of(const struct read *read)
     return note;
 }
 
+/* A new id may be of a dataset that has been served under another. */
 static bool is_amid_fruitless(const struct note *note)
 {
-    return note->is_new && fruitless.count >= PATIENT_IDS && fruitless.tick == tick_now();
+    return note->is_new && fruitless.count >= PATIENT_IDS && !history_any_was_served() &&
+           fruitless.tick == tick_now();
 }
 
 /* Neither question can fail, so the program's error handler may stay. */
@@ -84,7 +88,7 @@ enum reason passing_reason(const struct read *read)
     if (passed_in_a_row < PATIENT_READS)
         return REASON_NONE;
     if (note->tick == tick_now())
-        return note->reason;
+        return datasets_let_pass(read) ? note->reason : REASON_NONE;
 
     STORE(note->passed_in_a_row, PATIENT_READS - ASKED_EACH_TICK);
     return REASON_NONE;
@@ -93,6 +97,11 @@ enum reason passing_reason(const struct read *read)
 bool passing_skips_new(const struct read *read)
 {
     return is_amid_fruitless(note_of(read));
+}
+
+bool passing_has_seen(const struct read *read)
+{
+    return !note_of(read)->is_new;
 }
 
 void passing_note(const struct read *read, enum reason reason, bool is_final)

@@ -16,6 +16,9 @@ enum reason passing_reason(const struct read *read);
 /* Whether a new id should do without a study, which costs as much as an open, if it is small. */
 bool passing_skips_new(const struct read *read);
 
+/* Whether the id has been read before. */
+bool passing_has_seen(const struct read *read);
+
 /* What asking gave. A final reason holds for every read of that id. */
 void passing_note(const struct read *read, enum reason reason, bool is_final);
 

@@ -29,3 +29,117 @@ int read_box_by_hdf5(const struct read *read, const struct box *box, const struc
         has_failed = true;
     return has_failed ? -1 : 0;
 }
+
+int read_stored_chunk(const struct read *read, const hsize_t *start, uint32_t *skipped, void *into,
+                      size_t *bytes)
+{
+    const struct hdf5_library *library = read->library;
+    herr_t result =
+        library->H5Dread_chunk2
+            ? library->H5Dread_chunk2(read->id, ABI_DEFAULT_LIST, start, skipped, into, bytes)
+            : library->H5Dread_chunk(read->id, ABI_DEFAULT_LIST, start, skipped, into);
+
+    return result < 0 ? -1 : 0;
+}
+
+struct chunk_search {
+    const struct read *read;
+    const struct grid *grid;
+    bool asks_selection;
+    chunk_visitor visit;
+    void *context;
+};
+
+static bool may_touch(const struct chunk_search *search, const struct overlap *range)
+{
+    hsize_t first[MAX_RANK], last[MAX_RANK];
+    for (unsigned i = 0; i < range->rank; i++) {
+        first[i] = grid_start_along(search->grid, i, range->first[i]);
+        last[i] = grid_start_along(search->grid, i, range->last[i] + 1) - 1;
+    }
+
+    const struct read *read = search->read;
+    return !search->asks_selection ||
+           read->library->H5Sselect_intersect_block(read->file_space, first, last) != 0;
+}
+
+/* By halves, since a few points may lie far apart. */
+static void visit_range(const struct chunk_search *search, struct overlap *range)
+{
+    if (!may_touch(search, range))
+        return;
+
+    unsigned axis = 0;
+    while (axis < range->rank && range->first[axis] == range->last[axis])
+        axis++;
+    if (axis == range->rank) {
+        search->visit(grid_number(&search->grid->counts, range->first), false, search->context);
+        return;
+    }
+
+    uint64_t first = range->first[axis], last = range->last[axis];
+    uint64_t middle = first + (last - first) / 2;
+    range->last[axis] = middle;
+    visit_range(search, range);
+
+    range->first[axis] = middle + 1;
+    range->last[axis] = last;
+    visit_range(search, range);
+    range->first[axis] = first;
+}
+
+/* Only the bounds have H5Soffset_simple's offset in them. */
+static bool has_no_offset(const struct read *read, const struct box *bounds)
+{
+    const struct hdf5_library *library = read->library;
+    const int64_t none[MAX_RANK] = {0};
+    hsize_t first[MAX_RANK], last[MAX_RANK];
+
+    hid_t copy = library->H5Scopy(read->file_space);
+    if (copy < 0)
+        return false;
+
+    bool is_same = library->H5Soffset_simple(copy, none) >= 0 &&
+                   library->H5Sget_select_bounds(copy, first, last) >= 0 &&
+                   memcmp(first, bounds->start, bounds->size.rank * sizeof *first) == 0;
+    return library->calls.H5Sclose(copy) >= 0 && is_same;
+}
+
+/* Narrows the dataset's box. False if the read touches none of it, or will fail. */
+static bool find_bounds(const struct read *read, struct box *box)
+{
+    const struct hdf5_library *library = read->library;
+    hsize_t last[MAX_RANK];
+    if (library->calls.H5Sget_simple_extent_dims(read->file_space, NULL, NULL) !=
+            (int)box->size.rank ||
+        library->H5Sget_select_bounds(read->file_space, box->start, last) < 0)
+        return false;
+
+    for (unsigned i = 0; i < box->size.rank; i++) {
+        last[i] = min_u64(last[i], box->size.dim[i] - 1);
+        if (box->start[i] > last[i])
+            return false;
+        box->size.dim[i] = last[i] - box->start[i] + 1;
+    }
+    return true;
+}
+
+void read_each_chunk(const struct read *read, const struct grid *grid, chunk_visitor visit,
+                     void *context)
+{
+    struct box bounds = {.size = grid->layout.shape};
+    bool has_selection = space_is_id(read->file_space);
+    if (has_selection && !find_bounds(read, &bounds))
+        return;
+
+    struct overlap range;
+    overlap_start(&range, grid, &bounds);
+    if (overlap_chunks(&range) == 1) {
+        visit(grid_number(&grid->counts, range.first), true, context);
+        return;
+    }
+
+    bool asks_selection =
+        has_selection && read->library->H5Sselect_intersect_block && has_no_offset(read, &bounds);
+    visit_range(&(struct chunk_search){read, grid, asks_selection, visit, context}, &range);
+}

@@ -2,7 +2,7 @@
 #ifndef H5BOOST_PRELOAD_READ_H
 #define H5BOOST_PRELOAD_READ_H
 
-#include "codec/box.h"
+#include "codec/grid.h"
 #include "preload/library.h"
 
 /* Those that we stand in for, as in hdf5_library.replaced. */
@@ -36,5 +36,20 @@ static inline herr_t read_by_hdf5(const struct read *read)
 /* Has HDF5 read another box of that dataset, into the first corner of an array. */
 int read_box_by_hdf5(const struct read *read, const struct box *box, const struct shape *array,
                      void *buffer);
+
+/* No filter of ours makes more of a chunk than this. A larger size is damage. */
+static inline uint64_t most_stored_bytes(const struct grid *grid)
+{
+    return 2 * grid->chunk_bytes + 64 * KIB;
+}
+
+/* H5Dread_chunk. Only from 2.0 on does HDF5 heed how many `bytes` there is room for. */
+int read_stored_chunk(const struct read *read, const hsize_t *start, uint32_t *skipped, void *into,
+                      size_t *bytes);
+
+/* Visits each chunk that the read touches, whatever its selection; and in doubt some more. */
+typedef void (*chunk_visitor)(uint64_t number, bool is_only, void *context);
+void read_each_chunk(const struct read *read, const struct grid *grid, chunk_visitor visit,
+                     void *context);
 
 #endif

@@ -1,14 +1,27 @@
+/* On slow storage a request costs far more than the decoding that it would hide. So the requests
+ * that no read then uses are kept to a small share of all, beyond an advance for the first. */
 #include "read_ahead.h"
 
 #include "counting.h"
 #include "decoders.h"
-#include "fetch.h"
+#include "evict.h"
+#include "history.h"
+#include "lock.h"
 #include "settings.h"
 
-#define STEPS_PER_MOVE 2 /* how quickly it gets ahead */
+#define MOVES_PER_STEP 4 /* that it takes, in order, to get one step further ahead */
 #define MEMORY_DIVISOR 4 /* it takes at most this share of the cache */
 
+/* One request may be wasted for so many that a read made itself, or that were made ahead for it. */
+#define WANTED_PER_WASTE 64
+#define USED_PER_WASTE 16
+
 #define REMEMBERED_ORDERS 1024
+
+/* Of the whole process. */
+static struct {
+    uint64_t wanted, ahead, ahead_and_used;
+} requests;
 
 /* How a dataset's reads have moved, across its opens. Chunks are given by their numbers. It is only
  * a hint: keys may collide, and no byte depends on it. */
@@ -105,17 +118,68 @@ static bool note_move(struct order *order, const struct grid *grid, const struct
     return follows;
 }
 
-/* Takes what it fetches from `room`, and is false if that runs out. */
-static bool fetch_range(struct gathering *gathering, struct overlap *range, uint64_t *room)
+void read_ahead_note_wanted(struct history *history, uint64_t number, const struct fetched *fetched)
 {
+    bool was_ahead = map_get(&history->ahead, number) != 0;
+
+    map_remove(&history->ahead, number);
+    requests.wanted += fetched->was_read;
+    requests.ahead_and_used += was_ahead && fetched->chunk && !fetched->was_read;
+}
+
+/* How many more requests may be made for chunks that might never be wanted. */
+static uint64_t affordable_requests(uint64_t advance)
+{
+    uint64_t earned = advance + requests.ahead_and_used + requests.wanted / WANTED_PER_WASTE +
+                      requests.ahead_and_used / USED_PER_WASTE;
+
+    return earned - min_u64(earned, requests.ahead);
+}
+
+static uint64_t metadata_mark(const struct gathering *gathering)
+{
+    lock_release();
+    uint64_t mark = evict_metadata_mark(gathering->read);
+    lock_take();
+    return mark;
+}
+
+static int fetch_ahead(struct gathering *gathering, uint64_t number)
+{
+    struct history *history = gathering->dataset->history;
+    uint64_t serial = history_current_serial(history, number);
+    if (serial == SERIAL_OF_HOLE || cache_find_serial(serial))
+        return 0;
+
+    uint64_t *ahead = map_at(&history->ahead, number);
+    if (!ahead)
+        return -1;
+    bool had_loaded_index = *ahead == AHEAD_OF_THE_INDEX;
+    *ahead = AHEAD_OF_THE_INDEX;
+
+    uint64_t mark = metadata_mark(gathering);
+    struct fetched fetched;
+    int result = fetch_chunk(gathering, number, true, &fetched);
+    requests.ahead += fetched.was_read;
+    count(COUNT_DECODED_AHEAD, fetched.is_new);
+
+    bool is_plain = !had_loaded_index && mark != UNKNOWN && mark == metadata_mark(gathering);
+    if (is_plain && (ahead = map_at(&history->ahead, number)))
+        *ahead = AHEAD_PLAINLY;
+    return result;
+}
+
+/* Takes its chunks from `room`, and is false if that or the requests run out. */
+static bool fetch_range(struct gathering *gathering, struct overlap *range, uint64_t advance,
+                        uint64_t *room)
+{
+    const struct grid *grid = &gathering->dataset->grid;
     memcpy(range->at, range->first, range->rank * sizeof *range->at);
 
     do {
-        struct fetched fetched;
-        if (*room == 0 || fetch_chunk(gathering, range->at, &fetched))
+        if (*room == 0 || affordable_requests(advance) == 0 ||
+            fetch_ahead(gathering, grid_number(&grid->counts, range->at)))
             return false;
-
-        count(COUNT_DECODED_AHEAD, fetched.is_new);
         (*room)--;
     } while (overlap_step(range, range->rank));
     return true;
@@ -131,10 +195,15 @@ void read_ahead(struct gathering *gathering, const struct overlap *overlap)
     if (settings_threads() == 1 || !note_move(order_of(dataset), grid, overlap))
         return;
 
+    /* Each chunk would have to be fetched again for its read. */
+    if (gathering->stamp.worth != STAMP_PROVES)
+        return;
+
     /* A copy, since fetching gives the lock up. */
     struct order order = *order_of(dataset);
-    uint64_t steps = min_u64(STEPS_PER_MOVE * order.run,
-                             ceil_div(CHUNKS_PER_THREAD * (uint64_t)settings_threads(), chunks));
+    uint64_t depth = CHUNKS_PER_THREAD * (uint64_t)settings_threads();
+    uint64_t steps = min_u64(ceil_div(order.run, MOVES_PER_STEP), ceil_div(depth, chunks));
+    uint64_t advance = max_u64(2 * depth, order.run >= MOVES_PER_STEP ? chunks : 0);
     uint64_t room = cache_limit_bytes() / MEMORY_DIVISOR / grid->chunk_bytes;
 
     struct overlap range = *overlap;
@@ -145,7 +214,7 @@ void read_ahead(struct gathering *gathering, const struct overlap *overlap)
             continue;
         }
 
-        if (!fetch_range(gathering, &range, &room))
+        if (!fetch_range(gathering, &range, advance, &room))
             break;
         order_of(dataset)->ahead_to = last;
     }

@@ -4,6 +4,8 @@
 #include "datasets.h"
 #include "gain.h"
 #include "gather.h"
+#include "history.h"
+#include "lock.h"
 #include "passing.h"
 #include "preload/boosted.h"
 #include "quiet.h"
@@ -64,8 +66,12 @@ static enum reason serve_from(struct served_dataset *dataset, const struct read 
 {
     struct placement placement;
     enum reason reason = placement_find(read, &dataset->grid.layout, &placement);
-    if (reason == REASON_NONE && !settings_verify())
-        reason = gain_judge(read, dataset, &placement);
+    if (reason != REASON_NONE)
+        return reason;
+
+    struct stamp stamp = stamp_take(&dataset->file);
+    if (!settings_verify())
+        reason = gain_judge(read, dataset, &placement, stamp.worth);
     if (reason == REASON_NONE)
         reason = check_type(read);
     if (reason != REASON_NONE)
@@ -73,7 +79,8 @@ static enum reason serve_from(struct served_dataset *dataset, const struct read 
     if (!is_plain_transfer(read))
         return REASON_TRANSFER_LIST;
 
-    struct gathering gathering = {.read = read, .dataset = dataset, .placement = &placement};
+    struct gathering gathering = {
+        .read = read, .dataset = dataset, .placement = &placement, .stamp = stamp};
     if (settings_verify() ? verify_gathering(&gathering) : gather(&gathering))
         return REASON_ERROR;
 
@@ -82,6 +89,13 @@ static enum reason serve_from(struct served_dataset *dataset, const struct read 
     count(COUNT_SERVED_BYTES, placement.bytes);
     count_threads(1);
     return REASON_NONE;
+}
+
+static void prepare_hdf5(const struct read *read, const struct served_dataset *dataset)
+{
+    lock_take();
+    history_before_passing(read, dataset);
+    lock_release();
 }
 
 static enum reason ask_and_serve(const struct read *read, bool *is_final)
@@ -101,6 +115,8 @@ static enum reason ask_and_serve(const struct read *read, bool *is_final)
     *is_final = verdict.is_final;
     if (verdict.dataset) {
         reason = serve_from(verdict.dataset, read);
+        if (reason != REASON_NONE)
+            prepare_hdf5(read, verdict.dataset);
         datasets_release(verdict.dataset);
     }
 

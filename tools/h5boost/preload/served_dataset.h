@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "codec/grid.h"
 #include "dataset/filter.h"
+#include "stamp.h"
 
 /* What HDF5 does to the buffer where a chunk was never written. */
 enum hole_kind { HOLE_UNKNOWN, HOLE_UNTOUCHED, HOLE_FILLED };
@@ -24,20 +25,25 @@ struct gain_record {
     uint64_t hits_in_a_row;         /* that its cache would have had */
     unsigned miss_score;
     bool is_left_to_hdf5;
+
+    /* Where each served read fetches its chunks anew. */
+    struct map loaded_at; /* from a chunk's number to `loads` after HDF5 would have fetched it */
+    uint64_t loads;
+    uint64_t hit_score;
+    bool hits_often;
 };
 
 struct served_dataset {
     /* These never change. */
     struct grid grid;
     const struct filters *filters; /* from filter_lists.h */
-    uint64_t place_key;            /* a hash of its file's name and its address */
+    struct stamped_file file;
+    uint64_t place_key; /* a hash of its file and its address */
 
     /* The lock guards all that follows. */
     unsigned users; /* the table, and each read */
 
-    /* The chunks that have been fetched through this id: from a chunk's number to its serial number
-     * in the cache, or to SERIAL_OF_HOLE. Only these are used with no new look at the file. */
-    struct map fetched;
+    struct history *history; /* which it shares with the dataset's other ids */
 
     enum hole_kind hole_kind;
     uint8_t *fill_value; /* once it is set, it never changes */

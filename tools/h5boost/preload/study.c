@@ -6,11 +6,11 @@
 #include "codec/coder.h"
 #include "dataset/inspect.h"
 #include "filter_lists.h"
+#include "history.h"
+#include "lock.h"
 #include "passing.h"
 #include "preload/independent.h"
 #include "settings.h"
-
-#include <limits.h>
 
 /* This comes before any question about the extent, which could enlarge a virtual dataset. */
 static bool is_chunked(const struct hdf5_library *library, hid_t id)
@@ -40,18 +40,6 @@ static uint64_t element_bytes_of(const struct hdf5_library *library, hid_t id)
 
     size_t bytes = library->calls.H5Tget_size(type);
     return library->calls.H5Tclose(type) < 0 ? 0 : bytes;
-}
-
-/* 0 after a failure. */
-static uint64_t place_key(const struct hdf5_library *library, hid_t id)
-{
-    struct abi_object_info info;
-    char name[PATH_MAX];
-    if (!library_object_info(library, id, &info) || library->H5Fget_name(id, name, sizeof name) < 0)
-        return 0;
-
-    name[sizeof name - 1] = '\0';
-    return mix64(hash_text(mix64(info.address), name));
 }
 
 /* The versions name its id in three ways, but all can put it into a list. Negative on failure. */
@@ -130,11 +118,52 @@ static enum reason describe(const struct hdf5_library *library, hid_t id,
     if (reason != REASON_NONE)
         return reason;
 
-    dataset->users = 1;
-    dataset->place_key = place_key(library, id);
     grid_make(&dataset->grid, &description.layout, NULL);
     dataset->filters = filter_list_of(&description.filters);
     return dataset->filters ? REASON_NONE : REASON_ERROR;
+}
+
+static bool has_page_buffer(const struct hdf5_library *library, hid_t file)
+{
+    unsigned counts[5][2];
+
+    return library->H5Fget_page_buffering_stats(file, counts[0], counts[1], counts[2], counts[3],
+                                                counts[4]) >= 0;
+}
+
+/* Serving would change which pages a page buffer holds, and they cannot be evicted. */
+static enum reason find_descriptor(const struct hdf5_library *library, hid_t id,
+                                   struct stamped_file *stamped)
+{
+    hid_t file = library->H5Iget_file_id(id);
+    if (file < 0)
+        return REASON_ERROR;
+
+    void *descriptor = NULL;
+    enum reason reason = REASON_NONE;
+    if (has_page_buffer(library, file))
+        reason = REASON_PAGE_BUFFER;
+    else if (library->H5Fget_vfd_handle(file, ABI_DEFAULT_LIST, &descriptor) < 0 ||
+             stamp_describe_file(*(int *)descriptor, stamped))
+        reason = REASON_ERROR;
+    return library->H5Fclose(file) < 0 ? REASON_ERROR : reason;
+}
+
+static enum reason join_history(const struct read *read, struct served_dataset *dataset)
+{
+    struct abi_object_info info;
+    if (!library_object_info(read->library, read->id, &info))
+        return REASON_ERROR;
+
+    dataset->users = 1;
+    dataset->place_key = mix64(dataset->file.key + library_key(read->library, info.address));
+    struct stamp stamp = stamp_take(&dataset->file);
+
+    lock_take();
+    dataset->history =
+        history_join(dataset->place_key, info.file_number, stamp, passing_has_seen(read));
+    lock_release();
+    return dataset->history ? REASON_NONE : REASON_ERROR;
 }
 
 static struct verdict refusal(enum reason reason)
@@ -142,15 +171,20 @@ static struct verdict refusal(enum reason reason)
     return (struct verdict){.reason = reason, .is_final = reason != REASON_ERROR};
 }
 
-static struct verdict study_in_full(const struct hdf5_library *library, hid_t id)
+static struct verdict study_in_full(const struct read *read)
 {
+    const struct hdf5_library *library = read->library;
     struct served_dataset *dataset = memory_new(1, sizeof *dataset);
     if (!dataset)
         return refusal(REASON_ERROR);
 
-    enum reason reason = check_file(library, id);
+    enum reason reason = check_file(library, read->id);
     if (reason == REASON_NONE)
-        reason = describe(library, id, dataset);
+        reason = describe(library, read->id, dataset);
+    if (reason == REASON_NONE)
+        reason = find_descriptor(library, read->id, &dataset->file);
+    if (reason == REASON_NONE)
+        reason = join_history(read, dataset);
     if (reason == REASON_NONE)
         return (struct verdict){.dataset = dataset};
 
@@ -171,5 +205,5 @@ struct verdict study_dataset(const struct read *read)
     if (!settings_verify() && elements < LEAST_BOOSTED_BYTES &&
         elements * element_bytes_of(library, read->id) < LEAST_BOOSTED_BYTES)
         return refusal(REASON_SMALL_DATASET);
-    return study_in_full(library, read->id);
+    return study_in_full(read);
 }

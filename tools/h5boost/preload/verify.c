@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 #include "counting.h"
+#include "history.h"
+#include "lock.h"
 
 #include <limits.h>
 #include <unistd.h>
@@ -74,6 +76,10 @@ static int read_both_ways(struct gathering *gathering, uint8_t *ours, uint8_t *t
     if (gather(gathering))
         return -1;
     pack(ours, &dense, placement);
+
+    lock_take();
+    history_before_passing(gathering->read, gathering->dataset);
+    lock_release();
 
     /* HDF5 finds the buffer as we did, so it shows if we wrote an element that it does not. */
     box_copy(placement->first, &placement->strides, theirs, &dense, size);

@@ -1,0 +1,239 @@
+#include "history.h"
+
+#include "base/memory.h"
+#include "cache.h"
+#include "evict.h"
+#include "lock.h"
+
+/* The record of fetched chunks starts anew when it is this far beyond the cache. */
+#define MOST_STALE_RECORDS 65536
+
+static struct map histories;
+static atomic_bool any_was_served;
+
+static void end_era(struct history *history)
+{
+    history->era++;
+    map_free(&history->current);
+}
+
+static void forget_fetches(struct history *history)
+{
+    end_era(history);
+    map_free(&history->fetched);
+}
+
+static void suspect_hdf5(struct history *history)
+{
+    history->hdf5_may_be_stale = true;
+    map_free(&history->evicted);
+}
+
+static void free_records(struct history *history)
+{
+    forget_fetches(history);
+    map_free(&history->ahead);
+    map_free(&history->evicted);
+}
+
+static struct history *find_or_add(uint64_t key)
+{
+    struct history *history = map_get_pointer(&histories, key);
+    if (history)
+        return history;
+
+    history = memory_new(1, sizeof *history);
+    uint64_t *value = history ? map_at(&histories, key) : NULL;
+    if (!value) {
+        free(history);
+        return NULL;
+    }
+
+    *value = (uintptr_t)history;
+    *history = (struct history){.key = key, .file_number = UNKNOWN};
+    return history;
+}
+
+struct history *history_join(uint64_t key, uint64_t file_number, struct stamp stamp,
+                             bool was_read_before)
+{
+    struct history *history = find_or_add(key >> 1);
+    if (!history)
+        return NULL;
+
+    /* HDF5 has opened the file anew, and remembers nothing. */
+    if (history->file_number != file_number) {
+        free_records(history);
+        *history = (struct history){
+            .key = history->key,
+            .file_number = file_number,
+            .users = history->users,
+            .stamp = stamp,
+            .era = history->era,
+        };
+    }
+
+    /* This id may have newer metadata than those before it had. */
+    if (history->has_changed || was_read_before)
+        end_era(history);
+    if (was_read_before)
+        suspect_hdf5(history);
+
+    history->users++;
+    return history;
+}
+
+/* An id that we have not seen may keep the dataset open, and with it HDF5's cache. */
+void history_leave(struct history *history)
+{
+    if (--history->users > 0)
+        return;
+
+    free_records(history);
+    if (history->was_served && history->was_read_by_hdf5)
+        return;
+
+    map_remove(&histories, history->key);
+    free(history);
+}
+
+bool history_any_was_served(void)
+{
+    return atomic_load_explicit(&any_was_served, memory_order_relaxed);
+}
+
+static bool index_is_ahead(const struct history *history)
+{
+    for (size_t i = 0; i < history->ahead.capacity; i++)
+        if (history->ahead.cells[i].key && history->ahead.cells[i].value == AHEAD_OF_THE_INDEX)
+            return true;
+    return false;
+}
+
+static void note_stamp(const struct read *read, struct history *history, struct stamp stamp)
+{
+    bool has_changed = stamp.hash != history->stamp.hash;
+    bool may_have_changed = has_changed || history->stamp.worth == STAMP_IS_TOO_NEW;
+
+    if (!stamps_prove_no_change(history->stamp, stamp))
+        end_era(history);
+    if (has_changed || (may_have_changed && history->was_read_by_hdf5))
+        suspect_hdf5(history);
+    history->stamp = stamp;
+    history->has_changed |= has_changed;
+    if (!has_changed)
+        return;
+
+    bool must_evict = index_is_ahead(history);
+    map_free(&history->ahead);
+    if (must_evict) {
+        lock_release();
+        evict_metadata(read);
+        lock_take();
+        end_era(history);
+    }
+}
+
+uint64_t history_begin_serving(const struct read *read, const struct served_dataset *dataset,
+                               struct stamp stamp)
+{
+    struct history *history = dataset->history;
+
+    if (history->was_read_by_hdf5 && !stamps_prove_no_change(history->stamp, stamp))
+        suspect_hdf5(history);
+    history->was_served = true;
+    history->latest_passed = 0;
+    any_was_served = true;
+
+    note_stamp(read, history, stamp);
+    return history->era;
+}
+
+uint64_t history_current_serial(const struct history *history, uint64_t number)
+{
+    return set_has(&history->current, number) ? map_get(&history->fetched, number) : NO_SERIAL;
+}
+
+/* With no room for the record, the chunk is fetched again next time. */
+void history_record_fetch(struct history *history, uint64_t era, uint64_t number, uint64_t serial)
+{
+    if (era != history->era)
+        return;
+
+    if (history->fetched.count > 2 * cache_chunk_count() + MOST_STALE_RECORDS) {
+        map_free(&history->fetched);
+        map_free(&history->current);
+    }
+
+    uint64_t *value = map_at(&history->fetched, number);
+    if (!value)
+        return;
+
+    *value = serial;
+    if (history->stamp.worth == STAMP_PROVES)
+        (void)set_add(&history->current, number);
+}
+
+void history_before_hdf5_fetch(const struct read *read, const struct served_dataset *dataset,
+                               uint64_t number)
+{
+    struct history *history = dataset->history;
+    history->was_read_by_hdf5 = true;
+    if (!history->hdf5_may_be_stale || set_has(&history->evicted, number))
+        return;
+
+    uint64_t era = history->era;
+    lock_release();
+    evict_chunk(read, &dataset->grid, number);
+    lock_take();
+
+    history->evictions++;
+    if (era == history->era)
+        (void)set_add(&history->evicted, number);
+}
+
+struct passing {
+    const struct read *read;
+    const struct served_dataset *dataset;
+};
+
+static void before_passing_chunk(uint64_t number, bool is_only, void *context)
+{
+    const struct passing *passing = context;
+    struct history *history = passing->dataset->history;
+
+    /* Nothing has come between that could have pushed it out. */
+    lock_take();
+    if (!is_only || history->latest_passed != number + 1)
+        history_before_hdf5_fetch(passing->read, passing->dataset, number);
+    history->latest_passed = is_only ? number + 1 : 0;
+    lock_release();
+}
+
+void history_before_passing(const struct read *read, const struct served_dataset *dataset)
+{
+    struct history *history = dataset->history;
+
+    if (history->was_served) {
+        lock_release();
+        struct stamp stamp = stamp_take(&dataset->file);
+        lock_take();
+        note_stamp(read, history, stamp);
+    }
+
+    history->was_read_by_hdf5 = true;
+    if (history->was_served && history->hdf5_may_be_stale) {
+        lock_release();
+        read_each_chunk(read, &dataset->grid, before_passing_chunk,
+                        &(struct passing){read, dataset});
+        lock_take();
+    }
+}
+
+bool history_lets_pass(const struct served_dataset *dataset)
+{
+    const struct history *history = dataset->history;
+
+    return !history->was_served ||
+           (!history->hdf5_may_be_stale && stamp_is_current(&dataset->file, history->stamp));
+}

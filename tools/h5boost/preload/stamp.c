@@ -1,0 +1,130 @@
+/* A file's change time cannot be set, but it misses a write in four ways:
+ *
+ * - On a network the time is cached. tmpfs and overlayfs miss writes through a mapping.
+ * - The write comes in the same tick of the clock as the one before.
+ * - The write has begun, and so has its stamp, but not ended.
+ * - It goes through a mapping, to a page that has not been to the disk since the last one.
+ *
+ * The last two need a writer that has the file open, and a recent stamp. The kernel tells whether
+ * there is such a writer by refusing a read lease. */
+#include "stamp.h"
+
+#include "access/boost_limits.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <time.h>
+
+#define FUSE_TYPE 0x65735546
+
+#define COARSE_STAMP_S 2 /* where the file system keeps only seconds */
+#define SETTLED_S 3600   /* by default, a page is written back within 35 */
+
+#define REMEMBERED_PROOFS 1024
+
+static _Atomic uint64_t proofs[REMEMBERED_PROOFS];
+
+/* Forked processes share a descriptor, and with it the lease and its signal. So they share this. */
+static atomic_bool *is_leasing;
+
+__attribute__((constructor)) static void share_lease_flag(void)
+{
+    void *page =
+        mmap(NULL, sizeof *is_leasing, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+    is_leasing = page == MAP_FAILED ? NULL : page;
+}
+
+static uint64_t key_of(const struct stat *status)
+{
+    return mix64(mix64(status->st_dev) + status->st_ino);
+}
+
+int stamp_describe_file(int descriptor, struct stamped_file *file)
+{
+    struct stat status;
+    struct statfs system;
+    if (fstat(descriptor, &status) || fstatfs(descriptor, &system))
+        return -1;
+
+    *file = (struct stamped_file){
+        .descriptor = descriptor,
+        .key = key_of(&status),
+        .is_on_local_disk = S_ISREG(status.st_mode) && boost_trusts_stamps((uint32_t)system.f_type),
+        .is_slow_to_ask = system.f_type == FUSE_TYPE,
+    };
+    return 0;
+}
+
+/* 0 if there is none. A program may read a closed id, whose descriptor is another file's. */
+static uint64_t read_stamp(const struct stamped_file *file, struct timespec *changed)
+{
+    struct stat status;
+    if (file->is_slow_to_ask || fstat(file->descriptor, &status) || key_of(&status) != file->key)
+        return 0;
+
+    const int64_t parts[] = {status.st_ctim.tv_sec, status.st_ctim.tv_nsec, status.st_mtim.tv_sec,
+                             status.st_mtim.tv_nsec, status.st_size};
+    uint64_t hash = file->key;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        hash = mix64(hash + (uint64_t)parts[i]);
+
+    *changed = status.st_ctim;
+    return hash | 1;
+}
+
+/* Only the file's owner may ask. The lease is given back at once. A writer that opens the file in
+ * between has the kernel send a signal, so that is made one which programs ignore. */
+static bool has_no_writer(int descriptor)
+{
+    if (!is_leasing || atomic_exchange(is_leasing, true))
+        return false;
+
+    bool is_granted =
+        fcntl(descriptor, F_SETSIG, SIGURG) == 0 && fcntl(descriptor, F_SETLEASE, F_RDLCK) == 0;
+    if (is_granted)
+        (void)fcntl(descriptor, F_SETLEASE, F_UNLCK);
+
+    *is_leasing = false;
+    return is_granted;
+}
+
+static enum stamp_worth judge(int descriptor, struct timespec changed)
+{
+    struct timespec now;
+    if (clock_gettime(CLOCK_REALTIME_COARSE, &now) || changed.tv_sec > now.tv_sec + 1)
+        return STAMP_HINTS;
+    if (now.tv_sec - changed.tv_sec > SETTLED_S)
+        return STAMP_PROVES;
+
+    if (changed.tv_nsec == 0)
+        changed.tv_sec += COARSE_STAMP_S;
+    if (now.tv_sec == changed.tv_sec ? now.tv_nsec <= changed.tv_nsec : now.tv_sec < changed.tv_sec)
+        return STAMP_IS_TOO_NEW;
+    return has_no_writer(descriptor) ? STAMP_PROVES : STAMP_HINTS;
+}
+
+struct stamp stamp_take(const struct stamped_file *file)
+{
+    struct timespec changed;
+    struct stamp stamp = {.hash = read_stamp(file, &changed), .worth = STAMP_HINTS};
+    if (!file->is_on_local_disk || stamp.hash == 0)
+        return stamp;
+
+    _Atomic uint64_t *proof = &proofs[(stamp.hash >> 1) % REMEMBERED_PROOFS];
+    stamp.worth = *proof == stamp.hash ? STAMP_PROVES : judge(file->descriptor, changed);
+    if (stamp.worth == STAMP_PROVES)
+        *proof = stamp.hash;
+    return stamp;
+}
+
+bool stamp_is_current(const struct stamped_file *file, struct stamp stamp)
+{
+    struct timespec changed;
+
+    return stamp.worth != STAMP_IS_TOO_NEW && read_stamp(file, &changed) == stamp.hash;
+}
