@@ -1,5 +1,6 @@
 #include "advice/boosting.h"
 
+#include "access/boost_limits.h"
 #include "advice/rules.h"
 #include "base/list.h"
 
@@ -34,7 +35,8 @@ double boost_kept_bytes(const struct layout *layout, const struct usage *usage)
 }
 
 double boost_saved_ns(const struct dataset *dataset, const struct usage *usage,
-                      const struct boost_setting *setting, bool is_read_in_order)
+                      const struct boost_setting *setting, bool is_read_in_order,
+                      bool has_trusted_stamps)
 {
     double fetches = (double)usage->io.read_calls;
     if (fetches == 0)
@@ -44,15 +46,20 @@ double boost_saved_ns(const struct dataset *dataset, const struct usage *usage,
     if (!fits && setting->cached_bytes > (double)setting->memory_bytes / 2)
         return 0; /* it leaves them to those caches */
 
-    double decoded_share = fits ? fewest_decodes(&dataset->layout, usage) / fetches : 1;
-    double at_once = is_read_in_order ? fetches / (double)usage->processes / CHUNKS_TO_GET_AHEAD
-                                      : fetches / (double)usage->reads;
+    /* Beyond its allowance, it keeps chunks only from their second decoding on. */
+    double decodes = fewest_decodes(&dataset->layout, usage) *
+                     (setting->wanted_bytes > (double)LEAST_TRIAL_BYTES ? 2 : 1);
+    double decoded_share = fits ? fmin(1, decodes / fetches) : 1;
+    double at_once = is_read_in_order && has_trusted_stamps
+                         ? fetches / (double)usage->processes / CHUNKS_TO_GET_AHEAD
+                         : fetches / (double)usage->reads;
     double speed = 1 + CORE_EFFICIENCY * fmax(0, fmin(setting->cores, at_once) - 1);
     double ratio =
         filters_find(&dataset->filters, FILTER_GZIP) ? GZIP_TIME_RATIO : OTHER_TIME_RATIO;
 
-    /* After a reopen, a chunk is fetched and hashed again. */
-    double fetched_share = usage->sessions > usage->processes ? 1 : decoded_share;
+    /* After a reopen, or with no such stamps, a chunk is fetched and hashed again. */
+    bool fetches_again = usage->sessions > usage->processes || !has_trusted_stamps;
+    double fetched_share = fetches_again ? 1 : decoded_share;
     double hashing_ns = HASH_NS_PER_BYTE * (double)usage->io.read_bytes * fetched_share;
 
     return (double)usage->time.filters_ns * (1 - decoded_share * ratio / speed) +

@@ -26,7 +26,8 @@ double boost_kept_bytes(const struct layout *layout, const struct usage *usage);
 /* Summed over processes, for a dataset whose reads it would serve. It errs on the low side: the
  * counts do not tell which chunks were read again, only that some must have been. */
 double boost_saved_ns(const struct dataset *dataset, const struct usage *usage,
-                      const struct boost_setting *setting, bool is_read_in_order);
+                      const struct boost_setting *setting, bool is_read_in_order,
+                      bool has_trusted_stamps);
 
 /* Whether it is another cure for findings with that code. */
 bool boost_can_cure(const char *code);

@@ -18,7 +18,8 @@ serves_all_that_it_can() {
     [ "$(figure 'served N of')" = "$servable" ]
 
     alike --threads 3 -- "$@"
-    [ "$(figure 'served N of')" -ge $((gaining * 9 / 10)) ]
+    ! is_on_local_disk || [ "$(figure 'served N of')" -ge $((gaining * 9 / 10)) ]
+    shimmed stamped alike -- "$@"
 
     alike --memory 1M -- "$@"
 }
@@ -103,6 +104,82 @@ print(f['x'][:][5, 77])"
     served 6 6
     told 'decoded: 9 chunks'
     told 'cache: 39 times, 39 of them after a check'
+}
+
+@test "no read is older than HDF5's own, whenever and however the open file is changed" {
+    local seeds=${H5GAUGE_SEEDS:-12} program=("$READER" "$ROOT/tests/cli/changing_file.py")
+    "${program[@]}" write "$seeds" >alone
+    never_older() {
+        "${@:2}" -v -- "${program[@]}" "$1" "$seeds" >ours 2>told
+        "${program[@]}" compare alone ours
+        [ "$(figure 'served N of')" -gt 100 ]
+    }
+
+    never_older write h5boost
+    never_older write shimmed stamped h5boost
+    need_local_disk
+    never_older mmap h5boost
+}
+
+# REWRITE: rewrite(code) has another process do that to the dataset d, which this one has open.
+REWRITE="import subprocess, sys
+os.environ['HDF5_USE_FILE_LOCKING'] = 'FALSE'
+def rewrite(code):
+    start = 'import h5py, numpy as np; d = h5py.File(\"a.h5\", \"r+\")[\"x\"]; '
+    subprocess.run([sys.executable, '-c', start + code], check=True)"
+
+@test "a chunk that HDF5 cannot cache shows another process's write, in forked workers too" {
+    script "$REWRITE
+h5py.File('a.h5', 'w').create_dataset('x', data=np.zeros((600, 600)), chunks=(600, 600),
+                                      shuffle=sys.argv[1] == 'filtered').file.close()
+d = h5py.File('a.h5', rdcc_nbytes=2**20)['x']
+for _ in range(5): d[:, 3]
+rewrite('d[:] = 1')
+if os.fork(): os.wait()
+print(d[:, 3].max(), flush=True)"
+
+    for kind in filtered plain; do
+        alike -- "$READER" script.py $kind
+        [ "$(xargs <plain.out)" = '1.0 1.0' ]
+    done
+
+    # Over a network, the time stamps may be old ones.
+    FROZEN=1 shimmed stamped alike -- "$READER" script.py filtered
+    served 7 7
+}
+
+@test "a chunk that was fetched ahead shows a later write, though it has moved or is new" {
+    need_local_disk
+
+    # The index has nodes of 57 chunks. Chunk 57 is the first of one that HDF5 has not read yet.
+    script "$REWRITE
+import zlib
+with h5py.File('a.h5', 'w') as f:
+    d = f.create_dataset('x', (120, 16384), 'i4', chunks=(1, 16384), compression=1)
+    for i in range(120):
+        if i != 58: d.id.write_direct_chunk((i, 0), zlib.compress(np.full(16384, i, 'i4'), 0))
+d = h5py.File('a.h5')['x']
+for i in range(57): d[i]
+rewrite('d[59] = -59; d[57] = np.arange(16384) % 7 - 57; d[58] = -58')
+print(*[d[i][0] for i in (57, 58, 59)])"
+
+    alike --threads 2 -- "$READER" script.py
+    [ "$(cat plain.out)" = '-57 -58 -59' ]
+    served 60 60
+    [ "$(figure ' N of them ahead')" -ge 57 ]
+}
+
+@test "a file that another process is writing, or that has a page buffer, is left to HDF5" {
+    need_local_disk
+    py "h5py.File('a.h5', 'w', fs_strategy='page').create_dataset('x', data=np.ones((99, 999)),
+    compression=1)"
+
+    boosted "with open('a.h5', 'r+b'), h5py.File('a.h5') as f: show(f['x'][:])
+with h5py.File('a.h5', page_buf_size=2**20) as f: show(f['x'][:])
+with h5py.File('a.h5') as f: show(f['x'][:])"
+    served 1 3
+    passed 1 'open for writing'
+    passed 1 'page buffer'
 }
 
 @test "the same stored bytes are decoded anew under another mask or other filters" {
@@ -277,7 +354,7 @@ for name, size, filters in [('zero', 0, dict(compression=1)), ('short', 64, {}),
 
 # ---- --verify
 
-# The change is one that HDF5 sees only because it has no cache here.
+# HDF5 sees the change, since it has no cache here. h5boost is misled by the shim.
 CHANGED_WHILE_OPEN="def differ(_):
     d = h5py.File('a.h5', rdcc_nbytes=0)['x']
     d[:]
@@ -293,7 +370,8 @@ CHANGED_WHILE_OPEN="def differ(_):
     shuffle=True)"
         script "$CHANGED_WHILE_OPEN"$'\n'"$ending"
 
-        run -3 timeout 60 h5boost --verify -- "$READER" script.py
+        STAMPED=ext4 FROZEN=1 run -3 shimmed stamped timeout 60 \
+            h5boost --verify -- "$READER" script.py
         [[ $output == *"'/x' in 'a.h5': from byte 1 of element [2, 7], h5boost read"* ]]
         [[ $output == *'read 00 00 00 and HDF5 21 00 00'* ]]
         [[ $output != *'went on'* && $output != *verified* ]]
@@ -301,6 +379,6 @@ CHANGED_WHILE_OPEN="def differ(_):
 
     py "h5py.File('a.h5', 'w').create_dataset('x', data=np.ones((4, 9), 'i4'), chunks=(1, 9),
     fletcher32=True)"
-    run -3 h5boost --verify -- "$READER" script.py
+    STAMPED=ext4 FROZEN=1 run -3 shimmed stamped h5boost --verify -- "$READER" script.py
     [[ $output == *'served a read that HDF5 fails'* ]]
 }

@@ -93,6 +93,30 @@ for y in range(10): show(d[:, y, 5])"
 END
 }
 
+# requests COMMAND...: how many times it reads a.h5.
+requests() {
+    traced pread64 "$@" >/dev/null
+    strace_calls 'a.h5>'
+}
+
+# bats test_tags=any-hdf5
+@test "reading ahead stops where it does not pay, and no storage gets many more requests" {
+    py "h5py.File('a.h5', 'w').create_dataset('x', chunks=(8192,), compression=1,
+    data=np.random.default_rng(1).integers(0, 9, 300 * 8192, 'i4'))"
+
+    while read -r reads; do
+        script "d = h5py.File('a.h5', rdcc_nbytes=2**20)['x']
+starts = np.random.default_rng(1).permutation(50) * 6 * 8192"$'\n'"$reads"
+        local most=$(($(requests "$READER" script.py) * 11 / 10))
+        [ "$(requests h5boost --threads 2 -- "$READER" script.py)" -le $most ]
+        [ "$(shimmed stamped requests h5boost --threads 2 -- "$READER" script.py)" -le $most ]
+    done <<'END'
+for at in starts: [d[at + i * 8192] for i in range(3)]
+for at in range(0, 300 * 8192, 5000): d[at:at + 5000]
+for at in range(0, 300 * 8192, 8192): h5py.File('a.h5')['x'][at]
+END
+}
+
 # bats test_tags=any-hdf5
 @test "the cache stays within --memory, and one pass through the data does not fill it" {
     need_no_sanitizer
@@ -109,8 +133,12 @@ print(peak_mib() - before)"
 
     [ "$(grown_mib 'd[:, 0]; d[:, 1]' --memory 40M)" -le 46 ]
     told 'raise --memory'
-    [ "$(grown_mib 'd[:, 0]; d[:, 1]')" -ge 160 ]
-    [ "$(grown_mib 'for i in range(160): d[i]')" -le 50 ]
+    [ "$(grown_mib 'd[:, 0]; d[:, 1]')" -ge 150 ]
+
+    # Whole or in part, and whatever else was read twice.
+    for once in 'for i in range(160): d[i]' 'd[:, 0]' 'd[:20, 0]; d[0, 1]; d[20:, 0]'; do
+        [ "$(grown_mib "$once")" -le 32 ]
+    done
 
     # The second pass shows that the chunks are wanted again.
     grown_mib 'for i in [*range(160)] * 4: d[i]'
@@ -124,6 +152,66 @@ for i in range(40): f.create_dataset(str(i), (2**22,), 'i4', chunks=(2**20,), co
     [ "$(grown_mib "held = list(h5py.File('b.h5', rdcc_nbytes=0).values())
 for sparse in held: sparse[:9]" --memory 20M)" -le 26 ]
     served 40 40
+}
+
+# bats test_tags=any-hdf5
+@test "workers that read each chunk once take little memory" {
+    need_no_sanitizer
+    py "import zlib
+d = h5py.File('a.h5', 'w').create_dataset('x', (40, 2**20), 'i4', chunks=(1, 2**20), compression=1)
+for i in range(40): d.id.write_direct_chunk((i, 0), zlib.compress(np.full(2**20, i, 'i4'), 1))"
+
+    boosted "import multiprocessing
+def work(k):
+    d = h5py.File('a.h5')['x']
+    return [int(d[10 * k + i, 3]) for i in range(10)]
+with multiprocessing.get_context('fork').Pool(4, maxtasksperchild=1) as pool:
+    print(pool.map(work, range(4), 1))" --threads 8
+    served 40 40
+    told 'at most (1[0-6]|[0-9])(\.[0-9]+)? MiB'
+}
+
+# bats test_tags=any-hdf5
+@test "the kernel can take the cache's memory back, and the chunks are then decoded again" {
+    need_no_sanitizer
+    py "d = h5py.File('a.h5', 'w').create_dataset('x', (100, 2**18), 'i4', chunks=(1, 2**18),
+    compression=1)
+for i in range(100): d[i, 5000::3000] = i + 1"
+
+    # MADV_PAGEOUT does at once what the kernel does when memory is short.
+    boosted "import ctypes
+def reclaim():
+    for fields in map(str.split, open('/proc/self/maps').readlines()):
+        if fields[1] == 'rw-p' and fields[4] == '0':
+            start, end = (int(address, 16) for address in fields[0].split('-'))
+            ctypes.CDLL(None).madvise(ctypes.c_void_p(start), ctypes.c_size_t(end - start), 21)
+d = h5py.File('a.h5')['x']
+for x in 5000, 8000, 11000: show(d[:, x])
+reclaim()
+show(d[:, 14000]), show(d[:])"
+    served 5 5
+    [ "$(figure 'decoded: N chunks')" -ge 250 ]
+}
+
+# bats test_tags=any-hdf5
+@test "tmpfs in a control group is not free memory, in either version" {
+    need_no_sanitizer
+    maps
+    script "$IN_ORDER"
+    mkdir -p proc/self sys/fs/cgroup/{job,memory/job}
+    echo $((3 * 2 ** 30)) | tee sys/fs/cgroup/{job/memory.max,memory/job/memory.limit_in_bytes}
+
+    while read -r group statistics; do
+        echo "$group" >proc/self/cgroup
+        # shellcheck disable=SC2086 # several words
+        printf '%s %d\n' $statistics | tee sys/fs/cgroup/{job,memory/job}/memory.stat
+        shimmed rooted h5boost -v -- "$READER" script.py 2>told
+        told 'of 64(\.0)? MiB'
+    done <<'END'
+0::/job anon 0x20000000 file 0x90000000 shmem 0x80000000
+4:memory:/job total_cache 0x90000000 total_rss 0x20000000 total_shmem 0x80000000
+4:memory:/job total_rss 0x20000000 total_inactive_anon 0x60000000 total_active_anon 0x40000000
+END
 }
 
 # bats test_tags=any-hdf5
@@ -153,7 +241,7 @@ for i in range(160): d[i] = i"
     script "d = h5py.File('a.h5')['x']
 d[0, 0]
 open('sys/fs/cgroup/job/memory.stat', 'w').write(f'anon {5 * 2**29}')
-d[:, 0]"
+d[:, 0], d[:, 1]"
     shimmed rooted h5boost -v -- "$READER" script.py 2>told
     told 'at most 6[45][.0-9]* MiB'
 }
@@ -292,11 +380,34 @@ for read in other.checked, other.tail:
     [ -z "$output" ]
 
     h5boost -v -- true 2>told
-    told 'no H5Dread was seen'
+    told 'no H5Dread was seen: no shared HDF5 was found'
+    h5boost -v -- "$READER" -c "import h5py; h5py.File('b.h5', 'w')['x'] = [1]" 2>told
+    told 'no H5Dread was seen: .* only writes'
+    run -1 grep static told
     h5boost --verify -- "$READER" script.py 2>told
     told '^h5boost: verified 24 reads'
     alike --verify -- "$READER" script.py
     told "served: .* with HDF5's own reads for --verify"
+}
+
+# bats test_tags=any-build
+@test "an HDF5 that h5boost does not know gets every read, and -v names it" {
+    need_no_sanitizer
+    cat >future.c <<'END'
+int H5get_libversion(unsigned *major, unsigned *minor, unsigned *release)
+{
+    return (*major = 3), (*minor = 1), (*release = 0);
+}
+END
+    local hdf5
+    hdf5=$(ldd "$BUILD/tests/programs/boosted_calls" | awk '/libhdf5/ { print $3; exit }')
+    cc -shared -fPIC future.c -Wl,--no-as-needed "$hdf5" -o future.so
+
+    LD_PRELOAD=$PWD/future.so boosted_calls nothing-left >plain.out
+    # shellcheck disable=SC2016 # for that shell
+    h5boost -v -- sh -c 'LD_PRELOAD=$LD_PRELOAD:./future.so boosted_calls nothing-left' 2>told |
+        diff plain.out -
+    passed 2 "does not know the program's HDF5, 3.1.0"
 }
 
 # bats test_tags=any-hdf5

@@ -17,6 +17,10 @@ script() {
         "$1" >script.py
 }
 
+# Elsewhere h5boost fetches each chunk for each read, and does not read ahead.
+is_on_local_disk() { [[ $(stat -f -c %T .) =~ ^(ext2/ext3|xfs|btrfs)$ ]]; }
+need_local_disk() { is_on_local_disk || skip 'not on ext4, XFS or Btrfs'; }
+
 # alike [OPTION...] -- COMMAND...: it prints the same under h5boost, whose own words go to `told`.
 alike() {
     local command=("$@")

@@ -2,6 +2,7 @@
 
 changing_file.py write|mmap SEEDS makes up that many programs. `changing_file.py compare A B` fails
 if any version in the output B is older than in A."""
+import itertools
 import mmap
 import os
 import random
@@ -14,6 +15,7 @@ ROWS, CHUNKS = 4, 12
 COLUMNS = 4096
 CHUNK_BYTES = 2 * ROWS * COLUMNS
 STEPS = 150
+STORES = itertools.count()
 
 
 def make_file(path: str, is_filtered: bool) -> list[int]:
@@ -25,8 +27,8 @@ def make_file(path: str, is_filtered: bool) -> list[int]:
 
 
 def store(path: str, mapped: mmap.mmap | None, address: int, value: int) -> None:
-    """With equal bytes, the chunk is the same whether or not it is shuffled."""
-    stored = bytes([value]) * CHUNK_BYTES
+    """Shuffled or not, each element's low byte is the value. Two high bytes make it unique."""
+    stored = bytes([value]) * (CHUNK_BYTES - 3) + bytes([next(STORES) % 251, value, address % 241])
     if mapped:
         mapped[address:address + CHUNK_BYTES] = stored
         return
@@ -58,14 +60,13 @@ def run(seed: int, way: str) -> None:
     path = f"changing{seed}.h5"
     addresses = make_file(path, is_filtered=seed % 4 > 0)
     mapped = None
-    if way == "mmap":
-        with open(path, "r+b") as writer:
-            mapped = mmap.mmap(writer.fileno(), 0)
-
     file = h5py.File(path, "r", rdcc_nbytes=chance.choice((0, 1, 3, 20)) * CHUNK_BYTES)
     held = file["x"]
     place = 0
     for step in range(1, STEPS):
+        if way == "mmap" and step == 1 + seed % 3 * 10:
+            with open(path, "r+b") as writer:
+                mapped = mmap.mmap(writer.fileno(), 0)
         if chance.random() < 0.15:
             for address in chance.sample(addresses, chance.choice((1, CHUNKS))):
                 store(path, mapped, address, step)

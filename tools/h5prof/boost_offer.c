@@ -9,6 +9,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/vfs.h>
 
 #define MOST_IRREGULAR_SHARE 0.1 /* of a dataset's selections */
 
@@ -92,6 +93,14 @@ static int find_helped(const struct judge *judge, bool *is_helped, struct boost_
     return 0;
 }
 
+static bool has_trusted_stamps(const struct dataset *dataset)
+{
+    struct statfs system;
+
+    return dataset->path && statfs(dataset->path, &system) == 0 &&
+           boost_trusts_stamps((uint32_t)system.f_type);
+}
+
 /* Sets `leader` to the dataset that gains most. */
 static int sum_gains(const struct judge *judge, struct boost_offer *offer,
                      const struct boost_setting *setting, size_t *leader)
@@ -110,8 +119,9 @@ static int sum_gains(const struct judge *judge, struct boost_offer *offer,
         if (profiled_dataset_details(profiled, &details))
             return -1;
 
-        double ns = boost_saved_ns(&details.dataset, &profiled->usage, setting,
-                                   is_in_order[profiled->group]);
+        double ns =
+            boost_saved_ns(&details.dataset, &profiled->usage, setting,
+                           is_in_order[profiled->group], has_trusted_stamps(&details.dataset));
         offer->gain.saving_s += ns / NS_PER_S * judge->run->hdf5_scale;
         offer->gain.filters_s +=
             (double)profiled->usage.time.filters_ns / NS_PER_S * judge->run->hdf5_scale;

@@ -121,20 +121,37 @@ struct verdict datasets_use(const struct read *read)
     return verdict;
 }
 
+/* Needs the lock. */
+static struct served_dataset *find(const struct read *read)
+{
+    return map_get_pointer(&tables[read->library->number].datasets, (uint64_t)read->id);
+}
+
+static bool served_one_lets_pass(const struct read *read)
+{
+    int callers_errno = errno;
+    struct corners corners;
+    bool has_corners = read_corners(read, &corners);
+
+    lock_take();
+    const struct served_dataset *dataset = find(read);
+    bool lets_pass = dataset && history_lets_pass(dataset, has_corners ? &corners : NULL);
+    lock_release();
+
+    errno = callers_errno;
+    return lets_pass;
+}
+
 bool datasets_let_pass(const struct read *read)
 {
     if (!history_any_was_served())
         return true;
 
-    int callers_errno = errno;
     lock_take();
-    const struct served_dataset *dataset =
-        map_get_pointer(&tables[read->library->number].datasets, (uint64_t)read->id);
-    bool lets_pass = dataset && history_lets_pass(dataset);
+    const struct served_dataset *dataset = find(read);
+    bool was_never_served = dataset && !dataset->history->was_served;
     lock_release();
-
-    errno = callers_errno;
-    return lets_pass;
+    return was_never_served || served_one_lets_pass(read);
 }
 
 void datasets_release(struct served_dataset *dataset)

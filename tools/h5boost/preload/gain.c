@@ -214,6 +214,10 @@ static enum reason judge(const struct read *read, struct served_dataset *dataset
     overlap_start(&overlap, grid, &placement->box);
     struct reach reach = {grid_number(&grid->counts, overlap.first), overlap_chunks(&overlap)};
 
+    /* Once any read is served, HDF5's cache is of little use while the file may be changing. */
+    if (worth == STAMP_HAS_WRITER && !dataset->history->was_served)
+        return REASON_WRITABLE;
+
     if (!grid->layout.filtered && !thrashes(read, dataset, placement, reach))
         return REASON_UNFILTERED;
     if (!grid->layout.filtered)

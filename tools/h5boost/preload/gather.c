@@ -101,7 +101,7 @@ int gather(struct gathering *gathering)
     overlap_start(&overlap, &gathering->dataset->grid, &gathering->placement->box);
 
     lock_take();
-    gathering->era = history_begin_serving(gathering->read, gathering->dataset, gathering->stamp);
+    gathering->era = history_begin_serving(gathering, &overlap);
     do {
         if (take_part(gathering, &overlap))
             gathering->has_failed = true;

@@ -113,7 +113,7 @@ static bool index_is_ahead(const struct history *history)
 static void note_stamp(const struct read *read, struct history *history, struct stamp stamp)
 {
     bool has_changed = stamp.hash != history->stamp.hash;
-    bool may_have_changed = has_changed || history->stamp.worth == STAMP_IS_TOO_NEW;
+    bool may_have_changed = has_changed || stamp_is_unsettled(history->stamp);
 
     if (!stamps_prove_no_change(history->stamp, stamp))
         end_era(history);
@@ -134,18 +134,32 @@ static void note_stamp(const struct read *read, struct history *history, struct 
     }
 }
 
-uint64_t history_begin_serving(const struct read *read, const struct served_dataset *dataset,
-                               struct stamp stamp)
+static void note_first_reads(const struct gathering *gathering, const struct overlap *overlap)
 {
-    struct history *history = dataset->history;
+    struct history *history = gathering->dataset->history;
+    struct first_reads *first = &history->first_reads;
+    uint64_t chunk = grid_number(&gathering->dataset->grid.counts, overlap->first);
 
+    if (!history->was_served)
+        *first = (struct first_reads){.id = gathering->read->id, .chunk = chunk};
+    if (first->id != gathering->read->id || first->chunk != chunk || overlap_chunks(overlap) > 1)
+        first->id = 0;
+    first->elements += shape_elements(&gathering->placement->box.size);
+}
+
+uint64_t history_begin_serving(const struct gathering *gathering, const struct overlap *overlap)
+{
+    struct history *history = gathering->dataset->history;
+    struct stamp stamp = gathering->stamp;
+
+    note_first_reads(gathering, overlap);
     if (history->was_read_by_hdf5 && !stamps_prove_no_change(history->stamp, stamp))
         suspect_hdf5(history);
     history->was_served = true;
     history->latest_passed = 0;
     any_was_served = true;
 
-    note_stamp(read, history, stamp);
+    note_stamp(gathering->read, history, stamp);
     return history->era;
 }
 
@@ -210,10 +224,47 @@ static void before_passing_chunk(uint64_t number, bool is_only, void *context)
     lock_release();
 }
 
+/* Its number plus one; 0 if there are several. */
+static uint64_t only_chunk(const struct grid *grid, const struct corners *read)
+{
+    uint64_t number = 0;
+
+    for (unsigned i = 0; i < grid_rank(grid); i++) {
+        uint64_t length = grid->layout.chunk.dim[i];
+        uint64_t place = read->first[i] / length;
+        if (read->last[i] - place * length >= length || place >= grid->counts.dim[i])
+            return 0;
+        number = number * grid->counts.dim[i] + place;
+    }
+    return number + 1;
+}
+
+/* Where a run of small reads has only begun, HDF5's cache can be made just as it would have been.
+ * The reads that follow then need no care, which would cost a third of their time. */
+static void catch_hdf5_up(const struct read *read, const struct served_dataset *dataset)
+{
+    struct history *history = dataset->history;
+    struct first_reads first = history->first_reads;
+    if (history->was_read_by_hdf5 || first.id != read->id || dataset->gain.cache_chunks == 0)
+        return;
+
+    lock_release();
+    struct corners corners;
+    bool has_caught_up =
+        read_corners(read, &corners) && only_chunk(&dataset->grid, &corners) == first.chunk + 1 &&
+        read_elements_by_hdf5(read, &dataset->grid, first.chunk, first.elements) == 0;
+    lock_take();
+
+    if (has_caught_up && history->first_reads.id == first.id &&
+        history->first_reads.elements == first.elements)
+        history->was_served = false;
+}
+
 void history_before_passing(const struct read *read, const struct served_dataset *dataset)
 {
     struct history *history = dataset->history;
 
+    catch_hdf5_up(read, dataset);
     if (history->was_served) {
         lock_release();
         struct stamp stamp = stamp_take(&dataset->file);
@@ -222,18 +273,26 @@ void history_before_passing(const struct read *read, const struct served_dataset
     }
 
     history->was_read_by_hdf5 = true;
-    if (history->was_served && history->hdf5_may_be_stale) {
-        lock_release();
-        read_each_chunk(read, &dataset->grid, before_passing_chunk,
-                        &(struct passing){read, dataset});
-        lock_take();
+    if (!history->was_served || !history->hdf5_may_be_stale) {
+        history->latest_passed = 0;
+        return;
     }
+
+    lock_release();
+    read_each_chunk(read, &dataset->grid, before_passing_chunk, &(struct passing){read, dataset});
+    lock_take();
 }
 
-bool history_lets_pass(const struct served_dataset *dataset)
+bool history_lets_pass(const struct served_dataset *dataset, const struct corners *read)
 {
-    const struct history *history = dataset->history;
+    struct history *history = dataset->history;
+    uint64_t only = read ? only_chunk(&dataset->grid, read) : 0;
 
-    return !history->was_served ||
-           (!history->hdf5_may_be_stale && stamp_is_current(&dataset->file, history->stamp));
+    if (only > 0 && only == history->latest_passed)
+        return true;
+    if (history->hdf5_may_be_stale || !stamp_is_current(&dataset->file, history->stamp))
+        return false;
+
+    history->latest_passed = only;
+    return true;
 }

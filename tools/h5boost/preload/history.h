@@ -13,8 +13,13 @@
 #ifndef H5BOOST_PRELOAD_HISTORY_H
 #define H5BOOST_PRELOAD_HISTORY_H
 
-#include "read.h"
-#include "served_dataset.h"
+#include "gather.h"
+
+/* The served reads, for as long as they are all of one chunk and through one id; else that is 0. */
+struct first_reads {
+    hid_t id;
+    uint64_t chunk, elements;
+};
 
 struct history {
     uint64_t key, file_number;
@@ -30,6 +35,7 @@ struct history {
     struct map ahead;   /* those that no read has asked for yet, each with its enum ahead */
     uint64_t decodes;
 
+    struct first_reads first_reads;
     bool was_served, was_read_by_hdf5;
     bool hdf5_may_be_stale;
     struct map evicted; /* a set: the chunks in which it no longer is */
@@ -48,9 +54,8 @@ void history_leave(struct history *history);
 /* Whether any read of the process has been served. It needs no lock. */
 bool history_any_was_served(void);
 
-/* Before a read is served, with a stamp that was taken for it. Gives its era. */
-uint64_t history_begin_serving(const struct read *read, const struct served_dataset *dataset,
-                               struct stamp stamp);
+/* Before a read of those chunks is served. Gives its era. */
+uint64_t history_begin_serving(const struct gathering *gathering, const struct overlap *overlap);
 
 /* What that chunk was fetched as in this era, or NO_SERIAL. */
 uint64_t history_current_serial(const struct history *history, uint64_t number);
@@ -61,7 +66,8 @@ void history_before_hdf5_fetch(const struct read *read, const struct served_data
                                uint64_t number);
 void history_before_passing(const struct read *read, const struct served_dataset *dataset);
 
-/* Whether any read can go to HDF5 now without the latter. */
-bool history_lets_pass(const struct served_dataset *dataset);
+/* Whether a read of a dataset that was served can do without the latter. Its corners may be NULL.
+ */
+bool history_lets_pass(const struct served_dataset *dataset, const struct corners *read);
 
 #endif

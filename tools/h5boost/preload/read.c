@@ -1,5 +1,7 @@
 #include "read.h"
 
+#include "base/memory.h"
+
 static herr_t select_box(const struct hdf5_library *library, hid_t space, const uint64_t *start,
                          const struct shape *size)
 {
@@ -30,6 +32,42 @@ int read_box_by_hdf5(const struct read *read, const struct box *box, const struc
     return has_failed ? -1 : 0;
 }
 
+/* Cuts a box down to a large part of it that has at most so many elements. */
+static void cut_down(struct shape *size, uint64_t elements)
+{
+    for (unsigned i = size->rank; i-- > 0;) {
+        size->dim[i] = min_u64(size->dim[i], elements);
+        elements /= size->dim[i];
+    }
+}
+
+int read_elements_by_hdf5(const struct read *read, const struct grid *grid, uint64_t number,
+                          uint64_t elements)
+{
+    const struct hdf5_calls *calls = &read->library->calls;
+    struct read own = *read;
+    own.transfer_list = ABI_DEFAULT_LIST;
+    own.memory_type = calls->H5Dget_type(read->id);
+    if (own.memory_type < 0)
+        return -1;
+
+    /* The count ends at a whole chunk. */
+    uint64_t left = min_u64(elements, shape_elements(&grid->layout.chunk));
+    void *unwanted = memory_untouched(left * grid->layout.element_bytes);
+    int result = unwanted ? 0 : -1;
+
+    while (result == 0 && left > 0) {
+        struct box part;
+        grid_box(grid, number, &part);
+        cut_down(&part.size, left);
+        result = read_box_by_hdf5(&own, &part, &part.size, unwanted);
+        left -= shape_elements(&part.size);
+    }
+
+    free(unwanted);
+    return calls->H5Tclose(own.memory_type) < 0 ? -1 : result;
+}
+
 int read_stored_chunk(const struct read *read, const hsize_t *start, uint32_t *skipped, void *into,
                       size_t *bytes)
 {
@@ -40,6 +78,16 @@ int read_stored_chunk(const struct read *read, const hsize_t *start, uint32_t *s
             : library->H5Dread_chunk(read->id, ABI_DEFAULT_LIST, start, skipped, into);
 
     return result < 0 ? -1 : 0;
+}
+
+bool read_corners(const struct read *read, struct corners *corners)
+{
+    const struct hdf5_library *library = read->library;
+    hid_t space = read->file_space;
+
+    return id_kind(space) == ID_DATASPACE && library->H5Iis_valid(space) > 0 &&
+           library->H5Sget_select_npoints(space) > 0 &&
+           library->H5Sget_select_bounds(space, corners->first, corners->last) >= 0;
 }
 
 struct chunk_search {

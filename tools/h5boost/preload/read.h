@@ -37,6 +37,10 @@ static inline herr_t read_by_hdf5(const struct read *read)
 int read_box_by_hdf5(const struct read *read, const struct box *box, const struct shape *array,
                      void *buffer);
 
+/* Has HDF5 read so many elements of one chunk, for nothing but its cache's count of them. */
+int read_elements_by_hdf5(const struct read *read, const struct grid *grid, uint64_t number,
+                          uint64_t elements);
+
 /* No filter of ours makes more of a chunk than this. A larger size is damage. */
 static inline uint64_t most_stored_bytes(const struct grid *grid)
 {
@@ -46,6 +50,14 @@ static inline uint64_t most_stored_bytes(const struct grid *grid)
 /* H5Dread_chunk. Only from 2.0 on does HDF5 heed how many `bytes` there is room for. */
 int read_stored_chunk(const struct read *read, const hsize_t *start, uint32_t *skipped, void *into,
                       size_t *bytes);
+
+/* Of the box around a read's selection in the file. */
+struct corners {
+    hsize_t first[MAX_RANK], last[MAX_RANK];
+};
+
+/* False unless it has a selection. It fails no call, so the program's error handler may stay. */
+bool read_corners(const struct read *read, struct corners *corners);
 
 /* Visits each chunk that the read touches, whatever its selection; and in doubt some more. */
 typedef void (*chunk_visitor)(uint64_t number, bool is_only, void *context);

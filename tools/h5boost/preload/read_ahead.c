@@ -202,7 +202,7 @@ void read_ahead(struct gathering *gathering, const struct overlap *overlap)
     /* A copy, since fetching gives the lock up. */
     struct order order = *order_of(dataset);
     uint64_t depth = CHUNKS_PER_THREAD * (uint64_t)settings_threads();
-    uint64_t steps = min_u64(ceil_div(order.run, MOVES_PER_STEP), ceil_div(depth, chunks));
+    uint64_t steps = min_u64(max_u64(1, order.run / MOVES_PER_STEP), ceil_div(depth, chunks));
     uint64_t advance = max_u64(2 * depth, order.run >= MOVES_PER_STEP ? chunks : 0);
     uint64_t room = cache_limit_bytes() / MEMORY_DIVISOR / grid->chunk_bytes;
 

@@ -11,6 +11,7 @@
 
 #include "access/boost_limits.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -18,8 +19,6 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <time.h>
-
-#define FUSE_TYPE 0x65735546
 
 #define COARSE_STAMP_S 2 /* where the file system keeps only seconds */
 #define SETTLED_S 3600   /* by default, a page is written back within 35 */
@@ -55,7 +54,6 @@ int stamp_describe_file(int descriptor, struct stamped_file *file)
         .descriptor = descriptor,
         .key = key_of(&status),
         .is_on_local_disk = S_ISREG(status.st_mode) && boost_trusts_stamps((uint32_t)system.f_type),
-        .is_slow_to_ask = system.f_type == FUSE_TYPE,
     };
     return 0;
 }
@@ -64,7 +62,7 @@ int stamp_describe_file(int descriptor, struct stamped_file *file)
 static uint64_t read_stamp(const struct stamped_file *file, struct timespec *changed)
 {
     struct stat status;
-    if (file->is_slow_to_ask || fstat(file->descriptor, &status) || key_of(&status) != file->key)
+    if (fstat(file->descriptor, &status) || key_of(&status) != file->key)
         return 0;
 
     const int64_t parts[] = {status.st_ctim.tv_sec, status.st_ctim.tv_nsec, status.st_mtim.tv_sec,
@@ -79,18 +77,19 @@ static uint64_t read_stamp(const struct stamped_file *file, struct timespec *cha
 
 /* Only the file's owner may ask. The lease is given back at once. A writer that opens the file in
  * between has the kernel send a signal, so that is made one which programs ignore. */
-static bool has_no_writer(int descriptor)
+static enum stamp_worth ask_for_writers(int descriptor)
 {
     if (!is_leasing || atomic_exchange(is_leasing, true))
-        return false;
+        return STAMP_HINTS;
 
-    bool is_granted =
-        fcntl(descriptor, F_SETSIG, SIGURG) == 0 && fcntl(descriptor, F_SETLEASE, F_RDLCK) == 0;
-    if (is_granted)
+    enum stamp_worth worth = STAMP_PROVES;
+    if (fcntl(descriptor, F_SETSIG, SIGURG) || fcntl(descriptor, F_SETLEASE, F_RDLCK))
+        worth = errno == EAGAIN ? STAMP_HAS_WRITER : STAMP_HINTS;
+    else
         (void)fcntl(descriptor, F_SETLEASE, F_UNLCK);
 
     *is_leasing = false;
-    return is_granted;
+    return worth;
 }
 
 static enum stamp_worth judge(int descriptor, struct timespec changed)
@@ -105,7 +104,7 @@ static enum stamp_worth judge(int descriptor, struct timespec changed)
         changed.tv_sec += COARSE_STAMP_S;
     if (now.tv_sec == changed.tv_sec ? now.tv_nsec <= changed.tv_nsec : now.tv_sec < changed.tv_sec)
         return STAMP_IS_TOO_NEW;
-    return has_no_writer(descriptor) ? STAMP_PROVES : STAMP_HINTS;
+    return ask_for_writers(descriptor);
 }
 
 struct stamp stamp_take(const struct stamped_file *file)
@@ -126,5 +125,5 @@ bool stamp_is_current(const struct stamped_file *file, struct stamp stamp)
 {
     struct timespec changed;
 
-    return stamp.worth != STAMP_IS_TOO_NEW && read_stamp(file, &changed) == stamp.hash;
+    return !stamp_is_unsettled(stamp) && read_stamp(file, &changed) == stamp.hash;
 }

@@ -9,12 +9,12 @@ struct stamped_file {
     int descriptor; /* HDF5's own, and valid while the dataset is open */
     uint64_t key;   /* a hash of its device and inode */
     bool is_on_local_disk;
-    bool is_slow_to_ask; /* so it has no stamps at all */
 };
 
 enum stamp_worth {
     STAMP_HINTS,      /* the file may change, and keep it */
     STAMP_IS_TOO_NEW, /* the same, until the clock's next tick */
+    STAMP_HAS_WRITER, /* the same, until a process closes it */
     STAMP_PROVES,     /* from now on, any change gives the file another */
 };
 
@@ -27,7 +27,13 @@ int stamp_describe_file(int descriptor, struct stamped_file *file);
 
 struct stamp stamp_take(const struct stamped_file *file);
 
-/* Whether the file still has it, whatever that is worth. */
+/* Whether it is of a file that is being written just now. */
+static inline bool stamp_is_unsettled(struct stamp stamp)
+{
+    return stamp.worth == STAMP_IS_TOO_NEW || stamp.worth == STAMP_HAS_WRITER;
+}
+
+/* Whether it is settled, and the file still has it. */
 bool stamp_is_current(const struct stamped_file *file, struct stamp stamp);
 
 /* Whether nothing can have been written between the two. */
