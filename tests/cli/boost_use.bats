@@ -354,6 +354,7 @@ for read in other.checked, other.tail:
 
     alike -- "$READER" script.py apart
     served 4 4
+    h5prof -- "$READER" script.py apart 2>/dev/null | diff plain.out -
     run -1 h5boost -- "$READER" script.py alike
     [[ $output == *'cannot tell which HDF5'* ]]
 }

@@ -1,12 +1,13 @@
 /* Ranks that do different things: uneven_ranks [CASE]. It aborts at a wrong value. Each rank prints
  * how many collective calls it has made, which no preloaded library may change. */
+#include <dlfcn.h>
 #include <hdf5.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #ifdef HAVE_MPI
-enum { ROWS = 64, COLUMNS = 1024, ELEMENTS = ROWS * COLUMNS, MANY_DATASETS = 1500 };
+enum { ROWS = 64, COLUMNS = 1024, ELEMENTS = ROWS * COLUMNS, MANY_DATASETS = 40 };
 
 static int rank, ranks, values[ELEMENTS];
 static unsigned collective_calls;
@@ -37,6 +38,7 @@ COUNTED(File_set_view,
         (MPI_File file, MPI_Offset start, MPI_Datatype element, MPI_Datatype view, const char *form,
          MPI_Info hints),
         (file, start, element, view, form, hints))
+
 /* NOLINTEND(bugprone-macro-parentheses, readability-inconsistent-declaration-parameter-name) */
 
 static hid_t must(hid_t result)
@@ -86,6 +88,19 @@ static void read_all(hid_t id)
     read_rows(id, H5P_DEFAULT, 0, ROWS);
 }
 
+/* As through ctypes, so that h5prof first meets the id in the read. */
+static hid_t open_unseen(hid_t file, const char *name)
+{
+    Dl_info hdf5;
+    if (!dladdr(dlsym(RTLD_DEFAULT, "H5get_libversion"), &hdf5))
+        abort();
+
+    hid_t (*open_object)(hid_t, const char *, hid_t);
+    void *symbol = dlsym(dlopen(hdf5.dli_fname, RTLD_LAZY), "H5Oopen");
+    memcpy(&open_object, &symbol, sizeof symbol);
+    return open_object(file, name, H5P_DEFAULT);
+}
+
 /* All open every dataset, and each reads another or none. The flush makes HDF5 forget which
  * metadata all ranks have. */
 static void read_apart(unsigned flags, bool collective_metadata)
@@ -94,7 +109,7 @@ static void read_apart(unsigned flags, bool collective_metadata)
     hid_t file = open_file("a.h5", flags, MPI_COMM_WORLD, collective_metadata);
 
     for (int i = 0; i < 4; i++) {
-        hid_t id = must(H5Oopen(file, names[i], H5P_DEFAULT));
+        hid_t id = must(i % 2 ? open_unseen(file, names[i]) : H5Oopen(file, names[i], H5P_DEFAULT));
         must(H5Fflush(file, H5F_SCOPE_LOCAL));
         if (rank == i % ranks)
             read_all(id);
@@ -162,10 +177,15 @@ static void one_writes(void)
     must(H5Fclose(file));
 }
 
-/* So many that HDF5 writes its metadata out in the middle of some of these calls. */
+/* HDF5 is made to write its metadata out in the middle of these calls, as it does now and then. */
 static void create_many(void)
 {
     hid_t access = parallel_access(MPI_COMM_WORLD, true);
+    H5AC_cache_config_t cache = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
+    must(H5Pget_mdc_config(access, &cache));
+    cache.dirty_bytes_threshold = 512;
+    must(H5Pset_mdc_config(access, &cache));
+
     hid_t file = must(H5Fcreate("many.h5", H5F_ACC_TRUNC, H5P_DEFAULT, access));
     hid_t space = must(H5Screate(H5S_SCALAR));
 

@@ -27,7 +27,7 @@ enum counter {
     COUNT_RECHECKED,     /* times that such a chunk was first fetched and compared */
     COUNT_CROWDED_OUT,   /* chunks that were dropped for lack of room */
     COUNT_DIFFERENCES,
-    COUNT_WITH_HDF5,     /* processes that had a shared HDF5 loaded */
+    COUNT_WITH_HDF5, /* processes that had a shared HDF5 loaded */
     COUNTERS
 };
 

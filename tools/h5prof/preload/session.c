@@ -268,8 +268,9 @@ static void start(struct ledger *ledger, struct open_dataset *dataset, struct da
     entry->used_file = dataset->location.file_number;
 
     entry->conditions.inherited |= inherited;
-    entry->usage.is_beyond_boost |=
-        !file || !file->has_default_driver || !file->access.only_reads || file->access.has_page_buffer || boost_is_loaded();
+    entry->usage.is_beyond_boost |= !file || !file->has_default_driver ||
+                                    !file->access.only_reads || file->access.has_page_buffer ||
+                                    boost_is_loaded();
     entry->usage.sessions++;
     entry->usage.opens += dataset->uncounted_opens;
     dataset->uncounted_opens = 0;
