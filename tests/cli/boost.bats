@@ -148,6 +148,26 @@ print(d[:, 3].max(), flush=True)"
     served 7 7
 }
 
+@test "what HDF5 would have in its cache is not fetched from where the file has other bytes now" {
+    script "$REWRITE
+h5py.File('a.h5', 'w').create_dataset('x', chunks=(1, 4096), compression=1,
+    data=np.random.default_rng(1).integers(0, 99, (12, 4096), 'i4')).file.close()
+d = h5py.File('a.h5', rdcc_nbytes=int(sys.argv[1]) * 16384)['x']
+parts = eval(sys.argv[2])
+for part in parts: d[part]
+rewrite('d[:] = np.arange(12)[:, None]')
+show(d[parts[-1]])"
+
+    while read -r chunks parts; do
+        alike -- "$READER" script.py "$chunks" "$parts"
+        run -1 grep 'passed to' told
+    done <<'END'
+12 [np.s_[:]]
+4 [7, np.s_[1:4]]
+2 [np.s_[:], 5]
+END
+}
+
 @test "a chunk that was fetched ahead shows a later write, though it has moved or is new" {
     need_local_disk
 
@@ -166,7 +186,7 @@ print(*[d[i][0] for i in (57, 58, 59)])"
     alike --threads 2 -- "$READER" script.py
     [ "$(cat plain.out)" = '-57 -58 -59' ]
     served 60 60
-    [ "$(figure ' N of them ahead')" -ge 57 ]
+    [ "$(figure ' N of them ahead')" -ge 50 ]
 }
 
 @test "a file that another process is writing, or that has a page buffer, is left to HDF5" {

@@ -60,7 +60,8 @@ def run(seed: int, way: str) -> None:
     path = f"changing{seed}.h5"
     addresses = make_file(path, is_filtered=seed % 4 > 0)
     mapped = None
-    file = h5py.File(path, "r", rdcc_nbytes=chance.choice((0, 1, 3, 20)) * CHUNK_BYTES)
+    file = h5py.File(path, "r", rdcc_nbytes=chance.choice((0, 1, 3, 8, 20)) * CHUNK_BYTES,
+                     rdcc_nslots=chance.choice((5, 521, 521)))
     held = file["x"]
     place = 0
     for step in range(1, STEPS):
@@ -72,7 +73,8 @@ def run(seed: int, way: str) -> None:
                 store(path, mapped, address, step)
 
         place = (place + chance.choice((0, 1, 1, 1, 1, 5))) % CHUNKS
-        values = read(held if chance.random() < 0.8 else file["x"], chance, place, seed % 2 == 0)
+        data = held if seed % 5 < 3 or chance.random() < 0.8 else file["x"]
+        values = read(data, chance, place, seed % 2 == 0)
         print(seed, step, *(values.reshape(len(values), -1).min(axis=1) & 255)[:CHUNKS])
     file.close()
 

@@ -25,6 +25,7 @@ static void drop_user(struct served_dataset *dataset)
         return;
 
     history_leave(dataset->history);
+    held_free(&dataset->held);
     map_free(&dataset->gain.loaded_at);
     free(dataset->fill_value);
     free(dataset);

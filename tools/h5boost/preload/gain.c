@@ -36,6 +36,12 @@ struct reach {
     uint64_t chunks;
 };
 
+/* Earlier versions may give chunks other slots. */
+static bool has_known_slots(const struct hdf5_library *library)
+{
+    return library_is_at_least(library, 1, 14) || (library->minor == 10 && library->release >= 8);
+}
+
 /* Needs the lock, and gives it up the first time. */
 static uint64_t chunks_in_own_cache(const struct read *read, struct served_dataset *dataset)
 {
@@ -50,6 +56,8 @@ static uint64_t chunks_in_own_cache(const struct read *read, struct served_datas
     dataset->gain.knows_cache = true;
     dataset->gain.cache_chunks =
         min_u64(cache_capacity(&cache, &dataset->grid.layout), cache.slots);
+    if (has_known_slots(read->library))
+        held_start(&dataset->held, &dataset->grid, dataset->gain.cache_chunks, cache.slots);
     cache_note_hdf5_cache(min_u64(dataset->gain.cache_chunks, grid_chunks(&dataset->grid)) *
                           dataset->grid.chunk_bytes);
     return dataset->gain.cache_chunks;
@@ -170,20 +178,26 @@ static bool own_cache_is_larger(const struct read *read, struct served_dataset *
     return dataset->gain.refetches > fetched && fetched / 2 < chunks_in_own_cache(read, dataset);
 }
 
-/* Takes HDF5's cache to hold the chunks that it fetched last. */
-static uint64_t count_own_hits(struct gain_record *record, const struct grid *grid,
-                               struct overlap *overlap)
+/* Those that we would fetch again. It takes HDF5's cache to hold the chunks that it fetched last.
+ */
+static uint64_t count_own_hits(struct served_dataset *dataset, struct overlap *overlap,
+                               uint64_t *misses)
 {
+    struct gain_record *record = &dataset->gain;
     if (record->loaded_at.count > 4 * record->cache_chunks + LEAST_FORGOTTEN_LOADS)
         map_free(&record->loaded_at);
 
+    bool may_be_held = !dataset->held.is_full || overlap_chunks(overlap) == 1;
     uint64_t hits = 0;
     do {
-        uint64_t *loaded_at = map_at(&record->loaded_at, grid_number(&grid->counts, overlap->at));
-        if (loaded_at && *loaded_at > 0 && record->loads - *loaded_at < record->cache_chunks)
-            hits++;
-        else if (loaded_at)
+        uint64_t number = grid_number(&dataset->grid.counts, overlap->at);
+        uint64_t *loaded_at = map_at(&record->loaded_at, number);
+        if (loaded_at && *loaded_at > 0 && record->loads - *loaded_at < record->cache_chunks) {
+            hits += !may_be_held || held_serial(&dataset->held, number) == NO_SERIAL;
+            (*misses)--;
+        } else if (loaded_at) {
             *loaded_at = ++record->loads;
+        }
     } while (overlap_step(overlap, overlap->rank));
     return hits;
 }
@@ -193,11 +207,12 @@ static bool own_cache_saves_fetches(struct served_dataset *dataset, struct overl
     struct gain_record *record = &dataset->gain;
     uint64_t chunks = overlap_chunks(overlap);
     bool can_hit = chunks <= HIT_SCORE * record->cache_chunks;
-    uint64_t hits = can_hit ? count_own_hits(record, &dataset->grid, overlap) : 0;
+    uint64_t misses = chunks;
+    uint64_t hits = can_hit ? count_own_hits(dataset, overlap, &misses) : 0;
 
     uint64_t most_score = HIT_SCORE * chunks * TOLERATED_REPEATS;
     record->hit_score += HIT_SCORE * hits;
-    record->hit_score -= min_u64(record->hit_score, chunks - hits);
+    record->hit_score -= min_u64(record->hit_score, misses);
     record->hit_score = min_u64(record->hit_score, most_score);
     if (record->hit_score == 0 || record->hit_score == most_score)
         record->hits_often = record->hit_score > 0;

@@ -86,6 +86,7 @@ static int take_part(struct gathering *gathering, const struct overlap *overlap)
         if (!fetched.chunk)
             return hole_fill(gathering, &part);
 
+        held_note_serial(&gathering->dataset->held, number, fetched.chunk->serial);
         count(COUNT_CACHED, !fetched.is_new);
         count(COUNT_RECHECKED, !fetched.is_new && fetched.was_read);
         cache_note_use(fetched.chunk, shape_elements(&part.size) * grid->layout.element_bytes);

@@ -76,8 +76,11 @@ struct history *history_join(uint64_t key, uint64_t file_number, struct stamp st
     /* This id may have newer metadata than those before it had. */
     if (history->has_changed || was_read_before)
         end_era(history);
-    if (was_read_before)
+    if (was_read_before) {
+        history->was_read_by_hdf5 = true;
+        history->latest_server = 0;
         suspect_hdf5(history);
+    }
 
     history->users++;
     return history;
@@ -151,6 +154,13 @@ uint64_t history_begin_serving(const struct gathering *gathering, const struct o
 {
     struct history *history = gathering->dataset->history;
     struct stamp stamp = gathering->stamp;
+
+    struct served_dataset *dataset = gathering->dataset;
+    bool is_first = !history->was_served && !history->was_read_by_hdf5;
+    held_note_read(&dataset->held, &dataset->grid, overlap,
+                   !is_first && history->latest_server != gathering->read->id);
+    history->latest_server = gathering->read->id;
+    history->hdf5_has_room_for_all = dataset->held.has_room_for_all;
 
     note_first_reads(gathering, overlap);
     if (history->was_read_by_hdf5 && !stamps_prove_no_change(history->stamp, stamp))
@@ -264,6 +274,7 @@ void history_before_passing(const struct read *read, const struct served_dataset
 {
     struct history *history = dataset->history;
 
+    history->latest_server = 0;
     catch_hdf5_up(read, dataset);
     if (history->was_served) {
         lock_release();
@@ -273,7 +284,7 @@ void history_before_passing(const struct read *read, const struct served_dataset
     }
 
     history->was_read_by_hdf5 = true;
-    if (!history->was_served || !history->hdf5_may_be_stale) {
+    if (!history->was_served || !history->hdf5_may_be_stale || history->hdf5_has_room_for_all) {
         history->latest_passed = 0;
         return;
     }
@@ -288,7 +299,8 @@ bool history_lets_pass(const struct served_dataset *dataset, const struct corner
     struct history *history = dataset->history;
     uint64_t only = read ? only_chunk(&dataset->grid, read) : 0;
 
-    if (only > 0 && only == history->latest_passed)
+    history->latest_server = 0;
+    if (history->hdf5_has_room_for_all || (only > 0 && only == history->latest_passed))
         return true;
     if (history->hdf5_may_be_stale || !stamp_is_current(&dataset->file, history->stamp))
         return false;

@@ -4,7 +4,7 @@
  * could happen in three ways:
  *
  * - We have a chunk that HDF5 would have fetched anew. So a chunk is used with no new fetch only
- *   while the file's stamp proves that nothing was written.
+ *   while the file's stamp proves that nothing was written, or HDF5 would have it too (held.h).
  * - HDF5's own cache has one that the reads which we served would have pushed out. So after a
  *   change, a chunk is evicted from there before HDF5 next reads it.
  * - HDF5 has a part of the chunk index only because we read ahead. That is evicted too.
@@ -37,7 +37,8 @@ struct history {
 
     struct first_reads first_reads;
     bool was_served, was_read_by_hdf5;
-    bool hdf5_may_be_stale;
+    hid_t latest_server; /* the id of the latest read, if that was served */
+    bool hdf5_has_room_for_all, hdf5_may_be_stale;
     struct map evicted; /* a set: the chunks in which it no longer is */
     uint64_t evictions;
     uint64_t latest_passed; /* plus one: the only chunk of the latest read, if HDF5 did that */

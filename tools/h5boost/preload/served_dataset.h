@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "codec/grid.h"
 #include "dataset/filter.h"
+#include "held.h"
 #include "stamp.h"
 
 /* What HDF5 does to the buffer where a chunk was never written. */
@@ -44,6 +45,7 @@ struct served_dataset {
     unsigned users; /* the table, and each read */
 
     struct history *history; /* which it shares with the dataset's other ids */
+    struct held_chunks held;
 
     enum hole_kind hole_kind;
     uint8_t *fill_value; /* once it is set, it never changes */
