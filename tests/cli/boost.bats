@@ -107,16 +107,17 @@ print(f['x'][:][5, 77])"
 }
 
 @test "no read is older than HDF5's own, whenever and however the open file is changed" {
-    local seeds=${H5GAUGE_SEEDS:-12} program=("$READER" "$ROOT/tests/cli/changing_file.py")
-    "${program[@]}" write "$seeds" >alone
+    local seeds=${H5GAUGE_SEEDS:-8} program=("$READER" "$ROOT/tests/cli/changing_file.py")
     never_older() {
+        [ -f "alone.$1" ] || "${program[@]}" "$1" "$seeds" >"alone.$1"
         "${@:2}" -v -- "${program[@]}" "$1" "$seeds" >ours 2>told
-        "${program[@]}" compare alone ours
+        "${program[@]}" compare "alone.$1" ours
         [ "$(figure 'served N of')" -gt 100 ]
     }
 
     never_older write h5boost
     never_older write shimmed stamped h5boost
+    FROZEN=1 never_older plain shimmed stamped h5boost
     need_local_disk
     never_older mmap h5boost
 }
@@ -165,6 +166,7 @@ show(d[parts[-1]])"
 12 [np.s_[:]]
 4 [7, np.s_[1:4]]
 2 [np.s_[:], 5]
+4 [np.s_[:], np.s_[9:]]
 END
 }
 

@@ -1,7 +1,8 @@
 """Reads datasets while their files change, and prints the version of each chunk that it gets.
 
-changing_file.py write|mmap SEEDS makes up that many programs. `changing_file.py compare A B` fails
-if any version in the output B is older than in A."""
+`changing_file.py write|mmap|plain SEEDS` makes up that many programs; those of the last kind read
+only boxes, through one id. `changing_file.py compare A B` fails if any version in the output B is
+older than in A."""
 import itertools
 import mmap
 import os
@@ -52,16 +53,17 @@ def read(data: h5py.Dataset, chance: random.Random, place: int, is_mixed: bool) 
         lambda: data[sorted(chance.sample(range(CHUNKS), 3)), 0, 0],
         lambda: data.astype("u4")[place],
     ]
-    return chance.choice(plain + left_to_hdf5 if is_mixed else plain[:3])()
+    return chance.choice(plain + left_to_hdf5 if is_mixed else plain)()
 
 
 def run(seed: int, way: str) -> None:
     chance = random.Random(seed)
+    is_plain = way == "plain"
     path = f"changing{seed}.h5"
-    addresses = make_file(path, is_filtered=seed % 4 > 0)
+    addresses = make_file(path, is_filtered=is_plain or seed % 4 > 0)
     mapped = None
     file = h5py.File(path, "r", rdcc_nbytes=chance.choice((0, 1, 3, 8, 20)) * CHUNK_BYTES,
-                     rdcc_nslots=chance.choice((5, 521, 521)))
+                     rdcc_nslots=chance.choice((5, 521, 521)), rdcc_w0=chance.choice((0, 0.4, 0.75)))
     held = file["x"]
     place = 0
     for step in range(1, STEPS):
@@ -73,8 +75,8 @@ def run(seed: int, way: str) -> None:
                 store(path, mapped, address, step)
 
         place = (place + chance.choice((0, 1, 1, 1, 1, 5))) % CHUNKS
-        data = held if seed % 5 < 3 or chance.random() < 0.8 else file["x"]
-        values = read(data, chance, place, seed % 2 == 0)
+        data = held if is_plain or chance.random() < 0.8 else file["x"]
+        values = read(data, chance, place, is_mixed=not is_plain and seed % 2 == 0)
         print(seed, step, *(values.reshape(len(values), -1).min(axis=1) & 255)[:CHUNKS])
     file.close()
 

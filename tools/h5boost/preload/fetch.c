@@ -171,9 +171,7 @@ int fetch_chunk(struct gathering *gathering, uint64_t number, bool is_ahead,
 {
     struct served_dataset *dataset = gathering->dataset;
     struct history *history = dataset->history;
-    uint64_t serial = held_serial(&dataset->held, number);
-    if (!cache_find_serial(serial))
-        serial = history_current_serial(history, number);
+    uint64_t serial = history_current_serial(history, number);
 
     *fetched = (struct fetched){.chunk = cache_find_serial(serial)};
     if (fetched->chunk || serial == SERIAL_OF_HOLE)

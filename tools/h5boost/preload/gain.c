@@ -57,7 +57,7 @@ static uint64_t chunks_in_own_cache(const struct read *read, struct served_datas
     dataset->gain.cache_chunks =
         min_u64(cache_capacity(&cache, &dataset->grid.layout), cache.slots);
     if (has_known_slots(read->library))
-        held_start(&dataset->held, &dataset->grid, dataset->gain.cache_chunks, cache.slots);
+        held_start(&dataset->held, &dataset->grid, &cache);
     cache_note_hdf5_cache(min_u64(dataset->gain.cache_chunks, grid_chunks(&dataset->grid)) *
                           dataset->grid.chunk_bytes);
     return dataset->gain.cache_chunks;
@@ -187,13 +187,12 @@ static uint64_t count_own_hits(struct served_dataset *dataset, struct overlap *o
     if (record->loaded_at.count > 4 * record->cache_chunks + LEAST_FORGOTTEN_LOADS)
         map_free(&record->loaded_at);
 
-    bool may_be_held = !dataset->held.is_full || overlap_chunks(overlap) == 1;
     uint64_t hits = 0;
     do {
         uint64_t number = grid_number(&dataset->grid.counts, overlap->at);
         uint64_t *loaded_at = map_at(&record->loaded_at, number);
         if (loaded_at && *loaded_at > 0 && record->loads - *loaded_at < record->cache_chunks) {
-            hits += !may_be_held || held_serial(&dataset->held, number) == NO_SERIAL;
+            hits += !held_has(&dataset->held, &dataset->grid, overlap->at);
             (*misses)--;
         } else if (loaded_at) {
             *loaded_at = ++record->loads;
@@ -206,7 +205,7 @@ static bool own_cache_saves_fetches(struct served_dataset *dataset, struct overl
 {
     struct gain_record *record = &dataset->gain;
     uint64_t chunks = overlap_chunks(overlap);
-    bool can_hit = chunks <= HIT_SCORE * record->cache_chunks;
+    bool can_hit = !dataset->held.is_exact && chunks <= HIT_SCORE * record->cache_chunks;
     uint64_t misses = chunks;
     uint64_t hits = can_hit ? count_own_hits(dataset, overlap, &misses) : 0;
 
@@ -218,7 +217,29 @@ static bool own_cache_saves_fetches(struct served_dataset *dataset, struct overl
         record->hits_often = record->hit_score > 0;
 
     /* Each served read also makes HDF5 fetch anew what it had, for the reads that it does. */
-    return record->hits_often || dataset->history->evictions > dataset->history->decodes;
+    const struct history *history = dataset->history;
+    return record->hits_often || history->evictions > history->decodes;
+}
+
+/* Whether HDF5's cache has been caught up. It then stays as it would be, if we keep out. */
+static bool has_handed_over(const struct served_dataset *dataset)
+{
+    const struct history *history = dataset->history;
+
+    return !history->was_served && history->first_reads.id != 0 && !dataset->held.has_room_for_all;
+}
+
+/* Whether HDF5 would go on with another cache than it would have had. No stamp makes up for that.
+ */
+static bool would_lose_track(const struct read *read, const struct served_dataset *dataset,
+                             struct reach reach)
+{
+    const struct history *history = dataset->history;
+    bool can_catch_up =
+        history->first_reads.id == read->id && history->first_reads.chunk == reach.first;
+
+    return history->latest_server == read->id && dataset->held.is_exact &&
+           !dataset->held.has_room_for_all && !can_catch_up;
 }
 
 static enum reason judge(const struct read *read, struct served_dataset *dataset,
@@ -241,9 +262,13 @@ static enum reason judge(const struct read *read, struct served_dataset *dataset
     (void)chunks_in_own_cache(read, dataset);
     if (own_cache_is_larger(read, dataset, placement, reach))
         return REASON_LARGER_CACHE;
-    if (worth == STAMP_HINTS && own_cache_saves_fetches(dataset, &overlap))
+    if (worth == STAMP_HINTS &&
+        (has_handed_over(dataset) || own_cache_saves_fetches(dataset, &overlap)))
         return REASON_UNPROVEN;
-    return own_cache_is_quicker(dataset, placement, reach) ? REASON_SMALL_READ : REASON_NONE;
+    if (!own_cache_is_quicker(dataset, placement, reach))
+        return REASON_NONE;
+    return worth == STAMP_HINTS && would_lose_track(read, dataset, reach) ? REASON_NONE
+                                                                          : REASON_SMALL_READ;
 }
 
 enum reason gain_judge(const struct read *read, struct served_dataset *dataset,

@@ -78,18 +78,26 @@ static int take_part(struct gathering *gathering, const struct overlap *overlap)
     struct box part;
     overlap_part(overlap, grid, &gathering->placement->box, &part);
 
+    struct held_chunks *held = &gathering->dataset->held;
+    uint64_t bytes = shape_elements(&part.size) * grid->layout.element_bytes;
+    uint64_t held_serial = held_visit(held, grid, overlap->at, bytes);
+
     struct fetched fetched;
     do {
-        if (fetch_chunk(gathering, number, false, &fetched))
+        fetched = (struct fetched){.chunk = cache_find_serial(held_serial)};
+        if (!fetched.chunk && fetch_chunk(gathering, number, false, &fetched))
             return -1;
         read_ahead_note_wanted(gathering->dataset->history, number, &fetched);
-        if (!fetched.chunk)
+        if (!fetched.chunk) {
+            held_lose_track(held);
             return hole_fill(gathering, &part);
+        }
 
-        held_note_serial(&gathering->dataset->held, number, fetched.chunk->serial);
+        if (fetched.chunk->serial != held_serial)
+            held_note_serial(held, grid, overlap->at, fetched.chunk->serial);
         count(COUNT_CACHED, !fetched.is_new);
         count(COUNT_RECHECKED, !fetched.is_new && fetched.was_read);
-        cache_note_use(fetched.chunk, shape_elements(&part.size) * grid->layout.element_bytes);
+        cache_note_use(fetched.chunk, bytes);
         if (!chunk_is_decoded(fetched.chunk))
             return decoders_want(fetched.chunk, gathering, number);
     } while (!copy_from_decoded(gathering, overlap->at, &part, fetched.chunk));

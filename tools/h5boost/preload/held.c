@@ -1,94 +1,158 @@
 #include "held.h"
 
+#include "base/memory.h"
 #include "cache.h"
+#include "model/chunk_key.h"
 
-/* It stands for a chunk until held_note_serial. */
-#define NOT_YET_FETCHED UINT64_MAX
+struct held_chunk {
+    TAILQ_ENTRY(held_chunk) link;
+    uint64_t number, slot, serial;
+    uint64_t unread_bytes; /* it is finished at 0 */
+};
 
-/* HDF5 joins the bits of a chunk's coordinates, and takes that modulo the slots. */
-static uint64_t joined_place(const struct grid *grid, const uint64_t *at)
+static uint64_t key_of(const struct grid *grid, const uint64_t *at)
 {
-    uint64_t joined = 0;
+    unsigned bits[MAX_RANK];
 
-    for (unsigned i = 0; i < grid_rank(grid); i++)
-        joined = joined << ceil_log2(grid->counts.dim[i]) | at[i];
-    return joined;
+    key_bits(&grid->layout, bits);
+    return chunk_key(grid_rank(grid), bits, at);
 }
 
-void held_start(struct held_chunks *held, const struct grid *grid, uint64_t capacity,
-                uint64_t slots)
+void held_start(struct held_chunks *held, const struct grid *grid, const struct cache *cache)
 {
-    uint64_t places = 1;
-    for (unsigned i = 0; i < grid_rank(grid); i++)
-        places = capped_product(places, (uint64_t)1 << ceil_log2(grid->counts.dim[i]));
+    if (held->capacity > 0)
+        return;
 
-    held->capacity = capacity;
-    held->slots = slots;
-    held->has_room_for_all = grid_chunks(grid) <= capacity && places <= slots;
+    uint64_t keys = 1;
+    for (unsigned i = 0; i < grid_rank(grid); i++)
+        keys = capped_product(keys, (uint64_t)1 << ceil_log2(grid->counts.dim[i]));
+
+    held->is_exact = true;
+    held->cache = *cache;
+    held->capacity = cache_capacity(cache, &grid->layout);
+    held->has_room_for_all = grid_chunks(grid) <= held->capacity && keys <= cache->slots;
+    TAILQ_INIT(&held->chunks);
+}
+
+static void drop(struct held_chunks *held, struct held_chunk *chunk)
+{
+    held->finished -= chunk->unread_bytes == 0;
+    map_remove(&held->by_slot, chunk->slot);
+    TAILQ_REMOVE(&held->chunks, chunk, link);
+    free(chunk);
 }
 
 void held_free(struct held_chunks *held)
 {
+    while (held->by_slot.count > 0)
+        drop(held, TAILQ_FIRST(&held->chunks)); /* NOLINT(*Malloc): it takes it off the list */
     map_free(&held->by_slot);
-    map_free(&held->serials);
 }
 
-static void expect(struct held_chunks *held, uint64_t number)
+void held_lose_track(struct held_chunks *held)
 {
-    uint64_t *serial = map_at(&held->serials, number);
-
-    if (serial && !*serial)
-        *serial = NOT_YET_FETCHED;
-}
-
-/* False if HDF5 may have to evict a chunk for one of them. */
-static bool add_all(struct held_chunks *held, const struct grid *grid, struct overlap read)
-{
-    do {
-        uint64_t number = grid_number(&grid->counts, read.at);
-        uint64_t *occupant = map_at(&held->by_slot, joined_place(grid, read.at) % held->slots);
-        if (!occupant || (*occupant && *occupant != number + 1))
-            return false;
-
-        *occupant = number + 1;
-        expect(held, number);
-    } while (held->by_slot.count <= held->capacity && overlap_step(&read, read.rank));
-    return held->by_slot.count <= held->capacity;
-}
-
-void held_note_read(struct held_chunks *held, const struct grid *grid, const struct overlap *read,
-                    bool follows_others)
-{
-    if (held->capacity == 0)
+    if (held->has_room_for_all)
         return;
 
-    bool is_unsure = follows_others && !held->has_room_for_all;
-    if (is_unsure || (!held->is_full && !add_all(held, grid, *read))) {
-        held->is_full = true;
-        held_free(held);
+    held_free(held);
+    held->is_exact = false;
+    held->capacity = min_u64(held->capacity, 1);
+    held->cache.w0 = 0;
+}
+
+static struct held_chunk *find(const struct held_chunks *held, const struct grid *grid,
+                               const uint64_t *at)
+{
+    if (held->by_slot.count == 0)
+        return NULL;
+
+    struct held_chunk *chunk =
+        map_get_pointer(&held->by_slot, key_of(grid, at) % held->cache.slots);
+    return chunk && chunk->number == grid_number(&grid->counts, at) ? chunk : NULL;
+}
+
+/* The first finished one among the oldest share, w0; or else the oldest. */
+static struct held_chunk *next_to_go(const struct held_chunks *held)
+{
+    struct held_chunk *chunk = TAILQ_FIRST(&held->chunks);
+    size_t last = (size_t)((double)held->by_slot.count * held->cache.w0);
+
+    for (size_t i = 0; held->finished > 0 && chunk && i <= last; i++) {
+        if (chunk->unread_bytes == 0)
+            return chunk;
+        chunk = TAILQ_NEXT(chunk, link);
     }
-    if (!held->is_full)
+    return TAILQ_FIRST(&held->chunks);
+}
+
+static struct held_chunk *load(struct held_chunks *held, const struct grid *grid,
+                               const uint64_t *at)
+{
+    uint64_t slot = key_of(grid, at) % held->cache.slots;
+    struct held_chunk *occupant = map_get_pointer(&held->by_slot, slot);
+    if (occupant)
+        drop(held, occupant);
+
+    /* With that w0, HDF5 goes beyond its limit. */
+    if (held->by_slot.count >= held->capacity && held->cache.w0 >= 1)
+        held_lose_track(held);
+    if (held->by_slot.count >= held->capacity)
+        drop(held, next_to_go(held));
+
+    struct held_chunk *chunk = memory_new(1, sizeof *chunk);
+    uint64_t *value = chunk ? map_at(&held->by_slot, slot) : NULL;
+    if (!value) {
+        free(chunk);
+        held_lose_track(held);
+        return NULL;
+    }
+
+    *value = (uintptr_t)chunk;
+    *chunk = (struct held_chunk){.number = grid_number(&grid->counts, at),
+                                 .slot = slot,
+                                 .serial = NO_SERIAL,
+                                 .unread_bytes = grid->chunk_bytes};
+    TAILQ_INSERT_TAIL(&held->chunks, chunk, link);
+    return chunk;
+}
+
+/* A hit moves it by only one place. */
+static void promote(struct held_chunks *held, struct held_chunk *chunk)
+{
+    struct held_chunk *next = TAILQ_NEXT(chunk, link);
+    if (!next)
         return;
 
-    uint64_t number = grid_number(&grid->counts, read->first);
-    bool is_of_one = overlap_chunks(read) == 1;
-    if (!is_of_one || !map_get(&held->serials, number))
-        held_free(held);
-    if (is_of_one)
-        expect(held, number);
+    TAILQ_REMOVE(&held->chunks, chunk, link);
+    TAILQ_INSERT_AFTER(&held->chunks, next, chunk, link);
 }
 
-void held_note_serial(struct held_chunks *held, uint64_t number, uint64_t serial)
+uint64_t held_visit(struct held_chunks *held, const struct grid *grid, const uint64_t *at,
+                    uint64_t bytes)
 {
-    uint64_t *value = map_get(&held->serials, number) ? map_at(&held->serials, number) : NULL;
+    struct held_chunk *chunk = find(held, grid, at);
+    if (chunk)
+        promote(held, chunk);
+    else if (held->capacity > 0)
+        chunk = load(held, grid, at);
+    if (!chunk)
+        return NO_SERIAL;
 
-    if (value)
-        *value = serial;
+    held->finished += chunk->unread_bytes > 0 && chunk->unread_bytes <= bytes;
+    chunk->unread_bytes -= min_u64(chunk->unread_bytes, bytes);
+    return chunk->serial;
 }
 
-uint64_t held_serial(const struct held_chunks *held, uint64_t number)
+void held_note_serial(struct held_chunks *held, const struct grid *grid, const uint64_t *at,
+                      uint64_t serial)
 {
-    uint64_t serial = map_get(&held->serials, number);
+    struct held_chunk *chunk = find(held, grid, at);
 
-    return serial == NOT_YET_FETCHED ? NO_SERIAL : serial;
+    if (chunk)
+        chunk->serial = serial;
+}
+
+bool held_has(const struct held_chunks *held, const struct grid *grid, const uint64_t *at)
+{
+    return find(held, grid, at) != NULL;
 }

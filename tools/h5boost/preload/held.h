@@ -1,37 +1,44 @@
 /* The chunks that HDF5 alone would certainly have in its cache. It would not look at the file for
  * them, where another process may have put something else by now, and so neither do we.
  *
- * That is certain until the cache has first been full or two chunks have met in a slot, and after
- * that only for the one chunk that is read over and over. All of these need the lock. */
+ * This follows HDF5's rules (doc/chunk.md) for as long as it is told of every read of the dataset.
+ * After that it is sure only of the latest chunk. All of these need the lock. */
 #ifndef H5BOOST_PRELOAD_HELD_H
 #define H5BOOST_PRELOAD_HELD_H
 
 #include "base/map.h"
 #include "codec/grid.h"
+#include "dataset/chunk_cache.h"
+
+#include <sys/queue.h>
 
 /* Of the reads through one id. A zeroed one holds nothing. */
 struct held_chunks {
-    uint64_t capacity, slots; /* of that cache */
-    bool has_room_for_all;
-    bool is_full; /* or may be */
+    bool is_exact;
+    bool has_room_for_all; /* so it never evicts, whoever reads */
 
     /* private */
-    struct map by_slot; /* the number of its chunk, plus one */
-    struct map serials; /* from a chunk's number */
+    struct cache cache;
+    uint64_t capacity, finished;
+    TAILQ_HEAD(, held_chunk) chunks; /* the next to go first */
+    struct map by_slot;
 };
 
-void held_start(struct held_chunks *held, const struct grid *grid, uint64_t capacity,
-                uint64_t slots);
+void held_start(struct held_chunks *held, const struct grid *grid, const struct cache *cache);
 void held_free(struct held_chunks *held);
 
-/* Before each served read. `follows_others` if the dataset has had reads that were not noted. */
-void held_note_read(struct held_chunks *held, const struct grid *grid, const struct overlap *read,
-                    bool follows_others);
+/* The dataset has had a read that held_visit has not, or one of a hole. */
+void held_lose_track(struct held_chunks *held);
 
-/* What that read got for one of its chunks. */
-void held_note_serial(struct held_chunks *held, uint64_t number, uint64_t serial);
+/* A read takes so many bytes of the chunk at that place, in HDF5's order. Gives the serial number
+ * of what it held, or NO_SERIAL. */
+uint64_t held_visit(struct held_chunks *held, const struct grid *grid, const uint64_t *at,
+                    uint64_t bytes);
 
-/* NO_SERIAL unless it is held. */
-uint64_t held_serial(const struct held_chunks *held, uint64_t number);
+/* What that read then got. */
+void held_note_serial(struct held_chunks *held, const struct grid *grid, const uint64_t *at,
+                      uint64_t serial);
+
+bool held_has(const struct held_chunks *held, const struct grid *grid, const uint64_t *at);
 
 #endif

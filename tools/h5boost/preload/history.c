@@ -8,6 +8,8 @@
 /* The record of fetched chunks starts anew when it is this far beyond the cache. */
 #define MOST_STALE_RECORDS 65536
 
+#define USERS_WITH_ONE_READ 2 /* that, and the table of ids */
+
 static struct map histories;
 static atomic_bool any_was_served;
 
@@ -157,8 +159,9 @@ uint64_t history_begin_serving(const struct gathering *gathering, const struct o
 
     struct served_dataset *dataset = gathering->dataset;
     bool is_first = !history->was_served && !history->was_read_by_hdf5;
-    held_note_read(&dataset->held, &dataset->grid, overlap,
-                   !is_first && history->latest_server != gathering->read->id);
+    bool follows_others = !is_first && history->latest_server != gathering->read->id;
+    if (follows_others || dataset->users > USERS_WITH_ONE_READ)
+        held_lose_track(&dataset->held);
     history->latest_server = gathering->read->id;
     history->hdf5_has_room_for_all = dataset->held.has_room_for_all;
 
