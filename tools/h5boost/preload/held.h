@@ -1,8 +1,8 @@
 /* The chunks that HDF5 alone would certainly have in its cache. It would not look at the file for
  * them, where another process may have put something else by now, and so neither do we.
  *
- * This follows HDF5's rules (doc/chunk.md) for as long as it is told of every read of the dataset.
- * After that it is sure only of the latest chunk. All of these need the lock. */
+ * This follows HDF5's rules, as lib/model does, for as long as it is told of every read of the
+ * dataset. After that it is sure only of the latest chunk. All of these need the lock. */
 #ifndef H5BOOST_PRELOAD_HELD_H
 #define H5BOOST_PRELOAD_HELD_H
 
