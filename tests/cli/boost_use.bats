@@ -106,7 +106,8 @@ requests() {
 
     while read -r reads; do
         script "d = h5py.File('a.h5', rdcc_nbytes=2**20)['x']
-starts = np.random.default_rng(1).permutation(50) * 6 * 8192"$'\n'"$reads"
+starts = np.random.default_rng(1).permutation(50) * 6 * 8192
+$reads"
         local most=$(($(requests "$READER" script.py) * 11 / 10))
         [ "$(requests h5boost --threads 2 -- "$READER" script.py)" -le $most ]
         [ "$(shimmed stamped requests h5boost --threads 2 -- "$READER" script.py)" -le $most ]

@@ -63,7 +63,8 @@ def run(seed: int, way: str) -> None:
     addresses = make_file(path, is_filtered=is_plain or seed % 4 > 0)
     mapped = None
     file = h5py.File(path, "r", rdcc_nbytes=chance.choice((0, 1, 3, 8, 20)) * CHUNK_BYTES,
-                     rdcc_nslots=chance.choice((5, 521, 521)), rdcc_w0=chance.choice((0, 0.4, 0.75)))
+                     rdcc_nslots=chance.choice((5, 521, 521)),
+                     rdcc_w0=chance.choice((0, 0.4, 0.75)))
     held = file["x"]
     place = 0
     for step in range(1, STEPS):

@@ -50,8 +50,7 @@ static struct span copy_part(const struct gathering *gathering, const uint64_t *
 void gather_piece(const struct gathering *gathering, uint64_t number, const uint8_t *plain)
 {
     const struct grid *grid = &gathering->dataset->grid;
-    struct overlap overlap;
-    overlap.rank = grid_rank(grid);
+    struct overlap overlap = {.rank = grid_rank(grid)};
     grid_place(&grid->counts, number, overlap.at);
 
     struct box part;

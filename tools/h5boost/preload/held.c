@@ -12,7 +12,7 @@ struct held_chunk {
 
 static uint64_t key_of(const struct grid *grid, const uint64_t *at)
 {
-    unsigned bits[MAX_RANK];
+    unsigned bits[MAX_RANK] = {0};
 
     key_bits(&grid->layout, bits);
     return chunk_key(grid_rank(grid), bits, at);

@@ -36,7 +36,7 @@ int read_box_by_hdf5(const struct read *read, const struct box *box, const struc
 static void cut_down(struct shape *size, uint64_t elements)
 {
     for (unsigned i = size->rank; i-- > 0;) {
-        size->dim[i] = min_u64(size->dim[i], elements);
+        size->dim[i] = max_u64(1, min_u64(size->dim[i], elements));
         elements /= size->dim[i];
     }
 }
