@@ -107,7 +107,7 @@ print(f['x'][:][5, 77])"
 }
 
 @test "no read is older than HDF5's own, whenever and however the open file is changed" {
-    local seeds=${H5GAUGE_SEEDS:-8} program=("$READER" "$ROOT/tests/cli/changing_file.py")
+    local seeds=$((8 + ${H5GAUGE_SEEDS:-0})) program=("$READER" "$ROOT/tests/cli/changing_file.py")
     never_older() {
         [ -f "alone.$1" ] || "${program[@]}" "$1" "$seeds" >"alone.$1"
         "${@:2}" -v -- "${program[@]}" "$1" "$seeds" >ours 2>told
@@ -175,11 +175,12 @@ END
 
     # The index has nodes of 57 chunks. Chunk 57 is the first of one that HDF5 has not read yet.
     script "$REWRITE
-import zlib
+import time, zlib
 with h5py.File('a.h5', 'w') as f:
     d = f.create_dataset('x', (120, 16384), 'i4', chunks=(1, 16384), compression=1)
     for i in range(120):
         if i != 58: d.id.write_direct_chunk((i, 0), zlib.compress(np.full(16384, i, 'i4'), 0))
+time.sleep(0.05)  # until the clock has ticked, the file's stamp proves nothing
 d = h5py.File('a.h5')['x']
 for i in range(57): d[i]
 rewrite('d[59] = -59; d[57] = np.arange(16384) % 7 - 57; d[58] = -58')

@@ -92,30 +92,32 @@ static enum stamp_worth ask_for_writers(int descriptor)
     return worth;
 }
 
-static enum stamp_worth judge(int descriptor, struct timespec changed)
+static enum stamp_worth judge(const struct stamped_file *file, struct timespec changed)
 {
     struct timespec now;
     if (clock_gettime(CLOCK_REALTIME_COARSE, &now) || changed.tv_sec > now.tv_sec + 1)
         return STAMP_HINTS;
-    if (now.tv_sec - changed.tv_sec > SETTLED_S)
-        return STAMP_PROVES;
 
     if (changed.tv_nsec == 0)
         changed.tv_sec += COARSE_STAMP_S;
     if (now.tv_sec == changed.tv_sec ? now.tv_nsec <= changed.tv_nsec : now.tv_sec < changed.tv_sec)
         return STAMP_IS_TOO_NEW;
-    return ask_for_writers(descriptor);
+
+    if (!file->is_on_local_disk)
+        return STAMP_HINTS;
+    return now.tv_sec - changed.tv_sec > SETTLED_S ? STAMP_PROVES
+                                                   : ask_for_writers(file->descriptor);
 }
 
 struct stamp stamp_take(const struct stamped_file *file)
 {
     struct timespec changed;
     struct stamp stamp = {.hash = read_stamp(file, &changed), .worth = STAMP_HINTS};
-    if (!file->is_on_local_disk || stamp.hash == 0)
+    if (stamp.hash == 0)
         return stamp;
 
     _Atomic uint64_t *proof = &proofs[(stamp.hash >> 1) % REMEMBERED_PROOFS];
-    stamp.worth = *proof == stamp.hash ? STAMP_PROVES : judge(file->descriptor, changed);
+    stamp.worth = *proof == stamp.hash ? STAMP_PROVES : judge(file, changed);
     if (stamp.worth == STAMP_PROVES)
         *proof = stamp.hash;
     return stamp;
