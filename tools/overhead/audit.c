@@ -39,7 +39,6 @@ struct audit {
     bool misses_references;
     bool is_unlinked; /* the object that is being audited */
 
-    struct inventory inventory; /* empty until it is needed */
     struct heap_budget heap_budget;
     struct attribute_owners attribute_owners;
     struct small_things small;
@@ -212,100 +211,89 @@ static int add_superblock(struct audit *audit, hid_t file_id)
 static uint64_t claimed_bytes_of(const struct file_footprint *totals)
 {
     return totals->user_block_bytes + totals->data_bytes + totals->index_bytes +
-           totals->metadata_bytes;
+           totals->metadata_bytes + totals->padding_bytes;
 }
 
-static bool is_notable(const struct file_footprint *totals, double free_bytes)
+/* Sets how many bytes nothing accounts for, and keeps the heap within those. */
+static int settle_remainder(struct audited_file *file)
 {
-    return free_bytes >= fmin(NOTABLE_FREE_BYTES, NOTABLE_FREE_SHARE * (double)totals->file_bytes);
+    struct file_footprint *totals = &file->footprint;
+    uint64_t claimed_bytes = claimed_bytes_of(totals);
+    if (claimed_bytes > totals->file_bytes)
+        return fail("'%s' is damaged or still being written: "
+                    "its objects claim %s bytes, but it has %s",
+                    file->path, label_count((double)claimed_bytes).text,
+                    label_count((double)totals->file_bytes).text);
+
+    totals->remainder_bytes = totals->file_bytes - claimed_bytes + totals->padding_bytes;
+    totals->heap.bytes = min_u64(totals->heap.bytes, totals->file_bytes - claimed_bytes);
+    return 0;
 }
 
-/* The inventory stays empty if it cannot be whole. */
-static int take_inventory(struct audit *audit, hid_t file_id)
+static bool is_notable(const struct file_footprint *totals, uint64_t free_bytes)
 {
-    struct inventory *inventory = &audit->inventory;
-    if (inventory->count > 0 || audit->misses_references)
-        return 0;
-
-    audit->misses_references = inventory_take(inventory, file_id) ||
-                               inventory_follow_references(inventory, NULL) ||
-                               inventory->lacks_plugin;
-    if (audit->misses_references)
-        inventory_free(inventory);
-    if (error_is_hdf5s())
-        error_clear();
-    return error_status() ? -1 : 0;
-}
-
-static bool may_have_unlinked(const struct audit *audit)
-{
-    const struct file_footprint *totals = &audit->file->footprint;
-    double free_bytes =
-        (double)totals->file_bytes - (double)(claimed_bytes_of(totals) + totals->padding_bytes);
-
-    if (audit->file->unreadable_objects > 0 || free_bytes <= 0)
-        return false;
-    return audit->has_references || is_notable(totals, free_bytes - (double)totals->heap.bytes);
+    return (double)free_bytes >=
+           fmin(NOTABLE_FREE_BYTES, NOTABLE_FREE_SHARE * (double)totals->file_bytes);
 }
 
 /* Adds the objects that only references lead to, as h5rewrite would copy them. */
-static int audit_unlinked(struct audit *audit, hid_t file_id)
+static int audit_unlinked(struct audit *audit, const struct inventory *inventory)
 {
-    const struct inventory *inventory = &audit->inventory;
-    if (take_inventory(audit, file_id))
-        return -1;
-
     audit->is_unlinked = true;
     for (size_t i = inventory->linked_count; i < inventory->count; i++) {
         H5_AUTO hid_t id = inventory_open(inventory, i);
         if (visit_object(&audit->walk, inventory->objects[i].path, id))
             return -1;
     }
-    return 0;
+
+    /* Deleted objects that pass for unlinked ones may overlap each other. */
+    struct file_footprint *totals = &audit->file->footprint;
+    uint64_t *parts[] = {&totals->data_bytes, &totals->index_bytes, &totals->metadata_bytes};
+    for (size_t i = 0; i < COUNT_OF(parts) && claimed_bytes_of(totals) > totals->file_bytes; i++)
+        *parts[i] -= min_u64(*parts[i], claimed_bytes_of(totals) - totals->file_bytes);
+    return settle_remainder(audit->file);
 }
 
-/* Adds the attributes' values, and keeps the heap within what no object claims. */
-static int complete_heap(struct audit *audit, hid_t file_id, uint64_t unclaimed_bytes)
+/* For what seems free, and may be unlinked objects or values that a sample has missed. */
+static int look_closer(struct audit *audit, hid_t file_id)
 {
     struct file_footprint *totals = &audit->file->footprint;
+    struct inventory inventory;
 
-    /* Opening every attribute is slow, so it is done only where the answer matters. */
-    if (unclaimed_bytes >= MIN_GLOBAL_HEAP_BYTES &&
-        attribute_owners_measure(&audit->attribute_owners, file_id, &totals->heap))
-        return -1;
-    totals->heap.bytes = min_u64(totals->heap.bytes, unclaimed_bytes);
+    audit->misses_references = inventory_take(&inventory, file_id) ||
+                               inventory_follow_references(&inventory, NULL) ||
+                               inventory.lacks_plugin;
+    if (error_is_hdf5s())
+        error_clear();
 
-    if (!totals->heap.is_sampled || !is_notable(totals, (double)file_footprint_lost_bytes(totals)))
-        return 0;
-    if (take_inventory(audit, file_id) || whole_heap_measure(&audit->inventory, &totals->heap))
-        return -1;
+    if (!audit->misses_references && audit_unlinked(audit, &inventory) == 0) {
+        bool is_short = totals->heap.is_sampled || inventory.count > inventory.linked_count;
+        if (is_short && is_notable(totals, file_footprint_lost_bytes(totals)))
+            (void)whole_heap_measure(&inventory, &totals->heap);
+    }
 
-    totals->heap.is_unknown |= audit->misses_references;
-    totals->heap.bytes = min_u64(totals->heap.bytes, unclaimed_bytes);
-    return 0;
+    inventory_free(&inventory);
+    return error_status() ? -1 : settle_remainder(audit->file);
 }
 
 /* Sets how many bytes nothing accounts for, and what they may be. */
 static int find_remainder(struct audit *audit, hid_t file_id)
 {
     struct file_footprint *totals = &audit->file->footprint;
-    uint64_t claimed_bytes = claimed_bytes_of(totals);
+    if (settle_remainder(audit->file))
+        return -1;
 
-    /* Deleted objects that pass for unlinked ones may overlap each other. */
-    uint64_t excess_bytes = claimed_bytes + totals->padding_bytes -
-                            min_u64(claimed_bytes + totals->padding_bytes, totals->file_bytes);
-    if (audit->is_unlinked && excess_bytes <= totals->data_bytes) {
-        totals->data_bytes -= excess_bytes;
-        claimed_bytes -= excess_bytes;
-    }
-    if (claimed_bytes + totals->padding_bytes > totals->file_bytes)
-        return fail("'%s' is damaged or still being written: "
-                    "its objects claim %s bytes, but it has %s",
-                    audit->file->path,
-                    label_count((double)(claimed_bytes + totals->padding_bytes)).text,
-                    label_count((double)totals->file_bytes).text);
-    totals->remainder_bytes = totals->file_bytes - claimed_bytes;
-    if (complete_heap(audit, file_id, totals->remainder_bytes - totals->padding_bytes))
+    /* Opening every attribute is slow, so it is done only where the answer matters. */
+    uint64_t unclaimed_bytes = totals->remainder_bytes - totals->padding_bytes;
+    if (unclaimed_bytes >= MIN_GLOBAL_HEAP_BYTES &&
+        (attribute_owners_measure(&audit->attribute_owners, file_id, &totals->heap) ||
+         settle_remainder(audit->file)))
+        return -1;
+
+    uint64_t unexplained_bytes =
+        unclaimed_bytes - min_u64(unclaimed_bytes, totals->heap.bytes + totals->heap.doubt_bytes);
+    bool may_hide_more = audit->has_references || is_notable(totals, unexplained_bytes);
+    if (may_hide_more && audit->file->unreadable_objects == 0 && look_closer(audit, file_id))
         return -1;
 
     if (audit->page_bytes) {
@@ -406,8 +394,7 @@ static int run_steps(struct audit *audit)
         return fail_errno("cannot size '%s'", file->path);
     file->footprint.file_bytes = (uint64_t)status.st_size;
 
-    if ((may_have_unlinked(audit) && audit_unlinked(audit, file_id)) ||
-        find_remainder(audit, file_id))
+    if (find_remainder(audit, file_id))
         return -1;
     return judge_file(audit, file_id);
 }
@@ -426,7 +413,6 @@ static int audit_file(struct audited_file *file, const struct storage_profile *s
     int status = run_steps(&audit);
 
     attribute_owners_free(&audit.attribute_owners);
-    inventory_free(&audit.inventory);
     small_things_free(&audit.small);
     listing_count_free(&audit.requests);
     arena_free(&audit.arena);
