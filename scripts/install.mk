@@ -1,7 +1,7 @@
 # make install, uninstall, dist and distcheck.
 ROOT = $(DESTDIR)$(prefix)
 MANUALS = $(if $(HELP2MAN),$(TOOLS:%=$(BUILD)/man/%.1))
-DOCS = README.md $(wildcard doc/*.md doc/examples/*)
+DOCS = README.md CHANGELOG.md $(wildcard doc/*.md doc/examples/*)
 COMPLETIONS = share/bash-completion/completions
 INSTALLED = $(TOOLS:%=bin/%) bin/h5gauge-scaling $(PRELOADED) lib/libgauge.a \
 	include/gauge.h lib/pkgconfig/gauge.pc $(TOOLS:%=share/man/man1/%.1) \
@@ -9,8 +9,8 @@ INSTALLED = $(TOOLS:%=bin/%) bin/h5gauge-scaling $(PRELOADED) lib/libgauge.a \
 
 RELEASE = h5gauge-$(VERSION)
 TARBALL = $(RELEASE).tar.gz
-RELEASED = .ci .clang-format .clang-tidy .gitignore Makefile README.md VERSION bench conda \
-	configure doc lib results/reference scripts tests tools
+RELEASED = .ci .clang-format .clang-tidy .flake8 .gitignore CHANGELOG.md Makefile README.md \
+	VERSION bench conda configure doc lib results/reference scripts tests tools
 
 .PHONY: install uninstall dist distcheck
 all: $(MANUALS)

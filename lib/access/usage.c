@@ -107,5 +107,6 @@ void file_usage_merge(struct file_usage *into, const struct file_usage *from)
     into->reread_bytes += from->reread_bytes;
     into->refills += from->refills;
     into->written |= from->written;
+    into->has_live_readers |= from->has_live_readers;
     into->changed_by_others |= from->changed_by_others;
 }

@@ -54,13 +54,13 @@ static inline uint64_t time_parts_ns(const struct time_parts *time)
 }
 
 /* One of so many equal shares. */
-static inline struct time_parts time_parts_share(const struct time_parts *time, uint64_t shares)
+static inline struct time_parts time_parts_share(const struct time_parts *time, double share)
 {
     return (struct time_parts){
-        .io_ns = time->io_ns / shares,
-        .filters_ns = time->filters_ns / shares,
-        .metadata_ns = time->metadata_ns / shares,
-        .library_ns = time->library_ns / shares,
+        .io_ns = (uint64_t)((double)time->io_ns * share),
+        .filters_ns = (uint64_t)((double)time->filters_ns * share),
+        .metadata_ns = (uint64_t)((double)time->metadata_ns * share),
+        .library_ns = (uint64_t)((double)time->library_ns * share),
     };
 }
 
@@ -177,6 +177,7 @@ struct file_usage {
     uint64_t reread_bytes;  /* of metadata that the process had read before */
     uint64_t refills;       /* the reads that a buffer of READ_AHEAD_BYTES would have made */
     bool written;
+    bool has_live_readers;  /* it was opened for SWMR writing */
     bool changed_by_others; /* while it was in use */
 };
 

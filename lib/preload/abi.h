@@ -32,6 +32,7 @@ enum {
     ABI_SELECTION_HYPERSLAB = 2, /* H5S_SEL_HYPERSLABS */
     ABI_SELECTION_ALL = 3,       /* H5S_SEL_ALL */
     ABI_SELECT_SET = 0,          /* H5S_SELECT_SET */
+    ABI_SWMR_WRITE = 0x20,       /* H5F_ACC_SWMR_WRITE */
     ABI_READ_ONLY = 0,           /* H5F_ACC_RDONLY */
     ABI_WRITABLE = 1,            /* H5F_ACC_RDWR */
     ABI_SWMR = 0x60,             /* H5F_ACC_SWMR_WRITE and H5F_ACC_SWMR_READ */

@@ -30,7 +30,7 @@ load common
 
 # bats test_tags=any-build
 @test "every relative link in the docs leads to a file, and to a heading if it names one" {
-    "$PYTHON" - "$ROOT/README.md" "$ROOT"/doc/*.md <<'END'
+    "$PYTHON" - "$ROOT"/{README,CHANGELOG}.md "$ROOT"/doc/*.md <<'END'
 import pathlib, re, sys
 
 def prose(page):

@@ -284,3 +284,14 @@ with h5py.File("b.h5", "w") as f:
     [ "$(verdict '1 3 1' '3 1 1.9')" = 'H5Dread, unsettled' ]
     [ "$(verdict '0.02 0.02 0.02' '0.045 0.045 0.045')" = 'whole run' ]
 }
+
+@test "a flush's filter time goes to the datasets by what they had waiting" {
+    profile "f = h5py.File('a.h5', 'w', rdcc_nbytes=2**24)
+large = f.create_dataset('large', (10**6,), 'f8', chunks=(10**5,), compression=1)
+small = f.create_dataset('small', (90,), 'f8', compression=1)
+large[:], small[:] = np.arange(10**6), 1
+f.flush()"
+
+    holds '.datasets | map({(.name): .time.filters_s}) | add
+        | .["/large"] > 1000 * .["/small"]' p.json
+}

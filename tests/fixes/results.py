@@ -5,7 +5,7 @@ import unittest.mock
 import h5py
 import numpy
 import readers
-from harness import Fix, in_python, keeps_results, python, run_case, tool
+from harness import Fix, in_c, in_python, keeps_results, python, run_case, tool
 
 
 def masks_without_filling():
@@ -265,6 +265,20 @@ for i in range(2000):
     d.resize(i + 1, axis=0); d[i] = i; d.flush()"""
     assert "flush-per-write" in in_python(program, line="").all_codes
     assert in_python(program, line="f.swmr_mode = True").all_codes == []
+
+    by_flag = """hid_t access = H5Pcreate(H5P_FILE_ACCESS), creation = H5Pcreate(H5P_DATASET_CREATE);
+H5Pset_libver_bounds(access, H5F_LIBVER_LATEST, H5F_LIBVER_LATEST);
+hid_t log = H5Fcreate("c.h5", H5F_ACC_TRUNC | @flag@, H5P_DEFAULT, access);
+hsize_t length = 10000, one = 1;
+H5Pset_chunk(creation, 1, &length), H5Pset_deflate(creation, 4);
+hid_t all = H5Screate_simple(1, &length, NULL), single = H5Screate_simple(1, &one, NULL);
+hid_t steps = H5Dcreate2(log, "x", H5T_NATIVE_HSIZE, all, H5P_DEFAULT, creation, H5P_DEFAULT);
+for (hsize_t at = 0; at < 1000; at++) {
+    H5Sselect_hyperslab(all, H5S_SELECT_SET, &at, NULL, &one, NULL);
+    H5Dwrite(steps, H5T_NATIVE_HSIZE, single, all, H5P_DEFAULT, &at), H5Dflush(steps);
+}"""
+    assert "flush-per-write" in in_c(by_flag, flag="0").all_codes
+    assert "flush-per-write" not in in_c(by_flag, flag="H5F_ACC_SWMR_WRITE").all_codes
 
     reader = """d = h5py.File('a.h5', swmr=True)['x']
 for i in range(5000): d.refresh(), d[-1]"""

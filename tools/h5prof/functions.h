@@ -62,11 +62,11 @@ enum call_kind {
 #define FILE_FUNCTIONS(X) \
     TWINS(X, hid_t, H5Fopen, H5Fopen_async, CALL_OPEN_FILE, \
           (const char *name, unsigned flags, hid_t list), \
-          (name, flags, list), .name = name, .access_list = &list, \
-          .only_reads = flags == ABI_READ_ONLY) \
+          (name, flags, list), .name = name, .access_list = &list, .file_flags = flags) \
     TWINS(X, hid_t, H5Fcreate, H5Fcreate_async, CALL_OPEN_FILE, \
           (const char *name, unsigned flags, hid_t creation, hid_t list), \
-          (name, flags, creation, list), .name = name, .access_list = &list) \
+          (name, flags, creation, list), .name = name, .access_list = &list, \
+          .file_flags = flags | ABI_WRITABLE) \
     TWINS(X, herr_t, H5Fflush, H5Fflush_async, CALL_FLUSH_FILE, (hid_t id, int scope), \
           (id, scope), .id = id) \
     TWINS_ON_ID(X, H5Fclose, CALL_CLOSE)

@@ -122,6 +122,14 @@ static bool recreates_files(const struct profile *profile)
            written_files;
 }
 
+static bool writes_for_live_readers(const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->files.count; i++)
+        if (profile->files.items[i].usage.has_live_readers)
+            return true;
+    return calls_of(profile, FUNCTION_H5Fstart_swmr_write) > 0;
+}
+
 struct run_time run_time_of(const struct profile *profile, double elapsed_s)
 {
     double threads_s = (double)time_parts_ns(&profile->time) / NS_PER_S;
@@ -134,7 +142,7 @@ struct run_time run_time_of(const struct profile *profile, double elapsed_s)
                 .hdf5_scale = threads_s > 0 ? hdf5_s / threads_s : 1,
                 .program_scale = 1 / working.at_once,
                 .program_s = elapsed_s - hdf5_s,
-                .writes_for_live_readers = calls_of(profile, FUNCTION_H5Fstart_swmr_write) > 0,
+                .writes_for_live_readers = writes_for_live_readers(profile),
                 .recreates_files = recreates_files(profile)},
         .whole_s = whole_s,
         .calling_s = fmin(elapsed_s, fmax(hdf5_s, working.covered_s)),

@@ -12,7 +12,7 @@ struct arguments {
     hid_t id;
     const char *name;
     hid_t link_place;    /* where H5Olink puts it */
-    bool only_reads;     /* of a file that is opened, and not for SWMR */
+    unsigned file_flags; /* of one that is opened or created */
     hid_t creation_list; /* of a dataset */
     hid_t *access_list;  /* which cache_override_begin replaces */
 
@@ -32,8 +32,6 @@ struct call_requests {
     bool wrote;
 };
 
-/* Reused from call to call: reset() in call.c must set every field that is read before it is set.
- */
 /* A cache as HDF5's property lists have it. */
 struct list_cache {
     size_t slots;
@@ -48,6 +46,8 @@ struct cache_override {
     struct list_cache programs;
 };
 
+/* Reused from call to call: reset() in call.c must set every field that is read before it is set.
+ */
 struct call {
     struct hdf5_library *library;
     const void *caller;

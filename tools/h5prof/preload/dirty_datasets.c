@@ -4,8 +4,16 @@
 
 static struct open_dataset *first_dirty;
 
-void dirty_datasets_add(struct open_dataset *dataset)
+/* What a flush writes for a dataset's header and index, whatever its data. */
+#define METADATA_BYTES 512
+
+/* Data waits for a flush only in the chunk cache, and as whole chunks. */
+void dirty_datasets_add(struct open_dataset *dataset, uint64_t bytes, uint64_t cache_bytes)
 {
+    uint64_t chunk_bytes = dataset->traits.chunk_bytes;
+    uint64_t before = dataset->dirty_link ? dataset->dirty_bytes : 0;
+    dataset->dirty_bytes = chunk_bytes > cache_bytes ? 0 : min_u64(before + bytes, cache_bytes);
+
     if (dataset->dirty_link || dataset->id_count == 0)
         return;
 
@@ -65,28 +73,37 @@ static bool is_for(const struct call *flush, const struct open_dataset *dataset)
            dataset->location.file_number == flush->file_number;
 }
 
+static double weight_of(const struct open_dataset *dataset)
+{
+    uint64_t bytes = dataset->dirty_bytes;
+
+    return METADATA_BYTES + (double)(bytes > 0 ? max_u64(bytes, dataset->traits.chunk_bytes) : 0);
+}
+
 void dirty_datasets_file_flushed(const struct call *flush)
 {
     struct ledger *ledger = recorder_lock();
     if (!ledger)
         return;
 
-    uint64_t count = 0;
-    uint64_t filtered = 0;
+    double weight = 0;
+    double filtered_weight = 0;
     for (const struct open_dataset *each = first_dirty; each; each = each->next_dirty) {
-        count += is_for(flush, each) ? 1 : 0;
-        filtered += is_for(flush, each) && each->traits.filtered ? 1 : 0;
+        weight += is_for(flush, each) ? weight_of(each) : 0;
+        filtered_weight += is_for(flush, each) && each->traits.filtered ? weight_of(each) : 0;
     }
 
     struct open_dataset *next;
-    for (struct open_dataset *each = first_dirty; each && count > 0; each = next) {
+    for (struct open_dataset *each = first_dirty; each; each = next) {
         next = each->next_dirty;
         if (!is_for(flush, each))
             continue;
 
-        struct time_parts share = time_parts_share(&flush->time, count);
+        struct time_parts share = time_parts_share(&flush->time, weight_of(each) / weight);
         share.filters_ns =
-            each->traits.filtered ? flush->time.filters_ns / max_u64(1, filtered) : 0;
+            each->traits.filtered
+                ? time_parts_share(&flush->time, weight_of(each) / filtered_weight).filters_ns
+                : 0;
         count_flush(ledger, each, time_parts_ns(&share), &share);
     }
     recorder_unlock();

@@ -7,7 +7,7 @@
 
 /* These need the ledger's lock. */
 
-void dirty_datasets_add(struct open_dataset *dataset);
+void dirty_datasets_add(struct open_dataset *dataset, uint64_t bytes, uint64_t cache_bytes);
 void dirty_datasets_remove(struct open_dataset *dataset);
 
 /* These take the lock themselves. */

@@ -112,6 +112,7 @@ void file_activity_count(struct ledger **ledger, const struct call *call, ledger
         return;
 
     add_by_topic(file, call, site);
+    file->usage.has_live_readers |= call->file_access.has_live_readers;
     if (call->requests.count == 0)
         return;
 

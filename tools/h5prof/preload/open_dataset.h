@@ -41,6 +41,7 @@ struct open_dataset {
     /* For dirty_datasets.c. The link is what points to it, and is NULL unless it is dirty. */
     struct open_dataset *next_dirty;
     struct open_dataset **dirty_link;
+    uint64_t dirty_bytes;
 
     char *name;                    /* NULL while it is nameless */
     struct inspection *inspection; /* from session_inspect; it never changes once it is set */

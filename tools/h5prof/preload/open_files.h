@@ -7,7 +7,7 @@
 
 /* What a file's flags and access list asked for. */
 struct file_access {
-    bool only_reads;
+    bool only_reads, has_live_readers;
     bool has_page_buffer;
     struct cache cache; /* all 0 if it is not known */
 };

@@ -114,7 +114,7 @@ static void count_write(struct ledger_entry *entry, const struct transfer *trans
 
     usage->writes++;
     usage->requested_written_bytes += bytes;
-    dirty_datasets_add(dataset);
+    dirty_datasets_add(dataset, bytes, entry->conditions.cache.bytes);
 }
 
 /* It can be compared with the time at which a file was changed. */
@@ -401,7 +401,7 @@ static void count_part(const struct call *call, const struct arguments *argument
     struct call part = *call;
     part.ns /= arguments->count;
     part.selecting_ns /= arguments->count;
-    part.time = time_parts_share(&call->time, arguments->count);
+    part.time = time_parts_share(&call->time, 1 / (double)arguments->count);
     count_dataset(&part, dataset, arguments, which, selection_text);
 
     struct ledger *ledger = recorder_lock();
