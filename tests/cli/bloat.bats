@@ -32,7 +32,8 @@ for n in range(6000): f.create_group(f'{n:04}').attrs['note'] = 'x' * (10**7 if 
     for file in table.h5 attributes.h5; do
         overhead --file $file --format json |
             holds '[.findings[] | select(.code == "free-space")] == []
-                and (.files[0].remainder_parts | .variable_length_bytes > 1e7 and .free_bytes < 1e6)'
+                and (.files[0].remainder_parts | .variable_length_bytes > 1e7
+                    and .free_bytes < 1e6)'
     done
 }
 

@@ -2,11 +2,13 @@
 # Chunks that are not as HDF5 itself would have written them, and plugins that go wrong.
 load common
 load rewriting
+stderr=''
 
 # with_faulty_plugin: a.h5 has /x under the filter of tests/shims/faulty_plugin.c, which is found.
 with_faulty_plugin() {
     py "with h5py.File('a.h5', 'w') as f:
-    d = f.create_dataset('x', (30, 8), 'i8', chunks=(8, 8), compression=400, allow_unknown_filter=True)
+    d = f.create_dataset('x', (30, 8), 'i8', chunks=(8, 8), compression=400,
+                         allow_unknown_filter=True)
     rows = np.arange(256).reshape(32, 8)
     for at in range(0, 30, 8): d.id.write_direct_chunk((at, 0), rows[at:at + 8].tobytes())"
 
@@ -160,7 +162,8 @@ for kind in 'u1', 'i1', '>i2', 'i8':
 for d in h5py.File('b.h5').values():
     chunks = [d.id.read_direct_chunk((at,)) for at in (0, 12, 24)]
     assert {mask for mask, _ in chunks} == {0, 1}, d.name
-    assert all(mask or zlib.decompress(stored)[0] < 8 * d.dtype.itemsize for mask, stored in chunks)"
+    assert all(mask or zlib.decompress(stored)[0] < 8 * d.dtype.itemsize
+               for mask, stored in chunks)"
 }
 
 @test "cells that HDF5 was told not to fill get the fill value once they are stored" {

@@ -103,9 +103,9 @@ with h5py.File('other.h5', 'w') as f: f['g/back'] = h5py.ExternalLink('a.h5', 'x
     mkdir empty
     mv run1/source.h5 run1/link.h5 empty
 
-    HDF5_VDS_PREFIX=\${ORIGIN}/../run1 rewrite empty/source.h5 run2/copy.h5
-    HDF5_VDS_PREFIX=\${ORIGIN}/../run1 reads run2/copy.h5 x '[1] * 6'
-    HDF5_VDS_PREFIX=\${ORIGIN}/../run1 refused_early 1 'no longer resolve' empty/source.h5 copy.h5
+    HDF5_VDS_PREFIX=\$\{ORIGIN\}/../run1 rewrite empty/source.h5 run2/copy.h5
+    HDF5_VDS_PREFIX=\$\{ORIGIN\}/../run1 reads run2/copy.h5 x '[1] * 6'
+    HDF5_VDS_PREFIX=\$\{ORIGIN\}/../run1 refused_early 1 'no longer resolve' empty/source.h5 copy.h5
     HDF5_EXT_PREFIX=/absent:$PWD/run1 rewrite empty/link.h5 run2/copy.h5 --force
     HDF5_EXT_PREFIX=/absent:$PWD/run1 reads run2/copy.h5 x '[1] * 6'
 }
@@ -116,7 +116,7 @@ with h5py.File('other.h5', 'w') as f: f['g/back'] = h5py.ExternalLink('a.h5', 'x
 h5py.File('old/a.h5', 'w').create_dataset('x', (9,), 'i8', external=[('raw', 0, 72)])"
 
     refused_early 1 "raw file 'raw' would no longer resolve" old/a.h5 new/a.h5
-    export HDF5_EXTFILE_PREFIX=\${ORIGIN}
+    export HDF5_EXTFILE_PREFIX=\$\{ORIGIN\}
     refused_early 1 "raw file 'raw' would no longer resolve" old/a.h5 new/a.h5
     head -c 72 /dev/zero >new/raw
     refused_early 1 'their bytes differ' old/a.h5 new/a.h5

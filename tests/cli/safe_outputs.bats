@@ -8,7 +8,8 @@ need_root() { [ "$(id -u)" = 0 ] || skip 'only root can be other users'; }
 need_lists() {
     need_root
     command -v setfacl >/dev/null || skip 'there is no setfacl'
-    touch probe && setfacl -m u:1:r probe 2>/dev/null || skip 'this file system has no ACLs'
+    touch probe
+    setfacl -m u:1:r probe 2>/dev/null || skip 'this file system has no ACLs'
 }
 
 # readers FILE: which of the users 1001 to 1004 the kernel lets read it. Each has a group of that

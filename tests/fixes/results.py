@@ -266,7 +266,8 @@ for i in range(2000):
     assert "flush-per-write" in in_python(program, line="").all_codes
     assert in_python(program, line="f.swmr_mode = True").all_codes == []
 
-    by_flag = """hid_t access = H5Pcreate(H5P_FILE_ACCESS), creation = H5Pcreate(H5P_DATASET_CREATE);
+    by_flag = """hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
 H5Pset_libver_bounds(access, H5F_LIBVER_LATEST, H5F_LIBVER_LATEST);
 hid_t log = H5Fcreate("c.h5", H5F_ACC_TRUNC | @flag@, H5P_DEFAULT, access);
 hsize_t length = 10000, one = 1;
