@@ -150,10 +150,10 @@ int check_copy(struct survey *survey, int fd, uint64_t seed, struct outcome *out
     struct leads leads = {.survey = survey};
     struct checking checking = {
         .survey = survey,
-        .comparison = {{survey->file, survey->input},
-                       {file, survey->output},
-                       &leads,
-                       &survey->inventory.remains},
+        .comparison = {.original = {survey->file, survey->input},
+                       .copy = {file, survey->output},
+                       .leads = &leads,
+                       .remains = &survey->inventory.remains},
         .seed = seed,
         .outcome = outcome,
     };
