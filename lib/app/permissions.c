@@ -95,14 +95,24 @@ static int limit_by_folders(const char *original, const char *copy, struct permi
     return 0;
 }
 
-int permissions_for_copy(const char *original, const char *copy, struct permissions *permissions)
+int permissions_for_copy(const struct names *originals, const char *copy,
+                         struct permissions *permissions)
 {
-    if (permissions_read(original, permissions) <= 0)
-        return fail_errno("cannot read the permissions of '%s'", original);
+    if (permissions_read(originals->texts[0], permissions) <= 0)
+        return fail_errno("cannot read the permissions of '%s'", originals->texts[0]);
+
+    for (size_t i = 0; i < originals->count; i++) {
+        ARENA_SCOPE;
+        struct permissions original;
+        if (permissions_read(originals->texts[i], &original) <= 0 ||
+            limit_by_folders(originals->texts[i], copy, permissions))
+            return fail_errno("cannot read the permissions of '%s'", originals->texts[i]);
+        permissions->mode &= bits_within(permissions, &original);
+    }
 
     struct permissions replaced;
     int replaces = permissions_read(copy, &replaced);
-    if (replaces < 0 || limit_by_folders(original, copy, permissions))
+    if (replaces < 0)
         return -1;
     if (replaces)
         permissions->mode &= bits_within(permissions, &replaced);

@@ -3,7 +3,7 @@
 #ifndef APP_PERMISSIONS_H
 #define APP_PERMISSIONS_H
 
-#include <sys/types.h>
+#include "base/names.h"
 
 struct permissions {
     gid_t group;
@@ -17,9 +17,11 @@ struct permissions {
 /* Gives 1, 0 if there is no such file, or -1. */
 int permissions_read(const char *path, struct permissions *permissions);
 
-/* Those for a copy of `original` at the path `copy`. They are no wider than the original's, than
- * the folders above it allow, than those of a file that the copy replaces, or than the umask. */
-int permissions_for_copy(const char *original, const char *copy, struct permissions *permissions);
+/* Those for a copy of the first of the originals, with data from the others. They are no wider than
+ * any original's, than the folders above those allow, than those of a file that the copy replaces,
+ * or than the umask. */
+int permissions_for_copy(const struct names *originals, const char *copy,
+                         struct permissions *permissions);
 
 /* Gives them to a file that only its owner could use so far. Where it cannot have that group or
  * list, it gets what all of those had in common. `path` is for messages. */

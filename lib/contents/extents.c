@@ -9,6 +9,7 @@
 
 #define LEAST_HEADER_BYTES 12
 #define LEAST_SUPERBLOCK_BYTES 24
+#define GUESSED_READ_BYTES 512 /* HDF5 reads so much of a header before it knows the size */
 
 /* Counted from the superblock, as addresses are. */
 struct extent {
@@ -79,7 +80,8 @@ static void visit_read(void *context, const struct driver_read *read)
     const struct extent_visit *visit = context;
 
     if (read->address >= visit->user_block_bytes)
-        (void)visit_extent(visit, read->address - visit->user_block_bytes, 1);
+        (void)visit_extent(visit, read->address - visit->user_block_bytes,
+                           read->bytes > GUESSED_READ_BYTES && !read->is_raw ? read->bytes : 1);
 }
 
 static int load_header(hid_t file, uint64_t address)
@@ -91,16 +93,19 @@ static int load_header(hid_t file, uint64_t address)
     return error_status() ? -1 : 0;
 }
 
-static int visit_linked_headers(struct extent_visit *visit, const struct inventory *inventory)
+static int visit_linked_metadata(struct extent_visit *visit, const struct inventory *inventory)
 {
     struct io_counts counts = {.on_read = visit_read, .context = visit};
     H5_AUTO hid_t file = input_open_apart(inventory->file, &counts);
     if (file < 0 || h5_size_metadata_cache(file, inventory->cache_bytes))
         return -1;
 
-    for (size_t i = 0; i < inventory->linked_count; i++)
-        if (load_header(file, inventory->objects[i].address))
-            return -1;
+    for (size_t i = 0; i < inventory->linked_count; i++) {
+        struct object_size size;
+        H5_AUTO hid_t id = h5_open_address(file, inventory->objects[i].address);
+        if (id < 0 || h5_object_size(id, &size))
+            return h5_fail("cannot open '%.200s'", inventory->objects[i].path);
+    }
     return 0;
 }
 
@@ -179,7 +184,7 @@ int extents_of_linked(struct extents *extents, const struct inventory *inventory
         if (visit_object(&visit, inventory, i))
             return error_locate("'%.200s'", inventory->objects[i].path);
 
-    if (visit_linked_headers(&visit, inventory) ||
+    if (visit_linked_metadata(&visit, inventory) ||
         visit_extent(&visit, 0, LEAST_SUPERBLOCK_BYTES) ||
         visit_extent(&visit, file_bytes - user_block_bytes, UINT64_MAX))
         return -1;

@@ -1,4 +1,4 @@
-/* The stretches of a file that objects are sure to take: their headers, and their raw data. */
+/* The stretches of a file that objects are sure to take: their headers, indexes and raw data. */
 #ifndef CONTENTS_EXTENTS_H
 #define CONTENTS_EXTENTS_H
 

@@ -172,6 +172,7 @@ void inventory_free(struct inventory *inventory)
     free(inventory->links.items);
     map_free(&inventory->remains);
     names_free(&inventory->unreadable);
+    names_free(&inventory->dropped);
     names_free(&inventory->foreign_files);
     map_free(&inventory->indexes);
     arena_free(&inventory->arena);

@@ -31,8 +31,9 @@ struct inventory {
     uint64_t cache_bytes; /* of the metadata cache that suits the file, and that it is left with */
 
     /* These come from inventory_follow_references. */
-    struct map remains;         /* a set of the addresses that lead to no object */
-    struct names unreadable;    /* the names of those that may have been live ones */
+    struct map remains;      /* a set of the addresses that lead to no object */
+    struct names unreadable; /* the names of those that may have been live ones */
+    struct names dropped;
     struct names foreign_files; /* that references of HDF5 1.12 name */
     bool lacks_plugin;          /* and so some references could not be read */
 
@@ -47,8 +48,9 @@ struct inventory {
 int inventory_take(struct inventory *inventory, hid_t file);
 
 /* Adds the rest. Unless `decoding` is NULL, an unlinked dataset counts only if its chunks decode.
- */
-int inventory_follow_references(struct inventory *inventory, const struct resources *decoding);
+ * With `drops`, all unlinked objects but the types in use are taken for remains. */
+int inventory_follow_references(struct inventory *inventory, const struct resources *decoding,
+                                bool drops);
 
 /* For that: the first adds an object with all that its links lead to, and the second takes back the
  * objects from that index on. */

@@ -15,15 +15,16 @@
 struct reference_search {
     struct inventory *inventory;
     const struct resources *decoding;
+    bool drops;
 
     /* The addresses that were met, and are not in the inventory yet. */
     uint64_t *waiting;
     size_t waiting_count, waiting_capacity;
     struct map waiting_set;
 
-    struct extents linked; /* empty until they are needed */
-    bool is_on_trial;      /* the object may be remains, so all of it is read */
-    bool has_bad_data;
+    struct extents linked;         /* empty until they are needed */
+    bool is_on_trial;              /* the object may be remains, so all of it is read */
+    uint64_t last_read;            /* the address that HDF5 last read at */
     const struct value_plan *plan; /* of the dataset that is being read */
 };
 
@@ -116,7 +117,6 @@ static int search_store(struct reference_search *search, const struct store *sto
         search->inventory->lacks_plugin |= reader.plan->has_references;
     } else if (result == 0) {
         result = values_visit_stored(&reader, store, search_box, search, NULL);
-        search->has_bad_data = result != 0;
     }
     return value_reader_close(&reader) ? -1 : result;
 }
@@ -130,8 +130,7 @@ static int try_to_decode(struct reference_search *search, const struct store *st
         return 0;
 
     uint64_t no_sum;
-    search->has_bad_data = store_sum_values(store, search->decoding, NULL, NULL, &no_sum) != 0;
-    return search->has_bad_data ? -1 : 0;
+    return store_sum_values(store, search->decoding, NULL, NULL, &no_sum);
 }
 
 static int search_dataset(struct reference_search *search, uint64_t address)
@@ -173,8 +172,8 @@ static int search_object(struct reference_search *search, size_t index)
     return must_read ? search_dataset(search, object.address) : 0;
 }
 
-/* Adds the object with all that its links lead to. Gives 1, 0 if some of that lies in a linked
- * object, or -1. */
+/* Adds the object with all that its links lead to. Gives 1; 0 if it does not open, or some of that
+ * lies in a linked object; or -1. */
 static int try_to_add(struct reference_search *search, uint64_t address)
 {
     struct inventory *inventory = search->inventory;
@@ -183,8 +182,14 @@ static int try_to_add(struct reference_search *search, uint64_t address)
         return 0;
 
     H5_AUTO hid_t id = reference_open(inventory->file, address);
-    if (id < 0)
-        return h5_fail("cannot open it");
+    if (id < 0) {
+        h5_record("cannot open it");
+        if (!error_is_hdf5s() || error_is_newer_format())
+            return -1;
+
+        error_clear();
+        return 0;
+    }
     if (h5_close(&id) || inventory_add_unlinked(inventory, address))
         return -1;
 
@@ -212,9 +217,8 @@ static bool has_checksum(const struct reference_search *search, uint64_t address
            strcmp(start, CHECKED_HEADER_SIGNATURE) == 0;
 }
 
-/* Where HDF5 cannot make out an object's structure, something else has been written over it. What
- * fails only in its data, at a limit of ours or for a newer format may just as well be live. */
-static int forgive_remains(struct reference_search *search, uint64_t address, bool hdf5_has_failed)
+/* What opens but cannot be read may be live and damaged, unless HDF5 gave up in a linked object. */
+static int forgive_remains(struct reference_search *search, uint64_t address)
 {
     ARENA_SCOPE;
     const char *name = unlinked_name(address);
@@ -223,7 +227,7 @@ static int forgive_remains(struct reference_search *search, uint64_t address, bo
     if (error_is_newer_format() && has_checksum(search, address))
         return error_locate("'%s'", name);
 
-    bool may_be_live = search->has_bad_data || !hdf5_has_failed || error_is_newer_format();
+    bool may_be_live = !extents_have(&search->linked, search->last_read);
     if (may_be_live && names_add(&search->inventory->unreadable, name) < 0)
         return -1;
     error_clear();
@@ -236,13 +240,12 @@ static int admit(struct reference_search *search, uint64_t address)
     struct inventory *inventory = search->inventory;
     size_t first_object = inventory->count;
     size_t first_waiting = search->waiting_count;
-    uint64_t hdf5_failures = h5_failure_count();
-    search->has_bad_data = false;
 
     int added = try_to_add(search, address);
-    if (added > 0)
+    if (added > 0 && !search->drops)
         return 1;
-    if (added < 0 && forgive_remains(search, address, h5_failure_count() > hdf5_failures))
+    if (added > 0 ? names_add(&inventory->dropped, inventory->objects[first_object].path) < 0
+                  : added < 0 && forgive_remains(search, address))
         return -1;
 
     inventory_take_back(inventory, first_object);
@@ -251,9 +254,16 @@ static int admit(struct reference_search *search, uint64_t address)
     return set_add(&inventory->remains, address) < 0 ? -1 : 0;
 }
 
-static hid_t open_apart(const struct inventory *inventory, hid_t file)
+static void note_read(void *context, const struct driver_read *read)
 {
-    hid_t apart = input_open_apart(file, NULL);
+    struct reference_search *search = context;
+
+    search->last_read = read->address - search->linked.user_block_bytes;
+}
+
+static hid_t open_apart(const struct inventory *inventory, hid_t file, struct io_counts *counts)
+{
+    hid_t apart = input_open_apart(file, counts);
 
     if (apart >= 0 && h5_size_metadata_cache(apart, inventory->cache_bytes))
         (void)h5_close(&apart);
@@ -269,6 +279,7 @@ static int try_waiting(struct reference_search *search)
         return -1;
 
     hid_t file = inventory->file;
+    struct io_counts counts = {.on_read = note_read, .context = search};
     H5_AUTO hid_t apart = H5I_INVALID_HID;
     int result = 0;
     search->is_on_trial = true;
@@ -277,7 +288,7 @@ static int try_waiting(struct reference_search *search)
         if (inventory_find(inventory, search->waiting[i]) != NO_OBJECT)
             continue;
         if (apart < 0)
-            inventory->file = apart = open_apart(inventory, file);
+            inventory->file = apart = open_apart(inventory, file, &counts);
 
         result = apart < 0 ? -1 : admit(search, search->waiting[i]);
         if (result == 0)
@@ -298,9 +309,10 @@ static int search_all(struct reference_search *search)
     return search->waiting_count > 0 ? try_waiting(search) : 0;
 }
 
-int inventory_follow_references(struct inventory *inventory, const struct resources *decoding)
+int inventory_follow_references(struct inventory *inventory, const struct resources *decoding,
+                                bool drops)
 {
-    struct reference_search search = {.inventory = inventory, .decoding = decoding};
+    struct reference_search search = {.inventory = inventory, .decoding = decoding, .drops = drops};
     int result = search_all(&search);
 
     free(search.waiting);

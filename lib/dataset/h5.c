@@ -12,7 +12,6 @@
 #define MAX_REASON_BYTES 128
 
 static void (*log_line)(const char *line);
-static _Thread_local uint64_t failure_count;
 
 int h5_start(void (*log)(const char *line))
 {
@@ -83,7 +82,6 @@ static herr_t take_cause(unsigned depth, const H5E_error2_t *entry, void *contex
 void h5_record(const char *format, ...)
 {
     ARENA_SCOPE;
-    failure_count += error_status() ? 0 : 1;
 
     struct label cause = {""};
     if (H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, take_cause, &cause) < 0 || !*cause.text)
@@ -93,11 +91,6 @@ void h5_record(const char *format, ...)
     va_start(arguments, format);
     (void)fail("%s: %s", text_vformat(format, arguments), cause.text);
     va_end(arguments);
-}
-
-uint64_t h5_failure_count(void)
-{
-    return failure_count;
 }
 
 bool error_is_hdf5s(void)

@@ -25,9 +25,6 @@ const char *h5_version(void);
 void h5_record(const char *format, ...) PRINTF_LIKE(1);
 #define h5_fail(...) (h5_record(__VA_ARGS__), -1)
 
-/* How many of this thread's failures have begun there, and not at a check of ours. */
-uint64_t h5_failure_count(void);
-
 /* Whether the recorded failure is HDF5's own complaint, as about a damaged object, and not a failed
  * system call or allocation. */
 bool error_is_hdf5s(void);

@@ -4,6 +4,11 @@
 
 #include <limits.h>
 
+static uint64_t highest_bit(const struct datatype *type)
+{
+    return UINT64_C(1) << (CHAR_BIT * max_u64(1, type->bytes) - 1);
+}
+
 /* As an unsigned number that keeps the order. NULL is an element of zeros. */
 static uint64_t rank_of(const struct datatype *type, const uint8_t *element)
 {
@@ -11,7 +16,7 @@ static uint64_t rank_of(const struct datatype *type, const uint8_t *element)
 
     for (size_t i = 0; element && i < type->bytes; i++)
         value = value << CHAR_BIT | element[type->big_endian ? i : type->bytes - 1 - i];
-    return type->is_signed ? value ^ UINT64_C(1) << (CHAR_BIT * type->bytes - 1) : value;
+    return type->is_signed ? value ^ highest_bit(type) : value;
 }
 
 bool scale_offset_gains_nothing(const struct store *store, uint64_t number, struct span plain)
@@ -42,7 +47,7 @@ bool scale_offset_gains_nothing(const struct store *store, uint64_t number, stru
         least = min_u64(least, value);
         most = max_u64(most, value);
     }
-    return least <= most && most - least >= (UINT64_C(1) << (CHAR_BIT * type->bytes - 1)) - 1;
+    return least <= most && most - least >= highest_bit(type) - 1;
 }
 
 int scale_offset_put_without(const struct store *store, uint64_t number, struct span plain)

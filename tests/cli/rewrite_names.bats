@@ -83,9 +83,37 @@ with h5py.File('old/a.h5', 'w') as f:
     rewrite --into new old/a.h5 old/parts/*
 
     rm -r old
+    mkdir -p old/parts && cp new/0.h5 old/parts/1.h5
     reads new/a.h5 series '[0, 0, 1, 1]'
     reads new/a.h5 one '[9, 9]'
     reads new/a.h5 absolute '[1, 1]'
+}
+
+@test "so do those whose names hold only from a folder above" {
+    mkdir data
+    py_more "with h5py.File('data/a.h5', 'w') as f:
+    f['d'], f['link'] = [1, 2], h5py.ExternalLink('data/b.h5', 'd')
+    add_virtual(f, 'own', './data/a.h5', 'd', 2)
+with h5py.File('data/b.h5', 'w') as f: f['d'] = [3]"
+
+    cd data
+    rewrite --into new a.h5 b.h5
+    rm a.h5 b.h5
+    reads new/a.h5 own '[1, 2]'
+    reads new/a.h5 link '[3]'
+}
+
+@test "a run that fails leaves no copy that lacks another" {
+    runs
+    py "with h5py.File('run1/data.h5', 'a') as f:
+    f.create_dataset('bad', (9,), 'i4', compression=1).id.write_direct_chunk((0,), b'noise')"
+    refused_early 1 damaged --into new run1/{source,data}.h5
+
+    py "h5py.File('run1/data.h5', 'a')['back'] = h5py.ExternalLink('link.h5', '/')"
+    refused_early 1 damaged --into new run1/{data,link}.h5
+
+    rewrite --into new run2/{source,data}.h5
+    holds '[.files[].file] == ["run2/source.h5", "run2/data.h5"]' result.json
 }
 
 @test "a copy that another file would lead back to its original is refused" {
@@ -116,12 +144,18 @@ with h5py.File('other.h5', 'w') as f: f['g/back'] = h5py.ExternalLink('a.h5', 'x
 h5py.File('old/a.h5', 'w').create_dataset('x', (9,), 'i8', external=[('raw', 0, 72)])"
 
     refused_early 1 "raw file 'raw' would no longer resolve" old/a.h5 new/a.h5
+    head -c 72 /dev/zero >raw
+    refused_early 1 'not the one beside it' old/a.h5 own.h5 --chunk 4
+
     export HDF5_EXTFILE_PREFIX=\$\{ORIGIN\}
     refused_early 1 "raw file 'raw' would no longer resolve" old/a.h5 new/a.h5
     head -c 72 /dev/zero >new/raw
     refused_early 1 'their bytes differ' old/a.h5 new/a.h5
 
+    chmod 600 old/raw
     rewrite old/a.h5 own.h5 --chunk 4
+    [ "$(stat -c %a own.h5)" = 600 ]
+
     cp old/raw new
     rewrite old/a.h5 new/a.h5
     rm -r old

@@ -29,6 +29,21 @@ assert inner.compression == 'gzip' and (inner[:] == np.arange(10**5)).all()"
     done
 }
 
+@test "a deleted dataset that its dimension scale refers to is kept, unless it is to be dropped" {
+    py "with h5py.File('a.h5', 'w') as f:
+    f['x'] = np.arange(1e4)
+    f['x'].make_scale('x')
+    f.create_dataset('gone', data=np.arange(1e4) ** 3, scaleoffset=2).dims[0].attach_scale(f['x'])
+    f['after'] = np.ones(9999)
+with h5py.File('a.h5', 'a') as f: del f['gone']"
+    rewrite a.h5 kept.h5 --chunk 100
+    holds 'any(.notes[]; test("deleted object can look the same; --drop-unlinked"))' result.json
+
+    doubted 'is lost unless it was deleted' a.h5 b.h5 --drop-unlinked
+    holds '[.results[].name] == ["/after", "/x"]' result.json
+    py "assert not h5py.File('b.h5')['x'].attrs['REFERENCE_LIST'][0][0]"
+}
+
 @test "the audit counts them as data" {
     nested a.h5
     overhead --file a.h5 --format json >audit.json
@@ -71,12 +86,20 @@ assert f[f.attrs['r']][9] == 7"
     "$PYTHON" -B "$ROOT/tests/rewrite/random_deletions.py" 20 10
 }
 
-@test "an unlinked dataset that does not decode is named, and the copy is not called verified" {
+@test "an unlinked dataset that cannot be read is named, and the copy is not called verified" {
     py_more "with h5py.File('a.h5', 'w') as f:
     d = unlinked(f.create_dataset(None, data=np.arange(9000), chunks=(3000,), compression=1))
     d.id.write_direct_chunk((3000,), b'noise')
     f.attrs['r'] = d.ref"
 
+    doubted 'cannot be read, so it was deleted or is damaged' a.h5 b.h5
+
+    py_more "import pathlib
+with h5py.File('a.h5', 'w') as f:
+    d = unlinked(f.create_dataset(None, data=np.arange(9000)))
+    d.attrs['text'], f.attrs['r'] = 'in the heap', d.ref
+path = pathlib.Path('a.h5')
+path.write_bytes(path.read_bytes().replace(b'GCOL', b'????'))"
     doubted 'cannot be read, so it was deleted or is damaged' a.h5 b.h5
 }
 

@@ -72,8 +72,21 @@ static int check_plan_fits(const struct dataset_rule *rule, const struct dataset
                 label_shape(&dataset->layout.shape, "x").text, type.text);
 }
 
-static const char *why_nothing_can_change(const struct dataset *dataset)
+static bool is_plain_to_rewrite(const struct dataset *dataset)
 {
+    for (size_t i = 0; i < dataset->filters.count; i++)
+        if (filter_is_lossy(&dataset->filters.items[i]))
+            return false;
+    return dataset->storage != STORAGE_EXTERNAL && !input_missing_filter(&dataset->filters);
+}
+
+static const char *why_nothing_can_change(const struct deciding *deciding)
+{
+    const struct dataset *dataset = deciding->before;
+
+    if (deciding->surveyed->object >= deciding->survey->inventory.linked_count &&
+        !is_plain_to_rewrite(dataset))
+        return "it may have been deleted, and has a lossy filter, a missing plugin or raw files";
     if (dataset->layout.shape.rank == 0)
         return dataset->null_space ? "it has no elements" : "it is a scalar";
     if (dataset->storage == STORAGE_VIRTUAL)
@@ -131,7 +144,7 @@ static int apply_layout_rule(struct deciding *deciding, const struct dataset_rul
     if (is_as_asked)
         return 0;
 
-    const char *reason = why_nothing_can_change(before);
+    const char *reason = why_nothing_can_change(deciding);
     if (!reason)
         reason = why_not_in(deciding, &chunk);
     if (reason)
@@ -206,7 +219,7 @@ static int apply_filter_rule(struct deciding *deciding, const struct dataset_rul
     if (are_named_alike(&filters, &before->filters))
         return 0;
 
-    const char *reason = why_nothing_can_change(before);
+    const char *reason = why_nothing_can_change(deciding);
     if (!reason && filters.count > 0)
         reason = why_not_filtered(deciding, &filters);
     if (reason)

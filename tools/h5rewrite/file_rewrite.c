@@ -34,7 +34,7 @@ static int store(const struct survey *survey, const struct staged_file *output, 
     outcome->file_bytes = (uint64_t)status.st_size;
 
     struct permissions permissions;
-    if (permissions_for_copy(survey->input, path, &permissions) ||
+    if (permissions_for_copy(&survey->watched.paths, path, &permissions) ||
         permissions_give(permissions, output->fd, survey->output))
         return -1;
 

@@ -98,10 +98,11 @@ static int refuse_unresolved(const struct survey *survey, const struct lead *lea
                              const char *original)
 {
     if (file_pairs_find_input(survey->pairs, original))
-        return fail(
-            "%s is an input, so the copy would depend on an original; %s", described(survey, lead),
-            lead->naming == NAMED_AS_RAW_FILE ? "bring the values into it with --chunk"
-                                              : "rewrite the files together, --into one folder");
+        return fail("%s leads to an input, so the copy would depend on an original; %s",
+                    described(survey, lead),
+                    lead->naming == NAMED_AS_RAW_FILE
+                        ? "bring the values into it with --chunk"
+                        : "rewrite the files together, --into one folder");
     return fail("%s would no longer resolve from '%s'; %s", described(survey, lead), survey->output,
                 remedy_for(lead));
 }
@@ -209,6 +210,8 @@ static enum arrival enter(struct following *following, const struct lead *lead,
 {
     struct survey *survey = following->survey;
     const struct file_pair *written = file_pairs_find_output(survey->pairs, copy);
+    if (written && pair_list_add(&survey->needs, (size_t)(written - survey->pairs->items)))
+        return ARRIVAL_FAILED;
     if (written && paths_are_one_file(written->input, original))
         return ARRIVAL_IN_RUN;
     if (!written)
@@ -226,47 +229,37 @@ static enum arrival enter(struct following *following, const struct lead *lead,
     return arrival;
 }
 
-/* Each file that the copy's reader may get must do, down to one that stays and that every reader
- * of the original finds. */
+/* Each file that the copy's reader may get must do, down to one that every reader of the original
+ * finds. An input never does: it is about to be deleted, and its name may be used again. */
 static enum arrival enter_each(struct following *following, const struct lead *lead,
                                const struct found_file *original, const struct found_file *copy,
                                unsigned hops)
 {
     const struct survey *survey = following->survey;
 
-    for (; copy; copy = copy->next) {
-        bool goes = file_pairs_find_input(survey->pairs, copy->place);
-        if (goes && paths_are_one_file(original->place, copy->place))
-            continue;
-
+    for (; copy && !file_pairs_find_input(survey->pairs, copy->place); copy = copy->next) {
         enum arrival arrival = enter(following, lead, original->place, copy->place, hops);
-        bool suits_all = !copy->needs_working_directory || original->needs_working_directory;
-        if (arrival == ARRIVAL_FAILED || (!goes && suits_all))
+        if (arrival == ARRIVAL_FAILED || !copy->needs_working_directory ||
+            original->needs_working_directory)
             return arrival;
     }
 
-    (void)refuse_unresolved(survey, lead, original->place);
+    (void)refuse_unresolved(survey, lead, copy ? copy->place : original->place);
     return ARRIVAL_FAILED;
-}
-
-static const struct found_file *find_end(const struct lead_end *end, enum naming naming,
-                                         const struct file_pairs *pending,
-                                         struct found_file *itself)
-{
-    *itself = (struct found_file){.place = end->place};
-    return end->file ? find_named_file(end->file, naming, end->place, pending) : itself;
 }
 
 static enum arrival follow(struct following *following, const struct lead *lead, unsigned hops)
 {
     ARENA_SCOPE;
     const struct survey *survey = following->survey;
-    struct found_file themselves[2];
+    const struct found_file *original = &(struct found_file){.place = lead->original.place};
+    const struct found_file *copy = &(struct found_file){.place = lead->copy.place};
 
-    const struct found_file *original =
-        usual_file(find_end(&lead->original, lead->naming, NULL, &themselves[0]));
-    const struct found_file *copy =
-        find_end(&lead->copy, lead->naming, survey->pairs, &themselves[1]);
+    if (lead->original.file)
+        original = find_original_file(lead->original.file, lead->naming, lead->original.place,
+                                      survey->pairs);
+    if (lead->copy.file)
+        copy = find_named_file(lead->copy.file, lead->naming, lead->copy.place, survey->pairs);
     if (original)
         return protect(survey, original->place) ? ARRIVAL_FAILED
                                                 : enter_each(following, lead, original, copy, hops);

@@ -1,8 +1,8 @@
 /* What a reader gets through the names that a file holds: links, virtual sources and raw files.
  *
  * The same name may lead elsewhere from the copy's folder, and people delete their originals. So
- * each name is followed from the original's place, and from the copy's both before and after the
- * run's inputs are gone. Where the two ways end in different files, those are compared. The names
+ * each name is followed from the original's place, and from the copy's, where it must not lead to
+ * an input. Where the two ways end in different files, those are compared. The names
  * that are met there are followed in turn. */
 #ifndef H5REWRITE_LEADS_H
 #define H5REWRITE_LEADS_H

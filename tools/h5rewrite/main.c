@@ -17,9 +17,10 @@
 struct rewrite_run {
     const struct rewrite_options *options;
     const struct options *shared;
-    json_t *report;
     struct saved_plan plan;
     struct file_pairs pairs;
+    struct pair_list *needs; /* of each pair */
+    json_t *parts;           /* of the report, for each pair */
     struct messages messages;
 };
 
@@ -45,7 +46,7 @@ static int survey_input(struct rewrite_run *run, size_t index, struct survey *su
     return step_end(survey_take(survey));
 }
 
-static int rewrite_surveyed(struct rewrite_run *run, struct survey *survey)
+static int rewrite_surveyed(struct rewrite_run *run, struct survey *survey, json_t *part)
 {
     struct outcome outcome = {.datasets =
                                   memory_new(survey->dataset_count, sizeof *outcome.datasets)};
@@ -62,7 +63,7 @@ static int rewrite_surveyed(struct rewrite_run *run, struct survey *survey)
 
     outcome.memory_bytes += BASE_MEMORY_BYTES;
     if (result == 0) {
-        report_add_rewrite(run->report, survey, &outcome);
+        report_add_rewrite(part, survey, &outcome);
         remarks_note(&survey->remarks, survey->output, &run->messages);
     }
     free(outcome.datasets);
@@ -85,20 +86,23 @@ static int refuse_early(struct rewrite_run *run, size_t index)
     struct survey survey;
 
     int result = survey_input(run, index, &survey);
+    run->needs[index] = survey.needs;
+    survey.needs = (struct pair_list){0};
+
     survey_close(&survey);
     return result;
 }
 
-static int rewrite_input(struct rewrite_run *run, size_t index)
+static int rewrite_input(struct rewrite_run *run, size_t index, bool is_first)
 {
     ARENA_SCOPE;
     struct survey survey;
 
     int result = survey_input(run, index, &survey);
-    if (result == 0 && index == 0)
+    if (result == 0 && is_first)
         result = begin_writing(run);
     if (result == 0)
-        result = rewrite_surveyed(run, &survey);
+        result = rewrite_surveyed(run, &survey, json_array_get(run->parts, index));
 
     survey_close(&survey);
     return error_status() ? -1 : result;
@@ -129,26 +133,41 @@ static int rewrite_all(struct rewrite_run *run)
     if (list_files(run) || plugins_start())
         return -1;
 
+    run->needs = memory_new(run->pairs.count, sizeof *run->needs);
+    for (size_t i = 0; run->needs && i < run->pairs.count; i++)
+        (void)add_object(run->parts);
+    if (!run->needs || error_status())
+        return -1;
+
     /* Every input is surveyed before the first is written. */
     for (size_t i = 0; run->pairs.count > 1 && i < run->pairs.count; i++)
         if (refuse_early(run, i))
             return -1;
 
-    for (size_t i = 0; i < run->pairs.count; i++)
-        if (rewrite_input(run, i))
+    const size_t *order = run_order_find(&run->pairs, run->needs);
+    for (size_t i = 0; order && i < run->pairs.count; i++) {
+        if (rewrite_input(run, order[i], i == 0)) {
+            run_order_withdraw(&run->pairs, run->needs, order, run->options->dry_run ? 0 : i);
             return -1;
-    return 0;
+        }
+    }
+    return order ? 0 : -1;
 }
 
 static int measure(void *state, const struct options *shared, json_t *report)
 {
     ARENA_SCOPE;
-    struct rewrite_run run = {.options = state, .shared = shared, .report = report};
+    json_auto_t *parts = json_array();
+    struct rewrite_run run = {.options = state, .shared = shared, .parts = parts};
 
     report_put_rewrite_options(report, run.options);
     int result = rewrite_all(&run);
+    report_join_rewrites(report, parts);
     report_add_messages(report, &run.messages);
 
+    for (size_t i = 0; run.needs && i < run.pairs.count; i++)
+        free(run.needs[i].items);
+    free(run.needs);
     messages_free(&run.messages);
     file_pairs_free(&run.pairs);
     saved_plan_free(&run.plan);

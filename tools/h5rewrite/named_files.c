@@ -71,9 +71,21 @@ const struct found_file *find_named_file(const char *name, enum naming naming,
     return first;
 }
 
-const struct found_file *usual_file(const struct found_file *found)
+const struct found_file *find_original_file(const char *name, enum naming naming,
+                                            const char *naming_file, const struct file_pairs *pairs)
 {
-    return found && found->needs_working_directory && found->next ? found->next : found;
+    const struct found_file *found = find_named_file(name, naming, naming_file, NULL);
+    if (found)
+        return found->needs_working_directory && found->next ? found->next : found;
+
+    struct file_search search = {.end = &found};
+    const char *folder = path_resolved(path_folder(naming_file));
+    while (!found && *folder == '/' && folder[1]) {
+        folder = path_folder(folder);
+        if (file_pairs_find_input(pairs, path_join(folder, name)))
+            try_path(&search, path_join(folder, name), false);
+    }
+    return found;
 }
 
 const char *raw_file_here(const char *name, const char *naming_file)

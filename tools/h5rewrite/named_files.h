@@ -18,8 +18,12 @@ struct found_file {
 const struct found_file *find_named_file(const char *name, enum naming naming,
                                          const char *naming_file, const struct file_pairs *pending);
 
-/* The one that readers get wherever they work, or else the one that they get from here; or NULL. */
-const struct found_file *usual_file(const struct found_file *found);
+/* The one that the original's readers get wherever they work, or else from here; or NULL. A name
+ * that leads nowhere is also tried from the folders above, where readers may work, for one of the
+ * inputs. */
+const struct found_file *find_original_file(const char *name, enum naming naming,
+                                            const char *naming_file,
+                                            const struct file_pairs *pairs);
 
 /* A raw file is looked for in one place only. The first is that, under this environment. The second
  * is that of a reader who works in the file's folder, or gives HDF5 the prefix ${ORIGIN}. */

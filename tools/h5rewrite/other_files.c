@@ -3,28 +3,24 @@
 #include "app/output.h"
 #include "base/paths.h"
 #include "dataset/virtual.h"
+#include "other_contents.h"
 
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* The pair whose output the copy has to name in its place, or NULL if the name will do. */
 static const struct file_pair *pair_to_name(const struct survey *survey, const char *name,
                                             enum naming naming)
 {
     const struct file_pairs *pairs = survey->pairs;
-    const struct found_file *original =
-        usual_file(find_named_file(name, naming, survey->input, NULL));
+    const struct found_file *original = find_original_file(name, naming, survey->input, pairs);
     const struct file_pair *pair = original ? file_pairs_find_input(pairs, original->place) : NULL;
     if (!pair)
         return NULL;
 
-    /* An absolute name finds another file's copy once that file is gone, and stays right if the
-     * copies are moved to where the originals were. */
     const struct found_file *found = find_named_file(name, naming, survey->output, pairs);
-    while (found && pair->output != survey->output &&
-           file_pairs_find_input(pairs, found->place) == pair)
-        found = found->next;
-
     bool will_do = found && !found->needs_working_directory &&
                    file_pairs_find_output(pairs, found->place) == pair;
     return will_do ? NULL : pair;
@@ -169,7 +165,28 @@ int raw_file_read(hid_t creation, unsigned number, struct lead *lead)
     return 0;
 }
 
-/* Those whose values come into the copy are inputs like any other. */
+/* One whose values come into the copy is an input like any other. HDF5 takes it from our working
+ * directory, which need not be its readers'. */
+static int take_in_raw_file(struct survey *survey, const struct lead *lead)
+{
+    const char *here = raw_file_here(lead->original.file, survey->input);
+    const char *beside = raw_file_beside(lead->original.file, survey->input);
+    output_protect(here);
+    output_protect(beside);
+
+    bool is_in_doubt = !getenv("HDF5_EXTFILE_PREFIX") && access(beside, F_OK) == 0;
+    if (is_in_doubt && raw_files_compare(beside, here, lead->offset, lead->bytes)) {
+        error_clear();
+        return fail(
+            "HDF5 looks for its raw file '%s' in the working directory, and that is not the "
+            "one beside it; set HDF5_EXTFILE_PREFIX to '${ORIGIN}', or to the right folder",
+            lead->original.file);
+    }
+    if (access(here, F_OK))
+        return fail("its raw file '%s' is missing", here);
+    return watch_file(&survey->watched, here, NULL);
+}
+
 static int survey_raw_files(struct survey *survey, hid_t creation, bool stay, struct leads *leads)
 {
     int count = H5Pget_external_count(creation);
@@ -180,9 +197,7 @@ static int survey_raw_files(struct survey *survey, hid_t creation, bool stay, st
         if (raw_file_read(creation, i, &lead))
             return -1;
 
-        const char *path = raw_file_here(lead.original.file, survey->input);
-        output_protect(path);
-        if (stay ? leads_add(leads, lead) : watch_file(&survey->watched, path, NULL))
+        if (stay ? leads_add(leads, lead) : take_in_raw_file(survey, &lead))
             return -1;
     }
     return count < 0 ? h5_fail("cannot read its external storage") : 0;

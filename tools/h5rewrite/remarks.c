@@ -6,9 +6,9 @@
 static const struct {
     const char *before, *after;
 } wordings[REMARK_KINDS] = {
-    [REMARK_UNLINKED] = {"What only references lead to is copied too: ",
-                         ". A deleted object can look the same, so set the references to any that "
-                         "must not be in the copy to null first."},
+    [REMARK_UNLINKED] =
+        {"What only references lead to is copied too: ",
+         ". A deleted object can look the same; --drop-unlinked leaves them all out."},
     [REMARK_RENAMED] = {"The name ", " led to an original, and was changed to lead to its copy."},
     [REMARK_OTHER_FILE] = {"It needs ", ", as the original does: do not delete that."},
     [REMARK_RAW_FILE] = {"It shares external raw files with the original: ",
@@ -25,6 +25,7 @@ static const struct {
     [REMARK_UNREADABLE_OBJECT] =
         {"The object ",
          " cannot be read, so it was deleted or is damaged. References to it are null."},
+    [REMARK_DROPPED] = {"--drop-unlinked has left out ", ", which is lost unless it was deleted."},
     [REMARK_UNCHECKED_PLUGIN] = {"The size of what a plugin decodes could not be checked in ",
                                  ", because of the filter before it."},
     [REMARK_BEING_WRITTEN] =

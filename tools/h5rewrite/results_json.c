@@ -69,10 +69,11 @@ static void put_unchecked(json_t *totals, const struct remarks *remarks)
 
 void report_add_rewrite(json_t *report, const struct survey *survey, const struct outcome *outcome)
 {
+    put_array(report, KEY_results);
     for (size_t i = 0; i < survey->dataset_count; i++)
         add_dataset(report, survey, &survey->datasets[i], &outcome->datasets[i]);
 
-    json_t *totals = add_object(get_value(report, KEY_files));
+    json_t *totals = add_object(put_array(report, KEY_files));
     put_text(totals, KEY_file, survey->input);
     put_text(totals, KEY_output, survey->output);
     put_count(totals, KEY_datasets, survey->dataset_count);
@@ -87,4 +88,14 @@ void report_add_rewrite(json_t *report, const struct survey *survey, const struc
     if (survey->options->dry_run)
         put_text(totals, KEY_estimated,
                  keys_text(KEYS(KEY_file_bytes, KEY_check_s, KEY_memory_bytes)));
+}
+
+void report_join_rewrites(json_t *report, const json_t *parts)
+{
+    EACH (part, parts) {
+        EACH (row, report_rows(part))
+            add_value(report_rows(report), row);
+        EACH (totals, get_value(part, KEY_files))
+            add_value(get_value(report, KEY_files), totals);
+    }
 }

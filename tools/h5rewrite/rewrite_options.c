@@ -25,6 +25,7 @@ enum {
     OPTION_DRY_RUN,
     OPTION_NO_VERIFY,
     OPTION_FORCE,
+    OPTION_DROP_UNLINKED,
 };
 
 const char *const format_choice_names[] = {
@@ -55,6 +56,8 @@ const struct argp_option rewrite_option_table[] = {
      0},
     {"dry-run", OPTION_DRY_RUN, NULL, 0,
      "Write nothing; estimate the size, time, memory and scratch space", 0},
+    {"drop-unlinked", OPTION_DROP_UNLINKED, NULL, 0,
+     "Take objects that only references lead to for deleted, and make those references null", 0},
     {"no-verify", OPTION_NO_VERIFY, NULL, 0, "Do not read the copy back and compare it", 0},
     {"force", OPTION_FORCE, NULL, 0, "Replace an output that exists", 0},
     {0},
@@ -226,6 +229,9 @@ int rewrite_options_parse(void *state, int key, const char *value, struct option
         return 0;
     case OPTION_NO_VERIFY:
         options->verifies = false;
+        return 0;
+    case OPTION_DROP_UNLINKED:
+        options->drops_unlinked = true;
         return 0;
     case OPTION_FORCE:
         options->force = true;

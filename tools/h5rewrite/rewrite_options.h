@@ -19,6 +19,7 @@ struct rewrite_options {
     bool dry_run;
     bool verifies;
     bool force;
+    bool drops_unlinked;
 
     /* private */
     size_t file_capacity, rule_capacity;

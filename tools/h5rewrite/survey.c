@@ -103,8 +103,9 @@ static int survey_datasets(struct survey *survey, struct leads *leads)
 static int take_inventory(struct survey *survey)
 {
     struct inventory *inventory = &survey->inventory;
+    const struct rewrite_options *options = survey->options;
     if (inventory_take(inventory, survey->file) ||
-        inventory_follow_references(inventory, &survey->options->resources))
+        inventory_follow_references(inventory, &options->resources, options->drops_unlinked))
         return error_cause() != 0 ? -1 : error_locate("cannot read '%s'", survey->input);
 
     /* A type needs no link, so nothing is to be said of one. */
@@ -113,6 +114,8 @@ static int take_inventory(struct survey *survey)
             remarks_add(&survey->remarks, REMARK_UNLINKED, inventory->objects[i].path);
     for (size_t i = 0; i < inventory->unreadable.count; i++)
         remarks_add(&survey->remarks, REMARK_UNREADABLE_OBJECT, inventory->unreadable.texts[i]);
+    for (size_t i = 0; i < inventory->dropped.count; i++)
+        remarks_add(&survey->remarks, REMARK_DROPPED, inventory->dropped.texts[i]);
     return 0;
 }
 
@@ -142,6 +145,7 @@ int survey_take(struct survey *survey)
 void survey_close(struct survey *survey)
 {
     free(survey->datasets);
+    free(survey->needs.items);
     remarks_free(&survey->remarks);
     watched_files_free(&survey->watched);
     inventory_free(&survey->inventory);

@@ -6,6 +6,7 @@
 #include "contents/inventory.h"
 #include "file_pairs.h"
 #include "remarks.h"
+#include "run_order.h"
 #include "watched_files.h"
 
 /* How a dataset's data gets into the copy. */
@@ -54,6 +55,7 @@ struct survey {
     struct surveyed_dataset *datasets; /* in the order of the inventory */
     size_t dataset_count;
     struct remarks remarks;
+    struct pair_list needs; /* the pairs whose copies this one names */
     struct arena arena;
 };
 

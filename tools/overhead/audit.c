@@ -239,6 +239,9 @@ static bool is_notable(const struct file_footprint *totals, uint64_t free_bytes)
 /* Adds the objects that only references lead to, as h5rewrite would copy them. */
 static int audit_unlinked(struct audit *audit, const struct inventory *inventory)
 {
+    struct file_footprint *totals = &audit->file->footprint;
+    uint64_t linked_bytes = totals->data_bytes;
+
     audit->is_unlinked = true;
     for (size_t i = inventory->linked_count; i < inventory->count; i++) {
         H5_AUTO hid_t id = inventory_open(inventory, i);
@@ -247,10 +250,11 @@ static int audit_unlinked(struct audit *audit, const struct inventory *inventory
     }
 
     /* Deleted objects that pass for unlinked ones may overlap each other. */
-    struct file_footprint *totals = &audit->file->footprint;
     uint64_t *parts[] = {&totals->data_bytes, &totals->index_bytes, &totals->metadata_bytes};
     for (size_t i = 0; i < COUNT_OF(parts) && claimed_bytes_of(totals) > totals->file_bytes; i++)
         *parts[i] -= min_u64(*parts[i], claimed_bytes_of(totals) - totals->file_bytes);
+
+    audit->file->unlinked_bytes = totals->data_bytes - min_u64(totals->data_bytes, linked_bytes);
     return settle_remainder(audit->file);
 }
 
@@ -261,7 +265,7 @@ static int look_closer(struct audit *audit, hid_t file_id)
     struct inventory inventory;
 
     audit->misses_references = inventory_take(&inventory, file_id) ||
-                               inventory_follow_references(&inventory, NULL) ||
+                               inventory_follow_references(&inventory, NULL, false) ||
                                inventory.lacks_plugin;
     if (error_is_hdf5s())
         error_clear();

@@ -26,6 +26,7 @@ struct audited_file {
     uint64_t datasets;
     uint64_t unreadable_objects;
     uint64_t unfollowed_links;
+    uint64_t unlinked_bytes; /* of data */
     struct file_footprint footprint;
 
     /* What a reader asks of storage: NaN if it cannot be listed. The time is for both, or NaN. */

@@ -79,6 +79,11 @@ static void add_file(void *report, const struct audited_file *file)
 
     if (file->cache_note)
         report_note(report, file->cache_note);
+    if (file->unlinked_bytes > 0)
+        report_note(report,
+                    text_format("%s of the data in '%s' is in objects that only references lead "
+                                "to. Deleted objects can look the same.",
+                                label_bytes((double)file->unlinked_bytes).text, file->path));
     if (file->is_being_written)
         report_note(report, text_format(BEING_WRITTEN_NOTE, file->path));
 
