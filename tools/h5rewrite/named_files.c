@@ -80,7 +80,7 @@ const struct found_file *find_original_file(const char *name, enum naming naming
 
     struct file_search search = {.end = &found};
     const char *folder = path_resolved(path_folder(naming_file));
-    while (!found && *folder == '/' && folder[1]) {
+    while (!found && strchr(name, '/') && *folder == '/' && folder[1]) {
         folder = path_folder(folder);
         if (file_pairs_find_input(pairs, path_join(folder, name)))
             try_path(&search, path_join(folder, name), false);

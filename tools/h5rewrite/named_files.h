@@ -18,7 +18,7 @@ struct found_file {
 const struct found_file *find_named_file(const char *name, enum naming naming,
                                          const char *naming_file, const struct file_pairs *pending);
 
-/* The one that the original's readers get wherever they work, or else from here; or NULL. A name
+/* The one that the original's readers get wherever they work, or else from here; or NULL. A path
  * that leads nowhere is also tried from the folders above, where readers may work, for one of the
  * inputs. */
 const struct found_file *find_original_file(const char *name, enum naming naming,
