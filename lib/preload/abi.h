@@ -60,20 +60,6 @@ struct abi_location {
     void *path;
 };
 
-/* H5AC_cache_config_t. */
-#define ABI_METADATA_CACHE_VERSION 1
-
-struct abi_metadata_cache {
-    int version;
-    bool tracing[3];
-    char trace_name[1025];
-    bool evicts, sets_size;
-    size_t bytes;
-    double least_clean_share;
-    size_t most_bytes, least_bytes;
-    uint64_t rest[32]; /* more than that version has */
-};
-
 /* H5O_token_t, which is passed by value. */
 struct abi_token {
     uint8_t bytes[16];
@@ -154,9 +140,6 @@ static inline bool space_is_id(hid_t space)
     X(herr_t, H5Fget_vfd_handle, (hid_t, hid_t, void **)) \
     X(herr_t, H5Fget_page_buffering_stats, \
       (hid_t, unsigned *, unsigned *, unsigned *, unsigned *, unsigned *)) \
-    X(herr_t, H5Fget_mdc_size, (hid_t, size_t *, size_t *, size_t *, int *)) \
-    X(herr_t, H5Fget_mdc_config, (hid_t, struct abi_metadata_cache *)) \
-    X(herr_t, H5Fset_mdc_config, (hid_t, const struct abi_metadata_cache *)) \
     X(herr_t, H5Fclose, (hid_t)) \
     X(herr_t, H5Dget_chunk_info_by_coord, \
       (hid_t, const hsize_t *, unsigned *, uint64_t *, hsize_t *)) \

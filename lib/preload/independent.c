@@ -70,6 +70,18 @@ void independent_ask(const struct hdf5_library *library, hid_t id, void (*ask)(v
         ask(context);
 }
 
+static void only_ask(const struct visit *visit, void *file)
+{
+    (void)file;
+    visit->ask(visit->context);
+}
+
+void independent_exclusively(const struct hdf5_library *library, hid_t id, void (*ask)(void *),
+                             void *context)
+{
+    (void)visit_file(&(struct visit){library, id, only_ask, .ask = ask, .context = context});
+}
+
 static void read_mode(const struct visit *visit, void *file)
 {
     visit->mode->flags = visit->library->H5F_get_intent(file);

@@ -21,6 +21,10 @@
 void independent_ask(const struct hdf5_library *library, hid_t id, void (*ask)(void *),
                      void *context);
 
+/* Calls `ask` while no other thread is in HDF5; or not at all, where independent_file is false. */
+void independent_exclusively(const struct hdf5_library *library, hid_t id, void (*ask)(void *),
+                             void *context);
+
 /* How the file of a valid id is open. */
 struct file_mode {
     unsigned flags; /* H5F_ACC_... */

@@ -124,10 +124,10 @@ print(f['x'][:][5, 77])"
 
 # REWRITE: rewrite(code) has another process do that to the dataset d, which this one has open.
 REWRITE="import subprocess, sys
-os.environ['HDF5_USE_FILE_LOCKING'] = 'FALSE'
 def rewrite(code):
     start = 'import h5py, numpy as np; d = h5py.File(\"a.h5\", \"r+\")[\"x\"]; '
-    subprocess.run([sys.executable, '-c', start + code], check=True)"
+    subprocess.run([sys.executable, '-c', start + code], check=True,
+                   env={**os.environ, 'HDF5_USE_FILE_LOCKING': 'FALSE'})"
 
 @test "a chunk that HDF5 cannot cache shows another process's write, in forked workers too" {
     script "$REWRITE
@@ -190,6 +190,94 @@ print(*[d[i][0] for i in (57, 58, 59)])"
     [ "$(cat plain.out)" = '-57 -58 -59' ]
     served 60 60
     [ "$(figure ' N of them ahead')" -ge 50 ]
+}
+
+@test "reading ahead leaves HDF5's metadata as it would be, for this dataset and for others" {
+    need_local_disk
+    script "$REWRITE
+import time
+with h5py.File('a.h5', 'w') as f:
+    f.create_dataset('x', data=np.indices((150, 16384))[0], chunks=(1, 16384), compression=1)
+    f.create_dataset('t', data=np.arange(60), chunks=(1,), maxshape=(None,))
+    for i in range(40): f.create_dataset(str(i), data=np.ones(4096), compression=1)
+time.sleep(0.05)
+f = h5py.File('a.h5', rdcc_nbytes=2**16)
+d, t = f['x'], f['t']
+t[:]
+for i in range(56): d[i]
+exec(sys.argv[1])"
+
+    alike --threads 2 -- "$READER" script.py "rewrite('t = d.file[\"t\"]; t.resize((99,)); t[60:] = 1')
+print(d[56][0], t[:].sum())"
+    [ "$(cat plain.out)" = '56 1770' ]
+    [ "$(figure ' N of them ahead')" -ge 50 ]
+
+    alike --threads 2 -- "$READER" script.py "del d
+for i in range(40): f[str(i)][:]
+rewrite('d[100] = 0')
+print(f['x'][100][0])"
+    [ "$(cat plain.out)" = 0 ]
+}
+
+@test "a chunk that a virtual or a direct read has evicted shows a later write" {
+    script "import sys, time
+with h5py.File('a.h5', 'w') as f:
+    d = f.create_dataset('x', data=np.ones((9, 4096), 'i4'), chunks=(1, 4096), compression=0)
+    layout = h5py.VirtualLayout(d.shape, 'i4')
+    layout[:] = h5py.VirtualSource('.', 'x', d.shape)
+    f.create_virtual_dataset('v', layout)
+    place = d.id.get_chunk_info(0).byte_offset
+time.sleep(0.05)
+f = h5py.File('a.h5', rdcc_nbytes=int(sys.argv[1]) * 16384)
+d = f['x']
+d[0]
+with open('a.h5', 'r+b') as file:
+    file.seek(place), file.write(zlib.compress(np.full(4096, 2, 'i4'), 0))
+eval(sys.argv[2])
+print(d[0][0])"
+
+    while read -r value chunks unseen; do
+        alike -- "$READER" script.py "$chunks" "$unseen"
+        [ "$(cat plain.out)" = "$value" ]
+        served 2 .
+    done <<'END'
+2 2 f['v'][1:]
+2 2 d.id.read_direct_chunk((0, 0))
+2 9 d.id.read_direct_chunk((0, 0))
+END
+}
+
+@test "without a lock, a dataset that HDF5's cache holds is left to it, as its chunks may move" {
+    script "$REWRITE
+h5py.File('a.h5', 'w').create_dataset('x', data=np.arange(30000), chunks=(10000,),
+                                      maxshape=(None,), compression=1).file.close()
+d = h5py.File('a.h5')['x']
+d[:]
+rewrite('d[:10000] = np.arange(10000) ** 3; d.file.flush(); d.resize((40000,)); d[30000:] = -1')
+print(*d[:6:2])"
+
+    HDF5_USE_FILE_LOCKING=FALSE alike -- "$READER" script.py
+    [ "$(cat plain.out)" = '0 2 4' ]
+    passed 1 'not locked'
+}
+
+@test "no lease is taken on a file that changes under its reader, or where SIGURG is in use" {
+    need_local_disk
+    maps
+    script "import signal, sys, time
+time.sleep(0.05)
+exec(sys.argv[1])
+d = h5py.File('a.h5')['x']
+for i in range(4):
+    d[i], os.utime('a.h5'), time.sleep(0.02)"
+    leases() {
+        traced fcntl h5boost -- "$READER" script.py "$1" >/dev/null
+        strace_calls 'F_SETLEASE, F_RDLCK' || true
+    }
+
+    [ "$(leases pass)" = 1 ]
+    [ "$(leases 'signal.signal(signal.SIGURG, print)')" = 0 ]
+    [ "$(leases 'signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGURG])')" = 0 ]
 }
 
 @test "a file that another process is writing, or that has a page buffer, is left to HDF5" {
@@ -288,7 +376,8 @@ for name in 'contiguous', 'virtual', 'lzf', 'small', 'plain':
 print(f['words'][:][-1])
 show(f['x'][::2]), show(f['x'][[1, 2, 5]]), show(f['x'].astype('f8')[:])"
     served 1 10
-    passed 2 'contiguous, compact or virtual'
+    passed 1 'contiguous or compact'
+    passed 1 virtual
     passed 1 'a filter is not'
     passed 1 'too small'
     passed 1 'no filter'

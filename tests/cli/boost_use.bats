@@ -141,6 +141,9 @@ print(peak_mib() - before)"
         [ "$(grown_mib "$once")" -le 32 ]
     done
 
+    # The 18 chunks that it looks back at may stay, but not all that follow them.
+    [ "$(grown_mib 'for i in range(160): d[i], i % 8 == 0 and i > 10 and d[i - 10]')" -le 72 ]
+
     # The second pass shows that the chunks are wanted again.
     grown_mib 'for i in [*range(160)] * 4: d[i]'
     [ "$(figure 'decoded: N chunks')" -le 320 ]

@@ -1,6 +1,7 @@
 /* Most chunks are never wanted again, and fresh memory costs half as much as decoding. So a chunk
  * is only on trial at first: beyond a small allowance, its memory goes to the next one. Its key is
- * remembered, and if it is fetched again, that earns room to keep it and a few more.
+ * remembered, and if it is fetched again, that earns room to keep it and a few more. Those are
+ * on credit: they go too, unless they are used again about as soon as it was.
  *
  * What is kept is lent to the kernel, which takes it back if the program needs the memory. */
 #include "cache.h"
@@ -16,6 +17,7 @@
 #define MOST_SPENT_BYTES (32 * MIB)
 #define UNREAD_DIVISOR 8 /* this share of a spent chunk may be unread, or read by HDF5 */
 #define KEPT_PER_RETURN 8
+#define CREDIT_PER_ABSENCE 2
 #define MOST_UNLENT_BYTES (32 * MIB)
 #define GROWTH_CHECK_BYTES (64 * MIB)
 
@@ -33,6 +35,7 @@
 struct dropped_chunk {
     uint64_t key;
     uint64_t serial, added_bytes; /* the cache's, at that time */
+    uint64_t own_serial;
     bool was_spent;
 };
 
@@ -44,12 +47,13 @@ static struct {
 
     /* Each has the least recently used first. Those on trial are spent once they are read in full.
      */
-    struct chunk_list unread, partly_read, spent, kept;
+    struct chunk_list unread, partly_read, spent, on_credit, kept;
     uint64_t bytes, undecoded_bytes;
 
     uint64_t trial_bytes;
     uint64_t earned_bytes; /* for which the next chunks may be kept, in this way: */
     enum keeping earned_keeping;
+    uint64_t credit; /* while so many others are added */
 
     uint64_t checked_bytes; /* its size when the free memory was last looked at */
     bool is_at_its_end;     /* that was short */
@@ -59,6 +63,7 @@ static struct {
     .unread = EMPTY_CHUNK_LIST(cache.unread),
     .partly_read = EMPTY_CHUNK_LIST(cache.partly_read),
     .spent = EMPTY_CHUNK_LIST(cache.spent),
+    .on_credit = EMPTY_CHUNK_LIST(cache.on_credit),
     .kept = EMPTY_CHUNK_LIST(cache.kept),
     .trial_bytes = LEAST_TRIAL_BYTES,
 };
@@ -199,10 +204,17 @@ static struct cached_chunk *waiting_in_vain(void)
     return oldest && cache.latest_serial - oldest->serial > patience ? oldest : NULL;
 }
 
+static struct cached_chunk *out_of_credit(void)
+{
+    struct cached_chunk *oldest = oldest_unpinned(&cache.on_credit);
+
+    return oldest && cache.latest_serial > oldest->credit_end ? oldest : NULL;
+}
+
 static struct cached_chunk *least_needed(void)
 {
-    const struct chunk_list *lists[] = {&cache.spent, &cache.partly_read, &cache.kept,
-                                        &cache.unread};
+    const struct chunk_list *lists[] = {&cache.spent, &cache.partly_read, &cache.on_credit,
+                                        &cache.kept, &cache.unread};
     struct cached_chunk *victim = NULL;
 
     for (size_t i = 0; !victim && i < COUNT_OF(lists); i++)
@@ -216,7 +228,9 @@ static struct cached_chunk *choose_victim(const struct chunk_identity *added, bo
 {
     uint64_t spent_bytes =
         added->filters->count > 0 ? min_u64(cache.trial_bytes, MOST_SPENT_BYTES) : 0;
-    struct cached_chunk *victim = beyond_trial(&cache.spent, spent_bytes, added, is_ahead);
+    struct cached_chunk *victim = out_of_credit();
+    if (!victim)
+        victim = beyond_trial(&cache.spent, spent_bytes, added, is_ahead);
     if (!victim)
         victim = beyond_trial(&cache.partly_read, cache.trial_bytes, added, is_ahead);
     if (!victim)
@@ -230,8 +244,9 @@ static struct cached_chunk *choose_victim(const struct chunk_identity *added, bo
 
     if (victim && victim->list != &cache.unread) {
         uint64_t key = key_of(&victim->identity);
+        bool was_spent = victim->list == &cache.spent || victim->keeping == KEPT_FOR_GOOD;
         *dropped_place(key) = (struct dropped_chunk){key, cache.latest_serial, cache.added_bytes,
-                                                     victim->list == &cache.spent};
+                                                     victim->serial, was_spent};
     }
     return victim;
 }
@@ -312,18 +327,24 @@ static bool note_return(const struct chunk_identity *identity)
     uint64_t returns = ceil_div(1 + cache.latest_serial - before->serial, DROPPED_PER_LEVEL);
     cache.earned_bytes =
         max_u64(cache.earned_bytes, KEPT_PER_RETURN * returns * identity->plain_bytes);
+    cache.credit = CREDIT_PER_ABSENCE * (cache.latest_serial - before->own_serial);
     cache.earned_keeping = before->was_spent ? KEPT_FOR_GOOD : KEPT_UNTIL_READ;
     return true;
 }
 
-static enum keeping choose_keeping(const struct chunk_identity *identity)
+static enum keeping choose_keeping(struct cached_chunk *chunk)
 {
+    const struct chunk_identity *identity = &chunk->identity;
+
     /* Those are served only where they are read over and over. */
     if (identity->filters->count == 0)
         return KEPT_UNTIL_READ;
 
-    if (!note_return(identity) && cache.earned_bytes < identity->plain_bytes)
-        return KEPT_ON_TRIAL;
+    if (!note_return(identity)) {
+        if (cache.earned_bytes < identity->plain_bytes)
+            return KEPT_ON_TRIAL;
+        chunk->credit_end = chunk->serial + cache.credit;
+    }
     cache.earned_bytes -= identity->plain_bytes;
     return cache.earned_keeping;
 }
@@ -340,7 +361,7 @@ struct cached_chunk *cache_add(const struct chunk_identity *identity, uint8_t *s
     chunk->identity = *identity;
     chunk->serial = ++cache.latest_serial;
     chunk->inside_bytes = inside_bytes;
-    chunk->keeping = choose_keeping(identity);
+    chunk->keeping = choose_keeping(chunk);
     chunk->plain = make_room(identity, is_ahead);
     cache.added_bytes += decoded_cost(identity);
     cache.bytes += decoded_cost(identity);
@@ -360,14 +381,15 @@ static bool is_read_in_full(const struct cached_chunk *chunk)
 
 static struct chunk_list *list_for(const struct cached_chunk *chunk)
 {
+    struct chunk_list *kept = chunk->credit_end > 0 ? &cache.on_credit : &cache.kept;
     if (chunk->read_bytes == 0)
         return &cache.unread;
     if (chunk->keeping == KEPT_FOR_GOOD)
-        return &cache.kept;
+        return kept;
 
     if (is_read_in_full(chunk) && chunk->read_bytes <= chunk->inside_bytes)
         return &cache.spent;
-    return chunk->keeping == KEPT_UNTIL_READ ? &cache.kept : &cache.partly_read;
+    return chunk->keeping == KEPT_UNTIL_READ ? kept : &cache.partly_read;
 }
 
 void cache_keep(struct cached_chunk *chunk)
@@ -379,6 +401,11 @@ void cache_keep(struct cached_chunk *chunk)
 void cache_note_use(struct cached_chunk *chunk, uint64_t bytes)
 {
     bool was_read_in_full = is_read_in_full(chunk);
+    bool is_used_again = chunk->keeping == KEPT_FOR_GOOD
+                             ? chunk->read_bytes + bytes > chunk->inside_bytes
+                             : chunk->read_bytes > 0;
+    if (is_used_again)
+        chunk->credit_end = 0;
     chunk->read_bytes += bytes;
 
     /* Its room goes to the next one, as from one band of chunks to the next. */
@@ -412,8 +439,9 @@ bool cache_unpin(struct cached_chunk *chunk, struct span copied)
         hide(chunk);
     }
 
-    if (chunk->pins == 1 && !chunk->loan && chunk->list == &cache.kept &&
-        cache.kept.plain_bytes > MOST_UNLENT_BYTES)
+    bool is_kept = chunk->list == &cache.kept || chunk->list == &cache.on_credit;
+    if (chunk->pins == 1 && !chunk->loan && is_kept &&
+        cache.kept.plain_bytes + cache.on_credit.plain_bytes > MOST_UNLENT_BYTES)
         lend(chunk);
 
     if (--chunk->pins == 0 && chunk->is_lost)

@@ -53,6 +53,7 @@ struct cached_chunk {
     /* private */
     uint64_t inside_bytes, read_bytes;
     enum keeping keeping;
+    uint64_t credit_end; /* the cache's serial by which it must be used again; 0 if it need not */
     struct loan *loan;
     bool is_lost; /* the kernel has taken some of its memory */
 };

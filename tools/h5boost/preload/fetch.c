@@ -5,6 +5,7 @@
 #include "evict.h"
 #include "history.h"
 #include "lock.h"
+#include "preload/independent.h"
 
 #include <stdlib.h>
 
@@ -17,7 +18,7 @@ struct stored_chunk {
     struct chunk_identity identity;
     struct buffer buffer;
     bool is_ahead, may_be_stale_in_hdf5;
-    bool is_hole;
+    bool is_hole, was_read;
     uint64_t inside_bytes;
 };
 
@@ -51,6 +52,40 @@ static int find_stored_bytes(const struct read *read, const struct box *inside,
     /* That is the answer where no chunk has been written. Elsewhere it is damage. */
     stored->is_hole = *bytes == 0;
     return stored->is_hole && library->H5Dget_storage_size(read->id) > 0 ? -1 : 0;
+}
+
+struct lookup {
+    const struct gathering *gathering;
+    const struct box *inside;
+    struct stored_chunk *stored;
+    hsize_t *bytes;
+    int result;
+};
+
+static void look_up_without_file(void *context)
+{
+    struct lookup *lookup = context;
+    const struct served_dataset *dataset = lookup->gathering->dataset;
+
+    *dataset->hdf5_descriptor = -1;
+    lookup->result =
+        find_stored_bytes(lookup->gathering->read, lookup->inside, lookup->stored, lookup->bytes);
+    *dataset->hdf5_descriptor = dataset->file.descriptor;
+}
+
+/* HDF5 keeps each node of the index that it loads, whatever is written later, and has no call to
+ * ask whether it has one. So for a chunk that the program has yet to ask for, its driver is left
+ * without a descriptor. The lookup then fails unless the nodes are there already. */
+static int look_up(const struct gathering *gathering, const struct box *inside,
+                   struct stored_chunk *stored, hsize_t *bytes)
+{
+    if (!stored->is_ahead)
+        return find_stored_bytes(gathering->read, inside, stored, bytes);
+
+    struct lookup lookup = {gathering, inside, stored, bytes, .result = -1};
+    independent_exclusively(gathering->read->library, gathering->read->id, look_up_without_file,
+                            &lookup);
+    return lookup.result;
 }
 
 /* The size so far may be from HDF5's chunk cache, and the read takes the one in the index. They
@@ -120,13 +155,13 @@ static int read_stored(const struct gathering *gathering, uint64_t number,
     grid_box(grid, number, &inside);
 
     hsize_t bytes = 0;
-    if (find_stored_bytes(read, &inside, stored, &bytes))
+    if (look_up(gathering, &inside, stored, &bytes))
         return -1;
 
     /* HDF5's chunk cache remembers holes too. */
     if (stored->is_hole && stored->may_be_stale_in_hdf5 && grid->layout.filtered) {
         evict_chunk(read, grid, number);
-        if (find_stored_bytes(read, &inside, stored, &bytes))
+        if (look_up(gathering, &inside, stored, &bytes))
             return -1;
     }
     if (stored->is_hole)
@@ -135,6 +170,7 @@ static int read_stored(const struct gathering *gathering, uint64_t number,
         return -1;
 
     struct chunk_identity *identity = &stored->identity;
+    stored->was_read = true;
     identity->stored_bytes = bytes;
     identity->plain_bytes = grid->chunk_bytes;
     identity->filters = gathering->dataset->filters;
@@ -188,7 +224,7 @@ int fetch_chunk(struct gathering *gathering, uint64_t number, bool is_ahead,
     int result = read_stored(gathering, number, &stored);
     lock_take();
 
-    fetched->was_read = !stored.is_hole;
+    fetched->was_read = stored.was_read;
     if (result == 0 && !stored.is_hole)
         result = find_or_add(&stored, fetched);
     history->decodes += fetched->is_new;

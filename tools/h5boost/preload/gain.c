@@ -51,11 +51,14 @@ static uint64_t chunks_in_own_cache(const struct read *read, struct served_datas
     struct cache cache = {0};
     lock_release();
     (void)independent_cache(read->library, read->id, &cache);
+    uint64_t chunks = min_u64(cache_capacity(&cache, &dataset->grid.layout), cache.slots);
+    bool fits_unlocked =
+        grid_chunks(&dataset->grid) <= chunks && !stamp_file_is_locked(&dataset->file);
     lock_take();
 
     dataset->gain.knows_cache = true;
-    dataset->gain.cache_chunks =
-        min_u64(cache_capacity(&cache, &dataset->grid.layout), cache.slots);
+    dataset->gain.cache_chunks = chunks;
+    dataset->gain.fits_unlocked = fits_unlocked;
     if (has_known_slots(read->library))
         held_start(&dataset->held, &dataset->grid, &cache);
     cache_note_hdf5_cache(min_u64(dataset->gain.cache_chunks, grid_chunks(&dataset->grid)) *
@@ -251,7 +254,7 @@ static enum reason judge(const struct read *read, struct served_dataset *dataset
     struct reach reach = {grid_number(&grid->counts, overlap.first), overlap_chunks(&overlap)};
 
     /* Once any read is served, HDF5's cache is of little use while the file may be changing. */
-    if (worth == STAMP_HAS_WRITER && !dataset->history->was_served)
+    if ((worth == STAMP_HAS_WRITER || worth == STAMP_HAD_WRITER) && !dataset->history->was_served)
         return REASON_WRITABLE;
 
     if (!grid->layout.filtered && !thrashes(read, dataset, placement, reach))
@@ -259,7 +262,12 @@ static enum reason judge(const struct read *read, struct served_dataset *dataset
     if (!grid->layout.filtered)
         return worth == STAMP_PROVES ? REASON_NONE : REASON_UNPROVEN;
 
+    /* HDF5 alone would never fetch a chunk twice, and so never from where a writer has put another.
+     * With the cache that we leave empty, it would. */
     (void)chunks_in_own_cache(read, dataset);
+    if (dataset->gain.fits_unlocked)
+        return REASON_UNLOCKED;
+
     if (own_cache_is_larger(read, dataset, placement, reach))
         return REASON_LARGER_CACHE;
     if (worth == STAMP_HINTS &&

@@ -5,7 +5,8 @@
  * - HDF5 gives a few elements from its own cache sooner than we can ask which are wanted.
  * - A program may have given HDF5 a cache that holds what ours cannot.
  * - Where the file's stamp proves nothing, we fetch every chunk for every read, and HDF5 does not.
- */
+ *
+ * Nor is a dataset served that HDF5's cache would shield from the writers of an unlocked file. */
 #ifndef H5BOOST_PRELOAD_GAIN_H
 #define H5BOOST_PRELOAD_GAIN_H
 

@@ -4,11 +4,15 @@
 #include "cache.h"
 #include "model/chunk_key.h"
 
+#include <stdatomic.h>
+
 struct held_chunk {
     TAILQ_ENTRY(held_chunk) link;
     uint64_t number, slot, serial;
     uint64_t unread_bytes; /* it is finished at 0 */
 };
+
+static _Atomic uint64_t unseen_calls[UNSEEN_KINDS];
 
 static uint64_t key_of(const struct grid *grid, const uint64_t *at)
 {
@@ -32,6 +36,8 @@ void held_start(struct held_chunks *held, const struct grid *grid, const struct 
     held->capacity = cache_capacity(cache, &grid->layout);
     held->has_room_for_all = grid_chunks(grid) <= held->capacity && keys <= cache->slots;
     TAILQ_INIT(&held->chunks);
+    for (size_t kind = 0; kind < UNSEEN_KINDS; kind++)
+        held->unseen[kind] = unseen_calls[kind];
 }
 
 static void drop(struct held_chunks *held, struct held_chunk *chunk)
@@ -58,6 +64,25 @@ void held_lose_track(struct held_chunks *held)
     held->is_exact = false;
     held->capacity = min_u64(held->capacity, 1);
     held->cache.w0 = 0;
+}
+
+void held_note_unseen(enum unseen kind)
+{
+    unseen_calls[kind]++;
+}
+
+void held_allow_for_unseen(struct held_chunks *held)
+{
+    for (size_t kind = 0; kind < UNSEEN_KINDS; kind++) {
+        uint64_t calls = unseen_calls[kind];
+        if (held->unseen[kind] == calls)
+            continue;
+
+        held->unseen[kind] = calls;
+        held_lose_track(held);
+        if (kind == UNSEEN_DIRECT_READ)
+            held_free(held);
+    }
 }
 
 static struct held_chunk *find(const struct held_chunks *held, const struct grid *grid,

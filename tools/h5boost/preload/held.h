@@ -12,6 +12,10 @@
 
 #include <sys/queue.h>
 
+/* Calls that use the chunk cache of a dataset which we do not learn. A direct read evicts its
+ * chunk, even where there is room for all. */
+enum unseen { UNSEEN_READ, UNSEEN_DIRECT_READ, UNSEEN_KINDS };
+
 /* Of the reads through one id. A zeroed one holds nothing. */
 struct held_chunks {
     bool is_exact;
@@ -20,6 +24,7 @@ struct held_chunks {
     /* private */
     struct cache cache;
     uint64_t capacity, finished;
+    uint64_t unseen[UNSEEN_KINDS];   /* how many it has allowed for */
     TAILQ_HEAD(, held_chunk) chunks; /* the next to go first */
     struct map by_slot;
 };
@@ -29,6 +34,12 @@ void held_free(struct held_chunks *held);
 
 /* The dataset has had a read that held_visit has not, or one of a hole. */
 void held_lose_track(struct held_chunks *held);
+
+/* The process makes such a call. This alone needs no lock. */
+void held_note_unseen(enum unseen kind);
+
+/* Before a read is served: forgets what those calls may have evicted. */
+void held_allow_for_unseen(struct held_chunks *held);
 
 /* A read takes so many bytes of the chunk at that place, in HDF5's order. Gives the serial number
  * of what it held, or NO_SERIAL. */

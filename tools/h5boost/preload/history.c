@@ -107,15 +107,7 @@ bool history_any_was_served(void)
     return atomic_load_explicit(&any_was_served, memory_order_relaxed);
 }
 
-static bool index_is_ahead(const struct history *history)
-{
-    for (size_t i = 0; i < history->ahead.capacity; i++)
-        if (history->ahead.cells[i].key && history->ahead.cells[i].value == AHEAD_OF_THE_INDEX)
-            return true;
-    return false;
-}
-
-static void note_stamp(const struct read *read, struct history *history, struct stamp stamp)
+static void note_stamp(struct history *history, struct stamp stamp)
 {
     bool has_changed = stamp.hash != history->stamp.hash;
     bool may_have_changed = has_changed || stamp_is_unsettled(history->stamp);
@@ -126,17 +118,8 @@ static void note_stamp(const struct read *read, struct history *history, struct 
         suspect_hdf5(history);
     history->stamp = stamp;
     history->has_changed |= has_changed;
-    if (!has_changed)
-        return;
-
-    bool must_evict = index_is_ahead(history);
-    map_free(&history->ahead);
-    if (must_evict) {
-        lock_release();
-        evict_metadata(read);
-        lock_take();
-        end_era(history);
-    }
+    if (has_changed)
+        map_free(&history->ahead);
 }
 
 static void note_first_reads(const struct gathering *gathering, const struct overlap *overlap)
@@ -162,6 +145,7 @@ uint64_t history_begin_serving(const struct gathering *gathering, const struct o
     bool follows_others = !is_first && history->latest_server != gathering->read->id;
     if (follows_others || dataset->users > USERS_WITH_ONE_READ)
         held_lose_track(&dataset->held);
+    held_allow_for_unseen(&dataset->held);
     history->latest_server = gathering->read->id;
     history->hdf5_has_room_for_all = dataset->held.has_room_for_all;
 
@@ -172,7 +156,7 @@ uint64_t history_begin_serving(const struct gathering *gathering, const struct o
     history->latest_passed = 0;
     any_was_served = true;
 
-    note_stamp(gathering->read, history, stamp);
+    note_stamp(history, stamp);
     return history->era;
 }
 
@@ -283,7 +267,7 @@ void history_before_passing(const struct read *read, const struct served_dataset
         lock_release();
         struct stamp stamp = stamp_take(&dataset->file);
         lock_take();
-        note_stamp(read, history, stamp);
+        note_stamp(history, stamp);
     }
 
     history->was_read_by_hdf5 = true;

@@ -7,7 +7,7 @@
  *   while the file's stamp proves that nothing was written, or HDF5 would have it too (held.h).
  * - HDF5's own cache has one that the reads which we served would have pushed out. So after a
  *   change, a chunk is evicted from there before HDF5 next reads it.
- * - HDF5 has a part of the chunk index only because we read ahead. That is evicted too.
+ * - HDF5 has a part of the chunk index only because we read ahead. So that loads none (fetch.c).
  *
  * All of these need the lock, and those that are given a read may give it up meanwhile. */
 #ifndef H5BOOST_PRELOAD_HISTORY_H
@@ -32,7 +32,7 @@ struct history {
     /* From a chunk's number to the serial number that it had in the cache, or to SERIAL_OF_HOLE. */
     struct map fetched;
     struct map current; /* a set: those of them that were fetched in this era */
-    struct map ahead;   /* those that no read has asked for yet, each with its enum ahead */
+    struct map ahead;   /* a set: those that no read has asked for yet */
     uint64_t decodes;
 
     struct first_reads first_reads;
@@ -43,8 +43,6 @@ struct history {
     uint64_t evictions;
     uint64_t latest_passed; /* plus one: the only chunk of the latest read, if HDF5 did that */
 };
-
-enum ahead { AHEAD_PLAINLY = 1, AHEAD_OF_THE_INDEX };
 
 /* The history for a newly studied id; NULL without memory. An id that has been read before is taken
  * to have left anything in HDF5's cache. */

@@ -12,6 +12,9 @@ enum function {
     FUNCTION_REFRESH_OBJECT,
     FUNCTION_REFRESH_OBJECT_ASYNC,
     FUNCTION_SET_LINK_ACCESS,
+
+#define UNSEEN(name, kind, id, parameters, arguments) FUNCTION_##name,
+#include "unseen.def"
 };
 
 struct read {

@@ -4,9 +4,7 @@
 
 #include "counting.h"
 #include "decoders.h"
-#include "evict.h"
 #include "history.h"
-#include "lock.h"
 #include "settings.h"
 
 #define MOVES_PER_STEP 4 /* that it takes, in order, to get one step further ahead */
@@ -120,7 +118,7 @@ static bool note_move(struct order *order, const struct grid *grid, const struct
 
 void read_ahead_note_wanted(struct history *history, uint64_t number, const struct fetched *fetched)
 {
-    bool was_ahead = map_get(&history->ahead, number) != 0;
+    bool was_ahead = set_has(&history->ahead, number);
 
     map_remove(&history->ahead, number);
     requests.wanted += fetched->was_read;
@@ -136,14 +134,6 @@ static uint64_t affordable_requests(uint64_t advance)
     return earned - min_u64(earned, requests.ahead);
 }
 
-static uint64_t metadata_mark(const struct gathering *gathering)
-{
-    lock_release();
-    uint64_t mark = evict_metadata_mark(gathering->read);
-    lock_take();
-    return mark;
-}
-
 static int fetch_ahead(struct gathering *gathering, uint64_t number)
 {
     struct history *history = gathering->dataset->history;
@@ -151,21 +141,13 @@ static int fetch_ahead(struct gathering *gathering, uint64_t number)
     if (serial == SERIAL_OF_HOLE || cache_find_serial(serial))
         return 0;
 
-    uint64_t *ahead = map_at(&history->ahead, number);
-    if (!ahead)
-        return -1;
-    bool had_loaded_index = *ahead == AHEAD_OF_THE_INDEX;
-    *ahead = AHEAD_OF_THE_INDEX;
-
-    uint64_t mark = metadata_mark(gathering);
     struct fetched fetched;
     int result = fetch_chunk(gathering, number, true, &fetched);
     requests.ahead += fetched.was_read;
     count(COUNT_DECODED_AHEAD, fetched.is_new);
 
-    bool is_plain = !had_loaded_index && mark != UNKNOWN && mark == metadata_mark(gathering);
-    if (is_plain && (ahead = map_at(&history->ahead, number)))
-        *ahead = AHEAD_PLAINLY;
+    if (result == 0)
+        (void)set_add(&history->ahead, number);
     return result;
 }
 

@@ -152,5 +152,9 @@ enum reason serve(const struct read *read)
     enum reason reason = passing_reason(read);
 
     latest_read.is_served = false;
-    return reason == REASON_NONE ? try_read(read) : reason;
+    if (reason == REASON_NONE)
+        reason = try_read(read);
+    if (reason == REASON_VIRTUAL)
+        held_note_unseen(UNSEEN_READ);
+    return reason;
 }

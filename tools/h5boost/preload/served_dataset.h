@@ -18,6 +18,7 @@ enum hole_kind { HOLE_UNKNOWN, HOLE_UNTOUCHED, HOLE_FILLED };
 struct gain_record {
     bool knows_cache;
     uint64_t cache_chunks; /* how many HDF5's own cache holds */
+    bool fits_unlocked;    /* that is all of them, and the file is not locked */
 
     uint64_t refetches; /* of chunks that our cache had no room to keep */
 
@@ -39,7 +40,8 @@ struct served_dataset {
     struct grid grid;
     const struct filters *filters; /* from filter_lists.h */
     struct stamped_file file;
-    uint64_t place_key; /* a hash of its file and its address */
+    int *hdf5_descriptor; /* where its driver keeps the file's */
+    uint64_t place_key;   /* a hash of its file and its address */
 
     /* The lock guards all that follows. */
     unsigned users; /* the table, and each read */

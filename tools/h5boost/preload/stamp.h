@@ -9,12 +9,14 @@ struct stamped_file {
     int descriptor; /* HDF5's own, and valid while the dataset is open */
     uint64_t key;   /* a hash of its device and inode */
     bool is_on_local_disk;
+    uint64_t first_hash; /* of the stamp that it had when it was described */
 };
 
 enum stamp_worth {
     STAMP_HINTS,      /* the file may change, and keep it */
     STAMP_IS_TOO_NEW, /* the same, until the clock's next tick */
     STAMP_HAS_WRITER, /* the same, until a process closes it */
+    STAMP_HAD_WRITER, /* the same: it has changed while open, and we do not ask any more */
     STAMP_PROVES,     /* from now on, any change gives the file another */
 };
 
@@ -25,12 +27,15 @@ struct stamp {
 
 int stamp_describe_file(int descriptor, struct stamped_file *file);
 
+/* Whether HDF5 has locked it, which keeps out the writers that lock too. False in doubt. */
+bool stamp_file_is_locked(const struct stamped_file *file);
+
 struct stamp stamp_take(const struct stamped_file *file);
 
-/* Whether it is of a file that is being written just now. */
+/* Whether it is of a file that may be being written just now. */
 static inline bool stamp_is_unsettled(struct stamp stamp)
 {
-    return stamp.worth == STAMP_IS_TOO_NEW || stamp.worth == STAMP_HAS_WRITER;
+    return stamp.worth != STAMP_HINTS && stamp.worth != STAMP_PROVES;
 }
 
 /* Whether it is settled, and the file still has it. */

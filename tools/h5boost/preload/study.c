@@ -13,12 +13,14 @@
 #include "settings.h"
 
 /* This comes before any question about the extent, which could enlarge a virtual dataset. */
-static bool is_chunked(const struct hdf5_library *library, hid_t id)
+static enum reason check_layout(const struct hdf5_library *library, hid_t id)
 {
     int index;
-
-    return !inspect_has_offset(&library->calls, id) &&
-           library->calls.H5Dget_chunk_index_type(id, &index) >= 0;
+    if (inspect_has_offset(&library->calls, id))
+        return REASON_NOT_CHUNKED;
+    if (library->calls.H5Dget_chunk_index_type(id, &index) >= 0)
+        return REASON_NONE;
+    return library->H5Dget_storage_size(id) > 0 ? REASON_NOT_CHUNKED : REASON_VIRTUAL;
 }
 
 /* Both give 0 after a failure. */
@@ -133,7 +135,7 @@ static bool has_page_buffer(const struct hdf5_library *library, hid_t file)
 
 /* Serving would change which pages a page buffer holds, and they cannot be evicted. */
 static enum reason find_descriptor(const struct hdf5_library *library, hid_t id,
-                                   struct stamped_file *stamped)
+                                   struct served_dataset *dataset)
 {
     hid_t file = library->H5Iget_file_id(id);
     if (file < 0)
@@ -144,8 +146,10 @@ static enum reason find_descriptor(const struct hdf5_library *library, hid_t id,
     if (has_page_buffer(library, file))
         reason = REASON_PAGE_BUFFER;
     else if (library->H5Fget_vfd_handle(file, ABI_DEFAULT_LIST, &descriptor) < 0 ||
-             stamp_describe_file(*(int *)descriptor, stamped))
+             stamp_describe_file(*(int *)descriptor, &dataset->file))
         reason = REASON_ERROR;
+
+    dataset->hdf5_descriptor = descriptor;
     return library->H5Fclose(file) < 0 ? REASON_ERROR : reason;
 }
 
@@ -182,7 +186,7 @@ static struct verdict study_in_full(const struct read *read)
     if (reason == REASON_NONE)
         reason = describe(library, read->id, dataset);
     if (reason == REASON_NONE)
-        reason = find_descriptor(library, read->id, &dataset->file);
+        reason = find_descriptor(library, read->id, dataset);
     if (reason == REASON_NONE)
         reason = join_history(read, dataset);
     if (reason == REASON_NONE)
@@ -195,8 +199,9 @@ static struct verdict study_in_full(const struct read *read)
 struct verdict study_dataset(const struct read *read)
 {
     const struct hdf5_library *library = read->library;
-    if (!is_chunked(library, read->id))
-        return refusal(REASON_NOT_CHUNKED);
+    enum reason reason = check_layout(library, read->id);
+    if (reason != REASON_NONE)
+        return refusal(reason);
 
     uint64_t elements = dataset_elements_of(library, read->id);
     if (elements <= MOST_UNSTUDIED_ELEMENTS && passing_skips_new(read))

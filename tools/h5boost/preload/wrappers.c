@@ -17,6 +17,8 @@ static const char *const function_names[] = {
     [FUNCTION_REFRESH_OBJECT] = "H5Orefresh",
     [FUNCTION_REFRESH_OBJECT_ASYNC] = "H5Orefresh_async",
     [FUNCTION_SET_LINK_ACCESS] = "H5Pset_elink_fapl",
+#define UNSEEN(name, kind, id, parameters, arguments) [FUNCTION_##name] = #name,
+#include "unseen.def"
     NULL,
 };
 
@@ -114,3 +116,15 @@ herr_t H5Pset_elink_fapl(hid_t list, hid_t file_access)
         independent_note_link_access(library, file_access);
     return result;
 }
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the lists bring their own */
+#define UNSEEN(name, kind, id, parameters, arguments)                                              \
+    EXPORTED herr_t name parameters;                                                               \
+    herr_t name parameters                                                                         \
+    {                                                                                              \
+        void (*own)(void) = library_owning(CALLER, id)->replaced[FUNCTION_##name];                 \
+        held_note_unseen(kind);                                                                    \
+        return own ? ((herr_t(*) parameters)own)arguments : -1;                                    \
+    }
+/* NOLINTEND(bugprone-macro-parentheses) */
+#include "unseen.def"
