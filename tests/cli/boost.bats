@@ -207,7 +207,8 @@ t[:]
 for i in range(56): d[i]
 exec(sys.argv[1])"
 
-    alike --threads 2 -- "$READER" script.py "rewrite('t = d.file[\"t\"]; t.resize((99,)); t[60:] = 1')
+    alike --threads 2 -- "$READER" script.py "
+rewrite('t = d.file[\"t\"]; t.resize((99,)); t[60:] = 1')
 print(d[56][0], t[:].sum())"
     [ "$(cat plain.out)" = '56 1770' ]
     [ "$(figure ' N of them ahead')" -ge 50 ]
