@@ -197,25 +197,26 @@ print(*[d[i][0] for i in (57, 58, 59)])"
     script "$REWRITE
 import time
 with h5py.File('a.h5', 'w') as f:
+    f['room'] = np.zeros(16384)
     f.create_dataset('x', data=np.indices((150, 16384))[0], chunks=(1, 16384), compression=1)
-    f.create_dataset('t', data=np.arange(60), chunks=(1,), maxshape=(None,))
+    f['notes/first'] = 7
     for i in range(40): f.create_dataset(str(i), data=np.ones(4096), compression=1)
 time.sleep(0.05)
 f = h5py.File('a.h5', rdcc_nbytes=2**16)
-d, t = f['x'], f['t']
-t[:]
+d = f['x']
+f['notes/first'][()]
 for i in range(56): d[i]
 exec(sys.argv[1])"
 
     alike --threads 2 -- "$READER" script.py "
-rewrite('t = d.file[\"t\"]; t.resize((99,)); t[60:] = 1')
-print(d[56][0], t[:].sum())"
-    [ "$(cat plain.out)" = '56 1770' ]
+rewrite('d.file[\"notes\"].update({str(i) * 9: i for i in range(30)})')
+print(d[56][0], f['notes/first'][()])"
+    [ "$(cat plain.out)" = '56 7' ]
     [ "$(figure ' N of them ahead')" -ge 50 ]
 
     alike --threads 2 -- "$READER" script.py "del d
 for i in range(40): f[str(i)][:]
-rewrite('d[100] = 0')
+rewrite('del d.file[\"room\"]; d[100] = np.arange(16384) % 999')
 print(f['x'][100][0])"
     [ "$(cat plain.out)" = 0 ]
 }
