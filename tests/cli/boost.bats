@@ -18,7 +18,7 @@ serves_all_that_it_can() {
     [ "$(figure 'served N of')" = "$servable" ]
 
     alike --threads 3 -- "$@"
-    ! is_on_local_disk || [ "$(figure 'served N of')" -ge $((gaining * 9 / 10)) ]
+    if is_on_local_disk; then [ "$(figure 'served N of')" -ge $((gaining * 9 / 10)) ]; fi
     shimmed stamped alike -- "$@"
 
     alike --memory 1M -- "$@"

@@ -200,12 +200,14 @@ path.write_bytes(stored[:at] + b'\x63' + stored[at + 1:])"
 }
 
 @test "h5prof says so too, where it would have looked into that file" {
-    py_more "with h5py.File('data.h5', 'w') as f: f['x'] = np.arange(9)
-with h5py.File('a.h5', 'w', libver='earliest') as f: add_virtual(f, 'x', 'data.h5', 'x', 9)"
+    [ "$(hdf5_major)" = 1 ] || skip 'this HDF5 has version 5 of the layout'
+    version_at=$(py_more "with h5py.File('data.h5', 'w') as f: f['x'] = np.arange(9)
+with h5py.File('a.h5', 'w', libver='earliest') as f: add_virtual(f, 'x', 'data.h5', 'x', 9)
+stored = open('a.h5', 'rb').read()
+print(stored.index(b'\4\3', stored.index(b'\x08\0\x10\0')))")
 
-    # The program leaves the file as if it had been of a later superblock's version.
-    h5prof --save result.json -- "$PYTHON" -c "import h5py
-with h5py.File('a.h5') as f: f['x'][2:5]
-with open('a.h5', 'r+b') as raw: raw.seek(8), raw.write(b'c')" 2>/dev/null
+    # h5prof itself reads version 5 of the layout, where the program reads 4.
+    MEDDLE=corrupt:$version_at shimmed meddle h5prof --save result.json -- \
+        env -u MEDDLE "$PYTHON" -c "import h5py; h5py.File('a.h5')['x'][2:5]" 2>/dev/null
     holds 'any(.warnings[]; test("a.h5. needs a newer HDF5.*--with-hdf5"))' result.json
 }

@@ -111,6 +111,7 @@ assert done.returncode == 1 and \"'b.h5' is locked\" in done.stderr, done"
     cp data.h5 plots/x-overhead.gnuplot
     cp data.h5 results/h5prof.json
     maps a.h5 2
+    overhead --save result.json
     before=$(cksum data.* plots/* results/*)
 
     for data in data.*; do
@@ -121,7 +122,8 @@ assert done.returncode == 1 and \"'b.h5' is locked\" in done.stderr, done"
         for option in --save --trace --timeline; do
             refused 2 'is a data file' h5prof $option "$data" -- true
         done
-        refused 2 'is a data file' h5gauge-report --output "$data" -- true
+        refused 2 'is not a page' h5gauge-report --output "$data" -- true
+        refused 2 'is a data file' h5gauge-report --output "$data" result.json
     done
     refused 2 'is a data file' overhead --plot plots
     refused 2 'is a data file' h5gauge-report --results results -- true

@@ -110,9 +110,9 @@ static int check_output(const struct page_options *options)
 
     if (options->results_dir && output_folder(options->results_dir))
         return -1;
-    if (output_check("--output", options->output))
+    if (!output_is_protected(options->output) && check_what_is_replaced(options))
         return -1;
-    return check_what_is_replaced(options);
+    return output_check("--output", options->output);
 }
 
 /* Returns the exit status, or -1. */
