@@ -208,6 +208,7 @@ print(stored.index(b'\4\3', stored.index(b'\x08\0\x10\0')))")
 
     # h5prof itself reads version 5 of the layout, where the program reads 4.
     MEDDLE=corrupt:$version_at shimmed meddle h5prof --save result.json -- \
-        env -u MEDDLE "$PYTHON" -c "import h5py; h5py.File('a.h5')['x'][2:5]" 2>/dev/null
+        env -u MEDDLE "$PYTHON" -c "import h5py
+for _ in range(20): h5py.File('a.h5')['x'][2:5]" 2>/dev/null
     holds 'any(.warnings[]; test("a.h5. needs a newer HDF5.*--with-hdf5"))' result.json
 }

@@ -21,8 +21,8 @@
 
 /* To follow references, or to read every variable-length value, takes longer than all the rest. So
  * that is done only where this share of the file, or this much of it, would otherwise seem free. */
-#define NOTABLE_FREE_SHARE 0.01
-#define NOTABLE_FREE_BYTES MIB
+#define NOTABLE_FREE_SHARE 0.05
+#define NOTABLE_FREE_BYTES (16 * MIB)
 
 /* One file's audit. */
 struct audit {
