@@ -2,8 +2,8 @@
  *
  * The same name may lead elsewhere from the copy's folder, and people delete their originals. So
  * each name is followed from the original's place, and from the copy's, where it must not lead to
- * an input. Where the two ways end in different files, those are compared. The names
- * that are met there are followed in turn. */
+ * an input. Where the two ways end in different files, those are compared. The names that are met
+ * there are followed in turn. */
 #ifndef H5REWRITE_LEADS_H
 #define H5REWRITE_LEADS_H
 
