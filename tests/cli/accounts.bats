@@ -382,9 +382,7 @@ print([d.id.get_storage_size() for d in both], file=open('stored', 'w'))"
 @test "a command that empties its directory still has its profile" {
     h5prof --save "$TMPDIR/p.json" -- sh -c 'subject rows && find . -mindepth 1 -delete' 2>/dev/null
 
-    codes='[.findings[].code]'
-    if has_sanitizer; then codes=$COUNTED; fi
-    holds "$codes"' == ["cache-too-small"] and .datasets[0].read_calls == 1024' "$TMPDIR/p.json"
+    holds "$COUNTED"' == ["cache-too-small"] and .datasets[0].read_calls == 1024' "$TMPDIR/p.json"
 }
 
 @test "outputs are written even if the command removes their folder" {
