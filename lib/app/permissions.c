@@ -81,7 +81,7 @@ static int limit_by_folders(const char *original, const char *copy, struct permi
     const char *resolved_copy = path_resolved(copy);
 
     for (const char *folder = path_folder(path_resolved(original));
-         !path_holds(folder, resolved_copy); folder = path_folder(folder)) {
+         !error_status() && !path_holds(folder, resolved_copy); folder = path_folder(folder)) {
         struct permissions of_folder;
         if (permissions_read(folder, &of_folder) <= 0)
             return fail_errno("cannot read the permissions of '%s'", folder);
@@ -92,7 +92,7 @@ static int limit_by_folders(const char *original, const char *copy, struct permi
         if (!(passing & S_IXOTH))
             permissions->mode &= ~(mode_t)S_IRWXO;
     }
-    return 0;
+    return error_status() ? -1 : 0;
 }
 
 int permissions_for_copy(const struct names *originals, const char *copy,

@@ -33,7 +33,6 @@ struct guard {
 struct expectation {
     const struct filters *filters; /* NULL if there is none */
     struct plain_sizes sizes;
-    bool was_checked;
 };
 
 static size_t run_guarded(size_t index, FILTER_PARAMETERS);
@@ -118,7 +117,6 @@ static int check_size(const struct guard *guard, size_t bytes)
     if (added_bytes == UNKNOWN || filters_find(&later, guard->id))
         return 0;
 
-    expected.was_checked = true;
     if (plain_sizes_have(&expected.sizes, bytes - added_bytes))
         return 0;
     return fail("%s decodes it to %zu bytes, not %zu; the plugin may be too old for it",
@@ -235,10 +233,9 @@ void plugins_expect(const struct filters *filters, struct plain_sizes sizes)
     expected = (struct expectation){.filters = filters, .sizes = sizes};
 }
 
-bool plugins_stop_expecting(void)
+void plugins_stop_expecting(void)
 {
     expected.filters = NULL;
-    return expected.was_checked;
 }
 
 const struct filter *plugin_beyond_checking(const struct filters *filters)

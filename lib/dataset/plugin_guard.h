@@ -26,9 +26,9 @@ static inline bool plain_sizes_have(const struct plain_sizes *sizes, uint64_t by
 }
 
 /* Between these two, a read on this thread fails if a plugin among the filters, which must be
- * available, gives another size. The second says whether any plugin's result was checked. */
+ * available, gives another size. */
 void plugins_expect(const struct filters *filters, struct plain_sizes sizes);
-bool plugins_stop_expecting(void);
+void plugins_stop_expecting(void);
 
 /* A plugin whose results cannot be checked, since the filter before it has no checksum and gives
  * no fixed size; or NULL. */

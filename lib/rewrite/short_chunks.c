@@ -87,9 +87,11 @@ static uint64_t stated_bytes(const struct filters *filters, const struct filter 
     return bytes;
 }
 
-static int check_stated_size(const struct store *store, uint64_t number, const struct filter *codec)
+int store_check_stated_size(const struct store *store, uint64_t number)
 {
-    if (!chunk_set_has(&store->chunks, number) || store_skips_filters(store, number))
+    const struct filter *codec = only_codec(&store->dataset->filters);
+    if (!codec || (codec->id != FILTER_SZIP && codec->id < FIRST_PLUGIN_FILTER) ||
+        store_skips_filters(store, number))
         return 0;
 
     uint64_t at[MAX_RANK];
@@ -120,17 +122,10 @@ int store_read_checked(const struct store *store, const struct box *box, int (*r
     uint64_t number = grid_number(&store->grid.counts, overlap.first);
     bool is_one_chunk = overlap_chunks(&overlap) == 1;
 
-    const struct filter *codec = is_one_chunk ? only_codec(filters) : NULL;
-    if (codec && codec->id == FILTER_SZIP && check_stated_size(store, number, codec))
-        return -1;
-
     uint64_t whole = store->grid.chunk_bytes;
     plugins_expect(filters, is_one_chunk ? store_plain_sizes(store, number)
                                          : (struct plain_sizes){whole, whole, whole});
     int result = read(context);
-    bool has_run = plugins_stop_expecting();
-
-    if (result || has_run || !codec || codec->id < FIRST_PLUGIN_FILTER)
-        return result;
-    return check_stated_size(store, number, codec);
+    plugins_stop_expecting();
+    return result;
 }

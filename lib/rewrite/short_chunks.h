@@ -12,6 +12,9 @@ struct plain_sizes store_plain_sizes(const struct store *store, uint64_t number)
  * chunk. */
 int store_check_listed_sizes(const struct store *store);
 
+/* The same for a stored chunk that szip has encoded, or that has skipped its plugin. */
+int store_check_stated_size(const struct store *store, uint64_t number);
+
 /* Calls `read`, which reads that box through HDF5, and fails if a chunk there decodes to a wrong
  * size. Only a box within one chunk may meet a short one. */
 int store_read_checked(const struct store *store, const struct box *box, int (*read)(void *context),

@@ -258,7 +258,8 @@ int store_fetch(const struct store *store, uint64_t number, struct buffer *into,
 
     struct value_move move = {.store = store, .into = bytes};
     grid_box(&store->grid, number, &move.box);
-    if (store_read_checked(store, &move.box, move_values, &move))
+    if (store_check_stated_size(store, number) ||
+        store_read_checked(store, &move.box, move_values, &move))
         return store_blame_chunk(store, number);
     return 0;
 }
