@@ -133,6 +133,23 @@ static bool has_page_buffer(const struct hdf5_library *library, hid_t file)
                                                 counts[4]) >= 0;
 }
 
+/* Under HDF5's lock, since another thread's look ahead takes it away for a moment (fetch.c). */
+static void copy_descriptor(void *context)
+{
+    struct served_dataset *dataset = context;
+
+    dataset->file.descriptor = *dataset->hdf5_descriptor;
+}
+
+static int describe_file(const struct hdf5_library *library, hid_t id, int *descriptor,
+                         struct served_dataset *dataset)
+{
+    dataset->hdf5_descriptor = descriptor;
+    dataset->file.descriptor = -1;
+    independent_exclusively(library, id, copy_descriptor, dataset);
+    return stamp_describe_file(dataset->file.descriptor, &dataset->file);
+}
+
 /* Serving would change which pages a page buffer holds, and they cannot be evicted. */
 static enum reason find_descriptor(const struct hdf5_library *library, hid_t id,
                                    struct served_dataset *dataset)
@@ -146,10 +163,9 @@ static enum reason find_descriptor(const struct hdf5_library *library, hid_t id,
     if (has_page_buffer(library, file))
         reason = REASON_PAGE_BUFFER;
     else if (library->H5Fget_vfd_handle(file, ABI_DEFAULT_LIST, &descriptor) < 0 ||
-             stamp_describe_file(*(int *)descriptor, &dataset->file))
+             describe_file(library, id, descriptor, dataset))
         reason = REASON_ERROR;
 
-    dataset->hdf5_descriptor = descriptor;
     return library->H5Fclose(file) < 0 ? REASON_ERROR : reason;
 }
 
