@@ -406,7 +406,10 @@ for i in range(40): f[f'd{i}'] = [i]"
     grep -Eq '^/d\* +a.h5 +40 ' report
     [ "$(h5prof --load p.json --full | grep -c '^/d39 ')" = 3 ]
     holds '.datasets | length == 40' p.json
-    h5prof --compare p.json -- "$PYTHON" script.py 2>&1 |
+
+    # No stall of the machine can make the run slower than this one.
+    jq '(.summary.hdf5_s, .results[].total_s) += 1000' p.json >slow.json
+    h5prof --compare slow.json -- "$PYTHON" script.py 2>&1 |
         grep '240 byte and call counts are unchanged'
 
     # It is written just as one that was loaded would be.
