@@ -6,20 +6,23 @@ VERSION := $(shell cat VERSION)
 TOOLS = iopipe chunk overhead h5prof h5rewrite h5boost h5gauge-report
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 OWN_CFLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DH5GAUGE_VERSION='"$(VERSION)"' \
-	-Ilib $(FOUND_CFLAGS) $(WARNINGS)
+	-Ilib -Itools $(FOUND_CFLAGS) $(WARNINGS)
 COMPILE = $(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(WERROR)
 LINK = $(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS)
 LIBS = $(FOUND_LIBS) -lm -pthread
 
+# The .c files of some folders with their subfolders; and a tool's, without its preloaded library.
+sources = $(wildcard $(foreach folder,$(1),$(folder)/*.c $(folder)/*/*.c))
+tool_sources = $(filter-out tools/$(1)/preload/%,$(call sources,tools/$(1)))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 TEAM = lib/team/$(if $(filter yes,$(MPI)),mpi,serial).c
 NOT_COMMON = lib/gauge/% lib/preload/% lib/team/mpi.c lib/team/serial.c
-COMMON = $(filter-out $(NOT_COMMON),$(wildcard lib/*/*.c)) $(TEAM)
+COMMON = $(filter-out $(NOT_COMMON),$(call sources,lib/*)) $(TEAM)
 ARCHIVES = $(BUILD)/libcommon.a $(BUILD)/libgauge.a
 
 # A preloaded library links these layers as an archive, and so takes only what it uses. -z defs
 # below refuses any part that needs more than libc.
-PRELOAD_LAYERS = gauge base dataset codec access preload
+PRELOAD_LAYERS = gauge base hdf5 dataset space codec access preload
 PRELOAD_ARCHIVE = $(BUILD)/preload/libcommon.a
 PRELOADED = lib/h5gauge/libh5prof.so lib/h5gauge/libh5boost.so
 PRELOAD = $(PRELOADED:%=$(BUILD)/%)
@@ -46,7 +49,7 @@ $(BUILD)/preload/lib/codec/%.o: PRELOAD_CFLAGS = -ftree-vectorize
 
 $(BUILD)/libgauge.a: $(call objects,$(wildcard lib/gauge/*.c))
 $(BUILD)/libcommon.a: $(call objects,$(COMMON))
-$(PRELOAD_ARCHIVE): $(call preload_objects,$(wildcard $(PRELOAD_LAYERS:%=lib/%/*.c)))
+$(PRELOAD_ARCHIVE): $(call preload_objects,$(call sources,$(PRELOAD_LAYERS:%=lib/%)))
 $(ARCHIVES) $(PRELOAD_ARCHIVE):
 	@rm -f $@
 	@$(AR) qcs $@ $^
@@ -54,7 +57,7 @@ $(ARCHIVES) $(PRELOAD_ARCHIVE):
 $(BUILD)/bin/iopipe: LIBS += $(ENGINE_LIBS)
 $(BUILD)/bin/chunk $(BUILD)/bin/overhead $(BUILD)/bin/h5rewrite: LIBS += $(CODEC_LIBS)
 $(BUILD)/bin/h5prof: LIBS += $(PROFILER_LIBS)
-$(BUILD)/bin/%: $$(call objects,$$(wildcard tools/$$*/*.c)) $(ARCHIVES)
+$(BUILD)/bin/%: $$(call objects,$$(call tool_sources,$$*)) $(ARCHIVES)
 	@mkdir -p $(@D)
 	@echo 'LINK $@'
 	@$(LINK) $^ $(LIBS) -o $@
@@ -66,9 +69,9 @@ $(BUILD)/preload/%.o: %.c $(BUILD)/config.mk
 	@$(COMPILE) $(SANITIZE) -fPIC -fvisibility=hidden -ftls-model=initial-exec $(PRELOAD_CFLAGS) \
 		-MMD -MP -c $< -o $@
 
-$(BUILD)/lib/h5gauge/libh5prof.so: $(call preload_objects,$(wildcard tools/h5prof/preload/*.c) \
+$(BUILD)/lib/h5gauge/libh5prof.so: $(call preload_objects,$(call sources,tools/h5prof/preload) \
 	tools/h5prof/functions.c tools/h5prof/launcher.c)
-$(BUILD)/lib/h5gauge/libh5boost.so: $(call preload_objects,$(wildcard tools/h5boost/preload/*.c))
+$(BUILD)/lib/h5gauge/libh5boost.so: $(call preload_objects,$(call sources,tools/h5boost/preload))
 $(BUILD)/lib/h5gauge/libh5boost.so: PRELOAD_LIBS = $(HIDDEN_CODEC_LIBS) \
 	-Wl,--exclude-libs,libdeflate.a:libzstd.a
 $(PRELOAD): $(PRELOAD_ARCHIVE)
@@ -87,8 +90,7 @@ report: all
 include scripts/install.mk
 include tests/tests.mk
 
-SOURCE_FOLDERS = lib/* tools/* tests/* bench/* preload/lib/* preload/tools/* preload/tools/*/*
--include $(wildcard $(SOURCE_FOLDERS:%=$(BUILD)/%/*.d))
+-include $(shell find $(addprefix $(BUILD)/,lib tools tests bench preload) -name '*.d' 2>/dev/null)
 
 flags:
 	@printf '%s\n' $(OWN_CFLAGS)

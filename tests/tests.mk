@@ -6,7 +6,7 @@ BENCH_PROGRAMS = $(BENCH_SOURCES:%.c=$(BUILD)/%)
 SHIMS = $(patsubst %.c,$(BUILD)/%.so,$(wildcard tests/shims/*.c))
 
 # A unit test may use any part of a tool but its main.
-$(BUILD)/tools/%.a: $$(call objects,$$(filter-out tools/$$*/main.c,$$(wildcard tools/$$*/*.c)))
+$(BUILD)/tools/%.a: $$(call objects,$$(filter-out tools/$$*/main.c,$$(call tool_sources,$$*)))
 	@rm -f $@
 	@$(AR) qcs $@ $^
 
@@ -56,7 +56,7 @@ bench: test-programs bench-programs
 FUZZ_SECONDS = 600
 FUZZ_SEEDS_trace = tests/fixtures/schema1/*.trace tests/fixtures/format2/*.trace
 FUZZ_SEEDS_values = tests/fuzz/values.seed
-FUZZ_SOURCES = $(wildcard $(patsubst %,lib/%/*.c,gauge base dataset access model)) \
+FUZZ_SOURCES = $(call sources,$(addprefix lib/,gauge base hdf5 dataset space access model)) \
 	lib/app/values.c lib/app/quantity.c lib/app/filter_values.c
 
 .PHONY: fuzz

@@ -3,7 +3,7 @@
 #define ACCESS_DATASPACE_H
 
 #include "access/access.h"
-#include "dataset/h5.h"
+#include "hdf5/h5.h"
 
 /* Makes `*space`, whose shape is remembered in `*shape`, a packed buffer for the selection. HDF5
  * has a fast path for one of the selection's own shape. The caller closes the last `*space`. */

@@ -6,7 +6,7 @@
 #include "advice/boosting.h"
 #include "advice/diagnosis.h"
 #include "advice/fix.h"
-#include "dataset/footprint.h"
+#include "space/footprint.h"
 
 /* A profiled run. Threads and processes work side by side, so a time that is summed over them has
  * to be scaled to say what the run would gain. */

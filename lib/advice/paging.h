@@ -4,7 +4,7 @@
 #define ADVICE_PAGING_H
 
 #include "access/storage.h"
-#include "dataset/requests.h"
+#include "space/requests.h"
 
 /* A zeroed one is none. */
 struct paging {

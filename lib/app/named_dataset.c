@@ -5,7 +5,7 @@
 #include "dataset/input.h"
 #include "dataset/linked.h"
 #include "dataset/netcdf_version.h"
-#include "dataset/walk.h"
+#include "hdf5/walk.h"
 
 #include <limits.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #define APP_NAMED_DATASET_H
 
 #include "dataset/dataset.h"
-#include "dataset/h5.h"
+#include "hdf5/h5.h"
 
 /* Which datasets the error for a missing or wrong name lists. */
 enum listed_datasets { LIST_CHUNKED_IF_ANY, LIST_ALL };

@@ -4,7 +4,7 @@
 #include "app/tool.h"
 #include "app/values.h"
 #include "base/text.h"
-#include "dataset/h5.h"
+#include "hdf5/h5.h"
 #include "report/columns.h"
 #include "report/compare.h"
 #include "team/team.h"

@@ -4,7 +4,7 @@
 #include "base/map.h"
 #include "base/paths.h"
 #include "base/text.h"
-#include "dataset/file_marks.h"
+#include "hdf5/file_marks.h"
 
 #include <fcntl.h>
 #include <stdio_ext.h>

@@ -3,7 +3,7 @@
 #include "app/scratch.h"
 #include "base/paths.h"
 #include "base/text.h"
-#include "dataset/file_marks.h"
+#include "hdf5/file_marks.h"
 
 #include <fcntl.h>
 #include <sys/file.h>

@@ -3,7 +3,7 @@
 #include "app/output.h"
 #include "app/publish.h"
 #include "app/scratch.h"
-#include "dataset/h5.h"
+#include "hdf5/h5.h"
 #include "report/saved.h"
 #include "team/team.h"
 

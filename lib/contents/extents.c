@@ -5,7 +5,7 @@
 #include "dataset/input.h"
 #include "dataset/inspect.h"
 #include "dataset/linked.h"
-#include "dataset/versions.h"
+#include "hdf5/versions.h"
 
 #define LEAST_HEADER_BYTES 12
 #define LEAST_SUPERBLOCK_BYTES 24

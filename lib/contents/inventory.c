@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "dataset/inspect.h"
 #include "dataset/linked.h"
-#include "dataset/versions.h"
-#include "dataset/walk.h"
+#include "hdf5/versions.h"
+#include "hdf5/walk.h"
 
 #include <string.h>
 

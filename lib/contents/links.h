@@ -3,7 +3,7 @@
 #define CONTENTS_LINKS_H
 
 #include "base/arena.h"
-#include "dataset/h5.h"
+#include "hdf5/h5.h"
 
 struct link {
     const char *name;

@@ -5,7 +5,7 @@
 #include "contents/held_values.h"
 #include "contents/value_boxes.h"
 #include "dataset/input.h"
-#include "dataset/versions.h"
+#include "hdf5/versions.h"
 #include "rewrite/rechunk.h"
 
 #include <string.h>

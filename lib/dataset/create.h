@@ -3,7 +3,7 @@
 #define DATASET_CREATE_H
 
 #include "dataset/dataset.h"
-#include "dataset/h5.h"
+#include "hdf5/h5.h"
 
 /* The native number of that kind, or else so many opaque bytes. The caller closes it. It is
  * negative after a failure. */

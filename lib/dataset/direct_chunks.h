@@ -4,7 +4,7 @@
 
 #include "base/buffer.h"
 #include "dataset/dataset.h"
-#include "dataset/h5.h"
+#include "hdf5/h5.h"
 
 /* Whether h5_read_chunk gets just as many bytes as it makes room for. `chunks` is how many are
  * stored. If not, only h5_each_chunk tells their sizes. */

@@ -2,9 +2,9 @@
 
 #include "base/system.h"
 #include "base/text.h"
-#include "dataset/file_marks.h"
 #include "dataset/plugin_guard.h"
-#include "dataset/versions.h"
+#include "hdf5/file_marks.h"
+#include "hdf5/versions.h"
 
 #include <ctype.h>
 #include <fcntl.h>

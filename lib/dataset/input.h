@@ -2,9 +2,9 @@
 #ifndef DATASET_INPUT_H
 #define DATASET_INPUT_H
 
-#include "dataset/counting.h"
 #include "dataset/filter.h"
 #include "dataset/framework.h"
+#include "hdf5/counting.h"
 
 #define BEING_WRITTEN_NOTE                                                                         \
     "'%s' is marked open for SWMR writing, so it was opened as a SWMR reader; it may have "        \

@@ -3,8 +3,8 @@
 #ifndef DATASET_INSPECT_H
 #define DATASET_INSPECT_H
 
-#include "dataset/calls.h"
 #include "dataset/dataset.h"
+#include "hdf5/calls.h"
 
 #define MAX_TYPE_DEPTH 64
 #define MAX_FILTER_PARAMETERS 256 /* HDF5 hands out no more */

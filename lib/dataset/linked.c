@@ -1,7 +1,7 @@
 #include "dataset/linked.h"
 
-#include "dataset/driver_abi.h"
-#include "dataset/h5.h"
+#include "hdf5/driver_abi.h"
+#include "hdf5/h5.h"
 
 /* Every build checks, against its own hdf5.h, what we take all versions to share. */
 #define SAME(ours, theirs) _Static_assert((int)(ours) == (int)(theirs), #theirs " has changed")

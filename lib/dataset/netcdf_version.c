@@ -2,7 +2,7 @@
 
 #include "base/numbers.h"
 #include "dataset/framework.h"
-#include "dataset/h5.h"
+#include "hdf5/h5.h"
 
 #include <stdlib.h>
 #include <string.h>

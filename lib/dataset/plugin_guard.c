@@ -1,7 +1,7 @@
 #include "dataset/plugin_guard.h"
 
 #include "base/names.h"
-#include "dataset/h5.h"
+#include "hdf5/h5.h"
 
 #include <dlfcn.h>
 #include <link.h>

@@ -2,7 +2,7 @@
 
 #include "base/arena.h"
 #include "dataset/region_heap.h"
-#include "dataset/versions.h"
+#include "hdf5/versions.h"
 
 #include <limits.h>
 #include <string.h>

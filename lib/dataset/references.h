@@ -2,7 +2,7 @@
 #ifndef DATASET_REFERENCES_H
 #define DATASET_REFERENCES_H
 
-#include "dataset/h5.h"
+#include "hdf5/h5.h"
 
 enum reference_kind {
     REFERENCE_TO_OBJECT,

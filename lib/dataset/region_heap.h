@@ -3,7 +3,7 @@
 #ifndef DATASET_REGION_HEAP_H
 #define DATASET_REGION_HEAP_H
 
-#include "dataset/h5.h"
+#include "hdf5/h5.h"
 
 /* `file` has our driver. Sets the address, or UNKNOWN if the heap has nothing there. It keeps the
  * last collection that it read, so it is for one thread. */

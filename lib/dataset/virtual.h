@@ -2,7 +2,7 @@
 #ifndef DATASET_VIRTUAL_H
 #define DATASET_VIRTUAL_H
 
-#include "dataset/h5.h"
+#include "hdf5/h5.h"
 
 /* A regular hyperslab. A count or a block may be H5S_UNLIMITED. */
 struct slab {

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/map.h"
-#include "dataset/pages.h"
+#include "space/pages.h"
 
 #include <math.h>
 

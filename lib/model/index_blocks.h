@@ -4,7 +4,7 @@
 #define MODEL_INDEX_BLOCKS_H
 
 #include "dataset/dataset.h"
-#include "dataset/requests.h"
+#include "space/requests.h"
 
 /* For those chunks, in the index that dataset->index names. */
 int index_blocks_read(const struct dataset *dataset, struct chunk_list chunks,

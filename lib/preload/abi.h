@@ -1,9 +1,9 @@
 /* A preloaded library is linked to no HDF5, and must suit whichever its program has. This declares
- * the part of the binary interface that is the same from 1.10 to 2.x, beyond dataset/calls.h. */
+ * the part of the binary interface that is the same from 1.10 to 2.x, beyond hdf5/calls.h. */
 #ifndef PRELOAD_ABI_H
 #define PRELOAD_ABI_H
 
-#include "dataset/calls.h"
+#include "hdf5/calls.h"
 
 #include <stdbool.h>
 #include <sys/types.h>

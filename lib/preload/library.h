@@ -3,7 +3,7 @@
 #ifndef PRELOAD_LIBRARY_H
 #define PRELOAD_LIBRARY_H
 
-#include "dataset/hdf5_version.h"
+#include "hdf5/hdf5_version.h"
 #include "preload/abi.h"
 #include "preload/code_object.h"
 

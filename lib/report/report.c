@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/system.h"
-#include "dataset/h5.h"
+#include "hdf5/h5.h"
 
 #include <string.h>
 #include <sys/utsname.h>

@@ -4,7 +4,7 @@
 
 #include "codec/coder.h"
 #include "dataset/dataset.h"
-#include "dataset/h5.h"
+#include "hdf5/h5.h"
 #include "rewrite/chunk_set.h"
 
 enum store_kind {

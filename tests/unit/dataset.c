@@ -4,7 +4,7 @@
 #include "dataset/create.h"
 #include "dataset/linked.h"
 #include "dataset/packed.h"
-#include "dataset/versions.h"
+#include "hdf5/versions.h"
 
 #include <string.h>
 

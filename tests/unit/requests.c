@@ -1,11 +1,11 @@
 /* Holds the modelled reads of each kind of chunk index to those that HDF5 makes. */
 #include "unit.h"
 
-#include "dataset/h5.h"
-#include "dataset/page_buffer.h"
-#include "dataset/request_counts.h"
-#include "dataset/versions.h"
+#include "hdf5/h5.h"
+#include "hdf5/versions.h"
 #include "model/index_blocks.h"
+#include "space/page_buffer.h"
+#include "space/request_counts.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -6,8 +6,8 @@
 #include "base/allowance.h"
 #include "base/memory.h"
 #include "base/system.h"
-#include "dataset/counting.h"
 #include "dataset/create.h"
+#include "hdf5/counting.h"
 #include "model/forecast.h"
 
 #include <math.h>

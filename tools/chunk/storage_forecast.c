@@ -1,9 +1,9 @@
 #include "storage_forecast.h"
 
-#include "dataset/request_counts.h"
-#include "dataset/versions.h"
+#include "hdf5/versions.h"
 #include "model/index_blocks.h"
 #include "model/requests.h"
+#include "space/request_counts.h"
 
 #include <math.h>
 

@@ -1,9 +1,9 @@
 #include "stored_chunks.h"
 
 #include "dataset/create.h"
-#include "dataset/footprint.h"
-#include "dataset/versions.h"
+#include "hdf5/versions.h"
 #include "made_up_data.h"
+#include "space/footprint.h"
 
 /* A larger made-up chunk is not filtered whole: its size is estimated from a sample. */
 #define MAX_FILTERED_BYTES (32 * MIB)

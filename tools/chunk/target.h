@@ -4,7 +4,7 @@
 
 #include "advice/fix.h"
 #include "base/map.h"
-#include "dataset/h5.h"
+#include "hdf5/h5.h"
 #include "model/model.h"
 
 /* Start with a zeroed one that has scratch_dir and seed, and end with target_close. Its texts and

@@ -2,7 +2,7 @@
 #ifndef H5PROF_ATTRIBUTES_H
 #define H5PROF_ATTRIBUTES_H
 
-#include "dataset/h5.h"
+#include "hdf5/h5.h"
 
 /* Gives 1 if netCDF4-python would scale, round or mask its values in a way that writing them back
  * does not undo; 0 if not; or -1. */

@@ -3,8 +3,8 @@
 #include "base/memory.h"
 #include "dataset/input.h"
 #include "dataset/linked.h"
-#include "dataset/versions.h"
-#include "dataset/walk.h"
+#include "hdf5/versions.h"
+#include "hdf5/walk.h"
 #include "reopen.h"
 
 #include <string.h>

@@ -1,9 +1,9 @@
 #include "file_findings.h"
 
 #include "advice/rules.h"
-#include "dataset/crowding.h"
 #include "dataset/input.h"
 #include "searches.h"
+#include "space/crowding.h"
 
 #define MOST_SEARCH_NS 200000000 /* for a crowded object */
 #define LEAST_LOOP_USES 100

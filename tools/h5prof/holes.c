@@ -3,11 +3,11 @@
 #include "access/trace.h"
 #include "access/trace_write.h"
 #include "access/visit.h"
-#include "dataset/footprint.h"
 #include "dataset/input.h"
 #include "dataset/inspect.h"
 #include "dataset/linked.h"
 #include "reopen.h"
+#include "space/footprint.h"
 
 #define MOST_DATASETS_ASKED 1000
 

@@ -4,7 +4,7 @@
 
 #include "base/messages.h"
 #include "dataset/dataset.h"
-#include "dataset/h5.h"
+#include "hdf5/h5.h"
 
 /* These two give a negative id, with no failure recorded, for what is gone or cannot be read. */
 hid_t reopen_file(const char *path);

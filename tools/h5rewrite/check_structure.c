@@ -3,9 +3,9 @@
 #include "attributes.h"
 #include "base/memory.h"
 #include "contents/held_values.h"
-#include "dataset/versions.h"
 #include "dataset/virtual.h"
 #include "file_layout.h"
+#include "hdf5/versions.h"
 #include "other_files.h"
 
 #include <string.h>

@@ -5,7 +5,7 @@
 #define H5REWRITE_COMPARISON_H
 
 #include "base/map.h"
-#include "dataset/h5.h"
+#include "hdf5/h5.h"
 
 struct compared_file {
     hid_t id;

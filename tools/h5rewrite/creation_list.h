@@ -4,7 +4,7 @@
 #define H5REWRITE_CREATION_LIST_H
 
 #include "dataset/dataset.h"
-#include "dataset/h5.h"
+#include "hdf5/h5.h"
 
 /* `after` is NULL for a dataset that stays as it is. */
 hid_t dataset_creation_list(hid_t id, const struct dataset *before, const struct dataset *after);

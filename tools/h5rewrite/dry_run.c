@@ -1,9 +1,9 @@
 #include "dry_run.h"
 
 #include "app/progress.h"
-#include "dataset/heap.h"
-#include "dataset/versions.h"
+#include "hdf5/versions.h"
 #include "rewrite/estimate.h"
+#include "space/heap.h"
 
 #include <math.h>
 

@@ -2,9 +2,9 @@
 
 #include "base/system.h"
 #include "creation_list.h"
-#include "dataset/counting.h"
-#include "dataset/pages.h"
-#include "dataset/versions.h"
+#include "hdf5/counting.h"
+#include "hdf5/versions.h"
+#include "space/pages.h"
 
 #include <fcntl.h>
 #include <math.h>

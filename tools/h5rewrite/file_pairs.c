@@ -2,7 +2,7 @@
 
 #include "app/output.h"
 #include "base/paths.h"
-#include "dataset/file_marks.h"
+#include "hdf5/file_marks.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 #include "plugins.h"
 
 #include "base/map.h"
-#include "dataset/h5.h"
 #include "dataset/plugin_guard.h"
+#include "hdf5/h5.h"
 
 #include <zstd.h>
 

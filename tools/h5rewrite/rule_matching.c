@@ -2,7 +2,7 @@
 
 #include "base/paths.h"
 #include "dataset/input.h"
-#include "dataset/versions.h"
+#include "hdf5/versions.h"
 
 #include <fnmatch.h>
 #include <string.h>

@@ -2,9 +2,9 @@
 
 #include "contents/held_values.h"
 #include "creation_list.h"
-#include "dataset/versions.h"
 #include "elements.h"
 #include "file_layout.h"
+#include "hdf5/versions.h"
 #include "other_files.h"
 #include "plugins.h"
 

@@ -3,7 +3,7 @@
 #define IOPIPE_BOX_READER_H
 
 #include "codec/grid.h"
-#include "dataset/counting.h"
+#include "hdf5/counting.h"
 #include "user_dataset.h"
 
 /* A zeroed one is closed. */

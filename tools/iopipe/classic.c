@@ -6,8 +6,8 @@
 #include "base/memory.h"
 #include "base/system.h"
 #include "dataset/create.h"
-#include "dataset/versions.h"
 #include "file_system.h"
+#include "hdf5/versions.h"
 
 /* Without --runs or --time, the test goes on until its ratios are stable, within these bounds. */
 #define MIN_CLASSIC_RUNS 12

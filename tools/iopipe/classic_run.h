@@ -3,7 +3,7 @@
 #ifndef IOPIPE_CLASSIC_RUN_H
 #define IOPIPE_CLASSIC_RUN_H
 
-#include "dataset/h5.h"
+#include "hdf5/h5.h"
 #include "run_stats.h"
 #include "workload.h"
 

@@ -16,7 +16,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "dataset/parallel.h"
+#include "hdf5/parallel.h"
 #include "workload.h"
 
 /* One read or write. The caller owns it and its buffer, which is page-aligned. */

@@ -3,8 +3,8 @@
 
 #include "access/dataspace.h"
 #include "dataset/create.h"
-#include "dataset/versions.h"
 #include "file_access.h"
+#include "hdf5/versions.h"
 #include "page_cache.h"
 
 struct hdf5 {

@@ -2,7 +2,7 @@
 #ifndef IOPIPE_FILE_ACCESS_H
 #define IOPIPE_FILE_ACCESS_H
 
-#include "dataset/h5.h"
+#include "hdf5/h5.h"
 #include "workload.h"
 
 /* A file access property list, which the caller closes; negative with the failure recorded. */

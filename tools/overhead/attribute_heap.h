@@ -2,7 +2,7 @@
 #ifndef OVERHEAD_ATTRIBUTE_HEAP_H
 #define OVERHEAD_ATTRIBUTE_HEAP_H
 
-#include "dataset/heap.h"
+#include "space/heap.h"
 
 /* The addresses of the objects that have attributes, the shallowest first. A zeroed one is empty.
  */

@@ -4,14 +4,14 @@
 #include "attribute_heap.h"
 #include "base/text.h"
 #include "contents/inventory.h"
-#include "dataset/crowding.h"
 #include "dataset/input.h"
 #include "dataset/linked.h"
 #include "dataset/netcdf_version.h"
-#include "dataset/request_counts.h"
-#include "dataset/versions.h"
-#include "dataset/walk.h"
+#include "hdf5/versions.h"
+#include "hdf5/walk.h"
 #include "small_things.h"
+#include "space/crowding.h"
+#include "space/request_counts.h"
 #include "whole_heap.h"
 
 #include <math.h>

@@ -2,8 +2,8 @@
 #ifndef OVERHEAD_BYTE_SHARES_H
 #define OVERHEAD_BYTE_SHARES_H
 
-#include "dataset/footprint.h"
 #include "report/fields.h"
+#include "space/footprint.h"
 
 enum {
     BYTES_DATA,

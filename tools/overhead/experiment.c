@@ -9,10 +9,10 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "btree1.h"
-#include "dataset/counting.h"
 #include "dataset/create.h"
 #include "dataset/linked.h"
-#include "dataset/versions.h"
+#include "hdf5/counting.h"
+#include "hdf5/versions.h"
 
 #include <math.h>
 #include <string.h>

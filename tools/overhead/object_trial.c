@@ -3,9 +3,9 @@
 #include "app/progress.h"
 #include "app/scratch.h"
 #include "base/text.h"
-#include "dataset/counting.h"
-#include "dataset/versions.h"
 #include "gauge/gauge.h"
+#include "hdf5/counting.h"
+#include "hdf5/versions.h"
 
 #include <sys/stat.h>
 

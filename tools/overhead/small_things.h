@@ -4,7 +4,7 @@
 
 #include "advice/findings.h"
 #include "base/name_groups.h"
-#include "dataset/h5.h"
+#include "hdf5/h5.h"
 
 /* Some datasets, each with a weight. */
 struct tally {

@@ -2,8 +2,8 @@
 
 #include "app/progress.h"
 #include "contents/value_boxes.h"
-#include "dataset/heap.h"
-#include "dataset/heap_values.h"
+#include "space/heap.h"
+#include "space/heap_values.h"
 
 struct heap_count {
     const struct value_plan *plan;

@@ -4,7 +4,7 @@
 #define OVERHEAD_WHOLE_HEAP_H
 
 #include "contents/inventory.h"
-#include "dataset/footprint.h"
+#include "space/footprint.h"
 
 /* What cannot be read sets `is_unknown`, and is no failure. */
 int whole_heap_measure(const struct inventory *inventory, struct heap_footprint *heap);

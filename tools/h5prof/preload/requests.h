@@ -2,7 +2,7 @@
 #ifndef H5PROF_PRELOAD_REQUESTS_H
 #define H5PROF_PRELOAD_REQUESTS_H
 
-#include "dataset/driver_abi.h"
+#include "hdf5/driver_abi.h"
 #include "preload/library.h"
 
 struct request {

@@ -1,0 +1,82 @@
+/* The HDF5 functions that the inspector calls, as a table. The tools link them (linked.h);
+ * a preloaded library looks them up in its program's HDF5. So this does not include hdf5.h, and
+ * declares only what is the same in the binary interface of all versions from 1.10 to 2.x. */
+#ifndef HDF5_CALLS_H
+#define HDF5_CALLS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+typedef int64_t hid_t;
+typedef int herr_t;
+
+#define LEAST_USER_BLOCK_BYTES 512 /* a larger one is a power of two too */
+
+/* Values of HDF5's that dataset.h has no name for. linked.c checks them all against hdf5.h. */
+enum {
+    ABI_DEFAULT_LIST = 0, /* H5P_DEFAULT */
+    ABI_ORDER_BIG_ENDIAN = 1,
+    ABI_SIGN_NONE = 0,
+    ABI_SPACE_NULL = 2,
+    ABI_FILTER_OPTIONAL = 1,
+    ABI_DONT_FILTER_PARTIAL_CHUNKS = 2,
+};
+
+/* Whether the innermost error of H5Dget_chunk_storage_size says only that the chunk was never
+ * written. The versions have two wordings for it. */
+static inline bool error_means_missing_chunk(const char *description)
+{
+    return strstr(description, "is not allocated") || strstr(description, "isn't defined");
+}
+
+/* Each line is X(result, name, parameters). */
+/* clang-format off */
+#define INSPECTOR_CALLS(X) \
+    X(hid_t, H5Dget_space, (hid_t)) \
+    X(hid_t, H5Dget_type, (hid_t)) \
+    X(hid_t, H5Dget_create_plist, (hid_t)) \
+    X(hid_t, H5Dget_access_plist, (hid_t)) \
+    X(uint64_t, H5Dget_offset, (hid_t)) \
+    X(herr_t, H5Dget_chunk_index_type, (hid_t, int *)) \
+    X(int, H5Sget_simple_extent_dims, (hid_t, uint64_t *, uint64_t *)) \
+    X(int, H5Sget_simple_extent_type, (hid_t)) \
+    X(herr_t, H5Sclose, (hid_t)) \
+    X(int, H5Tget_class, (hid_t)) \
+    X(size_t, H5Tget_size, (hid_t)) \
+    X(int, H5Tget_order, (hid_t)) \
+    X(int, H5Tget_sign, (hid_t)) \
+    X(int, H5Tis_variable_str, (hid_t)) \
+    X(int, H5Tget_nmembers, (hid_t)) \
+    X(hid_t, H5Tget_member_type, (hid_t, unsigned)) \
+    X(hid_t, H5Tget_super, (hid_t)) \
+    X(herr_t, H5Tclose, (hid_t)) \
+    X(int, H5Pget_layout, (hid_t)) \
+    X(int, H5Pget_external_count, (hid_t)) \
+    X(int, H5Pget_chunk, (hid_t, int, uint64_t *)) \
+    X(herr_t, H5Pget_chunk_opts, (hid_t, unsigned *)) \
+    X(int, H5Pget_nfilters, (hid_t)) \
+    X(int, H5Pget_filter2, \
+      (hid_t, unsigned, unsigned *, size_t *, unsigned *, size_t, char *, unsigned *)) \
+    X(herr_t, H5Pget_virtual_count, (hid_t, size_t *)) \
+    X(hid_t, H5Pget_virtual_vspace, (hid_t, size_t)) \
+    X(herr_t, H5Pget_fill_time, (hid_t, int *)) \
+    X(herr_t, H5Pget_alloc_time, (hid_t, int *)) \
+    X(herr_t, H5Pfill_value_defined, (hid_t, int *)) \
+    X(herr_t, H5Pget_fill_value, (hid_t, hid_t, void *)) \
+    X(herr_t, H5Pget_chunk_cache, (hid_t, size_t *, size_t *, double *)) \
+    X(herr_t, H5Pclose, (hid_t))
+/* clang-format on */
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the pieces of a declaration */
+#define DECLARE_CALL(result, name, parameters) result(*name) parameters;
+
+struct hdf5_calls {
+    INSPECTOR_CALLS(DECLARE_CALL)
+
+    /* Unless NULL: records the failure of the latest call, with HDF5's reason after `what`. */
+    void (*explain)(const char *what);
+};
+
+#endif

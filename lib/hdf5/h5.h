@@ -1,0 +1,69 @@
+/* The linked HDF5: starting it, failing with its reason, and closing its ids.
+ *
+ * The files that build on this keep only state that is set once, so several threads may
+ * use them where the HDF5 itself is thread-safe. */
+#ifndef HDF5_H5_H
+#define HDF5_H5_H
+
+#include "base/error.h"
+#include "dataset/chunk_cache.h"
+
+#include <hdf5.h>
+
+/* Call it once, before any other thread starts. After a failure, `log` is given each line of HDF5's
+ * error stack. It may be NULL. */
+int h5_start(void (*log)(const char *line));
+
+/* Keeps HDF5 from printing its error stack on this thread. h5_start does that for the first. */
+int h5_start_thread(void);
+
+/* Of the library that is loaded, such as "1.10.8", in the current arena. */
+const char *h5_version(void);
+
+/* Records a failure, followed by the cause from HDF5's error stack. Use it straight after the
+ * failed call. */
+void h5_record(const char *format, ...) PRINTF_LIKE(1);
+#define h5_fail(...) (h5_record(__VA_ARGS__), -1)
+
+/* Whether the recorded failure is HDF5's own complaint, as about a damaged object, and not a failed
+ * system call or allocation. */
+bool error_is_hdf5s(void);
+
+/* Whether that complaint is of a structure that only a later HDF5 knows. */
+bool error_is_newer_format(void);
+
+#define NEWER_HDF5_ADVICE                                                                          \
+    "build h5gauge on a newer one, such as conda-forge's, with ./configure --with-hdf5=DIR"
+
+/* Closes an id of any kind, if it is open, and marks it closed. */
+int h5_close(hid_t *id);
+
+/* Closes the id when it goes out of scope. Files and datasets that were written are closed by hand,
+ * since the result matters. */
+#define H5_AUTO __attribute__((cleanup(h5_close)))
+
+/* A shape in HDF5's own integer type. */
+struct dims {
+    hsize_t dim[MAX_RANK];
+};
+
+struct dims h5_dims(const struct shape *shape);
+
+/* A dataspace, or a negative id with the failure recorded. */
+hid_t h5_space(const struct shape *shape);
+
+/* The chunk cache that a dataset gets by default. */
+int h5_default_cache(struct cache *cache);
+
+/* A dataset access list with this cache, or the default one for NULL; or a negative id. */
+hid_t h5_cache_list(const struct cache *cache);
+
+/* Fixes the size of a file's metadata cache. Its entries take several times that in memory. */
+int h5_size_metadata_cache(hid_t file, size_t bytes);
+
+/* The stored size of the chunk at a place in the grid, 0 if it has none. This flushes the chunk
+ * from the dataset's cache. */
+int h5_stored_bytes(hid_t dataset, const struct layout *layout, const uint64_t *at,
+                    uint64_t *bytes);
+
+#endif

@@ -1,0 +1,179 @@
+#include "space/footprint.h"
+
+#include "dataset/direct_chunks.h"
+
+#include <math.h>
+
+/* In a dataset with holes, the edge chunks that are stored must be found. HDF5 1.10 cannot list
+ * chunks, and takes time in proportion to a chunk's number to fetch it by number; a look-up by
+ * place is always quick. */
+#define MOST_FETCHED_BY_NUMBER 4000
+#define MOST_FETCHED_BY_PLACE 4000000
+
+/* A fetch by number passes so many chunks in the time of a look-up. */
+#define CHUNKS_PASSED_PER_LOOKUP 100
+
+#define LARGE_METADATA_BYTES (4 * KIB) /* about a node of a chunk index */
+
+int footprint_measure(hid_t id, const struct dataset *dataset, struct footprint *footprint)
+{
+    *footprint = (struct footprint){.stored_bytes = H5Dget_storage_size(id)};
+    if (!footprint->stored_bytes)
+        return H5Eget_num(H5E_DEFAULT) ? h5_fail("cannot size the dataset") : 0;
+    if (dataset->storage != STORAGE_CHUNKED)
+        return 0;
+
+    /* Counting is another walk of the whole index. */
+    if (!dataset->layout.filtered) {
+        footprint->chunks = footprint->stored_bytes / layout_chunk_bytes(&dataset->layout);
+        return 0;
+    }
+
+    hsize_t chunks;
+    H5_AUTO hid_t space = H5Dget_space(id);
+    if (space < 0 || H5Dget_num_chunks(id, space, &chunks) < 0)
+        return h5_fail("cannot count the chunks");
+
+    footprint->chunks = chunks;
+    return 0;
+}
+
+static uint64_t padding_of_chunk(const struct layout *layout, const uint64_t *at)
+{
+    uint64_t inside_bytes = layout->element_bytes;
+
+    for (unsigned i = 0; i < layout->chunk.rank; i++)
+        inside_bytes *= layout_inside(layout, i, at[i]);
+    return layout_chunk_bytes(layout) - inside_bytes;
+}
+
+/* Adds the stored chunks that are last along `axis` in `grid`. */
+static int count_face(hid_t id, const struct layout *layout, const struct shape *grid,
+                      unsigned axis, uint64_t *padding_bytes)
+{
+    struct shape face = *grid;
+    uint64_t at[MAX_RANK] = {0};
+    face.dim[axis] = 1;
+
+    do {
+        uint64_t stored_bytes;
+        at[axis] = grid->dim[axis] - 1;
+        if (h5_stored_bytes(id, layout, at, &stored_bytes))
+            return -1;
+        if (stored_bytes)
+            *padding_bytes += padding_of_chunk(layout, at);
+        at[axis] = 0;
+    } while (shape_step(&face, at));
+    return 0;
+}
+
+/* Each edge chunk is counted on the first axis on which it is partial. */
+static int count_by_place(hid_t id, const struct layout *layout, struct footprint *footprint)
+{
+    struct shape uncounted = layout_grid(layout);
+
+    for (unsigned axis = 0; axis < uncounted.rank; axis++) {
+        if (!shape_elements(&uncounted))
+            break;
+        if (layout->shape.dim[axis] % layout->chunk.dim[axis] == 0)
+            continue;
+        if (count_face(id, layout, &uncounted, axis, &footprint->padding_bytes))
+            return -1;
+        uncounted.dim[axis]--;
+    }
+    return 0;
+}
+
+static int count_by_number(hid_t id, const struct layout *layout, struct footprint *footprint)
+{
+    H5_AUTO hid_t space = H5Dget_space(id);
+    if (space < 0)
+        return h5_fail("cannot list the chunks");
+
+    for (uint64_t number = 0; number < footprint->chunks; number++) {
+        hsize_t offset[MAX_RANK];
+        hsize_t stored_bytes;
+        haddr_t address;
+        unsigned filter_mask;
+        if (H5Dget_chunk_info(id, space, number, offset, &filter_mask, &address, &stored_bytes) < 0)
+            return h5_fail("cannot list the chunks");
+
+        uint64_t at[MAX_RANK];
+        for (unsigned i = 0; i < layout->chunk.rank; i++)
+            at[i] = offset[i] / layout->chunk.dim[i];
+        footprint->padding_bytes += padding_of_chunk(layout, at);
+    }
+    return 0;
+}
+
+/* How many chunks are partial on some axis; UINT64_MAX if that overflows. */
+static uint64_t edge_chunks(const struct layout *layout)
+{
+    uint64_t possible = layout_chunks(layout);
+    uint64_t whole = 1;
+
+    for (unsigned i = 0; i < layout->chunk.rank; i++)
+        whole = capped_product(whole, layout->shape.dim[i] / layout->chunk.dim[i]);
+    return possible == UINT64_MAX ? UINT64_MAX : possible - whole;
+}
+
+int footprint_count_padding(hid_t id, const struct dataset *dataset, struct footprint *footprint)
+{
+    const struct layout *layout = &dataset->layout;
+    uint64_t chunks = footprint->chunks;
+
+    footprint->padding_bytes = 0;
+    if (!chunks)
+        return 0;
+    if (chunks == layout_chunks(layout)) {
+        footprint->padding_bytes = layout_padding_bytes(layout);
+        return 0;
+    }
+
+    uint64_t edges = edge_chunks(layout);
+    bool few =
+        chunks <= MOST_FETCHED_BY_NUMBER && chunks * chunks / 2 / CHUNKS_PASSED_PER_LOOKUP < edges;
+    if (few && h5_lists_chunks_rightly(dataset))
+        return count_by_number(id, layout, footprint);
+    if (edges <= MOST_FETCHED_BY_PLACE)
+        return count_by_place(id, layout, footprint);
+
+    footprint->padding_bytes = UNKNOWN;
+    return 0;
+}
+
+/* For so many bytes in pieces whose sizes vary about a mean. A page is left with a gap of up to
+ * twice that, and a piece leaves no more than itself or a page. */
+static uint64_t padding_of_varied_pieces(uint64_t page_bytes, uint64_t bytes, uint64_t mean_bytes)
+{
+    double pieces_per_page = (double)page_bytes / (double)max_u64(1, mean_bytes);
+    double share = fmin(1, fmin(pieces_per_page, 2 / pieces_per_page));
+
+    return (uint64_t)(share * (double)bytes);
+}
+
+uint64_t page_padding_of_data(uint64_t page_bytes, const struct dataset *dataset,
+                              const struct footprint *footprint)
+{
+    bool has_pieces = dataset->storage == STORAGE_CHUNKED || dataset->storage == STORAGE_CONTIGUOUS;
+    if (!has_pieces || footprint->stored_bytes == 0)
+        return 0;
+
+    uint64_t pieces = max_u64(1, footprint->chunks);
+    uint64_t piece_bytes = max_u64(1, footprint->stored_bytes / pieces);
+    if (dataset->layout.filtered)
+        return padding_of_varied_pieces(page_bytes, footprint->stored_bytes, piece_bytes);
+
+    uint64_t room_bytes = piece_bytes >= page_bytes
+                              ? ceil_div(piece_bytes, page_bytes) * page_bytes
+                              : ceil_div(page_bytes, page_bytes / piece_bytes);
+    return pieces * (room_bytes - piece_bytes);
+}
+
+/* The last page of metadata and the last of raw data are only partly filled. */
+uint64_t page_padding_of_metadata(uint64_t page_bytes, uint64_t metadata_bytes)
+{
+    uint64_t piece_bytes = min_u64(page_bytes, LARGE_METADATA_BYTES);
+
+    return 2 * page_bytes + padding_of_varied_pieces(page_bytes, metadata_bytes, piece_bytes);
+}
