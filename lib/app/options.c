@@ -5,8 +5,7 @@
 #include "app/values.h"
 #include "base/text.h"
 #include "hdf5/h5.h"
-#include "report/columns.h"
-#include "report/compare.h"
+#include "report/compare/compare.h"
 #include "team/team.h"
 
 #include <string.h>

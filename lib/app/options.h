@@ -3,7 +3,7 @@
 #define APP_OPTIONS_H
 
 #include "app/progress.h"
-#include "report/report.h"
+#include "report/document/document.h"
 
 #include <argp.h>
 #include <stdint.h>

@@ -2,7 +2,7 @@
 
 #include "app/progress.h"
 #include "app/scratch.h"
-#include "report/report.h"
+#include "report/document/document.h"
 #include "team/team.h"
 
 #include <locale.h>

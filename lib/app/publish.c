@@ -2,10 +2,8 @@
 
 #include "app/output.h"
 #include "app/plot_files.h"
-#include "report/compare.h"
-#include "report/compare_text.h"
-#include "report/csv.h"
-#include "report/saved.h"
+#include "report/compare/compare.h"
+#include "report/show/show.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -3,7 +3,7 @@
 #include "app/output.h"
 #include "app/values.h"
 #include "base/text.h"
-#include "report/saved.h"
+#include "report/document/document.h"
 
 #include <math.h>
 #include <string.h>

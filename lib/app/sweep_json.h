@@ -3,7 +3,7 @@
 #define APP_SWEEP_JSON_H
 
 #include "app/values.h"
-#include "report/fields.h"
+#include "report/document/document.h"
 
 /* An array of whole numbers. Puts nothing for an empty sweep. */
 void put_sweep(json_t *object, enum key key, const struct sweep *sweep);

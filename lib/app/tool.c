@@ -4,7 +4,7 @@
 #include "app/publish.h"
 #include "app/scratch.h"
 #include "hdf5/h5.h"
-#include "report/saved.h"
+#include "report/document/document.h"
 #include "team/team.h"
 
 #include <string.h>

@@ -5,8 +5,7 @@
 #include "app/options.h"
 #include "app/program.h"
 #include "app/values.h"
-#include "report/plot.h"
-#include "report/view.h"
+#include "report/show/show.h"
 
 struct tool {
     const char *name;

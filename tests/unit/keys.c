@@ -1,7 +1,6 @@
 /* The keys of keys.def, and the columns among them. */
+#include "report/document/document.h"
 #include "unit.h"
-
-#include "report/columns.h"
 
 #include <string.h>
 

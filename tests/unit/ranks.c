@@ -1,8 +1,8 @@
 /* Merging made-up rank records into a report. With a number of ranks as its argument, it prints the
  * seconds for that. */
+#include "report/document/document.h"
+#include "team/rank_records.h"
 #include "unit.h"
-
-#include "report/ranks.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 #include "codecs_json.h"
 
 #include "codec_choice.h"
-#include "report/dataset_json.h"
+#include "report/document/document.h"
 
 #include <math.h>
 

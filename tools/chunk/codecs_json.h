@@ -4,7 +4,7 @@
 
 #include "advice/rewrites.h"
 #include "codecs.h"
-#include "report/report.h"
+#include "report/document/document.h"
 
 /* The recommended one is added to the rewrites. */
 void report_put_codecs(json_t *report, const struct codec_study *study, struct rewrites *rewrites);

@@ -6,7 +6,7 @@
 #include "plots.h"
 #include "predictions_json.h"
 #include "print.h"
-#include "report/findings_json.h"
+#include "report/document/document.h"
 #include "results_json.h"
 #include "team/team.h"
 #include "trace_ranking.h"

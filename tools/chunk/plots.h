@@ -2,7 +2,7 @@
 #ifndef CHUNK_PLOTS_H
 #define CHUNK_PLOTS_H
 
-#include "report/plot.h"
+#include "report/show/show.h"
 
 /* The `plot` of struct tool. */
 void chunk_plot(const json_t *report, struct plot *plot);

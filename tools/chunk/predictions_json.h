@@ -4,7 +4,7 @@
 
 #include "efficiency_curves.h"
 #include "read_map.h"
-#include "report/report.h"
+#include "report/document/document.h"
 #include "verify.h"
 
 /* A trace has advice for each of its datasets, the costliest first. */

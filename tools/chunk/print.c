@@ -2,11 +2,7 @@
 
 #include "print_advice.h"
 #include "print_codecs.h"
-#include "report/dataset_json.h"
-#include "report/findings_text.h"
-#include "report/folded_rows.h"
-#include "report/ranks.h"
-#include "report/table.h"
+#include "report/show/show.h"
 
 const char *chunk_subtitle(const json_t *report)
 {

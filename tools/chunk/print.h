@@ -2,8 +2,7 @@
 #ifndef CHUNK_PRINT_H
 #define CHUNK_PRINT_H
 
-#include "report/report.h"
-#include "report/view.h"
+#include "report/show/show.h"
 
 /* The `print` of struct tool. */
 void chunk_print(const json_t *report, const struct view *view, FILE *out);

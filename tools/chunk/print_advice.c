@@ -1,8 +1,6 @@
 #include "print_advice.h"
 
-#include "report/findings_text.h"
-#include "report/storage_text.h"
-#include "report/table.h"
+#include "report/show/show.h"
 
 #define LEAST_STATED_SPEEDUP 1.05
 

@@ -2,7 +2,7 @@
 #ifndef CHUNK_PRINT_ADVICE_H
 #define CHUNK_PRINT_ADVICE_H
 
-#include "report/report.h"
+#include "report/document/document.h"
 
 /* For each dataset: the cache, the chunk shape, the predictions and any trials. */
 void print_advice(const json_t *report, FILE *out);

@@ -2,8 +2,7 @@
 
 #include "codec_choice.h"
 #include "print.h"
-#include "report/findings_text.h"
-#include "report/table.h"
+#include "report/show/show.h"
 
 #define BYTES_PER_MB 1e6
 

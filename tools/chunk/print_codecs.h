@@ -2,8 +2,7 @@
 #ifndef CHUNK_PRINT_CODECS_H
 #define CHUNK_PRINT_CODECS_H
 
-#include "report/plot.h"
-#include "report/view.h"
+#include "report/show/show.h"
 
 void print_codecs(const json_t *report, const struct view *view, FILE *out);
 void plot_codecs(const json_t *report, struct plot *plot);

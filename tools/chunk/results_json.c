@@ -1,7 +1,6 @@
 #include "results_json.h"
 
-#include "report/dataset_json.h"
-#include "report/ranks.h"
+#include "report/document/document.h"
 
 #include <math.h>
 

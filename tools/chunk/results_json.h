@@ -2,7 +2,7 @@
 #ifndef CHUNK_RESULTS_JSON_H
 #define CHUNK_RESULTS_JSON_H
 
-#include "report/report.h"
+#include "report/document/document.h"
 #include "rows.h"
 
 /* Every column that a row may have, in the order of CSV. */

@@ -1,8 +1,8 @@
 #include "answers.h"
 
+#include "dataset/dataset.h"
 #include "html.h"
-#include "report/dataset_json.h"
-#include "report/storage_text.h"
+#include "report/show/show.h"
 
 #include <stdarg.h>
 #include <string.h>

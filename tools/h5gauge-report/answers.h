@@ -2,7 +2,7 @@
 #ifndef REPORTER_ANSWERS_H
 #define REPORTER_ANSWERS_H
 
-#include "report/report.h"
+#include "report/document/document.h"
 
 /* The question that the result answers, as a heading. */
 const char *answers_heading(const json_t *report);

@@ -1,8 +1,7 @@
 #include "changes.h"
 
 #include "html.h"
-#include "report/compare.h"
-#include "report/compare_text.h"
+#include "report/compare/compare.h"
 
 #include <stdlib.h>
 #include <string.h>

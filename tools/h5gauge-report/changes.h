@@ -2,7 +2,7 @@
 #ifndef REPORTER_CHANGES_H
 #define REPORTER_CHANGES_H
 
-#include "report/report.h"
+#include "report/document/document.h"
 
 /* Adds the comparison to `after`. Gives NULL, or why the two cannot be compared, in the current
  * arena. */

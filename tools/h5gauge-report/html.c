@@ -1,7 +1,7 @@
 #include "html.h"
 
 #include "folder.h"
-#include "report/table.h"
+#include "report/show/show.h"
 #include "secrets.h"
 
 #include <ctype.h>

@@ -2,7 +2,7 @@
 #ifndef REPORTER_HTML_H
 #define REPORTER_HTML_H
 
-#include "report/report.h"
+#include "report/document/document.h"
 
 /* Text within a tag, which may have attributes, as in `li class="warning"`. */
 void html_element(const char *tag, const char *text, FILE *out);

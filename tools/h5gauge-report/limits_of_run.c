@@ -2,8 +2,7 @@
 
 #include "base/list.h"
 #include "html.h"
-#include "report/storage_text.h"
-#include "report/time_parts.h"
+#include "report/show/show.h"
 #include "storage_speed.h"
 #include "time_bars.h"
 

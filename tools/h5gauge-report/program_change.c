@@ -3,9 +3,8 @@
 #include "changes.h"
 #include "html.h"
 #include "program_results.h"
-#include "report/compare.h"
-#include "report/findings_text.h"
-#include "report/storage_text.h"
+#include "report/compare/compare.h"
+#include "report/show/show.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef REPORTER_PROGRAM_CHANGE_H
 #define REPORTER_PROGRAM_CHANGE_H
 
-#include "report/report.h"
+#include "report/document/document.h"
 
 /* Adds the comparison to `after` where there can be one, and writes what it shows. */
 void program_change_write(json_t *after, const json_t *before, FILE *out);

@@ -1,6 +1,6 @@
 #include "program_results.h"
 
-#include "report/time_parts.h"
+#include "report/document/document.h"
 
 /* False if there is no place for it. */
 static bool add_result(struct program_results *program, json_t *report)

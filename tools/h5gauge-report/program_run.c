@@ -7,7 +7,7 @@
 #include "base/paths.h"
 #include "command.h"
 #include "folder.h"
-#include "report/storage_text.h"
+#include "report/show/show.h"
 #include "storage_test.h"
 
 #include <string.h>

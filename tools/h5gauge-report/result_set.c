@@ -3,7 +3,7 @@
 #include "app/output.h"
 #include "base/memory.h"
 #include "folder.h"
-#include "report/saved.h"
+#include "report/document/document.h"
 
 #include <string.h>
 #include <sys/stat.h>

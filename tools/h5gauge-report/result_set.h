@@ -3,7 +3,7 @@
 #define REPORTER_RESULT_SET_H
 
 #include "base/names.h"
-#include "report/report.h"
+#include "report/document/document.h"
 
 #define MAX_SETS 2 /* on a page */
 

@@ -7,7 +7,7 @@
 #include "frame.h"
 #include "html.h"
 #include "machine_verdict.h"
-#include "report/findings_text.h"
+#include "report/show/show.h"
 #include "secrets.h"
 #include "sections.h"
 #include "suite.h"

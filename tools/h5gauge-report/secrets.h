@@ -3,7 +3,7 @@
 #ifndef REPORTER_SECRETS_H
 #define REPORTER_SECRETS_H
 
-#include "report/report.h"
+#include "report/document/document.h"
 
 #define LEFT_OUT "..."
 

@@ -1,8 +1,7 @@
 #include "sections.h"
 
 #include "html.h"
-#include "report/findings_text.h"
-#include "report/folded_rows.h"
+#include "report/show/show.h"
 #include "secrets.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef REPORTER_SECTIONS_H
 #define REPORTER_SECTIONS_H
 
-#include "report/report.h"
+#include "report/document/document.h"
 
 /* `findings` are from findings_fold. Each has its place, its saving and its fix. */
 void section_findings(const json_t *findings, const json_t *report, FILE *out);

@@ -2,7 +2,7 @@
 #ifndef REPORTER_STORAGE_SPEED_H
 #define REPORTER_STORAGE_SPEED_H
 
-#include "report/report.h"
+#include "report/document/document.h"
 
 /* Whether that I/O was too fast to have reached the storage. */
 bool storage_was_bypassed(const json_t *test);

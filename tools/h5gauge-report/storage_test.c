@@ -4,7 +4,7 @@
 #include "app/scratch.h"
 #include "base/paths.h"
 #include "command.h"
-#include "report/saved.h"
+#include "report/document/document.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef REPORTER_STORAGE_TEST_H
 #define REPORTER_STORAGE_TEST_H
 
-#include "report/report.h"
+#include "report/document/document.h"
 
 #include <sys/types.h>
 

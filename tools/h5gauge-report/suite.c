@@ -6,8 +6,7 @@
 #include "base/list.h"
 #include "base/paths.h"
 #include "command.h"
-#include "report/plot.h"
-#include "report/saved.h"
+#include "report/show/show.h"
 
 #include <string.h>
 

@@ -2,8 +2,7 @@
 
 #include "html.h"
 #include "program_results.h"
-#include "report/table.h"
-#include "report/time_parts.h"
+#include "report/show/show.h"
 
 #include <math.h>
 

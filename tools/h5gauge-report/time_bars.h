@@ -2,7 +2,7 @@
 #ifndef REPORTER_TIME_BARS_H
 #define REPORTER_TIME_BARS_H
 
-#include "report/report.h"
+#include "report/document/document.h"
 
 /* A bar for each profile's whole run, all on one scale, each with its legend. `titles` may be
  * NULL. */

@@ -1,7 +1,6 @@
 #include "datasets_json.h"
 
-#include "report/dataset_json.h"
-#include "report/packed_rows.h"
+#include "report/document/document.h"
 #include "usage_json.h"
 
 #include <math.h>

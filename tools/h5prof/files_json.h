@@ -3,7 +3,7 @@
 #define H5PROF_FILES_JSON_H
 
 #include "profile.h"
-#include "report/report.h"
+#include "report/document/document.h"
 
 /* Adds "files", those whose I/O took longest first, and their number to the summary. */
 void report_add_files(json_t *report, const struct profile *profile);

@@ -1,6 +1,6 @@
 #include "plots.h"
 
-#include "report/time_parts.h"
+#include "report/document/document.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef H5PROF_PLOTS_H
 #define H5PROF_PLOTS_H
 
-#include "report/plot.h"
+#include "report/show/show.h"
 
 void h5prof_plot(const json_t *report, struct plot *plot);
 

@@ -1,11 +1,6 @@
 #include "print.h"
 
-#include "report/findings_text.h"
-#include "report/folded_rows.h"
-#include "report/packed_rows.h"
-#include "report/storage_text.h"
-#include "report/table.h"
-#include "report/time_parts.h"
+#include "report/show/show.h"
 
 /* On the one screen of the usual report. */
 #define FINDINGS_SHOWN 2

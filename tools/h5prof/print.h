@@ -2,8 +2,7 @@
 #ifndef H5PROF_PRINT_H
 #define H5PROF_PRINT_H
 
-#include "report/report.h"
-#include "report/view.h"
+#include "report/show/show.h"
 
 /* `fields` are the user's columns for the table of functions, or NULL. */
 void h5prof_print(const json_t *report, const struct view *view, FILE *out);

@@ -3,7 +3,7 @@
 #include "app/program.h"
 #include "datasets_json.h"
 #include "files_json.h"
-#include "report/findings_json.h"
+#include "report/document/document.h"
 #include "usage_json.h"
 #include "verdict.h"
 

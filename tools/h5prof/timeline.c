@@ -1,6 +1,6 @@
 #include "timeline.h"
 
-#include "report/fields.h"
+#include "report/document/document.h"
 
 #define NS_PER_MICROSECOND 1e3
 #define TIME_DIGITS 15 /* nanoseconds, for eleven days */

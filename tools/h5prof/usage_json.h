@@ -4,7 +4,7 @@
 
 #include "access/usage.h"
 #include "dataset/chunk_cache.h"
-#include "report/fields.h"
+#include "report/document/document.h"
 
 /* What stands for I/O that could not be seen. */
 extern const struct file_io unknown_io;

@@ -5,7 +5,7 @@
 #include "results.h"
 
 struct verdict {
-    const char *limit; /* one of the LIMIT_ words of report/time_parts.h; NULL if it is not known */
+    const char *limit; /* one of the LIMIT_ words of the document; NULL if it is not known */
     const char *text;  /* a sentence, in the current arena */
 };
 

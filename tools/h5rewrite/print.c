@@ -1,8 +1,6 @@
 #include "print.h"
 
-#include "report/findings_text.h"
-#include "report/folded_rows.h"
-#include "report/table.h"
+#include "report/show/show.h"
 #include "results_json.h"
 
 #define MOST_DATASETS_SHOWN 25

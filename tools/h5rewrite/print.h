@@ -2,8 +2,7 @@
 #ifndef H5REWRITE_PRINT_H
 #define H5REWRITE_PRINT_H
 
-#include "report/plot.h"
-#include "report/view.h"
+#include "report/show/show.h"
 
 void rewrite_print(const json_t *report, const struct view *view, FILE *out);
 

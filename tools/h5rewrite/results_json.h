@@ -3,7 +3,7 @@
 #define H5REWRITE_RESULTS_JSON_H
 
 #include "outcome.h"
-#include "report/report.h"
+#include "report/document/document.h"
 #include "survey.h"
 
 /* The values of a row's "action". */

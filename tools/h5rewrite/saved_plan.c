@@ -3,7 +3,7 @@
 #include "app/values.h"
 #include "base/memory.h"
 #include "base/paths.h"
-#include "report/saved.h"
+#include "report/document/document.h"
 
 #include <string.h>
 

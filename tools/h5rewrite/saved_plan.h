@@ -3,7 +3,7 @@
 #define H5REWRITE_SAVED_PLAN_H
 
 #include "file_pairs.h"
-#include "report/fields.h"
+#include "report/document/document.h"
 
 /* A zeroed one is empty. */
 struct saved_plan {

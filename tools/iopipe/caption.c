@@ -1,6 +1,6 @@
 #include "caption.h"
 
-#include "report/dataset_json.h"
+#include "report/show/show.h"
 
 #include <string.h>
 

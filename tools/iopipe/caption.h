@@ -2,7 +2,7 @@
 #ifndef IOPIPE_CAPTION_H
 #define IOPIPE_CAPTION_H
 
-#include "report/report.h"
+#include "report/document/document.h"
 
 bool is_classic_report(const json_t *report);
 

@@ -2,7 +2,7 @@
 
 #include "app/sweep_json.h"
 #include "engines.h"
-#include "report/dataset_json.h"
+#include "report/document/document.h"
 #include "team/team.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef IOPIPE_PARAMETERS_JSON_H
 #define IOPIPE_PARAMETERS_JSON_H
 
-#include "report/report.h"
+#include "report/document/document.h"
 #include "workload.h"
 
 /* `runs` stands for the workload's, since the classic test may choose its own number. */

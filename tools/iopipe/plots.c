@@ -4,7 +4,7 @@
 #include "caption.h"
 #include "device_result.h"
 #include "engines.h"
-#include "report/columns.h"
+#include "report/document/document.h"
 
 #include <math.h>
 #include <stdlib.h>

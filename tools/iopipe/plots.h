@@ -2,7 +2,7 @@
 #ifndef IOPIPE_PLOTS_H
 #define IOPIPE_PLOTS_H
 
-#include "report/plot.h"
+#include "report/show/show.h"
 
 void iopipe_plot(const json_t *report, struct plot *plot);
 

@@ -2,9 +2,7 @@
 
 #include "app/progress.h"
 #include "caption.h"
-#include "report/findings_text.h"
-#include "report/ranks.h"
-#include "report/table.h"
+#include "report/show/show.h"
 
 static void print_heading(const json_t *report, FILE *out)
 {

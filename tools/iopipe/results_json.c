@@ -1,6 +1,6 @@
 #include "results_json.h"
 
-#include "report/ranks.h"
+#include "report/document/document.h"
 
 static const enum key phase_keys[PHASES] = {
     [PHASE_OPEN] = KEY_open_s,

@@ -4,7 +4,7 @@
 
 #include "answer.h"
 #include "classic.h"
-#include "report/report.h"
+#include "report/document/document.h"
 
 void put_classic_results(json_t *report, const struct classic_results *results);
 

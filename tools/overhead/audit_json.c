@@ -2,8 +2,7 @@
 
 #include "byte_shares.h"
 #include "dataset/input.h"
-#include "report/findings_json.h"
-#include "report/storage_text.h"
+#include "report/show/show.h"
 
 #include <math.h>
 

@@ -3,7 +3,7 @@
 #define OVERHEAD_AUDIT_JSON_H
 
 #include "audit.h"
-#include "report/report.h"
+#include "report/document/document.h"
 
 /* Gives a sink that adds a row for each dataset or unreadable object, an entry in "files" for each
  * file, and a warning for all that could not be read. */

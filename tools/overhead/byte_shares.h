@@ -2,7 +2,7 @@
 #ifndef OVERHEAD_BYTE_SHARES_H
 #define OVERHEAD_BYTE_SHARES_H
 
-#include "report/fields.h"
+#include "report/document/document.h"
 #include "space/footprint.h"
 
 enum {

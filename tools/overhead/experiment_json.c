@@ -1,8 +1,7 @@
 #include "experiment_json.h"
 
 #include "app/sweep_json.h"
-#include "report/columns.h"
-#include "report/dataset_json.h"
+#include "report/show/show.h"
 
 static const char *test_name(const struct experiment_sweep *sweep)
 {

@@ -3,7 +3,7 @@
 #define OVERHEAD_EXPERIMENT_JSON_H
 
 #include "experiment_sweep.h"
-#include "report/report.h"
+#include "report/document/document.h"
 
 /* Values of the parameter "test". */
 

@@ -2,7 +2,7 @@
 #ifndef OVERHEAD_OBJECT_PLOTS_H
 #define OVERHEAD_OBJECT_PLOTS_H
 
-#include "report/plot.h"
+#include "report/show/show.h"
 
 void objects_plot(const json_t *report, struct plot *plot);
 

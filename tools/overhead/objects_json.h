@@ -3,7 +3,7 @@
 #define OVERHEAD_OBJECTS_JSON_H
 
 #include "object_advice.h"
-#include "report/report.h"
+#include "report/document/document.h"
 
 /* The columns that only these rows have, for use within KEYS. */
 #define OBJECT_KEYS                                                                                \

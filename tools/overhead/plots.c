@@ -4,7 +4,7 @@
 #include "byte_shares.h"
 #include "experiment_json.h"
 #include "object_plots.h"
-#include "report/columns.h"
+#include "report/document/document.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef OVERHEAD_PLOTS_H
 #define OVERHEAD_PLOTS_H
 
-#include "report/plot.h"
+#include "report/show/show.h"
 
 void overhead_plot(const json_t *report, struct plot *plot);
 

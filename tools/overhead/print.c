@@ -3,10 +3,7 @@
 #include "byte_shares.h"
 #include "experiment_json.h"
 #include "object_trial.h"
-#include "report/findings_text.h"
-#include "report/folded_rows.h"
-#include "report/storage_text.h"
-#include "report/table.h"
+#include "report/show/show.h"
 
 #define MAX_DATASETS_SHOWN 25
 #define MAX_FILES_SHOWN 25

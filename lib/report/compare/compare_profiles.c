@@ -1,0 +1,130 @@
+#include "report/compare/internal.h"
+
+#include "report/show/show.h"
+
+#include <math.h>
+
+static const json_t *time_of(const json_t *report)
+{
+    return get_value(get_value(report, KEY_summary), KEY_time);
+}
+
+bool commands_differ(const json_t *baseline, const json_t *report)
+{
+    const json_t *before = get_value(report_parameters(baseline), KEY_command);
+    const json_t *after = get_value(report_parameters(report), KEY_command);
+
+    if (json_array_size(before) != json_array_size(after))
+        return true;
+
+    for (size_t i = 0; i < json_array_size(before); i++)
+        if (!equal_but_for_temporary_names(as_text(json_array_get(before, i)),
+                                           as_text(json_array_get(after, i))))
+            return true;
+    return false;
+}
+
+bool a_command_failed(const json_t *baseline, const json_t *report)
+{
+    return get_real(get_value(baseline, KEY_summary), KEY_exit_status) != 0 ||
+           get_real(get_value(report, KEY_summary), KEY_exit_status) != 0;
+}
+
+bool times_all_functions(const json_t *report)
+{
+    return time_of(report) != NULL;
+}
+
+static bool has_row(const json_t *report, const char *name)
+{
+    EACH (row, report_rows(report))
+        if (has_text(row, KEY_name, name))
+            return true;
+    return false;
+}
+
+double comparable_hdf5_s(const json_t *report, const json_t *other)
+{
+    if (times_all_functions(report) == times_all_functions(other))
+        return get_real(get_value(report, KEY_summary), KEY_hdf5_s);
+
+    double seconds = 0;
+    EACH (row, report_rows(report))
+        if (has_row(other, get_text(row, KEY_name)))
+            seconds += get_real(row, KEY_total_s);
+    return seconds;
+}
+
+static void put_saving(json_t *object, double before_s, double after_s)
+{
+    put_real(object, KEY_before_s, before_s);
+    put_real(object, KEY_after_s, after_s);
+    put_real(object, KEY_saving_s, before_s - after_s);
+}
+
+static void put_parts(json_t *parts, const json_t *before, const json_t *after)
+{
+    for (size_t i = 0; i < COUNT_OF(time_part_titles); i++) {
+        enum key key = time_part_titles[i].key;
+        json_t *part = add_object(parts);
+
+        put_text(part, KEY_name, time_part_titles[i].title);
+        put_saving(part, get_real(before, key), get_real(after, key));
+    }
+}
+
+/* An edit moves lines, so a site may be in only one of the two. */
+static void put_sites(json_t *sites, const json_t *baseline, const json_t *report)
+{
+    json_auto_t *unmatched = json_object();
+    EACH (site, get_value(report, KEY_sites))
+        if (json_object_set(unmatched, get_text(site, KEY_site), site))
+            error_out_of_memory();
+
+    EACH (site, get_value(baseline, KEY_sites)) {
+        const char *place = get_text(site, KEY_site);
+        json_t *row = add_object(sites);
+
+        put_text(row, KEY_site, place);
+        put_saving(row, get_real(site, KEY_total_s),
+                   fmax(0, get_real(json_object_get(unmatched, place), KEY_total_s)));
+        (void)json_object_del(unmatched, place);
+    }
+
+    const char *place;
+    json_t *site;
+    json_object_foreach (unmatched, place, site) {
+        json_t *row = add_object(sites);
+
+        put_text(row, KEY_site, place);
+        put_saving(row, 0, get_real(site, KEY_total_s));
+    }
+    rows_sort(sites, KEY_saving_s, DESCENDING);
+}
+
+/* By their codes, since a fix may rename datasets. */
+static void put_cured(json_t *cured, const json_t *baseline, const json_t *report)
+{
+    ARENA_SCOPE;
+    json_auto_t *gone = findings_not_in(baseline, report);
+
+    EACH (finding, gone)
+        add_text(cured, finding_title(finding));
+}
+
+void comparison_put_savings(json_t *comparison, const json_t *baseline, const json_t *report)
+{
+    put_flag(comparison, KEY_command_changed, commands_differ(baseline, report));
+    put_flag(comparison, KEY_command_failed, a_command_failed(baseline, report));
+    if (a_command_failed(baseline, report))
+        return;
+
+    put_saving(comparison, get_real(get_value(baseline, KEY_summary), KEY_elapsed_s),
+               get_real(get_value(report, KEY_summary), KEY_elapsed_s));
+    if (!times_all_functions(baseline) || !times_all_functions(report))
+        return;
+
+    put_parts(put_array(comparison, KEY_parts), time_of(baseline), time_of(report));
+    put_sites(put_array(comparison, KEY_sites), baseline, report);
+    put_cured(put_array(comparison, KEY_cured), baseline, report);
+}

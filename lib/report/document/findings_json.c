@@ -1,0 +1,67 @@
+#include "report/document/document.h"
+
+#include "advice/findings.h"
+
+static void put_finding(json_t *object, const struct finding *finding, unsigned optional_keys)
+{
+    put_text(object, KEY_code, finding->code);
+    put_text(object, KEY_dataset, finding->dataset);
+    put_text(object, KEY_message, finding->message);
+    put_text(object, KEY_fix, finding->fix);
+
+    if (optional_keys & FINDINGS_WITH_FILE)
+        put_text(object, KEY_file, finding->file);
+    if (optional_keys & FINDINGS_WITH_SITE)
+        put_text(object, KEY_site, finding->site);
+    if (optional_keys & FINDINGS_WITH_SAVED_BYTES)
+        put_count(object, KEY_saving_bytes, finding->saving_bytes);
+    if (optional_keys & FINDINGS_WITH_SAVED_TIME) {
+        put_real(object, KEY_saving_s, finding->saving_s);
+        put_flag(object, KEY_minor, finding->is_minor);
+    }
+
+    if (finding->boost_saving_s > 0)
+        put_real(object, KEY_boost_saving_s, finding->boost_saving_s);
+    if (finding->alike.label) {
+        put_text(object, KEY_group, finding->alike.label);
+        put_count(object, KEY_members, finding->alike.members);
+    }
+}
+
+static void put_rewrite(json_t *entry, const struct rewrites *rewrites,
+                        const struct rewrite *rewrite)
+{
+    put_text(entry, KEY_file, rewrites->files.texts[rewrite->file]);
+    put_text(entry, KEY_dataset, rewrite->dataset);
+    if (!rewrite->dataset) {
+        put_count(entry, KEY_page_bytes, rewrite->page_bytes ? rewrite->page_bytes : UNKNOWN);
+        put_text(entry, KEY_file_format, rewrite->renews_format ? "latest" : NULL);
+        return;
+    }
+
+    put_shape(entry, KEY_shape, &rewrite->shape);
+    put_text(entry, KEY_type, rewrite->type);
+    if (rewrite->chunk.rank > 0)
+        put_shape(entry, KEY_chunk, &rewrite->chunk);
+    else
+        put_text(entry, KEY_chunk, storage_names[STORAGE_CONTIGUOUS]);
+    put_text(entry, KEY_filter, rewrite->filter);
+}
+
+void report_put_plan(json_t *report, const struct rewrites *rewrites)
+{
+    json_t *plan = put_array(report, KEY_plan);
+    json_array_clear(plan);
+
+    for (size_t i = 0; i < rewrites->count; i++)
+        put_rewrite(add_object(plan), rewrites, &rewrites->items[i]);
+}
+
+void report_add_findings(json_t *report, const struct findings *findings, unsigned optional_keys)
+{
+    json_t *list = put_array(report, KEY_findings);
+
+    for (size_t i = 0; i < findings->count; i++)
+        put_finding(add_object(list), &findings->items[i], optional_keys);
+    report_put_plan(report, &findings->rewrites);
+}

@@ -1,0 +1,199 @@
+#include "report/show/show.h"
+
+#include "base/names.h"
+
+#include <string.h>
+
+#define FINDINGS_NAMED 3 /* beyond those that are shown */
+
+/* `groups` has a text for each of the folded findings. */
+static void fold_in(json_t *folded, struct names *groups, json_t *finding, size_t index)
+{
+    ARENA_SCOPE;
+    const char *group = text_format("%zu", index);
+    if (has_value(finding, KEY_group))
+        group = text_format("%s %s", get_text(finding, KEY_code), get_text(finding, KEY_group));
+
+    ssize_t number = names_add(groups, group);
+    if (number < 0)
+        return;
+
+    json_t *first = json_array_get(folded, (size_t)number);
+    if (first)
+        put_real(first, KEY_saving_bytes,
+                 get_real(first, KEY_saving_bytes) + get_real(finding, KEY_saving_bytes));
+    else if (json_array_append_new(folded, json_copy(finding)))
+        error_out_of_memory();
+}
+
+json_t *findings_fold(const json_t *report)
+{
+    const json_t *findings = get_value(report, KEY_findings);
+    json_t *folded = json_array();
+    struct names groups = {0};
+
+    for (size_t i = 0; i < json_array_size(findings); i++)
+        if (!get_flag(json_array_get(findings, i), KEY_minor))
+            fold_in(folded, &groups, json_array_get(findings, i), i);
+
+    names_free(&groups);
+    return folded;
+}
+
+static bool has_finding(const json_t *findings, const char *code)
+{
+    EACH (finding, findings)
+        if (has_text(finding, KEY_code, code))
+            return true;
+    return false;
+}
+
+json_t *findings_not_in(const json_t *report, const json_t *other)
+{
+    json_auto_t *own = findings_fold(report);
+    json_auto_t *others = findings_fold(other);
+    json_t *rest = json_array();
+
+    EACH (finding, own)
+        if (!has_finding(others, get_text(finding, KEY_code)))
+            add_value(rest, finding);
+    return rest;
+}
+
+/* As one dataset, or one file. */
+static const char *title_alone(const json_t *finding)
+{
+    const char *title = get_text(finding, KEY_code);
+
+    if (has_value(finding, KEY_dataset))
+        title = text_format("%s in %s", title, get_text(finding, KEY_dataset));
+    if (has_value(finding, KEY_file))
+        title = text_format("%s (%s)", title, get_text(finding, KEY_file));
+    return title;
+}
+
+const char *finding_title(const json_t *finding)
+{
+    if (!has_value(finding, KEY_group))
+        return title_alone(finding);
+
+    const char *example =
+        text_join(get_text(finding, KEY_file), has_value(finding, KEY_dataset) ? ":" : "",
+                  get_text(finding, KEY_dataset));
+    return text_format("%s in %s (%s alike, such as %s)", get_text(finding, KEY_code),
+                       get_text(finding, KEY_group),
+                       label_count(get_real(finding, KEY_members)).text, example);
+}
+
+const char *finding_place_and_gain(const json_t *finding, const json_t *report)
+{
+    double elapsed_s = get_real(get_value(report, KEY_summary), KEY_elapsed_s);
+    double saving_s = get_real(finding, KEY_saving_s);
+    const char *text = "";
+
+    if (has_value(finding, KEY_site))
+        text = text_format("At %s.", get_text(finding, KEY_site));
+    if (saving_s > 0 && elapsed_s > 0)
+        return text_join(text, " ",
+                         text_format("The fix saves about %s, %.0f%% of the run.",
+                                     label_seconds(saving_s).text, 100 * saving_s / elapsed_s));
+    if (has_value(finding, KEY_group) && has_value(finding, KEY_saving_bytes))
+        return text_format("Mending them all saves about %s.",
+                           label_bytes(get_real(finding, KEY_saving_bytes)).text);
+    return text;
+}
+
+void snippet_print(const char *lines, FILE *out)
+{
+    ARENA_SCOPE;
+
+    while (*lines) {
+        int length = (int)strcspn(lines, "\n");
+        fprintf(out, "    %s\n", text_safe(text_format("%.*s", length, lines)));
+
+        lines += length;
+        if (*lines == '\n')
+            lines++;
+    }
+}
+
+static void print_notes(const json_t *report, FILE *out)
+{
+    const json_t *notes = get_value(report, KEY_notes);
+
+    if (json_array_size(notes) > 0 && json_array_size(report_rows(report)) > 0)
+        fputc('\n', out);
+    EACH (note, notes)
+        text_put_folded("", as_text(note), out);
+}
+
+/* Advice takes it that the program has been mended of these. */
+static bool is_interruption(const json_t *finding)
+{
+    return has_text(finding, KEY_code, "reopened") ||
+           has_text(finding, KEY_code, "flush-per-write");
+}
+
+static void print_finding(const json_t *finding, const json_t *report, bool is_folded, FILE *out)
+{
+    ARENA_SCOPE;
+    fprintf(out, "\nFinding: %s\n",
+            text_safe(is_folded ? finding_title(finding) : title_alone(finding)));
+
+    const char *gain = finding_place_and_gain(finding, report);
+    if (*gain && (is_folded || get_value(finding, KEY_site)))
+        text_put_folded("  ", gain, out);
+    text_put_folded("  ", get_text(finding, KEY_message), out);
+
+    if (!get_value(report, KEY_advice) || is_interruption(finding)) {
+        fputs("  Fix:\n", out);
+        snippet_print(get_text(finding, KEY_fix), out);
+    }
+}
+
+/* A line for each of the next few. */
+static void print_further_findings(const json_t *findings, size_t first, FILE *out)
+{
+    ARENA_SCOPE;
+    size_t count = json_array_size(findings);
+
+    fprintf(out, "\n... and %zu more; --full shows all the findings\n", count - first);
+    for (size_t i = first; i < min_u64(count, first + FINDINGS_NAMED); i++) {
+        const json_t *finding = json_array_get(findings, i);
+        const char *name =
+            get_text(finding, has_value(finding, KEY_group) ? KEY_group : KEY_dataset);
+        double saving_s = get_real(finding, KEY_saving_s);
+
+        fprintf(out, "  %s%s%s%s\n", get_text(finding, KEY_code), *name ? " in " : "",
+                text_safe(name),
+                saving_s > 0 ? text_format(": about %s", label_seconds(saving_s).text) : "");
+    }
+}
+
+static bool has_minor_findings(const json_t *report)
+{
+    EACH (finding, get_value(report, KEY_findings))
+        if (get_flag(finding, KEY_minor))
+            return true;
+    return false;
+}
+
+void findings_print(const json_t *report, const struct view *view, size_t most, FILE *out)
+{
+    print_notes(report, out);
+    if (view->is_full) {
+        EACH (finding, get_value(report, KEY_findings))
+            print_finding(finding, report, false, out);
+        return;
+    }
+
+    json_auto_t *findings = findings_fold(report);
+    size_t count = json_array_size(findings);
+    for (size_t i = 0; i < min_u64(count, most); i++)
+        print_finding(json_array_get(findings, i), report, true, out);
+
+    if (count > most)
+        print_further_findings(findings, most, out);
+    else if (has_minor_findings(report))
+        fputs("\nWhat would save under 5% of the run is left out; --full shows it.\n", out);
+}
