@@ -4,7 +4,7 @@
 #define ACCESS_ACCESS_H
 
 #include "access/selection.h"
-#include "dataset/chunk_cache.h"
+#include "dataset/layout.h"
 
 /* Traces store these numbers. */
 enum operation {

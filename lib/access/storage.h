@@ -2,8 +2,8 @@
 #ifndef ACCESS_STORAGE_H
 #define ACCESS_STORAGE_H
 
-#include "space/page_buffer.h"
 #include "space/pages.h"
+#include "space/requests.h"
 
 /* A zeroed one is the page cache, whose costs are among those of the library. */
 struct storage_profile {

@@ -5,7 +5,7 @@
 
 #include "access/record.h"
 #include "dataset/dataset.h"
-#include "hdf5/hdf5_version.h"
+#include "hdf5/versions.h"
 
 #define MAX_TRACED_TEXT 4096
 

@@ -138,7 +138,7 @@ struct evidence {
 
     /* With FROM_FILE or FROM_FILE_USAGE; each may be NULL. */
     const struct small_datasets *small_datasets;
-    const struct crowding *crowding;
+    const struct largest_objects *crowding;
     const struct paging_gain *paging; /* on that storage: for the listing, or for the program */
 };
 

@@ -50,7 +50,7 @@ static const struct wordings newer_format = {
     .otherwise = "Keep those values in one table or dataset, and not in an attribute each.",
 };
 
-static const char *crowded_attributes_phrase(const struct crowding *crowding)
+static const char *crowded_attributes_phrase(const struct largest_objects *crowding)
 {
     return text_format("%s has %s attributes in a version 1 header, where each use searches them, "
                        "and each change may move them, one by one.",
@@ -87,7 +87,7 @@ static bool old_format_costs_time(const struct evidence *evidence, struct findin
 
 static bool old_format_will_be_slow(const struct evidence *evidence, struct finding *finding)
 {
-    const struct crowding *crowding = evidence->crowding;
+    const struct largest_objects *crowding = evidence->crowding;
     const char *message = "";
 
     if (crowding && crowding->links.count >= LEAST_CROWDED_LINKS) {

@@ -3,8 +3,7 @@
 #include "app/output.h"
 #include "base/text.h"
 #include "dataset/input.h"
-#include "dataset/linked.h"
-#include "dataset/netcdf_version.h"
+#include "dataset/inspect.h"
 #include "hdf5/walk.h"
 
 #include <limits.h>

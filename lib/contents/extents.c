@@ -4,8 +4,7 @@
 #include "dataset/direct_chunks.h"
 #include "dataset/input.h"
 #include "dataset/inspect.h"
-#include "dataset/linked.h"
-#include "hdf5/versions.h"
+#include "hdf5/objects.h"
 
 #define LEAST_HEADER_BYTES 12
 #define LEAST_SUPERBLOCK_BYTES 24
@@ -33,7 +32,8 @@ static int visit_extent(const struct extent_visit *visit, uint64_t start, uint64
 static int visit_chunk(void *context, const struct listed_chunk *chunk)
 {
     const struct extent_visit *visit = context;
-    uint64_t base = CHUNK_ADDRESSES_TAKE_IN_USER_BLOCK ? visit->user_block_bytes : 0;
+    uint64_t base =
+        hdf5_addresses_have_user_block(h5_built_version()) ? visit->user_block_bytes : 0;
 
     return visit_extent(visit, chunk->address - base, chunk->bytes);
 }
@@ -54,7 +54,7 @@ static int visit_data(struct extent_visit *visit, hid_t id)
         return H5Eget_num(H5E_DEFAULT) ? h5_fail("cannot size its chunks") : 0;
 
     visit->has_far_pieces = true;
-    return h5_each_chunk(id, &dataset.layout, visit_chunk, visit);
+    return h5_each_chunk(id, &dataset.layout.chunk, visit_chunk, visit);
 }
 
 /* Of a header of several pieces, HDF5 does not tell how large the first is. */

@@ -1,6 +1,6 @@
 #include "contents/held_values.h"
 
-#include "hdf5/versions.h"
+#include "hdf5/h5.h"
 
 /* Sets the plan, and gives room for so many elements, or NULL. */
 static void *make_room(struct held_values *values, size_t count)

@@ -3,8 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "dataset/inspect.h"
-#include "dataset/linked.h"
-#include "hdf5/versions.h"
+#include "hdf5/objects.h"
 #include "hdf5/walk.h"
 
 #include <string.h>

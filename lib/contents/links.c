@@ -1,7 +1,7 @@
 #include "contents/links.h"
 
 #include "base/memory.h"
-#include "hdf5/versions.h"
+#include "hdf5/objects.h"
 
 struct link_listing {
     struct links *links;

@@ -5,7 +5,7 @@
 #include "contents/held_values.h"
 #include "contents/value_boxes.h"
 #include "dataset/input.h"
-#include "hdf5/versions.h"
+#include "hdf5/objects.h"
 #include "rewrite/rechunk.h"
 
 #include <string.h>
@@ -209,7 +209,7 @@ static int try_to_add(struct reference_search *search, uint64_t address)
 static bool has_checksum(const struct reference_search *search, uint64_t address)
 {
     char start[sizeof CHECKED_HEADER_SIGNATURE] = "";
-    int fd = input_descriptor(search->inventory->file);
+    int fd = counting_descriptor(search->inventory->file);
 
     return fd < 0 ||
            system_read(fd, start, sizeof start - 1, search->linked.user_block_bytes + address) <

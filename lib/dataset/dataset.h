@@ -3,10 +3,12 @@
 #ifndef DATASET_DATASET_H
 #define DATASET_DATASET_H
 
-#include "dataset/chunk_cache.h"
+#include "base/packing.h"
+#include "dataset/dataset.h"
 #include "dataset/datatype.h"
 #include "dataset/filter.h"
 #include "dataset/framework.h"
+#include "dataset/layout.h"
 
 #define UNLIMITED UINT64_MAX /* an axis of max_shape */
 
@@ -100,5 +102,12 @@ uint64_t dataset_signature(const struct dataset *dataset);
 /* The nearest that made-up data can come to a dataset: its shape and chunks, plain numbers or else
  * opaque bytes of its size, and filters_imitate's filters. */
 int dataset_imitate(const struct dataset *real, struct arena *arena, struct dataset *imitation);
+
+/* The description in a few dozen bytes, to keep or to hand to another process. Its file, path, name
+ * and framework are left out. */
+void dataset_pack(struct packer *packer, const struct dataset *dataset);
+
+/* Reads it back, with its filters and fill value in the arena. Fails if the bytes run out. */
+int dataset_unpack(struct cursor *cursor, struct arena *arena, struct dataset *dataset);
 
 #endif

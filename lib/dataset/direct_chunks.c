@@ -1,6 +1,7 @@
 #include "dataset/direct_chunks.h"
 
-#include <stdlib.h>
+#include "hdf5/calls.h"
+
 #include <string.h>
 
 static void find_offset(const struct layout *layout, const uint64_t *at, hsize_t *offset)
@@ -36,13 +37,8 @@ int h5_read_chunk(hid_t id, const struct layout *layout, const uint64_t *at, str
     if (!bytes)
         return -1;
 
-#if H5_VERSION_GE(2, 0, 0)
-    herr_t result = H5Dread_chunk2(id, H5P_DEFAULT, offset, skipped, bytes, &size);
-#else
-    herr_t result = H5Dread_chunk(id, H5P_DEFAULT, offset, skipped, bytes);
-#endif
-    if (result < 0)
-        return h5_fail("it cannot be read");
+    if (h5_read_stored(id, offset, skipped, bytes, &size))
+        return -1;
 
     /* H5Dread_chunk2 succeeds even where it had too little room, and read nothing. */
     return size == stored_bytes ? 0 : fail("the index gives it a size of %zu bytes", size);
@@ -87,108 +83,31 @@ bool h5_lists_chunks_rightly(const struct dataset *dataset)
     return true;
 }
 
-#define LISTED_LINE_BYTES (LABEL_BYTES + 128)
-
-struct listing {
-    const struct layout *layout;
-    chunk_visitor each;
-    void *context;
-
-    char line[LISTED_LINE_BYTES];
-    size_t line_length;
-};
-
-static int visit_offset(const struct listing *listing, const hsize_t *offset, uint64_t address,
-                        uint64_t bytes)
+static herr_t note_unallocated(unsigned depth, const H5E_error2_t *entry, void *context)
 {
-    struct listed_chunk chunk;
+    bool *unallocated = context;
 
-    chunk.address = address;
-    chunk.bytes = bytes;
-    for (unsigned i = 0; i < listing->layout->chunk.rank; i++)
-        chunk.at[i] = offset[i] / listing->layout->chunk.dim[i];
-    return listing->each(listing->context, &chunk);
-}
-
-#if H5_VERSION_GE(1, 14, 1)
-static int take_chunk(const hsize_t *offset, unsigned skipped, haddr_t address, hsize_t bytes,
-                      void *listing)
-{
-    (void)skipped;
-
-    return visit_offset(listing, offset, address, bytes) ? H5_ITER_ERROR : H5_ITER_CONT;
-}
-
-static int list_chunks(hid_t id, struct listing *listing)
-{
-    if (H5Dchunk_iter(id, H5P_DEFAULT, take_chunk, listing) < 0)
-        return h5_fail("cannot list the chunks");
+    if (depth == 0 && entry->desc)
+        *unallocated = error_means_missing_chunk(entry->desc);
     return 0;
 }
-#else
-/* These versions have no iterator, and take as long for one chunk by its number as for all before
- * it. But H5Ddebug prints the mask, size, address and offset of each: "0x00 96 2096 [0, 250, 0]".
- */
-static int take_line(const struct listing *listing)
+
+int h5_stored_bytes(hid_t dataset, const struct layout *layout, const uint64_t *at, uint64_t *bytes)
 {
-    char *next = strchr(listing->line, '[');
-    if (!next)
-        return 0;
-
-    char *number;
-    (void)strtoull(listing->line, &number, 0);
-    uint64_t bytes = strtoull(number, &number, 10);
-    uint64_t address = strtoull(number, &number, 10);
-    if (number + strspn(number, " ") != next)
-        return fail("cannot list the chunks: HDF5 printed '%s'", listing->line);
-
     hsize_t offset[MAX_RANK];
-    for (unsigned i = 0; i < listing->layout->chunk.rank; i++) {
-        if (*next != '[' && *next != ',')
-            return fail("cannot list the chunks: HDF5 printed '%s'", listing->line);
-        offset[i] = strtoull(next + 1, &next, 10);
+    find_offset(layout, at, offset);
+
+    hsize_t size = 0;
+    if (H5Dget_chunk_storage_size(dataset, offset, &size) >= 0) {
+        *bytes = size;
+        return 0;
     }
-    return visit_offset(listing, offset, address, bytes);
-}
 
-static ssize_t take_printed(void *context, const char *text, size_t length)
-{
-    struct listing *listing = context;
+    /* This call fails on a missing chunk. Those that do not fail walk the whole index each time. */
+    bool unallocated = false;
+    if (H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note_unallocated, &unallocated) < 0 || !unallocated)
+        return h5_fail("cannot look a chunk up");
 
-    for (size_t i = 0; i < length && !error_status(); i++) {
-        if (text[i] == '\n') {
-            listing->line[listing->line_length] = '\0';
-            listing->line_length = 0;
-            (void)take_line(listing);
-        } else if (listing->line_length + 1 < sizeof listing->line) {
-            listing->line[listing->line_length++] = text[i];
-        }
-    }
-    return (ssize_t)length;
-}
-
-static int list_chunks(hid_t id, struct listing *listing)
-{
-    FILE *taken = fopencookie(listing, "w", (cookie_io_functions_t){.write = take_printed});
-    if (!taken)
-        return fail_errno("cannot list the chunks");
-
-    FILE *ours = stdout;
-    stdout = taken;
-    herr_t result = H5Ddebug(id);
-    stdout = ours;
-
-    if (result < 0)
-        h5_record("cannot list the chunks");
-    if (fclose(taken))
-        return fail_errno("cannot list the chunks");
-    return error_status() ? -1 : 0;
-}
-#endif
-
-int h5_each_chunk(hid_t id, const struct layout *layout, chunk_visitor each, void *context)
-{
-    struct listing listing = {.layout = layout, .each = each, .context = context};
-
-    return list_chunks(id, &listing);
+    *bytes = 0;
+    return 0;
 }

@@ -1,10 +1,10 @@
-/* A dataset's chunks as they are stored, in every version of HDF5. A place is in chunks. */
+/* A dataset's chunks as they are stored. A place is in chunks. */
 #ifndef DATASET_DIRECT_CHUNKS_H
 #define DATASET_DIRECT_CHUNKS_H
 
 #include "base/buffer.h"
 #include "dataset/dataset.h"
-#include "hdf5/h5.h"
+#include "hdf5/objects.h"
 
 /* Whether h5_read_chunk gets just as many bytes as it makes room for. `chunks` is how many are
  * stored. If not, only h5_each_chunk tells their sizes. */
@@ -22,17 +22,8 @@ int h5_write_chunk(hid_t id, const struct dataset *dataset, const uint64_t *at, 
  * been inspected with INSPECT_INDEX. */
 bool h5_lists_chunks_rightly(const struct dataset *dataset);
 
-struct listed_chunk {
-    uint64_t at[MAX_RANK];
-    uint64_t address, bytes;
-};
-
-/* Whether a listed chunk's address counts from the start of the file, and not of the superblock. */
-#define CHUNK_ADDRESSES_TAKE_IN_USER_BLOCK H5_VERSION_GE(1, 14, 4)
-
-typedef int (*chunk_visitor)(void *context, const struct listed_chunk *chunk);
-
-/* Calls `each` for every stored chunk, in one pass over the index. It must not call HDF5. */
-int h5_each_chunk(hid_t id, const struct layout *layout, chunk_visitor each, void *context);
+/* The stored size of a chunk, 0 if it has none. This flushes it from the dataset's cache. */
+int h5_stored_bytes(hid_t dataset, const struct layout *layout, const uint64_t *at,
+                    uint64_t *bytes);
 
 #endif

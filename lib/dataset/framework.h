@@ -3,7 +3,7 @@
 #ifndef DATASET_FRAMEWORK_H
 #define DATASET_FRAMEWORK_H
 
-#include "dataset/chunk_cache.h"
+#include "hdf5/chunk_cache.h"
 
 /* The one that wrote a file, and that its readers most likely use too. */
 enum framework {

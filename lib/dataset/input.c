@@ -1,10 +1,13 @@
 #include "dataset/input.h"
 
+#include "base/numbers.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "dataset/framework.h"
 #include "dataset/plugin_guard.h"
 #include "hdf5/file_marks.h"
-#include "hdf5/versions.h"
+#include "hdf5/h5.h"
+#include "hdf5/objects.h"
 
 #include <ctype.h>
 #include <fcntl.h>
@@ -172,16 +175,9 @@ hid_t input_open(const char *path, struct io_counts *counts)
     return access < 0 ? -1 : open_as_it_allows(path, access);
 }
 
-int input_descriptor(hid_t file)
-{
-    int *fd;
-
-    return H5Fget_vfd_handle(file, H5P_DEFAULT, (void **)&fd) < 0 ? h5_fail("cannot read it") : *fd;
-}
-
 hid_t input_open_apart(hid_t file, struct io_counts *counts)
 {
-    int fd = input_descriptor(file);
+    int fd = counting_descriptor(file);
     unsigned intent;
     char name[PATH_MAX];
     if (fd < 0 || H5Fget_intent(file, &intent) < 0 || H5Fget_name(file, name, sizeof name) < 0)
@@ -291,4 +287,54 @@ bool input_has_index(hid_t place, enum framework framework, const char *name)
         name && framework_uses_pytables(framework) ? pytables_index_group(name) : NULL;
 
     return group && H5Lexists(place, group, H5P_DEFAULT) > 0;
+}
+
+/* Such as "version=2,netcdf=4.9.3,hdf5=1.14.6". Before 4.6.2 it had another form, but those
+ * versions need not be told apart. */
+#define PROPERTIES "_NCProperties"
+#define VERSION_FIELD ",netcdf="
+#define MOST_PROPERTY_BYTES 256
+
+/* netCDF writes one string of a fixed length. Anything else is another program's. */
+static bool read_properties(hid_t file, char text[static MOST_PROPERTY_BYTES])
+{
+    if (H5Aexists(file, PROPERTIES) <= 0)
+        return false;
+
+    H5_AUTO hid_t attribute = H5Aopen(file, PROPERTIES, H5P_DEFAULT);
+    if (attribute < 0)
+        return false;
+
+    H5_AUTO hid_t space = H5Aget_space(attribute);
+    H5_AUTO hid_t type = H5Aget_type(attribute);
+    if (space < 0 || type < 0 || H5Sget_simple_extent_npoints(space) != 1 ||
+        H5Tget_class(type) != H5T_STRING || H5Tis_variable_str(type) != 0)
+        return false;
+
+    H5_AUTO hid_t in_memory = H5Tcopy(type);
+    return in_memory >= 0 && H5Tset_size(in_memory, MOST_PROPERTY_BYTES - 1) >= 0 &&
+           H5Aread(attribute, in_memory, text) >= 0;
+}
+
+/* Moves past a number and the dot after it. */
+static unsigned take_part(char **text)
+{
+    uint64_t part = strtoul(*text, text, 10);
+
+    if (**text == '.')
+        ++*text;
+    return (unsigned)min_u64(part, NETCDF_VERSION_BASE - 1);
+}
+
+unsigned netcdf_version_of(hid_t file)
+{
+    char text[MOST_PROPERTY_BYTES] = "";
+    char *at = read_properties(file, text) ? strstr(text, VERSION_FIELD) : NULL;
+    if (!at)
+        return 0;
+
+    at += strlen(VERSION_FIELD);
+    unsigned major = take_part(&at);
+    unsigned minor = take_part(&at);
+    return NETCDF_VERSION(major, minor, take_part(&at));
 }

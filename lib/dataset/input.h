@@ -15,9 +15,6 @@
  * `counts` may be NULL. */
 hid_t input_open(const char *path, struct io_counts *counts);
 
-/* That of such a file, which stays HDF5's; or -1. */
-int input_descriptor(hid_t file);
-
 /* Opens such a file once more, as descriptor_access says; or gives -1. */
 hid_t input_open_apart(hid_t file, struct io_counts *counts);
 
@@ -40,5 +37,8 @@ const char *input_meant_path(hid_t file, const char *path);
 
 /* Whether PyTables has an index of the dataset with that name. `place` is any id in its file. */
 bool input_has_index(hid_t place, enum framework framework, const char *name);
+
+/* Of the netCDF library that created it, as NETCDF_VERSION gives it; 0 if the file does not say. */
+unsigned netcdf_version_of(hid_t file);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef DATASET_LAYOUT_H
 #define DATASET_LAYOUT_H
 
-#include "base/numbers.h"
+#include "hdf5/chunk_cache.h"
 
 #define MAX_CHUNK_BYTES (4 * GIB - 1) /* HDF5's own limit before 2.0 */
 
@@ -71,6 +71,12 @@ static inline uint64_t layout_padding_bytes(const struct layout *layout)
 static inline uint64_t layout_inside(const struct layout *layout, unsigned axis, uint64_t at)
 {
     return min_u64(layout->chunk.dim[axis], layout->shape.dim[axis] - at * layout->chunk.dim[axis]);
+}
+
+/* How many chunks a cache holds. */
+static inline uint64_t cache_capacity(const struct cache *cache, const struct layout *layout)
+{
+    return cache->slots ? cache->bytes / layout_chunk_bytes(layout) : 0;
 }
 
 #endif

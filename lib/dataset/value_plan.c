@@ -1,7 +1,6 @@
 #include "dataset/value_plan.h"
 
 #include "dataset/inspect.h"
-#include "dataset/linked.h"
 
 #include <string.h>
 

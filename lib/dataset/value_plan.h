@@ -2,7 +2,7 @@
 #ifndef DATASET_VALUE_PLAN_H
 #define DATASET_VALUE_PLAN_H
 
-#include "dataset/references.h"
+#include "hdf5/references.h"
 
 struct value_plan {
     H5T_class_t type_class;

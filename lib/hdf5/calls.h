@@ -1,4 +1,4 @@
-/* The HDF5 functions that the inspector calls, as a table. The tools link them (linked.h);
+/* The HDF5 functions that the inspector calls, as a table. The tools link them (linked.c);
  * a preloaded library looks them up in its program's HDF5. So this does not include hdf5.h, and
  * declares only what is the same in the binary interface of all versions from 1.10 to 2.x. */
 #ifndef HDF5_CALLS_H
@@ -78,5 +78,8 @@ struct hdf5_calls {
     /* Unless NULL: records the failure of the latest call, with HDF5's reason after `what`. */
     void (*explain)(const char *what);
 };
+
+/* Those of the HDF5 that a tool is linked with. */
+extern const struct hdf5_calls linked_hdf5;
 
 #endif

@@ -328,3 +328,10 @@ hid_t descriptor_access(int fd, struct io_counts *counts)
     return access_with(
         &(struct driver_settings){.counts = counts, .has_descriptor = true, .fd = fd});
 }
+
+int counting_descriptor(hid_t file)
+{
+    int *fd;
+
+    return H5Fget_vfd_handle(file, H5P_DEFAULT, (void **)&fd) < 0 ? h5_fail("cannot read it") : *fd;
+}

@@ -37,4 +37,7 @@ hid_t counting_access(struct io_counts *counts);
  * metadata, so that each starts where a structure does. */
 hid_t descriptor_access(int fd, struct io_counts *counts);
 
+/* That of a file with this driver, which stays HDF5's; or -1. */
+int counting_descriptor(hid_t file);
+
 #endif

@@ -7,6 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#if !H5_VERSION_GE(1, 10, 5)
+#error "h5gauge needs HDF5 1.10.5 or later"
+#endif
+
 #define ERRNO_MARK "errno = " /* in the description of a failed system call */
 #define NEWER_FORMAT_MARK "the file needs a newer HDF5"
 #define MAX_REASON_BYTES 128
@@ -174,32 +178,64 @@ int h5_size_metadata_cache(hid_t file, size_t bytes)
     return H5Fset_mdc_config(file, &config) < 0 ? h5_fail("cannot resize the metadata cache") : 0;
 }
 
-static herr_t note_unallocated(unsigned depth, const H5E_error2_t *entry, void *context)
+struct hdf5_version h5_built_version(void)
 {
-    bool *unallocated = context;
+    return (struct hdf5_version){H5_VERS_MAJOR, H5_VERS_MINOR, H5_VERS_RELEASE};
+}
 
-    if (depth == 0 && entry->desc)
-        *unallocated = error_means_missing_chunk(entry->desc);
+struct cache_rules h5_cache_rules(void)
+{
+    return cache_rules_of(h5_built_version());
+}
+
+#ifdef H5_HAVE_DIRECT
+#define DIRECT_BLOCK_BYTES 4096
+#define DIRECT_COPY_BUFFER_BYTES (16 * MIB)
+
+const char *h5_direct_obstacle(void)
+{
+    return NULL;
+}
+
+int h5_use_direct(hid_t file_access)
+{
+    if (H5Pset_fapl_direct(file_access, DIRECT_BLOCK_BYTES, DIRECT_BLOCK_BYTES,
+                           DIRECT_COPY_BUFFER_BYTES) < 0)
+        return h5_fail("cannot use the direct driver");
+
+    /* Data that is not aligned in the file would go through the driver's copy buffer. */
+    if (H5Pset_alignment(file_access, DIRECT_BLOCK_BYTES, DIRECT_BLOCK_BYTES) < 0)
+        return h5_fail("cannot use the direct driver");
+    return 0;
+}
+#else
+const char *h5_direct_obstacle(void)
+{
+    return "this HDF5 was built without the direct driver; use --cold --sync instead, or "
+           "conda-forge's HDF5";
+}
+
+int h5_use_direct(hid_t file_access)
+{
+    (void)file_access;
+    return fail("%s", h5_direct_obstacle());
+}
+#endif
+
+int h5_use_format_110(hid_t file_access)
+{
+    if (H5Pset_libver_bounds(file_access, H5F_LIBVER_V110, H5F_LIBVER_V110) < 0)
+        return h5_fail("cannot choose the file format");
     return 0;
 }
 
-int h5_stored_bytes(hid_t dataset, const struct layout *layout, const uint64_t *at, uint64_t *bytes)
+#if !H5_VERSION_GE(1, 12, 0)
+#define H5Treclaim H5Dvlen_reclaim
+#endif
+
+int h5_reclaim(hid_t type, hid_t space, void *buffer)
 {
-    hsize_t offset[MAX_RANK];
-    for (unsigned i = 0; i < layout->chunk.rank; i++)
-        offset[i] = at[i] * layout->chunk.dim[i];
-
-    hsize_t size = 0;
-    if (H5Dget_chunk_storage_size(dataset, offset, &size) >= 0) {
-        *bytes = size;
-        return 0;
-    }
-
-    /* This call fails on a missing chunk. Those that do not fail walk the whole index each time. */
-    bool unallocated = false;
-    if (H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note_unallocated, &unallocated) < 0 || !unallocated)
-        return h5_fail("cannot look a chunk up");
-
-    *bytes = 0;
+    if (H5Treclaim(type, space, H5P_DEFAULT, buffer) < 0)
+        return h5_fail("cannot free variable-length data");
     return 0;
 }

@@ -6,7 +6,7 @@
 #define HDF5_H5_H
 
 #include "base/error.h"
-#include "dataset/chunk_cache.h"
+#include "hdf5/versions.h"
 
 #include <hdf5.h>
 
@@ -61,9 +61,22 @@ hid_t h5_cache_list(const struct cache *cache);
 /* Fixes the size of a file's metadata cache. Its entries take several times that in memory. */
 int h5_size_metadata_cache(hid_t file, size_t bytes);
 
-/* The stored size of the chunk at a place in the grid, 0 if it has none. This flushes the chunk
- * from the dataset's cache. */
-int h5_stored_bytes(hid_t dataset, const struct layout *layout, const uint64_t *at,
-                    uint64_t *bytes);
+/* Those of the HDF5 that we are built with. */
+struct hdf5_version h5_built_version(void);
+struct cache_rules h5_cache_rules(void);
+
+/* Why HDF5's direct driver cannot be used, or NULL. */
+const char *h5_direct_obstacle(void);
+
+int h5_use_direct(hid_t file_access);
+
+/* The oldest file format that has the newer chunk indexes. */
+int h5_use_format_110(hid_t file_access);
+
+/* Frees the variable-length data that a read has put into a buffer. */
+int h5_reclaim(hid_t type, hid_t space, void *buffer);
+
+/* Every build checks, against its own hdf5.h, what we take all versions to share. */
+#define H5_SAME(ours, theirs) _Static_assert((int)(ours) == (int)(theirs), #theirs " has changed")
 
 #endif

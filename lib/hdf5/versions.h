@@ -1,74 +1,87 @@
-/* One interface to what differs between HDF5 1.10, 1.12 to 1.14, and 2.x, and between builds. */
+/* What HDF5's versions do differently, as one question each. They are asked of any version: the one
+ * that we are built with (h5_built_version), a preloaded library's, or one that a trace names.
+ *
+ * No code outside this folder compares versions. Calls whose form differs are wrapped beside this
+ * file, and the layouts that differ are in abi.h and driver_abi.h. */
 #ifndef HDF5_VERSIONS_H
 #define HDF5_VERSIONS_H
 
-#include "hdf5/h5.h"
-#include "hdf5/hdf5_version.h"
+#include "base/label.h"
+#include "hdf5/chunk_cache.h"
 
-/* Those of the HDF5 that we are built with. */
-struct cache_rules h5_cache_rules(void);
+#define UNKNOWN_MINOR_VERSION UINT16_MAX /* a trace of format 1 has only the major number */
 
-/* Why HDF5's direct driver cannot be used, or NULL. */
-const char *h5_direct_obstacle(void);
-
-int h5_use_direct(hid_t file_access);
-
-/* The oldest file format that has the newer chunk indexes. */
-int h5_use_format_110(hid_t file_access);
-
-/* Frees the variable-length data that a read has put into a buffer. */
-int h5_reclaim(hid_t type, hid_t space, void *buffer);
-
-/* The bytes of an object's header, and of what hangs on it apart from raw data. */
-struct object_size {
-    uint64_t address;
-    uint64_t header_bytes, index_bytes, heap_bytes, attribute_bytes;
-    uint64_t attributes;
-    bool has_old_header; /* of version 1 */
+/* All 0 where it is not known. */
+struct hdf5_version {
+    uint16_t major, minor, release;
 };
 
-int h5_object_size(hid_t object, struct object_size *size);
-int h5_object_address(hid_t object, uint64_t *address);
+/* Such as "1.14.6", or "1.x". */
+static inline struct label label_hdf5_version(const struct hdf5_version *version)
+{
+    if (version->minor == UNKNOWN_MINOR_VERSION)
+        return label_format("%d.x", version->major);
+    return label_format("%d.%d.%d", version->major, version->minor, version->release);
+}
 
-/* What an object's header says of it, which is far cheaper to ask than its size. */
-struct object_header {
-    bool is_old; /* of version 1 */
-    bool has_times;
-    uint64_t bytes, pieces;
-};
+static inline bool hdf5_since(struct hdf5_version hdf5, int major, int minor, int release)
+{
+    if (hdf5.major != major)
+        return hdf5.major > major;
+    return hdf5.minor != minor ? hdf5.minor > minor : hdf5.release >= release;
+}
 
-int h5_object_header(hid_t object, struct object_header *header);
+/* Each line gives a question its name, and says for which versions the answer is yes. */
+#define SINCE(...) hdf5_since(hdf5, __VA_ARGS__)
+#define BEFORE(...) (hdf5.major > 0 && !SINCE(__VA_ARGS__))
+#define QUESTION(name, answer)                                                                     \
+    static inline bool name(struct hdf5_version hdf5)                                              \
+    {                                                                                              \
+        return answer;                                                                             \
+    }
 
-/* Goes through all the links of a file, and reads the header of each object. It recurses. */
-int h5_visit_headers(hid_t file);
+/* clang-format off */
 
-/* That of the HDF5 that we are built with. */
-struct hdf5_version h5_built_version(void);
+/* Whether abi.h and driver_abi.h have been checked against it. */
+QUESTION(hdf5_has_known_abi,             SINCE(1, 10, 0) && BEFORE(3, 0, 0))
+QUESTION(hdf5_has_unversioned_drivers,   BEFORE(1, 13, 0))
+QUESTION(hdf5_has_map_ids,               !BEFORE(1, 11, 0)) /* which come before attributes' */
+QUESTION(hdf5_has_block_space,           SINCE(1, 14, 0))   /* H5S_BLOCK */
 
-/* A negative id if it cannot be opened, with nothing recorded. */
-hid_t h5_open_address(hid_t file, uint64_t address);
+/* Whether it gives chunks the slots of its cache that lib/model does. */
+QUESTION(hdf5_has_known_slots,           SINCE(1, 14, 0) || (SINCE(1, 10, 8) && BEFORE(1, 11, 0)))
+QUESTION(hdf5_sieves_bypassed_chunks,    SINCE(2, 0, 0))
+QUESTION(hdf5_caches_unallocated_chunks, !SINCE(2, 0, 0))
 
-/* Returns 0 to go on, 1 to stop, or -1. */
-typedef int (*link_visitor)(void *context, const char *name, uint64_t address);
+/* At a dataset's edge, a chunk that was stored without its padding. */
+QUESTION(hdf5_refuses_short_chunks,      SINCE(2, 0, 0))
 
-/* Calls `each` for the hard links of a group, in the order that is quickest, and adds the others to
- * `other_links`. */
-int h5_each_link(hid_t group, link_visitor each, void *context, uint64_t *other_links);
+/* Whether a listed chunk's address counts from the start of the file, and not of the superblock. */
+QUESTION(hdf5_addresses_have_user_block, SINCE(1, 14, 4))
+QUESTION(hdf5_opens_pages_slowly,        BEFORE(1, 14, 0))  /* with one more request */
 
-struct link_facts {
-    const char *name;
-    H5L_type_t type;
-    H5T_cset_t encoding;
-    uint64_t address;   /* of a hard link's object */
-    size_t value_bytes; /* of any other */
-};
+/* clang-format on */
 
-/* Of a group's link. Gives 1, 0 if it has none of that name, or -1. */
-int h5_link_facts(hid_t group, const char *name, struct link_facts *facts);
+#undef QUESTION
+#undef BEFORE
+#undef SINCE
 
-/* Calls `each`, which returns 0 or -1, for all the links of a group in that order. */
-int h5_list_links(hid_t group, H5_index_t order,
-                  int (*each)(void *context, hid_t group, const struct link_facts *link),
-                  void *context);
+static inline struct cache_rules cache_rules_of(struct hdf5_version hdf5)
+{
+    return (struct cache_rules){.sieve_bytes = hdf5_sieves_bypassed_chunks(hdf5) ? SIEVE_BYTES : 0,
+                                .caches_unallocated = hdf5_caches_unallocated_chunks(hdf5)};
+}
+
+/* What it takes to open a paged file, before the buffer is used. */
+static inline unsigned paged_open_requests(const struct hdf5_version *reader)
+{
+    return hdf5_opens_pages_slowly(*reader) ? 4 : 3;
+}
+
+/* Of what H5Pget_page_buffer_size gives. From 2.0 on, that is SIZE_MAX until it is set. */
+static inline bool page_buffer_is_set(size_t bytes)
+{
+    return bytes > 0 && bytes < SIZE_MAX;
+}
 
 #endif

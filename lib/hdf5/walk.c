@@ -3,7 +3,7 @@
 #include "base/arena.h"
 #include "base/map.h"
 #include "base/memory.h"
-#include "hdf5/versions.h"
+#include "hdf5/objects.h"
 
 #include <string.h>
 

@@ -36,7 +36,7 @@ struct model_setup recorded_setup(struct recording *recording)
     return (struct model_setup){
         .layout = recording->dataset.layout,
         .cache = recording->conditions.cache,
-        .rules = cache_rules_of(recording->conditions.hdf5.major),
+        .rules = cache_rules_of(recording->conditions.hdf5),
         .stored = stored_chunks_of(recording),
     };
 }

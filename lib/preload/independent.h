@@ -14,7 +14,7 @@
 #ifndef PRELOAD_INDEPENDENT_H
 #define PRELOAD_INDEPENDENT_H
 
-#include "dataset/chunk_cache.h"
+#include "hdf5/chunk_cache.h"
 #include "preload/library.h"
 
 /* Calls `ask`, during which the file of that valid id reads its metadata independently. */

@@ -6,6 +6,39 @@
 #include <stdlib.h>
 #include <string.h>
 
+struct segment_search {
+    uintptr_t address;
+    struct code_object *found;
+};
+
+/* For dl_iterate_phdr: stops at the segment that holds the address. */
+static int search_segments(struct dl_phdr_info *loaded, size_t size, void *context)
+{
+    const struct segment_search *search = context;
+    (void)size;
+
+    for (int i = 0; i < loaded->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &loaded->dlpi_phdr[i];
+        struct code_object object = {
+            .path = loaded->dlpi_name,
+            .bias = loaded->dlpi_addr,
+            .start = loaded->dlpi_addr + segment->p_vaddr,
+            .end = loaded->dlpi_addr + segment->p_vaddr + segment->p_memsz,
+        };
+
+        if (segment->p_type == PT_LOAD && code_object_has(&object, search->address)) {
+            *search->found = object;
+            return 1;
+        }
+    }
+    return 0;
+}
+
+bool code_object_find(uintptr_t address, struct code_object *object)
+{
+    return dl_iterate_phdr(search_segments, &(struct segment_search){address, object}) != 0;
+}
+
 #define PROBE "H5get_libversion" /* which we do not define, so it can only be HDF5's */
 
 #define RELAY "h5gauge_latest_hdf5"
@@ -336,7 +369,7 @@ bool library_object_info(const struct hdf5_library *library, hid_t id, struct ab
 
 int library_attribute_kind(const struct hdf5_library *library)
 {
-    return library->major == 1 && library->minor == 10 ? ID_ATTRIBUTE_1_10 : ID_ATTRIBUTE;
+    return hdf5_has_map_ids(library_version(library)) ? ID_ATTRIBUTE : ID_ATTRIBUTE_1_10;
 }
 
 bool library_is_list_of(const struct hdf5_library *library, hid_t list, hid_t list_class)

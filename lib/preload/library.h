@@ -3,9 +3,8 @@
 #ifndef PRELOAD_LIBRARY_H
 #define PRELOAD_LIBRARY_H
 
-#include "hdf5/hdf5_version.h"
-#include "preload/abi.h"
-#include "preload/code_object.h"
+#include "hdf5/abi.h"
+#include "hdf5/versions.h"
 
 #include <stdatomic.h>
 
@@ -16,6 +15,21 @@
 
 /* It comes out of the stack of every thread of the program, so keep it small. */
 #define PER_THREAD _Thread_local __attribute__((tls_model("initial-exec")))
+
+/* The executable or shared library that some code belongs to. */
+struct code_object {
+    const char *path;     /* "" for the executable; valid while the object is loaded */
+    uintptr_t bias;       /* what the loader added to the object's own addresses */
+    uintptr_t start, end; /* of the segment that has the code */
+};
+
+static inline bool code_object_has(const struct code_object *object, uintptr_t address)
+{
+    return address >= object->start && address < object->end;
+}
+
+/* False for code that is in none, as a just-in-time compiler's. */
+bool code_object_find(uintptr_t address, struct code_object *object);
 
 /* The variable that names a property list, or a class of them.
  * HDF5 sets whichever of the two is in use. */
@@ -70,17 +84,9 @@ void library_learn_version(struct hdf5_library *library);
 
 static inline struct hdf5_version library_version(const struct hdf5_library *library)
 {
-    return (struct hdf5_version){
-        .major = (uint16_t)library->major,
-        .minor = (uint16_t)library->minor,
-        .release = (uint16_t)library->release,
-    };
-}
+    uint16_t major = (uint16_t)library->major;
 
-static inline bool library_is_at_least(const struct hdf5_library *library, unsigned major,
-                                       unsigned minor)
-{
-    return library->major > major || (library->major == major && library->minor >= minor);
+    return (struct hdf5_version){major, (uint16_t)library->minor, (uint16_t)library->release};
 }
 
 static inline bool library_is_parallel(const struct hdf5_library *library)

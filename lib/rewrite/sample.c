@@ -1,6 +1,7 @@
 #include "rewrite/sample.h"
 
 #include "base/memory.h"
+#include "dataset/direct_chunks.h"
 #include "dataset/input.h"
 #include "gauge/gauge.h"
 

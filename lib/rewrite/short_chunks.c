@@ -43,7 +43,7 @@ static int check_listed(void *context, const struct listed_chunk *chunk)
 
 int store_check_listed_sizes(const struct store *store)
 {
-    return h5_each_chunk(store->id, &store->grid.layout, check_listed, (void *)store);
+    return h5_each_chunk(store->id, &store->grid.layout.chunk, check_listed, (void *)store);
 }
 
 /* The one filter that decides a chunk's size, or NULL if there are several. */

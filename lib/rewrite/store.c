@@ -79,7 +79,7 @@ static int find_some_chunks(struct store *store, uint64_t stored)
 {
     struct chunk_search search = {.grid = &store->grid};
     int result = h5_lists_chunks_rightly(store->dataset)
-                     ? h5_each_chunk(store->id, &store->grid.layout, take_listed, &search)
+                     ? h5_each_chunk(store->id, &store->grid.layout.chunk, take_listed, &search)
                      : look_up_each_place(store, stored, &search);
 
     if (result == 0 && search.listed != stored)

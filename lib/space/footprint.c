@@ -1,6 +1,9 @@
 #include "space/footprint.h"
 
 #include "dataset/direct_chunks.h"
+#include "gauge/gauge.h"
+#include "hdf5/objects.h"
+#include "hdf5/walk.h"
 
 #include <math.h>
 
@@ -176,4 +179,61 @@ uint64_t page_padding_of_metadata(uint64_t page_bytes, uint64_t metadata_bytes)
     uint64_t piece_bytes = min_u64(page_bytes, LARGE_METADATA_BYTES);
 
     return 2 * page_bytes + padding_of_varied_pieces(page_bytes, metadata_bytes, piece_bytes);
+}
+
+/* Counting a group's links walks its index, so it is done only where their names take this much. */
+#define LEAST_NAMES_BYTES (8 * KIB)
+
+int largest_objects_add(struct largest_objects *largest, const char *name, hid_t object,
+                        const struct object_size *size, struct arena *arena)
+{
+    if (!size->has_old_header)
+        return 0;
+    if (size->attributes > largest->attributes.count)
+        largest->attributes =
+            (struct large_object){.name = arena_text(arena, name), .count = size->attributes};
+    if (size->heap_bytes < LEAST_NAMES_BYTES || H5Iget_type(object) != H5I_GROUP)
+        return 0;
+
+    H5G_info_t group;
+    if (H5Gget_info(object, &group) < 0)
+        return h5_fail("cannot count the links");
+
+    if (group.storage_type == H5G_STORAGE_TYPE_SYMBOL_TABLE && group.nlinks > largest->links.count)
+        largest->links = (struct large_object){
+            .name = arena_text(arena, name), .count = group.nlinks, .bytes = size->heap_bytes};
+    return 0;
+}
+
+struct largest_search {
+    struct walk walk; /* first, so that a visit can get from it to the rest */
+    struct largest_objects *largest;
+    struct arena *arena;
+    uint64_t deadline_ns;
+};
+
+/* It stops the walk, with no failure, at the deadline. */
+static int visit_object(struct walk *walk, const char *name, hid_t object)
+{
+    const struct largest_search *search = (struct largest_search *)walk;
+
+    struct object_size size;
+    if (object < 0 || h5_object_size(object, &size) ||
+        largest_objects_add(search->largest, name, object, &size, search->arena))
+        return -1;
+    return gauge_tic() < search->deadline_ns ? 0 : -1;
+}
+
+int largest_objects_find(struct largest_objects *largest, hid_t file, uint64_t most_ns,
+                         struct arena *arena)
+{
+    struct largest_search search = {
+        .walk.visit = visit_object,
+        .largest = largest,
+        .arena = arena,
+        .deadline_ns = gauge_tic() + most_ns,
+    };
+
+    (void)input_walk(file, &search.walk);
+    return error_status() ? -1 : 0;
 }

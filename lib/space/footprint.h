@@ -62,14 +62,14 @@ static inline uint64_t file_footprint_lost_bytes(const struct file_footprint *fi
 
 /* Of a file's objects in the format before HDF5 1.8: the one with most attributes, and the group
  * with most links. A zeroed one has neither. */
-struct crowded_object {
+struct large_object {
     const char *name;
     uint64_t count;
     uint64_t bytes; /* of the links' names */
 };
 
-struct crowding {
-    struct crowded_object attributes, links;
+struct largest_objects {
+    struct large_object attributes, links;
 };
 
 /* Sets the stored bytes and the chunks of an open dataset, and zeroes the rest. */
@@ -85,5 +85,15 @@ int footprint_count_padding(hid_t id, const struct dataset *dataset, struct foot
 uint64_t page_padding_of_data(uint64_t page_bytes, const struct dataset *dataset,
                               const struct footprint *footprint);
 uint64_t page_padding_of_metadata(uint64_t page_bytes, uint64_t metadata_bytes);
+
+struct object_size;
+
+/* Takes in one open object of that size. Names go into the arena. */
+int largest_objects_add(struct largest_objects *largest, const char *name, hid_t object,
+                        const struct object_size *size, struct arena *arena);
+
+/* Takes in a file's objects, the shallowest first, for so long at most. */
+int largest_objects_find(struct largest_objects *largest, hid_t file, uint64_t most_ns,
+                         struct arena *arena);
 
 #endif

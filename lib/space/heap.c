@@ -2,11 +2,8 @@
 
 #include "dataset/input.h"
 #include "dataset/inspect.h"
-#include "dataset/linked.h"
 #include "gauge/gauge.h"
-#include "hdf5/versions.h"
-#include "space/heap_lengths.h"
-#include "space/heap_values.h"
+#include "hdf5/h5.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 #include "space/pages.h"
 
 #include "dataset/input.h"
-#include "dataset/linked.h"
-#include "hdf5/versions.h"
+#include "dataset/inspect.h"
+#include "hdf5/objects.h"
 #include "hdf5/walk.h"
 #include "space/footprint.h"
 

@@ -5,7 +5,7 @@
 
 #include "dataset/dataset.h"
 #include "hdf5/calls.h"
-#include "hdf5/hdf5_version.h"
+#include "hdf5/versions.h"
 
 #define PAGE_SIZES 9 /* from 64 KiB to 16 MiB */
 
@@ -14,12 +14,6 @@
 static inline uint64_t page_size(size_t number)
 {
     return 64 * KIB << number;
-}
-
-/* What it takes to open a paged file, before the buffer is used. */
-static inline unsigned paged_open_requests(const struct hdf5_version *reader)
-{
-    return reader->major == 1 && reader->minor < 14 ? 4 : 3;
 }
 
 /* The figures of the copy are estimates. h5rewrite makes all objects first, and then writes the

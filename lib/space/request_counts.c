@@ -2,9 +2,9 @@
 
 #include "dataset/direct_chunks.h"
 #include "dataset/input.h"
-#include "hdf5/versions.h"
-#include "space/page_buffer.h"
+#include "hdf5/h5.h"
 #include "space/pages.h"
+#include "space/requests.h"
 
 static void add_request(struct request_count *count, uint64_t bytes)
 {

@@ -2,9 +2,9 @@
 #include "unit.h"
 
 #include "dataset/create.h"
-#include "dataset/linked.h"
-#include "dataset/packed.h"
-#include "hdf5/versions.h"
+#include "dataset/dataset.h"
+#include "dataset/inspect.h"
+#include "hdf5/h5.h"
 
 #include <string.h>
 

@@ -8,7 +8,7 @@
 #include "access/dataspace.h"
 #include "access/pattern.h"
 #include "dataset/create.h"
-#include "hdf5/versions.h"
+#include "hdf5/h5.h"
 
 #include <stdlib.h>
 

@@ -2,10 +2,9 @@
 #include "unit.h"
 
 #include "hdf5/h5.h"
-#include "hdf5/versions.h"
 #include "model/index_blocks.h"
-#include "space/page_buffer.h"
 #include "space/request_counts.h"
+#include "space/requests.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -6,7 +6,7 @@
 #include "base/workers.h"
 #include "dataset/create.h"
 #include "dataset/input.h"
-#include "dataset/linked.h"
+#include "dataset/inspect.h"
 
 #include <pthread.h>
 #include <string.h>

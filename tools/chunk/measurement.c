@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "base/timing.h"
 #include "dataset/input.h"
-#include "hdf5/versions.h"
+#include "hdf5/h5.h"
 #include "scratch_dataset.h"
 #include "team/team.h"
 

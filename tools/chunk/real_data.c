@@ -2,7 +2,7 @@
 
 #include "base/workers.h"
 #include "dataset/input.h"
-#include "dataset/linked.h"
+#include "dataset/inspect.h"
 #include "rewrite/estimate.h"
 #include "rewrite/filter_trial.h"
 

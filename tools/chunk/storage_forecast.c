@@ -1,6 +1,6 @@
 #include "storage_forecast.h"
 
-#include "hdf5/versions.h"
+#include "hdf5/h5.h"
 #include "model/index_blocks.h"
 #include "model/requests.h"
 #include "space/request_counts.h"

@@ -1,7 +1,8 @@
 #include "stored_chunks.h"
 
 #include "dataset/create.h"
-#include "hdf5/versions.h"
+#include "dataset/direct_chunks.h"
+#include "hdf5/h5.h"
 #include "made_up_data.h"
 #include "space/footprint.h"
 

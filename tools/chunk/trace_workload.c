@@ -156,7 +156,7 @@ int trace_workload_build(struct chunk_workload *workload, struct recording *reco
 
     /* The model follows the HDF5 that the program had; a measurement can only have ours. */
     if (workload->options->model)
-        workload->rules = cache_rules_of(recording->conditions.hdf5.major);
+        workload->rules = cache_rules_of(recording->conditions.hdf5);
 
     if (!try_program_file(workload, recording) && use_made_up_data(workload, recording))
         return -1;

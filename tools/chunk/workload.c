@@ -1,7 +1,7 @@
 #include "workload.h"
 
 #include "base/text.h"
-#include "hdf5/versions.h"
+#include "hdf5/h5.h"
 
 void workload_init(struct chunk_workload *workload, const struct chunk_options *options,
                    struct messages *messages)

@@ -3,7 +3,7 @@
 #ifndef H5BOOST_TALLY_H
 #define H5BOOST_TALLY_H
 
-#include "hdf5/hdf5_version.h"
+#include "hdf5/versions.h"
 
 #include <stdatomic.h>
 #include <stdint.h>

@@ -1,7 +1,6 @@
 #include "attributes.h"
 
 #include "dataset/inspect.h"
-#include "dataset/linked.h"
 
 int attributes_recode_values(hid_t dataset)
 {

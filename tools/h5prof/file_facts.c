@@ -2,8 +2,8 @@
 
 #include "base/memory.h"
 #include "dataset/input.h"
-#include "dataset/linked.h"
-#include "hdf5/versions.h"
+#include "dataset/inspect.h"
+#include "hdf5/objects.h"
 #include "hdf5/walk.h"
 #include "reopen.h"
 

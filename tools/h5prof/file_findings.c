@@ -3,7 +3,7 @@
 #include "advice/rules.h"
 #include "dataset/input.h"
 #include "searches.h"
-#include "space/crowding.h"
+#include "space/footprint.h"
 
 #define MOST_SEARCH_NS 200000000 /* for a crowded object */
 #define LEAST_LOOP_USES 100
@@ -116,11 +116,11 @@ static void add_searches(const struct judge *judge, struct file_groups *groups)
 }
 
 /* A file that is gone, or locked, tells nothing. */
-static int find_crowding(const char *path, struct crowding *crowding)
+static int find_crowding(const char *path, struct largest_objects *crowding)
 {
     hid_t file = *path ? input_open(path, NULL) : H5I_INVALID_HID;
     if (file > 0)
-        (void)crowding_find(crowding, file, MOST_SEARCH_NS, arena_current());
+        (void)largest_objects_find(crowding, file, MOST_SEARCH_NS, arena_current());
 
     error_clear();
     return h5_close(&file);
@@ -230,7 +230,7 @@ static int judge_group(struct judge *judge, const struct file_groups *groups, si
     group->small.example = &example.dataset;
     group->small.site = call_sites_winner(sites, group->small_site);
 
-    struct crowding crowding = {0};
+    struct largest_objects crowding = {0};
     if (attributes_are_slow(judge->run, &group->files.usage) &&
         find_crowding(file->path, &crowding))
         return -1;

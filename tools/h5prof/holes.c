@@ -3,9 +3,9 @@
 #include "access/trace.h"
 #include "access/trace_write.h"
 #include "access/visit.h"
+#include "dataset/direct_chunks.h"
 #include "dataset/input.h"
 #include "dataset/inspect.h"
-#include "dataset/linked.h"
 #include "reopen.h"
 #include "space/footprint.h"
 

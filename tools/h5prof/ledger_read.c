@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/system.h"
-#include "dataset/packed.h"
+#include "dataset/dataset.h"
 
 #include <fcntl.h>
 #include <string.h>

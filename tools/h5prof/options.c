@@ -2,7 +2,7 @@
 
 #include "app/output.h"
 #include "app/values.h"
-#include "dataset/chunk_cache.h"
+#include "dataset/layout.h"
 
 #include <math.h>
 

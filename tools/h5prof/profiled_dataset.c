@@ -1,7 +1,7 @@
 #include "profiled_dataset.h"
 
 #include "base/memory.h"
-#include "dataset/packed.h"
+#include "dataset/dataset.h"
 
 const char *profiled_dataset_name(const struct profiled_dataset *profiled)
 {

@@ -2,7 +2,6 @@
 
 #include "dataset/input.h"
 #include "dataset/inspect.h"
-#include "dataset/linked.h"
 
 #include <errno.h>
 

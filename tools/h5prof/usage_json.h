@@ -3,7 +3,7 @@
 #define H5PROF_USAGE_JSON_H
 
 #include "access/usage.h"
-#include "dataset/chunk_cache.h"
+#include "dataset/layout.h"
 #include "report/document/document.h"
 
 /* What stands for I/O that could not be seen. */

@@ -2,7 +2,6 @@
 
 #include "dataset/input.h"
 #include "dataset/inspect.h"
-#include "dataset/linked.h"
 #include "mapped_source.h"
 #include "model/recorded.h"
 #include "modelling.h"
@@ -138,7 +137,7 @@ static int run_model(const struct judge *judge, const struct profiled_dataset *p
     struct model_workload workload = {
         .setup = {.layout = source->layout,
                   .cache = conditions->cache,
-                  .rules = cache_rules_of(conditions->hdf5.major),
+                  .rules = cache_rules_of(conditions->hdf5),
                   .stored = {.extent = STORED_ALL, .fraction = 1, .size_ratio = 1}},
         .streams = &stream,
         .stream_count = 1,

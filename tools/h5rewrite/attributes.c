@@ -1,7 +1,7 @@
 #include "attributes.h"
 
 #include "contents/held_values.h"
-#include "hdf5/versions.h"
+#include "hdf5/objects.h"
 
 #include <string.h>
 

@@ -7,7 +7,7 @@
 #include "file_layout.h"
 #include "gauge/gauge.h"
 #include "hdf5/counting.h"
-#include "hdf5/versions.h"
+#include "hdf5/objects.h"
 #include "leads.h"
 #include "meter.h"
 #include "rewrite/rechunk.h"

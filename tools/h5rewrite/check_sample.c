@@ -44,7 +44,8 @@ static int hdf5_can_tell(const struct store *store, uint64_t number, const struc
 {
     if (!chunk_set_has(&store->chunks, number))
         return store->dataset->layout.fills;
-    if (store->kind != STORE_DIRECT || !grid_box_is_partial(&store->grid, box) || H5_VERS_MAJOR < 2)
+    if (store->kind != STORE_DIRECT || !grid_box_is_partial(&store->grid, box) ||
+        !hdf5_refuses_short_chunks(h5_built_version()))
         return 1;
 
     struct buffer stored = {0};

@@ -5,7 +5,7 @@
 #include "contents/held_values.h"
 #include "dataset/virtual.h"
 #include "file_layout.h"
-#include "hdf5/versions.h"
+#include "hdf5/objects.h"
 #include "other_files.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "creation_list.h"
 
 #include "dataset/create.h"
-#include "hdf5/versions.h"
+#include "hdf5/objects.h"
 
 static int copy_attribute_settings(hid_t own, hid_t creation)
 {

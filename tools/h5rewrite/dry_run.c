@@ -1,7 +1,7 @@
 #include "dry_run.h"
 
 #include "app/progress.h"
-#include "hdf5/versions.h"
+#include "hdf5/objects.h"
 #include "rewrite/estimate.h"
 #include "space/heap.h"
 

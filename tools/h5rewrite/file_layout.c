@@ -3,7 +3,7 @@
 #include "base/system.h"
 #include "creation_list.h"
 #include "hdf5/counting.h"
-#include "hdf5/versions.h"
+#include "hdf5/objects.h"
 #include "space/pages.h"
 
 #include <fcntl.h>

@@ -6,7 +6,7 @@
 #include "base/system.h"
 #include "check_structure.h"
 #include "dataset/input.h"
-#include "hdf5/versions.h"
+#include "hdf5/objects.h"
 #include "other_values.h"
 
 #include <fcntl.h>

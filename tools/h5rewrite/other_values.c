@@ -16,7 +16,7 @@ static struct map proven;
 static int hash_in_file(const struct compared_file *file, uint64_t address, uint64_t *hash)
 {
     struct stat status;
-    if (fstat(input_descriptor(file->id), &status))
+    if (fstat(counting_descriptor(file->id), &status))
         return fail_errno("cannot read '%s'", file->place);
 
     const uint64_t parts[] = {address,

@@ -1,6 +1,7 @@
 #include "plugins.h"
 
 #include "base/map.h"
+#include "dataset/layout.h"
 #include "dataset/plugin_guard.h"
 #include "hdf5/h5.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/paths.h"
 #include "dataset/input.h"
-#include "hdf5/versions.h"
+#include "hdf5/objects.h"
 
 #include <fnmatch.h>
 #include <string.h>

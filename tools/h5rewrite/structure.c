@@ -4,7 +4,7 @@
 #include "creation_list.h"
 #include "elements.h"
 #include "file_layout.h"
-#include "hdf5/versions.h"
+#include "hdf5/objects.h"
 #include "other_files.h"
 #include "plugins.h"
 

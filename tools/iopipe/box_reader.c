@@ -4,7 +4,7 @@
 #include "base/allowance.h"
 #include "base/memory.h"
 #include "dataset/input.h"
-#include "hdf5/versions.h"
+#include "hdf5/h5.h"
 
 #define MOST_BOX_CHUNKS 256 /* HDF5 takes several kB for each chunk of a selection */
 

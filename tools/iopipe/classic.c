@@ -7,7 +7,7 @@
 #include "base/system.h"
 #include "dataset/create.h"
 #include "file_system.h"
-#include "hdf5/versions.h"
+#include "hdf5/h5.h"
 
 /* Without --runs or --time, the test goes on until its ratios are stable, within these bounds. */
 #define MIN_CLASSIC_RUNS 12

@@ -4,7 +4,7 @@
 #include "access/dataspace.h"
 #include "dataset/create.h"
 #include "file_access.h"
-#include "hdf5/versions.h"
+#include "hdf5/h5.h"
 #include "page_cache.h"
 
 struct hdf5 {

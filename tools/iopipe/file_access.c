@@ -1,7 +1,7 @@
 #include "file_access.h"
 
+#include "hdf5/h5.h"
 #include "hdf5/parallel.h"
-#include "hdf5/versions.h"
 
 /* Room beside the data, so that the core driver allocates its image once. */
 #define CORE_METADATA_BYTES MIB

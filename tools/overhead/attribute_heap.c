@@ -1,7 +1,7 @@
 #include "attribute_heap.h"
 
 #include "base/memory.h"
-#include "hdf5/versions.h"
+#include "hdf5/objects.h"
 
 #define FIRST_OWNERS 1000
 #define SAMPLED_OWNERS 1000

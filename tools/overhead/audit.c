@@ -5,12 +5,11 @@
 #include "base/text.h"
 #include "contents/inventory.h"
 #include "dataset/input.h"
-#include "dataset/linked.h"
-#include "dataset/netcdf_version.h"
-#include "hdf5/versions.h"
+#include "dataset/inspect.h"
+#include "hdf5/objects.h"
 #include "hdf5/walk.h"
 #include "small_things.h"
-#include "space/crowding.h"
+#include "space/footprint.h"
 #include "space/request_counts.h"
 #include "whole_heap.h"
 
@@ -42,7 +41,7 @@ struct audit {
     struct heap_budget heap_budget;
     struct attribute_owners attribute_owners;
     struct small_things small;
-    struct crowding crowding;
+    struct largest_objects largest;
     struct listing_count requests;
     struct arena arena; /* of its names */
 };
@@ -160,7 +159,7 @@ static int audit_object(struct audit *audit, const char *name, hid_t id)
     if (!is_dataset)
         totals->metadata_bytes += size.index_bytes; /* of a group's links */
 
-    if (!audit->is_unlinked && crowding_add(&audit->crowding, name, id, &size, &audit->arena))
+    if (!audit->is_unlinked && largest_objects_add(&audit->largest, name, id, &size, &audit->arena))
         return -1;
     return size.attributes ? attribute_owners_add(&audit->attribute_owners, size.address) : 0;
 }
@@ -369,7 +368,7 @@ static int judge_file(struct audit *audit, hid_t file_id)
         .file_footprint = &file->footprint,
         .small_wastes = audit->small.wastes,
         .small_datasets = &audit->small.datasets,
-        .crowding = &audit->crowding,
+        .crowding = &audit->largest,
         .storage = audit->storage,
         .paging = &paging,
     };

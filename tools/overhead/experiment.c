@@ -10,9 +10,10 @@
 #include "base/text.h"
 #include "btree1.h"
 #include "dataset/create.h"
-#include "dataset/linked.h"
+#include "dataset/direct_chunks.h"
+#include "dataset/inspect.h"
 #include "hdf5/counting.h"
-#include "hdf5/versions.h"
+#include "hdf5/objects.h"
 
 #include <math.h>
 #include <string.h>

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "gauge/gauge.h"
 #include "hdf5/counting.h"
-#include "hdf5/versions.h"
+#include "hdf5/objects.h"
 
 #include <sys/stat.h>
 

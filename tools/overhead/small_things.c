@@ -3,7 +3,6 @@
 #include "advice/rules.h"
 #include "base/memory.h"
 #include "dataset/inspect.h"
-#include "dataset/linked.h"
 
 #include <string.h>
 

@@ -3,7 +3,6 @@
 #include "app/progress.h"
 #include "contents/value_boxes.h"
 #include "space/heap.h"
-#include "space/heap_values.h"
 
 struct heap_count {
     const struct value_plan *plan;

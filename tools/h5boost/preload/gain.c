@@ -36,12 +36,6 @@ struct reach {
     uint64_t chunks;
 };
 
-/* Earlier versions may give chunks other slots. */
-static bool has_known_slots(const struct hdf5_library *library)
-{
-    return library_is_at_least(library, 1, 14) || (library->minor == 10 && library->release >= 8);
-}
-
 /* Needs the lock, and gives it up the first time. */
 static uint64_t chunks_in_own_cache(const struct read *read, struct served_dataset *dataset)
 {
@@ -59,7 +53,7 @@ static uint64_t chunks_in_own_cache(const struct read *read, struct served_datas
     dataset->gain.knows_cache = true;
     dataset->gain.cache_chunks = chunks;
     dataset->gain.fits_unlocked = fits_unlocked;
-    if (has_known_slots(read->library))
+    if (hdf5_has_known_slots(library_version(read->library)))
         held_start(&dataset->held, &dataset->grid, &cache);
     cache_note_hdf5_cache(min_u64(dataset->gain.cache_chunks, grid_chunks(&dataset->grid)) *
                           dataset->grid.chunk_bytes);

@@ -8,7 +8,7 @@
 
 #include "base/map.h"
 #include "codec/grid.h"
-#include "dataset/chunk_cache.h"
+#include "dataset/layout.h"
 
 #include <sys/queue.h>
 

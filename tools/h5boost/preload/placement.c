@@ -145,7 +145,8 @@ enum reason placement_find(const struct read *read, const struct layout *layout,
 
     if (read->memory_space == ABI_SPACE_ALL)
         return place_in_array(&layout->shape, &placement->box, layout->element_bytes, placement);
-    if (read->memory_space == ABI_SPACE_BLOCK && library_is_at_least(read->library, 1, 14))
+    if (read->memory_space == ABI_SPACE_BLOCK &&
+        hdf5_has_block_space(library_version(read->library)))
         return REASON_NONE;
     if (!space_is_id(read->memory_space))
         return REASON_SELECTION;

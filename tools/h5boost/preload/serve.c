@@ -15,8 +15,6 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#define LATEST_KNOWN_MAJOR 2
-
 static PER_THREAD struct boosted_read latest_read;
 
 EXPORTED const struct boosted_read *h5boost_latest_read(void);
@@ -32,7 +30,7 @@ static bool is_known_library(struct hdf5_library *library)
     if (!library->major)
         library_learn_version(library);
 
-    return library_is_at_least(library, 1, 10) && library->major <= LATEST_KNOWN_MAJOR &&
+    return hdf5_has_known_abi(library_version(library)) &&
            (library->H5Dread_chunk || library->H5Dread_chunk2) &&
            (library->H5Oget_info2 || library->H5Oget_info3) && library->H5G_loc &&
            library->H5F_get_intent && library->H5F_get_driver_id;

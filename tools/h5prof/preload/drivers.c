@@ -10,7 +10,6 @@
 
 #include <string.h>
 
-#define LATEST_KNOWN_MAJOR 2
 #define MEMORY_FILE_OBJECT "<_io.BytesIO" /* how h5py's name for one starts */
 
 /* A driver's callbacks, whichever way its version of HDF5 lays them out. */
@@ -306,11 +305,11 @@ static void hook(const struct hdf5_library *library, const struct driver_copy *c
 static struct driver_copy view_driver(const struct hdf5_library *library, void *driver)
 {
     struct abi_unversioned_driver *unversioned = driver;
-    if (library->major == 1 && library->minor <= 12)
+    if (hdf5_has_unversioned_drivers(library_version(library)))
         return (struct driver_copy){.common = &unversioned->common, .end = &unversioned->end};
 
     struct abi_versioned_driver *versioned = driver;
-    if (library->major > LATEST_KNOWN_MAJOR || versioned->version != ABI_DRIVER_VERSION)
+    if (!hdf5_has_known_abi(library_version(library)) || versioned->version != ABI_DRIVER_VERSION)
         return (struct driver_copy){0};
     return (struct driver_copy){
         .common = &versioned->common, .versioned = versioned, .end = &versioned->end};

@@ -1,7 +1,7 @@
 #include "entries.h"
 
 #include "base/map.h"
-#include "dataset/packed.h"
+#include "dataset/dataset.h"
 
 #include <string.h>
 

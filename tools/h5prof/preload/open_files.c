@@ -22,9 +22,8 @@ struct file_access file_access_read(const struct hdf5_library *library, hid_t li
         access.cache.slots = min_u64(slots, MAX_SLOTS);
     }
 
-    /* From 2.0 on, the size is SIZE_MAX until it is set. */
     access.has_page_buffer = library->H5Pget_page_buffer_size(list, &bytes, NULL, NULL) >= 0 &&
-                             bytes > 0 && bytes < SIZE_MAX;
+                             page_buffer_is_set(bytes);
     return access;
 }
 

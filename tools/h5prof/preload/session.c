@@ -1,8 +1,8 @@
 #include "session.h"
 
 #include "boost.h"
+#include "dataset/dataset.h"
 #include "dataset/inspect.h"
-#include "dataset/packed.h"
 #include "open_files.h"
 #include "preload/independent.h"
 #include "records.h"

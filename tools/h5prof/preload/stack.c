@@ -1,7 +1,7 @@
 #include "stack.h"
 
 #include "base/text.h"
-#include "preload/code_object.h"
+#include "preload/library.h"
 #include "python_stack.h"
 
 #include <execinfo.h>

@@ -1,10 +1,10 @@
 /* A region reference is the address of a collection in the global heap, and the number of an object
  * there. That object starts with the dataset's address. */
-#include "dataset/region_heap.h"
+#include "hdf5/references.h"
 
 #include "base/map.h"
 #include "base/system.h"
-#include "dataset/input.h"
+#include "hdf5/counting.h"
 
 #include <limits.h>
 #include <string.h>
@@ -67,7 +67,7 @@ static uint64_t aligned(uint64_t bytes)
 
 static int read_collection(uint64_t collection)
 {
-    struct window window = {.fd = input_descriptor(latest.file), .start = UNKNOWN};
+    struct window window = {.fd = counting_descriptor(latest.file), .start = UNKNOWN};
     uint64_t header_bytes = aligned(SIZE_AT + latest.size_bytes);
     const uint8_t *header = look_at(&window, collection, header_bytes);
     if (!header || memcmp(header, SIGNATURE, strlen(SIGNATURE)) != 0)

@@ -1,6 +1,6 @@
 /* References of every kind, by what they point to. A reference in memory need not be aligned. */
-#ifndef DATASET_REFERENCES_H
-#define DATASET_REFERENCES_H
+#ifndef HDF5_REFERENCES_H
+#define HDF5_REFERENCES_H
 
 #include "hdf5/h5.h"
 
@@ -44,5 +44,10 @@ int reference_release(enum reference_kind kind, void *reference);
 
 /* Whether two dataspaces have the same selection: 1, 0 or -1. */
 int h5_same_selection(hid_t a, hid_t b);
+
+/* The dataset of a region reference, which HDF5 tells only by opening it. This reads the heap of a
+ * file that has our driver, and sets UNKNOWN if nothing is there. It keeps the last collection that
+ * it read, so it is for one thread. */
+int region_heap_address(hid_t file, const void *reference, uint64_t *address);
 
 #endif

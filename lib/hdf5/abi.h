@@ -1,7 +1,7 @@
 /* A preloaded library is linked to no HDF5, and must suit whichever its program has. This declares
  * the part of the binary interface that is the same from 1.10 to 2.x, beyond hdf5/calls.h. */
-#ifndef PRELOAD_ABI_H
-#define PRELOAD_ABI_H
+#ifndef HDF5_ABI_H
+#define HDF5_ABI_H
 
 #include "hdf5/calls.h"
 

@@ -1,8 +1,8 @@
-/* The settings of a dataset's chunk cache, and where HDF5's versions differ in what it does. */
-#ifndef DATASET_CHUNK_CACHE_H
-#define DATASET_CHUNK_CACHE_H
+/* The settings of a dataset's chunk cache. */
+#ifndef HDF5_CHUNK_CACHE_H
+#define HDF5_CHUNK_CACHE_H
 
-#include "dataset/layout.h"
+#include "base/numbers.h"
 
 #define MAX_SLOTS ((uint64_t)1 << 28)
 
@@ -18,24 +18,12 @@ struct cache {
     double w0;
 };
 
+/* What a version of HDF5 does with it: see cache_rules_of. */
 struct cache_rules {
     /* Of the buffer that bypassed chunks go through; 0 if just the selection moves. */
     uint64_t sieve_bytes;
     bool caches_unallocated;
 };
-
-static inline struct cache_rules cache_rules_of(unsigned hdf5_major)
-{
-    if (hdf5_major >= 2)
-        return (struct cache_rules){.sieve_bytes = SIEVE_BYTES};
-    return (struct cache_rules){.caches_unallocated = true};
-}
-
-/* How many chunks it holds. */
-static inline uint64_t cache_capacity(const struct cache *cache, const struct layout *layout)
-{
-    return cache->slots ? cache->bytes / layout_chunk_bytes(layout) : 0;
-}
 
 /* `cache`, with no fewer bytes or slots than `other`. */
 static inline struct cache cache_covering(const struct cache *cache, const struct cache *other)

@@ -1,56 +1,6 @@
-#include "hdf5/versions.h"
+#include "hdf5/objects.h"
 
 #include <string.h>
-
-#if !H5_VERSION_GE(1, 10, 5)
-#error "h5gauge needs HDF5 1.10.5 or later"
-#endif
-
-struct cache_rules h5_cache_rules(void)
-{
-    return cache_rules_of(H5_VERS_MAJOR);
-}
-
-#ifdef H5_HAVE_DIRECT
-#define DIRECT_BLOCK_BYTES 4096
-#define DIRECT_COPY_BUFFER_BYTES (16 * MIB)
-
-const char *h5_direct_obstacle(void)
-{
-    return NULL;
-}
-
-int h5_use_direct(hid_t file_access)
-{
-    if (H5Pset_fapl_direct(file_access, DIRECT_BLOCK_BYTES, DIRECT_BLOCK_BYTES,
-                           DIRECT_COPY_BUFFER_BYTES) < 0)
-        return h5_fail("cannot use the direct driver");
-
-    /* Data that is not aligned in the file would go through the driver's copy buffer. */
-    if (H5Pset_alignment(file_access, DIRECT_BLOCK_BYTES, DIRECT_BLOCK_BYTES) < 0)
-        return h5_fail("cannot use the direct driver");
-    return 0;
-}
-#else
-const char *h5_direct_obstacle(void)
-{
-    return "this HDF5 was built without the direct driver; use --cold --sync instead, or "
-           "conda-forge's HDF5";
-}
-
-int h5_use_direct(hid_t file_access)
-{
-    (void)file_access;
-    return fail("%s", h5_direct_obstacle());
-}
-#endif
-
-int h5_use_format_110(hid_t file_access)
-{
-    if (H5Pset_libver_bounds(file_access, H5F_LIBVER_V110, H5F_LIBVER_V110) < 0)
-        return h5_fail("cannot choose the file format");
-    return 0;
-}
 
 #if H5_VERSION_GE(1, 12, 0)
 typedef H5L_info2_t link_info;
@@ -59,7 +9,6 @@ typedef H5O_info2_t object_info;
 typedef H5O_native_info_t native_info;
 #define iterate_links H5Literate2
 #define get_link_info H5Lget_info2
-#define reclaim H5Treclaim
 
 /* In a native file, a token is the object's address. */
 static uint64_t token_address(const H5O_token_t *token)
@@ -118,7 +67,6 @@ typedef H5O_info_t object_info;
 typedef H5O_info_t native_info;
 #define iterate_links H5Literate
 #define get_link_info H5Lget_info
-#define reclaim H5Dvlen_reclaim
 
 static uint64_t link_address(const link_info *link)
 {
@@ -156,13 +104,6 @@ hid_t h5_open_address(hid_t file, uint64_t address)
     return H5Oopen_by_addr(file, address);
 }
 #endif
-
-int h5_reclaim(hid_t type, hid_t space, void *buffer)
-{
-    if (reclaim(type, space, H5P_DEFAULT, buffer) < 0)
-        return h5_fail("cannot free variable-length data");
-    return 0;
-}
 
 int h5_object_size(hid_t object, struct object_size *size)
 {
@@ -278,9 +219,4 @@ int h5_visit_headers(hid_t file)
     if (visit_objects(file, H5_INDEX_NAME, H5_ITER_NATIVE, pass_object, NULL, H5O_INFO_BASIC) < 0)
         return h5_fail("cannot list its objects");
     return 0;
-}
-
-struct hdf5_version h5_built_version(void)
-{
-    return (struct hdf5_version){H5_VERS_MAJOR, H5_VERS_MINOR, H5_VERS_RELEASE};
 }

@@ -1,8 +1,7 @@
-#include "dataset/references.h"
+#include "hdf5/references.h"
 
 #include "base/arena.h"
-#include "dataset/region_heap.h"
-#include "hdf5/versions.h"
+#include "hdf5/objects.h"
 
 #include <limits.h>
 #include <string.h>

@@ -1,0 +1,44 @@
+/* The table of calls for the HDF5 that a tool is linked with, and the check of our ABI against it.
+ */
+#include "hdf5/driver_abi.h"
+#include "hdf5/h5.h"
+
+H5_SAME(sizeof(uint64_t), sizeof(hsize_t));
+H5_SAME(sizeof(uint64_t), sizeof(haddr_t));
+H5_SAME(MAX_RANK, H5S_MAX_RANK);
+H5_SAME(ABI_ORDER_BIG_ENDIAN, H5T_ORDER_BE);
+H5_SAME(ABI_SIGN_NONE, H5T_SGN_NONE);
+H5_SAME(ABI_SPACE_NULL, H5S_NULL);
+H5_SAME(ABI_FILTER_OPTIONAL, H5Z_FLAG_OPTIONAL);
+H5_SAME(ABI_DONT_FILTER_PARTIAL_CHUNKS, H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS);
+
+H5_SAME(ABI_RAW_DATA, H5FD_MEM_DRAW);
+H5_SAME(offsetof(struct abi_driver_file, number), offsetof(H5FD_t, fileno));
+
+#ifdef H5FD_CLASS_VERSION
+H5_SAME(ABI_DRIVER_VERSION, H5FD_CLASS_VERSION);
+H5_SAME(offsetof(struct abi_versioned_driver, common.open), offsetof(H5FD_class_t, open));
+H5_SAME(offsetof(struct abi_versioned_driver, end.truncate), offsetof(H5FD_class_t, truncate));
+H5_SAME(offsetof(struct abi_versioned_driver, common.close), offsetof(H5FD_class_t, close));
+H5_SAME(offsetof(struct abi_versioned_driver, common.get_end), offsetof(H5FD_class_t, get_eof));
+H5_SAME(offsetof(struct abi_versioned_driver, common.transfer), offsetof(H5FD_class_t, read));
+H5_SAME(offsetof(struct abi_versioned_driver, vector), offsetof(H5FD_class_t, read_vector));
+H5_SAME(offsetof(struct abi_versioned_driver, selection), offsetof(H5FD_class_t, read_selection));
+#else
+H5_SAME(offsetof(struct abi_driver, open), offsetof(H5FD_class_t, open));
+H5_SAME(offsetof(struct abi_unversioned_driver, end.truncate), offsetof(H5FD_class_t, truncate));
+H5_SAME(offsetof(struct abi_driver, close), offsetof(H5FD_class_t, close));
+H5_SAME(offsetof(struct abi_driver, get_end), offsetof(H5FD_class_t, get_eof));
+H5_SAME(offsetof(struct abi_driver, transfer), offsetof(H5FD_class_t, read));
+#endif
+
+static void explain(const char *what)
+{
+    h5_record("%s", what);
+}
+
+/* The casts only spell HDF5's enums as int and its sizes as uint64_t. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the pieces of a type */
+#define LINK_CALL(result, name, parameters) .name = (result(*) parameters)(void (*)(void))name,
+
+const struct hdf5_calls linked_hdf5 = {.explain = explain, INSPECTOR_CALLS(LINK_CALL)};
