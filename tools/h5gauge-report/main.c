@@ -3,10 +3,8 @@
 #include "app/program.h"
 #include "app/scratch.h"
 #include "base/system.h"
-#include "frame.h"
+#include "h5gauge-report/page/page.h"
 #include "options.h"
-#include "program_page.h"
-#include "results_page.h"
 
 #include <string.h>
 #include <sys/stat.h>

@@ -3,9 +3,7 @@
 #define REPORTER_OPTIONS_H
 
 #include "app/progress.h"
-#include "program_run.h"
-#include "result_set.h"
-#include "suite.h"
+#include "h5gauge-report/run/run.h"
 
 struct page_options {
     struct suite suite;

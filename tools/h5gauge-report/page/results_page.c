@@ -1,17 +1,8 @@
-#include "results_page.h"
+#include "h5gauge-report/page/internal.h"
 
-#include "answers.h"
 #include "app/publish.h"
 #include "app/scratch.h"
-#include "changes.h"
-#include "frame.h"
-#include "html.h"
-#include "machine_verdict.h"
-#include "report/show/show.h"
-#include "secrets.h"
-#include "sections.h"
-#include "suite.h"
-#include "time_bars.h"
+#include "h5gauge-report/run/run.h"
 
 #define NOISE_SENTENCE                                                                             \
     "The machine was not steady: the runs of some rows differ much. The answers go by median "     \

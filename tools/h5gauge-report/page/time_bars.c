@@ -1,8 +1,4 @@
-#include "time_bars.h"
-
-#include "html.h"
-#include "program_results.h"
-#include "report/show/show.h"
+#include "h5gauge-report/page/internal.h"
 
 #include <math.h>
 

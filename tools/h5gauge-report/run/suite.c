@@ -1,11 +1,10 @@
-#include "suite.h"
+#include "h5gauge-report/run/internal.h"
 
 #include "app/output.h"
 #include "app/progress.h"
 #include "app/scratch.h"
 #include "base/list.h"
 #include "base/paths.h"
-#include "command.h"
 #include "report/show/show.h"
 
 #include <string.h>

@@ -1,16 +1,6 @@
-#include "program_page.h"
+#include "h5gauge-report/page/internal.h"
 
-#include "answers.h"
-#include "changes.h"
-#include "frame.h"
-#include "html.h"
-#include "limits_of_run.h"
-#include "program_change.h"
 #include "report/compare/compare.h"
-#include "report/show/show.h"
-#include "secrets.h"
-#include "sections.h"
-#include "time_bars.h"
 
 #include <string.h>
 

@@ -1,8 +1,6 @@
-#include "answers.h"
+#include "h5gauge-report/page/internal.h"
 
 #include "dataset/dataset.h"
-#include "html.h"
-#include "report/show/show.h"
 
 #include <stdarg.h>
 #include <string.h>

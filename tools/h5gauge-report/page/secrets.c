@@ -1,8 +1,7 @@
 /* Nothing marks a secret as one, so a word is shown only if we can tell what else it is. */
-#include "secrets.h"
+#include "h5gauge-report/page/internal.h"
 
 #include "base/paths.h"
-#include "folder.h"
 
 #include <string.h>
 

@@ -1,10 +1,11 @@
-#include "result_set.h"
+#include "h5gauge-report/results/results.h"
 
 #include "app/output.h"
+#include "base/error.h"
 #include "base/memory.h"
-#include "folder.h"
-#include "report/document/document.h"
 
+#include <dirent.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -81,4 +82,68 @@ void result_set_free(struct result_set *set)
     names_free(&set->names);
     arena_free(&set->arena);
     *set = (struct result_set){0};
+}
+
+/* False if there is no place for it. */
+static bool add_result(struct program_results *program, json_t *report)
+{
+    if (has_text(report, KEY_tool, "h5prof") && !program->profile) {
+        program->profile = report;
+        return true;
+    }
+    if (has_text(report_parameters(report), KEY_test, TEST_AUDIT) && !program->audit) {
+        program->audit = report;
+        return true;
+    }
+    if (!has_value(report, KEY_storage) || program->storage_count == MOST_FILE_SYSTEMS)
+        return false;
+
+    program->storage_tests[program->storage_count++] = report;
+    return true;
+}
+
+bool program_results_find(const struct result_set *set, struct program_results *program)
+{
+    *program = (struct program_results){.title = set->title};
+
+    for (size_t i = 0; i < set->names.count; i++)
+        if (!add_result(program, set->results[i].report))
+            return false;
+    return program->profile != NULL;
+}
+
+bool profile_has_time_parts(const json_t *profile)
+{
+    const json_t *time = get_value(get_value(profile, KEY_summary), KEY_time);
+
+    for (size_t i = 0; i < COUNT_OF(time_part_titles); i++)
+        if (!(get_real(time, time_part_titles[i].key) >= 0))
+            return false;
+    return profile_saw_hdf5(profile);
+}
+
+bool has_extension(const char *name, const char *extension)
+{
+    const char *dot = strrchr(name, '.');
+    return dot && strcasecmp(dot, extension) == 0;
+}
+
+int folder_list(const char *folder, const char *extension, struct names *files)
+{
+    struct dirent **entries;
+    int count = scandir(folder, &entries, NULL, alphasort);
+    if (count < 0)
+        return fail_errno("cannot list '%s'", folder);
+
+    int result = 0;
+    for (int i = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+
+        if (*name != '.' && has_extension(name, extension) && names_add(files, name) < 0)
+            result = -1;
+        free(entries[i]);
+    }
+
+    free(entries);
+    return result;
 }

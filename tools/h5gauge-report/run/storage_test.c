@@ -1,10 +1,8 @@
-#include "storage_test.h"
+#include "h5gauge-report/run/internal.h"
 
 #include "app/publish.h"
 #include "app/scratch.h"
 #include "base/paths.h"
-#include "command.h"
-#include "report/document/document.h"
 
 #include <math.h>
 #include <string.h>

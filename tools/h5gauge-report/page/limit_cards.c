@@ -1,10 +1,6 @@
-#include "limits_of_run.h"
+#include "h5gauge-report/page/internal.h"
 
 #include "base/list.h"
-#include "html.h"
-#include "report/show/show.h"
-#include "storage_speed.h"
-#include "time_bars.h"
 
 #include <math.h>
 #include <string.h>

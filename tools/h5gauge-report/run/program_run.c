@@ -1,14 +1,11 @@
-#include "program_run.h"
+#include "h5gauge-report/run/internal.h"
 
 #include "app/child.h"
 #include "app/output.h"
 #include "app/progress.h"
 #include "app/scratch.h"
 #include "base/paths.h"
-#include "command.h"
-#include "folder.h"
 #include "report/show/show.h"
-#include "storage_test.h"
 
 #include <string.h>
 #include <sys/resource.h>

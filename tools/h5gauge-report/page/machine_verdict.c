@@ -1,6 +1,4 @@
-#include "machine_verdict.h"
-
-#include "html.h"
+#include "h5gauge-report/page/internal.h"
 
 #include <math.h>
 

@@ -1,10 +1,6 @@
-#include "program_change.h"
+#include "h5gauge-report/page/internal.h"
 
-#include "changes.h"
-#include "html.h"
-#include "program_results.h"
 #include "report/compare/compare.h"
-#include "report/show/show.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "command.h"
+#include "h5gauge-report/run/internal.h"
 
 #include "base/system.h"
 #include "base/text.h"

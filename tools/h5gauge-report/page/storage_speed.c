@@ -1,4 +1,4 @@
-#include "storage_speed.h"
+#include "h5gauge-report/page/internal.h"
 
 #include <math.h>
 
