@@ -15,7 +15,7 @@
 
 #define WHOLE_FILE "whole file"
 
-enum verdict { NOT_JUDGED, SAME, WITHIN_NOISE, REGRESSION, BETTER, ONLY_BEFORE, ONLY_NOW };
+enum change_verdict { NOT_JUDGED, SAME, WITHIN_NOISE, REGRESSION, BETTER, ONLY_BEFORE, ONLY_NOW };
 
 static const char *const verdict_names[] = {
     [NOT_JUDGED] = NOT_JUDGED_VERDICT, [SAME] = "same",     [WITHIN_NOISE] = "within noise",
@@ -139,7 +139,7 @@ static struct change measure_change(const struct comparison *comparison,
     return change;
 }
 
-static enum verdict judge(const struct change *change)
+static enum change_verdict judge(const struct change *change)
 {
     if (!change->judged)
         return NOT_JUDGED;
@@ -168,7 +168,7 @@ static void compare_figure(struct comparison *comparison, const struct row_pair 
     }
 
     struct change change = measure_change(comparison, pair, column);
-    enum verdict verdict = judge(&change);
+    enum change_verdict verdict = judge(&change);
     if (verdict == REGRESSION)
         comparison->regressions++;
     if (verdict == WITHIN_NOISE && change.loss > 0)
@@ -212,7 +212,7 @@ static bool is_skipped(const json_t *row)
 }
 
 static void add_unmatched(struct comparison *comparison, const json_t *row, const json_t *rows,
-                          enum verdict verdict)
+                          enum change_verdict verdict)
 {
     ARENA_SCOPE;
     json_t *entry = add_object(comparison->changes);

@@ -4,6 +4,9 @@
 
 #include <math.h>
 
+#define SAME_TRAFFIC_TOLERANCE 0.1
+#define MOST_OF_SAVING 0.5
+
 static const json_t *time_of(const json_t *report)
 {
     return get_value(get_value(report, KEY_summary), KEY_time);
@@ -112,6 +115,37 @@ static void put_cured(json_t *cured, const json_t *baseline, const json_t *repor
         add_text(cured, finding_title(finding));
 }
 
+static bool is_unchanged(const json_t *after, const json_t *before, enum key key)
+{
+    return fabs(get_real(after, key) - get_real(before, key)) <=
+           SAME_TRAFFIC_TOLERANCE * get_real(before, key);
+}
+
+/* A second run finds its files in the page cache, with or without a fix. */
+static bool may_be_page_cache(const json_t *after, const json_t *before)
+{
+    double saved_s = get_real(before, KEY_elapsed_s) - get_real(after, KEY_elapsed_s);
+    double io_saved_s = get_real(get_value(before, KEY_time), KEY_io_s) -
+                        get_real(get_value(after, KEY_time), KEY_io_s);
+
+    const enum key *traffic = KEYS(KEY_read_bytes, KEY_read_calls, KEY_written_bytes,
+                                   KEY_write_calls, KEY_metadata_calls);
+    for (const enum key *key = traffic; *key; key++)
+        if (!is_unchanged(after, before, *key))
+            return false;
+    return io_saved_s / saved_s > MOST_OF_SAVING;
+}
+
+static void put_whole_saving(json_t *comparison, const json_t *before, const json_t *after)
+{
+    double before_s = get_real(before, KEY_elapsed_s), after_s = get_real(after, KEY_elapsed_s);
+    bool is_noise = fabs(after_s - before_s) < SINGLE_RUN_UNCERTAINTY * after_s;
+
+    put_saving(comparison, before_s, after_s);
+    put_flag(comparison, KEY_within_noise, is_noise);
+    put_flag(comparison, KEY_may_be_page_cache, !is_noise && may_be_page_cache(after, before));
+}
+
 void comparison_put_savings(json_t *comparison, const json_t *baseline, const json_t *report)
 {
     put_flag(comparison, KEY_command_changed, commands_differ(baseline, report));
@@ -119,8 +153,7 @@ void comparison_put_savings(json_t *comparison, const json_t *baseline, const js
     if (a_command_failed(baseline, report))
         return;
 
-    put_saving(comparison, get_real(get_value(baseline, KEY_summary), KEY_elapsed_s),
-               get_real(get_value(report, KEY_summary), KEY_elapsed_s));
+    put_whole_saving(comparison, get_value(baseline, KEY_summary), get_value(report, KEY_summary));
     if (!times_all_functions(baseline) || !times_all_functions(report))
         return;
 

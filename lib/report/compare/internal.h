@@ -4,6 +4,13 @@
 
 #include "report/compare/compare.h"
 
+#define REGRESSION_VERDICT "regression"
+#define NOT_JUDGED_VERDICT "not judged"
+#define WHOLE_RUN "whole run" /* names the changes in a run's totals */
+
+/* A time taken once has no spread of its own. Whole runs of a program differ by about this much. */
+#define SINGLE_RUN_UNCERTAINTY 0.25
+
 /* --- What differs between two results apart from their figures. */
 
 /* Refuses results of different workloads, and names the parameters that differ. */
@@ -46,8 +53,14 @@ int rows_match(const json_t *baseline_rows, const json_t *rows, struct arena *ar
 
 /* --- What a change to a profiled program saved, and where. */
 
-/* By more than the temporary names in their paths. */
-bool commands_differ(const json_t *baseline, const json_t *report);
+/* One that failed may have been quick only because it stopped. */
+bool a_command_failed(const json_t *baseline, const json_t *report);
+
+/* False for a profile by 1.0.0, which timed some 50, and for any other tool's result. */
+bool times_all_functions(const json_t *report);
+
+/* A profile's time in HDF5, as far as the other profile's version would have timed it too. */
+double comparable_hdf5_s(const json_t *report, const json_t *other);
 
 /* Adds the saving in elapsed time. If both timed all functions, also that in each part of the time
  * and at each site, and the findings that are gone. */

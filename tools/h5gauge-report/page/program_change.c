@@ -2,67 +2,35 @@
 
 #include "report/compare/compare.h"
 
-#include <math.h>
-
-#define SAME_TRAFFIC_TOLERANCE 0.1
-#define MOST_OF_SAVING 0.5
-
-/* As the tools judge it. */
-static bool is_within_single_run_noise(double before_s, double after_s)
+static const char *headline(const json_t *comparison)
 {
-    return fabs(after_s - before_s) < SINGLE_RUN_UNCERTAINTY * after_s;
-}
-
-static const char *headline(double before_s, double after_s)
-{
+    double before_s = get_real(comparison, KEY_before_s);
+    double after_s = get_real(comparison, KEY_after_s);
     const char *times =
         text_format("from %s to %s", label_seconds(before_s).text, label_seconds(after_s).text);
 
-    if (is_within_single_run_noise(before_s, after_s))
+    if (get_flag(comparison, KEY_within_noise))
         return text_format("No clear change: %s", times);
     if (after_s < before_s)
         return text_format("%s times as fast: %s", label_factor(before_s / after_s).text, times);
     return text_format("%s times as slow: %s", label_factor(after_s / before_s).text, times);
 }
 
-static bool is_unchanged(const json_t *after, const json_t *before, enum key key)
-{
-    return fabs(get_real(after, key) - get_real(before, key)) <=
-           SAME_TRAFFIC_TOLERANCE * get_real(before, key);
-}
-
-/* A second run finds its files in the page cache, with or without a fix. */
-static bool may_be_page_cache(const json_t *after, const json_t *before)
-{
-    double saved_s = get_real(before, KEY_elapsed_s) - get_real(after, KEY_elapsed_s);
-    double io_saved_s = get_real(get_value(before, KEY_time), KEY_io_s) -
-                        get_real(get_value(after, KEY_time), KEY_io_s);
-
-    const enum key *traffic = KEYS(KEY_read_bytes, KEY_read_calls, KEY_written_bytes,
-                                   KEY_write_calls, KEY_metadata_calls);
-    for (const enum key *key = traffic; *key; key++)
-        if (!is_unchanged(after, before, *key))
-            return false;
-    return io_saved_s / saved_s > MOST_OF_SAVING;
-}
-
 static void write_gain(const json_t *after, const json_t *before, FILE *out)
 {
     const json_t *comparison = get_value(after, KEY_comparison);
-    double before_s = get_real(comparison, KEY_before_s),
-           after_s = get_real(comparison, KEY_after_s);
 
-    html_element("h2", headline(before_s, after_s), out);
+    html_element("h2", headline(comparison), out);
     if (report_has_storage(after))
         html_element("p", text_format("Both times are predicted, for %s.", storage_phrase(after)),
                      out);
 
-    if (is_within_single_run_noise(before_s, after_s))
+    if (get_flag(comparison, KEY_within_noise))
         html_element("p",
                      "Two runs of one program can differ by as much. To settle it, run the old and "
                      "the new in turns five times: a real change shows in all five.",
                      out);
-    else if (may_be_page_cache(get_value(after, KEY_summary), get_value(before, KEY_summary)))
+    else if (get_flag(comparison, KEY_may_be_page_cache))
         html_element("p class=\"warning\"",
                      "Most of that is file I/O, yet both runs made the same requests. Unless the "
                      "files have moved to other storage, one run found them in memory and the "
