@@ -17,6 +17,18 @@ const struct costs usual_costs = {
     .filter_call = 3e-6,
     .unfiltered_byte = 3e-9,
     .filtered_byte = 25e-9,
+    .cast_byte = 0.5e-9,
+    .soft_converted_byte = 30e-9,
+    .mapped_element = 30e-9,
+    .heap_item = 300e-9,
+    .chunk = 4e-6,
+    .dataset = 25e-6,
+    .attribute = 8e-6,
+    .scanned_attribute = 30e-9,
+    .wrapper_call = 50e-6,
+    .wrapper_byte = 0.4e-9,
+    .boosted_byte = 1.26e-9,
+    .hashed_byte = 0.1e-9,
 };
 
 struct costs usual_costs_on(const struct storage_profile *storage)

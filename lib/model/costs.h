@@ -24,6 +24,27 @@ struct costs {
     double unfiltered_byte;
     double filtered_byte;
 
+    /* Elements that are not copied as they are. */
+    double cast_byte;           /* by a plain loop, as in NumPy; for each stored byte */
+    double soft_converted_byte; /* by HDF5, where it must both swap and cast */
+    double mapped_element;      /* of a selection that HDF5 maps one element at a time */
+    double heap_item;           /* one variable-length value */
+
+    /* Making or opening one thing, and closing it. */
+    double chunk; /* a new one, or one that is not cached, with its place in the index */
+    double dataset;
+    double attribute;         /* with reading or writing it, in an object that has few */
+    double scanned_attribute; /* more, for each other attribute of an object in the old format */
+
+    /* A Python wrapper's part in one read or write. Only their ratio is used, to divide the time
+     * that was sampled between the calls and the bytes. */
+    double wrapper_call;
+    double wrapper_byte;
+
+    /* h5boost. */
+    double boosted_byte; /* in place of unfiltered_byte, for gzip on one core */
+    double hashed_byte;
+
     struct storage_profile storage; /* whose time comes on top */
     bool is_calibrated;             /* on this machine; otherwise they are the usual ones */
 };
