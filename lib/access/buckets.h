@@ -1,13 +1,14 @@
-/* All of a profiled run's elapsed time, in disjoint buckets. Every second is in exactly one, so what
- * different cures take from them adds up. */
+/* All of a profiled run's elapsed time, in disjoint buckets. Every second is in exactly one, so
+ * what different cures take from them adds up. */
 #ifndef ACCESS_BUCKETS_H
 #define ACCESS_BUCKETS_H
 
+#include "access/interface.h"
 #include "access/usage.h"
 
 /* What a program asked of HDF5. The quick calls that lead up to one of these, such as those on
  * dataspaces, types and property lists, are part of it. */
-enum operation {
+enum bucket_operation {
     OPERATION_READ,      /* of a dataset's elements, with building the selection */
     OPERATION_WRITE,     /* likewise */
     OPERATION_RESIZE,    /* of a dataset */
@@ -34,12 +35,15 @@ enum cost_kind {
 enum { PATH_BY_ELEMENT = 1, PATH_CONVERTS = 2 };
 
 #define NO_INDEX UINT32_MAX
+#define NO_FUNCTION UINT16_MAX
 
 /* The calls of one kind that one line makes on one dataset, or else on one file. */
 struct bucket {
     uint32_t site, dataset, file; /* indexes in the profile, or NO_INDEX */
-    enum operation operation;
-    unsigned paths;
+    enum bucket_operation operation;
+    uint8_t paths;
+    uint8_t interface, lowest; /* as in struct call_site: one line may use several */
+    uint16_t function;         /* h5prof's number for it, in OPERATION_SEARCH and OPERATION_OTHER */
 
     uint64_t count;
     uint64_t requested_bytes;
@@ -51,6 +55,13 @@ struct bucket {
     double seconds[COST_KINDS];
     double processes; /* that worked side by side meanwhile; at least 1 */
 };
+
+static inline double bucket_seconds(const struct bucket *bucket)
+{
+    const double *seconds = bucket->seconds;
+
+    return seconds[COST_IO] + seconds[COST_FILTERS] + seconds[COST_LIBRARY] + seconds[COST_WRAPPER];
+}
 
 /* Whose the time outside those buckets is. */
 enum owner {

@@ -5,6 +5,12 @@
 
 static void add_to_total(struct site_total *total, const struct ledger_site *site)
 {
+    if (site->ns > total->longest_ns && site->interface < INTERFACES && site->lowest < INTERFACES) {
+        total->longest_ns = site->ns;
+        total->site.interface = site->interface;
+        total->site.lowest = site->lowest;
+    }
+
     total->calls += site->calls;
     total->ns += site->ns;
     total->sampled |= site->sampled;
@@ -53,6 +59,11 @@ int call_sites_add(struct call_sites *sites, const struct ledger *ledger)
             return -1;
         link = site->next;
     }
+}
+
+uint32_t call_sites_index(const struct call_sites *sites, ledger_link in_ledger)
+{
+    return (uint32_t)(map_get(&sites->numbers, in_ledger) / INTERFACES / INTERFACES - 1);
 }
 
 struct site_vote call_sites_vote(const struct call_sites *sites, struct site_vote in_ledger)

@@ -6,9 +6,13 @@
 #include "source_lines.h"
 
 struct site_total {
-    struct call_site site; /* without its interfaces, which only a vote tells */
+    struct call_site site; /* with the interfaces that took longest */
+    const char *wrapper;   /* the package that has most of its COST_WRAPPER; or NULL */
     uint64_t calls, ns;
     bool sampled; /* as in struct ledger_site */
+
+    /* private */
+    uint64_t longest_ns;
 };
 
 /* A zeroed one is empty. Outside a ledger, a vote's site is a number that stands for one of these.
@@ -25,6 +29,9 @@ struct call_sites {
 };
 
 int call_sites_add(struct call_sites *sites, const struct ledger *ledger);
+
+/* The index of a site of the ledger that was added last; or NO_INDEX. */
+uint32_t call_sites_index(const struct call_sites *sites, ledger_link in_ledger);
 
 /* A vote from the ledger that was added last, as one among these sites. */
 struct site_vote call_sites_vote(const struct call_sites *sites, struct site_vote in_ledger);

@@ -3,10 +3,9 @@
 #ifndef H5PROF_LEDGER_H
 #define H5PROF_LEDGER_H
 
-#include "access/interface.h"
+#include "access/buckets.h"
 #include "access/storage.h"
 #include "access/trace_fields.h"
-#include "access/usage.h"
 #include "dataset/dataset.h"
 #include "functions.h"
 #include "gauge/gauge.h"
@@ -82,9 +81,55 @@ static inline void site_vote_add(struct site_vote *vote, ledger_link site, uint6
         *vote = (struct site_vote){.site = site, .lead_ns = -vote->lead_ns};
 }
 
+/* What sets a bucket apart. It has no padding. */
+struct bucket_key {
+    ledger_link site, entry;
+    ledger_link file; /* 0 if it has an entry */
+    uint8_t operation, paths;
+    uint16_t function;
+};
+
+/* As in struct bucket. Time that calls overlap is divided among them. */
+struct bucket_cost {
+    uint64_t count, requested_bytes, reread_bytes;
+    struct file_io io;
+    uint64_t ns[COST_WRAPPER];
+    uint64_t gap_ns; /* before its calls, by which a line's buckets share their wrapper's time */
+};
+
+static inline void bucket_cost_add(struct bucket_cost *sum, const struct bucket_cost *cost)
+{
+    sum->count += cost->count;
+    sum->requested_bytes += cost->requested_bytes;
+    sum->reread_bytes += cost->reread_bytes;
+    file_io_add(&sum->io, &cost->io);
+    for (size_t kind = 0; kind < COST_WRAPPER; kind++)
+        sum->ns[kind] += cost->ns[kind];
+    sum->gap_ns += cost->gap_ns;
+}
+
+static inline uint64_t bucket_cost_ns(const struct bucket_cost *cost)
+{
+    return cost->ns[COST_IO] + cost->ns[COST_FILTERS] + cost->ns[COST_LIBRARY];
+}
+
+struct ledger_bucket {
+    ledger_link next;
+    ledger_link sibling; /* with the same dataset, or else file; only the process reads it */
+    struct bucket_key key;
+    struct bucket_cost cost;
+};
+
+/* A stretch of a process's life, and how much of it was work and not waiting. */
+struct ledger_stretch {
+    ledger_link next; /* the one before it */
+    uint64_t ns, work_ns;
+};
+
 /* One file, over all its opens. */
 struct ledger_file {
     ledger_link next;
+    ledger_link buckets;
     ledger_link paged_reads; /* 0 without a storage profile */
     struct file_usage usage;
     struct site_vote sites[FILE_ACTIVITIES];
@@ -98,6 +143,7 @@ struct ledger_entry {
     ledger_link name;       /* a text; 0 while it has none that is known */
     ledger_link selections; /* the commonest, in no order */
     ledger_link slow_usage; /* 0 while it would be empty */
+    ledger_link buckets;
 
     uint32_t number; /* from 0, in the order of the links */
     uint32_t description_bytes;
@@ -192,7 +238,13 @@ struct ledger {
     struct time_parts time; /* with what HDF5 does at exit, which is in no call */
     uint64_t between_ns;    /* from the end of a call to the start of the thread's next */
 
-    ledger_link latest_site, latest_file; /* each links to the one before it */
+    uint64_t stray_ns;          /* of HDF5's drivers and filters in no call */
+    uint64_t lead_ns;           /* by which the first stretch begins before first_ns */
+    uint64_t stretched_hdf5_ns; /* of busy_ns and stray_ns, what the stretches have */
+
+    /* Each links to the one before it. */
+    ledger_link latest_site, latest_file, latest_bucket, latest_stretch;
+    ledger_link fileless_buckets;
 
     _Atomic ledger_link first_entry;
     ledger_link last_entry;
@@ -214,6 +266,11 @@ struct ledger {
 static inline void *ledger_item(const struct ledger *ledger, ledger_link link)
 {
     return link ? (char *)ledger + link * LEDGER_UNIT_BYTES : NULL;
+}
+
+static inline ledger_link ledger_link_to(const struct ledger *ledger, const void *item)
+{
+    return item ? (ledger_link)(((uintptr_t)item - (uintptr_t)ledger) / LEDGER_UNIT_BYTES) : 0;
 }
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "ledger_read.h"
+#include "time_division.h"
 
 #include <dirent.h>
 #include <string.h>
@@ -249,6 +250,8 @@ static int read_process(struct profile *profile, struct map *newest, struct proc
         result = file_totals_add(&profile->files, ledger, &profile->sites);
     if (result == 0)
         result = merge_entries(profile, newest, process, ledger);
+    if (result == 0)
+        result = time_division_add(profile, process, ledger);
     free(ledger);
     return result;
 }
@@ -318,6 +321,8 @@ void profile_free(struct profile *profile)
     file_totals_free(&profile->files);
     call_sites_free(&profile->sites);
     free(profile->datasets);
+    free(profile->buckets);
+    free(profile->outside);
     rank_totals_free(&profile->ranks);
     arena_free(&profile->arena);
 }

@@ -34,6 +34,12 @@ struct process {
 
     struct process_entry *entries;
     size_t entry_count;
+
+    /* For time_division.c. */
+    struct ledger_stretch *stretches;
+    size_t stretch_count;
+    uint64_t lead_ns;
+    size_t bucket_end, outside_end; /* of its own among the profile's, until they are joined */
 };
 
 /* A zeroed one is empty. It owns all that it points to. */
@@ -47,6 +53,12 @@ struct profile {
     size_t dataset_count;
     struct file_totals files;
     struct call_sites sites;
+
+    /* From profile_divide_time, in no order. Their seconds add up to the elapsed time. */
+    struct bucket *buckets;
+    size_t bucket_count;
+    struct outside_bucket *outside;
+    size_t outside_count;
 
     /* Summed over the processes. */
     struct function_times functions[FUNCTION_COUNT];
@@ -67,10 +79,14 @@ struct profile {
     /* private */
     size_t process_capacity;
     size_t dataset_capacity;
+    size_t bucket_capacity, outside_capacity;
 };
 
 /* Reads the ledgers in the folder, and warns of what they lack. */
 int profile_read(struct profile *profile, const char *folder, struct messages *messages);
+
+/* Once, when the elapsed time is known. Before that, the buckets are each process's own. */
+int profile_divide_time(struct profile *profile, double elapsed_s);
 
 /* Whether the totals of what was moved are known. */
 bool profile_saw_all_io(const struct profile *profile);

@@ -129,6 +129,9 @@ int results_gather(struct h5prof_results *results, const struct h5prof_options *
         results->run.elapsed_s = results->storage.predicted_s;
     }
 
+    if (profile_divide_time(profile, results->run.elapsed_s))
+        return -1;
+
     results->time = run_time_of(profile, results->run.elapsed_s);
     warn_of_datasets(results, options);
     note_what_is_missing(results);

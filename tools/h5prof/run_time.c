@@ -1,5 +1,7 @@
 #include "run_time.h"
 
+#include "base/memory.h"
+
 #include <math.h>
 
 /* What a dataset's calls take apart from filters and I/O, on a 3 GHz server. */
@@ -57,6 +59,43 @@ static int estimate_filters_of(struct profile *profile, struct profiled_dataset 
     return 0;
 }
 
+/* A bucket's part in its dataset's estimate. Filters ran where chunks were moved. */
+static double filtering_weight(const struct profile *profile, const struct bucket *bucket)
+{
+    bool may_filter = bucket->dataset != NO_INDEX && file_io_calls(&bucket->io) > 0 &&
+                      profile->datasets[bucket->dataset].usage.filters_are_estimated;
+
+    return may_filter ? bucket->seconds[COST_LIBRARY] : 0;
+}
+
+static int estimate_filters_in_buckets(struct profile *profile)
+{
+    double *weights = memory_new(profile->dataset_count, sizeof *weights);
+    if (!weights)
+        return -1;
+
+    for (size_t i = 0; i < profile->bucket_count; i++) {
+        double weight = filtering_weight(profile, &profile->buckets[i]);
+        if (weight > 0)
+            weights[profile->buckets[i].dataset] += weight;
+    }
+
+    for (size_t i = 0; i < profile->bucket_count; i++) {
+        struct bucket *bucket = &profile->buckets[i];
+        double weight = filtering_weight(profile, bucket);
+        if (weight <= 0)
+            continue;
+
+        const struct time_parts *time = &profile->datasets[bucket->dataset].usage.time;
+        double filters_s = (double)time->filters_ns / NS_PER_S;
+        double moved_s = weight * fmin(1, filters_s / weights[bucket->dataset]);
+        bucket->seconds[COST_LIBRARY] -= moved_s;
+        bucket->seconds[COST_FILTERS] += moved_s;
+    }
+    free(weights);
+    return 0;
+}
+
 int run_time_estimate_filters(struct profile *profile)
 {
     if (profile->time.filters_ns > 0)
@@ -70,7 +109,7 @@ int run_time_estimate_filters(struct profile *profile)
         if (may_have_filtered && !usage->direct_chunks && estimate_filters_of(profile, profiled))
             return -1;
     }
-    return 0;
+    return profile->filters_are_estimated ? estimate_filters_in_buckets(profile) : 0;
 }
 
 struct working_time {

@@ -1,17 +1,20 @@
 #include "call.h"
 
 #include "boost.h"
+#include "buckets.h"
 #include "cache_override.h"
 #include "call_time.h"
 #include "effects.h"
 #include "file_activity.h"
 #include "handles.h"
+#include "outside.h"
 #include "quick_calls.h"
 #include "records.h"
 #include "sites.h"
 #include "verbose.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -105,7 +108,15 @@ static struct call *reset(struct hdf5_library *library, const void *caller, enum
     call->moved_unowned = false;
     call->boosted = (struct boosted_read){0};
     call->closed_datasets = false;
-    call->gave_id = false;
+    call->left_file_open = false;
+    call->given_id = 0;
+
+    call->gap_ns = 0;
+    call->requested_bytes = 0;
+    call->paths = 0;
+    call->parts = NULL;
+    call->part_count = call->part_capacity = 0;
+    call->parted_io_ns = call->parted_filters_ns = 0;
     return call;
 }
 
@@ -251,8 +262,13 @@ static void count_and_unlock(struct ledger *ledger, const struct call *call, boo
     else
         call_time_extend_lead_in(call);
 
+    buckets_count(&ledger, call, site, file_activity_file(ledger));
+    outside_count(&ledger);
+
     handles_release(call->dataset);
     recorder_unlock();
+    if (call->parts)
+        free(call->parts);
 }
 
 static void count_followed(const struct call *call, bool succeeded, bool timeline)

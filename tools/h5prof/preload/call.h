@@ -46,6 +46,13 @@ struct cache_override {
     struct list_cache programs;
 };
 
+/* What a call did for one of several datasets. */
+struct call_part {
+    struct entry_place entry;
+    uint8_t paths;
+    struct bucket_cost cost;
+};
+
 /* Reused from call to call: reset() in call.c must set every field that is read before it is set.
  */
 struct call {
@@ -77,7 +84,16 @@ struct call {
     bool by_system_calls;    /* some of that was counted so */
     bool moved_unowned;      /* raw data that is in no dataset's row */
     bool closed_datasets;    /* with their file */
-    bool gave_id;            /* of a file, an object or an attribute */
+    bool left_file_open;     /* as it closed one of several references to a file's id */
+    hid_t given_id;          /* of a file, an object or an attribute; or 0 */
+
+    /* For buckets.c. */
+    uint64_t gap_ns; /* outside HDF5, just before it */
+    uint64_t requested_bytes;
+    uint8_t paths;
+    struct call_part *parts; /* which are freed when it has been counted */
+    size_t part_count, part_capacity;
+    uint64_t parted_io_ns, parted_filters_ns; /* its time up to its latest request */
 };
 
 static inline bool call_moves_elements(const struct call *call)

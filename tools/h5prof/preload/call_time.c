@@ -6,6 +6,9 @@
 /* More than this, in calls on no dataset, is work of its own and leads up to nothing. */
 #define MOST_LEAD_IN_NS 5000000
 
+/* More of a gap between calls than this is unlikely to be a wrapper's. */
+#define MOST_GAP_NS 250000
+
 /* A child of fork starts these afresh. */
 static struct {
     unsigned generation;
@@ -54,8 +57,9 @@ static void count_time_outside(struct ledger *ledger, struct call *call, uint64_
     ledger->busy_ns += untimed_ns;
     ledger->time.library_ns += untimed_ns;
 
-    if (thread.left_ns)
-        ledger->between_ns += ledger->last_ns - thread.left_ns - untimed_ns;
+    uint64_t gap_ns = thread.left_ns ? ledger->last_ns - thread.left_ns - untimed_ns : 0;
+    ledger->between_ns += gap_ns;
+    call->gap_ns += min_u64(gap_ns, MOST_GAP_NS);
 
     struct lead_in *lead_in = &process.lead_in;
     lead_in->library_ns += untimed_ns - selecting_ns;

@@ -86,13 +86,14 @@ static void after_link(const struct call *call, const struct arguments *argument
         nameless_group_remove(call->library, arguments->id);
 }
 
-static void after_close(const struct call *call, hid_t id)
+static void after_close(struct call *call, hid_t id)
 {
     const struct hdf5_library *library = call->library;
 
     if (call->function == FUNCTION_H5close) {
         open_datasets_forget_all(library);
     } else if (id_kind(id) == ID_FILE) {
+        call->left_file_open = library->H5Iis_valid(id) > 0;
         open_datasets_forget_invalid(library, call->closed_datasets);
     } else if (id_kind(id) == ID_GROUP && library->H5Iis_valid(id) <= 0) {
         nameless_group_remove(library, id);
@@ -123,7 +124,7 @@ void effects_follow(struct call *call, const struct arguments *arguments, int64_
     struct hdf5_library *library = call->library;
     if (!library->major && call->function != FUNCTION_H5close)
         library_learn_version(library);
-    call->gave_id = id_kind(result) != ID_NONE;
+    call->given_id = id_kind(result) == ID_NONE ? 0 : result;
 
     switch (call->kind) {
     case CALL_READ:

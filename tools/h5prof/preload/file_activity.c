@@ -25,6 +25,11 @@ void file_activity_enter(struct ledger **ledger, const struct hdf5_library *libr
     threads_file = file->record;
 }
 
+ledger_link file_activity_file(const struct ledger *ledger)
+{
+    return threads_file.generation == ledger->generation ? threads_file.link : 0;
+}
+
 struct paged_reads *file_activity_paged_reads(struct ledger **ledger,
                                               const struct hdf5_library *library,
                                               uint64_t file_number)
@@ -57,7 +62,7 @@ static void add(struct ledger_file *file, enum file_activity which, struct activ
 /* Each open of an attribute or an object counts as one use of it. */
 static uint64_t uses_in(const struct call *call)
 {
-    return call->gave_id ? 1 : 0;
+    return call->given_id ? 1 : 0;
 }
 
 static void add_by_topic(struct ledger_file *file, const struct call *call, ledger_link site)

@@ -12,6 +12,9 @@
 void file_activity_enter(struct ledger **ledger, const struct hdf5_library *library,
                          uint64_t file_number);
 
+/* The thread's file, or 0. */
+ledger_link file_activity_file(const struct ledger *ledger);
+
 /* Whether a call has anything to count. */
 static inline bool file_activity_concerns(const struct call *call)
 {

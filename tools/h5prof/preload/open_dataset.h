@@ -27,6 +27,13 @@ struct site_sample {
     uint64_t due_ns;
 };
 
+/* What opens of a dataset have put into their file's bucket. */
+struct unclaimed_opens {
+    unsigned generation; /* of the ledger; 0 if there are none */
+    struct bucket_key key;
+    struct bucket_cost cost;
+};
+
 /* All the ids of one dataset share its chunk cache, and one of these. It lasts while it has an id
  * or is held. Reading or changing it needs the lock, unless said otherwise. */
 struct open_dataset {
@@ -51,6 +58,7 @@ struct open_dataset {
     bool may_be_fresh;        /* its first transfer will tell */
     struct dataset_traits traits;
     struct site_sample read_site, write_site; /* for sites.c */
+    struct unclaimed_opens unclaimed;         /* for buckets.c */
 
     /* A transfer reads these before it takes the lock. */
     atomic_bool wastes_io;

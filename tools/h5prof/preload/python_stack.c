@@ -122,13 +122,13 @@ static bool other_threads_wait(void)
 }
 
 /* Whose a frame is, from the least likely to be what the user wrote to the most. */
-enum owner {
-    OWNER_NONE,
-    OWNER_PYTHON,
-    OWNER_WRAPPER,
-    OWNER_OTHER_PACKAGE, /* which may be the program itself, installed */
-    OWNER_GENERATED,     /* such as <string>, which is also the name of -c's argument */
-    OWNER_USER,
+enum author {
+    AUTHOR_NONE,
+    AUTHOR_PYTHON,
+    AUTHOR_WRAPPER,
+    AUTHOR_OTHER_PACKAGE, /* which may be the program itself, installed */
+    AUTHOR_GENERATED,     /* such as <string>, which is also the name of -c's argument */
+    AUTHOR_USER,
 };
 
 static const struct {
@@ -164,7 +164,7 @@ static const char *within_packages(const char *path)
 }
 
 /* Notes in the site which wrapper it is, if it is one. */
-static enum owner owner_of_package(const char *path, struct call_site *site)
+static enum author author_of_package(const char *path, struct call_site *site)
 {
     site->under_dask |= starts_with(path, "dask/");
     site->opens_for_each_call |= starts_with(path, "h5netcdf/");
@@ -175,28 +175,28 @@ static enum owner owner_of_package(const char *path, struct call_site *site)
 
         if (wrappers[i].interface > site->interface)
             site->interface = wrappers[i].interface;
-        return OWNER_WRAPPER;
+        return AUTHOR_WRAPPER;
     }
-    return OWNER_OTHER_PACKAGE;
+    return AUTHOR_OTHER_PACKAGE;
 }
 
-static enum owner owner_of(const char *path, struct call_site *site)
+static enum author author_of(const char *path, struct call_site *site)
 {
     const char *in_package = within_packages(path);
     if (in_package)
-        return owner_of_package(in_package, site);
+        return author_of_package(in_package, site);
 
     if (starts_with(path, "<frozen") || strstr(path, "/lib/python3") ||
         strstr(path, "/lib64/python3"))
-        return OWNER_PYTHON;
+        return AUTHOR_PYTHON;
     if (starts_with(path, "<ipython") || starts_with(path, "<stdin") ||
         starts_with(path, "<python-input"))
-        return OWNER_USER;
-    return *path == '<' ? OWNER_GENERATED : OWNER_USER;
+        return AUTHOR_USER;
+    return *path == '<' ? AUTHOR_GENERATED : AUTHOR_USER;
 }
 
 struct place {
-    enum owner owner;
+    enum author author;
     const char *text;
 };
 
@@ -208,9 +208,9 @@ static void consider_frame(py_object *frame, struct call_site *site, struct plac
     py_object *bytes = name ? python.PyUnicode_EncodeFSDefault(name) : NULL;
     const char *path = bytes ? python.PyBytes_AsString(bytes) : NULL;
 
-    enum owner owner = path ? owner_of(path, site) : OWNER_NONE;
-    if (owner > best->owner) {
-        best->owner = owner;
+    enum author author = path ? author_of(path, site) : AUTHOR_NONE;
+    if (author > best->author) {
+        best->author = author;
         best->text = text_format("%s:%d", path, python.PyFrame_GetLineNumber(frame));
     }
 
@@ -226,7 +226,7 @@ static void consider_stack(py_object *innermost, struct call_site *site, struct 
 
     for (unsigned count = 0; frame && count < MOST_FRAMES; count++) {
         consider_frame(frame, site, best);
-        if (best->owner == OWNER_USER)
+        if (best->author == AUTHOR_USER)
             break;
 
         frame = python.PyFrame_GetBack(frame);
@@ -268,7 +268,7 @@ const char *python_read_place(struct call_site *site)
     consider_stack(python.PyEval_GetFrame(), site, &best);
 
     /* Reading the frames of a thread that runs, or of another interpreter, can crash. */
-    if (best.owner < OWNER_USER && is_alone && has_one_interpreter())
+    if (best.author < AUTHOR_USER && is_alone && has_one_interpreter())
         consider_main_thread(&best);
 
     python.PyErr_Restore(error_type, error, traceback);

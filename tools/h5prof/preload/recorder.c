@@ -151,6 +151,17 @@ struct ledger *recorder_lock(void)
     return mapping ? mapping : create_or_unlock();
 }
 
+struct ledger *recorder_try_lock(void)
+{
+    if (pthread_mutex_trylock(&lock))
+        return NULL;
+    if (mapping)
+        return mapping;
+
+    recorder_unlock();
+    return NULL;
+}
+
 void recorder_unlock(void)
 {
     pthread_mutex_unlock(&lock);

@@ -14,6 +14,9 @@ const struct settings *recorder_settings(void);
 struct ledger *recorder_lock(void);
 void recorder_unlock(void);
 
+/* The same, but only if there is one and its lock is free. */
+struct ledger *recorder_try_lock(void);
+
 /* Zeroed room for an item, or 0. The ledger may move, and with it every item. */
 ledger_link recorder_allocate(struct ledger **ledger, size_t bytes);
 

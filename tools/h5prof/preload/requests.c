@@ -1,6 +1,6 @@
 #include "requests.h"
 
-#include "call.h"
+#include "buckets.h"
 #include "handles.h"
 #include "inner_time.h"
 #include "storage_clock.h"
@@ -120,11 +120,12 @@ static struct ledger_entry *find_owner(struct ledger *ledger, const struct call 
 }
 
 /* A flush, a close of the file, an exit or a call on several datasets. */
-static void credit_by_tag(struct ledger *ledger, struct call *call, const struct request *request)
+static struct ledger_entry *credit_by_tag(struct ledger *ledger, struct call *call,
+                                          const struct request *request)
 {
     if (is_for_heap(call, request)) {
         ledger->drivers.heap_bytes += request->bytes;
-        return;
+        return NULL;
     }
 
     struct ledger_entry *entry = find_owner(ledger, call, request);
@@ -132,6 +133,7 @@ static void credit_by_tag(struct ledger *ledger, struct call *call, const struct
         add_to(&entry->usage.io, request);
     else if (call)
         call->moved_unowned = true;
+    return entry;
 }
 
 static void count_outside_call(struct call *call, const struct request *request)
@@ -141,8 +143,19 @@ static void count_outside_call(struct call *call, const struct request *request)
         return;
 
     add_to(&ledger->drivers.io, request);
-    if (request->raw)
-        credit_by_tag(ledger, call, request);
+    const struct ledger_entry *owner = request->raw ? credit_by_tag(ledger, call, request) : NULL;
+    struct call_part part = {.entry = {ledger->generation, ledger_link_to(ledger, owner)},
+                             .cost = inner_time_take(call)};
+
+    /* The datasets of one read or write get equal parts of its time. */
+    if (call && call_moves_elements(call) && !call->dataset)
+        part.cost = (struct bucket_cost){0};
+    add_to(&part.cost.io, request);
+
+    if (call)
+        buckets_set_aside(call, &part);
+    else
+        buckets_count_stray(&ledger, part.entry.link, &part.cost);
     recorder_unlock();
 }
 
@@ -174,6 +187,7 @@ static void count(const struct request *request)
 
     if (call && (!request->raw || is_calls_own(call, request))) {
         add_to(&call->io, request);
+        inner_time_skip(call);
         if (request->raw)
             call->lowest_address = min_u64(call->lowest_address, request->address);
         return;

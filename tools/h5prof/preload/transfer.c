@@ -1,6 +1,7 @@
 #include "transfer.h"
 
 #include "base/bits.h"
+#include "buckets.h"
 #include "conversion.h"
 #include "costly_selection.h"
 #include "dirty_datasets.h"
@@ -28,7 +29,7 @@
 
 /* One dataset's part in a call. Every transfer makes one, so it is kept small. */
 struct transfer {
-    const struct call *call;
+    struct call *call;
     struct open_dataset *dataset;
     hid_t memory_space;
     hid_t file_space;
@@ -132,6 +133,7 @@ static void count_totals(struct ledger_entry *entry, const struct transfer *tran
     struct usage *usage = &entry->usage;
     uint64_t bytes = transfer->elements * dataset->traits.element_bytes;
 
+    transfer->call->requested_bytes = bytes;
     if (dataset->may_be_fresh && transfer->elements)
         judge_freshness(entry, transfer);
 
@@ -221,6 +223,7 @@ static void count_slow_paths(struct ledger **ledger, const struct transfer *tran
     struct slow_usage *slow =
         converts || costly ? entries_slow_usage(ledger, &transfer->dataset->entry) : NULL;
 
+    transfer->call->paths = (converts ? PATH_CONVERTS : 0) | (costly ? PATH_BY_ELEMENT : 0);
     if (slow && converts)
         count_conversion(slow, transfer);
     if (slow && costly)
@@ -360,7 +363,7 @@ static uint64_t selected_elements(const struct open_dataset *dataset, hid_t file
     return elements < 0 ? 0 : (uint64_t)elements;
 }
 
-static void count_dataset(const struct call *call, struct open_dataset *dataset,
+static void count_dataset(struct call *call, struct open_dataset *dataset,
                           const struct arguments *arguments, size_t which,
                           struct label *selection_text)
 {
@@ -391,7 +394,7 @@ static void count_dataset(const struct call *call, struct open_dataset *dataset,
 }
 
 /* A call on several datasets gives each an equal part of its time. */
-static void count_part(const struct call *call, const struct arguments *arguments, size_t which,
+static void count_part(struct call *call, const struct arguments *arguments, size_t which,
                        struct label *selection_text)
 {
     struct open_dataset *dataset = open_dataset_use(call->library, arguments->ids[which]);
@@ -411,11 +414,18 @@ static void count_part(const struct call *call, const struct arguments *argument
     struct ledger_entry *entry = open_dataset_entry(ledger, dataset);
     if (entry)
         time_parts_add(&entry->usage.time, &part.time);
+    buckets_set_aside(
+        call, &(struct call_part){
+                  .entry = dataset->entry,
+                  .paths = part.paths,
+                  .cost = {.count = 1,
+                           .requested_bytes = part.requested_bytes,
+                           .ns = {part.time.io_ns, part.time.filters_ns, part.time.library_ns}}});
     handles_release(dataset);
     recorder_unlock();
 }
 
-void transfer_count(const struct call *call, const struct arguments *arguments,
+void transfer_count(struct call *call, const struct arguments *arguments,
                     struct label *selection_text)
 {
     if (call->dataset) {
@@ -427,7 +437,7 @@ void transfer_count(const struct call *call, const struct arguments *arguments,
         count_part(call, arguments, i, selection_text);
 }
 
-void transfer_count_direct_chunk(const struct call *call)
+void transfer_count_direct_chunk(struct call *call)
 {
     struct ledger *ledger = recorder_lock();
     if (!ledger)
@@ -442,6 +452,7 @@ void transfer_count_direct_chunk(const struct call *call)
             usage->reads++;
 
         usage->direct_chunks = true;
+        call->requested_bytes = call->io.read_bytes + call->io.written_bytes;
         call->dataset->may_be_fresh = false;
         usage->requested_read_bytes += call->io.read_bytes;
         usage->requested_written_bytes += call->io.written_bytes;

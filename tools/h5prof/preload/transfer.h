@@ -6,10 +6,10 @@
 #include "call.h"
 
 /* For each of the call's datasets. Describes a selection in `selection_text`, unless NULL. */
-void transfer_count(const struct call *call, const struct arguments *arguments,
+void transfer_count(struct call *call, const struct arguments *arguments,
                     struct label *selection_text);
 
 /* For a chunk that was moved as it is stored. A trace has no record for that. */
-void transfer_count_direct_chunk(const struct call *call);
+void transfer_count_direct_chunk(struct call *call);
 
 #endif
