@@ -12,6 +12,7 @@ $(BUILD)/tools/%.a: $$(call objects,$$(filter-out tools/$$*/main.c,$$(call tool_
 
 $(BUILD)/tests/unit/%.o: WARNINGS += -Wno-unused-parameter
 $(BUILD)/tests/unit/model: $(BUILD)/tools/chunk.a
+$(BUILD)/tests/unit/storage_verdict: $(BUILD)/tools/h5gauge-report.a
 $(UNIT_TESTS): %: %.o $(ARCHIVES)
 	@$(LINK) $(filter-out $(ARCHIVES),$^) $(ARCHIVES) $(LIBS) $(CODEC_LIBS) \
 		$(ENGINE_LIBS) -lcmocka -o $@

@@ -29,8 +29,15 @@ void messages_warn(struct messages *messages, const char *format, ...)
     va_end(arguments);
 }
 
+void messages_warn_of_noise(struct messages *messages, const char *text)
+{
+    (void)names_add(&messages->warnings, text);
+    (void)names_add(&messages->noise, text);
+}
+
 void messages_free(struct messages *messages)
 {
+    names_free(&messages->noise);
     names_free(&messages->notes);
     names_free(&messages->warnings);
 }

@@ -6,17 +6,16 @@
 #include "base/error.h"
 #include "base/names.h"
 
-/* The words of every warning about noise, by which h5gauge-report knows one in a saved result. */
-#define TOO_NOISY "too noisy to trust"
-
 /* Each text is kept once, in the order in which it first came. */
 struct messages {
     struct names notes;    /* part of the results */
     struct names warnings; /* these go to stderr too */
+    struct names noise;    /* those of the warnings that say that the machine was not steady */
 };
 
 void messages_note(struct messages *messages, const char *format, ...) PRINTF_LIKE(2);
 void messages_warn(struct messages *messages, const char *format, ...) PRINTF_LIKE(2);
+void messages_warn_of_noise(struct messages *messages, const char *text);
 
 void messages_free(struct messages *messages);
 

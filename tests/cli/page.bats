@@ -60,12 +60,12 @@ keep_small_run() { h5gauge-report -q --size 4M --results kept -- subject >/dev/n
     grep -q 'wrote report.html' log
 
     shown report.html >text
-    sed -n 3p text | grep 'The codec is the limit, because'
+    sed -n 3p text | grep -x 'The codec is the limit'
     grep -Fx "$(jq -r .summary.verdict before/h5prof.json)" text
     grep -E '^1. cache-too-small in /temp' text
     grep -E '^At .*maps.py:3\. The fix saves' text
     grep -F "$(jq -r '.findings[0].fix | split("\n")[0]' before/h5prof.json)" text
-    grep 'The program asked for only 18 MiB' text
+    grep 'reads and writes were of 18 MiB' text
     grep -F "$(pwd -P) (" text
     run -1 grep -E 'H5Dread|chunk indexes' text
     grep -q 'maps.h5 (.*) is 100% data' report.html
@@ -88,12 +88,13 @@ keep_small_run() { h5gauge-report -q --size 4M --results kept -- subject >/dev/n
 for month in range(3): h5py.File(f'month{month}.h5')['t'][:, 7, 9]"
 
     h5gauge-report --size 4M -- "$@"
-    shown report.html | grep 'add --results DIR instead'
+    shown report.html | grep 'give h5gauge-report --results DIR instead'
     run -1 grep -F .h5gauge- report.html
 
     h5gauge-report --size 4M --results kept -- "$@"
     shown report.html | grep '^h5rewrite --plan kept/' | bash -e
     [ -s rechunked/month2.h5 ]
+    run -1 grep 'DIR instead' report.html
 }
 
 @test "the bar's parts are as wide as their shares of the run" {
@@ -156,28 +157,56 @@ with h5py.File('b.h5', 'r+') as f: f['x'][:] = 2"
 }
 
 # bats test_tags=any-hdf5
-@test "I/O that was faster than the storage can be is not blamed on the disk" {
+@test "the disk is blamed only if the storage test saved that the I/O reached it" {
     need_device
     keep_small_run
-    edited slow '.summary.limit = "disk"'
-    edited cached '.summary.limit = "disk"'
+    holds '.storage | (.bypassed | type) == "boolean" and .verdict != ""' kept/iopipe-storage.json
+    edited run '.summary.limit = "disk"'
 
-    # 1,000 requests at 1 ms each cannot take 10 ms.
-    for folder in slow:1.2 cached:0.01; do
+    # page_with FILTER: the page, with the jq filter applied to what the storage test saved.
+    page_with() {
         jq ".parameters.op = \"read\" | .results[0].median_s = 0.001
-            | .results[1].median_bytes_per_s = 1e8
-            | .storage += {requests: 1000, bytes: 1e6, device_bytes: null, io_s: ${folder#*:}}" \
-            kept/iopipe-storage.json >"${folder%:*}/iopipe-storage.json"
-    done
+            | .results[1].median_bytes_per_s = 1e8 | .storage |= ($1)" \
+            kept/iopipe-storage.json >run/iopipe-storage.json
+        h5gauge-report run
+        shown report.html >text
+    }
 
-    h5gauge-report slow
-    shown report.html >text
+    page_with '. + {bypassed: false, verdict: "As saved."}'
     grep -x 'The disk is the limit' text
-    grep 'reads 100 MB/s, and takes 1.00 ms .* their number counts' text
+    grep 'reads 100 MB/s, and takes 1.00 ms for a small request. As saved.$' text
 
-    h5gauge-report cached
-    shown report.html >text
+    page_with '.bypassed = true'
     grep 'memory served it and not the disk' text
+
+    page_with 'del(.bypassed, .verdict)' # as 1.1.0 saved it
+    grep -x 'File I/O is the limit' text
+    grep 'reads 100 MB/s, .* request. *$' text
+}
+
+# bats test_tags=any-hdf5
+@test "the page shows the saved verdicts, whatever their words and the figures beside them" {
+    keep_small_run
+    edited odd '.summary += {elapsed_s: 10, verdict: "Any words."} | .findings = [{cost_s: 4,
+        code: "unexplained", saving_s: null, site: "a.py:1", message: "Slow.", fix: "Look."}]'
+    h5gauge-report odd
+    shown report.html >text
+    grep -x 'Any words.' text
+    grep -x 'At a.py:1. It takes about 4.00 s, 40% of the run.' text
+    grep -x 'What to try:' text
+
+    # headline_with ANSWER: for shares at which HDF5 is level with POSIX.
+    headline_with() {
+        jq ".answer.write += {posix_share: 0.9, hdf5_share: 0.9} + $1" \
+            "$RELEASED/../../1.1.0/results/iopipe-fresh.json" >fresh.json
+        h5gauge-report fresh.json
+        shown report.html >text
+        grep -q '100% of the speed of POSIX' text && sed -n 's/^On this storage, //p' text
+    }
+    [ "$(headline_with '{hdf5_lags: true}')" = 'HDF5 slows plain writes' ]
+    [ "$(headline_with '{hdf5_lags: false}')" = 'HDF5 adds little to plain transfers' ]
+    headline_with '{}' >headline
+    [ ! -s headline ]
 }
 
 # bats test_tags=any-hdf5
@@ -210,7 +239,7 @@ with h5py.File('a.h5', 'r+') as f: f.attrs['sum'] = f['x'][:].sum()"
     edited wrapped '.summary += {limit: "metadata", elapsed_s: 10,
         time: {io_s: 1, filters_s: 0, metadata_s: 3, library_s: 1, program_s: 5}}'
     h5gauge-report wrapped
-    shown report.html | grep 'The code has the largest share, but'
+    shown report.html | grep 'The limit need not have the largest share'
 
     edited partial 'del(.summary.time.io_s)'
     h5gauge-report partial
@@ -360,14 +389,15 @@ open('damaged.h5', 'w').write('junk')"
 # bats test_tags=any-hdf5
 @test "warnings of noise are one sentence among the details, and any other is said once" {
     mkdir set
-    jq '.warnings = ["the disk is odd; add --odd"] + [range(17) |
-        "row \(.) is too noisy to trust: its runs differ by over 25%; raise --runs"]' \
+    jq '.noise_warnings = [range(17) | "row \(.) wavers; raise --runs"]
+        | .warnings = ["the disk is odd; add --odd"] + .noise_warnings' \
         "$RELEASED/iopipe-device.json" | tee set/a.json >set/b.json
     h5gauge-report set
 
-    [ "$(shown report.html | grep -E 'Warning|nois[ye] to|steady')" = 'Warning: the disk is odd.' ]
+    [ "$(shown report.html | grep -E 'Warning|steady')" = \
+        'Warning from iopipe: the disk is odd; add --odd.' ]
     [ "$(grep -c 'not steady' report.html)" = 2 ]
-    run -1 grep -E -e '--odd|--runs' report.html
+    run -1 grep -e --runs report.html
 }
 
 # bats test_tags=mpi
@@ -412,10 +442,15 @@ EOF
     grep -F 'https://...@example.org/r.h5?...' report.html
     run -1 grep hush report.html
 
-    edited boosted '.parameters.command += ["hush"] | .findings = [{code: "boost",
-        boost_saving_s: 2, fix: ("first\nh5boost -- " + (.parameters.command | join(" ")))}]'
+    edited boosted '.parameters.command = ["job.py", "hush", "a b"]
+        | .summary.verdict = "Boost job.py hush \u0027a b\u0027."
+        | .findings = [{code: "boost", boost_saving_s: 2, message: .summary.verdict,
+            fix: "first\nh5boost -- job.py hush \u0027a b\u0027  # to save 2 s"},
+            {code: "boost", boost_saving_s: 1, fix: "h5boost -- job.py \"hush\" a\\ b"}]'
     h5gauge-report kept boosted
-    shown report.html | grep -x 'h5boost -- COMMAND  # .* saves about 2.00 s'
+    shown report.html >text
+    grep -x 'h5boost -- COMMAND  # to save 2 s' text
+    grep -x 'h5boost -- COMMAND' text
     run -1 grep hush report.html
 
     cp "$RELEASED/chunk-classic.json" boosted

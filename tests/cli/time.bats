@@ -126,7 +126,7 @@ time.sleep(3)"
     holds '(.findings | length >= 8) and all(.findings[]; .minor and .group == "/s*/rho"
         and .members == 12) and [.groups[] | [.name, .members]] == [["/s*/rho", 12]]' p.json
     run -1 grep '^Finding' report
-    grep -q 'under 5% of the run is left out' report
+    grep -q 'save little is left out' report
 
     [ "$(h5prof --load p.json --full | grep -c '^Finding')" = "$(jq '.findings | length' p.json)" ]
     h5prof --load p.json --sort calls | grep '^H5Dread '

@@ -38,6 +38,7 @@ static int measure_set(const struct page_options *options, struct result_set *se
     if (!folder)
         return -1;
 
+    set->is_temporary = !options->results_dir;
     if (has_command) {
         set->title = options->results_dir ? options->results_dir : "this run";
         return program_run(&options->program, folder, set, status);

@@ -5,6 +5,9 @@
 
 #include <math.h>
 
+/* A lone reader or writer leaves the device idle if it gets less than this share of it. */
+#define BUSY_DEVICE_SHARE 0.75
+
 /* The rows of one engine, or of several, for one operation. */
 struct contenders {
     bool any_ran;
@@ -83,8 +86,13 @@ static const char *answer_text(const struct answer *answer, const struct ranking
 
     const char *caveat =
         ranking->queued.best ? "" : " No aio row ran, so the device may be able to do more.";
+    if (answer->hdf5_share > answer->posix_share)
+        caveat = text_format(" HDF5 can lead POSIX only by gathering small requests, or by the "
+                             "machine's noise.%s",
+                             caveat);
     if (writing && !workload->fresh)
-        caveat = text_format("%s Most programs make a new file: for that, add --fresh.", caveat);
+        caveat =
+            text_format("%s Most programs make a new file: iopipe --fresh times that.", caveat);
 
     return text_format(
         "The device's best %s is %s (median run of %s, %s requests, depth %u).%s%s%s", operation,
@@ -108,6 +116,8 @@ static struct answer find_answer(const struct workload *workload,
         .posix_share = best_rate(&ranking.posix) / device_bytes_per_s,
         .hdf5_share = best_rate(&ranking.hdf5) / device_bytes_per_s,
     };
+    answer.hdf5_lags = answer.hdf5_share < KEEPING_UP_SHARE * answer.posix_share;
+    answer.device_is_idle = answer.posix_share < BUSY_DEVICE_SHARE;
     answer.text = answer_text(&answer, &ranking, workload, writing);
     return answer;
 }

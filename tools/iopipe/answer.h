@@ -13,6 +13,10 @@ struct answer {
     double posix_share;
     double hdf5_share;
 
+    /* If both shares are known. */
+    bool hdf5_lags;      /* behind POSIX */
+    bool device_is_idle; /* much of the time, even under POSIX */
+
     /* Under --file, if they are known; or NULL. */
     const char *limit;   /* disk, requests, filters or library */
     const char *command; /* that the text leads up to */

@@ -169,10 +169,9 @@ static void sum_up_row(struct classic_row *row, struct classic_result *result,
     result->ratio = ratio_stats_of(&row->ratios);
 
     if (result->ratio.high > NOISY_FACTOR * result->ratio.low)
-        messages_warn(messages,
-                      "the ratio of '%s' is " TOO_NOISY "; stop other work, or raise --time or "
-                      "--runs",
-                      result->name);
+        messages_warn_of_noise(messages, text_format("the ratio of '%s' is too noisy to trust; "
+                                                     "stop other work, or raise --time or --runs",
+                                                     result->name));
 }
 
 static int measure_rows(struct classic_test *test, struct classic_results *results,

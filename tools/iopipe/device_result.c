@@ -188,10 +188,10 @@ void device_results_warn_of_noise(const struct device_result *rows, size_t count
                                       label_bytes((double)worst->job.request_bytes).text);
     if (noisy > 1)
         subject = text_format("%zu rows, above all %s,", noisy, subject);
-    messages_warn(messages,
-                  "%s %s " TOO_NOISY ": the runs differ by over 25%%; stop other work, or raise "
-                  "--runs or --size",
-                  subject, noisy > 1 ? "are" : "is");
+    messages_warn_of_noise(messages,
+                           text_format("%s %s too noisy to trust: the runs differ by over 25%%; "
+                                       "stop other work, or raise --runs or --size",
+                                       subject, noisy > 1 ? "are" : "is"));
 }
 
 int device_result_of(struct device_row *row, struct arena *arena, struct device_result *result,

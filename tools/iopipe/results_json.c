@@ -2,6 +2,8 @@
 
 #include "report/document/document.h"
 
+#include <math.h>
+
 static const enum key phase_keys[PHASES] = {
     [PHASE_OPEN] = KEY_open_s,
     [PHASE_TRANSFER] = KEY_transfer_s,
@@ -35,6 +37,8 @@ static void put_classic_figures(json_t *row, const struct classic_result *result
     put_timing(row, &result->timing);
     put_rates(row, &result->rates);
     put_ratio(row, &result->ratio);
+    if (!isnan(result->ratio.median))
+        put_flag(row, KEY_hdf5_lags, result->ratio.median < KEEPING_UP_SHARE);
 }
 
 void put_classic_results(json_t *report, const struct classic_results *results)
@@ -128,6 +132,10 @@ static void put_answer(json_t *report, enum key operation, const struct answer *
     put_real(object, KEY_posix_share, answer->posix_share);
     put_real(object, KEY_hdf5_share, answer->hdf5_share);
     put_text(object, KEY_text, answer->text);
+    if (!isnan(answer->posix_share) && !isnan(answer->hdf5_share)) {
+        put_flag(object, KEY_hdf5_lags, answer->hdf5_lags);
+        put_flag(object, KEY_device_idle, answer->device_is_idle);
+    }
     if (!answer->limit)
         return;
 

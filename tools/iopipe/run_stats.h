@@ -41,4 +41,7 @@ struct ratio_stats {
 
 struct ratio_stats ratio_stats_of(struct run_values *ratios);
 
+/* HDF5 keeps up with POSIX if it has this share of that bandwidth. */
+#define KEEPING_UP_SHARE 0.75
+
 #endif

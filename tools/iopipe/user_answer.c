@@ -12,10 +12,6 @@ struct fastest_rows {
     const struct device_result *disk;  /* any but HDF5's, on the device */
 };
 
-struct verdict {
-    const char *limit, *text;
-};
-
 static void keep_faster(const struct device_result **best, const struct device_result *row)
 {
     if (!*best || row->rates.median > (*best)->rates.median)
@@ -89,40 +85,42 @@ static const char *chunk_command(const struct dataset *dataset, const char *opti
                        text_shell(dataset->name), option);
 }
 
-static struct verdict judge(const struct user_dataset *user, const struct fastest_rows *rows,
-                            const char **command)
+/* Sets the answer's limit and command, and gives the sentence that says so. */
+static const char *find_limit(const struct user_dataset *user, const struct fastest_rows *rows,
+                              struct answer *answer)
 {
     const struct device_result *hdf5 = rows->hdf5;
     const struct hdf5_split *split = &hdf5->split;
     double io_s = part_seconds(hdf5, split->io_s);
     double work_s = part_seconds(hdf5, split->filters_s + split->library_s);
     bool is_cold = hdf5->path == IO_PATH_DEVICE;
+    bool is_work = work_s > (is_cold ? io_s : fmax(io_s, run_seconds(rows->disk)));
 
     if (!is_cold && !rows->disk)
-        return (struct verdict){NULL, "To tell the disk from HDF5, add --cold, on real storage."};
+        return "To tell the disk from HDF5, add --cold, on real storage.";
 
-    if (work_s > (is_cold ? io_s : fmax(io_s, run_seconds(rows->disk)))) {
-        if (split->filters_s <= split->library_s)
-            return (struct verdict){"library", "So it is HDF5, not the disk: its own work on "
-                                               "chunks and elements limits this read."};
-
-        *command = chunk_command(&user->dataset, "--codecs");
-        return (struct verdict){
-            "filters", "So it is HDF5, not the disk: its filters limit this read. To try others:"};
+    if (is_work && split->filters_s <= split->library_s) {
+        answer->limit = "library";
+        return "So it is HDF5, not the disk: its own work on chunks and elements limits this read.";
+    }
+    if (is_work) {
+        answer->limit = "filters";
+        answer->command = chunk_command(&user->dataset, "--codecs");
+        return "So it is HDF5, not the disk: its filters limit this read. To try others:";
+    }
+    if (is_cold && io_s > SLOW_REQUESTS_FACTOR * run_seconds(rows->posix)) {
+        answer->limit = "requests";
+        return text_format(
+            "So it is how HDF5 asks the disk, in %s requests of %s: POSIX takes %s for "
+            "the same bytes in order.",
+            label_count((double)user->hdf5_requests).text,
+            label_bytes((double)user->stored_bytes / (double)user->hdf5_requests).text,
+            label_seconds(run_seconds(rows->posix)).text);
     }
 
-    if (is_cold && io_s > SLOW_REQUESTS_FACTOR * run_seconds(rows->posix))
-        return (struct verdict){
-            "requests",
-            text_format("So it is how HDF5 asks the disk, in %s requests of %s: POSIX takes %s for "
-                        "the same bytes in order.",
-                        label_count((double)user->hdf5_requests).text,
-                        label_bytes((double)user->stored_bytes / (double)user->hdf5_requests).text,
-                        label_seconds(run_seconds(rows->posix)).text)};
-
-    return (struct verdict){
-        "disk", is_cold ? "So it is the disk, not HDF5: most of the time is I/O."
-                        : "So from the disk, I/O would take most of the time; --cold measures it."};
+    answer->limit = "disk";
+    return is_cold ? "So it is the disk, not HDF5: most of the time is I/O."
+                   : "So from the disk, I/O would take most of the time; --cold measures it.";
 }
 
 void user_answer_word(const struct workload *workload, const struct device_results *results,
@@ -132,8 +130,6 @@ void user_answer_word(const struct workload *workload, const struct device_resul
     if (!rows.hdf5)
         return;
 
-    struct verdict verdict = judge(workload->user, &rows, &answer->command);
-    answer->limit = verdict.limit;
     answer->text = text_format("%s %s %s", hdf5_sentence(workload->user, rows.hdf5),
-                               disk_sentence(rows.disk), verdict.text);
+                               disk_sentence(rows.disk), find_limit(workload->user, &rows, answer));
 }

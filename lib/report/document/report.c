@@ -126,10 +126,7 @@ void report_note(json_t *report, const char *message)
 
 bool report_warns_of_noise(const json_t *report)
 {
-    EACH (warning, get_value(report, KEY_warnings))
-        if (strstr(as_text(warning), TOO_NOISY))
-            return true;
-    return false;
+    return json_array_size(get_value(report, KEY_noise_warnings)) > 0;
 }
 
 void report_add_messages(json_t *report, const struct messages *messages)
@@ -139,6 +136,9 @@ void report_add_messages(json_t *report, const struct messages *messages)
 
     for (size_t i = 0; i < messages->warnings.count; i++)
         report_warn(report, messages->warnings.texts[i]);
+
+    for (size_t i = 0; i < messages->noise.count; i++)
+        add_once(put_array(report, KEY_noise_warnings), messages->noise.texts[i]);
 }
 
 static bool some_row_has(const json_t *rows, enum key key)

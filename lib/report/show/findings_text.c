@@ -85,18 +85,25 @@ const char *finding_title(const json_t *finding)
                        label_count(get_real(finding, KEY_members)).text, example);
 }
 
+bool finding_has_cure(const json_t *finding)
+{
+    return has_value(finding, KEY_saving_s) || !has_value(finding, KEY_cost_s);
+}
+
 const char *finding_place_and_gain(const json_t *finding, const json_t *report)
 {
     double elapsed_s = get_real(get_value(report, KEY_summary), KEY_elapsed_s);
-    double saving_s = get_real(finding, KEY_saving_s);
+    bool has_cure = finding_has_cure(finding);
+    double seconds = get_real(finding, has_cure ? KEY_saving_s : KEY_cost_s);
     const char *text = "";
 
     if (has_value(finding, KEY_site))
         text = text_format("At %s.", get_text(finding, KEY_site));
-    if (saving_s > 0 && elapsed_s > 0)
+    if (seconds > 0 && elapsed_s > 0)
         return text_join(text, " ",
-                         text_format("The fix saves about %s, %.0f%% of the run.",
-                                     label_seconds(saving_s).text, 100 * saving_s / elapsed_s));
+                         text_format("%s about %s, %.0f%% of the run.",
+                                     has_cure ? "The fix saves" : "It takes",
+                                     label_seconds(seconds).text, 100 * seconds / elapsed_s));
     if (has_value(finding, KEY_group) && has_value(finding, KEY_saving_bytes))
         return text_format("Mending them all saves about %s.",
                            label_bytes(get_real(finding, KEY_saving_bytes)).text);
@@ -146,7 +153,7 @@ static void print_finding(const json_t *finding, const json_t *report, bool is_f
     text_put_folded("  ", get_text(finding, KEY_message), out);
 
     if (!get_value(report, KEY_advice) || is_interruption(finding)) {
-        fputs("  Fix:\n", out);
+        fputs(finding_has_cure(finding) ? "  Fix:\n" : "  To try:\n", out);
         snippet_print(get_text(finding, KEY_fix), out);
     }
 }
@@ -195,5 +202,5 @@ void findings_print(const json_t *report, const struct view *view, size_t most, 
     if (count > most)
         print_further_findings(findings, most, out);
     else if (has_minor_findings(report))
-        fputs("\nWhat would save under 5% of the run is left out; --full shows it.\n", out);
+        fputs("\nWhat would save little is left out; --full shows it.\n", out);
 }

@@ -56,7 +56,11 @@ json_t *findings_not_in(const json_t *report, const json_t *other);
 /* Such as "small-calls in /rho (run.h5)". The text is in the current arena. */
 const char *finding_title(const json_t *finding);
 
-/* Its site and its saving as a sentence there; "" if it has neither, or its message tells. */
+/* False if it tells only what a time costs. Its fix is then something to try. */
+bool finding_has_cure(const json_t *finding);
+
+/* Its site and its saving or cost as a sentence there; "" if it has neither, or its message tells.
+ */
 const char *finding_place_and_gain(const json_t *finding, const json_t *report);
 
 /* The notes, then at most so many findings unless the view is full. Where the report has advice,

@@ -3,11 +3,9 @@
 #include "dataset/dataset.h"
 
 #include <stdarg.h>
-#include <string.h>
 
 #define MAX_FILE_ANSWERS 10
-#define SURPRISING_RATIO 0.75 /* of HDF5's bandwidth to POSIX's */
-#define SAME_COST_BYTES 0.5   /* for each chunk: costs closer than this are given as one */
+#define SAME_COST_BYTES 0.5 /* for each chunk: costs closer than this are given as one */
 
 struct answer_list {
     FILE *out;
@@ -76,7 +74,6 @@ static void add_answer(struct answer_list *answers, const char *format, ...)
     answers->count++;
 }
 
-/* `why_slower` explains a share that surprises. */
 static void answer_hdf5_cost(const json_t *report, const char *row_name, const char *activity,
                              const char *why_slower, struct answer_list *answers)
 {
@@ -87,28 +84,8 @@ static void answer_hdf5_cost(const json_t *report, const char *row_name, const c
         double ratio = get_real(row, KEY_ratio);
         add_answer(answers, "%s, HDF5 reaches %s, which is %.0f%% of POSIX's bandwidth.%s",
                    activity, label_rate(get_real(row, KEY_bytes_per_s)).text, 100 * ratio,
-                   ratio < SURPRISING_RATIO ? why_slower : "");
+                   get_flag(row, KEY_hdf5_lags) ? why_slower : "");
     }
-}
-
-static void answer_device(const json_t *answer, struct answer_list *answers)
-{
-    if (!has_value(answer, KEY_hdf5_share) || !has_value(answer, KEY_posix_share) ||
-        has_value(answer, KEY_limit)) {
-        add_answer(answers, "%s", get_text(answer, KEY_text));
-        return;
-    }
-
-    /* A remedy for iopipe's command line may follow. */
-    const char *text = get_text(answer, KEY_text);
-    const char *remedy = strstr(text, " Most programs make a new file");
-    bool beats_posix = get_real(answer, KEY_hdf5_share) > get_real(answer, KEY_posix_share);
-
-    add_answer(
-        answers, "%.*s%s", (int)(remedy ? (size_t)(remedy - text) : strlen(text)), text,
-        beats_posix
-            ? " HDF5 can lead POSIX only by gathering small requests, or by the machine's noise."
-            : "");
 }
 
 static void answer_iopipe(const json_t *report, struct answer_list *answers)
@@ -128,9 +105,9 @@ static void answer_iopipe(const json_t *report, struct answer_list *answers)
     }
 
     if (has_value(device, KEY_read))
-        answer_device(get_value(device, KEY_read), answers);
+        add_answer(answers, "%s", get_text(get_value(device, KEY_read), KEY_text));
     if (has_value(device, KEY_write))
-        answer_device(get_value(device, KEY_write), answers);
+        add_answer(answers, "%s", get_text(get_value(device, KEY_write), KEY_text));
 }
 
 /* Among the rows of that chunk index, or all with NULL. */
@@ -270,7 +247,7 @@ void answers_write(const json_t *report, FILE *out)
     if (has_value(summary, KEY_storage))
         add_answer(&answers, "%s", storage_sentence(report));
     if (has_value(summary, KEY_verdict))
-        add_answer(&answers, "%s", get_text(summary, KEY_verdict));
+        add_answer(&answers, "%s", secrets_public_text(get_text(summary, KEY_verdict), report));
     if (summary)
         add_answer(&answers, "%s", answers_share_in_hdf5(summary));
 

@@ -38,7 +38,8 @@ void frame_end(FILE *out);
  * are not known to be harmless. */
 json_t *secrets_public_parameters(const json_t *report);
 
-/* A finding's fix, with COMMAND for a command that has such words. */
+/* A text of the report, or a finding's fix, with COMMAND for a command that has such words. */
+const char *secrets_public_text(const char *text, const json_t *report);
 const char *secrets_public_fix(const json_t *finding, const json_t *report);
 
 /* The text, with LEFT_OUT for the user, the password and the query of each URL. */
@@ -112,14 +113,6 @@ const char *limit_headline(const struct program_results *program);
 
 /* A card for each of the four. The profile must have the parts of its time. */
 void limit_cards_write(const struct program_results *program, FILE *out);
-
-/* --- What a storage test found, set against the I/O that the program did there. */
-
-/* Whether that I/O was too fast to have reached the storage. */
-bool storage_was_bypassed(const json_t *test);
-
-/* A few sentences, in the current arena. */
-const char *storage_speed_text(const json_t *test);
 
 /* --- The verdict on a fix: one profile of a program set against an earlier one. */
 

@@ -1,15 +1,8 @@
 #include "h5gauge-report/page/internal.h"
 
-#include "base/list.h"
-
-#include <math.h>
 #include <string.h>
 
 #define FILTERS_NAMED 3
-
-/* Moving so many times the bytes that were asked for needs a word, if they are many too. */
-#define SURPRISING_FACTOR 2
-#define SURPRISING_BYTES (4 * MIB)
 
 struct card {
     const char *limit;
@@ -23,33 +16,17 @@ static double part_seconds(const struct program_results *program, enum key key)
     return get_real(get_value(program_summary(program), KEY_time), key);
 }
 
-/* That of the file system whose I/O took longest, or NULL. */
+/* What the program did on the file system whose I/O took longest, or NULL. */
 static const json_t *busiest_storage(const struct program_results *program)
 {
     const json_t *busiest = NULL;
-    double most_s = 0;
 
     for (size_t i = 0; i < program->storage_count; i++) {
-        double io_s = get_real(get_value(program->storage_tests[i], KEY_storage), KEY_io_s);
-        if (io_s > most_s) {
-            busiest = program->storage_tests[i];
-            most_s = io_s;
-        }
+        const json_t *use = get_value(program->storage_tests[i], KEY_storage);
+        if (get_real(use, KEY_io_s) > (busiest ? get_real(busiest, KEY_io_s) : 0))
+            busiest = use;
     }
     return busiest;
-}
-
-/* Whether the costliest finding is that chunks go through the filters for nothing. Another codec
- * would then be the wrong cure. */
-static bool filters_in_vain(const json_t *profile)
-{
-    static const char *const codes[] = {
-        "cache-too-small", "chunk-exceeds-cache", "slot-collisions", "shape-mismatch",
-        "reopened",        "flush-per-write",     "read-again",      NULL};
-    const json_t *first = json_array_get(get_value(profile, KEY_findings), 0);
-
-    return has_text(get_value(profile, KEY_summary), KEY_limit, LIMIT_CODEC) &&
-           !get_flag(first, KEY_minor) && find_name(get_text(first, KEY_code), codes) >= 0;
 }
 
 const char *limit_headline(const struct program_results *program)
@@ -58,13 +35,11 @@ const char *limit_headline(const struct program_results *program)
     const json_t *storage = busiest_storage(program);
 
     if (strcmp(limit, LIMIT_DISK) == 0 && !report_has_storage(program->profile)) {
-        if (!storage)
+        if (!has_value(storage, KEY_bypassed))
             return "File I/O is the limit";
-        if (storage_was_bypassed(storage))
+        if (get_flag(storage, KEY_bypassed))
             return "File I/O is the limit, though memory served it and not the disk";
     }
-    if (filters_in_vain(program->profile))
-        return "The codec is the limit, because it is given needless work";
     return *limit ? text_format("The %s is the limit", limit) : NULL;
 }
 
@@ -92,20 +67,36 @@ static const char *traffic_sentence(const json_t *summary)
     return text_format("HDF5 %s, in %s.", moved, counted(requests, "request"));
 }
 
-static const char *excess_sentence(const json_t *profile)
+static const char *demand_sentence(const json_t *profile)
 {
-    const json_t *summary = get_value(profile, KEY_summary);
-    double moved = get_real(summary, KEY_read_bytes) + get_real(summary, KEY_written_bytes) -
-                   get_real(summary, KEY_heap_bytes) - get_real(summary, KEY_unassigned_bytes);
-    double requested = 0;
+    double bytes = 0;
     EACH (dataset, get_value(profile, KEY_datasets))
-        requested += get_real(dataset, KEY_requested_bytes);
+        bytes += get_real(dataset, KEY_requested_bytes);
 
-    if (!(requested > 0 && moved > SURPRISING_FACTOR * requested + (double)SURPRISING_BYTES))
-        return "";
-    return text_format("The program asked for only %s. HDF5 moves whole chunks or blocks, and "
-                       "moves them again once they have left its cache.",
-                       label_bytes(requested).text);
+    return bytes > 0
+               ? text_format("The program's reads and writes were of %s.", label_bytes(bytes).text)
+               : "";
+}
+
+static const char *storage_speed_text(const json_t *test)
+{
+    const json_t *use = get_value(test, KEY_storage);
+    const char *place = text_format("%s (%s)", get_text(use, KEY_path),
+                                    get_text(report_environment(test), KEY_file_system));
+    struct storage_speed speed = storage_speed_of(test);
+
+    if (speed.is_memory)
+        return text_format("%s is in memory, so no disk had a part.", place);
+    if (!speed.is_device)
+        return text_format("The storage of %s could not be told from its cache.", place);
+
+    const char *latency = "";
+    if (speed.latency_s > 0)
+        latency =
+            text_format(", and takes %s for a small request", label_seconds(speed.latency_s).text);
+    return text_format("The storage of %s %s %s%s. %s", place,
+                       has_text(report_parameters(test), KEY_op, "write") ? "writes" : "reads",
+                       label_rate(speed.bytes_per_s).text, latency, get_text(use, KEY_verdict));
 }
 
 static struct card disk_card(const struct program_results *program)
@@ -116,7 +107,7 @@ static struct card disk_card(const struct program_results *program)
         .title = "Disk",
         .seconds = part_seconds(program, KEY_io_s),
         .paragraphs = {text_join(traffic_sentence(program_summary(program)), " ",
-                                 excess_sentence(profile))},
+                                 demand_sentence(profile))},
     };
 
     if (report_has_storage(profile))
@@ -160,11 +151,8 @@ static struct card codec_card(const struct program_results *program)
     else
         card.paragraphs[0] = "HDF5 spent no time on compression.";
 
-    if (filters_in_vain(program->profile))
-        card.paragraphs[1] = "It works on far more data than the program needs. Mend that, with "
-                             "the first finding, before you try another codec.";
     if (has_value(get_value(program_summary(program), KEY_time), KEY_estimated))
-        card.paragraphs[2] = "This time is an estimate, since this HDF5 runs its filters unseen.";
+        card.paragraphs[1] = "This time is an estimate, since this HDF5 runs its filters unseen.";
     return card;
 }
 
@@ -223,40 +211,26 @@ static void write_card(const struct card *card, const json_t *summary, FILE *out
     fputs("</div>\n", out);
 }
 
-/* "" if the limit has the largest share. */
-static const char *why_limit_is_smaller(const struct card *cards, size_t count,
-                                        const json_t *summary)
-{
-    const struct card *largest = cards;
-    for (const struct card *card = cards; card < cards + count; card++)
-        if (card->seconds > largest->seconds)
-            largest = card;
-
-    if (!has_value(summary, KEY_limit) || has_text(summary, KEY_limit, largest->limit))
-        return "";
-    if (strcmp(largest->limit, LIMIT_CODE) == 0)
-        return "The code has the largest share, but most of the run is spent in or around its HDF5 "
-               "calls, and the limit is the largest part of those. Fewer calls also save a "
-               "wrapper's time, which is counted under Code.";
-    if (time_parts_overlap(summary))
-        return "These times are summed over threads and processes that worked side by side. The "
-               "verdict goes by the clock, on which their time in HDF5 counts for less.";
-    return "The code is the limit all the same: either HDF5 takes under half of the run, or the "
-           "number of calls is what causes that time.";
-}
-
 void limit_cards_write(const struct program_results *program, FILE *out)
 {
     ARENA_SCOPE;
     const struct card cards[] = {disk_card(program), codec_card(program), metadata_card(program),
                                  code_card(program)};
+    const json_t *summary = program_summary(program);
+    const struct card *largest = cards;
 
     fputs("<div class=\"limits\">\n", out);
-    for (size_t i = 0; i < COUNT_OF(cards); i++)
-        write_card(&cards[i], program_summary(program), out);
+    for (const struct card *card = cards; card < cards + COUNT_OF(cards); card++) {
+        write_card(card, summary, out);
+        if (card->seconds > largest->seconds)
+            largest = card;
+    }
     fputs("</div>\n", out);
 
-    const char *why = why_limit_is_smaller(cards, COUNT_OF(cards), program_summary(program));
-    if (*why)
-        html_element("p", why, out);
+    if (has_value(summary, KEY_limit) && !has_text(summary, KEY_limit, largest->limit))
+        html_element("p",
+                     "The limit need not have the largest share. The verdict goes by the clock, "
+                     "and by what causes a time. These shares go by where it is spent, summed over "
+                     "threads and processes, with a wrapper's time under Code.",
+                     out);
 }

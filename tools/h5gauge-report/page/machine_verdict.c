@@ -1,13 +1,5 @@
 #include "h5gauge-report/page/internal.h"
 
-#include <math.h>
-
-/* HDF5 keeps up with POSIX if it has this share of that bandwidth. */
-#define KEEPING_UP_SHARE 0.75
-
-/* A lone reader or writer leaves the device idle if it gets less than this share of it. */
-#define BUSY_DEVICE_SHARE 0.75
-
 struct direction {
     const char *noun; /* "reads" or "writes" */
     const json_t *answer;
@@ -46,11 +38,6 @@ static const json_t *find_answer(const struct result_set *set, enum key operatio
     return found;
 }
 
-static double share_of_posix(const json_t *answer)
-{
-    return get_real(answer, KEY_hdf5_share) / get_real(answer, KEY_posix_share);
-}
-
 static const char *speed_phrase(const struct direction *direction)
 {
     const json_t *answer = direction->answer;
@@ -58,7 +45,8 @@ static const char *speed_phrase(const struct direction *direction)
         get_real(answer, KEY_device_bytes_per_s) * get_real(answer, KEY_hdf5_share);
 
     return text_format("%s at up to %s (%.0f%% of the speed of POSIX's calls)", direction->noun,
-                       label_rate(bytes_per_s).text, 100 * share_of_posix(answer));
+                       label_rate(bytes_per_s).text,
+                       100 * get_real(answer, KEY_hdf5_share) / get_real(answer, KEY_posix_share));
 }
 
 void machine_verdict_write(const struct result_set *set, bool names_set, FILE *out)
@@ -69,7 +57,7 @@ void machine_verdict_write(const struct result_set *set, bool names_set, FILE *o
         {"writes", find_answer(set, KEY_write)},
     };
     const char *speeds = "", *lagging = "";
-    bool leaves_device_idle = false;
+    bool leaves_device_idle = false, all_are_judged = true;
 
     for (const struct direction *next = directions; next < directions + COUNT_OF(directions);
          next++) {
@@ -77,9 +65,10 @@ void machine_verdict_write(const struct result_set *set, bool names_set, FILE *o
             continue;
 
         speeds = text_join(speeds, ", and ", speed_phrase(next));
-        if (share_of_posix(next->answer) < KEEPING_UP_SHARE)
+        if (get_flag(next->answer, KEY_hdf5_lags))
             lagging = text_join(lagging, " and ", next->noun);
-        leaves_device_idle |= get_real(next->answer, KEY_posix_share) < BUSY_DEVICE_SHARE;
+        leaves_device_idle |= get_flag(next->answer, KEY_device_idle);
+        all_are_judged &= has_value(next->answer, KEY_hdf5_lags);
     }
     if (!*speeds)
         return;
@@ -87,10 +76,10 @@ void machine_verdict_write(const struct result_set *set, bool names_set, FILE *o
     fputs("<div class=\"verdict\">\n", out);
     if (names_set)
         html_element("div class=\"set\"", set->title, out);
-    html_element("h2",
-                 *lagging ? text_format("On this storage, HDF5 slows plain %s", lagging)
-                          : "On this storage, HDF5 adds little to plain transfers",
-                 out);
+    if (*lagging)
+        html_element("h2", text_format("On this storage, HDF5 slows plain %s", lagging), out);
+    else if (all_are_judged)
+        html_element("h2", "On this storage, HDF5 adds little to plain transfers", out);
     html_element("p", text_format("With uncompressed data, in order, HDF5 %s.", speeds), out);
 
     if (leaves_device_idle)

@@ -2,8 +2,6 @@
 
 #include "report/compare/compare.h"
 
-#include <string.h>
-
 #define MOST_TITLE_WORDS 12
 
 /* The details have all of a long one. */
@@ -56,8 +54,9 @@ static void write_verdict(const struct program_results *run, const char *heading
     if (has_value(summary, KEY_storage))
         html_element("p", storage_sentence(run->profile), out);
     html_element("p",
-                 has_value(summary, KEY_verdict) ? get_text(summary, KEY_verdict)
-                                                 : answers_share_in_hdf5(summary),
+                 has_value(summary, KEY_verdict)
+                     ? secrets_public_text(get_text(summary, KEY_verdict), run->profile)
+                     : answers_share_in_hdf5(summary),
                  out);
 }
 
@@ -95,10 +94,12 @@ static void write_time(const struct program_results *runs, size_t run_count, FIL
                      out);
 }
 
-static bool some_fix_needs_saved_plan(const json_t *findings)
+static bool plans_for_several_files(const json_t *profile)
 {
-    EACH (finding, findings)
-        if (strstr(get_text(finding, KEY_fix), "add --save"))
+    const json_t *plan = get_value(profile, KEY_plan);
+
+    EACH (entry, plan)
+        if (!has_text(entry, KEY_file, get_text(json_array_get(plan, 0), KEY_file)))
             return true;
     return false;
 }
@@ -108,16 +109,11 @@ static void write_findings(const struct program_results *run, FILE *out)
     json_auto_t *findings = findings_fold(run->profile);
 
     section_findings(findings, run->profile, out);
-    if (some_fix_needs_saved_plan(findings))
-        fputs("<p>--save is an option of h5prof. With h5gauge-report, add --results DIR instead: "
-              "the fix is then one command for all the files.</p>\n",
-              out);
-
     if (json_array_size(findings) == 0)
-        fputs("<p>None: no fix is known that would save 5% of this run.</p>\n", out);
-    else if (json_array_size(findings) > 1)
-        fputs("<p class=\"quiet\">Fixes may overlap, so their savings do not add up. Apply the "
-              "first, and run this again.</p>\n",
+        fputs("<p>None.</p>\n", out);
+    else if (run->is_temporary && plans_for_several_files(run->profile))
+        fputs("<p>One command can rewrite all the files, from the saved result. Where h5prof takes "
+              "--save for that, give h5gauge-report --results DIR instead.</p>\n",
               out);
 }
 

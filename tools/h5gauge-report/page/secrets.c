@@ -12,7 +12,6 @@
 #define DIGITS "0123456789"
 #define OPTION_CHARACTERS "abcdefghijklmnopqrstuvwxyz-_" DIGITS
 #define MOST_SHOWN_DIGITS 3 /* as in a number of ranks */
-#define BOOSTED "h5boost -- "
 
 static const char *const script_extensions[] = {".py", ".sh", ".R", ".jl", ".m", ".ipynb"};
 
@@ -97,22 +96,36 @@ json_t *secrets_public_parameters(const json_t *report)
     return parameters;
 }
 
-const char *secrets_public_fix(const json_t *finding, const json_t *report)
+/* The command as a line for the shell, if some of its words must be left out; or NULL. */
+static const char *secret_command(const json_t *report)
 {
-    const char *fix = get_text(finding, KEY_fix);
-    const char *line = strstr(fix, BOOSTED);
-    if (!line)
-        return fix;
-
     json_auto_t *parameters = secrets_public_parameters(report);
     if (json_equal(parameters, report_parameters(report)))
-        return fix;
+        return NULL;
 
-    double saving_s = get_real(finding, KEY_boost_saving_s);
-    const char *gain =
-        saving_s > 0 ? text_format(": this saves about %s", label_seconds(saving_s).text) : "";
-    return text_format("%.*s" BOOSTED "COMMAND  # with no change to the program%s%s",
-                       (int)(line - fix), fix, gain, line + strcspn(line, "\n"));
+    const char *line = "";
+    EACH (word, get_value(report_parameters(report), KEY_command))
+        line = text_join(line, " ", text_shell(as_text(word)));
+    return *line ? line : NULL;
+}
+
+const char *secrets_public_text(const char *text, const json_t *report)
+{
+    const char *command = secret_command(report), *done = "";
+
+    for (const char *at; command && (at = strstr(text, command)); text = at + strlen(command))
+        done = text_format("%s%.*sCOMMAND", done, (int)(at - text), text);
+    return text_format("%s%s", done, text);
+}
+
+const char *secrets_public_fix(const json_t *finding, const json_t *report)
+{
+    const char *fix = get_text(finding, KEY_fix), *command = secret_command(report);
+
+    /* A fix that offers h5boost has the command in it, if only in a spelling that we miss. */
+    if (command && has_value(finding, KEY_boost_saving_s) && !strstr(fix, command))
+        return "h5boost -- COMMAND";
+    return secrets_public_text(fix, report);
 }
 
 /* `rest` is what follows the URL's scheme, up to its end. */

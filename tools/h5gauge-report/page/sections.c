@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define FINDINGS_SHOWN 20
+#define CAUTIONS_SHOWN 6
 
 /* Of all the tools. A table has those that its rows have. */
 static const enum key *const table_fields =
@@ -25,9 +26,9 @@ static void write_finding(const json_t *finding, size_t place, const json_t *rep
     html_element("h3", text_format("%zu. %s", place, finding_title(finding)), out);
     if (*gain)
         html_element("strong", gain, out);
-    html_element("p", get_text(finding, KEY_message), out);
+    html_element("p", secrets_public_text(get_text(finding, KEY_message), report), out);
 
-    html_element("p class=\"quiet\"", "The fix:", out);
+    html_element("p class=\"quiet\"", finding_has_cure(finding) ? "The fix:" : "What to try:", out);
     html_element("pre", secrets_public_fix(finding, report), out);
     fputs("</div>\n", out);
 }
@@ -75,29 +76,34 @@ void section_environment(const json_t *report, FILE *out)
     html_end_fold(out);
 }
 
-/* What follows a semicolon in iopipe's names its own options, which are not this tool's. */
-static const char *without_remedy(const char *warning, const json_t *report)
+static bool is_about_noise(const json_t *warning, const json_t *report)
 {
-    const char *remedy = has_text(report, KEY_tool, "iopipe") ? strstr(warning, "; ") : NULL;
-
-    return remedy ? text_format("%.*s", (int)(remedy - warning), warning) : warning;
+    EACH (noise, get_value(report, KEY_noise_warnings))
+        if (json_equal(noise, warning))
+            return true;
+    return false;
 }
 
 void cautions_add(struct names *cautions, const json_t *report)
 {
     ARENA_SCOPE;
 
+    /* iopipe's name its options, which are not this tool's. */
+    const char *source = has_text(report, KEY_tool, "iopipe") ? " from iopipe" : "";
     EACH (warning, get_value(report, KEY_warnings))
-        if (!strstr(as_text(warning), TOO_NOISY))
-            (void)names_add(cautions, without_remedy(as_text(warning), report));
+        if (!is_about_noise(warning, report))
+            (void)names_add(cautions, text_format("Warning%s: %s.", source, as_text(warning)));
 }
 
 void section_cautions(const struct names *cautions, FILE *out)
 {
-    ARENA_SCOPE;
-
-    for (size_t i = 0; i < cautions->count; i++)
-        html_element("p class=\"warning\"", text_format("Warning: %s.", cautions->texts[i]), out);
+    for (size_t i = 0; i < cautions->count; i++) {
+        if (i == CAUTIONS_SHOWN)
+            html_fold("More warnings", out);
+        html_element("p class=\"warning\"", cautions->texts[i], out);
+    }
+    if (cautions->count > CAUTIONS_SHOWN)
+        html_end_fold(out);
 }
 
 const char *changes_find(json_t *after, const json_t *before)

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 
 #include <dirent.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -104,7 +105,7 @@ static bool add_result(struct program_results *program, json_t *report)
 
 bool program_results_find(const struct result_set *set, struct program_results *program)
 {
-    *program = (struct program_results){.title = set->title};
+    *program = (struct program_results){.title = set->title, .is_temporary = set->is_temporary};
 
     for (size_t i = 0; i < set->names.count; i++)
         if (!add_result(program, set->results[i].report))
@@ -120,6 +121,19 @@ bool profile_has_time_parts(const json_t *profile)
         if (!(get_real(time, time_part_titles[i].key) >= 0))
             return false;
     return profile_saw_hdf5(profile);
+}
+
+struct storage_speed storage_speed_of(const json_t *test)
+{
+    const json_t *small = json_array_get(report_rows(test), 0);
+    const json_t *large = json_array_get(report_rows(test), 1);
+
+    return (struct storage_speed){
+        .is_memory = has_text(small, KEY_path, "memory"),
+        .is_device = has_text(large, KEY_path, "device"),
+        .latency_s = has_text(small, KEY_path, "device") ? get_real(small, KEY_median_s) : NAN,
+        .bytes_per_s = get_real(large, KEY_median_bytes_per_s),
+    };
 }
 
 bool has_extension(const char *name, const char *extension)

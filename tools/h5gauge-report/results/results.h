@@ -18,6 +18,7 @@ struct saved_result {
 /* A zeroed one is empty. It owns all but its title. */
 struct result_set {
     const char *title;
+    bool is_temporary;  /* its files are gone once the page is written */
     struct names names; /* in a folder, each file's without .json; of a single file, its tool's */
     struct saved_result *results; /* one for each name */
 
@@ -44,6 +45,7 @@ void result_set_free(struct result_set *set);
 /* All of it belongs to the set. */
 struct program_results {
     const char *title;
+    bool is_temporary;
     json_t *profile;
     const json_t *audit; /* or NULL */
     const json_t *storage_tests[MOST_FILE_SYSTEMS];
@@ -66,6 +68,15 @@ static inline bool profile_saw_hdf5(const json_t *profile)
 
 /* A profile from 1.0.0 has none. */
 bool profile_has_time_parts(const json_t *profile);
+
+/* What a storage test measured. With neither flag, it could not tell storage from its cache. */
+struct storage_speed {
+    bool is_memory, is_device;
+    double latency_s; /* of a small request, or NaN */
+    double bytes_per_s;
+};
+
+struct storage_speed storage_speed_of(const json_t *test);
 
 /* --- The files of one kind in a folder. */
 

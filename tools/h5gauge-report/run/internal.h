@@ -57,4 +57,7 @@ struct storage_test {
  * used most. Its key "storage" says what the program did there. */
 int storage_test_run(const struct storage_test *test);
 
+/* Adds "bypassed" and "verdict" to that key, from the result's figures alone. */
+void storage_test_judge(json_t *test);
+
 #endif

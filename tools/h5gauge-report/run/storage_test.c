@@ -183,5 +183,6 @@ int storage_test_run(const struct storage_test *test)
         return -1;
 
     put_use(put_object(report, KEY_storage), test);
+    storage_test_judge(report);
     return publish_save(report, test->saved_path);
 }
