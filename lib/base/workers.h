@@ -2,7 +2,7 @@
 #ifndef BASE_WORKERS_H
 #define BASE_WORKERS_H
 
-#include "base/allowance.h"
+#include "base/resource_limits.h"
 
 #include <stddef.h>
 

@@ -2,8 +2,8 @@
 
 #include "access/dataspace.h"
 #include "app/progress.h"
-#include "base/allowance.h"
 #include "base/memory.h"
+#include "base/resource_limits.h"
 #include "base/timing.h"
 #include "dataset/input.h"
 #include "hdf5/h5.h"

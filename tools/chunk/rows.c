@@ -2,7 +2,7 @@
 
 #include "app/progress.h"
 #include "app/scratch.h"
-#include "base/allowance.h"
+#include "base/resource_limits.h"
 #include "base/text.h"
 #include "scratch_dataset.h"
 #include "shared_chunks.h"

@@ -3,7 +3,7 @@
 #include "access/boost_limits.h"
 #include "app/options.h"
 #include "app/values.h"
-#include "base/allowance.h"
+#include "base/resource_limits.h"
 
 enum {
     OPTION_VERBOSE = 'v',

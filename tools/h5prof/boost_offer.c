@@ -4,7 +4,7 @@
 #include "access/summary.h"
 #include "advice/rules.h"
 #include "advice/savings.h"
-#include "base/allowance.h"
+#include "base/resource_limits.h"
 #include "codec/coder.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "feasibility.h"
 
-#include "base/allowance.h"
 #include "base/paths.h"
+#include "base/resource_limits.h"
 #include "base/system.h"
 #include "creation_list.h"
 #include "dataset/create.h"

@@ -3,8 +3,8 @@
 #include "app/filter_values.h"
 #include "app/output.h"
 #include "app/values.h"
-#include "base/allowance.h"
 #include "base/memory.h"
+#include "base/resource_limits.h"
 #include "base/workers.h"
 #include "team/team.h"
 

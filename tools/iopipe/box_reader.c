@@ -1,8 +1,8 @@
 #include "box_reader.h"
 
 #include "access/dataspace.h"
-#include "base/allowance.h"
 #include "base/memory.h"
+#include "base/resource_limits.h"
 #include "dataset/input.h"
 #include "hdf5/h5.h"
 

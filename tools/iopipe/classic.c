@@ -2,8 +2,8 @@
 
 #include "access/dataspace.h"
 #include "app/progress.h"
-#include "base/allowance.h"
 #include "base/memory.h"
+#include "base/resource_limits.h"
 #include "base/system.h"
 #include "dataset/create.h"
 #include "file_system.h"

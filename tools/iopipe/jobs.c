@@ -1,6 +1,6 @@
 #include "jobs.h"
 
-#include "base/allowance.h"
+#include "base/resource_limits.h"
 #include "base/system.h"
 #include "box_reader.h"
 #include "dataset/create.h"

@@ -1,7 +1,7 @@
 #include "decoders.h"
 
-#include "base/allowance.h"
 #include "base/memory.h"
+#include "base/resource_limits.h"
 #include "codec/coder.h"
 #include "counting.h"
 #include "gauge/gauge.h"

@@ -2,7 +2,7 @@
 
 #include "../variables.h"
 #include "access/boost_limits.h"
-#include "base/allowance.h"
+#include "base/resource_limits.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

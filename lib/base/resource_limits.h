@@ -1,6 +1,6 @@
 /* What this process may take of the machine, under every limit that it has. */
-#ifndef BASE_ALLOWANCE_H
-#define BASE_ALLOWANCE_H
+#ifndef BASE_RESOURCE_LIMITS_H
+#define BASE_RESOURCE_LIMITS_H
 
 #include <stdint.h>
 

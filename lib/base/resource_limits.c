@@ -1,4 +1,4 @@
-#include "base/allowance.h"
+#include "base/resource_limits.h"
 
 #include "base/list.h"
 #include "base/system.h"
