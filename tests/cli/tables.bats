@@ -25,7 +25,7 @@ all_offered() {
 
 # bats test_tags=any-build
 @test "completion offers every engine and every codec" {
-    sed -n 's/^ENGINE(\([a-z0-9_]*\),.*/\1/p' "$ROOT/tools/iopipe/engines.def" >engines
+    sed -n 's/^ENGINE(\([a-z0-9_]*\),.*/\1/p' "$ROOT/tools/iopipe/engines/engines.def" >engines
     mapfile -t names <engines
     all_offered --engine 6 "${names[@]}"
 
@@ -36,7 +36,7 @@ all_offered() {
 
 # bats test_tags=any-build
 @test "every engine has a row of its own" {
-    engines=$(grep -c '^ENGINE(' "$ROOT/tools/iopipe/engines.def")
+    engines=$(grep -c '^ENGINE(' "$ROOT/tools/iopipe/engines/engines.def")
 
     iopipe --size 64k --request 64k --op read --engine all --depth 1 --runs 1 -q --format json |
         holds "[.results[].name] | length == $engines and (unique | length) == $engines"

@@ -6,9 +6,8 @@
  * each estimate is printed as a line of JSON, and tests/cli/estimates.bats bounds their errors. */
 #include "random_configuration.h"
 
-#include "../../tools/chunk/measurement.h"
-#include "../../tools/chunk/scratch_dataset.h"
 #include "app/scratch.h"
+#include "chunk/measure/measure.h"
 #include "model/forecast.h"
 
 #include <string.h>

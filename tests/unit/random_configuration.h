@@ -4,9 +4,9 @@
 
 #include "unit.h"
 
-#include "../../tools/chunk/stored_chunks.h"
 #include "access/dataspace.h"
 #include "access/pattern.h"
+#include "chunk/workload/workload.h"
 #include "dataset/create.h"
 #include "hdf5/h5.h"
 

@@ -1,18 +1,10 @@
 /* chunk: how well HDF5's chunk cache serves an access pattern, and which cache and chunks would. */
 #include "app/tool.h"
-#include "calibrate.h"
-#include "codecs_json.h"
-#include "command_line.h"
-#include "plots.h"
-#include "predictions_json.h"
-#include "print.h"
-#include "report/document/document.h"
-#include "results_json.h"
+#include "chunk/advise/advise.h"
+#include "chunk/measure/measure.h"
+#include "chunk/output/output.h"
+#include "chunk/workload/workload.h"
 #include "team/team.h"
-#include "trace_ranking.h"
-#include "trace_workload.h"
-#include "window_workload.h"
-#include "workload_findings.h"
 
 /* What all the datasets of a run add to. */
 struct chunk_run {

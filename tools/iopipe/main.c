@@ -1,16 +1,13 @@
 /* iopipe: what HDF5 costs over POSIX, and how far both are from the device's limit. */
-#include "answer.h"
 #include "app/dataset_options.h"
 #include "app/output.h"
 #include "app/tool.h"
 #include "base/paths.h"
-#include "classic.h"
-#include "device.h"
-#include "engines.h"
-#include "parameters_json.h"
-#include "plots.h"
-#include "print.h"
-#include "results_json.h"
+#include "iopipe/engines/engines.h"
+#include "iopipe/measure/measure.h"
+#include "iopipe/output/output.h"
+#include "iopipe/workload/workload.h"
+#include "team/team.h"
 
 #define MIN_TIME_S 0.001
 #define MAX_TIME_S 1e6
@@ -209,6 +206,8 @@ static int parse(void *state, int key, const char *value, struct options *shared
             shared->dir = path_folder(workload->file); /* whose file system the result names */
         workload->dir = shared->dir;
         workload->seed = shared->seed;
+        if (workload->engines == 0)
+            workload->engines = engines_default(team_size());
         return workload_finish(workload);
     default:
         workload->classic = false; /* any other option asks for the device test */

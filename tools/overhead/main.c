@@ -1,11 +1,10 @@
 /* overhead: how much of an HDF5 file is index and padding, in experiments or in a user's files. */
 #include "app/tool.h"
-#include "audit_json.h"
-#include "experiment_json.h"
-#include "objects_json.h"
-#include "overhead_options.h"
-#include "plots.h"
-#include "print.h"
+#include "options.h"
+#include "overhead/audit/audit.h"
+#include "overhead/experiment/experiment.h"
+#include "overhead/objects/objects.h"
+#include "overhead/output/output.h"
 
 static const struct argp_option option_table[] = {
     {NULL, 0, NULL, 0, "Experiments:", 1},
