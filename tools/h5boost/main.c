@@ -4,9 +4,9 @@
 #include "app/program.h"
 #include "base/text.h"
 #include "gauge/gauge.h"
+#include "h5boost/shared.h"
 #include "options.h"
 #include "summary.h"
-#include "variables.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -35,41 +35,41 @@ static int prepare_environment(const struct h5boost_options *options)
 }
 
 /* It is in no folder, and ends with us. */
-static const struct tally *share_tally(void)
+static const struct boost_counts *share_counts(void)
 {
     const char *name = text_format(NAME "-%zx", mix64(gauge_tic()));
     int fd = memfd_create(name, MFD_CLOEXEC);
 
-    struct tally *tally = MAP_FAILED;
-    if (fd >= 0 && ftruncate(fd, sizeof *tally) == 0)
-        tally = mmap(NULL, sizeof *tally, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    if (tally == MAP_FAILED) {
+    struct boost_counts *counts = MAP_FAILED;
+    if (fd >= 0 && ftruncate(fd, sizeof *counts) == 0)
+        counts = mmap(NULL, sizeof *counts, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (counts == MAP_FAILED) {
         (void)fail_errno("cannot share memory with the command");
         return NULL;
     }
 
-    tally->launcher = getpid();
-    if (preloading_set(ENV_TALLY, text_format("/proc/%d/fd/%d", tally->launcher, fd)))
+    counts->launcher = getpid();
+    if (preloading_set(ENV_TALLY, text_format("/proc/%d/fd/%d", counts->launcher, fd)))
         return NULL;
-    return preloading_set(ENV_TALLY_NAME, name) || error_status() ? NULL : tally;
+    return preloading_set(ENV_TALLY_NAME, name) || error_status() ? NULL : counts;
 }
 
 static int run_and_report(const struct h5boost_options *options)
 {
-    const struct tally *tally = share_tally();
-    if (!tally)
+    const struct boost_counts *counts = share_counts();
+    if (!counts)
         return -1;
 
     struct child child = {.command = options->command, .dies_with_us = true, .status = -1};
     if (child_run(&child))
         return child.status;
-    if (tally->counts[COUNT_DIFFERENCES] > 0)
+    if (counts->totals[COUNT_DIFFERENCES] > 0)
         return STATUS_FLAGGED;
 
     if (options->verbose)
-        summary_print(tally, options->verify, stderr);
+        summary_print(counts, options->verify, stderr);
     if (options->verify)
-        summary_print_verified(tally, stderr);
+        summary_print_verified(counts, stderr);
     return child.status;
 }
 

@@ -1,16 +1,11 @@
 #include "serve.h"
-
-#include "counting.h"
-#include "datasets.h"
-#include "gain.h"
-#include "gather.h"
-#include "history.h"
-#include "lock.h"
-#include "passing.h"
+#include "h5boost/preload/call/call.h"
+#include "h5boost/preload/choice/choice.h"
+#include "h5boost/preload/chunks/chunks.h"
+#include "h5boost/preload/gather/gather.h"
+#include "h5boost/preload/history/history.h"
+#include "h5boost/preload/process/process.h"
 #include "preload/boosted.h"
-#include "quiet.h"
-#include "settings.h"
-#include "verify.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -22,6 +17,43 @@ EXPORTED const struct boosted_read *h5boost_latest_read(void);
 const struct boosted_read *h5boost_latest_read(void)
 {
     return &latest_read;
+}
+
+static void before_fork(void)
+{
+    int cancelling;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling);
+
+    lock_take();
+    decoders_stop();
+    pthread_setcancelstate(cancelling, NULL);
+}
+
+static void after_fork_in_parent(void)
+{
+    decoders_resume();
+    lock_release();
+}
+
+static void after_fork_in_child(void)
+{
+    decoders_start_anew();
+    settings_forget_cores();
+    lock_release();
+}
+
+static void add_fork_handlers(void)
+{
+    (void)pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+}
+
+/* Before the lock is first taken. The latest handlers run first, and an allocator's takes locks
+ * that our threads need before they can stop, so this is not done in a constructor. */
+static void watch_forks(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    (void)pthread_once(&once, add_fork_handlers);
 }
 
 /* Every version from 1.10.3 to 2.x has these. Nothing else is asked of any other. */
@@ -82,8 +114,9 @@ static enum reason serve_from(struct served_dataset *dataset, const struct read 
     if (settings_verify() ? verify_gathering(&gathering) : gather(&gathering))
         return REASON_ERROR;
 
-    latest_read = (struct boosted_read){
-        .is_served = true, .decoding_ns = gathering.decoding_ns, .refetches = gathering.refetches};
+    latest_read = (struct boosted_read){.is_served = true,
+                                        .decoding_ns = gathering.recipient.decoding_ns,
+                                        .refetches = gathering.refetches};
     count(COUNT_SERVED_BYTES, placement.bytes);
     count_threads(1);
     return REASON_NONE;
@@ -92,7 +125,7 @@ static enum reason serve_from(struct served_dataset *dataset, const struct read 
 static void prepare_hdf5(const struct read *read, const struct served_dataset *dataset)
 {
     lock_take();
-    history_before_passing(read, dataset);
+    history_before_bypass(read, dataset);
     lock_release();
 }
 
@@ -108,14 +141,15 @@ static enum reason ask_and_serve(const struct read *read, bool *is_final)
     if (!read->buffer || id_kind(read->id) != ID_DATASET || quiet_begin(read->library, &quiet))
         return REASON_ERROR;
 
-    struct verdict verdict = datasets_use(read);
-    enum reason reason = verdict.reason;
-    *is_final = verdict.is_final;
-    if (verdict.dataset) {
-        reason = serve_from(verdict.dataset, read);
+    watch_forks();
+    struct eligibility eligibility = datasets_use(read);
+    enum reason reason = eligibility.reason;
+    *is_final = eligibility.is_final;
+    if (eligibility.dataset) {
+        reason = serve_from(eligibility.dataset, read);
         if (reason != REASON_NONE)
-            prepare_hdf5(read, verdict.dataset);
-        datasets_release(verdict.dataset);
+            prepare_hdf5(read, eligibility.dataset);
+        datasets_release(eligibility.dataset);
     }
 
     quiet_end(read->library, &quiet);
@@ -135,7 +169,7 @@ __attribute__((noinline)) static enum reason try_read(const struct read *read)
     enum reason reason = ask_and_serve(read, &is_final);
     if (reason == REASON_ERROR && error_cause() == ENOMEM)
         reason = REASON_NO_MEMORY;
-    passing_note(read, reason, is_final);
+    bypass_note(read, reason, is_final);
 
     /* Our own failures are never shown. */
     if (error_status())
@@ -147,7 +181,7 @@ __attribute__((noinline)) static enum reason try_read(const struct read *read)
 
 enum reason serve(const struct read *read)
 {
-    enum reason reason = passing_reason(read);
+    enum reason reason = bypass_reason(read);
 
     latest_read.is_served = false;
     if (reason == REASON_NONE)
@@ -155,4 +189,13 @@ enum reason serve(const struct read *read)
     if (reason == REASON_VIRTUAL)
         held_note_unseen(UNSEEN_READ);
     return reason;
+}
+
+void serve_forget_ids(const struct hdf5_library *library)
+{
+    int callers_errno = errno;
+
+    watch_forks();
+    datasets_forget(library);
+    errno = callers_errno;
 }

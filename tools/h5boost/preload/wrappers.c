@@ -1,8 +1,8 @@
 /* The functions that stand in for HDF5's. */
 #include "base/error.h"
-#include "counting.h"
-#include "datasets.h"
 #include "gauge/gauge.h"
+#include "h5boost/preload/history/history.h"
+#include "h5boost/preload/process/process.h"
 #include "preload/independent.h"
 #include "serve.h"
 
@@ -18,7 +18,7 @@ static const char *const function_names[] = {
     [FUNCTION_REFRESH_OBJECT_ASYNC] = "H5Orefresh_async",
     [FUNCTION_SET_LINK_ACCESS] = "H5Pset_elink_fapl",
 #define UNSEEN(name, kind, id, parameters, arguments) [FUNCTION_##name] = #name,
-#include "unseen.def"
+#include "h5boost/preload/call/unseen.def"
     NULL,
 };
 
@@ -49,8 +49,8 @@ static herr_t read_and_count(const struct read *read)
     enum reason reason = serve(read);
     herr_t result = reason == REASON_NONE ? 0 : read_by_hdf5(read);
 
-    shared_tally->reads[reason]++;
-    shared_tally->read_ns[reason] += gauge_toc(tic);
+    shared_counts->reads[reason]++;
+    shared_counts->read_ns[reason] += gauge_toc(tic);
     return result;
 }
 
@@ -67,18 +67,17 @@ herr_t H5Dread(hid_t id, hid_t memory_type, hid_t memory_space, hid_t file_space
         .buffer = buffer,
     };
 
-    if (shared_tally)
+    if (shared_counts)
         return read_and_count(&read);
     return serve(&read) == REASON_NONE ? 0 : read_by_hdf5(&read);
 }
 
-/* A refresh is a reopen under the same id. */
 static herr_t refresh(const void *caller, enum function function, hid_t id)
 {
     const struct hdf5_library *library = library_owning(caller, id);
     herr_t result = ((herr_t(*)(hid_t))library->replaced[function])(id);
 
-    datasets_forget(library);
+    serve_forget_ids(library);
     return result;
 }
 
@@ -102,7 +101,7 @@ herr_t H5Orefresh_async(const char *source, const char *function, unsigned line,
 
     herr_t result = ((herr_t(*)(const char *, const char *, unsigned, hid_t, hid_t))own)(
         source, function, line, id, events);
-    datasets_forget(library);
+    serve_forget_ids(library);
     return result;
 }
 
@@ -127,4 +126,4 @@ herr_t H5Pset_elink_fapl(hid_t list, hid_t file_access)
         return own ? ((herr_t(*) parameters)own)arguments : -1;                                    \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
-#include "unseen.def"
+#include "h5boost/preload/call/unseen.def"

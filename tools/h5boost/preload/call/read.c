@@ -1,0 +1,267 @@
+#include "h5boost/preload/call/call.h"
+
+#include "base/memory.h"
+
+static herr_t select_box(const struct hdf5_library *library, hid_t space, const uint64_t *start,
+                         const struct shape *size)
+{
+    if (space < 0)
+        return -1;
+    return library->H5Sselect_hyperslab(space, ABI_SELECT_SET, start, NULL, size->dim, NULL);
+}
+
+int read_box_by_hdf5(const struct read *read, const struct box *box, const struct shape *array,
+                     void *buffer)
+{
+    const struct hdf5_library *library = read->library;
+    const uint64_t origin[MAX_RANK] = {0};
+
+    struct read own = *read;
+    own.memory_space = library->H5Screate_simple((int)array->rank, array->dim, NULL);
+    own.file_space = library->calls.H5Dget_space(read->id);
+    own.buffer = buffer;
+
+    bool has_failed = select_box(library, own.memory_space, origin, &box->size) < 0 ||
+                      select_box(library, own.file_space, box->start, &box->size) < 0 ||
+                      read_by_hdf5(&own) < 0;
+
+    if (own.memory_space >= 0 && library->calls.H5Sclose(own.memory_space) < 0)
+        has_failed = true;
+    if (own.file_space >= 0 && library->calls.H5Sclose(own.file_space) < 0)
+        has_failed = true;
+    return has_failed ? -1 : 0;
+}
+
+/* Cuts a box down to a large part of it that has at most so many elements. */
+static void cut_down(struct shape *size, uint64_t elements)
+{
+    for (unsigned i = size->rank; i-- > 0;) {
+        size->dim[i] = max_u64(1, min_u64(size->dim[i], elements));
+        elements /= size->dim[i];
+    }
+}
+
+int read_elements_by_hdf5(const struct read *read, const struct grid *grid, uint64_t number,
+                          uint64_t elements)
+{
+    const struct hdf5_calls *calls = &read->library->calls;
+    struct read own = *read;
+    own.transfer_list = ABI_DEFAULT_LIST;
+    own.memory_type = calls->H5Dget_type(read->id);
+    if (own.memory_type < 0)
+        return -1;
+
+    /* The count ends at a whole chunk. */
+    uint64_t left = min_u64(elements, shape_elements(&grid->layout.chunk));
+    void *unwanted = memory_untouched(left * grid->layout.element_bytes);
+    int result = unwanted ? 0 : -1;
+
+    while (result == 0 && left > 0) {
+        struct box part;
+        grid_box(grid, number, &part);
+        cut_down(&part.size, left);
+        result = read_box_by_hdf5(&own, &part, &part.size, unwanted);
+        left -= shape_elements(&part.size);
+    }
+
+    free(unwanted);
+    return calls->H5Tclose(own.memory_type) < 0 ? -1 : result;
+}
+
+int read_stored_chunk(const struct read *read, const hsize_t *start, uint32_t *skipped, void *into,
+                      size_t *bytes)
+{
+    const struct hdf5_library *library = read->library;
+    herr_t result =
+        library->H5Dread_chunk2
+            ? library->H5Dread_chunk2(read->id, ABI_DEFAULT_LIST, start, skipped, into, bytes)
+            : library->H5Dread_chunk(read->id, ABI_DEFAULT_LIST, start, skipped, into);
+
+    return result < 0 ? -1 : 0;
+}
+
+bool read_corners(const struct read *read, struct corners *corners)
+{
+    const struct hdf5_library *library = read->library;
+    hid_t space = read->file_space;
+
+    return id_kind(space) == ID_DATASPACE && library->H5Iis_valid(space) > 0 &&
+           library->H5Sget_select_npoints(space) > 0 &&
+           library->H5Sget_select_bounds(space, corners->first, corners->last) >= 0;
+}
+
+struct chunk_search {
+    const struct read *read;
+    const struct grid *grid;
+    bool asks_selection;
+    touched_visitor visit;
+    void *context;
+};
+
+static bool may_touch(const struct chunk_search *search, const struct overlap *range)
+{
+    hsize_t first[MAX_RANK], last[MAX_RANK];
+    for (unsigned i = 0; i < range->rank; i++) {
+        first[i] = grid_start_along(search->grid, i, range->first[i]);
+        last[i] = grid_start_along(search->grid, i, range->last[i] + 1) - 1;
+    }
+
+    const struct read *read = search->read;
+    return !search->asks_selection ||
+           read->library->H5Sselect_intersect_block(read->file_space, first, last) != 0;
+}
+
+/* By halves, since a few points may lie far apart. */
+static void visit_range(const struct chunk_search *search, struct overlap *range)
+{
+    if (!may_touch(search, range))
+        return;
+
+    unsigned axis = 0;
+    while (axis < range->rank && range->first[axis] == range->last[axis])
+        axis++;
+    if (axis == range->rank) {
+        search->visit(grid_number(&search->grid->counts, range->first), false, search->context);
+        return;
+    }
+
+    uint64_t first = range->first[axis], last = range->last[axis];
+    uint64_t middle = first + (last - first) / 2;
+    range->last[axis] = middle;
+    visit_range(search, range);
+
+    range->first[axis] = middle + 1;
+    range->last[axis] = last;
+    visit_range(search, range);
+    range->first[axis] = first;
+}
+
+/* Only the bounds have H5Soffset_simple's offset in them. */
+static bool has_no_offset(const struct read *read, const struct box *bounds)
+{
+    const struct hdf5_library *library = read->library;
+    const int64_t none[MAX_RANK] = {0};
+    hsize_t first[MAX_RANK], last[MAX_RANK];
+
+    hid_t copy = library->H5Scopy(read->file_space);
+    if (copy < 0)
+        return false;
+
+    bool is_same = library->H5Soffset_simple(copy, none) >= 0 &&
+                   library->H5Sget_select_bounds(copy, first, last) >= 0 &&
+                   memcmp(first, bounds->start, bounds->size.rank * sizeof *first) == 0;
+    return library->calls.H5Sclose(copy) >= 0 && is_same;
+}
+
+/* Narrows the dataset's box. False if the read touches none of it, or will fail. */
+static bool find_bounds(const struct read *read, struct box *box)
+{
+    const struct hdf5_library *library = read->library;
+    hsize_t last[MAX_RANK];
+    if (library->calls.H5Sget_simple_extent_dims(read->file_space, NULL, NULL) !=
+            (int)box->size.rank ||
+        library->H5Sget_select_bounds(read->file_space, box->start, last) < 0)
+        return false;
+
+    for (unsigned i = 0; i < box->size.rank; i++) {
+        last[i] = min_u64(last[i], box->size.dim[i] - 1);
+        if (box->start[i] > last[i])
+            return false;
+        box->size.dim[i] = last[i] - box->start[i] + 1;
+    }
+    return true;
+}
+
+void read_each_chunk(const struct read *read, const struct grid *grid, touched_visitor visit,
+                     void *context)
+{
+    struct box bounds = {.size = grid->layout.shape};
+    bool has_selection = space_is_id(read->file_space);
+    if (has_selection && !find_bounds(read, &bounds))
+        return;
+
+    struct overlap range;
+    overlap_start(&range, grid, &bounds);
+    if (overlap_chunks(&range) == 1) {
+        visit(grid_number(&grid->counts, range.first), true, context);
+        return;
+    }
+
+    bool asks_selection =
+        has_selection && read->library->H5Sselect_intersect_block && has_no_offset(read, &bounds);
+    visit_range(&(struct chunk_search){read, grid, asks_selection, visit, context}, &range);
+}
+
+/* HDF5 refuses to give a handler by the other version's function. */
+static herr_t get_handler(const struct hdf5_library *library, struct quiet *quiet)
+{
+    if (quiet->is_version_2)
+        return library->H5Eget_auto2(ABI_DEFAULT_STACK, &quiet->handler, &quiet->data);
+    return library->H5Eget_auto1(&quiet->handler, &quiet->data);
+}
+
+static herr_t set_handler(const struct hdf5_library *library, const struct quiet *quiet,
+                          abi_error_handler handler)
+{
+    if (!quiet->handler)
+        return 0;
+    if (quiet->is_version_2)
+        return library->H5Eset_auto2(ABI_DEFAULT_STACK, handler, quiet->data);
+    return library->H5Eset_auto1(handler, quiet->data);
+}
+
+int quiet_begin(const struct hdf5_library *library, struct quiet *quiet)
+{
+    if (library->H5Eauto_is_v2(ABI_DEFAULT_STACK, &quiet->is_version_2) < 0)
+        return -1;
+    if (get_handler(library, quiet) < 0)
+        return -1;
+    return set_handler(library, quiet, NULL) < 0 ? -1 : 0;
+}
+
+void quiet_end(const struct hdf5_library *library, const struct quiet *quiet)
+{
+    (void)library->H5Eclear2(ABI_DEFAULT_STACK);
+    (void)set_handler(library, quiet, quiet->handler);
+}
+
+/* H5Dread_chunk moves as many bytes as the index says, even where there is no filter and the file
+ * is damaged. 0 if that is not known. */
+static uint64_t room_for_unfiltered(const struct read *read, const struct grid *grid,
+                                    const hsize_t *start)
+{
+    const struct hdf5_library *library = read->library;
+    unsigned skipped;
+    uint64_t address, bytes;
+
+    if (!library->H5Dget_chunk_info_by_coord ||
+        library->H5Dget_chunk_info_by_coord(read->id, start, &skipped, &address, &bytes) < 0)
+        return 0;
+    return max_u64(bytes, grid->chunk_bytes);
+}
+
+static uint64_t room_for_filtered(const struct read *read, const struct grid *grid,
+                                  const hsize_t *start)
+{
+    hsize_t bytes = 0;
+
+    /* It fails for a chunk that was never written, which may be in the cache all the same. */
+    (void)read->library->H5Dget_chunk_storage_size(read->id, start, &bytes);
+    return max_u64(bytes, most_stored_bytes(grid));
+}
+
+/* A direct read evicts the chunk first. */
+void evict_chunk(const struct read *read, const struct grid *grid, uint64_t number)
+{
+    struct box inside;
+    grid_box(grid, number, &inside);
+
+    size_t bytes = grid->layout.filtered ? room_for_filtered(read, grid, inside.start)
+                                         : room_for_unfiltered(read, grid, inside.start);
+    void *unwanted = bytes > 0 ? memory_untouched(bytes) : NULL;
+
+    uint32_t skipped;
+    if (unwanted)
+        (void)read_stored_chunk(read, inside.start, &skipped, unwanted, &bytes);
+    free(unwanted);
+}

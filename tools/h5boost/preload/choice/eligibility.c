@@ -1,0 +1,227 @@
+/* The questions come cheapest first, since a program may open many datasets to read each once. */
+#include "h5boost/preload/choice/internal.h"
+
+#include "access/boost_limits.h"
+#include "base/memory.h"
+#include "codec/coder.h"
+#include "dataset/inspect.h"
+#include "h5boost/preload/chunks/chunks.h"
+#include "h5boost/preload/process/process.h"
+#include "preload/independent.h"
+
+/* This comes before any question about the extent, which could enlarge a virtual dataset. */
+static enum reason check_layout(const struct hdf5_library *library, hid_t id)
+{
+    int index;
+    if (inspect_has_offset(&library->calls, id))
+        return REASON_NOT_CHUNKED;
+    if (library->calls.H5Dget_chunk_index_type(id, &index) >= 0)
+        return REASON_NONE;
+    return library->H5Dget_storage_size(id) > 0 ? REASON_NOT_CHUNKED : REASON_VIRTUAL;
+}
+
+/* Both give 0 after a failure. */
+static uint64_t dataset_elements_of(const struct hdf5_library *library, hid_t id)
+{
+    hid_t space = library->calls.H5Dget_space(id);
+    if (space < 0)
+        return 0;
+
+    int64_t elements = library->H5Sget_simple_extent_npoints(space);
+    return library->calls.H5Sclose(space) < 0 || elements < 0 ? 0 : (uint64_t)elements;
+}
+
+static uint64_t element_bytes_of(const struct hdf5_library *library, hid_t id)
+{
+    hid_t type = library->calls.H5Dget_type(id);
+    if (type < 0)
+        return 0;
+
+    size_t bytes = library->calls.H5Tget_size(type);
+    return library->calls.H5Tclose(type) < 0 ? 0 : bytes;
+}
+
+/* The versions name its id in three ways, but all can put it into a list. Negative on failure. */
+static hid_t local_driver(const struct hdf5_library *library)
+{
+    hid_t list = library->H5Pcreate(list_class_id(&library->file_access));
+    if (list < 0)
+        return -1;
+
+    hid_t driver = library->H5Pset_fapl_sec2(list) < 0 ? -1 : library->H5Pget_driver(list);
+    return library->calls.H5Pclose(list) < 0 ? -1 : driver;
+}
+
+/* A file that is also open for writing under another id counts as that. */
+static enum reason check_file(const struct hdf5_library *library, hid_t id)
+{
+    struct file_mode mode;
+    if (!independent_file(library, id, &mode))
+        return REASON_NOT_LOCAL;
+
+    if (mode.flags & ABI_SWMR)
+        return REASON_SWMR;
+    if (mode.flags & ABI_WRITABLE)
+        return REASON_WRITABLE;
+
+    hid_t local = local_driver(library);
+    if (local < 0)
+        return REASON_ERROR;
+    return mode.driver == local ? REASON_NONE : REASON_NOT_LOCAL;
+}
+
+/* A program whose HDF5 lacks a plugin is to get HDF5's error. */
+static bool both_have_filters(const struct hdf5_library *library, const struct filters *filters)
+{
+    if (!coder_handles(filters))
+        return false;
+
+    for (size_t i = 0; i < filters->count; i++)
+        if (library->H5Zfilter_avail(filters->items[i].id) <= 0)
+            return false;
+    return true;
+}
+
+static enum reason check_description(const struct hdf5_library *library,
+                                     const struct dataset *description)
+{
+    const struct layout *layout = &description->layout;
+
+    if (description->storage != STORAGE_CHUNKED || layout->shape.rank == 0)
+        return REASON_NOT_CHUNKED;
+    if (layout_bytes(layout) == 0)
+        return REASON_SMALL_DATASET;
+    if (layout_bytes(layout) > MAX_SIZE)
+        return REASON_ERROR;
+    if (datatype_holds_addresses(&description->type))
+        return REASON_VARIABLE_LENGTH;
+    if (!both_have_filters(library, &description->filters))
+        return REASON_FILTER;
+
+    /* Finding the default limit takes a millisecond, and the smallest holds most chunks. */
+    if (!boost_has_room_for_chunk(layout, LEAST_BOOST_MEMORY_BYTES) &&
+        !boost_has_room_for_chunk(layout, settings_memory_bytes()))
+        return REASON_LARGE_CHUNK;
+    return REASON_NONE;
+}
+
+static enum reason describe(const struct hdf5_library *library, hid_t id,
+                            struct served_dataset *dataset)
+{
+    ARENA_SCOPE;
+    struct dataset description = {0};
+    if (inspect_dataset(&library->calls, id, 0, arena_current(), &description))
+        return REASON_ERROR;
+
+    enum reason reason = check_description(library, &description);
+    if (reason != REASON_NONE)
+        return reason;
+
+    grid_make(&dataset->grid, &description.layout, NULL);
+    dataset->filters = filter_list_of(&description.filters);
+    return dataset->filters ? REASON_NONE : REASON_ERROR;
+}
+
+static bool has_page_buffer(const struct hdf5_library *library, hid_t file)
+{
+    unsigned counts[5][2];
+
+    return library->H5Fget_page_buffering_stats(file, counts[0], counts[1], counts[2], counts[3],
+                                                counts[4]) >= 0;
+}
+
+/* Under HDF5's lock, since another thread's look ahead takes it away for a moment (fetch.c). */
+static void copy_descriptor(void *context)
+{
+    struct served_dataset *dataset = context;
+
+    dataset->file.descriptor = *dataset->hdf5_descriptor;
+}
+
+static int describe_file(const struct hdf5_library *library, hid_t id, int *descriptor,
+                         struct served_dataset *dataset)
+{
+    dataset->hdf5_descriptor = descriptor;
+    dataset->file.descriptor = -1;
+    independent_exclusively(library, id, copy_descriptor, dataset);
+    return stamp_describe_file(dataset->file.descriptor, &dataset->file);
+}
+
+/* Serving would change which pages a page buffer holds, and they cannot be evicted. */
+static enum reason find_descriptor(const struct hdf5_library *library, hid_t id,
+                                   struct served_dataset *dataset)
+{
+    hid_t file = library->H5Iget_file_id(id);
+    if (file < 0)
+        return REASON_ERROR;
+
+    void *descriptor = NULL;
+    enum reason reason = REASON_NONE;
+    if (has_page_buffer(library, file))
+        reason = REASON_PAGE_BUFFER;
+    else if (library->H5Fget_vfd_handle(file, ABI_DEFAULT_LIST, &descriptor) < 0 ||
+             describe_file(library, id, descriptor, dataset))
+        reason = REASON_ERROR;
+
+    return library->H5Fclose(file) < 0 ? REASON_ERROR : reason;
+}
+
+static enum reason join_history(const struct read *read, struct served_dataset *dataset)
+{
+    struct abi_object_info info;
+    if (!library_object_info(read->library, read->id, &info))
+        return REASON_ERROR;
+
+    dataset->users = 1;
+    dataset->place_key = mix64(dataset->file.key + library_key(read->library, info.address));
+    struct stamp stamp = stamp_take(&dataset->file);
+
+    lock_take();
+    dataset->history =
+        history_join(dataset->place_key, info.file_number, stamp, bypass_has_seen(read));
+    lock_release();
+    return dataset->history ? REASON_NONE : REASON_ERROR;
+}
+
+static struct eligibility refusal(enum reason reason)
+{
+    return (struct eligibility){.reason = reason, .is_final = reason != REASON_ERROR};
+}
+
+static struct eligibility examine_in_full(const struct read *read)
+{
+    const struct hdf5_library *library = read->library;
+    struct served_dataset *dataset = memory_new(1, sizeof *dataset);
+    if (!dataset)
+        return refusal(REASON_ERROR);
+
+    enum reason reason = check_file(library, read->id);
+    if (reason == REASON_NONE)
+        reason = describe(library, read->id, dataset);
+    if (reason == REASON_NONE)
+        reason = find_descriptor(library, read->id, dataset);
+    if (reason == REASON_NONE)
+        reason = join_history(read, dataset);
+    if (reason == REASON_NONE)
+        return (struct eligibility){.dataset = dataset};
+
+    free(dataset);
+    return refusal(reason);
+}
+
+struct eligibility eligibility_examine(const struct read *read)
+{
+    const struct hdf5_library *library = read->library;
+    enum reason reason = check_layout(library, read->id);
+    if (reason != REASON_NONE)
+        return refusal(reason);
+
+    uint64_t elements = dataset_elements_of(library, read->id);
+    if (elements <= MOST_UNEXAMINED_ELEMENTS && bypass_skips_new(read))
+        return (struct eligibility){.reason = REASON_UNEXAMINED};
+
+    if (!settings_verify() && elements < LEAST_BOOSTED_BYTES &&
+        elements * element_bytes_of(library, read->id) < LEAST_BOOSTED_BYTES)
+        return refusal(REASON_SMALL_DATASET);
+    return examine_in_full(read);
+}

@@ -1,0 +1,282 @@
+#include "h5boost/preload/choice/choice.h"
+
+#include "access/boost_limits.h"
+#include "h5boost/preload/chunks/chunks.h"
+#include "h5boost/preload/process/process.h"
+#include "preload/independent.h"
+
+#define SYSTEM_CALL_BYTES (4 * KIB) /* which could be copied in the time of one */
+
+/* As multiples of a chunk with no filter: what HDF5 must have moved for it, and what it would have
+ * by the time that all of it is read. Fetching and keeping one costs about four. */
+#define LEAST_WASTED_CHUNKS 2
+#define LEAST_FORESEEN_CHUNKS 16
+
+/* Up to this size, a read takes a microsecond longer here than from HDF5's cache. That much is
+ * saved by decoding so many bytes in HDF5's place. */
+#define MOST_SMALL_READ_BYTES (16 * KIB)
+#define GZIP_BYTES_PER_READ 512
+#define OTHER_BYTES_PER_READ 8192
+#define LEAST_HITS 8
+
+/* A miss counts for two hits. Reads are served again at this score. */
+#define MISS_SCORE 2
+#define MOST_MISS_SCORE 8
+
+/* A fetch that HDF5's cache would have saved outweighs so many that it would not. Reads are left to
+ * it once they have had all their chunks there so many times. */
+#define HIT_SCORE 8
+#define TOLERATED_REPEATS 2
+#define LEAST_FORGOTTEN_LOADS 1024
+
+/* One read, in chunks. */
+struct reach {
+    uint64_t first; /* the number of its first one */
+    uint64_t chunks;
+};
+
+/* Needs the lock, and gives it up the first time. */
+static uint64_t chunks_in_own_cache(const struct read *read, struct served_dataset *dataset)
+{
+    if (dataset->gain.knows_cache)
+        return dataset->gain.cache_chunks;
+
+    struct cache cache = {0};
+    lock_release();
+    (void)independent_cache(read->library, read->id, &cache);
+    uint64_t chunks = min_u64(cache_capacity(&cache, &dataset->grid.layout), cache.slots);
+    bool fits_unlocked =
+        grid_chunks(&dataset->grid) <= chunks && !stamp_file_is_locked(&dataset->file);
+    lock_take();
+
+    dataset->gain.knows_cache = true;
+    dataset->gain.cache_chunks = chunks;
+    dataset->gain.fits_unlocked = fits_unlocked;
+    if (hdf5_has_known_slots(library_version(read->library)))
+        held_start(&dataset->held, &dataset->grid, &cache);
+    cache_note_hdf5_cache(min_u64(dataset->gain.cache_chunks, grid_chunks(&dataset->grid)) *
+                          dataset->grid.chunk_bytes);
+    return dataset->gain.cache_chunks;
+}
+
+/* Gives how many other first chunks have come since this one; RECENT_CHUNKS if that many or more.
+ */
+static size_t note_first_chunk(struct gain_record *record, uint64_t first)
+{
+    size_t age = 0;
+    while (age < RECENT_CHUNKS && record->recent[age] != first + 1)
+        age++;
+
+    memmove(record->recent + 1, record->recent,
+            min_u64(age, RECENT_CHUNKS - 1) * sizeof *record->recent);
+    record->recent[0] = first + 1;
+    return age;
+}
+
+/* What HDF5 spends on each chunk of this read, and would again on the next; in bytes. */
+static uint64_t cost_per_chunk(const struct grid *grid, const struct placement *placement,
+                               uint64_t chunks, uint64_t cache_chunks)
+{
+    if (cache_chunks > 0)
+        return chunks > cache_chunks ? grid->chunk_bytes : 0;
+
+    /* It goes round its cache, with a call for each run. */
+    struct shape part = {.rank = grid_rank(grid)};
+    for (unsigned i = 0; i < part.rank; i++)
+        part.dim[i] = min_u64(placement->box.size.dim[i], grid->layout.chunk.dim[i]);
+
+    uint64_t run_bytes = box_run_bytes(&placement->strides, &grid->strides, &part);
+    return min_u64(capped_product(placement->bytes / chunks / run_bytes, SYSTEM_CALL_BYTES),
+                   MAX_SIZE);
+}
+
+static bool thrashes(const struct read *read, struct served_dataset *dataset,
+                     const struct placement *placement, struct reach reach)
+{
+    const struct grid *grid = &dataset->grid;
+    struct gain_record *record = &dataset->gain;
+    uint64_t touched_bytes = capped_product(reach.chunks, grid->chunk_bytes);
+    uint64_t cost =
+        cost_per_chunk(grid, placement, reach.chunks, chunks_in_own_cache(read, dataset));
+    uint64_t foreseen = capped_product(cost, touched_bytes / placement->bytes);
+    if (foreseen < LEAST_FORESEEN_CHUNKS * grid->chunk_bytes)
+        return false;
+    if (touched_bytes > cache_limit_bytes() / 2)
+        return false;
+
+    /* Where the last chunks were read as often as foreseen, the next need no proof. */
+    uint64_t proof_bytes = LEAST_WASTED_CHUNKS * grid->chunk_bytes;
+    bool was_as_foreseen = record->wasted_bytes >= LEAST_FORESEEN_CHUNKS * grid->chunk_bytes;
+    if (note_first_chunk(record, reach.first) > 0)
+        record->wasted_bytes = was_as_foreseen ? proof_bytes : 0;
+
+    record->wasted_bytes = min_u64(record->wasted_bytes + cost, MAX_SIZE);
+    return record->wasted_bytes >= proof_bytes ||
+           cache_find_serial(history_current_serial(dataset->history, reach.first));
+}
+
+/* Whether HDF5's cache would have had the chunks. */
+static bool would_hit(struct gain_record *record, const struct grid *grid, struct reach reach)
+{
+    size_t age = note_first_chunk(record, reach.first);
+
+    if (grid_chunks(grid) <= record->cache_chunks)
+        return true;
+    return age < RECENT_CHUNKS && (age + 1) * reach.chunks <= record->cache_chunks;
+}
+
+static bool own_cache_is_quicker(struct served_dataset *dataset, const struct placement *placement,
+                                 struct reach reach)
+{
+    const struct grid *grid = &dataset->grid;
+    struct gain_record *record = &dataset->gain;
+    if (placement->bytes > MOST_SMALL_READ_BYTES || reach.chunks > 1) {
+        record->hits_in_a_row = 0;
+        return false;
+    }
+
+    if (grid->chunk_bytes < LEAST_GAINING_CHUNK_BYTES)
+        return true;
+
+    bool hits = would_hit(record, grid, reach);
+    record->hits_in_a_row = hits ? record->hits_in_a_row + 1 : 0;
+    if (record->is_left_to_hdf5) {
+        record->miss_score += hits ? 0 : MISS_SCORE;
+        record->miss_score -= hits && record->miss_score > 0;
+        record->is_left_to_hdf5 = record->miss_score < MOST_MISS_SCORE;
+        return record->is_left_to_hdf5;
+    }
+
+    bool is_gzip = filters_find(dataset->filters, FILTER_GZIP);
+    uint64_t enough = grid->chunk_bytes / (is_gzip ? GZIP_BYTES_PER_READ : OTHER_BYTES_PER_READ);
+    if (record->hits_in_a_row <= LEAST_HITS + enough)
+        return false;
+
+    record->miss_score = 0;
+    record->is_left_to_hdf5 = true;
+    return true;
+}
+
+static bool own_cache_is_larger(const struct read *read, struct served_dataset *dataset,
+                                const struct placement *placement, struct reach reach)
+{
+    const struct grid *grid = &dataset->grid;
+    uint64_t our_chunks = cache_limit_bytes() / grid->chunk_bytes;
+
+    /* A read of small parts of its chunks is likely to come back to them. */
+    bool reads_parts = placement->bytes / reach.chunks < grid->chunk_bytes / 2;
+    if (reads_parts && grid_chunks(grid) > our_chunks &&
+        chunks_in_own_cache(read, dataset) > our_chunks)
+        return true;
+
+    /* Other datasets may crowd it out too. That shows once its chunks have all come twice. */
+    uint64_t fetched = dataset->history->fetched.count;
+    return dataset->gain.refetches > fetched && fetched / 2 < chunks_in_own_cache(read, dataset);
+}
+
+/* Those that we would fetch again. It takes HDF5's cache to hold the chunks that it fetched last.
+ */
+static uint64_t count_own_hits(struct served_dataset *dataset, struct overlap *overlap,
+                               uint64_t *misses)
+{
+    struct gain_record *record = &dataset->gain;
+    if (record->loaded_at.count > 4 * record->cache_chunks + LEAST_FORGOTTEN_LOADS)
+        map_free(&record->loaded_at);
+
+    uint64_t hits = 0;
+    do {
+        uint64_t number = grid_number(&dataset->grid.counts, overlap->at);
+        uint64_t *loaded_at = map_at(&record->loaded_at, number);
+        if (loaded_at && *loaded_at > 0 && record->loads - *loaded_at < record->cache_chunks) {
+            hits += !held_has(&dataset->held, &dataset->grid, overlap->at);
+            (*misses)--;
+        } else if (loaded_at) {
+            *loaded_at = ++record->loads;
+        }
+    } while (overlap_step(overlap, overlap->rank));
+    return hits;
+}
+
+static bool own_cache_saves_fetches(struct served_dataset *dataset, struct overlap *overlap)
+{
+    struct gain_record *record = &dataset->gain;
+    uint64_t chunks = overlap_chunks(overlap);
+    bool can_hit = !dataset->held.is_exact && chunks <= HIT_SCORE * record->cache_chunks;
+    uint64_t misses = chunks;
+    uint64_t hits = can_hit ? count_own_hits(dataset, overlap, &misses) : 0;
+
+    uint64_t most_score = HIT_SCORE * chunks * TOLERATED_REPEATS;
+    record->hit_score += HIT_SCORE * hits;
+    record->hit_score -= min_u64(record->hit_score, misses);
+    record->hit_score = min_u64(record->hit_score, most_score);
+    if (record->hit_score == 0 || record->hit_score == most_score)
+        record->hits_often = record->hit_score > 0;
+
+    /* Each served read also makes HDF5 fetch anew what it had, for the reads that it does. */
+    const struct history *history = dataset->history;
+    return record->hits_often || history->evictions > history->decodes;
+}
+
+/* Whether HDF5's cache has been caught up. It then stays as it would be, if we keep out. */
+static bool has_handed_over(const struct served_dataset *dataset)
+{
+    const struct history *history = dataset->history;
+
+    return !history->was_served && history->first_reads.id != 0 && !dataset->held.has_room_for_all;
+}
+
+/* Whether HDF5 would go on with another cache than it would have had. No stamp makes up for that.
+ */
+static bool would_lose_track(const struct read *read, const struct served_dataset *dataset,
+                             struct reach reach)
+{
+    const struct history *history = dataset->history;
+    bool can_catch_up =
+        history->first_reads.id == read->id && history->first_reads.chunk == reach.first;
+
+    return history->latest_server == read->id && dataset->held.is_exact &&
+           !dataset->held.has_room_for_all && !can_catch_up;
+}
+
+static enum reason judge(const struct read *read, struct served_dataset *dataset,
+                         const struct placement *placement, enum stamp_worth worth)
+{
+    const struct grid *grid = &dataset->grid;
+    struct overlap overlap;
+    overlap_start(&overlap, grid, &placement->box);
+    struct reach reach = {grid_number(&grid->counts, overlap.first), overlap_chunks(&overlap)};
+
+    /* Once any read is served, HDF5's cache is of little use while the file may be changing. */
+    if ((worth == STAMP_HAS_WRITER || worth == STAMP_HAD_WRITER) && !dataset->history->was_served)
+        return REASON_WRITABLE;
+
+    if (!grid->layout.filtered && !thrashes(read, dataset, placement, reach))
+        return REASON_UNFILTERED;
+    if (!grid->layout.filtered)
+        return worth == STAMP_PROVES ? REASON_NONE : REASON_UNPROVEN;
+
+    /* HDF5 alone would never fetch a chunk twice, and so never from where a writer has put another.
+     * With the cache that we leave empty, it would. */
+    (void)chunks_in_own_cache(read, dataset);
+    if (dataset->gain.fits_unlocked)
+        return REASON_UNLOCKED;
+
+    if (own_cache_is_larger(read, dataset, placement, reach))
+        return REASON_LARGER_CACHE;
+    if (worth == STAMP_HINTS &&
+        (has_handed_over(dataset) || own_cache_saves_fetches(dataset, &overlap)))
+        return REASON_UNPROVEN;
+    if (!own_cache_is_quicker(dataset, placement, reach))
+        return REASON_NONE;
+    return worth == STAMP_HINTS && would_lose_track(read, dataset, reach) ? REASON_NONE
+                                                                          : REASON_SMALL_READ;
+}
+
+enum reason gain_judge(const struct read *read, struct served_dataset *dataset,
+                       const struct placement *placement, enum stamp_worth worth)
+{
+    lock_take();
+    enum reason reason = judge(read, dataset, placement, worth);
+    lock_release();
+    return reason;
+}

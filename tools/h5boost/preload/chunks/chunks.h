@@ -1,0 +1,132 @@
+/* From a chunk's stored bytes to its decoded ones: a cache, and threads that fill it. This stage
+ * makes no HDF5 call, and knows of no file, dataset or selection. */
+#ifndef H5BOOST_PRELOAD_CHUNKS_CHUNKS_H
+#define H5BOOST_PRELOAD_CHUNKS_CHUNKS_H
+
+#include "base/buffer.h"
+#include "dataset/filter.h"
+
+#include <sys/queue.h>
+
+/* The process's decoded chunks. All of it needs the lock.
+ *
+ * A chunk is known by what is stored, and not by its file or place. So whatever has become of a
+ * file, a chunk that is fetched from it finds its own decoded bytes or none. */
+
+/* No chunk has these serial numbers. */
+#define NO_SERIAL 0
+#define SERIAL_OF_HOLE 1
+
+/* All that decoding depends on. */
+struct chunk_identity {
+    uint64_t hash[2]; /* of the stored bytes; with no filter, a number of its own */
+    size_t stored_bytes, plain_bytes;
+    const struct filters *filters; /* from filter_list_of */
+    uint32_t skipped;              /* a bit for each filter that it did not go through */
+};
+
+/* For how long a chunk may stay. */
+enum keeping { KEPT_ON_TRIAL, KEPT_UNTIL_READ, KEPT_FOR_GOOD };
+
+struct cached_chunk {
+    struct chunk_identity identity;
+    uint64_t serial; /* no other chunk ever has it */
+    uint8_t *stored; /* NULL once it is decoded */
+    uint8_t *plain;
+    bool plain_is_untouched;
+
+    unsigned pins; /* threads that are copying from it with no lock */
+
+    /* It is on one list: of decoders.c's until it is decoded, and then of the cache's. */
+    struct cache_list *list;
+    TAILQ_ENTRY(cached_chunk) link;
+    struct piece *pieces; /* that wait for it to be decoded */
+
+    /* private */
+    uint64_t inside_bytes, read_bytes;
+    enum keeping keeping;
+    uint64_t credit_end; /* the cache's serial by which it must be used again; 0 if it need not */
+    struct loan *loan;
+    bool is_lost; /* the kernel has taken some of its memory */
+};
+
+static inline bool chunk_is_decoded(const struct cached_chunk *chunk)
+{
+    return !chunk->stored;
+}
+
+/* One lasting copy of each list of filters, so that equal lists have equal addresses. This one
+ * takes the lock itself. NULL if there is no room for another. */
+const struct filters *filter_list_of(const struct filters *filters);
+
+/* Each gives NULL if there is none. A chunk stays while it is pinned, or not yet decoded. */
+struct cached_chunk *cache_find(const struct chunk_identity *identity);
+struct cached_chunk *cache_find_serial(uint64_t serial);
+
+/* Makes room, and adds a chunk, which is yet to be decoded if it has filters. It takes `stored`
+ * over, unless it gives NULL. `inside_bytes` is how much of the chunk lies within its dataset. */
+struct cached_chunk *cache_add(const struct chunk_identity *identity, uint8_t *stored,
+                               uint64_t inside_bytes, bool is_ahead);
+
+/* A read takes so many of its bytes. */
+void cache_note_use(struct cached_chunk *chunk, uint64_t bytes);
+
+/* After a thread has copied from those bytes of it. False if they may have been lost, and then the
+ * chunk is no longer found. It may give the lock up meanwhile, and the chunk may be gone after it.
+ */
+bool cache_unpin(struct cached_chunk *chunk, struct span copied);
+
+/* HDF5 alone would keep so much of a dataset that is being read. */
+void cache_note_hdf5_cache(uint64_t bytes);
+
+size_t cache_chunk_count(void);
+bool cache_has_been_full(void);
+
+/* What the chunks that are yet to be decoded take, and what all may. */
+uint64_t cache_undecoded_bytes(void);
+uint64_t cache_limit_bytes(void);
+
+/* The threads that decode chunks and copy them into place. They never call HDF5, start when there
+ * is work, and end when there has been none for a second. A reading thread works along with them,
+ * so a read ends even if none can be started.
+ *
+ * All of these need the lock. decoders_catch_up, decoders_finish and decoders_stop may give it up
+ * meanwhile. */
+
+/* Less than this is decoded sooner than a thread wakes up. */
+#define LEAST_SHARED_BYTES (32 * KIB)
+
+/* Chunks are queued at this depth for each thread. */
+#define CHUNKS_PER_THREAD 2
+
+/* A read, as these threads know it. */
+struct recipient {
+    /* Copies what it wants of one decoded chunk. Any thread may call it, with no lock. */
+    void (*take)(const struct recipient *recipient, uint64_t number, const uint8_t *plain);
+
+    uint64_t decoding_ns; /* that the reading thread spent decoding, or waiting for others to */
+
+    /* The lock guards these. */
+    size_t waiting_pieces;
+    bool has_failed;
+};
+
+/* A new chunk, to be decoded after all that a read is waiting for. */
+void decoders_queue(struct cached_chunk *chunk);
+
+/* Has the recipient's part of a chunk, which has that number in its dataset, copied once it is
+ * decoded. */
+int decoders_want(struct cached_chunk *chunk, struct recipient *recipient, uint64_t number);
+
+/* Before a fetch: sets threads to work, and helps them until there is room for another chunk. */
+void decoders_catch_up(struct recipient *recipient);
+
+/* Helps until none of its pieces is waiting. */
+void decoders_finish(struct recipient *recipient);
+
+/* Around a fork. No thread of ours is left to be lost in it, with a chunk half done. */
+void decoders_stop(void);
+void decoders_resume(void);
+void decoders_start_anew(void);
+
+#endif

@@ -1,0 +1,59 @@
+/* What all stages share in one process: its settings, its counts and the one lock. */
+#ifndef H5BOOST_PRELOAD_PROCESS_PROCESS_H
+#define H5BOOST_PRELOAD_PROCESS_PROCESS_H
+
+#include "h5boost/shared.h"
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* What h5boost has told this process, and the limits that follow. Any thread may call these. */
+
+/* Every read that can be served then is, even where that gains nothing. */
+bool settings_verify(void);
+
+/* With the calling one. */
+unsigned settings_threads(void);
+
+/* The most that the cache may hold. */
+uint64_t settings_memory_bytes(void);
+
+/* Whether a cache should grow no more, so that other workers have memory left. It reads files, so
+ * ask seldom. Never true under --memory. */
+bool settings_memory_is_short(void);
+
+/* In the child of a fork, which may be about to choose its own cores. */
+void settings_forget_cores(void);
+
+/* This process's part in the counts. Any thread may call these. */
+
+/* NULL unless h5boost keeps one, on this machine. */
+extern struct boost_counts *shared_counts;
+
+static inline void count(enum counter counter, uint64_t amount)
+{
+    if (shared_counts)
+        shared_counts->totals[counter] += amount;
+}
+
+void count_threads(uint64_t threads);
+void count_cache(uint64_t bytes, uint64_t limit_bytes);
+void count_unknown_hdf5(struct hdf5_version version);
+
+/* Has h5boost end the whole command, which might otherwise wait for this process for ever. */
+void count_difference(void);
+
+/* The one lock, over the table of datasets, the cache and the queues.
+ *
+ * Never call HDF5 with it. A thread that is in one of HDF5's callbacks has HDF5's own lock, and may
+ * be waiting for ours. */
+
+void lock_take(void);
+void lock_release(void);
+
+/* Both give the lock up while they wait. The second is false if the time has run out. */
+void lock_wait(pthread_cond_t *condition);
+bool lock_wait_briefly(pthread_cond_t *condition);
+
+#endif

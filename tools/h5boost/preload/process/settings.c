@@ -1,0 +1,103 @@
+#include "h5boost/preload/process/process.h"
+
+#include "access/boost_limits.h"
+#include "base/resource_limits.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+/* However many processes there are, their caches stop growing once this share is left of the
+ * memory that was free. */
+#define SPARED_MEMORY_DIVISOR 2
+
+/* A thread's stack and its arena of malloc's are mostly untouched, but count under ulimit -v. All
+ * threads take at most this share of that. */
+#define THREAD_ADDRESS_BYTES (72 * MIB)
+#define THREADS_ADDRESS_DIVISOR 16
+
+static struct {
+    bool verify;
+    uint64_t threads, memory_bytes; /* 0 unless given */
+} given;
+
+static atomic_uint cores;
+
+static pthread_once_t memory_once = PTHREAD_ONCE_INIT;
+static uint64_t first_free_bytes;
+
+static uint64_t number_from(const char *variable)
+{
+    const char *text = getenv(variable);
+
+    return text ? strtoull(text, NULL, 10) : 0;
+}
+
+/* Before the program can change its environment. */
+__attribute__((constructor)) static void read_environment(void)
+{
+    given.verify = number_from(ENV_VERIFY) != 0;
+    given.threads = min_u64(number_from(ENV_THREADS), MAX_THREADS);
+    given.memory_bytes = min_u64(number_from(ENV_MEMORY), MAX_SIZE);
+}
+
+bool settings_verify(void)
+{
+    return given.verify;
+}
+
+static unsigned default_threads(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit))
+        return 1;
+
+    uint64_t others = limit.rlim_cur / THREADS_ADDRESS_DIVISOR / THREAD_ADDRESS_BYTES;
+    return (unsigned)min_u64(system_cores(), 1 + others);
+}
+
+unsigned settings_threads(void)
+{
+    if (given.threads > 0)
+        return (unsigned)given.threads;
+
+    if (cores == 0)
+        cores = default_threads();
+    return cores;
+}
+
+void settings_forget_cores(void)
+{
+    cores = 0;
+}
+
+static uint64_t free_bytes(void)
+{
+    uint64_t bytes;
+
+    return system_free_memory(&bytes) ? 0 : bytes;
+}
+
+static void measure_memory(void)
+{
+    first_free_bytes = free_bytes();
+}
+
+uint64_t settings_memory_bytes(void)
+{
+    if (given.memory_bytes > 0)
+        return given.memory_bytes;
+
+    (void)pthread_once(&memory_once, measure_memory);
+    return boost_default_memory(first_free_bytes);
+}
+
+bool settings_memory_is_short(void)
+{
+    if (given.memory_bytes > 0)
+        return false;
+
+    (void)pthread_once(&memory_once, measure_memory);
+    return free_bytes() < first_free_bytes / SPARED_MEMORY_DIVISOR;
+}
