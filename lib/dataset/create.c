@@ -2,8 +2,6 @@
 
 #include "dataset/plugin_guard.h"
 
-#include <string.h>
-
 H5_SAME(TYPE_INTEGER, H5T_INTEGER);
 H5_SAME(TYPE_FLOAT, H5T_FLOAT);
 H5_SAME(TYPE_STRING, H5T_STRING);
@@ -30,7 +28,6 @@ H5_SAME(FILTER_SCALEOFFSET, H5Z_FILTER_SCALEOFFSET);
 H5_SAME(MAX_FILTER_ID, H5Z_FILTER_MAX);
 
 #define MEMORY_FILE_STEP_BYTES (2 * MIB)
-#define BITSHUFFLE_MINOR_WITH_ZSTD 4
 
 static hid_t native_number(const struct datatype *type)
 {
@@ -117,25 +114,6 @@ int create_set_filters(hid_t creation, const struct filters *filters)
                           count > 0 ? filter->parameters + inserted : NULL) < 0)
             return h5_fail("cannot use the filter %s", filters_text(filters));
     }
-    return 0;
-}
-
-int create_check_plugins(hid_t id, const struct filters *filters)
-{
-    const struct filter *asked = filters_find(filters, FILTER_BITSHUFFLE);
-    if (!asked || !strstr(filter_name(asked).text, "zstd"))
-        return 0;
-
-    /* Its first two parameters are its version. */
-    unsigned version[2] = {0};
-    size_t count = COUNT_OF(version);
-    H5_AUTO hid_t creation = H5Dget_create_plist(id);
-    if (creation < 0 ||
-        H5Pget_filter_by_id2(creation, asked->id, NULL, &count, version, 0, NULL, NULL) < 0)
-        return h5_fail("cannot read the filters");
-
-    if (version[0] == 0 && version[1] < BITSHUFFLE_MINOR_WITH_ZSTD)
-        return fail("bitshuffle's plugin is version 0.%u, which has no zstd", version[1]);
     return 0;
 }
 

@@ -18,10 +18,6 @@ int create_check_filters(const struct filters *filters);
 /* Adds them to a creation list. HDF5 completes their parameters when it creates the dataset. */
 int create_set_filters(hid_t creation, const struct filters *filters);
 
-/* Of a dataset that was just created with those filters: fails if a plugin would ignore what it was
- * asked for, and so write what others misread. */
-int create_check_plugins(hid_t id, const struct filters *filters);
-
 /* A new file that lies only in memory, or a negative id. */
 hid_t create_memory_file(void);
 

@@ -1,6 +1,7 @@
 #include "dataset/plugin_guard.h"
 
 #include "base/names.h"
+#include "dataset/inspect.h"
 #include "hdf5/h5.h"
 
 #include <dlfcn.h>
@@ -73,11 +74,11 @@ static size_t run_plugin(const struct guard *guard, FILTER_PARAMETERS)
 }
 
 /* bitshuffle takes a codec that it does not know for none, and so gives noise of any size. */
-static bool knows_codec(struct guard *guard, size_t count, const unsigned values[])
+static int check_codec(struct guard *guard, size_t count, const unsigned values[])
 {
     unsigned codec = count > BITSHUFFLE_CODEC_AT ? values[BITSHUFFLE_CODEC_AT] : 0;
     if (guard->id != FILTER_BITSHUFFLE || codec == 0 || codec == guard->proven_codec)
-        return true;
+        return 0;
 
     size_t bytes = (size_t)PROBE_ELEMENTS * values[BITSHUFFLE_ELEMENT_BYTES_AT];
     size_t capacity = bytes;
@@ -85,9 +86,14 @@ static bool knows_codec(struct guard *guard, size_t count, const unsigned values
     size_t size = zeros ? run_plugin(guard, 0, count, values, bytes, &capacity, &zeros) : 0;
     (void)H5free_memory(zeros);
 
-    if (size > 0 && size != bytes)
-        guard->proven_codec = codec;
-    return guard->proven_codec == codec;
+    if (size == 0 || size == bytes) {
+        struct filter asked = {.id = guard->id, .parameter_count = count, .parameters = values};
+        return fail("%s is too old for %s; %s", guard->title.text, filter_name(&asked).text,
+                    NEWER_PLUGINS_ADVICE);
+    }
+
+    guard->proven_codec = codec;
+    return 0;
 }
 
 /* What the filters before that one add to a chunk's size, or UNKNOWN. */
@@ -126,12 +132,8 @@ static int check_size(const struct guard *guard, size_t bytes)
 static size_t run_guarded(size_t index, FILTER_PARAMETERS)
 {
     struct guard *guard = &guards[index];
-    if (!knows_codec(guard, count, values)) {
-        struct filter asked = {.id = guard->id, .parameter_count = count, .parameters = values};
-        (void)fail("%s is too old for %s; %s", guard->title.text, filter_name(&asked).text,
-                   NEWER_PLUGINS_ADVICE);
+    if (check_codec(guard, count, values))
         return 0;
-    }
 
     size_t size = run_plugin(guard, flags, count, values, bytes, capacity, buffer);
     if (!(flags & H5Z_FLAG_REVERSE))
@@ -226,6 +228,20 @@ bool filter_available(int id)
 
     /* A filter that this program has registered itself has no plugin. */
     return load(&guards[index], id) > 0 && (!guards[index].plugin || register_guard(index) == 0);
+}
+
+int plugins_check_created(hid_t dataset)
+{
+    struct dataset created = {0};
+    if (inspect_dataset(&linked_hdf5, dataset, 0, arena_current(), &created))
+        return -1;
+
+    for (size_t i = 0; i < COUNT_OF(guards) && guards[i].plugin; i++) {
+        const struct filter *filter = filters_find(&created.filters, guards[i].id);
+        if (filter && check_codec(&guards[i], filter->parameter_count, filter->parameters))
+            return -1;
+    }
+    return 0;
 }
 
 void plugins_expect(const struct filters *filters, struct plain_sizes sizes)

@@ -7,12 +7,17 @@
 #define DATASET_PLUGIN_GUARD_H
 
 #include "dataset/filter.h"
+#include "hdf5/calls.h"
 
 /* Whether HDF5 has the filter. A plugin is loaded, and from then on guarded. */
 bool filter_available(int id);
 
 /* Puts the guards back, after other filters were registered in their place. */
 int plugins_restore_guards(void);
+
+/* Of a dataset that was just created: fails now, and not at its first chunk, if a plugin would
+ * ignore what it was asked for. It allocates from the current arena. */
+int plugins_check_created(hid_t dataset);
 
 /* What a chunk may decode to. At the dataset's edge, a writer of direct chunks may leave out the
  * rows that hold no element, or all that follows the last element. */

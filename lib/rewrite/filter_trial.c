@@ -1,6 +1,7 @@
 #include "rewrite/filter_trial.h"
 
 #include "dataset/create.h"
+#include "dataset/plugin_guard.h"
 #include "gauge/gauge.h"
 #include "rewrite/size_tally.h"
 
@@ -167,7 +168,7 @@ static int create_trial_dataset(struct trying *trying, hid_t file)
     trying->id = H5Dcreate_anon(file, trying->type, space, creation, access);
     if (trying->id < 0)
         return h5_fail("cannot use %s on it", filters_text(trying->filters));
-    return create_check_plugins(trying->id, trying->filters);
+    return plugins_check_created(trying->id);
 }
 
 int filter_trial_run(const struct sample *sample, const struct filters *filters,

@@ -1,15 +1,25 @@
 /* h5rewrite: a copy of an HDF5 file with other chunks, filters, pages or format, and the proof that
- * it holds the same data. */
+ * it holds the same data. Each of its stages uses only those below it:
+ *
+ *   output   the report
+ *   write    creates the copy's objects, and fills them
+ *   survey   decides all about a copy, and refuses what could not be done
+ *   check    compares two files as a reader would; the survey asks it about other files
+ *   pair     an input and its copy, as those stages share them
+ *   request  the command line, the plan, and the files of a run */
 #include "app/output.h"
+#include "app/permissions.h"
+#include "app/progress.h"
 #include "app/tool.h"
 #include "base/memory.h"
-#include "dry_run.h"
-#include "file_rewrite.h"
-#include "plugins.h"
-#include "print.h"
-#include "results_json.h"
-#include "rule_matching.h"
-#include "saved_plan.h"
+#include "base/paths.h"
+#include "gauge/gauge.h"
+#include "h5rewrite/check/check.h"
+#include "h5rewrite/output/output.h"
+#include "h5rewrite/pair/pair.h"
+#include "h5rewrite/request/request.h"
+#include "h5rewrite/survey/survey.h"
+#include "h5rewrite/write/write.h"
 
 /* What the program itself takes, with HDF5 and its caches. */
 #define BASE_MEMORY_BYTES (24 * MIB)
@@ -44,6 +54,66 @@ static int survey_input(struct rewrite_run *run, size_t index, struct survey *su
 
     step_begin("surveying %s", survey->input);
     return step_end(survey_take(survey));
+}
+
+static int write_and_check(struct survey *survey, const struct staged_file *output, uint64_t seed,
+                           struct outcome *outcome)
+{
+    int result = write_copy(survey, output, outcome);
+
+    if (result == 0 && survey->options->verifies) {
+        uint64_t begun_ns = gauge_tic();
+        staged_file_start_storing(output);
+
+        step_begin("verifying %s", survey->output);
+        result = step_end(check_copy(survey, output->fd, seed, outcome));
+        outcome->check_s = (double)gauge_toc(begun_ns) / NS_PER_S;
+    }
+    return result;
+}
+
+static int store(const struct survey *survey, const struct staged_file *output, const char *path,
+                 struct outcome *outcome)
+{
+    struct stat status;
+    if (fstat(output->fd, &status))
+        return fail_errno("cannot write '%s'", survey->output);
+    outcome->file_bytes = (uint64_t)status.st_size;
+
+    struct permissions permissions;
+    if (permissions_for_copy(&survey->watched.paths, path, &permissions) ||
+        permissions_give(permissions, output->fd, survey->output))
+        return -1;
+
+    step_begin("storing %s", survey->output);
+    return step_end(staged_file_store(output));
+}
+
+/* From the empty copy to the published one. After a failure, the output is as it was. */
+static int rewrite_file(struct survey *survey, uint64_t seed, struct outcome *outcome)
+{
+    ARENA_SCOPE;
+    uint64_t begun_ns = gauge_tic();
+
+    /* A link is followed, so that the link itself stays. */
+    struct stat status;
+    bool is_link = lstat(survey->output, &status) == 0 && S_ISLNK(status.st_mode);
+    const char *path = is_link ? path_resolved(survey->output) : survey->output;
+
+    struct staged_file output;
+    int result = staged_file_open(&output, path, true);
+    if (result == 0)
+        result = write_and_check(survey, &output, seed, outcome);
+    if (result == 0)
+        result = store(survey, &output, path, outcome);
+    if (watched_files_check(&survey->watched) || result)
+        result = -1;
+    else
+        result = staged_file_publish(&output, survey->options->force);
+    staged_file_discard(&output);
+
+    outcome->elapsed_s = (double)gauge_toc(begun_ns) / NS_PER_S;
+    return result;
 }
 
 static int rewrite_surveyed(struct rewrite_run *run, struct survey *survey, json_t *part)

@@ -1,0 +1,158 @@
+#include "h5rewrite/check/internal.h"
+
+#include "gauge/gauge.h"
+#include "hdf5/counting.h"
+#include "hdf5/objects.h"
+#include "rewrite/rechunk.h"
+
+struct checking {
+    const struct survey *survey;
+    struct comparison comparison;
+    uint64_t seed;
+    struct outcome *outcome;
+};
+
+static int check_rechunked(const struct checking *checking, const struct dataset_pair *pair,
+                           uint64_t source_sum)
+{
+    const struct store *copied = &pair->copy.store;
+    const struct layout *layout = &copied->grid.layout;
+    meter_begin_dataset(pair->surveyed, store_plain_bytes(copied));
+
+    struct value_summer summer;
+    if (value_summer_make(&summer, &layout->shape, layout->element_bytes, copied->fill,
+                          arena_current()))
+        return -1;
+
+    uint64_t sum;
+    if (store_sum_values(copied, &checking->survey->options->resources, meter_advance, &summer,
+                         &sum))
+        return error_locate("in the copy");
+    if (sum != source_sum)
+        return fail("the copy differs in its values%s",
+                    filters_need_plugin(&pair->copy.dataset.filters) ? "; is its filter lossy?"
+                                                                     : "");
+    return check_sample(pair, checking->seed);
+}
+
+/* The same bytes under the same filters are the same values, so no plugin is asked. But chunks that
+ * our coder can decode are decoded, so that a damaged one is not passed on. */
+static int check_as_stored(const struct checking *checking, const struct dataset_pair *pair)
+{
+    const struct store *source = &pair->original.store;
+    bool decodes = store_filters(source)->count > 0;
+    meter_begin_dataset(pair->surveyed, (double)pair->surveyed->stored_bytes +
+                                            (decodes ? store_plain_bytes(source) : 0));
+
+    uint64_t no_sum;
+    if (compare_as_stored(pair, meter_advance))
+        return -1;
+    if (decodes && store_sum_values(source, &checking->survey->options->resources, meter_advance,
+                                    NULL, &no_sum))
+        return -1;
+    return filters_need_plugin(&source->dataset->filters) ? 0 : check_sample(pair, checking->seed);
+}
+
+static int check_data(struct checking *checking, const struct dataset_pair *pair,
+                      const struct dataset_outcome *outcome)
+{
+    switch (pair->surveyed->transfer) {
+    case TRANSFER_RECHUNKED:
+        return check_rechunked(checking, pair, outcome->source_sum);
+    case TRANSFER_AS_STORED:
+        return check_as_stored(checking, pair);
+    case TRANSFER_BY_VALUE:
+        meter_begin_dataset(pair->surveyed, store_plain_bytes(&pair->original.store));
+        return compare_by_value(&checking->comparison, pair, meter_advance);
+    default:
+        return 0;
+    }
+}
+
+static int check_dataset(struct checking *checking, const struct surveyed_dataset *surveyed,
+                         uint64_t copy_address)
+{
+    uint64_t begun_ns = gauge_tic();
+    struct dataset_outcome *outcome =
+        &checking->outcome->datasets[surveyed - checking->survey->datasets];
+
+    struct dataset_pair pair;
+    int result = dataset_pair_open_surveyed(&pair, checking->survey, surveyed,
+                                            checking->comparison.copy.id, copy_address, true);
+    if (result == 0)
+        result = check_description(&checking->comparison, &pair);
+    if (result == 0)
+        result = check_data(checking, &pair, outcome);
+
+    outcome->elapsed_s += (double)gauge_toc(begun_ns) / NS_PER_S;
+    return dataset_pair_close(&pair, result);
+}
+
+static int check_pair(struct checking *checking, struct object_pair objects)
+{
+    ARENA_SCOPE;
+    const struct survey *survey = checking->survey;
+    size_t object = inventory_find(&survey->inventory, objects.original);
+    if (object == NO_OBJECT)
+        return fail("'%s' in '%s' was not copied", unlinked_name(objects.original), survey->input);
+
+    H5I_type_t type;
+    checking->comparison.leads->holder = survey->inventory.objects[object].path;
+    if (check_object(&checking->comparison, objects, true, &type) ||
+        (type == H5I_DATASET &&
+         check_dataset(checking, survey_find_dataset(survey, object), objects.copy)))
+        return survey_blame(survey, object);
+    return 0;
+}
+
+static int check_contents(struct checking *checking)
+{
+    const struct survey *survey = checking->survey;
+    struct comparison *comparison = &checking->comparison;
+    if (check_file_layout(survey, comparison->copy.id))
+        return survey_blame(survey, 0);
+
+    struct object_pair next;
+    if (h5_size_metadata_cache(comparison->copy.id, survey->inventory.cache_bytes) ||
+        h5_object_address(comparison->original.id, &next.original) ||
+        h5_object_address(comparison->copy.id, &next.copy) ||
+        comparison_pair(comparison, next.original, next.copy) < 0)
+        return -1;
+
+    meter_start(survey, NULL);
+    while (comparison_next(comparison, &next))
+        if (check_pair(checking, next))
+            return -1;
+
+    if (comparison->count != survey->inventory.count)
+        return fail("a reader of the copy of '%s' gets to %zu objects, not %zu", survey->input,
+                    comparison->count, survey->inventory.count);
+    return leads_follow(comparison->leads);
+}
+
+int check_copy(struct survey *survey, int fd, uint64_t seed, struct outcome *outcome)
+{
+    H5_AUTO hid_t access = descriptor_access(fd, NULL);
+    if (access < 0 || user_block_compare(survey, fd))
+        return -1;
+
+    H5_AUTO hid_t file = H5Fopen(survey->output, H5F_ACC_RDONLY, access);
+    if (file < 0)
+        return h5_fail("cannot read the copy of '%s' back", survey->input);
+
+    struct leads leads = {.survey = survey};
+    struct checking checking = {
+        .survey = survey,
+        .comparison = {.original = {survey->file, survey->input},
+                       .copy = {file, survey->output},
+                       .leads = &leads,
+                       .remains = &survey->inventory.remains},
+        .seed = seed,
+        .outcome = outcome,
+    };
+    int result = check_contents(&checking);
+
+    comparison_free(&checking.comparison);
+    leads_free(&leads);
+    return h5_close(&file) ? -1 : result;
+}

@@ -1,0 +1,152 @@
+/* --dry-run: what a surveyed file's rewrite would come to. */
+#include "h5rewrite/survey/survey.h"
+
+#include "app/progress.h"
+#include "hdf5/objects.h"
+#include "rewrite/estimate.h"
+#include "space/heap.h"
+
+#include <math.h>
+
+/* The samples of one file share this much, by the sizes of their datasets. */
+#define SAMPLED_BYTES_PER_FILE (256.0 * MIB)
+#define LEAST_SAMPLE_BYTES (2 * MIB)
+
+/* What an object, an attribute and a variable-length value take to copy, and again to check. */
+#define OBJECT_S 150e-6
+#define ATTRIBUTE_S 30e-6
+#define VALUE_S 1e-6
+
+#define DECODED_BYTE_S 1e-9 /* on one core, in the check of chunks that were copied as stored */
+#define INDEX_BYTES_PER_CHUNK 16
+#define INDEX_BYTES_PER_AXIS 10
+
+struct forecast {
+    const struct survey *survey;
+    struct outcome *outcome;
+    double rechunked_bytes; /* stored, of all that is to be */
+    struct heap_budget heap_budget;
+};
+
+static void add_time(const struct forecast *forecast, double write_s, double check_s,
+                     struct dataset_outcome *own)
+{
+    if (!forecast->survey->options->verifies)
+        check_s = 0;
+
+    forecast->outcome->elapsed_s += write_s + check_s;
+    forecast->outcome->check_s += check_s;
+    if (own)
+        own->elapsed_s += write_s + check_s;
+}
+
+static int add_metadata(struct forecast *forecast, size_t object)
+{
+    struct object_size size;
+    struct heap_footprint heap;
+
+    H5_AUTO hid_t id = inventory_open(&forecast->survey->inventory, object);
+    if (id < 0 || h5_object_size(id, &size) || heap_measure_attributes(id, &heap))
+        return -1;
+
+    forecast->outcome->file_bytes +=
+        size.header_bytes + size.heap_bytes + size.attribute_bytes + heap.bytes;
+    if (H5Iget_type(id) == H5I_GROUP)
+        forecast->outcome->file_bytes += size.index_bytes;
+
+    double seconds = OBJECT_S + (double)size.attributes * ATTRIBUTE_S;
+    add_time(forecast, seconds, seconds, NULL);
+    return 0;
+}
+
+static int add_rechunked(struct forecast *forecast, const struct surveyed_dataset *surveyed,
+                         const struct store *source, struct dataset_outcome *own)
+{
+    struct outcome *outcome = forecast->outcome;
+    double share = (double)surveyed->stored_bytes / fmax(1, forecast->rechunked_bytes);
+    uint64_t sample_bytes = max_u64(LEAST_SAMPLE_BYTES, (uint64_t)(share * SAMPLED_BYTES_PER_FILE));
+
+    struct rewrite_estimate estimate;
+    if (estimate_rewrite(source, surveyed->after, &forecast->survey->options->resources,
+                         min_u64(sample_bytes, USUAL_SAMPLE_BYTES), &estimate))
+        return -1;
+
+    own->stored_bytes = estimate.stored_bytes;
+    outcome->file_bytes +=
+        estimate.chunks *
+        (INDEX_BYTES_PER_CHUNK + INDEX_BYTES_PER_AXIS * (grid_rank(&source->grid) + 1));
+    outcome->memory_bytes = max_u64(outcome->memory_bytes, estimate.memory_bytes);
+    outcome->scratch_bytes = max_u64(outcome->scratch_bytes, estimate.scratch_bytes);
+    add_time(forecast, estimate.write_s, estimate.check_s, own);
+    return 0;
+}
+
+/* What new chunks or filters make of addresses is not known, so they are taken to stay the same. */
+static int add_copied(struct forecast *forecast, const struct surveyed_dataset *surveyed,
+                      const struct store *source, struct dataset_outcome *own)
+{
+    struct object_size size;
+    struct heap_footprint heap;
+    if (h5_object_size(source->id, &size) ||
+        heap_measure_dataset(source->id, source->dataset, &forecast->heap_budget, &heap))
+        return -1;
+
+    own->stored_bytes = surveyed->stored_bytes;
+    forecast->outcome->file_bytes += size.index_bytes + heap.bytes;
+
+    double copy_s = estimate_copy_s(surveyed->stored_bytes + heap.bytes, source->chunks.count) +
+                    (double)heap.items * VALUE_S;
+    double decoded_bytes = (double)source->chunks.count * (double)source->grid.chunk_bytes;
+    double decode_s = source->dataset->layout.filtered ? decoded_bytes * DECODED_BYTE_S : 0;
+    add_time(forecast, copy_s, copy_s + decode_s / forecast->survey->options->resources.threads,
+             own);
+    return 0;
+}
+
+static int add_data(struct forecast *forecast, const struct surveyed_dataset *surveyed,
+                    struct dataset_outcome *own)
+{
+    ARENA_SCOPE;
+    const struct survey *survey = forecast->survey;
+    if (surveyed->transfer == TRANSFER_NOTHING)
+        return 0;
+
+    struct dataset dataset;
+    H5_AUTO hid_t id = open_inspected(
+        survey->file, survey->inventory.objects[surveyed->object].address, 0, &dataset);
+    if (id < 0)
+        return -1;
+
+    struct store source;
+    int result = store_open(&source, &dataset, id) || store_find_chunks(&source) ? -1 : 0;
+    if (result == 0)
+        result = surveyed->transfer == TRANSFER_RECHUNKED
+                     ? add_rechunked(forecast, surveyed, &source, own)
+                     : add_copied(forecast, surveyed, &source, own);
+
+    /* Compact data was counted with its header. */
+    if (surveyed->after || dataset.storage != STORAGE_COMPACT)
+        forecast->outcome->file_bytes += own->stored_bytes;
+    store_close(&source);
+    return result;
+}
+
+int dry_run(const struct survey *survey, struct outcome *outcome)
+{
+    struct forecast forecast = {survey, outcome, .heap_budget = FILE_HEAP_BUDGET};
+    for (size_t i = 0; i < survey->dataset_count; i++)
+        if (survey->datasets[i].transfer == TRANSFER_RECHUNKED)
+            forecast.rechunked_bytes += (double)survey->datasets[i].stored_bytes;
+
+    outcome->file_bytes = survey->layout.user_block_bytes + survey->layout.page_bytes;
+    for (size_t i = 0; i < survey->inventory.count; i++)
+        if (add_metadata(&forecast, i))
+            return survey_blame(survey, i);
+
+    for (size_t i = 0; i < survey->dataset_count; i++) {
+        progress_show((double)i / (double)survey->dataset_count);
+        if (add_data(&forecast, &survey->datasets[i], &outcome->datasets[i]))
+            return survey_blame(survey, survey->datasets[i].object);
+    }
+    return 0;
+}

@@ -1,0 +1,55 @@
+/* The steps of a survey, in their order. */
+#ifndef H5REWRITE_SURVEY_INTERNAL_H
+#define H5REWRITE_SURVEY_INTERNAL_H
+
+#include "h5rewrite/survey/survey.h"
+
+#include "h5rewrite/check/check.h"
+
+/* Which datasets a --dataset, or a plan's entry, is for. */
+
+/* Gives each surveyed dataset its rules. */
+int match_rules(struct survey *survey);
+
+/* From a dataset's rules to its new layout.
+ *
+ * A change that cannot be made is refused if the user gave that dataset's very name. Under a glob
+ * or a plan it is skipped, with a note. */
+
+/* The skipped datasets of a file, by the reason. A zeroed one is empty. */
+struct skipped_changes {
+    struct names reasons;
+    struct skipped_datasets *datasets;
+    size_t capacity;
+};
+
+/* Sets `surveyed->after`, if anything is to change. */
+int decide_change(struct survey *survey, struct surveyed_dataset *surveyed,
+                  const struct dataset *dataset, hid_t id, struct skipped_changes *skipped);
+
+/* Makes the notes, and frees it. */
+void skipped_changes_finish(struct skipped_changes *skipped, const struct survey *survey);
+
+/* What would stop a rewrite half-way, found before it starts. */
+
+/* Of one file. */
+struct space_needs {
+    uint64_t least_output_bytes; /* leaving out what is still to be compressed */
+    uint64_t scratch_bytes;
+};
+
+/* Once its change and transfer are decided. Sets its stored bytes, and adds to the needs. */
+int check_feasible(struct survey *survey, struct surveyed_dataset *surveyed,
+                   const struct dataset *dataset, hid_t id, struct space_needs *needs);
+
+int check_space(const struct survey *survey, const struct space_needs *needs);
+
+/* The other files that an input names: what its copy calls them, and whether that will do. */
+
+/* These add the leads that the copy will have: those of the input's links, and those of a virtual
+ * dataset or one in external storage. */
+int survey_links(struct survey *survey, struct leads *leads);
+int survey_sources(struct survey *survey, const struct surveyed_dataset *surveyed,
+                   const struct dataset *dataset, hid_t id, struct leads *leads);
+
+#endif

@@ -1,0 +1,192 @@
+#include "h5rewrite/write/internal.h"
+
+#include "app/progress.h"
+#include "app/scratch.h"
+#include "gauge/gauge.h"
+#include "rewrite/rechunk.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+/* Its name is removed at once, so that nothing stays however the run ends. */
+static int open_scratch(const char *dir)
+{
+    const char *path = scratch_file(dir);
+    if (!path)
+        return -1;
+
+    int fd = open(path, O_RDWR | O_CLOEXEC);
+    if (fd < 0)
+        (void)fail_errno("cannot create a scratch file in '%s'", dir);
+    if (scratch_remove(path) == 0 || fd < 0)
+        return fd;
+
+    (void)close(fd);
+    return -1;
+}
+
+static int run_rechunking(struct rechunking *rechunking)
+{
+    if (!rechunking->schedule->uses_scratch)
+        return rechunk(rechunking);
+
+    rechunking->scratch_fd = open_scratch(rechunking->scratch_dir);
+    if (rechunking->scratch_fd < 0)
+        return -1;
+
+    int result = rechunk(rechunking);
+    if (close(rechunking->scratch_fd))
+        return fail_errno("cannot write a scratch file in '%s'", rechunking->scratch_dir);
+    return result;
+}
+
+static int copy_rechunked(const struct survey *survey, struct dataset_pair *pair,
+                          struct outcome *outcome, struct dataset_outcome *own)
+{
+    const struct store *source = &pair->original.store;
+    const struct layout *layout = &source->grid.layout;
+
+    struct schedule schedule;
+    uint64_t scratch_bytes;
+    schedule_make(&schedule, source, &pair->copy.store.grid, &pair->copy.dataset.filters,
+                  &survey->options->resources);
+    if (schedule_scratch_bytes(&schedule, source, &scratch_bytes))
+        return -1;
+
+    outcome->memory_bytes = max_u64(outcome->memory_bytes, schedule.memory_bytes);
+    outcome->scratch_bytes = max_u64(outcome->scratch_bytes, scratch_bytes);
+    meter_begin_dataset(pair->surveyed, (schedule.decodes + 1) * store_plain_bytes(source) +
+                                            2 * (double)scratch_bytes);
+    progress_detail("%s: %u threads, blocks of %s, each chunk decoded %.2f times, %s of scratch",
+                    pair->surveyed->name, schedule.threads,
+                    label_shape(&schedule.to_target.block, "x").text, schedule.decodes,
+                    label_bytes((double)scratch_bytes).text);
+
+    struct value_summer summer;
+    if (value_summer_make(&summer, &layout->shape, layout->element_bytes, source->fill,
+                          arena_current()))
+        return -1;
+
+    struct rechunking rechunking = {
+        .source = source,
+        .target = &pair->copy.store,
+        .schedule = &schedule,
+        .listener = meter_advance,
+        .scratch_dir = scratch_folder_for(survey),
+        .summer = survey->options->verifies ? &summer : NULL,
+    };
+    int result = run_rechunking(&rechunking);
+    own->source_sum = rechunking.source_sum;
+    return result;
+}
+
+static int move_data(struct copy *copy, struct dataset_pair *pair, struct outcome *outcome,
+                     struct dataset_outcome *own)
+{
+    switch (pair->surveyed->transfer) {
+    case TRANSFER_RECHUNKED:
+        return copy_rechunked(copy->survey, pair, outcome, own);
+    case TRANSFER_AS_STORED:
+        meter_begin_dataset(pair->surveyed, (double)pair->surveyed->stored_bytes);
+        return copy_as_stored(pair, meter_advance);
+    default:
+        meter_begin_dataset(pair->surveyed, store_plain_bytes(&pair->original.store));
+        return copy_by_value(copy, pair, meter_advance);
+    }
+}
+
+static int copy_data(struct copy *copy, size_t index, struct outcome *outcome)
+{
+    ARENA_SCOPE;
+    struct surveyed_dataset *surveyed = &copy->survey->datasets[index];
+    struct dataset_outcome *own = &outcome->datasets[index];
+    if (surveyed->transfer == TRANSFER_NOTHING)
+        return 0;
+
+    uint64_t begun_ns = gauge_tic();
+    struct dataset_pair pair;
+    int result = dataset_pair_open_surveyed(&pair, copy->survey, surveyed, copy->file,
+                                            copy_address(copy, surveyed->object), false);
+    if (result == 0 && surveyed->transfer == TRANSFER_AS_STORED && !can_copy_as_stored(&pair)) {
+        surveyed->transfer = TRANSFER_RECHUNKED;
+        pair.original.dataset.name = surveyed->name;
+        result = check_encoding_anew(copy->survey, &pair.original.store);
+    }
+    if (result == 0)
+        result = move_data(copy, &pair, outcome, own);
+
+    own->stored_bytes = result == 0 ? H5Dget_storage_size(pair.copy.id) : UNKNOWN;
+    result = dataset_pair_close(&pair, error_status() ? -1 : result);
+    own->elapsed_s = (double)gauge_toc(begun_ns) / NS_PER_S;
+    return result;
+}
+
+static int copy_all_attributes(struct copy *copy)
+{
+    for (size_t i = 0; i < copy->survey->inventory.count; i++) {
+        progress_show((double)i / (double)copy->survey->inventory.count);
+        if (attributes_copy(copy, i))
+            return survey_blame(copy->survey, i);
+    }
+    return 0;
+}
+
+static int copy_all_data(struct copy *copy, const struct staged_file *output,
+                         struct outcome *outcome)
+{
+    const struct survey *survey = copy->survey;
+
+    meter_start(survey, output);
+    for (size_t i = 0; i < survey->dataset_count; i++)
+        if (copy_data(copy, i, outcome))
+            return survey_blame(survey, survey->datasets[i].object);
+    return 0;
+}
+
+/* All objects come first, since references need their addresses. That also keeps the metadata
+ * together, at the start of the file. */
+static int fill_file(struct copy *copy, const struct staged_file *output, struct outcome *outcome)
+{
+    const struct survey *survey = copy->survey;
+    if (h5_size_metadata_cache(copy->file, survey->inventory.cache_bytes))
+        return -1;
+
+    step_begin("copying the structure of %s", survey->input);
+    if (step_end(structure_create(copy) || copy_all_attributes(copy) ? -1 : 0))
+        return -1;
+
+    step_begin("rewriting %s", survey->input);
+    return step_end(copy_all_data(copy, output, outcome));
+}
+
+static int write_file(struct copy *copy, const struct staged_file *output, struct outcome *outcome)
+{
+    const struct survey *survey = copy->survey;
+
+    copy->file = file_layout_create(survey, output->fd);
+    if (copy->file < 0)
+        return -1;
+
+    int result = fill_file(copy, output, outcome);
+
+    /* With an object still open, HDF5 would put off the close, and its last writes. */
+    if (result == 0 && H5Fget_obj_count(copy->file, H5F_OBJ_ALL | H5F_OBJ_LOCAL) != 1)
+        result = fail("cannot close '%s': an object in it is still open", survey->output);
+    if (h5_close(&copy->file) || result)
+        return -1;
+
+    if (copy->lost_references > 0)
+        messages_warn(survey->messages,
+                      "%s references in '%s' pointed to deleted objects, and are null in the copy",
+                      label_count((double)copy->lost_references).text, survey->input);
+    return user_block_copy(survey, output->fd);
+}
+
+int write_copy(struct survey *survey, const struct staged_file *output, struct outcome *outcome)
+{
+    struct copy copy = {.survey = survey};
+    int result = write_file(&copy, output, outcome);
+
+    structure_free(&copy);
+    return result;
+}
