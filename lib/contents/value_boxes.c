@@ -1,7 +1,7 @@
 #include "contents/value_boxes.h"
 
 #include "base/memory.h"
-#include "rewrite/short_chunks.h"
+#include "rewrite/store.h"
 
 #define BOX_BYTES MIB
 

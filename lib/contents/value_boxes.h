@@ -4,7 +4,7 @@
 #define CONTENTS_VALUE_BOXES_H
 
 #include "dataset/value_plan.h"
-#include "rewrite/crew.h"
+#include "rewrite/chunk_workers.h"
 
 /* A chunk cache that will do for most datasets: a box may take only a part of a chunk. */
 #define VALUE_READER_CACHE_BYTES (64 * MIB)

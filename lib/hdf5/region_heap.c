@@ -29,7 +29,7 @@ struct heap_view {
 /* A comparison goes to and fro between two files. */
 static struct heap_view latest, former;
 
-struct window {
+struct heap_window {
     int fd;
     uint64_t start;
     uint8_t bytes[WINDOW_BYTES];
@@ -45,7 +45,7 @@ static uint64_t little_endian(const uint8_t *bytes, size_t count)
 }
 
 /* So many bytes from that address, with zeros past the file's end; or NULL. */
-static const uint8_t *look_at(struct window *window, uint64_t address, size_t count)
+static const uint8_t *look_at(struct heap_window *window, uint64_t address, size_t count)
 {
     if (address >= window->start && address - window->start + count <= WINDOW_BYTES)
         return window->bytes + (address - window->start);
@@ -67,7 +67,7 @@ static uint64_t aligned(uint64_t bytes)
 
 static int read_collection(uint64_t collection)
 {
-    struct window window = {.fd = counting_descriptor(latest.file), .start = UNKNOWN};
+    struct heap_window window = {.fd = counting_descriptor(latest.file), .start = UNKNOWN};
     uint64_t header_bytes = aligned(SIZE_AT + latest.size_bytes);
     const uint8_t *header = look_at(&window, collection, header_bytes);
     if (!header || memcmp(header, SIGNATURE, strlen(SIGNATURE)) != 0)

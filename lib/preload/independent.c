@@ -4,10 +4,10 @@
 
 #define NATIVE_CONNECTOR "native"
 
-struct visit {
+struct file_visit {
     const struct hdf5_library *library;
     hid_t id;
-    void (*with_file)(const struct visit *visit, void *file);
+    void (*with_file)(const struct file_visit *visit, void *file);
     bool has_happened;
 
     struct file_mode *mode;
@@ -28,7 +28,7 @@ static bool has_native_connector(const struct hdf5_library *library, hid_t id)
 /* As a callback of H5Piterate, only so that it runs under HDF5's lock. It stops that at once. */
 static herr_t find_file(hid_t list, const char *property, void *context)
 {
-    struct visit *visit = context;
+    struct file_visit *visit = context;
     struct abi_location location = {0};
     (void)list, (void)property;
 
@@ -39,7 +39,7 @@ static herr_t find_file(hid_t list, const char *property, void *context)
 }
 
 /* Hands HDF5's own struct of the id's file to with_file, and says whether it did. */
-static bool visit_file(struct visit *visit)
+static bool visit_file(struct file_visit *visit)
 {
     const struct hdf5_library *library = visit->library;
 
@@ -49,7 +49,7 @@ static bool visit_file(struct visit *visit)
     return visit->has_happened;
 }
 
-static void ask_independently(const struct visit *visit, void *file)
+static void ask_independently(const struct file_visit *visit, void *file)
 {
     int of_file = ABI_NEVER_COLLECTIVE;
     bool of_call = false;
@@ -64,13 +64,13 @@ static void ask_independently(const struct visit *visit, void *file)
 void independent_ask(const struct hdf5_library *library, hid_t id, void (*ask)(void *),
                      void *context)
 {
-    struct visit visit = {library, id, ask_independently, .ask = ask, .context = context};
+    struct file_visit visit = {library, id, ask_independently, .ask = ask, .context = context};
 
     if (!library->H5F_set_coll_metadata_reads || !visit_file(&visit))
         ask(context);
 }
 
-static void only_ask(const struct visit *visit, void *file)
+static void only_ask(const struct file_visit *visit, void *file)
 {
     (void)file;
     visit->ask(visit->context);
@@ -79,10 +79,10 @@ static void only_ask(const struct visit *visit, void *file)
 void independent_exclusively(const struct hdf5_library *library, hid_t id, void (*ask)(void *),
                              void *context)
 {
-    (void)visit_file(&(struct visit){library, id, only_ask, .ask = ask, .context = context});
+    (void)visit_file(&(struct file_visit){library, id, only_ask, .ask = ask, .context = context});
 }
 
-static void read_mode(const struct visit *visit, void *file)
+static void read_mode(const struct file_visit *visit, void *file)
 {
     visit->mode->flags = visit->library->H5F_get_intent(file);
     visit->mode->driver = visit->library->H5F_get_driver_id(file);
@@ -91,7 +91,7 @@ static void read_mode(const struct visit *visit, void *file)
 bool independent_file(const struct hdf5_library *library, hid_t id, struct file_mode *mode)
 {
     return library->H5F_get_intent && library->H5F_get_driver_id &&
-           visit_file(&(struct visit){library, id, read_mode, .mode = mode});
+           visit_file(&(struct file_visit){library, id, read_mode, .mode = mode});
 }
 
 void independent_note_link_access(struct hdf5_library *library, hid_t file_access)

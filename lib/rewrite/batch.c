@@ -147,18 +147,18 @@ static uint64_t scatter(void *context, const struct decoded_chunk *chunk)
     return value_sum(loading->summer, &chunk->box, chunk->elements, &batch->source->grid.strides);
 }
 
-int batch_load(struct batch *batch, struct crew *crew, const struct value_summer *summer,
-               uint64_t *sum)
+int batch_load(struct batch *batch, struct chunk_workers *workers,
+               const struct value_summer *summer, uint64_t *sum)
 {
     struct job filling = {.tasks = ceil_div(batch->count, chunks_filled_per_task(batch)),
                           .context = batch,
                           .work = fill_task};
-    if (workers_run(&filling, crew->threads))
+    if (workers_run(&filling, workers->threads))
         return -1;
 
     struct loading loading = {batch, summer};
-    return crew_decode(crew, batch->source, batch->sources, batch->source_count, scatter, &loading,
-                       sum);
+    return chunk_workers_decode(workers, batch->source, batch->sources, batch->source_count,
+                                scatter, &loading, sum);
 }
 
 void batch_clear(struct batch *batch)

@@ -3,7 +3,7 @@
 #define REWRITE_BATCH_H
 
 #include "codec/value_sum.h"
-#include "rewrite/crew.h"
+#include "rewrite/chunk_workers.h"
 
 /* What its lists take, at most, for each new chunk and for each of the store's. */
 #define BYTES_PER_BATCHED_CHUNK 80
@@ -43,8 +43,8 @@ bool batch_lacks_more_than(const struct batch *batch, const struct box *box, uin
 
 /* Gives the new chunks their values. With a summer, adds to `sum` the source chunks whose first
  * element is in a new chunk, so that over all batches each counts once. */
-int batch_load(struct batch *batch, struct crew *crew, const struct value_summer *summer,
-               uint64_t *sum);
+int batch_load(struct batch *batch, struct chunk_workers *workers,
+               const struct value_summer *summer, uint64_t *sum);
 
 void batch_clear(struct batch *batch);
 void batch_free(struct batch *batch);

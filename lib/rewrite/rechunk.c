@@ -6,16 +6,17 @@ struct running_pass {
     const struct store *to;
     const struct value_summer *summer;
     uint64_t sum;
-    struct crew *crew;
+    struct chunk_workers *workers;
     struct batch batch;
 };
 
 static int flush_batch(struct running_pass *running)
 {
     struct batch *batch = &running->batch;
-    if (batch_load(batch, running->crew, running->summer, &running->sum))
+    if (batch_load(batch, running->workers, running->summer, &running->sum))
         return -1;
-    if (crew_encode(running->crew, running->to, batch->numbers, batch->count, batch->plain))
+    if (chunk_workers_encode(running->workers, running->to, batch->numbers, batch->count,
+                             batch->plain))
         return -1;
 
     batch_clear(batch);
@@ -73,11 +74,12 @@ static int run_blocks(struct running_pass *running, const struct pass *pass)
 }
 
 /* `to` has its chunks. The source's values are summed in the pass that reads them. */
-static int run_pass(struct rechunking *rechunking, struct crew *crew, const struct pass *pass,
-                    const struct store *from, const struct store *to)
+static int run_pass(struct rechunking *rechunking, struct chunk_workers *workers,
+                    const struct pass *pass, const struct store *from, const struct store *to)
 {
-    struct running_pass running = {
-        .to = to, .summer = from == rechunking->source ? rechunking->summer : NULL, .crew = crew};
+    struct running_pass running = {.to = to,
+                                   .summer = from == rechunking->source ? rechunking->summer : NULL,
+                                   .workers = workers};
 
     int result =
         batch_make(&running.batch, from, &to->grid, min_u64(pass->batch_chunks, to->chunks.count));
@@ -89,7 +91,7 @@ static int run_pass(struct rechunking *rechunking, struct crew *crew, const stru
     return result;
 }
 
-static int run_through_scratch(struct rechunking *rechunking, struct crew *crew)
+static int run_through_scratch(struct rechunking *rechunking, struct chunk_workers *workers)
 {
     const struct schedule *schedule = rechunking->schedule;
     const struct store *source = rechunking->source;
@@ -104,9 +106,9 @@ static int run_through_scratch(struct rechunking *rechunking, struct crew *crew)
 
     int result = chunk_set_project(&source->chunks, &source->grid, &scratch.grid, &scratch.chunks);
     if (result == 0)
-        result = run_pass(rechunking, crew, &schedule->to_scratch, source, &scratch);
+        result = run_pass(rechunking, workers, &schedule->to_scratch, source, &scratch);
     if (result == 0)
-        result = run_pass(rechunking, crew, &schedule->to_target, &scratch, rechunking->target);
+        result = run_pass(rechunking, workers, &schedule->to_target, &scratch, rechunking->target);
 
     store_close(&scratch);
     return result;
@@ -129,14 +131,15 @@ int rechunk(struct rechunking *rechunking)
     else if (chunk_set_project(&source->chunks, &source->grid, &target->grid, &target->chunks))
         return -1;
 
-    struct crew crew;
-    int result = crew_make(&crew, schedule->threads, schedule->task_bytes, rechunking->listener);
+    struct chunk_workers workers;
+    int result =
+        chunk_workers_make(&workers, schedule->threads, schedule->task_bytes, rechunking->listener);
     if (result == 0)
         result = schedule->uses_scratch
-                     ? run_through_scratch(rechunking, &crew)
-                     : run_pass(rechunking, &crew, &schedule->to_target, source, target);
+                     ? run_through_scratch(rechunking, &workers)
+                     : run_pass(rechunking, &workers, &schedule->to_target, source, target);
 
-    crew_free(&crew);
+    chunk_workers_free(&workers);
     return result;
 }
 
@@ -161,12 +164,12 @@ int store_sum_values(const struct store *store, const struct resources *resource
     schedule_make(&schedule, store, &store->grid, &(struct filters){0}, resources);
 
     struct summing summing = {summer, &store->grid.strides};
-    struct crew crew;
+    struct chunk_workers workers;
     *sum = 0;
 
-    int result = crew_make(&crew, schedule.threads, schedule.task_bytes, listener);
+    int result = chunk_workers_make(&workers, schedule.threads, schedule.task_bytes, listener);
     if (result == 0)
-        result = crew_decode_all(&crew, store, sum_chunk, &summing, sum);
-    crew_free(&crew);
+        result = chunk_workers_decode_all(&workers, store, sum_chunk, &summing, sum);
+    chunk_workers_free(&workers);
     return result;
 }

@@ -3,7 +3,7 @@
 #define REWRITE_RECHUNK_H
 
 #include "codec/value_sum.h"
-#include "rewrite/crew.h"
+#include "rewrite/chunk_workers.h"
 #include "rewrite/schedule.h"
 
 struct rechunking {

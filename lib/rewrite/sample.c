@@ -100,14 +100,14 @@ static int choose_pieces(struct sample *sample, const struct chunk_set *stored,
 
 static int load(struct sample *sample, unsigned threads)
 {
-    struct crew crew;
+    struct chunk_workers workers;
     uint64_t no_sum = 0;
     uint64_t begun_ns = gauge_tic();
 
-    int result = crew_make(&crew, threads, TASK_BYTES, NULL);
+    int result = chunk_workers_make(&workers, threads, TASK_BYTES, NULL);
     if (result == 0)
-        result = batch_load(&sample->batch, &crew, NULL, &no_sum);
-    crew_free(&crew);
+        result = batch_load(&sample->batch, &workers, NULL, &no_sum);
+    chunk_workers_free(&workers);
 
     double decoded_bytes = (double)(sample->batch.source_count * sample->source->grid.chunk_bytes);
     sample->decoded_byte_s = (double)gauge_toc(begun_ns) / NS_PER_S / decoded_bytes;

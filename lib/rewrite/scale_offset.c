@@ -1,4 +1,4 @@
-#include "rewrite/scale_offset.h"
+#include "rewrite/store.h"
 
 #include "dataset/direct_chunks.h"
 

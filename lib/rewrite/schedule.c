@@ -267,8 +267,9 @@ void schedule_make(struct schedule *schedule, const struct store *source, const 
     uint64_t threads = (memory_bytes / 2 + MEMORY_ALLOWANCE_BYTES) / thread_bytes;
     schedule->threads = (unsigned)max_u64(1, min_u64(threads, resources->threads));
 
-    uint64_t crew_bytes = schedule->threads * thread_bytes;
-    uint64_t counted_bytes = crew_bytes - min_u64(crew_bytes, MEMORY_ALLOWANCE_BYTES);
+    uint64_t chunk_workers_bytes = schedule->threads * thread_bytes;
+    uint64_t counted_bytes =
+        chunk_workers_bytes - min_u64(chunk_workers_bytes, MEMORY_ALLOWANCE_BYTES);
     struct planning planning = {&source->grid, target,
                                 memory_bytes - min_u64(memory_bytes, counted_bytes)};
 
@@ -278,7 +279,7 @@ void schedule_make(struct schedule *schedule, const struct store *source, const 
             break;
 
     schedule->decodes = mean_decodes(planning.from, &block);
-    schedule->memory_bytes = crew_bytes;
+    schedule->memory_bytes = chunk_workers_bytes;
     if (decodes_too_often(planning.from, &block, MOST_MEAN_DECODES))
         schedule->memory_bytes += plan_through_scratch(schedule, &planning);
     else

@@ -1,4 +1,4 @@
-#include "rewrite/short_chunks.h"
+#include "rewrite/store.h"
 
 #include "codec/fletcher32.h"
 #include "dataset/direct_chunks.h"

@@ -2,8 +2,6 @@
 
 #include "base/system.h"
 #include "dataset/direct_chunks.h"
-#include "rewrite/scale_offset.h"
-#include "rewrite/short_chunks.h"
 
 #include <pthread.h>
 

@@ -4,8 +4,10 @@
 
 #include "codec/coder.h"
 #include "dataset/dataset.h"
+#include "dataset/plugin_guard.h"
 #include "hdf5/h5.h"
 #include "rewrite/chunk_set.h"
+#include "rewrite/store.h"
 
 enum store_kind {
     STORE_DIRECT,       /* HDF5 moves the stored bytes, and we run the filters */
@@ -68,5 +70,32 @@ int store_blame_chunk(const struct store *store, uint64_t number);
 hid_t store_select(hid_t id, const struct box *box);
 
 void store_close(struct store *store);
+
+/* Whether a chunk holds all its elements. HDF5 does not ask: it gives whatever lies past the end of
+ * one that is too short. */
+
+struct plain_sizes store_plain_sizes(const struct store *store, uint64_t number);
+
+/* Fails unless each chunk of a dataset that has no filter holds its elements, and no more than a
+ * chunk. */
+int store_check_listed_sizes(const struct store *store);
+
+/* The same for a stored chunk that szip has encoded, or that has skipped its plugin. */
+int store_check_stated_size(const struct store *store, uint64_t number);
+
+/* Calls `read`, which reads that box through HDF5, and fails if a chunk there decodes to a wrong
+ * size. Only a box within one chunk may meet a short one. */
+int store_read_checked(const struct store *store, const struct box *box, int (*read)(void *context),
+                       void *context);
+
+/* Chunks of integers that scale-offset cannot shorten. HDF5 writes them at their full width, which
+ * some of its releases (1.14.6 is one) then refuse to read. So they are stored without that filter.
+ */
+
+/* Whether the store has that filter, and the chunk may be such a one. */
+bool scale_offset_gains_nothing(const struct store *store, uint64_t number, struct span plain);
+
+/* Stores it under those of the other filters that our coder has. */
+int scale_offset_put_without(const struct store *store, uint64_t number, struct span plain);
 
 #endif

@@ -24,7 +24,7 @@
 #define SIZE_AND_MASK_BYTES 7 /* of a filtered chunk */
 #define BTREE2_FILL 0.98      /* it shares entries out among neighbours before it splits */
 
-struct survey {
+struct page_survey {
     struct walk walk;
     struct file_contents *contents;
     double claimed_bytes; /* of the file as it is */
@@ -91,7 +91,7 @@ void file_contents_add_data(struct file_contents *contents, const struct dataset
             copysign(INDEX_HEADER_BYTES, chunks) + chunks * newest_index_entry_bytes(dataset);
 }
 
-static int add_dataset(struct survey *survey, hid_t id)
+static int add_dataset(struct page_survey *survey, hid_t id)
 {
     struct dataset dataset = {0};
     struct footprint footprint;
@@ -148,7 +148,7 @@ static void add_attributes(struct file_contents *contents, const struct object_s
         contents->object_bytes += DENSE_STORAGE_BYTES;
 }
 
-static int add_object(struct survey *survey, hid_t id)
+static int add_object(struct page_survey *survey, hid_t id)
 {
     struct file_contents *contents = survey->contents;
     struct object_size size;
@@ -177,7 +177,7 @@ static int add_object(struct survey *survey, hid_t id)
 
 static int visit_object(struct walk *walk, const char *path, hid_t id)
 {
-    struct survey *survey = (struct survey *)walk;
+    struct page_survey *survey = (struct page_survey *)walk;
     (void)path;
 
     if (id >= 0 && add_object(survey, id) == 0)
@@ -230,7 +230,7 @@ int file_contents_survey(const char *path, struct file_contents *contents)
     if (file < 0 || read_settings(file, path, contents))
         return -1;
 
-    struct survey survey = {.walk.visit = visit_object, .contents = contents};
+    struct page_survey survey = {.walk.visit = visit_object, .contents = contents};
     if (input_walk(file, &survey.walk))
         return -1;
 

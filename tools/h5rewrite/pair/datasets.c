@@ -44,8 +44,8 @@ int dataset_pair_open(struct dataset_pair *pair, hid_t original_file, hid_t copy
 
 int dataset_pair_open_stores(struct dataset_pair *pair, bool is_written)
 {
-    struct open_dataset *original = &pair->original;
-    struct open_dataset *copy = &pair->copy;
+    struct paired_dataset *original = &pair->original;
+    struct paired_dataset *copy = &pair->copy;
 
     if (store_open(&original->store, &original->dataset, original->id) ||
         store_open(&copy->store, &copy->dataset, copy->id) || store_find_chunks(&original->store))
@@ -82,12 +82,12 @@ int dataset_pair_close(struct dataset_pair *pair, int result)
     return closed ? -1 : result;
 }
 
-struct stored_chunk {
+struct raw_chunk {
     struct buffer buffer;
     uint32_t skipped;
 };
 
-static int read_stored(const struct store *store, uint64_t number, struct stored_chunk *chunk)
+static int read_stored(const struct store *store, uint64_t number, struct raw_chunk *chunk)
 {
     uint64_t at[MAX_RANK];
     grid_place(&store->grid.counts, number, at);
@@ -98,8 +98,7 @@ static int read_stored(const struct store *store, uint64_t number, struct stored
     return 0;
 }
 
-static int write_stored(const struct store *store, uint64_t number,
-                        const struct stored_chunk *chunk)
+static int write_stored(const struct store *store, uint64_t number, const struct raw_chunk *chunk)
 {
     uint64_t at[MAX_RANK];
     grid_place(&store->grid.counts, number, at);
@@ -109,7 +108,7 @@ static int write_stored(const struct store *store, uint64_t number,
 }
 
 static int compare_stored(const struct store *store, uint64_t number,
-                          const struct stored_chunk *original, struct stored_chunk *copied)
+                          const struct raw_chunk *original, struct raw_chunk *copied)
 {
     if (read_stored(store, number, copied))
         return error_locate("in the copy");
@@ -124,8 +123,8 @@ static int compare_stored(const struct store *store, uint64_t number,
 static int visit_chunks(const struct dataset_pair *pair, bool compares, progress_listener listener)
 {
     const struct store *source = &pair->original.store;
-    struct stored_chunk original = {0};
-    struct stored_chunk copied = {0};
+    struct raw_chunk original = {0};
+    struct raw_chunk copied = {0};
     int result = 0;
 
     uint64_t n = chunk_set_next(&source->chunks, 0);

@@ -11,7 +11,7 @@
 #include "contents/value_boxes.h"
 #include "dataset/filter.h"
 #include "h5rewrite/request/request.h"
-#include "rewrite/crew.h"
+#include "rewrite/chunk_workers.h"
 #include "rewrite/store.h"
 
 #include <sys/stat.h>
@@ -162,7 +162,7 @@ struct object_pair {
     uint64_t original, copy;
 };
 
-struct open_dataset {
+struct paired_dataset {
     hid_t id;
     struct dataset dataset;
     struct store store;
@@ -171,7 +171,7 @@ struct open_dataset {
 /* It points into itself and into the current arena, so it must not be copied. */
 struct dataset_pair {
     const struct surveyed_dataset *surveyed; /* NULL unless this run copies it */
-    struct open_dataset original, copy;
+    struct paired_dataset original, copy;
 };
 
 /* With chunk caches of that size. dataset_pair_close is due even after a failure. */

@@ -90,7 +90,7 @@ bool read_corners(const struct read *read, struct corners *corners)
            library->H5Sget_select_bounds(space, corners->first, corners->last) >= 0;
 }
 
-struct chunk_search {
+struct touch_search {
     const struct read *read;
     const struct grid *grid;
     bool asks_selection;
@@ -98,7 +98,7 @@ struct chunk_search {
     void *context;
 };
 
-static bool may_touch(const struct chunk_search *search, const struct overlap *range)
+static bool may_touch(const struct touch_search *search, const struct overlap *range)
 {
     hsize_t first[MAX_RANK], last[MAX_RANK];
     for (unsigned i = 0; i < range->rank; i++) {
@@ -112,7 +112,7 @@ static bool may_touch(const struct chunk_search *search, const struct overlap *r
 }
 
 /* By halves, since a few points may lie far apart. */
-static void visit_range(const struct chunk_search *search, struct overlap *range)
+static void visit_range(const struct touch_search *search, struct overlap *range)
 {
     if (!may_touch(search, range))
         return;
@@ -189,7 +189,7 @@ void read_each_chunk(const struct read *read, const struct grid *grid, touched_v
 
     bool asks_selection =
         has_selection && read->library->H5Sselect_intersect_block && has_no_offset(read, &bounds);
-    visit_range(&(struct chunk_search){read, grid, asks_selection, visit, context}, &range);
+    visit_range(&(struct touch_search){read, grid, asks_selection, visit, context}, &range);
 }
 
 /* HDF5 refuses to give a handler by the other version's function. */

@@ -51,14 +51,14 @@ static bool restarts_watch(const struct hdf5_library *library)
 }
 
 /* From an id to its served_dataset. Those that are refused are noted in bypass.c. */
-struct table {
+struct id_table {
     struct map datasets;
     size_t swept_count;  /* what the latest sweep left */
     unsigned generation; /* which changes whenever all are forgotten */
     unsigned restarts;   /* of the library, when its ids were entered */
 };
 
-static struct table tables[MAX_LIBRARIES];
+static struct id_table tables[MAX_LIBRARIES];
 
 /* Needs the lock. Accepts NULL. */
 static void drop_user(struct served_dataset *dataset)
@@ -74,7 +74,7 @@ static void drop_user(struct served_dataset *dataset)
 }
 
 /* Needs the lock. */
-static void empty(struct table *table)
+static void empty(struct id_table *table)
 {
     for (size_t i = 0; i < table->datasets.capacity; i++)
         drop_user(map_cell_pointer(&table->datasets.cells[i]));
@@ -85,7 +85,7 @@ static void empty(struct table *table)
 }
 
 /* For the caller to free; NULL unless the table has doubled since its latest sweep. */
-static hid_t *ids_to_sweep(struct table *table, size_t *count)
+static hid_t *ids_to_sweep(struct id_table *table, size_t *count)
 {
     const struct map *map = &table->datasets;
     if (map->count < 2 * table->swept_count + LEAST_SWEPT_IDS)
@@ -99,7 +99,7 @@ static hid_t *ids_to_sweep(struct table *table, size_t *count)
     return ids;
 }
 
-static void sweep_closed_ids(const struct hdf5_library *library, struct table *table)
+static void sweep_closed_ids(const struct hdf5_library *library, struct id_table *table)
 {
     size_t count;
     lock_take();
@@ -125,7 +125,8 @@ static void sweep_closed_ids(const struct hdf5_library *library, struct table *t
 
 /* Another thread may have been first, and ours then serves only this read. So it does if a refresh
  * came while it was examined. */
-static void add(struct table *table, hid_t id, struct served_dataset *dataset, unsigned generation)
+static void add(struct id_table *table, hid_t id, struct served_dataset *dataset,
+                unsigned generation)
 {
     lock_take();
     uint64_t *value =
@@ -139,7 +140,7 @@ static void add(struct table *table, hid_t id, struct served_dataset *dataset, u
 
 struct eligibility datasets_use(const struct read *read)
 {
-    struct table *table = &tables[read->library->number];
+    struct id_table *table = &tables[read->library->number];
     if (!restarts_watch(read->library))
         return (struct eligibility){.reason = REASON_ERROR};
 

@@ -40,7 +40,7 @@ struct cached_chunk {
     /* It is on one list: of decoders.c's until it is decoded, and then of the cache's. */
     struct cache_list *list;
     TAILQ_ENTRY(cached_chunk) link;
-    struct piece *pieces; /* that wait for it to be decoded */
+    struct claim *claims; /* that wait for it to be decoded */
 
     /* private */
     uint64_t inside_bytes, read_bytes;
@@ -107,7 +107,7 @@ struct recipient {
     uint64_t decoding_ns; /* that the reading thread spent decoding, or waiting for others to */
 
     /* The lock guards these. */
-    size_t waiting_pieces;
+    size_t waiting_claims;
     bool has_failed;
 };
 
@@ -121,7 +121,7 @@ int decoders_want(struct cached_chunk *chunk, struct recipient *recipient, uint6
 /* Before a fetch: sets threads to work, and helps them until there is room for another chunk. */
 void decoders_catch_up(struct recipient *recipient);
 
-/* Helps until none of its pieces is waiting. */
+/* Helps until none of its claims is waiting. */
 void decoders_finish(struct recipient *recipient);
 
 /* Around a fork. No thread of ours is left to be lost in it, with a chunk half done. */

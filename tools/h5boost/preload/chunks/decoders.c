@@ -15,8 +15,8 @@
 #define MOST_SPARE_CHUNK_BYTES (16 * MIB) /* a coder's buffers for larger ones are not kept */
 
 /* A read's claim on a chunk that is not yet decoded. */
-struct piece {
-    struct piece *next;
+struct claim {
+    struct claim *next;
     struct recipient *recipient;
     uint64_t number;
 };
@@ -47,13 +47,13 @@ void decoders_queue(struct cached_chunk *chunk)
 
 int decoders_want(struct cached_chunk *chunk, struct recipient *recipient, uint64_t number)
 {
-    struct piece *piece = memory_new(1, sizeof *piece);
-    if (!piece)
+    struct claim *claim = memory_new(1, sizeof *claim);
+    if (!claim)
         return -1;
 
-    *piece = (struct piece){.next = chunk->pieces, .recipient = recipient, .number = number};
-    chunk->pieces = piece;
-    recipient->waiting_pieces++;
+    *claim = (struct claim){.next = chunk->claims, .recipient = recipient, .number = number};
+    chunk->claims = claim;
+    recipient->waiting_claims++;
 
     if (chunk->list == &pool.ahead)
         chunk_move(chunk, &pool.wanted);
@@ -93,45 +93,45 @@ static bool decode_unlocked(struct coder *coder, const struct cached_chunk *chun
     return result == 0;
 }
 
-static void copy_unlocked(struct cached_chunk *chunk, const struct piece *pieces)
+static void copy_unlocked(struct cached_chunk *chunk, const struct claim *claims)
 {
     chunk->pins++;
     lock_release();
-    for (const struct piece *piece = pieces; piece; piece = piece->next)
-        piece->recipient->take(piece->recipient, piece->number, chunk->plain);
+    for (const struct claim *claim = claims; claim; claim = claim->next)
+        claim->recipient->take(claim->recipient, claim->number, chunk->plain);
     lock_take();
 
     /* It has had a pin ever since it was decoded, so it cannot have been lent. */
     (void)cache_unpin(chunk, (struct span){0});
 }
 
-static void end_pieces(struct piece *pieces, bool have_failed)
+static void end_claims(struct claim *claims, bool have_failed)
 {
-    while (pieces) {
-        struct piece *piece = pieces;
-        pieces = piece->next;
+    while (claims) {
+        struct claim *claim = claims;
+        claims = claim->next;
 
-        piece->recipient->waiting_pieces--;
-        piece->recipient->has_failed |= have_failed;
-        free(piece);
+        claim->recipient->waiting_claims--;
+        claim->recipient->has_failed |= have_failed;
+        free(claim);
     }
 }
 
 static void work_on(struct coder *coder, struct cached_chunk *chunk)
 {
     bool is_decoded = decode_unlocked(coder, chunk);
-    struct piece *pieces = chunk->pieces;
-    chunk->pieces = NULL;
+    struct claim *claims = chunk->claims;
+    chunk->claims = NULL;
 
     count(COUNT_DECODED, is_decoded);
     if (is_decoded)
         cache_keep(chunk);
     else
         cache_remove(chunk);
-    if (is_decoded && pieces)
-        copy_unlocked(chunk, pieces);
+    if (is_decoded && claims)
+        copy_unlocked(chunk, claims);
 
-    end_pieces(pieces, !is_decoded);
+    end_claims(claims, !is_decoded);
     pthread_cond_broadcast(&pool.work_ended);
 }
 
@@ -236,9 +236,9 @@ void decoders_catch_up(struct recipient *recipient)
 
 void decoders_finish(struct recipient *recipient)
 {
-    if (recipient->waiting_pieces == 0)
+    if (recipient->waiting_claims == 0)
         share_work();
-    while (recipient->waiting_pieces > 0)
+    while (recipient->waiting_claims > 0)
         help(recipient);
 }
 
@@ -258,7 +258,7 @@ void decoders_resume(void)
     pool.forks--;
 }
 
-/* Their pieces are of reads on the program's other threads, which the child does not have. */
+/* Their claims are of reads on the program's other threads, which the child does not have. */
 static void remove_all(struct cache_list *list)
 {
     while (list->count > 0)

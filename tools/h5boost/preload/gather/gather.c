@@ -133,7 +133,7 @@ static bool copy_from_decoded(const struct gathering *gathering, const uint64_t 
     return cache_unpin(chunk, source);
 }
 
-/* Needs the lock. The part is in place once the gathering has no more pieces waiting. */
+/* Needs the lock. The part is in place once the gathering has no more claims waiting. */
 static int take_part(struct gathering *gathering, const struct overlap *overlap)
 {
     const struct grid *grid = &gathering->dataset->grid;

@@ -1,4 +1,4 @@
-#include "rewrite/crew.h"
+#include "rewrite/chunk_workers.h"
 
 #include "base/memory.h"
 #include "base/workers.h"
@@ -6,10 +6,10 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#define CHUNKS_PER_ROUND 65536 /* of crew_decode_all */
+#define CHUNKS_PER_ROUND 65536 /* of chunk_workers_decode_all */
 #define CACHE_LINE_BYTES 64
 
-struct crew_member {
+struct chunk_worker {
     struct coder coder;
     struct buffer fetched;
     uint64_t total;
@@ -22,7 +22,7 @@ struct encoded_task {
 };
 
 struct chunk_job {
-    struct crew *crew;
+    struct chunk_workers *workers;
     const struct store *store;
     const uint64_t *numbers;
     size_t count, per_task;
@@ -39,16 +39,17 @@ struct task_chunks {
     const uint64_t *numbers;
 };
 
-int crew_make(struct crew *crew, unsigned threads, uint64_t task_bytes, progress_listener listener)
+int chunk_workers_make(struct chunk_workers *workers, unsigned threads, uint64_t task_bytes,
+                       progress_listener listener)
 {
-    *crew = (struct crew){
+    *workers = (struct chunk_workers){
         .threads = threads,
         .task_bytes = task_bytes,
         .listener = listener,
-        .members = memory_new(threads, sizeof *crew->members),
-        .slots = memory_new((size_t)SLOTS_PER_THREAD * threads, sizeof *crew->slots),
+        .members = memory_new(threads, sizeof *workers->members),
+        .slots = memory_new((size_t)SLOTS_PER_THREAD * threads, sizeof *workers->slots),
     };
-    return crew->members && crew->slots ? 0 : -1;
+    return workers->members && workers->slots ? 0 : -1;
 }
 
 static struct task_chunks chunks_of(const struct chunk_job *job, const struct task *task)
@@ -62,21 +63,21 @@ static struct task_chunks chunks_of(const struct chunk_job *job, const struct ta
 static void tell_progress(struct chunk_job *job, unsigned thread, size_t chunks)
 {
     job->untold_bytes += chunks * job->store->grid.chunk_bytes;
-    if (thread == 0 && job->crew->listener)
-        job->crew->listener(atomic_exchange(&job->untold_bytes, 0));
+    if (thread == 0 && job->workers->listener)
+        job->workers->listener(atomic_exchange(&job->untold_bytes, 0));
 }
 
 static int run_job(struct chunk_job *job, int (*work)(void *, const struct task *),
                    int (*commit)(void *, const struct task *))
 {
-    uint64_t fitting = job->crew->task_bytes / job->store->grid.chunk_bytes;
+    uint64_t fitting = job->workers->task_bytes / job->store->grid.chunk_bytes;
     job->per_task = max_u64(1, min_u64(fitting, MOST_CHUNKS_PER_TASK));
 
     struct job tasks = {.tasks = ceil_div(job->count, job->per_task),
                         .context = job,
                         .work = work,
                         .commit = commit};
-    int result = workers_run(&tasks, job->crew->threads);
+    int result = workers_run(&tasks, job->workers->threads);
 
     tell_progress(job, 0, 0);
     return result;
@@ -101,7 +102,7 @@ static int fetch_chunks(const struct store *store, const struct task_chunks *chu
 static int decode_task(void *context, const struct task *task)
 {
     struct chunk_job *job = context;
-    struct crew_member *member = &job->crew->members[task->thread];
+    struct chunk_worker *member = &job->workers->members[task->thread];
     struct task_chunks chunks = chunks_of(job, task);
 
     size_t ends[MOST_CHUNKS_PER_TASK];
@@ -128,10 +129,11 @@ static int decode_task(void *context, const struct task *task)
     return 0;
 }
 
-int crew_decode(struct crew *crew, const struct store *store, const uint64_t *numbers, size_t count,
-                chunk_taker take, void *context, uint64_t *total)
+int chunk_workers_decode(struct chunk_workers *workers, const struct store *store,
+                         const uint64_t *numbers, size_t count, chunk_taker take, void *context,
+                         uint64_t *total)
 {
-    struct chunk_job job = {.crew = crew,
+    struct chunk_job job = {.workers = workers,
                             .store = store,
                             .numbers = numbers,
                             .count = count,
@@ -139,15 +141,15 @@ int crew_decode(struct crew *crew, const struct store *store, const uint64_t *nu
                             .context = context};
     int result = run_job(&job, decode_task, NULL);
 
-    for (unsigned i = 0; i < crew->threads; i++) {
-        *total += crew->members[i].total;
-        crew->members[i].total = 0;
+    for (unsigned i = 0; i < workers->threads; i++) {
+        *total += workers->members[i].total;
+        workers->members[i].total = 0;
     }
     return result;
 }
 
-int crew_decode_all(struct crew *crew, const struct store *store, chunk_taker take, void *context,
-                    uint64_t *total)
+int chunk_workers_decode_all(struct chunk_workers *workers, const struct store *store,
+                             chunk_taker take, void *context, uint64_t *total)
 {
     uint64_t *numbers = memory_new(min_u64(store->chunks.count, CHUNKS_PER_ROUND), sizeof *numbers);
     int result = numbers ? 0 : -1;
@@ -158,7 +160,7 @@ int crew_decode_all(struct crew *crew, const struct store *store, chunk_taker ta
             numbers[count] = next;
             next = chunk_set_next(&store->chunks, next + 1);
         }
-        result = crew_decode(crew, store, numbers, count, take, context, total);
+        result = chunk_workers_decode(workers, store, numbers, count, take, context, total);
     }
 
     free(numbers);
@@ -176,13 +178,13 @@ static int encode_task(void *context, const struct task *task)
 {
     struct chunk_job *job = context;
     const struct filters *filters = store_filters(job->store);
-    struct encoded_task *encoded = &job->crew->slots[task->slot];
+    struct encoded_task *encoded = &job->workers->slots[task->slot];
     struct task_chunks chunks = chunks_of(job, task);
 
     encoded->chunks.size = 0;
     for (size_t i = 0; i < chunks.count && filters->count > 0; i++) {
         struct span data = plain_chunk(job, chunks.first + i);
-        if (coder_encode(&job->crew->members[task->thread].coder, filters, &data))
+        if (coder_encode(&job->workers->members[task->thread].coder, filters, &data))
             return -1;
 
         uint8_t *kept = buffer_extend(&encoded->chunks, data.size);
@@ -199,7 +201,7 @@ static int encode_task(void *context, const struct task *task)
 static int put_task(void *context, const struct task *task)
 {
     const struct chunk_job *job = context;
-    const struct encoded_task *encoded = &job->crew->slots[task->slot];
+    const struct encoded_task *encoded = &job->workers->slots[task->slot];
     struct task_chunks chunks = chunks_of(job, task);
     const uint8_t *next = encoded->chunks.bytes;
 
@@ -217,25 +219,25 @@ static int put_task(void *context, const struct task *task)
     return result;
 }
 
-int crew_encode(struct crew *crew, const struct store *store, const uint64_t *numbers, size_t count,
-                const uint8_t *plain)
+int chunk_workers_encode(struct chunk_workers *workers, const struct store *store,
+                         const uint64_t *numbers, size_t count, const uint8_t *plain)
 {
     struct chunk_job job = {
-        .crew = crew, .store = store, .numbers = numbers, .count = count, .plain = plain};
+        .workers = workers, .store = store, .numbers = numbers, .count = count, .plain = plain};
 
     return run_job(&job, encode_task, put_task);
 }
 
-void crew_free(struct crew *crew)
+void chunk_workers_free(struct chunk_workers *workers)
 {
-    for (size_t i = 0; crew->members && i < crew->threads; i++) {
-        coder_free(&crew->members[i].coder);
-        buffer_free(&crew->members[i].fetched);
+    for (size_t i = 0; workers->members && i < workers->threads; i++) {
+        coder_free(&workers->members[i].coder);
+        buffer_free(&workers->members[i].fetched);
     }
-    for (size_t i = 0; crew->slots && i < (size_t)SLOTS_PER_THREAD * crew->threads; i++)
-        buffer_free(&crew->slots[i].chunks);
+    for (size_t i = 0; workers->slots && i < (size_t)SLOTS_PER_THREAD * workers->threads; i++)
+        buffer_free(&workers->slots[i].chunks);
 
-    free(crew->members);
-    free(crew->slots);
-    *crew = (struct crew){0};
+    free(workers->members);
+    free(workers->slots);
+    *workers = (struct chunk_workers){0};
 }
