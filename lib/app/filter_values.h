@@ -2,7 +2,7 @@
 #ifndef APP_FILTER_VALUES_H
 #define APP_FILTER_VALUES_H
 
-#include "dataset/filter.h"
+#include "codec/filter.h"
 
 #define MAX_OPTION_FILTERS 8
 

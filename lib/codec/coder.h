@@ -3,7 +3,7 @@
 #define CODEC_CODER_H
 
 #include "base/buffer.h"
-#include "dataset/filter.h"
+#include "codec/filter.h"
 
 /* What one thread needs for that. A zeroed one is ready. */
 struct coder {

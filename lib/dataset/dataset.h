@@ -4,9 +4,8 @@
 #define DATASET_DATASET_H
 
 #include "base/packing.h"
-#include "dataset/dataset.h"
+#include "codec/filter.h"
 #include "dataset/datatype.h"
-#include "dataset/filter.h"
 #include "dataset/framework.h"
 #include "dataset/layout.h"
 

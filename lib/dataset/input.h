@@ -2,7 +2,7 @@
 #ifndef DATASET_INPUT_H
 #define DATASET_INPUT_H
 
-#include "dataset/filter.h"
+#include "codec/filter.h"
 #include "dataset/framework.h"
 #include "hdf5/counting.h"
 

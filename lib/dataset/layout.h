@@ -2,9 +2,7 @@
 #ifndef DATASET_LAYOUT_H
 #define DATASET_LAYOUT_H
 
-#include "hdf5/chunk_cache.h"
-
-#define MAX_CHUNK_BYTES (4 * GIB - 1) /* HDF5's own limit before 2.0 */
+#include "hdf5/versions.h"
 
 struct layout {
     struct shape shape;

@@ -6,7 +6,7 @@
 #ifndef DATASET_PLUGIN_GUARD_H
 #define DATASET_PLUGIN_GUARD_H
 
-#include "dataset/filter.h"
+#include "codec/filter.h"
 #include "hdf5/calls.h"
 
 /* Whether HDF5 has the filter. A plugin is loaded, and from then on guarded. */

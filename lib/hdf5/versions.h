@@ -9,6 +9,8 @@
 #include "base/label.h"
 #include "hdf5/chunk_cache.h"
 
+#define MAX_CHUNK_BYTES (4 * GIB - 1) /* HDF5's own limit before 2.0 */
+
 #define UNKNOWN_MINOR_VERSION UINT16_MAX /* a trace of format 1 has only the major number */
 
 /* All 0 where it is not known. */

@@ -367,6 +367,16 @@ bool library_object_info(const struct hdf5_library *library, hid_t id, struct ab
     return get_info && get_info(id, info, ABI_OBJECT_INFO_BASIC) >= 0;
 }
 
+int library_read_chunk(const struct hdf5_library *library, hid_t id, const hsize_t *start,
+                       uint32_t *skipped, void *into, size_t *bytes)
+{
+    herr_t result = library->H5Dread_chunk2
+                        ? library->H5Dread_chunk2(id, ABI_DEFAULT_LIST, start, skipped, into, bytes)
+                        : library->H5Dread_chunk(id, ABI_DEFAULT_LIST, start, skipped, into);
+
+    return result < 0 ? -1 : 0;
+}
+
 int library_attribute_kind(const struct hdf5_library *library)
 {
     return hdf5_has_map_ids(library_version(library)) ? ID_ATTRIBUTE : ID_ATTRIBUTE_1_10;

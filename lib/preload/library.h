@@ -98,6 +98,10 @@ static inline bool library_is_parallel(const struct hdf5_library *library)
 bool library_object_info(const struct hdf5_library *library, hid_t id,
                          struct abi_object_info *info);
 
+/* H5Dread_chunk. Only from 2.0 on does HDF5 heed how many `bytes` there is room for. */
+int library_read_chunk(const struct hdf5_library *library, hid_t id, const hsize_t *start,
+                       uint32_t *skipped, void *into, size_t *bytes);
+
 /* The kind of an attribute's id. */
 int library_attribute_kind(const struct hdf5_library *library);
 

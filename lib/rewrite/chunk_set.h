@@ -3,7 +3,7 @@
 #define REWRITE_CHUNK_SET_H
 
 #include "base/map.h"
-#include "codec/grid.h"
+#include "dataset/grid.h"
 
 #define NO_CHUNK UINT64_MAX
 

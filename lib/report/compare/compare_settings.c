@@ -1,6 +1,6 @@
 #include "report/compare/internal.h"
 
-#include "dataset/filter.h"
+#include "codec/filter.h"
 
 #include <string.h>
 

@@ -5,7 +5,7 @@
 
 #include "app/options.h"
 #include "base/names.h"
-#include "dataset/filter.h"
+#include "codec/filter.h"
 #include "report/document/document.h"
 #include "rewrite/schedule.h"
 

@@ -5,8 +5,8 @@
 
 #include "app/values.h"
 #include "base/messages.h"
-#include "codec/grid.h"
 #include "dataset/dataset.h"
+#include "dataset/grid.h"
 #include "hdf5/counting.h"
 #include "hdf5/h5.h"
 

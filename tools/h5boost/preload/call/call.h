@@ -4,7 +4,7 @@
 #define H5BOOST_PRELOAD_CALL_CALL_H
 
 #include "codec/box.h"
-#include "codec/grid.h"
+#include "dataset/grid.h"
 #include "dataset/layout.h"
 #include "h5boost/shared.h"
 #include "preload/library.h"
@@ -53,10 +53,6 @@ static inline uint64_t most_stored_bytes(const struct grid *grid)
 {
     return 2 * grid->chunk_bytes + 64 * KIB;
 }
-
-/* H5Dread_chunk. Only from 2.0 on does HDF5 heed how many `bytes` there is room for. */
-int read_stored_chunk(const struct read *read, const hsize_t *start, uint32_t *skipped, void *into,
-                      size_t *bytes);
 
 /* Of the box around a read's selection in the file. */
 struct corners {

@@ -68,18 +68,6 @@ int read_elements_by_hdf5(const struct read *read, const struct grid *grid, uint
     return calls->H5Tclose(own.memory_type) < 0 ? -1 : result;
 }
 
-int read_stored_chunk(const struct read *read, const hsize_t *start, uint32_t *skipped, void *into,
-                      size_t *bytes)
-{
-    const struct hdf5_library *library = read->library;
-    herr_t result =
-        library->H5Dread_chunk2
-            ? library->H5Dread_chunk2(read->id, ABI_DEFAULT_LIST, start, skipped, into, bytes)
-            : library->H5Dread_chunk(read->id, ABI_DEFAULT_LIST, start, skipped, into);
-
-    return result < 0 ? -1 : 0;
-}
-
 bool read_corners(const struct read *read, struct corners *corners)
 {
     const struct hdf5_library *library = read->library;
@@ -262,6 +250,6 @@ void evict_chunk(const struct read *read, const struct grid *grid, uint64_t numb
 
     uint32_t skipped;
     if (unwanted)
-        (void)read_stored_chunk(read, inside.start, &skipped, unwanted, &bytes);
+        (void)library_read_chunk(read->library, read->id, inside.start, &skipped, unwanted, &bytes);
     free(unwanted);
 }

@@ -4,7 +4,7 @@
 #define H5BOOST_PRELOAD_CHUNKS_CHUNKS_H
 
 #include "base/buffer.h"
-#include "dataset/filter.h"
+#include "codec/filter.h"
 
 #include <sys/queue.h>
 

@@ -93,8 +93,8 @@ static int read_after_hdf5(const struct read *read, const struct grid *grid,
     size_t room = most_stored_bytes(grid);
     hsize_t bytes;
     if (!buffer_renew(&stored->buffer, room) ||
-        read_stored_chunk(read, inside->start, &stored->identity.skipped, stored->buffer.bytes,
-                          &room) ||
+        library_read_chunk(read->library, read->id, inside->start, &stored->identity.skipped,
+                           stored->buffer.bytes, &room) ||
         read->library->H5Dget_chunk_storage_size(read->id, inside->start, &bytes) < 0)
         return -1;
     if (bytes == 0 || bytes > stored->buffer.size)
@@ -113,7 +113,8 @@ static int read_filtered(const struct read *read, const struct grid *grid, const
     if (stored->may_be_stale_in_hdf5) {
         if (read_after_hdf5(read, grid, inside, stored))
             return -1;
-    } else if (read_stored_chunk(read, inside->start, skipped, stored->buffer.bytes, &bytes) ||
+    } else if (library_read_chunk(read->library, read->id, inside->start, skipped,
+                                  stored->buffer.bytes, &bytes) ||
                bytes != stored->buffer.size) {
         return -1;
     }

@@ -12,8 +12,8 @@
 #define H5BOOST_PRELOAD_HISTORY_HISTORY_H
 
 #include "base/map.h"
-#include "codec/grid.h"
-#include "dataset/filter.h"
+#include "codec/filter.h"
+#include "dataset/grid.h"
 #include "dataset/layout.h"
 #include "h5boost/preload/call/call.h"
 #include "h5boost/shared.h"

@@ -1,6 +1,6 @@
 /* A dataset's filters, and the one table of the codecs that are known by name. */
-#ifndef DATASET_FILTER_H
-#define DATASET_FILTER_H
+#ifndef CODEC_FILTER_H
+#define CODEC_FILTER_H
 
 #include "base/text.h"
 

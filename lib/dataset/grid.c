@@ -1,4 +1,4 @@
-#include "codec/grid.h"
+#include "dataset/grid.h"
 
 void grid_make(struct grid *grid, const struct layout *layout, const struct shape *period)
 {

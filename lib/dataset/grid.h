@@ -1,6 +1,6 @@
 /* A dataset cut into chunks, which are numbered in row-major order. */
-#ifndef CODEC_GRID_H
-#define CODEC_GRID_H
+#ifndef DATASET_GRID_H
+#define DATASET_GRID_H
 
 #include "codec/box.h"
 #include "dataset/layout.h"

@@ -1,4 +1,4 @@
-#include "dataset/filter.h"
+#include "codec/filter.h"
 
 #include "base/list.h"
 
