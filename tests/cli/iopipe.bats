@@ -58,7 +58,9 @@ load common
             def near(a; b): a / b - 1 | fabs < 1e-9;
             near(.answer.${rows%:*}.device_bytes_per_s; best(\"\"))
             and near(.answer.${rows%:*}.posix_share; best(\"raw\") / best(\"\"))
-            and near(.answer.${rows%:*}.hdf5_share; best(\"hdf5\") / best(\"\"))" a.json
+            and near(.answer.${rows%:*}.hdf5_share; best(\"hdf5\") / best(\"\"))
+            and .answer.${rows%:*}.hdf5_lags == (best(\"hdf5\") < 0.75 * best(\"raw\"))
+            and .answer.${rows%:*}.device_idle == (best(\"raw\") < 0.75 * best(\"\"))" a.json
     done
 
     gnuplot p/x-iopipe.gnuplot
@@ -185,4 +187,5 @@ load common
     MEDDLE=stall:3 shimmed meddle "$@" --request 512k,1M >a.json
     holds "[.results[].runs] == [20, 20] and ($noise | length) == 1" a.json
     holds "$noise | .[0] | startswith(\"2 rows\")" a.json
+    holds ".noise_warnings == $noise" a.json
 }

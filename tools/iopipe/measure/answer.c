@@ -224,7 +224,7 @@ static const char *answer_text(const struct answer *answer, const struct ranking
                              caveat);
     if (writing && !workload->fresh)
         caveat =
-            text_format("%s Most programs make a new file: iopipe --fresh times that.", caveat);
+            text_format("%s Most programs make a new file: iopipe --fresh measures that.", caveat);
 
     return text_format(
         "The device's best %s is %s (median run of %s, %s requests, depth %u).%s%s%s", operation,
