@@ -22,8 +22,10 @@ $(PROGRAMS): $(BUILD)/%: %.c $(BUILD)/config.mk
 	@mkdir -p $(@D)
 	@$(COMPILE) $< $(LDFLAGS) $(HDF5_LIBS) $(CODEC_LIBS) -lm -pthread -o $@
 
+$(BUILD)/bench/programs/costs: $(BUILD)/tools/chunk.a $(BUILD)/libcommon.a
+$(BUILD)/bench/programs/costs: LIBS += $(CODEC_LIBS)
 $(BENCH_PROGRAMS): %: %.o $(BUILD)/libgauge.a
-	@$(LINK) $^ $(LIBS) -o $@
+	@$(LINK) $(filter-out %/libgauge.a,$^) $(BUILD)/libgauge.a $(LIBS) -o $@
 
 # A sanitizer calls into a shim while it starts, before instrumented code can run.
 $(SHIMS): $(BUILD)/%.so: %.c $(BUILD)/config.mk
@@ -52,6 +54,11 @@ bench-programs: $(BENCH_PROGRAMS)
 # make bench ONLY='fio model' runs some.
 bench: test-programs bench-programs
 	@scripts/bench $(BUILD) $(ONLY)
+
+.PHONY: costs
+costs: $(BUILD)/bench/programs/costs
+	@scripts/bench $(BUILD) costs
+	cp $(BUILD)/costs.def lib/model/costs.def
 
 # make -j2 fuzz runs both targets at once. What they learn and find stays in $(BUILD)/fuzz.
 FUZZ_SECONDS = 600

@@ -6,29 +6,7 @@
 #define INDEX_AXIS_BYTES 8
 
 const struct costs usual_costs = {
-    .access = 2e-6,
-    .visit = 1e-6,
-    .piece = 3e-9,
-    .reach = 1.5e-9,
-    .copied_byte = 0.05e-9,
-    .call = 2e-6,
-    .moved_byte = 0.15e-9,
-    .held_byte = 0.2e-9,
-    .filter_call = 3e-6,
-    .unfiltered_byte = 3e-9,
-    .filtered_byte = 25e-9,
-    .cast_byte = 0.5e-9,
-    .soft_converted_byte = 30e-9,
-    .mapped_element = 30e-9,
-    .heap_item = 300e-9,
-    .chunk = 4e-6,
-    .dataset = 25e-6,
-    .attribute = 8e-6,
-    .scanned_attribute = 30e-9,
-    .wrapper_call = 50e-6,
-    .wrapper_byte = 0.4e-9,
-    .boosted_byte = 1.26e-9,
-    .hashed_byte = 0.1e-9,
+#include "model/costs.def"
 };
 
 struct costs usual_costs_on(const struct storage_profile *storage)

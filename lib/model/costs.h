@@ -30,11 +30,11 @@ struct costs {
     double mapped_element;      /* of a selection that HDF5 maps one element at a time */
     double heap_item;           /* one variable-length value */
 
-    /* Making or opening one thing, and closing it. */
+    /* Making or opening one thing (the mean of the two), moving its few bytes, and closing it. */
     double chunk; /* a new one, or one that is not cached, with its place in the index */
     double dataset;
-    double attribute;         /* with reading or writing it, in an object that has few */
-    double scanned_attribute; /* more, for each other attribute of an object in the old format */
+    double attribute;         /* in an object that has few */
+    double scanned_attribute; /* more, for each that an object in the old format ends up with */
 
     /* A Python wrapper's part in one read or write. Only their ratio is used, to divide the time
      * that was sampled between the calls and the bytes. */
@@ -43,13 +43,14 @@ struct costs {
 
     /* h5boost. */
     double boosted_byte; /* in place of unfiltered_byte, for gzip on one core */
-    double hashed_byte;
+    double hashed_byte;  /* for each stored byte */
 
     struct storage_profile storage; /* whose time comes on top */
     bool is_calibrated;             /* on this machine; otherwise they are the usual ones */
 };
 
-/* Those of a usual server with gzip, so that findings do not change from run to run. */
+/* Those of a usual server with gzip, so that findings do not change from run to run. `make costs`
+ * measures them, and writes costs.def. */
 extern const struct costs usual_costs;
 
 /* Those, on that storage. */
