@@ -42,7 +42,9 @@ PRELOAD=$BUILD/lib/h5gauge/libh5prof.so
 
     nm -D --defined-only "$PRELOAD" >exported
     grep -q ' H5Dread$' exported
-    run -1 grep -Ev ' (H5[A-Za-z_0-9]+|p?(read|write)v?(64)?v?2?|h5gauge_latest_hdf5)$' exported
+    local signals='sigaction|(__sysv_)?signal|sigprocmask|pthread_sigmask'
+    run -1 grep -Ev " (H5[A-Za-z_0-9]+|p?(read|write)v?(64)?v?2?|$signals|h5gauge_latest_hdf5)$" \
+        exported
 }
 
 @test "the preloaded library leaks nothing in a C program" {

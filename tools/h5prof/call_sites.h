@@ -12,7 +12,7 @@ struct site_total {
     bool sampled; /* as in struct ledger_site */
 
     /* private */
-    uint64_t longest_ns;
+    uint64_t longest_ns, wrapper_ns;
 };
 
 /* A zeroed one is empty. Outside a ledger, a vote's site is a number that stands for one of these.

@@ -22,6 +22,7 @@
 
 #define PROGRAM_NAME_BYTES 32
 #define HOST_NAME_BYTES 72
+#define PACKAGE_NAME_BYTES 36
 
 #define SELECTION_SHAPES_KEPT 6
 
@@ -118,6 +119,14 @@ struct ledger_bucket {
     ledger_link sibling; /* with the same dataset, or else file; only the process reads it */
     struct bucket_key key;
     struct bucket_cost cost;
+};
+
+/* Work outside HDF5. A wrapper's is not yet with the buckets of its site. */
+struct ledger_owner {
+    ledger_link next, site;
+    enum owner owner;
+    char package[PACKAGE_NAME_BYTES];
+    uint64_t ns;
 };
 
 /* A stretch of a process's life, and how much of it was work and not waiting. */
@@ -243,7 +252,7 @@ struct ledger {
     uint64_t stretched_hdf5_ns; /* of busy_ns and stray_ns, what the stretches have */
 
     /* Each links to the one before it. */
-    ledger_link latest_site, latest_file, latest_bucket, latest_stretch;
+    ledger_link latest_site, latest_file, latest_bucket, latest_stretch, latest_owner;
     ledger_link fileless_buckets;
 
     _Atomic ledger_link first_entry;

@@ -8,6 +8,9 @@
 #include <math.h>
 #include <string.h>
 
+/* To load a program and to tear it down. More time that no process has seen may be anyone's. */
+#define MOST_LOADING_S 0.1
+
 static double seconds_of(uint64_t ns)
 {
     return (double)ns / NS_PER_S;
@@ -71,6 +74,7 @@ static struct bucket bucket_from(const struct profile *profile, const struct pro
     };
     for (size_t kind = 0; kind < COST_WRAPPER; kind++)
         bucket.seconds[kind] = seconds_of(cost->ns[kind]);
+    bucket.seconds[COST_WRAPPER] = seconds_of(cost->gap_ns + 1); /* until add_owners */
     return bucket;
 }
 
@@ -100,6 +104,55 @@ static int add_buckets(struct profile *profile, const struct process *process,
                           .function = NO_FUNCTION,
                           .seconds[COST_LIBRARY] = seconds_of(left_ns)};
     return left_ns > 0 ? append_bucket(profile, &rest) : 0;
+}
+
+/* What a line's buckets have to divide, and the sum of the gaps by which they do. */
+struct line_wrapper {
+    double seconds, gaps_s;
+};
+
+static int add_owner(struct profile *profile, const struct ledger_owner *owner,
+                     struct line_wrapper *lines)
+{
+    uint32_t site = call_sites_index(&profile->sites, owner->site);
+    const char *package = *owner->package ? arena_text(&profile->arena, owner->package) : NULL;
+    if (owner->owner != OWNER_WRAPPER || site == NO_INDEX || lines[site].gaps_s <= 0)
+        return append_outside(
+            profile, (struct outside_bucket){owner->owner, site, package, seconds_of(owner->ns)});
+
+    struct site_total *total = &profile->sites.items[site];
+    lines[site].seconds += seconds_of(owner->ns);
+    if (package && owner->ns > total->wrapper_ns) {
+        total->wrapper = package;
+        total->wrapper_ns = owner->ns;
+    }
+    return 0;
+}
+
+/* A wrapper's time at a line goes to the line's buckets, by the gaps before their calls. */
+static int add_owners(struct profile *profile, const struct ledger *ledger, size_t first_bucket)
+{
+    ARENA_SCOPE;
+    struct line_wrapper *lines =
+        arena_new(arena_current(), profile->sites.count + 1, sizeof *lines);
+    if (!lines)
+        return -1;
+
+    for (size_t i = first_bucket; i < profile->bucket_count; i++)
+        if (profile->buckets[i].site != NO_INDEX)
+            lines[profile->buckets[i].site].gaps_s += profile->buckets[i].seconds[COST_WRAPPER];
+
+    const struct ledger_owner *each = ledger_whole_item(ledger, ledger->latest_owner, sizeof *each);
+    for (; each; each = ledger_whole_item(ledger, each->next, sizeof *each))
+        if (add_owner(profile, each, lines))
+            return -1;
+
+    for (size_t i = first_bucket; i < profile->bucket_count; i++) {
+        struct bucket *bucket = &profile->buckets[i];
+        const struct line_wrapper *line = bucket->site == NO_INDEX ? NULL : &lines[bucket->site];
+        bucket->seconds[COST_WRAPPER] *= line ? line->seconds / line->gaps_s : 0;
+    }
+    return 0;
 }
 
 /* In the order of time. A process that was cut short has calls after its last stretch. */
@@ -143,14 +196,17 @@ static double work_of(const struct process *process)
 
 int time_division_add(struct profile *profile, struct process *process, const struct ledger *ledger)
 {
-    size_t first = profile->bucket_count;
-    if (add_buckets(profile, process, ledger) || add_stretches(profile, process, ledger))
+    size_t first = profile->bucket_count, first_outside = profile->outside_count;
+    if (add_buckets(profile, process, ledger) || add_owners(profile, ledger, first) ||
+        add_stretches(profile, process, ledger))
         return -1;
 
     struct outside_bucket rest = {
         .owner = OWNER_UNKNOWN, .site = NO_INDEX, .seconds = work_of(process)};
     for (size_t i = first; i < profile->bucket_count; i++)
         rest.seconds -= bucket_seconds(&profile->buckets[i]);
+    for (size_t i = first_outside; i < profile->outside_count; i++)
+        rest.seconds -= profile->outside[i].seconds;
 
     int result = append_outside(profile, rest);
     process->bucket_end = profile->bucket_count;
@@ -284,6 +340,9 @@ static int scale_processes(struct profile *profile, double elapsed_s)
 
     struct outside_bucket waiting = {OWNER_PROGRAM, NO_INDEX, .seconds = covered_s * fit};
     struct outside_bucket unseen = {OWNER_UNKNOWN, NO_INDEX, .seconds = elapsed_s - covered_s};
+    if (covered_s > 0 && unseen.seconds < MOST_LOADING_S)
+        unseen.owner = OWNER_START;
+
     for (size_t i = 0; i < profile->process_count; i++) {
         scale_process(profile, i, portions[i].seconds * fit);
         waiting.seconds -= portions[i].seconds * fit;

@@ -5,14 +5,15 @@
 
 #include <string.h>
 
-/* Longer than these, a call or a series of them is work of its own and leads up to nothing. */
+/* Beyond these, a function or a series of calls is work of its own and leads up to nothing. */
 #define MOST_LEADING_CALL_NS 200000
-#define MOST_LEAD_UP_NS 5000000
+#define MOST_LEADING_CALLS 256
 
 /* The quick calls that wait for an operation to be part of. */
 static PER_THREAD struct {
     unsigned generation;
     uint64_t library_ns, selecting_ns, gap_ns;
+    unsigned calls;
     hid_t opened; /* the dataset that its latest operation opened; or 0 */
 } thread;
 
@@ -240,7 +241,7 @@ static void take_lead_up(struct bucket_cost *cost, bool with_selecting)
 {
     cost->ns[COST_LIBRARY] += thread.library_ns;
     cost->gap_ns += thread.gap_ns;
-    thread.library_ns = thread.gap_ns = 0;
+    thread.library_ns = thread.gap_ns = thread.calls = 0;
 
     if (with_selecting) {
         cost->ns[COST_LIBRARY] += thread.selecting_ns;
@@ -285,12 +286,15 @@ static bool count_with_open(struct ledger **ledger, const struct call *call, str
     return true;
 }
 
-static bool leads_up(const struct call *call)
+/* By its function's mean too, since any call is long if the thread loses its core in it. */
+static bool leads_up(const struct ledger *ledger, const struct call *call)
 {
     if (call->topic == TOPIC_SELECTING)
         return true;
-    return call->requests.count == 0 && call->share_ns < MOST_LEADING_CALL_NS &&
-           thread.library_ns < MOST_LEAD_UP_NS;
+    if (call->requests.count > 0 || ++thread.calls > MOST_LEADING_CALLS)
+        return false;
+    return call->share_ns < MOST_LEADING_CALL_NS ||
+           ledger->functions[call->function].ns.mean < MOST_LEADING_CALL_NS;
 }
 
 void buckets_count(struct ledger **ledger, const struct call *call, ledger_link site,
@@ -314,7 +318,7 @@ void buckets_count(struct ledger **ledger, const struct call *call, ledger_link 
         thread.opened = operation == OPERATION_DATASET ? call->given_id : 0;
     } else if (thread.opened && is_question(call) && count_with_open(ledger, call, key)) {
         return;
-    } else if (leads_up(call)) {
+    } else if (leads_up(*ledger, call)) {
         *(call->topic == TOPIC_SELECTING ? &thread.selecting_ns : &thread.library_ns) +=
             call->share_ns;
     } else {

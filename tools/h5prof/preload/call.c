@@ -263,7 +263,7 @@ static void count_and_unlock(struct ledger *ledger, const struct call *call, boo
         call_time_extend_lead_in(call);
 
     buckets_count(&ledger, call, site, file_activity_file(ledger));
-    outside_count(&ledger);
+    outside_count(&ledger, site);
 
     handles_release(call->dataset);
     recorder_unlock();

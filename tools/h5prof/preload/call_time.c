@@ -1,6 +1,7 @@
 #include "call_time.h"
 
 #include "quick_calls.h"
+#include "samples.h"
 #include "storage_clock.h"
 
 /* More than this, in calls on no dataset, is work of its own and leads up to nothing. */
@@ -80,6 +81,7 @@ void call_time_begin(struct ledger *ledger, struct call *call, const struct call
 
     count_time_outside(ledger, call, ledger->threads_inside ? 0 : passed_ns);
     ledger->threads_inside++;
+    atomic_store_explicit(&samples_hdf5_is_busy, true, memory_order_relaxed);
 }
 
 void call_time_stop(struct ledger *ledger, struct call *call, struct call *outer)
@@ -102,6 +104,7 @@ void call_time_stop(struct ledger *ledger, struct call *call, struct call *outer
     thread.left_ns = ledger->last_ns;
     if (ledger->threads_inside > 0)
         ledger->threads_inside--;
+    atomic_store_explicit(&samples_hdf5_is_busy, ledger->threads_inside > 0, memory_order_relaxed);
 }
 
 /* A driver or a filter may have made calls of its own, whose time is not this one's. */

@@ -4,7 +4,7 @@
 
 #include "recorder.h"
 
-/* After each call, with the ledger's lock. It may move the ledger. */
-void outside_count(struct ledger **ledger);
+/* After each call, with its site or 0. It needs the ledger's lock, and may move the ledger. */
+void outside_count(struct ledger **ledger, ledger_link site);
 
 #endif

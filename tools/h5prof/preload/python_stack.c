@@ -1,6 +1,7 @@
 #include "python_stack.h"
 
 #include "base/text.h"
+#include "packages.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -121,83 +122,22 @@ static bool other_threads_wait(void)
     return do_wait;
 }
 
-/* Whose a frame is, from the least likely to be what the user wrote to the most. */
-enum author {
-    AUTHOR_NONE,
-    AUTHOR_PYTHON,
-    AUTHOR_WRAPPER,
-    AUTHOR_OTHER_PACKAGE, /* which may be the program itself, installed */
-    AUTHOR_GENERATED,     /* such as <string>, which is also the name of -c's argument */
-    AUTHOR_USER,
-};
-
-static const struct {
-    const char *folder;
-    enum interface interface;
-} wrappers[] = {
-    {"h5py/", INTERFACE_H5PY},
-    {"h5netcdf/", INTERFACE_H5PY},
-    {"netCDF4/", INTERFACE_NETCDF_PYTHON},
-    {"tables/", INTERFACE_PYTABLES},
-    {"pandas/", INTERFACE_PANDAS},
-    {"xarray/", INTERFACE_XARRAY},
-    {"dask/", INTERFACE_UNKNOWN},
-    {"numpy/", INTERFACE_UNKNOWN},
-};
-
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
-/* The path from the package's own folder on; or NULL for a file that is not installed. */
-static const char *within_packages(const char *path)
-{
-    static const char *const folders[] = {"/site-packages/", "/dist-packages/"};
-
-    for (size_t i = 0; i < COUNT_OF(folders); i++) {
-        const char *folder = strstr(path, folders[i]);
-        if (folder)
-            return folder + strlen(folders[i]);
-    }
-    return NULL;
-}
-
 /* Notes in the site which wrapper it is, if it is one. */
-static enum author author_of_package(const char *path, struct call_site *site)
-{
-    site->under_dask |= starts_with(path, "dask/");
-    site->opens_for_each_call |= starts_with(path, "h5netcdf/");
-
-    for (size_t i = 0; i < COUNT_OF(wrappers); i++) {
-        if (!starts_with(path, wrappers[i].folder))
-            continue;
-
-        if (wrappers[i].interface > site->interface)
-            site->interface = wrappers[i].interface;
-        return AUTHOR_WRAPPER;
-    }
-    return AUTHOR_OTHER_PACKAGE;
-}
-
 static enum author author_of(const char *path, struct call_site *site)
 {
-    const char *in_package = within_packages(path);
-    if (in_package)
-        return author_of_package(in_package, site);
+    struct code_origin origin = origin_of_source(path);
 
-    if (starts_with(path, "<frozen") || strstr(path, "/lib/python3") ||
-        strstr(path, "/lib64/python3"))
-        return AUTHOR_PYTHON;
-    if (starts_with(path, "<ipython") || starts_with(path, "<stdin") ||
-        starts_with(path, "<python-input"))
-        return AUTHOR_USER;
-    return *path == '<' ? AUTHOR_GENERATED : AUTHOR_USER;
+    site->under_dask |= strcmp(origin.package, "dask") == 0;
+    site->opens_for_each_call |= strcmp(origin.package, "h5netcdf") == 0;
+    if (origin.interface > site->interface)
+        site->interface = origin.interface;
+    return origin.author;
 }
 
 struct place {
     enum author author;
     const char *text;
+    unsigned frames; /* that were looked at */
 };
 
 /* Takes the frame's place if that is more likely to be the user's. */
@@ -209,6 +149,7 @@ static void consider_frame(py_object *frame, struct call_site *site, struct plac
     const char *path = bytes ? python.PyBytes_AsString(bytes) : NULL;
 
     enum author author = path ? author_of(path, site) : AUTHOR_NONE;
+    best->frames++;
     if (author > best->author) {
         best->author = author;
         best->text = text_format("%s:%d", path, python.PyFrame_GetLineNumber(frame));
@@ -253,7 +194,7 @@ static void consider_main_thread(struct place *best)
     python.Py_DecRef(frames);
 }
 
-const char *python_read_place(struct call_site *site)
+const char *python_read_place(struct call_site *site, bool *is_innermost)
 {
     int lock_state = python.PyGILState_Ensure();
     py_object *error_type, *error, *traceback;
@@ -266,6 +207,7 @@ const char *python_read_place(struct call_site *site)
 
     struct place best = {.text = ""};
     consider_stack(python.PyEval_GetFrame(), site, &best);
+    *is_innermost = best.frames == 1;
 
     /* Reading the frames of a thread that runs, or of another interpreter, can crash. */
     if (best.author < AUTHOR_USER && is_alone && has_one_interpreter())

@@ -44,6 +44,8 @@ static struct {
     uint64_t paid_until_ns;    /* when the looks so far will have been within their share */
 } known;
 
+static bool has_seen_wrapper;
+
 static void follow_ledger(const struct ledger *ledger)
 {
     map_free(&known.links);
@@ -159,6 +161,7 @@ look_at_stack(struct ledger **ledger, const struct call *call, bool holds_hdf5s_
         known.paid_until_ns = max_u64(known.paid_until_ns, begun_ns) + TIME_DIVISOR * cost_ns;
 
     struct caller *caller = add_caller(call->caller, stack.caller_is_shared);
+    has_seen_wrapper |= stack.caller_is_shared && call->kind != CALL_TIMED;
     if (!caller || !was_seen)
         return caller;
 
@@ -175,6 +178,20 @@ look_at_stack(struct ledger **ledger, const struct call *call, bool holds_hdf5s_
     sample->due_ns = now_ns + ((uint64_t)SAMPLE_LIFE_NS << caller->doublings);
     known.common.due_ns = now_ns + COMMON_SAMPLE_LIFE_NS;
     return caller;
+}
+
+ledger_link sites_python_line(struct ledger **ledger, const char *place)
+{
+    if (known.generation != (*ledger)->generation)
+        follow_ledger(*ledger);
+
+    return add_site(ledger,
+                    &(struct stack){.text = place, .hash = hash_text(0, place), .in_python = true});
+}
+
+bool sites_have_wrapper(void)
+{
+    return has_seen_wrapper;
 }
 
 ledger_link sites_count(struct ledger **ledger, const struct call *call, bool holds_hdf5s_lock)

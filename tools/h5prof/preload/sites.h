@@ -13,4 +13,11 @@
  * it may release for a while, so the ledger may move. */
 ledger_link sites_count(struct ledger **ledger, const struct call *call, bool holds_hdf5s_lock);
 
+/* The site of a line of Python, PATH:LINE, whether or not it calls HDF5; or 0. It needs the lock.
+ */
+ledger_link sites_python_line(struct ledger **ledger, const char *place);
+
+/* So does this. Whether a wrapper has made a call that is followed. */
+bool sites_have_wrapper(void);
+
 #endif

@@ -1,8 +1,10 @@
 #include "stack.h"
 
 #include "base/text.h"
+#include "packages.h"
 #include "preload/library.h"
 #include "python_stack.h"
+#include "samples.h"
 
 #include <execinfo.h>
 #include <limits.h>
@@ -12,33 +14,12 @@
 #define MOST_FRAMES 40
 #define MOST_KEPT_FRAMES 10 /* outside the wrappers */
 
-/* The objects that stand between a program and HDF5, by a part of their paths. The first row that
- * matches counts. */
-static const struct {
-    const char *mark;
-    enum interface interface;
-} wrappers[] = {
-    {"/h5py/", INTERFACE_H5PY},         {"/netCDF4/", INTERFACE_NETCDF_PYTHON},
-    {"/tables/", INTERFACE_PYTABLES},   {"/libnetcdff", INTERFACE_NETCDF_FORTRAN},
-    {"/libnetcdf", INTERFACE_NETCDF_C}, {"/libhdf5", INTERFACE_C},
-};
-
-/* INTERFACE_UNKNOWN for any other object. */
+/* INTERFACE_UNKNOWN unless it stands between a program and HDF5. */
 static enum interface interface_of(const struct code_object *object)
 {
-    const char *name = strrchr(object->path, '/');
-    if (!name)
-        return INTERFACE_UNKNOWN;
+    struct code_origin origin = origin_of_object(object->path);
 
-    for (size_t i = 0; i < COUNT_OF(wrappers); i++) {
-        bool is_package = interface_is_python(wrappers[i].interface);
-        if (!strstr(is_package ? object->path : name, wrappers[i].mark))
-            continue;
-
-        bool is_fortran = wrappers[i].interface == INTERFACE_C && strstr(name, "fortran");
-        return is_fortran ? INTERFACE_FORTRAN : wrappers[i].interface;
-    }
-    return INTERFACE_UNKNOWN;
+    return origin.role == ROLE_STORES ? origin.interface : INTERFACE_UNKNOWN;
 }
 
 /* The stack from the caller outward. */
@@ -142,10 +123,13 @@ bool stack_read(const void *caller, bool holds_hdf5s_lock, struct stack *stack)
     stack->site = (struct call_site){.interface = lowest, .lowest = lowest};
 
     stack->in_python = in_python_thread && may_read_python(lowest, holds_hdf5s_lock);
+    bool is_innermost = false;
     if (stack->in_python)
-        stack->text = python_read_place(&stack->site);
+        stack->text = python_read_place(&stack->site, &is_innermost);
     else
         stack->text = interface_is_python(lowest) ? "" : describe_frames(&frames);
+    if (is_innermost || (in_python_thread && !stack->in_python))
+        samples_note_instruction();
 
     stack->hash = hash_text(stack->site.interface + INTERFACES * lowest, stack->text);
     return *stack->text != '\0';
