@@ -1,4 +1,5 @@
-/* Requests to storage, as plain figures. request_counts.h counts them through HDF5. */
+/* Requests to storage, as plain figures and through a model of the page buffer. request_counts.h
+ * counts them through HDF5. */
 #ifndef SPACE_REQUESTS_H
 #define SPACE_REQUESTS_H
 

@@ -3,7 +3,6 @@
 #ifndef H5REWRITE_CHECK_CHECK_H
 #define H5REWRITE_CHECK_CHECK_H
 
-#include "contents/inventory.h"
 #include "h5rewrite/pair/pair.h"
 #include "h5rewrite/request/request.h"
 

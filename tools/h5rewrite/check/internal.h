@@ -4,11 +4,6 @@
 
 #include "h5rewrite/check/check.h"
 
-#include "base/map.h"
-#include "dataset/value_plan.h"
-#include "hdf5/h5.h"
-#include "rewrite/chunk_workers.h"
-
 /* A walk through two files in step, as a reader would go: from two objects that should be alike to
  * those that their links, references and types lead to. It owes nothing to the inventory by which
  * the copy was made, and so finds what that has missed. */

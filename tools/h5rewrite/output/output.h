@@ -3,7 +3,6 @@
 #define H5REWRITE_OUTPUT_OUTPUT_H
 
 #include "h5rewrite/pair/pair.h"
-#include "report/document/document.h"
 #include "report/show/show.h"
 
 /* The values of a row's "action". */
@@ -15,9 +14,8 @@ extern const enum key rewrite_columns[];
 
 void report_put_rewrite_options(json_t *report, const struct rewrite_options *options);
 
-/* A row for each of its datasets, and its totals. */
-/* The first fills an empty object for one input, and the second adds a list of those to the report.
- */
+/* The first fills an empty object with one input's totals and a row for each of its datasets. The
+ * second adds a list of those to the report. */
 void report_add_rewrite(json_t *report, const struct survey *survey, const struct outcome *outcome);
 void report_join_rewrites(json_t *report, const json_t *parts);
 

@@ -4,15 +4,9 @@
 #define H5REWRITE_PAIR_PAIR_H
 
 #include "app/staged_file.h"
-#include "base/messages.h"
-#include "base/names.h"
-#include "base/numbers.h"
-#include "codec/filter.h"
 #include "contents/inventory.h"
 #include "contents/value_boxes.h"
 #include "h5rewrite/request/request.h"
-#include "rewrite/chunk_workers.h"
-#include "rewrite/store.h"
 
 #include <sys/stat.h>
 

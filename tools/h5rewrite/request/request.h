@@ -4,9 +4,6 @@
 #define H5REWRITE_REQUEST_REQUEST_H
 
 #include "app/options.h"
-#include "base/names.h"
-#include "codec/filter.h"
-#include "report/document/document.h"
 #include "rewrite/schedule.h"
 
 /* What is to change in one file, from the command line or from a plan. */

@@ -3,9 +3,7 @@
 #ifndef H5REWRITE_SURVEY_SURVEY_H
 #define H5REWRITE_SURVEY_SURVEY_H
 
-#include "dataset/dataset.h"
 #include "h5rewrite/pair/pair.h"
-#include "hdf5/h5.h"
 
 /* Start with the first six members of the survey, and the rest zeroed. This opens the input, and
  * refuses what could not be done. survey_close is due even after a failure. */

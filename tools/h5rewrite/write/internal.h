@@ -4,7 +4,6 @@
 
 #include "h5rewrite/write/write.h"
 
-#include "dataset/value_plan.h"
 #include "h5rewrite/survey/survey.h"
 
 /* A copy while it is being written. Start with a zeroed one that has the first two. */

@@ -3,7 +3,6 @@
 #ifndef H5REWRITE_WRITE_WRITE_H
 #define H5REWRITE_WRITE_WRITE_H
 
-#include "app/staged_file.h"
 #include "h5rewrite/pair/pair.h"
 
 /* The file is closed afterwards. */

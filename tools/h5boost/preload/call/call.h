@@ -3,9 +3,7 @@
 #ifndef H5BOOST_PRELOAD_CALL_CALL_H
 #define H5BOOST_PRELOAD_CALL_CALL_H
 
-#include "codec/box.h"
 #include "dataset/grid.h"
-#include "dataset/layout.h"
 #include "h5boost/shared.h"
 #include "preload/library.h"
 

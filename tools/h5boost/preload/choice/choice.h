@@ -29,7 +29,7 @@ struct eligibility {
     bool is_final; /* the reason holds for as long as the id does */
 };
 
-/* Examines the id if it is new. Release the eligibility's dataset, if it has one. */
+/* Examines the id if it is new. Release the dataset, if it gives one. */
 struct eligibility datasets_use(const struct read *read);
 
 void datasets_release(struct served_dataset *dataset);
@@ -39,8 +39,8 @@ void datasets_forget(const struct hdf5_library *library);
 
 /* Whether serving a read is quicker than HDF5. It is not in four cases:
  *
- * - Chunks with no filter have nothing to decode. They gain only where HDF5 would read them over
- * and over, or in many small pieces.
+ * - Chunks with no filter have nothing to decode. They gain only where HDF5 would read them
+ *   over and over, or in many small pieces.
  * - HDF5 gives a few elements from its own cache sooner than we can ask which are wanted.
  * - A program may have given HDF5 a cache that holds what ours cannot.
  * - Where the file's stamp proves nothing, we fetch every chunk for every read, and HDF5 does not.

@@ -4,7 +4,7 @@
 
 #include "h5boost/preload/choice/choice.h"
 
-/* Whether reads of an open dataset can be served. A dataset in the eligibility is new, and has one
+/* Whether reads of an open dataset can be served. A dataset that it gives is new, and has one
  * user. No id of ours stays open. */
 struct eligibility eligibility_examine(const struct read *read);
 

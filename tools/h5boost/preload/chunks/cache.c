@@ -1,3 +1,5 @@
+/* The decoded chunks, by identity and by serial number. keeping.c says for how long each stays.
+ * What is kept is lent to the kernel, which takes it back if the program needs the memory. */
 #include "h5boost/preload/chunks/internal.h"
 
 #include "base/map.h"

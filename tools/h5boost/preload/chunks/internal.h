@@ -4,8 +4,6 @@
 
 #include "h5boost/preload/chunks/chunks.h"
 
-#include <stdbool.h>
-
 struct cache_list {
     TAILQ_HEAD(, cached_chunk) chunks;
     size_t count;

@@ -7,19 +7,15 @@
  *   while the file's stamp proves that nothing was written, or HDF5 would have it too (held.c).
  * - HDF5's own cache has one that the reads which we served would have pushed out. So after a
  *   change, a chunk is evicted from there before HDF5 next reads it.
- * - HDF5 has a part of the chunk index only because we read ahead. So that loads none (gather/). */
+ * - HDF5 has a part of the chunk index only because we read ahead. So that loads none (fetch.c). */
 #ifndef H5BOOST_PRELOAD_HISTORY_HISTORY_H
 #define H5BOOST_PRELOAD_HISTORY_HISTORY_H
 
 #include "base/map.h"
 #include "codec/filter.h"
-#include "dataset/grid.h"
-#include "dataset/layout.h"
 #include "h5boost/preload/call/call.h"
 #include "h5boost/shared.h"
 
-#include <stdbool.h>
-#include <stdint.h>
 #include <sys/queue.h>
 
 /* Whether a file is as it was, without reading it. Any thread may call these. */

@@ -5,8 +5,6 @@
 #include "h5boost/shared.h"
 
 #include <pthread.h>
-#include <stdbool.h>
-#include <stdint.h>
 
 /* What h5boost has told this process, and the limits that follow. Any thread may call these. */
 
