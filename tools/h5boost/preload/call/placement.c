@@ -109,6 +109,7 @@ static enum reason match_axes(const struct shape *size, const size_t *strides,
             axis++;
         if (axis == size->rank || size->dim[axis] != wanted->dim[i])
             return REASON_SELECTION;
+        /* NOLINTNEXTLINE(*core.*): a box has the rank of its array */
         placement->strides.bytes[i] = strides[axis++];
     }
     return REASON_NONE;
