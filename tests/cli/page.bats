@@ -100,8 +100,9 @@ for month in range(3): h5py.File(f'month{month}.h5')['t'][:, 7, 9]"
 @test "the bar's parts are as wide as their shares of the run" {
     keep_small_run
     edited before '.summary += {elapsed_s: 10,
-        time: {io_s: 1, filters_s: 2, metadata_s: 0, library_s: 3, program_s: 4}}'
+        elapsed_parts: {io_s: 1, filters_s: 2, metadata_s: 0, library_s: 3, program_s: 4}}'
     edited threads '.summary += {elapsed_s: 2,
+        elapsed_parts: null,
         time: {io_s: 4, filters_s: 0, metadata_s: 0, library_s: 0, program_s: 4}}'
     h5gauge-report before threads
 

@@ -160,18 +160,18 @@ time.sleep(3)"
 # bats test_tags=any-hdf5
 @test "a comparison tells moved lines and a slower program from what HDF5 saved" {
     profile "$WRITE"
-    jq '.summary |= (.elapsed_s = 10 | .time.filters_s = 6 | .time.program_s = 4)
-        | .sites = [.sites[0] + {site: "a.py:5", total_s: 6}]' p.json >before.json
+    jq '.summary |= (.elapsed_s = 10 | .elapsed_parts += {filters_s: 6, program_s: 4})
+        | .sites = [.sites[0] + {site: "a.py:5", elapsed_s: 6}]' p.json >before.json
 
     jq '.sites[0].site = "a.py:6"' before.json >after.json
     h5prof --compare before.json after.json >out
     grep 'lines that call HDF5 have moved' out
-    run ! grep -E 'in HDF5 at|busier' out
+    run ! grep -E ' at a.py|busier' out
 
-    jq '.sites += [.sites[0] + {site: "a.py:9", total_s: 1}]' before.json >after.json
-    h5prof --compare before.json after.json | grep 'lost  *in HDF5 at a.py:9'
+    jq '.sites += [.sites[0] + {site: "a.py:9", elapsed_s: 1}]' before.json >after.json
+    h5prof --compare before.json after.json | grep 'lost  *at a.py:9'
 
-    jq '.summary |= (.elapsed_s = 20 | .time.filters_s = 1 | .time.program_s = 19)' \
+    jq '.summary |= (.elapsed_s = 20 | .elapsed_parts += {filters_s: 1, program_s: 19})' \
         before.json >after.json
     h5prof --compare before.json after.json | grep 'HDF5 took 5.00 s less, and the loss is all'
 }

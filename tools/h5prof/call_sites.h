@@ -5,9 +5,21 @@
 #include "ledger.h"
 #include "source_lines.h"
 
+/* What some buckets have of the elapsed time. */
+struct clock_time {
+    double seconds, wrapper_s; /* the first includes the second */
+};
+
+static inline void clock_time_add(struct clock_time *sum, struct clock_time time)
+{
+    sum->seconds += time.seconds;
+    sum->wrapper_s += time.wrapper_s;
+}
+
 struct site_total {
     struct call_site site; /* with the interfaces that took longest */
     const char *wrapper;   /* the package that has most of its COST_WRAPPER; or NULL */
+    struct clock_time clock;
     uint64_t calls, ns;
     bool sampled; /* as in struct ledger_site */
 

@@ -1,5 +1,6 @@
 #include "datasets_json.h"
 
+#include "base/memory.h"
 #include "report/document/document.h"
 #include "usage_json.h"
 
@@ -90,13 +91,14 @@ static void add_dataset(json_t *datasets, const struct dataset_totals *totals, s
     put_text(row, KEY_file, details.dataset.file);
     put_description(row, &sum, &details.dataset);
     put_usage(row, &sum.usage, sum.conditions.inspected, !sum.conditions.unwatched);
+    put_clock_time(row, KEY_clock_s, sum.clock, totals->profile);
     put_text(row, KEY_site, call_sites_winner(&totals->profile->sites, sum.site).place);
     put_selections(row, &details.selections, usage_transfers(&sum.usage));
     packed_rows_add(datasets, row);
 }
 
 static void add_group(json_t *rows, const struct h5prof_results *results,
-                      const struct dataset_group *group)
+                      const struct dataset_group *group, const struct elapsed_parts *parts)
 {
     ARENA_SCOPE;
     const struct profiled_dataset *leader = &results->profile.datasets[group->leader];
@@ -107,13 +109,37 @@ static void add_group(json_t *rows, const struct h5prof_results *results,
     put_text(row, KEY_file, pattern.file);
     put_count(row, KEY_members, group->members);
     put_usage(row, &group->usage, leader->conditions.inspected, !group->unwatched);
+
+    struct clock_time time = {parts->metadata_s, parts->seconds[COST_WRAPPER]};
+    for (size_t kind = 0; kind < COST_KINDS; kind++)
+        time.seconds += parts->seconds[kind];
+    put_clock_time(row, KEY_clock_s, time, &results->profile);
+    put_elapsed_parts(row, parts, &results->profile, group->usage.filters_are_estimated);
+}
+
+static void add_groups(json_t *rows, const struct h5prof_results *results)
+{
+    const struct profile *profile = &results->profile;
+    struct elapsed_parts *parts = memory_new(results->groups.count, sizeof *parts);
+    if (!parts)
+        return;
+
+    for (size_t i = 0; i < profile->bucket_count; i++) {
+        const struct bucket *bucket = &profile->buckets[i];
+        if (bucket->dataset != NO_INDEX)
+            elapsed_parts_add(&parts[profile->datasets[bucket->dataset].group], bucket);
+    }
+
+    for (size_t i = 0; i < min_u64(results->groups.count, MOST_GROUPS); i++) {
+        const struct dataset_group *group = results->groups.by_time[i];
+        add_group(rows, results, group, &parts[group->number]);
+    }
+    free(parts);
 }
 
 void report_add_datasets(json_t *report, const struct h5prof_results *results)
 {
-    json_t *groups = put_array(report, KEY_groups);
-    for (size_t i = 0; i < min_u64(results->groups.count, MOST_GROUPS); i++)
-        add_group(groups, results, results->groups.by_time[i]);
+    add_groups(put_array(report, KEY_groups), results);
 
     json_t *datasets = put_array(report, KEY_datasets);
     for (size_t i = 0; i < results->datasets.count; i++)

@@ -248,6 +248,7 @@ struct ledger {
     uint64_t between_ns;    /* from the end of a call to the start of the thread's next */
 
     uint64_t stray_ns;          /* of HDF5's drivers and filters in no call */
+    bool lacks_samples;         /* for some time, though it has a wrapper */
     uint64_t lead_ns;           /* by which the first stretch begins before first_ns */
     uint64_t stretched_hdf5_ns; /* of busy_ns and stray_ns, what the stretches have */
 

@@ -34,21 +34,23 @@ static void plot_bar(struct plot *plot, size_t place, const char *name, double s
 
 static void plot_parts(const json_t *report, struct plot *plot)
 {
-    const json_t *time = get_value(get_value(report, KEY_summary), KEY_time);
+    const json_t *time = time_parts_of(get_value(report, KEY_summary));
     if (!time)
         return;
+    bool by_clock = has_value(get_value(report, KEY_summary), KEY_elapsed_parts);
 
     plot_figure(plot, "h5prof-parts", "What the time went to", command_line(report),
-                "Time (s), summed over processes and threads", "");
-    plot_bars(plot, COUNT_OF(time_part_titles));
+                by_clock ? "Elapsed time (s)" : "Time (s), summed over processes and threads", "");
+    plot_bars(plot, COUNT_OF(time_part_titles) - !has_value(time, KEY_wrapper_s));
 
     plot_series(plot, NULL, INSIDE_HDF5_STYLE);
-    for (size_t i = 0; i < COUNT_OF(time_part_titles); i++) {
+    for (size_t i = 0, place = 0; i < COUNT_OF(time_part_titles); i++) {
         const struct time_part *part = &time_part_titles[i];
 
-        if (part->key == KEY_program_s)
+        if (part->key == KEY_wrapper_s)
             plot_series(plot, NULL, OUTSIDE_HDF5_STYLE);
-        plot_bar(plot, i, part->title, get_real(time, part->key));
+        if (has_value(time, part->key))
+            plot_bar(plot, place++, part->title, get_real(time, part->key));
     }
 }
 

@@ -7,21 +7,38 @@
 #define ROWS_SHOWN 4
 #define FUNCTIONS_SHOWN 4
 #define LEAST_SHOWN_SHARE 0.01 /* of the time in HDF5 */
+#define OUTSIDE_SHOWN 3
+#define LEAST_OUTSIDE_SHARE 0.1 /* of the run */
 
 /* In the full one. */
 #define MOST_DATASETS_SHOWN 1000
 #define MOST_PROCESSES_SHOWN 32
+#define MOST_OUTSIDE_SHOWN 20
+
+/* Of the elapsed time; or up to 1.1.0, summed over the processes. */
+static double hdf5_seconds(const json_t *summary)
+{
+    const json_t *parts = get_value(summary, KEY_elapsed_parts);
+    if (!parts)
+        return get_real(summary, KEY_hdf5_s);
+
+    return get_real(parts, KEY_io_s) + get_real(parts, KEY_filters_s) +
+           get_real(parts, KEY_metadata_s) + get_real(parts, KEY_library_s);
+}
 
 static void print_hdf5_time(const json_t *report, size_t processes, FILE *out)
 {
     const json_t *summary = get_value(report, KEY_summary);
+    bool by_clock = has_value(summary, KEY_elapsed_parts);
+    double share = by_clock ? hdf5_seconds(summary) / get_real(summary, KEY_elapsed_s)
+                            : get_real(summary, KEY_hdf5_share);
 
-    fprintf(out, ", %.1f%% of it in HDF5 %s (%s", 100 * get_real(summary, KEY_hdf5_share),
+    fprintf(out, ", %.1f%% of it in HDF5 %s (%s", 100 * share,
             text_safe(get_text(report_environment(report), KEY_hdf5)),
-            label_seconds(get_real(summary, KEY_hdf5_s)).text);
+            label_seconds(hdf5_seconds(summary)).text);
     if (processes > 1)
         fprintf(out, " over %zu processes", processes);
-    if (get_real(summary, KEY_whole_s) > get_real(summary, KEY_elapsed_s))
+    if (!by_clock && get_real(summary, KEY_whole_s) > get_real(summary, KEY_elapsed_s))
         fprintf(out, ", of the %s that they ran between them",
                 label_seconds(get_real(summary, KEY_whole_s)).text);
     fputc(')', out);
@@ -60,14 +77,15 @@ static void print_overlap(const json_t *report, FILE *out)
 
     if (self_s > NOTED_OVERLAP * get_real(get_value(report, KEY_summary), KEY_hdf5_s))
         text_put_folded("",
-                        "Threads were in HDF5 at once, mostly waiting for each other. Times are "
-                        "summed over them; 'Of run' divides each moment among the calls in it.",
+                        "Threads were in HDF5 at once, mostly waiting for each other. The "
+                        "functions' times are summed over them; 'Of run' divides each moment among "
+                        "the calls in it.",
                         out);
 }
 
 static void print_time(const json_t *summary, FILE *out)
 {
-    const json_t *time = get_value(summary, KEY_time);
+    const json_t *time = time_parts_of(summary);
     const char *parts = "";
     double sum_s = 0;
     if (!time)
@@ -75,6 +93,9 @@ static void print_time(const json_t *summary, FILE *out)
 
     for (size_t i = 0; i < COUNT_OF(time_part_titles); i++) {
         enum key key = time_part_titles[i].key;
+        if (key == KEY_wrapper_s && !(get_real(time, key) > 0))
+            continue;
+
         parts = text_join(
             parts, ", ",
             text_format("%s %s", time_part_titles[i].title, table_cell(time, column_of(key))));
@@ -84,6 +105,37 @@ static void print_time(const json_t *summary, FILE *out)
     bool overlaps = sum_s > NOTED_OVERLAP * get_real(summary, KEY_elapsed_s);
     text_put_folded(
         "Time: ", text_format("%s%s.", parts, overlaps ? ", summed over the threads" : ""), out);
+}
+
+static const char *outside_title(const json_t *row)
+{
+    const char *site = get_text(row, KEY_site), *package = get_text(row, KEY_package);
+
+    if (has_text(row, KEY_owner, "start"))
+        return "start-up and imports";
+    if (has_text(row, KEY_owner, "unknown"))
+        return "not sampled";
+    if (*package && *site)
+        return text_format("%s at %s", package, site);
+    return *package ? package : *site ? site : "own code or waiting";
+}
+
+/* Who has most of the program's part. */
+static void print_outside(const json_t *report, FILE *out)
+{
+    const json_t *rows = get_value(report, KEY_outside);
+    double least_s = LEAST_OUTSIDE_SHARE * get_real(get_value(report, KEY_summary), KEY_elapsed_s);
+    const char *list = "";
+
+    for (size_t i = 0; i < OUTSIDE_SHOWN; i++) {
+        const json_t *row = json_array_get(rows, i);
+        if (get_real(row, KEY_elapsed_s) >= least_s)
+            list = text_join(list, ", ",
+                             text_format("%s %s", outside_title(row),
+                                         table_cell(row, column_of(KEY_elapsed_s))));
+    }
+    if (*list)
+        text_put_folded("The program: ", text_format("%s.", list), out);
 }
 
 static void print_summary(const json_t *report, FILE *out)
@@ -106,6 +158,7 @@ static void print_summary(const json_t *report, FILE *out)
         return;
 
     print_time(summary, out);
+    print_outside(report, out);
     print_io(summary, out);
     print_overlap(report, out);
     if (has_value(summary, KEY_slowest_rank))
@@ -121,12 +174,14 @@ static void print_next_table(const json_t *rows, const enum key *fields, size_t 
 }
 
 /* A new array of the first few, and of those only the ones that take some of the time. */
-static json_t *costliest(const json_t *report, const json_t *rows, enum key key, size_t most)
+static json_t *costliest(const json_t *report, json_t *rows, enum key key, size_t most)
 {
-    double least_s = LEAST_SHOWN_SHARE * get_real(get_value(report, KEY_summary), KEY_hdf5_s);
+    double least_s = LEAST_SHOWN_SHARE * hdf5_seconds(get_value(report, KEY_summary));
     json_t *chosen = json_array();
+    json_auto_t *sorted = json_copy(rows);
+    rows_sort(sorted, key, DESCENDING);
 
-    EACH (row, rows) {
+    EACH (row, sorted) {
         size_t count = json_array_size(chosen);
         if (count == 0 || (count < most && get_real(row, key) >= least_s))
             add_value(chosen, row);
@@ -145,11 +200,12 @@ static json_t *with_time_parts(const json_t *rows)
             continue;
         }
 
-        const json_t *time = get_value(row, KEY_time);
+        const json_t *time = time_parts_of(row);
         json_auto_t *flat = json_copy(row);
 
         for (size_t i = 0; i < COUNT_OF(time_part_titles); i++)
-            put_value(flat, time_part_titles[i].key, get_value(time, time_part_titles[i].key));
+            if (has_value(time, time_part_titles[i].key))
+                put_value(flat, time_part_titles[i].key, get_value(time, time_part_titles[i].key));
         put_text(flat, KEY_estimated,
                  text_join(get_text(row, KEY_estimated), ",", get_text(time, KEY_estimated)));
         if (get_real(row, KEY_members) == 1)
@@ -159,9 +215,25 @@ static json_t *with_time_parts(const json_t *rows)
     return flat_rows;
 }
 
-static void print_sites(const json_t *sites, FILE *out)
+static void print_sites(const json_t *report, const json_t *sites, FILE *out)
 {
-    print_next_table(sites, KEYS(KEY_total_s, KEY_share, KEY_calls, KEY_site), ALL_ROWS, out);
+    const json_t *summary = get_value(report, KEY_summary);
+    bool has_wrapper = get_real(time_parts_of(summary), KEY_wrapper_s) > 0;
+    json_auto_t *rows = json_array();
+
+    EACH (site, sites) {
+        json_auto_t *row = json_copy(site);
+        if (has_value(site, KEY_elapsed_s))
+            put_real(row, KEY_share,
+                     get_real(site, KEY_elapsed_s) / get_real(summary, KEY_elapsed_s));
+        if (!has_wrapper && json_is_object(row))
+            put_null(row, KEY_wrapper_s);
+        add_value(rows, row);
+    }
+
+    enum key time = site_time_key(json_array_get(sites, 0));
+    print_next_table(rows, KEYS(time, KEY_share, KEY_wrapper_s, KEY_calls, KEY_site), ALL_ROWS,
+                     out);
 }
 
 /* A result from 1.0.0 has no groups. */
@@ -170,12 +242,13 @@ static void print_top_datasets(const json_t *report, FILE *out)
     json_t *saved_groups = get_value(report, KEY_groups);
     json_auto_t *groups =
         saved_groups ? json_incref(saved_groups) : rows_fold(get_value(report, KEY_datasets));
-    json_auto_t *top = costliest(report, groups, KEY_elapsed_s, ROWS_SHOWN);
+    enum key time = dataset_time_key(json_array_get(groups, 0));
+    json_auto_t *top = costliest(report, groups, time, ROWS_SHOWN);
     json_auto_t *rows = with_time_parts(top);
 
     print_next_table(rows,
-                     KEYS(KEY_name, KEY_file, KEY_members, KEY_calls, KEY_elapsed_s, KEY_io_s,
-                          KEY_filters_s, KEY_requested_bytes, KEY_read_bytes, KEY_written_bytes),
+                     KEYS(KEY_name, KEY_file, KEY_members, KEY_calls, time, KEY_io_s, KEY_filters_s,
+                          KEY_requested_bytes, KEY_read_bytes, KEY_written_bytes),
                      ALL_ROWS, out);
 }
 
@@ -202,7 +275,8 @@ static void print_all_datasets(const json_t *packed, FILE *out)
     json_auto_t *timed = with_time_parts(datasets);
 
     const enum key *traffic =
-        KEYS(KEY_name, KEY_file, KEY_opens, KEY_calls, KEY_elapsed_s, KEY_requested_bytes,
+        KEYS(KEY_name, KEY_file, KEY_opens, KEY_calls,
+             dataset_time_key(json_array_get(datasets, 0)), KEY_wrapper_s, KEY_requested_bytes,
              KEY_read_bytes, KEY_read_calls, KEY_written_bytes, KEY_write_calls);
     print_next_table(datasets, traffic, MOST_DATASETS_SHOWN, out);
 
@@ -237,7 +311,12 @@ static void print_all_tables(const json_t *report, const enum key *fields, FILE 
 {
     const enum key *usual = KEYS(KEY_name, KEY_calls, KEY_total_s, KEY_self_s, KEY_mean_s,
                                  KEY_max_s, KEY_share, KEY_rank_min_s, KEY_rank_max_s);
-    print_sites(get_value(report, KEY_sites), out);
+    json_auto_t *sites = json_copy(get_value(report, KEY_sites));
+    rows_sort(sites, site_time_key(json_array_get(sites, 0)), DESCENDING);
+    print_sites(report, sites, out);
+    print_next_table(get_value(report, KEY_outside),
+                     KEYS(KEY_elapsed_s, KEY_owner, KEY_package, KEY_site), MOST_OUTSIDE_SHOWN,
+                     out);
 
     fputc('\n', out);
     table_print(report_rows(report), fields, usual, ALL_ROWS, out);
@@ -254,8 +333,10 @@ void h5prof_print(const json_t *report, const struct view *view, FILE *out)
         return;
     }
 
-    json_auto_t *sites = costliest(report, get_value(report, KEY_sites), KEY_total_s, ROWS_SHOWN);
-    print_sites(sites, out);
+    json_t *all_sites = get_value(report, KEY_sites);
+    json_auto_t *sites =
+        costliest(report, all_sites, site_time_key(json_array_get(all_sites, 0)), ROWS_SHOWN);
+    print_sites(report, sites, out);
     print_top_datasets(report, out);
     print_processes(report, ROWS_SHOWN, out);
     print_top_functions(report, out);

@@ -215,6 +215,7 @@ static void add_to_totals(struct profile *profile, const struct ledger *ledger)
         profile->hdf5 = ledger->hdf5;
         profile->hdf5_version = arena_text(&profile->arena, label_hdf5_version(&ledger->hdf5).text);
     }
+    profile->lacks_samples |= ledger->lacks_samples;
     if (ledger->stop_cause)
         profile->stopped = true;
 }
@@ -228,6 +229,11 @@ static void warn_of_gaps(const struct ledger *ledger, struct messages *messages)
         messages_warn(messages,
                       "recording stopped early (%s); the program went on, and its totals are whole",
                       strerror(ledger->stop_cause));
+    if (ledger->lacks_samples)
+        messages_note(messages, "The time between HDF5's calls could not be sampled, so that of "
+                                "wrappers such as h5py counts as the program's. Sampling needs "
+                                "Linux 5.10, CPython 3.9 to 3.14, "
+                                "and a program that leaves SIGURG alone.");
     if (ledger->timeline_calls > MAX_TIMELINE_CALLS)
         messages_warn(messages, "the timeline has only the first million calls of each process");
 }

@@ -73,6 +73,7 @@ struct profile {
 
     const char *hdf5_version; /* the program's, or NULL */
     struct hdf5_version hdf5; /* all 0 then */
+    bool lacks_samples;       /* so the time of wrappers is not known */
     bool stopped;             /* some process could not record to the end */
     struct arena arena;       /* of the datasets' names */
 

@@ -29,6 +29,7 @@ struct profiled_dataset {
     struct site_vote site;
     struct dataset_conditions conditions;
     struct usage usage;
+    struct clock_time clock;
     struct slow_usage slow_usage;
 
     /* private */

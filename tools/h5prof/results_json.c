@@ -37,6 +37,39 @@ static void put_settings(json_t *report, const struct h5prof_options *options,
     put_cache(environment, &given);
 }
 
+static void put_run_parts(json_t *summary, const struct profile *profile)
+{
+    struct elapsed_parts parts = {0};
+    for (size_t i = 0; i < profile->bucket_count; i++)
+        elapsed_parts_add(&parts, &profile->buckets[i]);
+
+    double program_s = 0;
+    for (size_t i = 0; i < profile->outside_count; i++)
+        program_s += profile->outside[i].seconds;
+    put_real(put_elapsed_parts(summary, &parts, profile, profile->filters_are_estimated),
+             KEY_program_s, program_s);
+}
+
+static void put_outside(json_t *rows, const struct profile *profile)
+{
+    static const char *const owners[] = {
+        [OWNER_PROGRAM] = "program", [OWNER_PACKAGE] = "package", [OWNER_WRAPPER] = "wrapper",
+        [OWNER_START] = "start",     [OWNER_UNKNOWN] = "unknown",
+    };
+
+    for (size_t i = 0; i < profile->outside_count; i++) {
+        const struct outside_bucket *outside = &profile->outside[i];
+        json_t *row = add_object(rows);
+
+        put_text(row, KEY_owner, owners[outside->owner]);
+        put_text(row, KEY_package, outside->package);
+        put_text(row, KEY_site,
+                 outside->site == NO_INDEX ? NULL : profile->sites.items[outside->site].site.place);
+        put_real(row, KEY_elapsed_s, outside->seconds);
+    }
+    rows_sort(rows, KEY_elapsed_s, DESCENDING);
+}
+
 static void put_summary(json_t *summary, const struct h5prof_results *results, double whole_s)
 {
     const struct profile *profile = &results->profile;
@@ -53,6 +86,7 @@ static void put_summary(json_t *summary, const struct h5prof_results *results, d
     put_real(summary, KEY_elapsed_s, results->run.elapsed_s);
     json_t *time = put_time(summary, &profile->time, profile->filters_are_estimated);
     put_real(time, KEY_program_s, results->time.program_s);
+    put_run_parts(summary, profile);
 
     put_real(summary, KEY_hdf5_s, profile->busy_s);
     put_real(summary, KEY_hdf5_share, profile->busy_s / whole_s);
@@ -168,10 +202,12 @@ static void put_sites(json_t *rows, const struct profile *profile, double whole_
         put_count(row, KEY_calls, total->calls);
         put_seconds(row, KEY_total_s, total->ns);
         put_real(row, KEY_share, (double)total->ns / NS_PER_S / whole_s);
-        put_text(row, KEY_estimated,
-                 total->sampled || are_all_estimates
-                     ? keys_text(KEYS(KEY_calls, KEY_total_s, KEY_share))
-                     : NULL);
+        put_clock_time(row, KEY_elapsed_s, total->clock, profile);
+        put_text(
+            row, KEY_estimated,
+            total->sampled || are_all_estimates
+                ? keys_text(KEYS(KEY_calls, KEY_total_s, KEY_share, KEY_elapsed_s, KEY_wrapper_s))
+                : NULL);
     }
     rows_sort(rows, KEY_total_s, DESCENDING);
 }
@@ -201,6 +237,7 @@ void results_to_json(const struct h5prof_results *results, const struct h5prof_o
         add_rank(put_array(report, KEY_ranks), profile, i);
 
     put_sites(put_array(report, KEY_sites), profile, whole_s);
+    put_outside(put_array(report, KEY_outside), profile);
     report_add_datasets(report, results);
     report_add_files(report, profile);
 

@@ -433,7 +433,17 @@ static int join_outside(struct profile *profile)
 
 int profile_divide_time(struct profile *profile, double elapsed_s)
 {
-    return scale_processes(profile, elapsed_s) || join_buckets(profile) || join_outside(profile)
-               ? -1
-               : 0;
+    if (scale_processes(profile, elapsed_s) || join_buckets(profile) || join_outside(profile))
+        return -1;
+
+    for (size_t i = 0; i < profile->bucket_count; i++) {
+        const struct bucket *bucket = &profile->buckets[i];
+        struct clock_time time = {bucket_seconds(bucket), bucket->seconds[COST_WRAPPER]};
+
+        if (bucket->site != NO_INDEX)
+            clock_time_add(&profile->sites.items[bucket->site].clock, time);
+        if (bucket->dataset != NO_INDEX)
+            clock_time_add(&profile->datasets[bucket->dataset].clock, time);
+    }
+    return 0;
 }

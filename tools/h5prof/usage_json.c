@@ -1,5 +1,7 @@
 #include "usage_json.h"
 
+#include <math.h>
+
 const struct file_io unknown_io = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
 
 void put_seconds(json_t *object, enum key key, uint64_t ns)
@@ -34,4 +36,44 @@ json_t *put_time(json_t *object, const struct time_parts *time, bool filters_are
         put_text(parts, KEY_estimated,
                  keys_text(KEYS(KEY_filters_s, KEY_metadata_s, KEY_library_s)));
     return parts;
+}
+
+void elapsed_parts_add(struct elapsed_parts *parts, const struct bucket *bucket)
+{
+    enum bucket_operation operation = bucket->operation;
+    bool is_metadata = operation != OPERATION_READ && operation != OPERATION_WRITE &&
+                       operation != OPERATION_RESIZE && operation != OPERATION_OTHER;
+
+    for (size_t kind = 0; kind < COST_KINDS; kind++)
+        *(is_metadata && kind == COST_LIBRARY ? &parts->metadata_s : &parts->seconds[kind]) +=
+            bucket->seconds[kind];
+}
+
+/* Null, and not 0, where it could not be sampled. */
+static void put_wrapper_time(json_t *object, double seconds, const struct profile *profile)
+{
+    put_real(object, KEY_wrapper_s, seconds == 0 && profile->lacks_samples ? NAN : seconds);
+}
+
+json_t *put_elapsed_parts(json_t *object, const struct elapsed_parts *parts,
+                          const struct profile *profile, bool filters_are_estimated)
+{
+    json_t *time = put_object(object, KEY_elapsed_parts);
+
+    put_real(time, KEY_io_s, parts->seconds[COST_IO]);
+    put_real(time, KEY_filters_s, parts->seconds[COST_FILTERS]);
+    put_real(time, KEY_metadata_s, parts->metadata_s);
+    put_real(time, KEY_library_s, parts->seconds[COST_LIBRARY]);
+    put_wrapper_time(time, parts->seconds[COST_WRAPPER], profile);
+    if (filters_are_estimated)
+        put_text(time, KEY_estimated,
+                 keys_text(KEYS(KEY_filters_s, KEY_metadata_s, KEY_library_s)));
+    return time;
+}
+
+void put_clock_time(json_t *row, enum key key, struct clock_time time,
+                    const struct profile *profile)
+{
+    put_real(row, key, time.seconds);
+    put_wrapper_time(row, time.wrapper_s, profile);
 }

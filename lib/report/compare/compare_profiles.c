@@ -69,15 +69,17 @@ static void put_parts(json_t *parts, const json_t *before, const json_t *after)
 {
     for (size_t i = 0; i < COUNT_OF(time_part_titles); i++) {
         enum key key = time_part_titles[i].key;
-        json_t *part = add_object(parts);
+        if (!has_value(before, key) && key == KEY_wrapper_s)
+            continue;
 
+        json_t *part = add_object(parts);
         put_text(part, KEY_name, time_part_titles[i].title);
         put_saving(part, get_real(before, key), get_real(after, key));
     }
 }
 
 /* An edit moves lines, so a site may be in only one of the two. */
-static void put_sites(json_t *sites, const json_t *baseline, const json_t *report)
+static void put_sites(json_t *sites, const json_t *baseline, const json_t *report, enum key key)
 {
     json_auto_t *unmatched = json_object();
     EACH (site, get_value(report, KEY_sites))
@@ -89,8 +91,8 @@ static void put_sites(json_t *sites, const json_t *baseline, const json_t *repor
         json_t *row = add_object(sites);
 
         put_text(row, KEY_site, place);
-        put_saving(row, get_real(site, KEY_total_s),
-                   fmax(0, get_real(json_object_get(unmatched, place), KEY_total_s)));
+        put_saving(row, get_real(site, key),
+                   fmax(0, get_real(json_object_get(unmatched, place), key)));
         (void)json_object_del(unmatched, place);
     }
 
@@ -100,7 +102,7 @@ static void put_sites(json_t *sites, const json_t *baseline, const json_t *repor
         json_t *row = add_object(sites);
 
         put_text(row, KEY_site, place);
-        put_saving(row, 0, get_real(site, KEY_total_s));
+        put_saving(row, 0, get_real(site, key));
     }
     rows_sort(sites, KEY_saving_s, DESCENDING);
 }
@@ -158,6 +160,13 @@ void comparison_put_savings(json_t *comparison, const json_t *baseline, const js
         return;
 
     put_parts(put_array(comparison, KEY_parts), time_of(baseline), time_of(report));
-    put_sites(put_array(comparison, KEY_sites), baseline, report);
+    put_sites(put_array(comparison, KEY_sites), baseline, report, KEY_total_s);
     put_cured(put_array(comparison, KEY_cured), baseline, report);
+
+    const json_t *before = get_value(get_value(baseline, KEY_summary), KEY_elapsed_parts);
+    const json_t *after = get_value(get_value(report, KEY_summary), KEY_elapsed_parts);
+    if (before && after) {
+        put_parts(put_array(comparison, KEY_elapsed_parts), before, after);
+        put_sites(put_array(comparison, KEY_elapsed_sites), baseline, report, KEY_elapsed_s);
+    }
 }

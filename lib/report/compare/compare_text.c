@@ -99,7 +99,7 @@ static bool sites_have_moved(const json_t *sites, double least_s)
     return gone_s >= least_s && new_s >= least_s;
 }
 
-static void print_sites(const json_t *sites, double least_s, FILE *out)
+static void print_sites(const json_t *sites, const char *where, double least_s, FILE *out)
 {
     if (sites_have_moved(sites, least_s)) {
         fputs("  The lines that call HDF5 have moved, so they are not compared.\n", out);
@@ -109,16 +109,15 @@ static void print_sites(const json_t *sites, double least_s, FILE *out)
     size_t shown = 0;
     EACH (site, sites)
         if (fabs(get_real(site, KEY_saving_s)) >= least_s && shown++ < SITES_SHOWN)
-            print_saving(site, text_format("in HDF5 at %s", get_text(site, KEY_site)), out);
+            print_saving(site, text_format("%s %s", where, get_text(site, KEY_site)), out);
 }
 
 static double saving_inside_hdf5(const json_t *parts)
 {
     double saving_s = 0;
 
-    for (size_t i = 0; i < min_u64(COUNT_OF(time_part_titles), json_array_size(parts)); i++)
-        if (time_part_titles[i].key != KEY_program_s)
-            saving_s += get_real(json_array_get(parts, i), KEY_saving_s);
+    for (size_t i = 0; i < json_array_size(parts) && time_part_titles[i].key != KEY_wrapper_s; i++)
+        saving_s += get_real(json_array_get(parts, i), KEY_saving_s);
     return saving_s;
 }
 
@@ -127,14 +126,19 @@ static void print_savings(const json_t *comparison, FILE *out)
     double least_s = LEAST_SHOWN_SHARE *
                      fmax(get_real(comparison, KEY_before_s), get_real(comparison, KEY_after_s));
 
+    /* A result from 1.1.0 has only the times that are summed over threads and processes. */
+    bool by_clock = has_value(comparison, KEY_elapsed_parts);
+    const json_t *parts = get_value(comparison, by_clock ? KEY_elapsed_parts : KEY_parts);
+
     print_saving(comparison, "in all", out);
-    EACH (part, get_value(comparison, KEY_parts))
+    EACH (part, parts)
         if (fabs(get_real(part, KEY_saving_s)) >= least_s)
             print_saving(part, text_format("in %s", get_text(part, KEY_name)), out);
 
-    print_sites(get_value(comparison, KEY_sites), least_s, out);
+    print_sites(get_value(comparison, by_clock ? KEY_elapsed_sites : KEY_sites),
+                by_clock ? "at" : "in HDF5 at", least_s, out);
 
-    double inside_s = saving_inside_hdf5(get_value(comparison, KEY_parts));
+    double inside_s = saving_inside_hdf5(parts);
     if (get_real(comparison, KEY_saving_s) <= -least_s && inside_s >= least_s)
         text_put_folded("  ",
                         text_format("HDF5 took %s less, and the loss is all outside it. Unless the "

@@ -278,15 +278,33 @@ void report_put_plan(json_t *report, const struct rewrites *rewrites);
 /* With their plan. */
 void report_add_findings(json_t *report, const struct findings *findings, unsigned optional_keys);
 
-/* --- The parts of a profile's time, as its "time" objects have them. */
+/* --- The parts of a profile's time, as its "elapsed_parts" objects have them. A "time" object
+ * has no wrappers, and is summed over threads and processes. */
 
 static const struct time_part {
     enum key key;
     const char *title;
 } time_part_titles[] = {
-    {KEY_io_s, "file I/O"},          {KEY_filters_s, "filters"},     {KEY_metadata_s, "metadata"},
-    {KEY_library_s, "rest of HDF5"}, {KEY_program_s, "the program"},
+    {KEY_io_s, "file I/O"},          {KEY_filters_s, "filters"},  {KEY_metadata_s, "metadata"},
+    {KEY_library_s, "rest of HDF5"}, {KEY_wrapper_s, "wrappers"}, {KEY_program_s, "the program"},
 };
+
+/* The parts of a summary or a group that are for showing. Up to 1.1.0 there is only "time". */
+static inline json_t *time_parts_of(const json_t *object)
+{
+    return get_value(object, has_value(object, KEY_elapsed_parts) ? KEY_elapsed_parts : KEY_time);
+}
+
+/* Of a profile's site; and of its dataset or group. */
+static inline enum key site_time_key(const json_t *site)
+{
+    return has_value(site, KEY_elapsed_s) ? KEY_elapsed_s : KEY_total_s;
+}
+
+static inline enum key dataset_time_key(const json_t *dataset)
+{
+    return has_value(dataset, KEY_clock_s) ? KEY_clock_s : KEY_elapsed_s;
+}
 
 /* Calls overlap enough to explain when their own times add up to so much more than the whole. */
 #define NOTED_OVERLAP 1.05

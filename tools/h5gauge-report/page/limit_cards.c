@@ -1,5 +1,6 @@
 #include "h5gauge-report/page/internal.h"
 
+#include <math.h>
 #include <string.h>
 
 #define FILTERS_NAMED 3
@@ -13,7 +14,7 @@ struct card {
 
 static double part_seconds(const struct program_results *program, enum key key)
 {
-    return get_real(get_value(program_summary(program), KEY_time), key);
+    return get_real(time_parts_of(program_summary(program)), key);
 }
 
 /* What the program did on the file system whose I/O took longest, or NULL. */
@@ -176,7 +177,8 @@ static struct card metadata_card(const struct program_results *program)
 
 static struct card code_card(const struct program_results *program)
 {
-    double program_s = part_seconds(program, KEY_program_s);
+    double program_s =
+        part_seconds(program, KEY_program_s) + fmax(0, part_seconds(program, KEY_wrapper_s));
     double library_s = part_seconds(program, KEY_library_s);
     double calls = 0;
     EACH (row, report_rows(program->profile))
@@ -198,7 +200,7 @@ static struct card code_card(const struct program_results *program)
 static void write_card(const struct card *card, const json_t *summary, FILE *out)
 {
     bool is_limit = has_text(summary, KEY_limit, card->limit);
-    double share = card->seconds / time_parts_sum(get_value(summary, KEY_time));
+    double share = card->seconds / time_parts_sum(time_parts_of(summary));
 
     fputs(is_limit ? "<div class=\"limit\">\n" : "<div>\n", out);
     html_element("h3", text_format("%s%s", card->title, is_limit ? ": the limit" : ""), out);
@@ -229,8 +231,8 @@ void limit_cards_write(const struct program_results *program, FILE *out)
 
     if (has_value(summary, KEY_limit) && !has_text(summary, KEY_limit, largest->limit))
         html_element("p",
-                     "The limit need not have the largest share. The verdict goes by the clock, "
-                     "and by what causes a time. These shares go by where it is spent, summed over "
-                     "threads and processes, with a wrapper's time under Code.",
+                     "The limit need not have the largest share. The verdict goes "
+                     "by what causes a time. These shares go by where it is spent, with a "
+                     "wrapper's time under Code.",
                      out);
 }

@@ -53,7 +53,10 @@ void section_tables(const json_t *report, FILE *out)
         names_datasets ? rows_fold(report_rows(report)) : json_incref(report_rows(report));
     json_auto_t *datasets = rows_fold(get_value(report, KEY_datasets));
 
-    html_table(get_value(report, KEY_sites), KEYS(KEY_site, KEY_calls, KEY_total_s), out);
+    html_table(get_value(report, KEY_sites),
+               KEYS(KEY_site, KEY_calls,
+                    site_time_key(json_array_get(get_value(report, KEY_sites), 0)), KEY_wrapper_s),
+               out);
     html_table(datasets, table_fields, out);
     html_table(rows, table_fields, out);
     EACH (note, get_value(report, KEY_notes))

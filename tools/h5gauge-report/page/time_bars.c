@@ -9,6 +9,8 @@
 static const struct time_part coarse_parts[] = {{KEY_hdf5_s, "HDF5"},
                                                 {KEY_program_s, "the program"}};
 
+static const struct time_part site_parts[] = {{KEY_hdf5_s, "HDF5"}, {KEY_wrapper_s, "wrappers"}};
+
 struct bar {
     const char *title, *figure;
     const json_t *time; /* with a key for each of the parts that it has */
@@ -38,7 +40,7 @@ double time_parts_sum(const json_t *time)
 
 bool time_parts_overlap(const json_t *summary)
 {
-    return time_parts_sum(get_value(summary, KEY_time)) >
+    return time_parts_sum(time_parts_of(summary)) >
            NOTED_OVERLAP * get_real(summary, KEY_elapsed_s);
 }
 
@@ -73,6 +75,9 @@ static void write_legend(const struct bar *bar, FILE *out)
 {
     fputs("<ul class=\"legend\">\n", out);
     for (const struct time_part *part = bar->parts; part < bar->parts + bar->part_count; part++) {
+        if (!has_value(bar->time, part->key))
+            continue;
+
         fprintf(out, "<li><svg><rect class=\"%s\" width=\"100%%\" height=\"100%%\"/></svg>",
                 key_name(part->key));
         html_element("span", part_label(bar, part), out);
@@ -93,14 +98,13 @@ static json_t *coarse_time(const json_t *summary)
     return time;
 }
 
-/* The bar is as long as the run, though the parts of several threads add up to more. */
+/* The bar is as long as the run, though up to 1.1.0 the parts of threads add up to more. */
 static void write_run(const json_t *profile, const char *title, double longest_s, FILE *out)
 {
     ARENA_SCOPE;
     const json_t *summary = get_value(profile, KEY_summary);
     bool has_parts = profile_has_time_parts(profile);
-    json_auto_t *time =
-        has_parts ? json_incref(get_value(summary, KEY_time)) : coarse_time(summary);
+    json_auto_t *time = has_parts ? json_incref(time_parts_of(summary)) : coarse_time(summary);
 
     struct bar bar = {
         .title = title,
@@ -128,9 +132,10 @@ void time_bars_of_runs(const json_t *const *profiles, const char *const *titles,
         write_run(profiles[i], titles ? titles[i] : "The whole run", longest_s, out);
 }
 
-/* How many of the rows to show. They are in falling order of `key`. */
-static size_t count_shown(const json_t *rows, enum key key)
+/* Sorts the rows, and gives how many of them to show. */
+static size_t count_shown(json_t *rows, enum key key)
 {
+    rows_sort(rows, key, DESCENDING);
     double least_s = LEAST_SHOWN_SHARE * get_real(json_array_get(rows, 0), key);
     size_t count = 0;
 
@@ -143,14 +148,16 @@ static void write_site(const json_t *site, double percent_per_s, FILE *out)
 {
     ARENA_SCOPE;
     json_auto_t *time = json_object();
-    put_real(time, KEY_hdf5_s, get_real(site, KEY_total_s));
+    double wrapper_s = part_seconds(site, KEY_wrapper_s);
+    put_real(time, KEY_hdf5_s, get_real(site, site_time_key(site)) - wrapper_s);
+    put_real(time, KEY_wrapper_s, wrapper_s);
 
     const struct bar bar = {
         .title = get_text(site, KEY_site),
-        .figure = table_cell(site, column_of(KEY_total_s)),
+        .figure = table_cell(site, column_of(site_time_key(site))),
         .time = time,
-        .parts = coarse_parts,
-        .part_count = 1,
+        .parts = site_parts,
+        .part_count = COUNT_OF(site_parts),
         .percent_per_s = percent_per_s,
     };
     write_bar(&bar, "bar", out);
@@ -166,8 +173,8 @@ static void write_group(const json_t *group, double percent_per_s, FILE *out)
     const struct bar bar = {
         .title =
             members > 1 ? text_format("%s (%s alike)", title, label_count(members).text) : title,
-        .figure = table_cell(group, column_of(KEY_elapsed_s)),
-        .time = get_value(group, KEY_time),
+        .figure = table_cell(group, column_of(dataset_time_key(group))),
+        .time = time_parts_of(group),
         .parts = time_part_titles,
         .part_count = COUNT_OF(time_part_titles),
         .percent_per_s = percent_per_s,
@@ -177,11 +184,11 @@ static void write_group(const json_t *group, double percent_per_s, FILE *out)
 
 void time_bars_of_places(const json_t *profile, FILE *out)
 {
-    const json_t *sites = get_value(profile, KEY_sites), *groups = get_value(profile, KEY_groups);
-    size_t site_count = count_shown(sites, KEY_total_s);
-    size_t group_count = count_shown(groups, KEY_elapsed_s);
-    double percent_per_s =
-        100 / time_parts_sum(get_value(get_value(profile, KEY_summary), KEY_time));
+    json_auto_t *sites = json_copy(get_value(profile, KEY_sites));
+    json_auto_t *groups = json_copy(get_value(profile, KEY_groups));
+    size_t site_count = count_shown(sites, site_time_key(json_array_get(sites, 0)));
+    size_t group_count = count_shown(groups, dataset_time_key(json_array_get(groups, 0)));
+    double percent_per_s = 100 / time_parts_sum(time_parts_of(get_value(profile, KEY_summary)));
 
     fputs("<div class=\"sets\">\n", out);
     if (site_count > 0) {

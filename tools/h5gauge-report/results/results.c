@@ -118,7 +118,8 @@ bool profile_has_time_parts(const json_t *profile)
     const json_t *time = get_value(get_value(profile, KEY_summary), KEY_time);
 
     for (size_t i = 0; i < COUNT_OF(time_part_titles); i++)
-        if (!(get_real(time, time_part_titles[i].key) >= 0))
+        if (time_part_titles[i].key != KEY_wrapper_s &&
+            !(get_real(time, time_part_titles[i].key) >= 0))
             return false;
     return profile_saw_hdf5(profile);
 }

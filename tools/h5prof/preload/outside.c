@@ -253,6 +253,8 @@ static void end_period(struct ledger **ledger)
         add_to_owner(ledger, OWNER_PROGRAM, 0, "", outside_ns - wait_ns);
     else if (sample_timer_runs_here() || samples->count > 0)
         process.unowned_ns += outside_ns - wait_ns;
+    else
+        (*ledger)->lacks_samples |= sample_timer_threads() == 0;
     give_to_samples(ledger, samples, outside_ns < process.calls * CLOSE_CALLS_NS);
     samples_release();
 

@@ -43,6 +43,17 @@ static struct {
     uintptr_t code_type, string_type;
 } python;
 
+static pid_t own_pid; /* as of the latest python_frames_begin */
+
+/* By the system call, since a sanitizer would check the address. */
+static bool peek(uintptr_t address, void *into, size_t bytes)
+{
+    struct iovec to = {into, bytes};
+    struct iovec from = {(void *)address, bytes}; /* NOLINT(performance-no-int-to-ptr) */
+
+    return syscall(SYS_process_vm_readv, own_pid, &to, 1UL, &from, 1UL, 0UL) == (long)bytes;
+}
+
 bool python_frames_prepare(void)
 {
     const char *(*version_of)(void) = (const char *(*)(void))dlsym(RTLD_DEFAULT, "Py_GetVersion");
@@ -55,6 +66,12 @@ bool python_frames_prepare(void)
     if (strncmp(version, "3.", 2) != 0 || strstr(version, "free-threading") || sizeof(void *) != 8)
         return false;
 
+    /* A sandbox may refuse the system call. */
+    uintptr_t word;
+    own_pid = getpid();
+    if (!peek(python.code_type, &word, sizeof word))
+        return false;
+
     for (size_t i = 0; i < COUNT_OF(layouts); i++)
         if (layouts[i].minor == strtol(version + 2, NULL, 10))
             python.layout = &layouts[i];
@@ -64,17 +81,6 @@ bool python_frames_prepare(void)
 uintptr_t python_frames_thread(void)
 {
     return python.layout ? (uintptr_t)python.thread_state() : 0;
-}
-
-static pid_t own_pid; /* as of the latest python_frames_begin */
-
-/* By the system call, since a sanitizer would check the address. */
-static bool peek(uintptr_t address, void *into, size_t bytes)
-{
-    struct iovec to = {into, bytes};
-    struct iovec from = {(void *)address, bytes}; /* NOLINT(performance-no-int-to-ptr) */
-
-    return syscall(SYS_process_vm_readv, own_pid, &to, 1UL, &from, 1UL, 0UL) == (long)bytes;
 }
 
 static uintptr_t word_at(const uint8_t *bytes, size_t offset)
