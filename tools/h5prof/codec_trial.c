@@ -3,7 +3,7 @@
 #include "dataset/create.h"
 #include "dataset/plugin_guard.h"
 #include "gauge/gauge.h"
-#include "reopen.h"
+#include "h5prof/merge/merge.h"
 
 #include <math.h>
 #include <time.h>

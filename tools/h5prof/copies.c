@@ -1,7 +1,7 @@
 #include "copies.h"
 
 #include "attributes.h"
-#include "reopen.h"
+#include "h5prof/merge/merge.h"
 
 #include <string.h>
 

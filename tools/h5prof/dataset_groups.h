@@ -4,7 +4,7 @@
 
 #include "advice/evidence.h"
 #include "base/name_groups.h"
-#include "dataset_totals.h"
+#include "h5prof/merge/merge.h"
 
 struct dataset_group {
     size_t number;     /* that its datasets have as their `group` */

@@ -2,7 +2,7 @@
 #ifndef H5PROF_FILES_JSON_H
 #define H5PROF_FILES_JSON_H
 
-#include "profile.h"
+#include "h5prof/merge/merge.h"
 #include "report/document/document.h"
 
 /* Adds "files", those whose I/O took longest first, and their number to the summary. */

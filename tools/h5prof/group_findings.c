@@ -7,7 +7,7 @@
 #include "base/paths.h"
 #include "codec_trial.h"
 #include "copies.h"
-#include "reopen.h"
+#include "h5prof/merge/merge.h"
 
 #include <math.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #define H5PROF_MODELLING_H
 
 #include "advice/diagnosis.h"
-#include "profiled_dataset.h"
+#include "h5prof/merge/merge.h"
 
 bool is_worth_modelling(const struct profiled_dataset *profiled);
 

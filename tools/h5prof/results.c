@@ -1,12 +1,8 @@
 #include "results.h"
 
 #include "app/output.h"
-#include "export.h"
-#include "file_facts.h"
 #include "findings.h"
-#include "reopen.h"
-#include "sharing.h"
-#include "table_indexes.h"
+#include "h5prof/merge/merge.h"
 
 /* A command may well start by removing its results' folder, where ours are to go too. */
 static int restore_folders(const struct h5prof_options *options)

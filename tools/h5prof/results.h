@@ -3,10 +3,10 @@
 #define H5PROF_RESULTS_H
 
 #include "advice/findings.h"
-#include "command.h"
 #include "dataset_groups.h"
+#include "h5prof/merge/merge.h"
+#include "h5prof/run/run.h"
 #include "run_time.h"
-#include "storage_time.h"
 
 /* A zeroed one is empty. */
 struct h5prof_results {

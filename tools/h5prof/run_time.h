@@ -3,7 +3,7 @@
 #define H5PROF_RUN_TIME_H
 
 #include "advice/evidence.h"
-#include "profile.h"
+#include "h5prof/merge/merge.h"
 
 struct run_time {
     struct run run;

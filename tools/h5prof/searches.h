@@ -3,7 +3,7 @@
 #define H5PROF_SEARCHES_H
 
 #include "advice/evidence.h"
-#include "profile.h"
+#include "h5prof/merge/merge.h"
 
 /* Of the kind that took longest. */
 struct searches searches_of(const struct profile *profile);

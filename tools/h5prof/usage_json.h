@@ -2,7 +2,7 @@
 #ifndef H5PROF_USAGE_JSON_H
 #define H5PROF_USAGE_JSON_H
 
-#include "profile.h"
+#include "h5prof/merge/merge.h"
 #include "report/document/document.h"
 
 /* What stands for I/O that could not be seen. */

@@ -2,10 +2,10 @@
 
 #include "dataset/input.h"
 #include "dataset/inspect.h"
+#include "h5prof/merge/merge.h"
 #include "mapped_source.h"
 #include "model/recorded.h"
 #include "modelling.h"
-#include "reopen.h"
 
 #include <string.h>
 
