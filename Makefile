@@ -12,7 +12,7 @@ LINK = $(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS)
 LIBS = $(FOUND_LIBS) -lm -pthread
 
 # The .c files of some folders with their subfolders; and a tool's, without its preloaded library.
-sources = $(wildcard $(foreach folder,$(1),$(folder)/*.c $(folder)/*/*.c))
+sources = $(wildcard $(foreach folder,$(1),$(folder)/*.c $(folder)/*/*.c $(folder)/*/*/*.c))
 tool_sources = $(filter-out tools/$(1)/preload/%,$(call sources,tools/$(1)))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 TEAM = lib/team/$(if $(filter yes,$(MPI)),mpi,serial).c

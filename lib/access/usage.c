@@ -79,13 +79,12 @@ void slow_usage_merge(struct slow_usage *into, const struct slow_usage *from)
 {
     into->converted_bytes += from->converted_bytes;
     into->converted_written_bytes += from->converted_written_bytes;
-    into->converted_ns += from->converted_ns;
     into->soft_converted_bytes += from->soft_converted_bytes;
 
     into->costly_calls += from->costly_calls;
-    into->costly_ns += from->costly_ns;
     into->costly_elements += from->costly_elements;
     into->costly_box_bytes += from->costly_box_bytes;
+    into->costly_pieces += from->costly_pieces;
     slow_usage_vote(into, &from->costly_form, from->costly_form_lead_ns);
 
     if (from->memory_type.bytes) {

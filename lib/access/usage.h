@@ -138,14 +138,15 @@ struct selection_form {
 
 /* Its calls that took one of HDF5's slow paths. Most datasets have none, so this is kept apart. */
 struct slow_usage {
-    uint64_t converted_bytes, converted_written_bytes, converted_ns;
+    uint64_t converted_bytes, converted_written_bytes;
     uint64_t soft_converted_bytes; /* by HDF5's bit-by-bit path */
     struct datatype memory_type;   /* of the latest conversion; of no bytes if there was none */
     bool native_type_is_no_cure;   /* H5Tget_native_type gives that very type, or none */
 
     /* Calls whose selection HDF5 mapped element by element. */
-    uint64_t costly_calls, costly_ns, costly_elements;
+    uint64_t costly_calls, costly_elements;
     uint64_t costly_box_bytes; /* of the boxes around all their selections */
+    uint64_t costly_pieces; /* the indices of their first listed or stepped axes, or their boxes */
 
     /* The form that has most of their time, if one has more than half, and by how much it leads. */
     struct selection_form costly_form;

@@ -2,7 +2,7 @@
  * others. CI also runs this under ThreadSanitizer. cmocka's assertions are for the main thread. */
 #include "unit.h"
 
-#include "advice/findings.h"
+#include "advice/diagnosis/diagnosis.h"
 #include "base/workers.h"
 #include "dataset/create.h"
 #include "dataset/input.h"
@@ -110,12 +110,11 @@ static void diagnose_rows(struct trial *trial)
         .costs = &usual_costs,
     };
 
-    struct cures cures;
-    struct diagnosis diagnosis;
-    struct evidence evidence = {.dataset = &dataset, .diagnosis = &diagnosis};
-    if (cures_search(&workload, &cures) || diagnose(&workload, &cures, NULL, &diagnosis))
+    struct tuning tuning;
+    struct what_if what_if;
+    if (tuning_search(&workload, &tuning) || what_if_try(&workload, &tuning, NULL, &what_if))
         return;
-    trial->right = findings_judge(&trial->findings, &evidence) == 0;
+    trial->right = diagnose_model(&dataset, &(struct program){0}, &what_if, &trial->findings) == 0;
 }
 
 static void assert_same_finding(const struct findings *together, const struct findings *alone)

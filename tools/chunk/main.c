@@ -49,10 +49,10 @@ static int add_rows(struct chunk_run *run, struct chunk_workload *workload)
 
 /* --advise, and --verify. */
 static int add_advice(struct chunk_run *run, struct chunk_workload *workload,
-                      const struct costs *costs, const struct cures *cures)
+                      const struct costs *costs, const struct tuning *tuning)
 {
     struct dataset_advice advice;
-    if (dataset_advise(workload, costs, cures, &run->advised, &advice))
+    if (dataset_advise(workload, costs, tuning, &run->advised, &advice))
         return -1;
 
     /* The trials run here, whichever storage the advice is for. */
@@ -76,10 +76,10 @@ static int add_advice(struct chunk_run *run, struct chunk_workload *workload,
 
 /* What --plot draws besides the rows. */
 static int add_series(struct chunk_run *run, const struct chunk_workload *workload,
-                      const struct cures *cures)
+                      const struct tuning *tuning)
 {
     struct efficiency_curves curves;
-    if (efficiency_curves_model(workload, cures, &curves))
+    if (efficiency_curves_model(workload, tuning, &curves))
         return -1;
 
     struct read_map map;
@@ -102,16 +102,16 @@ static int analyse(struct chunk_run *run, struct chunk_workload *workload, bool 
         costs = &calibrated;
     }
 
-    struct cures cures;
-    if (workload_diagnose(workload, costs, &cures, &run->findings))
+    struct tuning tuning;
+    if (workload_diagnose(workload, costs, &tuning, &run->findings))
         return -1;
-    if (run->options->advise && add_advice(run, workload, costs, &cures))
+    if (run->options->advise && add_advice(run, workload, costs, &tuning))
         return -1;
     if (!plots)
         return 0;
 
     step_begin("modelling the plots");
-    return step_end(add_series(run, workload, &cures));
+    return step_end(add_series(run, workload, &tuning));
 }
 
 static bool needs_analysis(const struct chunk_workload *workload)

@@ -1,8 +1,6 @@
 #include "results.h"
 
 #include "app/output.h"
-#include "findings.h"
-#include "h5prof/merge/merge.h"
 
 /* A command may well start by removing its results' folder, where ours are to go too. */
 static int restore_folders(const struct h5prof_options *options)
@@ -141,16 +139,16 @@ int results_gather(struct h5prof_results *results, const struct h5prof_options *
         return -1;
 
     results->findings.rewrites.saved_result = options_saved_result(options->shared);
-    struct judge judge = {
+    struct profiled_run run = {
         .profile = profile,
         .groups = &results->groups,
-        .run = &results->time.run,
-        .findings = &results->findings,
-        .costs = usual_costs_on(&options->storage.profile),
-        .seed = options->shared->seed,
+        .trace_path = trace,
+        .elapsed_s = results->run.elapsed_s,
+        .storage = options->storage.profile,
         .command = options->shared->command,
+        .seed = options->shared->seed,
     };
-    int result = findings_from_profile(&judge, trace, messages);
+    int result = diagnose_run(&run, &results->findings, &results->verdict, messages);
     warn_of_newer_files(messages);
     return result;
 }

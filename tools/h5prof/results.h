@@ -2,10 +2,8 @@
 #ifndef H5PROF_RESULTS_H
 #define H5PROF_RESULTS_H
 
-#include "advice/findings.h"
-#include "dataset_groups.h"
-#include "h5prof/merge/merge.h"
 #include "h5prof/run/run.h"
+#include "h5prof/evidence/evidence.h"
 #include "run_time.h"
 
 /* A zeroed one is empty. */
@@ -17,6 +15,7 @@ struct h5prof_results {
     struct run_time time;
     struct storage_time storage; /* under a storage profile, which all times are then for */
     struct findings findings;
+    struct verdict verdict;
     struct messages messages;
 };
 

@@ -5,7 +5,6 @@
 #include "files_json.h"
 #include "report/document/document.h"
 #include "usage_json.h"
-#include "verdict.h"
 
 #include <math.h>
 
@@ -79,9 +78,8 @@ static void put_summary(json_t *summary, const struct h5prof_results *results, d
     put_count(summary, KEY_exit_status, killed ? UNKNOWN : (uint64_t)status);
     put_count(summary, KEY_signal, killed ? (uint64_t)(status - KILLED_BY) : UNKNOWN);
 
-    struct verdict verdict = verdict_of(results);
-    put_text(summary, KEY_verdict, verdict.text);
-    put_text(summary, KEY_limit, verdict.limit);
+    put_text(summary, KEY_verdict, results->verdict.text);
+    put_text(summary, KEY_limit, results->verdict.limit);
 
     put_real(summary, KEY_elapsed_s, results->run.elapsed_s);
     json_t *time = put_time(summary, &profile->time, profile->filters_are_estimated);

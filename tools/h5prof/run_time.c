@@ -14,9 +14,6 @@
 #define MOST_DECODING_NS_PER_BYTE 20
 #define MOST_ENCODING_NS_PER_BYTE 500
 
-/* A process that spends less than this share of the busiest one's time in HDF5 only looks on. */
-#define LEAST_WORKING_SHARE 0.1
-
 static uint64_t unexplained_ns(const struct profiled_dataset *profiled, uint64_t chunk_bytes)
 {
     const struct usage *usage = &profiled->usage;
@@ -112,79 +109,13 @@ int run_time_estimate_filters(struct profile *profile)
     return profile->filters_are_estimated ? estimate_filters_in_buckets(profile) : 0;
 }
 
-struct working_time {
-    double covered_s; /* in which some process was between its first call and its last */
-    double at_once;   /* how many were, on average */
-};
-
-static struct working_time working_time_of(const struct profile *profile)
-{
-    /* Their hosts' clocks may differ. */
-    double ranks = (double)profile->ranks.count;
-    if (ranks > 0)
-        return (struct working_time){.covered_s = profile->active_s / ranks, .at_once = ranks};
-
-    uint64_t most_busy_ns = 0;
-    for (size_t i = 0; i < profile->process_count; i++)
-        most_busy_ns = max_u64(most_busy_ns, profile->processes[i].busy_ns);
-
-    uint64_t summed_ns = 0, covered_ns = 0, covered_until_ns = 0;
-    for (size_t i = 0; i < profile->process_count; i++) {
-        const struct process *process = &profile->processes[i];
-        if ((double)process->busy_ns < LEAST_WORKING_SHARE * (double)most_busy_ns)
-            continue;
-
-        uint64_t from_ns = max_u64(covered_until_ns, process->first_ns);
-        covered_until_ns = max_u64(from_ns, process->last_ns);
-        covered_ns += covered_until_ns - from_ns;
-        summed_ns += process->last_ns - process->first_ns;
-    }
-
-    return (struct working_time){
-        .covered_s = (double)covered_ns / NS_PER_S,
-        .at_once = covered_ns > 0 ? (double)summed_ns / (double)covered_ns : 1,
-    };
-}
-
-static uint64_t calls_of(const struct profile *profile, enum function function)
-{
-    return profile->functions[function].ns.count - profile->functions[function].failures;
-}
-
-static bool recreates_files(const struct profile *profile)
-{
-    uint64_t written_files = 0;
-    for (size_t i = 0; i < profile->files.count; i++)
-        written_files += profile->files.items[i].usage.written;
-
-    return calls_of(profile, FUNCTION_H5Fcreate) + calls_of(profile, FUNCTION_H5Fcreate_async) >
-           written_files;
-}
-
-static bool writes_for_live_readers(const struct profile *profile)
-{
-    for (size_t i = 0; i < profile->files.count; i++)
-        if (profile->files.items[i].usage.has_live_readers)
-            return true;
-    return calls_of(profile, FUNCTION_H5Fstart_swmr_write) > 0;
-}
-
 struct run_time run_time_of(const struct profile *profile, double elapsed_s)
 {
     double threads_s = (double)time_parts_ns(&profile->time) / NS_PER_S;
-    struct working_time working = working_time_of(profile);
-    double hdf5_s = fmin(elapsed_s, profile->busy_s / working.at_once);
     double whole_s = fmax(elapsed_s * fmax(1, (double)profile->ranks.count), profile->active_s);
 
     return (struct run_time){
-        .run = {.elapsed_s = elapsed_s,
-                .hdf5_scale = threads_s > 0 ? hdf5_s / threads_s : 1,
-                .program_scale = 1 / working.at_once,
-                .program_s = elapsed_s - hdf5_s,
-                .writes_for_live_readers = writes_for_live_readers(profile),
-                .recreates_files = recreates_files(profile)},
         .whole_s = whole_s,
-        .calling_s = fmin(elapsed_s, fmax(hdf5_s, working.covered_s)),
         .program_s = fmax((double)profile->between_ns / NS_PER_S, whole_s - threads_s),
     };
 }

@@ -2,13 +2,10 @@
 #ifndef H5PROF_RUN_TIME_H
 #define H5PROF_RUN_TIME_H
 
-#include "advice/evidence.h"
 #include "h5prof/merge/merge.h"
 
 struct run_time {
-    struct run run;
     double whole_s;   /* that shares are of: processes side by side have more than the run */
-    double calling_s; /* of the elapsed time, from the first calls to the last */
     double program_s; /* outside HDF5, summed over the threads that call it */
 };
 

@@ -1,6 +1,14 @@
 #include "report/document/document.h"
 
-#include "advice/findings.h"
+#include "advice/wording/wording.h"
+
+static void put_alternative(json_t *object, const struct alternative *alternative)
+{
+    put_text(object, KEY_code, alternative->code);
+    put_text(object, KEY_message, alternative->advice.message);
+    put_text(object, KEY_fix, alternative->advice.fix);
+    put_real(object, KEY_saving_s, alternative->saving_s);
+}
 
 static void put_finding(json_t *object, const struct finding *finding, unsigned optional_keys)
 {
@@ -20,6 +28,10 @@ static void put_finding(json_t *object, const struct finding *finding, unsigned 
         put_flag(object, KEY_minor, finding->is_minor);
     }
 
+    if (finding->cost_s > 0)
+        put_real(object, KEY_cost_s, finding->cost_s);
+    for (size_t i = 0; i < finding->alternative_count; i++)
+        put_alternative(add_object(put_array(object, KEY_alternatives)), &finding->alternatives[i]);
     if (finding->boost_saving_s > 0)
         put_real(object, KEY_boost_saving_s, finding->boost_saving_s);
     if (finding->alike.label) {

@@ -3,9 +3,8 @@
 #ifndef CHUNK_ADVISE_H
 #define CHUNK_ADVISE_H
 
-#include "advice/cures.h"
-#include "advice/findings.h"
-#include "advice/rewrites.h"
+#include "advice/search/search.h"
+#include "advice/wording/wording.h"
 #include "base/messages.h"
 #include "chunk/measure/measure.h"
 
@@ -15,7 +14,7 @@
  * program's closes or flushes are what is wrong, the workload leaves them out from here on, and the
  * cures are those for the mended program. */
 int workload_diagnose(struct chunk_workload *workload, const struct costs *costs,
-                      struct cures *cures, struct findings *findings);
+                      struct tuning *tuning, struct findings *findings);
 
 /* --- --advise: a dataset's present and advised settings, and what each does for each stream. */
 
@@ -68,7 +67,7 @@ struct dataset_advice {
 /* The advice points to the workload and the cures, and into the current arena. New chunks or pages
  * for a file are added to the rewrites. */
 int dataset_advise(struct chunk_workload *workload, const struct costs *costs,
-                   const struct cures *cures, struct rewrites *rewrites,
+                   const struct tuning *tuning, struct rewrites *rewrites,
                    struct dataset_advice *advice);
 
 /* --- --verify: runs the present and advised settings for real, on each stream's first accesses. */
@@ -125,7 +124,7 @@ struct efficiency_curves {
     uint64_t bypassed_below_bytes; /* UNKNOWN for filtered chunks */
 };
 
-int efficiency_curves_model(const struct chunk_workload *workload, const struct cures *cures,
+int efficiency_curves_model(const struct chunk_workload *workload, const struct tuning *tuning,
                             struct efficiency_curves *curves);
 
 /* --- For the plots: how often a workload's first stream reads each chunk, by the model. */

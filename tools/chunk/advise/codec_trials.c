@@ -8,7 +8,7 @@
 #include <math.h>
 
 /* A change is worth a rewrite if it gains this much, and takes no more than this much room. */
-#define LEAST_GAIN 1.15
+#define LEAST_CODEC_GAIN 1.15
 #define MOST_GROWTH 1.1
 
 #define TRIALS_S 8.0
@@ -53,7 +53,7 @@ static const struct codec_row *best_row(const struct codec_study *study, bool ne
 {
     const struct codec_row *present = study->present;
     const struct codec_row *best = NULL;
-    double least_s = judged_seconds(study, rival) / LEAST_GAIN;
+    double least_s = judged_seconds(study, rival) / LEAST_CODEC_GAIN;
 
     for (const struct codec_row *row = study->rows; row < study->rows + study->count; row++) {
         bool loses_checksum = filters_find(&present->filters, FILTER_FLETCHER32) &&

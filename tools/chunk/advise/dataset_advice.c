@@ -1,7 +1,7 @@
 /* --advise: the cache, chunks and pages for one dataset, with what each does for each stream. */
 #include "chunk/advise/internal.h"
 
-#include "advice/cures.h"
+#include "advice/search/search.h"
 #include "app/progress.h"
 
 #include <math.h>
@@ -79,11 +79,11 @@ static struct candidate best_without_new_pages(const struct candidates *best)
 }
 
 /* `planned_bytes` is the size of page that the file is to get for another dataset's sake, or 0. */
-static int page_choice_make(const struct storage_study *study, const struct cures *cures,
+static int page_choice_make(const struct storage_study *study, const struct tuning *tuning,
                             uint64_t planned_bytes, struct page_choice *choice)
 {
     struct candidates kept;
-    if (try_pages(study, &cures->cached, planned_bytes, &kept))
+    if (try_pages(study, &tuning->cached, planned_bytes, &kept))
         return -1;
 
     struct candidate best = best_without_new_pages(&kept);
@@ -91,25 +91,25 @@ static int page_choice_make(const struct storage_study *study, const struct cure
 
     /* netCDF's and PyTables' readers have no page buffer, so pages must not displace new chunks. */
     bool needs_chunks =
-        study->workload->target.dataset.framework != FRAMEWORK_NONE && cures_rechunk_pays(cures);
+        study->workload->target.dataset.framework != FRAMEWORK_NONE && tuning_rechunk_pays(tuning);
     if (needs_chunks) {
         best.seconds = INFINITY;
     } else if (kept.new_pages.seconds < best.seconds) {
         best = kept.new_pages;
-        choice->rewritten = &cures->cached;
+        choice->rewritten = &tuning->cached;
         choice->of_rewritten = best.paging;
     }
-    if (!cures_rechunk_pays(cures))
+    if (!tuning_rechunk_pays(tuning))
         return 0;
 
     struct candidates rechunked;
-    if (try_pages(study, &cures->rechunked, planned_bytes, &rechunked))
+    if (try_pages(study, &tuning->rechunked, planned_bytes, &rechunked))
         return -1;
 
     struct candidate with_new_chunks = best_without_new_pages(&rechunked);
     keep_faster(&with_new_chunks, &rechunked.new_pages);
     if (CHANGE_WORTH * with_new_chunks.seconds < best.seconds) {
-        choice->rewritten = &cures->rechunked;
+        choice->rewritten = &tuning->rechunked;
         choice->of_rewritten = with_new_chunks.paging;
     }
     return 0;
@@ -230,16 +230,16 @@ static struct setting advised_setting(const struct chunk_workload *workload,
 }
 
 /* That no other shape is worth a rewrite holds only for these accesses, and with that cache. */
-static const char *why_not_rechunked(const struct target *target, const struct cures *cures,
+static const char *why_not_rechunked(const struct target *target, const struct tuning *tuning,
                                      bool keeps_cache)
 {
     const char *obstacle = why_chunks_must_stay(&target->dataset, &target->program);
     if (obstacle)
         return text_format("Leave its chunks as they are. %s", obstacle);
 
-    const struct model_setup *setup = keeps_cache ? &cures->present.setup : &cures->cached.setup;
+    const struct model_setup *setup = keeps_cache ? &tuning->present.setup : &tuning->cached.setup;
     struct label cache = label_bytes((double)setup->cache.bytes);
-    double needed_share = (double)cures->edge_bytes / (double)layout_bytes(&setup->layout);
+    double needed_share = (double)tuning->edge_bytes / (double)layout_bytes(&setup->layout);
     if (needed_share >= WHOLE_DATASET_SHARE)
         return text_format(
             "No other chunk shape is worth a rewrite, as long as each reader can spend %s on a "
@@ -250,14 +250,14 @@ static const char *why_not_rechunked(const struct target *target, const struct c
                        cache.text);
 }
 
-static int advise_rewrite(struct chunk_workload *workload, const struct cures *cures,
+static int advise_rewrite(struct chunk_workload *workload, const struct tuning *tuning,
                           const struct page_choice *choice, struct rewrites *rewrites,
                           struct dataset_advice *advice)
 {
     struct target *target = &workload->target;
     struct setting *setting = &advice->settings[advice->setting_count++];
 
-    advice->keeps_chunks = choice->rewritten == &cures->cached;
+    advice->keeps_chunks = choice->rewritten == &tuning->cached;
     struct plan plan =
         advice->keeps_chunks ? plan_cache(choice->rewritten) : plan_rechunk(choice->rewritten);
 
@@ -267,13 +267,13 @@ static int advise_rewrite(struct chunk_workload *workload, const struct cures *c
     if (advice->keeps_chunks)
         return 0;
 
-    advice->harms = &cures->harms;
+    advice->harms = &tuning->harms;
     step_begin("trying the new chunks on a sample");
     return step_end(real_data_price_rechunk(target, &plan.chunk, &advice->price));
 }
 
 static int choose_for_storage(struct storage_study *study, const struct adviser *adviser,
-                              const struct cures *cures, const struct rewrites *rewrites,
+                              const struct tuning *tuning, const struct rewrites *rewrites,
                               struct page_choice *choice)
 {
     const struct dataset *dataset = &adviser->workload->target.dataset;
@@ -292,42 +292,43 @@ static int choose_for_storage(struct storage_study *study, const struct adviser 
                       dataset->name);
         return 0;
     }
-    return page_choice_make(study, cures, planned_bytes, choice);
+    return page_choice_make(study, tuning, planned_bytes, choice);
 }
 
 int dataset_advise(struct chunk_workload *workload, const struct costs *costs,
-                   const struct cures *cures, struct rewrites *rewrites,
+                   const struct tuning *tuning, struct rewrites *rewrites,
                    struct dataset_advice *advice)
 {
     const struct target *target = &workload->target;
     struct adviser adviser = {.workload = workload, .costs = costs};
-    struct page_choice choice = {.rewritten = cures_rechunk_pays(cures) ? &cures->rechunked : NULL};
+    struct page_choice choice = {.rewritten =
+                                     tuning_rechunk_pays(tuning) ? &tuning->rechunked : NULL};
 
     struct storage_study study;
     if (storage_is_given(&costs->storage)) {
         adviser.study = &study;
         step_begin("counting the requests, with and without pages");
-        if (step_end(choose_for_storage(&study, &adviser, cures, rewrites, &choice)))
+        if (step_end(choose_for_storage(&study, &adviser, tuning, rewrites, &choice)))
             return -1;
     }
 
-    struct plan for_cache = plan_cache(&cures->cached);
+    struct plan for_cache = plan_cache(&tuning->cached);
     *advice = (struct dataset_advice){
         .dataset = &target->dataset,
-        .cache_is_good = cures_cache_is_good(cures, workload->options->memory_bytes) &&
+        .cache_is_good = tuning_cache_is_good(tuning, workload->options->memory_bytes) &&
                          choice.as_it_is.page_bytes == 0,
-        .edge_bytes = cures->edge_bytes,
-        .settings[SETTING_PRESENT] = {.prediction = &cures->present},
+        .edge_bytes = tuning->edge_bytes,
+        .settings[SETTING_PRESENT] = {.prediction = &tuning->present},
         .settings[SETTING_CACHE] =
-            advised_setting(workload, &cures->cached, &choice.as_it_is, &for_cache),
+            advised_setting(workload, &tuning->cached, &choice.as_it_is, &for_cache),
         .setting_count = SETTING_CACHE + 1,
     };
     if (adviser.study && target->dataset.type.variable_length)
         advice->why_not_rechunked = "No chunk shape changes the requests for its variable-length "
                                     "values. A fixed length would.";
     else if (!choice.rewritten)
-        advice->why_not_rechunked = why_not_rechunked(target, cures, advice->cache_is_good);
-    else if (advise_rewrite(workload, cures, &choice, rewrites, advice))
+        advice->why_not_rechunked = why_not_rechunked(target, tuning, advice->cache_is_good);
+    else if (advise_rewrite(workload, tuning, &choice, rewrites, advice))
         return -1;
 
     for (size_t i = 0; i < advice->setting_count; i++)

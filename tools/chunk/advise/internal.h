@@ -2,7 +2,7 @@
 #ifndef CHUNK_ADVISE_INTERNAL_H
 #define CHUNK_ADVISE_INTERNAL_H
 
-#include "advice/paging.h"
+#include "advice/search/search.h"
 #include "chunk/advise/advise.h"
 #include "rewrite/sample.h"
 

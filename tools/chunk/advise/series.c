@@ -1,7 +1,7 @@
 /* What the model gives the plots: efficiency against the cache's size, and reads by chunk. */
 #include "chunk/advise/internal.h"
 
-#include "advice/best_cache.h"
+#include "advice/search/search.h"
 #include "base/text.h"
 
 #include <math.h>
@@ -150,37 +150,37 @@ static int add_context_curves(const struct model_workload *modelled,
     return 0;
 }
 
-static double present_efficiency(const struct chunk_workload *workload, const struct cures *cures)
+static double present_efficiency(const struct chunk_workload *workload, const struct tuning *tuning)
 {
     uint64_t distinct_bytes = workload->details[0].distinct_bytes;
 
     if (workload->stream_count > 1 || distinct_bytes == UNKNOWN)
         return NAN;
-    return (double)distinct_bytes * workload->streams[0].weight / cures->present.moved_bytes;
+    return (double)distinct_bytes * workload->streams[0].weight / tuning->present.moved_bytes;
 }
 
-int efficiency_curves_model(const struct chunk_workload *workload, const struct cures *cures,
+int efficiency_curves_model(const struct chunk_workload *workload, const struct tuning *tuning,
                             struct efficiency_curves *curves)
 {
     struct model_workload modelled = workload_for_model(workload, &usual_costs);
     const struct layout *layout = &modelled.setup.layout;
-    const struct cache *advised = &cures->cached.setup.cache;
+    const struct cache *advised = &tuning->cached.setup.cache;
     uint64_t chunk_bytes = layout_chunk_bytes(layout);
 
     *curves = (struct efficiency_curves){
         .items =
             arena_new(arena_current(), MAX_STREAM_CURVES + CONTEXT_CURVES, sizeof *curves->items),
         .w0 = advised->w0,
-        .sampled = cures->present.sampled,
+        .sampled = tuning->present.sampled,
         .present_bytes = modelled.setup.cache.bytes,
-        .present_efficiency = present_efficiency(workload, cures),
-        .edge_bytes = cures->edge_bytes,
+        .present_efficiency = present_efficiency(workload, tuning),
+        .edge_bytes = tuning->edge_bytes,
         .bypassed_below_bytes = layout->filtered ? UNKNOWN : chunk_bytes,
     };
     if (!curves->items)
         return -1;
 
-    struct cache_sizes sizes = choose_sizes(&modelled.setup, cures->edge_bytes);
+    struct cache_sizes sizes = choose_sizes(&modelled.setup, tuning->edge_bytes);
     uint64_t slots = ample_slots(&modelled, layout, sizes.most / chunk_bytes);
     modelled.setup.cache =
         (struct cache){.slots = max_u64(advised->slots, slots), .w0 = advised->w0};

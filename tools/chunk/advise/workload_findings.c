@@ -1,5 +1,6 @@
 #include "chunk/advise/internal.h"
 
+#include "advice/diagnosis/diagnosis.h"
 #include "app/progress.h"
 
 static void note_mended_program(const struct chunk_workload *workload,
@@ -14,36 +15,30 @@ static void note_mended_program(const struct chunk_workload *workload,
 }
 
 static int search_and_judge(struct chunk_workload *workload, const struct costs *costs,
-                            struct cures *cures, struct findings *findings)
+                            struct tuning *tuning, struct findings *findings)
 {
     struct model_workload modelled = workload_for_model(workload, costs);
-    if (cures_search(&modelled, cures))
+    if (tuning_search(&modelled, tuning))
         return -1;
     if (workload->options->classic_dataset)
         return 0;
 
-    struct diagnosis diagnosis;
-    if (diagnose(&modelled, cures, workload->recording, &diagnosis))
+    struct what_if what_if;
+    if (what_if_try(&modelled, tuning, workload->recording, &what_if))
         return -1;
-
-    struct evidence evidence = {
-        .dataset = &workload->target.dataset,
-        .program = workload->target.program,
-        .diagnosis = &diagnosis,
-    };
-    if (findings_judge(findings, &evidence))
+    if (diagnose_model(&workload->target.dataset, &workload->target.program, &what_if, findings))
         return -1;
-    if (diagnosis.interruption == INTERRUPTED_NEVER)
+    if (what_if.interruption == INTERRUPTED_NEVER)
         return 0;
 
     if (workload->options->advise)
-        note_mended_program(workload, diagnosis.interruption);
-    return cures_search(&modelled, cures);
+        note_mended_program(workload, what_if.interruption);
+    return tuning_search(&modelled, tuning);
 }
 
 int workload_diagnose(struct chunk_workload *workload, const struct costs *costs,
-                      struct cures *cures, struct findings *findings)
+                      struct tuning *tuning, struct findings *findings)
 {
     step_begin("trying other caches and chunk shapes on the model");
-    return step_end(search_and_judge(workload, costs, cures, findings));
+    return step_end(search_and_judge(workload, costs, tuning, findings));
 }

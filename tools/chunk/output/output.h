@@ -3,7 +3,7 @@
 #ifndef CHUNK_OUTPUT_H
 #define CHUNK_OUTPUT_H
 
-#include "advice/rewrites.h"
+#include "advice/wording/wording.h"
 #include "chunk/advise/advise.h"
 #include "report/show/show.h"
 

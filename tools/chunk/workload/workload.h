@@ -5,7 +5,7 @@
 
 #include "access/pattern.h"
 #include "access/trace.h"
-#include "advice/fix.h"
+#include "advice/wording/wording.h"
 #include "app/options.h"
 #include "app/storage_options.h"
 #include "app/values.h"

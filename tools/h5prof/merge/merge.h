@@ -127,7 +127,6 @@ struct profiled_dataset {
 
     /* From dataset_groups_make. */
     uint32_t group;
-    bool is_small;
     uint64_t bytes;
 
     struct site_vote site;

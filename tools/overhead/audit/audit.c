@@ -85,9 +85,9 @@ static int judge_dataset(struct audit *audit, const struct dataset *dataset,
 {
     struct findings *findings = audit->findings;
     size_t first = findings->count;
-    struct evidence evidence = {
+    struct stored stored = {
         .dataset = dataset, .footprint = footprint, .default_cache = audit->default_cache};
-    if (findings_judge(findings, &evidence))
+    if (audit_stored(findings, &stored))
         return -1;
 
     bool has_own_saving = false;
@@ -360,17 +360,17 @@ static int judge_file(struct audit *audit, hid_t file_id)
     if (small_dataset_sums_finish(&audit->small, file_id, &whole_file))
         return -1;
 
-    struct evidence evidence = {
+    struct stored stored = {
         .dataset = &whole_file,
         .file_footprint = &file->footprint,
         .small_wastes = audit->small.wastes,
         .small_datasets = &audit->small.datasets,
-        .crowding = &audit->largest,
+        .largest = &audit->largest,
         .storage = audit->storage,
         .paging = &paging,
     };
     size_t first = audit->findings->count;
-    if (findings_judge(audit->findings, &evidence))
+    if (audit_stored(audit->findings, &stored))
         return -1;
     return small_dataset_sums_plan(&audit->small, file_id, &whole_file, audit->findings, first);
 }

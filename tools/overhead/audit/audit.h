@@ -3,7 +3,7 @@
 #ifndef OVERHEAD_AUDIT_H
 #define OVERHEAD_AUDIT_H
 
-#include "advice/findings.h"
+#include "advice/wording/wording.h"
 
 struct audited_dataset {
     const struct dataset *dataset;

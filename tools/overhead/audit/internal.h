@@ -2,7 +2,7 @@
 #ifndef OVERHEAD_AUDIT_INTERNAL_H
 #define OVERHEAD_AUDIT_INTERNAL_H
 
-#include "advice/findings.h"
+#include "advice/audit/audit.h"
 #include "base/name_groups.h"
 #include "contents/inventory.h"
 #include "hdf5/h5.h"
@@ -21,7 +21,7 @@ struct weighted_datasets {
 
 /* A zeroed one is empty. */
 struct small_dataset_sums {
-    struct small_datasets datasets;
+    struct stored_small_datasets datasets;
     struct small_waste wastes[WASTES];
 
     /* private */

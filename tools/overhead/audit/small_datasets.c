@@ -1,6 +1,5 @@
 #include "overhead/audit/internal.h"
 
-#include "advice/rules.h"
 #include "base/memory.h"
 #include "dataset/inspect.h"
 
@@ -38,7 +37,7 @@ int small_dataset_sums_add(struct small_dataset_sums *small, const struct datase
             return -1;
     }
 
-    if (!dataset_is_small(dataset, NULL))
+    if (!dataset_is_small(dataset))
         return 0;
 
     uint64_t bytes = layout_bytes(&dataset->layout);

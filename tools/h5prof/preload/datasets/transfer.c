@@ -29,9 +29,7 @@ static void decide_what_to_keep(struct transfer *transfer)
         transfer->recorded = dataset->wastes_io && file_io_calls(&call->io) > 0;
     }
 
-    transfer->slow = call->ns + call->selecting_ns >= LEAST_EXAMINED_CALL_NS &&
-                     transfer_is_slow(call, dataset, transfer->elements, transfer->memory_space,
-                                      transfer->file_space);
+    transfer->slow = transfer_may_be_mapped(call, dataset, transfer->elements);
 }
 
 static void count_conversion(struct slow_usage *slow, const struct transfer *transfer)
@@ -40,18 +38,11 @@ static void count_conversion(struct slow_usage *slow, const struct transfer *tra
     uint64_t bytes = transfer->elements * transfer->dataset->traits.element_bytes;
 
     slow->converted_bytes += bytes;
-    slow->converted_ns += call->time.library_ns;
     if (call->kind == CALL_WRITE)
         slow->converted_written_bytes += bytes;
     if (transfer->dataset->converts_softly)
         slow->soft_converted_bytes += bytes;
 }
-
-/* A selection that HDF5 mapped piece by piece, and need not have. */
-struct costly {
-    struct selection_form form;
-    uint64_t box_bytes;
-};
 
 /* How many went into a transfer's selection. With none since the last transfer, it is taken to be
  * the same selection. The ledger's lock is held. */
@@ -86,7 +77,7 @@ static void count_costly(struct slow_usage *slow, const struct transfer *transfe
     form.writes = transfer->call->kind == CALL_WRITE;
 
     slow->costly_calls++;
-    slow->costly_ns += ns;
+    slow->costly_pieces += costly->pieces;
     slow->costly_box_bytes += costly->box_bytes;
     slow->costly_elements += transfer->elements;
     slow_usage_vote(slow, &form, ns);
@@ -217,15 +208,9 @@ static void count_with_selection(struct transfer *transfer, struct label *select
     }
 
     struct costly costly;
-    bool is_costly = false;
-    if (transfer->slow && !is_whole(transfer)) {
-        costly.form = selection_read_form(dataset, transfer->file_space, transfer->elements,
-                                          &access.selection);
-        costly.box_bytes = box_bytes(dataset, &access.selection);
-        is_costly = selection_has_plainer_form(transfer->call, dataset, &access.selection,
-                                               &costly.form, transfer->elements,
-                                               transfer->memory_space, transfer->file_space);
-    }
+    bool is_costly = transfer->slow && !is_whole(transfer) &&
+                     costly_selection_study(dataset, &access.selection, transfer->elements,
+                                            transfer->memory_space, transfer->file_space, &costly);
 
     if (add_to_ledger(transfer, &access, is_costly ? &costly : NULL) && selection_text)
         selection_describe(&access.selection, selection_text);

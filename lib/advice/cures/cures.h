@@ -1,0 +1,188 @@
+/* Cures. A cure is typed data: a code, when it is safe, which buckets it shrinks and to what, and
+ * its words. It reads only the evidence and the table of costs, knows no other cure, and does not
+ * judge whether its saving is worth telling: advice/diagnosis does that for all. */
+#ifndef ADVICE_CURES_CURES_H
+#define ADVICE_CURES_CURES_H
+
+#include "advice/cures/evidence.h"
+
+/* One kind of cost in one bucket, and what a cure would leave of it. */
+struct claim {
+    const struct bucket *bucket;
+    enum cost_kind kind;
+    double after_s;
+    double margin; /* by how many times the present cost must pass that, for the gain to be sure */
+
+    double before_s; /* the chooser's */
+};
+
+/* What one cure would do for one subject. With no claim, it does not apply. */
+struct proposal {
+    const struct subject *subject;
+    const char *code; /* the cure's, unless it names the cause more closely */
+    struct plan plan;
+
+    struct claim *claims;
+    size_t claim_count, claim_capacity;
+    double added_s; /* of new work, beside those */
+
+    struct counted_work now, cured;    /* set these if the counts alone can prove the waste */
+    double wasted_bytes, beside_bytes; /* and these, if it saves memory */
+
+    double saving_s; /* the chooser's */
+};
+
+/* Proposals that one fix carries out, and what the chooser made of them. */
+struct choice {
+    struct subject subject; /* the costliest, with their summed usage and the costliest line */
+    const struct proposal *const *proposals; /* that one's first */
+    size_t count;
+
+    uint64_t calls, bytes;        /* of the claimed reads and writes */
+    double claimed_s[COST_KINDS]; /* what all the claimed calls take now */
+    double saving_s;
+};
+
+/* Which proposals share a finding. */
+enum joining { JOIN_GROUP, JOIN_LINE, JOIN_FILES, JOIN_RUN };
+
+struct cure {
+    const char *code;
+    enum subject_kind subjects; /* that it is put to */
+    enum joining joining;
+
+    /* It hides a cause and does not remove it, or the file's readers must change. So it gets only
+     * the time that the other cures leave. */
+    bool is_last_resort;
+
+    /* Returns at once if it is not safe; otherwise makes its claims. */
+    void (*propose)(const struct subject *subject, struct proposal *proposal);
+
+    /* Sets the message, the action and any fix beyond the plan's lines. The finding is then named
+     * after the choice's subject, which it may change. */
+    void (*word)(struct choice *choice, struct finding *finding);
+};
+
+#define CURE(name) extern const struct cure cure_##name;
+#include "advice/cures/cures.def"
+#undef CURE
+
+/* --- Buckets. */
+
+#define ON(operation) (1U << OPERATION_##operation)
+#define ON_TRANSFERS (ON(READ) | ON(WRITE))
+#define ON_ALL ((1U << OPERATIONS) - 1)
+
+#define IN(kind) (1U << COST_##kind)
+#define IN_CALLING (IN(LIBRARY) | IN(WRAPPER))
+#define IN_TRAFFIC (IN(IO) | IN(FILTERS))
+#define IN_ALL (IN_CALLING | IN_TRAFFIC)
+
+/* A loop over a subject's buckets of some operations, such as ON(READ) | ON(RESIZE). */
+#define EACH_BUCKET(name, subject, operations)                                                     \
+    for (const struct bucket *(name) = (subject)->buckets;                                         \
+         (name) < (subject)->buckets + (subject)->bucket_count; (name)++)                          \
+        if ((operations) & (1U << (name)->operation))
+
+/* The sum of those, at the site of the costliest. */
+struct bucket subject_sum(const struct subject *subject, unsigned operations);
+
+/* All 0 for a bucket with no site. */
+struct call_site bucket_site(const struct evidence *run, const struct bucket *bucket);
+
+static inline const struct subject *subject_files(const struct subject *subject)
+{
+    return &subject->run->subjects[subject->files];
+}
+
+static inline uint64_t subject_members(const struct subject *subject)
+{
+    return max_u64(1, subject->alike.members);
+}
+
+/* --- Claims. A share is the surer way, since it holds on a machine of any speed. A cost that a
+ * cure leaves as it is, but that belongs to the calls which it changes, is claimed with a share of
+ * 1: the gain is judged on all that is claimed. */
+
+/* These kinds of cost, such as IN(IO) | IN(FILTERS), fall to that share of what they are. */
+void claim_share(struct proposal *proposal, const struct bucket *bucket, unsigned kinds,
+                 double kept);
+
+/* The same in each of a subject's buckets of those operations. */
+void claim_shares(struct proposal *proposal, const struct subject *subject, unsigned operations,
+                  unsigned kinds, double kept);
+
+/* The same for the work on metadata in those buckets, and for its I/O where they moved no data. */
+void claim_metadata(struct proposal *proposal, const struct subject *subject, unsigned operations,
+                    double kept);
+
+/* The same for the calls that a wrapper makes by itself, about once for each of the bucket's. */
+void claim_wrappers_calls(struct proposal *proposal, const struct bucket *bucket, double kept);
+
+/* The cost falls to so many seconds of the table of costs, whatever it is now. */
+void claim_down_to(struct proposal *proposal, const struct bucket *bucket, enum cost_kind kind,
+                   double priced_s);
+
+/* All the subject's traffic falls as the model says, which is proof by counts too. */
+void claim_by_model(struct proposal *proposal, const struct prediction *cured);
+
+/* A bucket's reads or writes become so many calls, which move so many bytes in those chunks. */
+void claim_fewer_calls(struct proposal *proposal, const struct subject *subject,
+                       const struct bucket *bucket, double calls, double bytes,
+                       uint64_t chunk_bytes);
+
+/* --- What several cures share. */
+
+/* Twice may be two steps of a program. From so many times on, it is a loop. */
+#define LEAST_REPEATS 3
+
+#define MOST_HELD_BYTES GIB /* that a fix tells a program to keep in memory */
+#define MOST_KEPT_OPEN 256  /* well within a process's usual 1,024 descriptors */
+
+/* By the table of costs, on the run's storage. */
+struct counted_work counted_traffic(const struct evidence *run, double requests, double bytes);
+
+/* Whether a fix may read elements that the program leaves alone, and write them back. That would
+ * undo what another process writes there, or round them again; and a virtual dataset has gaps. */
+bool can_write_back(const struct subject *subject);
+
+/* Whether the program can hold all of it, and would not move much that it leaves out now. */
+bool is_used_whole(const struct subject *subject);
+
+/* What to paste before a loop that only reads it. */
+const char *fix_read_once(const struct subject *subject);
+
+/* A line to add to a fix that holds a dataset as `array`; or "". */
+const char *lists_note(const struct subject *subject, const char *array);
+
+/* Such as "/x" or "/step*". */
+const char *subject_name(const struct subject *subject);
+
+/* A sentence's start, such as "They take 2 s in HDF5, and 3 s in h5py". */
+const char *cost_phrase(const struct choice *choice);
+
+/* Such as "9,000 calls read 16 B each", and what they take. */
+const char *small_calls_message(const struct choice *choice, const char *verb);
+
+/* Such as "64 calls and 47.5 MiB". */
+const char *prediction_phrase(const struct prediction *prediction);
+
+/* Such as "a cache of 4 MiB with 521 slots". */
+const char *cache_phrase(const struct cache *cache);
+
+/* Makes the choice's subject what the model was run on, and gives a message: `cause`, then the
+ * model's figures without and with the cure. */
+const char *word_by_model(struct choice *choice, const char *cause, const char *cure,
+                          const struct prediction *cured);
+
+/* Plans a larger cache, if the program needs one once its closes or flushes are mended. */
+void plan_after_interruption(struct proposal *proposal);
+
+/* The message for that. */
+const char *word_interruption(const struct choice *choice, const struct finding *finding,
+                              const char *cause, const char *cure);
+
+/* pandas keeps a table in the group that its key names. This is that key, as a literal. */
+const char *pandas_key(const struct dataset *table);
+
+#endif

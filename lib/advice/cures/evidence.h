@@ -1,0 +1,118 @@
+/* A recorded profile, as the diagnosis reads it: where the run's time went, what the program did
+ * with each set of datasets and files, and what was measured on them afterwards. It is plain data.
+ */
+#ifndef ADVICE_CURES_EVIDENCE_H
+#define ADVICE_CURES_EVIDENCE_H
+
+#include "access/buckets.h"
+#include "advice/wording/wording.h"
+
+/* The quickest other filters that store little more, timed on a sample of a dataset's data. */
+struct codec_trial {
+    uint64_t sample_bytes; /* 0 if there was no trial, or no such filters */
+    int gzip_level;        /* 0 for no compression */
+    bool shuffles;
+    double time_ratio, size_ratio; /* to the present ones */
+};
+
+/* Of some datasets that are alike. What was measured on the costliest stands for them all. */
+struct dataset_facts {
+    struct usage usage;      /* summed */
+    struct slow_usage slow;  /* summed */
+    uint64_t bytes;          /* that they hold */
+    uint64_t distinct_bytes; /* that were read or written, at most */
+    bool are_of_one_size;
+
+    struct shape usual_box; /* the commonest selection; of rank 0 unless that is a box */
+    double irregular_share; /* of the selections: those that are no plain boxes */
+    bool in_order;          /* most accesses follow their neighbours */
+    bool in_stored_order;   /* and do so along the last axis first */
+    bool by_whole_rows;     /* they take in all of each axis but the first */
+    bool are_written_whole; /* each element, before any is read */
+
+    bool may_be_recoded;     /* by netCDF4-python, between the program and the file */
+    uint64_t copies;         /* how many files have the same data; or 0 */
+    bool has_trusted_stamps; /* on its file system (boost_limits.h) */
+    struct codec_trial trial;
+
+    /* Each is NULL unless the model was run. */
+    const struct what_if *what_if;
+    const struct prediction *if_chunked; /* for contiguous data: with the best chunks */
+
+    /* For a virtual dataset, the model is of the source that most accesses touch. */
+    const struct dataset *source;
+    struct alike sources;
+};
+
+/* Of some files that are alike. */
+struct file_facts {
+    struct file_usage usage;  /* summed */
+    uint64_t bytes;           /* of them all */
+    bool reaches_other_files; /* as far as is known; some requests may then be for those */
+
+    /* Each is all 0 unless the costliest file was looked into. */
+    struct largest_objects largest;
+    struct paging_gain paging; /* on the described storage */
+};
+
+enum subject_kind {
+    SUBJECT_DATASETS,
+    SUBJECT_INDEXES, /* the arrays of PyTables' indexes. The subject's dataset is their table. */
+    SUBJECT_FILES,
+    SUBJECT_REST, /* the datasets or files that took too little time to be told apart */
+};
+
+/* What a cure can be about. */
+struct subject {
+    enum subject_kind kind;
+    struct dataset dataset; /* the costliest; for files, one with only its file and framework */
+    struct program program;
+    struct alike alike; /* the label of its whole group, and how many of those it has */
+    uint32_t group;     /* subjects of one kind with the same number get one finding between them */
+    uint32_t files;     /* the index of the subject of its files, which may be itself */
+
+    struct dataset_facts data;
+    struct file_facts file; /* that subject's */
+
+    /* From evidence_link. */
+    const struct evidence *run;
+    const struct bucket *buckets; /* for files, with those of their datasets */
+    size_t bucket_count;
+};
+
+struct evidence_site {
+    struct call_site site;
+    const char *wrapper; /* the package that has most of its COST_WRAPPER; or NULL */
+};
+
+struct evidence {
+    double elapsed_s;
+    bool is_modelled; /* the times are the model's, so only what counts prove is a finding */
+    struct storage_profile storage; /* that the times are for */
+
+    /* In a bucket, `dataset` and `file` are indexes of subjects. Its site has its interfaces. */
+    struct bucket *buckets;
+    size_t bucket_count;
+    struct subject *subjects;
+    size_t subject_count;
+    const struct evidence_site *sites;
+    size_t site_count;
+    const char *const *functions; /* the names, by a bucket's number for them */
+    size_t function_count;
+
+    double unsampled_s;   /* outside the buckets, and of no known owner */
+    const char *function; /* that has most of the time in HDF5; or NULL */
+    const char *command;  /* that was profiled, for a shell */
+
+    bool writes_for_live_readers; /* by SWMR, so that no fix may hold a write back */
+    bool recreates_files;         /* some file is made anew, and so emptied, more than once */
+
+    /* What h5boost would have here. */
+    double cores;
+    uint64_t boost_memory_bytes;
+};
+
+/* Once it is filled in: sorts the buckets, and gives each subject its own. */
+void evidence_link(struct evidence *evidence);
+
+#endif

@@ -1,0 +1,212 @@
+/* Making or opening fewer groups, datasets and attributes. */
+#include "advice/cures/cures.h"
+
+#include <math.h>
+
+/* Any file may have so many datasets, and so many objects with their attributes. Nobody would
+ * change its structure to have fewer, so a cure claims only the time of the others. */
+#define USUAL_DATASETS 100
+#define USUAL_OBJECTS 500
+
+#define LEAST_OBJECT_BYTES 8 /* well under what any group or attribute takes in a file */
+
+#define ON_OBJECTS (ON(OBJECT) | ON(ATTRIBUTE))
+
+/* The share of the uses that can be the first of an object, by the metadata that was moved. */
+static double share_of_first_uses(const struct subject *subject)
+{
+    struct bucket all = subject_sum(subject, ON_ALL);
+    double bytes = (double)(all.io.metadata_read_bytes + all.io.metadata_written_bytes);
+
+    return bytes > 0 ? bytes / LEAST_OBJECT_BYTES / (double)subject_sum(subject, ON_OBJECTS).count
+                     : 1;
+}
+
+static void propose_keeping(const struct subject *subject, struct proposal *proposal)
+{
+    if (subject->file.usage.changed_by_others || subject->run->writes_for_live_readers ||
+        share_of_first_uses(subject) >= 1)
+        return;
+
+    claim_metadata(proposal, subject, ON_OBJECTS, share_of_first_uses(subject));
+}
+
+static void word_keeping(struct choice *choice, struct finding *finding)
+{
+    static const struct wordings keep_them = {
+        .otherwise = "Get those groups, names and attributes once before the loop, and keep them "
+                     "in variables. Write an attribute that changes once, after it.",
+    };
+    const struct subject *subject = &choice->subject;
+
+    finding->message = text_format(
+        "The same few groups or attributes are opened %s times. %s.%s",
+        label_count((double)subject_sum(subject, ON_OBJECTS).count).text, cost_phrase(choice),
+        subject->program.writes ? " An attribute that waits in a variable is lost in a crash."
+                                : "");
+    finding->action = "Keeping those groups and attributes in variables";
+    finding->fix = fix_worded(&keep_them, &subject->dataset, &subject->program);
+}
+
+const struct cure cure_keep_objects = {
+    .code = "read-again",
+    .subjects = SUBJECT_FILES,
+    .propose = propose_keeping,
+    .word = word_keeping,
+};
+
+/* Whether these datasets cost more by their number than by what is done with their data. */
+static bool are_small(const struct subject *datasets, const struct subject *files)
+{
+    const struct costs *costs = &usual_costs;
+    const struct usage *usage = &datasets->data.usage;
+    if (datasets == subject_files(datasets) || subject_files(datasets) != subject_files(files) ||
+        datasets->kind == SUBJECT_INDEXES)
+        return false;
+
+    double call_s = costs->access;
+    if (interface_is_python(datasets->program.site.interface))
+        call_s += costs->wrapper_call;
+
+    double byte_s = costs->moved_byte + costs->held_byte;
+    if (datasets->dataset.layout.filtered)
+        byte_s += usage->writes ? costs->filtered_byte : costs->unfiltered_byte;
+
+    double uses = (double)usage->opens;
+    double bytes = (double)max_u64(datasets->data.bytes, usage_requested_bytes(usage));
+    return MACHINE_SPREAD * uses * (costs->dataset + call_s) >
+           (double)usage_transfers(usage) * call_s + MACHINE_SPREAD * bytes * byte_s;
+}
+
+#define EACH_SMALL(name, files)                                                                    \
+    for (const struct subject *(name) = (files)->run->subjects;                                    \
+         (name) < (files)->run->subjects + (files)->run->subject_count; (name)++)                  \
+        if (are_small(name, files))
+
+/* Summed. The example is the subject that has most of them. */
+struct small_datasets {
+    uint64_t count, bytes, writes, requested_bytes;
+    const struct subject *example;
+};
+
+static struct small_datasets small_datasets_of(const struct subject *files)
+{
+    struct small_datasets small = {0};
+
+    EACH_SMALL (datasets, files) {
+        small.count += subject_members(datasets);
+        small.bytes += datasets->data.bytes;
+        small.writes += datasets->data.usage.writes;
+        small.requested_bytes += usage_requested_bytes(&datasets->data.usage);
+        if (!small.example || subject_members(datasets) > subject_members(small.example))
+            small.example = datasets;
+    }
+    return small;
+}
+
+static void propose_one_dataset(const struct subject *subject, struct proposal *proposal)
+{
+    struct small_datasets small = small_datasets_of(subject);
+    uint64_t opens = subject_sum(subject, ON(FILE)).count;
+    uint64_t reopens = opens - min_u64(opens, subject->file.usage.processes);
+
+    /* Datasets that are made in different opens of a file are not there to be joined. */
+    double kept = (double)max_u64(USUAL_DATASETS, reopens) / (double)max_u64(1, small.count);
+    if (kept >= 1 || LEAST_REPEATS * subject->file.usage.processes < opens)
+        return;
+
+    EACH_SMALL (datasets, subject) {
+        claim_metadata(proposal, datasets, ON(DATASET) | ON(RESIZE), kept);
+        claim_shares(proposal, datasets, ON(DATASET), IN(FILTERS), 1);
+        EACH_BUCKET (bucket, datasets, ON_TRANSFERS)
+            claim_fewer_calls(proposal, datasets, bucket, kept * (double)bucket->count,
+                              (double)bucket->requested_bytes, 0);
+    }
+    claim_metadata(proposal, subject, ON_OBJECTS, kept);
+
+    /* So many files may hold little else. */
+    if (2 * small.requested_bytes >= usage_requested_bytes(&subject->data.usage))
+        claim_metadata(proposal, subject, ON(FILE),
+                       subject_members(subject) > 1
+                           ? USUAL_DATASETS / (double)subject_members(subject)
+                           : kept);
+}
+
+static void word_one_dataset(struct choice *choice, struct finding *finding)
+{
+    struct subject *subject = &choice->subject;
+    struct small_datasets small = small_datasets_of(subject);
+    const char *consequences =
+        "The change is for the program that writes them, and their readers must change too.";
+    if (small.writes > 0)
+        consequences = text_format(
+            "Store any attribute of theirs as one more dataset, with a row for each. The file's "
+            "readers must change too, and a crash loses what still waits in memory (up to %s).",
+            label_bytes((double)small.bytes).text);
+
+    finding->message = text_format(
+        "%s datasets hold %s each. %s each, with its groups and attributes, takes %s, whatever it "
+        "holds. %s",
+        label_count((double)small.count).text,
+        label_bytes((double)small.bytes / (double)small.count).text,
+        small.writes ? "Making" : "Opening",
+        label_seconds(choice->saving_s / (double)small.count).text, consequences);
+    finding->action =
+        text_format("Storing %s small datasets as one", label_count((double)small.count).text);
+
+    subject->dataset = small.example->dataset;
+    subject->alike = small.example->alike;
+    if (small.example->program.site.place)
+        subject->program.site = small.example->program.site;
+    finding->fix =
+        fix_one_dataset(&subject->dataset, &subject->program, small.example->data.are_of_one_size);
+}
+
+const struct cure cure_one_dataset = {
+    .code = "many-objects",
+    .subjects = SUBJECT_FILES,
+    .is_last_resort = true,
+    .propose = propose_one_dataset,
+    .word = word_one_dataset,
+};
+
+/* As where a program walks a file, or keeps its values in attributes. */
+static void propose_one_table(const struct subject *subject, struct proposal *proposal)
+{
+    const struct usage *datasets = &subject->data.usage;
+    uint64_t objects = subject_sum(subject, ON_OBJECTS).count + datasets->processes;
+    uint64_t usual = USUAL_OBJECTS * max_u64(1, subject_sum(subject, ON(FILE)).count);
+    if (objects <= usual || share_of_first_uses(subject) < 1)
+        return;
+
+    /* A dataset whose elements are used has to be opened still. */
+    double kept = (double)usual / (double)objects;
+    claim_metadata(proposal, subject, ON_OBJECTS, kept);
+    claim_metadata(
+        proposal, subject, ON(DATASET),
+        fmax(kept, (double)usage_transfers(datasets) / (double)max_u64(1, datasets->opens)));
+}
+
+static void word_one_table(struct choice *choice, struct finding *finding)
+{
+    static const struct wordings one_table = {
+        .otherwise =
+            "Keep what these objects tell in one table, with a row for each, and move that whole.",
+    };
+    const struct subject *subject = &choice->subject;
+
+    finding->message =
+        text_format("%s groups, datasets and attributes are made or opened. %s.",
+                    label_count((double)subject_sum(subject, ON_OBJECTS | ON(DATASET)).count).text,
+                    cost_phrase(choice));
+    finding->action = "Keeping what those objects tell in one table";
+    finding->fix = fix_worded(&one_table, &subject->dataset, &subject->program);
+}
+
+const struct cure cure_one_table = {
+    .code = "many-objects",
+    .subjects = SUBJECT_FILES,
+    .is_last_resort = true,
+    .propose = propose_one_table,
+    .word = word_one_table,
+};

@@ -1,0 +1,168 @@
+/* Words and lines that several cures share. */
+#include "advice/cures/cures.h"
+
+#include <string.h>
+
+const char *subject_name(const struct subject *subject)
+{
+    if (subject->alike.label)
+        return subject->alike.label;
+    if (subject->dataset.name)
+        return subject->dataset.name;
+    return subject->dataset.file ? subject->dataset.file : "the dataset";
+}
+
+const char *cost_phrase(const struct choice *choice)
+{
+    const double *seconds = choice->claimed_s;
+    struct label in_hdf5 =
+        label_seconds(seconds[COST_IO] + seconds[COST_FILTERS] + seconds[COST_LIBRARY]);
+
+    if (seconds[COST_WRAPPER] <= 0)
+        return text_format("They take %s", in_hdf5.text);
+    return text_format("They take %s in HDF5, and about %s in the library around it", in_hdf5.text,
+                       label_seconds(seconds[COST_WRAPPER]).text);
+}
+
+const char *prediction_phrase(const struct prediction *prediction)
+{
+    return text_format("%s%s %s and %s%s", prediction->sampled ? "about " : "",
+                       label_count(prediction->calls).text,
+                       prediction->calls == 1 ? "call" : "calls",
+                       label_bytes(prediction->moved_bytes).text,
+                       prediction->filter_passes > 0 ? " through the filters" : "");
+}
+
+const char *cache_phrase(const struct cache *cache)
+{
+    if (!cache->bytes)
+        return "the cache turned off";
+    return text_format("a cache of %s with %s slots", label_bytes((double)cache->bytes).text,
+                       label_count((double)cache->slots).text);
+}
+
+const char *word_by_model(struct choice *choice, const char *cause, const char *cure,
+                          const struct prediction *cured)
+{
+    struct subject *subject = &choice->subject;
+    const struct prediction *present = &subject->data.what_if->tuning.present;
+
+    if (subject->data.source) {
+        subject->dataset = *subject->data.source;
+        subject->alike = subject->data.sources;
+    }
+    return text_format("%s %s %s asked for take %s; with %s they take %s%s.", cause,
+                       subject->alike.label ? "In this one, the" : "The",
+                       label_bytes(present->requested_bytes).text, prediction_phrase(present), cure,
+                       prediction_phrase(cured),
+                       present->sampled || cured->sampled ? " (sampled)" : "");
+}
+
+const char *word_interruption(const struct choice *choice, const struct finding *finding,
+                              const char *cause, const char *cure)
+{
+    const struct what_if *what_if = choice->subject.data.what_if;
+    const struct prediction *present = &what_if->tuning.present;
+    const struct cache *cache =
+        finding->plan.sets_cache ? &finding->plan.cache : &present->setup.cache;
+
+    return text_format("%s The %s asked for take %s; %s, with a cache of %s, they take %s.", cause,
+                       label_bytes(present->requested_bytes).text, prediction_phrase(present), cure,
+                       label_bytes((double)cache->bytes).text,
+                       prediction_phrase(&what_if->uninterrupted));
+}
+
+const char *pandas_key(const struct dataset *table)
+{
+    int length = (int)(strrchr(table->name, '/') - table->name);
+
+    return text_literal(text_format("%.*s", length, table->name));
+}
+
+/* A read gives a copy, but a piece of an array is a view: a loop that changes one in place would
+ * find that change when it comes back to those elements. A single number is no view. */
+static bool may_revisit_views(const struct subject *subject)
+{
+    const struct dataset_facts *data = &subject->data;
+    const struct usage *usage = &data->usage;
+    const struct dataset *dataset = &subject->dataset;
+
+    if (datatype_is_number(&dataset->type) &&
+        usage->requested_read_bytes <= usage->reads * dataset->layout.element_bytes)
+        return false;
+    return usage->requested_read_bytes > data->distinct_bytes || !data->in_order;
+}
+
+/* NumPy pairs lists of indices with each other and with numbers, where a dataset takes each axis by
+ * itself. netCDF4 makes a call for each index of a list, so that its lists cannot be seen. */
+const char *lists_note(const struct subject *subject, const char *array)
+{
+    unsigned rank = subject->dataset.layout.shape.rank;
+    bool may_pair = subject->program.site.interface == INTERFACE_NETCDF_PYTHON
+                        ? rank > 1
+                        : rank > 2 && subject->data.irregular_share > 0;
+
+    if (!may_pair)
+        return "";
+    return text_format("\n# In memory, give a list of indices brackets of its own: %s[ys][:, xs] "
+                       "for %s[ys, xs].",
+                       array, array);
+}
+
+static const char *hold_in_numpy(const struct subject *subject, const char *array, const char *read,
+                                 const char *comment)
+{
+    const char *guard = "";
+    if (may_revisit_views(subject))
+        guard = text_format("; %s.flags.writeable = False", array);
+
+    return text_format("%s = %s%s%s  # %s%s", array, array, read, guard, comment,
+                       lists_note(subject, array));
+}
+
+const char *fix_read_once(const struct subject *subject)
+{
+    const char *how = text_format("once, before the loop, which then works in memory (%s%s)",
+                                  label_bytes((double)layout_bytes(&subject->dataset.layout)).text,
+                                  subject->alike.members > 1 ? " each" : "");
+    const char *copying = may_revisit_views(subject) ? "; copy a piece before changing it" : "";
+    const char *in_python = text_format("%s%s", how, copying);
+
+    struct wordings wordings = {
+        .in[INTERFACE_C] = text_format(
+            "H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, all); /* C: %s */", how),
+        .in[INTERFACE_FORTRAN] = text_format(
+            "call h5dread_f(dataset, type, all, shape(all, hsize_t), error) ! Fortran: %s", how),
+        .in[INTERFACE_NETCDF_C] = text_format(
+            "nc_get_var(ncid, varid, all); /* netCDF: %s; all has the variable's own type */", how),
+        .in[INTERFACE_NETCDF_FORTRAN] =
+            text_format("status = nf90_get_var(ncid, varid, all) ! netCDF-Fortran: %s", how),
+        .in[INTERFACE_H5PY] =
+            hold_in_numpy(subject, "d", "[...]", text_format("h5py: %s", in_python)),
+        .in[INTERFACE_NETCDF_PYTHON] = hold_in_numpy(subject, "variable", "[...]",
+                                                     text_format("netCDF4-python: %s", in_python)),
+        .in[INTERFACE_PYTABLES] =
+            hold_in_numpy(subject, "d", ".read()", text_format("PyTables: %s", in_python)),
+        .in[INTERFACE_PANDAS] = text_format("frame = store[key]  # pandas: %s", in_python),
+        .in[INTERFACE_XARRAY] = text_format(
+            "points = data.isel(y=xarray.DataArray(ys), x=xarray.DataArray(xs)).load()"
+            "  # xarray: all points in one selection, by your own axes\n"
+            "data = data.load()  # xarray: or this, before the loop, if it fits in memory%s",
+            copying),
+    };
+    return fix_worded(&wordings, &subject->dataset, &subject->program);
+}
+
+const char *small_calls_message(const struct choice *choice, const char *verb)
+{
+    const struct usage *usage = &choice->subject.data.usage;
+    const char *resizes = "";
+    if (usage->resizes > 0)
+        resizes = text_format(", with %s resizes", label_count((double)usage->resizes).text);
+
+    return text_format(
+        "%s calls %s %s each%s. %s, which is mostly the cost of calling and not of the data.",
+        label_count((double)choice->calls).text, verb,
+        label_bytes((double)choice->bytes / (double)max_u64(1, choice->calls)).text, resizes,
+        cost_phrase(choice));
+}

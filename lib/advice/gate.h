@@ -1,0 +1,59 @@
+/* The one gate, which decides whether a saving is worth a finding. No cure has a size or a time of
+ * its own: it says what it would save, and these figures judge that. */
+#ifndef ADVICE_GATE_H
+#define ADVICE_GATE_H
+
+#include "base/numbers.h"
+
+/* A saving counts from this share of the run, if it is above the noise of starting a program. */
+#define LEAST_SAVED_SHARE 0.05
+#define NOISE_S 0.03
+
+/* From this share on, time with no known cure is a finding, and HDF5 may be the problem. */
+#define LARGE_SHARE 0.2
+
+/* Estimates are good to about a factor of 2, so a cure must gain nearly that on what it changes. */
+#define LEAST_GAIN 1.8
+
+/* New chunks need a copy of the file, so they must gain more over what a cache can do. */
+#define LEAST_RECHUNKING_GAIN 3.0
+
+/* A machine may take so many times what the table of costs says, and have no fault. */
+#define MACHINE_SPREAD 4.0
+
+/* The noise in counts: opening a file and finding a few objects can move so much. */
+#define NOISE_BYTES (256.0 * KIB)
+#define NOISE_REQUESTS 1000
+
+/* Memory and space count from this share of the bytes that they come with. */
+#define LEAST_WASTED_SHARE 0.15
+#define LEAST_WASTED_BYTES (NOISE_BYTES / 2)
+
+static inline bool gate_passes_time(double saving_s, double elapsed_s)
+{
+    return saving_s >= NOISE_S && saving_s >= LEAST_SAVED_SHARE * elapsed_s;
+}
+
+static inline bool gate_passes_bytes(double wasted_bytes, double beside_bytes)
+{
+    return wasted_bytes >= LEAST_WASTED_BYTES && wasted_bytes >= LEAST_WASTED_SHARE * beside_bytes;
+}
+
+/* Work that was counted, and not timed. */
+struct counted_work {
+    double requests, bytes;
+    double seconds;         /* by the table of costs */
+    double storage_seconds; /* of those, waiting for described storage */
+};
+
+/* Whether the counts alone prove waste, on any machine. */
+static inline bool gate_passes_counts(struct counted_work now, struct counted_work cured)
+{
+    bool is_above_noise = now.bytes - cured.bytes >= NOISE_BYTES ||
+                          now.requests - cured.requests >= NOISE_REQUESTS ||
+                          now.storage_seconds - cured.storage_seconds >= NOISE_S;
+
+    return is_above_noise && now.seconds >= LEAST_GAIN * cured.seconds;
+}
+
+#endif

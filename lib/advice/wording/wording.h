@@ -1,0 +1,314 @@
+/* What a tool tells its user to do: plans, the lines to paste for them in each interface's words,
+ * h5rewrite's commands, and the list of findings that holds them all. It judges nothing. Text is in
+ * the current arena, unless a struct is said to own it. */
+#ifndef ADVICE_WORDING_WORDING_H
+#define ADVICE_WORDING_WORDING_H
+
+#include "access/interface.h"
+#include "advice/search/search.h"
+#include "base/names.h"
+#include "dataset/dataset.h"
+#include "space/footprint.h"
+
+/* --- What to change about one dataset, or its file. */
+
+/* A zeroed one changes nothing. */
+struct plan {
+    struct shape chunk; /* the new chunk shape, or rank 0 to keep the present one */
+    bool drops_chunks;  /* it is to be contiguous */
+    const char *filter; /* the new filters as --filter takes them, or NULL to keep them */
+    bool sets_cache;
+    struct cache cache;
+    bool follows_mending; /* the cache helps only once the program's calls have been changed */
+    bool repacks;         /* the file is copied without its unused space */
+    bool renews_format;   /* and in the format of HDF5 1.10 */
+
+    uint64_t page_bytes;        /* of the pages that the file is to be rewritten in, or 0 */
+    uint64_t page_buffer_bytes; /* for its readers, or 0 */
+    bool names_copy; /* no other plan changes the file, so the name of its copy is known */
+};
+
+/* To give the dataset a prediction's cache. */
+static inline struct plan plan_cache(const struct prediction *prediction)
+{
+    return (struct plan){.sets_cache = true, .cache = prediction->setup.cache};
+}
+
+/* Adds the pages and their buffer. */
+static inline void plan_pages(struct plan *plan, const struct paging *paging)
+{
+    plan->page_bytes = paging->is_new ? paging->page_bytes : 0;
+    plan->page_buffer_bytes = paging->buffer_bytes;
+}
+
+/* To give it both the chunks and the cache. */
+static inline struct plan plan_rechunk(const struct prediction *prediction)
+{
+    struct plan plan = plan_cache(prediction);
+
+    plan.chunk = prediction->setup.layout.chunk;
+    return plan;
+}
+
+/* --- One fix in the words of each interface, and the choice among them. */
+
+/* Where to change a variable's encoding. One that is given to to_netcdf replaces it, and either may
+ * hold its packing, fill value and units, so neither can be dropped. */
+#define XARRAY_ENCODING_PLACE "before to_netcdf; if that has an encoding= for it, update that one"
+
+struct wordings {
+    /* Lines to paste. Each, or each block, ends in a comment that names its interface. NULL where
+     * there are none. */
+    const char *in[INTERFACES];
+    const char *otherwise; /* what to do then, as one sentence */
+};
+
+/* The lines for the site's interface, in the current arena. Where that is not known: those for C,
+ * for h5py, and for the framework that wrote the dataset. */
+const char *wording_for(const struct wordings *wordings, const struct call_site *site,
+                        const struct dataset *dataset);
+
+/* A shape's lengths as Fortran has them, fastest first, and joined by commas. */
+struct label label_fortran_shape(const struct shape *shape);
+
+/* --- What to paste, a line for each language. */
+
+/* What a fix has to know of the program that it is for. */
+struct program {
+    struct call_site site;    /* where it uses the dataset most; all 0 if that is not known */
+    const char *virtual_file; /* that it opens to reach the dataset, a source there; or NULL */
+
+    bool has_several_files; /* alike ones, which one line of it opens */
+    bool writes;
+    bool reads;         /* as far as is known */
+    bool creates;       /* it makes the dataset itself, so there is no file to rewrite */
+    bool profiled;      /* h5prof has run it, and can run it again */
+    bool parallel;      /* it uses MPI-IO */
+    bool moves_chunks;  /* as they are stored, and so it depends on their shape */
+    bool updates_index; /* the dataset is a table, whose index is flushed with each append */
+    bool reopens_file;  /* between its writes */
+
+    struct cache cache;         /* that it gives the dataset; all 0 if that is not known */
+    struct cache largest_cache; /* that covers those of all its datasets */
+};
+
+/* Whether a path can open its file: a profiled program may have used a file object or a URL. */
+static inline bool has_local_file(const struct dataset *dataset)
+{
+    return dataset->file && (!dataset->path || *dataset->path);
+}
+
+/* Whether its readers go by netCDF's conventions. h5netcdf is what opens it for each call. */
+static inline bool is_netcdf_variable(const struct dataset *dataset, const struct program *program)
+{
+    const struct call_site *site = &program->site;
+
+    return dataset->framework == FRAMEWORK_NETCDF || interface_is_netcdf(site->lowest) ||
+           site->interface == INTERFACE_XARRAY || site->opens_for_each_call;
+}
+
+bool has_lossy_filter(const struct dataset *dataset);
+
+/* The lines of a fix that are for this program. */
+static inline const char *fix_worded(const struct wordings *wordings, const struct dataset *dataset,
+                                     const struct program *program)
+{
+    return wording_for(wordings, &program->site, dataset);
+}
+
+/* Why the dataset's chunks must stay as they are, as a sentence; or NULL. */
+const char *why_chunks_must_stay(const struct dataset *dataset, const struct program *program);
+
+/* Whether h5rewrite is to carry out a part of the plan. Its command comes from the rewrites. */
+bool fix_rewrites(const struct plan *plan, const struct dataset *dataset,
+                  const struct program *program);
+
+/* The lines for all the rest of it. */
+const char *fix_for_plan(const struct plan *plan, const struct dataset *dataset,
+                         const struct program *program);
+
+/* --- The changes to files that a run advises: its result's plan, and the h5rewrite commands for
+ * it. */
+
+#define NO_REWRITE SIZE_MAX
+
+/* Of one dataset, or of a file itself. */
+struct rewrite {
+    size_t file;         /* its number among the files */
+    const char *dataset; /* NULL for the file itself */
+    const char *glob;    /* that stands for it and for those like it in a command; or NULL */
+    bool renews_format;
+    uint64_t page_bytes; /* of the file itself; 0 to keep them */
+
+    /* What the dataset is like, and is to be like. A chunk of rank 0 is contiguous data. */
+    struct shape shape, chunk;
+    const char *type, *filter;
+    bool changes_layout, changes_filter;
+
+    size_t next_in_file; /* or NO_REWRITE */
+};
+
+/* A zeroed one is empty. It owns its texts. */
+struct rewrites {
+    struct rewrite *items;
+    size_t count;
+    struct names files;
+
+    /* How a command can name a plan that is too long to spell out. Either may be NULL. */
+    const char *saved_result;   /* where this run's result goes */
+    const char *saving_command; /* that saves a file's plan, given that file's name and --save */
+
+    /* private */
+    size_t capacity, file_capacity;
+    struct rewritten_file *of_files;
+    struct map indexes; /* from a hash of a file and a dataset to an item's index plus one */
+    struct arena arena;
+};
+
+/* Adds what the plan changes in the dataset's file, or merges it with what is there, and gives its
+ * index. The plan must be one that fix_rewrites accepts. After a failure it gives NO_REWRITE. */
+size_t rewrites_add(struct rewrites *rewrites, const struct plan *plan,
+                    const struct dataset *dataset, const char *glob);
+
+/* Notes that its file is one of several alike that a program opens. */
+void rewrites_mark_series(struct rewrites *rewrites, size_t index);
+
+/* Once all are added: the lines for one of them, in the current arena. Their command makes all the
+ * changes to that file, so that one copy gets them all. */
+const char *rewrites_command(const struct rewrites *rewrites, size_t index);
+
+/* The same, and then `lines`. For NO_REWRITE it is only those. */
+const char *rewrites_before(const struct rewrites *rewrites, size_t index, const char *lines);
+
+/* The pages that a file is to get; 0 if none have been planned. */
+uint64_t rewrites_page_bytes(const struct rewrites *rewrites, const char *file);
+
+/* The path of a dataset's file from here, and the names that its copies get. */
+const char *rewritten_file(const struct dataset *dataset);
+const char *rechunked_copy(const char *file);
+const char *packed_copy(const char *file);
+
+void rewrites_free(struct rewrites *rewrites);
+
+/* --- When a program's own cast gives the values that HDF5's conversion does. */
+
+enum cast_kind {
+    CAST_DIFFERS, /* or may; HDF5's versions do not even agree with each other on some */
+    CAST_SAME,
+    CAST_AFTER_CLIPPING, /* to the limits, and with 0 for NaN */
+};
+
+struct cast {
+    enum cast_kind kind;
+    int64_t least;
+    uint64_t most;
+};
+
+/* Anything but two numbers differs. */
+struct cast cast_between(const struct datatype *from, const struct datatype *to);
+
+/* Whether both are numbers, and each value of the first comes back unchanged from the second. */
+bool cast_is_lossless(const struct datatype *from, const struct datatype *to);
+
+/* --- Fixes that an audit and a profile both give. */
+
+/* The datasets, or the files, that a finding stands for. A zeroed one is just one. */
+struct alike {
+    const char *label; /* from name_groups.h */
+    uint64_t members;
+};
+
+/* Whether its variable-length values could be stored in another form, for all its readers. */
+bool variable_length_can_change(const struct dataset *dataset, const struct program *program);
+
+/* Whether they can be strings of one length. A longer one that came later would be cut short. */
+bool length_can_be_fixed(const struct dataset *dataset);
+
+/* Some lines, and what their reader must know. */
+struct advice {
+    const char *message, *fix;
+};
+
+struct advice advise_other_form(const struct dataset *dataset, const struct program *program,
+                                bool fixes_length);
+
+const char *fix_newer_format(const struct dataset *dataset, const struct program *program);
+const char *many_attributes_phrase(const struct large_object *object);
+const char *many_links_phrase(const struct large_object *group);
+
+/* To store datasets like this one as one. */
+const char *fix_one_dataset(const struct dataset *example, const struct program *program,
+                            bool are_of_one_shape);
+
+/* `work` is what makes the requests, as the start of a sentence. */
+const char *pages_message(const char *work, const struct paging_gain *gain,
+                          const struct storage_profile *storage);
+
+/* --- Findings: what is wrong, the evidence in figures, and what to change. */
+
+#define MOST_ALTERNATIVES 2
+
+/* Another cure for the same time. */
+struct alternative {
+    const char *code;
+    struct advice advice;
+    double saving_s;
+};
+
+struct finding {
+    const char *code;
+    const char *file;    /* NULL for a made-up dataset */
+    const char *dataset; /* NULL for that too, and for a finding about the whole file */
+    const char *site;    /* NULL unless the program was profiled */
+    struct alike alike;
+
+    const char *message;
+    const char *action; /* the fix as the subject of a sentence, such as "Keeping /x open" */
+    struct plan plan;
+    const char *fix; /* a line for each thing to paste; the plan's lines go before it */
+    size_t rewrite;  /* the one whose command goes before those, or NO_REWRITE */
+
+    struct alternative alternatives[MOST_ALTERNATIVES];
+    size_t alternative_count;
+
+    uint64_t saving_bytes; /* in the file; or UNKNOWN */
+    double saving_s;       /* of elapsed time; or NaN */
+    double cost_s;         /* the elapsed time that it is about; or NaN */
+    double boost_saving_s; /* for the whole run, if the fix offers h5boost; otherwise NaN */
+    bool is_about_memory;  /* it matters whatever time it saves */
+    bool is_warning;       /* an audit's, of what will be slow; nothing is wasted */
+    bool is_minor;
+
+    uint64_t group_saving_bytes; /* from findings_rank */
+};
+
+/* A zeroed one is empty. It owns its findings' texts. */
+struct findings {
+    struct finding *items;
+    size_t count;
+    struct rewrites rewrites; /* that their plans call for */
+    double modelled_s;        /* what all the workloads that chunk has diagnosed take */
+
+    /* private */
+    size_t capacity;
+    struct arena arena;
+};
+
+/* One about that dataset, which says and saves nothing yet. */
+struct finding finding_about(const char *code, const struct dataset *dataset);
+
+/* Adds a copy, with the lines and the rewrite that its plan calls for in that dataset. */
+int findings_add(struct findings *findings, const struct finding *finding,
+                 const struct dataset *dataset, const struct program *program);
+
+/* Once all rewrites are added: puts each one's command before its finding's fix. */
+int findings_add_commands(struct findings *findings);
+
+/* The same, for findings about single datasets, in work that takes so long, or NaN. It also groups
+ * those that have one code and are for alike datasets, and puts first the group that saves most.
+ * Unknown savings come last, and ties stay in the order in which they were added. */
+int findings_rank(struct findings *findings, double whole_s);
+
+void findings_free(struct findings *findings);
+
+#endif

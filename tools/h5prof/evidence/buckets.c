@@ -1,0 +1,133 @@
+/* The profile's buckets, summed by subject. */
+#include "h5prof/evidence/internal.h"
+
+#include "base/memory.h"
+
+#include <string.h>
+
+struct summing {
+    struct gathering *gathering;
+    struct map sites, buckets; /* from a key to an index plus one */
+    struct evidence_site *site_items;
+    struct bucket *bucket_items;
+    size_t site_capacity, bucket_capacity;
+};
+
+/* One line may use several interfaces, and is then a site for each. */
+static uint32_t site_of(struct summing *summing, const struct bucket *bucket)
+{
+    if (bucket->site == NO_INDEX)
+        return NO_INDEX;
+
+    uint64_t key =
+        ((uint64_t)bucket->site * INTERFACES + bucket->interface) * INTERFACES + bucket->lowest;
+    uint64_t *number = map_at(&summing->sites, mix64(key));
+    if (!number || memory_reserve(&summing->site_items, &summing->site_capacity,
+                                  summing->sites.count, sizeof *summing->site_items))
+        return NO_INDEX;
+
+    const struct site_total *total = &summing->gathering->profile->sites.items[bucket->site];
+    *number = *number ? *number : summing->sites.count;
+    struct evidence_site *site = &summing->site_items[*number - 1];
+    *site = (struct evidence_site){total->site, total->wrapper};
+    site->site.interface = bucket->interface;
+    site->site.lowest = bucket->lowest;
+    return (uint32_t)(*number - 1);
+}
+
+static void add_to_sum(struct bucket *sum, const struct bucket *bucket)
+{
+    double all_s = bucket_seconds(sum) + bucket_seconds(bucket);
+    if (all_s > 0)
+        sum->processes += (bucket->processes - sum->processes) * bucket_seconds(bucket) / all_s;
+
+    sum->count += bucket->count;
+    sum->requested_bytes += bucket->requested_bytes;
+    sum->reread_bytes += bucket->reread_bytes;
+    file_io_add(&sum->io, &bucket->io);
+    for (enum cost_kind kind = 0; kind < COST_KINDS; kind++)
+        sum->seconds[kind] += bucket->seconds[kind];
+}
+
+static int add_bucket(struct summing *summing, struct bucket bucket)
+{
+    const struct gathering *gathering = summing->gathering;
+    bucket.site = site_of(summing, &bucket);
+    if (bucket.file != NO_INDEX)
+        bucket.file = gathering->subject_of_file[bucket.file];
+    if (bucket.dataset != NO_INDEX) {
+        bucket.dataset = gathering->subject_of_dataset[bucket.dataset];
+        bucket.file = gathering->evidence.subjects[bucket.dataset].files;
+    }
+
+    const uint32_t parts[] = {bucket.site,      bucket.dataset, bucket.file,
+                              bucket.operation, bucket.paths,   bucket.function};
+    uint64_t key = 0;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        key = mix64(key + parts[i] + 1);
+
+    uint64_t *number = map_at(&summing->buckets, key);
+    if (!number || memory_reserve(&summing->bucket_items, &summing->bucket_capacity,
+                                  summing->buckets.count, sizeof bucket))
+        return -1;
+
+    if (*number)
+        add_to_sum(&summing->bucket_items[*number - 1], &bucket);
+    else
+        summing->bucket_items[(*number = summing->buckets.count) - 1] = bucket;
+    return error_status() ? -1 : 0;
+}
+
+static void *kept_copy(struct arena *arena, const void *items, size_t count, size_t size)
+{
+    void *copy = arena_new(arena, count, size);
+
+    return copy && count ? memcpy(copy, items, count * size) : copy;
+}
+
+/* A subject's own site is where it is read or written most; for files, where they are used most. */
+static void give_sites(struct evidence *evidence)
+{
+    for (struct subject *subject = evidence->subjects;
+         subject < evidence->subjects + evidence->subject_count; subject++) {
+        struct bucket sum =
+            subject_sum(subject, subject->kind == SUBJECT_FILES ? ON_ALL : ON_TRANSFERS);
+        if (sum.site == NO_INDEX)
+            sum = subject_sum(subject, ON_ALL);
+        subject->program.site = bucket_site(evidence, &sum);
+    }
+}
+
+int buckets_add(struct gathering *gathering)
+{
+    const struct profile *profile = gathering->profile;
+    struct evidence *evidence = &gathering->evidence;
+    struct summing summing = {.gathering = gathering};
+    int result = 0;
+
+    for (size_t i = 0; i < profile->bucket_count && result == 0; i++)
+        result = add_bucket(&summing, profile->buckets[i]);
+    for (size_t i = 0; i < profile->outside_count; i++)
+        if (profile->outside[i].owner == OWNER_UNKNOWN)
+            evidence->unsampled_s += profile->outside[i].seconds;
+
+    if (result == 0) {
+        evidence->site_count = summing.sites.count;
+        evidence->bucket_count = summing.buckets.count;
+        evidence->sites = kept_copy(gathering->arena, summing.site_items, evidence->site_count,
+                                    sizeof *evidence->sites);
+        evidence->buckets = kept_copy(gathering->arena, summing.bucket_items,
+                                      evidence->bucket_count, sizeof *evidence->buckets);
+    }
+
+    map_free(&summing.sites);
+    map_free(&summing.buckets);
+    free(summing.site_items);
+    free(summing.bucket_items);
+    if (result || !evidence->sites || !evidence->buckets)
+        return -1;
+
+    evidence_link(evidence);
+    give_sites(evidence);
+    return 0;
+}
