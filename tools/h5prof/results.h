@@ -2,8 +2,8 @@
 #ifndef H5PROF_RESULTS_H
 #define H5PROF_RESULTS_H
 
-#include "h5prof/run/run.h"
 #include "h5prof/evidence/evidence.h"
+#include "h5prof/run/run.h"
 #include "run_time.h"
 
 /* A zeroed one is empty. */

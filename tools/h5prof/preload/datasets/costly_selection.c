@@ -1,7 +1,6 @@
-#include "h5prof/preload/datasets/costly_selection.h"
+#include "h5prof/preload/datasets/internal.h"
 
 #include "base/bits.h"
-#include "selection_read.h"
 
 /* Only chunked data suffers from it. */
 static bool buffer_has_other_shape(const struct open_dataset *dataset, hid_t memory_space,

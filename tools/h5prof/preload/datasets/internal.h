@@ -75,4 +75,17 @@ struct transfer {
 /* All that does not need the selection. It needs the ledger's lock. */
 void transfer_count_totals(struct ledger_entry *entry, const struct transfer *transfer);
 
+/* --- costly_selection.c: whether HDF5 may have mapped a selection element by element. That goes by
+ * its form. Whether a plainer one would be quicker is for the diagnosis to say. */
+
+struct costly {
+    struct selection_form form;
+    uint64_t box_bytes, pieces; /* as in struct slow_usage */
+};
+
+/* Gives false for a plain box with a buffer of its shape. It may ask HDF5. */
+bool costly_selection_study(const struct open_dataset *dataset, const struct selection *selection,
+                            uint64_t elements, hid_t memory_space, hid_t file_space,
+                            struct costly *costly);
+
 #endif
