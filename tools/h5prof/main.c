@@ -1,8 +1,6 @@
 /* h5prof: runs a command with preload/ loaded into it, and reports what it asked of HDF5. */
 #include "app/tool.h"
-#include "plots.h"
-#include "print.h"
-#include "results_json.h"
+#include "h5prof/output/output.h"
 
 static const char help[] =
     "Show where an unmodified program's time in HDF5 goes, and which line to change.\v"

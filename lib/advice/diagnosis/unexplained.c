@@ -79,9 +79,10 @@ struct unexplained unexplained_of(const struct evidence *evidence,
     return rest;
 }
 
+/* A library's first calls are slow, whatever they move, and the more so on a slow machine. */
 bool unexplained_is_large(const struct evidence *evidence, const struct unexplained *rest)
 {
-    return rest->seconds >= fmax(NOISE_S, LARGE_SHARE * evidence->elapsed_s);
+    return rest->seconds >= fmax(MACHINE_SPREAD * NOISE_S, LARGE_SHARE * evidence->elapsed_s);
 }
 
 const char *wrapper_name(const struct evidence *evidence, const struct bucket *bucket)

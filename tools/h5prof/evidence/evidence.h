@@ -7,6 +7,7 @@
 #include "advice/diagnosis/diagnosis.h"
 #include "base/name_groups.h"
 #include "h5prof/merge/merge.h"
+#include "h5prof/run/run.h"
 
 /* --- The profile's datasets in groups that are alike in name, type and filters. */
 
@@ -38,20 +39,25 @@ int dataset_groups_make(struct dataset_groups *groups, struct profile *profile,
 
 void dataset_groups_free(struct dataset_groups *groups);
 
-/* --- The diagnosis. */
+/* --- All that h5prof learns from one run of the command. */
 
-struct profiled_run {
-    const struct profile *profile; /* whose time has been divided */
-    const struct dataset_groups *groups;
-    const char *trace_path; /* of the same profile */
-    double elapsed_s;
-    struct storage_profile storage;
-    char *const *command;
-    uint64_t seed;
+/* A zeroed one is empty. */
+struct h5prof_results {
+    struct command_run run;
+    struct profile profile;
+    struct dataset_totals datasets;
+    struct dataset_groups groups;
+    double whole_s;   /* that shares are of: processes side by side have more than the run */
+    double program_s; /* outside HDF5, summed over the threads that call it */
+    struct storage_time storage; /* under a storage profile, which all times are then for */
+    struct findings findings;
+    struct verdict verdict;
+    struct messages messages;
 };
 
-/* The verdict's text is in the current arena. */
-int diagnose_run(const struct profiled_run *run, struct findings *findings, struct verdict *verdict,
-                 struct messages *messages);
+/* After the run: fills in the rest from its ledgers, and writes the trace and the timeline. */
+int results_gather(struct h5prof_results *results, const struct h5prof_options *options);
+
+void results_free(struct h5prof_results *results);
 
 #endif

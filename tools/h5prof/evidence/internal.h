@@ -4,6 +4,20 @@
 #include "dataset/virtual.h"
 #include "h5prof/evidence/evidence.h"
 
+struct profiled_run {
+    const struct profile *profile; /* whose time has been divided */
+    const struct dataset_groups *groups;
+    const char *trace_path; /* of the same profile */
+    double elapsed_s;
+    struct storage_profile storage;
+    char *const *command;
+    uint64_t seed;
+};
+
+/* The verdict's text is in the current arena. */
+int diagnose_run(const struct profiled_run *run, struct findings *findings, struct verdict *verdict,
+                 struct messages *messages);
+
 /* The evidence, while it is gathered. All but its subjects and the trace is in the arena. */
 struct gathering {
     const struct profiled_run *run;

@@ -1,6 +1,8 @@
-#include "results.h"
+#include "h5prof/evidence/internal.h"
 
 #include "app/output.h"
+
+#include <math.h>
 
 /* A command may well start by removing its results' folder, where ours are to go too. */
 static int restore_folders(const struct h5prof_options *options)
@@ -112,7 +114,7 @@ int results_gather(struct h5prof_results *results, const struct h5prof_options *
     if (file_facts_add(profile) || table_indexes_mark(profile) || sharing_mark(profile))
         return -1;
 
-    if (run_time_estimate_filters(profile) || dataset_totals_make(&results->datasets, profile))
+    if (unseen_filters_estimate(profile) || dataset_totals_make(&results->datasets, profile))
         return -1;
     if (dataset_groups_make(&results->groups, profile, &results->datasets))
         return -1;
@@ -126,7 +128,11 @@ int results_gather(struct h5prof_results *results, const struct h5prof_options *
     if (profile_divide_time(profile, results->run.elapsed_s))
         return -1;
 
-    results->time = run_time_of(profile, results->run.elapsed_s);
+    double threads_s = (double)time_parts_ns(&profile->time) / NS_PER_S;
+    double ranks = fmax(1, (double)profile->ranks.count);
+    results->whole_s = fmax(results->run.elapsed_s * ranks, profile->active_s);
+    results->program_s = fmax((double)profile->between_ns / NS_PER_S, results->whole_s - threads_s);
+
     warn_of_datasets(results, options);
     note_what_is_missing(results);
     note_boost(results);

@@ -154,8 +154,9 @@ struct sorting {
     size_t modelled[2 * MOST_MODELLED_DATASETS + MOST_MODELLED_GROUPS];
     size_t modelled_count;
 
-    struct map subjects; /* from a key to the index of a subject, which is never the first */
-    struct map tables;   /* from a hash of a file and a name to a dataset's index plus one */
+    struct map subjects;  /* from a key to the index of a subject, which is never the first */
+    size_t written_table; /* the costliest that has an index, plus one */
+    struct map tables;    /* from a hash of a file and a name to a dataset's index plus one */
 };
 
 static int rank_datasets(struct sorting *sorting)
@@ -215,6 +216,8 @@ static int choose_datasets(struct sorting *sorting, struct map *traced)
                 : NULL;
         if (table && *table == 0)
             *table = index + 1;
+        if (table && profiled->usage.writes > 0 && !sorting->written_table)
+            sorting->written_table = index + 1;
     }
     return error_status() ? -1 : 0;
 }
@@ -312,14 +315,17 @@ static int add_modelled(struct sorting *sorting, size_t dataset)
     return model_subject(gathering, dataset, &gathering->evidence.subjects[index]);
 }
 
-/* The index of the table that it is an index array of; or SIZE_MAX. */
+/* The index of the table that it is an index array of; or SIZE_MAX. PyTables sorts a large column
+ * in a temporary file, which does not tell the table. */
 static size_t indexed_table(const struct sorting *sorting, const struct profiled_dataset *profiled)
 {
     ARENA_SCOPE;
     const char *name = pytables_indexed_table(profiled->name);
 
-    return name ? map_get(&sorting->tables, hash_text(profiled_file_key(&profiled->file), name)) - 1
-                : SIZE_MAX;
+    if (name)
+        return map_get(&sorting->tables, hash_text(profiled_file_key(&profiled->file), name)) - 1;
+    return is_pytables_index(profiled->file.name, profiled->name) ? sorting->written_table - 1
+                                                                  : SIZE_MAX;
 }
 
 static uint32_t subject_for(struct sorting *sorting, size_t dataset)

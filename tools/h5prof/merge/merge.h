@@ -424,4 +424,9 @@ int sharing_mark(struct profile *profile);
 int export_records(const struct profile *profile, const char *trace_path, const char *timeline_path,
                    struct messages *messages);
 
+/* --- Where the program's HDF5 ran its filters unseen, moves an estimate of their time out of the
+ * other parts, in the profile and in each dataset. */
+
+int unseen_filters_estimate(struct profile *profile);
+
 #endif

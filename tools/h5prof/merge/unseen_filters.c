@@ -1,30 +1,35 @@
-#include "run_time.h"
+#include "h5prof/merge/internal.h"
 
 #include "base/memory.h"
+#include "model/costs.h"
 
 #include <math.h>
 
-/* What a dataset's calls take apart from filters and I/O, on a 3 GHz server. */
-#define NS_PER_CALL 3000
-#define NS_PER_OPEN 60000
-#define NS_PER_CHUNK 2000
-#define COPIED_BYTES_PER_NS 3
+/* The table has the least that a call or a copy takes. With its selection, and in a real program's
+ * memory, it takes about so many times that. */
+#define CALL_FACTOR 4
 
-/* Slower than any usual filter. Time beyond these went to something else. */
-#define MOST_DECODING_NS_PER_BYTE 20
-#define MOST_ENCODING_NS_PER_BYTE 500
+/* No usual filter is so many times slower than gzip. Time beyond that went to something else. */
+#define SLOWEST_DECODING_FACTOR 6
+#define SLOWEST_ENCODING_FACTOR 25
 
 static uint64_t unexplained_ns(const struct profiled_dataset *profiled, uint64_t chunk_bytes)
 {
+    const struct costs *costs = &usual_costs;
     const struct usage *usage = &profiled->usage;
-    uint64_t ns = usage->time.library_ns + usage->time.metadata_ns;
-    uint64_t explained_ns = NS_PER_CALL * usage_transfers(usage) + NS_PER_OPEN * usage->opens +
-                            NS_PER_CHUNK * file_io_calls(&usage->io) +
-                            usage_requested_bytes(usage) / COPIED_BYTES_PER_NS;
-    uint64_t most_ns_per_byte = MOST_DECODING_NS_PER_BYTE * usage->io.read_calls +
-                                MOST_ENCODING_NS_PER_BYTE * usage->io.write_calls;
+    double ns = (double)(usage->time.library_ns + usage->time.metadata_ns);
 
-    return min_u64(ns - min_u64(ns, explained_ns), capped_product(most_ns_per_byte, chunk_bytes));
+    double calls_s =
+        (double)usage_transfers(usage) * costs->access + (double)usage->opens * costs->dataset;
+    double copying_s = (double)usage_requested_bytes(usage) * costs->copied_byte;
+    double explained_s =
+        CALL_FACTOR * (calls_s + copying_s) + (double)file_io_calls(&usage->io) * costs->chunk;
+    double most_s =
+        (double)chunk_bytes *
+        (SLOWEST_DECODING_FACTOR * costs->unfiltered_byte * (double)usage->io.read_calls +
+         SLOWEST_ENCODING_FACTOR * costs->filtered_byte * (double)usage->io.write_calls);
+
+    return (uint64_t)fmin(fmax(0, ns - explained_s * NS_PER_S), most_s * NS_PER_S);
 }
 
 static void move_to_filters(struct time_parts *time, uint64_t *from_ns, uint64_t ns)
@@ -93,7 +98,7 @@ static int estimate_filters_in_buckets(struct profile *profile)
     return 0;
 }
 
-int run_time_estimate_filters(struct profile *profile)
+int unseen_filters_estimate(struct profile *profile)
 {
     if (profile->time.filters_ns > 0)
         return 0;
@@ -107,15 +112,4 @@ int run_time_estimate_filters(struct profile *profile)
             return -1;
     }
     return profile->filters_are_estimated ? estimate_filters_in_buckets(profile) : 0;
-}
-
-struct run_time run_time_of(const struct profile *profile, double elapsed_s)
-{
-    double threads_s = (double)time_parts_ns(&profile->time) / NS_PER_S;
-    double whole_s = fmax(elapsed_s * fmax(1, (double)profile->ranks.count), profile->active_s);
-
-    return (struct run_time){
-        .whole_s = whole_s,
-        .program_s = fmax((double)profile->between_ns / NS_PER_S, whole_s - threads_s),
-    };
 }

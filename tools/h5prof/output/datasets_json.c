@@ -1,8 +1,7 @@
-#include "datasets_json.h"
+#include "h5prof/output/internal.h"
 
 #include "base/memory.h"
 #include "report/document/document.h"
-#include "usage_json.h"
 
 #include <math.h>
 

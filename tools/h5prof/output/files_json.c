@@ -1,4 +1,4 @@
-#include "files_json.h"
+#include "h5prof/output/internal.h"
 
 #include <math.h>
 #include <stdlib.h>

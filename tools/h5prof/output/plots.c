@@ -1,4 +1,4 @@
-#include "plots.h"
+#include "h5prof/output/internal.h"
 
 #include "report/document/document.h"
 

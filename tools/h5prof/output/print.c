@@ -1,4 +1,4 @@
-#include "print.h"
+#include "h5prof/output/internal.h"
 
 #include "report/show/show.h"
 

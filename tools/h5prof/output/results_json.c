@@ -1,10 +1,7 @@
-#include "results_json.h"
+#include "h5prof/output/internal.h"
 
 #include "app/program.h"
-#include "datasets_json.h"
-#include "files_json.h"
 #include "report/document/document.h"
-#include "usage_json.h"
 
 #include <math.h>
 
@@ -83,7 +80,7 @@ static void put_summary(json_t *summary, const struct h5prof_results *results, d
 
     put_real(summary, KEY_elapsed_s, results->run.elapsed_s);
     json_t *time = put_time(summary, &profile->time, profile->filters_are_estimated);
-    put_real(time, KEY_program_s, results->time.program_s);
+    put_real(time, KEY_program_s, results->program_s);
     put_run_parts(summary, profile);
 
     put_real(summary, KEY_hdf5_s, profile->busy_s);
@@ -214,7 +211,7 @@ void results_to_json(const struct h5prof_results *results, const struct h5prof_o
                      json_t *report)
 {
     const struct profile *profile = &results->profile;
-    double whole_s = results->time.whole_s;
+    double whole_s = results->whole_s;
 
     put_settings(report, options, profile);
     put_summary(put_object(report, KEY_summary), results, whole_s);

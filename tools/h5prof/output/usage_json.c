@@ -1,4 +1,4 @@
-#include "usage_json.h"
+#include "h5prof/output/internal.h"
 
 #include <math.h>
 

@@ -43,6 +43,10 @@ static void propose(const struct subject *subject, struct proposal *proposal)
     if (usage->changed_by_others || usage->direct_chunks || usage->requested_read_bytes == 0)
         return;
 
+    /* A few rows of an indexed table are what queries give. */
+    if (subject->dataset.has_index && !is_used_whole(subject))
+        return;
+
     bool at_once = is_read_at_once(subject);
     uint64_t bytes = at_once || !data->in_order ? data->bytes : data->distinct_bytes;
     uint64_t opens =

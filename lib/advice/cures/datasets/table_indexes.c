@@ -65,6 +65,8 @@ static void propose_none(const struct subject *subject, struct proposal *proposa
 
 static void word_none(struct choice *choice, struct finding *finding)
 {
+    /* Not where the store is closed, which writes the last of them. */
+    choice->subject.program.site = choice->proposals[0]->subject->program.site;
     finding->message = text_format(
         "pandas builds an index of the table's own index and of each data column, which takes %s. "
         "Without them a select with where= gives the same rows, but scans the table; "

@@ -1,7 +1,6 @@
 #include "h5prof/preload/datasets/internal.h"
 
 #include "base/bits.h"
-#include "h5prof/preload/datasets/costly_selection.h"
 #include "h5prof/preload/record/record.h"
 
 #include <stdlib.h>
@@ -14,6 +13,12 @@
 
 /* A step takes one hyperslab in the file, and at most one in memory. */
 #define MOST_HYPERSLABS_OF_STEP 2
+
+/* Looking into a quicker call would add over a twentieth to its time. */
+#define LEAST_EXAMINED_CALL_NS 20000
+
+/* No machine maps an element, or builds a selection for one, in less. */
+#define LEAST_MAPPING_NS 2
 
 static void decide_what_to_keep(struct transfer *transfer)
 {
@@ -29,7 +34,10 @@ static void decide_what_to_keep(struct transfer *transfer)
         transfer->recorded = dataset->wastes_io && file_io_calls(&call->io) > 0;
     }
 
-    transfer->slow = transfer_may_be_mapped(call, dataset, transfer->elements);
+    /* The time of a conversion cannot be told from that of the selection. */
+    uint64_t ns = call->time.library_ns + call->selecting_ns;
+    transfer->slow = ns >= LEAST_EXAMINED_CALL_NS && ns >= LEAST_MAPPING_NS * transfer->elements &&
+                     !dataset->memory_element_bytes && !dataset->traits.type.variable_length;
 }
 
 static void count_conversion(struct slow_usage *slow, const struct transfer *transfer)

@@ -1,9 +1,9 @@
-/* The figures that a profile's summary, processes and datasets have in common. */
-#ifndef H5PROF_USAGE_JSON_H
-#define H5PROF_USAGE_JSON_H
+#ifndef H5PROF_OUTPUT_INTERNAL_H
+#define H5PROF_OUTPUT_INTERNAL_H
 
-#include "h5prof/merge/merge.h"
-#include "report/document/document.h"
+#include "h5prof/output/output.h"
+
+/* --- usage_json.c: the figures that the summary, the processes and the datasets have in common. */
 
 /* What stands for I/O that could not be seen. */
 extern const struct file_io unknown_io;
@@ -30,5 +30,12 @@ json_t *put_elapsed_parts(json_t *object, const struct elapsed_parts *parts,
 /* Puts the seconds under `key`, and those of the wrapper. */
 void put_clock_time(json_t *row, enum key key, struct clock_time time,
                     const struct profile *profile);
+
+/* --- datasets_json.c, with their groups; and files_json.c. */
+
+void report_add_datasets(json_t *report, const struct h5prof_results *results);
+
+/* Adds "files", those whose I/O took longest first, and their number to the summary. */
+void report_add_files(json_t *report, const struct profile *profile);
 
 #endif
