@@ -255,6 +255,7 @@ struct ledger {
     /* Each links to the one before it. */
     ledger_link latest_site, latest_file, latest_bucket, latest_stretch, latest_owner;
     ledger_link fileless_buckets;
+    uint32_t bucket_count;
 
     _Atomic ledger_link first_entry;
     ledger_link last_entry;

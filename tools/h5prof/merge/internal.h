@@ -42,8 +42,16 @@ int ledger_take_records(const char *path, record_visitor visit, void *context);
 
 /* Takes in a process's buckets as it recorded them. Its sites, files and entries must be in the
  * profile, and be the last that were added. */
-int time_division_add(struct profile *profile, struct process *process,
-                      const struct ledger *ledger);
+int process_buckets_add(struct profile *profile, struct process *process,
+                        const struct ledger *ledger);
+
+/* One of no time is left out. */
+int profile_add_outside(struct profile *profile, struct outside_bucket outside);
+
+static inline double seconds_of(uint64_t ns)
+{
+    return (double)ns / NS_PER_S;
+}
 
 /* --- Which of the chunks that the program read are not in its files. Asking in the program would
  * have flushed its cache, so the files are asked afterwards, and only about datasets that it did

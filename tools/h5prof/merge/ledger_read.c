@@ -30,7 +30,12 @@ static int read_ledger(int fd, const char *path, enum ledger_part last_part, str
     if (fstat(fd, &status))
         return fail_errno("cannot read '%s'", path);
 
-    size_t bytes = bytes_up_to(last_part, (size_t)status.st_size);
+    /* A third of the file may be room that is not used yet. */
+    uint64_t used_bytes = 0;
+    if (system_read(fd, &used_bytes, sizeof used_bytes, offsetof(struct ledger, used_bytes)) < 0)
+        return fail_errno("cannot read '%s'", path);
+
+    size_t bytes = bytes_up_to(last_part, min_u64(used_bytes, (uint64_t)status.st_size));
     size_t room = max_u64(bytes, sizeof **ledger);
     *ledger = memory_new(1, room + END_MARK_BYTES);
     if (!*ledger)

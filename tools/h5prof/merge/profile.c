@@ -255,7 +255,7 @@ static int read_process(struct profile *profile, struct map *newest, struct proc
     if (result == 0)
         result = merge_entries(profile, newest, process, ledger);
     if (result == 0)
-        result = time_division_add(profile, process, ledger);
+        result = process_buckets_add(profile, process, ledger);
     free(ledger);
     return result;
 }

@@ -7,13 +7,22 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+#if __has_include(<sys/single_threaded.h>)
+#include <sys/single_threaded.h>
+#define HAS_ONE_THREAD __libc_single_threaded
+#else
+#define HAS_ONE_THREAD false
+#endif
 
 static int64_t number_from(const char *variable)
 {
@@ -51,8 +60,11 @@ PER_THREAD struct call *current_call;
 static struct settings settings;
 static atomic_bool started;
 
-/* The lock guards the rest. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/* The lock guards the rest. A call takes it several times, and with a mutex that would be a third
+ * of what profiling it costs. */
+enum { FREE, HELD, AWAITED };
+
+static atomic_int lock;
 static struct ledger *mapping;
 static size_t mapped_bytes;
 static char path[PATH_MAX];
@@ -60,9 +72,45 @@ static unsigned generation;
 static bool given_up;
 static struct fork_point latest_fork; /* of this process, or else of an ancestor */
 
+static bool try_lock(void)
+{
+    int expected = FREE;
+    if (!HAS_ONE_THREAD)
+        return atomic_compare_exchange_strong(&lock, &expected, HELD);
+    if (atomic_load_explicit(&lock, memory_order_relaxed) != FREE)
+        return false;
+
+    atomic_store_explicit(&lock, HELD, memory_order_relaxed);
+    atomic_signal_fence(memory_order_acquire);
+    return true;
+}
+
+__attribute__((noinline)) static void use_futex(int operation, int value)
+{
+    int callers_errno = errno;
+
+    (void)syscall(SYS_futex, &lock, operation, value, NULL);
+    errno = callers_errno;
+}
+
+static void take_lock(void)
+{
+    if (!try_lock())
+        while (atomic_exchange(&lock, AWAITED) != FREE)
+            use_futex(FUTEX_WAIT_PRIVATE, AWAITED);
+}
+
+void recorder_unlock(void)
+{
+    if (HAS_ONE_THREAD)
+        atomic_store_explicit(&lock, FREE, memory_order_release);
+    else if (atomic_exchange(&lock, FREE) == AWAITED)
+        use_futex(FUTEX_WAKE_PRIVATE, 1);
+}
+
 static void before_fork(void)
 {
-    pthread_mutex_lock(&lock);
+    take_lock();
     if (mapping)
         latest_fork =
             (struct fork_point){.ledger_id = mapping->id, .records = mapping->record_count};
@@ -180,24 +228,19 @@ __attribute__((noinline)) static struct ledger *create_or_unlock(void)
 
 struct ledger *recorder_lock(void)
 {
-    pthread_mutex_lock(&lock);
+    take_lock();
     return mapping ? mapping : create_or_unlock();
 }
 
 struct ledger *recorder_try_lock(void)
 {
-    if (pthread_mutex_trylock(&lock))
+    if (!try_lock())
         return NULL;
     if (mapping)
         return mapping;
 
     recorder_unlock();
     return NULL;
-}
-
-void recorder_unlock(void)
-{
-    pthread_mutex_unlock(&lock);
 }
 
 /* The room for items grows by half at a time. */

@@ -139,6 +139,7 @@ static void add_to_bucket(struct ledger **ledger, struct bucket_key key,
         bucket->key = key;
         bucket->next = (*ledger)->latest_bucket;
         (*ledger)->latest_bucket = link;
+        (*ledger)->bucket_count++;
     }
 
     ledger_link *first = chain_for(*ledger, &key);
