@@ -1,6 +1,7 @@
 #include "h5prof/evidence/internal.h"
 
 #include "app/output.h"
+#include "h5prof/export/export.h"
 
 #include <math.h>
 

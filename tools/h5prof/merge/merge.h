@@ -3,6 +3,7 @@
 #ifndef H5PROF_MERGE_H
 #define H5PROF_MERGE_H
 
+#include "access/record.h"
 #include "base/messages.h"
 #include "base/names.h"
 #include "base/packing.h"
@@ -417,12 +418,16 @@ int table_indexes_mark(struct profile *profile);
 /* Sets `changed_by_others` for such files and datasets, whether or not the writer was profiled. */
 int sharing_mark(struct profile *profile);
 
-/* --- From the processes' records to the files that users keep: the trace and the timeline. */
+/* --- The records in a process's ledger. */
 
-/* Writes the records as one trace, and as a timeline unless that path is NULL. It uses them up. A
- * trace that does not fit on the disk costs only a warning. */
-int export_records(const struct profile *profile, const char *trace_path, const char *timeline_path,
-                   struct messages *messages);
+/* Disk space is given back in steps of this. */
+#define RELEASED_SPILL_BYTES (64 * KIB)
+
+typedef void (*record_visitor)(void *context, struct cursor body);
+
+/* Visits the records in order. This can be done only once: the spill file's space is given back as
+ * it goes, so that a disk which the records filled has room for the trace. */
+int ledger_take_records(const char *path, record_visitor visit, void *context);
 
 /* --- Where the program's HDF5 ran its filters unseen, moves an estimate of their time out of the
  * other parts, in the profile and in each dataset. */

@@ -3,6 +3,7 @@
 #include "h5prof/merge/internal.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* To load a program and to tear it down. More time that no process has seen may be anyone's. */
 #define MOST_LOADING_S 0.1

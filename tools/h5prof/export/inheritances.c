@@ -1,4 +1,4 @@
-#include "h5prof/merge/internal.h"
+#include "h5prof/export/internal.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "h5prof/merge/internal.h"
+#include "h5prof/export/internal.h"
 
 #include "report/document/document.h"
 

@@ -1,4 +1,4 @@
-#include "h5prof/merge/internal.h"
+#include "h5prof/export/internal.h"
 
 #include "access/trace_write.h"
 #include "app/output.h"
