@@ -9,6 +9,8 @@
  * work that the wrapper does on the values, which no way of reading them removes. */
 #define WRAPPER_SPREAD 15
 
+#define SUPERBLOCK_BYTES 48 /* at least */
+
 static int by_subject(const void *left, const void *right)
 {
     const struct bucket *a = left, *b = right;
@@ -256,6 +258,15 @@ struct counted_work counted_traffic(const struct evidence *run, double requests,
         .seconds = requests * usual_costs.call + bytes * usual_costs.moved_byte + waiting_s,
         .storage_seconds = waiting_s,
     };
+}
+
+uint64_t files_reopenings(const struct subject *files)
+{
+    const struct file_usage *usage = &files->file.usage;
+    uint64_t opens = subject_sum(files, ON(FILE)).count;
+
+    return min_u64(opens - min_u64(opens, usage->processes),
+                   usage->reread_bytes / SUPERBLOCK_BYTES);
 }
 
 bool can_write_back(const struct subject *subject)

@@ -142,6 +142,10 @@ void claim_fewer_calls(struct proposal *proposal, const struct subject *subject,
 /* By the table of costs, on the run's storage. */
 struct counted_work counted_traffic(const struct evidence *run, double requests, double bytes);
 
+/* How often its files were opened again after a close. An open of one that is open reads nothing.
+ */
+uint64_t files_reopenings(const struct subject *files);
+
 /* Whether a fix may read elements that the program leaves alone, and write them back. That would
  * undo what another process writes there, or round them again; and a virtual dataset has gaps. */
 bool can_write_back(const struct subject *subject);

@@ -173,7 +173,7 @@ int add_unexplained(const struct evidence *evidence, const struct unexplained *r
     finding.fix = next_thing_to_try(&subject, kind);
     finding.message = text_format(
         "This time is far beyond what its bytes cost, and no cure for it is known. Most of it goes "
-        "to %s. The largest part, %s, is in %s %s%s.%s%s",
+        "to %s. The largest part, %s, is in %s %s%s.%s%s%s",
         whose_time(evidence, bucket, kind), label_seconds(bucket_seconds(bucket)).text,
         bucket->count ? label_count((double)bucket->count).text : "its",
         operation_phrases[bucket->operation],
@@ -182,6 +182,7 @@ int add_unexplained(const struct evidence *evidence, const struct unexplained *r
             : "",
         evidence->function ? text_format(" HDF5's costliest function is %s.", evidence->function)
                            : "",
-        what_was_not_examined(&subject));
+        what_was_not_examined(&subject),
+        findings->count > 0 ? " Mend the other findings first: they may hide a cure for it." : "");
     return findings_add(findings, &finding, &subject.dataset, &subject.program);
 }

@@ -151,7 +151,7 @@ struct verdict verdict_of(const struct evidence *evidence, const struct findings
     bool limits_run = 2 * parts.all_s >= evidence->elapsed_s;
     const char *beside = "";
     if (own_s > parts.all_s)
-        beside = text_format(", and the program's own work %s", percent(evidence, own_s));
+        beside = text_format(", and the program's own start and work %s", percent(evidence, own_s));
     else if (parts.seconds[largest] < parts.all_s - LARGE_SHARE * evidence->elapsed_s)
         beside = text_format(", and HDF5 with the library around it %s in all",
                              percent(evidence, parts.all_s));

@@ -67,7 +67,7 @@ static void find_paging(const struct gathering *gathering, size_t index, struct 
     }
 
     enum interface interface = subject->program.site.interface;
-    subject->file.reaches_other_files = contents.reaches_other_files;
+    subject->file.reaches_other_files |= contents.reaches_other_files;
     if (interface != INTERFACE_C && interface != INTERFACE_H5PY)
         return;
 

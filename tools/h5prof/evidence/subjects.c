@@ -367,6 +367,8 @@ static void add_member(struct gathering *gathering, struct subject *subject,
     slow_usage_merge(&data->slow, &profiled->slow_usage);
     usage_merge(&files->data.usage, &profiled->usage);
     files->program.updates_index |= profiled->index_usage != NULL;
+    files->file.reaches_other_files |=
+        subject->dataset.storage == STORAGE_VIRTUAL || subject->dataset.storage == STORAGE_EXTERNAL;
     if (profiled->framework != FRAMEWORK_NONE)
         files->dataset.framework = profiled->framework;
 

@@ -107,12 +107,10 @@ static struct small_datasets small_datasets_of(const struct subject *files)
 static void propose_one_dataset(const struct subject *subject, struct proposal *proposal)
 {
     struct small_datasets small = small_datasets_of(subject);
-    uint64_t opens = subject_sum(subject, ON(FILE)).count;
-    uint64_t reopens = opens - min_u64(opens, subject->file.usage.processes);
+    double kept = USUAL_DATASETS / (double)max_u64(1, small.count);
 
     /* Datasets that are made in different opens of a file are not there to be joined. */
-    double kept = (double)max_u64(USUAL_DATASETS, reopens) / (double)max_u64(1, small.count);
-    if (kept >= 1 || LEAST_REPEATS * subject->file.usage.processes < opens)
+    if (kept >= 1 || files_reopenings(subject) >= LEAST_REPEATS * subject->file.usage.processes)
         return;
 
     EACH_SMALL (datasets, subject) {

@@ -2,7 +2,6 @@
 #include "advice/cures/cures.h"
 
 #define OPENS_PER_TURN_OF_WRITER 4 /* at most, where processes write in turn */
-#define SUPERBLOCK_BYTES 48        /* at least */
 
 static bool has_workers(const struct subject *subject)
 {
@@ -28,19 +27,15 @@ static void propose(const struct subject *subject, struct proposal *proposal)
 {
     const struct file_usage *usage = &subject->file.usage;
     struct bucket opening = subject_sum(subject, ON(FILE));
-    if (opening.count <= LEAST_REPEATS * usage->processes ||
-        opens_are_needed(subject, opening.count))
-        return;
-
-    /* A file that is open already is not read again. */
-    if (usage->reread_bytes < SUPERBLOCK_BYTES * (opening.count - usage->processes))
+    uint64_t needless = files_reopenings(subject);
+    if (needless < LEAST_REPEATS * usage->processes || opens_are_needed(subject, opening.count))
         return;
 
     /* netCDF goes through all the file's objects at each open. */
     unsigned operations = ON(FILE);
     if (interface_is_netcdf(bucket_site(subject->run, &opening).lowest))
         operations |= ON(DATASET) | ON(OBJECT) | ON(ATTRIBUTE) | ON(SEARCH);
-    claim_metadata(proposal, subject, operations, (double)usage->processes / (double)opening.count);
+    claim_metadata(proposal, subject, operations, 1 - (double)needless / (double)opening.count);
 
     /* The other calls fetch again what each close has dropped. */
     EACH_BUCKET (bucket, subject, ON_ALL & ~operations) {
