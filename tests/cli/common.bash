@@ -151,8 +151,11 @@ eventually() {
 
 # ---- Ways to run things
 
+# warm_python -c CODE|SCRIPT [ARGUMENT...]: as $PYTHON, but quick to start. See warm_python.py.
+warm_python() { "$PYTHON" -S "$ROOT/tests/warm_python.py" "$BATS_SUITE_TMPDIR/python" "$@"; }
+
 # py CODE: runs it with h5py and NumPy imported.
-py() { "$PYTHON" -c "import h5py, numpy as np"$'\n'"$1"; }
+py() { warm_python -c "import h5py, numpy as np"$'\n'"$1"; }
 
 # paste_fix FILTER FILE: runs the shell commands that the jq filter picks from a result.
 paste_fix() {

@@ -29,11 +29,11 @@ assert [axis[0].name for axis in f['maps'].dims] == ['/time', '/lat', '/lon']"
 }
 
 @test "seeded random files equal their copies, by h5py and h5diff" {
-    "$PYTHON" -B "$ROOT/tests/rewrite/random_files.py" 1 20
+    warm_python "$ROOT/tests/rewrite/random_files.py" 1 20
 }
 
 @test "seeded random sets of files read as before, once the originals are gone" {
-    HDF5_EXTFILE_PREFIX=\$\{ORIGIN\} "$PYTHON" -B "$ROOT/tests/rewrite/random_sets.py" 1 40
+    HDF5_EXTFILE_PREFIX=\$\{ORIGIN\} warm_python "$ROOT/tests/rewrite/random_sets.py" 1 40
 }
 
 # bats test_tags=threads

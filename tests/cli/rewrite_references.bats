@@ -83,7 +83,7 @@ assert f[f.attrs['r']][9] == 7"
 }
 
 @test "seeded files that are written and deleted at random are copied, and audited" {
-    "$PYTHON" -B "$ROOT/tests/rewrite/random_deletions.py" 20 10
+    warm_python "$ROOT/tests/rewrite/random_deletions.py" 20 10
 }
 
 @test "an unlinked dataset that cannot be read is named, and the copy is not called verified" {

@@ -18,13 +18,13 @@ doubted() {
 
 # py_more CODE: as py, with the functions of beyond_h5py.py.
 py_more() {
-    PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=$ROOT/tests/rewrite py $'from beyond_h5py import *\n'"$1"
+    py "import sys; sys.path.append('$ROOT/tests/rewrite'); from beyond_h5py import *"$'\n'"$1"
 }
 
 # same ORIGINAL COPY: h5py finds no difference but chunks and filters.
-same() { "$PYTHON" -B "$ROOT/tests/rewrite/same.py" "$@"; }
+same() { warm_python "$ROOT/tests/rewrite/same.py" "$@"; }
 
-everything() { "$PYTHON" -B "$ROOT/tests/rewrite/everything.py" "$@"; }
+everything() { warm_python "$ROOT/tests/rewrite/everything.py" "$@"; }
 
 # maps FILE [STEPS]: /x, in which each step is a chunk of 36,000 bytes under gzip.
 maps() {
