@@ -9,8 +9,8 @@ INSTALLED = $(TOOLS:%=bin/%) bin/h5gauge-scaling $(PRELOADED) lib/libgauge.a \
 
 RELEASE = h5gauge-$(VERSION)
 TARBALL = $(RELEASE).tar.gz
-RELEASED = .ci .clang-format .clang-tidy .flake8 .gitignore CHANGELOG.md Makefile README.md \
-	VERSION bench conda configure doc lib results/reference scripts tests tools
+RELEASED = .ci .clang-format .clang-tidy .gitignore CHANGELOG.md Makefile README.md VERSION \
+	bench conda configure doc lib results/reference ruff.toml scripts tests tools
 
 .PHONY: install uninstall dist distcheck
 all: $(MANUALS)

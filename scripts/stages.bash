@@ -40,7 +40,7 @@ summarize() {
 # check_build NAME CONFIGURE-OPTION...: builds in build/NAME, and tests that.
 check_build() {
     ./configure --build-dir="build/$1" "${@:2}" >/dev/null
-    make -s -j "$(nproc)" BUILD="build/$1" test-programs >/dev/null
+    make -s -j "$(nproc)" BUILD="build/$1" test-programs bench-programs >/dev/null
     make -s BUILD="build/$1" check
 }
 

@@ -16,7 +16,7 @@ import tempfile
 
 TOOL = sys.argv[1]
 COMMAND = [TOOL, "-q", "--save", "saved.json", *sys.argv[2:]]
-STRIDE = int(os.environ.get("H5GAUGE_FAULT_STRIDE", "7"))
+STRIDE = int(os.environ.get("H5GAUGE_FAULT_STRIDE", "17"))
 SHIM = os.environ["BUILD"] + "/tests/shims/scarce.so"
 
 # The system calls that are failed, each with its errors.

@@ -85,7 +85,7 @@ def serve(path):
 
 
 def run(arguments):
-    """As Python itself would, so the files that the code leaves open are closed at its exit."""
+    """As Python itself would."""
     main = sys.modules["__main__"] = type(sys)("__main__")
     if arguments[0] == "-c":
         name, source, sys.argv = "<string>", arguments[1], ["-c", *arguments[2:]]
@@ -96,12 +96,21 @@ def run(arguments):
             source, sys.argv = script.read(), arguments
         sys.path[0] = os.path.dirname(name)
 
-    exec(compile(source, name, "exec"), vars(main))
+    exec(compile(source, name, "exec"), vars(main))  # noqa: S102
+
+    # What the code has left open is closed, but the libraries' modules are not taken apart.
+    atexit._run_exitfuncs()
+    vars(main).clear()
+    gc.collect()
+    sys.stdout.flush()
+    ctypes.CDLL(None).exit(0)
 
 
 if sys.argv[1] != "--serve":
     call(sys.argv[1], sys.argv[2:])
 else:
+    import atexit
+    import ctypes
     import gc
     import select
     import signal

@@ -34,6 +34,7 @@ with netCDF4.Dataset('n.nc', 'w') as f:
     holds '.advice.cache.bytes <= 4194304' advice.json
 }
 
+# bats test_tags=long
 @test "a cache too small for a row of chunks, to the byte" {
     set -- --shape 128x10000 --type f32 --chunk 64x1000 --window 1x10000
     cured cache-too-small '.read_calls == 1280' 20 "$@"
@@ -43,17 +44,20 @@ with netCDF4.Dataset('n.nc', 'w') as f:
         holds '[.results[].read_calls] == [1280, 20]'
 }
 
+# bats test_tags=long
 @test "slot collisions" {
     cured slot-collisions '.read_calls == 64402' 1024 \
         --shape 64x8192 --type f32 --chunk 64x8 --window 1x8192 --cache 64MiB
 }
 
+# bats test_tags=long
 @test "a bypassed cache, whose bytes are ideal" {
     [ "$(hdf5_major)" != 2 ] || skip 'HDF5 2 sieves these reads, so there is nothing to cure'
     cured cache-bypassed '.read_calls == 400000' 4 \
         --shape 100000x40 --type f32 --chunk 100000x10 --window :,:
 }
 
+# bats test_tags=long
 @test "a shape that no affordable cache makes up for" {
     set -- --shape 256x192x64 --type i16 --filter gzip --window 32x32x64 \
         --cache 1MiB --memory 1MiB --format json
@@ -66,6 +70,7 @@ with netCDF4.Dataset('n.nc', 'w') as f:
         holds '.results[0].read_calls <= 48 and .findings == []'
 }
 
+# bats test_tags=long
 @test "part-written chunks that are evicted and read back" {
     cured cache-too-small '.write_calls == 320 and (.estimated | test("written_bytes"))' 0 \
         --shape 20x400x400 --type f32 --chunk 10x100x100 --filter gzip:1 --window 1x400x400 --fresh
@@ -79,6 +84,7 @@ with netCDF4.Dataset('n.nc', 'w') as f:
             and .advice.cache.w0 < 1 and .advice.already_good == false'
 }
 
+# bats test_tags=any-build,long
 @test "a healthy workload has no findings, and is told so" {
     need_no_sanitizer # which distorts the costs that advice weighs
     set -- --shape 1000x1000 --type f32 --chunk 250x250 --window 250x250 --filter gzip --advise
@@ -88,6 +94,7 @@ with netCDF4.Dataset('n.nc', 'w') as f:
     chunk "$@" | grep 'already good'
 }
 
+# bats test_tags=any-build,long
 @test "a year of hourly maps gets a shape that helps both patterns, from a sample" {
     need_no_sanitizer # which distorts the costs that advice weighs
     chunk --shape 8760x721x1440 --type f32 --chunk 137x23x45 --window :,1,1 --window 1,:,: \
@@ -102,6 +109,7 @@ with netCDF4.Dataset('n.nc', 'w') as f:
     done
 }
 
+# bats test_tags=long
 @test "the model answers for a terabyte, with the causes of evictions" {
     chunk --shape 1048576x1048576 --chunk 1024x1024 --window 512x1048576 --cache 1G --slots 521 \
         --model -v --format json 2>log |
@@ -110,6 +118,7 @@ with netCDF4.Dataset('n.nc', 'w') as f:
     grep -q 'entry size 1 MiB, capacity 1024, entries used 521, slots used 521 of 521 ->file' log
 }
 
+# bats test_tags=long
 @test "a pasted rewrite gives the advised chunks, in HDF5 and netCDF files" {
     py "h5py.File('a b.h5', 'w').create_dataset('x y', $PLANES, compression='gzip')"
     planes_in_netcdf
@@ -124,6 +133,7 @@ with netCDF4.Dataset('n.nc', 'w') as f:
     done
 }
 
+# bats test_tags=long
 @test "a pasted cache setting works in h5py, netCDF and C" {
     planes_in_netcdf
     chunk --file n.nc --dataset v --window 8x8x64 --cache 256k --advise --format json >advice.json
@@ -154,6 +164,7 @@ END
     ./fixed
 }
 
+# bats test_tags=long
 @test "--verify measures the calls that were predicted" {
     py "h5py.File('a.h5', 'w').create_dataset('x', $PLANES, compression='gzip')"
     chunk --file a.h5 --dataset x "${ACROSS[@]}" --verify |
@@ -187,6 +198,7 @@ f.create_dataset('compact', (4,), dcpl=p)"
     [ "$(awk 'NF { print $5 }' p/x-grid.dat | sort -u)" = 64 ]
 }
 
+# bats test_tags=long
 @test "a sample of a dataset with holes still finds its thrashing" {
     py "f = h5py.File('a.h5', 'w')
 d = f.create_dataset('x', (40000, 10000), 'f4', chunks=(100, 100), compression='gzip')
@@ -197,6 +209,7 @@ d[36000:37000] = np.ones((1000, 10000), 'f4')"
             and .advice.cache.edge_bytes >= 4000000'
 }
 
+# bats test_tags=long
 @test "a rewrite names the file behind a link, and may need a plugin" {
     py "f = h5py.File('a.h5', 'w')
 for name in ('gzip', 'lzf'): f.create_dataset(name, $PLANES, compression=name)
@@ -211,6 +224,7 @@ h5py.File('l.h5', 'w')['e'] = h5py.ExternalLink('a.h5', '/gzip')"
     h5diff a.h5 a.rechunked.h5
 }
 
+# bats test_tags=any-build,long
 @test "advice says what it assumed, and never calls good what it then betters" {
     need_no_sanitizer # which distorts the costs that advice weighs
     py "f = h5py.File('a.h5', 'w')
@@ -225,6 +239,7 @@ d = h5py.File('a.h5')['x']; [d[:] for _ in range(30)]" 2>log
     run -1 grep 'already good' bettered
 }
 
+# bats test_tags=long
 @test "an advised rewrite leaves holes empty, and --verify stays small there" {
     py "f = h5py.File('a.h5', 'w')
 f.create_dataset('x', (60000, 60000), 'f4', chunks=(128, 128))[0, 0] = 1"
@@ -236,6 +251,7 @@ f.create_dataset('x', (60000, 60000), 'f4', chunks=(128, 128))[0, 0] = 1"
     holds ".advice.rechunk.stored_bytes + 99999 > $(stat -c %s a.rechunked.h5)" advice.json
 }
 
+# bats test_tags=long
 @test "a program that moves whole chunks itself keeps their shape" {
     py "h5py.File('a.h5', 'w').create_dataset('x', data=np.ones(30000), chunks=(1,))"
     h5prof --trace t --save p.json -- "$PYTHON" -c "import h5py
@@ -246,6 +262,7 @@ d = h5py.File('a.h5')['x']; d.id.read_direct_chunk((0,)); d[:]" 2>/dev/null
         holds '.advice.rechunk == null and (.advice.why_not_rechunked | test("as they are stored"))'
 }
 
+# bats test_tags=long
 @test "a dataset whose plugin is missing costs only its own row of a replay" {
     py "f = h5py.File('a.h5', 'w')
 for name in ('gzip', 'lzf'):

@@ -97,6 +97,7 @@ f.create_virtual_dataset('virtual', layout)"
     [ -s p/x-overhead-bytes.svg ]
 }
 
+# bats test_tags=long
 @test "no raw data is read, and thousands of datasets stay readable" {
     py "f = h5py.File('a.h5', 'w')
 for i in range(2000): f[str(i)] = i
@@ -135,6 +136,7 @@ for i in range(12): del f[f'x{i}']"
     mended free-space
 }
 
+# bats test_tags=long
 @test "a netCDF file is judged by netCDF's cache" {
     py "import netCDF4
 with netCDF4.Dataset('a.nc', 'w') as f:
@@ -158,6 +160,7 @@ for name in 't/_i_table/id/sorted', 't/table/id/sorted':
             and (.advice.why_not_rechunked | test("PyTables index"))'
 }
 
+# bats test_tags=long
 @test "so is a table that has an index" {
     py "import tables
 with tables.open_file('a.h5', 'w') as f:

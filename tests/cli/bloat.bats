@@ -21,6 +21,7 @@ h5py.File('a.h5', 'w').create_dataset('x', data=names, dtype=h5py.string_dtype()
         and .files[0].remainder_parts.variable_length_bytes == 200000 * 32' a.json
 }
 
+# bats test_tags=long
 @test "a few very long values do not pass for free space, in a table or in attributes" {
     py "table = np.zeros(200000, [('n', 'u1'), ('text', h5py.string_dtype())])
 table['text'] = 'a'
@@ -104,6 +105,7 @@ del f['gone']"
     holds '.findings == [] and (.files[0].remainder_parts | .free_bytes == null)' a.json
 }
 
+# bats test_tags=long
 @test "padding is not data, and many small wastes are one finding" {
     py "f = h5py.File('a.h5', 'w')
 for i in range(1200):
@@ -121,6 +123,7 @@ for i in range(1200):
     run -3 overhead --file a.h5 --strict
 }
 
+# bats test_tags=long
 @test "what will be slow is flagged, and does not trip --strict" {
     make_file() {
         py "f = h5py.File('a.h5', 'w', libver=('$1', 'latest'))

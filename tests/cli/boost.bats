@@ -29,6 +29,7 @@ serves_most() {
     [ "$(figure 'served N of')" -gt 20 ]
 }
 
+# bats test_tags=long
 @test "any read of any dataset gives HDF5's bytes, and every plain one is served" {
     each_seed serves_all_that_it_can
 }
@@ -39,6 +40,7 @@ serves_most() {
     H5GAUGE_SEEDS=${H5GAUGE_SEEDS:-5} each_seed serves_most 3
 }
 
+# bats test_tags=any-build,long
 @test "and in a child that is forked amid their reads" {
     need_thread_safety
     need_no_sanitizer # whose allocator may be locked by another thread at the fork
@@ -52,6 +54,7 @@ serves_most() {
     served 80 80
 }
 
+# bats test_tags=long
 @test "every dataset of the sample files reads the same, whole and in parts" {
     need_samples
     boosted "import glob
@@ -75,6 +78,7 @@ for path in sorted(glob.glob('$SAMPLES/*')):
 
 # ---- Stale data
 
+# bats test_tags=long
 @test "a file that changed behind the same size and time stamp gives its new values" {
     py "for name, value in ('old', 1), ('new', 2):
     data = np.zeros((8, 8192), 'i4') + np.arange(8, dtype='i4')[:, None]
@@ -106,6 +110,7 @@ print(f['x'][:][5, 77])"
     told 'cache: 39 times, 39 of them after a check'
 }
 
+# bats test_tags=long
 @test "no read is older than HDF5's own, whenever and however the open file is changed" {
     local seeds=$((8 + ${H5GAUGE_SEEDS:-0})) program=("$READER" "$ROOT/tests/cli/changing_file.py")
     never_older() {
@@ -129,6 +134,7 @@ def rewrite(code):
     subprocess.run([sys.executable, '-c', start + code], check=True,
                    env={**os.environ, 'HDF5_USE_FILE_LOCKING': 'FALSE'})"
 
+# bats test_tags=long
 @test "a chunk that HDF5 cannot cache shows another process's write, in forked workers too" {
     script "$REWRITE
 h5py.File('a.h5', 'w').create_dataset('x', data=np.zeros((600, 600)), chunks=(600, 600),
@@ -149,6 +155,7 @@ print(d[:, 3].max(), flush=True)"
     served 7 7
 }
 
+# bats test_tags=long
 @test "what HDF5 would have in its cache is not fetched from where the file has other bytes now" {
     script "$REWRITE
 h5py.File('a.h5', 'w').create_dataset('x', chunks=(1, 4096), compression=1,
@@ -192,6 +199,7 @@ print(*[d[i][0] for i in (57, 58, 59)])"
     [ "$(figure ' N of them ahead')" -ge 50 ]
 }
 
+# bats test_tags=long
 @test "reading ahead leaves HDF5's metadata as it would be, for this dataset and for others" {
     need_local_disk
     script "$REWRITE
@@ -221,6 +229,7 @@ print(f['x'][100][0])"
     [ "$(cat plain.out)" = 0 ]
 }
 
+# bats test_tags=long
 @test "a chunk that a virtual or a direct read has evicted shows a later write" {
     script "import sys, time
 with h5py.File('a.h5', 'w') as f:
@@ -249,6 +258,7 @@ print(d[0][0])"
 END
 }
 
+# bats test_tags=long
 @test "without a lock, a dataset that HDF5's cache holds is left to it, as its chunks may move" {
     script "$REWRITE
 h5py.File('a.h5', 'w').create_dataset('x', data=np.arange(30000), chunks=(10000,),
@@ -263,6 +273,7 @@ print(*d[:6:2])"
     passed 1 'not locked'
 }
 
+# bats test_tags=long
 @test "no lease is taken on a file that changes under its reader, or where SIGURG is in use" {
     need_local_disk
     maps
@@ -282,6 +293,7 @@ for i in range(4):
     [ "$(leases 'signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGURG])')" = 0 ]
 }
 
+# bats test_tags=long
 @test "a file that another process is writing, or that has a page buffer, is left to HDF5" {
     need_local_disk
     py "h5py.File('a.h5', 'w', fs_strategy='page').create_dataset('x', data=np.ones((99, 999)),
@@ -295,6 +307,7 @@ with h5py.File('a.h5') as f: show(f['x'][:])"
     passed 1 'page buffer'
 }
 
+# bats test_tags=long
 @test "the same stored bytes are decoded anew under another mask or other filters" {
     py "import zlib
 stored = zlib.compress(bytes(range(256)) * 256)
@@ -322,6 +335,7 @@ for name, dtype, shuffle, mask in [('a', 'i4', True, 0), ('b', 'i4', True, 1), (
 
 # ---- What is left to HDF5
 
+# bats test_tags=long
 @test "a file that is written, under any id, is left to HDF5 and ends the same" {
     maps
     script "import shutil
@@ -337,6 +351,7 @@ show(np.fromfile('b.h5', 'u1'))"
     passed 4 'open for writing'
 }
 
+# bats test_tags=long
 @test "SWMR and other drivers are left to HDF5" {
     py "h5py.File('a.h5', 'w', libver='latest').create_dataset('x', data=np.ones((99, 999)),
     compression=1)"
@@ -358,6 +373,7 @@ show(np.fromfile('b.h5', 'u1'))"
     passed 1 'another driver'
 }
 
+# bats test_tags=long
 @test "other layouts, types, filters and selections are left to HDF5, each for its reason" {
     maps
     py "f = h5py.File('a.h5', 'r+')
@@ -413,6 +429,7 @@ show(f['x'][::2]), show(f['x'][[1, 2, 5]]), show(f['x'].astype('f8')[:])"
     served 2 2
 }
 
+# bats test_tags=long
 @test "a damaged chunk gives HDF5's own error, and only to the reads that want it" {
     py "data = np.random.default_rng(1).integers(0, 99, (12, 16384), 'i4')
 with h5py.File('a.h5', 'w') as f:
@@ -437,6 +454,7 @@ for name, part in [(name, part) for name in 'xy' for part in (*range(12), ...)] 
     passed 1 'HDF5 lacks it'
 }
 
+# bats test_tags=long
 @test "a damaged size in the index gives what HDF5 makes of it" {
     py "import struct
 for name, size, filters in [('zero', 0, dict(compression=1)), ('short', 64, {}),

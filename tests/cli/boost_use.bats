@@ -23,7 +23,7 @@ for y in range(10): show(d[:, y, 5])"
     told 'cache: 72 times, 72 of them after'
 }
 
-# bats test_tags=any-hdf5
+# bats test_tags=long
 @test "a chunk is fetched once for each open, as strace sees it" {
     maps
     script "for _ in range(2):
@@ -35,6 +35,7 @@ for y in range(10): show(d[:, y, 5])"
     [ "$(strace_calls 'a.h5>.* = [0-9]{5}$')" = 48 ]
 }
 
+# bats test_tags=long
 @test "chunks with no filter are served where HDF5 would read them again and again" {
     py "f = h5py.File('a.h5', 'w')
 f.create_dataset('x', data=np.arange(5120000).reshape(128, -1), chunks=(64, 1000))
@@ -47,6 +48,7 @@ show(f['y'][:])"
     served 128 129
 }
 
+# bats test_tags=long
 @test "small reads that HDF5's own cache serves are left to it, until it would thrash" {
     maps
     boosted "d = h5py.File('a.h5')['x']
@@ -57,6 +59,7 @@ for y in range(20): show(d[:, y, 5])"
     told 'decoded: 24 chunks'
 }
 
+# bats test_tags=long
 @test "a dataset is left to the program's own cache where that holds more than ours" {
     maps
     boosted "d = h5py.File('a.h5', rdcc_nbytes=2**23)['x']
@@ -76,7 +79,7 @@ for y in range(10): show(d[:, y, 5])"
         p.json
 }
 
-# bats test_tags=threads
+# bats test_tags=threads,long
 @test "it reads ahead of maps, tiles and strides, across reopens, and not at random" {
     maps
     py "h5py.File('a.h5', 'r+').create_dataset('tiles', chunks=(128, 128), compression=1,
@@ -99,7 +102,7 @@ requests() {
     strace_calls 'a.h5>'
 }
 
-# bats test_tags=any-hdf5
+# bats test_tags=long
 @test "reading ahead stops where it does not pay, and no storage gets many more requests" {
     py "h5py.File('a.h5', 'w').create_dataset('x', chunks=(8192,), compression=1,
     data=np.random.default_rng(1).integers(0, 9, 300 * 8192, 'i4'))"
@@ -118,7 +121,7 @@ for at in range(0, 300 * 8192, 8192): h5py.File('a.h5')['x'][at]
 END
 }
 
-# bats test_tags=any-hdf5
+# bats test_tags=any-build,long
 @test "the cache stays within --memory, and one pass through the data does not fill it" {
     need_no_sanitizer
     py "d = h5py.File('a.h5', 'w').create_dataset('x', (160, 2**18), 'i4', chunks=(1, 2**18),
@@ -158,7 +161,7 @@ for sparse in held: sparse[:9]" --memory 20M)" -le 26 ]
     served 40 40
 }
 
-# bats test_tags=any-hdf5
+# bats test_tags=any-build,long
 @test "workers that read each chunk once take little memory" {
     need_no_sanitizer
     py "import zlib
@@ -175,7 +178,7 @@ with multiprocessing.get_context('fork').Pool(4, maxtasksperchild=1) as pool:
     told 'at most (1[0-6]|[0-9])(\.[0-9]+)? MiB'
 }
 
-# bats test_tags=any-hdf5
+# bats test_tags=any-build,long
 @test "the kernel can take the cache's memory back, and the chunks are then decoded again" {
     need_no_sanitizer
     py "d = h5py.File('a.h5', 'w').create_dataset('x', (100, 2**18), 'i4', chunks=(1, 2**18),
@@ -197,7 +200,7 @@ show(d[:, 14000]), show(d[:])"
     [ "$(figure 'decoded: N chunks')" -ge 250 ]
 }
 
-# bats test_tags=any-hdf5
+# bats test_tags=any-build,long
 @test "tmpfs in a control group is not free memory, in either version" {
     need_no_sanitizer
     maps
@@ -218,7 +221,7 @@ show(d[:, 14000]), show(d[:])"
 END
 }
 
-# bats test_tags=any-hdf5
+# bats test_tags=any-build,long
 @test "by default it keeps to the cores that it may use, and leaves memory for other workers" {
     need_no_sanitizer
     maps
@@ -274,6 +277,7 @@ while ours(): time.sleep(0.1)"
 
 # ---- Programs
 
+# bats test_tags=long
 @test "workers that are forked or spawned are served and counted, however they end" {
     maps
     for method in fork spawn; do
@@ -288,7 +292,7 @@ if __name__ == '__main__':
     done
 }
 
-# bats test_tags=any-hdf5
+# bats test_tags=long
 @test "netCDF4, xarray under dask, PyTables and the command-line tools are served" {
     py "import netCDF4, tables
 data = np.random.default_rng(1).integers(0, 99, (12, 64, 128)).astype('f4')
@@ -365,7 +369,7 @@ for read in other.checked, other.tail:
 
 # ---- The command line
 
-# bats test_tags=any-hdf5,install
+# bats test_tags=long
 @test "h5boost ends as its command does, and says nothing unless asked" {
     maps
     script "$IN_ORDER"
@@ -443,78 +447,4 @@ for y in range(10): show(d[:, y, 5])"
             and ([.findings[] | select(.code == \"cache-too-small\" or has(\"boost_saving_s\"))]
                 == [])" p.json
     done
-}
-
-OFFERS='[.findings[] | select(.fix | test("h5boost"))]'
-
-# bats test_tags=any-build,long
-@test "h5prof offers h5boost once, as a command that runs and saves what it says" {
-    need_no_sanitizer # which slows all but zlib, so that decoding is a small share of the run
-    py "h5py.File('a b.h5', 'w').create_dataset('x', chunks=(1, 1024, 512), compression=1,
-    shuffle=True, data=np.random.default_rng(1).integers(0, 999, (100, 1024, 512), 'i4'))"
-
-    while read -r code reads; do
-        script "import sys; d = h5py.File(sys.argv[1])['x']"$'\n'"$reads"
-        h5prof --save p.json -- "$READER" script.py 'a b.h5' 2>/dev/null >plain.out
-        holds "$OFFERS | length == 1 and (.[0].code | test(\"$code\"))" p.json
-        holds ".summary.time.filters_s as \$filters | ${OFFERS}[0].boost_saving_s
-            | . > \$filters / 2 and . < \$filters * 1.5" p.json
-
-        jq -r "${OFFERS}[0].fix" p.json | grep '^h5boost ' >offered
-        bash offered | diff plain.out -
-        bash <(sed 's/^h5boost/& -v/' offered) 2>told
-        told 'served ([0-9]+) of \1 reads'
-    done <<'END'
-shape-mismatch|cache-too-small for y in range(4): show(d[:, y, 5])
-filter-bound for i in range(100): show(d[i, :, :])
-END
-}
-
-# bats test_tags=any-build,long
-@test "h5prof does not offer h5boost for reads that it would pass on" {
-    py "f = h5py.File('a.h5', 'w', libver='latest')
-data = np.random.default_rng(1).integers(0, 9, (20, 512, 512), 'i4')
-for name, codec in ('x', 1), ('lzf', 'lzf'):
-    f.create_dataset(name, chunks=(1, 512, 512), compression=codec, data=data)"
-
-    while read -r offers dataset; do
-        script "step = 1; d = $dataset"$'\n'"for y in range(8): d[:, y, 4:9:step]"
-        h5prof --save p.json -- "$READER" script.py 2>/dev/null
-        holds "($OFFERS | length) == $offers and (.findings | length) > 0" p.json
-    done <<'END'
-1 h5py.File('a.h5')['x']
-0 h5py.File('a.h5')['x']; step = 2
-0 h5py.File('a.h5')['lzf']
-0 h5py.File('a.h5')['x'].astype('f8')
-0 h5py.File('a.h5', 'r+')['x']
-0 h5py.File('a.h5', swmr=True)['x']
-0 h5py.File('a.h5', driver='core')['x']
-0 h5py.File(open('a.h5', 'rb'))['x']
-END
-}
-
-# bats test_tags=any-build,long
-@test "h5prof offers h5boost for tiny chunks only where a read is of several" {
-    py "h5py.File('a.h5', 'w').create_dataset('x', chunks=(1, 96), compression=1, shuffle=True,
-    data=np.random.default_rng(1).integers(0, 9, (20000, 96)).astype('f4'))"
-
-    while read -r offers reads; do
-        script "d = h5py.File('a.h5')['x']"$'\n'"$reads"
-        h5prof --save p.json -- "$READER" script.py 2>/dev/null
-        holds "($OFFERS | length) == $offers and .summary.time.filters_s > 0" p.json
-    done <<'END'
-0 for i in range(100000): d[i % 20000]
-1 for x in range(12): d[:, x]
-END
-}
-
-# bats test_tags=any-build,long
-@test "h5prof does not offer h5boost where its cache would be smaller than the program's own" {
-    need_no_sanitizer # which cannot start under a limit on addresses
-    py "h5py.File('a.h5', 'w').create_dataset('x', chunks=(1, 512, 512), compression=1,
-    data=np.random.default_rng(1).integers(0, 9, (120, 512, 512), 'i4'))"
-    script "d = h5py.File('a.h5', rdcc_nbytes=2**28)['x']
-for y in range(8): d[:, y, 4]"
-    OPENBLAS_NUM_THREADS=1 prlimit --as=800000000 h5prof --save p.json -- "$READER" script.py
-    holds "$OFFERS == [] and .summary.time.filters_s > 0" p.json
 }

@@ -16,7 +16,7 @@ as_traced() {
     holds ".results[0] | .$2 == $(strace_calls "$4") and .$3 == $(strace_bytes "$4")" "$1"
 }
 
-# bats test_tags=mpi,install
+# bats test_tags=mpi
 @test "chunk gives the classic table and data files" {
     echo mine >chunk.h5
     chunk >table.txt
@@ -28,7 +28,7 @@ as_traced() {
     chunk --model | diff - table.txt
 }
 
-# bats test_tags=any-hdf5
+# bats test_tags=long
 @test "x-gnuplot writes four plots without a display, in each format, from anywhere" {
     chunk --plot "a b" >/dev/null
     echo 'load "x-gnuplot"' | env -C "a b" gnuplot
@@ -121,7 +121,7 @@ f.create_dataset('x', data=np.zeros(9000), chunks=(1000,), compression='lzf')"
     chunk --file a.h5 --dataset x --advise --format json | holds '.results[0].read_calls == 9'
 }
 
-# bats test_tags=any-hdf5
+# bats test_tags=long
 @test "a netCDF file gets the cache of the version that wrote it" {
     py "import netCDF4
 with netCDF4.Dataset('a.nc', 'w') as f:
@@ -154,7 +154,7 @@ with netCDF4.Dataset('a.nc', 'w') as f:
     done
 }
 
-# bats test_tags=any-build
+# bats test_tags=any-build,long
 @test "a cache that is advised from a sample also does for windows that straddle chunks" {
     # The first windows lie within one chunk along the slowest axis, and most others in two.
     set -- chunk --shape 1947x2290x2394 --chunk 69x51x48 --type f32 --filter gzip --window 36,1,44

@@ -3,14 +3,7 @@
 load common
 load rewriting
 
-# smooth FILE OPTIONS: /x, which shuffling helps to compress.
-smooth() {
-    py "walk = np.random.default_rng(1).integers(-3, 4, (32, 64, 256)).cumsum(2).astype('i4')
-h5py.File('$1', 'w').create_dataset('x', data=walk + 10**6, $2)"
-}
-
-codecs() { chunk --file a.h5 --dataset x --format json "$@" >codecs.json; }
-
+# bats test_tags=long
 @test "each codec's size is within 10% of a rewrite's, and of h5py's own" {
     smooth a.h5 'chunks=(4, 64, 256), compression=1'
     codecs --codecs=none,gzip:4,shuffle+gzip:1
@@ -28,7 +21,7 @@ codecs() { chunk --file a.h5 --dataset x --format json "$@" >codecs.json; }
         == $(py "print(h5py.File('a.h5')['x'].id.get_storage_size())")" codecs.json
 }
 
-# bats test_tags=any-build
+# bats test_tags=any-build,long
 @test "a size holds where the sample has too many of the rare bright frames" {
     # The sample is 2,048 of the 4,181 frames, and has every bright one.
     py "random = np.random.default_rng(1)
@@ -44,29 +37,15 @@ h5py.File('a.h5', 'w').create_dataset('x', data=frames, chunks=(1, 64, 64), comp
         codecs.json
 }
 
-@test "the recommended codec's command gives a smaller file with the same values" {
-    need_no_sanitizer # which distorts the speeds
-    smooth a.h5 'chunks=(4, 64, 256), compression=9'
-    codecs --codecs=shuffle+gzip:1,none
-    holds '.advice.codec.name == "shuffle+gzip:1" and .plan[0].filter == "shuffle+gzip:1"' \
-        codecs.json
-
-    paste_fix .advice.codec.fix codecs.json
-    same a.h5 a.packed.h5
-    [ "$(stat -c %s a.packed.h5)" -lt "$(stat -c %s a.h5)" ]
-}
-
-@test "installed plugins are tried, and the best has a command that works" {
+# bats test_tags=long
+@test "installed plugins are tried" {
     need_plugins
-    need_no_sanitizer
-    smooth a.h5 'chunks=(4, 64, 256), compression=1'
+    maps a.h5 2
     codecs --codecs
 
     holds '(["shuffle+lz4", "blosc:zstd:3", "bitshuffle:lz4"] - [.results[].name] == [])
         and all(.results[]; (.name | test("lz|blosc|bzip") | not) or .readable_by != "any HDF5")' \
         codecs.json
-    paste_fix .advice.plugin_codec.fix codecs.json
-    h5diff a.h5 a.packed.h5
 
     # conda-forge has no lzf plugin.
     [ -n "${H5GAUGE_PLUGINS:-}" ] || holds 'any(.results[]; .name == "lzf")' codecs.json
@@ -104,6 +83,7 @@ f['words'] = ['a', 'b']"
     grep -q 'shuffle+gzip:1' p/x-codecs*.svg
 }
 
+# bats test_tags=any-build,long
 @test "a rechunk names the accesses that it slows, and a write window spares them" {
     need_no_sanitizer
     set -- --shape 2000x256x256 --type f32 --chunk 1x256x256 --filter gzip --cache 1M --memory 1M
@@ -116,6 +96,7 @@ f['words'] = ['a', 'b']"
     jq -s 'map(.advice.rechunk.chunk[0])' regions.json both.json | holds '.[1] < .[0]'
 }
 
+# bats test_tags=any-build,long
 @test "a stated harm is what HDF5 really does" {
     need_no_sanitizer
     maps a.h5

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 load common
 
+# bats test_tags=any-build,long
 @test "the commands that the docs show all run" {
     need_no_sanitizer
     cp "$ROOT"/doc/examples/*.py .
@@ -12,6 +13,14 @@ load common
 
     sed -n 's/^\$ //p' "$ROOT/README.md" "$ROOT"/doc/*.md >commands
     [ "$(wc -l <commands)" -ge 20 ]
+
+    # Only the amounts of work change.
+    if [ -z "${H5GAUGE_FULL_SIZE:-}" ]; then
+        sed -i 's/(96, 360, 360)/(48, 100, 100)/' make_data.py
+        sed -Ei 's/--size [0-9]+M/--size 2M/; s/--(count|objects) [0-9]{4,}/--\1 40/
+            s/--chunks 1000,100000/--chunks 100,1000/; s/--time 0.2/--time 0.02/
+            s/--shape 16x512x512/--shape 2x512x512/' commands
+    fi
     PATH=$PWD/bin:$PATH bash -ex -o pipefail commands >/dev/null
 }
 

@@ -15,41 +15,49 @@ small_file() {
 f.create_dataset('x', data=np.ones((4, 9)), chunks=(4, 4), compression='gzip')"
 }
 
+# bats test_tags=long
 @test "faults: iopipe's classic test" {
     survives iopipe --shape 30x30 --runs 1 --time 0.001 --plot plots
 }
 
+# bats test_tags=long
 @test "faults: iopipe on the device" {
     survives iopipe --size 16k --request 8k --op write --cold --sync --verify --runs 1
 }
 
+# bats test_tags=long
 @test "faults: iopipe on a fresh file, and on a user's" {
     small_file
     survives iopipe --size 8k --op write --fresh --engine posix,hdf5 --runs 1
     survives iopipe --file "$PWD/a.h5" --dataset x --engine posix,hdf5 --cold --runs 1
 }
 
+# bats test_tags=long
 @test "faults: an audit for slow storage" {
     py "f = h5py.File('a.h5', 'w')
 for i in range(20): f[str(i)] = [i]"
     survives overhead --file "$PWD/a.h5" --latency 30ms
 }
 
+# bats test_tags=long
 @test "faults: overhead's experiment" {
     survives overhead forward --chunks 2
 }
 
+# bats test_tags=long
 @test "faults: chunk on a user's file" {
     small_file
     survives chunk --file "$PWD/a.h5" --dataset x --window 2,: --op write --cache 1chunks
 }
 
+# bats test_tags=long
 @test "faults: overhead's audit, compared with a saved one" {
     small_file
     overhead --file "$PWD/a.h5" --save old.json >/dev/null
     survives overhead --file "$PWD/a.h5" --compare "$PWD/old.json" --plot plots
 }
 
+# bats test_tags=long
 @test "faults: h5rewrite, through scratch space" {
     py "f = h5py.File('a.h5', 'w', userblock_size=512)
 f.create_dataset('x', data=np.ones((12, 90)), chunks=(1, 90), compression='gzip')
@@ -58,6 +66,7 @@ f['words'] = ['a', 'b']"
     survives h5rewrite "$PWD/a.h5" b.h5 --dataset x --chunk 12x9 --memory 1k --threads 1
 }
 
+# bats test_tags=long
 @test "faults: h5prof" {
     survives h5prof --trace trace --timeline timeline -- subject
 }
@@ -128,6 +137,7 @@ f['words'] = ['a', 'b']"
     cmp x-diag-rd.dat "$CLASSIC/x-diag-rd.dat"
 }
 
+# bats test_tags=long
 @test "another user, and a read-only directory" {
     need_no_mpi
     small_file
@@ -168,7 +178,7 @@ f['words'] = ['a', 'b']"
     rm -r "$home"
 }
 
-# bats test_tags=any-hdf5
+# bats test_tags=long
 @test "a locale with decimal commas changes nothing" {
     localedef -i de_DE -f UTF-8 ./de_DE.UTF-8 || skip 'no locale sources'
 
@@ -182,6 +192,7 @@ f['words'] = ['a', 'b']"
     "${german[@]}" chunk --scale 1.5 --w0 0.25 --format json | holds '.results[0].w0 == 0.25'
 }
 
+# bats test_tags=long
 # shellcheck disable=SC2016,SC2089,SC2090,SC2129 # the names are meant as they stand
 @test "a hostile name stays text in every output" {
     mkdir 'a dir'

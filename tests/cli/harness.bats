@@ -65,6 +65,16 @@ careless() {
     while read -r tag; do grep "^#   $tag  " "$ROOT/tests/run"; done <tags
 }
 
+# bats test_tags=any-build
+@test "harness: no long test is left to the sanitizers that they would skip" {
+    awk 'FNR == 1 { of_file = "" }
+        /^# bats file_tags/ { of_file = $0 }
+        /^# bats test_tags/ { next_tags = $0 }
+        /^@test/ { name = $0; tags = of_file next_tags; next_tags = "" }
+        /^ +need_no_sanitizer/ && tags ~ /long/ && tags !~ /any-build/ { print name; found = 1 }
+        END { exit found }' "$ROOT"/tests/cli/*.bats
+}
+
 @test "harness: a sanitizer's report fails a test that ignores the status" {
     need_sanitizer address
     careless sound "$(setting SANITIZE)" 'free(malloc(8))'

@@ -81,6 +81,7 @@ profile() {
     h5prof --save p.json --trace t -- "$PYTHON" script.py >printed
 }
 
+# bats test_tags=long
 @test "h5prof and overhead describe odd datasets as h5py does" {
     make_odd_file
     descriptions '.[]' expected.json >expected
@@ -97,6 +98,7 @@ h5py.File('odd.h5').visititems(read)"
     diff expected profiled
 }
 
+# bats test_tags=long
 @test "a compound with a variable-length member has its stored size, by trace and by file" {
     py "with h5py.File('a.h5', 'w') as f:
     records = np.array([(i, 'x') for i in range(1000)], [('id', 'i4'), ('s', h5py.string_dtype())])
@@ -114,6 +116,7 @@ h5py.File('odd.h5').visititems(read)"
     holds ".results[0] | .read_bytes == $stored and .read_calls == 10" filed.json
 }
 
+# bats test_tags=long
 @test "a dataset that cannot be inspected costs only its own description" {
     py "nested = np.dtype('i4')
 for _ in range(70): nested = np.dtype([('inner', nested)])
@@ -135,6 +138,7 @@ print(f['nested'][:].view('i4').sum(), f['plain'][:].sum())"
     holds '[.results[].dataset] == ["/plain"]' replayed.json
 }
 
+# bats test_tags=long
 @test "a trace's wrong --file is refused, whatever its filter" {
     py "h5py.File('a.h5', 'w').create_dataset('x', data=np.arange(100), chunks=(10,), scaleoffset=0)
 h5py.File('b.h5', 'w').create_dataset('x', data=np.arange(100), chunks=(20,))"

@@ -39,7 +39,7 @@ load common
     diff <(sort -n offsets) <(seq 0 12288 1023999)
 }
 
-# bats test_tags=mpi
+# bats test_tags=mpi,long
 @test "every engine moves the right bytes to and from the device" {
     need_device
     iopipe --size 4M --request 8k,1M --depth 1,8 --order random --engine posix,hdf5,aio,uring \
@@ -67,7 +67,7 @@ load common
     for plot in p/x-iopipe-{request,depth,latency}-{read,write}.svg; do [ -s "$plot" ]; done
 }
 
-# bats test_tags=mpi
+# bats test_tags=mpi,long
 @test "HDF5 takes shapes, chunks, filters and drivers" {
     for driver in sec2 core stdio; do
         iopipe --shape 9x8x500 --type f64 --chunk 2x3x99 --filter gzip --request 16000 \
@@ -165,7 +165,7 @@ load common
     refused 2 --fresh iopipe --fresh --op read
 }
 
-# bats test_tags=any-hdf5
+# bats test_tags=long
 @test "fresh files hold what was written, in any order and when --time cuts a run short" {
     for options in '--order random' '--time 0.002' '--chunk 65536 --filter gzip'; do
         # shellcheck disable=SC2086 # several words

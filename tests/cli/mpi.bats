@@ -3,8 +3,8 @@
 load common
 stderr=''
 
-# Ranks talk through this machine's loopback and shared memory alone.
-MPIRUN=(timeout 60 mpirun --allow-run-as-root --oversubscribe
+# Ranks talk through this machine's loopback and shared memory alone. A failed job ends at once.
+MPIRUN=(timeout 60 mpirun --allow-run-as-root --oversubscribe --mca odls_base_sigkill_timeout 0
     --mca pml ob1 --mca btl 'self,vader' --mca oob_tcp_if_include lo)
 
 ranks() { "${MPIRUN[@]}" -n "$@"; }

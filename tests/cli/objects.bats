@@ -7,6 +7,7 @@ row() {
         == [\"$1\", \"$2\", \"$3\", $4]))"
 }
 
+# bats test_tags=long
 @test "--objects measures every case at each tenth, draws it, and ends with a setting" {
     overhead --objects 200 --save a.json --plot p >table
     holds '.parameters.objects == [20, 200] and (.results | length) == 40
@@ -27,7 +28,7 @@ row() {
     for plot in p/x-overhead-{groups,datasets}-{create,open,list,size}.svg; do [ -s "$plot" ]; done
 }
 
-# bats test_tags=any-hdf5
+# bats test_tags=long
 @test "its bytes and requests are those that reach the kernel" {
     traced pread64,pwrite64 overhead --objects 3,4 --format json >a.json
 
@@ -38,7 +39,7 @@ row() {
     (($(strace_bytes '\.h5gauge-') <= 5 * bytes))
 }
 
-# bats test_tags=any-build
+# bats test_tags=any-build,long
 @test "its sizes are those of the same files from h5py" {
     overhead --objects 50,150 --format json >a.json
     py "for libver in 'earliest', 'v110':
@@ -58,7 +59,7 @@ row() {
             and ($(row attribute old flat 9).cliff // \"\" | test(\"size\") | not)"
 }
 
-# bats test_tags=any-build
+# bats test_tags=any-build,long
 @test "fix: the setting for many objects" {
     pasted storage objects
 }

@@ -38,6 +38,7 @@ with_ratio() {
     grep -Eq '^overhead: filling btree1, inward: done in [0-9.]+ .?s$' log
 }
 
+# bats test_tags=long
 @test "long work shows progress on a terminal only" {
     work='iopipe --size 1P --engine null --op read --request 4k --time 0.8'
 
@@ -63,6 +64,7 @@ with_ratio() {
     run -3 overhead --compare new.json
 }
 
+# bats test_tags=long
 @test "HDF5 is judged by its ratio, so a slower machine is not blamed on it" {
     iopipe --runs 2 --time 0.002 --format json | jq '.results[] |=
         if .ratio then .ratio = 0.9 | .ratio_low = 0.89 | .ratio_high = 0.91 else . end' >old.json
@@ -134,6 +136,7 @@ with_ratio() {
     holds '.tool == "overhead"' real.json
 }
 
+# bats test_tags=long
 @test "a second name for an option that takes one is bad usage, in every tool" {
     local count=0
     for tool in iopipe chunk overhead h5prof h5rewrite h5boost h5gauge-report; do

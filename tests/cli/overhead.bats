@@ -5,7 +5,7 @@ CLASSIC=$ROOT/tests/fixtures/classic
 # same_but_random FIXTURE ARGUMENT...
 same_but_random() { overhead "${@:2}" | grep -v random | diff - <(grep -v random "$CLASSIC/$1"); }
 
-# bats test_tags=mpi,install
+# bats test_tags=mpi
 @test "overhead gives the classic tables and listing" {
     if [ "$(hdf5_major)" = 2 ]; then
         same_but_random overhead-hdf5-2.2.txt
@@ -48,6 +48,7 @@ same_but_random() { overhead "${@:2}" | grep -v random | diff - <(grep -v random
         holds '.results[0] | (.skipped | test("single")) and (has("index_bytes") | not)'
 }
 
+# bats test_tags=long
 @test "node fill follows the ratios, which the newer indexes ignore" {
     overhead forward 0.5 0.5 1 --index all --chunks 100:10000:x10 --format json |
         holds '(.results | length) == 12 and .results[2].node_fill > 0.95
@@ -56,6 +57,7 @@ same_but_random() { overhead "${@:2}" | grep -v random | diff - <(grep -v random
         holds '.results[0].node_fill | . > 0.48 and . < 0.52'
 }
 
+# bats test_tags=long
 @test "advice is proved by a run, and its ratios give that size again" {
     overhead reverse --advise --format json >a.json
     holds '.advice[0] | .saving_bytes > 30000 and .readable_by == "HDF5 1.10 and later"
@@ -66,7 +68,7 @@ same_but_random() { overhead "${@:2}" | grep -v random | diff - <(grep -v random
         holds ".results[0].file_bytes == $(jq -e '.advice[0].trials[1].file_bytes' a.json)"
 }
 
-# bats test_tags=any-hdf5
+# bats test_tags=long
 @test "overhead has its plots" {
     overhead --index all --plot p >/dev/null
     gnuplot p/x-overhead.gnuplot

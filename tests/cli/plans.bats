@@ -27,6 +27,7 @@ series_plan() {
             and (.[0].stored_bytes / .[1].stored_bytes - 1 | fabs) < 0.1'
 }
 
+# bats test_tags=long
 @test "a plan that no longer fits is refused" {
     series_plan
 
@@ -42,7 +43,7 @@ series_plan() {
     refused_early 2 'is an input' --plan plan.json a.h5 plan.json --force
 }
 
-# bats test_tags=any-hdf5
+# bats test_tags=long
 @test "a plan may be edited, and saved as editors do" {
     series_plan
     {
@@ -57,7 +58,7 @@ series_plan() {
     refused_early 1 'not a list of sizes' --plan edited.json a.h5 c.h5
 }
 
-# bats test_tags=any-hdf5
+# bats test_tags=long
 @test "a plan that is typed by hand needs only its changes" {
     maps a.h5
 
@@ -79,6 +80,7 @@ series_plan() {
     refused_early 1 'no longer fits' "$@"
 }
 
+# bats test_tags=long
 @test "one command cures all of a file's findings, however many" {
     for count in 3 9; do
         tiny $count.h5 $count
@@ -91,6 +93,7 @@ series_plan() {
     holds '.findings[0].fix | test("h5rewrite --plan")' audit.json
 }
 
+# bats test_tags=long
 @test "small datasets that cannot grow are made contiguous" {
     py "f = h5py.File('a.h5', 'w')
 for n in range(300): f.create_dataset(f'p{n}', data=np.arange(30.), chunks=(30,))"
@@ -112,6 +115,7 @@ for n in range(300): f.create_dataset(f'p{n}', data=np.arange(30.), chunks=(30,)
     same b.h5 new/b.h5
 }
 
+# bats test_tags=long
 @test "h5prof's plan cures the program" {
     py "h5py.File('a.h5', 'w').create_dataset('x', data=np.ones(60000), chunks=(1,))"
     program="import h5py, sys; h5py.File(sys.argv[1])['x'][:]"
@@ -123,6 +127,7 @@ for n in range(300): f.create_dataset(f'p{n}', data=np.arange(30.), chunks=(30,)
     holds '.findings == [] and .datasets[0].read_calls < 100' after.json
 }
 
+# bats test_tags=long
 @test "the copies of a series stay out of the pattern that finds it" {
     mkdir data rechunked
     py "for n in range(3):

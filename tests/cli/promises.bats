@@ -56,7 +56,7 @@ option_is_accepted() {
     done
 }
 
-# bats test_tags=any-build,install
+# bats test_tags=any-build,long
 @test "every released option is listed and accepted" {
     for_each options.txt option_is_accepted
 }
@@ -69,7 +69,7 @@ status_is_kept() {
     [ "$actual" = "$expected" ] || { cat log && false; }
 }
 
-# bats test_tags=any-hdf5,install
+# bats test_tags=long
 @test "every released exit status is kept" {
     for_each statuses.txt status_is_kept
 }
@@ -92,7 +92,7 @@ keys_are_kept() {
     "$PYTHON" "$ROOT/tests/lost_keys.py" "${pairs[@]}"
 }
 
-# bats test_tags=install
+# bats test_tags=long
 @test "every released JSON key is kept, with its type" {
     keys_are_kept nothing
 }
@@ -132,6 +132,7 @@ findings_are_raised() {
     holds "(\"$codes\" | split(\",\")) - [.findings[].code] == []" r.json
 }
 
+# bats test_tags=long
 @test "every released finding keeps its code" {
     for_each findings.txt findings_are_raised
 }
@@ -154,13 +155,13 @@ headings_are_kept() {
     [[ ,$(head -n 1 rows.csv), =~ ,${headings//,/,(.*,)?}, ]]
 }
 
-# bats test_tags=any-build,install
+# bats test_tags=any-build,long
 @test "every released field and CSV heading is kept" {
     for_each fields.txt fields_are_accepted
     for_each headings.txt headings_are_kept
 }
 
-# bats test_tags=any-hdf5,install
+# bats test_tags=any-hdf5
 @test "a program written for each released gauge.h compiles, links and is right" {
     read -ra compiler <<<"$(setting CC) $(setting SANITIZE)"
     for release in "$FIXTURES"/releases/*/; do
@@ -174,7 +175,7 @@ headings_are_kept() {
 
 # ---- What was saved still opens
 
-# bats test_tags=any-build,install
+# bats test_tags=any-build
 @test "no stored fixture has changed, gone or come in unpinned" {
     for folder in "$FIXTURES"/{classic,schema1,format2}/ "$FIXTURES"/releases/*/; do
         cd "$folder"
@@ -183,7 +184,7 @@ headings_are_kept() {
     done
 }
 
-# bats test_tags=any-hdf5,install
+# bats test_tags=long
 @test "every stored result opens whole, and can be shown, plotted and compared" {
     for saved in "$FIXTURES"/{schema1,releases/*/results}/*.json; do
         [[ $saved != *-timeline.json ]] || continue # which is for Perfetto
@@ -204,7 +205,7 @@ headings_are_kept() {
         pairs.json | holds 'length >= 29 and all'
 }
 
-# bats test_tags=any-hdf5,install
+# bats test_tags=any-hdf5
 @test "every stored trace opens whole" {
     chunk --trace "$FIXTURES/schema1/mixed.trace" --model --format json |
         holds '[.results[] | [.dataset, .read_calls, .write_calls]] | sort

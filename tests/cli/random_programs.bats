@@ -45,6 +45,7 @@ figures_are_right() {
         and (.[0].results | totals) == (.[1].datasets | map(select(.layout == "chunked")) | totals)'
 }
 
+# bats test_tags=long
 @test "for any program the bytes are those of HDF5's own log, and the trace and the file are whole" {
     local seeds=${H5GAUGE_SEEDS:-10} tried=0
 

@@ -16,7 +16,7 @@ completions() {
     echo "${COMPREPLY[*]}"
 }
 
-# bats test_tags=install
+# bats test_tags=long
 @test "results and traces of schema 1 open whole" {
     for saved in "$SAVED"/*.json; do
         tool=$(jq -er .tool "$saved")
@@ -29,7 +29,7 @@ completions() {
             == [["/grown", 237, 397], ["/holes", 741, 0]]'
 }
 
-# bats test_tags=install,mpi
+# bats test_tags=mpi,long
 @test "install and uninstall honour DESTDIR and prefix" {
     staged install
     grep -q '^prefix=/opt/g$' stage/opt/g/lib/pkgconfig/gauge.pc
@@ -46,7 +46,7 @@ completions() {
     [ -z "$(find stage ! -type d)" ]
 }
 
-# bats test_tags=any-build,install
+# bats test_tags=any-build,long
 @test "every installed tool runs, and has its man page and completion" {
     need_no_sanitizer
     staged install
@@ -58,7 +58,7 @@ completions() {
     [ "$(grep -c '^h5boost ' examples)" = 2 ]
 }
 
-# bats test_tags=any-build,install
+# bats test_tags=any-build
 @test "bash completes options and their values" {
     # shellcheck source=../../scripts/completion.bash
     source "$ROOT/scripts/completion.bash"
@@ -74,7 +74,7 @@ completions() {
     [[ " $(completions h5boost -- h5rewr) " == *' h5rewrite '* ]]
 }
 
-# bats test_tags=any-build,install
+# bats test_tags=any-build,long
 @test "bash completes every value that a tool lists when it refuses one" {
     # shellcheck source=../../scripts/completion.bash
     source "$ROOT/scripts/completion.bash"
@@ -103,7 +103,7 @@ completions() {
     [ $lists -ge 29 ]
 }
 
-# bats test_tags=any-build,install
+# bats test_tags=any-build,long
 @test "the tarball has the conda files and every script" {
     make -s -C "$ROOT" dist RELEASE=h5gauge TARBALL="$PWD/a.tar.gz"
     tar -tf a.tar.gz >listed
@@ -113,7 +113,7 @@ completions() {
     done
 }
 
-# bats test_tags=any-build,install
+# bats test_tags=any-build,long
 @test "configure names the package that is missing" {
     cp "$ROOT/configure" .
     mkdir hidden

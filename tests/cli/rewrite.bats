@@ -3,6 +3,7 @@
 load common
 load rewriting
 
+# bats test_tags=long
 @test "with no change, a file of everything is copied, in each format" {
     for format in earliest v108 v110; do
         everything $format.h5 $format
@@ -32,11 +33,12 @@ assert [axis[0].name for axis in f['maps'].dims] == ['/time', '/lat', '/lon']"
     warm_python "$ROOT/tests/rewrite/random_files.py" 1 20
 }
 
+# bats test_tags=long
 @test "seeded random sets of files read as before, once the originals are gone" {
     HDF5_EXTFILE_PREFIX=\$\{ORIGIN\} warm_python "$ROOT/tests/rewrite/random_sets.py" 1 40
 }
 
-# bats test_tags=threads
+# bats test_tags=threads,long
 @test "several threads give the bytes that one does, in memory and through scratch space" {
     maps a.h5 200
     for memory in 1GiB 200KiB; do
@@ -75,6 +77,7 @@ for name in 'st': f.create_dataset(name, (10**6, 10**6), 'f4', chunks=(10, 10))[
     holds '[.results[].stored_bytes][:2] == [400, 1920]' result.json
 }
 
+# bats test_tags=long
 @test "a huge sparse dataset is spared the index that has an entry for each chunk" {
     py "for name, libver, chunks in [('old', 'earliest', (10, 10)), ('new', 'v110', (9000, 90))]:
     with h5py.File(name + '.h5', 'w', libver=(libver, 'v110')) as f:
@@ -88,6 +91,7 @@ for name in 'st': f.create_dataset(name, (10**6, 10**6), 'f4', chunks=(10, 10))[
     done
 }
 
+# bats test_tags=long
 @test "no chunk is read more than a few times, whatever the shapes and the memory" {
     maps a.h5 100
     for chunk in :,1,: :,9,10 7x:x1 33x33x33; do
@@ -137,6 +141,7 @@ f['s3/rho'] = np.ones(8)"
     py "f = h5py.File('b.h5', 'a', libver='latest'); f.swmr_mode = True; f['x'].resize(12, 0)"
 }
 
+# bats test_tags=long
 @test "the format and pages change when asked, and only then" {
     everything a.h5
     rewrite a.h5 latest.h5 --file-format latest
@@ -176,16 +181,19 @@ there_and_back() {
     done
 }
 
+# bats test_tags=long
 @test "each plugin's data is written so that stock HDF5 reads it" {
     need_plugins
     there_and_back lz4 bzip2 blosc blosc:zstd:3 bitshuffle
 }
 
+# bats test_tags=long
 @test "so is that of lzf, by name and by number" {
     need_lzf_plugin
     there_and_back lzf shuffle+32000
 }
 
+# bats test_tags=long
 @test "zstd needs no plugin, and a chunk is a frame that the zstd program reads" {
     maps a.h5
     rewrite a.h5 b.h5 --chunk 2,:,: --filter zstd:5
@@ -201,6 +209,7 @@ assert plain == h5py.File('a.h5')['x'][4:6].tobytes()"
     h5diff a.h5 c.h5
 }
 
+# bats test_tags=long
 @test "external storage is never written, and comes into the copy with --chunk" {
     py "h5py.File('a.h5', 'w').create_dataset(
     'x', data=np.arange(99.), external=[('raw', 0, h5py.h5f.UNLIMITED)])"
@@ -229,6 +238,7 @@ assert plain == h5py.File('a.h5')['x'][4:6].tobytes()"
     new_references check c.h5
 }
 
+# bats test_tags=long
 @test "a dry run writes nothing, and foretells size and scratch space" {
     maps a.h5 300
     set -- a.h5 b.h5 --chunk :,5,5 --filter gzip:2 --memory 300KiB

@@ -29,6 +29,7 @@ with h5py.File('$1', 'w', libver='earliest') as f:
 
 counts_up() { py "x = h5py.File('$1')['x'][:]; assert (x.ravel() == np.arange(x.size)).all(), x"; }
 
+# bats test_tags=long
 @test "a plugin that gives a chunk of the wrong size, fails or crashes gets one line" {
     with_faulty_plugin
     rewrite a.h5 b.h5 --filter gzip
@@ -45,6 +46,7 @@ counts_up() { py "x = h5py.File('$1')['x'][:]; assert (x.ravel() == np.arange(x.
     PLUGIN=crash refused 1 'libfaulty.so) crashed' chunk --file a.h5 --dataset x --codecs
 }
 
+# bats test_tags=long
 @test "unchanged chunks are copied, whatever their plugin would do" {
     with_faulty_plugin
     PLUGIN=crash rewrite a.h5 b.h5
@@ -53,6 +55,7 @@ counts_up() { py "x = h5py.File('$1')['x'][:]; assert (x.ravel() == np.arange(x.
     counts_up c.h5
 }
 
+# bats test_tags=long
 @test "a chunk that skipped its plugin must be whole too" {
     with_faulty_plugin
     py "h5py.File('a.h5', 'a')['x'].id.write_direct_chunk((8, 0), bytes(504), 1)"
@@ -70,6 +73,7 @@ counts_up() { py "x = h5py.File('$1')['x'][:]; assert (x.ravel() == np.arange(x.
     rewrite a.h5 b.h5
 }
 
+# bats test_tags=long
 @test "blosc takes a chunk that gzip has made larger" {
     need_plugins
     py "h5py.File('a.h5', 'w')['x'] = np.random.default_rng(1).random((61, 53))"
@@ -78,6 +82,7 @@ counts_up() { py "x = h5py.File('$1')['x'][:]; assert (x.ravel() == np.arange(x.
     h5diff a.h5 b.h5
 }
 
+# bats test_tags=long
 @test "a plugin's result that cannot be checked is named" {
     need_lzf_plugin
     py "h5py.File('a.h5', 'w').create_dataset('x', data=np.arange(99), scaleoffset=0,
@@ -86,6 +91,7 @@ counts_up() { py "x = h5py.File('$1')['x'][:]; assert (x.ravel() == np.arange(x.
     doubted "could not be checked in '/x'" a.h5 b.h5 --filter gzip
 }
 
+# bats test_tags=long
 @test "a last chunk may lack its padding, but not an element" {
     direct gzip.h5 'zlib.compress(plain)' 'compression=1'
     direct plain.h5 plain
@@ -104,6 +110,7 @@ counts_up() { py "x = h5py.File('$1')['x'][:]; assert (x.ravel() == np.arange(x.
     done
 }
 
+# bats test_tags=long
 @test "so may one under a plugin" {
     [ "$(hdf5_major)" = 1 ] || skip 'HDF5 2 does not read such chunks, and it runs the plugin'
     with_faulty_plugin
@@ -166,6 +173,7 @@ for d in h5py.File('b.h5').values():
                for mask, stored in chunks)"
 }
 
+# bats test_tags=long
 @test "cells that HDF5 was told not to fill get the fill value once they are stored" {
     for time in INCR LATE; do
         py "p = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
@@ -199,6 +207,7 @@ path.write_bytes(stored[:at] + b'\x63' + stored[at + 1:])"
     [[ $stderr == *"'a.h5'"* ]]
 }
 
+# bats test_tags=long
 @test "h5prof says so too, where it would have looked into that file" {
     [ "$(hdf5_major)" = 1 ] || skip 'this HDF5 has version 5 of the layout'
     version_at=$(py_more "with h5py.File('data.h5', 'w') as f: f['x'] = np.arange(9)

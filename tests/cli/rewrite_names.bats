@@ -18,6 +18,7 @@ reads() {
     (cd / && py "values = h5py.File('$path')['$2'][:].tolist(); assert values == $3, values")
 }
 
+# bats test_tags=long
 @test "a copy never reads another run's data" {
     runs
 
@@ -31,6 +32,7 @@ reads() {
     refused_early 1 'leads nowhere, but from' run1/source.h5 run2/copy.h5
 }
 
+# bats test_tags=long
 @test "a namesake with the same data will do, however it is stored" {
     runs
     rewrite --into new run1/data.h5 --chunk 4 --filter gzip
@@ -53,6 +55,7 @@ reads() {
     refused_early 1 "attribute 'run'" run1/link.h5 run2/copy.h5
 }
 
+# bats test_tags=long
 @test "a file that names itself has a copy that does, under any later name" {
     py_more "with h5py.File('a.h5', 'w') as f:
     f['d'] = np.arange(6)
@@ -71,6 +74,7 @@ reads() {
     reads c.h5 series '[1, 2, 3, 4]'
 }
 
+# bats test_tags=long
 @test "files that are rewritten together name each other's copies" {
     mkdir -p old/parts
     py_more "for name in '0', '1', '9%':
@@ -103,6 +107,7 @@ with h5py.File('data/b.h5', 'w') as f: f['d'] = [3]"
     reads new/a.h5 link '[3]'
 }
 
+# bats test_tags=long
 @test "a run that fails leaves no copy that lacks another" {
     runs
     py "with h5py.File('run1/data.h5', 'a') as f:
@@ -126,6 +131,7 @@ with h5py.File('other.h5', 'w') as f: f['g/back'] = h5py.ExternalLink('a.h5', 'x
     reads new/a.h5 out/back '[1]'
 }
 
+# bats test_tags=long
 @test "the prefixes that readers give HDF5 are followed" {
     runs
     mkdir empty
@@ -138,6 +144,7 @@ with h5py.File('other.h5', 'w') as f: f['g/back'] = h5py.ExternalLink('a.h5', 'x
     HDF5_EXT_PREFIX=/absent:$PWD/run1 reads run2/copy.h5 x '[1] * 6'
 }
 
+# bats test_tags=long
 @test "raw files must be found from the copy, and hold the same" {
     mkdir old new
     py "np.arange(9).tofile('old/raw')
@@ -163,6 +170,7 @@ h5py.File('old/a.h5', 'w').create_dataset('x', (9,), 'i8', external=[('raw', 0, 
     reads own.h5 x 'list(range(9))'
 }
 
+# bats test_tags=long
 @test "what cannot be checked is named in place of Verified" {
     runs
     mv run1/data.h5 run1/offline.h5

@@ -17,18 +17,21 @@ copy_and_compress() {
     done
 }
 
+# bats test_tags=long
 @test "every sample file is copied, and compressed anew" {
     need_samples
     need_plugins
     copy_and_compress "$SAMPLES"/*.{nc,h5,hdf5,mat}
 }
 
+# bats test_tags=long
 @test "so is anndata's, which has lzf" {
     need_samples
     need_lzf_plugin
     copy_and_compress "$SAMPLES"/*.h5ad
 }
 
+# bats test_tags=long
 @test "netCDF reads its samples after a rechunk" {
     need_samples
     rewrite "$SAMPLES/cmip6_ukesm.nc" a.nc --dataset noy --chunk :,4,4
@@ -39,6 +42,7 @@ copy_and_compress() {
     ncdump -hs a.nc | grep 'noy:_ChunkSizes = 12, 4, 4'
 }
 
+# bats test_tags=long
 @test "a netCDF file keeps its odd variables, and what h5py added to it" {
     py "import netCDF4
 with netCDF4.Dataset('a.nc', 'w') as f:
@@ -57,6 +61,7 @@ f['half'], f['soft'], f.attrs['r'] = np.ones(3, 'f2'), h5py.SoftLink('/g'), f['g
     same a.nc c.nc
 }
 
+# bats test_tags=long
 @test "netCDF strings are rechunked around their holes" {
     py "import netCDF4
 with netCDF4.Dataset('a.nc', 'w') as f:
@@ -84,6 +89,7 @@ a, b = hdf5storage.loadmat('a.mat'), hdf5storage.loadmat('b.mat')
 assert (a['m'] == b['m']).all() and repr(a['c']) == repr(b['c'])"
 }
 
+# bats test_tags=long
 @test "anndata reads its sample" {
     need_samples
     need_lzf_plugin
@@ -94,6 +100,7 @@ a, b = anndata.read_h5ad('$SAMPLES/anndata_0.7.8.h5ad'), anndata.read_h5ad('b.h5
 assert a.obs.equals(b.obs) and a.var.equals(b.var) and a.to_df().equals(b.to_df())"
 }
 
+# bats test_tags=long
 @test "pandas' queries give the same rows, since a glob leaves indexes alone and says so" {
     py "import pandas
 frame = pandas.DataFrame({'id': np.random.default_rng(1).permutation(300000), 'v': 0.5})

@@ -14,6 +14,7 @@ nested() {
     f.attrs['outer'] = outer.ref"
 }
 
+# bats test_tags=long
 @test "objects that only references lead to are copied, with all that they lead to" {
     for user_block in 0 512; do
         nested a.h5 $user_block
@@ -63,6 +64,7 @@ del f['gone']"
     py "assert not h5py.File('b.h5')['r'][0]"
 }
 
+# bats test_tags=long
 @test "so does one that HDF5 still opens, if a live dataset has its space" {
     for settings in 'None, 0' '(5000,), 0' '(5000,), 4096'; do
         py "chunks, user_block = $settings

@@ -3,18 +3,20 @@
 load common
 load rewriting
 
-# has_written PID: it has a file with no name open, which is its output.
-has_written() { [[ $(ls -l "/proc/$1/fd") == *"$PWD/#"* ]]; }
+is_stopped() { [[ $(<"/proc/$1/status") == *'T (stopped)'* ]]; }
 
-# stop_midway OPTION...: starts a slow rewrite of a.h5, and stops it once it writes. $! is its id.
+# stop_midway OPTION...: starts a rewrite of a.h5, which stops once it writes. $! is its id.
 stop_midway() {
-    maps a.h5 400
-    env --default-signal=INT h5rewrite a.h5 b.h5 --chunk :,9,9 --filter gzip:9 --threads 1 "$@" \
-        2>log &
-    eventually has_written $!
-    kill -STOP $!
+    maps a.h5
+    env --default-signal=INT LD_PRELOAD="$BUILD/tests/shims/meddle.so" MEDDLE=stop \
+        h5rewrite a.h5 b.h5 --chunk :,9,9 --threads 1 "$@" 2>log &
+    eventually is_stopped $!
+
+    # Its output has no name yet.
+    [[ $(ls -l /proc/$!/fd) == *"$PWD/#"* ]]
 }
 
+# bats test_tags=long
 @test "an input is never the output, under any name, even with --force" {
     maps a.h5
     ln a.h5 hard.h5
@@ -48,6 +50,7 @@ stop_midway() {
     [ ! -e new ]
 }
 
+# bats test_tags=long
 @test "values are not encoded again under a lossy filter" {
     py "h5py.File('a.h5', 'w').create_dataset('x', data=np.arange(99) / 7, scaleoffset=2)"
     refused_early 1 "'/x' in 'a.h5': the filter scaleoffset is lossy" a.h5 b.h5 --chunk 9
@@ -67,6 +70,7 @@ stop_midway() {
     refused_early 1 'the filter 32030 is lossy' a.h5 b.h5 --chunk 9
 }
 
+# bats test_tags=long
 @test "links and virtual sources must resolve from the output" {
     mkdir other
     maps source.h5
@@ -111,6 +115,7 @@ h5py.File('leaf.h5', 'a')['back'] = h5py.ExternalLink('middle.h5', '/')"
     refused_early 1 "'leaf.h5' would no longer resolve" top.h5 other/top.h5
 }
 
+# bats test_tags=long
 @test "a change that cannot be made is refused with its cause" {
     everything a.h5
     set -- a.h5 b.h5
@@ -127,7 +132,7 @@ h5py.File('leaf.h5', 'a')['back'] = h5py.ExternalLink('middle.h5', '/')"
     refused_early 1 'user block' "$@" --page-size 4KiB
 }
 
-# bats test_tags=any-hdf5
+# bats test_tags=long
 @test "a command line that makes no sense is refused" {
     maps a.h5
 
@@ -182,6 +187,7 @@ f.create_dataset('y', data=np.bytes_(['a'] * 99999 + ['ELEMENT'] + ['a'] * 99999
     run -1 h5diff a.h5 b.h5
 }
 
+# bats test_tags=long
 @test "a source that changes during the run is an error" {
     stop_midway
     HDF5_USE_FILE_LOCKING=FALSE py "h5py.File('a.h5', 'a').attrs['late'] = 1"

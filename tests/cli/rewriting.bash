@@ -46,3 +46,11 @@ refused_early() {
     refused "$1" "$2" h5rewrite "${@:3}"
     [ "$(find . -type f -exec cksum {} + | sort)" = "$before" ]
 }
+
+# smooth FILE OPTIONS: /x, which shuffling helps to compress.
+smooth() {
+    py "walk = np.random.default_rng(1).integers(-3, 4, (32, 64, 256)).cumsum(2).astype('i4')
+h5py.File('$1', 'w').create_dataset('x', data=walk + 10**6, $2)"
+}
+
+codecs() { chunk --file a.h5 --dataset x --format json "$@" >codecs.json; }

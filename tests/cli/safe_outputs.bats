@@ -48,6 +48,7 @@ start_on_nfs() {
     [[ $(readers d.h5) != *1001* ]]
 }
 
+# bats test_tags=long
 @test "a private path stays private, and so does the data of a private folder" {
     need_root
     maps a.h5 2
@@ -64,6 +65,7 @@ start_on_nfs() {
     [ "$(readers d.h5)" = '1001 1002 1003 1004 ' ]
 }
 
+# bats test_tags=long
 @test "access control lists count: the original's, the folder's and the replaced file's" {
     need_lists
     maps a.h5 2
@@ -103,7 +105,7 @@ assert done.returncode == 1 and \"'b.h5' is locked\" in done.stderr, done"
     py "assert not h5py.File('b.h5', locking=False)['/'].keys()"
 }
 
-# bats test_tags=any-hdf5
+# bats test_tags=long
 @test "no option of any tool replaces a data file" {
     py "h5py.File('data.h5', 'w').close(); h5py.File('data.mat', 'w', userblock_size=512).close()"
     printf 'CDF\1' >data.nc

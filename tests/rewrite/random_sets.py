@@ -14,9 +14,8 @@ import sys
 
 import h5py
 import numpy as np
-from h5py import h5d, h5p, h5s, h5t
-
 from beyond_h5py import add_virtual, references_filled_with, unlinked
+from h5py import h5d, h5p, h5s, h5t
 from random_files import NEW_FILTERS
 from reader import read
 
@@ -126,7 +125,8 @@ def choose_run(chance, paths):
     for name in sorted(by_name):
         if f"new/{name}" not in outputs and chance.random() < 0.6:
             subprocess.run(["h5rewrite", "-q", "--chunk", "3", "--into", "new",
-                            chance.choice([by_name[name], *paths])], capture_output=True)
+                            chance.choice([by_name[name], *paths])],
+                           capture_output=True, check=False)
     for output in filter(os.path.exists, outputs):
         os.remove(output)
     return inputs, outputs, ["--into", "new", *inputs]
@@ -155,7 +155,7 @@ def try_seed(seed):
     print(seed, *command, flush=True)
 
     expected = read(inputs)
-    done = subprocess.run(command, capture_output=True, text=True)
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode == 0:
         assert reads_alike(expected, inputs, outputs)
         files = json.loads(done.stdout)["files"]

@@ -2,10 +2,13 @@
  *   corrupt:OFFSET  flips that byte of the file in each pread
  *   spoil:TEXT      changes the first letter of that text in each pwrite that has it
  *   partial         makes libaio take one request at a time, and move half of each
- *   stall:EVERY     delays each pread, and the first and each EVERY-th after it four times as long
+ *   stall:EVERY     gives the clock a step for each pread, and four for the first and each EVERY-th
+ *                   after it; else it moves only by a nanosecond when it is read
+ *   stop            stops the process after its first pwrite, as SIGSTOP does
  *   slow:PERCENT    makes H5Dread take that much longer */
 #include <dlfcn.h>
 #include <libaio.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +16,8 @@
 #include <unistd.h>
 
 #define REAL(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
-#define DELAY_US 40000
+#define NS_PER_S 1000000000
+#define STEP_NS 40000000
 #define SECTOR_BYTES 4096 /* direct I/O moves whole ones */
 
 int H5Dread(int64_t dataset, int64_t type, int64_t memory, int64_t space, int64_t transfer,
@@ -33,6 +37,18 @@ static long setting(const char *word)
     return text ? strtol(text, NULL, 10) : -1;
 }
 
+static long stalled_ns;
+
+int clock_gettime(clockid_t clock, struct timespec *now)
+{
+    if (clock != CLOCK_MONOTONIC || setting("stall:") < 0)
+        return REAL(clock_gettime)(clock, now);
+
+    stalled_ns++;
+    *now = (struct timespec){stalled_ns / NS_PER_S, stalled_ns % NS_PER_S};
+    return 0;
+}
+
 ssize_t pread64(int fd, void *buffer, size_t bytes, off64_t offset)
 {
     ssize_t moved = REAL(pread64)(fd, buffer, bytes, offset);
@@ -40,7 +56,7 @@ ssize_t pread64(int fd, void *buffer, size_t bytes, off64_t offset)
     static long count;
     long every = setting("stall:");
     if (every > 0)
-        (void)usleep(count++ % every == 0 ? 4 * DELAY_US : DELAY_US);
+        stalled_ns += count++ % every == 0 ? 4 * STEP_NS : STEP_NS;
 
     long bad = setting("corrupt:");
     if (bad >= offset && bad < offset + moved)
@@ -56,6 +72,10 @@ ssize_t pwrite64(int fd, const void *buffer, size_t bytes, off64_t offset)
     const char *found = text ? memmem(buffer, bytes, text, strlen(text)) : NULL;
     if (found && REAL(pwrite64)(fd, "?", 1, offset + (found - (const char *)buffer)) != 1)
         abort();
+
+    static long count;
+    if (setting("stop") == 0 && count++ == 0)
+        (void)raise(SIGSTOP);
     return moved;
 }
 
@@ -72,7 +92,7 @@ int io_submit(io_context_t context, long count, struct iocb *blocks[])
 static long now_ns(void)
 {
     struct timespec now;
-    return clock_gettime(CLOCK_MONOTONIC, &now) ? 0 : now.tv_sec * 1000000000 + now.tv_nsec;
+    return clock_gettime(CLOCK_MONOTONIC, &now) ? 0 : now.tv_sec * NS_PER_S + now.tv_nsec;
 }
 
 int H5Dread(int64_t dataset, int64_t type, int64_t memory, int64_t space, int64_t transfer,
