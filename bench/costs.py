@@ -5,15 +5,15 @@ import os
 import re
 import time
 import timeit
+from collections.abc import Callable
 from pathlib import Path
 from statistics import median
-from typing import Any, Callable
+from typing import Any
 
 import h5py
 import netCDF4
 import numpy
 import xarray
-
 from fields import write_maps
 from harness import BUILD, finish, in_turns, run, show
 
