@@ -65,7 +65,7 @@ def measure() -> dict[str, float]:
         # astype keeps h5py off its fast path.
         wrappers = [wrapper_costs(variable, costs["access"], whole_s)
                     for variable in (plain.astype("f4"), netcdf["plain"], labelled["plain"])]
-    costs["wrapper_call"], costs["wrapper_byte"] = map(median, zip(*wrappers))
+    costs["wrapper_call"], costs["wrapper_byte"] = (median(each) for each in zip(*wrappers))
     return costs
 
 

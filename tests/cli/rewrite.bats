@@ -29,6 +29,7 @@ assert f['half'].compression_opts == 2 and f['unwritten'].id.get_storage_size() 
 assert [axis[0].name for axis in f['maps'].dims] == ['/time', '/lat', '/lon']"
 }
 
+# bats test_tags=long
 @test "seeded random files equal their copies, by h5py and h5diff" {
     warm_python "$ROOT/tests/rewrite/random_files.py" 1 20
 }

@@ -84,6 +84,7 @@ assert f[f.attrs['r']][9] == 7"
     done
 }
 
+# bats test_tags=long
 @test "seeded files that are written and deleted at random are copied, and audited" {
     warm_python "$ROOT/tests/rewrite/random_deletions.py" 20 10
 }
