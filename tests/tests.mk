@@ -32,18 +32,30 @@ $(SHIMS): $(BUILD)/%.so: %.c $(BUILD)/config.mk
 	@mkdir -p $(@D)
 	@$(COMPILE) -shared -fPIC $< $(LDFLAGS) -ldl -o $@
 
+# h5prof and its library with a counted clock; see tests/counted/clock.c.
+COUNTED = $(BUILD)/tests/counted/h5prof
+COUNTED_PRELOAD = $(BUILD)/tests/lib/h5gauge/libh5prof.so
+wraps = $(shell sed -n 's/^WRAP(\(.*\));/-Wl,--wrap=\1/p' tests/counted/$(1).c)
+$(COUNTED): $(call objects,tests/counted/clock.c $(call tool_sources,h5prof)) $(ARCHIVES)
+	@$(LINK) $(call wraps,clock) -Wl,--wrap=usual_costs $^ $(LIBS) $(PROFILER_LIBS) -o $@
+$(COUNTED_PRELOAD): $(call preload_objects,tests/counted/preload.c tools/h5prof/functions.c \
+		tools/h5prof/launcher.c $(call sources,tools/h5prof/preload)) $(PRELOAD_ARCHIVE)
+	@mkdir -p $(@D)
+	@$(LINK) -shared -Wl,-z,defs $(call wraps,preload) $(PRELOAD_LDFLAGS) $^ -ldl -lm -pthread -o $@
+
 # What an instrumented preloaded library needs, to run in a program that is not instrumented.
 ifneq ($(SANITIZE),)
 START_FIRST = $(BUILD)/tests/sanitize/libstart_first.so
 $(START_FIRST): $(BUILD)/tests/sanitize/start_first.o
 	@$(LINK) -shared -Wl,-z,initfirst,-soname,$(@F) $< -o $@
 
-$(PRELOAD): $(START_FIRST)
-$(PRELOAD): PRELOAD_LDFLAGS = -Wl,--no-as-needed,-rpath,'$(abspath $(dir $(START_FIRST)))'
-$(BUILD)/bin/h5prof $(BUILD)/bin/h5boost: $(BUILD)/tests/sanitize/share_runtime.o
+$(PRELOAD) $(COUNTED_PRELOAD): $(START_FIRST)
+$(PRELOAD) $(COUNTED_PRELOAD): PRELOAD_LDFLAGS = \
+	-Wl,--no-as-needed,-rpath,'$(abspath $(dir $(START_FIRST)))'
+$(BUILD)/bin/h5prof $(BUILD)/bin/h5boost $(COUNTED): $(BUILD)/tests/sanitize/share_runtime.o
 endif
 
-test-programs: all $(UNIT_TESTS) $(PROGRAMS) $(SHIMS)
+test-programs: all $(UNIT_TESTS) $(PROGRAMS) $(SHIMS) $(COUNTED) $(COUNTED_PRELOAD)
 
 # tests/run says how to choose tests and faults.
 check: test-programs

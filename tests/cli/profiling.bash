@@ -2,6 +2,9 @@
 # shellcheck disable=SC2034 # for the tests
 ALL='read_calls, read_bytes, write_calls, written_bytes, requested_bytes'
 
+# counted SCALE COMMAND...: in it, h5prof has the clock of tests/counted/clock.c, at that scale.
+counted() { COUNTED_SCALE=$1 PATH=$BUILD/tests/counted:$PATH "${@:2}"; }
+
 # profile CODE [OPTION...]: profiles a Python script into p.json, with its trace in t.
 profile() {
     printf 'import h5py, numpy as np\n%s\n' "$1" >script.py
