@@ -43,6 +43,17 @@ $(COUNTED_PRELOAD): $(call preload_objects,tests/counted/preload.c tools/h5prof/
 	@mkdir -p $(@D)
 	@$(LINK) -shared -Wl,-z,defs $(call wraps,preload) $(PRELOAD_LDFLAGS) $^ -ldl -lm -pthread -o $@
 
+# h5prof with a recorder of its evidence, and the diagnosis alone for such recordings.
+RECORDER = $(BUILD)/tests/h5prof-record
+REPLAYER = $(BUILD)/tests/h5prof-replay
+$(RECORDER): $(call objects,tests/replay/recorder.c $(call tool_sources,h5prof))
+$(RECORDER): LIBS += $(PROFILER_LIBS) -Wl,--wrap=diagnose
+$(REPLAYER): $(BUILD)/tests/replay/replayer.o
+$(REPLAYER): LIBS += -Wl,--wrap=access
+$(RECORDER) $(REPLAYER): $(BUILD)/tests/replay/evidence_json.o $(ARCHIVES)
+	@$(LINK) $(filter-out $(ARCHIVES),$^) $(ARCHIVES) $(LIBS) -o $@
+test-programs: $(RECORDER) $(REPLAYER)
+
 # What an instrumented preloaded library needs, to run in a program that is not instrumented.
 ifneq ($(SANITIZE),)
 START_FIRST = $(BUILD)/tests/sanitize/libstart_first.so
@@ -52,7 +63,8 @@ $(START_FIRST): $(BUILD)/tests/sanitize/start_first.o
 $(PRELOAD) $(COUNTED_PRELOAD): $(START_FIRST)
 $(PRELOAD) $(COUNTED_PRELOAD): PRELOAD_LDFLAGS = \
 	-Wl,--no-as-needed,-rpath,'$(abspath $(dir $(START_FIRST)))'
-$(BUILD)/bin/h5prof $(BUILD)/bin/h5boost $(COUNTED): $(BUILD)/tests/sanitize/share_runtime.o
+$(BUILD)/bin/h5prof $(BUILD)/bin/h5boost $(COUNTED) $(RECORDER): \
+	$(BUILD)/tests/sanitize/share_runtime.o
 endif
 
 test-programs: all $(UNIT_TESTS) $(PROGRAMS) $(SHIMS) $(COUNTED) $(COUNTED_PRELOAD)
