@@ -25,6 +25,12 @@
 #define NOISE_BYTES (256.0 * KIB)
 #define NOISE_REQUESTS 1000
 
+/* Any use of files takes so many requests, datasets, and objects with their attributes. Nobody
+ * would change a file to have fewer, so a cure claims only the time of the others. */
+#define USUAL_REQUESTS 10
+#define USUAL_DATASETS 100
+#define USUAL_OBJECTS 500
+
 /* Memory and space count from this share of the bytes that they come with. */
 #define LEAST_WASTED_SHARE 0.15
 #define LEAST_WASTED_BYTES (NOISE_BYTES / 2)

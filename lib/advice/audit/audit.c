@@ -98,7 +98,8 @@ static bool check_listing(const struct stored *stored, struct finding *finding)
     plan_pages(&finding->plan, &gain->paging);
     finding->saving_s = now_s - paged_s;
     finding->message = pages_message("Opening and listing it makes", gain, stored->storage);
-    return now_s >= LEAST_GAIN * paged_s && gate_passes_time(finding->saving_s, now_s);
+    return gain->present.requests >= LEAST_GAIN * USUAL_REQUESTS && now_s >= LEAST_GAIN * paged_s &&
+           gate_passes_time(finding->saving_s, now_s);
 }
 
 /* Findings that save the same are listed in this order. */

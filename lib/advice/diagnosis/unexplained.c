@@ -122,6 +122,9 @@ static const char *what_was_not_examined(const struct subject *subject)
     else if (subject->run->writes_for_live_readers)
         text = " The program writes for SWMR readers, so no cure that holds a write back is safe.";
 
+    const char *stay = why_chunks_must_stay(&subject->dataset, &subject->program);
+    if (stay && subject->kind == SUBJECT_DATASETS)
+        return text_format("%s No other chunks can be advised. %s", text, stay);
     if (subject->kind == SUBJECT_REST)
         return text_format("%s It is spread over too many datasets or files to examine each.",
                            text);
@@ -144,8 +147,7 @@ static const char *next_thing_to_try(const struct subject *subject, enum cost_ki
         .otherwise = "See which of its functions take the time, as with perf record -g."};
 
     if (kind == COST_IO || kind == COST_FILTERS)
-        return text_format("h5prof --verbose -- %s  # to see what each call selects, and takes",
-                           subject->run->command);
+        return "h5prof --verbose -- COMMAND  # to see what each call selects, and takes";
 
     bool is_python = kind == COST_WRAPPER && interface_is_python(subject->program.site.interface);
     return fix_worded(is_python ? &python_profiler : &native_profiler, &subject->dataset,

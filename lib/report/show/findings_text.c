@@ -110,6 +110,13 @@ const char *finding_place_and_gain(const json_t *finding, const json_t *report)
     return text;
 }
 
+const char *alternative_title(const json_t *alternative)
+{
+    return text_format("Or the fix for %s saves about %s of the same time.",
+                       get_text(alternative, KEY_code),
+                       label_seconds(get_real(alternative, KEY_saving_s)).text);
+}
+
 void snippet_print(const char *lines, FILE *out)
 {
     ARENA_SCOPE;
@@ -155,6 +162,16 @@ static void print_finding(const json_t *finding, const json_t *report, bool is_f
     if (!get_value(report, KEY_advice) || is_interruption(finding)) {
         fputs(finding_has_cure(finding) ? "  Fix:\n" : "  To try:\n", out);
         snippet_print(get_text(finding, KEY_fix), out);
+    }
+
+    EACH (other, get_value(finding, KEY_alternatives)) {
+        const char *title = alternative_title(other);
+        if (is_folded || get_value(report, KEY_advice)) {
+            fprintf(out, "  %s%s\n", text_safe(title), is_folded ? " --full shows it." : "");
+            continue;
+        }
+        text_put_folded("  ", text_format("%s %s", title, get_text(other, KEY_message)), out);
+        snippet_print(get_text(other, KEY_fix), out);
     }
 }
 

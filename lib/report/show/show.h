@@ -68,6 +68,9 @@ const char *finding_place_and_gain(const json_t *finding, const json_t *report);
 void findings_print(const json_t *report, const struct view *view, size_t most, FILE *out);
 #define USUAL_FINDINGS_SHOWN 12
 
+/* A sentence about one of a finding's alternatives. */
+const char *alternative_title(const json_t *alternative);
+
 /* Lines of code to paste, indented. */
 void snippet_print(const char *lines, FILE *out);
 

@@ -30,6 +30,14 @@ static void write_finding(const json_t *finding, size_t place, const json_t *rep
 
     html_element("p class=\"quiet\"", finding_has_cure(finding) ? "The fix:" : "What to try:", out);
     html_element("pre", secrets_public_fix(finding, report), out);
+
+    EACH (other, get_value(finding, KEY_alternatives)) {
+        fputs("<details>\n", out);
+        html_element("summary", alternative_title(other), out);
+        html_element("p", secrets_public_text(get_text(other, KEY_message), report), out);
+        html_element("pre", secrets_public_fix(other, report), out);
+        fputs("</details>\n", out);
+    }
     fputs("</div>\n", out);
 }
 

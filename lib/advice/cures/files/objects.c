@@ -3,11 +3,6 @@
 
 #include <math.h>
 
-/* Any file may have so many datasets, and so many objects with their attributes. Nobody would
- * change its structure to have fewer, so a cure claims only the time of the others. */
-#define USUAL_DATASETS 100
-#define USUAL_OBJECTS 500
-
 #define LEAST_OBJECT_BYTES 8 /* well under what any group or attribute takes in a file */
 
 #define ON_OBJECTS (ON(OBJECT) | ON(ATTRIBUTE))

@@ -7,13 +7,6 @@
 /* Storage that is slow, and not described. Only the ratio of the two matters. */
 static const struct storage_profile distant_storage = {.latency_s = 1e-3, .bytes_per_s = 100e6};
 
-enum way { NO_WAY, BY_PAGES, WHOLE_FILE, READING_AHEAD };
-
-struct fetching {
-    enum way way;
-    struct request_count count;
-};
-
 static bool is_url(const struct dataset *whole)
 {
     return !has_local_file(whole) && *whole->file != '<' && strstr(whole->file, "://");
@@ -57,74 +50,99 @@ static struct request_count requests_now(const struct subject *subject)
                                   .bytes = (double)subject->file.usage.request_bytes};
 }
 
-static struct fetching best_fetching(const struct subject *subject)
+/* Each way keeps a copy of some of the file. */
+static void claim_requests(struct proposal *proposal, struct request_count after)
 {
-    const struct file_facts *file = &subject->file;
-    if (file->paging.paging.page_bytes > 0 &&
-        seconds_of(subject, file->paging.present) >=
-            LEAST_GAIN * seconds_of(subject, file->paging.paged))
-        return (struct fetching){BY_PAGES, file->paging.paged};
-
-    /* The others are for a file that the program opens itself, and that is all that it reads. */
-    double opens = (double)subject_sum(subject, ON(FILE)).count;
-    if (file->usage.written || opens == 0 || file->reaches_other_files)
-        return (struct fetching){NO_WAY};
-
-    double refills = (double)file->usage.refills;
-    struct fetching whole = {
-        WHOLE_FILE,
-        {.requests = opens,
-         .bytes = (double)file->bytes * opens / (double)subject_members(subject)}};
-    struct fetching ahead = {READING_AHEAD,
-                             {.requests = refills, .bytes = refills * (double)READ_AHEAD_BYTES}};
-
-    bool is_file_object = !has_local_file(&subject->dataset) && !is_url(&subject->dataset) &&
-                          subject->program.site.lowest == INTERFACE_H5PY;
-    if (file->usage.file_bytes > MOST_HELD_BYTES)
-        return is_file_object ? ahead : (struct fetching){NO_WAY};
-    return is_file_object &&
-                   LEAST_GAIN * seconds_of(subject, ahead.count) < seconds_of(subject, whole.count)
-               ? ahead
-               : whole;
-}
-
-static void propose(const struct subject *subject, struct proposal *proposal)
-{
-    /* Each way keeps a copy of some of the file. */
-    struct fetching best = best_fetching(subject);
+    const struct subject *subject = proposal->subject;
     struct bucket all = subject_sum(subject, ON_ALL);
-    if (best.way == NO_WAY || subject->file.usage.changed_by_others || all.seconds[COST_IO] <= 0)
+    struct request_count now = requests_now(subject);
+    if (subject->file.usage.changed_by_others || all.seconds[COST_IO] <= 0 || now.requests == 0)
         return;
 
     /* Even from the page cache, the bytes have to be copied, and into new memory. */
-    double least_s = MACHINE_SPREAD * best.count.bytes *
-                     (usual_costs.moved_byte + usual_costs.held_byte) / all.processes;
-    double kept = seconds_of(subject, best.count) / seconds_of(subject, requests_now(subject));
+    double byte_s = usual_costs.moved_byte + usual_costs.held_byte;
+    double least_s = MACHINE_SPREAD * after.bytes * byte_s / all.processes;
 
-    if (best.way == BY_PAGES)
-        plan_pages(&proposal->plan, &subject->file.paging.paging);
+    after.requests = fmax(after.requests, USUAL_REQUESTS);
+    double kept = seconds_of(subject, after) / seconds_of(subject, now);
     claim_shares(proposal, subject, ON_ALL, IN(IO), fmax(kept, least_s / all.seconds[COST_IO]));
 }
 
-static void word(struct choice *choice, struct finding *finding)
+static void propose_pages(const struct subject *subject, struct proposal *proposal)
+{
+    const struct paging_gain *gain = &subject->file.paging;
+    if (gain->paging.page_bytes == 0)
+        return;
+
+    plan_pages(&proposal->plan, &gain->paging);
+    claim_requests(proposal, gain->paged);
+}
+
+static void word_pages(struct choice *choice, struct finding *finding)
 {
     const struct subject *subject = &choice->subject;
-    struct fetching best = best_fetching(choice->proposals[0]->subject);
-    if (best.way == BY_PAGES) {
-        finding->message =
-            pages_message("HDF5 makes", &subject->file.paging, &subject->run->storage);
-        finding->action = text_format("Reading %s in pages", subject_name(subject));
-        return;
-    }
 
+    finding->message = pages_message("HDF5 makes", &subject->file.paging, &subject->run->storage);
+    finding->action = text_format("Reading %s in pages", subject_name(subject));
+}
+
+const struct cure cure_read_in_pages = {
+    .code = "small-requests",
+    .subjects = SUBJECT_FILES,
+    .propose = propose_pages,
+    .word = word_pages,
+};
+
+static struct request_count whole_files(const struct subject *subject)
+{
+    double opens = (double)subject_sum(subject, ON(FILE)).count;
+    double bytes = (double)subject->file.bytes / (double)subject_members(subject);
+
+    return (struct request_count){.requests = opens, .bytes = opens * bytes};
+}
+
+static struct request_count refills(const struct subject *subject)
+{
+    double requests = (double)subject->file.usage.refills;
+
+    return (struct request_count){.requests = requests, .bytes = requests * READ_AHEAD_BYTES};
+}
+
+/* Only a file object can. The whole file is the surer way, unless it is too large. */
+static bool reads_ahead(const struct subject *subject)
+{
+    if (has_local_file(&subject->dataset) || is_url(&subject->dataset) ||
+        subject->program.site.lowest != INTERFACE_H5PY)
+        return false;
+    return subject->file.usage.file_bytes > MOST_HELD_BYTES ||
+           LEAST_GAIN * seconds_of(subject, refills(subject)) <
+               seconds_of(subject, whole_files(subject));
+}
+
+/* It is for a file that the program opens itself, and that is all that it reads. */
+static void propose_fetching(const struct subject *subject, struct proposal *proposal)
+{
+    const struct file_facts *file = &subject->file;
+    if (file->usage.written || whole_files(subject).requests == 0 || file->reaches_other_files)
+        return;
+
+    if (reads_ahead(subject))
+        claim_requests(proposal, refills(subject));
+    else if (file->usage.file_bytes <= MOST_HELD_BYTES)
+        claim_requests(proposal, whole_files(subject));
+}
+
+static void word_fetching(struct choice *choice, struct finding *finding)
+{
+    const struct subject *subject = &choice->subject;
     const char *cure = text_format("One request fetches a whole file (%s) into memory.",
                                    label_bytes((double)subject->file.usage.file_bytes).text);
     finding->action = text_format("Fetching %s in one request", subject_name(subject));
     finding->fix = fix_load_whole(subject);
 
-    if (best.way == READING_AHEAD) {
+    if (reads_ahead(choice->proposals[0]->subject)) {
         cure = text_format("Reading %s ahead makes them %s.", label_bytes(READ_AHEAD_BYTES).text,
-                           label_count(best.count.requests).text);
+                           label_count(refills(subject).requests).text);
         finding->action = "Reading ahead";
         finding->fix = text_format("import io; source = io.BufferedReader(source, %zu)  # Python: "
                                    "around the file object, before it is opened",
@@ -140,9 +158,9 @@ static void word(struct choice *choice, struct finding *finding)
                     label_seconds(waiting_s / now.requests).text, cure);
 }
 
-const struct cure cure_fewer_requests = {
+const struct cure cure_fetch_more_at_once = {
     .code = "small-requests",
     .subjects = SUBJECT_FILES,
-    .propose = propose,
-    .word = word,
+    .propose = propose_fetching,
+    .word = word_fetching,
 };
