@@ -35,7 +35,7 @@ int ledger_read_entry(const struct ledger *ledger, const struct ledger_entry *en
 int process_buckets_add(struct profile *profile, struct process *process,
                         const struct ledger *ledger);
 
-/* One of no time is left out. */
+/* One that is only an error of rounding is left out. */
 int profile_add_outside(struct profile *profile, struct outside_bucket outside);
 
 static inline double seconds_of(uint64_t ns)

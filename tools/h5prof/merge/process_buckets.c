@@ -15,7 +15,7 @@ static int append_bucket(struct profile *profile, const struct bucket *bucket)
 
 int profile_add_outside(struct profile *profile, struct outside_bucket outside)
 {
-    if (outside.seconds <= 0)
+    if (outside.seconds * NS_PER_S < 1)
         return 0;
     if (memory_reserve(&profile->outside, &profile->outside_capacity, profile->outside_count + 1,
                        sizeof outside))
