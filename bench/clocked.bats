@@ -3,6 +3,7 @@
 load ../tests/cli/common
 load ../tests/cli/rewriting
 load ../tests/cli/boosting
+load ../tests/cli/pages
 
 OFFERS='[.findings[] | select(.fix | test("h5boost"))]'
 
@@ -99,4 +100,81 @@ h5py.File('a.h5', 'w').create_dataset('x', data=values, chunks=(2, 128, 128), co
 
     iopipe -q --file a.h5 --dataset x --cold --format json |
         holds '.results[1] | .filters_s > .library_s'
+}
+
+# Its reads decode each chunk 24 times, unless it is given a cache size.
+write_thrashing_program() {
+    py "h5py.File('maps.h5', 'w').create_dataset('temp', chunks=(24, 128, 128), compression=1,
+    data=np.random.default_rng(1).normal(size=(24, 512, 384)).round(1).astype('f4'))"
+
+    cat >maps.py <<'EOF'
+import h5py, sys
+temp = h5py.File("maps.h5", rdcc_nbytes=int(sys.argv[1]))["temp"]
+print(sum(temp[hour].sum() for hour in range(24)))
+EOF
+}
+
+@test "the page about a command gives the verdict, the line and the fix, and then proves that" {
+    write_thrashing_program
+    local stamp
+    stamp=$(sha256sum maps.h5)
+
+    h5gauge-report --size 4M --results before -- "$PYTHON" maps.py 2097152 >printed 2>log
+    [ "$(<printed)" = "$("$PYTHON" maps.py 67108864)" ]
+    [ "$stamp" = "$(sha256sum maps.h5)" ]
+    grep -q 'wrote report.html' log
+
+    shown report.html >text
+    sed -n 3p text | grep -x 'The codec is the limit'
+    grep -Fx "$(jq -r .summary.verdict before/h5prof.json)" text
+    grep -E '^1. cache-too-small in /temp' text
+    grep -E '^At .*maps.py:3\. The fix saves' text
+    grep -F "$(jq -r '.findings[0].fix | split("\n")[0]' before/h5prof.json)" text
+    grep 'reads and writes were of 18 MiB' text
+    grep -F "$(pwd -P) (" text
+    run -1 grep -E 'H5Dread|chunk indexes' text
+    grep -q 'maps.h5 (.*) is 100% data' report.html
+    run -1 grep -E '(src|href)="[^d#]|<script' report.html
+
+    h5gauge-report --size 4M --compare before -o proof.html -- "$PYTHON" maps.py 67108864
+    shown proof.html >text
+    sed -n 3p text | grep 'times as fast: from'
+    grep 'No longer found: cache-too-small' text
+    run -1 grep -E '^1. cache-too-small' text
+}
+
+@test "a fix for many files names a plan only if that is kept" {
+    py "for month in range(3):
+    h5py.File(f'month{month}.h5', 'w').create_dataset('t', chunks=(1, 500, 500), compression=1,
+        data=np.random.default_rng(1).normal(size=(40, 500, 500)).round(1).astype('f4'))"
+    set -- "$PYTHON" -c "import h5py
+for month in range(3): h5py.File(f'month{month}.h5')['t'][:, 7, 9]"
+
+    h5gauge-report --size 4M -- "$@"
+    shown report.html | grep 'give h5gauge-report --results DIR instead'
+    run -1 grep -F .h5gauge- report.html
+
+    h5gauge-report --size 4M --results kept -- "$@"
+    shown report.html | grep '^h5rewrite --plan kept/' | bash -e
+    [ -s rechunked/month2.h5 ]
+    run -1 grep 'DIR instead' report.html
+}
+
+@test "the limit is the disk, the codec, the metadata or the code, as the program has it" {
+    py "with h5py.File('a.h5', 'w') as f:
+    f.create_dataset('plain', data=np.ones((1000, 500)), chunks=(1, 500))
+    f.create_dataset('packed', data=np.random.default_rng(1).random((4, 10**5)), compression=1)"
+
+    # limit_of CODE [WRAPPER...]
+    limit_of() {
+        "${@:2}" h5prof --save p.json -- "$PYTHON" -c "import h5py, time
+f = h5py.File('a.h5', 'r+', rdcc_nbytes=0)
+$1" 2>/dev/null
+        jq -r .summary.limit p.json
+    }
+
+    [ "$(limit_of "f['plain'][:]" shimmed slow_disk)" = disk ]
+    [ "$(limit_of "for _ in range(100): f['packed'][:]")" = codec ]
+    [ "$(limit_of "for i in range(10000): f.attrs[f'a{i}'] = i")" = metadata ]
+    [ "$(limit_of "f['plain'][0]; time.sleep(1)")" = code ]
 }

@@ -31,8 +31,9 @@ load common
 }
 
 # bats test_tags=any-build
-@test "the findings page has a heading for each rule's code, and for no other" {
-    sed -n 's/^RULE("\([^"]*\)".*/\1/p' "$ROOT/lib/advice/rules.def" | sort >codes
+@test "the findings page has a heading for each code, and for no other" {
+    grep -rhE '(->|\.)code = |\{"[a-z-]+", check_' "$ROOT/lib/advice" | grep -oE '"[a-z-]+"' |
+        tr -d '"' | sort -u >codes
     [ -s codes ]
     sed -n 's/^### \x60\(.*\)\x60$/\1/p' "$ROOT/doc/findings.md" | sort | diff codes -
 }

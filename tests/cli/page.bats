@@ -1,44 +1,9 @@
 #!/usr/bin/env bats
 # h5gauge-report's pages: about a command, about two runs of one, and about the machine.
+# bats file_tags=long
 load common
+load pages
 RELEASED=$ROOT/tests/fixtures/releases/1.0.0/results
-
-# shown PAGE: the text that a reader sees before opening any fold, one element to a line.
-shown() {
-    "$PYTHON" - "$1" <<'EOF'
-import html.parser, sys
-
-class Reader(html.parser.HTMLParser):
-    tags = []
-
-    def handle_starttag(self, tag, attributes):
-        if tag not in ("meta", "img"):
-            self.tags.append(tag)
-
-    def handle_endtag(self, tag):
-        assert self.tags.pop() == tag, (tag, self.getpos())
-
-    def handle_data(self, text):
-        folds = self.tags.count("details") - self.tags.count("summary")
-        if text.strip() and folds == 0 and not {"style", "title"} & set(self.tags):
-            print(text)
-
-Reader().feed(open(sys.argv[1], encoding="utf-8").read())
-assert not Reader.tags
-EOF
-}
-
-# Its reads decode each chunk 24 times, unless it is given a cache size.
-write_thrashing_program() {
-    py "h5py.File('maps.h5', 'w').create_dataset('temp', chunks=(24, 128, 128), compression=1,
-    data=np.random.default_rng(1).normal(size=(24, 512, 384)).round(1).astype('f4'))"
-
-    cat >maps.py <<'EOF'
-import h5py, sys
-temp = h5py.File("maps.h5", rdcc_nbytes=int(sys.argv[1]))["temp"]
-print(sum(temp[hour].sum() for hour in range(24)))
-EOF
-}
 
 # edited FOLDER FILTER: a copy of the results in `kept`, with the jq filter applied to the profile.
 edited() {
@@ -47,55 +12,6 @@ edited() {
 }
 
 keep_small_run() { h5gauge-report -q --size 4M --results kept -- subject >/dev/null 2>&1; }
-
-@test "the page about a command gives the verdict, the line and the fix, and then proves that" {
-    need_no_sanitizer
-    write_thrashing_program
-    local stamp
-    stamp=$(sha256sum maps.h5)
-
-    h5gauge-report --size 4M --results before -- "$PYTHON" maps.py 2097152 >printed 2>log
-    [ "$(<printed)" = "$("$PYTHON" maps.py 67108864)" ]
-    [ "$stamp" = "$(sha256sum maps.h5)" ]
-    grep -q 'wrote report.html' log
-
-    shown report.html >text
-    sed -n 3p text | grep -x 'The codec is the limit'
-    grep -Fx "$(jq -r .summary.verdict before/h5prof.json)" text
-    grep -E '^1. cache-too-small in /temp' text
-    grep -E '^At .*maps.py:3\. The fix saves' text
-    grep -F "$(jq -r '.findings[0].fix | split("\n")[0]' before/h5prof.json)" text
-    grep 'reads and writes were of 18 MiB' text
-    grep -F "$(pwd -P) (" text
-    run -1 grep -E 'H5Dread|chunk indexes' text
-    grep -q 'maps.h5 (.*) is 100% data' report.html
-    run -1 grep -E '(src|href)="[^d#]|<script' report.html
-
-    h5gauge-report --size 4M --compare before -o proof.html -- "$PYTHON" maps.py 67108864
-    shown proof.html >text
-    sed -n 3p text | grep 'times as fast: from'
-    grep 'No longer found: cache-too-small' text
-    run -1 grep -E '^1. cache-too-small' text
-}
-
-# bats test_tags=any-build
-@test "a fix for many files names a plan only if that is kept" {
-    need_no_sanitizer
-    py "for month in range(3):
-    h5py.File(f'month{month}.h5', 'w').create_dataset('t', chunks=(1, 500, 500), compression=1,
-        data=np.random.default_rng(1).normal(size=(40, 500, 500)).round(1).astype('f4'))"
-    set -- "$PYTHON" -c "import h5py
-for month in range(3): h5py.File(f'month{month}.h5')['t'][:, 7, 9]"
-
-    h5gauge-report --size 4M -- "$@"
-    shown report.html | grep 'give h5gauge-report --results DIR instead'
-    run -1 grep -F .h5gauge- report.html
-
-    h5gauge-report --size 4M --results kept -- "$@"
-    shown report.html | grep '^h5rewrite --plan kept/' | bash -e
-    [ -s rechunked/month2.h5 ]
-    run -1 grep 'DIR instead' report.html
-}
 
 @test "the bar's parts are as wide as their shares of the run" {
     keep_small_run
@@ -121,27 +37,6 @@ EOF
     grep 'summed over threads' text
 }
 
-# bats test_tags=any-hdf5
-@test "the limit is the disk, the codec, the metadata or the code, as the program has it" {
-    need_no_sanitizer
-    py "with h5py.File('a.h5', 'w') as f:
-    f.create_dataset('plain', data=np.ones((1000, 500)), chunks=(1, 500))
-    f.create_dataset('packed', data=np.random.default_rng(1).random((4, 10**5)), compression=1)"
-
-    # limit_of CODE [WRAPPER...]
-    limit_of() {
-        "${@:2}" h5prof --save p.json -- "$PYTHON" -c "import h5py, time
-f = h5py.File('a.h5', 'r+', rdcc_nbytes=0)
-$1" 2>/dev/null
-        jq -r .summary.limit p.json
-    }
-
-    [ "$(limit_of "f['plain'][:]" shimmed slow_disk)" = disk ]
-    [ "$(limit_of "for _ in range(100): f['packed'][:]")" = codec ]
-    [ "$(limit_of "for i in range(10000): f.attrs[f'a{i}'] = i")" = metadata ]
-    [ "$(limit_of "f['plain'][0]; time.sleep(1)")" = code ]
-}
-
 @test "a profile lists the files, with the requests that strace sees" {
     py "for name in 'ab': h5py.File(f'{name}.h5', 'w')['x'] = np.ones(1000)"
     ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 h5prof --save p.json -- \
@@ -157,7 +52,6 @@ with h5py.File('b.h5', 'r+') as f: f['x'][:] = 2"
     done
 }
 
-# bats test_tags=any-hdf5
 @test "the disk is blamed only if the storage test saved that the I/O reached it" {
     need_device
     keep_small_run
@@ -185,7 +79,6 @@ with h5py.File('b.h5', 'r+') as f: f['x'][:] = 2"
     grep 'reads 100 MB/s, .* request. *$' text
 }
 
-# bats test_tags=any-hdf5
 @test "the page shows the saved verdicts, whatever their words and the figures beside them" {
     keep_small_run
     edited odd '.summary += {elapsed_s: 10, verdict: "Any words."} | .findings = [{cost_s: 4,
@@ -210,7 +103,6 @@ with h5py.File('b.h5', 'r+') as f: f['x'][:] = 2"
     [ ! -s headline ]
 }
 
-# bats test_tags=any-hdf5
 @test "the kernel's count tells a cold run from a warm one, and a reader is measured as one" {
     need_device
     [ "$(stat -c %Hd .)" != 0 ] || skip 'this file system has no block device'
@@ -229,7 +121,6 @@ with h5py.File('a.h5', 'r+') as f: f.attrs['sum'] = f['x'][:].sum()"
     run -1 grep 'came from a disk' cold.html
 }
 
-# bats test_tags=any-hdf5
 @test "a page says what it could not measure, and why the limit is not the largest share" {
     h5gauge-report -- "$PYTHON" -c "import h5py, io; h5py.File(io.BytesIO(), 'w')['x'] = 1"
     shown report.html >text
@@ -247,7 +138,6 @@ with h5py.File('a.h5', 'r+') as f: f.attrs['sum'] = f['x'][:].sum()"
     run -1 grep -iw nan report.html
 }
 
-# bats test_tags=any-hdf5
 @test "a change is not claimed for noise, the page cache, a failure or other storage" {
     keep_small_run
     edited old '.summary += {elapsed_s: 10} | .summary.time.io_s = 9'
@@ -266,7 +156,6 @@ with h5py.File('a.h5', 'r+') as f: f.attrs['sum'] = f['x'][:].sum()"
     done
 }
 
-# bats test_tags=any-hdf5
 @test "the command keeps its input, output and status, and a page says that it failed" {
     run -7 --separate-stderr h5gauge-report --size 4M -- sh -c 'subject >&2; cat; exit 7' <<<in
     [ "$output" = in ]
@@ -285,7 +174,6 @@ with h5py.File('a.h5', 'r+') as f: f.attrs['sum'] = f['x'][:].sum()"
     [ ! -e report.html ]
 }
 
-# bats test_tags=any-hdf5
 @test "an earlier run's results are never taken for this one's" {
     keep_small_run
     [ -f kept/iopipe-storage.json ]
@@ -299,7 +187,6 @@ with h5py.File('a.h5', 'r+') as f: f.attrs['sum'] = f['x'][:].sum()"
     [ "$(ls kept)" = h5prof.json ]
 }
 
-# bats test_tags=any-hdf5
 @test "a damaged or removed file costs only its part of the page, and names stay text" {
     h5gauge-report --size 4M -- "$PYTHON" -c "import h5py, os
 for name in '-<script>&.h5', 'damaged.h5', 'removed.h5':
@@ -312,7 +199,6 @@ open('damaged.h5', 'w').write('junk')"
     run -1 grep -E '<script|<img' report.html
 }
 
-# bats test_tags=any-hdf5
 @test "described storage is predicted for, and not measured" {
     h5gauge-report --latency 30ms --bandwidth 100MB --results kept -- subject >/dev/null
     [ ! -e kept/iopipe-storage.json ]
@@ -342,7 +228,6 @@ open('damaged.h5', 'w').write('junk')"
     shown a.html | grep 'The storage of .*/archive .* reads'
 }
 
-# bats test_tags=any-hdf5
 @test "bad usage is refused before the command runs, and no input is written over" {
     keep_small_run
     cp "$RELEASED/chunk-classic.json" chunk.json
@@ -368,7 +253,6 @@ open('damaged.h5', 'w').write('junk')"
     [ -s new/page.html ]
 }
 
-# bats test_tags=any-hdf5
 @test "results of 1.0.0 give a page, and only a command follows --" {
     cp "$RELEASED/h5prof-program.json" ./-old
     h5gauge-report ./-old
@@ -387,7 +271,6 @@ open('damaged.h5', 'w').write('junk')"
     shown report.html | grep 'No HDF5 call was seen'
 }
 
-# bats test_tags=any-hdf5
 @test "warnings of noise are one sentence among the details, and any other is said once" {
     mkdir set
     jq '.noise_warnings = [range(17) | "row \(.) wavers; raise --runs"]
@@ -401,7 +284,7 @@ open('damaged.h5', 'w').write('junk')"
     run -1 grep -e --runs report.html
 }
 
-# bats test_tags=mpi
+# bats test_tags=any-build
 @test "the report runs the suite, and has its answers before its plots" {
     mkdir 'the disk'
     h5gauge-report --dir 'the disk' --size 4M --results kept --output 'a page.html'
@@ -426,7 +309,6 @@ open('damaged.h5', 'w').write('junk')"
     refused 2 'is an input' h5gauge-report kept -o kept/chunk.json
 }
 
-# bats test_tags=any-hdf5
 @test "a page has no secret of the command line or of a URL, not even in a plot or a fix" {
     cat >job.py <<'EOF'
 import h5py, io
