@@ -257,7 +257,7 @@ f.create_dataset('x', (60000, 60000), 'f4', chunks=(128, 128))[0, 0] = 1"
     h5prof --trace t --save p.json -- "$PYTHON" -c "import h5py
 d = h5py.File('a.h5')['x']; d.id.read_direct_chunk((0,)); d[:]" 2>/dev/null
 
-    holds '.findings == []' p.json
+    holds "$REWRITTEN == []" p.json
     chunk --trace t --advise --format json |
         holds '.advice.rechunk == null and (.advice.why_not_rechunked | test("as they are stored"))'
 }

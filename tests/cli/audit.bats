@@ -174,7 +174,7 @@ with tables.open_file('a.h5', 'w') as f:
 
     h5prof --trace t --save p.json -- "$PYTHON" -c "import h5py
 for table in 'indexed', 'plain': h5py.File('a.h5')[table][:]" 2>/dev/null
-    holds '[.findings[].dataset] == ["/plain"]' p.json
+    holds "$REWRITTEN == [\"/plain\"]" p.json
     rm a.h5
     chunk --trace t --dataset /indexed --advise --format json | holds "$kept"
 }
