@@ -83,6 +83,7 @@ void slow_usage_merge(struct slow_usage *into, const struct slow_usage *from)
 
     into->costly_calls += from->costly_calls;
     into->costly_elements += from->costly_elements;
+    into->mapped_elements += from->mapped_elements;
     into->costly_box_bytes += from->costly_box_bytes;
     into->costly_pieces += from->costly_pieces;
     slow_usage_vote(into, &from->costly_form, from->costly_form_lead_ns);

@@ -143,8 +143,10 @@ struct slow_usage {
     struct datatype memory_type;   /* of the latest conversion; of no bytes if there was none */
     bool native_type_is_no_cure;   /* H5Tget_native_type gives that very type, or none */
 
-    /* Calls whose selection HDF5 mapped element by element. */
+    /* Calls whose selection HDF5 may have mapped element by element. */
     uint64_t costly_calls, costly_elements;
+    uint64_t
+        mapped_elements; /* of those, where that is certain: points, or another shape of buffer */
     uint64_t costly_box_bytes; /* of the boxes around all their selections */
     uint64_t costly_pieces; /* the indices of their first listed or stepped axes, or their boxes */
 

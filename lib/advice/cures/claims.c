@@ -213,11 +213,14 @@ static void price_transfers(const struct subject *subject, const struct bucket *
             : 0;
 }
 
-/* What is fetched again now is taken to be fetched again then: that has another cause. */
+/* What is asked for or fetched again now is taken to be so then too: that has another cause. */
 void claim_fewer_calls(struct proposal *proposal, const struct subject *subject,
                        const struct bucket *bucket, double calls, double bytes,
                        uint64_t chunk_bytes)
 {
+    if (bucket->paths & PATH_BY_ELEMENT)
+        return;
+
     const struct layout *layout = &subject->dataset.layout;
     struct transfers now = {
         .calls = (double)bucket->count,
@@ -229,7 +232,8 @@ void claim_fewer_calls(struct proposal *proposal, const struct subject *subject,
         now.fetched_bytes = now.requests * (double)layout_chunk_bytes(layout);
 
     /* What is written may reach the file in a later call. */
-    struct transfers after = {.calls = calls, .bytes = bytes, .fetched_bytes = now.fetched_bytes};
+    struct transfers after = {
+        .calls = calls, .bytes = fmax(bytes, now.bytes), .fetched_bytes = now.fetched_bytes};
     after.fetched_bytes += fmax(0, bytes - fmax(now.bytes, now.fetched_bytes));
     after.requests =
         chunk_bytes ? after.fetched_bytes / (double)chunk_bytes : fmin(calls, now.requests);

@@ -154,25 +154,21 @@ int diagnose(const struct evidence *evidence, struct findings *findings,
         return -1;
     qsort(taken, count, sizeof(void *), by_saving);
 
-    /* What is left comes after the findings that pass the gate. */
-    struct unexplained rest = unexplained_of(evidence, &all);
-    bool is_due = !evidence->is_modelled && unexplained_is_large(evidence, &rest);
-    for (size_t i = 0; i <= count; i++) {
-        const struct choice *choice = i < count ? taken[i]->choice : NULL;
-        if (is_due && !(choice && gate_passes_time(choice->saving_s, evidence->elapsed_s))) {
-            is_due = false;
-            if (add_unexplained(evidence, &rest, findings))
-                return -1;
-        }
-        if (choice && add_finding(&all, taken[i], findings))
+    for (size_t i = 0; i < count; i++) {
+        const struct choice *choice = taken[i]->choice;
+        if (add_finding(&all, taken[i], findings))
             return -1;
-
-        for (size_t j = 0; choice && j < choice->count; j++)
+        for (size_t j = 0; j < choice->count; j++)
             diagnosis->carried_out[diagnosis->carried_out_count++] = choice->proposals[j];
     }
+    if (evidence->is_modelled)
+        return 0;
 
-    if (!evidence->is_modelled)
-        diagnosis->verdict = verdict_of(evidence, findings, &rest);
+    struct unexplained rest = unexplained_of(evidence, &all);
+    if (unexplained_is_large(evidence, &rest) && add_unexplained(evidence, &rest, findings))
+        return -1;
+
+    diagnosis->verdict = verdict_of(evidence, findings, &rest);
     return error_status() ? -1 : 0;
 }
 

@@ -122,6 +122,10 @@ static const char *what_was_not_examined(const struct subject *subject)
     else if (subject->run->writes_for_live_readers)
         text = " The program writes for SWMR readers, so no cure that holds a write back is safe.";
 
+    if (data->slow.soft_converted_bytes > 0)
+        return text_format(
+            "%s HDF5 converts its type, and no cast is sure to give the same values.", text);
+
     const char *stay = why_chunks_must_stay(&subject->dataset, &subject->program);
     if (stay && subject->kind == SUBJECT_DATASETS)
         return text_format("%s No other chunks can be advised. %s", text, stay);
@@ -185,6 +189,8 @@ int add_unexplained(const struct evidence *evidence, const struct unexplained *r
         evidence->function ? text_format(" HDF5's costliest function is %s.", evidence->function)
                            : "",
         what_was_not_examined(&subject),
-        findings->count > 0 ? " Mend the other findings first: they may hide a cure for it." : "");
+        findings->count > 0 && !findings->items[0].is_minor
+            ? " Mend the other findings first: they may hide a cure for it."
+            : "");
     return findings_add(findings, &finding, &subject.dataset, &subject.program);
 }

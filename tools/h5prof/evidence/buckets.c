@@ -85,6 +85,29 @@ static void *kept_copy(struct arena *arena, const void *items, size_t count, siz
     return copy && count ? memcpy(copy, items, count * size) : copy;
 }
 
+/* A Fortran function that only jumps into C leaves no frame, so its line looks like one of C. Other
+ * lines of the same source tell. */
+static void mark_fortran(struct evidence_site *sites, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const char *place = sites[i].site.place;
+        enum interface interface = sites[i].site.interface;
+        if (!place || (interface != INTERFACE_FORTRAN && interface != INTERFACE_NETCDF_FORTRAN))
+            continue;
+
+        size_t length = strcspn(place, ":") + 1;
+        for (size_t j = 0; j < count; j++) {
+            struct call_site *other = &sites[j].site;
+            if (!other->place || strncmp(other->place, place, length) != 0)
+                continue;
+            if (other->interface == INTERFACE_C)
+                other->interface = INTERFACE_FORTRAN;
+            if (other->interface == INTERFACE_NETCDF_C)
+                other->interface = INTERFACE_NETCDF_FORTRAN;
+        }
+    }
+}
+
 /* A subject's own site is where it is read or written most; for files, where they are used most. */
 static void give_sites(struct evidence *evidence)
 {
@@ -112,6 +135,7 @@ int buckets_add(struct gathering *gathering)
             evidence->unsampled_s += profile->outside[i].seconds;
 
     if (result == 0) {
+        mark_fortran(summing.site_items, summing.sites.count);
         evidence->site_count = summing.sites.count;
         evidence->bucket_count = summing.buckets.count;
         evidence->sites = kept_copy(gathering->arena, summing.site_items, evidence->site_count,

@@ -56,13 +56,14 @@ static void propose(const struct subject *subject, struct proposal *proposal)
         claim_by_model(proposal, &subject->data.what_if->uninterrupted);
     }
 
-    /* netCDF opens its variables with their file, and h5netcdf for each call. */
+    /* netCDF and PyTables keep them open with their file, and h5netcdf opens them for each call. */
     const struct call_site *site = &subject->program.site;
     if (usage->opens < LEAST_REPEATS * usage->processes || usage_transfers(usage) == 0)
         return;
     if (gathers_steps(subject))
         claim_opens_of_file(subject, proposal);
-    else if (!site->opens_for_each_call && !interface_is_netcdf(site->lowest))
+    else if (!site->opens_for_each_call && !interface_is_netcdf(site->lowest) &&
+             site->lowest != INTERFACE_PYTABLES)
         claim_metadata(proposal, subject, ON(DATASET),
                        (double)usage->processes / (double)usage->opens);
 }

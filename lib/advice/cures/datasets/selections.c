@@ -177,7 +177,8 @@ static const char *move_each_listed(const struct selection_form *form, unsigned 
 }
 
 /* The two plain ways to move a selection are the box around it, and a call for each index of its
- * first listed or stepped axis. Each price is infinite where that way is no cure. */
+ * first listed or stepped axis. The second may be no cure, and then
+ * has an infinite price. */
 static double price_of_box(const struct subject *subject)
 {
     const struct costs *costs = &usual_costs;
@@ -186,8 +187,6 @@ static double price_of_box(const struct subject *subject)
     const struct file_io *io = &subject->data.usage.io;
     double box_bytes = (double)slow->costly_box_bytes;
     double gap_bytes = box_bytes - (double)(slow->costly_elements * layout->element_bytes);
-    if (gap_bytes > 0 && slow->costly_form.writes && !can_write_back(subject))
-        return INFINITY;
 
     /* The boxes may take in data that is not fetched now. */
     double fetched_bytes = layout->filtered
@@ -228,19 +227,28 @@ static void propose(const struct subject *subject, struct proposal *proposal)
     if (slow->costly_calls == 0)
         return;
 
-    /* With neither way, it can still be asked for as a few solid boxes. */
     double bytes = (double)(slow->costly_elements * subject->dataset.layout.element_bytes);
     double plain_s = fmin(price_of_box(subject), price_of_pieces(subject));
-    if (isinf(plain_s))
-        plain_s =
-            (double)slow->costly_pieces * usual_costs.access + bytes * usual_costs.copied_byte;
+    double mapped_share = (double)slow->mapped_elements / (double)slow->costly_elements;
 
-    EACH_BUCKET (bucket, subject, ON_TRANSFERS)
-        if (bucket->paths & PATH_BY_ELEMENT)
-            claim_down_to(proposal, bucket, COST_LIBRARY,
-                          plain_s * (double)bucket->requested_bytes / bytes +
-                              (double)bucket->count * usual_costs.access +
-                              (double)file_io_calls(&bucket->io) * usual_costs.chunk);
+    proposal->now = (struct counted_work){.bytes = mapped_share * bytes,
+                                          .seconds = (double)slow->mapped_elements *
+                                                     usual_costs.mapped_element};
+    proposal->cured.seconds = plain_s;
+
+    /* Mapping is slower than the table says in some versions, and for points. Where it is not
+     * certain, only its time can show it. */
+    EACH_BUCKET (bucket, subject, ON_TRANSFERS) {
+        double own_s = (double)bucket->count * usual_costs.access +
+                       (double)file_io_calls(&bucket->io) * usual_costs.chunk;
+        double share = (double)bucket->requested_bytes / bytes;
+        double now_s = bucket->seconds[COST_LIBRARY] * bucket->processes;
+        if (!(bucket->paths & PATH_BY_ELEMENT))
+            continue;
+
+        double mapping_s = fmax(share * proposal->now.seconds + own_s, now_s);
+        claim_share(proposal, bucket, IN(LIBRARY), (share * plain_s + own_s) / mapping_s);
+    }
 }
 
 /* NULL if there is none. */
@@ -265,9 +273,12 @@ static const char *fix_in_h5py(const struct subject *subject, bool by_pieces, bo
 static const char *fix_in_words(bool writes, bool by_box)
 {
     if (!by_box)
-        return text_format("%s each solid box of the selection in one call, with a buffer of its "
-                           "shape.",
-                           writes ? "Write" : "Read");
+        return text_format(
+            "%s each solid box of the selection in one call, with a buffer of its shape.%s",
+            writes ? "Write" : "Read",
+            writes ? " If they are very many, gather all of the dataset's changes in one process "
+                     "first, and write it whole."
+                   : "");
     if (!writes)
         return "Read the box around the selection in one call, and select from it in memory.";
     return "Read the box around the selection as it is stored, with no masking or scaling; change "
@@ -280,7 +291,8 @@ static const char *fix_selection(const struct subject *subject)
     bool may_move_box = !form->writes || can_write_back(subject);
 
     /* The box is the smaller change, so the pieces have to be clearly quicker. */
-    bool by_pieces = LEAST_GAIN * price_of_pieces(subject) < price_of_box(subject);
+    bool by_pieces =
+        LEAST_GAIN * price_of_pieces(subject) < (may_move_box ? price_of_box(subject) : INFINITY);
     struct wordings wordings = {
         .in[INTERFACE_H5PY] = fix_in_h5py(subject, by_pieces, may_move_box),
         .otherwise = fix_in_words(form->writes, may_move_box && !by_pieces),

@@ -43,8 +43,8 @@ static void propose(const struct subject *subject, struct proposal *proposal)
     if (usage->changed_by_others || usage->direct_chunks || usage->requested_read_bytes == 0)
         return;
 
-    /* A few rows of an indexed table are what queries give. */
-    if (subject->dataset.has_index && !is_used_whole(subject))
+    /* PyTables reads an indexed table to index new rows, and a few of its rows for a query. */
+    if (subject->dataset.has_index && (usage->writes > 0 || !is_used_whole(subject)))
         return;
 
     bool at_once = is_read_at_once(subject);

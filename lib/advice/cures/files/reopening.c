@@ -1,6 +1,8 @@
 /* Keeping a file open. */
 #include "advice/cures/cures.h"
 
+#include <math.h>
+
 #define OPENS_PER_TURN_OF_WRITER 4 /* at most, where processes write in turn */
 
 static bool has_workers(const struct subject *subject)
@@ -31,11 +33,22 @@ static void propose(const struct subject *subject, struct proposal *proposal)
     if (needless < LEAST_REPEATS * usage->processes || opens_are_needed(subject, opening.count))
         return;
 
-    /* netCDF goes through all the file's objects at each open. */
+    double kept = 1 - (double)needless / (double)opening.count;
+    claim_metadata(proposal, subject, ON(FILE), kept);
+
+    /* netCDF goes through all the file's objects at each open. PyTables loads those that are used,
+     * and would keep them. */
+    const struct usage *datasets = &subject->data.usage;
+    enum interface lowest = bucket_site(subject->run, &opening).lowest;
+    if (lowest == INTERFACE_PYTABLES && datasets->opens > 0)
+        kept = fmax(kept, (double)datasets->processes / (double)datasets->opens);
+
     unsigned operations = ON(FILE);
-    if (interface_is_netcdf(bucket_site(subject->run, &opening).lowest))
+    if (interface_is_netcdf(lowest) ||
+        (lowest == INTERFACE_PYTABLES && LEAST_REPEATS * kept <= 1)) {
         operations |= ON(DATASET) | ON(OBJECT) | ON(ATTRIBUTE) | ON(SEARCH);
-    claim_metadata(proposal, subject, operations, 1 - (double)needless / (double)opening.count);
+        claim_metadata(proposal, subject, operations & ~ON(FILE), kept);
+    }
 
     /* The other calls fetch again what each close has dropped. */
     EACH_BUCKET (bucket, subject, ON_ALL & ~operations) {

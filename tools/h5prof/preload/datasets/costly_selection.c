@@ -22,8 +22,10 @@ bool costly_selection_study(const struct open_dataset *dataset, const struct sel
     struct selection_form form = selection_read_form(dataset, file_space, elements, selection);
     uint32_t axes = form.listed ? form.listed : form.stepped;
     bool is_box = form.kind == FORM_BY_AXES && !axes;
-    if (is_box &&
-        (selection->rank < 2 || !buffer_has_other_shape(dataset, memory_space, file_space)))
+    bool is_certain =
+        dataset->library->H5Sget_select_type(file_space) == ABI_SELECTION_POINTS ||
+        (selection->rank > 1 && buffer_has_other_shape(dataset, memory_space, file_space));
+    if (is_box && !is_certain)
         return false;
 
     uint64_t start[MAX_RANK];
@@ -33,6 +35,7 @@ bool costly_selection_study(const struct open_dataset *dataset, const struct sel
 
     *costly = (struct costly){
         .form = form,
+        .is_certain = is_certain,
         .box_bytes = min_u64(MAX_SIZE, capped_product(box_elements, dataset->traits.element_bytes)),
         .pieces = is_box                              ? 1
                   : selection->kind == SELECT_REGULAR ? elements

@@ -81,6 +81,7 @@ void transfer_count_totals(struct ledger_entry *entry, const struct transfer *tr
 struct costly {
     struct selection_form form;
     uint64_t box_bytes, pieces; /* as in struct slow_usage */
+    bool is_certain;
 };
 
 /* Gives false for a plain box with a buffer of its shape. It may ask HDF5. */

@@ -88,6 +88,7 @@ static void count_costly(struct slow_usage *slow, const struct transfer *transfe
     slow->costly_pieces += costly->pieces;
     slow->costly_box_bytes += costly->box_bytes;
     slow->costly_elements += transfer->elements;
+    slow->mapped_elements += costly->is_certain ? transfer->elements : 0;
     slow_usage_vote(slow, &form, ns);
 }
 
