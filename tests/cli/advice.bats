@@ -109,7 +109,7 @@ with netCDF4.Dataset('n.nc', 'w') as f:
     done
 }
 
-# bats test_tags=long
+# bats test_tags=any-build,long
 @test "the model answers for a terabyte, with the causes of evictions" {
     chunk --shape 1048576x1048576 --chunk 1024x1024 --window 512x1048576 --cache 1G --slots 521 \
         --model -v --format json 2>log |
@@ -198,7 +198,7 @@ f.create_dataset('compact', (4,), dcpl=p)"
     [ "$(awk 'NF { print $5 }' p/x-grid.dat | sort -u)" = 64 ]
 }
 
-# bats test_tags=long
+# bats test_tags=any-build,long
 @test "a sample of a dataset with holes still finds its thrashing" {
     py "f = h5py.File('a.h5', 'w')
 d = f.create_dataset('x', (40000, 10000), 'f4', chunks=(100, 100), compression='gzip')

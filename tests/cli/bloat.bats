@@ -105,7 +105,7 @@ del f['gone']"
     holds '.findings == [] and (.files[0].remainder_parts | .free_bytes == null)' a.json
 }
 
-# bats test_tags=long
+# bats test_tags=any-build,long
 @test "padding is not data, and many small wastes are one finding" {
     py "f = h5py.File('a.h5', 'w')
 for i in range(1200):
@@ -123,7 +123,7 @@ for i in range(1200):
     run -3 overhead --file a.h5 --strict
 }
 
-# bats test_tags=long
+# bats test_tags=any-build,long
 @test "what will be slow is flagged, and does not trip --strict" {
     make_file() {
         py "f = h5py.File('a.h5', 'w', libver=('$1', 'latest'))

@@ -155,7 +155,7 @@ print(d[:, 3].max(), flush=True)"
     served 7 7
 }
 
-# bats test_tags=long
+# bats test_tags=any-build,long
 @test "what HDF5 would have in its cache is not fetched from where the file has other bytes now" {
     script "$REWRITE
 h5py.File('a.h5', 'w').create_dataset('x', chunks=(1, 4096), compression=1,

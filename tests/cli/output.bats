@@ -136,7 +136,7 @@ with_ratio() {
     holds '.tool == "overhead"' real.json
 }
 
-# bats test_tags=long
+# bats test_tags=any-build,long
 @test "a second name for an option that takes one is bad usage, in every tool" {
     local count=0
     for tool in iopipe chunk overhead h5prof h5rewrite h5boost h5gauge-report; do

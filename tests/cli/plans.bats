@@ -43,7 +43,7 @@ series_plan() {
     refused_early 2 'is an input' --plan plan.json a.h5 plan.json --force
 }
 
-# bats test_tags=long
+# bats test_tags=any-build,long
 @test "a plan may be edited, and saved as editors do" {
     series_plan
     {
@@ -80,7 +80,7 @@ series_plan() {
     refused_early 1 'no longer fits' "$@"
 }
 
-# bats test_tags=long
+# bats test_tags=any-build,long
 @test "one command cures all of a file's findings, however many" {
     for count in 3 9; do
         tiny $count.h5 $count
@@ -127,7 +127,7 @@ for n in range(300): f.create_dataset(f'p{n}', data=np.arange(30.), chunks=(30,)
     holds '.findings == [] and .datasets[0].read_calls < 100' after.json
 }
 
-# bats test_tags=long
+# bats test_tags=any-build,long
 @test "the copies of a series stay out of the pattern that finds it" {
     mkdir data rechunked
     py "for n in range(3):

@@ -69,7 +69,7 @@ status_is_kept() {
     [ "$actual" = "$expected" ] || { cat log && false; }
 }
 
-# bats test_tags=long
+# bats test_tags=any-build,long
 @test "every released exit status is kept" {
     for_each statuses.txt status_is_kept
 }
@@ -92,7 +92,7 @@ keys_are_kept() {
     "$PYTHON" "$ROOT/tests/lost_keys.py" "${pairs[@]}"
 }
 
-# bats test_tags=long
+# bats test_tags=any-build,long
 @test "every released JSON key is kept, with its type" {
     keys_are_kept nothing
 }
@@ -132,7 +132,7 @@ findings_are_raised() {
     holds "(\"$codes\" | split(\",\")) - [.findings[].code] == []" r.json
 }
 
-# bats test_tags=long
+# bats test_tags=any-build,long
 @test "every released finding keeps its code" {
     for_each findings.txt findings_are_raised
 }

@@ -92,7 +92,7 @@ for name in 'st': f.create_dataset(name, (10**6, 10**6), 'f4', chunks=(10, 10))[
     done
 }
 
-# bats test_tags=long
+# bats test_tags=any-build,long
 @test "no chunk is read more than a few times, whatever the shapes and the memory" {
     maps a.h5 100
     for chunk in :,1,: :,9,10 7x:x1 33x33x33; do

@@ -17,7 +17,7 @@ copy_and_compress() {
     done
 }
 
-# bats test_tags=long
+# bats test_tags=any-build,long
 @test "every sample file is copied, and compressed anew" {
     need_samples
     need_plugins

@@ -105,7 +105,7 @@ assert done.returncode == 1 and \"'b.h5' is locked\" in done.stderr, done"
     py "assert not h5py.File('b.h5', locking=False)['/'].keys()"
 }
 
-# bats test_tags=long
+# bats test_tags=any-build,long
 @test "no option of any tool replaces a data file" {
     py "h5py.File('data.h5', 'w').close(); h5py.File('data.mat', 'w', userblock_size=512).close()"
     printf 'CDF\1' >data.nc
