@@ -66,6 +66,7 @@ def measure() -> dict[str, float]:
         wrappers = [wrapper_costs(variable, costs["access"], whole_s)
                     for variable in (plain.astype("f4"), netcdf["plain"], labelled["plain"])]
     costs["wrapper_call"], costs["wrapper_byte"] = (median(each) for each in zip(*wrappers))
+    costs["h5py_call"] = wrappers[0][0]
     return costs
 
 

@@ -19,11 +19,6 @@ bool usage_reopens_file(const struct usage *usage)
     return are_many(usage, usage->writing_opens) && 2 * usage->writing_opens >= usage->file_opens;
 }
 
-bool usage_reopens_files(const struct file_usage *usage)
-{
-    return usage->activity[FILE_OPENING].count >= LEAST_NEEDLESS_OPENS * usage->processes;
-}
-
 void usage_merge(struct usage *into, const struct usage *from)
 {
     into->processes += from->processes;
@@ -33,7 +28,6 @@ void usage_merge(struct usage *into, const struct usage *from)
     into->writing_opens += from->writing_opens;
 
     time_parts_add(&into->time, &from->time);
-    lead_in_add(&into->lead_in, &from->lead_in);
 
     into->reads += from->reads;
     into->writes += from->writes;
@@ -41,7 +35,6 @@ void usage_merge(struct usage *into, const struct usage *from)
     into->requested_written_bytes += from->requested_written_bytes;
     into->first_read_ns = earlier_moment(into->first_read_ns, from->first_read_ns);
     into->flushes += from->flushes;
-    into->flush_ns += from->flush_ns;
     into->resizes += from->resizes;
     into->fill_bytes += from->fill_bytes;
 
@@ -96,11 +89,9 @@ void slow_usage_merge(struct slow_usage *into, const struct slow_usage *from)
 
 void file_usage_merge(struct file_usage *into, const struct file_usage *from)
 {
-    for (size_t i = 0; i < FILE_ACTIVITIES; i++) {
-        into->activity[i].count += from->activity[i].count;
-        into->activity[i].ns += from->activity[i].ns;
-    }
-
+    into->opens += from->opens;
+    into->requests += from->requests;
+    into->io_ns += from->io_ns;
     into->processes += from->processes;
     into->file_bytes = max_u64(into->file_bytes, from->file_bytes);
     into->request_bytes += from->request_bytes;

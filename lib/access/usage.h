@@ -64,21 +64,6 @@ static inline struct time_parts time_parts_share(const struct time_parts *time, 
     };
 }
 
-/* What leads up to a call on a dataset, from the previous call on any. */
-struct lead_in {
-    uint64_t metadata_ns, library_ns; /* in HDF5 calls that are on no dataset */
-    uint64_t program_ns;              /* while no thread was in HDF5 */
-    uint64_t longest_ns;              /* of that, in one stretch */
-};
-
-static inline void lead_in_add(struct lead_in *sum, const struct lead_in *lead_in)
-{
-    sum->metadata_ns += lead_in->metadata_ns;
-    sum->library_ns += lead_in->library_ns;
-    sum->program_ns += lead_in->program_ns;
-    sum->longest_ns += lead_in->longest_ns;
-}
-
 struct usage {
     uint64_t processes;
     uint64_t opens;
@@ -87,12 +72,11 @@ struct usage {
     uint64_t writing_opens; /* those in which it was written */
 
     struct time_parts time; /* in all calls on it, and in building their selections */
-    struct lead_in lead_in; /* summed over those calls */
 
     uint64_t reads, writes; /* calls of HDF5 */
     uint64_t requested_read_bytes, requested_written_bytes;
-    uint64_t first_read_ns;     /* when that was, by the calendar; or 0 */
-    uint64_t flushes, flush_ns; /* that followed a write */
+    uint64_t first_read_ns; /* when that was, by the calendar; or 0 */
+    uint64_t flushes;       /* that followed a write */
     uint64_t resizes;
     uint64_t fill_bytes; /* written when space was allocated */
 
@@ -155,25 +139,12 @@ struct slow_usage {
     uint64_t costly_form_lead_ns;
 };
 
-/* What a program does with a file, apart from its datasets' elements. */
-enum file_activity {
-    FILE_OPENING,    /* counts opens; its time is also of closes and of reading metadata again */
-    FILE_FLUSHING,   /* of the whole file */
-    FILE_ATTRIBUTES, /* counts opens and creations; its time is without I/O */
-    FILE_OBJECTS,    /* the same, for groups and datasets */
-    FILE_REQUESTS,   /* to its driver */
-    FILE_ACTIVITIES,
-};
-
-struct activity {
-    uint64_t count, ns;
-};
-
 #define READ_AHEAD_BYTES (256 * KIB)
 
 struct file_usage {
     uint64_t processes;
-    struct activity activity[FILE_ACTIVITIES];
+    uint64_t opens;
+    uint64_t requests, io_ns; /* to its driver */
 
     uint64_t file_bytes;    /* the most that it had at an open */
     uint64_t request_bytes; /* in both directions */
@@ -199,9 +170,6 @@ static inline uint64_t usage_requested_bytes(const struct usage *usage)
  */
 bool usage_reopens(const struct usage *usage);
 bool usage_reopens_file(const struct usage *usage);
-
-/* Whether files were opened more often than their processes need. */
-bool usage_reopens_files(const struct file_usage *usage);
 
 /* Counts so much time toward a form's being the costly_form. */
 void slow_usage_vote(struct slow_usage *slow, const struct selection_form *form, uint64_t ns);

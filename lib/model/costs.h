@@ -36,9 +36,10 @@ struct costs {
     double attribute;         /* in an object that has few */
     double scanned_attribute; /* more, for each that an object in the old format ends up with */
 
-    /* A Python wrapper's part in one read or write. Only their ratio is used, to divide the time
-     * that was sampled between the calls and the bytes. */
-    double wrapper_call;
+    /* A Python wrapper's part in one read or write. They divide the time that was sampled between
+     * the calls and the bytes. */
+    double h5py_call;
+    double wrapper_call; /* of the others */
     double wrapper_byte;
 
     /* h5boost. */

@@ -141,7 +141,6 @@ struct ledger_file {
     ledger_link buckets;
     ledger_link paged_reads; /* 0 without a storage profile */
     struct file_usage usage;
-    struct site_vote sites[FILE_ACTIVITIES];
     char texts[]; /* two: the name that the program gave, and the path or "" */
 };
 

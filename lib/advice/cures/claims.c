@@ -77,15 +77,30 @@ struct call_site bucket_site(const struct evidence *run, const struct bucket *bu
     return bucket->site == NO_INDEX ? (struct call_site){0} : run->sites[bucket->site].site;
 }
 
-static double least_wrapper_s(const struct bucket *bucket)
+double wrapper_call_s(const struct call_site *site)
 {
-    if (!(ON_TRANSFERS & (1U << bucket->operation)))
+    if (!interface_is_python(site->interface))
+        return 0;
+    return site->interface == INTERFACE_H5PY && !site->opens_for_each_call
+               ? usual_costs.h5py_call
+               : usual_costs.wrapper_call;
+}
+
+static double least_wrapper_s(const struct evidence *run, const struct bucket *bucket)
+{
+    const struct costs *costs = &usual_costs;
+    if (!(ON_TRANSFERS & (1U << bucket->operation)) || bucket->dataset == NO_INDEX)
         return 0;
 
-    double moving_s = WRAPPER_SPREAD * usual_costs.wrapper_call * (double)bucket->count +
-                      MACHINE_SPREAD * (usual_costs.wrapper_byte + usual_costs.held_byte) *
-                          (double)bucket->requested_bytes;
-    return bucket->seconds[COST_WRAPPER] - moving_s;
+    /* Each variable-length value becomes an object. */
+    const struct dataset *dataset = &run->subjects[bucket->dataset].dataset;
+    double byte_s = costs->wrapper_byte + costs->held_byte;
+    if (dataset->type.variable_length)
+        byte_s += costs->heap_item / (double)dataset->layout.element_bytes;
+
+    return bucket->seconds[COST_WRAPPER] -
+           WRAPPER_SPREAD * costs->wrapper_call * (double)bucket->count -
+           MACHINE_SPREAD * byte_s * (double)bucket->requested_bytes;
 }
 
 static void add_claim(struct proposal *proposal, struct claim claim)
@@ -96,8 +111,10 @@ static void add_claim(struct proposal *proposal, struct claim claim)
         return;
 
     /* That work is no part of the calls, so it does not count against the gain either. */
-    if (claim.kind == COST_WRAPPER && least_wrapper_s(claim.bucket) > claim.after_s) {
-        claim.after_s = least_wrapper_s(claim.bucket);
+    double least_s =
+        claim.kind == COST_WRAPPER ? least_wrapper_s(proposal->subject->run, claim.bucket) : 0;
+    if (least_s > claim.after_s) {
+        claim.after_s = least_s;
         claim.margin = 1;
     }
     proposal->claims[proposal->claim_count++] = claim;
@@ -133,17 +150,45 @@ void claim_metadata(struct proposal *proposal, const struct subject *subject, un
         claim_metadata_of(proposal, bucket, kept);
 }
 
+static bool has_thick_wrapper(const struct evidence *run, const struct bucket *bucket)
+{
+    struct call_site site = bucket_site(run, bucket);
+
+    return site.opens_for_each_call ||
+           (site.interface > INTERFACE_FORTRAN && site.interface != INTERFACE_H5PY);
+}
+
+bool are_wrappers_calls(const struct subject *files, const struct bucket *bucket)
+{
+    if (!has_thick_wrapper(files->run, bucket))
+        return false;
+
+    EACH_BUCKET (other, files, ON_TRANSFERS)
+        if (other->site == bucket->site)
+            return true;
+    return false;
+}
+
 void claim_wrappers_calls(struct proposal *proposal, const struct bucket *bucket, double kept)
 {
-    struct call_site site = bucket_site(proposal->subject->run, bucket);
-    bool is_thin = site.interface <= INTERFACE_FORTRAN || site.interface == INTERFACE_H5PY;
-    if (is_thin && !site.opens_for_each_call)
+    if (!has_thick_wrapper(proposal->subject->run, bucket))
         return;
 
     unsigned operations = ON(DATASET) | ON(OBJECT) | ON(ATTRIBUTE) | ON(SEARCH) | ON(OTHER);
     EACH_BUCKET (other, subject_files(proposal->subject), operations)
-        if (other->site == bucket->site && (2 * other->count >= bucket->count || !other->count))
+        if (other->site == bucket->site &&
+            (other->operation != OPERATION_DATASET || 2 * other->count >= bucket->count))
             claim_metadata_of(proposal, other, kept);
+}
+
+void claim_for_later(struct proposal *proposal, const struct subject *subject, unsigned operations)
+{
+    EACH_BUCKET (bucket, subject, operations)
+        for (enum cost_kind kind = COST_LIBRARY; kind <= COST_WRAPPER; kind++)
+            add_claim(proposal, (struct claim){.bucket = bucket,
+                                               .kind = kind,
+                                               .after_s = INFINITY,
+                                               .is_deferred = true});
 }
 
 void claim_down_to(struct proposal *proposal, const struct bucket *bucket, enum cost_kind kind,
@@ -207,10 +252,11 @@ static void price_transfers(const struct subject *subject, const struct bucket *
                                 : 0;
     seconds[COST_LIBRARY] = done.calls * costs->access + chunks * costs->chunk +
                             done.bytes * costs->copied_byte + items * costs->heap_item;
+
+    struct call_site site = bucket_site(subject->run, bucket);
+    double call_s = wrapper_call_s(&site);
     seconds[COST_WRAPPER] =
-        interface_is_python(bucket_site(subject->run, bucket).interface)
-            ? done.calls * costs->wrapper_call + done.bytes * MACHINE_SPREAD * costs->wrapper_byte
-            : 0;
+        call_s > 0 ? done.calls * call_s + done.bytes * MACHINE_SPREAD * costs->wrapper_byte : 0;
 }
 
 /* What is asked for or fetched again now is taken to be so then too: that has another cause. */

@@ -13,6 +13,8 @@ struct claim {
     double after_s;
     double margin; /* by how many times the present cost must pass that, for the gain to be sure */
 
+    bool is_deferred; /* it stays as it is, and is to be judged once the cure is in */
+
     double before_s; /* the chooser's */
 };
 
@@ -119,6 +121,10 @@ void claim_metadata(struct proposal *proposal, const struct subject *subject, un
 /* The same for the calls that a wrapper makes by itself, about once for each of the bucket's. */
 void claim_wrappers_calls(struct proposal *proposal, const struct bucket *bucket, double kept);
 
+/* What those calls cost beside the cure can be told only once it is in, so it is not unexplained.
+ */
+void claim_for_later(struct proposal *proposal, const struct subject *subject, unsigned operations);
+
 /* The cost falls to so many seconds of the table of costs, whatever it is now. */
 void claim_down_to(struct proposal *proposal, const struct bucket *bucket, enum cost_kind kind,
                    double priced_s);
@@ -138,6 +144,12 @@ void claim_fewer_calls(struct proposal *proposal, const struct subject *subject,
 
 #define MOST_HELD_BYTES GIB /* that a fix tells a program to keep in memory */
 #define MOST_KEPT_OPEN 256  /* well within a process's usual 1,024 descriptors */
+
+/* By the table of costs: a wrapper's part in one read or write there. */
+double wrapper_call_s(const struct call_site *site);
+
+/* Whether a wrapper made those calls by itself, around the reads and writes of the same line. */
+bool are_wrappers_calls(const struct subject *files, const struct bucket *bucket);
 
 /* By the table of costs, on the run's storage. */
 struct counted_work counted_traffic(const struct evidence *run, double requests, double bytes);

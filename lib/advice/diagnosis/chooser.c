@@ -53,6 +53,9 @@ static void subtract(const struct chooser *chooser, struct proposal *proposal)
          claim++) {
         double *left_s = left_of(chooser, claim);
         claim->before_s = *left_s;
+        if (claim->is_deferred)
+            continue;
+
         *left_s = fmin(*left_s, claim->after_s);
 
         now_s += claim->before_s;
@@ -103,6 +106,9 @@ static void add_claims(struct choice *choice, const struct proposal *proposal, d
     for (const struct claim *claim = proposal->claims;
          claim < proposal->claims + proposal->claim_count; claim++) {
         const struct bucket *bucket = claim->bucket;
+        if (claim->is_deferred)
+            continue;
+
         choice->claimed_s[claim->kind] += claim->before_s;
         if (bucket->site != NO_INDEX)
             by_site_s[bucket->site] += fmax(0, claim->before_s - claim->after_s);

@@ -24,7 +24,6 @@ static int describe(struct profiled_dataset *profiled, struct named_object *obje
 static void add_usage(struct dataset_group *group, const struct profiled_dataset *profiled)
 {
     usage_merge(&group->usage, &profiled->usage);
-    site_vote_merge(&group->site, profiled->site);
     group->unwatched |= profiled->conditions.unwatched;
 }
 

@@ -19,7 +19,6 @@ struct dataset_group {
 
     /* Summed. */
     struct usage usage;
-    struct site_vote site;
     bool unwatched; /* some member's I/O */
 };
 

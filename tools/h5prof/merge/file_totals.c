@@ -42,7 +42,7 @@ static int add_paged_reads(struct file_total *total, const struct paged_reads *r
 }
 
 static int add_file(struct file_totals *files, const struct ledger *ledger,
-                    const struct ledger_file *added, const struct call_sites *sites)
+                    const struct ledger_file *added)
 {
     struct profiled_file file = ledger_file_names(added);
     uint64_t *number = map_at(&files->numbers, profiled_file_key(&file));
@@ -56,19 +56,16 @@ static int add_file(struct file_totals *files, const struct ledger *ledger,
 
     struct file_total *total = &files->items[*number - 1];
     file_usage_merge(&total->usage, &added->usage);
-    for (size_t i = 0; i < FILE_ACTIVITIES; i++)
-        site_vote_merge(&total->sites[i], call_sites_vote(sites, added->sites[i]));
     return add_paged_reads(
         total, ledger_whole_item(ledger, added->paged_reads, sizeof(struct paged_reads)));
 }
 
-int file_totals_add(struct file_totals *files, const struct ledger *ledger,
-                    const struct call_sites *sites)
+int file_totals_add(struct file_totals *files, const struct ledger *ledger)
 {
     const struct ledger_file *file = ledger_whole_item(ledger, ledger->latest_file, sizeof *file);
 
     for (; file; file = ledger_whole_item(ledger, file->next, sizeof *file))
-        if (add_file(files, ledger, file, sites))
+        if (add_file(files, ledger, file))
             return -1;
     return 0;
 }

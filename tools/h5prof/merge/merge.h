@@ -176,7 +176,6 @@ void profiled_dataset_free(struct profiled_dataset *profiled);
 struct file_total {
     struct profiled_file file;
     struct file_usage usage;
-    struct site_vote sites[FILE_ACTIVITIES];
     struct paged_reads *paged_reads; /* NULL without a storage profile */
 };
 
@@ -192,9 +191,7 @@ struct file_totals {
     struct map paths;   /* from the address of a name to that of its path */
 };
 
-/* `sites` must have had the same ledger added last. */
-int file_totals_add(struct file_totals *files, const struct ledger *ledger,
-                    const struct call_sites *sites);
+int file_totals_add(struct file_totals *files, const struct ledger *ledger);
 
 /* The same file, with texts that last as long as the totals and are equal only if they are the
  * same pointer. */

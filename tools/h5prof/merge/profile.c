@@ -251,7 +251,7 @@ static int read_process(struct profile *profile, struct map *newest, struct proc
     if (result == 0)
         result = call_sites_add(&profile->sites, ledger);
     if (result == 0)
-        result = file_totals_add(&profile->files, ledger, &profile->sites);
+        result = file_totals_add(&profile->files, ledger);
     if (result == 0)
         result = merge_entries(profile, newest, process, ledger);
     if (result == 0)

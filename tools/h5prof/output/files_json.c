@@ -10,7 +10,7 @@ static int by_falling_io_time(const void *left, const void *right)
     const struct file_total *a = *(const struct file_total *const *)left;
     const struct file_total *b = *(const struct file_total *const *)right;
 
-    return compare_u64(&b->usage.activity[FILE_REQUESTS].ns, &a->usage.activity[FILE_REQUESTS].ns);
+    return compare_u64(&b->usage.io_ns, &a->usage.io_ns);
 }
 
 static void add_file(json_t *rows, const struct file_totals *files, const struct file_total *total)
@@ -23,14 +23,13 @@ static void add_file(json_t *rows, const struct file_totals *files, const struct
     put_text(row, KEY_file, file.name);
     put_text(row, KEY_path, *file.path ? file.path : NULL);
     put_flag(row, KEY_written, total->usage.written);
-    put_count(row, KEY_opens, total->usage.activity[FILE_OPENING].count);
+    put_count(row, KEY_opens, total->usage.opens);
 
     /* Every open makes some, so with none its driver was not watched. */
-    const struct activity *requests = &total->usage.activity[FILE_REQUESTS];
-    bool seen = requests->count > 0;
-    put_count(row, KEY_requests, seen ? requests->count : UNKNOWN);
+    bool seen = total->usage.requests > 0;
+    put_count(row, KEY_requests, seen ? total->usage.requests : UNKNOWN);
     put_count(row, KEY_bytes, seen ? total->usage.request_bytes : UNKNOWN);
-    put_real(row, KEY_io_s, seen ? (double)requests->ns / NS_PER_S : NAN);
+    put_real(row, KEY_io_s, seen ? (double)total->usage.io_ns / NS_PER_S : NAN);
 }
 
 void report_add_files(json_t *report, const struct profile *profile)

@@ -115,6 +115,8 @@ static void propose_for_datasets(const struct subject *subject, struct proposal 
         if (bucket->dataset == NO_INDEX)
             claim_share(proposal, bucket, IN_ALL, kept);
 
+    claim_for_later(proposal, subject, ON_TRANSFERS | ON(RESIZE));
+
     /* Gathering frames spares pandas' appends too, which cost more than their flushes. */
     if (subject->program.site.interface != INTERFACE_PANDAS)
         return;

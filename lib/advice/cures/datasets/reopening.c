@@ -60,6 +60,8 @@ static void propose(const struct subject *subject, struct proposal *proposal)
     const struct call_site *site = &subject->program.site;
     if (usage->opens < LEAST_REPEATS * usage->processes || usage_transfers(usage) == 0)
         return;
+
+    claim_for_later(proposal, subject, ON_TRANSFERS | ON(RESIZE));
     if (gathers_steps(subject))
         claim_opens_of_file(subject, proposal);
     else if (!site->opens_for_each_call && !interface_is_netcdf(site->lowest) &&

@@ -215,9 +215,8 @@ static double price_of_pieces(const struct subject *subject)
     if (layout->chunk.rank && step <= (double)layout->chunk.dim[first_axis(axes)])
         return INFINITY;
 
-    bool is_python = interface_is_python(subject->program.site.interface);
     return (double)slow->costly_pieces *
-               (usual_costs.access + (is_python ? usual_costs.wrapper_call : 0)) +
+               (usual_costs.access + wrapper_call_s(&subject->program.site)) +
            bytes * (2 * usual_costs.copied_byte + usual_costs.held_byte);
 }
 

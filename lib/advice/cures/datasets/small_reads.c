@@ -25,8 +25,7 @@ static bool is_read_at_once(const struct subject *subject)
     if (!data->in_order || bytes <= BLOCK_BYTES)
         return bytes <= MOST_HELD_BYTES;
 
-    bool is_python = interface_is_python(subject->program.site.interface);
-    double call_s = is_python ? usual_costs.wrapper_call : usual_costs.access;
+    double call_s = usual_costs.access + wrapper_call_s(&subject->program.site);
     double holding_s = (double)data->bytes * usual_costs.held_byte;
     return is_used_whole(subject) &&
            (!data->by_whole_rows ||

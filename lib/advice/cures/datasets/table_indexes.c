@@ -12,11 +12,18 @@ static void propose_at_the_end(const struct subject *subject, struct proposal *p
     /* Each array is then written about once. */
     double kept = fmin(1, (double)usage->processes / (double)max_u64(1, usage->writes));
     double requests = (double)file_io_calls(&usage->io);
-    double bytes = (double)(usage->io.read_bytes + usage->io.written_bytes);
+    double bytes = (double)max_u64(usage->requested_written_bytes, usage->io.written_bytes);
 
     proposal->now = counted_traffic(subject->run, requests, bytes);
     proposal->cured = counted_traffic(subject->run, kept * requests, kept * bytes);
     claim_shares(proposal, subject, ON_ALL, IN_ALL, kept);
+
+    /* PyTables also reads the table's last rows again at each append. */
+    uint32_t site = subject_sum(subject, ON(WRITE)).site;
+    EACH_BUCKET (bucket, subject_files(subject), ON(READ))
+        if (bucket->site == site)
+            claim_share(proposal, bucket, IN_ALL, kept);
+    claim_for_later(proposal, subject_files(subject), ON_ALL);
 }
 
 static void word_at_the_end(struct choice *choice, struct finding *finding)

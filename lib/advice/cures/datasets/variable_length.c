@@ -11,9 +11,11 @@ static void propose(const struct subject *subject, struct proposal *proposal)
     EACH_BUCKET (bucket, subject, ON_TRANSFERS) {
         double bytes = (double)bucket->requested_bytes;
         double items = bytes / (double)subject->dataset.layout.element_bytes;
-        double plain_s = (double)bucket->count * costs->access + bytes * costs->cast_byte;
+        struct call_site site = bucket_site(subject->run, bucket);
+        double plain_s = (double)bucket->count * (costs->access + wrapper_call_s(&site)) +
+                         bytes * costs->cast_byte;
 
-        claim_share(proposal, bucket, IN(LIBRARY) | IN(IO),
+        claim_share(proposal, bucket, IN_CALLING | IN(IO),
                     plain_s / (plain_s + items * costs->heap_item));
     }
 }

@@ -17,13 +17,22 @@ static double share_of_first_uses(const struct subject *subject)
                      : 1;
 }
 
+/* What a wrapper does around its reads and writes is not the program's to change. */
+static void claim_own_objects(struct proposal *proposal, unsigned operations, double kept)
+{
+    EACH_BUCKET (bucket, proposal->subject, operations)
+        if (!are_wrappers_calls(proposal->subject, bucket))
+            claim_share(proposal, bucket, IN_CALLING | (file_io_calls(&bucket->io) ? 0 : IN(IO)),
+                        kept);
+}
+
 static void propose_keeping(const struct subject *subject, struct proposal *proposal)
 {
     if (subject->file.usage.changed_by_others || subject->run->writes_for_live_readers ||
         share_of_first_uses(subject) >= 1)
         return;
 
-    claim_metadata(proposal, subject, ON_OBJECTS, share_of_first_uses(subject));
+    claim_own_objects(proposal, ON_OBJECTS, share_of_first_uses(subject));
 }
 
 static void word_keeping(struct choice *choice, struct finding *finding)
@@ -59,10 +68,7 @@ static bool are_small(const struct subject *datasets, const struct subject *file
         datasets->kind == SUBJECT_INDEXES)
         return false;
 
-    double call_s = costs->access;
-    if (interface_is_python(datasets->program.site.interface))
-        call_s += costs->wrapper_call;
-
+    double call_s = costs->access + wrapper_call_s(&datasets->program.site);
     double byte_s = costs->moved_byte + costs->held_byte;
     if (datasets->dataset.layout.filtered)
         byte_s += usage->writes ? costs->filtered_byte : costs->unfiltered_byte;
@@ -174,9 +180,9 @@ static void propose_one_table(const struct subject *subject, struct proposal *pr
 
     /* A dataset whose elements are used has to be opened still. */
     double kept = (double)usual / (double)objects;
-    claim_metadata(proposal, subject, ON_OBJECTS, kept);
-    claim_metadata(
-        proposal, subject, ON(DATASET),
+    claim_own_objects(proposal, ON_OBJECTS, kept);
+    claim_own_objects(
+        proposal, ON(DATASET),
         fmax(kept, (double)usage_transfers(datasets) / (double)max_u64(1, datasets->opens)));
 }
 

@@ -50,6 +50,8 @@ static void propose(const struct subject *subject, struct proposal *proposal)
         claim_metadata(proposal, subject, operations & ~ON(FILE), kept);
     }
 
+    claim_for_later(proposal, subject, ON_ALL);
+
     /* The other calls fetch again what each close has dropped. */
     EACH_BUCKET (bucket, subject, ON_ALL & ~operations) {
         const struct file_io *io = &bucket->io;

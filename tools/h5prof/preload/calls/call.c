@@ -227,7 +227,6 @@ static void count_for_dataset(struct ledger_entry *entry, const struct call *cal
     file_io_add(&usage->io, &call->io);
     time_parts_add(&usage->time, &call->time);
     usage->time.library_ns += call->selecting_ns;
-    call_time_claim_lead_in(&usage->lead_in);
 
     if (call->kind == CALL_RESIZE)
         usage->resizes++;
@@ -247,14 +246,12 @@ static void count_and_unlock(struct ledger *ledger, const struct call *call, boo
 
     if (file_activity_concerns(call)) {
         file_io_add(&ledger->drivers.io, &call->io);
-        file_activity_count(&ledger, call, site, succeeded);
+        file_activity_count(&ledger, call, succeeded);
     }
 
     struct ledger_entry *entry = open_dataset_entry(ledger, call->dataset);
     if (entry)
         count_for_dataset(entry, call, site);
-    else
-        call_time_extend_lead_in(call);
 
     buckets_count(&ledger, call, site, file_activity_file(ledger));
     outside_count(&ledger, site);

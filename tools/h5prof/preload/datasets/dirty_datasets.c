@@ -37,7 +37,7 @@ void dirty_datasets_remove(struct open_dataset *dataset)
 }
 
 /* `more` is what the flush adds to the dataset's time. */
-static void count_flush(struct ledger *ledger, struct open_dataset *dataset, uint64_t ns,
+static void count_flush(struct ledger *ledger, struct open_dataset *dataset,
                         const struct time_parts *more)
 {
     dirty_datasets_remove(dataset);
@@ -47,7 +47,6 @@ static void count_flush(struct ledger *ledger, struct open_dataset *dataset, uin
         return;
 
     entry->usage.flushes++;
-    entry->usage.flush_ns += ns;
     time_parts_add(&entry->usage.time, more);
     records_append_operation(ledger, entry, OP_FLUSH);
 }
@@ -60,7 +59,7 @@ void dirty_datasets_flushed(const struct call *flush)
 
     /* The call is on this dataset, and so has given it its time already. */
     if (flush->dataset->dirty_link)
-        count_flush(ledger, flush->dataset, flush->ns, &(struct time_parts){0});
+        count_flush(ledger, flush->dataset, &(struct time_parts){0});
     recorder_unlock();
 }
 
@@ -104,7 +103,7 @@ void dirty_datasets_file_flushed(const struct call *flush)
             each->traits.filtered
                 ? time_parts_share(&flush->time, weight_of(each) / filtered_weight).filters_ns
                 : 0;
-        count_flush(ledger, each, time_parts_ns(&share), &share);
+        count_flush(ledger, each, &share);
     }
     recorder_unlock();
 }

@@ -42,8 +42,7 @@ static inline bool file_activity_concerns(const struct call *call)
     return call->topic < TOPIC_SELECTING || call->requests.count > 0;
 }
 
-void file_activity_count(struct ledger **ledger, const struct call *call, ledger_link site,
-                         bool succeeded);
+void file_activity_count(struct ledger **ledger, const struct call *call, bool succeeded);
 
 /* Makes it the thread's file too. NULL if there is no room. */
 struct paged_reads *file_activity_paged_reads(struct ledger **ledger,

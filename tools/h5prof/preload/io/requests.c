@@ -232,7 +232,6 @@ static void count_for_file(struct call *call, const struct request *request)
     if (would_refill_buffer(request))
         call->requests.refills++;
     if (!request->raw && was_read_before(request)) {
-        call->requests.rereads++;
         call->requests.reread_bytes += request->bytes;
     }
 }

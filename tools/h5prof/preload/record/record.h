@@ -184,8 +184,8 @@ struct arguments {
 /* All that a call asked of file drivers, whoever's data it was. */
 struct call_requests {
     uint64_t count, bytes;
-    uint64_t rereads, reread_bytes; /* of metadata that this process has read before */
-    uint64_t refills;               /* as in struct file_usage */
+    uint64_t reread_bytes; /* of metadata that this process has read before */
+    uint64_t refills;      /* as in struct file_usage */
     bool wrote;
 };
 

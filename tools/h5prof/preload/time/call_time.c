@@ -3,17 +3,11 @@
 #include "h5prof/preload/record/record.h"
 #include "h5prof/preload/samples/samples.h"
 
-/* More than this, in calls on no dataset, is work of its own and leads up to nothing. */
-#define MOST_LEAD_IN_NS 5000000
-
 /* More of a gap between calls than this is unlikely to be a wrapper's. */
 #define MOST_GAP_NS 250000
 
 /* A child of fork starts these afresh. */
-static struct {
-    unsigned generation;
-    struct lead_in lead_in;
-} process;
+static unsigned process_generation;
 
 static PER_THREAD struct {
     unsigned generation;
@@ -23,12 +17,10 @@ static PER_THREAD struct {
 
 static void follow_ledger(const struct ledger *ledger)
 {
-    if (process.generation != ledger->generation) {
-        process.lead_in = (struct lead_in){0};
+    if (process_generation != ledger->generation)
         quick_calls_forget();
-    }
 
-    process.generation = thread.generation = ledger->generation;
+    process_generation = thread.generation = ledger->generation;
     thread.left_ns = thread.selecting_ns = 0;
 }
 
@@ -60,11 +52,6 @@ static void count_time_outside(struct ledger *ledger, struct call *call, uint64_
     uint64_t gap_ns = thread.left_ns ? ledger->last_ns - thread.left_ns - untimed_ns : 0;
     ledger->between_ns += gap_ns;
     call->gap_ns += min_u64(gap_ns, MOST_GAP_NS);
-
-    struct lead_in *lead_in = &process.lead_in;
-    lead_in->library_ns += untimed_ns - selecting_ns;
-    lead_in->program_ns += idle_ns - untimed_ns;
-    lead_in->longest_ns = max_u64(lead_in->longest_ns, idle_ns - untimed_ns);
 }
 
 void call_time_begin(struct ledger *ledger, struct call *call, const struct call *outer)
@@ -143,22 +130,4 @@ void call_time_end(struct ledger *ledger, struct call *call, struct call *outer,
         call->selecting_ns = thread.selecting_ns;
         thread.selecting_ns = 0;
     }
-}
-
-void call_time_extend_lead_in(const struct call *call)
-{
-    if (call->topic == TOPIC_LIBRARY)
-        process.lead_in.library_ns += call->time.library_ns;
-    else if (call->topic == TOPIC_OBJECTS || call->topic == TOPIC_ATTRIBUTES)
-        process.lead_in.metadata_ns += call->time.metadata_ns + call->time.io_ns;
-}
-
-void call_time_claim_lead_in(struct lead_in *sum)
-{
-    struct lead_in *lead_in = &process.lead_in;
-
-    lead_in->metadata_ns = min_u64(lead_in->metadata_ns, MOST_LEAD_IN_NS);
-    lead_in->library_ns = min_u64(lead_in->library_ns, MOST_LEAD_IN_NS);
-    lead_in_add(sum, lead_in);
-    *lead_in = (struct lead_in){0};
 }

@@ -19,10 +19,6 @@ void call_time_stop(struct ledger *ledger, struct call *call, struct call *outer
 /* Stops it for good, sets all of its times, and adds them to its function's and the process's. */
 void call_time_end(struct ledger *ledger, struct call *call, struct call *outer, bool recursive);
 
-/* After that, a call either joins the lead-in to the next one on a dataset, or is that one. */
-void call_time_extend_lead_in(const struct call *call);
-void call_time_claim_lead_in(struct lead_in *sum);
-
 /* --- Calls that are too quick and too many to time. Wrappers make several around each read or
  * write, and timing one takes about as long as the call. Once many of a function's have been timed,
  * the rest are only counted, and taken to last as long. */
