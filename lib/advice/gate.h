@@ -25,6 +25,9 @@
 #define NOISE_BYTES (256.0 * KIB)
 #define NOISE_REQUESTS 1000
 
+/* Fewer requests may be a glance at a dataset, which proves nothing of how it is used. */
+#define LEAST_PROVING_REQUESTS 8
+
 /* Any use of files takes so many requests, datasets, and objects with their attributes. Nobody
  * would change a file to have fewer, so a cure claims only the time of the others. */
 #define USUAL_REQUESTS 10

@@ -217,8 +217,10 @@ void claim_by_model(struct proposal *proposal, const struct prediction *cured)
         (copying_s * copying_kept + usual_costs.chunk * cured->calls) / (copying_s + fetching_s);
     claim_shares(proposal, subject, ON_TRANSFERS, IN(LIBRARY), library_kept);
 
-    proposal->now = prediction_work(present);
-    proposal->cured = prediction_work(cured);
+    if (present->calls >= LEAST_PROVING_REQUESTS) {
+        proposal->now = prediction_work(present);
+        proposal->cured = prediction_work(cured);
+    }
 }
 
 /* The cost changes as the table's does. What it would grow by is new work. */

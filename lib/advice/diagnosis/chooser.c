@@ -266,7 +266,18 @@ static struct candidate *best_candidate(const struct chooser *chooser, bool is_l
     return best;
 }
 
-/* Those that lose most of their saving to it become its alternatives. */
+/* A dataset can have only one shape of chunks. */
+static bool both_set_chunks(const struct choice *a, const struct choice *b)
+{
+    for (size_t i = 0; i < a->count; i++)
+        for (size_t j = 0; j < b->count && a->proposals[i]->plan.chunk.rank; j++)
+            if (b->proposals[j]->plan.chunk.rank &&
+                a->proposals[i]->subject == b->proposals[j]->subject)
+                return true;
+    return false;
+}
+
+/* Those that lose most of their saving to it, or contradict it, become its alternatives. */
 static int take(const struct chooser *chooser, struct candidate *taken)
 {
     const struct evidence *evidence = chooser->evidence;
@@ -277,7 +288,8 @@ static int take(const struct chooser *chooser, struct candidate *taken)
 
     for (struct candidate *other = all->items; other < all->items + all->count; other++)
         if (is_open(other) && other->choice && !other->is_about_memory &&
-            !(2 * saving_now(chooser, other) >= other->choice->saving_s))
+            (!(2 * saving_now(chooser, other) >= other->choice->saving_s) ||
+             both_set_chunks(taken->choice, other->choice)))
             other->replaced_by = taken;
 
     const struct choice *choice = taken->choice;

@@ -92,9 +92,6 @@ bool tuning_rechunk_pays(const struct tuning *tuning);
 
 /* --- What a workload would come to if it were mended, one fault at a time. */
 
-/* Fewer requests than this show no pattern that a cache or a shape could be fitted to. */
-#define LEAST_MODELLED_REQUESTS 8
-
 /* What a program does between its accesses that no cache survives. */
 enum interruption { INTERRUPTED_NEVER, INTERRUPTED_BY_CLOSES, INTERRUPTED_BY_FLUSHES };
 
@@ -125,7 +122,7 @@ int what_if_try(const struct model_workload *workload, const struct tuning *tuni
 int what_if_without_large_cache(const struct model_workload *workload, uint64_t copies,
                                 struct recording *recording, struct what_if *what_if);
 
-/* Of so many flushes, a mended program keeps one in this many. */
+/* Of so many flushes, a mended program keeps one in this many; 1 if they are too few for that. */
 uint64_t flush_interval_for(uint64_t flushes);
 
 /* The same for the closes of a writer that reopens its file, and gathers the steps between them. */

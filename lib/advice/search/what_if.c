@@ -24,8 +24,7 @@ struct counted_work prediction_work(const struct prediction *prediction)
 
 static bool is_much_better(const struct prediction *present, const struct prediction *cured)
 {
-    return present->calls >= LEAST_MODELLED_REQUESTS &&
-           gate_passes_counts(prediction_work(present), prediction_work(cured));
+    return gate_passes_counts(prediction_work(present), prediction_work(cured));
 }
 
 static bool holds_a_chunk(const struct prediction *prediction)
@@ -43,6 +42,8 @@ const struct prediction *best_with_present_chunks(const struct what_if *what_if)
 uint64_t flush_interval_for(uint64_t flushes)
 {
     uint64_t interval = FLUSH_INTERVAL_STEP;
+    if (flushes < 2 * interval)
+        return 1;
 
     while (interval < MOST_FLUSH_INTERVAL &&
            flushes / (interval * FLUSH_INTERVAL_STEP) >= LEAST_KEPT_FLUSHES)
@@ -53,7 +54,7 @@ uint64_t flush_interval_for(uint64_t flushes)
 uint64_t close_interval_for(uint64_t closes, double requested_bytes)
 {
     double step_bytes = requested_bytes / (double)max_u64(1, closes);
-    uint64_t interval = flush_interval_for(closes);
+    uint64_t interval = max_u64(FLUSH_INTERVAL_STEP, flush_interval_for(closes));
 
     while (interval > FLUSH_INTERVAL_STEP && (double)interval * step_bytes > MOST_GATHERED_BYTES)
         interval /= FLUSH_INTERVAL_STEP;
@@ -68,7 +69,8 @@ static int try_mended(const struct model_workload *workload, enum interruption i
         return -1;
     if (!holds_a_chunk(&what_if->uninterrupted))
         return 0;
-    if (!is_much_better(best_with_present_chunks(what_if), &what_if->uninterrupted))
+    if (what_if->tuning.present.calls < LEAST_PROVING_REQUESTS ||
+        !is_much_better(best_with_present_chunks(what_if), &what_if->uninterrupted))
         return 0;
 
     what_if->interruption = interruption;
@@ -103,7 +105,7 @@ static int find_interruption(const struct model_workload *workload, struct recor
             recording->close_interval = recording->flush_interval = 0;
     }
 
-    if (cured == 0 && recording->flushes > FLUSH_INTERVAL_STEP) {
+    if (cured == 0 && flush_interval_for(recording->flushes) > 1) {
         recording->flush_interval = flush_interval_for(recording->flushes);
         cured = try_mended(workload, INTERRUPTED_BY_FLUSHES, what_if);
         if (cured == 0)

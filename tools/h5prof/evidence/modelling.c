@@ -25,10 +25,10 @@ bool is_worth_modelling(const struct profiled_dataset *profiled)
         2 * usage->boosted_refetches < usage->io.read_calls)
         return false;
     if (!profiled->chunked)
-        return usage->io.read_calls >= LEAST_MODELLED_REQUESTS;
+        return usage->io.read_calls >= LEAST_REPEATS;
     if (profiled->conditions.unwatched || profiled->conditions.page_buffered)
         return true;
-    return file_io_calls(&usage->io) >= LEAST_MODELLED_REQUESTS;
+    return file_io_calls(&usage->io) >= LEAST_REPEATS;
 }
 
 static bool counts_bear_out(const struct profiled_dataset *profiled, double predicted_calls)

@@ -199,7 +199,12 @@ static int choose_datasets(struct sorting *sorting, struct map *traced)
         size_t place = places[profiled->group];
         places[profiled->group] = SIZE_MAX;
 
-        bool is_modelled = is_worth_modelling(profiled) &&
+        /* So few requests prove nothing, so they matter only by their time. */
+        bool may_matter = file_io_calls(&profiled->usage.io) >= LEAST_PROVING_REQUESTS ||
+                          profiled->conditions.unwatched || profiled->conditions.page_buffered ||
+                          gate_passes_time(sorting->groups.seconds[profiled->group],
+                                           sorting->gathering->run->elapsed_s);
+        bool is_modelled = may_matter && is_worth_modelling(profiled) &&
                            ((profiled->chunked ? chunked++ : i) < MOST_MODELLED_DATASETS ||
                             place < MOST_MODELLED_GROUPS);
         if (is_modelled)

@@ -23,6 +23,10 @@ static void propose_chunks(const struct subject *subject, struct proposal *propo
     if (!what_if || !what_if->shape_helps)
         return;
 
+    /* pandas lets nobody choose them. */
+    if (subject->program.creates && subject->program.site.interface == INTERFACE_PANDAS)
+        return;
+
     const struct prediction *cured = &what_if->tuning.rechunked;
     const struct layout *layout = &what_if->tuning.present.setup.layout;
     if (chunk_is_too_large(what_if))
