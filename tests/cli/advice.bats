@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 load common
+load profiling
 
 # cured CODE BEFORE CALLS OPTION...: the finding is the only one, the filter BEFORE is true of the
 # row, and with the advised cache that many reads are measured.
@@ -254,10 +255,11 @@ f.create_dataset('x', (60000, 60000), 'f4', chunks=(128, 128))[0, 0] = 1"
 # bats test_tags=long
 @test "a program that moves whole chunks itself keeps their shape" {
     py "h5py.File('a.h5', 'w').create_dataset('x', data=np.ones(30000), chunks=(1,))"
-    h5prof --trace t --save p.json -- "$PYTHON" -c "import h5py
+    counted 10 h5prof --trace t --save p.json -- "$PYTHON" -c "import h5py
 d = h5py.File('a.h5')['x']; d.id.read_direct_chunk((0,)); d[:]" 2>/dev/null
 
-    holds "$REWRITTEN == []" p.json
+    holds '.plan == [] and [.findings[].code] == ["small-requests", "unexplained"]
+        and (.findings[1].message | test("as they are stored"))' p.json
     chunk --trace t --advise --format json |
         holds '.advice.rechunk == null and (.advice.why_not_rechunked | test("as they are stored"))'
 }

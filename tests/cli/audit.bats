@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 load common
+load profiling
 
 SUMS='all(.files[]; .data_bytes + .index_bytes + .metadata_bytes + .user_block_bytes
     + .remainder_bytes == .file_bytes)'
@@ -172,9 +173,9 @@ with tables.open_file('a.h5', 'w') as f:
     overhead --file a.h5 --format json | holds '[.findings[].dataset] == ["/plain"]'
     chunk --file a.h5 --dataset /indexed --window : --advise --format json | holds "$kept"
 
-    h5prof --trace t --save p.json -- "$PYTHON" -c "import h5py
+    counted 1 h5prof --trace t --save p.json -- "$PYTHON" -c "import h5py
 for table in 'indexed', 'plain': h5py.File('a.h5')[table][:]" 2>/dev/null
-    holds "$REWRITTEN == [\"/plain\"]" p.json
+    holds '[.findings[] | [.code, .dataset]] == [["tiny-chunks", "/plain"]]' p.json
     rm a.h5
     chunk --trace t --dataset /indexed --advise --format json | holds "$kept"
 }

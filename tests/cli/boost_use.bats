@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # h5boost's cache and threads, its command line, and the programs that it goes into.
 load common
+load profiling
 load boosting
 
 IN_ORDER="d = h5py.File('a.h5')['x']
@@ -73,10 +74,10 @@ for _ in range(10): show(d[:])" --memory 2M
     # With no such cache, decoding again is still quicker here than in HDF5.
     script "d = h5py.File('a.h5', rdcc_nbytes=2**18)['x']
 for y in range(10): show(d[:, y, 5])"
-    h5prof --save p.json -- h5boost -v --memory 2M -- "$READER" script.py 2>told
+    counted 1 h5prof --save p.json -- h5boost -v --memory 2M -- "$READER" script.py 2>told
     served 10 10
-    holds 'any(.notes[]; test("raise its --memory")) and any(.findings[]; .code | test("cache"))' \
-        p.json
+    holds 'any(.notes[]; test("raise its --memory"))
+        and [.findings[] | .code, .alternatives[].code] == ["shape-mismatch", "cache-too-small"]' p.json
 }
 
 # bats test_tags=threads,long

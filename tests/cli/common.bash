@@ -117,10 +117,6 @@ holds() {
     return 1
 }
 
-# A filter for the datasets that h5prof would give other chunks, however long the run took.
-# shellcheck disable=SC2034 # for the tests
-REWRITTEN='[.findings[] | select(.code == "tiny-chunks" or (.fix | test("h5rewrite"))).dataset]'
-
 # refused STATUS TEXT COMMAND...: one line on stderr with that text, and nothing on stdout.
 refused() {
     local expected=$1 text=$2

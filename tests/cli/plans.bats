@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Advice about layout becomes h5rewrite's commands and plans, and they cure what was found.
 load common
+load profiling
 load rewriting
 
 # tiny FILE COUNT: so many datasets whose chunks are single numbers.
@@ -119,11 +120,11 @@ for n in range(300): f.create_dataset(f'p{n}', data=np.arange(30.), chunks=(30,)
 @test "h5prof's plan cures the program" {
     py "h5py.File('a.h5', 'w').create_dataset('x', data=np.ones(60000), chunks=(1,))"
     program="import h5py, sys; h5py.File(sys.argv[1])['x'][:]"
-    h5prof --save plan.json -- "$PYTHON" -c "$program" a.h5 2>/dev/null
+    counted 10 h5prof --save plan.json -- "$PYTHON" -c "$program" a.h5 2>/dev/null
 
     mkdir elsewhere && cd elsewhere
     rewrite --plan ../plan.json ../a.h5 b.h5
-    h5prof --save after.json -- "$PYTHON" -c "$program" b.h5 2>/dev/null
+    counted 10 h5prof --save after.json -- "$PYTHON" -c "$program" b.h5 2>/dev/null
     holds '.findings == [] and .datasets[0].read_calls < 100' after.json
 }
 
@@ -135,15 +136,15 @@ for n in range(300): f.create_dataset(f'p{n}', data=np.arange(30.), chunks=(30,)
     program="import glob, h5py, sys
 print(sum(h5py.File(path)['x'][:].sum() for path in glob.glob(sys.argv[1] + '/m*.h5')))"
 
-    h5prof --save plan.json -- "$PYTHON" -c "$program" data 2>report >before
+    counted 10 h5prof --save plan.json -- "$PYTHON" -c "$program" data 2>report >before
     grep 'In this one, the' report
     paste_fix '.findings[0].fix | split("\n")[0]' plan.json
     "$PYTHON" -c "$program" data | diff before -
-    h5prof --save after.json -- "$PYTHON" -c "$program" rechunked2 2>/dev/null | diff before -
+    counted 10 h5prof --save after.json -- "$PYTHON" -c "$program" rechunked2 2>/dev/null | diff before -
     holds '.findings == []' after.json
 
     # With no plan saved, the command is for one of them.
-    h5prof -- "$PYTHON" -c "$program" data 2>report
+    counted 10 h5prof -- "$PYTHON" -c "$program" data 2>report
     grep 'For all 3 files: add --save' report
     grep '^ *h5rewrite ' report | sh
     "$PYTHON" -c "$program" data | diff before -

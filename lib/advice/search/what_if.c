@@ -153,6 +153,10 @@ static void judge_shape(struct what_if *what_if)
     const struct prediction *kept = best_with_present_chunks(what_if);
     const struct prediction *rechunked = &what_if->tuning.rechunked;
 
+    /* A cache leaves next to nothing to cure. */
+    if (what_if->cache_helps && kept->calls < LEAST_PROVING_REQUESTS)
+        return;
+
     what_if->shape_helps = is_much_better(kept, rechunked) &&
                            kept->io_seconds >= LEAST_RECHUNKING_GAIN * rechunked->io_seconds &&
                            kept->seconds >= LEAST_WHOLE_TIME_GAIN * rechunked->seconds;
@@ -169,9 +173,10 @@ int what_if_try(const struct model_workload *workload, const struct tuning *tuni
     if (workload->costs->is_calibrated && reprice(&usual, tuning, &what_if->tuning))
         return -1;
 
-    judge_shape(what_if);
     if (judge_cache(&usual, what_if))
         return -1;
+
+    judge_shape(what_if);
     return recording ? find_interruption(&usual, recording, what_if) : 0;
 }
 
