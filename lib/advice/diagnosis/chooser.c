@@ -254,7 +254,8 @@ static struct candidate *best_candidate(const struct chooser *chooser, bool is_l
     struct candidate *best = NULL;
     double most_s = 0;
 
-    for (struct candidate *next = all->items + all->count; next-- > all->items;) {
+    for (size_t i = all->count; i-- > 0;) {
+        struct candidate *next = &all->items[i];
         if (!is_open(next) || next->cure->is_last_resort != is_last_resort)
             continue;
 
