@@ -77,7 +77,8 @@ for y in range(10): show(d[:, y, 5])"
     counted 1 h5prof --save p.json -- h5boost -v --memory 2M -- "$READER" script.py 2>told
     served 10 10
     holds 'any(.notes[]; test("raise its --memory"))
-        and [.findings[] | .code, .alternatives[].code] == ["shape-mismatch", "cache-too-small"]' p.json
+        and [.findings[] | .code, .alternatives[].code]
+            == ["shape-mismatch", "cache-too-small"]' p.json
 }
 
 # bats test_tags=threads,long

@@ -32,8 +32,8 @@ load common
 
 # bats test_tags=any-build
 @test "the findings page has a heading for each code, and for no other" {
-    grep -rhE '(->|\.)code = |finding_about\("|\{"[a-z-]+", check_' "$ROOT/lib/advice" | grep -oE '"[a-z-]+"' |
-        tr -d '"' | sort -u >codes
+    grep -rhE '(->|\.)code = |finding_about\("|\{"[a-z-]+", check_' "$ROOT/lib/advice" |
+        grep -oE '"[a-z-]+"' | tr -d '"' | sort -u >codes
     [ -s codes ]
     sed -n 's/^### \x60\(.*\)\x60$/\1/p' "$ROOT/doc/findings.md" | sort | diff codes -
 }

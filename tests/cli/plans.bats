@@ -140,7 +140,8 @@ print(sum(h5py.File(path)['x'][:].sum() for path in glob.glob(sys.argv[1] + '/m*
     grep 'In this one, the' report
     paste_fix '.findings[0].fix | split("\n")[0]' plan.json
     "$PYTHON" -c "$program" data | diff before -
-    counted 10 h5prof --save after.json -- "$PYTHON" -c "$program" rechunked2 2>/dev/null | diff before -
+    counted 10 h5prof --save after.json -- "$PYTHON" -c "$program" rechunked2 2>/dev/null |
+        diff before -
     holds '.findings == []' after.json
 
     # With no plan saved, the command is for one of them.

@@ -177,8 +177,7 @@ static const char *move_each_listed(const struct selection_form *form, unsigned 
 }
 
 /* The two plain ways to move a selection are the box around it, and a call for each index of its
- * first listed or stepped axis. The second may be no cure, and then
- * has an infinite price. */
+ * first listed or stepped axis. Where the second is no cure, its price is infinite. */
 static double price_of_box(const struct subject *subject)
 {
     const struct costs *costs = &usual_costs;
