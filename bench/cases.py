@@ -1,5 +1,6 @@
-"""h5prof on the programs of tests/cases/reports.py: its cost, and whether its figures are true."""
+"""h5prof on the programs of tests/cases: its cost, and whether what it says is true."""
 import json
+import linecache
 import os
 import sys
 from functools import partial
@@ -7,11 +8,14 @@ from statistics import median
 
 from harness import Json, finish, in_turns, run, seconds, show
 
-CASES = ("element_loop", "append_rows", "small_objects", "attributes", "file_per_key",
-         "gzip_write", "index_list", "stations", "loader", "virtual", "remote")
-RUN = os.path.join(os.path.dirname(__file__), "../tests/cases/run")
+FOLDER = os.path.join(os.path.dirname(__file__), "../tests/cases")
+sys.path.append(FOLDER)
+from expected import CASES, Case, codes, first_saving_s  # noqa: E402
 
-SECONDS_FOR_EACH_CASE = 12
+RUN = f"{FOLDER}/run"
+
+SECONDS_FOR_EACH_CASE = 6  # but for those in which one round takes longer
+MOST_REPORT_LINES = 45
 
 FILTERED = """import sys, h5py, numpy
 values = (numpy.random.default_rng(1).normal(size=(40, 360, 720)).cumsum(-1) * 16).round()
@@ -29,8 +33,8 @@ def saved() -> Json:
     return report
 
 
-def profiled(name: str) -> Json:
-    wall_s = seconds(f"{RUN} {name} slow h5prof --save p.json --")
+def profiled(case: Case) -> Json:
+    wall_s = seconds(f"{RUN} {case.name} {case.step} h5prof {case.options} --save p.json --")
     return {**saved(), "wall_s": wall_s}
 
 
@@ -41,20 +45,46 @@ def alone(name: str, step: str) -> float:
         return float(elapsed.read())
 
 
-def measure(name: str) -> None:
-    run(f"{RUN} {name} make")
-    rounds = in_turns(SECONDS_FOR_EACH_CASE, partial(profiled, name), partial(alone, name, "slow"),
-                      partial(alone, name, "fixed"))
+def is_right(case: Case, report: Json) -> bool:
+    """It has the table's first finding at its line; or none, if the program is healthy."""
+    expected = case.findings[case.step][:1]
+    if codes(report)[:1] != expected:
+        print(f"  {case.name} has {codes(report)}")
+        return False
+    if not expected:
+        return bool(report["summary"]["verdict"].startswith("HDF5 is not the problem"))
 
+    path, _, line = report["findings"][0]["site"].rpartition(":")
+    return line.isdigit() and case.is_at(linecache.getline(path, int(line)).strip())
+
+
+def show_findings(case: Case, reports: list[Json]) -> None:
+    show(f"{case.name}: runs with another first finding or line",
+         sum(not is_right(case, report) for report in reports), most=0)
+    show(f"{case.name}: lines of its report", run("h5prof --load p.json").count("\n"),
+         most=MOST_REPORT_LINES)
+
+
+def measure(case: Case) -> None:
+    name = case.name
+    run(f"{RUN} {name} make")
+    if "fixed" not in case.findings:
+        show_findings(case, [profiled(case)])
+        return
+
+    rounds = in_turns(SECONDS_FOR_EACH_CASE, partial(profiled, case), partial(alone, name, "slow"),
+                      partial(alone, name, "fixed"), least=1)
+    show_findings(case, [report for report, _, _ in rounds])
     show(f"{name}: time with h5prof over that without",
          median(report["summary"]["elapsed_s"] / slow_s for report, slow_s, _ in rounds), most=1.25)
     show(f"{name}: its report adds (s)",
          median(report["wall_s"] - report["summary"]["elapsed_s"] for report, _, _ in rounds),
          most=1)
 
-    said = median(report["findings"][0]["saving_s"] / (slow_s - fixed_s)
-                  for report, slow_s, fixed_s in rounds)
-    show(f"{name}: saving_s over the real saving", said, least=0.5, most=2)
+    if case.saves_time:
+        said = median(first_saving_s(report) / (slow_s - fixed_s)
+                      for report, slow_s, fixed_s in rounds)
+        show(f"{name}: saving_s over the real saving", said, least=0.5, most=2)
 
 
 def time_of(filters: str) -> Json:
@@ -78,8 +108,9 @@ def filters_against_plain() -> None:
 
 
 if __name__ == "__main__":
-    for case in [os.environ["CASE"]] if "CASE" in os.environ else CASES:
-        measure(case)
+    by_name = {case.name: case for case in CASES}
+    for each in [by_name[os.environ["CASE"]]] if "CASE" in os.environ else CASES:
+        measure(each)
     if "CASE" not in os.environ:
         filters_against_plain()
     finish()

@@ -4,6 +4,7 @@ load ../tests/cli/common
 load ../tests/cli/rewriting
 load ../tests/cli/boosting
 load ../tests/cli/pages
+load ../tests/cli/profiling
 
 OFFERS='[.findings[] | select(.fix | test("h5boost"))]'
 
@@ -25,42 +26,6 @@ OFFERS='[.findings[] | select(.fix | test("h5boost"))]'
     done <<'END'
 shape-mismatch|cache-too-small for y in range(4): show(d[:, y, 5])
 filter-bound for i in range(100): show(d[i, :, :])
-END
-}
-
-@test "h5prof does not offer h5boost for reads that it would pass on" {
-    py "f = h5py.File('a.h5', 'w', libver='latest')
-data = np.random.default_rng(1).integers(0, 9, (20, 512, 512), 'i4')
-for name, codec in ('x', 1), ('lzf', 'lzf'):
-    f.create_dataset(name, chunks=(1, 512, 512), compression=codec, data=data)"
-
-    while read -r offers dataset; do
-        script "step = 1; d = $dataset"$'\n'"for y in range(8): d[:, y, 4:9:step]"
-        h5prof --save p.json -- "$READER" script.py 2>/dev/null
-        holds "($OFFERS | length) == $offers and (.findings | length) > 0" p.json
-    done <<'END'
-1 h5py.File('a.h5')['x']
-0 h5py.File('a.h5')['x']; step = 2
-0 h5py.File('a.h5')['lzf']
-0 h5py.File('a.h5')['x'].astype('f8')
-0 h5py.File('a.h5', 'r+')['x']
-0 h5py.File('a.h5', swmr=True)['x']
-0 h5py.File('a.h5', driver='core')['x']
-0 h5py.File(open('a.h5', 'rb'))['x']
-END
-}
-
-@test "h5prof offers h5boost for tiny chunks only where a read is of several" {
-    py "h5py.File('a.h5', 'w').create_dataset('x', chunks=(1, 96), compression=1, shuffle=True,
-    data=np.random.default_rng(1).integers(0, 9, (20000, 96)).astype('f4'))"
-
-    while read -r offers reads; do
-        script "d = h5py.File('a.h5')['x']"$'\n'"$reads"
-        h5prof --save p.json -- "$READER" script.py 2>/dev/null
-        holds "($OFFERS | length) == $offers and .summary.time.filters_s > 0" p.json
-    done <<'END'
-0 for i in range(100000): d[i % 20000]
-1 for x in range(12): d[:, x]
 END
 }
 
@@ -177,4 +142,45 @@ $1" 2>/dev/null
     [ "$(limit_of "for _ in range(100): f['packed'][:]")" = codec ]
     [ "$(limit_of "for i in range(10000): f.attrs[f'a{i}'] = i")" = metadata ]
     [ "$(limit_of "f['plain'][0]; time.sleep(1)")" = code ]
+}
+
+@test "H5open, which each name of a type calls, is quick although the first call is not" {
+    need_no_sanitizer
+    profile "import ctypes
+start_library = ctypes.CDLL(None).H5open
+for i in range(30000): start_library()"
+
+    holds '.results[] | select(.name == "H5open") | .calls >= 30000 and has("estimated")' p.json
+}
+
+@test "a selection that grows is timed, even after many that were too quick" {
+    profile "space = h5py.h5s.create_simple((10**6,))
+for i in range(12000): space.select_hyperslab((i,), (1,))
+import time; begun = time.perf_counter()
+for i in range(8000): space.select_hyperslab((i * 9 + i % 7,), (1,), op=h5py.h5s.SELECT_OR)
+open('took', 'w').write(str(time.perf_counter() - begun))"
+
+    holds ".results[] | select(.name == \"H5Sselect_hyperslab\")
+        | .calls == 20000 and .total_s > $(cat took) / 4" p.json
+}
+
+@test "gzip has most of a dataset's time, whether it is seen or not" {
+    echo "import h5py, numpy as np
+with h5py.File('a.h5', 'w') as f:
+    values = np.random.default_rng(1).integers(0, 50, (8, 10**5))
+    f.create_dataset('packed', data=values, compression=6)
+    f.create_dataset('plain', data=values, chunks=True)" >script.py
+
+    for shim in '' "$BUILD/tests/shims/unseen_filters.so"; do
+        # shellcheck disable=SC2016 # for the inner shell
+        h5prof --save p.json -- sh -c 'LD_PRELOAD="$0 $LD_PRELOAD" exec "$1" script.py' \
+            "$shim" "$PYTHON" 2>report
+        holds '[.datasets[] | .time.filters_s > .elapsed_s / 2] == [true, false]' p.json
+    done
+}
+
+@test "a program whose callbacks take the time is told that HDF5 is not the problem" {
+    h5prof --save p.json -- places callbacks a.h5 2>/dev/null
+
+    holds '.summary | .hdf5_s < 0.3 and (.verdict | startswith("HDF5 is not the problem"))' p.json
 }

@@ -1,5 +1,7 @@
 """causes.py NAME make|slow|fixed|run: a program for each cause that the other files here lack."""
+import io
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import h5py
@@ -32,7 +34,7 @@ def long_rows(step):
 def sample_lists(step):
     if step == "make":
         h5py.File("tiles.h5", "w").create_dataset("tiles", data=noise(4000, 80, 80) // 20,
-                                                  chunks=(1, 80, 80), compression=1)
+                                                  chunks=(1, 80, 80), compression="lzf")
         return
 
     tiles = h5py.File("tiles.h5")["tiles"]
@@ -73,7 +75,7 @@ def threaded_rows(step):
 def loop_and_scan(step):
     """Its fix leaves the large read as it is."""
     if step == "make":
-        h5py.File("field.h5", "w").create_dataset("u", data=noise(100000, 400), chunks=(500, 400),
+        h5py.File("field.h5", "w").create_dataset("u", data=noise(200000, 400), chunks=(500, 400),
                                                   compression=1)
         return
 
@@ -86,38 +88,34 @@ def loop_and_scan(step):
 
 def reopened_bands(step):
     if step == "make":
-        h5py.File("image.h5", "w").create_dataset("red", data=noise(2000, 2000), chunks=(100, 2000),
+        h5py.File("image.h5", "w").create_dataset("red", data=noise(1000, 800), chunks=(500, 800),
                                                   compression=1)
         return
 
     file = h5py.File("image.h5")
     kept = file["red"] if step == "fixed" else None
-    for top in range(0, 2000, 4):
-        (kept or file["red"])[top:top + 4]  # slow: reopened_bands
+    for top in range(0, 1000, 5):
+        (kept or file["red"])[top:top + 5]  # slow: reopened_bands
 
 
 def flushed_frames(step):
     with h5py.File("movie.h5", "w") as file:
-        movie = file.create_dataset("movie", (600, 64, 64), "u2", chunks=(60, 64, 64),
+        movie = file.create_dataset("movie", (100, 100, 100), "u2", chunks=(50, 100, 100),
                                     compression=1)
-        for i, frame in enumerate(noise(600, 64, 64)):
+        for i, frame in enumerate(noise(100, 100, 100)):
             movie[i] = frame
             if step == "slow":
                 file.flush()  # slow: flushed_frames
 
 
 def flushed_progress(step):
-    """Each flush goes through all that is open."""
     with h5py.File("fit.h5", "w") as file:
-        parts = [file.create_group(f"part{i}") for i in range(8)]
-        arrays = [part.create_dataset(name, (4,), "f8") for part in parts for name in "abcdefgh"]
         file.attrs["done"] = 0
-        for i in range(12000):
-            if i % 100 == 0:
+        for i in range(150000):
+            if i % 10000 == 0:
                 file.attrs.modify("done", i)
-            if step == "slow" or i % 1000 == 0:
+            if step == "slow" or i % 10000 == 0:
                 file.flush()  # slow: flushed_progress
-        print(len(arrays))
 
 
 def indexed_appends(step):
@@ -145,13 +143,21 @@ def growing_cache(step):
         strips[i, :90000]  # slow: growing_cache
 
 
+class SharedFile(io.FileIO):
+    def write(self, data):
+        time.sleep(len(data) / 50e6)
+        return super().write(data)
+
+
 def filled_first(step):
-    frame = numpy.ones((1000, 1000), "f4")
-    with h5py.File("stack.h5", "w") as file:
+    if step == "make":
+        return
+
+    with h5py.File(SharedFile("stack.h5", "w+"), "w") as file:
         options = {"fillvalue": -1} if step == "slow" else {}
-        stack = file.create_dataset("stack", (200, 1000, 1000), "f4", **options)
-        for i in range(200):
-            stack[i] = frame  # slow: filled_first
+        stack = file.create_dataset("stack", (10, 1000, 1000), "f4", **options)
+        for i in range(10):
+            stack[i] = numpy.full((1000, 1000), i, "f4")  # slow: filled_first
 
 
 def repeated_attributes(step):
@@ -169,12 +175,12 @@ def repeated_attributes(step):
 def gzip_scan(step):
     """Only h5boost helps it."""
     if step == "make":
-        h5py.File("sky.h5", "w").create_dataset("sky", data=noise(120, 1000, 500) // 8,
+        h5py.File("sky.h5", "w").create_dataset("sky", data=noise(160, 1000, 500) // 8,
                                                 chunks=(1, 1000, 500), compression=1, shuffle=True)
         return
 
     sky = h5py.File("sky.h5")["sky"]
-    for i in range(120):
+    for i in range(160):
         sky[i]  # slow: gzip_scan
 
 
@@ -199,12 +205,23 @@ def group_per_record(step):
             file.create_group(f"star{i}").attrs["mass"] = mass  # slow: group_per_record
 
 
+def far_terms(step):
+    """It is slow on storage that is far away."""
+    if step == "make":
+        with h5py.File("terms.h5", "w") as file:
+            for i in range(100):
+                file[f"term{i}/weights"] = random.random(200)
+        return
+
+    [term["weights"][...] for term in h5py.File("terms.h5").values()]  # slow: far_terms
+
+
 def live_log(step):
     """Readers wait for each row, so the cures for small writes and for flushes are not safe."""
     with h5py.File("log.h5", "w", libver="latest") as file:
         log = file.create_dataset("log", (0, 4), "f8", maxshape=(None, 4), chunks=(256, 4))
         file.swmr_mode = True
-        for i in range(10000 if step == "run" else 0):
+        for i in range(8000 if step == "run" else 0):
             log.resize(i + 1, 0)
             log[i] = i  # slow: live_log
             log.flush()
@@ -214,7 +231,7 @@ def wide_records(step):
     """No cure is known: the time goes to the types of tables that have very many columns."""
     if step == "make":
         with h5py.File("survey.h5", "w") as file:
-            for i in range(8):
+            for i in range(16):
                 file[f"wave{i}"] = numpy.zeros(4, [(f"q{i}_{n}", "u1") for n in range(1200)])
         return
 

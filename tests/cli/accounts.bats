@@ -8,8 +8,8 @@ THRASH='for i in range(128): d[i]'
 # thrashes FILE: that file's /x has the figures and the finding of THRASH on `bands`, by path.
 thrashes() {
     holds "[.datasets[] | select(.file | test(\"$1\")) | [.read_calls, .chunk, .filter]][0]
-            == [1280, [64, 1000], \"gzip:4\"]
-        and $COUNTED == [\"cache-too-small\"] and .warnings == []" p.json
+            == [1280, [64, 1000], \"gzip:4\"] and .warnings == []" p.json
+    has_codes '"cache-too-small"'
 }
 
 @test "datasets that are linked after their writing have their names, and nothing is searched for" {
@@ -50,6 +50,7 @@ f['deep/er/x'] = [1]; f['group'] = f['deep'].ref; f['dataset'] = f['deep/er/x'].
 }
 
 @test "a file is the one that was opened, wherever the program goes afterwards" {
+    count_time
     mkdir one two
     profile "import os
 files = []
@@ -84,6 +85,7 @@ d[64] = 2"
 }
 
 @test "a page buffer does not hide that chunks are unpacked again and again" {
+    count_time
     py "f = h5py.File('a.h5', 'w', fs_strategy='page', fs_page_size=2**20)
 f.create_dataset('x', data=np.ones((128, 10000), 'f4'), chunks=(64, 1000), compression='gzip')"
     profile "d = h5py.File('a.h5', page_buf_size=2**23)['x']
@@ -94,6 +96,7 @@ $THRASH"
 }
 
 @test "metadata and strings that a call evicts are not its dataset's data" {
+    count_time
     profile "f = h5py.File('a.h5', 'w')
 config = f.id.get_mdc_config()
 config.set_initial_size, config.initial_size, config.min_size, config.max_size = 1, 9999, 9999, 9999
@@ -102,7 +105,8 @@ for i in range(400):
     d = f.create_dataset(f'g{i // 20}/d{i}', data=np.ones(512))
     for key in 'abcd': d.attrs[key] = 'x' * i"
 
-    holds "all(.datasets[]; .written_bytes == 4096) and $COUNTED == []" p.json
+    has_codes '"many-objects"'
+    holds 'all(.datasets[]; .written_bytes == 4096)' p.json
     holds '.summary | .written_bytes + .read_bytes - .heap_bytes == 400 * 4096
         and .heap_bytes > 300000 and .unassigned_bytes == 0' p.json
 }
@@ -116,6 +120,7 @@ h5py.File('a.h5')['x'][:]"
 }
 
 @test "a file object and the other drivers have the figures of a path" {
+    count_time
     bands
     profile "d = h5py.File('a.h5')['x']
 $THRASH"
@@ -145,6 +150,7 @@ with h5py.File('a%d.h5', driver='family', memb_size=100000) as f: f['x'][:]"
 
 # read_through_ros3 PYTHON: profiles THRASH on a server of our own, which logs to `served`.
 read_through_ros3() {
+    count_time
     bands
     "$PYTHON" "$ROOT/tests/range_server.py" >served &
     local server=$! failed=0
@@ -180,6 +186,7 @@ $THRASH" || failed=1
 }
 
 @test "what cannot be seen is null, with a warning, and the model gives the finding" {
+    count_time
     # Only a driver that a file is opened with is watched, and not one that a link brings.
     bands
     profile "f = h5py.File('links.h5', 'w')
@@ -198,6 +205,7 @@ $THRASH"
 }
 
 @test "a file that is replaced has new datasets, even at the same address" {
+    count_time
     bands
     mv a.h5 b.h5
     profile "import os
@@ -211,6 +219,7 @@ $THRASH"
 }
 
 @test "a virtual dataset that grows costs no other its findings" {
+    count_time
     bands
     profile "with h5py.File('b.h5', 'w') as f:
     d = f.create_dataset('source', data=np.arange(10), maxshape=(None,), chunks=(5,))
@@ -287,6 +296,7 @@ with subprocess.Popen(command, stdin=-1, stdout=-1, bufsize=0, env={}) as child:
 }
 
 @test "each process has its own cache, which a mended program keeps too" {
+    count_time
     bands
     profile "import multiprocessing
 def read(_):
@@ -380,9 +390,11 @@ print([d.id.get_storage_size() for d in both], file=open('stored', 'w'))"
 }
 
 @test "a command that empties its directory still has its profile" {
+    count_time
     h5prof --save "$TMPDIR/p.json" -- sh -c 'subject rows && find . -mindepth 1 -delete' 2>/dev/null
 
-    holds "$COUNTED"' == ["cache-too-small"] and .datasets[0].read_calls == 1024' "$TMPDIR/p.json"
+    has_codes '"cache-too-small"' "$TMPDIR/p.json"
+    holds '.datasets[0].read_calls == 1024' "$TMPDIR/p.json"
 }
 
 @test "outputs are written even if the command removes their folder" {

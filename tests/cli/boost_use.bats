@@ -445,8 +445,53 @@ for y in range(10): show(d[:, y, 5])"
         $tools -- "$READER" script.py 2>told | diff plain.out -
         served 10 10
         holds "(.datasets[0] | .calls == 10 and .read_bytes == $stored and .read_calls == 24)
-            and .summary.time.filters_s > 0 and any(.notes[]; test(\"h5boost served 10 of 10\"))
-            and ([.findings[] | select(.code == \"cache-too-small\" or has(\"boost_saving_s\"))]
-                == [])" p.json
+            and .summary.time.filters_s > 0 and any(.notes[]; test(\"h5boost served 10 of 10\"))" \
+            p.json
     done
+
+    counted 1 h5prof --save p.json -- h5boost -- "$READER" script.py
+    holds '.findings == []' p.json
+}
+
+# offered CODES OFFERS: so many of script.py's findings, which are just those, offer h5boost.
+offered() {
+    COUNTED_OWN_S=0 h5prof --save p.json -- "$READER" script.py 2>/dev/null >plain.out
+    has_codes "$1"
+    holds "[.findings[] | select(.fix | test(\"h5boost\"))] | length == $2" p.json
+}
+
+# bats test_tags=long
+@test "h5prof offers h5boost as a command that runs, and not for reads that it would pass on" {
+    count_time
+    py "f = h5py.File('a.h5', 'w', libver='latest')
+data = np.random.default_rng(1).integers(0, 9, (24, 128, 256), 'i4')
+for name, codec in ('x', 1), ('lzf', 'lzf'):
+    f.create_dataset(name, chunks=(1, 128, 256), compression=codec, data=data)"
+    columns() { script "step = 1; d = $1"$'\n'"for y in range(8): show(d[:, y, 4:9:step])"; }
+
+    columns "h5py.File('a.h5', rdcc_nbytes=2**20)['x']"
+    offered '"shape-mismatch"' 1
+    jq -r '.findings[0].fix' p.json | sed -n 's/^h5boost /&-v /p' >boosting
+    bash boosting 2>told | diff plain.out -
+    served 8 8
+
+    for dataset in "'a.h5', SMALL)['x']; step = 2" "'a.h5', SMALL)['lzf']" \
+        "'a.h5', SMALL)['x'].astype('f8')" "'a.h5', 'r+', SMALL)['x']" \
+        "'a.h5', swmr=True, SMALL)['x']" "'a.h5', driver='core', SMALL)['x']" \
+        "open('a.h5', 'rb'), SMALL)['x']"; do
+        columns "h5py.File(${dataset/SMALL/rdcc_nbytes=2**20}"
+        offered '"shape-mismatch"' 0
+    done
+}
+
+# bats test_tags=long
+@test "h5prof offers h5boost for tiny chunks only where a read is of several" {
+    count_time
+    py "h5py.File('a.h5', 'w').create_dataset('x', chunks=(1, 96), compression=1, shuffle=True,
+    data=np.random.default_rng(1).integers(0, 9, (4000, 96)).astype('f4'))"
+
+    script "d = h5py.File('a.h5')['x']"$'\n'"for i in range(12000): d[i % 4000]"
+    offered '"small-calls", "tiny-chunks"' 0
+    script "d = h5py.File('a.h5')['x']"$'\n'"for x in range(6): d[:, x]"
+    offered '"shape-mismatch"' 1
 }

@@ -13,7 +13,6 @@ PRELOAD=$BUILD/lib/h5gauge/libh5prof.so
     holds '.datasets[0] | .name == "/x" and .file == "subject.h5" and .opens == 1
         and .cache_bytes == 262144 and .requested_bytes == 2097152 and .read_calls == 1024
         and .written_bytes == 1048576 and .selections[0].shape == [1, 2048]' p.json
-    holds "$COUNTED == [\"cache-too-small\"]" p.json
 
     # One thread's time in HDF5 is that of its calls, and their share is of the whole run.
     holds '([.results[].self_s] | add) / .summary.hdf5_s - 1 | fabs < 1e-9' p.json
@@ -30,6 +29,10 @@ PRELOAD=$BUILD/lib/h5gauge/libh5prof.so
     replayed "$ALL"
     gnuplot p/x-h5prof.gnuplot
     [ -s p/x-h5prof-time.svg ]
+
+    count_time
+    h5prof --save p.json -- subject rows 2>report
+    has_codes '"cache-too-small"'
 }
 
 # bats test_tags=mpi
@@ -146,23 +149,27 @@ with netCDF4.Dataset('a.nc', 'w') as f:
         and all(.[]; .ph == "X" and .dur > 0 and .ts >= 0 and .args.dataset == "/x")' line.json
 }
 
+# bats test_tags=long
 @test "a loop that reads is not advised as one that writes, and one that does both is warned" {
+    count_time
     bands
     reopen="with h5py.File('a.h5', 'a') as f:"
-    finding='.findings[0]'
-    if has_sanitizer; then finding='first(.findings[] | select(.code == "reopened"))'; fi
     profile "for i in range(4):
     $reopen f['x'][i, 0] = 2
 for i in range(64):
     $reopen f['x'][i, :9]"
-    holds "$finding"'.fix | test("keep the file open") and (test("steps") | not)' p.json
+    has_codes '"reopened"'
+    holds '.findings[0].fix | test("keep the file open") and (test("steps") | not)' p.json
 
     profile "for i in range(64):
     $reopen d = f['x']; d[i + 1, 0] = d[i, 0] + 1"
-    holds "$finding"' | (.fix | test("steps")) and (.message | test("reads it too"))' p.json
+    has_codes '"reopened"'
+    holds '.findings[0] | (.fix | test("steps")) and (.message | test("reads it too"))' p.json
 }
 
+# bats test_tags=long
 @test "finding: reopened" {
+    count_time
     bands
     profile "f = h5py.File('a.h5', rdcc_nbytes=2**20)
 for i in range(0, 128, 4): f['x'][i:i + 4]"
@@ -176,7 +183,9 @@ for i in range(0, 128, 4): f['x'][i:i + 4]"
     chunk --trace t --advise | grep 'once, before the loop'
 }
 
+# bats test_tags=long
 @test "finding: flush-per-write" {
+    count_time
     profile "f = h5py.File('a.h5', 'w')
 d = f.create_dataset('x', (1000,), 'f4', chunks=(1000,), compression='gzip')
 for i, value in enumerate(np.random.default_rng(1).random(1000, 'f4')): d[i] = value; f.flush()"
@@ -186,8 +195,10 @@ for i, value in enumerate(np.random.default_rng(1).random(1000, 'f4')): d[i] = v
     chunk --trace t --model --format json | holds '[.findings[].code] == ["flush-per-write"]'
 }
 
+# bats test_tags=long
 @test "finding: type-conversion" {
-    py "h5py.File('a.h5', 'w')['x'] = np.ones(10**6, '>u2')"
+    count_time
+    py "h5py.File('a.h5', 'w')['x'] = np.ones(200000, '>u2')"
 
     profile "h5py.File('a.h5')['x'].astype('f4')[:]"
     found '"type-conversion"'
@@ -196,9 +207,12 @@ for i, value in enumerate(np.random.default_rng(1).random(1000, 'f4')): d[i] = v
     found ''
 }
 
+# bats test_tags=long
 @test "finding: costly-selection" {
+    count_time
     py "f = h5py.File('a.h5', 'w')
-f.create_dataset('x', data=np.ones((10, 1000, 1000), 'u2'), chunks=(1, 1000, 1000))"
+f.create_dataset('x', data=np.ones((10, 200, 200), 'u2'), chunks=(1, 200, 200))"
+    export COUNTED_SCALE=100
 
     profile "h5py.File('a.h5')['x'][:3:2]"
     found '"costly-selection"'
@@ -208,12 +222,15 @@ f.create_dataset('x', data=np.ones((10, 1000, 1000), 'u2'), chunks=(1, 1000, 100
 }
 
 @test "finding: fill-overwritten" {
+    count_time
     h5prof --save p.json -- subject fill 2>/dev/null
     holds '[.findings[].code] == ["fill-overwritten"]
         and .datasets[0].written_bytes == 2 * .datasets[0].requested_bytes' p.json
 }
 
+# bats test_tags=long
 @test "finding: cache-unbounded" {
+    count_time
     py "f = h5py.File('a.h5', 'w')
 f.create_dataset('x', data=np.ones((320, 16384), 'f4'), chunks=(1, 16384))"
 
@@ -222,7 +239,9 @@ for i in range(320): d[i, :10000]"
     found '"cache-unbounded"'
 }
 
+# bats test_tags=long
 @test "finding: columns of a contiguous dataset" {
+    count_time
     py "h5py.File('a.h5', 'w')['x'] = np.ones((1000, 1000), 'f4')"
     profile "d = h5py.File('a.h5')['x']; [d[:, i] for i in range(20)]"
 
@@ -233,7 +252,9 @@ for i in range(320): d[i, :10000]"
     holds '.findings == [] and .summary.read_bytes < 200000' p.json
 }
 
+# bats test_tags=long
 @test "a healthy program has no findings" {
+    count_time
     profile "with h5py.File('a.h5', 'w') as f:
     d = f.create_dataset('g/x', (40, 200, 200), 'f4', chunks=(1, 200, 200), compression=1,
                          shuffle=True)
@@ -242,10 +263,11 @@ for i in range(320): d[i, :10000]"
 with h5py.File('a.h5') as f:
     d = f['g/x']; [d[i] for i in range(40)]; f['names'][:]; f['table'][:]; f.attrs['unit']"
     found ''
-    holds '.findings == []' p.json
 }
 
+# bats test_tags=long
 @test "from symptom to cure: trace, advice, and the cache applied from outside" {
+    count_time
     bands
     profile "d = h5py.File('a.h5', rdcc_nbytes=2**20)['x']
 for i in range(128): d[i]"
@@ -288,6 +310,7 @@ for i in range(1, 40):
     refused 2 /holes chunk --trace t --dataset other
 }
 
+# bats test_tags=long
 @test "a long trace spills to its file, and a full disk stops only the recording" {
     py "h5py.File('a.h5', 'w').create_dataset('x', data=np.ones(99999), chunks=(1000,))"
     profile "d = h5py.File('a.h5')['x']
@@ -334,6 +357,7 @@ for i in range(99999): d[i]"
 }
 
 @test "conda's h5py, on its own HDF5, is profiled and modelled alike" {
+    count_time
     [ -n "${H5GAUGE_CONDA:-}" ] || skip 'only scripts/matrix has a conda environment'
     PYTHON=$H5GAUGE_CONDA/bin/python profile "with h5py.File('a.h5', 'w') as f:
     f.create_dataset('x', data=np.ones((128, 10000), 'f4'), chunks=(64, 1000))
@@ -342,7 +366,7 @@ for cache in (2**20, 2**16):
         d = f['x']; [d[i, 500:] for i in range(128)]"
 
     holds ".environment.hdf5 == \"$(chunk --version | sed -n 's/^HDF5 //p')\"
-        and any(.findings[]; .code == \"cache-too-small\")" p.json
+        and [.findings[].code] == [\"cache-too-small\"]" p.json
     chunk --trace t --model --format json |
         holds "([.results[].read_bytes] | add) == $(jq -e .datasets[0].read_bytes p.json)"
 }

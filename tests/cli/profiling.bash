@@ -14,15 +14,21 @@ profile() {
     fi
 }
 
-# The codes that go by counts. The others go by time, and may come and go with the machine's load.
-COUNTED='[.findings[].code] - ["small-calls", "read-again", "filter-bound", "many-objects",
-    "old-format", "file-reopened", "variable-length", "small-requests"]'
+# count_time: h5prof has that clock for the rest of the test, so its findings are always the same.
+count_time() { PATH=$BUILD/tests/counted:$PATH; }
 
-# found CODES: the script is seen, and of those has just these, with or without a trace.
+# has_codes CODES [FILE]: just these findings, in this order. It needs the counted clock.
+has_codes() {
+    [ "$(command -v h5prof)" = "$BUILD/tests/counted/h5prof" ]
+    jq '[.findings[].code]' "${2:-p.json}" | holds ". == [$1]"
+}
+
+# found CODES: the script is seen, and has just these, with or without a trace.
 found() {
     h5prof --save q.json -- "$PYTHON" script.py 2>/dev/null
     for saved in p.json q.json; do
-        holds "$COUNTED == [$1] and .datasets[0].calls > 0" $saved
+        has_codes "$1" $saved
+        holds '.datasets[0].calls > 0' $saved
     done
 }
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 load common
+load profiling
 
 SLOW=(--latency 30ms --bandwidth 100MB)
 
@@ -32,6 +33,7 @@ saved_reads() {
     pasted storage listing-paged
 }
 
+# bats test_tags=long
 @test "the requests of a program on many small datasets, and with the advice" {
     pasted storage program
 }
@@ -54,13 +56,13 @@ saved_reads() {
     done
 }
 
-# bats test_tags=any-hdf5
+# bats test_tags=any-hdf5,long
 @test "the same where there are holes, and for a file that has pages" {
     pasted storage holes
     pasted storage own-pages
 }
 
-# bats test_tags=any-hdf5
+# bats test_tags=any-hdf5,long
 @test "the same for a trace" {
     pasted storage trace
 }
@@ -86,6 +88,7 @@ saved_reads() {
 }
 
 @test "a saved plan has the pages, for each of a program's alike files" {
+    count_time
     many_small a1.h5
     many_small a2.h5
     predict "[$READ_ALL for f in map(h5py.File, ('a1.h5', 'a2.h5'))]"
@@ -109,7 +112,7 @@ saved_reads() {
     refused 2 'latency_s was' h5prof -q --compare p.json -- true
 }
 
-# bats test_tags=any-hdf5
+# bats test_tags=any-hdf5,long
 @test "processes that follow each other add up, and those side by side do not" {
     many_small
     echo "import h5py; f = h5py.File('a.h5'); $READ_ALL" >read.py
@@ -126,7 +129,7 @@ workers = [m.Process(target=work) for _ in range(3)]
         p.json
 }
 
-# bats test_tags=any-hdf5
+# bats test_tags=any-hdf5,long
 @test "a file in memory is one request, and a file object has no sieve buffer" {
     many_small
     for source in "'a.h5', driver='core'" "io.BytesIO(open('a.h5', 'rb').read())"; do
@@ -143,6 +146,7 @@ workers = [m.Process(target=work) for _ in range(3)]
 
 # bats test_tags=any-hdf5
 @test "pages are not advised for a writer, for few large reads, or where they cannot be had" {
+    count_time
     py "f = h5py.File('a.h5', 'w'); f.create_dataset('x', data=np.ones((40, 9000)), chunks=(1, 900))
 f = h5py.File('block.h5', 'w', userblock_size=512)
 for i in range(100): f[str(i)] = [i]"
@@ -156,8 +160,9 @@ for i in range(100): f[str(i)] = [i]"
     holds '.findings == []' p.json
 }
 
-# bats test_tags=any-hdf5
+# bats test_tags=any-hdf5,long
 @test "no page buffer is advised for a file that reaches others, whose data it would lose" {
+    count_time
     many_small source.h5
     for name in virtual link; do many_small $name.h5; done
     py "layout = h5py.VirtualLayout((200,), 'f8')
@@ -176,6 +181,7 @@ h5py.File('link.h5', 'r+')['terms/7/other'] = h5py.ExternalLink('source.h5', 'te
 
 # bats test_tags=any-hdf5
 @test "alike files get no page buffer if any of them reaches others" {
+    count_time
     for name in part1 part2 part3; do many_small $name.h5; done
     local program="f = h5py.File('part1.h5'); $READ_ALL
 for name in 'part2.h5', 'part3.h5':

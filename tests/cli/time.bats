@@ -5,7 +5,7 @@ load profiling
 
 PARTS='.io_s + .filters_s + .metadata_s + .library_s'
 WRITE="with h5py.File('a.h5', 'w') as f:
-    values = np.random.default_rng(1).integers(0, 50, (8, 10**5))
+    values = np.random.default_rng(1).integers(0, 50, (8, 10**4))
     f.create_dataset('packed', data=values, compression=6)
     f.create_dataset('plain', data=values, chunks=True)"
 
@@ -15,8 +15,9 @@ WRITE="with h5py.File('a.h5', 'w') as f:
     holds ".summary | (.time | $PARTS + .program_s) / .elapsed_s - 1 | fabs < 1e-6" p.json
     holds ".summary | (.time | $PARTS) / .hdf5_s - 1 | fabs < 0.01" p.json
     holds "all(.datasets[]; (.time | $PARTS) / .elapsed_s - 1 | fabs < 1e-6)" p.json
-    holds '[.datasets[] | [.name, .time.filters_s > .elapsed_s / 2, .time.filters_s == 0]]
-        == [["/packed", true, false], ["/plain", false, true]]' p.json
+    holds '[.datasets[] | [.name, .time.filters_s > 0]] | sort
+        == [["/packed", true], ["/plain", false]]' p.json
+    holds '.summary.time.filters_s == ([.datasets[].time.filters_s] | add)' p.json
     holds '([.sites[].total_s] | add) / .summary.hdf5_s - 1 | fabs < 0.01' p.json
     holds '.summary.time | has("estimated") | not' p.json
 }
@@ -30,17 +31,17 @@ WRITE="with h5py.File('a.h5', 'w') as f:
         "$BUILD/tests/shims/unseen_filters.so" "$PYTHON" 2>report
 
     holds '.summary.time.estimated | test("filters_s")' p.json
-    holds '[.datasets[] | .time.filters_s > .elapsed_s / 2] == [true, false]' p.json
+    holds '[.datasets[] | select(.time.filters_s > 0).name] == ["/packed"]' p.json
     grep -q 'filters ~' report
 }
 
+# bats test_tags=long
 @test "a callback's time is the program's, and its own calls count" {
     h5prof --save p.json -- places callbacks a.h5 2>/dev/null
 
-    holds '.summary.time.program_s > 0.6 and .summary.hdf5_s < 0.3' p.json
+    holds '.summary | .time.program_s > 0.6 and .hdf5_s < .elapsed_s - 0.6' p.json
     holds '[.results[] | select(.name | test("^H5L")) | [.name[:5], .calls]] | sort
         == [["H5Lex", 3], ["H5Lit", 1]]' p.json
-    holds '.summary.verdict | startswith("HDF5 is not the problem") or test("own work")' p.json
 }
 
 @test "calls that are too quick to time are still counted, and marked" {
@@ -49,26 +50,6 @@ WRITE="with h5py.File('a.h5', 'w') as f:
     holds '[.results[] | select(.name | test("H5Sc|H5Lex")) | .calls] == [30000, 30000, 30000]
         and all(.results[]; .name != "H5Lexists" or (has("estimated") | not))' p.json
     holds '([.sites[].calls] | add) == ([.results[].calls] | add)' p.json
-}
-
-@test "H5open, which each name of a type calls, is quick although the first call is not" {
-    need_no_sanitizer
-    profile "import ctypes
-start_library = ctypes.CDLL(None).H5open
-for i in range(30000): start_library()"
-
-    holds '.results[] | select(.name == "H5open") | .calls >= 30000 and has("estimated")' p.json
-}
-
-@test "a selection that grows is timed, even after many that were too quick" {
-    profile "space = h5py.h5s.create_simple((10**6,))
-for i in range(12000): space.select_hyperslab((i,), (1,))
-import time; begun = time.perf_counter()
-for i in range(8000): space.select_hyperslab((i * 9 + i % 7,), (1,), op=h5py.h5s.SELECT_OR)
-open('took', 'w').write(str(time.perf_counter() - begun))"
-
-    holds ".results[] | select(.name == \"H5Sselect_hyperslab\")
-        | .calls == 20000 and .total_s > $(cat took) / 4" p.json
 }
 
 # bats test_tags=any-hdf5
@@ -114,17 +95,17 @@ with netCDF4.Dataset('a.nc', 'w') as f:
 }
 
 @test "the report opens with a verdict, folds what is alike and hides what is minor" {
+    count_time
     py "f = h5py.File('a.h5', 'w')
 for i in range(12): f.create_dataset(f's{i}/rho', data=np.ones((8, 40000)), chunks=(8, 4000))"
-    profile "import time
-f = h5py.File('a.h5', rdcc_nbytes=2**20)
+    COUNTED_OWN_S=10 profile "f = h5py.File('a.h5', rdcc_nbytes=2**20)
 for i in range(12):
-    d = f[f's{i}/rho']; [d[row] for row in range(8)]
-time.sleep(3)"
+    d = f[f's{i}/rho']; [d[row] for row in range(8)]"
 
     [[ $(sed -n 2p report) == 'Verdict: HDF5 is not the problem'* ]]
-    holds '(.findings | length >= 8) and all(.findings[]; .minor and .group == "/s*/rho"
-        and .members == 12) and [.groups[] | [.name, .members]] == [["/s*/rho", 12]]' p.json
+    has_codes '"cache-too-small"'
+    holds '(.findings[0] | .minor and .group == "/s*/rho" and .members == 12)
+        and [.groups[] | [.name, .members]] == [["/s*/rho", 12]]' p.json
     run -1 grep '^Finding' report
     grep -q 'save little is left out' report
 
@@ -137,13 +118,14 @@ time.sleep(3)"
     [ "$(chunk --trace t --model --full | grep -c ' /s[0-9]*/rho  ')" = 12 ]
 }
 
-# bats test_tags=any-hdf5
+# bats test_tags=any-hdf5,long
 @test "a changed command is judged by its elapsed time, and its counts are only shown" {
+    count_time
     bands
-    read_with() { echo "import h5py, time; h5py.File('a.h5')['x'][$1]; time.sleep($2); exit($3)"; }
-    h5prof --save before.json -- "$PYTHON" -c "$(read_with :1 2 0)" 2>/dev/null
+    read_with() { echo "import h5py; h5py.File('a.h5')['x'][$1]; exit($2)"; }
+    COUNTED_OWN_S=3 h5prof --save before.json -- "$PYTHON" -c "$(read_with :1 0)" 2>/dev/null
 
-    h5prof --compare before.json --save after.json -- "$PYTHON" -c "$(read_with : 0 0)" 2>report
+    h5prof --compare before.json --save after.json -- "$PYTHON" -c "$(read_with : 0)" 2>report
     grep -Eq 'saved +in the program' report
     h5prof --compare before.json after.json --format json | holds '.comparison
         | .command_changed and .saving_s > 1 and .regressions == 0
@@ -152,7 +134,7 @@ time.sleep(3)"
     run -3 h5prof --compare after.json before.json
 
     # One that fails proves nothing.
-    run -1 h5prof --compare before.json -- "$PYTHON" -c "$(read_with : 0 1)"
+    run -1 h5prof --compare before.json -- "$PYTHON" -c "$(read_with : 1)"
     grep -Eq 'elapsed_s .* not judged' <<<"$output"
     [[ $output == *'this proves nothing'* && $output != *saved* ]]
 }
@@ -214,7 +196,7 @@ worse_counts() {
     cat worse
 }
 
-# bats test_tags=any-hdf5
+# bats test_tags=any-hdf5,long
 @test "files in temporary folders, or with random names, are matched and give no false alarm" {
     # Which of the alike files is the busy one changes from run to run.
     temporary_job 'root = tempfile.mkdtemp()
@@ -233,7 +215,7 @@ for i in range(2):
     run -1 grep -E 'whole run|test_[bc]' worse
 }
 
-# bats test_tags=any-hdf5
+# bats test_tags=any-hdf5,long
 @test "the run's totals are judged, whatever its datasets and its temporary arguments are called" {
     temporary_job 'use(sys.argv[1] + "/a.h5", 12 + more % 10, uuid.uuid4().hex)
 with h5py.File("b.h5", "w") as f:
