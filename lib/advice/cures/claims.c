@@ -86,38 +86,12 @@ double wrapper_call_s(const struct call_site *site)
                : usual_costs.wrapper_call;
 }
 
-static double least_wrapper_s(const struct evidence *run, const struct bucket *bucket)
-{
-    const struct costs *costs = &usual_costs;
-    if (!(ON_TRANSFERS & (1U << bucket->operation)) || bucket->dataset == NO_INDEX)
-        return 0;
-
-    /* Each variable-length value becomes an object. */
-    const struct dataset *dataset = &run->subjects[bucket->dataset].dataset;
-    double byte_s = costs->wrapper_byte + costs->held_byte;
-    if (dataset->type.variable_length)
-        byte_s += costs->heap_item / (double)dataset->layout.element_bytes;
-
-    return bucket->seconds[COST_WRAPPER] -
-           WRAPPER_SPREAD * costs->wrapper_call * (double)bucket->count -
-           MACHINE_SPREAD * byte_s * (double)bucket->requested_bytes;
-}
-
 static void add_claim(struct proposal *proposal, struct claim claim)
 {
-    double now_s = claim.bucket->seconds[claim.kind];
-    if (now_s <= 0 || memory_reserve(&proposal->claims, &proposal->claim_capacity,
-                                     proposal->claim_count + 1, sizeof *proposal->claims))
-        return;
-
-    /* That work is no part of the calls, so it does not count against the gain either. */
-    double least_s =
-        claim.kind == COST_WRAPPER ? least_wrapper_s(proposal->subject->run, claim.bucket) : 0;
-    if (least_s > claim.after_s) {
-        claim.after_s = least_s;
-        claim.margin = 1;
-    }
-    proposal->claims[proposal->claim_count++] = claim;
+    if (claim.bucket->seconds[claim.kind] > 0 &&
+        memory_reserve(&proposal->claims, &proposal->claim_capacity, proposal->claim_count + 1,
+                       sizeof *proposal->claims) == 0)
+        proposal->claims[proposal->claim_count++] = claim;
 }
 
 void claim_share(struct proposal *proposal, const struct bucket *bucket, unsigned kinds,
@@ -136,6 +110,23 @@ void claim_shares(struct proposal *proposal, const struct subject *subject, unsi
 {
     EACH_BUCKET (bucket, subject, operations)
         claim_share(proposal, bucket, kinds, kept);
+}
+
+/* That work is no part of the calls, so it does not count against the gain either. */
+void claim_wrappers_moving(struct proposal *proposal, const struct bucket *bucket, double kept)
+{
+    const struct costs *costs = &usual_costs;
+    double now_s = bucket->seconds[COST_WRAPPER];
+    double computing_s =
+        now_s - WRAPPER_SPREAD * costs->wrapper_call * (double)bucket->count -
+        MACHINE_SPREAD * (costs->wrapper_byte + costs->held_byte) * (double)bucket->requested_bytes;
+
+    if (computing_s > kept * now_s)
+        add_claim(proposal,
+                  (struct claim){
+                      .bucket = bucket, .kind = COST_WRAPPER, .after_s = computing_s, .margin = 1});
+    else
+        claim_share(proposal, bucket, IN(WRAPPER), kept);
 }
 
 static void claim_metadata_of(struct proposal *proposal, const struct bucket *bucket, double kept)
@@ -290,14 +281,13 @@ void claim_fewer_calls(struct proposal *proposal, const struct subject *subject,
     price_transfers(subject, bucket, now, now_s);
     price_transfers(subject, bucket, after, after_s);
 
-    /* dask's tasks are there with any reads. */
+    for (enum cost_kind kind = 0; kind < COST_WRAPPER; kind++)
+        claim_as_priced(proposal, bucket, kind, now_s[kind], after_s[kind]);
+
+    /* A compiled wrapper's time goes as HDF5's does. dask's tasks are there with any reads. */
+    enum cost_kind like = now_s[COST_WRAPPER] > 0 ? COST_WRAPPER : COST_LIBRARY;
     bool has_tasks = bucket_site(subject->run, bucket).under_dask;
-    for (enum cost_kind kind = 0; kind < COST_KINDS; kind++)
-        if (kind == COST_WRAPPER && (has_tasks || now_s[kind] == 0))
-            claim_share(proposal, bucket, IN(WRAPPER),
-                        has_tasks ? 1 : after_s[COST_LIBRARY] / now_s[COST_LIBRARY]);
-        else
-            claim_as_priced(proposal, bucket, kind, now_s[kind], after_s[kind]);
+    claim_wrappers_moving(proposal, bucket, has_tasks ? 1 : after_s[like] / now_s[like]);
 }
 
 struct counted_work counted_traffic(const struct evidence *run, double requests, double bytes)

@@ -114,6 +114,10 @@ void claim_share(struct proposal *proposal, const struct bucket *bucket, unsigne
 void claim_shares(struct proposal *proposal, const struct subject *subject, unsigned operations,
                   unsigned kinds, double kept);
 
+/* The same for the wrapper's time in reads or writes, but not for what it computes on the values.
+ */
+void claim_wrappers_moving(struct proposal *proposal, const struct bucket *bucket, double kept);
+
 /* The same for the work on metadata in those buckets, and for its I/O where they moved no data. */
 void claim_metadata(struct proposal *proposal, const struct subject *subject, unsigned operations,
                     double kept);

@@ -281,7 +281,6 @@ static bool both_set_chunks(const struct choice *a, const struct choice *b)
 /* Those that lose most of their saving to it, or contradict it, become its alternatives. */
 static int take(const struct chooser *chooser, struct candidate *taken)
 {
-    const struct evidence *evidence = chooser->evidence;
     const struct candidates *all = chooser->candidates;
     taken->is_taken = true;
     if (describe(chooser, taken))
@@ -292,15 +291,15 @@ static int take(const struct chooser *chooser, struct candidate *taken)
             (!(2 * saving_now(chooser, other) >= other->choice->saving_s) ||
              both_set_chunks(taken->choice, other->choice)))
             other->replaced_by = taken;
-
-    const struct choice *choice = taken->choice;
-    for (size_t i = 0; i < choice->count && gate_passes_time(choice->saving_s, evidence->elapsed_s);
-         i++)
-        for (size_t j = 0; j < choice->proposals[i]->claim_count; j++) {
-            const struct claim *claim = &choice->proposals[i]->claims[j];
-            all->is_explained[claim->bucket - evidence->buckets][claim->kind] = true;
-        }
     return 0;
+}
+
+/* What a cure leaves of its own buckets is what it says that they need. */
+static void clear_claimed(const struct chooser *chooser, const struct choice *choice)
+{
+    for (size_t i = 0; i < choice->count; i++)
+        for (size_t j = 0; j < choice->proposals[i]->claim_count; j++)
+            *left_of(chooser, &choice->proposals[i]->claims[j]) = 0;
 }
 
 int choose_cures(const struct evidence *evidence, struct candidates *candidates)
@@ -312,9 +311,9 @@ int choose_cures(const struct evidence *evidence, struct candidates *candidates)
     *candidates = (struct candidates){
         .items =
             arena_new(arena, COUNT_OF(cures) * evidence->subject_count, sizeof *candidates->items),
-        .is_explained = arena_new(arena, buckets, sizeof *candidates->is_explained),
+        .unclaimed_s = chooser.left_s,
     };
-    if (!chooser.left_s || !candidates->items || !candidates->is_explained)
+    if (!chooser.left_s || !candidates->items)
         return -1;
 
     for (size_t i = 0; i < buckets; i++)
@@ -334,8 +333,14 @@ int choose_cures(const struct evidence *evidence, struct candidates *candidates)
         if (!best)
             best = best_candidate(&chooser, true);
         if (!best)
-            return 0;
+            break;
         if (take(&chooser, best))
             return -1;
     }
+
+    for (const struct candidate *each = candidates->items;
+         each < candidates->items + candidates->count; each++)
+        if (each->is_taken && gate_passes_time(each->choice->saving_s, evidence->elapsed_s))
+            clear_claimed(&chooser, each->choice);
+    return 0;
 }

@@ -23,7 +23,9 @@ struct candidate {
 struct candidates {
     struct candidate *items; /* in the order of the table of cures */
     size_t count;
-    bool (*is_explained)[COST_KINDS]; /* by a finding that passes the gate, for each bucket */
+
+    /* For each bucket: what they leave, but none of what one that passes the gate has claimed. */
+    double (*unclaimed_s)[COST_KINDS];
 };
 
 int choose_cures(const struct evidence *evidence, struct candidates *candidates);

@@ -65,9 +65,9 @@ struct unexplained unexplained_of(const struct evidence *evidence,
 
         double own_s = 0;
         for (enum cost_kind kind = 0; kind < COST_KINDS; kind++) {
-            double share = candidates->is_explained[i][kind] ? 0 : has_bytes ? shares[kind] : 1;
-            rest.by_kind[kind] += share * bucket->seconds[kind];
-            own_s += share * bucket->seconds[kind];
+            double seconds = candidates->unclaimed_s[i][kind] * (has_bytes ? shares[kind] : 1);
+            rest.by_kind[kind] += seconds;
+            own_s += seconds;
         }
 
         rest.seconds += own_s;

@@ -28,7 +28,8 @@ static void propose_keeping(const struct subject *subject, struct proposal *prop
         return;
 
     EACH_BUCKET (bucket, subject, ON(READ)) {
-        claim_share(proposal, bucket, IN_ALL, kept);
+        claim_share(proposal, bucket, IN_TRAFFIC | IN(LIBRARY), kept);
+        claim_wrappers_moving(proposal, bucket, kept);
         claim_wrappers_calls(proposal, bucket, kept);
     }
 }

@@ -229,9 +229,11 @@ static void propose(const struct subject *subject, struct proposal *proposal)
     double plain_s = fmin(price_of_box(subject), price_of_pieces(subject));
     double mapped_share = (double)slow->mapped_elements / (double)slow->costly_elements;
 
+    /* HDF5 works out each coordinate of each element, and the table is for two. */
+    double element_s =
+        usual_costs.mapped_element * fmax(1, subject->dataset.layout.shape.rank / 2.0);
     proposal->now = (struct counted_work){.bytes = mapped_share * bytes,
-                                          .seconds = (double)slow->mapped_elements *
-                                                     usual_costs.mapped_element};
+                                          .seconds = (double)slow->mapped_elements * element_s};
     proposal->cured.seconds = plain_s;
 
     /* Mapping is slower than the table says in some versions, and for points. Where it is not
@@ -297,7 +299,7 @@ static const char *fix_selection(const struct subject *subject)
     };
 
     /* It is a few solid boxes. */
-    unsigned last_axis = subject->dataset.layout.shape.rank - 1;
+    unsigned last_axis = (unsigned)max_u64(1, subject->dataset.layout.shape.rank) - 1;
     if (form->kind == FORM_BY_AXES && !form->listed && form->stepped >> last_axis == 0) {
         wordings.in[INTERFACE_C] = "memory = H5Screate_simple(rank, count, NULL);"
                                    " /* C: one call for each box, with a buffer of its shape */";

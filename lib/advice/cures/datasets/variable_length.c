@@ -15,8 +15,13 @@ static void propose(const struct subject *subject, struct proposal *proposal)
         double plain_s = (double)bucket->count * (costs->access + wrapper_call_s(&site)) +
                          bytes * costs->cast_byte;
 
-        claim_share(proposal, bucket, IN_CALLING | IN(IO),
-                    plain_s / (plain_s + items * costs->heap_item));
+        double kept = plain_s / (plain_s + items * costs->heap_item);
+
+        /* h5py has HDF5 convert the values in calls of their own. */
+        claim_share(proposal, bucket, IN_CALLING | IN(IO), kept);
+        EACH_BUCKET (other, subject_files(subject), ON(OTHER))
+            if (other->site == bucket->site)
+                claim_share(proposal, other, IN_CALLING, kept);
     }
 }
 

@@ -135,6 +135,9 @@ static void word_one_dataset(struct choice *choice, struct finding *finding)
 {
     struct subject *subject = &choice->subject;
     struct small_datasets small = small_datasets_of(subject);
+    if (!small.example)
+        return;
+
     const char *consequences =
         "The change is for the program that writes them, and their readers must change too.";
     if (small.writes > 0)

@@ -50,7 +50,7 @@ static const char *function_of(const struct subject *subject, const struct bucke
     return bucket->function == NO_FUNCTION ? "HDF5" : subject->run->functions[bucket->function];
 }
 
-/* One fix is for one kind. Finding each thing by its name takes about as long as an attribute. */
+/* One fix is for one kind. In a listing, each thing costs about a call and a look-up. */
 static void propose(const struct subject *subject, struct proposal *proposal)
 {
     struct bucket all = subject_sum(subject, ON(SEARCH));
@@ -61,7 +61,7 @@ static void propose(const struct subject *subject, struct proposal *proposal)
     EACH_BUCKET (bucket, subject, ON(SEARCH))
         if (search_by(function_of(subject, bucket)) == kind)
             claim_down_to(proposal, bucket, COST_LIBRARY,
-                          (double)bucket->count * usual_costs.attribute);
+                          (double)bucket->count * (usual_costs.access + usual_costs.visit));
 }
 
 static void word(struct choice *choice, struct finding *finding)
