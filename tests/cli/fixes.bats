@@ -2,6 +2,7 @@
 # Each line of each fix is pasted into a program, which must gain what was promised and keep its
 # data. tests/fixes has the programs. advice.bats and audit.bats run the shell commands.
 load common
+load pasting
 
 # bats test_tags=any-build
 @test "fix: a cache, in C, in h5py and from outside" {
@@ -97,7 +98,6 @@ load common
 
 # bats test_tags=any-build
 @test "fix: reading compounds as stored" {
-    [[ $(setting SANITIZE) != *thread* ]] || skip "TSan makes HDF5's quick conversions slow"
     pasted calls converted-fields
 }
 
@@ -139,4 +139,19 @@ load common
 # Versions of h5py differ in when they reset the fill time, so each HDF5 brings its own.
 @test "fix: not filling large chunks" {
     PROGRAM_PYTHON=${H5GAUGE_CONDA:+$H5GAUGE_CONDA/bin/python} pasted calls filled-large-chunks
+}
+
+# bats test_tags=any-build
+@test "fix: one index at a time, for a loader's batches" {
+    pasted calls batches
+}
+
+# bats test_tags=any-build
+@test "fix: fewer flushes of new datasets, and a crash" {
+    pasted interruptions flushes-of-new-datasets
+}
+
+# bats test_tags=any-build
+@test "fix: an alternative to the first cure" {
+    pasted interruptions alternative
 }

@@ -2,6 +2,7 @@
 # No fix changes what a program gets, or what the readers of its file do.
 # bats file_tags=any-build,long
 load common
+load pasting
 
 @test "kept: the elements of a step, on any axis" {
     pasted selections steps
@@ -81,4 +82,12 @@ load common
 
 @test "kept: the chunks of a filter that rounds" {
     pasted results lossy-chunks
+}
+
+@test "kept: the elements of a sparse list, one index at a time" {
+    pasted selections sparse-lists
+}
+
+@test "kept: the file, under the command for what is unexplained" {
+    pasted results unexplained
 }

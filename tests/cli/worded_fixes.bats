@@ -1,7 +1,8 @@
 #!/usr/bin/env bats
-# As fixes.bats, for the fixes that each interface has in its own words, and those that go by time.
+# As fixes.bats, for the fixes that each interface has in its own words, and those that save only time.
 # bats file_tags=any-build,long
 load common
+load pasting
 
 @test "fix: one read for many, in each interface and at its line" {
     pasted interfaces small-reads
@@ -16,7 +17,6 @@ load common
 }
 
 @test "fix: a quicker gzip, in each interface" {
-    need_no_sanitizer # which distorts the filters' share of the time
     pasted interfaces filter-bound
 }
 
@@ -137,7 +137,6 @@ load common
 }
 
 @test "fix: one dataset for many does not claim their filters' time" {
-    need_no_sanitizer # which distorts the filters' share of the time
     pasted structure compressed-objects
 }
 
@@ -145,15 +144,14 @@ load common
     pasted structure loader-workers
 }
 
-@test "fix: a quicker gzip is measured alike on a busy machine" {
-    pasted interfaces busy-machine
-}
-
 @test "fix: no other filter for time that other chunks save" {
     pasted interfaces filters-after-chunks
 }
 
-@test "fix: a buffer's shape and a search are found on a quick machine too" {
-    shimmed quick_machine pasted interfaces flat-buffer
-    shimmed quick_machine pasted structure searches
+@test "fix: the newer format for a wide group, written and read" {
+    pasted structure wide-group
+}
+
+@test "fix: h5boost, where no other filters are quicker" {
+    pasted interfaces boosted
 }

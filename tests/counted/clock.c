@@ -7,8 +7,9 @@
  *   COUNTED_OWN_S      the time of the program's own code (1)
  *   COUNTED_LATENCY_S  more for each request (0)
  *   COUNTED_SEARCH_S   more for each call that goes through a group or a file (0)
+ *   COUNTED_ELEMENT_S  more for each element that HDF5 maps, or converts to another size (0)
  *
- * The last two are before scaling. The storage that --storage describes is not scaled. */
+ * The last three are before scaling. The storage that --storage describes is not scaled. */
 #include "base/resource_limits.h"
 #include "dataset/input.h"
 #include "dataset/inspect.h"
@@ -16,18 +17,20 @@
 #include "h5prof/evidence/internal.h"
 #include "wrap.h"
 
+#include <linux/magic.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/statfs.h>
 
 #define CORES 2
 #define FREE_BYTES (8 * GIB)
 
 /* What the table of costs has no entry for, as multiples of what it has. */
 #define FILE_IN_DATASETS 4
-#define SCANS_OF_ATTRIBUTES 16 /* in one use of one, in the old format */
-#define THIN_WRAPPER_SHARE 0.125
-#define SHUFFLED_SHARE 0.8 /* of a codec's time */
+#define FILE_IN_WRAPPER_CALLS 16 /* but in h5py */
+#define SCANS_OF_ATTRIBUTES 16   /* in one use of one, in the old format */
+#define SHUFFLED_SHARE 0.8       /* of a codec's time */
 #define USUAL_GZIP_LEVEL 4.0
 
 static struct h5prof_results *results;
@@ -38,6 +41,11 @@ static double setting(const char *name, double otherwise)
     const char *text = getenv(name);
 
     return text ? strtod(text, NULL) : otherwise;
+}
+
+static double extra_s(const char *name)
+{
+    return setting(name, 0) * setting("COUNTED_SCALE", 1);
 }
 
 /* --- The machine. Its table of costs takes the place of the usual one. */
@@ -83,6 +91,17 @@ int counted_system_free_memory(uint64_t *bytes)
 {
     *bytes = FREE_BYTES;
     return 0;
+}
+
+/* What h5boost would save depends on the file system. */
+WRAP(statfs64);
+
+int counted_statfs64(const char *path, struct statfs64 *system)
+{
+    int result = real_statfs64(path, system);
+
+    system->f_type = EXT4_SUPER_MAGIC;
+    return result;
 }
 
 WRAP(largest_objects_find);
@@ -198,7 +217,7 @@ static double call_s(const struct profile *profile, const struct bucket *bucket)
         return costs.attribute +
                SCANS_OF_ATTRIBUTES * costs.scanned_attribute * most_old_attributes(profile, bucket);
     case OPERATION_SEARCH:
-        return costs.access + setting("COUNTED_SEARCH_S", 0) * setting("COUNTED_SCALE", 1);
+        return costs.access + extra_s("COUNTED_SEARCH_S");
     case OPERATION_RESIZE:
         return costs.chunk;
     case OPERATION_OTHER: /* which calls count as such goes by their time */
@@ -243,6 +262,10 @@ static int add_data(const struct profile *profile, struct bucket *bucket)
     bucket->seconds[COST_LIBRARY] +=
         chunks * costs.chunk + elements * element_s(bucket, profiled, dataset);
 
+    if (bucket->paths == PATH_BY_ELEMENT ||
+        (bucket->paths && profiled->slow_usage.memory_type.bytes != dataset->layout.element_bytes))
+        bucket->seconds[COST_LIBRARY] += elements * extra_s("COUNTED_ELEMENT_S");
+
     if (dataset->layout.filtered && !profiled->usage.direct_chunks)
         bucket->seconds[COST_FILTERS] =
             chunks * costs.filter_call +
@@ -252,14 +275,24 @@ static int add_data(const struct profile *profile, struct bucket *bucket)
     return 0;
 }
 
+/* netCDF works on attributes and groups in C. */
+static double wrapping_s(const struct bucket *bucket)
+{
+    if (bucket->interface == INTERFACE_H5PY)
+        return costs.h5py_call;
+    if (bucket->operation == OPERATION_READ || bucket->operation == OPERATION_WRITE)
+        return costs.wrapper_call;
+    if (bucket->operation == OPERATION_FILE)
+        return FILE_IN_WRAPPER_CALLS * costs.wrapper_call;
+    return interface_is_netcdf(bucket->lowest) ? 0 : costs.h5py_call;
+}
+
 static double wrapper_s(const struct bucket *bucket)
 {
-    bool moves_data = bucket->operation == OPERATION_READ || bucket->operation == OPERATION_WRITE;
     if (!interface_is_python(bucket->interface) || bucket->operation >= OPERATION_SEARCH)
         return 0;
 
-    double share = moves_data && bucket->interface != INTERFACE_H5PY ? 1 : THIN_WRAPPER_SHARE;
-    return (double)bucket->count * share * costs.wrapper_call +
+    return (double)bucket->count * wrapping_s(bucket) +
            (double)bucket->requested_bytes * costs.wrapper_byte;
 }
 
@@ -270,7 +303,7 @@ static int price(const struct profile *profile, struct bucket *bucket)
     double requests = (double)(file_io_calls(io) + io->metadata_calls);
     double metadata_bytes = (double)(io->metadata_read_bytes + io->metadata_written_bytes);
     double bytes = metadata_bytes + (double)(io->read_bytes + io->written_bytes);
-    double request_s = costs.call + setting("COUNTED_LATENCY_S", 0) * setting("COUNTED_SCALE", 1);
+    double request_s = costs.call + extra_s("COUNTED_LATENCY_S");
 
     bucket->processes = 1;
     bucket->seconds[COST_IO] =

@@ -46,9 +46,13 @@ def values(columns):
     return f"numpy.arange({ROWS} * {columns}, dtype='f4').reshape({ROWS}, -1) % 7"
 
 
-def check_cache(fix, language, columns, calls):
-    """Every line brings its reader's calls down to the promised number."""
+def read_slowly(language, columns, code="cache-too-small"):
     slow = read(language, PLAIN_OPENS.get(language, ""), columns)
+    return slow, slow.fix(code)
+
+
+def check_cache(slow, fix, language, columns, calls):
+    """Every line brings its reader's calls down to the promised number."""
     assert slow["read_calls"] >= 3 * calls
 
     with fix:
@@ -60,17 +64,19 @@ def check_cache(fix, language, columns, calls):
             else:
                 cured = read(each, line, columns)
             assert cured["read_calls"] == calls, line
-            assert (cured.printed, cured.codes) == (slow.printed, []), line
+            assert cured.printed == slow.printed, line
 
 
 def check_profiled_cache(languages, columns):
+    """Gives the last slow run."""
     for language in languages:
-        fix = read(language, PLAIN_OPENS.get(language, ""), columns).only_fix("cache-too-small")
+        slow, fix = read_slowly(language, columns)
         assert fix.languages() == {language, "h5prof"}
 
         if language.endswith("c"):
             fix.take("h5prof")
-        check_cache(fix, language, columns, fix.number("they take N calls"))
+        check_cache(slow, fix, language, columns, fix.number("they take N calls"))
+    return slow
 
 
 def plain():
@@ -85,24 +91,24 @@ with netCDF4.Dataset('a.h5', 'w') as f:
     x = f.createVariable('x', 'f4', ('row', 'column'), chunksizes=(4, 50000))
     x[:] = {values(1200000)}
 h5py.File('a.h5', 'r+').attrs['_NCProperties'] = numpy.bytes_('version=2,netcdf=4.9.0')""")
-    check_profiled_cache(["netcdf", "netcdf-c"], 1200000)
+    slow = check_profiled_cache(["netcdf-c", "netcdf"], 1200000)
 
     # Advice from the file alone goes below no version's default.
     advice = tool("chunk", "--file", "a.h5", "--dataset", "x", "--advise")["advice"]
     assert advice["present"]["bytes"] == 16 << 20 and advice["cache"]["bytes"] == 64 << 20
     assert advice["cache"]["slots"] >= 4133
-    check_cache(Fix(advice["cache"]), "netcdf", 1200000, 24)
+    check_cache(slow, Fix(advice["cache"]), "netcdf", 1200000, 24)
 
 
 def pytables():
     python(f"""import tables
 with tables.open_file('a.h5', 'w') as f:
     f.create_carray('/', 'x', obj={values(1200000)}, chunkshape=(4, 50000))""")
-    check_profiled_cache(["pytables"], 1200000)
+    slow = check_profiled_cache(["pytables"], 1200000)
 
     advice = tool("chunk", "--file", "a.h5", "--dataset", "x", "--advise")["advice"]
     assert Fix(advice["cache"]).languages() == {"c", "h5py", "pytables", "pandas"}
-    check_cache(Fix(advice["cache"]), "pytables", 1200000, 24)
+    check_cache(slow, Fix(advice["cache"]), "pytables", 1200000, 24)
 
 
 def audited():
@@ -110,7 +116,8 @@ def audited():
     'x', data={values(600000)}, chunks=(4, 600000), compression=1)""")
 
     (finding,) = tool("overhead", "--file", "a.h5")["findings"]
-    check_cache(Fix(finding), "h5py", 600000, 1)
+    slow, _ = read_slowly("h5py", 600000, "chunk-exceeds-cache")
+    check_cache(slow, Fix(finding), "h5py", 600000, 1)
 
 
 def outside():
@@ -119,7 +126,7 @@ def outside():
     'x', data={values(200000)}, chunks=(4, 20000))""")
     program = READERS["h5py"] + "\nh5py.File('b.h5', rdcc_nbytes=2**25, rdcc_nslots=9973)['x'][:]"
 
-    fix = in_python(program, line=PLAIN_OPENS["h5py"]).only_fix("cache-too-small")
+    fix = in_python(program, line=PLAIN_OPENS["h5py"]).fix("cache-too-small")
     assert fix.take("h5prof").startswith(f"h5prof --cache {2**25} --slots 9973 ")
 
 
@@ -151,7 +158,7 @@ def whole_rows():
               "print([rows[:, i].tolist() for i in range(20)])"
     slow = in_python(program, line="rows = d")
 
-    with slow.only_fix("shape-mismatch") as fix:
+    with slow.fix("shape-mismatch") as fix:
         pasted = in_python(program, line=fix.take("h5py"))
         os.replace(fix.rewrite(), "a.h5")
 

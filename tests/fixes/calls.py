@@ -1,24 +1,26 @@
 """calls.py CASE: the fixes for conversions, selections and fill values.
 
-The first two cost time and no I/O, so their gain shows in that the finding goes.
+The first two cost time and no I/O, so their gain shows in the price of what HDF5's own code does.
 """
 import h5py
 
-from harness import assert_same, in_c, in_python, keeps_results, python, run_case, stored
+from harness import assert_same, in_c, in_python, keeps_results, python, run_case, stored, weigh
 
 OPEN_IN_C = 'hid_t dataset = H5Dopen2(H5Fopen("a.h5", H5F_ACC_RDWR, DEFAULT), "x", dapl);\n'
-COUNT = 500000
+COUNT = 150000
 
 
 def check_cured(slow, cured):
-    assert (cured.printed, cured.codes) == (slow.printed, [])
+    assert cured.printed == slow.printed
+    before, after = (each.report["datasets"][0]["time"]["library_s"] for each in (slow, cured))
+    assert after * 4 < before, (before, after)
 
 
 def conversion_fix_in_c(function, memory_type="H5T_NATIVE_FLOAT", count=COUNT):
     slow = in_c(OPEN_IN_C + f"""hid_t pair = H5Tcreate(H5T_COMPOUND, 8);
 H5Tinsert(pair, "b", 0, H5T_NATIVE_FLOAT), H5Tinsert(pair, "a", 4, H5T_NATIVE_FLOAT);
 OK({function}(dataset, {memory_type}, H5S_ALL, H5S_ALL, DEFAULT, calloc({count}, 8)));""")
-    return slow.only_fix("type-conversion").only_line("c")
+    return slow.fix("type-conversion").only_line("c")
 
 
 def converted_reads():
@@ -28,7 +30,7 @@ def converted_reads():
 print(data.sum(dtype='f8'), data.dtype)"""
     slow = in_python(program, line="data = d.astype(dtype)[...]")
 
-    with slow.only_fix("type-conversion") as fix:
+    with slow.fix("type-conversion") as fix:
         assert "clip" not in fix.text
         check_cured(slow, in_python(program, line=fix.take("h5py")))
         check_cured(slow, in_c(OPEN_IN_C + f"""@line@
@@ -56,7 +58,7 @@ for (int i = 0; i < {COUNT}; i++) {{
 }}
 OK(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, DEFAULT, data));"""
 
-    fix = slow.only_fix("type-conversion")
+    fix = slow.fix("type-conversion")
     assert "clipping to 0 and 65535" in conversion_fix_in_c("H5Dwrite")
     for run, text, line in ((in_c, program_in_c, conversion_fix_in_c("H5Dwrite")),
                             (in_python, program, fix.only_line("h5py"))):
@@ -67,6 +69,7 @@ OK(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, DEFAULT, data));"""
 
 def converted_fields():
     """HDF5 matches fields by name, in whatever order they come."""
+    weigh(10, element_s=1e-7)
     python(f"""records = numpy.zeros({COUNT}, [('a', '>u2'), ('b', '>i2')])
 records['a'], records['b'] = 1, 2
 h5py.File('a.h5', 'w')['x'] = records""")
@@ -74,7 +77,7 @@ h5py.File('a.h5', 'w')['x'] = records""")
               "print(float(data['a'].sum()), float(data['b'].sum()))"
     slow = in_python(program, line="data = d.astype(dtype)[...]")
 
-    with slow.only_fix("type-conversion") as fix:
+    with slow.fix("type-conversion") as fix:
         check_cured(slow, in_python(program, line=fix.take("h5py")))
         check_cured(slow, in_c(OPEN_IN_C + f"""@line@
 static struct {{ unsigned short a; short b; }} data[{COUNT}];
@@ -87,9 +90,10 @@ printf("%.1f %.1f\\n", a, b);""", line=conversion_fix_in_c("H5Dread", "pair")))
 def converted_halves():
     """Before HDF5 1.14.4 the native type of a float16 is float, so in C only the stored type avoids
     the conversion. Later versions may be slow only with big-endian ones."""
-    read_halves(">f2", 2 * COUNT)
+    weigh(10, element_s=1e-7)
+    read_halves(">f2", COUNT)
     if h5py.version.hdf5_version_tuple < (1, 14, 4):
-        read_halves("<f2", 20 * COUNT)
+        read_halves("<f2", COUNT)
 
 
 def read_halves(dtype, count):
@@ -97,7 +101,7 @@ def read_halves(dtype, count):
     program = "d, dtype = h5py.File('a.h5')['x'], 'f4'\n@line@\nprint(data.sum(dtype='f8'))"
     slow = in_python(program, line="data = d.astype(dtype)[...]")
 
-    with slow.only_fix("type-conversion") as fix:
+    with slow.fix("type-conversion") as fix:
         check_cured(slow, in_python(program, line=fix.take("h5py")))
         check_cured(slow, in_c(OPEN_IN_C + f"""@line@
 static unsigned short data[{count}];
@@ -113,26 +117,26 @@ printf("%.1f\\n", sum);""", line=conversion_fix_in_c("H5Dread", count=count)))
 
 
 PLANES = """h5py.File('a.h5', 'w').create_dataset(
-    'x', data=numpy.arange(4 * 10**6).reshape(4, 1000, 1000) % 99,
-    dtype='u2', chunks=(1, 1000, 1000))"""
-PLANES_IN_C = OPEN_IN_C + """static unsigned short data[1000000];
+    'x', data=numpy.arange(40000).reshape(4, 100, 100) % 99,
+    dtype='u2', chunks=(1, 100, 100))"""
+PLANES_IN_C = OPEN_IN_C + """static unsigned short data[10000];
 int rank = 3;
-hsize_t count[] = {1, 1000, 1000};
+hsize_t count[] = {1, 100, 100};
 hid_t memory, space = H5Dget_space(dataset);
 @line@
 long sum = 0;
 for (hsize_t i = 0; i < 4; i += 2) {
     OK(H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[]){i, 0, 0}, NULL, count, NULL));
     OK(%s(dataset, H5T_NATIVE_USHORT, memory, space, DEFAULT, data));
-    for (int j = 0; j < 1000000; j++) sum += data[j];
+    for (int j = 0; j < 10000; j++) sum += data[j];
 }
 """
 
 
 def selection_fix_in_c(function):
     """Each plane goes through a flat buffer."""
-    flat = "memory = H5Screate_simple(1, (hsize_t[]){1000000}, NULL);"
-    return in_c(PLANES_IN_C % function, line=flat).only_fix("costly-selection").only_line("c")
+    flat = "memory = H5Screate_simple(1, (hsize_t[]){10000}, NULL);"
+    return in_c(PLANES_IN_C % function, line=flat).fix("costly-selection").only_line("c")
 
 
 def check_plain_boxes(slow, cured):
@@ -141,19 +145,21 @@ def check_plain_boxes(slow, cured):
 
 
 def strided_reads():
+    weigh(300)
     python(PLANES)
     program = "d, start, stop, step = h5py.File('a.h5')['x'], 0, 4, 2\n@line@\nprint(data.sum())"
     slow = in_python(program, line="data = d[start:stop:step]")
 
-    with slow.only_fix("costly-selection") as fix:
+    with slow.fix("costly-selection") as fix:
         check_plain_boxes(slow, in_python(program, line=fix.take("h5py")))
         check_plain_boxes(slow, in_c(PLANES_IN_C % "H5Dread" + 'printf("%ld\\n", sum);',
                                      line=selection_fix_in_c("H5Dread")))
 
 
 def strided_writes():
+    weigh(300)
     program = """d, start, stop, step = h5py.File('a.h5', 'a')['x'], 0, 4, 2
-data = numpy.zeros((2, 1000, 1000), 'u2')
+data = numpy.zeros((2, 100, 100), 'u2')
 @line@"""
     python(PLANES)
     slow = in_python(program, line="d.id.write(h5py.h5s.create_simple((data.size,)), "
@@ -161,7 +167,7 @@ data = numpy.zeros((2, 1000, 1000), 'u2')
     before = stored("a.h5", "x")
     program_in_c = PLANES_IN_C % "H5Dwrite"
 
-    with slow.only_fix("costly-selection") as fix:
+    with slow.fix("costly-selection") as fix:
         for run, text, line in ((in_c, program_in_c, selection_fix_in_c("H5Dwrite")),
                                 (in_python, program, fix.take("h5py"))):
             python(PLANES)
@@ -171,12 +177,13 @@ data = numpy.zeros((2, 1000, 1000), 'u2')
 
 def steps_within_chunks():
     """A call for each row would be far slower than the fault."""
+    weigh(300)
     program = """d, start, stop, step = h5py.File('a.h5', 'a')['x'], 0, None, 2
 data = numpy.ones(d.shape, 'u2')[::step]
 @line@
 print(data.sum())"""
     create = """h5py.File('a.h5', 'w').create_dataset(
-    'x', data=numpy.arange(10**6).reshape(-1, 2) % 99, dtype='u2', chunks=(250000, 2))"""
+    'x', data=numpy.arange(40000).reshape(-1, 2) % 99, dtype='u2', chunks=(10000, 2))"""
 
     for line in "data = d[::step]", "d[::step] = data":
         python(create)
@@ -184,7 +191,7 @@ print(data.sum())"""
         before = stored("a.h5", "x")
 
         python(create)
-        fix = slow.only_fix("costly-selection")
+        fix = slow.fix("costly-selection")
         cured = in_python(program, line=fix.only_line("h5py"))
         check_plain_boxes(slow, cured)
         assert cured["calls"] <= 2
@@ -192,9 +199,9 @@ print(data.sum())"""
 
 
 def lists():
-    # HDF5 1.14 builds such a selection 40 times as fast as 1.10, so it needs more rows to matter.
-    create = """count = 400000 if h5py.version.hdf5_version_tuple < (1, 12) else 4000000
-h5py.File('a.h5', 'w').create_dataset('x', data=numpy.arange(count).reshape(-1, 8))"""
+    weigh(30, element_s=1e-6)
+    create = """h5py.File('a.h5', 'w').create_dataset(
+    'x', data=numpy.arange(80000).reshape(-1, 8), dtype='u1')"""
     program = """d = h5py.File('a.h5', 'a')['x']
 chosen = numpy.random.default_rng(1).random(len(d)) < 0.1
 rows, mask = numpy.flatnonzero(chosen), chosen
@@ -207,11 +214,31 @@ print(data.sum())"""
         slow = in_python(program, line=line)
         before = stored("a.h5", "x")
 
-        with slow.only_fix("costly-selection") as fix:
+        with slow.fix("costly-selection") as fix:
             for _ in "list", "mask":
                 python(create)
                 check_plain_boxes(slow, in_python(program, line=fix.take("h5py")))
                 assert_same(stored("a.h5", "x"), before)
+
+
+def batches():
+    """A loader reads sorted batches of images, of which each is a chunk."""
+    weigh(10)
+    python("""h5py.File('a.h5', 'w').create_dataset(
+    'x', data=numpy.arange(200 * 128 * 128).reshape(200, 128, 128) // 999, dtype='u1',
+    chunks=(1, 128, 128), compression=1)""")
+    program = """d = h5py.File('a.h5')['x']
+for rows in numpy.sort(numpy.random.default_rng(1).permutation(200)[:40].reshape(-1, 4)):
+    mask = numpy.isin(range(200), rows)
+    @line@
+    print(data.shape, data.sum((1, 2)))"""
+    slow = in_python(program, line="data = d[rows]")
+
+    with slow.fix("costly-selection") as fix:
+        for _ in "list", "mask":
+            cured = in_python(program, line=fix.take("h5py"))
+            check_plain_boxes(slow, cured)
+            assert cured["read_bytes"] == slow["read_bytes"] and cured["calls"] == 40
 
 
 # Each writes the first @rows@ rows of /x, of 20, with the fill value 7.
@@ -263,9 +290,9 @@ def check_filling(languages, chunk_rows, rows):
         before = stored("a.h5", "x")
         assert slow["written_bytes"] >= 1.9 * before.nbytes
 
-        line = slow.only_fix("fill-overwritten").only_line(language)
+        line = slow.fix("fill-overwritten").only_line(language)
         cured = keeps_results(slow, fill, language, line, chunk_rows, rows)
-        assert cured["written_bytes"] <= before.nbytes and cured.codes == [], language
+        assert cured["written_bytes"] <= before.nbytes, language
         assert_same(stored("a.h5", "x"), before)
 
 
@@ -281,15 +308,15 @@ def filled_contiguous():
     check_filling(["h5py", "c", "netcdf-c"], chunk_rows=0, rows=20)
 
     # Without the filling, the last row would not hold the fill value.
-    assert fill("h5py", "", chunk_rows=0, rows=19).codes == []
-    assert fill("h5py", "", chunk_rows=0, rows=38, wrap=19).codes == []
+    fill("h5py", "", chunk_rows=0, rows=19).finds()
+    fill("h5py", "", chunk_rows=0, rows=38, wrap=19).finds()
 
     # Nor would a row that is read first, or one that a later run adds.
     lines = {"line": "", "rows": 20, "wrap": 20}
     adding = FILLERS["h5py"].replace("] = numpy", "] += numpy")
-    assert in_python(adding, chunks="", **lines).codes == []
+    in_python(adding, chunks="", **lines).finds()
     growing = f"chunks=(10, {COLUMNS}), maxshape=(None, {COLUMNS})"
-    assert "fill-overwritten" not in in_python(FILLERS["h5py"], chunks=growing, **lines).codes
+    in_python(FILLERS["h5py"], chunks=growing, **lines).finds()
 
 
 run_case(globals())

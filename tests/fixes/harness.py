@@ -1,19 +1,25 @@
 """Profiles small programs in C, Fortran and Python, and pastes printed fixes into them.
 
 A program is a text with @NAME@ where a line goes, first as it was and then as advised.
+
+h5prof has the counted clock of tests/counted, so each run's findings are exact: they must be those
+that the case names by Profile.fix or Profile.finds, and otherwise none.
 """
+import functools
 import json
 import os
 import re
 import shlex
 import subprocess
 import sys
+import traceback
 
 import h5py
 import numpy
 
 import readers
 
+WARM_PYTHON = os.path.join(os.path.dirname(os.path.abspath(__file__)), "..", "warm_python.py")
 PYTHON_START = "import os, h5py, numpy\n"
 C_START = """#include <hdf5.h>
 #include <netcdf.h>
@@ -45,6 +51,7 @@ int main(void)
 # How a line of a fix says whom it is for. The first that matches counts.
 LANGUAGES = {
     "h5prof": r"^h5prof ",
+    "h5boost": r"^h5boost ",
     "chunk": r"^chunk ",
     "h5rewrite": r"^(overhead .* && )?h5rewrite ",
     "netcdf-fortran": r"! netCDF-Fortran",
@@ -58,9 +65,14 @@ LANGUAGES = {
     "pytables": r"# PyTables",
 }
 
-# These go by time, and so may come and go with the machine's load.
-TIMED_CODES = {"small-calls", "read-again", "filter-bound", "many-objects", "old-format",
-               "file-reopened", "variable-length", "small-requests"}
+profiles = []
+
+
+def weigh(scale, **seconds):
+    """From now on, all work takes so many times as long, beside 1 s of the program's own. The other
+    arguments are the clock's, such as latency_s."""
+    for name, value in {"scale": scale, **seconds}.items():
+        os.environ["COUNTED_" + name.upper()] = str(value)
 
 
 def run(*command):
@@ -74,7 +86,10 @@ def tool(*command):
 
 
 def python(code):
-    run(sys.executable, "-c", PYTHON_START + code)
+    """Runs it here. What it leaves open is closed."""
+    scope = {"os": os, "h5py": h5py, "numpy": numpy}
+    exec(code, scope)  # noqa: S102
+    scope.clear()
 
 
 def filled_in(text, lines):
@@ -85,11 +100,13 @@ class Profile:
     """A run of a program under h5prof: what it printed, and the report."""
 
     def __init__(self, command, options=()):
-        self.printed = run("h5prof", "--save", "profile.json", *options, "--", *command)
+        self.printed = run(os.environ["BUILD"] + "/tests/counted/h5prof", "--save", "profile.json",
+                           *options, "--", *command)
         with open("profile.json", encoding="utf-8") as saved:
             self.report = json.load(saved)
-        self.all_codes = [finding["code"] for finding in self.report["findings"]]
-        self.codes = [code for code in self.all_codes if code not in TIMED_CODES]
+        self.expected = []
+        self.made_at = "".join(traceback.format_stack()[-6:-2])
+        profiles.append(self)
 
     def __getitem__(self, figure):
         return sum(dataset[figure] for dataset in self.report["datasets"])
@@ -97,39 +114,68 @@ class Profile:
     def calls(self, function):
         return sum(row["calls"] for row in self.report["results"] if row["name"] == function)
 
+    def check(self):
+        findings = self.report["findings"]
+        assert [finding["code"] for finding in findings] == self.expected, (
+            f"not {self.expected}: {json.dumps(findings, indent=1)}\n{self.made_at}")
+
+    def finds(self, *codes):
+        """Its findings are these, in this order. Gives their fixes."""
+        self.expected = list(codes)
+        self.check()
+        return [Fix(finding) for finding in self.report["findings"]]
+
     def fix(self, code):
-        assert code in self.all_codes, self.report["findings"] or self.report["summary"]
-        return Fix(self.report["findings"][self.all_codes.index(code)])
-
-    def only_fix(self, code):
-        assert self.codes == [code], self.report["findings"]
-        return self.fix(code)
+        """Of its only finding."""
+        return self.finds(code)[0]
 
 
-def in_python(text, options=(), **lines):
+def in_python(text, options=(), is_forked=True, **lines):
+    """The server of pasting.bash forks it, where there is one. That has no options."""
     with open("program.py", "w", encoding="utf-8") as program:
         program.write(PYTHON_START + filled_in(text, lines))
-    return Profile([os.environ.get("PROGRAM_PYTHON") or sys.executable, "program.py"], options)
+
+    command = [os.environ.get("PROGRAM_PYTHON") or sys.executable]
+    if is_forked and not options and "PROGRAM_SERVER" in os.environ:
+        command = ["sh", "-c", 'ln -sfn "$H5PROF_FOLDER" ledgers && exec "$@"', "sh", *command,
+                   "-S", WARM_PYTHON, os.environ["PROGRAM_SERVER"]]
+    return Profile([*command, "program.py"], options)
+
+
+@functools.cache
+def package_flags(*question):
+    return shlex.split(run("pkg-config", *question))
+
+
+@functools.cache
+def compiled(name, source, *command):
+    """Gives the program's path. The file `name` has the source."""
+    path = f"./program{compiled.cache_info().currsize}"
+
+    # To check the libraries' own symbols would take longer than all the rest.
+    run(command[0], "-g", name, *command[1:], "-Wl,--allow-shlib-undefined", "-o", path)
+    return path
+
+
+def in_compiled(name, source, *command):
+    with open(name, "w", encoding="utf-8") as program:
+        program.write(source)
+    return Profile([compiled(name, source, *command)])
 
 
 def in_c(text, **lines):
-    with open("program.c", "w", encoding="utf-8") as program:
-        program.write(C_START + filled_in(text, lines) + "\n}\n")
-
-    flags = shlex.split(run("pkg-config", "--cflags", "--libs", "hdf5-serial", "netcdf"))
-    run("cc", "-g", "-Werror=implicit-function-declaration", "program.c", *flags, "-o", "program")
-    return Profile(["./program"])
+    text = filled_in(text, lines)
+    flags = package_flags("--cflags", "--libs", "hdf5-serial", *["netcdf"] * ("nc_" in text))
+    return in_compiled("program.c", C_START + text + "\n}\n", "cc",
+                       "-Werror=implicit-function-declaration", *flags)
 
 
 def in_fortran(text, **lines):
-    with open("program.f90", "w", encoding="utf-8") as program:
-        program.write(filled_in(text, lines) + "\nend\n")
-
-    flags = shlex.split(run("pkg-config", "--cflags", "--libs", "hdf5-serial"))
-    modules = run("pkg-config", "--variable=includedir", "netcdf").strip()
-    run("gfortran", "-g", "program.f90", f"-I{modules}", "-lhdf5_fortran", "-lnetcdff", *flags,
-        "-o", "program")
-    return Profile(["./program"])
+    text = filled_in(text, lines)
+    (modules,) = package_flags("--variable=includedir", "netcdf")
+    return in_compiled("program.f90", text + "\nend\n", "gfortran", f"-I{modules}",
+                       "-lnetcdff" if "nf90_" in text else "-lhdf5_fortran",
+                       *package_flags("--cflags", "--libs", "hdf5-serial"))
 
 
 def runner(language):
@@ -145,10 +191,10 @@ class Fix:
         self.message = advice.get("message", "")
         self.site = advice.get("site")
         self.text = advice["fix"]
-        # Whether h5boost is offered goes by time, so boost_offer.bats runs that line.
+        self.alternatives = advice.get("alternatives", [])
         # A block in braces counts as one line.
         self.left = [line for line in re.split(r"\n(?![ }])", advice["fix"])
-                     if not re.match(r"# |! |/\* |h5boost ", line)]
+                     if not re.match(r"# |! |/\* ", line)]
 
     def rewrite(self):
         """Runs its h5rewrite command, and gives the name of the copy."""
@@ -172,7 +218,7 @@ class Fix:
     def only_line(self, language):
         """Apart from the commands, which are the same for all."""
         (line,) = [line for line in self.left
-                   if self.language_of(line) not in ("h5prof", "chunk", "h5rewrite")]
+                   if self.language_of(line) not in ("h5prof", "h5boost", "chunk", "h5rewrite")]
         assert self.language_of(line) == language, line
         return line
 
@@ -211,3 +257,5 @@ def keeps_results(slow, execute, *arguments, **lines):
 
 def run_case(cases):
     cases[sys.argv[1].replace("-", "_")]()
+    for profile in profiles:
+        profile.check()

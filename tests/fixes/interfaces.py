@@ -2,14 +2,13 @@
 import os
 import re
 
-import pandas
-
 from dialects import C_ROW, FORTRAN_SELECT, READERS, WRITERS, Data
-from harness import assert_same, in_python, run, run_case, stored, tool
+from harness import Profile, assert_same, in_python, run, run_case, stored, tool, weigh
 
-# Enough rows for their calls to take a good part of each program's time.
-MANY_ROWS = {"c": 100000, "fortran": 100000, "netcdf-c": 40000, "netcdf-fortran": 40000,
-             "h5py": 30000, "pytables": 20000, "netcdf": 3000, "xarray": 1500, "pandas": 400}
+# Enough rows for their calls to outweigh the opening of the file.
+MANY_ROWS = {"c": 3000, "fortran": 3000, "netcdf-c": 3000, "netcdf-fortran": 3000,
+             "h5py": 200, "pytables": 40, "netcdf": 40, "xarray": 40, "pandas": 40}
+SCALES = {"pytables": 10, "netcdf": 10, "xarray": 10, "pandas": 2}
 
 
 def line_at(site):
@@ -20,8 +19,12 @@ def line_at(site):
 
 
 def check_written(data, language):
-    values = pandas.read_hdf("a.h5").values if language == "pandas" else stored("a.h5", "x")
-    assert_same(values, data.values)
+    if language == "pandas":
+        import pandas
+
+        assert_same(pandas.read_hdf("a.h5").values, data.values)
+    else:
+        assert_same(stored("a.h5", "x"), data.values)
 
 
 def small_reads():
@@ -30,19 +33,21 @@ def small_reads():
                    "netcdf-fortran": "row = all(:, i)", "pandas": "row = frame.values[i]"}
 
     for language in READERS:
+        weigh(SCALES.get(language, 50))
         data = Data(MANY_ROWS[language], 4)
         data.store_for(language)
         slow = data.read(language)
         fix = slow.fix("small-calls")
-        assert slow.all_codes[0] == "small-calls" and fix.languages() == {language}
+        assert fix.languages() == {language}
         assert re.search(r"row\b|H5Dwrite", line_at(fix.site)), fix.site
 
         cured = data.read(language, before_loop=fix.left[-1],
                           read=from_memory.get(language, READERS[language][1]["read"]))
-        assert cured["calls"] < 10 and cured.all_codes == [], language
+        assert cured["calls"] < 10, language
 
 
 def small_writes():
+    weigh(50)
     keep, in_memory = {}, dict.fromkeys(("h5py", "netcdf"), "data[i] = values[i]")
     for language in "c", "netcdf-c":
         keep[language] = "void *values = memcpy(malloc(sizeof all), all, sizeof all);\n"
@@ -57,12 +62,13 @@ def small_writes():
             cured = data.write(language, before_loop=keep.get(language, "") + fix.take(language),
                                write=in_memory[language], after_loop=fix.take(language))
 
-        assert cured["calls"] < 10 and "small-calls" not in cured.all_codes, language
+        assert cured["calls"] < 10, language
         check_written(data, language)
 
 
 def updates():
     """A loop that changes some rows of a stored dataset must leave the others as they are."""
+    weigh(50)
     in_c = {"c": ("flags = H5F_ACC_RDWR;", "move_row(1, dataset, i, @columns@, row);"),
             "netcdf-c": ("mode = NC_WRITE;", f"OK(nc_put_vara(ncid, varid, {C_ROW}, row));")}
     in_fortran = {
@@ -82,7 +88,7 @@ def updates():
         def update(**more):
             data.store_for(language)
             if "netcdf" in language:
-                data.write(language)
+                data.write(language).finds("small-calls")
             return data.run(READERS, language, lines | more), stored("a.h5", "x")
 
         slow, expected = update(write=write, after_loop=usual["close"])
@@ -96,11 +102,9 @@ def updates():
 
 
 def file_reopened():
-    opens = {"c": 3600, "fortran": 3600, "netcdf": 300, "pytables": 300, "xarray": 100,
-             "pandas": 100}
-
     for language in READERS:
-        data = Data(opens.get(language, 900), 4)
+        weigh(SCALES.get(language, 50))
+        data = Data(20, 4)
         data.store_for(language)
         usual = READERS[language][1]
         reopen = "; ".join(usual[slot].rstrip(";") for slot in ("open", "find") if slot in usual)
@@ -115,12 +119,13 @@ def file_reopened():
                 lines.update(reopen=fix.take(language), read="row = frame.values[i]")
 
         cured = data.read(language, **lines)
-        assert cured.calls("H5Fopen") == 1 and "file-reopened" not in cured.all_codes, language
+        assert cured.calls("H5Fopen") == 1, language
 
 
 def filter_bound():
+    weigh(30)
     for language in WRITERS:
-        data = Data(12, 100000, chunk=(1, 100000))
+        data = Data(2, 20000, chunk=(1, 20000))
         slow = data.write(language, settings="@gzip@")
         slow_bytes = os.path.getsize("a.h5")
         fix = slow.fix("filter-bound")
@@ -131,37 +136,45 @@ def filter_bound():
         check_written(data, language)
 
 
-def busy_machine():
-    """Time in which the trial of a filter did not run is not the filter's."""
-    os.environ["LD_PRELOAD"] = os.environ["BUILD"] + "/tests/shims/busy_machine.so"
-    fix = Data(12, 100000, chunk=(1, 100000)).write("h5py", settings="@gzip@").fix("filter-bound")
-    assert fix.number("took N% of their time") < 20, fix.message
-
-
 def filters_after_chunks():
     """Once the chunks fit the reads, the filters take next to nothing."""
-    Data(3000, 4000, noise=True).store_for("h5py", "chunks=(3000, 50), compression=1")
+    Data(600, 1000, noise=True).store_for("h5py", "chunks=(600, 50), compression=1")
     reader = """d = h5py.File('@path@')['x']
-print(sum(d[i].view('u4').sum() for i in numpy.random.default_rng(1).permutation(3000)[:12]))"""
+print(sum(d[i].view('u4').sum() for i in numpy.random.default_rng(1).permutation(600)[:12]))"""
     slow = in_python(reader, path="a.h5")
-    assert "filter-bound" not in slow.all_codes, slow.all_codes
 
     cured = in_python(reader, path=slow.fix("shape-mismatch").rewrite())
-    assert cured.printed == slow.printed and cured.all_codes == []
+    assert cured.printed == slow.printed
+
+
+def boosted():
+    """No other filters are much quicker to read."""
+    weigh(10)
+    data = Data(40, 50000)
+    data.store_for("h5py", "chunks=(1, 50000), compression=1, shuffle=True")
+    reader = "print(h5py.File('a.h5')['x'][...].sum(dtype='f8'))"
+    slow = in_python(reader, is_forked=False)
+
+    with slow.fix("filter-bound") as fix:
+        cured = Profile(["sh", "-c", fix.take("h5boost")])
+    assert cured.printed == slow.printed
+    assert "h5boost served 1 of 1 reads" in str(cured.report["notes"])
 
 
 def incompressible():
-    data = Data(60, 100000, chunk=(1, 100000), noise=True)
+    weigh(30)
+    data = Data(4, 20000, chunk=(1, 20000), noise=True)
 
     for language, line in ("c", "@gzip@\n%s"), ("h5py", "%s"):
         fix = data.write(language, settings="@gzip@").fix("filter-bound")
         cured = data.write(language, settings=line % fix.only_line(language))
-        assert cured.report["datasets"][0]["filter"] == "none" and cured.all_codes == []
+        assert cured.report["datasets"][0]["filter"] == "none"
         check_written(data, language)
 
     # A program that only reads needs a new file.
-    data.write("h5py", settings="@gzip@")
-    reader = "for _ in range(24): [d[:] for d in h5py.File('a.h5').values()]"
+    weigh(100)
+    data.write("h5py", settings="@gzip@").finds("filter-bound")
+    reader = "for _ in range(2): [d[:] for d in h5py.File('a.h5').values()]"
     fix = in_python(reader).fix("filter-bound")
     assert "shuffle+gzip:1" in run("sh", "-c", fix.take("chunk"))
     os.replace(fix.rewrite(), "a.h5")
@@ -169,12 +182,17 @@ def incompressible():
     check_written(data, "h5py")
 
     # A checksum stays, in the copy and in the program that writes.
-    data = Data(60, 100000, chunk=(1, 100000), noise=True)
-    data.write("h5py", settings="filters = dict(compression='gzip', fletcher32=True)")
+    data = Data(4, 20000, chunk=(1, 20000), noise=True)
+    data.write("h5py", settings="filters = dict(compression='gzip', fletcher32=True)").finds(
+        "filter-bound")
     fix = in_python(reader).fix("filter-bound")
     assert tool("overhead", "--file", fix.rewrite())["results"][0]["filter"] == "fletcher32"
     cured = data.write("h5py", settings=fix.take("h5py"))
     assert cured.report["datasets"][0]["filter"] == "fletcher32"
+
+    settings = "@gzip@ H5Pset_fletcher32(dcpl);\n"
+    line = data.write("c", settings=settings).fix("filter-bound").only_line("c")
+    assert data.write("c", settings=settings + line).report["datasets"][0]["filter"] == "fletcher32"
 
 
 def caches():
@@ -190,14 +208,13 @@ def caches():
 
 def chunks():
     for language in WRITERS.keys() - {"pandas"}:
-        data = Data(600, 100, chunk=(1, 2))
+        data = Data(60, 100, chunk=(1, 2))
         slow = data.write(language)
-        fix = slow.only_fix("tiny-chunks")
+        fix = slow.fix("tiny-chunks")
         assert fix.languages() == {language}
 
         cured = data.write(language, settings=fix.take(language))
         assert cured["write_calls"] == fix.number("they take N calls?"), language
-        assert cured.codes == []
         check_written(data, language)
 
 
@@ -207,9 +224,9 @@ def columns():
     lines = {"write": "pass", "after_loop": "for j in range(40): d[:, j] = values[:, j]"}
     slow = data.write("h5py", **lines)
 
-    fix = slow.only_fix("shape-mismatch")
+    fix = slow.fix("shape-mismatch")
     cured = data.write("h5py", **lines, settings=fix.only_line("h5py"))
-    assert cured["written_bytes"] * 20 < slow["written_bytes"] and cured.codes == []
+    assert cured["written_bytes"] * 20 < slow["written_bytes"]
     check_written(data, "h5py")
 
 
@@ -217,9 +234,9 @@ def flushes():
     """interruptions.py has the other interfaces."""
     for language, flush in (("fortran", "call h5fflush_f(file, H5F_SCOPE_LOCAL_F, error)"),
                             ("netcdf-fortran", "status = nf90_sync(ncid)")):
-        data = Data(300, 100, chunk=(100, 100))
+        data = Data(300, 10, chunk=(100, 10))
         slow = data.write(language, each=flush)
-        fix = slow.only_fix("flush-per-write")
+        fix = slow.fix("flush-per-write")
         assert line_at(fix.site) == flush
 
         cured = data.write(language, each=fix.only_line(language))
@@ -237,7 +254,7 @@ call h5pset_fill_value_f(dcpl, type, 7.0, error)\n"""
             ("netcdf-fortran", (0, 0), "", "settings"), ("netcdf", (0, 0), "", "settings")):
         data = Data(20, 120000, chunk)
         slow = data.write(language, **{slot: before})
-        line = slow.only_fix("fill-overwritten").only_line(language)
+        line = slow.fix("fill-overwritten").only_line(language)
 
         assert data.write(language, **{slot: before + line})["written_bytes"] <= data.values.nbytes
         check_written(data, language)
@@ -245,16 +262,18 @@ call h5pset_fill_value_f(dcpl, type, 7.0, error)\n"""
 
 def flat_buffer():
     """calls.py has the other interfaces."""
-    data = Data(4, 1000000)
-    data.store_for("fortran", "chunks=(1, 1000000)")
-    flat = "call h5screate_simple_f(2, [1000_hsize_t, 1000_hsize_t], memory, error)"
+    weigh(300)
+    data = Data(4, 10000)
+    data.store_for("fortran", "chunks=(1, 10000)")
+    flat = "call h5screate_simple_f(2, [100_hsize_t, 100_hsize_t], memory, error)"
 
-    fix = data.read("fortran", before_loop=flat).only_fix("costly-selection")
-    assert data.read("fortran", before_loop=fix.only_line("fortran")).codes == []
+    fix = data.read("fortran", before_loop=flat).fix("costly-selection")
+    data.read("fortran", before_loop=fix.only_line("fortran")).finds()
 
 
 def old_format():
     """Each step adds an attribute, and replaces the first."""
+    weigh(10)
     in_c = """for (int k = 0; k < 2; k++) {
     char name[16];
     sprintf(name, "key%d", k * i);
@@ -270,11 +289,11 @@ end do"""
     steps = {"c": in_c, "fortran": in_fortran, "h5py": "d.attrs[f'key{i}'] = d.attrs['key0'] = i"}
 
     for language, each in steps.items():
-        data = Data(600 if language == "h5py" else 1500, 4)
+        data = Data(200, 4)
         line = data.write(language, each=each).fix("old-format").only_line(language)
 
         slot = "open" if language == "h5py" else "before_open"
-        assert "old-format" not in data.write(language, each=each, **{slot: line}).all_codes
+        data.write(language, each=each, **{slot: line}).finds()
         check_written(data, language)
 
 

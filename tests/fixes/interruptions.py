@@ -1,12 +1,11 @@
 """interruptions.py CASE: the fixes for flushes and closes, and what survives a crash with them."""
 import numpy
-import pandas
-import tables
 
-from harness import assert_same, in_c, in_python, python, run_case, stored
+from harness import (Fix, assert_same, in_c, in_python, keeps_results, python, run_case, stored,
+                     weigh)
 
 STEPS, CRASH_STEP, NEVER = 300, 255, -1
-COLUMNS = 100
+COLUMNS = 10
 
 # Each appends rows to /x in a.h5, with the line after each, and dies after the step @crash@.
 CRASH = "\n    if i == @crash@: os._exit(0)\nf.close()"
@@ -71,9 +70,10 @@ def kept_steps(fix):
 
 
 def check_flushes(flushing_lines):
+    weigh(0.3)
     for language, flush in flushing_lines.items():
         slow = write(language, flush)
-        fix = slow.only_fix("flush-per-write")
+        fix = slow.fix("flush-per-write")
         line = fix.only_line(language)
 
         cured = write(language, line)
@@ -88,13 +88,31 @@ def flushes():
     check_flushes({"c": "H5Dflush(d);", "h5py": "f.flush()", "pytables": "f.flush()"})
 
 
+def flushes_of_new_datasets():
+    weigh(30)
+    program = """f = h5py.File('a.h5', 'w')
+for i in range(60):
+    f[f'x{i}'] = i
+    @line@
+    if i == @crash@: os._exit(0)"""
+    slow = in_python(program, line="f.flush()", crash=NEVER)
+    fix = slow.fix("flush-per-write")
+
+    cured = keeps_results(slow, in_python, program, line=fix.only_line("h5py"), crash=NEVER)
+    assert cured.calls("H5Fflush") * fix.number("Keeping one in N") == slow.calls("H5Fflush")
+
+    in_python(program, line=fix.only_line("h5py"), crash=55)
+    assert stored("a.h5", "x49") == 49
+
+
 def netcdf_flushes():
     check_flushes({"netcdf": "f.sync()", "netcdf-c": "nc_sync(ncid);"})
 
 
 def netcdf_flushes_beside_h5py():
     """The line that writes through netCDF spends longer in h5py, and the fix is still netCDF's."""
-    python("h5py.File('b.h5', 'w').create_dataset('y', data=numpy.ones(10**6), compression=1)")
+    weigh(0.3)
+    python("h5py.File('b.h5', 'w').create_dataset('y', data=numpy.ones(10**5), compression=1)")
     copier = "source = h5py.File('b.h5')['y']\n" + WRITERS["netcdf"].replace(
         "d[i] = i", "d[i] = i * (source[...][0] if i < 20 else 1)")
 
@@ -123,7 +141,17 @@ def append(line, second="pass", first="", last="", mode="w", crash=NEVER):
                      crash=crash)
 
 
+def check_only_rows_are_flushed(profile):
+    """What is left has another cure."""
+    assert "index" not in profile.fix("flush-per-write").text
+
+
 def check_pandas_index(old_rows):
+    import pandas
+    import tables
+
+    weigh(3)
+
     def start():
         python(f"""import pandas
 pandas.DataFrame({{'a': numpy.ones({old_rows})}}, index=range(-{old_rows}, 0)).to_hdf(
@@ -133,18 +161,20 @@ pandas.DataFrame({{'a': numpy.ones({old_rows})}}, index=range(-{old_rows}, 0)).t
     slow = append("store.append('t', frame)", mode="a")
     before = pandas.read_hdf("a.h5", "t")
 
-    with slow.only_fix("flush-per-write") as fix:
+    with slow.fix("flush-per-write") as fix:
         lines = {place: fix.take("pandas") for place in ("first", "line", "last")}
 
     start()
-    assert append(**lines, mode="a")["write_calls"] * 5 < slow["write_calls"]
+    cured = append(**lines, mode="a")
+    check_only_rows_are_flushed(cured)
+    assert cured["write_calls"] * 5 < slow["write_calls"]
     assert pandas.read_hdf("a.h5", "t", where="index >= 70").equals(before[old_rows + 70:])
     with tables.open_file("a.h5") as file:
         table = file.root.t.table
         assert table.indexed and table.autoindex and not table.cols.index.index.dirty
 
     start()
-    append(**lines, mode="a", crash=55)
+    check_only_rows_are_flushed(append(**lines, mode="a", crash=55))
     assert pandas.read_hdf("a.h5", "t", where="index >= 0").equals(before[old_rows:][:56 * 50])
 
 
@@ -154,10 +184,12 @@ def pandas_index():
 
 
 def pandas_flushes():
+    import pandas
+
     slow = append("store.append('t', frame, index=False)")
     before = pandas.read_hdf("a.h5", "t")
 
-    with slow.only_fix("flush-per-write") as fix:
+    with slow.fix("flush-per-write") as fix:
         line = fix.take("pandas")
         second = fix.take("pandas").replace("(frames))", "(frames), index=False)")
 
@@ -170,6 +202,8 @@ def pandas_flushes():
 
 
 def pytables_index():
+    import tables
+
     program = """import tables
 f = tables.open_file('a.h5', 'w')
 table = f.create_table('/', 't', numpy.dtype([('id', 'i8')]))
@@ -183,12 +217,13 @@ print(table.read_where('id % 1000 == 7'), table.read_where('id > 4990'), table.c
 f.close()"""
     slow = in_python(program, first="", last="", crash=NEVER)
 
-    with slow.only_fix("flush-per-write") as fix:
+    with slow.fix("flush-per-write") as fix:
         lines = {"first": fix.take("pytables"), "last": fix.take("pytables")}
     cured = in_python(program, **lines, crash=NEVER)
     assert cured.printed == slow.printed and cured["write_calls"] * 3 < slow["write_calls"]
+    check_only_rows_are_flushed(cured)
 
-    in_python(program, **lines, crash=55)
+    check_only_rows_are_flushed(in_python(program, **lines, crash=55))
     with tables.open_file("a.h5") as file:
         assert file.root.t.read_where("id >= 0")["id"].tolist() == list(range(56 * 50))
 
@@ -199,7 +234,7 @@ def reopened_reads():
     in_h5py = "@cache@\n@open@\nprint(sum(float(@dataset@[i, ::100].sum()) for i in range(16)))"
     slow = in_python(in_h5py, cache="f = h5py.File('a.h5')", open="", dataset="f['x']")
 
-    with slow.only_fix("reopened") as fix:
+    with slow.fix("reopened") as fix:
         by_h5py = in_python(in_h5py, cache=fix.take("h5py"), open=fix.take("h5py"), dataset="d")
 
     program_in_c = """hid_t file = H5Fopen("a.h5", H5F_ACC_RDONLY, DEFAULT);
@@ -213,13 +248,13 @@ for (int i = 0; i < 16; i++) {
 }
 printf("%.1f\\n", sum);"""
     reopening = 'hid_t d = H5Dopen2(file, "x", dapl); move_row(0, d, i, 100000, row); H5Dclose(d);'
-    with in_c(program_in_c, cache="", open="", read=reopening).only_fix("reopened") as fix:
+    with in_c(program_in_c, cache="", open="", read=reopening).fix("reopened") as fix:
         by_c = in_c(program_in_c, cache=fix.take("c"), open=fix.take("c"),
                     read="move_row(0, dataset, i, 100000, row);")
 
     for cured in by_h5py, by_c:
         assert cured["read_calls"] == fix.number("they take N calls") < slow["read_calls"] / 10
-        assert cured.printed == slow.printed and cured.codes == []
+        assert cured.printed == slow.printed
 
 
 CREATE = f"""h5py.File('a.h5', 'w', libver='latest').create_dataset(
@@ -259,7 +294,7 @@ for (int i = 0; i < {STEPS}; i++) {{
                                            ("h5py", in_python, in_h5py, "write_steps([step])")):
         python(CREATE)
         slow = run(text, keep=each_step, line="", crash=NEVER)
-        with slow.only_fix("reopened") as fix:
+        with slow.fix("reopened") as fix:
             lines = {"keep": fix.take(language), "line": fix.take(language)}
 
         python(CREATE)
@@ -271,26 +306,53 @@ for (int i = 0; i < {STEPS}; i++) {{
         assert_same(stored("a.h5", "x")[:kept_steps(fix)], rows(kept_steps(fix)))
 
 
-def reopened_netcdf_writes():
-    """netCDF flushes at each close."""
-    program = f"""import netCDF4
+NETCDF_START = f"""import netCDF4
 with netCDF4.Dataset('a.h5', 'w') as f:
     f.createDimension('row', None), f.createDimension('column', {COLUMNS})
     f.createVariable('x', 'f4', ('row', 'column'), chunksizes=(100, {COLUMNS}), zlib=True)
-def write_steps(steps):
+"""
+
+
+def reopened_netcdf_writes():
+    """netCDF flushes at each close."""
+    program = NETCDF_START + """def write_steps(steps):
     with netCDF4.Dataset('a.h5', 'a') as f:
         for step in steps: f['x'][step] = step
 steps = []
-for i in range({STEPS}):
-    step, is_last = i, i == {STEPS} - 1
+for i in range(100):
+    step, is_last = i, i == 99
     @keep@
     @line@"""
     slow = in_python(program, keep="write_steps([step])", line="")
-    fix = slow.only_fix("reopened")
+    fix = slow.fix("reopened")
 
     cured = in_python(program, keep=fix.take("h5py"), line=fix.take("h5py"))
     assert cured["read_calls"] + cured["write_calls"] == fix.number("they take N calls")
-    assert_same(stored("a.h5", "x"), rows(STEPS))
+    assert_same(stored("a.h5", "x"), rows(100))
+
+
+def alternative():
+    """A writer can keep its file open, in place of gathering its steps."""
+    weigh(3)
+    program = NETCDF_START.replace(", zlib=True", "") + """path, mode = 'a.h5', 'a'
+@before@
+for i in range(30):
+    @open@
+    f['x'][i] = i
+    @close@
+@after@"""
+    slow = in_python(program, before="", open="f = netCDF4.Dataset(path, mode)", close="f.close()",
+                     after="")
+    (other,) = slow.fix("reopened").alternatives
+    assert other["code"] == "file-reopened" and "crash" in other["message"]
+
+    with Fix(other) as fix:
+        cured = keeps_results(slow, in_python, program, before=fix.take("netcdf"), open="",
+                              close="", after="f.close()")
+    assert cured.calls("H5Fopen") * 30 == slow.calls("H5Fopen")
+
+    saved_s = slow.report["summary"]["elapsed_s"] - cured.report["summary"]["elapsed_s"]
+    assert saved_s / 2 < other["saving_s"] < 2 * saved_s
 
 
 def reopened_dataset_writes():
@@ -309,12 +371,12 @@ for i in range({STEPS}): @dataset@[i] = i"""
 
     for language, run, text, profile in (("c", in_c, program_in_c, slow_in_c),
                                          ("h5py", in_python, in_h5py, slow)):
-        fix = profile.only_fix("reopened")
+        fix = profile.fix("reopened")
         assert "crash" in fix.message
 
         python(CREATE)
         cured = run(text, open=fix.only_line(language), dataset="d", line="", crash=NEVER)
-        assert cured["write_calls"] <= 6 and cured.codes == []
+        assert cured["write_calls"] <= 6
         assert_same(stored("a.h5", "x"), rows(STEPS))
 
 

@@ -59,7 +59,9 @@ def pages_in_c():
         assert "page_buf_size" in fix.take("h5py")
 
     assert abs(requests_of(cured) - rechunk["patterns"][0]["requests"]) <= 1
-    assert requests_of(in_c(READ_IN_C, path="a.h5", settings="")) > 50 * requests_of(cured)
+    slow = in_c(READ_IN_C, path="a.h5", settings="")
+    slow.finds("tiny-chunks")
+    assert requests_of(slow) > 50 * requests_of(cured)
     assert_same(stored("a.h5", "model/x"), stored(copy, "model/x"))
 
 

@@ -3,11 +3,10 @@ import os
 
 import h5py
 import numpy
-import pandas
 
-from harness import Fix, assert_same, in_c, in_python, python, run, run_case, stored, tool
+from harness import Fix, assert_same, in_c, in_python, python, run_case, stored, tool, weigh
 
-STEPS = 4321
+STEPS = 1234
 APPENDERS = {
     "h5py": ("""f = h5py.File('a.h5', 'w')
 d = f.create_dataset('x', (0, 3), 'f8', maxshape=(None, 3), chunks=(500, 3))""",
@@ -26,6 +25,7 @@ d = f.create_earray('/', 'x', tables.Float64Atom(), (0, 3))""",
 
 def appends():
     """The program reuses its buffer, so the fix has to copy it."""
+    weigh(10)
     program = f"""@start@
 rows, new_rows = [], numpy.empty(3)
 for i in range({STEPS}):
@@ -41,13 +41,14 @@ f.close()"""
         with slow.fix("small-calls") as fix:
             cured = in_python(program, start=start, first=fix.take(language),
                               second=fix.take(language))
-        assert cured["calls"] <= 5, language
+        assert cured["calls"] <= 2, language
         assert_same(stored("a.h5", "x"), before)
 
 
 def appends_to_tiny_chunks():
     """Each chunk holds one row, so that gathering the rows is only half of the cure."""
-    steps = 10 * STEPS
+    weigh(10)
+    steps = 2 * STEPS
     program_in_c = f"""hid_t file = H5Fcreate("a.h5", H5F_ACC_TRUNC, DEFAULT, DEFAULT);
 hid_t type = H5T_NATIVE_FLOAT;
 OK(H5Pset_chunk(dcpl, 2, (hsize_t[]){{1, 3}}));
@@ -82,21 +83,20 @@ f.close()"""
             ("netcdf", in_python, in_netcdf, "variable[i] = new_rows")):
         slow = execute(program, chunks="", first=append, second="")
         before = stored("a.h5", "x")
-        assert slow.all_codes == ["small-calls"], slow.all_codes
 
         with slow.fix("small-calls") as fix:
             cured = execute(program, chunks=fix.take(language), first=fix.take(language),
                             second=fix.take(language))
         assert cured["calls"] == cured["write_calls"] == len(before) // 1000 + 1, language
-        assert cured.all_codes == []
         assert_same(stored("a.h5", "x"), before)
 
 
 def appended_records_and_masks():
-    program = """@start@
+    weigh(10)
+    program = f"""@start@
 rows = []
-for i in range(4321):
-    new_rows, end, is_last = @row@, i + 1, i == 4320
+for i in range({STEPS}):
+    new_rows, end, is_last = @row@, i + 1, i == {STEPS} - 1
     @first@
     @second@
 f.close()"""
@@ -122,58 +122,67 @@ f.close()"""
 
 def loops_that_only_look_alike():
     """Code to append, or to read once, would change what these store or print."""
+    weigh(30)
     start = "d = h5py.File('a.h5', 'w').create_dataset('x', (1, 8), 'f8', maxshape=(None, 8))\n"
-    for loop in ("d.resize(6000, 0)\nfor i in range(6000): d[i] = i",
-                 "for i in range(6000):\n    d.resize(i + 1, 0); d[i, 3] = i",
-                 "for i in range(1, 6000):\n    d.resize(i + 1, 0); d[i] = d[i - 1] + 1",
-                 "d.resize(9, 0)\nfor i in range(40000):\n"
-                 "    if i % 1000 == 0: d[0] = i\n    d[0]"):
-        fix = in_python(start + loop).fix("small-calls")
-        assert fix.left == [] and fix.text.startswith("# "), fix.text
+    for loop in ("d.resize(300, 0)\nfor i in range(300): d[i] = i",
+                 "for i in range(300):\n    d.resize(i + 1, 0); d[i, 3] = i",
+                 "for i in range(1, 300):\n    d.resize(i + 1, 0); d[i] = d[i - 1] + 1",
+                 "d.resize(9, 0)\nfor i in range(600):\n"
+                 "    if i % 300 == 0: d[0] = i\n    d[0]"):
+        for fix in in_python(start + loop).finds(*["small-calls"] * (1 + ("d[i - 1]" in loop))):
+            assert fix.left == [] and fix.text.startswith("# "), fix.text
 
 
 def h5netcdf_elements():
     """It opens the dataset for each call, so that only fewer calls help."""
+    weigh(30)
     program = """import h5netcdf
 with h5netcdf.File('a.h5', 'w') as f:
-    f.dimensions['n'] = 1500
+    f.dimensions['n'] = 100
     data = d = f.create_variable('x', ('n',), 'i4')
     @before@
-    for i in range(1500): data[i] = i
+    for i in range(100): data[i] = i
     @after@"""
     slow = in_python(program, before="", after="")
-    assert slow.all_codes == ["small-calls"]
 
     with slow.fix("small-calls") as fix:
-        assert in_python(program, before=fix.take("h5py"), after=fix.take("h5py")).all_codes == []
-    assert stored("a.h5", "x").tolist() == list(range(1500))
+        cured = in_python(program, before=fix.take("h5py"), after=fix.take("h5py"))
+    assert cured["calls"] <= 2
+    assert stored("a.h5", "x").tolist() == list(range(100))
 
 
 def same_attributes():
+    weigh(10)
     python("h5py.File('a.h5', 'w').attrs['gain'] = 2")
-    slow = in_python("f = h5py.File('a.h5')\nfor i in range(20000): f.attrs['gain']")
-    assert slow.all_codes == ["read-again"]
+    slow = in_python("f = h5py.File('a.h5')\nfor i in range(1000): f.attrs['gain']")
     assert "once before the loop" in slow.fix("read-again").text
 
-    assert in_python("gain = h5py.File('a.h5').attrs['gain']").all_codes == []
+    in_python("gain = h5py.File('a.h5').attrs['gain']").finds()
 
 
 def blocks():
     """A small stretch of a large dataset is not read whole."""
-    python("h5py.File('a.h5', 'w')['x'] = numpy.arange(3 * 10**6)")
-    program = """d, start, stop = h5py.File('a.h5')['x'], 1000, 41000
+    weigh(30)
+    python("h5py.File('a.h5', 'w')['x'] = numpy.arange(10**6)")
+    program = """@open@
+start, stop = 1000, 1200
 @line@
 print(sum(int(value) for block in blocks for value in block))"""
-    slow = in_python(program, line="blocks = ([d[i]] for i in range(start, stop))")
+    one_by_one = "blocks = ([d[i]] for i in range(start, stop))"
+    opens = {"h5py": "d = h5py.File('a.h5')['x']",
+             "netcdf": "import netCDF4; d = variable = netCDF4.Dataset('a.h5')['x']"}
 
-    cured = in_python(program, line=slow.fix("small-calls").only_line("h5py"))
-    assert cured.printed == slow.printed and cured["requested_bytes"] == slow["requested_bytes"]
-    assert cured["calls"] == 1
+    for language, opening in opens.items():
+        slow = in_python(program, open=opening, line=one_by_one)
+        cured = in_python(program, open=opening, line=slow.fix("small-calls").only_line(language))
+        assert cured.printed == slow.printed and cured["requested_bytes"] == slow["requested_bytes"]
+        assert cured["calls"] == 1
 
 
 def points():
+    weigh(10)
     python("""import xarray
-values = numpy.arange(20 * 90 * 180, dtype='f4').reshape(20, 90, 180) % 999
+values = numpy.arange(2 * 90 * 180, dtype='f4').reshape(2, 90, 180) % 999
 xarray.Dataset({'t': (('time', 'y', 'x'), values)}).to_netcdf(
     'a.nc', encoding={'t': {'zlib': True, 'chunksizes': (1, 90, 180)}})""")
     program = """import xarray
@@ -193,42 +202,47 @@ print(numpy.sum(points).item())"""
 
 
 def many_objects():
+    weigh(10)
     start = """blocks, path, name, where, key = @blocks@, 'a.h5', 'x', '/', 'x'
 @start@
 @line@
 @end@"""
-    even = "[numpy.full(5, i) for i in range(1000)]"
-    ragged = "[numpy.full(i % 7 + 1, i) for i in range(1000)]"
+    even = "[numpy.full(5, i) for i in range(400)]"
+    ragged = "[numpy.full(i % 7 + 1, i) for i in range(400)]"
     in_h5py = {"start": "f = h5py.File(path, 'w')", "end": "f.close()"}
     each_in_h5py = "for i, block in enumerate(blocks): f[f'b{i}'] = block"
 
     def mend(language, each, **lines):
         slow = in_python(start, line=each, **lines)
         cured = in_python(start, line=slow.fix("many-objects").only_line(language), **lines)
-        assert cured.all_codes == [], language
+        assert cured["calls"] * 20 < slow["calls"], language
 
     mend("h5py", each_in_h5py, blocks=even, **in_h5py)
-    assert stored("a.h5", "x")[:, 0].tolist() == list(range(1000))
+    assert stored("a.h5", "x")[:, 0].tolist() == list(range(400))
 
     mend("h5py", each_in_h5py, blocks=ragged, **in_h5py)
     parts = numpy.split(stored("a.h5", "values"), stored("a.h5", "ends")[:-1])
-    assert [part.tolist() for part in parts] == [[i] * (i % 7 + 1) for i in range(1000)]
+    assert [part.tolist() for part in parts] == [[i] * (i % 7 + 1) for i in range(400)]
 
     mend("pytables", "for i, block in enumerate(blocks): f.create_array('/', f'b{i}', block)",
          blocks=even, start="import tables; f = tables.open_file(path, 'w')", end="f.close()")
-    assert stored("a.h5", "x")[:, 0].tolist() == list(range(1000))
+    assert stored("a.h5", "x")[:, 0].tolist() == list(range(400))
 
     mend("pandas", "for name, frame in zip(names, frames): store[name] = frame", blocks=even,
          start="import pandas; store = pandas.HDFStore(path, 'w')\n"
                "frames = [pandas.DataFrame(b) for b in blocks[:100]]\n"
                "names = [f'b{i}' for i in range(100)]", end="store.close()")
+
+    import pandas
+
     assert pandas.read_hdf("a.h5").loc["b77"].values.tolist() == [[77]] * 5
 
 
 def many_objects_in_c():
+    weigh(30)
     program = """hid_t file = H5Fcreate("a.h5", H5F_ACC_TRUNC, DEFAULT, DEFAULT);
 hid_t type = H5T_NATIVE_INT;
-enum { count = 8000 };
+enum { count = 400 };
 static int blocks[count]@block@;
 char name[16] = "x";
 for (size_t i = 0; i < sizeof blocks / sizeof(int); i++) ((int *)blocks)[i] = i;
@@ -244,33 +258,32 @@ OK(H5Fclose(file));"""
                          ("", "H5Screate(H5S_SCALAR)")):
         slow = in_c(program, block=block, lines=each, space=space)
         with h5py.File("a.h5") as file:
-            before = numpy.stack([file[f"b{i}"][()] for i in range(8000)])
+            before = numpy.stack([file[f"b{i}"][()] for i in range(400)])
 
         with slow.fix("many-objects") as fix:
             assert "attribute" in fix.message and "crash" in fix.message
             cured = in_c(program, block=block, lines="\n".join(fix.take("c") for _ in range(3)))
-        assert cured.all_codes == []
+        assert cured["calls"] == 1
         assert_same(stored("a.h5", "x"), before)
 
 
 def compressed_objects():
     """Their data would take as long to compress in one dataset. Each is one chunk, in which gzip's
     long searches take far more time than the objects do."""
+    weigh(30)
     slow = in_python("""f, random = h5py.File('a.h5', 'w'), numpy.random.default_rng(1)
-for i in range(250):
-    f.create_dataset(f'b{i}', data=random.integers(0, 4, 30000, 'u1'), chunks=(30000,),
+for i in range(200):
+    f.create_dataset(f'b{i}', data=random.integers(0, 4, 3000, 'u1'), chunks=(3000,),
                      compression=9)""")
 
-    filters_s = slow.report["summary"]["time"]["filters_s"]
-    assert slow.all_codes[0] == "filter-bound", slow.all_codes
-    for finding in slow.report["findings"][1:]:
-        assert finding["saving_s"] < filters_s / 2, (finding, filters_s)
+    assert slow.fix("filter-bound").alternatives == []
 
 
 def loader_workers():
     """Workers that open the file and its datasets for each item, as PyTorch's do."""
+    weigh(50)
     python("""f = h5py.File('a.h5', 'w')
-f['x'] = numpy.arange(4000 * 8).reshape(4000, 8)""")
+f['x'] = numpy.arange(100 * 8).reshape(100, 8)""")
     program = """import multiprocessing
 path = 'a.h5'
 @files@
@@ -282,24 +295,29 @@ def item(i):
 if __name__ == '__main__':
     item(0)
     with multiprocessing.get_context('@start@').Pool(2) as pool:
-        print(sum(pool.map(item, range(4000), 50)))"""
+        print(sum(pool.map(item, range(100), 10)))"""
     slow = in_python(program, files="", datasets="", open="f = h5py.File(path)", find="d = f['x']",
                      start="fork")
 
-    with slow.fix("file-reopened") as of_file, slow.fix("reopened") as of_dataset:
+    of_file, of_dataset = slow.finds("file-reopened", "reopened")
+    with of_file, of_dataset:
         lines = {"files": of_file.take("h5py"), "open": of_file.take("h5py"),
                  "datasets": of_dataset.take("h5py"), "find": of_dataset.take("h5py")}
     for start in "fork", "spawn":
         cured = in_python(program, **lines, start=start)
+        cured.finds("small-calls")
         assert cured.printed == slow.printed
         assert cured.calls("H5Fopen") <= 3 and cured.calls("H5Oopen") < 10, start
 
 
 def pandas_keys():
+    import pandas
+
+    weigh(2)
     program = """import pandas
 path = 'a.h5'
 @open@
-for i in range(150):
+for i in range(20):
     frame, key = pandas.DataFrame(numpy.full((3, 3), i)), f'k{i}'
     @write@
 @close@"""
@@ -309,12 +327,13 @@ for i in range(150):
     with slow.fix("file-reopened") as fix:
         cured = in_python(program, open=fix.take("pandas"), write=fix.take("pandas"),
                           close="store.close()")
-    assert cured.calls("H5Fopen") < 5 and pandas.read_hdf("a.h5", "k149").values.min() == 149
+    assert cured.calls("H5Fopen") < 5 and pandas.read_hdf("a.h5", "k19").values.min() == 19
 
 
 def variable_length():
-    program = """strings = [f'\\u00e9{i:07}' for i in range(900000)]
-items = [numpy.arange(i % 5 + 1) for i in range(100000)]
+    weigh(30)
+    program = """strings = [f'\\u00e9{i:07}' for i in range(30000)]
+items = [numpy.arange(i % 5 + 1) for i in range(10000)]
 f = h5py.File('a.h5', 'w')
 @line@
 @store@"""
@@ -325,7 +344,7 @@ f = h5py.File('a.h5', 'w')
         assert slow.fix("variable-length").only_line("h5py") in fix.left
         in_python(program, line=fix.take("h5py"), store="f.create_dataset('x', data=data)")
         with h5py.File("a.h5") as file:
-            assert file["x"].asstr()[-1] == "\u00e90899999"
+            assert file["x"].asstr()[-1] == "\u00e90029999"
         assert os.path.getsize("a.h5") * 4 < slow_bytes
 
         in_c("""enum { longest = 9 };
@@ -338,7 +357,8 @@ OK(H5Dwrite(d, type, H5S_ALL, H5S_ALL, DEFAULT, strings));""", line=fix.take("c"
         assert stored("a.h5", "x")[0] == b"123456789"
 
     in_python(program, line="", store="f.create_dataset('x', data=numpy.array(items, object), "
-                                      "dtype=h5py.vlen_dtype('i8'), compression=1)")
+                                      "dtype=h5py.vlen_dtype('i8'), compression=1)"
+              ).finds("variable-length")
     with Fix(tool("overhead", "--file", "a.h5")["findings"][0]) as fix:
         in_python(program, line=fix.take("h5py"), store="f['values'], f['ends'] = values, ends")
     assert numpy.split(stored("a.h5", "values"), stored("a.h5", "ends"))[8].tolist() == [0, 1, 2, 3]
@@ -383,24 +403,54 @@ for (int i = 0; i < 300; i++) {
 
 def old_attributes():
     """A program that only reads them needs a new file."""
+    weigh(1)
     python("""f = h5py.File('a.h5', 'w')
-for i in range(10000):
+for i in range(2000):
     h5py.h5a.create(f.id, b'key%d' % i, h5py.h5t.NATIVE_INT8, h5py.h5s.create(0))""")
     program = """hid = h5py.File('@path@').id
-last_keys = [b'key%d' % i for i in range(9000, 10000)] * 7  # which take the longest search
+last_keys = [b'key%d' % i for i in range(1600, 2000)]  # which take the longest search
 print(sum(h5py.h5a.open(hid, key).get_storage_size() for key in last_keys))"""
     slow = in_python(program, path="a.h5")
 
     cured = in_python(program, path=slow.fix("old-format").rewrite())
-    assert cured.printed == slow.printed and "old-format" not in cured.all_codes
+    assert cured.printed == slow.printed
     assert tool("overhead", "--file", "a.packed.h5")["findings"] == []
 
 
+def metadata_bytes(profile):
+    summary = profile.report["summary"]
+    return summary["metadata_read_bytes"] + summary["metadata_written_bytes"]
+
+
+def wide_group():
+    """With the last few, its names outgrow the most that HDF5's cache of metadata holds."""
+    weigh(3)
+    names = "names = [f'{i:065440}' for i in range(262)]\n"
+    writer = names + """path, mode = 'a.h5', 'w'
+@line@
+for i, name in enumerate(names): f[name] = i"""
+    reader = names + "f = h5py.File('@path@')\nprint([f[name][()] for name in names[::60]])"
+
+    slow = in_python(writer, line="f = h5py.File(path, mode)")
+    slow_reader = in_python(reader, path="a.h5")
+    with slow_reader.fix("old-format") as fix:
+        cured = in_python(reader, path=fix.rewrite())
+    assert cured.printed == slow_reader.printed
+    assert metadata_bytes(cured) * 100 < metadata_bytes(slow_reader)
+
+    cured = in_python(writer, line=slow.fix("old-format").only_line("h5py"))
+    with h5py.File("a.h5") as file:
+        assert [(int(name.lstrip("0") or 0), d[()]) for name, d in sorted(file.items())] == [
+            (i, i) for i in range(262)]
+    assert metadata_bytes(cured) * 4 < metadata_bytes(slow)
+
+
 def searches():
+    weigh(10, search_s=1e-4)
     python("""f = h5py.File('a.h5', 'w')
-references = [f.create_group(f'g{i}').ref for i in range(6000)]
-f['references'] = numpy.array(references[::20], h5py.ref_dtype)
-for i in range(800): f['g0'].attrs.create(f'a{i}', 0)""")
+references = [f.create_group(f'g{i}').ref for i in range(200)]
+f['references'] = numpy.array(references[::2], h5py.ref_dtype)
+for i in range(80): f['g0'].attrs.create(f'a{i}', 0)""")
     start = """hid_t group = H5Fopen("a.h5", H5F_ACC_RDONLY, DEFAULT);
 hid_t object = H5Gopen2(group, "g0", DEFAULT);
 long names = 0;
@@ -414,11 +464,11 @@ printf("%%ld\\n", names);"""
     by_number = "for (int i = 0; i < %d; i++) {\n" \
         'OK(%s, ".", H5_INDEX_NAME, H5_ITER_INC, i, name, 16, DEFAULT));\nnames += name[1]; }'
 
-    for info, loop in (("H5L_info_t", by_number % (6001, "H5Lget_name_by_idx(group")),
-                       ("H5A_info_t", by_number % (800, "H5Aget_name_by_idx(object"))):
+    for info, loop in (("H5L_info_t", by_number % (201, "H5Lget_name_by_idx(group")),
+                       ("H5A_info_t", by_number % (80, "H5Aget_name_by_idx(object"))):
         slow = in_c(start % info, line=loop)
         cured = in_c(start % info, line=slow.fix("many-objects").only_line("c"))
-        assert cured.printed == slow.printed and cured.all_codes == []
+        assert cured.printed == slow.printed
 
     program = """f = h5py.File('a.h5')
 @line@
@@ -430,14 +480,15 @@ print([@name@ for item in map(f.get, f['references'][:])])"""
 
 
 def table_scans():
+    weigh(5)
     python("""import tables
 with tables.open_file('a.h5', 'w') as f:
-    f.create_table('/', 't', numpy.rec.fromarrays([numpy.arange(10**6)] * 2, names='id,value'))""")
+    f.create_table('/', 't', numpy.rec.fromarrays([numpy.arange(10**5)] * 2, names='id,value'))""")
     program = """import tables
 f = tables.open_file('a.h5', 'a')
 d, column = f.root.t, 'id'
 @line@
-print([len(@query@) for i in range(80)])
+print([len(@query@) for i in range(40)])
 f.close()"""
     query = "d.read_where('id == i', {'id': d.cols.id, 'i': i})"
     slow = in_python(program, line="", query=query)
@@ -450,8 +501,11 @@ f.close()"""
 
 
 def table_index():
+    import pandas
+
+    weigh(10)
     program = """import pandas
-frame = pandas.DataFrame(numpy.random.default_rng(1).random((300000, 4)), columns=list('abcd'))
+frame = pandas.DataFrame(numpy.random.default_rng(1).random((30000, 4)), columns=list('abcd'))
 options = {}
 @line@
 frame.to_hdf('a.h5', key='t', mode='w', format='table', data_columns=True, **options)"""
@@ -459,13 +513,14 @@ frame.to_hdf('a.h5', key='t', mode='w', format='table', data_columns=True, **opt
     before = pandas.read_hdf("a.h5", where="a > 0.99")
 
     cured = in_python(program, line=slow.fix("table-index").only_line("pandas"))
-    assert len(cured.report["datasets"]) == 1 and cured.all_codes == []
+    assert len(cured.report["datasets"]) == 1
     assert pandas.read_hdf("a.h5", where="a > 0.99").equals(before)
 
 
 def shared_grids():
+    weigh(3)
     python("""import xarray
-grid = numpy.random.default_rng(1).random((900, 900)).round(3)
+grid = numpy.random.default_rng(1).random((400, 400)).round(3)
 for i in range(8):
     data = xarray.Dataset({'t': ('time', [i])}, {'time': [i], 'depth': (('y', 'x'), grid),
                                                  'area': (('y', 'x'), grid.T), 'run': i})
@@ -483,19 +538,26 @@ print(data.t.values, data.run.values, data.depth.dims, sorted(data.coords))"""
     # One file in the middle has another element, and then other units.
     for change in "f['depth'][-1, -1] *= -1", "f['depth'][-1, -1] *= -1; f['depth'].units = 'ft'":
         python(f"import netCDF4\nwith netCDF4.Dataset('m3.nc', 'a') as f: {change}")
-        fixes = [finding["fix"] for finding in in_python(program, line="").report["findings"]]
-        assert "depth" not in str(fixes) and "area" in str(fixes), fixes
+        fix = in_python(program, line="").fix("read-again")
+        assert "depth" not in fix.text and "area" in fix.text, fix.text
 
 
-SLOW_FILE = """import io, time
+SLOW_FILE = """import io
 class Slow(io.FileIO):
     requests = 0
     def readinto(self, buffer):
-        time.sleep(0.002)
         Slow.requests += 1
         return super().readinto(buffer)
 source = Slow('a.h5')
 """
+
+
+def with_latency(execute, text, **lines):
+    """HDF5's requests wait in this run only. In the cured ones, they are served from memory."""
+    weigh(1, latency_s=0.002)
+    fix = execute(text, **lines).fix("small-requests")
+    weigh(1, latency_s=0)
+    return fix
 
 
 def small_requests():
@@ -512,23 +574,27 @@ with netCDF4.Dataset('a.h5', 'w') as f:
     for i in range(100): f.createVariable(f'v{i}', 'i4', 'x')[:] = i""")
     for language, text, line in (("h5py", in_h5py, "f = h5py.File(source)"),
                                  ("xarray", in_xarray, "data = xarray.open_dataset(source)")):
-        fix = in_python(text, line=line, open="").fix("small-requests")
+        fix = with_latency(in_python, text, line=line, open="")
         assert in_python(text, line=fix.only_line(language), open="").printed == "4950 True\n"
 
     # This file is too large to fetch for so little.
     with h5py.File("a.h5", "a") as file:
         file["large"] = numpy.zeros(10**7)
-    fix = in_python(in_h5py, line="", open="f = h5py.File(source)").fix("small-requests")
+    fix = with_latency(in_python, in_h5py, line="", open="f = h5py.File(source)")
     cured = in_python(in_h5py, line=fix.only_line("h5py"), open="f = h5py.File(source)")
     assert cured.printed == "4950 True\n" and "BufferedReader" in fix.text
 
 
 def slow_disk():
-    python("f = h5py.File('a.h5', 'w')\nfor i in range(100): f[f'v{i}'] = [i]")
-    in_h5py = "path = 'a.h5'\n@line@\nprint(sum(f[f'v{i}'][0] for i in range(100)))"
+    """The cured programs empty the file once it is open, so they can make no later request."""
+    in_h5py = """path = 'a.h5'
+@line@
+if @empties@: os.truncate(path, 0)
+print(sum(f[f'v{i}'][0] for i in range(100)))"""
     program_in_c = """hid_t fapl = H5Pcreate(H5P_FILE_ACCESS);
 @line@
 hid_t file = H5Fopen("a.h5", H5F_ACC_RDONLY, fapl);
+if (@empties@) OK(truncate("a.h5", 0));
 long sum = 0, value;
 for (int i = 0; i < 100; i++) {
     char name[16];
@@ -537,13 +603,13 @@ for (int i = 0; i < 100; i++) {
     sum += value;
 }
 printf("%ld\\n", sum);"""
-    os.environ["LD_PRELOAD"] = os.environ["BUILD"] + "/tests/shims/slow_disk.so"
 
     for language, execute, text, line in (("h5py", in_python, in_h5py, "f = h5py.File(path)"),
                                           ("c", in_c, program_in_c, "")):
-        fix = execute(text, line=line).fix("small-requests")
-        cured = execute(text, line=fix.only_line(language))
-        assert cured.printed == "4950\n" and cured.all_codes == []
+        python("f = h5py.File('a.h5', 'w')\nfor i in range(100): f[f'v{i}'] = [i]")
+        fix = with_latency(execute, text, line=line, empties=0)
+        cured = execute(text, line=fix.only_line(language), empties=1)
+        assert cured.printed == "4950\n"
 
 
 run_case(globals())
