@@ -99,10 +99,11 @@ void claim_share(struct proposal *proposal, const struct bucket *bucket, unsigne
 {
     for (enum cost_kind kind = 0; kind < COST_KINDS; kind++)
         if (kinds & (1U << kind))
-            add_claim(proposal, (struct claim){.bucket = bucket,
-                                               .kind = kind,
-                                               .after_s = fmin(1, kept) * bucket->seconds[kind],
-                                               .margin = LEAST_GAIN});
+            add_claim(proposal,
+                      (struct claim){.bucket = bucket,
+                                     .kind = kind,
+                                     .after_s = fmax(0, fmin(1, kept)) * bucket->seconds[kind],
+                                     .margin = LEAST_GAIN});
 }
 
 void claim_shares(struct proposal *proposal, const struct subject *subject, unsigned operations,
