@@ -22,4 +22,10 @@ void memory_populate(void *memory, size_t bytes);
  * it, which may move. After a failure the array is as it was. */
 int memory_reserve(void *array, size_t *capacity, size_t needed, size_t size);
 
+/* Puts an item at the end of such an array. Gives 0 or -1. */
+#define ARRAY_APPEND(array, count, capacity, ...)                                                  \
+    (memory_reserve(&(array), &(capacity), (count) + 1, sizeof *(array))                           \
+         ? -1                                                                                      \
+         : ((array)[(count)++] = (__VA_ARGS__), 0))
+
 #endif

@@ -142,10 +142,7 @@ static int add_extent(void *context, struct extent extent)
         return 0;
     }
 
-    if (memory_reserve(&extents->items, &extents->capacity, extents->count + 1, sizeof extent))
-        return -1;
-    extents->items[extents->count++] = extent;
-    return 0;
+    return ARRAY_APPEND(extents->items, extents->count, extents->capacity, extent);
 }
 
 static int by_start(const void *a, const void *b)

@@ -57,8 +57,7 @@ int held_values_close(struct held_values *values)
         result = h5_reclaim(values->type, values->space, values->elements);
     values->count = 0;
 
-    result |= h5_close(&values->space);
-    result |= h5_close(&values->type);
+    result |= H5_CLOSE(&values->space, &values->type);
     return h5_close(&values->attribute) | result;
 }
 

@@ -32,8 +32,7 @@ static int select_box(hid_t id, const struct box *box, struct spaces *spaces)
 
 static void close_spaces(struct spaces *spaces)
 {
-    (void)h5_close(&spaces->in_memory);
-    (void)h5_close(&spaces->in_file);
+    (void)H5_CLOSE(&spaces->in_memory, &spaces->in_file);
 }
 
 #define AUTO_SPACES __attribute__((cleanup(close_spaces))) struct spaces

@@ -124,6 +124,15 @@ int h5_close(hid_t *id)
     }
 }
 
+int h5_close_all(hid_t *const *ids)
+{
+    int result = 0;
+
+    for (; *ids; ids++)
+        result |= h5_close(*ids);
+    return result;
+}
+
 struct dims h5_dims(const struct shape *shape)
 {
     struct dims dims = {{0}};

@@ -38,6 +38,10 @@ bool error_is_newer_format(void);
 /* Closes an id of any kind, if it is open, and marks it closed. */
 int h5_close(hid_t *id);
 
+/* The same for several, in that order, even if one fails. */
+#define H5_CLOSE(...) h5_close_all((hid_t *const[]){__VA_ARGS__, NULL})
+int h5_close_all(hid_t *const *ids);
+
 /* Closes the id when it goes out of scope. Files and datasets that were written are closed by hand,
  * since the result matters. */
 #define H5_AUTO __attribute__((cleanup(h5_close)))

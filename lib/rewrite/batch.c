@@ -36,12 +36,7 @@ static int add_source(void *context, uint64_t number)
     int added = set_add(&batch->source_set, number);
     if (added <= 0)
         return added;
-    if (memory_reserve(&batch->sources, &batch->source_capacity, batch->source_count + 1,
-                       sizeof *batch->sources))
-        return -1;
-
-    batch->sources[batch->source_count++] = number;
-    return 0;
+    return ARRAY_APPEND(batch->sources, batch->source_count, batch->source_capacity, number);
 }
 
 int batch_add_sources(struct batch *batch, const struct box *box)

@@ -190,8 +190,7 @@ int filter_trial_run(const struct sample *sample, const struct filters *filters,
     if (result == 0)
         result = try_chunks(&trying, limit, trial);
 
-    result |= h5_close(&trying.id);
-    result |= h5_close(&trying.type);
+    result |= H5_CLOSE(&trying.id, &trying.type);
     coder_free(&trying.coder);
     buffer_free(&trying.spare);
     return result;

@@ -26,13 +26,8 @@ struct overhead_options overhead_options_default(void)
 
 static int add_file(struct overhead_options *options, const char *path)
 {
-    if (memory_reserve(&options->files, &options->file_capacity, options->file_count + 1,
-                       sizeof *options->files))
-        return -1;
-
-    options->files[options->file_count++] = path;
     output_protect(path);
-    return 0;
+    return ARRAY_APPEND(options->files, options->file_count, options->file_capacity, path);
 }
 
 static bool is_keyword(const char *word, const char *keyword)

@@ -328,12 +328,8 @@ static int run_accesses(struct access_runner *runner, struct source *source)
 
 static int close_runner(struct access_runner *runner)
 {
-    int result = h5_close(&runner->type);
-    result |= h5_close(&runner->file_space);
-    result |= h5_close(&runner->memory_space);
-    result |= h5_close(&runner->access_list);
-    result |= h5_close(&runner->dataset);
-    result |= h5_close(&runner->file);
+    int result = H5_CLOSE(&runner->type, &runner->file_space, &runner->memory_space,
+                          &runner->access_list, &runner->dataset, &runner->file);
 
     free(runner->read_buffer.data);
     free(runner->write_buffer.data);

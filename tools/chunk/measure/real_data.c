@@ -55,9 +55,7 @@ int real_data_close(struct real_data *data, int result)
 {
     store_close(&data->store);
 
-    int closed = h5_close(&data->id);
-    closed |= h5_close(&data->file);
-    return closed ? -1 : result;
+    return H5_CLOSE(&data->id, &data->file) ? -1 : result;
 }
 
 /* Advice goes on without what a missing plugin or a damaged chunk keeps from it. */

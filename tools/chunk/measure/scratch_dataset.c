@@ -183,10 +183,7 @@ static int write_file(struct copier *copier, const char *path, struct source *so
 
 static int close_copier(struct copier *copier)
 {
-    int result = h5_close(&copier->type);
-    result |= h5_close(&copier->space);
-    result |= h5_close(&copier->dataset);
-    result |= h5_close(&copier->file);
+    int result = H5_CLOSE(&copier->type, &copier->space, &copier->dataset, &copier->file);
     result |= target_release(copier->target);
 
     free(copier->buffer);

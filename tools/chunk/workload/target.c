@@ -204,10 +204,7 @@ int target_borrow(struct target *target)
 
 int target_release(struct target *target)
 {
-    int result = h5_close(&target->dataset_id);
-
-    result |= h5_close(&target->file_id);
-    return result;
+    return H5_CLOSE(&target->dataset_id, &target->file_id);
 }
 
 int target_values(struct target *target, const struct selection *selection, void *buffer)

@@ -77,9 +77,7 @@ int dataset_pair_close(struct dataset_pair *pair, int result)
     store_close(&pair->original.store);
     store_close(&pair->copy.store);
 
-    int closed = h5_close(&pair->original.id);
-    closed |= h5_close(&pair->copy.id);
-    return closed ? -1 : result;
+    return H5_CLOSE(&pair->original.id, &pair->copy.id) ? -1 : result;
 }
 
 struct raw_chunk {

@@ -119,11 +119,7 @@ int pair_list_add(struct pair_list *list, size_t pair)
 {
     if (list->count > 0 && list->items[list->count - 1] == pair)
         return 0;
-    if (memory_reserve(&list->items, &list->capacity, list->count + 1, sizeof pair))
-        return -1;
-
-    list->items[list->count++] = pair;
-    return 0;
+    return ARRAY_APPEND(list->items, list->count, list->capacity, pair);
 }
 
 /* A walk in depth. The pairs on the way wait at the end of the order, last first. */

@@ -77,12 +77,8 @@ static int add_rule(struct rewrite_options *options, const char *pattern)
     struct rewrite_request *request = &options->request;
     if (pattern && !*pattern)
         return fail_usage("--dataset: the name is empty");
-    if (memory_reserve(&request->rules, &options->rule_capacity, request->rule_count + 1,
-                       sizeof *request->rules))
-        return -1;
-
-    request->rules[request->rule_count++].pattern = pattern;
-    return 0;
+    return ARRAY_APPEND(request->rules, request->rule_count, options->rule_capacity,
+                        (struct dataset_rule){.pattern = pattern});
 }
 
 static bool changes_nothing(const struct dataset_rule *rule)
@@ -144,12 +140,7 @@ static int add_file(struct rewrite_options *options, const char *path)
 {
     if (!*path)
         return fail_usage("a file's name is empty");
-    if (memory_reserve(&options->files, &options->file_capacity, options->file_count + 1,
-                       sizeof *options->files))
-        return -1;
-
-    options->files[options->file_count++] = path;
-    return 0;
+    return ARRAY_APPEND(options->files, options->file_count, options->file_capacity, path);
 }
 
 static int check_files(const struct rewrite_options *options)

@@ -65,11 +65,8 @@ static void teardown(struct job *job)
 {
     struct hdf5 *hdf5 = job->state;
 
-    (void)h5_close(&hdf5->type);
-    (void)h5_close(&hdf5->access_list);
-    (void)h5_close(&hdf5->transfer_list);
-    (void)h5_close(&hdf5->file_space);
-    (void)h5_close(&hdf5->memory_space);
+    (void)H5_CLOSE(&hdf5->type, &hdf5->access_list, &hdf5->transfer_list, &hdf5->file_space,
+                   &hdf5->memory_space);
 }
 
 static int open_dataset(struct job *job)
@@ -156,9 +153,7 @@ static int close_file(struct job *job)
 {
     struct hdf5 *hdf5 = job->state;
 
-    int result = h5_close(&hdf5->dataset);
-    result |= h5_close(&hdf5->file);
-    return result;
+    return H5_CLOSE(&hdf5->dataset, &hdf5->file);
 }
 
 const struct engine engine_hdf5 = {

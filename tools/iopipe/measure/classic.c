@@ -112,9 +112,7 @@ static int close_test(struct classic_test *test)
         run_values_free(&test->rows[id].turn_ratios);
     }
 
-    int result = h5_close(&test->centre);
-    result |= h5_close(&test->type);
-    return result;
+    return H5_CLOSE(&test->centre, &test->type);
 }
 
 static bool is_stable(struct classic_test *test)

@@ -216,8 +216,7 @@ static int fill_write_and_read(struct classic_run *run)
 
 static int close_run(struct classic_run *run)
 {
-    int result = h5_close(&run->dataset);
-    result |= h5_close(&run->file);
+    int result = H5_CLOSE(&run->dataset, &run->file);
     if (run->fd >= 0 && close(run->fd))
         result = fail_errno("cannot close '%s'", run->path);
 

@@ -20,11 +20,7 @@ int run_values_add(struct run_values *runs, double value)
 {
     if (!isfinite(value))
         return 0;
-    if (memory_reserve(&runs->values, &runs->capacity, runs->count + 1, sizeof value))
-        return -1;
-
-    runs->values[runs->count++] = value;
-    return 0;
+    return ARRAY_APPEND(runs->values, runs->count, runs->capacity, value);
 }
 
 void run_values_free(struct run_values *runs)

@@ -96,17 +96,13 @@ int box_reader_read(struct box_reader *reader, uint64_t number)
 
 int box_reader_close(struct box_reader *reader)
 {
-    int result = h5_close(&reader->dataset);
-    result |= h5_close(&reader->file);
-    return result;
+    return H5_CLOSE(&reader->dataset, &reader->file);
 }
 
 void box_reader_free(struct box_reader *reader)
 {
     (void)box_reader_close(reader);
-    (void)h5_close(&reader->type);
-    (void)h5_close(&reader->file_space);
-    (void)h5_close(&reader->memory_space);
+    (void)H5_CLOSE(&reader->type, &reader->file_space, &reader->memory_space);
 
     free(reader->buffer);
     *reader = (struct box_reader){0};

@@ -1,6 +1,7 @@
 #include "overhead/audit/internal.h"
 
 #include "app/progress.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "contents/inventory.h"
 #include "dataset/input.h"
@@ -158,7 +159,11 @@ static int audit_object(struct audit *audit, const char *name, hid_t id)
 
     if (!audit->is_unlinked && largest_objects_add(&audit->largest, name, id, &size, &audit->arena))
         return -1;
-    return size.attributes ? attribute_owners_add(&audit->attribute_owners, size.address) : 0;
+
+    struct attribute_owners *owners = &audit->attribute_owners;
+    return size.attributes
+               ? ARRAY_APPEND(owners->addresses, owners->count, owners->capacity, size.address)
+               : 0;
 }
 
 static int visit_object(struct walk *walk, const char *name, hid_t id)
@@ -412,7 +417,7 @@ static int audit_file(struct audited_file *file, const struct storage_profile *s
     };
     int status = run_steps(&audit);
 
-    attribute_owners_free(&audit.attribute_owners);
+    free(audit.attribute_owners.addresses);
     small_dataset_sums_free(&audit.small);
     listing_count_free(&audit.requests);
     arena_free(&audit.arena);

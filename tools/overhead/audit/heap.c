@@ -12,16 +12,6 @@
 #define SAMPLED_OWNERS 1000
 #define DOUBTED_DIVISOR 4 /* a sample may fall short by one part in so many */
 
-int attribute_owners_add(struct attribute_owners *owners, uint64_t address)
-{
-    if (memory_reserve(&owners->addresses, &owners->capacity, owners->count + 1,
-                       sizeof *owners->addresses))
-        return -1;
-
-    owners->addresses[owners->count++] = address;
-    return 0;
-}
-
 static int add_owner(hid_t file, uint64_t address, struct heap_footprint *sum)
 {
     struct heap_footprint heap = {.is_unknown = true};
@@ -66,12 +56,6 @@ int attribute_owners_measure(const struct attribute_owners *owners, hid_t file,
         sample.doubt_bytes += sample.bytes / DOUBTED_DIVISOR;
     heap_footprint_add(heap, &sample, (double)rest / (double)ceil_div(rest, step));
     return 0;
-}
-
-void attribute_owners_free(struct attribute_owners *owners)
-{
-    free(owners->addresses);
-    *owners = (struct attribute_owners){0};
 }
 
 struct heap_count {

@@ -54,13 +54,9 @@ struct attribute_owners {
     size_t count, capacity;
 };
 
-int attribute_owners_add(struct attribute_owners *owners, uint64_t address);
-
 /* Adds their values to `heap`: those of the first thousand, and of about as many of the rest. */
 int attribute_owners_measure(const struct attribute_owners *owners, hid_t file,
                              struct heap_footprint *heap);
-
-void attribute_owners_free(struct attribute_owners *owners);
 
 /* --- All of a file's variable-length values, read one by one. A sample can miss a few very long
  * ones, which would then pass for free space. */

@@ -254,14 +254,12 @@ static int record_growth(const struct experiment_file *file, struct growth_curve
     if (!raw->write_calls)
         return 0;
 
-    if (memory_reserve(&growth->points, &growth->capacity, growth->count + 1,
-                       sizeof *growth->points))
-        return -1;
-    growth->points[growth->count++] = (struct growth_point){
-        .chunks = raw->write_calls,
-        .bytes_per_chunk = (double)(file_bytes - raw->written_bytes) / (double)raw->write_calls,
-    };
-    return 0;
+    return ARRAY_APPEND(
+        growth->points, growth->count, growth->capacity,
+        (struct growth_point){
+            .chunks = raw->write_calls,
+            .bytes_per_chunk = (double)(file_bytes - raw->written_bytes) / (double)raw->write_calls,
+        });
 }
 
 static uint64_t chunks_per_batch(const struct experiment_file *file, bool records_growth)
@@ -395,10 +393,8 @@ static int keep_file(const struct experiment_file *file)
 /* Releases everything, whatever has failed, and gives `status` back unless that fails too. */
 static int release_file(struct experiment_file *file, int status)
 {
-    hid_t *ids[] = {&file->file_space, &file->memory_space, &file->transfer,
-                    &file->dataset_id, &file->file_id,      &file->access};
-    for (size_t i = 0; i < COUNT_OF(ids); i++)
-        status |= h5_close(ids[i]);
+    status |= H5_CLOSE(&file->file_space, &file->memory_space, &file->transfer, &file->dataset_id,
+                       &file->file_id, &file->access);
 
     if (!status && file->experiment->keeps_file)
         status = keep_file(file);

@@ -323,9 +323,6 @@ int object_trial_run(struct object_trial *trial, const char *dir, uint64_t seed)
     if (result == 0)
         result = run_repeatedly(&runner, dir);
 
-    result |= h5_close(&runner.access);
-    result |= h5_close(&runner.space);
-    result |= h5_close(&runner.creation);
-    result |= h5_close(&runner.link_creation);
+    result |= H5_CLOSE(&runner.access, &runner.space, &runner.creation, &runner.link_creation);
     return result;
 }
