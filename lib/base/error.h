@@ -10,6 +10,10 @@
 
 #define PRINTF_LIKE(n) __attribute__((format(printf, n, (n) + 1)))
 
+/* Has that function release a variable when it goes out of scope, so that a failure can return at
+ * once. The variable must be fit for that before the first return. */
+#define AUTO(release) __attribute__((cleanup(release)))
+
 /* The exit statuses. */
 enum status { STATUS_DONE, STATUS_FAILED, STATUS_USAGE, STATUS_FLAGGED };
 

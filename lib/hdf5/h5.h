@@ -44,7 +44,7 @@ int h5_close_all(hid_t *const *ids);
 
 /* Closes the id when it goes out of scope. Files and datasets that were written are closed by hand,
  * since the result matters. */
-#define H5_AUTO __attribute__((cleanup(h5_close)))
+#define H5_AUTO AUTO(h5_close)
 
 /* A shape in HDF5's own integer type. */
 struct dims {

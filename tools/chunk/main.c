@@ -20,31 +20,21 @@ struct chunk_run {
     size_t advice_count;
 };
 
-static int add_row(struct chunk_run *run, struct rows *rows, size_t number)
-{
-    ARENA_SCOPE;
-    const struct chunk_row *row = rows_run(rows, number);
-    if (!row)
-        return -1;
-
-    report_add_chunk_row(run->report, row);
-    return 0;
-}
-
 /* The table: each stream with each cache, measured or, with --model, predicted. */
 static int add_rows(struct chunk_run *run, struct chunk_workload *workload)
 {
     struct rows rows = {.workload = workload};
-    int result = 0;
 
     for (size_t i = 0; i < rows_count(&rows); i++) {
-        result = add_row(run, &rows, i);
-        if (result)
-            break;
+        ARENA_SCOPE;
+        const struct chunk_row *row = rows_run(&rows, i);
+        if (!row) {
+            (void)rows_finish(&rows);
+            return -1;
+        }
+        report_add_chunk_row(run->report, row);
     }
-
-    result |= rows_finish(&rows);
-    return result;
+    return rows_finish(&rows);
 }
 
 /* --advise, and --verify. */
@@ -125,19 +115,21 @@ static bool needs_analysis(const struct chunk_workload *workload)
 }
 
 /* Without --trace: windows moved over one dataset. */
-static int run_windows(struct chunk_run *run, struct chunk_workload *workload)
+static int measure_windows(struct chunk_run *run)
 {
-    if (window_workload_build(workload))
+    AUTO(workload_close)
+    struct chunk_workload workload = workload_new(run->options, &run->messages);
+    if (window_workload_build(&workload))
         return -1;
-    report_put_workload(run->report, workload);
+    report_put_workload(run->report, &workload);
 
-    if (add_rows(run, workload))
+    if (add_rows(run, &workload))
         return -1;
-    if (!needs_analysis(workload))
+    if (!needs_analysis(&workload))
         return 0;
 
     report_put_diagnosed(run->report, !run->options->classic_dataset);
-    return analyse(run, workload, run->options->plots && team_size() == 1);
+    return analyse(run, &workload, run->options->plots && team_size() == 1);
 }
 
 /* One dataset of a trace. The costliest has place 0, and gets the plots. */
@@ -157,50 +149,29 @@ static int run_recording(struct chunk_run *run, struct chunk_workload *workload,
     return analyse(run, workload, run->options->plots && place == 0);
 }
 
-static int run_recordings(struct chunk_run *run, struct trace *trace)
-{
-    struct trace_ranking ranking;
-    if (trace_rank(trace, run->options->dataset_name, &run->messages, &ranking))
-        return -1;
-    if (run->options->model)
-        report_put_modelled_versions(run->report, trace);
-
-    for (size_t place = 0; place < ranking.count; place++) {
-        ARENA_SCOPE;
-        struct chunk_workload workload;
-
-        workload_init(&workload, run->options, &run->messages);
-        int result = run_recording(run, &workload, &ranking, place);
-        workload_close(&workload);
-        if (result)
-            return -1;
-    }
-    return 0;
-}
-
 static int measure_trace(struct chunk_run *run)
 {
     const char *path = run->options->trace;
-    struct trace trace;
-
-    int result = trace_open(&trace, path, NULL);
-    if (result == 0 && trace.cut)
+    AUTO(trace_close) struct trace trace;
+    if (trace_open(&trace, path, NULL))
+        return -1;
+    if (trace.cut)
         messages_warn(&run->messages, "'%s' is truncated, and was read up to the cut", path);
-    if (result == 0)
-        result = run_recordings(run, &trace);
 
-    trace_close(&trace);
-    return result;
-}
+    struct trace_ranking ranking;
+    if (trace_rank(&trace, run->options->dataset_name, &run->messages, &ranking))
+        return -1;
+    if (run->options->model)
+        report_put_modelled_versions(run->report, &trace);
 
-static int measure_windows(struct chunk_run *run)
-{
-    struct chunk_workload workload;
-
-    workload_init(&workload, run->options, &run->messages);
-    int result = run_windows(run, &workload);
-    workload_close(&workload);
-    return result;
+    for (size_t place = 0; place < ranking.count; place++) {
+        ARENA_SCOPE;
+        AUTO(workload_close)
+        struct chunk_workload workload = workload_new(run->options, &run->messages);
+        if (run_recording(run, &workload, &ranking, place))
+            return -1;
+    }
+    return 0;
 }
 
 static int measure_workload(struct chunk_run *run)
@@ -221,17 +192,14 @@ static int measure_workload(struct chunk_run *run)
 
 static int measure_codecs(struct chunk_run *run)
 {
-    struct target target = {0};
+    AUTO(target_close) struct target target = {0};
     struct codec_study study;
+    if (target_from_file(&target, run->options->file, run->options->dataset_name) ||
+        codecs_study(&study, &target, run->options, &run->messages))
+        return -1;
 
-    int result = target_from_file(&target, run->options->file, run->options->dataset_name);
-    if (result == 0)
-        result = codecs_study(&study, &target, run->options, &run->messages);
-    if (result == 0)
-        report_put_codecs(run->report, &study, &run->advised);
-
-    target_close(&target);
-    return result;
+    report_put_codecs(run->report, &study, &run->advised);
+    return 0;
 }
 
 static int measure(void *state, const struct options *shared, json_t *report)

@@ -230,34 +230,26 @@ static int run_classic_test(const struct workload *workload, struct messages *me
 static int run_device_test(const struct workload *workload, struct messages *messages,
                            json_t *report)
 {
-    struct device_results results;
-    if (device_measure(workload, &results, messages)) {
-        device_results_free(&results);
+    AUTO(device_results_free) struct device_results results;
+    if (device_measure(workload, &results, messages))
         return -1;
-    }
     struct answers answers = answers_find(workload, &results);
 
     put_parameters(report, workload, workload->runs);
     put_device_results(report, &results);
     put_answers(report, &answers);
-
-    device_results_free(&results);
     return 0;
 }
 
 static int run_on_user_dataset(const struct workload *asked, struct messages *messages,
                                json_t *report)
 {
-    struct user_dataset user;
+    AUTO(user_dataset_free) struct user_dataset user;
+    if (user_dataset_open(&user, asked->file, asked->dataset_name, asked->size_bytes))
+        return -1;
 
-    int result = user_dataset_open(&user, asked->file, asked->dataset_name, asked->size_bytes);
-    if (result == 0) {
-        struct workload workload = workload_on_user_dataset(asked, &user);
-        result = run_device_test(&workload, messages, report);
-    }
-
-    user_dataset_free(&user);
-    return result;
+    struct workload workload = workload_on_user_dataset(asked, &user);
+    return run_device_test(&workload, messages, report);
 }
 
 static int run_test(const struct workload *workload, struct messages *messages, json_t *report)

@@ -83,14 +83,12 @@ static int run_experiments(const struct overhead_options *options, const struct 
                            json_t *report)
 {
     struct experiment_sweep sweep = overhead_options_sweep(options, shared);
-    struct sweep_results results = {0};
+    AUTO(sweep_results_free) struct sweep_results results = {0};
+    if (experiment_sweep_run(&sweep, &results))
+        return -1;
 
-    int status = experiment_sweep_run(&sweep, &results);
-    if (status == 0)
-        report_add_experiments(report, &sweep, &results);
-
-    sweep_results_free(&results);
-    return status;
+    report_add_experiments(report, &sweep, &results);
+    return STATUS_DONE;
 }
 
 static int run_objects(const struct overhead_options *options, const struct options *shared,

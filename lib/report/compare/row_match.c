@@ -133,21 +133,17 @@ static void list_left_over(const struct row_index *index, struct row_matches *ma
 static int match_left_over(const json_t *rows, enum strictness strictness,
                            struct row_matches *matches)
 {
-    struct row_index index = {.strictness = strictness};
+    AUTO(index_free) struct row_index index = {.strictness = strictness};
 
-    for (size_t i = 0; i < matches->left_over_count; i++) {
-        if (index_add(&index, matches->left_over[i])) {
-            index_free(&index);
+    for (size_t i = 0; i < matches->left_over_count; i++)
+        if (index_add(&index, matches->left_over[i]))
             return -1;
-        }
-    }
 
     for (size_t i = 0; i < json_array_size(rows); i++)
         if (!matches->baseline_rows[i])
             matches->baseline_rows[i] = index_take(&index, json_array_get(rows, i));
 
     list_left_over(&index, matches);
-    index_free(&index);
     return 0;
 }
 

@@ -152,13 +152,8 @@ static int look_up_with_holes(const struct storage_study *study, const struct da
     struct model_setup full = *setup;
     full.stored = (struct stored_chunks){.extent = STORED_ALL, .size_ratio = 1};
 
-    struct chunk_reads reads;
-    int result = chunk_reads_record(&reads, &full, source);
-    if (result == 0)
-        result = look_up(study, dataset, &reads, index);
-
-    chunk_reads_free(&reads);
-    return result;
+    AUTO(chunk_reads_free) struct chunk_reads reads;
+    return chunk_reads_record(&reads, &full, source) ? -1 : look_up(study, dataset, &reads, index);
 }
 
 /* What the recorded reads do not show: later reads, writes, and sessions that start cold. */

@@ -127,16 +127,6 @@ static int walk_rank(struct rank_chunks *overlap, const struct pattern *pattern)
     return 0;
 }
 
-static int walk_all_ranks(struct rank_chunks *overlap, const struct pattern *pattern)
-{
-    struct pattern of_rank = *pattern;
-
-    for (of_rank.partition = 0; of_rank.partition < pattern->partitions; of_rank.partition++)
-        if (walk_rank(overlap, &of_rank))
-            return -1;
-    return 0;
-}
-
 int shared_chunks_count(const struct model_setup *setup, const struct pattern *pattern,
                         uint64_t *count)
 {
@@ -145,7 +135,11 @@ int shared_chunks_count(const struct model_setup *setup, const struct pattern *p
         return 0;
 
     struct rank_chunks overlap = {.setup = setup, .grid = layout_grid(&setup->layout)};
-    int result = walk_all_ranks(&overlap, pattern);
+    struct pattern of_rank = *pattern;
+    int result = 0;
+    for (of_rank.partition = 0; of_rank.partition < pattern->partitions && result == 0;
+         of_rank.partition++)
+        result = walk_rank(&overlap, &of_rank);
     *count = overlap.count;
 
     map_free(&overlap.of_this_rank);

@@ -3,10 +3,9 @@
 #include "base/text.h"
 #include "hdf5/h5.h"
 
-void workload_init(struct chunk_workload *workload, const struct chunk_options *options,
-                   struct messages *messages)
+struct chunk_workload workload_new(const struct chunk_options *options, struct messages *messages)
 {
-    *workload = (struct chunk_workload){
+    return (struct chunk_workload){
         .options = options,
         .messages = messages,
         .target = {.scratch_dir = options->scratch_dir, .seed = options->seed},

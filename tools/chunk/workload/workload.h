@@ -193,9 +193,8 @@ struct chunk_workload {
     struct recording *recording; /* for a trace, the one stream's source; otherwise NULL */
 };
 
-/* Starts one that has no dataset yet. workload_close is then due, even after a failure. */
-void workload_init(struct chunk_workload *workload, const struct chunk_options *options,
-                   struct messages *messages);
+/* One that has no dataset yet. workload_close is then due, even after a failure. */
+struct chunk_workload workload_new(const struct chunk_options *options, struct messages *messages);
 
 /* Makes zeroed room for so many streams and their details. */
 int workload_reserve(struct chunk_workload *workload, size_t streams);

@@ -162,27 +162,19 @@ static int write_image(const char *folder, const char *name, FILE *out)
     return 0;
 }
 
-static int write_images(const char *folder, const struct names *files, FILE *out)
+int html_plots(const char *folder, FILE *out)
 {
+    AUTO(names_free) struct names files = {0};
+    if (folder_list(folder, ".svg", &files))
+        return -1;
+
     fputs("<div class=\"plots\">\n", out);
-    for (size_t i = 0; i < files->count; i++)
-        if (write_image(folder, files->texts[i], out))
+    for (size_t i = 0; i < files.count; i++)
+        if (write_image(folder, files.texts[i], out))
             return -1;
 
     fputs("</div>\n", out);
     return 0;
-}
-
-int html_plots(const char *folder, FILE *out)
-{
-    struct names files = {0};
-
-    int result = folder_list(folder, ".svg", &files);
-    if (result == 0)
-        result = write_images(folder, &files, out);
-
-    names_free(&files);
-    return result;
 }
 
 static const char head[] =

@@ -59,13 +59,8 @@ int result_set_load(struct result_set *set, const char *path)
     if (stat(path, &status) || !S_ISDIR(status.st_mode))
         return result_set_load_file(set, path, NULL);
 
-    struct names files = {0};
-    int result = folder_list(path, EXTENSION, &files);
-    if (result == 0)
-        result = load_files(set, path, &files);
-
-    names_free(&files);
-    return result;
+    AUTO(names_free) struct names files = {0};
+    return folder_list(path, EXTENSION, &files) ? -1 : load_files(set, path, &files);
 }
 
 const struct saved_result *result_set_find(const struct result_set *set, const char *name)

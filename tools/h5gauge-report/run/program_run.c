@@ -53,17 +53,15 @@ static bool is_own_result(const char *file)
 /* With other results in it, the folder would no longer be about one program. */
 static int check_folder_is_own(const char *folder)
 {
-    struct names files = {0};
-    int result = folder_list(folder, ".json", &files);
+    AUTO(names_free) struct names files = {0};
+    if (folder_list(folder, ".json", &files))
+        return -1;
 
-    for (size_t i = 0; i < files.count && result == 0; i++)
+    for (size_t i = 0; i < files.count; i++)
         if (!is_own_result(files.texts[i]))
-            result =
-                fail_usage("--results: '%s' has %s in it; give this run a directory of its own",
-                           folder, files.texts[i]);
-
-    names_free(&files);
-    return result;
+            return fail_usage("--results: '%s' has %s in it; give this run a directory of its own",
+                              folder, files.texts[i]);
+    return 0;
 }
 
 static int check_result_paths(const struct steps *steps)

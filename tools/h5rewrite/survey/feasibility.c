@@ -121,18 +121,13 @@ int check_encoding_anew(struct survey *survey, const struct store *source)
 static int check_rechunking(struct survey *survey, const struct dataset *before,
                             const struct dataset *after, hid_t id, struct space_needs *needs)
 {
-    struct store source;
-    int result = store_open(&source, before, id);
+    AUTO(store_close) struct store source;
+    if (store_open(&source, before, id) || store_find_chunks(&source) ||
+        add_needs(survey, &source, after, needs))
+        return -1;
 
-    if (result == 0)
-        result = store_find_chunks(&source);
-    if (result == 0)
-        result = add_needs(survey, &source, after, needs);
-    if (result == 0)
-        remark_on_holes(survey, &source);
-
-    store_close(&source);
-    return result;
+    remark_on_holes(survey, &source);
+    return 0;
 }
 
 static int check_new_layout(const struct dataset *before, const struct dataset *after, hid_t id)

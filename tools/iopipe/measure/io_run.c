@@ -310,11 +310,6 @@ int io_run_execute(struct io_run *run, struct runner *runner)
 
 int io_run_execute_once(struct io_run *run, const struct job *job)
 {
-    struct runner runner;
-    int result = runner_open(&runner, job);
-    if (result == 0)
-        result = io_run_execute(run, &runner);
-
-    runner_close(&runner);
-    return result;
+    AUTO(runner_close) struct runner runner;
+    return runner_open(&runner, job) ? -1 : io_run_execute(run, &runner);
 }

@@ -177,16 +177,10 @@ static int find_filters_share(struct user_dataset *user, struct box_reader *read
 
 static int survey(struct user_dataset *user)
 {
-    struct box_reader reader;
-
-    int result = box_reader_init(&reader, user, SURVEY_BOX_BYTES);
-    if (result == 0)
-        result = find_stored_bytes(user, &reader);
-    if (result == 0 && user->part.filtered)
-        result = find_filters_share(user, &reader);
-
-    box_reader_free(&reader);
-    return result;
+    AUTO(box_reader_free) struct box_reader reader;
+    if (box_reader_init(&reader, user, SURVEY_BOX_BYTES) || find_stored_bytes(user, &reader))
+        return -1;
+    return user->part.filtered ? find_filters_share(user, &reader) : 0;
 }
 
 int user_dataset_open(struct user_dataset *user, const char *path, const char *name,

@@ -134,9 +134,6 @@ void sweep_results_free(struct sweep_results *results)
         free(results->rows[i].growth.points);
     free(results->rows);
     messages_free(&results->messages);
-
-    results->rows = NULL;
-    results->row_count = 0;
 }
 
 const char *const fill_order_names[] = {"forward", "reverse", "inward", "outward", "random", NULL};

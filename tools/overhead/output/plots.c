@@ -92,15 +92,6 @@ static void plot_index_bars(const json_t *rows, const struct names *orders,
     }
 }
 
-/* Collects the texts that the rows have under a key. */
-static int collect_names(const json_t *rows, enum key key, struct names *names)
-{
-    EACH (row, rows)
-        if (names_add(names, get_text(row, key)) < 0)
-            return -1;
-    return 0;
-}
-
 static void plot_indexes(const json_t *report, const json_t *rows, struct plot *plot)
 {
     double chunks = get_real(json_array_get(rows, 0), KEY_chunks);
@@ -109,14 +100,13 @@ static void plot_indexes(const json_t *report, const json_t *rows, struct plot *
     plot_figure(plot, "overhead-index", title, experiment_phrase(report), "Fill order",
                 OVERHEAD_LABEL);
 
-    struct names orders = {0};
-    struct names indexes = {0};
-    if (collect_names(rows, KEY_name, &orders) == 0 &&
-        collect_names(rows, KEY_index, &indexes) == 0)
-        plot_index_bars(rows, &orders, &indexes, plot);
-
-    names_free(&orders);
-    names_free(&indexes);
+    AUTO(names_free) struct names orders = {0};
+    AUTO(names_free) struct names indexes = {0};
+    EACH (row, rows)
+        if (names_add(&orders, get_text(row, KEY_name)) < 0 ||
+            names_add(&indexes, get_text(row, KEY_index)) < 0)
+            return;
+    plot_index_bars(rows, &orders, &indexes, plot);
 }
 
 static void plot_split_curves(const json_t *report, double most_chunks, struct plot *plot)
