@@ -118,50 +118,29 @@ struct shape dataset_default_chunk(const struct dataset *dataset)
 
 #define MOST_PACKED_ITEMS 1024 /* filters, or parameters of one: far more than HDF5 allows */
 
-static bool unpack_flag(struct cursor *cursor)
-{
-    return take_number(cursor, 1) == 1;
-}
+/* The members that are packed as numbers, each with the most that it may be. */
+#define PACKED_NUMBERS(NUMBER)                                                                     \
+    NUMBER(storage, STORAGE_EXTERNAL)                                                              \
+    NUMBER(index, INDEX_BTREE2)                                                                    \
+    NUMBER(null_space, 1)                                                                          \
+    NUMBER(layout.element_bytes, UINT64_MAX)                                                       \
+    NUMBER(layout.filtered, 1)                                                                     \
+    NUMBER(layout.raw_edges, 1)                                                                    \
+    NUMBER(layout.fills, 1)                                                                        \
+    NUMBER(type.type_class, TYPE_UNKNOWN)                                                          \
+    NUMBER(type.bytes, UINT64_MAX)                                                                 \
+    NUMBER(type.is_signed, 1)                                                                      \
+    NUMBER(type.big_endian, 1)                                                                     \
+    NUMBER(type.variable_length, 1)                                                                \
+    NUMBER(type.has_references, 1)                                                                 \
+    NUMBER(fill.known, 1)                                                                          \
+    NUMBER(fill.time, UINT64_MAX)                                                                  \
+    NUMBER(fill.kind, UINT64_MAX)                                                                  \
+    NUMBER(fill.allocation, UINT64_MAX)
 
-static void pack_layout(struct packer *packer, const struct layout *layout)
-{
-    pack_shape(packer, &layout->shape);
-    pack_shape(packer, &layout->chunk);
-    pack_number(packer, layout->element_bytes);
-    pack_number(packer, layout->filtered);
-    pack_number(packer, layout->raw_edges);
-    pack_number(packer, layout->fills);
-}
-
-static void unpack_layout(struct cursor *cursor, struct layout *layout)
-{
-    unpack_shape(cursor, &layout->shape);
-    unpack_shape(cursor, &layout->chunk);
-    layout->element_bytes = take_number(cursor, UINT64_MAX);
-    layout->filtered = unpack_flag(cursor);
-    layout->raw_edges = unpack_flag(cursor);
-    layout->fills = unpack_flag(cursor);
-}
-
-static void pack_type(struct packer *packer, const struct datatype *type)
-{
-    pack_number(packer, type->type_class);
-    pack_number(packer, type->bytes);
-    pack_number(packer, type->is_signed);
-    pack_number(packer, type->big_endian);
-    pack_number(packer, type->variable_length);
-    pack_number(packer, type->has_references);
-}
-
-static void unpack_type(struct cursor *cursor, struct datatype *type)
-{
-    type->type_class = (enum type_class)take_number(cursor, TYPE_UNKNOWN);
-    type->bytes = take_number(cursor, UINT64_MAX);
-    type->is_signed = unpack_flag(cursor);
-    type->big_endian = unpack_flag(cursor);
-    type->variable_length = unpack_flag(cursor);
-    type->has_references = unpack_flag(cursor);
-}
+#define PACK(member, most) pack_number(packer, dataset->member);
+#define UNPACK(member, most)                                                                       \
+    dataset->member = (__typeof__(dataset->member))take_number(cursor, most);
 
 static void pack_filters(struct packer *packer, const struct filters *filters)
 {
@@ -189,7 +168,7 @@ static int unpack_filters(struct cursor *cursor, struct arena *arena, struct fil
 
     for (struct filter *filter = items; filter < items + count; filter++) {
         filter->id = (int)take_number(cursor, MAX_FILTER_ID);
-        filter->optional = unpack_flag(cursor);
+        filter->optional = take_number(cursor, 1);
         filter->parameter_count = take_number(cursor, MOST_PACKED_ITEMS);
         filter->parameters =
             unpack_bytes(cursor, filter->parameter_count * sizeof(unsigned), arena);
@@ -199,56 +178,30 @@ static int unpack_filters(struct cursor *cursor, struct arena *arena, struct fil
     return 0;
 }
 
-static void pack_fill(struct packer *packer, const struct fill *fill, size_t value_bytes)
-{
-    pack_number(packer, fill->known);
-    pack_number(packer, fill->time);
-    pack_number(packer, fill->kind);
-    pack_number(packer, fill->allocation);
-
-    pack_number(packer, fill->value != NULL);
-    if (fill->value)
-        pack_bytes(packer, fill->value, value_bytes);
-}
-
-static void unpack_fill(struct cursor *cursor, struct arena *arena, size_t value_bytes,
-                        struct fill *fill)
-{
-    fill->known = unpack_flag(cursor);
-    fill->time = (enum fill_time)take_number(cursor, UINT64_MAX);
-    fill->kind = (enum fill_value)take_number(cursor, UINT64_MAX);
-    fill->allocation = (enum allocation_time)take_number(cursor, UINT64_MAX);
-
-    if (unpack_flag(cursor))
-        fill->value = unpack_bytes(cursor, value_bytes, arena);
-}
-
 void dataset_pack(struct packer *packer, const struct dataset *dataset)
 {
-    pack_number(packer, dataset->storage);
-    pack_number(packer, dataset->index);
-    pack_number(packer, dataset->null_space);
+    PACKED_NUMBERS(PACK)
     pack_shape(packer, &dataset->max_shape);
-
-    pack_layout(packer, &dataset->layout);
-    pack_type(packer, &dataset->type);
+    pack_shape(packer, &dataset->layout.shape);
+    pack_shape(packer, &dataset->layout.chunk);
     pack_filters(packer, &dataset->filters);
-    pack_fill(packer, &dataset->fill, dataset->type.bytes);
+
+    pack_number(packer, dataset->fill.value != NULL);
+    if (dataset->fill.value)
+        pack_bytes(packer, dataset->fill.value, dataset->type.bytes);
 }
 
 int dataset_unpack(struct cursor *cursor, struct arena *arena, struct dataset *dataset)
 {
     *dataset = (struct dataset){0};
-    dataset->storage = (enum storage)take_number(cursor, STORAGE_EXTERNAL);
-    dataset->index = (enum chunk_index)take_number(cursor, INDEX_BTREE2);
-    dataset->null_space = unpack_flag(cursor);
+    PACKED_NUMBERS(UNPACK)
     unpack_shape(cursor, &dataset->max_shape);
-
-    unpack_layout(cursor, &dataset->layout);
-    unpack_type(cursor, &dataset->type);
+    unpack_shape(cursor, &dataset->layout.shape);
+    unpack_shape(cursor, &dataset->layout.chunk);
     if (unpack_filters(cursor, arena, &dataset->filters))
         return -1;
-    unpack_fill(cursor, arena, dataset->type.bytes, &dataset->fill);
 
+    if (take_number(cursor, 1))
+        dataset->fill.value = unpack_bytes(cursor, dataset->type.bytes, arena);
     return cursor->bad ? fail("a dataset's description is cut short") : 0;
 }
