@@ -147,10 +147,7 @@ static int add_extent(void *context, struct extent extent)
 
 static int by_start(const void *a, const void *b)
 {
-    uint64_t of_a = ((const struct extent *)a)->start;
-    uint64_t of_b = ((const struct extent *)b)->start;
-
-    return (of_a > of_b) - (of_a < of_b);
+    return compare_u64(&((const struct extent *)a)->start, &((const struct extent *)b)->start);
 }
 
 static void sort_and_join(struct extents *extents)

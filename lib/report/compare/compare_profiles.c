@@ -38,14 +38,6 @@ bool times_all_functions(const json_t *report)
     return time_of(report) != NULL;
 }
 
-static bool has_row(const json_t *report, const char *name)
-{
-    EACH (row, report_rows(report))
-        if (has_text(row, KEY_name, name))
-            return true;
-    return false;
-}
-
 double comparable_hdf5_s(const json_t *report, const json_t *other)
 {
     if (times_all_functions(report) == times_all_functions(other))
@@ -53,7 +45,7 @@ double comparable_hdf5_s(const json_t *report, const json_t *other)
 
     double seconds = 0;
     EACH (row, report_rows(report))
-        if (has_row(other, get_text(row, KEY_name)))
+        if (rows_find(report_rows(other), KEY_name, get_text(row, KEY_name)))
             seconds += get_real(row, KEY_total_s);
     return seconds;
 }

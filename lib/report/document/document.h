@@ -195,6 +195,9 @@ const char *as_text(const json_t *value);
 /* Whether get_text would give exactly `text`. */
 bool has_text(const json_t *object, enum key key, const char *text);
 
+/* The first of the rows of which that holds, or NULL. */
+json_t *rows_find(const json_t *rows, enum key key, const char *text);
+
 /* --- The document as a whole. */
 
 #define REPORT_SCHEMA 1

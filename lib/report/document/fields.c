@@ -212,6 +212,14 @@ bool has_text(const json_t *object, enum key key, const char *text)
     return strcmp(get_text(object, key), text) == 0;
 }
 
+json_t *rows_find(const json_t *rows, enum key key, const char *text)
+{
+    EACH (row, rows)
+        if (has_text(row, key, text))
+            return row;
+    return NULL;
+}
+
 void put_dataset(json_t *object, const struct dataset *dataset)
 {
     ARENA_SCOPE;

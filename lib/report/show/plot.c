@@ -77,7 +77,8 @@ static const char *replace_all(const char *text, char byte, const char *replacem
     return *done ? text_format("%s%s", done, text) : text;
 }
 
-const char *plot_quote(const char *text)
+/* A gnuplot string in which nothing is expanded. */
+static const char *plot_quote(const char *text)
 {
     /* Nothing is expanded between single quotes. gnuplot misreads a doubled one in places, and
      * takes a backslash before the last as an escape when it looks for backquotes, so both get

@@ -126,11 +126,8 @@ void plot_finish(struct plot *plot);
 void plot_figure(struct plot *plot, const char *name, const char *title, const char *subtitle,
                  const char *x_label, const char *y_label);
 
-/* A line of gnuplot for this figure. Users' text must go through plot_quote. */
+/* A line of gnuplot for this figure. It is run as it is, so it must hold no user's text. */
 void plot_set(struct plot *plot, const char *format, ...) PRINTF_LIKE(2);
-
-/* A gnuplot string in which nothing is expanded, in the current arena. */
-const char *plot_quote(const char *text);
 
 /* Starts a block of data drawn by `style`, such as "using 1:2 with lines". `title` may be NULL. */
 void plot_series(struct plot *plot, const char *title, const char *style);

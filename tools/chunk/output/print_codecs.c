@@ -2,22 +2,14 @@
 
 #define BYTES_PER_MB 1e6
 
-static const json_t *row_with(const json_t *report, enum key key, const char *text)
-{
-    EACH (row, report_rows(report))
-        if (has_text(row, key, text))
-            return row;
-    return NULL;
-}
-
 static const json_t *present_row(const json_t *report)
 {
-    return row_with(report, KEY_setting, key_name(KEY_present));
+    return rows_find(report_rows(report), KEY_setting, key_name(KEY_present));
 }
 
 static void print_choice(const json_t *report, const json_t *choice, const char *opening, FILE *out)
 {
-    const json_t *row = row_with(report, KEY_name, get_text(choice, KEY_name));
+    const json_t *row = rows_find(report_rows(report), KEY_name, get_text(choice, KEY_name));
     const json_t *present = present_row(report);
 
     const char *text = text_format(

@@ -59,19 +59,6 @@ static int made_up_values(const struct dataset *dataset, uint64_t seed, uint64_t
     return fill_numbers(type, element_bytes, seed, elements, buffer);
 }
 
-static hid_t create_file_in_memory(void)
-{
-    H5_AUTO hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    if (access < 0 || H5Pset_fapl_core(access, MIB, false) < 0)
-        return h5_fail("cannot make a file in memory");
-
-    /* The driver would load a file of this name, but none can exist. */
-    hid_t file = H5Fcreate("/dev/null/sample", H5F_ACC_TRUNC, H5P_DEFAULT, access);
-    if (file < 0)
-        return h5_fail("cannot make a file in memory");
-    return file;
-}
-
 /* Writes all of a new dataset, and gives the bytes that it then takes. */
 static int write_sample(const struct dataset *sample, hid_t id, const void *values, uint64_t *bytes)
 {
@@ -93,7 +80,7 @@ int made_up_chunk_bytes(const struct dataset *dataset, uint64_t seed, const stru
     sample.layout.shape = *inside;
     sample.layout.chunk = *chunk;
 
-    H5_AUTO hid_t file = create_file_in_memory();
+    H5_AUTO hid_t file = create_memory_file();
     if (file < 0)
         return -1;
     H5_AUTO hid_t id = create_dataset(&sample, file, "sample", NULL);

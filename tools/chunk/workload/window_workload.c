@@ -230,8 +230,7 @@ static int add_streams(struct chunk_workload *workload)
 
     workload->target.program.writes = chunk_options_has_operation(options, OP_WRITE);
     for (enum order order = 0; order_names[order]; order++)
-        if (chunk_options_has_order(options, order) &&
-            add_streams_in_order(workload, order, &windows))
+        if ((options->orders & 1U << order) && add_streams_in_order(workload, order, &windows))
             return -1;
     return 0;
 }

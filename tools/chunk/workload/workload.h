@@ -79,11 +79,6 @@ void chunk_options_init(struct chunk_options *options);
 /* Checks the options against each other, and fills in the defaults that do not depend on a file. */
 int chunk_options_finish(struct chunk_options *options);
 
-static inline bool chunk_options_has_order(const struct chunk_options *options, enum order order)
-{
-    return (options->orders & 1U << order) != 0;
-}
-
 static inline bool chunk_options_has_storage(const struct chunk_options *options)
 {
     return storage_is_given(&options->storage.profile);

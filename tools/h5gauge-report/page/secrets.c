@@ -15,14 +15,6 @@
 
 static const char *const script_extensions[] = {".py", ".sh", ".R", ".jl", ".m", ".ipynb"};
 
-static bool some_row_has(const json_t *rows, enum key key, const char *text)
-{
-    EACH (row, rows)
-        if (has_text(row, key, text))
-            return true;
-    return false;
-}
-
 static bool is_script(const char *word)
 {
     for (size_t i = 0; i < COUNT_OF(script_extensions); i++)
@@ -39,9 +31,9 @@ static bool is_harmless(const char *word, const json_t *profile)
     if (strlen(word) <= MOST_SHOWN_DIGITS && word[strspn(word, DIGITS)] == '\0')
         return true;
 
-    return is_script(word) || some_row_has(get_value(profile, KEY_files), KEY_file, word) ||
+    return is_script(word) || rows_find(get_value(profile, KEY_files), KEY_file, word) ||
            (!strpbrk(word, " \t\n=") &&
-            some_row_has(get_value(profile, KEY_processes), KEY_name, path_name(word)));
+            rows_find(get_value(profile, KEY_processes), KEY_name, path_name(word)));
 }
 
 /* A short option may have its value joined to it, as in -pPASSWORD. */

@@ -91,10 +91,8 @@ static const char *writable_folder(const struct storage_test *test)
 
 static const char *path_of_file(const json_t *profile, const char *name)
 {
-    EACH (file, get_value(profile, KEY_files))
-        if (has_text(file, KEY_file, name))
-            return get_text(file, KEY_path);
-    return NULL;
+    const json_t *file = rows_find(get_value(profile, KEY_files), KEY_file, name);
+    return file ? get_text(file, KEY_path) : NULL;
 }
 
 /* The row of the dataset there that it read most of, or NULL. */

@@ -16,14 +16,10 @@ static int check_keys(const struct saved_plan *plan, json_t *entry)
     const char *name;
     json_t *value;
 
-    json_object_foreach (entry, name, value) {
-        const enum key *key = known;
-        while (*key != KEY_NONE && strcmp(key_name(*key), name) != 0)
-            key++;
-        if (*key == KEY_NONE)
+    json_object_foreach (entry, name, value)
+        if (!keys_contain(known, key_find(name)))
             return fail("the plan in '%s' has an unknown key, '%s'; an entry may have %s",
                         plan->path, name, keys_text(known));
-    }
 
     bool changes_dataset = has_value(entry, KEY_chunk) || has_value(entry, KEY_filter);
     if (changes_dataset && !*get_text(entry, KEY_dataset))

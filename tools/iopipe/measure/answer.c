@@ -156,11 +156,8 @@ struct ranking {
 static void add_contender(struct contenders *contenders, const struct device_result *row)
 {
     contenders->any_ran = true;
-    if (row->path != IO_PATH_DEVICE)
-        return;
-
-    if (!contenders->best || row->rates.median > contenders->best->rates.median)
-        contenders->best = row;
+    if (row->path == IO_PATH_DEVICE)
+        keep_faster(&contenders->best, row);
 }
 
 static struct ranking rank_rows(const struct device_results *results, bool writing)

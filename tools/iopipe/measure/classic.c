@@ -107,9 +107,9 @@ static int open_test(struct classic_test *test, const struct workload *workload)
 static int close_test(struct classic_test *test)
 {
     for (enum classic_row_id id = 0; id < CLASSIC_ROWS; id++) {
-        run_values_free(&test->rows[id].rates);
-        run_values_free(&test->rows[id].ratios);
-        run_values_free(&test->rows[id].turn_ratios);
+        free(test->rows[id].rates.values);
+        free(test->rows[id].ratios.values);
+        free(test->rows[id].turn_ratios.values);
     }
 
     return H5_CLOSE(&test->centre, &test->type);

@@ -117,7 +117,7 @@ static int measure_rows(struct device_test *test, const struct row_group *group)
 
     for (size_t i = 0; i < group->count; i++) {
         /* An engine's teardown can record a failure. */
-        device_row_close(&group->rows[i]);
+        runner_close(&group->rows[i].runner);
         if (error_status())
             return -1;
         if (add_result(test, &group->rows[i]))

@@ -4,6 +4,7 @@
 #include "team/team.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -240,14 +241,9 @@ int device_row_run(struct device_row *row)
     return add_run(row, &totals);
 }
 
-void device_row_close(struct device_row *row)
-{
-    runner_close(&row->runner);
-}
-
 void device_row_free(struct device_row *row)
 {
-    device_row_close(row);
-    run_values_free(&row->rates);
-    run_values_free(&row->ratios);
+    runner_close(&row->runner);
+    free(row->rates.values);
+    free(row->ratios.values);
 }

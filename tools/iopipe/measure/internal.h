@@ -8,7 +8,8 @@
 
 /* --- Summing up the runs of a row. */
 
-/* One figure from each run. A zeroed one is empty. The functions that summarize it sort it. */
+/* One figure from each run. A zeroed one is empty, and its owner frees the values. The functions
+ * that summarize it sort it. */
 struct run_values {
     double *values;
     size_t count;
@@ -17,8 +18,6 @@ struct run_values {
 
 /* Leaves out a value that is not finite. */
 int run_values_add(struct run_values *runs, double value);
-
-void run_values_free(struct run_values *runs);
 
 double run_values_median(struct run_values *runs);
 
@@ -208,13 +207,10 @@ bool device_row_wants_run(struct device_row *row);
 /* Collective. Makes one timed run, verifies it if asked, and adds it to the row. */
 int device_row_run(struct device_row *row);
 
-/* Releases the engine and the buffers, which leaves the figures. */
-void device_row_close(struct device_row *row);
-
-/* Releases everything, whether the row is open, closed or was never opened. */
+/* Releases everything, whether its runner is open, closed or was never opened. */
 void device_row_free(struct device_row *row);
 
-/* Collective. Sums up a closed row, with a warning if it is not what it seems. Texts go into
+/* Collective. Sums up a finished row, with a warning if it is not what it seems. Texts go into
  * `arena`. The caller frees result->ranks, even after a failure. */
 int device_result_of(struct device_row *row, struct arena *arena, struct device_result *result,
                      struct messages *messages);

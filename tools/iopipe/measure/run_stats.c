@@ -23,20 +23,12 @@ int run_values_add(struct run_values *runs, double value)
     return ARRAY_APPEND(runs->values, runs->count, runs->capacity, value);
 }
 
-void run_values_free(struct run_values *runs)
-{
-    free(runs->values);
-    *runs = (struct run_values){0};
-}
-
 static int ascending(const void *left, const void *right)
 {
     double a = *(const double *)left;
     double b = *(const double *)right;
 
-    if (a == b)
-        return 0;
-    return a < b ? -1 : 1;
+    return (a > b) - (a < b);
 }
 
 /* The range of the values, without so many at each end. */
