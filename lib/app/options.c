@@ -154,6 +154,12 @@ const char *options_saved_result(const struct options *options)
     return strstr(path, SCRATCH_PREFIX) ? NULL : path; /* as from h5gauge-report */
 }
 
+void put_sweep(json_t *object, enum key key, const struct sweep *sweep)
+{
+    for (size_t i = 0; i < sweep->count; i++)
+        add_count(put_array(object, key), (uint64_t)sweep->values[i].number);
+}
+
 int options_path(const char *option, const char *text, const char **path)
 {
     if (!*text)

@@ -51,6 +51,7 @@ struct given_names {
 int options_note_name(struct given_names *given, const struct argp_option *table, int key,
                       const char *value);
 
+struct sweep;
 struct tool;
 
 /* Returns -1 on bad usage, with no message recorded if getopt has printed one. `fields` goes into
@@ -66,6 +67,9 @@ char **options_take_command(struct argp_state *argp);
 
 /* The path of --save, if another command could read the result from it later; or NULL. */
 const char *options_saved_result(const struct options *options);
+
+/* A sweep as a parameter of the report: an array of whole numbers, or nothing if it is empty. */
+void put_sweep(json_t *object, enum key key, const struct sweep *sweep);
 
 /* Takes the value of an option that names a file or folder. */
 int options_path(const char *option, const char *text, const char **path);

@@ -1,23 +1,28 @@
 #include "app/scratch.h"
 
-#include "app/leftovers.h"
 #include "base/error.h"
+#include "base/map.h"
 #include "base/numbers.h"
+#include "base/system.h"
+#include "base/text.h"
 #include "dataset/plugin_guard.h"
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #define MAX_PATHS 16
 #define REMOVE_ATTEMPTS 3
 #define LISTING_BYTES 4096
+#define MOST_OPEN_FOLDERS 8
 
 /* Static, so that a signal handler can walk it. An empty string is a free place. */
 static char paths[MAX_PATHS][PATH_MAX];
@@ -159,6 +164,70 @@ int scratch_start(void)
     return handle_signal(SIGXFSZ, on_file_limit, 0);
 }
 
+/* Stands for the processes whose ids mean to us what they mean to themselves; 0 if not known. */
+static uint64_t machine_key(void)
+{
+    static uint64_t key;
+    if (key != 0)
+        return key;
+
+    ARENA_SCOPE;
+    struct stat ids;
+    const char *boot = system_field("/proc/sys/kernel/random/boot_id", "");
+    if (boot && *boot && stat("/proc/self/ns/pid", &ids) == 0)
+        key = mix64(hash_text(ids.st_ino, boot));
+    return key;
+}
+
+/* A scratch file's name tells the machine and the process that made it, so that a later run can see
+ * that it has no owner any more. */
+static struct label machine_prefix(void)
+{
+    return label_format(SCRATCH_PREFIX "%016zx-", machine_key());
+}
+
+static bool is_of_ended_process(const char *name, const char *prefix)
+{
+    if (strncmp(name, prefix, strlen(prefix)) != 0)
+        return false;
+
+    long process = strtol(name + strlen(prefix), NULL, 10);
+    return process > 0 && kill((pid_t)process, 0) && errno == ESRCH;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status, (void)kind, (void)place;
+
+    return remove(path);
+}
+
+/* Removes what killed runs of this user and machine have left, as far as it can. It looks once in
+ * each folder. */
+static void leftovers_remove(const char *folder)
+{
+    static struct map searched;
+    if (machine_key() == 0 || set_add(&searched, hash_text(0, folder)) <= 0)
+        return;
+
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return;
+
+    struct label prefix = machine_prefix();
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        if (!is_of_ended_process(entry->d_name, prefix.text + strlen("/")))
+            continue;
+
+        ARENA_SCOPE;
+        struct stat status;
+        const char *path = text_format("%s/%s", folder, entry->d_name);
+        if (lstat(path, &status) == 0 && status.st_uid == geteuid())
+            (void)nftw(path, remove_entry, MOST_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+    }
+    (void)closedir(listing);
+}
+
 /* Puts the path and its suffix in a free place of `paths`; or gives NULL with errno set. */
 static char *register_path(const char *path, const char *suffix)
 {
@@ -201,7 +270,7 @@ static int make_file(char *path)
 
 static const char *create(const char *dir, int (*make)(char *path))
 {
-    struct label template = label_format("%sXXXXXX", leftovers_own_prefix().text);
+    struct label template = label_format("%s%d-XXXXXX", machine_prefix().text, getpid());
     leftovers_remove(dir);
 
     /* A signal between creating and naming would leave the file behind. */

@@ -1,7 +1,7 @@
 /* The workload and what was measured, as the report has them. */
 #include "iopipe/output/internal.h"
 
-#include "app/sweep_json.h"
+#include "app/options.h"
 #include "team/team.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "overhead/output/internal.h"
 
-#include "app/sweep_json.h"
+#include "app/options.h"
 
 static const char *test_name(const struct experiment_sweep *sweep)
 {
