@@ -1,6 +1,5 @@
 #include "base/text.h"
 
-#include <stdarg.h>
 #include <string.h>
 #include <wchar.h>
 #include <wctype.h>

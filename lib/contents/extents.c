@@ -1,7 +1,6 @@
 #include "contents/extents.h"
 
 #include "base/memory.h"
-#include "dataset/direct_chunks.h"
 #include "dataset/input.h"
 #include "dataset/inspect.h"
 #include "hdf5/objects.h"

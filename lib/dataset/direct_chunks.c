@@ -2,8 +2,6 @@
 
 #include "hdf5/calls.h"
 
-#include <string.h>
-
 static void find_offset(const struct layout *layout, const uint64_t *at, hsize_t *offset)
 {
     for (unsigned i = 0; i < layout->chunk.rank; i++)

@@ -3,7 +3,6 @@
 #include "base/numbers.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "dataset/framework.h"
 #include "dataset/plugin_guard.h"
 #include "hdf5/file_marks.h"
 #include "hdf5/h5.h"

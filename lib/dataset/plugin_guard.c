@@ -6,7 +6,6 @@
 
 #include <dlfcn.h>
 #include <link.h>
-#include <string.h>
 
 #define CHECKSUM_BYTES 4 /* of fletcher32 */
 #define BITSHUFFLE_ELEMENT_BYTES_AT 2

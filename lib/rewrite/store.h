@@ -7,7 +7,6 @@
 #include "dataset/plugin_guard.h"
 #include "hdf5/h5.h"
 #include "rewrite/chunk_set.h"
-#include "rewrite/store.h"
 
 enum store_kind {
     STORE_DIRECT,       /* HDF5 moves the stored bytes, and we run the filters */

@@ -3,7 +3,6 @@
 #include "dataset/input.h"
 #include "dataset/inspect.h"
 #include "gauge/gauge.h"
-#include "hdf5/h5.h"
 
 #include <math.h>
 

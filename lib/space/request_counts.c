@@ -4,7 +4,6 @@
 #include "dataset/input.h"
 #include "hdf5/h5.h"
 #include "space/pages.h"
-#include "space/requests.h"
 
 static void add_request(struct request_count *count, uint64_t bytes)
 {

@@ -1,6 +1,5 @@
 #include "report/document/document.h"
 
-#include "base/text.h"
 #include "dataset/dataset.h"
 
 #include <math.h>

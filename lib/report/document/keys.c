@@ -1,8 +1,6 @@
 /* The keys and columns of keys.def: their names, roles and values as text. */
 #include "report/document/document.h"
 
-#include "base/text.h"
-
 #include <string.h>
 
 #define MAX_ITEMS_SHOWN 256 /* of an array in one cell */

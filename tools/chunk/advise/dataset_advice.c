@@ -1,7 +1,6 @@
 /* --advise: the cache, chunks and pages for one dataset, with what each does for each stream. */
 #include "chunk/advise/internal.h"
 
-#include "advice/search/search.h"
 #include "app/progress.h"
 
 #include <math.h>

@@ -2,7 +2,6 @@
 #ifndef CHUNK_ADVISE_INTERNAL_H
 #define CHUNK_ADVISE_INTERNAL_H
 
-#include "advice/search/search.h"
 #include "chunk/advise/advise.h"
 #include "rewrite/sample.h"
 

@@ -1,7 +1,6 @@
 /* What the model gives the plots: efficiency against the cache's size, and reads by chunk. */
 #include "chunk/advise/internal.h"
 
-#include "advice/search/search.h"
 #include "base/text.h"
 
 #include <math.h>

@@ -2,7 +2,6 @@
 
 #include "app/progress.h"
 #include "app/scratch.h"
-#include "base/text.h"
 
 #include <math.h>
 

@@ -1,9 +1,7 @@
 #include "chunk/measure/measure.h"
 
-#include "access/pattern.h"
 #include "app/progress.h"
 #include "app/scratch.h"
-#include "base/text.h"
 #include "dataset/create.h"
 #include "model/bypass.h"
 

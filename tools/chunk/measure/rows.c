@@ -3,7 +3,6 @@
 #include "app/progress.h"
 #include "app/scratch.h"
 #include "base/resource_limits.h"
-#include "base/text.h"
 #include "team/team.h"
 
 #include <math.h>

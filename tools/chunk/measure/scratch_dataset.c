@@ -8,7 +8,6 @@
 #include "base/system.h"
 #include "dataset/create.h"
 #include "hdf5/counting.h"
-#include "model/forecast.h"
 
 #include <math.h>
 

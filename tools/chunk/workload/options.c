@@ -1,7 +1,6 @@
 #include "chunk/workload/workload.h"
 
 #include "app/dataset_options.h"
-#include "model/prediction.h"
 #include "team/team.h"
 
 #include <math.h>

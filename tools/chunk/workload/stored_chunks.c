@@ -2,7 +2,6 @@
 
 #include "dataset/create.h"
 #include "dataset/direct_chunks.h"
-#include "hdf5/h5.h"
 #include "space/footprint.h"
 
 /* A larger made-up chunk is not filtered whole: its size is estimated from a sample. */

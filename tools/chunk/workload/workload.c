@@ -1,7 +1,6 @@
 #include "chunk/workload/workload.h"
 
 #include "base/text.h"
-#include "hdf5/h5.h"
 
 struct chunk_workload workload_new(const struct chunk_options *options, struct messages *messages)
 {

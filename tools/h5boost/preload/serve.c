@@ -1,5 +1,4 @@
 #include "serve.h"
-#include "h5boost/preload/call/call.h"
 #include "h5boost/preload/choice/choice.h"
 #include "h5boost/preload/chunks/chunks.h"
 #include "h5boost/preload/gather/gather.h"

@@ -1,7 +1,5 @@
 #include "h5gauge-report/page/internal.h"
 
-#include "report/compare/compare.h"
-
 static const char *headline(const json_t *comparison)
 {
     double before_s = get_real(comparison, KEY_before_s);

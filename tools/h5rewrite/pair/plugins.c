@@ -2,7 +2,6 @@
 
 #include "base/map.h"
 #include "dataset/input.h"
-#include "dataset/layout.h"
 #include "dataset/plugin_guard.h"
 #include "hdf5/h5.h"
 

@@ -5,7 +5,6 @@
 #include "app/values.h"
 #include "base/memory.h"
 #include "base/resource_limits.h"
-#include "base/workers.h"
 #include "team/team.h"
 
 #include <string.h>

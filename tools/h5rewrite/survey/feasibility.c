@@ -4,7 +4,6 @@
 #include "base/resource_limits.h"
 #include "base/system.h"
 #include "dataset/create.h"
-#include "dataset/input.h"
 #include "dataset/plugin_guard.h"
 #include "rewrite/filter_trial.h"
 

@@ -4,7 +4,6 @@
 #include "base/paths.h"
 #include "dataset/virtual.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>

@@ -6,7 +6,6 @@
 #include "base/resource_limits.h"
 #include "base/system.h"
 #include "dataset/create.h"
-#include "hdf5/h5.h"
 
 /* Without --runs or --time, the test goes on until its ratios are stable, within these bounds. */
 #define MIN_CLASSIC_RUNS 12

@@ -3,7 +3,6 @@
 #include "app/scratch.h"
 #include "base/memory.h"
 #include "base/system.h"
-#include "base/timing.h"
 #include "dataset/create.h"
 
 #include <fcntl.h>

@@ -3,7 +3,6 @@
 
 #include "app/progress.h"
 #include "base/memory.h"
-#include "base/timing.h"
 #include "team/team.h"
 
 /* Small writes go round this much different data, which is more than a compressing file system

@@ -1,7 +1,6 @@
 #include "iopipe/measure/internal.h"
 
 #include "base/memory.h"
-#include "base/numbers.h"
 
 #include <math.h>
 

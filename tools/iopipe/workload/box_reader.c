@@ -4,7 +4,6 @@
 #include "base/memory.h"
 #include "base/resource_limits.h"
 #include "dataset/input.h"
-#include "hdf5/h5.h"
 
 #define MOST_BOX_CHUNKS 256 /* HDF5 takes several kB for each chunk of a selection */
 

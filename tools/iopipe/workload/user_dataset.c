@@ -3,7 +3,6 @@
 #include "app/named_dataset.h"
 #include "app/progress.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "dataset/input.h"
 #include "gauge/gauge.h"
 

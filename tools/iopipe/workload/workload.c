@@ -1,7 +1,6 @@
 #include "iopipe/workload/workload.h"
 
 #include "app/dataset_options.h"
-#include "hdf5/h5.h"
 #include "hdf5/parallel.h"
 #include "team/team.h"
 

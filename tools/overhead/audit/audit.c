@@ -2,13 +2,10 @@
 
 #include "app/progress.h"
 #include "base/memory.h"
-#include "base/text.h"
-#include "contents/inventory.h"
 #include "dataset/input.h"
 #include "dataset/inspect.h"
 #include "hdf5/objects.h"
 #include "hdf5/walk.h"
-#include "space/footprint.h"
 #include "space/request_counts.h"
 
 #include <math.h>

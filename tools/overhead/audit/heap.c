@@ -3,10 +3,8 @@
 #include "overhead/audit/internal.h"
 
 #include "app/progress.h"
-#include "base/memory.h"
 #include "contents/value_boxes.h"
 #include "hdf5/objects.h"
-#include "space/heap.h"
 
 #define FIRST_OWNERS 1000
 #define SAMPLED_OWNERS 1000

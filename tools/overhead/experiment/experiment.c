@@ -3,7 +3,6 @@
 #include "overhead/experiment/experiment.h"
 
 #include "access/dataspace.h"
-#include "access/visit.h"
 #include "app/progress.h"
 #include "app/scratch.h"
 #include "base/memory.h"
@@ -17,7 +16,6 @@
 #include "hdf5/objects.h"
 
 #include <math.h>
-#include <stdint.h>
 #include <string.h>
 #include <unistd.h>
 

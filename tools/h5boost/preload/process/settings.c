@@ -3,7 +3,6 @@
 #include "access/boost_limits.h"
 #include "base/resource_limits.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/resource.h>
