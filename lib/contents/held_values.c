@@ -57,8 +57,7 @@ int held_values_close(struct held_values *values)
         result = h5_reclaim(values->type, values->space, values->elements);
     values->count = 0;
 
-    result |= H5_CLOSE(&values->space, &values->type);
-    return h5_close(&values->attribute) | result;
+    return H5_CLOSE(&values->space, &values->type, &values->attribute) | result;
 }
 
 const char *comment_read(hid_t object)

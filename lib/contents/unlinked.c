@@ -144,13 +144,11 @@ static int search_dataset(struct reference_search *search, uint64_t address)
     if (dataset.storage == STORAGE_VIRTUAL || dataset_elements(&dataset) == 0)
         return 0;
 
-    struct store store;
-    int result = store_open(&store, &dataset, id) || store_find_chunks(&store) ? -1 : 0;
-    if (result == 0)
-        result = datatype_holds_addresses(&dataset.type) ? search_store(search, &store)
-                                                         : try_to_decode(search, &store);
-    store_close(&store);
-    return result;
+    AUTO(store_close) struct store store;
+    if (store_open(&store, &dataset, id) || store_find_chunks(&store))
+        return -1;
+    return datatype_holds_addresses(&dataset.type) ? search_store(search, &store)
+                                                   : try_to_decode(search, &store);
 }
 
 static int search_object(struct reference_search *search, size_t index)

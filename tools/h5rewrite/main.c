@@ -153,13 +153,11 @@ static int begin_writing(const struct rewrite_run *run)
 static int refuse_early(struct rewrite_run *run, size_t index)
 {
     ARENA_SCOPE;
-    struct survey survey;
+    AUTO(survey_close) struct survey survey;
 
     int result = survey_input(run, index, &survey);
     run->needs[index] = survey.needs;
     survey.needs = (struct pair_list){0};
-
-    survey_close(&survey);
     return result;
 }
 

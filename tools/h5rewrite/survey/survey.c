@@ -146,12 +146,10 @@ int survey_take(struct survey *survey)
     if (take_inventory(survey) || file_layout_choose(survey))
         return -1;
 
-    struct leads leads = {.survey = survey};
-    int result =
-        survey_links(survey, &leads) || survey_datasets(survey, &leads) || leads_follow(&leads) ? -1
-                                                                                                : 0;
-    leads_free(&leads);
-    return result;
+    AUTO(leads_free) struct leads leads = {.survey = survey};
+    if (survey_links(survey, &leads) || survey_datasets(survey, &leads))
+        return -1;
+    return leads_follow(&leads) ? -1 : 0;
 }
 
 void survey_close(struct survey *survey)

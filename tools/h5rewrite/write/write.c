@@ -159,34 +159,25 @@ static int fill_file(struct copy *copy, const struct staged_file *output, struct
     return step_end(copy_all_data(copy, output, outcome));
 }
 
-static int write_file(struct copy *copy, const struct staged_file *output, struct outcome *outcome)
-{
-    const struct survey *survey = copy->survey;
-
-    copy->file = file_layout_create(survey, output->fd);
-    if (copy->file < 0)
-        return -1;
-
-    int result = fill_file(copy, output, outcome);
-
-    /* With an object still open, HDF5 would put off the close, and its last writes. */
-    if (result == 0 && H5Fget_obj_count(copy->file, H5F_OBJ_ALL | H5F_OBJ_LOCAL) != 1)
-        result = fail("cannot close '%s': an object in it is still open", survey->output);
-    if (h5_close(&copy->file) || result)
-        return -1;
-
-    if (copy->lost_references > 0)
-        messages_warn(survey->messages,
-                      "%s references in '%s' pointed to deleted objects, and are null in the copy",
-                      label_count((double)copy->lost_references).text, survey->input);
-    return user_block_copy(survey, output->fd);
-}
-
 int write_copy(struct survey *survey, const struct staged_file *output, struct outcome *outcome)
 {
-    struct copy copy = {.survey = survey};
-    int result = write_file(&copy, output, outcome);
+    AUTO(structure_free) struct copy copy = {.survey = survey};
 
-    structure_free(&copy);
-    return result;
+    copy.file = file_layout_create(survey, output->fd);
+    if (copy.file < 0)
+        return -1;
+
+    int result = fill_file(&copy, output, outcome);
+
+    /* With an object still open, HDF5 would put off the close, and its last writes. */
+    if (result == 0 && H5Fget_obj_count(copy.file, H5F_OBJ_ALL | H5F_OBJ_LOCAL) != 1)
+        result = fail("cannot close '%s': an object in it is still open", survey->output);
+    if (h5_close(&copy.file) || result)
+        return -1;
+
+    if (copy.lost_references > 0)
+        messages_warn(survey->messages,
+                      "%s references in '%s' pointed to deleted objects, and are null in the copy",
+                      label_count((double)copy.lost_references).text, survey->input);
+    return user_block_copy(survey, output->fd);
 }

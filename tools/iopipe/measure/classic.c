@@ -170,17 +170,6 @@ static void sum_up_row(struct classic_row *row, struct classic_result *result,
                                                      result->name));
 }
 
-static int measure_rows(struct classic_test *test, struct classic_results *results,
-                        struct messages *messages)
-{
-    if (make_runs(test, results))
-        return -1;
-
-    for (enum classic_row_id id = 0; id < CLASSIC_ROWS; id++)
-        sum_up_row(&test->rows[id], &results->rows[id], messages);
-    return 0;
-}
-
 int classic_measure(const struct workload *workload, struct classic_results *results,
                     struct messages *messages)
 {
@@ -201,7 +190,9 @@ int classic_measure(const struct workload *workload, struct classic_results *res
 
     int result = open_test(test, workload);
     if (result == 0)
-        result = measure_rows(test, results, messages);
+        result = make_runs(test, results);
+    for (enum classic_row_id id = 0; id < CLASSIC_ROWS && result == 0; id++)
+        sum_up_row(&test->rows[id], &results->rows[id], messages);
 
     result |= close_test(test);
     free(test);

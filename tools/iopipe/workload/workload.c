@@ -173,14 +173,6 @@ static int check_request_size(const struct workload *workload, uint64_t bytes)
     return 0;
 }
 
-static int check_request_sizes(const struct workload *workload)
-{
-    for (size_t i = 0; i < workload->request_sizes.count; i++)
-        if (check_request_size(workload, (uint64_t)workload->request_sizes.values[i].number))
-            return -1;
-    return 0;
-}
-
 static int check_depths(const struct workload *workload)
 {
     for (size_t i = 0; i < workload->depths.count; i++)
@@ -256,8 +248,9 @@ int workload_finish(struct workload *workload)
     set_device_defaults(workload);
     if (workload->fresh && !(workload->operations & WRITES))
         return fail_usage("--fresh is about writes; leave it out, or give --op write");
-    if (check_request_sizes(workload))
-        return -1;
+    for (size_t i = 0; i < workload->request_sizes.count; i++)
+        if (check_request_size(workload, (uint64_t)workload->request_sizes.values[i].number))
+            return -1;
     return check_depths(workload);
 }
 

@@ -84,12 +84,9 @@ static int find_heaviest(const struct weighted_datasets *list, hid_t file, struc
     if (list->count == 0)
         return 0;
 
-    struct name_groups groups;
-    int result = name_groups_make(&groups, list->objects, list->count);
-    if (result == 0)
-        result = weigh_groups(list, &groups, arena, heaviest);
-    name_groups_free(&groups);
-    if (result)
+    AUTO(name_groups_free) struct name_groups groups;
+    if (name_groups_make(&groups, list->objects, list->count) ||
+        weigh_groups(list, &groups, arena, heaviest))
         return -1;
 
     example->name = heaviest->example;
@@ -175,5 +172,4 @@ void small_dataset_sums_free(struct small_dataset_sums *small)
         free_weighted(&small->wasteful[which]);
 
     arena_free(&small->arena);
-    *small = (struct small_dataset_sums){0};
 }

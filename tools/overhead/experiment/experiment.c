@@ -176,16 +176,9 @@ static int create_file(struct experiment_file *file)
     return file->file_space < 0 ? -1 : 0;
 }
 
-static int close_file(struct experiment_file *file)
-{
-    if (h5_close(&file->dataset_id))
-        return -1;
-    return h5_close(&file->file_id);
-}
-
 static int reopen_file(struct experiment_file *file)
 {
-    if (close_file(file))
+    if (H5_CLOSE(&file->dataset_id, &file->file_id))
         return -1;
 
     file->file_id = H5Fopen(file->path, H5F_ACC_RDONLY, file->access);
@@ -297,7 +290,7 @@ static int measure_writes(struct experiment_file *file, struct experiment_result
     /* Closing writes what is still cached, so it is timed too. */
     if (timing_start(&file->timer))
         return -1;
-    if (close_file(file))
+    if (H5_CLOSE(&file->dataset_id, &file->file_id))
         return -1;
     if (timing_stop(&file->timer))
         return -1;

@@ -54,8 +54,7 @@ int split_ratios_curve(const struct experiment *experiment, struct split_curve *
     return 0;
 }
 
-/* Changes one ratio at a time, and keeps a change only if it gains. */
-/* The ratios with the least overhead: the experiment's own, unless others gain. */
+/* The ratios with the least overhead. It changes one at a time, and keeps only what gains. */
 static int split_ratios_search(const struct experiment *experiment, struct split_ratios *best)
 {
     static const double candidates[] = {0, 0.1, 0.3, 0.5, 0.7, 0.9, 1};
