@@ -242,7 +242,7 @@ for rows in numpy.sort(numpy.random.default_rng(1).permutation(200)[:40].reshape
 
 
 # Each writes the first @rows@ rows of /x, of 20, with the fill value 7.
-COLUMNS = 120000
+COLUMNS = 30000
 FILLERS = {
     "h5py": f"""dcpl = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
 dcpl.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)

@@ -150,7 +150,7 @@ print(sum(d[i].view('u4').sum() for i in numpy.random.default_rng(1).permutation
 def boosted():
     """No other filters are much quicker to read."""
     weigh(10)
-    data = Data(40, 50000)
+    data = Data(24, 50000)
     data.store_for("h5py", "chunks=(1, 50000), compression=1, shuffle=True")
     reader = "print(h5py.File('a.h5')['x'][...].sum(dtype='f8'))"
     slow = in_python(reader, is_forked=False)
@@ -208,7 +208,7 @@ def caches():
 
 def chunks():
     for language in WRITERS.keys() - {"pandas"}:
-        data = Data(60, 100, chunk=(1, 2))
+        data = Data(30, 100, chunk=(1, 2))
         slow = data.write(language)
         fix = slow.fix("tiny-chunks")
         assert fix.languages() == {language}

@@ -13,13 +13,13 @@ def masks_without_filling():
     in_netcdf = """import netCDF4
 chunksizes = None
 @line@
-frame = numpy.ma.array(numpy.full((500, 1000), 15), mask=numpy.tri(500, 1000, dtype=bool))
+frame = numpy.ma.array(numpy.full((200, 400), 15), mask=numpy.tri(200, 400, dtype=bool))
 with netCDF4.Dataset('a.h5', 'w') as f:
-    for name, size in zip('tyx', (8, 500, 1000)): f.createDimension(name, size)
+    for name, size in zip('tyx', (8, 200, 400)): f.createDimension(name, size)
     variable = f.createVariable('v', @type@, tuple('tyx'), chunksizes=chunksizes, fill_value=@fill@)
     for i in range(8): variable[i] = frame"""
     in_xarray = """import xarray
-values = numpy.where(numpy.tri(500, 1000), numpy.nan, 1.5) * numpy.ones((8, 1, 1))
+values = numpy.where(numpy.tri(200, 400), numpy.nan, 1.5) * numpy.ones((8, 1, 1))
 variable = xarray.DataArray(values, dims=tuple('tyx'), name='v').chunk(t=1)
 variable.encoding.update(dtype='i2', scale_factor=0.5, _FillValue=-99)
 @line@

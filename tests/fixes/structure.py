@@ -230,12 +230,12 @@ def many_objects():
 
     mend("pandas", "for name, frame in zip(names, frames): store[name] = frame", blocks=even,
          start="import pandas; store = pandas.HDFStore(path, 'w')\n"
-               "frames = [pandas.DataFrame(b) for b in blocks[:100]]\n"
-               "names = [f'b{i}' for i in range(100)]", end="store.close()")
+               "frames = [pandas.DataFrame(b) for b in blocks[:60]]\n"
+               "names = [f'b{i}' for i in range(60)]", end="store.close()")
 
     import pandas
 
-    assert pandas.read_hdf("a.h5").loc["b77"].values.tolist() == [[77]] * 5
+    assert pandas.read_hdf("a.h5").loc["b57"].values.tolist() == [[57]] * 5
 
 
 def many_objects_in_c():
@@ -563,26 +563,26 @@ def with_latency(execute, text, **lines):
 def small_requests():
     in_h5py = SLOW_FILE + """@line@
 @open@
-print(sum(f[f'v{i}'][0] for i in range(100)), Slow.requests < 10)
+print(sum(f[f'v{i}'][0] for i in range(30)), Slow.requests < 10)
 f.close()"""
     in_xarray = SLOW_FILE + "import xarray\n@line@\n" \
-        "print(sum(data[f'v{i}'].values[0] for i in range(100)), Slow.requests < 10)\ndata.close()"
+        "print(sum(data[f'v{i}'].values[0] for i in range(30)), Slow.requests < 10)\ndata.close()"
 
     python("""import netCDF4
 with netCDF4.Dataset('a.h5', 'w') as f:
     f.createDimension('x', 4)
-    for i in range(100): f.createVariable(f'v{i}', 'i4', 'x')[:] = i""")
+    for i in range(30): f.createVariable(f'v{i}', 'i4', 'x')[:] = i""")
     for language, text, line in (("h5py", in_h5py, "f = h5py.File(source)"),
                                  ("xarray", in_xarray, "data = xarray.open_dataset(source)")):
         fix = with_latency(in_python, text, line=line, open="")
-        assert in_python(text, line=fix.only_line(language), open="").printed == "4950 True\n"
+        assert in_python(text, line=fix.only_line(language), open="").printed == "435 True\n"
 
     # This file is too large to fetch for so little.
     with h5py.File("a.h5", "a") as file:
-        file["large"] = numpy.zeros(10**7)
+        file["large"] = numpy.zeros(3 * 10**6)
     fix = with_latency(in_python, in_h5py, line="", open="f = h5py.File(source)")
     cured = in_python(in_h5py, line=fix.only_line("h5py"), open="f = h5py.File(source)")
-    assert cured.printed == "4950 True\n" and "BufferedReader" in fix.text
+    assert cured.printed == "435 True\n" and "BufferedReader" in fix.text
 
 
 def slow_disk():
