@@ -11,7 +11,7 @@ struct claim {
     const struct bucket *bucket;
     enum cost_kind kind;
     double after_s;
-    double margin; /* by how many times the present cost must pass that, for the gain to be sure */
+    double margin; /* the gain is sure if the present cost is at least so many times after_s */
 
     bool is_deferred; /* it stays as it is, and is to be judged once the cure is in */
 
@@ -110,23 +110,23 @@ static inline uint64_t subject_members(const struct subject *subject)
 void claim_share(struct proposal *proposal, const struct bucket *bucket, unsigned kinds,
                  double kept);
 
-/* The same in each of a subject's buckets of those operations. */
+/* claim_share in each of a subject's buckets of those operations. */
 void claim_shares(struct proposal *proposal, const struct subject *subject, unsigned operations,
                   unsigned kinds, double kept);
 
-/* The same for the wrapper's time in reads or writes, but not for what it computes on the values.
+/* A share of the wrapper's time in reads or writes, but not of what it computes on the values.
  */
 void claim_wrappers_moving(struct proposal *proposal, const struct bucket *bucket, double kept);
 
-/* The same for the work on metadata in those buckets, and for its I/O where they moved no data. */
+/* A share of the work on metadata in those buckets, and of its I/O where they moved no data. */
 void claim_metadata(struct proposal *proposal, const struct subject *subject, unsigned operations,
                     double kept);
 
-/* The same for the calls that a wrapper makes by itself, about once for each of the bucket's. */
+/* A share of the calls that a wrapper makes by itself, about once for each of the bucket's. */
 void claim_wrappers_calls(struct proposal *proposal, const struct bucket *bucket, double kept);
 
-/* What those calls cost beside the cure can be told only once it is in, so it is not unexplained.
- */
+/* Changes nothing, but keeps those calls out of `unexplained`: whether they have a fault of their
+ * own can be told only in a run that has this cure. */
 void claim_for_later(struct proposal *proposal, const struct subject *subject, unsigned operations);
 
 /* The cost falls to so many seconds of the table of costs, whatever it is now. */
@@ -178,7 +178,7 @@ const char *lists_note(const struct subject *subject, const char *array);
 /* Such as "/x" or "/step*". */
 const char *subject_name(const struct subject *subject);
 
-/* A sentence's start, such as "They take 2 s in HDF5, and 3 s in h5py". */
+/* Such as "They take 2 s in HDF5", to follow a sentence that names the calls. */
 const char *cost_phrase(const struct choice *choice);
 
 /* Such as "9,000 calls read 16 B each", and what they take. */

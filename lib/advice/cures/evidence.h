@@ -17,10 +17,13 @@ struct codec_trial {
 
 /* Of some datasets that are alike. What was measured on the costliest stands for them all. */
 struct dataset_facts {
-    struct usage usage;      /* summed */
-    struct slow_usage slow;  /* summed */
-    uint64_t bytes;          /* that they hold */
-    uint64_t distinct_bytes; /* that were read or written, at most */
+    struct usage usage;     /* summed */
+    struct slow_usage slow; /* summed */
+    uint64_t bytes;         /* that they hold */
+
+    /* That were touched, by any process. It is counted for datasets that are only read, if the
+     * trace allows; otherwise it is the lesser of their size and what was asked for. */
+    uint64_t distinct_bytes;
     bool are_of_one_size;
 
     struct shape usual_box; /* the commonest selection; of rank 0 unless that is a box */

@@ -248,7 +248,10 @@ static void propose(const struct subject *subject, struct proposal *proposal)
                           layout.chunk.rank ? layout_chunk_bytes(&layout) : 0);
         claim_wrappers_calls(proposal, bucket, kept);
     }
-    claim_metadata(proposal, subject, ON(RESIZE), kept);
+
+    /* Each write that goes takes at most one resize with it. */
+    double resizes = (double)max_u64(usage->resizes, usage->writes);
+    claim_metadata(proposal, subject, ON(RESIZE), 1 - (double)(usage->writes - calls) / resizes);
 }
 
 static void word(struct choice *choice, struct finding *finding)
