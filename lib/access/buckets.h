@@ -56,11 +56,14 @@ struct bucket {
     double processes; /* that worked side by side meanwhile; at least 1 */
 };
 
+static inline double bucket_hdf5_seconds(const struct bucket *bucket)
+{
+    return bucket->seconds[COST_IO] + bucket->seconds[COST_FILTERS] + bucket->seconds[COST_LIBRARY];
+}
+
 static inline double bucket_seconds(const struct bucket *bucket)
 {
-    const double *seconds = bucket->seconds;
-
-    return seconds[COST_IO] + seconds[COST_FILTERS] + seconds[COST_LIBRARY] + seconds[COST_WRAPPER];
+    return bucket_hdf5_seconds(bucket) + bucket->seconds[COST_WRAPPER];
 }
 
 /* Whose the time outside those buckets is. */

@@ -82,11 +82,11 @@ struct usage {
 
     uint64_t boosted_reads;     /* that h5boost served */
     uint64_t boosted_refetches; /* of chunks that its cache had no room to keep */
-    bool is_beyond_boost; /* by the way that its file was opened, or as h5boost is in use already */
 
     uint64_t shared_io_calls; /* whose bytes may be its own or another dataset's */
     struct file_io io;
 
+    bool is_beyond_boost;       /* by how its file was opened, or as h5boost is in use already */
     bool filters_are_estimated; /* their time, since they ran unseen */
     bool direct_chunks;         /* some calls moved chunks as they are stored */
     bool changed_by_others;     /* while it was in use; as when an open finds it at a new extent */

@@ -359,6 +359,22 @@ print([d.id.get_storage_size() for d in both], file=open('stored', 'w'))"
         >= ([.results[] | select(.name | test("H5Fflush|H5Dwrite")).total_s] | add) - 1e-6' p.json
 }
 
+@test "a dataset keeps each line's time, however often it is closed" {
+    py "h5py.File('a.h5', 'w').create_dataset('x', data=np.ones((8, 9)), chunks=(1, 9))"
+    profile "f = h5py.File('a.h5', rdcc_nbytes=0)
+f['x'][0]; f['x'][1:8]
+for i in range(6): f['x'][i]
+d = h5py.File('b.h5', 'w').create_dataset('grown', (1,), maxshape=(9,))
+d.resize((9,))" --latency 50s
+
+    # The requests' latency is nearly all the time: one for each row, and one for the index.
+    holds '[.sites[] | select(.site | test(":[34]$")) | [.site[-1:], (.elapsed_s / 50 | round)]]
+        | sort | .[1] == ["4", 6] and .[0][1] >= 8' p.json
+    holds '.datasets[] | select(.name == "/x") | (.site | endswith("script.py:3"))
+        and .clock_s >= 15 * 50' p.json
+    holds '.datasets[] | select(.name == "/grown").site | endswith("script.py:6")' p.json
+}
+
 @test "the model is headed with the HDF5 that it follows" {
     chunk --trace "$ROOT/tests/fixtures/format2/forked.trace" --model >table
     grep -q 'a model of HDF5 2.2.0$' table

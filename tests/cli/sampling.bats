@@ -138,7 +138,8 @@ for i in until(0.1): d[i]
 signal.raise_signal(signal.SIGURG)
 assert got == [1]"
 
-    holds "any(.notes[]; test(\"could not be sampled\")) and [.sites[] | $(at 11).wrapper_s] == [null]
+    holds "any(.notes[]; test(\"could not be sampled\"))
+        and [.sites[] | $(at 11).wrapper_s] == [null]
         and any(.outside[]; .owner == \"unknown\")" p.json
 }
 

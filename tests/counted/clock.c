@@ -231,9 +231,9 @@ static double call_s(const struct profile *profile, const struct bucket *bucket)
 static double element_s(const struct bucket *bucket, const struct profiled_dataset *profiled,
                         const struct dataset *dataset)
 {
-    const struct selection_form *form = &profiled->slow_usage.costly_form;
+    const struct selection_form *form = &profiled->slow_usage->costly_form;
     double bytes = (double)dataset->layout.element_bytes;
-    bool is_soft = profiled->slow_usage.soft_converted_bytes > 0;
+    bool is_soft = profiled->slow_usage->soft_converted_bytes > 0;
 
     if (dataset->type.variable_length)
         return costs.heap_item;
@@ -263,7 +263,7 @@ static int add_data(const struct profile *profile, struct bucket *bucket)
         chunks * costs.chunk + elements * element_s(bucket, profiled, dataset);
 
     if (bucket->paths == PATH_BY_ELEMENT ||
-        (bucket->paths && profiled->slow_usage.memory_type.bytes != dataset->layout.element_bytes))
+        (bucket->paths && profiled->slow_usage->memory_type.bytes != dataset->layout.element_bytes))
         bucket->seconds[COST_LIBRARY] += elements * extra_s("COUNTED_ELEMENT_S");
 
     if (dataset->layout.filtered && !profiled->usage.direct_chunks)

@@ -7,7 +7,6 @@
 /* What a function's time is for. Apart from I/O and filters, all but the last two are metadata. */
 enum topic {
     TOPIC_OPENING, /* and closing, of a file */
-    TOPIC_FLUSHING,
     TOPIC_ATTRIBUTES,
     TOPIC_OBJECTS, /* groups, links, and the opens and closes of objects */
     TOPIC_SELECTING,

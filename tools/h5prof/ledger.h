@@ -69,19 +69,6 @@ struct ledger_site {
     char text[];
 };
 
-/* Finds the site that has most of some time, if one has more than half (Boyer and Moore's vote). */
-struct site_vote {
-    ledger_link site;
-    float lead_ns;
-};
-
-static inline void site_vote_add(struct site_vote *vote, ledger_link site, uint64_t ns)
-{
-    vote->lead_ns += vote->site == site ? (float)ns : -(float)ns;
-    if (vote->lead_ns < 0)
-        *vote = (struct site_vote){.site = site, .lead_ns = -vote->lead_ns};
-}
-
 /* What sets a bucket apart. It has no padding. */
 struct bucket_key {
     ledger_link site, entry;
@@ -121,6 +108,24 @@ struct ledger_bucket {
     struct bucket_cost cost;
 };
 
+/* The buckets that a dataset had when it was closed, in an eighth of their room. */
+struct packed_buckets {
+    ledger_link next; /* from the close before */
+    uint8_t count;
+    uint8_t bytes[]; /* for each, a bit for each of its numbers that is not 0; and then those */
+};
+
+#define BUCKET_NUMBERS (4 + sizeof(struct bucket_cost) / sizeof(uint64_t))
+
+union bucket_numbers {
+    struct {
+        uint64_t site, operation, paths, function;
+        struct bucket_cost cost;
+    };
+
+    uint64_t all[BUCKET_NUMBERS];
+};
+
 /* Work outside HDF5. A wrapper's is not yet with the buckets of its site. */
 struct ledger_owner {
     ledger_link next, site;
@@ -151,17 +156,16 @@ struct ledger_entry {
     ledger_link name;       /* a text; 0 while it has none that is known */
     ledger_link selections; /* the commonest, in no order */
     ledger_link slow_usage; /* 0 while it would be empty */
-    ledger_link buckets;
+    ledger_link buckets, packed_buckets;
 
     uint32_t number; /* from 0, in the order of the links */
     uint32_t description_bytes;
     uint32_t rank;
     uint64_t address;                 /* in its file */
     uint64_t signature;               /* from dataset_signature */
-    uint64_t used_file, written_file; /* the numbers of its file at the latest session and write */
+    uint32_t used_file, written_file; /* the numbers of its file at the latest session and write */
     uint64_t fresh_from; /* it is not fresh after all if it has data below this address */
 
-    struct site_vote site; /* of its reads and writes */
     struct usage usage;
     struct dataset_conditions conditions;
 
@@ -254,7 +258,8 @@ struct ledger {
     /* Each links to the one before it. */
     ledger_link latest_site, latest_file, latest_bucket, latest_stretch, latest_owner;
     ledger_link fileless_buckets;
-    uint32_t bucket_count;
+    ledger_link spare_buckets; /* empty again, since they have been packed */
+    uint32_t bucket_count;     /* with the packed ones */
 
     _Atomic ledger_link first_entry;
     ledger_link last_entry;

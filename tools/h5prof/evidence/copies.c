@@ -20,12 +20,13 @@ struct comparison {
 static bool all_are_read_alike(const struct profile *profile, const struct dataset_group *group)
 {
     const struct profiled_dataset *leader = &profile->datasets[group->leader];
+    const char *place = profile->dataset_times[group->leader].place;
 
     for (size_t i = 0; i < profile->dataset_count; i++) {
         const struct profiled_dataset *other = &profile->datasets[i];
         bool has_its_name = other->name && strcmp(other->name, leader->name) == 0;
         if (other->group != group->number) {
-            if (has_its_name && other->site.site == leader->site.site)
+            if (has_its_name && profile->dataset_times[i].place == place)
                 return false;
         } else if (!has_its_name || other->bytes != leader->bytes ||
                    other->usage.requested_read_bytes < other->bytes ||

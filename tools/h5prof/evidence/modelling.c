@@ -13,7 +13,7 @@ bool is_worth_modelling(const struct profiled_dataset *profiled)
 
     if (!profiled->conditions.inspected || usage_transfers(usage) == 0)
         return false;
-    if (is_pytables_index(profiled->file.name, profiled->name) || profiled->index_usage)
+    if (is_pytables_index(profiled->file.name, profiled->name) || profiled->updates_index)
         return false;
 
     /* A larger cache or a rewritten copy would give its readers old values. */

@@ -157,6 +157,7 @@ int results_gather(struct h5prof_results *results, const struct h5prof_options *
     };
     int result = diagnose_run(&run, &results->findings, &results->verdict, messages);
     warn_of_newer_files(messages);
+    profile_free_buckets(profile);
     return result;
 }
 

@@ -139,7 +139,7 @@ struct program program_of(const struct gathering *gathering,
         .profiled = true,
         .parallel = profiled->conditions.by_system_calls,
         .moves_chunks = profiled->usage.direct_chunks,
-        .updates_index = profiled->index_usage != NULL,
+        .updates_index = profiled->updates_index,
         .reopens_file = usage_reopens_file(&profiled->usage),
         .cache = profiled->conditions.cache,
     };
@@ -369,9 +369,9 @@ static void add_member(struct gathering *gathering, struct subject *subject,
     struct dataset_facts *data = &subject->data;
 
     usage_merge(&data->usage, &profiled->usage);
-    slow_usage_merge(&data->slow, &profiled->slow_usage);
+    slow_usage_merge(&data->slow, profiled->slow_usage);
     usage_merge(&files->data.usage, &profiled->usage);
-    files->program.updates_index |= profiled->index_usage != NULL;
+    files->program.updates_index |= profiled->updates_index;
     files->file.reaches_other_files |=
         subject->dataset.storage == STORAGE_VIRTUAL || subject->dataset.storage == STORAGE_EXTERNAL;
     if (profiled->framework != FRAMEWORK_NONE)

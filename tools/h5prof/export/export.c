@@ -49,7 +49,7 @@ static int put_datasets(const struct profile *profile, FILE *trace)
             .reopened = usage_reopens(&profiled->usage),
             .reopens_file = usage_reopens_file(&profiled->usage),
             .direct_chunks = profiled->usage.direct_chunks,
-            .updates_index = profiled->index_usage != NULL,
+            .updates_index = profiled->updates_index,
         };
         trace_put_dataset(trace, i, &details.dataset, &conditions);
     }

@@ -99,6 +99,19 @@ int dataset_totals_get(const struct dataset_totals *totals, size_t which,
     return 0;
 }
 
+struct dataset_time dataset_totals_time(const struct dataset_totals *totals, size_t which)
+{
+    struct dataset_time sum = {0};
+
+    for (uint32_t number = totals->items[which].first; number; number = totals->next[number - 1]) {
+        const struct dataset_time *time = &totals->profile->dataset_times[number - 1];
+        elapsed_parts_add(&sum.elapsed, &time->elapsed);
+        if (!sum.place || time->place_ns > sum.place_ns)
+            sum = (struct dataset_time){sum.elapsed, time->place, time->place_ns};
+    }
+    return sum;
+}
+
 void dataset_totals_free(struct dataset_totals *totals)
 {
     free(totals->items);

@@ -23,8 +23,8 @@ struct profiled_file ledger_file_names(const struct ledger_file *file);
 const struct ledger_entry *ledger_next_entry(const struct ledger *ledger,
                                              const struct ledger_entry *entry);
 
-/* The dataset's texts and site are the ledger's, and it keeps no details yet. What those point to
- * goes into the current arena. */
+/* The dataset's texts are the ledger's, and it keeps no details or slow_usage yet. What the details
+ * point to goes into the current arena. */
 int ledger_read_entry(const struct ledger *ledger, const struct ledger_entry *entry,
                       struct profiled_dataset *profiled, struct dataset_details *details);
 

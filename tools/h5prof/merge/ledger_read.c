@@ -132,13 +132,8 @@ int ledger_read_entry(const struct ledger *ledger, const struct ledger_entry *en
         .signature = entry->signature,
         .chunked = details->dataset.storage == STORAGE_CHUNKED,
         .conditions = entry->conditions,
-        .site = entry->site,
         .usage = entry->usage,
     };
-
-    const struct slow_usage *slow = ledger_whole_item(ledger, entry->slow_usage, sizeof *slow);
-    if (slow)
-        profiled->slow_usage = *slow;
     return 0;
 }
 

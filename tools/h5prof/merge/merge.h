@@ -28,30 +28,31 @@ void source_lines_free(struct source_lines *lines);
 
 /* --- The places from which the command called HDF5, summed over its processes. */
 
-/* What some buckets have of the elapsed time. */
-struct clock_time {
-    double seconds, wrapper_s; /* the first includes the second */
+/* What some buckets have of the elapsed time. The library's for metadata is kept apart. */
+struct elapsed_parts {
+    double seconds[COST_KINDS];
+    double metadata_s;
 };
 
-static inline void clock_time_add(struct clock_time *sum, struct clock_time time)
+static inline void elapsed_parts_add(struct elapsed_parts *sum, const struct elapsed_parts *parts)
 {
-    sum->seconds += time.seconds;
-    sum->wrapper_s += time.wrapper_s;
+    for (size_t kind = 0; kind < COST_KINDS; kind++)
+        sum->seconds[kind] += parts->seconds[kind];
+    sum->metadata_s += parts->metadata_s;
 }
 
 struct site_total {
-    struct call_site site; /* with the interfaces that took longest */
+    struct call_site site; /* without its interfaces, which each bucket has */
     const char *wrapper;   /* the package that has most of its COST_WRAPPER; or NULL */
-    struct clock_time clock;
+    struct elapsed_parts elapsed;
     uint64_t calls, ns;
     bool sampled; /* as in struct ledger_site */
 
     /* private */
-    uint64_t longest_ns, wrapper_ns;
+    uint64_t wrapper_ns;
 };
 
-/* A zeroed one is empty. Outside a ledger, a vote's site is a number that stands for one of these.
- */
+/* A zeroed one is empty. */
 struct call_sites {
     struct site_total *items;
     size_t count;
@@ -60,27 +61,13 @@ struct call_sites {
     size_t capacity;
     struct names places;
     struct source_lines lines;
-    struct map numbers; /* from a link in the latest ledger to its number */
+    struct map numbers; /* from a link in the latest ledger to its index plus one */
 };
 
 int call_sites_add(struct call_sites *sites, const struct ledger *ledger);
 
 /* The index of a site of the ledger that was added last; or NO_INDEX. */
 uint32_t call_sites_index(const struct call_sites *sites, ledger_link in_ledger);
-
-/* A vote from the ledger that was added last, as one among these sites. */
-struct site_vote call_sites_vote(const struct call_sites *sites, struct site_vote in_ledger);
-
-/* All 0 if nothing was voted for. */
-struct call_site call_sites_winner(const struct call_sites *sites, struct site_vote vote);
-
-static inline void site_vote_merge(struct site_vote *into, struct site_vote from)
-{
-    if (!into->site)
-        *into = from;
-    else if (from.site)
-        site_vote_add(into, from.site, (uint64_t)from.lead_ns);
-}
 
 void call_sites_free(struct call_sites *sites);
 
@@ -122,23 +109,28 @@ struct profiled_dataset {
     uint64_t address, signature;
     bool chunked;
 
-    enum framework framework;        /* from file_facts_add */
-    bool has_index;                  /* from that, and from table_indexes_mark */
-    const struct usage *index_usage; /* from table_indexes_mark; or NULL */
+    enum framework framework; /* from file_facts_add */
+    bool has_index;           /* from that, and from table_indexes_mark */
+    bool updates_index;       /* from table_indexes_mark */
 
     /* From dataset_groups_make. */
     uint32_t group;
     uint64_t bytes;
 
-    struct site_vote site;
     struct dataset_conditions conditions;
     struct usage usage;
-    struct clock_time clock;
-    struct slow_usage slow_usage;
+    struct slow_usage *slow_usage; /* never NULL: those without any share one that is empty */
 
     /* private */
     uint8_t *packed;
     size_t packed_bytes;
+};
+
+/* What a dataset's buckets tell. */
+struct dataset_time {
+    struct elapsed_parts elapsed;
+    const char *place; /* that read and wrote it longest, or else resized or opened it */
+    uint64_t place_ns;
 };
 
 struct dataset_details {
@@ -164,7 +156,7 @@ int profiled_dataset_keep_details(struct profiled_dataset *profiled,
                                   const struct dataset_details *details);
 
 /* Adds what another process, or the same one with another cache, did. Only the details that are
- * given change, and not those that `into` keeps. */
+ * given change, and not those that `into` keeps, or its slow_usage. */
 void profiled_dataset_merge(struct profiled_dataset *into, struct dataset_details *into_details,
                             const struct profiled_dataset *from,
                             const struct dataset_details *from_details);
@@ -276,7 +268,7 @@ struct process {
     struct ledger_stretch *stretches;
     size_t stretch_count;
     uint64_t lead_ns;
-    size_t bucket_end, outside_end; /* of its own among the profile's, until they are joined */
+    size_t bucket_end, outside_end; /* of its own among the profile's */
 };
 
 /* A zeroed one is empty. It owns all that it points to. */
@@ -291,11 +283,14 @@ struct profile {
     struct file_totals files;
     struct call_sites sites;
 
-    /* From profile_divide_time, in no order. Their seconds add up to the elapsed time. */
+    /* In no order, and several buckets may be for the same calls. After profile_divide_time, their
+     * seconds add up to the elapsed time. */
     struct bucket *buckets;
     size_t bucket_count;
     struct outside_bucket *outside;
     size_t outside_count;
+    struct elapsed_parts elapsed;       /* of all the buckets */
+    struct dataset_time *dataset_times; /* for each dataset */
 
     /* Summed over the processes. */
     struct function_times functions[FUNCTION_COUNT];
@@ -325,6 +320,9 @@ int profile_read(struct profile *profile, const char *folder, struct messages *m
 
 /* Once, when the elapsed time is known. Before that, the buckets are each process's own. */
 int profile_divide_time(struct profile *profile, double elapsed_s);
+
+/* The report needs only their sums, and needs their room for the datasets' rows. */
+void profile_free_buckets(struct profile *profile);
 
 /* Whether the totals of what was moved are known. */
 bool profile_saw_all_io(const struct profile *profile);
@@ -359,6 +357,8 @@ int dataset_totals_make(struct dataset_totals *totals, const struct profile *pro
  * is a copy that needs no freeing, and the details point into the current arena. */
 int dataset_totals_get(const struct dataset_totals *totals, size_t which,
                        struct profiled_dataset *sum, struct dataset_details *details);
+
+struct dataset_time dataset_totals_time(const struct dataset_totals *totals, size_t which);
 
 void dataset_totals_free(struct dataset_totals *totals);
 
@@ -405,7 +405,7 @@ int file_facts_add(struct profile *profile);
 /* --- PyTables, and so pandas, flushes each array of a table's index after every append. Its users
  * know only the table, so that is charged to the table. */
 
-/* Sets `index_usage` on each table whose index is written and flushed at least as often as the
+/* Sets `updates_index` on each table whose index is written and flushed at least as often as the
  * table itself. An index that is built once, at the end, is not. */
 int table_indexes_mark(struct profile *profile);
 

@@ -36,11 +36,14 @@ static uint32_t file_index(const struct profile *profile, const struct ledger *l
     return (uint32_t)file_totals_find(&profile->files, &names);
 }
 
-static struct bucket bucket_from(const struct profile *profile, const struct process *process,
-                                 const struct ledger *ledger, const struct ledger_bucket *recorded)
+static int add_bucket(struct profile *profile, const struct process *process,
+                      const struct ledger *ledger, const struct ledger_bucket *recorded)
 {
     const struct bucket_key *key = &recorded->key;
     const struct bucket_cost *cost = &recorded->cost;
+    if (cost->count == 0 && bucket_cost_ns(cost) == 0 && file_io_calls(&cost->io) == 0)
+        return 0;
+
     const struct ledger_entry *entry = ledger_whole_item(ledger, key->entry, sizeof *entry);
     const struct ledger_site *site = ledger_whole_item(ledger, key->site, sizeof *site);
     bool has_dataset = entry && entry->number < process->entry_count;
@@ -62,38 +65,73 @@ static struct bucket bucket_from(const struct profile *profile, const struct pro
     for (size_t kind = 0; kind < COST_WRAPPER; kind++)
         bucket.seconds[kind] = seconds_of(cost->ns[kind]);
     bucket.seconds[COST_WRAPPER] = seconds_of(cost->gap_ns + 1); /* until add_owners */
-    return bucket;
+    return append_bucket(profile, &bucket);
+}
+
+static struct ledger_bucket unpack_bucket(struct cursor *cursor, ledger_link entry)
+{
+    union bucket_numbers numbers;
+    uint64_t present = take_number(cursor, UINT64_MAX);
+    for (size_t i = 0; i < BUCKET_NUMBERS; i++)
+        numbers.all[i] = present >> i & 1 ? take_number(cursor, UINT64_MAX) : 0;
+
+    return (struct ledger_bucket){.key = {.site = (ledger_link)numbers.site,
+                                          .entry = entry,
+                                          .operation = (uint8_t)numbers.operation,
+                                          .paths = (uint8_t)numbers.paths,
+                                          .function = (uint16_t)numbers.function},
+                                  .cost = numbers.cost};
+}
+
+static int add_packed_buckets(struct profile *profile, const struct process *process,
+                              const struct ledger *ledger, const struct ledger_entry *entry)
+{
+    const uint8_t *end = (const uint8_t *)ledger + ledger->used_bytes;
+    const struct packed_buckets *packed =
+        ledger_whole_item(ledger, entry->packed_buckets, sizeof *packed);
+
+    for (; packed; packed = ledger_whole_item(ledger, packed->next, sizeof *packed)) {
+        struct cursor cursor = {.at = packed->bytes, .end = end};
+        for (unsigned i = 0; i < packed->count; i++) {
+            struct ledger_bucket each = unpack_bucket(&cursor, ledger_link_to(ledger, entry));
+            if (!cursor.bad && add_bucket(profile, process, ledger, &each))
+                return -1;
+        }
+    }
+    return 0;
 }
 
 /* Calls that led up to nothing are in the process's total alone. */
 static int add_buckets(struct profile *profile, const struct process *process,
                        const struct ledger *ledger)
 {
-    uint64_t left_ns = ledger->busy_ns + ledger->stray_ns;
+    size_t first = profile->bucket_count;
     if (memory_reserve(&profile->buckets, &profile->bucket_capacity,
                        profile->bucket_count + ledger->bucket_count + 1, sizeof *profile->buckets))
         return -1;
 
     const struct ledger_bucket *each =
         ledger_whole_item(ledger, ledger->latest_bucket, sizeof *each);
-    for (; each; each = ledger_whole_item(ledger, each->next, sizeof *each)) {
-        if (each->cost.count == 0 && bucket_cost_ns(&each->cost) == 0 &&
-            file_io_calls(&each->cost.io) == 0)
-            continue;
-
-        struct bucket bucket = bucket_from(profile, process, ledger, each);
-        left_ns -= min_u64(left_ns, bucket_cost_ns(&each->cost));
-        if (append_bucket(profile, &bucket))
+    for (; each; each = ledger_whole_item(ledger, each->next, sizeof *each))
+        if (add_bucket(profile, process, ledger, each))
             return -1;
-    }
+
+    const struct ledger_entry *entry = ledger_next_entry(ledger, NULL);
+    for (; entry; entry = ledger_next_entry(ledger, entry))
+        if (add_packed_buckets(profile, process, ledger, entry))
+            return -1;
+
+    double left_s = seconds_of(ledger->busy_ns + ledger->stray_ns);
+    for (size_t i = first; i < profile->bucket_count; i++)
+        left_s -= bucket_hdf5_seconds(&profile->buckets[i]);
 
     struct bucket rest = {.site = NO_INDEX,
                           .dataset = NO_INDEX,
                           .file = NO_INDEX,
                           .operation = OPERATION_OTHER,
                           .function = NO_FUNCTION,
-                          .seconds[COST_LIBRARY] = seconds_of(left_ns)};
-    return left_ns > 0 ? append_bucket(profile, &rest) : 0;
+                          .seconds[COST_LIBRARY] = left_s};
+    return left_s * NS_PER_S >= 1 ? append_bucket(profile, &rest) : 0;
 }
 
 /* What a line's buckets have to divide, and the sum of the gaps by which they do. */

@@ -98,6 +98,8 @@ static uint64_t merge_key(const struct profiled_dataset *profiled)
     return key;
 }
 
+static struct slow_usage no_slow_usage;
+
 static int add_dataset(struct profile *profile, const struct profiled_dataset *read,
                        const struct dataset_details *details)
 {
@@ -106,6 +108,7 @@ static int add_dataset(struct profile *profile, const struct profiled_dataset *r
     *added = *read;
     added->file = file_totals_keep(&profile->files, &read->file);
     added->name = arena_text(&profile->arena, read->name);
+    added->slow_usage = &no_slow_usage;
     return profiled_dataset_keep_details(added, details);
 }
 
@@ -120,6 +123,18 @@ static int add_to_dataset(struct profiled_dataset *into, const struct profiled_d
     return profiled_dataset_keep_details(into, &sum);
 }
 
+static int add_slow_usage(struct profile *profile, struct profiled_dataset *into,
+                          const struct slow_usage *slow)
+{
+    if (into->slow_usage == &no_slow_usage)
+        into->slow_usage = arena_new(&profile->arena, 1, sizeof *slow);
+    if (!into->slow_usage)
+        return -1;
+
+    slow_usage_merge(into->slow_usage, slow);
+    return 0;
+}
+
 /* `newest` has, for each merge_key, the index of its newest dataset plus one. */
 static int merge_entry(struct profile *profile, struct map *newest, const struct ledger *ledger,
                        const struct ledger_entry *entry, struct process_entry *merged)
@@ -129,7 +144,6 @@ static int merge_entry(struct profile *profile, struct map *newest, const struct
     struct dataset_details details;
     if (ledger_read_entry(ledger, entry, &read, &details))
         return -1;
-    read.site = call_sites_vote(&profile->sites, read.site);
 
     uint64_t *number = map_at(newest, merge_key(&read));
     if (!number)
@@ -143,9 +157,12 @@ static int merge_entry(struct profile *profile, struct map *newest, const struct
 
     merged->dataset = (uint32_t)(*number - 1);
     merged->inherited = read.conditions.inherited;
-    if (joins)
-        return add_to_dataset(&profile->datasets[merged->dataset], &read, &details);
-    return add_dataset(profile, &read, &details);
+    struct profiled_dataset *into = &profile->datasets[merged->dataset];
+    if (joins ? add_to_dataset(into, &read, &details) : add_dataset(profile, &read, &details))
+        return -1;
+
+    const struct slow_usage *slow = ledger_whole_item(ledger, entry->slow_usage, sizeof *slow);
+    return slow ? add_slow_usage(profile, into, slow) : 0;
 }
 
 static int merge_entries(struct profile *profile, struct map *newest, struct process *process,
@@ -316,6 +333,13 @@ int profile_read(struct profile *profile, const char *folder, struct messages *m
     return result ? -1 : find_parents(profile);
 }
 
+void profile_free_buckets(struct profile *profile)
+{
+    free(profile->buckets);
+    profile->buckets = NULL;
+    profile->bucket_count = profile->bucket_capacity = 0;
+}
+
 void profile_free(struct profile *profile)
 {
     for (size_t i = 0; i < profile->dataset_count; i++)
@@ -327,6 +351,7 @@ void profile_free(struct profile *profile)
     free(profile->datasets);
     free(profile->buckets);
     free(profile->outside);
+    free(profile->dataset_times);
     rank_totals_free(&profile->ranks);
     arena_free(&profile->arena);
 }

@@ -57,10 +57,7 @@ void profiled_dataset_merge(struct profiled_dataset *into, struct dataset_detail
                             const struct profiled_dataset *from,
                             const struct dataset_details *from_details)
 {
-    clock_time_add(&into->clock, from->clock);
     usage_merge(&into->usage, &from->usage);
-    slow_usage_merge(&into->slow_usage, &from->slow_usage);
-    site_vote_merge(&into->site, from->site);
     into->conditions.partial |= from->conditions.partial;
     into->conditions.inspected &= from->conditions.inspected;
     into->conditions.unwatched |= from->conditions.unwatched;

@@ -34,27 +34,17 @@ static int add_if_index(struct index_sums *sums, const struct profiled_dataset *
     return 0;
 }
 
-static int mark_if_table(const struct index_sums *sums, struct profiled_dataset *table,
-                         struct arena *arena)
+static void mark_if_table(const struct index_sums *sums, struct profiled_dataset *table)
 {
     uint64_t place = table->name ? map_get(&sums->places, key_of(table, table->name)) : 0;
     const struct usage *sum = place ? &sums->items[place - 1] : NULL;
     if (!sum)
-        return 0;
+        return;
 
     table->has_index = true;
-    if (table->usage.writes < LEAST_INDEX_UPDATES)
-        return 0;
-    if (sum->writes < table->usage.writes || sum->flushes < table->usage.flushes)
-        return 0;
-
-    struct usage *kept = arena_new(arena, 1, sizeof *kept);
-    if (!kept)
-        return -1;
-
-    *kept = *sum;
-    table->index_usage = kept;
-    return 0;
+    table->updates_index = table->usage.writes >= LEAST_INDEX_UPDATES &&
+                           sum->writes >= table->usage.writes &&
+                           sum->flushes >= table->usage.flushes;
 }
 
 int table_indexes_mark(struct profile *profile)
@@ -65,7 +55,7 @@ int table_indexes_mark(struct profile *profile)
     for (size_t i = 0; i < profile->dataset_count && result == 0; i++)
         result = add_if_index(&sums, &profile->datasets[i]);
     for (size_t i = 0; i < profile->dataset_count && result == 0; i++)
-        result = mark_if_table(&sums, &profile->datasets[i], &profile->arena);
+        mark_if_table(&sums, &profile->datasets[i]);
 
     map_free(&sums.places);
     free(sums.items);

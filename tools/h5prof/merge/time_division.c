@@ -2,6 +2,8 @@
  * waits for others takes nothing, and a moment in which all wait is the program's. */
 #include "h5prof/merge/internal.h"
 
+#include "base/memory.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -90,7 +92,6 @@ static double sweep(const struct change *changes, size_t count, struct portion *
     return covered_s;
 }
 
-/* Until the buckets are joined, `processes` is the time that a bucket's own process took. */
 static void scale_process(struct profile *profile, size_t which, double elapsed_s)
 {
     const struct process *process = &profile->processes[which];
@@ -106,7 +107,7 @@ static void scale_process(struct profile *profile, size_t which, double elapsed_
 
     for (size_t i = first_bucket; i < process->bucket_end; i++) {
         struct bucket *bucket = &profile->buckets[i];
-        bucket->processes = bucket_seconds(bucket);
+        bucket->processes = scale > 0 ? fmax(1, 1 / scale) : 1;
         for (size_t kind = 0; kind < COST_KINDS; kind++)
             bucket->seconds[kind] *= scale;
     }
@@ -144,61 +145,6 @@ static int scale_processes(struct profile *profile, double elapsed_s)
     return profile_add_outside(profile, waiting) || profile_add_outside(profile, unseen) ? -1 : 0;
 }
 
-static void add_to_bucket(struct bucket *into, const struct bucket *from)
-{
-    if (bucket_seconds(from) > bucket_seconds(into)) {
-        into->interface = from->interface;
-        into->lowest = from->lowest;
-    }
-
-    into->count += from->count;
-    into->requested_bytes += from->requested_bytes;
-    file_io_add(&into->io, &from->io);
-    into->reread_bytes += from->reread_bytes;
-    into->processes += from->processes;
-    for (size_t kind = 0; kind < COST_KINDS; kind++)
-        into->seconds[kind] += from->seconds[kind];
-}
-
-static uint64_t key_of(const uint64_t *parts, size_t count)
-{
-    uint64_t key = 0;
-
-    for (size_t i = 0; i < count; i++)
-        key = mix64(key + parts[i] + 1);
-    return key;
-}
-
-static int join_buckets(struct profile *profile)
-{
-    struct map numbers = {0};
-    size_t count = 0;
-
-    for (size_t i = 0; i < profile->bucket_count; i++) {
-        const struct bucket *each = &profile->buckets[i];
-        const uint64_t parts[] = {each->site,      each->dataset, each->file,
-                                  each->operation, each->paths,   each->function};
-        uint64_t *number = map_at(&numbers, key_of(parts, COUNT_OF(parts)));
-        if (!number)
-            break;
-
-        if (*number) {
-            add_to_bucket(&profile->buckets[*number - 1], each);
-        } else {
-            profile->buckets[count] = *each;
-            *number = ++count;
-        }
-    }
-
-    profile->bucket_count = count;
-    for (struct bucket *each = profile->buckets; count > 0; each++, count--) {
-        double seconds = bucket_seconds(each);
-        each->processes = seconds > 0 ? fmax(1, each->processes / seconds) : 1;
-    }
-    map_free(&numbers);
-    return error_status() ? -1 : 0;
-}
-
 static int join_outside(struct profile *profile)
 {
     struct map numbers = {0};
@@ -206,9 +152,8 @@ static int join_outside(struct profile *profile)
 
     for (size_t i = 0; i < profile->outside_count; i++) {
         const struct outside_bucket *each = &profile->outside[i];
-        const uint64_t parts[] = {each->owner, each->site,
-                                  each->package ? hash_text(0, each->package) : 0};
-        uint64_t *number = map_at(&numbers, key_of(parts, COUNT_OF(parts)));
+        uint64_t key = mix64(mix64(each->site) + each->owner);
+        uint64_t *number = map_at(&numbers, hash_text(key, each->package ? each->package : ""));
         if (!number)
             break;
 
@@ -225,19 +170,66 @@ static int join_outside(struct profile *profile)
     return error_status() ? -1 : 0;
 }
 
+static int find_places_of_datasets(struct profile *profile)
+{
+    struct map spent = {0}; /* from a dataset and a site to the time of their reads and writes */
+
+    for (size_t i = 0; i < profile->bucket_count; i++) {
+        const struct bucket *bucket = &profile->buckets[i];
+        if (bucket->site == NO_INDEX || bucket->dataset == NO_INDEX)
+            continue;
+
+        struct dataset_time *time = &profile->dataset_times[bucket->dataset];
+        const char *place = profile->sites.items[bucket->site].site.place;
+        bool opens = bucket->operation == OPERATION_DATASET && bucket->count > 0;
+        if ((opens && !time->place) || (bucket->operation == OPERATION_RESIZE && !time->place_ns))
+            time->place = place;
+        if (bucket->operation != OPERATION_READ && bucket->operation != OPERATION_WRITE)
+            continue;
+
+        uint64_t *ns = map_at(&spent, mix64(bucket->dataset) + bucket->site);
+        if (!ns)
+            break;
+
+        *ns += (uint64_t)(bucket_hdf5_seconds(bucket) * NS_PER_S);
+        if (*ns >= time->place_ns) {
+            time->place = place;
+            time->place_ns = *ns;
+        }
+    }
+
+    map_free(&spent);
+    return error_status() ? -1 : 0;
+}
+
+static struct elapsed_parts parts_of(const struct bucket *bucket)
+{
+    enum bucket_operation operation = bucket->operation;
+    bool is_metadata = operation != OPERATION_READ && operation != OPERATION_WRITE &&
+                       operation != OPERATION_RESIZE && operation != OPERATION_OTHER;
+    struct elapsed_parts parts = {0};
+
+    for (size_t kind = 0; kind < COST_KINDS; kind++)
+        *(is_metadata && kind == COST_LIBRARY ? &parts.metadata_s : &parts.seconds[kind]) =
+            bucket->seconds[kind];
+    return parts;
+}
+
 int profile_divide_time(struct profile *profile, double elapsed_s)
 {
-    if (scale_processes(profile, elapsed_s) || join_buckets(profile) || join_outside(profile))
+    profile->dataset_times = memory_new(profile->dataset_count, sizeof *profile->dataset_times);
+    if (!profile->dataset_times || scale_processes(profile, elapsed_s) || join_outside(profile))
         return -1;
 
     for (size_t i = 0; i < profile->bucket_count; i++) {
         const struct bucket *bucket = &profile->buckets[i];
-        struct clock_time time = {bucket_seconds(bucket), bucket->seconds[COST_WRAPPER]};
+        struct elapsed_parts parts = parts_of(bucket);
 
+        elapsed_parts_add(&profile->elapsed, &parts);
         if (bucket->site != NO_INDEX)
-            clock_time_add(&profile->sites.items[bucket->site].clock, time);
+            elapsed_parts_add(&profile->sites.items[bucket->site].elapsed, &parts);
         if (bucket->dataset != NO_INDEX)
-            clock_time_add(&profile->datasets[bucket->dataset].clock, time);
+            elapsed_parts_add(&profile->dataset_times[bucket->dataset].elapsed, &parts);
     }
-    return 0;
+    return find_places_of_datasets(profile);
 }

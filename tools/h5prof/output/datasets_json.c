@@ -85,13 +85,14 @@ static void add_dataset(json_t *datasets, const struct dataset_totals *totals, s
     if (dataset_totals_get(totals, which, &sum, &details))
         return;
 
+    struct dataset_time time = dataset_totals_time(totals, which);
     json_auto_t *row = json_object();
     put_text(row, KEY_name, details.dataset.name);
     put_text(row, KEY_file, details.dataset.file);
     put_description(row, &sum, &details.dataset);
     put_usage(row, &sum.usage, sum.conditions.inspected, !sum.conditions.unwatched);
-    put_clock_time(row, KEY_clock_s, sum.clock, totals->profile);
-    put_text(row, KEY_site, call_sites_winner(&totals->profile->sites, sum.site).place);
+    put_clock_time(row, KEY_clock_s, &time.elapsed, totals->profile);
+    put_text(row, KEY_site, time.place);
     put_selections(row, &details.selections, usage_transfers(&sum.usage));
     packed_rows_add(datasets, row);
 }
@@ -108,11 +109,7 @@ static void add_group(json_t *rows, const struct h5prof_results *results,
     put_text(row, KEY_file, pattern.file);
     put_count(row, KEY_members, group->members);
     put_usage(row, &group->usage, leader->conditions.inspected, !group->unwatched);
-
-    struct clock_time time = {parts->metadata_s, parts->seconds[COST_WRAPPER]};
-    for (size_t kind = 0; kind < COST_KINDS; kind++)
-        time.seconds += parts->seconds[kind];
-    put_clock_time(row, KEY_clock_s, time, &results->profile);
+    put_clock_time(row, KEY_clock_s, parts, &results->profile);
     put_elapsed_parts(row, parts, &results->profile, group->usage.filters_are_estimated);
 }
 
@@ -123,11 +120,8 @@ static void add_groups(json_t *rows, const struct h5prof_results *results)
     if (!parts)
         return;
 
-    for (size_t i = 0; i < profile->bucket_count; i++) {
-        const struct bucket *bucket = &profile->buckets[i];
-        if (bucket->dataset != NO_INDEX)
-            elapsed_parts_add(&parts[profile->datasets[bucket->dataset].group], bucket);
-    }
+    for (size_t i = 0; i < profile->dataset_count; i++)
+        elapsed_parts_add(&parts[profile->datasets[i].group], &profile->dataset_times[i].elapsed);
 
     for (size_t i = 0; i < min_u64(results->groups.count, MOST_GROUPS); i++) {
         const struct dataset_group *group = results->groups.by_time[i];

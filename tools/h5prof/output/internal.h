@@ -15,20 +15,12 @@ void put_cache(json_t *object, const struct cache *cache);
 /* Puts the object "time", and gives it. */
 json_t *put_time(json_t *object, const struct time_parts *time, bool filters_are_estimated);
 
-/* Some buckets' seconds. What the library takes for metadata is kept apart. */
-struct elapsed_parts {
-    double seconds[COST_KINDS];
-    double metadata_s;
-};
-
-void elapsed_parts_add(struct elapsed_parts *parts, const struct bucket *bucket);
-
 /* Puts the object "elapsed_parts", and gives it. */
 json_t *put_elapsed_parts(json_t *object, const struct elapsed_parts *parts,
                           const struct profile *profile, bool filters_are_estimated);
 
 /* Puts the seconds under `key`, and those of the wrapper. */
-void put_clock_time(json_t *row, enum key key, struct clock_time time,
+void put_clock_time(json_t *row, enum key key, const struct elapsed_parts *parts,
                     const struct profile *profile);
 
 /* --- datasets_json.c, with their groups; and files_json.c. */

@@ -35,14 +35,10 @@ static void put_settings(json_t *report, const struct h5prof_options *options,
 
 static void put_run_parts(json_t *summary, const struct profile *profile)
 {
-    struct elapsed_parts parts = {0};
-    for (size_t i = 0; i < profile->bucket_count; i++)
-        elapsed_parts_add(&parts, &profile->buckets[i]);
-
     double program_s = 0;
     for (size_t i = 0; i < profile->outside_count; i++)
         program_s += profile->outside[i].seconds;
-    put_real(put_elapsed_parts(summary, &parts, profile, profile->filters_are_estimated),
+    put_real(put_elapsed_parts(summary, &profile->elapsed, profile, profile->filters_are_estimated),
              KEY_program_s, program_s);
 }
 
@@ -197,7 +193,7 @@ static void put_sites(json_t *rows, const struct profile *profile, double whole_
         put_count(row, KEY_calls, total->calls);
         put_seconds(row, KEY_total_s, total->ns);
         put_real(row, KEY_share, (double)total->ns / NS_PER_S / whole_s);
-        put_clock_time(row, KEY_elapsed_s, total->clock, profile);
+        put_clock_time(row, KEY_elapsed_s, &total->elapsed, profile);
         put_text(
             row, KEY_estimated,
             total->sampled || are_all_estimates

@@ -38,17 +38,6 @@ json_t *put_time(json_t *object, const struct time_parts *time, bool filters_are
     return parts;
 }
 
-void elapsed_parts_add(struct elapsed_parts *parts, const struct bucket *bucket)
-{
-    enum bucket_operation operation = bucket->operation;
-    bool is_metadata = operation != OPERATION_READ && operation != OPERATION_WRITE &&
-                       operation != OPERATION_RESIZE && operation != OPERATION_OTHER;
-
-    for (size_t kind = 0; kind < COST_KINDS; kind++)
-        *(is_metadata && kind == COST_LIBRARY ? &parts->metadata_s : &parts->seconds[kind]) +=
-            bucket->seconds[kind];
-}
-
 /* Null, and not 0, where it could not be sampled. */
 static void put_wrapper_time(json_t *object, double seconds, const struct profile *profile)
 {
@@ -71,9 +60,13 @@ json_t *put_elapsed_parts(json_t *object, const struct elapsed_parts *parts,
     return time;
 }
 
-void put_clock_time(json_t *row, enum key key, struct clock_time time,
+void put_clock_time(json_t *row, enum key key, const struct elapsed_parts *parts,
                     const struct profile *profile)
 {
-    put_real(row, key, time.seconds);
-    put_wrapper_time(row, time.wrapper_s, profile);
+    double seconds = parts->metadata_s;
+    for (size_t kind = 0; kind < COST_KINDS; kind++)
+        seconds += parts->seconds[kind];
+
+    put_real(row, key, seconds);
+    put_wrapper_time(row, parts->seconds[COST_WRAPPER], profile);
 }

@@ -54,8 +54,6 @@ static enum topic topic_of(const struct hdf5_library *library, enum call_kind ki
         return TOPIC_LIBRARY;
     case CALL_OPEN_FILE:
         return TOPIC_OPENING;
-    case CALL_FLUSH_FILE:
-        return TOPIC_FLUSHING;
     case CALL_ATTRIBUTE:
         return TOPIC_ATTRIBUTES;
     case CALL_CLOSE:
@@ -220,7 +218,7 @@ static void record_for_timeline(struct ledger *ledger, const struct call *call)
     records_append(ledger, body, (size_t)(end - body));
 }
 
-static void count_for_dataset(struct ledger_entry *entry, const struct call *call, ledger_link site)
+static void count_for_dataset(struct ledger_entry *entry, const struct call *call)
 {
     struct usage *usage = &entry->usage;
 
@@ -230,8 +228,6 @@ static void count_for_dataset(struct ledger_entry *entry, const struct call *cal
 
     if (call->kind == CALL_RESIZE)
         usage->resizes++;
-    if (call_moves_elements(call) || !entry->site.site)
-        site_vote_add(&entry->site, site, call_moves_elements(call) ? call->ns : 1);
 
     entry->conditions.by_system_calls |= call->by_system_calls;
     if (call->lowest_address < entry->fresh_from)
@@ -251,7 +247,7 @@ static void count_and_unlock(struct ledger *ledger, const struct call *call, boo
 
     struct ledger_entry *entry = open_dataset_entry(ledger, call->dataset);
     if (entry)
-        count_for_dataset(entry, call, site);
+        count_for_dataset(entry, call);
 
     buckets_count(&ledger, call, site, file_activity_file(ledger));
     outside_count(&ledger, site);

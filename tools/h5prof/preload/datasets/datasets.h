@@ -63,7 +63,7 @@ struct site_sample {
 
 /* What opens of a dataset have put into their file's bucket. */
 struct unclaimed_opens {
-    unsigned generation; /* of the ledger; 0 if there are none */
+    unsigned generation; /* of the ledger */
     struct bucket_key key;
     struct bucket_cost cost;
 };
@@ -92,7 +92,7 @@ struct open_dataset {
     bool may_be_fresh;        /* its first transfer will tell */
     struct dataset_traits traits;
     struct site_sample read_site, write_site; /* for sites.c */
-    struct unclaimed_opens unclaimed;         /* for buckets.c */
+    struct unclaimed_opens *unclaimed;        /* for buckets.c; or NULL */
 
     /* A transfer reads these before it takes the lock. */
     atomic_bool wastes_io;

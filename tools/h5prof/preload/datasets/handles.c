@@ -121,6 +121,7 @@ void handles_release(struct open_dataset *dataset)
 
     free(dataset->name);
     free(dataset->inspection);
+    free(dataset->unclaimed);
     free(dataset);
 }
 

@@ -261,9 +261,9 @@ static void start(struct ledger *ledger, struct open_dataset *dataset, struct da
     if (!entry)
         return;
 
-    if (entry->used_file != dataset->location.file_number)
+    if (entry->used_file != (uint32_t)dataset->location.file_number)
         entry->usage.file_opens++;
-    entry->used_file = dataset->location.file_number;
+    entry->used_file = (uint32_t)dataset->location.file_number;
 
     entry->conditions.inherited |= inherited;
     entry->usage.is_beyond_boost |= !file || !file->has_default_driver ||

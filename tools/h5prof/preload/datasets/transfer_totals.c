@@ -55,9 +55,9 @@ static void count_write(struct ledger_entry *entry, const struct transfer *trans
             usage->fill_bytes += all_bytes;
     }
 
-    if (entry->written_file != dataset->location.file_number)
+    if (entry->written_file != (uint32_t)dataset->location.file_number)
         usage->writing_opens++;
-    entry->written_file = dataset->location.file_number;
+    entry->written_file = (uint32_t)dataset->location.file_number;
 
     usage->writes++;
     usage->requested_written_bytes += bytes;

@@ -2,11 +2,16 @@
 
 #include "h5prof/preload/datasets/datasets.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* Beyond these, a function or a series of calls is work of its own and leads up to nothing. */
 #define MOST_LEADING_CALL_NS 200000
 #define MOST_LEADING_CALLS 256
+
+/* A dataset that is opened more often keeps its buckets as they are, so they stop growing. */
+#define MOST_PACKED_CLOSES 4
+#define MOST_PACKED_BUCKETS 8 /* at one close */
 
 /* The quick calls that wait for an operation to be part of. */
 static PER_THREAD struct {
@@ -120,6 +125,24 @@ static ledger_link unchain(struct ledger *ledger, const struct bucket_key *key)
     return 0;
 }
 
+static ledger_link new_bucket(struct ledger **ledger)
+{
+    ledger_link link = (*ledger)->spare_buckets;
+    struct ledger_bucket *bucket = ledger_item(*ledger, link);
+    if (bucket) {
+        (*ledger)->spare_buckets = bucket->sibling;
+        return link;
+    }
+
+    link = recorder_allocate(ledger, sizeof *bucket);
+    bucket = ledger_item(*ledger, link);
+    if (bucket) {
+        bucket->next = (*ledger)->latest_bucket;
+        (*ledger)->latest_bucket = link;
+    }
+    return link;
+}
+
 /* The bucket goes to the front of its chain, so a loop finds its own at once. */
 static void add_to_bucket(struct ledger **ledger, struct bucket_key key,
                           const struct bucket_cost *cost)
@@ -128,24 +151,74 @@ static void add_to_bucket(struct ledger **ledger, struct bucket_key key,
         key.file = 0;
 
     ledger_link link = unchain(*ledger, &key);
-    bool is_new = !link;
-    if (is_new)
-        link = recorder_allocate(ledger, sizeof(struct ledger_bucket));
+    if (!link) {
+        link = new_bucket(ledger);
+        (*ledger)->bucket_count += link != 0;
+    }
     struct ledger_bucket *bucket = ledger_item(*ledger, link);
     if (!bucket)
         return;
 
-    if (is_new) {
-        bucket->key = key;
-        bucket->next = (*ledger)->latest_bucket;
-        (*ledger)->latest_bucket = link;
-        (*ledger)->bucket_count++;
-    }
-
     ledger_link *first = chain_for(*ledger, &key);
+    bucket->key = key;
     bucket->sibling = *first;
     *first = link;
     bucket_cost_add(&bucket->cost, cost);
+}
+
+static uint8_t *pack_bucket(uint8_t *at, const struct ledger_bucket *bucket)
+{
+    const struct bucket_key *key = &bucket->key;
+    union bucket_numbers numbers = {
+        {key->site, key->operation, key->paths, key->function, bucket->cost}};
+
+    uint64_t present = 0;
+    for (size_t i = 0; i < BUCKET_NUMBERS; i++)
+        present |= (uint64_t)(numbers.all[i] != 0) << i;
+
+    at = put_number(at, present);
+    for (size_t i = 0; i < BUCKET_NUMBERS; i++)
+        if (numbers.all[i])
+            at = put_number(at, numbers.all[i]);
+    return at;
+}
+
+/* A program may close a million datasets, and seldom comes back to them. */
+static void pack_buckets(struct ledger **ledger, ledger_link entry_link)
+{
+    struct ledger_entry *entry = ledger_item(*ledger, entry_link);
+    unsigned closes = 0, count = 0;
+    const struct packed_buckets *earlier = ledger_item(*ledger, entry->packed_buckets);
+    for (; earlier; earlier = ledger_item(*ledger, earlier->next))
+        closes++;
+    if (closes == MOST_PACKED_CLOSES)
+        return;
+
+    uint8_t bytes[MOST_PACKED_BUCKETS * (1 + BUCKET_NUMBERS) * MAX_NUMBER_BYTES];
+    uint8_t *end = bytes;
+    struct ledger_bucket *bucket = ledger_item(*ledger, entry->buckets);
+    for (; bucket && count < MOST_PACKED_BUCKETS;
+         bucket = ledger_item(*ledger, bucket->sibling), count++)
+        end = pack_bucket(end, bucket);
+
+    size_t size = (size_t)(end - bytes);
+    ledger_link link = recorder_allocate(ledger, offsetof(struct packed_buckets, bytes) + size);
+    struct packed_buckets *packed = ledger_item(*ledger, link);
+    if (!packed)
+        return;
+
+    entry = ledger_item(*ledger, entry_link);
+    memcpy(packed->bytes, bytes, size);
+    for (; packed->count < count; packed->count++) {
+        bucket = ledger_item(*ledger, entry->buckets);
+        bucket->cost = (struct bucket_cost){0};
+
+        entry->buckets = bucket->sibling;
+        bucket->sibling = (*ledger)->spare_buckets;
+        (*ledger)->spare_buckets = ledger_link_to(*ledger, bucket);
+    }
+    packed->next = entry->packed_buckets;
+    entry->packed_buckets = link;
 }
 
 /* Takes as much of it as there is, and leaves in `part` what was taken. */
@@ -158,10 +231,10 @@ static void take_time(struct bucket_cost *from, struct bucket_cost *part)
 }
 
 /* A dataset gets an entry only when it is used. Until then its opens are in its file's bucket. */
-static void claim_opens(struct ledger **ledger, struct unclaimed_opens *opens, ledger_link entry)
+static void claim_opens(struct ledger **ledger, const struct unclaimed_opens *opens,
+                        ledger_link entry)
 {
     struct bucket_key key = opens->key;
-    opens->generation = 0;
 
     /* It is all counts, which wrap round. */
     uint64_t counts[sizeof opens->cost / sizeof(uint64_t)];
@@ -179,23 +252,31 @@ static void claim_opens(struct ledger **ledger, struct unclaimed_opens *opens, l
 static void add_for_dataset(struct ledger **ledger, struct open_dataset *dataset,
                             struct bucket_key key, const struct bucket_cost *cost)
 {
-    struct unclaimed_opens *opens = &dataset->unclaimed;
-    bool has_opens = opens->generation == (*ledger)->generation;
-
     if (open_dataset_entry(*ledger, dataset))
         key.entry = dataset->entry.link;
     else if (dataset->id_count == 0) /* it may have been used in an earlier open */
         key.entry = entries_find(*ledger, location_key(&dataset->location)).link;
 
-    if (key.entry && has_opens) {
-        claim_opens(ledger, opens, key.entry);
-    } else if (!key.entry && key.operation == OPERATION_DATASET && dataset->id_count > 0) {
-        if (!has_opens)
+    struct unclaimed_opens *opens = dataset->unclaimed;
+    if (opens && (key.entry || opens->generation != (*ledger)->generation)) {
+        if (opens->generation == (*ledger)->generation)
+            claim_opens(ledger, opens, key.entry);
+        free(opens);
+        opens = dataset->unclaimed = NULL;
+    }
+
+    if (!key.entry && key.operation == OPERATION_DATASET && dataset->id_count > 0) {
+        if (!opens && (opens = dataset->unclaimed = malloc(sizeof *opens)))
             *opens = (struct unclaimed_opens){.generation = (*ledger)->generation, .key = key};
-        key = opens->key;
-        bucket_cost_add(&opens->cost, cost);
+        if (opens) {
+            key = opens->key;
+            bucket_cost_add(&opens->cost, cost);
+        }
     }
     add_to_bucket(ledger, key, cost);
+
+    if (key.entry && dataset->id_count == 0)
+        pack_buckets(ledger, key.entry);
 }
 
 /* Of the elapsed time, where other threads were in HDF5 too. */
