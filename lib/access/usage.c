@@ -23,6 +23,7 @@ void usage_merge(struct usage *into, const struct usage *from)
 {
     into->processes += from->processes;
     into->opens += from->opens;
+    into->creations += from->creations;
     into->sessions += from->sessions;
     into->file_opens += from->file_opens;
     into->writing_opens += from->writing_opens;

@@ -86,6 +86,8 @@ struct usage {
     uint64_t shared_io_calls; /* whose bytes may be its own or another dataset's */
     struct file_io io;
 
+    uint32_t creations; /* under its name: it may be deleted and made again */
+
     bool is_beyond_boost;       /* by how its file was opened, or as h5boost is in use already */
     bool filters_are_estimated; /* their time, since they ran unseen */
     bool direct_chunks;         /* some calls moved chunks as they are stored */

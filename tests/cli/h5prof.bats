@@ -366,7 +366,7 @@ for cache in (2**20, 2**16):
         d = f['x']; [d[i, 500:] for i in range(128)]"
 
     holds ".environment.hdf5 == \"$(chunk --version | sed -n 's/^HDF5 //p')\"
-        and [.findings[].code] == [\"cache-too-small\"]" p.json
+        and [.findings[].code] == [\"cache-too-small\", \"cache-bypassed\"]" p.json
     chunk --trace t --model --format json |
         holds "([.results[].read_bytes] | add) == $(jq -e .datasets[0].read_bytes p.json)"
 }

@@ -91,3 +91,23 @@ load pasting
 @test "kept: the file, under the command for what is unexplained" {
     pasted results unexplained
 }
+
+@test "kept: a dataset that is deleted and made again" {
+    pasted results replaced-datasets
+}
+
+@test "kept: each of several datasets that a loop opens" {
+    pasted results several-names
+}
+
+@test "kept: unlike datasets that one line uses" {
+    pasted results unlike-datasets-at-one-line
+}
+
+@test "kept: the steps that a writer flushes" {
+    pasted results checkpoints
+}
+
+@test "kept: a shape that a loop asks for" {
+    pasted results shapes-in-a-loop
+}

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# As fixes.bats, for the fixes that each interface has in its own words, and those that save only time.
+# As fixes.bats, for fixes that each interface has in its own words, and those that save only time.
 # bats file_tags=any-build,long
 load common
 load pasting

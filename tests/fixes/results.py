@@ -275,7 +275,7 @@ for (hsize_t at = 0; at < 100; at++) {
     H5Dwrite(steps, H5T_NATIVE_HSIZE, single, all, H5P_DEFAULT, &at), H5Dflush(steps);
 }"""
     in_c(by_flag, flag="0").finds("flush-per-write")
-    in_c(by_flag, flag="H5F_ACC_SWMR_WRITE").finds("shape-mismatch")
+    in_c(by_flag, flag="H5F_ACC_SWMR_WRITE").finds()
 
     reader = """d = h5py.File('a.h5', swmr=True)['x']
 for i in range(300): d.refresh(), d[-1]"""
@@ -313,6 +313,71 @@ os._exit(0)"""
 
     assert line.endswith("and once after the loop")
     keeps_results(slow, in_python, program, line=line, last="f.flush()")
+
+
+def replaced_datasets():
+    """A dataset that stayed open would be the deleted one."""
+    program = """f = h5py.File('a.h5', 'w')
+f['best'] = [0]
+for i in range(100):
+    @replace@
+    f['best'][0] = i; f['best'][0]; f['best'][0]"""
+    weigh(50)
+    in_python(program, replace="").finds("reopened")
+    in_python(program, replace="del f['best']; f['best'] = [0]").finds("unexplained")
+
+
+def several_names():
+    """The fix must not put one of them in the place of all."""
+    python("f = h5py.File('a.h5', 'w')\nfor n in range(5): f[f'image{n}'] = numpy.full(40, n)")
+    program = """f, total = h5py.File('a.h5'), 0
+@top@
+for row in range(40):
+    for name in map('image{}'.format, range(5)):
+        @find@
+        total += d[row]
+print(total)"""
+    weigh(50)
+    slow = in_python(program, top="", find="d = f[name]")
+
+    with slow.fix("reopened") as fix:
+        cured = in_python(program, top=fix.take("h5py"), find=fix.take("h5py"))
+    cured.finds("small-calls")
+    assert cured.printed == slow.printed and cured["opens"] == 5
+
+
+def unlike_datasets_at_one_line():
+    """Only the small one may be read whole, and only the one that keeps its type written once."""
+    python("""f = h5py.File('a.h5', 'w')
+f['index'] = numpy.arange(200); f.create_dataset('events', (2 * 10**9,), 'f8', chunks=(1000,))""")
+    weigh(50)
+    fixes = in_python("""f = h5py.File('a.h5'); index, events = f['index'], f['events']
+for i in range(200): index[i], index[i], events[i]""").finds("small-calls", "small-calls")
+    assert ["d[...]" in fix.text for fix in fixes] == [True, False]
+
+    fixes = in_python("""f = h5py.File('a.h5', 'w')
+energy, counts = f.create_dataset('e', (100,), 'f8'), f.create_dataset('c', (100,), 'u1')
+for i in range(100): energy[i] = energy[i] = 1.5; counts[i] = counts[i - 1] + numpy.ones(1) * 9
+""").finds("small-calls", "small-calls", "small-calls")
+    assert ["d[...]" in fix.text for fix in fixes] == [True, False, False]
+
+
+def checkpoints():
+    """What a step has flushed is stored, and must not wait for the end of the loop."""
+    weigh(50)
+    fix = in_python("""f = h5py.File('a.h5', 'w'); d = f.create_dataset('u', (200,), 'f8')
+for i in range(200):
+    d[i] = i
+    if i % 20 == 19: f.flush()""").fix("small-calls")
+    assert fix.left == [] and "before the step's flush" in fix.text
+
+
+def shapes_in_a_loop():
+    """Its elements are never used."""
+    python("h5py.File('a.h5', 'w')['x'] = [1, 2]")
+    weigh(30)
+    fix = in_python("f = h5py.File('a.h5')\nfor i in range(600): len(f['x'])").fix("read-again")
+    assert "shapes" in fix.text
 
 
 def lossy_chunks():

@@ -253,10 +253,10 @@ static void price_transfers(const struct subject *subject, const struct bucket *
         call_s > 0 ? done.calls * call_s + done.bytes * MACHINE_SPREAD * costs->wrapper_byte : 0;
 }
 
-/* What is asked for or fetched again now is taken to be so then too: that has another cause. */
+/* What is asked for or fetched again has another cause, and is taken to be so then too. But where
+ * the calls are the larger cost, one pass cures both, and leaves nothing for other chunks to do. */
 void claim_fewer_calls(struct proposal *proposal, const struct subject *subject,
-                       const struct bucket *bucket, double calls, double bytes,
-                       uint64_t chunk_bytes)
+                       const struct bucket *bucket, struct fewer_calls fewer)
 {
     if (bucket->paths & PATH_BY_ELEMENT)
         return;
@@ -272,11 +272,16 @@ void claim_fewer_calls(struct proposal *proposal, const struct subject *subject,
         now.fetched_bytes = now.requests * (double)layout_chunk_bytes(layout);
 
     /* What is written may reach the file in a later call. */
-    struct transfers after = {
-        .calls = calls, .bytes = fmax(bytes, now.bytes), .fetched_bytes = now.fetched_bytes};
-    after.fetched_bytes += fmax(0, bytes - fmax(now.bytes, now.fetched_bytes));
-    after.requests =
-        chunk_bytes ? after.fetched_bytes / (double)chunk_bytes : fmin(calls, now.requests);
+    struct transfers after = {.calls = fewer.calls,
+                              .bytes = fmax(fewer.bytes, now.bytes),
+                              .fetched_bytes = now.fetched_bytes};
+    after.fetched_bytes += fmax(0, fewer.bytes - fmax(now.bytes, now.fetched_bytes));
+
+    double traffic_s = bucket->seconds[COST_IO] + bucket->seconds[COST_FILTERS];
+    if (fewer.is_one_pass && bucket_seconds(bucket) >= 2 * traffic_s)
+        after.fetched_bytes = fmin(after.fetched_bytes, fewer.bytes);
+    after.requests = fewer.chunk_bytes ? after.fetched_bytes / (double)fewer.chunk_bytes
+                                       : fmin(fewer.calls, now.requests);
 
     double now_s[COST_KINDS], after_s[COST_KINDS];
     price_transfers(subject, bucket, now, now_s);
@@ -317,6 +322,15 @@ bool can_write_back(const struct subject *subject)
     return subject->data.usage.processes <= subject_members(subject) &&
            !subject->program.parallel && !has_lossy_filter(&subject->dataset) &&
            subject->dataset.storage != STORAGE_VIRTUAL;
+}
+
+/* Under MPI each rank creates it, and so does each of several runs in a row. */
+bool is_made_again(const struct subject *subject)
+{
+    const struct usage *usage = &subject->data.usage;
+
+    return usage->creations >
+           (subject->run->replaces_objects ? subject_members(subject) : usage->processes);
 }
 
 bool is_used_whole(const struct subject *subject)

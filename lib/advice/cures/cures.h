@@ -23,6 +23,8 @@ struct proposal {
     const struct subject *subject;
     const char *code; /* the cure's, unless it names the cause more closely */
     struct plan plan;
+    uint64_t
+        form; /* of its fix, if there are several: only proposals of one form share a finding */
 
     struct claim *claims;
     size_t claim_count, claim_capacity;
@@ -136,10 +138,15 @@ void claim_down_to(struct proposal *proposal, const struct bucket *bucket, enum 
 /* All the subject's traffic falls as the model says, which is proof by counts too. */
 void claim_by_model(struct proposal *proposal, const struct prediction *cured);
 
-/* A bucket's reads or writes become so many calls, which move so many bytes in those chunks. */
+/* What a bucket's reads or writes become. */
+struct fewer_calls {
+    double calls, bytes;
+    uint64_t chunk_bytes; /* 0 for contiguous data */
+    bool is_one_pass;     /* over the dataset, in which nothing is fetched twice */
+};
+
 void claim_fewer_calls(struct proposal *proposal, const struct subject *subject,
-                       const struct bucket *bucket, double calls, double bytes,
-                       uint64_t chunk_bytes);
+                       const struct bucket *bucket, struct fewer_calls fewer);
 
 /* --- What several cures share. */
 
@@ -166,11 +173,14 @@ uint64_t files_reopenings(const struct subject *files);
  * undo what another process writes there, or round them again; and a virtual dataset has gaps. */
 bool can_write_back(const struct subject *subject);
 
+/* Whether the program deletes its datasets and makes them again, so that none may be kept. */
+bool is_made_again(const struct subject *subject);
+
 /* Whether the program can hold all of it, and would not move much that it leaves out now. */
 bool is_used_whole(const struct subject *subject);
 
 /* What to paste before a loop that only reads it. */
-const char *fix_read_once(const struct subject *subject);
+const char *fix_read_once(const struct choice *choice);
 
 /* A line to add to a fix that holds a dataset as `array`; or "". */
 const char *lists_note(const struct subject *subject, const char *array);

@@ -109,6 +109,7 @@ struct evidence {
 
     bool writes_for_live_readers; /* by SWMR, so that no fix may hold a write back */
     bool recreates_files;         /* some file is made anew, and so emptied, more than once */
+    bool replaces_objects; /* a loop deletes or moves links, so a name may lead to a new object */
 
     /* What h5boost would have here. */
     double cores;

@@ -109,23 +109,28 @@ const char *lists_note(const struct subject *subject, const char *array)
                        array, array);
 }
 
-static const char *hold_in_numpy(const struct subject *subject, const char *array, const char *read,
-                                 const char *comment)
+static const char *hold_in_numpy(const struct subject *subject, bool guards, const char *array,
+                                 const char *read, const char *comment)
 {
     const char *guard = "";
-    if (may_revisit_views(subject))
+    if (guards)
         guard = text_format("; %s.flags.writeable = False", array);
 
     return text_format("%s = %s%s%s  # %s%s", array, array, read, guard, comment,
                        lists_note(subject, array));
 }
 
-const char *fix_read_once(const struct subject *subject)
+const char *fix_read_once(const struct choice *choice)
 {
+    const struct subject *subject = &choice->subject;
+    bool guards = false;
+    for (size_t i = 0; i < choice->count; i++)
+        guards |= may_revisit_views(choice->proposals[i]->subject);
+
     const char *how = text_format("once, before the loop, which then works in memory (%s%s)",
-                                  label_bytes((double)layout_bytes(&subject->dataset.layout)).text,
-                                  subject->alike.members > 1 ? " each" : "");
-    const char *copying = may_revisit_views(subject) ? "; copy a piece before changing it" : "";
+                                  label_bytes((double)subject->data.bytes).text,
+                                  subject->alike.members > 1 ? " for them all" : "");
+    const char *copying = guards ? "; copy a piece before changing it" : "";
     const char *in_python = text_format("%s%s", how, copying);
 
     struct wordings wordings = {
@@ -138,11 +143,11 @@ const char *fix_read_once(const struct subject *subject)
         .in[INTERFACE_NETCDF_FORTRAN] =
             text_format("status = nf90_get_var(ncid, varid, all) ! netCDF-Fortran: %s", how),
         .in[INTERFACE_H5PY] =
-            hold_in_numpy(subject, "d", "[...]", text_format("h5py: %s", in_python)),
-        .in[INTERFACE_NETCDF_PYTHON] = hold_in_numpy(subject, "variable", "[...]",
+            hold_in_numpy(subject, guards, "d", "[...]", text_format("h5py: %s", in_python)),
+        .in[INTERFACE_NETCDF_PYTHON] = hold_in_numpy(subject, guards, "variable", "[...]",
                                                      text_format("netCDF4-python: %s", in_python)),
         .in[INTERFACE_PYTABLES] =
-            hold_in_numpy(subject, "d", ".read()", text_format("PyTables: %s", in_python)),
+            hold_in_numpy(subject, guards, "d", ".read()", text_format("PyTables: %s", in_python)),
         .in[INTERFACE_PANDAS] = text_format("frame = store[key]  # pandas: %s", in_python),
         .in[INTERFACE_XARRAY] = text_format(
             "points = data.isel(y=xarray.DataArray(ys), x=xarray.DataArray(xs)).load()"

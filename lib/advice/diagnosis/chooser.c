@@ -160,13 +160,12 @@ static uint64_t key_of(const struct cure *cure, const struct proposal *proposal)
 {
     const struct subject *subject = proposal->subject;
     const char *place = subject->program.site.place;
-    uint64_t key = hash_text(0, proposal->code);
+    uint64_t key = hash_text(proposal->form, proposal->code);
 
     switch (cure->joining) {
     case JOIN_LINE:
         if (place)
-            return hash_text(hash_text(key, place),
-                             proposal->plan.filter ? proposal->plan.filter : "");
+            return hash_text(key, place);
         break;
     case JOIN_FILES:
         return mix64(key + subject->files);

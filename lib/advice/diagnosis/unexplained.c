@@ -179,12 +179,12 @@ int add_unexplained(const struct evidence *evidence, const struct unexplained *r
     finding.fix = next_thing_to_try(&subject, kind);
     finding.message = text_format(
         "This time is far beyond what its bytes cost, and no cure for it is known. Most of it goes "
-        "to %s. The largest part, %s, is in %s %s%s.%s%s%s",
+        "to %s. The largest part, %s, is %s its %s (%s)%s.%s%s%s",
         whose_time(evidence, bucket, kind), label_seconds(bucket_seconds(bucket)).text,
-        bucket->count ? label_count((double)bucket->count).text : "its",
-        operation_phrases[bucket->operation],
+        kind == COST_WRAPPER ? "around" : "in", operation_phrases[bucket->operation],
+        label_count((double)max_u64(1, bucket->count)).text,
         bucket->requested_bytes
-            ? text_format(" that ask for %s", label_bytes((double)bucket->requested_bytes).text)
+            ? text_format(", which ask for %s", label_bytes((double)bucket->requested_bytes).text)
             : "",
         evidence->function ? text_format(" HDF5's costliest function is %s.", evidence->function)
                            : "",

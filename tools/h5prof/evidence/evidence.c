@@ -21,6 +21,13 @@ static bool recreates_files(const struct profile *profile)
            written_files;
 }
 
+static bool replaces_objects(const struct profile *profile)
+{
+    return calls_of(profile, FUNCTION_H5Ldelete) + calls_of(profile, FUNCTION_H5Gunlink) +
+               calls_of(profile, FUNCTION_H5Lmove) + calls_of(profile, FUNCTION_H5Gmove) >=
+           LEAST_REPEATS;
+}
+
 static bool writes_for_live_readers(const struct profile *profile)
 {
     for (size_t i = 0; i < profile->files.count; i++)
@@ -62,6 +69,7 @@ static int gather(struct gathering *gathering, struct messages *messages)
         .command = text_shell_words(gathering->run->command),
         .writes_for_live_readers = writes_for_live_readers(profile),
         .recreates_files = recreates_files(profile),
+        .replaces_objects = replaces_objects(profile),
         .cores = system_cores(),
         .boost_memory_bytes = boost_default_memory(free_bytes),
     };

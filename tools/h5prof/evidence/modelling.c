@@ -87,14 +87,16 @@ static int model_chunked(struct gathering *gathering, const struct profiled_data
     return what_if ? what_if_without_large_cache(&workload, caches, recording, what_if) : 0;
 }
 
-/* Small reads and writes go through the sieve buffer, which makes each of them a large one. */
+/* Small reads and writes go through the sieve buffer, which makes each of them a large one. A close
+ * empties that buffer, and is then the cause. */
 static int model_contiguous(struct gathering *gathering, const struct profiled_dataset *profiled,
                             struct recording *recording, struct subject *subject)
 {
     ARENA_SCOPE;
     const struct usage *usage = &profiled->usage;
     const struct layout *layout = &subject->dataset.layout;
-    if ((double)usage->io.read_bytes < LEAST_RECHUNKING_GAIN * (double)usage_requested_bytes(usage))
+    if (usage_reopens(usage) ||
+        (double)usage->io.read_bytes < LEAST_RECHUNKING_GAIN * (double)usage_requested_bytes(usage))
         return 0;
 
     struct pattern pattern;

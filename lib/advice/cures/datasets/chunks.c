@@ -23,6 +23,10 @@ static void propose_chunks(const struct subject *subject, struct proposal *propo
     if (!what_if || !what_if->shape_helps)
         return;
 
+    /* Each request is a flush's, and the chunks may suit the data that is still to come. */
+    if (what_if->tuning.present.calls < LEAST_GAIN * (double)what_if->flushes)
+        return;
+
     /* pandas lets nobody choose them. */
     if (subject->program.creates && subject->program.site.interface == INTERFACE_PANDAS)
         return;
@@ -142,8 +146,10 @@ static void word_for_contiguous(struct choice *choice, struct finding *finding)
     double members = (double)subject_members(subject);
 
     finding->message = text_format(
-        "It is contiguous, and the selections cut across its rows: HDF5 moved %s for the %s asked "
-        "for. Stored in chunks of %s, it would move %s.",
+        "It is contiguous, and %s: HDF5 moved %s for the %s asked for. Stored in chunks of %s, it "
+        "would move %s.",
+        subject->data.by_whole_rows ? "each scattered selection has a whole block around it read"
+                                    : "the selections cut across its rows",
         label_bytes(members * moved_bytes_each(subject)).text,
         label_bytes((double)usage_requested_bytes(usage)).text,
         label_shape(&finding->plan.chunk, "x").text,

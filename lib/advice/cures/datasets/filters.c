@@ -1,6 +1,8 @@
 /* Quicker filters, which a trial on the data has found. */
 #include "advice/cures/cures.h"
 
+#include "base/map.h"
+
 static const struct wordings no_compression = {
     .in[INTERFACE_C] = "H5Premove_filter(dcpl, H5Z_FILTER_ALL); /* C: before H5Dcreate2 */",
     .in[INTERFACE_H5PY] =
@@ -87,6 +89,7 @@ static void propose(const struct subject *subject, struct proposal *proposal)
         filter = text_join(filter, "+", "fletcher32");
 
     proposal->plan.filter = *filter ? filter : "none";
+    proposal->form = hash_text(0, proposal->plan.filter);
     claim_shares(proposal, subject, ON_ALL, IN(FILTERS), trial->time_ratio);
 }
 

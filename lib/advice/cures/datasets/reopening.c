@@ -1,6 +1,8 @@
 /* Keeping a dataset open; or, for a writer that closes its file too, gathering its steps. */
 #include "advice/cures/cures.h"
 
+#include <string.h>
+
 static bool loses_its_cache(const struct subject *subject)
 {
     return subject->data.what_if && subject->data.what_if->interruption == INTERRUPTED_BY_CLOSES;
@@ -51,6 +53,10 @@ static void propose(const struct subject *subject, struct proposal *proposal)
     if (usage->changed_by_others && (usage->reads > 0 || !subject->program.reopens_file))
         return;
 
+    /* One that stayed open would be the one that was deleted. */
+    if (is_made_again(subject))
+        return;
+
     if (loses_its_cache(subject)) {
         plan_after_interruption(proposal);
         claim_by_model(proposal, &subject->data.what_if->uninterrupted);
@@ -58,7 +64,7 @@ static void propose(const struct subject *subject, struct proposal *proposal)
 
     /* netCDF and PyTables keep them open with their file, and h5netcdf opens them for each call. */
     const struct call_site *site = &subject->program.site;
-    if (usage->opens < LEAST_REPEATS * usage->processes || usage_transfers(usage) == 0)
+    if (usage->opens < LEAST_REPEATS * usage->processes)
         return;
 
     claim_for_later(proposal, subject, ON_TRANSFERS | ON(RESIZE));
@@ -70,26 +76,41 @@ static void propose(const struct subject *subject, struct proposal *proposal)
                        (double)usage->processes / (double)usage->opens);
 }
 
+/* Whether it stands for datasets of several names, and not only for one name in several files. */
+static bool has_several_names(const struct subject *subject)
+{
+    const char *label = subject->alike.label, *name = subject->dataset.name;
+
+    return label && !(name && strlen(label) >= strlen(name) &&
+                      strcmp(label + strlen(label) - strlen(name), name) == 0);
+}
+
 static void advise_staying_open(const struct subject *subject, struct finding *finding)
 {
-    const char *name = text_literal(subject->dataset.name);
-
+    bool has_one_name = subject->dataset.name && !has_several_names(subject);
+    const char *name = has_one_name ? text_literal(subject->dataset.name) : "name";
     struct wordings wordings = {
-        .in[INTERFACE_C] = text_format("hid_t dataset = H5Dopen2(file, %s, dapl); /* C: once, "
-                                       "before the loop; keep the file open too */",
-                                       name),
-        .in[INTERFACE_H5PY] =
-            text_format("d = f[%s]  # h5py: once, before the loop; keep the file open too", name),
-        .otherwise = "Open the file and the dataset once, before the loop.",
-    };
+        .otherwise = "Open the file and each dataset once, before the loop, and keep them."};
+
+    if (has_one_name) {
+        wordings.in[INTERFACE_C] = text_format("hid_t dataset = H5Dopen2(file, %s, dapl); /* C: "
+                                               "once, before the loop; keep the file open too */",
+                                               name);
+        wordings.in[INTERFACE_H5PY] =
+            text_format("d = f[%s]  # h5py: once, before the loop; keep the file open too", name);
+    }
 
     /* A loader's workers are called for each item, and so have no loop to go before. */
-    if (subject->data.usage.processes > subject_members(subject) && !subject->program.writes)
+    bool has_workers =
+        subject->data.usage.processes > subject_members(subject) && !subject->program.writes;
+    if (has_workers || !has_one_name)
         wordings.in[INTERFACE_H5PY] = text_format(
-            "import functools; dataset_once = functools.lru_cache(%d)(lambda f, name: f[name])  # "
+            "import functools; dataset_once = functools.lru_cache(%zu)(lambda f, name: f[name])  # "
             "h5py: once, at the top of the module\n"
             "d = dataset_once(f, %s)  # h5py: in place of each look-up; keep the file open too",
-            MOST_KEPT_OPEN, name);
+            max_u64(MOST_KEPT_OPEN,
+                    subject->program.has_several_files ? 0 : subject_members(subject)),
+            name);
 
     finding->fix = fix_worded(&wordings, &subject->dataset, &subject->program);
     finding->action = text_format("Keeping %s open", subject_name(subject));
@@ -160,10 +181,11 @@ static void word(struct choice *choice, struct finding *finding)
                 ? text_format("with one close in %s", label_count((double)interval).text)
                 : "kept open in each process");
     else
-        finding->message =
-            text_format("It is opened and closed %s times, to move %s each time. %s.",
-                        label_count((double)steps.count).text, label_bytes(step_bytes).text,
-                        cost_phrase(choice));
+        finding->message = text_format(
+            "%s opened %s times, for %s each time. %s.",
+            subject->alike.label ? "They are" : "It is",
+            label_count((double)subject->data.usage.opens).text,
+            step_bytes > 0 ? label_bytes(step_bytes).text : "no elements", cost_phrase(choice));
 
     if (gathers_steps(subject))
         advise_gathering(subject, interval, step_bytes, finding);

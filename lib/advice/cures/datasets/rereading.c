@@ -27,6 +27,7 @@ static void propose_keeping(const struct subject *subject, struct proposal *prop
     if (LEAST_REPEATS * kept > 1)
         return;
 
+    proposal->form = is_used_whole(subject);
     EACH_BUCKET (bucket, subject, ON(READ)) {
         claim_share(proposal, bucket, IN_TRAFFIC | IN(LIBRARY), kept);
         claim_wrappers_moving(proposal, bucket, kept);
@@ -34,14 +35,15 @@ static void propose_keeping(const struct subject *subject, struct proposal *prop
     }
 }
 
-static const char *fix_reading_again(const struct subject *subject)
+static const char *fix_reading_again(const struct choice *choice)
 {
+    const struct subject *subject = &choice->subject;
     static const struct wordings keep_it = {
         .otherwise =
             "Keep what the first read gives, and use that again. Copy it before changing it."};
 
     const char *fix = is_used_whole(subject)
-                          ? fix_read_once(subject)
+                          ? fix_read_once(choice)
                           : fix_worded(&keep_it, &subject->dataset, &subject->program);
     if (subject->program.site.interface != INTERFACE_PYTABLES ||
         subject->dataset.type.type_class != TYPE_COMPOUND)
@@ -69,7 +71,7 @@ static void word_keeping(struct choice *choice, struct finding *finding)
                         : "",
                     cost_phrase(choice));
     finding->action = text_format("Reading %s only once", subject_name(subject));
-    finding->fix = fix_reading_again(subject);
+    finding->fix = fix_reading_again(choice);
 }
 
 const struct cure cure_keep_what_was_read = {

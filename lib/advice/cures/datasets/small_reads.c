@@ -32,6 +32,13 @@ static bool is_read_at_once(const struct subject *subject)
             MACHINE_SPREAD * holding_s < (double)data->usage.reads * call_s);
 }
 
+static uint64_t rows_of_block(const struct layout *layout)
+{
+    uint64_t row_bytes = layout_bytes(layout) / max_u64(1, layout->shape.dim[0]);
+
+    return max_u64(1, BLOCK_BYTES / max_u64(1, row_bytes));
+}
+
 static void propose(const struct subject *subject, struct proposal *proposal)
 {
     const struct dataset_facts *data = &subject->data;
@@ -59,14 +66,18 @@ static void propose(const struct subject *subject, struct proposal *proposal)
     if (usage->reads < LEAST_REPEATS * calls)
         return;
 
+    proposal->form = is_changed_in_loop(subject) ? 0 : at_once ? 1 : 1 + rows_of_block(layout);
+
     EACH_BUCKET (bucket, subject, ON(READ)) {
         double share = (double)bucket->requested_bytes / (double)usage->requested_read_bytes;
         double own_calls = fmax(1, (double)calls * (double)bucket->count / (double)usage->reads);
         if ((double)bucket->count < LEAST_REPEATS * own_calls)
             continue;
 
-        claim_fewer_calls(proposal, subject, bucket, own_calls, share * all_bytes,
-                          layout->chunk.rank ? layout_chunk_bytes(layout) : 0);
+        claim_fewer_calls(proposal, subject, bucket,
+                          (struct fewer_calls){own_calls, share * all_bytes,
+                                               layout->chunk.rank ? layout_chunk_bytes(layout) : 0,
+                                               at_once});
         claim_wrappers_calls(proposal, bucket, own_calls / (double)bucket->count);
         if (at_once)
             proposal->added_s += share * all_bytes * usual_costs.held_byte / bucket->processes;
@@ -83,10 +94,7 @@ static const char *blocks_of(const char *array, uint64_t rows, const char *inter
 
 static const char *fix_read_in_blocks(const struct subject *subject)
 {
-    const struct layout *layout = &subject->dataset.layout;
-    uint64_t row_bytes = layout_bytes(layout) / max_u64(1, layout->shape.dim[0]);
-    uint64_t rows = max_u64(1, BLOCK_BYTES / max_u64(1, row_bytes));
-
+    uint64_t rows = rows_of_block(&subject->dataset.layout);
     struct wordings wordings = {
         .in[INTERFACE_H5PY] = blocks_of("d", rows, "h5py"),
         .in[INTERFACE_NETCDF_PYTHON] = blocks_of("variable", rows, "netCDF4-python"),
@@ -108,10 +116,10 @@ static void word(struct choice *choice, struct finding *finding)
     finding->message = small_calls_message(choice, "read");
     finding->action = text_format("Reading %s %s", subject_name(subject),
                                   at_once ? "in one call" : "in large blocks");
-    if (is_changed_in_loop(subject))
+    if (is_changed_in_loop(choice->proposals[0]->subject))
         finding->fix = fix_worded(&keep_copy, &subject->dataset, &subject->program);
     else
-        finding->fix = at_once ? fix_read_once(subject) : fix_read_in_blocks(subject);
+        finding->fix = at_once ? fix_read_once(choice) : fix_read_in_blocks(subject);
 }
 
 const struct cure cure_read_in_fewer_calls = {

@@ -1,6 +1,8 @@
 /* Writing in one call, or in a few, what a loop writes a little at a time. */
 #include "advice/cures/cures.h"
 
+#include "base/map.h"
+
 #include <math.h>
 
 /* A loop appends if it resizes the dataset for at least this share of its writes. */
@@ -20,12 +22,28 @@ static bool can_hold_as_stored(const struct subject *subject)
             cast_between(&slow->memory_type, &subject->dataset.type).kind == CAST_SAME);
 }
 
+/* A program that flushes or closes between its writes wants them stored. This is how often. */
+static uint64_t stops_of(const struct subject *subject)
+{
+    const struct usage *usage = &subject->data.usage;
+    uint64_t opens =
+        subject->program.site.opens_for_each_call ? usage->file_opens : usage->sessions;
+
+    return max_u64(max_u64(1, opens), usage->flushes);
+}
+
+static bool stops_in_its_loop(const struct subject *subject)
+{
+    return stops_of(subject) >= LEAST_REPEATS * subject->data.usage.processes ||
+           is_made_again(subject);
+}
+
 /* Whether the loop would store the same if it worked on all of the dataset in memory. */
 static bool can_write_once(const struct subject *subject)
 {
     const struct dataset_facts *data = &subject->data;
-    if (data->usage.resizes > 0 || data->may_be_recoded || !can_write_back(subject) ||
-        !is_used_whole(subject))
+    if (data->usage.resizes > 0 || stops_in_its_loop(subject) || data->may_be_recoded ||
+        !can_write_back(subject) || !is_used_whole(subject))
         return false;
     if (can_hold_as_stored(subject))
         return true;
@@ -203,9 +221,23 @@ static struct shape chunk_for_gathered_rows(const struct subject *subject, uint6
 /* How many of a dataset's writes become one. */
 static uint64_t gathered_calls(const struct subject *subject)
 {
-    uint64_t calls = subject->data.usage.writes / subject_members(subject);
+    uint64_t steps = stops_in_its_loop(subject) ? stops_of(subject) : subject_members(subject);
+    uint64_t calls = subject->data.usage.writes / steps;
 
     return can_write_once(subject) ? calls : min_u64(calls, MOST_GATHERED_CALLS);
+}
+
+static const char *fix_writes(const struct subject *subject)
+{
+    static const struct wordings each_step = {
+        .otherwise = "Gather each step's writes in a buffer of the same type, with any mask, and "
+                     "write neighbouring elements in one call, before the step's flush or close.",
+    };
+
+    if (stops_in_its_loop(subject))
+        return fix_worded(&each_step, &subject->dataset, &subject->program);
+    return can_write_once(subject) ? fix_write_once(subject)
+                                   : fix_write_in_blocks(subject, gathered_calls(subject));
 }
 
 static void propose(const struct subject *subject, struct proposal *proposal)
@@ -218,15 +250,13 @@ static void propose(const struct subject *subject, struct proposal *proposal)
         usage->requested_written_bytes == 0 || gathered_calls(subject) == 0)
         return;
 
-    /* A program that flushes or closes after a write wants it stored. */
-    uint64_t opens =
-        subject->program.site.opens_for_each_call ? usage->file_opens : usage->sessions;
-    uint64_t calls =
-        max_u64(max_u64(opens, usage->flushes), usage->writes / gathered_calls(subject));
+    uint64_t calls = max_u64(stops_of(subject), usage->writes / gathered_calls(subject));
     if (usage->writes < LEAST_REPEATS * calls)
         return;
 
+    /* The lines depend on the type and the rank. */
     struct layout layout = subject->dataset.layout;
+    proposal->form = hash_text(0, fix_writes(subject));
     proposal->plan.chunk = chunk_for_gathered_rows(subject, gathered_calls(subject));
     if (proposal->plan.chunk.rank)
         layout.chunk = proposal->plan.chunk;
@@ -243,9 +273,11 @@ static void propose(const struct subject *subject, struct proposal *proposal)
         if (bucket->count < LEAST_REPEATS)
             continue;
 
-        claim_fewer_calls(proposal, subject, bucket, fmax(1, kept * (double)bucket->count),
-                          bytes_kept * (double)bucket->requested_bytes,
-                          layout.chunk.rank ? layout_chunk_bytes(&layout) : 0);
+        claim_fewer_calls(proposal, subject, bucket,
+                          (struct fewer_calls){fmax(1, kept * (double)bucket->count),
+                                               bytes_kept * (double)bucket->requested_bytes,
+                                               layout.chunk.rank ? layout_chunk_bytes(&layout) : 0,
+                                               at_once});
         claim_wrappers_calls(proposal, bucket, kept);
     }
 
@@ -257,7 +289,8 @@ static void propose(const struct subject *subject, struct proposal *proposal)
 static void word(struct choice *choice, struct finding *finding)
 {
     struct subject *subject = &choice->subject;
-    uint64_t calls = gathered_calls(subject);
+    const struct subject *first = choice->proposals[0]->subject;
+    uint64_t calls = gathered_calls(first);
 
     /* The write is what the fix replaces, though a resize may take longer. */
     struct bucket writing = subject_sum(subject, ON(WRITE));
@@ -274,9 +307,8 @@ static void word(struct choice *choice, struct finding *finding)
         "%s%s A crash then loses up to %s calls' worth of data that is still in memory.",
         small_calls_message(choice, "move"), chunks, label_count((double)calls).text);
     finding->action = text_format("Writing %s in %s", subject_name(subject),
-                                  can_write_once(subject) ? "one call" : "large blocks");
-    finding->fix =
-        can_write_once(subject) ? fix_write_once(subject) : fix_write_in_blocks(subject, calls);
+                                  can_write_once(first) ? "one call" : "large blocks");
+    finding->fix = fix_writes(first);
 }
 
 const struct cure cure_write_in_fewer_calls = {

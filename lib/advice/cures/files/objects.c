@@ -7,21 +7,35 @@
 
 #define ON_OBJECTS (ON(OBJECT) | ON(ATTRIBUTE))
 
-/* The share of the uses that can be the first of an object, by the metadata that was moved. */
+/* A group, an attribute, or a dataset whose elements are not used, as where only its shape is. */
+static bool is_on_object(const struct bucket *bucket)
+{
+    return bucket->operation != OPERATION_DATASET || bucket->dataset == NO_INDEX;
+}
+
+static uint64_t uses_of_objects(const struct subject *subject)
+{
+    uint64_t uses = 0;
+
+    EACH_BUCKET (bucket, subject, ON_OBJECTS | ON(DATASET))
+        uses += is_on_object(bucket) ? bucket->count : 0;
+    return uses;
+}
+
+/* The share of those that can be the first of an object, by the metadata that was moved. */
 static double share_of_first_uses(const struct subject *subject)
 {
     struct bucket all = subject_sum(subject, ON_ALL);
     double bytes = (double)(all.io.metadata_read_bytes + all.io.metadata_written_bytes);
 
-    return bytes > 0 ? bytes / LEAST_OBJECT_BYTES / (double)subject_sum(subject, ON_OBJECTS).count
-                     : 1;
+    return bytes > 0 ? bytes / LEAST_OBJECT_BYTES / (double)uses_of_objects(subject) : 1;
 }
 
 /* What a wrapper does around its reads and writes is not the program's to change. */
-static void claim_own_objects(struct proposal *proposal, unsigned operations, double kept)
+static void claim_own_objects(struct proposal *proposal, double kept)
 {
-    EACH_BUCKET (bucket, proposal->subject, operations)
-        if (!are_wrappers_calls(proposal->subject, bucket))
+    EACH_BUCKET (bucket, proposal->subject, ON_OBJECTS | ON(DATASET))
+        if (is_on_object(bucket) && !are_wrappers_calls(proposal->subject, bucket))
             claim_share(proposal, bucket, IN_CALLING | (file_io_calls(&bucket->io) ? 0 : IN(IO)),
                         kept);
 }
@@ -29,26 +43,28 @@ static void claim_own_objects(struct proposal *proposal, unsigned operations, do
 static void propose_keeping(const struct subject *subject, struct proposal *proposal)
 {
     if (subject->file.usage.changed_by_others || subject->run->writes_for_live_readers ||
+        (subject->file.usage.written && subject->run->replaces_objects) ||
         share_of_first_uses(subject) >= 1)
         return;
 
-    claim_own_objects(proposal, ON_OBJECTS, share_of_first_uses(subject));
+    claim_own_objects(proposal, share_of_first_uses(subject));
 }
 
 static void word_keeping(struct choice *choice, struct finding *finding)
 {
     static const struct wordings keep_them = {
-        .otherwise = "Get those groups, names and attributes once before the loop, and keep them "
-                     "in variables. Write an attribute that changes once, after it.",
+        .otherwise =
+            "Get those groups, shapes, names and attributes once before the loop, and keep them "
+            "in variables. Write an attribute that changes once, after it.",
     };
     const struct subject *subject = &choice->subject;
 
     finding->message = text_format(
-        "The same few groups or attributes are opened %s times. %s.%s",
-        label_count((double)subject_sum(subject, ON_OBJECTS).count).text, cost_phrase(choice),
+        "The same few groups, datasets or attributes are opened %s times. %s.%s",
+        label_count((double)uses_of_objects(subject)).text, cost_phrase(choice),
         subject->program.writes ? " An attribute that waits in a variable is lost in a crash."
                                 : "");
-    finding->action = "Keeping those groups and attributes in variables";
+    finding->action = "Keeping those objects in variables";
     finding->fix = fix_worded(&keep_them, &subject->dataset, &subject->program);
 }
 
@@ -118,8 +134,9 @@ static void propose_one_dataset(const struct subject *subject, struct proposal *
         claim_metadata(proposal, datasets, ON(DATASET) | ON(RESIZE), kept);
         claim_shares(proposal, datasets, ON(DATASET), IN(FILTERS), 1);
         EACH_BUCKET (bucket, datasets, ON_TRANSFERS)
-            claim_fewer_calls(proposal, datasets, bucket, kept * (double)bucket->count,
-                              (double)bucket->requested_bytes, 0);
+            claim_fewer_calls(proposal, datasets, bucket,
+                              (struct fewer_calls){.calls = kept * (double)bucket->count,
+                                                   .bytes = (double)bucket->requested_bytes});
     }
     claim_metadata(proposal, subject, ON_OBJECTS, kept);
 
@@ -175,18 +192,11 @@ const struct cure cure_one_dataset = {
 /* As where a program walks a file, or keeps its values in attributes. */
 static void propose_one_table(const struct subject *subject, struct proposal *proposal)
 {
-    const struct usage *datasets = &subject->data.usage;
-    uint64_t objects = subject_sum(subject, ON_OBJECTS).count + datasets->processes;
+    uint64_t objects = uses_of_objects(subject);
     uint64_t usual = USUAL_OBJECTS * max_u64(1, subject_sum(subject, ON(FILE)).count);
-    if (objects <= usual || share_of_first_uses(subject) < 1)
-        return;
 
-    /* A dataset whose elements are used has to be opened still. */
-    double kept = (double)usual / (double)objects;
-    claim_own_objects(proposal, ON_OBJECTS, kept);
-    claim_own_objects(
-        proposal, ON(DATASET),
-        fmax(kept, (double)usage_transfers(datasets) / (double)max_u64(1, datasets->opens)));
+    if (objects > usual && share_of_first_uses(subject) >= 1)
+        claim_own_objects(proposal, (double)usual / (double)objects);
 }
 
 static void word_one_table(struct choice *choice, struct finding *finding)
@@ -199,8 +209,7 @@ static void word_one_table(struct choice *choice, struct finding *finding)
 
     finding->message =
         text_format("%s groups, datasets and attributes are made or opened. %s.",
-                    label_count((double)subject_sum(subject, ON_OBJECTS | ON(DATASET)).count).text,
-                    cost_phrase(choice));
+                    label_count((double)uses_of_objects(subject)).text, cost_phrase(choice));
     finding->action = "Keeping what those objects tell in one table";
     finding->fix = fix_worded(&one_table, &subject->dataset, &subject->program);
 }

@@ -252,6 +252,7 @@ static void start(struct ledger *ledger, struct open_dataset *dataset, struct da
 
     description->name = dataset->name;
     choose_entry(&ledger, dataset, description, conditions);
+    bool is_new = dataset->created && !dataset->in_session;
     if (!dataset->in_session)
         dataset->traits = traits_of(description, conditions);
     dataset->in_session = true;
@@ -270,6 +271,7 @@ static void start(struct ledger *ledger, struct open_dataset *dataset, struct da
                                     !file->access.only_reads || file->access.has_page_buffer ||
                                     boost_is_loaded();
     entry->usage.sessions++;
+    entry->usage.creations += is_new;
     entry->usage.opens += dataset->uncounted_opens;
     dataset->uncounted_opens = 0;
     dataset->transfers = usage_transfers(&entry->usage);

@@ -108,10 +108,11 @@ static bool kernel_is_safe(void)
     return *end == '.' && major * MINOR_VERSIONS + strtol(end + 1, NULL, 10) >= FIRST_SAFE_LINUX;
 }
 
+/* Not on the program's alternate stack, which may be smaller than the kernel's frame for a signal.
+ */
 static bool take_signal(void)
 {
-    struct sigaction ours = {.sa_sigaction = on_signal,
-                             .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
+    struct sigaction ours = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
     sigfillset(&ours.sa_mask);
 
     return kernel_is_safe() && sigaction(SAMPLE_SIGNAL, NULL, &programs_action) == 0 &&
