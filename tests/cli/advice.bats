@@ -9,9 +9,10 @@ cured() {
     shift 3
     set -- --cache 1MiB --slots 521 "$@" --format json
 
-    chunk "$@" --advise >advice.json
-    holds "[.findings[].code] == [\"$code\"] and (.results[0] | $before)" advice.json
+    # With --advise, the search for chunks goes by this machine's speed.
+    chunk "$@" --model | holds "[.findings[].code] == [\"$code\"] and (.results[0] | $before)"
 
+    chunk "$@" --advise >advice.json
     read -ra advised < <(
         jq -r '.advice.cache | "--cache \(.bytes) --slots \(.slots) --w0 \(.w0)"' advice.json
     )

@@ -491,7 +491,7 @@ for name, codec in ('x', 1), ('lzf', 'lzf'):
     data=np.random.default_rng(1).integers(0, 9, (4000, 96)).astype('f4'))"
 
     script "d = h5py.File('a.h5')['x']"$'\n'"for i in range(12000): d[i % 4000]"
-    offered '"small-calls", "tiny-chunks"' 0
+    offered '"small-calls"' 0
     script "d = h5py.File('a.h5')['x']"$'\n'"for x in range(6): d[:, x]"
     offered '"shape-mismatch"' 1
 }

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=asan
 load common
 stderr=''
 CLASSIC=$ROOT/tests/fixtures/classic

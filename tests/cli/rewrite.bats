@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What h5rewrite changes, and what it keeps.
+# bats file_tags=asan
 load common
 load rewriting
 
