@@ -84,6 +84,7 @@ d[64] = 2"
     replayed 'read_calls, write_calls' --model
 }
 
+# bats test_tags=long
 @test "a page buffer does not hide that chunks are unpacked again and again" {
     count_time
     py "f = h5py.File('a.h5', 'w', fs_strategy='page', fs_page_size=2**20)
@@ -119,6 +120,7 @@ h5py.File('a.h5')['x'][:]"
         | all(.read_bytes == 524288 and .written_bytes == 524288)' p.json
 }
 
+# bats test_tags=long
 @test "a file object and the other drivers have the figures of a path" {
     count_time
     bands

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # h5boost gives the bytes that HDF5 gives. H5GAUGE_SEEDS says how many made-up programs are tried.
-# bats file_tags=asan
+# bats file_tags=core
 load common
 load boosting
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 load common
 
-# bats test_tags=any-build,long
+# bats test_tags=any-build,long,release
 @test "the commands that the docs show all run" {
     need_no_sanitizer
     cp "$ROOT"/doc/examples/*.py .

@@ -24,12 +24,14 @@ bounded() {
     bounded gzip-trace 100
 }
 
+# bats test_tags=long
 @test "estimates: compressed writes to a file that is full, has holes or is empty" {
     bounded gzip-rewrite 50
     bounded gzip-holes 100
     bounded gzip-empty 100
 }
 
+# bats test_tags=long
 @test "estimates: compressed writes to a made-up dataset, full or fresh" {
     bounded gzip-made-up 100
     bounded gzip-fresh 100
@@ -49,6 +51,7 @@ bounded() {
     bounded shrinking 100
 }
 
+# bats test_tags=long
 @test "estimates: forecasts from a tenth of the accesses" {
     bounded sampled 50
     bounded sampled-holes 100

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The tests' own guards: each way to pass by accident must fail.
+# bats file_tags=core
 load common
 
 # verdicts BODY...: runs each as a test of its own, and prints "pass" or "fail" for each.
@@ -71,7 +72,8 @@ careless() {
         /^# bats file_tags/ { of_file = $0 }
         /^# bats test_tags/ { next_tags = $0 }
         /^@test/ { name = $0; tags = of_file next_tags; next_tags = "" }
-        /^ +need_no_sanitizer/ && tags ~ /long/ && tags !~ /any-build/ { print name; found = 1 }
+        /^ +need_no_sanitizer/ && tags ~ /long/ && tags ~ /core/ && tags !~ /any-build/ {
+            print name; found = 1 }
         END { exit found }' "$ROOT"/tests/cli/*.bats
 }
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# bats file_tags=asan,any-hdf5
+# bats file_tags=core,any-hdf5
 load common
 SMALL=(--shape 60x60 --chunk 20x20 --scale '0.5,1.5' --cache 2chunks)
 

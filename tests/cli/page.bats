@@ -284,7 +284,7 @@ open('damaged.h5', 'w').write('junk')"
     run -1 grep -e --runs report.html
 }
 
-# bats test_tags=any-build
+# bats test_tags=any-build,release
 @test "the report runs the suite, and has its answers before its plots" {
     mkdir 'the disk'
     h5gauge-report --dir 'the disk' --size 4M --results kept --output 'a page.html'

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Advice about layout becomes h5rewrite's commands and plans, and they cure what was found.
-# bats file_tags=asan
+# bats file_tags=core
 load common
 load profiling
 load rewriting

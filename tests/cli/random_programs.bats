@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # h5prof on programs that are made up from seeds. H5GAUGE_SEEDS says how many.
+# bats file_tags=core
 load common
 
 # logged_totals: what HDF5's logging driver printed on stdin, under h5prof's names for it.

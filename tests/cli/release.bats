@@ -46,7 +46,7 @@ completions() {
     [ -z "$(find stage ! -type d)" ]
 }
 
-# bats test_tags=any-build,long
+# bats test_tags=any-build,long,release
 @test "every installed tool runs, and has its man page and completion" {
     need_no_sanitizer
     staged install

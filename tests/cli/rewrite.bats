@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What h5rewrite changes, and what it keeps.
-# bats file_tags=asan
+# bats file_tags=core
 load common
 load rewriting
 

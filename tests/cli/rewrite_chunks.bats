@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Chunks that are not as HDF5 itself would have written them, and plugins that go wrong.
-# bats file_tags=asan
+# bats file_tags=core
 load common
 load rewriting
 stderr=''

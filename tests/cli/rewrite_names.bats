@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The names of other files in an input, as they lead on from the copy's place.
-# bats file_tags=asan
+# bats file_tags=core
 load common
 load rewriting
 

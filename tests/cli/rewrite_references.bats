@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What only references lead to: unlinked objects, the remains of deleted ones, and fill values.
-# bats file_tags=asan
+# bats file_tags=core
 load common
 load rewriting
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What h5rewrite refuses, and what it leaves when something goes wrong.
-# bats file_tags=asan
+# bats file_tags=core
 load common
 load rewriting
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What an output may replace, who may read it, and what a crash or a second job leaves.
-# bats file_tags=asan
+# bats file_tags=core
 load common
 load rewriting
 

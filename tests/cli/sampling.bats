@@ -2,7 +2,7 @@
 # Who has a run's elapsed time, and that sampling it does not change the program. The programs work
 # for so much CPU time, so they get as many samples on any machine.
 # shellcheck disable=SC2016 # the variables are for jq
-# bats file_tags=asan
+# bats file_tags=core
 load common
 load profiling
 

@@ -27,7 +27,7 @@ saved_reads() {
     pasted storage listing
 }
 
-# bats test_tags=any-build
+# bats test_tags=any-build,long
 @test "the same in the new format, and where the file has pages already" {
     pasted storage listing-new-format
     pasted storage listing-paged
@@ -38,7 +38,7 @@ saved_reads() {
     pasted storage program
 }
 
-# bats test_tags=any-build
+# bats test_tags=any-build,long
 @test "the same for a program on small chunks, and on tiny datasets among large ones" {
     pasted storage program-on-chunks
     pasted storage program-on-labels
@@ -48,7 +48,7 @@ saved_reads() {
     pasted storage frames
 }
 
-# bats test_tags=any-build
+# bats test_tags=any-build,long
 @test "the same for compressed chunks, time series and a growing dataset" {
     for case in frames-gzip series series-growing; do
         mkdir $case

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Runs each program of tests/unit. One needs a test of its own here only to be given tags.
-# bats file_tags=asan
+# bats file_tags=core
 load common
 
 # unit NAME: the program succeeds, and has run something.

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# bats file_tags=asan
+# bats file_tags=core
 load common
 
 datasets() {
