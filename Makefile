@@ -9,7 +9,7 @@ OWN_CFLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DH5GAUGE_VERSION='"$
 	-Ilib -Itools $(FOUND_CFLAGS) $(WARNINGS)
 COMPILE = $(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(WERROR)
 LINK = $(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS)
-LIBS = $(FOUND_LIBS) -lm -pthread
+LIBS = $(FOUND_LIBS) -ldl -lm -pthread
 
 # The .c files of some folders with their subfolders; and a tool's, without its preloaded library.
 sources = $(wildcard $(foreach folder,$(1),$(folder)/*.c $(folder)/*/*.c $(folder)/*/*/*.c))
@@ -22,7 +22,7 @@ ARCHIVES = $(BUILD)/libcommon.a $(BUILD)/libgauge.a
 
 # A preloaded library links these layers as an archive, and so takes only what it uses. -z defs
 # below refuses any part that needs more than libc.
-PRELOAD_LAYERS = gauge base hdf5 dataset space codec access preload
+PRELOAD_LAYERS = gauge base hdf5 dataset space codec chunkio access preload
 PRELOAD_ARCHIVE = $(BUILD)/preload/libcommon.a
 PRELOADED = lib/h5gauge/libh5prof.so lib/h5gauge/libh5boost.so
 PRELOAD = $(PRELOADED:%=$(BUILD)/%)
@@ -55,7 +55,6 @@ $(ARCHIVES) $(PRELOAD_ARCHIVE):
 	@$(AR) qcs $@ $^
 
 $(BUILD)/bin/iopipe: LIBS += $(ENGINE_LIBS)
-$(BUILD)/bin/chunk $(BUILD)/bin/overhead $(BUILD)/bin/h5rewrite: LIBS += $(CODEC_LIBS)
 $(BUILD)/bin/h5prof: LIBS += $(PROFILER_LIBS)
 $(BUILD)/bin/%: $$(call objects,$$(call tool_sources,$$*)) $(ARCHIVES)
 	@mkdir -p $(@D)

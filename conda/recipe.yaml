@@ -34,11 +34,20 @@ requirements:
     - zlib
     - zstd
     - zstd-static
+    - isa-l
+    - lz4-c
+    - liblzf
+    - libaec
+    - blosc
+    - c-blosc2
     - xxhash
   run:
     - gnuplot
     - libaio
     - libdeflate >=1.14
+    - isa-l
+    - liblzf
+    - libzlib
   ignore_run_exports:
     from_package:
       # Its pin to one release would clash with libtiff's. The functions that we use are in all.

@@ -18,6 +18,12 @@ dependencies:
   - zlib
   - zstd
   - zstd-static
+  - isa-l
+  - lz4-c
+  - liblzf
+  - libaec
+  - blosc
+  - c-blosc2
   - xxhash
   - gnuplot
   - help2man

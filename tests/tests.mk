@@ -14,8 +14,7 @@ $(BUILD)/tests/unit/%.o: WARNINGS += -Wno-unused-parameter
 $(BUILD)/tests/unit/model: $(BUILD)/tools/chunk.a
 $(BUILD)/tests/unit/storage_verdict: $(BUILD)/tools/h5gauge-report.a
 $(UNIT_TESTS): %: %.o $(ARCHIVES)
-	@$(LINK) $(filter-out $(ARCHIVES),$^) $(ARCHIVES) $(LIBS) $(CODEC_LIBS) \
-		$(ENGINE_LIBS) -lcmocka -o $@
+	@$(LINK) $(filter-out $(ARCHIVES),$^) $(ARCHIVES) $(LIBS) $(ENGINE_LIBS) -lcmocka -o $@
 
 # These stand for users' programs, so they have no sanitizer.
 $(PROGRAMS): $(BUILD)/%: %.c $(BUILD)/config.mk
@@ -23,7 +22,6 @@ $(PROGRAMS): $(BUILD)/%: %.c $(BUILD)/config.mk
 	@$(COMPILE) $< $(LDFLAGS) $(HDF5_LIBS) $(CODEC_LIBS) -lm -pthread -o $@
 
 $(BUILD)/bench/programs/costs: $(BUILD)/tools/chunk.a $(BUILD)/libcommon.a
-$(BUILD)/bench/programs/costs: LIBS += $(CODEC_LIBS)
 $(BENCH_PROGRAMS): %: %.o $(BUILD)/libgauge.a
 	@$(LINK) $(filter-out %/libgauge.a,$^) $(BUILD)/libgauge.a $(LIBS) -o $@
 

@@ -2,8 +2,8 @@
  * itself, one to a line, in seconds. The filters are the dataset's. It works in the present folder.
  */
 #include "chunk/measure/measure.h"
+#include "chunkio/stored.h"
 #include "codec/coder.h"
-#include "dataset/direct_chunks.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -178,7 +178,8 @@ static void time_boost(struct target *target, struct costs *costs)
     struct buffer buffer = {0};
     uint32_t skipped;
     must(plain ? target_borrow(target) : -1);
-    must(h5_read_chunk(target->dataset_id, layout, (uint64_t[MAX_RANK]){0}, &buffer, &skipped));
+    must(stored_fetch(&linked_hdf5, target->dataset_id, layout, (uint64_t[MAX_RANK]){0}, &buffer,
+                      &skipped));
 
     struct coder coder = {0};
     struct span stored = {buffer.bytes, buffer.size};

@@ -3,7 +3,7 @@
 #ifndef ACCESS_ACCESS_H
 #define ACCESS_ACCESS_H
 
-#include "access/selection.h"
+#include "chunkio/selection.h"
 #include "dataset/layout.h"
 
 /* Traces store these numbers. */

@@ -1,6 +1,7 @@
 #include "app/filter_values.h"
 
 #include "app/values.h"
+#include "codec/codec.h"
 
 #include <ctype.h>
 #include <limits.h>

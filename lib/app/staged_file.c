@@ -87,9 +87,32 @@ void staged_file_start_storing(const struct staged_file *file)
     (void)sync_file_range(file->fd, 0, 0, SYNC_FILE_RANGE_WRITE); /* fsync reports any failure */
 }
 
-int staged_file_store(const struct staged_file *file)
+static void *store_data(void *context)
 {
-    return fsync(file->fd) ? fail_to_write(file) : 0;
+    struct staged_file *file = context;
+
+    file->storing_cause = fdatasync(file->fd) ? errno : 0;
+    return NULL;
+}
+
+void staged_file_store_meanwhile(struct staged_file *file)
+{
+    file->is_storing = pthread_create(&file->storer, NULL, store_data, file) == 0;
+}
+
+static void await_storer(struct staged_file *file)
+{
+    if (file->is_storing)
+        (void)pthread_join(file->storer, NULL);
+    file->is_storing = false;
+}
+
+int staged_file_store(struct staged_file *file)
+{
+    /* The system reports a failed write only once. */
+    await_storer(file);
+    errno = file->storing_cause;
+    return errno != 0 || fsync(file->fd) ? fail_to_write(file) : 0;
 }
 
 static int link_in_place_of(const struct staged_file *file, const char *path)
@@ -173,6 +196,8 @@ int staged_file_publish(struct staged_file *file, bool replaces)
 
 void staged_file_discard(struct staged_file *file)
 {
+    await_storer(file);
+
     /* The hidden name may be another run's by now. */
     struct stat status;
     if (file->is_open && file->scratch && fstat(file->fd, &status) == 0 && status.st_nlink == 0)

@@ -6,6 +6,7 @@
 #ifndef APP_STAGED_FILE_H
 #define APP_STAGED_FILE_H
 
+#include <pthread.h>
 #include <stdbool.h>
 
 /* A zeroed one is not open. */
@@ -16,6 +17,9 @@ struct staged_file {
     /* private */
     const char *path;
     const char *scratch;
+    bool is_storing;
+    pthread_t storer;
+    int storing_cause; /* of its failure, or 0 */
 };
 
 /* `path` must outlive it. A private one is its owner's alone, until permissions_give; any other is
@@ -28,7 +32,11 @@ const char *staged_file_present_path(const struct staged_file *file);
 /* Has the system begin to store what was written, so that staged_file_store waits less. */
 void staged_file_start_storing(const struct staged_file *file);
 
-int staged_file_store(const struct staged_file *file);
+/* The same for a file that is complete, down to the device's own cache. It must not move meanwhile.
+ */
+void staged_file_store_meanwhile(struct staged_file *file);
+
+int staged_file_store(struct staged_file *file);
 
 /* Gives a stored file its name. It never replaces one that is being written. */
 int staged_file_publish(struct staged_file *file, bool replaces);

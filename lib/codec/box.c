@@ -19,7 +19,7 @@ struct runs {
 
 struct strides strides_of(const struct shape *shape, size_t element_bytes)
 {
-    struct strides strides = {{element_bytes}};
+    struct strides strides = {{element_bytes}, element_bytes};
 
     for (unsigned i = shape->rank; i-- > 0;) {
         strides.bytes[i] = element_bytes;
@@ -76,7 +76,7 @@ static void find_runs(const struct strides *to_strides, const struct strides *fr
                       const struct shape *size, struct runs *runs)
 {
     runs->axis_count = 0;
-    runs->bytes = min_u64(to_strides->bytes[size->rank - 1], from_strides->bytes[size->rank - 1]);
+    runs->bytes = to_strides->element_bytes;
 
     for (unsigned i = size->rank; i-- > 0;) {
         struct axis axis = {size->dim[i], to_strides->bytes[i], from_strides->bytes[i]};

@@ -12,12 +12,12 @@ struct box {
 /* Where an array's elements lie: the bytes from one to the next along each axis. */
 struct strides {
     size_t bytes[MAX_RANK];
+    size_t element_bytes;
 };
 
 struct strides strides_of(const struct shape *shape, size_t element_bytes);
 
-/* Copies a box of that size, whose first elements the two pointers are at. On at least one side,
- * the last stride is the size of an element. */
+/* Copies a box of that size, whose first elements the two pointers are at. */
 void box_copy(uint8_t *to, const struct strides *to_strides, const uint8_t *from,
               const struct strides *from_strides, const struct shape *size);
 

@@ -1,47 +1,85 @@
-#include "codec/coder.h"
-
-#include "codec/fletcher32.h"
-#include "codec/shuffle.h"
+#include "codec/codec.h"
 
 #include <libdeflate.h>
 #include <string.h>
 #include <zstd.h>
 
-/* No filter of ours adds more to a chunk than this share of it and these bytes. */
-#define GROWTH_DIVISOR 64
-#define GROWTH_BYTES 512
+/* No codec adds more to a chunk than this share of it and these bytes. */
+#define GROWTH_DIVISOR 8
+#define GROWTH_BYTES (2 * KIB)
 
-/* The tables of libdeflate, and of zstd at its quick levels. */
 #define USUAL_STATE_BYTES (3 * MIB / 2)
 
-/* zstd's tables grow with the chunk, up to a size that depends on the level. */
-#define ZSTD_STATE_PER_BYTE 36
+/* Over HDF5's own size, in a trial. The rest of the 3% is for what the trial did not see. */
+#define MOST_TRIED_GROWTH 1.025
 
-static const struct {
-    int level;
-    uint64_t bytes;
-} zstd_most_state[] = {
-    {3, USUAL_STATE_BYTES}, {8, 8 * MIB},    {12, 48 * MIB},
-    {19, 96 * MIB},         {21, 352 * MIB}, {22, 672 * MIB},
-};
+#define CODEC(codec, ...) extern const struct codec_functions codec##_functions;
+#define PLUGIN(...)
+#include "codec/codecs.def"
 
-/* A negative one is stored as its two's complement. */
-static int zstd_level(const struct filter *filter)
+const struct codec_functions *codec_functions(int id)
 {
-    return filter->parameter_count > 0 ? (int)filter->parameters[0] : ZSTD_CLEVEL_DEFAULT;
+    static const struct codec_functions none;
+
+    switch (id) {
+#define CODEC(codec, number, ...)                                                                  \
+    case number:                                                                                   \
+        return &codec##_functions;
+#define PLUGIN(...)
+#include "codec/codecs.def"
+    default:
+        return &none;
+    }
+}
+
+int filters_complete(const struct filters *filters, const struct shape *chunk, size_t element_bytes,
+                     struct arena *arena, struct filters *completed)
+{
+    struct filter *items = arena_new(arena, filters->count, sizeof *items);
+    if (!items)
+        return -1;
+
+    for (size_t i = 0; i < filters->count; i++) {
+        struct filter *filter = memcpy(&items[i], &filters->items[i], sizeof *filter);
+        const struct codec_functions *codec = codec_functions(filter->id);
+        if (!codec->complete || filter->parameter_count > MAX_CODEC_PARAMETERS)
+            continue;
+
+        struct parameters *parameters = arena_new(arena, 1, sizeof *parameters);
+        if (!parameters)
+            return -1;
+        for (size_t at = 0; at < filter->parameter_count; at++)
+            parameters_set(parameters, at, filter->parameters[at]);
+
+        codec->complete(parameters, &(struct chunk_form){chunk, element_bytes});
+        filter->parameters = parameters->values;
+        filter->parameter_count = parameters->count;
+    }
+
+    *completed = (struct filters){items, filters->count};
+    return 0;
+}
+
+bool coder_handles(const struct filters *filters)
+{
+    for (size_t i = 0; i < filters->count; i++) {
+        const struct codec_functions *codec = codec_functions(filters->items[i].id);
+        if (!codec->handles || !codec->handles(&filters->items[i]))
+            return false;
+    }
+    return true;
 }
 
 uint64_t coder_state_bytes(const struct filters *filters, uint64_t chunk_bytes)
 {
-    const struct filter *zstd = filters_find(filters, FILTER_ZSTD);
-    if (!zstd)
-        return filters->count > 0 ? USUAL_STATE_BYTES : 0;
+    uint64_t bytes = filters->count > 0 ? USUAL_STATE_BYTES : 0;
 
-    size_t row = 0;
-    while (row + 1 < COUNT_OF(zstd_most_state) && zstd_level(zstd) > zstd_most_state[row].level)
-        row++;
-    return USUAL_STATE_BYTES +
-           min_u64(ZSTD_STATE_PER_BYTE * chunk_bytes, zstd_most_state[row].bytes);
+    for (size_t i = 0; i < filters->count; i++) {
+        const struct codec_functions *codec = codec_functions(filters->items[i].id);
+        if (codec->state_bytes)
+            bytes += codec->state_bytes(&filters->items[i], chunk_bytes);
+    }
+    return bytes;
 }
 
 static size_t most_after_filter(size_t bytes)
@@ -57,123 +95,39 @@ static uint8_t *other_buffer(struct coder *coder, const struct span *data, size_
     return buffer_renew(&coder->buffers[is_in_first ? 1 : 0], bytes);
 }
 
-static int out_of_memory(void)
+/* `out` has that room, or is NULL for one of the coder's buffers. */
+static int run_filter(int (*run)(struct coding *), struct coder *coder, const struct filter *filter,
+                      uint8_t *out, size_t room, struct span *data)
 {
-    error_out_of_memory();
-    return -1;
-}
-
-/* Each of these fills `out`, which has `*size` bytes, and sets how many it used. */
-static int encode_gzip(struct coder *coder, unsigned level, struct span in, uint8_t *out,
-                       size_t *size)
-{
-    if (!coder->deflater || coder->deflater_level != level) {
-        libdeflate_free_compressor(coder->deflater);
-        coder->deflater = libdeflate_alloc_compressor((int)level);
-        coder->deflater_level = level;
-    }
-    if (!coder->deflater)
-        return out_of_memory();
-
-    *size = libdeflate_zlib_compress(coder->deflater, in.bytes, in.size, out, *size);
-    return *size > 0 ? 0 : fail("gzip cannot compress a chunk");
-}
-
-static int decode_gzip(struct coder *coder, struct span in, uint8_t *out, size_t *size)
-{
-    if (!coder->inflater)
-        coder->inflater = libdeflate_alloc_decompressor();
-    if (!coder->inflater)
-        return out_of_memory();
-
-    if (libdeflate_zlib_decompress(coder->inflater, in.bytes, in.size, out, *size, size))
-        return fail("its gzip stream is not valid");
-    return 0;
-}
-
-static int encode_zstd(struct coder *coder, int level, struct span in, uint8_t *out, size_t *size)
-{
-    if (!coder->zstd_encoder)
-        coder->zstd_encoder = ZSTD_createCCtx();
-    if (!coder->zstd_encoder)
-        return out_of_memory();
-
-    *size = ZSTD_compressCCtx(coder->zstd_encoder, out, *size, in.bytes, in.size, level);
-    if (ZSTD_isError(*size))
-        return fail("zstd cannot compress a chunk: %s", ZSTD_getErrorName(*size));
-    return 0;
-}
-
-static int decode_zstd(struct coder *coder, struct span in, uint8_t *out, size_t *size)
-{
-    if (!coder->zstd_decoder)
-        coder->zstd_decoder = ZSTD_createDCtx();
-    if (!coder->zstd_decoder)
-        return out_of_memory();
-
-    *size = ZSTD_decompressDCtx(coder->zstd_decoder, out, *size, in.bytes, in.size);
-    return ZSTD_isError(*size) ? fail("its zstd frame is not valid") : 0;
-}
-
-static int encode_with(struct coder *coder, const struct filter *filter, struct span *data)
-{
-    struct span in = *data;
-    size_t room = most_after_filter(in.size);
-    uint8_t *out = other_buffer(coder, data, room);
+    if (!out)
+        out = other_buffer(coder, data, room);
     if (!out)
         return -1;
 
-    *data = (struct span){out, room};
-    switch (filter->id) {
-    case FILTER_GZIP:
-        return encode_gzip(coder, filter->parameters[0], in, out, &data->size);
-    case FILTER_ZSTD:
-        return encode_zstd(coder, zstd_level(filter), in, out, &data->size);
-    case FILTER_SHUFFLE:
-        shuffle(out, in, filter->parameters[0]);
-        data->size = in.size;
-        return 0;
-    default:
-        memcpy(out, in.bytes, in.size);
-        fletcher32_put(out + in.size, in);
-        data->size = in.size + FLETCHER32_BYTES;
-        return 0;
-    }
+    struct coding coding = {coder, filter, *data, out, room, .result.bytes = out};
+    int result = run(&coding);
+    if (result == 0)
+        *data = coding.result;
+    return result;
 }
 
-/* `room` is the most that the filter may have been given. `out` has that much, or is NULL. */
-static int decode_with(struct coder *coder, const struct filter *filter, uint8_t *out, size_t room,
-                       struct span *data)
+int coder_encode(struct coder *coder, const struct filters *filters, struct span *data,
+                 uint32_t *skipped)
 {
-    struct span in = *data;
-    if (filter->id == FILTER_FLETCHER32) {
-        data->size -= min_u64(in.size, FLETCHER32_BYTES);
-        return fletcher32_holds(in) ? 0 : fail("its fletcher32 checksum is wrong");
-    }
+    *skipped = 0;
 
-    if (!out || (filter->id == FILTER_SHUFFLE && in.size > room))
-        out = other_buffer(coder, data, max_u64(room, in.size));
-    if (!out)
-        return -1;
-
-    *data = (struct span){out, room};
-    switch (filter->id) {
-    case FILTER_GZIP:
-        return decode_gzip(coder, in, out, &data->size);
-    case FILTER_ZSTD:
-        return decode_zstd(coder, in, out, &data->size);
-    default:
-        unshuffle(out, in, filter->parameters[0]);
-        data->size = in.size;
-        return 0;
-    }
-}
-
-int coder_encode(struct coder *coder, const struct filters *filters, struct span *data)
-{
-    for (size_t i = 0; i < filters->count; i++)
-        if (encode_with(coder, &filters->items[i], data))
+    for (size_t i = 0; i < filters->count; i++) {
+        const struct filter *filter = &filters->items[i];
+        int result = run_filter(codec_functions(filter->id)->encode, coder, filter, NULL,
+                                most_after_filter(data->size), data);
+        if (result < 0)
             return -1;
+        if (result == CODING_DECLINED && !filter->optional)
+            return fail("%s cannot encode a chunk, and may not be skipped",
+                        filter_name(filter).text);
+        if (result == CODING_DECLINED)
+            *skipped |= UINT32_C(1) << i;
+    }
     return 0;
 }
 
@@ -181,16 +135,16 @@ int coder_encode(struct coder *coder, const struct filters *filters, struct span
 static int decode(struct coder *coder, const struct filters *filters, uint32_t skipped,
                   uint8_t *plain, size_t least_bytes, size_t plain_bytes, struct span *data)
 {
-    size_t room = plain_bytes;
-    for (size_t i = 0; i < filters->count; i++)
-        room = most_after_filter(room);
-
     for (size_t i = filters->count; i-- > 0;) {
+        const struct filter *filter = &filters->items[i];
         if (skipped >> i & 1)
             continue;
 
         uint8_t *out = i == 0 ? plain : NULL;
-        if (decode_with(coder, &filters->items[i], out, out ? plain_bytes : room, data))
+        size_t room = out ? plain_bytes : most_after_filter(plain_bytes);
+        for (size_t earlier = 1; earlier < i; earlier++)
+            room = most_after_filter(room);
+        if (run_filter(codec_functions(filter->id)->decode, coder, filter, out, room, data))
             return -1;
     }
 
@@ -236,10 +190,56 @@ void coder_free(struct coder *coder)
 {
     for (size_t i = 0; i < COUNT_OF(coder->buffers); i++)
         buffer_free(&coder->buffers[i]);
+    buffer_free(&coder->scratch);
 
     libdeflate_free_compressor(coder->deflater);
     libdeflate_free_decompressor(coder->inflater);
     ZSTD_freeCCtx(coder->zstd_encoder);
     ZSTD_freeDCtx(coder->zstd_decoder);
     *coder = (struct coder){0};
+}
+
+bool coder_has_efforts(const struct filters *filters)
+{
+    for (size_t i = 0; i < filters->count; i++) {
+        const struct codec_functions *codec = codec_functions(filters->items[i].id);
+        if (codec->has_efforts && codec->has_efforts(&filters->items[i]))
+            return true;
+    }
+    return false;
+}
+
+static bool is_small_enough(const struct effort_trial *trial, enum effort effort)
+{
+    return (double)trial->bytes[effort] <= MOST_TRIED_GROWTH * (double)trial->bytes[EFFORT_STOCK];
+}
+
+int effort_trial_add(struct effort_trial *trial, struct coder *coder, const struct filters *filters,
+                     struct span plain)
+{
+    static const enum effort tried[] = {EFFORT_STOCK, EFFORT_LEAST, EFFORT_USUAL};
+    struct effort_trial own = {0};
+
+    for (size_t i = 0; i < COUNT_OF(tried); i++) {
+        /* Where the least effort will do, so will the usual one. */
+        struct span data = {plain.bytes, own.bytes[EFFORT_LEAST]};
+        uint32_t skipped;
+        if (tried[i] != EFFORT_USUAL || !is_small_enough(&own, EFFORT_LEAST)) {
+            data = plain;
+            coder->effort = tried[i];
+            if (coder_encode(coder, filters, &data, &skipped))
+                return -1;
+        }
+
+        own.bytes[tried[i]] = data.size;
+        trial->bytes[tried[i]] += data.size;
+    }
+    return 0;
+}
+
+enum effort effort_trial_choice(const struct effort_trial *trial)
+{
+    if (is_small_enough(trial, EFFORT_LEAST))
+        return EFFORT_LEAST;
+    return is_small_enough(trial, EFFORT_USUAL) ? EFFORT_USUAL : EFFORT_MORE;
 }

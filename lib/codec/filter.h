@@ -1,4 +1,4 @@
-/* A dataset's filters, and the one table of the codecs that are known by name. */
+/* A dataset's filters, and their names. */
 #ifndef CODEC_FILTER_H
 #define CODEC_FILTER_H
 
@@ -23,36 +23,19 @@ enum {
     FILTER_LZ4 = 32004,
     FILTER_BITSHUFFLE = 32008,
     FILTER_ZSTD = 32015,
+    FILTER_BLOSC2 = 32026,
     MAX_FILTER_ID = 65535,
 };
 
 #define FILTER_HELP                                                                                \
     "none, gzip[:LEVEL], shuffle, szip, fletcher32, zstd[:LEVEL], lz4, lzf, bzip2[:LEVEL], "       \
-    "blosc[:CODEC[:LEVEL]], bitshuffle[:CODEC] or a plugin's NUMBER[:PARAMETER...], joined by +"
+    "blosc[:CODEC[:LEVEL]], blosc2[:CODEC[:LEVEL]], bitshuffle[:CODEC] or a plugin's "             \
+    "NUMBER[:PARAMETER...], joined by +"
 
 #define NEWER_PLUGINS_ADVICE                                                                       \
     "install conda-forge's hdf5plugin, and name its plugins' folder in HDF5_PLUGIN_PATH"
 
-#define MAX_CODEC_PARAMETERS 8
-
-/* A codec that is known by name. It is typed NAME[:VARIANT][:LEVEL], with the parts that it has. */
-struct codec {
-    const char *name;
-    int id;
-
-    /* The defaults, in the places that they have in a file. */
-    size_t parameter_count;
-    unsigned parameters[MAX_CODEC_PARAMETERS];
-
-    /* The names of the values of one parameter, or NULL. "" stands for none; NULL ends them. */
-    const char *const *variants;
-    size_t variant_at;
-
-    unsigned least_level, most_level; /* both 0 if it has no level */
-    size_t level_at;
-
-    const char *debian_package; /* that has its plugin, or NULL */
-};
+#define FLETCHER32_BYTES 4
 
 struct filter {
     int id;
@@ -66,9 +49,6 @@ struct filters {
     const struct filter *items;
     size_t count;
 };
-
-/* The codec of that name, in any letter case, or NULL. */
-const struct codec *codec_find(const char *name);
 
 /* The filter of that number, with its codec's default parameters or none. */
 struct filter filter_with_defaults(int id);

@@ -1,4 +1,5 @@
-#include "codec/fletcher32.h"
+/* HDF5's checksum filter, which puts four bytes after the data. */
+#include "codec/codec.h"
 
 #include <limits.h>
 #include <string.h>
@@ -47,7 +48,7 @@ static void fold(struct sums *sums)
     sums->of_sums = (sums->of_sums - 1) % MODULUS + 1;
 }
 
-void fletcher32_put(uint8_t checksum[static FLETCHER32_BYTES], struct span data)
+static void put_checksum(uint8_t checksum[static FLETCHER32_BYTES], struct span data)
 {
     const size_t block_bytes = BLOCK_WORDS * sizeof(uint16_t);
     struct sums sums = {0};
@@ -70,17 +71,46 @@ void fletcher32_put(uint8_t checksum[static FLETCHER32_BYTES], struct span data)
     checksum[3] = (uint8_t)(sums.of_sums >> CHAR_BIT);
 }
 
-bool fletcher32_holds(struct span stored)
+/* Whether the data and the checksum that follows it agree. */
+static bool checksum_holds(struct span stored)
 {
     if (stored.size < FLETCHER32_BYTES)
         return false;
 
     struct span data = {stored.bytes, stored.size - FLETCHER32_BYTES};
     uint8_t right[FLETCHER32_BYTES];
-    fletcher32_put(right, data);
+    put_checksum(right, data);
 
     /* HDF5 before 1.6.3 swapped the bytes of each half, and later ones accept that. */
     uint8_t swapped[FLETCHER32_BYTES] = {right[1], right[0], right[3], right[2]};
     return memcmp(data.bytes + data.size, right, sizeof right) == 0 ||
            memcmp(data.bytes + data.size, swapped, sizeof swapped) == 0;
 }
+
+static bool handles(const struct filter *filter)
+{
+    return filter->parameter_count == 0;
+}
+
+static int encode(struct coding *coding)
+{
+    memcpy(coding->out, coding->in.bytes, coding->in.size);
+    put_checksum(coding->out + coding->in.size, coding->in);
+    coding->result.size = coding->in.size + FLETCHER32_BYTES;
+    return 0;
+}
+
+static int decode(struct coding *coding)
+{
+    if (!checksum_holds(coding->in))
+        return fail("its fletcher32 checksum is wrong");
+
+    coding->result = (struct span){coding->in.bytes, coding->in.size - FLETCHER32_BYTES};
+    return 0;
+}
+
+const struct codec_functions fletcher32_functions = {
+    .handles = handles,
+    .encode = encode,
+    .decode = decode,
+};

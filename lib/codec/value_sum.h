@@ -12,9 +12,8 @@
 
 /* The same for all of a dataset, and only read once it is made. */
 struct value_summer {
-    struct strides dataset_strides;
-    size_t word_bytes;
-    const uint32_t *keys;
+    struct shape shape;
+    size_t word_bytes, element_words;
     const uint8_t *fill; /* the fill value, over and over */
     size_t fill_period_bytes;
 };

@@ -114,6 +114,27 @@ int attribute_names_list(hid_t object, struct attribute_names *list)
     return 0;
 }
 
+struct attribute_walk {
+    attribute_visitor each;
+    void *context;
+};
+
+static herr_t visit_attribute(hid_t object, const char *name, const H5A_info_t *info, void *context)
+{
+    const struct attribute_walk *walk = context;
+    (void)info;
+
+    return walk->each(walk->context, object, name);
+}
+
+int attributes_each(hid_t object, attribute_visitor each, void *context)
+{
+    herr_t result = H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, visit_attribute,
+                                &(struct attribute_walk){each, context});
+
+    return result < 0 ? h5_fail("cannot list its attributes") : result;
+}
+
 int attribute_blame(const char *name)
 {
     return error_cause() != 0 ? -1 : error_locate("attribute '%s'", name);

@@ -38,4 +38,10 @@ int attribute_names_list(hid_t object, struct attribute_names *list);
 /* Puts its name before the recorded failure, and gives -1. */
 int attribute_blame(const char *name);
 
+/* Returns 0 to go on, 1 to stop, or -1. The attribute opens by that name on `holder`. */
+typedef int (*attribute_visitor)(void *context, hid_t holder, const char *name);
+
+/* In any order. Gives what the last call did. */
+int attributes_each(hid_t object, attribute_visitor each, void *context);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "contents/held_values.h"
 #include "dataset/inspect.h"
 #include "hdf5/objects.h"
 #include "hdf5/walk.h"
@@ -83,6 +84,7 @@ int link_find(hid_t group, const char *name, struct link *link)
 #define MOST_CACHE_BYTES (128 * MIB)
 #define CACHE_PER_LARGEST_BYTE 2
 #define BYTES_PER_LINK 16
+#define FEW_ATTRIBUTES 64
 
 #define CHUNK_CACHE_SLOTS 16381 /* a prime */
 
@@ -143,10 +145,28 @@ hid_t inventory_open(const struct inventory *inventory, size_t object)
     return id < 0 ? h5_fail("cannot open it") : id;
 }
 
+hid_t uncached_access(void)
+{
+    static hid_t access;
+
+    if (access <= 0)
+        access = h5_cache_list(&(struct cache){.w0 = USUAL_W0});
+    return access;
+}
+
+int inspect_opened(hid_t id, struct dataset *dataset)
+{
+    *dataset = (struct dataset){0};
+    return inspect_dataset(&linked_hdf5, id, INSPECT_ALL | INSPECT_LEAVING_EXTENT, arena_current(),
+                           dataset);
+}
+
 hid_t open_inspected(hid_t file, uint64_t address, uint64_t cache_bytes, struct dataset *dataset)
 {
-    uint64_t slots = cache_bytes == 0 ? 0 : CHUNK_CACHE_SLOTS;
-    H5_AUTO hid_t access = h5_cache_list(&(struct cache){cache_bytes, slots, USUAL_W0});
+    H5_AUTO hid_t cached =
+        cache_bytes > 0 ? h5_cache_list(&(struct cache){cache_bytes, CHUNK_CACHE_SLOTS, USUAL_W0})
+                        : 0;
+    hid_t access = cache_bytes > 0 ? cached : uncached_access();
     if (access < 0)
         return -1;
 
@@ -155,9 +175,7 @@ hid_t open_inspected(hid_t file, uint64_t address, uint64_t cache_bytes, struct 
     if (id < 0)
         return h5_fail("cannot open it");
 
-    *dataset = (struct dataset){0};
-    if (inspect_dataset(&linked_hdf5, id, INSPECT_ALL | INSPECT_LEAVING_EXTENT, arena_current(),
-                        dataset))
+    if (inspect_opened(id, dataset))
         (void)h5_close(&id);
     return id;
 }
@@ -167,6 +185,46 @@ static void make_room(struct inventory *inventory, uint64_t bytes)
     uint64_t needed = min_u64(LEAST_CACHE_BYTES + CACHE_PER_LARGEST_BYTE * bytes, MOST_CACHE_BYTES);
 
     inventory->cache_bytes = max_u64(inventory->cache_bytes, needed);
+}
+
+/* Takes the id. In doubt it may, and the search for references will say what is wrong. */
+static bool type_may_refer(hid_t taken)
+{
+    H5_AUTO hid_t type = taken;
+
+    return type < 0 || H5Tcommitted(type) != 0 || H5Tdetect_class(type, H5T_REFERENCE) != 0;
+}
+
+static int note_attribute(void *context, hid_t holder, const char *name)
+{
+    struct object *object = context;
+    H5_AUTO hid_t id = H5Aopen(holder, name, H5P_DEFAULT);
+
+    object->may_refer = id < 0 || type_may_refer(H5Aget_type(id));
+    return object->may_refer;
+}
+
+/* While it is open, so that most objects need not be opened again for that search. */
+static int note_references(struct inventory *inventory, struct object *object, hid_t id,
+                           uint64_t attributes)
+{
+    /* Their index is in the order of their hashes, so it is gone through at random. */
+    struct object_size size = {0};
+    if (attributes > FEW_ATTRIBUTES) {
+        if (h5_object_size(id, &size))
+            return -1;
+
+        make_room(inventory, size.attribute_bytes);
+        if (h5_size_metadata_cache(inventory->file, inventory->cache_bytes))
+            return -1;
+    }
+
+    object->has_attributes = attributes > 0;
+    if (attributes > 0 && attributes_each(id, note_attribute, object) < 0)
+        return -1;
+
+    object->may_refer |= object->type == H5I_DATASET && type_may_refer(H5Dget_type(id));
+    return 0;
 }
 
 static int visit(struct inventory *inventory, size_t index)
@@ -180,6 +238,8 @@ static int visit(struct inventory *inventory, size_t index)
 
     make_room(inventory, header.bytes);
     inventory->objects[index].type = H5Iget_type(id);
+    if (note_references(inventory, &inventory->objects[index], id, header.attributes))
+        return -1;
     if (inventory->objects[index].type != H5I_GROUP)
         return 0;
 

@@ -39,6 +39,8 @@ struct object {
     uint64_t address;
     const char *path; /* the first by which it was found */
     unsigned depth;
+    bool has_attributes;
+    bool may_refer;                /* its type or an attribute's is committed, or has references */
     size_t first_link, link_count; /* of a group */
 };
 
@@ -83,6 +85,12 @@ size_t inventory_find(const struct inventory *inventory, uint64_t address);
 
 /* A negative id after a failure. */
 hid_t inventory_open(const struct inventory *inventory, size_t object);
+
+/* An access list for a dataset with no chunk cache, which stays open; or a negative id. */
+hid_t uncached_access(void);
+
+/* Inspects an open one as the next does. */
+int inspect_opened(hid_t id, struct dataset *dataset);
 
 /* Opens a dataset with a chunk cache of that size, and inspects it into the current arena. Gives a
  * negative id after a failure. */

@@ -86,17 +86,16 @@ static int search_held(struct reference_search *search, int result, struct held_
     return held_values_close(values) ? -1 : result;
 }
 
-static herr_t search_attribute(hid_t object, const char *name, const H5A_info_t *info, void *search)
+static int search_attribute(void *search, hid_t object, const char *name)
 {
     ARENA_SCOPE;
     struct held_values values = {0};
-    (void)info;
 
     H5_AUTO hid_t id = H5Aopen(object, name, H5P_DEFAULT);
     int result = id < 0 ? h5_fail("cannot open it") : meet_type(search, H5Aget_type(id));
     if (result > 0)
         result = search_held(search, attribute_read(object, name, &values), &values);
-    return result ? attribute_blame(name) : H5_ITER_CONT;
+    return result ? attribute_blame(name) : 0;
 }
 
 static int search_box(void *context, const struct box *box, const struct read_box *read)
@@ -126,11 +125,10 @@ static int try_to_decode(struct reference_search *search, const struct store *st
 {
     const struct filters *filters = &store->dataset->filters;
     if (!search->decoding || filters->count == 0 ||
-        (store->kind != STORE_DIRECT && filters_need_plugin(filters)))
+        (!store_runs_filters(store) && filters_need_plugin(filters)))
         return 0;
 
-    uint64_t no_sum;
-    return store_sum_values(store, search->decoding, NULL, NULL, &no_sum);
+    return store_sum_values(&(struct summing){store, .resources = search->decoding});
 }
 
 static int search_dataset(struct reference_search *search, uint64_t address)
@@ -155,11 +153,12 @@ static int search_object(struct reference_search *search, size_t index)
 {
     ARENA_SCOPE;
     const struct object object = search->inventory->objects[index];
+    if (!object.may_refer && !search->is_on_trial)
+        return 0;
 
     H5_AUTO hid_t id = inventory_open(search->inventory, index);
-    if (id < 0 ||
-        H5Aiterate2(id, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, search_attribute, search) < 0)
-        return h5_fail("cannot list its attributes");
+    if (id < 0 || attributes_each(id, search_attribute, search) < 0)
+        return -1;
     if (object.type != H5I_DATASET)
         return 0;
 

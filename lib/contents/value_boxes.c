@@ -15,18 +15,18 @@ struct box_visit {
     void *context;
 };
 
-/* The two dataspaces of a transfer. A box of rank 0 is a scalar's. */
+/* The two dataspaces of a transfer. A box that is the whole dataset needs none. */
 struct spaces {
     hid_t in_memory, in_file;
 };
 
-static int select_box(hid_t id, const struct box *box, struct spaces *spaces)
+static int select_box(const struct store *store, const struct box *box, struct spaces *spaces)
 {
-    if (box->size.rank == 0)
+    if (shape_equal(&box->size, &store->dataset->layout.shape))
         return 0;
 
     spaces->in_memory = h5_space(&box->size);
-    spaces->in_file = store_select(id, box);
+    spaces->in_file = store_select(store->id, box);
     return spaces->in_memory < 0 || spaces->in_file < 0 ? -1 : 0;
 }
 
@@ -66,10 +66,15 @@ static int fail_to_read(const struct box *box)
 int value_reader_open(struct value_reader *reader, const struct store *store)
 {
     *reader = (struct value_reader){.store = store, .type = H5Tcopy(store->type)};
-    reader->transfer = reader->type < 0 ? -1 : H5Pcreate(H5P_DATASET_XFER);
-    if (reader->transfer < 0)
+    if (reader->type < 0)
         return h5_fail("cannot read its type");
-    return value_plan_make(reader->type, &reader->plan) < 0 ? -1 : 0;
+    if (value_plan_make(reader->type, &reader->plan) < 0)
+        return -1;
+
+    /* HDF5 takes longer over any list but its default one. */
+    if (datatype_holds_addresses(&store->dataset->type))
+        reader->transfer = H5Pcreate(H5P_DATASET_XFER);
+    return reader->transfer < 0 ? h5_fail("cannot read its type") : 0;
 }
 
 int value_reader_close(struct value_reader *reader)
@@ -90,9 +95,10 @@ static int read_elements(void *context)
     struct read_box *read = reading->read;
 
     AUTO_SPACES spaces = {H5S_ALL, H5S_ALL};
-    if (select_box(reader->store->id, reading->box, &spaces))
+    if (select_box(reader->store, reading->box, &spaces))
         return -1;
-    if (H5Pset_vlen_mem_manager(reader->transfer, allocate_value, read, leave_value, NULL) < 0)
+    if (reader->transfer != H5P_DEFAULT &&
+        H5Pset_vlen_mem_manager(reader->transfer, allocate_value, read, leave_value, NULL) < 0)
         return h5_fail("cannot read it");
 
     if (H5Dread(reader->store->id, reader->type, spaces.in_memory, spaces.in_file, reader->transfer,
@@ -123,13 +129,13 @@ int box_free(const struct value_reader *reader, struct read_box *read)
 }
 
 int box_write(const struct value_reader *reader, const struct box *box, const struct read_box *read,
-              hid_t other)
+              const struct store *other)
 {
     AUTO_SPACES spaces = {H5S_ALL, H5S_ALL};
     if (select_box(other, box, &spaces))
         return -1;
 
-    if (H5Dwrite(other, reader->type, spaces.in_memory, spaces.in_file, reader->transfer,
+    if (H5Dwrite(other->id, reader->type, spaces.in_memory, spaces.in_file, reader->transfer,
                  read->elements) < 0)
         return h5_fail("cannot write its copy");
     return 0;

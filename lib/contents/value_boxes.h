@@ -3,8 +3,9 @@
 #ifndef CONTENTS_VALUE_BOXES_H
 #define CONTENTS_VALUE_BOXES_H
 
+#include "chunkio/chunk_workers.h"
 #include "dataset/value_plan.h"
-#include "rewrite/chunk_workers.h"
+#include "rewrite/store.h"
 
 /* A chunk cache that will do for most datasets: a box may take only a part of a chunk. */
 #define VALUE_READER_CACHE_BYTES (64 * MIB)
@@ -37,7 +38,7 @@ int box_free(const struct value_reader *reader, struct read_box *read);
 
 /* Writes them to the same place in another dataset. */
 int box_write(const struct value_reader *reader, const struct box *box, const struct read_box *read,
-              hid_t other);
+              const struct store *other);
 
 typedef int (*box_visitor)(void *context, const struct box *box, const struct read_box *read);
 

@@ -1,5 +1,6 @@
 #include "dataset/create.h"
 
+#include "codec/coder.h"
 #include "dataset/plugin_guard.h"
 
 H5_SAME(TYPE_INTEGER, H5T_INTEGER);
@@ -102,12 +103,19 @@ static hid_t create_space(const struct dataset *dataset)
     return space < 0 ? h5_fail("cannot describe the dataset") : space;
 }
 
-int create_set_filters(hid_t creation, const struct filters *filters)
+int create_set_filters(hid_t creation, const struct filters *filters, const struct layout *layout)
 {
+    struct filters completed;
+    if (filters_complete(filters, &layout->chunk, layout->element_bytes, arena_current(),
+                         &completed))
+        return -1;
+
     for (size_t i = 0; i < filters->count; i++) {
-        const struct filter *filter = &filters->items[i];
+        bool is_lent = filter_is_lent(filters->items[i].id);
+        const struct filter *filter = is_lent ? &completed.items[i] : &filters->items[i];
         unsigned flags = filter->optional ? H5Z_FLAG_OPTIONAL : H5Z_FLAG_MANDATORY;
-        size_t inserted = min_u64(filter->parameter_count, filter_inserted_parameters(filter->id));
+        size_t inserted =
+            is_lent ? 0 : min_u64(filter->parameter_count, filter_inserted_parameters(filter->id));
         size_t count = filter->parameter_count - inserted;
 
         if (H5Pset_filter(creation, filter->id, flags, count,
@@ -142,7 +150,8 @@ hid_t create_dataset(const struct dataset *dataset, hid_t file, const char *name
     H5_AUTO hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
     if (creation < 0)
         return h5_fail("cannot describe the dataset");
-    if (set_layout(creation, &dataset->layout) || create_set_filters(creation, &dataset->filters))
+    if (set_layout(creation, &dataset->layout) ||
+        create_set_filters(creation, &dataset->filters, &dataset->layout))
         return -1;
 
     hid_t id = H5Dcreate2(file, name, type, space, H5P_DEFAULT, creation, access);

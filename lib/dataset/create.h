@@ -15,8 +15,9 @@ const struct filter *create_missing_encoder(const struct filters *filters);
 /* Fails, naming the filter, unless this HDF5 can write each one. */
 int create_check_filters(const struct filters *filters);
 
-/* Adds them to a creation list. HDF5 completes their parameters when it creates the dataset. */
-int create_set_filters(hid_t creation, const struct filters *filters);
+/* Adds them to the creation list of a dataset with such chunks. It allocates from the current
+ * arena. */
+int create_set_filters(hid_t creation, const struct filters *filters, const struct layout *layout);
 
 /* A new file that lies only in memory, or a negative id. */
 hid_t create_memory_file(void);

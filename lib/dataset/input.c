@@ -197,7 +197,7 @@ bool input_is_being_written(hid_t file)
 const struct filter *input_missing_filter(const struct filters *filters)
 {
     for (size_t i = 0; i < filters->count; i++)
-        if (!filter_available(filters->items[i].id))
+        if (!filter_can_run(&filters->items[i]))
             return &filters->items[i];
     return NULL;
 }

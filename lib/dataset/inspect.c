@@ -15,19 +15,12 @@ struct inspection {
     hid_t given_creation; /* the caller's, which stays open; or 0 */
 };
 
-static int failed(const struct hdf5_calls *calls, const char *what)
-{
-    if (calls->explain)
-        calls->explain(what);
-    return fail("%s", what);
-}
-
 /* Closes an id, if it is open, and gives `result` back unless that fails. */
 static int after_closing(const struct hdf5_calls *calls, herr_t (*close)(hid_t), hid_t id,
                          int result)
 {
     if (id > 0 && close(id) < 0)
-        return failed(calls, "cannot close an HDF5 object");
+        return call_failed(calls, "cannot close an HDF5 object");
     return result;
 }
 
@@ -39,7 +32,7 @@ static int read_extent(const struct hdf5_calls *calls, hid_t space, struct datas
     if (space >= 0)
         rank = calls->H5Sget_simple_extent_dims(space, shape->dim, dataset->max_shape.dim);
     if (rank < 0)
-        return failed(calls, "cannot read the dataset's shape");
+        return call_failed(calls, "cannot read the dataset's shape");
 
     shape->rank = (unsigned)rank;
     dataset->max_shape.rank = (unsigned)rank;
@@ -62,7 +55,7 @@ static int read_member(const struct hdf5_calls *calls, hid_t id, unsigned depth,
                        struct datatype *whole, uint64_t *stored_bytes)
 {
     if (id < 0)
-        return failed(calls, "cannot read a datatype");
+        return call_failed(calls, "cannot read a datatype");
 
     struct datatype member = {.bytes = 1};
     uint64_t member_stored_bytes = 0;
@@ -84,7 +77,7 @@ static int read_compound(const struct hdf5_calls *calls, hid_t id, unsigned dept
 {
     int members = calls->H5Tget_nmembers(id);
     if (members < 0)
-        return failed(calls, "cannot read a datatype");
+        return call_failed(calls, "cannot read a datatype");
 
     for (unsigned i = 0; i < (unsigned)members; i++)
         if (read_member(calls, calls->H5Tget_member_type(id, i), depth + 1, type, stored_bytes))
@@ -97,7 +90,7 @@ static int read_string(const struct hdf5_calls *calls, hid_t id, struct datatype
 {
     int variable = calls->H5Tis_variable_str(id);
     if (variable < 0)
-        return failed(calls, "cannot read a datatype");
+        return call_failed(calls, "cannot read a datatype");
 
     type->variable_length = variable > 0;
     if (type->variable_length)
@@ -119,7 +112,7 @@ static int read_type(const struct hdf5_calls *calls, hid_t id, unsigned depth,
     int type_class = calls->H5Tget_class(id);
     size_t bytes = type_class < 0 ? 0 : calls->H5Tget_size(id);
     if (!bytes)
-        return failed(calls, "cannot read a datatype");
+        return call_failed(calls, "cannot read a datatype");
     if (depth > MAX_TYPE_DEPTH)
         return fail("a datatype is nested more than %d deep", MAX_TYPE_DEPTH);
 
@@ -168,7 +161,7 @@ static int read_filter(const struct inspection *inspection, unsigned place, stru
     filter->id = inspection->calls->H5Pget_filter2(inspection->creation, place, &flags, &count,
                                                    parameters, 0, NULL, NULL);
     if (filter->id < 0)
-        return failed(inspection->calls, "cannot read the filters");
+        return call_failed(inspection->calls, "cannot read the filters");
 
     count = min_u64(count, COUNT_OF(parameters));
     unsigned *kept = arena_new(inspection->arena, count, sizeof *kept);
@@ -185,7 +178,7 @@ static int read_filters(const struct inspection *inspection)
 {
     int count = inspection->calls->H5Pget_nfilters(inspection->creation);
     if (count <= 0)
-        return count < 0 ? failed(inspection->calls, "cannot read the chunk layout") : 0;
+        return count < 0 ? call_failed(inspection->calls, "cannot read the chunk layout") : 0;
 
     struct filter *items = arena_new(inspection->arena, (size_t)count, sizeof *items);
     if (!items)
@@ -202,7 +195,7 @@ static int read_index(const struct inspection *inspection)
 {
     int index;
     if (inspection->calls->H5Dget_chunk_index_type(inspection->id, &index) < 0)
-        return failed(inspection->calls, "cannot read the chunk layout");
+        return call_failed(inspection->calls, "cannot read the chunk layout");
 
     if (index >= 0 && INDEX_BTREE1 + index <= INDEX_BTREE2)
         inspection->dataset->index = (enum chunk_index)(INDEX_BTREE1 + index);
@@ -218,7 +211,7 @@ static int read_chunks(const struct inspection *inspection)
 
     int rank = calls->H5Pget_chunk(inspection->creation, MAX_RANK, chunk.dim);
     if (rank < 0 || calls->H5Pget_chunk_opts(inspection->creation, &options) < 0)
-        return failed(calls, "cannot read the chunk layout");
+        return call_failed(calls, "cannot read the chunk layout");
 
     chunk.rank = (unsigned)rank;
     if (chunk.rank != layout->shape.rank || !shape_elements(&chunk))
@@ -238,11 +231,11 @@ static int read_fill_settings(const struct inspection *inspection)
     int time, kind, allocation;
 
     if (calls->H5Pget_fill_time(inspection->creation, &time) < 0)
-        return failed(calls, "cannot read the fill time");
+        return call_failed(calls, "cannot read the fill time");
     if (calls->H5Pfill_value_defined(inspection->creation, &kind) < 0)
-        return failed(calls, "cannot read the fill value");
+        return call_failed(calls, "cannot read the fill value");
     if (calls->H5Pget_alloc_time(inspection->creation, &allocation) < 0)
-        return failed(calls, "cannot read the allocation time");
+        return call_failed(calls, "cannot read the allocation time");
 
     *fill = (struct fill){
         .known = true,
@@ -266,7 +259,7 @@ static int read_fill_value(const struct inspection *inspection)
     if (!value)
         return -1;
     if (inspection->calls->H5Pget_fill_value(inspection->creation, inspection->type, value) < 0)
-        return failed(inspection->calls, "cannot read the fill value");
+        return call_failed(inspection->calls, "cannot read the fill value");
 
     dataset->fill.value = value;
     return 0;
@@ -288,7 +281,7 @@ static int read_extent_of(const struct inspection *inspection, enum storage stor
 
     size_t mappings = 0;
     if (from_mapping && calls->H5Pget_virtual_count(inspection->creation, &mappings) < 0)
-        return failed(calls, "cannot read the dataset's layout");
+        return call_failed(calls, "cannot read the dataset's layout");
     if (mappings == 0)
         return inspect_extent(calls, inspection->id, inspection->dataset);
 
@@ -319,7 +312,7 @@ static int read_storage(struct inspection *inspection)
     inspection->creation = open_creation_list(inspection);
     int storage = inspection->creation < 0 ? -1 : calls->H5Pget_layout(inspection->creation);
     if (storage < 0 || storage > STORAGE_VIRTUAL)
-        return failed(calls, "cannot read the dataset's layout");
+        return call_failed(calls, "cannot read the dataset's layout");
     if (read_extent_of(inspection, (enum storage)storage))
         return -1;
     if (storage == STORAGE_CHUNKED && read_chunks(inspection))
@@ -340,7 +333,7 @@ static int read_all(struct inspection *inspection)
 
     inspection->type = calls->H5Dget_type(inspection->id);
     if (inspection->type < 0)
-        return failed(calls, "cannot read the dataset's type");
+        return call_failed(calls, "cannot read the dataset's type");
     if (inspect_type(calls, inspection->type, &dataset->type, &dataset->layout.element_bytes))
         return -1;
 
@@ -387,7 +380,7 @@ static int read_cache(const struct hdf5_calls *calls, hid_t access, struct cache
     double w0;
 
     if (access < 0 || calls->H5Pget_chunk_cache(access, &slots, &bytes, &w0) < 0)
-        return failed(calls, "cannot read the dataset's chunk cache");
+        return call_failed(calls, "cannot read the dataset's chunk cache");
 
     *cache = (struct cache){
         .bytes = min_u64(bytes, MAX_SIZE), .slots = min_u64(slots, MAX_SLOTS), .w0 = w0};

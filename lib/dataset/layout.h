@@ -13,6 +13,12 @@ struct layout {
     bool fills;     /* new chunks are given the fill value */
 };
 
+/* What a chunk may decode to. At the dataset's edge, a writer of direct chunks may leave out the
+ * rows that hold no element, or all that follows the last element. */
+struct plain_sizes {
+    uint64_t whole, in_rows, to_last_element;
+};
+
 static inline uint64_t layout_bytes(const struct layout *layout)
 {
     return capped_product(shape_elements(&layout->shape), layout->element_bytes);

@@ -1,13 +1,13 @@
 #include "dataset/plugin_guard.h"
 
 #include "base/names.h"
+#include "codec/codec.h"
 #include "dataset/inspect.h"
 #include "hdf5/h5.h"
 
 #include <dlfcn.h>
 #include <link.h>
 
-#define CHECKSUM_BYTES 4 /* of fletcher32 */
 #define BITSHUFFLE_ELEMENT_BYTES_AT 2
 #define BITSHUFFLE_CODEC_AT 4
 #define PROBE_ELEMENTS 1024
@@ -26,6 +26,7 @@
 struct guard {
     int id;
     const H5Z_class2_t *plugin; /* NULL until it is loaded */
+    H5Z_class2_t lent;          /* what stands for it, if there is none */
     struct label title;
     unsigned proven_codec; /* of bitshuffle's */
 };
@@ -52,6 +53,7 @@ static struct guard guards[COUNT_OF(runners)];
 static const struct guard *volatile suspect;
 static volatile bool suspect_is_running;
 static _Thread_local struct expectation expected;
+static bool lends;
 
 const char *plugin_suspect(bool *is_running)
 {
@@ -59,8 +61,59 @@ const char *plugin_suspect(bool *is_running)
     return suspect ? suspect->title.text : NULL;
 }
 
+void plugins_lend_codecs(void)
+{
+    lends = true;
+}
+
+static bool is_lent(const struct guard *guard)
+{
+    return guard->plugin == &guard->lent;
+}
+
+static int run_coder(struct coder *coder, const struct filter *filter, unsigned flags,
+                     struct span *data)
+{
+    const struct filters one = {filter, 1};
+    if (!coder_handles(&one))
+        return fail("%s has parameters that only its plugin knows; %s", filter_name(filter).text,
+                    filter_plugin_advice(filter->id));
+
+    uint32_t skipped;
+    if (!(flags & H5Z_FLAG_REVERSE))
+        return coder_encode(coder, &one, data, &skipped) || skipped ? -1 : 0;
+
+    uint64_t bytes = codec_functions(filter->id)->stated_bytes(filter, *data);
+    return coder_decode(coder, &one, 0, 1, bytes <= 2 * MAX_CHUNK_BYTES ? bytes : 0, data);
+}
+
+/* HDF5 takes 0 for a failure, and otherwise has the new buffer in place of the old. */
+static size_t run_built_in(const struct guard *guard, FILTER_PARAMETERS)
+{
+    ARENA_SCOPE;
+    struct filter filter = {guard->id, flags & H5Z_FLAG_OPTIONAL, count, values};
+    AUTO(coder_free) struct coder coder = {0};
+    struct span data = {*buffer, bytes};
+    if (run_coder(&coder, &filter, flags, &data))
+        return 0;
+
+    void *result = H5allocate_memory(data.size, false);
+    if (!result) {
+        error_out_of_memory();
+        return 0;
+    }
+
+    (void)H5free_memory(*buffer);
+    *buffer = memcpy(result, data.bytes, data.size);
+    *capacity = data.size;
+    return data.size;
+}
+
 static size_t run_plugin(const struct guard *guard, FILTER_PARAMETERS)
 {
+    if (is_lent(guard))
+        return run_built_in(guard, flags, count, values, bytes, capacity, buffer);
+
     /* HDF5's gzip understates the room of a chunk that it has made larger, and blosc trusts that.
      */
     *capacity = max_u64(*capacity, bytes);
@@ -104,7 +157,7 @@ static uint64_t bytes_added_before(const struct filters *filters, size_t place)
         int id = filters->items[i].id;
         if (id != FILTER_SHUFFLE && id != FILTER_FLETCHER32)
             return UNKNOWN;
-        bytes += id == FILTER_FLETCHER32 ? CHECKSUM_BYTES : 0;
+        bytes += id == FILTER_FLETCHER32 ? FLETCHER32_BYTES : 0;
     }
     return bytes;
 }
@@ -131,10 +184,17 @@ static int check_size(const struct guard *guard, size_t bytes)
 static size_t run_guarded(size_t index, FILTER_PARAMETERS)
 {
     struct guard *guard = &guards[index];
-    if (check_codec(guard, count, values))
+    if (error_status())
         return 0;
 
-    size_t size = run_plugin(guard, flags, count, values, bytes, capacity, buffer);
+    bool is_too_old = check_codec(guard, count, values);
+    if (is_too_old && !(lends && (flags & H5Z_FLAG_REVERSE)))
+        return 0;
+    if (is_too_old)
+        error_clear();
+
+    size_t size = (is_too_old ? run_built_in : run_plugin)(guard, flags, count, values, bytes,
+                                                           capacity, buffer);
     if (!(flags & H5Z_FLAG_REVERSE))
         return size;
     if (size == 0)
@@ -192,7 +252,15 @@ static int load(struct guard *guard, int id)
     int result = is_there ? find_plugin(guard) : 0;
     if (!guard->plugin)
         suspect = former;
-    return result ? -1 : is_there;
+
+    if (result || is_there || !lends || !codec_functions(id)->handles)
+        return result ? -1 : is_there;
+
+    guard->lent = (H5Z_class2_t){H5Z_CLASS_T_VERS, id, .encoder_present = true,
+                                 .decoder_present = true, .name = guard->title.text};
+    guard->plugin = &guard->lent;
+    guard->title = name;
+    return 1;
 }
 
 static int register_guard(size_t index)
@@ -229,14 +297,32 @@ bool filter_available(int id)
     return load(&guards[index], id) > 0 && (!guards[index].plugin || register_guard(index) == 0);
 }
 
+bool filter_is_lent(int id)
+{
+    for (size_t i = 0; i < COUNT_OF(guards) && guards[i].plugin; i++)
+        if (guards[i].id == id)
+            return is_lent(&guards[i]);
+    return false;
+}
+
+bool filter_can_run(const struct filter *filter)
+{
+    return filter_available(filter->id) &&
+           (!filter_is_lent(filter->id) || coder_handles(&(struct filters){filter, 1}));
+}
+
 int plugins_check_created(hid_t dataset)
 {
     struct dataset created = {0};
     if (inspect_dataset(&linked_hdf5, dataset, 0, arena_current(), &created))
         return -1;
+    return plugins_check_filters(&created.filters);
+}
 
+int plugins_check_filters(const struct filters *filters)
+{
     for (size_t i = 0; i < COUNT_OF(guards) && guards[i].plugin; i++) {
-        const struct filter *filter = filters_find(&created.filters, guards[i].id);
+        const struct filter *filter = filters_find(filters, guards[i].id);
         if (filter && check_codec(&guards[i], filter->parameter_count, filter->parameters))
             return -1;
     }

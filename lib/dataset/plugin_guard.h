@@ -7,10 +7,21 @@
 #define DATASET_PLUGIN_GUARD_H
 
 #include "codec/filter.h"
+#include "dataset/layout.h"
 #include "hdf5/calls.h"
 
 /* Whether HDF5 has the filter. A plugin is loaded, and from then on guarded. */
 bool filter_available(int id);
+
+/* The same, with those parameters as a dataset stores them. */
+bool filter_can_run(const struct filter *filter);
+
+/* From now on, HDF5 gets a built-in codec in place of a plugin that is missing, or is too old to
+ * decode a chunk. It has no such codec complete the parameters. */
+void plugins_lend_codecs(void);
+
+/* Of an available one. */
+bool filter_is_lent(int id);
 
 /* Puts the guards back, after other filters were registered in their place. */
 int plugins_restore_guards(void);
@@ -19,11 +30,8 @@ int plugins_restore_guards(void);
  * ignore what it was asked for. It allocates from the current arena. */
 int plugins_check_created(hid_t dataset);
 
-/* What a chunk may decode to. At the dataset's edge, a writer of direct chunks may leave out the
- * rows that hold no element, or all that follows the last element. */
-struct plain_sizes {
-    uint64_t whole, in_rows, to_last_element;
-};
+/* The same for the filters that it would store. */
+int plugins_check_filters(const struct filters *filters);
 
 static inline bool plain_sizes_have(const struct plain_sizes *sizes, uint64_t bytes)
 {

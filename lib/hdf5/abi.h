@@ -37,8 +37,6 @@ enum {
     ABI_WRITABLE = 1,            /* H5F_ACC_RDWR */
     ABI_SWMR = 0x60,             /* H5F_ACC_SWMR_WRITE and H5F_ACC_SWMR_READ */
     ABI_NEVER_COLLECTIVE = -1,   /* H5P_FORCE_FALSE */
-    ABI_DEFAULT_STACK = 0,       /* H5E_DEFAULT */
-    ABI_WALK_UPWARD = 0,         /* H5E_WALK_UPWARD */
     ABI_DEFAULT_DIRECTION = 0,   /* H5T_DIR_DEFAULT */
     ABI_OBJECT_INFO_BASIC = 1,   /* H5O_INFO_BASIC */
     ABI_GLOBAL_HEAP_TAG = 6,     /* any other object's tag is its address */
@@ -63,13 +61,6 @@ struct abi_location {
 /* H5O_token_t, which is passed by value. */
 struct abi_token {
     uint8_t bytes[16];
-};
-
-/* H5E_error2_t. */
-struct abi_error {
-    hid_t error_class, major, minor;
-    unsigned line;
-    const char *function, *file, *description;
 };
 
 /* H5E_auto1_t or H5E_auto2_t, which we never call. */
@@ -104,13 +95,6 @@ static inline bool space_is_id(hid_t space)
     X(herr_t, H5Oget_info3, (hid_t, struct abi_object_info *, unsigned)) \
     X(int64_t, H5Sget_simple_extent_npoints, (hid_t)) \
     X(int64_t, H5Sget_select_npoints, (hid_t)) \
-    X(int, H5Sget_select_type, (hid_t)) \
-    X(herr_t, H5Sget_select_bounds, (hid_t, hsize_t *, hsize_t *)) \
-    X(int, H5Sis_regular_hyperslab, (hid_t)) \
-    X(int, H5Sget_regular_hyperslab, (hid_t, hsize_t *, hsize_t *, hsize_t *, hsize_t *)) \
-    X(int64_t, H5Sget_select_hyper_nblocks, (hid_t)) \
-    X(herr_t, H5Sget_select_hyper_blocklist, (hid_t, hsize_t, hsize_t, hsize_t *)) \
-    X(herr_t, H5Sget_select_elem_pointlist, (hid_t, hsize_t, hsize_t, hsize_t *)) \
     X(int, H5Sselect_shape_same, (hid_t, hid_t)) \
     X(int, H5Tequal, (hid_t, hid_t)) \
     X(int, H5Tdetect_class, (hid_t, int)) \
@@ -133,9 +117,6 @@ static inline bool space_is_id(hid_t space)
 
 /* What it takes to do a read in HDF5's place. */
 #define SERVING_CALLS(X) \
-    X(herr_t, H5Dget_chunk_storage_size, (hid_t, const hsize_t *, hsize_t *)) \
-    X(herr_t, H5Dread_chunk, (hid_t, hid_t, const hsize_t *, uint32_t *, void *)) \
-    X(herr_t, H5Dread_chunk2, (hid_t, hid_t, const hsize_t *, uint32_t *, void *, size_t *)) \
     X(hid_t, H5Iget_file_id, (hid_t)) \
     X(herr_t, H5Fget_vfd_handle, (hid_t, hid_t, void **)) \
     X(herr_t, H5Fget_page_buffering_stats, \
@@ -152,7 +133,6 @@ static inline bool space_is_id(hid_t space)
     X(hid_t, H5Screate_simple, (int, const hsize_t *, const hsize_t *)) \
     X(herr_t, H5Sselect_hyperslab, \
       (hid_t, int, const hsize_t *, const hsize_t *, const hsize_t *, const hsize_t *)) \
-    X(hsize_t, H5Dget_storage_size, (hid_t)) \
     X(herr_t, H5Pinsert2, \
       (hid_t, const char *, size_t, void *, void *, void *, void *, void *, void *, \
        herr_t (*)(const char *, size_t, void *))) \
@@ -161,7 +141,6 @@ static inline bool space_is_id(hid_t space)
     X(herr_t, H5Eset_auto1, (abi_error_handler, void *)) \
     X(herr_t, H5Eget_auto2, (hid_t, abi_error_handler *, void **)) \
     X(herr_t, H5Eset_auto2, (hid_t, abi_error_handler, void *)) \
-    X(herr_t, H5Ewalk2, (hid_t, int, herr_t (*)(unsigned, const struct abi_error *, void *), void *)) \
     X(herr_t, H5Eclear2, (hid_t))
 
 /* HDF5 exports these but does not document them. No public call gives the driver of a list, or

@@ -97,11 +97,6 @@ void h5_record(const char *format, ...)
     va_end(arguments);
 }
 
-bool error_is_hdf5s(void)
-{
-    return error_status() != STATUS_DONE && error_cause() == 0;
-}
-
 bool error_is_newer_format(void)
 {
     return error_is_hdf5s() && strstr(error_message(), NEWER_FORMAT_MARK);

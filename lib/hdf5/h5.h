@@ -5,7 +5,7 @@
 #ifndef HDF5_H5_H
 #define HDF5_H5_H
 
-#include "base/error.h"
+#include "hdf5/calls.h"
 #include "hdf5/versions.h"
 
 #include <hdf5.h>
@@ -25,11 +25,7 @@ const char *h5_version(void);
 void h5_record(const char *format, ...) PRINTF_LIKE(1);
 #define h5_fail(...) (h5_record(__VA_ARGS__), -1)
 
-/* Whether the recorded failure is HDF5's own complaint, as about a damaged object, and not a failed
- * system call or allocation. */
-bool error_is_hdf5s(void);
-
-/* Whether that complaint is of a structure that only a later HDF5 knows. */
+/* Whether the recorded failure is HDF5's complaint of a structure that only a later HDF5 knows. */
 bool error_is_newer_format(void);
 
 #define NEWER_HDF5_ADVICE                                                                          \

@@ -6,6 +6,8 @@
 H5_SAME(sizeof(uint64_t), sizeof(hsize_t));
 H5_SAME(sizeof(uint64_t), sizeof(haddr_t));
 H5_SAME(MAX_RANK, H5S_MAX_RANK);
+H5_SAME(ABI_WALK_UPWARD, H5E_WALK_UPWARD);
+H5_SAME(offsetof(struct abi_error, description), offsetof(H5E_error2_t, desc));
 H5_SAME(ABI_ORDER_BIG_ENDIAN, H5T_ORDER_BE);
 H5_SAME(ABI_SIGN_NONE, H5T_SGN_NONE);
 H5_SAME(ABI_SPACE_NULL, H5S_NULL);
@@ -41,4 +43,17 @@ static void explain(const char *what)
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the pieces of a type */
 #define LINK_CALL(result, name, parameters) .name = (result(*) parameters)(void (*)(void))name,
 
-const struct hdf5_calls linked_hdf5 = {.explain = explain, INSPECTOR_CALLS(LINK_CALL)};
+/* clang-format off */
+const struct hdf5_calls linked_hdf5 = {
+    INSPECTOR_CALLS(LINK_CALL)
+    ENGINE_CALLS(LINK_CALL)
+#if H5_VERSION_GE(2, 0, 0)
+    .read_chunk2 = H5Dread_chunk2,
+#else
+    .read_chunk = (herr_t(*)(hid_t, hid_t, const uint64_t *, uint32_t *, void *))(void (*)(void))
+        H5Dread_chunk,
+#endif
+    .start_thread = h5_start_thread,
+    .explain = explain,
+};
+/* clang-format on */

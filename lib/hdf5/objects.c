@@ -44,12 +44,12 @@ static herr_t get_header(hid_t object, struct object_header *header)
 {
     H5O_info2_t info;
     native_info native;
-    if (H5Oget_info3(object, &info, H5O_INFO_TIME) < 0 ||
+    if (H5Oget_info3(object, &info, H5O_INFO_TIME | H5O_INFO_NUM_ATTRS) < 0 ||
         H5Oget_native_info(object, &native, H5O_NATIVE_INFO_HDR) < 0)
         return -1;
 
     *header = (struct object_header){native.hdr.version == 1, info.ctime != 0,
-                                     native.hdr.space.total, native.hdr.nchunks};
+                                     native.hdr.space.total, native.hdr.nchunks, info.num_attrs};
     return 0;
 }
 
@@ -91,11 +91,11 @@ static herr_t get_basic(hid_t object, bool attributes, struct object_size *size)
 static herr_t get_header(hid_t object, struct object_header *header)
 {
     H5O_info_t info;
-    if (H5Oget_info2(object, &info, H5O_INFO_TIME | H5O_INFO_HDR) < 0)
+    if (H5Oget_info2(object, &info, H5O_INFO_TIME | H5O_INFO_HDR | H5O_INFO_NUM_ATTRS) < 0)
         return -1;
 
     *header = (struct object_header){info.hdr.version == 1, info.ctime != 0, info.hdr.space.total,
-                                     info.hdr.nchunks};
+                                     info.hdr.nchunks, info.num_attrs};
     return 0;
 }
 
@@ -160,6 +160,16 @@ int h5_link_facts(hid_t group, const char *name, struct link_facts *facts)
     if (exists)
         *facts = facts_of(name, &link);
     return exists;
+}
+
+int h5_link_address(hid_t group, const char *name, uint64_t *address)
+{
+    link_info link;
+    if (get_link_info(group, name, &link, H5P_DEFAULT) < 0)
+        return h5_fail("cannot look for '%s'", name);
+
+    *address = link_address(&link);
+    return 0;
 }
 
 static herr_t list_link(hid_t group, const char *name, const link_info *link, void *context)

@@ -20,6 +20,7 @@ struct object_header {
     bool is_old; /* of version 1 */
     bool has_times;
     uint64_t bytes, pieces;
+    uint64_t attributes;
 };
 
 int h5_object_header(hid_t object, struct object_header *header);
@@ -48,6 +49,9 @@ struct link_facts {
 /* Of a group's link. Gives 1, 0 if it has none of that name, or -1. */
 int h5_link_facts(hid_t group, const char *name, struct link_facts *facts);
 
+/* Of a hard link that is there. */
+int h5_link_address(hid_t group, const char *name, uint64_t *address);
+
 /* Calls `each`, which returns 0 or -1, for all the links of a group in that order. */
 int h5_list_links(hid_t group, H5_index_t order,
                   int (*each)(void *context, hid_t group, const struct link_facts *link),
@@ -56,14 +60,12 @@ int h5_list_links(hid_t group, H5_index_t order,
 struct listed_chunk {
     uint64_t at[MAX_RANK]; /* in chunks */
     uint64_t address, bytes;
+    uint32_t skipped; /* a bit for each filter that it did not go through */
 };
 
 typedef int (*chunk_visitor)(void *context, const struct listed_chunk *chunk);
 
 /* Calls `each` for every stored chunk, in one pass over the index. It must not call HDF5. */
 int h5_each_chunk(hid_t id, const struct shape *chunk_shape, chunk_visitor each, void *context);
-
-/* H5Dread_chunk. `size` is the room, which only HDF5 2 heeds; it then sets the chunk's own. */
-int h5_read_stored(hid_t id, const hsize_t *offset, uint32_t *skipped, void *bytes, size_t *size);
 
 #endif

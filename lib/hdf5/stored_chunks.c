@@ -15,12 +15,13 @@ struct chunk_listing {
 };
 
 static int visit_offset(const struct chunk_listing *listing, const hsize_t *offset,
-                        uint64_t address, uint64_t bytes)
+                        uint64_t address, uint64_t bytes, uint32_t skipped)
 {
     struct listed_chunk chunk;
 
     chunk.address = address;
     chunk.bytes = bytes;
+    chunk.skipped = skipped;
     for (unsigned i = 0; i < listing->chunk_shape->rank; i++)
         chunk.at[i] = offset[i] / listing->chunk_shape->dim[i];
     return listing->each(listing->context, &chunk);
@@ -30,9 +31,7 @@ static int visit_offset(const struct chunk_listing *listing, const hsize_t *offs
 static int take_chunk(const hsize_t *offset, unsigned skipped, haddr_t address, hsize_t bytes,
                       void *listing)
 {
-    (void)skipped;
-
-    return visit_offset(listing, offset, address, bytes) ? H5_ITER_ERROR : H5_ITER_CONT;
+    return visit_offset(listing, offset, address, bytes, skipped) ? H5_ITER_ERROR : H5_ITER_CONT;
 }
 
 static int list_chunks(hid_t id, struct chunk_listing *listing)
@@ -52,7 +51,7 @@ static int take_line(const struct chunk_listing *listing)
         return 0;
 
     char *number;
-    (void)strtoull(listing->line, &number, 0);
+    uint32_t skipped = (uint32_t)strtoull(listing->line, &number, 0);
     uint64_t bytes = strtoull(number, &number, 10);
     uint64_t address = strtoull(number, &number, 10);
     if (number + strspn(number, " ") != next)
@@ -64,7 +63,7 @@ static int take_line(const struct chunk_listing *listing)
             return fail("cannot list the chunks: HDF5 printed '%s'", listing->line);
         offset[i] = strtoull(next + 1, &next, 10);
     }
-    return visit_offset(listing, offset, address, bytes);
+    return visit_offset(listing, offset, address, bytes, skipped);
 }
 
 static ssize_t take_printed(void *context, const char *text, size_t length)
@@ -107,15 +106,4 @@ int h5_each_chunk(hid_t id, const struct shape *chunk_shape, chunk_visitor each,
     struct chunk_listing listing = {.chunk_shape = chunk_shape, .each = each, .context = context};
 
     return list_chunks(id, &listing);
-}
-
-int h5_read_stored(hid_t id, const hsize_t *offset, uint32_t *skipped, void *bytes, size_t *size)
-{
-#if H5_VERSION_GE(2, 0, 0)
-    herr_t result = H5Dread_chunk2(id, H5P_DEFAULT, offset, skipped, bytes, size);
-#else
-    (void)size;
-    herr_t result = H5Dread_chunk(id, H5P_DEFAULT, offset, skipped, bytes);
-#endif
-    return result < 0 ? h5_fail("it cannot be read") : 0;
 }

@@ -95,7 +95,7 @@ static struct list_class load_list_class(void *handle, const char *name)
     return (struct list_class){.own = dlsym(handle, name), .copied = dlsym(RTLD_DEFAULT, name)};
 }
 
-#define LOAD_INSPECTOR_CALL(result, name, ...) load_function(&library->calls.name, handle, #name);
+#define LOAD_TABLE_CALL(result, name, ...) load_function(&library->calls.name, handle, #name);
 #define LOAD_PRELOAD_CALL(result, name, ...) load_function(&library->name, handle, #name);
 
 static struct hdf5_library *load_library(void *handle, const char *const *replaced_names)
@@ -115,8 +115,11 @@ static struct hdf5_library *load_library(void *handle, const char *const *replac
         load_function(&library->replaced[i], goes_to_next ? next : handle, name);
     }
 
-    INSPECTOR_CALLS(LOAD_INSPECTOR_CALL)
+    INSPECTOR_CALLS(LOAD_TABLE_CALL)
+    ENGINE_CALLS(LOAD_TABLE_CALL)
     PRELOAD_CALLS(LOAD_PRELOAD_CALL)
+    load_function(&library->calls.read_chunk, handle, "H5Dread_chunk");
+    load_function(&library->calls.read_chunk2, handle, "H5Dread_chunk2");
     library->file_access = load_list_class(handle, "H5P_CLS_FILE_ACCESS_ID_g");
     library->dataset_access = load_list_class(handle, "H5P_CLS_DATASET_ACCESS_ID_g");
     library->default_file_access = load_list_class(handle, "H5P_LST_FILE_ACCESS_ID_g");
@@ -365,16 +368,6 @@ bool library_object_info(const struct hdf5_library *library, hid_t id, struct ab
         library->H5Oget_info3 ? library->H5Oget_info3 : library->H5Oget_info2;
 
     return get_info && get_info(id, info, ABI_OBJECT_INFO_BASIC) >= 0;
-}
-
-int library_read_chunk(const struct hdf5_library *library, hid_t id, const hsize_t *start,
-                       uint32_t *skipped, void *into, size_t *bytes)
-{
-    herr_t result = library->H5Dread_chunk2
-                        ? library->H5Dread_chunk2(id, ABI_DEFAULT_LIST, start, skipped, into, bytes)
-                        : library->H5Dread_chunk(id, ABI_DEFAULT_LIST, start, skipped, into);
-
-    return result < 0 ? -1 : 0;
 }
 
 int library_attribute_kind(const struct hdf5_library *library)

@@ -40,7 +40,7 @@ struct list_class {
 
 struct hdf5_library {
     /* Functions that its version lacks are NULL. */
-    struct hdf5_calls calls; /* for dataset/inspect.h */
+    struct hdf5_calls calls; /* for the inspector and the chunk engine */
     PRELOAD_CALLS(DECLARE_CALL)
 
     struct list_class file_access;
@@ -97,10 +97,6 @@ static inline bool library_is_parallel(const struct hdf5_library *library)
 /* The numbers of an object's file and its address. */
 bool library_object_info(const struct hdf5_library *library, hid_t id,
                          struct abi_object_info *info);
-
-/* H5Dread_chunk. Only from 2.0 on does HDF5 heed how many `bytes` there is room for. */
-int library_read_chunk(const struct hdf5_library *library, hid_t id, const hsize_t *start,
-                       uint32_t *skipped, void *into, size_t *bytes);
 
 /* The kind of an attribute's id. */
 int library_attribute_kind(const struct hdf5_library *library);

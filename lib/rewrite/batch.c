@@ -1,7 +1,7 @@
 #include "rewrite/batch.h"
 
 #include "base/memory.h"
-#include "base/workers.h"
+#include "chunkio/jobs.h"
 
 #define FILLED_BYTES_PER_TASK (4 * MIB)
 
@@ -15,7 +15,12 @@ int batch_make(struct batch *batch, const struct store *source, const struct gri
         .capacity = capacity,
         .plain = memory_untouched(capacity * grid->chunk_bytes),
     };
-    return batch->numbers && batch->plain ? 0 : -1;
+    if (!batch->numbers || !batch->plain)
+        return -1;
+
+    /* Each decoded chunk may be scattered over all of it. */
+    memory_prefer_huge_pages(batch->plain, capacity * grid->chunk_bytes);
+    return 0;
 }
 
 int batch_add_chunk(struct batch *batch, uint64_t number)
@@ -107,37 +112,28 @@ static uint8_t *new_chunk_at(const struct batch *batch, const uint64_t *at)
     return place == 0 ? NULL : batch->plain + (place - 1) * batch->grid->chunk_bytes;
 }
 
-static void copy_part(const struct batch *batch, const struct overlap *overlap,
-                      const struct decoded_chunk *chunk)
-{
-    const struct grid *grid = batch->grid;
-    const struct strides *from_strides = &batch->source->grid.strides;
-    const uint8_t *from = chunk->elements;
-    uint8_t *to = new_chunk_at(batch, overlap->at);
-    if (!to)
-        return;
-
-    struct box part;
-    overlap_part(overlap, grid, &chunk->box, &part);
-    for (unsigned i = 0; i < overlap->rank; i++) {
-        to += (part.start[i] - grid_start_along(grid, i, overlap->at[i])) * grid->strides.bytes[i];
-        from += (part.start[i] - chunk->box.start[i]) * from_strides->bytes[i];
-    }
-    box_copy(to, &grid->strides, from, from_strides, &part.size);
-}
-
+/* To the new grid, a decoded chunk is a buffer that holds one box. */
 static uint64_t scatter(void *context, const struct decoded_chunk *chunk)
 {
     const struct loading *loading = context;
     const struct batch *batch = loading->batch;
 
-    struct overlap overlap;
-    overlap_start(&overlap, batch->grid, &chunk->box);
-    do
-        copy_part(batch, &overlap, chunk);
-    while (overlap_step(&overlap, overlap.rank));
+    struct selection box;
+    struct pieces pieces;
+    selection_box(&box, chunk->box.start, &chunk->box.size);
+    (void)pieces_make(&pieces, batch->grid, &box, (void *)chunk->elements,
+                      &batch->source->grid.strides);
 
-    if (!loading->summer || !new_chunk_at(batch, overlap.first))
+    uint64_t at[MAX_RANK];
+    pieces_first(&pieces, at);
+    do {
+        uint8_t *new_chunk = new_chunk_at(batch, at);
+        if (new_chunk)
+            piece_gather(&pieces, at, new_chunk);
+    } while (pieces_next(&pieces, at));
+
+    pieces_first(&pieces, at);
+    if (!loading->summer || !new_chunk_at(batch, at))
         return 0;
     return value_sum(loading->summer, &chunk->box, chunk->elements, &batch->source->grid.strides);
 }
@@ -148,7 +144,7 @@ int batch_load(struct batch *batch, struct chunk_workers *workers,
     struct job filling = {.tasks = ceil_div(batch->count, chunks_filled_per_task(batch)),
                           .context = batch,
                           .work = fill_task};
-    if (workers_run(&filling, workers->threads))
+    if (job_run(&filling, workers->threads, &workers->coder))
         return -1;
 
     struct loading loading = {batch, summer};

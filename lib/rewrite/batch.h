@@ -2,8 +2,9 @@
 #ifndef REWRITE_BATCH_H
 #define REWRITE_BATCH_H
 
+#include "chunkio/chunk_workers.h"
 #include "codec/value_sum.h"
-#include "rewrite/chunk_workers.h"
+#include "rewrite/store.h"
 
 /* What its lists take, at most, for each new chunk and for each of the store's. */
 #define BYTES_PER_BATCHED_CHUNK 80

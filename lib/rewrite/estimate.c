@@ -60,7 +60,8 @@ int estimate_rewrite(const struct store *source, const struct dataset *after,
     struct grid grid;
     struct filters filters;
     if (store_grid(after, &grid) || count_chunks(source, after, &grid, &estimate->chunks) ||
-        filters_for_coder(&after->filters, grid.layout.element_bytes, arena_current(), &filters))
+        filters_complete(&after->filters, &grid.layout.chunk, grid.layout.element_bytes,
+                         arena_current(), &filters))
         return -1;
 
     struct schedule schedule;

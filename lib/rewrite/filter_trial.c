@@ -7,6 +7,9 @@
 
 #include <math.h>
 #include <string.h>
+#include <time.h>
+
+#define BYTES_FOR_EFFORT MIB
 
 struct trying {
     const struct sample *sample;
@@ -24,31 +27,35 @@ struct trying {
     struct size_tally sizes;
 };
 
-int filters_for_coder(const struct filters *filters, uint64_t element_bytes, struct arena *arena,
-                      struct filters *completed)
+struct moment {
+    uint64_t elapsed_ns;
+    clock_t processor;
+};
+
+static struct moment moment_now(void)
 {
-    struct filter *items = arena_new(arena, filters->count, sizeof *items);
-    if (!items)
-        return -1;
+    clock_t processor = clock();
 
-    for (size_t i = 0; i < filters->count; i++) {
-        items[i] = filters->items[i];
-        if (items[i].id == FILTER_SHUFFLE &&
-            filter_set_parameter(&items[i], 0, (unsigned)element_bytes, arena))
-            return -1;
-    }
+    return (struct moment){gauge_tic(), processor};
+}
 
-    *completed = (struct filters){items, filters->count};
-    return 0;
+/* On a busy machine, one wait for a core is longer than a whole chunk takes, and processor time
+ * leaves that out. For a filter that has threads, the elapsed time is the lesser. */
+static double working_ns_since(struct moment begun)
+{
+    double elapsed_ns = (double)gauge_toc(begun.elapsed_ns);
+
+    return fmin(elapsed_ns, (double)(clock() + 1 - begun.processor) / CLOCKS_PER_SEC * NS_PER_S);
 }
 
 static int try_with_coder(struct trying *trying, struct span plain, struct span *back)
 {
+    uint32_t skipped;
     *back = plain;
-    uint64_t begun_ns = gauge_tic();
-    if (coder_encode(&trying->coder, trying->filters, back))
+    struct moment begun = moment_now();
+    if (coder_encode(&trying->coder, trying->filters, back, &skipped))
         return -1;
-    trying->write_ns += (double)gauge_toc(begun_ns);
+    trying->write_ns += working_ns_since(begun);
     trying->stored_bytes += (double)back->size;
 
     uint8_t *stored = buffer_renew(&trying->spare, back->size);
@@ -56,9 +63,10 @@ static int try_with_coder(struct trying *trying, struct span plain, struct span 
         return -1;
     back->bytes = memcpy(stored, back->bytes, back->size);
 
-    begun_ns = gauge_tic();
-    int result = coder_decode(&trying->coder, trying->filters, 0, plain.size, plain.size, back);
-    trying->read_ns += (double)gauge_toc(begun_ns);
+    begun = moment_now();
+    int result =
+        coder_decode(&trying->coder, trying->filters, skipped, plain.size, plain.size, back);
+    trying->read_ns += working_ns_since(begun);
     return result;
 }
 
@@ -70,16 +78,16 @@ static int try_with_hdf5(struct trying *trying, struct span plain, struct span *
         return -1;
     memset(read, 0, plain.size); /* so that its pages are there */
 
-    uint64_t begun_ns = gauge_tic();
+    struct moment begun = moment_now();
     if (H5Dwrite(trying->id, trying->type, H5S_ALL, H5S_ALL, H5P_DEFAULT, plain.bytes) < 0)
         return h5_fail("cannot write a sample");
-    trying->write_ns += (double)gauge_toc(begun_ns);
+    trying->write_ns += working_ns_since(begun);
     trying->stored_bytes += (double)H5Dget_storage_size(trying->id);
 
-    begun_ns = gauge_tic();
+    begun = moment_now();
     if (H5Dread(trying->id, trying->type, H5S_ALL, H5S_ALL, H5P_DEFAULT, read) < 0)
         return h5_fail("cannot read a sample back");
-    trying->read_ns += (double)gauge_toc(begun_ns);
+    trying->read_ns += working_ns_since(begun);
 
     *back = (struct span){read, plain.size};
     return 0;
@@ -155,6 +163,9 @@ static int create_trial_dataset(struct trying *trying, hid_t file)
 {
     const struct shape *chunk = &trying->sample->chunk;
 
+    struct layout layout = {.chunk = *chunk,
+                            .element_bytes = trying->sample->pieces.layout.element_bytes};
+
     H5_AUTO hid_t access = h5_cache_list(&(struct cache){0});
     H5_AUTO hid_t space = h5_space(chunk);
     H5_AUTO hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
@@ -162,7 +173,8 @@ static int create_trial_dataset(struct trying *trying, hid_t file)
     if (access < 0 || space < 0 || creation < 0 || trying->type < 0 ||
         H5Pset_chunk(creation, (int)chunk->rank, h5_dims(chunk).dim) < 0)
         return h5_fail("cannot describe a sample");
-    if (create_check_filters(trying->filters) || create_set_filters(creation, trying->filters))
+    if (create_check_filters(trying->filters) ||
+        create_set_filters(creation, trying->filters, &layout))
         return -1;
 
     trying->id = H5Dcreate_anon(file, trying->type, space, creation, access);
@@ -171,21 +183,40 @@ static int create_trial_dataset(struct trying *trying, hid_t file)
     return plugins_check_created(trying->id);
 }
 
+/* The one that a rewrite would. */
+static int choose_effort(struct trying *trying)
+{
+    const struct sample *sample = trying->sample;
+    if (!coder_has_efforts(trying->filters) || sample_plain_bytes(sample) < LEAST_BYTES_FOR_EFFORTS)
+        return 0;
+
+    struct effort_trial trial = {0};
+    for (size_t i = 0; i < sample->count && i * sample->chunk_bytes < BYTES_FOR_EFFORT; i++)
+        if (effort_trial_add(&trial, &trying->coder, trying->filters, sample_chunk(sample, i)))
+            return -1;
+
+    trying->coder.effort = effort_trial_choice(&trial);
+    return 0;
+}
+
 int filter_trial_run(const struct sample *sample, const struct filters *filters,
                      enum trial_path path, struct trial_limit limit, struct filter_trial *trial)
 {
     ARENA_SCOPE;
     struct filters completed;
-    if (filters_for_coder(filters, sample->pieces.layout.element_bytes, arena_current(),
-                          &completed))
+    if (filters_complete(filters, &sample->chunk, sample->pieces.layout.element_bytes,
+                         arena_current(), &completed))
         return -1;
 
-    struct trying trying = {.sample = sample, .filters = &completed};
+    struct trying trying = {.sample = sample, .filters = filters};
     H5_AUTO hid_t file = H5I_INVALID_HID;
     int result = 0;
     if (path == AS_PROGRAMS_DO || !coder_handles(&completed)) {
         file = create_memory_file();
         result = file < 0 ? -1 : create_trial_dataset(&trying, file);
+    } else {
+        trying.filters = &completed;
+        result = choose_effort(&trying);
     }
     if (result == 0)
         result = try_chunks(&trying, limit, trial);

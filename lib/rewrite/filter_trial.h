@@ -27,8 +27,4 @@ struct filter_trial {
 int filter_trial_run(const struct sample *sample, const struct filters *filters,
                      enum trial_path path, struct trial_limit limit, struct filter_trial *trial);
 
-/* The same filters as a dataset of such elements would store them, if our coder is to run them. */
-int filters_for_coder(const struct filters *filters, uint64_t element_bytes, struct arena *arena,
-                      struct filters *completed);
-
 #endif

@@ -1,5 +1,6 @@
 #include "rewrite/rechunk.h"
 
+#include "base/system.h"
 #include "rewrite/batch.h"
 
 struct running_pass {
@@ -91,16 +92,50 @@ static int run_pass(struct rechunking *rechunking, struct chunk_workers *workers
     return result;
 }
 
+static uint64_t scratch_offset(const struct store *store, uint64_t number)
+{
+    return chunk_set_index(&store->chunks, number) * store->grid.chunk_bytes;
+}
+
+static int fetch_from_scratch(const struct store *store, uint64_t number, struct buffer *into,
+                              uint32_t *skipped)
+{
+    size_t size = store->grid.chunk_bytes;
+    uint8_t *bytes = buffer_extend(into, size);
+    if (!bytes)
+        return -1;
+
+    *skipped = 0;
+    errno = EIO; /* if it ends too soon */
+    if (system_read(store->fd, bytes, size, scratch_offset(store, number)) != (ssize_t)size)
+        return fail_errno("cannot read a scratch file in '%s'", store->scratch_dir);
+    return 0;
+}
+
+static int put_in_scratch(const struct store *store, uint64_t number, struct span data,
+                          uint32_t skipped)
+{
+    (void)skipped;
+
+    if (system_write(store->fd, data.bytes, data.size, scratch_offset(store, number)))
+        return fail_errno("cannot write a scratch file in '%s'", store->scratch_dir);
+    return 0;
+}
+
+/* A file of plain chunks, end to end. */
+static const struct store_route route_to_scratch = {.fetch = fetch_from_scratch,
+                                                    .put = put_in_scratch};
+
 static int run_through_scratch(struct rechunking *rechunking, struct chunk_workers *workers)
 {
     const struct schedule *schedule = rechunking->schedule;
     const struct store *source = rechunking->source;
     struct store scratch = {
-        .kind = STORE_SCRATCH,
+        .route = &route_to_scratch,
         .dataset = source->dataset,
         .grid = schedule->tiles,
         .fill = source->fill,
-        .scratch_fd = rechunking->scratch_fd,
+        .fd = rechunking->scratch_fd,
         .scratch_dir = rechunking->scratch_dir,
     };
 
@@ -143,33 +178,29 @@ int rechunk(struct rechunking *rechunking)
     return result;
 }
 
-struct summing {
-    const struct value_summer *summer;
-    const struct strides *strides;
-};
-
 static uint64_t sum_chunk(void *context, const struct decoded_chunk *chunk)
 {
     const struct summing *summing = context;
 
     if (!summing->summer)
         return 0;
-    return value_sum(summing->summer, &chunk->box, chunk->elements, summing->strides);
+    return value_sum(summing->summer, &chunk->box, chunk->elements, &summing->store->grid.strides);
 }
 
-int store_sum_values(const struct store *store, const struct resources *resources,
-                     progress_listener listener, const struct value_summer *summer, uint64_t *sum)
+int store_sum_values(struct summing *summing)
 {
+    const struct store *store = summing->store;
     struct schedule schedule;
-    schedule_make(&schedule, store, &store->grid, &(struct filters){0}, resources);
+    schedule_make(&schedule, store, &store->grid, &(struct filters){0}, summing->resources);
 
-    struct summing summing = {summer, &store->grid.strides};
     struct chunk_workers workers;
-    *sum = 0;
+    int result =
+        chunk_workers_make(&workers, schedule.threads, schedule.task_bytes, summing->listener);
+    workers.aside = summing->aside;
+    summing->sum = 0;
 
-    int result = chunk_workers_make(&workers, schedule.threads, schedule.task_bytes, listener);
     if (result == 0)
-        result = chunk_workers_decode_all(&workers, store, sum_chunk, &summing, sum);
+        result = chunk_workers_decode_all(&workers, store, sum_chunk, summing, &summing->sum);
     chunk_workers_free(&workers);
     return result;
 }

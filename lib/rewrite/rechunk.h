@@ -2,8 +2,8 @@
 #ifndef REWRITE_RECHUNK_H
 #define REWRITE_RECHUNK_H
 
+#include "chunkio/chunk_workers.h"
 #include "codec/value_sum.h"
-#include "rewrite/chunk_workers.h"
 #include "rewrite/schedule.h"
 
 struct rechunking {
@@ -21,8 +21,16 @@ struct rechunking {
 
 int rechunk(struct rechunking *rechunking);
 
-/* The same sum, of the values in a store. With no summer, this only decodes every chunk. */
-int store_sum_values(const struct store *store, const struct resources *resources,
-                     progress_listener listener, const struct value_summer *summer, uint64_t *sum);
+/* The same sum, of the values in a store. */
+struct summing {
+    const struct store *store;
+    const struct resources *resources;
+    progress_listener listener;        /* or NULL */
+    const struct value_summer *summer; /* with none, every chunk is only decoded */
+    struct aside aside;                /* as in struct chunk_workers */
+    uint64_t sum;
+};
+
+int store_sum_values(struct summing *summing);
 
 #endif

@@ -1,7 +1,7 @@
 #include "rewrite/sample.h"
 
 #include "base/memory.h"
-#include "dataset/direct_chunks.h"
+#include "chunkio/stored.h"
 #include "dataset/input.h"
 #include "gauge/gauge.h"
 
@@ -11,7 +11,6 @@
 #define MOST_CHUNKS 2048
 #define MOST_PIECES 65536
 #define MOST_PIECES_TRIED 1000000
-#define TASK_BYTES (256 * KIB)
 
 /* Steps of this share of a circle leave any number of points evenly spread. */
 #define GOLDEN_SHARE 0.6180339887498949
@@ -104,7 +103,7 @@ static int load(struct sample *sample, unsigned threads)
     uint64_t no_sum = 0;
     uint64_t begun_ns = gauge_tic();
 
-    int result = chunk_workers_make(&workers, threads, TASK_BYTES, NULL);
+    int result = chunk_workers_make(&workers, threads, USUAL_TASK_BYTES, NULL);
     if (result == 0)
         result = batch_load(&sample->batch, &workers, NULL, &no_sum);
     chunk_workers_free(&workers);
@@ -130,8 +129,10 @@ static int weigh(struct sample *sample)
     for (size_t i = 0; i < sample->count && result == 0; i++) {
         struct span plain = sample_chunk(sample, i);
         struct span shuffled = plain;
-        result = coder_encode(&coder, &(struct filters){quick + 1, 1}, &plain);
-        result |= coder_encode(&coder, &(struct filters){quick, COUNT_OF(quick)}, &shuffled);
+        uint32_t skipped;
+        result = coder_encode(&coder, &(struct filters){quick + 1, 1}, &plain, &skipped);
+        result |=
+            coder_encode(&coder, &(struct filters){quick, COUNT_OF(quick)}, &shuffled, &skipped);
         sample->weights[i] = (struct chunk_weights){
             .plain = (double)plain.size, .shuffled = (double)shuffled.size, .counts_as = 1};
     }
@@ -147,7 +148,7 @@ static int find_stored_sizes(const struct store *source, const uint64_t *numbers
         uint64_t at[MAX_RANK];
         uint64_t bytes;
         grid_place(&source->grid.counts, numbers[i], at);
-        if (h5_stored_bytes(source->id, &source->grid.layout, at, &bytes))
+        if (stored_look_up(&linked_hdf5, source->id, &source->grid.layout, at, &bytes) < 0)
             return -1;
         sizes[i] = (double)bytes;
     }

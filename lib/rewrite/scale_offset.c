@@ -1,7 +1,5 @@
 #include "rewrite/store.h"
 
-#include "dataset/direct_chunks.h"
-
 #include <limits.h>
 
 static uint64_t highest_bit(const struct datatype *type)
@@ -53,24 +51,20 @@ bool scale_offset_gains_nothing(const struct store *store, uint64_t number, stru
 int scale_offset_put_without(const struct store *store, uint64_t number, struct span plain)
 {
     const struct filters *all = &store->dataset->filters;
-    struct filter ours[H5Z_MAX_NFILTERS];
-    struct filters kept = {ours, 0};
+    struct coder coder = {0};
     uint32_t skipped = 0;
+    int result = 0;
 
-    for (size_t i = 0; i < all->count; i++) {
-        if (coder_handles(&(struct filters){&all->items[i], 1}))
-            ours[kept.count++] = all->items[i];
-        else
-            skipped |= UINT32_C(1) << i;
+    for (size_t i = 0; i < all->count && result == 0; i++) {
+        struct filters one = {&all->items[i], 1};
+        uint32_t is_skipped = 1;
+        if (coder_handles(&one))
+            result = coder_encode(&coder, &one, &plain, &is_skipped);
+        skipped |= is_skipped << i;
     }
 
-    uint64_t at[MAX_RANK];
-    grid_place(&store->grid.counts, number, at);
-
-    struct coder coder = {0};
-    int result = coder_encode(&coder, &kept, &plain);
     if (result == 0)
-        result = h5_write_chunk(store->id, store->dataset, at, plain, skipped);
+        result = route_as_stored.put(store, number, plain, skipped);
     coder_free(&coder);
     return result;
 }

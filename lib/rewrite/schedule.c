@@ -1,12 +1,11 @@
 #include "rewrite/schedule.h"
 
-#include "base/workers.h"
+#include "chunkio/jobs.h"
 #include "rewrite/batch.h"
 
 #include <math.h>
 
-/* A task's plain bytes stay in a core's cache. All tasks take only a share of a small memory. */
-#define USUAL_TASK_BYTES (256 * KIB)
+/* All tasks take only a share of a small memory. */
 #define MEMORY_PER_TASK_BYTE 32
 
 /* A block stops growing at so few decodes of a chunk. It will do if there are no more than so many
@@ -258,7 +257,7 @@ static uint64_t bytes_per_thread(const struct schedule *schedule, const struct s
 void schedule_make(struct schedule *schedule, const struct store *source, const struct grid *target,
                    const struct filters *filters, const struct resources *resources)
 {
-    uint64_t memory_bytes = resources->memory_bytes;
+    uint64_t memory_bytes = resources->memory_bytes - store_address_bytes(source);
     uint64_t task_bytes = memory_bytes / MEMORY_PER_TASK_BYTE / resources->threads;
     *schedule = (struct schedule){.task_bytes = max_u64(1, min_u64(task_bytes, USUAL_TASK_BYTES))};
 
@@ -279,7 +278,7 @@ void schedule_make(struct schedule *schedule, const struct store *source, const 
             break;
 
     schedule->decodes = mean_decodes(planning.from, &block);
-    schedule->memory_bytes = chunk_workers_bytes;
+    schedule->memory_bytes = chunk_workers_bytes + store_address_bytes(source);
     if (decodes_too_often(planning.from, &block, MOST_MEAN_DECODES))
         schedule->memory_bytes += plan_through_scratch(schedule, &planning);
     else

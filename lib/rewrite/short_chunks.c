@@ -1,26 +1,8 @@
 #include "rewrite/store.h"
 
-#include "codec/fletcher32.h"
-#include "dataset/direct_chunks.h"
-
-#include <endian.h>
-#include <string.h>
-
-struct plain_sizes store_plain_sizes(const struct store *store, uint64_t number)
-{
-    const struct grid *grid = &store->grid;
-    struct box box;
-    grid_box(grid, number, &box);
-
-    struct plain_sizes sizes = {
-        .whole = grid->chunk_bytes,
-        .in_rows = box.size.dim[0] * grid->strides.bytes[0],
-        .to_last_element = grid->layout.element_bytes,
-    };
-    for (unsigned i = 0; i < box.size.rank; i++)
-        sizes.to_last_element += (box.size.dim[i] - 1) * grid->strides.bytes[i];
-    return sizes;
-}
+#include "chunkio/stored.h"
+#include "codec/codec.h"
+#include "hdf5/objects.h"
 
 static int check_size(const struct store *store, uint64_t number, uint64_t bytes)
 {
@@ -69,13 +51,11 @@ static uint64_t stated_bytes(const struct filters *filters, const struct filter 
 {
     size_t place = (size_t)(codec - filters->items);
     bool is_encoded = !(skipped >> place & 1);
-    uint32_t szip_bytes;
-    if (is_encoded && (codec->id != FILTER_SZIP || stored.size < sizeof szip_bytes))
+    if (is_encoded && codec->id != FILTER_SZIP)
         return UNKNOWN;
 
-    uint64_t bytes = stored.size;
-    if (is_encoded)
-        bytes = le32toh(*(uint32_t *)memcpy(&szip_bytes, stored.bytes, sizeof szip_bytes));
+    uint64_t bytes =
+        is_encoded ? codec_functions(FILTER_SZIP)->stated_bytes(codec, stored) : stored.size;
 
     for (size_t i = 0; i < filters->count; i++) {
         bool is_outside_szip = is_encoded && i > place;
@@ -100,7 +80,7 @@ int store_check_stated_size(const struct store *store, uint64_t number)
     struct buffer stored = {0};
     uint32_t skipped;
     uint64_t bytes = UNKNOWN;
-    int result = h5_read_chunk(store->id, &store->grid.layout, at, &stored, &skipped);
+    int result = stored_fetch(&linked_hdf5, store->id, &store->grid.layout, at, &stored, &skipped);
     if (result == 0)
         bytes = stated_bytes(&store->dataset->filters, codec,
                              (struct span){stored.bytes, stored.size}, skipped);

@@ -1,13 +1,19 @@
 #include "rewrite/store.h"
 
-#include "base/system.h"
-#include "dataset/direct_chunks.h"
+#include "base/memory.h"
+#include "chunkio/stored.h"
+#include "dataset/input.h"
+#include "hdf5/counting.h"
+#include "hdf5/objects.h"
 
-#include <pthread.h>
+#include <sys/stat.h>
 
 #define RUN_BYTES MIB
+#define MEMORY_PER_ADDRESS_BYTE 8
+#define LEAST_ADDRESSED_CHUNKS 16 /* fewer are looked up sooner than listed */
 
-static pthread_mutex_t hdf5_lock = PTHREAD_MUTEX_INITIALIZER;
+/* HDF5 moves the values: for a filter that is not built in, or data with no chunks. */
+static const struct store_route route_by_value;
 
 int store_grid(const struct dataset *dataset, struct grid *grid)
 {
@@ -27,9 +33,10 @@ int store_open(struct store *store, const struct dataset *dataset, hid_t id)
     bool is_direct = dataset->storage == STORAGE_CHUNKED && coder_handles(&dataset->filters);
 
     *store = (struct store){
-        .kind = is_direct ? STORE_DIRECT : STORE_THROUGH_HDF5,
+        .route = is_direct ? &route_as_stored : &route_by_value,
         .dataset = dataset,
         .fill = dataset->fill.value,
+        .calls = &linked_hdf5,
         .id = id,
         .type = H5Dget_type(id),
     };
@@ -65,7 +72,7 @@ static int look_up_each_place(const struct store *store, uint64_t stored,
 
     do {
         uint64_t bytes;
-        if (h5_stored_bytes(store->id, &store->grid.layout, at, &bytes))
+        if (stored_look_up(&linked_hdf5, store->id, &store->grid.layout, at, &bytes) < 0)
             return -1;
         if (bytes > 0 && take_place(search, at))
             return -1;
@@ -99,9 +106,10 @@ int store_find_chunks(struct store *store)
     if (space < 0 || H5Dget_num_chunks(store->id, space, &stored) < 0)
         return h5_fail("cannot count its chunks");
 
-    store->has_short_chunks = !h5_knows_chunk_sizes(store->id, store->dataset, stored);
+    store->has_short_chunks =
+        !stored_sizes_are_known(&linked_hdf5, store->id, store->dataset, stored);
     if (store->has_short_chunks) {
-        store->kind = STORE_THROUGH_HDF5;
+        store->route = &route_by_value;
         if (store_check_listed_sizes(store))
             return -1;
     }
@@ -113,62 +121,76 @@ int store_find_chunks(struct store *store)
     return 0;
 }
 
-const struct filters *store_filters(const struct store *store)
+struct address_search {
+    const struct store *store;
+    uint64_t file_bytes;
+    struct chunk_address *addresses;
+    uint64_t count, next; /* the member that is due */
+    bool is_in_doubt;
+};
+
+static int take_address(void *context, const struct listed_chunk *chunk)
 {
-    static const struct filters none = {0};
+    struct address_search *search = context;
+    const struct store *store = search->store;
 
-    return store->kind == STORE_DIRECT ? &store->dataset->filters : &none;
-}
-
-bool store_skips_filters(const struct store *store, uint64_t number)
-{
-    if (!store->grid.layout.raw_edges)
-        return false;
-
-    struct box box;
-    grid_box(&store->grid, number, &box);
-    return grid_box_is_partial(&store->grid, &box);
-}
-
-int store_lock(const struct store *store)
-{
-    static _Thread_local bool has_started;
-
-    if (store->kind == STORE_SCRATCH)
+    search->is_in_doubt |=
+        !grid_has_place(&store->grid, chunk->at) ||
+        grid_number(&store->grid.counts, chunk->at) != search->next || chunk->bytes == 0 ||
+        chunk->bytes > UINT32_MAX || chunk->bytes > most_stored_bytes(&store->grid.layout) ||
+        chunk->address > search->file_bytes || chunk->address + chunk->bytes > search->file_bytes;
+    if (search->is_in_doubt)
         return 0;
 
-    pthread_mutex_lock(&hdf5_lock);
-    if (!has_started && h5_start_thread())
-        return -1;
-    has_started = true;
+    search->addresses[search->count++] =
+        (struct chunk_address){chunk->address, (uint32_t)chunk->bytes, chunk->skipped};
+    search->next = chunk_set_next(&store->chunks, search->next + 1);
     return 0;
 }
 
-void store_unlock(const struct store *store)
+/* Sets its descriptor and size. Gives 1; 0 if HDF5's addresses may not be offsets there, since its
+ * versions differ on whether they count a user block; or -1. */
+static int find_file(struct store *store, uint64_t *file_bytes)
 {
-    if (store->kind != STORE_SCRATCH)
-        pthread_mutex_unlock(&hdf5_lock);
+    H5_AUTO hid_t file = H5Iget_file_id(store->id);
+    H5_AUTO hid_t creation = file < 0 ? -1 : H5Fget_create_plist(file);
+    hsize_t user_block_bytes;
+    if (creation < 0 || H5Pget_userblock(creation, &user_block_bytes) < 0)
+        return h5_fail("cannot read its file");
+
+    struct stat status;
+    store->fd = counting_descriptor(file);
+    if (store->fd < 0 || fstat(store->fd, &status))
+        return fail_errno("cannot read '%s'", store->dataset->file);
+
+    *file_bytes = (uint64_t)status.st_size;
+    return user_block_bytes == 0 && !input_is_being_written(file);
 }
 
-int store_blame_chunk(const struct store *store, uint64_t number)
+int store_find_addresses(struct store *store, uint64_t memory_bytes)
 {
-    struct box box;
-    grid_box(&store->grid, number, &box);
+    uint64_t count = store->chunks.count;
+    if (!store_runs_filters(store) || store->addresses || count < LEAST_ADDRESSED_CHUNKS ||
+        count > memory_bytes / MEMORY_PER_ADDRESS_BYTE / sizeof *store->addresses ||
+        !h5_lists_chunks_rightly(store->dataset))
+        return 0;
 
-    struct shape start = {.rank = box.size.rank};
-    for (unsigned i = 0; i < start.rank; i++)
-        start.dim[i] = box.start[i];
+    struct address_search search = {.store = store, .next = chunk_set_next(&store->chunks, 0)};
+    int is_plain = find_file(store, &search.file_bytes);
+    if (is_plain <= 0)
+        return is_plain;
 
-    if (!error_is_hdf5s())
-        return -1;
-    if (store->dataset->storage == STORAGE_EXTERNAL)
-        return error_locate("cannot read its external raw files, which HDF5 looks for from the "
-                            "working directory");
-    if (store->kind == STORE_THROUGH_HDF5 && filters_need_plugin(&store->dataset->filters))
-        return error_locate("cannot decode the chunk at (%s)", label_shape(&start, ", ").text);
-    return error_locate("the %s at (%s) is damaged",
-                        store->dataset->storage == STORAGE_CHUNKED ? "chunk" : "data",
-                        label_shape(&start, ", ").text);
+    search.addresses = memory_new(count, sizeof *search.addresses);
+    int result = search.addresses
+                     ? h5_each_chunk(store->id, &store->grid.layout.chunk, take_address, &search)
+                     : -1;
+
+    /* Whatever is odd about the list, HDF5 will make of it what it does for any reader. */
+    if (result == 0 && !search.is_in_doubt && search.count == count)
+        store->addresses = search.addresses;
+    else
+        free(search.addresses);
+    return result;
 }
 
 static hid_t with_selection(hid_t space, const uint64_t *start, const struct shape *size)
@@ -221,40 +243,14 @@ static int move_values(void *context)
     return 0;
 }
 
-static uint64_t scratch_offset(const struct store *store, uint64_t number)
+static int fetch_values(const struct store *store, uint64_t number, struct buffer *into,
+                        uint32_t *skipped)
 {
-    return chunk_set_index(&store->chunks, number) * store->grid.chunk_bytes;
-}
-
-static int fetch_from_scratch(const struct store *store, uint64_t number, uint8_t *bytes)
-{
-    size_t size = store->grid.chunk_bytes;
-
-    errno = EIO; /* if it ends too soon */
-    if (system_read(store->scratch_fd, bytes, size, scratch_offset(store, number)) != (ssize_t)size)
-        return fail_errno("cannot read a scratch file in '%s'", store->scratch_dir);
-    return 0;
-}
-
-int store_fetch(const struct store *store, uint64_t number, struct buffer *into, uint32_t *skipped)
-{
-    if (store->kind == STORE_DIRECT) {
-        uint64_t at[MAX_RANK];
-        grid_place(&store->grid.counts, number, at);
-        if (h5_read_chunk(store->id, &store->grid.layout, at, into, skipped))
-            return store_blame_chunk(store, number);
-        return 0;
-    }
-
-    *skipped = 0;
-    uint8_t *bytes = buffer_extend(into, store->grid.chunk_bytes);
-    if (!bytes)
+    struct value_move move = {.store = store, .into = buffer_extend(into, store->grid.chunk_bytes)};
+    if (!move.into)
         return -1;
 
-    if (store->kind == STORE_SCRATCH)
-        return fetch_from_scratch(store, number, bytes);
-
-    struct value_move move = {.store = store, .into = bytes};
+    *skipped = 0;
     grid_box(&store->grid, number, &move.box);
     if (store_check_stated_size(store, number) ||
         store_read_checked(store, &move.box, move_values, &move))
@@ -262,43 +258,25 @@ int store_fetch(const struct store *store, uint64_t number, struct buffer *into,
     return 0;
 }
 
-int store_decode(const struct store *store, struct coder *coder, uint64_t number, uint32_t skipped,
-                 struct span *data)
+static int put_values(const struct store *store, uint64_t number, struct span data,
+                      uint32_t skipped)
 {
-    struct plain_sizes sizes = store_plain_sizes(store, number);
-    if (store_skips_filters(store, number))
-        skipped = UINT32_MAX;
+    (void)skipped;
+    if (!store_skips_filters(store, number) && scale_offset_gains_nothing(store, number, data))
+        return scale_offset_put_without(store, number, data);
 
-    if (coder_decode(coder, store_filters(store), skipped, sizes.to_last_element, sizes.whole,
-                     data))
-        return store_blame_chunk(store, number);
-    return 0;
+    struct value_move move = {.store = store, .from = data.bytes};
+    grid_box(&store->grid, number, &move.box);
+    return move_values(&move);
 }
 
-int store_put(const struct store *store, uint64_t number, struct span data, uint32_t skipped)
-{
-    if (store->kind == STORE_THROUGH_HDF5) {
-        if (!store_skips_filters(store, number) && scale_offset_gains_nothing(store, number, data))
-            return scale_offset_put_without(store, number, data);
-
-        struct value_move move = {.store = store, .from = data.bytes};
-        grid_box(&store->grid, number, &move.box);
-        return move_values(&move);
-    }
-
-    if (store->kind == STORE_DIRECT) {
-        uint64_t at[MAX_RANK];
-        grid_place(&store->grid.counts, number, at);
-        return h5_write_chunk(store->id, store->dataset, at, data, skipped);
-    }
-
-    if (system_write(store->scratch_fd, data.bytes, data.size, scratch_offset(store, number)))
-        return fail_errno("cannot write a scratch file in '%s'", store->scratch_dir);
-    return 0;
-}
+static const struct store_route route_by_value = {
+    .calls_hdf5 = true, .fetch = fetch_values, .put = put_values};
 
 void store_close(struct store *store)
 {
     (void)h5_close(&store->type);
     chunk_set_free(&store->chunks);
+    free(store->addresses);
+    store->addresses = NULL;
 }

@@ -1,6 +1,6 @@
 #include "space/footprint.h"
 
-#include "dataset/direct_chunks.h"
+#include "chunkio/stored.h"
 #include "gauge/gauge.h"
 #include "hdf5/objects.h"
 #include "hdf5/walk.h"
@@ -61,7 +61,7 @@ static int count_face(hid_t id, const struct layout *layout, const struct shape 
     do {
         uint64_t stored_bytes;
         at[axis] = grid->dim[axis] - 1;
-        if (h5_stored_bytes(id, layout, at, &stored_bytes))
+        if (stored_look_up(&linked_hdf5, id, layout, at, &stored_bytes) < 0)
             return -1;
         if (stored_bytes)
             *padding_bytes += padding_of_chunk(layout, at);

@@ -1,6 +1,6 @@
 #include "space/request_counts.h"
 
-#include "dataset/direct_chunks.h"
+#include "chunkio/stored.h"
 #include "dataset/input.h"
 #include "hdf5/h5.h"
 #include "space/pages.h"
@@ -75,7 +75,7 @@ int requests_to_find(const struct dataset *dataset, struct chunk_list chunks,
         uint64_t at[MAX_RANK], bytes;
 
         grid_place(&grid, chunks.numbers[i], at);
-        if (h5_stored_bytes(id, &dataset->layout, at, &bytes))
+        if (stored_look_up(&linked_hdf5, id, &dataset->layout, at, &bytes) < 0)
             return -1;
     }
 
@@ -115,7 +115,7 @@ static int read_chunks(hid_t id, const struct layout *layout, struct chunk_list 
 
         grid_place(&grid, chunks.numbers[i], at);
         unread.size = 0;
-        result = h5_read_chunk(id, layout, at, &unread, &skipped);
+        result = stored_fetch(&linked_hdf5, id, layout, at, &unread, &skipped);
     }
 
     buffer_free(&unread);

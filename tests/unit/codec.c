@@ -2,23 +2,46 @@
 #include "unit.h"
 
 #include "base/error.h"
+#include "chunkio/stored.h"
 #include "codec/coder.h"
-#include "codec/shuffle.h"
+#include "codec/transpose.h"
 #include "codec/value_sum.h"
 #include "dataset/create.h"
-#include "dataset/direct_chunks.h"
 
 #include <string.h>
 
 #define MOST_BYTES 4096
 #define MOST_ELEMENT_BYTES 17
-#define ROWS 6
-#define COLUMNS 10
+#define ROWS 9
+#define COLUMNS 80 /* a box is summed in one way if it is narrow, and in another if not */
 
 static void fill_with_noise(uint8_t *bytes, size_t size, uint64_t seed)
 {
     for (size_t i = 0; i < size; i++)
         bytes[i] = (uint8_t)mix64(seed * MOST_BYTES + i);
+}
+
+static void shuffling_bits_equals_a_plain_loop(void **state)
+{
+    static uint8_t plain[16 * MOST_BYTES], shuffled[sizeof plain], restored[sizeof plain],
+        spare[sizeof plain];
+    fill_with_noise(plain, sizeof plain, 1);
+
+    for (size_t width = 1; width <= 9; width++) {
+        for (size_t count = 8; count * width <= sizeof plain; count += 8 + count / 16 * 8) {
+            size_t size = count * width;
+            shuffle_bits(shuffled, (struct span){plain, size}, width, spare);
+            unshuffle_bits(restored, (struct span){shuffled, size}, width, spare);
+
+            size_t wrong = 0;
+            for (size_t bit = 0; bit < 8 * size; bit++) {
+                size_t moved = bit % (8 * width) * count + bit / (8 * width);
+                wrong += (plain[bit / 8] >> bit % 8 & 1) != (shuffled[moved / 8] >> moved % 8 & 1);
+            }
+            assert_int_equal(wrong, 0);
+            assert_memory_equal(restored, plain, size);
+        }
+    }
 }
 
 static void shuffling_equals_a_plain_loop(void **state)
@@ -29,8 +52,8 @@ static void shuffling_equals_a_plain_loop(void **state)
     for (size_t width = 1; width <= MOST_ELEMENT_BYTES; width++) {
         for (size_t size = 1; size < MOST_BYTES; size += 1 + size / 8) {
             size_t count = size / width;
-            shuffle(shuffled, (struct span){plain, size}, width);
-            unshuffle(restored, (struct span){shuffled, size}, width);
+            shuffle_bytes(shuffled, (struct span){plain, size}, width);
+            unshuffle_bytes(restored, (struct span){shuffled, size}, width);
 
             for (size_t i = 0; i < count * width; i++)
                 assert_int_equal(shuffled[i % width * count + i / width], plain[i]);
@@ -42,12 +65,14 @@ static void shuffling_equals_a_plain_loop(void **state)
 /* Gives the size of what HDF5 stores for one chunk of bytes. */
 static size_t stored_by_hdf5(const struct filters *filters, struct span plain, uint8_t *stored)
 {
+    ARENA_SCOPE;
     hsize_t size = plain.size;
+    struct layout layout = {.shape = {1, {size}}, .chunk = {1, {size}}, .element_bytes = 1};
     H5_AUTO hid_t file = create_memory_file();
     H5_AUTO hid_t space = H5Screate_simple(1, &size, NULL);
     H5_AUTO hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
     assert_true(H5Pset_chunk(creation, 1, &size) >= 0);
-    assert_int_equal(create_set_filters(creation, filters), 0);
+    assert_int_equal(create_set_filters(creation, filters, &layout), 0);
 
     H5_AUTO hid_t id = H5Dcreate_anon(file, H5T_NATIVE_UINT8, space, creation, H5P_DEFAULT);
     assert_true(H5Dwrite(id, H5T_NATIVE_UINT8, H5S_ALL, H5S_ALL, H5P_DEFAULT, plain.bytes) >= 0);
@@ -55,8 +80,8 @@ static size_t stored_by_hdf5(const struct filters *filters, struct span plain, u
 
     struct buffer buffer = {0};
     uint32_t skipped;
-    struct layout layout = {.shape = {1, {size}}, .chunk = {1, {size}}, .element_bytes = 1};
-    assert_int_equal(h5_read_chunk(id, &layout, (uint64_t[]){0}, &buffer, &skipped), 0);
+    assert_int_equal(stored_fetch(&linked_hdf5, id, &layout, (uint64_t[]){0}, &buffer, &skipped),
+                     0);
 
     size_t stored_size = buffer.size;
     memcpy(stored, buffer.bytes, stored_size);
@@ -80,7 +105,7 @@ static void checksums_equal_hdf5s(void **state)
 
             struct span data = {plain, size};
             size_t stored_size = stored_by_hdf5(&filters, data, stored);
-            assert_int_equal(coder_encode(&coder, &filters, &data), 0);
+            assert_int_equal(coder_encode(&coder, &filters, &data, &(uint32_t){0}), 0);
             assert_int_equal(data.size, stored_size);
             assert_memory_equal(data.bytes, stored, stored_size);
         }
@@ -99,7 +124,7 @@ static void a_chunk_that_is_cut_or_of_another_size_is_an_error(void **state)
         struct filter filter = filter_with_defaults(ids[i]);
         struct filters filters = {.items = &filter, .count = 1};
         struct span data = {plain, sizeof plain};
-        assert_int_equal(coder_encode(&coder, &filters, &data), 0);
+        assert_int_equal(coder_encode(&coder, &filters, &data, &(uint32_t){0}), 0);
 
         size_t size = data.size;
         data = (struct span){memcpy(stored, data.bytes, size), size};
@@ -161,6 +186,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(shuffling_equals_a_plain_loop),
+        cmocka_unit_test(shuffling_bits_equals_a_plain_loop),
         cmocka_unit_test(checksums_equal_hdf5s),
         cmocka_unit_test(a_chunk_that_is_cut_or_of_another_size_is_an_error),
         cmocka_unit_test(a_sum_ignores_the_cuts_but_not_values_or_their_places),

@@ -1,7 +1,7 @@
 /* The shape that a selection's elements have when packed together. */
 #include "unit.h"
 
-#include "access/selection.h"
+#include "chunkio/selection.h"
 
 static void assert_packed_shape(const struct selection *selection, struct shape expected)
 {

@@ -3,7 +3,7 @@
 #include "unit.h"
 
 #include "advice/diagnosis/diagnosis.h"
-#include "base/workers.h"
+#include "chunkio/jobs.h"
 #include "dataset/create.h"
 #include "dataset/input.h"
 #include "dataset/inspect.h"
@@ -218,12 +218,12 @@ static int commit_in_order(void *context, const struct task *task)
 static void workers_commit_in_order_until_one_fails(void **state)
 {
     struct numbered_work work = {.failing = SIZE_MAX};
-    struct job job = {ROUNDS, &work, note_number, commit_in_order};
-    assert_int_equal(workers_run(&job, THREADS), 0);
+    struct job job = {ROUNDS, &work, note_number, .commit = commit_in_order};
+    assert_int_equal(job_run(&job, THREADS, NULL), 0);
     assert_int_equal(work.committed, ROUNDS);
 
     work = (struct numbered_work){.failing = 77};
-    assert_int_equal(workers_run(&job, THREADS), -1);
+    assert_int_equal(job_run(&job, THREADS, NULL), -1);
     assert_string_equal(error_message(), "task 77 failed");
     assert_true(work.committed <= work.failing);
     error_clear();

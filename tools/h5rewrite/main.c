@@ -56,14 +56,14 @@ static int survey_input(struct rewrite_run *run, size_t index, struct survey *su
     return step_end(survey_take(survey));
 }
 
-static int write_and_check(struct survey *survey, const struct staged_file *output, uint64_t seed,
+static int write_and_check(struct survey *survey, struct staged_file *output, uint64_t seed,
                            struct outcome *outcome)
 {
     int result = write_copy(survey, output, outcome);
 
     if (result == 0 && survey->options->verifies) {
         uint64_t begun_ns = gauge_tic();
-        staged_file_start_storing(output);
+        staged_file_store_meanwhile(output);
 
         step_begin("verifying %s", survey->output);
         result = step_end(check_copy(survey, output->fd, seed, outcome));
@@ -72,7 +72,7 @@ static int write_and_check(struct survey *survey, const struct staged_file *outp
     return result;
 }
 
-static int store(const struct survey *survey, const struct staged_file *output, const char *path,
+static int store(const struct survey *survey, struct staged_file *output, const char *path,
                  struct outcome *outcome)
 {
     struct stat status;
@@ -198,7 +198,8 @@ static int list_files(struct rewrite_run *run)
 
 static int rewrite_all(struct rewrite_run *run)
 {
-    if (list_files(run) || plugins_start())
+    plugins_lend_codecs();
+    if (list_files(run))
         return -1;
 
     run->needs = memory_new(run->pairs.count, sizeof *run->needs);

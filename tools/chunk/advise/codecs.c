@@ -3,7 +3,7 @@
 #include "app/filter_values.h"
 #include "app/progress.h"
 #include "base/list.h"
-#include "base/workers.h"
+#include "chunkio/jobs.h"
 #include "dataset/create.h"
 #include "gauge/gauge.h"
 

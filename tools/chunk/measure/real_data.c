@@ -1,6 +1,6 @@
 #include "chunk/measure/measure.h"
 
-#include "base/workers.h"
+#include "chunkio/jobs.h"
 #include "dataset/input.h"
 #include "dataset/inspect.h"
 #include "rewrite/estimate.h"

@@ -1,7 +1,7 @@
 #include "chunk/workload/workload.h"
 
+#include "chunkio/stored.h"
 #include "dataset/create.h"
-#include "dataset/direct_chunks.h"
 #include "space/footprint.h"
 
 /* A larger made-up chunk is not filtered whole: its size is estimated from a sample. */
@@ -77,7 +77,9 @@ static int size_in_file(void *context, const uint64_t *at, uint64_t *bytes)
 
     if (target_borrow(target))
         return -1;
-    return h5_stored_bytes(target->dataset_id, &target->dataset.layout, at, bytes);
+    return stored_look_up(&linked_hdf5, target->dataset_id, &target->dataset.layout, at, bytes) < 0
+               ? -1
+               : 0;
 }
 
 static int find_in_file(struct target *target)

@@ -1,4 +1,5 @@
 #include "serve.h"
+#include "chunkio/pool.h"
 #include "h5boost/preload/choice/choice.h"
 #include "h5boost/preload/chunks/chunks.h"
 #include "h5boost/preload/gather/gather.h"
@@ -18,22 +19,6 @@ const struct boosted_read *h5boost_latest_read(void)
     return &latest_read;
 }
 
-static void before_fork(void)
-{
-    int cancelling;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling);
-
-    lock_take();
-    decoders_stop();
-    pthread_setcancelstate(cancelling, NULL);
-}
-
-static void after_fork_in_parent(void)
-{
-    decoders_resume();
-    lock_release();
-}
-
 static void after_fork_in_child(void)
 {
     decoders_start_anew();
@@ -41,9 +26,11 @@ static void after_fork_in_child(void)
     lock_release();
 }
 
+/* The pool's threads need the lock to stop, so its handler must run first. */
 static void add_fork_handlers(void)
 {
-    (void)pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    (void)pthread_atfork(lock_take, lock_release, after_fork_in_child);
+    pool_watch_forks();
 }
 
 /* Before the lock is first taken. The latest handlers run first, and an allocator's takes locks
@@ -62,7 +49,7 @@ static bool is_known_library(struct hdf5_library *library)
         library_learn_version(library);
 
     return hdf5_has_known_abi(library_version(library)) &&
-           (library->H5Dread_chunk || library->H5Dread_chunk2) &&
+           (library->calls.read_chunk || library->calls.read_chunk2) &&
            (library->H5Oget_info2 || library->H5Oget_info3) && library->H5G_loc &&
            library->H5F_get_intent && library->H5F_get_driver_id;
 }

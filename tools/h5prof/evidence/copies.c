@@ -37,6 +37,20 @@ static bool all_are_read_alike(const struct profile *profile, const struct datas
     return true;
 }
 
+static int read_box(hid_t id, const struct dims *start, const struct shape *box, void *data)
+{
+    H5_AUTO hid_t memory = h5_space(box);
+    H5_AUTO hid_t type = memory < 0 ? H5I_INVALID_HID : H5Dget_type(id);
+    H5_AUTO hid_t space = type < 0 ? H5I_INVALID_HID : H5Dget_space(id);
+    if (space < 0)
+        return h5_fail("cannot read a sample");
+
+    if (H5Sselect_hyperslab(space, H5S_SELECT_SET, start->dim, NULL, h5_dims(box).dim, NULL) < 0 ||
+        H5Dread(id, type, memory, space, H5P_DEFAULT, data) < 0)
+        return h5_fail("cannot read a sample");
+    return 0;
+}
+
 /* Gives 1 with the slab, and with a hash of the attributes if it is the first; 0 if the dataset is
  * gone or unlike the leader; or -1. */
 static int read_slab(const struct comparison *comparison, const struct profiled_dataset *member,

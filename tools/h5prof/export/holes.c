@@ -3,7 +3,7 @@
 #include "access/trace.h"
 #include "access/trace_write.h"
 #include "access/visit.h"
-#include "dataset/direct_chunks.h"
+#include "chunkio/stored.h"
 #include "dataset/input.h"
 #include "dataset/inspect.h"
 #include "space/footprint.h"
@@ -44,7 +44,7 @@ static int check_chunk(void *context, const struct visit *visit)
         return added;
 
     uint64_t stored_bytes;
-    if (h5_stored_bytes(finder->id, finder->layout, visit->at, &stored_bytes))
+    if (stored_look_up(&linked_hdf5, finder->id, finder->layout, visit->at, &stored_bytes) < 0)
         return -1;
     if (stored_bytes > 0)
         return 0;

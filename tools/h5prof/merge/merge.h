@@ -389,9 +389,6 @@ void warn_of_newer_files(struct messages *messages);
  * closes its file. */
 hid_t reopen_dataset(const struct dataset *dataset);
 
-/* Reads a box of it, in the type that it is stored in. */
-int read_box(hid_t id, const struct dims *start, const struct shape *box, void *data);
-
 /* The program may have deleted or replaced its file, or another may have locked it, which is no
  * failure of ours. This clears such a failure, and gives -1 if another is recorded. */
 int forgive_missing_input(void);

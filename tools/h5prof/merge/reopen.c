@@ -64,20 +64,6 @@ hid_t reopen_dataset(const struct dataset *dataset)
     return id;
 }
 
-int read_box(hid_t id, const struct dims *start, const struct shape *box, void *data)
-{
-    H5_AUTO hid_t memory = h5_space(box);
-    H5_AUTO hid_t type = memory < 0 ? H5I_INVALID_HID : H5Dget_type(id);
-    H5_AUTO hid_t space = type < 0 ? H5I_INVALID_HID : H5Dget_space(id);
-    if (space < 0)
-        return h5_fail("cannot read a sample");
-
-    if (H5Sselect_hyperslab(space, H5S_SELECT_SET, start->dim, NULL, h5_dims(box).dim, NULL) < 0 ||
-        H5Dread(id, type, memory, space, H5P_DEFAULT, data) < 0)
-        return h5_fail("cannot read a sample");
-    return 0;
-}
-
 int forgive_missing_input(void)
 {
     if (error_is_hdf5s() || error_cause() == ENOENT)

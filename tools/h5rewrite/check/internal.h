@@ -51,6 +51,9 @@ int elements_equal(struct comparison *comparison, const struct value_plan *plan,
 
 int check_file_layout(const struct survey *survey, hid_t copy);
 
+/* The comments and attributes of two open objects. */
+int check_annotations(struct comparison *comparison, hid_t original, hid_t copied);
+
 /* Sets their kind. With `wholly`, it compares their links, comment and attributes too. */
 int check_object(struct comparison *comparison, struct object_pair objects, bool wholly,
                  H5I_type_t *type);

@@ -43,21 +43,22 @@ static int hdf5_can_tell(const struct store *store, uint64_t number, const struc
 {
     if (!chunk_set_has(&store->chunks, number))
         return store->dataset->layout.fills;
-    if (store->kind != STORE_DIRECT || !grid_box_is_partial(&store->grid, box) ||
+    if (!store_runs_filters(store) || !grid_box_is_partial(&store->grid, box) ||
         !hdf5_refuses_short_chunks(h5_built_version()))
         return 1;
 
-    struct buffer stored = {0};
+    size_t end = 0;
+    uint32_t skipped = 0;
+    struct chunk_bundle bundle = {&number, 1, .ends = &end, .skipped = &skipped};
     struct coder coder = {0};
-    uint32_t skipped;
-    int result = store_fetch(store, number, &stored, &skipped);
+    int result = store_fetch(store, &bundle);
 
-    struct span data = {stored.bytes, stored.size};
+    struct span data = {bundle.bytes.bytes, end};
     if (result == 0)
         result = store_decode(store, &coder, number, skipped, &data);
 
     coder_free(&coder);
-    buffer_free(&stored);
+    buffer_free(&bundle.bytes);
     return result ? -1 : data.size == store->grid.chunk_bytes;
 }
 

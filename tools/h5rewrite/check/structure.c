@@ -169,6 +169,11 @@ static int check_comment(hid_t original, hid_t copied)
     return of_copied && strcmp(of_original, of_copied) == 0 ? 0 : differs_in("comment");
 }
 
+int check_annotations(struct comparison *comparison, hid_t original, hid_t copied)
+{
+    return check_comment(original, copied) ? -1 : attributes_compare(comparison, original, copied);
+}
+
 int check_object(struct comparison *comparison, struct object_pair objects, bool wholly,
                  H5I_type_t *type)
 {
@@ -189,7 +194,7 @@ int check_object(struct comparison *comparison, struct object_pair objects, bool
 
     if (*type == H5I_GROUP && check_links(comparison, objects, original, copied))
         return -1;
-    return check_comment(original, copied) ? -1 : attributes_compare(comparison, original, copied);
+    return check_annotations(comparison, original, copied);
 }
 
 /* Takes the two ids. */

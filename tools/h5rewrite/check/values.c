@@ -89,13 +89,13 @@ static int compare_sums(const struct dataset_pair *pair, const struct resources 
     const struct layout *layout = &original->grid.layout;
 
     struct value_summer summer;
-    uint64_t sum, copy_sum;
+    struct summing of_original = {original, resources, .summer = &summer};
+    struct summing of_copy = {&pair->copy.store, resources, .summer = &summer};
     if (value_summer_make(&summer, &layout->shape, layout->element_bytes, original->fill,
                           arena_current()) ||
-        store_sum_values(original, resources, NULL, &summer, &sum) ||
-        store_sum_values(&pair->copy.store, resources, NULL, &summer, &copy_sum))
+        store_sum_values(&of_original) || store_sum_values(&of_copy))
         return -1;
-    return sum == copy_sum ? 0 : differs_in("values");
+    return of_original.sum == of_copy.sum ? 0 : differs_in("values");
 }
 
 static int check_decodable(const struct dataset_pair *pair)

@@ -1,6 +1,6 @@
 #include "h5rewrite/pair/pair.h"
 
-#include "dataset/direct_chunks.h"
+#include "chunkio/stored.h"
 
 #include <string.h>
 
@@ -53,6 +53,28 @@ int dataset_pair_open_stores(struct dataset_pair *pair, bool is_written)
     return is_written ? store_find_chunks(&copy->store) : 0;
 }
 
+int dataset_pair_prepare(struct dataset_pair *pair, const struct survey *survey,
+                         const struct surveyed_dataset *surveyed, bool is_written)
+{
+    pair->surveyed = surveyed;
+    pair->original.dataset.file = survey->input;
+    pair->copy.dataset.file = survey->output;
+    if (surveyed->transfer == TRANSFER_NOTHING)
+        return 0;
+    if (dataset_pair_open_stores(pair, is_written))
+        return -1;
+
+    /* The one that threads are to decode. */
+    uint64_t memory_bytes = survey->options->resources.memory_bytes;
+    if (surveyed->transfer == TRANSFER_RECHUNKED)
+        return store_find_addresses(is_written ? &pair->copy.store : &pair->original.store,
+                                    memory_bytes);
+    if (surveyed->transfer == TRANSFER_AS_STORED && is_written &&
+        pair->original.dataset.layout.filtered)
+        return store_find_addresses(&pair->original.store, memory_bytes);
+    return 0;
+}
+
 int dataset_pair_open_surveyed(struct dataset_pair *pair, const struct survey *survey,
                                const struct surveyed_dataset *surveyed, hid_t copy_file,
                                uint64_t copy_address, bool is_written)
@@ -65,11 +87,9 @@ int dataset_pair_open_surveyed(struct dataset_pair *pair, const struct survey *s
     if (surveyed->transfer == TRANSFER_BY_VALUE)
         cache_bytes = survey->options->resources.memory_bytes / CACHES_IN_MEMORY;
 
-    int result = dataset_pair_open(pair, survey->file, copy_file, objects, cache_bytes);
-    pair->surveyed = surveyed;
-    if (result || surveyed->transfer == TRANSFER_NOTHING)
-        return result;
-    return dataset_pair_open_stores(pair, is_written);
+    if (dataset_pair_open(pair, survey->file, copy_file, objects, cache_bytes))
+        return -1;
+    return dataset_pair_prepare(pair, survey, surveyed, is_written);
 }
 
 int dataset_pair_close(struct dataset_pair *pair, int result)
@@ -91,7 +111,8 @@ static int read_stored(const struct store *store, uint64_t number, struct raw_ch
     grid_place(&store->grid.counts, number, at);
 
     chunk->buffer.size = 0;
-    if (h5_read_chunk(store->id, &store->grid.layout, at, &chunk->buffer, &chunk->skipped))
+    if (stored_fetch(&linked_hdf5, store->id, &store->grid.layout, at, &chunk->buffer,
+                     &chunk->skipped))
         return store_blame_chunk(store, number);
     return 0;
 }
@@ -102,7 +123,7 @@ static int write_stored(const struct store *store, uint64_t number, const struct
     grid_place(&store->grid.counts, number, at);
 
     struct span stored = {chunk->buffer.bytes, chunk->buffer.size};
-    return h5_write_chunk(store->id, store->dataset, at, stored, chunk->skipped);
+    return stored_put(&linked_hdf5, store->id, store->dataset, at, stored, chunk->skipped);
 }
 
 static int compare_stored(const struct store *store, uint64_t number,

@@ -76,10 +76,19 @@ enum transfer {
     TRANSFER_BY_VALUE,  /* through H5Dread and H5Dwrite, with its references mapped */
 };
 
+/* Opening a small dataset takes longer than moving its data. So where a file has many, each is
+ * finished as it is created, though their headers then lie among their data. */
+enum haste {
+    HASTE_NONE,
+    HASTE_WHILE_OPEN, /* by the same steps as any other */
+    HASTE_BY_HDF5,    /* by H5Ocopy, which takes half as long where nothing changes */
+};
+
 struct surveyed_dataset {
     size_t object;
     const char *name; /* of its several, the one that the user gave */
     enum transfer transfer;
+    enum haste haste;
     const struct dataset *after; /* NULL unless its layout changes */
     uint64_t stored_bytes;
     bool fill_may_refer;
@@ -176,7 +185,11 @@ int dataset_pair_open(struct dataset_pair *pair, hid_t original_file, hid_t copy
  * the copy too. */
 int dataset_pair_open_stores(struct dataset_pair *pair, bool is_written);
 
-/* Both steps, as a surveyed dataset needs them. */
+/* The same for a surveyed dataset. */
+int dataset_pair_prepare(struct dataset_pair *pair, const struct survey *survey,
+                         const struct surveyed_dataset *surveyed, bool is_written);
+
+/* Both steps. */
 int dataset_pair_open_surveyed(struct dataset_pair *pair, const struct survey *survey,
                                const struct surveyed_dataset *surveyed, hid_t copy_file,
                                uint64_t copy_address, bool is_written);
@@ -223,12 +236,6 @@ void meter_advance(uint64_t bytes);
 double store_plain_bytes(const struct store *store);
 
 /* The filters that h5rewrite itself gives to HDF5. */
-
-/* Where there is no zstd plugin, lends HDF5 our coder in its place. */
-int plugins_start(void);
-
-/* Whether there is one. */
-bool plugins_have_zstd(void);
 
 /* To create a dataset, HDF5 needs each of its plugins, and lets them alter their parameters. So
  * that one can be created just as it was, this puts stand-ins in their place, which do nothing.

@@ -5,35 +5,7 @@
 #include "dataset/plugin_guard.h"
 #include "hdf5/h5.h"
 
-#include <zstd.h>
-
-static bool has_zstd_plugin;
 static struct map stand_ins; /* with each one's number as both key and value */
-
-/* HDF5 takes 0 for a failure, and otherwise has the new buffer in place of the old. */
-static size_t run_zstd(unsigned flags, size_t parameter_count, const unsigned parameters[],
-                       size_t bytes, size_t *capacity, void **buffer)
-{
-    bool decodes = flags & H5Z_FLAG_REVERSE;
-    unsigned long long room =
-        decodes ? ZSTD_getFrameContentSize(*buffer, bytes) : ZSTD_compressBound(bytes);
-    void *result = room > 2 * MAX_CHUNK_BYTES ? NULL : H5allocate_memory(room, false);
-    if (!result)
-        return 0;
-
-    int level = parameter_count > 0 ? (int)parameters[0] : ZSTD_CLEVEL_DEFAULT;
-    size_t size = decodes ? ZSTD_decompress(result, room, *buffer, bytes)
-                          : ZSTD_compress(result, room, *buffer, bytes, level);
-    if (ZSTD_isError(size)) {
-        (void)H5free_memory(result);
-        return 0;
-    }
-
-    (void)H5free_memory(*buffer);
-    *buffer = result;
-    *capacity = room;
-    return size;
-}
 
 static size_t refuse_to_run(unsigned flags, size_t parameter_count, const unsigned parameters[],
                             size_t bytes, size_t *capacity, void **buffer)
@@ -42,34 +14,17 @@ static size_t refuse_to_run(unsigned flags, size_t parameter_count, const unsign
     return 0;
 }
 
-static int register_filter(int id, const char *name, H5Z_func_t run)
+static int register_stand_in(int id)
 {
     const H5Z_class2_t filter = {
         .version = H5Z_CLASS_T_VERS,
         .id = id,
         .encoder_present = true,
         .decoder_present = true,
-        .name = name,
-        .filter = run,
+        .filter = refuse_to_run,
     };
 
     return H5Zregister(&filter) < 0 ? h5_fail("cannot register filter %d", id) : 0;
-}
-
-static int lend_zstd(void)
-{
-    return has_zstd_plugin ? 0 : register_filter(FILTER_ZSTD, "zstd", run_zstd);
-}
-
-int plugins_start(void)
-{
-    has_zstd_plugin = H5Zfilter_avail(FILTER_ZSTD) > 0;
-    return lend_zstd();
-}
-
-bool plugins_have_zstd(void)
-{
-    return has_zstd_plugin;
 }
 
 int plugins_add_stand_ins(const struct filters *filters)
@@ -81,7 +36,7 @@ int plugins_add_stand_ins(const struct filters *filters)
 
         /* A dataset's creation list brings the filter's own name. */
         uint64_t *value = map_at(&stand_ins, (uint64_t)id);
-        if (!value || register_filter(id, NULL, refuse_to_run))
+        if (!value || register_stand_in(id))
             return -1;
         *value = (uint64_t)id;
     }
@@ -100,7 +55,7 @@ int plugins_remove_stand_ins(void)
     }
 
     map_free(&stand_ins);
-    return plugins_restore_guards() ? -1 : lend_zstd();
+    return plugins_restore_guards();
 }
 
 int refuse_missing_plugin(const struct filters *filters, const char *purpose)

@@ -50,7 +50,7 @@ static int set_new_layout(hid_t creation, const struct dataset *before, const st
     if (after->storage != before->storage &&
         H5Pset_alloc_time(creation, H5D_ALLOC_TIME_DEFAULT) < 0)
         return h5_fail("cannot describe its copy");
-    return create_set_filters(creation, &after->filters);
+    return create_set_filters(creation, &after->filters, &after->layout);
 }
 
 /* Recent versions refuse to create what older ones did: variable-length values under a filter that

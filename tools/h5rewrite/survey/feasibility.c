@@ -22,24 +22,41 @@ static int refuse_lossy(const struct filters *filters)
     return 0;
 }
 
+static void warn_of_missing_plugins(struct survey *survey, const struct filters *filters)
+{
+    for (size_t i = 0; i < filters->count; i++) {
+        int id = filters->items[i].id;
+        struct label name = filter_name(&(struct filter){.id = id});
+
+        if (filter_is_lent(id))
+            messages_warn(survey->messages,
+                          "no %s plugin is installed here, so other programs cannot read the %s "
+                          "data, and it was checked with h5rewrite's own decoder alone; %s",
+                          name.text, name.text, filter_plugin_advice(id));
+    }
+}
+
+/* As its copy would store them. */
+static int completed_filters(const struct dataset *after, struct filters *filters)
+{
+    return filters_complete(&after->filters, &after->layout.chunk, after->layout.element_bytes,
+                            arena_current(), filters);
+}
+
 static int check_filters(struct survey *survey, const struct dataset *before,
                          const struct dataset *after, const char *decoding)
 {
-    if (refuse_lossy(&after->filters))
+    struct filters completed;
+    if (refuse_lossy(&after->filters) || completed_filters(after, &completed))
         return -1;
     if (refuse_missing_plugin(&before->filters, decoding))
         return -1;
-    if (refuse_missing_plugin(&after->filters, "encoding it") ||
-        create_check_filters(&after->filters))
+    if (refuse_missing_plugin(&completed, "encoding it") || create_check_filters(&after->filters))
         return -1;
 
     if (plugin_beyond_checking(&before->filters))
         remarks_add(&survey->remarks, REMARK_UNCHECKED_PLUGIN, before->name);
-    if (filters_find(&after->filters, FILTER_ZSTD) && !plugins_have_zstd())
-        messages_warn(survey->messages,
-                      "no zstd plugin is installed here, so other programs cannot read the zstd "
-                      "data, and it was checked with h5rewrite's own decoder alone; %s",
-                      filter_plugin_advice(FILTER_ZSTD));
+    warn_of_missing_plugins(survey, &after->filters);
     return 0;
 }
 
@@ -139,11 +156,13 @@ static int check_new_layout(const struct dataset *before, const struct dataset *
                     label_shape(&after->layout.chunk, "x").text,
                     label_bytes((double)layout_chunk_bytes(&after->layout)).text);
 
+    /* HDF5 has rules of its own for szip. */
     struct filters completed;
-    if (filters_for_coder(&after->filters, after->layout.element_bytes, arena_current(),
-                          &completed))
+    if (completed_filters(after, &completed))
         return -1;
-    return coder_handles(&completed) ? 0 : try_to_create(before, after, id);
+    if (coder_handles(&completed) && !filters_find(&completed, FILTER_SZIP))
+        return plugins_check_filters(&completed);
+    return try_to_create(before, after, id);
 }
 
 int check_feasible(struct survey *survey, struct surveyed_dataset *surveyed,

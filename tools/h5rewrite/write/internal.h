@@ -6,9 +6,10 @@
 
 #include "h5rewrite/survey/survey.h"
 
-/* A copy while it is being written. Start with a zeroed one that has the first two. */
+/* A copy while it is being written. Start with a zeroed one that has the first three. */
 struct copy {
     struct survey *survey;
+    struct outcome *outcome;
     hid_t file;
     uint64_t lost_references; /* whose objects had been deleted, and that are now null */
 
@@ -38,8 +39,12 @@ void structure_free(struct copy *copy);
 int elements_map_references(struct copy *copy, const struct value_plan *plan, void *elements,
                             size_t count);
 
-/* Once every object has been created. */
-int attributes_copy(struct copy *copy, size_t object);
+/* Of two open objects. If they may refer to others, every object must have been created. */
+int attributes_copy(struct copy *copy, hid_t original, hid_t copied);
+
+/* Gives a dataset that has just been created its attributes and data. The ids stay the caller's. */
+int dataset_finish(struct copy *copy, struct surveyed_dataset *surveyed, hid_t original,
+                   const struct dataset *before, hid_t copied);
 
 int copy_by_value(struct copy *copy, const struct dataset_pair *pair, progress_listener listener);
 

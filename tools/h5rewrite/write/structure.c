@@ -1,6 +1,7 @@
 #include "h5rewrite/write/internal.h"
 
 #include "contents/held_values.h"
+#include "gauge/gauge.h"
 #include "hdf5/objects.h"
 
 /* Of datasets whose fill values refer to each other. */
@@ -11,6 +12,7 @@ struct new_link {
     hid_t group;
     const char *name;
     hid_t creation;
+    hid_t original_group;
 };
 
 uint64_t copy_address(const struct copy *copy, size_t object)
@@ -169,7 +171,7 @@ static hid_t list_for(struct copy *copy, hid_t original, const struct dataset *b
     return -1;
 }
 
-static int create_with_fill(struct copy *copy, const struct surveyed_dataset *surveyed,
+static int create_with_fill(struct copy *copy, struct surveyed_dataset *surveyed,
                             const struct held_values *fill, const struct new_link *new)
 {
     const struct dataset *after = surveyed->after;
@@ -194,21 +196,49 @@ static int create_with_fill(struct copy *copy, const struct surveyed_dataset *su
         use_version(copy, version))
         return -1;
 
+    hid_t access = surveyed->haste != HASTE_NONE ? uncached_access() : H5P_DEFAULT;
     H5_AUTO hid_t id =
-        new ? H5Dcreate2(new->group, new->name, type, space, new->creation, creation, H5P_DEFAULT)
-            : H5Dcreate_anon(copy->file, type, space, creation, H5P_DEFAULT);
+        new ? H5Dcreate2(new->group, new->name, type, space, new->creation, creation, access)
+            : H5Dcreate_anon(copy->file, type, space, creation, access);
     if (id < 0)
         return h5_fail("cannot create its copy");
     if (must_start_empty(after ? after : &before) &&
         H5Dset_extent(id, h5_dims(&before.layout.shape).dim) < 0)
         return h5_fail("cannot create its copy");
 
-    return record_created(copy, surveyed->object, original, id, new) ? -1 : h5_close(&id);
+    if (record_created(copy, surveyed->object, original, id, new))
+        return -1;
+    if (surveyed->haste != HASTE_NONE && (use_version(copy, copy->survey->layout.least_version) ||
+                                          dataset_finish(copy, surveyed, original, &before, id)))
+        return -1;
+    return h5_close(&id);
+}
+
+static int copy_by_hdf5(struct copy *copy, const struct surveyed_dataset *surveyed,
+                        const struct new_link *new)
+{
+    uint64_t begun_ns = gauge_tic();
+    uint64_t *address = map_at(&copy->addresses, surveyed->object);
+    if (!address || H5Ocopy(new->original_group, new->name, new->group, new->name, H5P_DEFAULT,
+                            new->creation) < 0)
+        return h5_fail("cannot copy it");
+    if (h5_link_address(new->group, new->name, address))
+        return -1;
+
+    meter_begin_dataset(surveyed, 0);
+    copy->outcome->datasets[surveyed - copy->survey->datasets] = (struct dataset_outcome){
+        surveyed->stored_bytes, .elapsed_s = (double)gauge_toc(begun_ns) / NS_PER_S};
+    return 0;
 }
 
 static int create_dataset(struct copy *copy, size_t object, const struct new_link *new)
 {
-    const struct surveyed_dataset *surveyed = survey_find_dataset(copy->survey, object);
+    struct surveyed_dataset *surveyed = survey_find_dataset(copy->survey, object);
+    if (!new)
+        surveyed->haste = HASTE_NONE;
+    if (surveyed->haste == HASTE_BY_HDF5)
+        return copy_by_hdf5(copy, surveyed, new);
+
     struct held_values fill = {0};
     int result = 0;
 
@@ -290,10 +320,14 @@ static int complete_object(struct copy *copy, size_t index, hid_t link_creation)
     H5_AUTO hid_t group = h5_open_address(copy->file, copy_address(copy, index));
     if (group < 0)
         return h5_fail("cannot open the copy of '%s'", original->path);
+    H5_AUTO hid_t original_group = inventory_open(inventory, index);
+    if (original_group < 0)
+        return survey_blame(copy->survey, index);
 
     for (size_t i = 0; i < original->link_count; i++) {
         const struct link *link = &inventory->links.items[original->first_link + i];
-        if (create_link(copy, link, &(struct new_link){group, link->name, link_creation}))
+        if (create_link(copy, link,
+                        &(struct new_link){group, link->name, link_creation, original_group}))
             return -1;
     }
     return 0;

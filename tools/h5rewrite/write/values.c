@@ -74,29 +74,13 @@ static int copy_attribute(struct copy *copy, hid_t original, hid_t copied, const
     return held_values_close(&attribute) || result ? attribute_blame(name) : 0;
 }
 
-static int copy_listed(struct copy *copy, size_t object, hid_t original, const struct names *names)
-{
-    if (names->count == 0)
-        return 0;
-
-    H5_AUTO hid_t copied = h5_open_address(copy->file, copy_address(copy, object));
-    if (copied < 0)
-        return h5_fail("cannot open its copy");
-
-    for (size_t i = 0; i < names->count; i++)
-        if (copy_attribute(copy, original, copied, names->texts[i]))
-            return -1;
-    return h5_close(&copied);
-}
-
-int attributes_copy(struct copy *copy, size_t object)
+int attributes_copy(struct copy *copy, hid_t original, hid_t copied)
 {
     struct attribute_names list = {0};
-    H5_AUTO hid_t original = inventory_open(&copy->survey->inventory, object);
+    int result = attribute_names_list(original, &list);
 
-    int result = original < 0 ? -1 : attribute_names_list(original, &list);
-    if (result == 0)
-        result = copy_listed(copy, object, original, &list.names);
+    for (size_t i = 0; i < list.names.count && result == 0; i++)
+        result = copy_attribute(copy, original, copied, list.names.texts[i]);
     names_free(&list.names);
     return result;
 }
@@ -107,7 +91,7 @@ static int write_box(void *context, const struct box *box, const struct read_box
 
     if (elements_map_references(visit->context, visit->leading.plan, read->elements, read->count))
         return -1;
-    return box_write(&visit->leading, box, read, visit->other.store->id);
+    return box_write(&visit->leading, box, read, visit->other.store);
 }
 
 int copy_by_value(struct copy *copy, const struct dataset_pair *pair, progress_listener listener)

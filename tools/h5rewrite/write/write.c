@@ -3,6 +3,7 @@
 #include "app/progress.h"
 #include "app/scratch.h"
 #include "gauge/gauge.h"
+#include "hdf5/objects.h"
 #include "rewrite/rechunk.h"
 
 #include <fcntl.h>
@@ -80,12 +81,11 @@ static int copy_rechunked(const struct survey *survey, struct dataset_pair *pair
     return result;
 }
 
-static int move_data(struct copy *copy, struct dataset_pair *pair, struct outcome *outcome,
-                     struct dataset_outcome *own)
+static int move_data(struct copy *copy, struct dataset_pair *pair, struct dataset_outcome *own)
 {
     switch (pair->surveyed->transfer) {
     case TRANSFER_RECHUNKED:
-        return copy_rechunked(copy->survey, pair, outcome, own);
+        return copy_rechunked(copy->survey, pair, copy->outcome, own);
     case TRANSFER_AS_STORED:
         meter_begin_dataset(pair->surveyed, (double)pair->surveyed->stored_bytes);
         return copy_as_stored(pair, meter_advance);
@@ -95,79 +95,125 @@ static int move_data(struct copy *copy, struct dataset_pair *pair, struct outcom
     }
 }
 
-static int copy_data(struct copy *copy, size_t index, struct outcome *outcome)
+static struct dataset_outcome *outcome_of(const struct copy *copy,
+                                          const struct surveyed_dataset *surveyed)
 {
-    ARENA_SCOPE;
-    struct surveyed_dataset *surveyed = &copy->survey->datasets[index];
-    struct dataset_outcome *own = &outcome->datasets[index];
-    if (surveyed->transfer == TRANSFER_NOTHING)
-        return 0;
+    return &copy->outcome->datasets[surveyed - copy->survey->datasets];
+}
 
-    uint64_t begun_ns = gauge_tic();
-    struct dataset_pair pair;
-    int result = dataset_pair_open_surveyed(&pair, copy->survey, surveyed, copy->file,
-                                            copy_address(copy, surveyed->object), false);
-    if (result == 0 && surveyed->transfer == TRANSFER_AS_STORED && !can_copy_as_stored(&pair)) {
+/* The pair has been prepared with that result. */
+static int copy_data(struct copy *copy, struct surveyed_dataset *surveyed,
+                     struct dataset_pair *pair, int result, uint64_t begun_ns)
+{
+    struct dataset_outcome *own = outcome_of(copy, surveyed);
+
+    if (result == 0 && surveyed->transfer == TRANSFER_AS_STORED && !can_copy_as_stored(pair)) {
         surveyed->transfer = TRANSFER_RECHUNKED;
-        pair.original.dataset.name = surveyed->name;
-        result = check_encoding_anew(copy->survey, &pair.original.store);
+        pair->original.dataset.name = surveyed->name;
+        result = check_encoding_anew(copy->survey, &pair->original.store);
     }
     if (result == 0)
-        result = move_data(copy, &pair, outcome, own);
+        result = move_data(copy, pair, own);
 
-    own->stored_bytes = result == 0 ? H5Dget_storage_size(pair.copy.id) : UNKNOWN;
-    result = dataset_pair_close(&pair, error_status() ? -1 : result);
+    own->stored_bytes = result == 0 ? H5Dget_storage_size(pair->copy.id) : UNKNOWN;
+    result = dataset_pair_close(pair, error_status() ? -1 : result);
     own->elapsed_s = (double)gauge_toc(begun_ns) / NS_PER_S;
     return result;
 }
 
+int dataset_finish(struct copy *copy, struct surveyed_dataset *surveyed, hid_t original,
+                   const struct dataset *before, hid_t copied)
+{
+    uint64_t begun_ns = gauge_tic();
+    if (copy->survey->inventory.objects[surveyed->object].has_attributes &&
+        attributes_copy(copy, original, copied))
+        return -1;
+    if (surveyed->transfer == TRANSFER_NOTHING)
+        return 0;
+    if (H5Iinc_ref(original) < 0 || H5Iinc_ref(copied) < 0)
+        return h5_fail("cannot open it");
+
+    struct dataset_pair pair = {.original = {original, .dataset = *before}, .copy.id = copied};
+    int result = inspect_opened(copied, &pair.copy.dataset)
+                     ? -1
+                     : dataset_pair_prepare(&pair, copy->survey, surveyed, false);
+    return copy_data(copy, surveyed, &pair, result, begun_ns);
+}
+
+static int open_and_copy_attributes(struct copy *copy, size_t object)
+{
+    H5_AUTO hid_t original = inventory_open(&copy->survey->inventory, object);
+    if (original < 0)
+        return -1;
+
+    H5_AUTO hid_t copied = h5_open_address(copy->file, copy_address(copy, object));
+    if (copied < 0)
+        return h5_fail("cannot open its copy");
+    return attributes_copy(copy, original, copied) ? -1 : h5_close(&copied);
+}
+
 static int copy_all_attributes(struct copy *copy)
 {
-    for (size_t i = 0; i < copy->survey->inventory.count; i++) {
-        progress_show((double)i / (double)copy->survey->inventory.count);
-        if (attributes_copy(copy, i))
+    const struct inventory *inventory = &copy->survey->inventory;
+
+    for (size_t i = 0; i < inventory->count; i++) {
+        const struct surveyed_dataset *surveyed = survey_find_dataset(copy->survey, i);
+        if (!inventory->objects[i].has_attributes || (surveyed && surveyed->haste != HASTE_NONE))
+            continue;
+
+        progress_show((double)i / (double)inventory->count);
+        if (open_and_copy_attributes(copy, i))
             return survey_blame(copy->survey, i);
     }
     return 0;
 }
 
-static int copy_all_data(struct copy *copy, const struct staged_file *output,
-                         struct outcome *outcome)
+static int copy_all_data(struct copy *copy)
 {
     const struct survey *survey = copy->survey;
 
-    meter_start(survey, output);
-    for (size_t i = 0; i < survey->dataset_count; i++)
-        if (copy_data(copy, i, outcome))
-            return survey_blame(survey, survey->datasets[i].object);
+    for (size_t i = 0; i < survey->dataset_count; i++) {
+        ARENA_SCOPE;
+        struct surveyed_dataset *surveyed = &survey->datasets[i];
+        if (surveyed->transfer == TRANSFER_NOTHING || surveyed->haste != HASTE_NONE)
+            continue;
+
+        uint64_t begun_ns = gauge_tic();
+        struct dataset_pair pair;
+        int result = dataset_pair_open_surveyed(&pair, survey, surveyed, copy->file,
+                                                copy_address(copy, surveyed->object), false);
+        if (copy_data(copy, surveyed, &pair, result, begun_ns))
+            return survey_blame(survey, surveyed->object);
+    }
     return 0;
 }
 
 /* All objects come first, since references need their addresses. That also keeps the metadata
  * together, at the start of the file. */
-static int fill_file(struct copy *copy, const struct staged_file *output, struct outcome *outcome)
+static int fill_file(struct copy *copy, const struct staged_file *output)
 {
     const struct survey *survey = copy->survey;
     if (h5_size_metadata_cache(copy->file, survey->inventory.cache_bytes))
         return -1;
 
+    meter_start(survey, output);
     step_begin("copying the structure of %s", survey->input);
     if (step_end(structure_create(copy) || copy_all_attributes(copy) ? -1 : 0))
         return -1;
 
     step_begin("rewriting %s", survey->input);
-    return step_end(copy_all_data(copy, output, outcome));
+    return step_end(copy_all_data(copy));
 }
 
 int write_copy(struct survey *survey, const struct staged_file *output, struct outcome *outcome)
 {
-    AUTO(structure_free) struct copy copy = {.survey = survey};
+    AUTO(structure_free) struct copy copy = {.survey = survey, .outcome = outcome};
 
     copy.file = file_layout_create(survey, output->fd);
     if (copy.file < 0)
         return -1;
 
-    int result = fill_file(&copy, output, outcome);
+    int result = fill_file(&copy, output);
 
     /* With an object still open, HDF5 would put off the close, and its last writes. */
     if (result == 0 && H5Fget_obj_count(copy.file, H5F_OBJ_ALL | H5F_OBJ_LOCAL) != 1)

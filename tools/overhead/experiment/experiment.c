@@ -9,8 +9,8 @@
 #include "base/resource_limits.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "chunkio/stored.h"
 #include "dataset/create.h"
-#include "dataset/direct_chunks.h"
 #include "dataset/inspect.h"
 #include "hdf5/counting.h"
 #include "hdf5/objects.h"
@@ -339,7 +339,8 @@ static int measure_lookups(struct experiment_file *file, struct experiment_resul
 
         uint64_t stored_bytes;
         uint64_t tic = gauge_tic();
-        if (h5_stored_bytes(file->dataset_id, &file->dataset.layout, at, &stored_bytes))
+        if (stored_look_up(&linked_hdf5, file->dataset_id, &file->dataset.layout, at,
+                           &stored_bytes) < 0)
             return -1;
         gauge_samples_add(&file->samples, gauge_toc(tic));
         reads += file->counts.metadata.read_calls;

@@ -3,7 +3,8 @@
 #ifndef H5BOOST_PRELOAD_CALL_CALL_H
 #define H5BOOST_PRELOAD_CALL_CALL_H
 
-#include "dataset/grid.h"
+#include "chunkio/pieces.h"
+#include "chunkio/stored.h"
 #include "h5boost/shared.h"
 #include "preload/library.h"
 
@@ -46,12 +47,6 @@ int read_box_by_hdf5(const struct read *read, const struct box *box, const struc
 int read_elements_by_hdf5(const struct read *read, const struct grid *grid, uint64_t number,
                           uint64_t elements);
 
-/* No filter of ours makes more of a chunk than this. A larger size is damage. */
-static inline uint64_t most_stored_bytes(const struct grid *grid)
-{
-    return 2 * grid->chunk_bytes + 64 * KIB;
-}
-
 /* Of the box around a read's selection in the file. */
 struct corners {
     hsize_t first[MAX_RANK], last[MAX_RANK];
@@ -68,7 +63,8 @@ void read_each_chunk(const struct read *read, const struct grid *grid, touched_v
 /* Which elements a read wants, and where in the program's buffer they go. */
 
 struct placement {
-    struct box box; /* in the dataset */
+    struct selection selection; /* in the dataset */
+    struct box box;             /* the same */
     uint64_t bytes;
     uint8_t *first;         /* where the box's first element goes */
     struct strides strides; /* in the buffer, along the box's axes */
@@ -77,9 +73,6 @@ struct placement {
 /* REASON_NONE if the read is of one box, into one box. */
 enum reason placement_find(const struct read *read, const struct layout *layout,
                            struct placement *placement);
-
-/* Where the first element of a part of the box goes. */
-uint8_t *placement_of(const struct placement *placement, const struct box *part);
 
 /* Keeps the errors of our own questions from the program's error handler. */
 

@@ -1,5 +1,7 @@
 #include "h5boost/preload/call/call.h"
 
+#include "chunkio/selection_read.h"
+
 static void select_all(const struct shape *extent, struct box *box)
 {
     box->size.rank = extent->rank;
@@ -10,27 +12,29 @@ static void select_all(const struct shape *extent, struct box *box)
     }
 }
 
-/* Only the bounds have H5Soffset_simple's offset in them. HDF5 itself drops it on some paths, so a
- * selection that has one is left to it. */
+/* HDF5 itself drops H5Soffset_simple's offset on some paths, so a selection that has one is left to
+ * it. */
 static enum reason select_bounds(const struct hdf5_library *library, hid_t space,
                                  const struct shape *extent, struct box *box)
 {
-    uint64_t last[MAX_RANK];
-    hsize_t start[MAX_RANK], stride[MAX_RANK], count[MAX_RANK], block[MAX_RANK];
-    if (library->H5Sget_select_bounds(space, box->start, last) < 0 ||
-        library->H5Sget_regular_hyperslab(space, start, stride, count, block) < 0)
+    struct selection selection;
+    bool is_offset;
+    if (extent->rank == 0 ||
+        !selection_read_bounds(&library->calls, space, extent->rank, &selection) ||
+        !selection_read_regular(&library->calls, space, &selection, &is_offset) || is_offset)
         return REASON_SELECTION;
 
     box->size.rank = extent->rank;
     for (unsigned i = 0; i < extent->rank; i++) {
-        if (box->start[i] != start[i])
+        const struct axis *axis = &selection.axis[i];
+        if (axis->count > 1)
             return REASON_SELECTION;
-        if (last[i] >= extent->dim[i] || box->start[i] > last[i])
+        if (axis->block == 0 || axis->start >= extent->dim[i] ||
+            axis->block > extent->dim[i] - axis->start)
             return REASON_ERROR;
 
-        box->size.dim[i] = last[i] - box->start[i] + 1;
-        if (capped_product(count[i], block[i]) != box->size.dim[i])
-            return REASON_SELECTION;
+        box->start[i] = axis->start;
+        box->size.dim[i] = axis->block;
     }
     return REASON_NONE;
 }
@@ -39,7 +43,7 @@ static enum reason select_bounds(const struct hdf5_library *library, hid_t space
 static enum reason read_box(const struct hdf5_library *library, hid_t space, struct shape *extent,
                             struct box *box)
 {
-    int type = library->H5Sget_select_type(space);
+    int type = library->calls.H5Sget_select_type(space);
     if (type != ABI_SELECTION_ALL && type != ABI_SELECTION_HYPERSLAB)
         return type < 0 ? REASON_ERROR : REASON_SELECTION;
 
@@ -142,6 +146,8 @@ enum reason placement_find(const struct read *read, const struct layout *layout,
 
     placement->bytes = shape_elements(&placement->box.size) * layout->element_bytes;
     placement->first = read->buffer;
+    placement->strides.element_bytes = layout->element_bytes;
+    selection_box(&placement->selection, placement->box.start, &placement->box.size);
     set_dense_strides(&placement->box.size, layout->element_bytes, placement->strides.bytes);
 
     if (read->memory_space == ABI_SPACE_ALL)
@@ -158,13 +164,4 @@ enum reason placement_find(const struct read *read, const struct layout *layout,
     if (reason != REASON_NONE)
         return reason;
     return place_in_array(&extent, &box, layout->element_bytes, placement);
-}
-
-uint8_t *placement_of(const struct placement *placement, const struct box *part)
-{
-    uint8_t *place = placement->first;
-
-    for (unsigned i = 0; i < part->size.rank; i++)
-        place += (part->start[i] - placement->box.start[i]) * placement->strides.bytes[i];
-    return place;
 }

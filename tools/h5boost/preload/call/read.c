@@ -75,7 +75,7 @@ bool read_corners(const struct read *read, struct corners *corners)
 
     return id_kind(space) == ID_DATASPACE && library->H5Iis_valid(space) > 0 &&
            library->H5Sget_select_npoints(space) > 0 &&
-           library->H5Sget_select_bounds(space, corners->first, corners->last) >= 0;
+           library->calls.H5Sget_select_bounds(space, corners->first, corners->last) >= 0;
 }
 
 struct touch_search {
@@ -136,7 +136,7 @@ static bool has_no_offset(const struct read *read, const struct box *bounds)
         return false;
 
     bool is_same = library->H5Soffset_simple(copy, none) >= 0 &&
-                   library->H5Sget_select_bounds(copy, first, last) >= 0 &&
+                   library->calls.H5Sget_select_bounds(copy, first, last) >= 0 &&
                    memcmp(first, bounds->start, bounds->size.rank * sizeof *first) == 0;
     return library->calls.H5Sclose(copy) >= 0 && is_same;
 }
@@ -148,7 +148,7 @@ static bool find_bounds(const struct read *read, struct box *box)
     hsize_t last[MAX_RANK];
     if (library->calls.H5Sget_simple_extent_dims(read->file_space, NULL, NULL) !=
             (int)box->size.rank ||
-        library->H5Sget_select_bounds(read->file_space, box->start, last) < 0)
+        library->calls.H5Sget_select_bounds(read->file_space, box->start, last) < 0)
         return false;
 
     for (unsigned i = 0; i < box->size.rank; i++) {
@@ -234,22 +234,25 @@ static uint64_t room_for_filtered(const struct read *read, const struct grid *gr
     hsize_t bytes = 0;
 
     /* It fails for a chunk that was never written, which may be in the cache all the same. */
-    (void)read->library->H5Dget_chunk_storage_size(read->id, start, &bytes);
-    return max_u64(bytes, most_stored_bytes(grid));
+    (void)read->library->calls.H5Dget_chunk_storage_size(read->id, start, &bytes);
+    return max_u64(bytes, most_stored_bytes(&grid->layout));
 }
 
 /* A direct read evicts the chunk first. */
 void evict_chunk(const struct read *read, const struct grid *grid, uint64_t number)
 {
     struct box inside;
+    uint64_t at[MAX_RANK];
     grid_box(grid, number, &inside);
+    grid_place(&grid->counts, number, at);
 
     size_t bytes = grid->layout.filtered ? room_for_filtered(read, grid, inside.start)
                                          : room_for_unfiltered(read, grid, inside.start);
     void *unwanted = bytes > 0 ? memory_untouched(bytes) : NULL;
 
     uint32_t skipped;
-    if (unwanted)
-        (void)library_read_chunk(read->library, read->id, inside.start, &skipped, unwanted, &bytes);
+    if (unwanted &&
+        stored_read(&read->library->calls, read->id, &grid->layout, at, unwanted, &bytes, &skipped))
+        error_clear();
     free(unwanted);
 }

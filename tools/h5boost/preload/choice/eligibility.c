@@ -17,7 +17,7 @@ static enum reason check_layout(const struct hdf5_library *library, hid_t id)
         return REASON_NOT_CHUNKED;
     if (library->calls.H5Dget_chunk_index_type(id, &index) >= 0)
         return REASON_NONE;
-    return library->H5Dget_storage_size(id) > 0 ? REASON_NOT_CHUNKED : REASON_VIRTUAL;
+    return library->calls.H5Dget_storage_size(id) > 0 ? REASON_NOT_CHUNKED : REASON_VIRTUAL;
 }
 
 /* Both give 0 after a failure. */
@@ -70,16 +70,14 @@ static enum reason check_file(const struct hdf5_library *library, hid_t id)
     return mode.driver == local ? REASON_NONE : REASON_NOT_LOCAL;
 }
 
-/* A program whose HDF5 lacks a plugin is to get HDF5's error. */
+/* A program whose HDF5 lacks a plugin is to get HDF5's error. One that has it has loaded its own
+ * copy of the codec's library by then, which is the one that we get. */
 static bool both_have_filters(const struct hdf5_library *library, const struct filters *filters)
 {
-    if (!coder_handles(filters))
-        return false;
-
     for (size_t i = 0; i < filters->count; i++)
         if (library->H5Zfilter_avail(filters->items[i].id) <= 0)
             return false;
-    return true;
+    return coder_handles(filters);
 }
 
 static enum reason check_description(const struct hdf5_library *library,

@@ -1,4 +1,4 @@
-/* From a chunk's stored bytes to its decoded ones: a cache, and threads that fill it. This stage
+/* From a chunk's stored bytes to its decoded ones: a cache, and the queues that fill it. This stage
  * makes no HDF5 call, and knows of no file, dataset or selection. */
 #ifndef H5BOOST_PRELOAD_CHUNKS_CHUNKS_H
 #define H5BOOST_PRELOAD_CHUNKS_CHUNKS_H
@@ -86,12 +86,10 @@ bool cache_has_been_full(void);
 uint64_t cache_undecoded_bytes(void);
 uint64_t cache_limit_bytes(void);
 
-/* The threads that decode chunks and copy them into place. They never call HDF5, start when there
- * is work, and end when there has been none for a second. A reading thread works along with them,
- * so a read ends even if none can be started.
+/* The chunks that wait to be decoded and copied into place, by the pool's threads and by those that
+ * read. None of that calls HDF5.
  *
- * All of these need the lock. decoders_catch_up, decoders_finish and decoders_stop may give it up
- * meanwhile. */
+ * All of these need the lock. decoders_catch_up and decoders_finish may give it up meanwhile. */
 
 /* Less than this is decoded sooner than a thread wakes up. */
 #define LEAST_SHARED_BYTES (32 * KIB)
@@ -124,9 +122,7 @@ void decoders_catch_up(struct recipient *recipient);
 /* Helps until none of its claims is waiting. */
 void decoders_finish(struct recipient *recipient);
 
-/* Around a fork. No thread of ours is left to be lost in it, with a chunk half done. */
-void decoders_stop(void);
-void decoders_resume(void);
+/* In the child of a fork. */
 void decoders_start_anew(void);
 
 #endif

@@ -1,12 +1,9 @@
 #include "h5boost/preload/chunks/internal.h"
 
 #include "base/memory.h"
-#include "base/resource_limits.h"
-#include "codec/coder.h"
+#include "chunkio/pool.h"
 #include "gauge/gauge.h"
 #include "h5boost/preload/process/process.h"
-
-#include <signal.h>
 
 /* Small chunks are queued until a thread has this much to do. */
 #define LEAST_BYTES_PER_THREAD (256 * KIB)
@@ -21,28 +18,27 @@ struct claim {
     uint64_t number;
 };
 
+static void help_decode(struct pool_work *work, struct coder *coder);
+
 static struct {
     struct cache_list wanted, ahead, decoding;
 
-    unsigned threads; /* ours, so one fewer than --threads at most */
-    unsigned sleeping;
-    unsigned forks;               /* that are waiting for them to end */
-    pthread_t ended[MAX_THREADS]; /* for those to join */
-    unsigned ended_count;
-    pthread_cond_t work_came, work_ended;
+    struct pool_work work;
+    unsigned helpers; /* that have been called, so one fewer than --threads at most */
+    pthread_cond_t work_ended;
 
     struct coder spare_coder; /* for a reading thread */
-} pool = {
-    .wanted = EMPTY_CACHE_LIST(pool.wanted),
-    .ahead = EMPTY_CACHE_LIST(pool.ahead),
-    .decoding = EMPTY_CACHE_LIST(pool.decoding),
-    .work_came = PTHREAD_COND_INITIALIZER,
+} queues = {
+    .wanted = EMPTY_CACHE_LIST(queues.wanted),
+    .ahead = EMPTY_CACHE_LIST(queues.ahead),
+    .decoding = EMPTY_CACHE_LIST(queues.decoding),
+    .work.help = help_decode,
     .work_ended = PTHREAD_COND_INITIALIZER,
 };
 
 void decoders_queue(struct cached_chunk *chunk)
 {
-    chunk_move(chunk, &pool.ahead);
+    chunk_move(chunk, &queues.ahead);
 }
 
 int decoders_want(struct cached_chunk *chunk, struct recipient *recipient, uint64_t number)
@@ -55,20 +51,20 @@ int decoders_want(struct cached_chunk *chunk, struct recipient *recipient, uint6
     chunk->claims = claim;
     recipient->waiting_claims++;
 
-    if (chunk->list == &pool.ahead)
-        chunk_move(chunk, &pool.wanted);
+    if (chunk->list == &queues.ahead)
+        chunk_move(chunk, &queues.wanted);
     return 0;
 }
 
 /* NULL if nothing is queued. */
 static struct cached_chunk *take_next(void)
 {
-    const struct cache_list *queue = pool.wanted.count > 0 ? &pool.wanted : &pool.ahead;
+    const struct cache_list *queue = queues.wanted.count > 0 ? &queues.wanted : &queues.ahead;
     struct cached_chunk *chunk = TAILQ_FIRST(&queue->chunks);
     if (!chunk)
         return NULL;
 
-    chunk_move(chunk, &pool.decoding);
+    chunk_move(chunk, &queues.decoding);
     return chunk;
 }
 
@@ -132,69 +128,29 @@ static void work_on(struct coder *coder, struct cached_chunk *chunk)
         copy_unlocked(chunk, claims);
 
     end_claims(claims, !is_decoded);
-    pthread_cond_broadcast(&pool.work_ended);
+    pthread_cond_broadcast(&queues.work_ended);
 }
 
-/* False when the thread is to end. */
-static bool wait_for_work(void)
+static void help_decode(struct pool_work *work, struct coder *coder)
 {
-    bool has_time = true;
-
-    while (pool.forks == 0 && has_time && pool.wanted.count + pool.ahead.count == 0) {
-        pool.sleeping++;
-        has_time = lock_wait_briefly(&pool.work_came);
-        pool.sleeping--;
-    }
-    return pool.forks == 0 && pool.wanted.count + pool.ahead.count > 0;
-}
-
-static void *run_thread(void *unused)
-{
-    struct coder coder = {0};
+    (void)work;
 
     lock_take();
-    while (wait_for_work())
-        work_on(&coder, take_next());
-
-    coder_free(&coder);
-    if (pool.forks > 0)
-        pool.ended[pool.ended_count++] = pthread_self();
-    else
-        (void)pthread_detach(pthread_self());
-
-    pool.threads--;
-    pthread_cond_broadcast(&pool.work_ended);
+    while (!pool_is_stopping() && queues.wanted.count + queues.ahead.count > 0)
+        work_on(coder, take_next());
+    queues.helpers--;
     lock_release();
-    return unused;
-}
-
-/* The program's signals are for its own threads. Those of a fault cannot be blocked. */
-static bool start_thread(void)
-{
-    sigset_t blocked, callers;
-    sigfillset(&blocked);
-    sigdelset(&blocked, SIGSEGV);
-    sigdelset(&blocked, SIGBUS);
-    if (pthread_sigmask(SIG_SETMASK, &blocked, &callers))
-        return false;
-
-    pthread_t thread;
-    bool has_started = pthread_create(&thread, NULL, run_thread, NULL) == 0;
-
-    (void)pthread_sigmask(SIG_SETMASK, &callers, NULL);
-    return has_started;
 }
 
 /* Sets one more thread to work, if enough is queued. */
 static void share_work(void)
 {
-    if (pool.wanted.plain_bytes + pool.ahead.plain_bytes < LEAST_SHARED_BYTES || pool.forks > 0)
+    if (queues.wanted.plain_bytes + queues.ahead.plain_bytes < LEAST_SHARED_BYTES)
         return;
 
-    if (pool.sleeping > 0)
-        pthread_cond_signal(&pool.work_came);
-    else if (pool.threads + 1 < settings_threads() && start_thread())
-        count_threads(++pool.threads + 1);
+    unsigned most = settings_threads() - 1;
+    if (queues.helpers < most && pool_call(&queues.work, most))
+        count_threads(++queues.helpers + 1);
 }
 
 /* Decodes one chunk, or else waits until another thread has. */
@@ -204,15 +160,15 @@ static void help(struct recipient *recipient)
     struct cached_chunk *chunk = take_next();
 
     if (chunk) {
-        struct coder coder = pool.spare_coder;
-        pool.spare_coder = (struct coder){0};
+        struct coder coder = queues.spare_coder;
+        queues.spare_coder = (struct coder){0};
 
         share_work();
         work_on(&coder, chunk);
-        coder_free(&pool.spare_coder);
-        pool.spare_coder = coder;
+        coder_free(&queues.spare_coder);
+        queues.spare_coder = coder;
     } else {
-        lock_wait(&pool.work_ended);
+        lock_wait(&queues.work_ended);
     }
     recipient->decoding_ns += gauge_toc(tic);
 }
@@ -223,8 +179,8 @@ static bool is_behind(void)
 
     if (cache_undecoded_bytes() > cache_limit_bytes() / 2)
         return true;
-    return pool.wanted.count > CHUNKS_PER_THREAD * others &&
-           pool.wanted.plain_bytes > LEAST_BYTES_PER_THREAD * others;
+    return queues.wanted.count > CHUNKS_PER_THREAD * others &&
+           queues.wanted.plain_bytes > LEAST_BYTES_PER_THREAD * others;
 }
 
 void decoders_catch_up(struct recipient *recipient)
@@ -242,22 +198,6 @@ void decoders_finish(struct recipient *recipient)
         help(recipient);
 }
 
-void decoders_stop(void)
-{
-    pool.forks++;
-    pthread_cond_broadcast(&pool.work_came);
-    while (pool.threads > 0)
-        lock_wait(&pool.work_ended);
-
-    while (pool.ended_count > 0)
-        (void)pthread_join(pool.ended[--pool.ended_count], NULL);
-}
-
-void decoders_resume(void)
-{
-    pool.forks--;
-}
-
 /* Their claims are of reads on the program's other threads, which the child does not have. */
 static void remove_all(struct cache_list *list)
 {
@@ -268,11 +208,10 @@ static void remove_all(struct cache_list *list)
 
 void decoders_start_anew(void)
 {
-    remove_all(&pool.wanted);
-    remove_all(&pool.ahead);
-    remove_all(&pool.decoding);
+    remove_all(&queues.wanted);
+    remove_all(&queues.ahead);
+    remove_all(&queues.decoding);
     cache_drop_pins();
 
-    pool.forks = 0;
-    pool.work_ended = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    queues.work_ended = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
 }

@@ -11,7 +11,8 @@
 
 #define MOST_SPARE_BYTES (16 * MIB)
 
-struct stored_chunk {
+struct arriving_chunk {
+    uint64_t at[MAX_RANK];
     struct chunk_identity identity;
     struct buffer buffer;
     bool is_ahead, may_be_stale_in_hdf5;
@@ -23,39 +24,24 @@ struct stored_chunk {
  * system, and has to be faulted in again. The lock guards it. */
 static struct buffer spare;
 
-static herr_t note_missing(unsigned depth, const struct abi_error *error, void *is_missing)
+static int find_stored_bytes(const struct gathering *gathering, struct arriving_chunk *stored,
+                             uint64_t *bytes)
 {
-    if (depth == 0 && error->description)
-        *(bool *)is_missing = error_means_missing_chunk(error->description);
-    return 0;
-}
-
-/* After a call has failed: 0 if that was only for a hole. Those that do not fail on one walk the
- * whole index in some versions. */
-static int check_for_hole(const struct hdf5_library *library, struct stored_chunk *stored)
-{
-    if (library->H5Ewalk2(ABI_DEFAULT_STACK, ABI_WALK_UPWARD, note_missing, &stored->is_hole) < 0)
+    const struct hdf5_calls *calls = &gathering->read->library->calls;
+    hid_t id = gathering->read->id;
+    int found = stored_look_up(calls, id, &gathering->dataset->grid.layout, stored->at, bytes);
+    if (found < 0)
         return -1;
-    return stored->is_hole ? 0 : -1;
-}
 
-static int find_stored_bytes(const struct read *read, const struct box *inside,
-                             struct stored_chunk *stored, hsize_t *bytes)
-{
-    const struct hdf5_library *library = read->library;
-    if (library->H5Dget_chunk_storage_size(read->id, inside->start, bytes) < 0)
-        return check_for_hole(library, stored);
-
-    /* That is the answer where no chunk has been written. Elsewhere it is damage. */
+    /* A size of 0 is the answer where no chunk has been written. Elsewhere it is damage. */
     stored->is_hole = *bytes == 0;
-    return stored->is_hole && library->H5Dget_storage_size(read->id) > 0 ? -1 : 0;
+    return found && stored->is_hole && calls->H5Dget_storage_size(id) > 0 ? -1 : 0;
 }
 
 struct lookup {
     const struct gathering *gathering;
-    const struct box *inside;
-    struct stored_chunk *stored;
-    hsize_t *bytes;
+    struct arriving_chunk *stored;
+    uint64_t *bytes;
     int result;
 };
 
@@ -65,21 +51,20 @@ static void look_up_without_file(void *context)
     const struct served_dataset *dataset = lookup->gathering->dataset;
 
     *dataset->hdf5_descriptor = -1;
-    lookup->result =
-        find_stored_bytes(lookup->gathering->read, lookup->inside, lookup->stored, lookup->bytes);
+    lookup->result = find_stored_bytes(lookup->gathering, lookup->stored, lookup->bytes);
     *dataset->hdf5_descriptor = dataset->file.descriptor;
 }
 
 /* HDF5 keeps each node of the index that it loads, whatever is written later, and has no call to
  * ask whether it has one. So for a chunk that the program has yet to ask for, its driver is left
  * without a descriptor. The lookup then fails unless the nodes are there already. */
-static int look_up(const struct gathering *gathering, const struct box *inside,
-                   struct stored_chunk *stored, hsize_t *bytes)
+static int look_up(const struct gathering *gathering, struct arriving_chunk *stored,
+                   uint64_t *bytes)
 {
     if (!stored->is_ahead)
-        return find_stored_bytes(gathering->read, inside, stored, bytes);
+        return find_stored_bytes(gathering, stored, bytes);
 
-    struct lookup lookup = {gathering, inside, stored, bytes, .result = -1};
+    struct lookup lookup = {gathering, stored, bytes, .result = -1};
     independent_exclusively(gathering->read->library, gathering->read->id, look_up_without_file,
                             &lookup);
     return lookup.result;
@@ -88,14 +73,15 @@ static int look_up(const struct gathering *gathering, const struct box *inside,
 /* The size so far may be from HDF5's chunk cache, and the read takes the one in the index. They
  * differ where the file has changed, so there is room for any, and it is asked for again. */
 static int read_after_hdf5(const struct read *read, const struct grid *grid,
-                           const struct box *inside, struct stored_chunk *stored)
+                           struct arriving_chunk *stored)
 {
-    size_t room = most_stored_bytes(grid);
-    hsize_t bytes;
+    const struct hdf5_calls *calls = &read->library->calls;
+    size_t room = most_stored_bytes(&grid->layout);
+    uint64_t bytes;
     if (!buffer_renew(&stored->buffer, room) ||
-        library_read_chunk(read->library, read->id, inside->start, &stored->identity.skipped,
-                           stored->buffer.bytes, &room) ||
-        read->library->H5Dget_chunk_storage_size(read->id, inside->start, &bytes) < 0)
+        stored_read(calls, read->id, &grid->layout, stored->at, stored->buffer.bytes, &room,
+                    &stored->identity.skipped) ||
+        stored_look_up(calls, read->id, &grid->layout, stored->at, &bytes) < 0)
         return -1;
     if (bytes == 0 || bytes > stored->buffer.size)
         return -1;
@@ -105,16 +91,16 @@ static int read_after_hdf5(const struct read *read, const struct grid *grid,
 }
 
 static int read_filtered(const struct read *read, const struct grid *grid, const struct box *inside,
-                         struct stored_chunk *stored)
+                         struct arriving_chunk *stored)
 {
     uint32_t *skipped = &stored->identity.skipped;
     size_t bytes = stored->buffer.size;
 
     if (stored->may_be_stale_in_hdf5) {
-        if (read_after_hdf5(read, grid, inside, stored))
+        if (read_after_hdf5(read, grid, stored))
             return -1;
-    } else if (library_read_chunk(read->library, read->id, inside->start, skipped,
-                                  stored->buffer.bytes, &bytes) ||
+    } else if (stored_read(&read->library->calls, read->id, &grid->layout, stored->at,
+                           stored->buffer.bytes, &bytes, skipped) ||
                bytes != stored->buffer.size) {
         return -1;
     }
@@ -132,7 +118,7 @@ static int read_filtered(const struct read *read, const struct grid *grid, const
 /* For these HDF5 gives the size that a chunk should have, but H5Dread_chunk moves as many bytes as
  * the index says. In a damaged file that would overrun the buffer. */
 static int read_unfiltered(const struct read *read, const struct grid *grid,
-                           const struct box *inside, struct stored_chunk *stored)
+                           const struct box *inside, struct arriving_chunk *stored)
 {
     if (stored->buffer.size != grid->chunk_bytes)
         return -1;
@@ -145,26 +131,27 @@ static int read_unfiltered(const struct read *read, const struct grid *grid,
 
 /* With no lock. */
 static int read_stored(const struct gathering *gathering, uint64_t number,
-                       struct stored_chunk *stored)
+                       struct arriving_chunk *stored)
 {
     const struct read *read = gathering->read;
     const struct grid *grid = &gathering->dataset->grid;
     struct box inside;
     grid_box(grid, number, &inside);
 
-    hsize_t bytes = 0;
-    if (look_up(gathering, &inside, stored, &bytes))
+    uint64_t bytes = 0;
+    grid_place(&grid->counts, number, stored->at);
+    if (look_up(gathering, stored, &bytes))
         return -1;
 
     /* HDF5's chunk cache remembers holes too. */
     if (stored->is_hole && stored->may_be_stale_in_hdf5 && grid->layout.filtered) {
         evict_chunk(read, grid, number);
-        if (look_up(gathering, &inside, stored, &bytes))
+        if (look_up(gathering, stored, &bytes))
             return -1;
     }
     if (stored->is_hole)
         return 0;
-    if (bytes > most_stored_bytes(grid) || !buffer_renew(&stored->buffer, bytes))
+    if (bytes > most_stored_bytes(&grid->layout) || !buffer_renew(&stored->buffer, bytes))
         return -1;
 
     struct chunk_identity *identity = &stored->identity;
@@ -178,7 +165,7 @@ static int read_stored(const struct gathering *gathering, uint64_t number,
 }
 
 /* Takes the stored bytes over if they are new. */
-static int find_or_add(struct stored_chunk *stored, struct fetched *fetched)
+static int find_or_add(struct arriving_chunk *stored, struct fetched *fetched)
 {
     fetched->chunk = cache_find(&stored->identity);
     if (fetched->chunk)
@@ -215,7 +202,7 @@ int fetch_chunk(struct gathering *gathering, uint64_t number, bool is_ahead,
     if (!dataset->grid.layout.filtered)
         history_before_hdf5_fetch(gathering->read, dataset, number);
 
-    struct stored_chunk stored = {
+    struct arriving_chunk stored = {
         .buffer = spare, .is_ahead = is_ahead, .may_be_stale_in_hdf5 = history->hdf5_may_be_stale};
     spare = (struct buffer){0};
     lock_release();

@@ -3,9 +3,8 @@
 #include "base/memory.h"
 #include "h5boost/preload/process/process.h"
 
-/* A buffer this large is likely to be new, and its pages come quicker in one go than by faults. */
+/* A buffer this large is likely to be new. */
 #define LEAST_POPULATED_READ_BYTES (32 * MIB)
-#define LEAST_POPULATED_BYTES (64 * KIB)
 
 /* What a hole reads as depends on the fill value, the fill time and HDF5's version. So HDF5 is
  * asked to read one element of the first hole, and all the others get what that got. */
@@ -58,77 +57,41 @@ static void learn_kind(const struct gathering *gathering, const struct box *part
     dataset->fill_value = values;
 }
 
-/* Does to that part of the read what HDF5 would. It needs the lock, and gives it up meanwhile. */
-static int hole_fill(const struct gathering *gathering, const struct box *part)
+/* Does to that chunk's piece what HDF5 would. It needs the lock, and gives it up meanwhile. */
+static int hole_fill(const struct gathering *gathering, const struct overlap *overlap)
 {
     const struct served_dataset *dataset = gathering->dataset;
-    const struct placement *placement = gathering->placement;
 
-    if (dataset->hole_kind == HOLE_UNKNOWN)
-        learn_kind(gathering, part);
+    if (dataset->hole_kind == HOLE_UNKNOWN) {
+        struct box part;
+        overlap_part(overlap, &dataset->grid, &gathering->placement->box, &part);
+        learn_kind(gathering, &part);
+    }
     if (dataset->hole_kind != HOLE_FILLED)
         return dataset->hole_kind == HOLE_UNTOUCHED ? 0 : -1;
 
     lock_release();
-    box_fill(placement_of(placement, part), &placement->strides, &part->size, dataset->fill_value,
-             dataset->grid.layout.element_bytes);
+    piece_fill(gathering->pieces, overlap->at, dataset->fill_value);
     lock_take();
     return 0;
-}
-
-static void populate_part(const struct gathering *gathering, const struct box *part, uint8_t *place)
-{
-    const struct placement *placement = gathering->placement;
-    if (placement->bytes < LEAST_POPULATED_READ_BYTES)
-        return;
-
-    size_t element_bytes = gathering->dataset->grid.layout.element_bytes;
-    struct strides dense = strides_of(&part->size, element_bytes);
-    size_t bytes = shape_elements(&part->size) * element_bytes;
-    if (bytes >= LEAST_POPULATED_BYTES &&
-        box_run_bytes(&placement->strides, &dense, &part->size) == bytes)
-        memory_populate(place, bytes);
-}
-
-/* Gives the bytes of the chunk from the part's first to its last. */
-static struct span copy_part(const struct gathering *gathering, const uint64_t *at,
-                             const struct box *part, const uint8_t *plain)
-{
-    const struct grid *grid = &gathering->dataset->grid;
-    const struct placement *placement = gathering->placement;
-
-    struct span source = {plain, grid->layout.element_bytes};
-    for (unsigned i = 0; i < part->size.rank; i++) {
-        size_t stride = grid->strides.bytes[i];
-        source.bytes += (part->start[i] - at[i] * grid->layout.chunk.dim[i]) * stride;
-        source.size += (part->size.dim[i] - 1) * stride;
-    }
-
-    uint8_t *place = placement_of(placement, part);
-    populate_part(gathering, part, place);
-    box_copy(place, &placement->strides, source.bytes, &grid->strides, &part->size);
-    return source;
 }
 
 static void take_piece(const struct recipient *recipient, uint64_t number, const uint8_t *plain)
 {
     const struct gathering *gathering = (const struct gathering *)recipient;
-    const struct grid *grid = &gathering->dataset->grid;
-    struct overlap overlap = {.rank = grid_rank(grid)};
-    grid_place(&grid->counts, number, overlap.at);
+    uint64_t at[MAX_RANK];
 
-    struct box part;
-    overlap_part(&overlap, grid, &gathering->placement->box, &part);
-    (void)copy_part(gathering, overlap.at, &part, plain);
+    grid_place(&gathering->dataset->grid.counts, number, at);
+    (void)piece_scatter(gathering->pieces, at, plain);
 }
 
 /* Needs the lock, and gives it up while it copies. False if the chunk's memory had been taken. */
 static bool copy_from_decoded(const struct gathering *gathering, const uint64_t *at,
-                              const struct box *part, struct cached_chunk *chunk)
+                              struct cached_chunk *chunk)
 {
     chunk->pins++;
     lock_release();
-    struct span source = copy_part(gathering, at, part, chunk->plain);
+    struct span source = piece_scatter(gathering->pieces, at, chunk->plain);
     lock_take();
     return cache_unpin(chunk, source);
 }
@@ -138,11 +101,9 @@ static int take_part(struct gathering *gathering, const struct overlap *overlap)
 {
     const struct grid *grid = &gathering->dataset->grid;
     uint64_t number = grid_number(&grid->counts, overlap->at);
-    struct box part;
-    overlap_part(overlap, grid, &gathering->placement->box, &part);
 
     struct held_chunks *held = &gathering->dataset->held;
-    uint64_t bytes = shape_elements(&part.size) * grid->layout.element_bytes;
+    uint64_t bytes = piece_elements(gathering->pieces, overlap->at) * grid->layout.element_bytes;
     uint64_t held_serial = held_visit(held, grid, overlap->at, bytes);
 
     struct fetched fetched;
@@ -153,7 +114,7 @@ static int take_part(struct gathering *gathering, const struct overlap *overlap)
         read_ahead_note_wanted(gathering->dataset->history, number, &fetched);
         if (!fetched.chunk) {
             held_lose_track(held);
-            return hole_fill(gathering, &part);
+            return hole_fill(gathering, overlap);
         }
 
         if (fetched.chunk->serial != held_serial)
@@ -163,7 +124,7 @@ static int take_part(struct gathering *gathering, const struct overlap *overlap)
         cache_note_use(fetched.chunk, bytes);
         if (!chunk_is_decoded(fetched.chunk))
             return decoders_want(fetched.chunk, &gathering->recipient, number);
-    } while (!copy_from_decoded(gathering, overlap->at, &part, fetched.chunk));
+    } while (!copy_from_decoded(gathering, overlap->at, fetched.chunk));
     return 0;
 }
 
@@ -171,6 +132,14 @@ int gather(struct gathering *gathering)
 {
     struct recipient *recipient = &gathering->recipient;
     recipient->take = take_piece;
+
+    const struct placement *placement = gathering->placement;
+    struct pieces pieces;
+    if (pieces_make(&pieces, &gathering->dataset->grid, &placement->selection, placement->first,
+                    &placement->strides))
+        return -1;
+    pieces.buffer_is_new = placement->bytes >= LEAST_POPULATED_READ_BYTES;
+    gathering->pieces = &pieces;
 
     struct overlap overlap;
     overlap_start(&overlap, &gathering->dataset->grid, &gathering->placement->box);
@@ -188,5 +157,7 @@ int gather(struct gathering *gathering)
     decoders_finish(recipient);
     lock_release();
 
+    gathering->pieces = NULL;
+    pieces_free(&pieces);
     return recipient->has_failed ? -1 : 0;
 }

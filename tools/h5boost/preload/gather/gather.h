@@ -12,9 +12,10 @@ struct gathering {
     const struct read *read;
     struct served_dataset *dataset;
     const struct placement *placement;
-    struct stamp stamp; /* of the file, before any of its chunks was fetched */
-    uint64_t era;       /* of the dataset's history */
-    uint64_t refetches; /* as in struct gain_record */
+    struct pieces *pieces; /* while it gathers */
+    struct stamp stamp;    /* of the file, before any of its chunks was fetched */
+    uint64_t era;          /* of the dataset's history */
+    uint64_t refetches;    /* as in struct gain_record */
 };
 
 /* After a failure some of the selected elements may have been written, and no others. No thread

@@ -50,8 +50,7 @@ void count_difference(void);
 void lock_take(void);
 void lock_release(void);
 
-/* Both give the lock up while they wait. The second is false if the time has run out. */
+/* It gives the lock up while it waits. */
 void lock_wait(pthread_cond_t *condition);
-bool lock_wait_briefly(pthread_cond_t *condition);
 
 #endif

@@ -23,7 +23,7 @@ bool costly_selection_study(const struct open_dataset *dataset, const struct sel
     uint32_t axes = form.listed ? form.listed : form.stepped;
     bool is_box = form.kind == FORM_BY_AXES && !axes;
     bool is_certain =
-        dataset->library->H5Sget_select_type(file_space) == ABI_SELECTION_POINTS ||
+        dataset->library->calls.H5Sget_select_type(file_space) == ABI_SELECTION_POINTS ||
         (selection->rank > 1 && buffer_has_other_shape(dataset, memory_space, file_space));
     if (is_box && !is_certain)
         return false;

@@ -1,19 +1,21 @@
-#include "base/workers.h"
+#include "chunkio/jobs.h"
 
 #include "base/arena.h"
 #include "base/error.h"
-#include "base/memory.h"
-#include "base/numbers.h"
+#include "chunkio/pool.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 
 struct running_job {
+    struct pool_work work; /* first, so that a helper can get from it to the rest */
     const struct job *job;
     size_t slots;
 
     /* The lock guards all that follows. */
     pthread_mutex_t lock;
     pthread_cond_t slot_freed;
+    unsigned workers;
     size_t begun, committed;
     bool is_ready[SLOTS_PER_THREAD * MAX_THREADS];
     bool is_committing;
@@ -24,24 +26,20 @@ struct running_job {
 struct worker {
     struct running_job *running;
     unsigned number;
-    pthread_t thread;
+    struct coder *coder;
 };
 
 static struct task task_of(const struct worker *worker, size_t number)
 {
     return (struct task){.number = number,
                          .thread = worker->number,
+                         .coder = worker->coder,
                          .slot = (unsigned)(number % worker->running->slots)};
 }
 
-/* Each of the next three is called with the lock held. */
-static bool run_unlocked(struct running_job *running, int (*step)(void *, const struct task *),
-                         const struct task *task)
+/* These are called with the lock held, up to take_tasks. */
+static bool note_result(struct running_job *running, bool succeeded)
 {
-    pthread_mutex_unlock(&running->lock);
-    bool succeeded = step(running->job->context, task) == 0;
-    pthread_mutex_lock(&running->lock);
-
     if (succeeded || running->has_failed)
         return succeeded;
 
@@ -49,6 +47,25 @@ static bool run_unlocked(struct running_job *running, int (*step)(void *, const 
     running->failure = error_hand_over();
     pthread_cond_broadcast(&running->slot_freed);
     return false;
+}
+
+static bool run_unlocked(struct running_job *running, int (*step)(void *, const struct task *),
+                         const struct task *task)
+{
+    pthread_mutex_unlock(&running->lock);
+    bool succeeded = step(running->job->context, task) == 0;
+    pthread_mutex_lock(&running->lock);
+
+    return note_result(running, succeeded);
+}
+
+static void run_aside_unlocked(struct running_job *running)
+{
+    pthread_mutex_unlock(&running->lock);
+    bool succeeded = running->job->aside.run(running->job->aside.context) == 0;
+    pthread_mutex_lock(&running->lock);
+
+    (void)note_result(running, succeeded);
 }
 
 static void commit_ready_tasks(const struct worker *worker)
@@ -79,12 +96,16 @@ static bool wait_for_task(struct running_job *running)
     return false;
 }
 
-static void take_tasks(const struct worker *worker)
+static void take_tasks(struct running_job *running, struct coder *coder, bool is_caller)
 {
     ARENA_SCOPE;
-    struct running_job *running = worker->running;
-
     pthread_mutex_lock(&running->lock);
+    const struct worker *worker =
+        &(struct worker){running, is_caller ? 0 : ++running->workers, coder};
+
+    if (is_caller && running->job->aside.run)
+        run_aside_unlocked(running);
+
     while (wait_for_task(running)) {
         struct task task = task_of(worker, running->begun++);
         if (!run_unlocked(running, running->job->work, &task) || !running->job->commit)
@@ -96,39 +117,27 @@ static void take_tasks(const struct worker *worker)
     pthread_mutex_unlock(&running->lock);
 }
 
-static void *run_thread(void *worker)
+static void help(struct pool_work *work, struct coder *coder)
 {
-    take_tasks(worker);
-    error_clear();
-    return NULL;
+    take_tasks((struct running_job *)work, coder, false);
+    free(error_hand_over().message);
 }
 
-int workers_run(const struct job *job, unsigned threads)
+int job_run(const struct job *job, unsigned threads, struct coder *coder)
 {
-    size_t count = max_u64(1, min_u64(threads, job->tasks));
-    struct worker *workers = memory_new(count, sizeof *workers);
-    if (!workers)
-        return -1;
-
+    unsigned count = (unsigned)max_u64(1, min_u64(threads, job->tasks));
     struct running_job running = {
+        .work.help = help,
         .job = job,
-        .slots = SLOTS_PER_THREAD * count,
+        .slots = (size_t)SLOTS_PER_THREAD * count,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .slot_freed = PTHREAD_COND_INITIALIZER,
     };
-    for (unsigned i = 0; i < count; i++)
-        workers[i] = (struct worker){.running = &running, .number = i};
 
-    /* Where the system allows no more threads, those that there are do all the work. */
-    size_t started = 1;
-    while (started < count &&
-           pthread_create(&workers[started].thread, NULL, run_thread, &workers[started]) == 0)
-        started++;
-
-    take_tasks(&workers[0]);
-    for (size_t i = 1; i < started; i++)
-        pthread_join(workers[i].thread, NULL);
-    free(workers);
+    for (unsigned helpers = 1; helpers < count && pool_call(&running.work, count - 1);)
+        helpers++;
+    take_tasks(&running, coder, true);
+    pool_dismiss(&running.work);
 
     if (!running.has_failed)
         return 0;

@@ -1,4 +1,4 @@
-#include "access/selection.h"
+#include "chunkio/selection.h"
 
 void selection_box(struct selection *selection, const uint64_t *start, const struct shape *extent)
 {

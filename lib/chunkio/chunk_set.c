@@ -1,4 +1,4 @@
-#include "rewrite/chunk_set.h"
+#include "chunkio/chunk_set.h"
 
 #include "base/bits.h"
 #include "base/memory.h"

@@ -1,6 +1,6 @@
 /* The elements of a dataset that one call reads or writes. */
-#ifndef ACCESS_SELECTION_H
-#define ACCESS_SELECTION_H
+#ifndef CHUNKIO_SELECTION_H
+#define CHUNKIO_SELECTION_H
 
 #include "base/numbers.h"
 

@@ -1,6 +1,6 @@
 /* Which of a grid's chunks are stored. Memory goes with the stored ones, and all take none. */
-#ifndef REWRITE_CHUNK_SET_H
-#define REWRITE_CHUNK_SET_H
+#ifndef CHUNKIO_CHUNK_SET_H
+#define CHUNKIO_CHUNK_SET_H
 
 #include "base/map.h"
 #include "dataset/grid.h"

@@ -1,0 +1,132 @@
+/* zlib's format, by libdeflate. At level 1 ISA-L is several times as quick again, but its output
+ * may be anything from a fifth of zlib's to half as much again: see effort_trial. */
+#include "codec/codec.h"
+
+#include <libdeflate.h>
+#include <limits.h>
+
+#define MOST_LEVEL 9
+#define QUICKEST_LEVEL 1
+
+static int out_of_memory(void)
+{
+    error_out_of_memory();
+    return -1;
+}
+
+static int encode_at(struct coding *coding, unsigned level)
+{
+    struct coder *coder = coding->coder;
+    if (!coder->deflater || coder->deflater_level != level) {
+        libdeflate_free_compressor(coder->deflater);
+        coder->deflater = libdeflate_alloc_compressor((int)level);
+        coder->deflater_level = level;
+    }
+    if (!coder->deflater)
+        return out_of_memory();
+
+    coding->result.size = libdeflate_zlib_compress(coder->deflater, coding->in.bytes,
+                                                   coding->in.size, coding->out, coding->room);
+    return coding->result.size > 0 ? 0 : fail("gzip cannot compress a chunk");
+}
+
+#ifdef ISAL_LIBRARY
+#include "codec/library.h"
+
+#include <isa-l/igzip_lib.h>
+#include <zlib.h>
+
+#define ISAL_FUNCTIONS(X) X(isal_deflate_stateless_init) X(isal_deflate_stateless)
+#define ZLIB_FUNCTIONS(X) X(compress2)
+CODEC_LIBRARY(isal, ISAL_LIBRARY, ISAL_FUNCTIONS)
+CODEC_LIBRARY(zlib, "libz.so.1", ZLIB_FUNCTIONS)
+
+/* As quick as its level 1, and smaller. Little room makes for short blocks, whose codes suit each
+ * of a shuffled chunk's planes. */
+#define ISAL_LEVEL 2
+#define ISAL_ROOM_BYTES ISAL_DEF_LVL2_SMALL
+
+static bool has_efforts(const struct filter *filter)
+{
+    return filter->parameters[0] == QUICKEST_LEVEL && has_isal() && has_zlib();
+}
+
+static int encode_by_isal(struct coding *coding)
+{
+    struct isal_zstream *stream =
+        (void *)buffer_renew(&coding->coder->scratch, sizeof *stream + ISAL_ROOM_BYTES);
+    if (!stream)
+        return -1;
+
+    loaded_isal_deflate_stateless_init(stream);
+    stream->level = ISAL_LEVEL;
+    stream->level_buf = (uint8_t *)(stream + 1);
+    stream->level_buf_size = ISAL_ROOM_BYTES;
+    stream->gzip_flag = IGZIP_ZLIB;
+    stream->end_of_stream = 1;
+    stream->next_in = (uint8_t *)coding->in.bytes;
+    stream->avail_in = (uint32_t)coding->in.size;
+    stream->next_out = coding->out;
+    stream->avail_out = (uint32_t)coding->room;
+    if (loaded_isal_deflate_stateless(stream) != COMP_OK)
+        return fail("gzip cannot compress a chunk");
+
+    coding->result.size = stream->total_out;
+    return 0;
+}
+
+static int encode_by_zlib(struct coding *coding)
+{
+    uLongf size = coding->room;
+    if (loaded_compress2(coding->out, &size, coding->in.bytes, coding->in.size, QUICKEST_LEVEL))
+        return fail("gzip cannot compress a chunk");
+
+    coding->result.size = size;
+    return 0;
+}
+
+static int encode(struct coding *coding)
+{
+    enum effort effort = coding->coder->effort;
+    if (effort == EFFORT_USUAL || coding->room > INT_MAX || !has_efforts(coding->filter))
+        return encode_at(coding, coding->filter->parameters[0]);
+
+    /* Only from its next level on does libdeflate find matches of three bytes, as zlib does. */
+    if (effort == EFFORT_MORE)
+        return encode_at(coding, QUICKEST_LEVEL + 1);
+    return effort == EFFORT_LEAST ? encode_by_isal(coding) : encode_by_zlib(coding);
+}
+#else
+#define has_efforts NULL
+
+static int encode(struct coding *coding)
+{
+    return encode_at(coding, coding->filter->parameters[0]);
+}
+#endif
+
+static int decode(struct coding *coding)
+{
+    struct coder *coder = coding->coder;
+    if (!coder->inflater)
+        coder->inflater = libdeflate_alloc_decompressor();
+    if (!coder->inflater)
+        return out_of_memory();
+
+    if (libdeflate_zlib_decompress(coder->inflater, coding->in.bytes, coding->in.size, coding->out,
+                                   coding->room, &coding->result.size))
+        return fail("its gzip stream is not valid");
+    return 0;
+}
+
+static bool handles(const struct filter *filter)
+{
+    return filter->parameter_count == 1 && filter->parameters[0] <= MOST_LEVEL;
+}
+
+const struct codec_functions gzip_functions = {
+    .handles = handles,
+    .encode = encode,
+    .decode = decode,
+    .has_efforts = has_efforts,
+};
