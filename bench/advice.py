@@ -8,17 +8,17 @@ from typing import Optional, Sequence
 
 import h5py
 
-from harness import finish, in_turns, median_ratio, on_all_cores, result, show
+from harness import finish, in_turns, on_all_cores, ratios, result, show
 
-MEMORY = "4MiB"
+MEMORY = "1MiB"
 RIVALS = 3
 HOPELESS_FACTOR = 8  # a shape that decodes so many times the bytes of another is not the best
-CUBE, SHEET = (512, 128, 128), (2048, 4096)
+CUBE, SHEET = (256, 96, 96), (1024, 2048)
 WORKLOADS = [
     ("time series", CUBE, "--window :,1,1"),
     ("maps", CUBE, "--window 1,:,:"),
     ("both", CUBE, "--window :,1,1 --window 1,:,:"),
-    ("scattered time series", CUBE, "--window :,1,1 --pattern random --count 2000"),
+    ("scattered time series", CUBE, "--window :,1,1 --pattern random --count 500"),
     ("scattered tiles", SHEET, "--window 50x50 --pattern random"),
     ("rows", SHEET, "--window 1,:"),
     ("columns", SHEET, "--window :,1"),
@@ -39,10 +39,10 @@ def measured(workload: str, setting: str, timeout_s: Optional[float] = None) -> 
 
 
 def grid(shape: Sequence[int]) -> list[str]:
-    """Every axis at 1, 4, 16, ... and whole, where that makes a chunk of 8 KiB to 1 MiB."""
+    """Every axis at 1, 4, 16, ... and whole, where that makes a chunk of 8 to 256 KiB."""
     lengths = [sorted({min(4**n, extent) for n in range(8)}) for extent in shape]
     return [f"--chunk {spelt(chunk)} --cache {MEMORY} --slots 65521"
-            for chunk in itertools.product(*lengths) if 8192 <= 4 * math.prod(chunk) <= 2**20]
+            for chunk in itertools.product(*lengths) if 8192 <= 4 * math.prod(chunk) <= 2**18]
 
 
 def quickest(command: str, settings: list[str], limit_s: float) -> list[str]:
@@ -81,17 +81,14 @@ def gain_over_h5py(name: str, shape: Sequence[int], windows: str) -> float:
 
     # A shape that takes this long is not the best. The quickest three then take turns with ours.
     rivals = quickest(command, grid(shape), limit_s=1.0 + 1.5 * ours())
-    rounds = in_turns(7, ours, *(partial(measured, command, setting) for setting in rivals))
-    worst, rival = max((median(times[0] / times[side] for times in rounds), setting)
-                       for side, setting in enumerate(rivals, 1))
-
-    # Where one pair takes long, the gain is far from its target.
-    gain = 1 if unchanged else median_ratio(4, partial(measured, command, automatic), ours, least=1)
+    rounds = in_turns(3, ours, *(partial(measured, command, setting) for setting in rivals))
+    worst, rival = max((([times[0] / times[side] for times in rounds], setting)
+                        for side, setting in enumerate(rivals, 1)), key=lambda each: median(each[0]))
+    gain = 1 if unchanged else ratios(2, partial(measured, command, automatic), ours)
 
     show(f"{name}: {spelt(best['chunk'])} over the grid's best, {rival.split()[1]}", worst,
          most=1.25)
-    show(f"{name}: h5py's {automatic.split()[1]} over ours", gain, least=1)
-    return gain
+    return show(f"{name}: h5py's {automatic.split()[1]} over ours", gain, least=1)
 
 
 # WORKLOAD=name runs just one.

@@ -4,7 +4,6 @@ import linecache
 import os
 import sys
 from functools import partial
-from statistics import median
 
 from harness import Json, finish, in_turns, run, seconds, show
 
@@ -14,7 +13,7 @@ from expected import CASES, Case, codes, first_saving_s  # noqa: E402
 
 RUN = f"{FOLDER}/run"
 
-SECONDS_FOR_EACH_CASE = 6  # but for those in which one round takes longer
+SECONDS_FOR_EACH_CASE = 3  # but for those in which the least number of rounds takes longer
 MOST_REPORT_LINES = 45
 
 FILTERED = """import sys, h5py, numpy
@@ -73,17 +72,16 @@ def measure(case: Case) -> None:
         return
 
     rounds = in_turns(SECONDS_FOR_EACH_CASE, partial(profiled, case), partial(alone, name, "slow"),
-                      partial(alone, name, "fixed"), least=1)
+                      partial(alone, name, "fixed"))
     show_findings(case, [report for report, _, _ in rounds])
     show(f"{name}: time with h5prof over that without",
-         median(report["summary"]["elapsed_s"] / slow_s for report, slow_s, _ in rounds), most=1.25)
+         [report["summary"]["elapsed_s"] / slow_s for report, slow_s, _ in rounds], most=1.25)
     show(f"{name}: its report adds (s)",
-         median(report["wall_s"] - report["summary"]["elapsed_s"] for report, _, _ in rounds),
+         [report["wall_s"] - report["summary"]["elapsed_s"] for report, _, _ in rounds],
          most=1)
 
     if case.saves_time:
-        said = median(first_saving_s(report) / (slow_s - fixed_s)
-                      for report, slow_s, fixed_s in rounds)
+        said = [first_saving_s(report) / (slow_s - fixed_s) for report, slow_s, fixed_s in rounds]
         show(f"{name}: saving_s over the real saving", said, least=0.5, most=2)
 
 
@@ -102,7 +100,7 @@ def filters_against_plain() -> None:
 
     for filters in "gzip", "lzf", "szip":
         pairs = in_turns(4, partial(time_of, filters), partial(time_of, "plain"))
-        ratio = median(a["filters_s"] / (without_io(a) - without_io(b)) for a, b in pairs)
+        ratio = [a["filters_s"] / (without_io(a) - without_io(b)) for a, b in pairs]
         show(f"{filters}: filters_s over what it takes beyond plain data", ratio, least=0.9,
              most=1.1)
 

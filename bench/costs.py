@@ -79,7 +79,7 @@ xarray.Dataset({"gzip": field, "plain": field}).to_netcdf("sample.nc", encoding=
 with h5py.File("rows.h5", "w") as made:
     made.create_dataset("rows", data=numpy.ones((ROWS, 256), "f4"), chunks=(1024, 256))
 
-rounds = [costs for costs, in in_turns(15, measure, least=7)]
+rounds = [costs for costs, in in_turns(15, measure)]
 processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text("utf-8"))
 table = HEAD.format(hdf5=run("costs sample.nc gzip").split()[-1], cores=os.cpu_count(),
                     processor=processor[0] if processor else os.uname().machine)

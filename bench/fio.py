@@ -15,7 +15,7 @@ from harness import BUILD, finish, in_turns, result, run, show
 FIO = (f"env LD_PRELOAD={BUILD}/tests/shims/huge_buffers.so"
        " fio --name=job --filename=fio.data --size=512M --output-format=json")
 SECTOR_BYTES = 512
-SECONDS_FOR_EACH_CASE = 13
+SECONDS_FOR_EACH_CASE = 8
 
 
 class Case(NamedTuple):
@@ -76,12 +76,12 @@ def compare(case: Case) -> None:
     rate = median(a.bytes_per_s for a, _ in runs)
 
     show(f"{name} ({rate / 1e9:.2f} GB/s): bandwidth over fio's",
-         median(a.bytes_per_s / b.bytes_per_s for a, b in runs), least=0.95)
+         [a.bytes_per_s / b.bytes_per_s for a, b in runs], least=0.95)
 
     # A posix request is all the kernel's work, so it can only be level with fio's.
     cpu_aim = 1.05 if case.engine == "posix" else 0.8
     show(f"{name}: CPU per request over fio's",
-         median(a.cpu_s_per_request / b.cpu_s_per_request for a, b in runs), most=cpu_aim, aim=True)
+         [a.cpu_s_per_request / b.cpu_s_per_request for a, b in runs], most=cpu_aim, aim=True)
 
 
 for each in CASES:

@@ -13,7 +13,7 @@ from harness import BUILD, finish, in_turns, result, run, show
 FIO = (f"env LD_PRELOAD={BUILD}/tests/shims/huge_buffers.so fio --name=job --filename=fio.data"
        " --size=512M --output-format=json --rw=write --bs=1M --fallocate=none --create_on_open=1")
 
-SECONDS_FOR_EACH_CASE = 12
+SECONDS_FOR_EACH_CASE = 6
 
 # The options of each side.
 CASES = {
@@ -44,6 +44,6 @@ for name, (our_options, their_options) in CASES.items():
                     partial(theirs, their_options), partial(ours, our_options))
 
     show(f"{name} ({median(run[0] for run in runs) / 1e9:.2f} GB/s): bandwidth over fio's",
-         median(fresh / fios for fresh, fios, _ in runs), least=0.9, most=1.1)
-    show(f"{name}: overwriting over fresh", median(over / fresh for fresh, _, over in runs))
+         [fresh / fios for fresh, fios, _ in runs], least=0.9, most=1.1)
+    show(f"{name}: overwriting over fresh", [over / fresh for fresh, _, over in runs])
 finish()

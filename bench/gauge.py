@@ -1,7 +1,7 @@
 """The cost of one sample."""
 from functools import partial
 
-from harness import finish, median_ratio, run, show
+from harness import finish, ratios, run, show
 
 
 def cost_ns(what: str) -> float:
@@ -9,5 +9,5 @@ def cost_ns(what: str) -> float:
 
 
 show("tic, toc and record, in clock_gettime calls",
-     median_ratio(4, partial(cost_ns, "gauge"), partial(cost_ns, "clock")), most=3)
+     ratios(4, partial(cost_ns, "gauge"), partial(cost_ns, "clock")), most=3)
 finish()

@@ -1,19 +1,17 @@
 """What h5prof adds to a call, beside uftrace, and to a program with many datasets."""
-import math
 import re
 import subprocess
 import sys
 from functools import partial
 from statistics import median
 
-from harness import finish, in_turns, peak_mib, run, seconds, show
+from harness import finish, in_turns, peak_mib, ratios, run, seconds, show
 
 TINY, LARGE = "reads 100000 4", "reads 4000 1048576"
 WATCHERS = ["", "uftrace record --force -d uftrace.data", "h5prof --", "h5prof --trace t --"]
 
-Z_95 = 1.96  # standard deviations that hold 95% of a normal distribution
-
 DATASET_COUNTS = (10000, 100000)
+TIMED_COUNTS = (1000, 10000)
 FULL_WATCHER = "h5prof --trace t --save p.json --"
 ASSIGN = """import sys, h5py
 with h5py.File("assigned.h5", "w") as f:
@@ -27,28 +25,22 @@ def call_ns(command: str) -> float:
 
 
 def tiny_reads() -> None:
-    rounds = in_turns(25, *(partial(call_ns, f"{watcher} {TINY}") for watcher in WATCHERS))
-    show("a tiny cached H5Dread (ns)", median(times[0] for times in rounds))
+    rounds = in_turns(12, *(partial(call_ns, f"{watcher} {TINY}") for watcher in WATCHERS))
+    show("a tiny cached H5Dread (ns)", [times[0] for times in rounds])
 
-    # One round's difference can be near zero or below it, so medians are taken before the ratio.
-    uftrace, plain, tracing = (median(times[i] - times[0] for times in rounds) for i in (1, 2, 3))
+    uftrace, plain, tracing = ([times[i] - times[0] for times in rounds] for i in (1, 2, 3))
     for name, added in (("uftrace", uftrace), ("h5prof", plain), ("h5prof --trace", tracing)):
         show(f"added by {name} (ns)", added)
 
-    show("h5prof's cost over uftrace's", plain / uftrace, most=1)
-    show("h5prof --trace's cost over uftrace's", tracing / uftrace, most=2.5)
+    # One round's difference can be near zero or below it, so the divisor is their median.
+    show("h5prof's cost over uftrace's", [ns / median(uftrace) for ns in plain], most=1)
+    show("h5prof --trace's cost over uftrace's", [ns / median(uftrace) for ns in tracing], most=2.5)
 
 
 def large_reads() -> None:
     # Single runs differ by a tenth, so it takes many short pairs to see a fiftieth.
-    pairs = in_turns(35, partial(call_ns, f"h5prof -- {LARGE}"), partial(call_ns, LARGE))
-    ratios = sorted(watched / alone for watched, alone in pairs)
-    show("1 MiB reads: time with h5prof over that without", median(ratios), most=1.03)
-
-    # The ranks are the sign test's.
-    left_out = max(0, int((len(ratios) - 1 - Z_95 * math.sqrt(len(ratios))) / 2))
-    show("1 MiB reads: 95% interval, from", ratios[left_out])
-    show("1 MiB reads: 95% interval, to", ratios[-1 - left_out])
+    show("1 MiB reads: time with h5prof over that without",
+         ratios(20, partial(call_ns, f"h5prof -- {LARGE}"), partial(call_ns, LARGE)), most=1.03)
 
 
 def program_bytes(command: str, watcher: str) -> int:
@@ -101,13 +93,12 @@ def dataset_memory(count: int) -> None:
 
 
 def added_seconds(count: int, command: str, name: str) -> float:
-    pairs = in_turns(8, partial(seconds, f"{FULL_WATCHER} {command} {count}"),
-                     partial(seconds, f"{command} {count}"), least=1)
-    show(f"{count:,} {name}: time with h5prof over that without", median(a / b for a, b in pairs))
+    pairs = in_turns(3, partial(seconds, f"{FULL_WATCHER} {command} {count}"),
+                     partial(seconds, f"{command} {count}"))
+    show(f"{count:,} {name}: time with h5prof over that without", [a / b for a, b in pairs])
 
-    added_us = median(a - b for a, b in pairs) / count * 1e6
-    show(f"{count:,} {name}: added for each, with the report (us)", added_us)
-    return float(added_us)
+    return show(f"{count:,} {name}: added for each, with the report (us)",
+                [(a - b) / count * 1e6 for a, b in pairs])
 
 
 def many_datasets() -> None:
@@ -116,7 +107,7 @@ def many_datasets() -> None:
 
     programs = {"datasets": "datasets", "f[name] = array": f"{sys.executable} assign.py"}
     for name, command in programs.items():
-        few, many = (added_seconds(count, command, name) for count in DATASET_COUNTS)
+        few, many = (added_seconds(count, command, name) for count in TIMED_COUNTS)
         show(f"{name}: growth of the time added for each", many / few, most=1.5)
 
     for count in DATASET_COUNTS:

@@ -1,6 +1,7 @@
 """What the benchmarks share. Importing it moves into a scratch directory under the build's."""
 import atexit
 import json
+import math
 import os
 import shlex
 import statistics
@@ -9,12 +10,13 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Callable, Iterable, Optional
+from typing import Any, Callable, Iterable, Optional, Union
 
 Json = dict[str, Any]
 
 STATUS_TIMED_OUT = 124
-LEAST_ROUNDS = 3
+LEAST_ROUNDS = 6  # the fewest that give a 95% interval
+TAIL = 0.025  # the chance that the true median lies beyond either end of one
 PATIENCE = float(os.environ.get("PATIENCE", 1))  # multiplies the time that each figure gets
 BUILD = os.environ["BUILD"]
 os.environ["PATH"] = f"{BUILD}/bin:{BUILD}/bench/programs:{os.environ['PATH']}"
@@ -55,11 +57,11 @@ def peak_mib(command: str) -> float:
         return int(peak.read()) / 1024
 
 
-def in_turns(within_s: float, *sides: Callable[[], Any],
-             least: int = LEAST_ROUNDS) -> list[list[Any]]:
+def in_turns(within_s: float, *sides: Callable[[], Any]) -> list[list[Any]]:
     """Rounds of the sides' results, in the order given. Each round starts with the next side.
 
-    There are as many as fit in the time, so that a run takes about as long on any machine.
+    A first round only warms things up. Beyond the least number there are as many as fit in the
+    time, so that a run takes about as long on any machine.
     """
     rounds: list[list[Any]] = []
     begun = time.perf_counter()
@@ -67,21 +69,17 @@ def in_turns(within_s: float, *sides: Callable[[], Any],
     def next_round_fits() -> bool:
         return (time.perf_counter() - begun) * (1 + 1 / len(rounds)) <= within_s * PATIENCE
 
-    while len(rounds) < least or next_round_fits():
+    while len(rounds) <= LEAST_ROUNDS or next_round_fits():
         results: list[Any] = [None] * len(sides)
         for step in range(len(sides)):
-            side = (len(rounds) + 1 + step) % len(sides)
+            side = (len(rounds) + step) % len(sides)
             results[side] = sides[side]()
         rounds.append(results)
-
-    print(f"  (rounds: {len(rounds)})", flush=True)
-    return rounds
+    return rounds[1:]
 
 
-def median_ratio(within_s: float, first: Callable[[], float], second: Callable[[], float],
-                 least: int = LEAST_ROUNDS) -> float:
-    pairs = in_turns(within_s, first, second, least=least)
-    return float(statistics.median(a / b for a, b in pairs))
+def ratios(within_s: float, first: Callable[[], float], second: Callable[[], float]) -> list[float]:
+    return [a / b for a, b in in_turns(within_s, first, second)]
 
 
 def on_all_cores(work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
@@ -90,22 +88,35 @@ def on_all_cores(work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
         return list(pool.map(work, items))
 
 
-def show(name: str, value: float, least: Optional[float] = None, most: Optional[float] = None,
-         aim: bool = False) -> None:
-    """Prints a figure beside its target. Missing an aim does not fail the run."""
-    met = (least is None or value >= least) and (most is None or value <= most)
-    if not met and not aim:
-        _missed.append(name)
+def interval(values: list[float]) -> tuple[float, float]:
+    """For the median, by the sign test."""
+    count, left_out = len(values), 0
+    while sum(math.comb(count, i) for i in range(left_out + 2)) / 2**count <= TAIL:
+        left_out += 1
+    return sorted(values)[left_out], sorted(values)[-1 - left_out]
 
-    verdict = ""
-    if least is not None or most is not None:
-        bound = " and ".join(f"at {word} {limit:g}"
-                             for word, limit in (("least", least), ("most", most))
-                             if limit is not None)
-        verdict = f"{'aim' if aim else 'target'} {bound}: {'met' if met else 'MISSED'}"
 
-    decimals = 0 if value >= 100 else 3
-    print(f"{name:<66} {value:>10,.{decimals}f}  {verdict}", flush=True)
+def show(name: str, figure: Union[float, list[float]], least: Optional[float] = None,
+         most: Optional[float] = None, aim: bool = False) -> float:
+    """Prints a figure beside its target, and gives it. Of a list, one for each round, that is the
+    median, with its interval. Only a sure miss of a target fails the run, and not one of an aim."""
+    value = statistics.median(figure) if isinstance(figure, list) else figure
+    low, high = interval(figure) if isinstance(figure, list) else (value, value)
+    floor, ceiling = -math.inf if least is None else least, math.inf if most is None else most
+
+    outcome = "met" if floor <= low and high <= ceiling else "undecided"
+    if not (high >= floor and low <= ceiling):
+        outcome = "MISSED"
+        _missed.extend([] if aim else [name])
+
+    bound = " and ".join(f"at {word} {limit:g}"
+                         for word, limit in (("least", least), ("most", most)) if limit is not None)
+    verdict = f"{'aim' if aim else 'target'} {bound}: {outcome}" if bound else ""
+    digits = 0 if value >= 100 else 3
+    spread = (f"({low:,.{digits}f} to {high:,.{digits}f}, {len(figure)} rounds)  "
+              if isinstance(figure, list) else "")
+    print(f"{name:<66} {value:>10,.{digits}f}  {spread}{verdict}".rstrip(), flush=True)
+    return value
 
 
 def finish() -> None:

@@ -1,7 +1,7 @@
 """The model's exactness and speed, and the time that advice takes."""
 import re
 
-from harness import BUILD, finish, median_ratio, on_all_cores, peak_mib, result, run, seconds, show
+from harness import BUILD, finish, on_all_cores, peak_mib, ratios, result, run, seconds, show
 
 CONFIGURATIONS, BATCH = 20000, 1000
 THRASHING = ("--shape 8x30x9x717 --type f32 --chunk 4x30x9x717 --filter gzip --window 1x1x1x717"
@@ -10,11 +10,11 @@ YEAR = ("chunk --shape 8760x721x1440 --type f32 --chunk 137x23x45 --filter gzip"
         " --window :,1,1 --window 1,:,: --advise")
 
 
-def speed_up(options: str) -> float:
+def speed_up(options: str) -> list[float]:
     def total(how: str, field: str) -> float:
         return float(sum(row[field] for row in result(f"chunk {options} {how}")["results"]))
 
-    return median_ratio(5, lambda: total("", "elapsed_s"), lambda: total("--model", "model_s"))
+    return ratios(5, lambda: total("", "elapsed_s"), lambda: total("--model", "model_s"))
 
 
 def count_exact(first: int) -> int:

@@ -3,7 +3,7 @@ import itertools
 import os
 from functools import partial
 
-from harness import BUILD, finish, median_ratio, result, run, show
+from harness import BUILD, finish, ratios, result, run, show
 
 MPIRUN = ("mpirun --allow-run-as-root --oversubscribe -n 2"
           " --mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo")
@@ -27,9 +27,9 @@ def merging(ranks: int) -> float:
 
 show("merging 100,000 ranks (s)", merging(100000))
 show("merging 100,000 ranks: time over that for a tenth",
-     median_ratio(4, partial(merging, 100000), partial(merging, 10000)), most=12)
+     ratios(4, partial(merging, 100000), partial(merging, 10000)), most=12)
 
 for case in itertools.product(("mpiio", "hdf5"), ("independent", "collective")):
     show(f"{', '.join(case)}: bandwidth over a plain loop's",
-         median_ratio(10, partial(ours, *case), partial(plain, *case)), least=0.95)
+         ratios(5, partial(ours, *case), partial(plain, *case)), least=0.95)
 finish()

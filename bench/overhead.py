@@ -1,12 +1,11 @@
 """overhead's own cost in experiments, and the audit beside h5stat."""
 from functools import partial
-from statistics import median
 from typing import Callable
 
 import h5py
 import numpy
 
-from harness import finish, in_turns, median_ratio, peak_mib, seconds, show
+from harness import finish, in_turns, peak_mib, ratios, seconds, show
 
 
 def write_datasets(count: int) -> str:
@@ -31,11 +30,11 @@ def experiment(chunks: int, within_s: float) -> None:
     command = f"overhead forward --chunks {chunks}"
     ours, bare = partial(seconds, command), partial(seconds, f"fill {chunks}")
 
-    pairs = in_turns(within_s, ours, bare, least=1)
-    show(f"{chunks:,} chunks (s)", median(ours_s for ours_s, _ in pairs))
+    pairs = in_turns(within_s, ours, bare)
+    show(f"{chunks:,} chunks (s)", [ours_s for ours_s, _ in pairs])
     show(f"{chunks:,} chunks (MiB)", peak_mib(command))
     show(f"{chunks:,} chunks: time over that of a bare loop of the same calls",
-         median(ours_s / bare_s for ours_s, bare_s in pairs), most=1.1)
+         [ours_s / bare_s for ours_s, bare_s in pairs], most=1.1)
 
 
 def audit(write: Callable[[int], str], count: int) -> None:
@@ -44,13 +43,13 @@ def audit(write: Callable[[int], str], count: int) -> None:
 
     show(f"audit of {whole} (s)", ours())
     show(f"audit of {whole}: time over h5stat's",
-         median_ratio(5, ours, partial(seconds, f"h5stat {whole}")), most=1)
+         ratios(5, ours, partial(seconds, f"h5stat {whole}")), most=1)
     show(f"audit of {whole}: time over that for a tenth",
-         median_ratio(2, ours, partial(seconds, f"overhead --file {tenth}")), most=12)
+         ratios(2, ours, partial(seconds, f"overhead --file {tenth}")), most=12)
 
 
-experiment(100000, within_s=12)
-experiment(1000000, within_s=12)
+experiment(25000, within_s=4)
+experiment(250000, within_s=12)
 
 audit(write_datasets, 10000)
 audit(write_chunks, 1000000)

@@ -17,9 +17,11 @@ _h5gauge_values() {
     --sort) _h5gauge_fields "$1" ;;
     --type) echo {u,i}{8,16,32,64} f32 f64 {uint,int}{8,16,32,64} float32 float64 ;;
     --filter | --codecs)
-        echo none gzip shuffle shuffle+gzip szip fletcher32 zstd lz4 lzf bzip2 blosc bitshuffle
+        echo none gzip shuffle shuffle+gzip szip fletcher32 zstd lz4 lzf bzip2
+        echo blosc blosc2 bitshuffle
         ;;
     *blosc:) echo blosclz lz4 lz4hc snappy zlib zstd ;;
+    *blosc2:) echo blosclz lz4 lz4hc zlib zstd ;;
     *bitshuffle:) echo none lz4 zstd ;;
     --chunk) [[ $1 == *h5rewrite ]] && echo contiguous ;;
     --file-format) echo keep latest ;;

@@ -82,20 +82,21 @@ costs: $(BUILD)/bench/programs/costs
 	@scripts/bench $(BUILD) costs
 	cp $(BUILD)/costs.def lib/model/costs.def
 
-# make -j2 fuzz runs both targets at once. What they learn and find stays in $(BUILD)/fuzz.
+# make -j2 fuzz runs two targets at once. What they learn and find stays in $(BUILD)/fuzz.
 FUZZ_SECONDS = 600
 FUZZ_SEEDS_trace = tests/fixtures/schema1/*.trace tests/fixtures/format2/*.trace
 FUZZ_SEEDS_values = tests/fuzz/values.seed
-FUZZ_SOURCES = $(call sources,$(addprefix lib/,gauge base hdf5 dataset space access model)) \
+FUZZ_LAYERS = gauge base hdf5 codec dataset chunkio space access model
+FUZZ_SOURCES = $(call sources,$(FUZZ_LAYERS:%=lib/%)) \
 	lib/app/values.c lib/app/quantity.c lib/app/filter_values.c
 
 .PHONY: fuzz
-fuzz: fuzz-trace fuzz-values
+fuzz: fuzz-codecs fuzz-trace fuzz-values
 fuzz-%: tests/fuzz/%.c
 	@mkdir -p $(BUILD)/fuzz/$*-corpus
-	@cp $(FUZZ_SEEDS_$*) $(BUILD)/fuzz/$*-corpus
+	@$(if $(FUZZ_SEEDS_$*),cp $(FUZZ_SEEDS_$*) $(BUILD)/fuzz/$*-corpus)
 	clang $(OWN_CFLAGS) -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
-		-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION $< $(FUZZ_SOURCES) $(HDF5_LIBS) -lm \
+		-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION $< $(FUZZ_SOURCES) $(LDFLAGS) $(LIBS) \
 		-o $(BUILD)/fuzz/$*
 	cd $(BUILD)/fuzz && ./$* -max_total_time=$(FUZZ_SECONDS) -timeout=20 -verbosity=0 \
 		-print_final_stats=1 $*-corpus

@@ -31,6 +31,7 @@ static void complete(struct parameters *parameters, const struct chunk_form *for
 #include "codec/library.h"
 
 #include <b2nd.h>
+#include <endian.h>
 
 #define FUNCTIONS(X)                                                                               \
     X(blosc2_init)                                                                                 \
@@ -38,8 +39,8 @@ static void complete(struct parameters *parameters, const struct chunk_form *for
     X(blosc2_schunk_new)                                                                           \
     X(blosc2_schunk_append_buffer)                                                                 \
     X(blosc2_schunk_to_buffer)                                                                     \
-    X(blosc2_schunk_from_buffer)                                                                   \
-    X(blosc2_schunk_get_chunk)                                                                     \
+    X(blosc2_create_dctx)                                                                          \
+    X(blosc2_free_ctx)                                                                             \
     X(blosc2_decompress_ctx)                                                                       \
     X(blosc2_schunk_free)                                                                          \
     X(b2nd_create_ctx)                                                                             \
@@ -157,40 +158,57 @@ static int encode(struct coding *coding)
     return result < 0 ? fail("blosc2 cannot compress a chunk") : result;
 }
 
-/* How a frame's one chunk holds the plain bytes. With no array, the rank is 0. */
-struct array_form {
-    struct shape shape, block, blocks;
-    size_t element_bytes;
-    uint64_t plain_bytes, padded_bytes;
+/* The library's own reader of frames crashes on damaged ones, so it gets only the chunks.
+ *
+ * A frame is a header, its chunks, and a chunk of their offsets. The header is MessagePack in which
+ * each number has a tag of one byte and a fixed width. Its last part lists the layers by name. */
+#define FRAME_START                                                                                \
+    "\xa8"                                                                                         \
+    "b2frame"
+
+enum {
+    HEADER_BYTES_AT = 11,
+    PLAIN_BYTES_AT = 30,
+    CHUNKS_BYTES_AT = 39,
+    ELEMENT_BYTES_AT = 48,
+    LAYER_COUNT_AT = 92,
 };
 
-static bool read_form(blosc2_schunk *frame, struct array_form *form)
+#define NAME_LENGTH_MASK 0x1f
+#define BYTES_BEFORE_RANK 7 /* of an array's layer */
+#define OFFSET_OF_ZEROS (UINT64_C(0x81) << 56)
+
+/* How a frame's one chunk holds the plain bytes. With no array, the rank is 0. */
+struct array_form {
+    struct span chunks, offsets;
+    struct shape shape, block, blocks;
+    uint64_t element_bytes, plain_bytes, padded_bytes;
+};
+
+static bool skip(struct span *in, uint64_t bytes)
 {
-    *form = (struct array_form){.plain_bytes = (uint64_t)frame->nbytes,
-                                .padded_bytes = (uint64_t)frame->nbytes,
-                                .element_bytes = (size_t)frame->typesize};
-    int layer = blosc2_meta_exists(frame, "b2nd");
-    if (layer < 0)
-        layer = blosc2_meta_exists(frame, "caterva");
-    if (layer < 0 || frame->nchunks != 1)
-        return frame->nchunks == 1;
+    return take_bytes(in, bytes, &(struct span){0});
+}
 
-    /* In MessagePack: a list, its version and rank, and then three lists of numbers. */
-    enum { BYTES_BEFORE_RANK = 2 };
+static bool number_at(struct span frame, size_t at, size_t bytes, uint64_t *value)
+{
+    return skip(&frame, at) && take_big_endian(&frame, bytes, value);
+}
 
-    const blosc2_metalayer *meta = frame->metalayers[layer];
-    struct span in = {meta->content, (size_t)meta->content_len}, passed;
+/* It has a rank, and then the shapes of the array, its chunks and their blocks. */
+static bool read_array(struct span layer, struct array_form *form)
+{
     uint64_t rank, dims[3][B2ND_MAX_DIM];
-    if (!take_bytes(&in, BYTES_BEFORE_RANK, &passed) || !take_big_endian(&in, 1, &rank) ||
-        rank == 0 || rank > B2ND_MAX_DIM || frame->typesize <= 0)
+    if (!skip(&layer, BYTES_BEFORE_RANK) || !take_big_endian(&layer, 1, &rank) || rank == 0 ||
+        rank > B2ND_MAX_DIM || form->element_bytes == 0)
         return false;
 
     for (size_t list = 0; list < COUNT_OF(dims); list++) {
         size_t bytes = list == 0 ? sizeof(int64_t) : sizeof(int32_t);
-        if (!take_bytes(&in, 1, &passed))
+        if (!skip(&layer, 1))
             return false;
         for (size_t i = 0; i < rank; i++)
-            if (!take_bytes(&in, 1, &passed) || !take_big_endian(&in, bytes, &dims[list][i]) ||
+            if (!skip(&layer, 1) || !take_big_endian(&layer, bytes, &dims[list][i]) ||
                 dims[list][i] == 0)
                 return false;
     }
@@ -208,6 +226,48 @@ static bool read_form(blosc2_schunk *frame, struct array_form *form)
         capped_product(capped_product(shape_elements(&form->block), shape_elements(&form->blocks)),
                        form->element_bytes);
     return true;
+}
+
+static bool is_named(struct span name, const char *text)
+{
+    return name.size == strlen(text) && memcmp(name.bytes, text, name.size) == 0;
+}
+
+static bool read_layers(struct span header, struct array_form *form)
+{
+    struct span list = header;
+    uint64_t count;
+    if (!skip(&list, LAYER_COUNT_AT) || !take_big_endian(&list, sizeof(uint16_t), &count))
+        return false;
+
+    for (; count > 0; count--) {
+        struct span name;
+        uint64_t tag, offset;
+        if (!take_big_endian(&list, 1, &tag) || !take_bytes(&list, tag & NAME_LENGTH_MASK, &name) ||
+            !skip(&list, 1) || !take_big_endian(&list, sizeof(uint32_t), &offset))
+            return false;
+        if (is_named(name, "b2nd") || is_named(name, "caterva"))
+            return skip(&header, offset) && read_array(header, form);
+    }
+    return true;
+}
+
+static bool read_form(struct span frame, struct array_form *form)
+{
+    struct span header;
+    uint64_t header_bytes, chunks_bytes;
+
+    *form = (struct array_form){.offsets = frame};
+    if (!number_at(frame, ELEMENT_BYTES_AT, sizeof(uint32_t), &form->element_bytes) ||
+        memcmp(frame.bytes + 1, FRAME_START, sizeof FRAME_START) != 0 ||
+        !number_at(frame, HEADER_BYTES_AT, sizeof(uint32_t), &header_bytes) ||
+        !number_at(frame, PLAIN_BYTES_AT, sizeof(uint64_t), &form->plain_bytes) ||
+        !number_at(frame, CHUNKS_BYTES_AT, sizeof(uint64_t), &chunks_bytes))
+        return false;
+
+    form->padded_bytes = form->plain_bytes;
+    return take_bytes(&form->offsets, header_bytes, &header) &&
+           take_bytes(&form->offsets, chunks_bytes, &form->chunks) && read_layers(header, form);
 }
 
 static void join_blocks(uint8_t *out, const uint8_t *block, const struct array_form *form)
@@ -239,61 +299,62 @@ static bool is_built_in(const uint8_t *chunk)
     return chunk[BLOSC2_CHUNK_FLAGS] >> COMPRESSOR_SHIFT != BLOSC_UDCODEC_FORMAT;
 }
 
-static bool decode_chunk(blosc2_schunk *frame, uint8_t *out, int32_t size)
+/* The one at the start of `in`, which must have just that size. */
+static bool decode_chunk(struct span in, void *out, uint64_t size)
 {
-    uint8_t *chunk = NULL;
-    bool is_ours = false;
-    int stored = loaded_blosc2_schunk_get_chunk(frame, 0, &chunk, &is_ours);
+    uint32_t stated;
+    if (in.size < BLOSC_EXTENDED_HEADER_LENGTH || in.size > INT32_MAX || size > INT32_MAX ||
+        !is_built_in(in.bytes))
+        return false;
 
-    bool is_valid = stored >= BLOSC_EXTENDED_HEADER_LENGTH && is_built_in(chunk) &&
-                    loaded_blosc2_decompress_ctx(frame->dctx, chunk, stored, out, size) == size;
-    if (is_ours)
-        free(chunk);
-    return is_valid;
+    memcpy(&stated, in.bytes + BLOSC2_CHUNK_NBYTES, sizeof stated);
+    blosc2_context *context =
+        le32toh(stated) == size ? loaded_blosc2_create_dctx(BLOSC2_DPARAMS_DEFAULTS) : NULL;
+    if (!context)
+        return false;
+
+    int result =
+        loaded_blosc2_decompress_ctx(context, in.bytes, (int32_t)in.size, out, (int32_t)size);
+    loaded_blosc2_free_ctx(context);
+    return result == (int)size;
 }
 
-static bool decode_frame(struct coding *coding, blosc2_schunk *frame)
+static bool decode_frame(struct coding *coding)
 {
     struct array_form form;
-    if (!read_form(frame, &form) || form.plain_bytes > coding->room ||
-        form.padded_bytes > min_u64(INT32_MAX, coding->room << form.shape.rank << 1))
+    uint64_t offset;
+    if (!read_form(coding->in, &form) || form.plain_bytes > coding->room ||
+        form.padded_bytes > min_u64(INT32_MAX, coding->room << form.shape.rank << 1) ||
+        !decode_chunk(form.offsets, &offset, sizeof offset))
         return false;
 
     coding->result.size = form.plain_bytes;
-    if (form.shape.rank == 0)
-        return decode_chunk(frame, coding->out, (int32_t)form.plain_bytes);
+    if (le64toh(offset) == OFFSET_OF_ZEROS) {
+        memset(coding->out, 0, form.plain_bytes);
+        return true;
+    }
 
-    uint8_t *blocks = buffer_renew(&coding->coder->scratch, form.padded_bytes);
-    if (!blocks || !decode_chunk(frame, blocks, (int32_t)form.padded_bytes))
+    uint8_t *blocks = form.shape.rank > 0 ? buffer_renew(&coding->coder->scratch, form.padded_bytes)
+                                          : coding->out;
+    if (!blocks || !skip(&form.chunks, le64toh(offset)) ||
+        !decode_chunk(form.chunks, blocks, form.padded_bytes))
         return false;
-    join_blocks(coding->out, blocks, &form);
+    if (form.shape.rank > 0)
+        join_blocks(coding->out, blocks, &form);
     return true;
-}
-
-static blosc2_schunk *open_frame(struct span stored)
-{
-    return loaded_blosc2_schunk_from_buffer((uint8_t *)stored.bytes, (int64_t)stored.size, false);
 }
 
 static int decode(struct coding *coding)
 {
-    blosc2_schunk *frame = open_frame(coding->in);
-    bool is_valid = frame && decode_frame(coding, frame);
-
-    if (frame)
-        (void)loaded_blosc2_schunk_free(frame);
-    return is_valid ? 0 : fail("its blosc2 frame is not valid");
+    return decode_frame(coding) ? 0 : fail("its blosc2 frame is not valid");
 }
 
 static uint64_t stated_bytes(const struct filter *filter, struct span stored)
 {
-    blosc2_schunk *frame = open_frame(stored);
-    uint64_t bytes = frame ? (uint64_t)frame->nbytes : 0;
+    struct array_form form;
     (void)filter;
 
-    if (frame)
-        (void)loaded_blosc2_schunk_free(frame);
-    return bytes;
+    return read_form(stored, &form) ? form.plain_bytes : 0;
 }
 
 /* The library has the chunk in blocks, then compressed, and then in its frame. */

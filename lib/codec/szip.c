@@ -115,10 +115,11 @@ static int decode(struct coding *coding)
 
     SZ_com_t settings = settings_of(coding->filter);
     coding->result.size = stated;
+    errno = 0; /* libaec also gives its error of memory for a stream that overruns */
     int result = loaded_SZ_BufftoBuffDecompress(coding->out, &coding->result.size,
                                                 coding->in.bytes + sizeof(uint32_t),
                                                 coding->in.size - sizeof(uint32_t), &settings);
-    if (result == SZ_MEM_ERROR)
+    if (result == SZ_MEM_ERROR && errno == ENOMEM)
         return out_of_memory();
     if (result != SZ_OK || coding->result.size != stated ||
         stated % max_u64(1, pixel_bytes_of(coding->filter)) != 0)

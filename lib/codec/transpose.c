@@ -134,7 +134,7 @@ ALWAYS_INLINE void turn_rows(uint8_t *restrict out, size_t out_step, const uint8
     size_t words = columns / sizeof(uint64_t);
     size_t done = words * sizeof(uint64_t);
 
-#pragma GCC ivdep
+    INDEPENDENT_ITERATIONS
     for (size_t i = 0; i < words; i++)
         turn_columns(out + i * sizeof(uint64_t), out_step, in + i * sizeof(uint64_t), in_step,
                      sizeof(uint64_t));

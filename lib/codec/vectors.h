@@ -11,6 +11,13 @@
 #define HAS_AVX2() 0
 #endif
 
+/* Before a loop in which no iteration reads what another writes. */
+#ifdef __clang__
+#define INDEPENDENT_ITERATIONS
+#else
+#define INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
+#endif
+
 /* Defines a function that returns nothing, from a call of an ALWAYS_INLINE one. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): the pieces of a declaration */
 #define VECTORISED(name, parameters, arguments, call)                                              \

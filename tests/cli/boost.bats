@@ -379,7 +379,7 @@ show(np.fromfile('b.h5', 'u1'))"
     maps
     py "f = h5py.File('a.h5', 'r+')
 f['contiguous'] = np.ones(9999)
-f.create_dataset('lzf', data=np.ones(9999), compression='lzf')
+f.create_dataset('scaled', data=np.arange(9999), scaleoffset=0)
 f.create_dataset('words', data=['word'] * 9999, compression=1)
 f.create_dataset('small', data=np.ones(99), compression=1)
 f.create_dataset('plain', data=np.ones((99, 999)), chunks=(9, 999))
@@ -390,19 +390,32 @@ h5py.File('b.h5', 'w')['link'] = h5py.ExternalLink('a.h5', 'x')"
 
     boosted "show(h5py.File('b.h5')['link'][:])
 f = h5py.File('a.h5')
-for name in 'contiguous', 'virtual', 'lzf', 'small', 'plain':
+for name in 'contiguous', 'virtual', 'scaled', 'small', 'plain':
     show(f[name][:])
 print(f['words'][:][-1])
 show(f['x'][::2]), show(f['x'][[1, 2, 5]]), show(f['x'].astype('f8')[:])"
     served 1 10
     passed 1 'contiguous or compact'
     passed 1 virtual
-    passed 1 'a filter is not'
+    passed 1 'is not built in'
     passed 1 'too small'
     passed 1 'no filter'
     passed 1 'variable-length'
     passed 2 'not one plain box'
     passed 1 converted
+}
+
+@test "the field's codecs are served too, on their own libraries" {
+    need_plugins
+    py "f = h5py.File('a.h5', 'w')
+walk = np.random.default_rng(1).integers(-3, 4, (6, 70, 250)).cumsum(2).astype('i4')
+codecs = {'lzf': None, 'szip': None, 32001: (0, 0, 0, 0, 5, 1, 1), 32004: (), 32008: (0, 2)}
+for codec, options in codecs.items():
+    f.create_dataset(str(codec), data=walk, chunks=(1, 64, 250), compression=codec,
+                     compression_opts=options)"
+
+    boosted "for d in h5py.File('a.h5').values(): show(d[1:, 3:])"
+    served 5 5
 }
 
 @test "a type or a transfer list that changes under its id is seen to" {

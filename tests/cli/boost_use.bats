@@ -465,8 +465,8 @@ offered() {
     count_time
     py "f = h5py.File('a.h5', 'w', libver='latest')
 data = np.random.default_rng(1).integers(0, 9, (24, 128, 256), 'i4')
-for name, codec in ('x', 1), ('lzf', 'lzf'):
-    f.create_dataset(name, chunks=(1, 128, 256), compression=codec, data=data)"
+for name, offset in ('x', None), ('scaled', 0):
+    f.create_dataset(name, chunks=(1, 128, 256), compression=1, scaleoffset=offset, data=data)"
     columns() { script "step = 1; d = $1"$'\n'"for y in range(8): show(d[:, y, 4:9:step])"; }
 
     columns "h5py.File('a.h5', rdcc_nbytes=2**20)['x']"
@@ -475,7 +475,7 @@ for name, codec in ('x', 1), ('lzf', 'lzf'):
     bash boosting 2>told | diff plain.out -
     served 8 8
 
-    for dataset in "'a.h5', SMALL)['x']; step = 2" "'a.h5', SMALL)['lzf']" \
+    for dataset in "'a.h5', SMALL)['x']; step = 2" "'a.h5', SMALL)['scaled']" \
         "'a.h5', SMALL)['x'].astype('f8')" "'a.h5', 'r+', SMALL)['x']" \
         "'a.h5', swmr=True, SMALL)['x']" "'a.h5', driver='core', SMALL)['x']" \
         "open('a.h5', 'rb'), SMALL)['x']"; do

@@ -162,11 +162,12 @@ f['s3/rho'] = np.ones(8)"
 
 @test "a dataset whose plugin is missing is copied as stored" {
     maps a.h5
-    py "h5py.File('a.h5', 'a').create_dataset('z', data=np.arange(999), compression='lzf')"
+    py "h5py.File('a.h5', 'a').create_dataset('z', data=np.arange(999), compression=307,
+    allow_unknown_filter=True)"
     rewrite a.h5 b.h5 --dataset x --chunk :,9,9
 
     same a.h5 b.h5
-    refused_early 1 "'/z' in 'a.h5': decoding it needs the plugin for lzf" a.h5 c.h5 --chunk 9
+    refused_early 1 "'/z' in 'a.h5': decoding it needs the plugin for bzip2" a.h5 c.h5 --chunk 9
 }
 
 # there_and_back FILTER...: h5diff reads a copy with each filter, and a plain copy of that.

@@ -64,14 +64,15 @@ counts_up() { py "x = h5py.File('$1')['x'][:]; assert (x.ravel() == np.arange(x.
     refused_early 1 'cannot decode the chunk at (8, 0)' a.h5 b.h5 --filter gzip --no-verify
 }
 
-@test "bitshuffle without zstd is not taken at its word, even at the right size" {
+@test "a bitshuffle plugin without zstd is not taken at its word, and not needed to read" {
     need_plugins
     [ -z "${H5GAUGE_PLUGINS:-}" ] || skip 'this bitshuffle has zstd'
-    HDF5_PLUGIN_PATH=/nonexistent direct a.h5 'plain.ljust(32)' \
-        'compression=32008, compression_opts=(0, 4, 4, 0, 3, 3), allow_unknown_filter=True'
+    direct a.h5 plain
+    HDF5_PLUGIN_PATH=/nonexistent rewrite a.h5 b.h5 --filter bitshuffle:zstd
 
-    refused_early 1 'is too old for bitshuffle:zstd' a.h5 b.h5 --filter gzip
-    rewrite a.h5 b.h5
+    refused_early 1 'is too old for bitshuffle:zstd' a.h5 c.h5 --filter bitshuffle:zstd
+    rewrite b.h5 c.h5 --filter gzip
+    counts_up c.h5
 }
 
 # bats test_tags=long

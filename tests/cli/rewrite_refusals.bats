@@ -128,7 +128,7 @@ h5py.File('leaf.h5', 'a')['back'] = h5py.ExternalLink('middle.h5', '/')"
     refused_early 1 'it is virtual' "$@" --dataset virtual --filter gzip
     refused_early 1 'under 4 GiB' "$@" --dataset sparse --chunk :,:
     refused_early 1 'too large for --memory' "$@" --dataset sparse --chunk 9000x9000 --memory 1M
-    refused_early 1 'needs the plugin for lz4' "$@" --dataset maps --filter lz4
+    refused_early 1 'needs the plugin for bzip2' "$@" --dataset maps --filter bzip2
     refused_early 2 'needs the format of HDF5 1.10' "$@" --page-size 512 --file-format keep
     refused_early 1 'user block' "$@" --page-size 4KiB
 }

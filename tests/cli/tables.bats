@@ -29,7 +29,7 @@ all_offered() {
     mapfile -t names <engines
     all_offered --engine 6 "${names[@]}"
 
-    sed -En 's/^ +\{"([^"]*)", FILTER_.*/\1/p' "$ROOT/lib/codec/filter.c" >codecs
+    sed -En 's/^(CODEC|PLUGIN)\(([a-z0-9]*),.*/\2/p' "$ROOT/lib/codec/codecs.def" >codecs
     mapfile -t names <codecs
     all_offered --filter 10 "${names[@]}"
 }

@@ -29,6 +29,9 @@ unit() {
 # bats test_tags=threads
 @test "unit: the core on several threads" { unit threads; }
 
+# bats test_tags=threads
+@test "unit: the chunk engine" { unit chunkio; }
+
 @test "unit: every other program" {
     for source in "$ROOT"/tests/unit/*.c; do
         name=$(basename "$source" .c)

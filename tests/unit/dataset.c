@@ -1,6 +1,7 @@
 /* The inspector, against what each dataset was created with; and a description's other forms. */
 #include "unit.h"
 
+#include "codec/codec.h"
 #include "dataset/create.h"
 #include "dataset/dataset.h"
 #include "dataset/inspect.h"

@@ -13,7 +13,7 @@
 #define LEAST_SAMPLE_BYTES (2 * MIB)
 
 /* What an object, an attribute and a variable-length value take to copy, and again to check. */
-#define OBJECT_S 150e-6
+#define OBJECT_S 100e-6
 #define ATTRIBUTE_S 30e-6
 #define VALUE_S 1e-6
 
