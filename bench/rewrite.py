@@ -1,4 +1,4 @@
-"""h5rewrite beside tensorstore, h5repack, nccopy and ncks at the same settings, and within little memory."""
+"""h5rewrite beside tensorstore, h5repack, nccopy and ncks, and within little memory."""
 import os
 import re
 from functools import partial
@@ -134,7 +134,8 @@ def beside_peer(name: str, codec: str, chunk: str) -> None:
 
     show(f"{title}: h5rewrite, checked (s)", [times[0] for times in rounds])
     for side, how in enumerate(ways, 1):
-        show(f"{title}: speed over tensorstore's, {how}", [times[side] / times[0] for times in rounds],
+        show(f"{title}: speed over tensorstore's, {how}",
+             [times[side] / times[0] for times in rounds],
              least=LEAST_OVER_PEER.get(codec) if how == "synced" else None)
     show(f"{title}: the codec's share of the CPU time (%)", codec_share(arguments))
 
@@ -176,7 +177,8 @@ def many_attributes(libver: str, count: int) -> None:
 
 race_peer()
 race_small_datasets("copied", 10000)
-race_small_datasets("compressed", 10000, "--dataset * --filter shuffle+gzip:1", "-m 1 -f SHUF -f GZIP=1")
+race_small_datasets("compressed", 10000, "--dataset * --filter shuffle+gzip:1",
+                    "-m 1 -f SHUF -f GZIP=1")
 race_small_datasets("copied", 100000)
 many_attributes("latest", 40000)
 many_attributes("earliest", 4000)

@@ -105,7 +105,9 @@ int attribute_names_list(hid_t object, struct attribute_names *list)
     if (creation < 0 || H5Pget_attr_creation_order(creation, &order) < 0)
         return h5_fail("cannot list its attributes");
     if (order == 0)
-        return 0;
+        return list->names.count > ATTRIBUTES_PER_HOLDER
+                   ? attribute_holders_make(&list->holders, object)
+                   : 0;
 
     list->has_order = true;
     names_free(&list->names);
@@ -114,25 +116,50 @@ int attribute_names_list(hid_t object, struct attribute_names *list)
     return 0;
 }
 
+int attribute_names_close(struct attribute_names *list)
+{
+    names_free(&list->names);
+    return attribute_holders_close(&list->holders);
+}
+
+int attribute_read_listed(hid_t object, struct attribute_names *list, const char *name,
+                          struct held_values *values)
+{
+    ssize_t index = names_find(&list->names, name);
+    hid_t holder = index < 0 ? object : attribute_holder(&list->holders, object, (size_t)index);
+
+    return holder < 0 ? -1 : attribute_read(holder, name, values);
+}
+
 struct attribute_walk {
     attribute_visitor each;
     void *context;
+    size_t index;
+    struct attribute_holders holders;
 };
 
 static herr_t visit_attribute(hid_t object, const char *name, const H5A_info_t *info, void *context)
 {
-    const struct attribute_walk *walk = context;
+    struct attribute_walk *walk = context;
     (void)info;
 
-    return walk->each(walk->context, object, name);
+    /* Most objects have too few for the question to pay. */
+    if (walk->index == ATTRIBUTES_PER_HOLDER && attribute_holders_make(&walk->holders, object))
+        return -1;
+
+    hid_t holder = attribute_holder(&walk->holders, object, walk->index++);
+    return holder < 0 ? -1 : walk->each(walk->context, holder, name);
 }
 
 int attributes_each(hid_t object, attribute_visitor each, void *context)
 {
-    herr_t result = H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, visit_attribute,
-                                &(struct attribute_walk){each, context});
+    struct attribute_walk walk = {each, .context = context};
+    herr_t result =
+        H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, visit_attribute, &walk);
 
-    return result < 0 ? h5_fail("cannot list its attributes") : result;
+    if (result < 0)
+        h5_record("cannot list its attributes");
+    return attribute_holders_close(&walk.holders) ? -1 : result;
 }
 
 int attribute_blame(const char *name)

@@ -5,6 +5,7 @@
 #include "base/names.h"
 #include "dataset/dataset.h"
 #include "dataset/value_plan.h"
+#include "hdf5/old_headers.h"
 
 /* In memory, with the elements in the current arena. Start with a zeroed one; held_values_close is
  * due even after a failure. */
@@ -27,13 +28,19 @@ int held_values_close(struct held_values *values);
 const char *comment_read(hid_t object);
 
 /* An object's attributes in creation order if it has one, and otherwise as it stores them. Start
- * with a zeroed one, and free the names. */
+ * with a zeroed one, and attribute_names_close is due even after a failure. */
 struct attribute_names {
     struct names names;
     bool has_order;
+    struct attribute_holders holders;
 };
 
 int attribute_names_list(hid_t object, struct attribute_names *list);
+int attribute_names_close(struct attribute_names *list);
+
+/* As attribute_read, for one that is in the list. */
+int attribute_read_listed(hid_t object, struct attribute_names *list, const char *name,
+                          struct held_values *values);
 
 /* Puts its name before the recorded failure, and gives -1. */
 int attribute_blame(const char *name);

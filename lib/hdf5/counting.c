@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #define PRIVATE_DRIVER_VALUE 400 /* from the range that HDF5 leaves for private drivers */
+#define EXTENSION_GAP_BYTES MIB  /* so that no read spans it */
 #define NEW_FILE_MODE (S_IRUSR | S_IWUSR)
 
 /* What a file access list carries. */
@@ -27,6 +28,9 @@ struct file {
     struct driver_settings settings;
 
     haddr_t allocated_end, end;
+    struct buffer extension;
+    unsigned extension_viewers;
+
     dev_t device;
     ino_t inode;
     char name[];
@@ -91,6 +95,7 @@ static herr_t close_file(H5FD_t *public)
     struct file *file = (struct file *)public;
     herr_t result = close(file->fd) ? fail_errno("cannot close '%s'", file->name) : 0;
 
+    buffer_free(&file->extension);
     free(file);
     return result;
 }
@@ -122,10 +127,18 @@ static herr_t query(const H5FD_t *public, unsigned long *flags)
     return 0;
 }
 
+static haddr_t extension_start(const struct file *file)
+{
+    return file->allocated_end + EXTENSION_GAP_BYTES;
+}
+
 static haddr_t get_allocated_end(const H5FD_t *public, H5FD_mem_t type)
 {
-    (void)type;
-    return ((const struct file *)public)->allocated_end;
+    const struct file *file = (const struct file *)public;
+
+    if (file->extension_viewers > 0 && type != H5FD_MEM_DRAW)
+        return extension_start(file) + file->extension.size;
+    return file->allocated_end;
 }
 
 static herr_t set_allocated_end(H5FD_t *public, H5FD_mem_t type, haddr_t address)
@@ -174,6 +187,11 @@ static herr_t read_file(H5FD_t *public, H5FD_mem_t type, hid_t transfer, haddr_t
 {
     const struct file *file = (struct file *)public;
     (void)transfer;
+
+    if (file->extension_viewers > 0 && address >= extension_start(file)) {
+        memcpy(buffer, file->extension.bytes + (address - extension_start(file)), bytes);
+        return 0;
+    }
 
     const struct io_counts *counts = file->settings.counts;
     bool is_watched = counts && counts->on_read;
@@ -329,9 +347,38 @@ hid_t descriptor_access(int fd, struct io_counts *counts)
         &(struct driver_settings){.counts = counts, .has_descriptor = true, .fd = fd});
 }
 
+static struct file *file_of(hid_t id)
+{
+    void *fd;
+
+    if (H5Fget_vfd_handle(id, H5P_DEFAULT, &fd) >= 0)
+        return (struct file *)((char *)fd - offsetof(struct file, fd));
+    h5_record("cannot read it");
+    return NULL;
+}
+
 int counting_descriptor(hid_t file)
 {
     int *fd;
 
     return H5Fget_vfd_handle(file, H5P_DEFAULT, (void **)&fd) < 0 ? h5_fail("cannot read it") : *fd;
+}
+
+uint8_t *counting_extend(hid_t id, size_t bytes, uint64_t *offset)
+{
+    struct file *file = file_of(id);
+    if (!file)
+        return NULL;
+
+    *offset = extension_start(file) + file->extension.size;
+    return buffer_extend(&file->extension, bytes);
+}
+
+int counting_show_extension(hid_t id, bool shows)
+{
+    struct file *file = file_of(id);
+
+    if (file)
+        file->extension_viewers = shows ? file->extension_viewers + 1 : file->extension_viewers - 1;
+    return file ? 0 : -1;
 }

@@ -2,6 +2,7 @@
 #ifndef HDF5_COUNTING_H
 #define HDF5_COUNTING_H
 
+#include "base/buffer.h"
 #include "hdf5/h5.h"
 
 struct io_totals {
@@ -39,5 +40,11 @@ hid_t descriptor_access(int fd, struct io_counts *counts);
 
 /* That of a file with this driver, which stays HDF5's; or -1. */
 int counting_descriptor(hid_t file);
+
+/* A read-only file with this driver can seem to go on past its end, with bytes that are in memory.
+ * The first adds room for so many, and gives it with its offset; or NULL. HDF5 can read them while
+ * the second has been called more often with true than with false. */
+uint8_t *counting_extend(hid_t id, size_t bytes, uint64_t *offset);
+int counting_show_extension(hid_t id, bool shows);
 
 #endif

@@ -135,3 +135,27 @@ assert h5py.h5o.get_info(f['y'].id).rc == h5py.h5o.get_info(f['z/empty'].id).rc 
 
     MEDDLE=spoil:UNSET refused 1 'differs in its fill value' shimmed meddle h5rewrite a.h5 b.h5
 }
+
+@test "many attributes in an old header are copied, and can be changed in the copy" {
+    py "with h5py.File('a.h5', 'w', userblock_size=512) as f:
+    f['type'] = np.dtype('i2')
+    for owner in f, f.create_group('g'), f.create_dataset('d', data=[1, 2]):
+        for i in range(300):
+            value = [i, f'text {i}', np.arange(i, dtype='f4'), f.ref][i % 4]
+            owner.attrs[f'a{i}'] = value
+        owner.attrs.create('typed', 5, dtype=f['type'])"
+
+    rewrite a.h5 b.h5
+    rewrite a.h5 c.h5 --file-format latest
+    for copy in b c; do same a.h5 $copy.h5; done
+    [ "$(superblock b.h5)" = 0 ]
+
+    for file in a b; do
+        py "with h5py.File('$file.h5', 'r+') as f:
+    for owner in f, f['g'], f['d']:
+        for i in range(0, 300, 2): del owner.attrs[f'a{i}']
+        for i in range(50): owner.attrs[f'b{i}'] = np.arange(i)
+    del f['g']"
+    done
+    same a.h5 b.h5
+}

@@ -52,15 +52,16 @@ static int compare_read(struct comparison *comparison, const struct held_values 
 }
 
 static int compare_attribute(struct comparison *comparison, hid_t original, hid_t copied,
-                             const char *name)
+                             struct attribute_names *original_list,
+                             struct attribute_names *copied_list, const char *name)
 {
     ARENA_SCOPE;
     struct held_values of_original = {0};
     struct held_values of_copied = {0};
 
     int result = -1;
-    if (attribute_read(original, name, &of_original) == 0 &&
-        attribute_read(copied, name, &of_copied) == 0)
+    if (attribute_read_listed(original, original_list, name, &of_original) == 0 &&
+        attribute_read_listed(copied, copied_list, name, &of_copied) == 0)
         result = compare_read(comparison, &of_original, &of_copied);
 
     result |= held_values_close(&of_original);
@@ -92,11 +93,10 @@ static int attributes_compare(struct comparison *comparison, hid_t original, hid
         result = differs_in("list of attributes");
 
     for (size_t i = 0; i < of_original.names.count && result == 0; i++)
-        result = compare_attribute(comparison, original, copied, of_original.names.texts[i]);
+        result = compare_attribute(comparison, original, copied, &of_original, &of_copied,
+                                   of_original.names.texts[i]);
 
-    names_free(&of_original.names);
-    names_free(&of_copied.names);
-    return result;
+    return attribute_names_close(&of_original) | attribute_names_close(&of_copied) | result;
 }
 
 int check_file_layout(const struct survey *survey, hid_t copy)

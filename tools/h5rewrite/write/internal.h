@@ -5,6 +5,7 @@
 #include "h5rewrite/write/write.h"
 
 #include "h5rewrite/survey/survey.h"
+#include "hdf5/old_headers.h"
 
 /* A copy while it is being written. Start with a zeroed one that has the first three. */
 struct copy {
@@ -18,9 +19,16 @@ struct copy {
     struct map awaiting_link; /* 1 for one that lasts only by a count of our own */
     unsigned depth;           /* of datasets that wait for what their fill value refers to */
     H5F_libver_t version;     /* in which objects are being created */
+
+    /* private: the objects whose attributes are on holders */
+    struct joining *joinings;
+    size_t joining_count, joining_capacity;
+    struct header_format header_format;
 };
 
 int structure_create(struct copy *copy);
+
+int copy_use_version(struct copy *copy, H5F_libver_t version);
 
 /* Where an object of the inventory is; 0 until it has been created. */
 uint64_t copy_address(const struct copy *copy, size_t object);
@@ -41,6 +49,9 @@ int elements_map_references(struct copy *copy, const struct value_plan *plan, vo
 
 /* Of two open objects. If they may refer to others, every object must have been created. */
 int attributes_copy(struct copy *copy, hid_t original, hid_t copied);
+
+/* Once the copy, which is that file, is closed. */
+int attributes_join(struct copy *copy, int fd);
 
 /* Gives a dataset that has just been created its attributes and data. The ids stay the caller's. */
 int dataset_finish(struct copy *copy, struct surveyed_dataset *surveyed, hid_t original,

@@ -1,5 +1,6 @@
 #include "h5rewrite/write/internal.h"
 
+#include "base/memory.h"
 #include "contents/held_values.h"
 #include "gauge/gauge.h"
 #include "hdf5/objects.h"
@@ -20,7 +21,7 @@ uint64_t copy_address(const struct copy *copy, size_t object)
     return map_get(&copy->addresses, object);
 }
 
-static int use_version(struct copy *copy, H5F_libver_t version)
+int copy_use_version(struct copy *copy, H5F_libver_t version)
 {
     if (version != copy->version &&
         H5Fset_libver_bounds(copy->file, version, H5F_LIBVER_LATEST) < 0)
@@ -36,7 +37,7 @@ static int use_version_of(struct copy *copy, hid_t original)
 
     if (version_for_object(copy->survey, original, &version))
         return -1;
-    return use_version(copy, version);
+    return copy_use_version(copy, version);
 }
 
 /* One that has no link would be deleted when it is closed. */
@@ -193,7 +194,7 @@ static int create_with_fill(struct copy *copy, struct surveyed_dataset *surveyed
 
     H5F_libver_t version;
     if (version_for_dataset(copy->survey, surveyed, original, &before, &version) ||
-        use_version(copy, version))
+        copy_use_version(copy, version))
         return -1;
 
     hid_t access = surveyed->haste != HASTE_NONE ? uncached_access() : H5P_DEFAULT;
@@ -208,8 +209,9 @@ static int create_with_fill(struct copy *copy, struct surveyed_dataset *surveyed
 
     if (record_created(copy, surveyed->object, original, id, new))
         return -1;
-    if (surveyed->haste != HASTE_NONE && (use_version(copy, copy->survey->layout.least_version) ||
-                                          dataset_finish(copy, surveyed, original, &before, id)))
+    if (surveyed->haste != HASTE_NONE &&
+        (copy_use_version(copy, copy->survey->layout.least_version) ||
+         dataset_finish(copy, surveyed, original, &before, id)))
         return -1;
     return h5_close(&id);
 }
@@ -351,11 +353,12 @@ int structure_create(struct copy *copy)
 
     if (plugins_remove_stand_ins())
         return -1;
-    return use_version(copy, survey->layout.least_version);
+    return copy_use_version(copy, survey->layout.least_version);
 }
 
 void structure_free(struct copy *copy)
 {
+    free(copy->joinings);
     map_free(&copy->addresses);
     map_free(&copy->awaiting_link);
 }

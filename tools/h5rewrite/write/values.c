@@ -1,8 +1,7 @@
-/* Values that go into the copy through memory, with their references mapped: all attributes, and
- * the data that has no chunks to move or holds addresses in the file. */
+/* Values that go into the copy through memory, with their references mapped: the data that has no
+ * chunks to move, or holds addresses in the file. */
 #include "h5rewrite/write/internal.h"
 
-#include "contents/held_values.h"
 #include "hdf5/objects.h"
 
 /* Makes it the same thing in the copy. */
@@ -42,47 +41,6 @@ int elements_map_references(struct copy *copy, const struct value_plan *plan, vo
                             size_t count)
 {
     return each_reference(plan, elements, count, map_reference, copy);
-}
-
-static int write_attribute(struct copy *copy, hid_t object, const char *name,
-                           const struct held_values *original)
-{
-    H5_AUTO hid_t type = copy_type(copy, original->type);
-    if (type < 0 ||
-        elements_map_references(copy, original->plan, original->elements, original->count))
-        return -1;
-
-    H5_AUTO hid_t creation = H5Aget_create_plist(original->attribute);
-    H5_AUTO hid_t memory_type = H5Tcopy(original->type);
-    if (creation < 0 || memory_type < 0)
-        return h5_fail("cannot read it");
-
-    H5_AUTO hid_t id = H5Acreate2(object, name, type, original->space, creation, H5P_DEFAULT);
-    if (id < 0 || (original->count > 0 && H5Awrite(id, memory_type, original->elements) < 0))
-        return h5_fail("cannot write its copy");
-    return h5_close(&id);
-}
-
-static int copy_attribute(struct copy *copy, hid_t original, hid_t copied, const char *name)
-{
-    ARENA_SCOPE;
-    struct held_values attribute = {0};
-
-    int result = attribute_read(original, name, &attribute);
-    if (result == 0)
-        result = write_attribute(copy, copied, name, &attribute);
-    return held_values_close(&attribute) || result ? attribute_blame(name) : 0;
-}
-
-int attributes_copy(struct copy *copy, hid_t original, hid_t copied)
-{
-    struct attribute_names list = {0};
-    int result = attribute_names_list(original, &list);
-
-    for (size_t i = 0; i < list.names.count && result == 0; i++)
-        result = copy_attribute(copy, original, copied, list.names.texts[i]);
-    names_free(&list.names);
-    return result;
 }
 
 static int write_box(void *context, const struct box *box, const struct read_box *read)

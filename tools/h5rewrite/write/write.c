@@ -218,7 +218,7 @@ int write_copy(struct survey *survey, const struct staged_file *output, struct o
     /* With an object still open, HDF5 would put off the close, and its last writes. */
     if (result == 0 && H5Fget_obj_count(copy.file, H5F_OBJ_ALL | H5F_OBJ_LOCAL) != 1)
         result = fail("cannot close '%s': an object in it is still open", survey->output);
-    if (h5_close(&copy.file) || result)
+    if (h5_close(&copy.file) || result || attributes_join(&copy, output->fd))
         return -1;
 
     if (copy.lost_references > 0)
