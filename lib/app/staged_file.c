@@ -6,6 +6,7 @@
 #include "hdf5/file_marks.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -87,6 +88,9 @@ void staged_file_start_storing(const struct staged_file *file)
     (void)sync_file_range(file->fd, 0, 0, SYNC_FILE_RANGE_WRITE); /* fsync reports any failure */
 }
 
+static struct staged_file *being_stored; /* by the storer, or NULL */
+static pthread_t storer;
+
 static void *store_data(void *context)
 {
     struct staged_file *file = context;
@@ -95,22 +99,28 @@ static void *store_data(void *context)
     return NULL;
 }
 
-void staged_file_store_meanwhile(struct staged_file *file)
+static void await_storer(void)
 {
-    file->is_storing = pthread_create(&file->storer, NULL, store_data, file) == 0;
+    if (being_stored)
+        (void)pthread_join(storer, NULL);
+    being_stored = NULL;
 }
 
-static void await_storer(struct staged_file *file)
+void staged_file_store_meanwhile(struct staged_file *file)
 {
-    if (file->is_storing)
-        (void)pthread_join(file->storer, NULL);
-    file->is_storing = false;
+    /* A thread takes locks as it starts and ends, which a forked child would wait for forever. */
+    static bool watches_forks;
+    watches_forks = watches_forks || pthread_atfork(await_storer, NULL, NULL) == 0;
+
+    await_storer();
+    if (watches_forks && pthread_create(&storer, NULL, store_data, file) == 0)
+        being_stored = file;
 }
 
 int staged_file_store(struct staged_file *file)
 {
     /* The system reports a failed write only once. */
-    await_storer(file);
+    await_storer();
     errno = file->storing_cause;
     return errno != 0 || fsync(file->fd) ? fail_to_write(file) : 0;
 }
@@ -196,7 +206,7 @@ int staged_file_publish(struct staged_file *file, bool replaces)
 
 void staged_file_discard(struct staged_file *file)
 {
-    await_storer(file);
+    await_storer();
 
     /* The hidden name may be another run's by now. */
     struct stat status;

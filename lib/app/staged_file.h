@@ -6,7 +6,6 @@
 #ifndef APP_STAGED_FILE_H
 #define APP_STAGED_FILE_H
 
-#include <pthread.h>
 #include <stdbool.h>
 
 /* A zeroed one is not open. */
@@ -17,9 +16,7 @@ struct staged_file {
     /* private */
     const char *path;
     const char *scratch;
-    bool is_storing;
-    pthread_t storer;
-    int storing_cause; /* of its failure, or 0 */
+    int storing_cause; /* of a failure to store it meanwhile, or 0 */
 };
 
 /* `path` must outlive it. A private one is its owner's alone, until permissions_give; any other is
