@@ -159,3 +159,21 @@ assert h5py.h5o.get_info(f['y'].id).rc == h5py.h5o.get_info(f['z/empty'].id).rc 
     done
     same a.h5 b.h5
 }
+
+@test "a file whose datasets share their types, fill values and filters gets a sound copy" {
+    for count in 4 40; do
+        py_more "with file_that_shares_messages('a.h5') as f:
+    f['type'] = np.dtype('i2')
+    for i in reversed(range($count)):
+        f.create_dataset(f'n{i}', (20,), 'i2', fillvalue=i % 3, compression=1 + i % 2)[:3] = i
+        f.create_dataset(f'n{i}c', (20,), f['type'], fillvalue=7).attrs['unit'] = 'm'
+        f.create_dataset(f'p{i}', data=np.ones(3, 'f4, u1')).attrs['range'] = [0, i % 2]
+        f.create_dataset(f's{i}', (3,), h5py.string_dtype(), fillvalue=b'none')[0] = 'some'
+        f.create_dataset(f'r{i}', (2,), h5py.ref_dtype)[0] = f[f'n{i}'].ref
+    add_virtual(f, 'virtual', '.', 'n1', 20)"
+
+        rewrite --force a.h5 b.h5
+        rewrite --force a.h5 c.h5 --dataset 'n*' --filter shuffle+gzip:7
+        for copy in b c; do same a.h5 $copy.h5; done
+    done
+}

@@ -48,3 +48,11 @@ def add_series(group, name, files, source, length):
     creation = h5p.create(h5p.DATASET_CREATE)
     creation.set_virtual(here, files.encode(), source.encode(), h5s.create_simple((length,)))
     h5d.create(group.id, name.encode(), h5t.STD_I64LE, here, creation)
+
+
+def file_that_shares_messages(path):
+    """It keeps one instance of each space, type, fill value, pipeline and attribute."""
+    creation = h5p.create(h5p.FILE_CREATE)
+    assert HDF5.H5Pset_shared_mesg_nindexes(hid(creation), 1) >= 0
+    assert HDF5.H5Pset_shared_mesg_index(hid(creation), 0, 0x182a, 1) >= 0
+    return h5py.File(h5py.h5f.create(path.encode(), h5py.h5f.ACC_TRUNC, creation))

@@ -88,7 +88,7 @@ int dataset_pair_open_surveyed(struct dataset_pair *pair, const struct survey *s
         cache_bytes = survey->options->resources.memory_bytes / CACHES_IN_MEMORY;
 
     if (dataset_pair_open(pair, survey->file, copy_file, objects, cache_bytes))
-        return -1;
+        return pair->original.id < 0 ? -1 : error_locate("in the copy");
     return dataset_pair_prepare(pair, survey, surveyed, is_written);
 }
 

@@ -30,6 +30,7 @@ int file_layout_read(hid_t file, struct file_layout *layout)
 
     *layout = (struct file_layout){
         .least_version = H5F_LIBVER_EARLIEST,
+        .shares_messages = info.sohm.hdr_size > 0,
         .superblock_version = info.super.version,
         .page_bytes = page_bytes,
         .user_block_bytes = user_block_bytes,

@@ -91,7 +91,7 @@ struct surveyed_dataset {
     enum haste haste;
     const struct dataset *after; /* NULL unless its layout changes */
     uint64_t stored_bytes;
-    bool fill_may_refer;
+    bool sets_fill_anew; /* as its creation list cannot bring the value into another file */
 
     /* The rules that are for it, or NULL; and whether they give its very name. */
     const struct dataset_rule *layout_rule, *filter_rule;
@@ -104,6 +104,7 @@ struct surveyed_dataset {
 struct file_layout {
     H5F_libver_t least_version; /* of the file's own structures */
     bool renews_objects;        /* each then has that version too, and otherwise its own */
+    bool shares_messages;       /* see hdf5/shared_messages.h */
     unsigned superblock_version;
     uint64_t page_bytes; /* or NO_PAGES */
     uint64_t user_block_bytes;

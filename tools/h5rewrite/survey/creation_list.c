@@ -2,6 +2,7 @@
 
 #include "dataset/create.h"
 #include "hdf5/objects.h"
+#include "hdf5/shared_messages.h"
 
 static int copy_attribute_settings(hid_t own, hid_t creation)
 {
@@ -36,6 +37,22 @@ static hid_t list_without_external_files(hid_t id, const struct dataset *dataset
     if (creation >= 0 &&
         (copy_attribute_settings(own, creation) || copy_fill(id, &dataset->fill, creation)))
         (void)h5_close(&creation);
+    return creation;
+}
+
+static hid_t unshared_list(hid_t id, const struct filters *filters)
+{
+    hid_t creation = h5_unshared_creation(id);
+
+    for (size_t i = 0; i < filters->count && creation >= 0; i++) {
+        const struct filter *filter = &filters->items[i];
+        unsigned flags = filter->optional ? H5Z_FLAG_OPTIONAL : H5Z_FLAG_MANDATORY;
+        if (H5Pset_filter(creation, filter->id, flags, filter->parameter_count,
+                          filter->parameters) < 0) {
+            h5_record("cannot copy its filters");
+            (void)h5_close(&creation);
+        }
+    }
     return creation;
 }
 
@@ -81,11 +98,13 @@ static int adapt(hid_t creation, const struct dataset *before, const struct data
     return 0;
 }
 
-hid_t dataset_creation_list(hid_t id, const struct dataset *before, const struct dataset *after)
+hid_t dataset_creation_list(hid_t id, const struct dataset *before, const struct dataset *after,
+                            bool shares_messages)
 {
     bool comes_inside = after && before->storage == STORAGE_EXTERNAL;
-    hid_t creation =
-        comes_inside ? list_without_external_files(id, before) : H5Dget_create_plist(id);
+    hid_t creation = comes_inside      ? list_without_external_files(id, before)
+                     : shares_messages ? unshared_list(id, &before->filters)
+                                       : H5Dget_create_plist(id);
     if (creation < 0)
         return h5_fail("cannot read its layout");
 

@@ -64,7 +64,7 @@ static int check_filters(struct survey *survey, const struct dataset *before,
 static int try_to_create(const struct dataset *before, const struct dataset *after, hid_t id)
 {
     H5_AUTO hid_t file = create_memory_file();
-    H5_AUTO hid_t creation = file < 0 ? -1 : dataset_creation_list(id, before, after);
+    H5_AUTO hid_t creation = file < 0 ? -1 : dataset_creation_list(id, before, after, false);
     H5_AUTO hid_t space = creation < 0 ? -1 : h5_space(&after->layout.chunk);
     if (space < 0)
         return -1;

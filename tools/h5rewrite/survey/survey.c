@@ -102,8 +102,9 @@ static int survey_dataset(struct survey *survey, struct surveyed_dataset *survey
     if (decide_change(survey, surveyed, &dataset, id, skipped))
         return -1;
 
-    surveyed->fill_may_refer =
-        dataset.fill.kind == FILL_USER_DEFINED && datatype_holds_addresses(&dataset.type);
+    surveyed->sets_fill_anew =
+        dataset.fill.kind == FILL_USER_DEFINED &&
+        (datatype_holds_addresses(&dataset.type) || survey->layout.shares_messages);
     surveyed->transfer = transfer_for(&dataset, surveyed->after != NULL);
     if (check_feasible(survey, surveyed, &dataset, id, needs) ||
         choose_haste(survey, surveyed, &dataset, id))

@@ -34,7 +34,8 @@ int rename_sources(const struct survey *survey, hid_t original, hid_t creation);
  * negative after a failure. */
 
 /* `after` is NULL for a dataset that stays as it is. */
-hid_t dataset_creation_list(hid_t id, const struct dataset *before, const struct dataset *after);
+hid_t dataset_creation_list(hid_t id, const struct dataset *before, const struct dataset *after,
+                            bool shares_messages);
 
 /* Gives a group's settings to a new list for a group, or for a file. HDF5's own copy of the list
  * has addresses in the old file. */

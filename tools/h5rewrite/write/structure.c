@@ -4,6 +4,7 @@
 #include "contents/held_values.h"
 #include "gauge/gauge.h"
 #include "hdf5/objects.h"
+#include "hdf5/shared_messages.h"
 
 /* Of datasets whose fill values refer to each other. */
 #define MAX_FILL_DEPTH 64
@@ -80,6 +81,8 @@ static int create_type(struct copy *copy, size_t object)
 hid_t copy_type(struct copy *copy, hid_t type)
 {
     htri_t is_committed = H5Tcommitted(type);
+    if (is_committed == 0 && copy->survey->layout.shares_messages)
+        return h5_unshared_type(type);
     if (is_committed <= 0)
         return is_committed < 0 || H5Iinc_ref(type) < 0 ? h5_fail("cannot read its type") : type;
 
@@ -158,7 +161,8 @@ static int map_fill_value(struct copy *copy, uint64_t address, struct held_value
 static hid_t list_for(struct copy *copy, hid_t original, const struct dataset *before,
                       const struct dataset *after, const struct held_values *fill)
 {
-    hid_t creation = dataset_creation_list(original, before, after);
+    hid_t creation =
+        dataset_creation_list(original, before, after, copy->survey->layout.shares_messages);
     if (creation < 0)
         return -1;
 
@@ -244,7 +248,7 @@ static int create_dataset(struct copy *copy, size_t object, const struct new_lin
     struct held_values fill = {0};
     int result = 0;
 
-    if (surveyed->fill_may_refer)
+    if (surveyed->sets_fill_anew)
         result = map_fill_value(copy, copy->survey->inventory.objects[object].address, &fill);
     if (result == 0)
         result = create_with_fill(copy, surveyed, &fill, new);
