@@ -48,23 +48,14 @@ void *memory_untouched(size_t bytes)
     return memory;
 }
 
-/* For the whole pages of that size within it. It is only a hint. */
-static void advise(void *memory, size_t bytes, size_t page, int advice)
+void memory_populate(void *memory, size_t bytes)
 {
+    size_t page = (size_t)getpagesize();
     size_t skipped = (page - (uintptr_t)memory % page) % page;
 
     if (bytes >= skipped + page)
-        (void)madvise((char *)memory + skipped, (bytes - skipped) / page * page, advice);
-}
-
-void memory_populate(void *memory, size_t bytes)
-{
-    advise(memory, bytes, (size_t)getpagesize(), POPULATE_FOR_WRITING);
-}
-
-void memory_prefer_huge_pages(void *memory, size_t bytes)
-{
-    advise(memory, bytes, HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+        (void)madvise((char *)memory + skipped, (bytes - skipped) / page * page,
+                      POPULATE_FOR_WRITING); /* only a hint */
 }
 
 int memory_reserve(void *array, size_t *capacity, size_t needed, size_t size)

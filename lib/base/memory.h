@@ -18,9 +18,6 @@ void *memory_untouched(size_t bytes);
 /* Has the kernel supply such pages in one go, which is quicker than a fault for each. */
 void memory_populate(void *memory, size_t bytes);
 
-/* For memory that is then used long enough to pay for that. */
-void memory_prefer_huge_pages(void *memory, size_t bytes);
-
 /* Makes an array hold `needed` items; new ones are zeroed. `array` is the address of the pointer to
  * it, which may move. After a failure the array is as it was. */
 int memory_reserve(void *array, size_t *capacity, size_t needed, size_t size);

@@ -15,12 +15,7 @@ int batch_make(struct batch *batch, const struct store *source, const struct gri
         .capacity = capacity,
         .plain = memory_untouched(capacity * grid->chunk_bytes),
     };
-    if (!batch->numbers || !batch->plain)
-        return -1;
-
-    /* Each decoded chunk may be scattered over all of it. */
-    memory_prefer_huge_pages(batch->plain, capacity * grid->chunk_bytes);
-    return 0;
+    return batch->numbers && batch->plain ? 0 : -1;
 }
 
 int batch_add_chunk(struct batch *batch, uint64_t number)
