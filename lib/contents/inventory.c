@@ -227,7 +227,7 @@ static int note_references(struct inventory *inventory, struct object *object, h
     return 0;
 }
 
-static int visit(struct inventory *inventory, size_t index)
+static int visit(struct inventory *inventory, size_t index, const struct dataset_watcher *watcher)
 {
     inventory->objects[index].first_link = inventory->links.count;
 
@@ -240,6 +240,8 @@ static int visit(struct inventory *inventory, size_t index)
     inventory->objects[index].type = H5Iget_type(id);
     if (note_references(inventory, &inventory->objects[index], id, header.attributes))
         return -1;
+    if (inventory->objects[index].type == H5I_DATASET && watcher)
+        return watcher->see(watcher->context, index, id);
     if (inventory->objects[index].type != H5I_GROUP)
         return 0;
 
@@ -254,24 +256,25 @@ static int visit(struct inventory *inventory, size_t index)
     return h5_size_metadata_cache(inventory->file, inventory->cache_bytes);
 }
 
-static int add_with_links(struct inventory *inventory, uint64_t address, const char *path)
+static int add_with_links(struct inventory *inventory, uint64_t address, const char *path,
+                          const struct dataset_watcher *watcher)
 {
     size_t first = inventory->count;
     if (add_object(inventory, address, path, 0))
         return -1;
 
     for (size_t i = first; i < inventory->count; i++)
-        if (visit(inventory, i))
+        if (visit(inventory, i, watcher))
             return error_locate("'%.200s'", inventory->objects[i].path);
     return 0;
 }
 
-int inventory_take(struct inventory *inventory, hid_t file)
+int inventory_take(struct inventory *inventory, hid_t file, const struct dataset_watcher *watcher)
 {
     *inventory = (struct inventory){.file = file};
 
     uint64_t root;
-    if (h5_object_address(file, &root) || add_with_links(inventory, root, "/"))
+    if (h5_object_address(file, &root) || add_with_links(inventory, root, "/", watcher))
         return -1;
 
     inventory->linked_count = inventory->count;
@@ -282,7 +285,7 @@ int inventory_add_unlinked(struct inventory *inventory, uint64_t address)
 {
     ARENA_SCOPE;
 
-    return add_with_links(inventory, address, unlinked_name(address));
+    return add_with_links(inventory, address, unlinked_name(address), NULL);
 }
 
 void inventory_take_back(struct inventory *inventory, size_t first)

@@ -66,9 +66,15 @@ struct inventory {
     struct arena arena;
 };
 
-/* Takes what links lead to. The file stays the caller's. inventory_free is due even after a
- * failure. */
-int inventory_take(struct inventory *inventory, hid_t file);
+/* Sees each linked dataset while the inventory has it open, which may spare it another opening. */
+struct dataset_watcher {
+    int (*see)(void *context, size_t object, hid_t id);
+    void *context;
+};
+
+/* Takes what links lead to. The file stays the caller's, and `watcher` may be NULL. inventory_free
+ * is due even after a failure. */
+int inventory_take(struct inventory *inventory, hid_t file, const struct dataset_watcher *watcher);
 
 /* Adds the rest. Unless `decoding` is NULL, an unlinked dataset counts only if its chunks decode.
  * With `drops`, all unlinked objects but the types in use are taken for remains. */

@@ -16,6 +16,8 @@ static int by_object(const void *key, const void *dataset)
 
 struct surveyed_dataset *survey_find_dataset(const struct survey *survey, size_t object)
 {
+    if (survey->dataset_count == 0)
+        return NULL;
     return bsearch(&object, survey->datasets, survey->dataset_count, sizeof *survey->datasets,
                    by_object);
 }

@@ -115,6 +115,7 @@ struct survey {
     const struct file_pairs *pairs;
     const char *input, *output;
     struct rewrite_request request;
+    bool has_globs; /* so any number of datasets may change */
     struct messages *messages;
 
     struct watched_files watched;
@@ -125,7 +126,7 @@ struct survey {
     struct file_layout layout; /* of the copy */
 
     struct surveyed_dataset *datasets; /* in the order of the inventory */
-    size_t dataset_count;
+    size_t dataset_count, dataset_capacity;
     struct remarks remarks;
     struct pair_list needs; /* the pairs whose copies this one names */
     struct arena arena;

@@ -8,6 +8,8 @@
 
 /* Which datasets a --dataset, or a plan's entry, is for. */
 
+bool request_has_globs(const struct rewrite_request *request);
+
 /* Gives each surveyed dataset its rules. */
 int match_rules(struct survey *survey);
 
@@ -43,6 +45,17 @@ int check_feasible(struct survey *survey, struct surveyed_dataset *surveyed,
                    const struct dataset *dataset, hid_t id, struct space_needs *needs);
 
 int check_space(const struct survey *survey, const struct space_needs *needs);
+
+/* The quicker ways for small datasets: see enum haste. */
+
+bool is_small_and_plain(const struct object *object, const struct dataset *dataset);
+
+/* For a linked dataset, once its stored bytes are known. */
+int choose_haste(const struct survey *survey, struct surveyed_dataset *surveyed,
+                 const struct dataset *dataset, hid_t id);
+
+/* Takes those choices back, unless there are many. */
+void hasten_only_many(struct survey *survey);
 
 /* The other files that an input names: what its copy calls them, and whether that will do. */
 

@@ -121,6 +121,14 @@ static int match_rule(struct survey *survey, struct dataset_rule *rule)
     return 0;
 }
 
+bool request_has_globs(const struct rewrite_request *request)
+{
+    for (size_t i = 0; i < request->rule_count; i++)
+        if (!request->rules[i].pattern || strchr(request->rules[i].pattern, '*'))
+            return true;
+    return false;
+}
+
 int match_rules(struct survey *survey)
 {
     for (size_t i = 0; i < survey->request.rule_count; i++)

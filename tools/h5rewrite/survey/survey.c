@@ -1,12 +1,8 @@
 #include "h5rewrite/survey/internal.h"
 
 #include "base/memory.h"
-#include "chunkio/stored.h"
 #include "dataset/input.h"
 #include "hdf5/objects.h"
-
-#define MOST_SMALL_BYTES (64 * KIB)
-#define LEAST_HASTENED_DATASETS 100
 
 static enum transfer transfer_for(const struct dataset *dataset, bool changes)
 {
@@ -22,73 +18,58 @@ static enum transfer transfer_for(const struct dataset *dataset, bool changes)
     return dataset->storage == STORAGE_CHUNKED ? TRANSFER_AS_STORED : TRANSFER_BY_VALUE;
 }
 
-/* HDF5 has had faults in copying attributes that lie outside the header. Gives 1, 0 or -1. */
-static int has_attribute_index(const struct object *object, hid_t id)
+/* Once its change is decided. */
+static int choose_way(struct survey *survey, struct surveyed_dataset *surveyed,
+                      const struct dataset *dataset, hid_t id, struct space_needs *needs)
 {
-    struct object_header header = {.is_old = true};
-    struct object_size size = {0};
+    surveyed->sets_fill_anew =
+        dataset->fill.kind == FILL_USER_DEFINED &&
+        (datatype_holds_addresses(&dataset->type) || survey->layout.shares_messages);
+    surveyed->transfer = transfer_for(dataset, surveyed->after != NULL);
+    surveyed->haste = HASTE_NONE;
+    return check_feasible(survey, surveyed, dataset, id, needs);
+}
 
-    if ((object->has_attributes && h5_object_header(id, &header)) ||
-        (!header.is_old && h5_object_size(id, &size)))
+static int list_dataset(struct survey *survey, size_t object)
+{
+    struct surveyed_dataset surveyed = {object, .name = survey->inventory.objects[object].path};
+
+    return ARRAY_APPEND(survey->datasets, survey->dataset_count, survey->dataset_capacity,
+                        surveyed);
+}
+
+/* A small one is surveyed at once as if it stayed, since to open it again would take longer. */
+static int list_open_dataset(void *context, size_t object, hid_t id)
+{
+    ARENA_SCOPE;
+    struct survey *survey = context;
+    struct dataset dataset;
+    if (list_dataset(survey, object))
         return -1;
-    return size.attribute_bytes > 0;
-}
-
-/* The plugins' stand-ins are in place while datasets are created, so none may have to run. */
-static bool needs_no_plugin(const struct filters *filters)
-{
-    return !filters_need_plugin(filters) || coder_handles(filters);
-}
-
-static int choose_haste(const struct survey *survey, struct surveyed_dataset *surveyed,
-                        const struct dataset *dataset, hid_t id)
-{
-    const struct object *object = &survey->inventory.objects[surveyed->object];
-    const struct dataset *after = surveyed->after;
-    bool is_chunked = dataset->storage == STORAGE_CHUNKED;
-    if (object->may_refer || surveyed->object >= survey->inventory.linked_count ||
-        dataset->storage == STORAGE_VIRTUAL || dataset->storage == STORAGE_EXTERNAL ||
-        surveyed->stored_bytes > MOST_SMALL_BYTES ||
-        layout_bytes(&dataset->layout) > USUAL_TASK_BYTES)
+    if (survey->has_globs)
         return 0;
 
-    if (datatype_holds_addresses(&dataset->type)) {
-        surveyed->haste = is_chunked || after ? HASTE_NONE : HASTE_WHILE_OPEN;
-        return 0;
-    }
-
-    struct filters new_filters = {0};
-    if (after && filters_complete(&after->filters, &after->layout.chunk,
-                                  after->layout.element_bytes, arena_current(), &new_filters))
+    if (inspect_opened(id, &dataset))
         return -1;
-    if (needs_no_plugin(&dataset->filters) && needs_no_plugin(&new_filters))
-        surveyed->haste = HASTE_WHILE_OPEN;
-
-    if (after || survey->layout.renews_objects ||
-        (is_chunked &&
-         !stored_sizes_are_known(&linked_hdf5, id, dataset, layout_chunks(&dataset->layout))))
+    if (!is_small_and_plain(&survey->inventory.objects[object], &dataset) ||
+        datatype_holds_addresses(&dataset.type))
         return 0;
 
-    int has_index = has_attribute_index(object, id);
-    if (has_index == 0)
-        surveyed->haste = HASTE_BY_HDF5;
-    return has_index < 0 ? -1 : 0;
-}
-
-static void hasten_only_many(struct survey *survey)
-{
-    size_t hastened = 0;
-
-    for (size_t i = 0; i < survey->dataset_count; i++)
-        hastened += survey->datasets[i].haste != HASTE_NONE;
-    for (size_t i = 0; hastened < LEAST_HASTENED_DATASETS && i < survey->dataset_count; i++)
-        survey->datasets[i].haste = HASTE_NONE;
+    struct surveyed_dataset *surveyed = &survey->datasets[survey->dataset_count - 1];
+    if (choose_way(survey, surveyed, &dataset, id, &(struct space_needs){0}))
+        return -1;
+    return choose_haste(survey, surveyed, &dataset, id);
 }
 
 static int survey_dataset(struct survey *survey, struct surveyed_dataset *surveyed,
                           struct skipped_changes *skipped, struct space_needs *needs,
                           struct leads *leads)
 {
+    if (surveyed->haste != HASTE_NONE && !surveyed->layout_rule && !surveyed->filter_rule) {
+        needs->least_output_bytes += surveyed->stored_bytes;
+        return 0;
+    }
+
     ARENA_SCOPE;
     struct dataset dataset;
     const struct object *object = &survey->inventory.objects[surveyed->object];
@@ -99,37 +80,23 @@ static int survey_dataset(struct survey *survey, struct surveyed_dataset *survey
     dataset.file = survey->input;
     dataset.name = object->path;
     dataset.framework = survey->framework;
-    if (decide_change(survey, surveyed, &dataset, id, skipped))
+    if (decide_change(survey, surveyed, &dataset, id, skipped) ||
+        choose_way(survey, surveyed, &dataset, id, needs))
         return -1;
 
-    surveyed->sets_fill_anew =
-        dataset.fill.kind == FILL_USER_DEFINED &&
-        (datatype_holds_addresses(&dataset.type) || survey->layout.shares_messages);
-    surveyed->transfer = transfer_for(&dataset, surveyed->after != NULL);
-    if (check_feasible(survey, surveyed, &dataset, id, needs) ||
-        choose_haste(survey, surveyed, &dataset, id))
+    bool is_linked = surveyed->object < survey->inventory.linked_count;
+    if (is_linked && choose_haste(survey, surveyed, &dataset, id))
         return -1;
     return survey_sources(survey, surveyed, &dataset, id, leads);
 }
 
-static int list_datasets(struct survey *survey)
-{
-    const struct inventory *inventory = &survey->inventory;
-
-    survey->datasets = memory_new(inventory->count, sizeof *survey->datasets);
-    if (!survey->datasets)
-        return -1;
-
-    for (size_t i = 0; i < inventory->count; i++)
-        if (inventory->objects[i].type == H5I_DATASET)
-            survey->datasets[survey->dataset_count++] =
-                (struct surveyed_dataset){.object = i, .name = inventory->objects[i].path};
-    return 0;
-}
-
 static int survey_datasets(struct survey *survey, struct leads *leads)
 {
-    if (list_datasets(survey) || match_rules(survey))
+    const struct inventory *inventory = &survey->inventory;
+    for (size_t i = inventory->linked_count; i < inventory->count; i++)
+        if (inventory->objects[i].type == H5I_DATASET && list_dataset(survey, i))
+            return -1;
+    if (match_rules(survey))
         return -1;
 
     struct skipped_changes skipped = {0};
@@ -187,7 +154,8 @@ static int take_inventory(struct survey *survey)
 {
     struct inventory *inventory = &survey->inventory;
     const struct rewrite_options *options = survey->options;
-    if (inventory_take(inventory, survey->file) ||
+    if (inventory_take(inventory, survey->file,
+                       &(struct dataset_watcher){list_open_dataset, survey}) ||
         inventory_follow_references(inventory, &options->resources, options->drops_unlinked))
         return error_cause() != 0 ? -1 : error_locate("cannot read '%s'", survey->input);
 
@@ -214,7 +182,8 @@ int survey_take(struct survey *survey)
         remarks_add(&survey->remarks, REMARK_BEING_WRITTEN, survey->input);
 
     survey->framework = input_framework(survey->file, NULL);
-    if (take_inventory(survey) || file_layout_choose(survey))
+    survey->has_globs = request_has_globs(&survey->request);
+    if (file_layout_choose(survey) || take_inventory(survey))
         return -1;
 
     AUTO(leads_free) struct leads leads = {.survey = survey};

@@ -262,7 +262,7 @@ static int look_closer(struct audit *audit, hid_t file_id)
     struct file_footprint *totals = &audit->file->footprint;
     struct inventory inventory;
 
-    audit->misses_references = inventory_take(&inventory, file_id) ||
+    audit->misses_references = inventory_take(&inventory, file_id, NULL) ||
                                inventory_follow_references(&inventory, NULL, false) ||
                                inventory.lacks_plugin;
     if (error_is_hdf5s())
