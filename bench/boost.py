@@ -110,6 +110,8 @@ def write_files() -> None:
                             compression=1)
         file.create_dataset("gzip_tiny", data=values[:20], chunks=(1, 4), compression=1)
         file.create_dataset("lzf", data=values[:256], chunks=(16, 4096), compression="lzf")
+        file.create_dataset("lzf_counts", data=random.poisson(1, (2048, 4096)), dtype="f4",
+                            chunks=(16, 4096), compression="lzf")
 
     with h5py.File("many.h5", "w") as file:
         for number in range(5000):
@@ -139,8 +141,7 @@ def show_gains() -> None:
     gain("loader, file reopened, h5py", python("""for k in order[:300]:
     with h5py.File('episodes.h5') as f: f[f'episode{k // 48}'][k % 48]"""), least=10)
     gain("chunks of 1 KiB, C", "timed_reads plain.h5 gzip_small 1024x4096 1")
-    gain("lzf, dataset reopened, h5py",
-         python("for k in order: f['lzf'][k % 256, :8]", "f = h5py.File('plain.h5')"))
+    gain("chunk by chunk under lzf, C", "timed_reads plain.h5 lzf_counts 16x4096 128")
 
 
 def show_costs() -> None:
@@ -160,7 +161,8 @@ def show_costs() -> None:
         "5,000 datasets with no filter": "many.h5 chunked 4096 5000 numbered",
     }.items():
         cost(title, f"timed_reads {arguments}")
-
+    cost("lzf on noise, dataset reopened, h5py",
+         python("for k in order: f['lzf'][k % 256, :8]", "f = h5py.File('plain.h5')"))
 
 
 write_files()

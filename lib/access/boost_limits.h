@@ -2,6 +2,7 @@
 #ifndef ACCESS_BOOST_LIMITS_H
 #define ACCESS_BOOST_LIMITS_H
 
+#include "codec/filter.h"
 #include "dataset/layout.h"
 
 #include <linux/magic.h>
@@ -13,6 +14,14 @@
 
 /* A read of one smaller chunk is left to HDF5. */
 #define LEAST_GAINING_CHUNK_BYTES 512
+
+/* Under the quicker codecs, smaller chunks gain only in a large read. One that keeps this share of
+ * its size is noise, which is only copied, and gains only where the program's buffer is fresh. */
+#define LEAST_QUICK_CHUNK_BYTES (16 * KIB)
+#define LARGE_READ_CHUNKS 4
+#define LARGE_READ_BYTES (4 * MIB)
+#define LEAST_NOISE_SHARE 0.9
+#define LARGE_NOISE_BYTES (32 * MIB)
 
 /* A chunk is in memory twice while it is decoded, and the next one is fetched meanwhile. */
 #define LEAST_CHUNKS_IN_MEMORY 4
@@ -42,6 +51,22 @@ static inline uint64_t boost_default_memory(uint64_t free_bytes)
 static inline bool boost_has_room_for_chunk(const struct layout *layout, uint64_t memory_bytes)
 {
     return layout_chunk_bytes(layout) <= memory_bytes / LEAST_CHUNKS_IN_MEMORY;
+}
+
+/* Whether a read of so many chunks, which are stored in that share of their size, takes HDF5 longer
+ * to decode than h5boost to serve. */
+static inline bool boost_saves_decoding(enum stock_speed stock, uint64_t chunk_bytes,
+                                        uint64_t chunks, double stored_share)
+{
+    uint64_t shared_bytes = chunks >= LARGE_READ_CHUNKS ? capped_product(chunks, chunk_bytes) : 0;
+
+    if (stock == STOCK_IS_SLOW)
+        return true;
+    if (stock == STOCK_IS_QUICK)
+        return shared_bytes >= LARGE_READ_BYTES;
+    if (stored_share >= LEAST_NOISE_SHARE)
+        return shared_bytes >= LARGE_NOISE_BYTES;
+    return shared_bytes >= LARGE_READ_BYTES || chunk_bytes >= LEAST_QUICK_CHUNK_BYTES;
 }
 
 #endif

@@ -50,6 +50,7 @@ struct codec {
     unsigned least_level, most_level; /* both 0 if it has no level */
     size_t level_at;
 
+    enum stock_speed stock;
     const char *debian_package; /* that has its plugin, or NULL */
 };
 

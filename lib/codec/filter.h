@@ -63,6 +63,16 @@ size_t filter_inserted_parameters(int id);
  */
 bool filter_is_lossy(const struct filter *filter);
 
+/* How quickly HDF5 or its plugins decode a chunk, beside the time that a copy of it takes. */
+enum stock_speed {
+    STOCK_IS_SLOW,
+    STOCK_COPIES_NOISE, /* it is slow only on what it could compress */
+    STOCK_IS_QUICK,
+};
+
+/* That of the compressor among them. */
+enum stock_speed filters_stock_speed(const struct filters *filters);
+
 /* Where to get a filter's plugin, as a clause in the current arena. */
 const char *filter_plugin_advice(int id);
 

@@ -63,6 +63,16 @@ size_t filter_inserted_parameters(int id)
     return codec ? codec->inserted_parameters : 0;
 }
 
+enum stock_speed filters_stock_speed(const struct filters *filters)
+{
+    for (size_t i = 0; i < filters->count; i++) {
+        const struct codec *codec = codec_with_id(filters->items[i].id);
+        if (codec && codec->stock != STOCK_IS_SLOW)
+            return codec->stock;
+    }
+    return STOCK_IS_SLOW;
+}
+
 const char *filter_plugin_advice(int id)
 {
     const struct codec *codec = codec_with_id(id);

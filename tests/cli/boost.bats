@@ -405,17 +405,24 @@ show(f['x'][::2]), show(f['x'][[1, 2, 5]]), show(f['x'].astype('f8')[:])"
     passed 1 converted
 }
 
-@test "the field's codecs are served too, on their own libraries" {
+@test "the field's codecs are served too, where there is enough to decode" {
     need_plugins
     py "f = h5py.File('a.h5', 'w')
-walk = np.random.default_rng(1).integers(-3, 4, (6, 70, 250)).cumsum(2).astype('i4')
+random = np.random.default_rng(1)
+walk = random.integers(-3, 4, (70, 64, 250)).cumsum(2).astype('i4')
 codecs = {'lzf': None, 'szip': None, 32001: (0, 0, 0, 0, 5, 1, 1), 32004: (), 32008: (0, 2)}
 for codec, options in codecs.items():
-    f.create_dataset(str(codec), data=walk, chunks=(1, 64, 250), compression=codec,
-                     compression_opts=options)"
+    for name, values in ('walk', walk), ('noise', random.integers(0, 2**32, (4, 64, 250), 'u4')):
+        f.create_dataset(f'{name}/{codec}', data=values, chunks=(1, 64, 250), compression=codec,
+                         compression_opts=options)"
 
-    boosted "for d in h5py.File('a.h5').values(): show(d[1:, 3:])"
+    boosted "for d in h5py.File('a.h5')['walk'].values(): show(d[1:, 3:])"
     served 5 5
+    boosted "for d in h5py.File('a.h5')['walk'].values(): show(d[2])"
+    served 4 5
+    passed 1 'little to decode'
+    boosted "for d in h5py.File('a.h5')['noise'].values(): show(d[2])"
+    passed 5 'little to decode'
 }
 
 @test "a type or a transfer list that changes under its id is seen to" {

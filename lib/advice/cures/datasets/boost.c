@@ -25,12 +25,17 @@ static bool would_be_served(const struct subject *subject)
     /* The counts show only how many chunks a read fetches on average. */
     bool reads_single_tiny_chunks = layout_chunk_bytes(layout) < LEAST_GAINING_CHUNK_BYTES &&
                                     usage->io.read_calls / usage->reads <= 1;
+    bool saves_decoding =
+        boost_saves_decoding(filters_stock_speed(&dataset->filters), layout_chunk_bytes(layout),
+                             ceil_div(usage->io.read_calls, usage->reads),
+                             (double)usage->io.read_bytes / (double)usage->io.read_calls /
+                                 (double)layout_chunk_bytes(layout));
     bool selects_boxes = data->irregular_share <= MOST_IRREGULAR_SHARE && !data->slow.costly_calls;
 
     return coder_handles(&dataset->filters) && !datatype_holds_addresses(&dataset->type) &&
            layout_bytes(layout) >= LEAST_BOOSTED_BYTES && data->slow.converted_bytes == 0 &&
            boost_has_room_for_chunk(layout, subject->run->boost_memory_bytes) && selects_boxes &&
-           !reads_single_tiny_chunks;
+           !reads_single_tiny_chunks && saves_decoding;
 }
 
 /* Each process decodes a chunk once, if they all fit. */

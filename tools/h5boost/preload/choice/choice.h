@@ -39,8 +39,8 @@ void datasets_forget(const struct hdf5_library *library);
 
 /* Whether serving a read is quicker than HDF5. It is not in four cases:
  *
- * - Chunks with no filter have nothing to decode. They gain only where HDF5 would read them
- *   over and over, or in many small pieces.
+ * - Chunks with no filter have nothing to decode, and some codecs have little. They gain only where
+ *   HDF5 would read them over and over, or in many small pieces.
  * - HDF5 gives a few elements from its own cache sooner than we can ask which are wanted.
  * - A program may have given HDF5 a cache that holds what ours cannot.
  * - Where the file's stamp proves nothing, we fetch every chunk for every read, and HDF5 does not.

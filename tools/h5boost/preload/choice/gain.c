@@ -1,6 +1,7 @@
 #include "h5boost/preload/choice/choice.h"
 
 #include "access/boost_limits.h"
+#include "chunkio/stored.h"
 #include "h5boost/preload/chunks/chunks.h"
 #include "h5boost/preload/process/process.h"
 #include "preload/independent.h"
@@ -28,6 +29,8 @@
 #define HIT_SCORE 8
 #define TOLERATED_REPEATS 2
 #define LEAST_FORGOTTEN_LOADS 1024
+
+#define MOST_SIZED_CHUNKS 16
 
 /* One read, in chunks. */
 struct reach {
@@ -77,7 +80,7 @@ static size_t note_first_chunk(struct gain_record *record, uint64_t first)
 static uint64_t cost_per_chunk(const struct grid *grid, const struct placement *placement,
                                uint64_t chunks, uint64_t cache_chunks)
 {
-    if (cache_chunks > 0)
+    if (cache_chunks > 0 || grid->layout.filtered)
         return chunks > cache_chunks ? grid->chunk_bytes : 0;
 
     /* It goes round its cache, with a call for each run. */
@@ -113,6 +116,42 @@ static bool thrashes(const struct read *read, struct served_dataset *dataset,
     record->wasted_bytes = min_u64(record->wasted_bytes + cost, MAX_SIZE);
     return record->wasted_bytes >= proof_bytes ||
            cache_find_serial(history_current_serial(dataset->history, reach.first));
+}
+
+/* Of their size, that its chunks are stored in; 0 while only holes have been read. Needs the lock,
+ * and may give it up. */
+static double stored_share(const struct read *read, struct served_dataset *dataset, uint64_t first)
+{
+    const struct grid *grid = &dataset->grid;
+    struct gain_record *record = &dataset->gain;
+
+    if (record->sized_chunks < MOST_SIZED_CHUNKS && record->latest_sized != first + 1) {
+        uint64_t at[MAX_RANK], bytes = 0;
+        grid_place(&grid->counts, first, at);
+        lock_release();
+        int found = stored_look_up(&read->library->calls, read->id, &grid->layout, at, &bytes);
+        lock_take();
+
+        record->latest_sized = first + 1;
+        record->sized_chunks += found > 0 && bytes > 0;
+        record->sized_bytes += found > 0 ? min_u64(bytes, grid->chunk_bytes) : 0;
+    }
+    return (double)record->sized_bytes /
+           (double)(max_u64(1, record->sized_chunks) * grid->chunk_bytes);
+}
+
+/* The chunks' sizes are asked for only where they decide it. */
+static bool saves_decoding(const struct read *read, struct served_dataset *dataset,
+                           struct reach reach)
+{
+    enum stock_speed stock = filters_stock_speed(dataset->filters);
+    uint64_t chunk_bytes = dataset->grid.chunk_bytes;
+
+    if (boost_saves_decoding(stock, chunk_bytes, reach.chunks, 1))
+        return true;
+    return boost_saves_decoding(stock, chunk_bytes, reach.chunks, 0) &&
+           boost_saves_decoding(stock, chunk_bytes, reach.chunks,
+                                stored_share(read, dataset, reach.first));
 }
 
 /* Whether HDF5's cache would have had the chunks. */
@@ -266,10 +305,13 @@ static enum reason judge(const struct read *read, struct served_dataset *dataset
     if (worth == STAMP_HINTS &&
         (has_handed_over(dataset) || own_cache_saves_fetches(dataset, &overlap)))
         return REASON_UNPROVEN;
-    if (!own_cache_is_quicker(dataset, placement, reach))
-        return REASON_NONE;
-    return worth == STAMP_HINTS && would_lose_track(read, dataset, reach) ? REASON_NONE
-                                                                          : REASON_SMALL_READ;
+
+    enum reason reason = REASON_NONE;
+    if (!saves_decoding(read, dataset, reach))
+        reason = thrashes(read, dataset, placement, reach) ? REASON_NONE : REASON_QUICK_CODEC;
+    else if (own_cache_is_quicker(dataset, placement, reach))
+        reason = REASON_SMALL_READ;
+    return worth == STAMP_HINTS && would_lose_track(read, dataset, reach) ? REASON_NONE : reason;
 }
 
 enum reason gain_judge(const struct read *read, struct served_dataset *dataset,

@@ -121,6 +121,9 @@ struct gain_record {
     uint64_t cache_chunks; /* how many HDF5's own cache holds */
     bool fits_unlocked;    /* that is all of them, and the file is not locked */
 
+    uint64_t sized_chunks, sized_bytes; /* the stored sizes of the first chunks of some reads */
+    uint64_t latest_sized;              /* its number, plus one */
+
     uint64_t refetches; /* of chunks that our cache had no room to keep */
 
     uint64_t recent[RECENT_CHUNKS]; /* the first chunks of reads, plus one; the latest first */
