@@ -10,19 +10,23 @@ import h5py
 
 from harness import finish, in_turns, on_all_cores, ratios, result, show
 
-MEMORY = "1MiB"
+MEMORY = "4MiB"
 RIVALS = 3
 HOPELESS_FACTOR = 8  # a shape that decodes so many times the bytes of another is not the best
-CUBE, SHEET = (256, 96, 96), (1024, 2048)
-WORKLOADS = [
-    ("time series", CUBE, "--window :,1,1"),
-    ("maps", CUBE, "--window 1,:,:"),
-    ("both", CUBE, "--window :,1,1 --window 1,:,:"),
-    ("scattered time series", CUBE, "--window :,1,1 --pattern random --count 500"),
-    ("scattered tiles", SHEET, "--window 50x50 --pattern random"),
-    ("rows", SHEET, "--window 1,:"),
-    ("columns", SHEET, "--window :,1"),
-    ("appends", CUBE, "--window 1,:,: --fresh"),
+CUBE, SHEET = (512, 128, 128), (2048, 4096)
+SERIES, MAPS = ("--window :,1,1", 128 * 128), ("--window 1,:,:", 512)
+PART = 8  # h5py's chunks can be so slow that they race ours over only the first eighth of each pass
+
+Pass = tuple[str, int]  # its options, and its number of windows
+WORKLOADS: list[tuple[str, Sequence[int], list[Pass]]] = [
+    ("time series", CUBE, [SERIES]),
+    ("maps", CUBE, [MAPS]),
+    ("both", CUBE, [SERIES, MAPS]),
+    ("scattered time series", CUBE, [("--window :,1,1 --pattern random --count 2000", 2000)]),
+    ("scattered tiles", SHEET, [("--window 50x50 --pattern random", 41 * 82)]),
+    ("rows", SHEET, [("--window 1,:", 2048)]),
+    ("columns", SHEET, [("--window :,1", 4096)]),
+    ("appends", CUBE, [("--window 1,:,: --fresh", 512)]),
 ]
 
 
@@ -39,10 +43,10 @@ def measured(workload: str, setting: str, timeout_s: Optional[float] = None) -> 
 
 
 def grid(shape: Sequence[int]) -> list[str]:
-    """Every axis at 1, 4, 16, ... and whole, where that makes a chunk of 8 to 256 KiB."""
+    """Every axis at 1, 4, 16, ... and whole, where that makes a chunk of 8 KiB to 1 MiB."""
     lengths = [sorted({min(4**n, extent) for n in range(8)}) for extent in shape]
     return [f"--chunk {spelt(chunk)} --cache {MEMORY} --slots 65521"
-            for chunk in itertools.product(*lengths) if 8192 <= 4 * math.prod(chunk) <= 2**18]
+            for chunk in itertools.product(*lengths) if 8192 <= 4 * math.prod(chunk) <= 2**20]
 
 
 def quickest(command: str, settings: list[str], limit_s: float) -> list[str]:
@@ -68,9 +72,14 @@ def h5py_setting(shape: Sequence[int]) -> str:
         return f"--chunk {spelt(file.create_dataset('x', shape, 'f4', chunks=True).chunks)}"
 
 
-def gain_over_h5py(name: str, shape: Sequence[int], windows: str) -> float:
-    command = f"chunk --shape {spelt(shape)} --type f32 --filter gzip:1 {windows} --memory {MEMORY}"
+def gain_over_h5py(name: str, shape: Sequence[int], passes: list[Pass]) -> float:
+    dataset = f"chunk --shape {spelt(shape)} --type f32 --filter gzip:1 --memory {MEMORY}"
+    command = " ".join([dataset, *(options for options, _ in passes)])
     automatic = h5py_setting(shape)
+
+    def first_part(setting: str) -> float:
+        return sum(measured(f"{dataset} {options} --count {count // PART}", setting)
+                   for options, count in passes)
 
     advice = result(f"{command} {automatic} --advise")["advice"]
     best = advice["rechunk"] or advice["cache"]
@@ -84,7 +93,8 @@ def gain_over_h5py(name: str, shape: Sequence[int], windows: str) -> float:
     rounds = in_turns(3, ours, *(partial(measured, command, setting) for setting in rivals))
     worst, rival = max((([times[0] / times[side] for times in rounds], setting)
                         for side, setting in enumerate(rivals, 1)), key=lambda each: median(each[0]))
-    gain = 1 if unchanged else ratios(2, partial(measured, command, automatic), ours)
+    gain = 1 if unchanged else ratios(2, partial(first_part, automatic),
+                                      partial(first_part, advised))
 
     show(f"{name}: {spelt(best['chunk'])} over the grid's best, {rival.split()[1]}", worst,
          most=1.25)
@@ -92,7 +102,7 @@ def gain_over_h5py(name: str, shape: Sequence[int], windows: str) -> float:
 
 
 # WORKLOAD=name runs just one.
-gains = [gain_over_h5py(name, shape, windows) for name, shape, windows in WORKLOADS
+gains = [gain_over_h5py(name, shape, passes) for name, shape, passes in WORKLOADS
          if name == os.environ.get("WORKLOAD", name)]
 show("h5py's over ours, geometric mean", geometric_mean(gains), least=10)
 finish()

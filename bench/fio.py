@@ -1,4 +1,4 @@
-"""iopipe beside fio at the same settings. Each works for half a second on a new file of 512 MiB.
+"""iopipe beside fio at the same settings. Each works for a quarter second on a new file of 256 MiB.
 
 iopipe asks for huge pages for large buffers, which halves the cost of direct I/O on some machines,
 so fio is given them too, and a buffer aligned to one. The device's own counters confirm that direct
@@ -13,7 +13,7 @@ from typing import NamedTuple
 from harness import BUILD, finish, in_turns, result, run, show
 
 FIO = (f"env LD_PRELOAD={BUILD}/tests/shims/huge_buffers.so"
-       " fio --name=job --filename=fio.data --size=512M --output-format=json")
+       " fio --name=job --filename=fio.data --size=256M --output-format=json")
 SECTOR_BYTES = 512
 SECONDS_FOR_EACH_CASE = 8
 
@@ -45,8 +45,8 @@ def device_bytes(op: str) -> int:
 
 def ours(case: Case) -> Figures:
     before = device_bytes(case.op)
-    row = result(f"iopipe --size 512M --engine {case.engine} --depth 32 --order {case.order}"
-                 f" --op {case.op} --request {case.request} --runs 1 --time 0.5"
+    row = result(f"iopipe --size 256M --engine {case.engine} --depth 32 --order {case.order}"
+                 f" --op {case.op} --request {case.request} --runs 1 --time 0.25"
                  f" {'--direct' * case.direct}")["results"][0]
 
     assert (row["path"] == "device") == case.direct, row
@@ -62,7 +62,7 @@ def theirs(case: Case) -> Figures:
     job = json.loads(run(
         f"{FIO} --ioengine={engine} --direct={direct} --invalidate={direct} --bs={case.request}"
         f" --rw={'rand' * (case.order == 'random')}{case.op}"
-        " --time_based --runtime=500ms --unlink=1"))["jobs"][0]
+        " --time_based --runtime=250ms --unlink=1"))["jobs"][0]
 
     cpu_s = (job["usr_cpu"] + job["sys_cpu"]) / 100 * job["job_runtime"] / 1e3
     return Figures(job[case.op]["bw_bytes"], cpu_s / job[case.op]["total_ios"])

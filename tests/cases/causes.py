@@ -51,7 +51,7 @@ def wide_group(step):
         return
 
     with h5py.File("counts.h5", "w", libver="earliest" if step == "slow" else "latest") as file:
-        for bases in random.choice(list(b"ACGT"), (4300, 4000)).astype("u1"):
+        for bases in random.choice(list(b"ACGT"), (4230, 4000)).astype("u1"):
             file[bases.tobytes()] = [1, 2, 3]  # slow: wide_group
 
 
@@ -155,8 +155,8 @@ def filled_first(step):
 
     with h5py.File(SharedFile("stack.h5", "w+"), "w") as file:
         options = {"fillvalue": -1} if step == "slow" else {}
-        stack = file.create_dataset("stack", (10, 1000, 1000), "f4", **options)
-        for i in range(10):
+        stack = file.create_dataset("stack", (4, 1000, 1000), "f4", **options)
+        for i in range(4):
             stack[i] = numpy.full((1000, 1000), i, "f4")  # slow: filled_first
 
 

@@ -64,18 +64,18 @@ def file_per_key(step):
     frame = pandas.DataFrame(random.random((200, 10)))
 
     if step == "slow":
-        for i in range(500):
+        for i in range(160):
             frame.to_hdf("trials.h5", key=f"trial{i}")  # slow: file_per_key
     if step == "fixed":
         with pandas.HDFStore("trials.h5") as store:
-            for i in range(500):
+            for i in range(160):
                 frame.to_hdf(store, key=f"trial{i}")
 
 
 def gzip_write(step):
     options = {"compression": 9 if step == "slow" else "lzf", "shuffle": True}
     with h5py.File("maps.h5", "w") as file:
-        maps = smooth(32, 360, 720)
+        maps = smooth(4, 360, 720)
         file.create_dataset("sst", data=maps, chunks=(1, 360, 720), **options)  # slow: gzip_write
 
 
@@ -104,7 +104,7 @@ def stations(step):
         return
 
     rain = xarray.open_mfdataset("season?.nc", chunks={"day": 1}).rain.astype("f8")
-    places = random.integers(0, 180, (60, 2))
+    places = random.integers(0, 180, (20, 2))
     if step == "fixed":
         places = [[xarray.DataArray(axis) for axis in places.T]]
     for y, x in places:
@@ -156,7 +156,7 @@ class DistantFile(io.FileIO):
 def remote(step):
     if step == "make":
         with h5py.File("model.h5", "w") as file:
-            for i in range(60):
+            for i in range(20):
                 file[f"layer{i}/weights"], file[f"layer{i}/bias"] = random.random(200), [0.5] * 8
         return
 

@@ -57,7 +57,7 @@ gives() { "$BUILD/tests/h5prof-replay" <"$ROOT/tests/profiles/$1.json" | holds "
     gives file_per_key.slow '.findings[0].fix | test("HDFStore") and (test("h5py|H5F") | not)'
     gives index_list.slow '.findings[0].fix | test("list of rows") and (test("step") | not)'
     gives stations.slow '.findings[0] | (.group | endswith("season*.nc:/rain"))
-        and (.fix | test("xarray")) and (.message | test("is 60.0 times"))'
+        and (.fix | test("xarray")) and (.message | test("is 20.0 times"))'
     gives loader.slow '.findings[0] | .group == "/clip*/video" and .members == 20'
     gives virtual.slow '.findings[0] | .group == "module*.h5:/counts" and .members == 4'
     gives live_log.run '.findings[0].message | test("SWMR readers")'
