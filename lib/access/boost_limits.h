@@ -32,6 +32,19 @@
 #define FREE_MEMORY_DIVISOR 8
 #define MOST_DEFAULT_BOOST_BYTES (2 * GIB)
 
+/* So many requests to slow storage are in flight at once. A read of fewer chunks than the second
+ * gains little by that. */
+#define MOST_BOOSTED_REQUESTS 32
+#define LEAST_CHUNKS_IN_FLIGHT 8
+
+/* HDF5 takes as long over each step of a selection that is no box as over so many bytes of a
+ * chunk. Fewer steps are over before a read could be served. */
+#define BYTES_PER_SELECTION_STEP 64
+#define LEAST_COSTLY_STEPS 4096
+
+/* HDF5 itself decodes one chunk of each source of a virtual dataset, as it opens it. */
+#define LEAST_BOOSTED_SOURCE_CHUNKS 8
+
 /* It always keeps this much, though nothing has been wanted again. */
 #define LEAST_TRIAL_BYTES (4 * MIB)
 
@@ -51,6 +64,13 @@ static inline uint64_t boost_default_memory(uint64_t free_bytes)
 static inline bool boost_has_room_for_chunk(const struct layout *layout, uint64_t memory_bytes)
 {
     return layout_chunk_bytes(layout) <= memory_bytes / LEAST_CHUNKS_IN_MEMORY;
+}
+
+/* Whether so many steps take HDF5 longer than h5boost takes for the chunks that they are in. */
+static inline bool boost_saves_selecting(uint64_t steps, uint64_t touched_bytes)
+{
+    return steps >= LEAST_COSTLY_STEPS &&
+           capped_product(steps, BYTES_PER_SELECTION_STEP) >= touched_bytes;
 }
 
 /* Whether a read of so many chunks, which are stored in that share of their size, takes HDF5 longer

@@ -178,9 +178,11 @@ int chunk_workers_read(struct chunk_workers *workers, const struct store *store,
     size_t count = 0, capacity = 0;
     uint64_t at[MAX_RANK], no_total = 0;
 
-    int result = pieces_make(&pieces, &store->grid, selection, buffer, NULL);
-    if (result == 0)
+    int result = pieces_make(&pieces, &store->grid, selection);
+    if (result == 0) {
+        pieces_aim(&pieces, buffer, store->grid.layout.element_bytes, NULL);
         pieces_first(&pieces, at);
+    }
 
     for (bool has_more = true; has_more && result == 0;) {
         uint64_t number = grid_number(&store->grid.counts, at);

@@ -6,18 +6,10 @@
 
 #define LEAST_POPULATED_BYTES (64 * KIB)
 
-/* Of a list. Its numbers are row-major, over the axes up to the runs' own. */
-struct selected_run {
-    uint64_t chunk;
-    uint64_t first, length; /* in the dataset */
-    uint64_t buffer_offset;
-};
-
 /* A piece is made of boxes. */
 struct piece_box {
     struct shape size;
-    size_t chunk_offset;
-    uint8_t *in_buffer;
+    size_t chunk_offset, buffer_offset;
 };
 
 struct box_walk {
@@ -43,225 +35,167 @@ static bool is_even(const struct axis *axis)
     return axis->count == 1 || axis->block == 1;
 }
 
-static uint64_t number_up_to(const struct shape *shape, const uint64_t *at, unsigned last_axis)
+static bool is_listed_axis(const struct pieces *pieces, unsigned i)
 {
-    uint64_t number = 0;
-
-    for (unsigned i = 0; i <= last_axis; i++)
-        number = number * shape->dim[i] + at[i];
-    return number;
+    return is_listed(pieces) && i >= pieces->list.first_axis && i <= pieces->list.last_axis;
 }
 
-static void place_up_to(const struct shape *shape, uint64_t number, unsigned last_axis,
-                        uint64_t *at)
-{
-    for (unsigned i = last_axis + 1; i-- > 0;) {
-        at[i] = number % shape->dim[i];
-        number /= shape->dim[i];
-    }
-}
-
-static const uint64_t *first_corner(const struct selection *selection, size_t item)
-{
-    return selection->list + item * selection->rank * (selection->kind == SELECT_BLOCKS ? 2 : 1);
-}
-
-static const uint64_t *last_corner(const struct selection *selection, size_t item)
-{
-    return first_corner(selection, item) + (selection->kind == SELECT_BLOCKS ? selection->rank : 0);
-}
-
-static unsigned last_differing_axis(const struct selection *selection)
-{
-    unsigned found = 0;
-
-    for (size_t item = 1; item < selection->items; item++)
-        for (unsigned i = found + 1; i < selection->rank; i++)
-            if (first_corner(selection, item)[i] != first_corner(selection, 0)[i] ||
-                last_corner(selection, item)[i] != last_corner(selection, 0)[i])
-                found = i;
-    return found;
-}
-
-/* One for each of the item's rows, and each chunk along that. */
-static int add_runs(struct pieces *pieces, size_t item, size_t *capacity)
-{
-    const struct grid *grid = pieces->grid;
-    const uint64_t *first = first_corner(pieces->selection, item);
-    const uint64_t *last = last_corner(pieces->selection, item);
-    unsigned axis = pieces->run_axis;
-
-    struct overlap rows;
-    for (unsigned i = 0; i <= axis; i++) {
-        rows.at[i] = rows.first[i] = first[i];
-        rows.last[i] = last[i];
-    }
-
-    do {
-        for (rows.at[axis] = first[axis]; rows.at[axis] <= last[axis];) {
-            uint64_t place[MAX_RANK];
-            for (unsigned i = 0; i <= axis; i++)
-                place[i] = grid_place_along(grid, i, rows.at[i]);
-
-            uint64_t end = min_u64(last[axis] + 1, grid_start_along(grid, axis, place[axis] + 1));
-            struct selected_run run = {.chunk = number_up_to(&grid->counts, place, axis),
-                                       .first = number_up_to(&grid->layout.shape, rows.at, axis),
-                                       .length = end - rows.at[axis]};
-            if (ARRAY_APPEND(pieces->runs, pieces->run_count, *capacity, run))
-                return -1;
-            rows.at[axis] = end;
-        }
-    } while (overlap_step(&rows, axis));
-    return 0;
-}
-
-static int by_first(const void *left, const void *right)
-{
-    const struct selected_run *a = left;
-    const struct selected_run *b = right;
-
-    return compare_u64(&a->first, &b->first);
-}
-
-static int by_chunk(const void *left, const void *right)
-{
-    const struct selected_run *a = left;
-    const struct selected_run *b = right;
-
-    return a->chunk != b->chunk ? compare_u64(&a->chunk, &b->chunk)
-                                : compare_u64(&a->buffer_offset, &b->buffer_offset);
-}
-
-static int make_runs(struct pieces *pieces)
-{
-    const struct selection *selection = pieces->selection;
-    size_t capacity = 0;
-
-    pieces->run_axis = last_differing_axis(selection);
-    selection_bounds(selection, pieces->bounds.start, &pieces->bounds.size);
-    pieces->in_buffer = strides_of(&pieces->bounds.size, pieces->grid->layout.element_bytes);
-    for (size_t item = 0; item < selection->items; item++)
-        if (add_runs(pieces, item, &capacity))
-            return -1;
-
-    if (selection->kind == SELECT_BLOCKS)
-        qsort(pieces->runs, pieces->run_count, sizeof *pieces->runs, by_first);
-
-    uint64_t offset = 0;
-    for (size_t i = 0; i < pieces->run_count; i++) {
-        pieces->runs[i].buffer_offset = offset;
-        offset += pieces->runs[i].length * pieces->in_buffer.bytes[pieces->run_axis];
-    }
-
-    qsort(pieces->runs, pieces->run_count, sizeof *pieces->runs, by_chunk);
-    return 0;
-}
-
-int pieces_make(struct pieces *pieces, const struct grid *grid, const struct selection *selection,
-                void *buffer, const struct strides *strides)
-{
-    /* Field by field, since clearing all of it would show in the time of a small read. */
-    pieces->grid = grid;
-    pieces->selection = selection;
-    pieces->buffer = buffer;
-    pieces->buffer_is_new = false;
-    pieces->runs = NULL;
-    pieces->run_count = 0;
-
-    size_t packed_bytes = grid->layout.element_bytes;
-    pieces->in_buffer.element_bytes = pieces->in_chunk.element_bytes = packed_bytes;
-    for (unsigned i = selection->rank; i-- > 0;) {
-        pieces->in_chunk.bytes[i] = grid->strides.bytes[i];
-        if (is_listed(pieces))
-            continue;
-
-        const struct axis *axis = &selection->axis[i];
-        if (axis->count > 1 && axis->block == 1)
-            pieces->in_chunk.bytes[i] *= axis->stride;
-        pieces->in_buffer.bytes[i] = strides ? strides->bytes[i] : packed_bytes;
-        packed_bytes *= axis_length(axis);
-    }
-    return is_listed(pieces) ? make_runs(pieces) : 0;
-}
-
-void pieces_free(struct pieces *pieces)
-{
-    free(pieces->runs);
-    pieces->runs = NULL;
-}
-
-/* The first whose chunk is not below that one. */
-static const struct selected_run *find_run(const struct pieces *pieces, uint64_t chunk)
-{
-    size_t low = 0;
-    size_t high = pieces->run_count;
-
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (pieces->runs[middle].chunk < chunk)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return pieces->runs + low;
-}
-
-/* Those that are walked each on its own: all, or those after the runs'. */
-static unsigned first_plain_axis(const struct pieces *pieces)
-{
-    return is_listed(pieces) ? pieces->run_axis + 1 : 0;
-}
-
+/* Any but a listed one. */
 static struct axis plain_axis(const struct pieces *pieces, unsigned i)
 {
     if (!is_listed(pieces))
         return pieces->selection->axis[i];
-    return (struct axis){pieces->bounds.start[i], 1, 1, pieces->bounds.size.dim[i]};
+    return (struct axis){pieces->list.bounds.start[i], 1, 1, pieces->list.bounds.size.dim[i]};
+}
+
+int pieces_make(struct pieces *pieces, const struct grid *grid, const struct selection *selection)
+{
+    /* Field by field, since clearing all of it would show in the time of a small read. */
+    pieces->grid = grid;
+    pieces->selection = selection;
+    pieces->buffer_is_new = false;
+    pieces->conversion = NULL;
+    pieces->list.runs = NULL;
+
+    pieces->in_chunk.element_bytes = grid->layout.element_bytes;
+    for (unsigned i = 0; i < selection->rank; i++) {
+        const struct axis *axis = &selection->axis[i];
+        bool has_steps = !is_listed(pieces) && axis->count > 1 && axis->block == 1;
+        pieces->in_chunk.bytes[i] = grid->strides.bytes[i] * (has_steps ? axis->stride : 1);
+    }
+    return is_listed(pieces) ? runs_make(&pieces->list, grid, selection) : 0;
+}
+
+void pieces_aim(struct pieces *pieces, void *buffer, size_t element_bytes,
+                const struct strides *strides)
+{
+    pieces->buffer = buffer;
+    pieces->in_buffer.element_bytes = element_bytes;
+
+    for (unsigned i = pieces->selection->rank; i-- > 0;) {
+        pieces->in_buffer.bytes[i] = strides ? strides->bytes[i] : element_bytes;
+        if (!is_listed_axis(pieces, i)) {
+            struct axis axis = plain_axis(pieces, i);
+            element_bytes *= axis_length(&axis);
+        } else if (i == pieces->list.last_axis) {
+            element_bytes *= pieces->list.length;
+        }
+    }
+}
+
+void pieces_free(struct pieces *pieces)
+{
+    free(pieces->list.runs);
+    pieces->list.runs = NULL;
+}
+
+/* The place of the next chunk along a plain axis that has a piece; or NO_SELECTED_INDEX. */
+static uint64_t next_place(const struct pieces *pieces, unsigned i, uint64_t place)
+{
+    struct axis axis = plain_axis(pieces, i);
+    uint64_t next = axis_from(&axis, grid_start_along(pieces->grid, i, place + 1));
+
+    return next == NO_SELECTED_INDEX ? next : grid_place_along(pieces->grid, i, next);
+}
+
+static uint64_t first_place(const struct pieces *pieces, unsigned i)
+{
+    return grid_place_along(pieces->grid, i, plain_axis(pieces, i).start);
+}
+
+static uint64_t places_along(const struct pieces *pieces, unsigned i)
+{
+    struct axis axis = plain_axis(pieces, i);
+    uint64_t place = first_place(pieces, i);
+    if (axis.count == 1)
+        return grid_place_along(pieces->grid, i, axis.start + axis.block - 1) - place + 1;
+
+    uint64_t places = 0;
+    for (; place != NO_SELECTED_INDEX; place = next_place(pieces, i, place))
+        places++;
+    return places;
+}
+
+uint64_t pieces_count(const struct pieces *pieces)
+{
+    uint64_t count = is_listed(pieces) ? pieces->list.chunks : 1;
+
+    for (unsigned i = 0; i < pieces->selection->rank; i++)
+        if (!is_listed_axis(pieces, i))
+            count *= places_along(pieces, i);
+    return count;
 }
 
 void pieces_first(const struct pieces *pieces, uint64_t *at)
 {
     if (is_listed(pieces))
-        place_up_to(&pieces->grid->counts, pieces->runs[0].chunk, pieces->run_axis, at);
+        runs_chunk_place(&pieces->list, pieces->grid, pieces->list.runs[0].chunk, at);
 
-    for (unsigned i = first_plain_axis(pieces); i < pieces->selection->rank; i++)
-        at[i] = grid_place_along(pieces->grid, i, plain_axis(pieces, i).start);
+    for (unsigned i = 0; i < pieces->selection->rank; i++)
+        if (!is_listed_axis(pieces, i))
+            at[i] = first_place(pieces, i);
+}
+
+/* Along all the listed axes at once. After their last place they go back to the first. */
+static bool step_listed(const struct pieces *pieces, uint64_t *at)
+{
+    const struct runs_of_list *list = &pieces->list;
+    size_t next = runs_find(list, runs_chunk_number(list, pieces->grid, at) + 1);
+
+    runs_chunk_place(list, pieces->grid, list->runs[next % list->count].chunk, at);
+    return next < list->count;
+}
+
+static bool step_plain(const struct pieces *pieces, unsigned i, uint64_t *at)
+{
+    uint64_t next = next_place(pieces, i, at[i]);
+
+    at[i] = next == NO_SELECTED_INDEX ? first_place(pieces, i) : next;
+    return next != NO_SELECTED_INDEX;
 }
 
 bool pieces_next(const struct pieces *pieces, uint64_t *at)
 {
-    const struct grid *grid = pieces->grid;
-
-    for (unsigned i = pieces->selection->rank; i-- > first_plain_axis(pieces);) {
-        struct axis axis = plain_axis(pieces, i);
-        uint64_t next = axis_from(&axis, grid_start_along(grid, i, at[i] + 1));
-
-        at[i] = grid_place_along(grid, i, next == NO_SELECTED_INDEX ? axis.start : next);
-        if (next != NO_SELECTED_INDEX)
+    for (unsigned i = pieces->selection->rank; i-- > 0;)
+        if (is_listed_axis(pieces, i) ? i == pieces->list.last_axis && step_listed(pieces, at)
+                                      : step_plain(pieces, i, at))
             return true;
+    return false;
+}
+
+/* The box has all its sizes but along the last listed axis. */
+static void visit_runs(struct box_walk *walk, struct piece_box *box)
+{
+    const struct pieces *pieces = walk->pieces;
+    const struct runs_of_list *list = &pieces->list;
+    size_t chunk_offset = box->chunk_offset, buffer_offset = box->buffer_offset;
+    uint64_t chunk = runs_chunk_number(list, pieces->grid, walk->at);
+
+    for (const struct selected_run *run = list->runs + runs_find(list, chunk);
+         run < list->runs + list->count && run->chunk == chunk; run++) {
+        box->size.dim[list->last_axis] = run->length;
+        box->chunk_offset = chunk_offset + run->chunk_offset;
+        box->buffer_offset = buffer_offset + run->preceding * pieces->in_buffer.bytes[list->last_axis];
+        walk->visit(walk, box);
     }
-    if (!is_listed(pieces))
-        return false;
-
-    const struct selected_run *run =
-        find_run(pieces, number_up_to(&grid->counts, at, pieces->run_axis) + 1);
-    if (run == pieces->runs + pieces->run_count)
-        return false;
-
-    place_up_to(&grid->counts, run->chunk, pieces->run_axis, at);
-    return true;
 }
 
 /* The box has its sizes before that axis, and starts at those offsets. */
 /* NOLINTNEXTLINE(misc-no-recursion): once for each axis */
 static void visit_from_axis(struct box_walk *walk, unsigned i, struct piece_box *box,
-                            size_t chunk_offset, uint8_t *in_buffer)
+                            size_t chunk_offset, size_t buffer_offset)
 {
     const struct pieces *pieces = walk->pieces;
+    for (; i < box->size.rank && is_listed_axis(pieces, i); i++)
+        box->size.dim[i] = 1;
+
     if (i == box->size.rank) {
         box->chunk_offset = chunk_offset;
-        box->in_buffer = in_buffer;
-        walk->visit(walk, box);
+        box->buffer_offset = buffer_offset;
+        if (is_listed(pieces))
+            visit_runs(walk, box);
+        else
+            walk->visit(walk, box);
         return;
     }
 
@@ -274,36 +208,28 @@ static void visit_from_axis(struct box_walk *walk, unsigned i, struct piece_box 
         visit_from_axis(walk, i + 1, box,
                         chunk_offset +
                             (axis_nth(&axis, n) - start) * pieces->grid->strides.bytes[i],
-                        in_buffer + n * pieces->in_buffer.bytes[i]);
+                        buffer_offset + n * pieces->in_buffer.bytes[i]);
     }
 }
 
 static void visit_boxes(struct box_walk *walk)
 {
-    const struct pieces *pieces = walk->pieces;
-    const struct grid *grid = pieces->grid;
     struct piece_box box;
 
-    box.size.rank = pieces->selection->rank;
-    if (!is_listed(pieces)) {
-        visit_from_axis(walk, 0, &box, 0, pieces->buffer);
-        return;
-    }
+    box.size.rank = walk->pieces->selection->rank;
+    visit_from_axis(walk, 0, &box, 0, 0);
+}
 
-    unsigned axis = pieces->run_axis;
-    uint64_t chunk = number_up_to(&grid->counts, walk->at, axis);
-    for (const struct selected_run *run = find_run(pieces, chunk);
-         run < pieces->runs + pieces->run_count && run->chunk == chunk; run++) {
-        uint64_t first[MAX_RANK];
-        place_up_to(&grid->layout.shape, run->first, axis, first);
+/* In the conversion's floating-point environment, if there is one. */
+static void visit_converting(struct box_walk *walk)
+{
+    const struct conversion *conversion = walk->pieces->conversion;
+    fenv_t own;
+    bool is_set = conversion && fegetenv(&own) == 0 && fesetenv(&conversion->environment) == 0;
 
-        size_t offset = 0;
-        for (unsigned i = 0; i <= axis; i++) {
-            box.size.dim[i] = i == axis ? run->length : 1;
-            offset += (first[i] - grid_start_along(grid, i, walk->at[i])) * grid->strides.bytes[i];
-        }
-        visit_from_axis(walk, axis + 1, &box, offset, pieces->buffer + run->buffer_offset);
-    }
+    visit_boxes(walk);
+    if (is_set)
+        (void)fesetenv(&own);
 }
 
 static void count_box(struct box_walk *walk, const struct piece_box *box)
@@ -328,7 +254,7 @@ static void populate_box(const struct pieces *pieces, const struct piece_box *bo
 
     struct strides dense = strides_of(&box->size, element_bytes);
     if (box_run_bytes(&pieces->in_buffer, &dense, &box->size) == bytes)
-        memory_populate(box->in_buffer, bytes);
+        memory_populate(pieces->buffer + box->buffer_offset, bytes);
 }
 
 static void scatter_box(struct box_walk *walk, const struct piece_box *box)
@@ -343,22 +269,30 @@ static void scatter_box(struct box_walk *walk, const struct piece_box *box)
 
     if (pieces->buffer_is_new)
         populate_box(pieces, box);
-    box_copy(box->in_buffer, &pieces->in_buffer, walk->from + box->chunk_offset, &pieces->in_chunk,
-             &box->size);
+
+    uint8_t *to = pieces->buffer + box->buffer_offset;
+    const uint8_t *from = walk->from + box->chunk_offset;
+    if (pieces->conversion)
+        box_convert(to, &pieces->in_buffer, from, &pieces->in_chunk, &box->size,
+                    pieces->conversion);
+    else
+        box_copy(to, &pieces->in_buffer, from, &pieces->in_chunk, &box->size);
 }
 
 struct span piece_scatter(const struct pieces *pieces, const uint64_t *at, const uint8_t *chunk)
 {
     struct box_walk walk = {pieces, at, scatter_box, .from = chunk, .first_byte = SIZE_MAX};
 
-    visit_boxes(&walk);
+    visit_converting(&walk);
     return (struct span){chunk + walk.first_byte, walk.end_byte - walk.first_byte};
 }
 
 static void gather_box(struct box_walk *walk, const struct piece_box *box)
 {
-    box_copy(walk->to + box->chunk_offset, &walk->pieces->in_chunk, box->in_buffer,
-             &walk->pieces->in_buffer, &box->size);
+    const struct pieces *pieces = walk->pieces;
+
+    box_copy(walk->to + box->chunk_offset, &pieces->in_chunk, pieces->buffer + box->buffer_offset,
+             &pieces->in_buffer, &box->size);
 }
 
 void piece_gather(const struct pieces *pieces, const uint64_t *at, uint8_t *chunk)
@@ -368,12 +302,18 @@ void piece_gather(const struct pieces *pieces, const uint64_t *at, uint8_t *chun
 
 static void fill_box(struct box_walk *walk, const struct piece_box *box)
 {
-    const struct strides *strides = &walk->pieces->in_buffer;
+    static const struct strides no_steps;
+    const struct pieces *pieces = walk->pieces;
+    const struct strides *strides = &pieces->in_buffer;
+    uint8_t *to = pieces->buffer + box->buffer_offset;
 
-    box_fill(box->in_buffer, strides, &box->size, walk->from, strides->element_bytes);
+    if (pieces->conversion)
+        box_convert(to, strides, walk->from, &no_steps, &box->size, pieces->conversion);
+    else
+        box_fill(to, strides, &box->size, walk->from, strides->element_bytes);
 }
 
 void piece_fill(const struct pieces *pieces, const uint64_t *at, const void *value)
 {
-    visit_boxes(&(struct box_walk){pieces, at, fill_box, .from = value});
+    visit_converting(&(struct box_walk){pieces, at, fill_box, .from = value});
 }

@@ -4,39 +4,47 @@
 #define CHUNKIO_PIECES_H
 
 #include "base/buffer.h"
-#include "chunkio/selection.h"
-#include "dataset/grid.h"
+#include "chunkio/runs.h"
+#include "codec/convert.h"
 
 struct pieces {
     const struct grid *grid;
     const struct selection *selection;
-    uint8_t *buffer;
     bool buffer_is_new; /* so that its pages come quicker in one go than by faults */
 
     /* private */
+    uint8_t *buffer;
+    const struct conversion *conversion;
     struct strides in_buffer, in_chunk;
-
-    /* A list is kept as runs along one axis. Along the later ones, all its items are alike. */
-    unsigned run_axis;
-    struct box bounds;
-    struct selected_run *runs;
-    size_t run_count;
+    struct runs_of_list list;
 };
 
-/* The selection lies within the grid and is not empty, and its blocks do not overlap. The buffer
- * has its elements in HDF5's order: row by row, or points as they are listed. They are packed,
- * unless a regular one is given `strides`. pieces_free is due even after a failure. */
-int pieces_make(struct pieces *pieces, const struct grid *grid, const struct selection *selection,
-                void *buffer, const struct strides *strides);
+/* The selection lies within the grid and is not empty, and its blocks do not overlap. pieces_free
+ * is due even after a failure. */
+int pieces_make(struct pieces *pieces, const struct grid *grid, const struct selection *selection);
+
+/* Before any copying. The buffer has the elements in HDF5's order: row by row, or points as they
+ * are listed. They are packed, unless a regular selection is given `strides`. */
+void pieces_aim(struct pieces *pieces, void *buffer, size_t element_bytes,
+                const struct strides *strides);
+
+/* From then on, scattering and filling convert the chunks' elements to the buffer's. */
+static inline void pieces_convert(struct pieces *pieces, const struct conversion *conversion)
+{
+    pieces->conversion = conversion;
+}
 
 void pieces_free(struct pieces *pieces);
+
+/* How many chunks have a piece. */
+uint64_t pieces_count(const struct pieces *pieces);
 
 /* A walk over the places of the chunks that have a piece, in their order. The second is false after
  * the last. */
 void pieces_first(const struct pieces *pieces, uint64_t *at);
 bool pieces_next(const struct pieces *pieces, uint64_t *at);
 
-/* The rest is for a place that the walk gives. */
+/* The rest is for a place that the walk gives, once they are aimed. */
 
 uint64_t piece_elements(const struct pieces *pieces, const uint64_t *at);
 
@@ -46,7 +54,7 @@ struct span piece_scatter(const struct pieces *pieces, const uint64_t *at, const
 /* From the buffer to the chunk. */
 void piece_gather(const struct pieces *pieces, const uint64_t *at, uint8_t *chunk);
 
-/* Sets its elements in the buffer to `value`, or to zeros for NULL. */
+/* Sets its elements in the buffer to a chunk's `value`; unless they are converted, NULL is zero. */
 void piece_fill(const struct pieces *pieces, const uint64_t *at, const void *value);
 
 #endif

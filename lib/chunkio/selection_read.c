@@ -69,7 +69,7 @@ uint64_t *selection_read_items(const struct hdf5_calls *calls, hid_t space,
 }
 
 uint64_t *selection_read_list(const struct hdf5_calls *calls, hid_t space, enum selection_kind kind,
-                              uint64_t elements, uint64_t most_numbers, struct selection *selection)
+                              uint64_t elements, uint64_t most_numbers, struct selection *selection, bool *is_offset)
 {
     unsigned rank = selection->rank;
     int64_t items =
@@ -90,7 +90,10 @@ uint64_t *selection_read_list(const struct hdf5_calls *calls, hid_t space, enum 
     uint64_t listed_first[MAX_RANK];
     struct shape extent;
     selection_bounds(selection, listed_first, &extent);
-    for (size_t i = 0; i < selection_list_length(selection); i++)
+    *is_offset = false;
+    for (unsigned i = 0; i < rank; i++)
+        *is_offset |= selection->axis[i].start != listed_first[i];
+    for (size_t i = 0; *is_offset && i < selection_list_length(selection); i++)
         list[i] += selection->axis[i % rank].start - listed_first[i % rank];
     return list;
 }

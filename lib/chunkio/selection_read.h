@@ -11,9 +11,10 @@
 bool selection_read_bounds(const struct hdf5_calls *calls, hid_t space, unsigned rank,
                            struct selection *selection);
 
-/* The next two turn that box into the selection itself, or leave it if they cannot. */
+/* The next two turn that box into the selection itself, or leave it if they cannot. `is_offset`
+ * says whether it has been moved so. */
 
-/* Of a regular hyperslab. `is_offset` says whether it has been moved so. */
+/* Of a regular hyperslab. */
 bool selection_read_regular(const struct hdf5_calls *calls, hid_t space,
                             struct selection *selection, bool *is_offset);
 
@@ -21,7 +22,7 @@ bool selection_read_regular(const struct hdf5_calls *calls, hid_t space,
  * for the caller to free, or NULL. */
 uint64_t *selection_read_list(const struct hdf5_calls *calls, hid_t space, enum selection_kind kind,
                               uint64_t elements, uint64_t most_numbers,
-                              struct selection *selection);
+                              struct selection *selection, bool *is_offset);
 
 /* The coordinates of the first so many items, with no offset, for the caller to free; or NULL. */
 uint64_t *selection_read_items(const struct hdf5_calls *calls, hid_t space,

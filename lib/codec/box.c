@@ -47,6 +47,10 @@ static void copy_runs(uint8_t *to, const uint8_t *from, struct axis axis, size_t
         copy_in_pieces(to, from, axis, run_bytes, run_bytes);
     else if (run_bytes >= VECTOR_BYTES)
         copy_in_pieces(to, from, axis, run_bytes, VECTOR_BYTES);
+    else if (run_bytes == sizeof(uint64_t))
+        copy_in_pieces(to, from, axis, sizeof(uint64_t), sizeof(uint64_t));
+    else if (run_bytes == sizeof(uint32_t))
+        copy_in_pieces(to, from, axis, sizeof(uint32_t), sizeof(uint32_t));
     else if (run_bytes >= sizeof(uint64_t))
         copy_in_pieces(to, from, axis, run_bytes, sizeof(uint64_t));
     else if (run_bytes >= sizeof(uint32_t))
@@ -55,6 +59,12 @@ static void copy_runs(uint8_t *to, const uint8_t *from, struct axis axis, size_t
         copy_in_pieces(to, from, axis, run_bytes, sizeof(uint16_t));
     else
         copy_in_pieces(to, from, axis, 1, 1);
+}
+
+void row_copy(uint8_t *to, size_t to_step, const uint8_t *from, size_t from_step, size_t count,
+              size_t element_bytes)
+{
+    copy_runs(to, from, (struct axis){count, to_step, from_step}, element_bytes);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): once for each axis */

@@ -21,7 +21,11 @@ struct strides strides_of(const struct shape *shape, size_t element_bytes);
 void box_copy(uint8_t *to, const struct strides *to_strides, const uint8_t *from,
               const struct strides *from_strides, const struct shape *size);
 
-/* How many bytes at a time such a copy moves. */
+/* The same for one row of so many elements, which are those steps apart. */
+void row_copy(uint8_t *to, size_t to_step, const uint8_t *from, size_t from_step, size_t count,
+              size_t element_bytes);
+
+/* How many bytes at a time box_copy moves. */
 size_t box_run_bytes(const struct strides *to_strides, const struct strides *from_strides,
                      const struct shape *size);
 

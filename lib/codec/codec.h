@@ -15,6 +15,7 @@ struct coding {
     size_t room;
 
     struct span result; /* the codec sets its size, and may point it into `in` */
+    bool lacked_room;   /* gzip's decoder sets it, since its stream does not state its size */
 };
 
 /* What an encoder gives, besides 0 and -1, for a chunk that it cannot shorten or cannot take. The

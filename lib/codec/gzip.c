@@ -113,10 +113,11 @@ static int decode(struct coding *coding)
     if (!coder->inflater)
         return out_of_memory();
 
-    if (libdeflate_zlib_decompress(coder->inflater, coding->in.bytes, coding->in.size, coding->out,
-                                   coding->room, &coding->result.size))
-        return fail("its gzip stream is not valid");
-    return 0;
+    enum libdeflate_result result =
+        libdeflate_zlib_decompress(coder->inflater, coding->in.bytes, coding->in.size, coding->out,
+                                   coding->room, &coding->result.size);
+    coding->lacked_room = result == LIBDEFLATE_INSUFFICIENT_SPACE;
+    return result == LIBDEFLATE_SUCCESS ? 0 : fail("its gzip stream is not valid");
 }
 
 static bool handles(const struct filter *filter)

@@ -8,7 +8,9 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#ifndef H5_VERS_MAJOR /* linked.c has hdf5.h too, to check this against it */
 typedef uint64_t hsize_t;
+#endif
 
 /* With the values of H5I_type_t. */
 enum {
@@ -32,10 +34,15 @@ enum {
     ABI_SELECTION_HYPERSLAB = 2, /* H5S_SEL_HYPERSLABS */
     ABI_SELECTION_ALL = 3,       /* H5S_SEL_ALL */
     ABI_SELECT_SET = 0,          /* H5S_SELECT_SET */
+    ABI_SELECT_NOT_SECOND = 4,   /* H5S_SELECT_NOTB */
     ABI_SWMR_WRITE = 0x20,       /* H5F_ACC_SWMR_WRITE */
     ABI_READ_ONLY = 0,           /* H5F_ACC_RDONLY */
     ABI_WRITABLE = 1,            /* H5F_ACC_RDWR */
     ABI_SWMR = 0x60,             /* H5F_ACC_SWMR_WRITE and H5F_ACC_SWMR_READ */
+    ABI_HAS_MPI = 0x100,         /* H5FD_FEAT_HAS_MPI */
+    ABI_CLOSE_WEAKLY = 1,        /* H5F_CLOSE_WEAK */
+    ABI_IMPLIED_BIT = 0,         /* H5T_NORM_IMPLIED */
+    ABI_FILTER_REVERSE = 0x100,  /* H5Z_FLAG_REVERSE */
     ABI_NEVER_COLLECTIVE = -1,   /* H5P_FORCE_FALSE */
     ABI_DEFAULT_DIRECTION = 0,   /* H5T_DIR_DEFAULT */
     ABI_OBJECT_INFO_BASIC = 1,   /* H5O_INFO_BASIC */
@@ -53,6 +60,7 @@ struct abi_object_info {
 struct abi_location {
     struct {
         void *file;
+        uint64_t address;
     } * object;
 
     void *path;
@@ -63,7 +71,32 @@ struct abi_token {
     uint8_t bytes[16];
 };
 
-/* H5E_auto1_t or H5E_auto2_t, which we never call. */
+/* H5Z_func_t, and H5Z_class2_t. */
+typedef size_t (*abi_filter_function)(unsigned flags, size_t parameter_count,
+                                      const unsigned *parameters, size_t bytes, size_t *room,
+                                      void **data);
+
+struct abi_filter {
+    int version, id;
+    unsigned can_encode, can_decode;
+    const char *name;
+    void (*callbacks[2])(void);
+    abi_filter_function run;
+};
+
+/* H5AC_cache_config_t. */
+struct abi_metadata_cache {
+    int version; /* 1 */
+    bool reports[3];
+    char trace_name[1025];
+    bool evicts, sets_bytes;
+    size_t bytes;
+    double least_clean_share;
+    size_t most_bytes, least_bytes;
+    uint64_t rest[32]; /* more than any version has */
+};
+
+/* H5E_auto1_t or H5E_auto2_t. */
 typedef void (*abi_error_handler)(void);
 
 static inline int id_kind(hid_t id)
@@ -113,6 +146,9 @@ static inline bool space_is_id(hid_t space)
     X(void, H5Pset_fapl_mpio, (void)) /* never called */ \
     X(int, H5Piterate, (hid_t, int *, herr_t (*)(hid_t, const char *, void *), void *)) \
     SERVING_CALLS(X) \
+    CONVERTING_CALLS(X) \
+    VIRTUAL_CALLS(X) \
+    AIDING_CALLS(X) \
     PRIVATE_CALLS(X)
 
 /* What it takes to do a read in HDF5's place. */
@@ -141,19 +177,67 @@ static inline bool space_is_id(hid_t space)
     X(herr_t, H5Eset_auto1, (abi_error_handler, void *)) \
     X(herr_t, H5Eget_auto2, (hid_t, abi_error_handler *, void **)) \
     X(herr_t, H5Eset_auto2, (hid_t, abi_error_handler, void *)) \
+    X(ssize_t, H5Eget_num, (hid_t)) \
     X(herr_t, H5Eclear2, (hid_t))
+
+/* To give its elements another type, or scattered places. */
+#define CONVERTING_CALLS(X) \
+    X(size_t, H5Tget_precision, (hid_t)) \
+    X(herr_t, H5Tget_fields, (hid_t, size_t *, size_t *, size_t *, size_t *, size_t *)) \
+    X(size_t, H5Tget_ebias, (hid_t)) \
+    X(int, H5Tget_norm, (hid_t)) \
+    X(char *, H5Tget_member_name, (hid_t, unsigned)) \
+    X(int, H5Tget_member_index, (hid_t, const char *)) \
+    X(size_t, H5Tget_member_offset, (hid_t, unsigned)) \
+    X(herr_t, H5Tconvert, (hid_t, hid_t, size_t, void *, void *, hid_t)) \
+    X(herr_t, H5Dgather, (hid_t, const void *, hid_t, size_t, void *, void *, void *)) \
+    X(herr_t, H5Dscatter, \
+      (herr_t (*)(const void **, size_t *, void *), void *, hid_t, hid_t, void *)) \
+    X(herr_t, H5Diterate, \
+      (void *, hid_t, hid_t, herr_t (*)(void *, hid_t, unsigned, const hsize_t *, void *), void *))
+
+/* To read a virtual dataset from its sources. */
+#define VIRTUAL_CALLS(X) \
+    X(hid_t, H5Pget_virtual_srcspace, (hid_t, size_t)) \
+    X(ssize_t, H5Pget_virtual_filename, (hid_t, size_t, char *, size_t)) \
+    X(ssize_t, H5Pget_virtual_dsetname, (hid_t, size_t, char *, size_t)) \
+    X(ssize_t, H5Pget_virtual_prefix, (hid_t, char *, size_t)) \
+    X(hid_t, H5Fget_access_plist, (hid_t)) \
+    X(herr_t, H5Pset_fclose_degree, (hid_t, int)) \
+    X(hid_t, H5Fopen, (const char *, unsigned, hid_t)) \
+    X(hid_t, H5Dopen2, (hid_t, const char *, hid_t)) \
+    X(herr_t, H5Dclose, (hid_t)) \
+    X(herr_t, H5Sextent_copy, (hid_t, hid_t)) \
+    X(int, H5Sselect_valid, (hid_t)) \
+    X(hid_t, H5Sselect_project_intersection, (hid_t, hid_t, hid_t)) \
+    X(herr_t, H5Smodify_select, (hid_t, int, hid_t))
+
+/* To speed up the reads that HDF5 does itself. */
+#define AIDING_CALLS(X) \
+    X(void *, H5allocate_memory, (size_t, bool)) \
+    X(herr_t, H5free_memory, (void *)) \
+    X(herr_t, H5Fget_mdc_size, (hid_t, size_t *, size_t *, size_t *, int *)) \
+    X(herr_t, H5Fget_mdc_config, (hid_t, struct abi_metadata_cache *)) \
+    X(herr_t, H5Fset_mdc_config, (hid_t, const struct abi_metadata_cache *))
 
 /* HDF5 exports these but does not document them. No public call gives the driver of a list, or
  * tells whose cached data is being written: without the first two, files cannot be watched. Every
- * filter runs within the third, whose arguments we only hand on. The rest are for
+ * filter runs within the third, whose arguments we only hand on. The fourth can replace one of
+ * HDF5's own filters, and the fifth says how far a file may be read. The rest are for
  * independent.h, where the public calls would involve other ranks. */
 #define PRIVATE_CALLS(X) \
     X(void *, H5FD_get_class, (hid_t)) \
     X(uint64_t, H5CX_get_tag, (void)) \
     X(void, H5Z_pipeline, (void)) \
+    X(herr_t, H5Z_register, (const struct abi_filter *)) \
+    X(uint64_t, H5FD_get_eoa, (const void *, int)) \
     X(herr_t, H5G_loc, (hid_t, struct abi_location *)) \
     X(unsigned, H5F_get_intent, (const void *)) \
     X(hid_t, H5F_get_driver_id, (const void *)) \
+    X(herr_t, H5F_get_fileno, (const void *, unsigned long *)) \
+    X(bool, H5F_has_feature, (const void *, unsigned)) \
+    X(unsigned, H5F_get_nrefs, (const void *)) \
+    X(const char *, H5F_get_extpath, (const void *)) \
     X(void, H5F_set_coll_metadata_reads, (void *, int *, bool *))
 /* clang-format on */
 

@@ -17,6 +17,10 @@ struct abi_driver_file {
     hid_t driver_id;
     const void *driver;
     unsigned long number; /* as H5Oget_info gives it too */
+    unsigned access_flags;
+    unsigned long features;
+    uint64_t largest_address;
+    uint64_t base; /* from which its addresses count */
 };
 
 typedef struct abi_driver_file *(*abi_open)(const char *name, unsigned flags, hid_t list,

@@ -1,7 +1,9 @@
 /* The table of calls for the HDF5 that a tool is linked with, and the check of our ABI against it.
  */
-#include "hdf5/driver_abi.h"
 #include "hdf5/h5.h"
+
+#include "hdf5/abi.h"
+#include "hdf5/driver_abi.h"
 
 H5_SAME(sizeof(uint64_t), sizeof(hsize_t));
 H5_SAME(sizeof(uint64_t), sizeof(haddr_t));
@@ -16,6 +18,18 @@ H5_SAME(ABI_DONT_FILTER_PARTIAL_CHUNKS, H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS);
 
 H5_SAME(ABI_RAW_DATA, H5FD_MEM_DRAW);
 H5_SAME(offsetof(struct abi_driver_file, number), offsetof(H5FD_t, fileno));
+H5_SAME(offsetof(struct abi_driver_file, base), offsetof(H5FD_t, base_addr));
+
+H5_SAME(ABI_SELECT_NOT_SECOND, H5S_SELECT_NOTB);
+H5_SAME(ABI_HAS_MPI, H5FD_FEAT_HAS_MPI);
+H5_SAME(ABI_CLOSE_WEAKLY, H5F_CLOSE_WEAK);
+H5_SAME(ABI_IMPLIED_BIT, H5T_NORM_IMPLIED);
+H5_SAME(ABI_FILTER_REVERSE, H5Z_FLAG_REVERSE);
+H5_SAME(sizeof(struct abi_filter), sizeof(H5Z_class2_t));
+H5_SAME(offsetof(struct abi_metadata_cache, sets_bytes),
+        offsetof(H5AC_cache_config_t, set_initial_size));
+H5_SAME(offsetof(struct abi_metadata_cache, least_bytes), offsetof(H5AC_cache_config_t, min_size));
+H5_SAME(sizeof(struct abi_metadata_cache) >= sizeof(H5AC_cache_config_t), true);
 
 #ifdef H5FD_CLASS_VERSION
 H5_SAME(ABI_DRIVER_VERSION, H5FD_CLASS_VERSION);

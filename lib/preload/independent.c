@@ -7,7 +7,7 @@
 struct file_visit {
     const struct hdf5_library *library;
     hid_t id;
-    void (*with_file)(const struct file_visit *visit, void *file);
+    void (*with_file)(const struct file_visit *visit, const struct abi_location *location);
     bool has_happened;
 
     struct file_mode *mode;
@@ -34,7 +34,7 @@ static herr_t find_file(hid_t list, const char *property, void *context)
 
     visit->has_happened = visit->library->H5G_loc(visit->id, &location) >= 0 && location.object;
     if (visit->has_happened)
-        visit->with_file(visit, location.object->file);
+        visit->with_file(visit, &location);
     return 1;
 }
 
@@ -49,8 +49,9 @@ static bool visit_file(struct file_visit *visit)
     return visit->has_happened;
 }
 
-static void ask_independently(const struct file_visit *visit, void *file)
+static void ask_independently(const struct file_visit *visit, const struct abi_location *location)
 {
+    void *file = location->object->file;
     int of_file = ABI_NEVER_COLLECTIVE;
     bool of_call = false;
 
@@ -70,27 +71,43 @@ void independent_ask(const struct hdf5_library *library, hid_t id, void (*ask)(v
         ask(context);
 }
 
-static void only_ask(const struct file_visit *visit, void *file)
+static herr_t only_ask(hid_t list, const char *property, void *context)
 {
-    (void)file;
+    const struct file_visit *visit = context;
+    (void)list, (void)property;
+
     visit->ask(visit->context);
+    return 1;
 }
 
-void independent_exclusively(const struct hdf5_library *library, hid_t id, void (*ask)(void *),
-                             void *context)
+void independent_exclusively(const struct hdf5_library *library, void (*ask)(void *), void *context)
 {
-    (void)visit_file(&(struct file_visit){library, id, only_ask, .ask = ask, .context = context});
+    (void)library->H5Piterate(list_class_id(&library->default_link_access), NULL, only_ask,
+                              &(struct file_visit){.ask = ask, .context = context});
 }
 
-static void read_mode(const struct file_visit *visit, void *file)
+static void read_mode(const struct file_visit *visit, const struct abi_location *location)
 {
-    visit->mode->flags = visit->library->H5F_get_intent(file);
-    visit->mode->driver = visit->library->H5F_get_driver_id(file);
+    const struct hdf5_library *library = visit->library;
+    const void *file = location->object->file;
+    unsigned long number = 0;
+
+    (void)library->H5F_get_fileno(file, &number);
+    *visit->mode = (struct file_mode){
+        .flags = library->H5F_get_intent(file),
+        .driver = library->H5F_get_driver_id(file),
+        .has_mpi = library->H5F_has_feature(file, ABI_HAS_MPI),
+        .number = number,
+        .object_address = location->object->address,
+        .opens = library->H5F_get_nrefs(file),
+        .folder = library->H5F_get_extpath(file),
+    };
 }
 
 bool independent_file(const struct hdf5_library *library, hid_t id, struct file_mode *mode)
 {
-    return library->H5F_get_intent && library->H5F_get_driver_id &&
+    return library->H5F_get_intent && library->H5F_get_driver_id && library->H5F_get_fileno &&
+           library->H5F_has_feature && library->H5F_get_nrefs && library->H5F_get_extpath &&
            visit_file(&(struct file_visit){library, id, read_mode, .mode = mode});
 }
 
@@ -106,7 +123,7 @@ void independent_note_link_access(struct hdf5_library *library, hid_t file_acces
 
 int independent_cache(const struct hdf5_library *library, hid_t id, struct cache *cache)
 {
-    if (library->links_may_have_communicator)
+    if (!independent_has_access_list(library))
         return fail("asking for the chunk cache could be collective");
     return inspect_cache(&library->calls, id, cache);
 }

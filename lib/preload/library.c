@@ -362,12 +362,31 @@ void library_learn_version(struct hdf5_library *library)
     library->major = major;
 }
 
+const void *library_variable(const struct hdf5_library *library, const char *name)
+{
+    const void *variable = dlsym(library->handle, name);
+
+    (void)dlerror();
+    return variable;
+}
+
 bool library_object_info(const struct hdf5_library *library, hid_t id, struct abi_object_info *info)
 {
     herr_t (*get_info)(hid_t, struct abi_object_info *, unsigned) =
         library->H5Oget_info3 ? library->H5Oget_info3 : library->H5Oget_info2;
 
     return get_info && get_info(id, info, ABI_OBJECT_INFO_BASIC) >= 0;
+}
+
+/* The versions name it in three ways, but all can put it into a list. */
+hid_t library_local_driver(const struct hdf5_library *library)
+{
+    hid_t list = library->H5Pcreate(list_class_id(&library->file_access));
+    if (list < 0)
+        return -1;
+
+    hid_t driver = library->H5Pset_fapl_sec2(list) < 0 ? -1 : library->H5Pget_driver(list);
+    return library->calls.H5Pclose(list) < 0 ? -1 : driver;
 }
 
 int library_attribute_kind(const struct hdf5_library *library)

@@ -94,9 +94,15 @@ static inline bool library_is_parallel(const struct hdf5_library *library)
     return library->H5Pset_fapl_mpio != NULL;
 }
 
+/* The address of one of its variables, or NULL. */
+const void *library_variable(const struct hdf5_library *library, const char *name);
+
 /* The numbers of an object's file and its address. */
 bool library_object_info(const struct hdf5_library *library, hid_t id,
                          struct abi_object_info *info);
+
+/* The id of its default driver, sec2; or a negative one. */
+hid_t library_local_driver(const struct hdf5_library *library);
 
 /* The kind of an attribute's id. */
 int library_attribute_kind(const struct hdf5_library *library);

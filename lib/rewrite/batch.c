@@ -116,8 +116,9 @@ static uint64_t scatter(void *context, const struct decoded_chunk *chunk)
     struct selection box;
     struct pieces pieces;
     selection_box(&box, chunk->box.start, &chunk->box.size);
-    (void)pieces_make(&pieces, batch->grid, &box, (void *)chunk->elements,
-                      &batch->source->grid.strides);
+    (void)pieces_make(&pieces, batch->grid, &box);
+    pieces_aim(&pieces, (void *)chunk->elements, batch->grid->layout.element_bytes,
+               &batch->source->grid.strides);
 
     uint64_t at[MAX_RANK];
     pieces_first(&pieces, at);

@@ -79,7 +79,7 @@ static uint64_t *read_selection(hid_t space, unsigned rank, struct selection *se
         return NULL;
     }
     return selection_read_list(&linked_hdf5, space, is_listed ? SELECT_POINTS : SELECT_BLOCKS,
-                               elements, UINT64_MAX, selection);
+                               elements, UINT64_MAX, selection, &is_offset);
 }
 
 /* Every other one has holes. */

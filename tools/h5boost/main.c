@@ -167,6 +167,13 @@ static void print_served(const struct boost_counts *counts, bool was_verified, F
             label_ns(counts->read_ns[REASON_NONE]).text,
             was_verified ? " with HDF5's own reads for --verify" : "",
             counted(counts->threads, "thread"));
+    if (!was_verified)
+        fprintf(out, "  left to the thread that reads: %s\n",
+                label_ns(counts->read_ns[REASON_NONE] -
+                         min_u64(counts->read_ns[REASON_NONE], totals[COUNT_SHARED_NS])).text);
+    if (totals[COUNT_REQUESTS] > 0)
+        fprintf(out, "  requested by address: %s, in %s\n", counted(totals[COUNT_REQUESTED], "chunk"),
+                counted(totals[COUNT_REQUESTS], "request"));
     fprintf(out, "  decoded: %s, %s of them ahead of their read\n",
             counted(totals[COUNT_DECODED], "chunk"),
             label_count((double)totals[COUNT_DECODED_AHEAD]).text);
@@ -180,6 +187,16 @@ static void print_served(const struct boost_counts *counts, bool was_verified, F
     if (totals[COUNT_CROWDED_OUT] > 0)
         fprintf(out, "  dropped for lack of room: %s; if they are read again, raise --memory\n",
                 counted(totals[COUNT_CROWDED_OUT], "chunk"));
+}
+
+static void print_aids(const struct boost_counts *counts, FILE *out)
+{
+    if (counts->totals[COUNT_FILTERED] > 0)
+        fprintf(out, "  inflated for HDF5 by a quicker library: %s\n",
+                counted(counts->totals[COUNT_FILTERED], "chunk"));
+    if (counts->totals[COUNT_METADATA_GROWN] > 0)
+        fprintf(out, "  given a larger metadata cache: %s\n",
+                counted(counts->totals[COUNT_METADATA_GROWN], "file"));
 }
 
 static void print_none_seen(const struct boost_counts *counts, FILE *out)
@@ -212,6 +229,7 @@ static void summary_print(const struct boost_counts *counts, bool was_verified, 
 
     if (reads == 0) {
         print_none_seen(counts, out);
+        print_aids(counts, out);
         return;
     }
 
@@ -224,6 +242,7 @@ static void summary_print(const struct boost_counts *counts, bool was_verified, 
         if (counts->reads[i] > 0)
             fprintf(out, "  passed to HDF5: %s in %s, as %s\n", counted(counts->reads[i], "read"),
                     label_ns(counts->read_ns[i]).text, reason_text(counts, i));
+    print_aids(counts, out);
 }
 
 /* For --verify, where it found no difference. */

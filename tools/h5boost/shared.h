@@ -26,6 +26,11 @@ enum counter {
     COUNT_CACHED,        /* times that a read found its chunk decoded, or on the way */
     COUNT_RECHECKED,     /* times that such a chunk was first fetched and compared */
     COUNT_CROWDED_OUT,   /* chunks that were dropped for lack of room */
+    COUNT_SHARED_NS,     /* of the reading threads, in work that any thread could have done */
+    COUNT_REQUESTS,      /* of our own, for so many chunks: */
+    COUNT_REQUESTED,
+    COUNT_FILTERED,       /* chunks that HDF5 decoded with our gzip */
+    COUNT_METADATA_GROWN, /* files whose cache was made larger */
     COUNT_DIFFERENCES,
     COUNT_WITH_HDF5, /* processes that had a shared HDF5 loaded */
     COUNTERS

@@ -1,20 +1,23 @@
 #include "serve.h"
 #include "chunkio/pool.h"
+#include "h5boost/preload/aids/aids.h"
 #include "h5boost/preload/choice/choice.h"
 #include "h5boost/preload/chunks/chunks.h"
 #include "h5boost/preload/gather/gather.h"
 #include "h5boost/preload/history/history.h"
 #include "h5boost/preload/process/process.h"
+#include "h5boost/preload/virtual/virtual.h"
 #include "preload/boosted.h"
+#include "preload/independent.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 
 static PER_THREAD struct boosted_read latest_read;
 
-EXPORTED const struct boosted_read *h5boost_latest_read(void);
+EXPORTED struct boosted_read *h5boost_latest_read(void);
 
-const struct boosted_read *h5boost_latest_read(void)
+struct boosted_read *h5boost_latest_read(void)
 {
     return &latest_read;
 }
@@ -22,6 +25,7 @@ const struct boosted_read *h5boost_latest_read(void)
 static void after_fork_in_child(void)
 {
     decoders_start_anew();
+    requests_start_anew();
     settings_forget_cores();
     lock_release();
 }
@@ -42,16 +46,33 @@ static void watch_forks(void)
     (void)pthread_once(&once, add_fork_handlers);
 }
 
-/* Every version from 1.10.3 to 2.x has these. Nothing else is asked of any other. */
-static bool is_known_library(struct hdf5_library *library)
+enum acquaintance { NOT_MET, KNOWN, STRANGE };
+
+static _Atomic uint8_t acquaintances[MAX_LIBRARIES];
+
+/* Every version from 1.10.3 to 2.x has these. */
+static bool has_known_abi(struct hdf5_library *library)
 {
-    if (!library->major)
-        library_learn_version(library);
+    int callers_errno = errno;
+    library_learn_version(library);
+    errno = callers_errno;
 
     return hdf5_has_known_abi(library_version(library)) &&
            (library->calls.read_chunk || library->calls.read_chunk2) &&
            (library->H5Oget_info2 || library->H5Oget_info3) && library->H5G_loc &&
            library->H5F_get_intent && library->H5F_get_driver_id;
+}
+
+bool serve_knows(struct hdf5_library *library)
+{
+    if (acquaintances[library->number] == NOT_MET)
+        acquaintances[library->number] = has_known_abi(library) ? KNOWN : STRANGE;
+    return serve_has_known(library);
+}
+
+bool serve_has_known(const struct hdf5_library *library)
+{
+    return acquaintances[library->number] == KNOWN;
 }
 
 /* netCDF makes a list for each read, and leaves it as it is. */
@@ -63,49 +84,16 @@ static bool is_plain_transfer(const struct read *read)
            library->H5Pequal(read->transfer_list, list_class_id(&library->default_transfer)) > 0;
 }
 
-/* Asked each time, since a type can change under its id. This also shows that the dataset is still
- * open. */
-static enum reason check_type(const struct read *read)
+static void note_served(const struct gathering *gathering)
 {
-    const struct hdf5_library *library = read->library;
-    hid_t stored = library->calls.H5Dget_type(read->id);
-    if (stored < 0)
-        return REASON_ERROR;
+    const struct recipient *recipient = &gathering->recipient;
 
-    int equal = library->H5Tequal(stored, read->memory_type);
-    if (library->calls.H5Tclose(stored) < 0 || equal < 0)
-        return REASON_ERROR;
-    return equal ? REASON_NONE : REASON_CONVERSION;
-}
-
-static enum reason serve_from(struct served_dataset *dataset, const struct read *read)
-{
-    struct placement placement;
-    enum reason reason = placement_find(read, &dataset->grid.layout, &placement);
-    if (reason != REASON_NONE)
-        return reason;
-
-    struct stamp stamp = stamp_take(&dataset->file);
-    if (!settings_verify())
-        reason = gain_judge(read, dataset, &placement, stamp.worth);
-    if (reason == REASON_NONE)
-        reason = check_type(read);
-    if (reason != REASON_NONE)
-        return reason;
-    if (!is_plain_transfer(read))
-        return REASON_TRANSFER_LIST;
-
-    struct gathering gathering = {
-        .read = read, .dataset = dataset, .placement = &placement, .stamp = stamp};
-    if (settings_verify() ? verify_gathering(&gathering) : gather(&gathering))
-        return REASON_ERROR;
-
-    latest_read = (struct boosted_read){.is_served = true,
-                                        .decoding_ns = gathering.recipient.decoding_ns,
-                                        .refetches = gathering.refetches};
-    count(COUNT_SERVED_BYTES, placement.bytes);
+    latest_read.is_served = true;
+    latest_read.decoding_ns += recipient->decoding_ns;
+    latest_read.refetches += gathering->refetches;
+    count(COUNT_SERVED_BYTES, gathering->placement->bytes);
+    count(COUNT_SHARED_NS, recipient->decoding_ns + recipient->requesting_ns);
     count_threads(1);
-    return REASON_NONE;
 }
 
 static void prepare_hdf5(const struct read *read, const struct served_dataset *dataset)
@@ -115,35 +103,152 @@ static void prepare_hdf5(const struct read *read, const struct served_dataset *d
     lock_release();
 }
 
-static enum reason ask_and_serve(const struct read *read, bool *is_final)
+static enum reason gather_and_verify(struct gathering *gathering)
 {
-    if (!is_known_library(read->library)) {
+    struct verification verification;
+    enum reason reason =
+        verification_begin(&verification, gathering->read) ? REASON_ERROR : gather(gathering);
+
+    if (reason == REASON_NONE) {
+        prepare_hdf5(gathering->read, gathering->dataset);
+        reason = verification_end(&verification, gathering->read) ? REASON_ERROR : REASON_NONE;
+    }
+    verification_free(&verification, gathering->read);
+    return reason;
+}
+
+static enum reason serve_placed(struct served_dataset *dataset, const struct read *read,
+                                struct placement *placement)
+{
+    struct stamp stamp = stamp_take(&dataset->file);
+    enum reason reason =
+        settings_verify() ? REASON_NONE : gain_judge(read, dataset, placement, stamp.worth);
+    if (reason != REASON_NONE)
+        return reason;
+    if (!is_plain_transfer(read))
+        return REASON_TRANSFER_LIST;
+
+    struct destination destination;
+    struct gathering gathering = {.read = read,
+                                  .dataset = dataset,
+                                  .placement = placement,
+                                  .destination = &destination,
+                                  .stamp = stamp};
+    reason = destination_find(read, placement, &destination);
+    if (reason == REASON_NONE)
+        reason = settings_verify() ? gather_and_verify(&gathering) : gather(&gathering);
+    destination_free(read, &destination);
+
+    latest_read.requests += gathering.requests;
+    latest_read.requested_bytes += gathering.requested_bytes;
+    latest_read.requesting_ns += gathering.recipient.requesting_ns;
+    if (reason == REASON_NONE)
+        note_served(&gathering);
+    return reason;
+}
+
+struct attempt {
+    const struct read *read;
+    struct served_dataset *dataset;
+    enum reason reason;
+    bool is_outdated;
+};
+
+static void serve_from(struct attempt *attempt)
+{
+    struct placement placement;
+
+    attempt->reason = placement_find(attempt->read, &attempt->dataset->grid, &placement);
+    if (attempt->reason == REASON_NONE)
+        attempt->reason = serve_placed(attempt->dataset, attempt->read, &placement);
+    placement_free(&placement);
+}
+
+/* With no other thread in HDF5, so that no write comes between two of its chunks. */
+static void serve_from_writable(void *context)
+{
+    struct attempt *attempt = context;
+
+    if (written_since_flush(attempt->read->library, attempt->dataset))
+        attempt->reason = REASON_WRITTEN;
+    else if (datasets_is_current(attempt->read, attempt->dataset))
+        serve_from(attempt);
+    else
+        attempt->is_outdated = true;
+}
+
+static struct attempt try_chunks(const struct read *read, bool *is_final)
+{
+    struct eligibility eligibility = datasets_use(read);
+    struct attempt attempt = {read, eligibility.dataset, .reason = eligibility.reason};
+    *is_final = eligibility.is_final;
+    if (!attempt.dataset)
+        return attempt;
+
+    attempt.reason = REASON_ERROR;
+    if (attempt.dataset->is_writable)
+        independent_exclusively(read->library, serve_from_writable, &attempt);
+    else
+        serve_from(&attempt);
+
+    if (attempt.reason != REASON_NONE)
+        prepare_hdf5(read, attempt.dataset);
+    datasets_release(attempt.dataset);
+    return attempt;
+}
+
+static enum reason serve_chunks(const struct read *read, bool *is_final)
+{
+    struct attempt attempt = try_chunks(read, is_final);
+
+    return attempt.is_outdated ? try_chunks(read, is_final).reason : attempt.reason;
+}
+
+static enum reason serve_source(const struct read *part)
+{
+    bool is_final;
+    enum reason reason = bypass_reason(part);
+
+    if (reason == REASON_NONE) {
+        reason = serve_chunks(part, &is_final);
+        bypass_note(part, reason, is_final);
+    }
+    return reason;
+}
+
+static struct outcome ask_and_serve(const struct read *read, bool *is_final)
+{
+    if (!serve_knows(read->library)) {
         count_unknown_hdf5(library_version(read->library));
         *is_final = true;
-        return REASON_UNKNOWN_HDF5;
+        return (struct outcome){.reason = REASON_UNKNOWN_HDF5};
     }
 
     struct quiet quiet;
     if (!read->buffer || id_kind(read->id) != ID_DATASET || quiet_begin(read->library, &quiet))
-        return REASON_ERROR;
+        return (struct outcome){.reason = REASON_ERROR};
 
     watch_forks();
-    struct eligibility eligibility = datasets_use(read);
-    enum reason reason = eligibility.reason;
-    *is_final = eligibility.is_final;
-    if (eligibility.dataset) {
-        reason = serve_from(eligibility.dataset, read);
-        if (reason != REASON_NONE)
-            prepare_hdf5(read, eligibility.dataset);
-        datasets_release(eligibility.dataset);
+    struct outcome outcome = {.reason = serve_chunks(read, is_final)};
+    outcome.is_done = outcome.reason == REASON_NONE;
+    if (outcome.reason == REASON_VIRTUAL) {
+        struct virtual_outcome virtual = virtual_serve(read, serve_source);
+        outcome = (struct outcome){virtual.reason, virtual.is_filled};
+        *is_final = virtual.is_final;
     }
 
-    quiet_end(read->library, &quiet);
-    return reason;
+    return quiet_end(read->library, &quiet) ? (struct outcome){REASON_FAILED, true} : outcome;
+}
+
+/* Our own failures are never shown. */
+static void forget_failure(void)
+{
+    if (error_status())
+        free(error_hand_over().message);
 }
 
 /* Not inlined, so that a read which is passed on does not pay for its frame. */
-__attribute__((noinline)) static enum reason try_read(const struct read *read)
+__attribute__((noinline)) static struct outcome try_read(const struct read *read)
 {
     int callers_errno = errno;
 
@@ -152,36 +257,78 @@ __attribute__((noinline)) static enum reason try_read(const struct read *read)
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling);
 
     bool is_final = false;
-    enum reason reason = ask_and_serve(read, &is_final);
-    if (reason == REASON_ERROR && error_cause() == ENOMEM)
-        reason = REASON_NO_MEMORY;
-    bypass_note(read, reason, is_final);
+    struct outcome outcome = ask_and_serve(read, &is_final);
+    if (outcome.reason == REASON_ERROR && error_cause() == ENOMEM)
+        outcome.reason = REASON_NO_MEMORY;
+    bypass_note(read, outcome.reason, is_final);
 
-    /* Our own failures are never shown. */
-    if (error_status())
-        free(error_hand_over().message);
+    forget_failure();
     pthread_setcancelstate(cancelling, NULL);
     errno = callers_errno;
-    return reason;
+    return outcome;
 }
 
-enum reason serve(const struct read *read)
+__attribute__((noinline)) static void grow_metadata_cache(struct hdf5_library *library, hid_t id)
 {
-    enum reason reason = bypass_reason(read);
+    int callers_errno = errno;
+    struct quiet quiet;
 
-    latest_read.is_served = false;
-    if (reason == REASON_NONE)
-        reason = try_read(read);
-    if (reason == REASON_VIRTUAL)
-        held_note_unseen(UNSEEN_READ);
-    return reason;
+    if (id_is_located(id) && serve_knows(library) && library->H5Iis_valid(id) > 0 &&
+        quiet_begin(library, &quiet) == 0) {
+        watch_forks();
+        metadata_grow(library, id);
+        (void)quiet_end(library, &quiet);
+    }
+    forget_failure();
+    errno = callers_errno;
 }
 
-void serve_forget_ids(const struct hdf5_library *library)
+struct outcome serve(const struct read *read)
+{
+    struct outcome outcome = {.reason = bypass_reason(read)};
+    if (metadata_is_reread())
+        grow_metadata_cache(read->library, read->id);
+
+    if (outcome.reason == REASON_NONE)
+        outcome = try_read(read);
+
+    /* Any reason may be that of a virtual dataset's latest part. */
+    if (!outcome.is_done && (outcome.reason == REASON_VIRTUAL || virtual_holds_any()))
+        held_note_unseen(UNSEEN_READ);
+    return outcome;
+}
+
+void serve_before_refresh(const struct hdf5_library *library)
+{
+    int callers_errno = errno;
+
+    if (virtual_holds_any() && serve_has_known(library))
+        virtual_release_all(library);
+    errno = callers_errno;
+}
+
+void serve_after_refresh(const struct hdf5_library *library)
 {
     int callers_errno = errno;
 
     watch_forks();
     datasets_forget(library);
+    errno = callers_errno;
+}
+
+/* Knowing the library is also what lets its requests be watched. */
+void serve_before_close(struct hdf5_library *library, hid_t id)
+{
+    if (serve_knows(library) && metadata_is_reread())
+        grow_metadata_cache(library, id);
+}
+
+void serve_after_close(const struct hdf5_library *library, hid_t id)
+{
+    if (!virtual_holds_any() || !serve_has_known(library))
+        return;
+
+    int callers_errno = errno;
+    virtual_release_closed(library, id);
     errno = callers_errno;
 }

@@ -1,9 +1,11 @@
 /* The course of one read, from wrappers.c. Its stages, each of which uses only those below it:
  *
+ *   virtual   splits a virtual dataset's read into those of its sources
  *   gather    fills the buffer: fetches the chunks, reads ahead, verifies
  *   choice    whether the read can be served, and whether that pays
- *   history   what has been fetched of a dataset, and whether that still holds
- *   chunks    the cache of decoded chunks, and the threads that decode. No HDF5
+ *   history   what has been fetched or written of a dataset, and whether that still holds
+ *   aids      quicker filters and larger metadata caches, for what HDF5 does itself
+ *   chunks    the cache of decoded chunks, and the threads that request and decode. No HDF5
  *   call      the read's arguments, and what HDF5 is asked on its behalf
  *   process   settings, counts and the one lock */
 #ifndef H5BOOST_PRELOAD_SERVE_H
@@ -12,11 +14,30 @@
 #include "h5boost/preload/call/call.h"
 #include "h5boost/shared.h"
 
-/* REASON_NONE if the buffer is filled. Otherwise HDF5 is to do the whole read, and the program has
- * seen no error of ours. errno is kept. */
-enum reason serve(const struct read *read);
+/* All of these keep errno. */
 
-/* After a refresh, which is a reopen under the same id. errno is kept. */
-void serve_forget_ids(const struct hdf5_library *library);
+/* Whether its binary interface is one that we know. If not, nothing else is asked of it. It may
+ * erase the library's errors. */
+bool serve_knows(struct hdf5_library *library);
+
+/* The same with no call to HDF5, and false if that has never been asked. */
+bool serve_has_known(const struct hdf5_library *library);
+
+struct outcome {
+    enum reason reason;
+
+    /* If not, HDF5 is to do the whole read, and the program has seen no error of ours. */
+    bool is_done;
+};
+
+struct outcome serve(const struct read *read);
+
+/* Around a refresh, which is a reopen under the same id. */
+void serve_before_refresh(const struct hdf5_library *library);
+void serve_after_refresh(const struct hdf5_library *library);
+
+/* Around any call that may close an id. The second is for one that succeeds. */
+void serve_before_close(struct hdf5_library *library, hid_t id);
+void serve_after_close(const struct hdf5_library *library, hid_t id);
 
 #endif

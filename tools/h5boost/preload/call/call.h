@@ -1,23 +1,18 @@
-/* One call of H5Dread: its arguments, and what HDF5 is asked on its behalf. Nothing here keeps any
- * state, and none of it may be called with the lock. */
+/* One call of H5Dread: its arguments, and what HDF5 is asked on its behalf. None of this may be
+ * called with the lock. */
 #ifndef H5BOOST_PRELOAD_CALL_CALL_H
 #define H5BOOST_PRELOAD_CALL_CALL_H
 
 #include "chunkio/pieces.h"
 #include "chunkio/stored.h"
 #include "h5boost/shared.h"
+#include "hdf5/driver_abi.h"
 #include "preload/library.h"
 
 /* Those that we stand in for, as in hdf5_library.replaced. */
 enum function {
-    FUNCTION_READ,
-    FUNCTION_REFRESH_DATASET,
-    FUNCTION_REFRESH_OBJECT,
-    FUNCTION_REFRESH_OBJECT_ASYNC,
-    FUNCTION_SET_LINK_ACCESS,
-
-#define UNSEEN(name, kind, id, parameters, arguments) FUNCTION_##name,
-#include "h5boost/preload/call/unseen.def"
+#define REPLACED(name) FUNCTION_##name,
+#include "h5boost/preload/call/replaced.def"
 };
 
 struct read {
@@ -33,13 +28,13 @@ struct read {
 static inline herr_t read_by_hdf5(const struct read *read)
 {
     herr_t (*own)(hid_t, hid_t, hid_t, hid_t, hid_t, void *) = (herr_t(*)(
-        hid_t, hid_t, hid_t, hid_t, hid_t, void *))read->library->replaced[FUNCTION_READ];
+        hid_t, hid_t, hid_t, hid_t, hid_t, void *))read->library->replaced[FUNCTION_H5Dread];
 
     return own(read->id, read->memory_type, read->memory_space, read->file_space,
                read->transfer_list, read->buffer);
 }
 
-/* Has HDF5 read another box of that dataset, into the first corner of an array. */
+/* Has HDF5 read another box of that dataset, as it is stored, into the first corner of an array. */
 int read_box_by_hdf5(const struct read *read, const struct box *box, const struct shape *array,
                      void *buffer);
 
@@ -60,19 +55,87 @@ typedef void (*touched_visitor)(uint64_t number, bool is_only, void *context);
 void read_each_chunk(const struct read *read, const struct grid *grid, touched_visitor visit,
                      void *context);
 
-/* Which elements a read wants, and where in the program's buffer they go. */
+/* Its space in memory, also where that is given as H5S_ALL or H5S_BLOCK, for the caller to close;
+ * or a negative id. */
+hid_t read_memory_space(const struct read *read);
 
-struct placement {
-    struct selection selection; /* in the dataset */
-    struct box box;             /* the same */
-    uint64_t bytes;
-    uint8_t *first;         /* where the box's first element goes */
-    struct strides strides; /* in the buffer, along the box's axes */
+/* Between the elements that a space selects in the read's buffer, and so many bytes in which they
+ * are packed. No other byte of the buffer is touched. */
+int read_pack(const struct read *read, hid_t space, uint8_t *packed, size_t bytes);
+int read_unpack(const struct read *read, hid_t space, struct span packed);
+
+/* Which elements a read wants. */
+
+/* What a dataspace selects. */
+struct selected {
+    struct shape extent;
+    struct selection selection;
+    uint64_t *list; /* for the caller to free, even after a refusal */
 };
 
-/* REASON_NONE if the read is of one box, into one box. */
-enum reason placement_find(const struct read *read, const struct layout *layout,
+enum reason selected_find(const struct hdf5_library *library, hid_t space,
+                          struct selected *selected);
+
+struct placement {
+    struct selected file;
+    struct box bounds;
+    struct pieces pieces;
+    uint64_t bytes; /* in the dataset's type */
+    uint64_t chunks;
+};
+
+/* placement_free is due even after a refusal. */
+enum reason placement_find(const struct read *read, const struct grid *grid,
                            struct placement *placement);
+void placement_free(struct placement *placement);
+
+/* What they become. */
+
+enum converter { CONVERTED_BY_NONE, CONVERTED_BY_US, CONVERTED_BY_HDF5 };
+
+struct type_change {
+    enum converter converter;
+    size_t bytes;  /* of an element in memory */
+    bool has_gaps; /* some of which are to stay as they are */
+    struct conversion conversion;
+
+    /* private */
+    hid_t stored_type;
+    struct converted_field *fields;
+};
+
+/* Asked each time, since a type can change under its id. This also shows that the dataset is still
+ * open. type_change_free is due even after a refusal. */
+enum reason type_change_find(const struct read *read, struct type_change *change);
+void type_change_free(const struct read *read, struct type_change *change);
+
+/* Where they go: straight into the program's buffer, or else by way of one of ours. */
+
+struct destination {
+    struct type_change change;
+
+    /* private */
+    uint8_t *staged;
+    hid_t memory_space;
+};
+
+/* Aims the placement's pieces. destination_free is due even after a refusal. */
+enum reason destination_find(const struct read *read, struct placement *placement,
+                             struct destination *destination);
+
+/* Whether elements that are not scattered stay as they were, and a hole's value is converted as
+ * HDF5 would. */
+static inline bool destination_takes_holes(const struct destination *destination, bool are_filled)
+{
+    if (are_filled)
+        return !destination->change.has_gaps;
+    return !destination->staged && destination->change.converter == CONVERTED_BY_NONE;
+}
+
+/* Once all pieces are scattered. */
+int destination_deliver(const struct read *read, const struct placement *placement,
+                        const struct destination *destination);
+void destination_free(const struct read *read, struct destination *destination);
 
 /* Keeps the errors of our own questions from the program's error handler. */
 
@@ -85,8 +148,31 @@ struct quiet {
 
 int quiet_begin(const struct hdf5_library *library, struct quiet *quiet);
 
-/* It leaves the error stack empty, as a read that succeeds does. */
-void quiet_end(const struct hdf5_library *library, const struct quiet *quiet);
+/* After a call that has failed, and that could not be made again with no harm: its errors become
+ * those of the program's read. */
+void quiet_keep_errors(const struct hdf5_library *library);
+
+/* It leaves the error stack empty, as a read that succeeds does. But if errors were kept, it hands
+ * them to the program, and is true. */
+bool quiet_end(const struct hdf5_library *library, const struct quiet *quiet);
+
+/* Finding where a chunk is stored. The calls that tell walk the whole index, so HDF5 is made to
+ * begin a direct read instead, whose request is noted and goes no further than H5FD_read. */
+
+struct chunk_location {
+    uint64_t offset, bytes; /* in the file */
+    uint32_t skipped;
+};
+
+/* `room` is for that read, as for stored_read. False after a failure, or if HDF5 does not reach
+ * H5FD_read through the loader; can_locate is then false too. */
+bool locate_chunk(const struct read *read, const struct grid *grid, const uint64_t *at,
+                  struct buffer room, struct chunk_location *location);
+bool can_locate(const struct hdf5_library *library);
+
+/* From H5FD_read: whether the request is such a one. */
+bool locate_takes(const struct abi_driver_file *file, uint64_t address, size_t bytes,
+                  const void *buffer);
 
 /* Making HDF5 forget a chunk, which it has no call for. This may not have the lock, and is for a
  * file that has been found read-only. */

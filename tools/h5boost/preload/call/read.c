@@ -19,15 +19,19 @@ int read_box_by_hdf5(const struct read *read, const struct box *box, const struc
     struct read own = *read;
     own.memory_space = library->H5Screate_simple((int)array->rank, array->dim, NULL);
     own.file_space = library->calls.H5Dget_space(read->id);
+    own.memory_type = library->calls.H5Dget_type(read->id);
+    own.transfer_list = ABI_DEFAULT_LIST;
     own.buffer = buffer;
 
-    bool has_failed = select_box(library, own.memory_space, origin, &box->size) < 0 ||
+    bool has_failed = own.memory_type < 0 || select_box(library, own.memory_space, origin, &box->size) < 0 ||
                       select_box(library, own.file_space, box->start, &box->size) < 0 ||
                       read_by_hdf5(&own) < 0;
 
     if (own.memory_space >= 0 && library->calls.H5Sclose(own.memory_space) < 0)
         has_failed = true;
     if (own.file_space >= 0 && library->calls.H5Sclose(own.file_space) < 0)
+        has_failed = true;
+    if (own.memory_type >= 0 && library->calls.H5Tclose(own.memory_type) < 0)
         has_failed = true;
     return has_failed ? -1 : 0;
 }
@@ -44,13 +48,6 @@ static void cut_down(struct shape *size, uint64_t elements)
 int read_elements_by_hdf5(const struct read *read, const struct grid *grid, uint64_t number,
                           uint64_t elements)
 {
-    const struct hdf5_calls *calls = &read->library->calls;
-    struct read own = *read;
-    own.transfer_list = ABI_DEFAULT_LIST;
-    own.memory_type = calls->H5Dget_type(read->id);
-    if (own.memory_type < 0)
-        return -1;
-
     /* The count ends at a whole chunk. */
     uint64_t left = min_u64(elements, shape_elements(&grid->layout.chunk));
     void *unwanted = memory_untouched(left * grid->layout.element_bytes);
@@ -60,12 +57,54 @@ int read_elements_by_hdf5(const struct read *read, const struct grid *grid, uint
         struct box part;
         grid_box(grid, number, &part);
         cut_down(&part.size, left);
-        result = read_box_by_hdf5(&own, &part, &part.size, unwanted);
+        result = read_box_by_hdf5(read, &part, &part.size, unwanted);
         left -= shape_elements(&part.size);
     }
 
     free(unwanted);
-    return calls->H5Tclose(own.memory_type) < 0 ? -1 : result;
+    return result;
+}
+
+hid_t read_memory_space(const struct read *read)
+{
+    const struct hdf5_library *library = read->library;
+    if (space_is_id(read->memory_space))
+        return library->H5Scopy(read->memory_space);
+
+    hid_t space = read->file_space == ABI_SPACE_ALL ? library->calls.H5Dget_space(read->id)
+                                                    : library->H5Scopy(read->file_space);
+    if (space < 0 || read->memory_space == ABI_SPACE_ALL)
+        return space;
+
+    int64_t elements = library->H5Sget_select_npoints(space);
+    bool is_block =
+        read->memory_space == ABI_SPACE_BLOCK && hdf5_has_block_space(library_version(library));
+    if (library->calls.H5Sclose(space) < 0 || elements < 0 || !is_block)
+        return -1;
+    return library->H5Screate_simple(1, &(hsize_t){(hsize_t)elements}, NULL);
+}
+
+int read_pack(const struct read *read, hid_t space, uint8_t *packed, size_t bytes)
+{
+    herr_t result = read->library->H5Dgather(space, read->buffer, read->memory_type, bytes, packed,
+                                             NULL, NULL);
+    return result < 0 ? -1 : 0;
+}
+
+static herr_t give_all(const void **bytes, size_t *size, void *context)
+{
+    const struct span *packed = context;
+
+    *bytes = packed->bytes;
+    *size = packed->size;
+    return 0;
+}
+
+int read_unpack(const struct read *read, hid_t space, struct span packed)
+{
+    herr_t result =
+        read->library->H5Dscatter(give_all, &packed, read->memory_type, space, read->buffer);
+    return result < 0 ? -1 : 0;
 }
 
 bool read_corners(const struct read *read, struct corners *corners)
@@ -178,39 +217,6 @@ void read_each_chunk(const struct read *read, const struct grid *grid, touched_v
     bool asks_selection =
         has_selection && read->library->H5Sselect_intersect_block && has_no_offset(read, &bounds);
     visit_range(&(struct touch_search){read, grid, asks_selection, visit, context}, &range);
-}
-
-/* HDF5 refuses to give a handler by the other version's function. */
-static herr_t get_handler(const struct hdf5_library *library, struct quiet *quiet)
-{
-    if (quiet->is_version_2)
-        return library->H5Eget_auto2(ABI_DEFAULT_STACK, &quiet->handler, &quiet->data);
-    return library->H5Eget_auto1(&quiet->handler, &quiet->data);
-}
-
-static herr_t set_handler(const struct hdf5_library *library, const struct quiet *quiet,
-                          abi_error_handler handler)
-{
-    if (!quiet->handler)
-        return 0;
-    if (quiet->is_version_2)
-        return library->H5Eset_auto2(ABI_DEFAULT_STACK, handler, quiet->data);
-    return library->H5Eset_auto1(handler, quiet->data);
-}
-
-int quiet_begin(const struct hdf5_library *library, struct quiet *quiet)
-{
-    if (library->H5Eauto_is_v2(ABI_DEFAULT_STACK, &quiet->is_version_2) < 0)
-        return -1;
-    if (get_handler(library, quiet) < 0)
-        return -1;
-    return set_handler(library, quiet, NULL) < 0 ? -1 : 0;
-}
-
-void quiet_end(const struct hdf5_library *library, const struct quiet *quiet)
-{
-    (void)library->H5Eclear2(ABI_DEFAULT_STACK);
-    (void)set_handler(library, quiet, quiet->handler);
 }
 
 /* H5Dread_chunk moves as many bytes as the index says, even where there is no filter and the file

@@ -15,6 +15,9 @@
 /* REASON_NONE if this read is to be asked about. */
 enum reason bypass_reason(const struct read *read);
 
+/* Whether the id has been read before. */
+bool bypass_has_seen(const struct read *read);
+
 /* What asking gave. A final reason holds for every read of that id. */
 void bypass_note(const struct read *read, enum reason reason, bool is_final);
 
@@ -34,13 +37,20 @@ struct eligibility datasets_use(const struct read *read);
 
 void datasets_release(struct served_dataset *dataset);
 
+/* Whether a dataset that the program can write is still as it was examined. If not, its id is new
+ * from now on. */
+bool datasets_is_current(const struct read *read, const struct served_dataset *dataset);
+
+/* How often the library has ended so far. */
+unsigned datasets_restarts(const struct hdf5_library *library);
+
 /* All of that library's ids are new from now on. */
 void datasets_forget(const struct hdf5_library *library);
 
 /* Whether serving a read is quicker than HDF5. It is not in four cases:
  *
  * - Chunks with no filter have nothing to decode, and some codecs have little. They gain only where
- *   HDF5 would read them over and over, or in many small pieces.
+ *   HDF5 would read them over and over, in many small steps, or one by one from a network.
  * - HDF5 gives a few elements from its own cache sooner than we can ask which are wanted.
  * - A program may have given HDF5 a cache that holds what ours cannot.
  * - Where the file's stamp proves nothing, we fetch every chunk for every read, and HDF5 does not.

@@ -1,6 +1,7 @@
 #include "h5boost/preload/choice/internal.h"
 
 #include "base/memory.h"
+#include "h5boost/preload/aids/aids.h"
 #include "h5boost/preload/process/process.h"
 
 #define LEAST_SWEPT_IDS 16
@@ -24,6 +25,7 @@ static herr_t note_end(const char *name, size_t bytes, void *value)
     watches[number].ends++;
     watches[number].has_list = false;
     bypass_forget();
+    written_forget_ids();
     return 0;
 }
 
@@ -47,6 +49,7 @@ static bool restarts_watch(const struct hdf5_library *library)
     }
 
     watch->has_list = true;
+    filters_stand_in(library);
     return true;
 }
 
@@ -203,6 +206,28 @@ void datasets_release(struct served_dataset *dataset)
     lock_take();
     drop_user(dataset);
     lock_release();
+}
+
+bool datasets_is_current(const struct read *read, const struct served_dataset *dataset)
+{
+    const struct hdf5_calls *calls = &read->library->calls;
+    struct shape shape = {.rank = grid_rank(&dataset->grid)};
+    hid_t space = calls->H5Dget_space(read->id);
+    bool is_known = space >= 0 && calls->H5Sget_simple_extent_dims(space, shape.dim, NULL) >= 0;
+    if (space >= 0 && calls->H5Sclose(space) >= 0 && is_known &&
+        shape_equal(&shape, &dataset->grid.layout.shape))
+        return true;
+
+    lock_take();
+    drop_user(find(read));
+    map_remove(&tables[read->library->number].datasets, (uint64_t)read->id);
+    lock_release();
+    return false;
+}
+
+unsigned datasets_restarts(const struct hdf5_library *library)
+{
+    return watches[library->number].ends;
 }
 
 void datasets_forget(const struct hdf5_library *library)

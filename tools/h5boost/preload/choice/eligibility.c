@@ -41,33 +41,11 @@ static uint64_t element_bytes_of(const struct hdf5_library *library, hid_t id)
     return library->calls.H5Tclose(type) < 0 ? 0 : bytes;
 }
 
-/* The versions name its id in three ways, but all can put it into a list. Negative on failure. */
-static hid_t local_driver(const struct hdf5_library *library)
+static enum reason check_file(const struct hdf5_library *library, hid_t id, struct file_mode *mode)
 {
-    hid_t list = library->H5Pcreate(list_class_id(&library->file_access));
-    if (list < 0)
-        return -1;
-
-    hid_t driver = library->H5Pset_fapl_sec2(list) < 0 ? -1 : library->H5Pget_driver(list);
-    return library->calls.H5Pclose(list) < 0 ? -1 : driver;
-}
-
-/* A file that is also open for writing under another id counts as that. */
-static enum reason check_file(const struct hdf5_library *library, hid_t id)
-{
-    struct file_mode mode;
-    if (!independent_file(library, id, &mode))
+    if (!independent_file(library, id, mode) || mode->has_mpi)
         return REASON_NOT_LOCAL;
-
-    if (mode.flags & ABI_SWMR)
-        return REASON_SWMR;
-    if (mode.flags & ABI_WRITABLE)
-        return REASON_WRITABLE;
-
-    hid_t local = local_driver(library);
-    if (local < 0)
-        return REASON_ERROR;
-    return mode.driver == local ? REASON_NONE : REASON_NOT_LOCAL;
+    return mode->flags & ABI_SWMR ? REASON_SWMR : REASON_NONE;
 }
 
 /* A program whose HDF5 lacks a plugin is to get HDF5's error. One that has it has loaded its own
@@ -136,12 +114,11 @@ static void copy_descriptor(void *context)
     dataset->file.descriptor = *dataset->hdf5_descriptor;
 }
 
-static int describe_file(const struct hdf5_library *library, hid_t id, int *descriptor,
+static int describe_file(const struct hdf5_library *library, int *descriptor,
                          struct served_dataset *dataset)
 {
     dataset->hdf5_descriptor = descriptor;
-    dataset->file.descriptor = -1;
-    independent_exclusively(library, id, copy_descriptor, dataset);
+    independent_exclusively(library, copy_descriptor, dataset);
     return stamp_describe_file(dataset->file.descriptor, &dataset->file);
 }
 
@@ -158,25 +135,38 @@ static enum reason find_descriptor(const struct hdf5_library *library, hid_t id,
     if (has_page_buffer(library, file))
         reason = REASON_PAGE_BUFFER;
     else if (library->H5Fget_vfd_handle(file, ABI_DEFAULT_LIST, &descriptor) < 0 ||
-             describe_file(library, id, descriptor, dataset))
+             describe_file(library, descriptor, dataset))
         reason = REASON_ERROR;
 
     return library->H5Fclose(file) < 0 ? REASON_ERROR : reason;
 }
 
+/* A file that is also open for writing under another id counts as that. Only HDF5 knows what such a
+ * file holds, or one of another driver. */
+static enum reason find_file(const struct hdf5_library *library, hid_t id,
+                             const struct file_mode *mode, struct served_dataset *dataset)
+{
+    dataset->is_writable = mode->flags & ABI_WRITABLE;
+    dataset->file_number = mode->number;
+    dataset->address = mode->object_address;
+    dataset->file = (struct stamped_file){.descriptor = -1, .key = mix64(mode->number)};
+    if (dataset->is_writable)
+        return REASON_NONE;
+
+    hid_t local = library_local_driver(library);
+    if (local < 0)
+        return REASON_ERROR;
+    return mode->driver == local ? find_descriptor(library, id, dataset) : REASON_NONE;
+}
+
 static enum reason join_history(const struct read *read, struct served_dataset *dataset)
 {
-    struct abi_object_info info;
-    if (!library_object_info(read->library, read->id, &info))
-        return REASON_ERROR;
-
     dataset->users = 1;
-    dataset->place_key = mix64(dataset->file.key + library_key(read->library, info.address));
+    dataset->place_key = mix64(dataset->file.key + library_key(read->library, dataset->address));
     struct stamp stamp = stamp_take(&dataset->file);
 
     lock_take();
-    dataset->history =
-        history_join(dataset->place_key, info.file_number, stamp, bypass_has_seen(read));
+    dataset->history = history_join(dataset, stamp, bypass_has_seen(read));
     lock_release();
     return dataset->history ? REASON_NONE : REASON_ERROR;
 }
@@ -186,6 +176,16 @@ static struct eligibility refusal(enum reason reason)
     return (struct eligibility){.reason = reason, .is_final = reason != REASON_ERROR};
 }
 
+/* One that is being written may yet grow. That is worth asking only of an id that is read again. */
+static struct eligibility refusal_for_size(const struct read *read)
+{
+    struct file_mode mode;
+    bool may_grow = !bypass_has_seen(read) ||
+                    (independent_file(read->library, read->id, &mode) && mode.flags & ABI_WRITABLE);
+
+    return (struct eligibility){.reason = REASON_SMALL_DATASET, .is_final = !may_grow};
+}
+
 static struct eligibility examine_in_full(const struct read *read)
 {
     const struct hdf5_library *library = read->library;
@@ -193,18 +193,19 @@ static struct eligibility examine_in_full(const struct read *read)
     if (!dataset)
         return refusal(REASON_ERROR);
 
-    enum reason reason = check_file(library, read->id);
+    struct file_mode mode;
+    enum reason reason = check_file(library, read->id, &mode);
     if (reason == REASON_NONE)
         reason = describe(library, read->id, dataset);
     if (reason == REASON_NONE)
-        reason = find_descriptor(library, read->id, dataset);
+        reason = find_file(library, read->id, &mode, dataset);
     if (reason == REASON_NONE)
         reason = join_history(read, dataset);
     if (reason == REASON_NONE)
         return (struct eligibility){.dataset = dataset};
 
     free(dataset);
-    return refusal(reason);
+    return reason == REASON_SMALL_DATASET ? refusal_for_size(read) : refusal(reason);
 }
 
 struct eligibility eligibility_examine(const struct read *read)
@@ -220,6 +221,6 @@ struct eligibility eligibility_examine(const struct read *read)
 
     if (!settings_verify() && elements < LEAST_BOOSTED_BYTES &&
         elements * element_bytes_of(library, read->id) < LEAST_BOOSTED_BYTES)
-        return refusal(REASON_SMALL_DATASET);
+        return refusal_for_size(read);
     return examine_in_full(read);
 }

@@ -31,12 +31,24 @@
 #define LEAST_FORGOTTEN_LOADS 1024
 
 #define MOST_SIZED_CHUNKS 16
+#define REMEMBERED_VISITS 16384
 
 /* One read, in chunks. */
 struct reach {
     uint64_t first; /* the number of its first one */
     uint64_t chunks;
 };
+
+/* When HDF5 last decoded each read's first chunk, across the opens of all datasets. Time is the
+ * bytes that it has decoded. */
+static struct {
+    uint64_t bytes;
+
+    struct visit {
+        uint64_t key, bytes;
+        hid_t id;
+    } latest[REMEMBERED_VISITS];
+} visits;
 
 /* Needs the lock, and gives it up the first time. */
 static uint64_t chunks_in_own_cache(const struct read *read, struct served_dataset *dataset)
@@ -48,14 +60,14 @@ static uint64_t chunks_in_own_cache(const struct read *read, struct served_datas
     lock_release();
     (void)independent_cache(read->library, read->id, &cache);
     uint64_t chunks = min_u64(cache_capacity(&cache, &dataset->grid.layout), cache.slots);
-    bool fits_unlocked =
-        grid_chunks(&dataset->grid) <= chunks && !stamp_file_is_locked(&dataset->file);
+    bool fits_unlocked = !dataset->is_writable && grid_chunks(&dataset->grid) <= chunks &&
+                         !stamp_file_is_locked(&dataset->file);
     lock_take();
 
     dataset->gain.knows_cache = true;
     dataset->gain.cache_chunks = chunks;
     dataset->gain.fits_unlocked = fits_unlocked;
-    if (hdf5_has_known_slots(library_version(read->library)))
+    if (!dataset->is_writable && hdf5_has_known_slots(library_version(read->library)))
         held_start(&dataset->held, &dataset->grid, &cache);
     cache_note_hdf5_cache(min_u64(dataset->gain.cache_chunks, grid_chunks(&dataset->grid)) *
                           dataset->grid.chunk_bytes);
@@ -84,11 +96,12 @@ static uint64_t cost_per_chunk(const struct grid *grid, const struct placement *
         return chunks > cache_chunks ? grid->chunk_bytes : 0;
 
     /* It goes round its cache, with a call for each run. */
+    struct strides packed = strides_of(&placement->bounds.size, grid->layout.element_bytes);
     struct shape part = {.rank = grid_rank(grid)};
     for (unsigned i = 0; i < part.rank; i++)
-        part.dim[i] = min_u64(placement->box.size.dim[i], grid->layout.chunk.dim[i]);
+        part.dim[i] = min_u64(placement->bounds.size.dim[i], grid->layout.chunk.dim[i]);
 
-    uint64_t run_bytes = box_run_bytes(&placement->strides, &grid->strides, &part);
+    uint64_t run_bytes = box_run_bytes(&packed, &grid->strides, &part);
     return min_u64(capped_product(placement->bytes / chunks / run_bytes, SYSTEM_CALL_BYTES),
                    MAX_SIZE);
 }
@@ -154,6 +167,48 @@ static bool saves_decoding(const struct read *read, struct served_dataset *datas
                                 stored_share(read, dataset, reach.first));
 }
 
+/* HDF5 takes a list element by element, and steps along the last axis block by block. */
+static bool saves_selecting(const struct grid *grid, const struct placement *placement)
+{
+    const struct selection *selection = &placement->file.selection;
+    const struct axis *last = &selection->axis[selection->rank - 1];
+    uint64_t steps = selection->kind != SELECT_REGULAR ? selection->elements
+                     : last->count > 1                 ? selection->elements / last->block
+                                                       : 0;
+
+    return boost_saves_selecting(steps, capped_product(placement->chunks, grid->chunk_bytes));
+}
+
+static bool saves_waiting(const struct served_dataset *dataset, struct reach reach)
+{
+    return dataset->hdf5_descriptor && !dataset->file.is_on_local_disk &&
+           reach.chunks >= LEAST_CHUNKS_IN_FLIGHT;
+}
+
+/* Whether the program returns for parts of chunks that HDF5 has dropped and we could keep, as a
+ * loader does. Needs the lock, and may give it up. */
+static bool returns_to_chunks(const struct read *read, struct served_dataset *dataset,
+                              const struct placement *placement, struct reach reach)
+{
+    uint64_t chunk_bytes = dataset->grid.chunk_bytes;
+    uint64_t touched_bytes = capped_product(reach.chunks, chunk_bytes);
+    if (placement->bytes > touched_bytes / 2 || chunk_bytes < LEAST_QUICK_CHUNK_BYTES)
+        return false;
+
+    uint64_t key = mix64(dataset->place_key + reach.first);
+    struct visit *visit = &visits.latest[key % REMEMBERED_VISITS];
+    uint64_t since_bytes = visits.bytes - visit->bytes;
+    bool is_known = visit->key == key && since_bytes <= cache_limit_bytes() / 2;
+    bool was_dropped = visit->id != read->id ||
+                       since_bytes + touched_bytes > dataset->gain.cache_chunks * chunk_bytes;
+
+    if (!is_known || was_dropped) {
+        visits.bytes += touched_bytes;
+        *visit = (struct visit){key, visits.bytes, read->id};
+    }
+    return is_known && was_dropped && stored_share(read, dataset, reach.first) < LEAST_NOISE_SHARE;
+}
+
 /* Whether HDF5's cache would have had the chunks. */
 static bool would_hit(struct gain_record *record, const struct grid *grid, struct reach reach)
 {
@@ -215,34 +270,35 @@ static bool own_cache_is_larger(const struct read *read, struct served_dataset *
 
 /* Those that we would fetch again. It takes HDF5's cache to hold the chunks that it fetched last.
  */
-static uint64_t count_own_hits(struct served_dataset *dataset, struct overlap *overlap,
+static uint64_t count_own_hits(struct served_dataset *dataset, const struct pieces *pieces,
                                uint64_t *misses)
 {
     struct gain_record *record = &dataset->gain;
     if (record->loaded_at.count > 4 * record->cache_chunks + LEAST_FORGOTTEN_LOADS)
         map_free(&record->loaded_at);
 
-    uint64_t hits = 0;
+    uint64_t hits = 0, at[MAX_RANK];
+    pieces_first(pieces, at);
     do {
-        uint64_t number = grid_number(&dataset->grid.counts, overlap->at);
+        uint64_t number = grid_number(&dataset->grid.counts, at);
         uint64_t *loaded_at = map_at(&record->loaded_at, number);
         if (loaded_at && *loaded_at > 0 && record->loads - *loaded_at < record->cache_chunks) {
-            hits += !held_has(&dataset->held, &dataset->grid, overlap->at);
+            hits += !held_has(&dataset->held, &dataset->grid, at);
             (*misses)--;
         } else if (loaded_at) {
             *loaded_at = ++record->loads;
         }
-    } while (overlap_step(overlap, overlap->rank));
+    } while (pieces_next(pieces, at));
     return hits;
 }
 
-static bool own_cache_saves_fetches(struct served_dataset *dataset, struct overlap *overlap)
+static bool own_cache_saves_fetches(struct served_dataset *dataset, const struct placement *placement)
 {
     struct gain_record *record = &dataset->gain;
-    uint64_t chunks = overlap_chunks(overlap);
+    uint64_t chunks = placement->chunks;
     bool can_hit = !dataset->held.is_exact && chunks <= HIT_SCORE * record->cache_chunks;
     uint64_t misses = chunks;
-    uint64_t hits = can_hit ? count_own_hits(dataset, overlap, &misses) : 0;
+    uint64_t hits = can_hit ? count_own_hits(dataset, &placement->pieces, &misses) : 0;
 
     uint64_t most_score = HIT_SCORE * chunks * TOLERATED_REPEATS;
     record->hit_score += HIT_SCORE * hits;
@@ -281,15 +337,16 @@ static enum reason judge(const struct read *read, struct served_dataset *dataset
                          const struct placement *placement, enum stamp_worth worth)
 {
     const struct grid *grid = &dataset->grid;
-    struct overlap overlap;
-    overlap_start(&overlap, grid, &placement->box);
-    struct reach reach = {grid_number(&grid->counts, overlap.first), overlap_chunks(&overlap)};
+    uint64_t at[MAX_RANK];
+    pieces_first(&placement->pieces, at);
+    struct reach reach = {grid_number(&grid->counts, at), placement->chunks};
 
     /* Once any read is served, HDF5's cache is of little use while the file may be changing. */
     if ((worth == STAMP_HAS_WRITER || worth == STAMP_HAD_WRITER) && !dataset->history->was_served)
-        return REASON_WRITABLE;
+        return REASON_OTHER_WRITER;
 
-    if (!grid->layout.filtered && !thrashes(read, dataset, placement, reach))
+    bool is_costly = saves_selecting(grid, placement);
+    if (!grid->layout.filtered && !is_costly && !thrashes(read, dataset, placement, reach))
         return REASON_UNFILTERED;
     if (!grid->layout.filtered)
         return worth == STAMP_PROVES ? REASON_NONE : REASON_UNPROVEN;
@@ -303,14 +360,18 @@ static enum reason judge(const struct read *read, struct served_dataset *dataset
     if (own_cache_is_larger(read, dataset, placement, reach))
         return REASON_LARGER_CACHE;
     if (worth == STAMP_HINTS &&
-        (has_handed_over(dataset) || own_cache_saves_fetches(dataset, &overlap)))
+        (has_handed_over(dataset) || (!is_costly && own_cache_saves_fetches(dataset, placement))))
         return REASON_UNPROVEN;
 
-    enum reason reason = REASON_NONE;
-    if (!saves_decoding(read, dataset, reach))
-        reason = thrashes(read, dataset, placement, reach) ? REASON_NONE : REASON_QUICK_CODEC;
-    else if (own_cache_is_quicker(dataset, placement, reach))
-        reason = REASON_SMALL_READ;
+    if (is_costly || saves_waiting(dataset, reach))
+        return REASON_NONE;
+
+    enum reason reason = REASON_QUICK_CODEC;
+    if (saves_decoding(read, dataset, reach))
+        reason = own_cache_is_quicker(dataset, placement, reach) ? REASON_SMALL_READ : REASON_NONE;
+    else if (thrashes(read, dataset, placement, reach) ||
+             returns_to_chunks(read, dataset, placement, reach))
+        reason = REASON_NONE;
     return worth == STAMP_HINTS && would_lose_track(read, dataset, reach) ? REASON_NONE : reason;
 }
 

@@ -14,9 +14,6 @@ struct eligibility eligibility_examine(const struct read *read);
 /* Whether a new id should go unexamined if it is small. Examining costs as much as an open. */
 bool bypass_skips_new(const struct read *read);
 
-/* Whether the id has been read before. */
-bool bypass_has_seen(const struct read *read);
-
 /* When ids start anew. */
 void bypass_forget(void);
 

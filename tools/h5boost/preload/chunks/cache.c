@@ -14,7 +14,7 @@
 
 static struct {
     struct map by_key, by_serial;
-    uint64_t bytes, undecoded_bytes;
+    uint64_t bytes, undecoded_bytes, aside_bytes;
 
     uint64_t checked_bytes; /* its size when the free memory was last looked at */
     bool is_at_its_end;     /* that was short */
@@ -97,7 +97,12 @@ void cache_remove(struct cached_chunk *chunk)
 
 uint64_t cache_limit_bytes(void)
 {
-    return cache.is_at_its_end ? cache.checked_bytes : settings_memory_bytes();
+    return cache.is_at_its_end ? cache.checked_bytes : settings_memory_bytes() - cache.aside_bytes;
+}
+
+void cache_set_aside(uint64_t bytes)
+{
+    cache.aside_bytes = bytes;
 }
 
 static void check_growth(void)

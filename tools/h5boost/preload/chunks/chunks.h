@@ -1,5 +1,5 @@
 /* From a chunk's stored bytes to its decoded ones: a cache, and the queues that fill it. This stage
- * makes no HDF5 call, and knows of no file, dataset or selection. */
+ * makes no HDF5 call, and knows of no dataset or selection. */
 #ifndef H5BOOST_PRELOAD_CHUNKS_CHUNKS_H
 #define H5BOOST_PRELOAD_CHUNKS_CHUNKS_H
 
@@ -79,6 +79,9 @@ bool cache_unpin(struct cached_chunk *chunk, struct span copied);
 /* HDF5 alone would keep so much of a dataset that is being read. */
 void cache_note_hdf5_cache(uint64_t bytes);
 
+/* So much of the memory goes to HDF5's metadata caches, in place of what did before. */
+void cache_set_aside(uint64_t bytes);
+
 size_t cache_chunk_count(void);
 bool cache_has_been_full(void);
 
@@ -103,6 +106,7 @@ struct recipient {
     void (*take)(const struct recipient *recipient, uint64_t number, const uint8_t *plain);
 
     uint64_t decoding_ns; /* that the reading thread spent decoding, or waiting for others to */
+    uint64_t requesting_ns; /* the same for requests */
 
     /* The lock guards these. */
     size_t waiting_claims;
@@ -122,7 +126,41 @@ void decoders_catch_up(struct recipient *recipient);
 /* Helps until none of its claims is waiting. */
 void decoders_finish(struct recipient *recipient);
 
+/* Requests to a file, which any thread may make. While they are answered at once, they get the
+ * threads that would otherwise be idle. Once they have to wait, many more are started for them.
+ *
+ * All of these need the lock, and the last two may give it up meanwhile. */
+
+enum request_state { REQUEST_IS_NEW, REQUEST_IS_QUEUED, REQUEST_IS_RUNNING, REQUEST_IS_OVER };
+
+/* A request is the first of a chain of these, which lie end to end in the file. */
+struct requested_chunk {
+    struct chunk_identity identity; /* whose hash is set as it arrives */
+    uint8_t *stored;
+    int descriptor;
+    uint64_t offset;
+    struct requested_chunk *neighbour;
+    bool has_arrived; /* valid once the request is over */
+
+    enum request_state state;
+    TAILQ_ENTRY(requested_chunk) link;
+};
+
+/* Sets its hash. This alone needs no lock. */
+void identity_hash(struct chunk_identity *identity, const uint8_t *stored);
+
+/* How many are worth queuing for one read, and up to which size they are worth joining. */
+size_t requests_depth(void);
+uint64_t requests_joined_bytes(void);
+
+void requests_queue(struct requested_chunk *request);
+
+/* Until it is over. If no thread has begun it, the first makes it and the second drops it. */
+void requests_await(struct requested_chunk *request, struct recipient *recipient);
+void requests_withdraw(struct requested_chunk *request);
+
 /* In the child of a fork. */
 void decoders_start_anew(void);
+void requests_start_anew(void);
 
 #endif

@@ -173,6 +173,15 @@ static void help(struct recipient *recipient)
     recipient->decoding_ns += gauge_toc(tic);
 }
 
+bool decoders_help_once(struct recipient *recipient)
+{
+    bool has_work = queues.wanted.count + queues.ahead.count > 0;
+
+    if (has_work)
+        help(recipient);
+    return has_work;
+}
+
 static bool is_behind(void)
 {
     uint64_t others = settings_threads() - 1;

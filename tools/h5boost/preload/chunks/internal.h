@@ -32,6 +32,9 @@ void cache_remove(struct cached_chunk *chunk);
 /* In the child of a fork, where their threads are gone. */
 void cache_drop_pins(void);
 
+/* Decodes one chunk, and is false if none is queued. */
+bool decoders_help_once(struct recipient *recipient);
+
 /* For how long each chunk stays. The first gives a new one its serial number. */
 void keeping_admit(struct cached_chunk *chunk);
 void keeping_count_added(uint64_t bytes);

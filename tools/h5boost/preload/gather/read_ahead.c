@@ -119,7 +119,7 @@ void read_ahead_note_wanted(struct history *history, uint64_t number, const stru
 
     map_remove(&history->ahead, number);
     requests.wanted += fetched->was_read;
-    requests.ahead_and_used += was_ahead && fetched->chunk && !fetched->was_read;
+    requests.ahead_and_used += was_ahead && fetched->chunk && !fetched->is_new;
 }
 
 /* How many more requests may be made for chunks that might never be wanted. */
@@ -131,7 +131,7 @@ static uint64_t affordable_requests(uint64_t advance)
     return earned - min_u64(earned, requests.ahead);
 }
 
-static int fetch_ahead(struct gathering *gathering, uint64_t number)
+static int fetch_one(struct gathering *gathering, uint64_t number)
 {
     struct history *history = gathering->dataset->history;
     uint64_t serial = history_current_serial(history, number);
@@ -139,7 +139,7 @@ static int fetch_ahead(struct gathering *gathering, uint64_t number)
         return 0;
 
     struct fetched fetched;
-    int result = fetch_chunk(gathering, number, true, &fetched);
+    int result = fetch_ahead(gathering, number, &fetched);
     requests.ahead += fetched.was_read;
     count(COUNT_DECODED_AHEAD, fetched.is_new);
 
@@ -157,25 +157,30 @@ static bool fetch_range(struct gathering *gathering, struct overlap *range, uint
 
     do {
         if (*room == 0 || affordable_requests(advance) == 0 ||
-            fetch_ahead(gathering, grid_number(&grid->counts, range->at)))
+            fetch_one(gathering, grid_number(&grid->counts, range->at)))
             return false;
         (*room)--;
     } while (overlap_step(range, range->rank));
     return true;
 }
 
-void read_ahead(struct gathering *gathering, const struct overlap *overlap)
+void read_ahead(struct gathering *gathering)
 {
     const struct served_dataset *dataset = gathering->dataset;
     const struct grid *grid = &dataset->grid;
-    uint64_t chunks = overlap_chunks(overlap);
-    if (!grid->layout.filtered || chunks * grid->chunk_bytes < LEAST_SHARED_BYTES)
-        return;
-    if (settings_threads() == 1 || !note_move(order_of(dataset), grid, overlap))
+    uint64_t chunks = gathering->placement->chunks;
+    if (!grid->layout.filtered || chunks * grid->chunk_bytes < LEAST_SHARED_BYTES ||
+        settings_threads() == 1)
         return;
 
-    /* Each chunk would have to be fetched again for its read. */
-    if (gathering->stamp.worth != STAMP_PROVES)
+    struct overlap range;
+    overlap_start(&range, grid, &gathering->placement->bounds);
+    if (overlap_chunks(&range) != chunks || !note_move(order_of(dataset), grid, &range))
+        return;
+
+    /* Each chunk would have to be fetched again for its read. That is quick only where the file is
+     * the program's own, since the kernel then has it. */
+    if (gathering->stamp.worth != STAMP_PROVES && !dataset->is_writable)
         return;
 
     /* A copy, since fetching gives the lock up. */
@@ -185,7 +190,6 @@ void read_ahead(struct gathering *gathering, const struct overlap *overlap)
     uint64_t advance = max_u64(2 * depth, order.run >= MOVES_PER_STEP ? chunks : 0);
     uint64_t room = cache_limit_bytes() / MEMORY_DIVISOR / grid->chunk_bytes;
 
-    struct overlap range = *overlap;
     for (uint64_t i = 0; i < steps && step(&range, grid, &order); i++) {
         uint64_t last = grid_number(&grid->counts, range.last);
         if (last <= order.ahead_to) {

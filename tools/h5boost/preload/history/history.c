@@ -26,7 +26,7 @@ static void forget_fetches(struct history *history)
 
 static void suspect_hdf5(struct history *history)
 {
-    history->hdf5_may_be_stale = true;
+    history->hdf5_may_be_stale = !history->is_writable;
     map_free(&history->evicted);
 }
 
@@ -55,19 +55,20 @@ static struct history *find_or_add(uint64_t key)
     return history;
 }
 
-struct history *history_join(uint64_t key, uint64_t file_number, struct stamp stamp,
+struct history *history_join(const struct served_dataset *dataset, struct stamp stamp,
                              bool was_read_before)
 {
-    struct history *history = find_or_add(key >> 1);
+    struct history *history = find_or_add(dataset->place_key >> 1);
     if (!history)
         return NULL;
 
     /* HDF5 has opened the file anew, and remembers nothing. */
-    if (history->file_number != file_number) {
+    if (history->file_number != dataset->file_number) {
         free_records(history);
         *history = (struct history){
             .key = history->key,
-            .file_number = file_number,
+            .file_number = dataset->file_number,
+            .is_writable = dataset->is_writable,
             .users = history->users,
             .stamp = stamp,
             .era = history->era,
@@ -122,22 +123,24 @@ static void note_stamp(struct history *history, struct stamp stamp)
 }
 
 static void note_first_reads(const struct read *read, const struct served_dataset *dataset,
-                             const struct box *box, const struct overlap *overlap)
+                             const struct placement *placement)
 {
     struct history *history = dataset->history;
     struct first_reads *first = &history->first_reads;
-    uint64_t chunk = grid_number(&dataset->grid.counts, overlap->first);
+    uint64_t at[MAX_RANK];
+    pieces_first(&placement->pieces, at);
+    uint64_t chunk = grid_number(&dataset->grid.counts, at);
 
     if (!history->was_served)
         *first = (struct first_reads){.id = read->id, .chunk = chunk};
-    if (first->id != read->id || first->chunk != chunk || overlap_chunks(overlap) > 1)
+    if (first->id != read->id || first->chunk != chunk || placement->chunks > 1 ||
+        dataset->is_writable)
         first->id = 0;
-    first->elements += shape_elements(&box->size);
+    first->elements += placement->file.selection.elements;
 }
 
 uint64_t history_begin_serving(const struct read *read, struct served_dataset *dataset,
-                               struct stamp stamp, const struct box *box,
-                               const struct overlap *overlap)
+                               struct stamp stamp, const struct placement *placement)
 {
     struct history *history = dataset->history;
     bool is_first = !history->was_served && !history->was_read_by_hdf5;
@@ -148,7 +151,7 @@ uint64_t history_begin_serving(const struct read *read, struct served_dataset *d
     history->latest_server = read->id;
     history->hdf5_has_room_for_all = dataset->held.has_room_for_all;
 
-    note_first_reads(read, dataset, box, overlap);
+    note_first_reads(read, dataset, placement);
     if (history->was_read_by_hdf5 && !stamps_prove_no_change(history->stamp, stamp))
         suspect_hdf5(history);
     history->was_served = true;

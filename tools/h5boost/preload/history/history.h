@@ -21,8 +21,8 @@
 /* Whether a file is as it was, without reading it. Any thread may call these. */
 
 struct stamped_file {
-    int descriptor; /* HDF5's own, and valid while the dataset is open */
-    uint64_t key;   /* a hash of its device and inode */
+    int descriptor; /* HDF5's own, and valid while the dataset is open; or -1, and it has no stamp */
+    uint64_t key;   /* a hash of its device and inode, or else of HDF5's number for it */
     bool is_on_local_disk;
     uint64_t first_hash; /* of the stamp that it had when it was described */
 };
@@ -144,7 +144,9 @@ struct served_dataset {
     struct grid grid;
     const struct filters *filters; /* from filter_list_of */
     struct stamped_file file;
-    int *hdf5_descriptor; /* where its driver keeps the file's */
+    int *hdf5_descriptor; /* where its driver keeps the file's; NULL unless we may use that */
+    bool is_writable;     /* by this process, whose own writes are then the only ones to care for */
+    uint64_t file_number, address; /* HDF5's */
     uint64_t place_key;   /* a hash of its file and its address */
 
     /* The lock guards all that follows. */
@@ -158,6 +160,29 @@ struct served_dataset {
 
     struct gain_record gain;
 };
+
+/* Which datasets the program has written to since it last flushed them. A direct read would make
+ * HDF5 store a dirty chunk sooner than it meant to, so these are not served. No value depends on
+ * this, which misses writes to a virtual dataset's sources. Any thread may call these, with no
+ * lock. */
+
+/* Of the dataset or file of an id. */
+struct written_keys {
+    uint64_t file, object;
+};
+
+/* Before the program's call, since this erases HDF5's errors. Both are 0 in doubt. */
+struct written_keys written_keys_of(const struct hdf5_library *library, hid_t id);
+
+void written_note_write(struct written_keys keys);
+
+/* After one has succeeded. */
+void written_note_flush(struct written_keys keys, bool is_of_file);
+
+bool written_since_flush(const struct hdf5_library *library, const struct served_dataset *dataset);
+
+/* When ids start anew. */
+void written_forget_ids(void);
 
 /* The history itself. All of these need the lock, and those that are given a read may give it up
  * meanwhile. */
@@ -181,6 +206,7 @@ struct history {
     struct map current; /* a set: those of them that were fetched in this era */
     struct map ahead;   /* a set: those that no read has asked for yet */
     uint64_t decodes;
+    bool is_writable; /* as its dataset is. HDF5's cache is then never stale */
 
     struct first_reads first_reads;
     bool was_served, was_read_by_hdf5;
@@ -193,17 +219,16 @@ struct history {
 
 /* The history for a newly examined id; NULL without memory. An id that has been read before is
  * taken to have left anything in HDF5's cache. */
-struct history *history_join(uint64_t key, uint64_t file_number, struct stamp stamp,
+struct history *history_join(const struct served_dataset *dataset, struct stamp stamp,
                              bool was_read_before);
 void history_leave(struct history *history);
 
 /* Whether any read of the process has been served. It needs no lock. */
 bool history_any_was_served(void);
 
-/* Before a read of that box, in those chunks, is served. Gives its era. */
+/* Before a read is served. Gives its era. */
 uint64_t history_begin_serving(const struct read *read, struct served_dataset *dataset,
-                               struct stamp stamp, const struct box *box,
-                               const struct overlap *overlap);
+                               struct stamp stamp, const struct placement *placement);
 
 /* What that chunk was fetched as in this era, or NO_SERIAL. */
 uint64_t history_current_serial(const struct history *history, uint64_t number);

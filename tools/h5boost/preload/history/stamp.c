@@ -92,7 +92,7 @@ bool stamp_file_is_locked(const struct stamped_file *file)
 static uint64_t read_stamp(const struct stamped_file *file, struct timespec *changed)
 {
     struct stat status;
-    if (fstat(file->descriptor, &status) || key_of(&status) != file->key)
+    if (file->descriptor < 0 || fstat(file->descriptor, &status) || key_of(&status) != file->key)
         return 0;
 
     *changed = status.st_ctim;

@@ -93,9 +93,11 @@ void count_unknown_hdf5(struct hdf5_version version)
         shared_counts->unknown_hdf5 = bytes;
 }
 
-void count_difference(void)
+void stop_at_difference(const char *difference)
 {
+    (void)dprintf(STDERR_FILENO, "h5boost: --verify: %s\n", difference);
     count(COUNT_DIFFERENCES, 1);
     if (shared_counts && launcher_is_there())
         (void)kill(shared_counts->launcher, SIGTERM);
+    _exit(STATUS_FLAGGED);
 }

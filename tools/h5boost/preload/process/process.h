@@ -14,7 +14,10 @@ bool settings_verify(void);
 /* With the calling one. */
 unsigned settings_threads(void);
 
-/* The most that the cache may hold. */
+/* Those that may wait for slow storage at once, besides. */
+unsigned settings_waiting_threads(void);
+
+/* The most that our cache may hold, with what we have added to HDF5's metadata caches. */
 uint64_t settings_memory_bytes(void);
 
 /* Whether a cache should grow no more, so that other workers have memory left. It reads files, so
@@ -39,8 +42,9 @@ void count_threads(uint64_t threads);
 void count_cache(uint64_t bytes, uint64_t limit_bytes);
 void count_unknown_hdf5(struct hdf5_version version);
 
-/* Has h5boost end the whole command, which might otherwise wait for this process for ever. */
-void count_difference(void);
+/* For --verify: says what differs, and has h5boost end the whole command, which might otherwise
+ * wait for this process for ever. */
+_Noreturn void stop_at_difference(const char *difference);
 
 /* The one lock, over the table of datasets, the cache and the queues.
  *

@@ -46,14 +46,13 @@ bool settings_verify(void)
     return given.verify;
 }
 
-static unsigned default_threads(void)
+static uint64_t most_started_threads(void)
 {
     struct rlimit limit;
-    if (getrlimit(RLIMIT_AS, &limit))
-        return 1;
 
-    uint64_t others = limit.rlim_cur / THREADS_ADDRESS_DIVISOR / THREAD_ADDRESS_BYTES;
-    return (unsigned)min_u64(system_cores(), 1 + others);
+    return getrlimit(RLIMIT_AS, &limit)
+               ? 0
+               : limit.rlim_cur / THREADS_ADDRESS_DIVISOR / THREAD_ADDRESS_BYTES;
 }
 
 unsigned settings_threads(void)
@@ -62,8 +61,15 @@ unsigned settings_threads(void)
         return (unsigned)given.threads;
 
     if (cores == 0)
-        cores = default_threads();
+        cores = (unsigned)min_u64(system_cores(), 1 + most_started_threads());
     return cores;
+}
+
+unsigned settings_waiting_threads(void)
+{
+    uint64_t most = most_started_threads();
+
+    return (unsigned)min_u64(MOST_BOOSTED_REQUESTS, most - min_u64(most, settings_threads() - 1));
 }
 
 void settings_forget_cores(void)

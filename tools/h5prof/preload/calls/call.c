@@ -307,8 +307,10 @@ void call_leave(struct call *call, const struct arguments *arguments, int64_t re
     }
 
     int callers_errno = errno;
-    if (call->function == FUNCTION_H5Dread)
+    if (call->kind == CALL_READ && boost_is_loaded()) {
         boost_note_read(call);
+        requests_add_boosted(call);
+    }
     if (end(call))
         recorder_unlock();
 

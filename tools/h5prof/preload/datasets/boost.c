@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-static const struct boosted_read *(*latest_read)(void);
+static struct boosted_read *(*latest_read)(void);
 
 __attribute__((constructor)) static void find_boost(void)
 {
@@ -19,10 +19,11 @@ bool boost_is_loaded(void)
 
 void boost_note_read(struct call *call)
 {
-    const struct boosted_read *read = latest_read ? latest_read() : NULL;
-    if (!read || !read->is_served)
+    struct boosted_read *read = latest_read ? latest_read() : NULL;
+    if (!read)
         return;
 
     call->boosted = *read;
     call->time.filters_ns += read->decoding_ns;
+    *read = (struct boosted_read){0};
 }

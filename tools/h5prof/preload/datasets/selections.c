@@ -18,17 +18,17 @@ static uint64_t *read_parts(const struct hdf5_library *library, hid_t space, uin
     if (fills_box && (!writing || elements == 1))
         return NULL;
 
+    bool is_offset;
     int type = library->calls.H5Sget_select_type(space);
     if (type == ABI_SELECTION_POINTS)
         return selection_read_list(&library->calls, space, SELECT_POINTS, elements,
-                                   MAX_LISTED_NUMBERS, selection);
+                                   MAX_LISTED_NUMBERS, selection, &is_offset);
     if (type != ABI_SELECTION_HYPERSLAB || fills_box)
         return NULL;
     if (library->calls.H5Sis_regular_hyperslab(space) <= 0)
         return selection_read_list(&library->calls, space, SELECT_BLOCKS, elements,
-                                   MAX_LISTED_NUMBERS, selection);
+                                   MAX_LISTED_NUMBERS, selection, &is_offset);
 
-    bool is_offset;
     (void)selection_read_regular(&library->calls, space, selection, &is_offset);
     return NULL;
 }

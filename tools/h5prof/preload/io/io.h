@@ -23,6 +23,9 @@ enum inner_work { INNER_IO, INNER_FILTERS };
 uint64_t inner_time_begin(void);
 void inner_time_end(enum inner_work work, uint64_t begun_ns);
 
+/* Counts the requests that h5boost has made itself for the call, past the driver. */
+void requests_add_boosted(struct call *call);
+
 /* --- What calls do with files, apart from datasets' elements. All of it needs the ledger's lock,
  * and may move the ledger.
  *

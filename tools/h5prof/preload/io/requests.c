@@ -317,6 +317,32 @@ bool requests_count_system_call(enum addressing addressing, const void *caller)
     return call && call_moves_elements(call) && library_has_code(caller);
 }
 
+static void count_past_driver(struct call *call, const struct request *request)
+{
+    call->requests.count++;
+    call->requests.bytes += request->bytes;
+    add_to(&call->io, request);
+}
+
+/* The storage's clock takes them one by one, as it does all. */
+void requests_add_boosted(struct call *call)
+{
+    const struct boosted_read *read = &call->boosted;
+    uint64_t begun_ns = read->requests > 0 ? storage_clock_now_ns() - read->requesting_ns : 0;
+
+    for (uint64_t i = 0, bytes = read->requested_bytes; i < read->requests; i++) {
+        struct request moved = {.direction = READING,
+                                .raw = true,
+                                .bytes = bytes / (read->requests - i),
+                                .address = UNKNOWN};
+        storage_clock_request(&moved);
+        count_past_driver(call, &moved);
+        bytes -= moved.bytes;
+    }
+    if (read->requests > 0)
+        call->time.io_ns += storage_clock_since(begun_ns);
+}
+
 void requests_add_system_call(enum direction direction, uint64_t bytes, uint64_t begun_ns)
 {
     struct request moved = {
@@ -325,9 +351,7 @@ void requests_add_system_call(enum direction direction, uint64_t bytes, uint64_t
         struct call *call = current_call;
         storage_clock_request(&moved);
         call->time.io_ns += storage_clock_since(begun_ns);
-        call->requests.count++;
-        call->requests.bytes += bytes;
-        add_to(&call->io, &moved);
+        count_past_driver(call, &moved);
         return;
     }
 
