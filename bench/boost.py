@@ -1,67 +1,113 @@
-"""Programs' reads under h5boost, beside the same programs without it."""
+"""Programs' reads under h5boost, beside the same programs alone and with zlib-ng preloaded.
+
+CASE=PATTERN runs only the rows whose titles match."""
 import ctypes
 import ctypes.util
 import json
 import os
+import re
+import shlex
 import statistics
+import subprocess
 import sys
 import time
-from typing import Optional
+from functools import cache, partial
+from typing import Optional, Union
 
 import h5py
 import numpy
 
-from fields import SHAPE, write_maps
-from harness import finish, in_turns, run, show
+from fields import SHAPE
+from harness import BUILD, conda_environment, finish, in_turns, run, show
 
-SECONDS_FOR_A_GAIN = 3
-SECONDS_FOR_A_COST = 3  # a ratio near 1 takes more rounds
+SECONDS_FOR_A_GAIN = 1
+SECONDS_FOR_A_COST = 2  # a ratio near 1 takes more rounds
 MOST_SLOWDOWN = 1.05
+MOST_MISJUDGED = 1.5
+UNIT_SECONDS = {"s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 
-TIMED_SCRIPT = """import time, h5py, netCDF4, numpy
-order = numpy.random.default_rng(1).integers(0, 288, 2000).tolist()
-{prepare}
-begun = time.perf_counter()
-{reads}
-print(time.perf_counter() - begun)
-"""
+HERE = os.path.dirname(os.path.abspath(__file__))
+STACK = conda_environment()
+READER = f"{STACK}/bin/python -B {HERE}/boost_reader.py"
 
+BOOSTED = "h5boost --"
+ZLIB_NG = "env LD_PRELOAD=./zlib_ng.so"
+SHIMS = f"{BUILD}/tests/shims"
+SLOW_STORAGE = f"env SLOW_DISK_US=10000 LD_PRELOAD={SHIMS}/slow_disk.so:{SHIMS}/stamped.so"
 
-def python(reads: str, prepare: str = "") -> str:
-    """A command that prints the seconds of its reads."""
-    path = f"script{abs(hash((reads, prepare)))}.py"
-    with open(path, "w", encoding="ascii") as script:
-        script.write(TIMED_SCRIPT.format(prepare=prepare, reads=reads))
-    return f"{sys.executable} {path}"
+# A command that prints the seconds of its reads; or Python code to prepare, and the reads.
+Program = Union[str, tuple[str, str]]
 
 
-def rounds_of(command: str, within_s: float) -> list[list[float]]:
-    return in_turns(within_s, lambda: float(run(command)),
-                    lambda: float(run(f"h5boost -- {command}")))
+def command_of(program: Program) -> str:
+    return program if isinstance(program, str) else f"{READER} {shlex.join(program)}"
 
 
-def offered_saving_s(command: str) -> float:
-    run(f"h5prof --save profile.json -- {command}")
+@cache
+def waiting_python(launcher: str) -> "subprocess.Popen[str]":
+    """It has done its imports, which take longer than most of the reads."""
+    return subprocess.Popen(shlex.split(f"{launcher} {READER}"), text=True,
+                            stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+
+def timed(program: Program, launcher: str) -> float:
+    if isinstance(program, str):
+        return float(run(f"{launcher} {program}"))
+
+    python = waiting_python(launcher)
+    assert python.stdin and python.stdout
+    print(json.dumps(program), file=python.stdin, flush=True)
+    return float(python.stdout.readline())
+
+
+def is_chosen(title: str) -> bool:
+    return bool(re.search(os.environ.get("CASE", ""), title))
+
+
+def offered_saving_s(program: Program) -> float:
+    run(f"h5prof --save profile.json -- {command_of(program)}")
     with open("profile.json", encoding="utf-8") as saved:
         return float(sum(finding.get("boost_saving_s", 0)
                          for finding in json.load(saved)["findings"]))
 
 
-def gain(title: str, command: str, least: Optional[float] = None) -> None:
-    rounds = rounds_of(command, SECONDS_FOR_A_GAIN)
-    alone_s, boosted_s = (statistics.median(times) for times in zip(*rounds))
+def serial_share(program: Program) -> float:
+    """Of the served reads' time on one thread, what no other could have taken over."""
+    told = subprocess.run(shlex.split(f"h5boost -v --threads 1 -- {command_of(program)}"),
+                          capture_output=True, text=True, check=True).stderr
+    times = [float(number) * UNIT_SECONDS[unit] for number, unit in
+             re.findall(r"(?:served: .* in|thread that reads:) ([.\d]+) (\w+)", told)]
+    return times[1] / times[0] if times else 1
+
+
+def gain(title: str, program: Program, least: Optional[float] = None, peer: bool = False,
+         storage: str = "") -> None:
+    if not is_chosen(title):
+        return
+
+    launchers = [storage, f"{storage} {BOOSTED}"] + [ZLIB_NG] * peer
+    rounds = in_turns(SECONDS_FOR_A_GAIN, *(partial(timed, program, each) for each in launchers))
+    alone_s, boosted_s, *_ = (statistics.median(times) for times in zip(*rounds))
     show(f"{title} ({alone_s:.2f} s, {boosted_s:.3f} s)",
-         [alone / boosted for alone, boosted in rounds], least=least)
+         [times[0] / times[1] for times in rounds], least=least)
+    if peer:
+        show("  with zlib-ng instead", [times[0] / times[2] for times in rounds])
+    if storage:
+        return
 
-    offered_s = offered_saving_s(command)
+    show("  the serial share", serial_share(program))
+    offered_s = offered_saving_s(program)
     if offered_s > 0:
-        show("  h5prof's saving over the real one", offered_s / (alone_s - boosted_s))
+        show("  h5prof's saving over the real one", offered_s / (alone_s - boosted_s),
+             least=1 / MOST_MISJUDGED, most=MOST_MISJUDGED, aim=True)
 
 
-def cost(title: str, command: str) -> None:
-    rounds = rounds_of(command, SECONDS_FOR_A_COST)
-    show(f"time over HDF5's: {title}",
-         [boosted / alone for alone, boosted in rounds], most=MOST_SLOWDOWN)
+def cost(title: str, program: Program) -> None:
+    if is_chosen(f"time over HDF5's: {title}"):
+        rounds = in_turns(SECONDS_FOR_A_COST, partial(timed, program, ""),
+                          partial(timed, program, f" {BOOSTED}"))
+        show(f"time over HDF5's: {title}",
+             [boosted / alone for alone, boosted in rounds], most=MOST_SLOWDOWN)
 
 
 def inflating_seconds(chunks: list[bytes]) -> float:
@@ -79,26 +125,27 @@ def inflating_seconds(chunks: list[bytes]) -> float:
     return time.perf_counter() - begun
 
 
-def nearness(title: str, command: str) -> None:
+def nearness(title: str, program: Program) -> None:
+    if not is_chosen(title):
+        return
+
     with h5py.File("maps.nc") as file:
-        chunks = [file["temp"].id.read_direct_chunk((i, 0, 0))[1] for i in range(SHAPE[0])]
+        maps = file["temp"]
+        chunks = [maps.id.read_direct_chunk((i, 0, 0))[1] for i in range(len(maps))]
 
     cores = len(os.sched_getaffinity(0))
     rounds = in_turns(SECONDS_FOR_A_GAIN, lambda: inflating_seconds(chunks) / cores,
-                      lambda: float(run(f"h5boost -- {command}")))
+                      partial(timed, program, f" {BOOSTED}"))
     show(f"speed over libdeflate's times the cores: {title}",
          [codec / boosted for codec, boosted in rounds])
 
 
 def write_files() -> None:
+    run(f"{READER} make")
+    run(f"cc -O2 -shared -fPIC {HERE}/zlib_ng.c {STACK}/lib/libz-ng.so -Wl,-rpath,{STACK}/lib"
+        " -o zlib_ng.so")
+
     random = numpy.random.default_rng(1)
-    write_maps("maps.nc")
-
-    with h5py.File("episodes.h5", "w") as file:
-        for episode in range(6):
-            file.create_dataset(f"episode{episode}", chunks=(24, 128, 128, 3), compression=1,
-                                data=random.integers(0, 6, (48, 128, 128, 3), "u1"))
-
     with h5py.File("plain.h5", "w") as file:
         values = random.random((4096, 4096), "f4")
         file["contiguous"] = values
@@ -120,26 +167,61 @@ def write_files() -> None:
             file.create_dataset(f"chunked{number}", data=numpy.ones(4096), chunks=(1024,))
 
 
-def show_gains() -> None:
-    maps = "d = h5py.File('maps.nc')['temp']"
+def opened(name: str, file: str = "'maps.nc'") -> str:
+    return f"d = h5py.File({file})['{name}']"
+
+
+def show_maps() -> None:
+    maps, whole, in_order = opened("temp"), "d[:]", "for i in range(len(d)): d[i]"
     netcdf = "d = netCDF4.Dataset('maps.nc')['temp']; d.set_auto_mask(False)"
-    whole, in_order = python("d[:]", maps), python("for i in range(240): d[i]", maps)
+    in_c = "timed_reads maps.nc temp"
 
-    gain("whole read, h5py", whole, least=3)
-    gain("whole read, netCDF4", python("d[:]", netcdf), least=3)
-    gain("whole read, C", "timed_reads maps.nc temp 240x360x720 1", least=3)
-    gain("map by map, h5py", in_order, least=2.5)
-    gain("map by map, netCDF4", python("for i in range(240): d[i]", netcdf), least=2.5)
-    gain("map by map, C", "timed_reads maps.nc temp 1x360x720 240", least=2.5)
-    gain("map by map, dataset reopened, C", "timed_reads maps.nc temp 1x360x720 240 dataset")
-    gain("maps at random, C", "timed_reads maps.nc temp 1x360x720 240 random")
-    nearness("whole read", whole)
-    nearness("map by map", in_order)
+    gain("whole, h5py", (maps, whole), least=3, peer=True)
+    gain("whole, netCDF4", (netcdf, whole), least=3)
+    gain("whole, C", f"{in_c} 120x360x720 1", least=3)
+    gain("map by map, h5py", (maps, in_order), least=2.5, peer=True)
+    gain("map by map, netCDF4", (netcdf, in_order), least=2.5)
+    gain("map by map, dataset reopened, C", f"{in_c} 1x360x720 120 dataset", least=2.5)
+    gain("maps at random, C", f"{in_c} 1x360x720 120 random")
+    nearness("whole", (maps, whole))
+    nearness("map by map", (maps, in_order))
 
-    gain("8 time series, h5py", python("for i in range(8): d[:60, 9 * i, 7]", maps), least=10)
+    gain("with steps, h5py", (maps, "d[:60, ::2, ::2]"), least=6, peer=True)
+    gain("with steps, netCDF4", (f"{netcdf}; d.use_nc_get_vars(True)", "d[:60, ::2, ::2]"), least=6)
+    gain("with steps, C", f"{in_c} 60x360x360 1 strided", least=6)
+    gain("a list of maps, h5py", (maps, "d[sorted({k % 120 for k in order[:40]})]"), least=6,
+         peer=True)
+    gain("as f64, h5py", (maps, "d.astype('f8')[:]"), least=4, peer=True)
+    gain("as f64, C", f"{in_c} 120x360x720 1 doubles", least=4)
+    gain("byte-swapped, h5py", (opened("swapped", "'views.h5'"), "d.astype('f4')[:]"), least=4)
+    gain("virtual, h5py", (opened("virtual", "'views.h5'"), whole), least=4, peer=True)
+    gain("virtual, map by map, C", "timed_reads views.h5 virtual 1x360x720 120", least=4)
+    gain("opened r+, h5py", (opened("temp", "'maps.nc', 'r+'"), whole), least=4, peer=True)
+    gain("opened r+, map by map, h5py", (opened("temp", "'maps.nc', 'r+'"), in_order), least=4)
+    gain("file object, h5py", (opened("temp", "open('maps.nc', 'rb')"), whole), least=4)
+    gain("left to HDF5, for its page buffer, h5py",
+         (opened("temp", "'paged.h5', page_buf_size=2**22"), whole), peer=True)
+
+    tiles = opened("tiles", "'views.h5'")
+    gain("10 ms a request: a time series, h5py", (tiles, "d[:, 9, 7]"), 3, storage=SLOW_STORAGE)
+    gain("10 ms a request: whole, h5py", (maps, "d[:60]"), 3, storage=SLOW_STORAGE)
+
+
+def show_codecs() -> None:
+    def frames(codec: str) -> str:
+        return opened(f"{codec}/frames", "'codecs.h5'")
+
+    gain("frames under lzf, h5py", (frames("lzf"), "d[:]"), least=2.5)
+    gain("frames under szip, h5py", (frames("szip"), "d[:]"), least=1.7)
+    gain("frames one by one under bitshuffle, h5py", (frames("bitshuffle"), "for f in d: pass"), 2)
+
+    for codec, least in ("gzip", 10), ("lzf", 10), ("bitshuffle", 3), ("blosc", 3):
+        gain(f"12 series that thrash, {codec}, h5py",
+             (frames(codec), "for i in range(12): d[:12, 9 * i, 7]"), least)
+        gain(f"loader, file reopened, {codec}, h5py", ("", f"""for k in order[:240]:
+    with h5py.File('codecs.h5') as f: f[f'{codec}/{{k // 48}}'][k % 48]"""), least)
+
     gain("rows that thrash, no filter, C", "timed_reads plain.h5 wide 1x32768 512", least=10)
-    gain("loader, file reopened, h5py", python("""for k in order[:300]:
-    with h5py.File('episodes.h5') as f: f[f'episode{k // 48}'][k % 48]"""), least=10)
     gain("chunks of 1 KiB, C", "timed_reads plain.h5 gzip_small 1024x4096 1")
     gain("chunk by chunk under lzf, C", "timed_reads plain.h5 lzf_counts 16x4096 128")
 
@@ -162,10 +244,13 @@ def show_costs() -> None:
     }.items():
         cost(title, f"timed_reads {arguments}")
     cost("lzf on noise, dataset reopened, h5py",
-         python("for k in order: f['lzf'][k % 256, :8]", "f = h5py.File('plain.h5')"))
+         ("f = h5py.File('plain.h5')", "for k in order: f['lzf'][k % 256, :8]"))
+    cost("2,000 small writes, h5py",
+         ("f = h5py.File('out.h5', 'w'); f['x'] = numpy.ones(288)", "for k in order: f['x'][k] = k"))
 
 
 write_files()
-show_gains()
+show_maps()
+show_codecs()
 show_costs()
 finish()

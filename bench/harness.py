@@ -40,6 +40,15 @@ def run(command: str, timeout_s: Optional[float] = None) -> str:
     return done.stdout
 
 
+def conda_environment() -> str:
+    """The folder of today's Python stack, with the peers. It is fetched the first time."""
+    folder = f"{BUILD}/stack"
+    if not os.path.exists(f"{folder}/bin/python"):
+        run(f"micromamba create -q -y -p {folder} --override-channels -c conda-forge python=3.12"
+            " hdf5=1.14 h5py hdf5plugin netcdf4 tensorstore zlib-ng")
+    return folder
+
+
 def result(command: str, timeout_s: Optional[float] = None) -> Json:
     report: Json = json.loads(run(f"{command} -q --format json", timeout_s))
     return report

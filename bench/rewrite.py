@@ -8,16 +8,15 @@ import h5py
 import numpy
 
 from fields import frames, maps_values, write_maps
-from harness import (BUILD, finish, in_turns, on_all_cores, peak_mib, ratios, result, run, seconds,
-                     show)
+from harness import (conda_environment, finish, in_turns, on_all_cores, peak_mib, ratios, result,
+                     run, seconds, show)
 
 RIVAL_LIMIT_S = 5
 STEPS = 60  # of the maps, beside the slower rivals
 MEMORY_MIB = 6  # a tenth of those
 CODEC_LIBRARIES = "libdeflate|libisal|libzstd|libblosc|liblz4"
 
-PEER_ENVIRONMENT = f"{BUILD}/bench/conda"
-PEER = f"{PEER_ENVIRONMENT}/bin/python {os.path.dirname(os.path.abspath(__file__))}/peer.py"
+PEER = f"{conda_environment()}/bin/python {os.path.dirname(os.path.abspath(__file__))}/peer.py"
 LEAST_OVER_PEER = {"gzip:4": 2, "gzip:1": 3, "zstd": 1.5, "blosc:lz4": 1}
 
 
@@ -141,10 +140,6 @@ def beside_peer(name: str, codec: str, chunk: str) -> None:
 
 
 def race_peer() -> None:
-    if not os.path.exists(PEER_ENVIRONMENT):
-        run(f"micromamba create -q -y -p {PEER_ENVIRONMENT} --override-channels -c conda-forge"
-            " python=3.12 tensorstore h5py hdf5plugin")
-
     numpy.save("maps.npy", numpy.stack(list(maps_values())).astype("f4"))
     numpy.save("frames.npy", frames())
     for codec in LEAST_OVER_PEER:

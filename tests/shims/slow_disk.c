@@ -1,4 +1,5 @@
-/* Makes each positioned read wait, as on a network file system. */
+/* Makes each positioned read wait, as on a network file system: for 1 ms, or SLOW_DISK_US. */
+#include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -6,7 +7,9 @@
 
 static ssize_t read_late(int fd, void *buffer, size_t bytes, off_t offset)
 {
-    (void)usleep(LATENCY_US);
+    const char *given = getenv("SLOW_DISK_US");
+
+    (void)usleep(given ? (useconds_t)strtoul(given, NULL, 10) : LATENCY_US);
     return syscall(SYS_pread64, fd, buffer, bytes, offset);
 }
 

@@ -3,13 +3,14 @@
 #ifndef H5BOOST_PRELOAD_VIRTUAL_INTERNAL_H
 #define H5BOOST_PRELOAD_VIRTUAL_INTERNAL_H
 
+#include "base/arena.h"
 #include "base/map.h"
 #include "h5boost/preload/virtual/virtual.h"
 
-/* Its ids are 0 until a read needs them. */
 struct mapping {
     hid_t virtual_space, source_space;
-    hid_t source; /* which other mappings may share; negative if it cannot be had */
+    const char *file_name, *name;
+    hid_t source; /* which others may share: 0 until a read needs it, or negative for none */
 };
 
 struct virtual_dataset {
@@ -20,7 +21,8 @@ struct virtual_dataset {
     bool is_fruitless; /* its first source could not gain */
 
     /* private */
-    hid_t id, creation;
+    hid_t id;
+    struct arena names;
     struct map sources; /* from a hash of their names to their ids */
     struct virtual_dataset *next;
 };
@@ -31,7 +33,7 @@ struct virtual_dataset *mappings_find(const struct read *read);
 /* NULL if none of its reads can be served. */
 struct virtual_dataset *mappings_examine(const struct read *read);
 
-/* Gives the mapping all its ids, or is false. */
+/* Gives the mapping its source, or is false. */
 bool mappings_open(const struct read *read, struct virtual_dataset *dataset, size_t number);
 
 void mappings_drop(const struct hdf5_library *library, struct virtual_dataset *dataset);

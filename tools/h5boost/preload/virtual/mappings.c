@@ -7,8 +7,6 @@
 #include "h5boost/preload/process/process.h"
 #include "preload/independent.h"
 
-#include <limits.h>
-
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -41,9 +39,6 @@ static void close_ids(const struct hdf5_library *library, const struct virtual_d
         if (source > 0 && library->H5Iis_valid(source) > 0)
             (void)library->H5Dclose(source);
     }
-
-    if (dataset->creation > 0)
-        (void)library->calls.H5Pclose(dataset->creation);
 }
 
 void mappings_drop(const struct hdf5_library *library, struct virtual_dataset *dataset)
@@ -57,6 +52,7 @@ void mappings_drop(const struct hdf5_library *library, struct virtual_dataset *d
     if (lists[library->number].restarts == datasets_restarts(library))
         close_ids(library, dataset);
     map_free(&dataset->sources);
+    arena_free(&dataset->names);
     free(dataset->mappings);
     free(dataset->corners);
     free(dataset);
@@ -111,13 +107,33 @@ void virtual_release_all(const struct hdf5_library *library)
     independent_exclusively(library, release, &(struct release){library, 0});
 }
 
+/* NULL for one with a percent sign, which is a pattern. */
+static const char *read_name(ssize_t (*get)(hid_t, size_t, char *, size_t), hid_t creation,
+                             size_t number, struct arena *arena)
+{
+    ssize_t length = get(creation, number, NULL, 0);
+    char *name = length > 0 ? arena_new(arena, (size_t)length + 1, 1) : NULL;
+
+    return name && get(creation, number, name, (size_t)length + 1) == length && !strchr(name, '%')
+               ? name
+               : NULL;
+}
+
 /* One that has no limit grows with its sources, and so may the dataset if it is asked about. */
-static bool read_mapping(const struct hdf5_library *library, struct virtual_dataset *dataset,
-                         size_t number)
+static bool read_mapping(const struct hdf5_library *library, hid_t creation,
+                         struct virtual_dataset *dataset, size_t number)
 {
     const struct hdf5_calls *calls = &library->calls;
-    hid_t space = calls->H5Pget_virtual_vspace(dataset->creation, number);
-    dataset->mappings[number].virtual_space = space;
+    hid_t space = calls->H5Pget_virtual_vspace(creation, number);
+    struct mapping *mapping = &dataset->mappings[number];
+    *mapping = (struct mapping){
+        .virtual_space = space,
+        .source_space = library->H5Pget_virtual_srcspace(creation, number),
+        .file_name = read_name(library->H5Pget_virtual_filename, creation, number, &dataset->names),
+        .name = read_name(library->H5Pget_virtual_dsetname, creation, number, &dataset->names),
+    };
+    if (mapping->source_space < 0 || !mapping->file_name || !mapping->name)
+        return false;
 
     struct shape shape;
     int rank = space < 0 ? -1 : calls->H5Sget_simple_extent_dims(space, shape.dim, NULL);
@@ -149,17 +165,16 @@ static bool has_plain_type(const struct hdf5_calls *calls, hid_t id)
     return calls->H5Tclose(type_id) >= 0 && result;
 }
 
-static bool read_mappings(const struct read *read, struct virtual_dataset *dataset)
+static bool read_mappings(const struct read *read, hid_t creation, struct virtual_dataset *dataset)
 {
     const struct hdf5_calls *calls = &read->library->calls;
-    dataset->creation = calls->H5Dget_create_plist(read->id);
-    if (dataset->creation < 0 || calls->H5Pget_layout(dataset->creation) != VIRTUAL_LAYOUT ||
-        calls->H5Pget_virtual_count(dataset->creation, &dataset->count) < 0 || dataset->count == 0)
+    if (calls->H5Pget_layout(creation) != VIRTUAL_LAYOUT ||
+        calls->H5Pget_virtual_count(creation, &dataset->count) < 0 || dataset->count == 0)
         return false;
 
     dataset->mappings = memory_new(dataset->count, sizeof *dataset->mappings);
     for (size_t i = 0; i < dataset->count; i++)
-        if (!dataset->mappings || !read_mapping(read->library, dataset, i))
+        if (!dataset->mappings || !read_mapping(read->library, creation, dataset, i))
             return false;
 
     struct dataset extent = {0};
@@ -182,7 +197,11 @@ struct virtual_dataset *mappings_examine(const struct read *read)
     dataset->next = first_of(library);
     lists[library->number].first = dataset;
     dataset_count++;
-    if (read_mappings(read, dataset))
+
+    /* HDF5 1.10 crashes at its end if such a list is still open. */
+    hid_t creation = library->calls.H5Dget_create_plist(read->id);
+    bool is_read = creation >= 0 && read_mappings(read, creation, dataset);
+    if (creation >= 0 && library->calls.H5Pclose(creation) >= 0 && is_read)
         return dataset;
 
     mappings_drop(library, dataset);
@@ -224,23 +243,10 @@ static bool can_gain(const struct read *read, hid_t source)
     return result;
 }
 
-/* A name with a percent sign is a pattern. */
-static bool read_name(ssize_t (*get)(hid_t, size_t, char *, size_t), hid_t creation, size_t number,
-                      char name[static PATH_MAX])
-{
-    ssize_t length = get(creation, number, name, PATH_MAX);
-
-    return length > 0 && length < PATH_MAX && !strchr(name, '%');
-}
-
 static hid_t find_source(const struct read *read, struct virtual_dataset *dataset, size_t number)
 {
-    const struct hdf5_library *library = read->library;
-    char file_name[PATH_MAX], name[PATH_MAX];
-    if (!read_name(library->H5Pget_virtual_filename, dataset->creation, number, file_name) ||
-        !read_name(library->H5Pget_virtual_dsetname, dataset->creation, number, name))
-        return -1;
-
+    const char *file_name = dataset->mappings[number].file_name;
+    const char *name = dataset->mappings[number].name;
     uint64_t key = XXH3_64bits_withSeed(name, strlen(name), XXH3_64bits(file_name, strlen(file_name)));
     uint64_t *known = map_at(&dataset->sources, key >> 1);
     if (!known || *known)
@@ -279,11 +285,7 @@ bool mappings_open(const struct read *read, struct virtual_dataset *dataset, siz
         return mapping->source > 0 && library->H5Iis_valid(mapping->source) > 0;
 
     mapping->source = find_source(read, dataset, number);
-    if (mapping->source < 0)
-        return false;
-
-    mapping->source_space = library->H5Pget_virtual_srcspace(dataset->creation, number);
-    if (mapping->source_space < 0 || !fit_to_source(library, mapping))
+    if (mapping->source > 0 && !fit_to_source(library, mapping))
         mapping->source = -1;
     return mapping->source > 0 && !dataset->is_fruitless;
 }

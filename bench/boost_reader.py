@@ -1,0 +1,85 @@
+"""The Python side of bench/boost.py, on conda-forge's stack.
+
+boost_reader.py make            writes the files
+boost_reader.py PREPARE READS   runs both, and prints the seconds of the second
+boost_reader.py                 does that for each such pair on its input, in a new process each
+"""
+import json
+import os
+import sys
+import time
+from typing import Any
+
+import h5py
+import hdf5plugin
+import netCDF4
+import numpy
+
+from fields import frames, write_maps
+
+STEPS = 120
+SOURCES = 4
+CODECS: dict[str, dict[str, Any]] = {
+    "gzip": {"compression": 1},
+    "lzf": {"compression": "lzf"},
+    "szip": {"compression": "szip"},
+    "bitshuffle": dict(hdf5plugin.Bitshuffle()),
+    "blosc": dict(hdf5plugin.Blosc("lz4", 5, 1)),
+}
+
+
+def write_views_of_maps() -> None:
+    maps = h5py.File(write_maps("maps.nc", steps=STEPS))["temp"][:]
+    gzip = {"chunks": (1, *maps.shape[1:]), "shuffle": True, "compression": 4}
+    layout = h5py.VirtualLayout(maps.shape, maps.dtype)
+
+    for number, part in enumerate(numpy.split(maps, SOURCES)):
+        with h5py.File(f"source{number}.h5", "w") as file:
+            source = h5py.VirtualSource(file.create_dataset("temp", data=part, **gzip))
+        layout[number * len(part):(number + 1) * len(part)] = source
+
+    with h5py.File("views.h5", "w") as file:
+        file.create_virtual_dataset("virtual", layout)
+        file.create_dataset("swapped", data=maps.astype(">f4"), **gzip)
+        file.create_dataset("tiles", data=maps[:60], **{**gzip, "chunks": (1, 180, 360)})
+
+    with h5py.File("paged.h5", "w", fs_strategy="page") as file:
+        file.create_dataset("temp", data=maps[:30], **gzip)
+
+
+def write_codecs() -> None:
+    counts, random = frames()[:48], numpy.random.default_rng(1)
+    with h5py.File("codecs.h5", "w") as file:
+        for name, codec in CODECS.items():
+            file.create_dataset(f"{name}/frames", data=counts, chunks=(1, 1024, 1024), **codec)
+            for episode in range(6):
+                file.create_dataset(f"{name}/{episode}", chunks=(24, 128, 128, 3), **codec,
+                                    data=random.poisson(0.5, (48, 128, 128, 3)).astype("u1"))
+
+
+def time_reads(prepare: str, reads: str) -> None:
+    order = numpy.random.default_rng(1).integers(0, 288, 2000).tolist()
+    names = {"h5py": h5py, "netCDF4": netCDF4, "numpy": numpy, "order": order}
+    exec(prepare, names)
+
+    begun = time.perf_counter()
+    exec(reads, names)
+    print(time.perf_counter() - begun, flush=True)
+
+
+def time_each() -> None:
+    for line in sys.stdin:
+        if os.fork() == 0:
+            time_reads(*json.loads(line))
+            os._exit(0)
+        if os.wait()[1]:
+            sys.exit(1)
+
+
+if sys.argv[1:] == ["make"]:
+    write_views_of_maps()
+    write_codecs()
+elif sys.argv[1:]:
+    time_reads(*sys.argv[1:])
+else:
+    time_each()
