@@ -218,7 +218,7 @@ def show_codecs() -> None:
     for codec, least in ("gzip", 10), ("lzf", 10), ("bitshuffle", 3), ("blosc", 3):
         gain(f"12 series that thrash, {codec}, h5py",
              (frames(codec), "for i in range(12): d[:12, 9 * i, 7]"), least)
-        gain(f"loader, file reopened, {codec}, h5py", ("", f"""for k in order[:240]:
+        gain(f"loader, file reopened, {codec}, h5py", ("", f"""for k in order[:300]:
     with h5py.File('codecs.h5') as f: f[f'{codec}/{{k // 48}}'][k % 48]"""), least)
 
     gain("rows that thrash, no filter, C", "timed_reads plain.h5 wide 1x32768 512", least=10)

@@ -6,18 +6,24 @@
 #define MOST_PLANNED_CHUNKS 1024
 #define MEMORY_DIVISOR 8 /* requested bytes take at most this share of what the cache may */
 
+/* For those, remembering the hash costs far less than fetching again. */
+static bool has_large_chunks(const struct served_dataset *dataset)
+{
+    return dataset->grid.chunk_bytes >= LEAST_SHARED_BYTES;
+}
+
 void plan_start(struct plan *plan, struct gathering *gathering)
 {
     const struct served_dataset *dataset = gathering->dataset;
     size_t room = min_u64(gathering->placement->chunks, MOST_PLANNED_CHUNKS);
-    bool may_request = room > 1 && dataset->hdf5_descriptor && dataset->grid.layout.filtered &&
+    bool may_request = dataset->hdf5_descriptor && dataset->grid.layout.filtered &&
                        can_locate(gathering->read->library);
-    struct planned_chunk *ring = may_request ? malloc(room * sizeof *ring) : NULL;
+    struct planned_chunk *ring = may_request && room > 1 ? malloc(room * sizeof *ring) : NULL;
 
     /* Field by field, since clearing all of it would show in the time of a small read. */
     plan->gathering = gathering;
     plan->has_more = true;
-    plan->makes_requests = ring != NULL;
+    plan->makes_requests = ring || (may_request && has_large_chunks(dataset));
     plan->ring = ring ? ring : &plan->only;
     plan->room = ring ? room : 1;
     plan->planned = plan->taken = plan->requests = plan->bytes = 0;
@@ -89,6 +95,23 @@ static bool locate(const struct plan *plan, bool may_be_stale, struct planned_ch
     return true;
 }
 
+/* Whether the cache has what lies there, from an earlier open of the unchanged file. */
+static bool is_known(const struct gathering *gathering, struct planned_chunk *planned)
+{
+    struct requested_chunk *request = &planned->request;
+    const struct cached_chunk *chunk =
+        has_large_chunks(gathering->dataset) && stamp_recall_hash(gathering->stamp, request)
+            ? cache_find(&request->identity)
+            : NULL;
+    if (!chunk)
+        return false;
+
+    history_record_fetch(gathering->dataset->history, gathering->era, planned->number, chunk->serial);
+    free(request->stored);
+    request->stored = NULL;
+    return true;
+}
+
 static void request(struct plan *plan, struct planned_chunk *planned)
 {
     struct served_dataset *dataset = plan->gathering->dataset;
@@ -104,10 +127,10 @@ static void request(struct plan *plan, struct planned_chunk *planned)
     }
 
     /* What HDF5's cache would hold from here on is not known after a hole. */
-    if (is_located)
-        add_request(plan, &planned->request);
-    else
+    if (!is_located)
         held_lose_track(&dataset->held);
+    else if (!is_known(plan->gathering, planned))
+        add_request(plan, &planned->request);
 }
 
 static void plan_one(struct plan *plan)
@@ -170,6 +193,8 @@ struct planned_chunk *plan_next(struct plan *plan)
         plan->requests--;
         requests_await(request, &plan->gathering->recipient);
     }
+    if (request->has_arrived && has_large_chunks(plan->gathering->dataset))
+        stamp_note_hash(plan->gathering->stamp, request);
     return planned;
 }
 
@@ -185,6 +210,6 @@ void plan_end(struct plan *plan)
         free(request->stored);
     }
 
-    if (plan->makes_requests)
+    if (plan->ring != &plan->only)
         free(plan->ring);
 }

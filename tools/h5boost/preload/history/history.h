@@ -14,6 +14,7 @@
 #include "base/map.h"
 #include "codec/filter.h"
 #include "h5boost/preload/call/call.h"
+#include "h5boost/preload/chunks/chunks.h"
 #include "h5boost/shared.h"
 
 #include <sys/queue.h>
@@ -61,6 +62,11 @@ static inline bool stamps_prove_no_change(struct stamp before, struct stamp now)
 {
     return before.worth == STAMP_PROVES && now.worth == STAMP_PROVES && before.hash == now.hash;
 }
+
+/* The hashes of what has been read from files under a stamp that proves, by where it lies. They
+ * outlast a file's close. Both need the lock, and the second is false for any other place. */
+void stamp_note_hash(struct stamp stamp, const struct requested_chunk *chunk);
+bool stamp_recall_hash(struct stamp stamp, struct requested_chunk *chunk);
 
 /* The chunks that HDF5 alone would certainly have in its cache. It would not look at the file for
  * them, where another process may have put something else by now, and so neither do we.

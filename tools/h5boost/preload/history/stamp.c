@@ -27,6 +27,7 @@
 #define SETTLED_S 3600   /* by default, a page is written back within 35 */
 
 #define REMEMBERED_PROOFS 1024
+#define REMEMBERED_HASHES 65536
 
 static _Atomic uint64_t proofs[REMEMBERED_PROOFS];
 
@@ -168,4 +169,34 @@ bool stamp_is_current(const struct stamped_file *file, struct stamp stamp)
     struct timespec changed;
 
     return !stamp_is_unsettled(stamp) && read_stamp(file, &changed) == stamp.hash;
+}
+
+static struct known_hash {
+    uint64_t stamp, offset, bytes;
+    uint64_t hash[2];
+} known_hashes[REMEMBERED_HASHES];
+
+static struct known_hash *place_of(struct stamp stamp, const struct requested_chunk *chunk)
+{
+    return &known_hashes[mix64(stamp.hash + chunk->offset) % REMEMBERED_HASHES];
+}
+
+void stamp_note_hash(struct stamp stamp, const struct requested_chunk *chunk)
+{
+    const struct chunk_identity *identity = &chunk->identity;
+
+    if (stamp.worth == STAMP_PROVES)
+        *place_of(stamp, chunk) = (struct known_hash){stamp.hash, chunk->offset, identity->stored_bytes,
+                                                      {identity->hash[0], identity->hash[1]}};
+}
+
+bool stamp_recall_hash(struct stamp stamp, struct requested_chunk *chunk)
+{
+    const struct known_hash *known = place_of(stamp, chunk);
+    if (stamp.worth != STAMP_PROVES || known->stamp != stamp.hash || known->offset != chunk->offset ||
+        known->bytes != chunk->identity.stored_bytes)
+        return false;
+
+    memcpy(chunk->identity.hash, known->hash, sizeof known->hash);
+    return true;
 }
