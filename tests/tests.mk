@@ -17,7 +17,7 @@ $(UNIT_TESTS): %: %.o $(ARCHIVES)
 	@$(LINK) $(filter-out $(ARCHIVES),$^) $(ARCHIVES) $(LIBS) $(ENGINE_LIBS) -lcmocka -o $@
 
 # These stand for users' programs, so they have no sanitizer.
-$(PROGRAMS): $(BUILD)/%: %.c $(BUILD)/config.mk
+$(PROGRAMS): $(BUILD)/%: %.c $(BUILD)/config.mk $(wildcard tests/programs/*.h)
 	@mkdir -p $(@D)
 	@$(COMPILE) $< $(LDFLAGS) $(HDF5_LIBS) $(CODEC_LIBS) -lm -pthread -o $@
 

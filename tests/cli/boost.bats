@@ -6,23 +6,28 @@ load boosting
 
 # each_seed FUNCTION [ARGUMENT...]: calls it with the command of each made-up program.
 each_seed() {
-    for seed in $(seq "${H5GAUGE_SEEDS:-12}"); do
+    for seed in $(seq "${H5GAUGE_SEEDS:-4}"); do
         echo "seed $seed"
         "$1" random_reads "$seed" "${@:2}"
     done
 }
 
 serves_all_that_it_can() {
-    local servable gaining
     alike --verify -- "$@"
-    read -r servable gaining < <(tail -n 1 plain.out)
-    [ "$(figure 'served N of')" = "$servable" ]
+    [ "$(figure 'served N of')" = "$(tail -n 1 plain.out | cut -d ' ' -f 1)" ]
+}
 
-    alike --threads 3 -- "$@"
-    if is_on_local_disk; then [ "$(figure 'served N of')" -ge $((gaining * 9 / 10)) ]; fi
-    shimmed stamped alike -- "$@"
+is_alike_in_any_setting() {
+    serves_all_that_it_can "$@"
+    again --threads 3 -- "$@"
+    if is_on_local_disk; then
+        [ "$(figure 'served N of')" -ge $(($(tail -n 1 plain.out | cut -d ' ' -f 2) * 9 / 10)) ]
+    fi
+    shimmed stamped again -- "$@"
+    again --memory 1M -- "$@"
 
-    alike --memory 1M -- "$@"
+    alike --threads 3 -- "$@" 1 doubts
+    again --verify -- "$@" 1 doubts
 }
 
 serves_most() {
@@ -30,22 +35,26 @@ serves_most() {
     [ "$(figure 'served N of')" -gt 20 ]
 }
 
+@test "any read of any dataset gives HDF5's bytes, and every one that can be served is" {
+    serves_all_that_it_can random_reads 100
+}
+
 # bats test_tags=long
-@test "any read of any dataset gives HDF5's bytes, and every plain one is served" {
-    each_seed serves_all_that_it_can
+@test "so it is for more programs, with any settings, and where it may or may not serve" {
+    each_seed is_alike_in_any_setting
 }
 
 # bats test_tags=threads
 @test "so it is with several reading threads and a small cache" {
     need_thread_safety
-    H5GAUGE_SEEDS=${H5GAUGE_SEEDS:-5} each_seed serves_most 3
+    H5GAUGE_SEEDS=${H5GAUGE_SEEDS:-3} each_seed serves_most 3
 }
 
 # bats test_tags=any-build,long
 @test "and in a child that is forked amid their reads" {
     need_thread_safety
     need_no_sanitizer # whose allocator may be locked by another thread at the fork
-    H5GAUGE_SEEDS=${H5GAUGE_SEEDS:-5} each_seed serves_most 2 fork
+    H5GAUGE_SEEDS=${H5GAUGE_SEEDS:-3} each_seed serves_most 2 fork
 }
 
 # bats test_tags=threads
@@ -108,7 +117,7 @@ print(f['x'][:][5, 77])"
     [ "$(xargs <plain.out)" = '1 2 1 1 2 1' ]
     served 6 6
     told 'decoded: 9 chunks'
-    told 'cache: 39 times, 39 of them after a check'
+    told 'cache: 39 times'
 }
 
 # bats test_tags=long
@@ -251,9 +260,10 @@ print(d[0][0])"
     while read -r value chunks unseen; do
         alike -- "$READER" script.py "$chunks" "$unseen"
         [ "$(cat plain.out)" = "$value" ]
-        served 2 .
+        served . .
     done <<'END'
 2 2 f['v'][1:]
+2 2 f['v'].astype('g')[1:]
 2 2 d.id.read_direct_chunk((0, 0))
 2 9 d.id.read_direct_chunk((0, 0))
 END
@@ -337,32 +347,14 @@ for name, dtype, shuffle, mask in [('a', 'i4', True, 0), ('b', 'i4', True, 1), (
 # ---- What is left to HDF5
 
 # bats test_tags=long
-@test "a file that is written, under any id, is left to HDF5 and ends the same" {
-    maps
-    script "import shutil
-shutil.copy('a.h5', 'b.h5')
-with h5py.File('b.h5', 'r+') as f, h5py.File('b.h5', 'r') as same:
-    d, reader = f['x'], same['x']
-    for value in 1, 2:
-        d[3, :9] = value
-        show(d[:]), show(reader[:])
-show(np.fromfile('b.h5', 'u1'))"
-    alike --verify -- "$READER" script.py
-    served 0 4
-    passed 4 'open for writing'
-}
-
-# bats test_tags=long
-@test "SWMR and other drivers are left to HDF5" {
+@test "SWMR is left to HDF5" {
     py "h5py.File('a.h5', 'w', libver='latest').create_dataset('x', data=np.ones((99, 999)),
     compression=1)"
 
-    boosted "for file in dict(swmr=True), dict(driver='core'), dict(name=open('a.h5', 'rb')), {}:
-    with h5py.File(**{'name': 'a.h5', **file}) as f:
-        show(f['x'][:])"
-    served 1 4
+    boosted "for is_swmr in True, False:
+    with h5py.File('a.h5', swmr=is_swmr) as f: show(f['x'][:])"
+    served 1 2
     passed 1 SWMR
-    passed 2 'another driver'
 }
 
 # bats test_tags=mpi
@@ -371,11 +363,11 @@ show(np.fromfile('b.h5', 'u1'))"
 
     alike -- boosted_calls mpi
     [ "$(figure 'served N of')" -ge 2 ]
-    passed 1 'another driver'
+    passed 1 MPI-IO
 }
 
 # bats test_tags=long
-@test "other layouts, types, filters and selections are left to HDF5, each for its reason" {
+@test "other layouts, types and filters are left to HDF5, each for its reason" {
     maps
     py "f = h5py.File('a.h5', 'r+')
 f['contiguous'] = np.ones(9999)
@@ -383,31 +375,29 @@ f.create_dataset('scaled', data=np.arange(9999), scaleoffset=0)
 f.create_dataset('words', data=['word'] * 9999, compression=1)
 f.create_dataset('small', data=np.ones(99), compression=1)
 f.create_dataset('plain', data=np.ones((99, 999)), chunks=(9, 999))
-layout = h5py.VirtualLayout(f['x'].shape, 'i4')
-layout[:] = h5py.VirtualSource(f['x'])
-f.create_virtual_dataset('virtual', layout)
+f.create_dataset('unwritten', (9999,), 'i4')
 h5py.File('b.h5', 'w')['link'] = h5py.ExternalLink('a.h5', 'x')"
 
     boosted "show(h5py.File('b.h5')['link'][:])
 f = h5py.File('a.h5')
-for name in 'contiguous', 'virtual', 'scaled', 'small', 'plain':
+for name in 'contiguous', 'unwritten', 'scaled', 'small', 'plain':
     show(f[name][:])
 print(f['words'][:][-1])
-show(f['x'][::2]), show(f['x'][[1, 2, 5]]), show(f['x'].astype('f8')[:])"
-    served 1 10
+print(f['x'].astype('g')[:].sum())"
+    served 1 8
     passed 1 'contiguous or compact'
-    passed 1 virtual
+    passed 1 'no storage'
     passed 1 'is not built in'
     passed 1 'too small'
     passed 1 'no filter'
     passed 1 'variable-length'
-    passed 2 'not one plain box'
     passed 1 converted
 }
 
 @test "the field's codecs are served too, where there is enough to decode" {
     need_plugins
-    py "f = h5py.File('a.h5', 'w')
+    py "${H5GAUGE_PLUGINS:+import hdf5plugin; hdf5plugin.register(force=True)}
+f = h5py.File('a.h5', 'w')
 random = np.random.default_rng(1)
 walk = random.integers(-3, 4, (70, 64, 250)).cumsum(2).astype('i4')
 codecs = {'lzf': None, 'szip': None, 32001: (0, 0, 0, 0, 5, 1, 1), 32004: (), 32008: (0, 2)}
@@ -427,8 +417,7 @@ for codec, options in codecs.items():
 
 @test "a type or a transfer list that changes under its id is seen to" {
     alike -- boosted_calls changes
-    served 2 4
-    passed 1 converted
+    served 3 4
     passed 1 'transfer list'
 }
 

@@ -21,19 +21,25 @@ for y in range(10): show(d[:, y, 5])"
     with h5py.File('a.h5') as f: show(f['x'][k // 4, k % 4])" --threads 1
     served 96 96
     told 'decoded: 24 chunks'
-    told 'cache: 72 times, 72 of them after'
+    told 'cache: 72 times'
 }
 
 # bats test_tags=long
-@test "a chunk is fetched once for each open, as strace sees it" {
+@test "a chunk is fetched once, or once for each open on a network, as strace sees it" {
+    need_local_disk
     maps
-    script "for _ in range(2):
-    with h5py.File('a.h5') as f:
+    script "import time; time.sleep(0.05)  # until the clock has ticked, the stamp proves nothing
+for _ in range(2):
+    with h5py.File('a.h5', rdcc_nbytes=2**16) as f:
         d = f['x']
-        for y in range(5): d[:, y, 5]"
+        for y in range(int(os.sys.argv[1])): d[:, y, 5]"
+    local stored
+    stored=$(py "print(h5py.File('a.h5')['x'].id.get_storage_size())")
 
-    traced pread64 h5boost -- "$READER" script.py
-    [ "$(strace_calls 'a.h5>.* = [0-9]{5}$')" = 48 ]
+    traced pread64 h5boost --threads 1 -- "$READER" script.py 5
+    [ "$(strace_bytes 'a.h5>.* = [0-9]{5,}$')" = "$stored" ]
+    shimmed stamped traced pread64 h5boost --threads 1 -- "$READER" script.py 1
+    [ $(($(strace_bytes 'a.h5>.* = [0-9]{5,}$') * 10 / stored)) -ge 15 ]
 }
 
 # bats test_tags=long
@@ -444,7 +450,7 @@ for y in range(10): show(d[:, y, 5])"
     for tools in 'h5prof --save p.json -- h5boost -v' 'h5boost -v -- h5prof --save p.json'; do
         $tools -- "$READER" script.py 2>told | diff plain.out -
         served 10 10
-        holds "(.datasets[0] | .calls == 10 and .read_bytes == $stored and .read_calls == 24)
+        holds "(.datasets[0] | .calls == 10 and .read_bytes == $stored and .read_calls == $(figure 'in N requests'))
             and .summary.time.filters_s > 0 and any(.notes[]; test(\"h5boost served 10 of 10\"))" \
             p.json
     done

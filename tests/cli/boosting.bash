@@ -27,8 +27,11 @@ alike() {
     while [ "${command[0]}" != -- ]; do command=("${command[@]:1}"); done
 
     "${command[@]:1}" >plain.out
-    h5boost -v "$@" 2>told | diff plain.out - || { cat told && false; }
+    again "$@"
 }
+
+# again [OPTION...] -- COMMAND...: the same, for the command of the latest `alike`.
+again() { h5boost -v "$@" 2>told | diff plain.out - || { cat told && false; }; }
 
 # boosted CODE [OPTION...]: the same for a script.
 boosted() {

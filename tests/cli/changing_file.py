@@ -1,7 +1,7 @@
 """Reads datasets while their files change, and prints the version of each chunk that it gets.
 
-`changing_file.py write|mmap|plain SEEDS` makes up that many programs; those of the last kind read
-only boxes, through one id. `changing_file.py compare A B` fails if any version in the output B is
+`changing_file.py write|mmap|plain SEEDS` makes up that many programs; those of the last kind make
+only reads that are served, through one id. `changing_file.py compare A B` fails if any version in the output B is
 older than in A."""
 import itertools
 import mmap
@@ -47,12 +47,16 @@ def read(data: h5py.Dataset, chance: random.Random, place: int, is_mixed: bool) 
         lambda: data[place:place + 3, 1],
         lambda: data[:, chance.randrange(ROWS), 7],
         lambda: np.array([data[place, 0, i] for i in range(chance.choice((3, 120)))]),
-    ]
-    left_to_hdf5 = [
         lambda: data[place, :, ::2],
+        lambda: data[place::5, 1],
         lambda: data[sorted(chance.sample(range(CHUNKS), 3)), 0, 0],
         lambda: data.astype("u4")[place],
     ]
+    extended = data.astype(np.longdouble)
+    left_to_hdf5 = [
+        lambda: extended[place, :, ::2].astype("u2"),
+        lambda: extended[sorted(chance.sample(range(CHUNKS), 3)), 0, 0].astype("u2"),
+    ] * 2
     return chance.choice(plain + left_to_hdf5 if is_mixed else plain)()
 
 
@@ -62,9 +66,9 @@ def run(seed: int, way: str) -> None:
     path = f"changing{seed}.h5"
     addresses = make_file(path, is_filtered=is_plain or seed % 4 > 0)
     mapped = None
-    file = h5py.File(path, "r", rdcc_nbytes=chance.choice((0, 1, 3, 8, 20)) * CHUNK_BYTES,
-                     rdcc_nslots=chance.choice((5, 521, 521)),
-                     rdcc_w0=chance.choice((0, 0.4, 0.75)))
+    cache = dict(rdcc_nbytes=chance.choice((0, 1, 3, 8, 20)) * CHUNK_BYTES,
+                 rdcc_nslots=chance.choice((5, 521, 521)), rdcc_w0=chance.choice((0, 0.4, 0.75)))
+    file = h5py.File(path, "r", **cache)
     held = file["x"]
     place = 0
     for step in range(1, STEPS):
@@ -74,6 +78,10 @@ def run(seed: int, way: str) -> None:
         if chance.random() < 0.15:
             for address in chance.sample(addresses, chance.choice((1, CHUNKS))):
                 store(path, mapped, address, step)
+        if chance.random() < 0.03:
+            file.close()
+            file = h5py.File(path, "r", **cache)
+            held = file["x"]
 
         place = (place + chance.choice((0, 1, 1, 1, 1, 5))) % CHUNKS
         data = held if is_plain or chance.random() < 0.8 else file["x"]

@@ -203,6 +203,30 @@ static void read_into_block(void)
     printf("%d: %d %d %d %d %d\n", result, values[0], values[1], values[2], values[3], values[4]);
 }
 
+/* HDF5 refuses datasets of two files. */
+static void read_several(void)
+{
+#if H5_VERSION_GE(1, 14, 0)
+    make_file("a.h5", 1);
+    make_file("b.h5", 2);
+    hid_t file = must(H5Fopen("a.h5", H5F_ACC_RDWR, H5P_DEFAULT));
+    hid_t scalar = must(H5Screate(H5S_SCALAR));
+    hid_t ids[] = {must(H5Dcreate2(file, "y", H5T_NATIVE_INT, scalar, 0, 0, 0)),
+                   must(H5Dopen2(file, "x", H5P_DEFAULT))};
+    hid_t types[] = {H5T_NATIVE_INT, H5T_NATIVE_INT}, spaces[] = {H5S_ALL, H5S_ALL};
+    int one = 0;
+
+    must(H5Dwrite(ids[0], H5T_NATIVE_INT, H5S_ALL, H5S_ALL, H5P_DEFAULT, &(int){7}));
+    memset(values, -1, sizeof values);
+    must(H5Dread_multi(2, ids, types, spaces, spaces, H5P_DEFAULT, (void *[]){&one, values}));
+    printf("%d %d %d\n", one, values[COLUMNS], values[ELEMENTS - 1]);
+
+    ids[1] = open_dataset("b.h5");
+    must(H5Eset_auto2(H5E_DEFAULT, NULL, NULL));
+    printf("%d\n", H5Dread_multi(2, ids, types, spaces, spaces, 0, (void *[]){&one, values}));
+#endif
+}
+
 static herr_t read_member(hid_t group, const char *name, const H5L_info_t *link, void *unused)
 {
     hid_t id = must(H5Dopen2(group, name, H5P_DEFAULT));
@@ -269,7 +293,7 @@ int main(int argc, char **argv)
         {"errors", handle_errors},   {"nothing-left", leave_nothing},
         {"block", read_into_block},  {"callbacks", read_in_callbacks},
         {"mpi", read_by_mpi},        {"exit", restart_at_exit},
-        {"cancel", cancel_a_reader},
+        {"cancel", cancel_a_reader}, {"multi", read_several},
     };
 
     for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++) {

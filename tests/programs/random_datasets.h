@@ -10,18 +10,27 @@
 #include <string.h>
 #include <zstd.h>
 
-enum { DATASETS = 12, MOST_RANK = 5, MOST_ELEMENT_BYTES = 24, FILTER_ZSTD = 32015 };
+enum { DATASETS = 12, MOST_RANK = 5, MOST_SLABS = 3, MOST_ELEMENT_BYTES = 24, FILTER_ZSTD = 32015 };
+
+#define FILE_NAME "random.h5"
+#define TWINS_FILE_NAME "twins.h5"
 
 enum filtering { UNFILTERED, OUR_FILTERS, OTHER_FILTER };
 
 struct made {
-    char name[8];
+    char name[8], twin_name[8];
     int rank;
     hsize_t shape[MOST_RANK], chunk[MOST_RANK];
     size_t element_bytes;
     enum filtering filtering;
-    bool has_storage;
+    bool grows[MOST_RANK];
+    bool has_storage, is_full;
     bool may_skip_holes; /* a read leaves its buffer as it is there */
+    bool is_written;     /* since it was opened or flushed */
+
+    /* Unless there are none: the slabs that its virtual twins have of it. */
+    unsigned slabs;
+    hsize_t slab_first[MOST_SLABS][MOST_RANK], slab_last[MOST_SLABS][MOST_RANK];
 };
 
 static _Thread_local uint64_t state;
@@ -58,7 +67,7 @@ static size_t product(const hsize_t *sizes, int rank)
 /* Values that compress, for the caller to free. Some are all alike, so that equal chunks occur. */
 static uint8_t *some_bytes(size_t count)
 {
-    unsigned range = one_in(8) ? 1 : 2 + below(200);
+    unsigned range = one_in(8) ? 1 : one_in(3) ? 256 : 2 + below(200);
     uint8_t *bytes = malloc(count + 1);
     if (!bytes)
         abort();
@@ -176,13 +185,9 @@ static void some_box(const struct made *made, hsize_t *start, hsize_t *size)
     }
 }
 
-static void write_box(hid_t id, hid_t type, const struct made *made, bool is_whole)
+static void write_at(hid_t id, hid_t type, const struct made *made, const hsize_t *start,
+                     const hsize_t *size)
 {
-    hsize_t start[MOST_RANK] = {0}, size[MOST_RANK];
-    memcpy(size, made->shape, sizeof size);
-    if (!is_whole)
-        some_box(made, start, size);
-
     hid_t space = must(H5Dget_space(id));
     hid_t memory = must(H5Screate_simple(made->rank, size, NULL));
     uint8_t *values = some_bytes(product(size, made->rank) * made->element_bytes);
@@ -192,6 +197,24 @@ static void write_box(hid_t id, hid_t type, const struct made *made, bool is_who
     free(values);
     must(H5Sclose(memory));
     must(H5Sclose(space));
+}
+
+static void write_box(hid_t id, hid_t type, const struct made *made, bool is_whole)
+{
+    hsize_t start[MOST_RANK] = {0}, size[MOST_RANK];
+    memcpy(size, made->shape, sizeof size);
+    if (!is_whole)
+        some_box(made, start, size);
+    write_at(id, type, made, start, size);
+}
+
+/* The first of a twin's slabs, whole. */
+static void write_slab(hid_t id, hid_t type, const struct made *made)
+{
+    hsize_t size[MOST_RANK];
+    for (int i = 0; i < made->rank; i++)
+        size[i] = made->slab_last[0][i] - made->slab_first[0][i] + 1;
+    write_at(id, type, made, made->slab_first[0], size);
 }
 
 /* A chunk that skipped every filter but a shuffle, under which any bytes are valid. */
@@ -225,7 +248,7 @@ static hid_t some_space(struct made *made)
 
     made->rank = 1 + (int)below(MOST_RANK);
     for (int i = 0; i < made->rank; i++) {
-        bool grows = one_in(4);
+        bool grows = made->grows[i] = one_in(4);
         made->shape[i] = one_in(12) ? 1 : 1 + below(most_length[made->rank - 1]);
         made->chunk[i] = 1 + made->shape[i] / (1 + below(made->rank == 1 ? 40 : 6));
         if (!grows && made->chunk[i] > made->shape[i])
@@ -246,12 +269,16 @@ static void make_dataset(hid_t file, bool is_new_format, struct made *made)
     made->filtering = add_filters(creation, type);
     set_fill(creation, type, made);
     bool has_raw_edges = is_new_format && one_in(4);
-    if (has_raw_edges)
+    if (has_raw_edges) {
         must(H5Pset_chunk_opts(creation, H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS));
+        memset(made->grows, 0, sizeof made->grows); /* HDF5 itself may fail to resize it */
+    }
 
     hid_t id = must(H5Dcreate2(file, made->name, type, space, H5P_DEFAULT, creation, H5P_DEFAULT));
     for (unsigned writes = below(4); writes > 0; writes--) {
-        write_box(id, type, made, one_in(3));
+        bool is_whole = one_in(3);
+        write_box(id, type, made, is_whole);
+        made->is_full |= is_whole;
         made->has_storage = true;
     }
 
@@ -265,7 +292,55 @@ static void make_dataset(hid_t file, bool is_new_format, struct made *made)
     must(H5Sclose(space));
 }
 
-static void make_file(const char *path, struct made made[static DATASETS])
+/* Slabs along one axis, some of them left out, and each from any place of its source. */
+static void map_slabs(hid_t space, hid_t own_creation, hid_t other_creation, struct made *made)
+{
+    unsigned axis = below((hsize_t)made->rank);
+    hid_t source = must(H5Scopy(space));
+
+    for (hsize_t next = 0; next < made->shape[axis] && made->slabs < MOST_SLABS;) {
+        hsize_t start[MOST_RANK] = {0}, size[MOST_RANK];
+        memcpy(size, made->shape, sizeof size);
+        start[axis] = next + (one_in(4) ? below(made->shape[axis] - next) : 0);
+        size[axis] -= start[axis];
+        size[axis] -= one_in(3) ? 0 : below(size[axis]);
+        next = start[axis] + size[axis];
+
+        must(H5Sselect_hyperslab(space, H5S_SELECT_SET, start, NULL, size, NULL));
+        must(H5Sget_select_bounds(space, made->slab_first[made->slabs], made->slab_last[made->slabs]));
+        made->slabs++;
+
+        start[axis] = below(made->shape[axis] - size[axis] + 1);
+        must(H5Sselect_hyperslab(source, H5S_SELECT_SET, start, NULL, size, NULL));
+        must(H5Pset_virtual(own_creation, space, ".", made->name, source));
+        must(H5Pset_virtual(other_creation, space, FILE_NAME, made->name, source));
+    }
+    must(H5Sclose(source));
+}
+
+static void make_twins(hid_t file, hid_t other_file, struct made *made)
+{
+    hid_t source = must(H5Dopen2(file, made->name, H5P_DEFAULT));
+    hid_t type = must(H5Dget_type(source));
+    hid_t space = must(H5Screate_simple(made->rank, made->shape, NULL));
+    hid_t creations[] = {must(H5Pcreate(H5P_DATASET_CREATE)), must(H5Pcreate(H5P_DATASET_CREATE))};
+    uint8_t *fill = some_bytes(MOST_ELEMENT_BYTES);
+
+    map_slabs(space, creations[0], creations[1], made);
+    for (int i = 0; i < 2; i++) {
+        must(H5Pset_fill_value(creations[i], type, fill));
+        must(H5Dclose(must(H5Dcreate2(i ? other_file : file, made->twin_name, type, space,
+                                      H5P_DEFAULT, creations[i], H5P_DEFAULT))));
+        must(H5Pclose(creations[i]));
+    }
+
+    free(fill);
+    must(H5Sclose(space));
+    must(H5Tclose(type));
+    must(H5Dclose(source));
+}
+
+static void make_files(struct made made[static DATASETS])
 {
     hid_t creation = must(H5Pcreate(H5P_FILE_CREATE));
     hid_t access = must(H5Pcreate(H5P_FILE_ACCESS));
@@ -275,12 +350,18 @@ static void make_file(const char *path, struct made made[static DATASETS])
     if (is_new_format)
         must(H5Pset_libver_bounds(access, H5F_LIBVER_LATEST, H5F_LIBVER_LATEST));
 
-    hid_t file = must(H5Fcreate(path, H5F_ACC_TRUNC, creation, access));
+    hid_t file = must(H5Fcreate(FILE_NAME, H5F_ACC_TRUNC, creation, access));
+    hid_t other_file = must(H5Fcreate(TWINS_FILE_NAME, H5F_ACC_TRUNC, creation, access));
     for (unsigned i = 0; i < DATASETS; i++) {
+        made[i] = (struct made){0};
+        (void)snprintf(made[i].twin_name, sizeof made[i].twin_name, "v%u", i);
         (void)snprintf(made[i].name, sizeof made[i].name, "d%u", i);
         make_dataset(file, is_new_format, &made[i]);
+        if (!made[i].may_skip_holes && one_in(2))
+            make_twins(file, other_file, &made[i]);
     }
 
+    must(H5Fclose(other_file));
     must(H5Fclose(file));
     must(H5Pclose(access));
     must(H5Pclose(creation));

@@ -13,7 +13,8 @@ import h5py
 import numpy as np
 
 with contextlib.suppress(ImportError):
-    import hdf5plugin  # noqa: F401
+    import hdf5plugin
+    hdf5plugin.register(force=True)  # those that HDF5 finds by itself cannot write
 
 HAS_NEWER_PLUGINS = "hdf5plugin" in sys.modules
 TYPES = ["u1", "<i2", ">u2", "<f4", ">i4", "<f8", "<c16", "S3", "<i2,<f4,u1", "S300"]

@@ -123,7 +123,7 @@ static enum reason aim(const struct read *read, const struct selected *memory,
     if (change->converter != CONVERTED_BY_HDF5 &&
         aim_at_buffer(read, memory, change->bytes, placement))
         return REASON_NONE;
-    return repeats_a_point(memory) ? REASON_SELECTION : aim_at_stage(read, placement, destination);
+    return memory != &placement->file && repeats_a_point(memory) ? REASON_SELECTION : aim_at_stage(read, placement, destination);
 }
 
 static enum reason find_in_memory(const struct read *read, uint64_t elements,

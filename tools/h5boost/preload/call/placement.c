@@ -37,6 +37,7 @@ static enum reason read_part(const struct hdf5_library *library, hid_t space, in
             return REASON_ERROR;
     }
 
+    uint64_t bounded_elements = selection->elements;
     bool is_offset;
     if (type == ABI_SELECTION_POINTS ||
         !selection_read_regular(&library->calls, space, selection, &is_offset)) {
@@ -44,6 +45,11 @@ static enum reason read_part(const struct hdf5_library *library, hid_t space, in
         if (!selected->list)
             return REASON_NO_ROOM;
     }
+
+    /* HDF5 1.10 takes some unions for regular ones that they are not. */
+    if (selection->elements != bounded_elements &&
+        library->H5Sget_select_npoints(space) != (int64_t)selection->elements)
+        return REASON_ERROR;
     return is_offset ? REASON_SELECTION : REASON_NONE;
 }
 

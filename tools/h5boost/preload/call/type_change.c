@@ -140,6 +140,12 @@ static bool is_ours(const struct hdf5_library *library, hid_t to_type, hid_t fro
 
     _Atomic uint8_t *agreement =
         &agreements[library->number][number_of(&field->to)][number_of(&field->from)];
+
+    /* Between integers of one size and two byte orders, HDF5 overlooks the sign. */
+    if (!number_is_real(field->to.kind) && field->to.bytes == field->from.bytes &&
+        field->to.is_swapped != field->from.is_swapped)
+        field->to.kind = field->from.kind;
+
     if (*agreement == NOT_TRIED)
         *agreement = (uint8_t)try_both(library, to_type, from_type, *field);
     return *agreement == AGREES;

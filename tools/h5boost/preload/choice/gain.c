@@ -16,7 +16,7 @@
 /* Up to this size, a read takes a microsecond longer here than from HDF5's cache. That much is
  * saved by decoding so many bytes in HDF5's place. */
 #define MOST_SMALL_READ_BYTES (16 * KIB)
-#define GZIP_BYTES_PER_READ 512
+#define GZIP_BYTES_PER_READ 2048
 #define OTHER_BYTES_PER_READ 8192
 #define LEAST_HITS 8
 
