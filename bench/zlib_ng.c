@@ -32,4 +32,5 @@ int inflateEnd(void *stream)
 {
     return zng_inflateEnd(stream);
 }
+
 /* NOLINTEND(readability-identifier-naming) */

@@ -175,7 +175,8 @@ static void visit_runs(struct box_walk *walk, struct piece_box *box)
          run < list->runs + list->count && run->chunk == chunk; run++) {
         box->size.dim[list->last_axis] = run->length;
         box->chunk_offset = chunk_offset + run->chunk_offset;
-        box->buffer_offset = buffer_offset + run->preceding * pieces->in_buffer.bytes[list->last_axis];
+        box->buffer_offset =
+            buffer_offset + run->preceding * pieces->in_buffer.bytes[list->last_axis];
         walk->visit(walk, box);
     }
 }

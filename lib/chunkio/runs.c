@@ -153,6 +153,7 @@ static uint64_t key_of(const struct selected_run *run, bool by_chunk)
 static int sort_runs(struct runs_of_list *list, bool by_chunk)
 {
     enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
+
     uint64_t used_bits = 0;
     bool is_sorted = true;
     for (size_t i = 0; i < list->count; i++) {

@@ -69,7 +69,8 @@ uint64_t *selection_read_items(const struct hdf5_calls *calls, hid_t space,
 }
 
 uint64_t *selection_read_list(const struct hdf5_calls *calls, hid_t space, enum selection_kind kind,
-                              uint64_t elements, uint64_t most_numbers, struct selection *selection, bool *is_offset)
+                              uint64_t elements, uint64_t most_numbers, struct selection *selection,
+                              bool *is_offset)
 {
     unsigned rank = selection->rank;
     int64_t items =

@@ -21,8 +21,8 @@ bool selection_read_regular(const struct hdf5_calls *calls, hid_t space,
 /* Of points or blocks, which are so many elements and at most so many coordinates. Gives the list
  * for the caller to free, or NULL. */
 uint64_t *selection_read_list(const struct hdf5_calls *calls, hid_t space, enum selection_kind kind,
-                              uint64_t elements, uint64_t most_numbers,
-                              struct selection *selection, bool *is_offset);
+                              uint64_t elements, uint64_t most_numbers, struct selection *selection,
+                              bool *is_offset);
 
 /* The coordinates of the first so many items, with no offset, for the caller to free; or NULL. */
 uint64_t *selection_read_items(const struct hdf5_calls *calls, hid_t space,

@@ -35,12 +35,13 @@
 
 #define CASE(kind, ...)                                                                            \
     case kind:                                                                                     \
-        EACH(__VA_ARGS__) break;
+        EACH (__VA_ARGS__)                                                                         \
+            break;
 
 #define STEP_PARAMETERS                                                                            \
     (uint8_t *restrict to, const uint8_t *restrict from, size_t count, size_t choice)
-#define STEP(name) VECTORISED(name, STEP_PARAMETERS, (to, from, count, choice),                    \
-                              name##_by(to, from, count, choice))
+#define STEP(name)                                                                                 \
+    VECTORISED(name, STEP_PARAMETERS, (to, from, count, choice), name##_by(to, from, count, choice))
 
 typedef void(*step) STEP_PARAMETERS;
 
@@ -105,6 +106,7 @@ STEP(to_integer)
 STEP(from_integer)
 STEP(to_double)
 STEP(from_double)
+
 /* clang-format on */
 /* NOLINTEND(*-signed-char-misuse, cert-str34-c, *-cognitive-complexity) */
 

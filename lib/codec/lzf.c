@@ -110,8 +110,11 @@ static bool decode_token(struct cursor *at)
 
 #ifdef __x86_64__
 /* For each distance, where each byte of a short match comes from. */
-#define REPEATING(n) {0, 1 % (n), 2 % (n), 3 % (n), 4 % (n), 5 % (n), 6 % (n), 7 % (n), 8 % (n), 9 % (n), \
-                      10 % (n), 11 % (n), 12 % (n), 13 % (n), 14 % (n), 15 % (n)}
+#define REPEATING(n)                                                                               \
+    {                                                                                              \
+        0, 1 % (n), 2 % (n), 3 % (n), 4 % (n), 5 % (n), 6 % (n), 7 % (n), 8 % (n), 9 % (n),        \
+            10 % (n), 11 % (n), 12 % (n), 13 % (n), 14 % (n), 15 % (n)                             \
+    }
 #define FOUR_FROM(n) REPEATING(n), REPEATING((n) + 1), REPEATING((n) + 2), REPEATING((n) + 3)
 
 static const uint8_t patterns[SHORT_BYTES][SHORT_BYTES] = {FOUR_FROM(1), FOUR_FROM(5), FOUR_FROM(9),
@@ -141,8 +144,9 @@ __attribute__((target("avx2,prfchw"))) static void decode_inner_tokens(struct cu
             break;
 
         const uint8_t *pattern = patterns[min_u64(distance, SHORT_BYTES) - 1];
-        _mm_storeu_si128((void *)out, _mm_shuffle_epi8(_mm_loadu_si128((const void *)(out - distance)),
-                                                      _mm_loadu_si128((const void *)pattern)));
+        _mm_storeu_si128((void *)out,
+                         _mm_shuffle_epi8(_mm_loadu_si128((const void *)(out - distance)),
+                                          _mm_loadu_si128((const void *)pattern)));
         if (length > SHORT_BYTES)
             copy_match(out, distance, length);
         out += length;

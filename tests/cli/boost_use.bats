@@ -473,7 +473,7 @@ offered() {
 data = np.random.default_rng(1).integers(0, 9, (24, 128, 256), 'i4')
 for name, offset in ('x', None), ('scaled', 0):
     f.create_dataset(name, chunks=(1, 128, 256), compression=1, scaleoffset=offset, data=data)"
-    columns() { script "step = 1; d = $1"$'\n'"for y in range(8): show(d[:, y, 4:9:step])"; }
+    columns() { script "step = 1; d = $1"$'\n'"for y in range(8): show(d[:, y, 4:9:step])"$'\n''del d'; }
 
     columns "h5py.File('a.h5', rdcc_nbytes=2**20)['x']"
     offered '"shape-mismatch"' 1
@@ -481,10 +481,15 @@ for name, offset in ('x', None), ('scaled', 0):
     bash boosting 2>told | diff plain.out -
     served 8 8
 
-    for dataset in "'a.h5', SMALL)['x']; step = 2" "'a.h5', SMALL)['scaled']" \
-        "'a.h5', SMALL)['x'].astype('f8')" "'a.h5', 'r+', SMALL)['x']" \
-        "'a.h5', swmr=True, SMALL)['x']" "'a.h5', driver='core', SMALL)['x']" \
-        "open('a.h5', 'rb'), SMALL)['x']"; do
+    for dataset in "'a.h5', SMALL)['x']; step = 2" "'a.h5', SMALL)['x'].astype('f8')" \
+        "'a.h5', 'r+', SMALL)['x']" "open('a.h5', 'rb'), SMALL)['x']"; do
+        columns "h5py.File(${dataset/SMALL/rdcc_nbytes=2**20}"
+        offered '"shape-mismatch"' 1
+        h5boost -v -- "$READER" script.py 2>told | diff plain.out -
+        served 8 8
+    done
+
+    for dataset in "'a.h5', SMALL)['scaled']" "'a.h5', swmr=True, SMALL)['x']"; do
         columns "h5py.File(${dataset/SMALL/rdcc_nbytes=2**20}"
         offered '"shape-mismatch"' 0
     done

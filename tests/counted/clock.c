@@ -11,6 +11,7 @@
  *
  * The last three are before scaling. The storage that --storage describes is not scaled. */
 #include "base/resource_limits.h"
+#include "codec/coder.h"
 #include "dataset/input.h"
 #include "dataset/inspect.h"
 #include "gauge/gauge.h"
@@ -171,6 +172,19 @@ WRAP(clock);
 clock_t counted_clock(void)
 {
     return ticks;
+}
+
+WRAP(coder_decode);
+
+int counted_coder_decode(struct coder *coder, const struct filters *filters, uint32_t skipped,
+                         size_t least_bytes, size_t plain_bytes, struct span *data)
+{
+    double ratio =
+        filters_find(filters, FILTER_GZIP) ? costs.boosted_byte / costs.unfiltered_byte : 1;
+    double byte_s = costs.copied_byte + filtered_byte_s(filters, false);
+
+    ticks += is_in_trial ? (clock_t)(ratio * byte_s / costs.copied_byte * CLOCKS_PER_SEC) : 0;
+    return real_coder_decode(coder, filters, skipped, least_bytes, plain_bytes, data);
 }
 
 WRAP(H5Dwrite);

@@ -4,7 +4,8 @@ The first two cost time and no I/O, so their gain shows in the price of what HDF
 """
 import h5py
 
-from harness import assert_same, in_c, in_python, keeps_results, python, run_case, stored, weigh
+from harness import (Profile, assert_same, in_c, in_python, keeps_results, python, run_case, stored,
+                     weigh)
 
 OPEN_IN_C = 'hid_t dataset = H5Dopen2(H5Fopen("a.h5", H5F_ACC_RDWR, DEFAULT), "x", dapl);\n'
 COUNT = 150000
@@ -232,9 +233,13 @@ for rows in numpy.sort(numpy.random.default_rng(1).permutation(200)[:40].reshape
     mask = numpy.isin(range(200), rows)
     @line@
     print(data.shape, data.sum((1, 2)))"""
-    slow = in_python(program, line="data = d[rows]")
+    slow = in_python(program, line="data = d[rows]", is_forked=False)
 
     with slow.fix("costly-selection") as fix:
+        boosted = Profile(["sh", "-c", fix.take("h5boost")])
+        assert boosted.printed == slow.printed
+        assert "h5boost served 10 of 10 reads" in str(boosted.report["notes"])
+
         for _ in "list", "mask":
             cured = in_python(program, line=fix.take("h5py"))
             check_plain_boxes(slow, cured)

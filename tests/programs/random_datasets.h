@@ -307,7 +307,8 @@ static void map_slabs(hid_t space, hid_t own_creation, hid_t other_creation, str
         next = start[axis] + size[axis];
 
         must(H5Sselect_hyperslab(space, H5S_SELECT_SET, start, NULL, size, NULL));
-        must(H5Sget_select_bounds(space, made->slab_first[made->slabs], made->slab_last[made->slabs]));
+        must(H5Sget_select_bounds(space, made->slab_first[made->slabs],
+                                  made->slab_last[made->slabs]));
         made->slabs++;
 
         start[axis] = below(made->shape[axis] - size[axis] + 1);

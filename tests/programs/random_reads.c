@@ -56,8 +56,7 @@ static bool is_servable(const struct visit *visit, const struct request *request
     if (!request->is_plain || made->filtering == OTHER_FILTER)
         return false;
     if (visit->is_twin)
-        return opening == READ_ONLY &&
-               touches_a_slab(made, request->file_space);
+        return opening == READ_ONLY && touches_a_slab(made, request->file_space);
     return opening != WRITABLE || (made->has_storage && !made->is_written);
 }
 
@@ -195,8 +194,8 @@ static struct visit open_visit(struct reader *reader, bool may_be_twin)
     struct visit visit = {.reader = reader, .made = &datasets[number]};
     visit.is_twin = may_be_twin && visit.made->slabs > 0 && one_in(2);
 
-    hid_t file = visit.is_twin && reader->twins_file >= 0 && one_in(2) ? reader->twins_file
-                                                                        : reader->file;
+    hid_t file =
+        visit.is_twin && reader->twins_file >= 0 && one_in(2) ? reader->twins_file : reader->file;
     visit.id = must(H5Dopen2(file, visit.is_twin ? visit.made->twin_name : visit.made->name, 0));
     return visit;
 }
@@ -299,7 +298,8 @@ static struct reader open_files(enum opening opening)
         must(H5Pset_fapl_core(access, BUFSIZ, false));
 
     struct reader reader = {
-        .file = must(H5Fopen(FILE_NAME, opening == WRITABLE ? H5F_ACC_RDWR : H5F_ACC_RDONLY, access)),
+        .file =
+            must(H5Fopen(FILE_NAME, opening == WRITABLE ? H5F_ACC_RDWR : H5F_ACC_RDONLY, access)),
         .twins_file = opening == READ_ONLY ? must(H5Fopen(TWINS_FILE_NAME, H5F_ACC_RDONLY, access))
                                            : H5I_INVALID_HID,
         .opening = opening,
@@ -342,6 +342,7 @@ static void read_files(enum opening opening, unsigned threads, bool forks)
 int main(int argc, char **argv)
 {
     static const enum opening openings[OPENS] = {READ_ONLY, WRITABLE, READ_ONLY, OTHER_DRIVER};
+
     unsigned threads = argc > 2 ? (unsigned)strtoul(argv[2], NULL, 10) : 1;
     if (argc < 2 || threads < 1 || threads > MOST_THREADS)
         return 2;

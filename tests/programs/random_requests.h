@@ -141,8 +141,8 @@ static bool lies_in_one_chunk(const struct made *made, const hsize_t *start, con
     return true;
 }
 
-static struct request box_request(hid_t id, const struct made *made, bool is_of_twin, const hsize_t *start,
-                                  const hsize_t *size)
+static struct request box_request(hid_t id, const struct made *made, bool is_of_twin,
+                                  const hsize_t *start, const hsize_t *size)
 {
     struct request request = {.file_space = H5S_ALL,
                               .elements = product(size, made->rank),
@@ -192,7 +192,8 @@ static void select_union(const struct made *made, hid_t space)
             start[axis] = next + below(made->shape[axis] - next) / (ascends ? 3 : 1);
             size[axis] = one_in(4) ? 1 + below(made->shape[axis] - start[axis]) / 2 : 1;
         }
-        must(H5Sselect_hyperslab(space, i ? H5S_SELECT_OR : H5S_SELECT_SET, start, NULL, size, NULL));
+        must(H5Sselect_hyperslab(space, i ? H5S_SELECT_OR : H5S_SELECT_SET, start, NULL, size,
+                                 NULL));
         next = ascends ? start[axis] + size[axis] : 0;
     }
 }
@@ -213,7 +214,8 @@ static void select_points(const struct made *made, hid_t space)
 
 static struct request scattered_request(hid_t id, const struct made *made, bool is_of_twin)
 {
-    struct request request = {.file_space = must(H5Dget_space(id)), .is_of_twin = is_of_twin, .is_plain = true};
+    struct request request = {
+        .file_space = must(H5Dget_space(id)), .is_of_twin = is_of_twin, .is_plain = true};
     unsigned kind = below(is_of_twin ? 2 : 3);
 
     if (kind == 0)
@@ -229,9 +231,9 @@ static struct request scattered_request(hid_t id, const struct made *made, bool 
 
 static hid_t some_number(bool is_integer)
 {
-    const hid_t numbers[] = {H5T_STD_I8LE,  H5T_STD_U8BE,  H5T_STD_I16LE,  H5T_STD_U16LE,
-                             H5T_STD_I16BE, H5T_STD_I32LE, H5T_STD_U32LE,  H5T_STD_U32BE,
-                             H5T_STD_I64LE, H5T_STD_U64LE, H5T_STD_I64BE,  H5T_IEEE_F32LE,
+    const hid_t numbers[] = {H5T_STD_I8LE,   H5T_STD_U8BE,   H5T_STD_I16LE, H5T_STD_U16LE,
+                             H5T_STD_I16BE,  H5T_STD_I32LE,  H5T_STD_U32LE, H5T_STD_U32BE,
+                             H5T_STD_I64LE,  H5T_STD_U64LE,  H5T_STD_I64BE, H5T_IEEE_F32LE,
                              H5T_IEEE_F32BE, H5T_IEEE_F64LE, H5T_IEEE_F64BE};
     size_t count = sizeof numbers / sizeof *numbers;
 
@@ -273,7 +275,8 @@ static void choose_type(hid_t id, const struct made *made, struct request *reque
     if (kind == H5T_INTEGER || kind == H5T_FLOAT)
         other = must(H5Tcopy(some_number(false)));
     if (kind == H5T_COMPOUND)
-        other = some_fields((made->is_full || has_doubts) && !request->is_of_twin && made->has_storage);
+        other =
+            some_fields((made->is_full || has_doubts) && !request->is_of_twin && made->has_storage);
     if (other < 0)
         return;
 

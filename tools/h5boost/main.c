@@ -1,5 +1,5 @@
 /* h5boost: runs a command with preload/ loaded into it. */
-#include "access/boost_limits.h"
+#include "access/boost_rules.h"
 #include "app/child.h"
 #include "app/options.h"
 #include "app/preloading.h"
@@ -170,9 +170,11 @@ static void print_served(const struct boost_counts *counts, bool was_verified, F
     if (!was_verified)
         fprintf(out, "  left to the thread that reads: %s\n",
                 label_ns(counts->read_ns[REASON_NONE] -
-                         min_u64(counts->read_ns[REASON_NONE], totals[COUNT_SHARED_NS])).text);
+                         min_u64(counts->read_ns[REASON_NONE], totals[COUNT_SHARED_NS]))
+                    .text);
     if (totals[COUNT_REQUESTS] > 0)
-        fprintf(out, "  requested by address: %s, in %s\n", counted(totals[COUNT_REQUESTED], "chunk"),
+        fprintf(out, "  requested by address: %s, in %s\n",
+                counted(totals[COUNT_REQUESTED], "chunk"),
                 counted(totals[COUNT_REQUESTS], "request"));
     fprintf(out, "  decoded: %s, %s of them ahead of their read\n",
             counted(totals[COUNT_DECODED], "chunk"),

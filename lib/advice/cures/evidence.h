@@ -13,6 +13,8 @@ struct codec_trial {
     int gzip_level;        /* 0 for no compression */
     bool shuffles;
     double time_ratio, size_ratio; /* to the present ones */
+
+    double boosted_ratio; /* of the time that our codecs take to decode the present ones; or 0 */
 };
 
 /* Of some datasets that are alike. What was measured on the costliest stands for them all. */
@@ -35,7 +37,7 @@ struct dataset_facts {
 
     bool may_be_recoded;     /* by netCDF4-python, between the program and the file */
     uint64_t copies;         /* how many files have the same data; or 0 */
-    bool has_trusted_stamps; /* on its file system (boost_limits.h) */
+    bool has_trusted_stamps; /* on its file system (boost_rules.h) */
     struct codec_trial trial;
 
     /* Each is NULL unless the model was run. */

@@ -101,8 +101,8 @@ STAND_IN(H5Dread_multi_async, SOURCE, MANY, void **into, hid_t events)
     struct hdf5_library *library = library_owning(CALLER, FIRST_OF_MANY);
 
     held_note_unseen(UNSEEN_READ);
-    return OWN(H5Dread_multi_async, source, function, line, count, ids, types, memories, files, list,
-               into, events);
+    return OWN(H5Dread_multi_async, source, function, line, count, ids, types, memories, files,
+               list, into, events);
 }
 
 /* The datasets of one call that are left to HDF5, in the form that it takes. */
@@ -200,11 +200,11 @@ STAND_IN(H5Dread_multi, MANY, void **into)
 STAND_IN(H5Dread_chunk, CHUNK) DIRECT_READ(H5Dread_chunk, into)
 STAND_IN(H5Dread_chunk1, CHUNK) DIRECT_READ(H5Dread_chunk1, into)
 STAND_IN(H5Dread_chunk2, CHUNK, size_t *bytes) DIRECT_READ(H5Dread_chunk2, into, bytes)
-/* clang-format on */
+    /* clang-format on */
 
-/* ---- Writes and flushes, which HDF5 does */
+    /* ---- Writes and flushes, which HDF5 does */
 
-static struct written_keys keys_of(struct hdf5_library *library, hid_t id)
+    static struct written_keys keys_of(struct hdf5_library *library, hid_t id)
 {
     return serve_knows(library) ? written_keys_of(library, id) : (struct written_keys){0};
 }
@@ -242,9 +242,9 @@ WRITE(H5Dset_extent, id, shape)
 
 STAND_IN(H5Dflush, hid_t id) FLUSH(H5Dflush, false, id)
 STAND_IN(H5Fflush, hid_t id, int scope) FLUSH(H5Fflush, true, id, scope)
-/* clang-format on */
+    /* clang-format on */
 
-STAND_IN(H5Dwrite_multi, MANY, const void **from)
+    STAND_IN(H5Dwrite_multi, MANY, const void **from)
 {
     struct hdf5_library *library = library_owning(CALLER, FIRST_OF_MANY);
 
@@ -286,11 +286,11 @@ CLOSE(H5Gclose)
 CLOSE(H5Oclose)
 CLOSE(H5Fclose)
 CLOSE(H5Idec_ref)
-/* clang-format on */
+    /* clang-format on */
 
-/* ---- The rest */
+    /* ---- The rest */
 
-STAND_IN(H5Pset_elink_fapl, hid_t list, hid_t file_access)
+    STAND_IN(H5Pset_elink_fapl, hid_t list, hid_t file_access)
 {
     struct hdf5_library *library = library_owning(CALLER, list);
     herr_t result = OWN(H5Pset_elink_fapl, list, file_access);

@@ -13,12 +13,12 @@
 
 static const unsigned quickest_gzip_level = 1;
 
-static int measure(const struct sample *sample, const struct filters *filters,
+static int measure(const struct sample *sample, const struct filters *filters, enum trial_path path,
                    struct filter_trial *trial)
 {
     struct trial_limit limit = {.seconds = INFINITY, .chunks = MOST_TIMED_CHUNKS};
 
-    return filter_trial_run(sample, filters, AS_PROGRAMS_DO, limit, trial);
+    return filter_trial_run(sample, filters, path, limit, trial);
 }
 
 /* A checksum stays. */
@@ -34,13 +34,28 @@ static int measure_choice(const struct sample *sample, const struct codec_trial 
         items[count++] = (struct filter){FILTER_GZIP, true, 1, &quickest_gzip_level};
     if (filters_find(&sample->source->dataset->filters, FILTER_FLETCHER32))
         items[count++] = filter_with_defaults(FILTER_FLETCHER32);
-    return measure(sample, &(struct filters){items, count}, trial);
+    return measure(sample, &(struct filters){items, count}, AS_PROGRAMS_DO, trial);
 }
 
 static double time_for(const struct usage *usage, const struct filter_trial *trial)
 {
     return (double)usage->io.write_calls * trial->write_byte_s +
            (double)usage->io.read_calls * trial->read_byte_s;
+}
+
+/* The quicker of two runs, since the first has to get its memory. */
+static int try_boosted(const struct sample *sample, const struct filter_trial *present,
+                       struct codec_trial *best)
+{
+    const struct filters *filters = &sample->source->dataset->filters;
+    struct filter_trial first, second;
+    if (measure(sample, filters, AS_REWRITES_DO, &first) ||
+        measure(sample, filters, AS_REWRITES_DO, &second))
+        return -1;
+
+    best->boosted_ratio =
+        fmin(1, fmin(first.read_byte_s, second.read_byte_s) / present->read_byte_s);
+    return 0;
 }
 
 static int try_choices(const struct sample *sample, const struct usage *usage,
@@ -55,7 +70,7 @@ static int try_choices(const struct sample *sample, const struct usage *usage,
     /* The first run only warms things up. */
     struct filter_trial present, other;
     if (measure_choice(sample, &choices[0], &other) ||
-        measure(sample, &sample->source->dataset->filters, &present))
+        measure(sample, &sample->source->dataset->filters, AS_PROGRAMS_DO, &present))
         return -1;
 
     for (struct codec_trial *choice = choices; choice < choices + COUNT_OF(choices); choice++) {
@@ -69,7 +84,7 @@ static int try_choices(const struct sample *sample, const struct usage *usage,
             (!best->sample_bytes || choice->time_ratio < best->time_ratio))
             *best = *choice;
     }
-    return 0;
+    return usage->reads > 0 ? try_boosted(sample, &present, best) : 0;
 }
 
 static int try_on_dataset(hid_t id, const struct usage *usage, struct codec_trial *best)

@@ -1,7 +1,7 @@
 /* What the recorded accesses, and the files, tell of each subject's datasets. */
 #include "h5prof/evidence/internal.h"
 
-#include "access/boost_limits.h"
+#include "access/boost_rules.h"
 #include "access/summary.h"
 
 #include <sys/vfs.h>

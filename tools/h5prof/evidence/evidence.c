@@ -1,6 +1,6 @@
 #include "h5prof/evidence/internal.h"
 
-#include "access/boost_limits.h"
+#include "access/boost_rules.h"
 #include "base/resource_limits.h"
 
 #include <stdlib.h>

@@ -2,49 +2,69 @@
  * which chunks were read again, only that some must have been. */
 #include "advice/cures/cures.h"
 
-#include "access/boost_limits.h"
-#include "codec/coder.h"
+#include "access/boost_rules.h"
 
 #include <math.h>
 
-#define MOST_IRREGULAR_SHARE 0.1 /* of a dataset's selections */
-#define CORE_EFFICIENCY 0.8      /* of each core after the first */
-#define CHUNKS_TO_GET_AHEAD 4    /* that it takes, read in order, to keep a core busy */
+#define CORE_EFFICIENCY 0.8   /* of each core after the first */
+#define CHUNKS_TO_GET_AHEAD 4 /* that it takes, read in order, to keep a core busy */
+#define KEPT_OF_POINTS 0.5    /* of HDF5's time: it still has to list them, and to hand them out */
 
-static bool would_be_served(const struct subject *subject)
+/* The one that has the chunks. */
+static const struct dataset *stored_dataset(const struct subject *subject)
 {
-    const struct dataset *dataset = &subject->dataset;
-    const struct layout *layout = &dataset->layout;
-    const struct dataset_facts *data = &subject->data;
-    const struct usage *usage = &data->usage;
-    if (subject->kind != SUBJECT_DATASETS || !layout->filtered || usage->reads == 0 ||
-        usage->io.read_calls == 0 || usage->writes > 0 || usage->is_beyond_boost ||
-        usage->direct_chunks)
-        return false;
-
-    /* The counts show only how many chunks a read fetches on average. */
-    bool reads_single_tiny_chunks = layout_chunk_bytes(layout) < LEAST_GAINING_CHUNK_BYTES &&
-                                    usage->io.read_calls / usage->reads <= 1;
-    bool saves_decoding =
-        boost_saves_decoding(filters_stock_speed(&dataset->filters), layout_chunk_bytes(layout),
-                             ceil_div(usage->io.read_calls, usage->reads),
-                             (double)usage->io.read_bytes / (double)usage->io.read_calls /
-                                 (double)layout_chunk_bytes(layout));
-    bool selects_boxes = data->irregular_share <= MOST_IRREGULAR_SHARE && !data->slow.costly_calls;
-
-    return coder_handles(&dataset->filters) && !datatype_holds_addresses(&dataset->type) &&
-           layout_bytes(layout) >= LEAST_BOOSTED_BYTES && data->slow.converted_bytes == 0 &&
-           boost_has_room_for_chunk(layout, subject->run->boost_memory_bytes) && selects_boxes &&
-           !reads_single_tiny_chunks && saves_decoding;
+    return subject->data.source ? subject->data.source : &subject->dataset;
 }
 
 /* Each process decodes a chunk once, if they all fit. */
 static double fewest_decodes(const struct subject *subject)
 {
     const struct usage *usage = &subject->data.usage;
+    uint64_t sources = subject->data.source ? subject->data.sources.members : 1;
 
     return fmin((double)usage->io.read_calls,
-                (double)layout_chunks(&subject->dataset.layout) * (double)usage->processes);
+                (double)layout_chunks(&stored_dataset(subject)->layout) *
+                    (double)max_u64(1, sources) * (double)usage->processes);
+}
+
+/* The counts show only how many chunks a read fetches on average. */
+static bool would_pay(const struct subject *subject)
+{
+    const struct dataset *dataset = stored_dataset(subject);
+    const struct usage *usage = &subject->data.usage;
+    uint64_t chunk_bytes = layout_chunk_bytes(&dataset->layout);
+    uint64_t chunks = ceil_div(usage->io.read_calls, usage->reads);
+    double share =
+        (double)usage->io.read_bytes / (double)usage->io.read_calls / (double)chunk_bytes;
+
+    if (boost_saves_selecting(subject->data.slow.costly_elements / usage->reads,
+                              chunks * chunk_bytes))
+        return true;
+    if (chunk_bytes < LEAST_GAINING_CHUNK_BYTES && usage->io.read_calls / usage->reads <= 1)
+        return false;
+    return boost_saves_decoding(filters_stock_speed(&dataset->filters), chunk_bytes, chunks,
+                                share) ||
+           ((double)usage->io.read_calls > 2 * fewest_decodes(subject) &&
+            boost_saves_returning(chunk_bytes, share));
+}
+
+static bool would_be_served(const struct subject *subject)
+{
+    const struct dataset *dataset = stored_dataset(subject);
+    const struct dataset_facts *data = &subject->data;
+    const struct usage *usage = &data->usage;
+    if (subject->kind != SUBJECT_DATASETS || !dataset->layout.filtered || usage->reads == 0 ||
+        usage->io.read_calls == 0 || usage->writes > 0 || usage->is_beyond_boost ||
+        usage->direct_chunks || (data->source && !boost_takes_source(&dataset->layout)))
+        return false;
+
+    /* Whether a record's fields all convert cannot be told from here. */
+    bool converts =
+        data->slow.converted_bytes == 0 ||
+        (datatype_is_number(&dataset->type) && datatype_is_number(&data->slow.memory_type));
+    return converts && would_pay(subject) &&
+           boost_dataset_obstacle(dataset, LEAST_BOOSTED_BYTES, subject->run->boost_memory_bytes) ==
+               OBSTACLE_NONE;
 }
 
 /* What one process would keep at most, and how much of that HDF5's own caches hold. */
@@ -64,7 +84,7 @@ static struct kept_chunks kept_chunks_of(const struct evidence *run)
 
         double members = (double)subject_members(subject);
         double bytes = fewest_decodes(subject) / (double)max_u64(1, usage->processes) *
-                       (double)layout_chunk_bytes(&subject->dataset.layout);
+                       (double)layout_chunk_bytes(&stored_dataset(subject)->layout);
         kept.bytes += members * bytes;
         if (usage->sessions <= usage->processes)
             kept.cached_bytes += members * fmin(bytes, (double)subject->program.cache.bytes);
@@ -84,6 +104,46 @@ static double speed_on_cores(const struct subject *subject)
     return 1 + CORE_EFFICIENCY * fmax(0, fmin(cores, at_once) - 1);
 }
 
+/* Of HDF5's time for one chunk. With no trial, only gzip is taken to be quicker. */
+static double decoding_ratio(const struct subject *subject)
+{
+    if (subject->data.trial.boosted_ratio > 0)
+        return subject->data.trial.boosted_ratio;
+    return filters_find(&stored_dataset(subject)->filters, FILTER_GZIP)
+               ? usual_costs.boosted_byte / usual_costs.unfiltered_byte
+               : 1;
+}
+
+/* Outside the machine's byte order, HDF5 still converts real numbers to other types itself. */
+static bool converts_on_all_cores(const struct subject *subject)
+{
+    const struct datatype *from = &stored_dataset(subject)->type,
+                          *to = &subject->data.slow.memory_type;
+
+    if (from->type_class == TYPE_INTEGER)
+        return to->type_class == TYPE_INTEGER || to->bytes > from->bytes;
+    return to->type_class == TYPE_FLOAT &&
+           (to->bytes == from->bytes || subject->data.slow.soft_converted_bytes == 0);
+}
+
+/* What HDF5 does element by element becomes a copy. */
+static void claim_slow_paths(const struct subject *subject, struct proposal *proposal)
+{
+    bool has_points = subject->data.slow.costly_form.kind != FORM_BY_AXES;
+
+    EACH_BUCKET (bucket, subject, ON(READ)) {
+        if (!bucket->paths || (bucket->paths & PATH_CONVERTS && !converts_on_all_cores(subject)))
+            continue;
+
+        if (bucket->paths & PATH_BY_ELEMENT && has_points)
+            claim_share(proposal, bucket, IN(LIBRARY), KEPT_OF_POINTS);
+        else
+            claim_down_to(proposal, bucket, COST_LIBRARY,
+                          (double)bucket->requested_bytes * usual_costs.cast_byte +
+                              (double)(bucket->count + bucket->io.read_calls) * usual_costs.chunk);
+    }
+}
+
 static void propose(const struct subject *subject, struct proposal *proposal)
 {
     const struct usage *usage = &subject->data.usage;
@@ -100,18 +160,13 @@ static void propose(const struct subject *subject, struct proposal *proposal)
     double decoded_share =
         kept.bytes <= memory_bytes ? fmin(1, decodes / (double)usage->io.read_calls) : 1;
 
-    /* For the other filters, it has the same library as HDF5. */
-    double ratio = filters_find(&subject->dataset.filters, FILTER_GZIP)
-                       ? usual_costs.boosted_byte / usual_costs.unfiltered_byte
-                       : 1;
-
-    /* After a reopen, or with no such stamps, a chunk is fetched and hashed again. */
-    bool fetches_again = usage->sessions > usage->processes || !subject->data.has_trusted_stamps;
-    double fetched_share = fetches_again ? 1 : decoded_share;
+    /* With no such stamps, a chunk is fetched and hashed for each read. */
+    double fetched_share = subject->data.has_trusted_stamps ? decoded_share : 1;
 
     claim_shares(proposal, subject, ON(READ), IN(FILTERS),
-                 decoded_share * ratio / speed_on_cores(subject));
+                 decoded_share * decoding_ratio(subject) / speed_on_cores(subject));
     claim_shares(proposal, subject, ON(READ), IN(IO), fetched_share);
+    claim_slow_paths(subject, proposal);
     proposal->added_s = usual_costs.hashed_byte * (double)usage->io.read_bytes * fetched_share /
                         subject_sum(subject, ON(READ)).processes;
 }

@@ -140,6 +140,7 @@ static size_t run(struct stand_in *stand_in, enum stock_filter which, struct fil
 EACH_LIBRARY(FUNCTIONS)
 
 static const abi_filter_function functions[MAX_LIBRARIES][STOCK_FILTERS] = {EACH_LIBRARY(ROW)};
+
 /* clang-format on */
 
 static void replace_filters(void *context)

@@ -57,7 +57,8 @@ void metadata_note_read(const struct abi_driver_file *file, int kind, uint64_t a
 
     uint64_t hash = mix64(mix64(mix64(file->number) + address) + bytes.size);
     uint16_t mark = (uint16_t)(hash / REMEMBERED_READS) | 1;
-    if (atomic_exchange_explicit(&marks[hash % REMEMBERED_READS], mark, memory_order_relaxed) != mark)
+    if (atomic_exchange_explicit(&marks[hash % REMEMBERED_READS], mark, memory_order_relaxed) !=
+        mark)
         return;
 
     struct watched_file *watch = &watched[file->number % WATCHED_FILES];
@@ -114,12 +115,14 @@ static uint64_t take_memory(struct grown_file wanted, uint64_t least_bytes, uint
     if (!record || least_bytes != (record->id ? record->cache_bytes : USUAL_LEAST_BYTES))
         return 0;
 
-    uint64_t left = settings_memory_bytes() / MEMORY_DIVISOR - (memory_taken() - record->memory_bytes);
+    uint64_t left =
+        settings_memory_bytes() / MEMORY_DIVISOR - (memory_taken() - record->memory_bytes);
     if (LARGE_ENTRY_FACTOR * largest_bytes >= left)
         return 0;
 
-    uint64_t small_bytes = min_u64(wanted.cache_bytes - largest_bytes,
-                                   (left - LARGE_ENTRY_FACTOR * largest_bytes) / SMALL_ENTRY_FACTOR);
+    uint64_t small_bytes =
+        min_u64(wanted.cache_bytes - largest_bytes,
+                (left - LARGE_ENTRY_FACTOR * largest_bytes) / SMALL_ENTRY_FACTOR);
     wanted.cache_bytes = largest_bytes + small_bytes;
     wanted.memory_bytes = LARGE_ENTRY_FACTOR * largest_bytes + SMALL_ENTRY_FACTOR * small_bytes;
     if (wanted.cache_bytes <= least_bytes)
@@ -146,8 +149,9 @@ static uint64_t grow(const struct hdf5_library *library, hid_t file, struct watc
     uint64_t largest_bytes = min_u64(watch->largest_bytes, MOST_CACHE_BYTES);
     uint64_t wanted_bytes = min_u64(2 * max_u64(bytes, largest_bytes), MOST_CACHE_BYTES);
     lock_take();
-    uint64_t least_bytes = take_memory((struct grown_file){library, file, watch->number, wanted_bytes, 0},
-                                       config.least_bytes, largest_bytes);
+    uint64_t least_bytes =
+        take_memory((struct grown_file){library, file, watch->number, wanted_bytes, 0},
+                    config.least_bytes, largest_bytes);
     lock_release();
 
     watch->reread_bytes = 0;
@@ -158,7 +162,8 @@ static uint64_t grow(const struct hdf5_library *library, hid_t file, struct watc
     config.least_bytes = least_bytes;
     config.most_bytes = max_u64(USUAL_MOST_BYTES, least_bytes);
     config.bytes = min_u64(max_u64(bytes, least_bytes), config.most_bytes);
-    return library->H5Fset_mdc_config(file, &config) < 0 ? UNKNOWN : REREADS_PER_GROWTH * config.bytes;
+    return library->H5Fset_mdc_config(file, &config) < 0 ? UNKNOWN
+                                                         : REREADS_PER_GROWTH * config.bytes;
 }
 
 /* If another file is the one that is due, its next request says so again. Under SWMR, metadata is

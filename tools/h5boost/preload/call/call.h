@@ -11,6 +11,7 @@
 
 /* Those that we stand in for, as in hdf5_library.replaced. */
 enum function {
+
 #define REPLACED(name) FUNCTION_##name,
 #include "h5boost/preload/call/replaced.def"
 };

@@ -40,7 +40,8 @@ static bool match_axes(const struct selection *file, const struct selection *mem
             return false;
 
         const struct axis *axis = &memory->axis[own];
-        if (axis_length(axis) != axis_length(&file->axis[i]) || (axis->count > 1 && axis->block > 1))
+        if (axis_length(axis) != axis_length(&file->axis[i]) ||
+            (axis->count > 1 && axis->block > 1))
             return false;
         strides->bytes[i] = array->bytes[own++] * axis->stride;
     }
@@ -123,7 +124,9 @@ static enum reason aim(const struct read *read, const struct selected *memory,
     if (change->converter != CONVERTED_BY_HDF5 &&
         aim_at_buffer(read, memory, change->bytes, placement))
         return REASON_NONE;
-    return memory != &placement->file && repeats_a_point(memory) ? REASON_SELECTION : aim_at_stage(read, placement, destination);
+    return memory != &placement->file && repeats_a_point(memory)
+               ? REASON_SELECTION
+               : aim_at_stage(read, placement, destination);
 }
 
 static enum reason find_in_memory(const struct read *read, uint64_t elements,

@@ -17,7 +17,8 @@ static uint64_t *read_list(const struct hdf5_library *library, hid_t space, int 
 
     return selection_read_list(
         &library->calls, space, type == ABI_SELECTION_POINTS ? SELECT_POINTS : SELECT_BLOCKS,
-        (uint64_t)elements, settings_memory_bytes() / BYTES_PER_LISTED_NUMBER, selection, is_offset);
+        (uint64_t)elements, settings_memory_bytes() / BYTES_PER_LISTED_NUMBER, selection,
+        is_offset);
 }
 
 /* HDF5 itself drops H5Soffset_simple's offset on some paths, so a selection that has one is left to
@@ -27,7 +28,8 @@ static enum reason read_part(const struct hdf5_library *library, hid_t space, in
 {
     const struct shape *extent = &selected->extent;
     struct selection *selection = &selected->selection;
-    if (extent->rank == 0 || !selection_read_bounds(&library->calls, space, extent->rank, selection))
+    if (extent->rank == 0 ||
+        !selection_read_bounds(&library->calls, space, extent->rank, selection))
         return REASON_SELECTION;
 
     for (unsigned i = 0; i < extent->rank; i++) {

@@ -23,9 +23,9 @@ int read_box_by_hdf5(const struct read *read, const struct box *box, const struc
     own.transfer_list = ABI_DEFAULT_LIST;
     own.buffer = buffer;
 
-    bool has_failed = own.memory_type < 0 || select_box(library, own.memory_space, origin, &box->size) < 0 ||
-                      select_box(library, own.file_space, box->start, &box->size) < 0 ||
-                      read_by_hdf5(&own) < 0;
+    bool has_failed =
+        own.memory_type < 0 || select_box(library, own.memory_space, origin, &box->size) < 0 ||
+        select_box(library, own.file_space, box->start, &box->size) < 0 || read_by_hdf5(&own) < 0;
 
     if (own.memory_space >= 0 && library->calls.H5Sclose(own.memory_space) < 0)
         has_failed = true;
@@ -86,8 +86,8 @@ hid_t read_memory_space(const struct read *read)
 
 int read_pack(const struct read *read, hid_t space, uint8_t *packed, size_t bytes)
 {
-    herr_t result = read->library->H5Dgather(space, read->buffer, read->memory_type, bytes, packed,
-                                             NULL, NULL);
+    herr_t result =
+        read->library->H5Dgather(space, read->buffer, read->memory_type, bytes, packed, NULL, NULL);
     return result < 0 ? -1 : 0;
 }
 

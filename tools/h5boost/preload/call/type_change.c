@@ -1,5 +1,5 @@
-/* We convert numbers on all cores where the result is beyond doubt, and only once HDF5 has been seen
- * to give the same bits for the hardest values. Other numbers it converts itself. */
+/* We convert numbers on all cores where the result is beyond doubt, and only once HDF5 has been
+ * seen to give the same bits for the hardest values. Other numbers it converts itself. */
 #include "h5boost/preload/call/call.h"
 
 #include "base/memory.h"
@@ -55,7 +55,8 @@ static struct field_form form_of(const struct hdf5_library *library, hid_t type,
         return form;
 
     if (calls->H5Tget_class(type) == TYPE_INTEGER)
-        form.kind = NUMBER_I8 + 2 * ceil_log2(form.bytes) + (calls->H5Tget_sign(type) == ABI_SIGN_NONE);
+        form.kind =
+            NUMBER_I8 + 2 * ceil_log2(form.bytes) + (calls->H5Tget_sign(type) == ABI_SIGN_NONE);
     else if (form.bytes >= sizeof(float) && is_ieee(library, type, form.bytes))
         form.kind = form.bytes == sizeof(float) ? NUMBER_F32 : NUMBER_F64;
     form.is_swapped = form.kind != NO_NUMBER && form.bytes > 1 &&
@@ -110,14 +111,15 @@ static enum agreement try_both(const struct hdf5_library *library, hid_t to_type
 
     field.to.offset = field.from.offset = 0;
     struct shape size = {.rank = 1, .dim = {TRIED_NUMBERS}};
-    struct strides to = strides_of(&size, field.to.bytes), from = strides_of(&size, field.from.bytes);
+    struct strides to = strides_of(&size, field.to.bytes),
+                   from = strides_of(&size, field.from.bytes);
     write_hard_values(theirs, &field.from);
     box_convert(theirs + room, &to, theirs, &from, &size,
                 &(struct conversion){.fields = &field, .field_count = 1});
 
-    bool agrees =
-        library->H5Tconvert(from_type, to_type, TRIED_NUMBERS, theirs, NULL, ABI_DEFAULT_LIST) >= 0 &&
-        memcmp(theirs, theirs + room, TRIED_NUMBERS * field.to.bytes) == 0;
+    bool agrees = library->H5Tconvert(from_type, to_type, TRIED_NUMBERS, theirs, NULL,
+                                      ABI_DEFAULT_LIST) >= 0 &&
+                  memcmp(theirs, theirs + room, TRIED_NUMBERS * field.to.bytes) == 0;
     free(theirs);
     return agrees ? AGREES : DISAGREES;
 }

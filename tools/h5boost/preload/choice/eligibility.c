@@ -1,9 +1,8 @@
 /* The questions come cheapest first, since a program may open many datasets to read each once. */
 #include "h5boost/preload/choice/internal.h"
 
-#include "access/boost_limits.h"
+#include "access/boost_rules.h"
 #include "base/memory.h"
-#include "codec/coder.h"
 #include "dataset/inspect.h"
 #include "h5boost/preload/chunks/chunks.h"
 #include "h5boost/preload/process/process.h"
@@ -41,44 +40,41 @@ static uint64_t element_bytes_of(const struct hdf5_library *library, hid_t id)
     return library->calls.H5Tclose(type) < 0 ? 0 : bytes;
 }
 
-static enum reason check_file(const struct hdf5_library *library, hid_t id, struct file_mode *mode)
-{
-    if (!independent_file(library, id, mode) || mode->has_mpi)
-        return REASON_NOT_LOCAL;
-    return mode->flags & ABI_SWMR ? REASON_SWMR : REASON_NONE;
-}
+static const enum reason reasons[] = {
+    [OBSTACLE_NONE] = REASON_NONE,
+    [OBSTACLE_MPI] = REASON_NOT_LOCAL,
+    [OBSTACLE_SWMR] = REASON_SWMR,
+    [OBSTACLE_PAGE_BUFFER] = REASON_PAGE_BUFFER,
+    [OBSTACLE_NOT_CHUNKED] = REASON_NOT_CHUNKED,
+    [OBSTACLE_SMALL] = REASON_SMALL_DATASET,
+    [OBSTACLE_ADDRESSES] = REASON_VARIABLE_LENGTH,
+    [OBSTACLE_FILTER] = REASON_FILTER,
+    [OBSTACLE_LARGE_CHUNK] = REASON_LARGE_CHUNK,
+};
 
 /* A program whose HDF5 lacks a plugin is to get HDF5's error. One that has it has loaded its own
  * copy of the codec's library by then, which is the one that we get. */
-static bool both_have_filters(const struct hdf5_library *library, const struct filters *filters)
+static bool hdf5_has_filters(const struct hdf5_library *library, const struct filters *filters)
 {
     for (size_t i = 0; i < filters->count; i++)
         if (library->H5Zfilter_avail(filters->items[i].id) <= 0)
             return false;
-    return coder_handles(filters);
+    return true;
 }
 
 static enum reason check_description(const struct hdf5_library *library,
                                      const struct dataset *description)
 {
-    const struct layout *layout = &description->layout;
-
-    if (description->storage != STORAGE_CHUNKED || layout->shape.rank == 0)
-        return REASON_NOT_CHUNKED;
-    if (layout_bytes(layout) == 0)
-        return REASON_SMALL_DATASET;
-    if (layout_bytes(layout) > MAX_SIZE)
+    if (layout_bytes(&description->layout) > MAX_SIZE)
         return REASON_ERROR;
-    if (datatype_holds_addresses(&description->type))
-        return REASON_VARIABLE_LENGTH;
-    if (!both_have_filters(library, &description->filters))
+    if (!hdf5_has_filters(library, &description->filters))
         return REASON_FILTER;
 
     /* Finding the default limit takes a millisecond, and the smallest holds most chunks. */
-    if (!boost_has_room_for_chunk(layout, LEAST_BOOST_MEMORY_BYTES) &&
-        !boost_has_room_for_chunk(layout, settings_memory_bytes()))
-        return REASON_LARGE_CHUNK;
-    return REASON_NONE;
+    enum boost_obstacle obstacle = boost_dataset_obstacle(description, 1, LEAST_BOOST_MEMORY_BYTES);
+    if (obstacle == OBSTACLE_LARGE_CHUNK)
+        obstacle = boost_dataset_obstacle(description, 1, settings_memory_bytes());
+    return reasons[obstacle];
 }
 
 static enum reason describe(const struct hdf5_library *library, hid_t id,
@@ -122,41 +118,42 @@ static int describe_file(const struct hdf5_library *library, int *descriptor,
     return stamp_describe_file(dataset->file.descriptor, &dataset->file);
 }
 
-/* Serving would change which pages a page buffer holds, and they cannot be evicted. */
 static enum reason find_descriptor(const struct hdf5_library *library, hid_t id,
-                                   struct served_dataset *dataset)
+                                   struct boost_file way, struct served_dataset *dataset)
 {
     hid_t file = library->H5Iget_file_id(id);
     if (file < 0)
         return REASON_ERROR;
 
     void *descriptor = NULL;
-    enum reason reason = REASON_NONE;
-    if (has_page_buffer(library, file))
-        reason = REASON_PAGE_BUFFER;
-    else if (library->H5Fget_vfd_handle(file, ABI_DEFAULT_LIST, &descriptor) < 0 ||
-             describe_file(library, descriptor, dataset))
+    way.has_page_buffer = has_page_buffer(library, file);
+    enum reason reason = reasons[boost_file_obstacle(way)];
+    if (reason == REASON_NONE &&
+        (library->H5Fget_vfd_handle(file, ABI_DEFAULT_LIST, &descriptor) < 0 ||
+         describe_file(library, descriptor, dataset)))
         reason = REASON_ERROR;
 
     return library->H5Fclose(file) < 0 ? REASON_ERROR : reason;
 }
 
-/* A file that is also open for writing under another id counts as that. Only HDF5 knows what such a
- * file holds, or one of another driver. */
-static enum reason find_file(const struct hdf5_library *library, hid_t id,
-                             const struct file_mode *mode, struct served_dataset *dataset)
+/* A file that is also open for writing under another id counts as that. */
+static enum reason check_file(const struct hdf5_library *library, hid_t id,
+                              struct served_dataset *dataset)
 {
-    dataset->is_writable = mode->flags & ABI_WRITABLE;
-    dataset->file_number = mode->number;
-    dataset->address = mode->object_address;
-    dataset->file = (struct stamped_file){.descriptor = -1, .key = mix64(mode->number)};
-    if (dataset->is_writable)
-        return REASON_NONE;
+    struct file_mode mode;
+    if (!independent_file(library, id, &mode))
+        return REASON_NOT_LOCAL;
 
-    hid_t local = library_local_driver(library);
-    if (local < 0)
-        return REASON_ERROR;
-    return mode->driver == local ? find_descriptor(library, id, dataset) : REASON_NONE;
+    struct boost_file way = {.has_mpi = mode.has_mpi,
+                             .is_swmr = mode.flags & ABI_SWMR,
+                             .is_writable = mode.flags & ABI_WRITABLE,
+                             .has_local_driver = mode.driver == library_local_driver(library)};
+    dataset->is_writable = way.is_writable;
+    dataset->file_number = mode.number;
+    dataset->address = mode.object_address;
+    dataset->file = (struct stamped_file){.descriptor = -1, .key = mix64(mode.number)};
+    return boost_uses_descriptor(way) ? find_descriptor(library, id, way, dataset)
+                                      : reasons[boost_file_obstacle(way)];
 }
 
 static enum reason join_history(const struct read *read, struct served_dataset *dataset)
@@ -193,12 +190,9 @@ static struct eligibility examine_in_full(const struct read *read)
     if (!dataset)
         return refusal(REASON_ERROR);
 
-    struct file_mode mode;
-    enum reason reason = check_file(library, read->id, &mode);
+    enum reason reason = check_file(library, read->id, dataset);
     if (reason == REASON_NONE)
         reason = describe(library, read->id, dataset);
-    if (reason == REASON_NONE)
-        reason = find_file(library, read->id, &mode, dataset);
     if (reason == REASON_NONE)
         reason = join_history(read, dataset);
     if (reason == REASON_NONE)

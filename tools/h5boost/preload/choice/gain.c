@@ -1,6 +1,6 @@
 #include "h5boost/preload/choice/choice.h"
 
-#include "access/boost_limits.h"
+#include "access/boost_rules.h"
 #include "chunkio/stored.h"
 #include "h5boost/preload/chunks/chunks.h"
 #include "h5boost/preload/process/process.h"
@@ -192,7 +192,7 @@ static bool returns_to_chunks(const struct read *read, struct served_dataset *da
 {
     uint64_t chunk_bytes = dataset->grid.chunk_bytes;
     uint64_t touched_bytes = capped_product(reach.chunks, chunk_bytes);
-    if (placement->bytes > touched_bytes / 2 || chunk_bytes < LEAST_QUICK_CHUNK_BYTES)
+    if (placement->bytes > touched_bytes / 2 || !boost_saves_returning(chunk_bytes, 0))
         return false;
 
     uint64_t key = mix64(dataset->place_key + reach.first);
@@ -206,7 +206,8 @@ static bool returns_to_chunks(const struct read *read, struct served_dataset *da
         visits.bytes += touched_bytes;
         *visit = (struct visit){key, visits.bytes, read->id};
     }
-    return is_known && was_dropped && stored_share(read, dataset, reach.first) < LEAST_NOISE_SHARE;
+    return is_known && was_dropped &&
+           boost_saves_returning(chunk_bytes, stored_share(read, dataset, reach.first));
 }
 
 /* Whether HDF5's cache would have had the chunks. */
@@ -292,7 +293,8 @@ static uint64_t count_own_hits(struct served_dataset *dataset, const struct piec
     return hits;
 }
 
-static bool own_cache_saves_fetches(struct served_dataset *dataset, const struct placement *placement)
+static bool own_cache_saves_fetches(struct served_dataset *dataset,
+                                    const struct placement *placement)
 {
     struct gain_record *record = &dataset->gain;
     uint64_t chunks = placement->chunks;

@@ -105,7 +105,7 @@ struct recipient {
     /* Copies what it wants of one decoded chunk. Any thread may call it, with no lock. */
     void (*take)(const struct recipient *recipient, uint64_t number, const uint8_t *plain);
 
-    uint64_t decoding_ns; /* that the reading thread spent decoding, or waiting for others to */
+    uint64_t decoding_ns;   /* that the reading thread spent decoding, or waiting for others to */
     uint64_t requesting_ns; /* the same for requests */
 
     /* The lock guards these. */

@@ -4,7 +4,7 @@
  * on credit: they go too, unless they are used again about as soon as it was. */
 #include "h5boost/preload/chunks/internal.h"
 
-#include "access/boost_limits.h"
+#include "access/boost_rules.h"
 #include "h5boost/preload/process/process.h"
 
 #define MOST_SPENT_BYTES (32 * MIB)

@@ -73,7 +73,8 @@ static void look_up_without_file(void *context)
 /* HDF5 keeps each node of the index that it loads, whatever another process writes later, and has
  * no call to ask whether it has one. So for a chunk that the program has yet to ask for, its driver
  * is left without a descriptor. The lookup then fails unless the nodes are there already. */
-static int look_up(struct gathering *gathering, const struct arriving_chunk *stored, uint64_t *bytes)
+static int look_up(struct gathering *gathering, const struct arriving_chunk *stored,
+                   uint64_t *bytes)
 {
     if (!stored->is_ahead || gathering->dataset->is_writable)
         return fetch_size(gathering, stored->at, bytes);

@@ -45,9 +45,10 @@ static void queue_latest(struct plan *plan)
 static void add_request(struct plan *plan, struct requested_chunk *chunk)
 {
     uint64_t bytes = chunk->identity.stored_bytes;
-    bool joins = plan->latest &&
-                 plan->latest_end->offset + plan->latest_end->identity.stored_bytes == chunk->offset &&
-                 chunk->offset + bytes - plan->latest->offset <= requests_joined_bytes();
+    bool joins =
+        plan->latest &&
+        plan->latest_end->offset + plan->latest_end->identity.stored_bytes == chunk->offset &&
+        chunk->offset + bytes - plan->latest->offset <= requests_joined_bytes();
 
     if (joins) {
         plan->latest_end->neighbour = chunk;
@@ -106,7 +107,8 @@ static bool is_known(const struct gathering *gathering, struct planned_chunk *pl
     if (!chunk)
         return false;
 
-    history_record_fetch(gathering->dataset->history, gathering->era, planned->number, chunk->serial);
+    history_record_fetch(gathering->dataset->history, gathering->era, planned->number,
+                         chunk->serial);
     free(request->stored);
     request->stored = NULL;
     return true;

@@ -22,7 +22,8 @@
 /* Whether a file is as it was, without reading it. Any thread may call these. */
 
 struct stamped_file {
-    int descriptor; /* HDF5's own, and valid while the dataset is open; or -1, and it has no stamp */
+    int descriptor; /* HDF5's own, and valid while the dataset is open; or -1, and it has no stamp
+                     */
     uint64_t key;   /* a hash of its device and inode, or else of HDF5's number for it */
     bool is_on_local_disk;
     uint64_t first_hash; /* of the stamp that it had when it was described */
@@ -153,7 +154,7 @@ struct served_dataset {
     int *hdf5_descriptor; /* where its driver keeps the file's; NULL unless we may use that */
     bool is_writable;     /* by this process, whose own writes are then the only ones to care for */
     uint64_t file_number, address; /* HDF5's */
-    uint64_t place_key;   /* a hash of its file and its address */
+    uint64_t place_key;            /* a hash of its file and its address */
 
     /* The lock guards all that follows. */
     unsigned users; /* the table, and each read */

@@ -9,7 +9,7 @@
  * there is such a writer by refusing a read lease. */
 #include "h5boost/preload/history/history.h"
 
-#include "access/boost_limits.h"
+#include "access/boost_rules.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -186,15 +186,17 @@ void stamp_note_hash(struct stamp stamp, const struct requested_chunk *chunk)
     const struct chunk_identity *identity = &chunk->identity;
 
     if (stamp.worth == STAMP_PROVES)
-        *place_of(stamp, chunk) = (struct known_hash){stamp.hash, chunk->offset, identity->stored_bytes,
+        *place_of(stamp, chunk) = (struct known_hash){stamp.hash,
+                                                      chunk->offset,
+                                                      identity->stored_bytes,
                                                       {identity->hash[0], identity->hash[1]}};
 }
 
 bool stamp_recall_hash(struct stamp stamp, struct requested_chunk *chunk)
 {
     const struct known_hash *known = place_of(stamp, chunk);
-    if (stamp.worth != STAMP_PROVES || known->stamp != stamp.hash || known->offset != chunk->offset ||
-        known->bytes != chunk->identity.stored_bytes)
+    if (stamp.worth != STAMP_PROVES || known->stamp != stamp.hash ||
+        known->offset != chunk->offset || known->bytes != chunk->identity.stored_bytes)
         return false;
 
     memcpy(chunk->identity.hash, known->hash, sizeof known->hash);

@@ -1,6 +1,6 @@
 #include "h5boost/preload/virtual/internal.h"
 
-#include "access/boost_limits.h"
+#include "access/boost_rules.h"
 #include "base/memory.h"
 #include "dataset/inspect.h"
 #include "h5boost/preload/choice/choice.h"
@@ -237,8 +237,7 @@ static bool can_gain(const struct read *read, hid_t source)
     if (!eligibility.dataset)
         return false;
 
-    const struct grid *grid = &eligibility.dataset->grid;
-    bool result = grid->layout.filtered && grid_chunks(grid) >= LEAST_BOOSTED_SOURCE_CHUNKS;
+    bool result = boost_takes_source(&eligibility.dataset->grid.layout);
     datasets_release(eligibility.dataset);
     return result;
 }
@@ -247,7 +246,8 @@ static hid_t find_source(const struct read *read, struct virtual_dataset *datase
 {
     const char *file_name = dataset->mappings[number].file_name;
     const char *name = dataset->mappings[number].name;
-    uint64_t key = XXH3_64bits_withSeed(name, strlen(name), XXH3_64bits(file_name, strlen(file_name)));
+    uint64_t key =
+        XXH3_64bits_withSeed(name, strlen(name), XXH3_64bits(file_name, strlen(file_name)));
     uint64_t *known = map_at(&dataset->sources, key >> 1);
     if (!known || *known)
         return known ? (hid_t)*known : -1;
@@ -271,7 +271,8 @@ static bool fit_to_source(const struct hdf5_library *library, const struct mappi
     bool fits = (calls->H5Sget_select_type(space) == ABI_SELECTION_ALL ||
                  calls->H5Sget_simple_extent_dims(space, NULL, NULL) ==
                      calls->H5Sget_simple_extent_dims(actual, NULL, NULL)) &&
-                library->H5Sextent_copy(space, actual) >= 0 && library->H5Sselect_valid(space) > 0 &&
+                library->H5Sextent_copy(space, actual) >= 0 &&
+                library->H5Sselect_valid(space) > 0 &&
                 library->H5Sget_select_npoints(space) ==
                     library->H5Sget_select_npoints(mapping->virtual_space);
     return calls->H5Sclose(actual) >= 0 && fits;

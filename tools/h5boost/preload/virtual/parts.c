@@ -45,12 +45,14 @@ static bool find_spaces(struct splitting *splitting, const struct virtual_datase
     const struct hdf5_library *library = read->library;
     struct selected file = {0}, memory = {0};
 
-    splitting->file_space = read->file_space == ABI_SPACE_ALL ? library->calls.H5Dget_space(read->id)
-                                                              : library->H5Scopy(read->file_space);
+    splitting->file_space = read->file_space == ABI_SPACE_ALL
+                                ? library->calls.H5Dget_space(read->id)
+                                : library->H5Scopy(read->file_space);
     splitting->memory_space = read_memory_space(read);
     splitting->elements = hyperslab_elements(library, splitting->file_space, &file);
-    bool result = splitting->elements > 0 && shape_equal(&file.extent, &dataset->shape) &&
-                  hyperslab_elements(library, splitting->memory_space, &memory) == splitting->elements;
+    bool result =
+        splitting->elements > 0 && shape_equal(&file.extent, &dataset->shape) &&
+        hyperslab_elements(library, splitting->memory_space, &memory) == splitting->elements;
 
     if (result)
         selection_bounds(&file.selection, splitting->bounds.start, &splitting->bounds.size);
@@ -77,10 +79,11 @@ static int64_t add_part(struct splitting *splitting, hid_t within)
     const struct hdf5_library *library = splitting->read->library;
     struct read part = *splitting->read;
     part.file_space = -1;
-    part.memory_space =
-        library->H5Sselect_project_intersection(splitting->file_space, splitting->memory_space, within);
+    part.memory_space = library->H5Sselect_project_intersection(splitting->file_space,
+                                                                splitting->memory_space, within);
 
-    int64_t elements = part.memory_space < 0 ? -1 : library->H5Sget_select_npoints(part.memory_space);
+    int64_t elements =
+        part.memory_space < 0 ? -1 : library->H5Sget_select_npoints(part.memory_space);
     if (elements > 0 && ARRAY_APPEND(splitting->parts, splitting->count, splitting->capacity, part))
         elements = -1;
     if (elements <= 0)
@@ -113,7 +116,8 @@ static bool take_mappings_from(hid_t rest, const struct splitting *splitting,
     const uint64_t origin[MAX_RANK] = {0};
 
     if (library->calls.H5Sget_select_type(rest) == ABI_SELECTION_ALL &&
-        library->H5Sselect_hyperslab(rest, ABI_SELECT_SET, origin, NULL, dataset->shape.dim, NULL) < 0)
+        library->H5Sselect_hyperslab(rest, ABI_SELECT_SET, origin, NULL, dataset->shape.dim, NULL) <
+            0)
         return false;
 
     for (size_t i = 0; i < dataset->count; i++)
@@ -129,7 +133,8 @@ static bool add_unmapped_part(struct splitting *splitting, const struct virtual_
     const struct hdf5_library *library = splitting->read->library;
     hid_t rest = library->H5Scopy(splitting->file_space);
 
-    if (rest < 0 || !take_mappings_from(rest, splitting, dataset) || add_part(splitting, rest) <= 0) {
+    if (rest < 0 || !take_mappings_from(rest, splitting, dataset) ||
+        add_part(splitting, rest) <= 0) {
         close_space(library, rest);
         return false;
     }
@@ -149,14 +154,16 @@ static bool split(struct splitting *splitting, struct virtual_dataset *dataset)
 
     if (splitting->count == 0 || splitting->parts_elements > splitting->elements)
         return false;
-    return splitting->parts_elements == splitting->elements || add_unmapped_part(splitting, dataset);
+    return splitting->parts_elements == splitting->elements ||
+           add_unmapped_part(splitting, dataset);
 }
 
 static struct virtual_outcome read_parts(const struct splitting *splitting)
 {
     struct virtual_outcome outcome = {REASON_VIRTUAL, .is_filled = true};
 
-    for (const struct read *part = splitting->parts; part < splitting->parts + splitting->count; part++) {
+    for (const struct read *part = splitting->parts; part < splitting->parts + splitting->count;
+         part++) {
         enum reason reason =
             part->id == splitting->read->id ? REASON_VIRTUAL : splitting->serve_part(part);
         if (reason != REASON_NONE && read_by_hdf5(part) < 0)

@@ -24,8 +24,9 @@ bool source_is_findable(const struct read *read)
     struct file_mode mode;
 
     return !getenv("HDF5_VDS_PREFIX") && independent_file(library, read->id, &mode) &&
-           !(mode.flags & (ABI_WRITABLE | ABI_SWMR)) && mode.driver == library_local_driver(library) &&
-           independent_has_access_list(library) && has_no_prefix(library, read->id);
+           !(mode.flags & (ABI_WRITABLE | ABI_SWMR)) &&
+           mode.driver == library_local_driver(library) && independent_has_access_list(library) &&
+           has_no_prefix(library, read->id);
 }
 
 /* In HDF5's order: as it is if absolute; then beside the virtual dataset's file; and then in the

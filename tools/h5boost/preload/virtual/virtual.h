@@ -1,9 +1,9 @@
-/* A read of a virtual dataset, as reads of its sources. HDF5's own calls work out each source's part,
- * and HDF5 reads what no source covers.
+/* A read of a virtual dataset, as reads of its sources. HDF5's own calls work out each source's
+ * part, and HDF5 reads what no source covers.
  *
  * We hold an id of each source that has been read, until the virtual dataset is closed. HDF5 has
- * always opened it first, so its file is held for just as long as it would be without us. Any thread
- * may call these, with no lock. */
+ * always opened it first, so its file is held for just as long as it would be without us. Any
+ * thread may call these, with no lock. */
 #ifndef H5BOOST_PRELOAD_VIRTUAL_VIRTUAL_H
 #define H5BOOST_PRELOAD_VIRTUAL_VIRTUAL_H
 

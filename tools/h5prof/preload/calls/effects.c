@@ -10,7 +10,8 @@ static void prepare_file_open(struct call *call, const struct arguments *argumen
     drivers_watch(call->library, access_list);
     call->opened_name = arguments->name;
     call->file_access = file_access_read(call->library, access_list);
-    call->file_access.only_reads = arguments->file_flags == ABI_READ_ONLY;
+    call->file_access.is_writable = arguments->file_flags != ABI_READ_ONLY;
+    call->file_access.is_swmr = arguments->file_flags & ABI_SWMR;
     call->file_access.has_live_readers = arguments->file_flags & ABI_SWMR_WRITE;
 }
 

@@ -1,5 +1,7 @@
 #include "h5prof/preload/datasets/datasets.h"
 
+#include "access/boost_rules.h"
+
 #include <dlfcn.h>
 
 static struct boosted_read *(*latest_read)(void);
@@ -15,6 +17,20 @@ __attribute__((constructor)) static void find_boost(void)
 bool boost_is_loaded(void)
 {
     return latest_read != NULL;
+}
+
+/* In a parallel library, any other driver may be MPI's. */
+bool boost_could_help(const struct hdf5_library *library, const struct open_file *file)
+{
+    if (!file || boost_is_loaded())
+        return false;
+
+    struct boost_file way = {.has_mpi = library_is_parallel(library) && !file->has_default_driver,
+                             .is_swmr = file->access.is_swmr,
+                             .is_writable = file->access.is_writable,
+                             .has_local_driver = file->has_default_driver,
+                             .has_page_buffer = file->access.has_page_buffer};
+    return boost_file_obstacle(way) == OBSTACLE_NONE;
 }
 
 void boost_note_read(struct call *call)

@@ -219,6 +219,9 @@ void transfer_count_direct_chunk(struct call *call);
 
 bool boost_is_loaded(void);
 
+/* Whether it is not, and could serve the datasets of that file, which may be NULL. */
+bool boost_could_help(const struct hdf5_library *library, const struct open_file *file);
+
 /* After an H5Dread, and before its time is divided: h5boost's decoding counts as filters. */
 void boost_note_read(struct call *call);
 

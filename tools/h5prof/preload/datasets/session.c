@@ -267,9 +267,7 @@ static void start(struct ledger *ledger, struct open_dataset *dataset, struct da
     entry->used_file = (uint32_t)dataset->location.file_number;
 
     entry->conditions.inherited |= inherited;
-    entry->usage.is_beyond_boost |= !file || !file->has_default_driver ||
-                                    !file->access.only_reads || file->access.has_page_buffer ||
-                                    boost_is_loaded();
+    entry->usage.is_beyond_boost |= !boost_could_help(dataset->library, file);
     entry->usage.sessions++;
     entry->usage.creations += is_new;
     entry->usage.opens += dataset->uncounted_opens;

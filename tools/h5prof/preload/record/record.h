@@ -127,7 +127,7 @@ void records_append_extent(struct ledger *ledger, const struct ledger_entry *ent
 
 /* What a file's flags and access list asked for. */
 struct file_access {
-    bool only_reads, has_live_readers;
+    bool is_writable, is_swmr, has_live_readers;
     bool has_page_buffer;
     struct cache cache; /* all 0 if it is not known */
 };

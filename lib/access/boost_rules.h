@@ -1,9 +1,9 @@
-/* The sizes that h5boost goes by, which h5prof needs too for what it would save. */
-#ifndef ACCESS_BOOST_LIMITS_H
-#define ACCESS_BOOST_LIMITS_H
+/* What h5boost serves and the sizes that it goes by. h5prof asks the same rules for its offer. */
+#ifndef ACCESS_BOOST_RULES_H
+#define ACCESS_BOOST_RULES_H
 
-#include "codec/filter.h"
-#include "dataset/layout.h"
+#include "codec/coder.h"
+#include "dataset/dataset.h"
 
 #include <linux/magic.h>
 
@@ -64,6 +64,70 @@ static inline uint64_t boost_default_memory(uint64_t free_bytes)
 static inline bool boost_has_room_for_chunk(const struct layout *layout, uint64_t memory_bytes)
 {
     return layout_chunk_bytes(layout) <= memory_bytes / LEAST_CHUNKS_IN_MEMORY;
+}
+
+/* Why none of a dataset's reads is served. */
+enum boost_obstacle {
+    OBSTACLE_NONE,
+    OBSTACLE_MPI,
+    OBSTACLE_SWMR,
+    OBSTACLE_PAGE_BUFFER,
+    OBSTACLE_NOT_CHUNKED,
+    OBSTACLE_SMALL,
+    OBSTACLE_ADDRESSES,
+    OBSTACLE_FILTER,
+    OBSTACLE_LARGE_CHUNK,
+};
+
+/* How its file is open. */
+struct boost_file {
+    bool has_mpi, is_swmr, is_writable, has_local_driver, has_page_buffer;
+};
+
+/* Whether h5boost may read the file itself, and watch for other processes' writes. */
+static inline bool boost_uses_descriptor(struct boost_file file)
+{
+    return file.has_local_driver && !file.is_writable;
+}
+
+/* Serving would change which pages a page buffer holds, and they cannot be evicted after another
+ * process's write. */
+static inline enum boost_obstacle boost_file_obstacle(struct boost_file file)
+{
+    if (file.has_mpi)
+        return OBSTACLE_MPI;
+    if (file.is_swmr)
+        return OBSTACLE_SWMR;
+    return file.has_page_buffer && boost_uses_descriptor(file) ? OBSTACLE_PAGE_BUFFER
+                                                               : OBSTACLE_NONE;
+}
+
+static inline enum boost_obstacle
+boost_dataset_obstacle(const struct dataset *dataset, uint64_t least_bytes, uint64_t memory_bytes)
+{
+    const struct layout *layout = &dataset->layout;
+
+    if (dataset->storage != STORAGE_CHUNKED || layout->shape.rank == 0)
+        return OBSTACLE_NOT_CHUNKED;
+    if (layout_bytes(layout) < least_bytes)
+        return OBSTACLE_SMALL;
+    if (datatype_holds_addresses(&dataset->type))
+        return OBSTACLE_ADDRESSES;
+    if (!coder_handles(&dataset->filters))
+        return OBSTACLE_FILTER;
+    return boost_has_room_for_chunk(layout, memory_bytes) ? OBSTACLE_NONE : OBSTACLE_LARGE_CHUNK;
+}
+
+/* Whether the sources of a virtual dataset, if they are like this one, are worth opening. */
+static inline bool boost_takes_source(const struct layout *layout)
+{
+    return layout->filtered && layout_chunks(layout) >= LEAST_BOOSTED_SOURCE_CHUNKS;
+}
+
+/* Whether it pays to keep such chunks for a program that returns to them, under any codec. */
+static inline bool boost_saves_returning(uint64_t chunk_bytes, double stored_share)
+{
+    return chunk_bytes >= LEAST_QUICK_CHUNK_BYTES && stored_share < LEAST_NOISE_SHARE;
 }
 
 /* Whether so many steps take HDF5 longer than h5boost takes for the chunks that they are in. */
