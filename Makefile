@@ -89,7 +89,8 @@ report: all
 include scripts/install.mk
 include tests/tests.mk
 
--include $(shell find $(addprefix $(BUILD)/,lib tools tests bench preload) -type f -name '*.d' 2>/dev/null)
+-include $(shell find $(addprefix $(BUILD)/,lib tools tests bench preload) \
+	-type f -name '*.d' 2>/dev/null)
 
 flags:
 	@printf '%s\n' $(OWN_CFLAGS)

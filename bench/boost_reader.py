@@ -14,7 +14,6 @@ import h5py
 import hdf5plugin
 import netCDF4
 import numpy
-
 from fields import frames, write_maps
 
 STEPS = 120
@@ -60,10 +59,10 @@ def write_codecs() -> None:
 def time_reads(prepare: str, reads: str) -> None:
     order = numpy.random.default_rng(1).integers(0, 288, 2000).tolist()
     names = {"h5py": h5py, "netCDF4": netCDF4, "numpy": numpy, "order": order}
-    exec(prepare, names)
+    exec(prepare, names)  # noqa: S102
 
     begun = time.perf_counter()
-    exec(reads, names)
+    exec(reads, names)  # noqa: S102
     print(time.perf_counter() - begun, flush=True)
 
 

@@ -23,7 +23,7 @@ d.read_direct(into, dest_sel=np.s_[::2, :, 9:265]), show(into)"
 
 # CONVERT: reads each type of number as each other. The values are random bits, and both ends of
 # every range.
-CONVERT="kinds = [order + kind for order in '<>' for kind in 'i1 u1 i2 u2 i4 u4 i8 u8 f4 f8'.split()]
+CONVERT="kinds = [end + kind for kind in 'i1 u1 i2 u2 i4 u4 i8 u8 f4 f8'.split() for end in '<>']
 with h5py.File('a.h5', 'w') as f, np.errstate(all='ignore'):
     ends = np.array([sign * (2.0**bits + step) for bits in (*range(66), 127, 128, -149, -150)
                      for step in (-1, -0.5, 0, 1) for sign in (1, -1)] + [np.nan, np.inf, -np.inf])

@@ -450,7 +450,8 @@ for y in range(10): show(d[:, y, 5])"
     for tools in 'h5prof --save p.json -- h5boost -v' 'h5boost -v -- h5prof --save p.json'; do
         $tools -- "$READER" script.py 2>told | diff plain.out -
         served 10 10
-        holds "(.datasets[0] | .calls == 10 and .read_bytes == $stored and .read_calls == $(figure 'in N requests'))
+        holds "(.datasets[0] | .calls == 10 and .read_bytes == $stored
+                and .read_calls == $(figure 'in N requests'))
             and .summary.time.filters_s > 0 and any(.notes[]; test(\"h5boost served 10 of 10\"))" \
             p.json
     done
@@ -473,7 +474,11 @@ offered() {
 data = np.random.default_rng(1).integers(0, 9, (24, 128, 256), 'i4')
 for name, offset in ('x', None), ('scaled', 0):
     f.create_dataset(name, chunks=(1, 128, 256), compression=1, scaleoffset=offset, data=data)"
-    columns() { script "step = 1; d = $1"$'\n'"for y in range(8): show(d[:, y, 4:9:step])"$'\n''del d'; }
+    columns() {
+        script "step = 1; d = $1
+for y in range(8): show(d[:, y, 4:9:step])
+del d"
+    }
 
     columns "h5py.File('a.h5', rdcc_nbytes=2**20)['x']"
     offered '"shape-mismatch"' 1

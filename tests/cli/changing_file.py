@@ -1,8 +1,8 @@
 """Reads datasets while their files change, and prints the version of each chunk that it gets.
 
 `changing_file.py write|mmap|plain SEEDS` makes up that many programs; those of the last kind make
-only reads that are served, through one id. `changing_file.py compare A B` fails if any version in the output B is
-older than in A."""
+only reads that are served, through one id. `changing_file.py compare A B` fails if any version in
+the output B is older than in A."""
 import itertools
 import mmap
 import os
@@ -66,8 +66,8 @@ def run(seed: int, way: str) -> None:
     path = f"changing{seed}.h5"
     addresses = make_file(path, is_filtered=is_plain or seed % 4 > 0)
     mapped = None
-    cache = dict(rdcc_nbytes=chance.choice((0, 1, 3, 8, 20)) * CHUNK_BYTES,
-                 rdcc_nslots=chance.choice((5, 521, 521)), rdcc_w0=chance.choice((0, 0.4, 0.75)))
+    cache = {"rdcc_nbytes": chance.choice((0, 1, 3, 8, 20)) * CHUNK_BYTES,
+             "rdcc_nslots": chance.choice((5, 521, 521)), "rdcc_w0": chance.choice((0, 0.4, 0.75))}
     file = h5py.File(path, "r", **cache)
     held = file["x"]
     place = 0

@@ -1,4 +1,4 @@
-/* The course of one read, from wrappers.c. Its stages, each of which uses only those below it:
+/* The course of one read, from wrappers/. Its stages, each of which uses only those below it:
  *
  *   virtual   splits a virtual dataset's read into those of its sources
  *   gather    fills the buffer: fetches the chunks, reads ahead, verifies

@@ -1,0 +1,143 @@
+#include "h5boost/preload/wrappers/wrappers.h"
+
+#include "gauge/gauge.h"
+#include "h5boost/preload/history/history.h"
+#include "h5boost/preload/process/process.h"
+
+#include <stdlib.h>
+
+static uint64_t tic_if_counted(void)
+{
+    return shared_counts ? gauge_tic() : 0;
+}
+
+static void count_read(enum reason reason, uint64_t ns)
+{
+    shared_counts->reads[reason]++;
+    shared_counts->read_ns[reason] += ns;
+}
+
+static herr_t result_of(struct outcome outcome)
+{
+    return outcome.reason == REASON_FAILED ? -1 : 0;
+}
+
+STAND_IN(H5Dread, ONE, void *into)
+{
+    const struct read read = {library_owning(CALLER, id), id, type, memory, file, list, into};
+    uint64_t tic = tic_if_counted();
+    struct outcome outcome = serve(&read);
+    herr_t result = outcome.is_done ? result_of(outcome) : read_by_hdf5(&read);
+
+    if (shared_counts)
+        count_read(outcome.reason, gauge_toc(tic));
+    return result;
+}
+
+/* With HDF5's own connector, such a call is over when it returns. */
+STAND_IN(H5Dread_async, SOURCE, ONE, void *into, hid_t events)
+{
+    struct hdf5_library *library = library_owning(CALLER, id);
+    uint64_t tic = tic_if_counted();
+    struct outcome outcome = serve(&(struct read){library, id, type, memory, file, list, into});
+    herr_t result = outcome.is_done ? result_of(outcome)
+                                    : OWN(H5Dread_async, source, function, line, id, type, memory,
+                                          file, list, into, events);
+
+    if (shared_counts)
+        count_read(outcome.reason, gauge_toc(tic));
+    return result;
+}
+
+STAND_IN(H5Dread_multi_async, SOURCE, MANY, void **into, hid_t events)
+{
+    struct hdf5_library *library = library_owning(CALLER, FIRST_OF_MANY);
+
+    held_note_unseen(UNSEEN_READ);
+    return OWN(H5Dread_multi_async, source, function, line, count, ids, types, memories, files,
+               list, into, events);
+}
+
+/* The datasets of one call that are left to HDF5, in the form that it takes. */
+struct left_reads {
+    hid_t *ids, *types, *memories, *files;
+    void **into;
+    enum reason *reasons;
+    size_t count;
+};
+
+/* HDF5 refuses any other call. */
+static bool are_in_one_file(struct hdf5_library *library, const hid_t *ids, size_t count)
+{
+    if (!serve_knows(library))
+        return false;
+
+    uint64_t file = written_keys_of(library, ids[0]).file;
+    for (size_t i = 1; i < count; i++)
+        if (written_keys_of(library, ids[i]).file != file)
+            return false;
+    return file != 0;
+}
+
+static bool make_room(struct left_reads *left, size_t count)
+{
+    left->ids = calloc(count, 4 * sizeof *left->ids);
+    left->into = calloc(count, sizeof *left->into);
+    left->reasons = calloc(count, sizeof *left->reasons);
+    if (!left->ids || !left->into || !left->reasons)
+        return false;
+
+    left->types = left->ids + count;
+    left->memories = left->types + count;
+    left->files = left->memories + count;
+    return true;
+}
+
+static herr_t serve_or_leave(const struct read *read, struct left_reads *left)
+{
+    uint64_t tic = tic_if_counted();
+    struct outcome outcome = serve(read);
+    if (outcome.is_done) {
+        if (shared_counts)
+            count_read(outcome.reason, gauge_toc(tic));
+        return result_of(outcome);
+    }
+
+    left->ids[left->count] = read->id;
+    left->types[left->count] = read->memory_type;
+    left->memories[left->count] = read->memory_space;
+    left->files[left->count] = read->file_space;
+    left->into[left->count] = read->buffer;
+    left->reasons[left->count++] = outcome.reason;
+    return 0;
+}
+
+STAND_IN(H5Dread_multi, MANY, void **into)
+{
+    struct hdf5_library *library = library_owning(CALLER, FIRST_OF_MANY);
+    struct left_reads left = {0};
+    herr_t result = 0;
+
+    if (count > 0 && ids && types && memories && files && into &&
+        are_in_one_file(library, ids, count) && make_room(&left, count)) {
+        for (size_t i = 0; i < count && result >= 0; i++)
+            result = serve_or_leave(
+                &(struct read){library, ids[i], types[i], memories[i], files[i], list, into[i]},
+                &left);
+    } else {
+        held_note_unseen(UNSEEN_READ);
+        result = OWN(H5Dread_multi, count, ids, types, memories, files, list, into);
+    }
+
+    uint64_t tic = tic_if_counted();
+    if (left.count > 0 && result >= 0)
+        result = OWN(H5Dread_multi, left.count, left.ids, left.types, left.memories, left.files,
+                     list, left.into);
+    for (size_t i = 0; shared_counts && i < left.count; i++)
+        count_read(left.reasons[i], gauge_toc(tic) / left.count);
+
+    free(left.ids);
+    free(left.into);
+    free(left.reasons);
+    return result;
+}

@@ -1,0 +1,33 @@
+/* The functions that stand in for HDF5's: reads.c has those that may be served, and watched.c those
+ * that HDF5 always does itself. */
+#ifndef H5BOOST_PRELOAD_WRAPPERS_WRAPPERS_H
+#define H5BOOST_PRELOAD_WRAPPERS_WRAPPERS_H
+
+#include "h5boost/preload/serve.h"
+
+#define CALLER __builtin_return_address(0)
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the pieces of declarations */
+/* clang-format off */
+#define STAND_IN(name, ...) \
+    EXPORTED herr_t name(__VA_ARGS__); \
+    herr_t name(__VA_ARGS__)
+
+/* Calls HDF5's own function of that name, in `library`. */
+#define OWN(name, ...) \
+    (library->replaced[FUNCTION_##name] \
+         ? ((__typeof__(&name))library->replaced[FUNCTION_##name])(__VA_ARGS__) : -1)
+
+#define SOURCE const char *source, const char *function, unsigned line
+#define ONE hid_t id, hid_t type, hid_t memory, hid_t file, hid_t list
+#define MANY size_t count, hid_t *ids, hid_t *types, hid_t *memories, hid_t *files, hid_t list
+#define FIRST_OF_MANY (count > 0 && ids ? ids[0] : list)
+#define CHUNK hid_t id, hid_t list, const hsize_t *start, uint32_t *skipped, void *into
+/* clang-format on */
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* It ends the process in doubt, since a call that went to the wrong one would give another
+ * dataset's values. */
+struct hdf5_library *library_owning(const void *caller, hid_t id);
+
+#endif
