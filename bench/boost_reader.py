@@ -29,7 +29,7 @@ CODECS: dict[str, dict[str, Any]] = {
 
 def write_views_of_maps() -> None:
     maps = h5py.File(write_maps("maps.nc", steps=STEPS))["temp"][:]
-    gzip = {"chunks": (1, *maps.shape[1:]), "shuffle": True, "compression": 4}
+    gzip: dict[str, Any] = {"chunks": (1, *maps.shape[1:]), "shuffle": True, "compression": 4}
     layout = h5py.VirtualLayout(maps.shape, maps.dtype)
 
     for number, part in enumerate(numpy.split(maps, SOURCES)):

@@ -258,14 +258,12 @@ static void visit_several(struct reader *reader)
 static void *run_reader(void *context)
 {
     struct reader *reader = context;
+    void (*const visits[])(struct reader *) = {visit_dataset, visit_dataset, visit_several};
     state = reader->seed;
 
-    for (int visit = 0; visit < VISITS; visit++) {
+    for (size_t visit = 0; visit < VISITS; visit++) {
         pthread_rwlock_rdlock(&fork_lock);
-        if (visit % 4 == 3)
-            visit_several(reader);
-        else
-            visit_dataset(reader);
+        visits[visit % (sizeof visits / sizeof *visits)](reader);
         pthread_rwlock_unlock(&fork_lock);
     }
     return NULL;

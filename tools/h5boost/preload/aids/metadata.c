@@ -68,7 +68,8 @@ void metadata_note_read(const struct abi_driver_file *file, int kind, uint64_t a
     }
 
     watch->largest_bytes = max_u64(watch->largest_bytes, bytes.size);
-    if ((watch->reread_bytes += bytes.size + REQUEST_BYTES) >= watch->due_bytes)
+    watch->reread_bytes += bytes.size + REQUEST_BYTES;
+    if (watch->reread_bytes >= watch->due_bytes)
         is_any_due = true;
 }
 

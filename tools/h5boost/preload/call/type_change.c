@@ -14,7 +14,7 @@
 
 /* Around each power of two, and at random. */
 #define TRIED_PER_BIT 8
-#define TRIED_NUMBERS (2 * TRIED_PER_BIT * 64)
+#define TRIED_NUMBERS ((size_t)2 * TRIED_PER_BIT * 64)
 
 enum agreement { NOT_TRIED, AGREES, DISAGREES };
 
@@ -104,7 +104,7 @@ static void write_hard_values(uint8_t *values, const struct field_form *form)
 static enum agreement try_both(const struct hdf5_library *library, hid_t to_type, hid_t from_type,
                                struct converted_field field)
 {
-    size_t room = (size_t)TRIED_NUMBERS * MOST_NUMBER_BYTES;
+    size_t room = TRIED_NUMBERS * MOST_NUMBER_BYTES;
     uint8_t *theirs = memory_new(2, room);
     if (!theirs)
         return NOT_TRIED;
