@@ -238,6 +238,7 @@ static inline bool space_is_id(hid_t space)
     X(bool, H5F_has_feature, (const void *, unsigned)) \
     X(unsigned, H5F_get_nrefs, (const void *)) \
     X(const char *, H5F_get_extpath, (const void *)) \
+    X(hsize_t, H5FO_top_count, (const void *, uint64_t)) \
     X(void, H5F_set_coll_metadata_reads, (void *, int *, bool *))
 /* clang-format on */
 

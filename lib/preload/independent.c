@@ -100,6 +100,7 @@ static void read_mode(const struct file_visit *visit, const struct abi_location 
         .number = number,
         .object_address = location->object->address,
         .opens = library->H5F_get_nrefs(file),
+        .object_opens = library->H5FO_top_count(file, location->object->address),
         .folder = library->H5F_get_extpath(file),
     };
 }
@@ -108,6 +109,7 @@ bool independent_file(const struct hdf5_library *library, hid_t id, struct file_
 {
     return library->H5F_get_intent && library->H5F_get_driver_id && library->H5F_get_fileno &&
            library->H5F_has_feature && library->H5F_get_nrefs && library->H5F_get_extpath &&
+           library->H5FO_top_count &&
            visit_file(&(struct file_visit){library, id, read_mode, .mode = mode});
 }
 

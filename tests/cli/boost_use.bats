@@ -125,6 +125,7 @@ $reads"
     done <<'END'
 for at in starts: [d[at + i * 8192] for i in range(3)]
 for at in range(0, 300 * 8192, 5000): d[at:at + 5000]
+for at in range(0, 300 * 8192, 2048): d.file['x'][at]
 for at in range(0, 300 * 8192, 8192): h5py.File('a.h5')['x'][at]
 END
 }

@@ -19,7 +19,8 @@
 
 struct note {
     _Atomic uint64_t key;
-    _Atomic uint32_t tick; /* of the latest question */
+    _Atomic uint32_t tick;        /* of the latest question */
+    _Atomic uint32_t unserved_at; /* history_servings_begun, when its dataset was seen to be so */
     _Atomic uint8_t reason;
     _Atomic uint8_t passed_in_a_row; /* or FINAL */
     atomic_bool is_new;              /* it has not been asked about */
@@ -48,6 +49,7 @@ ALWAYS_INLINE struct note *note_of(const struct read *read)
 
     if (note->key != key) {
         STORE(note->passed_in_a_row, 0);
+        STORE(note->unserved_at, 0);
         STORE(note->is_new, true);
         STORE(note->key, key);
     }
@@ -57,7 +59,7 @@ ALWAYS_INLINE struct note *note_of(const struct read *read)
 /* A new id may be of a dataset that has been served under another. */
 static bool is_amid_fruitless(const struct note *note)
 {
-    return note->is_new && fruitless.count >= PATIENT_IDS && !history_any_was_served() &&
+    return note->is_new && fruitless.count >= PATIENT_IDS && history_servings_begun() == 0 &&
            fruitless.tick == tick_now();
 }
 
@@ -69,6 +71,18 @@ static bool selects_few(const struct read *read)
 
     return id_kind(space) == ID_DATASPACE && library->H5Iis_valid(space) > 0 &&
            library->H5Sget_select_npoints(space) <= MOST_UNEXAMINED_ELEMENTS;
+}
+
+static bool lets_pass(struct note *note, const struct read *read)
+{
+    uint32_t servings = history_servings_begun();
+    if (note->unserved_at == servings)
+        return true;
+    if (!datasets_is_unserved(read))
+        return datasets_let_pass(read);
+
+    STORE(note->unserved_at, servings);
+    return true;
 }
 
 enum reason bypass_reason(const struct read *read)
@@ -86,7 +100,7 @@ enum reason bypass_reason(const struct read *read)
     if (passed_in_a_row < PATIENT_READS)
         return REASON_NONE;
     if (note->tick == tick_now())
-        return datasets_let_pass(read) ? note->reason : REASON_NONE;
+        return lets_pass(note, read) ? note->reason : REASON_NONE;
 
     STORE(note->passed_in_a_row, PATIENT_READS - ASKED_EACH_TICK);
     return REASON_NONE;

@@ -71,7 +71,6 @@ static void drop_user(struct served_dataset *dataset)
 
     history_leave(dataset->history);
     held_free(&dataset->held);
-    map_free(&dataset->gain.loaded_at);
     free(dataset->fill_value);
     free(dataset);
 }
@@ -174,7 +173,16 @@ static struct served_dataset *find(const struct read *read)
     return map_get_pointer(&tables[read->library->number].datasets, (uint64_t)read->id);
 }
 
-static bool served_one_lets_pass(const struct read *read)
+bool datasets_is_unserved(const struct read *read)
+{
+    lock_take();
+    const struct served_dataset *dataset = find(read);
+    bool is_unserved = dataset && !dataset->history->was_served;
+    lock_release();
+    return is_unserved;
+}
+
+bool datasets_let_pass(const struct read *read)
 {
     int callers_errno = errno;
     struct corners corners;
@@ -187,18 +195,6 @@ static bool served_one_lets_pass(const struct read *read)
 
     errno = callers_errno;
     return lets_pass;
-}
-
-bool datasets_let_pass(const struct read *read)
-{
-    if (!history_any_was_served())
-        return true;
-
-    lock_take();
-    const struct served_dataset *dataset = find(read);
-    bool was_never_served = dataset && !dataset->history->was_served;
-    lock_release();
-    return was_never_served || served_one_lets_pass(read);
 }
 
 void datasets_release(struct served_dataset *dataset)

@@ -274,8 +274,8 @@ static bool own_cache_is_larger(const struct read *read, struct served_dataset *
 static uint64_t count_own_hits(struct served_dataset *dataset, const struct pieces *pieces,
                                uint64_t *misses)
 {
-    struct gain_record *record = &dataset->gain;
-    if (record->loaded_at.count > 4 * record->cache_chunks + LEAST_FORGOTTEN_LOADS)
+    struct load_record *record = &dataset->history->loads;
+    if (record->loaded_at.count > 4 * dataset->gain.cache_chunks + LEAST_FORGOTTEN_LOADS)
         map_free(&record->loaded_at);
 
     uint64_t hits = 0, at[MAX_RANK];
@@ -283,7 +283,8 @@ static uint64_t count_own_hits(struct served_dataset *dataset, const struct piec
     do {
         uint64_t number = grid_number(&dataset->grid.counts, at);
         uint64_t *loaded_at = map_at(&record->loaded_at, number);
-        if (loaded_at && *loaded_at > 0 && record->loads - *loaded_at < record->cache_chunks) {
+        if (loaded_at && *loaded_at > 0 &&
+            record->loads - *loaded_at < dataset->gain.cache_chunks) {
             hits += !held_has(&dataset->held, &dataset->grid, at);
             (*misses)--;
         } else if (loaded_at) {
@@ -293,12 +294,14 @@ static uint64_t count_own_hits(struct served_dataset *dataset, const struct piec
     return hits;
 }
 
-static bool own_cache_saves_fetches(struct served_dataset *dataset,
+static bool own_cache_saves_fetches(const struct read *read, struct served_dataset *dataset,
                                     const struct placement *placement)
 {
-    struct gain_record *record = &dataset->gain;
+    struct load_record *record = &dataset->history->loads;
     uint64_t chunks = placement->chunks;
-    bool can_hit = !dataset->held.is_exact && chunks <= HIT_SCORE * record->cache_chunks;
+    bool is_followed = dataset->held.is_exact && dataset->history->latest_server == read->id;
+    bool can_hit = (dataset->is_shared ? !is_followed : !dataset->held.is_exact) &&
+                   chunks <= HIT_SCORE * dataset->gain.cache_chunks;
     uint64_t misses = chunks;
     uint64_t hits = can_hit ? count_own_hits(dataset, &placement->pieces, &misses) : 0;
 
@@ -361,8 +364,8 @@ static enum reason judge(const struct read *read, struct served_dataset *dataset
 
     if (own_cache_is_larger(read, dataset, placement, reach))
         return REASON_LARGER_CACHE;
-    if (worth == STAMP_HINTS &&
-        (has_handed_over(dataset) || (!is_costly && own_cache_saves_fetches(dataset, placement))))
+    if (worth == STAMP_HINTS && (has_handed_over(dataset) ||
+                                 (!is_costly && own_cache_saves_fetches(read, dataset, placement))))
         return REASON_UNPROVEN;
 
     if (is_costly || saves_waiting(dataset, reach))

@@ -17,8 +17,9 @@ bool bypass_skips_new(const struct read *read);
 /* When ids start anew. */
 void bypass_forget(void);
 
-/* Whether a read may go to HDF5 with no question asked, and still get values that are new enough.
- */
+/* Whether a read may go to HDF5 with no question asked, and still get values that are new enough:
+ * as its dataset has not been served, or else by the second, which costs more. */
+bool datasets_is_unserved(const struct read *read);
 bool datasets_let_pass(const struct read *read);
 
 #endif

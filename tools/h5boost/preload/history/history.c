@@ -10,7 +10,7 @@
 #define USERS_WITH_ONE_READ 2 /* that, and the table of ids */
 
 static struct map histories;
-static atomic_bool any_was_served;
+static _Atomic uint32_t servings_begun;
 
 static void end_era(struct history *history)
 {
@@ -30,8 +30,15 @@ static void suspect_hdf5(struct history *history)
     map_free(&history->evicted);
 }
 
+static void forget_loads(struct history *history)
+{
+    map_free(&history->loads.loaded_at);
+    history->loads = (struct load_record){0};
+}
+
 static void free_records(struct history *history)
 {
+    forget_loads(history);
     forget_fetches(history);
     map_free(&history->ahead);
     map_free(&history->evicted);
@@ -75,6 +82,9 @@ struct history *history_join(const struct served_dataset *dataset, struct stamp 
         };
     }
 
+    if (!dataset->is_shared)
+        forget_loads(history);
+
     /* This id may have newer metadata than those before it had. */
     if (history->has_changed || was_read_before)
         end_era(history);
@@ -102,9 +112,9 @@ void history_leave(struct history *history)
     free(history);
 }
 
-bool history_any_was_served(void)
+uint32_t history_servings_begun(void)
 {
-    return atomic_load_explicit(&any_was_served, memory_order_relaxed);
+    return atomic_load_explicit(&servings_begun, memory_order_relaxed);
 }
 
 static void note_stamp(struct history *history, struct stamp stamp)
@@ -154,9 +164,10 @@ uint64_t history_begin_serving(const struct read *read, struct served_dataset *d
     note_first_reads(read, dataset, placement);
     if (history->was_read_by_hdf5 && !stamps_prove_no_change(history->stamp, stamp))
         suspect_hdf5(history);
+    if (!history->was_served)
+        servings_begun++;
     history->was_served = true;
     history->latest_passed = 0;
-    any_was_served = true;
 
     note_stamp(history, stamp);
     return history->era;

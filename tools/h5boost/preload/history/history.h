@@ -138,8 +138,10 @@ struct gain_record {
     uint64_t hits_in_a_row;         /* that its cache would have had */
     unsigned miss_score;
     bool is_left_to_hdf5;
+};
 
-    /* Where each served read fetches its chunks anew. */
+/* What it keeps of HDF5's cache, where each served read fetches its chunks anew. */
+struct load_record {
     struct map loaded_at; /* from a chunk's number to `loads` after HDF5 would have fetched it */
     uint64_t loads;
     uint64_t hit_score;
@@ -153,6 +155,7 @@ struct served_dataset {
     struct stamped_file file;
     int *hdf5_descriptor; /* where its driver keeps the file's; NULL unless we may use that */
     bool is_writable;     /* by this process, whose own writes are then the only ones to care for */
+    bool is_shared;       /* another id had it open too, so HDF5's cache is older than this id */
     uint64_t file_number, address; /* HDF5's */
     uint64_t place_key;            /* a hash of its file and its address */
 
@@ -215,6 +218,7 @@ struct history {
     uint64_t decodes;
     bool is_writable; /* as its dataset is. HDF5's cache is then never stale */
 
+    struct load_record loads;
     struct first_reads first_reads;
     bool was_served, was_read_by_hdf5;
     hid_t latest_server; /* the id of the latest read, if that was served */
@@ -230,8 +234,8 @@ struct history *history_join(const struct served_dataset *dataset, struct stamp 
                              bool was_read_before);
 void history_leave(struct history *history);
 
-/* Whether any read of the process has been served. It needs no lock. */
-bool history_any_was_served(void);
+/* How often a dataset of the process has gone from not being served to that. It needs no lock. */
+uint32_t history_servings_begun(void);
 
 /* Before a read is served. Gives its era. */
 uint64_t history_begin_serving(const struct read *read, struct served_dataset *dataset,
