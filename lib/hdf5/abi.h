@@ -34,6 +34,7 @@ enum {
     ABI_SELECTION_HYPERSLAB = 2, /* H5S_SEL_HYPERSLABS */
     ABI_SELECTION_ALL = 3,       /* H5S_SEL_ALL */
     ABI_SELECT_SET = 0,          /* H5S_SELECT_SET */
+    ABI_SELECT_OR = 1,           /* H5S_SELECT_OR */
     ABI_SELECT_NOT_SECOND = 4,   /* H5S_SELECT_NOTB */
     ABI_SWMR_WRITE = 0x20,       /* H5F_ACC_SWMR_WRITE */
     ABI_READ_ONLY = 0,           /* H5F_ACC_RDONLY */
@@ -177,7 +178,6 @@ static inline bool space_is_id(hid_t space)
     X(herr_t, H5Eset_auto1, (abi_error_handler, void *)) \
     X(herr_t, H5Eget_auto2, (hid_t, abi_error_handler *, void **)) \
     X(herr_t, H5Eset_auto2, (hid_t, abi_error_handler, void *)) \
-    X(ssize_t, H5Eget_num, (hid_t)) \
     X(herr_t, H5Eclear2, (hid_t))
 
 /* To give its elements another type, or scattered places. */
@@ -207,9 +207,11 @@ static inline bool space_is_id(hid_t space)
     X(hid_t, H5Fopen, (const char *, unsigned, hid_t)) \
     X(hid_t, H5Dopen2, (hid_t, const char *, hid_t)) \
     X(herr_t, H5Dclose, (hid_t)) \
-    X(herr_t, H5Sextent_copy, (hid_t, hid_t)) \
     X(int, H5Sselect_valid, (hid_t)) \
-    X(hid_t, H5Sselect_project_intersection, (hid_t, hid_t, hid_t)) \
+    X(int, H5Iget_type, (hid_t)) \
+    X(int, H5Iinc_ref, (hid_t)) \
+    X(int, H5Idec_ref, (hid_t)) \
+    X(herr_t, H5Dfill, (const void *, hid_t, void *, hid_t, hid_t)) \
     X(herr_t, H5Smodify_select, (hid_t, int, hid_t))
 
 /* To speed up the reads that HDF5 does itself. */
@@ -223,14 +225,16 @@ static inline bool space_is_id(hid_t space)
 /* HDF5 exports these but does not document them. No public call gives the driver of a list, or
  * tells whose cached data is being written: without the first two, files cannot be watched. Every
  * filter runs within the third, whose arguments we only hand on. The fourth can replace one of
- * HDF5's own filters, and the fifth says how far a file may be read. The rest are for
- * independent.h, where the public calls would involve other ranks. */
+ * HDF5's own filters, and the fifth says how far a file may be read. The next two
+ * make an id HDF5's own, and the program's again. The rest are for independent.h, where the public calls would involve other ranks. */
 #define PRIVATE_CALLS(X) \
     X(void *, H5FD_get_class, (hid_t)) \
     X(uint64_t, H5CX_get_tag, (void)) \
     X(void, H5Z_pipeline, (void)) \
     X(herr_t, H5Z_register, (const struct abi_filter *)) \
     X(uint64_t, H5FD_get_eoa, (const void *, int)) \
+    X(int, H5I_inc_ref, (hid_t, bool)) \
+    X(int, H5I_dec_ref, (hid_t)) \
     X(herr_t, H5G_loc, (hid_t, struct abi_location *)) \
     X(unsigned, H5F_get_intent, (const void *)) \
     X(hid_t, H5F_get_driver_id, (const void *)) \

@@ -43,6 +43,18 @@ static inline bool error_means_missing_chunk(const char *description)
     return strstr(description, "is not allocated") || strstr(description, "isn't defined");
 }
 
+/* Whether one of a failed call's errors says that a dirty chunk could not be stored, or that the
+ * file's driver was asked to read, and failed. */
+static inline bool error_means_lost_chunk(const char *description)
+{
+    return strstr(description, "unable to evict chunk");
+}
+
+static inline bool error_means_failed_driver(const char *description)
+{
+    return strstr(description, "driver read request failed");
+}
+
 /* Each line is X(result, name, parameters). */
 /* clang-format off */
 #define INSPECTOR_CALLS(X) \

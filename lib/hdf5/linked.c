@@ -20,6 +20,7 @@ H5_SAME(ABI_RAW_DATA, H5FD_MEM_DRAW);
 H5_SAME(offsetof(struct abi_driver_file, number), offsetof(H5FD_t, fileno));
 H5_SAME(offsetof(struct abi_driver_file, base), offsetof(H5FD_t, base_addr));
 
+H5_SAME(ABI_SELECT_OR, H5S_SELECT_OR);
 H5_SAME(ABI_SELECT_NOT_SECOND, H5S_SELECT_NOTB);
 H5_SAME(ABI_HAS_MPI, H5FD_FEAT_HAS_MPI);
 H5_SAME(ABI_CLOSE_WEAKLY, H5F_CLOSE_WEAK);

@@ -95,6 +95,8 @@ static struct list_class load_list_class(void *handle, const char *name)
     return (struct list_class){.own = dlsym(handle, name), .copied = dlsym(RTLD_DEFAULT, name)};
 }
 
+void (*library_explain)(const char *what);
+
 #define LOAD_TABLE_CALL(result, name, ...) load_function(&library->calls.name, handle, #name);
 #define LOAD_PRELOAD_CALL(result, name, ...) load_function(&library->name, handle, #name);
 
@@ -126,6 +128,7 @@ static struct hdf5_library *load_library(void *handle, const char *const *replac
     library->default_transfer = load_list_class(handle, "H5P_LST_DATASET_XFER_ID_g");
     library->default_link_access = load_list_class(handle, "H5P_LST_LINK_ACCESS_ID_g");
 
+    library->calls.explain = library_explain;
     library->handle = handle;
     (void)code_object_find((uintptr_t)library->H5get_libversion, &library->code);
     return library;

@@ -64,6 +64,9 @@ struct hdf5_library {
     void (*replaced[])(void);
 };
 
+/* Unless NULL, the hdf5_calls.explain of each. A constructor may set it. */
+extern void (*library_explain)(const char *what);
+
 /* The library that the code at `caller` would have called without us, or NULL. errno is kept.
  * `replaced_names` ends with NULL, and must be the same in every call. */
 struct hdf5_library *library_for(const void *caller, const char *const *replaced_names);

@@ -56,7 +56,8 @@ static bool is_servable(const struct visit *visit, const struct request *request
     if (!request->is_plain || made->filtering == OTHER_FILTER)
         return false;
     if (visit->is_twin)
-        return opening == READ_ONLY && touches_a_slab(made, request->file_space);
+        return opening == READ_ONLY && request->is_separable &&
+               touches_a_slab(made, request->file_space);
     return opening != WRITABLE || (made->has_storage && !made->is_written);
 }
 

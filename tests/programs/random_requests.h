@@ -15,9 +15,10 @@ struct request {
     hsize_t size[MOST_RANK];
     bool is_box, is_in_one_chunk;
 
-    bool is_of_twin; /* HDF5 itself crashes on points or an offset there */
-    bool is_plain;   /* nothing in it keeps h5boost from serving it */
-    bool is_defined; /* HDF5 gives the same bytes each time */
+    bool is_separable; /* it has blocks along at most one axis, and its memory has none */
+    bool is_of_twin;   /* HDF5 itself crashes on points or an offset there */
+    bool is_plain;     /* nothing in it keeps h5boost from serving it */
+    bool is_defined;   /* HDF5 gives the same bytes each time */
 };
 
 /* Whether to make requests that h5boost serves or not as their holes and padding happen to lie. */
@@ -115,7 +116,8 @@ static void choose_in_row(unsigned kind, int rank, struct request *request)
 /* Where a hole leaves the buffer as it is, h5boost serves only what needs no copy of its own. */
 static void choose_memory(const struct made *made, struct request *request)
 {
-    bool may_scatter = request->is_plain && (has_doubts || !made->may_skip_holes);
+    bool may_scatter =
+        request->is_plain && (has_doubts || !(made->may_skip_holes || request->is_of_twin));
     unsigned kind = below(10);
     request->buffer_elements = request->elements;
 
@@ -148,6 +150,7 @@ static struct request box_request(hid_t id, const struct made *made, bool is_of_
                               .elements = product(size, made->rank),
                               .is_regular = true,
                               .is_box = true,
+                              .is_separable = true,
                               .is_in_one_chunk = lies_in_one_chunk(made, start, size),
                               .is_of_twin = is_of_twin,
                               .is_plain = true};
@@ -164,6 +167,7 @@ static struct request box_request(hid_t id, const struct made *made, bool is_of_
 static void select_steps(const struct made *made, struct request *request)
 {
     hsize_t start[MOST_RANK], stride[MOST_RANK], count[MOST_RANK], block[MOST_RANK];
+    int blocked_axes = 0;
 
     for (int i = 0; i < made->rank; i++) {
         block[i] = one_in(3) ? 1 + below(made->shape[i] < 4 ? made->shape[i] : 4) : 1;
@@ -171,16 +175,20 @@ static void select_steps(const struct made *made, struct request *request)
         start[i] = below(made->shape[i] - block[i] + 1) / 2;
         count[i] = 1 + below(1 + (made->shape[i] - start[i] - block[i]) / stride[i]);
         request->size[i] = count[i] * block[i];
+        blocked_axes += count[i] > 1 && block[i] > 1 && stride[i] > block[i];
     }
     must(H5Sselect_hyperslab(request->file_space, H5S_SELECT_SET, start, stride, count, block));
     request->is_regular = true;
+    request->is_separable = blocked_axes <= 1;
 }
 
 /* Boxes that differ along one axis, as from a list of indices; or along any. HDF5 1.10 itself goes
  * wrong unless each comes after the one before. */
-static void select_union(const struct made *made, hid_t space)
+static void select_union(const struct made *made, struct request *request)
 {
-    bool is_list = one_in(2), ascends = !H5_VERSION_GE(1, 14, 0) || one_in(2);
+    hid_t space = request->file_space;
+    bool is_list = request->is_separable = one_in(2) || (request->is_of_twin && !has_doubts);
+    bool ascends = !H5_VERSION_GE(1, 14, 0) || one_in(2);
     unsigned axis = is_list ? below((hsize_t)made->rank) : 0;
     hsize_t start[MOST_RANK], size[MOST_RANK], next = 0;
     some_box(made, start, size);
@@ -221,7 +229,7 @@ static struct request scattered_request(hid_t id, const struct made *made, bool 
     if (kind == 0)
         select_steps(made, &request);
     else if (kind == 1)
-        select_union(made, request.file_space);
+        select_union(made, &request);
     else
         select_points(made, request.file_space);
 

@@ -125,6 +125,8 @@ static enum reason serve_placed(struct served_dataset *dataset, const struct rea
         settings_verify() ? REASON_NONE : gain_judge(read, dataset, placement, stamp.worth);
     if (reason != REASON_NONE)
         return reason;
+    if (quiet_has_kept_errors())
+        return REASON_ERROR;
     if (!is_plain_transfer(read))
         return REASON_TRANSFER_LIST;
 
@@ -186,12 +188,14 @@ static struct attempt try_chunks(const struct read *read, bool *is_final)
         return attempt;
 
     attempt.reason = REASON_ERROR;
+    if (!attempt.dataset->has_local_driver)
+        quiet_mind_driver();
     if (attempt.dataset->is_writable)
         independent_exclusively(read->library, serve_from_writable, &attempt);
     else
         serve_from(&attempt);
 
-    if (attempt.reason != REASON_NONE)
+    if (attempt.reason != REASON_NONE && !quiet_has_kept_errors())
         prepare_hdf5(read, attempt.dataset);
     datasets_release(attempt.dataset);
     return attempt;
@@ -235,6 +239,7 @@ static struct outcome ask_and_serve(const struct read *read, bool *is_final)
         struct virtual_outcome virtual = virtual_serve(read, serve_source);
         outcome = (struct outcome){virtual.reason, virtual.is_filled};
         *is_final = virtual.is_final;
+        bypass_note_virtual(read);
     }
 
     return quiet_end(read->library, &quiet) ? (struct outcome){REASON_FAILED, true} : outcome;

@@ -20,4 +20,9 @@ bool metadata_is_reread(void);
  * program's calls, since a cache cannot be changed while it is loading. */
 void metadata_grow(const struct hdf5_library *library, hid_t id);
 
+/* Puts the sizes that the file would have had into a configuration that the program has asked for,
+ * since it may change one of them and hand the rest back. */
+void metadata_show_usual(const struct hdf5_library *library, hid_t file,
+                         struct abi_metadata_cache *config);
+
 #endif

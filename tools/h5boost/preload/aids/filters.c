@@ -43,8 +43,11 @@ static size_t run_stock(const struct abi_filter *stock, const struct filtering *
                       call->bytes, call->room, call->data);
 }
 
-/* Into the coder's scratch, which has room for the largest chunk so far. */
-static int inflate_chunk(const struct hdf5_library *library, struct coding *coding)
+/* By way of the coder's scratch, which has room for the largest chunk so far. The result gets as
+ * much room as from HDF5's own filter, since HDF5 takes a chunk that was stored short to be whole.
+ */
+static int inflate_chunk(const struct hdf5_library *library, size_t first_room,
+                         struct coding *coding)
 {
     struct buffer *scratch = &coding->coder->scratch;
     coding->room = max_u64(scratch->capacity, FIRST_EXPANSION * coding->in.size);
@@ -57,7 +60,9 @@ static int inflate_chunk(const struct hdf5_library *library, struct coding *codi
             return -1;
     }
 
-    coding->out = library->H5allocate_memory(coding->result.size, false);
+    for (coding->room = max_u64(first_room, 1); coding->room < coding->result.size;)
+        coding->room *= 2;
+    coding->out = library->H5allocate_memory(coding->room, false);
     if (!coding->out)
         return -1;
 
@@ -80,14 +85,15 @@ static struct buffer decode(struct stand_in *stand_in, const struct filtering *c
 {
     struct failure earlier = error_hand_over();
     struct coding coding = {&stand_in->coder, &call->filter, .in = {*call->data, call->bytes}};
-    int result = call->filter.id == FILTER_GZIP ? inflate_chunk(stand_in->library, &coding)
-                                                : unshuffle_chunk(stand_in->library, &coding);
+    int result = call->filter.id == FILTER_GZIP
+                     ? inflate_chunk(stand_in->library, *call->room, &coding)
+                     : unshuffle_chunk(stand_in->library, &coding);
 
     if (coding.result.size > MOST_SPARE_BYTES || result)
         buffer_free(&stand_in->coder.scratch);
     free(error_hand_over().message);
     error_take_over(earlier);
-    return (struct buffer){result ? NULL : coding.out, coding.result.size, coding.result.size};
+    return (struct buffer){result ? NULL : coding.out, coding.result.size, coding.room};
 }
 
 static size_t verify(const struct abi_filter *stock, const struct filtering *call,
@@ -120,7 +126,7 @@ static size_t run(struct stand_in *stand_in, enum stock_filter which, struct fil
         unwanted = ours.bytes;
     } else {
         *call.data = ours.bytes;
-        *call.room = ours.size;
+        *call.room = ours.capacity;
     }
     (void)stand_in->library->H5free_memory(unwanted);
     return ours.size;

@@ -8,6 +8,7 @@
 #include "preload/independent.h"
 
 #define USUAL_LEAST_BYTES MIB
+#define USUAL_FIRST_BYTES (2 * MIB)
 #define USUAL_MOST_BYTES (32 * MIB)
 #define MOST_CACHE_BYTES (128 * MIB) /* HDF5's own limit */
 #define CONFIG_VERSION 1
@@ -184,4 +185,25 @@ void metadata_grow(const struct hdf5_library *library, hid_t id)
     watch->due_bytes = file < 0 ? UNKNOWN : grow(library, file, watch);
     if (file >= 0)
         (void)library->H5Fclose(file);
+}
+
+void metadata_show_usual(const struct hdf5_library *library, hid_t file,
+                         struct abi_metadata_cache *config)
+{
+    struct file_mode mode;
+    if (config->least_bytes <= USUAL_LEAST_BYTES || !independent_file(library, file, &mode))
+        return;
+
+    bool is_ours = false;
+    lock_take();
+    for (const struct grown_file *record = grown; record < grown + WATCHED_FILES; record++)
+        is_ours |= record->library == library && record->number == mode.number &&
+                   record->cache_bytes == config->least_bytes;
+    lock_release();
+    if (!is_ours)
+        return;
+
+    config->least_bytes = USUAL_LEAST_BYTES;
+    config->bytes = USUAL_FIRST_BYTES;
+    config->most_bytes = USUAL_MOST_BYTES;
 }

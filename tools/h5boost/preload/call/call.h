@@ -77,6 +77,9 @@ struct selected {
 enum reason selected_find(const struct hdf5_library *library, hid_t space,
                           struct selected *selected);
 
+/* Whether it is one stretch of its array. */
+bool selected_is_one_run(const struct selected *selected);
+
 struct placement {
     struct selected file;
     struct box bounds;
@@ -149,9 +152,17 @@ struct quiet {
 
 int quiet_begin(const struct hdf5_library *library, struct quiet *quiet);
 
-/* After a call that has failed, and that could not be made again with no harm: its errors become
- * those of the program's read. */
-void quiet_keep_errors(const struct hdf5_library *library);
+/* Most of our failures are forgotten, and HDF5 then does the read. But it cannot do so once it has
+ * lost a dirty chunk, or a driver such as Python's has raised an exception. Such errors are kept,
+ * and become those of the program's read. */
+
+/* Straight after a failure. call_failed does this. */
+void quiet_weigh_failure(const char *what);
+
+/* Until quiet_end: the file has such a driver. */
+void quiet_mind_driver(void);
+
+bool quiet_has_kept_errors(void);
 
 /* It leaves the error stack empty, as a read that succeeds does. But if errors were kept, it hands
  * them to the program, and is true. */

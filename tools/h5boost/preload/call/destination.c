@@ -7,21 +7,6 @@
 /* A buffer this large is likely to be new. */
 #define LEAST_POPULATED_BYTES (32 * MIB)
 
-/* Whether a regular selection is one stretch of its array. */
-static bool is_one_run(const struct selected *memory)
-{
-    const struct selection *selection = &memory->selection;
-    bool has_begun = false;
-
-    for (unsigned i = 0; i < selection->rank; i++) {
-        const struct axis *axis = &selection->axis[i];
-        if (axis->count > 1 || (has_begun && axis->block != memory->extent.dim[i]))
-            return false;
-        has_begun |= axis->block > 1;
-    }
-    return true;
-}
-
 /* Two regular selections of as many elements match if they have the same shape but for axes of
  * length 1, and that in memory is evenly spaced. */
 static bool match_axes(const struct selection *file, const struct selection *memory,
@@ -61,7 +46,7 @@ static bool aim_at_buffer(const struct read *read, const struct selected *memory
     for (unsigned i = 0; i < memory->extent.rank; i++)
         first += memory->selection.axis[i].start * array.bytes[i];
 
-    if (is_one_run(memory))
+    if (selected_is_one_run(memory))
         pieces_aim(&placement->pieces, first, bytes, NULL);
     else if (file->kind == SELECT_REGULAR && match_axes(file, &memory->selection, &array, &strides))
         pieces_aim(&placement->pieces, first, bytes, &strides);

@@ -75,6 +75,20 @@ enum reason selected_find(const struct hdf5_library *library, hid_t space,
                : REASON_SELECTION;
 }
 
+bool selected_is_one_run(const struct selected *selected)
+{
+    const struct selection *selection = &selected->selection;
+    bool has_begun = false;
+
+    for (unsigned i = 0; i < selection->rank; i++) {
+        const struct axis *axis = &selection->axis[i];
+        if (axis->count > 1 || (has_begun && axis->block != selected->extent.dim[i]))
+            return false;
+        has_begun |= axis->block > 1;
+    }
+    return selection->kind == SELECT_REGULAR;
+}
+
 static enum reason find_in_file(const struct read *read, const struct shape *shape,
                                 struct selected *file)
 {

@@ -26,6 +26,8 @@ int read_box_by_hdf5(const struct read *read, const struct box *box, const struc
     bool has_failed =
         own.memory_type < 0 || select_box(library, own.memory_space, origin, &box->size) < 0 ||
         select_box(library, own.file_space, box->start, &box->size) < 0 || read_by_hdf5(&own) < 0;
+    if (has_failed)
+        (void)call_failed(&library->calls, "HDF5 cannot read it");
 
     if (own.memory_space >= 0 && library->calls.H5Sclose(own.memory_space) < 0)
         has_failed = true;
@@ -240,13 +242,17 @@ static uint64_t room_for_filtered(const struct read *read, const struct grid *gr
     hsize_t bytes = 0;
 
     /* It fails for a chunk that was never written, which may be in the cache all the same. */
-    (void)read->library->calls.H5Dget_chunk_storage_size(read->id, start, &bytes);
-    return max_u64(bytes, most_stored_bytes(&grid->layout));
+    if (read->library->calls.H5Dget_chunk_storage_size(read->id, start, &bytes) < 0)
+        quiet_weigh_failure("");
+    return quiet_has_kept_errors() ? 0 : max_u64(bytes, most_stored_bytes(&grid->layout));
 }
 
 /* A direct read evicts the chunk first. */
 void evict_chunk(const struct read *read, const struct grid *grid, uint64_t number)
 {
+    if (quiet_has_kept_errors())
+        return;
+
     struct box inside;
     uint64_t at[MAX_RANK];
     grid_box(grid, number, &inside);

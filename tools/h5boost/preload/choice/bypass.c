@@ -23,7 +23,8 @@ struct note {
     _Atomic uint32_t unserved_at; /* history_servings_begun, when its dataset was seen to be so */
     _Atomic uint8_t reason;
     _Atomic uint8_t passed_in_a_row; /* or FINAL */
-    atomic_bool is_new;              /* it has not been asked about */
+    atomic_bool is_virtual;
+    atomic_bool is_new; /* it has not been asked about */
 };
 
 static struct note notes[NOTES];
@@ -50,6 +51,7 @@ ALWAYS_INLINE struct note *note_of(const struct read *read)
     if (note->key != key) {
         STORE(note->passed_in_a_row, 0);
         STORE(note->unserved_at, 0);
+        STORE(note->is_virtual, false);
         STORE(note->is_new, true);
         STORE(note->key, key);
     }
@@ -76,7 +78,7 @@ static bool selects_few(const struct read *read)
 static bool lets_pass(struct note *note, const struct read *read)
 {
     uint32_t servings = history_servings_begun();
-    if (note->unserved_at == servings)
+    if (note->unserved_at == servings || note->is_virtual)
         return true;
     if (!datasets_is_unserved(read))
         return datasets_let_pass(read);
@@ -114,6 +116,11 @@ bool bypass_skips_new(const struct read *read)
 bool bypass_has_seen(const struct read *read)
 {
     return !note_of(read)->is_new;
+}
+
+void bypass_note_virtual(const struct read *read)
+{
+    STORE(note_of(read)->is_virtual, true);
 }
 
 void bypass_note(const struct read *read, enum reason reason, bool is_final)

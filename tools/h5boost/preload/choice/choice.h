@@ -18,6 +18,9 @@ enum reason bypass_reason(const struct read *read);
 /* Whether the id has been read before. */
 bool bypass_has_seen(const struct read *read);
 
+/* Its reads can pass at any time: HDF5's reads of the sources are then not seen. */
+void bypass_note_virtual(const struct read *read);
+
 /* What asking gave. A final reason holds for every read of that id. */
 void bypass_note(const struct read *read, enum reason reason, bool is_final);
 

@@ -112,7 +112,7 @@ static void sweep_closed_ids(const struct hdf5_library *library, struct id_table
 
     size_t closed = 0;
     for (size_t i = 0; i < count; i++)
-        if (library->H5Iis_valid(ids[i]) <= 0)
+        if (library->H5Iget_type(ids[i]) != ID_DATASET)
             ids[closed++] = ids[i];
 
     lock_take();

@@ -149,6 +149,7 @@ static enum reason check_file(const struct hdf5_library *library, hid_t id,
                              .is_writable = mode.flags & ABI_WRITABLE,
                              .has_local_driver = mode.driver == library_local_driver(library)};
     dataset->is_writable = way.is_writable;
+    dataset->has_local_driver = way.has_local_driver;
     dataset->is_shared = mode.object_opens > 1;
     dataset->file_number = mode.number;
     dataset->address = mode.object_address;

@@ -242,10 +242,6 @@ static int fetch_through_hdf5(struct gathering *gathering, uint64_t number, bool
     spare = (struct buffer){0};
     lock_release();
     int result = read_stored(gathering, &stored);
-
-    /* HDF5 may have lost a dirty chunk by now, or a Python file object have raised an exception. */
-    if (result && !dataset->hdf5_descriptor)
-        quiet_keep_errors(gathering->read->library);
     lock_take();
 
     fetched->was_read = stored.was_read;

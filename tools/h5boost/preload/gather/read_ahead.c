@@ -180,7 +180,8 @@ void read_ahead(struct gathering *gathering)
 
     /* Each chunk would have to be fetched again for its read. That is quick only where the file is
      * the program's own, since the kernel then has it. */
-    if (gathering->stamp.worth != STAMP_PROVES && !dataset->is_writable)
+    if (gathering->stamp.worth != STAMP_PROVES &&
+        !(dataset->is_writable && dataset->has_local_driver))
         return;
 
     /* A copy, since fetching gives the lock up. */

@@ -155,7 +155,8 @@ struct served_dataset {
     struct stamped_file file;
     int *hdf5_descriptor; /* where its driver keeps the file's; NULL unless we may use that */
     bool is_writable;     /* by this process, whose own writes are then the only ones to care for */
-    bool is_shared;       /* another id had it open too, so HDF5's cache is older than this id */
+    bool has_local_driver;
+    bool is_shared; /* another id had it open too, so HDF5's cache is older than this id */
     uint64_t file_number, address; /* HDF5's */
     uint64_t place_key;            /* a hash of its file and its address */
 

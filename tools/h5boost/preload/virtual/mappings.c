@@ -1,20 +1,22 @@
 #include "h5boost/preload/virtual/internal.h"
 
-#include "access/boost_rules.h"
 #include "base/memory.h"
 #include "dataset/inspect.h"
 #include "h5boost/preload/choice/choice.h"
 #include "h5boost/preload/process/process.h"
 #include "preload/independent.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
+#include <limits.h>
 
 #define VIRTUAL_LAYOUT 3 /* H5D_VIRTUAL */
+#define REMEMBERED_FRUITLESS 61
 
 static struct {
     struct virtual_dataset *first;
     unsigned restarts; /* of the library, when they were examined */
+
+    /* So that a program that keeps opening such a one does not keep paying for our look at it. */
+    uint64_t fruitless[REMEMBERED_FRUITLESS];
 } lists[MAX_LIBRARIES];
 
 static atomic_size_t dataset_count;
@@ -22,23 +24,6 @@ static atomic_size_t dataset_count;
 bool virtual_holds_any(void)
 {
     return atomic_load_explicit(&dataset_count, memory_order_relaxed) > 0;
-}
-
-/* The program may have closed one of the sources' ids, among all those of a file. */
-static void close_ids(const struct hdf5_library *library, const struct virtual_dataset *dataset)
-{
-    for (size_t i = 0; dataset->mappings && i < dataset->count; i++) {
-        if (dataset->mappings[i].virtual_space > 0)
-            (void)library->calls.H5Sclose(dataset->mappings[i].virtual_space);
-        if (dataset->mappings[i].source_space > 0)
-            (void)library->calls.H5Sclose(dataset->mappings[i].source_space);
-    }
-
-    for (size_t i = 0; i < dataset->sources.capacity; i++) {
-        hid_t source = (hid_t)dataset->sources.cells[i].value;
-        if (source > 0 && library->H5Iis_valid(source) > 0)
-            (void)library->H5Dclose(source);
-    }
 }
 
 void mappings_drop(const struct hdf5_library *library, struct virtual_dataset *dataset)
@@ -49,12 +34,15 @@ void mappings_drop(const struct hdf5_library *library, struct virtual_dataset *d
     *link = dataset->next;
     dataset_count--;
 
-    if (lists[library->number].restarts == datasets_restarts(library))
-        close_ids(library, dataset);
+    if (dataset->is_fruitless)
+        lists[library->number].fruitless[dataset->place_key % REMEMBERED_FRUITLESS] =
+            dataset->place_key;
+
+    bool has_ids = lists[library->number].restarts == datasets_restarts(library);
+    for (size_t i = 0; has_ids && i < dataset->sources.capacity; i++)
+        source_close(library, (hid_t)dataset->sources.cells[i].value);
     map_free(&dataset->sources);
-    arena_free(&dataset->names);
-    free(dataset->mappings);
-    free(dataset->corners);
+    arena_free(&dataset->arena);
     free(dataset);
 }
 
@@ -119,174 +107,134 @@ static const char *read_name(ssize_t (*get)(hid_t, size_t, char *, size_t), hid_
                : NULL;
 }
 
-/* One that has no limit grows with its sources, and so may the dataset if it is asked about. */
+/* It closes the space. One that has no limit is beyond its extent; it grows with its sources, and
+ * so may the dataset if it is asked about. */
+static bool read_lattice(const struct hdf5_library *library, hid_t space, struct arena *arena,
+                         struct lattice *lattice, struct shape *extent)
+{
+    struct selected selected;
+    bool result = selected_find(library, space, &selected) == REASON_NONE &&
+                  lattice_of(&selected.selection, arena, lattice);
+
+    *extent = selected.extent;
+    free(selected.list);
+    return library->calls.H5Sclose(space) >= 0 && result;
+}
+
+/* The file does not have the extent of a source. */
+static bool read_source_part(const struct hdf5_library *library, hid_t space, struct arena *arena,
+                             struct mapping *mapping)
+{
+    struct shape bounds;
+
+    if (library->calls.H5Sget_select_type(space) == ABI_SELECTION_ALL)
+        return library->calls.H5Sclose(space) >= 0;
+    return read_lattice(library, space, arena, &mapping->in_source, &bounds) &&
+           lattices_match(mapping->in_source, mapping->in_virtual);
+}
+
 static bool read_mapping(const struct hdf5_library *library, hid_t creation,
                          struct virtual_dataset *dataset, size_t number)
 {
-    const struct hdf5_calls *calls = &library->calls;
-    hid_t space = calls->H5Pget_virtual_vspace(creation, number);
+    struct arena *arena = &dataset->arena;
     struct mapping *mapping = &dataset->mappings[number];
-    *mapping = (struct mapping){
-        .virtual_space = space,
-        .source_space = library->H5Pget_virtual_srcspace(creation, number),
-        .file_name = read_name(library->H5Pget_virtual_filename, creation, number, &dataset->names),
-        .name = read_name(library->H5Pget_virtual_dsetname, creation, number, &dataset->names),
-    };
-    if (mapping->source_space < 0 || !mapping->file_name || !mapping->name)
+    mapping->file_name = read_name(library->H5Pget_virtual_filename, creation, number, arena);
+    mapping->name = read_name(library->H5Pget_virtual_dsetname, creation, number, arena);
+
+    struct shape extent;
+    if (!mapping->file_name || !mapping->name ||
+        !read_lattice(library, library->calls.H5Pget_virtual_vspace(creation, number), arena,
+                      &mapping->in_virtual, &extent))
         return false;
 
-    struct shape shape;
-    int rank = space < 0 ? -1 : calls->H5Sget_simple_extent_dims(space, shape.dim, NULL);
-    if (rank <= 0 || library->H5Sget_select_npoints(space) <= 0)
-        return false;
-
-    shape.rank = (unsigned)rank;
-    if (number == 0) {
-        dataset->shape = shape;
-        dataset->corners = memory_new(2 * dataset->count, shape.rank * sizeof *dataset->corners);
-    }
-    if (!dataset->corners || !shape_equal(&shape, &dataset->shape))
-        return false;
-
-    uint64_t *first = dataset->corners + 2 * number * shape.rank;
-    return calls->H5Sget_select_bounds(space, first, first + shape.rank) >= 0;
+    if (number == 0)
+        dataset->shape = extent;
+    return shape_equal(&extent, &dataset->shape) &&
+           read_source_part(library, library->H5Pget_virtual_srcspace(creation, number), arena,
+                            mapping);
 }
 
-static bool has_plain_type(const struct hdf5_calls *calls, hid_t id)
+static bool read_fill(const struct hdf5_calls *calls, hid_t creation, hid_t type_id,
+                      struct virtual_dataset *dataset)
 {
     struct datatype type;
     uint64_t stored_bytes;
-    hid_t type_id = calls->H5Dget_type(id);
-    if (type_id < 0)
+    int kind;
+    if (inspect_type(calls, type_id, &type, &stored_bytes) || datatype_holds_addresses(&type) ||
+        calls->H5Pfill_value_defined(creation, &kind) < 0)
         return false;
 
-    bool result =
-        inspect_type(calls, type_id, &type, &stored_bytes) == 0 && !datatype_holds_addresses(&type);
-    return calls->H5Tclose(type_id) >= 0 && result;
+    dataset->fill_kind = (enum fill_value)kind;
+    if (kind != FILL_USER_DEFINED)
+        return true;
+
+    void *value = arena_new(&dataset->arena, 1, type.bytes);
+    dataset->fill_value = value;
+    return value && calls->H5Pget_fill_value(creation, type_id, value) >= 0;
 }
 
-static bool read_mappings(const struct read *read, hid_t creation, struct virtual_dataset *dataset)
+static bool read_description(const struct read *read, hid_t creation,
+                             struct virtual_dataset *dataset)
 {
     const struct hdf5_calls *calls = &read->library->calls;
     if (calls->H5Pget_layout(creation) != VIRTUAL_LAYOUT ||
         calls->H5Pget_virtual_count(creation, &dataset->count) < 0 || dataset->count == 0)
         return false;
 
-    dataset->mappings = memory_new(dataset->count, sizeof *dataset->mappings);
+    dataset->mappings = arena_new(&dataset->arena, dataset->count, sizeof *dataset->mappings);
     for (size_t i = 0; i < dataset->count; i++)
         if (!dataset->mappings || !read_mapping(read->library, creation, dataset, i))
             return false;
 
     struct dataset extent = {0};
-    return inspect_extent(calls, read->id, &extent) == 0 &&
-           shape_equal(&extent.layout.shape, &dataset->shape);
+    if (inspect_extent(calls, read->id, &extent) ||
+        !shape_equal(&extent.layout.shape, &dataset->shape))
+        return false;
+
+    hid_t type = calls->H5Dget_type(read->id);
+    bool result = type >= 0 && read_fill(calls, creation, type, dataset);
+    return type >= 0 && calls->H5Tclose(type) >= 0 && result;
+}
+
+/* The same after its file has been opened anew. */
+static uint64_t place_key_of(const struct read *read)
+{
+    char name[PATH_MAX] = "";
+    struct file_mode mode = {0};
+
+    (void)read->library->H5Fget_name(read->id, name, sizeof name - 1);
+    (void)independent_file(read->library, read->id, &mode);
+    return mix64(hash_text(mode.object_address, name)) | 1;
 }
 
 struct virtual_dataset *mappings_examine(const struct read *read)
 {
     const struct hdf5_library *library = read->library;
-    if (!library->H5Sselect_project_intersection || !library->H5Smodify_select ||
-        !source_is_findable(read) || !has_plain_type(&library->calls, read->id))
+    if (!library->H5Smodify_select || !library->H5I_inc_ref || !library->H5I_dec_ref ||
+        !source_is_findable(read))
         return NULL;
 
-    struct virtual_dataset *dataset = memory_new(1, sizeof *dataset);
+    uint64_t key = place_key_of(read);
+    struct virtual_dataset *dataset =
+        lists[library->number].fruitless[key % REMEMBERED_FRUITLESS] == key
+            ? NULL
+            : memory_new(1, sizeof *dataset);
     if (!dataset)
         return NULL;
 
     dataset->id = read->id;
+    dataset->place_key = key;
     dataset->next = first_of(library);
     lists[library->number].first = dataset;
     dataset_count++;
 
     /* HDF5 1.10 crashes at its end if such a list is still open. */
     hid_t creation = library->calls.H5Dget_create_plist(read->id);
-    bool is_read = creation >= 0 && read_mappings(read, creation, dataset);
+    bool is_read = creation >= 0 && read_description(read, creation, dataset);
     if (creation >= 0 && library->calls.H5Pclose(creation) >= 0 && is_read)
         return dataset;
 
+    dataset->is_fruitless = dataset->count > 0 && !settings_verify();
     mappings_drop(library, dataset);
     return NULL;
-}
-
-/* By reading the mapping's first element. */
-static bool have_hdf5_open(const struct read *read, const struct virtual_dataset *dataset,
-                           size_t number)
-{
-    struct box element = {.size.rank = dataset->shape.rank};
-    for (unsigned i = 0; i < element.size.rank; i++) {
-        element.start[i] = dataset->corners[2 * number * element.size.rank + i];
-        element.size.dim[i] = 1;
-    }
-
-    hid_t type = read->library->calls.H5Dget_type(read->id);
-    void *unwanted = type < 0 ? NULL : memory_new(1, read->library->calls.H5Tget_size(type));
-    bool result = unwanted && read_box_by_hdf5(read, &element, &element.size, unwanted) == 0;
-    free(unwanted);
-    return type >= 0 && read->library->calls.H5Tclose(type) >= 0 && result;
-}
-
-/* HDF5 has just read of it, as it has of one that the program reads beside us. */
-static bool can_gain(const struct read *read, hid_t source)
-{
-    struct read part = *read;
-    part.id = source;
-    bypass_note(&part, REASON_VIRTUAL, false);
-    held_note_unseen(UNSEEN_READ);
-
-    struct eligibility eligibility = datasets_use(&part);
-    if (!eligibility.dataset)
-        return false;
-
-    bool result = boost_takes_source(&eligibility.dataset->grid.layout);
-    datasets_release(eligibility.dataset);
-    return result;
-}
-
-static hid_t find_source(const struct read *read, struct virtual_dataset *dataset, size_t number)
-{
-    const char *file_name = dataset->mappings[number].file_name;
-    const char *name = dataset->mappings[number].name;
-    uint64_t key =
-        XXH3_64bits_withSeed(name, strlen(name), XXH3_64bits(file_name, strlen(file_name)));
-    uint64_t *known = map_at(&dataset->sources, key >> 1);
-    if (!known || *known)
-        return known ? (hid_t)*known : -1;
-
-    ARENA_SCOPE;
-    hid_t source = have_hdf5_open(read, dataset, number) ? source_open(read, file_name, name) : -1;
-    *known = (uint64_t)source;
-    if (source >= 0 && !can_gain(read, source) && dataset->sources.count == 1)
-        dataset->is_fruitless = !settings_verify();
-    return source;
-}
-
-/* The file has its selection, but not the source's extent. */
-static bool fit_to_source(const struct hdf5_library *library, const struct mapping *mapping)
-{
-    const struct hdf5_calls *calls = &library->calls;
-    hid_t space = mapping->source_space, actual = calls->H5Dget_space(mapping->source);
-    if (actual < 0)
-        return false;
-
-    bool fits = (calls->H5Sget_select_type(space) == ABI_SELECTION_ALL ||
-                 calls->H5Sget_simple_extent_dims(space, NULL, NULL) ==
-                     calls->H5Sget_simple_extent_dims(actual, NULL, NULL)) &&
-                library->H5Sextent_copy(space, actual) >= 0 &&
-                library->H5Sselect_valid(space) > 0 &&
-                library->H5Sget_select_npoints(space) ==
-                    library->H5Sget_select_npoints(mapping->virtual_space);
-    return calls->H5Sclose(actual) >= 0 && fits;
-}
-
-bool mappings_open(const struct read *read, struct virtual_dataset *dataset, size_t number)
-{
-    const struct hdf5_library *library = read->library;
-    struct mapping *mapping = &dataset->mappings[number];
-    if (mapping->source != 0)
-        return mapping->source > 0 && library->H5Iis_valid(mapping->source) > 0;
-
-    mapping->source = find_source(read, dataset, number);
-    if (mapping->source > 0 && !fit_to_source(library, mapping))
-        mapping->source = -1;
-    return mapping->source > 0 && !dataset->is_fruitless;
 }

@@ -1,9 +1,15 @@
 #include "h5boost/preload/virtual/internal.h"
 
+#include "access/boost_rules.h"
+#include "base/memory.h"
 #include "base/text.h"
+#include "dataset/inspect.h"
+#include "h5boost/preload/choice/choice.h"
+#include "h5boost/preload/process/process.h"
 #include "preload/independent.h"
 
-#include <stdlib.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 #define OWN_FILE "."
 
@@ -68,7 +74,7 @@ static bool is_held_for_reading(const struct hdf5_library *library, hid_t file)
     return independent_file(library, file, &mode) && mode.opens > 1 && !(mode.flags & ABI_WRITABLE);
 }
 
-hid_t source_open(const struct read *read, const char *file_name, const char *name)
+static hid_t open_by_names(const struct read *read, const char *file_name, const char *name)
 {
     const struct hdf5_library *library = read->library;
     hid_t own_file = library->H5Iget_file_id(read->id);
@@ -88,4 +94,108 @@ hid_t source_open(const struct read *read, const char *file_name, const char *na
 
     (void)library->H5Fclose(own_file);
     return source;
+}
+
+/* As HDF5's own, the id is in none of the program's counts or lists. */
+static void hide(const struct hdf5_library *library, hid_t source)
+{
+    if (library->H5I_inc_ref(source, false) >= 0)
+        (void)library->H5Idec_ref(source);
+}
+
+/* A strong close of its file has taken it already. */
+void source_close(const struct hdf5_library *library, hid_t source)
+{
+    if (source > 0 && library->H5Iget_type(source) == ID_DATASET &&
+        library->H5Iinc_ref(source) >= 0 && library->H5I_dec_ref(source) >= 0)
+        (void)library->H5Dclose(source);
+}
+
+/* By reading the mapping's first element. */
+static bool have_hdf5_open(const struct read *read, const struct mapping *mapping)
+{
+    struct box element = {.size.rank = mapping->in_virtual.rank};
+    for (unsigned i = 0; i < element.size.rank; i++) {
+        element.start[i] = mapping->in_virtual.axes[i].first;
+        element.size.dim[i] = 1;
+    }
+
+    hid_t type = read->library->calls.H5Dget_type(read->id);
+    void *unwanted = type < 0 ? NULL : memory_new(1, read->library->calls.H5Tget_size(type));
+    bool result = unwanted && read_box_by_hdf5(read, &element, &element.size, unwanted) == 0;
+    free(unwanted);
+    return type >= 0 && read->library->calls.H5Tclose(type) >= 0 && result;
+}
+
+/* HDF5 has just read of it, as it has of one that the program reads beside us. */
+static bool can_gain(const struct read *read, hid_t source)
+{
+    struct read part = *read;
+    part.id = source;
+    bypass_note(&part, REASON_VIRTUAL, false);
+    held_note_unseen(UNSEEN_READ);
+
+    struct eligibility eligibility = datasets_use(&part);
+    if (!eligibility.dataset)
+        return false;
+
+    bool result = boost_takes_source(&eligibility.dataset->grid.layout);
+    datasets_release(eligibility.dataset);
+    return result;
+}
+
+static hid_t find_source(const struct read *read, struct virtual_dataset *dataset,
+                         const struct mapping *mapping)
+{
+    uint64_t key =
+        XXH3_64bits_withSeed(mapping->name, strlen(mapping->name),
+                             XXH3_64bits(mapping->file_name, strlen(mapping->file_name)));
+    uint64_t *known = map_at(&dataset->sources, key >> 1);
+    if (!known || *known)
+        return known ? (hid_t)*known : -1;
+
+    ARENA_SCOPE;
+    hid_t source =
+        have_hdf5_open(read, mapping) ? open_by_names(read, mapping->file_name, mapping->name) : -1;
+    *known = (uint64_t)source;
+    if (source < 0)
+        return -1;
+
+    if (!can_gain(read, source) && dataset->sources.count == 1)
+        dataset->is_fruitless = !settings_verify();
+    hide(read->library, source);
+    return source;
+}
+
+static bool fit_to_source(const struct hdf5_calls *calls, struct arena *arena,
+                          struct mapping *mapping)
+{
+    struct dataset source = {0};
+    const struct shape *shape = &source.layout.shape;
+    if (inspect_extent(calls, mapping->source, &source))
+        return false;
+
+    if (!mapping->in_source.axes) {
+        struct selection all;
+        selection_box(&all, NULL, shape);
+        return lattice_of(&all, arena, &mapping->in_source) &&
+               lattices_match(mapping->in_source, mapping->in_virtual);
+    }
+
+    for (unsigned i = 0; i < mapping->in_source.rank; i++) {
+        struct steps axis = mapping->in_source.axes[i];
+        if (axis.first + (axis.count - 1) * axis.step >= shape->dim[i])
+            return false;
+    }
+    return mapping->in_source.rank == shape->rank;
+}
+
+bool source_open(const struct read *read, struct virtual_dataset *dataset, struct mapping *mapping)
+{
+    if (mapping->source == 0) {
+        mapping->source = find_source(read, dataset, mapping);
+        if (mapping->source > 0 && !fit_to_source(&read->library->calls, &dataset->arena, mapping))
+            mapping->source = -1;
+    }
+    return mapping->source > 0 && !dataset->is_fruitless;
 }

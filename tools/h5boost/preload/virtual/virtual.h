@@ -1,5 +1,4 @@
-/* A read of a virtual dataset, as reads of its sources. HDF5's own calls work out each source's
- * part, and HDF5 reads what no source covers.
+/* A read of a virtual dataset, as reads of its sources.
  *
  * We hold an id of each source that has been read, until the virtual dataset is closed. HDF5 has
  * always opened it first, so its file is held for just as long as it would be without us. Any

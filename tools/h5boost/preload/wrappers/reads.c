@@ -66,17 +66,19 @@ struct left_reads {
     size_t count;
 };
 
-/* HDF5 refuses any other call. */
-static bool are_in_one_file(struct hdf5_library *library, const hid_t *ids, size_t count)
+/* HDF5 may refuse any other call. */
+static bool are_distinct_in_one_file(struct hdf5_library *library, const hid_t *ids, size_t count)
 {
-    if (!serve_knows(library))
-        return false;
+    uint64_t file = serve_knows(library) ? written_keys_of(library, ids[0]).file : 0;
+    struct map seen = {0};
+    bool result = file != 0;
 
-    uint64_t file = written_keys_of(library, ids[0]).file;
-    for (size_t i = 1; i < count; i++)
-        if (written_keys_of(library, ids[i]).file != file)
-            return false;
-    return file != 0;
+    for (size_t i = 0; result && i < count; i++) {
+        struct written_keys keys = written_keys_of(library, ids[i]);
+        result = keys.file == file && set_add(&seen, keys.object >> 1) == 1;
+    }
+    map_free(&seen);
+    return result;
 }
 
 static bool make_room(struct left_reads *left, size_t count)
@@ -119,7 +121,7 @@ STAND_IN(H5Dread_multi, MANY, void **into)
     herr_t result = 0;
 
     if (count > 0 && ids && types && memories && files && into &&
-        are_in_one_file(library, ids, count) && make_room(&left, count)) {
+        are_distinct_in_one_file(library, ids, count) && make_room(&left, count)) {
         for (size_t i = 0; i < count && result >= 0; i++)
             result = serve_or_leave(
                 &(struct read){library, ids[i], types[i], memories[i], files[i], list, into[i]},

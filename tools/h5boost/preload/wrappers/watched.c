@@ -68,6 +68,9 @@ WRITE(H5Dwrite_chunk, id, list, skipped, start, bytes, from)
 STAND_IN(H5Dset_extent, hid_t id, const hsize_t *shape)
 WRITE(H5Dset_extent, id, shape)
 
+STAND_IN(H5Dset_extent_async, SOURCE, hid_t id, const hsize_t *shape, hid_t events)
+WRITE(H5Dset_extent_async, source, function, line, id, shape, events)
+
 #define FLUSH(name, is_of_file, ...) \
     { \
         struct hdf5_library *library = library_owning(CALLER, id); \
@@ -82,13 +85,27 @@ STAND_IN(H5Dflush, hid_t id) FLUSH(H5Dflush, false, id)
 STAND_IN(H5Fflush, hid_t id, int scope) FLUSH(H5Fflush, true, id, scope)
     /* clang-format on */
 
-    STAND_IN(H5Dwrite_multi, MANY, const void **from)
+    static struct hdf5_library *note_writes(struct hdf5_library *library, const hid_t *ids,
+                                            size_t count)
 {
-    struct hdf5_library *library = library_owning(CALLER, FIRST_OF_MANY);
-
     for (size_t i = 0; ids && i < count; i++)
         written_note_write(keys_of(library, ids[i]));
+    return library;
+}
+
+STAND_IN(H5Dwrite_multi, MANY, const void **from)
+{
+    struct hdf5_library *library = note_writes(library_owning(CALLER, FIRST_OF_MANY), ids, count);
+
     return OWN(H5Dwrite_multi, count, ids, types, memories, files, list, from);
+}
+
+STAND_IN(H5Dwrite_multi_async, SOURCE, MANY, const void **from, hid_t events)
+{
+    struct hdf5_library *library = note_writes(library_owning(CALLER, FIRST_OF_MANY), ids, count);
+
+    return OWN(H5Dwrite_multi_async, source, function, line, count, ids, types, memories, files,
+               list, from, events);
 }
 
 /* ---- Refreshes and closes */
@@ -108,22 +125,28 @@ STAND_IN(H5Orefresh, hid_t id) REFRESH(H5Orefresh, id)
 STAND_IN(H5Orefresh_async, SOURCE, hid_t id, hid_t events)
 REFRESH(H5Orefresh_async, source, function, line, id, events)
 
-#define CLOSE(name) \
-    STAND_IN(name, hid_t id) \
+#define CLOSE(name, ...) \
     { \
         struct hdf5_library *library = library_owning(CALLER, id); \
         serve_before_close(library, id); \
-        herr_t result = OWN(name, id); \
+        herr_t result = OWN(name, __VA_ARGS__); \
         if (result >= 0) \
             serve_after_close(library, id); \
         return result; \
     }
 
-CLOSE(H5Dclose)
-CLOSE(H5Gclose)
-CLOSE(H5Oclose)
-CLOSE(H5Fclose)
-CLOSE(H5Idec_ref)
+STAND_IN(H5Dclose, hid_t id) CLOSE(H5Dclose, id)
+STAND_IN(H5Gclose, hid_t id) CLOSE(H5Gclose, id)
+STAND_IN(H5Oclose, hid_t id) CLOSE(H5Oclose, id)
+STAND_IN(H5Fclose, hid_t id) CLOSE(H5Fclose, id)
+STAND_IN(H5Idec_ref, hid_t id) CLOSE(H5Idec_ref, id)
+
+STAND_IN(H5Dclose_async, SOURCE, hid_t id, hid_t events)
+CLOSE(H5Dclose_async, source, function, line, id, events)
+STAND_IN(H5Oclose_async, SOURCE, hid_t id, hid_t events)
+CLOSE(H5Oclose_async, source, function, line, id, events)
+STAND_IN(H5Fclose_async, SOURCE, hid_t id, hid_t events)
+CLOSE(H5Fclose_async, source, function, line, id, events)
     /* clang-format on */
 
     /* ---- The rest */
@@ -135,6 +158,16 @@ CLOSE(H5Idec_ref)
 
     if (result >= 0)
         independent_note_link_access(library, file_access);
+    return result;
+}
+
+STAND_IN(H5Fget_mdc_config, hid_t id, struct abi_metadata_cache *config)
+{
+    const struct hdf5_library *library = library_owning(CALLER, id);
+    herr_t result = OWN(H5Fget_mdc_config, id, config);
+
+    if (result >= 0 && serve_has_known(library))
+        metadata_show_usual(library, id, config);
     return result;
 }
 
