@@ -73,11 +73,26 @@ h5py.File('data/v.h5', 'w').create_virtual_dataset('x', layout, fillvalue=-7)"
     boosted "f = h5py.File('data/v.h5')
 d = f['x']
 show(d[:]), show(d[9:20, 5]), show(d.astype('f4')[::3, :, 7])
+print(h5py.h5f.get_obj_count(types=h5py.h5f.OBJ_ALL & ~h5py.h5f.OBJ_DATATYPE))
 f.close()
 h5py.File('data/a.h5', 'r+').close()
 print(h5py.h5f.get_obj_count(types=h5py.h5f.OBJ_FILE | h5py.h5f.OBJ_DATASET))"
     served 3 3
     told 'decoded: 1. chunks'
+}
+
+@test "sources that are interleaved, or have an axis fewer, are served with steps and lists" {
+    maps
+    py "layout, source = h5py.VirtualLayout((2, 70, 128, 256), 'f8'), h5py.File('a.h5')['x']
+for i in range(3): layout[i % 2, i:i + 67:6] = h5py.VirtualSource(source)[i // 2::2]
+h5py.File('v.h5', 'w').create_virtual_dataset('x', layout, fillvalue=0.5)"
+
+    boosted "d = h5py.File('v.h5')['x']
+random = np.random.default_rng(1)
+for step in range(1, 13):
+    show(d[:, :70 - step:step, 5::step, :9])
+    show(d[:, sorted({0, *random.integers(0, 70, step)}), 7])" --verify
+    served 24 24
 }
 
 # bats test_tags=long
@@ -129,6 +144,48 @@ show(np.fromfile('b.h5', 'u1'))"
     served 5 9
 }
 
+# bats test_tags=any-build
+@test "a write through a virtual dataset is seen, and so is a full disk that loses it" {
+    script "import resource, signal, sys
+with h5py.File('a.h5', 'w') as f:
+    f.create_dataset('x', data=np.zeros((24, 2**15), 'i4'), chunks=(1, 2**15), compression=1)
+    layout = h5py.VirtualLayout((24, 2**15), 'i4')
+    layout[:] = h5py.VirtualSource('.', 'x', (24, 2**15))
+    f.create_virtual_dataset('v', layout)
+f = h5py.File('a.h5', 'r+', rdcc_nbytes=2**18)
+d, v = f['x'], f['v']
+v[3] = np.random.default_rng(1).integers(0, 2**31, 2**15)
+signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+resource.setrlimit(resource.RLIMIT_FSIZE, (int(sys.argv[1]), -1))
+try:
+    show(d[:])
+except (OSError, RuntimeError):
+    print('it failed', flush=True)
+os._exit(0)"
+
+    alike -- "$READER" script.py -1
+    served 1 1
+    alike -- "$READER" script.py 50000
+    [ "$(cat plain.out)" = 'it failed' ]
+}
+
+@test "damage that only reading ahead meets fails no read, and any other gives HDF5's own error" {
+    maps
+    py "import struct
+with h5py.File('a.h5') as f: place = struct.pack('<Q', f['x'].id.get_chunk_info(15).byte_offset)
+data = open('a.h5', 'rb').read()
+assert data.count(place) == 1
+open('a.h5', 'wb').write(data.replace(place, struct.pack('<Q', 2**40)))"
+
+    boosted "d = h5py.File('a.h5', 'r+')['x']
+for i in range(24):
+    try:
+        show(d[i])
+    except OSError as error:
+        print(error)" --threads 2
+    served 23 24
+}
+
 @test "a Python file object is served, and what it raises reaches the program once" {
     maps
     boosted "import io
@@ -169,6 +226,21 @@ show(f['small'][:3000]), show(f['large'][:]), show(f['small'][-2000:])" $option
     done
 }
 
+@test "a chunk that was stored without its padding has as much room as from HDF5's own gzip" {
+    "$READER" -c 'import h5py; exit(h5py.version.hdf5_version >= "2")' || skip 'HDF5 2 refuses it'
+    MALLOC_PERTURB_=165 boosted "values = np.random.default_rng(1).integers(0, 256, 150000, 'u1')
+with h5py.File('a.h5', 'w') as f:
+    d = f.create_dataset('x', (150000,), 'u1', chunks=(2**18,), maxshape=(None,), compression=1)
+    d.id.write_direct_chunk((0,), zlib.compress(values[:140000].tobytes() + bytes(10000)))
+with h5py.File('a.h5', 'r+') as f:
+    d = f['x']
+    show(d[:])
+    d.resize((2**18,))
+    d[150000:] = 9
+show(h5py.File('a.h5')['x'][:])"
+    told 'inflated for HDF5'
+}
+
 # bats test_tags=long,any-build
 @test "metadata that is read again and again gets a larger cache, unless the program chose one" {
     py "h5py.File('a.h5', 'w').create_dataset('x', data=np.zeros((300, 300), 'u1'), chunks=(1, 1))"
@@ -185,7 +257,7 @@ print(f.id.get_mdc_size()[0] >> 20, f.id.get_mdc_config().min_size >> 20)"
 
     [ "$(nodes_read h5boost -v -- "$READER" script.py pass)" -lt \
         $(($(nodes_read "$READER" script.py pass) * 2 / 3)) ]
-    h5boost -v -- "$READER" script.py pass 2>told
+    h5boost -v -- "$READER" script.py pass 2>told | grep -xE '(4|8|16) 1'
     told 'larger metadata cache: 1 file'
 
     alike --memory 8M -- "$READER" script.py pass

@@ -203,7 +203,7 @@ static void read_into_block(void)
     printf("%d: %d %d %d %d %d\n", result, values[0], values[1], values[2], values[3], values[4]);
 }
 
-/* HDF5 refuses datasets of two files. */
+/* HDF5 refuses a dataset that comes twice, and those of two files. */
 static void read_several(void)
 {
 #if H5_VERSION_GE(1, 14, 0)
@@ -221,8 +221,10 @@ static void read_several(void)
     must(H5Dread_multi(2, ids, types, spaces, spaces, H5P_DEFAULT, (void *[]){&one, values}));
     printf("%d %d %d\n", one, values[COLUMNS], values[ELEMENTS - 1]);
 
-    ids[1] = open_dataset("b.h5");
     must(H5Eset_auto2(H5E_DEFAULT, NULL, NULL));
+    printf("%d\n", H5Dread_multi(2, (hid_t[]){ids[1], ids[1]}, types, spaces, spaces, 0,
+                                 (void *[]){values, values}));
+    ids[1] = open_dataset("b.h5");
     printf("%d\n", H5Dread_multi(2, ids, types, spaces, spaces, 0, (void *[]){&one, values}));
 #endif
 }

@@ -66,8 +66,8 @@ struct virtual_dataset {
 /* NULL unless it has been examined. */
 struct virtual_dataset *mappings_find(const struct read *read);
 
-/* NULL if none of its reads can be served. */
-struct virtual_dataset *mappings_examine(const struct read *read);
+/* NULL if this read is not to be served; or, if that is final, any of the id's. */
+struct virtual_dataset *mappings_examine(const struct read *read, bool *is_final);
 
 void mappings_drop(const struct hdf5_library *library, struct virtual_dataset *dataset);
 

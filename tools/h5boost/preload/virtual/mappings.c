@@ -9,14 +9,22 @@
 #include <limits.h>
 
 #define VIRTUAL_LAYOUT 3 /* H5D_VIRTUAL */
-#define REMEMBERED_FRUITLESS 61
+#define MEMOS 61
+
+/* A read along so many indices of the first axis is taken to pay for opening the sources, and one
+ * more index for each so many mappings. */
+#define LEAST_FIRST_FRAMES 4
+#define MAPPINGS_PER_FRAME 32
 
 static struct {
     struct virtual_dataset *first;
     unsigned restarts; /* of the library, when they were examined */
 
-    /* So that a program that keeps opening such a one does not keep paying for our look at it. */
-    uint64_t fruitless[REMEMBERED_FRUITLESS];
+    /* Of those that have been dropped, since a program may open one anew for each read. */
+    struct memo {
+        uint64_t place_key, mappings;
+        bool is_fruitless;
+    } memos[MEMOS];
 } lists[MAX_LIBRARIES];
 
 static atomic_size_t dataset_count;
@@ -34,9 +42,8 @@ void mappings_drop(const struct hdf5_library *library, struct virtual_dataset *d
     *link = dataset->next;
     dataset_count--;
 
-    if (dataset->is_fruitless)
-        lists[library->number].fruitless[dataset->place_key % REMEMBERED_FRUITLESS] =
-            dataset->place_key;
+    lists[library->number].memos[dataset->place_key % MEMOS] =
+        (struct memo){dataset->place_key, dataset->count, dataset->is_fruitless};
 
     bool has_ids = lists[library->number].restarts == datasets_restarts(library);
     for (size_t i = 0; has_ids && i < dataset->sources.capacity; i++)
@@ -207,18 +214,30 @@ static uint64_t place_key_of(const struct read *read)
     return mix64(hash_text(mode.object_address, name)) | 1;
 }
 
-struct virtual_dataset *mappings_examine(const struct read *read)
+/* The first read of an id may be its only one. */
+static bool can_wait(const struct read *read, uint64_t mappings)
+{
+    struct corners corners;
+
+    return !settings_verify() && !bypass_has_seen(read) && read_corners(read, &corners) &&
+           corners.last[0] - corners.first[0] + 1 <
+               LEAST_FIRST_FRAMES + mappings / MAPPINGS_PER_FRAME;
+}
+
+struct virtual_dataset *mappings_examine(const struct read *read, bool *is_final)
 {
     const struct hdf5_library *library = read->library;
-    if (!library->H5Smodify_select || !library->H5I_inc_ref || !library->H5I_dec_ref ||
-        !source_is_findable(read))
+    uint64_t key = place_key_of(read);
+    struct memo memo = lists[library->number].memos[key % MEMOS];
+    if (memo.place_key != key)
+        memo = (struct memo){0};
+
+    *is_final = !can_wait(read, memo.mappings);
+    if (!*is_final || memo.is_fruitless || !library->H5Smodify_select || !library->H5I_inc_ref ||
+        !library->H5I_dec_ref || !source_is_findable(read))
         return NULL;
 
-    uint64_t key = place_key_of(read);
-    struct virtual_dataset *dataset =
-        lists[library->number].fruitless[key % REMEMBERED_FRUITLESS] == key
-            ? NULL
-            : memory_new(1, sizeof *dataset);
+    struct virtual_dataset *dataset = memory_new(1, sizeof *dataset);
     if (!dataset)
         return NULL;
 

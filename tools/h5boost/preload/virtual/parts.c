@@ -1,7 +1,6 @@
 #include "h5boost/preload/virtual/internal.h"
 
 #include "base/memory.h"
-#include "h5boost/preload/choice/choice.h"
 #include "h5boost/preload/gather/gather.h"
 #include "h5boost/preload/process/process.h"
 #include "preload/independent.h"
@@ -293,32 +292,23 @@ static struct virtual_outcome read_and_verify(const struct splitting *splitting)
     return outcome;
 }
 
-/* A program that opens the dataset for each frame would pay for our look at it each time. */
-static bool is_first_frame(const struct read *read)
-{
-    struct corners corners;
-
-    return !settings_verify() && !bypass_has_seen(read) && read_corners(read, &corners) &&
-           corners.first[0] == corners.last[0];
-}
-
 static void serve_exclusively(void *context)
 {
     ARENA_SCOPE;
     struct splitting *splitting = context;
     const struct read *read = splitting->read;
     struct virtual_dataset *dataset = mappings_find(read);
-    if (!dataset && is_first_frame(read))
+    if (!dataset)
+        dataset = mappings_examine(read, &splitting->outcome.is_final);
+    if (!dataset)
         return;
 
-    if (!dataset)
-        dataset = mappings_examine(read);
     splitting->dataset = dataset;
-    if (dataset && split(splitting))
+    if (split(splitting))
         splitting->outcome = settings_verify() ? read_and_verify(splitting) : read_parts(splitting);
 
-    splitting->outcome.is_final = !dataset || dataset->is_fruitless;
-    if (dataset && dataset->is_fruitless)
+    splitting->outcome.is_final = dataset->is_fruitless;
+    if (dataset->is_fruitless)
         mappings_drop(read->library, dataset);
 }
 
