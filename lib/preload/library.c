@@ -313,6 +313,13 @@ struct hdf5_library *library_for(const void *caller, const char *const *replaced
     return latest;
 }
 
+bool library_follows_from(const void *caller)
+{
+    const struct known_caller *known = recall((uintptr_t)caller);
+
+    return known && !known->relay;
+}
+
 /* Those in which the id is valid. Gives how many. */
 static size_t find_owners(hid_t id, struct hdf5_library **owner)
 {

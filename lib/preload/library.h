@@ -76,6 +76,9 @@ struct hdf5_library *library_for(const void *caller, const char *const *replaced
 struct hdf5_library *library_for_id(const void *caller, hid_t id,
                                     const char *const *replaced_names);
 
+/* Whether that caller is known always to have the same library. */
+bool library_follows_from(const void *caller);
+
 /* Whether the process has a shared object that is named like HDF5. It opens none. */
 bool library_is_loaded(void);
 

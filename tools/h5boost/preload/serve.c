@@ -237,12 +237,13 @@ static struct outcome ask_and_serve(const struct read *read, bool *is_final)
     outcome.is_done = outcome.reason == REASON_NONE;
     if (outcome.reason == REASON_VIRTUAL) {
         struct virtual_outcome virtual = virtual_serve(read, serve_source);
-        outcome = (struct outcome){virtual.reason, virtual.is_filled};
+        outcome = (struct outcome){virtual.reason, .is_done = virtual.is_filled};
         *is_final = virtual.is_final;
         bypass_note_virtual(read);
     }
 
-    return quiet_end(read->library, &quiet) ? (struct outcome){REASON_FAILED, true} : outcome;
+    return quiet_end(read->library, &quiet) ? (struct outcome){REASON_FAILED, .is_done = true}
+                                            : outcome;
 }
 
 /* Our own failures are never shown. */
@@ -296,6 +297,8 @@ struct outcome serve(const struct read *read)
 
     if (outcome.reason == REASON_NONE)
         outcome = try_read(read);
+    else
+        outcome.may_go_unseen = bypass_is_lasting(read);
 
     /* Any reason may be that of a virtual dataset's latest part. */
     if (!outcome.is_done && (outcome.reason == REASON_VIRTUAL || virtual_holds_any()))

@@ -28,6 +28,9 @@ struct outcome {
 
     /* If not, HDF5 is to do the whole read, and the program has seen no error of ours. */
     bool is_done;
+
+    /* It is one of a long run that HDF5 does, of which the next few need not even be seen. */
+    bool may_go_unseen;
 };
 
 struct outcome serve(const struct read *read);

@@ -16,15 +16,20 @@ static const struct dataset *stored_dataset(const struct subject *subject)
     return subject->data.source ? subject->data.source : &subject->dataset;
 }
 
-/* Each process decodes a chunk once, if they all fit. */
+/* Each process decodes a chunk once, if they all fit; and no more often than with the best cache.
+ */
 static double fewest_decodes(const struct subject *subject)
 {
-    const struct usage *usage = &subject->data.usage;
-    uint64_t sources = subject->data.source ? subject->data.sources.members : 1;
+    const struct dataset_facts *data = &subject->data;
+    const struct what_if *what_if = data->what_if;
+    double share = what_if && what_if->cache_helps
+                       ? what_if->tuning.cached.calls / what_if->tuning.present.calls
+                       : 1;
+    double chunks = (double)layout_chunks(&stored_dataset(subject)->layout) *
+                    (double)(data->source ? max_u64(1, data->sources.members) : 1);
 
-    return fmin((double)usage->io.read_calls,
-                (double)layout_chunks(&stored_dataset(subject)->layout) *
-                    (double)max_u64(1, sources) * (double)usage->processes);
+    return fmin(fmin(1, share) * (double)data->usage.io.read_calls,
+                chunks * (double)data->usage.processes);
 }
 
 /* The counts show only how many chunks a read fetches on average. */
@@ -126,21 +131,22 @@ static bool converts_on_all_cores(const struct subject *subject)
            (to->bytes == from->bytes || subject->data.slow.soft_converted_bytes == 0);
 }
 
-/* What HDF5 does element by element becomes a copy. */
-static void claim_slow_paths(const struct subject *subject, struct proposal *proposal)
+/* What HDF5 does for each element or chunk, besides its filters, becomes a copy. */
+static void claim_library(const struct subject *subject, struct proposal *proposal, double speed)
 {
     bool has_points = subject->data.slow.costly_form.kind != FORM_BY_AXES;
 
     EACH_BUCKET (bucket, subject, ON(READ)) {
-        if (!bucket->paths || (bucket->paths & PATH_CONVERTS && !converts_on_all_cores(subject)))
+        if (bucket->paths & PATH_CONVERTS && !converts_on_all_cores(subject))
             continue;
 
         if (bucket->paths & PATH_BY_ELEMENT && has_points)
             claim_share(proposal, bucket, IN(LIBRARY), KEPT_OF_POINTS);
         else
             claim_down_to(proposal, bucket, COST_LIBRARY,
-                          (double)bucket->requested_bytes * usual_costs.cast_byte +
-                              (double)(bucket->count + bucket->io.read_calls) * usual_costs.chunk);
+                          (double)bucket->requested_bytes * usual_costs.held_byte / speed +
+                              (double)bucket->count * usual_costs.dataset +
+                              (double)bucket->io.read_calls * usual_costs.visit);
     }
 }
 
@@ -166,7 +172,7 @@ static void propose(const struct subject *subject, struct proposal *proposal)
     claim_shares(proposal, subject, ON(READ), IN(FILTERS),
                  decoded_share * decoding_ratio(subject) / speed_on_cores(subject));
     claim_shares(proposal, subject, ON(READ), IN(IO), fetched_share);
-    claim_slow_paths(subject, proposal);
+    claim_library(subject, proposal, speed_on_cores(subject));
     proposal->added_s = usual_costs.hashed_byte * (double)usage->io.read_bytes * fetched_share /
                         subject_sum(subject, ON(READ)).processes;
 }

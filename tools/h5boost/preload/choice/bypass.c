@@ -108,6 +108,15 @@ enum reason bypass_reason(const struct read *read)
     return REASON_NONE;
 }
 
+bool bypass_is_lasting(const struct read *read)
+{
+    const struct note *note = note_of(read);
+
+    return !note->is_virtual &&
+           (note->passed_in_a_row == FINAL || (note->passed_in_a_row >= PATIENT_READS &&
+                                               note->unserved_at == history_servings_begun()));
+}
+
 bool bypass_skips_new(const struct read *read)
 {
     return is_amid_fruitless(note_of(read));

@@ -15,6 +15,10 @@
 /* REASON_NONE if this read is to be asked about. */
 enum reason bypass_reason(const struct read *read);
 
+/* After it has given another: whether this read needed no care, and the next of that id will not.
+ */
+bool bypass_is_lasting(const struct read *read);
+
 /* Whether the id has been read before. */
 bool bypass_has_seen(const struct read *read);
 

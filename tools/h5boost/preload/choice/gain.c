@@ -32,6 +32,7 @@
 
 #define MOST_SIZED_CHUNKS 16
 #define REMEMBERED_VISITS 16384
+#define EXPECTED_PER_RETURN 8
 
 /* One read, in chunks. */
 struct reach {
@@ -43,6 +44,7 @@ struct reach {
  * bytes that it has decoded. */
 static struct {
     uint64_t bytes;
+    uint64_t returned_at; /* the latest such time at which the program returned to one; or 0 */
 
     struct visit {
         uint64_t key, bytes;
@@ -186,7 +188,8 @@ static bool saves_waiting(const struct served_dataset *dataset, struct reach rea
 }
 
 /* Whether the program returns for parts of chunks that HDF5 has dropped and we could keep, as a
- * loader does. Needs the lock, and may give it up. */
+ * loader does. Once it has, it is expected to return to new ones too. Needs the lock, and may give
+ * it up. */
 static bool returns_to_chunks(const struct read *read, struct served_dataset *dataset,
                               const struct placement *placement, struct reach reach)
 {
@@ -206,7 +209,14 @@ static bool returns_to_chunks(const struct read *read, struct served_dataset *da
         visits.bytes += touched_bytes;
         *visit = (struct visit){key, visits.bytes, read->id};
     }
-    return is_known && was_dropped &&
+    if (is_known && was_dropped) {
+        visits.returned_at = visits.bytes;
+        cache_note_return(chunk_bytes, since_bytes / chunk_bytes + reach.chunks);
+    }
+
+    bool is_expected = !is_known && visits.returned_at > 0 &&
+                       visits.bytes - visits.returned_at <= EXPECTED_PER_RETURN * touched_bytes;
+    return ((is_known && was_dropped) || is_expected) &&
            boost_saves_returning(chunk_bytes, stored_share(read, dataset, reach.first));
 }
 

@@ -76,6 +76,9 @@ void cache_note_use(struct cached_chunk *chunk, uint64_t bytes);
  */
 bool cache_unpin(struct cached_chunk *chunk, struct span copied);
 
+/* The program has returned to a chunk of that size, which HDF5 decoded so many chunks ago. */
+void cache_note_return(uint64_t plain_bytes, uint64_t absence);
+
 /* HDF5 alone would keep so much of a dataset that is being read. */
 void cache_note_hdf5_cache(uint64_t bytes);
 

@@ -226,6 +226,14 @@ void cache_note_use(struct cached_chunk *chunk, uint64_t bytes)
         keeping_file(chunk);
 }
 
+void cache_note_return(uint64_t plain_bytes, uint64_t absence)
+{
+    cache.earned_bytes = max_u64(cache.earned_bytes, KEPT_PER_RETURN * plain_bytes);
+    cache.credit = max_u64(cache.credit, CREDIT_PER_ABSENCE * absence);
+    if (cache.earned_keeping == KEPT_ON_TRIAL)
+        cache.earned_keeping = KEPT_UNTIL_READ;
+}
+
 void cache_note_hdf5_cache(uint64_t bytes)
 {
     cache.trial_bytes = max_u64(cache.trial_bytes, bytes);

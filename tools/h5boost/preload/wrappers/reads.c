@@ -22,16 +22,45 @@ static herr_t result_of(struct outcome outcome)
     return outcome.reason == REASON_FAILED ? -1 : 0;
 }
 
-STAND_IN(H5Dread, ONE, void *into)
+/* A tight loop of reads that pass would feel even the look at its library and its id. So after such
+ * a read, the next few of the same place, dataset and spaces go straight to HDF5. */
+#define READS_PER_PASS 32
+
+static PER_THREAD struct {
+    const void *caller;
+    hid_t id, memory, file;
+    unsigned left;
+    herr_t (*own)(ONE, void *into);
+} pass;
+
+__attribute__((noinline)) static herr_t look_and_read(const void *caller, ONE, void *into)
 {
-    const struct read read = {library_owning(CALLER, id), id, type, memory, file, list, into};
+    const struct read read = {library_owning(caller, id), id, type, memory, file, list, into};
     uint64_t tic = tic_if_counted();
     struct outcome outcome = serve(&read);
     herr_t result = outcome.is_done ? result_of(outcome) : read_by_hdf5(&read);
 
     if (shared_counts)
         count_read(outcome.reason, gauge_toc(tic));
+    pass.left = outcome.may_go_unseen && !shared_counts && library_follows_from(caller)
+                    ? READS_PER_PASS
+                    : 0;
+    pass.caller = caller;
+    pass.id = id;
+    pass.memory = memory;
+    pass.file = file;
+    pass.own = (herr_t(*)(ONE, void *))read.library->replaced[FUNCTION_H5Dread];
     return result;
+}
+
+STAND_IN(H5Dread, ONE, void *into)
+{
+    if (pass.left == 0 || pass.id != id || pass.memory != memory || pass.file != file ||
+        pass.caller != CALLER)
+        return look_and_read(CALLER, id, type, memory, file, list, into);
+
+    pass.left--;
+    return pass.own(id, type, memory, file, list, into);
 }
 
 /* With HDF5's own connector, such a call is over when it returns. */
@@ -44,6 +73,7 @@ STAND_IN(H5Dread_async, SOURCE, ONE, void *into, hid_t events)
                                     : OWN(H5Dread_async, source, function, line, id, type, memory,
                                           file, list, into, events);
 
+    pass.left = 0;
     if (shared_counts)
         count_read(outcome.reason, gauge_toc(tic));
     return result;
@@ -99,6 +129,7 @@ static herr_t serve_or_leave(const struct read *read, struct left_reads *left)
 {
     uint64_t tic = tic_if_counted();
     struct outcome outcome = serve(read);
+    pass.left = 0;
     if (outcome.is_done) {
         if (shared_counts)
             count_read(outcome.reason, gauge_toc(tic));
