@@ -131,22 +131,36 @@ static bool converts_on_all_cores(const struct subject *subject)
            (to->bytes == from->bytes || subject->data.slow.soft_converted_bytes == 0);
 }
 
-/* What HDF5 does for each element or chunk, besides its filters, becomes a copy. */
+/* Of what HDF5 does for a plain read besides its filters. The copy into the buffer is shared out,
+ * and a chunk needs no more than its visit. */
+static double plain_share(const struct bucket *bucket, double speed)
+{
+    double calls_s = (double)bucket->count * usual_costs.dataset;
+    double copy_s = (double)bucket->requested_bytes * usual_costs.copied_byte;
+    double chunks = (double)bucket->io.read_calls;
+
+    return (calls_s + copy_s / speed + chunks * usual_costs.visit) /
+           (calls_s + copy_s + chunks * usual_costs.chunk);
+}
+
+/* What HDF5 does element by element becomes a copy. */
 static void claim_library(const struct subject *subject, struct proposal *proposal, double speed)
 {
     bool has_points = subject->data.slow.costly_form.kind != FORM_BY_AXES;
 
     EACH_BUCKET (bucket, subject, ON(READ)) {
-        if (bucket->paths & PATH_CONVERTS && !converts_on_all_cores(subject))
+        if (bucket->count == 0 ||
+            (bucket->paths & PATH_CONVERTS && !converts_on_all_cores(subject)))
             continue;
 
-        if (bucket->paths & PATH_BY_ELEMENT && has_points)
+        if (!bucket->paths)
+            claim_share(proposal, bucket, IN(LIBRARY), plain_share(bucket, speed));
+        else if (bucket->paths & PATH_BY_ELEMENT && has_points)
             claim_share(proposal, bucket, IN(LIBRARY), KEPT_OF_POINTS);
         else
             claim_down_to(proposal, bucket, COST_LIBRARY,
-                          (double)bucket->requested_bytes * usual_costs.held_byte / speed +
-                              (double)bucket->count * usual_costs.dataset +
-                              (double)bucket->io.read_calls * usual_costs.visit);
+                          (double)bucket->requested_bytes * usual_costs.cast_byte +
+                              (double)(bucket->count + bucket->io.read_calls) * usual_costs.chunk);
     }
 }
 
