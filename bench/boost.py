@@ -226,6 +226,20 @@ def show_codecs() -> None:
     gain("chunk by chunk under lzf, C", "timed_reads plain.h5 lzf_counts 16x4096 128")
 
 
+def show_reported() -> None:
+    def named(name: str) -> str:
+        return opened(name, "'reported.h5'")
+
+    mask = "mask = numpy.random.default_rng(1).random(len(d)) < 0.3"
+    gain("a mask, h5py", (f"{named('events')}; {mask}", "d[mask]"), least=1.5)
+    gain("batches of listed samples, h5py",
+         (named("images"), "for i in range(16): d[sorted({6 * k for k in order[i::16][:32]})]"), 5)
+    gain("regions of a detector's virtual master, h5py",
+         (named("master"), "for i in range(10): d.astype('f4')[:, 30 * i:30 * i + 16, 500:516]"), 2)
+    gain("opens in a wide group, h5py",
+         ("f = h5py.File('wide.h5')", "for k in order[:60]: f[f'{k:060000}'][()]"), least=8)
+
+
 def show_costs() -> None:
     for title, arguments in {
         "contiguous, one element a read": "plain.h5 contiguous 1x1 200000",
@@ -252,5 +266,6 @@ def show_costs() -> None:
 write_files()
 show_maps()
 show_codecs()
+show_reported()
 show_costs()
 finish()

@@ -56,6 +56,28 @@ def write_codecs() -> None:
                                     data=random.poisson(0.5, (48, 128, 128, 3)).astype("u1"))
 
 
+def write_reported() -> None:
+    """For the kinds of slow program that users have reported."""
+    random, counts = numpy.random.default_rng(1), frames()[:40, :512]
+    layout = h5py.VirtualLayout((3 * len(counts), *counts.shape[1:]), counts.dtype)
+
+    with h5py.File("reported.h5", "w") as file:
+        file.create_dataset("events", data=numpy.arange(4_000_000, dtype="i4") // 40, shuffle=True,
+                            compression=4)
+        file.create_dataset("images", chunks=(1, 64, 64, 3), compression=4,
+                            data=random.poisson(1, (2000, 64, 64, 3)).astype("u1"))
+        for run in range(3):
+            source = file.create_dataset(f"run{run}", data=counts + run, **CODECS["bitshuffle"],
+                                         chunks=(1, *counts.shape[1:]))
+            layout[run * len(counts):(run + 1) * len(counts)] = h5py.VirtualSource(source)
+        file.create_virtual_dataset("master", layout)
+
+    with h5py.File("wide.h5", "w", libver="earliest") as file:
+        file["value"] = 1
+        for number in range(600):
+            file[f"{number:060000}"] = file["value"]
+
+
 def time_reads(prepare: str, reads: str) -> None:
     order = numpy.random.default_rng(1).integers(0, 288, 2000).tolist()
     names = {"h5py": h5py, "netCDF4": netCDF4, "numpy": numpy, "order": order}
@@ -78,6 +100,7 @@ def time_each() -> None:
 if sys.argv[1:] == ["make"]:
     write_views_of_maps()
     write_codecs()
+    write_reported()
 elif sys.argv[1:]:
     time_reads(*sys.argv[1:])
 else:

@@ -188,8 +188,8 @@ static bool saves_waiting(const struct served_dataset *dataset, struct reach rea
 }
 
 /* Whether the program returns for parts of chunks that HDF5 has dropped and we could keep, as a
- * loader does. Once it has, it is expected to return to new ones too. Needs the lock, and may give
- * it up. */
+ * loader does. It is expected to return to new ones if it has to others, or if HDF5 can keep none.
+ * Needs the lock, and may give it up. */
 static bool returns_to_chunks(const struct read *read, struct served_dataset *dataset,
                               const struct placement *placement, struct reach reach)
 {
@@ -214,8 +214,9 @@ static bool returns_to_chunks(const struct read *read, struct served_dataset *da
         cache_note_return(chunk_bytes, since_bytes / chunk_bytes + reach.chunks);
     }
 
-    bool is_expected = !is_known && visits.returned_at > 0 &&
-                       visits.bytes - visits.returned_at <= EXPECTED_PER_RETURN * touched_bytes;
+    bool has_returned = visits.returned_at > 0 &&
+                        visits.bytes - visits.returned_at <= EXPECTED_PER_RETURN * touched_bytes;
+    bool is_expected = !is_known && (has_returned || dataset->gain.cache_chunks == 0);
     return ((is_known && was_dropped) || is_expected) &&
            boost_saves_returning(chunk_bytes, stored_share(read, dataset, reach.first));
 }
