@@ -14,12 +14,9 @@ struct held_chunk {
 
 static _Atomic uint64_t unseen_calls[UNSEEN_KINDS];
 
-static uint64_t key_of(const struct grid *grid, const uint64_t *at)
+static uint64_t slot_of(const struct held_chunks *held, const struct grid *grid, const uint64_t *at)
 {
-    unsigned bits[MAX_RANK] = {0};
-
-    key_bits(&grid->layout, bits);
-    return chunk_key(grid_rank(grid), bits, at);
+    return chunk_key(grid_rank(grid), held->key_bits, at) % held->cache.slots;
 }
 
 void held_start(struct held_chunks *held, const struct grid *grid, const struct cache *cache)
@@ -33,6 +30,7 @@ void held_start(struct held_chunks *held, const struct grid *grid, const struct 
 
     held->is_exact = true;
     held->cache = *cache;
+    key_bits(&grid->layout, held->key_bits);
     held->capacity = cache_capacity(cache, &grid->layout);
     held->has_room_for_all = grid_chunks(grid) <= held->capacity && keys <= cache->slots;
     TAILQ_INIT(&held->chunks);
@@ -91,8 +89,7 @@ static struct held_chunk *find(const struct held_chunks *held, const struct grid
     if (held->by_slot.count == 0)
         return NULL;
 
-    struct held_chunk *chunk =
-        map_get_pointer(&held->by_slot, key_of(grid, at) % held->cache.slots);
+    struct held_chunk *chunk = map_get_pointer(&held->by_slot, slot_of(held, grid, at));
     return chunk && chunk->number == grid_number(&grid->counts, at) ? chunk : NULL;
 }
 
@@ -113,7 +110,7 @@ static struct held_chunk *next_to_go(const struct held_chunks *held)
 static struct held_chunk *load(struct held_chunks *held, const struct grid *grid,
                                const uint64_t *at)
 {
-    uint64_t slot = key_of(grid, at) % held->cache.slots;
+    uint64_t slot = slot_of(held, grid, at);
     struct held_chunk *occupant = map_get_pointer(&held->by_slot, slot);
     if (occupant)
         drop(held, occupant);

@@ -86,6 +86,7 @@ struct held_chunks {
 
     /* private */
     struct cache cache;
+    unsigned key_bits[MAX_RANK];
     uint64_t capacity, finished;
     uint64_t unseen[UNSEEN_KINDS];   /* how many it has allowed for */
     TAILQ_HEAD(, held_chunk) chunks; /* the next to go first */
