@@ -36,7 +36,6 @@ requirements:
     - zstd-static
     - isa-l
     - lz4-c
-    - liblzf
     - libaec
     - blosc
     - c-blosc2
@@ -46,7 +45,6 @@ requirements:
     - libaio
     - libdeflate >=1.14
     - isa-l
-    - liblzf
     - libzlib
   ignore_run_exports:
     from_package:

@@ -20,7 +20,6 @@ dependencies:
   - zstd-static
   - isa-l
   - lz4-c
-  - liblzf
   - libaec
   - blosc
   - c-blosc2

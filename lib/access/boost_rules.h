@@ -48,6 +48,11 @@
 /* It always keeps this much, though nothing has been wanted again. */
 #define LEAST_TRIAL_BYTES (4 * MIB)
 
+/* Smaller chunks are left to the stock compressor, or are not handed to another thread. */
+#define LEAST_COMPRESSED_BYTES KIB
+#define LEAST_AHEAD_BYTES (4 * KIB)
+#define AHEAD_MEMORY_DIVISOR 4
+
 /* The file systems, by statfs's type, whose time stamps can show that a file is unchanged. */
 static inline bool boost_trusts_stamps(uint32_t type)
 {
@@ -64,6 +69,45 @@ static inline uint64_t boost_default_memory(uint64_t free_bytes)
 static inline bool boost_has_room_for_chunk(const struct layout *layout, uint64_t memory_bytes)
 {
     return layout_chunk_bytes(layout) <= memory_bytes / LEAST_CHUNKS_IN_MEMORY;
+}
+
+/* Of its memory: for chunks that are compressed ahead, and for adding to HDF5's own caches. Its
+ * cache of decoded chunks has what those two leave. */
+static inline uint64_t boost_bytes_for_ahead(uint64_t memory_bytes)
+{
+    return memory_bytes / AHEAD_MEMORY_DIVISOR;
+}
+
+static inline uint64_t boost_bytes_for_hdf5(uint64_t memory_bytes)
+{
+    return memory_bytes - boost_bytes_for_ahead(memory_bytes);
+}
+
+static inline bool boost_is_compressor(const struct filter *filter)
+{
+    return filter->id != FILTER_SHUFFLE && filter->id != FILTER_FLETCHER32;
+}
+
+/* Whether its own codec does that filter's work on so many bytes, if it has one. */
+static inline bool boost_compresses(const struct filter *filter, uint64_t bytes)
+{
+    return bytes >= LEAST_COMPRESSED_BYTES &&
+           (filter->id != FILTER_GZIP || filter->parameters[0] > 0);
+}
+
+/* The first of a dataset's filters, up to its compressor, if it runs those ahead; else none. */
+static inline struct filters boost_filters_ahead(const struct dataset *dataset)
+{
+    const struct filters *all = &dataset->filters;
+    struct filters first = {all->items, 0};
+    uint64_t chunk_bytes = layout_chunk_bytes(&dataset->layout);
+
+    while (first.count < all->count && !boost_is_compressor(&all->items[first.count]))
+        first.count++;
+    if (first.count++ == all->count || chunk_bytes < LEAST_AHEAD_BYTES || !coder_handles(&first) ||
+        !boost_compresses(&first.items[first.count - 1], chunk_bytes))
+        first.count = 0;
+    return first;
 }
 
 /* Why none of a dataset's reads is served. */

@@ -154,4 +154,16 @@ static inline uint64_t shuffled(uint64_t index, uint64_t count, uint64_t seed)
     return index;
 }
 
+/* The first odd prime at or above a number. */
+static inline uint64_t prime_from(uint64_t number)
+{
+    for (number |= 1;; number += 2) {
+        uint64_t divisor = 3;
+        while (divisor * divisor <= number && number % divisor != 0)
+            divisor += 2;
+        if (divisor * divisor > number)
+            return number;
+    }
+}
+
 #endif

@@ -77,12 +77,15 @@ struct codec_functions {
     /* The most memory that its encoder takes besides its output; NULL if that is little. */
     uint64_t (*state_bytes)(const struct filter *filter, uint64_t chunk_bytes);
 
-    /* Whether it heeds a coder's effort; NULL if it never does. */
+    /* Whether its least effort may well be as small as HDF5's own output; NULL if never. */
     bool (*has_efforts)(const struct filter *filter);
 };
 
 /* All NULL for a filter that is not in the table. */
 const struct codec_functions *codec_functions(int id);
+
+/* The room that an encoder must be given for so many bytes. */
+size_t most_after_filter(size_t bytes);
 
 /* For the codecs' own files. */
 

@@ -82,7 +82,7 @@ uint64_t coder_state_bytes(const struct filters *filters, uint64_t chunk_bytes)
     return bytes;
 }
 
-static size_t most_after_filter(size_t bytes)
+size_t most_after_filter(size_t bytes)
 {
     return bytes + bytes / GROWTH_DIVISOR + GROWTH_BYTES;
 }

@@ -70,7 +70,7 @@ struct effort_trial {
     uint64_t bytes[EFFORTS];
 };
 
-/* Whether the effort makes a difference to them. */
+/* Whether they are worth that trial. */
 bool coder_has_efforts(const struct filters *filters);
 
 /* Adds a piece, which is of whole elements. */

@@ -1,9 +1,11 @@
 /* zlib's format, by libdeflate. At level 1 ISA-L is several times as quick again, but its output
  * may be anything from a fifth of zlib's to half as much again: see effort_trial. */
 #include "codec/codec.h"
+#include "codec/library.h"
 
 #include <libdeflate.h>
 #include <limits.h>
+#include <zlib.h>
 
 #define MOST_LEVEL 9
 #define QUICKEST_LEVEL 1
@@ -30,16 +32,24 @@ static int encode_at(struct coding *coding, unsigned level)
     return coding->result.size > 0 ? 0 : fail("gzip cannot compress a chunk");
 }
 
-#ifdef ISAL_LIBRARY
-#include "codec/library.h"
+#define ZLIB_FUNCTIONS(X) X(compress2)
+CODEC_LIBRARY(zlib, "libz.so.1", ZLIB_FUNCTIONS)
 
+static int encode_by_zlib(struct coding *coding, unsigned level)
+{
+    uLongf size = coding->room;
+    if (loaded_compress2(coding->out, &size, coding->in.bytes, coding->in.size, (int)level))
+        return fail("gzip cannot compress a chunk");
+
+    coding->result.size = size;
+    return 0;
+}
+
+#ifdef ISAL_LIBRARY
 #include <isa-l/igzip_lib.h>
-#include <zlib.h>
 
 #define ISAL_FUNCTIONS(X) X(isal_deflate_stateless_init) X(isal_deflate_stateless)
-#define ZLIB_FUNCTIONS(X) X(compress2)
 CODEC_LIBRARY(isal, ISAL_LIBRARY, ISAL_FUNCTIONS)
-CODEC_LIBRARY(zlib, "libz.so.1", ZLIB_FUNCTIONS)
 
 /* As quick as its level 1, and smaller. Little room makes for short blocks, whose codes suit each
  * of a shuffled chunk's planes. */
@@ -51,8 +61,11 @@ static bool has_efforts(const struct filter *filter)
     return filter->parameters[0] == QUICKEST_LEVEL && has_isal() && has_zlib();
 }
 
-static int encode_by_isal(struct coding *coding)
+static int encode_quickest(struct coding *coding)
 {
+    if (coding->room > INT_MAX || !has_isal())
+        return encode_at(coding, QUICKEST_LEVEL);
+
     struct isal_zstream *stream =
         (void *)buffer_renew(&coding->coder->scratch, sizeof *stream + ISAL_ROOM_BYTES);
     if (!stream)
@@ -74,36 +87,28 @@ static int encode_by_isal(struct coding *coding)
     coding->result.size = stream->total_out;
     return 0;
 }
-
-static int encode_by_zlib(struct coding *coding)
-{
-    uLongf size = coding->room;
-    if (loaded_compress2(coding->out, &size, coding->in.bytes, coding->in.size, QUICKEST_LEVEL))
-        return fail("gzip cannot compress a chunk");
-
-    coding->result.size = size;
-    return 0;
-}
-
-static int encode(struct coding *coding)
-{
-    enum effort effort = coding->coder->effort;
-    if (effort == EFFORT_USUAL || coding->room > INT_MAX || !has_efforts(coding->filter))
-        return encode_at(coding, coding->filter->parameters[0]);
-
-    /* Only from its next level on does libdeflate find matches of three bytes, as zlib does. */
-    if (effort == EFFORT_MORE)
-        return encode_at(coding, QUICKEST_LEVEL + 1);
-    return effort == EFFORT_LEAST ? encode_by_isal(coding) : encode_by_zlib(coding);
-}
 #else
 #define has_efforts NULL
 
-static int encode(struct coding *coding)
+static int encode_quickest(struct coding *coding)
 {
-    return encode_at(coding, coding->filter->parameters[0]);
+    return encode_at(coding, QUICKEST_LEVEL);
 }
 #endif
+
+/* The next level often makes up what libdeflate loses to zlib. Only from level 2 on does it find
+ * matches of three bytes, as zlib does. */
+static int encode(struct coding *coding)
+{
+    enum effort effort = coding->coder->effort;
+    unsigned level = coding->filter->parameters[0];
+
+    if (effort == EFFORT_LEAST)
+        return encode_quickest(coding);
+    if (effort == EFFORT_STOCK && has_zlib())
+        return encode_by_zlib(coding, level);
+    return encode_at(coding, level + (effort == EFFORT_MORE));
+}
 
 static int decode(struct coding *coding)
 {

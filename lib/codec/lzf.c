@@ -1,9 +1,15 @@
-/* h5py's filter: one stream of liblzf, with no framing. We decode it ourselves, since liblzf goes
- * byte by byte, at less than half the speed. */
+/* h5py's filter: one stream in liblzf's format, with no framing. Both directions are our own:
+ * liblzf goes byte by byte, and its output depends on what the thread's stack held before. */
 #include "codec/codec.h"
+#include "codec/vectors.h"
 
+#include <endian.h>
 #include <limits.h>
 #include <string.h>
+
+#ifdef __x86_64__
+#include <tmmintrin.h>
+#endif
 
 enum { VERSION_AT, LZF_VERSION_AT, CHUNK_BYTES_AT, PARAMETERS };
 
@@ -17,38 +23,13 @@ static void complete(struct parameters *parameters, const struct chunk_form *for
     parameters_set(parameters, CHUNK_BYTES_AT, chunk_form_bytes(form));
 }
 
-#ifdef LZF_LIBRARY
-#include "codec/library.h"
-#include "codec/vectors.h"
-
-#include <lzf.h>
-
-#ifdef __x86_64__
-#include <tmmintrin.h>
-#endif
-
 #define MOST_RATIO 88 /* three bytes stand for 264 */
-
-#define FUNCTIONS(X) X(lzf_compress)
-CODEC_LIBRARY(lzf, LZF_LIBRARY, FUNCTIONS)
 
 static bool handles(const struct filter *filter)
 {
     return filter->parameter_count <= PARAMETERS &&
            parameter_or(filter, VERSION_AT, 0) <= FILTER_VERSION &&
-           parameter_or(filter, LZF_VERSION_AT, 0) <= FORMAT_VERSION && has_lzf();
-}
-
-static int encode(struct coding *coding)
-{
-    struct span in = coding->in;
-    size_t room = coding->filter->optional ? in.size : coding->room;
-    if (room > UINT_MAX)
-        return CODING_DECLINED;
-
-    coding->result.size =
-        loaded_lzf_compress(in.bytes, (unsigned)in.size, coding->out, (unsigned)room);
-    return coding->result.size > 0 ? 0 : CODING_DECLINED;
+           parameter_or(filter, LZF_VERSION_AT, 0) <= FORMAT_VERSION;
 }
 
 /* A token's first byte has a length in its top three bits. With 0 there, the other five count the
@@ -60,6 +41,118 @@ static int encode(struct coding *coding)
 #define LEAST_MATCH_BYTES 2
 #define MOST_MATCH_BYTES 264
 #define MOST_LITERAL_BYTES 32
+#define MOST_DISTANCE 8192
+
+/* The encoder takes the first match that it finds: at the latest place whose next three bytes had
+ * the same hash. It keeps only the low bits of each place. */
+#define HASHED_BYTES 3
+#define HASHED_MASK 0xffffff
+#define HASH_MULTIPLIER 0x9e3779b1U
+#define MOST_HASH_BITS 16
+#define BRANCHED_BYTES 9
+
+static uint64_t word_at(const uint8_t *bytes)
+{
+    uint64_t word;
+
+    memcpy(&word, bytes, sizeof word);
+    return le64toh(word);
+}
+
+static uint16_t *place_for(uint16_t *places, unsigned bits, uint64_t word)
+{
+    return &places[(uint32_t)(word & HASHED_MASK) * HASH_MULTIPLIER >> (32 - bits)];
+}
+
+/* Of a match that is known to have its first bytes. It may look a word beyond the most. A short one
+ * is measured by branches, so that the search for the next need not wait for its length. */
+static size_t match_bytes(const uint8_t *a, const uint8_t *b, size_t most)
+{
+    size_t length = HASHED_BYTES;
+
+#pragma GCC unroll 8
+    for (; length < BRANCHED_BYTES && most >= BRANCHED_BYTES; length++)
+        if (a[length] != b[length])
+            return length;
+
+    for (; length < most; length += sizeof(uint64_t)) {
+        uint64_t difference = word_at(a + length) ^ word_at(b + length);
+        if (difference)
+            return min_u64(length + (size_t)__builtin_ctzll(difference) / CHAR_BIT, most);
+    }
+    return most;
+}
+
+static uint8_t *put_literals(uint8_t *out, const uint8_t *from, size_t count)
+{
+    for (size_t bytes; count > 0; count -= bytes, from += bytes, out += bytes) {
+        bytes = min_u64(count, MOST_LITERAL_BYTES);
+        *out++ = (uint8_t)(bytes - 1);
+        memcpy(out, from, bytes);
+    }
+    return out;
+}
+
+/* At most a word of them, which may be none. It writes and reads a whole word. */
+static uint8_t *put_few_literals(uint8_t *out, const uint8_t *from, size_t count)
+{
+    *out = (uint8_t)(count - 1);
+    memcpy(out + 1, from, sizeof(uint64_t));
+    return out + count + (count > 0);
+}
+
+static uint8_t *put_match(uint8_t *out, size_t distance, size_t length)
+{
+    size_t stated = length - LEAST_MATCH_BYTES, is_long = stated >= LONG_LENGTH;
+
+    out[0] = (uint8_t)(min_u64(stated, LONG_LENGTH) << LENGTH_SHIFT | (distance - 1) >> CHAR_BIT);
+    out[1] = (uint8_t)(stated - LONG_LENGTH);
+    out[1 + is_long] = (uint8_t)(distance - 1);
+    return out + 2 + is_long;
+}
+
+/* Gives the end of the output. */
+static uint8_t *encode_tokens(struct span plain, uint16_t *places, unsigned bits, uint8_t *out)
+{
+    const uint8_t *in = plain.bytes;
+    size_t end = plain.size - min_u64(plain.size, sizeof(uint64_t)), done = 0;
+
+    for (size_t at = 0; at + HASHED_BYTES <= end;) {
+        uint64_t word = word_at(in + at);
+        uint16_t *place = place_for(places, bits, word);
+        size_t distance = (uint16_t)(at - *place);
+        *place = (uint16_t)at;
+        if (((word ^ word_at(in + at - distance)) & HASHED_MASK) || distance - 1 >= MOST_DISTANCE) {
+            at++;
+            continue;
+        }
+
+        size_t length =
+            match_bytes(in + at, in + at - distance, min_u64(end - at, MOST_MATCH_BYTES));
+        out = at - done <= sizeof word ? put_few_literals(out, in + done, at - done)
+                                       : put_literals(out, in + done, at - done);
+        out = put_match(out, distance, length);
+        done = at += length;
+        *place_for(places, bits, word_at(in + at - 1)) = (uint16_t)(at - 1);
+    }
+    return put_literals(out, in + done, plain.size - done);
+}
+
+static int encode(struct coding *coding)
+{
+    struct span in = coding->in;
+    unsigned bits = (unsigned)min_u64(ceil_log2(in.size) + 2, MOST_HASH_BITS);
+    size_t table_bytes = sizeof(uint16_t) << bits;
+    uint16_t *places = (void *)buffer_renew(&coding->coder->scratch, table_bytes);
+    if (!places)
+        return -1;
+    if (in.size > UINT_MAX)
+        return CODING_DECLINED;
+
+    memset(places, 0, table_bytes);
+    coding->result.size = (size_t)(encode_tokens(in, places, bits, coding->out) - coding->out);
+    return coding->filter->optional && coding->result.size >= in.size ? CODING_DECLINED : 0;
+}
 
 /* Most matches are this short, and are copied in one move. */
 #define SHORT_BYTES 16
@@ -183,14 +276,11 @@ static uint64_t stated_bytes(const struct filter *filter, struct span stored)
 
     return min_u64(MOST_RATIO * stored.size, chunk_bytes > 0 ? 2 * chunk_bytes + MIB : UINT_MAX);
 }
-#endif
 
 const struct codec_functions lzf_functions = {
     .complete = complete,
-#ifdef LZF_LIBRARY
     .handles = handles,
     .encode = encode,
     .decode = decode,
     .stated_bytes = stated_bytes,
-#endif
 };

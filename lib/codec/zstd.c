@@ -2,6 +2,7 @@
 #include "codec/codec.h"
 #include "codec/zstd_frames.h"
 
+#include <limits.h>
 #include <zstd.h>
 
 /* Its tables grow with the frame, up to a size that depends on the level. */
@@ -65,9 +66,12 @@ static bool handles(const struct filter *filter)
 
 static int encode(struct coding *coding)
 {
+    int level = level_of(coding->filter);
+
     coding->result.size = coding->room;
-    return zstd_encode(coding->coder, level_of(coding->filter), coding->in, coding->out,
-                       &coding->result.size);
+    return zstd_encode(coding->coder,
+                       level + (coding->coder->effort == EFFORT_MORE && level < INT_MAX),
+                       coding->in, coding->out, &coding->result.size);
 }
 
 static int decode(struct coding *coding)

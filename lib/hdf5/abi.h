@@ -39,6 +39,7 @@ enum {
     ABI_SWMR_WRITE = 0x20,       /* H5F_ACC_SWMR_WRITE */
     ABI_READ_ONLY = 0,           /* H5F_ACC_RDONLY */
     ABI_WRITABLE = 1,            /* H5F_ACC_RDWR */
+    ABI_TRUNCATE = 2,            /* H5F_ACC_TRUNC */
     ABI_SWMR = 0x60,             /* H5F_ACC_SWMR_WRITE and H5F_ACC_SWMR_READ */
     ABI_HAS_MPI = 0x100,         /* H5FD_FEAT_HAS_MPI */
     ABI_CLOSE_WEAKLY = 1,        /* H5F_CLOSE_WEAK */
@@ -150,6 +151,7 @@ static inline bool space_is_id(hid_t space)
     CONVERTING_CALLS(X) \
     VIRTUAL_CALLS(X) \
     AIDING_CALLS(X) \
+    WRITING_CALLS(X) \
     PRIVATE_CALLS(X)
 
 /* What it takes to do a read in HDF5's place. */
@@ -222,15 +224,30 @@ static inline bool space_is_id(hid_t space)
     X(herr_t, H5Fget_mdc_config, (hid_t, struct abi_metadata_cache *)) \
     X(herr_t, H5Fset_mdc_config, (hid_t, const struct abi_metadata_cache *))
 
+/* And its writes. */
+#define WRITING_CALLS(X) \
+    X(int, H5Iget_ref, (hid_t)) \
+    X(herr_t, H5Pset_fapl_core, (hid_t, size_t, bool)) \
+    X(herr_t, H5Pset_chunk, (hid_t, int, const hsize_t *)) \
+    X(herr_t, H5Pset_chunk_cache, (hid_t, size_t, size_t, double)) \
+    X(hid_t, H5Fcreate, (const char *, unsigned, hid_t, hid_t)) \
+    X(hid_t, H5Tcreate, (int, size_t)) \
+    X(hid_t, H5Dcreate_anon, (hid_t, hid_t, hid_t, hid_t, hid_t)) \
+    X(herr_t, H5Eclose_stack, (hid_t)) \
+    X(herr_t, H5Epush2, \
+      (hid_t, const char *, const char *, unsigned, hid_t, hid_t, hid_t, const char *, ...))
+
 /* HDF5 exports these but does not document them. No public call gives the driver of a list, or
  * tells whose cached data is being written: without the first two, files cannot be watched. Every
- * filter runs within the third, whose arguments we only hand on. The fourth can replace one of
- * HDF5's own filters, and the fifth says how far a file may be read. The next two
- * make an id HDF5's own, and the program's again. The rest are for independent.h, where the public calls would involve other ranks. */
+ * filter runs within the third, whose arguments we only hand on. The next two find and replace one
+ * of HDF5's filters, and the sixth says how far a file may be read. The next two make an id HDF5's
+ * own, and the program's again. The rest are for independent.h, where the public calls would involve
+ * other ranks. */
 #define PRIVATE_CALLS(X) \
     X(void *, H5FD_get_class, (hid_t)) \
     X(uint64_t, H5CX_get_tag, (void)) \
     X(void, H5Z_pipeline, (void)) \
+    X(const struct abi_filter *, H5Z_find, (int, int, const struct abi_filter **)) \
     X(herr_t, H5Z_register, (const struct abi_filter *)) \
     X(uint64_t, H5FD_get_eoa, (const void *, int)) \
     X(int, H5I_inc_ref, (hid_t, bool)) \

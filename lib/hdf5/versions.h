@@ -50,6 +50,10 @@ QUESTION(hdf5_has_unversioned_drivers,   BEFORE(1, 13, 0))
 QUESTION(hdf5_has_map_ids,               !BEFORE(1, 11, 0)) /* which come before attributes' */
 QUESTION(hdf5_has_block_space,           SINCE(1, 14, 0))   /* H5S_BLOCK */
 
+/* Whether all its calls, such as H5Ocopy, see the chunks that are only in its cache. */
+QUESTION(hdf5_minds_cached_chunks,       SINCE(1, 10, 7))
+QUESTION(hdf5_has_wide_chunks,           SINCE(2, 0, 0))    /* of 4 GiB and more */
+
 /* Whether it gives chunks the slots of its cache that lib/model does. */
 QUESTION(hdf5_has_known_slots,           SINCE(1, 14, 0) || (SINCE(1, 10, 8) && BEFORE(1, 11, 0)))
 QUESTION(hdf5_sieves_bypassed_chunks,    SINCE(2, 0, 0))

@@ -101,6 +101,7 @@ static void read_mode(const struct file_visit *visit, const struct abi_location 
         .object_address = location->object->address,
         .opens = library->H5F_get_nrefs(file),
         .object_opens = library->H5FO_top_count(file, location->object->address),
+        .object = location->object,
         .folder = library->H5F_get_extpath(file),
     };
 }

@@ -34,6 +34,7 @@ struct file_mode {
     uint64_t number, object_address; /* as library_object_info gives them */
     unsigned opens;                  /* by the program, and by HDF5 for links and sources */
     uint64_t object_opens;           /* in that open of the file */
+    const void *object;              /* HDF5's own struct of it; valid while the id is */
     const char *folder;              /* that it was opened in; valid while the id is */
 };
 

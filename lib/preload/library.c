@@ -372,12 +372,12 @@ void library_learn_version(struct hdf5_library *library)
     library->major = major;
 }
 
-const void *library_variable(const struct hdf5_library *library, const char *name)
+hid_t library_named_id(const struct hdf5_library *library, const char *name)
 {
-    const void *variable = dlsym(library->handle, name);
+    struct list_class variable = load_list_class(library->handle, name);
 
     (void)dlerror();
-    return variable;
+    return list_class_id(&variable);
 }
 
 bool library_object_info(const struct hdf5_library *library, hid_t id, struct abi_object_info *info)

@@ -31,7 +31,7 @@ static inline bool code_object_has(const struct code_object *object, uintptr_t a
 /* False for code that is in none, as a just-in-time compiler's. */
 bool code_object_find(uintptr_t address, struct code_object *object);
 
-/* The variable that names a property list, or a class of them.
+/* The variable that names a property list, a class of them or a kind of error.
  * HDF5 sets whichever of the two is in use. */
 struct list_class {
     const hid_t *own;
@@ -100,9 +100,6 @@ static inline bool library_is_parallel(const struct hdf5_library *library)
     return library->H5Pset_fapl_mpio != NULL;
 }
 
-/* The address of one of its variables, or NULL. */
-const void *library_variable(const struct hdf5_library *library, const char *name);
-
 /* The numbers of an object's file and its address. */
 bool library_object_info(const struct hdf5_library *library, hid_t id,
                          struct abi_object_info *info);
@@ -123,6 +120,9 @@ static inline uint64_t library_key(const struct hdf5_library *library, uint64_t 
 
     return number + (library->number << UNUSED_BITS_SHIFT);
 }
+
+/* That of any such variable, by its name. */
+hid_t library_named_id(const struct hdf5_library *library, const char *name);
 
 /* The id of the class once HDF5 has started, or a negative one. */
 hid_t list_class_id(const struct list_class *list_class);

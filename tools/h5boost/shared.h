@@ -31,6 +31,20 @@ enum counter {
     COUNT_REQUESTED,
     COUNT_FILTERED,       /* chunks that HDF5 decoded with our gzip */
     COUNT_METADATA_GROWN, /* files whose cache was made larger */
+
+    COUNT_WRITES,
+    COUNT_WRITE_NS,
+    COUNT_ENCODED,       /* chunks */
+    COUNT_ENCODED_AHEAD, /* those of them that had been queued */
+    COUNT_UNUSED,        /* that were queued, and changed before HDF5 asked */
+    COUNT_TRIED,         /* that the stock filter encoded, for ours to be compared with */
+    COUNT_LEFT_TO_STOCK, /* since ours would be larger */
+    COUNT_RESHAPED,      /* writes */
+    COUNT_KEPT_AHEAD,    /* datasets whose cache was larger between writes: for compressing ahead */
+    COUNT_KEPT_FILLING,  /* and for chunks that are filled in parts */
+    COUNT_LACKED_MEMORY, /* datasets that went without */
+    COUNT_LACKED_DISK,
+
     COUNT_DIFFERENCES,
     COUNT_WITH_HDF5, /* processes that had a shared HDF5 loaded */
     COUNTERS
@@ -48,13 +62,16 @@ struct boost_counts {
     /* The most that any one process had. */
     _Atomic uint64_t threads;
     _Atomic uint64_t cache_bytes;
-    _Atomic uint64_t memory_bytes; /* its limit */
+    _Atomic uint64_t aside_bytes;  /* for writes */
+    _Atomic uint64_t memory_bytes; /* the limit of both together */
 };
 
 /* The environment variables by which h5boost instructs the library. */
 #define ENV_THREADS "H5BOOST_THREADS"
 #define ENV_MEMORY "H5BOOST_MEMORY" /* in bytes */
 #define ENV_VERIFY "H5BOOST_VERIFY"
+#define ENV_READS_ONLY "H5BOOST_READS_ONLY"
+#define ENV_FAST_GZIP "H5BOOST_FAST_GZIP"
 
 /* Where the counts are open in h5boost itself, as a link in /proc, and their name. On another
  * machine the link may lead to anything, and the name then differs. */

@@ -30,18 +30,6 @@ struct cache_search {
     struct prediction best;
 };
 
-/* The first odd prime at or above a number. */
-static uint64_t prime_from(uint64_t number)
-{
-    for (number |= 1;; number += 2) {
-        uint64_t divisor = 3;
-        while (divisor * divisor <= number && number % divisor != 0)
-            divisor += 2;
-        if (divisor * divisor > number)
-            return number;
-    }
-}
-
 /* With this many slots, no two chunks share one. */
 static uint64_t distinct_keys(const struct layout *layout)
 {

@@ -7,6 +7,7 @@
 #include "h5boost/preload/history/history.h"
 #include "h5boost/preload/process/process.h"
 #include "h5boost/preload/virtual/virtual.h"
+#include "h5boost/preload/write/write.h"
 #include "preload/boosted.h"
 #include "preload/independent.h"
 
@@ -26,20 +27,23 @@ static void after_fork_in_child(void)
 {
     decoders_start_anew();
     requests_start_anew();
+    ahead_start_anew();
     settings_forget_cores();
     lock_release();
 }
 
-/* The pool's threads need the lock to stop, so its handler must run first. */
+/* The pool's threads need the lock to stop, so its handler must run before that. Writes need both.
+ */
 static void add_fork_handlers(void)
 {
     (void)pthread_atfork(lock_take, lock_release, after_fork_in_child);
     pool_watch_forks();
+    (void)pthread_atfork(writes_before_fork, NULL, NULL);
 }
 
-/* Before the lock is first taken. The latest handlers run first, and an allocator's takes locks
+/* The latest handlers run first, and an allocator's takes locks
  * that our threads need before they can stop, so this is not done in a constructor. */
-static void watch_forks(void)
+void serve_watch_forks(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
@@ -232,7 +236,7 @@ static struct outcome ask_and_serve(const struct read *read, bool *is_final)
     if (!read->buffer || id_kind(read->id) != ID_DATASET || quiet_begin(read->library, &quiet))
         return (struct outcome){.reason = REASON_ERROR};
 
-    watch_forks();
+    serve_watch_forks();
     struct outcome outcome = {.reason = serve_chunks(read, is_final)};
     outcome.is_done = outcome.reason == REASON_NONE;
     if (outcome.reason == REASON_VIRTUAL) {
@@ -281,7 +285,7 @@ __attribute__((noinline)) static void grow_metadata_cache(struct hdf5_library *l
 
     if (id_is_located(id) && serve_knows(library) && library->H5Iis_valid(id) > 0 &&
         quiet_begin(library, &quiet) == 0) {
-        watch_forks();
+        serve_watch_forks();
         metadata_grow(library, id);
         (void)quiet_end(library, &quiet);
     }
@@ -319,7 +323,7 @@ void serve_after_refresh(const struct hdf5_library *library)
 {
     int callers_errno = errno;
 
-    watch_forks();
+    serve_watch_forks();
     datasets_forget(library);
     errno = callers_errno;
 }

@@ -23,6 +23,9 @@ bool serve_knows(struct hdf5_library *library);
 /* The same with no call to HDF5, and false if that has never been asked. */
 bool serve_has_known(const struct hdf5_library *library);
 
+/* Before the lock is first taken. */
+void serve_watch_forks(void);
+
 struct outcome {
     enum reason reason;
 

@@ -4,8 +4,43 @@
 
 #include "h5boost/preload/call/call.h"
 
-/* Has HDF5 decode gzip and shuffle with our codecs, until it ends. */
-void filters_stand_in(const struct hdf5_library *library);
+/* Quicker filters. */
+
+/* Has HDF5 call our codec for that filter, until it ends or the program registers its own. It
+ * encodes with any of the table, and decodes with gzip and shuffle. No other thread may be in HDF5.
+ */
+bool filters_stand_in(const struct hdf5_library *library, int id);
+
+/* A call in which HDF5 may store chunks. */
+struct storing {
+    bool is_ranks_own; /* no other rank of MPI has to come to the same sizes */
+
+    /* Unless NULL, it runs before each chunk is compressed, and may queue those that follow. */
+    void (*look_ahead)(struct storing *storing);
+};
+
+/* This thread is in that call from now on, or in none for NULL. Gives the one that it was in. */
+struct storing *filters_note_storing(struct storing *begun);
+
+/* Compressing on other threads, before HDF5 asks. */
+struct ahead_chunk;
+
+/* Queues a copy; or gives NULL for want of memory. The filters last, and are any shuffles and
+ * checksums and then one compressor. */
+struct ahead_chunk *ahead_queue(const struct hdf5_library *library, const struct filters *filters,
+                                struct span plain);
+
+/* Whether HDF5 has asked for such bytes since. */
+bool ahead_is_spent(const struct ahead_chunk *chunk);
+
+/* It is due for each. Accepts NULL. */
+void ahead_drop(struct ahead_chunk *chunk);
+
+/* Frees the memory that is kept for the next chunks. */
+void ahead_rest(void);
+
+/* In the child of a fork, with the lock. */
+void ahead_start_anew(void);
 
 /* A larger metadata cache, for a file whose metadata is read again and again. */
 

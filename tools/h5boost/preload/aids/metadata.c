@@ -118,7 +118,8 @@ static uint64_t take_memory(struct grown_file wanted, uint64_t least_bytes, uint
         return 0;
 
     uint64_t left =
-        settings_memory_bytes() / MEMORY_DIVISOR - (memory_taken() - record->memory_bytes);
+        record->memory_bytes + min_u64(settings_memory_bytes() / MEMORY_DIVISOR - memory_taken(),
+                                       cache_bytes_left_for_hdf5());
     if (LARGE_ENTRY_FACTOR * largest_bytes >= left)
         return 0;
 
@@ -132,7 +133,7 @@ static uint64_t take_memory(struct grown_file wanted, uint64_t least_bytes, uint
 
     count(COUNT_METADATA_GROWN, record->id == 0);
     *record = wanted;
-    cache_set_aside(memory_taken());
+    cache_set_aside(ASIDE_METADATA, memory_taken());
     return wanted.cache_bytes;
 }
 
@@ -181,7 +182,8 @@ void metadata_grow(const struct hdf5_library *library, hid_t id)
     if (watch->number != mode.number || watch->reread_bytes < watch->due_bytes)
         return;
 
-    hid_t file = mode.has_mpi || mode.flags & ABI_SWMR ? -1 : library->H5Iget_file_id(id);
+    unsigned spared = ABI_SWMR | (settings_reads_only() ? ABI_WRITABLE : 0);
+    hid_t file = mode.has_mpi || mode.flags & spared ? -1 : library->H5Iget_file_id(id);
     watch->due_bytes = file < 0 ? UNKNOWN : grow(library, file, watch);
     if (file >= 0)
         (void)library->H5Fclose(file);

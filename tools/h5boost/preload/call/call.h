@@ -1,5 +1,5 @@
-/* One call of H5Dread: its arguments, and what HDF5 is asked on its behalf. None of this may be
- * called with the lock. */
+/* One call of H5Dread, or of H5Dwrite: its arguments, and what HDF5 is asked on its behalf. None of
+ * this may be called with the lock. */
 #ifndef H5BOOST_PRELOAD_CALL_CALL_H
 #define H5BOOST_PRELOAD_CALL_CALL_H
 
@@ -26,13 +26,23 @@ struct read {
     void *buffer;
 };
 
-static inline herr_t read_by_hdf5(const struct read *read)
+static inline herr_t transfer_by_hdf5(enum function function, const struct read *read)
 {
-    herr_t (*own)(hid_t, hid_t, hid_t, hid_t, hid_t, void *) = (herr_t(*)(
-        hid_t, hid_t, hid_t, hid_t, hid_t, void *))read->library->replaced[FUNCTION_H5Dread];
+    herr_t (*own)(hid_t, hid_t, hid_t, hid_t, hid_t, void *) =
+        (herr_t(*)(hid_t, hid_t, hid_t, hid_t, hid_t, void *))read->library->replaced[function];
 
     return own(read->id, read->memory_type, read->memory_space, read->file_space,
                read->transfer_list, read->buffer);
+}
+
+static inline herr_t read_by_hdf5(const struct read *read)
+{
+    return transfer_by_hdf5(FUNCTION_H5Dread, read);
+}
+
+static inline herr_t write_by_hdf5(const struct read *write)
+{
+    return transfer_by_hdf5(FUNCTION_H5Dwrite, write);
 }
 
 /* Has HDF5 read another box of that dataset, as it is stored, into the first corner of an array. */
@@ -76,6 +86,10 @@ struct selected {
 
 enum reason selected_find(const struct hdf5_library *library, hid_t space,
                           struct selected *selected);
+
+/* The same for a read's space in memory, which is not H5S_ALL, and is to have so many elements. */
+enum reason selected_find_in_memory(const struct read *read, uint64_t elements,
+                                    struct selected *memory);
 
 /* Whether it is one stretch of its array. */
 bool selected_is_one_run(const struct selected *selected);
@@ -162,7 +176,15 @@ void quiet_weigh_failure(const char *what);
 /* Until quiet_end: the file has such a driver. */
 void quiet_mind_driver(void);
 
+/* Straight after a failure: keeps its errors in any case, unless some are kept already. */
+void quiet_keep_errors(void);
+
 bool quiet_has_kept_errors(void);
+
+/* The first leaves none kept, and gives their stack or 0. The second takes that or 0, and drops it
+ * if some are kept already. */
+hid_t quiet_take_errors(void);
+void quiet_give_errors(hid_t errors);
 
 /* It leaves the error stack empty, as a read that succeeds does. But if errors were kept, it hands
  * them to the program, and is true. */

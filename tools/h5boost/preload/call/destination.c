@@ -114,22 +114,6 @@ static enum reason aim(const struct read *read, const struct selected *memory,
                : aim_at_stage(read, placement, destination);
 }
 
-static enum reason find_in_memory(const struct read *read, uint64_t elements,
-                                  struct selected *memory)
-{
-    if (space_is_id(read->memory_space))
-        return selected_find(read->library, read->memory_space, memory);
-
-    memory->list = NULL;
-    if (read->memory_space != ABI_SPACE_BLOCK ||
-        !hdf5_has_block_space(library_version(read->library)))
-        return REASON_SELECTION;
-
-    memory->extent = (struct shape){.rank = 1, .dim = {elements}};
-    selection_box(&memory->selection, NULL, &memory->extent);
-    return REASON_NONE;
-}
-
 enum reason destination_find(const struct read *read, struct placement *placement,
                              struct destination *destination)
 {
@@ -143,7 +127,7 @@ enum reason destination_find(const struct read *read, struct placement *placemen
         return aim(read, &placement->file, placement, destination);
 
     struct selected memory;
-    reason = find_in_memory(read, placement->file.selection.elements, &memory);
+    reason = selected_find_in_memory(read, placement->file.selection.elements, &memory);
     if (reason == REASON_NONE)
         reason = aim(read, &memory, placement, destination);
     free(memory.list);

@@ -43,7 +43,8 @@ bool locate_chunk(const struct read *read, const struct grid *grid, const uint64
                              &location->skipped);
     current = NULL;
 
-    if (result == 0 && size <= room.size && !locating.is_taken)
+    /* A write's file may have a page buffer, which makes requests of its own. */
+    if (result == 0 && size <= room.size && !locating.is_taken && read->buffer)
         cannot_locate[read->library->number] = true;
     return result == 0 && locating.is_taken && location->bytes > 0 && location->bytes <= room.size;
 }

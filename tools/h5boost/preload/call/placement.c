@@ -75,6 +75,22 @@ enum reason selected_find(const struct hdf5_library *library, hid_t space,
                : REASON_SELECTION;
 }
 
+enum reason selected_find_in_memory(const struct read *read, uint64_t elements,
+                                    struct selected *memory)
+{
+    if (space_is_id(read->memory_space))
+        return selected_find(read->library, read->memory_space, memory);
+
+    memory->list = NULL;
+    if (read->memory_space != ABI_SPACE_BLOCK ||
+        !hdf5_has_block_space(library_version(read->library)))
+        return REASON_SELECTION;
+
+    memory->extent = (struct shape){.rank = 1, .dim = {elements}};
+    selection_box(&memory->selection, NULL, &memory->extent);
+    return REASON_NONE;
+}
+
 bool selected_is_one_run(const struct selected *selected)
 {
     const struct selection *selection = &selected->selection;

@@ -71,10 +71,31 @@ bool quiet_has_kept_errors(void)
     return current.kept_errors > 0;
 }
 
+void quiet_keep_errors(void)
+{
+    if (!quiet_has_kept_errors())
+        current.kept_errors = current.library->H5Eget_current_stack();
+}
+
+hid_t quiet_take_errors(void)
+{
+    hid_t errors = quiet_has_kept_errors() ? current.kept_errors : 0;
+
+    current.kept_errors = 0;
+    return errors;
+}
+
+void quiet_give_errors(hid_t errors)
+{
+    if (!quiet_has_kept_errors())
+        current.kept_errors = errors;
+    else if (errors > 0)
+        (void)current.library->H5Eclose_stack(errors);
+}
+
 bool quiet_end(const struct hdf5_library *library, const struct quiet *quiet)
 {
-    hid_t errors = current.kept_errors;
-    current.kept_errors = 0;
+    hid_t errors = quiet_take_errors();
     current.minds_driver = false;
     (void)library->H5Eclear2(ABI_DEFAULT_STACK);
     (void)set_handler(library, quiet, quiet->handler);

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "h5boost/preload/aids/aids.h"
 #include "h5boost/preload/process/process.h"
+#include "preload/independent.h"
 
 #define LEAST_SWEPT_IDS 16
 
@@ -29,9 +30,13 @@ static herr_t note_end(const char *name, size_t bytes, void *value)
     return 0;
 }
 
-/* Before anything is remembered of an id, and with no lock. False if the next end would go unseen.
- */
-static bool restarts_watch(const struct hdf5_library *library)
+static void stand_in_for_hdf5s_filters(void *library)
+{
+    (void)filters_stand_in(library, FILTER_GZIP);
+    (void)filters_stand_in(library, FILTER_SHUFFLE);
+}
+
+bool datasets_watch_restarts(const struct hdf5_library *library)
 {
     struct watch *watch = &watches[library->number];
     if (watch->has_list)
@@ -49,7 +54,7 @@ static bool restarts_watch(const struct hdf5_library *library)
     }
 
     watch->has_list = true;
-    filters_stand_in(library);
+    independent_exclusively(library, stand_in_for_hdf5s_filters, (void *)library);
     return true;
 }
 
@@ -143,7 +148,7 @@ static void add(struct id_table *table, hid_t id, struct served_dataset *dataset
 struct eligibility datasets_use(const struct read *read)
 {
     struct id_table *table = &tables[read->library->number];
-    if (!restarts_watch(read->library))
+    if (!datasets_watch_restarts(read->library))
         return (struct eligibility){.reason = REASON_ERROR};
 
     lock_take();

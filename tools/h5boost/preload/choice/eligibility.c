@@ -148,6 +148,9 @@ static enum reason check_file(const struct hdf5_library *library, hid_t id,
                              .is_swmr = mode.flags & ABI_SWMR,
                              .is_writable = mode.flags & ABI_WRITABLE,
                              .has_local_driver = mode.driver == library_local_driver(library)};
+    if (way.is_writable && settings_reads_only())
+        return REASON_READS_ONLY;
+
     dataset->is_writable = way.is_writable;
     dataset->has_local_driver = way.has_local_driver;
     dataset->is_shared = mode.object_opens > 1;

@@ -2,6 +2,7 @@
  * What is kept is lent to the kernel, which takes it back if the program needs the memory. */
 #include "h5boost/preload/chunks/internal.h"
 
+#include "access/boost_rules.h"
 #include "base/map.h"
 #include "base/memory.h"
 #include "h5boost/preload/process/process.h"
@@ -14,7 +15,7 @@
 
 static struct {
     struct map by_key, by_serial;
-    uint64_t bytes, undecoded_bytes, aside_bytes;
+    uint64_t bytes, undecoded_bytes, aside_bytes[ASIDES];
 
     uint64_t checked_bytes; /* its size when the free memory was last looked at */
     bool is_at_its_end;     /* that was short */
@@ -97,12 +98,27 @@ void cache_remove(struct cached_chunk *chunk)
 
 uint64_t cache_limit_bytes(void)
 {
-    return cache.is_at_its_end ? cache.checked_bytes : settings_memory_bytes() - cache.aside_bytes;
+    uint64_t bytes = settings_memory_bytes();
+
+    for (size_t i = 0; i < ASIDES; i++)
+        bytes -= min_u64(bytes, cache.aside_bytes[i]);
+    return cache.is_at_its_end ? min_u64(cache.checked_bytes, bytes) : bytes;
 }
 
-void cache_set_aside(uint64_t bytes)
+void cache_set_aside(enum aside use, uint64_t bytes)
 {
-    cache.aside_bytes = bytes;
+    cache.aside_bytes[use] = bytes;
+    count_aside(cache.aside_bytes[ASIDE_WRITE_CACHES] + cache.aside_bytes[ASIDE_AHEAD]);
+
+    for (struct cached_chunk *victim;
+         cache.bytes > cache_limit_bytes() && (victim = keeping_least_needed());)
+        cache_remove(victim); /* NOLINT(*Malloc): the analyzer cannot follow TAILQ_REMOVE */
+}
+
+uint64_t cache_bytes_left_for_hdf5(void)
+{
+    return boost_bytes_for_hdf5(settings_memory_bytes()) - cache.aside_bytes[ASIDE_METADATA] -
+           cache.aside_bytes[ASIDE_WRITE_CACHES];
 }
 
 static void check_growth(void)

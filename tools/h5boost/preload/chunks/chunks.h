@@ -82,8 +82,14 @@ void cache_note_return(uint64_t plain_bytes, uint64_t absence);
 /* HDF5 alone would keep so much of a dataset that is being read. */
 void cache_note_hdf5_cache(uint64_t bytes);
 
-/* So much of the memory goes to HDF5's metadata caches, in place of what did before. */
-void cache_set_aside(uint64_t bytes);
+/* What else takes of --memory. */
+enum aside { ASIDE_METADATA, ASIDE_WRITE_CACHES, ASIDE_AHEAD, ASIDES };
+
+/* So much goes to that, in place of what did before. The cache shrinks to fit. */
+void cache_set_aside(enum aside use, uint64_t bytes);
+
+/* What may yet be added to HDF5's own caches, of either kind. */
+uint64_t cache_bytes_left_for_hdf5(void);
 
 size_t cache_chunk_count(void);
 bool cache_has_been_full(void);

@@ -46,6 +46,9 @@ void keeping_file(struct cached_chunk *chunk);
 struct cached_chunk *keeping_choose_victim(const struct chunk_identity *added, bool is_ahead,
                                            bool has_room);
 
+/* Of those that can go at all; or NULL. */
+struct cached_chunk *keeping_least_needed(void);
+
 /* Whether its memory is to be lent to the kernel. */
 bool keeping_wants_loan(const struct cached_chunk *chunk);
 

@@ -88,7 +88,7 @@ static struct cached_chunk *out_of_credit(void)
     return oldest && cache.latest_serial > oldest->credit_end ? oldest : NULL;
 }
 
-static struct cached_chunk *least_needed(void)
+struct cached_chunk *keeping_least_needed(void)
 {
     const struct cache_list *lists[] = {&spent, &partly_read, &on_credit, &kept, &unread};
     struct cached_chunk *victim = NULL;
@@ -114,7 +114,7 @@ struct cached_chunk *keeping_choose_victim(const struct chunk_identity *added, b
 
     if (!victim && !has_room) {
         cache.has_been_full = true;
-        victim = least_needed();
+        victim = keeping_least_needed();
         count(COUNT_CROWDED_OUT, victim && victim->list != &spent);
     }
 

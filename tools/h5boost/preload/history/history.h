@@ -181,9 +181,10 @@ struct served_dataset {
 /* Of the dataset or file of an id. */
 struct written_keys {
     uint64_t file, object;
+    const void *in_memory; /* as file_mode.object */
 };
 
-/* Before the program's call, since this erases HDF5's errors. Both are 0 in doubt. */
+/* Before the program's call, since this erases HDF5's errors. All are 0 in doubt. */
 struct written_keys written_keys_of(const struct hdf5_library *library, hid_t id);
 
 void written_note_write(struct written_keys keys);

@@ -24,7 +24,7 @@ static struct written_keys keys_from(const struct hdf5_library *library, uint64_
 {
     uint64_t file = mix64(library_key(library, file_number)) | 1;
 
-    return (struct written_keys){file, mix64(file + address) | 1};
+    return (struct written_keys){file, mix64(file + address) | 1, NULL};
 }
 
 struct written_keys written_keys_of(const struct hdf5_library *library, hid_t id)
@@ -48,6 +48,7 @@ struct written_keys written_keys_of(const struct hdf5_library *library, hid_t id
         return (struct written_keys){0};
 
     *known = (struct known_id){key, keys_from(library, mode.number, mode.object_address)};
+    known->keys.in_memory = mode.object;
     return known->keys;
 }
 

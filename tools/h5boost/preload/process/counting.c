@@ -84,6 +84,15 @@ void count_cache(uint64_t bytes, uint64_t limit_bytes)
     raise_to(&shared_counts->memory_bytes, limit_bytes);
 }
 
+void count_aside(uint64_t bytes)
+{
+    if (!shared_counts)
+        return;
+
+    raise_to(&shared_counts->aside_bytes, bytes);
+    raise_to(&shared_counts->memory_bytes, settings_memory_bytes());
+}
+
 void count_unknown_hdf5(struct hdf5_version version)
 {
     uint64_t bytes = 0;

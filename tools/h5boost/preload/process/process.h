@@ -11,13 +11,18 @@
 /* Every read that can be served then is, even where that gains nothing. */
 bool settings_verify(void);
 
+/* No file is to get another byte than without us. */
+bool settings_reads_only(void);
+
+bool settings_fast_gzip(void);
+
 /* With the calling one. */
 unsigned settings_threads(void);
 
 /* Those that may wait for slow storage at once, besides. */
 unsigned settings_waiting_threads(void);
 
-/* The most that our cache may hold, with what we have added to HDF5's metadata caches. */
+/* The most that we may hold, with what we have added to HDF5's caches. */
 uint64_t settings_memory_bytes(void);
 
 /* Whether a cache should grow no more, so that other workers have memory left. It reads files, so
@@ -40,6 +45,7 @@ static inline void count(enum counter counter, uint64_t amount)
 
 void count_threads(uint64_t threads);
 void count_cache(uint64_t bytes, uint64_t limit_bytes);
+void count_aside(uint64_t bytes);
 void count_unknown_hdf5(struct hdf5_version version);
 
 /* For --verify: says what differs, and has h5boost end the whole command, which might otherwise

@@ -17,7 +17,7 @@
 #define THREADS_ADDRESS_DIVISOR 16
 
 static struct {
-    bool verify;
+    bool verify, reads_only, fast_gzip;
     uint64_t threads, memory_bytes; /* 0 unless given */
 } given;
 
@@ -37,6 +37,8 @@ static uint64_t number_from(const char *variable)
 __attribute__((constructor)) static void read_environment(void)
 {
     given.verify = number_from(ENV_VERIFY) != 0;
+    given.reads_only = number_from(ENV_READS_ONLY) != 0;
+    given.fast_gzip = number_from(ENV_FAST_GZIP) != 0;
     given.threads = min_u64(number_from(ENV_THREADS), MAX_THREADS);
     given.memory_bytes = min_u64(number_from(ENV_MEMORY), MAX_SIZE);
 }
@@ -44,6 +46,16 @@ __attribute__((constructor)) static void read_environment(void)
 bool settings_verify(void)
 {
     return given.verify;
+}
+
+bool settings_reads_only(void)
+{
+    return given.reads_only;
+}
+
+bool settings_fast_gzip(void)
+{
+    return given.fast_gzip;
 }
 
 static uint64_t most_started_threads(void)

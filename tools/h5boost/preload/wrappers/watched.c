@@ -16,6 +16,7 @@ static const char *const function_names[] = {
 struct hdf5_library *library_owning(const void *caller, hid_t id)
 {
     struct hdf5_library *library = library_for_id(caller, id, function_names);
+    writes_note_thread();
     if (library)
         return library;
 
@@ -40,72 +41,48 @@ STAND_IN(H5Dread_chunk1, CHUNK) DIRECT_READ(H5Dread_chunk1, into)
 STAND_IN(H5Dread_chunk2, CHUNK, size_t *bytes) DIRECT_READ(H5Dread_chunk2, into, bytes)
     /* clang-format on */
 
-    /* ---- Writes and flushes */
+    /* ---- Flushes */
 
-    static struct written_keys keys_of(struct hdf5_library *library, hid_t id)
+    static herr_t end_writes(const struct own_call *call, enum ending ending)
 {
-    return serve_knows(library) ? written_keys_of(library, id) : (struct written_keys){0};
+    return writes_are_pending() && serve_has_known(call->library) ? writes_end(call, ending)
+                                                                  : own_call_run(call);
 }
 
-/* clang-format off */
-#define WRITE(name, ...) \
-    { \
-        struct hdf5_library *library = library_owning(CALLER, id); \
-        written_note_write(keys_of(library, id)); \
-        return OWN(name, __VA_ARGS__); \
-    }
-
-STAND_IN(H5Dwrite, ONE, const void *from)
-WRITE(H5Dwrite, id, type, memory, file, list, from)
-
-STAND_IN(H5Dwrite_async, SOURCE, ONE, const void *from, hid_t events)
-WRITE(H5Dwrite_async, source, function, line, id, type, memory, file, list, from, events)
-
-STAND_IN(H5Dwrite_chunk, hid_t id, hid_t list, uint32_t skipped, const hsize_t *start, size_t bytes,
-         const void *from)
-WRITE(H5Dwrite_chunk, id, list, skipped, start, bytes, from)
-
-STAND_IN(H5Dset_extent, hid_t id, const hsize_t *shape)
-WRITE(H5Dset_extent, id, shape)
-
-STAND_IN(H5Dset_extent_async, SOURCE, hid_t id, const hsize_t *shape, hid_t events)
-WRITE(H5Dset_extent_async, source, function, line, id, shape, events)
-
-#define FLUSH(name, is_of_file, ...) \
-    { \
-        struct hdf5_library *library = library_owning(CALLER, id); \
-        struct written_keys keys = keys_of(library, id); \
-        herr_t result = OWN(name, __VA_ARGS__); \
-        if (result >= 0) \
-            written_note_flush(keys, is_of_file); \
-        return result; \
-    }
-
-STAND_IN(H5Dflush, hid_t id) FLUSH(H5Dflush, false, id)
-STAND_IN(H5Fflush, hid_t id, int scope) FLUSH(H5Fflush, true, id, scope)
-    /* clang-format on */
-
-    static struct hdf5_library *note_writes(struct hdf5_library *library, const hid_t *ids,
-                                            size_t count)
+static herr_t flush(const struct own_call *call, enum ending ending)
 {
-    for (size_t i = 0; ids && i < count; i++)
-        written_note_write(keys_of(library, ids[i]));
-    return library;
+    struct written_keys keys = {0};
+    if (serve_knows(call->library))
+        keys = written_keys_of(call->library, call->id);
+
+    herr_t result = end_writes(call, ending);
+    if (result >= 0)
+        written_note_flush(keys, ending == FLUSHES_FILE);
+    return result;
 }
 
-STAND_IN(H5Dwrite_multi, MANY, const void **from)
+STAND_IN(H5Dflush, hid_t id)
 {
-    struct hdf5_library *library = note_writes(library_owning(CALLER, FIRST_OF_MANY), ids, count);
+    struct hdf5_library *library = library_owning(CALLER, id);
 
-    return OWN(H5Dwrite_multi, count, ids, types, memories, files, list, from);
+    return flush(&OWN_CALL(H5Dflush, id, WORD(id)), FLUSHES_DATASET);
 }
 
-STAND_IN(H5Dwrite_multi_async, SOURCE, MANY, const void **from, hid_t events)
+STAND_IN(H5Fflush, hid_t id, int scope)
 {
-    struct hdf5_library *library = note_writes(library_owning(CALLER, FIRST_OF_MANY), ids, count);
+    struct hdf5_library *library = library_owning(CALLER, id);
 
-    return OWN(H5Dwrite_multi_async, source, function, line, count, ids, types, memories, files,
-               list, from, events);
+    return flush(&OWN_CALL(H5Fflush, id, WORD(id), WORD(scope)), FLUSHES_FILE);
+}
+
+/* It reopens the file's datasets under the same ids. */
+STAND_IN(H5Fstart_swmr_write, hid_t id)
+{
+    struct hdf5_library *library = library_owning(CALLER, id);
+    herr_t result = end_writes(&OWN_CALL(H5Fstart_swmr_write, id, WORD(id)), REOPENS_FILE);
+
+    written_forget_ids();
+    return result;
 }
 
 /* ---- Refreshes and closes */
@@ -125,28 +102,28 @@ STAND_IN(H5Orefresh, hid_t id) REFRESH(H5Orefresh, id)
 STAND_IN(H5Orefresh_async, SOURCE, hid_t id, hid_t events)
 REFRESH(H5Orefresh_async, source, function, line, id, events)
 
-#define CLOSE(name, ...) \
+#define CLOSE(name, ending, ...) \
     { \
         struct hdf5_library *library = library_owning(CALLER, id); \
         serve_before_close(library, id); \
-        herr_t result = OWN(name, __VA_ARGS__); \
+        herr_t result = end_writes(&OWN_CALL(name, id, __VA_ARGS__), ending); \
         if (result >= 0) \
             serve_after_close(library, id); \
         return result; \
     }
 
-STAND_IN(H5Dclose, hid_t id) CLOSE(H5Dclose, id)
-STAND_IN(H5Gclose, hid_t id) CLOSE(H5Gclose, id)
-STAND_IN(H5Oclose, hid_t id) CLOSE(H5Oclose, id)
-STAND_IN(H5Fclose, hid_t id) CLOSE(H5Fclose, id)
-STAND_IN(H5Idec_ref, hid_t id) CLOSE(H5Idec_ref, id)
+STAND_IN(H5Dclose, hid_t id) CLOSE(H5Dclose, CLOSES, WORD(id))
+STAND_IN(H5Gclose, hid_t id) CLOSE(H5Gclose, CLOSES, WORD(id))
+STAND_IN(H5Oclose, hid_t id) CLOSE(H5Oclose, CLOSES, WORD(id))
+STAND_IN(H5Fclose, hid_t id) CLOSE(H5Fclose, CLOSES, WORD(id))
+STAND_IN(H5Idec_ref, hid_t id) CLOSE(H5Idec_ref, RELEASES, WORD(id))
 
 STAND_IN(H5Dclose_async, SOURCE, hid_t id, hid_t events)
-CLOSE(H5Dclose_async, source, function, line, id, events)
+CLOSE(H5Dclose_async, CLOSES, SOURCE_WORDS, WORD(id), WORD(events))
 STAND_IN(H5Oclose_async, SOURCE, hid_t id, hid_t events)
-CLOSE(H5Oclose_async, source, function, line, id, events)
+CLOSE(H5Oclose_async, CLOSES, SOURCE_WORDS, WORD(id), WORD(events))
 STAND_IN(H5Fclose_async, SOURCE, hid_t id, hid_t events)
-CLOSE(H5Fclose_async, source, function, line, id, events)
+CLOSE(H5Fclose_async, CLOSES, SOURCE_WORDS, WORD(id), WORD(events))
     /* clang-format on */
 
     /* ---- The rest */
@@ -159,6 +136,18 @@ CLOSE(H5Fclose_async, source, function, line, id, events)
     if (result >= 0)
         independent_note_link_access(library, file_access);
     return result;
+}
+
+EXPORTED hid_t H5Dget_access_plist(hid_t id);
+
+hid_t H5Dget_access_plist(hid_t id)
+{
+    const struct hdf5_library *library = library_owning(CALLER, id);
+    hid_t list = OWN(H5Dget_access_plist, id);
+
+    if (list >= 0 && serve_has_known(library))
+        writes_show_own_cache(library, id, list);
+    return list;
 }
 
 STAND_IN(H5Fget_mdc_config, hid_t id, struct abi_metadata_cache *config)

@@ -1,9 +1,10 @@
-/* The functions that stand in for HDF5's: reads.c has those that may be served, and watched.c those
- * that HDF5 always does itself. */
+/* The functions that stand in for HDF5's: reads.c has those that may be served, writes.c those that
+ * change a dataset, and watched.c the rest. */
 #ifndef H5BOOST_PRELOAD_WRAPPERS_WRAPPERS_H
 #define H5BOOST_PRELOAD_WRAPPERS_WRAPPERS_H
 
 #include "h5boost/preload/serve.h"
+#include "h5boost/preload/write/write.h"
 
 #define CALLER __builtin_return_address(0)
 
@@ -17,6 +18,14 @@
 #define OWN(name, ...) \
     (library->replaced[FUNCTION_##name] \
          ? ((__typeof__(&name))library->replaced[FUNCTION_##name])(__VA_ARGS__) : -1)
+
+/* The same call, to be made later. Its arguments are given as words. */
+#define OWN_CALL(name, id, ...) \
+    ((struct own_call){library, library->replaced[FUNCTION_##name], id, {__VA_ARGS__}})
+#define WORD(value) ((uintptr_t)(value))
+#define SOURCE_WORDS WORD(source), WORD(function), WORD(line)
+#define ONE_WORDS WORD(id), WORD(type), WORD(memory), WORD(file), WORD(list)
+#define MANY_WORDS WORD(count), WORD(ids), WORD(types), WORD(memories), WORD(files), WORD(list)
 
 #define SOURCE const char *source, const char *function, unsigned line
 #define ONE hid_t id, hid_t type, hid_t memory, hid_t file, hid_t list

@@ -1,0 +1,164 @@
+/* A look at a write costs as much as a tiny one takes, and examining a dataset as much as opening
+ * it. Only counts decide here, never the clock. A note that is lost or mixed up only costs time. */
+#include "h5boost/preload/write/internal.h"
+
+#include "h5boost/preload/choice/choice.h"
+#include "h5boost/preload/process/process.h"
+#include "preload/independent.h"
+
+#define NOTES 4096
+
+/* A dataset is examined once it has been given so much, or HDF5 has had to read a chunk back. */
+#define EXAMINED_BYTES (256 * KIB)
+#define EXAMINED_WRITES 16
+
+/* A look pays for so many bytes that are written or read back. */
+#define PAYING_FILTERED_BYTES (4 * KIB)
+#define PAYING_PLAIN_BYTES (128 * KIB)
+
+/* After so many in a row have not, most writes go unseen. */
+#define PATIENT_WRITES 32
+#define UNSEEN_WRITES 127
+
+#define ALWAYS UINT32_MAX
+
+#define STORE(place, value) atomic_store_explicit(&(place), value, memory_order_relaxed)
+
+static struct note {
+    _Atomic uint64_t key;
+    _Atomic uint32_t unseen_left; /* or ALWAYS */
+    _Atomic uint32_t writes;      /* until it is examined; then those in a row that did not pay */
+    _Atomic uint32_t bytes;
+    atomic_bool is_examined;
+} notes[NOTES];
+
+static uint64_t key_of(const struct hdf5_library *library, hid_t id)
+{
+    return library_key(library, (uint64_t)id) ^ (uint64_t)datasets_restarts(library) << 32;
+}
+
+static struct note *place_of(const struct hdf5_library *library, hid_t id)
+{
+    return &notes[((uint64_t)id + library->number * (NOTES / MAX_LIBRARIES)) % NOTES];
+}
+
+bool write_goes_unseen(const struct hdf5_library *library, hid_t id)
+{
+    struct note *note = place_of(library, id);
+    uint32_t left = note->unseen_left;
+    if (left == 0 || note->key != key_of(library, id) || losses_are_untold())
+        return false;
+
+    if (left != ALWAYS)
+        STORE(note->unseen_left, left - 1);
+    return true;
+}
+
+static struct note *note_of(const struct hdf5_library *library, hid_t id)
+{
+    struct note *note = place_of(library, id);
+
+    if (note->key != key_of(library, id)) {
+        STORE(note->unseen_left, 0);
+        STORE(note->writes, 0);
+        STORE(note->bytes, 0);
+        STORE(note->is_examined, false);
+        STORE(note->key, key_of(library, id));
+    }
+    return note;
+}
+
+static bool is_valid(const struct hdf5_library *library, hid_t id, int kind)
+{
+    return id_kind(id) == kind && library->H5Iis_valid(id) > 0;
+}
+
+/* Its dataset is chunked. Gives whether HDF5 would map it element by element. */
+static bool measure(const struct read *write, uint64_t *bytes)
+{
+    const struct hdf5_library *library = write->library;
+    bool is_all = write->file_space == ABI_SPACE_ALL;
+    hid_t space = is_all ? library->calls.H5Dget_space(write->id) : write->file_space;
+    if (!is_valid(library, space, ID_DATASPACE))
+        return false;
+
+    uint64_t elements = (uint64_t)library->H5Sget_select_npoints(space);
+    if (is_valid(library, write->memory_type, ID_DATATYPE))
+        *bytes = capped_product(elements, library->calls.H5Tget_size(write->memory_type));
+
+    bool is_mapped = elements >= LEAST_RESHAPED_ELEMENTS && write->memory_space != ABI_SPACE_ALL &&
+                     (!is_valid(library, write->memory_space, ID_DATASPACE) ||
+                      library->H5Sselect_shape_same(space, write->memory_space) == 0);
+    if (is_all)
+        (void)library->calls.H5Sclose(space);
+    return is_mapped;
+}
+
+static void study_caches(void *library)
+{
+    struct quiet quiet;
+
+    if (quiet_begin(library, &quiet) == 0) {
+        hdf5_cache_study(library);
+        (void)quiet_end(library, &quiet);
+    }
+}
+
+/* NULL unless it is that of a chunked dataset. */
+static const struct abi_chunk_cache *cache_of(const struct read *write)
+{
+    const void *object = written_keys_of(write->library, write->id).in_memory;
+    if (!object)
+        return NULL;
+
+    if (!hdf5_cache_has_been_studied(write->library))
+        independent_exclusively(write->library, study_caches, write->library);
+    const struct abi_chunk_cache *cache = hdf5_cache_of(write->library, object);
+    return cache && (cache->slot_count > 0 || cache->w0 > 0) ? cache : NULL;
+}
+
+bool attention_is_due(const struct read *write)
+{
+    if (!is_valid(write->library, write->id, ID_DATASET) ||
+        !datasets_watch_restarts(write->library))
+        return false;
+
+    struct note *note = note_of(write->library, write->id);
+    if (note->is_examined)
+        return true;
+
+    const struct abi_chunk_cache *cache = cache_of(write);
+    if (!cache) {
+        STORE(note->unseen_left, ALWAYS);
+        return false;
+    }
+
+    uint64_t bytes = 0;
+    bool is_mapped = measure(write, &bytes);
+    STORE(note->bytes, (uint32_t)min_u64(note->bytes + min_u64(bytes, MAX_SIZE), EXAMINED_BYTES));
+    STORE(note->writes, note->writes + 1);
+    return is_mapped || note->bytes == EXAMINED_BYTES || note->writes >= EXAMINED_WRITES ||
+           (note->writes > 1 && cache->misses > 0);
+}
+
+void attention_note(const struct look *look)
+{
+    const struct output *output = look->output;
+    struct note *note = note_of(look->write->library, look->write->id);
+    bool pays = look->was_reshaped;
+
+    if (output) {
+        uint64_t bytes = look->placement.bytes +
+                         (output->cache->misses - look->before.misses) * output->grid.chunk_bytes;
+        pays |=
+            bytes >= (output->grid.layout.filtered ? PAYING_FILTERED_BYTES : PAYING_PLAIN_BYTES);
+
+        /* In a parallel library, only a write that is looked at gets our codecs. */
+        pays |= output->has_mpi && output->grid.layout.filtered;
+    }
+
+    STORE(note->writes, pays || !note->is_examined ? 0 : note->writes + 1);
+    STORE(note->is_examined, true);
+    if (note->writes >= PATIENT_WRITES)
+        STORE(note->unseen_left, UNSEEN_WRITES);
+}
