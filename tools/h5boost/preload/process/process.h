@@ -19,6 +19,9 @@ bool settings_fast_gzip(void);
 /* With the calling one. */
 unsigned settings_threads(void);
 
+/* All that the machine has, whichever this process may use. */
+uint64_t settings_processors(void);
+
 /* Those that may wait for slow storage at once, besides. */
 unsigned settings_waiting_threads(void);
 

@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 /* However many processes there are, their caches stop growing once this share is left of the
  * memory that was free. */
@@ -75,6 +76,15 @@ unsigned settings_threads(void)
     if (cores == 0)
         cores = (unsigned)min_u64(system_cores(), 1 + most_started_threads());
     return cores;
+}
+
+uint64_t settings_processors(void)
+{
+    static atomic_long processors;
+
+    if (processors == 0)
+        processors = sysconf(_SC_NPROCESSORS_CONF);
+    return processors > 0 ? (uint64_t)processors : 1;
 }
 
 unsigned settings_waiting_threads(void)

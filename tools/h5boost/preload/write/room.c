@@ -7,7 +7,7 @@
  * The last two put off the error of a full disk, maybe until a close. So they are never for an id's
  * first write, and they end at the dataset's last element and wherever the disk could run out.
  *
- * No size depends on the threads or the clock, since the order of the chunks in the file would. */
+ * No size depends on --threads, the affinity or the clock, since the order of the chunks in the file would. */
 #include "h5boost/preload/write/internal.h"
 
 #include "access/boost_rules.h"
@@ -17,9 +17,11 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
-/* For compressing ahead: so many chunks, but not beyond the bytes unless they are very few. */
-#define AHEAD_CHUNKS 16
+/* For compressing ahead: two chunks for each of the machine's processors and one more, within these
+ * limits. More would only be fresh memory to fault in. The bytes do not hold for the fewest. */
 #define FEWEST_AHEAD_CHUNKS 3
+#define MOST_AHEAD_CHUNKS 32
+#define LEAST_AHEAD_BYTES_HELD MIB
 #define MOST_AHEAD_BYTES (64 * MIB)
 
 #define ENTRY_BYTES 400 /* what HDF5 keeps of a chunk besides its elements */
@@ -239,8 +241,10 @@ static uint64_t ahead_chunks(const struct output *output)
 {
     if (!output->ahead_filters)
         return 0;
-    return min_u64(AHEAD_CHUNKS,
-                   max_u64(FEWEST_AHEAD_CHUNKS, capacity_of(output, MOST_AHEAD_BYTES)));
+
+    uint64_t chunks = max_u64(min_u64(2 * settings_processors() + 1, MOST_AHEAD_CHUNKS),
+                              capacity_of(output, LEAST_AHEAD_BYTES_HELD));
+    return max_u64(FEWEST_AHEAD_CHUNKS, min_u64(chunks, capacity_of(output, MOST_AHEAD_BYTES)));
 }
 
 /* All of this write's, and more as more have been stored. So a disk that fails shows it soon. */
