@@ -50,7 +50,7 @@ check_threads() {
     make -s -j "$(nproc)" BUILD=build/threads >/dev/null \
         build/threads/{bin/{h5prof,chunk,h5rewrite,h5boost},lib/h5gauge/libh5{prof,boost}.so} \
         build/threads/tests/{unit/{threads,chunkio},programs/{subject,odd_calls,random_reads}} \
-        build/threads/tests/programs/{boosted_calls,thread_safety}
+        build/threads/tests/programs/{boosted_calls,thread_safety,random_writes}
     H5GAUGE_TAGS=threads tests/run build/threads
 }
 

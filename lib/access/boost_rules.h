@@ -48,8 +48,11 @@
 /* It always keeps this much, though nothing has been wanted again. */
 #define LEAST_TRIAL_BYTES (4 * MIB)
 
-/* Smaller chunks are left to the stock compressor, or are not handed to another thread. */
+/* Smaller chunks are left to the stock compressor, the more so the quicker that is; or they are not
+ * handed to another thread. */
 #define LEAST_COMPRESSED_BYTES KIB
+#define LEAST_QUICKLY_COMPRESSED_BYTES (32 * KIB)
+#define LEAST_LZ4_BYTES (128 * KIB)
 #define LEAST_AHEAD_BYTES (4 * KIB)
 #define AHEAD_MEMORY_DIVISOR 4
 
@@ -91,8 +94,11 @@ static inline bool boost_is_compressor(const struct filter *filter)
 /* Whether its own codec does that filter's work on so many bytes, if it has one. */
 static inline bool boost_compresses(const struct filter *filter, uint64_t bytes)
 {
-    return bytes >= LEAST_COMPRESSED_BYTES &&
-           (filter->id != FILTER_GZIP || filter->parameters[0] > 0);
+    if (filter->id == FILTER_GZIP && filter->parameters[0] == 0)
+        return false;
+    if (filters_stock_speed(&(struct filters){filter, 1}) == STOCK_IS_SLOW)
+        return bytes >= LEAST_COMPRESSED_BYTES;
+    return bytes >= (filter->id == FILTER_LZ4 ? LEAST_LZ4_BYTES : LEAST_QUICKLY_COMPRESSED_BYTES);
 }
 
 /* The first of a dataset's filters, up to its compressor, if it runs those ahead; else none. */

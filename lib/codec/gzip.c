@@ -5,6 +5,7 @@
 
 #include <libdeflate.h>
 #include <limits.h>
+#include <string.h>
 #include <zlib.h>
 
 #define MOST_LEVEL 9
@@ -71,6 +72,8 @@ static int encode_quickest(struct coding *coding)
     if (!stream)
         return -1;
 
+    /* That call leaves fields alone on which the output depends. */
+    memset(stream, 0, sizeof *stream);
     loaded_isal_deflate_stateless_init(stream);
     stream->level = ISAL_LEVEL;
     stream->level_buf = (uint8_t *)(stream + 1);

@@ -141,7 +141,7 @@ static uint8_t *encode_tokens(struct span plain, uint16_t *places, unsigned bits
 static int encode(struct coding *coding)
 {
     struct span in = coding->in;
-    unsigned bits = (unsigned)min_u64(ceil_log2(in.size) + 2, MOST_HASH_BITS);
+    unsigned bits = (unsigned)min_u64(ceil_log2(in.size) + 1, MOST_HASH_BITS);
     size_t table_bytes = sizeof(uint16_t) << bits;
     uint16_t *places = (void *)buffer_renew(&coding->coder->scratch, table_bytes);
     if (!places)

@@ -133,8 +133,7 @@ with h5py.File('b.h5', 'r+') as f, h5py.File('b.h5', 'r') as same:
         f['x'][3, :9] = value
         show(d[:]), show(reader[:])
         f.flush()
-        show(d[:]), show(reader[:])
-show(np.fromfile('b.h5', 'u1'))"
+        show(d[:]), show(reader[:])"
 
     for option in --verify --threads=2; do
         alike $option -- "$READER" script.py

@@ -398,9 +398,9 @@ for read in other.checked, other.tail:
     [ -z "$output" ]
 
     h5boost -v -- true 2>told
-    told 'no H5Dread was seen: no shared HDF5 was found'
+    told 'no H5Dread or H5Dwrite was seen: no shared HDF5 was found'
     h5boost -v -- "$READER" -c "import h5py; h5py.File('b.h5', 'w')['x'] = [1]" 2>told
-    told 'no H5Dread was seen: .* only writes'
+    told '^h5boost: HDF5 did 1 write'
     run -1 grep static told
     h5boost --verify -- "$READER" script.py 2>told
     told '^h5boost: verified 24 reads'

@@ -127,12 +127,13 @@ f.create_dataset('x', data=np.ones((120, 100)), chunks=(40, 50), compression='gz
 
     for count in 2 4; do
         afresh ranks $count uneven_ranks >plain.out
-        [ "$(grep -c 'collective calls' plain.out)" = $((7 * count)) ]
+        [ "$(grep -c 'collective calls' plain.out)" = $((8 * count)) ]
         grep -E '^one-reads: rank 1 made [1-9]' plain.out
         grep "^teams: rank $((count - 1)) made 0" plain.out
 
         same ranks $count h5boost -v -- uneven_ranks
         [ "$(grep -c '^h5boost: served 1 of' told)" = $((count / 2)) ]
+        [ "$(grep -c 'compressed for HDF5: 2 chunks, 0 of them' told)" = $count ]
 
         same ranks $count h5prof -v --cache 2M --save a.json -- uneven_ranks
         same ranks $count h5prof --save b.json -- h5boost -- uneven_ranks
@@ -141,13 +142,16 @@ f.create_dataset('x', data=np.ones((120, 100)), chunks=(40, 50), compression='gz
         local reads=$((2 * count + count * (count - 1) / 2 + 15 + count / 2 + count / 2))
         for saved in a.json b.json; do
             holds "[.results[] | select(.name == \"H5Dread\" or .name == \"H5Dwrite\").calls]
-                | sort == [1, $reads]" $saved
+                | sort == [1 + 2 * $count, $reads]" $saved
         done
     done
 
     # Each tool on only some of the ranks.
     same h5prof -- "${MPIRUN[@]}" -n 1 uneven_ranks : -n 1 h5boost -- uneven_ranks : \
         -n 1 env -u LD_PRELOAD uneven_ranks : -n 1 env -u LD_PRELOAD h5boost -- uneven_ranks
+    py "for name in 'xy':
+    values = np.arange(65536) % 1000 * np.arange(1, 5)[:, None]
+    assert (h5py.File('a.h5')[name][:].ravel() == values.ravel()).all()"
 }
 
 @test "two jobs of MPICH's in one directory have a report each" {

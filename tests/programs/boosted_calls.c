@@ -2,10 +2,12 @@
  * prints what is to be the same with and without h5boost. */
 #include <errno.h>
 #include <hdf5.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <zstd.h>
 
 enum { ROWS = 64, COLUMNS = 1024, CHUNK_ROWS = 8, ELEMENTS = ROWS * COLUMNS, TURNS = 40 };
 
@@ -285,17 +287,119 @@ static void read_by_mpi(void)
 #endif
 }
 
+enum { FILTER_ZSTD = 32015 };
+
+static unsigned decoded_chunks;
+
+/* It stores each byte inverted. */
+static size_t run_foreign(unsigned flags, size_t count, const unsigned *parameters, size_t bytes,
+                          size_t *room, void **data)
+{
+    (void)flags, (void)count, (void)parameters, (void)room;
+    for (size_t i = 0; i < bytes; i++)
+        ((unsigned char *)*data)[i] ^= UCHAR_MAX;
+    return bytes;
+}
+
+/* It stores a chunk as it is, and decodes zstd: rightly at first, and then with a wrong bit. */
+static size_t run_fickle(unsigned flags, size_t count, const unsigned *parameters, size_t bytes,
+                         size_t *room, void **data)
+{
+    (void)count, (void)parameters;
+    if (!(flags & H5Z_FLAG_REVERSE))
+        return bytes;
+
+    *room = sizeof(int) * CHUNK_ROWS * COLUMNS;
+    unsigned char *plain = H5allocate_memory(*room, false);
+    if (!plain || ZSTD_decompress(plain, *room, *data, bytes) != *room)
+        abort();
+
+    plain[9] ^= decoded_chunks++ > 0;
+    must(H5free_memory(*data));
+    *data = plain;
+    return *room;
+}
+
+static void write_through(H5Z_func_t run)
+{
+    must(H5Zregister(&(H5Z_class2_t){H5Z_CLASS_T_VERS, FILTER_ZSTD, 1, 1, .filter = run}));
+    for (int i = 0; i < ELEMENTS; i++)
+        values[i] = i % COLUMNS;
+
+    hid_t file = must(H5Fcreate("a.h5", H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT));
+    hid_t space = must(H5Screate_simple(2, (hsize_t[]){ROWS, COLUMNS}, NULL));
+    hid_t creation = must(H5Pcreate(H5P_DATASET_CREATE));
+    must(H5Pset_chunk(creation, 2, (hsize_t[]){CHUNK_ROWS, COLUMNS}));
+    must(H5Pset_filter(creation, FILTER_ZSTD, 0, 1, (unsigned[]){3}));
+
+    hid_t id = must(H5Dcreate2(file, "x", H5T_NATIVE_INT, space, 0, creation, 0));
+    must(H5Dwrite(id, H5T_NATIVE_INT, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
+    must(H5Dflush(id));
+    printf("%llu bytes\n", (unsigned long long)H5Dget_storage_size(id));
+
+    must(H5Dclose(id));
+    must(H5Pclose(creation));
+    must(H5Sclose(space));
+    must(H5Fclose(file));
+}
+
+static void write_through_foreign(void)
+{
+    write_through(run_foreign);
+}
+
+static void write_through_fickle(void)
+{
+    write_through(run_fickle);
+}
+
+/* Two datasets in one call, and one of them again with no wait. */
+static void write_several(void)
+{
+#if H5_VERSION_GE(1, 14, 0)
+    hid_t file = must(H5Fcreate("out.h5", H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT));
+    hid_t space = must(H5Screate_simple(2, (hsize_t[]){ROWS, COLUMNS}, NULL));
+    hid_t creation = must(H5Pcreate(H5P_DATASET_CREATE));
+    must(H5Pset_chunk(creation, 2, (hsize_t[]){CHUNK_ROWS, COLUMNS}));
+    must(H5Pset_deflate(creation, 4));
+    for (int i = 0; i < ELEMENTS; i++)
+        values[i] = i * i % 9973;
+
+    hid_t ids[2], types[] = {H5T_NATIVE_INT, H5T_NATIVE_UINT}, all[] = {H5S_ALL, H5S_ALL};
+    for (int i = 0; i < 2; i++)
+        ids[i] = must(H5Dcreate2(file, i ? "y" : "x", H5T_STD_I64BE, space, 0, creation, 0));
+    must(H5Dwrite_multi(2, ids, types, all, all, H5P_DEFAULT, (const void *[]){values, values}));
+
+    values[77] = -1;
+    must(
+        H5Dwrite_async(ids[0], H5T_NATIVE_INT, H5S_BLOCK, H5S_ALL, H5P_DEFAULT, values, H5ES_NONE));
+    must(H5Dclose_async(ids[0], H5ES_NONE));
+    must(H5Dclose(ids[1]));
+    must(H5Pclose(creation));
+    must(H5Sclose(space));
+    must(H5Fclose(file));
+#endif
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         void (*run)(void);
     } cases[] = {
-        {"restart", restart},        {"changes", change_type_and_list},
-        {"errors", handle_errors},   {"nothing-left", leave_nothing},
-        {"block", read_into_block},  {"callbacks", read_in_callbacks},
-        {"mpi", read_by_mpi},        {"exit", restart_at_exit},
-        {"cancel", cancel_a_reader}, {"multi", read_several},
+        {"restart", restart},
+        {"changes", change_type_and_list},
+        {"errors", handle_errors},
+        {"nothing-left", leave_nothing},
+        {"block", read_into_block},
+        {"callbacks", read_in_callbacks},
+        {"mpi", read_by_mpi},
+        {"exit", restart_at_exit},
+        {"cancel", cancel_a_reader},
+        {"multi", read_several},
+        {"foreign", write_through_foreign},
+        {"fickle", write_through_fickle},
+        {"multi-write", write_several},
     };
 
     for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++) {

@@ -1,4 +1,4 @@
-/* Chunked datasets that are made up from a seed, for random_reads.c. */
+/* Chunked datasets that are made up from a seed, for random_reads.c and random_writes.c. */
 #ifndef TESTS_RANDOM_DATASETS_H
 #define TESTS_RANDOM_DATASETS_H
 
@@ -34,6 +34,10 @@ struct made {
 };
 
 static _Thread_local uint64_t state;
+
+/* For a program that writes over them: HDF5 itself keeps a chunk's mask if its size stays the same.
+ */
+static bool avoids_skipping_chunks;
 
 static hid_t must(hid_t result)
 {
@@ -209,7 +213,7 @@ static void write_box(hid_t id, hid_t type, const struct made *made, bool is_who
 }
 
 /* The first of a twin's slabs, whole. */
-static void write_slab(hid_t id, hid_t type, const struct made *made)
+static inline void write_slab(hid_t id, hid_t type, const struct made *made)
 {
     hsize_t size[MOST_RANK];
     for (int i = 0; i < made->rank; i++)
@@ -283,7 +287,7 @@ static void make_dataset(hid_t file, bool is_new_format, struct made *made)
     }
 
     must(H5Dflush(id));
-    if (made->filtering == OUR_FILTERS && made->has_storage && one_in(2))
+    if (made->filtering == OUR_FILTERS && made->has_storage && one_in(2) && !avoids_skipping_chunks)
         write_skipping_chunk(id, creation, made);
 
     must(H5Dclose(id));

@@ -1,4 +1,4 @@
-/* The arguments of reads that are made up from a seed, for random_reads.c. */
+/* The arguments of reads and writes that are made up from a seed. */
 #ifndef TESTS_RANDOM_REQUESTS_H
 #define TESTS_RANDOM_REQUESTS_H
 

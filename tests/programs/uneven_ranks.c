@@ -177,6 +177,37 @@ static void one_writes(void)
     must(H5Fclose(file));
 }
 
+/* Every rank compresses the chunk of fill values, and they must agree on its size. */
+static void compress_together(void)
+{
+    hid_t file = open_file("a.h5", H5F_ACC_RDWR, MPI_COMM_WORLD, false);
+    hid_t space = must(H5Screate_simple(2, (hsize_t[]){4 * ROWS, COLUMNS}, NULL));
+    hid_t creation = must(H5Pcreate(H5P_DATASET_CREATE));
+    hid_t transfer = must(H5Pcreate(H5P_DATASET_XFER));
+    must(H5Pset_chunk(creation, 2, (hsize_t[]){ROWS, COLUMNS}));
+    must(H5Pset_deflate(creation, 1));
+    must(H5Pset_dxpl_mpio(transfer, H5FD_MPIO_COLLECTIVE));
+
+    for (int i = 0; i < 2; i++) {
+        hid_t id = must(H5Dcreate2(file, i ? "y" : "x", H5T_NATIVE_INT, space, 0, creation, 0));
+        hid_t memory = must(H5Screate_simple(2, (hsize_t[]){ROWS, COLUMNS}, NULL));
+        hid_t own = must(H5Scopy(space));
+        for (int at = 0; at < ELEMENTS; at++)
+            values[at] = at % 1000 * (rank + 1);
+
+        must(H5Sselect_hyperslab(own, H5S_SELECT_SET, (hsize_t[]){(hsize_t)(rank * ROWS), 0}, NULL,
+                                 (hsize_t[]){ROWS, COLUMNS}, NULL));
+        must(H5Dwrite(id, H5T_NATIVE_INT, memory, own, transfer, values));
+        must(H5Sclose(own));
+        must(H5Sclose(memory));
+        must(H5Dclose(id));
+    }
+    must(H5Pclose(transfer));
+    must(H5Pclose(creation));
+    must(H5Sclose(space));
+    must(H5Fclose(file));
+}
+
 /* HDF5 is made to write its metadata out in the middle of these calls, as it does now and then. */
 static void create_many(void)
 {
@@ -244,7 +275,7 @@ int main(int argc, char **argv)
         {"one-reads", one_reads}, {"collective", transfer_collectively},
         {"teams", work_in_teams}, {"one-writes", one_writes},
         {"many", create_many},    {"alone", read_alone},
-        {"links", follow_links},
+        {"links", follow_links},  {"compress", compress_together},
     };
 
     must(-MPI_Init(NULL, NULL));

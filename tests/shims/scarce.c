@@ -1,5 +1,7 @@
 /* Makes things scarce for the program, as the variable SCARCE says:
  *   memory:N  fails the N-th allocation that the executable's own code makes
+ *   preload:N the same for h5boost's library
+ *   quota:N   refuses, as on a full disk, each pwrite that goes beyond the N-th byte of its file
  *   bytes:N   cuts the N-th pread or pwrite to half its length
  * When it has done so, it writes a line to the file that SCARCE_LOG names. */
 #include <dlfcn.h>
@@ -28,15 +30,17 @@ DECLARE_ALLOCATOR(realloc, (void *memory, size_t bytes));
 DECLARE_ALLOCATOR(memalign, (size_t alignment, size_t bytes));
 
 static atomic_long calls_left;
-static bool of_memory;
+static bool of_memory, of_bytes;
+static size_t quota_bytes = SIZE_MAX;
 static const char *log_path;
 static uintptr_t code_begin, code_end;
 
 /* The first object that the loader lists is the executable. */
-static int find_executable(struct dl_phdr_info *object, size_t size, void *unused)
+static int find_code(struct dl_phdr_info *object, size_t size, void *name)
 {
     (void)size;
-    (void)unused;
+    if (!strstr(object->dlpi_name, name))
+        return 0;
 
     for (size_t i = 0; i < object->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
@@ -54,9 +58,12 @@ __attribute__((constructor)) static void start(void)
     if (!setting)
         return;
 
-    (void)dl_iterate_phdr(find_executable, NULL);
-    of_memory = *setting == 'm';
+    (void)dl_iterate_phdr(find_code, *setting == 'p' ? "libh5boost" : "");
+    of_memory = *setting == 'm' || *setting == 'p';
+    of_bytes = *setting == 'b';
     calls_left = strtol(strchr(setting, ':') + 1, NULL, 10);
+    if (*setting == 'q')
+        quota_bytes = (size_t)calls_left;
     log_path = getenv("SCARCE_LOG");
 
     /* Commands that the program runs are spared. */
@@ -75,14 +82,14 @@ static bool is_due(void)
     return true;
 }
 
-static bool is_in_executable(void *code)
+static bool is_in_code(void *code)
 {
     return (uintptr_t)code >= code_begin && (uintptr_t)code < code_end;
 }
 
 static bool allocation_fails(void *caller)
 {
-    if (!of_memory || !is_in_executable(caller) || !is_due())
+    if (!of_memory || !is_in_code(caller) || !is_due())
         return false;
 
     errno = ENOMEM;
@@ -126,7 +133,7 @@ void *aligned_alloc(size_t alignment, size_t bytes)
 
 static size_t cut(size_t bytes)
 {
-    return !of_memory && is_due() ? (bytes + 1) / 2 : bytes;
+    return of_bytes && is_due() ? (bytes + 1) / 2 : bytes;
 }
 
 ssize_t pread64(int fd, void *buffer, size_t bytes, off64_t offset)
@@ -134,7 +141,24 @@ ssize_t pread64(int fd, void *buffer, size_t bytes, off64_t offset)
     return NEXT(pread64)(fd, buffer, cut(bytes), offset);
 }
 
+static ssize_t write_within_quota(int fd, const void *buffer, size_t bytes, off64_t offset)
+{
+    if ((size_t)offset + bytes <= quota_bytes)
+        return NEXT(pwrite64)(fd, buffer, bytes, offset);
+
+    errno = ENOSPC;
+    return -1;
+}
+
 ssize_t pwrite64(int fd, const void *buffer, size_t bytes, off64_t offset)
 {
-    return NEXT(pwrite64)(fd, buffer, cut(bytes), offset);
+    return write_within_quota(fd, buffer, cut(bytes), offset);
+}
+
+/* Most builds of HDF5 call this one. */
+ssize_t plain_pwrite(int fd, const void *buffer, size_t bytes, off_t offset) __asm__("pwrite");
+
+ssize_t plain_pwrite(int fd, const void *buffer, size_t bytes, off_t offset)
+{
+    return write_within_quota(fd, buffer, bytes, offset);
 }

@@ -161,6 +161,35 @@ static uint64_t sum_in_two(const uint32_t *values, uint64_t column)
            value_sum(&summer, &right, (const uint8_t *)&values[column], &strides);
 }
 
+static void what_a_coder_did_before_changes_no_byte(void **state)
+{
+    static const unsigned level = 1;
+    static const struct filter filters[] = {{FILTER_GZIP, true, 1, &level},
+                                            {FILTER_LZF, true, 0, NULL}};
+    static uint8_t plain[32 * MOST_BYTES];
+    for (size_t i = 0; i < sizeof plain; i++)
+        plain[i] = (uint8_t)(mix64(i / 3) % (1 + i / MOST_BYTES));
+
+    for (uint64_t seed = 0; seed < 64; seed++) {
+        const struct filters one = {&filters[seed % COUNT_OF(filters)], 1};
+        struct coder fresh = {.effort = EFFORT_LEAST}, used = fresh;
+        struct span first = {plain, sizeof plain}, second = first;
+        uint32_t skipped;
+
+        uint8_t *scratch = buffer_renew(&used.scratch, MIB / 4);
+        assert_non_null(scratch);
+        for (size_t i = 0; i < MIB / 4; i++)
+            scratch[i] = i % 2 ? 0 : (uint8_t)(mix64(seed * MIB + i) % 3);
+
+        assert_int_equal(coder_encode(&fresh, &one, &first, &skipped), 0);
+        assert_int_equal(coder_encode(&used, &one, &second, &skipped), 0);
+        assert_int_equal(first.size, second.size);
+        assert_memory_equal(first.bytes, second.bytes, first.size);
+        coder_free(&fresh);
+        coder_free(&used);
+    }
+}
+
 static void a_sum_ignores_the_cuts_but_not_values_or_their_places(void **state)
 {
     uint32_t values[ROWS * COLUMNS];
@@ -189,6 +218,7 @@ int main(void)
         cmocka_unit_test(shuffling_bits_equals_a_plain_loop),
         cmocka_unit_test(checksums_equal_hdf5s),
         cmocka_unit_test(a_chunk_that_is_cut_or_of_another_size_is_an_error),
+        cmocka_unit_test(what_a_coder_did_before_changes_no_byte),
         cmocka_unit_test(a_sum_ignores_the_cuts_but_not_values_or_their_places),
     };
 

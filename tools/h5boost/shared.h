@@ -37,7 +37,7 @@ enum counter {
     COUNT_ENCODED,       /* chunks */
     COUNT_ENCODED_AHEAD, /* those of them that had been queued */
     COUNT_UNUSED,        /* that were queued, and changed before HDF5 asked */
-    COUNT_TRIED,         /* that the stock filter encoded, for ours to be compared with */
+    COUNT_TRIED,         /* that the stock filter encoded too, to compare sizes */
     COUNT_LEFT_TO_STOCK, /* since ours would be larger */
     COUNT_RESHAPED,      /* writes */
     COUNT_KEPT_AHEAD,    /* datasets whose cache was larger between writes: for compressing ahead */

@@ -127,7 +127,7 @@ static void print_writes(const struct boost_counts *counts, bool is_reads_only, 
                 label_count((double)totals[COUNT_ENCODED_AHEAD]).text,
                 counted(max_u64(1, counts->threads), "thread"));
 
-    PRINT_COUNT(COUNT_TRIED, "chunk", "left to the stock filter, to compare sizes: %s");
+    PRINT_COUNT(COUNT_TRIED, "chunk", "also given to the stock filter, to compare sizes: %s");
     PRINT_COUNT(COUNT_LEFT_TO_STOCK, "chunk", "left to the stock filter, which does better: %s");
     PRINT_COUNT(COUNT_UNUSED, "chunk", "begun ahead, and then changed or not needed: %s");
     PRINT_COUNT(COUNT_RESHAPED, "write", "given a quicker selection: %s");

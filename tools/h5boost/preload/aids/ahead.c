@@ -28,7 +28,8 @@ struct ahead_chunk {
     TAILQ_ENTRY(ahead_chunk) in_stage;
     struct ahead_chunk *older, *newer; /* a ring of those with its mark, while it can be found */
     enum stage stage;
-    bool is_taken, is_spent, is_dropped;
+    bool is_taken, is_dropped;
+    atomic_bool is_spent;
 
     const struct filter *filter;
     uint64_t mark, kind;
@@ -392,10 +393,15 @@ void ahead_give_back(struct ahead_chunk *chunk)
 
 bool ahead_is_spent(const struct ahead_chunk *chunk)
 {
+    return chunk->is_spent;
+}
+
+bool ahead_is_in_vain(const struct ahead_chunk *chunk)
+{
     lock_take();
-    bool is_spent = chunk->is_spent;
+    bool is_in_vain = kind_effort(chunk->kind, chunk->filter) == LEFT_TO_STOCK;
     lock_release();
-    return is_spent;
+    return is_in_vain;
 }
 
 void ahead_drop(struct ahead_chunk *chunk)

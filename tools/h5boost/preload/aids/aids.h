@@ -33,6 +33,9 @@ struct ahead_chunk *ahead_queue(const struct hdf5_library *library, const struct
 /* Whether HDF5 has asked for such bytes since. */
 bool ahead_is_spent(const struct ahead_chunk *chunk);
 
+/* Whether such chunks are being left to the stock filter. */
+bool ahead_is_in_vain(const struct ahead_chunk *chunk);
+
 /* It is due for each. Accepts NULL. */
 void ahead_drop(struct ahead_chunk *chunk);
 

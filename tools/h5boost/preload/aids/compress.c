@@ -73,80 +73,113 @@ static bool is_declined(struct span result, struct span in)
     return result.bytes == in.bytes;
 }
 
-/* `ahead` may be NULL. */
-static struct span compress(const struct filtering *call, struct ahead_chunk *ahead,
-                            enum effort effort, struct span in)
+/* One chunk on its way through the efforts. */
+struct attempt {
+    const struct filtering *call;
+    struct ahead_chunk *ahead; /* or NULL */
+    uint64_t kind;
+
+    /* From its first trial on: what is tried of it, and what the stock filter made of that. */
+    struct span tried;
+    uint8_t *slices;
+    struct side_call stock;
+    size_t stock_answer;
+};
+
+static struct span slices_of(struct span in, uint8_t *slices)
 {
-    return ahead ? ahead_finish(ahead, effort, call->coder, in)
-                 : compress_with(call->coder, &call->filter, effort, in);
+    size_t share = in.size / TRIED_SLICES;
+
+    for (size_t i = 0; slices && i < TRIED_SLICES; i++)
+        memcpy(slices + i * SLICE_BYTES, in.bytes + i * share + (share - SLICE_BYTES) / 2,
+               SLICE_BYTES);
+    return (struct span){slices, TRIED_SLICES * SLICE_BYTES};
 }
 
-/* Once an effort will do, so will the greater ones. A plugin may be another under the same number,
- * so it has to show that it reads what we write. */
-static void try_efforts(const struct filtering *call, struct ahead_chunk *ahead, struct span in,
-                        struct kind_trial *trial)
+static bool ask_stock(struct attempt *attempt)
 {
-    const struct filter *filter = &call->filter;
-    struct span ours = {0};
+    const struct filtering *call = attempt->call;
+    struct span in = filtering_input(call);
+    if (attempt->tried.size > 0)
+        return attempt->stock.data != NULL;
 
-    for (enum effort effort = first_effort(filter); effort != LEFT_TO_STOCK;
-         effort = effort_after(effort)) {
-        if (!ours.bytes || !is_small_enough(filter, ours.size, trial->stock_bytes))
-            ours = compress(call, ahead, effort, in);
-        trial->ours.bytes[effort] = ours.bytes ? ours.size : most_after_filter(in.size);
-    }
+    bool is_sliced = call->filter.id == FILTER_GZIP && in.size > MOST_TRIED_BYTES;
+    attempt->slices = is_sliced ? memory_untouched(TRIED_SLICES * SLICE_BYTES) : NULL;
+    attempt->tried = is_sliced ? slices_of(in, attempt->slices) : in;
+    if (!attempt->tried.bytes || !begin_side_call(&attempt->stock, call, attempt->tried))
+        return false;
 
-    trial->is_misread = filter->id != FILTER_GZIP && ours.bytes && !is_declined(ours, in) &&
-                        !stock_decodes(call, ours, in);
+    count(COUNT_TRIED, 1);
+    attempt->stock_answer = run_stock(&attempt->stock.call);
+    return true;
 }
 
-/* Runs the stock filter on the call, whose input `in` is a copy of, and gives its answer. */
-static size_t try_both(const struct filtering *call, struct ahead_chunk *ahead, struct span in,
-                       uint64_t kind)
+/* A plugin may be another under the same number, so it has to show that it reads what we write. */
+static void try_beside_stock(struct attempt *attempt, enum effort effort, struct span ours,
+                             uint64_t outcome)
 {
-    size_t answer = run_stock(call);
-    struct kind_trial trial = {.plain_bytes = in.size, .stock_bytes = answer ? answer : in.size};
-    if (answer == 0 && !call->filter.optional)
-        return 0;
-
-    try_efforts(call, ahead, in, &trial);
-    lock_take();
-    kind_add_trial(kind, &call->filter, &trial);
-    ahead_revise(kind);
-    lock_release();
-    return answer;
-}
-
-static size_t try_whole(const struct filtering *call, struct ahead_chunk *ahead, uint64_t kind)
-{
-    uint8_t *copy = memory_untouched(call->bytes);
-    if (!copy)
-        return run_stock(call);
-
-    memcpy(copy, *call->data, call->bytes);
-    size_t answer = try_both(call, ahead, (struct span){copy, call->bytes}, kind);
-    free(copy);
-    return answer;
-}
-
-static void try_slices(const struct filtering *call, uint64_t kind)
-{
-    uint8_t *slices = memory_untouched(TRIED_SLICES * SLICE_BYTES);
-    if (!slices)
+    const struct filtering *call = attempt->call;
+    struct coder coder = {0};
+    if (!ask_stock(attempt))
         return;
 
-    size_t share = call->bytes / TRIED_SLICES;
-    for (size_t i = 0; i < TRIED_SLICES; i++)
-        memcpy(slices + i * SLICE_BYTES,
-               filtering_input(call).bytes + i * share + (share - SLICE_BYTES) / 2, SLICE_BYTES);
+    struct span in = attempt->tried;
+    if (attempt->slices)
+        ours = compress_with(&coder, &call->filter, effort, in);
 
-    struct span in = {slices, TRIED_SLICES * SLICE_BYTES};
-    struct side_call side;
-    if (begin_side_call(&side, call, in)) {
-        (void)try_both(&side.call, NULL, in, kind);
-        (void)call->library->H5free_memory(side.data);
+    struct trial trial = {in.size, ours.size,
+                          attempt->stock_answer ? attempt->stock_answer : in.size,
+                          .is_misread = call->filter.id != FILTER_GZIP && !is_declined(ours, in) &&
+                                        !stock_decodes(call, ours, in)};
+    lock_take();
+    if (ours.bytes)
+        outcome_add_trial(outcome, &trial);
+    lock_release();
+    coder_free(&coder);
+}
+
+/* Gives no bytes unless that effort is good enough. */
+static struct span compress_and_judge(struct attempt *attempt, enum effort effort)
+{
+    const struct filtering *call = attempt->call;
+    struct span in = filtering_input(call);
+    struct span ours = attempt->ahead ? ahead_finish(attempt->ahead, effort, call->coder, in)
+                                      : compress_with(call->coder, &call->filter, effort, in);
+    if (!ours.bytes)
+        return ours;
+
+    uint64_t outcome = outcome_of(attempt->kind, effort, in.size, ours.size);
+    lock_take();
+    bool is_due = outcome_is_due(outcome, &call->filter);
+    lock_release();
+    if (is_due)
+        try_beside_stock(attempt, effort, ours, outcome);
+
+    lock_take();
+    bool is_good = outcome_is_good(outcome, &call->filter, effort);
+    lock_release();
+    return is_good ? ours : (struct span){0};
+}
+
+/* Gives no bytes where the stock filter does better. */
+static struct span compress_well_enough(struct attempt *attempt)
+{
+    const struct filter *filter = &attempt->call->filter;
+    struct span ours = {0};
+    lock_take();
+    enum effort effort = kind_next_effort(attempt->kind, filter);
+    lock_release();
+
+    while (effort != LEFT_TO_STOCK && !(ours = compress_and_judge(attempt, effort)).bytes)
+        effort = effort_after(filter, effort);
+
+    lock_take();
+    if (effort != kind_effort(attempt->kind, filter)) {
+        kind_set_effort(attempt->kind, effort);
+        ahead_revise(attempt->kind);
     }
-    free(slices);
+    lock_release();
+    return ours;
 }
 
 /* Mostly into the buffer that HDF5 gave. False if there is no memory. */
@@ -166,34 +199,22 @@ static bool hand_over(const struct filtering *call, struct span result)
     return true;
 }
 
-static size_t leave_to_stock(const struct filtering *call)
+static size_t leave_to_stock(const struct attempt *attempt)
 {
+    struct span made = {attempt->stock.data, attempt->stock_answer};
+
     count(COUNT_LEFT_TO_STOCK, 1);
-    return run_stock(call);
+    if (made.size > 0 && !attempt->slices && hand_over(attempt->call, made))
+        return made.size;
+    return run_stock(attempt->call);
 }
 
-static size_t answer(const struct filtering *call, struct ahead_chunk *ahead)
+static size_t answer(struct attempt *attempt)
 {
-    struct span in = filtering_input(call);
-    uint64_t kind = ahead ? ahead_kind(ahead) : kind_of(call->library, &call->filter, in);
-
-    lock_take();
-    bool is_due = kind_is_due(kind, &call->filter);
-    lock_release();
-    if (is_due && (call->filter.id != FILTER_GZIP || in.size <= MOST_TRIED_BYTES)) {
-        count(COUNT_TRIED, 1);
-        return try_whole(call, ahead, kind);
-    }
-    if (is_due)
-        try_slices(call, kind);
-
-    lock_take();
-    enum effort effort = kind_effort(kind, &call->filter);
-    lock_release();
-    struct span ours =
-        effort == LEFT_TO_STOCK ? (struct span){0} : compress(call, ahead, effort, in);
+    const struct filtering *call = attempt->call;
+    struct span in = filtering_input(call), ours = compress_well_enough(attempt);
     if (!ours.bytes)
-        return leave_to_stock(call);
+        return leave_to_stock(attempt);
 
     bool is_skipped = is_declined(ours, in);
     if (settings_verify() && !is_skipped && !stock_decodes(call, ours, in))
@@ -202,10 +223,10 @@ static size_t answer(const struct filtering *call, struct ahead_chunk *ahead)
                          filter_name(&call->filter).text)
                 .text);
     if (!is_skipped && !hand_over(call, ours))
-        return leave_to_stock(call);
+        return leave_to_stock(attempt);
 
     count(COUNT_ENCODED, 1);
-    count(COUNT_ENCODED_AHEAD, ahead != NULL);
+    count(COUNT_ENCODED_AHEAD, attempt->ahead != NULL);
     return is_skipped ? 0 : ours.size;
 }
 
@@ -220,8 +241,15 @@ size_t run_compressor(const struct filtering *call)
     if (storing && storing->look_ahead)
         storing->look_ahead(storing);
 
-    struct ahead_chunk *ahead = ahead_take(&call->filter, filtering_input(call));
-    size_t bytes = answer(call, ahead);
-    ahead_give_back(ahead);
+    struct span in = filtering_input(call);
+    struct attempt attempt = {call, .ahead = ahead_take(&call->filter, in)};
+    attempt.kind =
+        attempt.ahead ? ahead_kind(attempt.ahead) : kind_of(call->library, &call->filter, in);
+    size_t bytes = answer(&attempt);
+
+    ahead_give_back(attempt.ahead);
+    free(attempt.slices);
+    if (attempt.stock.data)
+        (void)call->library->H5free_memory(attempt.stock.data);
     return bytes;
 }

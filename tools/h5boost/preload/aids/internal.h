@@ -44,40 +44,40 @@ struct span compress_with(struct coder *coder, const struct filter *filter, enum
                           struct span in);
 
 /* How hard our encoder must try for its output to be as small as the stock filter's. That depends
- * on the data. So chunks are sorted into kinds by a quick look at them, and some of each kind are
- * tried both ways. Only the order of HDF5's calls decides which, and so the threads change no byte.
- */
+ * on the data. So chunks are sorted into kinds by a quick look at them, and those of a kind by what
+ * an effort makes of them. Of each such outcome, some are tried with the stock filter too. Only the
+ * order of HDF5's calls decides which, and so the threads change no byte. */
 
 #define LEFT_TO_STOCK EFFORTS
 
-static inline enum effort effort_after(enum effort effort)
-{
-    if (effort == EFFORT_LEAST)
-        return EFFORT_USUAL;
-    return effort == EFFORT_USUAL ? EFFORT_MORE : effort + 1;
-}
+enum effort effort_after(const struct filter *filter, enum effort effort);
 
 uint64_t kind_of(const struct hdf5_library *library, const struct filter *filter, struct span in);
 
-/* The one that holds for that kind so far. It needs the lock. */
-enum effort kind_effort(uint64_t kind, const struct filter *filter);
+/* The rest needs the lock. */
 
-/* Counts one more chunk of that kind, and says whether it is to be tried. It needs the lock. */
-bool kind_is_due(uint64_t kind, const struct filter *filter);
+/* That with which its latest chunk was stored. */
+enum effort kind_effort(uint64_t kind, const struct filter *filter);
+void kind_set_effort(uint64_t kind, enum effort effort);
+
+/* That with which its next one starts: mostly the same, but now and then the least again. */
+enum effort kind_next_effort(uint64_t kind, const struct filter *filter);
+
+uint64_t outcome_of(uint64_t kind, enum effort effort, size_t plain_bytes, size_t bytes);
+
+/* Counts one more chunk with that outcome, and says whether it is to be tried. */
+bool outcome_is_due(uint64_t outcome, const struct filter *filter);
 
 /* Sizes of the same bytes. */
-struct kind_trial {
-    uint64_t plain_bytes, stock_bytes;
-    struct effort_trial ours;
+struct trial {
+    uint64_t plain_bytes, own_bytes, stock_bytes;
     bool is_misread; /* the stock filter does not decode ours */
 };
 
-/* The first effort that is tried, and whether an outcome is small enough. */
-enum effort first_effort(const struct filter *filter);
-bool is_small_enough(const struct filter *filter, uint64_t bytes, uint64_t stock_bytes);
+void outcome_add_trial(uint64_t outcome, const struct trial *trial);
+bool outcome_is_good(uint64_t outcome, const struct filter *filter, enum effort effort);
 
-/* Both need the lock. The second is for when a stock filter has been replaced. */
-void kind_add_trial(uint64_t kind, const struct filter *filter, const struct kind_trial *trial);
+/* For when a stock filter has been replaced. */
 void kinds_forget(void);
 
 /* The chunk that has been queued with just this filter and these bytes, or NULL. It is the caller's
@@ -93,7 +93,8 @@ struct span ahead_finish(struct ahead_chunk *chunk, enum effort effort, struct c
 /* Accepts NULL. */
 void ahead_give_back(struct ahead_chunk *chunk);
 
-/* After a trial, with the lock: what has been done with another effort is queued again. */
+/* With the lock, after that kind's effort has changed: what was done with another is queued again.
+ */
 void ahead_revise(uint64_t kind);
 
 #endif

@@ -5,26 +5,36 @@
 #include "h5boost/preload/process/process.h"
 
 #include <limits.h>
+#include <math.h>
 
-/* Of each kind, so many bytes are tried at first, and then one chunk in so many. That is a prime,
- * so that it meets each of a few variables that are written in turn. */
-#define FIRST_TRIED_BYTES (64 * KIB)
+/* Of each outcome, so many bytes are tried at first, and then one chunk in so many. That is a
+ * prime, so that it meets each of a few variables that are written in turn. */
+#define FIRST_TRIED_BYTES (32 * KIB)
 #define CHUNKS_PER_TRIAL 61
+
+/* Sizes are the same outcome if their binary logarithms agree to within one part in so many. */
+#define OUTCOMES_PER_DOUBLING 16
 
 /* Over the stock filter's size. The rest of the promised 1% and 3% is for what no trial saw. */
 #define MOST_GROWTH 1.006
 #define MOST_GROWTH_AT_GZIP_1 1.02
 
-#define MOST_SAMPLES 1024
-#define LEAST_SAMPLE_STEP 17
+/* What shrinks to less than this share, zlib may shrink to a third of ours in one chunk and not in
+ * the next. So only a wide margin will do. */
+#define ERRATIC_SHARE (1.0 / 64)
+#define MOST_ERRATIC_GROWTH 0.6
 
-struct kind {
+#define MOST_SAMPLES 512
+#define LEAST_SAMPLE_STEP 31
+
+/* Of a kind or of an outcome, by its key. */
+struct record {
     uint64_t chunks;
-    struct kind_trial tried;
     enum effort effort;
+    struct trial tried;
 };
 
-static struct map kinds;
+static struct map records;
 
 /* Its codec and level, and roughly: its size, how many values its bytes take, and how much of it
  * repeats. */
@@ -58,60 +68,102 @@ static bool is_fast_gzip(const struct filter *filter)
     return filter->id == FILTER_GZIP && settings_fast_gzip();
 }
 
-enum effort first_effort(const struct filter *filter)
+static enum effort first_effort(const struct filter *filter)
 {
     return is_gzip_1(filter) || is_fast_gzip(filter) ? EFFORT_LEAST : EFFORT_USUAL;
 }
 
-bool is_small_enough(const struct filter *filter, uint64_t bytes, uint64_t stock_bytes)
+/* Only gzip has them all, and zstd a higher level. */
+enum effort effort_after(const struct filter *filter, enum effort effort)
 {
-    return (double)bytes <=
-           (is_gzip_1(filter) ? MOST_GROWTH_AT_GZIP_1 : MOST_GROWTH) * (double)stock_bytes;
+    if (effort == EFFORT_LEAST)
+        return EFFORT_USUAL;
+    if (effort == EFFORT_USUAL && (filter->id == FILTER_GZIP || filter->id == FILTER_ZSTD))
+        return EFFORT_MORE;
+    return effort == EFFORT_MORE && filter->id == FILTER_GZIP ? EFFORT_STOCK : LEFT_TO_STOCK;
 }
 
-enum effort kind_effort(uint64_t key, const struct filter *filter)
+/* NULL for want of memory. */
+static struct record *record_for(uint64_t key)
 {
-    const struct kind *kind = map_get_pointer(&kinds, key);
+    uint64_t *place = map_at(&records, key);
 
-    return kind && kind->tried.plain_bytes > 0 ? kind->effort : first_effort(filter);
-}
-
-bool kind_is_due(uint64_t key, const struct filter *filter)
-{
-    if (is_fast_gzip(filter))
-        return false;
-
-    uint64_t *place = map_at(&kinds, key);
     if (place && !*place)
-        *place = (uintptr_t)memory_new(1, sizeof(struct kind));
-
-    struct kind *kind = map_get_pointer(&kinds, key);
-    return !kind || kind->chunks++ % CHUNKS_PER_TRIAL == 0 ||
-           kind->tried.plain_bytes < FIRST_TRIED_BYTES;
+        *place = (uintptr_t)memory_new(1, sizeof(struct record));
+    return map_get_pointer(&records, key);
 }
 
-void kind_add_trial(uint64_t key, const struct filter *filter, const struct kind_trial *trial)
+enum effort kind_effort(uint64_t kind, const struct filter *filter)
 {
-    struct kind *kind = map_get_pointer(&kinds, key);
-    if (!kind)
+    const struct record *record = map_get_pointer(&records, kind);
+
+    return record ? record->effort : first_effort(filter);
+}
+
+void kind_set_effort(uint64_t kind, enum effort effort)
+{
+    struct record *record = map_get_pointer(&records, kind);
+
+    if (record)
+        record->effort = effort;
+}
+
+enum effort kind_next_effort(uint64_t kind, const struct filter *filter)
+{
+    struct record *record = record_for(kind);
+    if (!record)
+        return LEFT_TO_STOCK;
+
+    if (record->chunks == 0)
+        record->effort = first_effort(filter);
+    return record->chunks++ % CHUNKS_PER_TRIAL == 0 ? first_effort(filter) : record->effort;
+}
+
+/* zlib's own output is mostly the stock filter's, whatever its size. */
+uint64_t outcome_of(uint64_t kind, enum effort effort, size_t plain_bytes, size_t bytes)
+{
+    double share = effort == EFFORT_STOCK ? 1 : (double)bytes / (double)plain_bytes;
+
+    return mix64(mix64(kind + effort) + (uint64_t)lround(OUTCOMES_PER_DOUBLING * log2(share))) >> 1;
+}
+
+bool outcome_is_due(uint64_t outcome, const struct filter *filter)
+{
+    struct record *record = is_fast_gzip(filter) ? NULL : record_for(outcome);
+
+    return record && (record->chunks++ % CHUNKS_PER_TRIAL == 0 ||
+                      record->tried.plain_bytes < FIRST_TRIED_BYTES);
+}
+
+void outcome_add_trial(uint64_t outcome, const struct trial *trial)
+{
+    struct record *record = map_get_pointer(&records, outcome);
+    if (!record)
         return;
 
-    struct kind_trial *all = &kind->tried;
-    all->plain_bytes += trial->plain_bytes;
-    all->stock_bytes += trial->stock_bytes;
-    all->is_misread |= trial->is_misread;
-    for (size_t i = 0; i < EFFORTS; i++)
-        all->ours.bytes[i] += trial->ours.bytes[i];
+    record->tried.plain_bytes += trial->plain_bytes;
+    record->tried.own_bytes += trial->own_bytes;
+    record->tried.stock_bytes += trial->stock_bytes;
+    record->tried.is_misread |= trial->is_misread;
+}
 
-    kind->effort = all->is_misread ? LEFT_TO_STOCK : first_effort(filter);
-    while (kind->effort != LEFT_TO_STOCK &&
-           !is_small_enough(filter, all->ours.bytes[kind->effort], all->stock_bytes))
-        kind->effort = effort_after(kind->effort);
+bool outcome_is_good(uint64_t outcome, const struct filter *filter, enum effort effort)
+{
+    const struct record *record = map_get_pointer(&records, outcome);
+    if (!record || record->tried.plain_bytes == 0)
+        return is_fast_gzip(filter);
+
+    const struct trial *tried = &record->tried;
+    double most = is_gzip_1(filter) ? MOST_GROWTH_AT_GZIP_1 : MOST_GROWTH;
+    if (filter->id == FILTER_GZIP && effort != EFFORT_STOCK &&
+        (double)tried->own_bytes < ERRATIC_SHARE * (double)tried->plain_bytes)
+        most = MOST_ERRATIC_GROWTH;
+    return !tried->is_misread && (double)tried->own_bytes <= most * (double)tried->stock_bytes;
 }
 
 void kinds_forget(void)
 {
-    for (size_t i = 0; i < kinds.capacity; i++)
-        free(map_cell_pointer(&kinds.cells[i]));
-    map_free(&kinds);
+    for (size_t i = 0; i < records.capacity; i++)
+        free(map_cell_pointer(&records.cells[i]));
+    map_free(&records);
 }

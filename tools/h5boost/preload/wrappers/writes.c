@@ -36,10 +36,11 @@ STAND_IN(H5Dwrite, ONE, const void *from)
     struct hdf5_library *library = library_owning(CALLER, id);
 
     note_write(library, id);
-    if (!shared_counts && write_goes_unseen(library, id))
+    bool goes_unseen = write_goes_unseen(library, id);
+    if (goes_unseen && !shared_counts)
         return OWN(H5Dwrite, id, type, memory, file, list, from);
     return look_and_write(&OWN_CALL(H5Dwrite, id, ONE_WORDS, WORD(from)),
-                          &WRITE_OF(id, type, memory, file, from), 1);
+                          goes_unseen ? NULL : &WRITE_OF(id, type, memory, file, from), 1);
 }
 
 /* With HDF5's own connector, such a call is over when it returns. */

@@ -68,9 +68,10 @@ static struct note *note_of(const struct hdf5_library *library, hid_t id)
     return note;
 }
 
+/* H5Iis_valid would deny HDF5's own types. */
 static bool is_valid(const struct hdf5_library *library, hid_t id, int kind)
 {
-    return id_kind(id) == kind && library->H5Iis_valid(id) > 0;
+    return id_kind(id) == kind && library->H5Iget_type(id) == kind;
 }
 
 /* Its dataset is chunked. Gives whether HDF5 would map it element by element. */

@@ -12,6 +12,10 @@
 #define LEAST_LEAVING_CHUNKS 32
 #define LEAVING_DIVISOR 4
 
+/* After so many copies in a row of what the stock filter does better, there is a pause. */
+#define PATIENT_COPIES 8
+#define PAUSED_STORES 64
+
 /* What has been queued of a chunk that is dirty in HDF5's cache. */
 struct fed_chunk {
     struct ahead_chunk *copy; /* NULL if the program keeps writing over it */
@@ -64,10 +68,16 @@ static bool queue(struct output *output, struct cache_entry entry, uint64_t key)
     *fed = (struct fed_chunk){ahead_queue(output->library, output->ahead_filters, plain), key,
                               entry.unwritten_bytes, output->writes, output->scans};
     *place = (uintptr_t)fed;
-    if (fed->copy)
+    if (!fed->copy) {
+        forget(output, fed);
+        return false;
+    }
+
+    output->copies_in_vain = ahead_is_in_vain(fed->copy) ? output->copies_in_vain + 1 : 0;
+    if (output->copies_in_vain < PATIENT_COPIES)
         return true;
 
-    forget(output, fed);
+    output->paused_until = output->cache->stores + PAUSED_STORES;
     return false;
 }
 
@@ -103,7 +113,8 @@ static void forget_unseen(struct output *output)
 
 static void scan(struct output *output, enum feeding feeding, const struct box *written)
 {
-    if (!output->ahead_filters || output->grid.chunk_bytes == 0 || settings_threads() == 1)
+    if (!output->ahead_filters || output->grid.chunk_bytes == 0 || settings_threads() == 1 ||
+        output->cache->stores < output->paused_until)
         return;
 
     uint64_t wanted = feeding == FEED_LEAVING

@@ -80,6 +80,7 @@ struct output {
     /* For feed.c. */
     struct map fed;
     uint64_t scans, unscanned_bytes, stores_until_scan;
+    uint64_t copies_in_vain, paused_until; /* the second as the cache counts its stores */
 };
 
 /* The one for that id, if it is a chunked dataset. It examines a new one. */

@@ -7,7 +7,8 @@
  * The last two put off the error of a full disk, maybe until a close. So they are never for an id's
  * first write, and they end at the dataset's last element and wherever the disk could run out.
  *
- * No size depends on --threads, the affinity or the clock, since the order of the chunks in the file would. */
+ * No size depends on --threads, the affinity or the clock, since the order of the chunks in the
+ * file would. */
 #include "h5boost/preload/write/internal.h"
 
 #include "access/boost_rules.h"
@@ -270,6 +271,13 @@ static uint64_t chunks_to_keep(const struct look *look)
         return 0;
 
     chunks = affordable(output, chunks, slots_for(output, chunks));
+    if (chunks < room->filling_chunks) {
+        /* Others have taken the memory since, and a part of the chunks is of no use. */
+        count_once(output, COUNT_LACKED_MEMORY);
+        room->is_beyond_memory = true;
+        room->filling_chunks = room->filling_slots = 0;
+        return 0;
+    }
     return may_keep(output, chunks, look->placement.bytes) ? chunks : 0;
 }
 
