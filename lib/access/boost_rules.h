@@ -1,4 +1,5 @@
-/* What h5boost serves and the sizes that it goes by. h5prof asks the same rules for its offer. */
+/* What h5boost serves and compresses, and the sizes that it goes by. h5prof asks the same rules for
+ * its offer. */
 #ifndef ACCESS_BOOST_RULES_H
 #define ACCESS_BOOST_RULES_H
 
@@ -56,6 +57,19 @@
 #define LEAST_AHEAD_BYTES (4 * KIB)
 #define AHEAD_MEMORY_DIVISOR 4
 
+/* Its output may be so much larger than the stock filter's. The rest of the promised 1% and 3% is
+ * for what no trial saw. */
+#define MOST_BOOSTED_GROWTH 1.006
+#define MOST_GROWTH_AT_GZIP_1 1.02
+
+/* What shrinks to less than this share, zlib may shrink to a third of ours in one chunk and not in
+ * the next. So only a wide margin will do. */
+#define ERRATIC_SHARE (1.0 / 64)
+#define MOST_ERRATIC_GROWTH 0.6
+
+/* Fewer elements are mapped one by one before a selection could be changed. */
+#define LEAST_RESHAPED_ELEMENTS 1024
+
 /* The file systems, by statfs's type, whose time stamps can show that a file is unchanged. */
 static inline bool boost_trusts_stamps(uint32_t type)
 {
@@ -99,6 +113,39 @@ static inline bool boost_compresses(const struct filter *filter, uint64_t bytes)
     if (filters_stock_speed(&(struct filters){filter, 1}) == STOCK_IS_SLOW)
         return bytes >= LEAST_COMPRESSED_BYTES;
     return bytes >= (filter->id == FILTER_LZ4 ? LEAST_LZ4_BYTES : LEAST_QUICKLY_COMPRESSED_BYTES);
+}
+
+/* It takes the first effort whose output is small enough, or else this. */
+#define LEFT_TO_STOCK EFFORTS
+
+static inline bool is_gzip_1(const struct filter *filter)
+{
+    return filter->id == FILTER_GZIP && filter->parameters[0] == 1;
+}
+
+static inline enum effort boost_first_effort(const struct filter *filter)
+{
+    return is_gzip_1(filter) ? EFFORT_LEAST : EFFORT_USUAL;
+}
+
+/* Only gzip has them all, and zstd a higher level. */
+static inline enum effort boost_effort_after(const struct filter *filter, enum effort effort)
+{
+    if (effort == EFFORT_LEAST)
+        return EFFORT_USUAL;
+    if (effort == EFFORT_USUAL && (filter->id == FILTER_GZIP || filter->id == FILTER_ZSTD))
+        return EFFORT_MORE;
+    return effort == EFFORT_MORE && filter->id == FILTER_GZIP ? EFFORT_STOCK : LEFT_TO_STOCK;
+}
+
+/* The two shares are of the plain bytes. */
+static inline bool boost_is_small_enough(const struct filter *filter, enum effort effort,
+                                         double own_share, double stock_share)
+{
+    if (filter->id == FILTER_GZIP && effort != EFFORT_STOCK && own_share < ERRATIC_SHARE)
+        return own_share <= MOST_ERRATIC_GROWTH * stock_share;
+    return own_share <=
+           (is_gzip_1(filter) ? MOST_GROWTH_AT_GZIP_1 : MOST_BOOSTED_GROWTH) * stock_share;
 }
 
 /* The first of a dataset's filters, up to its compressor, if it runs those ahead; else none. */

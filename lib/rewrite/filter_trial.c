@@ -216,7 +216,8 @@ int filter_trial_run(const struct sample *sample, const struct filters *filters,
         result = file < 0 ? -1 : create_trial_dataset(&trying, file);
     } else {
         trying.filters = &completed;
-        result = choose_effort(&trying);
+        trying.coder.effort = limit.effort ? *limit.effort : EFFORT_USUAL;
+        result = limit.effort ? 0 : choose_effort(&trying);
     }
     if (result == 0)
         result = try_chunks(&trying, limit, trial);

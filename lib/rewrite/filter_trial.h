@@ -13,6 +13,8 @@ struct trial_limit {
     double seconds;
     size_t chunks;   /* 0 for all */
     bool only_times; /* the size may take more chunks, beyond both limits */
+
+    const enum effort *effort; /* of our coder; NULL for the one that a rewrite would take */
 };
 
 struct filter_trial {

@@ -502,6 +502,37 @@ del d"
 }
 
 # bats test_tags=long
+@test "h5prof offers h5boost to writers, for what it would compress or stop thrashing" {
+    count_time
+    writes() {
+        script "f = h5py.File('a.h5', 'w', rdcc_nbytes=2**20, libver='latest')
+data = np.random.default_rng(1).integers(0, 9, (24, 128, 256), 'i4')
+d = f.create_dataset('x', data.shape, 'i4', $1)
+$2
+for i in range(24): d[i] = data[i]
+f.close()"
+    }
+    paste_it() {
+        holds '.findings[0] | .boost_saving_s > 0' p.json
+        jq -r '.findings[0].fix' p.json | sed -n 's/^h5boost /&-v /p' >boosting
+        bash boosting 2>told
+    }
+
+    writes 'chunks=(1, 128, 256), compression=4'
+    offered '"filter-bound"' 1
+    paste_it
+    told 'compressed for HDF5: 24 chunks'
+
+    writes 'chunks=(24, 32, 32), compression=1'
+    offered '"cache-too-small"' 1
+    paste_it
+    told 'filled in parts: 1 dataset'
+
+    writes 'chunks=(24, 32, 32), compression=1' 'f.swmr_mode = True'
+    offered '"cache-too-small"' 0
+}
+
+# bats test_tags=long
 @test "h5prof offers h5boost for tiny chunks only where a read is of several" {
     count_time
     py "h5py.File('a.h5', 'w').create_dataset('x', chunks=(1, 96), compression=1, shuffle=True,

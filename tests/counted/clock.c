@@ -187,6 +187,18 @@ int counted_coder_decode(struct coder *coder, const struct filters *filters, uin
     return real_coder_decode(coder, filters, skipped, least_bytes, plain_bytes, data);
 }
 
+WRAP(coder_encode);
+
+int counted_coder_encode(struct coder *coder, const struct filters *filters, struct span *data,
+                         uint32_t *skipped)
+{
+    double ratio = filters_find(filters, FILTER_GZIP) && coder->effort != EFFORT_STOCK ? 0.5 : 1;
+    double byte_s = costs.copied_byte + filtered_byte_s(filters, true);
+
+    ticks += is_in_trial ? (clock_t)(ratio * byte_s / costs.copied_byte * CLOCKS_PER_SEC) : 0;
+    return real_coder_encode(coder, filters, data, skipped);
+}
+
 WRAP(H5Dwrite);
 
 herr_t counted_H5Dwrite(hid_t id, hid_t type, hid_t memory, hid_t space, hid_t list,

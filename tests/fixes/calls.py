@@ -164,11 +164,19 @@ data = numpy.zeros((2, 100, 100), 'u2')
 @line@"""
     python(PLANES)
     slow = in_python(program, line="d.id.write(h5py.h5s.create_simple((data.size,)), "
-                                   "h5py._hl.selections.select(d.shape, slice(0, 4, 2)).id, data)")
+                                   "h5py._hl.selections.select(d.shape, slice(0, 4, 2)).id, data)",
+                     is_forked=False)
     before = stored("a.h5", "x")
     program_in_c = PLANES_IN_C % "H5Dwrite"
 
     with slow.fix("costly-selection") as fix:
+        python(PLANES)
+        boosted = fix.take("h5boost").replace("h5boost", "2>told h5boost -v", 1)
+        Profile(["sh", "-c", boosted]).finds("costly-selection")  # a counted clock sees no gain
+        with open("told", encoding="utf-8") as told:
+            assert "given a quicker selection: 1 write" in told.read()
+        assert_same(stored("a.h5", "x"), before)
+
         for run, text, line in ((in_c, program_in_c, selection_fix_in_c("H5Dwrite")),
                                 (in_python, program, fix.take("h5py"))):
             python(PLANES)

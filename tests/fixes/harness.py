@@ -125,6 +125,12 @@ class Profile:
         self.check()
         return [Fix(finding) for finding in self.report["findings"]]
 
+    def finds_only_boost(self):
+        """What is left of its filters' time may be worth h5boost, but nothing else."""
+        findings = self.report["findings"]
+        assert all(finding["fix"].startswith("h5boost -- ") for finding in findings), findings
+        self.finds(*["filter-bound"][:len(findings)])
+
     def fix(self, code):
         """Of its only finding."""
         return self.finds(code)[0]

@@ -130,7 +130,7 @@ def filter_bound():
         slow_bytes = os.path.getsize("a.h5")
         fix = slow.fix("filter-bound")
 
-        data.write(language, settings=fix.only_line(language))
+        data.write(language, settings=fix.only_line(language)).finds_only_boost()
         promised = fix.number("stored N% of") / 100
         assert abs(os.path.getsize("a.h5") / slow_bytes - promised) < 0.1, language
         check_written(data, language)

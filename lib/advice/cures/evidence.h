@@ -14,7 +14,9 @@ struct codec_trial {
     bool shuffles;
     double time_ratio, size_ratio; /* to the present ones */
 
-    double boosted_ratio; /* of the time that our codecs take to decode the present ones; or 0 */
+    /* Of the time that h5boost's codecs take to decode and to encode the present ones; or 0. */
+    double boosted_ratio, boosted_write_ratio;
+    bool is_left_to_stock; /* since they would store more */
 };
 
 /* Of some datasets that are alike. What was measured on the costliest stands for them all. */

@@ -1,5 +1,6 @@
 #include "h5prof/evidence/internal.h"
 
+#include "access/boost_rules.h"
 #include "dataset/inspect.h"
 #include "rewrite/filter_trial.h"
 
@@ -58,6 +59,35 @@ static int try_boosted(const struct sample *sample, const struct filter_trial *p
     return 0;
 }
 
+/* With the effort that h5boost would come to. */
+static int try_boosted_writes(const struct sample *sample, const struct filter_trial *present,
+                              struct codec_trial *best)
+{
+    const struct dataset *dataset = sample->source->dataset;
+    struct filters ahead = boost_filters_ahead(dataset);
+    if (ahead.count == 0)
+        return 0;
+
+    const struct filter *compressor = &ahead.items[ahead.count - 1];
+    double plain_bytes = (double)layout_bytes(&dataset->layout);
+    best->is_left_to_stock = true;
+
+    for (enum effort effort = boost_first_effort(compressor); effort != LEFT_TO_STOCK;
+         effort = boost_effort_after(compressor, effort)) {
+        struct trial_limit limit = {INFINITY, MOST_TIMED_CHUNKS, .effort = &effort};
+        struct filter_trial ours;
+        if (filter_trial_run(sample, &dataset->filters, AS_REWRITES_DO, limit, &ours))
+            return -1;
+        if (boost_is_small_enough(compressor, effort, ours.stored_bytes / plain_bytes,
+                                  present->stored_bytes / plain_bytes)) {
+            best->boosted_write_ratio = ours.write_byte_s / present->write_byte_s;
+            best->is_left_to_stock = false;
+            return 0;
+        }
+    }
+    return 0;
+}
+
 static int try_choices(const struct sample *sample, const struct usage *usage,
                        struct codec_trial *best)
 {
@@ -84,6 +114,8 @@ static int try_choices(const struct sample *sample, const struct usage *usage,
             (!best->sample_bytes || choice->time_ratio < best->time_ratio))
             *best = *choice;
     }
+    if (usage->writes > 0)
+        return try_boosted_writes(sample, &present, best);
     return usage->reads > 0 ? try_boosted(sample, &present, best) : 0;
 }
 

@@ -1,5 +1,6 @@
 /* Running the program under h5boost. The estimate errs on the low side: the counts do not tell
- * which chunks were read again, only that some must have been. */
+ * which chunks were read again, only that some must have been; nor whether the program computes
+ * between its writes. */
 #include "advice/cures/cures.h"
 
 #include "access/boost_rules.h"
@@ -9,6 +10,12 @@
 #define CORE_EFFICIENCY 0.8   /* of each core after the first */
 #define CHUNKS_TO_GET_AHEAD 4 /* that it takes, read in order, to keep a core busy */
 #define KEPT_OF_POINTS 0.5    /* of HDF5's time: it still has to list them, and to hand them out */
+
+#define ENCODING_RATIO 0.5 /* of zlib's time, where there was no trial */
+#define COPIES_PER_WRITE 4 /* that compressing ahead adds, of each byte */
+#define PASSES_TO_NOTICE 2 /* over chunks that thrash, before it enlarges the cache */
+
+/* ---- Reads. */
 
 /* The one that has the chunks. */
 static const struct dataset *stored_dataset(const struct subject *subject)
@@ -164,10 +171,10 @@ static void claim_library(const struct subject *subject, struct proposal *propos
     }
 }
 
-static void propose(const struct subject *subject, struct proposal *proposal)
+static void propose_for_reads(const struct subject *subject, struct proposal *proposal)
 {
     const struct usage *usage = &subject->data.usage;
-    if (!subject->run->command || !would_be_served(subject))
+    if (!would_be_served(subject))
         return;
 
     struct kept_chunks kept = kept_chunks_of(subject->run);
@@ -191,12 +198,103 @@ static void propose(const struct subject *subject, struct proposal *proposal)
                         subject_sum(subject, ON(READ)).processes;
 }
 
+/* ---- Writes. */
+
+/* Of the chunks that HDF5 stores now. A cache lasts only while its dataset is open. */
+static double stored_share(const struct subject *subject)
+{
+    const struct what_if *what_if = subject->data.what_if;
+    const struct usage *usage = &subject->data.usage;
+    if (!what_if || !what_if->cache_helps || usage_reopens(usage) ||
+        subject->program.cache.bytes == 0 ||
+        capped_product(what_if->tuning.cached.setup.cache.bytes, subject_members(subject)) >
+            boost_bytes_for_hdf5(subject->run->boost_memory_bytes))
+        return 1;
+
+    double noticing = PASSES_TO_NOTICE * (double)usage->sessions / (double)usage->writes;
+    return fmin(1, what_if->tuning.cached.calls / what_if->tuning.present.calls + noticing);
+}
+
+/* A flush or a close has to wait for all that is being compressed. */
+static double compressing_share(const struct subject *subject, double stored)
+{
+    const struct dataset_facts *data = &subject->data;
+    struct filters ahead = boost_filters_ahead(&subject->dataset);
+    if (ahead.count == 0 || data->trial.is_left_to_stock)
+        return 1;
+
+    double ratio = data->trial.boosted_write_ratio;
+    if (ratio == 0)
+        ratio = ahead.items[ahead.count - 1].id == FILTER_GZIP ? ENCODING_RATIO : 1;
+
+    double cores = subject->run->cores / subject_sum(subject, ON(WRITE)).processes;
+    double at_once = stored * (double)data->usage.io.write_calls /
+                     (double)max_u64(1, data->usage.sessions + data->usage.flushes);
+    return fmin(1, ratio / (1 + CORE_EFFICIENCY * fmax(0, fmin(cores, at_once) - 1)));
+}
+
+static bool would_be_reshaped(const struct subject *subject, const struct bucket *bucket)
+{
+    return bucket->paths == PATH_BY_ELEMENT && subject->dataset.layout.shape.rank > 1 &&
+           subject->data.slow.costly_form.kind == FORM_BY_AXES &&
+           bucket->requested_bytes / subject->dataset.layout.element_bytes >=
+               LEAST_RESHAPED_ELEMENTS * bucket->count;
+}
+
+static void propose_for_writes(const struct subject *subject, struct proposal *proposal)
+{
+    const struct usage *usage = &subject->data.usage;
+    if (subject->dataset.storage != STORAGE_CHUNKED || usage->is_beyond_boost ||
+        usage->direct_chunks || subject_files(subject)->file.usage.has_live_readers)
+        return;
+
+    double stored = stored_share(subject), compressing = compressing_share(subject, stored);
+    if (stored < 1)
+        claim_shares(proposal, subject, ON_ALL & ~ON(READ), IN(IO), stored);
+    if (stored * compressing < 1)
+        claim_shares(proposal, subject, ON_ALL & ~ON(READ), IN(FILTERS), stored * compressing);
+    if (compressing < 1)
+        proposal->added_s = COPIES_PER_WRITE * usual_costs.copied_byte *
+                            (double)usage->requested_written_bytes / subject->run->cores;
+
+    EACH_BUCKET (bucket, subject, ON(WRITE))
+        if (would_be_reshaped(subject, bucket))
+            claim_down_to(proposal, bucket, COST_LIBRARY,
+                          (double)bucket->requested_bytes * usual_costs.cast_byte +
+                              (double)(bucket->count + bucket->io.write_calls) * usual_costs.chunk);
+}
+
+/* ---- The offer. */
+
+static void propose(const struct subject *subject, struct proposal *proposal)
+{
+    if (subject->run->command && subject->data.usage.writes > 0)
+        propose_for_writes(subject, proposal);
+    else if (subject->run->command)
+        propose_for_reads(subject, proposal);
+}
+
+static const char *what_it_does(const struct choice *choice)
+{
+    const double *claimed_s = choice->claimed_s;
+    double other_s = claimed_s[COST_IO] + claimed_s[COST_LIBRARY];
+    bool writes = choice->proposals[0]->subject->data.usage.writes > 0;
+
+    if (writes && other_s > claimed_s[COST_FILTERS])
+        return text_format(
+            "HDF5 takes %s over writes that h5boost gives a larger cache or a quicker "
+            "selection.",
+            label_seconds(other_s + claimed_s[COST_FILTERS]).text);
+    return text_format(
+        "%s takes %s, and HDF5 does it on one core. h5boost does it on all cores, and "
+        "gzip with a quicker library.",
+        writes ? "Compressing" : "Decoding", label_seconds(claimed_s[COST_FILTERS]).text);
+}
+
 static void word(struct choice *choice, struct finding *finding)
 {
-    finding->message = text_format(
-        "Decoding takes %s, and HDF5 does it on one core. h5boost does it on all cores, and gzip "
-        "with a quicker library. It needs no change to the program or the file.",
-        label_seconds(choice->claimed_s[COST_FILTERS]).text);
+    finding->message = text_format("%s It needs no change to the program or the file's format.",
+                                   what_it_does(choice));
     finding->action = "Running it under h5boost";
     finding->fix = text_format("h5boost -- %s", choice->subject.run->command);
 }

@@ -2,7 +2,6 @@
  * alone. So whoever queues one can be wrong about what HDF5 will store, and only lose time. */
 #include "h5boost/preload/aids/internal.h"
 
-#include "access/boost_rules.h"
 #include "base/map.h"
 #include "base/memory.h"
 #include "chunkio/pool.h"

@@ -2,7 +2,6 @@
  * this thread. Either way the bytes are the same. */
 #include "h5boost/preload/aids/internal.h"
 
-#include "access/boost_rules.h"
 #include "base/memory.h"
 #include "h5boost/preload/process/process.h"
 
@@ -171,7 +170,7 @@ static struct span compress_well_enough(struct attempt *attempt)
     lock_release();
 
     while (effort != LEFT_TO_STOCK && !(ours = compress_and_judge(attempt, effort)).bytes)
-        effort = effort_after(filter, effort);
+        effort = boost_effort_after(filter, effort);
 
     lock_take();
     if (effort != kind_effort(attempt->kind, filter)) {

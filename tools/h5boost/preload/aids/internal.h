@@ -2,6 +2,7 @@
 #ifndef H5BOOST_PRELOAD_AIDS_INTERNAL_H
 #define H5BOOST_PRELOAD_AIDS_INTERNAL_H
 
+#include "access/boost_rules.h"
 #include "codec/codec.h"
 #include "h5boost/preload/aids/aids.h"
 
@@ -47,10 +48,6 @@ struct span compress_with(struct coder *coder, const struct filter *filter, enum
  * on the data. So chunks are sorted into kinds by a quick look at them, and those of a kind by what
  * an effort makes of them. Of each such outcome, some are tried with the stock filter too. Only the
  * order of HDF5's calls decides which, and so the threads change no byte. */
-
-#define LEFT_TO_STOCK EFFORTS
-
-enum effort effort_after(const struct filter *filter, enum effort effort);
 
 uint64_t kind_of(const struct hdf5_library *library, const struct filter *filter, struct span in);
 

@@ -15,15 +15,6 @@
 /* Sizes are the same outcome if their binary logarithms agree to within one part in so many. */
 #define OUTCOMES_PER_DOUBLING 16
 
-/* Over the stock filter's size. The rest of the promised 1% and 3% is for what no trial saw. */
-#define MOST_GROWTH 1.006
-#define MOST_GROWTH_AT_GZIP_1 1.02
-
-/* What shrinks to less than this share, zlib may shrink to a third of ours in one chunk and not in
- * the next. So only a wide margin will do. */
-#define ERRATIC_SHARE (1.0 / 64)
-#define MOST_ERRATIC_GROWTH 0.6
-
 #define MOST_SAMPLES 512
 #define LEAST_SAMPLE_STEP 31
 
@@ -58,11 +49,6 @@ uint64_t kind_of(const struct hdf5_library *library, const struct filter *filter
     return mix64(key + ceil_log2(samples / changes + 1) / 2) >> 1;
 }
 
-static bool is_gzip_1(const struct filter *filter)
-{
-    return filter->id == FILTER_GZIP && filter->parameters[0] == 1;
-}
-
 static bool is_fast_gzip(const struct filter *filter)
 {
     return filter->id == FILTER_GZIP && settings_fast_gzip();
@@ -70,17 +56,7 @@ static bool is_fast_gzip(const struct filter *filter)
 
 static enum effort first_effort(const struct filter *filter)
 {
-    return is_gzip_1(filter) || is_fast_gzip(filter) ? EFFORT_LEAST : EFFORT_USUAL;
-}
-
-/* Only gzip has them all, and zstd a higher level. */
-enum effort effort_after(const struct filter *filter, enum effort effort)
-{
-    if (effort == EFFORT_LEAST)
-        return EFFORT_USUAL;
-    if (effort == EFFORT_USUAL && (filter->id == FILTER_GZIP || filter->id == FILTER_ZSTD))
-        return EFFORT_MORE;
-    return effort == EFFORT_MORE && filter->id == FILTER_GZIP ? EFFORT_STOCK : LEFT_TO_STOCK;
+    return is_fast_gzip(filter) ? EFFORT_LEAST : boost_first_effort(filter);
 }
 
 /* NULL for want of memory. */
@@ -154,11 +130,10 @@ bool outcome_is_good(uint64_t outcome, const struct filter *filter, enum effort 
         return is_fast_gzip(filter);
 
     const struct trial *tried = &record->tried;
-    double most = is_gzip_1(filter) ? MOST_GROWTH_AT_GZIP_1 : MOST_GROWTH;
-    if (filter->id == FILTER_GZIP && effort != EFFORT_STOCK &&
-        (double)tried->own_bytes < ERRATIC_SHARE * (double)tried->plain_bytes)
-        most = MOST_ERRATIC_GROWTH;
-    return !tried->is_misread && (double)tried->own_bytes <= most * (double)tried->stock_bytes;
+    return !tried->is_misread &&
+           boost_is_small_enough(filter, effort,
+                                 (double)tried->own_bytes / (double)tried->plain_bytes,
+                                 (double)tried->stock_bytes / (double)tried->plain_bytes);
 }
 
 void kinds_forget(void)

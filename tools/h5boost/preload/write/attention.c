@@ -2,6 +2,7 @@
  * it. Only counts decide here, never the clock. A note that is lost or mixed up only costs time. */
 #include "h5boost/preload/write/internal.h"
 
+#include "access/boost_rules.h"
 #include "h5boost/preload/choice/choice.h"
 #include "h5boost/preload/process/process.h"
 #include "preload/independent.h"

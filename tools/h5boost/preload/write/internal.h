@@ -132,8 +132,6 @@ void attention_note(const struct look *look);
 
 /* ---- reshape.c */
 
-#define LEAST_RESHAPED_ELEMENTS 1024
-
 /* Does the write, if HDF5 does it quicker with other selections, and sets was_reshaped. */
 herr_t reshape_and_write(struct look *look);
 
