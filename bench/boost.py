@@ -3,7 +3,6 @@
 CASE=PATTERN runs only the rows whose titles match."""
 import ctypes
 import ctypes.util
-import json
 import os
 import re
 import shlex
@@ -11,65 +10,21 @@ import statistics
 import subprocess
 import sys
 import time
-from functools import cache, partial
-from typing import Optional, Union
+from functools import partial
+from typing import Optional
 
 import h5py
 import numpy
 
+from boosting import (BOOSTED, PYTHON, SECONDS_FOR_A_GAIN, ZLIB_NG, Program, command_of, cost,
+                      is_chosen, make_zlib_ng, show_offer, timed)
 from fields import SHAPE
-from harness import BUILD, conda_environment, finish, in_turns, run, show
+from harness import BUILD, finish, in_turns, run, show
 
-SECONDS_FOR_A_GAIN = 1
-SECONDS_FOR_A_COST = 2  # a ratio near 1 takes more rounds
-MOST_SLOWDOWN = 1.05
-MOST_MISJUDGED = 1.5
 UNIT_SECONDS = {"s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 
-HERE = os.path.dirname(os.path.abspath(__file__))
-STACK = conda_environment()
-READER = f"{STACK}/bin/python -B {HERE}/boost_reader.py"
-
-BOOSTED = "h5boost --"
-ZLIB_NG = "env LD_PRELOAD=./zlib_ng.so"
 SHIMS = f"{BUILD}/tests/shims"
 SLOW_STORAGE = f"env SLOW_DISK_US=10000 LD_PRELOAD={SHIMS}/slow_disk.so:{SHIMS}/stamped.so"
-
-# A command that prints the seconds of its reads; or Python code to prepare, and the reads.
-Program = Union[str, tuple[str, str]]
-
-
-def command_of(program: Program) -> str:
-    return program if isinstance(program, str) else f"{READER} {shlex.join(program)}"
-
-
-@cache
-def waiting_python(launcher: str) -> "subprocess.Popen[str]":
-    """It has done its imports, which take longer than most of the reads."""
-    return subprocess.Popen(shlex.split(f"{launcher} {READER}"), text=True,
-                            stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-
-
-def timed(program: Program, launcher: str) -> float:
-    if isinstance(program, str):
-        return float(run(f"{launcher} {program}"))
-
-    python = waiting_python(launcher)
-    assert python.stdin and python.stdout
-    print(json.dumps(program), file=python.stdin, flush=True)
-    return float(python.stdout.readline())
-
-
-def is_chosen(title: str) -> bool:
-    return bool(re.search(os.environ.get("CASE", ""), title))
-
-
-def offered_saving_s(program: Program) -> float:
-    run(f"h5prof --save profile.json -- {command_of(program)}")
-    with open("profile.json", encoding="utf-8") as saved:
-        return float(sum(finding.get("boost_saving_s", 0)
-                         for finding in json.load(saved)["findings"]))
-
 
 def serial_share(program: Program) -> float:
     """Of the served reads' time on one thread, what no other could have taken over."""
@@ -96,18 +51,7 @@ def gain(title: str, program: Program, least: Optional[float] = None, peer: bool
         return
 
     show("  the serial share", serial_share(program))
-    offered_s = offered_saving_s(program)
-    if offered_s > 0:
-        show("  h5prof's saving over the real one", offered_s / (alone_s - boosted_s),
-             least=1 / MOST_MISJUDGED, most=MOST_MISJUDGED, aim=True)
-
-
-def cost(title: str, program: Program) -> None:
-    if is_chosen(f"time over HDF5's: {title}"):
-        rounds = in_turns(SECONDS_FOR_A_COST, partial(timed, program, ""),
-                          partial(timed, program, f" {BOOSTED}"))
-        show(f"time over HDF5's: {title}",
-             [boosted / alone for alone, boosted in rounds], most=MOST_SLOWDOWN)
+    show_offer(program, alone_s - boosted_s)
 
 
 def inflating_seconds(chunks: list[bytes]) -> float:
@@ -141,9 +85,8 @@ def nearness(title: str, program: Program) -> None:
 
 
 def write_files() -> None:
-    run(f"{READER} make")
-    run(f"cc -O2 -shared -fPIC {HERE}/zlib_ng.c {STACK}/lib/libz-ng.so -Wl,-rpath,{STACK}/lib"
-        " -o zlib_ng.so")
+    run(f"{PYTHON} make")
+    make_zlib_ng()
 
     random = numpy.random.default_rng(1)
     with h5py.File("plain.h5", "w") as file:
@@ -259,8 +202,6 @@ def show_costs() -> None:
         cost(title, f"timed_reads {arguments}")
     cost("lzf on noise, dataset reopened, h5py",
          ("f = h5py.File('plain.h5')", "for k in order: f['lzf'][k % 256, :8]"))
-    cost("2,000 small writes, h5py",
-         ("f = h5py.File('out.h5', 'w'); f['x'] = numpy.ones(288)", "for k in order: f['x'][k] = k"))
 
 
 write_files()

@@ -43,9 +43,9 @@ def run(command: str, timeout_s: Optional[float] = None) -> str:
 def conda_environment() -> str:
     """The folder of today's Python stack, with the peers. It is fetched the first time."""
     folder = f"{BUILD}/stack"
-    if not os.path.exists(f"{folder}/bin/python"):
+    if not os.path.exists(f"{folder}/bin/cdo"):
         run(f"micromamba create -q -y -p {folder} --override-channels -c conda-forge python=3.12"
-            " hdf5=1.14 h5py hdf5plugin netcdf4 tensorstore zlib-ng")
+            " hdf5=1.14 h5py hdf5plugin netcdf4 tensorstore zlib-ng xarray anndata cdo")
     return folder
 
 

@@ -245,7 +245,7 @@ static void propose_for_writes(const struct subject *subject, struct proposal *p
 {
     const struct usage *usage = &subject->data.usage;
     if (subject->dataset.storage != STORAGE_CHUNKED || usage->is_beyond_boost ||
-        usage->direct_chunks || subject_files(subject)->file.usage.has_live_readers)
+        usage->direct_chunks || subject->run->writes_for_live_readers)
         return;
 
     double stored = stored_share(subject), compressing = compressing_share(subject, stored);

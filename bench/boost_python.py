@@ -1,8 +1,8 @@
-"""The Python side of bench/boost.py, on conda-forge's stack.
+"""The Python side of bench/boost.py and bench/boost_writes.py, on conda-forge's stack.
 
-boost_reader.py make            writes the files
-boost_reader.py PREPARE READS   runs both, and prints the seconds of the second
-boost_reader.py                 does that for each such pair on its input, in a new process each
+boost_python.py make            writes the files to read
+boost_python.py PREPARE TIMED   runs both, and prints the seconds of the second
+boost_python.py                 does that for each such pair on its input, in a new process each
 """
 import json
 import os
@@ -78,20 +78,20 @@ def write_reported() -> None:
             file[f"{number:060000}"] = file["value"]
 
 
-def time_reads(prepare: str, reads: str) -> None:
+def time_code(prepare: str, timed: str) -> None:
     order = numpy.random.default_rng(1).integers(0, 288, 2000).tolist()
     names = {"h5py": h5py, "netCDF4": netCDF4, "numpy": numpy, "order": order}
     exec(prepare, names)  # noqa: S102
 
     begun = time.perf_counter()
-    exec(reads, names)  # noqa: S102
+    exec(timed, names)  # noqa: S102
     print(time.perf_counter() - begun, flush=True)
 
 
 def time_each() -> None:
     for line in sys.stdin:
         if os.fork() == 0:
-            time_reads(*json.loads(line))
+            time_code(*json.loads(line))
             os._exit(0)
         if os.wait()[1]:
             sys.exit(1)
@@ -102,6 +102,6 @@ if sys.argv[1:] == ["make"]:
     write_codecs()
     write_reported()
 elif sys.argv[1:]:
-    time_reads(*sys.argv[1:])
+    time_code(*sys.argv[1:])
 else:
     time_each()
