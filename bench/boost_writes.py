@@ -111,15 +111,15 @@ def show_reported() -> None:
 
 def show_costs() -> None:
     for title, arguments in {
-        "contiguous, one element a write": "500x400 none 1x1",
-        "no filter, one element a write": "300x400 16x400 1x1",
-        "no filter, rows": "20000x1024 64x1024 1x1024",
+        "contiguous, one element a write": "1000x400 none 1x1",
+        "no filter, one element a write": "600x400 16x400 1x1",
+        "no filter, rows": "50000x1024 64x1024 1x1024",
         "no filter, whole": "8192x4096 64x1024 8192x4096",
         "no filter, chunk by chunk": "8192x4096 8x4096 8x4096",
-        "gzip, one element a write": "300x400 16x400 1x1 gzip",
+        "gzip, one element a write": "600x400 16x400 1x1 gzip",
         "gzip, a chunk of 16 bytes a write": "5000x4 1x4 1x4 gzip",
-        "no filter, dataset reopened": "5000x64 64x64 1x64 reopened",
-        "3,000 small contiguous datasets": "3000x16 none 1x16 numbered",
+        "no filter, dataset reopened": "10000x64 64x64 1x64 reopened",
+        "9,000 small contiguous datasets": "9000x16 none 1x16 numbered",
         "3,000 small gzip datasets": "3000x16 1x16 1x16 gzip numbered",
         "3,000 datasets with no filter": "3000x4096 1x1024 1x4096 numbered",
     }.items():

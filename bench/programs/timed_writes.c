@@ -1,6 +1,6 @@
 /* timed_writes SHAPE CHUNK WINDOW [WORD...]: fills a dataset of floats in out.h5, window by window,
- * and prints the seconds that this took with the close. A shape is such as 1x360x720, and CHUNK may be
- * "none". The words are:
+ * and prints the seconds that this took with the close. A shape is such as 1x360x720, and CHUNK may
+ * be "none". The words are:
  *
  *   gzip      under shuffle and gzip:4
  *   maps      the values are those of maps.raw, over and over

@@ -2,6 +2,13 @@
 
 #include "dataset/inspect.h"
 
+#if __has_include(<sys/single_threaded.h>)
+#include <sys/single_threaded.h>
+#define IS_ONLY_THREAD __libc_single_threaded
+#else
+#define IS_ONLY_THREAD false
+#endif
+
 #define NATIVE_CONNECTOR "native"
 
 struct file_visit {
@@ -43,7 +50,13 @@ static bool visit_file(struct file_visit *visit)
 {
     const struct hdf5_library *library = visit->library;
 
-    if (library->H5G_loc && has_native_connector(library, visit->id))
+    if (!library->H5G_loc || !has_native_connector(library, visit->id))
+        return false;
+
+    /* Only reading the mode needs nothing of a call of HDF5's but its lock. */
+    if (visit->mode && IS_ONLY_THREAD)
+        (void)find_file(ABI_DEFAULT_LIST, NULL, visit);
+    else
         (void)library->H5Piterate(list_class_id(&library->default_link_access), NULL, find_file,
                                   visit);
     return visit->has_happened;

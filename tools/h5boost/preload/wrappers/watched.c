@@ -45,6 +45,7 @@ STAND_IN(H5Dread_chunk2, CHUNK, size_t *bytes) DIRECT_READ(H5Dread_chunk2, into,
 
     static herr_t end_writes(const struct own_call *call, enum ending ending)
 {
+    end_pass_of_writes();
     return writes_are_pending() && serve_has_known(call->library) ? writes_end(call, ending)
                                                                   : own_call_run(call);
 }

@@ -39,4 +39,7 @@
  * dataset's values. */
 struct hdf5_library *library_owning(const void *caller, hid_t id);
 
+/* At a flush or a close, after which the next write has to be seen. */
+void end_pass_of_writes(void);
+
 #endif

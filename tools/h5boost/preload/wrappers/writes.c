@@ -31,16 +31,54 @@ static herr_t look_and_write(const struct own_call *call, const struct read *wri
 #define WRITE_OF(id, type, memory, file, from)                                                     \
     ((struct read){library, id, type, memory, file, list, (void *)(from)})
 
-STAND_IN(H5Dwrite, ONE, const void *from)
-{
-    struct hdf5_library *library = library_owning(CALLER, id);
+/* A tight loop of tiny writes would feel even the look at its library and its id. So after one that
+ * goes unseen, the next few of the same place, dataset and spaces go straight to HDF5. */
+#define WRITES_PER_PASS 15
 
+static PER_THREAD struct {
+    const void *caller;
+    hid_t id, memory, file;
+    unsigned left;
+    herr_t (*own)(ONE, const void *from);
+} pass;
+
+void end_pass_of_writes(void)
+{
+    pass.left = 0;
+}
+
+__attribute__((noinline)) static herr_t note_and_write(const void *caller, ONE, const void *from)
+{
+    struct hdf5_library *library = library_owning(caller, id);
     note_write(library, id);
     bool goes_unseen = write_goes_unseen(library, id);
+
+    pass.left = goes_unseen && library_follows_from(caller) ? WRITES_PER_PASS : 0;
+    pass.caller = caller;
+    pass.id = id;
+    pass.memory = memory;
+    pass.file = file;
+    pass.own = (herr_t(*)(ONE, const void *))library->replaced[FUNCTION_H5Dwrite];
     if (goes_unseen && !shared_counts)
-        return OWN(H5Dwrite, id, type, memory, file, list, from);
+        return pass.own(id, type, memory, file, list, from);
+
     return look_and_write(&OWN_CALL(H5Dwrite, id, ONE_WORDS, WORD(from)),
                           goes_unseen ? NULL : &WRITE_OF(id, type, memory, file, from), 1);
+}
+
+/* It passes under -v too, so that the file is the same. */
+STAND_IN(H5Dwrite, ONE, const void *from)
+{
+    if (pass.left == 0 || pass.id != id || pass.memory != memory || pass.file != file ||
+        pass.caller != CALLER)
+        return note_and_write(CALLER, id, type, memory, file, list, from);
+
+    pass.left--;
+    if (!shared_counts)
+        return pass.own(id, type, memory, file, list, from);
+
+    struct own_call call = {NULL, (void (*)(void))pass.own, id, {ONE_WORDS, WORD(from)}};
+    return look_and_write(&call, NULL, 1);
 }
 
 /* With HDF5's own connector, such a call is over when it returns. */

@@ -12,14 +12,20 @@
 /* A dataset is examined once it has been given so much, or HDF5 has had to read a chunk back. */
 #define EXAMINED_BYTES (256 * KIB)
 #define EXAMINED_WRITES 16
+#define FEW_ELEMENTS 64 /* count as no bytes, since asking for their size would show */
+
+/* After so many datasets in a row have had no filter, only one in as many is examined for its first
+ * write, unless that is large. */
+#define PATIENT_DATASETS 8
+#define LARGE_WRITE_BYTES (4 * MIB)
 
 /* A look pays for so many bytes that are written or read back. */
 #define PAYING_FILTERED_BYTES (4 * KIB)
-#define PAYING_PLAIN_BYTES (128 * KIB)
+#define PAYING_PLAIN_BYTES (512 * KIB)
 
 /* After so many in a row have not, most writes go unseen. */
 #define PATIENT_WRITES 32
-#define UNSEEN_WRITES 127
+#define UNSEEN_WRITES 63
 
 #define ALWAYS UINT32_MAX
 
@@ -32,6 +38,8 @@ static struct note {
     _Atomic uint32_t bytes;
     atomic_bool is_examined;
 } notes[NOTES];
+
+static atomic_uint plain_in_a_row;
 
 static uint64_t key_of(const struct hdf5_library *library, hid_t id)
 {
@@ -47,6 +55,8 @@ bool write_goes_unseen(const struct hdf5_library *library, hid_t id)
 {
     struct note *note = place_of(library, id);
     uint32_t left = note->unseen_left;
+    if (settings_reads_only())
+        return true;
     if (left == 0 || note->key != key_of(library, id) || losses_are_untold())
         return false;
 
@@ -85,7 +95,7 @@ static bool measure(const struct read *write, uint64_t *bytes)
         return false;
 
     uint64_t elements = (uint64_t)library->H5Sget_select_npoints(space);
-    if (is_valid(library, write->memory_type, ID_DATATYPE))
+    if (elements > FEW_ELEMENTS && is_valid(library, write->memory_type, ID_DATATYPE))
         *bytes = capped_product(elements, library->calls.H5Tget_size(write->memory_type));
 
     bool is_mapped = elements >= LEAST_RESHAPED_ELEMENTS && write->memory_space != ABI_SPACE_ALL &&
@@ -110,7 +120,7 @@ static void study_caches(void *library)
 static const struct abi_chunk_cache *cache_of(const struct read *write)
 {
     const void *object = written_keys_of(write->library, write->id).in_memory;
-    if (!object)
+    if (!object || !is_valid(write->library, write->id, ID_DATASET))
         return NULL;
 
     if (!hdf5_cache_has_been_studied(write->library))
@@ -121,13 +131,12 @@ static const struct abi_chunk_cache *cache_of(const struct read *write)
 
 bool attention_is_due(const struct read *write)
 {
-    if (!is_valid(write->library, write->id, ID_DATASET) ||
-        !datasets_watch_restarts(write->library))
+    if (!datasets_watch_restarts(write->library))
         return false;
 
     struct note *note = note_of(write->library, write->id);
     if (note->is_examined)
-        return true;
+        return is_valid(write->library, write->id, ID_DATASET);
 
     const struct abi_chunk_cache *cache = cache_of(write);
     if (!cache) {
@@ -139,8 +148,13 @@ bool attention_is_due(const struct read *write)
     bool is_mapped = measure(write, &bytes);
     STORE(note->bytes, (uint32_t)min_u64(note->bytes + min_u64(bytes, MAX_SIZE), EXAMINED_BYTES));
     STORE(note->writes, note->writes + 1);
-    return is_mapped || note->bytes == EXAMINED_BYTES || note->writes >= EXAMINED_WRITES ||
-           (note->writes > 1 && cache->misses > 0);
+    if (is_mapped || bytes >= LARGE_WRITE_BYTES)
+        return true;
+    if (note->writes > 1)
+        return note->bytes == EXAMINED_BYTES || note->writes >= EXAMINED_WRITES ||
+               cache->misses > 0;
+    return note->bytes == EXAMINED_BYTES &&
+           (plain_in_a_row < PATIENT_DATASETS || ++plain_in_a_row % PATIENT_DATASETS == 0);
 }
 
 void attention_note(const struct look *look)
@@ -149,6 +163,8 @@ void attention_note(const struct look *look)
     struct note *note = note_of(look->write->library, look->write->id);
     bool pays = look->was_reshaped;
 
+    if (output && !note->is_examined)
+        plain_in_a_row = output->grid.layout.filtered ? 0 : plain_in_a_row + 1;
     if (output) {
         uint64_t bytes = look->placement.bytes +
                          (output->cache->misses - look->before.misses) * output->grid.chunk_bytes;
