@@ -6,7 +6,6 @@
 #include <libdeflate.h>
 #include <limits.h>
 #include <string.h>
-#include <zlib.h>
 
 #define MOST_LEVEL 9
 #define QUICKEST_LEVEL 1
@@ -33,12 +32,15 @@ static int encode_at(struct coding *coding, unsigned level)
     return coding->result.size > 0 ? 0 : fail("gzip cannot compress a chunk");
 }
 
+/* As in zlib.h, which a build need not have. */
+int compress2(uint8_t *to, unsigned long *room, const uint8_t *from, unsigned long bytes, int level);
+
 #define ZLIB_FUNCTIONS(X) X(compress2)
 CODEC_LIBRARY(zlib, "libz.so.1", ZLIB_FUNCTIONS)
 
 static int encode_by_zlib(struct coding *coding, unsigned level)
 {
-    uLongf size = coding->room;
+    unsigned long size = coding->room;
     if (loaded_compress2(coding->out, &size, coding->in.bytes, coding->in.size, (int)level))
         return fail("gzip cannot compress a chunk");
 
