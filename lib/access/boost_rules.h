@@ -49,12 +49,12 @@
 /* It always keeps this much, though nothing has been wanted again. */
 #define LEAST_TRIAL_BYTES (4 * MIB)
 
-/* Smaller chunks are left to the stock compressor, the more so the quicker that is; or they are not
- * handed to another thread. */
-#define LEAST_COMPRESSED_BYTES KIB
-#define LEAST_QUICKLY_COMPRESSED_BYTES (32 * KIB)
-#define LEAST_LZ4_BYTES (128 * KIB)
+/* Smaller chunks are left to zlib; or are not handed to another thread, the more so the quicker
+ * their codec is. */
+#define LEAST_DEFLATED_BYTES KIB
 #define LEAST_AHEAD_BYTES (4 * KIB)
+#define LEAST_QUICK_AHEAD_BYTES (32 * KIB)
+#define LEAST_LZ4_AHEAD_BYTES (128 * KIB)
 #define AHEAD_MEMORY_DIVISOR 4
 
 /* Its output may be so much larger than the stock filter's. The rest of the promised 1% and 3% is
@@ -105,14 +105,21 @@ static inline bool boost_is_compressor(const struct filter *filter)
     return filter->id != FILTER_SHUFFLE && filter->id != FILTER_FLETCHER32;
 }
 
-/* Whether its own codec does that filter's work on so many bytes, if it has one. */
+/* Whether handing so many bytes to another thread pays. */
+static inline bool boost_shares_out(const struct filter *filter, uint64_t bytes)
+{
+    if (filters_stock_speed(&(struct filters){filter, 1}) == STOCK_IS_SLOW)
+        return bytes >= LEAST_AHEAD_BYTES;
+    return bytes >= (filter->id == FILTER_LZ4 ? LEAST_LZ4_AHEAD_BYTES : LEAST_QUICK_AHEAD_BYTES);
+}
+
+/* Whether its own codec does that filter's work on so many bytes, if it has one. The output of
+ * liblzf depends on where its input lies in memory, and so on our threads. */
 static inline bool boost_compresses(const struct filter *filter, uint64_t bytes)
 {
-    if (filter->id == FILTER_GZIP && filter->parameters[0] == 0)
-        return false;
-    if (filters_stock_speed(&(struct filters){filter, 1}) == STOCK_IS_SLOW)
-        return bytes >= LEAST_COMPRESSED_BYTES;
-    return bytes >= (filter->id == FILTER_LZ4 ? LEAST_LZ4_BYTES : LEAST_QUICKLY_COMPRESSED_BYTES);
+    if (filter->id == FILTER_GZIP)
+        return filter->parameters[0] > 0 && bytes >= LEAST_DEFLATED_BYTES;
+    return filter->id == FILTER_LZF || boost_shares_out(filter, bytes);
 }
 
 /* It takes the first effort whose output is small enough, or else this. */
@@ -128,12 +135,13 @@ static inline enum effort boost_first_effort(const struct filter *filter)
     return is_gzip_1(filter) ? EFFORT_LEAST : EFFORT_USUAL;
 }
 
-/* Only gzip has them all, and zstd a higher level. */
+/* Only gzip has them all, and zstd and lzf a greater one. */
 static inline enum effort boost_effort_after(const struct filter *filter, enum effort effort)
 {
     if (effort == EFFORT_LEAST)
         return EFFORT_USUAL;
-    if (effort == EFFORT_USUAL && (filter->id == FILTER_GZIP || filter->id == FILTER_ZSTD))
+    if (effort == EFFORT_USUAL &&
+        (filter->id == FILTER_GZIP || filter->id == FILTER_ZSTD || filter->id == FILTER_LZF))
         return EFFORT_MORE;
     return effort == EFFORT_MORE && filter->id == FILTER_GZIP ? EFFORT_STOCK : LEFT_TO_STOCK;
 }
@@ -148,6 +156,20 @@ static inline bool boost_is_small_enough(const struct filter *filter, enum effor
            (is_gzip_1(filter) ? MOST_GROWTH_AT_GZIP_1 : MOST_BOOSTED_GROWTH) * stock_share;
 }
 
+/* Under a filter that rounds, the values depend on how often a chunk is stored and read back. So
+ * they may under any plugin that we do not know. */
+static inline bool boost_may_change_cache(const struct dataset *dataset)
+{
+    for (size_t i = 0; i < dataset->filters.count; i++) {
+        const struct filter *filter = &dataset->filters.items[i];
+        if (filter_is_lossy(filter) ||
+            (filter->id >= FIRST_PLUGIN_FILTER && filter->id != FILTER_BZIP2 &&
+             !coder_handles(&(struct filters){filter, 1})))
+            return false;
+    }
+    return true;
+}
+
 /* The first of a dataset's filters, up to its compressor, if it runs those ahead; else none. */
 static inline struct filters boost_filters_ahead(const struct dataset *dataset)
 {
@@ -157,8 +179,9 @@ static inline struct filters boost_filters_ahead(const struct dataset *dataset)
 
     while (first.count < all->count && !boost_is_compressor(&all->items[first.count]))
         first.count++;
-    if (first.count++ == all->count || chunk_bytes < LEAST_AHEAD_BYTES || !coder_handles(&first) ||
-        !boost_compresses(&first.items[first.count - 1], chunk_bytes))
+    if (first.count++ == all->count || !coder_handles(&first) ||
+        !boost_compresses(&first.items[first.count - 1], chunk_bytes) ||
+        !boost_shares_out(&first.items[first.count - 1], chunk_bytes))
         first.count = 0;
     return first;
 }

@@ -33,7 +33,8 @@ static int encode_at(struct coding *coding, unsigned level)
 }
 
 /* As in zlib.h, which a build need not have. */
-int compress2(uint8_t *to, unsigned long *room, const uint8_t *from, unsigned long bytes, int level);
+int compress2(uint8_t *to, unsigned long *room, const uint8_t *from, unsigned long bytes,
+              int level);
 
 #define ZLIB_FUNCTIONS(X) X(compress2)
 CODEC_LIBRARY(zlib, "libz.so.1", ZLIB_FUNCTIONS)

@@ -48,6 +48,7 @@ static bool handles(const struct filter *filter)
 #define HASHED_BYTES 3
 #define HASHED_MASK 0xffffff
 #define HASH_MULTIPLIER 0x9e3779b1U
+#define LEAST_HASH_BITS 13
 #define MOST_HASH_BITS 16
 #define BRANCHED_BYTES 9
 
@@ -111,8 +112,9 @@ static uint8_t *put_match(uint8_t *out, size_t distance, size_t length)
     return out + 2 + is_long;
 }
 
-/* Gives the end of the output. */
-static uint8_t *encode_tokens(struct span plain, uint16_t *places, unsigned bits, uint8_t *out)
+/* Gives the end of the output. Of each match, it notes the places of so many last bytes. */
+ALWAYS_INLINE uint8_t *encode_tokens(struct span plain, uint16_t *places, unsigned bits,
+                                     size_t noted, uint8_t *out)
 {
     const uint8_t *in = plain.bytes;
     size_t end = plain.size - min_u64(plain.size, sizeof(uint64_t)), done = 0;
@@ -129,11 +131,16 @@ static uint8_t *encode_tokens(struct span plain, uint16_t *places, unsigned bits
 
         size_t length =
             match_bytes(in + at, in + at - distance, min_u64(end - at, MOST_MATCH_BYTES));
+        while (at + length >= end && length < min_u64(plain.size - at, MOST_MATCH_BYTES) &&
+               in[at + length] == in[at + length - distance])
+            length++;
+
         out = at - done <= sizeof word ? put_few_literals(out, in + done, at - done)
                                        : put_literals(out, in + done, at - done);
         out = put_match(out, distance, length);
         done = at += length;
-        *place_for(places, bits, word_at(in + at - 1)) = (uint16_t)(at - 1);
+        for (size_t back = noted; back > 0 && at <= end; back--)
+            *place_for(places, bits, word_at(in + at - back)) = (uint16_t)(at - back);
     }
     return put_literals(out, in + done, plain.size - done);
 }
@@ -141,7 +148,9 @@ static uint8_t *encode_tokens(struct span plain, uint16_t *places, unsigned bits
 static int encode(struct coding *coding)
 {
     struct span in = coding->in;
-    unsigned bits = (unsigned)min_u64(ceil_log2(in.size) + 1, MOST_HASH_BITS);
+    bool tries_harder = coding->coder->effort == EFFORT_MORE;
+    unsigned bits = (unsigned)min_u64(
+        max_u64(ceil_log2(in.size) + (tries_harder ? 4 : 1), LEAST_HASH_BITS), MOST_HASH_BITS);
     size_t table_bytes = sizeof(uint16_t) << bits;
     uint16_t *places = (void *)buffer_renew(&coding->coder->scratch, table_bytes);
     if (!places)
@@ -150,7 +159,9 @@ static int encode(struct coding *coding)
         return CODING_DECLINED;
 
     memset(places, 0, table_bytes);
-    coding->result.size = (size_t)(encode_tokens(in, places, bits, coding->out) - coding->out);
+    uint8_t *end = tries_harder ? encode_tokens(in, places, bits, HASHED_BYTES - 1, coding->out)
+                                : encode_tokens(in, places, bits, 1, coding->out);
+    coding->result.size = (size_t)(end - coding->out);
     return coding->filter->optional && coding->result.size >= in.size ? CODING_DECLINED : 0;
 }
 

@@ -227,6 +227,7 @@ static inline bool space_is_id(hid_t space)
 /* And its writes. */
 #define WRITING_CALLS(X) \
     X(int, H5Iget_ref, (hid_t)) \
+    X(herr_t, H5Fget_filesize, (hid_t, hsize_t *)) \
     X(herr_t, H5Pset_fapl_core, (hid_t, size_t, bool)) \
     X(herr_t, H5Pset_chunk, (hid_t, int, const hsize_t *)) \
     X(herr_t, H5Pset_chunk_cache, (hid_t, size_t, size_t, double)) \

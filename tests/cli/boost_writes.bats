@@ -120,6 +120,7 @@ KINDS_OF_WRITE="with h5py.File('out.h5', 'w', rdcc_nbytes=2**16) as f:
 @test "the file's bytes do not depend on the threads, and --reads-only keeps HDF5's" {
     written "$KINDS_OF_WRITE
     f.create_dataset('lzf', data=(maps * 9).astype('u2'), chunks=(1, 128, 256), compression='lzf')
+    f.create_dataset('small', data=maps, chunks=(1, 8, 256), shuffle=True, compression='lzf')
     f.create_dataset('quick', data=maps, **{**MAP, 'compression': 1})
     show(slices[::2])" --threads 1
     mv out.h5 first.h5
@@ -247,6 +248,31 @@ for options in {'rdcc_nbytes': 0}, {'rdcc_nbytes': 2**16, 'libver': 'latest'}:
     never_told 'given cache|quicker selection'
 }
 
+@test "nor does a filter that rounds, whose values depend on how often a chunk is stored" {
+    written "with h5py.File('out.h5', 'w', rdcc_nbytes=2**16) as f:
+    d = f.create_dataset('x', (6, 128, 256), 'f4', chunks=(6, 32, 64), scaleoffset=1, compression=1)
+    for i in range(6): d[i] = maps[i] - 3 * i"
+    never_told 'given cache'
+}
+
+# bats test_tags=long,any-build
+@test "a cache for scattered writes to unfiltered chunks ends when they are no longer scattered" {
+    written "with h5py.File('out.h5', 'w', rdcc_nbytes=2**16) as f:
+    d = f.create_dataset('x', (512, 1024), 'f4', chunks=(512, 512))
+    for x in range(24): d[:, x] = x
+    for y in range(40): d[y] = y; f.flush()"
+    told 'filled in parts: 1 dataset'
+    [ "$(stored_bytes h5boost -- "$READER" script.py)" -lt $((5 << 20)) ]
+}
+
+@test "a dataset that is no longer written to makes way for one that is" {
+    written "with h5py.File('out.h5', 'w', rdcc_nbytes=2**18) as f:
+    all = [f.create_dataset(n, maps.shape, 'f4', chunks=(24, 32, 64)) for n in 'abc']
+    for d in all:
+        for i in range(9): d[i] = maps[i]" --memory 5M
+    told 'filled in parts: 3 datasets'
+}
+
 @test "the caches of all datasets stay within --memory, and are given back for SWMR" {
     written "with h5py.File('out.h5', 'w', rdcc_nbytes=2**18, libver='latest') as f:
     all = [f.create_dataset(n, maps.shape, 'f4', chunks=(24, 32, 64)) for n in 'abc']
@@ -334,6 +360,20 @@ write(0, $1 - 2); f.close(); print(os.path.getsize('out.h5') + 9999)"
 }
 
 # bats test_tags=long,any-build
+@test "blocks are reserved for what is held back, and freed; under a quota nothing is held" {
+    writer "$HELD
+def spare(): return os.stat('out.h5').st_blocks * 512 - os.path.getsize('out.h5')
+write(0, 20); print(spare() > 2**22); f.close(); print(spare() > 2**16)"
+    ! is_on_local_disk || [ "$(h5boost -- "$READER" script.py | xargs)" = 'True False' ]
+
+    traced fallocate -e inject=fallocate:error=EDQUOT h5boost -v -- "$READER" script.py 2>told
+    told 'disk could run out: 1 dataset'
+    never_told 'given cache'
+    traced fallocate -e inject=fallocate:error=EOPNOTSUPP h5boost -v -- "$READER" script.py 2>told
+    told 'given cache'
+}
+
+# bats test_tags=long,any-build
 @test "chunks that are lost as h5py drops their dataset fail the next call, or else the process" {
     local room
     room=$(room_for 20)
@@ -346,5 +386,14 @@ write(0, $1 - 2); f.close(); print(os.path.getsize('out.h5') + 9999)"
     writer "$HELD
 write(0, 20)"
     run ! on_quota "$room" "$READER" script.py
+    told 'h5boost: out.h5 is incomplete'
+
+    # PyTables ignores any close that fails.
+    writer "import tables
+with tables.open_file('out.h5', 'w', chunk_cache_size=2**16) as f:
+    x = f.create_carray('/', 'x', tables.Float32Atom(), maps.shape, chunkshape=MAP['chunks'],
+                        filters=tables.Filters(4))
+    for i in range(20): x[i] = maps[i]"
+    run ! on_quota "$room" "$PYTHON" script.py
     told 'h5boost: out.h5 is incomplete'
 }

@@ -205,8 +205,8 @@ static double stored_share(const struct subject *subject)
 {
     const struct what_if *what_if = subject->data.what_if;
     const struct usage *usage = &subject->data.usage;
-    if (!what_if || !what_if->cache_helps || usage_reopens(usage) ||
-        subject->program.cache.bytes == 0 ||
+    if (!what_if || !what_if->cache_helps || !boost_may_change_cache(&subject->dataset) ||
+        usage_reopens(usage) || subject->program.cache.bytes == 0 ||
         capped_product(what_if->tuning.cached.setup.cache.bytes, subject_members(subject)) >
             boost_bytes_for_hdf5(subject->run->boost_memory_bytes))
         return 1;
@@ -235,7 +235,8 @@ static double compressing_share(const struct subject *subject, double stored)
 
 static bool would_be_reshaped(const struct subject *subject, const struct bucket *bucket)
 {
-    return bucket->paths == PATH_BY_ELEMENT && subject->dataset.layout.shape.rank > 1 &&
+    return bucket->paths == PATH_BY_ELEMENT && boost_may_change_cache(&subject->dataset) &&
+           subject->dataset.layout.shape.rank > 1 &&
            subject->data.slow.costly_form.kind == FORM_BY_AXES &&
            bucket->requested_bytes / subject->dataset.layout.element_bytes >=
                LEAST_RESHAPED_ELEMENTS * bucket->count;

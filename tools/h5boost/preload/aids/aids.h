@@ -6,8 +6,9 @@
 
 /* Quicker filters. */
 
-/* Has HDF5 call our codec for that filter, until it ends or the program registers its own. It
- * encodes with any of the table, and decodes with gzip and shuffle. No other thread may be in HDF5.
+/* Has HDF5 call our codec for that filter if it has one loaded, until it ends or the program
+ * registers its own. It encodes with any of the table, and decodes with gzip and shuffle. No other
+ * thread may be in HDF5.
  */
 bool filters_stand_in(const struct hdf5_library *library, int id);
 

@@ -71,16 +71,19 @@ static const abi_filter_function functions[STAND_INS] = {EACH_STAND_IN(NAME)};
 /* clang-format on */
 
 /* Older versions take the id alone, and return the class. Newer ones take it second, and put the
- * class where they are told. This call suits both. */
+ * class where they are told, and return a status. This call suits both. */
 static const struct abi_filter *registered_filter(const struct hdf5_library *library, int id)
 {
     static const struct abi_filter untouched;
     const struct abi_filter *put = &untouched;
-    if (library->H5Zfilter_avail(id) <= 0)
-        return NULL;
-
     const struct abi_filter *returned = library->H5Z_find(id, id, &put);
-    return put == &untouched ? returned : put;
+
+    (void)library->H5Eclear2(ABI_DEFAULT_STACK);
+    if (put != &untouched)
+        return put;
+
+    bool is_status = (int)(intptr_t)returned == 0 || (int)(intptr_t)returned == -1;
+    return is_status ? NULL : returned;
 }
 
 /* Gives STAND_INS if all are taken. */

@@ -49,7 +49,7 @@ void datasets_release(struct served_dataset *dataset);
 bool datasets_is_current(const struct read *read, const struct served_dataset *dataset);
 
 /* Before anything is remembered of an id, and with no lock. False if the library's next end would
- * go unseen. Until then, it has our gzip and shuffle. */
+ * go unseen. Until then, it has our gzip, shuffle and lzf. */
 bool datasets_watch_restarts(const struct hdf5_library *library);
 
 /* How often the library has ended so far. */

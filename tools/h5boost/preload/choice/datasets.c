@@ -30,10 +30,12 @@ static herr_t note_end(const char *name, size_t bytes, void *value)
     return 0;
 }
 
-static void stand_in_for_hdf5s_filters(void *library)
+static void stand_in_for_usual_filters(void *library)
 {
     (void)filters_stand_in(library, FILTER_GZIP);
     (void)filters_stand_in(library, FILTER_SHUFFLE);
+    if (!settings_reads_only())
+        (void)filters_stand_in(library, FILTER_LZF);
 }
 
 bool datasets_watch_restarts(const struct hdf5_library *library)
@@ -54,7 +56,7 @@ bool datasets_watch_restarts(const struct hdf5_library *library)
     }
 
     watch->has_list = true;
-    independent_exclusively(library, stand_in_for_hdf5s_filters, (void *)library);
+    independent_exclusively(library, stand_in_for_usual_filters, (void *)library);
     return true;
 }
 

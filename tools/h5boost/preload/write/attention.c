@@ -10,13 +10,14 @@
 #define NOTES 4096
 
 /* A dataset is examined once it has been given so much, or HDF5 has had to read a chunk back. */
-#define EXAMINED_BYTES (256 * KIB)
+#define EXAMINED_BYTES (64 * KIB)
 #define EXAMINED_WRITES 16
 #define FEW_ELEMENTS 64 /* count as no bytes, since asking for their size would show */
 
-/* After so many datasets in a row have had no filter, only one in as many is examined for its first
+/* After so many datasets in a row have had no filter, only one in so many is examined for its first
  * write, unless that is large. */
 #define PATIENT_DATASETS 8
+#define DATASETS_PER_EXAMINED 32
 #define LARGE_WRITE_BYTES (4 * MIB)
 
 /* A look pays for so many bytes that are written or read back. */
@@ -154,7 +155,7 @@ bool attention_is_due(const struct read *write)
         return note->bytes == EXAMINED_BYTES || note->writes >= EXAMINED_WRITES ||
                cache->misses > 0;
     return note->bytes == EXAMINED_BYTES &&
-           (plain_in_a_row < PATIENT_DATASETS || ++plain_in_a_row % PATIENT_DATASETS == 0);
+           (plain_in_a_row < PATIENT_DATASETS || ++plain_in_a_row % DATASETS_PER_EXAMINED == 0);
 }
 
 void attention_note(const struct look *look)
@@ -170,6 +171,9 @@ void attention_note(const struct look *look)
                          (output->cache->misses - look->before.misses) * output->grid.chunk_bytes;
         pays |=
             bytes >= (output->grid.layout.filtered ? PAYING_FILTERED_BYTES : PAYING_PLAIN_BYTES);
+
+        /* Its next write may be one that has to go past the cache. */
+        pays |= output->room.kept_chunks > 0 && output_is_bypassed(output);
 
         /* In a parallel library, only a write that is looked at gets our codecs. */
         pays |= output->has_mpi && output->grid.layout.filtered;

@@ -46,15 +46,27 @@ struct room {
     bool has_ended;       /* a write has reached the dataset's last element */
     uint64_t kept_chunks; /* after the present write */
 
-    uint64_t unchecked_bytes, checks; /* of the disk */
-    unsigned counted;                 /* a bit for each counter */
+    uint64_t latest_writes[3]; /* their numbers among those of all datasets; the latest first */
+    uint64_t unchecked_bytes;  /* against the system's memory */
+    unsigned counted;          /* a bit for each counter */
+};
 
-    /* For the chunks that are filled in parts. */
-    uint64_t filling_chunks, filling_slots;
-    uint64_t returns;    /* to chunks that HDF5 had dropped, since those two last grew */
-    struct map loads_at; /* from a chunk's key to `loads` when a write last touched it */
+/* What thrashing.c keeps. */
+struct filling {
+    uint64_t chunks, slots; /* that a cache needs */
+    bool is_hopeless;       /* they would be too many */
+
+    uint64_t returns;    /* to chunks that HDF5 had dropped, since those last grew */
+    struct map loads_at; /* from a chunk's key to HDF5's loads when a write last touched it */
     uint64_t bypassed;   /* loads, where HDF5's cache holds no chunk */
-    bool is_beyond_memory;
+};
+
+/* What disk.c keeps. */
+struct disk {
+    uint64_t unchecked_bytes, reserved_end;
+    unsigned releases; /* in the whole process, when it reserved */
+    pid_t reserver;    /* or 0 */
+    bool cannot_reserve;
 };
 
 /* A chunked dataset that the program writes to, through one id. */
@@ -76,6 +88,8 @@ struct output {
 
     uint64_t writes;
     struct room room;
+    struct filling filling;
+    struct disk disk;
 
     /* For feed.c. */
     struct map fed;
@@ -102,6 +116,25 @@ const struct hdf5_library *outputs_library(size_t number);
 
 /* Takes note of the dataset's present extent. False if it is empty. */
 bool output_measure(struct output *output, const struct shape *extent);
+
+static inline uint64_t capacity_of(const struct output *output, uint64_t bytes)
+{
+    return bytes / output->grid.chunk_bytes;
+}
+
+static inline uint64_t own_capacity(const struct output *output)
+{
+    return capacity_of(output, output->room.own.bytes);
+}
+
+/* Whether HDF5 alone would write past its cache, and so move only what is selected. */
+static inline bool output_is_bypassed(const struct output *output)
+{
+    return !output->grid.layout.filtered && own_capacity(output) == 0;
+}
+
+/* For the counters of datasets. */
+void count_once(struct output *output, enum counter counter);
 
 /* It stays the same when the dataset is resized. */
 static inline uint64_t chunk_key(const struct output *output, const uint64_t *at)
@@ -135,9 +168,42 @@ void attention_note(const struct look *look);
 /* Does the write, if HDF5 does it quicker with other selections, and sets was_reshaped. */
 herr_t reshape_and_write(struct look *look);
 
-/* ---- room.c */
+/* ---- resize.c: a cache's size in chunks, within --memory. None goes below the program's own. */
 
 #define SLOTS_PER_CHUNK 4 /* with fewer, chunks often evict each other */
+
+uint64_t slots_for(const struct output *output, uint64_t chunks);
+
+/* The most, up to so many, that there is memory for with so many slots. */
+uint64_t affordable_chunks(const struct output *output, uint64_t chunks, uint64_t slots);
+
+/* Where these lose a chunk, HDF5's errors are kept. */
+void grow_cache(struct output *output, uint64_t chunks);
+void shrink_cache(struct output *output, uint64_t chunks);
+void empty_cache(struct output *output);
+
+/* For one that is gone, or is the program's own again. */
+void forget_cache_size(struct output *output);
+
+uint64_t bytes_added_to_caches(void);
+
+/* ---- thrashing.c */
+
+/* After a write. */
+void thrashing_watch(const struct look *look);
+
+/* Whether its requests past the cache take as long as whole chunks would. */
+bool is_scattered(const struct look *look);
+
+/* ---- disk.c */
+
+/* Whether so many chunks may stay after a write of so many bytes. */
+bool disk_has_room(struct output *output, uint64_t chunks, uint64_t written_bytes);
+
+/* Once they are stored. */
+void disk_release(struct output *output);
+
+/* ---- room.c */
 
 void room_before_write(const struct look *look);
 void room_after_write(const struct look *look);
@@ -147,9 +213,6 @@ void room_give_back(struct output *output);
 
 /* The same after a write has failed, and for good. */
 void room_give_up(struct output *output);
-
-/* It touches no cache. */
-void room_free(struct output *output);
 
 /* ---- feed.c */
 
@@ -170,18 +233,20 @@ bool chunk_is_finished(const struct output *output, struct cache_entry entry);
 
 void feed_free(struct output *output);
 
-/* ---- losses.c, for any thread at any time */
+/* ---- losses.c. The first three are for the errors that have been kept, if any. */
 
-/* Takes the errors that have been kept, if any, for the program to get later. */
-void losses_take_kept(const struct output *output);
+/* The program is told of a loss as of any write that fails, whichever call of ours it came in. */
+void losses_word_as_write(const struct hdf5_library *library);
+
+/* The first takes them, for the program to get later. The second leaves them to fail a close. */
+void losses_put_off(const struct output *output);
+void losses_note_close(const struct output *output);
 
 bool losses_are_untold(void);
 
-/* Keeps the errors of a loss in that file, if there is one. Where the program may not hear of them,
- * they are told again at its exit. */
+/* Keeps the errors of a loss in that file that was put off, if there is one. */
 void losses_tell(const struct hdf5_library *library, uint64_t file, bool may_go_unheard);
 
-/* Says on stderr what the program has not heard of, and whether there was any. */
-bool losses_report(void);
+bool losses_may_be_unheard(void);
 
 #endif

@@ -1,6 +1,6 @@
-/* The disk is asked for room before chunks are held back, but a quota or a fault does not show
- * there. If such chunks are then lost in a call whose failure the program may not see, the file's
- * next write, flush or close fails instead. The last resort is the process's exit status. */
+/* Chunks that were held back may be lost all the same, as to a fault or where no blocks could be
+ * reserved. h5py ignores a close that fails as it drops a dataset, and PyTables any close. So the
+ * file's next write or flush fails too, and unless one has, so does the process. */
 #include "h5boost/preload/write/internal.h"
 
 #include "base/memory.h"
@@ -17,9 +17,8 @@ static struct loss {
     const struct hdf5_library *library;
     unsigned restarts;
     uint64_t file;
-    hid_t errors; /* 0 once a call has failed with them */
+    hid_t errors; /* 0 once a close has failed with them */
     pid_t process;
-    char path[PATH_MAX];
 } * losses;
 
 static atomic_uint untold;
@@ -32,25 +31,64 @@ bool losses_are_untold(void)
     return atomic_load_explicit(&untold, memory_order_relaxed) > 0;
 }
 
-void losses_take_kept(const struct output *output)
+/* h5py goes by the outermost error. */
+void losses_word_as_write(const struct hdf5_library *library)
 {
-    const struct hdf5_library *library = output->library;
     hid_t errors = quiet_take_errors();
-    struct loss *loss = errors > 0 ? memory_new(1, sizeof *loss) : NULL;
-    if (errors > 0 && !loss)
-        has_nameless_loss = true;
-    if (!loss)
+    if (errors <= 0)
         return;
 
-    *loss = (struct loss){
-        NULL, library, datasets_restarts(library), output->keys.file, errors, .process = getpid()};
-    (void)library->H5Fget_name(output->id, loss->path, sizeof loss->path);
+    (void)library->H5Epush2(errors, __FILE__, "H5Dwrite", __LINE__,
+                            library_named_id(library, "H5E_ERR_CLS_g"),
+                            library_named_id(library, "H5E_DATASET_g"),
+                            library_named_id(library, "H5E_WRITEERROR_g"), "can't write data");
+    quiet_give_errors(errors);
+}
 
+/* At once, since a worker may end with no handler run. */
+static void say_incomplete(const struct output *output)
+{
+    ARENA_SCOPE;
+    char path[PATH_MAX] = "";
+
+    (void)output->library->H5Fget_name(output->id, path, sizeof path);
+    (void)dprintf(STDERR_FILENO,
+                  "h5boost: %s is incomplete: HDF5 could not write its last chunks; is the disk or "
+                  "your quota full?\n",
+                  text_safe(path));
+}
+
+static void note(const struct output *output, hid_t errors)
+{
+    const struct hdf5_library *library = output->library;
+    struct loss *loss = memory_new(1, sizeof *loss);
+    say_incomplete(output);
+    if (!loss) {
+        has_nameless_loss = true;
+        return;
+    }
+
+    *loss = (struct loss){NULL,   library, datasets_restarts(library), output->keys.file,
+                          errors, getpid()};
     lock_take();
     loss->next = losses;
     losses = loss;
-    untold++;
+    untold += errors > 0;
     lock_release();
+}
+
+void losses_put_off(const struct output *output)
+{
+    losses_word_as_write(output->library);
+    if (quiet_has_kept_errors())
+        note(output, quiet_take_errors());
+}
+
+void losses_note_close(const struct output *output)
+{
+    losses_word_as_write(output->library);
+    if (quiet_has_kept_errors())
+        note(output, 0);
 }
 
 void losses_tell(const struct hdf5_library *library, uint64_t file, bool may_go_unheard)
@@ -80,23 +118,13 @@ void losses_tell(const struct hdf5_library *library, uint64_t file, bool may_go_
         quiet_give_errors(errors);
 }
 
-bool losses_report(void)
+bool losses_may_be_unheard(void)
 {
-    ARENA_SCOPE;
     bool has_any = has_nameless_loss;
 
     lock_take();
-    for (const struct loss *loss = losses; loss; loss = loss->next) {
-        if (loss->process != getpid())
-            continue;
-
-        (void)dprintf(
-            STDERR_FILENO,
-            "h5boost: %s is incomplete: HDF5 could not write its last chunks; is the disk "
-            "or your quota full?\n",
-            text_safe(loss->path));
-        has_any = true;
-    }
+    for (const struct loss *loss = losses; loss; loss = loss->next)
+        has_any |= loss->process == getpid();
     lock_release();
     return has_any;
 }

@@ -52,7 +52,8 @@ void outputs_forget(struct output *output)
 {
     struct output_table *table = &tables[output->library->number];
     feed_free(output);
-    room_free(output);
+    forget_cache_size(output);
+    map_free(&output->filling.loads_at);
 
     lock_take();
     TAILQ_REMOVE(&table->all, output, link);
@@ -90,6 +91,14 @@ bool output_measure(struct output *output, const struct shape *extent)
     return true;
 }
 
+void count_once(struct output *output, enum counter counter)
+{
+    unsigned bit = 1U << (counter - COUNT_KEPT_AHEAD);
+
+    count(counter, !(output->room.counted & bit));
+    output->room.counted |= bit;
+}
+
 static int descriptor_of(const struct hdf5_library *library, hid_t id)
 {
     hid_t file = library->H5Iget_file_id(id);
@@ -110,7 +119,9 @@ static void stand_in_for_filters(struct output *output, const struct dataset *da
     for (size_t i = 0; i < dataset->filters.count; i++) {
         const struct filter *filter = &dataset->filters.items[i];
         if (boost_is_compressor(filter) && codec_functions(filter->id)->encode &&
-            !filters_stand_in(output->library, filter->id) && i < ahead.count)
+            (output->library->H5Zfilter_avail(filter->id) <= 0 ||
+             !filters_stand_in(output->library, filter->id)) &&
+            i < ahead.count)
             ahead.count = 0;
     }
     if (ahead.count > 0 && output->cache && !output->has_mpi)
@@ -129,6 +140,7 @@ static void describe(void *context)
 
     output->grid.layout = dataset.layout;
     output->max_shape = dataset.max_shape;
+    output->may_change = boost_may_change_cache(&dataset);
     output->is_ranks_own_in_writes =
         !output->has_mpi || (dataset.fill.known && dataset.fill.allocation != ALLOCATE_LATE);
     stand_in_for_filters(output, &dataset);
@@ -155,7 +167,8 @@ static void examine(struct output *output)
     output->has_mpi = mode.has_mpi;
     output->cache = hdf5_cache_of(library, mode.object);
     independent_ask(library, output->id, describe, output);
-    if (!output->cache || output->grid.layout.chunk.rank == 0)
+    output->may_change &= output->cache != NULL;
+    if (!output->may_change)
         return;
 
     const struct abi_chunk_cache *cache = output->cache;

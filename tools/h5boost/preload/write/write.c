@@ -46,21 +46,6 @@ static enum ran shield(const struct hdf5_library *library, void (*run)(void *), 
     return shielded.has_run ? RAN : DID_NOT_RUN;
 }
 
-/* The program is told of a loss as of any write that fails, whichever call of ours it came in. h5py
- * goes by the outermost error. */
-static void word_as_write(const struct hdf5_library *library)
-{
-    hid_t errors = quiet_take_errors();
-    if (errors <= 0)
-        return;
-
-    (void)library->H5Epush2(errors, __FILE__, "H5Dwrite", __LINE__,
-                            library_named_id(library, "H5E_ERR_CLS_g"),
-                            library_named_id(library, "H5E_DATASET_g"),
-                            library_named_id(library, "H5E_WRITEERROR_g"), "can't write data");
-    quiet_give_errors(errors);
-}
-
 /* A loss goes before the errors that are kept already, which may be only of a wrong argument. */
 static void give_up_after_failure(struct output *output)
 {
@@ -72,7 +57,7 @@ static void give_up_after_failure(struct output *output)
 
     hid_t errors = quiet_take_errors();
     room_give_up(output);
-    word_as_write(library);
+    losses_word_as_write(library);
     quiet_give_errors(errors);
 }
 
@@ -102,8 +87,7 @@ static void give_all_back(void *library)
     for (struct output *output = outputs_next(library, NULL); output;
          output = outputs_next(library, output)) {
         room_give_back(output);
-        word_as_write(library);
-        losses_take_kept(output);
+        losses_put_off(output);
     }
 }
 
@@ -132,7 +116,7 @@ static void at_exit(int status, void *unused)
         return;
 
     give_back_in_all_libraries();
-    if (losses_report() && status == 0)
+    if (losses_may_be_unheard() && status == 0)
         exit(STATUS_FAILED); /* NOLINT(cert-env32-c) */
 }
 
@@ -209,7 +193,7 @@ static void end_look(struct look *look, bool has_failed)
     if (look->output && !has_failed) {
         room_after_write(look);
         feed_after_write(look);
-        word_as_write(output->library);
+        losses_word_as_write(output->library);
     }
     if (output && quiet_has_kept_errors())
         give_up_after_failure(output);
@@ -235,7 +219,7 @@ static void look_and_write(void *context)
         writing->storing.is_ranks_own &= is_ranks_own(&writes[i]);
     }
 
-    word_as_write(writes->library);
+    losses_word_as_write(writes->library);
     bool has_failed = quiet_has_kept_errors();
     struct storing *outer = filters_note_storing(&writing->storing);
     if (!has_failed && writing->count == 1 && looks->output)
@@ -326,11 +310,14 @@ static void prepare(struct ending_call *end, struct output *output)
 {
     end->storing.is_ranks_own = !output->has_mpi;
     if (end->ending != FLUSHES_DATASET && end->ending != FLUSHES_FILE) {
+        hid_t earlier = quiet_take_errors();
         room_give_back(output);
-        word_as_write(output->library);
+        if (end->ending == RELEASES)
+            losses_put_off(output);
+        else
+            losses_note_close(output);
+        quiet_give_errors(earlier);
     }
-    if (end->ending == RELEASES)
-        losses_take_kept(output);
     feed(output, FEED_ALL);
 }
 
@@ -346,7 +333,7 @@ static void end_writes(void *context)
         if (output->keys.file == end->file)
             prepare(end, output);
     if (end->ending != RELEASES || is_of_file(end))
-        losses_tell(library, end->file, end->ending == RELEASES);
+        losses_tell(library, end->file, end->ending == RELEASES || end->ending == CLOSES);
 
     struct storing *outer = filters_note_storing(&end->storing);
     end->result = call_own(end->call);

@@ -7,6 +7,9 @@
  *   attention  which calls are worth a look
  *   reshape    selections that HDF5 would map element by element
  *   room       how large a dataset's cache is to be, and when it is the program's own again
+ *   thrashing  how many chunks are being filled in parts
+ *   disk       whether chunks that are held back can be stored
+ *   resize     changing a cache's size, within --memory
  *   feed       which cached chunks are compressed ahead
  *   losses     chunks that could not be stored, where no call could tell the program
  *   outputs    the datasets that are being written
