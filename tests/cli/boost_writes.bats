@@ -364,7 +364,9 @@ write(0, $1 - 2); f.close(); print(os.path.getsize('out.h5') + 9999)"
     writer "$HELD
 def spare(): return os.stat('out.h5').st_blocks * 512 - os.path.getsize('out.h5')
 write(0, 20); print(spare() > 2**22); f.close(); print(spare() > 2**16)"
-    ! is_on_local_disk || [ "$(h5boost -- "$READER" script.py | xargs)" = 'True False' ]
+    if is_on_local_disk; then
+        [ "$(h5boost -- "$READER" script.py | xargs)" = 'True False' ]
+    fi
 
     traced fallocate -e inject=fallocate:error=EDQUOT h5boost -v -- "$READER" script.py 2>told
     told 'disk could run out: 1 dataset'

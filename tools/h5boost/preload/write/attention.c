@@ -20,8 +20,10 @@
 #define DATASETS_PER_EXAMINED 32
 #define LARGE_WRITE_BYTES (4 * MIB)
 
-/* A look pays for so many bytes that are written or read back. */
-#define PAYING_FILTERED_BYTES (4 * KIB)
+/* A look pays for so many bytes that are written or read back: where chunks are compressed ahead, where
+ * they have other filters, and where they have none. */
+#define PAYING_AHEAD_BYTES (4 * KIB)
+#define PAYING_FILTERED_BYTES (64 * KIB)
 #define PAYING_PLAIN_BYTES (512 * KIB)
 
 /* After so many in a row have not, most writes go unseen. */
@@ -158,6 +160,13 @@ bool attention_is_due(const struct read *write)
            (plain_in_a_row < PATIENT_DATASETS || ++plain_in_a_row % DATASETS_PER_EXAMINED == 0);
 }
 
+static uint64_t paying_bytes(const struct output *output)
+{
+    if (output->ahead_filters)
+        return PAYING_AHEAD_BYTES;
+    return output->grid.layout.filtered ? PAYING_FILTERED_BYTES : PAYING_PLAIN_BYTES;
+}
+
 void attention_note(const struct look *look)
 {
     const struct output *output = look->output;
@@ -169,8 +178,7 @@ void attention_note(const struct look *look)
     if (output) {
         uint64_t bytes = look->placement.bytes +
                          (output->cache->misses - look->before.misses) * output->grid.chunk_bytes;
-        pays |=
-            bytes >= (output->grid.layout.filtered ? PAYING_FILTERED_BYTES : PAYING_PLAIN_BYTES);
+        pays |= bytes >= paying_bytes(output);
 
         /* Its next write may be one that has to go past the cache. */
         pays |= output->room.kept_chunks > 0 && output_is_bypassed(output);
