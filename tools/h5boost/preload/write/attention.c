@@ -20,8 +20,8 @@
 #define DATASETS_PER_EXAMINED 32
 #define LARGE_WRITE_BYTES (4 * MIB)
 
-/* A look pays for so many bytes that are written or read back: where chunks are compressed ahead, where
- * they have other filters, and where they have none. */
+/* A look pays for so many bytes that are written or read back: where chunks are compressed ahead,
+ * where they have other filters, and where they have none. */
 #define PAYING_AHEAD_BYTES (4 * KIB)
 #define PAYING_FILTERED_BYTES (64 * KIB)
 #define PAYING_PLAIN_BYTES (512 * KIB)

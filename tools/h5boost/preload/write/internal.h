@@ -1,5 +1,5 @@
 /* What the parts of a write share. Unless it says otherwise, each function is for a time when no
- * other thread is in HDF5, and between quiet_begin and quiet_end. */
+ * other thread is in HDF5 and errors are kept from the program. */
 #ifndef H5BOOST_PRELOAD_WRITE_INTERNAL_H
 #define H5BOOST_PRELOAD_WRITE_INTERNAL_H
 
@@ -8,6 +8,24 @@
 #include "h5boost/preload/history/history.h"
 #include "h5boost/preload/write/write.h"
 #include "hdf5/cache_abi.h"
+
+/* ---- shield.c, for any thread at any time */
+
+enum ran { DID_NOT_RUN, RAN, RAN_INTO_ERRORS };
+
+/* Runs that at such a time. Errors that are kept meanwhile become the program's. */
+enum ran shield(const struct hdf5_library *library, void (*run)(void *), void *context);
+
+/* Whether this thread is within that, as in one of HDF5's callbacks. It then does not run again. */
+bool shield_is_up(void);
+
+/* Within it: the program's own call, whose errors are kept. */
+herr_t shield_call_own(const struct own_call *call);
+
+/* ---- endings.c, likewise */
+
+/* Before any chunk is held back. */
+void endings_watch_exit(void);
 
 /* ---- hdf5_cache.c */
 

@@ -3,7 +3,8 @@
  * Its chunk cache shows what it is going to store, so copies of the chunks that are finished there
  * go to other threads, and aids/ answers its filter calls from their work. The parts:
  *
- *   write      a call from its start to its end; flushes, closes and forks
+ *   write      a write from its start to its end
+ *   endings    flushes, closes, forks and exits
  *   attention  which calls are worth a look
  *   reshape    selections that HDF5 would map element by element
  *   room       how large a dataset's cache is to be, and when it is the program's own again
@@ -14,6 +15,7 @@
  *   losses     chunks that could not be stored, where no call could tell the program
  *   outputs    the datasets that are being written
  *   hdf5_cache looking into HDF5's cache, and changing it
+ *   shield     keeping other threads out, and our own errors from the program
  *
  * All of these are for a library that serve_knows, and keep errno unless they fail. */
 #ifndef H5BOOST_PRELOAD_WRITE_WRITE_H
