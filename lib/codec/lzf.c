@@ -50,7 +50,11 @@ static bool handles(const struct filter *filter)
 #define HASH_MULTIPLIER 0x9e3779b1U
 #define LEAST_HASH_BITS 13
 #define MOST_HASH_BITS 16
-#define BRANCHED_BYTES 9
+
+/* Up to these lengths, matches are measured by branches: see match_bytes. */
+#define NARROW_BRANCHED_BYTES 6
+#define WIDE_BRANCHED_BYTES 9
+#define WIDTH_SAMPLES 128
 
 static uint64_t word_at(const uint8_t *bytes)
 {
@@ -67,12 +71,12 @@ static uint16_t *place_for(uint16_t *places, unsigned bits, uint64_t word)
 
 /* Of a match that is known to have its first bytes. It may look a word beyond the most. A short one
  * is measured by branches, so that the search for the next need not wait for its length. */
-static size_t match_bytes(const uint8_t *a, const uint8_t *b, size_t most)
+ALWAYS_INLINE size_t match_bytes(const uint8_t *a, const uint8_t *b, size_t most, size_t branched)
 {
     size_t length = HASHED_BYTES;
 
 #pragma GCC unroll 8
-    for (; length < BRANCHED_BYTES && most >= BRANCHED_BYTES; length++)
+    for (; length < branched && most >= branched; length++)
         if (a[length] != b[length])
             return length;
 
@@ -114,7 +118,7 @@ static uint8_t *put_match(uint8_t *out, size_t distance, size_t length)
 
 /* Gives the end of the output. Of each match, it notes the places of so many last bytes. */
 ALWAYS_INLINE uint8_t *encode_tokens(struct span plain, uint16_t *places, unsigned bits,
-                                     size_t noted, uint8_t *out)
+                                     size_t noted, size_t branched, uint8_t *out)
 {
     const uint8_t *in = plain.bytes;
     size_t end = plain.size - min_u64(plain.size, sizeof(uint64_t)), done = 0;
@@ -130,7 +134,7 @@ ALWAYS_INLINE uint8_t *encode_tokens(struct span plain, uint16_t *places, unsign
         }
 
         size_t length =
-            match_bytes(in + at, in + at - distance, min_u64(end - at, MOST_MATCH_BYTES));
+            match_bytes(in + at, in + at - distance, min_u64(end - at, MOST_MATCH_BYTES), branched);
         while (at + length >= end && length < min_u64(plain.size - at, MOST_MATCH_BYTES) &&
                in[at + length] == in[at + length - distance])
             length++;
@@ -143,6 +147,19 @@ ALWAYS_INLINE uint8_t *encode_tokens(struct span plain, uint16_t *places, unsign
             *place_for(places, bits, word_at(in + at - back)) = (uint16_t)(at - back);
     }
     return put_literals(out, in + done, plain.size - done);
+}
+
+/* Only the speed depends on this. Among elements of eight bytes, the longer of the short matches
+ * can be predicted. */
+static bool has_wide_elements(struct span in)
+{
+    size_t step = (in.size / WIDTH_SAMPLES) | 1, wide = 0, narrow = 0;
+
+    for (size_t at = sizeof(uint64_t); at < in.size; at += step) {
+        wide += in.bytes[at] == in.bytes[at - sizeof(uint64_t)];
+        narrow += in.bytes[at] == in.bytes[at - sizeof(uint32_t)];
+    }
+    return wide > narrow + WIDTH_SAMPLES / 16;
 }
 
 static int encode(struct coding *coding)
@@ -159,8 +176,14 @@ static int encode(struct coding *coding)
         return CODING_DECLINED;
 
     memset(places, 0, table_bytes);
-    uint8_t *end = tries_harder ? encode_tokens(in, places, bits, HASHED_BYTES - 1, coding->out)
-                                : encode_tokens(in, places, bits, 1, coding->out);
+    uint8_t *end;
+    if (tries_harder)
+        end = encode_tokens(in, places, bits, HASHED_BYTES - 1, WIDE_BRANCHED_BYTES, coding->out);
+    else if (has_wide_elements(in))
+        end = encode_tokens(in, places, bits, 1, WIDE_BRANCHED_BYTES, coding->out);
+    else
+        end = encode_tokens(in, places, bits, 1, NARROW_BRANCHED_BYTES, coding->out);
+
     coding->result.size = (size_t)(end - coding->out);
     return coding->filter->optional && coding->result.size >= in.size ? CODING_DECLINED : 0;
 }

@@ -41,7 +41,11 @@ static struct buffer inflate_chunk(const struct filtering *call)
 
 static struct buffer shuffle_chunk(const struct filtering *call)
 {
-    uint8_t *bytes = call->library->H5allocate_memory(call->bytes, false);
+    uint8_t *bytes = call->spare->bytes;
+    if (bytes && call->spare->size == call->bytes)
+        call->spare->bytes = NULL;
+    else
+        bytes = call->library->H5allocate_memory(call->bytes, false);
 
     if (bytes && call->flags & ABI_FILTER_REVERSE)
         unshuffle_bytes(bytes, filtering_input(call), call->filter.parameters[0]);
@@ -61,6 +65,18 @@ static size_t verify(const struct filtering *call, const struct buffer *ours)
     return bytes;
 }
 
+/* A shuffle's input serves for the next one's output. Otherwise malloc gives the memory back to the
+ * kernel after each chunk, and has to fault it in again. */
+static void discard(const struct filtering *call, void *bytes)
+{
+    if (call->filter.id == FILTER_SHUFFLE && call->bytes <= MOST_SPARE_BYTES) {
+        void *earlier = call->spare->bytes;
+        *call->spare = (struct buffer){bytes, call->bytes, call->bytes};
+        bytes = earlier;
+    }
+    (void)call->library->H5free_memory(bytes);
+}
+
 size_t run_exactly(const struct filtering *call)
 {
     struct buffer ours = call->filter.id == FILTER_GZIP ? inflate_chunk(call) : shuffle_chunk(call);
@@ -75,6 +91,6 @@ size_t run_exactly(const struct filtering *call)
         *call->data = ours.bytes;
         *call->room = ours.capacity;
     }
-    (void)call->library->H5free_memory(unwanted);
+    discard(call, unwanted);
     return ours.size;
 }

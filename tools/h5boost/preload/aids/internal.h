@@ -13,6 +13,7 @@ struct filtering {
     const struct hdf5_library *library;
     const struct abi_filter *stock; /* what HDF5 alone would have called */
     struct coder *coder;
+    struct buffer *spare; /* of HDF5's memory, from the previous call */
 
     unsigned flags;
     struct filter filter;

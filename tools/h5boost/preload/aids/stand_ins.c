@@ -20,6 +20,7 @@ static struct stand_in {
 
     struct abi_filter stock;
     struct coder coder;
+    struct buffer spare;
 } stand_ins[STAND_INS];
 
 static size_t choose_and_run(const struct filtering *call)
@@ -40,6 +41,7 @@ static size_t run(struct stand_in *stand_in, struct filtering call)
     call.library = stand_in->library;
     call.stock = &stand_in->stock;
     call.coder = &stand_in->coder;
+    call.spare = &stand_in->spare;
     call.filter.id = stand_in->id;
     call.filter.optional = call.flags & ABI_FILTER_OPTIONAL;
 
