@@ -5,10 +5,20 @@ import shutil
 import statistics
 from functools import partial
 from pathlib import Path
-from typing import Optional
 
-from boosting import (BOOSTED, HERE, SECONDS_FOR_A_GAIN, STACK, ZLIB_NG, Program, cost, is_chosen,
-                      make_zlib_ng, show_offer, timed)
+from boosting import (
+    BOOSTED,
+    HERE,
+    SECONDS_FOR_A_GAIN,
+    STACK,
+    ZLIB_NG,
+    Program,
+    cost,
+    is_chosen,
+    make_zlib_ng,
+    show_offer,
+    timed,
+)
 from harness import finish, in_turns, peak_mib, run, seconds, show
 
 WRITERS = f"{STACK}/bin/python -B {HERE}/writers.py"
@@ -18,7 +28,7 @@ MOST_FAST_GROWTH = 1.1
 
 
 def afresh(program: Program, launcher: str, is_whole: bool = False) -> tuple[float, int]:
-    """Its seconds and its output's bytes. Emptying an old file would take as long as some writes."""
+    """Its seconds and its output's bytes. Emptying an old file would show in the time."""
     Path("out.h5").unlink(missing_ok=True)
     shutil.rmtree("out.zarr", ignore_errors=True)
 
@@ -26,7 +36,7 @@ def afresh(program: Program, launcher: str, is_whole: bool = False) -> tuple[flo
     return taken_s, os.path.getsize("out.h5") if os.path.exists("out.h5") else 0
 
 
-def gain(title: str, program: Program, least: Optional[float] = None, peer: bool = False,
+def gain(title: str, program: Program, least: float | None = None, peer: bool = False,
          launcher: str = f" {BOOSTED}", is_whole: bool = False) -> None:
     if not is_chosen(title):
         return
@@ -71,7 +81,8 @@ def show_maps() -> None:
 
 def show_others() -> None:
     frame = "chunks=(1, 1024, 1024)"
-    for name, codec, least in (("lzf", "compression='lzf'", 1.7), ("szip", "compression='szip'", 1.7),
+    for name, codec, least in (("lzf", "compression='lzf'", 1.7),
+                               ("szip", "compression='szip'", 1.7),
                                ("bitshuffle", "**hdf5plugin.Bitshuffle()", None),
                                ("blosc", "**hdf5plugin.Blosc()", None),
                                ("zstd", "**hdf5plugin.Zstd()", None)):
@@ -99,8 +110,9 @@ def show_simulation() -> None:
 
 def show_reported() -> None:
     encoding = "dict(temp=dict(zlib=True, complevel=4, chunksizes=(1, 360, 720)))"
-    gain("to_netcdf, xarray", ("import xarray; data = xarray.load_dataset('maps.nc').drop_encoding()",
-                               f"data.to_netcdf('out.h5', encoding={encoding})"))
+    gain("to_netcdf, xarray",
+         ("import xarray; data = xarray.load_dataset('maps.nc').drop_encoding()",
+          f"data.to_netcdf('out.h5', encoding={encoding})"))
     gain("whole program: cdo -z zip_4", f"{STACK}/bin/cdo -s -f nc4 -z zip_4 copy maps.nc out.h5",
          is_whole=True)
     gain("whole program: write_h5ad", f"{WRITERS} cells", least=2, is_whole=True)
@@ -124,17 +136,20 @@ def show_costs() -> None:
         "3,000 datasets with no filter": "3000x4096 1x1024 1x4096 numbered",
     }.items():
         cost(title, f"timed_writes {arguments}")
-    cost("2,000 small writes, h5py",
-         ("f = h5py.File('out.h5', 'w'); f['x'] = numpy.ones(288)", "for k in order: f['x'][k] = k"))
+    cost("2,000 small writes, h5py", ("f = h5py.File('out.h5', 'w'); f['x'] = numpy.ones(288)",
+                                      "for k in order: f['x'][k] = k"))
 
 
 def show_memory() -> None:
     """Ten times the usual size is to take no more."""
-    for steps in (120, 1200) if is_chosen("memory") else ():
-        program = f"timed_writes {steps}x360x720 1x360x720 1x360x720 gzip maps"
-        show(f"{steps} maps one by one: more memory than with --reads-only (MiB)",
-             peak_mib(f"{BOOSTED} {program}")
-             - peak_mib(f"h5boost --reads-only -- {program.replace(str(steps), '20', 1)}"))
+    if not is_chosen("memory"):
+        return
+
+    program = "timed_writes {}x360x720 1x360x720 1x360x720 gzip maps"
+    alone_mib = peak_mib(program.format(20))
+    for steps in 120, 1200:
+        show(f"{steps} maps one by one: the memory that h5boost adds (MiB)",
+             peak_mib(f"{BOOSTED} {program.format(steps)}") - alone_mib)
 
 
 run(f"{WRITERS} make")

@@ -5,7 +5,6 @@ import re
 import shlex
 import subprocess
 from functools import cache, partial
-from typing import Union
 
 from harness import conda_environment, in_turns, run, show
 
@@ -22,7 +21,7 @@ BOOSTED = "h5boost --"
 ZLIB_NG = "env LD_PRELOAD=./zlib_ng.so"
 
 # A command that prints the seconds of its work; or Python code to prepare, and the work.
-Program = Union[str, tuple[str, str]]
+Program = str | tuple[str, str]
 
 
 def command_of(program: Program) -> str:
@@ -53,8 +52,9 @@ def is_chosen(title: str) -> bool:
 def show_offer(program: Program, saved_s: float) -> None:
     run(f"h5prof --save profile.json -- {command_of(program)}")
     with open("profile.json", encoding="utf-8") as saved:
-        offered_s = sum(finding.get("boost_saving_s", 0) for finding in json.load(saved)["findings"])
+        findings = json.load(saved)["findings"]
 
+    offered_s = sum(finding.get("boost_saving_s", 0) for finding in findings)
     if offered_s > 0:
         show("  h5prof's saving over the real one", offered_s / saved_s,
              least=1 / MOST_MISJUDGED, most=MOST_MISJUDGED, aim=True)

@@ -11,17 +11,20 @@ from typing import Any
 
 import h5py
 import numpy
+import numpy.typing
+
+Values = numpy.typing.NDArray[Any]
 
 MAPS: dict[str, Any] = {"chunks": (1, 360, 720), "shuffle": True, "compression": 4}
 CELLS, GENES, GENES_PER_CELL = 20000, 20000, 800
 
 
-def whole(values: numpy.ndarray, **options: Any) -> None:
+def whole(values: Values, **options: Any) -> None:
     with h5py.File("out.h5", "w") as file:
         file.create_dataset("x", data=values, **options)
 
 
-def one_by_one(values: numpy.ndarray, reopens: bool = False, **options: Any) -> None:
+def one_by_one(values: Values, reopens: bool = False, **options: Any) -> None:
     with h5py.File("out.h5", "w") as file:
         held = file.create_dataset("x", values.shape, values.dtype, **options)
         if reopens:
@@ -30,7 +33,7 @@ def one_by_one(values: numpy.ndarray, reopens: bool = False, **options: Any) -> 
             (file["x"] if reopens else held)[i] = part
 
 
-def by_netcdf(values: numpy.ndarray, step: int) -> None:
+def by_netcdf(values: Values, step: int) -> None:
     import netCDF4
 
     with netCDF4.Dataset("out.h5", "w") as file:
@@ -42,7 +45,7 @@ def by_netcdf(values: numpy.ndarray, step: int) -> None:
             variable[i:i + step] = values[i:i + step]
 
 
-def by_tensorstore(values: numpy.ndarray) -> None:
+def by_tensorstore(values: Values) -> None:
     """To Zarr with the same shuffle and level, and not synced, since HDF5 does not sync either."""
     import tensorstore
 
@@ -54,7 +57,7 @@ def by_tensorstore(values: numpy.ndarray) -> None:
     array.write(values, can_reference_source_data_indefinitely=True).result()
 
 
-def simulate(values: numpy.ndarray, maps_per_step: int) -> None:
+def simulate(values: Values, maps_per_step: int) -> None:
     """Each step computes for as long as zlib then takes. It prints the seconds outside that."""
     planes = values[0].view("u1").reshape(-1, 4).T.tobytes()
     begun = time.perf_counter()

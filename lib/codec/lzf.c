@@ -75,10 +75,12 @@ ALWAYS_INLINE size_t match_bytes(const uint8_t *a, const uint8_t *b, size_t most
 {
     size_t length = HASHED_BYTES;
 
+    if (most >= branched) {
 #pragma GCC unroll 8
-    for (; length < branched && most >= branched; length++)
-        if (a[length] != b[length])
-            return length;
+        for (; length < branched; length++)
+            if (a[length] != b[length])
+                return length;
+    }
 
     for (; length < most; length += sizeof(uint64_t)) {
         uint64_t difference = word_at(a + length) ^ word_at(b + length);

@@ -15,18 +15,19 @@ MAP = dict(chunks=(1, 128, 256), shuffle=True, compression=4)
 $1"
 }
 
-# is_like_plain [PERCENT]: out.h5 has the datasets, filters and values of plain.h5, and no dataset is
-# larger by more than that: by default 1%, or 3% at gzip:1.
+# is_like_plain [PERCENT]: out.h5 has the datasets, filters and values of plain.h5, and no dataset
+# is larger by more than that: by default 1%, or 3% at gzip:1.
 is_like_plain() {
     "$READER" -c "import h5py, numpy as np
-def pipeline(d):
+def form(d):
     creation = d.id.get_create_plist()
-    return [creation.get_filter(i) for i in range(creation.get_nfilters())]
+    filters = [creation.get_filter(i) for i in range(creation.get_nfilters())]
+    return d.dtype, d.shape, d.chunks, filters
 ours, plain = h5py.File('out.h5'), h5py.File('plain.h5')
 assert list(ours) == list(plain) != []
 for name, a in ours.items():
     b = plain[name]
-    assert (a.dtype, a.shape, a.chunks, pipeline(a)) == (b.dtype, b.shape, b.chunks, pipeline(b)), name
+    assert form(a) == form(b), name
     assert np.array_equal(a[...], b[...]), name
     most = 1 + max(${1:-1}, 3 * (a.compression_opts == 1)) / 100
     assert a.id.get_storage_size() <= most * b.id.get_storage_size(), name"
@@ -138,7 +139,8 @@ KINDS_OF_WRITE="with h5py.File('out.h5', 'w', rdcc_nbytes=2**16) as f:
 
 # bats test_tags=long,any-build
 @test "where libdeflate or ISA-L would do worse than zlib, the file is no larger all the same" {
-    written "kinds = {'counts': random.poisson(0.1, 2**18).astype('u2'), 'steps': np.arange(2**17) // 50,
+    written "kinds = {'counts': random.poisson(0.1, 2**18).astype('u2'),
+    'steps': np.arange(2**17) // 50,
     'ramp': np.arange(2**17, dtype='i4'), 'cycle': np.arange(2**16) % 1000.0,
     'genes': random.geometric(1 / 22, (160, 800)).cumsum(1).astype('i4').ravel()}
 with h5py.File('out.h5', 'w') as f:
@@ -217,7 +219,7 @@ stored_bytes() {
     local -A ways=(
         ['chunks=(24, 32, 32), compression=1']='for i in range(24): d[i] = maps[i]'
         ['chunks=(24, 4, 8)']='for i in range(12): d[i] = maps[i]'
-        ['chunks=(24, 128, 128)']='for i in range(0, 256, 16): d[:9, :, i:i + 16] = maps[:9, :, i:i + 16]'
+        ['chunks=(24, 128, 128)']='for i in range(0, 256, 16): d[:4, :, i:i + 16] = i'
     )
     for chunks in "${!ways[@]}"; do
         echo "$chunks"
@@ -346,14 +348,16 @@ write(0, $1 - 2); f.close(); print(os.path.getsize('out.h5') + 9999)"
     local room
     room=$(room_for 24)
 
-    for code in 'd[:] = maps' 'write(0, 24)' "del d; [f['x'].__setitem__(i, maps[i]) for i in range(24)]"; do
+    for code in 'd[:] = maps' 'write(0, 24)' \
+        "del d; [f['x'].__setitem__(i, maps[i]) for i in range(24)]"; do
         catches "$code"
         [ "$(on_quota "$room" "$READER" script.py)" = 'caught True' ]
     done
 
     # Where the limit shows, no chunk is held back at all.
     catches "import resource, signal; signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-    write(0, 12); resource.setrlimit(resource.RLIMIT_FSIZE, (99999, -1)); print('so far'); write(12, 13)"
+    write(0, 12); resource.setrlimit(resource.RLIMIT_FSIZE, (99999, -1))
+    print('so far'); write(12, 13)"
     alike -- "$READER" script.py
     grep -x 'caught True' plain.out
     told 'disk could run out: 1 dataset'

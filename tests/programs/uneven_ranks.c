@@ -181,7 +181,7 @@ static void one_writes(void)
 static void compress_together(void)
 {
     hid_t file = open_file("a.h5", H5F_ACC_RDWR, MPI_COMM_WORLD, false);
-    hid_t space = must(H5Screate_simple(2, (hsize_t[]){4 * ROWS, COLUMNS}, NULL));
+    hid_t space = must(H5Screate_simple(2, (hsize_t[]){(hsize_t)4 * ROWS, COLUMNS}, NULL));
     hid_t creation = must(H5Pcreate(H5P_DATASET_CREATE));
     hid_t transfer = must(H5Pcreate(H5P_DATASET_XFER));
     must(H5Pset_chunk(creation, 2, (hsize_t[]){ROWS, COLUMNS}));

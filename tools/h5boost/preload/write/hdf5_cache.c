@@ -7,7 +7,7 @@
 #define IMPOSSIBLE_PATH "/dev/null/h5boost"
 
 /* Of the dataset that shows where things lie: no other field has such values. */
-#define SAMPLE_CHUNK_BYTES 251
+#define SAMPLE_CHUNK_BYTES ((size_t)251)
 #define SAMPLE_SLOTS 1009
 #define SAMPLE_CACHE_BYTES 765431
 #define SAMPLE_W0 0.6180339887
