@@ -29,6 +29,8 @@ static void prepare(struct ending_call *end, struct output *output)
     if (end->ending != FLUSHES_DATASET && end->ending != FLUSHES_FILE) {
         hid_t earlier = quiet_take_errors();
         room_give_back(output);
+        if (end->ending == REOPENS_FILE)
+            restore_slots(output);
         if (end->ending == RELEASES)
             losses_put_off(output);
         else

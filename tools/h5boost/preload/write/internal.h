@@ -200,6 +200,9 @@ void grow_cache(struct output *output, uint64_t chunks);
 void shrink_cache(struct output *output, uint64_t chunks);
 void empty_cache(struct output *output);
 
+/* More slots otherwise stay until the close. A reopen would take them for the program's own. */
+void restore_slots(struct output *output);
+
 /* For one that is gone, or is the program's own again. */
 void forget_cache_size(struct output *output);
 

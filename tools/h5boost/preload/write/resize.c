@@ -131,6 +131,13 @@ void grow_cache(struct output *output, uint64_t chunks)
     set_capacity(output, max_u64(chunks, capacity_of(output, output->cache->most_bytes)));
 }
 
+void restore_slots(struct output *output)
+{
+    if (output->may_change && output->cache->slot_count != output->room.own.slots &&
+        evict_down_to(output, 0))
+        (void)hdf5_cache_set_slots(output, output->room.own.slots);
+}
+
 void forget_cache_size(struct output *output)
 {
     (void)account_for(output, 0);
