@@ -264,7 +264,10 @@ for options in {'rdcc_nbytes': 0}, {'rdcc_nbytes': 2**16, 'libver': 'latest'}:
     for x in range(24): d[:, x] = x
     for y in range(40): d[y] = y; f.flush()"
     told 'filled in parts: 1 dataset'
-    [ "$(stored_bytes h5boost -- "$READER" script.py)" -lt $((5 << 20)) ]
+
+    local alone
+    alone=$(stored_bytes "$READER" script.py)
+    [ "$(stored_bytes h5boost -- "$READER" script.py)" -lt $((alone + (2 << 20))) ]
 }
 
 @test "a dataset that is no longer written to makes way for one that is" {
