@@ -187,6 +187,14 @@ with h5py.File('out.h5', 'w') as f:
     told 'left to the stock filter, which does better: 8 chunks'
 }
 
+@test "--verify does not count a chunk that skips its filter, and so was never decoded" {
+    written "counts = random.integers(0, 256, (4, 2**15), 'u1')
+counts[0] = 7
+with h5py.File('out.h5', 'w') as f:
+    f.create_dataset('x', data=counts, chunks=(1, 2**15), compression='lzf')" --verify
+    told 'verified 1 written chunk:'
+}
+
 @test "--verify stops at a chunk that the stock filter does not decode as it was" {
     run --separate-stderr -3 h5boost --verify -- boosted_calls fickle
     # shellcheck disable=SC2154 # run sets it

@@ -36,6 +36,7 @@ enum counter {
     COUNT_WRITE_NS,
     COUNT_ENCODED,       /* chunks */
     COUNT_ENCODED_AHEAD, /* those of them that had been queued */
+    COUNT_VERIFIED,      /* those that the stock filter decoded again, for --verify */
     COUNT_UNUSED,        /* that were queued, and changed before HDF5 asked */
     COUNT_TRIED,         /* that the stock filter encoded too, to compare sizes */
     COUNT_LEFT_TO_STOCK, /* since ours would be larger */

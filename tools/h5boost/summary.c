@@ -153,7 +153,7 @@ void summary_print(const struct boost_counts *counts, bool was_verified, bool is
 
 void summary_print_verified(const struct boost_counts *counts, FILE *out)
 {
-    uint64_t reads = counts->reads[REASON_NONE], chunks = counts->totals[COUNT_ENCODED];
+    uint64_t reads = counts->reads[REASON_NONE], chunks = counts->totals[COUNT_VERIFIED];
 
     if (reads > 0)
         fprintf(out, "h5boost: verified %s: HDF5 gave the same bytes\n", counted(reads, "read"));

@@ -225,6 +225,7 @@ static size_t answer(struct attempt *attempt)
         return leave_to_stock(attempt);
 
     count(COUNT_ENCODED, 1);
+    count(COUNT_VERIFIED, settings_verify() && !is_skipped);
     count(COUNT_ENCODED_AHEAD, attempt->ahead != NULL);
     return is_skipped ? 0 : ours.size;
 }
