@@ -11,18 +11,58 @@ enum interface {
     INTERFACE_NETCDF_C,
     INTERFACE_NETCDF_FORTRAN,
 
+    /* Finished programs, whose users can change only their options. */
+    INTERFACE_CDO,
+    INTERFACE_NCO,
+    INTERFACE_NCCOPY,
+    INTERFACE_H5REPACK,
+
     /* Python's. Each may be built on one before it. */
     INTERFACE_H5PY,
+    INTERFACE_H5NETCDF,
     INTERFACE_NETCDF_PYTHON,
     INTERFACE_PYTABLES,
     INTERFACE_PANDAS,
+    INTERFACE_DASK, /* no site's: it is for the fixes of a site under dask, with no xarray */
     INTERFACE_XARRAY,
+    INTERFACE_ANNDATA,
+    INTERFACE_PYNWB,
+    INTERFACE_NEXUSFORMAT,
+
     INTERFACES,
 };
 
 static inline bool interface_is_python(enum interface interface)
 {
     return interface >= INTERFACE_H5PY;
+}
+
+static inline bool interface_is_tool(enum interface interface)
+{
+    return interface >= INTERFACE_CDO && interface <= INTERFACE_H5REPACK;
+}
+
+static inline bool interface_is_fortran(enum interface interface)
+{
+    return interface == INTERFACE_FORTRAN || interface == INTERFACE_NETCDF_FORTRAN;
+}
+
+/* Whether the library decides which objects a file has, and their types and shapes. */
+static inline bool interface_fixes_layout(enum interface interface)
+{
+    return interface_is_tool(interface) || interface >= INTERFACE_ANNDATA;
+}
+
+/* As its users write it. */
+static inline const char *interface_name(enum interface interface)
+{
+    static const char *const names[INTERFACES] = {
+        "",        "C",        "Fortran",        "netCDF",   "netCDF-Fortran",
+        "cdo",     "NCO",      "nccopy",         "h5repack", "h5py",
+        "h5netcdf", "netCDF4-python", "PyTables", "pandas",  "dask",
+        "xarray",  "anndata",  "pynwb",          "nexusformat"};
+
+    return names[interface];
 }
 
 static inline bool interface_is_netcdf(enum interface interface)

@@ -1,5 +1,7 @@
 #include "access/usage.h"
 
+#include "base/text.h"
+
 /* So many opens are more than is needed, in all and for each process. */
 #define LEAST_NEEDLESS_OPENS 4
 #define LEAST_OPENS_PER_PROCESS 2
@@ -43,6 +45,7 @@ void usage_merge(struct usage *into, const struct usage *from)
     into->boosted_refetches += from->boosted_refetches;
     into->is_beyond_boost |= from->is_beyond_boost;
 
+    mpi_usage_add(&into->mpi, &from->mpi);
     into->shared_io_calls += from->shared_io_calls;
     file_io_add(&into->io, &from->io);
 
@@ -97,8 +100,34 @@ void file_usage_merge(struct file_usage *into, const struct file_usage *from)
     into->file_bytes = max_u64(into->file_bytes, from->file_bytes);
     into->request_bytes += from->request_bytes;
     into->reread_bytes += from->reread_bytes;
+    into->evicted_bytes += from->evicted_bytes;
     into->refills += from->refills;
+    into->ranks_read_other_metadata |= from->ranks_read_other_metadata;
+    into->ranks_transfer_otherwise |= from->ranks_transfer_otherwise;
+    into->is_parallel |= from->is_parallel;
     into->written |= from->written;
     into->has_live_readers |= from->has_live_readers;
     into->changed_by_others |= from->changed_by_others;
+}
+
+const char *mpi_causes_text(uint32_t causes)
+{
+    /* By the bits of H5D_mpio_no_collective_cause_t. */
+    static const char *const phrases[] = {
+        "independent I/O was asked for",
+        "the type is converted",
+        "a data transform is set",
+        "HDF5_MPI_OPT_TYPES turns collective I/O off",
+        "a dataspace is neither simple nor scalar",
+        "the dataset is neither contiguous nor chunked",
+        "this MPI cannot write filtered data in parallel",
+        "HDF5 failed while it checked",
+        "selection I/O cannot be used",
+    };
+    const char *text = "";
+
+    for (size_t i = 0; i < COUNT_OF(phrases); i++)
+        if (causes >> i & 1)
+            text = text_join(text, ", and ", phrases[i]);
+    return *text ? text : NULL;
 }

@@ -64,6 +64,26 @@ static inline struct time_parts time_parts_share(const struct time_parts *time, 
     };
 }
 
+/* Reads and writes through MPI-IO. */
+struct mpi_usage {
+    uint32_t transfers;
+    uint32_t asked_collective, were_collective;
+    uint32_t causes; /* H5D_mpio_no_collective_cause_t, of those that were asked to be and were not */
+};
+
+static inline void mpi_usage_add(struct mpi_usage *sum, const struct mpi_usage *usage)
+{
+    sum->transfers += usage->transfers;
+    sum->asked_collective += usage->asked_collective;
+    sum->were_collective += usage->were_collective;
+    sum->causes |= usage->causes;
+}
+
+#define MPI_CAUSE_CONVERSION 2
+
+/* In the current arena; NULL for none. */
+const char *mpi_causes_text(uint32_t causes);
+
 struct usage {
     uint64_t processes;
     uint64_t opens;
@@ -86,6 +106,7 @@ struct usage {
     uint64_t shared_io_calls; /* whose bytes may be its own or another dataset's */
     struct file_io io;
 
+    struct mpi_usage mpi;
     uint32_t creations; /* under its name: it may be deleted and made again */
 
     bool is_beyond_boost;       /* by how its file was opened, or as h5boost is in use already */
@@ -151,10 +172,45 @@ struct file_usage {
     uint64_t file_bytes;    /* the most that it had at an open */
     uint64_t request_bytes; /* in both directions */
     uint64_t reread_bytes;  /* of metadata that the process had read before */
+    uint64_t evicted_bytes; /* of those, read before in the same open of it */
     uint64_t refills;       /* the reads that a buffer of READ_AHEAD_BYTES would have made */
+    /* Under MPI-IO: hashes of a process's reads of metadata, and of which datasets it reads and
+     * writes, in their order. Only what all ranks do alike can be made collective. */
+    uint64_t metadata_order, transfer_order;
+    bool ranks_read_other_metadata, ranks_transfer_otherwise;
+    bool is_parallel;
+
     bool written;
     bool has_live_readers;  /* it was opened for SWMR writing */
     bool changed_by_others; /* while it was in use */
+};
+
+/* The kinds of identifier that a program has to close. */
+enum id_class {
+    IDS_FILES,
+    IDS_GROUPS,
+    IDS_TYPES,
+    IDS_SPACES,
+    IDS_DATASETS,
+    IDS_ATTRIBUTES,
+    IDS_LISTS,
+    ID_CLASSES,
+};
+
+static inline const char *id_class_name(enum id_class kind)
+{
+    static const char *const names[ID_CLASSES] = {"files",    "groups",     "types",         "dataspaces",
+                                                  "datasets", "attributes", "property lists"};
+
+    return names[kind];
+}
+
+/* Those that one function has made at one site, and that stayed open. */
+struct open_ids {
+    uint32_t site; /* its index, or NO_INDEX */
+    uint16_t function;
+    enum id_class kind;
+    uint64_t count; /* about */
 };
 
 /* Calls of HDF5 that read or wrote it, and the bytes that they asked for. */

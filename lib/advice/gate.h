@@ -15,6 +15,9 @@
 /* Estimates are good to about a factor of 2, so a cure must gain nearly that on what it changes. */
 #define LEAST_GAIN 1.8
 
+/* A trial on the data is a measurement, and a writer has only an option to change. */
+#define LEAST_TRIED_GAIN 1.4
+
 /* New chunks need a copy of the file, so they must gain more over what a cache can do. */
 #define LEAST_RECHUNKING_GAIN 3.0
 

@@ -24,6 +24,9 @@ enum {
     ID_ATTRIBUTE = 7, /* in every later version. Property lists come after it in all. */
 };
 
+/* Of H5D_mpio_actual_io_mode_t. */
+enum { ABI_NOT_COLLECTIVE = 0, ABI_CHUNKS_INDEPENDENT = 1 };
+
 #define ID_KIND_SHIFT 56 /* an id's top byte is its kind */
 
 enum {
@@ -146,6 +149,9 @@ static inline bool space_is_id(hid_t space)
     X(herr_t, H5Eset_current_stack, (hid_t)) \
     X(ssize_t, H5VLget_connector_name, (hid_t, char *, size_t)) \
     X(void, H5Pset_fapl_mpio, (void)) /* never called */ \
+    X(herr_t, H5Pget_dxpl_mpio, (hid_t, int *)) \
+    X(herr_t, H5Pget_mpio_actual_io_mode, (hid_t, int *)) \
+    X(herr_t, H5Pget_mpio_no_collective_cause, (hid_t, uint32_t *, uint32_t *)) \
     X(int, H5Piterate, (hid_t, int *, herr_t (*)(hid_t, const char *, void *), void *)) \
     SERVING_CALLS(X) \
     CONVERTING_CALLS(X) \

@@ -41,10 +41,10 @@ enum call_kind {
 #define NAMED .id = id, .name = name
 #define ONE_TRANSFER \
     .id = id, .count = 1, .ids = &id, .memory_types = &type, .memory_spaces = &memory, \
-    .file_spaces = &space
+    .file_spaces = &space, .transfer_list = list
 #define MANY_TRANSFERS \
     .count = count, .ids = ids, .memory_types = types, .memory_spaces = memories, \
-    .file_spaces = spaces
+    .file_spaces = spaces, .transfer_list = list
 
 /* A row is X(result, name, kind, parameters, arguments, fields of struct arguments).
  * TWINS gives a function and its asynchronous twin, which counts just as it does. */

@@ -55,6 +55,25 @@ struct ledger_selection {
     uint64_t dim[];
 };
 
+#define MOST_CALLERS 4
+#define CALLED_BY "\x1e"
+
+/* How a site's cost changes through the run. Calls that may be too quick to time are left out. */
+#define GROWTH_MARKS 6
+
+struct site_growth {
+    uint64_t calls, ns;
+    uint64_t marks_ns[GROWTH_MARKS]; /* `ns` at the latest powers of 2 of `calls`, by their logs */
+};
+
+/* Identifiers that one function has made at one site, and that were still open at the last look. */
+struct ledger_open_ids {
+    ledger_link next, site;
+    uint16_t function;
+    uint8_t kind; /* an enum id_class */
+    uint64_t count;
+};
+
 /* A place in the program from which HDF5 was called. */
 struct ledger_site {
     ledger_link next;
@@ -64,8 +83,11 @@ struct ledger_site {
     bool sampled;       /* its calls share their return addresses with those of other places */
     uint64_t calls, ns; /* time that calls overlap is divided among them */
 
-    /* PATH:LINE in Python. Otherwise a line for each frame, the innermost first: its offset in
-     * hexadecimal, a space, and the path of its object. */
+    struct site_growth growth;
+
+    /* In Python, PATH:LINE, and the same for each caller after CALLED_BY. For a tool, its name.
+     * Otherwise a line for each frame, the innermost first: its offset in hexadecimal, a space, and
+     * the path of its object. */
     char text[];
 };
 
@@ -250,6 +272,7 @@ struct ledger {
     struct time_parts time; /* with what HDF5 does at exit, which is in no call */
     uint64_t between_ns;    /* from the end of a call to the start of the thread's next */
 
+    uint64_t resident_bytes; /* the most, up to the last look at its identifiers */
     uint64_t stray_ns;          /* of HDF5's drivers and filters in no call */
     bool lacks_samples;         /* for some time, though it has a wrapper */
     uint64_t lead_ns;           /* by which the first stretch begins before first_ns */
@@ -257,6 +280,7 @@ struct ledger {
 
     /* Each links to the one before it. */
     ledger_link latest_site, latest_file, latest_bucket, latest_stretch, latest_owner;
+    ledger_link latest_open_ids;
     ledger_link fileless_buckets;
     ledger_link spare_buckets; /* empty again, since they have been packed */
     uint32_t bucket_count;     /* with the packed ones */

@@ -30,6 +30,35 @@ static void give_bucket(struct evidence *evidence, uint32_t index, const struct 
         evidence->subjects[index].buckets = bucket;
 }
 
+/* The line that opens or creates them longest. Their closes are in buckets that count nothing. */
+static uint32_t opener_of(const struct subject *subject, enum bucket_operation operation)
+{
+    const struct bucket *most = NULL;
+
+    EACH_BUCKET (bucket, subject, 1U << operation)
+        if (bucket->count > 0 && (!most || bucket_seconds(bucket) > bucket_seconds(most)))
+            most = bucket;
+    return most ? most->site : NO_INDEX;
+}
+
+static void find_openers(struct subject *subject)
+{
+    const struct evidence *run = subject->run;
+    struct program *program = &subject->program;
+    struct bucket file = {.site = opener_of(subject_files(subject), OPERATION_FILE)};
+    struct bucket dataset = {.site = opener_of(subject, OPERATION_DATASET)};
+
+    program->sources = &run->sources;
+    program->file_opener = bucket_site(run, &file);
+    program->dataset_opener = bucket_site(run, &dataset);
+
+    program->shares_opener = subject_members(subject) > 1 && !subject->data.are_of_one_size;
+    EACH_BUCKET (other, run, ON(DATASET))
+        if (other->site == dataset.site && other->count > 0 && other->dataset != NO_INDEX)
+            program->shares_opener |= !shape_equal(&run->subjects[other->dataset].dataset.layout.shape,
+                                                   &subject->dataset.layout.shape);
+}
+
 void evidence_link(struct evidence *evidence)
 {
     static const struct bucket none[1];
@@ -47,6 +76,9 @@ void evidence_link(struct evidence *evidence)
         give_bucket(evidence, evidence->buckets[i].file, &evidence->buckets[i]);
         give_bucket(evidence, evidence->buckets[i].dataset, &evidence->buckets[i]);
     }
+
+    for (size_t i = 0; i < evidence->subject_count; i++)
+        find_openers(&evidence->subjects[i]);
 }
 
 struct bucket subject_sum(const struct subject *subject, unsigned operations)
@@ -77,11 +109,18 @@ struct call_site bucket_site(const struct evidence *run, const struct bucket *bu
     return bucket->site == NO_INDEX ? (struct call_site){0} : run->sites[bucket->site].site;
 }
 
+double bucket_growth(const struct evidence *run, const struct bucket *bucket)
+{
+    double growth = bucket->site == NO_INDEX ? 0 : run->sites[bucket->site].growth;
+
+    return growth >= LEAST_GAIN ? growth : 1;
+}
+
 double wrapper_call_s(const struct call_site *site)
 {
     if (!interface_is_python(site->interface))
         return 0;
-    return site->interface == INTERFACE_H5PY && !site->opens_for_each_call
+    return site->interface == INTERFACE_H5PY
                ? usual_costs.h5py_call
                : usual_costs.wrapper_call;
 }
@@ -146,8 +185,7 @@ static bool has_thick_wrapper(const struct evidence *run, const struct bucket *b
 {
     struct call_site site = bucket_site(run, bucket);
 
-    return site.opens_for_each_call ||
-           (site.interface > INTERFACE_FORTRAN && site.interface != INTERFACE_H5PY);
+    return site.interface > INTERFACE_FORTRAN && site.interface != INTERFACE_H5PY;
 }
 
 bool are_wrappers_calls(const struct subject *files, const struct bucket *bucket)
@@ -322,6 +360,17 @@ bool can_write_back(const struct subject *subject)
     return subject->data.usage.processes <= subject_members(subject) &&
            !subject->program.parallel && !has_lossy_filter(&subject->dataset) &&
            subject->dataset.storage != STORAGE_VIRTUAL;
+}
+
+bool selections_cut_chunks(const struct subject *subject)
+{
+    const struct layout *layout = &subject->dataset.layout;
+    const struct shape *box = &subject->data.usual_box;
+
+    for (unsigned i = 0; i < box->rank && box->rank == layout->chunk.rank; i++)
+        if (box->dim[i] % layout->chunk.dim[i] != 0 && box->dim[i] < layout->shape.dim[i])
+            return true;
+    return false;
 }
 
 /* Under MPI each rank creates it, and so does each of several runs in a row. */

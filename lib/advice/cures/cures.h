@@ -18,7 +18,7 @@ struct claim {
     double before_s; /* the chooser's */
 };
 
-/* What one cure would do for one subject. With no claim, it does not apply. */
+/* What one cure would do for one subject. With no claim and no waste of memory, it does not apply. */
 struct proposal {
     const struct subject *subject;
     const char *code; /* the cure's, unless it names the cause more closely */
@@ -59,6 +59,9 @@ struct cure {
      * the time that the other cures leave. */
     bool is_last_resort;
 
+    bool is_another_way; /* worth showing beside a cure of the same cause */
+    bool needs_no_code;  /* so the user of a finished tool can have it, even with no plan */
+
     /* Returns at once if it is not safe; otherwise makes its claims. */
     void (*propose)(const struct subject *subject, struct proposal *proposal);
 
@@ -93,6 +96,9 @@ struct bucket subject_sum(const struct subject *subject, unsigned operations);
 
 /* All 0 for a bucket with no site. */
 struct call_site bucket_site(const struct evidence *run, const struct bucket *bucket);
+
+/* The growth of its site; 1 unless that is beyond what chance gives. */
+double bucket_growth(const struct evidence *run, const struct bucket *bucket);
 
 static inline const struct subject *subject_files(const struct subject *subject)
 {
@@ -173,6 +179,28 @@ uint64_t files_reopenings(const struct subject *files);
  * undo what another process writes there, or round them again; and a virtual dataset has gaps. */
 bool can_write_back(const struct subject *subject);
 
+/* Whether its usual selection takes a part of a chunk's length on some axis, and not all of that. */
+bool selections_cut_chunks(const struct subject *subject);
+
+/* A group, an attribute, or a dataset whose elements are not used, as where only its shape is. */
+static inline bool is_on_object(const struct bucket *bucket)
+{
+    return bucket->operation == OPERATION_DATASET
+               ? bucket->dataset == NO_INDEX
+               : bucket->operation == OPERATION_OBJECT || bucket->operation == OPERATION_ATTRIBUTE;
+}
+
+/* How often some files' objects are opened or made; and the share of those times that can be the
+ * first of an object, by the metadata that was moved. */
+uint64_t uses_of_objects(const struct subject *files);
+double share_of_first_uses(const struct subject *files);
+
+/* Lines that move it in its stored type; NULL where a cast may give other values. */
+const char *fix_conversion(const struct subject *subject);
+
+/* Whether nothing would show that it is not filled, but after a crash. */
+bool can_skip_filling(const struct subject *subject);
+
 /* Whether the program deletes its datasets and makes them again, so that none may be kept. */
 bool is_made_again(const struct subject *subject);
 
@@ -181,6 +209,9 @@ bool is_used_whole(const struct subject *subject);
 
 /* What to paste before a loop that only reads it. */
 const char *fix_read_once(const struct choice *choice);
+
+/* What the program calls the result of its call that opens the file; or else `usual`. */
+const char *opened_name(const struct program *program, const char *callees, const char *usual);
 
 /* A line to add to a fix that holds a dataset as `array`; or "". */
 const char *lists_note(const struct subject *subject, const char *array);

@@ -7,12 +7,17 @@
 #include "access/buckets.h"
 #include "advice/wording/wording.h"
 
-/* The quickest other filters that store little more, timed on a sample of a dataset's data. */
-struct codec_trial {
-    uint64_t sample_bytes; /* 0 if there was no trial, or no such filters */
-    int gzip_level;        /* 0 for no compression */
-    bool shuffles;
+/* Other filters, timed on a sample of a dataset's data. */
+struct other_filters {
+    const char *name;              /* as --filter takes them; NULL if none store little more */
     double time_ratio, size_ratio; /* to the present ones */
+};
+
+/* The quickest that the program's library can ask for. */
+struct codec_trial {
+    uint64_t sample_bytes;        /* 0 if there was no trial */
+    struct other_filters portable; /* which every HDF5 reads: gzip:1, or none */
+    struct other_filters fast;     /* which that library brings with it */
 
     /* Of the time that h5boost's codecs take to decode and to encode the present ones; or 0. */
     double boosted_ratio, boosted_write_ratio;
@@ -55,6 +60,7 @@ struct dataset_facts {
 struct file_facts {
     struct file_usage usage;  /* summed */
     uint64_t bytes;           /* of them all */
+    const char *convention; /* that fixes which objects they have, such as "NeXus"; or NULL */
     bool reaches_other_files; /* as far as is known; some requests may then be for those */
 
     /* Each is all 0 unless the costliest file was looked into. */
@@ -90,6 +96,13 @@ struct subject {
 struct evidence_site {
     struct call_site site;
     const char *wrapper; /* the package that has most of its COST_WRAPPER; or NULL */
+    double growth;       /* how many times as long its calls take as early ones did; or 0 */
+};
+
+/* How the ranks of an MPI job share what is read and written. */
+struct rank_shares {
+    uint64_t count, busiest;
+    uint64_t bytes, busiest_bytes; /* that they asked for */
 };
 
 struct evidence {
@@ -106,6 +119,13 @@ struct evidence {
     size_t site_count;
     const char *const *functions; /* the names, by a bucket's number for them */
     size_t function_count;
+    struct source_files sources;
+
+    const struct open_ids *open_ids;
+    size_t open_ids_count;
+    uint64_t resident_bytes; /* of the processes that have those */
+
+    struct rank_shares ranks;
 
     double unsampled_s;   /* outside the buckets, and of no known owner */
     const char *function; /* that has most of the time in HDF5; or NULL */
@@ -120,7 +140,8 @@ struct evidence {
     uint64_t boost_memory_bytes;
 };
 
-/* Once it is filled in: sorts the buckets, and gives each subject its own. */
+/* Once it is filled in: sorts the buckets, and gives each subject its own, and what its
+ * program's fixes need of the run. */
 void evidence_link(struct evidence *evidence);
 
 #endif

@@ -74,7 +74,11 @@ const char *word_interruption(const struct choice *choice, const struct finding 
 
 const char *pandas_key(const struct dataset *table)
 {
-    int length = (int)(strrchr(table->name, '/') - table->name);
+    const char *slash = table->name ? strrchr(table->name, '/') : NULL;
+    if (!slash)
+        return "key";
+
+    int length = (int)(slash - table->name);
 
     return text_literal(text_format("%.*s", length, table->name));
 }
@@ -120,6 +124,30 @@ static const char *hold_in_numpy(const struct subject *subject, bool guards, con
                        lists_note(subject, array));
 }
 
+/* For a loop over the places on a map. */
+static const char *all_points(const struct subject *subject)
+{
+    unsigned rank = subject->dataset.layout.shape.rank;
+    const struct shape *box = &subject->data.usual_box;
+    if (rank < 2 || (!subject->program.site.under_dask &&
+                     (box->rank != rank || box->dim[rank - 1] > 1 || box->dim[rank - 2] > 1)))
+        return "";
+
+    const char *y = axis_name(&subject->program, rank - 2), *x = axis_name(&subject->program, rank - 1);
+    return text_format("points = data.isel({%s: xarray.DataArray(ys), %s: xarray.DataArray(xs)}).load()"
+                       "  # xarray: all points in one selection; or else the next line\n",
+                       y ? text_literal(y) : "y_axis", x ? text_literal(x) : "x_axis");
+}
+
+const char *opened_name(const struct program *program, const char *callees, const char *usual)
+{
+    struct application call;
+    const char *name =
+        call_at(program, &program->file_opener, callees, &call) ? call_result_name(&call) : NULL;
+
+    return name ? name : usual;
+}
+
 const char *fix_read_once(const struct choice *choice)
 {
     const struct subject *subject = &choice->subject;
@@ -132,8 +160,11 @@ const char *fix_read_once(const struct choice *choice)
                                   subject->alike.members > 1 ? " for them all" : "");
     const char *copying = guards ? "; copy a piece before changing it" : "";
     const char *in_python = text_format("%s%s", how, copying);
+    const char *annotated = opened_name(&subject->program, "read_h5ad", "adata");
 
     struct wordings wordings = {
+.fix = FIX_read_once,
+.like_h5py = FOR(H5NETCDF),
         .in[INTERFACE_C] = text_format(
             "H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, all); /* C: %s */", how),
         .in[INTERFACE_FORTRAN] = text_format(
@@ -148,12 +179,11 @@ const char *fix_read_once(const struct choice *choice)
                                                      text_format("netCDF4-python: %s", in_python)),
         .in[INTERFACE_PYTABLES] =
             hold_in_numpy(subject, guards, "d", ".read()", text_format("PyTables: %s", in_python)),
-        .in[INTERFACE_PANDAS] = text_format("frame = store[key]  # pandas: %s", in_python),
-        .in[INTERFACE_XARRAY] = text_format(
-            "points = data.isel(y=xarray.DataArray(ys), x=xarray.DataArray(xs)).load()"
-            "  # xarray: all points in one selection, by your own axes\n"
-            "data = data.load()  # xarray: or this, before the loop, if it fits in memory%s",
-            copying),
+        .in[INTERFACE_PANDAS] = text_format("frame = store[%s]  # pandas: %s", pandas_key(&subject->dataset), in_python),
+        .in[INTERFACE_XARRAY] = text_format("%sdata = data.load()  # xarray: %s", all_points(subject), in_python),
+        .in[INTERFACE_ANNDATA] = text_format("%s = %s.to_memory()  # anndata: %s", annotated, annotated, in_python),
+        .in[INTERFACE_PYNWB] = text_format("d = d[:]  # pynwb: %s", in_python),
+        .otherwise = text_format("Read it %s.", how),
     };
     return fix_worded(&wordings, &subject->dataset, &subject->program);
 }

@@ -177,21 +177,32 @@ static uint64_t key_of(const struct cure *cure, const struct proposal *proposal)
     return mix64(key + subject->group);
 }
 
+/* A tool has options for what a plan changes, and for no more. */
+static bool can_be_carried_out(const struct cure *cure, const struct proposal *proposal)
+{
+    const struct subject *subject = proposal->subject;
+    const struct plan *plan = &proposal->plan;
+    if (plan->chunk.rank && why_chunks_must_stay(&subject->dataset, &subject->program))
+        return false;
+
+    return !interface_is_tool(subject->program.site.interface) || cure->needs_no_code ||
+           plan->chunk.rank || plan->filter || plan->repacks ||
+           (plan->sets_cache && !plan->follows_mending);
+}
+
 /* NULL if it does not apply. */
 static struct proposal *proposal_for(const struct cure *cure, const struct subject *subject)
 {
     struct proposal made = {.subject = subject, .code = cure->code};
     cure->propose(subject, &made);
 
-    bool applies =
-        made.claim_count > 0 &&
-        !(made.plan.chunk.rank && why_chunks_must_stay(&subject->dataset, &subject->program));
+    bool applies = (made.claim_count > 0 || saves_memory(&made)) && can_be_carried_out(cure, &made);
     struct proposal *kept = applies ? arena_new(arena_current(), 1, sizeof *kept) : NULL;
     struct claim *claims =
         kept ? arena_new(arena_current(), made.claim_count, sizeof *claims) : NULL;
     if (claims) {
         *kept = made;
-        kept->claims = memcpy(claims, made.claims, made.claim_count * sizeof *claims);
+        kept->claims = made.claims ? memcpy(claims, made.claims, made.claim_count * sizeof *claims) : claims;
     }
 
     free(made.claims);
@@ -277,7 +288,15 @@ static bool both_set_chunks(const struct choice *a, const struct choice *b)
     return false;
 }
 
-/* Those that lose most of their saving to it, or contradict it, become its alternatives. */
+/* A last resort for the same cause, at the same line. */
+static bool would_repeat(const struct candidate *taken, const struct candidate *other)
+{
+    return other->cure->is_last_resort && strcmp(other->cure->code, taken->choice->proposals[0]->code) == 0 &&
+           other->choice->subject.program.site.place == taken->choice->subject.program.site.place &&
+           other->cure != taken->cure;
+}
+
+/* Those that lose most of their saving to it, repeat it or contradict it, become its alternatives. */
 static int take(const struct chooser *chooser, struct candidate *taken)
 {
     const struct candidates *all = chooser->candidates;
@@ -288,7 +307,7 @@ static int take(const struct chooser *chooser, struct candidate *taken)
     for (struct candidate *other = all->items; other < all->items + all->count; other++)
         if (is_open(other) && other->choice && !other->is_about_memory &&
             (!(2 * saving_now(chooser, other) >= other->choice->saving_s) ||
-             both_set_chunks(taken->choice, other->choice)))
+             both_set_chunks(taken->choice, other->choice) || would_repeat(taken, other)))
             other->replaced_by = taken;
     return 0;
 }

@@ -1,5 +1,6 @@
 /* From the chooser's candidates to findings in words. */
 #include "advice/diagnosis/internal.h"
+#include "base/paths.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -37,6 +38,20 @@ static const char *label_of(const struct choice *choice)
     return names > 2 ? text_format("%s and %zu more", label, names - 2) : label;
 }
 
+/* As literals; NULL if none has a name. */
+static const char *names_of(const struct choice *choice)
+{
+    const char *names = "";
+
+    for (size_t i = 0; i < choice->count; i++) {
+        const struct dataset *dataset = &choice->proposals[i]->subject->dataset;
+        const char *name = dataset->name ? text_literal(path_name(dataset->name)) : "";
+        if (!strstr(names, name))
+            names = text_join(names, ", ", name);
+    }
+    return *names ? names : NULL;
+}
+
 /* One line of the program sets the cache of them all. */
 static struct plan join_proposals(struct choice *choice)
 {
@@ -48,6 +63,8 @@ static struct plan join_proposals(struct choice *choice)
         if (plan.sets_cache && plan.cache.bytes > 0 && proposal->plan.sets_cache)
             plan.cache = cache_covering(&plan.cache, &proposal->plan.cache);
     }
+
+    choice->subject.program.dataset_names = names_of(choice);
 
     struct alike *alike = &choice->subject.alike;
     alike->label = alike->members > 1 ? label_of(choice) : NULL;
@@ -83,15 +100,17 @@ static int add_alternative(struct finding *finding, const struct candidate *othe
 {
     struct finding worded = finding_of(other);
     if (other->cure == &cure_boost) {
-        const char *line = text_format("%s  # or change nothing: this saves about %s", worded.fix,
+        const char *line = text_format("%s  # with no other change, this saves about %s", worded.fix,
                                        label_seconds(worded.saving_s).text);
-        finding->fix = text_join(finding->fix, "\n", line);
+        bool comes_first = strcmp(worded.code, finding->code) == 0 && 2 * worded.saving_s >= finding->saving_s;
+        finding->fix = comes_first ? text_join(line, "\n", finding->fix) : text_join(finding->fix, "\n", line);
         finding->boost_saving_s = worded.saving_s;
         return 0;
     }
 
     bool is_as_useful = 2 * worded.saving_s >= finding->saving_s;
-    if (!is_as_useful || strcmp(worded.code, finding->code) == 0 ||
+    if (!is_as_useful || strcmp(worded.action, finding->action) == 0 ||
+ (strcmp(worded.code, finding->code) == 0 && !other->cure->is_another_way) ||
         finding->alternative_count == MOST_ALTERNATIVES)
         return 0;
 

@@ -137,10 +137,22 @@ static const char *what_was_not_examined(const struct subject *subject)
     if (subject->dataset.storage == STORAGE_VIRTUAL)
         return text_format("%s The sources of this virtual dataset could not be examined.", text);
     if (subject->program.parallel)
-        return text_format("%s What MPI-IO does with these requests could not be examined.", text);
+        return text_format("%s %s of its %s transfers were collective.", text,
+                           label_count(data->usage.mpi.were_collective).text,
+                           label_count(data->usage.mpi.transfers).text);
     if (subject->dataset.layout.chunk.rank)
         return text_format("%s Other caches and chunks were not tried for it.", text);
     return text;
+}
+
+static const char *growth_sentence(const struct evidence *evidence, const struct bucket *bucket)
+{
+    double growth = bucket_growth(evidence, bucket);
+
+    return growth > 1 ? text_format(" This line slows down: its calls take %s times as long as "
+                                    "its early ones did.",
+                                    label_factor(growth).text)
+                      : "";
 }
 
 static const char *next_thing_to_try(const struct subject *subject, enum cost_kind kind)
@@ -188,7 +200,7 @@ int add_unexplained(const struct evidence *evidence, const struct unexplained *r
             : "",
         evidence->function ? text_format(" HDF5's costliest function is %s.", evidence->function)
                            : "",
-        what_was_not_examined(&subject),
+        text_format("%s%s", growth_sentence(evidence, bucket), what_was_not_examined(&subject)),
         findings->count > 0 && !findings->items[0].is_minor
             ? " Mend the other findings first: they may hide a cure for it."
             : "");

@@ -86,7 +86,13 @@ static const char *part_name(const struct evidence *evidence, const struct parts
 
 static const char *at_site(const char *place)
 {
-    return place ? text_format(" (%s)", path_name(place)) : "";
+    if (!place)
+        return "";
+
+    /* Without debug information, it is a function and its object. */
+    const char *object = place_path(place) ? NULL : strstr(place, " (");
+    return text_format(" (%.*s)", object ? (int)(object - place) : (int)strlen(place),
+                       object ? place : path_name(place));
 }
 
 /* NULL if none passes the gate. */

@@ -1,61 +1,5 @@
-/* The choice among a fix's wordings, and the lines for each part of a plan. */
+/* The lines for each part of a plan. */
 #include "advice/wording/wording.h"
-
-static const char *as_comment(const char *sentence, enum interface interface)
-{
-    if (interface_is_python(interface))
-        return text_format("# %s", sentence);
-    if (interface == INTERFACE_FORTRAN || interface == INTERFACE_NETCDF_FORTRAN)
-        return text_format("! %s", sentence);
-    return text_format("/* %s */", sentence);
-}
-
-static bool may_be_used_on(enum interface interface, enum framework framework)
-{
-    switch (interface) {
-    case INTERFACE_C:
-    case INTERFACE_H5PY:
-        return true;
-    case INTERFACE_NETCDF_C:
-    case INTERFACE_NETCDF_PYTHON:
-        return framework == FRAMEWORK_NETCDF;
-    case INTERFACE_PYTABLES:
-    case INTERFACE_PANDAS:
-        return framework_uses_pytables(framework);
-    default:
-        return false;
-    }
-}
-
-const char *wording_for(const struct wordings *wordings, const struct call_site *site,
-                        const struct dataset *dataset)
-{
-    if (site->interface != INTERFACE_UNKNOWN) {
-        const char *own = wordings->in[site->interface];
-        return own ? own : as_comment(wordings->otherwise, site->interface);
-    }
-
-    const char *lines = "";
-    for (enum interface interface = INTERFACE_C; interface < INTERFACES; interface++)
-        if (wordings->in[interface] && may_be_used_on(interface, dataset->framework))
-            lines = text_join(lines, "\n", wordings->in[interface]);
-    return *lines ? lines : as_comment(wordings->otherwise, INTERFACE_H5PY);
-}
-
-struct label label_fortran_shape(const struct shape *shape)
-{
-    struct shape reversed = {.rank = shape->rank};
-
-    for (unsigned i = 0; i < shape->rank; i++)
-        reversed.dim[i] = shape->dim[shape->rank - 1 - i];
-    return label_shape(&reversed, ", ");
-}
-
-/* A program that writes may need "w", "r+" or "a": it keeps its own. */
-static const char *h5py_mode(const struct program *program)
-{
-    return program->writes ? "mode" : "\"r\"";
-}
 
 bool has_lossy_filter(const struct dataset *dataset)
 {
@@ -78,159 +22,11 @@ const char *why_chunks_must_stay(const struct dataset *dataset, const struct pro
     return NULL;
 }
 
-static const char *cache_in_c(const struct cache *cache)
-{
-    return text_format(
-        "H5Pset_chunk_cache(dapl, %zu, %zu, %g); /* C: then give dapl to H5Dopen2 or H5Dcreate2 */",
-        cache->slots, cache->bytes, cache->w0);
-}
-
-/* h5py's usual setting is for the whole file, and the other datasets must not lose their caches. */
-static const char *cache_in_h5py(const struct cache *cache, const char *file,
-                                 const struct dataset *dataset, const struct program *program)
-{
-    if (cache->bytes > 0)
-        return text_format("f = h5py.File(%s, %s, rdcc_nbytes=%zu, rdcc_nslots=%zu, rdcc_w0=%g)",
-                           file, h5py_mode(program), cache->bytes, cache->slots, cache->w0);
-
-    return text_format(
-        "dapl = h5py.h5p.create(h5py.h5p.DATASET_ACCESS); dapl.set_chunk_cache(%zu, 0, %g); "
-        "d = h5py.Dataset(h5py.h5d.open(f.id, %s.encode(), dapl))  # h5py",
-        cache->slots, cache->w0, dataset->name ? text_literal(dataset->name) : "name");
-}
-
-static void cache_in_netcdf(const struct cache *cache, const struct program *program,
-                            struct wordings *lines)
-{
-    const char *settings = text_format("%zu, %zu, %g", cache->bytes, cache->slots, cache->w0);
-
-    lines->in[INTERFACE_NETCDF_C] =
-        text_format("nc_set_var_chunk_cache(ncid, varid, %s); /* netCDF */", settings);
-    lines->in[INTERFACE_NETCDF_PYTHON] =
-        text_format("variable.set_var_chunk_cache(%s)  # netCDF4-python", settings);
-    if (cache->bytes == 0)
-        return;
-
-    /* These two are for every variable of the file. */
-    struct cache covering = cache_covering(cache, &program->largest_cache);
-
-    /* A new variable may be in an old file, which nf90_create would empty. */
-    if (covering.bytes <= INT32_MAX && !program->creates)
-        lines->in[INTERFACE_NETCDF_FORTRAN] =
-            text_format("status = nf90_open(path, mode, ncid, cache_size=%zu, cache_nelems=%zu) ! "
-                        "netCDF-Fortran",
-                        covering.bytes, covering.slots);
-    if (program->site.lowest == INTERFACE_NETCDF_PYTHON)
-        lines->in[INTERFACE_XARRAY] = text_format(
-            "import netCDF4; netCDF4.set_chunk_cache(%zu, %zu, %g)  # xarray: before opening files",
-            covering.bytes, covering.slots, covering.w0);
-}
-
-static void cache_in_pytables(const struct cache *cache, const char *file,
-                              const struct program *program, struct wordings *lines)
-{
-    const char *arguments =
-        text_format("%s, %s, chunk_cache_size=%zu, chunk_cache_nelmts=%zu, chunk_cache_preempt=%g",
-                    file, h5py_mode(program), cache->bytes, cache->slots, cache->w0);
-
-    lines->in[INTERFACE_PYTABLES] = text_format("f = tables.open_file(%s)  # PyTables", arguments);
-    lines->in[INTERFACE_PANDAS] = text_format("store = pandas.HDFStore(%s)  # pandas", arguments);
-}
-
-/* Any file may be read through netCDF, but that has a large cache of its own, which advice that was
- * not worked out for it would shrink. */
-static const char *cache_for_netcdf_too(const struct cache *cache, const struct dataset *dataset,
-                                        const struct program *program)
-{
-    struct cache netcdfs = netcdf_largest_cache();
-    if (program->site.interface != INTERFACE_UNKNOWN || dataset->framework != FRAMEWORK_NONE ||
-        cache->bytes < netcdfs.bytes)
-        return "";
-
-    struct cache covering = cache_covering(cache, &netcdfs);
-    struct wordings lines = {0};
-    cache_in_netcdf(&covering, program, &lines);
-    return text_format("\n%s\n%s", lines.in[INTERFACE_NETCDF_C], lines.in[INTERFACE_NETCDF_PYTHON]);
-}
-
-/* It reaches every dataset of the program, and must shrink the cache of none. */
-static const char *cache_from_outside(const struct cache *cache, const struct program *program)
-{
-    struct cache covering = cache_covering(cache, &program->largest_cache);
-
-    return text_format("h5prof --cache %zu --slots %zu --w0 %g -- COMMAND"
-                       "  # with no change to the program",
-                       covering.bytes, covering.slots, covering.w0);
-}
-
-static const char *set_cache(const struct plan *plan, const char *path,
-                             const struct dataset *dataset, const struct program *program)
-{
-    const struct cache *cache = &plan->cache;
-    const char *file = path ? text_literal(path) : "path";
-
-    struct wordings wordings = {
-        .in[INTERFACE_C] = cache_in_c(cache),
-        .in[INTERFACE_FORTRAN] =
-            text_format("call h5pset_chunk_cache_f(dapl, %zu_size_t, %zu_size_t, %.2f, error) ! "
-                        "Fortran: then give it as dapl_id",
-                        cache->slots, cache->bytes, cache->w0),
-        .in[INTERFACE_H5PY] = cache_in_h5py(cache, file, dataset, program),
-        .otherwise = text_format("Give it a chunk cache of %zu bytes, with %zu slots and w0 %g.",
-                                 cache->bytes, cache->slots, cache->w0),
-    };
-    cache_in_netcdf(cache, program, &wordings);
-    if (cache->bytes > 0)
-        cache_in_pytables(cache, file, program, &wordings);
-
-    const char *lines = text_format("%s%s", fix_worded(&wordings, dataset, program),
-                                    cache_for_netcdf_too(cache, dataset, program));
-
-    bool helps_alone = !plan->follows_mending && plan->chunk.rank == 0;
-    if (program->profiled && helps_alone && cache->bytes > 0)
-        lines = text_join(lines, "\n", cache_from_outside(cache, program));
-    return lines;
-}
-
-/* Only C and h5py can ask for a page buffer, and only of a file that has pages. */
-static const char *set_page_buffer(const struct plan *plan, const char *path,
-                                   const struct dataset *dataset, const struct program *program)
-{
-    const struct cache *cache = &plan->cache;
-    const char *in_c = text_format("H5Pset_page_buffer_size(fapl, %zu, 0, 0); /* C: then give fapl "
-                                   "to H5Fopen, for a paged file only */",
-                                   plan->page_buffer_bytes);
-    const char *cache_arguments = "";
-
-    if (plan->sets_cache) {
-        in_c = text_join(cache_in_c(cache), "\n", in_c);
-        cache_arguments = text_format(", rdcc_nbytes=%zu, rdcc_nslots=%zu, rdcc_w0=%g",
-                                      cache->bytes, cache->slots, cache->w0);
-    }
-
-    struct wordings wordings = {
-        .in[INTERFACE_C] = in_c,
-        .in[INTERFACE_H5PY] = text_format(
-            "f = h5py.File(%s, \"r\", page_buf_size=%zu%s)  # h5py: %s",
-            path ? text_literal(path) : "path", plan->page_buffer_bytes, cache_arguments,
-            path ? "or its URL or file object"
-                 : "path is the paged file, its URL or its file object"),
-        .otherwise =
-            text_format("Open it with a page buffer of %zu bytes.", plan->page_buffer_bytes),
-    };
-    const char *lines = fix_worded(&wordings, dataset, program);
-
-    if (dataset->framework == FRAMEWORK_NONE || program->site.interface != INTERFACE_UNKNOWN)
-        return lines;
-    return text_join(
-        lines, "\n",
-        "# netCDF's library and PyTables have no page buffer, so pages do not help them.");
-}
-
 static const char *pages_in_code(uint64_t page_bytes, const struct dataset *dataset,
                                  const struct program *program)
 {
     struct wordings wordings = {
+        .fix = FIX_pages,
         .in[INTERFACE_C] = text_format(
             "H5Pset_file_space_strategy(fcpl, H5F_FSPACE_STRATEGY_PAGE, 0, 1); "
             "H5Pset_file_space_page_size(fcpl, %zu); /* C: where the file is created */",
@@ -243,6 +39,52 @@ static const char *pages_in_code(uint64_t page_bytes, const struct dataset *data
     return fix_worded(&wordings, dataset, program);
 }
 
+static struct call_edit chunks_given_to(const char *callees, size_t positional, const char *set,
+                                        const char *dropped)
+{
+    return (struct call_edit){callees, set, dropped, .positional = positional, .is_elsewhere = true,
+                              .needs_own = true};
+}
+
+static void chunks_in_creator(const struct shape *chunk, struct call_edit edits[INTERFACES])
+{
+    const char *tuple = text_format("(%s,)", label_shape(chunk, ", ").text);
+    const char *chunks = text_format("chunks=%s", tuple);
+
+    edits[INTERFACE_H5PY] = chunks_given_to("create_dataset require_dataset", 4, chunks, NULL);
+    edits[INTERFACE_H5PY].is_elsewhere = false;
+    edits[INTERFACE_H5NETCDF] = chunks_given_to("create_variable", 5, chunks, NULL);
+    edits[INTERFACE_PYNWB] = chunks_given_to("H5DataIO", 1, chunks, NULL);
+    edits[INTERFACE_NETCDF_PYTHON] =
+        chunks_given_to("createVariable", 3, text_format("chunksizes=%s", tuple), " contiguous ");
+    edits[INTERFACE_PYTABLES] = chunks_given_to("create_carray create_earray create_table", 5,
+                                                text_format("chunkshape=%s", tuple), NULL);
+    edits[INTERFACE_NETCDF_FORTRAN] =
+        chunks_given_to("nf90_def_var", 5,
+                        text_format("chunksizes=[%s]", label_fortran_shape(chunk).text), " contiguous ");
+}
+
+static void chunks_in_tools(const struct shape *chunk, const struct dataset *dataset,
+                            const struct program *program, struct wordings *lines)
+{
+    const char *by_axes = "";
+    for (unsigned i = 0; i < chunk->rank && axis_name(program, i); i++)
+        by_axes = text_format("%s --cnk_dmn %s", by_axes,
+                              text_shell(text_format("%s,%zu", axis_name(program, i), chunk->dim[i])));
+    if (*by_axes)
+        lines->in[INTERFACE_NCO] =
+            text_format("--cnk_plc xpl%s  # NCO: in place of its --cnk options", by_axes);
+    if (!dataset->name)
+        return;
+
+    lines->in[INTERFACE_NCCOPY] = text_format(
+        "-M 1 -c %s  # nccopy: in place of its -c",
+        text_shell(text_format("%s:%s", dataset->name, label_shape(chunk, ",").text)));
+    lines->in[INTERFACE_H5REPACK] = text_format(
+        "-l %s  # h5repack: in place of its -l",
+        text_shell(text_format("%s:CHUNK=%s", dataset->name, label_shape(chunk, "x").text)));
+}
+
 static const char *rechunk_in_code(const struct shape *chunk, const struct dataset *dataset,
                                    const struct program *program)
 {
@@ -250,6 +92,12 @@ static const char *rechunk_in_code(const struct shape *chunk, const struct datas
     struct label reversed = label_fortran_shape(chunk);
 
     struct wordings wordings = {
+        .fix = FIX_chunks,
+        .place = AT_DATASET_OPENER,
+        .in[INTERFACE_H5NETCDF] =
+            text_format("chunks = (%s,)  # h5netcdf: give it to create_variable", dims.text),
+        .in[INTERFACE_PYNWB] = text_format(
+            "data = pynwb.H5DataIO(data, chunks=(%s,))  # pynwb: with any options that it had", dims.text),
         .in[INTERFACE_C] = text_format(
             "H5Pset_chunk(dcpl, %u, (hsize_t[]){%s}); /* C: where the dataset is created */",
             chunk->rank, dims.text),
@@ -269,12 +117,15 @@ static const char *rechunk_in_code(const struct shape *chunk, const struct datas
             "chunksizes = (%s,)  # netCDF4-python: give it to createVariable", dims.text),
         .in[INTERFACE_PYTABLES] = text_format(
             "chunkshape = (%s,)  # PyTables: give it where the node is created", dims.text),
-        .in[INTERFACE_XARRAY] =
-            text_format("variable.encoding.update(chunksizes=(%s,), contiguous=False, "
-                        "original_shape=variable.shape)  # xarray: " XARRAY_ENCODING_PLACE,
-                        dims.text),
         .otherwise = text_format("Create it with chunks of %s.", label_shape(chunk, "x").text),
     };
+
+    /* xarray drops the chunks of a variable whose shape is not the one that it was read in. */
+    word_xarray_encoding(&wordings,
+                         text_format("chunksizes=(%s,), contiguous=False, original_shape=None", dims.text),
+                         dataset, program);
+    chunks_in_creator(chunk, wordings.edits);
+    chunks_in_tools(chunk, dataset, program, &wordings);
     return fix_worded(&wordings, dataset, program);
 }
 
@@ -328,6 +179,6 @@ const char *fix_for_plan(const struct plan *plan, const struct dataset *dataset,
         path = NULL;
 
     if (plan->page_buffer_bytes > 0)
-        return text_join(lines, "\n", set_page_buffer(plan, path, dataset, program));
-    return text_join(lines, "\n", set_cache(plan, path, dataset, program));
+        return text_join(lines, "\n", fix_page_buffer(plan, path, dataset, program));
+    return text_join(lines, "\n", fix_cache(plan, path, dataset, program));
 }

@@ -5,6 +5,8 @@
 #define ADVICE_WORDING_WORDING_H
 
 #include "access/interface.h"
+#include "access/source.h"
+#include "access/usage.h"
 #include "advice/search/search.h"
 #include "base/names.h"
 #include "dataset/dataset.h"
@@ -52,21 +54,50 @@ static inline struct plan plan_rechunk(const struct prediction *prediction)
 
 /* --- One fix in the words of each interface, and the choice among them. */
 
-/* Where to change a variable's encoding. One that is given to to_netcdf replaces it, and either may
- * hold its packing, fill value and units, so neither can be dropped. */
-#define XARRAY_ENCODING_PLACE "before to_netcdf; if that has an encoding= for it, update that one"
-
-struct wordings {
-    /* Lines to paste. Each, or each block, ends in a comment that names its interface. NULL where
-     * there are none. */
-    const char *in[INTERFACES];
-    const char *otherwise; /* what to do then, as one sentence */
+enum fix {
+    FIX_NONE, /* it has only a sentence */
+#define FIX(name, interfaces) FIX_##name,
+#include "advice/wording/fixes.def"
+#undef FIX
+    FIXES,
 };
 
-/* The lines for the site's interface, in the current arena. Where that is not known: those for C,
- * for h5py, and for the framework that wrote the dataset. */
-const char *wording_for(const struct wordings *wordings, const struct call_site *site,
-                        const struct dataset *dataset);
+#define FOR(interface) (1U << INTERFACE_##interface)
+
+/* Which of the program's statements a fix is about, and so whose library it is worded for. */
+enum fix_place { AT_SITE, AT_FILE_OPENER, AT_DATASET_OPENER };
+
+/* A change to the arguments of a call in the program's own source. */
+struct call_edit {
+    const char *callees; /* as statement_call takes them; NULL for no edit */
+    const char *set;     /* keyword arguments, which replace any with their names */
+    const char *dropped; /* more keywords, between spaces */
+    const char *first;   /* a new first argument; or NULL */
+
+    size_t positional; /* A call with more that have no keyword is left alone, */
+    bool drops_rest;   /* unless those can go. */
+
+    bool drops_keywords; /* all of them */
+
+    bool is_elsewhere; /* the call may be on a line that does not reach HDF5 */
+    bool needs_own;    /* the call must be for no other dataset */
+};
+
+struct wordings {
+    enum fix fix;
+    enum fix_place place;
+
+    /* The program's own statement, changed, is best. Where its source does not allow that, there are
+     * lines to paste. Each, or each block, ends in a comment that names its interface. They are
+     * written with the usual names (own_names.c), and get the program's own. */
+    struct call_edit edits[INTERFACES];
+    const char *in[INTERFACES];
+    const char *own[INTERFACES]; /* lines that have the program's names already, and come first */
+
+    unsigned like_h5py;          /* a bit for each interface that takes h5py's lines as they are */
+
+    const char *otherwise; /* what to do where there are none, as one sentence */
+};
 
 /* A shape's lengths as Fortran has them, fastest first, and joined by commas. */
 struct label label_fortran_shape(const struct shape *shape);
@@ -77,6 +108,13 @@ struct label label_fortran_shape(const struct shape *shape);
 struct program {
     struct call_site site;    /* where it uses the dataset most; all 0 if that is not known */
     const char *virtual_file; /* that it opens to reach the dataset, a source there; or NULL */
+
+    /* All 0 where they are not known. */
+    struct call_site file_opener, dataset_opener; /* or creator */
+    bool shares_opener;                           /* with datasets of other shapes */
+    const struct source_files *sources;
+    const char *axes;          /* the names of the dataset's, with / between them; or NULL */
+    const char *dataset_names; /* as literals, of all that the fix is for; or NULL */
 
     bool has_several_files; /* alike ones, which one line of it opens */
     bool writes;
@@ -109,15 +147,82 @@ static inline bool is_netcdf_variable(const struct dataset *dataset, const struc
 
 bool has_lossy_filter(const struct dataset *dataset);
 
-/* The lines of a fix that are for this program. */
-static inline const char *fix_worded(const struct wordings *wordings, const struct dataset *dataset,
-                                     const struct program *program)
-{
-    return wording_for(wordings, &program->site, dataset);
-}
+/* The lines of a fix that are for this program. Where its interface is not known: those for C, for
+ * h5py, and for the framework that wrote the dataset. */
+const char *fix_worded(const struct wordings *wordings, const struct dataset *dataset,
+                       const struct program *program);
+
+/* The one that those are for. */
+enum interface fix_interface(const struct wordings *wordings, const struct program *program);
+
+/* The name of one of the dataset's axes; or NULL. */
+const char *axis_name(const struct program *program, unsigned axis);
+
+/* --- The program's own names and statements. */
+
+enum language language_of(enum interface interface);
+
+/* Code, and a comment that names the interface and says that. */
+const char *with_comment(const char *code, enum interface interface, const char *remark);
+
+/* The same for code that takes a statement's place. */
+const char *in_place_of_statement(const char *code, enum interface interface,
+                                  const struct statement *statement);
+
+/* The one call with one of those names in the statement at a site. */
+bool call_at(const struct program *program, const struct call_site *site, const char *callees,
+             struct application *call);
+
+/* The subscript at the program's site that reads or writes the dataset. */
+bool subscript_at_site(const struct dataset *dataset, const struct program *program, bool writes,
+                       struct application *subscript);
+
+/* Gives lines the program's names for the usual ones, and adds what that calls for. */
+const char *with_own_names(const char *lines, enum interface interface,
+                           const struct dataset *dataset, const struct program *program);
+
+/* The same for a part of one statement. Lines that must go before it are added to `imports`. */
+const char *part_with_own_names(const char *part, enum interface interface,
+                                const struct dataset *dataset, const struct program *program,
+                                const char **imports);
+
+/* The changed statements; or NULL if the source does not allow it. */
+const char *fix_by_edit(const struct call_edit *edit, const struct call_site *site,
+                        const struct dataset *dataset, const struct program *program);
+
+/* Lines that move a selection of that form by the box around it, or in pieces along its first listed
+ * or stepped axis. Where there are none, the first gives NULL, and the second adds none. */
+const char *selection_in_python(const struct selection_form *form, bool by_pieces,
+                                const struct dataset *dataset, const struct program *program);
+void word_strides_in_netcdf(struct wordings *wordings, const struct selection_form *form,
+                            const struct dataset *dataset, const struct program *program);
+
+/* Gives xarray's variable those settings, as NAME=VALUE, ..., when it is written. */
+void word_xarray_encoding(struct wordings *wordings, const char *settings,
+                          const struct dataset *dataset, const struct program *program);
 
 /* Why the dataset's chunks must stay as they are, as a sentence; or NULL. */
 const char *why_chunks_must_stay(const struct dataset *dataset, const struct program *program);
+
+/* The filters that a program's library can ask for with nothing more installed, as --filter takes
+ * them. Each list ends with NULL. */
+struct filter_choices {
+    const char *portable[4], *fast[3];
+};
+
+struct filter_choices filter_choices_of(const struct program *program);
+
+/* The lines that create it with one of those; and who can read that, as a sentence or "". */
+const char *fix_filters(const char *filters, const struct dataset *dataset,
+                        const struct program *program);
+const char *who_reads_filters(const char *filters);
+
+/* The lines that give it a cache, or its file a page buffer. `path` is that of the
+ * file to open, or NULL for the one that the program does. */
+const char *fix_cache(const struct plan *plan, const char *path, const struct dataset *dataset,
+                      const struct program *program);
+const char *fix_page_buffer(const struct plan *plan, const char *path,
+                            const struct dataset *dataset, const struct program *program);
 
 /* Whether h5rewrite is to carry out a part of the plan. Its command comes from the rewrites. */
 bool fix_rewrites(const struct plan *plan, const struct dataset *dataset,

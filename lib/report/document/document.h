@@ -275,6 +275,15 @@ enum {
     FINDINGS_WITH_SITE = 8,
 };
 
+/* A fix is runs of lines, for the program and for a shell by turns. This takes the next run, into
+ * the current arena; or gives false at the end. */
+struct fix_block {
+    const char *lines;
+    bool is_for_shell;
+};
+
+bool fix_next_block(const char **fix, struct fix_block *block);
+
 /* In place of any that it has. */
 void report_put_plan(json_t *report, const struct rewrites *rewrites);
 

@@ -2,11 +2,50 @@
 
 #include "advice/wording/wording.h"
 
+/* A command, or an option of a tool's. No line of code starts so. */
+static bool is_for_shell(const char *line)
+{
+    static const char *const starts[] = {"h5rewrite ", "h5prof ",  "h5boost ", "chunk --",
+                                         "overhead --", "nccopy -", "export ",  "-"};
+
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (strncmp(line, starts[i], strlen(starts[i])) == 0)
+            return true;
+    return false;
+}
+
+/* A comment stays with the line before it. */
+bool fix_next_block(const char **fix, struct fix_block *block)
+{
+    const char *start = *fix, *end = start;
+    block->is_for_shell = is_for_shell(start);
+
+    for (; **fix && (*fix == start || **fix == '#' || is_for_shell(*fix) == block->is_for_shell); *fix = end + (*end != '\0'))
+        end = *fix + strcspn(*fix, "\n");
+
+    block->lines = text_format("%.*s", (int)(end - start), start);
+    return *start;
+}
+
+static void put_fix(json_t *object, const char *fix)
+{
+    ARENA_SCOPE;
+    const char *code = "", *commands = "";
+    put_text(object, KEY_fix, fix);
+
+    for (struct fix_block block; fix_next_block(&fix, &block);) {
+        const char **lines = block.is_for_shell ? &commands : &code;
+        *lines = text_join(*lines, "\n", block.lines);
+    }
+    put_text(object, KEY_fix_code, *code ? code : NULL);
+    put_text(object, KEY_fix_commands, *commands ? commands : NULL);
+}
+
 static void put_alternative(json_t *object, const struct alternative *alternative)
 {
     put_text(object, KEY_code, alternative->code);
     put_text(object, KEY_message, alternative->advice.message);
-    put_text(object, KEY_fix, alternative->advice.fix);
+    put_fix(object, alternative->advice.fix);
     put_real(object, KEY_saving_s, alternative->saving_s);
 }
 
@@ -15,7 +54,7 @@ static void put_finding(json_t *object, const struct finding *finding, unsigned 
     put_text(object, KEY_code, finding->code);
     put_text(object, KEY_dataset, finding->dataset);
     put_text(object, KEY_message, finding->message);
-    put_text(object, KEY_fix, finding->fix);
+    put_fix(object, finding->fix);
 
     if (optional_keys & FINDINGS_WITH_FILE)
         put_text(object, KEY_file, finding->file);

@@ -1,9 +1,11 @@
 #include "report/show/show.h"
 
 #include "base/names.h"
+#include "base/paths.h"
 
 #include <string.h>
 
+#define CALLERS_NAMED 3
 #define FINDINGS_NAMED 3 /* beyond those that are shown */
 
 /* `groups` has a text for each of the folded findings. */
@@ -131,6 +133,39 @@ void snippet_print(const char *lines, FILE *out)
     }
 }
 
+const char *fix_block_title(const struct fix_block *block)
+{
+    return block->is_for_shell ? "in a shell" : "in the program";
+}
+
+/* What is for the program and what is for a shell are never pasted together. */
+static void print_fix(const char *title, const char *fix, FILE *out)
+{
+    struct fix_block block;
+
+    for (const char *rest = fix; fix_next_block(&rest, &block); title = NULL) {
+        if (title && !*rest)
+            fprintf(out, "  %s:\n", title);
+        else
+            fprintf(out, "  %s%s %s:\n", title ? title : "And", title ? "," : "", fix_block_title(&block));
+        snippet_print(block.lines, out);
+    }
+}
+
+const char *callers_sentence(const json_t *site)
+{
+    const char *list = "";
+    size_t count = 0;
+
+    EACH (caller, get_value(site, KEY_callers))
+        if (get_real(caller, KEY_depth) == 1 && count++ < CALLERS_NAMED)
+            list = text_join(list, ", ", text_format("%s (%.0f%%)", path_name(get_text(caller, KEY_site)),
+                                                     100 * get_real(caller, KEY_share)));
+    if (count > CALLERS_NAMED)
+        list = text_format("%s and %zu more", list, count - CALLERS_NAMED);
+    return *list ? text_format("Called from %s.", list) : "";
+}
+
 static void print_notes(const json_t *report, FILE *out)
 {
     const json_t *notes = get_value(report, KEY_notes);
@@ -156,12 +191,13 @@ static void print_finding(const json_t *finding, const json_t *report, bool is_f
 
     const char *gain = finding_place_and_gain(finding, report);
     if (*gain && (is_folded || get_value(finding, KEY_site)))
-        text_put_folded("  ", gain, out);
+        text_put_folded("  ", text_join(gain, *callers_sentence(finding) ? " " : "", callers_sentence(finding)), out);
+    if (has_value(finding, KEY_source))
+        fprintf(out, "  > %s\n", text_safe(get_text(finding, KEY_source)));
     text_put_folded("  ", get_text(finding, KEY_message), out);
 
     if (!get_value(report, KEY_advice) || is_interruption(finding)) {
-        fputs(finding_has_cure(finding) ? "  Fix:\n" : "  To try:\n", out);
-        snippet_print(get_text(finding, KEY_fix), out);
+        print_fix(finding_has_cure(finding) ? "Fix" : "To try", get_text(finding, KEY_fix), out);
     }
 
     EACH (other, get_value(finding, KEY_alternatives)) {
@@ -171,7 +207,7 @@ static void print_finding(const json_t *finding, const json_t *report, bool is_f
             continue;
         }
         text_put_folded("  ", text_format("%s %s", title, get_text(other, KEY_message)), out);
-        snippet_print(get_text(other, KEY_fix), out);
+        print_fix("Its fix", get_text(other, KEY_fix), out);
     }
 }
 

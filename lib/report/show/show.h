@@ -74,6 +74,12 @@ const char *alternative_title(const json_t *alternative);
 /* Lines of code to paste, indented. */
 void snippet_print(const char *lines, FILE *out);
 
+/* Such as "in a shell". */
+const char *fix_block_title(const struct fix_block *block);
+
+/* For a site or a finding: its nearest callers, with their shares; or "". */
+const char *callers_sentence(const json_t *site);
+
 /* --- Phrases that several outputs share, in the current arena. */
 
 /* What put_dataset put, safe for a terminal: "8x30 f32 in 4x30 chunks, gzip:4". */

@@ -17,6 +17,14 @@ static const enum key *const table_fields =
          KEY_index_bytes, KEY_padding_bytes, KEY_bytes_per_chunk, KEY_elapsed_s, KEY_median_s,
          KEY_p99_s, KEY_path, KEY_skipped, KEY_error);
 
+static void write_fix(const char *title, const char *fix, FILE *out)
+{
+    for (struct fix_block block; fix_next_block(&fix, &block); title = "And") {
+        html_element("p class=\"quiet\"", text_format("%s %s:", title, fix_block_title(&block)), out);
+        html_element("pre", block.lines, out);
+    }
+}
+
 static void write_finding(const json_t *finding, size_t place, const json_t *report, FILE *out)
 {
     ARENA_SCOPE;
@@ -26,16 +34,19 @@ static void write_finding(const json_t *finding, size_t place, const json_t *rep
     html_element("h3", text_format("%zu. %s", place, finding_title(finding)), out);
     if (*gain)
         html_element("strong", gain, out);
+    if (has_value(finding, KEY_source))
+        html_element("pre", get_text(finding, KEY_source), out);
+    if (*callers_sentence(finding))
+        html_element("p", callers_sentence(finding), out);
     html_element("p", secrets_public_text(get_text(finding, KEY_message), report), out);
 
-    html_element("p class=\"quiet\"", finding_has_cure(finding) ? "The fix:" : "What to try:", out);
-    html_element("pre", secrets_public_fix(finding, report), out);
+    write_fix(finding_has_cure(finding) ? "The fix," : "What to try,", secrets_public_fix(finding, report), out);
 
     EACH (other, get_value(finding, KEY_alternatives)) {
         fputs("<details>\n", out);
         html_element("summary", alternative_title(other), out);
         html_element("p", secrets_public_text(get_text(other, KEY_message), report), out);
-        html_element("pre", secrets_public_fix(other, report), out);
+        write_fix("The fix,", secrets_public_fix(other, report), out);
         fputs("</details>\n", out);
     }
     fputs("</div>\n", out);

@@ -1,6 +1,10 @@
 #include "h5prof/evidence/internal.h"
 
+#include "base/paths.h"
+#include "base/text.h"
 #include "dataset/inspect.h"
+
+#include <string.h>
 
 int attributes_recode_values(hid_t dataset)
 {
@@ -16,6 +20,58 @@ int attributes_recode_values(hid_t dataset)
             return exists > 0 ? 1 : h5_fail("cannot look for the attribute %s", names[i]);
     }
     return 0;
+}
+
+/* Of the first scale that is attached to an axis. */
+static const char *scale_name(hid_t dataset, const hvl_t *scales)
+{
+    char name[PATH_MAX];
+    H5_AUTO hid_t scale =
+        scales->len ? H5Rdereference2(dataset, H5P_DEFAULT, H5R_OBJECT, scales->p) : H5I_INVALID_HID;
+
+    return scale >= 0 && H5Iget_name(scale, name, sizeof name) > 0
+               ? text_format("%s", path_name(name))
+               : NULL;
+}
+
+/* A coordinate is its own axis. */
+const char *attributes_axes(hid_t id, const struct dataset *dataset)
+{
+    unsigned rank = dataset->layout.shape.rank;
+    if (H5Aexists(id, "DIMENSION_LIST") <= 0)
+        return rank == 1 && H5Aexists(id, "CLASS") > 0 ? path_name(dataset->name) : NULL;
+
+    hvl_t scales[MAX_RANK] = {0};
+    H5_AUTO hid_t list = H5Aopen(id, "DIMENSION_LIST", H5P_DEFAULT);
+    H5_AUTO hid_t space = list < 0 ? H5I_INVALID_HID : H5Aget_space(list);
+    H5_AUTO hid_t type = H5Tvlen_create(H5T_STD_REF_OBJ);
+    if (space < 0 || type < 0 || H5Sget_simple_extent_npoints(space) != rank ||
+        H5Aread(list, type, scales) < 0)
+        return NULL;
+
+    const char *names = "";
+    for (unsigned i = 0; i < rank; i++) {
+        const char *name = names ? scale_name(id, &scales[i]) : NULL;
+        names = H5free_memory(scales[i].p) >= 0 && name ? text_join(names, "/", name) : NULL;
+    }
+    return names;
+}
+
+const char *attributes_convention(hid_t file, const char *name)
+{
+    static const char *const marks[][2] = {
+        {"NX_class", "NeXus"},      {"neurodata_type", "NWB"}, {"encoding-type", "AnnData"},
+        {"MATLAB_class", "MATLAB"}, {"openPMD", "openPMD"},    {"Conventions", "netCDF"},
+        {"CGNSLibraryVersion", "CGNS"},
+    };
+
+    for (size_t length = strlen(name); length > 0; length--) {
+        const char *object = text_format("%.*s", (int)length, name);
+        for (size_t i = 0; i < COUNT_OF(marks) && (length == 1 || strchr("/", name[length])); i++)
+            if (H5Aexists_by_name(file, object, marks[i][0], H5P_DEFAULT) > 0)
+                return marks[i][1];
+    }
+    return NULL;
 }
 
 static int hash_strings(char **strings, size_t count, uint64_t *hash)

@@ -29,7 +29,7 @@ static uint32_t site_of(struct summing *summing, const struct bucket *bucket)
     const struct site_total *total = &summing->gathering->profile->sites.items[bucket->site];
     *number = *number ? *number : summing->sites.count;
     struct evidence_site *site = &summing->site_items[*number - 1];
-    *site = (struct evidence_site){total->site, total->wrapper};
+    *site = (struct evidence_site){total->site, total->wrapper, fmax(0, site_growth(total))};
     site->site.interface = bucket->interface;
     site->site.lowest = bucket->lowest;
     return (uint32_t)(*number - 1);
@@ -121,6 +121,29 @@ static void give_sites(struct evidence *evidence)
     }
 }
 
+/* Each goes to the first site of its line, whatever the interface. */
+static int add_open_ids(struct gathering *gathering)
+{
+    const struct call_sites *sites = &gathering->profile->sites;
+    struct evidence *evidence = &gathering->evidence;
+    struct open_ids *all =
+        kept_copy(gathering->arena, sites->open_ids, sites->open_ids_count, sizeof *all);
+    if (!all)
+        return -1;
+
+    for (struct open_ids *ids = all; ids < all + sites->open_ids_count; ids++) {
+        const char *place = ids->site == NO_INDEX ? NULL : sites->items[ids->site].site.place;
+        ids->site = NO_INDEX;
+        for (size_t i = evidence->site_count; i-- > 0;)
+            ids->site = evidence->sites[i].site.place == place ? (uint32_t)i : ids->site;
+    }
+
+    evidence->open_ids = all;
+    evidence->open_ids_count = sites->open_ids_count;
+    evidence->resident_bytes = sites->resident_bytes;
+    return 0;
+}
+
 int buckets_add(struct gathering *gathering)
 {
     const struct profile *profile = gathering->profile;
@@ -130,6 +153,14 @@ int buckets_add(struct gathering *gathering)
 
     for (size_t i = 0; i < profile->bucket_count && result == 0; i++)
         result = add_bucket(&summing, profile->buckets[i]);
+    /* A line that only makes identifiers has no bucket. */
+    for (size_t i = 0; i < profile->sites.open_ids_count; i++) {
+        uint32_t site = profile->sites.open_ids[i].site;
+        struct call_site seen = site == NO_INDEX ? (struct call_site){0} : profile->sites.items[site].site;
+        (void)site_of(&summing, &(struct bucket){.site = site, .interface = (uint8_t)seen.interface,
+                                                 .lowest = (uint8_t)seen.lowest});
+    }
+
     for (size_t i = 0; i < profile->outside_count; i++)
         if (profile->outside[i].owner == OWNER_UNKNOWN)
             evidence->unsampled_s += profile->outside[i].seconds;
@@ -153,5 +184,5 @@ int buckets_add(struct gathering *gathering)
 
     evidence_link(evidence);
     give_sites(evidence);
-    return 0;
+    return add_open_ids(gathering);
 }

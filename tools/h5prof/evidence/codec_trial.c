@@ -1,18 +1,21 @@
 #include "h5prof/evidence/internal.h"
 
+#include "app/filter_values.h"
+#include "base/text.h"
 #include "access/boost_rules.h"
 #include "dataset/inspect.h"
 #include "rewrite/filter_trial.h"
 
 #include <math.h>
 
+#include <string.h>
+
 #define MOST_SIZE_RATIO 1.25
+#define MOST_FAST_SIZE_RATIO 1.5
 
 #define SAMPLE_BYTES MIB
 #define MOST_DECODED_BYTES (32 * MIB) /* to get it */
 #define MOST_TIMED_CHUNKS 256
-
-static const unsigned quickest_gzip_level = 1;
 
 static int measure(const struct sample *sample, const struct filters *filters, enum trial_path path,
                    struct filter_trial *trial)
@@ -22,20 +25,15 @@ static int measure(const struct sample *sample, const struct filters *filters, e
     return filter_trial_run(sample, filters, path, limit, trial);
 }
 
-/* A checksum stays. */
-static int measure_choice(const struct sample *sample, const struct codec_trial *choice,
+/* A checksum stays. The fast codecs are built in, and their plugins may not be here. */
+static int measure_choice(const struct sample *sample, const char *name, enum trial_path path,
                           struct filter_trial *trial)
 {
-    struct filter items[3];
-    size_t count = 0;
+    struct filters filters;
 
-    if (choice->shuffles)
-        items[count++] = filter_with_defaults(FILTER_SHUFFLE);
-    if (choice->gzip_level > 0)
-        items[count++] = (struct filter){FILTER_GZIP, true, 1, &quickest_gzip_level};
     if (filters_find(&sample->source->dataset->filters, FILTER_FLETCHER32))
-        items[count++] = filter_with_defaults(FILTER_FLETCHER32);
-    return measure(sample, &(struct filters){items, count}, AS_PROGRAMS_DO, trial);
+        name = text_join(strcmp(name, "none") ? name : "", "+", "fletcher32");
+    return parse_filters("filter", name, &filters) ? -1 : measure(sample, &filters, path, trial);
 }
 
 static double time_for(const struct usage *usage, const struct filter_trial *trial)
@@ -88,38 +86,56 @@ static int try_boosted_writes(const struct sample *sample, const struct filter_t
     return 0;
 }
 
-static int try_choices(const struct sample *sample, const struct usage *usage,
+struct contest {
+    const struct sample *sample;
+    const struct usage *usage;
+    const struct filter_trial *present;
+};
+
+/* One that this build lacks is no choice. */
+static struct other_filters quickest_of(const struct contest *contest, const char *const *names,
+                                        enum trial_path path, double most_size_ratio)
+{
+    struct other_filters best = {0};
+
+    for (struct filter_trial trial; *names; names++) {
+        if (measure_choice(contest->sample, *names, path, &trial)) {
+            error_clear();
+            continue;
+        }
+
+        struct other_filters other = {
+            *names, time_for(contest->usage, &trial) / time_for(contest->usage, contest->present),
+            trial.stored_bytes / contest->present->stored_bytes};
+        if (other.size_ratio <= most_size_ratio && (!best.name || other.time_ratio < best.time_ratio))
+            best = other;
+    }
+    return best;
+}
+
+static int try_choices(const struct sample *sample, const struct subject *subject,
                        struct codec_trial *best)
 {
-    struct codec_trial choices[] = {
-        {.gzip_level = (int)quickest_gzip_level, .shuffles = true},
-        {.gzip_level = (int)quickest_gzip_level},
-        {.gzip_level = 0},
-    };
+    const struct usage *usage = &subject->data.usage;
+    struct filter_choices choices = filter_choices_of(&subject->program);
 
     /* The first run only warms things up. */
-    struct filter_trial present, other;
-    if (measure_choice(sample, &choices[0], &other) ||
+    struct filter_trial present;
+    if (measure_choice(sample, choices.portable[0], AS_PROGRAMS_DO, &present) ||
         measure(sample, &sample->source->dataset->filters, AS_PROGRAMS_DO, &present))
         return -1;
 
-    for (struct codec_trial *choice = choices; choice < choices + COUNT_OF(choices); choice++) {
-        if (measure_choice(sample, choice, &other))
-            return -1;
+    struct contest contest = {sample, usage, &present};
+    best->sample_bytes = present.chunks * sample->chunk_bytes;
+    best->portable = quickest_of(&contest, choices.portable, AS_PROGRAMS_DO, MOST_SIZE_RATIO);
+    best->fast = quickest_of(&contest, choices.fast, AS_REWRITES_DO, MOST_FAST_SIZE_RATIO);
 
-        choice->time_ratio = time_for(usage, &other) / time_for(usage, &present);
-        choice->size_ratio = other.stored_bytes / present.stored_bytes;
-        choice->sample_bytes = other.chunks * sample->chunk_bytes;
-        if (choice->size_ratio <= MOST_SIZE_RATIO &&
-            (!best->sample_bytes || choice->time_ratio < best->time_ratio))
-            *best = *choice;
-    }
     if (usage->writes > 0)
         return try_boosted_writes(sample, &present, best);
     return usage->reads > 0 ? try_boosted(sample, &present, best) : 0;
 }
 
-static int try_on_dataset(hid_t id, const struct usage *usage, struct codec_trial *best)
+static int try_on_dataset(hid_t id, const struct subject *subject, struct codec_trial *best)
 {
     struct dataset dataset = {0};
     if (inspect_dataset(&linked_hdf5, id, INSPECT_ALL, arena_current(), &dataset))
@@ -135,7 +151,7 @@ static int try_on_dataset(hid_t id, const struct usage *usage, struct codec_tria
     struct sample_limits limits = {SAMPLE_BYTES, MOST_DECODED_BYTES, .threads = 1};
     if (sample_take(&sample, &store, &dataset.layout.chunk, &limits))
         return -1;
-    return sample.count > 0 ? try_choices(&sample, usage, best) : 0;
+    return sample.count > 0 ? try_choices(&sample, subject, best) : 0;
 }
 
 /* Filters that round the data have done that to the sample already, so it tells nothing of them. */
@@ -150,15 +166,15 @@ static bool can_be_tried(const struct dataset *dataset)
     return dataset->layout.filtered && layout_chunk_bytes(&dataset->layout) <= MOST_DECODED_BYTES;
 }
 
-int codec_trial_run(const struct dataset *dataset, const struct usage *usage,
-                    struct codec_trial *best)
+int codec_trial_run(const struct subject *subject, struct codec_trial *best)
 {
+    const struct dataset *dataset = &subject->dataset;
     ARENA_SCOPE;
     if (!can_be_tried(dataset))
         return 0;
 
     H5_AUTO hid_t id = reopen_dataset(dataset);
-    if (id >= 0 && try_on_dataset(id, usage, best))
+    if (id >= 0 && try_on_dataset(id, subject, best))
         *best = (struct codec_trial){0};
     return forgive_missing_input();
 }

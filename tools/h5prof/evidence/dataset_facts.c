@@ -168,7 +168,7 @@ static double seconds_to_try_for(const struct subject *subject)
 {
     const struct what_if *what_if = subject->data.what_if;
     if (subject->kind != SUBJECT_DATASETS || subject->data.usage.boosted_reads > 0 ||
-        (what_if && (what_if->cache_helps || what_if->shape_helps || what_if->interruption)))
+        (what_if && !subject->program.site.under_dask && (what_if->cache_helps || what_if->shape_helps || what_if->interruption)))
         return 0;
     return subject_sum(subject, ON_ALL).seconds[COST_FILTERS];
 }
@@ -207,8 +207,7 @@ static int try_codecs(struct gathering *gathering)
             return 0;
 
         struct codec_trial trial = {0};
-        if (codec_trial_run(&evidence->subjects[most].dataset, &evidence->subjects[most].data.usage,
-                            &trial))
+        if (codec_trial_run(&evidence->subjects[most], &trial))
             return -1;
 
         for (size_t i = 0; i < evidence->subject_count; i++)
@@ -220,6 +219,22 @@ static int try_codecs(struct gathering *gathering)
     return 0;
 }
 
+/* Only some libraries go by them. */
+static int name_axes(struct gathering *gathering, struct subject *subject)
+{
+    ARENA_SCOPE;
+    enum interface interface = subject->program.site.interface;
+    if ((interface != INTERFACE_XARRAY && interface != INTERFACE_NCO) || !subject->dataset.name ||
+        subject->dataset.layout.shape.rank == 0)
+        return 0;
+
+    H5_AUTO hid_t id = reopen_dataset(&subject->dataset);
+    if (id >= 0)
+        subject->program.axes =
+            arena_text(gathering->arena, attributes_axes(id, &subject->dataset));
+    return forgive_missing_input();
+}
+
 int dataset_facts_add(struct gathering *gathering)
 {
     for (size_t i = 0; i < gathering->evidence.subject_count; i++) {
@@ -227,9 +242,11 @@ int dataset_facts_add(struct gathering *gathering)
         if (subject->kind != SUBJECT_DATASETS)
             continue;
 
-        subject->data.are_written_whole = subject->data.usage.fill_bytes > 0;
+        subject->data.are_written_whole = subject->data.usage.fill_bytes > 0 ||
+(subject->program.parallel && subject->program.creates);
         subject->data.has_trusted_stamps = has_trusted_stamps(&subject->dataset);
-        if (add_accesses(gathering, gathering->leaders[i], &subject->data))
+        if (add_accesses(gathering, gathering->leaders[i], &subject->data) ||
+            (i < MOST_ASKED_VARIABLES && name_axes(gathering, subject)))
             return -1;
     }
     return ask_members(gathering) || compare_copies(gathering) ? -1 : try_codecs(gathering);

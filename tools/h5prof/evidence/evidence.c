@@ -53,6 +53,20 @@ static const char *costliest_function(const struct profile *profile)
     return 2 * most_ns > all_ns ? function_names[most] : NULL;
 }
 
+static struct rank_shares shares_of(const struct rank_totals *ranks)
+{
+    struct rank_shares shares = {.count = ranks->count};
+
+    for (size_t i = 0; i < ranks->count; i++) {
+        shares.bytes += ranks->items[i].requested_bytes;
+        if (ranks->items[i].requested_bytes > shares.busiest_bytes) {
+            shares.busiest = i;
+            shares.busiest_bytes = ranks->items[i].requested_bytes;
+        }
+    }
+    return shares;
+}
+
 static int gather(struct gathering *gathering, struct messages *messages)
 {
     const struct profile *profile = gathering->profile;
@@ -70,6 +84,8 @@ static int gather(struct gathering *gathering, struct messages *messages)
         .writes_for_live_readers = writes_for_live_readers(profile),
         .recreates_files = recreates_files(profile),
         .replaces_objects = replaces_objects(profile),
+        .sources = profile->sites.sources,
+        .ranks = shares_of(&profile->ranks),
         .cores = system_cores(),
         .boost_memory_bytes = boost_default_memory(free_bytes),
     };

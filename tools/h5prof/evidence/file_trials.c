@@ -81,6 +81,23 @@ static void find_paging(const struct gathering *gathering, size_t index, struct 
     subject->file.paging = paging_for_program(&contents, &gathering->run->storage, &reads);
 }
 
+/* By the first of its subjects of datasets that has a name. */
+static int find_convention(const struct evidence *evidence, struct subject *files)
+{
+    if (!files->file.usage.written || subject_sum(files, ON(DATASET) | ON(OBJECT) | ON(ATTRIBUTE)).count <= USUAL_DATASETS)
+        return 0;
+
+    const struct dataset *example = &(struct dataset){.path = files->dataset.path, .name = "/"};
+    for (size_t i = evidence->subject_count; i-- > 0;)
+        if (subject_files(&evidence->subjects[i]) == files && evidence->subjects[i].dataset.name)
+            example = &evidence->subjects[i].dataset;
+
+    H5_AUTO hid_t file = reopen_file(example->path);
+    if (file >= 0)
+        files->file.convention = attributes_convention(file, example->name);
+    return forgive_missing_input();
+}
+
 int file_trials_run(struct gathering *gathering)
 {
     for (size_t i = 0; i < gathering->evidence.subject_count; i++) {
@@ -90,7 +107,8 @@ int file_trials_run(struct gathering *gathering)
             continue;
 
         find_paging(gathering, i, subject);
-        if (may_have_large_objects(subject) && find_large_objects(gathering, subject))
+        if (find_convention(&gathering->evidence, subject) ||
+            (may_have_large_objects(subject) && find_large_objects(gathering, subject)))
             return -1;
     }
     return 0;

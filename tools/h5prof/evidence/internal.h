@@ -97,8 +97,7 @@ int mapped_source_open(struct mapped_source *mapped, struct source *whole,
  */
 
 /* `best` is left empty if none stores little more, or the data cannot be read any more. */
-int codec_trial_run(const struct dataset *dataset, const struct usage *usage,
-                    struct codec_trial *best);
+int codec_trial_run(const struct subject *subject, struct codec_trial *best);
 
 /* --- Telling whether the program reads the same data from each of several files. */
 
@@ -112,6 +111,12 @@ int group_is_copies(const struct profile *profile, const struct dataset_groups *
 /* Gives 1 if netCDF4-python would scale, round or mask its values in a way that writing them back
  * does not undo; 0 if not; or -1. */
 int attributes_recode_values(hid_t dataset);
+
+/* The names of its axes, as struct program has them; NULL if it has none, or after a failure. */
+const char *attributes_axes(hid_t id, const struct dataset *dataset);
+
+/* The convention that a dataset, or a group above it, shows that its file follows; or NULL. */
+const char *attributes_convention(hid_t file, const char *name);
 
 /* Of the names of them all, and the values of those that are numbers or text. */
 int attributes_hash(hid_t dataset, uint64_t *hash);

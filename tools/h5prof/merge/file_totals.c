@@ -55,7 +55,15 @@ static int add_file(struct file_totals *files, const struct ledger *ledger,
     }
 
     struct file_total *total = &files->items[*number - 1];
-    file_usage_merge(&total->usage, &added->usage);
+    struct file_usage *sum = &total->usage;
+    if (sum->processes == 0) {
+        sum->metadata_order = added->usage.metadata_order;
+        sum->transfer_order = added->usage.transfer_order;
+    }
+    sum->ranks_read_other_metadata |= sum->metadata_order != added->usage.metadata_order;
+    sum->ranks_transfer_otherwise |= sum->transfer_order != added->usage.transfer_order;
+
+    file_usage_merge(sum, &added->usage);
     return add_paged_reads(
         total, ledger_whole_item(ledger, added->paged_reads, sizeof(struct paged_reads)));
 }

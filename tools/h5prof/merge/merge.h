@@ -3,6 +3,7 @@
 #ifndef H5PROF_MERGE_H
 #define H5PROF_MERGE_H
 
+#include "access/source.h"
 #include "access/record.h"
 #include "base/messages.h"
 #include "base/names.h"
@@ -10,6 +11,8 @@
 #include "dataset/dataset.h"
 #include "h5prof/ledger.h"
 #include "hdf5/h5.h"
+
+#include <math.h>
 
 /* --- From the frames of a compiled program to a line of its source, through libdw. */
 
@@ -20,9 +23,16 @@ struct source_lines {
     size_t capacity;
 };
 
-/* PATH:LINE of the innermost frame that is the program's own, or without debug information
- * FUNCTION (OBJECT). `frames` is the text of a ledger_site. The result is in the current arena. */
-const char *source_lines_find(struct source_lines *lines, const char *frames);
+/* The program's own frames, the innermost first. */
+struct own_frames {
+    const char *places[1 + MOST_CALLERS]; /* in the current arena */
+    size_t count;
+    const char *object; /* that has the first, if it is compiled; or NULL */
+};
+
+/* Each is PATH:LINE. Without debug information there is one, FUNCTION (OBJECT). `frames` is the
+ * text of a ledger_site. */
+struct own_frames source_lines_find(struct source_lines *lines, const char *frames);
 
 void source_lines_free(struct source_lines *lines);
 
@@ -42,14 +52,33 @@ static inline void elapsed_parts_add(struct elapsed_parts *sum, const struct ela
 }
 
 struct site_total {
-    struct call_site site; /* without its interfaces, which each bucket has */
+    struct call_site site; /* with its outermost interface; each bucket has its own */
     const char *wrapper;   /* the package that has most of its COST_WRAPPER; or NULL */
     struct elapsed_parts elapsed;
     uint64_t calls, ns;
     bool sampled; /* as in struct ledger_site */
 
+    /* Summed over its stacks and processes: the time of its calls so far as that shows growth,
+     * and what they would have taken at their early pace. */
+    double judged_ns, unslowed_ns;
+
+    const char *object; /* as in struct own_frames */
+
     /* private */
     uint64_t wrapper_ns;
+};
+
+/* How many times as long its calls take as they did early in the run; NaN if they are too few. */
+static inline double site_growth(const struct site_total *total)
+{
+    return total->unslowed_ns > 0 ? total->judged_ns / total->unslowed_ns : NAN;
+}
+
+/* A frame of the user's above a site. */
+struct site_caller {
+    uint32_t site, depth; /* from 1 */
+    uint32_t caller;      /* a site too, which may have no calls */
+    uint64_t ns;          /* of the site's */
 };
 
 /* A zeroed one is empty. */
@@ -57,14 +86,28 @@ struct call_sites {
     struct site_total *items;
     size_t count;
 
+    struct site_caller *callers;
+    size_t caller_count;
+
+    struct open_ids *open_ids;
+    size_t open_ids_count;
+    uint64_t resident_bytes; /* of the processes that have some */
+
+    struct source_files sources; /* from call_sites_read_sources */
+
     /* private */
-    size_t capacity;
+    size_t capacity, caller_capacity, open_ids_capacity;
+    struct map caller_numbers;
     struct names places;
     struct source_lines lines;
     struct map numbers; /* from a link in the latest ledger to its index plus one */
 };
 
 int call_sites_add(struct call_sites *sites, const struct ledger *ledger);
+
+/* Into the arena. A file that has changed since the run began at that time by the calendar, or since
+ * it was compiled, would show other lines, and is left out. */
+int call_sites_read_sources(struct call_sites *sites, uint64_t begun_ns, struct arena *arena);
 
 /* The index of a site of the ledger that was added last; or NO_INDEX. */
 uint32_t call_sites_index(const struct call_sites *sites, ledger_link in_ledger);
@@ -204,6 +247,7 @@ struct rank_total {
     const char *host; /* NULL if it left no ledger */
     uint64_t busy_ns;
     struct file_io io;
+    uint64_t requested_bytes; /* by its own reads and writes, whichever rank moved them */
     uint64_t function_ns[FUNCTION_COUNT];
 };
 
@@ -323,6 +367,9 @@ int profile_divide_time(struct profile *profile, double elapsed_s);
 
 /* The report needs only their sums, and needs their room for the datasets' rows. */
 void profile_free_buckets(struct profile *profile);
+
+/* When its first call began, by the calendar. It must have a process. */
+int profile_first_call(const struct profile *profile, uint64_t *first_ns);
 
 /* Whether the totals of what was moved are known. */
 bool profile_saw_all_io(const struct profile *profile);

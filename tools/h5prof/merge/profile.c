@@ -314,6 +314,27 @@ bool profile_saw_all_io(const struct profile *profile)
     return !profile->drivers.has_unwatched_file && !missed_unsized_requests(profile);
 }
 
+int profile_first_call(const struct profile *profile, uint64_t *first_ns)
+{
+    struct timespec now;
+    if (clock_gettime(CLOCK_REALTIME, &now))
+        return fail_errno("cannot read the clock");
+
+    uint64_t ticks_ns = gauge_tic();
+    uint64_t ago_ns = ticks_ns - min_u64(ticks_ns, profile->processes[0].first_ns);
+    *first_ns = moment_ns(now) - min_u64(moment_ns(now), ago_ns);
+    return 0;
+}
+
+static int read_sources(struct profile *profile)
+{
+    uint64_t first_ns = 0;
+
+    if (profile->process_count > 0 && profile_first_call(profile, &first_ns))
+        return -1;
+    return call_sites_read_sources(&profile->sites, first_ns, &profile->arena);
+}
+
 int profile_read(struct profile *profile, const char *folder, struct messages *messages)
 {
     if (list_processes(profile, folder, messages))
@@ -330,7 +351,7 @@ int profile_read(struct profile *profile, const char *folder, struct messages *m
         conditions->unwatched |= conditions->by_system_calls;
     }
     name_files_apart(profile);
-    return result ? -1 : find_parents(profile);
+    return result || read_sources(profile) ? -1 : find_parents(profile);
 }
 
 void profile_free_buckets(struct profile *profile)

@@ -1,4 +1,4 @@
-#include "h5prof/merge/merge.h"
+#include "h5prof/merge/internal.h"
 
 #include "base/memory.h"
 
@@ -19,6 +19,10 @@ int rank_totals_add(struct rank_totals *ranks, const struct ledger *ledger, cons
     rank->host = host;
     rank->busy_ns += ledger->busy_ns;
     file_io_add(&rank->io, &ledger->drivers.io);
+    const struct ledger_entry *entry = ledger_next_entry(ledger, NULL);
+    for (; entry; entry = ledger_next_entry(ledger, entry))
+        rank->requested_bytes += usage_requested_bytes(&entry->usage);
+
     for (size_t i = 0; i < FUNCTION_COUNT; i++)
         rank->function_ns[i] += ledger->functions[i].total_ns + ledger->functions[i].untimed_ns;
     return 0;

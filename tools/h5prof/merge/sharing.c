@@ -9,19 +9,6 @@ struct file_history {
     bool has_changed;       /* since it was first read */
 };
 
-/* By the calendar. */
-static int find_first_call(const struct profile *profile, uint64_t *first_ns)
-{
-    struct timespec now;
-    if (clock_gettime(CLOCK_REALTIME, &now))
-        return fail_errno("cannot read the clock");
-
-    uint64_t ticks_ns = gauge_tic();
-    uint64_t ago_ns = ticks_ns - min_u64(ticks_ns, profile->processes[0].first_ns);
-    *first_ns = moment_ns(now) - min_u64(moment_ns(now), ago_ns);
-    return 0;
-}
-
 /* A file that was replaced by renaming has a new time of change too. */
 static bool has_changed_since(const char *path, uint64_t ns)
 {
@@ -75,7 +62,7 @@ int sharing_mark(struct profile *profile)
 
     uint64_t first_call_ns = 0;
     struct file_history *histories = arena_new(arena_current(), files->count, sizeof *histories);
-    if (!histories || find_first_call(profile, &first_call_ns))
+    if (!histories || profile_first_call(profile, &first_call_ns))
         return -1;
 
     gather_histories(profile, histories);

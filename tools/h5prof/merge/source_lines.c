@@ -118,36 +118,42 @@ static const char *place_of_inlined_call(Dwarf_Die *unit, Dwarf_Die *scope)
     return own_place(unit, dwarf_filesrc(files, file, NULL, NULL), line);
 }
 
-static const char *place_beyond_inlining(Dwarf_Die *unit, Dwarf_Addr address)
+/* Accepts NULL. */
+static void add_place(struct own_frames *own, const char *place)
+{
+    if (place && own->count < COUNT_OF(own->places))
+        own->places[own->count++] = place;
+}
+
+static void add_inlined_calls(struct own_frames *own, Dwarf_Die *unit, Dwarf_Addr address)
 {
     Dwarf_Die *innermost = NULL;
     Dwarf_Die *scopes = NULL;
     int count = 0;
+
     if (dwarf_getscopes(unit, address, &innermost) > 0)
         count = dwarf_getscopes_die(innermost, &scopes);
-
-    const char *place = NULL;
-    for (int i = 0; i < count && !place; i++)
-        place = place_of_inlined_call(unit, &scopes[i]);
+    for (int i = 0; i < count; i++)
+        add_place(own, place_of_inlined_call(unit, &scopes[i]));
 
     free(innermost);
     free(scopes);
-    return place;
 }
 
-static const char *line_of(struct source_lines *lines, const struct frame *frame)
+static void add_lines(struct own_frames *own, struct source_lines *lines, const struct frame *frame)
 {
     Dwarf_Addr bias;
     Dwfl_Module *module = is_system_object(frame->object) ? NULL : module_of(lines, frame->object);
     Dwarf_Die *unit = module ? unit_at(module, frame->address, &bias) : NULL;
     Dwarf_Line *line = unit ? dwarf_getsrc_die(unit, frame->address - bias) : NULL;
-
     int number;
     if (!line || dwarf_lineno(line, &number))
-        return NULL;
+        return;
 
-    const char *place = own_place(unit, dwarf_linesrc(line, NULL, NULL), (Dwarf_Word)number);
-    return place ? place : place_beyond_inlining(unit, frame->address - bias);
+    add_place(own, own_place(unit, dwarf_linesrc(line, NULL, NULL), (Dwarf_Word)number));
+    add_inlined_calls(own, unit, frame->address - bias);
+    if (own->count > 0 && !own->object)
+        own->object = frame->object;
 }
 
 static const char *function_of(struct source_lines *lines, const struct frame *frame)
@@ -178,20 +184,21 @@ static bool take_frame(const char **frames, struct frame *frame)
     return true;
 }
 
-const char *source_lines_find(struct source_lines *lines, const char *frames)
+struct own_frames source_lines_find(struct source_lines *lines, const char *frames)
 {
+    struct own_frames own = {0};
     struct frame frame;
     struct frame chosen = {0};
 
-    while (take_frame(&frames, &frame)) {
-        const char *place = line_of(lines, &frame);
-        if (place)
-            return place;
-
+    while (own.count < COUNT_OF(own.places) && take_frame(&frames, &frame)) {
+        add_lines(&own, lines, &frame);
         if (!chosen.object || (is_system_object(chosen.object) && !is_system_object(frame.object)))
             chosen = frame;
     }
-    return chosen.object ? function_of(lines, &chosen) : "(unknown)";
+
+    if (own.count == 0)
+        add_place(&own, chosen.object ? function_of(lines, &chosen) : "(unknown)");
+    return own;
 }
 
 void source_lines_free(struct source_lines *lines)

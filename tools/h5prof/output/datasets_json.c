@@ -61,6 +61,17 @@ static void put_selections(json_t *row, const struct selection_counts *counts, u
     put_text(row, KEY_commonest, counts->count > 0 ? phrases : NULL);
 }
 
+static void put_mpi_usage(json_t *object, const struct usage *usage, bool seen)
+{
+    const struct mpi_usage *mpi = &usage->mpi;
+    double bytes = (double)(usage->io.read_bytes + usage->io.written_bytes);
+
+    put_count(object, KEY_collective_calls, mpi->were_collective);
+    put_count(object, KEY_independent_calls, mpi->transfers - mpi->were_collective);
+    put_text(object, KEY_not_collective_because, mpi_causes_text(mpi->causes));
+    put_real(object, KEY_request_bytes, seen ? round(bytes / (double)file_io_calls(&usage->io)) : NAN);
+}
+
 static void put_usage(json_t *row, const struct usage *usage, bool sized, bool seen)
 {
     put_count(row, KEY_opens, usage->opens);
@@ -75,6 +86,8 @@ static void put_usage(json_t *row, const struct usage *usage, bool sized, bool s
     put_raw_io(row, seen ? &usage->io : &unknown_io);
     put_count(row, KEY_metadata_bytes, seen ? metadata_bytes : UNKNOWN);
     put_text(row, KEY_estimated, estimated_keys(usage));
+    if (usage->mpi.transfers > 0)
+        put_mpi_usage(put_object(row, KEY_mpi), usage, seen);
 }
 
 static void add_dataset(json_t *datasets, const struct dataset_totals *totals, size_t which)

@@ -30,4 +30,9 @@ void report_add_datasets(json_t *report, const struct h5prof_results *results);
 /* Adds "files", those whose I/O took longest first, and their number to the summary. */
 void report_add_files(json_t *report, const struct profile *profile);
 
+void put_sites(json_t *rows, const struct profile *profile, double whole_s);
+
+/* Once the report has both: gives each finding its site's source and callers. */
+void put_sources_of_findings(json_t *report);
+
 #endif

@@ -1,6 +1,7 @@
 #include "h5prof/output/internal.h"
 
 #include "report/show/show.h"
+#include "base/paths.h"
 
 /* On the one screen of the usual report. */
 #define FINDINGS_SHOWN 2
@@ -13,6 +14,7 @@
 /* In the full one. */
 #define MOST_DATASETS_SHOWN 1000
 #define MOST_PROCESSES_SHOWN 32
+#define MOST_SITES_QUOTED 10
 #define MOST_OUTSIDE_SHOWN 20
 
 /* Of the elapsed time; or up to 1.1.0, summed over the processes. */
@@ -215,7 +217,7 @@ static json_t *with_time_parts(const json_t *rows)
     return flat_rows;
 }
 
-static void print_sites(const json_t *report, const json_t *sites, FILE *out)
+static void print_sites(const json_t *report, const json_t *sites, size_t most_quoted, FILE *out)
 {
     const json_t *summary = get_value(report, KEY_summary);
     bool has_wrapper = get_real(time_parts_of(summary), KEY_wrapper_s) > 0;
@@ -234,6 +236,18 @@ static void print_sites(const json_t *report, const json_t *sites, FILE *out)
     enum key time = site_time_key(json_array_get(sites, 0));
     print_next_table(rows, KEYS(time, KEY_share, KEY_wrapper_s, KEY_calls, KEY_site), ALL_ROWS,
                      out);
+
+    /* A finding has shown its own. */
+    for (size_t i = 0; i < min_u64(json_array_size(sites), most_quoted); i++) {
+        const json_t *site = json_array_get(sites, i);
+        const json_t *finding = rows_find(get_value(report, KEY_findings), KEY_site, get_text(site, KEY_site));
+        if (!has_value(site, KEY_source) || (finding && !get_flag(finding, KEY_minor)))
+            continue;
+
+        fprintf(out, "%s> %s\n", text_safe(path_name(get_text(site, KEY_site))), text_safe(get_text(site, KEY_source)));
+        if (*callers_sentence(site))
+            text_put_folded("  ", callers_sentence(site), out);
+    }
 }
 
 /* A result from 1.0.0 has no groups. */
@@ -293,7 +307,7 @@ static void print_all_datasets(const json_t *packed, FILE *out)
 static void print_processes(const json_t *report, size_t limit, FILE *out)
 {
     print_next_table(get_value(report, KEY_ranks),
-                     KEYS(KEY_rank, KEY_host, KEY_hdf5_s, KEY_read_bytes, KEY_written_bytes), limit,
+                     KEYS(KEY_rank, KEY_host, KEY_hdf5_s, KEY_requested_bytes, KEY_read_bytes, KEY_written_bytes), limit,
                      out);
 
     /* They have these figures only under --trace. */
@@ -313,7 +327,7 @@ static void print_all_tables(const json_t *report, const enum key *fields, FILE 
                                  KEY_max_s, KEY_share, KEY_rank_min_s, KEY_rank_max_s);
     json_auto_t *sites = json_copy(get_value(report, KEY_sites));
     rows_sort(sites, site_time_key(json_array_get(sites, 0)), DESCENDING);
-    print_sites(report, sites, out);
+    print_sites(report, sites, MOST_SITES_QUOTED, out);
     print_next_table(get_value(report, KEY_outside),
                      KEYS(KEY_elapsed_s, KEY_owner, KEY_package, KEY_site), MOST_OUTSIDE_SHOWN,
                      out);
@@ -336,7 +350,7 @@ void h5prof_print(const json_t *report, const struct view *view, FILE *out)
     json_t *all_sites = get_value(report, KEY_sites);
     json_auto_t *sites =
         costliest(report, all_sites, site_time_key(json_array_get(all_sites, 0)), ROWS_SHOWN);
-    print_sites(report, sites, out);
+    print_sites(report, sites, 1, out);
     print_top_datasets(report, out);
     print_processes(report, ROWS_SHOWN, out);
     print_top_functions(report, out);

@@ -166,41 +166,10 @@ static void add_rank(json_t *ranks, const struct profile *profile, size_t number
     put_seconds(row, KEY_hdf5_s, rank->busy_ns);
     put_count(row, KEY_read_bytes, io->read_bytes);
     put_count(row, KEY_written_bytes, io->written_bytes);
-}
-
-/* Such calls go to the site of the next timed call, so any site may have lost some. */
-static bool has_untimed_calls(const struct profile *profile)
-{
-    for (size_t i = 0; i < FUNCTION_COUNT; i++)
-        if (profile->functions[i].untimed_calls > 0)
-            return true;
-    return false;
-}
-
-static void put_sites(json_t *rows, const struct profile *profile, double whole_s)
-{
-    const struct call_sites *sites = &profile->sites;
-    bool are_all_estimates = has_untimed_calls(profile);
-
-    for (size_t i = 0; i < sites->count; i++) {
-        ARENA_SCOPE;
-        const struct site_total *total = &sites->items[i];
-        if (total->calls == 0)
-            continue;
-
-        json_t *row = add_object(rows);
-        put_text(row, KEY_site, total->site.place);
-        put_count(row, KEY_calls, total->calls);
-        put_seconds(row, KEY_total_s, total->ns);
-        put_real(row, KEY_share, (double)total->ns / NS_PER_S / whole_s);
-        put_clock_time(row, KEY_elapsed_s, &total->elapsed, profile);
-        put_text(
-            row, KEY_estimated,
-            total->sampled || are_all_estimates
-                ? keys_text(KEYS(KEY_calls, KEY_total_s, KEY_share, KEY_elapsed_s, KEY_wrapper_s))
-                : NULL);
-    }
-    rows_sort(rows, KEY_total_s, DESCENDING);
+    put_count(row, KEY_read_calls, io->read_calls);
+    put_count(row, KEY_write_calls, io->write_calls);
+    put_count(row, KEY_metadata_read_bytes, io->metadata_read_bytes);
+    put_count(row, KEY_requested_bytes, rank->requested_bytes);
 }
 
 void results_to_json(const struct h5prof_results *results, const struct h5prof_options *options,
@@ -234,5 +203,6 @@ void results_to_json(const struct h5prof_results *results, const struct h5prof_o
 
     report_add_findings(report, &results->findings,
                         FINDINGS_WITH_FILE | FINDINGS_WITH_SITE | FINDINGS_WITH_SAVED_TIME);
+    put_sources_of_findings(report);
     report_add_messages(report, &results->messages);
 }

@@ -305,6 +305,7 @@ const struct cure cure_boost = {
     .subjects = SUBJECT_DATASETS,
     .joining = JOIN_RUN,
     .is_last_resort = true,
+    .needs_no_code = true,
     .propose = propose,
     .word = word,
 };

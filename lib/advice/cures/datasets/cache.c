@@ -57,7 +57,11 @@ static void propose_larger(const struct subject *subject, struct proposal *propo
     if (!what_if || !what_if->cache_helps)
         return;
 
+    /* dask's tasks come in no set order, so the cache would have to grow with the data. */
     const struct model_setup *setup = &what_if->tuning.present.setup;
+    if (subject->program.site.under_dask && selections_cut_chunks(subject))
+        return;
+
     if (cache_capacity(&setup->cache, &setup->layout) == 0)
         proposal->code = setup->layout.filtered ? "chunk-exceeds-cache" : "cache-bypassed";
     else if (what_if->slots_help)

@@ -17,6 +17,15 @@ static bool chunk_is_too_large(const struct what_if *what_if)
            !what_if->needs_whole_dataset;
 }
 
+/* Each worker of a pool has a cache of its own, and fetches for itself a chunk that they share. */
+static bool is_split_by_tasks(const struct subject *subject)
+{
+    bool has_workers = subject->data.usage.processes > subject_members(subject) && !subject->program.parallel;
+
+    return selections_cut_chunks(subject) && 2 * subject->data.distinct_bytes >= subject->data.bytes &&
+           (subject->program.site.under_dask || (has_workers && subject->data.in_order));
+}
+
 static void propose_chunks(const struct subject *subject, struct proposal *proposal)
 {
     const struct what_if *what_if = subject->data.what_if;
@@ -27,13 +36,17 @@ static void propose_chunks(const struct subject *subject, struct proposal *propo
     if (what_if->tuning.present.calls < LEAST_GAIN * (double)what_if->flushes)
         return;
 
-    /* pandas lets nobody choose them. */
-    if (subject->program.creates && subject->program.site.interface == INTERFACE_PANDAS)
+    /* pandas and anndata let nobody choose them, and under dask they have to follow the blocks. */
+    const struct call_site *site = &subject->program.site;
+    if (subject->program.creates && (site->interface == INTERFACE_PANDAS || site->interface == INTERFACE_ANNDATA ||
+                                     (site->under_dask && selections_cut_chunks(subject))))
         return;
 
     const struct prediction *cured = &what_if->tuning.rechunked;
     const struct layout *layout = &what_if->tuning.present.setup.layout;
-    if (chunk_is_too_large(what_if))
+    if (is_split_by_tasks(subject))
+        proposal->code = "split-chunks";
+    else if (chunk_is_too_large(what_if))
         proposal->code = layout->filtered ? "chunk-exceeds-cache" : "cache-bypassed";
     else if (!uses_little_of_each_chunk(what_if) &&
              layout_chunk_bytes(layout) < layout_chunk_bytes(&cured->setup.layout))
@@ -51,6 +64,9 @@ static const char *why_chunks_are_slow(const struct what_if *what_if, const char
     struct label chunk_size = label_bytes((double)layout_chunk_bytes(layout));
     struct label memory = label_bytes((double)what_if->memory_bytes);
 
+    if (strcmp(code, "split-chunks") == 0)
+        return text_format("The tasks cut across the %s chunks, and each fetches for itself those "
+                           "that it shares with others.", label_shape(&layout->chunk, "x").text);
     if (chunk_is_too_large(what_if))
         return text_format("A chunk (%s) is larger than any cache within %s, so each access goes "
                            "to the file for it again.",
@@ -136,6 +152,7 @@ static void propose_for_contiguous(const struct subject *subject, struct proposa
 static void word_for_contiguous(struct choice *choice, struct finding *finding)
 {
     static const struct wordings whole_rows = {
+.fix = FIX_whole_rows,
         .in[INTERFACE_H5PY] = "rows = d[start:stop]  # h5py: or read as many whole rows as fit in "
                               "memory; select there",
         .otherwise = "Or read as many whole rows as fit in memory, and select there.",

@@ -47,6 +47,7 @@ static const char *fix_numbers(const struct subject *subject, bool writes)
 
     const char *clipping = clipping_phrase(&cast, from);
     struct wordings wordings = {
+.fix = FIX_convert,
         .in[INTERFACE_C] = fix_conversion_in_c(&subject->data.slow, clipping),
         .in[INTERFACE_H5PY] =
             writes ? text_format("d[...] = %s.astype(d.dtype)  # h5py",
@@ -72,6 +73,7 @@ static const char *fix_records(const struct subject *subject, bool writes)
         return fix_worded(&to_write, &subject->dataset, &subject->program);
 
     struct wordings wordings = {
+.fix = FIX_convert_records,
         .in[INTERFACE_C] =
             fix_conversion_in_c(&subject->data.slow, ", clipping each field to its new type"),
         .otherwise = "Read whole records in their stored type, and copy the fields by name, "
@@ -84,7 +86,7 @@ static const char *fix_records(const struct subject *subject, bool writes)
     return fix_worded(&wordings, &subject->dataset, &subject->program);
 }
 
-static const char *fix_conversion(const struct subject *subject)
+const char *fix_conversion(const struct subject *subject)
 {
     const struct slow_usage *slow = &subject->data.slow;
     bool writes = 2 * slow->converted_written_bytes > slow->converted_bytes;

@@ -19,7 +19,7 @@ static bool can_allocate_late(const struct subject *subject)
 /* An element that is read before it is written would be undefined. So would one that is never
  * written, as in a field that a write leaves out, or in rows that are added later. HDF5 fills
  * filtered and variable-length data anyway. */
-static bool can_skip_filling(const struct subject *subject)
+bool can_skip_filling(const struct subject *subject)
 {
     const struct dataset *dataset = &subject->dataset;
 
@@ -47,6 +47,7 @@ static const char *skip_filling_in_h5py(const struct dataset *dataset)
 static struct wordings skip_filling(const struct dataset *dataset)
 {
     return (struct wordings){
+.fix = FIX_skip_filling,
         .in[INTERFACE_C] = "H5Pset_fill_time(dcpl, H5D_FILL_TIME_NEVER); /* C */",
         .in[INTERFACE_FORTRAN] =
             "call h5pset_fill_time_f(dcpl, H5D_FILL_TIME_NEVER_F, error) ! Fortran",
@@ -75,6 +76,7 @@ static struct shape chunk_for_writes(const struct subject *subject)
 }
 
 static const struct wordings allocate_late = {
+.fix = FIX_allocate_late,
     .in[INTERFACE_C] = "H5Pset_alloc_time(dcpl, H5D_ALLOC_TIME_INCR); /* C */",
     .in[INTERFACE_FORTRAN] =
         "call h5pset_alloc_time_f(dcpl, H5D_ALLOC_TIME_INCR_F, error) ! Fortran",
@@ -95,7 +97,8 @@ static const char *cure_filling(const struct subject *subject, struct finding *f
     /* netCDF's no-fill mode also takes away the fill value, by which its readers mask. */
     if (is_netcdf_variable(dataset, &subject->program)) {
         struct plan plan = {.chunk = chunk_for_writes(subject)};
-        struct program creator = {.site = subject->program.site, .creates = true};
+        struct program creator = subject->program;
+        creator.creates = true;
         finding->fix = fix_for_plan(&plan, dataset, &creator);
         return plan.chunk.rank ? "In chunks that fit its writes it is written once, and keeps its "
                                  "fill value."

@@ -5,7 +5,7 @@
 
 /* Always of the whole file: flushing only a dataset leaves the file's own records behind, and it
  * cannot be opened after a crash. */
-static const char *fix_flush_rarely(const struct dataset *dataset, const struct call_site *site,
+static const char *fix_flush_rarely(const struct dataset *dataset, const struct program *program,
                                     uint64_t interval)
 {
     const char *when = text_format("i %% %zu == %zu", interval, interval - 1);
@@ -15,6 +15,8 @@ static const char *fix_flush_rarely(const struct dataset *dataset, const struct 
     const char *last = "and once after the loop";
 
     struct wordings wordings = {
+.fix = FIX_flush_rarely,
+.like_h5py = FOR(H5NETCDF),
         .in[INTERFACE_C] =
             text_format("if (%s) H5Fflush(file, H5F_SCOPE_GLOBAL); /* C: %s */", when, last),
         .in[INTERFACE_FORTRAN] = text_format(
@@ -30,16 +32,16 @@ static const char *fix_flush_rarely(const struct dataset *dataset, const struct 
         .otherwise = text_format("Gather %zu steps in memory, and write them at once.", interval),
     };
     if (dataset->framework != FRAMEWORK_PANDAS)
-        return wording_for(&wordings, site, dataset);
+        return fix_worded(&wordings, dataset, program);
 
     wordings.in[INTERFACE_PANDAS] = text_format(
         "frames.append(frame.copy())  # pandas flushes at each append, so gather frames\n"
         "if %s or is_last: store.append(%s, pandas.concat(frames)); frames.clear()"
         "  # pandas: with the other arguments that it had",
         when, pandas_key(dataset));
-    if (site->interface == INTERFACE_UNKNOWN)
+    if (program->site.interface == INTERFACE_UNKNOWN)
         return wordings.in[INTERFACE_PANDAS];
-    return wording_for(&wordings, site, dataset);
+    return fix_worded(&wordings, dataset, program);
 }
 
 static void advise_flushing_rarely(const struct subject *subject, uint64_t interval,
@@ -51,7 +53,7 @@ static void advise_flushing_rarely(const struct subject *subject, uint64_t inter
         "readers see the data that much later.",
         finding->message, label_count((double)interval).text);
     finding->action = text_format("Keeping one flush in %s", label_count((double)interval).text);
-    finding->fix = fix_flush_rarely(&subject->dataset, &subject->program.site, interval);
+    finding->fix = fix_flush_rarely(&subject->dataset, &subject->program, interval);
 }
 
 /* netCDF and PyTables flush at each close, and a SWMR writer's flushes publish its steps. */

@@ -53,8 +53,8 @@ static void propose(const struct subject *subject, struct proposal *proposal)
     if (usage->changed_by_others && (usage->reads > 0 || !subject->program.reopens_file))
         return;
 
-    /* One that stayed open would be the one that was deleted. */
-    if (is_made_again(subject))
+    /* One that stayed open would be the one that was deleted; and dask's tasks are not the program's. */
+    if (is_made_again(subject) || subject->program.site.under_dask)
         return;
 
     if (loses_its_cache(subject)) {
@@ -90,6 +90,7 @@ static void advise_staying_open(const struct subject *subject, struct finding *f
     bool has_one_name = subject->dataset.name && !has_several_names(subject);
     const char *name = has_one_name ? text_literal(subject->dataset.name) : "name";
     struct wordings wordings = {
+.fix = FIX_keep_dataset,
         .otherwise = "Open the file and each dataset once, before the loop, and keep them."};
 
     if (has_one_name) {
@@ -140,6 +141,7 @@ static void advise_gathering(const struct subject *subject, uint64_t interval, d
 
     const char *when = text_format("i %% %zu == %zu", interval, interval - 1);
     struct wordings wordings = {
+.fix = FIX_gather_steps,
         .in[INTERFACE_C] = text_format(
             "steps[i %% %zu] = step; /* C: what the step would write, with its own copy of the "
             "data */\n"
@@ -155,12 +157,13 @@ static void advise_gathering(const struct subject *subject, uint64_t interval, d
     };
 
     /* These lines name no library, so they serve all of their language. */
-    struct call_site site = program->site;
-    if (interface_is_python(site.interface))
-        site.interface = INTERFACE_H5PY;
-    if (site.interface == INTERFACE_NETCDF_C)
-        site.interface = INTERFACE_C;
-    finding->fix = wording_for(&wordings, &site, &subject->dataset);
+    struct program plain = *program;
+    if (interface_is_python(plain.site.interface))
+        plain.site.interface = INTERFACE_H5PY;
+    if (plain.site.interface == INTERFACE_NETCDF_C)
+        plain.site.interface = INTERFACE_C;
+
+    finding->fix = fix_worded(&wordings, &subject->dataset, &plain);
     finding->action = text_format("Writing %s steps with each open of the file",
                                   label_count((double)interval).text);
 }

@@ -1,180 +1,9 @@
-/* Plain boxes in place of a selection that HDF5 maps piece by piece. A line of Python is written
- * for the form that was seen, and its comment names the expression that it is equal to. */
+/* Plain boxes in place of a selection that HDF5 maps piece by piece. */
 #include "advice/cures/cures.h"
 
 #include "base/bits.h"
 
 #include <math.h>
-
-/* A mask over more than this is applied to blocks of about the second size. */
-#define MOST_MASKED_BYTES (256 * MIB)
-#define MASKED_BLOCK_BYTES (32 * MIB)
-
-/* An index in Python, built axis by axis. Whole axes at its end are left out. */
-struct index {
-    const char *text;
-    unsigned axes, whole_axes_due;
-};
-
-static void add_axis(struct index *index, const char *part)
-{
-    index->axes++;
-    if (!part) {
-        index->whole_axes_due++;
-        return;
-    }
-
-    const char *text = index->text ? index->text : "";
-    for (; index->whole_axes_due > 0; index->whole_axes_due--)
-        text = text_join(text, ", ", ":");
-    index->text = text_join(text, ", ", part);
-}
-
-/* What stands for the one axis that is not sliced. */
-struct picking {
-    uint32_t axis; /* as a bit; 0 if there is none */
-    const char *asked;
-    const char *box;    /* NULL for all of the axis */
-    const char *within; /* NULL if the box has no such axis */
-};
-
-/* d[asked] is d[box][within]. */
-struct indexes {
-    struct index asked, box, within;
-    unsigned picked_at; /* the picked axis' place in the result */
-};
-
-static struct indexes indexes_of(const struct selection_form *form, unsigned rank,
-                                 struct picking picking)
-{
-    struct indexes indexes = {0};
-
-    for (unsigned axis = 0; axis < rank; axis++) {
-        uint32_t bit = 1U << axis;
-        bool is_only_step = form->stepped == bit;
-        const char *number = is_only_step ? "" : text_format("%u", axis);
-        const char *range = text_format("start%s:stop%s", number, number);
-
-        if (bit == picking.axis) {
-            indexes.picked_at = indexes.within.axes;
-            add_axis(&indexes.asked,
-                     picking.asked ? picking.asked : text_format("%s:step%s", range, number));
-            add_axis(&indexes.box, picking.box);
-            if (picking.within)
-                add_axis(&indexes.within, picking.within);
-        } else if (form->single & bit) {
-            add_axis(&indexes.asked, text_format("i%s", number));
-            add_axis(&indexes.box, text_format("i%s", number));
-        } else if (form->stepped & bit) {
-            add_axis(&indexes.asked, text_format("%s:step%s", range, number));
-            add_axis(&indexes.box, range);
-            add_axis(&indexes.within, text_format("::step%s", number));
-        } else {
-            add_axis(&indexes.asked, form->ranged & bit ? range : NULL);
-            add_axis(&indexes.box, form->ranged & bit ? range : NULL);
-            add_axis(&indexes.within, NULL);
-        }
-    }
-    return indexes;
-}
-
-static const char *in_place_of(const char *code, const char *asked, bool writes)
-{
-    return text_format(writes ? "%s  # h5py: in place of d[%s] = data"
-                              : "%s  # h5py: in place of data = d[%s]",
-                       code, asked);
-}
-
-static const char *move_box(const char *start, struct indexes indexes, bool writes)
-{
-    const char *box = indexes.box.text ? indexes.box.text : "...";
-    const char *within = indexes.within.text;
-    const char *code =
-        writes ? text_format("box = d[%s]; box[%s] = data; d[%s] = box", box, within, box)
-               : text_format("data = d[%s][%s]", box, within);
-
-    return in_place_of(text_format("%s%s", start, code), indexes.asked.text, writes);
-}
-
-static unsigned first_axis(uint32_t axes)
-{
-    return (unsigned)lowest_set_bit(axes);
-}
-
-/* For a mask of the dataset's shape, or of its first axis. */
-static const char *move_masked(const struct layout *layout, bool writes)
-{
-    if (writes || layout_bytes(layout) <= MOST_MASKED_BYTES)
-        return move_box("", (struct indexes){.asked.text = "mask", .within.text = "mask"}, writes);
-
-    uint64_t unit_rows = layout->chunk.rank ? layout->chunk.dim[0] : 1;
-    uint64_t unit_bytes = capped_product(unit_rows, layout_bytes(layout) / layout->shape.dim[0]);
-    uint64_t rows = unit_rows * max_u64(1, MASKED_BLOCK_BYTES / max_u64(1, unit_bytes));
-    return in_place_of(text_format("data = numpy.concatenate([d[i:i + %zu][mask[i:i + %zu]] for i "
-                                   "in range(0, len(d), %zu)])",
-                                   rows, rows, rows),
-                       "mask", false);
-}
-
-/* h5py makes the same selection of a list and of a mask for one axis. */
-static const char *move_listed(const struct selection_form *form, const struct layout *layout)
-{
-    unsigned rank = layout->shape.rank;
-    struct picking list = {form->listed, "rows", "low:high", "at - low"};
-    struct picking mask = {form->listed, "mask", NULL, "mask"};
-
-    const char *bounds =
-        text_format("at = numpy.asarray(rows) %% d.shape[%u]; low, high = at.min(), at.max() + 1; ",
-                    first_axis(form->listed));
-    const char *lines = text_format("%s, for a list of rows",
-                                    move_box(bounds, indexes_of(form, rank, list), form->writes));
-
-    bool takes_whole_rows = form->listed == 1 && !(form->single | form->ranged | form->stepped);
-    return text_join(lines, "\n",
-                     takes_whole_rows ? move_masked(layout, form->writes)
-                                      : move_box("", indexes_of(form, rank, mask), form->writes));
-}
-
-/* One call for each index of the first stepped axis. NULL if there is no such line. */
-static const char *move_planes(const struct selection_form *form, unsigned rank)
-{
-    unsigned axis = first_axis(form->stepped);
-    struct indexes indexes = indexes_of(form, rank, (struct picking){1U << axis, .box = "i"});
-    const char *number = form->stepped == 1U << axis ? "" : text_format("%u", axis);
-    const char *planes =
-        text_format("range(d.shape[%u])[start%s:stop%s:step%s]", axis, number, number, number);
-
-    if (!form->writes) {
-        const char *within = indexes.within.text ? text_format("[%s]", indexes.within.text) : "";
-        return in_place_of(text_format("data = numpy.stack([d[%s]%s for i in %s], %u)",
-                                       indexes.box.text, within, planes, indexes.picked_at),
-                           indexes.asked.text, false);
-    }
-    if (form->stepped != 1 || form->single || form->ranged)
-        return NULL;
-
-    /* The data may be one plane, or one value, for them all. */
-    return in_place_of(text_format("for i, part in zip(%s, numpy.broadcast_to(data, (len(%s), "
-                                   "*d.shape[1:]))): d[i] = part",
-                                   planes, planes),
-                       indexes.asked.text, true);
-}
-
-/* One call for each index of a list, or of a mask for one axis. NULL if there is no such line. */
-static const char *move_each_listed(const struct selection_form *form, unsigned rank)
-{
-    struct indexes list = indexes_of(form, rank, (struct picking){form->listed, "rows", "i", NULL});
-    struct indexes mask = indexes_of(form, rank, (struct picking){form->listed, "mask", "i", NULL});
-    if (form->writes || form->stepped)
-        return NULL;
-
-    const char *start = text_format("data = numpy.stack([d[%s] for i in", list.box.text);
-    return text_format(
-        "%s, for a list of rows\n%s",
-        in_place_of(text_format("%s rows], %u)", start, list.picked_at), list.asked.text, false),
-        in_place_of(text_format("%s numpy.flatnonzero(mask)], %u)", start, mask.picked_at),
-                    mask.asked.text, false));
-}
 
 /* The two plain ways to move a selection are the box around it, and a call for each index of its
  * first listed or stepped axis. Where the second is no cure, its price is infinite. */
@@ -211,7 +40,7 @@ static double price_of_pieces(const struct subject *subject)
     /* Pieces that share a chunk would each fetch it. */
     double bytes = (double)(slow->costly_elements * layout->element_bytes);
     double step = form->listed ? (double)slow->costly_box_bytes / bytes : (double)form->first_step;
-    if (layout->chunk.rank && step <= (double)layout->chunk.dim[first_axis(axes)])
+    if (layout->chunk.rank && step <= (double)layout->chunk.dim[lowest_set_bit(axes)])
         return INFINITY;
 
     return (double)slow->costly_pieces *
@@ -251,25 +80,6 @@ static void propose(const struct subject *subject, struct proposal *proposal)
     }
 }
 
-/* NULL if there is none. */
-static const char *fix_in_h5py(const struct subject *subject, bool by_pieces, bool may_move_box)
-{
-    const struct selection_form *form = &subject->data.slow.costly_form;
-    const struct layout *layout = &subject->dataset.layout;
-    unsigned rank = layout->shape.rank;
-
-    if (by_pieces)
-        return form->listed ? move_each_listed(form, rank) : move_planes(form, rank);
-    if (!may_move_box)
-        return NULL;
-    if (form->kind == FORM_MASK)
-        return move_masked(layout, form->writes);
-    if (form->kind != FORM_BY_AXES || !(form->listed | form->stepped))
-        return NULL;
-    return form->listed ? move_listed(form, layout)
-                        : move_box("", indexes_of(form, rank, (struct picking){0}), form->writes);
-}
-
 static const char *fix_in_words(bool writes, bool by_box)
 {
     if (!by_box)
@@ -293,10 +103,19 @@ static const char *fix_selection(const struct subject *subject)
     /* The box is the smaller change, so the pieces have to be clearly quicker. */
     bool by_pieces =
         LEAST_GAIN * price_of_pieces(subject) < (may_move_box ? price_of_box(subject) : INFINITY);
+    bool is_strided = form->kind == FORM_BY_AXES && form->stepped && !form->listed;
+    bool is_strided_read = is_strided && !form->writes;
     struct wordings wordings = {
-        .in[INTERFACE_H5PY] = fix_in_h5py(subject, by_pieces, may_move_box),
+.fix = FIX_plain_boxes,
+        .like_h5py = FOR(H5NETCDF) | (is_strided_read ? FOR(NETCDF_PYTHON) | FOR(PYTABLES) : 0),
+        .in[INTERFACE_H5PY] = by_pieces || may_move_box ? selection_in_python(form, by_pieces, &subject->dataset, &subject->program) : NULL,
         .otherwise = fix_in_words(form->writes, may_move_box && !by_pieces),
     };
+
+    if (is_strided && (may_move_box || form->stepped == 1))
+        word_strides_in_netcdf(&wordings, form, &subject->dataset, &subject->program);
+    if (is_strided_read && layout_bytes(&subject->dataset.layout) <= min_u64(MOST_HELD_BYTES, 2 * subject->data.slow.costly_box_bytes))
+        wordings.in[INTERFACE_XARRAY] = "data = data.load()  # xarray: before the selection, which then works in memory";
 
     /* It is a few solid boxes. */
     unsigned last_axis = (unsigned)max_u64(1, subject->dataset.layout.shape.rank) - 1;

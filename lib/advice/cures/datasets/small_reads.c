@@ -49,6 +49,10 @@ static void propose(const struct subject *subject, struct proposal *proposal)
     if (usage->changed_by_others || usage->direct_chunks || usage->requested_read_bytes == 0)
         return;
 
+    /* Under dask, the size of the calls is that of its blocks. */
+    if (subject->program.site.under_dask && 2 * data->distinct_bytes >= data->bytes)
+        return;
+
     /* PyTables reads an indexed table to index new rows, and a few of its rows for a query. */
     if (subject->dataset.has_index && (usage->writes > 0 || !is_used_whole(subject)))
         return;
@@ -96,6 +100,8 @@ static const char *fix_read_in_blocks(const struct subject *subject)
 {
     uint64_t rows = rows_of_block(&subject->dataset.layout);
     struct wordings wordings = {
+.fix = FIX_read_blocks,
+.like_h5py = FOR(H5NETCDF) | FOR(PYTABLES),
         .in[INTERFACE_H5PY] = blocks_of("d", rows, "h5py"),
         .in[INTERFACE_NETCDF_PYTHON] = blocks_of("variable", rows, "netCDF4-python"),
         .otherwise =

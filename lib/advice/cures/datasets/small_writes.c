@@ -76,6 +76,8 @@ static const char *fix_write_once(const struct subject *subject)
 {
     const char *notes = lists_note(subject, "data");
     struct wordings wordings = {
+.fix = FIX_write_once,
+.like_h5py = FOR(H5NETCDF) | FOR(PYTABLES),
         .in[INTERFACE_C] = read_then_write(
             "H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, all);",
             "H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, all);", "/* C", "all", " */"),
@@ -153,6 +155,7 @@ static const char *append_in_c(const struct subject *subject, uint64_t calls)
 static const char *fix_write_in_blocks(const struct subject *subject, uint64_t calls)
 {
     struct wordings wordings = {
+.fix = FIX_append,
         .otherwise = text_format(
             "Gather what up to %zu calls write in a buffer of the same type, with any mask, and "
             "write neighbouring elements in one call.%s",

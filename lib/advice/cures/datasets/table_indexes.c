@@ -39,20 +39,21 @@ static void word_at_the_end(struct choice *choice, struct finding *finding)
         label_bytes((double)usage->io.written_bytes).text);
     finding->action = "Building the table's index once, at the end,";
 
-    if (subject->dataset.framework != FRAMEWORK_PANDAS ||
-        subject->program.site.interface == INTERFACE_PYTABLES) {
-        finding->fix = "table.autoindex = False  # PyTables: before the loop\n"
-                       "table.reindex_dirty(); table.autoindex = True  # PyTables: after it";
-        return;
-    }
-
     const char *key = pandas_key(&subject->dataset);
-    finding->fix = text_format(
-        "if %s in store: store.get_storer(%s).table.autoindex = False  # pandas: before the loop\n"
-        "store.append(%s, frame, index=False)  # pandas: with the other arguments that it had\n"
-        "table = store.get_storer(%s).table; table.reindex_dirty(); table.autoindex = True; "
-        "store.create_table_index(%s)  # pandas: after the loop",
-        key, key, key, key, key);
+    struct wordings wordings = {
+        .fix = FIX_index_at_end,
+        .in[INTERFACE_PYTABLES] =
+            "table.autoindex = False  # PyTables: before the loop\n"
+            "table.reindex_dirty(); table.autoindex = True  # PyTables: after it",
+        .in[INTERFACE_PANDAS] = text_format(
+            "if %s in store: store.get_storer(%s).table.autoindex = False  # pandas: before the loop\n"
+            "store.append(%s, frame, index=False)  # pandas: with the other arguments that it had\n"
+            "table = store.get_storer(%s).table; table.reindex_dirty(); table.autoindex = True; "
+            "store.create_table_index(%s)  # pandas: after the loop",
+            key, key, key, key, key),
+        .otherwise = "Turn the table's autoindex off before the loop, and index it once after.",
+    };
+    finding->fix = fix_worded(&wordings, &subject->dataset, &subject->program);
 }
 
 const struct cure cure_index_at_the_end = {
@@ -72,6 +73,13 @@ static void propose_none(const struct subject *subject, struct proposal *proposa
 
 static void word_none(struct choice *choice, struct finding *finding)
 {
+    static const struct wordings no_index = {
+        .fix = FIX_no_index,
+        .edits[INTERFACE_PANDAS] = {"to_hdf put append", "index=False", .positional = 3},
+        .in[INTERFACE_PANDAS] =
+            "options = dict(index=False)  # pandas: to_hdf(..., **options), or append",
+    };
+
     /* Not where the store is closed, which writes the last of them. */
     choice->subject.program.site = choice->proposals[0]->subject->program.site;
     finding->message = text_format(
@@ -80,7 +88,7 @@ static void word_none(struct choice *choice, struct finding *finding)
         "create_table_index adds one later, for just the columns that need it.",
         label_seconds(choice->saving_s).text);
     finding->action = "Building no index";
-    finding->fix = "options = dict(index=False)  # pandas: to_hdf(..., **options), or append";
+    finding->fix = fix_worded(&no_index, &choice->subject.dataset, &choice->subject.program);
 }
 
 const struct cure cure_build_no_index = {

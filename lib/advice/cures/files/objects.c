@@ -7,13 +7,7 @@
 
 #define ON_OBJECTS (ON(OBJECT) | ON(ATTRIBUTE))
 
-/* A group, an attribute, or a dataset whose elements are not used, as where only its shape is. */
-static bool is_on_object(const struct bucket *bucket)
-{
-    return bucket->operation != OPERATION_DATASET || bucket->dataset == NO_INDEX;
-}
-
-static uint64_t uses_of_objects(const struct subject *subject)
+uint64_t uses_of_objects(const struct subject *subject)
 {
     uint64_t uses = 0;
 
@@ -22,8 +16,7 @@ static uint64_t uses_of_objects(const struct subject *subject)
     return uses;
 }
 
-/* The share of those that can be the first of an object, by the metadata that was moved. */
-static double share_of_first_uses(const struct subject *subject)
+double share_of_first_uses(const struct subject *subject)
 {
     struct bucket all = subject_sum(subject, ON_ALL);
     double bytes = (double)(all.io.metadata_read_bytes + all.io.metadata_written_bytes);
@@ -75,19 +68,26 @@ const struct cure cure_keep_objects = {
     .word = word_keeping,
 };
 
+/* Only a file's writer can change which objects it has, and not if a convention fixes them. */
+static bool is_free_to_restack(const struct subject *files)
+{
+    return files->file.usage.written && !files->file.convention &&
+           !interface_fixes_layout(files->program.site.interface);
+}
+
 /* Whether these datasets cost more by their number than by what is done with their data. */
 static bool are_small(const struct subject *datasets, const struct subject *files)
 {
     const struct costs *costs = &usual_costs;
     const struct usage *usage = &datasets->data.usage;
     if (datasets == subject_files(datasets) || subject_files(datasets) != subject_files(files) ||
-        datasets->kind == SUBJECT_INDEXES)
+        datasets->kind == SUBJECT_INDEXES || usage->writes == 0)
         return false;
 
     double call_s = costs->access + wrapper_call_s(&datasets->program.site);
     double byte_s = costs->moved_byte + costs->held_byte;
     if (datasets->dataset.layout.filtered)
-        byte_s += usage->writes ? costs->filtered_byte : costs->unfiltered_byte;
+        byte_s += costs->filtered_byte;
 
     double uses = (double)usage->opens;
     double bytes = (double)max_u64(datasets->data.bytes, usage_requested_bytes(usage));
@@ -102,7 +102,7 @@ static bool are_small(const struct subject *datasets, const struct subject *file
 
 /* Summed. The example is the subject that has most of them. */
 struct small_datasets {
-    uint64_t count, bytes, writes, requested_bytes;
+    uint64_t count, bytes, requested_bytes;
     const struct subject *example;
 };
 
@@ -113,7 +113,6 @@ static struct small_datasets small_datasets_of(const struct subject *files)
     EACH_SMALL (datasets, files) {
         small.count += subject_members(datasets);
         small.bytes += datasets->data.bytes;
-        small.writes += datasets->data.usage.writes;
         small.requested_bytes += usage_requested_bytes(&datasets->data.usage);
         if (!small.example || subject_members(datasets) > subject_members(small.example))
             small.example = datasets;
@@ -124,10 +123,10 @@ static struct small_datasets small_datasets_of(const struct subject *files)
 static void propose_one_dataset(const struct subject *subject, struct proposal *proposal)
 {
     struct small_datasets small = small_datasets_of(subject);
-    double kept = USUAL_DATASETS / (double)max_u64(1, small.count);
+    double kept = USUAL_DATASETS * (double)subject_members(subject) / (double)max_u64(1, small.count);
 
     /* Datasets that are made in different opens of a file are not there to be joined. */
-    if (kept >= 1 || files_reopenings(subject) >= LEAST_REPEATS * subject->file.usage.processes)
+    if (kept >= 1 || !is_free_to_restack(subject) || files_reopenings(subject) >= LEAST_REPEATS * subject->file.usage.processes)
         return;
 
     EACH_SMALL (datasets, subject) {
@@ -140,12 +139,9 @@ static void propose_one_dataset(const struct subject *subject, struct proposal *
     }
     claim_metadata(proposal, subject, ON_OBJECTS, kept);
 
-    /* So many files may hold little else. */
+    /* A close stores what they need, if the file holds little else. */
     if (2 * small.requested_bytes >= usage_requested_bytes(&subject->data.usage))
-        claim_metadata(proposal, subject, ON(FILE),
-                       subject_members(subject) > 1
-                           ? USUAL_DATASETS / (double)subject_members(subject)
-                           : kept);
+        claim_metadata(proposal, subject, ON(FILE), kept);
 }
 
 static void word_one_dataset(struct choice *choice, struct finding *finding)
@@ -155,21 +151,14 @@ static void word_one_dataset(struct choice *choice, struct finding *finding)
     if (!small.example)
         return;
 
-    const char *consequences =
-        "The change is for the program that writes them, and their readers must change too.";
-    if (small.writes > 0)
-        consequences = text_format(
-            "Store any attribute of theirs as one more dataset, with a row for each. The file's "
-            "readers must change too, and a crash loses what still waits in memory (up to %s).",
-            label_bytes((double)small.bytes).text);
-
     finding->message = text_format(
-        "%s datasets hold %s each. %s each, with its groups and attributes, takes %s, whatever it "
-        "holds. %s",
+        "%s datasets hold %s each. Making each, with its groups and attributes, takes %s, whatever "
+        "it holds. Store any attribute of theirs as one more dataset, with a row for each. The "
+        "file's readers must change too, and a crash loses what still waits in memory (up to %s).",
         label_count((double)small.count).text,
         label_bytes((double)small.bytes / (double)small.count).text,
-        small.writes ? "Making" : "Opening",
-        label_seconds(choice->saving_s / (double)small.count).text, consequences);
+        label_seconds(choice->saving_s / (double)small.count).text,
+        label_bytes((double)small.bytes).text);
     finding->action =
         text_format("Storing %s small datasets as one", label_count((double)small.count).text);
 
@@ -189,13 +178,13 @@ const struct cure cure_one_dataset = {
     .word = word_one_dataset,
 };
 
-/* As where a program walks a file, or keeps its values in attributes. */
+/* As where a program keeps its values in attributes. */
 static void propose_one_table(const struct subject *subject, struct proposal *proposal)
 {
     uint64_t objects = uses_of_objects(subject);
     uint64_t usual = USUAL_OBJECTS * max_u64(1, subject_sum(subject, ON(FILE)).count);
 
-    if (objects > usual && share_of_first_uses(subject) >= 1)
+    if (objects > usual && is_free_to_restack(subject) && share_of_first_uses(subject) >= 1)
         claim_own_objects(proposal, (double)usual / (double)objects);
 }
 
@@ -208,7 +197,7 @@ static void word_one_table(struct choice *choice, struct finding *finding)
     const struct subject *subject = &choice->subject;
 
     finding->message =
-        text_format("%s groups, datasets and attributes are made or opened. %s.",
+        text_format("%s groups, datasets and attributes are made or opened. %s. The file's readers must change too.",
                     label_count((double)uses_of_objects(subject)).text, cost_phrase(choice));
     finding->action = "Keeping what those objects tell in one table";
     finding->fix = fix_worded(&one_table, &subject->dataset, &subject->program);

@@ -68,6 +68,7 @@ static const char *fix_stay_open(const struct subject *subject)
     bool writes = subject->file.usage.written;
 
     struct wordings wordings = {
+.fix = FIX_keep_file,
         .in[INTERFACE_C] = text_format("hid_t file = H5Fopen(path, flags, fapl); /* C: %s */", how),
         .in[INTERFACE_FORTRAN] =
             text_format("call h5fopen_f(path, flags, file, error) ! Fortran: %s", how),
@@ -75,6 +76,7 @@ static const char *fix_stay_open(const struct subject *subject)
         .in[INTERFACE_NETCDF_FORTRAN] =
             text_format("status = nf90_open(path, mode, ncid) ! netCDF-Fortran: %s", how),
         .in[INTERFACE_H5PY] = text_format("f = h5py.File(path, mode)  # h5py: %s", how),
+        .in[INTERFACE_H5NETCDF] = text_format("f = h5netcdf.File(path, mode)  # h5netcdf: %s", how),
         .in[INTERFACE_NETCDF_PYTHON] =
             text_format("f = netCDF4.Dataset(path, mode)  # netCDF4-python: %s", how),
         .in[INTERFACE_PYTABLES] =

@@ -15,6 +15,7 @@ static bool is_url(const struct dataset *whole)
 static const char *fix_load_whole(const struct subject *subject)
 {
     struct wordings wordings = {
+.fix = FIX_load_whole,
         .in[INTERFACE_H5PY] = "import io; f = h5py.File(io.BytesIO(source.read()))  # h5py: source "
                               "is the file object, newly opened",
         .in[INTERFACE_XARRAY] =
@@ -30,6 +31,8 @@ static const char *fix_load_whole(const struct subject *subject)
     wordings.in[INTERFACE_C] =
         "H5Pset_fapl_core(fapl, 1 << 20, 0); /* C: then give fapl to H5Fopen */";
     wordings.in[INTERFACE_H5PY] = "f = h5py.File(path, \"r\", driver=\"core\")  # h5py";
+    wordings.edits[INTERFACE_H5PY] = (struct call_edit){"File", "driver=\"core\"", .positional = 2};
+    wordings.place = AT_FILE_OPENER;
     wordings.in[INTERFACE_XARRAY] = NULL;
     return fix_worded(&wordings, &subject->dataset, &subject->program);
 }
@@ -132,6 +135,19 @@ static void propose_fetching(const struct subject *subject, struct proposal *pro
         claim_requests(proposal, whole_files(subject));
 }
 
+/* The line names no library. */
+static const char *fix_read_ahead(const struct subject *subject)
+{
+    struct program program = {.site.interface = INTERFACE_H5PY};
+    struct wordings wordings = {
+        .fix = FIX_read_ahead,
+        .in[INTERFACE_H5PY] = text_format("import io; source = io.BufferedReader(source, %zu)  # Python: "
+                                          "around the file object, before it is opened",
+                                          READ_AHEAD_BYTES),
+    };
+    return fix_worded(&wordings, &subject->dataset, &program);
+}
+
 static void word_fetching(struct choice *choice, struct finding *finding)
 {
     const struct subject *subject = &choice->subject;
@@ -144,9 +160,7 @@ static void word_fetching(struct choice *choice, struct finding *finding)
         cure = text_format("Reading %s ahead makes them %s.", label_bytes(READ_AHEAD_BYTES).text,
                            label_count(refills(subject).requests).text);
         finding->action = "Reading ahead";
-        finding->fix = text_format("import io; source = io.BufferedReader(source, %zu)  # Python: "
-                                   "around the file object, before it is opened",
-                                   READ_AHEAD_BYTES);
+        finding->fix = fix_read_ahead(subject);
     }
 
     struct request_count now = requests_now(subject);

@@ -101,7 +101,8 @@ static struct call *reset(struct hdf5_library *library, const void *caller, enum
     call->boosted = (struct boosted_read){0};
     call->closed_datasets = false;
     call->left_file_open = false;
-    call->given_id = 0;
+    call->given_id = call->made_id = 0;
+    call->weight = 1;
 
     call->gap_ns = 0;
     call->requested_bytes = 0;
@@ -125,11 +126,13 @@ static void begin(struct call *call)
 struct call *call_enter_timed(struct hdf5_library *library, const void *caller,
                               enum function function, enum topic topic)
 {
-    if (depth > 0 || is_asking || quick_calls_skip(function) || !recorder_settings()->recording)
+    uint16_t weight = 1;
+    if (depth > 0 || is_asking || quick_calls_skip(function, &weight) || !recorder_settings()->recording)
         return NULL;
 
     int callers_errno = errno;
     struct call *call = reset(library, caller, function, CALL_TIMED, topic);
+    call->weight = weight;
     begin(call);
     errno = callers_errno;
     return call;
@@ -251,6 +254,7 @@ static void count_and_unlock(struct ledger *ledger, const struct call *call, boo
 
     buckets_count(&ledger, call, site, file_activity_file(ledger));
     outside_count(&ledger, site);
+    open_ids_count(&ledger, call, site);
 
     handles_release(call->dataset);
     recorder_unlock();
@@ -287,9 +291,10 @@ static struct ledger *end(struct call *call)
     return ledger;
 }
 
-void call_leave_timed(struct call *call)
+void call_leave_timed(struct call *call, int64_t result)
 {
     int callers_errno = errno;
+    call->made_id = function_makes_id(call->function) ? result : 0;
 
     struct ledger *ledger = end(call);
     if (ledger)
@@ -302,7 +307,7 @@ void call_leave_timed(struct call *call)
 void call_leave(struct call *call, const struct arguments *arguments, int64_t result)
 {
     if (call->kind == CALL_TIMED) {
-        call_leave_timed(call);
+        call_leave_timed(call, result);
         return;
     }
 

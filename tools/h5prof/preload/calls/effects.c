@@ -123,7 +123,7 @@ void effects_follow(struct call *call, const struct arguments *arguments, int64_
     struct hdf5_library *library = call->library;
     if (!library->major && call->function != FUNCTION_H5close)
         library_learn_version(library);
-    call->given_id = id_kind(result) == ID_NONE ? 0 : result;
+    call->given_id = call->made_id = id_kind(result) == ID_NONE ? 0 : result;
 
     switch (call->kind) {
     case CALL_READ:

@@ -19,7 +19,7 @@ void call_leave(struct call *call, const struct arguments *arguments, int64_t re
 /* For one that is only timed. Within another call, it counts as part of that. */
 struct call *call_enter_timed(struct hdf5_library *library, const void *caller,
                               enum function function, enum topic topic);
-void call_leave_timed(struct call *call);
+void call_leave_timed(struct call *call, int64_t result);
 
 /* Around a callback of such a call, in which the thread is the program's again. Meanwhile the call
  * is kept in `paused`, so nothing is left behind if the callback never returns. */

@@ -103,7 +103,7 @@ __attribute__((noinline)) static struct timed_call enter(const void *caller, enu
 static word_t leave(struct timed_call timed, word_t result)
 {
     if (timed.call)
-        call_leave_timed(timed.call);
+        call_leave_timed(timed.call, result);
     return result;
 }
 

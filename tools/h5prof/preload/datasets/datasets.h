@@ -51,6 +51,7 @@ struct dataset_traits {
     bool bypasses_cache; /* it is chunked, and HDF5 goes round the cache */
     bool allocates_early;
     bool can_grow;
+    bool is_parallel;   /* its file is open through MPI-IO */
     bool hides_fetches; /* the counts of its I/O do not show whether its cache works */
 };
 

@@ -69,6 +69,7 @@ struct transfer {
     unsigned weight; /* the calls that its selection's shape is counted for; may be 0 */
     bool recorded;   /* its selection goes into the records */
     bool slow;
+    struct mpi_usage mpi;
     bool shares_io; /* the call's I/O is that of several datasets, and cannot be told apart */
 };
 

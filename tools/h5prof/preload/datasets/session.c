@@ -253,8 +253,10 @@ static void start(struct ledger *ledger, struct open_dataset *dataset, struct da
     description->name = dataset->name;
     choose_entry(&ledger, dataset, description, conditions);
     bool is_new = dataset->created && !dataset->in_session;
-    if (!dataset->in_session)
+    if (!dataset->in_session) {
         dataset->traits = traits_of(description, conditions);
+        dataset->traits.is_parallel = file && file->is_parallel;
+    }
     dataset->in_session = true;
     dataset->elements = dataset_elements(description);
 

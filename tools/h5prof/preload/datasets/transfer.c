@@ -235,6 +235,21 @@ static uint64_t selected_elements(const struct open_dataset *dataset, hid_t file
     return elements < 0 ? 0 : (uint64_t)elements;
 }
 
+/* HDF5 leaves in the transfer list how it went about it. The default list asks for nothing. */
+static struct mpi_usage mpi_usage_of(const struct hdf5_library *library, hid_t list)
+{
+    int asked = 0, done = 0;
+    uint32_t here = 0, anywhere = 0;
+    if (list == ABI_DEFAULT_LIST || !library->H5Pget_dxpl_mpio ||
+        library->H5Pget_dxpl_mpio(list, &asked) < 0 || !asked ||
+        library->H5Pget_mpio_actual_io_mode(list, &done) < 0 ||
+        library->H5Pget_mpio_no_collective_cause(list, &here, &anywhere) < 0)
+        return (struct mpi_usage){.transfers = 1};
+
+    bool was_collective = done != ABI_NOT_COLLECTIVE && done != ABI_CHUNKS_INDEPENDENT;
+    return (struct mpi_usage){1, 1, was_collective, was_collective ? 0 : here | anywhere};
+}
+
 static void count_dataset(struct call *call, struct open_dataset *dataset,
                           const struct arguments *arguments, size_t which,
                           struct label *selection_text)
@@ -256,6 +271,8 @@ static void count_dataset(struct call *call, struct open_dataset *dataset,
         .elements = selected_elements(dataset, file_space),
         .shares_io = arguments->count > 1 && (call->by_system_calls || call->moved_unowned),
     };
+    if (dataset->traits.is_parallel)
+        transfer.mpi = mpi_usage_of(dataset->library, arguments->transfer_list);
     decide_what_to_keep(&transfer);
 
     bool needs_selection = transfer.recorded || transfer.weight || transfer.slow || selection_text;

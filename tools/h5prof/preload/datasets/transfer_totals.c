@@ -92,6 +92,7 @@ void transfer_count_totals(struct ledger_entry *entry, const struct transfer *tr
         usage->requested_read_bytes += bytes;
     }
 
+    mpi_usage_add(&usage->mpi, &transfer->mpi);
     if (transfer->shares_io)
         usage->shared_io_calls++;
     if (transfer->elements && !transfer->recorded)

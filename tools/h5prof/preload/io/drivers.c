@@ -75,6 +75,7 @@ static uint64_t get_end(const struct watched_driver *driver, const struct abi_dr
             opened->is_in_memory =
                 driver->is_in_memory || (opened->name && strstr(opened->name, MEMORY_FILE_OBJECT));
             opened->has_default_driver = driver->is_default;
+            opened->is_parallel = !driver->sizes_are_bytes;
             was_loaded = opened->is_in_memory && end > 0;
             if (call)
                 opened->access = call->file_access;
@@ -128,6 +129,7 @@ static herr_t transfer(const struct watched_driver *driver, enum direction direc
                        size_t bytes, void *buffer)
 {
     struct request request = request_to(driver, file, direction, kind);
+    request.place = address;
     if (driver->sizes_are_bytes) {
         request.address = address;
         request.bytes = bytes;

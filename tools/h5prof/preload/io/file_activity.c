@@ -20,8 +20,10 @@ void file_activity_enter(struct ledger **ledger, const struct hdf5_library *libr
     }
 
     struct ledger_file *record = file_at(*ledger, &file->record);
-    if (record)
+    if (record) {
         record->usage.file_bytes = max_u64(record->usage.file_bytes, file->end_at_open);
+        record->usage.is_parallel |= file->is_parallel;
+    }
     threads_file = file->record;
 }
 
@@ -48,6 +50,15 @@ struct paged_reads *file_activity_paged_reads(struct ledger **ledger,
     return ledger_item(*ledger, added);
 }
 
+static void follow_order(struct file_usage *usage, const struct call *call)
+{
+    if (call->requests.metadata_order)
+        usage->metadata_order = mix64(usage->metadata_order + call->requests.metadata_order);
+    if (call_moves_elements(call))
+        usage->transfer_order = mix64(mix64(usage->transfer_order + call->kind) +
+                                      (call->dataset ? call->dataset->location.address : 0));
+}
+
 void file_activity_count(struct ledger **ledger, const struct call *call, bool succeeded)
 {
     if (call->file_number != UNKNOWN)
@@ -61,12 +72,15 @@ void file_activity_count(struct ledger **ledger, const struct call *call, bool s
 
     file->usage.opens += call->topic == TOPIC_OPENING && call->given_id;
     file->usage.has_live_readers |= call->file_access.has_live_readers;
+    if (file->usage.is_parallel)
+        follow_order(&file->usage, call);
     if (call->requests.count == 0)
         return;
 
     file->usage.requests += call->requests.count;
     file->usage.io_ns += call->time.io_ns;
     file->usage.reread_bytes += call->requests.reread_bytes;
+    file->usage.evicted_bytes += call->requests.evicted_bytes;
     file->usage.request_bytes += call->requests.bytes;
     file->usage.refills += call->requests.refills;
     file->usage.written |= call->requests.wrote;

@@ -18,6 +18,7 @@ struct request {
     /* With an UNKNOWN size, the system calls within it are counted in its place. */
     uint64_t bytes;
     uint64_t address; /* or UNKNOWN */
+    uint64_t place;   /* the same for all ranks that ask for the same metadata */
     const void *buffer;
 
     /* private */

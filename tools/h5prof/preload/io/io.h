@@ -42,7 +42,8 @@ ledger_link file_activity_file(const struct ledger *ledger);
 /* Whether a call has anything to count. */
 static inline bool file_activity_concerns(const struct call *call)
 {
-    return call->topic < TOPIC_SELECTING || call->requests.count > 0;
+    return call->topic < TOPIC_SELECTING || call->requests.count > 0 ||
+           (call_moves_elements(call) && library_is_parallel(call->library));
 }
 
 void file_activity_count(struct ledger **ledger, const struct call *call, bool succeeded);

@@ -75,17 +75,31 @@ void inner_time_end(enum inner_work work, uint64_t begun_ns)
 
 static PER_THREAD struct request *current;
 
-/* A mark of the latest read of metadata whose hash leads to each place. */
-static _Atomic uint16_t metadata_reads[REMEMBERED_READS];
+/* A mark of the latest read of metadata whose hash leads to each place. It may forget. */
+struct read_marks {
+    _Atomic uint16_t marks[REMEMBERED_READS];
+};
 
-/* It may forget, and goes by the place and the size alone, since a file's number changes. */
-static bool was_read_before(const struct request *request)
+static bool was_read_before(struct read_marks *reads, const struct request *request, uint64_t file)
 {
-    uint64_t hash = mix64(mix64(request->address) + request->bytes);
+    uint64_t hash = mix64(mix64(request->address + mix64(file)) + request->bytes);
     uint16_t mark = (uint16_t)(hash / REMEMBERED_READS) | 1;
 
-    return atomic_exchange_explicit(&metadata_reads[hash % REMEMBERED_READS], mark,
+    return atomic_exchange_explicit(&reads->marks[hash % REMEMBERED_READS], mark,
                                     memory_order_relaxed) == mark;
+}
+
+/* A file's number changes with each open. */
+static void count_metadata_read(struct call_requests *requests, const struct request *request)
+{
+    static struct read_marks in_any_open, in_this_open;
+    if (request->address == UNKNOWN)
+        return;
+
+    if (was_read_before(&in_any_open, request, 0))
+        requests->reread_bytes += request->bytes;
+    if (was_read_before(&in_this_open, request, request->file_number))
+        requests->evicted_bytes += request->bytes;
 }
 
 /* Follows a buffer that, when a read is not within it, reads ahead from there. */
@@ -231,9 +245,8 @@ static void count_for_file(struct call *call, const struct request *request)
 
     if (would_refill_buffer(request))
         call->requests.refills++;
-    if (!request->raw && was_read_before(request)) {
-        call->requests.reread_bytes += request->bytes;
-    }
+    if (!request->raw)
+        count_metadata_read(&call->requests, request);
 }
 
 /* What is the call's goes into the ledger with it. */
@@ -303,6 +316,10 @@ herr_t request_end(struct request *request, herr_t result)
     struct call *call = current_call;
     if (call)
         call->by_system_calls = true;
+    if (call && !request->raw && request->direction == READING) {
+        call->requests.metadata_order = mix64(call->requests.metadata_order + request->place + 1);
+        call->file_number = request->file_number;
+    }
     count_unsized(1, 0);
     return result;
 }

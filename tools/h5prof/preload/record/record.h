@@ -138,7 +138,7 @@ struct file_access file_access_read(const struct hdf5_library *library, hid_t li
 struct open_file {
     bool watched; /* its driver's requests are seen, and its close */
     bool is_in_memory;
-    bool has_default_driver;
+    bool has_default_driver, is_parallel;
     struct file_access access;
     uint64_t end_at_open; /* 0 unless it is watched */
     uint64_t dataset_ids; /* for handles.c */
@@ -179,13 +179,14 @@ struct arguments {
     const hid_t *memory_types;
     const hid_t *memory_spaces;
     const hid_t *file_spaces;
+    hid_t transfer_list;
 };
 
 /* All that a call asked of file drivers, whoever's data it was. */
 struct call_requests {
     uint64_t count, bytes;
     uint64_t reread_bytes; /* of metadata that this process has read before */
-    uint64_t refills;      /* as in struct file_usage */
+    uint64_t evicted_bytes, refills, metadata_order; /* as in struct file_usage */
     bool wrote;
 };
 
@@ -243,6 +244,10 @@ struct call {
     bool closed_datasets;    /* with their file */
     bool left_file_open;     /* as it closed one of several references to a file's id */
     hid_t given_id;          /* of a file, an object or an attribute; or 0 */
+
+    /* For open_ids.c. */
+    hid_t made_id;   /* of any kind; or 0 */
+    uint16_t weight; /* the calls of its function that it stands for */
 
     /* For buckets.c. */
     uint64_t gap_ns; /* outside HDF5, just before it */

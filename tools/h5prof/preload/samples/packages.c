@@ -11,7 +11,7 @@ struct known_code {
 /* By the start of a path among the installed packages. The first row that matches counts. */
 static const struct known_code packages[] = {
     {"h5py/", ROLE_STORES, INTERFACE_H5PY},
-    {"h5netcdf/", ROLE_STORES, INTERFACE_H5PY},
+    {"h5netcdf/", ROLE_STORES, INTERFACE_H5NETCDF},
     {"netCDF4/", ROLE_STORES, INTERFACE_NETCDF_PYTHON},
     {"tables/", ROLE_STORES, INTERFACE_PYTABLES},
     {"pandas/io/pytables", ROLE_STORES, INTERFACE_PANDAS},
@@ -28,9 +28,13 @@ static const struct known_code packages[] = {
     {"xarray/", ROLE_WRAPS, INTERFACE_XARRAY},
     {"dask/array/reductions", ROLE_COMPUTES, INTERFACE_UNKNOWN},
     {"dask/", ROLE_SCHEDULES, INTERFACE_UNKNOWN},
-    {"anndata/_io/", ROLE_STORES, INTERFACE_UNKNOWN},
-    {"anndata/_core/sparse_dataset", ROLE_STORES, INTERFACE_UNKNOWN},
-    {"anndata/", ROLE_WRAPS, INTERFACE_UNKNOWN},
+    {"anndata/_io/", ROLE_STORES, INTERFACE_ANNDATA},
+    {"anndata/_core/sparse_dataset", ROLE_STORES, INTERFACE_ANNDATA},
+    {"anndata/", ROLE_WRAPS, INTERFACE_ANNDATA},
+    {"hdmf/backends/", ROLE_STORES, INTERFACE_PYNWB},
+    {"hdmf/", ROLE_WRAPS, INTERFACE_PYNWB},
+    {"pynwb/", ROLE_WRAPS, INTERFACE_PYNWB},
+    {"nexusformat/nexus/tree", ROLE_WRAPS, INTERFACE_NEXUSFORMAT},
     {"numpy/", ROLE_SERVES, INTERFACE_UNKNOWN},
     {"packaging/", ROLE_SERVES, INTERFACE_UNKNOWN},
     {"toolz/", ROLE_SERVES, INTERFACE_UNKNOWN},
@@ -53,6 +57,27 @@ static const struct known_code libraries[] = {
     {"libpthread", ROLE_SERVES, INTERFACE_UNKNOWN},
     {"linux-vdso", ROLE_SERVES, INTERFACE_UNKNOWN},
 };
+
+/* By a program's whole name. */
+static const struct {
+    const char *names;
+    enum interface interface;
+} tools[] = {
+    {" cdo ", INTERFACE_CDO},
+    {" ncap2 ncbo ncdiff ncea ncecat nces ncflint ncks ncpdq ncra ncrcat ncwa ", INTERFACE_NCO},
+    {" nccopy ", INTERFACE_NCCOPY},
+    {" h5repack h5repack-shared ", INTERFACE_H5REPACK},
+};
+
+enum interface interface_of_tool(const char *name)
+{
+    struct label word = label_format(" %s ", name);
+
+    for (size_t i = 0; i < COUNT_OF(tools); i++)
+        if (strstr(tools[i].names, word.text))
+            return tools[i].interface;
+    return INTERFACE_UNKNOWN;
+}
 
 static bool starts_with(const char *text, const char *start)
 {

@@ -73,6 +73,7 @@ struct reading {
     enum author author; /* of the frame that is most likely to be the user's */
     struct python_frame place;
     bool place_is_innermost;
+    bool runs_tasks;
 };
 
 /* Whether a frame takes the time from those inside it. */
@@ -130,6 +131,7 @@ static void read_stack(uintptr_t state, struct reading *reading)
             reading->place = frame;
             reading->place_is_innermost = reading->frames == 0;
         }
+        reading->runs_tasks |= origin_runs_tasks(origin);
         reading->frames++;
     }
 
@@ -218,11 +220,29 @@ static void add_sample(const struct reading *reading, uintptr_t address, uint64_
     if (sample->cpu_ns == 0 && !is_plain) {
         memcpy(sample->package, reading->origin.package, sizeof sample->package);
         sample->place = has_place ? keep_place(&reading->place) : NULL;
+        sample->is_of_task = reading->runs_tasks && reading->author < AUTHOR_USER;
         sample->address = is_open ? address : 0;
         sample->instruction = reading->owner == OWNER_WRAPPER ? 0 : instruction;
     }
     sample->cpu_ns += max_u64(cpu_ns, 1);
     has_waiting = true;
+}
+
+/* The main thread works on a graph of tasks just before it waits for them. */
+static void tell_workers(const struct reading *reading)
+{
+    static uint64_t told;
+    if (!thread.is_main || !reading->runs_tasks || reading->author != AUTHOR_USER ||
+        instruction_of(&reading->place) == told)
+        return;
+
+    size_t kept_bytes = places_bytes;
+    const char *place = keep_place(&reading->place);
+    if (place)
+        task_line_publish(place);
+
+    places_bytes = kept_bytes;
+    told = instruction_of(&reading->place);
 }
 
 static void end_quiet(uint64_t now_ns)
@@ -249,6 +269,7 @@ static void take_sample(uintptr_t address, uint64_t cpu_ns)
     if (!atomic_load_explicit(&samples_hdf5_is_busy, memory_order_relaxed)) {
         struct reading reading = read_thread();
         add_sample(&reading, address, worked_ns);
+        tell_workers(&reading);
 
         if (reading.owner == OWNER_START && thread.was_importing)
             taken.import_wait_ns += passed_ns - min_u64(passed_ns, worked_ns);

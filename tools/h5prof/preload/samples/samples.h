@@ -45,6 +45,23 @@ struct code_origin origin_of_source(const char *path);
 /* For an executable or a shared library. */
 struct code_origin origin_of_object(const char *path);
 
+/* For a program's name; INTERFACE_UNKNOWN unless it is a known tool's. Not in a signal handler. */
+enum interface interface_of_tool(const char *name);
+
+static inline bool origin_runs_tasks(const struct code_origin *origin)
+{
+    return strcmp(origin->package, "dask") == 0 || strcmp(origin->package, "distributed") == 0;
+}
+
+/* --- The user's line that has handed tasks to dask. A worker in another process has no frame of
+ * the user's, and finds the line in a file among the ledgers. */
+
+/* PATH:LINE. A signal handler may call it. */
+void task_line_publish(const char *place);
+
+/* The latest, in the current arena; or NULL. */
+const char *task_line_read(void);
+
 /* --- Interrupts a thread now and then, in a way that its program does not notice.
  *
  * The timer runs on the thread's CPU time, and the kernel acts on it only on the way back to user
@@ -77,6 +94,7 @@ struct sample {
     char package[PACKAGE_NAME_BYTES];
     const char *place; /* PATH:LINE of the user's line in Python; or NULL */
     uint64_t cpu_ns;   /* that they stand for */
+    bool is_of_task;   /* of dask's, in a process where no line of the user's waits for it */
 
     /* Compiled code has no frames, so these may show another owner. Each may be 0. */
     uintptr_t address;

@@ -9,6 +9,7 @@
 #include <sys/types.h>
 
 #define MOST_FRAMES 200
+#define MOST_FRAMES_ABOVE 16 /* the user's innermost, among which its callers are looked for */
 
 typedef struct py_object py_object;
 
@@ -127,7 +128,7 @@ static enum author author_of(const char *path, struct call_site *site)
 {
     struct code_origin origin = origin_of_source(path);
 
-    site->under_dask |= strcmp(origin.package, "dask") == 0;
+    site->under_dask |= origin_runs_tasks(&origin);
     site->opens_for_each_call |= strcmp(origin.package, "h5netcdf") == 0;
     if (origin.interface > site->interface)
         site->interface = origin.interface;
@@ -137,10 +138,11 @@ static enum author author_of(const char *path, struct call_site *site)
 struct place {
     enum author author;
     const char *text;
-    unsigned frames; /* that were looked at */
+    unsigned frames; /* that were looked at, up to the user's */
+    unsigned frames_above, callers;
 };
 
-/* Takes the frame's place if that is more likely to be the user's. */
+/* Takes the frame's place if that is more likely to be the user's; or else as a caller of that. */
 static void consider_frame(py_object *frame, struct call_site *site, struct place *best)
 {
     py_object *code = python.PyFrame_GetCode(frame);
@@ -148,11 +150,18 @@ static void consider_frame(py_object *frame, struct call_site *site, struct plac
     py_object *bytes = name ? python.PyUnicode_EncodeFSDefault(name) : NULL;
     const char *path = bytes ? python.PyBytes_AsString(bytes) : NULL;
 
-    enum author author = path ? author_of(path, site) : AUTHOR_NONE;
-    best->frames++;
+    bool is_above = best->author == AUTHOR_USER;
+    enum author author =
+        path ? author_of(path, is_above ? &(struct call_site){0} : site) : AUTHOR_NONE;
+
+    ++*(is_above ? &best->frames_above : &best->frames);
     if (author > best->author) {
         best->author = author;
         best->text = text_format("%s:%d", path, python.PyFrame_GetLineNumber(frame));
+    } else if (author == AUTHOR_USER) {
+        best->callers++;
+        best->text = text_format("%s" CALLED_BY "%s:%d", best->text, path,
+                                 python.PyFrame_GetLineNumber(frame));
     }
 
     python.Py_DecRef(bytes);
@@ -167,7 +176,7 @@ static void consider_stack(py_object *innermost, struct call_site *site, struct 
 
     for (unsigned count = 0; frame && count < MOST_FRAMES; count++) {
         consider_frame(frame, site, best);
-        if (best->author == AUTHOR_USER)
+        if (best->callers == MOST_CALLERS || best->frames_above == MOST_FRAMES_ABOVE)
             break;
 
         frame = python.PyFrame_GetBack(frame);
@@ -213,9 +222,11 @@ const char *python_read_place(struct call_site *site, bool *is_innermost)
     if (best.author < AUTHOR_USER && is_alone && has_one_interpreter())
         consider_main_thread(&best);
 
+    const char *parents = best.author < AUTHOR_USER && site->under_dask ? task_line_read() : NULL;
+
     python.PyErr_Restore(error_type, error, traceback);
     if (was_collecting)
         (void)python.PyGC_Enable();
     python.PyGILState_Release(lock_state);
-    return best.text;
+    return parents ? parents : best.text;
 }

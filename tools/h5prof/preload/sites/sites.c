@@ -1,5 +1,6 @@
 #include "h5prof/preload/sites/internal.h"
 
+#include "base/bits.h"
 #include "base/map.h"
 #include "base/memory.h"
 #include "h5prof/preload/record/record.h"
@@ -193,6 +194,17 @@ bool sites_have_wrapper(void)
     return has_seen_wrapper;
 }
 
+static void count_growth(struct site_growth *growth, const struct call *call)
+{
+    if (call->kind == CALL_TIMED && call->topic >= TOPIC_SELECTING)
+        return;
+
+    growth->ns += call->share_ns;
+    growth->calls++;
+    if ((growth->calls & (growth->calls - 1)) == 0)
+        growth->marks_ns[lowest_set_bit(growth->calls) % GROWTH_MARKS] = growth->ns;
+}
+
 ledger_link sites_count(struct ledger **ledger, const struct call *call, bool holds_hdf5s_lock)
 {
     if (known.generation != (*ledger)->generation)
@@ -215,6 +227,7 @@ ledger_link sites_count(struct ledger **ledger, const struct call *call, bool ho
         site->sampled |= call->untimed_calls > 0;
         site->calls += 1 + call->untimed_calls;
         site->ns += call->share_ns + call->untimed_ns;
+        count_growth(&site->growth, call);
     }
     return link;
 }

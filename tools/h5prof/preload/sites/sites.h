@@ -22,4 +22,14 @@ ledger_link sites_python_line(struct ledger **ledger, const char *place);
 /* So does this. Whether a wrapper has made a call that is followed. */
 bool sites_have_wrapper(void);
 
+/* --- Which lines have made the identifiers that are still open.
+ *
+ * No close is followed: HDF5 closes some by itself. Now and then it is asked which are valid. */
+
+/* For a function that is only timed. */
+bool function_makes_id(enum function function);
+
+/* After a call has been counted at that site. It needs the lock, as sites_count does. */
+void open_ids_count(struct ledger **ledger, const struct call *call, ledger_link site);
+
 #endif

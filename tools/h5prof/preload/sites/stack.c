@@ -4,6 +4,7 @@
 #include "h5prof/preload/samples/samples.h"
 #include "preload/library.h"
 
+#include <errno.h>
 #include <execinfo.h>
 #include <limits.h>
 #include <string.h>
@@ -118,12 +119,15 @@ bool stack_read(const void *caller, bool holds_hdf5s_lock, struct stack *stack)
         unwind(caller, &frames);
         lowest = pass_wrappers(&frames);
     }
-    stack->site = (struct call_site){.interface = lowest, .lowest = lowest};
+    enum interface tool = interface_of_tool(program_invocation_short_name);
+    stack->site = (struct call_site){.interface = tool ? tool : lowest, .lowest = lowest};
 
     stack->in_python = in_python_thread && may_read_python(lowest, holds_hdf5s_lock);
     bool is_innermost = false;
     if (stack->in_python)
         stack->text = python_read_place(&stack->site, &is_innermost);
+    else if (tool)
+        stack->text = program_invocation_short_name;
     else
         stack->text = interface_is_python(lowest) ? "" : describe_frames(&frames);
     if (is_innermost || (in_python_thread && !stack->in_python))

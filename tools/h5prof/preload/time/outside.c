@@ -204,6 +204,7 @@ static void settle(const struct ledger *ledger, struct sample *sample, bool call
 
 static void give_to_samples(struct ledger **ledger, struct samples *samples, bool calls_are_close)
 {
+    ARENA_SCOPE;
     uint64_t cpu_ns = 0;
     for (size_t i = 0; i < samples->count; i++) {
         settle(*ledger, &samples->items[i], calls_are_close);
@@ -217,8 +218,9 @@ static void give_to_samples(struct ledger **ledger, struct samples *samples, boo
     for (const struct sample *each = samples->items; each < samples->items + samples->count;
          each++) {
         ledger_link site = each->owner == OWNER_WRAPPER ? process.site : 0;
-        if (each->place)
-            site = sites_python_line(ledger, each->place);
+        const char *place = each->is_of_task ? task_line_read() : NULL;
+        if (place || each->place)
+            site = sites_python_line(ledger, place ? place : each->place);
         add_to_owner(ledger, each->owner, site, each->package,
                      (uint64_t)((double)each->cpu_ns * scale));
     }

@@ -1,5 +1,7 @@
 #include "h5prof/preload/time/time.h"
 
+#include "h5prof/preload/sites/sites.h"
+
 #include <math.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -7,6 +9,7 @@
 #define TIMED_CALLS 10000 /* of each function */
 #define MOST_QUICK_NS 1500
 #define MOST_SKIPPED_IN_A_ROW 32
+#define ONE_ID_IN 128
 #define CLOCK_TRIALS 16
 
 /* What a long call built may take long to close or copy, so the next few are timed. */
@@ -19,13 +22,15 @@ static PER_THREAD struct {
     uint16_t skipped[MOST_SKIPPED_IN_A_ROW];
     unsigned count;
     unsigned calls_to_time;
+    uint64_t made_ids;
 } thread;
 
-bool quick_calls_skip(enum function function)
+bool quick_calls_skip(enum function function, uint16_t *weight)
 {
     if (atomic_load_explicit(&quick_ns[function], memory_order_relaxed) == 0)
         return false;
-    if (thread.count == MOST_SKIPPED_IN_A_ROW || thread.calls_to_time > 0)
+    *weight = function_makes_id(function) && mix64(++thread.made_ids) % ONE_ID_IN == 0 ? ONE_ID_IN : 0;
+    if (*weight > 0 || thread.count == MOST_SKIPPED_IN_A_ROW || thread.calls_to_time > 0)
         return false;
 
     thread.skipped[thread.count++] = (uint16_t)function;

@@ -23,8 +23,9 @@ void call_time_end(struct ledger *ledger, struct call *call, struct call *outer,
  * write, and timing one takes about as long as the call. Once many of a function's have been timed,
  * the rest are only counted, and taken to last as long. */
 
-/* Gives whether a call of that function is not to be timed, and then counts it. */
-bool quick_calls_skip(enum function function);
+/* Gives whether a call of that function is not to be timed, and then counts it. Of those that
+ * make identifiers a sample is timed all the same: `weight` is then how many it stands for. */
+bool quick_calls_skip(enum function function, uint16_t *weight);
 
 /* The thread's next call is not to be skipped, whatever its function. */
 void quick_calls_time_next(void);
