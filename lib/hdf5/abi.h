@@ -206,9 +206,6 @@ static inline bool space_is_id(hid_t space)
 
 /* To read a virtual dataset from its sources. */
 #define VIRTUAL_CALLS(X) \
-    X(hid_t, H5Pget_virtual_srcspace, (hid_t, size_t)) \
-    X(ssize_t, H5Pget_virtual_filename, (hid_t, size_t, char *, size_t)) \
-    X(ssize_t, H5Pget_virtual_dsetname, (hid_t, size_t, char *, size_t)) \
     X(ssize_t, H5Pget_virtual_prefix, (hid_t, char *, size_t)) \
     X(hid_t, H5Fget_access_plist, (hid_t)) \
     X(herr_t, H5Pset_fclose_degree, (hid_t, int)) \

@@ -11,6 +11,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/types.h>
 
 typedef int64_t hid_t;
 typedef int herr_t;
@@ -85,6 +86,9 @@ static inline bool error_means_failed_driver(const char *description)
       (hid_t, unsigned, unsigned *, size_t *, unsigned *, size_t, char *, unsigned *)) \
     X(herr_t, H5Pget_virtual_count, (hid_t, size_t *)) \
     X(hid_t, H5Pget_virtual_vspace, (hid_t, size_t)) \
+    X(hid_t, H5Pget_virtual_srcspace, (hid_t, size_t)) \
+    X(ssize_t, H5Pget_virtual_filename, (hid_t, size_t, char *, size_t)) \
+    X(ssize_t, H5Pget_virtual_dsetname, (hid_t, size_t, char *, size_t)) \
     X(herr_t, H5Pget_fill_time, (hid_t, int *)) \
     X(herr_t, H5Pget_alloc_time, (hid_t, int *)) \
     X(herr_t, H5Pfill_value_defined, (hid_t, int *)) \

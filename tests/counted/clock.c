@@ -5,11 +5,13 @@
  *   COUNTED_SCALE      the machine and its table of costs are so many times slower (1), so that
  *                      300 calls weigh like 300,000
  *   COUNTED_OWN_S      the time of the program's own code (1)
+ *   COUNTED_FAST_SHARE of the usual gzip's time, that lzf and blosc take (1)
  *   COUNTED_LATENCY_S  more for each request (0)
  *   COUNTED_SEARCH_S   more for each call that goes through a group or a file (0)
+ *   COUNTED_ID_S       more for each open of a file, for each identifier that was left open (0)
  *   COUNTED_ELEMENT_S  more for each element that HDF5 maps, or converts to another size (0)
  *
- * The last three are before scaling. The storage that --storage describes is not scaled. */
+ * The last four are before scaling. The storage that --storage describes is not scaled. */
 #include "base/resource_limits.h"
 #include "codec/coder.h"
 #include "dataset/input.h"
@@ -125,6 +127,8 @@ static double filtered_byte_s(const struct filters *filters, bool writes)
         double level = filter->id == FILTER_GZIP ? filter->parameters[0] : USUAL_GZIP_LEVEL;
         if (filter->id == FILTER_SHUFFLE || filter->id == FILTER_FLETCHER32)
             seconds += costs.cast_byte;
+        else if (filter->id == FILTER_LZF || filter->id == FILTER_BLOSC)
+            seconds += setting("COUNTED_FAST_SHARE", 1) * (writes ? costs.filtered_byte : costs.unfiltered_byte);
         else
             seconds += writes ? costs.filtered_byte * (1 + level) / (1 + USUAL_GZIP_LEVEL)
                               : costs.unfiltered_byte;
@@ -151,11 +155,10 @@ static void tick_for(hid_t id, bool writes)
 
 WRAP(codec_trial_run);
 
-int counted_codec_trial_run(const struct dataset *dataset, const struct usage *usage,
-                            struct codec_trial *best)
+int counted_codec_trial_run(const struct subject *subject, struct codec_trial *best)
 {
     is_in_trial = true;
-    int result = real_codec_trial_run(dataset, usage, best);
+    int result = real_codec_trial_run(subject, best);
     is_in_trial = false;
     return result;
 }
@@ -216,6 +219,26 @@ herr_t counted_H5Dread(hid_t id, hid_t type, hid_t memory, hid_t space, hid_t li
     return real_H5Dread(id, type, memory, space, list, data);
 }
 
+/* --- Each fix that is worded goes into the file that COUNTED_WORDED names, for tests/fixes. */
+
+WRAP(fix_worded);
+
+const char *counted_fix_worded(const struct wordings *wordings, const struct dataset *dataset,
+                               const struct program *program)
+{
+    static const char *const names[FIXES] = {
+#define FIX(name, interfaces) [FIX_##name] = #name,
+#include "advice/wording/fixes.def"
+    };
+    const char *lines = real_fix_worded(wordings, dataset, program);
+    FILE *log = getenv("COUNTED_WORDED") && wordings->fix ? fopen(getenv("COUNTED_WORDED"), "a") : NULL;
+
+    if (log && (fprintf(log, "%s %s\n%s\n\f", names[wordings->fix],
+                        interface_name(fix_interface(wordings, program)), lines) < 0 || fclose(log)))
+        abort();
+    return lines;
+}
+
 /* --- Buckets. */
 
 static double most_old_attributes(const struct profile *profile, const struct bucket *bucket)
@@ -231,6 +254,15 @@ static double most_old_attributes(const struct profile *profile, const struct bu
     return (double)largest.attributes.count;
 }
 
+static double open_ids_s(const struct profile *profile)
+{
+    double seconds = 0;
+
+    for (size_t i = 0; i < profile->sites.open_ids_count; i++)
+        seconds += (double)profile->sites.open_ids[i].count * extra_s("COUNTED_ID_S");
+    return seconds;
+}
+
 static double call_s(const struct profile *profile, const struct bucket *bucket)
 {
     switch (bucket->operation) {
@@ -238,7 +270,7 @@ static double call_s(const struct profile *profile, const struct bucket *bucket)
     case OPERATION_WRITE:
         return costs.access;
     case OPERATION_FILE:
-        return FILE_IN_DATASETS * costs.dataset;
+        return FILE_IN_DATASETS * costs.dataset + open_ids_s(profile);
     case OPERATION_ATTRIBUTE:
         return costs.attribute +
                SCANS_OF_ATTRIBUTES * costs.scanned_attribute * most_old_attributes(profile, bucket);
@@ -304,7 +336,7 @@ static int add_data(const struct profile *profile, struct bucket *bucket)
 /* netCDF works on attributes and groups in C. */
 static double wrapping_s(const struct bucket *bucket)
 {
-    if (bucket->interface == INTERFACE_H5PY)
+    if (bucket->interface == INTERFACE_H5PY || bucket->interface == INTERFACE_H5NETCDF)
         return costs.h5py_call;
     if (bucket->operation == OPERATION_READ || bucket->operation == OPERATION_WRITE)
         return costs.wrapper_call;
@@ -354,10 +386,15 @@ int counted_unseen_filters_estimate(struct profile *profile)
     for (size_t i = 0; i < profile->dataset_count; i++)
         profile->datasets[i].usage.time = profile->time;
 
+    for (size_t i = 0; i < profile->sites.count; i++)
+        profile->sites.items[i].judged_ns = profile->sites.items[i].unslowed_ns = 1;
+
     for (size_t i = 0; i < profile->bucket_count; i++) {
         struct bucket *bucket = &profile->buckets[i];
         if (price(profile, bucket))
             return -1;
+        if (bucket->operation == OPERATION_FILE && bucket->site != NO_INDEX)
+            profile->sites.items[bucket->site].judged_ns = call_s(profile, bucket) / (FILE_IN_DATASETS * costs.dataset);
 
         struct time_parts time = {
             .io_ns = (uint64_t)(bucket->seconds[COST_IO] * NS_PER_S),

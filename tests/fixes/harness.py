@@ -166,6 +166,7 @@ def compiled(name, source, *command):
 def in_compiled(name, source, *command):
     with open(name, "w", encoding="utf-8") as program:
         program.write(source)
+    os.utime(name, (0, 0))  # h5prof shows no source that is newer than its program
     return Profile([compiled(name, source, *command)])
 
 

@@ -31,6 +31,7 @@ with open(sys.argv[1], encoding="utf-8") as file:
 # The program may be edited later, so the tests know a line by its text.
 places = (site["site"].get("place", "") for site in recording["sites"])
 recording["source"] = {place: text_at(place) for place in places if text_at(place)}
+recording.pop("sources", None)
 for bucket in recording["buckets"]:
     if bucket["processes"] == 1:
         del bucket["processes"]

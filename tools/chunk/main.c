@@ -195,6 +195,7 @@ static int measure_codecs(struct chunk_run *run)
     AUTO(target_close) struct target target = {0};
     struct codec_study study;
     if (target_from_file(&target, run->options->file, run->options->dataset_name) ||
+        target_follow_to_source(&target, &run->messages) ||
         codecs_study(&study, &target, run->options, &run->messages))
         return -1;
 

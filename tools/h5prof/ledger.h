@@ -171,6 +171,12 @@ struct ledger_file {
     char texts[]; /* two: the name that the program gave, and the path or "" */
 };
 
+/* Of a virtual dataset, from virtual_mappings_pack. Our own HDF5 may be too old to read them. */
+struct ledger_mappings {
+    uint64_t bytes;
+    uint8_t packed[];
+};
+
 /* One dataset under one chunk cache. A program may have a million, so it is kept small. */
 struct ledger_entry {
     ledger_link next;
@@ -178,6 +184,7 @@ struct ledger_entry {
     ledger_link name;       /* a text; 0 while it has none that is known */
     ledger_link selections; /* the commonest, in no order */
     ledger_link slow_usage; /* 0 while it would be empty */
+    ledger_link mappings;
     ledger_link buckets, packed_buckets;
 
     uint32_t number; /* from 0, in the order of the links */

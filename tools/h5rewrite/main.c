@@ -199,7 +199,8 @@ static int list_files(struct rewrite_run *run)
 static int rewrite_all(struct rewrite_run *run)
 {
     plugins_lend_codecs();
-    if (list_files(run))
+    AUTO(master_close) struct master master = {0};
+    if (list_files(run) || master_open(&master, run->options, &run->pairs))
         return -1;
 
     run->needs = memory_new(run->pairs.count, sizeof *run->needs);
@@ -220,7 +221,9 @@ static int rewrite_all(struct rewrite_run *run)
             return -1;
         }
     }
-    return order ? 0 : -1;
+    if (!order || run->options->dry_run)
+        return order ? 0 : -1;
+    return master_copy(&master, &run->pairs, run->options->force, &run->messages);
 }
 
 static int measure(void *state, const struct options *shared, json_t *report)

@@ -160,7 +160,7 @@ const char *fix_cache(const struct plan *plan, const char *path,
     };
     cache_in_netcdf(cache, program, &wordings);
     if (cache->bytes > 0) {
-        bool is_copy = path && !program->virtual_file && strcmp(path, dataset->file) != 0;
+        bool is_copy = path && strcmp(path, program->virtual_file ? program->virtual_file : dataset->file) != 0;
         cache_in_pytables(cache, file, program, &wordings);
         cache_in_opener(cache, is_copy ? file : NULL, program, &wordings);
         cache_in_tools(cache, program, &wordings);

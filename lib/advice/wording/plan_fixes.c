@@ -132,7 +132,7 @@ static const char *rechunk_in_code(const struct shape *chunk, const struct datas
 bool fix_rewrites(const struct plan *plan, const struct dataset *dataset,
                   const struct program *program)
 {
-    if (!has_local_file(dataset))
+    if (!has_local_file(dataset) || program->virtual_set)
         return false;
     if (plan->repacks || (plan->page_bytes > 0 && plan->chunk.rank == 0))
         return true;
@@ -149,9 +149,37 @@ bool fix_rewrites(const struct plan *plan, const struct dataset *dataset,
     return changes_layout || plan->filter;
 }
 
+const char *fix_open_copy(const char *copy, const struct dataset *dataset, const struct program *program)
+{
+    const char *literal = text_literal(copy);
+    struct wordings lines = {
+        .fix = FIX_open_copy,
+        .place = AT_FILE_OPENER,
+        .otherwise = text_format("Let the program open %s in its place.", text_safe(copy)),
+    };
+
+    lines.edits[INTERFACE_H5PY] = lines.edits[INTERFACE_NETCDF_PYTHON] = lines.edits[INTERFACE_XARRAY] =
+        (struct call_edit){"File Dataset open_dataset", "", .first = literal, .positional = MOST_ARGUMENTS};
+    return fix_worded(&lines, dataset, program);
+}
+
+static const char *fix_for_sources(const struct plan *plan, const struct dataset *dataset,
+                                   const struct program *program)
+{
+    const char *master, *command = fix_virtual_set(&plan->chunk, program, &master);
+    if (!plan->sets_cache && !program->profiled)
+        return command;
+
+    return text_join(command, "\n", plan->sets_cache ? fix_cache(plan, master, dataset, program)
+                                                     : fix_open_copy(master, dataset, program));
+}
+
 const char *fix_for_plan(const struct plan *plan, const struct dataset *dataset,
                          const struct program *program)
 {
+    if (program->virtual_set && plan->chunk.rank > 0)
+        return fix_for_sources(plan, dataset, program);
+
     bool rewrites_file = fix_rewrites(plan, dataset, program);
     bool rechunks_file = plan->chunk.rank > 0 && rewrites_file;
     const char *lines = "";

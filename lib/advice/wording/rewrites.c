@@ -41,6 +41,11 @@ const char *rechunked_copy(const char *file)
     return name_beside(file, "rechunked", NULL);
 }
 
+const char *rechunked_folder(void)
+{
+    return unused_name("rechunked", "");
+}
+
 const char *packed_copy(const char *file)
 {
     return name_beside(file, "packed", NULL);
@@ -214,7 +219,7 @@ static const char *file_arguments(const struct rewritten_file *file)
     return text_format("%s--page-size %zuKiB ", format, file->page_bytes / KIB);
 }
 
-static const char *path_argument(const char *path)
+const char *path_argument(const char *path)
 {
     return text_shell(*path == '-' ? text_format("./%s", path) : path);
 }
@@ -257,7 +262,7 @@ static const char *folder_for_copy(const struct rewrites *rewrites,
 {
     if (!file->is_in_series || !file_names_differ(rewrites))
         return NULL;
-    return unused_name(file->is_rechunked ? "rechunked" : "packed", "");
+    return file->is_rechunked ? rechunked_folder() : unused_name("packed", "");
 }
 
 static const char *command_for_file(const struct rewrites *rewrites, const struct rewrite *rewrite,

@@ -7,6 +7,7 @@
 #include "access/interface.h"
 #include "access/source.h"
 #include "access/usage.h"
+#include "dataset/mappings.h"
 #include "advice/search/search.h"
 #include "base/names.h"
 #include "dataset/dataset.h"
@@ -104,10 +105,23 @@ struct label label_fortran_shape(const struct shape *shape);
 
 /* --- What to paste, a line for each language. */
 
+/* A virtual dataset's file and all its sources, as h5rewrite's arguments. */
+struct virtual_set {
+    const char *names; /* of the sources' datasets, a line for each */
+    const char *files;
+};
+
+/* In the current arena; NULL if h5rewrite could not copy them so that the master reads the copies.
+ * `is_readable` is whether our own HDF5 can open the virtual dataset. */
+const struct virtual_set *virtual_set_of(const struct virtual_mappings *mappings,
+                                         const struct dataset *virtual, bool is_readable);
+
 /* What a fix has to know of the program that it is for. */
 struct program {
     struct call_site site;    /* where it uses the dataset most; all 0 if that is not known */
     const char *virtual_file; /* that it opens to reach the dataset, a source there; or NULL */
+
+    const struct virtual_set *virtual_set; /* for such a source, if h5rewrite can copy them all */
 
     /* All 0 where they are not known. */
     struct call_site file_opener, dataset_opener; /* or creator */
@@ -224,6 +238,12 @@ const char *fix_cache(const struct plan *plan, const char *path, const struct da
 const char *fix_page_buffer(const struct plan *plan, const char *path,
                             const struct dataset *dataset, const struct program *program);
 
+/* The line that opens a copy in place of the dataset's file. */
+const char *fix_open_copy(const char *copy, const struct dataset *dataset, const struct program *program);
+
+/* The command that gives all of a virtual set those chunks. It sets the path of the new master. */
+const char *fix_virtual_set(const struct shape *chunk, const struct program *program, const char **master);
+
 /* Whether h5rewrite is to carry out a part of the plan. Its command comes from the rewrites. */
 bool fix_rewrites(const struct plan *plan, const struct dataset *dataset,
                   const struct program *program);
@@ -292,6 +312,10 @@ uint64_t rewrites_page_bytes(const struct rewrites *rewrites, const char *file);
 const char *rewritten_file(const struct dataset *dataset);
 const char *rechunked_copy(const char *file);
 const char *packed_copy(const char *file);
+const char *rechunked_folder(void);
+
+/* As an argument of a command. */
+const char *path_argument(const char *path);
 
 void rewrites_free(struct rewrites *rewrites);
 

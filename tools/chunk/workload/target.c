@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "dataset/create.h"
 #include "dataset/input.h"
+#include "dataset/inspect.h"
 
 #include <string.h>
 
@@ -118,6 +119,70 @@ int target_from_file(struct target *target, const char *path, const char *name)
     return target_use_default_cache(target);
 }
 
+/* The first that is there, and in chunks. */
+static const struct virtual_mapping *usable_source(const struct virtual_mappings *mappings,
+                                                   const struct dataset *virtual)
+{
+    for (const struct virtual_mapping *each = mappings->items; each < mappings->items + mappings->count; each++) {
+        struct dataset source = virtual_source_of(each, virtual);
+        H5_AUTO hid_t file = each->is_regular ? input_open(source.path, NULL) : H5I_INVALID_HID;
+        H5_AUTO hid_t id = file < 0 ? H5I_INVALID_HID : H5Dopen2(file, source.name, H5P_DEFAULT);
+        bool is_usable = id >= 0 && inspect_dataset(&linked_hdf5, id, 0, arena_current(), &source) == 0 &&
+                         source.storage == STORAGE_CHUNKED;
+        error_clear();
+        if (is_usable)
+            return each;
+    }
+    return NULL;
+}
+
+int target_follow_to_source(struct target *target, struct messages *messages)
+{
+    struct dataset virtual = target->dataset;
+    if (virtual.storage != STORAGE_VIRTUAL)
+        return 0;
+
+    struct virtual_mappings mappings;
+    H5_AUTO hid_t creation = target_borrow(target) ? H5I_INVALID_HID : H5Dget_create_plist(target->dataset_id);
+    if (creation < 0 || virtual_mappings_read(&linked_hdf5, creation, &virtual.layout.shape, &mappings))
+        return h5_fail("cannot find the sources of '%s'", virtual.name);
+
+    const struct virtual_mapping *mapping = usable_source(&mappings, &virtual);
+    if (!mapping)
+        return 0;
+
+    struct dataset source = virtual_source_of(mapping, &virtual);
+    target->dataset = (struct dataset){0};
+    if (target_release(target) || target_from_file(target, source.path, source.name))
+        return -1;
+
+    target->virtual_part = mapping_part(mapping, &virtual.layout.shape);
+    target->program.virtual_file = virtual.file;
+    target->program.virtual_set = virtual_set_of(&mappings, &virtual, true);
+    target->program.creates = !target->program.virtual_set;
+    messages_note(messages,
+                  "'%s' is virtual. Its source '%s' in '%s' stands for all its sources, and gets its part "
+                  "of each window. Each source has a cache of its own.",
+                  virtual.name, source.name, source.path);
+    return 0;
+}
+
+/* The axes that are longer than 1 pair up in their order. */
+struct shape target_window(const struct target *target, const struct shape *given)
+{
+    const struct shape *part = &target->virtual_part, *shape = &target->dataset.layout.shape;
+    if (part->rank != given->rank || part->rank == shape->rank)
+        return *given;
+
+    struct shape window = {.rank = shape->rank};
+    for (unsigned i = 0, axis = 0; i < shape->rank; i++) {
+        while (axis < part->rank && part->dim[axis] == 1)
+            axis++;
+        window.dim[i] = shape->dim[i] > 1 && axis < part->rank ? given->dim[axis++] : 1;
+    }
+    return window;
+}
+
 int target_use_default_cache(struct target *target)
 {
     const struct dataset *dataset = &target->dataset;
@@ -154,8 +219,7 @@ static const char *uncached_reason(const struct dataset *dataset)
         return "is contiguous: it has no chunks, and small reads go through HDF5's 64 KiB sieve "
                "buffer instead";
     case STORAGE_VIRTUAL:
-        return "is virtual: it has no chunks of its own, and each source dataset has its own "
-               "cache; give one of those";
+        return "is virtual, and none of its sources is there and in chunks";
     case STORAGE_EXTERNAL:
         return "is stored unchunked in external files";
     case STORAGE_CHUNKED:

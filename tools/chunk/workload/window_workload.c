@@ -45,9 +45,11 @@ static void add_window(struct windows *windows, const struct window *window)
 }
 
 static int add_given_window(struct windows *windows, const struct weighted_window *given,
-                            const struct shape *shape)
+                            const struct target *target)
 {
-    if (given->shape.rank != shape->rank)
+    const struct shape *shape = &target->dataset.layout.shape;
+    struct shape own = target_window(target, &given->shape);
+    if (own.rank != shape->rank)
         return fail_usage("--window: it has %u axes, but the dataset (%s) has %u",
                           given->shape.rank, label_shape(shape, "x").text, shape->rank);
 
@@ -56,7 +58,7 @@ static int add_given_window(struct windows *windows, const struct weighted_windo
                             .scale = NAN,
                             .operations = given->operations};
     for (unsigned i = 0; i < shape->rank; i++)
-        window.shape.dim[i] = min_u64(given->shape.dim[i], shape->dim[i]);
+        window.shape.dim[i] = min_u64(own.dim[i], shape->dim[i]);
 
     add_window(windows, &window);
     return 0;
@@ -104,7 +106,7 @@ static int choose_windows(const struct chunk_workload *workload, struct windows 
     for (size_t i = 0; i < options->scales.count; i++)
         add_scaled_window(windows, options->scales.values[i].number, layout);
     for (size_t i = 0; i < options->window_count; i++)
-        if (add_given_window(windows, &options->windows[i], &layout->shape))
+        if (add_given_window(windows, &options->windows[i], &workload->target))
             return -1;
     return 0;
 }
@@ -260,10 +262,10 @@ static int build_uncached(struct chunk_workload *workload)
     return asks_only_to_measure_reads(workload->options) ? add_streams(workload) : 0;
 }
 
-static int open_target(struct target *target, const struct chunk_options *options)
+static int open_target(struct target *target, const struct chunk_options *options, struct messages *messages)
 {
     if (options->file)
-        return target_from_file(target, options->file, options->dataset_name);
+        return target_from_file(target, options->file, options->dataset_name) ? -1 : target_follow_to_source(target, messages);
 
     target_from_made_up(target, &options->made_up);
     if (!options->classic_dataset)
@@ -280,7 +282,7 @@ static int open_target(struct target *target, const struct chunk_options *option
 
 int window_workload_build(struct chunk_workload *workload)
 {
-    if (open_target(&workload->target, workload->options))
+    if (open_target(&workload->target, workload->options, workload->messages))
         return -1;
 
     const struct target *target = &workload->target;

@@ -113,6 +113,7 @@ struct target {
     struct dataset imitation; /* the nearest that made-up data can come to it */
     bool is_file;             /* its values are read from dataset.file, not made up */
     struct program program;
+    struct shape virtual_part; /* that it fills, if a virtual dataset has led to it */
     struct default_cache default_cache; /* what it gets unless the options give another */
     bool is_being_written;              /* by a SWMR writer */
 
@@ -126,6 +127,12 @@ struct target {
 
 /* With a name that is NULL or wrong, the error lists the file's datasets. */
 int target_from_file(struct target *target, const char *path, const char *name);
+
+/* If it is virtual, one of its sources takes its place, and a note says so. */
+int target_follow_to_source(struct target *target, struct messages *messages);
+
+/* A window that was given for that virtual dataset, with the source's axes; any other as it is. */
+struct shape target_window(const struct target *target, const struct shape *given);
 
 void target_from_made_up(struct target *target, const struct dataset *dataset);
 

@@ -6,7 +6,6 @@
 
 #include <string.h>
 
-#define MOST_MAPPINGS 4096
 #define MOST_BOXES 256 /* of accesses, which the mappings are tried on */
 
 /* Each source that is used keeps its own cache. */
@@ -68,41 +67,24 @@ static void consider(struct sources *sources, const struct virtual_mapping *mapp
     sources->members += mapping->series_length;
 }
 
-static int find_sources(const struct dataset *dataset, struct source *accesses,
-                        struct sources *sources, size_t *mappings)
+static int find_sources(const struct virtual_mappings *mappings, const struct shape *shape,
+                        struct source *accesses, struct sources *sources)
 {
-    H5_AUTO hid_t id = reopen_dataset(dataset);
-    if (id < 0)
-        return 0;
-
-    H5_AUTO hid_t creation = H5Dget_create_plist(id);
-    if (creation < 0 || H5Pget_virtual_count(creation, mappings) < 0)
-        return h5_fail("cannot count the sources");
-
     struct boxes *boxes = arena_new(arena_current(), 1, sizeof *boxes);
-    sources->names = arena_new(arena_current(), MOST_MAPPINGS, sizeof *sources->names);
+    sources->names = arena_new(arena_current(), mappings->count, sizeof *sources->names);
     if (!boxes || !sources->names || take_boxes(accesses, boxes))
         return -1;
 
-    for (size_t i = 0; i < min_u64(*mappings, MOST_MAPPINGS); i++) {
-        struct virtual_mapping mapping;
-        int is_regular = virtual_mapping_get(creation, &dataset->layout.shape, i, &mapping);
-        if (is_regular < 0)
-            return -1;
-        if (is_regular)
-            consider(sources, &mapping, &dataset->layout.shape, boxes);
-    }
+    for (size_t i = 0; i < mappings->count; i++)
+        if (mappings->items[i].is_regular)
+            consider(sources, &mappings->items[i], shape, boxes);
     return 0;
 }
 
 static int inspect_source(const struct virtual_mapping *mapping, const struct dataset *virtual,
                           struct dataset *source)
 {
-    *source = (struct dataset){
-        .file = strcmp(mapping->file, ".") == 0 ? virtual->file : mapping->file,
-        .path = virtual_source_path(mapping, virtual->path),
-        .name = text_format("%s%s", *mapping->name == '/' ? "" : "/", mapping->name),
-    };
+    *source = virtual_source_of(mapping, virtual);
 
     H5_AUTO hid_t id = reopen_named(source->path, source->name);
     return id < 0 ? 0 : inspect_dataset(&linked_hdf5, id, 0, arena_current(), source);
@@ -144,7 +126,19 @@ static int run_model(struct gathering *gathering, const struct profiled_dataset 
         .keeps_chunks = has_lossy_filter(source),
         .costs = &costs,
     };
-    return model_workload(gathering, profiled, &workload, recording, what_if);
+    if (model_workload(gathering, profiled, &workload, recording, what_if))
+        return -1;
+    return *what_if ? what_if_without_large_cache(&workload, caches, recording, *what_if) : 0;
+}
+
+/* By our own HDF5. */
+static bool is_readable(const struct dataset *virtual)
+{
+    H5_AUTO hid_t file = input_open(virtual->path, NULL);
+    H5_AUTO hid_t id = file < 0 ? H5I_INVALID_HID : H5Dopen2(file, virtual->name, H5P_DEFAULT);
+
+    error_clear();
+    return id >= 0;
 }
 
 static int model_busiest_source(struct gathering *gathering,
@@ -154,8 +148,11 @@ static int model_busiest_source(struct gathering *gathering,
     const struct dataset *dataset = &subject->dataset;
     struct sources sources = {0};
     struct dataset *source = arena_new(gathering->arena, 1, sizeof *source);
-    size_t mappings = 0;
-    if (!source || find_sources(dataset, &recording->source, &sources, &mappings))
+    const struct virtual_mappings *mappings = map_get_pointer(
+        &gathering->profile->mappings, (uint64_t)(profiled - gathering->profile->datasets));
+    if (!mappings)
+        return 0;
+    if (!source || find_sources(mappings, &dataset->layout.shape, &recording->source, &sources))
         return -1;
     if (sources.count > 0 && inspect_source(&sources.busiest, dataset, source))
         return -1;
@@ -168,18 +165,16 @@ static int model_busiest_source(struct gathering *gathering,
                                    &dataset->layout.shape, &source->layout.shape);
     if (found > 0)
         found = run_model(gathering, profiled, source, &mapped.source,
-                          max_u64(mappings, sources.members), recording, &what_if);
+                          max_u64(mappings->all, sources.members), recording, &what_if);
     if (found < 0 || !what_if)
         return found;
 
-    /* New chunks would have every source written again, so they are the last resort. */
-    what_if->shape_helps &= !what_if->cache_helps && what_if->interruption == INTERRUPTED_NEVER;
     subject->data.what_if = what_if;
     subject->data.source = source;
     subject->data.sources = alike_of(&sources, dataset);
 
-    /* A rewritten copy would have a name that the mapping does not know. */
-    subject->program.creates = true;
+    subject->program.virtual_set = virtual_set_of(mappings, dataset, is_readable(dataset));
+    subject->program.creates = !subject->program.virtual_set;
     subject->program.virtual_file = dataset->file;
     return 0;
 }

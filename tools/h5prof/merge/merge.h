@@ -324,6 +324,7 @@ struct profile {
     /* One for each dataset and cache, summed over the processes. A trace numbers them alike. */
     struct profiled_dataset *datasets;
     size_t dataset_count;
+    struct map mappings; /* from a virtual one's index to its struct virtual_mappings */
     struct file_totals files;
     struct call_sites sites;
 
@@ -354,6 +355,7 @@ struct profile {
     struct arena arena;       /* of the datasets' names */
 
     /* private */
+    struct map rank_datasets; /* a set: which rank has used which */
     size_t process_capacity;
     size_t dataset_capacity;
     size_t bucket_capacity, outside_capacity;

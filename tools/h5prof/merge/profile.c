@@ -1,6 +1,7 @@
 #include "h5prof/merge/internal.h"
 
 #include "base/memory.h"
+#include "dataset/mappings.h"
 
 #include <dirent.h>
 #include <string.h>
@@ -135,6 +136,30 @@ static int add_slow_usage(struct profile *profile, struct profiled_dataset *into
     return 0;
 }
 
+static uint64_t rank_key(uint64_t dataset_number, const struct ledger *ledger)
+{
+    return (dataset_number << 32) + (uint32_t)ledger->rank;
+}
+
+/* Those of the first process that has used it. */
+static int add_mappings(struct profile *profile, uint32_t dataset, const struct ledger *ledger,
+                        const struct ledger_entry *entry)
+{
+    const struct ledger_mappings *head = ledger_whole_item(ledger, entry->mappings, sizeof *head);
+    if (!head || !ledger_whole_item(ledger, entry->mappings, sizeof *head + head->bytes) ||
+        map_get(&profile->mappings, dataset))
+        return 0;
+
+    struct virtual_mappings *mappings = arena_new(&profile->arena, 1, sizeof *mappings);
+    uint64_t *kept = mappings ? map_at(&profile->mappings, dataset) : NULL;
+    if (!kept)
+        return -1;
+
+    *kept = (uintptr_t)mappings;
+    struct cursor packed = {.at = head->packed, .end = head->packed + head->bytes};
+    return virtual_mappings_unpack(&packed, &profile->arena, mappings);
+}
+
 /* `newest` has, for each merge_key, the index of its newest dataset plus one. */
 static int merge_entry(struct profile *profile, struct map *newest, const struct ledger *ledger,
                        const struct ledger_entry *entry, struct process_entry *merged)
@@ -149,16 +174,23 @@ static int merge_entry(struct profile *profile, struct map *newest, const struct
     if (!number)
         return -1;
 
-    /* One that is new replaces any of its name, but all ranks create a dataset together. */
-    bool replaces = (read.conditions.created || read.conditions.fresh) && ledger->rank <= 0;
+    /* One that is new replaces any of its name, but each rank creates the same dataset once. */
+    bool is_new = read.conditions.created || read.conditions.fresh;
+    bool replaces = is_new && (ledger->rank < 0 || set_has(&profile->rank_datasets, rank_key(*number, ledger)));
     bool joins = *number > 0 && !replaces;
     if (!joins)
         *number = profile->dataset_count + 1;
+
+    if (ledger->rank >= 0 && set_add(&profile->rank_datasets, rank_key(*number, ledger)) < 0)
+        return -1;
 
     merged->dataset = (uint32_t)(*number - 1);
     merged->inherited = read.conditions.inherited;
     struct profiled_dataset *into = &profile->datasets[merged->dataset];
     if (joins ? add_to_dataset(into, &read, &details) : add_dataset(profile, &read, &details))
+        return -1;
+
+    if (add_mappings(profile, merged->dataset, ledger, entry))
         return -1;
 
     const struct slow_usage *slow = ledger_whole_item(ledger, entry->slow_usage, sizeof *slow);
@@ -373,6 +405,8 @@ void profile_free(struct profile *profile)
     free(profile->buckets);
     free(profile->outside);
     free(profile->dataset_times);
+    map_free(&profile->mappings);
+    map_free(&profile->rank_datasets);
     rank_totals_free(&profile->ranks);
     arena_free(&profile->arena);
 }

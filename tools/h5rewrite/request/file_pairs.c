@@ -43,7 +43,7 @@ int refuse_input_as_output(const char *output)
                       output);
 }
 
-static int check_existing(const char *output, bool force)
+int file_check_output(const char *output, bool force)
 {
     struct stat status;
     if (lstat(output, &status))
@@ -66,7 +66,7 @@ int file_pairs_check_outputs(const struct file_pairs *pairs, const struct rewrit
     for (size_t i = 0; i < pairs->count; i++) {
         ARENA_SCOPE;
         const char *output = pairs->items[i].output;
-        if (check_existing(output, options->force))
+        if (file_check_output(output, options->force))
             return -1;
 
         /* The folder of --into is made later. */

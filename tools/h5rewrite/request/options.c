@@ -13,6 +13,7 @@
 
 enum {
     OPTION_INTO = FIRST_TOOL_KEY,
+    OPTION_MASTER,
     OPTION_DATASET,
     OPTION_CHUNK,
     OPTION_FILTER,
@@ -47,6 +48,8 @@ const struct argp_option rewrite_option_table[] = {
 
     {NULL, 0, NULL, 0, "How:", 2},
     {"into", OPTION_INTO, "DIR", 0, "Write each FILE into DIR, under its own name", 0},
+    {"master", OPTION_MASTER, "FILE", 0,
+ "A file whose virtual datasets read the FILEs: copy it into DIR as it is, so that it reads their copies", 0},
     {"memory", OPTION_MEMORY, "SIZE", 0,
      "The most to use for data (default 1GiB, or half of what is free); a dataset that needs more "
      "goes through a scratch file, beside the output or in --dir",
@@ -146,6 +149,8 @@ static int check_files(const struct rewrite_options *options)
 {
     if (options->into && options->file_count == 0 && !options->plan)
         return fail_usage("--into needs the files to rewrite; for example --into new *.h5");
+    if (options->master && !options->into)
+        return fail_usage("--master needs --into, and the files that it reads");
     if (options->into || options->file_count == 2)
         return 0;
 
@@ -209,6 +214,9 @@ int rewrite_options_parse(void *state, int key, const char *value, struct option
 
     case OPTION_INTO:
         return options_path("--into", value, &options->into);
+    case OPTION_MASTER:
+        output_protect(value);
+        return options_path("--master", value, &options->master);
     case OPTION_MEMORY:
         options->memory_given = true;
         return parse_size("--memory", value, LEAST_MEMORY_BYTES, &options->resources.memory_bytes);

@@ -48,6 +48,7 @@ struct rewrite_options {
     const char **files; /* IN and OUT, or with --into only inputs */
     size_t file_count;
     const char *into;
+    const char *master;
     const char *plan;
     struct rewrite_request request;
 
@@ -95,6 +96,9 @@ int file_pairs_check_outputs(const struct file_pairs *pairs, const struct rewrit
                              const char *saved_result);
 
 int refuse_input_as_output(const char *output);
+
+/* Fails unless that file may be written, or with `force` replaced. */
+int file_check_output(const char *output, bool force);
 
 /* The pair that reads or writes the file at that path, or NULL. */
 const struct file_pair *file_pairs_find_input(const struct file_pairs *pairs, const char *path);

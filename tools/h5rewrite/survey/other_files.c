@@ -64,7 +64,7 @@ int rename_sources(const struct survey *survey, hid_t original, hid_t creation)
     bool any_changes = false;
     for (size_t i = 0; files && i < count; i++) {
         struct virtual_mapping mapping;
-        if (virtual_mapping_names(own, i, &mapping))
+        if (virtual_mapping_names(&linked_hdf5, own, i, &mapping))
             return -1;
 
         files[i] = source_in_copy(survey, &mapping);
@@ -132,7 +132,7 @@ static int survey_virtual(struct survey *survey, hid_t creation, struct leads *l
     for (size_t i = 0; i < count; i++) {
         ARENA_SCOPE;
         struct virtual_mapping mapping;
-        if (virtual_mapping_names(creation, i, &mapping))
+        if (virtual_mapping_names(&linked_hdf5, creation, i, &mapping))
             return -1;
 
         struct lead lead = lead_of_input(survey);

@@ -93,17 +93,9 @@ static const char *fix_by_subset(const struct subject *subject)
         names = text_join(names, ",", datasets->dataset.name);
 
     const char *copy = packed_copy(file);
-    struct wordings lines = {
-        .fix = FIX_open_subset,
-        .place = AT_FILE_OPENER,
-        .otherwise = text_format("Let the program open %s in its place.", text_safe(copy)),
-    };
-    lines.edits[INTERFACE_NETCDF_PYTHON] = lines.edits[INTERFACE_XARRAY] =
-        (struct call_edit){"Dataset open_dataset", "", .first = text_literal(copy), .positional = 2};
-
     return text_format("nccopy -V %s %s %s  # once, for each such file\n%s", text_shell(names),
- text_shell(file), text_shell(copy),
-                       fix_worded(&lines, &subject->dataset, &subject->program));
+ path_argument(file), path_argument(copy),
+                       fix_open_copy(copy, &subject->dataset, &subject->program));
 }
 
 static void word(struct choice *choice, struct finding *finding)

@@ -145,8 +145,8 @@ static bool read_mapping(const struct hdf5_library *library, hid_t creation,
 {
     struct arena *arena = &dataset->arena;
     struct mapping *mapping = &dataset->mappings[number];
-    mapping->file_name = read_name(library->H5Pget_virtual_filename, creation, number, arena);
-    mapping->name = read_name(library->H5Pget_virtual_dsetname, creation, number, arena);
+    mapping->file_name = read_name(library->calls.H5Pget_virtual_filename, creation, number, arena);
+    mapping->name = read_name(library->calls.H5Pget_virtual_dsetname, creation, number, arena);
 
     struct shape extent;
     if (!mapping->file_name || !mapping->name ||
@@ -157,7 +157,7 @@ static bool read_mapping(const struct hdf5_library *library, hid_t creation,
     if (number == 0)
         dataset->shape = extent;
     return shape_equal(&extent, &dataset->shape) &&
-           read_source_part(library, library->H5Pget_virtual_srcspace(creation, number), arena,
+           read_source_part(library, library->calls.H5Pget_virtual_srcspace(creation, number), arena,
                             mapping);
 }
 

@@ -4,6 +4,7 @@
 #include "dataset/inspect.h"
 #include "h5prof/preload/record/record.h"
 #include "preload/independent.h"
+#include "dataset/mappings.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -28,6 +29,7 @@ struct description_question {
     hid_t id, creation_list;
     struct dataset *description;
     int result;
+    struct virtual_mappings *mappings;
 };
 
 static void ask_description(void *context)
@@ -43,7 +45,7 @@ static void ask_description(void *context)
 static int read_description(const struct hdf5_library *library, hid_t id, hid_t creation_list,
                             struct dataset *description)
 {
-    struct description_question question = {library, id, creation_list, description, -1};
+    struct description_question question = {library, id, creation_list, description, -1, NULL};
 
     independent_ask(library, id, ask_description, &question);
     return question.result;
@@ -235,9 +237,11 @@ static void choose_entry(struct ledger **ledger, struct open_dataset *dataset,
     dataset->entry = entries_add(ledger, key, dataset->location.address, description, conditions);
 }
 
-static void start(struct ledger *ledger, struct open_dataset *dataset, struct dataset *description,
+static void start(struct ledger **moving, struct open_dataset *dataset, struct dataset *description,
                   struct dataset_conditions *conditions)
 {
+    struct ledger *ledger = *moving;
+
     /* Its cache is warm if the parent had used it. */
     bool inherited = dataset->in_session && dataset->entry.generation + 1 == ledger->generation;
     const struct open_file *file = open_files_find(dataset->library, dataset->location.file_number);
@@ -251,7 +255,8 @@ static void start(struct ledger *ledger, struct open_dataset *dataset, struct da
         conditions->cache = file->access.cache;
 
     description->name = dataset->name;
-    choose_entry(&ledger, dataset, description, conditions);
+    choose_entry(moving, dataset, description, conditions);
+    ledger = *moving;
     bool is_new = dataset->created && !dataset->in_session;
     if (!dataset->in_session) {
         dataset->traits = traits_of(description, conditions);
@@ -291,6 +296,43 @@ static bool is_running(const struct open_dataset *dataset)
     return running;
 }
 
+static void ask_mappings(void *context)
+{
+    struct description_question *question = context;
+    const struct hdf5_calls *calls = &question->library->calls;
+    hid_t creation = calls->H5Dget_create_plist(question->id);
+    if (creation < 0)
+        return;
+
+    question->result = virtual_mappings_read(calls, creation, &question->description->layout.shape,
+                                             question->mappings);
+    (void)calls->H5Pclose(creation);
+}
+
+/* Once for each entry, which the lock must not be held for. */
+static void record_mappings(struct open_dataset *dataset, hid_t id, struct dataset *description)
+{
+    struct virtual_mappings mappings;
+    struct description_question question = {dataset->library, id, 0, description, -1, &mappings};
+    independent_ask(dataset->library, id, ask_mappings, &question);
+
+    struct ledger *ledger = succeeded(question.result) ? recorder_lock() : NULL;
+    if (!ledger)
+        return;
+
+    struct packer sizer = {0};
+    virtual_mappings_pack(&sizer, &mappings);
+    ledger_link link = recorder_allocate(&ledger, sizeof(struct ledger_mappings) + sizer.size);
+    struct ledger_mappings *recorded = ledger_item(ledger, link);
+    struct ledger_entry *entry = open_dataset_entry(ledger, dataset);
+    if (recorded && entry) {
+        recorded->bytes = sizer.size;
+        virtual_mappings_pack(&(struct packer){.bytes = recorded->packed}, &mappings);
+        entry->mappings = link;
+    }
+    recorder_unlock();
+}
+
 bool session_begin(struct open_dataset *dataset, hid_t id)
 {
     if (is_running(dataset))
@@ -307,7 +349,13 @@ bool session_begin(struct open_dataset *dataset, hid_t id)
 
     /* Another thread may have begun it meanwhile. */
     if (!session_is_running(ledger, dataset))
-        start(ledger, dataset, &description, &conditions);
+        start(&ledger, dataset, &description, &conditions);
+
+    const struct ledger_entry *entry = open_dataset_entry(ledger, dataset);
+    bool lacks_mappings = description.storage == STORAGE_VIRTUAL && entry && !entry->mappings;
     recorder_unlock();
+
+    if (lacks_mappings)
+        record_mappings(dataset, id, &description);
     return true;
 }
