@@ -77,7 +77,7 @@ struct call_site {
     enum interface interface;
     enum interface lowest;    /* the one beneath it that calls HDF5 itself, as h5py under xarray */
     bool under_dask;          /* each call is part of a task */
-    bool opens_for_each_call; /* the dataset, which the program cannot keep it from: h5netcdf */
+    bool opens_for_each_call; /* the dataset, which the program cannot keep it from: h5netcdf, anndata */
 };
 
 #endif

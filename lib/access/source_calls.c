@@ -203,14 +203,15 @@ const char *call_result_name(const struct application *call)
     const char *sign = call->start;
     while (sign > text && sign[-1] == ' ')
         sign--;
-    if (sign-- == text || *sign != '=' || (*after && !strchr(";,)", *after)))
+    bool has_tuples = call->statement.language == LANGUAGE_PYTHON;
+    if (sign-- == text || *sign != '=' || (*after && !strchr(has_tuples ? ";)" : ";),", *after)))
         return NULL;
 
     const char *end = sign;
     while (end > text && end[-1] == ' ')
         end--;
-    const char *name = between(expression_start(&call->statement, end), end);
-    return *name ? name : NULL;
+    const char *start = expression_start(&call->statement, end);
+    return start < end && !(has_tuples && strchr(between(text, start), ',')) ? between(start, end) : NULL;
 }
 
 const char *statement_with_arguments(const struct application *call, const char *arguments)

@@ -165,7 +165,7 @@ $THRASH" || failed=1
     [ $failed = 0 ]
 
     thrashes http
-    holds '.findings[0].fix | contains("h5py.File(path, ")' p.json
+    holds '.findings[0].fix | contains("h5py.File(url, ")' p.json
 }
 
 @test "ros3 has the figures of a path, and of the server" {

@@ -55,7 +55,7 @@ gives() { "$BUILD/tests/h5prof-replay" <"$ROOT/tests/profiles/$1.json" | holds "
     gives append_rows.slow '.findings[0].message | test("20,000 resizes")'
     gives small_objects.slow '.findings[0] | .group == "/frame*/cell*" and .members == 6000'
     gives file_per_key.slow '.findings[0].fix | test("HDFStore") and (test("h5py|H5F") | not)'
-    gives index_list.slow '.findings[0].fix | test("list of rows") and (test("step") | not)'
+    gives index_list.slow '.findings[0].fix | test("asarray\\(rows\\)") and (test("step") | not)'
     gives stations.slow '.findings[0] | (.group | endswith("season*.nc:/rain"))
         and (.fix | test("xarray")) and (.message | test("is 20.0 times"))'
     gives loader.slow '.findings[0] | .group == "/clip*/video" and .members == 20'
@@ -136,11 +136,11 @@ h5py.File('scan.h5', 'w').create_virtual_dataset('counts', scan)"
     scan "d = h5py.File('scan.h5', rdcc_nbytes=2**20)['counts']" d
     has_codes '"cache-too-small"'
     open=$(jq -er '.findings[0].fix | split("\n")[0]' p.json)
-    scan "$open"$'\n'"d = f['counts']" d
+    scan "$open" d
     holds '.datasets[0].read_calls <= 65' p.json
 
     # Closing it empties its sources' caches.
-    scan "$open" "f['counts']"
+    scan "f = $(grep -o 'h5py.File([^)]*)' <<<"$open")" "f['counts']"
     has_codes '"reopened"'
     holds '.findings[0].file == "scan.h5"' p.json
     scan "$open"$'\n'"$(jq -er '.findings[0].fix' p.json)" d

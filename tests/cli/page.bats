@@ -87,7 +87,7 @@ with h5py.File('b.h5', 'r+') as f: f['x'][:] = 2"
     shown report.html >text
     grep -x 'Any words.' text
     grep -x 'At a.py:1. It takes about 4.00 s, 40% of the run.' text
-    grep -x 'What to try:' text
+    grep '^What to try, in ' text
 
     # headline_with ANSWER: for shares at which HDF5 is level with POSIX.
     headline_with() {

@@ -27,7 +27,8 @@ setup_file() {
 
 teardown_file() { [ -z "${PROGRAM_SERVER:-}" ] || exec {CASES_PIPE}>&- {PROGRAMS_PIPE}>&-; }
 
-pasted() {
-    "$PYTHON" -S "$ROOT/tests/warm_python.py" "$BATS_FILE_TMPDIR/cases" \
-        "$ROOT/tests/fixes/$1.py" "$2"
-}
+pasted() (
+    cd "$(mktemp -d "$PWD/$2.XXX")" &&
+        "$PYTHON" -S "$ROOT/tests/warm_python.py" "$BATS_FILE_TMPDIR/cases" \
+            "$ROOT/tests/fixes/$1.py" "$2"
+)

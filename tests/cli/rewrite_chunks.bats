@@ -210,16 +210,16 @@ path.write_bytes(stored[:at] + b'\x63' + stored[at + 1:])"
 }
 
 # bats test_tags=long
-@test "h5prof says so too, where it would have looked into that file" {
+@test "h5prof says so too, where it would have looked into such a source" {
     [ "$(hdf5_major)" = 1 ] || skip 'this HDF5 has version 5 of the layout'
-    version_at=$(py_more "with h5py.File('data.h5', 'w') as f: f['x'] = np.arange(9)
-with h5py.File('a.h5', 'w', libver='earliest') as f: add_virtual(f, 'x', 'data.h5', 'x', 9)
-stored = open('a.h5', 'rb').read()
-print(stored.index(b'\4\3', stored.index(b'\x08\0\x10\0')))")
+    version_at=$(py_more "with h5py.File('data.h5', 'w', libver='earliest') as f:
+    f['x'] = np.arange(9)
+with h5py.File('a.h5', 'w') as f: add_virtual(f, 'x', 'data.h5', 'x', 9)
+print(open('data.h5', 'rb').read().index(b'\x08\0\x18\0') + 8)")
 
-    # h5prof itself reads version 5 of the layout, where the program reads 4.
+    # h5prof itself reads another version of the layout than the program does.
     MEDDLE=corrupt:$version_at shimmed meddle h5prof --save result.json -- \
         env -u MEDDLE "$PYTHON" -c "import h5py
 for _ in range(20): h5py.File('a.h5')['x'][2:5]" 2>/dev/null
-    holds 'any(.warnings[]; test("a.h5. needs a newer HDF5.*--with-hdf5"))' result.json
+    holds 'any(.warnings[]; test("data.h5. needs a newer HDF5.*--with-hdf5"))' result.json
 }

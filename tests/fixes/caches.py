@@ -155,14 +155,14 @@ for (int i = 0; i < 40; i++) move_row(0, d, i, 10, (float[10]){0});""", line=fix
 def whole_rows():
     python("h5py.File('a.h5', 'w')['x'] = numpy.arange(250000).reshape(500, 500).astype('S16')")
     program = "d = h5py.File('a.h5')['x']\nstart, stop = 0, 500\n@line@\n" \
-              "print([rows[:, i].tolist() for i in range(20)])"
-    slow = in_python(program, line="rows = d")
+              "print([@array@[:, i].tolist() for i in range(20)])"
+    slow = in_python(program, line="", array="d")
 
     with slow.fix("shape-mismatch") as fix:
-        pasted = in_python(program, line=fix.take("h5py"))
+        pasted = in_python(program, line=fix.take("h5py"), array="rows")
         os.replace(fix.rewrite(), "a.h5")
 
-    for cured in pasted, in_python(program, line="rows = d"):
+    for cured in pasted, in_python(program, line="", array="d"):
         assert cured.printed == slow.printed and cured["read_bytes"] * 10 < slow["read_bytes"]
 
 

@@ -218,16 +218,14 @@ data = numpy.ones((len(rows), 8), d.dtype)
 @line@
 print(data.sum())"""
 
-    for line in "data = d[rows]", "d[rows] = data":
+    for line in "data = d[rows]", "d[rows] = data", "data = d[mask]", "d[rows] = data + 1":
         python(create)
         slow = in_python(program, line=line)
         before = stored("a.h5", "x")
 
-        with slow.fix("costly-selection") as fix:
-            for _ in "list", "mask":
-                python(create)
-                check_plain_boxes(slow, in_python(program, line=fix.take("h5py")))
-                assert_same(stored("a.h5", "x"), before)
+        python(create)
+        check_plain_boxes(slow, in_python(program, line=slow.fix("costly-selection").code("h5py")))
+        assert_same(stored("a.h5", "x"), before)
 
 
 def batches():
@@ -238,20 +236,18 @@ def batches():
     chunks=(1, 128, 128), compression=1)""")
     program = """d = h5py.File('a.h5')['x']
 for rows in numpy.sort(numpy.random.default_rng(1).permutation(200)[:40].reshape(-1, 4)):
-    mask = numpy.isin(range(200), rows)
     @line@
     print(data.shape, data.sum((1, 2)))"""
     slow = in_python(program, line="data = d[rows]", is_forked=False)
 
-    with slow.fix("costly-selection") as fix:
-        boosted = Profile(["sh", "-c", fix.take("h5boost")])
-        assert boosted.printed == slow.printed
-        assert "h5boost served 10 of 10 reads" in str(boosted.report["notes"])
+    fix = slow.fix("costly-selection")
+    boosted = Profile(["sh", "-c", fix.take("h5boost")])
+    assert boosted.printed == slow.printed
+    assert "h5boost served 10 of 10 reads" in str(boosted.report["notes"])
 
-        for _ in "list", "mask":
-            cured = in_python(program, line=fix.take("h5py"))
-            check_plain_boxes(slow, cured)
-            assert cured["read_bytes"] == slow["read_bytes"] and cured["calls"] == 40
+    cured = in_python(program, line=fix.code("h5py").replace("\n", "\n    "))
+    check_plain_boxes(slow, cured)
+    assert cured["read_bytes"] == slow["read_bytes"] and cured["calls"] == 40
 
 
 # Each writes the first @rows@ rows of /x, of 20, with the fill value 7.

@@ -17,6 +17,7 @@ import traceback
 import h5py
 import numpy
 
+import pairs
 import readers
 
 WARM_PYTHON = os.path.join(os.path.dirname(os.path.abspath(__file__)), "..", "warm_python.py")
@@ -57,8 +58,13 @@ LANGUAGES = {
     "netcdf-fortran": r"! netCDF-Fortran",
     "fortran": r"! Fortran",
     "xarray": r"# xarray",
+    "import": r"^import .*# at the top of the program",
+    "export": r"^export ",
+    **{name: rf"# {name}:" for name in ("h5netcdf", "dask", "anndata", "pynwb", "nexusformat", "cdo",
+                                        "NCO", "h5repack")},
+    "nccopy": r"^nccopy |# nccopy:",
     "netcdf-c": r"/\* netCDF",
-    "c": r"[;}] /\*",
+    "c": r"[;})] /\*",
     "netcdf": r"# netCDF4",
     "pandas": r"# pandas",
     "h5py": r"h5py|# Python",
@@ -66,6 +72,7 @@ LANGUAGES = {
 }
 
 profiles = []
+edits = {}  # the statement that each such line is for
 
 
 def weigh(scale, **seconds):
@@ -88,7 +95,7 @@ def tool(*command):
 def python(code):
     """Runs it here. What it leaves open is closed."""
     scope = {"os": os, "h5py": h5py, "numpy": numpy}
-    exec(code, scope)  # noqa: S102
+    exec(pairs.note_use(code), scope)  # noqa: S102
     scope.clear()
 
 
@@ -96,14 +103,35 @@ def filled_in(text, lines):
     return re.sub(r"@(\w+)@", lambda slot: filled_in(str(lines[slot[1]]), lines), text)
 
 
+def split_lines(text):
+    """A block in braces, or a statement that is continued, counts as one line."""
+    return re.split(r"\n(?![ }])", text)
+
+
+def replace_statement(program, old, new):
+    (indent,) = re.findall(rf"^( *){re.escape(old)}", program, re.M)
+    return program.replace(old, new.replace("\n", "\n" + indent))
+
+
+def with_edits(text, lines):
+    """A line that names the statement whose place it takes goes there, whichever slot it is in."""
+    program = filled_in(text, lines)
+    for line, old in edits.items():
+        if line in program and re.search(rf"^ *{re.escape(old)}", program.replace(line, ""), re.M):
+            program = replace_statement(program.replace(line, ""), old, line)
+    return program
+
+
 class Profile:
     """A run of a program under h5prof: what it printed, and the report."""
 
     def __init__(self, command, options=()):
+        pairs.note_use(" ".join(command))
         self.printed = run(os.environ["BUILD"] + "/tests/counted/h5prof", "--save", "profile.json",
                            *options, "--", *command)
         with open("profile.json", encoding="utf-8") as saved:
             self.report = json.load(saved)
+        pairs.note_offers()
         self.expected = []
         self.made_at = "".join(traceback.format_stack()[-6:-2])
         profiles.append(self)
@@ -136,16 +164,20 @@ class Profile:
         return self.finds(code)[0]
 
 
-def in_python(text, options=(), is_forked=True, **lines):
-    """The server of pasting.bash forks it, where there is one. That has no options."""
-    with open("program.py", "w", encoding="utf-8") as program:
-        program.write(PYTHON_START + filled_in(text, lines))
-
+def warm_command(is_forked=True):
+    """The server of pasting.bash forks a program, where there is one. That has no options."""
     command = [os.environ.get("PROGRAM_PYTHON") or sys.executable]
-    if is_forked and not options and "PROGRAM_SERVER" in os.environ:
-        command = ["sh", "-c", 'ln -sfn "$H5PROF_FOLDER" ledgers && exec "$@"', "sh", *command,
-                   "-S", WARM_PYTHON, os.environ["PROGRAM_SERVER"]]
-    return Profile([*command, "program.py"], options)
+    if not is_forked or "PROGRAM_SERVER" not in os.environ:
+        return command
+    return ["sh", "-c", 'ln -sfn "$H5PROF_FOLDER" ledgers && exec "$@"', "sh", *command,
+            "-S", WARM_PYTHON, os.environ["PROGRAM_SERVER"]]
+
+
+def in_python(text, options=(), is_forked=True, **lines):
+    with open("program.py", "w", encoding="utf-8") as program:
+        program.write(pairs.note_use(PYTHON_START + with_edits(text, lines)))
+
+    return Profile([*warm_command(is_forked and not options), "program.py"], options)
 
 
 @functools.cache
@@ -163,22 +195,22 @@ def compiled(name, source, *command):
     return path
 
 
-def in_compiled(name, source, *command):
+def in_compiled(name, source, *command, launcher=(), options=()):
     with open(name, "w", encoding="utf-8") as program:
-        program.write(source)
+        program.write(pairs.note_use(source))
     os.utime(name, (0, 0))  # h5prof shows no source that is newer than its program
-    return Profile([compiled(name, source, *command)])
+    return Profile([*launcher, compiled(name, source, *command)], options)
 
 
 def in_c(text, **lines):
-    text = filled_in(text, lines)
+    text = with_edits(text, lines)
     flags = package_flags("--cflags", "--libs", "hdf5-serial", *["netcdf"] * ("nc_" in text))
     return in_compiled("program.c", C_START + text + "\n}\n", "cc",
                        "-Werror=implicit-function-declaration", *flags)
 
 
 def in_fortran(text, **lines):
-    text = filled_in(text, lines)
+    text = with_edits(text, lines)
     (modules,) = package_flags("--variable=includedir", "netcdf")
     return in_compiled("program.f90", text + "\nend\n", "gfortran", f"-I{modules}",
                        "-lnetcdff" if "nf90_" in text else "-lhdf5_fortran",
@@ -199,9 +231,12 @@ class Fix:
         self.site = advice.get("site")
         self.text = advice["fix"]
         self.alternatives = advice.get("alternatives", [])
-        # A block in braces counts as one line.
-        self.left = [line for line in re.split(r"\n(?![ }])", advice["fix"])
-                     if not re.match(r"# |! |/\* ", line)]
+        self.left = [line for line in split_lines(self.text) if not re.match(r"# |! |/\* ", line)]
+        for line in self.left:
+            if named := re.search(r"in place of lines? (\d+)(?: to (\d+))? of (\S+)", line):
+                with open(named[3], encoding="utf-8") as source:
+                    old = source.readlines()[int(named[1]) - 1:int(named[2] or named[1])]
+                edits[line] = "".join(old).strip()
 
     def rewrite(self):
         """Runs its h5rewrite command, and gives the name of the copy."""
@@ -228,6 +263,10 @@ class Fix:
                    if self.language_of(line) not in ("h5prof", "h5boost", "chunk", "h5rewrite")]
         assert self.language_of(line) == language, line
         return line
+
+    def code(self, language):
+        """All its lines in that language."""
+        return "\n".join(line for line in self.left if self.language_of(line) == language)
 
     def number(self, pattern):
         """What the message says where the pattern has N."""
@@ -263,6 +302,8 @@ def keeps_results(slow, execute, *arguments, **lines):
 
 
 def run_case(cases):
+    os.environ["COUNTED_WORDED"] = os.path.abspath(pairs.WORDED)
     cases[sys.argv[1].replace("-", "_")]()
     for profile in profiles:
         profile.check()
+    pairs.check_case(os.path.basename(sys.argv[0]).removesuffix(".py"), sys.argv[1])

@@ -48,7 +48,7 @@ def small_reads():
 
 def small_writes():
     weigh(50)
-    keep, in_memory = {}, dict.fromkeys(("h5py", "netcdf"), "data[i] = values[i]")
+    keep, in_memory = {}, {name: WRITERS[name][1]["write"] for name in ("h5py", "netcdf", "pytables")}
     for language in "c", "netcdf-c":
         keep[language] = "void *values = memcpy(malloc(sizeof all), all, sizeof all);\n"
         in_memory[language] = "memcpy(all[i], (char *)values + i * sizeof row, sizeof row);"

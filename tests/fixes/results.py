@@ -150,17 +150,15 @@ with tables.open_file('a.h5', 'w') as f:
     d = f.create_carray('/', 'x', tables.Float32Atom(), values.shape, filters=filters,
                         chunkshape=(1, 20000))
     d[:] = values + 0.3""",
-        "xarray": """import types, xarray
-variable = types.SimpleNamespace(encoding=dict(
-    zlib=True, complevel=9, dtype='i4', scale_factor=0.5, _FillValue=-1, chunksizes=(1, 20000)))
+        "xarray": """import xarray
+packing = dict(dtype='i4', scale_factor=0.5, _FillValue=-1, chunksizes=(1, 20000))
 @line@
 xarray.DataArray(numpy.where(values == 8, numpy.nan, values / 2 + 0.1), name='x').to_netcdf(
-    'a.h5', encoding={'x': variable.encoding})"""}
+    'a.h5', encoding={'x': dict(packing, zlib=True, complevel=9)})"""}
 
     for language, text in writers.items():
         slow = in_python(SMOOTH + text, line="")
-        line = slow.fix("filter-bound").only_line(language)
-        assert language != "xarray" or "encoding= for it, update that one" in line
+        line = slow.fix("filter-bound").code(language)
         cured = keeps_results(slow, in_python, SMOOTH + text, line=line)
         assert "gzip:1" in cured.report["datasets"][0]["filter"], language
 
@@ -353,13 +351,13 @@ f['index'] = numpy.arange(200); f.create_dataset('events', (2 * 10**9,), 'f8', c
     weigh(50)
     fixes = in_python("""f = h5py.File('a.h5'); index, events = f['index'], f['events']
 for i in range(200): index[i], index[i], events[i]""").finds("small-calls", "small-calls")
-    assert ["d[...]" in fix.text for fix in fixes] == [True, False]
+    assert ["[...]" in fix.text for fix in fixes] == [True, False]
 
     fixes = in_python("""f = h5py.File('a.h5', 'w')
 energy, counts = f.create_dataset('e', (100,), 'f8'), f.create_dataset('c', (100,), 'u1')
 for i in range(100): energy[i] = energy[i] = 1.5; counts[i] = counts[i - 1] + numpy.ones(1) * 9
 """).finds("small-calls", "small-calls", "small-calls")
-    assert ["d[...]" in fix.text for fix in fixes] == [True, False, False]
+    assert ["[...]" in fix.text for fix in fixes] == [True, False, False]
 
 
 def checkpoints():

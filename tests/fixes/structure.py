@@ -146,7 +146,7 @@ with h5netcdf.File('a.h5', 'w') as f:
     slow = in_python(program, before="", after="")
 
     with slow.fix("small-calls") as fix:
-        cured = in_python(program, before=fix.take("h5py"), after=fix.take("h5py"))
+        cured = in_python(program, before=fix.take("h5netcdf"), after=fix.take("h5netcdf"))
     assert cured["calls"] <= 2
     assert stored("a.h5", "x").tolist() == list(range(100))
 

@@ -48,7 +48,10 @@ static void find_openers(struct subject *subject)
     struct bucket file = {.site = opener_of(subject_files(subject), OPERATION_FILE)};
     struct bucket dataset = {.site = opener_of(subject, OPERATION_DATASET)};
 
+    struct bucket transfers = subject_sum(subject, ON_TRANSFERS);
+
     program->sources = &run->sources;
+    program->user = bucket_site(run, &transfers);
     program->file_opener = bucket_site(run, &file);
     program->dataset_opener = bucket_site(run, &dataset);
 
@@ -292,7 +295,7 @@ static void price_transfers(const struct subject *subject, const struct bucket *
 }
 
 /* What is asked for or fetched again has another cause, and is taken to be so then too. But where
- * the calls are the larger cost, one pass cures both, and leaves nothing for other chunks to do. */
+ * the calls are the larger cost, or each loses the cache, one pass cures both, and leaves nothing for other chunks to do. */
 void claim_fewer_calls(struct proposal *proposal, const struct subject *subject,
                        const struct bucket *bucket, struct fewer_calls fewer)
 {
@@ -316,7 +319,7 @@ void claim_fewer_calls(struct proposal *proposal, const struct subject *subject,
     after.fetched_bytes += fmax(0, fewer.bytes - fmax(now.bytes, now.fetched_bytes));
 
     double traffic_s = bucket->seconds[COST_IO] + bucket->seconds[COST_FILTERS];
-    if (fewer.is_one_pass && bucket_seconds(bucket) >= 2 * traffic_s)
+    if (fewer.is_one_pass && (bucket_seconds(bucket) >= 2 * traffic_s || bucket_site(subject->run, bucket).opens_for_each_call))
         after.fetched_bytes = fmin(after.fetched_bytes, fewer.bytes);
     after.requests = fewer.chunk_bytes ? after.fetched_bytes / (double)fewer.chunk_bytes
                                        : fmin(fewer.calls, now.requests);

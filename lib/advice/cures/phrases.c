@@ -180,7 +180,7 @@ const char *fix_read_once(const struct choice *choice)
         .in[INTERFACE_PYTABLES] =
             hold_in_numpy(subject, guards, "d", ".read()", text_format("PyTables: %s", in_python)),
         .in[INTERFACE_PANDAS] = text_format("frame = store[%s]  # pandas: %s", pandas_key(&subject->dataset), in_python),
-        .in[INTERFACE_XARRAY] = text_format("%sdata = data.load()  # xarray: %s", all_points(subject), in_python),
+        .in[INTERFACE_XARRAY] = text_format("%sdata.load()  # xarray: %s", all_points(subject), in_python),
         .in[INTERFACE_ANNDATA] = text_format("%s = %s.to_memory()  # anndata: %s", annotated, annotated, in_python),
         .in[INTERFACE_PYNWB] = text_format("d = d[:]  # pynwb: %s", in_python),
         .otherwise = text_format("Read it %s.", how),

@@ -277,14 +277,16 @@ static struct candidate *best_candidate(const struct chooser *chooser, bool is_l
     return best;
 }
 
-/* A dataset can have only one shape of chunks. */
-static bool both_set_chunks(const struct choice *a, const struct choice *b)
+/* A dataset can have only one shape of chunks, and one list of filters. */
+static bool contradict(const struct choice *a, const struct choice *b)
 {
     for (size_t i = 0; i < a->count; i++)
-        for (size_t j = 0; j < b->count && a->proposals[i]->plan.chunk.rank; j++)
-            if (b->proposals[j]->plan.chunk.rank &&
-                a->proposals[i]->subject == b->proposals[j]->subject)
+        for (size_t j = 0; j < b->count; j++) {
+            const struct proposal *one = a->proposals[i], *other = b->proposals[j];
+            if (one->subject == other->subject && ((one->plan.chunk.rank && other->plan.chunk.rank) ||
+                                                   (one->plan.filter && other->plan.filter)))
                 return true;
+        }
     return false;
 }
 
@@ -307,7 +309,7 @@ static int take(const struct chooser *chooser, struct candidate *taken)
     for (struct candidate *other = all->items; other < all->items + all->count; other++)
         if (is_open(other) && other->choice && !other->is_about_memory &&
             (!(2 * saving_now(chooser, other) >= other->choice->saving_s) ||
-             both_set_chunks(taken->choice, other->choice) || would_repeat(taken, other)))
+             contradict(taken->choice, other->choice) || would_repeat(taken, other)))
             other->replaced_by = taken;
     return 0;
 }

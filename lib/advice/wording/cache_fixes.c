@@ -205,8 +205,11 @@ const char *fix_page_buffer(const struct plan *plan, const char *path,
         .otherwise =
             text_format("Open it with a page buffer of %zu bytes.", plan->page_buffer_bytes),
     };
-    const char *lines = fix_worded(&wordings, dataset, program);
+    /* The path is then not the program's. */
+    if (!path)
+        wordings.own[INTERFACE_H5PY] = wordings.in[INTERFACE_H5PY];
 
+    const char *lines = fix_worded(&wordings, dataset, program);
     if (dataset->framework == FRAMEWORK_NONE || program->site.interface != INTERFACE_UNKNOWN)
         return lines;
     return text_join(

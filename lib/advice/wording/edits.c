@@ -36,6 +36,11 @@ const char *in_place_of_statement(const char *code, enum interface interface,
         text_format("in place of %s of %s", lines, text_safe(path_name(statement->file->path))));
 }
 
+const char *before_statement(const struct statement *statement)
+{
+    return text_format("before line %u of %s", statement->first_line, text_safe(path_name(statement->file->path)));
+}
+
 bool call_at(const struct program *program, const struct call_site *site, const char *callees,
              struct application *call)
 {
@@ -91,15 +96,25 @@ static bool names_dataset(const struct application *call, const struct dataset *
     return false;
 }
 
+/* What all those names start with. */
+static const char *common_start(const char *names)
+{
+    size_t length = strcspn(names, " *");
+
+    for (const char *other = names; (other = strchr(other, ' '));)
+        for (other++; strncmp(names, other, length) != 0;)
+            length--;
+    return text_format("%.*s", (int)length, names);
+}
+
 /* Those in the site's file that name the dataset; or else the only one there is. */
 static size_t find_calls(const struct call_edit *edit, const struct dataset *dataset,
                          const struct program *program, struct application calls[MOST_EDITED])
 {
     struct statement found[MOST_CANDIDATES];
-    size_t count = statements_with(
-        source_file_at(program->sources, program->site.place), language_of(program->site.interface),
-        text_format("%.*s", (int)strcspn(edit->callees, " *"), edit->callees), found,
-        MOST_CANDIDATES);
+    size_t count = statements_with(source_file_at(program->sources, program->site.place),
+                                   language_of(program->site.interface), common_start(edit->callees),
+                                   found, MOST_CANDIDATES);
 
     size_t all = 0, named = 0;
     for (size_t i = 0; i < count && count <= MOST_CANDIDATES; i++) {
@@ -117,6 +132,16 @@ static size_t find_calls(const struct call_edit *edit, const struct dataset *dat
     if (named > 0)
         return named <= MOST_EDITED ? named : 0;
     return all == 1 && !(edit->needs_own && program->shares_opener) ? 1 : 0;
+}
+
+bool call_in_file(const struct program *program, const char *callees, struct application *call)
+{
+    struct application calls[MOST_EDITED];
+    if (find_calls(&(struct call_edit){.callees = callees}, &(struct dataset){0}, program, calls) == 0)
+        return false;
+
+    *call = calls[0];
+    return true;
 }
 
 const char *fix_by_edit(const struct call_edit *edit, const struct call_site *site,
@@ -142,6 +167,76 @@ const char *fix_by_edit(const struct call_edit *edit, const struct call_site *si
     return count ? lines : NULL;
 }
 
+/* Whether the subscript's parts mean the same on a line before the statement. */
+static bool can_be_prepared(const struct application *subscript)
+{
+    const char *text = subscript->statement.text;
+    const char *used = text_format("%.*s", (int)(subscript->close - subscript->start), subscript->start);
+
+    for (const char *at = text + 1; (at = find_name_in(at, "for", LANGUAGE_PYTHON));)
+        for (at += strlen("for"); *at && strncmp(at, " in ", strlen(" in ")) != 0; at = token_end(at, LANGUAGE_PYTHON))
+            if (is_name_start(*at) &&
+                find_name_in(used, text_format("%.*s", (int)(token_end(at, LANGUAGE_PYTHON) - at), at), LANGUAGE_PYTHON))
+                return false;
+
+    static const char *const words[] = {"lambda", "elif", "while", "def"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (find_name_in(text, words[i], LANGUAGE_PYTHON))
+            return false;
+    return !strchr(text, ';') && strncmp(text, "else", strlen("else")) != 0 &&
+           !(strncmp(text, "for ", strlen("for ")) == 0 && text[strlen(text) - 1] != ':');
+}
+
+#define VALUE_MARK "\1"
+
+static const char *write_in_place(const char *code, const struct application *target,
+                                  enum interface interface, const struct dataset *dataset,
+                                  const struct program *program, const char **imports)
+{
+    const char *value = target->close + 1 + strspn(target->close + 1, " ");
+    const char *data = find_name_in(code, "data", LANGUAGE_PYTHON);
+    if (target->start != target->statement.text || *value++ != '=' || !data || strpbrk(value, ";="))
+        return NULL;
+
+    code = text_format("%.*s" VALUE_MARK "%s", (int)(data - code), code, data + strlen("data"));
+    code = part_with_own_names(code, interface, dataset, program, imports);
+    data = strstr(code, VALUE_MARK);
+    value += strspn(value, " ");
+    return text_format(is_plain_name(value, true) ? "%.*s%s%s" : "%.*s(%s)%s", (int)(data - code), code, value, data + 1);
+}
+
+static const char *read_in_place(const char *code, const struct application *read,
+                                 enum interface interface, const struct dataset *dataset,
+                                 const struct program *program, const char **before)
+{
+    const char *text = read->statement.text, *data = strstr(code, "data = ");
+    if (!data || (data > code && !can_be_prepared(read)))
+        return NULL;
+
+    code = text_format("%.*s" VALUE_MARK "%s", (int)(data - code), code, data + strlen("data = "));
+    code = part_with_own_names(code, interface, dataset, program, before);
+    data = strstr(code, VALUE_MARK);
+    if (data > code)
+        *before = text_join(*before, "\n",
+                            with_comment(text_format("%.*s", (int)(data - code) - (int)strlen("; "), code), interface,
+                                         before_statement(&read->statement)));
+
+    bool needs_brackets = strstr(data, " if ") && (read->close[1] || !call_result_name(read));
+    return text_format(needs_brackets ? "%.*s(%s)%s" : "%.*s%s%s", (int)(read->start - text), text, data + 1, read->close + 1);
+}
+
+const char *fix_in_subscript(const char *line, bool writes, enum interface interface,
+                             const struct dataset *dataset, const struct program *program)
+{
+    struct application subscript;
+    if (!subscript_at_site(dataset, program, writes, &subscript))
+        return NULL;
+
+    const char *before = "", *code = text_format("%.*s", (int)(strstr(line, "  # ") - line), line);
+    code = (writes ? write_in_place : read_in_place)(code, &subscript, interface, dataset, program, &before);
+    return code ? text_join(before, "\n", in_place_of_statement(code, interface, &subscript.statement)) : NULL;
+}
+
 /* What is given to to_netcdf replaces a variable's own encoding, and either may hold its packing,
  * fill value and units. So both are updated. */
 static const char *with_given_encoding(const struct application *call, const char *names,
@@ -157,6 +252,13 @@ static const char *with_given_encoding(const struct application *call, const cha
                                             settings, names, given));
 }
 
+/* xarray drops the chunks of a variable whose shape is not the one that it was read in. */
+static const char *update_of(const char *settings)
+{
+    return text_format("variable.encoding.update(%s%s)", settings,
+                       strstr(settings, "chunksizes") ? ", original_shape=variable.shape" : "");
+}
+
 /* to_netcdf may be a DataArray's, and what it is called on may have no name. */
 static const char *encoding_in_source(const char *settings, const struct dataset *dataset,
                                       const struct program *program)
@@ -169,6 +271,7 @@ static const char *encoding_in_source(const char *settings, const struct dataset
     const char *names = text_format("(%s,)", program->dataset_names
                                                  ? program->dataset_names
                                                  : text_literal(path_name(dataset->name)));
+    const char *before = before_statement(&call.statement);
     const char *receiver = call_receiver(&call), *start = "";
     const char *code = with_given_encoding(&call, names, settings);
     if (!code || (!is_plain_name(receiver, true) && call.start != call.statement.text))
@@ -176,17 +279,16 @@ static const char *encoding_in_source(const char *settings, const struct dataset
 
     if (!is_plain_name(receiver, true)) {
         start = text_format("%s\n", with_comment(text_format("to_store = %s", receiver),
-                                                 INTERFACE_XARRAY, "before to_netcdf"));
+                                                 INTERFACE_XARRAY, before));
         code = text_format("to_store%s", code + strlen(receiver));
         receiver = "to_store";
     }
 
-    const char *update = text_format(
-        "for variable_name in %s: getattr(%s, \"variables\", {}).get(variable_name, "
-        "%s).encoding.update(%s)",
-        names, receiver, receiver, settings);
-    return text_format("%s%s\n%s", start, with_comment(update, INTERFACE_XARRAY, "before to_netcdf"),
-                       in_place_of_statement(code, INTERFACE_XARRAY, &call.statement));
+    const char *update = text_format("[%s for variable in (getattr(%s, \"variables\", {}).get(name, %s) for name in %s)]",
+                                     update_of(settings), receiver, receiver, names);
+    bool is_changed = *start || call_argument(&call, SIZE_MAX, "encoding");
+    const char *lines = text_format("%s%s", start, with_comment(update, INTERFACE_XARRAY, before));
+    return is_changed ? text_join(lines, "\n", in_place_of_statement(code, INTERFACE_XARRAY, &call.statement)) : lines;
 }
 
 void word_xarray_encoding(struct wordings *wordings, const char *settings,
@@ -194,6 +296,6 @@ void word_xarray_encoding(struct wordings *wordings, const char *settings,
 {
     wordings->own[INTERFACE_XARRAY] = encoding_in_source(settings, dataset, program);
     wordings->in[INTERFACE_XARRAY] = with_comment(
-        text_format("variable.encoding.update(%s)", settings), INTERFACE_XARRAY,
+        update_of(settings), INTERFACE_XARRAY,
         "before to_netcdf; if that has an encoding= for it, update that one");
 }

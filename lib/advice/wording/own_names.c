@@ -12,10 +12,12 @@
 
 struct bindings {
     enum interface interface;
-    const char *lines; /* that they are for */
+    const char *lines;              /* that they are for */
+    const struct source_file *file; /* of the site; or NULL */
 
     struct binding {
         const char *usual, *own;
+        const char *remark; /* for the lines that use it, in place of their own; or NULL */
     } items[MOST_BINDINGS];
     size_t count;
 
@@ -39,7 +41,7 @@ static bool is_used(const struct bindings *bindings, const char *name)
 static void bind(struct bindings *bindings, const char *usual, const char *own)
 {
     if (own && bindings->count < MOST_BINDINGS && !binding_of(bindings, usual, strlen(usual)))
-        bindings->items[bindings->count++] = (struct binding){usual, own};
+        bindings->items[bindings->count++] = (struct binding){usual, own, NULL};
 }
 
 /* --- Python. */
@@ -71,13 +73,12 @@ static const char *dataset_in_python(enum interface interface, const struct data
                                      const struct program *program)
 {
     const char *methods = "read_direct write_direct resize";
-    if (interface == INTERFACE_XARRAY)
-        methods = "sel isel";
     if (interface == INTERFACE_PYTABLES)
         methods = program->writes ? "append" : "read where read_where";
 
     struct application use;
-    if (call_at(program, &program->site, methods, &use))
+    if (interface == INTERFACE_XARRAY ? call_at(program, &program->site, "sel", &use) || call_at(program, &program->site, "isel", &use)
+                                      : call_at(program, &program->site, methods, &use))
         return call_receiver(&use);
     if ((program->writes && subscript_at_site(dataset, program, true, &use)) ||
         subscript_at_site(dataset, program, false, &use))
@@ -102,11 +103,11 @@ static void bind_file(struct bindings *bindings, const struct dataset *dataset,
         bind(bindings, "path", text_literal(dataset->file));
 }
 
-static void bind_modules(struct bindings *bindings, const struct program *program)
+static void bind_modules(struct bindings *bindings)
 {
     static const char *const modules[] = {"numpy", "h5py",   "netCDF4",   "tables",
                                           "pandas", "xarray", "hdf5plugin", "h5netcdf", "pynwb"};
-    const struct source_file *file = source_file_at(program->sources, program->site.place);
+    const struct source_file *file = bindings->file;
 
     for (size_t i = 0; file && i < COUNT_OF(modules); i++) {
         if (!is_used(bindings, modules[i]) ||
@@ -122,19 +123,66 @@ static void bind_modules(struct bindings *bindings, const struct program *progra
     }
 }
 
+/* For the lines that convert in the place of d.astype(dtype)[selection]. */
+static void bind_conversion(struct bindings *bindings, const struct dataset *dataset,
+                            const struct program *program)
+{
+    struct application use, cast;
+    if (!subscript_at_site(dataset, program, program->writes, &use)) {
+        bind(bindings, "selection", "...");
+        return;
+    }
+
+    bind(bindings, "selection", text_format("%.*s", (int)(use.close - use.open - 1), use.open + 1));
+    struct statement head = {.text = use.head};
+    if (statement_call(&head, "astype", &cast) && !cast.close[1]) {
+        bind(bindings, "d", call_receiver(&cast));
+        bind(bindings, "dtype", call_argument(&cast, 0, "dtype"));
+    }
+}
+
+/* So that the lines change none of the program's own variables. */
+static const char *unused_name(const struct source_file *file, const char *name)
+{
+    const char *unused = name;
+
+    for (unsigned number = 2; file && find_name_in(file->text, unused, LANGUAGE_PYTHON); number++)
+        unused = text_format("%s_%u", name, number);
+    return unused;
+}
+
+static void bind_temporaries(struct bindings *bindings)
+{
+    static const char *const names[] = {"at", "low", "high", "box", "in_file", "plane", "part", "config", "block", "first"};
+
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strstr(bindings->lines, names[i]) && is_used(bindings, names[i]))
+            bind(bindings, names[i], unused_name(bindings->file, names[i]));
+}
+
 static void bind_python(struct bindings *bindings, const struct dataset *dataset,
                         const struct program *program)
 {
-    const char *own = dataset_in_python(bindings->interface, dataset, program);
+    /* A line that only looks the dataset up does not show what it is called. */
+    struct program using = *program;
+    if (program->site.place == program->dataset_opener.place)
+        using.site = program->user;
+
+    const char *own = dataset_in_python(bindings->interface, dataset, &using);
+    if (is_used(bindings, "selection"))
+        bind_conversion(bindings, dataset, &using);
 
     if (bindings->interface == INTERFACE_XARRAY) {
-        bind(bindings, "data", own);
+        /* What a call gives is another array each time. */
+        const char *call = own ? strchr(own, '(') : NULL, *dot = call ? memrchr(own, '.', (size_t)(call - own)) : NULL;
+        bind(bindings, "data", !call ? own : dot ? text_format("%.*s", (int)(dot - own), own) : NULL);
     } else {
         bind(bindings, "d", own);
         bind(bindings, "variable", own);
     }
     bind_file(bindings, dataset, program);
-    bind_modules(bindings, program);
+    bind_modules(bindings);
+    bind_temporaries(bindings);
 }
 
 /* --- C and Fortran. */
@@ -146,6 +194,9 @@ static const struct {
 } known_calls[] = {
     {AT_SITE, "H5Dread H5Dwrite", {"dataset", "type", NULL, NULL, "dxpl"}},
     {AT_SITE, "h5dread_f h5dwrite_f", {"dataset", "type"}},
+    {AT_SITE, "H5Gopen H5Gopen2", {[2] = "gapl"}},
+    {AT_SITE, "H5Oopen", {[2] = "lapl"}},
+    {AT_SITE, "H5Dopen H5Dopen2", {[2] = "dapl"}},
     {AT_SITE, "H5Fflush h5fflush_f", {"file"}},
     {AT_SITE, "nc_get_var* nc_put_var* nf90_get_var nf90_put_var", {"ncid", "varid"}},
     {AT_SITE, "nc_sync nf90_sync", {"ncid"}},
@@ -158,7 +209,7 @@ static const struct {
 
 static const char *const list_classes[][2] = {
     {"dcpl", "H5P_DATASET_CREATE"}, {"dapl", "H5P_DATASET_ACCESS"}, {"dxpl", "H5P_DATASET_XFER"},
-    {"fcpl", "H5P_FILE_CREATE"},    {"fapl", "H5P_FILE_ACCESS"},
+    {"fcpl", "H5P_FILE_CREATE"},    {"fapl", "H5P_FILE_ACCESS"}, {"gapl", "H5P_GROUP_ACCESS"}, {"lapl", "H5P_LINK_ACCESS"},
 };
 
 /* The default list cannot be changed, so the call gets one of its own. */
@@ -175,8 +226,10 @@ static bool makes_list(struct bindings *bindings, struct application *call, size
         bindings->before = text_join(
             bindings->before, "\n",
             with_comment(text_format("hid_t %s = H5Pcreate(%s);", name, list_classes[i][1]),
-                         INTERFACE_C, text_format("before line %u", call->statement.first_line)));
+                         INTERFACE_C, before_statement(&call->statement)));
         call->arguments[position] = name;
+        bind(bindings, usual, name);
+        bindings->items[bindings->count - 1].remark = before_statement(&call->statement);
         return true;
     }
     return false;
@@ -188,7 +241,7 @@ static void bind_call(struct bindings *bindings, struct application *call, const
 
     for (size_t i = 0; i < call->count; i++) {
         const char *name = i < COUNT_OF(known_calls->arguments) ? usual[i] : NULL;
-        if (name && makes_list(bindings, call, i, name))
+        if (name && !binding_of(bindings, name, strlen(name)) && makes_list(bindings, call, i, name))
             closes = text_format("%s H5Pclose(%s);", closes, call->arguments[i]);
         if (name && !strstr(bindings->lines, text_format("hid_t %s =", name)))
             bind(bindings, name, call_argument(call, i, NULL));
@@ -234,7 +287,7 @@ static void avoid_clashes(struct bindings *bindings)
 static struct bindings bindings_for(const char *lines, enum interface interface,
                                     const struct dataset *dataset, const struct program *program)
 {
-    struct bindings bindings = {.interface = interface, .lines = lines, .before = "", .after = ""};
+    struct bindings bindings = {.interface = interface, .lines = lines, .file = source_file_at(program->sources, program->site.place), .before = "", .after = ""};
 
     if (interface_is_python(interface))
         bind_python(&bindings, dataset, program);
@@ -247,7 +300,7 @@ static struct bindings bindings_for(const char *lines, enum interface interface,
 /* In a comment, a name is told from a word by what it is, or by what follows it. */
 static bool is_name_in_prose(const char *at, const char *end)
 {
-    return end - at == 1 || strncmp(end - 2, "pl", 2) == 0 || *end == '[' ||
+    return end - at == 1 || strncmp(end, " = ", strlen(" = ")) == 0 || at[-1] == '=' || at[-2] == '=' || strchr("([", at[-1]) || strncmp(end - 2, "pl", 2) == 0 || *end == '[' ||
            (*end == '.' && is_name_start(end[1]));
 }
 
@@ -265,12 +318,13 @@ static const char *renamed_comment(struct bindings *bindings, const char *start,
     return text;
 }
 
-/* An expression such as f["x"] cannot be assigned to, so there the usual name takes its place. */
+/* An expression such as f["x"] cannot be assigned to, so there a new name takes its place. */
 static const char *renamed(struct bindings *bindings)
 {
     enum language language = language_of(bindings->interface);
     const char *text = "", *lines = bindings->lines;
     struct binding *assigned = NULL;
+    const char *remark = NULL;
 
     for (const char *at = lines, *end; *at; at = end) {
         end = token_end(at, language);
@@ -278,15 +332,20 @@ static const char *renamed(struct bindings *bindings)
         const char *part = text_format("%.*s", (int)(end - at), at);
         bool is_comment = end - at > 1 && strchr("#!/", *at);
 
-        if (assigned && (*at == ';' || is_comment) && strcmp(assigned->own, assigned->usual) != 0) {
-            bindings->after = text_format("# Then use %s in place of %s.", assigned->usual, assigned->own);
-            assigned->own = assigned->usual;
+        if (assigned && (*at == ';' || is_comment)) {
+            const char *name = unused_name(bindings->file, assigned->usual);
+            bindings->after = text_format("# Then use %s in place of %s.", name, assigned->own);
+            assigned->own = name;
+            assigned = NULL;
         }
 
-        if (is_comment)
+        remark = *at == '\n' ? NULL : binding && binding->remark ? binding->remark : remark;
+        if (is_comment && remark)
+            part = text_format("/* C: %s */", remark);
+        else if (is_comment)
             part = renamed_comment(bindings, at, end);
         else if (binding && strncmp(end, " = ", strlen(" = ")) == 0 && !is_plain_name(binding->own, true))
-            assigned = binding;
+            part = unused_name(bindings->file, (assigned = binding)->usual);
         else if (binding && *end != '=' && (at == lines || at[-1] != '.'))
             part = binding->own;
         text = text_format("%s%s", text, part);

@@ -46,7 +46,7 @@ static struct call_edit chunks_given_to(const char *callees, size_t positional, 
                               .needs_own = true};
 }
 
-static void chunks_in_creator(const struct shape *chunk, struct call_edit edits[INTERFACES])
+static void chunks_in_creator(const struct shape *chunk, const struct program *program, struct call_edit edits[INTERFACES])
 {
     const char *tuple = text_format("(%s,)", label_shape(chunk, ", ").text);
     const char *chunks = text_format("chunks=%s", tuple);
@@ -59,6 +59,12 @@ static void chunks_in_creator(const struct shape *chunk, struct call_edit edits[
         chunks_given_to("createVariable", 3, text_format("chunksizes=%s", tuple), " contiguous ");
     edits[INTERFACE_PYTABLES] = chunks_given_to("create_carray create_earray create_table", 5,
                                                 text_format("chunkshape=%s", tuple), NULL);
+
+    /* That call would undo the edit. */
+    const struct source_file *file = source_file_at(program->sources, program->site.place);
+    if (file && strcasestr(file->text, "def_var_chunking"))
+        return;
+
     edits[INTERFACE_NETCDF_FORTRAN] =
         chunks_given_to("nf90_def_var", 5,
                         text_format("chunksizes=[%s]", label_fortran_shape(chunk).text), " contiguous ");
@@ -79,7 +85,7 @@ static void chunks_in_tools(const struct shape *chunk, const struct dataset *dat
 
     lines->in[INTERFACE_NCCOPY] = text_format(
         "-M 1 -c %s  # nccopy: in place of its -c",
-        text_shell(text_format("%s:%s", dataset->name, label_shape(chunk, ",").text)));
+        text_shell(text_format("%s:%s", netcdf_name(dataset->name), label_shape(chunk, ",").text)));
     lines->in[INTERFACE_H5REPACK] = text_format(
         "-l %s  # h5repack: in place of its -l",
         text_shell(text_format("%s:CHUNK=%s", dataset->name, label_shape(chunk, "x").text)));
@@ -120,11 +126,10 @@ static const char *rechunk_in_code(const struct shape *chunk, const struct datas
         .otherwise = text_format("Create it with chunks of %s.", label_shape(chunk, "x").text),
     };
 
-    /* xarray drops the chunks of a variable whose shape is not the one that it was read in. */
     word_xarray_encoding(&wordings,
-                         text_format("chunksizes=(%s,), contiguous=False, original_shape=None", dims.text),
+                         text_format("chunksizes=(%s,), contiguous=False", dims.text),
                          dataset, program);
-    chunks_in_creator(chunk, wordings.edits);
+    chunks_in_creator(chunk, program, wordings.edits);
     chunks_in_tools(chunk, dataset, program, &wordings);
     return fix_worded(&wordings, dataset, program);
 }

@@ -3,6 +3,8 @@
 #include "advice/wording/wording.h"
 #include "base/bits.h"
 
+#include <ctype.h>
+
 /* A mask over more than this is applied to blocks of about the second size. */
 #define MOST_MASKED_BYTES (256 * MIB)
 #define MASKED_BLOCK_BYTES (32 * MIB)
@@ -233,6 +235,7 @@ static bool take_own_indices(struct seen *seen, const struct application *subscr
         bool has_step = colon && strchr(colon + 1, ':');
         bool is_picked = form->kind == FORM_MASK || form->listed >> axis & 1;
         if (*part == '*' || strstr(part, "...") || strstr(part, "None") || strstr(part, "newaxis") ||
+            (is_picked && (*part == ':' || isdigit((unsigned char)*part))) ||
             (!is_picked && (has_step != (form->stepped >> axis & 1) || (colon && strpbrk(part, "[{")))))
             return false;
         seen->own[axis] = part;
@@ -240,25 +243,30 @@ static bool take_own_indices(struct seen *seen, const struct application *subscr
     return true;
 }
 
-const char *selection_in_python(const struct selection_form *form, bool by_pieces,
-                                const struct dataset *dataset, const struct program *program)
+static const char *move_selection(const struct seen *seen, bool by_pieces, const struct layout *layout)
 {
-    const struct layout *layout = &dataset->layout;
-    struct seen seen = {form, layout->shape.rank, {0}, "rows", "mask"}, own = seen;
-    struct application subscript;
-    if (subscript_at_site(dataset, program, form->writes, &subscript) && take_own_indices(&own, &subscript))
-        seen = own;
-
-    const char *picked = seen.own[form->listed ? first_axis(form->listed) : 0];
-    if (picked)
-        seen.rows = seen.mask = is_plain_name(picked, true) ? picked : text_format("(%s)", picked);
+    const struct selection_form *form = seen->form;
 
     if (by_pieces)
-        return form->listed ? move_each_listed(&seen) : move_planes(&seen);
+        return form->listed ? move_each_listed(seen) : move_planes(seen);
     if (form->kind == FORM_MASK)
-        return move_masked(&seen, layout);
+        return move_masked(seen, layout);
     if (form->kind != FORM_BY_AXES || !(form->listed | form->stepped))
         return NULL;
-    return form->listed ? move_listed(&seen, layout)
-                        : move_box("", indexes_of(&seen, (struct picking){0}), form->writes);
+    return form->listed ? move_listed(seen, layout)
+                        : move_box("", indexes_of(seen, (struct picking){0}), form->writes);
+}
+
+void word_selection_in_python(struct wordings *wordings, const struct selection_form *form,
+                              bool by_pieces, const struct dataset *dataset, const struct program *program)
+{
+    struct seen seen = {form, dataset->layout.shape.rank, {0}, "rows", "mask"}, own = seen;
+    struct application subscript;
+    if (subscript_at_site(dataset, program, form->writes, &subscript) && take_own_indices(&own, &subscript)) {
+        const char *picked = own.own[form->listed ? first_axis(form->listed) : 0];
+        seen = own;
+        seen.rows = seen.mask = is_plain_name(picked, true) ? picked : text_format("(%s)", picked);
+        wordings->replaces = form->writes ? REPLACES_WRITE : REPLACES_READ;
+    }
+    wordings->in[INTERFACE_H5PY] = move_selection(&seen, by_pieces, &dataset->layout);
 }

@@ -60,6 +60,11 @@ const char *rewritten_file(const struct dataset *dataset)
     return dataset->file;
 }
 
+bool file_is_gone(const struct dataset *dataset)
+{
+    return access(rewritten_file(dataset), F_OK) != 0;
+}
+
 static struct rewrite *find_or_add(struct rewrites *rewrites, const char *file, const char *dataset)
 {
     size_t known_files = rewrites->files.count;

@@ -97,6 +97,10 @@ struct wordings {
 
     unsigned like_h5py;          /* a bit for each interface that takes h5py's lines as they are */
 
+    /* Each line is `data = VALUE`, after any other statements, for a read; or it writes `data`. It
+     * has the program's own indices, and can go into the statement in the subscript's place. */
+    enum { REPLACES_NOTHING, REPLACES_READ, REPLACES_WRITE } replaces;
+
     const char *otherwise; /* what to do where there are none, as one sentence */
 };
 
@@ -125,6 +129,7 @@ struct program {
 
     /* All 0 where they are not known. */
     struct call_site file_opener, dataset_opener; /* or creator */
+    struct call_site user;                        /* that reads or writes it most */
     bool shares_opener;                           /* with datasets of other shapes */
     const struct source_files *sources;
     const char *axes;          /* the names of the dataset's, with / between them; or NULL */
@@ -150,13 +155,13 @@ static inline bool has_local_file(const struct dataset *dataset)
     return dataset->file && (!dataset->path || *dataset->path);
 }
 
-/* Whether its readers go by netCDF's conventions. h5netcdf is what opens it for each call. */
+/* Whether its readers go by netCDF's conventions. */
 static inline bool is_netcdf_variable(const struct dataset *dataset, const struct program *program)
 {
     const struct call_site *site = &program->site;
 
     return dataset->framework == FRAMEWORK_NETCDF || interface_is_netcdf(site->lowest) ||
-           site->interface == INTERFACE_XARRAY || site->opens_for_each_call;
+           site->interface == INTERFACE_XARRAY || site->interface == INTERFACE_H5NETCDF;
 }
 
 bool has_lossy_filter(const struct dataset *dataset);
@@ -183,9 +188,15 @@ const char *with_comment(const char *code, enum interface interface, const char 
 const char *in_place_of_statement(const char *code, enum interface interface,
                                   const struct statement *statement);
 
+/* The remark for code that goes before one. */
+const char *before_statement(const struct statement *statement);
+
 /* The one call with one of those names in the statement at a site. */
 bool call_at(const struct program *program, const struct call_site *site, const char *callees,
              struct application *call);
+
+/* The same in all of the file that the program's site is in. */
+bool call_in_file(const struct program *program, const char *callees, struct application *call);
 
 /* The subscript at the program's site that reads or writes the dataset. */
 bool subscript_at_site(const struct dataset *dataset, const struct program *program, bool writes,
@@ -204,12 +215,16 @@ const char *part_with_own_names(const char *part, enum interface interface,
 const char *fix_by_edit(const struct call_edit *edit, const struct call_site *site,
                         const struct dataset *dataset, const struct program *program);
 
-/* Lines that move a selection of that form by the box around it, or in pieces along its first listed
- * or stepped axis. Where there are none, the first gives NULL, and the second adds none. */
-const char *selection_in_python(const struct selection_form *form, bool by_pieces,
+/* These add lines that move a selection of that form by the box around it, or in pieces along its first listed
+ * or stepped axis. For some forms there are none. */
+void word_selection_in_python(struct wordings *wordings, const struct selection_form *form, bool by_pieces,
                                 const struct dataset *dataset, const struct program *program);
 void word_strides_in_netcdf(struct wordings *wordings, const struct selection_form *form,
                             const struct dataset *dataset, const struct program *program);
+
+/* The same for a line that `replaces` something. */
+const char *fix_in_subscript(const char *line, bool writes, enum interface interface,
+                             const struct dataset *dataset, const struct program *program);
 
 /* Gives xarray's variable those settings, as NAME=VALUE, ..., when it is written. */
 void word_xarray_encoding(struct wordings *wordings, const char *settings,
@@ -310,9 +325,16 @@ uint64_t rewrites_page_bytes(const struct rewrites *rewrites, const char *file);
 
 /* The path of a dataset's file from here, and the names that its copies get. */
 const char *rewritten_file(const struct dataset *dataset);
+bool file_is_gone(const struct dataset *dataset);
 const char *rechunked_copy(const char *file);
 const char *packed_copy(const char *file);
 const char *rechunked_folder(void);
+
+/* As nccopy takes it: without the slash, for one in the root. */
+static inline const char *netcdf_name(const char *name)
+{
+    return name + (*name == '/' && !strchr(name + 1, '/'));
+}
 
 /* As an argument of a command. */
 const char *path_argument(const char *path);

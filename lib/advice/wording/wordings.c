@@ -109,6 +109,8 @@ static const char *code_for(const struct wordings *wordings, enum interface inte
     site.interface = interface;
     const char *edited = fix_by_edit(&wordings->edits[interface], &site, dataset, program);
     const char *lines = lines_for(wordings, interface);
+    if (!edited && lines && wordings->replaces && interface >= INTERFACE_H5PY && interface <= INTERFACE_PYTABLES)
+        edited = fix_in_subscript(lines, wordings->replaces == REPLACES_WRITE, interface, dataset, program);
     return edited || !lines ? edited : with_own_names(lines, interface, dataset, program);
 }
 

@@ -169,6 +169,8 @@ static int model_busiest_source(struct gathering *gathering,
     if (found < 0 || !what_if)
         return found;
 
+    /* New chunks would have every source written again, so they are the last resort. */
+    what_if->shape_helps &= !what_if->cache_helps && what_if->interruption == INTERRUPTED_NEVER;
     subject->data.what_if = what_if;
     subject->data.source = source;
     subject->data.sources = alike_of(&sources, dataset);

@@ -2,8 +2,12 @@
 
 #include "dataset/input.h"
 #include "dataset/inspect.h"
+#include "base/paths.h"
+#include "base/text.h"
 
 #include <errno.h>
+#include <string.h>
+#include <unistd.h>
 
 static struct names newer_files;
 
@@ -49,10 +53,20 @@ void warn_of_newer_files(struct messages *messages)
     names_free(&newer_files);
 }
 
+/* A file is often written as NAME.SUFFIX, and then gets its name, as NCO's do. */
+static const char *present_path(const char *path)
+{
+    const char *stem = path;
+
+    for (const char *dot; access(stem, F_OK) && (dot = strrchr(path_name(stem), '.'));)
+        stem = text_format("%.*s", (int)(dot - stem), stem);
+    return access(stem, F_OK) == 0 ? stem : path;
+}
+
 hid_t reopen_dataset(const struct dataset *dataset)
 {
     ARENA_SCOPE;
-    hid_t id = reopen_named(dataset->path, dataset->name);
+    hid_t id = reopen_named(present_path(dataset->path), dataset->name);
     if (id < 0)
         return id;
 

@@ -156,6 +156,15 @@ static void add_lines(struct own_frames *own, struct source_lines *lines, const 
         own->object = frame->object;
 }
 
+/* gfortran puts a `main` of its own above it, at the program's first line. */
+static bool is_fortran_program(struct source_lines *lines, const struct frame *frame)
+{
+    Dwfl_Module *module = is_system_object(frame->object) ? NULL : module_of(lines, frame->object);
+    const char *name = module ? dwfl_module_addrname(module, frame->address) : NULL;
+
+    return name && strcmp(name, "MAIN__") == 0;
+}
+
 static const char *function_of(struct source_lines *lines, const struct frame *frame)
 {
     Dwfl_Module *module = module_of(lines, frame->object);
@@ -194,6 +203,8 @@ struct own_frames source_lines_find(struct source_lines *lines, const char *fram
         add_lines(&own, lines, &frame);
         if (!chosen.object || (is_system_object(chosen.object) && !is_system_object(frame.object)))
             chosen = frame;
+        if (is_fortran_program(lines, &frame))
+            break;
     }
 
     if (own.count == 0)

@@ -3,9 +3,11 @@
 
 #include "base/map.h"
 
+#include <math.h>
+
 static const char *with_codecs_command(const char *lines, const struct dataset *dataset)
 {
-    if (!has_local_file(dataset) || !dataset->name)
+    if (!has_local_file(dataset) || !dataset->name || file_is_gone(dataset))
         return lines;
     return text_join(lines, "\n", text_format("chunk --file %s --dataset %s --codecs  # to try more filters on it",
                        text_shell(rewritten_file(dataset)), text_shell(dataset->name)));
@@ -31,8 +33,12 @@ static void propose(const struct other_filters *other, struct proposal *proposal
 
     proposal->form = hash_text(0, proposal->plan.filter);
     claim_shares(proposal, subject, ON_ALL, IN(FILTERS), other->time_ratio);
-    for (size_t i = 0; i < proposal->claim_count && subject->program.creates; i++)
-        proposal->claims[i].margin = LEAST_TRIED_GAIN;
+
+    /* A codec that not all readers have must be worth that, and the bytes that it adds. */
+    bool is_portable = other == &subject->data.trial.portable;
+    for (size_t i = 0; i < proposal->claim_count; i++)
+        proposal->claims[i].margin = !is_portable ? LEAST_GAIN * fmax(1, other->size_ratio)
+                                     : subject->program.creates ? LEAST_TRIED_GAIN : LEAST_GAIN;
 }
 
 static void word(const struct other_filters *other, struct choice *choice, struct finding *finding)

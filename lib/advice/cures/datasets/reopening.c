@@ -57,7 +57,7 @@ static void propose(const struct subject *subject, struct proposal *proposal)
     if (is_made_again(subject) || subject->program.site.under_dask)
         return;
 
-    if (loses_its_cache(subject)) {
+    if (loses_its_cache(subject) && (!subject->program.site.opens_for_each_call || gathers_steps(subject))) {
         plan_after_interruption(proposal);
         claim_by_model(proposal, &subject->data.what_if->uninterrupted);
     }

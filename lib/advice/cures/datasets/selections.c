@@ -108,14 +108,15 @@ static const char *fix_selection(const struct subject *subject)
     struct wordings wordings = {
 .fix = FIX_plain_boxes,
         .like_h5py = FOR(H5NETCDF) | (is_strided_read ? FOR(NETCDF_PYTHON) | FOR(PYTABLES) : 0),
-        .in[INTERFACE_H5PY] = by_pieces || may_move_box ? selection_in_python(form, by_pieces, &subject->dataset, &subject->program) : NULL,
         .otherwise = fix_in_words(form->writes, may_move_box && !by_pieces),
     };
 
+    if (by_pieces || may_move_box)
+        word_selection_in_python(&wordings, form, by_pieces, &subject->dataset, &subject->program);
     if (is_strided && (may_move_box || form->stepped == 1))
         word_strides_in_netcdf(&wordings, form, &subject->dataset, &subject->program);
     if (is_strided_read && layout_bytes(&subject->dataset.layout) <= min_u64(MOST_HELD_BYTES, 2 * subject->data.slow.costly_box_bytes))
-        wordings.in[INTERFACE_XARRAY] = "data = data.load()  # xarray: before the selection, which then works in memory";
+        wordings.in[INTERFACE_XARRAY] = "data.load()  # xarray: before the selection, which then works in memory";
 
     /* It is a few solid boxes. */
     unsigned last_axis = (unsigned)max_u64(1, subject->dataset.layout.shape.rank) - 1;

@@ -62,19 +62,20 @@ static const char *read_then_write(const char *read, const char *write, const ch
                        comment, array, comment_end, write, comment, comment_end);
 }
 
-static const char *read_in_h5py(const struct subject *subject)
+/* The array takes the dataset's name, so the loop stays as it is. */
+static const char *hold_in_python(const struct subject *subject, const char *name, const char *library)
 {
     const struct datatype *memory = &subject->data.slow.memory_type;
-    if (can_hold_as_stored(subject))
-        return "data = d[...] ";
-
     const char *kind = memory->type_class == TYPE_FLOAT ? "f" : memory->is_signed ? "i" : "u";
-    return text_format("data = d[...].astype(\"%s%zu\") ", kind, memory->bytes);
+    const char *cast = can_hold_as_stored(subject) ? "" : text_format(".astype(\"%s%zu\")", kind, memory->bytes);
+
+    return text_format("in_file = %s; %s = in_file[...]%s  # %s: before the loop, which then works in memory\n"
+                       "in_file[...] = %s; %s = in_file  # %s: after it%s",
+                       name, name, cast, library, name, name, library, lists_note(subject, name));
 }
 
 static const char *fix_write_once(const struct subject *subject)
 {
-    const char *notes = lists_note(subject, "data");
     struct wordings wordings = {
 .fix = FIX_write_once,
 .like_h5py = FOR(H5NETCDF) | FOR(PYTABLES),
@@ -91,15 +92,8 @@ static const char *fix_write_once(const struct subject *subject)
         .in[INTERFACE_NETCDF_FORTRAN] = read_then_write(
             "status = nf90_get_var(ncid, varid, all)", "status = nf90_put_var(ncid, varid, all)",
             "! netCDF-Fortran", "all, of the variable's own type", ""),
-        .in[INTERFACE_H5PY] = text_format("%s%s",
-                                          read_then_write(read_in_h5py(subject), "d[...] = data ",
-                                                          "# h5py", "data in place of d", ""),
-                                          notes),
-        .in[INTERFACE_NETCDF_PYTHON] =
-            text_format("%s%s",
-                        read_then_write("data = variable[...] ", "variable[...] = data ",
-                                        "# netCDF4-python", "data in its place", ""),
-                        notes),
+        .in[INTERFACE_H5PY] = hold_in_python(subject, "d", "h5py"),
+        .in[INTERFACE_NETCDF_PYTHON] = hold_in_python(subject, "variable", "netCDF4-python"),
         .otherwise = "Read it into an array before the loop, let the loop work on that, and write "
                      "it once after.",
     };

@@ -72,7 +72,8 @@ static void propose_blocks(const struct subject *subject, struct proposal *propo
 
     struct shape block = better_block(subject);
     double calls_kept = (double)shape_elements(&data->usual_box) / (double)shape_elements(&block);
-    if (calls_kept >= 1)
+    bool is_read_again = (double)data->usage.requested_read_bytes >= LEAST_GAIN * (double)data->distinct_bytes;
+    if (calls_kept >= 1 || (is_read_again && !selections_cut_chunks(subject)))
         return;
 
     double traffic_kept = selections_cut_chunks(subject) ? claim_whole_chunks(subject, proposal) : 1;
@@ -90,18 +91,19 @@ static void propose_blocks(const struct subject *subject, struct proposal *propo
     proposal->form = shape_elements(&block);
 }
 
-/* As xarray takes it: by the names of the axes, or else as the file has its chunks. */
+/* As xarray takes it: by the names of the axes, or else multiples of the stored chunks. */
 static const char *block_by_axes(const struct shape *block, const struct program *program)
 {
     const char *list = "";
 
     for (unsigned i = 0; i < block->rank && axis_name(program, i); i++)
         list = text_join(list, ", ", text_format("%s: %zu", text_literal(axis_name(program, i)), block->dim[i]));
-    return text_format("{%s}", list);
+    return *list ? text_format("{%s}", list) : "\"auto\"";
 }
 
 static const char *fix_blocks(const struct shape *block, const struct subject *subject)
 {
+    static const char openers[] = "open_dataset open_mfdataset open_dataarray";
     const struct program *program = &subject->program;
     const char *by_axes = block_by_axes(block, program);
     const char *given = text_format("chunks=%s", by_axes);
@@ -109,7 +111,7 @@ static const char *fix_blocks(const struct shape *block, const struct subject *s
     struct wordings wordings = {
         .fix = FIX_larger_blocks,
         .place = AT_FILE_OPENER,
-        .edits[INTERFACE_XARRAY] = {"open_dataset open_mfdataset open_dataarray", given, .positional = 1},
+        .edits[INTERFACE_XARRAY] = {openers, given, .positional = 1, .is_elsewhere = true},
         .edits[INTERFACE_DASK] = {"from_array", tuple, .positional = 1, .drops_rest = true,
                                   .is_elsewhere = true},
         .in[INTERFACE_XARRAY] = text_format("options = dict(%s)  # xarray: open_dataset(..., "
@@ -120,8 +122,8 @@ static const char *fix_blocks(const struct shape *block, const struct subject *s
 
     /* The blocks may come from a later call. */
     struct application opener;
-    if (call_at(program, &program->file_opener, "open_dataset open_dataarray", &opener) &&
-        !call_argument(&opener, SIZE_MAX, "chunks"))
+    if ((call_at(program, &program->file_opener, openers, &opener) || call_in_file(program, openers, &opener)) &&
+        !strstr(opener.head, "mfdataset") && !call_argument(&opener, SIZE_MAX, "chunks"))
         wordings.edits[INTERFACE_XARRAY] = (struct call_edit){"chunk", given, .drops_rest = true,
                                                               .drops_keywords = true, .is_elsewhere = true};
     return fix_worded(&wordings, &subject->dataset, program);

@@ -10,14 +10,14 @@ static bool has_workers(const struct subject *subject)
     return subject->file.usage.processes > subject_members(subject);
 }
 
-/* Whether the opens do a job: to see what others have written, to let them write in turn, or to
- * empty the file. */
+/* Whether the opens do a job: to see what others have written, to let them write in turn, to
+ * empty the file, or to serve one of dask's tasks. */
 static bool opens_are_needed(const struct subject *subject, uint64_t opens)
 {
     const struct file_usage *usage = &subject->file.usage;
     uint64_t writing_opens = subject->data.usage.writing_opens;
 
-    if (usage->changed_by_others)
+    if (usage->changed_by_others || subject->program.file_opener.under_dask)
         return true;
     if (!usage->written)
         return false;
@@ -96,7 +96,7 @@ static const char *fix_stay_open(const struct subject *subject)
     };
     if (!writes)
         wordings.in[INTERFACE_XARRAY] =
-            text_format("data = xarray.open_dataset(path)  # xarray: %s", how);
+            text_format("f = xarray.open_dataset(path)  # xarray: %s", how);
 
     /* A loader's workers are called for each item, and so have no loop to go before. */
     if (!writes && has_workers(subject))

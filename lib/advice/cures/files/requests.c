@@ -19,7 +19,7 @@ static const char *fix_load_whole(const struct subject *subject)
         .in[INTERFACE_H5PY] = "import io; f = h5py.File(io.BytesIO(source.read()))  # h5py: source "
                               "is the file object, newly opened",
         .in[INTERFACE_XARRAY] =
-            "import io; data = xarray.open_dataset(io.BytesIO(source.read()))  "
+            "import io; f = xarray.open_dataset(io.BytesIO(source.read()))  "
             "# xarray: with the arguments that it had; source is the file object, newly opened",
         .otherwise = "Copy the file to a local disk or into memory, and open the copy.",
     };
@@ -126,7 +126,7 @@ static bool reads_ahead(const struct subject *subject)
 static void propose_fetching(const struct subject *subject, struct proposal *proposal)
 {
     const struct file_facts *file = &subject->file;
-    if (file->usage.written || whole_files(subject).requests == 0 || file->reaches_other_files)
+    if (file->usage.written || file->usage.is_parallel || whole_files(subject).requests == 0 || file->reaches_other_files)
         return;
 
     if (reads_ahead(subject))

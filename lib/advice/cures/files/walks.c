@@ -16,7 +16,14 @@
  * nothing by loading each object when it is first used. */
 static bool can_load_lazily(const struct subject *files)
 {
-    return files->program.file_opener.interface == INTERFACE_NEXUSFORMAT;
+    const struct program *program = &files->program;
+    struct application call;
+    const char *recursive = call_at(program, &program->file_opener, "nxload nxopen", &call)
+                                ? call_argument(&call, 2, "recursive")
+                                : NULL;
+
+    return program->file_opener.interface == INTERFACE_NEXUSFORMAT &&
+           subject_sum(files, ON(DATASET)).count > USUAL_DATASETS && !(recursive && strcmp(recursive, "False") == 0);
 }
 
 /* Each fix that names the datasets needs all their names, which are the same in each file. */
@@ -90,7 +97,7 @@ static const char *fix_by_subset(const struct subject *subject)
 {
     const char *names = "", *file = rewritten_file(&subject->dataset);
     EACH_READ (datasets, subject)
-        names = text_join(names, ",", datasets->dataset.name);
+        names = text_join(names, ",", netcdf_name(datasets->dataset.name));
 
     const char *copy = packed_copy(file);
     return text_format("nccopy -V %s %s %s  # once, for each such file\n%s", text_shell(names),

@@ -68,7 +68,11 @@ static const char *name_of(const struct evidence *run, const struct open_ids *id
     struct application call;
     const char *function = run->functions[ids->function];
     const char *callees = text_format("%.*s*", (int)strcspn(function + 2, "12") + 2, function);
-    if (!call_at(program, &program->site, interface_is_python(program->site.interface) ? "File" : callees, &call))
+    if (interface_is_python(program->site.interface))
+        callees = "File";
+
+    /* gfortran may put a call at another line of its block. */
+    if (!call_at(program, &program->site, callees, &call) && !call_in_file(program, callees, &call))
         return NULL;
     if (program->site.interface != INTERFACE_FORTRAN)
         return call_result_name(&call);

@@ -177,15 +177,26 @@ static void propose_metadata(const struct subject *subject, struct proposal *pro
     claim_shares(proposal, subject, ON_ALL & ~ON_TRANSFERS, IN(IO), 1 / ranks);
 }
 
+/* HDF5 1.10.5 to 1.10.8, and 1.12 before 1.12.2, heed the setting only in a call's own list. */
+static const char *fix_metadata(const struct subject *subject)
+{
+    const struct program *program = &subject->program;
+    struct application call;
+    const char *list = call_at(program, &program->site, "H5Dopen H5Dopen2", &call) ? "dapl"
+                       : call_at(program, &program->site, "H5Oopen", &call)        ? "lapl"
+                                                                                   : "gapl";
+    struct wordings collective = {
+        .fix = FIX_collective_metadata,
+        .in[INTERFACE_C] = text_format(
+            "H5Pset_all_coll_metadata_ops(fapl, 1); /* C: before the file is opened with fapl */\n"
+            "H5Pset_all_coll_metadata_ops(%s, 1); /* C: then give %s to each open */", list, list),
+        .otherwise = "Turn collective metadata reads on, in the file's access list and in that of each open.",
+    };
+    return fix_worded(&collective, &subject->dataset, program);
+}
+
 static void word_metadata(struct choice *choice, struct finding *finding)
 {
-    static const struct wordings collective = {
-        .fix = FIX_collective_metadata,
-        .in[INTERFACE_C] = "H5Pset_all_coll_metadata_ops(fapl, 1); /* C: before the file is opened with fapl */",
-        .in[INTERFACE_FORTRAN] = "call h5pset_all_coll_metadata_ops_f(fapl, .true., error) ! Fortran: "
-                                 "before the file is opened with it",
-        .otherwise = "Turn collective metadata reads on for the file.",
-    };
     const struct subject *subject = &choice->subject;
     const struct counted_work *now = &choice->proposals[0]->now;
 
@@ -195,7 +206,7 @@ static void word_metadata(struct choice *choice, struct finding *finding)
         "must then go on opening the same objects in the same order, or the job hangs.",
         label_count(now->requests).text, label_bytes(now->bytes / now->requests).text);
     finding->action = "Reading metadata collectively";
-    finding->fix = fix_worded(&collective, &subject->dataset, &subject->program);
+    finding->fix = fix_metadata(subject);
 }
 
 const struct cure cure_read_metadata_collectively = {

@@ -52,7 +52,8 @@ struct paged_reads *file_activity_paged_reads(struct ledger **ledger,
 
 static void follow_order(struct file_usage *usage, const struct call *call)
 {
-    if (call->requests.metadata_order)
+    /* One rank reads the superblock for them all. */
+    if (call->requests.metadata_order && call->kind != CALL_OPEN_FILE)
         usage->metadata_order = mix64(usage->metadata_order + call->requests.metadata_order);
     if (call_moves_elements(call))
         usage->transfer_order = mix64(mix64(usage->transfer_order + call->kind) +

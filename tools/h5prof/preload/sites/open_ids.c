@@ -28,7 +28,7 @@ struct made_ids {
 static struct {
     unsigned generation;
     struct made_ids ids;
-    size_t due_count;
+    uint64_t unseen_weight, due_weight; /* of those that have been made since the last look */
     bool is_looking;
     struct map links; /* from a site, a function and a class to its ledger_open_ids */
 } known;
@@ -123,7 +123,12 @@ static void drop_closed(struct ledger **ledger)
 
     *ledger = recorder_lock(); /* which cannot fail, since there was one */
     publish(ledger, &ids);
-    known.due_count = ids.count + ids.count / GROWTH_DIVISOR + LEAST_NEW_IDS;
+
+    uint64_t weight = 0;
+    for (size_t i = 0; i < ids.count; i++)
+        weight += ids.items[i].weight;
+    known.unseen_weight = 0;
+    known.due_weight = weight / GROWTH_DIVISOR + LEAST_NEW_IDS;
 
     for (size_t i = 0; i < known.ids.count; i++)
         add(&ids, known.ids.items[i]);
@@ -141,13 +146,14 @@ void open_ids_count(struct ledger **ledger, const struct call *call, ledger_link
     if (known.generation != (*ledger)->generation || call->function == FUNCTION_H5close) {
         known.generation = (*ledger)->generation;
         known.ids.count = 0;
-        known.due_count = LEAST_NEW_IDS;
+        known.due_weight = LEAST_NEW_IDS;
     }
     if (id_kind(call->made_id) == ID_NONE || call->weight == 0)
         return;
 
     add(&known.ids, (struct made_id){call->library, call->made_id, site, (uint16_t)call->function,
                                      call->weight});
-    if (known.ids.count >= known.due_count && !known.is_looking)
+    known.unseen_weight += call->weight;
+    if (known.unseen_weight >= known.due_weight && !known.is_looking)
         drop_closed(ledger);
 }
