@@ -57,10 +57,9 @@ static inline bool interface_fixes_layout(enum interface interface)
 static inline const char *interface_name(enum interface interface)
 {
     static const char *const names[INTERFACES] = {
-        "",        "C",        "Fortran",        "netCDF",   "netCDF-Fortran",
-        "cdo",     "NCO",      "nccopy",         "h5repack", "h5py",
-        "h5netcdf", "netCDF4-python", "PyTables", "pandas",  "dask",
-        "xarray",  "anndata",  "pynwb",          "nexusformat"};
+        "",       "C",        "Fortran", "netCDF",   "netCDF-Fortran", "cdo",      "NCO",
+        "nccopy", "h5repack", "h5py",    "h5netcdf", "netCDF4-python", "PyTables", "pandas",
+        "dask",   "xarray",   "anndata", "pynwb",    "nexusformat"};
 
     return names[interface];
 }
@@ -77,7 +76,8 @@ struct call_site {
     enum interface interface;
     enum interface lowest;    /* the one beneath it that calls HDF5 itself, as h5py under xarray */
     bool under_dask;          /* each call is part of a task */
-    bool opens_for_each_call; /* the dataset, which the program cannot keep it from: h5netcdf, anndata */
+    bool opens_for_each_call; /* the dataset, which the program cannot keep it from: h5netcdf,
+                                 anndata */
 };
 
 #endif

@@ -6,6 +6,7 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <regex.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,7 +25,8 @@ static unsigned place_line(const char *place)
 
 const char *place_path(const char *place)
 {
-    return place_line(place) ? text_format("%.*s", (int)(strrchr(place, ':') - place), place) : NULL;
+    return place_line(place) ? text_format("%.*s", (int)(strrchr(place, ':') - place), place)
+                             : NULL;
 }
 
 const struct source_file *source_file_at(const struct source_files *files, const char *place)
@@ -48,14 +50,20 @@ static const char *if_fit_to_show(const char *text)
     return *text && strlen(text) <= MOST_STATEMENT_BYTES ? text : NULL;
 }
 
-const char *source_line(const struct source_files *files, const char *place)
+/* Accepts NULL, and gives it if there is no such line. */
+static const char *line_start(const struct source_file *file, unsigned line)
 {
-    const struct source_file *file = source_file_at(files, place);
     const char *at = file ? file->text : NULL;
 
-    for (unsigned line = place_line(place); at && line > 1; line--)
+    for (; at && line > 1; line--)
         if ((at = strchr(at, '\n')))
             at++;
+    return at;
+}
+
+const char *source_line(const struct source_files *files, const char *place)
+{
+    const char *at = line_start(source_file_at(files, place), place_line(place));
     if (!at)
         return NULL;
 
@@ -165,7 +173,8 @@ static struct statement next_statement(struct reader *reader, struct joined *joi
     joined->length = 0;
     joined->is_lost = false;
 
-    for (const char *at = reader->at; *at && (*at != '\n' || depth > 0 || continues); at = reader->at) {
+    for (const char *at = reader->at; *at && (*at != '\n' || depth > 0 || continues);
+         at = reader->at) {
         reader->at = token_end(at, reader->language);
         for (const char *each = at; each < reader->at; each++)
             reader->line += *each == '\n';
@@ -223,6 +232,54 @@ size_t statements_with(const struct source_file *file, enum language language, c
         found[count - 1] = statement;
     }
     return count;
+}
+
+static const char *counter_of(const char *line)
+{
+    static const char *const patterns[] = {
+        "^for ([[:alnum:]_]+) in range\\(([^,]*,)?[^,]*\\):",
+        "^for ([[:alnum:]_]+),.* in enumerate\\(",
+        "^for \\(([[:alnum:]_]+ )*([[:alnum:]_]+) = [^;]*;[^;]*; *(\\+\\+\\2|\\2\\+\\+)\\)",
+        "^do ([[:alnum:]_]+) *=[^,]*,[^,]*$",
+    };
+
+    enum { IN_C = 2, PARTS = 3 };
+
+    for (size_t i = 0; i < COUNT_OF(patterns); i++) {
+        regex_t pattern;
+        regmatch_t parts[PARTS];
+        if (regcomp(&pattern, patterns[i], REG_EXTENDED | REG_ICASE))
+            return NULL;
+
+        bool matches = regexec(&pattern, line, PARTS, parts, 0) == 0;
+        regmatch_t *name = &parts[i == IN_C ? 2 : 1];
+        regfree(&pattern);
+        if (matches)
+            return text_format("%.*s", (int)(name->rm_eo - name->rm_so), line + name->rm_so);
+    }
+    return NULL;
+}
+
+const char *source_loop_counter(const struct source_files *files, const char *place)
+{
+    const struct source_file *file = source_file_at(files, place);
+    const char *at = line_start(file, place_line(place));
+
+    for (size_t depth = at ? strspn(at, " \t") : 0; depth > 0 && at > file->text;) {
+        for (at--; at > file->text && at[-1] != '\n';)
+            at--;
+
+        size_t indent = strspn(at, " \t");
+        const char *line = text_format("%.*s", (int)strcspn(at + indent, "\r\n"), at + indent);
+        if (indent >= depth || !is_name_start(*line))
+            continue;
+
+        depth = indent;
+        const char *word = text_format(" %.*s ", (int)(token_end(line, LANGUAGE_C) - line), line);
+        if (strcasestr(" for do while def ", word))
+            return counter_of(line);
+    }
+    return NULL;
 }
 
 #define MOST_IMPORTS 64

@@ -54,6 +54,10 @@ struct statement {
 struct statement statement_at(const struct source_files *files, const char *place,
                               enum language language);
 
+/* The name by which the nearest loop around that line counts its steps one by one; or NULL. It goes
+ * by the indentation. */
+const char *source_loop_counter(const struct source_files *files, const char *place);
+
 /* Those of a file that have that text, up to `most`. Gives how many there are. */
 size_t statements_with(const struct source_file *file, enum language language, const char *text,
                        struct statement *found, size_t most);
@@ -76,7 +80,8 @@ struct application {
 bool statement_call(const struct statement *statement, const char *names, struct application *call);
 
 /* A Python subscript that no string is the index of: the one that is assigned to, or else the first
- * of the outermost. False unless all those are on the same thing, or one alone has the hint in it. */
+ * of the outermost. False unless all those are on the same thing, or one alone has the hint in it.
+ */
 bool statement_subscript(const struct statement *statement, bool is_target, const char *hint,
                          struct application *subscript);
 

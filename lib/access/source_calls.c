@@ -123,7 +123,8 @@ static bool is_selection(const struct statement *statement, const char *at,
     const char *index = subscript->arguments[0];
     size_t length = strlen(subscript->head);
     return !strchr("\"'", index[*index == 'f']) &&
-           !(length > strlen(shape) && strcmp(subscript->head + length - strlen(shape), shape) == 0);
+           !(length > strlen(shape) &&
+             strcmp(subscript->head + length - strlen(shape), shape) == 0);
 }
 
 bool statement_subscript(const struct statement *statement, bool is_target, const char *hint,
@@ -211,7 +212,8 @@ const char *call_result_name(const struct application *call)
     while (end > text && end[-1] == ' ')
         end--;
     const char *start = expression_start(&call->statement, end);
-    return start < end && !(has_tuples && strchr(between(text, start), ',')) ? between(start, end) : NULL;
+    return start < end && !(has_tuples && strchr(between(text, start), ',')) ? between(start, end)
+                                                                             : NULL;
 }
 
 const char *statement_with_arguments(const struct application *call, const char *arguments)

@@ -68,7 +68,8 @@ static inline struct time_parts time_parts_share(const struct time_parts *time, 
 struct mpi_usage {
     uint32_t transfers;
     uint32_t asked_collective, were_collective;
-    uint32_t causes; /* H5D_mpio_no_collective_cause_t, of those that were asked to be and were not */
+    uint32_t
+        causes; /* H5D_mpio_no_collective_cause_t, of those that were asked to be and were not */
 };
 
 static inline void mpi_usage_add(struct mpi_usage *sum, const struct mpi_usage *usage)
@@ -199,8 +200,8 @@ enum id_class {
 
 static inline const char *id_class_name(enum id_class kind)
 {
-    static const char *const names[ID_CLASSES] = {"files",    "groups",     "types",         "dataspaces",
-                                                  "datasets", "attributes", "property lists"};
+    static const char *const names[ID_CLASSES] = {
+        "files", "groups", "types", "dataspaces", "datasets", "attributes", "property lists"};
 
     return names[kind];
 }

@@ -26,7 +26,8 @@ struct listing {
 
 static void add_dataset(struct listing *listing, const char *path, const struct dataset *dataset)
 {
-    bool is_preferred = dataset->storage == STORAGE_CHUNKED || dataset->storage == STORAGE_VIRTUAL || listing->listed == LIST_ALL;
+    bool is_preferred = dataset->storage == STORAGE_CHUNKED ||
+                        dataset->storage == STORAGE_VIRTUAL || listing->listed == LIST_ALL;
     struct dataset_list *list = is_preferred ? &listing->preferred : &listing->others;
 
     list->count++;
@@ -47,9 +48,11 @@ static int visit_object(struct walk *walk, const char *path, hid_t object)
             add_dataset((struct listing *)walk, path, &dataset);
     }
 
-    /* A damaged object is only left out of the list. One that is too new may be the one that is meant. */
+    /* A damaged object is only left out of the list. One that is too new may be the one that is
+     * meant. */
     if (error_is_newer_format())
-        add_dataset((struct listing *)walk, text_format("%s (for a newer HDF5)", path), &(struct dataset){.storage = STORAGE_CHUNKED});
+        add_dataset((struct listing *)walk, text_format("%s (for a newer HDF5)", path),
+                    &(struct dataset){.storage = STORAGE_CHUNKED});
     if (error_is_hdf5s())
         error_clear();
     return error_status() ? -1 : 0;

@@ -77,8 +77,8 @@ int slab_read(const struct hdf5_calls *calls, hid_t space, struct slab *slab)
         return 0;
 
     int rank = calls->H5Sget_simple_extent_dims(space, NULL, NULL);
-    if (rank < 0 ||
-        calls->H5Sget_regular_hyperslab(space, slab->start, slab->stride, slab->count, slab->block) < 0)
+    if (rank < 0 || calls->H5Sget_regular_hyperslab(space, slab->start, slab->stride, slab->count,
+                                                    slab->block) < 0)
         return call_failed(calls, CANNOT_READ);
 
     slab->rank = (unsigned)rank;
@@ -115,9 +115,11 @@ static int read_mapping(const struct hdf5_calls *calls, hid_t creation, const st
     if (virtual_mapping_names(calls, creation, which, mapping))
         return -1;
 
-    int is_regular = take_slab(calls, calls->H5Pget_virtual_vspace(creation, which), &mapping->here);
+    int is_regular =
+        take_slab(calls, calls->H5Pget_virtual_vspace(creation, which), &mapping->here);
     if (is_regular > 0)
-        is_regular = take_slab(calls, calls->H5Pget_virtual_srcspace(creation, which), &mapping->in_source);
+        is_regular =
+            take_slab(calls, calls->H5Pget_virtual_srcspace(creation, which), &mapping->in_source);
 
     mapping->is_regular = is_regular > 0;
     mapping->series_length = 1;
@@ -163,7 +165,8 @@ void virtual_mappings_pack(struct packer *packer, const struct virtual_mappings 
     pack_number(packer, mappings->all);
     pack_number(packer, mappings->count);
 
-    for (const struct virtual_mapping *each = mappings->items; each < mappings->items + mappings->count; each++) {
+    for (const struct virtual_mapping *each = mappings->items;
+         each < mappings->items + mappings->count; each++) {
         pack_text(packer, each->file_pattern);
         pack_text(packer, each->name_pattern);
         pack_number(packer, each->is_regular);
@@ -185,7 +188,8 @@ static void unpack_slab(struct cursor *cursor, struct slab *slab)
     }
 }
 
-int virtual_mappings_unpack(struct cursor *cursor, struct arena *arena, struct virtual_mappings *mappings)
+int virtual_mappings_unpack(struct cursor *cursor, struct arena *arena,
+                            struct virtual_mappings *mappings)
 {
     mappings->all = take_number(cursor, SIZE_MAX);
     mappings->count = take_number(cursor, MOST_MAPPINGS);
@@ -219,7 +223,8 @@ const char *virtual_source_path(const char *file, const char *virtual_path)
     return access(beside, F_OK) == 0 ? beside : name;
 }
 
-struct dataset virtual_source_of(const struct virtual_mapping *mapping, const struct dataset *virtual)
+struct dataset virtual_source_of(const struct virtual_mapping *mapping,
+                                 const struct dataset *virtual)
 {
     return (struct dataset){
         .file = strcmp(mapping->file, ".") == 0 ? virtual->file : mapping->file,
@@ -233,6 +238,7 @@ struct shape mapping_part(const struct virtual_mapping *mapping, const struct sh
     struct shape part = *virtual_shape;
 
     for (unsigned i = 0; i < min_u64(part.rank, mapping->here.rank); i++)
-        part.dim[i] = min_u64(part.dim[i], capped_product(mapping->here.count[i], mapping->here.block[i]));
+        part.dim[i] =
+            min_u64(part.dim[i], capped_product(mapping->here.count[i], mapping->here.block[i]));
     return part;
 }

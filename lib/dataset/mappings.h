@@ -51,13 +51,15 @@ const char *virtual_name_in_series(const char *stored, uint64_t number);
 const char *virtual_name_stored(const char *name);
 bool virtual_names_series(const char *stored);
 
-/* The path of a source's file, in the current arena: beside the virtual dataset's if it is there. */
+/* The path of a source's file, in the current arena: beside the virtual dataset's if it is there.
+ */
 const char *virtual_source_path(const char *file, const char *virtual_path);
 
 /* The lengths of what a regular mapping fills of a virtual dataset. */
 struct shape mapping_part(const struct virtual_mapping *mapping, const struct shape *virtual_shape);
 
 /* A source, with only its file, path and name, in the current arena. */
-struct dataset virtual_source_of(const struct virtual_mapping *mapping, const struct dataset *virtual);
+struct dataset virtual_source_of(const struct virtual_mapping *mapping,
+                                 const struct dataset *virtual);
 
 #endif

@@ -28,7 +28,9 @@ int virtual_mappings_copy(hid_t creation, const char *const *files, hid_t other)
     for (size_t i = 0; i < count; i++) {
         ARENA_SCOPE;
         struct virtual_mapping mapping;
-        const char *name = virtual_mapping_names(&linked_hdf5, creation, i, &mapping) ? NULL : mapping.name_pattern;
+        const char *name = virtual_mapping_names(&linked_hdf5, creation, i, &mapping)
+                               ? NULL
+                               : mapping.name_pattern;
         H5_AUTO hid_t here = name ? H5Pget_virtual_vspace(creation, i) : -1;
         H5_AUTO hid_t there = here < 0 ? -1 : source_space(creation, i, here);
         if (there < 0 || H5Pset_virtual(other, here, files[i], name, there) < 0)
@@ -36,4 +38,3 @@ int virtual_mappings_copy(hid_t creation, const char *const *files, hid_t other)
     }
     return 0;
 }
-

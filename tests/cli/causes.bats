@@ -86,8 +86,13 @@ use_stack() {
 
 @test "fixes in h5netcdf and anndata" {
     pasted libraries in-h5netcdf
-    pasted libraries more-in-h5netcdf
     pasted libraries backed-anndata
+}
+
+@test "a loop's own appends, opens and flushes are changed" {
+    pasted libraries appends
+    pasted libraries opens-in-a-helper
+    pasted libraries counted-steps
 }
 
 @test "steps in netCDF4, PyTables and xarray" {

@@ -128,7 +128,8 @@ static double filtered_byte_s(const struct filters *filters, bool writes)
         if (filter->id == FILTER_SHUFFLE || filter->id == FILTER_FLETCHER32)
             seconds += costs.cast_byte;
         else if (filter->id == FILTER_LZF || filter->id == FILTER_BLOSC)
-            seconds += setting("COUNTED_FAST_SHARE", 1) * (writes ? costs.filtered_byte : costs.unfiltered_byte);
+            seconds += setting("COUNTED_FAST_SHARE", 1) *
+                       (writes ? costs.filtered_byte : costs.unfiltered_byte);
         else
             seconds += writes ? costs.filtered_byte * (1 + level) / (1 + USUAL_GZIP_LEVEL)
                               : costs.unfiltered_byte;
@@ -231,10 +232,12 @@ const char *counted_fix_worded(const struct wordings *wordings, const struct dat
 #include "advice/wording/fixes.def"
     };
     const char *lines = real_fix_worded(wordings, dataset, program);
-    FILE *log = getenv("COUNTED_WORDED") && wordings->fix ? fopen(getenv("COUNTED_WORDED"), "a") : NULL;
+    FILE *log =
+        getenv("COUNTED_WORDED") && wordings->fix ? fopen(getenv("COUNTED_WORDED"), "a") : NULL;
 
     if (log && (fprintf(log, "%s %s\n%s\n\f", names[wordings->fix],
-                        interface_name(fix_interface(wordings, program)), lines) < 0 || fclose(log)))
+                        interface_name(fix_interface(wordings, program)), lines) < 0 ||
+                fclose(log)))
         abort();
     return lines;
 }
@@ -394,7 +397,8 @@ int counted_unseen_filters_estimate(struct profile *profile)
         if (price(profile, bucket))
             return -1;
         if (bucket->operation == OPERATION_FILE && bucket->site != NO_INDEX)
-            profile->sites.items[bucket->site].judged_ns = call_s(profile, bucket) / (FILE_IN_DATASETS * costs.dataset);
+            profile->sites.items[bucket->site].judged_ns =
+                call_s(profile, bucket) / (FILE_IN_DATASETS * costs.dataset);
 
         struct time_parts time = {
             .io_ns = (uint64_t)(bucket->seconds[COST_IO] * NS_PER_S),

@@ -1,5 +1,6 @@
 """libraries.py CASE: fixes in the words of the libraries above h5py and PyTables, and of tools."""
 import os
+import re
 import shlex
 
 import readers
@@ -121,16 +122,52 @@ for i in range(50):
 """, "file-reopened", calls("H5Fopen"), gain=20)
 
 
-def more_in_h5netcdf():
-    cure("""import h5netcdf
-with h5netcdf.File('a.h5', 'w') as log:
-    log.dimensions['step'] = 30000
-    level = log.create_variable('level', ('step',), 'f4')
-    for i in range(300):
-        level[100 * i:100 * i + 100] = i
-        # paste
-        if 'log.flush' not in open('program.py').read().split('# paste')[0]: log.flush()""",
-         "flush-per-write", calls("H5Fflush"), writes="a.h5", then=["small-calls"], also=["small-calls"])
+def appends():
+    weigh(10)
+    for start, step, end in (
+            ("import h5py\nlog = h5py.File('a.h5', 'w')\n"
+             "xy = log.create_dataset('xy', (0, 2), 'f8', maxshape=(None, 2), chunks=(500, 2))",
+             "xy.resize(t + 1, axis=0)\n    xy[-1] = t, np.sqrt(t)", "log.close()"),
+            ("import tables\nlog = tables.open_file('a.h5', 'w')\n"
+             "xy = log.create_earray('/', 'xy', tables.Float64Atom(), (0, 2))",
+             "xy.append([[t, 1]])", "log.close()"),
+            ("import netCDF4\nlog = netCDF4.Dataset('a.h5', 'w')\nlog.createDimension('t')\n"
+             "log.createDimension('two', 2)\nlog.createVariable('xy', 'f4', ('t', 'two'), chunksizes=(500, 2))",
+             "log['xy'][t, :] = [t, 1]", "log.close()")):
+        cure(f"import numpy as np\n{start}\n# paste\nfor t in range(1234):\n    {step}\n# paste\n{end}",
+             "small-calls", total("calls"), gain=500, writes="a.h5")
+
+
+def opens_in_a_helper():
+    weigh(10)
+    python(FIELD)
+    for library, opener, size in (("h5py", "File", "len(f)"), ("netCDF4", "Dataset", "len(f.variables)"),
+                                  ("xarray", "open_dataset", "f.x.size")):
+        cure(f"""import {library}
+def size(path):
+    with {library}.{opener}(path, mode='r') as f:
+        return {size}
+print(sum(size('a.h5') for _ in range(100)))""".replace("open_dataset(path, mode='r')", "open_dataset(path)"),
+             "file-reopened", calls("H5Fopen"), gain=50)
+
+    cure("""import os, pandas as pd
+if os.path.exists('b.h5'): os.remove('b.h5')
+# paste
+for day in range(12):
+    pd.DataFrame({'a': [day, 1]}).to_hdf('b.h5', key=f'day{day}')
+# paste""", "file-reopened", calls("H5Fopen", "H5Fcreate"), gain=10, writes="b.h5", then=["unexplained"])
+
+
+def counted_steps():
+    """The flush is kept by the program's own counter."""
+    slow = profile_python("""import h5py
+log = h5py.File('a.h5', 'w')
+level = log.create_dataset('level', (300, 10), 'f4', chunks=(100, 10))
+for step, value in enumerate(range(0, 3000, 10)):
+    if value >= 0:
+        level[step] = value
+        log.flush()""")
+    assert re.match(r"if step % \d+ == \d+: log.flush", slow.fix("flush-per-write").text)
 
 
 def caches():

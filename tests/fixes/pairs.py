@@ -74,7 +74,7 @@ def check_lists():
         with open(path, encoding="utf-8") as file:
             tests += file.read()
     never_run = {case for case, _ in cases.values()
-                 if f" {case}\n" not in tests.replace('.py"', "").replace("fixes/", " ")}
+                 if f"pasted {case}\n" not in tests}
     assert not never_run, f"no test runs {never_run}"
 
 

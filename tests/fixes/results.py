@@ -210,9 +210,7 @@ for i in range(12):
     os.remove("a.h5")
 
     with slow.fix("file-reopened") as fix:
-        opening, put = fix.take("pandas"), fix.take("pandas")
-    in_python(program, open=opening, close="store.close()",
-              write=put.replace("put(key, frame", f"append(key, frame, {arguments}"))
+        in_python(program, open=fix.take("pandas"), write=fix.take("pandas"), close=fix.take("pandas"))
     readers.assert_results("a.h5", expected)
 
 

@@ -4,6 +4,7 @@ import sys
 
 import h5py
 
+import pairs
 from harness import Fix, assert_same, in_c, in_python, run_case, stored, tool
 
 sys.path.insert(0, os.path.join(os.path.dirname(os.path.abspath(__file__)), ".."))
@@ -108,6 +109,8 @@ def objects():
 
 
 if sys.argv[1] in remote.CASES:
+    remote.follow = lambda fix, path, follow=remote.follow: follow(pairs.note_use(fix), path)
     check_requests(sys.argv[1])
+    pairs.check_case("storage", sys.argv[1])
 else:
     run_case(globals())

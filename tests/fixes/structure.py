@@ -7,6 +7,8 @@ import numpy
 from harness import Fix, assert_same, in_c, in_python, python, run_case, stored, tool, weigh
 
 STEPS = 1234
+
+# A statement that does more than append gets lines with the usual names.
 APPENDERS = {
     "h5py": ("""f = h5py.File('a.h5', 'w')
 d = f.create_dataset('x', (0, 3), 'f8', maxshape=(None, 3), chunks=(500, 3))""",
@@ -15,11 +17,11 @@ d = f.create_dataset('x', (0, 3), 'f8', maxshape=(None, 3), chunks=(500, 3))""",
 f = netCDF4.Dataset('a.h5', 'w')
 f.createDimension('row', None), f.createDimension('column', 3)
 variable = f.createVariable('x', 'f8', ('row', 'column'), chunksizes=(500, 3))""",
-               "variable[i] = new_rows"),
+               "end; variable[i] = new_rows"),
     "pytables": ("""import tables
 f = tables.open_file('a.h5', 'w')
 d = f.create_earray('/', 'x', tables.Float64Atom(), (0, 3))""",
-                 "d.append(new_rows[None])"),
+                 "end; d.append(new_rows[None])"),
 }
 
 
@@ -80,7 +82,7 @@ f.close()"""
 
     for language, execute, program, append in (
             ("c", in_c, program_in_c, append_in_c),
-            ("netcdf", in_python, in_netcdf, "variable[i] = new_rows")):
+            ("netcdf", in_python, in_netcdf, "end; variable[i] = new_rows")):
         slow = execute(program, chunks="", first=append, second="")
         before = stored("a.h5", "x")
 
@@ -106,9 +108,9 @@ f.close()"""
                  "maxshape=(None,))", "(2**60 + i, b'ab')", "d.resize((end,)); d[i] = new_rows"),
         ("pytables", "import tables; f = tables.open_file('a.h5', 'w')\n"
                      f"d = f.create_table('/', 'x', {record})", "[(2**60 + i, b'ab')]",
-         "d.append(new_rows)"),
+         "end; d.append(new_rows)"),
         ("netcdf", APPENDERS["netcdf"][0], "numpy.ma.array([i, 1, 2.], mask=[0, i % 2, 0])",
-         "variable[i] = new_rows"))
+         "end; variable[i] = new_rows"))
 
     for language, start, row, append in appenders:
         slow = in_python(program, start=start, row=row, first=append, second="")
@@ -326,7 +328,7 @@ for i in range(20):
 
     with slow.fix("file-reopened") as fix:
         cured = in_python(program, open=fix.take("pandas"), write=fix.take("pandas"),
-                          close="store.close()")
+                          close=fix.take("pandas"))
     assert cured.calls("H5Fopen") < 5 and pandas.read_hdf("a.h5", "k19").values.min() == 19
 
 

@@ -279,7 +279,7 @@ struct ledger {
     struct time_parts time; /* with what HDF5 does at exit, which is in no call */
     uint64_t between_ns;    /* from the end of a call to the start of the thread's next */
 
-    uint64_t resident_bytes; /* the most, up to the last look at its identifiers */
+    uint64_t resident_bytes;    /* the most, up to the last look at its identifiers */
     uint64_t stray_ns;          /* of HDF5's drivers and filters in no call */
     bool lacks_samples;         /* for some time, though it has a wrapper */
     uint64_t lead_ns;           /* by which the first stretch begins before first_ns */

@@ -124,7 +124,7 @@ static bool sum_small_wastes(const struct stored *stored, enum waste which, cons
                              struct finding *finding)
 {
     static const struct wordings no_chunks = {
-.fix = FIX_no_chunks,
+        .fix = FIX_no_chunks,
         .in[INTERFACE_C] =
             "H5Pset_layout(dcpl, H5D_CONTIGUOUS); /* C: with no filter and no maximum shape */",
         .in[INTERFACE_H5PY] = "f.create_dataset(name, data=values)  # h5py: with the dtype and "

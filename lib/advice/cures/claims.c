@@ -58,8 +58,9 @@ static void find_openers(struct subject *subject)
     program->shares_opener = subject_members(subject) > 1 && !subject->data.are_of_one_size;
     EACH_BUCKET (other, run, ON(DATASET))
         if (other->site == dataset.site && other->count > 0 && other->dataset != NO_INDEX)
-            program->shares_opener |= !shape_equal(&run->subjects[other->dataset].dataset.layout.shape,
-                                                   &subject->dataset.layout.shape);
+            program->shares_opener |=
+                !shape_equal(&run->subjects[other->dataset].dataset.layout.shape,
+                             &subject->dataset.layout.shape);
 }
 
 void evidence_link(struct evidence *evidence)
@@ -123,9 +124,7 @@ double wrapper_call_s(const struct call_site *site)
 {
     if (!interface_is_python(site->interface))
         return 0;
-    return site->interface == INTERFACE_H5PY
-               ? usual_costs.h5py_call
-               : usual_costs.wrapper_call;
+    return site->interface == INTERFACE_H5PY ? usual_costs.h5py_call : usual_costs.wrapper_call;
 }
 
 static void add_claim(struct proposal *proposal, struct claim claim)
@@ -295,7 +294,8 @@ static void price_transfers(const struct subject *subject, const struct bucket *
 }
 
 /* What is asked for or fetched again has another cause, and is taken to be so then too. But where
- * the calls are the larger cost, or each loses the cache, one pass cures both, and leaves nothing for other chunks to do. */
+ * the calls are the larger cost, or each loses the cache, one pass cures both, and leaves nothing
+ * for other chunks to do. */
 void claim_fewer_calls(struct proposal *proposal, const struct subject *subject,
                        const struct bucket *bucket, struct fewer_calls fewer)
 {
@@ -319,7 +319,8 @@ void claim_fewer_calls(struct proposal *proposal, const struct subject *subject,
     after.fetched_bytes += fmax(0, fewer.bytes - fmax(now.bytes, now.fetched_bytes));
 
     double traffic_s = bucket->seconds[COST_IO] + bucket->seconds[COST_FILTERS];
-    if (fewer.is_one_pass && (bucket_seconds(bucket) >= 2 * traffic_s || bucket_site(subject->run, bucket).opens_for_each_call))
+    if (fewer.is_one_pass && (bucket_seconds(bucket) >= 2 * traffic_s ||
+                              bucket_site(subject->run, bucket).opens_for_each_call))
         after.fetched_bytes = fmin(after.fetched_bytes, fewer.bytes);
     after.requests = fewer.chunk_bytes ? after.fetched_bytes / (double)fewer.chunk_bytes
                                        : fmin(fewer.calls, now.requests);

@@ -18,7 +18,8 @@ struct claim {
     double before_s; /* the chooser's */
 };
 
-/* What one cure would do for one subject. With no claim and no waste of memory, it does not apply. */
+/* What one cure would do for one subject. With no claim and no waste of memory, it does not apply.
+ */
 struct proposal {
     const struct subject *subject;
     const char *code; /* the cure's, unless it names the cause more closely */
@@ -179,7 +180,8 @@ uint64_t files_reopenings(const struct subject *files);
  * undo what another process writes there, or round them again; and a virtual dataset has gaps. */
 bool can_write_back(const struct subject *subject);
 
-/* Whether its usual selection takes a part of a chunk's length on some axis, and not all of that. */
+/* Whether its usual selection takes a part of a chunk's length on some axis, and not all of that.
+ */
 bool selections_cut_chunks(const struct subject *subject);
 
 /* A group, an attribute, or a dataset whose elements are not used, as where only its shape is. */

@@ -15,7 +15,7 @@ struct other_filters {
 
 /* The quickest that the program's library can ask for. */
 struct codec_trial {
-    uint64_t sample_bytes;        /* 0 if there was no trial */
+    uint64_t sample_bytes;         /* 0 if there was no trial */
     struct other_filters portable; /* which every HDF5 reads: gzip:1, or none */
     struct other_filters fast;     /* which that library brings with it */
 
@@ -60,7 +60,7 @@ struct dataset_facts {
 struct file_facts {
     struct file_usage usage;  /* summed */
     uint64_t bytes;           /* of them all */
-    const char *convention; /* that fixes which objects they have, such as "NeXus"; or NULL */
+    const char *convention;   /* that fixes which objects they have, such as "NeXus"; or NULL */
     bool reaches_other_files; /* as far as is known; some requests may then be for those */
 
     /* Each is all 0 unless the costliest file was looked into. */

@@ -133,10 +133,12 @@ static const char *all_points(const struct subject *subject)
                      (box->rank != rank || box->dim[rank - 1] > 1 || box->dim[rank - 2] > 1)))
         return "";
 
-    const char *y = axis_name(&subject->program, rank - 2), *x = axis_name(&subject->program, rank - 1);
-    return text_format("points = data.isel({%s: xarray.DataArray(ys), %s: xarray.DataArray(xs)}).load()"
-                       "  # xarray: all points in one selection; or else the next line\n",
-                       y ? text_literal(y) : "y_axis", x ? text_literal(x) : "x_axis");
+    const char *y = axis_name(&subject->program, rank - 2),
+               *x = axis_name(&subject->program, rank - 1);
+    return text_format(
+        "points = data.isel({%s: xarray.DataArray(ys), %s: xarray.DataArray(xs)}).load()"
+        "  # xarray: all points in one selection; or else the next line\n",
+        y ? text_literal(y) : "y_axis", x ? text_literal(x) : "x_axis");
 }
 
 const char *opened_name(const struct program *program, const char *callees, const char *usual)
@@ -163,8 +165,8 @@ const char *fix_read_once(const struct choice *choice)
     const char *annotated = opened_name(&subject->program, "read_h5ad", "adata");
 
     struct wordings wordings = {
-.fix = FIX_read_once,
-.like_h5py = FOR(H5NETCDF),
+        .fix = FIX_read_once,
+        .like_h5py = FOR(H5NETCDF),
         .in[INTERFACE_C] = text_format(
             "H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, all); /* C: %s */", how),
         .in[INTERFACE_FORTRAN] = text_format(
@@ -179,10 +181,12 @@ const char *fix_read_once(const struct choice *choice)
                                                      text_format("netCDF4-python: %s", in_python)),
         .in[INTERFACE_PYTABLES] =
             hold_in_numpy(subject, guards, "d", ".read()", text_format("PyTables: %s", in_python)),
-        .in[INTERFACE_PANDAS] = text_format("frame = store[%s]  # pandas: %s", pandas_key(&subject->dataset), in_python),
-        .in[INTERFACE_XARRAY] = text_format("%sdata.load()  # xarray: %s", all_points(subject), in_python),
-        .in[INTERFACE_ANNDATA] = text_format("%s = %s.to_memory()  # anndata: %s", annotated, annotated, in_python),
-        .in[INTERFACE_PYNWB] = text_format("d = d[:]  # pynwb: %s", in_python),
+        .in[INTERFACE_PANDAS] = text_format("frame = store[%s]  # pandas: %s",
+                                            pandas_key(&subject->dataset), in_python),
+        .in[INTERFACE_XARRAY] =
+            text_format("%sdata.load()  # xarray: %s", all_points(subject), in_python),
+        .in[INTERFACE_ANNDATA] =
+            text_format("%s = %s.to_memory()  # anndata: %s", annotated, annotated, in_python),
         .otherwise = text_format("Read it %s.", how),
     };
     return fix_worded(&wordings, &subject->dataset, &subject->program);

@@ -202,7 +202,8 @@ static struct proposal *proposal_for(const struct cure *cure, const struct subje
         kept ? arena_new(arena_current(), made.claim_count, sizeof *claims) : NULL;
     if (claims) {
         *kept = made;
-        kept->claims = made.claims ? memcpy(claims, made.claims, made.claim_count * sizeof *claims) : claims;
+        kept->claims =
+            made.claims ? memcpy(claims, made.claims, made.claim_count * sizeof *claims) : claims;
     }
 
     free(made.claims);
@@ -283,8 +284,9 @@ static bool contradict(const struct choice *a, const struct choice *b)
     for (size_t i = 0; i < a->count; i++)
         for (size_t j = 0; j < b->count; j++) {
             const struct proposal *one = a->proposals[i], *other = b->proposals[j];
-            if (one->subject == other->subject && ((one->plan.chunk.rank && other->plan.chunk.rank) ||
-                                                   (one->plan.filter && other->plan.filter)))
+            if (one->subject == other->subject &&
+                ((one->plan.chunk.rank && other->plan.chunk.rank) ||
+                 (one->plan.filter && other->plan.filter)))
                 return true;
         }
     return false;
@@ -293,12 +295,14 @@ static bool contradict(const struct choice *a, const struct choice *b)
 /* A last resort for the same cause, at the same line. */
 static bool would_repeat(const struct candidate *taken, const struct candidate *other)
 {
-    return other->cure->is_last_resort && strcmp(other->cure->code, taken->choice->proposals[0]->code) == 0 &&
+    return other->cure->is_last_resort &&
+           strcmp(other->cure->code, taken->choice->proposals[0]->code) == 0 &&
            other->choice->subject.program.site.place == taken->choice->subject.program.site.place &&
            other->cure != taken->cure;
 }
 
-/* Those that lose most of their saving to it, repeat it or contradict it, become its alternatives. */
+/* Those that lose most of their saving to it, repeat it or contradict it, become its alternatives.
+ */
 static int take(const struct chooser *chooser, struct candidate *taken)
 {
     const struct candidates *all = chooser->candidates;

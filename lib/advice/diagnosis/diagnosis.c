@@ -100,17 +100,19 @@ static int add_alternative(struct finding *finding, const struct candidate *othe
 {
     struct finding worded = finding_of(other);
     if (other->cure == &cure_boost) {
-        const char *line = text_format("%s  # with no other change, this saves about %s", worded.fix,
-                                       label_seconds(worded.saving_s).text);
-        bool comes_first = strcmp(worded.code, finding->code) == 0 && 2 * worded.saving_s >= finding->saving_s;
-        finding->fix = comes_first ? text_join(line, "\n", finding->fix) : text_join(finding->fix, "\n", line);
+        const char *line = text_format("%s  # with no other change, this saves about %s",
+                                       worded.fix, label_seconds(worded.saving_s).text);
+        bool comes_first =
+            strcmp(worded.code, finding->code) == 0 && 2 * worded.saving_s >= finding->saving_s;
+        finding->fix =
+            comes_first ? text_join(line, "\n", finding->fix) : text_join(finding->fix, "\n", line);
         finding->boost_saving_s = worded.saving_s;
         return 0;
     }
 
     bool is_as_useful = 2 * worded.saving_s >= finding->saving_s;
     if (!is_as_useful || strcmp(worded.action, finding->action) == 0 ||
- (strcmp(worded.code, finding->code) == 0 && !other->cure->is_another_way) ||
+        (strcmp(worded.code, finding->code) == 0 && !other->cure->is_another_way) ||
         finding->alternative_count == MOST_ALTERNATIVES)
         return 0;
 

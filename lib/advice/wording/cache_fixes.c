@@ -101,17 +101,18 @@ static void cache_in_opener(const struct cache *cache, const char *copy,
     const char *in_pytables =
         text_format("chunk_cache_size=%zu, chunk_cache_nelmts=%zu, chunk_cache_preempt=%g",
                     cache->bytes, cache->slots, cache->w0);
-    const char *for_pynwb =
-        text_format("file=h5py.File(%s, %s, %s), mode=%s", copy ? copy : "path", h5py_mode(program),
-                    in_h5py, h5py_mode(program));
+    const char *for_pynwb = text_format("file=h5py.File(%s, %s, %s), mode=%s", copy ? copy : "path",
+                                        h5py_mode(program), in_h5py, h5py_mode(program));
 
-    lines->edits[INTERFACE_H5PY] = (struct call_edit){"File", in_h5py, .first = copy, .positional = 3};
+    lines->edits[INTERFACE_H5PY] =
+        (struct call_edit){"File", in_h5py, .first = copy, .positional = 3};
     lines->edits[INTERFACE_PYTABLES] = lines->edits[INTERFACE_PANDAS] =
         (struct call_edit){"open_file HDFStore", in_pytables, .first = copy, .positional = 3};
 
     /* A file object that the program has made has settings of its own. */
     struct application call;
-    if (call_at(program, &program->file_opener, "NWBHDF5IO", &call) && call_argument(&call, 0, "path"))
+    if (call_at(program, &program->file_opener, "NWBHDF5IO", &call) &&
+        call_argument(&call, 0, "path"))
         lines->edits[INTERFACE_PYNWB] =
             (struct call_edit){"NWBHDF5IO", for_pynwb, " path ", .drops_rest = true};
     lines->in[INTERFACE_PYNWB] = text_format("io = pynwb.NWBHDF5IO(%s)  # pynwb", for_pynwb);
@@ -135,13 +136,12 @@ static void cache_in_tools(const struct cache *cache, const struct program *prog
 {
     struct cache covering = cache_covering(cache, &program->largest_cache);
 
-    lines->in[INTERFACE_NCO] = text_format("--cnk_csh %zu  # NCO: add this option", covering.bytes);
     lines->in[INTERFACE_NCCOPY] =
         text_format("-h %zu -e %zu  # nccopy: add these options", covering.bytes, covering.slots);
 }
 
-const char *fix_cache(const struct plan *plan, const char *path,
-                             const struct dataset *dataset, const struct program *program)
+const char *fix_cache(const struct plan *plan, const char *path, const struct dataset *dataset,
+                      const struct program *program)
 {
     const struct cache *cache = &plan->cache;
     const char *file = path ? text_literal(path) : "path";
@@ -160,7 +160,8 @@ const char *fix_cache(const struct plan *plan, const char *path,
     };
     cache_in_netcdf(cache, program, &wordings);
     if (cache->bytes > 0) {
-        bool is_copy = path && strcmp(path, program->virtual_file ? program->virtual_file : dataset->file) != 0;
+        bool is_copy = path && strcmp(path, program->virtual_file ? program->virtual_file
+                                                                  : dataset->file) != 0;
         cache_in_pytables(cache, file, program, &wordings);
         cache_in_opener(cache, is_copy ? file : NULL, program, &wordings);
         cache_in_tools(cache, program, &wordings);
@@ -179,7 +180,7 @@ const char *fix_cache(const struct plan *plan, const char *path,
 
 /* Only C and h5py can ask for a page buffer, and only of a file that has pages. */
 const char *fix_page_buffer(const struct plan *plan, const char *path,
-                                   const struct dataset *dataset, const struct program *program)
+                            const struct dataset *dataset, const struct program *program)
 {
     const struct cache *cache = &plan->cache;
     const char *in_c = text_format("H5Pset_page_buffer_size(fapl, %zu, 0, 0); /* C: then give fapl "
@@ -216,4 +217,3 @@ const char *fix_page_buffer(const struct plan *plan, const char *path,
         lines, "\n",
         "# netCDF's library and PyTables have no page buffer, so pages do not help them.");
 }
-

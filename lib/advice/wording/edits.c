@@ -7,7 +7,7 @@
 #include <strings.h>
 
 #define MOST_CANDIDATES 64
-#define MOST_EDITED 3         /* statements, as in the branches of an `if` */
+#define MOST_EDITED 3            /* statements, as in the branches of an `if` */
 #define MOST_FORTRAN_COLUMNS 100 /* of its 132, with room for indentation */
 
 static const char *folded_for_fortran(const char *code)
@@ -27,9 +27,10 @@ static const char *folded_for_fortran(const char *code)
 const char *in_place_of_statement(const char *code, enum interface interface,
                                   const struct statement *statement)
 {
-    const char *lines = statement->first_line == statement->last_line
-                            ? text_format("line %u", statement->first_line)
-                            : text_format("lines %u to %u", statement->first_line, statement->last_line);
+    const char *lines =
+        statement->first_line == statement->last_line
+            ? text_format("line %u", statement->first_line)
+            : text_format("lines %u to %u", statement->first_line, statement->last_line);
 
     return with_comment(
         interface_is_fortran(interface) ? folded_for_fortran(code) : code, interface,
@@ -38,7 +39,8 @@ const char *in_place_of_statement(const char *code, enum interface interface,
 
 const char *before_statement(const struct statement *statement)
 {
-    return text_format("before line %u of %s", statement->first_line, text_safe(path_name(statement->file->path)));
+    return text_format("before line %u of %s", statement->first_line,
+                       text_safe(path_name(statement->file->path)));
 }
 
 bool call_at(const struct program *program, const struct call_site *site, const char *callees,
@@ -77,8 +79,9 @@ static const char *edited_call(const struct application *call, const struct call
             return NULL;
 
         const char *word = text_format(" %.*s ", (int)length, argument);
-        bool is_dropped = length > 0 && (edit->drops_keywords || has_keyword(&added, argument, length) ||
-                                         (edit->dropped && strcasestr(edit->dropped, word)));
+        bool is_dropped =
+            length > 0 && (edit->drops_keywords || has_keyword(&added, argument, length) ||
+                           (edit->dropped && strcasestr(edit->dropped, word)));
         if (!is_extra && !is_dropped)
             list = text_join(list, ", ", argument);
     }
@@ -89,7 +92,8 @@ static bool names_dataset(const struct application *call, const struct dataset *
 {
     for (size_t i = 0; i < call->count && dataset->name; i++) {
         const char *quote = strpbrk(call->arguments[i], "\"'");
-        const char *text = quote ? text_format("%.*s", (int)strcspn(quote + 1, "\"'"), quote + 1) : "";
+        const char *text =
+            quote ? text_format("%.*s", (int)strcspn(quote + 1, "\"'"), quote + 1) : "";
         if (strcmp(path_name(text), path_name(dataset->name)) == 0)
             return true;
     }
@@ -113,8 +117,8 @@ static size_t find_calls(const struct call_edit *edit, const struct dataset *dat
 {
     struct statement found[MOST_CANDIDATES];
     size_t count = statements_with(source_file_at(program->sources, program->site.place),
-                                   language_of(program->site.interface), common_start(edit->callees),
-                                   found, MOST_CANDIDATES);
+                                   language_of(program->site.interface),
+                                   common_start(edit->callees), found, MOST_CANDIDATES);
 
     size_t all = 0, named = 0;
     for (size_t i = 0; i < count && count <= MOST_CANDIDATES; i++) {
@@ -137,7 +141,8 @@ static size_t find_calls(const struct call_edit *edit, const struct dataset *dat
 bool call_in_file(const struct program *program, const char *callees, struct application *call)
 {
     struct application calls[MOST_EDITED];
-    if (find_calls(&(struct call_edit){.callees = callees}, &(struct dataset){0}, program, calls) == 0)
+    if (find_calls(&(struct call_edit){.callees = callees}, &(struct dataset){0}, program, calls) ==
+        0)
         return false;
 
     *call = calls[0];
@@ -171,12 +176,16 @@ const char *fix_by_edit(const struct call_edit *edit, const struct call_site *si
 static bool can_be_prepared(const struct application *subscript)
 {
     const char *text = subscript->statement.text;
-    const char *used = text_format("%.*s", (int)(subscript->close - subscript->start), subscript->start);
+    const char *used =
+        text_format("%.*s", (int)(subscript->close - subscript->start), subscript->start);
 
     for (const char *at = text + 1; (at = find_name_in(at, "for", LANGUAGE_PYTHON));)
-        for (at += strlen("for"); *at && strncmp(at, " in ", strlen(" in ")) != 0; at = token_end(at, LANGUAGE_PYTHON))
+        for (at += strlen("for"); *at && strncmp(at, " in ", strlen(" in ")) != 0;
+             at = token_end(at, LANGUAGE_PYTHON))
             if (is_name_start(*at) &&
-                find_name_in(used, text_format("%.*s", (int)(token_end(at, LANGUAGE_PYTHON) - at), at), LANGUAGE_PYTHON))
+                find_name_in(used,
+                             text_format("%.*s", (int)(token_end(at, LANGUAGE_PYTHON) - at), at),
+                             LANGUAGE_PYTHON))
                 return false;
 
     static const char *const words[] = {"lambda", "elif", "while", "def"};
@@ -187,22 +196,34 @@ static bool can_be_prepared(const struct application *subscript)
            !(strncmp(text, "for ", strlen("for ")) == 0 && text[strlen(text) - 1] != ':');
 }
 
+const char *assigned_value(const struct application *target)
+{
+    const char *sign = target->close + 1 + strspn(target->close + 1, " ");
+    struct application parts;
+    if (target->start != target->statement.text || *sign != '=' || strchr(sign, ';'))
+        return NULL;
+
+    const char *value = sign + 1 + strspn(sign + 1, " ");
+    if (!split_arguments(value, LANGUAGE_PYTHON, &parts) || strstr(value, " = "))
+        return NULL;
+    return parts.count > 1 ? text_format("(%s)", value) : value;
+}
+
 #define VALUE_MARK "\1"
 
 static const char *write_in_place(const char *code, const struct application *target,
                                   enum interface interface, const struct dataset *dataset,
                                   const struct program *program, const char **imports)
 {
-    const char *value = target->close + 1 + strspn(target->close + 1, " ");
-    const char *data = find_name_in(code, "data", LANGUAGE_PYTHON);
-    if (target->start != target->statement.text || *value++ != '=' || !data || strpbrk(value, ";="))
+    const char *value = assigned_value(target), *data = find_name_in(code, "data", LANGUAGE_PYTHON);
+    if (!value || !data)
         return NULL;
 
     code = text_format("%.*s" VALUE_MARK "%s", (int)(data - code), code, data + strlen("data"));
     code = part_with_own_names(code, interface, dataset, program, imports);
     data = strstr(code, VALUE_MARK);
-    value += strspn(value, " ");
-    return text_format(is_plain_name(value, true) ? "%.*s%s%s" : "%.*s(%s)%s", (int)(data - code), code, value, data + 1);
+    return text_format(is_plain_name(value, true) ? "%.*s%s%s" : "%.*s(%s)%s", (int)(data - code),
+                       code, value, data + 1);
 }
 
 static const char *read_in_place(const char *code, const struct application *read,
@@ -217,12 +238,14 @@ static const char *read_in_place(const char *code, const struct application *rea
     code = part_with_own_names(code, interface, dataset, program, before);
     data = strstr(code, VALUE_MARK);
     if (data > code)
-        *before = text_join(*before, "\n",
-                            with_comment(text_format("%.*s", (int)(data - code) - (int)strlen("; "), code), interface,
-                                         before_statement(&read->statement)));
+        *before = text_join(
+            *before, "\n",
+            with_comment(text_format("%.*s", (int)(data - code) - (int)strlen("; "), code),
+                         interface, before_statement(&read->statement)));
 
     bool needs_brackets = strstr(data, " if ") && (read->close[1] || !call_result_name(read));
-    return text_format(needs_brackets ? "%.*s(%s)%s" : "%.*s%s%s", (int)(read->start - text), text, data + 1, read->close + 1);
+    return text_format(needs_brackets ? "%.*s(%s)%s" : "%.*s%s%s", (int)(read->start - text), text,
+                       data + 1, read->close + 1);
 }
 
 const char *fix_in_subscript(const char *line, bool writes, enum interface interface,
@@ -233,8 +256,11 @@ const char *fix_in_subscript(const char *line, bool writes, enum interface inter
         return NULL;
 
     const char *before = "", *code = text_format("%.*s", (int)(strstr(line, "  # ") - line), line);
-    code = (writes ? write_in_place : read_in_place)(code, &subscript, interface, dataset, program, &before);
-    return code ? text_join(before, "\n", in_place_of_statement(code, interface, &subscript.statement)) : NULL;
+    code = (writes ? write_in_place : read_in_place)(code, &subscript, interface, dataset, program,
+                                                     &before);
+    return code ? text_join(before, "\n",
+                            in_place_of_statement(code, interface, &subscript.statement))
+                : NULL;
 }
 
 /* What is given to to_netcdf replaces a variable's own encoding, and either may hold its packing,
@@ -268,9 +294,9 @@ static const char *encoding_in_source(const char *settings, const struct dataset
         !call_receiver(&call))
         return NULL;
 
-    const char *names = text_format("(%s,)", program->dataset_names
-                                                 ? program->dataset_names
-                                                 : text_literal(path_name(dataset->name)));
+    const char *names =
+        text_format("(%s,)", program->dataset_names ? program->dataset_names
+                                                    : text_literal(path_name(dataset->name)));
     const char *before = before_statement(&call.statement);
     const char *receiver = call_receiver(&call), *start = "";
     const char *code = with_given_encoding(&call, names, settings);
@@ -278,24 +304,27 @@ static const char *encoding_in_source(const char *settings, const struct dataset
         return NULL;
 
     if (!is_plain_name(receiver, true)) {
-        start = text_format("%s\n", with_comment(text_format("to_store = %s", receiver),
-                                                 INTERFACE_XARRAY, before));
+        start = text_format(
+            "%s\n", with_comment(text_format("to_store = %s", receiver), INTERFACE_XARRAY, before));
         code = text_format("to_store%s", code + strlen(receiver));
         receiver = "to_store";
     }
 
-    const char *update = text_format("[%s for variable in (getattr(%s, \"variables\", {}).get(name, %s) for name in %s)]",
-                                     update_of(settings), receiver, receiver, names);
+    const char *update = text_format(
+        "[%s for variable in (getattr(%s, \"variables\", {}).get(name, %s) for name in %s)]",
+        update_of(settings), receiver, receiver, names);
     bool is_changed = *start || call_argument(&call, SIZE_MAX, "encoding");
     const char *lines = text_format("%s%s", start, with_comment(update, INTERFACE_XARRAY, before));
-    return is_changed ? text_join(lines, "\n", in_place_of_statement(code, INTERFACE_XARRAY, &call.statement)) : lines;
+    return is_changed ? text_join(lines, "\n",
+                                  in_place_of_statement(code, INTERFACE_XARRAY, &call.statement))
+                      : lines;
 }
 
 void word_xarray_encoding(struct wordings *wordings, const char *settings,
                           const struct dataset *dataset, const struct program *program)
 {
     wordings->own[INTERFACE_XARRAY] = encoding_in_source(settings, dataset, program);
-    wordings->in[INTERFACE_XARRAY] = with_comment(
-        update_of(settings), INTERFACE_XARRAY,
-        "before to_netcdf; if that has an encoding= for it, update that one");
+    wordings->in[INTERFACE_XARRAY] =
+        with_comment(update_of(settings), INTERFACE_XARRAY,
+                     "before to_netcdf; if that has an encoding= for it, update that one");
 }

@@ -18,27 +18,32 @@ static void filters_as_in_h5py(const char *options, bool has_checksum, struct wo
 {
     const char *all = has_checksum ? text_join(options, ", ", "fletcher32=True") : options;
 
-    lines->edits[INTERFACE_H5PY] =
-        (struct call_edit){"create_dataset require_dataset", options, H5PY_FILTERS, .positional = 4};
+    lines->edits[INTERFACE_H5PY] = (struct call_edit){"create_dataset require_dataset", options,
+                                                      H5PY_FILTERS, .positional = 4};
     lines->edits[INTERFACE_H5NETCDF] = (struct call_edit){"create_variable", options, H5PY_FILTERS,
                                                           .positional = 5, .is_elsewhere = true};
-    lines->edits[INTERFACE_PYNWB] =
-        (struct call_edit){"H5DataIO", options, H5PY_FILTERS, .positional = 1, .is_elsewhere = true};
+    lines->edits[INTERFACE_PYNWB] = (struct call_edit){"H5DataIO", options, H5PY_FILTERS,
+                                                       .positional = 1, .is_elsewhere = true};
     lines->edits[INTERFACE_ANNDATA] =
         (struct call_edit){"write_h5ad write", options, H5PY_FILTERS, .positional = 1};
 
     lines->in[INTERFACE_H5PY] = text_format(
-        "filters = dict(%s)  # h5py: create_dataset(..., **filters), with no other compression", all);
-    lines->in[INTERFACE_H5NETCDF] = text_format(
-        "filters = dict(%s)  # h5netcdf: create_variable(..., **filters), with no other compression", all);
+        "filters = dict(%s)  # h5py: create_dataset(..., **filters), with no other compression",
+        all);
+    lines->in[INTERFACE_H5NETCDF] =
+        text_format("filters = dict(%s)  # h5netcdf: create_variable(..., **filters), with no "
+                    "other compression",
+                    all);
     lines->in[INTERFACE_PYNWB] = text_format(
         "filters = dict(%s)  # pynwb: H5DataIO(..., **filters), with no other compression", all);
     lines->in[INTERFACE_ANNDATA] = text_format(
-        "filters = dict(%s)  # anndata: write_h5ad(..., **filters), with no other compression", options);
+        "filters = dict(%s)  # anndata: write_h5ad(..., **filters), with no other compression",
+        options);
 }
 
 /* PyTables' filters may also round the values, which must go on. */
-static void filters_in_pytables(const char *library, int level, bool shuffles, struct wordings *lines)
+static void filters_in_pytables(const char *library, int level, bool shuffles,
+                                struct wordings *lines)
 {
     const char *options = text_format("complib=\"%s\", complevel=%d", library, level);
     const char *all = text_format("%s, shuffle=%s, bitshuffle=False", options, in_python(shuffles));
@@ -50,21 +55,22 @@ static void filters_in_pytables(const char *library, int level, bool shuffles, s
         text_format("filters = (filters or tables.Filters()).copy(%s)  # PyTables: of the Filters "
                     "that the node is created with",
                     all);
-    lines->in[INTERFACE_PANDAS] = text_format(
-        "filters = dict(%s)  # pandas: to_hdf(..., **filters), or HDFStore", options);
+    lines->in[INTERFACE_PANDAS] =
+        text_format("filters = dict(%s)  # pandas: to_hdf(..., **filters), or HDFStore", options);
 }
 
 static void gzip_in_compiled(int shuffles, struct wordings *lines)
 {
-    lines->in[INTERFACE_C] = text_format("%sH5Pset_deflate(dcpl, 1); /* C: in place of its compression */",
-                                         shuffles ? "H5Pset_shuffle(dcpl); " : "");
-    lines->in[INTERFACE_FORTRAN] =
-        text_format("%scall h5pset_deflate_f(dcpl, 1, error) ! Fortran: in place of its compression",
-                    shuffles ? "call h5pset_shuffle_f(dcpl, error); " : "");
+    lines->in[INTERFACE_C] =
+        text_format("%sH5Pset_deflate(dcpl, 1); /* C: in place of its compression */",
+                    shuffles ? "H5Pset_shuffle(dcpl); " : "");
+    lines->in[INTERFACE_FORTRAN] = text_format(
+        "%scall h5pset_deflate_f(dcpl, 1, error) ! Fortran: in place of its compression",
+        shuffles ? "call h5pset_shuffle_f(dcpl, error); " : "");
     lines->in[INTERFACE_NETCDF_C] =
         text_format("nc_def_var_deflate(ncid, varid, %d, 1, 1); /* netCDF */", shuffles);
-    lines->in[INTERFACE_NETCDF_FORTRAN] =
-        text_format("status = nf90_def_var_deflate(ncid, varid, %d, 1, 1) ! netCDF-Fortran", shuffles);
+    lines->in[INTERFACE_NETCDF_FORTRAN] = text_format(
+        "status = nf90_def_var_deflate(ncid, varid, %d, 1, 1) ! netCDF-Fortran", shuffles);
 }
 
 static void gzip_in_tools(bool shuffles, struct wordings *lines)
@@ -85,9 +91,9 @@ static void quick_gzip(bool shuffles, bool has_checksum, const struct dataset *d
     lines->fix = FIX_quick_gzip;
     gzip_in_compiled(shuffles, lines);
     gzip_in_tools(shuffles, lines);
-    filters_as_in_h5py(text_format("compression=\"gzip\", compression_opts=1%s",
-                                   shuffles ? ", shuffle=True" : ""),
-                       has_checksum, lines);
+    filters_as_in_h5py(
+        text_format("compression=\"gzip\", compression_opts=1%s", shuffles ? ", shuffle=True" : ""),
+        has_checksum, lines);
     filters_in_pytables("zlib", 1, shuffles, lines);
     word_xarray_encoding(lines, in_netcdf, dataset, program);
 
@@ -114,9 +120,10 @@ static void no_compression(bool has_checksum, const struct dataset *dataset,
 
     lines->edits[INTERFACE_NETCDF_PYTHON] = (struct call_edit){
         "createVariable", "", NETCDF_FILTERS, .positional = 3, .is_elsewhere = true};
-    lines->in[INTERFACE_NETCDF_PYTHON] = text_format(
-        "filters = dict(%s)  # netCDF4-python: createVariable(..., **filters), with no other compression",
-        has_checksum ? "fletcher32=True" : "");
+    lines->in[INTERFACE_NETCDF_PYTHON] =
+        text_format("filters = dict(%s)  # netCDF4-python: createVariable(..., **filters), with no "
+                    "other compression",
+                    has_checksum ? "fletcher32=True" : "");
 }
 
 const char *fix_filters(const char *filters, const struct dataset *dataset,

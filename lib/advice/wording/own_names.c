@@ -1,6 +1,6 @@
 /* The lines of a fix are written with usual names: d or variable for a dataset, data for xarray's,
- * f or store for its file, path, mode, and those of HDF5's and netCDF's manuals. This finds what the
- * program calls those things, in the statements that were seen to use them. */
+ * f or store for its file, path, mode, and those of HDF5's and netCDF's manuals. This finds what
+ * the program calls those things, in the statements that were seen to use them. */
 #include "advice/wording/wording.h"
 #include "base/paths.h"
 #include "base/text.h"
@@ -19,6 +19,7 @@ struct bindings {
         const char *usual, *own;
         const char *remark; /* for the lines that use it, in place of their own; or NULL */
     } items[MOST_BINDINGS];
+
     size_t count;
 
     const char *before, *after; /* lines that they call for */
@@ -49,7 +50,8 @@ static void bind(struct bindings *bindings, const char *usual, const char *own)
 bool subscript_at_site(const struct dataset *dataset, const struct program *program, bool writes,
                        struct application *subscript)
 {
-    struct statement statement = statement_at(program->sources, program->site.place, LANGUAGE_PYTHON);
+    struct statement statement =
+        statement_at(program->sources, program->site.place, LANGUAGE_PYTHON);
 
     return statement_subscript(&statement, writes, dataset->name ? path_name(dataset->name) : NULL,
                                subscript);
@@ -59,7 +61,8 @@ bool subscript_at_site(const struct dataset *dataset, const struct program *prog
 static const char *looped_over(const struct program *program)
 {
     const char *text = statement_at(program->sources, program->site.place, LANGUAGE_PYTHON).text;
-    const char *in = text && strncmp(text, "for ", strlen("for ")) == 0 ? strstr(text, " in ") : NULL;
+    const char *in =
+        text && strncmp(text, "for ", strlen("for ")) == 0 ? strstr(text, " in ") : NULL;
     if (!in)
         return NULL;
 
@@ -77,7 +80,8 @@ static const char *dataset_in_python(enum interface interface, const struct data
         methods = program->writes ? "append" : "read where read_where";
 
     struct application use;
-    if (interface == INTERFACE_XARRAY ? call_at(program, &program->site, "sel", &use) || call_at(program, &program->site, "isel", &use)
+    if (interface == INTERFACE_XARRAY ? call_at(program, &program->site, "sel", &use) ||
+                                            call_at(program, &program->site, "isel", &use)
                                       : call_at(program, &program->site, methods, &use))
         return call_receiver(&use);
     if ((program->writes && subscript_at_site(dataset, program, true, &use)) ||
@@ -103,10 +107,23 @@ static void bind_file(struct bindings *bindings, const struct dataset *dataset,
         bind(bindings, "path", text_literal(dataset->file));
 }
 
+static void bind_pandas(struct bindings *bindings, const struct program *program)
+{
+    struct application call;
+    if (bindings->interface != INTERFACE_PANDAS ||
+        !call_at(program, &program->site, "append put select", &call))
+        return;
+
+    bind(bindings, "store",
+         is_plain_name(call_receiver(&call), true) ? call_receiver(&call) : NULL);
+    if (!strstr(bindings->lines, "frame = "))
+        bind(bindings, "frame", call_argument(&call, 1, "value"));
+}
+
 static void bind_modules(struct bindings *bindings)
 {
-    static const char *const modules[] = {"numpy", "h5py",   "netCDF4",   "tables",
-                                          "pandas", "xarray", "hdf5plugin", "h5netcdf", "pynwb"};
+    static const char *const modules[] = {"numpy",  "h5py",       "netCDF4",  "tables", "pandas",
+                                          "xarray", "hdf5plugin", "h5netcdf", "pynwb"};
     const struct source_file *file = bindings->file;
 
     for (size_t i = 0; file && i < COUNT_OF(modules); i++) {
@@ -141,8 +158,7 @@ static void bind_conversion(struct bindings *bindings, const struct dataset *dat
     }
 }
 
-/* So that the lines change none of the program's own variables. */
-static const char *unused_name(const struct source_file *file, const char *name)
+const char *name_unused_in(const struct source_file *file, const char *name)
 {
     const char *unused = name;
 
@@ -153,11 +169,12 @@ static const char *unused_name(const struct source_file *file, const char *name)
 
 static void bind_temporaries(struct bindings *bindings)
 {
-    static const char *const names[] = {"at", "low", "high", "box", "in_file", "plane", "part", "config", "block", "first"};
+    static const char *const names[] = {"at",    "low",  "high",   "box",   "in_file",
+                                        "plane", "part", "config", "block", "first"};
 
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (strstr(bindings->lines, names[i]) && is_used(bindings, names[i]))
-            bind(bindings, names[i], unused_name(bindings->file, names[i]));
+            bind(bindings, names[i], name_unused_in(bindings->file, names[i]));
 }
 
 static void bind_python(struct bindings *bindings, const struct dataset *dataset,
@@ -174,12 +191,17 @@ static void bind_python(struct bindings *bindings, const struct dataset *dataset
 
     if (bindings->interface == INTERFACE_XARRAY) {
         /* What a call gives is another array each time. */
-        const char *call = own ? strchr(own, '(') : NULL, *dot = call ? memrchr(own, '.', (size_t)(call - own)) : NULL;
-        bind(bindings, "data", !call ? own : dot ? text_format("%.*s", (int)(dot - own), own) : NULL);
+        const char *call = own ? strchr(own, '(') : NULL,
+                   *dot = call ? memrchr(own, '.', (size_t)(call - own)) : NULL;
+        bind(bindings, "data",
+             !call ? own
+             : dot ? text_format("%.*s", (int)(dot - own), own)
+                   : NULL);
     } else {
         bind(bindings, "d", own);
         bind(bindings, "variable", own);
     }
+    bind_pandas(bindings, program);
     bind_file(bindings, dataset, program);
     bind_modules(bindings);
     bind_temporaries(bindings);
@@ -209,7 +231,8 @@ static const struct {
 
 static const char *const list_classes[][2] = {
     {"dcpl", "H5P_DATASET_CREATE"}, {"dapl", "H5P_DATASET_ACCESS"}, {"dxpl", "H5P_DATASET_XFER"},
-    {"fcpl", "H5P_FILE_CREATE"},    {"fapl", "H5P_FILE_ACCESS"}, {"gapl", "H5P_GROUP_ACCESS"}, {"lapl", "H5P_LINK_ACCESS"},
+    {"fcpl", "H5P_FILE_CREATE"},    {"fapl", "H5P_FILE_ACCESS"},    {"gapl", "H5P_GROUP_ACCESS"},
+    {"lapl", "H5P_LINK_ACCESS"},
 };
 
 /* The default list cannot be changed, so the call gets one of its own. */
@@ -241,7 +264,8 @@ static void bind_call(struct bindings *bindings, struct application *call, const
 
     for (size_t i = 0; i < call->count; i++) {
         const char *name = i < COUNT_OF(known_calls->arguments) ? usual[i] : NULL;
-        if (name && !binding_of(bindings, name, strlen(name)) && makes_list(bindings, call, i, name))
+        if (name && !binding_of(bindings, name, strlen(name)) &&
+            makes_list(bindings, call, i, name))
             closes = text_format("%s H5Pclose(%s);", closes, call->arguments[i]);
         if (name && !strstr(bindings->lines, text_format("hid_t %s =", name)))
             bind(bindings, name, call_argument(call, i, NULL));
@@ -287,12 +311,18 @@ static void avoid_clashes(struct bindings *bindings)
 static struct bindings bindings_for(const char *lines, enum interface interface,
                                     const struct dataset *dataset, const struct program *program)
 {
-    struct bindings bindings = {.interface = interface, .lines = lines, .file = source_file_at(program->sources, program->site.place), .before = "", .after = ""};
+    struct bindings bindings = {.interface = interface,
+                                .lines = lines,
+                                .file = source_file_at(program->sources, program->site.place),
+                                .before = "",
+                                .after = ""};
 
     if (interface_is_python(interface))
         bind_python(&bindings, dataset, program);
     else if (!interface_is_tool(interface))
         bind_compiled(&bindings, program);
+    if (strstr(lines, "i % ") || strstr(lines, "mod(i, "))
+        bind(&bindings, "i", source_loop_counter(program->sources, program->site.place));
     avoid_clashes(&bindings);
     return bindings;
 }
@@ -300,7 +330,8 @@ static struct bindings bindings_for(const char *lines, enum interface interface,
 /* In a comment, a name is told from a word by what it is, or by what follows it. */
 static bool is_name_in_prose(const char *at, const char *end)
 {
-    return end - at == 1 || strncmp(end, " = ", strlen(" = ")) == 0 || at[-1] == '=' || at[-2] == '=' || strchr("([", at[-1]) || strncmp(end - 2, "pl", 2) == 0 || *end == '[' ||
+    return end - at == 1 || strncmp(end, " = ", strlen(" = ")) == 0 || at[-1] == '=' ||
+           at[-2] == '=' || strchr("([", at[-1]) || strncmp(end - 2, "pl", 2) == 0 || *end == '[' ||
            (*end == '.' && is_name_start(end[1]));
 }
 
@@ -333,7 +364,7 @@ static const char *renamed(struct bindings *bindings)
         bool is_comment = end - at > 1 && strchr("#!/", *at);
 
         if (assigned && (*at == ';' || is_comment)) {
-            const char *name = unused_name(bindings->file, assigned->usual);
+            const char *name = name_unused_in(bindings->file, assigned->usual);
             bindings->after = text_format("# Then use %s in place of %s.", name, assigned->own);
             assigned->own = name;
             assigned = NULL;
@@ -344,8 +375,9 @@ static const char *renamed(struct bindings *bindings)
             part = text_format("/* C: %s */", remark);
         else if (is_comment)
             part = renamed_comment(bindings, at, end);
-        else if (binding && strncmp(end, " = ", strlen(" = ")) == 0 && !is_plain_name(binding->own, true))
-            part = unused_name(bindings->file, (assigned = binding)->usual);
+        else if (binding && strncmp(end, " = ", strlen(" = ")) == 0 &&
+                 !is_plain_name(binding->own, true))
+            part = name_unused_in(bindings->file, (assigned = binding)->usual);
         else if (binding && *end != '=' && (at == lines || at[-1] != '.'))
             part = binding->own;
         text = text_format("%s%s", text, part);

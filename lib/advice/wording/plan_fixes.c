@@ -42,11 +42,12 @@ static const char *pages_in_code(uint64_t page_bytes, const struct dataset *data
 static struct call_edit chunks_given_to(const char *callees, size_t positional, const char *set,
                                         const char *dropped)
 {
-    return (struct call_edit){callees, set, dropped, .positional = positional, .is_elsewhere = true,
-                              .needs_own = true};
+    return (struct call_edit){
+        callees, set, dropped, .positional = positional, .is_elsewhere = true, .needs_own = true};
 }
 
-static void chunks_in_creator(const struct shape *chunk, const struct program *program, struct call_edit edits[INTERFACES])
+static void chunks_in_creator(const struct shape *chunk, const struct program *program,
+                              struct call_edit edits[INTERFACES])
 {
     const char *tuple = text_format("(%s,)", label_shape(chunk, ", ").text);
     const char *chunks = text_format("chunks=%s", tuple);
@@ -55,6 +56,7 @@ static void chunks_in_creator(const struct shape *chunk, const struct program *p
     edits[INTERFACE_H5PY].is_elsewhere = false;
     edits[INTERFACE_H5NETCDF] = chunks_given_to("create_variable", 5, chunks, NULL);
     edits[INTERFACE_PYNWB] = chunks_given_to("H5DataIO", 1, chunks, NULL);
+    edits[INTERFACE_PYNWB].needs_own = false; /* one call writes all of a session */
     edits[INTERFACE_NETCDF_PYTHON] =
         chunks_given_to("createVariable", 3, text_format("chunksizes=%s", tuple), " contiguous ");
     edits[INTERFACE_PYTABLES] = chunks_given_to("create_carray create_earray create_table", 5,
@@ -65,9 +67,9 @@ static void chunks_in_creator(const struct shape *chunk, const struct program *p
     if (file && strcasestr(file->text, "def_var_chunking"))
         return;
 
-    edits[INTERFACE_NETCDF_FORTRAN] =
-        chunks_given_to("nf90_def_var", 5,
-                        text_format("chunksizes=[%s]", label_fortran_shape(chunk).text), " contiguous ");
+    edits[INTERFACE_NETCDF_FORTRAN] = chunks_given_to(
+        "nf90_def_var", 5, text_format("chunksizes=[%s]", label_fortran_shape(chunk).text),
+        " contiguous ");
 }
 
 static void chunks_in_tools(const struct shape *chunk, const struct dataset *dataset,
@@ -75,8 +77,9 @@ static void chunks_in_tools(const struct shape *chunk, const struct dataset *dat
 {
     const char *by_axes = "";
     for (unsigned i = 0; i < chunk->rank && axis_name(program, i); i++)
-        by_axes = text_format("%s --cnk_dmn %s", by_axes,
-                              text_shell(text_format("%s,%zu", axis_name(program, i), chunk->dim[i])));
+        by_axes =
+            text_format("%s --cnk_dmn %s", by_axes,
+                        text_shell(text_format("%s,%zu", axis_name(program, i), chunk->dim[i])));
     if (*by_axes)
         lines->in[INTERFACE_NCO] =
             text_format("--cnk_plc xpl%s  # NCO: in place of its --cnk options", by_axes);
@@ -103,7 +106,8 @@ static const char *rechunk_in_code(const struct shape *chunk, const struct datas
         .in[INTERFACE_H5NETCDF] =
             text_format("chunks = (%s,)  # h5netcdf: give it to create_variable", dims.text),
         .in[INTERFACE_PYNWB] = text_format(
-            "data = pynwb.H5DataIO(data, chunks=(%s,))  # pynwb: with any options that it had", dims.text),
+            "data = pynwb.H5DataIO(data, chunks=(%s,))  # pynwb: with any options that it had",
+            dims.text),
         .in[INTERFACE_C] = text_format(
             "H5Pset_chunk(dcpl, %u, (hsize_t[]){%s}); /* C: where the dataset is created */",
             chunk->rank, dims.text),
@@ -126,8 +130,7 @@ static const char *rechunk_in_code(const struct shape *chunk, const struct datas
         .otherwise = text_format("Create it with chunks of %s.", label_shape(chunk, "x").text),
     };
 
-    word_xarray_encoding(&wordings,
-                         text_format("chunksizes=(%s,), contiguous=False", dims.text),
+    word_xarray_encoding(&wordings, text_format("chunksizes=(%s,), contiguous=False", dims.text),
                          dataset, program);
     chunks_in_creator(chunk, program, wordings.edits);
     chunks_in_tools(chunk, dataset, program, &wordings);
@@ -154,7 +157,8 @@ bool fix_rewrites(const struct plan *plan, const struct dataset *dataset,
     return changes_layout || plan->filter;
 }
 
-const char *fix_open_copy(const char *copy, const struct dataset *dataset, const struct program *program)
+const char *fix_open_copy(const char *copy, const struct dataset *dataset,
+                          const struct program *program)
 {
     const char *literal = text_literal(copy);
     struct wordings lines = {
@@ -163,8 +167,9 @@ const char *fix_open_copy(const char *copy, const struct dataset *dataset, const
         .otherwise = text_format("Let the program open %s in its place.", text_safe(copy)),
     };
 
-    lines.edits[INTERFACE_H5PY] = lines.edits[INTERFACE_NETCDF_PYTHON] = lines.edits[INTERFACE_XARRAY] =
-        (struct call_edit){"File Dataset open_dataset", "", .first = literal, .positional = MOST_ARGUMENTS};
+    lines.edits[INTERFACE_H5PY] = lines.edits[INTERFACE_NETCDF_PYTHON] =
+        lines.edits[INTERFACE_XARRAY] = (struct call_edit){
+            "File Dataset open_dataset", "", .first = literal, .positional = MOST_ARGUMENTS};
     return fix_worded(&lines, dataset, program);
 }
 
@@ -175,8 +180,9 @@ static const char *fix_for_sources(const struct plan *plan, const struct dataset
     if (!plan->sets_cache && !program->profiled)
         return command;
 
-    return text_join(command, "\n", plan->sets_cache ? fix_cache(plan, master, dataset, program)
-                                                     : fix_open_copy(master, dataset, program));
+    return text_join(command, "\n",
+                     plan->sets_cache ? fix_cache(plan, master, dataset, program)
+                                      : fix_open_copy(master, dataset, program));
 }
 
 const char *fix_for_plan(const struct plan *plan, const struct dataset *dataset,

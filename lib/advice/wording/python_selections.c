@@ -61,7 +61,8 @@ static struct slice slice_of(const struct seen *seen, unsigned axis)
     const char *own = seen->own[axis];
     const char *number = seen->form->stepped == 1U << axis ? "" : text_format("%u", axis);
     if (!own)
-        return (struct slice){text_format("start%s:stop%s", number, number), text_format("step%s", number)};
+        return (struct slice){text_format("start%s:stop%s", number, number),
+                              text_format("step%s", number)};
     if (!(seen->form->stepped >> axis & 1))
         return (struct slice){own, NULL};
 
@@ -152,9 +153,10 @@ static const char *move_masked(const struct seen *seen, const struct layout *lay
 
     uint64_t rows = rows_of_block(layout);
     const char *block = text_format("%s:%s + %zu", i, i, rows);
-    return in_place_of(text_format("data = numpy.concatenate([d[%s][%s[%s]] for %s in range(0, len(d), %zu)])",
-                                   block, mask, block, i, rows),
-                       mask, false);
+    return in_place_of(
+        text_format("data = numpy.concatenate([d[%s][%s[%s]] for %s in range(0, len(d), %zu)])",
+                    block, mask, block, i, rows),
+        mask, false);
 }
 
 /* h5py makes the same selection of a list and of a mask for one axis, so the line serves both. */
@@ -171,16 +173,19 @@ static const char *move_listed(const struct seen *seen, const struct layout *lay
     struct picking list = {form->listed, seen->rows, "low:high", "at - low"};
     struct indexes indexes = indexes_of(seen, list);
     if (form->writes || form->listed != 1 || layout_bytes(layout) <= MOST_MASKED_BYTES)
-        return move_box(text_format("%slow, high = (at.min(), at.max() + 1) if len(at) else (0, 0); ",
-                                    listed_indices(seen)),
-                        indexes, form->writes);
+        return move_box(
+            text_format("%slow, high = (at.min(), at.max() + 1) if len(at) else (0, 0); ",
+                        listed_indices(seen)),
+            indexes, form->writes);
 
-    indexes = indexes_of(seen, (struct picking){1, seen->rows, "part[0]:part[-1] + 1", "part - part[0]"});
-    return in_place_of(text_format("%sdata = numpy.concatenate([d[%s][%s] for part in numpy.split(at, "
-                                   "numpy.diff(at // %zu).nonzero()[0] + 1)]) if len(at) else d[%s]",
-                                   listed_indices(seen), indexes.box.text, indexes.within.text,
-                                   rows_of_block(layout), indexes.asked.text),
-                       indexes.asked.text, false);
+    indexes =
+        indexes_of(seen, (struct picking){1, seen->rows, "part[0]:part[-1] + 1", "part - part[0]"});
+    return in_place_of(
+        text_format("%sdata = numpy.concatenate([d[%s][%s] for part in numpy.split(at, "
+                    "numpy.diff(at // %zu).nonzero()[0] + 1)]) if len(at) else d[%s]",
+                    listed_indices(seen), indexes.box.text, indexes.within.text,
+                    rows_of_block(layout), indexes.asked.text),
+        indexes.asked.text, false);
 }
 
 /* One call for each index of the first stepped axis. NULL if there is no such line. */
@@ -218,32 +223,38 @@ static const char *move_each_listed(const struct seen *seen)
     if (form->writes || form->stepped)
         return NULL;
 
-    return in_place_of(text_format("%sdata = numpy.stack([d[%s] for %s in at], %u) if len(at) else d[%s]",
-                                   listed_indices(seen), list.box.text, i, list.picked_at, list.asked.text),
-                       list.asked.text, false);
+    return in_place_of(
+        text_format("%sdata = numpy.stack([d[%s] for %s in at], %u) if len(at) else d[%s]",
+                    listed_indices(seen), list.box.text, i, list.picked_at, list.asked.text),
+        list.asked.text, false);
 }
 
-/* False unless the subscript has an index for each of the first axes, and each step is spelt out. */
+/* False unless the subscript has an index for each of the first axes, and each step is spelt out.
+ */
 static bool take_own_indices(struct seen *seen, const struct application *subscript)
 {
     const struct selection_form *form = seen->form;
-    if (subscript->count > seen->rank || (form->listed | form->stepped) >> (subscript->count - 1) > 1)
+    if (subscript->count > seen->rank ||
+        (form->listed | form->stepped) >> (subscript->count - 1) > 1)
         return false;
 
     for (unsigned axis = 0; axis < subscript->count; axis++) {
         const char *part = subscript->arguments[axis], *colon = strchr(part, ':');
         bool has_step = colon && strchr(colon + 1, ':');
         bool is_picked = form->kind == FORM_MASK || form->listed >> axis & 1;
-        if (*part == '*' || strstr(part, "...") || strstr(part, "None") || strstr(part, "newaxis") ||
+        if (*part == '*' || strstr(part, "...") || strstr(part, "None") ||
+            strstr(part, "newaxis") ||
             (is_picked && (*part == ':' || isdigit((unsigned char)*part))) ||
-            (!is_picked && (has_step != (form->stepped >> axis & 1) || (colon && strpbrk(part, "[{")))))
+            (!is_picked &&
+             (has_step != (form->stepped >> axis & 1) || (colon && strpbrk(part, "[{")))))
             return false;
         seen->own[axis] = part;
     }
     return true;
 }
 
-static const char *move_selection(const struct seen *seen, bool by_pieces, const struct layout *layout)
+static const char *move_selection(const struct seen *seen, bool by_pieces,
+                                  const struct layout *layout)
 {
     const struct selection_form *form = seen->form;
 
@@ -258,11 +269,13 @@ static const char *move_selection(const struct seen *seen, bool by_pieces, const
 }
 
 void word_selection_in_python(struct wordings *wordings, const struct selection_form *form,
-                              bool by_pieces, const struct dataset *dataset, const struct program *program)
+                              bool by_pieces, const struct dataset *dataset,
+                              const struct program *program)
 {
     struct seen seen = {form, dataset->layout.shape.rank, {0}, "rows", "mask"}, own = seen;
     struct application subscript;
-    if (subscript_at_site(dataset, program, form->writes, &subscript) && take_own_indices(&own, &subscript)) {
+    if (subscript_at_site(dataset, program, form->writes, &subscript) &&
+        take_own_indices(&own, &subscript)) {
         const char *picked = own.own[form->listed ? first_axis(form->listed) : 0];
         seen = own;
         seen.rows = seen.mask = is_plain_name(picked, true) ? picked : text_format("(%s)", picked);

@@ -3,7 +3,7 @@
 
 /* Without the encoding, h5py's asstr would take the strings for ASCII. */
 static const struct wordings fixed_length = {
-.fix = FIX_fixed_length,
+    .fix = FIX_fixed_length,
     .in[INTERFACE_C] = "H5Tset_size(type, longest + 1); /* C: in place of H5T_VARIABLE, in the "
                        "writer and its readers, for an array of char[longest + 1] */",
     .in[INTERFACE_H5PY] = "data = numpy.array([s.encode() for s in strings], \"S\"); data = "
@@ -16,7 +16,7 @@ static const struct wordings fixed_length = {
     "Store the items end to end in one plain dataset, and where each ends in another."
 
 static const struct wordings joined_strings = {
-.fix = FIX_joined_strings,
+    .fix = FIX_joined_strings,
     .in[INTERFACE_H5PY] =
         "items = [s.encode() for s in strings]; values, ends = numpy.frombuffer(b\"\".join(items), "
         "\"u1\"), numpy.cumsum([len(item) for item in items])  # h5py: store these two",
@@ -24,7 +24,7 @@ static const struct wordings joined_strings = {
 };
 
 static const struct wordings joined_sequences = {
-.fix = FIX_joined_sequences,
+    .fix = FIX_joined_sequences,
     .in[INTERFACE_H5PY] = "values, ends = numpy.concatenate(items), numpy.cumsum([len(item) for "
                           "item in items])  # h5py: store these two; each item is an array of the "
                           "stored type",
@@ -74,8 +74,8 @@ struct advice advise_other_form(const struct dataset *dataset, const struct prog
 
 /* 1.8's format is enough, and unlike 1.10's it does not mark a file as open across a crash. */
 static const struct wordings newer_format = {
-.fix = FIX_newer_format,
-.place = AT_FILE_OPENER,
+    .fix = FIX_newer_format,
+    .place = AT_FILE_OPENER,
     .in[INTERFACE_C] = "H5Pset_libver_bounds(fapl, H5F_LIBVER_V18, H5F_LIBVER_LATEST); /* C: then "
                        "give fapl to H5Fcreate */",
     .in[INTERFACE_FORTRAN] = "call h5pset_libver_bounds_f(fapl, H5F_LIBVER_V18_F, "
@@ -122,7 +122,7 @@ const char *fix_one_dataset(const struct dataset *example, const struct program 
                             bool are_of_one_shape)
 {
     struct wordings wordings = {
-.fix = FIX_one_dataset,
+        .fix = FIX_one_dataset,
         .in[INTERFACE_H5PY] =
             "f[\"values\"], f[\"ends\"] = numpy.concatenate(blocks), numpy.cumsum([len(b) for b in "
             "blocks])  # h5py: once, for all the blocks",

@@ -1,5 +1,5 @@
-/* One h5rewrite command for a virtual dataset's sources, after which a copy of its file, the master,
- * reads the new ones. */
+/* One h5rewrite command for a virtual dataset's sources, after which a copy of its file, the
+ * master, reads the new ones. */
 #include "advice/wording/wording.h"
 #include "base/paths.h"
 
@@ -48,21 +48,25 @@ static const char *as_pattern(const struct names *files)
         start = same;
 
         size_t room = min_u64(end, min_u64(strlen(first), strlen(other)) - start);
-        for (same = 0; same < room && first[strlen(first) - 1 - same] == other[strlen(other) - 1 - same];)
+        for (same = 0;
+             same < room && first[strlen(first) - 1 - same] == other[strlen(other) - 1 - same];)
             same++;
         end = same;
     }
 
-    const char *before = text_format("%.*s", (int)start, first), *after = first + strlen(first) - end;
+    const char *before = text_format("%.*s", (int)start, first),
+               *after = first + strlen(first) - end;
     glob_t found;
-    if (!*before || strpbrk(first, "*?[\\") || glob(text_format("%s*%s", before, after), 0, NULL, &found))
+    if (!*before || strpbrk(first, "*?[\\") ||
+        glob(text_format("%s*%s", before, after), 0, NULL, &found))
         return NULL;
 
     bool is_exact = found.gl_pathc == files->count;
     for (size_t i = 0; i < found.gl_pathc; i++)
         is_exact &= names_find(files, found.gl_pathv[i]) >= 0;
     globfree(&found);
-    return is_exact ? text_format("%s*%s", path_argument(before), *after ? text_shell(after) : "") : NULL;
+    return is_exact ? text_format("%s*%s", path_argument(before), *after ? text_shell(after) : "")
+                    : NULL;
 }
 
 static const char *file_arguments(const struct names *files)
@@ -105,8 +109,8 @@ const struct virtual_set *virtual_set_of(const struct virtual_mappings *mappings
                        names_differ(&members.files, master);
     struct virtual_set *set = is_possible ? arena_new(arena_current(), 1, sizeof *set) : NULL;
     if (set) {
-        set->files = text_format("%s%s %s", members.are_beside ? "--master " : "", path_argument(master),
-                                 file_arguments(&members.files));
+        set->files = text_format("%s%s %s", members.are_beside ? "--master " : "",
+                                 path_argument(master), file_arguments(&members.files));
         set->names = members.names.count > MOST_NAMES ? "*" : "";
         for (size_t i = 0; i < members.names.count && members.names.count <= MOST_NAMES; i++)
             set->names = text_join(set->names, "\n", members.names.texts[i]);
@@ -117,14 +121,16 @@ const struct virtual_set *virtual_set_of(const struct virtual_mappings *mappings
     return set;
 }
 
-const char *fix_virtual_set(const struct shape *chunk, const struct program *program, const char **master)
+const char *fix_virtual_set(const struct shape *chunk, const struct program *program,
+                            const char **master)
 {
     const char *command = "h5rewrite", *folder = rechunked_folder();
 
     for (const char *name = program->virtual_set->names; *name; name += *name == '\n') {
         int length = (int)strcspn(name, "\n");
         command = text_format("%s --dataset %s --chunk %s", command,
-                              text_shell(text_format("%.*s", length, name)), label_shape(chunk, "x").text);
+                              text_shell(text_format("%.*s", length, name)),
+                              label_shape(chunk, "x").text);
         name += length;
     }
 

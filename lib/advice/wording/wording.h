@@ -7,10 +7,10 @@
 #include "access/interface.h"
 #include "access/source.h"
 #include "access/usage.h"
-#include "dataset/mappings.h"
 #include "advice/search/search.h"
 #include "base/names.h"
 #include "dataset/dataset.h"
+#include "dataset/mappings.h"
 #include "space/footprint.h"
 
 /* --- What to change about one dataset, or its file. */
@@ -57,6 +57,7 @@ static inline struct plan plan_rechunk(const struct prediction *prediction)
 
 enum fix {
     FIX_NONE, /* it has only a sentence */
+
 #define FIX(name, interfaces) FIX_##name,
 #include "advice/wording/fixes.def"
 #undef FIX
@@ -88,14 +89,14 @@ struct wordings {
     enum fix fix;
     enum fix_place place;
 
-    /* The program's own statement, changed, is best. Where its source does not allow that, there are
-     * lines to paste. Each, or each block, ends in a comment that names its interface. They are
+    /* The program's own statement, changed, is best. Where its source does not allow that, there
+     * are lines to paste. Each, or each block, ends in a comment that names its interface. They are
      * written with the usual names (own_names.c), and get the program's own. */
     struct call_edit edits[INTERFACES];
     const char *in[INTERFACES];
     const char *own[INTERFACES]; /* lines that have the program's names already, and come first */
 
-    unsigned like_h5py;          /* a bit for each interface that takes h5py's lines as they are */
+    unsigned like_h5py; /* a bit for each interface that takes h5py's lines as they are */
 
     /* Each line is `data = VALUE`, after any other statements, for a read; or it writes `data`. It
      * has the program's own indices, and can go into the statement in the subscript's place. */
@@ -202,6 +203,12 @@ bool call_in_file(const struct program *program, const char *callees, struct app
 bool subscript_at_site(const struct dataset *dataset, const struct program *program, bool writes,
                        struct application *subscript);
 
+/* That name, or one like it that a Python file does not use. Accepts NULL for the file. */
+const char *name_unused_in(const struct source_file *file, const char *name);
+
+/* What a statement that is just `SUBSCRIPT = VALUE` assigns; or NULL. */
+const char *assigned_value(const struct application *target);
+
 /* Gives lines the program's names for the usual ones, and adds what that calls for. */
 const char *with_own_names(const char *lines, enum interface interface,
                            const struct dataset *dataset, const struct program *program);
@@ -215,16 +222,28 @@ const char *part_with_own_names(const char *part, enum interface interface,
 const char *fix_by_edit(const struct call_edit *edit, const struct call_site *site,
                         const struct dataset *dataset, const struct program *program);
 
-/* These add lines that move a selection of that form by the box around it, or in pieces along its first listed
- * or stepped axis. For some forms there are none. */
-void word_selection_in_python(struct wordings *wordings, const struct selection_form *form, bool by_pieces,
-                                const struct dataset *dataset, const struct program *program);
+/* These add lines that move a selection of that form by the box around it, or in pieces along its
+ * first listed or stepped axis. For some forms there are none. */
+void word_selection_in_python(struct wordings *wordings, const struct selection_form *form,
+                              bool by_pieces, const struct dataset *dataset,
+                              const struct program *program);
 void word_strides_in_netcdf(struct wordings *wordings, const struct selection_form *form,
                             const struct dataset *dataset, const struct program *program);
 
 /* The same for a line that `replaces` something. */
 const char *fix_in_subscript(const char *line, bool writes, enum interface interface,
                              const struct dataset *dataset, const struct program *program);
+
+/* --- Fixes for a loop of Python at the program's site; NULL where its source does not allow them.
+ */
+
+/* To gather the rows of so many calls, for one dataset. */
+const char *fix_own_appends(uint64_t calls, const struct call_site *resizer,
+                            const struct dataset *dataset, const struct program *program);
+
+/* To keep open what a `with` opens to read; and what to_hdf or read_hdf does. */
+const char *fix_own_with(const struct program *program);
+const char *fix_own_store(const struct dataset *dataset, const struct program *program);
 
 /* Gives xarray's variable those settings, as NAME=VALUE, ..., when it is written. */
 void word_xarray_encoding(struct wordings *wordings, const char *settings,
@@ -254,10 +273,12 @@ const char *fix_page_buffer(const struct plan *plan, const char *path,
                             const struct dataset *dataset, const struct program *program);
 
 /* The line that opens a copy in place of the dataset's file. */
-const char *fix_open_copy(const char *copy, const struct dataset *dataset, const struct program *program);
+const char *fix_open_copy(const char *copy, const struct dataset *dataset,
+                          const struct program *program);
 
 /* The command that gives all of a virtual set those chunks. It sets the path of the new master. */
-const char *fix_virtual_set(const struct shape *chunk, const struct program *program, const char **master);
+const char *fix_virtual_set(const struct shape *chunk, const struct program *program,
+                            const char **master);
 
 /* Whether h5rewrite is to carry out a part of the plan. Its command comes from the rewrites. */
 bool fix_rewrites(const struct plan *plan, const struct dataset *dataset,

@@ -25,8 +25,9 @@ enum language language_of(enum interface interface)
 
 static const char *as_comment(const char *sentence, enum interface interface)
 {
-    static const char *const marks[][2] = {
-        [LANGUAGE_PYTHON] = {"#", ""}, [LANGUAGE_C] = {"/*", " */"}, [LANGUAGE_FORTRAN] = {"!", ""}};
+    static const char *const marks[][2] = {[LANGUAGE_PYTHON] = {"#", ""},
+                                           [LANGUAGE_C] = {"/*", " */"},
+                                           [LANGUAGE_FORTRAN] = {"!", ""}};
     const char *const *mark = marks[language_of(interface)];
 
     return text_format("%s %s%s", mark[0], sentence, mark[1]);
@@ -95,7 +96,8 @@ static const char *lines_for(const struct wordings *wordings, enum interface int
 
     lines = "";
     for (const char *at; (at = strstr(h5pys, "# h5py")); h5pys = at + strlen("# h5py"))
-        lines = text_format("%s%.*s# %s", lines, (int)(at - h5pys), h5pys, interface_name(interface));
+        lines =
+            text_format("%s%.*s# %s", lines, (int)(at - h5pys), h5pys, interface_name(interface));
     return text_format("%s%s", lines, h5pys);
 }
 
@@ -109,8 +111,10 @@ static const char *code_for(const struct wordings *wordings, enum interface inte
     site.interface = interface;
     const char *edited = fix_by_edit(&wordings->edits[interface], &site, dataset, program);
     const char *lines = lines_for(wordings, interface);
-    if (!edited && lines && wordings->replaces && interface >= INTERFACE_H5PY && interface <= INTERFACE_PYTABLES)
-        edited = fix_in_subscript(lines, wordings->replaces == REPLACES_WRITE, interface, dataset, program);
+    if (!edited && lines && wordings->replaces && interface >= INTERFACE_H5PY &&
+        interface <= INTERFACE_PYTABLES)
+        edited = fix_in_subscript(lines, wordings->replaces == REPLACES_WRITE, interface, dataset,
+                                  program);
     return edited || !lines ? edited : with_own_names(lines, interface, dataset, program);
 }
 

@@ -5,7 +5,7 @@
 /* A command, or an option of a tool's. No line of code starts so. */
 static bool is_for_shell(const char *line)
 {
-    static const char *const starts[] = {"h5rewrite ", "h5prof ",  "h5boost ", "chunk --",
+    static const char *const starts[] = {"h5rewrite ",  "h5prof ",  "h5boost ", "chunk --",
                                          "overhead --", "nccopy -", "export ",  "-"};
 
     for (size_t i = 0; i < COUNT_OF(starts); i++)
@@ -20,7 +20,8 @@ bool fix_next_block(const char **fix, struct fix_block *block)
     const char *start = *fix, *end = start;
     block->is_for_shell = is_for_shell(start);
 
-    for (; **fix && (*fix == start || **fix == '#' || is_for_shell(*fix) == block->is_for_shell); *fix = end + (*end != '\0'))
+    for (; **fix && (*fix == start || **fix == '#' || is_for_shell(*fix) == block->is_for_shell);
+         *fix = end + (*end != '\0'))
         end = *fix + strcspn(*fix, "\n");
 
     block->lines = text_format("%.*s", (int)(end - start), start);

@@ -147,7 +147,8 @@ static void print_fix(const char *title, const char *fix, FILE *out)
         if (title && !*rest)
             fprintf(out, "  %s:\n", title);
         else
-            fprintf(out, "  %s%s %s:\n", title ? title : "And", title ? "," : "", fix_block_title(&block));
+            fprintf(out, "  %s%s %s:\n", title ? title : "And", title ? "," : "",
+                    fix_block_title(&block));
         snippet_print(block.lines, out);
     }
 }
@@ -159,8 +160,9 @@ const char *callers_sentence(const json_t *site)
 
     EACH (caller, get_value(site, KEY_callers))
         if (get_real(caller, KEY_depth) == 1 && count++ < CALLERS_NAMED)
-            list = text_join(list, ", ", text_format("%s (%.0f%%)", path_name(get_text(caller, KEY_site)),
-                                                     100 * get_real(caller, KEY_share)));
+            list = text_join(list, ", ",
+                             text_format("%s (%.0f%%)", path_name(get_text(caller, KEY_site)),
+                                         100 * get_real(caller, KEY_share)));
     if (count > CALLERS_NAMED)
         list = text_format("%s and %zu more", list, count - CALLERS_NAMED);
     return *list ? text_format("Called from %s.", list) : "";
@@ -191,7 +193,9 @@ static void print_finding(const json_t *finding, const json_t *report, bool is_f
 
     const char *gain = finding_place_and_gain(finding, report);
     if (*gain && (is_folded || get_value(finding, KEY_site)))
-        text_put_folded("  ", text_join(gain, *callers_sentence(finding) ? " " : "", callers_sentence(finding)), out);
+        text_put_folded(
+            "  ", text_join(gain, *callers_sentence(finding) ? " " : "", callers_sentence(finding)),
+            out);
     if (has_value(finding, KEY_source))
         fprintf(out, "  > %s\n", text_safe(get_text(finding, KEY_source)));
     text_put_folded("  ", get_text(finding, KEY_message), out);

@@ -123,11 +123,13 @@ int target_from_file(struct target *target, const char *path, const char *name)
 static const struct virtual_mapping *usable_source(const struct virtual_mappings *mappings,
                                                    const struct dataset *virtual)
 {
-    for (const struct virtual_mapping *each = mappings->items; each < mappings->items + mappings->count; each++) {
+    for (const struct virtual_mapping *each = mappings->items;
+         each < mappings->items + mappings->count; each++) {
         struct dataset source = virtual_source_of(each, virtual);
         H5_AUTO hid_t file = each->is_regular ? input_open(source.path, NULL) : H5I_INVALID_HID;
         H5_AUTO hid_t id = file < 0 ? H5I_INVALID_HID : H5Dopen2(file, source.name, H5P_DEFAULT);
-        bool is_usable = id >= 0 && inspect_dataset(&linked_hdf5, id, 0, arena_current(), &source) == 0 &&
+        bool is_usable = id >= 0 &&
+                         inspect_dataset(&linked_hdf5, id, 0, arena_current(), &source) == 0 &&
                          source.storage == STORAGE_CHUNKED;
         error_clear();
         if (is_usable)
@@ -143,8 +145,10 @@ int target_follow_to_source(struct target *target, struct messages *messages)
         return 0;
 
     struct virtual_mappings mappings;
-    H5_AUTO hid_t creation = target_borrow(target) ? H5I_INVALID_HID : H5Dget_create_plist(target->dataset_id);
-    if (creation < 0 || virtual_mappings_read(&linked_hdf5, creation, &virtual.layout.shape, &mappings))
+    H5_AUTO hid_t creation =
+        target_borrow(target) ? H5I_INVALID_HID : H5Dget_create_plist(target->dataset_id);
+    if (creation < 0 ||
+        virtual_mappings_read(&linked_hdf5, creation, &virtual.layout.shape, &mappings))
         return h5_fail("cannot find the sources of '%s'", virtual.name);
 
     const struct virtual_mapping *mapping = usable_source(&mappings, &virtual);
@@ -160,10 +164,11 @@ int target_follow_to_source(struct target *target, struct messages *messages)
     target->program.virtual_file = virtual.file;
     target->program.virtual_set = virtual_set_of(&mappings, &virtual, true);
     target->program.creates = !target->program.virtual_set;
-    messages_note(messages,
-                  "'%s' is virtual. Its source '%s' in '%s' stands for all its sources, and gets its part "
-                  "of each window. Each source has a cache of its own.",
-                  virtual.name, source.name, source.path);
+    messages_note(
+        messages,
+        "'%s' is virtual. Its source '%s' in '%s' stands for all its sources, and gets its part "
+        "of each window. Each source has a cache of its own.",
+        virtual.name, source.name, source.path);
     return 0;
 }
 

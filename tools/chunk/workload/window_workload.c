@@ -262,10 +262,13 @@ static int build_uncached(struct chunk_workload *workload)
     return asks_only_to_measure_reads(workload->options) ? add_streams(workload) : 0;
 }
 
-static int open_target(struct target *target, const struct chunk_options *options, struct messages *messages)
+static int open_target(struct target *target, const struct chunk_options *options,
+                       struct messages *messages)
 {
     if (options->file)
-        return target_from_file(target, options->file, options->dataset_name) ? -1 : target_follow_to_source(target, messages);
+        return target_from_file(target, options->file, options->dataset_name)
+                   ? -1
+                   : target_follow_to_source(target, messages);
 
     target_from_made_up(target, &options->made_up);
     if (!options->classic_dataset)

@@ -113,7 +113,7 @@ struct target {
     struct dataset imitation; /* the nearest that made-up data can come to it */
     bool is_file;             /* its values are read from dataset.file, not made up */
     struct program program;
-    struct shape virtual_part; /* that it fills, if a virtual dataset has led to it */
+    struct shape virtual_part;          /* that it fills, if a virtual dataset has led to it */
     struct default_cache default_cache; /* what it gets unless the options give another */
     bool is_being_written;              /* by a SWMR writer */
 

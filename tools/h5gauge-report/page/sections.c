@@ -20,7 +20,8 @@ static const enum key *const table_fields =
 static void write_fix(const char *title, const char *fix, FILE *out)
 {
     for (struct fix_block block; fix_next_block(&fix, &block); title = "And") {
-        html_element("p class=\"quiet\"", text_format("%s %s:", title, fix_block_title(&block)), out);
+        html_element("p class=\"quiet\"", text_format("%s %s:", title, fix_block_title(&block)),
+                     out);
         html_element("pre", block.lines, out);
     }
 }
@@ -40,7 +41,8 @@ static void write_finding(const json_t *finding, size_t place, const json_t *rep
         html_element("p", callers_sentence(finding), out);
     html_element("p", secrets_public_text(get_text(finding, KEY_message), report), out);
 
-    write_fix(finding_has_cure(finding) ? "The fix," : "What to try,", secrets_public_fix(finding, report), out);
+    write_fix(finding_has_cure(finding) ? "The fix," : "What to try,",
+              secrets_public_fix(finding, report), out);
 
     EACH (other, get_value(finding, KEY_alternatives)) {
         fputs("<details>\n", out);

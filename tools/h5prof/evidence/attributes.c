@@ -26,8 +26,8 @@ int attributes_recode_values(hid_t dataset)
 static const char *scale_name(hid_t dataset, const hvl_t *scales)
 {
     char name[PATH_MAX];
-    H5_AUTO hid_t scale =
-        scales->len ? H5Rdereference2(dataset, H5P_DEFAULT, H5R_OBJECT, scales->p) : H5I_INVALID_HID;
+    H5_AUTO hid_t scale = scales->len ? H5Rdereference2(dataset, H5P_DEFAULT, H5R_OBJECT, scales->p)
+                                      : H5I_INVALID_HID;
 
     return scale >= 0 && H5Iget_name(scale, name, sizeof name) > 0
                ? text_format("%s", path_name(name))
@@ -60,8 +60,8 @@ const char *attributes_axes(hid_t id, const struct dataset *dataset)
 const char *attributes_convention(hid_t file, const char *name)
 {
     static const char *const marks[][2] = {
-        {"NX_class", "NeXus"},      {"neurodata_type", "NWB"}, {"encoding-type", "AnnData"},
-        {"MATLAB_class", "MATLAB"}, {"openPMD", "openPMD"},    {"Conventions", "netCDF"},
+        {"NX_class", "NeXus"},          {"neurodata_type", "NWB"}, {"encoding-type", "AnnData"},
+        {"MATLAB_class", "MATLAB"},     {"openPMD", "openPMD"},    {"Conventions", "netCDF"},
         {"CGNSLibraryVersion", "CGNS"},
     };
 

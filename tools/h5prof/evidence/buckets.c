@@ -156,8 +156,10 @@ int buckets_add(struct gathering *gathering)
     /* A line that only makes identifiers has no bucket. */
     for (size_t i = 0; i < profile->sites.open_ids_count; i++) {
         uint32_t site = profile->sites.open_ids[i].site;
-        struct call_site seen = site == NO_INDEX ? (struct call_site){0} : profile->sites.items[site].site;
-        (void)site_of(&summing, &(struct bucket){.site = site, .interface = (uint8_t)seen.interface,
+        struct call_site seen =
+            site == NO_INDEX ? (struct call_site){0} : profile->sites.items[site].site;
+        (void)site_of(&summing, &(struct bucket){.site = site,
+                                                 .interface = (uint8_t)seen.interface,
                                                  .lowest = (uint8_t)seen.lowest});
     }
 

@@ -1,8 +1,8 @@
 #include "h5prof/evidence/internal.h"
 
+#include "access/boost_rules.h"
 #include "app/filter_values.h"
 #include "base/text.h"
-#include "access/boost_rules.h"
 #include "dataset/inspect.h"
 #include "rewrite/filter_trial.h"
 
@@ -107,7 +107,8 @@ static struct other_filters quickest_of(const struct contest *contest, const cha
         struct other_filters other = {
             *names, time_for(contest->usage, &trial) / time_for(contest->usage, contest->present),
             trial.stored_bytes / contest->present->stored_bytes};
-        if (other.size_ratio <= most_size_ratio && (!best.name || other.time_ratio < best.time_ratio))
+        if (other.size_ratio <= most_size_ratio &&
+            (!best.name || other.time_ratio < best.time_ratio))
             best = other;
     }
     return best;

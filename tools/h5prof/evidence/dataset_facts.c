@@ -168,7 +168,8 @@ static double seconds_to_try_for(const struct subject *subject)
 {
     const struct what_if *what_if = subject->data.what_if;
     if (subject->kind != SUBJECT_DATASETS || subject->data.usage.boosted_reads > 0 ||
-        (what_if && !subject->program.site.under_dask && (what_if->cache_helps || what_if->shape_helps || what_if->interruption)))
+        (what_if && !subject->program.site.under_dask &&
+         (what_if->cache_helps || what_if->shape_helps || what_if->interruption)))
         return 0;
     return subject_sum(subject, ON_ALL).seconds[COST_FILTERS];
 }
@@ -243,7 +244,7 @@ int dataset_facts_add(struct gathering *gathering)
             continue;
 
         subject->data.are_written_whole = subject->data.usage.fill_bytes > 0 ||
-(subject->program.parallel && subject->program.creates);
+                                          (subject->program.parallel && subject->program.creates);
         subject->data.has_trusted_stamps = has_trusted_stamps(&subject->dataset);
         if (add_accesses(gathering, gathering->leaders[i], &subject->data) ||
             (i < MOST_ASKED_VARIABLES && name_axes(gathering, subject)))

@@ -84,7 +84,8 @@ static void find_paging(const struct gathering *gathering, size_t index, struct 
 /* By the first of its subjects of datasets that has a name. */
 static int find_convention(const struct evidence *evidence, struct subject *files)
 {
-    if (!files->file.usage.written || subject_sum(files, ON(DATASET) | ON(OBJECT) | ON(ATTRIBUTE)).count <= USUAL_DATASETS)
+    if (!files->file.usage.written ||
+        subject_sum(files, ON(DATASET) | ON(OBJECT) | ON(ATTRIBUTE)).count <= USUAL_DATASETS)
         return 0;
 
     const struct dataset *example = &(struct dataset){.path = files->dataset.path, .name = "/"};

@@ -89,7 +89,9 @@ static int add_file_subjects(struct gathering *gathering, const struct name_grou
             struct subject subject = {
                 .kind = SUBJECT_FILES,
                 .dataset = {.file = file->file.name, .path = file->file.path},
-                .program = {.profiled = true, .writes = file->usage.written, .has_several_files = members > 1},
+                .program = {.profiled = true,
+                            .writes = file->usage.written,
+                            .has_several_files = members > 1},
                 .alike = {members > 1 ? name_group_label(names, group) : NULL, members},
                 .group = group,
                 .files = (uint32_t)gathering->evidence.subject_count,

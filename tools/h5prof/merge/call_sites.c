@@ -95,7 +95,8 @@ static int add_callers(struct call_sites *sites, const struct own_frames *own, u
             continue;
 
         ssize_t caller = site_at(sites, own->places[i]);
-        if (caller < 0 || add_caller(sites, (struct site_caller){site, ++depth, (uint32_t)caller, ns}))
+        if (caller < 0 ||
+            add_caller(sites, (struct site_caller){site, ++depth, (uint32_t)caller, ns}))
             return -1;
     }
     return 0;
@@ -120,7 +121,8 @@ static int add_site(struct call_sites *sites, const struct ledger_site *site, le
 
 static int add_open_ids(struct call_sites *sites, struct open_ids added)
 {
-    for (struct open_ids *ids = sites->open_ids; ids && ids < sites->open_ids + sites->open_ids_count; ids++)
+    for (struct open_ids *ids = sites->open_ids;
+         ids && ids < sites->open_ids + sites->open_ids_count; ids++)
         if (ids->site == added.site && ids->function == added.function && ids->kind == added.kind) {
             ids->count += added.count;
             return 0;
@@ -142,7 +144,8 @@ int call_sites_add(struct call_sites *sites, const struct ledger *ledger)
     }
 
     sites->resident_bytes += ledger->resident_bytes;
-    const struct ledger_open_ids *ids = ledger_whole_item(ledger, ledger->latest_open_ids, sizeof *ids);
+    const struct ledger_open_ids *ids =
+        ledger_whole_item(ledger, ledger->latest_open_ids, sizeof *ids);
     for (; ids; ids = ledger_whole_item(ledger, ids->next, sizeof *ids))
         if (ids->count > 0 &&
             add_open_ids(sites, (struct open_ids){call_sites_index(sites, ids->site), ids->function,

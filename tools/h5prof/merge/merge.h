@@ -3,8 +3,8 @@
 #ifndef H5PROF_MERGE_H
 #define H5PROF_MERGE_H
 
-#include "access/source.h"
 #include "access/record.h"
+#include "access/source.h"
 #include "base/messages.h"
 #include "base/names.h"
 #include "base/packing.h"
@@ -105,8 +105,8 @@ struct call_sites {
 
 int call_sites_add(struct call_sites *sites, const struct ledger *ledger);
 
-/* Into the arena. A file that has changed since the run began at that time by the calendar, or since
- * it was compiled, would show other lines, and is left out. */
+/* Into the arena. A file that has changed since the run began at that time by the calendar, or
+ * since it was compiled, would show other lines, and is left out. */
 int call_sites_read_sources(struct call_sites *sites, uint64_t begun_ns, struct arena *arena);
 
 /* The index of a site of the ledger that was added last; or NO_INDEX. */

@@ -176,7 +176,8 @@ static int merge_entry(struct profile *profile, struct map *newest, const struct
 
     /* One that is new replaces any of its name, but each rank creates the same dataset once. */
     bool is_new = read.conditions.created || read.conditions.fresh;
-    bool replaces = is_new && (ledger->rank < 0 || set_has(&profile->rank_datasets, rank_key(*number, ledger)));
+    bool replaces =
+        is_new && (ledger->rank < 0 || set_has(&profile->rank_datasets, rank_key(*number, ledger)));
     bool joins = *number > 0 && !replaces;
     if (!joins)
         *number = profile->dataset_count + 1;

@@ -1,9 +1,9 @@
 #include "h5prof/merge/merge.h"
 
-#include "dataset/input.h"
-#include "dataset/inspect.h"
 #include "base/paths.h"
 #include "base/text.h"
+#include "dataset/input.h"
+#include "dataset/inspect.h"
 
 #include <errno.h>
 #include <string.h>

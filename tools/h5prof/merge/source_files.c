@@ -1,4 +1,5 @@
-/* The text of the files that the sites are in. One that cannot be read only has no lines to show. */
+/* The text of the files that the sites are in. One that cannot be read only has no lines to show.
+ */
 #include "base/text.h"
 #include "h5prof/merge/merge.h"
 
@@ -23,7 +24,8 @@ static const char *read_text(int file, uint64_t latest_ns, struct arena *arena)
     char *text = arena_new(arena, bytes + 1, 1);
     if (!text || read(file, text, bytes) != (ssize_t)bytes || strlen(text) != bytes)
         return NULL;
-    return text + (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) ? 0 : strlen(BYTE_ORDER_MARK));
+    return text +
+           (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) ? 0 : strlen(BYTE_ORDER_MARK));
 }
 
 static const char *read_source(const char *path, const char *object, uint64_t begun_ns,

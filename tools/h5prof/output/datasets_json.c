@@ -69,7 +69,8 @@ static void put_mpi_usage(json_t *object, const struct usage *usage, bool seen)
     put_count(object, KEY_collective_calls, mpi->were_collective);
     put_count(object, KEY_independent_calls, mpi->transfers - mpi->were_collective);
     put_text(object, KEY_not_collective_because, mpi_causes_text(mpi->causes));
-    put_real(object, KEY_request_bytes, seen ? round(bytes / (double)file_io_calls(&usage->io)) : NAN);
+    put_real(object, KEY_request_bytes,
+             seen ? round(bytes / (double)file_io_calls(&usage->io)) : NAN);
 }
 
 static void put_usage(json_t *row, const struct usage *usage, bool sized, bool seen)

@@ -1,7 +1,7 @@
 #include "h5prof/output/internal.h"
 
-#include "report/show/show.h"
 #include "base/paths.h"
+#include "report/show/show.h"
 
 /* On the one screen of the usual report. */
 #define FINDINGS_SHOWN 2
@@ -240,11 +240,13 @@ static void print_sites(const json_t *report, const json_t *sites, size_t most_q
     /* A finding has shown its own. */
     for (size_t i = 0; i < min_u64(json_array_size(sites), most_quoted); i++) {
         const json_t *site = json_array_get(sites, i);
-        const json_t *finding = rows_find(get_value(report, KEY_findings), KEY_site, get_text(site, KEY_site));
+        const json_t *finding =
+            rows_find(get_value(report, KEY_findings), KEY_site, get_text(site, KEY_site));
         if (!has_value(site, KEY_source) || (finding && !get_flag(finding, KEY_minor)))
             continue;
 
-        fprintf(out, "%s> %s\n", text_safe(path_name(get_text(site, KEY_site))), text_safe(get_text(site, KEY_source)));
+        fprintf(out, "%s> %s\n", text_safe(path_name(get_text(site, KEY_site))),
+                text_safe(get_text(site, KEY_source)));
         if (*callers_sentence(site))
             text_put_folded("  ", callers_sentence(site), out);
     }
@@ -307,8 +309,9 @@ static void print_all_datasets(const json_t *packed, FILE *out)
 static void print_processes(const json_t *report, size_t limit, FILE *out)
 {
     print_next_table(get_value(report, KEY_ranks),
-                     KEYS(KEY_rank, KEY_host, KEY_hdf5_s, KEY_requested_bytes, KEY_read_bytes, KEY_written_bytes), limit,
-                     out);
+                     KEYS(KEY_rank, KEY_host, KEY_hdf5_s, KEY_requested_bytes, KEY_read_bytes,
+                          KEY_written_bytes),
+                     limit, out);
 
     /* They have these figures only under --trace. */
     const json_t *processes = get_value(report, KEY_processes);

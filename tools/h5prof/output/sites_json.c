@@ -82,9 +82,11 @@ void put_sites(json_t *rows, const struct profile *profile, double whole_s)
 void put_sources_of_findings(json_t *report)
 {
     EACH (finding, get_value(report, KEY_findings)) {
-        const json_t *site = rows_find(get_value(report, KEY_sites), KEY_site, get_text(finding, KEY_site));
+        const json_t *site =
+            rows_find(get_value(report, KEY_sites), KEY_site, get_text(finding, KEY_site));
 
-        put_text(finding, KEY_source, has_value(site, KEY_source) ? get_text(site, KEY_source) : NULL);
+        put_text(finding, KEY_source,
+                 has_value(site, KEY_source) ? get_text(site, KEY_source) : NULL);
         put_value(finding, KEY_callers, get_value(site, KEY_callers));
         (void)put_array(finding, KEY_callers);
     }

@@ -210,7 +210,8 @@ static int check_mapping(struct comparison *comparison, hid_t original, hid_t co
 {
     ARENA_SCOPE;
     struct virtual_mapping a, b;
-    if (virtual_mapping_names(&linked_hdf5, original, which, &a) || virtual_mapping_names(&linked_hdf5, copied, which, &b))
+    if (virtual_mapping_names(&linked_hdf5, original, which, &a) ||
+        virtual_mapping_names(&linked_hdf5, copied, which, &b))
         return -1;
 
     if (strcmp(a.name_pattern, b.name_pattern) != 0 ||

@@ -49,7 +49,9 @@ const struct argp_option rewrite_option_table[] = {
     {NULL, 0, NULL, 0, "How:", 2},
     {"into", OPTION_INTO, "DIR", 0, "Write each FILE into DIR, under its own name", 0},
     {"master", OPTION_MASTER, "FILE", 0,
- "A file whose virtual datasets read the FILEs: copy it into DIR as it is, so that it reads their copies", 0},
+     "A file whose virtual datasets read the FILEs: copy it into DIR as it is, so that it reads "
+     "their copies",
+     0},
     {"memory", OPTION_MEMORY, "SIZE", 0,
      "The most to use for data (default 1GiB, or half of what is free); a dataset that needs more "
      "goes through a scratch file, beside the output or in --dir",

@@ -26,7 +26,8 @@ static int decline(const struct deciding *deciding, bool is_named, const char *w
                    const char *reason)
 {
     /* A virtual dataset often has the name that its sources have in the other inputs. */
-    if (is_named && !(deciding->before->storage == STORAGE_VIRTUAL && deciding->survey->pairs->count > 1))
+    if (is_named &&
+        !(deciding->before->storage == STORAGE_VIRTUAL && deciding->survey->pairs->count > 1))
         return fail("cannot change its %s, because %s", what, reason);
 
     struct skipped_changes *skipped = deciding->skipped;

@@ -1,6 +1,7 @@
 /* A master is copied byte for byte, so it may be in a format that this HDF5 cannot read. HDF5 looks
  * for a file that it names beside it, and stores such a name as plain text with a NUL after it. So
- * its bytes show which names it may hold, and whatever else it may need is linked beside the copy. */
+ * its bytes show which names it may hold, and whatever else it may need is linked beside the copy.
+ */
 #include "app/permissions.h"
 #include "app/staged_file.h"
 #include "base/paths.h"
@@ -19,7 +20,8 @@
 
 #define SERIES_MARK "%b"
 
-static const char *find(const struct master *master, const char *from, const char *text, size_t bytes)
+static const char *find(const struct master *master, const char *from, const char *text,
+                        size_t bytes)
 {
     return memmem(from, master->size - (size_t)(from - master->bytes), text, bytes);
 }
@@ -40,7 +42,8 @@ static int check_input(const struct master *master, const char *input)
         return fail("--master: '%s' does not find '%s' beside it by its name alone; give it as "
                     "one more FILE, without --master",
                     master->path, input);
-    if (!find(master, master->bytes, name, strlen(name) + 1) && !has_text_in_it(master, SERIES_MARK))
+    if (!find(master, master->bytes, name, strlen(name) + 1) &&
+        !has_text_in_it(master, SERIES_MARK))
         return fail("--master: '%s' does not name '%s'", master->path, input);
     return 0;
 }
@@ -55,7 +58,8 @@ int master_open(struct master *master, const struct rewrite_options *options,
     struct stat status;
     master->copy = path_join(options->into, path_name(master->path));
     if (file_pairs_find_output(pairs, master->copy))
-        return fail_usage("--master: '%s' would be written twice; name the master only once", master->copy);
+        return fail_usage("--master: '%s' would be written twice; name the master only once",
+                          master->copy);
     if (file_check_output(master->copy, options->force) || file_check_no_writer(master->path))
         return -1;
 
@@ -69,9 +73,10 @@ int master_open(struct master *master, const struct rewrite_options *options,
     master->bytes = bytes;
     master->size = (size_t)status.st_size;
     if (has_text_in_it(master, "../"))
-        return fail("--master: '%s' may name a file above its folder, which its copy would not find; "
-                    "give it as one more FILE, without --master",
-                    master->path);
+        return fail(
+            "--master: '%s' may name a file above its folder, which its copy would not find; "
+            "give it as one more FILE, without --master",
+            master->path);
 
     for (size_t i = 0; i < pairs->count; i++)
         if (check_input(master, pairs->items[i].input))
@@ -96,14 +101,16 @@ static int link_neighbour(const struct master *master, const char *name,
     const char *folder = path_folder(master->copy);
     const char *original = path_resolved(path_join(path_folder(master->path), name));
     const char *link = path_join(folder, name);
-    if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0 || strcmp(name, path_name(master->path)) == 0 ||
-        file_pairs_find_output(pairs, link) || paths_are_one_file(original, folder) || !may_name(master, name))
+    if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0 ||
+        strcmp(name, path_name(master->path)) == 0 || file_pairs_find_output(pairs, link) ||
+        paths_are_one_file(original, folder) || !may_name(master, name))
         return 0;
 
     if (!paths_are_one_file(link, original) && symlink(original, link))
         return fail_errno("cannot link '%s' to '%s', which the master may need", link, original);
 
-    messages_note(messages, "'%s' may need '%s' too, so '%s' is a link to that. Keep it.", master->copy, original, link);
+    messages_note(messages, "'%s' may need '%s' too, so '%s' is a link to that. Keep it.",
+                  master->copy, original, link);
     return 0;
 }
 
@@ -153,12 +160,15 @@ int master_copy(const struct master *master, const struct file_pairs *pairs, boo
         return 0;
 
     struct staged_file copy = {0};
-    bool failed = link_neighbours(master, pairs, messages) || staged_file_open(&copy, master->copy, true) ||
-                  write_bytes(master, &copy) || staged_file_publish(&copy, replaces);
+    bool failed = link_neighbours(master, pairs, messages) ||
+                  staged_file_open(&copy, master->copy, true) || write_bytes(master, &copy) ||
+                  staged_file_publish(&copy, replaces);
     staged_file_discard(&copy);
     if (!failed)
-        messages_note(messages, "'%s' is a copy of '%s', byte for byte. It finds the new sources "
-                      "beside it, unless HDF5_VDS_PREFIX leads elsewhere.", master->copy, master->path);
+        messages_note(messages,
+                      "'%s' is a copy of '%s', byte for byte. It finds the new sources "
+                      "beside it, unless HDF5_VDS_PREFIX leads elsewhere.",
+                      master->copy, master->path);
     return failed ? -1 : 0;
 }
 

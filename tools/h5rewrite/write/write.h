@@ -15,8 +15,8 @@ struct master {
     size_t size;
 };
 
-/* Before anything is written: refuses one whose copy might not read the inputs' copies. master_close
- * is due even then. */
+/* Before anything is written: refuses one whose copy might not read the inputs' copies.
+ * master_close is due even then. */
 int master_open(struct master *master, const struct rewrite_options *options,
                 const struct file_pairs *pairs);
 

@@ -20,9 +20,11 @@ static bool chunk_is_too_large(const struct what_if *what_if)
 /* Each worker of a pool has a cache of its own, and fetches for itself a chunk that they share. */
 static bool is_split_by_tasks(const struct subject *subject)
 {
-    bool has_workers = subject->data.usage.processes > subject_members(subject) && !subject->program.parallel;
+    bool has_workers =
+        subject->data.usage.processes > subject_members(subject) && !subject->program.parallel;
 
-    return selections_cut_chunks(subject) && 2 * subject->data.distinct_bytes >= subject->data.bytes &&
+    return selections_cut_chunks(subject) &&
+           2 * subject->data.distinct_bytes >= subject->data.bytes &&
            (subject->program.site.under_dask || (has_workers && subject->data.in_order));
 }
 
@@ -38,8 +40,9 @@ static void propose_chunks(const struct subject *subject, struct proposal *propo
 
     /* pandas and anndata let nobody choose them, and under dask they have to follow the blocks. */
     const struct call_site *site = &subject->program.site;
-    if (subject->program.creates && (site->interface == INTERFACE_PANDAS || site->interface == INTERFACE_ANNDATA ||
-                                     (site->under_dask && selections_cut_chunks(subject))))
+    if (subject->program.creates &&
+        (site->interface == INTERFACE_PANDAS || site->interface == INTERFACE_ANNDATA ||
+         (site->under_dask && selections_cut_chunks(subject))))
         return;
 
     const struct prediction *cured = &what_if->tuning.rechunked;
@@ -66,7 +69,8 @@ static const char *why_chunks_are_slow(const struct what_if *what_if, const char
 
     if (strcmp(code, "split-chunks") == 0)
         return text_format("The tasks cut across the %s chunks, and each fetches for itself those "
-                           "that it shares with others.", label_shape(&layout->chunk, "x").text);
+                           "that it shares with others.",
+                           label_shape(&layout->chunk, "x").text);
     if (chunk_is_too_large(what_if))
         return text_format("A chunk (%s) is larger than any cache within %s, so each access goes "
                            "to the file for it again.",
@@ -152,7 +156,7 @@ static void propose_for_contiguous(const struct subject *subject, struct proposa
 static void word_for_contiguous(struct choice *choice, struct finding *finding)
 {
     static const struct wordings whole_rows = {
-.fix = FIX_whole_rows,
+        .fix = FIX_whole_rows,
         .in[INTERFACE_H5PY] = "rows = d[start:stop]  # h5py: or read as many whole rows as fit in "
                               "memory; select there",
         .otherwise = "Or read as many whole rows as fit in memory, and select there.",

@@ -47,15 +47,16 @@ static const char *fix_numbers(const struct subject *subject, bool writes)
 
     const char *clipping = clipping_phrase(&cast, from);
     struct wordings wordings = {
-.fix = FIX_convert,
-.replaces = writes ? REPLACES_WRITE : REPLACES_READ,
+        .fix = FIX_convert,
+        .replaces = writes ? REPLACES_WRITE : REPLACES_READ,
         .in[INTERFACE_C] = fix_conversion_in_c(&subject->data.slow, clipping),
         .in[INTERFACE_H5PY] =
-            writes ? text_format("d[selection] = %s.astype(d.dtype)  # h5py",
-                                 clipped_in_numpy("data", &cast, from))
-                   : text_format("data = %s.astype(dtype)  # h5py: not d.astype(dtype)[selection] or "
-                                 "read_direct",
-                                 clipped_in_numpy("d[selection]", &cast, from)),
+            writes
+                ? text_format("d[selection] = %s.astype(d.dtype)  # h5py",
+                              clipped_in_numpy("data", &cast, from))
+                : text_format("data = %s.astype(dtype)  # h5py: not d.astype(dtype)[selection] or "
+                              "read_direct",
+                              clipped_in_numpy("d[selection]", &cast, from)),
         .otherwise = text_format("Move it in an array of its own type, %s, and cast that array%s.",
                                  datatype_name(stored).text, clipping),
     };
@@ -74,14 +75,15 @@ static const char *fix_records(const struct subject *subject, bool writes)
         return fix_worded(&to_write, &subject->dataset, &subject->program);
 
     struct wordings wordings = {
-.fix = FIX_convert_records,
-.replaces = REPLACES_READ,
+        .fix = FIX_convert_records,
+        .replaces = REPLACES_READ,
         .in[INTERFACE_C] =
             fix_conversion_in_c(&subject->data.slow, ", clipping each field to its new type"),
         .otherwise = "Read whole records in their stored type, and copy the fields by name, "
                      "clipping each to its new type.",
         .in[INTERFACE_H5PY] =
-            "data = d[selection][list(numpy.dtype(dtype).names)].astype(dtype, casting=\"safe\")  # "
+            "data = d[selection][list(numpy.dtype(dtype).names)].astype(dtype, casting=\"safe\")  "
+            "# "
             "h5py: "
             "not d.astype(dtype)[selection]; it refuses a field that could lose its value",
     };

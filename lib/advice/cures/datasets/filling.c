@@ -47,7 +47,7 @@ static const char *skip_filling_in_h5py(const struct dataset *dataset)
 static struct wordings skip_filling(const struct dataset *dataset)
 {
     return (struct wordings){
-.fix = FIX_skip_filling,
+        .fix = FIX_skip_filling,
         .in[INTERFACE_C] = "H5Pset_fill_time(dcpl, H5D_FILL_TIME_NEVER); /* C */",
         .in[INTERFACE_FORTRAN] =
             "call h5pset_fill_time_f(dcpl, H5D_FILL_TIME_NEVER_F, error) ! Fortran",
@@ -76,7 +76,7 @@ static struct shape chunk_for_writes(const struct subject *subject)
 }
 
 static const struct wordings allocate_late = {
-.fix = FIX_allocate_late,
+    .fix = FIX_allocate_late,
     .in[INTERFACE_C] = "H5Pset_alloc_time(dcpl, H5D_ALLOC_TIME_INCR); /* C */",
     .in[INTERFACE_FORTRAN] =
         "call h5pset_alloc_time_f(dcpl, H5D_ALLOC_TIME_INCR_F, error) ! Fortran",

@@ -9,8 +9,10 @@ static const char *with_codecs_command(const char *lines, const struct dataset *
 {
     if (!has_local_file(dataset) || !dataset->name || file_is_gone(dataset))
         return lines;
-    return text_join(lines, "\n", text_format("chunk --file %s --dataset %s --codecs  # to try more filters on it",
-                       text_shell(rewritten_file(dataset)), text_shell(dataset->name)));
+    return text_join(
+        lines, "\n",
+        text_format("chunk --file %s --dataset %s --codecs  # to try more filters on it",
+                    text_shell(rewritten_file(dataset)), text_shell(dataset->name)));
 }
 
 static const char *spoken(const struct other_filters *other)
@@ -38,7 +40,8 @@ static void propose(const struct other_filters *other, struct proposal *proposal
     bool is_portable = other == &subject->data.trial.portable;
     for (size_t i = 0; i < proposal->claim_count; i++)
         proposal->claims[i].margin = !is_portable ? LEAST_GAIN * fmax(1, other->size_ratio)
-                                     : subject->program.creates ? LEAST_TRIED_GAIN : LEAST_GAIN;
+                                     : subject->program.creates ? LEAST_TRIED_GAIN
+                                                                : LEAST_GAIN;
 }
 
 static void word(const struct other_filters *other, struct choice *choice, struct finding *finding)
@@ -61,7 +64,8 @@ static void word(const struct other_filters *other, struct choice *choice, struc
     bool is_writers = writes || !interface_is_tool(subject->program.site.interface);
     struct program writer = subject->program;
     writer.sources = writes ? writer.sources : NULL;
-    finding->fix = with_codecs_command(is_writers ? fix_filters(other->name, dataset, &writer) : "", dataset);
+    finding->fix =
+        with_codecs_command(is_writers ? fix_filters(other->name, dataset, &writer) : "", dataset);
 }
 
 static void propose_portable(const struct subject *subject, struct proposal *proposal)

@@ -15,8 +15,7 @@ static const char *fix_flush_rarely(const struct dataset *dataset, const struct 
     const char *last = "and once after the loop";
 
     struct wordings wordings = {
-.fix = FIX_flush_rarely,
-.like_h5py = FOR(H5NETCDF),
+        .fix = FIX_flush_rarely,
         .in[INTERFACE_C] =
             text_format("if (%s) H5Fflush(file, H5F_SCOPE_GLOBAL); /* C: %s */", when, last),
         .in[INTERFACE_FORTRAN] = text_format(

@@ -53,11 +53,13 @@ static void propose(const struct subject *subject, struct proposal *proposal)
     if (usage->changed_by_others && (usage->reads > 0 || !subject->program.reopens_file))
         return;
 
-    /* One that stayed open would be the one that was deleted; and dask's tasks are not the program's. */
+    /* One that stayed open would be the one that was deleted; and dask's tasks are not the
+     * program's. */
     if (is_made_again(subject) || subject->program.site.under_dask)
         return;
 
-    if (loses_its_cache(subject) && (!subject->program.site.opens_for_each_call || gathers_steps(subject))) {
+    if (loses_its_cache(subject) &&
+        (!subject->program.site.opens_for_each_call || gathers_steps(subject))) {
         plan_after_interruption(proposal);
         claim_by_model(proposal, &subject->data.what_if->uninterrupted);
     }
@@ -90,7 +92,7 @@ static void advise_staying_open(const struct subject *subject, struct finding *f
     bool has_one_name = subject->dataset.name && !has_several_names(subject);
     const char *name = has_one_name ? text_literal(subject->dataset.name) : "name";
     struct wordings wordings = {
-.fix = FIX_keep_dataset,
+        .fix = FIX_keep_dataset,
         .otherwise = "Open the file and each dataset once, before the loop, and keep them."};
 
     if (has_one_name) {
@@ -141,7 +143,7 @@ static void advise_gathering(const struct subject *subject, uint64_t interval, d
 
     const char *when = text_format("i %% %zu == %zu", interval, interval - 1);
     struct wordings wordings = {
-.fix = FIX_gather_steps,
+        .fix = FIX_gather_steps,
         .in[INTERFACE_C] = text_format(
             "steps[i %% %zu] = step; /* C: what the step would write, with its own copy of the "
             "data */\n"

@@ -100,7 +100,7 @@ static void word_one_copy(struct choice *choice, struct finding *finding)
 
     /* compat="override" would take the first file's for every variable, equal or not. */
     struct wordings first_only = {
-.fix = FIX_one_copy,
+        .fix = FIX_one_copy,
         .in[INTERFACE_XARRAY] = text_format(
             "first = {}; options = dict(preprocess=lambda part: part.assign({name: "
             "first.setdefault(name, part[name].variable) for name in (%s)}))  # xarray: "

@@ -106,7 +106,7 @@ static const char *fix_selection(const struct subject *subject)
     bool is_strided = form->kind == FORM_BY_AXES && form->stepped && !form->listed;
     bool is_strided_read = is_strided && !form->writes;
     struct wordings wordings = {
-.fix = FIX_plain_boxes,
+        .fix = FIX_plain_boxes,
         .like_h5py = FOR(H5NETCDF) | (is_strided_read ? FOR(NETCDF_PYTHON) | FOR(PYTABLES) : 0),
         .otherwise = fix_in_words(form->writes, may_move_box && !by_pieces),
     };
@@ -115,8 +115,10 @@ static const char *fix_selection(const struct subject *subject)
         word_selection_in_python(&wordings, form, by_pieces, &subject->dataset, &subject->program);
     if (is_strided && (may_move_box || form->stepped == 1))
         word_strides_in_netcdf(&wordings, form, &subject->dataset, &subject->program);
-    if (is_strided_read && layout_bytes(&subject->dataset.layout) <= min_u64(MOST_HELD_BYTES, 2 * subject->data.slow.costly_box_bytes))
-        wordings.in[INTERFACE_XARRAY] = "data.load()  # xarray: before the selection, which then works in memory";
+    if (is_strided_read && layout_bytes(&subject->dataset.layout) <=
+                               min_u64(MOST_HELD_BYTES, 2 * subject->data.slow.costly_box_bytes))
+        wordings.in[INTERFACE_XARRAY] =
+            "data.load()  # xarray: before the selection, which then works in memory";
 
     /* It is a few solid boxes. */
     unsigned last_axis = (unsigned)max_u64(1, subject->dataset.layout.shape.rank) - 1;

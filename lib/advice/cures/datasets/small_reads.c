@@ -100,8 +100,7 @@ static const char *fix_read_in_blocks(const struct subject *subject)
 {
     uint64_t rows = rows_of_block(&subject->dataset.layout);
     struct wordings wordings = {
-.fix = FIX_read_blocks,
-.like_h5py = FOR(H5NETCDF) | FOR(PYTABLES),
+        .fix = FIX_read_blocks,
         .in[INTERFACE_H5PY] = blocks_of("d", rows, "h5py"),
         .in[INTERFACE_NETCDF_PYTHON] = blocks_of("variable", rows, "netCDF4-python"),
         .otherwise =

@@ -63,22 +63,25 @@ static const char *read_then_write(const char *read, const char *write, const ch
 }
 
 /* The array takes the dataset's name, so the loop stays as it is. */
-static const char *hold_in_python(const struct subject *subject, const char *name, const char *library)
+static const char *hold_in_python(const struct subject *subject, const char *name,
+                                  const char *library)
 {
     const struct datatype *memory = &subject->data.slow.memory_type;
     const char *kind = memory->type_class == TYPE_FLOAT ? "f" : memory->is_signed ? "i" : "u";
-    const char *cast = can_hold_as_stored(subject) ? "" : text_format(".astype(\"%s%zu\")", kind, memory->bytes);
+    const char *cast =
+        can_hold_as_stored(subject) ? "" : text_format(".astype(\"%s%zu\")", kind, memory->bytes);
 
-    return text_format("in_file = %s; %s = in_file[...]%s  # %s: before the loop, which then works in memory\n"
-                       "in_file[...] = %s; %s = in_file  # %s: after it%s",
-                       name, name, cast, library, name, name, library, lists_note(subject, name));
+    return text_format(
+        "in_file = %s; %s = in_file[...]%s  # %s: before the loop, which then works in memory\n"
+        "in_file[...] = %s; %s = in_file  # %s: after it%s",
+        name, name, cast, library, name, name, library, lists_note(subject, name));
 }
 
 static const char *fix_write_once(const struct subject *subject)
 {
     struct wordings wordings = {
-.fix = FIX_write_once,
-.like_h5py = FOR(H5NETCDF) | FOR(PYTABLES),
+        .fix = FIX_write_once,
+        .like_h5py = FOR(H5NETCDF) | FOR(PYTABLES),
         .in[INTERFACE_C] = read_then_write(
             "H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, all);",
             "H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, all);", "/* C", "all", " */"),
@@ -145,11 +148,23 @@ static const char *append_in_c(const struct subject *subject, uint64_t calls)
         calls, calls, row, origin, row, shape->rank);
 }
 
+/* Whether the line that writes it writes other datasets too. */
+static bool shares_line(const struct subject *subject)
+{
+    uint32_t site = subject_sum(subject, ON(WRITE)).site;
+
+    EACH_BUCKET (other, subject->run, ON(WRITE))
+        if (other->site == site && other->dataset != subject->buckets->dataset &&
+            other->count >= LEAST_REPEATS)
+            return true;
+    return false;
+}
+
 /* To write what so many calls do in one. It is code only where they plainly append rows. */
 static const char *fix_write_in_blocks(const struct subject *subject, uint64_t calls)
 {
     struct wordings wordings = {
-.fix = FIX_append,
+        .fix = FIX_append,
         .otherwise = text_format(
             "Gather what up to %zu calls write in a buffer of the same type, with any mask, and "
             "write neighbouring elements in one call.%s",
@@ -170,6 +185,16 @@ static const char *fix_write_in_blocks(const struct subject *subject, uint64_t c
     if (*type && subject->data.slow.converted_written_bytes > 0 &&
         subject->program.site.interface == INTERFACE_H5PY)
         return fix_worded(&wordings, &subject->dataset, &subject->program);
+
+    /* One list is for one dataset. */
+    struct bucket resizing = subject_sum(subject, ON(RESIZE));
+    struct call_site resizer = bucket_site(subject->run, &resizing);
+    enum interface interface = subject->program.site.interface;
+    if (subject_members(subject) == 1 && !shares_line(subject) &&
+        (interface != INTERFACE_NETCDF_PYTHON || subject->data.usual_box.dim[0] == 1) &&
+        interface_is_python(interface))
+        wordings.own[interface] =
+            fix_own_appends(calls, &resizer, &subject->dataset, &subject->program);
 
     wordings.in[INTERFACE_H5PY] =
         text_format("%s  # h5py: in place of the resize and the write\n"

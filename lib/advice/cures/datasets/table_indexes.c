@@ -46,7 +46,8 @@ static void word_at_the_end(struct choice *choice, struct finding *finding)
             "table.autoindex = False  # PyTables: before the loop\n"
             "table.reindex_dirty(); table.autoindex = True  # PyTables: after it",
         .in[INTERFACE_PANDAS] = text_format(
-            "if %s in store: store.get_storer(%s).table.autoindex = False  # pandas: before the loop\n"
+            "if %s in store: store.get_storer(%s).table.autoindex = False  # pandas: before the "
+            "loop\n"
             "store.append(%s, frame, index=False)  # pandas: with the other arguments that it had\n"
             "table = store.get_storer(%s).table; table.reindex_dirty(); table.autoindex = True; "
             "store.create_table_index(%s)  # pandas: after the loop",

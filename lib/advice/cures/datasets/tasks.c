@@ -36,8 +36,9 @@ static struct shape better_block(const struct subject *subject)
         return block;
 
     for (unsigned i = block.rank; i-- > 0;)
-        block.dim[i] = min_u64(layout->shape.dim[i],
-                               block.dim[i] * max_u64(1, GOOD_BLOCK_BYTES / bytes_of(&block, layout)));
+        block.dim[i] =
+            min_u64(layout->shape.dim[i],
+                    block.dim[i] * max_u64(1, GOOD_BLOCK_BYTES / bytes_of(&block, layout)));
     return block;
 }
 
@@ -67,24 +68,28 @@ static double claim_whole_chunks(const struct subject *subject, struct proposal 
 static void propose_blocks(const struct subject *subject, struct proposal *proposal)
 {
     const struct dataset_facts *data = &subject->data;
-    if (!is_moved_by_tasks(subject) || data->usage.writes > 0 || 2 * data->distinct_bytes < data->bytes)
+    if (!is_moved_by_tasks(subject) || data->usage.writes > 0 ||
+        2 * data->distinct_bytes < data->bytes)
         return;
 
     struct shape block = better_block(subject);
     double calls_kept = (double)shape_elements(&data->usual_box) / (double)shape_elements(&block);
-    bool is_read_again = (double)data->usage.requested_read_bytes >= LEAST_GAIN * (double)data->distinct_bytes;
+    bool is_read_again =
+        (double)data->usage.requested_read_bytes >= LEAST_GAIN * (double)data->distinct_bytes;
     if (calls_kept >= 1 || (is_read_again && !selections_cut_chunks(subject)))
         return;
 
-    double traffic_kept = selections_cut_chunks(subject) ? claim_whole_chunks(subject, proposal) : 1;
+    double traffic_kept =
+        selections_cut_chunks(subject) ? claim_whole_chunks(subject, proposal) : 1;
     if (!selections_cut_chunks(subject))
         proposal->code = "small-calls";
 
     double copying_s = (double)data->usage.requested_read_bytes * usual_costs.copied_byte;
     double calling_s = (double)data->usage.reads * usual_costs.access;
     EACH_BUCKET (bucket, subject, ON(READ)) {
-        claim_share(proposal, bucket, IN(LIBRARY),
-                    fmin(traffic_kept, (copying_s + calls_kept * calling_s) / (copying_s + calling_s)));
+        claim_share(
+            proposal, bucket, IN(LIBRARY),
+            fmin(traffic_kept, (copying_s + calls_kept * calling_s) / (copying_s + calling_s)));
         claim_share(proposal, bucket, IN(WRAPPER), calls_kept);
         claim_wrappers_calls(proposal, bucket, calls_kept);
     }
@@ -97,7 +102,8 @@ static const char *block_by_axes(const struct shape *block, const struct program
     const char *list = "";
 
     for (unsigned i = 0; i < block->rank && axis_name(program, i); i++)
-        list = text_join(list, ", ", text_format("%s: %zu", text_literal(axis_name(program, i)), block->dim[i]));
+        list = text_join(
+            list, ", ", text_format("%s: %zu", text_literal(axis_name(program, i)), block->dim[i]));
     return *list ? text_format("{%s}", list) : "\"auto\"";
 }
 
@@ -115,17 +121,20 @@ static const char *fix_blocks(const struct shape *block, const struct subject *s
         .edits[INTERFACE_DASK] = {"from_array", tuple, .positional = 1, .drops_rest = true,
                                   .is_elsewhere = true},
         .in[INTERFACE_XARRAY] = text_format("options = dict(%s)  # xarray: open_dataset(..., "
-                                            "**options), or open_mfdataset, with no later .chunk()", given),
-        .in[INTERFACE_DASK] = text_format("options = dict(%s)  # dask: from_array(..., **options)", tuple),
+                                            "**options), or open_mfdataset, with no later .chunk()",
+                                            given),
+        .in[INTERFACE_DASK] =
+            text_format("options = dict(%s)  # dask: from_array(..., **options)", tuple),
         .otherwise = text_format("Give dask blocks of %s.", label_shape(block, "x").text),
     };
 
     /* The blocks may come from a later call. */
     struct application opener;
-    if ((call_at(program, &program->file_opener, openers, &opener) || call_in_file(program, openers, &opener)) &&
+    if ((call_at(program, &program->file_opener, openers, &opener) ||
+         call_in_file(program, openers, &opener)) &&
         !strstr(opener.head, "mfdataset") && !call_argument(&opener, SIZE_MAX, "chunks"))
-        wordings.edits[INTERFACE_XARRAY] = (struct call_edit){"chunk", given, .drops_rest = true,
-                                                              .drops_keywords = true, .is_elsewhere = true};
+        wordings.edits[INTERFACE_XARRAY] = (struct call_edit){
+            "chunk", given, .drops_rest = true, .drops_keywords = true, .is_elsewhere = true};
     return fix_worded(&wordings, &subject->dataset, program);
 }
 
@@ -134,11 +143,13 @@ static const char *cutting_phrase(const struct subject *subject, const char *ver
     const struct usage *usage = &subject->data.usage;
     const struct layout *layout = &subject->dataset.layout;
 
-    return text_format("dask's blocks of %s cut across the stored chunks of %s, so HDF5 %s chunks "
-                       "%s times for what %s of them hold.",
-                       label_shape(&subject->data.usual_box, "x").text, label_shape(&layout->chunk, "x").text,
-                       verb, label_count((double)file_io_calls(&usage->io)).text,
-                       label_count(ceil((double)usage_requested_bytes(usage) / (double)layout_chunk_bytes(layout))).text);
+    return text_format(
+        "dask's blocks of %s cut across the stored chunks of %s, so HDF5 %s chunks "
+        "%s times for what %s of them hold.",
+        label_shape(&subject->data.usual_box, "x").text, label_shape(&layout->chunk, "x").text,
+        verb, label_count((double)file_io_calls(&usage->io)).text,
+        label_count(ceil((double)usage_requested_bytes(usage) / (double)layout_chunk_bytes(layout)))
+            .text);
 }
 
 static void word_blocks(struct choice *choice, struct finding *finding)
@@ -151,7 +162,8 @@ static void word_blocks(struct choice *choice, struct finding *finding)
         "and a sum may round differently.",
         selections_cut_chunks(subject) ? cutting_phrase(subject, "goes to the file for")
                                        : small_calls_message(choice, "read"),
-        label_shape(&block, "x").text, label_bytes((double)bytes_of(&block, &subject->dataset.layout)).text);
+        label_shape(&block, "x").text,
+        label_bytes((double)bytes_of(&block, &subject->dataset.layout)).text);
     finding->action = text_format("Giving dask blocks of %s", label_shape(&block, "x").text);
     finding->fix = fix_blocks(&block, subject);
 }
@@ -170,7 +182,8 @@ static struct shape chunk_for_blocks(const struct subject *subject)
     struct shape chunk = subject->data.usual_box;
 
     for (unsigned i = 0; i < chunk.rank; i++)
-        for (uint64_t factor = 2; chunk.dim[i] > 1 && bytes_of(&chunk, &subject->dataset.layout) > MOST_CHUNK_BYTES;)
+        for (uint64_t factor = 2;
+             chunk.dim[i] > 1 && bytes_of(&chunk, &subject->dataset.layout) > MOST_CHUNK_BYTES;)
             if (chunk.dim[i] % factor == 0)
                 chunk.dim[i] /= factor;
             else

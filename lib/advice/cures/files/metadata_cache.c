@@ -8,7 +8,8 @@ static void propose(const struct subject *subject, struct proposal *proposal)
     const struct costs *costs = &usual_costs;
     const struct file_usage *usage = &subject->file.usage;
     struct bucket all = subject_sum(subject, ON_ALL);
-    uint64_t first_bytes = all.io.metadata_read_bytes - min_u64(all.io.metadata_read_bytes, usage->evicted_bytes);
+    uint64_t first_bytes =
+        all.io.metadata_read_bytes - min_u64(all.io.metadata_read_bytes, usage->evicted_bytes);
     if (usage->changed_by_others || usage->is_parallel || usage->evicted_bytes < first_bytes ||
         first_bytes > LARGEST_CACHE_BYTES * max_u64(1, usage->opens))
         return;
@@ -19,14 +20,22 @@ static void propose(const struct subject *subject, struct proposal *proposal)
         if (bucket->reread_bytes == 0)
             continue;
 
-        double share = (double)min_u64(bucket->reread_bytes, usage->evicted_bytes) / (double)io->metadata_read_bytes;
-        double requests = share * (double)io->metadata_calls, bytes = share * (double)io->metadata_read_bytes;
-        double other_s = counted_traffic(subject->run, (double)(file_io_calls(io) + io->metadata_calls) - requests,
-                                         (double)(io->read_bytes + io->written_bytes + io->metadata_read_bytes) - bytes).seconds;
-        double own_s = (double)bucket->count * costs->dataset + (double)bucket->requested_bytes * costs->copied_byte;
-        double loading_s = requests * costs->chunk + bytes * (costs->copied_byte + costs->held_byte);
+        double share = (double)min_u64(bucket->reread_bytes, usage->evicted_bytes) /
+                       (double)io->metadata_read_bytes;
+        double requests = share * (double)io->metadata_calls,
+               bytes = share * (double)io->metadata_read_bytes;
+        double other_s =
+            counted_traffic(
+                subject->run, (double)(file_io_calls(io) + io->metadata_calls) - requests,
+                (double)(io->read_bytes + io->written_bytes + io->metadata_read_bytes) - bytes)
+                .seconds;
+        double own_s = (double)bucket->count * costs->dataset +
+                       (double)bucket->requested_bytes * costs->copied_byte;
+        double loading_s =
+            requests * costs->chunk + bytes * (costs->copied_byte + costs->held_byte);
 
-        claim_share(proposal, bucket, IN(IO), other_s / (other_s + counted_traffic(subject->run, requests, bytes).seconds));
+        claim_share(proposal, bucket, IN(IO),
+                    other_s / (other_s + counted_traffic(subject->run, requests, bytes).seconds));
         claim_share(proposal, bucket, IN(LIBRARY), own_s / (own_s + loading_s));
     }
 }

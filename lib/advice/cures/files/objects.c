@@ -123,10 +123,12 @@ static struct small_datasets small_datasets_of(const struct subject *files)
 static void propose_one_dataset(const struct subject *subject, struct proposal *proposal)
 {
     struct small_datasets small = small_datasets_of(subject);
-    double kept = USUAL_DATASETS * (double)subject_members(subject) / (double)max_u64(1, small.count);
+    double kept =
+        USUAL_DATASETS * (double)subject_members(subject) / (double)max_u64(1, small.count);
 
     /* Datasets that are made in different opens of a file are not there to be joined. */
-    if (kept >= 1 || !is_free_to_restack(subject) || files_reopenings(subject) >= LEAST_REPEATS * subject->file.usage.processes)
+    if (kept >= 1 || !is_free_to_restack(subject) ||
+        files_reopenings(subject) >= LEAST_REPEATS * subject->file.usage.processes)
         return;
 
     EACH_SMALL (datasets, subject) {
@@ -197,7 +199,8 @@ static void word_one_table(struct choice *choice, struct finding *finding)
     const struct subject *subject = &choice->subject;
 
     finding->message =
-        text_format("%s groups, datasets and attributes are made or opened. %s. The file's readers must change too.",
+        text_format("%s groups, datasets and attributes are made or opened. %s. The file's readers "
+                    "must change too.",
                     label_count((double)uses_of_objects(subject)).text, cost_phrase(choice));
     finding->action = "Keeping what those objects tell in one table";
     finding->fix = fix_worded(&one_table, &subject->dataset, &subject->program);

@@ -60,8 +60,9 @@ static void word(struct choice *choice, struct finding *finding)
         (largest->attributes.count == 0 || bucket_seconds(&objects) > bucket_seconds(&attributes));
 
     if (is_for_names)
-        finding->message = text_format("%s So HDF5 moves %s of metadata.", many_links_phrase(&largest->links),
-                                       label_bytes(choice->proposals[0]->now.bytes).text);
+        finding->message =
+            text_format("%s So HDF5 moves %s of metadata.", many_links_phrase(&largest->links),
+                        label_bytes(choice->proposals[0]->now.bytes).text);
     else
         finding->message = text_format("%s Attributes take %s in all.",
                                        many_attributes_phrase(&largest->attributes),

@@ -68,7 +68,7 @@ static const char *fix_stay_open(const struct subject *subject)
     bool writes = subject->file.usage.written;
 
     struct wordings wordings = {
-.fix = FIX_keep_file,
+        .fix = FIX_keep_file,
         .in[INTERFACE_C] = text_format("hid_t file = H5Fopen(path, flags, fapl); /* C: %s */", how),
         .in[INTERFACE_FORTRAN] =
             text_format("call h5fopen_f(path, flags, file, error) ! Fortran: %s", how),
@@ -97,6 +97,12 @@ static const char *fix_stay_open(const struct subject *subject)
     if (!writes)
         wordings.in[INTERFACE_XARRAY] =
             text_format("f = xarray.open_dataset(path)  # xarray: %s", how);
+
+    enum interface interface = subject->program.site.interface;
+    if (interface == INTERFACE_PANDAS && !has_workers(subject))
+        wordings.own[interface] = fix_own_store(&subject->dataset, &subject->program);
+    if (interface_is_python(interface) && !writes && !wordings.own[interface])
+        wordings.own[interface] = fix_own_with(&subject->program);
 
     /* A loader's workers are called for each item, and so have no loop to go before. */
     if (!writes && has_workers(subject))

@@ -15,7 +15,7 @@ static bool is_url(const struct dataset *whole)
 static const char *fix_load_whole(const struct subject *subject)
 {
     struct wordings wordings = {
-.fix = FIX_load_whole,
+        .fix = FIX_load_whole,
         .in[INTERFACE_H5PY] = "import io; f = h5py.File(io.BytesIO(source.read()))  # h5py: source "
                               "is the file object, newly opened",
         .in[INTERFACE_XARRAY] =
@@ -126,7 +126,8 @@ static bool reads_ahead(const struct subject *subject)
 static void propose_fetching(const struct subject *subject, struct proposal *proposal)
 {
     const struct file_facts *file = &subject->file;
-    if (file->usage.written || file->usage.is_parallel || whole_files(subject).requests == 0 || file->reaches_other_files)
+    if (file->usage.written || file->usage.is_parallel || whole_files(subject).requests == 0 ||
+        file->reaches_other_files)
         return;
 
     if (reads_ahead(subject))
@@ -141,9 +142,10 @@ static const char *fix_read_ahead(const struct subject *subject)
     struct program program = {.site.interface = INTERFACE_H5PY};
     struct wordings wordings = {
         .fix = FIX_read_ahead,
-        .in[INTERFACE_H5PY] = text_format("import io; source = io.BufferedReader(source, %zu)  # Python: "
-                                          "around the file object, before it is opened",
-                                          READ_AHEAD_BYTES),
+        .in[INTERFACE_H5PY] =
+            text_format("import io; source = io.BufferedReader(source, %zu)  # Python: "
+                        "around the file object, before it is opened",
+                        READ_AHEAD_BYTES),
     };
     return fix_worded(&wordings, &subject->dataset, &program);
 }

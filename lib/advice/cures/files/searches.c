@@ -12,7 +12,7 @@ static const struct {
     [SEARCH_LINK] =
         {"goes through the group's members from the first, to reach the one with that number",
          {.fix = FIX_list_links,
-.in[INTERFACE_C] =
+          .in[INTERFACE_C] =
               "H5Literate(group, H5_INDEX_NAME, H5_ITER_INC, NULL, take_name, &names);"
               " /* C: once, with the index and order that the loop had; it gives each name to your "
               "take_name */",
@@ -20,14 +20,14 @@ static const struct {
     [SEARCH_ATTRIBUTE] =
         {"sorts all the object's attributes, to reach the one with that number",
          {.fix = FIX_list_attributes,
-.in[INTERFACE_C] =
+          .in[INTERFACE_C] =
               "H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_INC, NULL, take_name, &names);"
               " /* C: once, with the index and order that the loop had; it gives each name to your "
               "take_name */",
           .otherwise = "List the attributes once, by iterating, and open each by its name."}},
     [SEARCH_NAME] = {"searches the file for a path to an object that was reached by a reference",
                      {.fix = FIX_list_names,
-.in[INTERFACE_H5PY] =
+                      .in[INTERFACE_H5PY] =
                           "names = {hash(f[\"/\"]): \"/\"}; f.visititems(lambda name, item: "
                           "names.update({hash(item): "
                           "\"/\" + name}))"

@@ -1,5 +1,5 @@
-/* Closing identifiers that pile up. Each takes memory, and some of HDF5's calls go through them all,
- * so that a line takes longer the later it runs. */
+/* Closing identifiers that pile up. Each takes memory, and some of HDF5's calls go through them
+ * all, so that a line takes longer the later it runs. */
 #include "advice/cures/cures.h"
 #include "base/paths.h"
 
@@ -12,9 +12,8 @@ static const struct {
     const char *closer;
     double bytes; /* that one takes in HDF5, roughly */
 } classes[ID_CLASSES] = {
-    [IDS_FILES] = {"F", 500e3},         [IDS_GROUPS] = {"G", 600},
-    [IDS_TYPES] = {"T", 400},           [IDS_SPACES] = {"S", 1200},
-    [IDS_DATASETS] = {"D", 8000},    [IDS_ATTRIBUTES] = {"A", 1500},
+    [IDS_FILES] = {"F", 500e3}, [IDS_GROUPS] = {"G", 600},    [IDS_TYPES] = {"T", 400},
+    [IDS_SPACES] = {"S", 1200}, [IDS_DATASETS] = {"D", 8000}, [IDS_ATTRIBUTES] = {"A", 1500},
     [IDS_LISTS] = {"P", 500},
 };
 
@@ -46,7 +45,8 @@ static void propose(const struct subject *subject, struct proposal *proposal)
     if (subject != run->subjects)
         return;
 
-    EACH_LEAK (ids, run) {
+    EACH_LEAK(ids, run)
+    {
         count += ids->count;
         if (!interface_is_python(site_of(run, ids).interface))
             proposal->wasted_bytes += (double)ids->count * classes[ids->kind].bytes;
@@ -94,13 +94,16 @@ static const char *fix_closing(const struct evidence *run, const struct open_ids
 
     struct wordings wordings = {
         .fix = FIX_close_ids,
-        .own[INTERFACE_C] = with_comment(text_format("H5%sclose(%s);", closer, name), INTERFACE_C, when),
-        .own[INTERFACE_FORTRAN] = with_comment(
-            text_format("call h5%cclose_f(%s, error)", tolower(*closer), name), INTERFACE_FORTRAN, when),
+        .own[INTERFACE_C] =
+            with_comment(text_format("H5%sclose(%s);", closer, name), INTERFACE_C, when),
+        .own[INTERFACE_FORTRAN] =
+            with_comment(text_format("call h5%cclose_f(%s, error)", tolower(*closer), name),
+                         INTERFACE_FORTRAN, when),
         .otherwise = text_format("Close %s, or keep no reference to it, after its last use.", what),
     };
     if (ids->kind == IDS_FILES)
-        wordings.own[INTERFACE_H5PY] = with_comment(text_format("%s.close()", name), INTERFACE_H5PY, when);
+        wordings.own[INTERFACE_H5PY] =
+            with_comment(text_format("%s.close()", name), INTERFACE_H5PY, when);
     return fix_worded(&wordings, &(struct dataset){0}, &program);
 }
 
@@ -119,12 +122,14 @@ static void word(struct choice *choice, struct finding *finding)
     const struct open_ids *most = NULL;
     size_t lines = 0;
 
-    EACH_LEAK (ids, run) {
+    EACH_LEAK(ids, run)
+    {
         most = !most || ids->count > most->count ? ids : most;
         if (lines++ >= MOST_LINES)
             continue;
 
-        list = text_join(list, ", ", text_format("%s %s from %s (%s)", label_count(rounded(ids->count)).text,
+        list = text_join(list, ", ",
+                         text_format("%s %s from %s (%s)", label_count(rounded(ids->count)).text,
                                      id_class_name(ids->kind), run->functions[ids->function],
                                      path_name(site_of(run, ids).place)));
         finding->fix = text_join(finding->fix, "\n", fix_closing(run, ids));
@@ -132,8 +137,9 @@ static void word(struct choice *choice, struct finding *finding)
 
     finding->message = text_format("Identifiers pile up, and are not closed: about %s.", list);
     if (choice->saving_s > 0 && slowed)
-        finding->message = text_format("%s Some calls go through them all, so %s takes longer each time.",
-                                       finding->message, path_name(slowed));
+        finding->message =
+            text_format("%s Some calls go through them all, so %s takes longer each time.",
+                        finding->message, path_name(slowed));
     if (choice->proposals[0]->wasted_bytes > 0)
         finding->message = text_format("%s They take roughly %s of memory.", finding->message,
                                        label_bytes(choice->proposals[0]->wasted_bytes).text);

@@ -28,7 +28,8 @@ static void claim_requests(struct proposal *proposal, double requests, double by
     const struct subject *subject = proposal->subject;
     const struct usage *usage = &subject->data.usage;
 
-    proposal->now = counted_traffic(subject->run, (double)file_io_calls(&usage->io), moved_bytes(usage));
+    proposal->now =
+        counted_traffic(subject->run, (double)file_io_calls(&usage->io), moved_bytes(usage));
     proposal->cured = counted_traffic(subject->run, requests, bytes);
     claim_shares(proposal, subject, ON_TRANSFERS, IN(IO) | IN(LIBRARY),
                  proposal->cured.seconds / proposal->now.seconds);
@@ -45,11 +46,13 @@ static const char *pieces_message(const struct choice *choice)
         how = "collective, but MPI-IO did not join their pieces";
     if (mpi->were_collective < mpi->asked_collective)
         how = text_format("to be collective, but were not, since %s",
-                          mpi->causes ? mpi_causes_text(mpi->causes) : "HDF5 took each chunk by itself");
+                          mpi->causes ? mpi_causes_text(mpi->causes)
+                                      : "HDF5 took each chunk by itself");
 
-    return text_format("The ranks' %s transfers reach the file as %s requests of %s. They were %s. %s.",
-                       label_count(mpi->transfers).text, label_count(requests).text,
-                       label_bytes(moved_bytes(usage) / requests).text, how, cost_phrase(choice));
+    return text_format(
+        "The ranks' %s transfers reach the file as %s requests of %s. They were %s. %s.",
+        label_count(mpi->transfers).text, label_count(requests).text,
+        label_bytes(moved_bytes(usage) / requests).text, how, cost_phrase(choice));
 }
 
 static bool blocks_tile(const struct shape *block, const struct layout *layout)
@@ -71,7 +74,8 @@ static void propose_chunks(const struct subject *subject, struct proposal *propo
         return;
 
     proposal->form = hash_text(0, label_shape(&data->usual_box, "x").text);
-    claim_requests(proposal, data->usage.mpi.transfers, (double)usage_requested_bytes(&data->usage));
+    claim_requests(proposal, data->usage.mpi.transfers,
+                   (double)usage_requested_bytes(&data->usage));
 }
 
 static void word_chunks(struct choice *choice, struct finding *finding)
@@ -86,13 +90,16 @@ static void word_chunks(struct choice *choice, struct finding *finding)
             chunk->rank, label_shape(chunk, ", ").text),
         .in[INTERFACE_FORTRAN] = text_format(
             "call h5pset_chunk_f(dcpl, %u, [integer(hsize_t) :: %s], error) ! Fortran: where the "
-            "dataset is created\ncall h5pset_fill_time_f(dcpl, H5D_FILL_TIME_NEVER_F, error) ! Fortran",
+            "dataset is created\ncall h5pset_fill_time_f(dcpl, H5D_FILL_TIME_NEVER_F, error) ! "
+            "Fortran",
             chunk->rank, label_fortran_shape(chunk).text),
-        .otherwise = text_format("Create it in chunks of %s, with no filling.", label_shape(chunk, "x").text),
+        .otherwise = text_format("Create it in chunks of %s, with no filling.",
+                                 label_shape(chunk, "x").text),
     };
 
     finding->message = text_format(
-        "%s In a chunk of its own, a rank's block is one request; with another number of ranks, use "
+        "%s In a chunk of its own, a rank's block is one request; with another number of ranks, "
+        "use "
         "the shape of the block then. The file's readers need no change. After a crash, an element "
         "that was not written holds no fill value.",
         pieces_message(choice));
@@ -147,8 +154,9 @@ static void word_collective(struct choice *choice, struct finding *finding)
         "%s ROMIO joins the pieces of a collective transfer; Open MPI's own I/O may not.",
         pieces_message(choice));
     finding->action = text_format("Moving %s collectively", subject_name(&choice->subject));
-    finding->fix = text_join(fix_collective(choice->proposals[0]->subject), "\n",
-                             "export OMPI_MCA_io=^ompio  # before mpirun: Open MPI then uses ROMIO");
+    finding->fix =
+        text_join(fix_collective(choice->proposals[0]->subject), "\n",
+                  "export OMPI_MCA_io=^ompio  # before mpirun: Open MPI then uses ROMIO");
 }
 
 const struct cure cure_transfer_collectively = {
@@ -189,8 +197,10 @@ static const char *fix_metadata(const struct subject *subject)
         .fix = FIX_collective_metadata,
         .in[INTERFACE_C] = text_format(
             "H5Pset_all_coll_metadata_ops(fapl, 1); /* C: before the file is opened with fapl */\n"
-            "H5Pset_all_coll_metadata_ops(%s, 1); /* C: then give %s to each open */", list, list),
-        .otherwise = "Turn collective metadata reads on, in the file's access list and in that of each open.",
+            "H5Pset_all_coll_metadata_ops(%s, 1); /* C: then give %s to each open */",
+            list, list),
+        .otherwise = "Turn collective metadata reads on, in the file's access list and in that of "
+                     "each open.",
     };
     return fix_worded(&collective, &subject->dataset, program);
 }
@@ -201,7 +211,8 @@ static void word_metadata(struct choice *choice, struct finding *finding)
     const struct counted_work *now = &choice->proposals[0]->now;
 
     finding->message = text_format(
-        "Every rank reads the same metadata for itself: %s requests of %s in all. One rank can read "
+        "Every rank reads the same metadata for itself: %s requests of %s in all. One rank can "
+        "read "
         "it for the others, which gains as far as the requests are in each other's way. All ranks "
         "must then go on opening the same objects in the same order, or the job hangs.",
         label_count(now->requests).text, label_bytes(now->bytes / now->requests).text);
@@ -221,7 +232,8 @@ static void propose_sharing(const struct subject *subject, struct proposal *prop
 {
     const struct rank_shares *ranks = &subject->run->ranks;
     if (ranks->count < 2 || ranks->bytes == 0 || !subject->file.usage.is_parallel ||
-        subject->dataset.layout.shape.rank == 0 || subject->dataset.layout.shape.dim[0] < ranks->count)
+        subject->dataset.layout.shape.rank == 0 ||
+        subject->dataset.layout.shape.dim[0] < ranks->count)
         return;
 
     claim_shares(proposal, subject, ON_TRANSFERS, IN_ALL,
@@ -237,9 +249,11 @@ static const char *share_in_c(const struct shape *shape)
     }
 
     return text_format(
-        "hsize_t first = (hsize_t)%zu * rank / ranks, share[] = {(hsize_t)%zu * (rank + 1) / ranks - "
+        "hsize_t first = (hsize_t)%zu * rank / ranks, share[] = {(hsize_t)%zu * (rank + 1) / ranks "
+        "- "
         "first%s}; /* C: the rows that this rank holds and moves */\n"
-        "H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[]){first%s}, NULL, share, NULL); memory = "
+        "H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[]){first%s}, NULL, share, NULL); "
+        "memory = "
         "H5Screate_simple(%u, share, NULL); /* C: on every rank, before its read or write */",
         shape->dim[0], shape->dim[0], row, origin, shape->rank);
 }
@@ -254,11 +268,13 @@ static void word_sharing(struct choice *choice, struct finding *finding)
         .otherwise = "Let each rank hold an equal share of its rows, and move those itself.",
     };
 
-    finding->message = text_format(
-        "Rank %zu reads or writes %.0f%% of the %s that all %s ranks do, while the others wait. %s. "
-        "Equal shares gain as far as the storage serves several ranks at once.",
-        ranks->busiest, 100 * (double)ranks->busiest_bytes / (double)ranks->bytes,
-        label_bytes((double)ranks->bytes).text, label_count((double)ranks->count).text, cost_phrase(choice));
+    finding->message =
+        text_format("Rank %zu reads or writes %.0f%% of the %s that all %s ranks do, while the "
+                    "others wait. %s. "
+                    "Equal shares gain as far as the storage serves several ranks at once.",
+                    ranks->busiest, 100 * (double)ranks->busiest_bytes / (double)ranks->bytes,
+                    label_bytes((double)ranks->bytes).text, label_count((double)ranks->count).text,
+                    cost_phrase(choice));
     finding->action = text_format("Sharing %s among the ranks", subject_name(subject));
     finding->fix = fix_worded(&wordings, &subject->dataset, &subject->program);
 }

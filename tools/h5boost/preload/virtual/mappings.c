@@ -157,8 +157,8 @@ static bool read_mapping(const struct hdf5_library *library, hid_t creation,
     if (number == 0)
         dataset->shape = extent;
     return shape_equal(&extent, &dataset->shape) &&
-           read_source_part(library, library->calls.H5Pget_virtual_srcspace(creation, number), arena,
-                            mapping);
+           read_source_part(library, library->calls.H5Pget_virtual_srcspace(creation, number),
+                            arena, mapping);
 }
 
 static bool read_fill(const struct hdf5_calls *calls, hid_t creation, hid_t type_id,

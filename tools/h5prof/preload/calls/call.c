@@ -127,7 +127,8 @@ struct call *call_enter_timed(struct hdf5_library *library, const void *caller,
                               enum function function, enum topic topic)
 {
     uint16_t weight = 1;
-    if (depth > 0 || is_asking || quick_calls_skip(function, &weight) || !recorder_settings()->recording)
+    if (depth > 0 || is_asking || quick_calls_skip(function, &weight) ||
+        !recorder_settings()->recording)
         return NULL;
 
     int callers_errno = errno;

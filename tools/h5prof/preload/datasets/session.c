@@ -2,9 +2,9 @@
 
 #include "dataset/dataset.h"
 #include "dataset/inspect.h"
+#include "dataset/mappings.h"
 #include "h5prof/preload/record/record.h"
 #include "preload/independent.h"
-#include "dataset/mappings.h"
 
 #include <stdlib.h>
 #include <string.h>

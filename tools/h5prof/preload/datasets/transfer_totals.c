@@ -47,10 +47,11 @@ static void count_write(struct ledger_entry *entry, const struct transfer *trans
     struct open_dataset *dataset = transfer->dataset;
     struct usage *usage = &entry->usage;
 
-    /* The first write to a contiguous dataset is what allocates and fills it. Under MPI its creation does,
-     * and one rank may write for all. */
+    /* The first write to a contiguous dataset is what allocates and fills it. Under MPI its
+     * creation does, and one rank may write for all. */
     enum storage storage = dataset->traits.storage;
-    if (usage->writes == 0 && !dataset->traits.is_parallel && (storage == STORAGE_CONTIGUOUS || storage == STORAGE_EXTERNAL)) {
+    if (usage->writes == 0 && !dataset->traits.is_parallel &&
+        (storage == STORAGE_CONTIGUOUS || storage == STORAGE_EXTERNAL)) {
         uint64_t all_bytes = dataset->elements * dataset->traits.element_bytes;
         if (bytes < all_bytes && transfer->call->io.written_bytes >= all_bytes)
             usage->fill_bytes += all_bytes;

@@ -34,8 +34,8 @@ bool python_holds_lock(void);
 bool python_can_take_lock(void);
 
 /* For either, which takes the lock meanwhile. Gives PATH:LINE of the nearest frame outside
- * installed packages, with its callers, in the current arena; or "". The packages on the way go into the site. It is
- * the innermost frame where a wrapper is compiled. */
+ * installed packages, with its callers, in the current arena; or "". The packages on the way go
+ * into the site. It is the innermost frame where a wrapper is compiled. */
 const char *python_read_place(struct call_site *site, bool *is_innermost);
 
 #endif

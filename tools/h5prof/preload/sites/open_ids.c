@@ -36,10 +36,11 @@ static struct {
 bool function_makes_id(enum function function)
 {
     static const char *const ends[] = {
-        "copy",       "create",       "create_simple", "array_create2", "get_type",
-        "get_space",  "get_super",    "native_type",   "member_type",   "_plist",
-        "H5Topen2",   "get_file_id",  "H5Freopen",     "H5Aopen_idx",   "get_region",
+        "copy",      "create",      "create_simple", "array_create2", "get_type",
+        "get_space", "get_super",   "native_type",   "member_type",   "_plist",
+        "H5Topen2",  "get_file_id", "H5Freopen",     "H5Aopen_idx",   "get_region",
     };
+
     static _Atomic enum { NOT_KNOWN, MAKES, DOES_NOT } answers[FUNCTION_COUNT];
 
     if (answers[function] == NOT_KNOWN) {
@@ -50,8 +51,9 @@ bool function_makes_id(enum function function)
                      strcmp(name + strlen(name) - strlen(ends[i]), ends[i]) == 0;
 
         /* Those give a status or a class, and H5E and H5ES have identifiers of their own. */
-        static const char others[] = " H5Iget_type H5Lcopy H5Rcopy H5Rcreate H5Rget_type H5EScreate "
-                                     "H5Sextent_copy H5Sselect_copy H5Ssel_iter_create ";
+        static const char others[] =
+            " H5Iget_type H5Lcopy H5Rcopy H5Rcreate H5Rget_type H5EScreate "
+            "H5Sextent_copy H5Sselect_copy H5Ssel_iter_create ";
         answers[function] =
             makes && !strstr(others, label_format(" %s ", name).text) ? MAKES : DOES_NOT;
     }

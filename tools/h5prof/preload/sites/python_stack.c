@@ -129,7 +129,8 @@ static enum author author_of(const char *path, struct call_site *site)
     struct code_origin origin = origin_of_source(path);
 
     site->under_dask |= origin_runs_tasks(&origin);
-    site->opens_for_each_call |= origin.interface == INTERFACE_H5NETCDF || origin.interface == INTERFACE_ANNDATA;
+    site->opens_for_each_call |=
+        origin.interface == INTERFACE_H5NETCDF || origin.interface == INTERFACE_ANNDATA;
     if (origin.interface > site->interface)
         site->interface = origin.interface;
     return origin.author;

@@ -133,6 +133,7 @@ bool stack_read(const void *caller, bool holds_hdf5s_lock, struct stack *stack)
     if (is_innermost || (in_python_thread && !stack->in_python))
         samples_note_instruction();
 
-    stack->hash = hash_text(mix64(stack->site.interface + INTERFACES * lowest) + stack->site.under_dask, stack->text);
+    stack->hash = hash_text(
+        mix64(stack->site.interface + INTERFACES * lowest) + stack->site.under_dask, stack->text);
     return *stack->text != '\0';
 }

@@ -29,7 +29,8 @@ bool quick_calls_skip(enum function function, uint16_t *weight)
 {
     if (atomic_load_explicit(&quick_ns[function], memory_order_relaxed) == 0)
         return false;
-    *weight = function_makes_id(function) && mix64(++thread.made_ids) % ONE_ID_IN == 0 ? ONE_ID_IN : 0;
+    *weight =
+        function_makes_id(function) && mix64(++thread.made_ids) % ONE_ID_IN == 0 ? ONE_ID_IN : 0;
     if (*weight > 0 || thread.count == MOST_SKIPPED_IN_A_ROW || thread.calls_to_time > 0)
         return false;
 
