@@ -9,7 +9,7 @@ from harness import Json, finish, in_turns, run, seconds, show
 
 FOLDER = os.path.join(os.path.dirname(__file__), "../tests/cases")
 sys.path.append(FOLDER)
-from expected import CASES, Case, codes, first_saving_s  # noqa: E402
+from expected import CASES, USUAL_CASES, Case, codes, first_saving_s  # noqa: E402
 
 RUN = f"{FOLDER}/run"
 
@@ -107,7 +107,7 @@ def filters_against_plain() -> None:
 
 if __name__ == "__main__":
     by_name = {case.name: case for case in CASES}
-    for each in [by_name[os.environ["CASE"]]] if "CASE" in os.environ else CASES:
+    for each in [by_name[os.environ["CASE"]]] if "CASE" in os.environ else USUAL_CASES:
         measure(each)
     if "CASE" not in os.environ:
         filters_against_plain()

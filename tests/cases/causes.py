@@ -239,5 +239,70 @@ def wide_records(step):
         wave[...]  # slow: wide_records
 
 
+def unclosed_files(step):
+    kept = []
+    for shot in range(0 if step == "make" else 2500):
+        kept.append(h5py.File(f"{shot}.h5", "w", driver="core", backing_store=False))
+        with h5py.File("summary.h5", "w") as summary:
+            summary["shot"] = shot
+        if step == "fixed":
+            kept.pop().close()
+
+
+def whole_tree(step):
+    if step == "make":
+        with h5py.File("scans.h5", "w") as file:
+            for scan in range(12000):
+                file[f"scan{scan}/counts"] = noise(9)
+        return
+
+    file, found = h5py.File("scans.h5"), {}
+    if step == "slow":
+        file.visititems(lambda name, item: found.update({name: item.name}))  # slow: whole_tree
+    file["scan7/counts"][...]
+
+
+def small_metadata_cache(step):
+    if step == "make":
+        with h5py.File("tree.h5", "w") as file:
+            for group in range(600):
+                file.create_group(f"g{group}/" * 3)
+        return
+
+    file = h5py.File("tree.h5")
+    config = file.id.get_mdc_config()
+    config.set_initial_size = True
+    config.initial_size = config.min_size = config.max_size = 2**14 if step == "slow" else 2**25
+    file.id.set_mdc_config(config)
+    for group in random.integers(0, 600, 40000).tolist():
+        file.id.links.exists(b"g%d/g%d/x" % (group, group))  # slow: small_metadata_cache
+
+
+def saved_blocks(step):
+    import dask.array
+    import xarray
+
+    maps = dask.array.ones((48, 500, 1000), dtype="f4", chunks=(1, -1, -1)) * noise(1000)
+    maps = xarray.Dataset({"t2m": (("t", "y", "x"), maps)})
+    chunk = (24, 250, 500) if step == "slow" else (1, 500, 1000)
+    encoding = {"t2m": {"zlib": True, "complevel": 1, "chunksizes": chunk}}
+    if step != "make":
+        maps.to_netcdf("maps.nc", encoding=encoding)  # slow: saved_blocks
+
+
+def zlib_frames(step):
+    import tables
+
+    if step == "make":
+        numpy.save("frames",
+                   random.integers(0, 2**32, (40, 500, 1000), "u4") * (numpy.arange(1000) < 500))
+        return
+
+    filters = tables.Filters(1, "zlib" if step == "slow" else "blosc:lz4")
+    frames = numpy.load("frames.npy")
+    with tables.open_file("frames.h5", "w", filters=filters) as file:
+        file.create_carray("/", "frames", obj=frames)  # slow: zlib_frames
+
+
 if __name__ == "__main__":
     globals()[sys.argv[1]](sys.argv[2])

@@ -20,7 +20,7 @@ class Case(NamedTuple):
         return "fixed" in self.findings and self.findings["slow"][0] != "cache-unbounded"
 
     def is_at(self, text: str) -> bool:
-        return re.search(self.line or f"# slow: {self.name}$", text) is not None
+        return re.search(self.line or f"# slow: {self.name}$|the slow line", text) is not None
 
 
 def case_of(row: str) -> Case:
@@ -44,4 +44,7 @@ def first_saving_s(result: dict[str, Any]) -> float:
 
 
 with open(os.path.join(os.path.dirname(__file__), "findings.txt"), encoding="utf-8") as table:
-    CASES = [case_of(row) for row in table if row.strip() and not row.startswith("#")]
+    USUAL_CASES, NAMED_CASES = (
+        [case_of(row) for row in part.splitlines() if row.strip() and not row.startswith("#")]
+        for part in table.read().split("---"))
+CASES = USUAL_CASES + NAMED_CASES

@@ -29,6 +29,7 @@ use_stack() {
 
 @test "only a writer that is free to is told to restack" {
     pasted causes restacking
+    pasted libraries dictionary-in-anndata
 }
 
 @test "metadata that is evicted gets a larger cache" {
@@ -93,6 +94,15 @@ use_stack() {
     pasted libraries appends
     pasted libraries opens-in-a-helper
     pasted libraries counted-steps
+    pasted libraries datasets-in-turn
+}
+
+@test "what PyTables, pandas, xarray and netCDF do by themselves is spared" {
+    pasted libraries nodes
+    pasted libraries one-column
+    pasted libraries small-files
+    pasted libraries lazy-selection
+    pasted causes unlimited-variables
 }
 
 @test "steps in netCDF4, PyTables and xarray" {
@@ -120,6 +130,7 @@ use_stack() {
     use_stack
     pasted libraries nwb
     pasted libraries nwb-sessions
+    pasted libraries nwb-lists
 }
 
 # bats test_tags=release,stack

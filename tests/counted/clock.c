@@ -10,8 +10,10 @@
  *   COUNTED_SEARCH_S   more for each call that goes through a group or a file (0)
  *   COUNTED_ID_S       more for each open of a file, for each identifier that was left open (0)
  *   COUNTED_ELEMENT_S  more for each element that HDF5 maps, or converts to another size (0)
+ *   COUNTED_OTHER_S    more for each run of quick calls that leads up to nothing (0)
+ *   COUNTED_WRAPPER_BYTE_S  more in a wrapper, for each byte (0)
  *
- * The last four are before scaling. The storage that --storage describes is not scaled. */
+ * The last six are before scaling. The storage that --storage describes is not scaled. */
 #include "base/resource_limits.h"
 #include "codec/coder.h"
 #include "dataset/input.h"
@@ -354,7 +356,8 @@ static double wrapper_s(const struct bucket *bucket)
         return 0;
 
     return (double)bucket->count * wrapping_s(bucket) +
-           (double)bucket->requested_bytes * costs.wrapper_byte;
+           (double)bucket->requested_bytes *
+               (costs.wrapper_byte + extra_s("COUNTED_WRAPPER_BYTE_S"));
 }
 
 static int price(const struct profile *profile, struct bucket *bucket)
@@ -373,6 +376,8 @@ static int price(const struct profile *profile, struct bucket *bucket)
     bucket->seconds[COST_LIBRARY] = (double)bucket->count * call_s(profile, bucket) +
                                     (double)bucket->requested_bytes * costs.copied_byte +
                                     metadata_bytes * costs.held_byte;
+    if (bucket->operation == OPERATION_OTHER)
+        bucket->seconds[COST_LIBRARY] += (double)bucket->count * extra_s("COUNTED_OTHER_S");
     bucket->seconds[COST_WRAPPER] = wrapper_s(bucket);
     return bucket->dataset == NO_INDEX ? 0 : add_data(profile, bucket);
 }

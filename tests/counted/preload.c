@@ -9,13 +9,13 @@
 WRAP(sites_count);
 
 ledger_link counted_sites_count(struct ledger **ledger, const struct call *call,
-                                bool holds_hdf5s_lock)
+                                bool holds_hdf5s_lock, bool *is_sure)
 {
     struct call long_call = *call;
 
     if (call->kind != CALL_TIMED || call->topic < TOPIC_SELECTING)
         long_call.ns = LONG_NS;
-    return real_sites_count(ledger, &long_call, holds_hdf5s_lock);
+    return real_sites_count(ledger, &long_call, holds_hdf5s_lock, is_sure);
 }
 
 WRAP(transfer_count);

@@ -29,7 +29,7 @@ def pasted_into(source, code):
             if named[1] != "before":
                 last = int(named[3] or named[2])
                 lines[first:last] = [""] * (last - first)
-        elif line.endswith(" at the top of the program"):
+        elif " at the top of the program" in line:
             first = 0
         elif line.startswith("# "):
             continue

@@ -58,6 +58,11 @@ for n in range(700):
     shot = h5py.File(io.BytesIO(), 'w')
     kept.append(shot)
     # paste""", "leaked-ids", open_ids, gain=10)
+    cure("""import h5py, io
+kept = []
+for n in range(700):
+    kept.append(h5py.File(io.BytesIO(), 'w'))
+    # paste""", "leaked-ids", open_ids, gain=10)
 
 
 def many_ids():
@@ -387,6 +392,31 @@ do k = 1, 10
 end do
 status = nf90_close(nc)
 end""", "cache-too-small", total("write_calls"), profile=profile_fortran, gain=5, writes="a.h5")
+
+
+def unlimited_variables():
+    weigh(1, other_s=1e-3)
+    python("""import netCDF4
+with netCDF4.Dataset('a.h5', 'w') as f:
+    f.createDimension('t', None)
+    for n in range(200): f.createVariable(f'v{n}', 'i4', 't')[0] = n""")
+    extents = calls("H5Dget_space")
+    cure("""#include <netcdf.h>
+#include <stdio.h>
+int main(void)
+{
+    int nc, value;
+    nc_open("a.h5", NC_NOWRITE, &nc);
+    for (int n = 0; n < 200; n++) nc_get_var_int(nc, n, &value), printf("%d", value);
+}""", "many-objects", extents, profile=profile_c, gain=5)
+    cure("""use netcdf
+integer :: nc, status, n, values(1)
+status = nf90_open('a.h5', NF90_NOWRITE, nc)
+do n = 1, 200
+    status = nf90_get_var(nc, n, values)
+    print *, values
+end do
+end""", "many-objects", extents, profile=profile_fortran, gain=5)
 
 
 run_case(globals())

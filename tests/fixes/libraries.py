@@ -4,7 +4,7 @@ import re
 import shlex
 
 import readers
-from as_printed import calls, cure, part, profile_python, total
+from as_printed import calls, cure, part, pasted_into, profile_python, total
 from harness import Profile, python, run, run_case, weigh
 from pairs import note_use
 
@@ -159,15 +159,108 @@ for day in range(12):
 
 
 def counted_steps():
-    """The flush is kept by the program's own counter."""
-    slow = profile_python("""import h5py
+    """The inner loop's counter would never reach the interval."""
+    weigh(30)
+    cure("""import h5py
 log = h5py.File('a.h5', 'w')
-level = log.create_dataset('level', (300, 10), 'f4', chunks=(100, 10))
-for step, value in enumerate(range(0, 3000, 10)):
-    if value >= 0:
-        level[step] = value
-        log.flush()""")
-    assert re.match(r"if step % \d+ == \d+: log.flush", slow.fix("flush-per-write").text)
+level = log.create_dataset('level', (30, 10), 'f4', chunks=(30, 10))
+for step in range(30):
+    for probe in range(10):
+        level[step, probe] = step
+        if step >= 0: log.flush()
+log.close()""", "flush-per-write", calls("H5Fflush"), gain=10, writes="a.h5", then=["small-calls"])
+
+
+def nodes():
+    weigh(3)
+    python("""import tables
+with tables.open_file('a.h5', 'w') as f:
+    for n in range(70): f.create_array('/', f'g{n}', numpy.full((10, 9000), n))""")
+    for start in ("import tables\noptions = {'mode': 'r'}\narchive = tables.open_file('a.h5', **options)",
+                  "import pandas\narchive = pandas.HDFStore('a.h5', 'r')"):
+        cure(start + "\nprint(sum(archive.get_node(f'/g{n % 70}')[n // 70].sum() for n in range(700)))",
+             "reopened", calls("H5Dopen2"), gain=5, then=["small-calls"])
+
+
+def datasets_in_turn():
+    weigh(30)
+    python("""import netCDF4
+with netCDF4.Dataset('a.h5', 'w') as f:
+    f.createDimension('day', 200)
+    for n in range(5): f.createVariable(f'g{n}', 'i4', 'day')[:] = numpy.arange(200) * n""")
+    for start, found in (("import h5py\nf = dict(h5py.File('a.h5'))", "f[name]"),
+                         ("import tables\nf = tables.open_file('a.h5')", "f.get_node('/', name)"),
+                         ("import netCDF4\nf = netCDF4.Dataset('a.h5')", "f.variables[name]")):
+        cure(f"""{start}
+total = 0
+for day in range(200):
+    for name in 'g0', 'g1', 'g2', 'g3', 'g4':
+        total += day * int({found}[day])
+print(total)""", "small-calls", calls("H5Dread"), gain=100)
+
+
+def without_work_on_values(source, check=""):
+    """No call of HDF5 shows that work, so the clock has it only until the fix is in."""
+    weigh(1, wrapper_byte_s=3e-6)
+    slow = profile_python(source)
+    slow.finds("type-conversion")
+
+    weigh(1, wrapper_byte_s=0)
+    cured = profile_python(pasted_into(source, slow.report["findings"][0]["fix_code"]) + check)
+    cured.finds()
+    assert cured.printed == slow.printed
+
+
+def one_column():
+    python("""import pandas
+rows = numpy.arange(30000)
+quotes = pandas.DataFrame({'day': rows // 9, 'name': rows.astype(str)}, rows * 2)
+quotes.to_hdf('a.h5', key='x', format='table', data_columns=['day'], index=False)""")
+    without_work_on_values("""import pandas
+with pandas.HDFStore('a.h5', 'r') as prices:
+    print(prices['x']["day"].drop_duplicates())""")
+
+
+def small_files():
+    weigh(3)
+    python("""import xarray
+for day in range(20):
+    xarray.Dataset({'rain': ('t', [day, 0.5])}, {'t': [2 * day, 2 * day + 1]},
+                   {'day': day}).to_netcdf(f'day{day}.nc')""")
+    cure("""import xarray as xr
+with xr.open_mfdataset('day*.nc', parallel=False) as days:
+    print(days.attrs, days.rain.values, days.t.values)""", "small-calls", part("wrapper_s"), gain=1)
+
+
+def lazy_selection():
+    weigh(30)
+    python("import xarray\nxarray.Dataset({'x': (('cast', 'z'), numpy.ones((3000, 9)))}).to_netcdf('a.h5')")
+    cure("""import xarray
+month = xarray.open_dataset('a.h5')
+basin = month.isel(cast=[n for n in range(3000) if n * n % 7 == 2])
+print(float(basin.load().x.sum()))""", "small-calls", calls("H5Dread"), gain=100)
+
+
+def dictionary_in_anndata():
+    weigh(30)
+    cure("""import anndata, numpy
+cells = anndata.AnnData(numpy.ones((3, 3), 'f4'))
+cells.uns['clones'] = {f'c{n}': numpy.arange(n % 5 + 1) for n in range(600)}
+cells.write_h5ad('a.h5')""", "many-objects", calls("H5Dcreate2"), gain=10)
+    python("""import anndata
+keys, values, ends = map(anndata.read_h5ad('a.h5').uns['clones'].get, ('keys', 'values', 'ends'))
+clones = dict(zip(keys, numpy.split(values, ends[:-1])))
+assert all(list(clones[f'c{n}']) == list(range(n % 5 + 1)) for n in range(600))""")
+
+
+def nwb_lists():
+    without_work_on_values(START + WRITERS["pynwb"].split("trace =")[0] + """
+for unit in values: session.add_unit(spike_times=unit.astype(float))
+with pynwb.NWBHDF5IO('a.h5', 'w') as io:
+    io.write(session)
+import h5py
+print(h5py.File('a.h5')['units/spike_times'][19995:20005])""",
+                           "\nassert not isinstance(session.units.spike_times.data, list)")
 
 
 def caches():

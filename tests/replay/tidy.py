@@ -5,6 +5,7 @@ import os
 import sys
 
 ROOT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+MOST_SOURCE_BYTES = 4000  # so not those of a file with many programs
 
 
 def text_at(place):
@@ -31,7 +32,8 @@ with open(sys.argv[1], encoding="utf-8") as file:
 # The program may be edited later, so the tests know a line by its text.
 places = (site["site"].get("place", "") for site in recording["sites"])
 recording["source"] = {place: text_at(place) for place in places if text_at(place)}
-recording.pop("sources", None)
+if len(compact(recording.get("sources"))) > MOST_SOURCE_BYTES:
+    del recording["sources"]
 for bucket in recording["buckets"]:
     if bucket["processes"] == 1:
         del bucket["processes"]

@@ -58,7 +58,7 @@ struct ledger_selection {
 #define MOST_CALLERS 4
 #define CALLED_BY "\x1e"
 
-/* How a site's cost changes through the run. Calls that may be too quick to time are left out. */
+/* How a site's cost changes through the run. Calls that may be too quick to time add only time. */
 #define GROWTH_MARKS 6
 
 struct site_growth {

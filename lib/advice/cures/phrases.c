@@ -189,6 +189,19 @@ const char *fix_read_once(const struct choice *choice)
             text_format("%s = %s.to_memory()  # anndata: %s", annotated, annotated, in_python),
         .otherwise = text_format("Read it %s.", how),
     };
+
+    /* A loop that goes from one to another has no place before it for one of them. */
+    if (subject_members(subject) > 1 && !subject->program.has_several_files &&
+        subject->data.bytes <= MOST_HELD_BYTES) {
+        const char *remark = text_format(
+            "They then take %s in memory; copy a piece before changing it.%s",
+            label_bytes((double)subject->data.bytes).text, lists_note(subject, "array"));
+        wordings.own[subject->program.site.interface] =
+            fix_read_each_once(remark, &subject->dataset, &subject->program);
+    }
+    wordings.own[INTERFACE_XARRAY] = fix_load_before_selecting(
+        text_format("it then holds %s", label_bytes((double)subject->data.bytes).text),
+        &subject->program);
     return fix_worded(&wordings, &subject->dataset, &subject->program);
 }
 

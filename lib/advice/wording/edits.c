@@ -61,7 +61,7 @@ static bool has_keyword(const struct application *arguments, const char *argumen
     return false;
 }
 
-/* NULL if what the call is given cannot be told, as with **options. */
+/* NULL if what the call is given cannot be told, as with *arguments. */
 static const char *edited_call(const struct application *call, const struct call_edit *edit,
                                const char *set)
 {
@@ -75,6 +75,11 @@ static const char *edited_call(const struct application *call, const struct call
         const char *argument = i == 0 && edit->first ? edit->first : call->arguments[i];
         size_t length = argument_keyword_length(argument);
         bool is_extra = length == 0 && i >= edit->positional;
+        if (strncmp(argument, "**", 2) == 0 && *set && !edit->dropped && !edit->drops_keywords) {
+            list = text_join(list, ", ", text_format("**dict(%s, %s)", argument + 2, set));
+            set = "";
+            continue;
+        }
         if (*argument == '*' || (is_extra && !edit->drops_rest))
             return NULL;
 

@@ -1,4 +1,4 @@
-/* Fixes that take work out of a loop of Python, as changes to its own statements. Each gives NULL
+/* Fixes that take work out of a loop, as changes to its own statements. Each gives NULL
  * where the source does not show all that it needs. */
 #include "advice/wording/wording.h"
 #include "base/paths.h"
@@ -92,6 +92,69 @@ const char *fix_own_appends(uint64_t calls, const struct call_site *resizer,
     return text_join(
         lines, "\n",
         with_comment(text_format("if %s: %s", rows, store), interface, "after the loop"));
+}
+
+/* --- Loading once. */
+
+const char *fix_load_before_selecting(const char *remark, const struct program *program)
+{
+    struct application call;
+    if (program->site.interface != INTERFACE_XARRAY ||
+        call_at(program, &program->site, "isel sel", &call) ||
+        !call_in_file(program, "isel sel", &call) || !is_plain_name(call_receiver(&call), true))
+        return NULL;
+
+    return with_comment(text_format("%s.load()", call_receiver(&call)), INTERFACE_XARRAY,
+                        text_join(before_statement(&call.statement), "; ", remark));
+}
+
+/* For a look-up such as F[NAME][...]. In these libraries, each look-up of one dataset gives an
+ * equal key. */
+const char *fix_read_each_once(const char *remark, const struct dataset *dataset,
+                               const struct program *program)
+{
+    enum interface interface = program->site.interface;
+    struct application use;
+    if ((interface != INTERFACE_H5PY && interface != INTERFACE_NETCDF_PYTHON &&
+         interface != INTERFACE_PYTABLES) ||
+        !subscript_at_site(dataset, program, false, &use) || is_plain_name(use.head, true))
+        return NULL;
+
+    const char *name = name_unused_in(use.statement.file, "in_memory"), *text = use.statement.text;
+    const char *holder = text_format(
+        "import functools; %s = functools.lru_cache(None)(lambda dataset: dataset[...])", name);
+    const char *edited =
+        text_format("%.*s%s(%s)%s", (int)(use.start - text), text, name, use.head, use.open);
+
+    return text_format("%s\n%s\n# %s", with_comment(holder, interface, "at the top of the program"),
+                       in_place_of_statement(edited, interface, &use.statement), remark);
+}
+
+/* --- Flushing rarely. */
+
+/* One count for several files might always pass over one of them. */
+const char *fix_counted_flush(uint64_t interval, const struct program *program)
+{
+    enum interface interface = program->site.interface;
+    enum language language = language_of(interface);
+    struct application call;
+    if (language == LANGUAGE_FORTRAN || interface == INTERFACE_PANDAS ||
+        program->has_several_files ||
+        !call_at(program, &program->site, "H5Fflush nc_sync flush sync", &call))
+        return NULL;
+
+    const char *name = name_unused_in(call.statement.file, "flushes"), *text = call.statement.text;
+    const char *flush = text_format("%.*s", (int)(call.close + 1 - call.start), call.start);
+    bool is_c = language == LANGUAGE_C;
+    const char *counter = is_c ? text_format("static unsigned long %s;", name)
+                               : text_format("import itertools; %s = itertools.count(1)", name);
+    const char *rare = is_c ? text_format("(++%s %% %zu ? 0 : %s)", name, interval, flush)
+                            : text_format("(next(%s) %% %zu or %s)", name, interval, flush);
+    const char *edited =
+        text_format("%.*s%s%s", (int)(call.start - text), text, rare, call.close + 1);
+
+    return text_join(with_comment(counter, interface, "at the top of the program"), "\n",
+                     in_place_of_statement(edited, interface, &call.statement));
 }
 
 /* --- Opening a file once. */

@@ -170,6 +170,14 @@ const char *fix_open_copy(const char *copy, const struct dataset *dataset,
     lines.edits[INTERFACE_H5PY] = lines.edits[INTERFACE_NETCDF_PYTHON] =
         lines.edits[INTERFACE_XARRAY] = (struct call_edit){
             "File Dataset open_dataset", "", .first = literal, .positional = MOST_ARGUMENTS};
+    lines.edits[INTERFACE_NETCDF_C] = lines.edits[INTERFACE_NETCDF_FORTRAN] =
+        (struct call_edit){"nc_open nf90_open", "", .first = literal, .positional = MOST_ARGUMENTS};
+
+    /* Fortran's literals have no escapes, and one name cannot stand for a series. */
+    if (strchr(literal, '\\'))
+        lines.edits[INTERFACE_NETCDF_FORTRAN].callees = NULL;
+    if (program->has_several_files)
+        lines = (struct wordings){.otherwise = "Let the program open the copies in their place."};
     return fix_worded(&lines, dataset, program);
 }
 

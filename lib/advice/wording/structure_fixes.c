@@ -118,6 +118,35 @@ static const char *stack_in_c(const struct shape *block)
         block->rank + 1, block->rank ? ", " : "", block->rank ? label_shape(block, ", ").text : "");
 }
 
+/* For the arrays in one dictionary of AnnData's `uns`. */
+static const char *join_in_uns(const struct dataset *example, const struct program *program)
+{
+    struct application call;
+    if (program->site.interface != INTERFACE_ANNDATA || !example->name ||
+        !datatype_is_number(&example->type) || example->layout.shape.rank != 1 ||
+        !call_at(program, &program->site, "write write_h5ad", &call) ||
+        !is_plain_name(call_receiver(&call), true))
+        return NULL;
+
+    const char *parts = text_format("%s.uns", call_receiver(&call)), *imports;
+    for (const char *at = example->name + strlen("/uns/"), *slash; (slash = strchr(at, '/'));
+         at = slash + 1)
+        parts =
+            text_format("%s[%s]", parts, text_literal(text_format("%.*s", (int)(slash - at), at)));
+
+    const char *numpy = part_with_own_names("numpy", INTERFACE_ANNDATA, example, program, &imports);
+    const char *code =
+        text_format("%s = (lambda parts: {\"keys\": list(parts), \"values\": "
+                    "%s.concatenate(list(parts.values())), "
+                    "\"ends\": %s.cumsum([len(part) for part in parts.values()])})(%s)",
+                    parts, numpy, numpy, parts);
+    return text_format(
+        "%s\n# From there on, and for readers, the dictionary is dict(zip(keys, "
+        "numpy.split(values, ends[:-1]))).",
+        text_join(imports, "\n",
+                  with_comment(code, INTERFACE_ANNDATA, before_statement(&call.statement))));
+}
+
 const char *fix_one_dataset(const struct dataset *example, const struct program *program,
                             bool are_of_one_shape)
 {
@@ -129,6 +158,7 @@ const char *fix_one_dataset(const struct dataset *example, const struct program 
         .in[INTERFACE_PANDAS] =
             "store.put(key, pandas.concat(frames, keys=names))  # pandas: once, for the frames "
             "that have the same columns and dtypes, with the format and data_columns that they had",
+        .own[INTERFACE_ANNDATA] = join_in_uns(example, program),
         .otherwise = "Store them end to end in one dataset, and where each ends in another.",
     };
     if (!are_of_one_shape && example->layout.shape.rank > 0)

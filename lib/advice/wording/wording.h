@@ -134,6 +134,7 @@ struct program {
     bool shares_opener;                           /* with datasets of other shapes */
     const struct source_files *sources;
     const char *axes;          /* the names of the dataset's, with / between them; or NULL */
+    const char *columns;       /* that pandas can read alone, each between slashes; or NULL */
     const char *dataset_names; /* as literals, of all that the fix is for; or NULL */
 
     bool has_several_files; /* alike ones, which one line of it opens */
@@ -234,7 +235,7 @@ void word_strides_in_netcdf(struct wordings *wordings, const struct selection_fo
 const char *fix_in_subscript(const char *line, bool writes, enum interface interface,
                              const struct dataset *dataset, const struct program *program);
 
-/* --- Fixes for a loop of Python at the program's site; NULL where its source does not allow them.
+/* --- Fixes for a loop at the program's site; NULL where its source does not allow them.
  */
 
 /* To gather the rows of so many calls, for one dataset. */
@@ -244,6 +245,17 @@ const char *fix_own_appends(uint64_t calls, const struct call_site *resizer,
 /* To keep open what a `with` opens to read; and what to_hdf or read_hdf does. */
 const char *fix_own_with(const struct program *program);
 const char *fix_own_store(const struct dataset *dataset, const struct program *program);
+
+/* To load what xarray selects from lazily, on a line before the one that reads it. */
+const char *fix_load_before_selecting(const char *remark, const struct program *program);
+
+/* To keep in memory each of the datasets that a line looks up and reads. The remark is a sentence.
+ */
+const char *fix_read_each_once(const char *remark, const struct dataset *dataset,
+                               const struct program *program);
+
+/* To keep one in so many of the flushes at a line, by a count of its own. */
+const char *fix_counted_flush(uint64_t interval, const struct program *program);
 
 /* Gives xarray's variable those settings, as NAME=VALUE, ..., when it is written. */
 void word_xarray_encoding(struct wordings *wordings, const char *settings,

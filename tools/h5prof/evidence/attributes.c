@@ -57,6 +57,31 @@ const char *attributes_axes(hid_t id, const struct dataset *dataset)
     return names;
 }
 
+/* An index of several levels is kept as a pickled list of their columns. Otherwise that is 1. */
+const char *attributes_columns(hid_t id, const struct dataset *table)
+{
+    const char *group =
+        text_format("%.*s", (int)(path_name(table->name) - table->name), table->name);
+    if (table->type.type_class != TYPE_COMPOUND ||
+        H5Aexists_by_name(id, group, "levels", H5P_DEFAULT) <= 0)
+        return NULL;
+
+    H5_AUTO hid_t levels = H5Aopen_by_name(id, group, "levels", H5P_DEFAULT, H5P_DEFAULT);
+    H5_AUTO hid_t levels_type = levels < 0 ? H5I_INVALID_HID : H5Aget_type(levels);
+    H5_AUTO hid_t type = H5Dget_type(id);
+    if (levels_type < 0 || type < 0 || H5Tget_class(levels_type) != H5T_INTEGER)
+        return NULL;
+
+    const char *names = "/";
+    for (int i = 0; names && i < H5Tget_nmembers(type); i++) {
+        char *name = H5Tget_member_name(type, (unsigned)i);
+        names = name ? text_format("%s%s/", names, name) : NULL;
+        if (name && H5free_memory(name) < 0)
+            return NULL;
+    }
+    return names;
+}
+
 const char *attributes_convention(hid_t file, const char *name)
 {
     static const char *const marks[][2] = {

@@ -221,16 +221,20 @@ static int try_codecs(struct gathering *gathering)
 }
 
 /* Only some libraries go by them. */
-static int name_axes(struct gathering *gathering, struct subject *subject)
+static int name_axes_or_columns(struct gathering *gathering, struct subject *subject)
 {
     ARENA_SCOPE;
     enum interface interface = subject->program.site.interface;
-    if ((interface != INTERFACE_XARRAY && interface != INTERFACE_NCO) || !subject->dataset.name ||
-        subject->dataset.layout.shape.rank == 0)
+    if ((interface != INTERFACE_XARRAY && interface != INTERFACE_NCO &&
+         interface != INTERFACE_PANDAS) ||
+        !subject->dataset.name || subject->dataset.layout.shape.rank == 0)
         return 0;
 
     H5_AUTO hid_t id = reopen_dataset(&subject->dataset);
-    if (id >= 0)
+    if (id >= 0 && interface == INTERFACE_PANDAS)
+        subject->program.columns =
+            arena_text(gathering->arena, attributes_columns(id, &subject->dataset));
+    else if (id >= 0)
         subject->program.axes =
             arena_text(gathering->arena, attributes_axes(id, &subject->dataset));
     return forgive_missing_input();
@@ -247,7 +251,7 @@ int dataset_facts_add(struct gathering *gathering)
                                           (subject->program.parallel && subject->program.creates);
         subject->data.has_trusted_stamps = has_trusted_stamps(&subject->dataset);
         if (add_accesses(gathering, gathering->leaders[i], &subject->data) ||
-            (i < MOST_ASKED_VARIABLES && name_axes(gathering, subject)))
+            (i < MOST_ASKED_VARIABLES && name_axes_or_columns(gathering, subject)))
             return -1;
     }
     return ask_members(gathering) || compare_copies(gathering) ? -1 : try_codecs(gathering);

@@ -115,6 +115,9 @@ int attributes_recode_values(hid_t dataset);
 /* The names of its axes, as struct program has them; NULL if it has none, or after a failure. */
 const char *attributes_axes(hid_t id, const struct dataset *dataset);
 
+/* The same for the columns of pandas' table. */
+const char *attributes_columns(hid_t id, const struct dataset *table);
+
 /* The convention that a dataset, or a group above it, shows that its file follows; or NULL. */
 const char *attributes_convention(hid_t file, const char *name);
 

@@ -3,13 +3,15 @@
 #include "base/text.h"
 #include "h5prof/merge/internal.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define LEAST_EARLY_CALLS 16
+#define EARLY_STRETCHES 3
 
-/* The early calls are those between the two oldest marks, from a 64th to a 16th of the way. Of the
- * first ones, which start things up, nothing is made. */
+/* The early pace is the best of the stretches between the oldest marks, so that one stall does not
+ * decide. Of the first calls, which start things up, nothing is made. */
 static void add_growth(struct site_total *total, const struct site_growth *growth)
 {
     unsigned latest = 0;
@@ -20,11 +22,14 @@ static void add_growth(struct site_total *total, const struct site_growth *growt
     if (early_calls < LEAST_EARLY_CALLS)
         return;
 
-    uint64_t from_ns = growth->marks_ns[(latest + 1) % GROWTH_MARKS];
-    uint64_t early_ns = growth->marks_ns[(latest + 2) % GROWTH_MARKS] - from_ns;
-    total->judged_ns += (double)(growth->ns - from_ns);
-    total->unslowed_ns +=
-        (double)early_ns / (double)early_calls * (double)(growth->calls - early_calls);
+    double call_ns = INFINITY;
+    for (unsigned i = 0; i < EARLY_STRETCHES; i++) {
+        uint64_t ns = growth->marks_ns[(latest + i + 2) % GROWTH_MARKS] -
+                      growth->marks_ns[(latest + i + 1) % GROWTH_MARKS];
+        call_ns = fmin(call_ns, (double)ns / (double)(early_calls << i));
+    }
+    total->judged_ns += (double)(growth->ns - growth->marks_ns[(latest + 1) % GROWTH_MARKS]);
+    total->unslowed_ns += call_ns * (double)(growth->calls - early_calls);
 }
 
 static void add_to_total(struct site_total *total, const struct ledger_site *site)

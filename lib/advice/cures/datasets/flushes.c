@@ -30,6 +30,7 @@ static const char *fix_flush_rarely(const struct dataset *dataset, const struct 
         .in[INTERFACE_PYTABLES] = text_format("if %s: f.flush()  # PyTables: %s", when, last),
         .otherwise = text_format("Gather %zu steps in memory, and write them at once.", interval),
     };
+    wordings.own[program->site.interface] = fix_counted_flush(interval, program);
     if (dataset->framework != FRAMEWORK_PANDAS)
         return fix_worded(&wordings, dataset, program);
 
@@ -46,13 +47,16 @@ static const char *fix_flush_rarely(const struct dataset *dataset, const struct 
 static void advise_flushing_rarely(const struct subject *subject, uint64_t interval,
                                    struct finding *finding)
 {
+    finding->fix = fix_flush_rarely(&subject->dataset, &subject->program, interval);
     finding->message = text_format(
-        "%s In the fix, i is the number of the step. A crash then loses what was written since the "
+        "%s %s A crash then loses what was written since the "
         "last flush, up to %s steps, and may damage a compressed chunk that those wrote to. Other "
         "readers see the data that much later.",
-        finding->message, label_count((double)interval).text);
+        finding->message,
+        strstr(finding->fix, "in place of line") ? "Close or flush the file at the end."
+                                                 : "The fix goes by the number of the step.",
+        label_count((double)interval).text);
     finding->action = text_format("Keeping one flush in %s", label_count((double)interval).text);
-    finding->fix = fix_flush_rarely(&subject->dataset, &subject->program, interval);
 }
 
 /* netCDF and PyTables flush at each close, and a SWMR writer's flushes publish its steps. */

@@ -1,6 +1,7 @@
 /* Fitting dask's blocks and the stored chunks to each other. Tasks run in no set order, and perhaps
  * in other processes, so no cache makes up for a block that cuts across chunks. */
 #include "advice/cures/cures.h"
+#include "base/paths.h"
 
 #include <math.h>
 
@@ -8,12 +9,19 @@
 #define SMALL_BLOCK_BYTES MIB
 #define MOST_CHUNK_BYTES (64 * MIB)
 
+/* xarray reads those itself, as it opens a file. */
+static bool is_coordinate(const struct subject *subject)
+{
+    return subject->program.axes &&
+           strcmp(subject->program.axes, path_name(subject->dataset.name)) == 0;
+}
+
 static bool is_moved_by_tasks(const struct subject *subject)
 {
     const struct dataset_facts *data = &subject->data;
 
-    return subject->program.site.under_dask && data->usual_box.rank > 0 &&
-           data->usual_box.rank == subject->dataset.layout.shape.rank &&
+    return subject->program.site.under_dask && !is_coordinate(subject) &&
+           data->usual_box.rank > 0 && data->usual_box.rank == subject->dataset.layout.shape.rank &&
            usage_transfers(&data->usage) >= LEAST_GAIN * (double)subject_members(subject);
 }
 

@@ -75,13 +75,23 @@ static bool is_free_to_restack(const struct subject *files)
            !interface_fixes_layout(files->program.site.interface);
 }
 
+/* AnnData leaves what is in a dictionary of its `uns` to the user. */
+static bool are_free_to_restack(const struct subject *datasets)
+{
+    const char *name = datasets->dataset.name;
+
+    return is_free_to_restack(subject_files(datasets)) ||
+           (datasets->program.site.interface == INTERFACE_ANNDATA && name &&
+            strncmp(name, "/uns/", strlen("/uns/")) == 0 && strchr(name + strlen("/uns/"), '/'));
+}
+
 /* Whether these datasets cost more by their number than by what is done with their data. */
 static bool are_small(const struct subject *datasets, const struct subject *files)
 {
     const struct costs *costs = &usual_costs;
     const struct usage *usage = &datasets->data.usage;
     if (datasets == subject_files(datasets) || subject_files(datasets) != subject_files(files) ||
-        datasets->kind == SUBJECT_INDEXES || usage->writes == 0)
+        datasets->kind == SUBJECT_INDEXES || usage->writes == 0 || !are_free_to_restack(datasets))
         return false;
 
     double call_s = costs->access + wrapper_call_s(&datasets->program.site);
@@ -127,8 +137,7 @@ static void propose_one_dataset(const struct subject *subject, struct proposal *
         USUAL_DATASETS * (double)subject_members(subject) / (double)max_u64(1, small.count);
 
     /* Datasets that are made in different opens of a file are not there to be joined. */
-    if (kept >= 1 || !is_free_to_restack(subject) ||
-        files_reopenings(subject) >= LEAST_REPEATS * subject->file.usage.processes)
+    if (kept >= 1 || files_reopenings(subject) >= LEAST_REPEATS * subject->file.usage.processes)
         return;
 
     EACH_SMALL (datasets, subject) {

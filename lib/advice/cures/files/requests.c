@@ -74,7 +74,9 @@ static void claim_requests(struct proposal *proposal, struct request_count after
 static void propose_pages(const struct subject *subject, struct proposal *proposal)
 {
     const struct paging_gain *gain = &subject->file.paging;
-    if (gain->paging.page_bytes == 0)
+
+    /* HDF5 has no page buffer under MPI-IO. */
+    if (gain->paging.page_bytes == 0 || subject->file.usage.is_parallel)
         return;
 
     plan_pages(&proposal->plan, &gain->paging);

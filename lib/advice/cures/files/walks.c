@@ -37,6 +37,12 @@ static bool can_load_lazily(const struct subject *files)
            !(recursive && strcmp(recursive, "False") == 0);
 }
 
+/* An object's attributes do not count: a wrapper loads them all, whatever it is asked for. */
+static uint64_t objects_opened(const struct subject *files)
+{
+    return subject_sum(files, ON(DATASET) | ON(OBJECT)).count;
+}
+
 /* Each fix that names the datasets needs all their names, which are the same in each file. */
 static bool uses_few(const struct subject *files)
 {
@@ -51,7 +57,7 @@ static bool uses_few(const struct subject *files)
         names++;
     }
     return names > 0 && names <= MOST_NAMED &&
-           LEAST_WALKED_PER_USED * used <= uses_of_objects(files);
+           LEAST_WALKED_PER_USED * used <= objects_opened(files);
 }
 
 static uint64_t objects_at(const struct subject *files, uint32_t site)

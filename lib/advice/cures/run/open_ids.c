@@ -83,13 +83,30 @@ static const char *name_of(const struct evidence *run, const struct open_ids *id
     return count > 1 ? call.arguments[count - 2] : NULL;
 }
 
+/* Python's call can get a name where it stands. */
+static const char *close_unnamed_file(const struct program *program, const char *when)
+{
+    struct application call;
+    if (!call_at(program, &program->site, "File", &call))
+        return NULL;
+
+    const char *text = call.statement.text, *name = name_unused_in(call.statement.file, "opened");
+    const char *named = text_format("%.*s(%s := %.*s)%s", (int)(call.start - text), text, name,
+                                    (int)(call.close + 1 - call.start), call.start, call.close + 1);
+    return text_join(in_place_of_statement(named, INTERFACE_H5PY, &call.statement), "\n",
+                     with_comment(text_format("%s.close()", name), INTERFACE_H5PY, when));
+}
+
 static const char *fix_closing(const struct evidence *run, const struct open_ids *ids)
 {
     struct program program = {.site = site_of(run, ids), .sources = &run->sources};
     const char *name = name_of(run, ids, &program), *closer = classes[ids->kind].closer;
     const char *what = text_format("what %s gives", path_name(program.site.place));
-    const char *when = name ? text_format("after the last use of %s", what)
-                            : text_format("with %s as id, after its last use", what);
+    const char *after_use = text_format("after the last use of %s", what);
+    const char *when = name ? after_use : text_format("with %s as id, after its last use", what);
+    const char *in_python =
+        name ? with_comment(text_format("%s.close()", name), INTERFACE_H5PY, when)
+             : close_unnamed_file(&program, after_use);
     name = name ? name : "id";
 
     struct wordings wordings = {
@@ -102,8 +119,7 @@ static const char *fix_closing(const struct evidence *run, const struct open_ids
         .otherwise = text_format("Close %s, or keep no reference to it, after its last use.", what),
     };
     if (ids->kind == IDS_FILES)
-        wordings.own[INTERFACE_H5PY] =
-            with_comment(text_format("%s.close()", name), INTERFACE_H5PY, when);
+        wordings.own[INTERFACE_H5PY] = in_python;
     return fix_worded(&wordings, &(struct dataset){0}, &program);
 }
 

@@ -137,7 +137,7 @@ static const char *fix_collective(const struct subject *subject)
     return mpi->were_collective > 0 ? "" : NULL;
 }
 
-/* The ranks then pass the data to those that move it. */
+/* The ranks then pass the data to those that move it, and MPI-IO still goes through each piece. */
 static void propose_collective(const struct subject *subject, struct proposal *proposal)
 {
     const struct usage *usage = &subject->data.usage;
@@ -146,6 +146,8 @@ static void propose_collective(const struct subject *subject, struct proposal *p
         return;
 
     claim_requests(proposal, fmax(usage->mpi.transfers, bytes / GATHERED_BYTES), 2 * bytes);
+    proposal->added_s = (double)file_io_calls(&usage->io) * usual_costs.access /
+                        subject_sum(subject, ON_TRANSFERS).processes;
 }
 
 static void word_collective(struct choice *choice, struct finding *finding)
@@ -182,7 +184,9 @@ static void propose_metadata(const struct subject *subject, struct proposal *pro
     proposal->cured = counted_traffic(subject->run, requests / ranks, bytes / ranks);
 
     /* They wait side by side, so it saves time only as far as they are in each other's way. */
-    claim_shares(proposal, subject, ON_ALL & ~ON_TRANSFERS, IN(IO), 1 / ranks);
+    EACH_BUCKET (bucket, subject, ON_ALL & ~ON_TRANSFERS)
+        if (bucket->io.metadata_read_bytes > 0 && bucket->operation != OPERATION_FILE)
+            claim_share(proposal, bucket, IN(IO), 1 / ranks);
 }
 
 /* HDF5 1.10.5 to 1.10.8, and 1.12 before 1.12.2, heed the setting only in a call's own list. */
@@ -236,8 +240,15 @@ static void propose_sharing(const struct subject *subject, struct proposal *prop
         subject->dataset.layout.shape.dim[0] < ranks->count)
         return;
 
-    claim_shares(proposal, subject, ON_TRANSFERS, IN_ALL,
-                 (double)ranks->bytes / (double)ranks->count / (double)ranks->busiest_bytes);
+    double kept = (double)ranks->bytes / (double)ranks->count / (double)ranks->busiest_bytes;
+    claim_shares(proposal, subject, ON_TRANSFERS, IN_ALL, kept);
+
+    /* The others wait for it in their next collective call. */
+    struct bucket own = subject_sum(subject, ON_TRANSFERS);
+    EACH_BUCKET (bucket, subject_files(subject), ON(FILE) | ON(FLUSH))
+        if (file_io_calls(&bucket->io) == 0 &&
+            bucket->seconds[COST_IO] <= (double)ranks->count * bucket_seconds(&own))
+            claim_share(proposal, bucket, IN(IO), kept);
 }
 
 static const char *share_in_c(const struct shape *shape)

@@ -242,7 +242,8 @@ static void count_for_dataset(struct ledger_entry *entry, const struct call *cal
 static void count_and_unlock(struct ledger *ledger, const struct call *call, bool succeeded)
 {
     bool holds_hdf5s_lock = depth > 0 || paused_calls > 0;
-    ledger_link site = sites_count(&ledger, call, holds_hdf5s_lock);
+    bool is_sure;
+    ledger_link site = sites_count(&ledger, call, holds_hdf5s_lock, &is_sure);
 
     if (file_activity_concerns(call)) {
         file_io_add(&ledger->drivers.io, &call->io);
@@ -255,7 +256,7 @@ static void count_and_unlock(struct ledger *ledger, const struct call *call, boo
 
     buckets_count(&ledger, call, site, file_activity_file(ledger));
     outside_count(&ledger, site);
-    open_ids_count(&ledger, call, site);
+    open_ids_count(&ledger, call, site, is_sure);
 
     handles_release(call->dataset);
     recorder_unlock();

@@ -91,6 +91,8 @@ static bool takes_over(const struct reading *inner, const struct code_origin *ou
         return true;
     case ROLE_COMPUTES:
         return inner->owner == OWNER_WRAPPER;
+    case ROLE_CALLS_TASKS:
+        return false;
     case ROLE_SCHEDULES: /* a task's arithmetic is not its scheduler's */
         return inner->origin.role == ROLE_SERVES && strcmp(inner->origin.package, "numpy") != 0;
     default:

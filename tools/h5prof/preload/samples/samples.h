@@ -25,11 +25,12 @@ enum author {
 enum package_role {
     ROLE_NONE,
     ROLE_IMPORTS,
-    ROLE_SERVES,    /* its time is that of a wrapper that calls it, or else its own */
-    ROLE_WRAPS,     /* it may or may not be on its way to HDF5 */
-    ROLE_SCHEDULES, /* the same, but the compiled code that it calls is a task's */
-    ROLE_STORES,    /* all that it calls is for HDF5 */
-    ROLE_COMPUTES,  /* arithmetic, even under a wrapper */
+    ROLE_SERVES,      /* its time is that of a wrapper that calls it, or else its own */
+    ROLE_WRAPS,       /* it may or may not be on its way to HDF5 */
+    ROLE_CALLS_TASKS, /* and so has the time of one that is compiled, such as a ufunc */
+    ROLE_SCHEDULES,   /* the same, but the compiled code that it calls is a task's */
+    ROLE_STORES,      /* all that it calls is for HDF5 */
+    ROLE_COMPUTES,    /* arithmetic, even under a wrapper */
 };
 
 struct code_origin {

@@ -17,6 +17,7 @@ struct made_id {
     ledger_link site;
     uint16_t function;
     uint16_t weight;
+    bool has_sure_site;
 };
 
 struct made_ids {
@@ -101,8 +102,17 @@ static void publish(struct ledger **ledger, const struct made_ids *open)
     for (; each; each = ledger_item(*ledger, each->next))
         each->count = 0;
 
-    for (size_t i = 0; i < open->count; i++)
-        add_to_ledger(ledger, &open->items[i]);
+    /* A guessed site may be a line that closes its own. So such an identifier goes with the latest
+     * open one from the same function whose site is sure. */
+    ledger_link sure_sites[FUNCTION_COUNT] = {0};
+    for (size_t i = 0; i < open->count; i++) {
+        struct made_id made = open->items[i];
+        if (made.has_sure_site)
+            sure_sites[made.function] = made.site;
+        else if (sure_sites[made.function])
+            made.site = sure_sites[made.function];
+        add_to_ledger(ledger, &made);
+    }
 
     struct rusage usage;
     if (open->count > 0 && getrusage(RUSAGE_SELF, &usage) == 0)
@@ -139,7 +149,7 @@ static void drop_closed(struct ledger **ledger)
     known.is_looking = false;
 }
 
-void open_ids_count(struct ledger **ledger, const struct call *call, ledger_link site)
+void open_ids_count(struct ledger **ledger, const struct call *call, ledger_link site, bool is_sure)
 {
     if (known.generation != (*ledger)->generation) {
         map_free(&known.links);
@@ -154,7 +164,7 @@ void open_ids_count(struct ledger **ledger, const struct call *call, ledger_link
         return;
 
     add(&known.ids, (struct made_id){call->library, call->made_id, site, (uint16_t)call->function,
-                                     call->weight});
+                                     call->weight, is_sure});
     known.unseen_weight += call->weight;
     if (known.unseen_weight >= known.due_weight && !known.is_looking)
         drop_closed(ledger);

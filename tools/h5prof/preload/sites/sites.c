@@ -194,24 +194,30 @@ bool sites_have_wrapper(void)
     return has_seen_wrapper;
 }
 
+/* Quick calls, and those on identifiers as such, add time but do not count: so more of them for
+ * each of the others is growth. */
 static void count_growth(struct site_growth *growth, const struct call *call)
 {
-    if (call->kind == CALL_TIMED && call->topic >= TOPIC_SELECTING)
+    growth->ns += call->share_ns + call->untimed_ns;
+    if ((call->kind == CALL_TIMED && call->topic >= TOPIC_SELECTING) ||
+        function_names[call->function][strlen("H5")] == 'I')
         return;
 
-    growth->ns += call->share_ns;
     growth->calls++;
     if ((growth->calls & (growth->calls - 1)) == 0)
         growth->marks_ns[lowest_set_bit(growth->calls) % GROWTH_MARKS] = growth->ns;
 }
 
-ledger_link sites_count(struct ledger **ledger, const struct call *call, bool holds_hdf5s_lock)
+ledger_link sites_count(struct ledger **ledger, const struct call *call, bool holds_hdf5s_lock,
+                        bool *is_sure)
 {
     if (known.generation != (*ledger)->generation)
         follow_ledger(*ledger);
 
     struct caller *caller = find_caller(call->caller);
-    if (!caller || is_due(*ledger, sample_for(caller, call), call))
+    bool looks = !caller || is_due(*ledger, sample_for(caller, call), call);
+    *is_sure = looks || !caller->is_shared;
+    if (looks)
         caller = look_at_stack(ledger, call, holds_hdf5s_lock);
     if (!caller)
         return 0;

@@ -12,8 +12,10 @@
  * return address, and so nothing is guessed. */
 
 /* Adds a call that has ended to its site, and gives that; or 0. It needs the ledger's lock, which
- * it may release for a while, so the ledger may move. */
-ledger_link sites_count(struct ledger **ledger, const struct call *call, bool holds_hdf5s_lock);
+ * it may release for a while, so the ledger may move. Unless the site is sure, it is that of an
+ * earlier call. */
+ledger_link sites_count(struct ledger **ledger, const struct call *call, bool holds_hdf5s_lock,
+                        bool *is_sure);
 
 /* The site of a line of Python, PATH:LINE, whether or not it calls HDF5; or 0. It needs the lock.
  */
@@ -30,6 +32,7 @@ bool sites_have_wrapper(void);
 bool function_makes_id(enum function function);
 
 /* After a call has been counted at that site. It needs the lock, as sites_count does. */
-void open_ids_count(struct ledger **ledger, const struct call *call, ledger_link site);
+void open_ids_count(struct ledger **ledger, const struct call *call, ledger_link site,
+                    bool is_sure);
 
 #endif
