@@ -64,7 +64,7 @@ static void shared_groups(void)
         if (is_make)
             H5Gclose(H5Gcreate2(file, name, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
         else
-            H5Gclose(H5Gopen2(file, name, H5P_DEFAULT));
+            H5Gclose(H5Gopen2(file, name, H5P_DEFAULT)); /* the slow line */
     }
     H5Fclose(file);
 }

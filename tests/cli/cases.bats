@@ -140,7 +140,8 @@ h5py.File('scan.h5', 'w').create_virtual_dataset('counts', scan)"
     holds '.datasets[0].read_calls <= 65' p.json
 
     # Closing it empties its sources' caches.
-    scan "f = $(grep -o 'h5py.File([^)]*)' <<<"$open")" "f['counts']"
+    open="f = $(grep -o 'h5py.File([^)]*)' <<<"$open")"
+    scan "$open" "f['counts']"
     has_codes '"reopened"'
     holds '.findings[0].file == "scan.h5"' p.json
     scan "$open"$'\n'"$(jq -er '.findings[0].fix' p.json)" d

@@ -213,13 +213,35 @@ path.write_bytes(stored[:at] + b'\x63' + stored[at + 1:])"
 @test "h5prof says so too, where it would have looked into such a source" {
     [ "$(hdf5_major)" = 1 ] || skip 'this HDF5 has version 5 of the layout'
     version_at=$(py_more "with h5py.File('data.h5', 'w', libver='earliest') as f:
-    f['x'] = np.arange(9)
+    f['y'] = np.arange(9)
+    add_virtual(f, 'x', '.', 'y', 9)
 with h5py.File('a.h5', 'w') as f: add_virtual(f, 'x', 'data.h5', 'x', 9)
-print(open('data.h5', 'rb').read().index(b'\x08\0\x18\0') + 8)")
+stored = open('data.h5', 'rb').read()
+print(stored.index(b'\4\3', stored.index(b'\x08\0\x10\0')))")
 
-    # h5prof itself reads another version of the layout than the program does.
+    # h5prof itself reads version 5 of the source's layout, where the program reads 4.
     MEDDLE=corrupt:$version_at shimmed meddle h5prof --save result.json -- \
         env -u MEDDLE "$PYTHON" -c "import h5py
 for _ in range(20): h5py.File('a.h5')['x'][2:5]" 2>/dev/null
     holds 'any(.warnings[]; test("data.h5. needs a newer HDF5.*--with-hdf5"))' result.json
+}
+
+@test "a master is refused unless its copy would find the new sources" {
+    mkdir run
+    py_more "for name in 'data', 'other': h5py.File(f'run/{name}.h5', 'w')['x'] = np.arange(9)
+import os
+for master, source in dict(plain='data.h5', above='../run/data.h5',
+                           whole=os.path.abspath('run/data.h5')).items():
+    with h5py.File(f'run/{master}.h5', 'w') as f: add_virtual(f, 'x', source, 'x', 9)"
+    follow() { h5rewrite --chunk 3 --into new --master "run/$1.h5" "run/$2.h5"; }
+
+    refused 1 'does not name' follow plain other
+    refused 1 'without --master' follow above data
+    refused 1 'without --master' follow whole data
+    [ -z "$(ls new 2>/dev/null)" ]
+
+    follow plain data
+    rm -r run
+    py "assert h5py.File('new/plain.h5')['x'][...].tolist() == list(range(9))
+assert h5py.File('new/data.h5')['x'].chunks == (3,)"
 }

@@ -69,12 +69,20 @@ def kept_steps(fix):
     return (CRASH_STEP + 1) // interval * interval
 
 
+def counted_flush(fix, language):
+    """Both of its lines, as one."""
+    counter, flush = (line.split("  # ")[0] for line in fix.text.splitlines())
+    if language.endswith("c"):
+        return f"{counter} {flush}"
+    return f"'flushes' in globals() or exec('{counter}', globals()); {flush}"
+
+
 def check_flushes(flushing_lines):
     weigh(0.3)
     for language, flush in flushing_lines.items():
         slow = write(language, flush)
         fix = slow.fix("flush-per-write")
-        line = fix.only_line(language)
+        line = counted_flush(fix, language) if "in place of" in fix.text else fix.only_line(language)
 
         cured = write(language, line)
         assert cured["written_bytes"] * fix.number("one flush in N") <= 1.2 * slow["written_bytes"]
@@ -98,10 +106,10 @@ for i in range(60):
     slow = in_python(program, line="f.flush()", crash=NEVER)
     fix = slow.fix("flush-per-write")
 
-    cured = keeps_results(slow, in_python, program, line=fix.only_line("h5py"), crash=NEVER)
+    cured = keeps_results(slow, in_python, program, line=counted_flush(fix, "h5py"), crash=NEVER)
     assert cured.calls("H5Fflush") * fix.number("Keeping one in N") == slow.calls("H5Fflush")
 
-    in_python(program, line=fix.only_line("h5py"), crash=55)
+    in_python(program, line=counted_flush(fix, "h5py"), crash=55)
     assert stored("a.h5", "x49") == 49
 
 

@@ -175,11 +175,13 @@ def nodes():
     weigh(3)
     python("""import tables
 with tables.open_file('a.h5', 'w') as f:
-    for n in range(70): f.create_array('/', f'g{n}', numpy.full((10, 9000), n))""")
+    for n in range(70): f.create_array('/', f'g{n}', numpy.full((10, 9), n))""")
     for start in ("import tables\noptions = {'mode': 'r'}\narchive = tables.open_file('a.h5', **options)",
                   "import pandas\narchive = pandas.HDFStore('a.h5', 'r')"):
-        cure(start + "\nprint(sum(archive.get_node(f'/g{n % 70}')[n // 70].sum() for n in range(700)))",
-             "reopened", calls("H5Dopen2"), gain=5, then=["small-calls"])
+        cure(start + """
+for n in range(70): print(archive.get_node(f'/g{n}').read().sum())
+print(sum(archive.get_node(f'/g{n % 70}').nrows for n in range(700)))""",
+             "reopened", calls("H5Dopen2"), gain=5)
 
 
 def datasets_in_turn():

@@ -297,18 +297,20 @@ for i in range(200): d[i] = i; d.flush()""")
 
 def last_flush():
     """A worker ends with no close, so only a flush stores its last steps."""
-    program = """f = h5py.File('a.h5', 'w')
+    program = """@first@
+f = h5py.File('a.h5', 'w')
 d = f.create_dataset('x', (0, 10), 'f4', maxshape=(None, 10), chunks=(100, 10))
 for i in range(305):
     d.resize(i + 1, axis=0); d[i] = i
     @line@
 @last@
 os._exit(0)"""
-    slow = in_python(program, line="f.flush()", last="")
-    line = slow.fix("flush-per-write").only_line("h5py")
+    slow = in_python(program, first="", line="f.flush()", last="")
+    fix = slow.fix("flush-per-write")
+    first, line = (each.split("  # ")[0] for each in fix.text.splitlines())
 
-    assert line.endswith("and once after the loop")
-    keeps_results(slow, in_python, program, line=line, last="f.flush()")
+    assert "Close or flush the file at the end" in fix.message
+    keeps_results(slow, in_python, program, first=first, line=line, last="f.flush()")
 
 
 def replaced_datasets():

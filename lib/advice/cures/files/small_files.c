@@ -1,7 +1,7 @@
 /* Loading a series of small files at once, where xarray gives each of their variables to dask. */
 #include "advice/cures/cures.h"
 
-/* Of xarray's and dask's time for each file. Measured on 150 files of seven variables. */
+/* Of the time of xarray, dask and HDF5 for each file. Measured on 150 files of seven variables. */
 #define LOADED_SHARE 0.3
 #define LEAST_FILES 20
 
@@ -22,13 +22,9 @@ static void propose(const struct subject *subject, struct proposal *proposal)
         bytes > MOST_HELD_BYTES)
         return;
 
-    claim_shares(proposal, subject, ON_ALL, IN(WRAPPER), LOADED_SHARE);
-
-    /* xarray opens a file again for its data, once it has too many open. */
-    double opens = (double)max_u64(1, subject_sum(subject, ON(FILE)).count);
-    claim_shares(proposal, subject, ON_ALL & ~ON_TRANSFERS, IN(LIBRARY) | IN(IO),
-                 (double)subject_members(subject) / opens);
-    proposal->added_s = (double)subject->file.bytes * usual_costs.unfiltered_byte;
+    double decoding_s = (double)subject->file.bytes * usual_costs.unfiltered_byte;
+    double wrapping_s = (double)max_u64(1, uses_of_objects(subject)) * usual_costs.wrapper_call;
+    claim_shares(proposal, subject, ON_ALL, IN_CALLING, LOADED_SHARE + decoding_s / wrapping_s);
 }
 
 /* NULL if open_mfdataset is told more than how to use dask. */

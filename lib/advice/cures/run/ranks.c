@@ -23,7 +23,8 @@ static bool is_moved_in_pieces(const struct subject *subject)
 }
 
 /* HDF5's own time is for each piece too. */
-static void claim_requests(struct proposal *proposal, double requests, double bytes)
+static void claim_requests(struct proposal *proposal, double requests, double bytes,
+                           double joining_s)
 {
     const struct subject *subject = proposal->subject;
     const struct usage *usage = &subject->data.usage;
@@ -31,6 +32,7 @@ static void claim_requests(struct proposal *proposal, double requests, double by
     proposal->now =
         counted_traffic(subject->run, (double)file_io_calls(&usage->io), moved_bytes(usage));
     proposal->cured = counted_traffic(subject->run, requests, bytes);
+    proposal->cured.seconds += joining_s;
     claim_shares(proposal, subject, ON_TRANSFERS, IN(IO) | IN(LIBRARY),
                  proposal->cured.seconds / proposal->now.seconds);
 }
@@ -74,8 +76,8 @@ static void propose_chunks(const struct subject *subject, struct proposal *propo
         return;
 
     proposal->form = hash_text(0, label_shape(&data->usual_box, "x").text);
-    claim_requests(proposal, data->usage.mpi.transfers,
-                   (double)usage_requested_bytes(&data->usage));
+    claim_requests(proposal, data->usage.mpi.transfers, (double)usage_requested_bytes(&data->usage),
+                   0);
 }
 
 static void word_chunks(struct choice *choice, struct finding *finding)
@@ -145,9 +147,8 @@ static void propose_collective(const struct subject *subject, struct proposal *p
     if (!is_moved_in_pieces(subject) || !fix_collective(subject))
         return;
 
-    claim_requests(proposal, fmax(usage->mpi.transfers, bytes / GATHERED_BYTES), 2 * bytes);
-    proposal->added_s = (double)file_io_calls(&usage->io) * usual_costs.access /
-                        subject_sum(subject, ON_TRANSFERS).processes;
+    claim_requests(proposal, fmax(usage->mpi.transfers, bytes / GATHERED_BYTES), 2 * bytes,
+                   (double)file_io_calls(&usage->io) * usual_costs.access);
 }
 
 static void word_collective(struct choice *choice, struct finding *finding)
@@ -271,6 +272,8 @@ static const char *share_in_c(const struct shape *shape)
 
 static void word_sharing(struct choice *choice, struct finding *finding)
 {
+    choice->subject.program.site = choice->proposals[0]->subject->program.user;
+
     const struct subject *subject = &choice->subject;
     const struct rank_shares *ranks = &subject->run->ranks;
     struct wordings wordings = {
