@@ -11,7 +11,8 @@ import readers
 from harness import Profile, in_compiled, package_flags, run, split_lines, warm_command
 from pairs import note_use
 
-MPIRUN = ["timeout", "60", "mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "pml", "ob1",
+MPIRUN = ["timeout", "60", "mpirun", "--allow-run-as-root", "--oversubscribe",
+          "--mca", "pml", "ob1",
           "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo", "-n"]
 SLOT = re.compile(r"^( *)(# paste|/\* paste \*/|! paste)$")
 
@@ -75,7 +76,8 @@ def carry_out(commands):
 
 def cure(source, code, figure, *, profile=profile_python, gain=2, then=(), also=(), writes=None,
          choose=lambda finding: finding):
-    """The program's findings are `code` and `also`. Once that fix is pasted they are `then`, it prints
+    """The program's findings are `code` and `also`. Once that fix is pasted they are `then`,
+    it prints
     the same, and the readers of what it `writes` get the same. `figure` of a profile falls."""
     slow = profile(source)
     slow.finds(code, *also)

@@ -78,7 +78,8 @@ int main(void)
     profile.finds("leaked-ids")
     (ids,) = [ids for site in profile.report["sites"] for ids in site.get("open_ids", [])
               if ids["count"] > 500]
-    assert (ids["function"], ids["type"]) == ("H5Tcopy", "types") and 20000 < ids["count"] < 36000, ids
+    assert (ids["function"], ids["type"]) == ("H5Tcopy", "types") and \
+        20000 < ids["count"] < 36000, ids
 
 
 TREE = """f = h5py.File('a.h5', 'w')
@@ -92,7 +93,8 @@ def walks():
 with h5py.File('a.h5') as scans:
     everything = {}
     scans.visititems(everything.__setitem__); found = everything['scan7/counts']
-    print(found[...].sum())""".replace("    scans.visit", "    # paste\n    if 'found' not in vars(): scans.visit"),
+    print(found[...].sum())""".replace("    scans.visit",
+        "    # paste\n    if 'found' not in vars(): scans.visit"),
          "file-walk", calls("H5Oopen"), gain=100)
     assert "/scan7/counts" in finding["message"]
 
@@ -143,8 +145,10 @@ with netCDF4.Dataset('a.h5', 'w') as f:
         f.createVariable(f'v{n}', 'i2', 'x').setncatts({'scale_factor': 0.5, 'units': 'm'})
         f[f'v{n}'][:] = n""")
     opens = calls("H5Dopen2", "H5Oopen")
-    cure("import netCDF4\nall = netCDF4.Dataset('a.h5')\nprint(all['v7'][:])", "file-walk", opens, gain=20)
-    cure("import xarray\nall = xarray.open_dataset('a.h5')\nprint(all.v7.values)", "file-walk", opens, gain=20)
+    cure("import netCDF4\nall = netCDF4.Dataset('a.h5')\nprint(all['v7'][:])",
+         "file-walk", opens, gain=20)
+    cure("import xarray\nall = xarray.open_dataset('a.h5')\nprint(all.v7.values)",
+         "file-walk", opens, gain=20)
 
 
 def restacking():
@@ -187,7 +191,8 @@ int main(void)
     H5Pset_mdc_config(access, &small);
     /* paste */
     hid_t file = H5Fopen("a.h5", H5F_ACC_RDONLY, access);
-    for (int n = 0; n < 1800; n++) sprintf(name, "g%d/x", n % 60), H5Lexists(file, name, H5P_DEFAULT);
+    for (int n = 0; n < 1800; n++)
+        sprintf(name, "g%d/x", n % 60), H5Lexists(file, name, H5P_DEFAULT);
 }""", "metadata-cache", metadata, profile=profile_c, gain=10)
 
 
@@ -220,7 +225,8 @@ def written_blocks():
 netCDF4.set_chunk_cache(2**20)
 values = dask.array.arange(24 * 80000, dtype='f4').reshape(24, 200, 400).rechunk((1, 200, 400))
 maps = xarray.Dataset({'t2m': (('time', 'lat', 'lon'), values % 7)})
-(maps + 1).to_netcdf('a.h5', encoding={'t2m': dict(zlib=True, complevel=1, chunksizes=(12, 200, 200))})
+(maps + 1).to_netcdf('a.h5',
+    encoding={'t2m': dict(zlib=True, complevel=1, chunksizes=(12, 200, 200))})
 """, "split-chunks", total("write_calls"), writes="a.h5", then="boost")
     assert "cache" not in finding["fix"]
 
@@ -246,7 +252,9 @@ def most(day):
     with h5py.File('a.h5') as f: return f['t2m'][day].max()
 with multiprocessing.get_context('fork').Pool(4, maxtasksperchild=1) as pool:
     print(pool.map(most, range(24), 1))""".replace("h5py.File('a.h5')", "h5py.File(PATH)").replace(
-        "def most", "import os\nPATH = 'a.rechunked.h5' if os.path.exists('a.rechunked.h5') else 'a.h5'\ndef most"),
+        "def most",
+        "import os\nPATH = 'a.rechunked.h5' if os.path.exists('a.rechunked.h5') else 'a.h5'\n"
+        "def most"),
          "split-chunks", total("read_bytes"), gain=5, then="boost")
 
 
@@ -322,12 +330,14 @@ both(h5py.File('a.h5')['x'])""")
     nearest = [caller for caller in finding["callers"] if caller["depth"] == 1]
     assert {caller["source"] for caller in nearest} <= {"rows(table, 500)", "rows(table, 100)"}
     assert abs(sum(caller["elapsed_s"] for caller in nearest) / site["elapsed_s"] - 1) < 1e-6
-    assert [caller["source"][:5] for caller in finding["callers"] if caller["depth"] == 2] == ["both("]
+    assert [caller["source"][:5] for caller in finding["callers"]
+            if caller["depth"] == 2] == ["both("]
 
 
 def secrets():
     """A line that may hold one is neither shown nor edited."""
-    python("h5py.File('a.h5', 'w').create_dataset('x', (64, 2**15), 'f8', chunks=(64, 2**11))[:] = 1")
+    python("h5py.File('a.h5', 'w')"
+           ".create_dataset('x', (64, 2**15), 'f8', chunks=(64, 2**11))[:] = 1")
     profile = profile_python("""import h5py
 for row in h5py.File({'token=hunter2': 'a.h5'}.popitem()[1])['x']: pass""")
     profile.finds("cache-too-small")
@@ -336,7 +346,8 @@ for row in h5py.File({'token=hunter2': 'a.h5'}.popitem()[1])['x']: pass""")
 
 def statements_as_typed():
     """With CRLF, a byte order mark, comments and lines that go on."""
-    python("h5py.File('a.h5', 'w').create_dataset('x', (64, 2**15), 'f8', chunks=(64, 2**11))[:] = 1")
+    python("h5py.File('a.h5', 'w')"
+           ".create_dataset('x', (64, 2**15), 'f8', chunks=(64, 2**11))[:] = 1")
     os.environ.pop("PROGRAM_SERVER", None)
     source = """﻿import h5py as h5  # a (comment
 NOTE = \'\'\'h5.File("no")
@@ -360,7 +371,8 @@ static double field[6][40][50];
 int main(void)
 {
     int nc, axes[3], t, failed = nc_create("a.h5", NC_NETCDF4, &nc);
-    nc_def_dim(nc, "z", 30, axes), nc_def_dim(nc, "y", 120, axes + 1), nc_def_dim(nc, "x", 100, axes + 2);
+    nc_def_dim(nc, "z", 30, axes), nc_def_dim(nc, "y", 120, axes + 1),
+        nc_def_dim(nc, "x", 100, axes + 2);
     nc_def_var(nc, "t", NC_FLOAT, 3, axes, &t);
     nc_def_var_chunking(nc, t, NC_CHUNKED, (size_t[]){1, 120, 100});
     for (int i = 0; i < 12000; i++) (**field)[i] = i;
@@ -372,7 +384,8 @@ int main(void)
     printf("%g %g", field[5][39][49], field[3][2][1]);
     return nc_close(nc);
 }"""
-    fill = "static float all[360000]; for (int i = 0; i < 360000; i++) all[i] = i; nc_put_var(nc, t, all);"
+    fill = "static float all[360000]; for (int i = 0; i < 360000; i++) all[i] = i; " \
+           "nc_put_var(nc, t, all);"
     for move, steps in ("put", "{5, 1, 1}"), ("put", "{2, 3, 2}"), ("get", "{2, 3, 2}"):
         source = program.replace("MOVE", move).replace("STEPS", steps).replace("FIRST", fill)
         cure(source, "costly-selection", part("library_s"), profile=profile_c, writes="a.h5")

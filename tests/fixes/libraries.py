@@ -1,6 +1,5 @@
 """libraries.py CASE: fixes in the words of the libraries above h5py and PyTables, and of tools."""
 import os
-import re
 import shlex
 
 import readers
@@ -35,7 +34,8 @@ with netCDF4.Dataset('a.h5', 'w') as out:
     x[:] = DATA""",
     "pytables": """import tables as tb
 slow = tb.Filters(complevel=9)
-with tb.open_file('a.h5', 'w') as out: out.create_carray('/', 'x', obj=DATA, filters=slow, chunkshape=(1, 20000))""",
+with tb.open_file('a.h5', 'w') as out:
+    out.create_carray('/', 'x', obj=DATA, filters=slow, chunkshape=(1, 20000))""",
     "pandas": """import pandas as pd
 pd.DataFrame(DATA.T).to_hdf('a.h5', key='x', mode='w', complevel=9)""",
     "xarray": """import xarray as xr
@@ -43,7 +43,8 @@ out = xr.Dataset({'x': (('y', 'z'), DATA)})
 out.x.encoding.update(zlib=True, complevel=9)
 out.to_netcdf('a.h5')""",
     "anndata": """import anndata
-anndata.AnnData(DATA[:, :2000].repeat(40, 0)).write_h5ad('a.h5', compression='gzip', compression_opts=9)""",
+anndata.AnnData(DATA[:, :2000].repeat(40, 0)).write_h5ad('a.h5',
+    compression='gzip', compression_opts=9)""",
     "pynwb": """import datetime, pynwb
 time = datetime.datetime(2020, 1, 1, tzinfo=datetime.timezone.utc)
 session = pynwb.NWBFile('rest', 'id', time, file_create_date=time)
@@ -57,7 +58,8 @@ with pynwb.NWBHDF5IO('a.h5') as io: print(io.read().acquisition['x'].data[::99].
 def change_filters(libraries, data, named, level=9, **more):
     for library in libraries:
         # NWB gives each object a random name.
-        finding, cured = cure(START + WRITERS[library].replace("DATA", data).replace("=9", f"={level}"), "filter-bound", filters,
+        source = START + WRITERS[library].replace("DATA", data).replace("=9", f"={level}")
+        finding, cured = cure(source, "filter-bound", filters,
                               writes=None if library == "pynwb" else "a.h5", gain=1.4, **more)
         assert "in place of line" in finding["fix_code"] or library == "xarray", finding["fix_code"]
         assert any(named in row["filter"] for row in cured.report["datasets"]), finding
@@ -66,7 +68,8 @@ def change_filters(libraries, data, named, level=9, **more):
 
 def quick_gzip():
     weigh(30)
-    finding = change_filters(["h5py", "h5netcdf", "netcdf", "anndata"], "half", "gzip:1", then="boost")
+    finding = change_filters(["h5py", "h5netcdf", "netcdf", "anndata"], "half", "gzip:1",
+                             then="boost")
     assert finding["fix"].startswith("h5boost -- ") and "shuffle" not in finding["fix_code"]
 
 
@@ -87,7 +90,8 @@ def queries():
     """A table that is only read gets a copy."""
     weigh(30, fast_share=0.02)
     python(START + """import pandas
-pandas.DataFrame({'a': half.ravel()}).to_hdf('a.h5', key='x', format='table', complevel=9, index=False)""")
+pandas.DataFrame({'a': half.ravel()}).to_hdf('a.h5', key='x', format='table',
+    complevel=9, index=False)""")
     query = "import pandas\nprint(pandas.read_hdf('a.h5', 'x', where='index > 5').sum())"
     slow = profile_python(query)
 
@@ -99,7 +103,8 @@ pandas.DataFrame({'a': half.ravel()}).to_hdf('a.h5', key='x', format='table', co
 def chunks():
     for library in "h5py", "h5netcdf", "netcdf":
         source = WRITERS[library].replace("(1, 20000)", "(1, 10)").replace("DATA", "values")
-        for option in "compression='gzip', ", "compression_opts=9", "compression=9, ", "shuffle=True,", \
+        for option in "compression='gzip', ", "compression_opts=9", "compression=9, ", \
+                "shuffle=True,", \
                 ", shuffle=True", "zlib=True, complevel=9, ":
             source = source.replace(option, "")
         cure(START + source, "tiny-chunks", total("write_calls"), gain=100, writes="a.h5")
@@ -112,7 +117,8 @@ def in_h5netcdf():
 survey = h5netcdf.File('a.h5')
 heights = survey['x']
 # paste
-print(sum(heights[0, i] for i in range(200)))""", "small-calls", total("calls"), gain=50, then="boost")
+print(sum(heights[0, i] for i in range(200)))""", "small-calls", total("calls"),
+         gain=50, then="boost")
 
     python("import h5netcdf\nh5netcdf.File('a.h5', 'w').close()")
     cure("""import h5netcdf
@@ -125,29 +131,33 @@ for i in range(50):
 def appends():
     weigh(10)
     for start, step, end in (
-            ("import h5py\nlog = h5py.File('a.h5', 'w')\n"
-             "xy = log.create_dataset('xy', (0, 2), 'f8', maxshape=(None, 2), chunks=(500, 2))",
+            (("import h5py\nlog = h5py.File('a.h5', 'w')\n"
+             "xy = log.create_dataset('xy', (0, 2), 'f8', maxshape=(None, 2), chunks=(500, 2))"),
              "xy.resize(t + 1, axis=0)\n    xy[-1] = t, np.sqrt(t)", "log.close()"),
-            ("import tables\nlog = tables.open_file('a.h5', 'w')\n"
-             "xy = log.create_earray('/', 'xy', tables.Float64Atom(), (0, 2))",
+            (("import tables\nlog = tables.open_file('a.h5', 'w')\n"
+             "xy = log.create_earray('/', 'xy', tables.Float64Atom(), (0, 2))"),
              "xy.append([[t, 1]])", "log.close()"),
-            ("import netCDF4\nlog = netCDF4.Dataset('a.h5', 'w')\nlog.createDimension('t')\n"
-             "log.createDimension('two', 2)\nlog.createVariable('xy', 'f4', ('t', 'two'), chunksizes=(500, 2))",
+            (("import netCDF4\nlog = netCDF4.Dataset('a.h5', 'w')\nlog.createDimension('t')\n"
+             "log.createDimension('two', 2)\nlog.createVariable('xy', 'f4', ('t', 'two'), "
+             "chunksizes=(500, 2))"),
              "log['xy'][t, :] = [t, 1]", "log.close()")):
-        cure(f"import numpy as np\n{start}\n# paste\nfor t in range(1234):\n    {step}\n# paste\n{end}",
+        cure(f"import numpy as np\n{start}\n# paste\nfor t in range(1234):\n    {step}\n"
+             f"# paste\n{end}",
              "small-calls", total("calls"), gain=500, writes="a.h5")
 
 
 def opens_in_a_helper():
     weigh(10)
     python(FIELD)
-    for library, opener, size in (("h5py", "File", "len(f)"), ("netCDF4", "Dataset", "len(f.variables)"),
+    for library, opener, size in (("h5py", "File", "len(f)"),
+                                  ("netCDF4", "Dataset", "len(f.variables)"),
                                   ("xarray", "open_dataset", "f.x.size")):
         cure(f"""import {library}
 def size(path):
     with {library}.{opener}(path, mode='r') as f:
         return {size}
-print(sum(size('a.h5') for _ in range(100)))""".replace("open_dataset(path, mode='r')", "open_dataset(path)"),
+print(sum(size('a.h5') for _ in range(100)))""".replace("open_dataset(path, mode='r')",
+             "open_dataset(path)"),
              "file-reopened", calls("H5Fopen"), gain=50)
 
     cure("""import os, pandas as pd
@@ -155,7 +165,8 @@ if os.path.exists('b.h5'): os.remove('b.h5')
 # paste
 for day in range(12):
     pd.DataFrame({'a': [day, 1]}).to_hdf('b.h5', key=f'day{day}')
-# paste""", "file-reopened", calls("H5Fopen", "H5Fcreate"), gain=10, writes="b.h5", then=["unexplained"])
+# paste""", "file-reopened", calls("H5Fopen", "H5Fcreate"), gain=10, writes="b.h5",
+         then=["unexplained"])
 
 
 def counted_steps():
@@ -176,7 +187,8 @@ def nodes():
     python("""import tables
 with tables.open_file('a.h5', 'w') as f:
     for n in range(70): f.create_array('/', f'g{n}', numpy.full((10, 9), n))""")
-    for start in ("import tables\noptions = {'mode': 'r'}\narchive = tables.open_file('a.h5', **options)",
+    for start in (("import tables\noptions = {'mode': 'r'}\n"
+                  "archive = tables.open_file('a.h5', **options)"),
                   "import pandas\narchive = pandas.HDFStore('a.h5', 'r')"):
         cure(start + """
 for n in range(70): print(archive.get_node(f'/g{n}').read().sum())
@@ -236,7 +248,8 @@ with xr.open_mfdataset('day*.nc', parallel=False) as days:
 
 def lazy_selection():
     weigh(30)
-    python("import xarray\nxarray.Dataset({'x': (('cast', 'z'), numpy.ones((3000, 9)))}).to_netcdf('a.h5')")
+    python("import xarray\nxarray.Dataset({'x': (('cast', 'z'), numpy.ones((3000, 9)))})"
+           ".to_netcdf('a.h5')")
     cure("""import xarray
 month = xarray.open_dataset('a.h5')
 basin = month.isel(cast=[n for n in range(3000) if n * n % 7 == 2])
@@ -268,7 +281,8 @@ print(h5py.File('a.h5')['units/spike_times'][19995:20005])""",
 def caches():
     python("""import pandas
 pandas.DataFrame(numpy.ones((20000, 10))).to_hdf('a.h5', key='x', format='table', index=False)""")
-    run("h5rewrite", "--dataset", "/x/table", "--chunk", "20000", "--filter", "gzip:1", "a.h5", "b.h5")
+    run("h5rewrite", "--dataset", "/x/table", "--chunk", "20000", "--filter", "gzip:1",
+        "a.h5", "b.h5")
     cure("""import pandas
 with pandas.HDFStore('b.h5', 'r', chunk_cache_size=2**20) as store:
     print([store.select('x', start=i, stop=i + 9).size for i in range(0, 900, 100)])""",
@@ -285,12 +299,14 @@ with netCDF4.Dataset('a.h5', 'w') as f:
                   "import tables\nheights = tables.open_file('a.h5').root.x",
                   "import h5netcdf\nf = h5netcdf.File('a.h5')\nheights = f['x']",
                   "import xarray\nheights = xarray.open_dataset('a.h5').x\n# paste"):
-        cure(start + "\nprint(float(heights[1::2, ::2].sum()))", "costly-selection", part("library_s"))
+        cure(start + "\nprint(float(heights[1::2, ::2].sum()))",
+             "costly-selection", part("library_s"))
 
 
 def backed_anndata():
     weigh(10)
-    python("import anndata\nanndata.AnnData(numpy.arange(800, dtype='f4').reshape(100, 8)).write_h5ad('a.h5')")
+    python("import anndata\nanndata.AnnData(numpy.arange(800, dtype='f4').reshape(100, 8))"
+           ".write_h5ad('a.h5')")
     cure("""import anndata
 cells = anndata.read_h5ad('a.h5', backed='r')
 # paste
@@ -354,16 +370,19 @@ for n in range(60):
     for k in range(5): f[f'scan{n}/c{k}'] = numpy.arange(20.0) * n""")
     weigh(10)
     cure("""from nexusformat.nexus import nxload
-print(nxload('a.h5', recursive=True)['scan7/c3'].nxdata.sum())""", "file-walk", total("calls"), gain=10, then=["unexplained"])
+print(nxload('a.h5', recursive=True)['scan7/c3'].nxdata.sum())""",
+         "file-walk", total("calls"), gain=10, then=["unexplained"])
 
 
 def nwb():
     weigh(3, own_s=3)
     writer = START + WRITERS["pynwb"].rsplit("\n", 1)[0]
-    WRITERS["pynwb"] = writer.removeprefix(START).replace("DATA.ravel()", "np.tile(DATA.ravel(), 30)")
+    WRITERS["pynwb"] = writer.removeprefix(START).replace("DATA.ravel()",
+                                                          "np.tile(DATA.ravel(), 30)")
     change_filters(["pynwb"], "values", "gzip:1", then="boost")
 
-    profile_python(writer.replace("DATA.ravel(), chunks=(20000,), compression='gzip', compression_opts=9",
+    profile_python(writer.replace(
+        "DATA.ravel(), chunks=(20000,), compression='gzip', compression_opts=9",
                                   "np.ones((32, 2**19), 'f4'), chunks=(32, 2**14)"))
     finding, _ = cure("""from pynwb import NWBHDF5IO
 with NWBHDF5IO('a.h5', mode='r') as io:
@@ -396,7 +415,8 @@ xarray.Dataset({'t2m': (('time', 'x'), numpy.arange(2e6).reshape(20, -1) % 9)}).
     'a.h5', encoding={'t2m': dict(zlib=True, complevel=1, chunksizes=(10, 100000))})""")
     finding, _ = cure("""import distributed, xarray
 if __name__ == '__main__':
-    with distributed.Client(n_workers=2, threads_per_worker=1, host='127.0.0.1', dashboard_address=None):
+    with distributed.Client(n_workers=2, threads_per_worker=1,
+                            host='127.0.0.1', dashboard_address=None):
         maps = xarray.open_dataset('a.h5', chunks={'time': 1}, engine='h5netcdf')
         print(float(maps.t2m.max()))""", "split-chunks", total("read_calls"), gain=10, then="boost")
     assert finding["site"].endswith("program.py:5")

@@ -13,7 +13,8 @@ import re
 
 HERE = os.path.dirname(os.path.abspath(__file__))
 WORDED = "worded.log"
-NAMES = {"NETCDF_C": "netCDF", "NETCDF_FORTRAN": "netCDF-Fortran", "NETCDF_PYTHON": "netCDF4-python"}
+NAMES = {"NETCDF_C": "netCDF", "NETCDF_FORTRAN": "netCDF-Fortran",
+         "NETCDF_PYTHON": "netCDF4-python"}
 
 offered = {}  # the pair of each line of code
 pasted = set()
@@ -60,7 +61,7 @@ def check_case(*case):
 
 def printable():
     with open(f"{HERE}/../../lib/advice/wording/fixes.def", encoding="utf-8") as table:
-        rows = re.findall(r"^FIX\((\w+),(.*?)\)$", table.read(), re.M | re.S)
+        rows = re.findall(r"^FIX\((\w+),(.*?)\)$", table.read(), re.MULTILINE | re.DOTALL)
     return {(fix, NAMES.get(name, name).lower())
             for fix, interfaces in rows for name in re.findall(r"FOR\((\w+)", interfaces)}
 

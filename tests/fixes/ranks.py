@@ -21,7 +21,8 @@ END = """
 }"""
 
 # Each rank has some columns.
-SLABS = START + """    hsize_t shape[] = {4000, 16}, slab[] = {4000, 16 / ranks}, start[] = {0, rank * slab[1]};
+SLABS = START + """    hsize_t shape[] = {4000, 16}, slab[] = {4000, 16 / ranks},
+            start[] = {0, rank * slab[1]};
     static TYPE values[4000 * 16];
     for (int i = 0; i < 4000 * slab[1]; i++) values[i] = i * ranks + rank;
     hid_t space = H5Screate_simple(2, shape, NULL), memory = H5Screate_simple(2, slab, NULL);
@@ -52,7 +53,7 @@ def slabs(**parts):
 
 
 def on(ranks, io="ompio", name="program.c"):
-    os.environ["OMPI_MCA_io"] = io  # noqa: SIM112
+    os.environ["OMPI_MCA_io"] = io
     flags = package_flags("--cflags", "--libs", "hdf5-openmpi")
     if name.endswith(".c"):
         return compiler(name, "mpicc", *flags, ranks=ranks)
@@ -132,7 +133,8 @@ def imbalance():
     for (int i = 0; i < 4000 * 64; i++) (*values)[i] = i;
     hid_t space = H5Screate_simple(2, (hsize_t[]){4000, 64}, NULL), memory = H5Scopy(space);
     hid_t file = H5Fcreate("a.h5", H5F_ACC_TRUNC, H5P_DEFAULT, access);
-    hid_t u = H5Dcreate2(file, "u", H5T_NATIVE_DOUBLE, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+    hid_t u = H5Dcreate2(file, "u", H5T_NATIVE_DOUBLE, space,
+                         H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
     if (rank > 0) H5Sselect_none(space), H5Sselect_none(memory);
     hsize_t first = 0;
     {

@@ -210,7 +210,8 @@ for i in range(12):
     os.remove("a.h5")
 
     with slow.fix("file-reopened") as fix:
-        in_python(program, open=fix.take("pandas"), write=fix.take("pandas"), close=fix.take("pandas"))
+        in_python(program, open=fix.take("pandas"), write=fix.take("pandas"),
+                  close=fix.take("pandas"))
     readers.assert_results("a.h5", expected)
 
 

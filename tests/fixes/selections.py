@@ -55,7 +55,8 @@ def check_form(shape, chunks, index, names="", moves=("read", "write")):
     """Gives the line for each move."""
     checked = []
     for move in moves:
-        (line,) = [line for line in lines_for(shape, chunks, names, index, move) if "# h5py" in line]
+        (line,) = [line for line in lines_for(shape, chunks, names, index, move)
+                   if "# h5py" in line]
 
         # The line for a list serves a mask of one axis too.
         if "d[mask]" not in line:

@@ -88,7 +88,8 @@ def table():
     recorded = {os.path.basename(path)[:-5] for path in glob.glob(f"{TESTS}/profiles/*.json")}
     expect(recorded == set(PROFILES), "findings.txt lacks", recorded - set(PROFILES))
     for name in PROFILES:
-        expect(not re.search(r"/(home|root|tmp|var(?!/_index)|work)/", text_of(name)), name, "names a path")
+        expect(not re.search(r"/(home|root|tmp|var(?!/_index)|work)/", text_of(name)),
+               name, "names a path")
 
 
 def savings():
