@@ -22,7 +22,7 @@ static void make(void)
     float *field = malloc(cells * sizeof *field);
     srand(12);
     for (size_t i = 0; i < cells; i++)
-        field[i] = 34 + (rand() % 200) / 100.0f;
+        field[i] = 34 + (float)(rand() % 200) / 100.0f;
     OK(nc_create("atlas.nc", NC_NETCDF4, &file));
     OK(nc_def_dim(file, "depth", DEPTHS, &dims[0]));
     OK(nc_def_dim(file, "lat", LATS, &dims[1]));

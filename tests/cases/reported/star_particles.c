@@ -14,7 +14,7 @@ static int rank, ranks;
 
 static void write_field(hid_t snapshot, int field, int careful)
 {
-    hsize_t all = (hsize_t)LOCAL * ranks, mine = LOCAL, first = (hsize_t)LOCAL * rank;
+    hsize_t all = (hsize_t)LOCAL * (hsize_t)ranks, mine = LOCAL, first = LOCAL * (hsize_t)rank;
     hid_t disk = H5Screate_simple(1, &all, NULL), memory = H5Screate_simple(1, &mine, NULL);
     hid_t set = H5Dcreate2(snapshot, names[field], H5T_NATIVE_DOUBLE, disk, H5P_DEFAULT,
                            H5P_DEFAULT, H5P_DEFAULT);

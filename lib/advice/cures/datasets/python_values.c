@@ -13,7 +13,8 @@ static void claim_work_on_values(struct proposal *proposal, unsigned operation, 
 {
     const struct subject *subject = proposal->subject, *files = subject_files(subject);
     struct bucket own = subject_sum(subject, operation);
-    double values = (double)(own.requested_bytes / subject->dataset.layout.element_bytes);
+    double values =
+        (double)own.requested_bytes / (double)max_u64(1, subject->dataset.layout.element_bytes);
     double wrapper_s = 0, calls_s = 0, bytes = 0;
 
     EACH_BUCKET (bucket, files, ON_ALL)

@@ -22,7 +22,7 @@ static bool is_moved_by_tasks(const struct subject *subject)
 
     return subject->program.site.under_dask && !is_coordinate(subject) &&
            data->usual_box.rank > 0 && data->usual_box.rank == subject->dataset.layout.shape.rank &&
-           usage_transfers(&data->usage) >= LEAST_GAIN * (double)subject_members(subject);
+           (double)usage_transfers(&data->usage) >= LEAST_GAIN * (double)subject_members(subject);
 }
 
 static uint64_t bytes_of(const struct shape *block, const struct layout *layout)

@@ -19,7 +19,7 @@ static void propose(const struct subject *subject, struct proposal *proposal)
     if (subject->program.file_opener.lowest != INTERFACE_PYTABLES ||
         files_reopenings(subject) > 0 || subject->run->replaces_objects ||
         subject->file.usage.changed_by_others || 2 * nodes <= USUAL_NODE_SLOTS ||
-        2 * nodes > MOST_NODE_SLOTS || datasets->opens < 2 * LEAST_REPEATS * datasets->processes)
+        2 * nodes > MOST_NODE_SLOTS || datasets->opens / 2 < LEAST_REPEATS * datasets->processes)
         return;
 
     /* It opens a node twice to load it. */
