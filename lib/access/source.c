@@ -7,10 +7,12 @@
 
 #include <ctype.h>
 #include <regex.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define MOST_STATEMENT_BYTES 1000
+#define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 #define DECIMAL 10
 #define TRIPLE 3 /* quotes */
 
@@ -260,26 +262,88 @@ static const char *counter_of(const char *line)
     return NULL;
 }
 
-const char *source_loop_counter(const struct source_files *files, const char *place)
+static const char *next_line(const char *at)
+{
+    at += strcspn(at, "\n");
+    return at + (*at != 0);
+}
+
+/* A line that is blank, a comment or a closing bracket does not end it. */
+static struct source_block block_from(const char *header, unsigned line)
+{
+    size_t depth = strspn(header, " \t");
+    const char *end = next_line(header);
+    unsigned last_line = line;
+
+    for (; *end && (strspn(end, " \t") > depth || strchr("\r\n#)]", end[strspn(end, " \t")]));
+         last_line++)
+        end = next_line(end);
+    return (struct source_block){
+        text_format("%.*s", (int)(end - header - (long)depth), header + depth), line, last_line};
+}
+
+struct source_block source_block_at(const struct source_files *files, const char *place,
+                                    const char *words)
 {
     const struct source_file *file = source_file_at(files, place);
-    const char *at = line_start(file, place_line(place));
+    unsigned line = place_line(place);
+    const char *at = line_start(file, line);
 
-    for (size_t depth = at ? strspn(at, " \t") : 0; depth > 0 && at > file->text;) {
+    for (size_t depth = SIZE_MAX; at && depth > 0; line--) {
+        size_t indent = strspn(at, " \t");
+        if (indent < depth && (is_name_start(at[indent]) || depth == SIZE_MAX)) {
+            const char *word =
+                text_format(" %.*s ", (int)(token_end(at + indent, LANGUAGE_C) - at - (long)indent),
+                            at + indent);
+            if (strcasestr(words, word))
+                return block_from(at, line);
+            depth = strcmp(word, " def ") == 0 ? 0 : indent;
+        }
+        if (at == file->text)
+            break;
         for (at--; at > file->text && at[-1] != '\n';)
             at--;
-
-        size_t indent = strspn(at, " \t");
-        const char *line = text_format("%.*s", (int)strcspn(at + indent, "\r\n"), at + indent);
-        if (indent >= depth || !is_name_start(*line))
-            continue;
-
-        depth = indent;
-        const char *word = text_format(" %.*s ", (int)(token_end(line, LANGUAGE_C) - line), line);
-        if (strcasestr(" for do while def ", word))
-            return counter_of(line);
     }
-    return NULL;
+    return (struct source_block){0};
+}
+
+bool source_block_has(struct source_block block, const char *place)
+{
+    return block.text && place_line(place) >= block.first_line &&
+           place_line(place) <= block.last_line;
+}
+
+const char *source_loop_counter(const struct source_files *files, const char *place)
+{
+    const char *loop = source_block_at(files, place, LOOP_WORDS).text;
+
+    return loop ? counter_of(text_format("%.*s", (int)strcspn(loop, "\r\n"), loop)) : NULL;
+}
+
+static bool starts_line(const char *code, const char *at)
+{
+    while (at > code && strchr(" \t", at[-1]))
+        at--;
+    return at == code || strchr("\n;:", at[-1]);
+}
+
+/* As the target of a `for`, an `as` or an assignment, alone or in a list. */
+bool python_binds(const char *code, const char *name)
+{
+    for (const char *at = code; (at = find_name_in(at, name, LANGUAGE_PYTHON));
+         at += strlen(name)) {
+        const char *after = at + strlen(name), *in = strstr(after, " in ");
+        const char *rest = after + strspn(after, " ,()_" ALPHANUMERIC),
+                   *sign = rest + strspn(rest, "+-:");
+        bool follows_as = (size_t)(at - code) >= strlen(" as ") &&
+                          strncmp(at - strlen(" as "), " as ", strlen(" as ")) == 0;
+        bool is_assigned =
+            *sign == '=' && sign[1] != '=' && (sign[1] == ' ' || starts_line(code, at));
+
+        if (follows_as || (*after != '(' && (is_assigned || (in && in < rest))))
+            return true;
+    }
+    return false;
 }
 
 #define MOST_IMPORTS 64

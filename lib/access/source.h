@@ -54,13 +54,31 @@ struct statement {
 struct statement statement_at(const struct source_files *files, const char *place,
                               enum language language);
 
-/* The name by which the nearest loop around that line counts its steps one by one; or NULL. It goes
- * by the indentation. */
-const char *source_loop_counter(const struct source_files *files, const char *place);
-
 /* Those of a file that have that text, up to `most`. Gives how many there are. */
 size_t statements_with(const struct source_file *file, enum language language, const char *text,
                        struct statement *found, size_t most);
+
+/* --- Blocks, by their indentation. */
+
+struct source_block {
+    const char *text; /* with its first line; NULL if there is none */
+    unsigned first_line, last_line;
+};
+
+#define LOOP_WORDS " for do while "
+
+/* The nearest around that line, within its function, that starts with one of those words. */
+struct source_block source_block_at(const struct source_files *files, const char *place,
+                                    const char *words);
+
+/* For a place in the same file. */
+bool source_block_has(struct source_block block, const char *place);
+
+/* The name by which the nearest loop counts its steps one by one; or NULL. */
+const char *source_loop_counter(const struct source_files *files, const char *place);
+
+/* Whether that code may give the name a value. */
+bool python_binds(const char *code, const char *name);
 
 /* --- Calls and subscripts. */
 

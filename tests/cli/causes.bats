@@ -94,6 +94,8 @@ use_stack() {
     pasted libraries appends
     pasted libraries opens-in-a-helper
     pasted libraries counted-steps
+    pasted libraries look-ups
+    pasted libraries appends-that-count
     pasted libraries datasets-in-turn
 }
 

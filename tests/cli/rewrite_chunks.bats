@@ -238,7 +238,7 @@ for master, source in dict(plain='data.h5', above='../run/data.h5',
     refused 1 'does not name' follow plain other
     refused 1 'without --master' follow above data
     refused 1 'without --master' follow whole data
-    [ -z "$(ls new 2>/dev/null)" ]
+    [ ! -e new ]
 
     follow plain data
     rm -r run

@@ -125,7 +125,7 @@ def netcdf_flushes_beside_h5py():
         "d[i] = i", "d[i] = i * (source[...][0] if i < 20 else 1)")
 
     fix = in_python(copier, line="f.sync()", crash=NEVER).fix("flush-per-write")
-    in_python(copier, line=fix.only_line("netcdf"), crash=NEVER)
+    in_python(copier, line=counted_flush(fix, "netcdf"), crash=NEVER)
     assert_same(stored("a.h5", "x"), rows(STEPS))
 
 

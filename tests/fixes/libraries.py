@@ -213,6 +213,44 @@ for day in range(200):
 print(total)""", "small-calls", calls("H5Dread"), gain=100)
 
 
+def look_ups():
+    """No one dataset can be opened before these loops."""
+    weigh(30)
+    python("""f = h5py.File('a.h5', 'w')
+for n, name in enumerate(('cold', 'warm', 'hot')): f[name] = f[f'in/{name}/x'] = [n, 2 * n, 5]""")
+    for step in ("total += f[name][i % 3]", "d=f[name]\n        total += d[i % 3]",
+                 "group = groups[name]\n        total += group['x'][i % 3]"):
+        cure(f"""import h5py
+f, total = h5py.File('a.h5'), 0
+groups = dict(f['in'])
+for i in range(200):
+    for name in groups:
+        {step}
+print(total)""", "reopened", calls("H5Oopen"), gain=20, then=["small-calls"])
+
+
+def appends_that_count():
+    """A length would lag behind rows that are held back. Steps that are left out stay so."""
+    weigh(10)
+    start = "import h5py\nlog = h5py.File('a.h5', 'w').create_dataset('x', (0,), 'i8', " \
+            "maxshape=(None,), chunks=(500,))\n# paste\n"
+    loop = "for t in range(1234):\n    n = len(log)\n    log.resize(n + 1, 0)\n    log[n] = %s\n" \
+           "# paste\nprint(log[...].sum())"
+    cure(start + loop % "t", "small-calls", calls("H5Dwrite"), gain=500)
+    assert profile_python(start + loop % "n").fix("small-calls").text.startswith("# Gather")
+
+    cure("""import netCDF4
+log = netCDF4.Dataset('a.h5', 'w')
+log.createDimension('t')
+x = log.createVariable('x', 'i4', 't', chunksizes=(500,))
+# paste
+for t in range(2345):
+    if t == 2300: continue
+    x[t] = t
+# paste
+log.close()""", "small-calls", calls("H5Dwrite"), gain=5, writes="a.h5", then=["small-calls"])
+
+
 def without_work_on_values(source, check=""):
     """No call of HDF5 shows that work, so the clock has it only until the fix is in."""
     weigh(1, wrapper_byte_s=3e-6)

@@ -107,8 +107,9 @@ for i in list(range(100)) * 3:
     total += row.sum()
 print(total)"""
     slow = in_python(program, line="", copy="")
-    line = slow.fix("small-calls").only_line("h5py")
+    line, copying = slow.fix("small-calls").text.splitlines()
 
+    assert copying.startswith("row = d[i].copy()  #")
     assert "copy a piece" in line and in_python(program, line=line, copy="").printed == "None\n"
     assert in_python(program, line=line, copy=".copy()").printed == slow.printed
 
@@ -127,8 +128,10 @@ print(@pick@.sum(dtype='f8'))"""
     slow = in_python(program, line="", pick="variable[ys, xs]")
     fix = slow.fix("small-calls")
 
-    pick = fix.text.split("of its own: ")[1].removesuffix(" for variable[ys, xs].")
-    assert in_python(program, line=fix.only_line("netcdf"), pick=pick).printed == slow.printed
+    line, note, edited = fix.text.splitlines()
+
+    for pick in note.split("of its own: ")[1].split(" for ")[0], edited[6:].split(".sum")[0]:
+        assert in_python(program, line=line, pick=pick).printed == slow.printed
 
 
 SMOOTH = """steps = numpy.random.default_rng(1).integers(-8, 9, (2, 20000))

@@ -197,8 +197,10 @@ print(numpy.sum(points).item())"""
     slow = in_python(program, line="", then=loop)
 
     with slow.fix("read-again") as fix:
-        for then in "points = points.values", loop:
-            cured = in_python(program, line=fix.take("xarray"), then=then)
+        for is_loop in False, True:
+            line = fix.take("xarray")
+            then = fix.take("xarray") if is_loop else "points = points.values"
+            cured = in_python(program, line=line, then=then)
             assert cured.printed == slow.printed
             assert cured["requested_bytes"] * 30 < slow["requested_bytes"]
 

@@ -206,6 +206,12 @@ void claim_wrappers_calls(struct proposal *proposal, const struct bucket *bucket
     if (!has_thick_wrapper(proposal->subject->run, bucket))
         return;
 
+    /* Beside large transfers, the wrapper's time at the line is for their values. */
+    EACH_BUCKET (other, subject_files(proposal->subject), ON_TRANSFERS)
+        if (other != bucket && other->site == bucket->site &&
+            other->requested_bytes > MIB * max_u64(other->count, bucket->count))
+            return;
+
     unsigned operations = ON(DATASET) | ON(OBJECT) | ON(ATTRIBUTE) | ON(SEARCH) | ON(OTHER);
     EACH_BUCKET (other, subject_files(proposal->subject), operations)
         if (other->site == bucket->site &&

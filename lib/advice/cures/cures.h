@@ -27,6 +27,8 @@ struct proposal {
     uint64_t
         form; /* of its fix, if there are several: only proposals of one form share a finding */
 
+    bool is_for_line; /* this fix serves all that its line uses, however the cure joins others */
+
     struct claim *claims;
     size_t claim_count, claim_capacity;
     double added_s; /* of new work, beside those */

@@ -99,14 +99,18 @@ static bool may_revisit_views(const struct subject *subject)
 
 /* NumPy pairs lists of indices with each other and with numbers, where a dataset takes each axis by
  * itself. netCDF4 makes a call for each index of a list, so that its lists cannot be seen. */
-const char *lists_note(const struct subject *subject, const char *array)
+static bool may_pair_lists(const struct subject *subject)
 {
     unsigned rank = subject->dataset.layout.shape.rank;
-    bool may_pair = subject->program.site.interface == INTERFACE_NETCDF_PYTHON
-                        ? rank > 1
-                        : rank > 2 && subject->data.irregular_share > 0;
 
-    if (!may_pair)
+    return subject->program.site.interface == INTERFACE_NETCDF_PYTHON
+               ? rank > 1
+               : rank > 2 && subject->data.irregular_share > 0;
+}
+
+const char *lists_note(const struct subject *subject, const char *array)
+{
+    if (!may_pair_lists(subject))
         return "";
     return text_format("\n# In memory, give a list of indices brackets of its own: %s[ys][:, xs] "
                        "for %s[ys, xs].",
@@ -166,6 +170,7 @@ const char *fix_read_once(const struct choice *choice)
 
     struct wordings wordings = {
         .fix = FIX_read_once,
+        .is_for_one_dataset = true,
         .like_h5py = FOR(H5NETCDF),
         .in[INTERFACE_C] = text_format(
             "H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, all); /* C: %s */", how),
@@ -189,20 +194,11 @@ const char *fix_read_once(const struct choice *choice)
             text_format("%s = %s.to_memory()  # anndata: %s", annotated, annotated, in_python),
         .otherwise = text_format("Read it %s.", how),
     };
+    struct holding holding = {subject->data.bytes, subject->data.bytes <= MOST_HELD_BYTES, guards,
+                              may_pair_lists(subject)};
 
-    /* A loop that goes from one to another has no place before it for one of them. */
-    if (subject_members(subject) > 1 && !subject->program.has_several_files &&
-        subject->data.bytes <= MOST_HELD_BYTES) {
-        const char *remark = text_format(
-            "They then take %s in memory; copy a piece before changing it.%s",
-            label_bytes((double)subject->data.bytes).text, lists_note(subject, "array"));
-        wordings.own[subject->program.site.interface] =
-            fix_read_each_once(remark, &subject->dataset, &subject->program);
-    }
-    wordings.own[INTERFACE_XARRAY] = fix_load_before_selecting(
-        text_format("it then holds %s", label_bytes((double)subject->data.bytes).text),
-        &subject->program);
-    return fix_worded(&wordings, &subject->dataset, &subject->program);
+    return fix_holding(fix_worded(&wordings, &subject->dataset, &subject->program), holding,
+                       &subject->dataset, &subject->program);
 }
 
 const char *small_calls_message(const struct choice *choice, const char *verb)

@@ -162,7 +162,7 @@ static uint64_t key_of(const struct cure *cure, const struct proposal *proposal)
     const char *place = subject->program.site.place;
     uint64_t key = hash_text(proposal->form, proposal->code);
 
-    switch (cure->joining) {
+    switch (proposal->is_for_line ? JOIN_LINE : cure->joining) {
     case JOIN_LINE:
         if (place)
             return hash_text(key, place);

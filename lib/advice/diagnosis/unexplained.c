@@ -148,7 +148,7 @@ static const char *what_was_not_examined(const struct subject *subject)
 static const char *growth_sentence(const struct evidence *evidence, const struct bucket *bucket)
 {
     /* A few large transfers among a line's quick calls would look like growth too. */
-    double growth = bucket->count > USUAL_DATASETS ? bucket_growth(evidence, bucket) : 1;
+    double growth = bucket->count > USUAL_OBJECTS ? bucket_growth(evidence, bucket) : 1;
 
     return growth > 1 ? text_format(" This line slows down: its calls take %s times as long as "
                                     "its early ones did.",

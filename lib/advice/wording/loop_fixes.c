@@ -43,6 +43,58 @@ static bool find_append(const struct dataset *dataset, const struct program *pro
     return found->dataset && found->value;
 }
 
+/* Without the statement's lines. */
+static const char *block_without(struct source_block block, const struct statement *a,
+                                 const struct statement *b)
+{
+    const char *rest = "", *at = block.text;
+
+    for (unsigned line = block.first_line; at && *at; line++) {
+        int length = (int)strcspn(at, "\n");
+        if ((line < a->first_line || line > a->last_line) &&
+            (line < b->first_line || line > b->last_line) &&
+            strncmp(at, "def ", strlen("def ")) != 0)
+            rest = text_format("%s%.*s\n", rest, length, at);
+        at += length + (at[length] != 0);
+    }
+    return rest;
+}
+
+static const char *find_dataset_in(const char *code, const char *dataset)
+{
+    return is_plain_name(dataset, false) ? find_name_in(code, dataset, LANGUAGE_PYTHON)
+                                         : strstr(code, dataset);
+}
+
+/* It may have one statement such as n = len(d), if n serves only to resize it and as the index. */
+bool loop_needs_length(const struct call_site *resizer, const struct dataset *dataset,
+                       const struct program *program)
+{
+    struct appending own;
+    struct source_block loop =
+        source_block_at(program->sources, program->site.place, " for while def ");
+    if (!find_append(dataset, program, &own))
+        return false;
+
+    struct statement resize = statement_at(program->sources, resizer->place, LANGUAGE_PYTHON);
+    const char *rest =
+        text_format("\n%s%s\n", block_without(loop, &own.statement, &resize), own.value);
+    const char *use = find_dataset_in(rest, own.dataset);
+    if (!use)
+        return false;
+
+    const char *start = memrchr(rest, '\n', (size_t)(use - rest)), *end = strchr(use, '\n');
+    start += strspn(start, "\n \t");
+    const char *name = text_format("%.*s", (int)strcspn(start, " =\n"), start);
+    const char *others = text_format("%.*s%s", (int)(start - rest), rest, end);
+    if (strcmp(name, own.dataset) == 0)
+        return find_dataset_in(others, own.dataset);
+
+    return program->site.interface != INTERFACE_H5PY || !is_plain_name(name, false) ||
+           start[strlen(name) + strspn(start + strlen(name), " ")] != '=' ||
+           find_dataset_in(others, own.dataset) || find_name_in(others, name, LANGUAGE_PYTHON);
+}
+
 const char *fix_own_appends(uint64_t calls, const struct call_site *resizer,
                             const struct dataset *dataset, const struct program *program)
 {
@@ -72,9 +124,8 @@ const char *fix_own_appends(uint64_t calls, const struct call_site *resizer,
     } else {
         row = text_format("(%s, %s.ma.array(%s, copy=True, ndmin=%u))", own.index, numpy, own.value,
                           dataset->layout.shape.rank);
-        store =
-            text_format("%s[%s[0][0]:%s[-1][0] + 1] = %s.ma.concatenate([row for _, row in %s])", d,
-                        rows, rows, numpy, rows);
+        store = text_format("%s[[at for at, _ in %s]] = %s.ma.concatenate([row for _, row in %s])",
+                            d, rows, numpy, rows);
     }
     if (!resize ||
         (interface == INTERFACE_NETCDF_PYTHON && (*type || !is_plain_name(own.index, true))))
@@ -92,42 +143,6 @@ const char *fix_own_appends(uint64_t calls, const struct call_site *resizer,
     return text_join(
         lines, "\n",
         with_comment(text_format("if %s: %s", rows, store), interface, "after the loop"));
-}
-
-/* --- Loading once. */
-
-const char *fix_load_before_selecting(const char *remark, const struct program *program)
-{
-    struct application call;
-    if (program->site.interface != INTERFACE_XARRAY ||
-        call_at(program, &program->site, "isel sel", &call) ||
-        !call_in_file(program, "isel sel", &call) || !is_plain_name(call_receiver(&call), true))
-        return NULL;
-
-    return with_comment(text_format("%s.load()", call_receiver(&call)), INTERFACE_XARRAY,
-                        text_join(before_statement(&call.statement), "; ", remark));
-}
-
-/* For a look-up such as F[NAME][...]. In these libraries, each look-up of one dataset gives an
- * equal key. */
-const char *fix_read_each_once(const char *remark, const struct dataset *dataset,
-                               const struct program *program)
-{
-    enum interface interface = program->site.interface;
-    struct application use;
-    if ((interface != INTERFACE_H5PY && interface != INTERFACE_NETCDF_PYTHON &&
-         interface != INTERFACE_PYTABLES) ||
-        !subscript_at_site(dataset, program, false, &use) || is_plain_name(use.head, true))
-        return NULL;
-
-    const char *name = name_unused_in(use.statement.file, "in_memory"), *text = use.statement.text;
-    const char *holder = text_format(
-        "import functools; %s = functools.lru_cache(None)(lambda dataset: dataset[...])", name);
-    const char *edited =
-        text_format("%.*s%s(%s)%s", (int)(use.start - text), text, name, use.head, use.open);
-
-    return text_format("%s\n%s\n# %s", with_comment(holder, interface, "at the top of the program"),
-                       in_place_of_statement(edited, interface, &use.statement), remark);
 }
 
 /* --- Flushing rarely. */

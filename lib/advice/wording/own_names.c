@@ -90,6 +90,39 @@ static const char *dataset_in_python(enum interface interface, const struct data
     return looped_over(program);
 }
 
+/* With no loop in sight, a helper's argument may be a name to look up. */
+bool varies_in_loop(const char *expression, const struct program *program)
+{
+    const char *loop = source_block_at(program->sources, program->site.place, LOOP_WORDS).text;
+    const char *statement =
+        statement_at(program->sources, program->site.place, LANGUAGE_PYTHON).text;
+    const char *bracket = strpbrk(expression, "[(");
+
+    for (const char *at = expression, *end; *at; at = end) {
+        end = token_end(at, LANGUAGE_PYTHON);
+        if (*at == '{' || (*at == 'f' && *end && strchr("\"'", *end)))
+            return true;
+        if (!is_name_start(*at) || (at > expression && at[-1] == '.'))
+            continue;
+
+        const char *name = text_format("%.*s", (int)(end - at), at);
+        if (loop ? python_binds(loop, name)
+                 : (bracket && at > bracket) || (statement && python_binds(statement, name)))
+            return true;
+    }
+    return false;
+}
+
+bool dataset_varies_in_loop(const struct dataset *dataset, const struct program *program)
+{
+    enum interface interface = program->site.interface;
+    const char *own = interface >= INTERFACE_H5PY && interface <= INTERFACE_PYTABLES
+                          ? dataset_in_python(interface, dataset, program)
+                          : NULL;
+
+    return own && varies_in_loop(own, program);
+}
+
 static void bind_file(struct bindings *bindings, const struct dataset *dataset,
                       const struct program *program)
 {

@@ -137,7 +137,7 @@ static const char *join_in_uns(const struct dataset *example, const struct progr
     const char *numpy = part_with_own_names("numpy", INTERFACE_ANNDATA, example, program, &imports);
     const char *code =
         text_format("%s = (lambda parts: {\"keys\": list(parts), \"values\": "
-                    "%s.concatenate(list(parts.values())), "
+                    "%s.concatenate(list(parts.values()), casting=\"no\"), "
                     "\"ends\": %s.cumsum([len(part) for part in parts.values()])})(%s)",
                     parts, numpy, numpy, parts);
     return text_format(

@@ -96,7 +96,8 @@ struct wordings {
     const char *in[INTERFACES];
     const char *own[INTERFACES]; /* lines that have the program's names already, and come first */
 
-    unsigned like_h5py; /* a bit for each interface that takes h5py's lines as they are */
+    bool is_for_one_dataset; /* the lines go before a loop, which must not go from one to another */
+    unsigned like_h5py;      /* a bit for each interface that takes h5py's lines as they are */
 
     /* Each line is `data = VALUE`, after any other statements, for a read; or it writes `data`. It
      * has the program's own indices, and can go into the statement in the subscript's place. */
@@ -204,6 +205,11 @@ bool call_in_file(const struct program *program, const char *callees, struct app
 bool subscript_at_site(const struct dataset *dataset, const struct program *program, bool writes,
                        struct application *subscript);
 
+/* Whether an expression at the program's site may be another thing in each step of its loop; and
+ * the same for the one that stands for the dataset. */
+bool varies_in_loop(const char *expression, const struct program *program);
+bool dataset_varies_in_loop(const struct dataset *dataset, const struct program *program);
+
 /* That name, or one like it that a Python file does not use. Accepts NULL for the file. */
 const char *name_unused_in(const struct source_file *file, const char *name);
 
@@ -246,13 +252,25 @@ const char *fix_own_appends(uint64_t calls, const struct call_site *resizer,
 const char *fix_own_with(const struct program *program);
 const char *fix_own_store(const struct dataset *dataset, const struct program *program);
 
-/* To load what xarray selects from lazily, on a line before the one that reads it. */
-const char *fix_load_before_selecting(const char *remark, const struct program *program);
+/* Whether its loop uses the dataset for more than to append, so that no row may be held back. */
+bool loop_needs_length(const struct call_site *resizer, const struct dataset *dataset,
+                       const struct program *program);
 
-/* To keep in memory each of the datasets that a line looks up and reads. The remark is a sentence.
- */
-const char *fix_read_each_once(const char *remark, const struct dataset *dataset,
-                               const struct program *program);
+struct holding {
+    uint64_t bytes;    /* of all the datasets */
+    bool can_hold_all; /* at once */
+    bool revisits;     /* the loop may come back to elements of which it has had a view */
+    bool may_pair;     /* a subscript may have several lists */
+};
+
+/* Completes the lines that read a dataset before the loop, or gives others where it has no place
+ * for them. This one is never NULL. */
+const char *fix_holding(const char *lines, struct holding holding, const struct dataset *dataset,
+                        const struct program *program);
+
+/* To keep so many datasets open, where the loop looks up one and then another. */
+const char *fix_look_up_once(uint64_t most, const struct dataset *dataset,
+                             const struct program *program);
 
 /* To keep one in so many of the flushes at a line, by a count of its own. */
 const char *fix_counted_flush(uint64_t interval, const struct program *program);

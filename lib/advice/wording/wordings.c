@@ -115,6 +115,8 @@ static const char *code_for(const struct wordings *wordings, enum interface inte
         interface <= INTERFACE_PYTABLES)
         edited = fix_in_subscript(lines, wordings->replaces == REPLACES_WRITE, interface, dataset,
                                   program);
+    if (lines && wordings->is_for_one_dataset && dataset_varies_in_loop(dataset, program))
+        return edited;
     return edited || !lines ? edited : with_own_names(lines, interface, dataset, program);
 }
 

@@ -69,7 +69,7 @@ static void word_arrays(struct choice *choice, struct finding *finding)
 
     finding->message = text_format(
         "pynwb takes %s to write %s values, as it does when it is given a list and looks at each. "
-        "add_unit, add_row and their like make such lists.",
+        "add_unit, add_row and their like make such lists, and cannot add to the array.",
         label_seconds(choice->claimed_s[COST_WRAPPER]).text,
         label_count((double)dataset_elements(&subject->dataset)).text);
     finding->action = text_format("Giving %s to pynwb as an array", subject_name(subject));

@@ -69,6 +69,8 @@ static void propose(const struct subject *subject, struct proposal *proposal)
     if (usage->opens < LEAST_REPEATS * usage->processes)
         return;
 
+    proposal->is_for_line = !loses_its_cache(subject) && !gathers_steps(subject) &&
+                            fix_look_up_once(0, &subject->dataset, &subject->program);
     claim_for_later(proposal, subject, ON_TRANSFERS | ON(RESIZE));
     if (gathers_steps(subject))
         claim_opens_of_file(subject, proposal);
@@ -106,15 +108,20 @@ static void advise_staying_open(const struct subject *subject, struct finding *f
     /* A loader's workers are called for each item, and so have no loop to go before. */
     bool has_workers =
         subject->data.usage.processes > subject_members(subject) && !subject->program.writes;
+    uint64_t most =
+        max_u64(MOST_KEPT_OPEN, subject->program.has_several_files ? 0 : subject_members(subject));
     if (has_workers || !has_one_name)
         wordings.in[INTERFACE_H5PY] = text_format(
             "import functools; dataset_once = functools.lru_cache(%zu)(lambda f, name: f[name])  # "
             "h5py: once, at the top of the module\n"
             "d = dataset_once(f, %s)  # h5py: in place of each look-up; keep the file open too",
-            max_u64(MOST_KEPT_OPEN,
-                    subject->program.has_several_files ? 0 : subject_members(subject)),
-            name);
+            most, name);
 
+    const char *own = fix_look_up_once(most, &subject->dataset, &subject->program);
+    wordings.own[INTERFACE_H5PY] =
+        own && files_reopenings(subject_files(subject)) > 0
+            ? text_join(own, "\n", "# That helps only if you keep the file open too.")
+            : own;
     finding->fix = fix_worded(&wordings, &subject->dataset, &subject->program);
     finding->action = text_format("Keeping %s open", subject_name(subject));
     if (subject->program.writes)

@@ -49,6 +49,11 @@ static void propose(const struct subject *subject, struct proposal *proposal)
     if (usage->changed_by_others || usage->direct_chunks || usage->requested_read_bytes == 0)
         return;
 
+    /* Calls that each take it all are not small: they read it again. */
+    if (usage->requested_read_bytes / max_u64(1, usage->reads) >=
+        max_u64(BLOCK_BYTES, layout_bytes(layout)))
+        return;
+
     /* Under dask, the size of the calls is that of its blocks. */
     if (subject->program.site.under_dask && 2 * data->distinct_bytes >= data->bytes)
         return;

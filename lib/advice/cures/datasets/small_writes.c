@@ -81,6 +81,7 @@ static const char *fix_write_once(const struct subject *subject)
 {
     struct wordings wordings = {
         .fix = FIX_write_once,
+        .is_for_one_dataset = true,
         .like_h5py = FOR(H5NETCDF) | FOR(PYTABLES),
         .in[INTERFACE_C] = read_then_write(
             "H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, all);",
@@ -104,14 +105,35 @@ static const char *fix_write_once(const struct subject *subject)
     return fix_worded(&wordings, &subject->dataset, &subject->program);
 }
 
-/* One that reads the dataset too may need rows that would still be in memory. */
+/* Such a read may need rows that would still be in memory. One is known to be outside the loop only
+ * if it is in the same function, or in none. */
+static bool may_read_in_loop(const struct subject *subject)
+{
+    const struct source_files *sources = subject->program.sources;
+    struct bucket writing = subject_sum(subject, ON(WRITE));
+    const char *writer = bucket_site(subject->run, &writing).place;
+    struct source_block loop = source_block_at(sources, writer, LOOP_WORDS);
+
+    EACH_BUCKET (bucket, subject, ON(READ)) {
+        struct call_site reader = bucket_site(subject->run, bucket);
+        struct source_block function = source_block_at(sources, reader.place, " def ");
+        if (!loop.text || !interface_is_python(reader.interface) ||
+            bucket->count >= LEAST_REPEATS ||
+            source_file_at(sources, reader.place) != source_file_at(sources, writer) ||
+            source_block_has(loop, reader.place) ||
+            (function.text && !source_block_has(function, writer)))
+            return true;
+    }
+    return subject->data.usage.reads >= LEAST_REPEATS;
+}
+
 static bool loop_appends_rows(const struct subject *subject)
 {
     const struct dataset_facts *data = &subject->data;
     const struct usage *usage = &data->usage;
 
     return dataset_is_unlimited(&subject->dataset, 0) && data->in_order && data->by_whole_rows &&
-           usage->reads == 0 && !subject->dataset.type.variable_length &&
+           !may_read_in_loop(subject) && !subject->dataset.type.variable_length &&
            (double)usage->resizes >= LEAST_RESIZING_SHARE * (double)usage->writes;
 }
 
@@ -168,7 +190,7 @@ static const char *fix_write_in_blocks(const struct subject *subject, uint64_t c
         .otherwise = text_format(
             "Gather what up to %zu calls write in a buffer of the same type, with any mask, and "
             "write neighbouring elements in one call.%s",
-            calls, subject->data.usage.reads ? " Let the loop's reads see that buffer." : ""),
+            calls, subject->data.usage.reads ? " Let any read in the loop see that buffer." : ""),
     };
     if (!loop_appends_rows(subject))
         return fix_worded(&wordings, &subject->dataset, &subject->program);
@@ -186,10 +208,18 @@ static const char *fix_write_in_blocks(const struct subject *subject, uint64_t c
         subject->program.site.interface == INTERFACE_H5PY)
         return fix_worded(&wordings, &subject->dataset, &subject->program);
 
-    /* One list is for one dataset. */
     struct bucket resizing = subject_sum(subject, ON(RESIZE));
     struct call_site resizer = bucket_site(subject->run, &resizing);
     enum interface interface = subject->program.site.interface;
+    if (interface_is_python(interface) &&
+        loop_needs_length(&resizer, &subject->dataset, &subject->program)) {
+        wordings.otherwise =
+            text_format("%s Count the rows yourself: its length lags behind.", wordings.otherwise);
+        return fix_worded(&wordings, &subject->dataset, &subject->program);
+    }
+
+    /* One list is for one dataset. */
+    wordings.is_for_one_dataset = true;
     if (subject_members(subject) == 1 && !shares_line(subject) &&
         (interface != INTERFACE_NETCDF_PYTHON || subject->data.usual_box.dim[0] == 1) &&
         interface_is_python(interface))
@@ -326,8 +356,12 @@ static void word(struct choice *choice, struct finding *finding)
             label_bytes((double)layout_chunk_bytes(&subject->dataset.layout)).text);
 
     finding->message = text_format(
-        "%s%s A crash then loses up to %s calls' worth of data that is still in memory.",
-        small_calls_message(choice, "move"), chunks, label_count((double)calls).text);
+        "%s%s%s A crash then loses up to %s calls' worth of data that is still in memory.",
+        small_calls_message(choice, "move"), chunks,
+        loop_appends_rows(first)
+            ? " Each dataset needs its own rows in memory, and its length lags behind by those."
+            : "",
+        label_count((double)calls).text);
     finding->action = text_format("Writing %s in %s", subject_name(subject),
                                   can_write_once(first) ? "one call" : "large blocks");
     finding->fix = fix_writes(first);

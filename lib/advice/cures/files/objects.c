@@ -2,6 +2,7 @@
 #include "advice/cures/cures.h"
 
 #include <math.h>
+#include <string.h>
 
 #define LEAST_OBJECT_BYTES 8 /* well under what any group or attribute takes in a file */
 
@@ -177,6 +178,19 @@ static void word_one_dataset(struct choice *choice, struct finding *finding)
     subject->alike = small.example->alike;
     if (small.example->program.site.place)
         subject->program.site = small.example->program.site;
+
+    /* Joined, they would all get one type. */
+    static const struct wordings by_type = {
+        .otherwise =
+            "Store those of each type end to end in one dataset, and where each ends in another."};
+    EACH_SMALL (datasets, choice->proposals[0]->subject)
+        if (subject_members(datasets) >= LEAST_REPEATS &&
+            datasets->program.user.place == small.example->program.user.place &&
+            strcmp(datatype_name(&datasets->dataset.type).text,
+                   datatype_name(&subject->dataset.type).text) != 0) {
+            finding->fix = fix_worded(&by_type, &subject->dataset, &subject->program);
+            return;
+        }
     finding->fix =
         fix_one_dataset(&subject->dataset, &subject->program, small.example->data.are_of_one_size);
 }

@@ -27,7 +27,8 @@ static void propose(const struct subject *subject, struct proposal *proposal)
     claim_shares(proposal, subject, ON_ALL, IN_CALLING, LOADED_SHARE + decoding_s / wrapping_s);
 }
 
-/* NULL if open_mfdataset is told more than how to use dask. */
+/* NULL if open_mfdataset is told more than how to use dask. As one of its blocks, a variable still
+ * gives a copy of its values each time. */
 static const char *fix_in_source(const struct dataset *dataset, const struct program *program)
 {
     struct application call;
@@ -51,7 +52,7 @@ static const char *fix_in_source(const struct dataset *dataset, const struct pro
         text_format("import glob as patterns; %s = lambda paths: "
                     "%s.combine_by_coords([%s.load_dataset(path) for path in (sorted("
                     "patterns.glob(paths)) if isinstance(paths, str) else paths)], "
-                    "combine_attrs=\"override\")",
+                    "combine_attrs=\"override\").chunk().copy(deep=True)",
                     name, xarray, xarray);
     const char *edited = text_format("%.*s%s(%s%s", (int)(call.start - text), text, name,
                                      call.arguments[0], call.close);
@@ -75,11 +76,12 @@ static void word(struct choice *choice, struct finding *finding)
 
     finding->message = text_format(
         "dask gets tasks for each variable of %s files, which store only %s in all, and xarray "
-        "takes %s with them. Loaded at once, they all stay in memory, and no array is dask's.",
+        "takes %s with them. Loaded at once, they all stay in memory, and each variable is one "
+        "block.",
         label_count((double)subject_members(subject)).text,
         label_bytes((double)subject->file.bytes).text,
         label_seconds(choice->claimed_s[COST_WRAPPER]).text);
-    finding->action = "Loading those files without dask";
+    finding->action = "Loading those files at once";
     finding->fix = fix_worded(&wordings, &subject->dataset, &subject->program);
 }
 
