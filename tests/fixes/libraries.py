@@ -217,9 +217,10 @@ def look_ups():
     """No one dataset can be opened before these loops."""
     weigh(30)
     python("""f = h5py.File('a.h5', 'w')
-for n, name in enumerate(('cold', 'warm', 'hot')): f[name] = f[f'in/{name}/x'] = [n, 2 * n, 5]""")
-    for step in ("total += f[name][i % 3]", "d=f[name]\n        total += d[i % 3]",
-                 "group = groups[name]\n        total += group['x'][i % 3]"):
+for n, name in enumerate(('cold', 'warm', 'hot')):
+    f[name] = f[f'in/{name}/x'] = numpy.arange(200) * n""")
+    for step in ("total += f[name][i]", "d=f[name]\n        total += d[i]",
+                 "group = groups[name]\n        total += group['x'][i]"):
         cure(f"""import h5py
 f, total = h5py.File('a.h5'), 0
 groups = dict(f['in'])
