@@ -78,6 +78,7 @@ use_stack() {
 @test "the fast codec that a library has" {
     pasted libraries fast-codecs
     pasted libraries queries
+    pasted libraries repeated-queries
 }
 
 @test "other chunks and caches, in the program's own call" {

@@ -100,6 +100,19 @@ pandas.DataFrame({'a': half.ravel()}).to_hdf('a.h5', key='x', format='table',
     assert cured.printed == slow.printed and "blosc:lz4" in cured.report["datasets"][0]["filter"]
 
 
+def repeated_queries():
+    weigh(30)
+    python(START + """import pandas
+pandas.DataFrame({'a': half.ravel()}).to_hdf('a.h5', key='x', format='table', complevel=1,
+                                             index=False)""")
+    cure("""import pandas
+# paste
+for k in range(20):
+    print(len(pandas.read_hdf('a.h5', 'x', start=k, stop=k + 9)))
+# paste""", "file-reopened", total("read_calls"), gain=10, also=["reopened"],
+         then=["read-again"])
+
+
 def chunks():
     for library in "h5py", "h5netcdf", "netcdf":
         source = WRITERS[library].replace("(1, 20000)", "(1, 10)").replace("DATA", "values")

@@ -194,6 +194,13 @@ const char *fix_read_once(const struct choice *choice)
             text_format("%s = %s.to_memory()  # anndata: %s", annotated, annotated, in_python),
         .otherwise = text_format("Read it %s.", how),
     };
+    struct application call;
+    if (call_at(&subject->program, &subject->program.site, "read_hdf", &call) &&
+        call_argument(&call, 0, NULL))
+        wordings.in[INTERFACE_PANDAS] =
+            text_format("frame = pandas.read_hdf(%s, %s)  # pandas: %s", call.arguments[0],
+                        pandas_key(&subject->dataset), in_python);
+
     struct holding holding = {subject->data.bytes, subject->data.bytes <= MOST_HELD_BYTES, guards,
                               may_pair_lists(subject)};
 

@@ -55,12 +55,17 @@ static void cache_in_netcdf(const struct cache *cache, const struct program *pro
             covering.bytes, covering.slots, covering.w0);
 }
 
+const char *cache_for_pytables(const struct cache *cache)
+{
+    return text_format("chunk_cache_size=%zu, chunk_cache_nelmts=%zu, chunk_cache_preempt=%g",
+                       cache->bytes, cache->slots, cache->w0);
+}
+
 static void cache_in_pytables(const struct cache *cache, const char *file,
                               const struct program *program, struct wordings *lines)
 {
     const char *arguments =
-        text_format("%s, %s, chunk_cache_size=%zu, chunk_cache_nelmts=%zu, chunk_cache_preempt=%g",
-                    file, h5py_mode(program), cache->bytes, cache->slots, cache->w0);
+        text_format("%s, %s, %s", file, h5py_mode(program), cache_for_pytables(cache));
 
     lines->in[INTERFACE_PYTABLES] = text_format("f = tables.open_file(%s)  # PyTables", arguments);
     lines->in[INTERFACE_PANDAS] = text_format("store = pandas.HDFStore(%s)  # pandas", arguments);
@@ -98,9 +103,7 @@ static void cache_in_opener(const struct cache *cache, const char *copy,
 {
     const char *in_h5py = text_format("rdcc_nbytes=%zu, rdcc_nslots=%zu, rdcc_w0=%g", cache->bytes,
                                       cache->slots, cache->w0);
-    const char *in_pytables =
-        text_format("chunk_cache_size=%zu, chunk_cache_nelmts=%zu, chunk_cache_preempt=%g",
-                    cache->bytes, cache->slots, cache->w0);
+    const char *in_pytables = cache_for_pytables(cache);
     const char *for_pynwb = text_format("file=h5py.File(%s, %s, %s), mode=%s", copy ? copy : "path",
                                         h5py_mode(program), in_h5py, h5py_mode(program));
 

@@ -140,14 +140,14 @@ static size_t find_calls(const struct call_edit *edit, const struct dataset *dat
 
     if (named > 0)
         return named <= MOST_EDITED ? named : 0;
-    return all == 1 && !(edit->needs_own && program->shares_opener) ? 1 : 0;
+    return all == 1 && edit->is_elsewhere && !(edit->needs_own && program->shares_opener) ? 1 : 0;
 }
 
 bool call_in_file(const struct program *program, const char *callees, struct application *call)
 {
     struct application calls[MOST_EDITED];
-    if (find_calls(&(struct call_edit){.callees = callees}, &(struct dataset){0}, program, calls) ==
-        0)
+    if (find_calls(&(struct call_edit){.callees = callees, .is_elsewhere = true},
+                   &(struct dataset){0}, program, calls) == 0)
         return false;
 
     *call = calls[0];
@@ -161,7 +161,7 @@ const char *fix_by_edit(const struct call_edit *edit, const struct call_site *si
     size_t count = 0;
     if (edit->callees && call_at(program, site, edit->callees, calls))
         count = edit->needs_own && program->shares_opener && !names_dataset(calls, dataset) ? 0 : 1;
-    else if (edit->callees && edit->is_elsewhere)
+    else if (edit->callees && (edit->is_elsewhere || edit->needs_own))
         count = find_calls(edit, dataset, program, calls);
 
     const char *lines = "";

@@ -234,7 +234,8 @@ static const char *written_to_store(const struct application *call, const char *
                        appends ? "append" : "put", key, call_receiver(call), others, call->close);
 }
 
-const char *fix_own_store(const struct dataset *dataset, const struct program *program)
+const char *fix_own_store(const struct plan *plan, const struct dataset *dataset,
+                          const struct program *program)
 {
     struct application call;
     if (!call_at(program, &program->site, "to_hdf read_hdf", &call) ||
@@ -250,6 +251,9 @@ const char *fix_own_store(const struct dataset *dataset, const struct program *p
         if (call_argument(&call, SIZE_MAX, *keyword))
             options = text_format("%s, %s=%s", options, *keyword,
                                   call_argument(&call, SIZE_MAX, *keyword));
+
+    if (plan->sets_cache)
+        options = text_format("%s, %s", options, cache_for_pytables(&plan->cache));
 
     const char *pandas =
         part_with_own_names("pandas", INTERFACE_PANDAS, dataset, program, &imports);

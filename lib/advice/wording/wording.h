@@ -82,7 +82,7 @@ struct call_edit {
     bool drops_keywords; /* all of them */
 
     bool is_elsewhere; /* the call may be on a line that does not reach HDF5 */
-    bool needs_own;    /* the call must be for no other dataset */
+    bool needs_own; /* the call must be for no other dataset; it may be any that names this one */
 };
 
 struct wordings {
@@ -250,7 +250,8 @@ const char *fix_own_appends(uint64_t calls, const struct call_site *resizer,
 
 /* To keep open what a `with` opens to read; and what to_hdf or read_hdf does. */
 const char *fix_own_with(const struct program *program);
-const char *fix_own_store(const struct dataset *dataset, const struct program *program);
+const char *fix_own_store(const struct plan *plan, const struct dataset *dataset,
+                          const struct program *program);
 
 /* Whether its loop uses the dataset for more than to append, so that no row may be held back. */
 bool loop_needs_length(const struct call_site *resizer, const struct dataset *dataset,
@@ -301,6 +302,9 @@ const char *fix_cache(const struct plan *plan, const char *path, const struct da
                       const struct program *program);
 const char *fix_page_buffer(const struct plan *plan, const char *path,
                             const struct dataset *dataset, const struct program *program);
+
+/* As keyword arguments. */
+const char *cache_for_pytables(const struct cache *cache);
 
 /* The line that opens a copy in place of the dataset's file. */
 const char *fix_open_copy(const char *copy, const struct dataset *dataset,

@@ -163,12 +163,13 @@ static int compare_copies(struct gathering *gathering)
 }
 
 /* Its filters' time, unless a trial is of no use: what the model can cure leaves little of that,
- * and h5boost has other codecs than the trial. */
+ * unless it is blosc's rival; and h5boost has other codecs than the trial. */
 static double seconds_to_try_for(const struct subject *subject)
 {
     const struct what_if *what_if = subject->data.what_if;
     if (subject->kind != SUBJECT_DATASETS || subject->data.usage.boosted_reads > 0 ||
         (what_if && !subject->program.site.under_dask &&
+         subject->program.site.lowest != INTERFACE_PYTABLES &&
          (what_if->cache_helps || what_if->shape_helps || what_if->interruption)))
         return 0;
     return subject_sum(subject, ON_ALL).seconds[COST_FILTERS];

@@ -28,10 +28,22 @@ static bool is_split_by_tasks(const struct subject *subject)
            (subject->program.site.under_dask || (has_workers && subject->data.in_order));
 }
 
+/* Their creator needs no copy of the file, so it is enough that they spare what a cache leaves: the
+ * copying of many small pieces. */
+static bool help_their_creator(const struct subject *subject)
+{
+    const struct what_if *what_if = subject->data.what_if;
+    const struct prediction *rechunked = &what_if->tuning.rechunked;
+
+    return subject->program.creates && subject->program.writes && what_if->cache_helps &&
+           rechunked->seconds > 0 &&
+           best_with_present_chunks(what_if)->seconds >= LEAST_GAIN * rechunked->seconds;
+}
+
 static void propose_chunks(const struct subject *subject, struct proposal *proposal)
 {
     const struct what_if *what_if = subject->data.what_if;
-    if (!what_if || !what_if->shape_helps)
+    if (!what_if || !(what_if->shape_helps || help_their_creator(subject)))
         return;
 
     /* Each request is a flush's, and the chunks may suit the data that is still to come. */
@@ -51,7 +63,7 @@ static void propose_chunks(const struct subject *subject, struct proposal *propo
         proposal->code = "split-chunks";
     else if (chunk_is_too_large(what_if))
         proposal->code = layout->filtered ? "chunk-exceeds-cache" : "cache-bypassed";
-    else if (!uses_little_of_each_chunk(what_if) &&
+    else if (what_if->shape_helps && !uses_little_of_each_chunk(what_if) &&
              layout_chunk_bytes(layout) < layout_chunk_bytes(&cured->setup.layout))
         proposal->code = "tiny-chunks";
 

@@ -122,6 +122,14 @@ static void advise_staying_open(const struct subject *subject, struct finding *f
         own && files_reopenings(subject_files(subject)) > 0
             ? text_join(own, "\n", "# That helps only if you keep the file open too.")
             : own;
+
+    /* read_hdf opens the file too. The store that takes its place gets the plan's cache. */
+    if (subject->program.site.interface == INTERFACE_PANDAS && !subject->program.writes &&
+        !has_workers)
+        wordings.own[INTERFACE_PANDAS] =
+            fix_own_store(&finding->plan, &subject->dataset, &subject->program);
+    finding->plan.sets_cache &= !wordings.own[INTERFACE_PANDAS];
+
     finding->fix = fix_worded(&wordings, &subject->dataset, &subject->program);
     finding->action = text_format("Keeping %s open", subject_name(subject));
     if (subject->program.writes)

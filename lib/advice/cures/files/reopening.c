@@ -100,7 +100,8 @@ static const char *fix_stay_open(const struct subject *subject)
 
     enum interface interface = subject->program.site.interface;
     if (interface == INTERFACE_PANDAS && !has_workers(subject))
-        wordings.own[interface] = fix_own_store(&subject->dataset, &subject->program);
+        wordings.own[interface] =
+            fix_own_store(&(struct plan){0}, &subject->dataset, &subject->program);
     if (interface_is_python(interface) && !writes && !wordings.own[interface])
         wordings.own[interface] = fix_own_with(&subject->program);
 

@@ -1,6 +1,7 @@
 #include "base/label.h"
 #include "base/map.h"
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "h5prof/preload/sites/sites.h"
 
 #include <stdlib.h>
@@ -10,6 +11,7 @@
 /* They are looked at when they have grown by this share, and by so many. */
 #define GROWTH_DIVISOR 8
 #define LEAST_NEW_IDS 128
+#define MOST_PATIENCE 64 /* times that, while none pile up */
 
 struct made_id {
     const struct hdf5_library *library;
@@ -30,6 +32,7 @@ static struct {
     unsigned generation;
     struct made_ids ids;
     uint64_t unseen_weight, due_weight; /* of those that have been made since the last look */
+    uint64_t open_weight, patience;     /* at the last look */
     bool is_looking;
     struct map links; /* from a site, a function and a class to its ledger_open_ids */
 } known;
@@ -140,7 +143,10 @@ static void drop_closed(struct ledger **ledger)
     for (size_t i = 0; i < ids.count; i++)
         weight += ids.items[i].weight;
     known.unseen_weight = 0;
-    known.due_weight = weight / GROWTH_DIVISOR + LEAST_NEW_IDS;
+    bool piles_up = weight > known.open_weight + LEAST_NEW_IDS / GROWTH_DIVISOR;
+    known.patience = piles_up ? 1 : min_u64(2 * known.patience + 1, MOST_PATIENCE);
+    known.open_weight = weight;
+    known.due_weight = known.patience * (weight / GROWTH_DIVISOR) + LEAST_NEW_IDS;
 
     for (size_t i = 0; i < known.ids.count; i++)
         add(&ids, known.ids.items[i]);
