@@ -404,7 +404,8 @@ do k = 1, 10
     status = nf90_put_var(nc, temp, layer * k, [k, 1], [1, 300000])
 end do
 status = nf90_close(nc)
-end""", "cache-too-small", total("write_calls"), profile=profile_fortran, gain=5, writes="a.h5")
+end""", "shape-mismatch", total("write_calls"), profile=profile_fortran, gain=5, writes="a.h5",
+         choose=lambda finding: finding["alternatives"][0])
 
 
 def unlimited_variables():
