@@ -471,7 +471,7 @@ if __name__ == '__main__':
                             host='127.0.0.1', dashboard_address=None):
         maps = xarray.open_dataset('a.h5', chunks={'time': 1}, engine='h5netcdf')
         print(float(maps.t2m.max()))""", "split-chunks", total("read_calls"), gain=10, then="boost")
-    assert finding["site"].endswith(("program.py:5", "program.py:6"))
+    assert finding["site"].endswith(("program.py:5", "program.py:6")), finding["site"]
 
 
 run_case(globals())

@@ -228,10 +228,10 @@ const char *python_read_place(struct call_site *site, bool *is_innermost)
     /* No sample may fall in the making of a small graph. The line that opens its file then serves.
      */
     static bool has_offered_line;
-    if (best.author == AUTHOR_USER && site->interface == INTERFACE_XARRAY && !has_offered_line) {
+    if (best.author == AUTHOR_USER && site->interface == INTERFACE_XARRAY && !site->under_dask &&
+        !has_offered_line) {
         has_offered_line = true;
-        if (!task_line_read())
-            task_line_publish(best.text);
+        task_line_publish(best.text);
     }
 
     python.PyErr_Restore(error_type, error, traceback);
