@@ -118,6 +118,9 @@ const char *call_receiver(const struct application *call);
 /* The name that its result gets, by = or by `as`; or NULL. */
 const char *call_result_name(const struct application *call);
 
+/* The statement, with that text in place of the whole call or subscript. */
+const char *statement_with_text(const struct application *use, const char *text);
+
 /* The statement, with those arguments in the brackets. */
 const char *statement_with_arguments(const struct application *call, const char *arguments);
 

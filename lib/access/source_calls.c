@@ -216,6 +216,13 @@ const char *call_result_name(const struct application *call)
                                                                              : NULL;
 }
 
+const char *statement_with_text(const struct application *use, const char *text)
+{
+    const char *statement = use->statement.text;
+
+    return text_format("%.*s%s%s", (int)(use->start - statement), statement, text, use->close + 1);
+}
+
 const char *statement_with_arguments(const struct application *call, const char *arguments)
 {
     const char *text = call->statement.text;

@@ -158,15 +158,14 @@ const char *fix_counted_flush(uint64_t interval, const struct program *program)
         !call_at(program, &program->site, "H5Fflush nc_sync flush sync", &call))
         return NULL;
 
-    const char *name = name_unused_in(call.statement.file, "flushes"), *text = call.statement.text;
+    const char *name = name_unused_in(call.statement.file, "flushes");
     const char *flush = text_format("%.*s", (int)(call.close + 1 - call.start), call.start);
     bool is_c = language == LANGUAGE_C;
     const char *counter = is_c ? text_format("static unsigned long %s;", name)
                                : text_format("import itertools; %s = itertools.count(1)", name);
     const char *rare = is_c ? text_format("(++%s %% %zu ? 0 : %s)", name, interval, flush)
                             : text_format("(next(%s) %% %zu or %s)", name, interval, flush);
-    const char *edited =
-        text_format("%.*s%s%s", (int)(call.start - text), text, rare, call.close + 1);
+    const char *edited = statement_with_text(&call, rare);
 
     return text_join(with_comment(counter, interface, "at the top of the program"), "\n",
                      in_place_of_statement(edited, interface, &call.statement));

@@ -5,13 +5,6 @@
 
 #include <string.h>
 
-static const char *replaced_in(const struct application *use, const char *text)
-{
-    const char *statement = use->statement.text;
-
-    return text_format("%.*s%s%s", (int)(use->start - statement), statement, text, use->close + 1);
-}
-
 /* Each axis gets brackets of its own; or NULL if no two of the indices can be lists. */
 static const char *axis_by_axis(const struct application *use, unsigned rank)
 {
@@ -40,7 +33,8 @@ static const char *subscript_of_array(const struct application *use, const char 
         brackets = text_format("%.*s", (int)(use->close + 1 - use->open), use->open);
 
     bool copies = holding.revisits && !dataset->type.variable_length;
-    return replaced_in(use, text_format("%s%s%s", array, brackets, copies ? ".copy()" : ""));
+    return statement_with_text(use,
+                               text_format("%s%s%s", array, brackets, copies ? ".copy()" : ""));
 }
 
 /* In these libraries, each look-up of one dataset gives an equal key. */
@@ -76,7 +70,7 @@ static const char *hold_in_xarray(const char *lines, struct holding holding,
     const char *copied = text_format("%.*s.copy()", (int)(call.close + 1 - call.start), call.start);
     return !holding.revisits ? lines
                              : text_join(lines, "\n",
-                                         in_place_of_statement(replaced_in(&call, copied),
+                                         in_place_of_statement(statement_with_text(&call, copied),
                                                                INTERFACE_XARRAY, &call.statement));
 }
 
@@ -99,9 +93,9 @@ const char *fix_holding(const char *lines, struct holding holding, const struct 
     const char *then = strstr(lines, "\n# Then use ");
     const char *array = then ? text_format("%.*s", (int)strcspn(lines, " "), lines) : use.head;
     const char *edited = subscript_of_array(&use, array, holding, dataset);
-    if (strcmp(edited, replaced_in(&use, text_format("%s%.*s", array,
-                                                     (int)(use.close + 1 - use.open), use.open))) ==
-        0)
+    if (strcmp(edited, statement_with_text(&use, text_format("%s%.*s", array,
+                                                             (int)(use.close + 1 - use.open),
+                                                             use.open))) == 0)
         return lines;
     return text_join(lines, "\n", in_place_of_statement(edited, interface, &use.statement));
 }

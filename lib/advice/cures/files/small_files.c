@@ -44,7 +44,7 @@ static const char *fix_in_source(const struct dataset *dataset, const struct pro
             return NULL;
     }
 
-    const char *imports, *text = call.statement.text;
+    const char *imports;
     const char *xarray =
         part_with_own_names("xarray", INTERFACE_XARRAY, dataset, program, &imports);
     const char *name = name_unused_in(call.statement.file, "load_files");
@@ -54,8 +54,7 @@ static const char *fix_in_source(const struct dataset *dataset, const struct pro
                     "patterns.glob(paths)) if isinstance(paths, str) else paths)], "
                     "combine_attrs=\"override\").chunk().copy(deep=True)",
                     name, xarray, xarray);
-    const char *edited = text_format("%.*s%s(%s%s", (int)(call.start - text), text, name,
-                                     call.arguments[0], call.close);
+    const char *edited = statement_with_text(&call, text_format("%s(%s)", name, call.arguments[0]));
 
     return text_format(
         "%s\n%s",

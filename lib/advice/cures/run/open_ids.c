@@ -90,9 +90,9 @@ static const char *close_unnamed_file(const struct program *program, const char 
     if (!call_at(program, &program->site, "File", &call))
         return NULL;
 
-    const char *text = call.statement.text, *name = name_unused_in(call.statement.file, "opened");
-    const char *named = text_format("%.*s(%s := %.*s)%s", (int)(call.start - text), text, name,
-                                    (int)(call.close + 1 - call.start), call.start, call.close + 1);
+    const char *name = name_unused_in(call.statement.file, "opened");
+    const char *named = statement_with_text(
+        &call, text_format("(%s := %.*s)", name, (int)(call.close + 1 - call.start), call.start));
     return text_join(in_place_of_statement(named, INTERFACE_H5PY, &call.statement), "\n",
                      with_comment(text_format("%s.close()", name), INTERFACE_H5PY, when));
 }
