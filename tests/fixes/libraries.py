@@ -194,6 +194,17 @@ for step in range(30):
         if step >= 0: log.flush()
 log.close()""", "flush-per-write", calls("H5Fflush"), gain=10, writes="a.h5", then=["small-calls"])
 
+    # One count for two files would never flush the first.
+    both = profile_python("""import h5py
+files = [h5py.File(name, 'w') for name in ('left.h5', 'right.h5')]
+levels = [f.create_dataset('level', (300, 10), 'f4', chunks=(100, 10)) for f in files]
+for i in range(300):
+    for f, level in zip(files, levels):
+        level[i] = i
+        f.flush()""")
+    both.finds("flush-per-write", "flush-per-write")
+    assert all(finding["fix"].startswith("if i % ") for finding in both.report["findings"])
+
 
 def nodes():
     weigh(3)

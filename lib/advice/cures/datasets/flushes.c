@@ -44,10 +44,23 @@ static const char *fix_flush_rarely(const struct dataset *dataset, const struct 
     return fix_worded(&wordings, dataset, program);
 }
 
+/* Also those whose names are not alike. */
+static bool line_flushes_several_files(const struct subject *subject)
+{
+    EACH_BUCKET (other, subject->run, ON(FLUSH))
+        if (other->file != subject->files && other->count > 0 &&
+            bucket_site(subject->run, other).place == subject->program.site.place)
+            return true;
+    return subject_members(subject_files(subject)) > 1;
+}
+
 static void advise_flushing_rarely(const struct subject *subject, uint64_t interval,
                                    struct finding *finding)
 {
-    finding->fix = fix_flush_rarely(&subject->dataset, &subject->program, interval);
+    struct program program = subject->program;
+    program.has_several_files |= line_flushes_several_files(subject);
+
+    finding->fix = fix_flush_rarely(&subject->dataset, &program, interval);
     finding->message = text_format(
         "%s %s A crash then loses what was written since the "
         "last flush, up to %s steps, and may damage a compressed chunk that those wrote to. Other "

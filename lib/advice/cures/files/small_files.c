@@ -48,12 +48,13 @@ static const char *fix_in_source(const struct dataset *dataset, const struct pro
     const char *xarray =
         part_with_own_names("xarray", INTERFACE_XARRAY, dataset, program, &imports);
     const char *name = name_unused_in(call.statement.file, "load_files");
+    const char *glob = name_unused_in(call.statement.file, "patterns");
     const char *loader =
-        text_format("import glob as patterns; %s = lambda paths: "
+        text_format("import glob as %s; %s = lambda paths: "
                     "%s.combine_by_coords([%s.load_dataset(path) for path in (sorted("
-                    "patterns.glob(paths)) if isinstance(paths, str) else paths)], "
+                    "%s.glob(paths)) if isinstance(paths, str) else paths)], "
                     "combine_attrs=\"override\").chunk().copy(deep=True)",
-                    name, xarray, xarray);
+                    glob, name, xarray, xarray, glob);
     const char *edited = statement_with_text(&call, text_format("%s(%s)", name, call.arguments[0]));
 
     return text_format(
