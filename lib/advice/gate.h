@@ -41,6 +41,11 @@
 #define LEAST_WASTED_SHARE 0.15
 #define LEAST_WASTED_BYTES (NOISE_BYTES / 2)
 
+/* Filters and narrower types cost readers something, so they must save more. Random floats shrink
+ * by up to a fifth, in their exponents alone. */
+#define LEAST_SHRINKING_SHARE 0.25
+#define LEAST_SHRUNK_BYTES (1.0 * MIB)
+
 static inline bool gate_passes_time(double saving_s, double elapsed_s)
 {
     return saving_s >= NOISE_S && saving_s >= LEAST_SAVED_SHARE * elapsed_s;
@@ -49,6 +54,11 @@ static inline bool gate_passes_time(double saving_s, double elapsed_s)
 static inline bool gate_passes_bytes(double wasted_bytes, double beside_bytes)
 {
     return wasted_bytes >= LEAST_WASTED_BYTES && wasted_bytes >= LEAST_WASTED_SHARE * beside_bytes;
+}
+
+static inline bool gate_passes_shrinking(double saved_bytes, double before_bytes)
+{
+    return saved_bytes >= LEAST_SHRUNK_BYTES && saved_bytes >= LEAST_SHRINKING_SHARE * before_bytes;
 }
 
 /* Work that was counted, and not timed. */

@@ -115,3 +115,11 @@ bool filters_need_plugin(const struct filters *filters)
             return true;
     return false;
 }
+
+bool filters_compress(const struct filters *filters)
+{
+    for (size_t i = 0; i < filters->count; i++)
+        if (filters->items[i].id != FILTER_SHUFFLE && filters->items[i].id != FILTER_FLETCHER32)
+            return true;
+    return false;
+}

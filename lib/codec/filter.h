@@ -103,4 +103,7 @@ bool filters_decode_alike(const struct filters *a, const struct filters *b);
 
 bool filters_need_plugin(const struct filters *filters);
 
+/* Whether any of them is more than a shuffle or a checksum. */
+bool filters_compress(const struct filters *filters);
+
 #endif

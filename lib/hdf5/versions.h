@@ -90,4 +90,8 @@ static inline bool page_buffer_is_set(size_t bytes)
     return bytes > 0 && bytes < SIZE_MAX;
 }
 
+/* The versions of a file's superblock that those releases brought. */
+#define SUPERBLOCK_OF_1_8 2
+#define SUPERBLOCK_OF_1_10 3
+
 #endif

@@ -2,6 +2,7 @@
 #ifndef REWRITE_ESTIMATE_H
 #define REWRITE_ESTIMATE_H
 
+#include "rewrite/filter_trial.h"
 #include "rewrite/schedule.h"
 
 #define USUAL_SAMPLE_BYTES (64 * MIB)
@@ -17,6 +18,14 @@ struct rewrite_estimate {
 int estimate_rewrite(const struct store *source, const struct dataset *after,
                      const struct resources *resources, uint64_t sample_bytes,
                      struct rewrite_estimate *estimate);
+
+/* The same from a sample in the new chunks, and a trial of the new filters on it. */
+int estimate_from_trial(const struct sample *sample, const struct dataset *after,
+                        const struct resources *resources, const struct filter_trial *trial,
+                        struct rewrite_estimate *estimate);
+
+/* The time to copy so many objects and attributes, or to compare them. */
+double estimate_objects_s(uint64_t objects, uint64_t attributes);
 
 /* The time to copy so many stored bytes and chunks as they are, or to compare them. */
 double estimate_copy_s(uint64_t stored_bytes, uint64_t chunks);

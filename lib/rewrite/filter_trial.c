@@ -93,14 +93,6 @@ static int try_with_hdf5(struct trying *trying, struct span plain, struct span *
     return 0;
 }
 
-static bool compresses(const struct filters *filters)
-{
-    for (size_t i = 0; i < filters->count; i++)
-        if (filters->items[i].id != FILTER_SHUFFLE && filters->items[i].id != FILTER_FLETCHER32)
-            return true;
-    return false;
-}
-
 static int try_chunk(struct trying *trying, size_t index)
 {
     struct span plain = sample_chunk(trying->sample, index);
@@ -123,7 +115,7 @@ static int find_size(struct trying *trying, struct filter_trial *trial)
 {
     const struct sample *sample = trying->sample;
 
-    if (!compresses(trying->filters)) {
+    if (!filters_compress(trying->filters)) {
         double tried_bytes = (double)(trial->chunks * sample->chunk_bytes);
         trial->stored_bytes = trying->stored_bytes * (sample_plain_bytes(sample) / tried_bytes);
         return 0;

@@ -108,7 +108,8 @@ static int load(struct sample *sample, unsigned threads)
         result = batch_load(&sample->batch, &workers, NULL, &no_sum);
     chunk_workers_free(&workers);
 
-    double decoded_bytes = (double)(sample->batch.source_count * sample->source->grid.chunk_bytes);
+    sample->decoded_chunks = sample->batch.source_count;
+    double decoded_bytes = (double)(sample->decoded_chunks * sample->source->grid.chunk_bytes);
     sample->decoded_byte_s = (double)gauge_toc(begun_ns) / NS_PER_S / decoded_bytes;
     return result;
 }

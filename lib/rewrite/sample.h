@@ -28,6 +28,7 @@ struct sample {
 
     bool is_whole;         /* it is all of the dataset, in just those chunks */
     double stored_scale;   /* from the bytes that the sample takes in a file to the dataset's */
+    size_t decoded_chunks; /* of the source */
     double decoded_byte_s; /* the time that it took, for each byte that had to be decoded */
 
     /* private */

@@ -121,6 +121,22 @@ int store_find_chunks(struct store *store)
     return 0;
 }
 
+void store_read_in_parts(struct store *store, const struct shape *part)
+{
+    const struct dataset *dataset = store->dataset;
+    bool has_large_plain_chunks = !dataset->layout.filtered && !store->has_short_chunks &&
+                                  store->grid.chunk_bytes > RUN_BYTES;
+    if (store->chunks.count != grid_chunks(&store->grid) ||
+        (dataset->storage == STORAGE_CHUNKED && !has_large_plain_chunks))
+        return;
+
+    struct layout layout = store->grid.layout;
+    layout.chunk = *part;
+    grid_make(&store->grid, &layout, NULL);
+    store->route = &route_by_value;
+    store->chunks = chunk_set_all(&store->grid);
+}
+
 struct address_search {
     const struct store *store;
     uint64_t file_bytes;

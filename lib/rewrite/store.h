@@ -16,6 +16,10 @@ int store_open(struct store *store, const struct dataset *dataset, hid_t id);
 /* Sets the chunks to those that are in the file. */
 int store_find_chunks(struct store *store);
 
+/* For a sample, once it has its chunks. Where HDF5 can read a small part of the data as cheaply as
+ * it is long, the store's chunks become parts of that shape. */
+void store_read_in_parts(struct store *store, const struct shape *part);
+
 /* Has them fetched by their addresses, if that is sure to give the same and takes only a small part
  * of so much memory. The file is open read-only with the counting driver, and the dataset has its
  * name. */

@@ -4,6 +4,7 @@
 #include "gauge/gauge.h"
 #include "hdf5/objects.h"
 #include "hdf5/walk.h"
+#include "space/pages.h"
 
 #include <math.h>
 
@@ -17,6 +18,12 @@
 #define CHUNKS_PASSED_PER_LOOKUP 100
 
 #define LARGE_METADATA_BYTES (4 * KIB) /* about a node of a chunk index */
+
+#define NODE_HEADER_BYTES 24
+#define ADDRESS_BYTES 8
+#define KEY_PREFIX_BYTES 8 /* the chunk's size and its filter mask */
+#define COORDINATE_BYTES 8 /* a key has one for each axis, and one more */
+#define KEPT_ENTRIES 57    /* of a full node, when it splits at the tree's right edge */
 
 int footprint_measure(hid_t id, const struct dataset *dataset, struct footprint *footprint)
 {
@@ -143,6 +150,38 @@ int footprint_count_padding(hid_t id, const struct dataset *dataset, struct foot
 
     footprint->padding_bytes = UNKNOWN;
     return 0;
+}
+
+static uint64_t key_bytes(unsigned rank)
+{
+    return KEY_PREFIX_BYTES + COORDINATE_BYTES * ((uint64_t)rank + 1);
+}
+
+uint64_t btree1_entry_bytes(unsigned rank)
+{
+    return ADDRESS_BYTES + key_bytes(rank);
+}
+
+/* There is a key on each side of every child. */
+uint64_t btree1_node_bytes(unsigned rank)
+{
+    return NODE_HEADER_BYTES + BTREE1_NODE_ENTRIES * btree1_entry_bytes(rank) + key_bytes(rank);
+}
+
+double chunk_index_bytes(const struct dataset *dataset, bool is_newest, uint64_t chunks)
+{
+    static const double least_bytes[] = {
+        [INDEX_FIXED_ARRAY] = 46, [INDEX_EXTENSIBLE_ARRAY] = 370, [INDEX_BTREE2] = 2086};
+    if (chunks == 0 || (is_newest && newest_index(dataset) == INDEX_SINGLE))
+        return 0;
+    if (is_newest)
+        return least_bytes[newest_index(dataset)] +
+               (double)chunks * newest_index_entry_bytes(dataset);
+
+    uint64_t nodes = 1;
+    for (uint64_t entries = chunks; entries > BTREE1_NODE_ENTRIES; nodes += entries)
+        entries = 1 + ceil_div(entries - BTREE1_NODE_ENTRIES, KEPT_ENTRIES);
+    return (double)nodes * (double)btree1_node_bytes(dataset->layout.shape.rank);
 }
 
 /* For so many bytes in pieces whose sizes vary about a mean. A page is left with a gap of up to

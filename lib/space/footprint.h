@@ -79,6 +79,15 @@ int footprint_measure(hid_t id, const struct dataset *dataset, struct footprint 
  * been inspected with INSPECT_INDEX. */
 int footprint_count_padding(hid_t id, const struct dataset *dataset, struct footprint *footprint);
 
+/* Of the version 1 B-tree that indexes a dataset of that rank: a child with its key, and a node. */
+#define BTREE1_NODE_ENTRIES 64 /* by default */
+uint64_t btree1_entry_bytes(unsigned rank);
+uint64_t btree1_node_bytes(unsigned rank);
+
+/* About what the index of so many chunks takes if they are written in order: that B-tree, or the
+ * index that the format of 1.10 gives the dataset. */
+double chunk_index_bytes(const struct dataset *dataset, bool is_newest, uint64_t chunks);
+
 /* In a paged file nothing small crosses the edge of a page, and anything large starts a new one.
  * These give the most padding that this is likely to cause, for a dataset and for so much metadata.
  */

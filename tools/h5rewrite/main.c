@@ -56,30 +56,50 @@ static int survey_input(struct rewrite_run *run, size_t index, struct survey *su
     return step_end(survey_take(survey));
 }
 
-static int write_and_check(struct survey *survey, struct staged_file *output, uint64_t seed,
-                           struct outcome *outcome)
-{
-    int result = write_copy(survey, output, outcome);
-
-    if (result == 0 && survey->options->verifies) {
-        uint64_t begun_ns = gauge_tic();
-        staged_file_store_meanwhile(output);
-
-        step_begin("verifying %s", survey->output);
-        result = step_end(check_copy(survey, output->fd, seed, outcome));
-        outcome->check_s = (double)gauge_toc(begun_ns) / NS_PER_S;
-    }
-    return result;
-}
-
-static int store(const struct survey *survey, struct staged_file *output, const char *path,
-                 struct outcome *outcome)
+static int find_size(const struct survey *survey, const struct staged_file *output,
+                     struct outcome *outcome)
 {
     struct stat status;
     if (fstat(output->fd, &status))
         return fail_errno("cannot write '%s'", survey->output);
-    outcome->file_bytes = (uint64_t)status.st_size;
 
+    outcome->file_bytes = (uint64_t)status.st_size;
+    return 0;
+}
+
+/* --auto never makes a file larger. The rewrite has been checked all the same, since that finds
+ * damaged chunks, and follows the names of other files. */
+static int take_back(struct survey *survey, const struct staged_file *output,
+                     struct outcome *outcome)
+{
+    if (write_same_bytes(survey, output, outcome) || find_size(survey, output, outcome))
+        return -1;
+    return survey->options->verifies ? first_bytes_compare(survey, output->fd, survey->input_bytes)
+                                     : 0;
+}
+
+static int write_and_check(struct survey *survey, struct staged_file *output, uint64_t seed,
+                           struct outcome *outcome)
+{
+    if (write_copy(survey, output, outcome) || find_size(survey, output, outcome))
+        return -1;
+
+    bool is_too_large = outcome->file_bytes > survey->input_bytes && survey_may_copy_bytes(survey);
+    if (survey->options->verifies) {
+        uint64_t begun_ns = gauge_tic();
+        if (!is_too_large)
+            staged_file_store_meanwhile(output);
+
+        step_begin("verifying %s", survey->output);
+        if (step_end(check_copy(survey, output->fd, seed, outcome)))
+            return -1;
+        outcome->check_s = (double)gauge_toc(begun_ns) / NS_PER_S;
+    }
+    return is_too_large ? take_back(survey, output, outcome) : 0;
+}
+
+static int store(const struct survey *survey, struct staged_file *output, const char *path)
+{
     struct permissions permissions;
     if (permissions_for_copy(&survey->watched.paths, path, &permissions) ||
         permissions_give(permissions, output->fd, survey->output))
@@ -105,7 +125,7 @@ static int rewrite_file(struct survey *survey, uint64_t seed, struct outcome *ou
     if (result == 0)
         result = write_and_check(survey, &output, seed, outcome);
     if (result == 0)
-        result = store(survey, &output, path, outcome);
+        result = store(survey, &output, path);
     if (watched_files_check(&survey->watched) || result)
         result = -1;
     else
@@ -130,6 +150,11 @@ static int rewrite_surveyed(struct rewrite_run *run, struct survey *survey, json
     } else {
         result = rewrite_file(survey, run->shared->seed, &outcome);
     }
+
+    if (outcome.lost_references > 0)
+        messages_warn(survey->messages,
+                      "%s references in '%s' pointed to deleted objects, and are null in the copy",
+                      label_count((double)outcome.lost_references).text, survey->input);
 
     outcome.memory_bytes += BASE_MEMORY_BYTES;
     if (result == 0) {
@@ -254,6 +279,7 @@ int main(int argc, char **argv)
         .doc = "Copy HDF5 files with other chunks, filters, pages or format, and prove that they "
                "hold the same data.\v"
                "The input is never written. For example:\n"
+               "  h5rewrite --auto large.h5 small.h5\n"
                "  h5rewrite --dataset /temp --chunk :,20,20 in.nc out.nc\n"
                "  h5rewrite --dataset '*' --filter shuffle+gzip:4 --into new *.h5",
         .options = rewrite_option_table,

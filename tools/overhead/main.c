@@ -5,6 +5,7 @@
 #include "overhead/experiment/experiment.h"
 #include "overhead/objects/objects.h"
 #include "overhead/output/output.h"
+#include "shrink/shrink.h"
 
 static const struct argp_option option_table[] = {
     {NULL, 0, NULL, 0, "Experiments:", 1},
@@ -25,9 +26,14 @@ static const struct argp_option option_table[] = {
      0},
 
     {NULL, 0, NULL, 0, "Audit:", 3},
-    {"file", OPTION_FILE, "FILE...", 0, "Show where the bytes of these files go", 0},
+    {"file", OPTION_FILE, "FILE...", 0,
+     "Show where the bytes of these files go, and how small they could be", 0},
+    {"sample", OPTION_SAMPLE, "SIZE", 0,
+     "The most of each file's values to try filters on (default 128MiB); 0 for none", 0},
     {"strict", OPTION_STRICT, NULL, 0,
-     "Exit 3 on an unreadable object, or a finding other than many-objects and old-format", 0},
+     "Exit 3 on an unreadable object, or a finding other than many-objects, old-format, "
+     "compressible and wide-type",
+     0},
 
     {NULL, 0, NULL, 0, "The storage that the audited files are read from:", 4},
     STORAGE_OPTION_ROWS,
@@ -130,8 +136,10 @@ static int run_audit(const struct overhead_options *options, const struct option
                               .saving_command = "overhead --file"}};
 
     storage_options_report(&options->storage, report);
-    int status = audit_files(options->files, options->file_count, &options->storage.profile, &sink,
-                             &summary);
+    struct audit_settings settings = {&options->storage.profile, options->sample_bytes == UNKNOWN
+                                                                     ? USUAL_SAMPLE_BUDGET
+                                                                     : options->sample_bytes};
+    int status = audit_files(options->files, options->file_count, &settings, &sink, &summary);
     if (status == 0) {
         report_finish_audit(report, &summary);
         status = audit_status(options, &summary);

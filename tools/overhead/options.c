@@ -2,6 +2,7 @@
 #include "app/output.h"
 #include "base/memory.h"
 #include "overhead/objects/objects.h"
+#include "shrink/shrink.h"
 #include "team/team.h"
 
 #include <ctype.h>
@@ -15,6 +16,7 @@ struct overhead_options overhead_options_default(void)
 {
     struct overhead_options options = {
         .classic = true,
+        .sample_bytes = UNKNOWN,
         .dataset = dataset_plain(),
         .ratios.side = {0.1, 0.5, 0.9}, /* HDF5's own */
     };
@@ -98,6 +100,15 @@ static int parse_argument(struct overhead_options *options, const char *word,
     return fail_usage("'%s' is not a style (forward, reverse, inward, outward, random), "
                       "cache or a split ratio; see overhead usage",
                       word);
+}
+
+static int parse_sample(const char *value, uint64_t *bytes)
+{
+    if (parse_size("--sample", value, 0, bytes))
+        return -1;
+    if (*bytes > 0 && (*bytes < LEAST_SAMPLE_BUDGET || *bytes > MOST_SAMPLE_BUDGET))
+        return fail_usage("--sample: '%s' is not from 1MiB to 4GiB, or 0 for no sample", value);
+    return 0;
 }
 
 static int parse_indexes(const char *value, unsigned *bits)
@@ -223,6 +234,8 @@ static int finish_options(struct overhead_options *options)
         return check_audit(options);
     if (storage_is_given(&options->storage.profile))
         return fail_usage("--latency, --bandwidth and --storage go with --file");
+    if (options->sample_bytes != UNKNOWN)
+        return fail_usage("--sample goes with --file");
     if (options->object_counts.count)
         return check_objects(options);
 
@@ -243,6 +256,8 @@ int overhead_options_parse(void *state, int key, const char *value, struct optio
         return add_file(options, value);
     case OPTION_OBJECTS:
         return parse_sweep("--objects", value, VALUE_COUNT, &options->object_counts);
+    case OPTION_SAMPLE:
+        return parse_sample(value, &options->sample_bytes);
     case OPTION_STRICT:
         options->strict = true;
         return 0;

@@ -12,6 +12,7 @@ enum {
     OPTION_ADVISE,
     OPTION_OBJECTS,
     OPTION_FILE,
+    OPTION_SAMPLE,
     OPTION_STRICT,
 };
 
@@ -35,6 +36,7 @@ struct overhead_options {
     const char **files;
     size_t file_count;
     size_t file_capacity;
+    uint64_t sample_bytes; /* UNKNOWN unless it is given */
     bool strict;
     struct storage_options storage;
 };

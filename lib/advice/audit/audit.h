@@ -4,6 +4,7 @@
 #define ADVICE_AUDIT_AUDIT_H
 
 #include "advice/wording/wording.h"
+#include "shrink/shrink.h"
 
 /* What datasets waste, each too little for a finding of its own. */
 struct small_waste {
@@ -49,5 +50,20 @@ struct stored {
 
 /* Adds its findings. */
 int audit_stored(struct findings *findings, const struct stored *stored);
+
+/* What a sample of a file's values has shown. */
+struct sampled_file {
+    const struct dataset *whole;
+    uint64_t file_bytes, sampled_bytes;
+    double bytes_after, rewrite_s; /* under h5rewrite --auto */
+    struct shrink_forecast forecast;
+    struct wide_types wide_types;
+};
+
+/* Of a file's bytes, the least that a narrower type is worth looking for in. */
+double least_wide_bytes(uint64_t file_bytes);
+
+/* Adds its findings. */
+int audit_values(struct findings *findings, const struct sampled_file *sampled);
 
 #endif

@@ -3,34 +3,9 @@
 
 #include <math.h>
 
-/* What a rewrite aims at, and about what its version 1 B-tree takes. */
-#define GOOD_CHUNK_BYTES (64 * KIB)
-#define EMPTY_INDEX_BYTES 3000.0
-#define INDEX_BYTES_PER_CHUNK 32.0
-#define INDEX_BYTES_PER_AXIS 8.0
-
 static bool is_waste(uint64_t wasted_bytes, uint64_t beside_bytes)
 {
     return gate_passes_bytes((double)wasted_bytes, (double)beside_bytes);
-}
-
-/* The nearest layout whose chunks share each axis out evenly and are not small. The last axes grow
- * first. */
-static struct layout evenly_chunked(const struct layout *present)
-{
-    struct layout layout = *present;
-    struct shape grid = layout_grid(present);
-
-    for (unsigned i = 0; i < grid.rank; i++)
-        layout.chunk.dim[i] = ceil_div(layout.shape.dim[i], grid.dim[i]);
-
-    for (unsigned i = grid.rank; i-- > 0;) {
-        while (grid.dim[i] > 1 && layout_chunk_bytes(&layout) < GOOD_CHUNK_BYTES) {
-            grid.dim[i] /= 2;
-            layout.chunk.dim[i] = ceil_div(layout.shape.dim[i], grid.dim[i]);
-        }
-    }
-    return layout;
 }
 
 static double bytes_saved_by(const struct layout *better, const struct footprint *footprint)
@@ -41,8 +16,8 @@ static double bytes_saved_by(const struct layout *better, const struct footprint
     /* What filters make of larger chunks cannot be known, so they are taken to stay the same. */
     double data_after =
         better->filtered ? stored_bytes : chunks * (double)layout_chunk_bytes(better);
-    double entry_bytes = INDEX_BYTES_PER_CHUNK + INDEX_BYTES_PER_AXIS * better->chunk.rank;
-    double after = data_after + EMPTY_INDEX_BYTES + chunks * entry_bytes;
+    double after = data_after + chunk_index_bytes(&(struct dataset){.layout = *better}, false,
+                                                  layout_chunks(better));
     return stored_bytes + (double)footprint->index_bytes - after;
 }
 
@@ -51,7 +26,7 @@ static bool cure_with_even_chunks(const struct stored *stored, const char *cause
                                   struct finding *finding)
 {
     const struct layout *layout = &stored->dataset->layout;
-    struct layout better = evenly_chunked(layout);
+    struct layout better = layout_evenly_chunked(layout);
     double saving_bytes = bytes_saved_by(&better, stored->footprint);
 
     /* Larger chunks take in holes, and what those would compress to is not known. */
@@ -82,12 +57,6 @@ bool check_chunk_index(const struct stored *stored, struct finding *finding)
     return cure_with_even_chunks(stored, cause, finding);
 }
 
-/* One chunk or none would do for it. */
-static bool is_within_a_good_chunk(const struct layout *layout)
-{
-    return layout_bytes(layout) <= GOOD_CHUNK_BYTES;
-}
-
 uint64_t small_waste_bytes(enum waste waste, const struct dataset *dataset,
                            const struct footprint *footprint)
 {
@@ -96,27 +65,23 @@ uint64_t small_waste_bytes(enum waste waste, const struct dataset *dataset,
         is_pytables_index(dataset->file, dataset->name) || dataset->has_index)
         return 0;
     if (waste == WASTE_PADDING) {
-        struct layout even = evenly_chunked(layout);
+        struct layout even = layout_evenly_chunked(layout);
         uint64_t now_bytes = layout_padding_bytes(layout);
         return layout->filtered ? 0 : now_bytes - min_u64(now_bytes, layout_padding_bytes(&even));
     }
 
-    struct layout better = evenly_chunked(layout);
+    struct layout better = layout_evenly_chunked(layout);
     double now_bytes = (double)(footprint->stored_bytes + footprint->index_bytes);
-    double saved_bytes = is_within_a_good_chunk(layout) ? now_bytes - (double)layout_bytes(layout)
-                                                        : bytes_saved_by(&better, footprint);
+    double saved_bytes = layout_is_small(layout) ? now_bytes - (double)layout_bytes(layout)
+                                                 : bytes_saved_by(&better, footprint);
     return min_u64(footprint->index_bytes, (uint64_t)fmax(0, saved_bytes));
 }
 
 struct plan small_waste_plan(enum waste waste, const struct dataset *dataset)
 {
-    bool may_drop_chunks = shape_equal(&dataset->max_shape, &dataset->layout.shape) &&
-                           !filters_find(&dataset->filters, FILTER_FLETCHER32) &&
-                           !framework_uses_pytables(dataset->framework);
-
-    if (waste == WASTE_INDEX && is_within_a_good_chunk(&dataset->layout))
-        return (struct plan){.drops_chunks = may_drop_chunks};
-    return (struct plan){.chunk = evenly_chunked(&dataset->layout).chunk};
+    if (waste == WASTE_INDEX && layout_is_small(&dataset->layout))
+        return (struct plan){.drops_chunks = dataset_may_drop_chunks(dataset)};
+    return (struct plan){.chunk = layout_evenly_chunked(&dataset->layout).chunk};
 }
 
 /* The fix is for the program that creates them. The audit adds each one's small_waste_plan. */
@@ -136,8 +101,8 @@ static bool sum_small_wastes(const struct stored *stored, enum waste which, cons
         return false;
 
     const struct dataset *example = waste->example;
-    struct plan plan = {.chunk = evenly_chunked(&example->layout).chunk};
-    bool needs_no_chunks = which == WASTE_INDEX && is_within_a_good_chunk(&example->layout);
+    struct plan plan = {.chunk = layout_evenly_chunked(&example->layout).chunk};
+    bool needs_no_chunks = which == WASTE_INDEX && layout_is_small(&example->layout);
     finding->fix = needs_no_chunks
                        ? fix_worded(&no_chunks, example, &unknown_program)
                        : fix_for_plan(&plan, example, &(struct program){.creates = true});

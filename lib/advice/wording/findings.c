@@ -136,6 +136,7 @@ static int by_saving(const void *left, const void *right)
     const struct finding *a = *(const struct finding *const *)left;
     const struct finding *b = *(const struct finding *const *)right;
     const double leads[] = {
+        b->is_aside - a->is_aside,
         seconds_saved(a) - seconds_saved(b),
         bytes_saved(a->group_saving_bytes) - bytes_saved(b->group_saving_bytes),
         bytes_saved(a->saving_bytes) - bytes_saved(b->saving_bytes),

@@ -142,7 +142,7 @@ bool fix_rewrites(const struct plan *plan, const struct dataset *dataset,
 {
     if (!has_local_file(dataset) || program->virtual_set)
         return false;
-    if (plan->repacks || (plan->page_bytes > 0 && plan->chunk.rank == 0))
+    if (plan->repacks || plan->shrinks || (plan->page_bytes > 0 && plan->chunk.rank == 0))
         return true;
 
     bool changes_layout = plan->chunk.rank > 0 || plan->drops_chunks;

@@ -65,12 +65,13 @@ bool file_is_gone(const struct dataset *dataset)
     return access(rewritten_file(dataset), F_OK) != 0;
 }
 
-static struct rewrite *find_or_add(struct rewrites *rewrites, const char *file, const char *dataset)
+/* `key` tells it from the file's others: a dataset's name, or for the file a word. */
+static struct rewrite *find_or_add(struct rewrites *rewrites, const char *file, const char *key)
 {
+    const char *dataset = *key == '/' ? key : NULL;
     size_t known_files = rewrites->files.count;
     ssize_t number = names_add(&rewrites->files, file);
-    uint64_t *index =
-        map_at(&rewrites->indexes, mix64(hash_text((uint64_t)number, dataset ? dataset : "")) >> 1);
+    uint64_t *index = map_at(&rewrites->indexes, mix64(hash_text((uint64_t)number, key)) >> 1);
     if (number < 0 || !index)
         return NULL;
     if (*index > 0)
@@ -122,17 +123,19 @@ static void describe_change(struct rewrite *rewrite, const struct plan *plan,
 
 static size_t add_for_file(struct rewrites *rewrites, const struct plan *plan, const char *file)
 {
-    struct rewrite *rewrite = find_or_add(rewrites, file, NULL);
+    struct rewrite *rewrite = find_or_add(rewrites, file, plan->shrinks ? "shrink" : "repack");
     if (!rewrite)
         return NO_REWRITE;
 
+    rewrite->shrinks = plan->shrinks;
     struct rewritten_file *of_file = &rewrites->of_files[rewrite->file];
     rewrite->renews_format |= plan->renews_format || plan->page_bytes > 0;
     if (plan->page_bytes > 0)
         rewrite->page_bytes = plan->page_bytes;
 
-    of_file->renews_format = rewrite->renews_format;
-    of_file->page_bytes = rewrite->page_bytes;
+    of_file->renews_format |= rewrite->renews_format;
+    if (rewrite->page_bytes > 0)
+        of_file->page_bytes = rewrite->page_bytes;
     return (size_t)(rewrite - rewrites->items);
 }
 
@@ -143,7 +146,7 @@ size_t rewrites_add(struct rewrites *rewrites, const struct plan *plan,
     const char *file = rewritten_file(dataset);
     bool changes_dataset = plan->chunk.rank > 0 || plan->drops_chunks || plan->filter;
 
-    if (plan->repacks || plan->page_bytes > 0) {
+    if (plan->repacks || plan->shrinks || plan->page_bytes > 0) {
         size_t index = add_for_file(rewrites, plan, file);
         if (plan->repacks || !changes_dataset || index == NO_REWRITE)
             return index;
@@ -276,11 +279,12 @@ static const char *command_for_file(const struct rewrites *rewrites, const struc
     const struct rewritten_file *of_file = &rewrites->of_files[rewrite->file];
     const char *file = rewrites->files.texts[rewrite->file];
 
-    const char *copy = of_file->is_rechunked ? rechunked_copy(file) : packed_copy(file);
+    const char *copy =
+        of_file->is_rechunked && !rewrite->shrinks ? rechunked_copy(file) : packed_copy(file);
     const char *paths = folder ? text_format("--into %s %s", folder, path_argument(file))
                                : text_format("%s %s", path_argument(file), path_argument(copy));
     const char *files = text_format("%s%s", file_arguments(of_file), paths);
-    const char *arguments = all_arguments(rewrites, of_file);
+    const char *arguments = rewrite->shrinks ? " --auto" : all_arguments(rewrites, of_file);
 
     return arguments ? text_format("h5rewrite%s %s", arguments, files)
                      : command_for_many(rewrites, rewrite, files);
@@ -312,6 +316,8 @@ const char *rewrites_command(const struct rewrites *rewrites, size_t index)
                            lines, files);
     if (files == 1)
         return lines;
+    if (rewrite->shrinks)
+        return text_join(lines, "\n", "# For several files: h5rewrite --auto --into DIR FILE...");
     return text_format("%s\n# For all %zu files: %s%s", lines, files,
                        rewrites->saved_result ? "" : "add --save plan.json, and then run ",
                        command_for_all(rewrites, "DIR"));

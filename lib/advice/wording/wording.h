@@ -25,6 +25,7 @@ struct plan {
     bool follows_mending; /* the cache helps only once the program's calls have been changed */
     bool repacks;         /* the file is copied without its unused space */
     bool renews_format;   /* and in the format of HDF5 1.10 */
+    bool shrinks;         /* the file goes through h5rewrite --auto */
 
     uint64_t page_bytes;        /* of the pages that the file is to be rewritten in, or 0 */
     uint64_t page_buffer_bytes; /* for its readers, or 0 */
@@ -333,6 +334,7 @@ struct rewrite {
     const char *dataset; /* NULL for the file itself */
     const char *glob;    /* that stands for it and for those like it in a command; or NULL */
     bool renews_format;
+    bool shrinks; /* the file goes through --auto, which takes the place of its datasets' changes */
     uint64_t page_bytes; /* of the file itself; 0 to keep them */
 
     /* What the dataset is like, and is to be like. A chunk of rank 0 is contiguous data. */
@@ -482,7 +484,8 @@ struct finding {
     double cost_s;         /* the elapsed time that it is about; or NaN */
     double boost_saving_s; /* for the whole run, if the fix offers h5boost; otherwise NaN */
     bool is_about_memory;  /* it matters whatever time it saves */
-    bool is_warning;       /* an audit's, of what will be slow; nothing is wasted */
+    bool is_warning;       /* an audit's, of what may be so on purpose; --strict lets it pass */
+    bool is_aside;         /* its saving overlaps the others', so it comes after them */
     bool is_minor;
 
     uint64_t group_saving_bytes; /* from findings_rank */

@@ -88,6 +88,8 @@ static void put_rewrite(json_t *entry, const struct rewrites *rewrites,
     if (!rewrite->dataset) {
         put_count(entry, KEY_page_bytes, rewrite->page_bytes ? rewrite->page_bytes : UNKNOWN);
         put_text(entry, KEY_file_format, rewrite->renews_format ? "latest" : NULL);
+        if (rewrite->shrinks)
+            put_flag(entry, KEY_auto, true);
         return;
     }
 

@@ -8,8 +8,8 @@
 #include <string.h>
 
 /* Rows that differ in one of these are not alike. */
-static const enum key *const kind_keys =
-    KEYS(KEY_layout, KEY_type, KEY_filter, KEY_window, KEY_cache_bytes, KEY_error, KEY_skipped);
+static const enum key *const kind_keys = KEYS(KEY_layout, KEY_type, KEY_filter, KEY_window,
+                                              KEY_cache_bytes, KEY_error, KEY_skipped, KEY_reason);
 
 static const enum key *const amount_keys = KEYS(
     KEY_calls, KEY_opens, KEY_elapsed_s, KEY_requested_bytes, KEY_distinct_bytes, KEY_read_bytes,

@@ -48,3 +48,20 @@ const char *storage_sentence(const json_t *report)
         requests == 1 ? "" : "s", label_bytes(get_real(storage, KEY_bytes)).text,
         label_seconds(get_real(storage, KEY_measured_s)).text);
 }
+
+const char *shrunk_sentence(const json_t *totals)
+{
+    const json_t *shrunk = get_value(totals, KEY_shrunk);
+    double before_bytes = get_real(totals, KEY_file_bytes);
+    double after_bytes = get_real(shrunk, KEY_file_bytes);
+    double untried_bytes = get_real(shrunk, KEY_untried_bytes);
+
+    const char *text = text_format("h5rewrite --auto would make it about %s, %.0f%% of its size.",
+                                   label_bytes(after_bytes).text, 100 * after_bytes / before_bytes);
+    if (100 * after_bytes >= 99 * before_bytes)
+        text = "h5rewrite --auto would make it hardly any smaller.";
+    if (100 * untried_bytes < before_bytes)
+        return text;
+    return text_format("%s No other filters were tried on %s of its data.", text,
+                       label_bytes(untried_bytes).text);
+}

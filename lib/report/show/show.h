@@ -80,6 +80,38 @@ const char *fix_block_title(const struct fix_block *block);
 /* For a site or a finding: its nearest callers, with their shares; or "". */
 const char *callers_sentence(const json_t *site);
 
+/* --- Where an audited file's bytes are, as du shows it. */
+
+/* A group or a dataset, or some alike ones. Its name is in the current arena. */
+struct place {
+    const char *name;
+    bool is_group;
+    unsigned depth; /* among the places; 0 for the outermost */
+    size_t members;
+    double bytes;
+    double start_bytes; /* if all were laid end to end, each within its group */
+};
+
+#define MOST_PLACES 14
+
+struct largest_places {
+    struct place items[MOST_PLACES];
+    size_t count;
+};
+
+/* For an entry of "files". Each group comes before what it holds. A result that was saved without
+ * its groups has none. */
+void largest_places_find(const json_t *report, const json_t *totals, struct largest_places *places);
+
+/* Its name, with how many it stands for. */
+const char *place_title(const struct place *place);
+
+/* The entry of "files" that has most bytes. */
+const json_t *largest_file(const json_t *report);
+
+/* What h5rewrite --auto would make of the file. The entry must have that. */
+const char *shrunk_sentence(const json_t *totals);
+
 /* --- Phrases that several outputs share, in the current arena. */
 
 /* What put_dataset put, safe for a terminal: "8x30 f32 in 4x30 chunks, gzip:4". */

@@ -228,7 +228,7 @@ static int check_contents(struct checking *checking)
 int check_copy(struct survey *survey, int fd, uint64_t seed, struct outcome *outcome)
 {
     H5_AUTO hid_t access = descriptor_access(fd, NULL);
-    if (access < 0 || user_block_compare(survey, fd))
+    if (access < 0 || first_bytes_compare(survey, fd, survey->layout.user_block_bytes))
         return -1;
 
     H5_AUTO hid_t file = H5Fopen(survey->output, H5F_ACC_RDONLY, access);

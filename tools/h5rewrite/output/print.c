@@ -1,6 +1,9 @@
 #include "h5rewrite/output/output.h"
 
+#include <math.h>
+
 #define MOST_DATASETS_SHOWN 25
+#define MOST_NAMES_FOR_REASON 3
 #define MOST_FILES_SHOWN 25
 #define MOST_FILES_PLOTTED 12
 
@@ -31,6 +34,61 @@ static void print_rows(const json_t *report, const struct view *view, FILE *out)
     rows_sort(folded, KEY_stored_bytes_before, DESCENDING);
     table_print(folded, NULL, usual.keys, MOST_DATASETS_SHOWN, out);
     fputc('\n', out);
+}
+
+/* `rows` are folded, and largest first. */
+static void print_reason(const json_t *rows, const char *reason, FILE *out)
+{
+    ARENA_SCOPE;
+    AUTO(names_free) struct names named = {0};
+    const char *names = "";
+    double datasets = 0, unnamed = 0, bytes = 0;
+
+    EACH (row, rows) {
+        if (!has_text(row, KEY_reason, reason))
+            continue;
+
+        const char *name = get_text(row, KEY_name);
+        double members = fmax(1, get_real(row, KEY_members));
+        datasets += members;
+        bytes += get_real(row, KEY_stored_bytes_before);
+        if (names_find(&named, name) >= 0)
+            continue;
+        if (named.count < MOST_NAMES_FOR_REASON && names_add(&named, name) >= 0)
+            names = text_join(names, ", ", name);
+        else
+            unnamed += members;
+    }
+
+    if (unnamed > 0)
+        names = text_format("%s and %s more", names, label_count(unnamed).text);
+    text_put_folded(
+        "",
+        text_format("%s (%s%s):", names,
+                    datasets > 1 ? text_format("%s datasets, ", label_count(datasets).text) : "",
+                    label_bytes(bytes).text),
+        out);
+    text_put_folded("  ", reason, out);
+}
+
+/* What --auto did, or left, and why. */
+static void print_reasons(const json_t *report, FILE *out)
+{
+    json_auto_t *explained = json_array();
+    EACH (row, report_rows(report))
+        if (has_value(row, KEY_reason))
+            add_value(explained, row);
+
+    json_auto_t *rows = rows_fold(explained);
+    AUTO(names_free) struct names reasons = {0};
+    rows_sort(rows, KEY_stored_bytes_before, DESCENDING);
+    EACH (row, rows)
+        (void)names_add(&reasons, get_text(row, KEY_reason));
+
+    for (size_t i = 0; i < reasons.count; i++)
+        print_reason(rows, reasons.texts[i], out);
+    if (reasons.count > 0)
+        fputc('\n', out);
 }
 
 static const char *size_phrase(const json_t *totals, const char *about)
@@ -108,6 +166,7 @@ void rewrite_print(const json_t *report, const struct view *view, FILE *out)
     size_t count = json_array_size(files);
 
     print_rows(report, view, out);
+    print_reasons(report, out);
     for (size_t i = 0; i < (view->is_full ? count : min_u64(count, MOST_FILES_SHOWN)); i++) {
         const json_t *totals = json_array_get(files, i);
         text_put_folded("", is_dry_run ? forecast_text(totals) : outcome_text(totals), out);

@@ -6,7 +6,7 @@
 const enum key rewrite_columns[] = {
     KEY_name, KEY_file, KEY_action, KEY_layout, KEY_chunk, KEY_filter,
     KEY_stored_bytes_before, KEY_stored_bytes, KEY_elapsed_s, KEY_predicted_s, KEY_verified,
-    KEY_estimated,
+    KEY_estimated, KEY_reason,
     KEY_NONE,
 };
 
@@ -18,6 +18,7 @@ void report_put_rewrite_options(json_t *report, const struct rewrite_options *op
 
     put_text(parameters, KEY_test, TEST_REWRITE);
     put_text(parameters, KEY_plan, options->plan);
+    put_flag(parameters, KEY_auto, options->request.shrinks);
     put_flag(parameters, KEY_dry_run, options->dry_run);
     put_flag(parameters, KEY_verify, options->verifies);
     put_array(report, KEY_files);
@@ -44,6 +45,8 @@ static void add_dataset(json_t *report, const struct survey *survey,
 
     put_text(row, KEY_file, survey->input);
     put_text(row, KEY_action, after ? ACTION_REWRITTEN : ACTION_COPIED);
+    if (surveyed->reason)
+        put_text(row, KEY_reason, surveyed->reason);
     if (after) {
         put_text(row, KEY_layout, storage_names[after->storage]);
         put_shape(row, KEY_chunk, &after->layout.chunk);

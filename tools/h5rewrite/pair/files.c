@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define USER_BLOCK_PIECE_BYTES (64 * KIB)
+#define PIECE_BYTES MIB
 
 int file_layout_read(hid_t file, struct file_layout *layout)
 {
@@ -44,16 +44,17 @@ int file_layout_read(hid_t file, struct file_layout *layout)
     return 0;
 }
 
-static int visit_user_block(const struct survey *survey, int input, int copy, bool compares)
+static int visit_bytes(const struct survey *survey, int input, int copy, uint64_t end,
+                       bool compares)
 {
     ARENA_SCOPE;
-    uint8_t *pieces = arena_new(arena_current(), 2, USER_BLOCK_PIECE_BYTES);
+    uint8_t *pieces = arena_new(arena_current(), 2, PIECE_BYTES);
     if (!pieces)
         return -1;
 
-    uint8_t *copied = pieces + USER_BLOCK_PIECE_BYTES;
-    for (uint64_t at = 0; at < survey->layout.user_block_bytes; at += USER_BLOCK_PIECE_BYTES) {
-        size_t bytes = min_u64(USER_BLOCK_PIECE_BYTES, survey->layout.user_block_bytes - at);
+    uint8_t *copied = pieces + PIECE_BYTES;
+    for (uint64_t at = 0; at < end; at += PIECE_BYTES) {
+        size_t bytes = min_u64(PIECE_BYTES, end - at);
         if (system_read(input, pieces, bytes, at) < 0)
             return fail_errno("cannot read '%s'", survey->input);
 
@@ -62,32 +63,42 @@ static int visit_user_block(const struct survey *survey, int input, int copy, bo
         if (compares && system_read(copy, copied, bytes, at) < 0)
             return fail_errno("cannot read '%s'", survey->output);
         if (compares && memcmp(pieces, copied, bytes) != 0)
-            return fail("the copy of '%s' differs in its user block", survey->input);
+            return fail("the copy of '%s' differs in its %s", survey->input,
+                        end > survey->layout.user_block_bytes ? "bytes" : "user block");
     }
     return 0;
 }
 
-static int with_input_open(const struct survey *survey, int copy, bool compares)
+static int with_input_open(const struct survey *survey, int copy, uint64_t bytes, bool compares)
 {
-    if (survey->layout.user_block_bytes == 0)
+    if (bytes == 0)
         return 0;
 
     int input = open(survey->input, O_RDONLY | O_CLOEXEC);
     if (input < 0)
         return fail_errno("cannot open '%s'", survey->input);
 
-    int result = visit_user_block(survey, input, copy, compares);
+    int result = visit_bytes(survey, input, copy, bytes, compares);
     return close(input) ? fail_errno("cannot read '%s'", survey->input) : result;
 }
 
-int user_block_copy(const struct survey *survey, int fd)
+int first_bytes_copy(const struct survey *survey, int fd, uint64_t bytes)
 {
-    return with_input_open(survey, fd, false);
+    return with_input_open(survey, fd, bytes, false);
 }
 
-int user_block_compare(const struct survey *survey, int fd)
+int first_bytes_compare(const struct survey *survey, int fd, uint64_t bytes)
 {
-    return with_input_open(survey, fd, true);
+    return with_input_open(survey, fd, bytes, true);
+}
+
+bool survey_may_copy_bytes(const struct survey *survey)
+{
+    const struct names *remarks = survey->remarks.subjects;
+    bool keeps_format = !survey->layout.renews_objects && survey->request.page_bytes == UNKNOWN;
+
+    return survey->request.shrinks && keeps_format && remarks[REMARK_RENAMED].count == 0 &&
+           remarks[REMARK_DROPPED].count == 0 && remarks[REMARK_BEING_WRITTEN].count == 0;
 }
 
 /* NFS answers stat from its cache for up to a minute, but asks the server at each open. */

@@ -7,6 +7,7 @@
 #include "contents/inventory.h"
 #include "contents/value_boxes.h"
 #include "h5rewrite/request/request.h"
+#include "shrink/shrink.h"
 
 #include <sys/stat.h>
 
@@ -90,6 +91,7 @@ struct surveyed_dataset {
     enum transfer transfer;
     enum haste haste;
     const struct dataset *after; /* NULL unless its layout changes */
+    const char *reason;          /* for what --auto does with it; or NULL */
     uint64_t stored_bytes;
     bool sets_fill_anew; /* as its creation list cannot bring the value into another file */
 
@@ -97,9 +99,6 @@ struct surveyed_dataset {
     const struct dataset_rule *layout_rule, *filter_rule;
     bool layout_is_named, filter_is_named;
 };
-
-#define SUPERBLOCK_OF_1_8 2
-#define SUPERBLOCK_OF_1_10 3
 
 struct file_layout {
     H5F_libver_t least_version; /* of the file's own structures */
@@ -127,6 +126,8 @@ struct survey {
 
     struct surveyed_dataset *datasets; /* in the order of the inventory */
     size_t dataset_count, dataset_capacity;
+    struct shrink_plan shrinking; /* under --auto. Its members are the linked datasets */
+    struct names reasons;
     struct remarks remarks;
     struct pair_list needs; /* the pairs whose copies this one names */
     struct arena arena;
@@ -141,9 +142,13 @@ int survey_blame(const struct survey *survey, size_t object);
 /* The layout of an open file. */
 int file_layout_read(hid_t file, struct file_layout *layout);
 
-/* These copy the input's user block into that file, and compare the two. */
-int user_block_copy(const struct survey *survey, int fd);
-int user_block_compare(const struct survey *survey, int fd);
+/* These copy so many of the input's first bytes into that file, and compare the two. That is for
+ * its user block, or for all of it. */
+int first_bytes_copy(const struct survey *survey, int fd, uint64_t bytes);
+int first_bytes_compare(const struct survey *survey, int fd, uint64_t bytes);
+
+/* Whether the input's own bytes would do as its copy, should a rewrite turn out larger. */
+bool survey_may_copy_bytes(const struct survey *survey);
 
 /* What came of one file's rewrite, or under --dry-run what would. */
 
@@ -156,6 +161,7 @@ struct dataset_outcome {
 struct outcome {
     struct dataset_outcome *datasets; /* in the order of the survey's */
     uint64_t file_bytes;
+    uint64_t lost_references;             /* to deleted objects, which are null in the copy */
     uint64_t memory_bytes, scratch_bytes; /* the most that one dataset takes */
     double elapsed_s, check_s;
 };

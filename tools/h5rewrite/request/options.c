@@ -14,6 +14,7 @@
 enum {
     OPTION_INTO = FIRST_TOOL_KEY,
     OPTION_MASTER,
+    OPTION_AUTO,
     OPTION_DATASET,
     OPTION_CHUNK,
     OPTION_FILTER,
@@ -33,6 +34,10 @@ const char *const format_choice_names[] = {
 
 const struct argp_option rewrite_option_table[] = {
     {NULL, 0, NULL, 0, "What to change (default: nothing but lost space):", 1},
+    {"auto", OPTION_AUTO, NULL, 0,
+     "Make the file smaller, with the same types and values: compress what gains by gzip, or by "
+     "--filter, and mend tiny and padded chunks",
+     0},
     {"dataset", OPTION_DATASET, "GLOB", 0,
      "The datasets that the next --chunk and --filter are for (default all); repeat it for others",
      0},
@@ -111,8 +116,10 @@ static int parse_change(struct rewrite_options *options, int key, const char *va
     return parse_shape("--chunk", value, true, &rule->chunk);
 }
 
-static int check_rule(const struct dataset_rule *rule)
+static int check_rule(const struct dataset_rule *rule, bool shrinks)
 {
+    if (shrinks && rule->sets_layout)
+        return fail_usage("--auto chooses the chunks itself; leave out --chunk, or --auto");
     if (changes_nothing(rule))
         return fail_usage("--dataset '%s' has no --chunk or --filter after it", rule->pattern);
     if (rule->sets_layout && rule->chunk.rank == 0 && rule->filters.count > 0)
@@ -181,11 +188,13 @@ static int finish(struct rewrite_options *options, struct options *shared)
         return fail_usage("it uses threads, not ranks; run it without mpirun");
     if (options->plan && options->request.rule_count > 0)
         return fail_usage("--plan has its own datasets; leave out --dataset, --chunk and --filter");
+    if (options->plan && options->request.shrinks)
+        return fail_usage("--auto makes its own plan; leave out --plan, or --auto");
     if (check_files(options))
         return -1;
 
     for (size_t i = 0; i < options->request.rule_count; i++)
-        if (check_rule(&options->request.rules[i]))
+        if (check_rule(&options->request.rules[i], options->request.shrinks))
             return -1;
 
     size_t inputs = options->into ? options->file_count : 1;
@@ -201,6 +210,9 @@ int rewrite_options_parse(void *state, int key, const char *value, struct option
     struct rewrite_options *options = state;
 
     switch (key) {
+    case OPTION_AUTO:
+        options->request.shrinks = true;
+        return 0;
     case OPTION_DATASET:
         return add_rule(options, value);
     case OPTION_CHUNK:

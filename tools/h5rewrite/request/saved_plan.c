@@ -12,7 +12,7 @@
 static int check_keys(const struct saved_plan *plan, json_t *entry)
 {
     const enum key *known = KEYS(KEY_file, KEY_dataset, KEY_shape, KEY_type, KEY_chunk, KEY_filter,
-                                 KEY_page_bytes, KEY_file_format);
+                                 KEY_page_bytes, KEY_file_format, KEY_auto);
     const char *name;
     json_t *value;
 
@@ -202,12 +202,17 @@ int saved_plan_request(const struct saved_plan *plan, size_t input, struct rewri
         return -1;
 
     EACH (entry, entries) {
+        request->shrinks |= get_flag(entry, KEY_auto);
         bool is_for_dataset = has_value(entry, KEY_dataset);
         if (read_file_settings(entry, request) ||
             (is_for_dataset && read_rule(entry, &request->rules[request->rule_count++])))
             return error_locate("the plan in '%s' for '%s'", plan->path,
                                 get_text(entry, is_for_dataset ? KEY_dataset : KEY_file));
     }
+
+    /* It mends the same chunks itself, to suit the filters. */
+    if (request->shrinks)
+        request->rule_count = 0;
     return 1;
 }
 

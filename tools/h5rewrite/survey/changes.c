@@ -236,8 +236,10 @@ static int apply_filter_rule(struct deciding *deciding, const struct dataset_rul
     return 0;
 }
 
-static int keep_in(struct arena *arena, const struct dataset *after, const struct dataset **kept)
+int keep_change(struct survey *survey, struct surveyed_dataset *surveyed,
+                const struct dataset *after)
 {
+    struct arena *arena = &survey->arena;
     struct dataset *copy = arena_new(arena, 1, sizeof *copy);
     if (!copy)
         return -1;
@@ -245,7 +247,7 @@ static int keep_in(struct arena *arena, const struct dataset *after, const struc
     *copy = *after;
     copy->layout.raw_edges = false;
     copy->fill.value = NULL;
-    *kept = copy;
+    surveyed->after = copy;
     return filters_copy(&after->filters, arena, &copy->filters);
 }
 
@@ -267,5 +269,5 @@ int decide_change(struct survey *survey, struct surveyed_dataset *surveyed,
         shape_equal(&after->layout.chunk, &dataset->layout.chunk) &&
         filters_equal(&after->filters, &dataset->filters))
         return 0;
-    return keep_in(&survey->arena, after, &surveyed->after);
+    return keep_change(survey, surveyed, after);
 }

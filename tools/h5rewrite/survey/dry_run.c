@@ -12,14 +12,9 @@
 #define SAMPLED_BYTES_PER_FILE (256.0 * MIB)
 #define LEAST_SAMPLE_BYTES (2 * MIB)
 
-/* What an object, an attribute and a variable-length value take to copy, and again to check. */
-#define OBJECT_S 100e-6
-#define ATTRIBUTE_S 30e-6
-#define VALUE_S 1e-6
+#define VALUE_S 1e-6 /* to copy a variable-length value, and again to check it */
 
 #define DECODED_BYTE_S 1e-9 /* on one core, in the check of chunks that were copied as stored */
-#define INDEX_BYTES_PER_CHUNK 16
-#define INDEX_BYTES_PER_AXIS 10
 
 struct forecast {
     const struct survey *survey;
@@ -54,9 +49,16 @@ static int add_metadata(struct forecast *forecast, size_t object)
     if (H5Iget_type(id) == H5I_GROUP)
         forecast->outcome->file_bytes += size.index_bytes;
 
-    double seconds = OBJECT_S + (double)size.attributes * ATTRIBUTE_S;
+    double seconds = estimate_objects_s(1, size.attributes);
     add_time(forecast, seconds, seconds, NULL);
     return 0;
+}
+
+static bool gets_newest_index(const struct survey *survey, const struct dataset *before)
+{
+    if (before->storage == STORAGE_CHUNKED && !survey->layout.renews_objects)
+        return before->index != INDEX_BTREE1;
+    return survey->layout.least_version == H5F_LIBVER_V110;
 }
 
 static int add_rechunked(struct forecast *forecast, const struct surveyed_dataset *surveyed,
@@ -72,9 +74,9 @@ static int add_rechunked(struct forecast *forecast, const struct surveyed_datase
         return -1;
 
     own->stored_bytes = estimate.stored_bytes;
-    outcome->file_bytes +=
-        estimate.chunks *
-        (INDEX_BYTES_PER_CHUNK + INDEX_BYTES_PER_AXIS * (grid_rank(&source->grid) + 1));
+    if (surveyed->after->storage == STORAGE_CHUNKED)
+        outcome->file_bytes += (uint64_t)chunk_index_bytes(
+            surveyed->after, gets_newest_index(forecast->survey, source->dataset), estimate.chunks);
     outcome->memory_bytes = max_u64(outcome->memory_bytes, estimate.memory_bytes);
     outcome->scratch_bytes = max_u64(outcome->scratch_bytes, estimate.scratch_bytes);
     add_time(forecast, estimate.write_s, estimate.check_s, own);
@@ -148,5 +150,8 @@ int dry_run(const struct survey *survey, struct outcome *outcome)
         if (add_data(&forecast, &survey->datasets[i], &outcome->datasets[i]))
             return survey_blame(survey, survey->datasets[i].object);
     }
+
+    if (survey_may_copy_bytes(survey))
+        outcome->file_bytes = min_u64(outcome->file_bytes, survey->input_bytes);
     return 0;
 }

@@ -29,8 +29,23 @@ struct skipped_changes {
 int decide_change(struct survey *survey, struct surveyed_dataset *surveyed,
                   const struct dataset *dataset, hid_t id, struct skipped_changes *skipped);
 
+/* Sets it to a copy of that. */
+int keep_change(struct survey *survey, struct surveyed_dataset *surveyed,
+                const struct dataset *after);
+
 /* Makes the notes, and frees it. */
 void skipped_changes_finish(struct skipped_changes *skipped, const struct survey *survey);
+
+/* Or, under --auto, from the plan of lib/shrink. */
+
+/* For each linked dataset, in their order. */
+int auto_add(struct survey *survey, struct dataset *dataset, hid_t id);
+
+/* Once the rules are matched: samples the values. */
+int auto_probe(struct survey *survey);
+
+/* Sets its reason, and `surveyed->after` if anything is to change. */
+int auto_decide(struct survey *survey, struct surveyed_dataset *surveyed);
 
 /* What would stop a rewrite half-way, found before it starts. */
 

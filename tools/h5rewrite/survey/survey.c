@@ -46,11 +46,13 @@ static int list_open_dataset(void *context, size_t object, hid_t id)
     struct dataset dataset;
     if (list_dataset(survey, object))
         return -1;
-    if (survey->has_globs)
+    if (survey->has_globs && !survey->request.shrinks)
         return 0;
 
-    if (inspect_opened(id, &dataset))
+    if (inspect_opened(id, &dataset) || (survey->request.shrinks && auto_add(survey, &dataset, id)))
         return -1;
+    if (survey->request.shrinks && !shrink_leaves(&survey->shrinking, survey->dataset_count - 1))
+        return 0;
     if (!is_small_and_plain(&survey->inventory.objects[object], &dataset) ||
         datatype_holds_addresses(&dataset.type))
         return 0;
@@ -65,6 +67,8 @@ static int survey_dataset(struct survey *survey, struct surveyed_dataset *survey
                           struct skipped_changes *skipped, struct space_needs *needs,
                           struct leads *leads)
 {
+    if (survey->request.shrinks && auto_decide(survey, surveyed))
+        return -1;
     if (surveyed->haste != HASTE_NONE && !surveyed->layout_rule && !surveyed->filter_rule) {
         needs->least_output_bytes += surveyed->stored_bytes;
         return 0;
@@ -80,7 +84,7 @@ static int survey_dataset(struct survey *survey, struct surveyed_dataset *survey
     dataset.file = survey->input;
     dataset.name = object->path;
     dataset.framework = survey->framework;
-    if (decide_change(survey, surveyed, &dataset, id, skipped) ||
+    if ((!survey->request.shrinks && decide_change(survey, surveyed, &dataset, id, skipped)) ||
         choose_way(survey, surveyed, &dataset, id, needs))
         return -1;
 
@@ -96,7 +100,7 @@ static int survey_datasets(struct survey *survey, struct leads *leads)
     for (size_t i = inventory->linked_count; i < inventory->count; i++)
         if (inventory->objects[i].type == H5I_DATASET && list_dataset(survey, i))
             return -1;
-    if (match_rules(survey))
+    if (match_rules(survey) || (survey->request.shrinks && auto_probe(survey)))
         return -1;
 
     struct skipped_changes skipped = {0};
@@ -183,7 +187,12 @@ int survey_take(struct survey *survey)
 
     survey->framework = input_framework(survey->file, NULL);
     survey->has_globs = request_has_globs(&survey->request);
-    if (file_layout_choose(survey) || take_inventory(survey))
+    if (file_layout_choose(survey))
+        return -1;
+
+    survey->shrinking.framework = survey->framework;
+    survey->shrinking.has_newest_format = survey->layout.least_version == H5F_LIBVER_V110;
+    if (take_inventory(survey))
         return -1;
 
     AUTO(leads_free) struct leads leads = {.survey = survey};
@@ -196,6 +205,8 @@ void survey_close(struct survey *survey)
 {
     free(survey->datasets);
     free(survey->needs.items);
+    shrink_plan_free(&survey->shrinking);
+    names_free(&survey->reasons);
     remarks_free(&survey->remarks);
     watched_files_free(&survey->watched);
     inventory_free(&survey->inventory);

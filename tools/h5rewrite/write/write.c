@@ -221,9 +221,27 @@ int write_copy(struct survey *survey, const struct staged_file *output, struct o
     if (h5_close(&copy.file) || result || attributes_join(&copy, output->fd))
         return -1;
 
-    if (copy.lost_references > 0)
-        messages_warn(survey->messages,
-                      "%s references in '%s' pointed to deleted objects, and are null in the copy",
-                      label_count((double)copy.lost_references).text, survey->input);
-    return user_block_copy(survey, output->fd);
+    outcome->lost_references = copy.lost_references;
+    return first_bytes_copy(survey, output->fd, survey->layout.user_block_bytes);
+}
+
+int write_same_bytes(struct survey *survey, const struct staged_file *output,
+                     struct outcome *outcome)
+{
+    if (ftruncate(output->fd, 0))
+        return fail_errno("cannot write '%s'", survey->output);
+
+    for (size_t i = 0; i < survey->dataset_count; i++) {
+        struct surveyed_dataset *surveyed = &survey->datasets[i];
+        if (surveyed->after)
+            surveyed->reason = "Left alone: the copy as a whole would have been no smaller.";
+        surveyed->after = NULL;
+        outcome->datasets[i].stored_bytes = surveyed->stored_bytes;
+    }
+
+    outcome->lost_references = 0;
+    messages_note(survey->messages,
+                  "A rewrite of '%s' came out larger, so its copy has the very same bytes.",
+                  survey->input);
+    return first_bytes_copy(survey, output->fd, survey->input_bytes);
 }

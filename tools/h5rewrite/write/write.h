@@ -26,4 +26,8 @@ int master_copy(const struct master *master, const struct file_pairs *pairs, boo
 
 void master_close(struct master *master);
 
+/* Puts the input's own bytes in place of that, and takes back the survey's changes. */
+int write_same_bytes(struct survey *survey, const struct staged_file *output,
+                     struct outcome *outcome);
+
 #endif

@@ -6,40 +6,9 @@
 #include "dataset/inspect.h"
 #include "hdf5/objects.h"
 #include "hdf5/walk.h"
-#include "space/request_counts.h"
 
 #include <math.h>
 #include <sys/stat.h>
-
-#define MIN_GLOBAL_HEAP_BYTES 4096 /* HDF5 makes none smaller */
-
-/* To follow references, or to read every variable-length value, takes longer than all the rest. So
- * that is done only where this share of the file, or this much of it, would otherwise seem free. */
-#define NOTABLE_FREE_SHARE 0.05
-#define NOTABLE_FREE_BYTES (16 * MIB)
-
-/* One file's audit. */
-struct audit {
-    struct walk walk; /* first, so that a visit can get from it to the rest */
-    const struct audit_sink *sink;
-    struct findings *findings;
-    struct audited_file *file;
-    const struct storage_profile *storage;
-    enum framework framework;
-    unsigned netcdf_version;
-    struct cache default_cache;
-    uint64_t page_bytes; /* 0 unless the file is paged */
-    bool has_references; /* in a dataset */
-    bool misses_references;
-    bool is_unlinked; /* the object that is being audited */
-
-    struct heap_budget heap_budget;
-    struct attribute_owners attribute_owners;
-    struct small_dataset_sums small;
-    struct largest_objects largest;
-    struct listing_count requests;
-    struct arena arena; /* of its names */
-};
 
 /* Of the elements that are stored, so that holes do not pass for compression. */
 static double compression_ratio(const struct dataset *dataset, const struct footprint *footprint)
@@ -94,8 +63,11 @@ static int judge_dataset(struct audit *audit, const struct dataset *dataset,
     return small_dataset_sums_add(&audit->small, dataset, footprint, has_own_saving);
 }
 
-static int audit_dataset(struct audit *audit, const char *name, hid_t id, uint64_t index_bytes)
+static int audit_dataset(struct audit *audit, hid_t id, const struct object_size *size,
+                         struct audited_group *own)
 {
+    const char *name = own->name;
+    uint64_t index_bytes = size->index_bytes;
     struct dataset dataset = {
         .file = audit->file->path,
         .name = name,
@@ -136,25 +108,43 @@ static int audit_dataset(struct audit *audit, const char *name, hid_t id, uint64
         audit->file->cache_note = framework_default_cache(&dataset, &audit->default_cache).note;
 
     /* No fix could name it. */
-    return audit->is_unlinked ? 0 : judge_dataset(audit, &dataset, &footprint);
+    if (audit->is_unlinked)
+        return 0;
+
+    own->datasets = 1;
+    own->stored_bytes = dataset.storage == STORAGE_EXTERNAL ? 0 : footprint.stored_bytes;
+    own->bytes +=
+        footprint.heap.bytes + (dataset.storage == STORAGE_COMPACT ? 0 : own->stored_bytes);
+    if (audit->settings->sample_bytes > 0 &&
+        shrink_add(&audit->shrinking, &dataset, size->address, &footprint))
+        return -1;
+    return judge_dataset(audit, &dataset, &footprint);
 }
 
 static int audit_object(struct audit *audit, const char *name, hid_t id)
 {
-    bool is_dataset = H5Iget_type(id) == H5I_DATASET;
+    H5I_type_t type = H5Iget_type(id);
+    bool is_dataset = type == H5I_DATASET;
 
     struct object_size size;
     if (h5_object_size(id, &size))
         return -1;
-    if (is_dataset && audit_dataset(audit, name, id, size.index_bytes))
+
+    uint64_t metadata_bytes = size.header_bytes + size.heap_bytes + size.attribute_bytes;
+    struct audited_group own = {audit->file->path, name,
+                                .bytes = metadata_bytes + size.index_bytes};
+    if (is_dataset && audit_dataset(audit, id, &size, &own))
         return -1;
 
     struct file_footprint *totals = &audit->file->footprint;
-    totals->metadata_bytes += size.header_bytes + size.heap_bytes + size.attribute_bytes;
+    audit->attributes += size.attributes;
+    totals->metadata_bytes += metadata_bytes;
     if (!is_dataset)
         totals->metadata_bytes += size.index_bytes; /* of a group's links */
 
-    if (!audit->is_unlinked && largest_objects_add(&audit->largest, name, id, &size, &audit->arena))
+    if (!audit->is_unlinked &&
+        (group_sizes_add(&audit->groups, &own, type == H5I_GROUP) ||
+         largest_objects_add(&audit->largest, name, id, &size, &audit->arena)))
         return -1;
 
     struct attribute_owners *owners = &audit->attribute_owners;
@@ -200,113 +190,10 @@ static int add_superblock(struct audit *audit, hid_t file_id)
 
     uint64_t shared_message_bytes =
         info.sohm.hdr_size + info.sohm.msgs_info.index_size + info.sohm.msgs_info.heap_size;
+    audit->shrinking.has_newest_format = info.super.version >= SUPERBLOCK_OF_1_10;
     file->footprint.user_block_bytes = user_block_bytes;
     file->footprint.metadata_bytes += info.super.super_size + info.super.super_ext_size +
                                       info.free.meta_size + shared_message_bytes;
-    return 0;
-}
-
-static uint64_t claimed_bytes_of(const struct file_footprint *totals)
-{
-    return totals->user_block_bytes + totals->data_bytes + totals->index_bytes +
-           totals->metadata_bytes + totals->padding_bytes;
-}
-
-/* Sets how many bytes nothing accounts for, and keeps the heap within those. */
-static int settle_remainder(struct audited_file *file)
-{
-    struct file_footprint *totals = &file->footprint;
-    uint64_t claimed_bytes = claimed_bytes_of(totals);
-    if (claimed_bytes > totals->file_bytes)
-        return fail("'%s' is damaged or still being written: "
-                    "its objects claim %s bytes, but it has %s",
-                    file->path, label_count((double)claimed_bytes).text,
-                    label_count((double)totals->file_bytes).text);
-
-    totals->remainder_bytes = totals->file_bytes - claimed_bytes + totals->padding_bytes;
-    totals->heap.bytes = min_u64(totals->heap.bytes, totals->file_bytes - claimed_bytes);
-    return 0;
-}
-
-static bool is_notable(const struct file_footprint *totals, uint64_t free_bytes)
-{
-    return (double)free_bytes >=
-           fmin(NOTABLE_FREE_BYTES, NOTABLE_FREE_SHARE * (double)totals->file_bytes);
-}
-
-/* Adds the objects that only references lead to, as h5rewrite would copy them. */
-static int audit_unlinked(struct audit *audit, const struct inventory *inventory)
-{
-    struct file_footprint *totals = &audit->file->footprint;
-    uint64_t linked_bytes = totals->data_bytes;
-
-    audit->is_unlinked = true;
-    for (size_t i = inventory->linked_count; i < inventory->count; i++) {
-        H5_AUTO hid_t id = inventory_open(inventory, i);
-        if (visit_object(&audit->walk, inventory->objects[i].path, id))
-            return -1;
-    }
-
-    /* Deleted objects that pass for unlinked ones may overlap each other. */
-    uint64_t *parts[] = {&totals->data_bytes, &totals->index_bytes, &totals->metadata_bytes};
-    for (size_t i = 0; i < COUNT_OF(parts) && claimed_bytes_of(totals) > totals->file_bytes; i++)
-        *parts[i] -= min_u64(*parts[i], claimed_bytes_of(totals) - totals->file_bytes);
-
-    audit->file->unlinked_bytes = totals->data_bytes - min_u64(totals->data_bytes, linked_bytes);
-    return settle_remainder(audit->file);
-}
-
-/* For what seems free, and may be unlinked objects or values that a sample has missed. */
-static int look_closer(struct audit *audit, hid_t file_id)
-{
-    struct file_footprint *totals = &audit->file->footprint;
-    struct inventory inventory;
-
-    audit->misses_references = inventory_take(&inventory, file_id, NULL) ||
-                               inventory_follow_references(&inventory, NULL, false) ||
-                               inventory.lacks_plugin;
-    if (error_is_hdf5s())
-        error_clear();
-
-    if (!audit->misses_references && audit_unlinked(audit, &inventory) == 0) {
-        bool is_short = totals->heap.is_sampled || inventory.count > inventory.linked_count;
-        if (is_short && is_notable(totals, file_footprint_lost_bytes(totals)))
-            (void)whole_heap_measure(&inventory, &totals->heap);
-    }
-
-    inventory_free(&inventory);
-    return error_status() ? -1 : settle_remainder(audit->file);
-}
-
-/* Sets how many bytes nothing accounts for, and what they may be. */
-static int find_remainder(struct audit *audit, hid_t file_id)
-{
-    struct file_footprint *totals = &audit->file->footprint;
-    if (settle_remainder(audit->file))
-        return -1;
-
-    /* Opening every attribute is slow, so it is done only where the answer matters. */
-    uint64_t unclaimed_bytes = totals->remainder_bytes - totals->padding_bytes;
-    if (unclaimed_bytes >= MIN_GLOBAL_HEAP_BYTES &&
-        (attribute_owners_measure(&audit->attribute_owners, file_id, &totals->heap) ||
-         settle_remainder(audit->file)))
-        return -1;
-
-    uint64_t unexplained_bytes =
-        unclaimed_bytes - min_u64(unclaimed_bytes, totals->heap.bytes + totals->heap.doubt_bytes);
-    bool may_hide_more = audit->has_references || is_notable(totals, unexplained_bytes);
-    if (may_hide_more && audit->file->unreadable_objects == 0 && look_closer(audit, file_id))
-        return -1;
-
-    if (audit->page_bytes) {
-        totals->remainder = REMAINDER_PAGED;
-        totals->most_page_padding_bytes += page_padding_of_metadata(
-            audit->page_bytes, totals->index_bytes + totals->metadata_bytes + totals->heap.bytes);
-    }
-    if (totals->heap.bytes > 0 || totals->heap.is_unknown)
-        totals->remainder = REMAINDER_VARIABLE_LENGTH;
-    if (audit->file->unreadable_objects || audit->misses_references)
-        totals->remainder = REMAINDER_UNREADABLE;
     return 0;
 }
 
@@ -318,6 +205,7 @@ static int read_settings(struct audit *audit)
         return -1;
 
     audit->framework = input_framework(file_id, NULL);
+    audit->shrinking.framework = audit->framework;
     audit->netcdf_version = netcdf_version_of(file_id);
     audit->file->is_being_written = input_is_being_written(file_id);
     return add_superblock(audit, file_id);
@@ -333,9 +221,9 @@ static void take_requests(struct audit *audit)
         file->listing = (struct request_count){NAN, NAN};
 
     file->predicted_s = NAN;
-    if (storage_is_given(audit->storage))
-        file->predicted_s = request_count_seconds(audit->storage, file->opening) +
-                            request_count_seconds(audit->storage, file->listing);
+    if (storage_is_given(audit->settings->storage))
+        file->predicted_s = request_count_seconds(audit->settings->storage, file->opening) +
+                            request_count_seconds(audit->settings->storage, file->listing);
 }
 
 static int find_paging(const struct audit *audit, struct paging_gain *gain)
@@ -344,7 +232,7 @@ static int find_paging(const struct audit *audit, struct paging_gain *gain)
     if (file_contents_survey(audit->file->path, &contents))
         return -1;
 
-    *gain = paging_for_listing(&contents, audit->storage, &audit->requests.total);
+    *gain = paging_for_listing(&contents, audit->settings->storage, &audit->requests.total);
     return 0;
 }
 
@@ -368,13 +256,15 @@ static int judge_file(struct audit *audit, hid_t file_id)
         .small_wastes = audit->small.wastes,
         .small_datasets = &audit->small.datasets,
         .largest = &audit->largest,
-        .storage = audit->storage,
+        .storage = audit->settings->storage,
         .paging = &paging,
     };
     size_t first = audit->findings->count;
     if (audit_stored(audit->findings, &stored))
         return -1;
-    return small_dataset_sums_plan(&audit->small, file_id, &whole_file, audit->findings, first);
+    if (small_dataset_sums_plan(&audit->small, file_id, &whole_file, audit->findings, first))
+        return -1;
+    return audit->settings->sample_bytes > 0 ? values_audit(audit, file_id, &whole_file) : 0;
 }
 
 static int run_steps(struct audit *audit)
@@ -396,12 +286,14 @@ static int run_steps(struct audit *audit)
         return fail_errno("cannot size '%s'", file->path);
     file->footprint.file_bytes = (uint64_t)status.st_size;
 
-    if (find_remainder(audit, file_id))
+    if (remainder_find(audit, file_id))
         return -1;
+
+    group_sizes_finish(&audit->groups, audit->sink);
     return judge_file(audit, file_id);
 }
 
-static int audit_file(struct audited_file *file, const struct storage_profile *storage,
+static int audit_file(struct audited_file *file, const struct audit_settings *settings,
                       const struct audit_sink *sink, struct findings *findings)
 {
     struct audit audit = {
@@ -409,19 +301,21 @@ static int audit_file(struct audited_file *file, const struct storage_profile *s
         .sink = sink,
         .findings = findings,
         .file = file,
-        .storage = storage,
+        .settings = settings,
         .heap_budget = FILE_HEAP_BUDGET,
     };
     int status = run_steps(&audit);
 
     free(audit.attribute_owners.addresses);
     small_dataset_sums_free(&audit.small);
+    group_sizes_free(&audit.groups);
+    shrink_plan_free(&audit.shrinking);
     listing_count_free(&audit.requests);
     arena_free(&audit.arena);
     return status;
 }
 
-int audit_files(const char *const *paths, size_t count, const struct storage_profile *storage,
+int audit_files(const char *const *paths, size_t count, const struct audit_settings *settings,
                 const struct audit_sink *sink, struct audit_summary *summary)
 {
     for (size_t i = 0; i < count; i++) {
@@ -429,7 +323,7 @@ int audit_files(const char *const *paths, size_t count, const struct storage_pro
         struct audited_file file = {.path = paths[i], .footprint.remainder = REMAINDER_FREE};
 
         step_begin("auditing %s", file.path);
-        if (step_end(audit_file(&file, storage, sink, &summary->findings))) {
+        if (step_end(audit_file(&file, settings, sink, &summary->findings))) {
             if (count == 1)
                 return -1;
 

@@ -9,6 +9,7 @@
 #include "overhead/audit/audit.h"
 #include "space/footprint.h"
 #include "space/heap.h"
+#include "space/request_counts.h"
 
 /* --- What is too little in each of a file's datasets for a finding, summed over the file. */
 
@@ -63,5 +64,55 @@ int attribute_owners_measure(const struct attribute_owners *owners, hid_t file,
 
 /* What cannot be read sets `is_unknown`, and is no failure. */
 int whole_heap_measure(const struct inventory *inventory, struct heap_footprint *heap);
+
+/* --- The bytes under each group. */
+
+/* A zeroed one is empty. */
+struct group_sizes {
+    struct names paths;
+    struct audited_group *items;
+    size_t *parents;
+    size_t capacity, parent_capacity;
+};
+
+/* A group must come before what it holds. `own` has the object's name, and only its own bytes. */
+int group_sizes_add(struct group_sizes *groups, const struct audited_group *own, bool is_group);
+
+/* Once all are added: gives each group, with all that is under it, to the sink. */
+void group_sizes_finish(struct group_sizes *groups, const struct audit_sink *sink);
+
+void group_sizes_free(struct group_sizes *groups);
+
+/* --- One file's audit. */
+struct audit {
+    struct walk walk; /* first, so that a visit can get from it to the rest */
+    const struct audit_sink *sink;
+    struct findings *findings;
+    struct audited_file *file;
+    const struct audit_settings *settings;
+    enum framework framework;
+    unsigned netcdf_version;
+    struct cache default_cache;
+    uint64_t page_bytes; /* 0 unless the file is paged */
+    bool has_references; /* in a dataset */
+    bool misses_references;
+    bool is_unlinked; /* the object that is being audited */
+
+    struct heap_budget heap_budget;
+    struct attribute_owners attribute_owners;
+    struct small_dataset_sums small;
+    struct group_sizes groups;
+    struct shrink_plan shrinking;
+    uint64_t attributes;
+    struct largest_objects largest;
+    struct listing_count requests;
+    struct arena arena; /* of its names */
+};
+
+/* Once the file is walked: sets how many bytes nothing accounts for, and what they may be. */
+int remainder_find(struct audit *audit, hid_t file_id);
+
+/* After that: samples its values, and adds the findings about them. */
+int values_audit(struct audit *audit, hid_t file_id, const struct dataset *whole);
 
 #endif

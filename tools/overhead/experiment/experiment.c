@@ -14,15 +14,11 @@
 #include "dataset/inspect.h"
 #include "hdf5/counting.h"
 #include "hdf5/objects.h"
+#include "space/footprint.h"
 
 #include <math.h>
 #include <string.h>
 #include <unistd.h>
-
-#define NODE_HEADER_BYTES 24
-#define ADDRESS_BYTES 8
-#define KEY_PREFIX_BYTES 8 /* the chunk's size and its filter mask */
-#define COORDINATE_BYTES 8 /* a key has one for each axis, and one more */
 
 #define DATASET_NAME "chunked"
 #define MAX_LOOKUPS 31
@@ -35,24 +31,10 @@
 #define CHUNK_COPIES 3 /* in memory at once: ours, HDF5's and a filter's */
 #define DATA_MASK 0x0f /* half of each byte is random, so that filters have work to do */
 
-static uint64_t key_bytes(unsigned rank)
-{
-    return KEY_PREFIX_BYTES + COORDINATE_BYTES * ((uint64_t)rank + 1);
-}
-
-/* Of a child's address and its key, for a dataset of that rank. */
-static uint64_t btree1_entry_bytes(unsigned rank)
-{
-    return ADDRESS_BYTES + key_bytes(rank);
-}
-
 /* The share of the entries that are in use, in a tree of that size. */
 static double btree1_node_fill(unsigned rank, uint64_t chunks, uint64_t index_bytes)
 {
-    /* There is a key on each side of every child. */
-    uint64_t node_bytes =
-        NODE_HEADER_BYTES + BTREE1_NODE_ENTRIES * btree1_entry_bytes(rank) + key_bytes(rank);
-    double nodes = (double)index_bytes / (double)node_bytes;
+    double nodes = (double)index_bytes / (double)btree1_node_bytes(rank);
 
     /* Each chunk takes an entry, and so does each node but the root. */
     return ((double)chunks + nodes - 1) / (nodes * BTREE1_NODE_ENTRIES);

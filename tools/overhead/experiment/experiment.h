@@ -7,6 +7,7 @@
 #include "base/messages.h"
 #include "base/timing.h"
 #include "dataset/dataset.h"
+#include "space/footprint.h"
 
 #include <stdint.h>
 
@@ -30,7 +31,6 @@ uint64_t fill_order_chunk(enum fill_order order, uint64_t n, uint64_t chunks, ui
 /* --- Fills a scratch dataset a chunk at a time, and sizes what the file holds besides the data. */
 
 #define TESTED_INDEXES 4
-#define BTREE1_NODE_ENTRIES 64 /* by default */
 
 /* The chunk indexes that an experiment can ask for, in the order in which they are reported. */
 extern const enum chunk_index tested_indexes[TESTED_INDEXES];

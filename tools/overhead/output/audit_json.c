@@ -112,6 +112,36 @@ static void add_unreadable(void *report, const struct unreadable_object *object)
                                     object->file, object->error));
 }
 
+static void add_group(void *report, const struct audited_group *group)
+{
+    json_t *entry = add_object(put_array(report, KEY_groups));
+
+    put_text(entry, KEY_name, group->name);
+    put_text(entry, KEY_file, group->file);
+    put_count(entry, KEY_bytes, group->bytes);
+    put_count(entry, KEY_stored_bytes, group->stored_bytes);
+    put_count(entry, KEY_datasets, group->datasets);
+}
+
+static void put_shrunk(json_t *totals, const struct shrunk_file *shrunk)
+{
+    if (!shrunk->is_known) {
+        put_null(totals, KEY_shrunk);
+        return;
+    }
+
+    json_t *object = put_object(totals, KEY_shrunk);
+    put_count(object, KEY_file_bytes, (uint64_t)shrunk->file_bytes);
+    put_count(object, KEY_doubt_bytes, (uint64_t)shrunk->doubt_bytes);
+    put_count(object, KEY_sample_bytes, shrunk->sampled_bytes);
+    put_count(object, KEY_untried_bytes, (uint64_t)shrunk->untried_bytes);
+    put_real(object, KEY_rewrite_s, shrunk->rewrite_s);
+    put_real(object, KEY_decode_s_before, shrunk->decode_s_before);
+    put_real(object, KEY_decode_s, shrunk->decode_s_after);
+    put_text(object, KEY_estimated,
+             keys_text(KEYS(KEY_file_bytes, KEY_rewrite_s, KEY_decode_s_before, KEY_decode_s)));
+}
+
 static void put_remainder(json_t *totals, const struct file_footprint *footprint)
 {
     const struct heap_footprint *heap = &footprint->heap;
@@ -162,6 +192,7 @@ static void add_file(void *report, const struct audited_file *file)
     put_count(totals, KEY_metadata_bytes, footprint->metadata_bytes);
     put_count(totals, KEY_user_block_bytes, footprint->user_block_bytes);
     put_remainder(totals, footprint);
+    put_shrunk(totals, &file->shrunk);
 
     bool is_listed = !isnan(file->listing.requests);
     put_count(totals, KEY_open_requests, (uint64_t)file->opening.requests);
@@ -178,6 +209,7 @@ struct audit_sink report_start_audit(json_t *report)
     return (struct audit_sink){
         .add_dataset = add_dataset,
         .add_unreadable = add_unreadable,
+        .add_group = add_group,
         .add_file = add_file,
         .context = report,
     };
@@ -188,6 +220,8 @@ void report_finish_audit(json_t *report, const struct audit_summary *summary)
     /* Sorting is stable, so the stored bytes decide between equal overheads. */
     rows_sort(report_rows(report), KEY_stored_bytes, DESCENDING);
     rows_sort(report_rows(report), KEY_overhead_bytes, DESCENDING);
+
+    rows_sort(put_array(report, KEY_groups), KEY_bytes, DESCENDING);
 
     report_add_findings(report, &summary->findings,
                         FINDINGS_WITH_FILE | FINDINGS_WITH_SAVED_BYTES |

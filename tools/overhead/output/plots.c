@@ -207,12 +207,54 @@ static void plot_audit(const json_t *files, struct plot *plot)
         plot_category(&bars, category, plot);
 }
 
+/* Each bar lies within that of the group above it. */
+static void plot_places(const json_t *report, struct plot *plot)
+{
+    const json_t *totals = largest_file(report);
+    struct largest_places places;
+    largest_places_find(report, totals, &places);
+    if (places.count == 0)
+        return;
+
+    plot_figure(plot, "overhead-groups", "The largest groups and datasets", file_title(totals),
+                "Share of the file (%)", "");
+    plot_bars(plot, places.count);
+    plot_set(plot, "set xrange [0:100]");
+    plot_set(plot, "set lmargin at screen 0.4");
+    for (size_t i = 0; i < places.count; i++)
+        plot_tic(
+            plot, "y", (double)i,
+            text_format("%s, %s", places.items[i].name, label_bytes(places.items[i].bytes).text));
+
+    double percent_per_byte = 100 / get_real(totals, KEY_file_bytes);
+    for (int is_group = 1; is_group >= 0; is_group--) {
+        bool started = false;
+
+        for (const struct place *place = places.items; place < places.items + places.count;
+             place++) {
+            if (place->is_group != is_group)
+                continue;
+            if (!started)
+                plot_series(
+                    plot, is_group ? "groups" : "datasets",
+                    label_format("%s linetype %d", PLOT_BARS, is_group ? SKY_BLUE : BLUE).text);
+            started = true;
+
+            plot_point(plot, "%td %g %g", place - places.items,
+                       percent_per_byte * place->start_bytes,
+                       percent_per_byte * (place->start_bytes + place->bytes));
+        }
+    }
+}
+
 void overhead_plot(const json_t *report, struct plot *plot)
 {
-    if (has_value(report, KEY_files))
+    if (has_value(report, KEY_files)) {
         plot_audit(get_value(report, KEY_files), plot);
-    else if (has_text(report_parameters(report), KEY_test, TEST_OBJECTS))
+        plot_places(report, plot);
+    } else if (has_text(report_parameters(report), KEY_test, TEST_OBJECTS)) {
         objects_plot(report, plot);
-    else
+    } else {
         plot_experiments(report, plot);
+    }
 }

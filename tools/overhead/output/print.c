@@ -2,6 +2,7 @@
 
 #define MAX_DATASETS_SHOWN 25
 #define MAX_FILES_SHOWN 25
+#define MAX_FILES_WITH_PLACES 4
 
 static void print_shares(const json_t *totals, FILE *out)
 {
@@ -38,6 +39,19 @@ static void print_requests(const json_t *report, const json_t *totals, FILE *out
                     out);
 }
 
+static void print_places(const json_t *report, const json_t *totals, FILE *out)
+{
+    struct largest_places places;
+    largest_places_find(report, totals, &places);
+
+    if (places.count > 0)
+        fputs("  The largest groups and datasets:\n", out);
+    for (const struct place *place = places.items; place < places.items + places.count; place++)
+        fprintf(out, "  %17s %5.1f%%  %*s%s\n", label_bytes(place->bytes).text,
+                100 * place->bytes / get_real(totals, KEY_file_bytes), 2 * (int)place->depth, "",
+                text_safe(place_title(place)));
+}
+
 static void print_file(const json_t *report, const json_t *totals, FILE *out)
 {
     ARENA_SCOPE;
@@ -57,7 +71,11 @@ static void print_file(const json_t *report, const json_t *totals, FILE *out)
         fprintf(out, "; soft and external links not followed: %.0f", links);
     fputc('\n', out);
     print_shares(totals, out);
+    if (json_array_size(get_value(report, KEY_files)) <= MAX_FILES_WITH_PLACES)
+        print_places(report, totals, out);
     print_requests(report, totals, out);
+    if (has_value(totals, KEY_shrunk))
+        text_put_folded("  ", shrunk_sentence(totals), out);
 }
 
 /* The first ones, and every one that could not be audited. */

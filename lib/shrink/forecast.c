@@ -1,0 +1,337 @@
+/* What a plan comes to, from a sample that is spread over all the bytes which get other filters.
+ *
+ * A member that is large enough to be sure of a draw speaks for itself. The drawn ones among the
+ * others speak for them all. A small sample comes first, and a larger one only if that leaves the
+ * size in doubt. */
+#include "shrink/internal.h"
+
+#include "base/resource_limits.h"
+#include "gauge/gauge.h"
+#include "rewrite/estimate.h"
+
+#include <math.h>
+
+#define BYTES_PER_DRAW (256 * KIB)
+#define FIRST_SHARE 0.25 /* of the budget */
+#define WANTED_DOUBT 0.04
+
+/* The filters run on this part of a sample's chunks. Their weights speak for the rest. */
+#define TRIED_DIVISOR 8
+#define LEAST_TRIED_CHUNKS 4
+
+/* HDF5's own filters are slow, so they are timed on little. */
+#define TIMED_MEMBERS 8
+#define TIMED_BYTES (512 * KIB)
+
+/* Sums over some members. */
+struct outlook {
+    double held_bytes;
+    double data_bytes, variance;
+    double rewrite_s;
+};
+
+struct reading {
+    unsigned members;
+    double held_bytes, before_s, after_s;
+};
+
+struct forecasting {
+    struct shrink_plan *plan;
+    hid_t file;
+    struct resources resources;
+
+    uint32_t *recoded; /* the members that get other filters */
+    size_t count;
+    double held_bytes;
+
+    double *group_bytes_after; /* of data, in the latest round; and the bytes that held it */
+    double *group_held_bytes;
+    struct reading reading;
+};
+
+/* Besides the spread of what was seen, a part as large as one chunk's share may have been missed.
+ */
+static double variance_of(const struct sample *sample, const struct outlook *seen, bool shuffles)
+{
+    struct gauge_stats weights = {0};
+    if (sample->is_whole)
+        return 0;
+    for (size_t i = 0; i < sample->count; i++)
+        gauge_stats_add(&weights,
+                        shuffles ? sample->weights[i].shuffled : sample->weights[i].plain);
+
+    double count = (double)sample->count;
+    double unseen_share = fmax(0, 1 - count * (double)sample->chunk_bytes / seen->held_bytes);
+    double spread = weights.m2 / count / pow(weights.mean, 2);
+    return unseen_share *
+           (pow(seen->data_bytes, 2) * spread / count + pow(seen->held_bytes / count, 2));
+}
+
+static int time_reader(const struct sample *sample, const struct filters *filters, double *byte_s)
+{
+    struct filter_trial trial = {0};
+    struct trial_limit limit = {INFINITY, ceil_div(TIMED_BYTES, sample->chunk_bytes),
+                                .only_times = true};
+    enum trial_path path = filters_need_plugin(filters) ? AS_REWRITES_DO : AS_PROGRAMS_DO;
+    if (filters->count > 0 && filter_trial_run(sample, filters, path, limit, &trial))
+        return -1;
+
+    *byte_s = trial.read_byte_s;
+    return 0;
+}
+
+static int time_readers(struct reading *reading, const struct sample *sample,
+                        const struct shrink_choice *choice, double held_bytes)
+{
+    double before_s, after_s;
+    if (reading->members >= TIMED_MEMBERS && held_bytes < reading->held_bytes / TIMED_MEMBERS)
+        return 0;
+    if (time_reader(sample, &choice->before.filters, &before_s) ||
+        time_reader(sample, &choice->after.filters, &after_s))
+        return -1;
+
+    reading->members++;
+    reading->held_bytes += held_bytes;
+    reading->before_s += held_bytes * before_s;
+    reading->after_s += held_bytes * after_s;
+    return 0;
+}
+
+static int try_sample(struct forecasting *forecasting, const struct shrink_member *member,
+                      const struct shrink_choice *choice, const struct sample *sample,
+                      struct outlook *own)
+{
+    struct trial_limit limit = {INFINITY,
+                                max_u64(LEAST_TRIED_CHUNKS, sample->count / TRIED_DIVISOR),
+                                .effort = &member->squeeze.effort};
+    struct filter_trial trial;
+    struct rewrite_estimate estimate;
+    if (filter_trial_run(sample, &choice->after.filters, AS_REWRITES_DO, limit, &trial) ||
+        estimate_from_trial(sample, &choice->after, &forecasting->resources, &trial, &estimate) ||
+        time_readers(&forecasting->reading, sample, choice, own->held_bytes))
+        return -1;
+
+    own->data_bytes = trial.stored_bytes;
+    own->variance = variance_of(sample, own, member->squeeze.shuffles);
+    own->rewrite_s = estimate.write_s + estimate.check_s;
+    return 0;
+}
+
+/* One that cannot be sampled now is taken to be as its probe said. */
+static int look_at(struct forecasting *forecasting, size_t index, uint64_t sample_bytes,
+                   struct outlook *own)
+{
+    ARENA_SCOPE;
+    struct shrink_plan *plan = forecasting->plan;
+    const struct shrink_member *member = &plan->members[index];
+    struct shrink_choice choice;
+    if (shrink_choose(plan, index, &choice))
+        return -1;
+
+    double held_bytes = (double)member->held_bytes;
+    *own = (struct outlook){held_bytes, member->squeeze.share * held_bytes,
+                            .rewrite_s = estimate_copy_s(member->held_bytes, member->chunks)};
+
+    AUTO(member_sample_free) struct member_sample taken;
+    int result = member_sample_take(&taken, plan, forecasting->file, index,
+                                    &choice.after.layout.chunk, sample_bytes);
+    if (result == 0 && taken.sample.count > 0)
+        result = try_sample(forecasting, member, &choice, &taken.sample, own);
+
+    forecasting->group_bytes_after[plan->groups.group_of[index]] += own->data_bytes;
+    forecasting->group_held_bytes[plan->groups.group_of[index]] += held_bytes;
+    return forgive_unreadable(result);
+}
+
+static double held_by(const struct forecasting *forecasting, size_t place)
+{
+    return (double)forecasting->plan->members[forecasting->recoded[place]].held_bytes;
+}
+
+static int look_at_large(struct forecasting *forecasting, double step_bytes, struct outlook *sum)
+{
+    for (size_t i = 0; i < forecasting->count; i++) {
+        double draws = held_by(forecasting, i) / step_bytes;
+        struct outlook own;
+        if (draws < 1)
+            continue;
+        if (look_at(forecasting, forecasting->recoded[i], (uint64_t)(draws * BYTES_PER_DRAW), &own))
+            return -1;
+
+        sum->held_bytes += own.held_bytes;
+        sum->data_bytes += own.data_bytes;
+        sum->variance += own.variance;
+        sum->rewrite_s += own.rewrite_s;
+    }
+    return 0;
+}
+
+static int look_at_small(struct forecasting *forecasting, double step_bytes, struct outlook *sum)
+{
+    double rest_bytes = forecasting->held_bytes - sum->held_bytes;
+    struct drawing drawing = drawing_start(rest_bytes, (uint64_t)ceil(rest_bytes / step_bytes));
+    struct gauge_stats shares = {0}, byte_s = {0};
+    double seen_bytes = 0;
+
+    for (size_t i = 0; i < forecasting->count; i++) {
+        struct outlook own;
+        if (held_by(forecasting, i) >= step_bytes ||
+            drawing_next(&drawing, held_by(forecasting, i)) == 0)
+            continue;
+        if (look_at(forecasting, forecasting->recoded[i], BYTES_PER_DRAW, &own))
+            return -1;
+
+        gauge_stats_add(&shares, own.data_bytes / own.held_bytes);
+        gauge_stats_add(&byte_s, own.rewrite_s / own.held_bytes);
+        seen_bytes += fmin(own.held_bytes, BYTES_PER_DRAW);
+    }
+    if (shares.count == 0)
+        return 0;
+
+    double count = (double)shares.count;
+    sum->data_bytes += shares.mean * rest_bytes;
+    sum->variance +=
+        fmax(0, 1 - seen_bytes / rest_bytes) * pow(rest_bytes / count, 2) * (shares.m2 + 1);
+    sum->rewrite_s += byte_s.mean * rest_bytes;
+    return 0;
+}
+
+static int run_round(struct forecasting *forecasting, double sample_bytes, struct outlook *sum)
+{
+    double step_bytes = forecasting->held_bytes / fmax(1, sample_bytes / BYTES_PER_DRAW);
+
+    *sum = (struct outlook){0};
+    forecasting->plan->sampled_bytes = 0;
+    for (size_t i = 0; i < forecasting->plan->groups.count; i++)
+        forecasting->group_bytes_after[i] = forecasting->group_held_bytes[i] = 0;
+    return look_at_large(forecasting, step_bytes, sum)
+               ? -1
+               : look_at_small(forecasting, step_bytes, sum);
+}
+
+/* `beside_bytes` are those of the file that are not in doubt. */
+static int sample_recoded(struct forecasting *forecasting, double budget_bytes, double beside_bytes,
+                          struct outlook *sum)
+{
+    double first_bytes = FIRST_SHARE * budget_bytes;
+    if (run_round(forecasting, first_bytes, sum))
+        return -1;
+
+    double excess = sum->variance / pow(WANTED_DOUBT * (sum->data_bytes + beside_bytes), 2);
+    if (excess <= 1)
+        return 0;
+    return run_round(forecasting, fmin(2 * excess * first_bytes, budget_bytes - first_bytes), sum);
+}
+
+/* Of each group's recoded members. */
+struct group_sums {
+    double *before_bytes, *beside_bytes, *held_bytes, *saved_bytes;
+};
+
+/* Adds all that needs no sample. */
+static int add_member(struct forecasting *forecasting, uint32_t index,
+                      const struct group_sums *groups, struct shrink_forecast *forecast)
+{
+    ARENA_SCOPE;
+    const struct shrink_member *member = &forecasting->plan->members[index];
+    struct shrink_choice choice;
+    struct member_bytes bytes;
+    if (member_choose(forecasting->plan, index, &choice, &bytes))
+        return -1;
+
+    forecast->saved_bytes += bytes.as_it_is - bytes.tidied;
+    if (choice.filter_fate == FILTERS_NOT_TRIED || choice.filter_fate == BARRIER_PLUGIN)
+        forecast->untried_bytes += (double)member->stored_bytes;
+    if (choice.filter_fate > FILTERS_REPLACED) {
+        forecast->rewrite_s += 2 * estimate_copy_s(member->stored_bytes, member->chunks);
+        return 0;
+    }
+
+    size_t group = forecasting->plan->groups.group_of[index];
+    groups->before_bytes[group] += bytes.as_it_is;
+    groups->beside_bytes[group] += bytes.beside_data_after;
+    groups->held_bytes[group] += (double)member->held_bytes;
+    groups->saved_bytes[group] += bytes.tidied - bytes.data_after - bytes.beside_data_after;
+
+    forecast->filters_saved_bytes += bytes.tidied - bytes.beside_data_after;
+    forecast->stored_bytes_before += (double)member->stored_bytes;
+    forecasting->held_bytes += (double)member->held_bytes;
+    forecasting->recoded[forecasting->count++] = index;
+    return 0;
+}
+
+static int describe_groups(const struct forecasting *forecasting, const struct group_sums *sums,
+                           struct shrink_forecast *forecast)
+{
+    struct shrink_plan *plan = forecasting->plan;
+    const uint32_t *order = groups_by_weight(plan, sums->saved_bytes);
+
+    for (size_t i = 0; order && i < min_u64(FORECAST_GROUPS, plan->groups.count); i++) {
+        size_t group = order[i], place = 0;
+        if (sums->held_bytes[group] == 0)
+            break;
+        while (plan->groups.group_of[forecasting->recoded[place]] != group)
+            place++;
+
+        const struct shrink_member *member = &plan->members[forecasting->recoded[place]];
+        struct shrink_choice choice;
+        if (shrink_choose(plan, forecasting->recoded[place], &choice) ||
+            group_describe(plan, group, &choice.after, &forecast->groups[i]))
+            return -1;
+
+        double seen_bytes = forecasting->group_held_bytes[group];
+        double share = seen_bytes > 0 ? forecasting->group_bytes_after[group] / seen_bytes
+                                      : member->squeeze.share;
+        forecast->groups[i].bytes_before = sums->before_bytes[group];
+        forecast->groups[i].bytes_after =
+            share * sums->held_bytes[group] + sums->beside_bytes[group];
+    }
+    return order ? 0 : -1;
+}
+
+static double *one_for_each_group(const struct shrink_plan *plan)
+{
+    return arena_new(arena_current(), plan->groups.count, sizeof(double));
+}
+
+int shrink_forecast(struct shrink_plan *plan, hid_t file, uint64_t budget_bytes,
+                    struct shrink_forecast *forecast)
+{
+    ARENA_SCOPE;
+    struct forecasting forecasting = {
+        plan,
+        file,
+        {USUAL_REWRITE_MEMORY, system_cores()},
+        .recoded = arena_new(arena_current(), plan->count, sizeof(uint32_t)),
+        .group_bytes_after = one_for_each_group(plan),
+        .group_held_bytes = one_for_each_group(plan),
+    };
+    struct group_sums groups = {one_for_each_group(plan), one_for_each_group(plan),
+                                one_for_each_group(plan), one_for_each_group(plan)};
+    double stored_bytes = 0;
+
+    *forecast = (struct shrink_forecast){.sampled_bytes = plan->sampled_bytes};
+    for (size_t i = 0; i < plan->count; i++) {
+        stored_bytes += (double)plan->members[i].stored_bytes;
+        if (error_status() || add_member(&forecasting, plan->order[i], &groups, forecast))
+            return -1;
+    }
+    if (forecasting.count == 0)
+        return 0;
+
+    struct outlook sum;
+    if (sample_recoded(&forecasting, FORECAST_SHARE * (double)budget_bytes,
+                       fmax(0, stored_bytes - forecast->filters_saved_bytes), &sum))
+        return -1;
+
+    const struct reading *reading = &forecasting.reading;
+    forecast->filters_saved_bytes -= sum.data_bytes;
+    forecast->saved_bytes += forecast->filters_saved_bytes;
+    forecast->sampled_bytes = plan->sampled_bytes;
+    forecast->doubt_bytes = sqrt(sum.variance);
+    forecast->rewrite_s += sum.rewrite_s;
+    forecast->plain_bytes = forecasting.held_bytes;
+    forecast->decode_s_before = reading->before_s / reading->held_bytes * forecasting.held_bytes;
+    forecast->decode_s_after = reading->after_s / reading->held_bytes * forecasting.held_bytes;
+    return describe_groups(&forecasting, &groups, forecast);
+}

@@ -1,0 +1,131 @@
+/* What the files of this folder share. */
+#ifndef SHRINK_INTERNAL_H
+#define SHRINK_INTERNAL_H
+
+#include "rewrite/filter_trial.h"
+#include "shrink/shrink.h"
+
+/* Of an audit's budget. */
+#define PROBING_SHARE (3.0 / 16)
+#define NARROWING_SHARE (1.0 / 16)
+#define FORECAST_SHARE (12.0 / 16)
+
+#define DECODED_PER_SAMPLED_BYTE 4
+
+/* What filters make of a dataset, as shares of the bytes that it holds. A zeroed one is not known.
+ */
+struct squeeze {
+    double share;
+    double present_share; /* under the filters that it has, in the new chunks */
+    bool shuffles;
+    unsigned level; /* of gzip */
+    enum effort effort;
+};
+
+struct shrink_member {
+    uint64_t address;
+    uint64_t chunks, stored_bytes;
+    uint64_t held_bytes; /* of the elements that are stored, plain */
+    const uint8_t *description;
+    size_t description_bytes;
+    bool has_index, is_number;
+
+    enum filter_fate fate;       /* if that is sure with no sample; else FILTERS_NOT_TRIED */
+    const struct filters *asked; /* or NULL */
+    uint64_t kind;               /* which alike members share, whatever their names */
+    struct squeeze squeeze;
+    bool is_probed; /* itself, and not only its group */
+};
+
+/* --- plan.c */
+
+/* In the current arena. */
+int member_describe(const struct shrink_plan *plan, size_t member, struct dataset *dataset);
+
+/* Once all are added. */
+int members_group(struct shrink_plan *plan);
+
+/* A group's members, in the order of the file. */
+struct member_list {
+    const uint32_t *items;
+    size_t count;
+    uint64_t held_bytes, stored_bytes;
+    uint32_t largest;
+};
+
+struct member_list members_of(const struct shrink_plan *plan, size_t group);
+
+/* The numbers of the groups by falling weight, in the current arena; or NULL. */
+const uint32_t *groups_by_weight(const struct shrink_plan *plan, const double *weights);
+
+/* All but its bytes. */
+int group_describe(struct shrink_plan *plan, size_t group, const struct dataset *example,
+                   struct shrink_group *described);
+
+/* --- choice.c */
+
+/* Why nothing of a dataset can change; or FILTERS_NOT_TRIED. */
+enum filter_fate barrier_of(const struct dataset *dataset, const struct footprint *footprint);
+
+/* Whether no filter could make up for the index that it would need. */
+bool is_not_worth_index(const struct shrink_plan *plan, const struct shrink_member *member,
+                        const struct dataset *dataset);
+
+/* The chunks in which a member's filters are tried, before it is known what they gain. */
+struct shape member_probing_chunk(const struct shrink_member *member,
+                                  const struct dataset *dataset);
+
+/* Those that a squeeze stands for, in the current arena. A checksum stays. */
+struct filters member_filters(const struct shrink_member *member, const struct dataset *dataset,
+                              const struct squeeze *squeeze);
+
+/* The bytes of a member's data and index. */
+struct member_bytes {
+    double as_it_is, tidied; /* the second in better chunks, with its present filters */
+    double data_after, beside_data_after;
+};
+
+int member_choose(const struct shrink_plan *plan, size_t member, struct shrink_choice *choice,
+                  struct member_bytes *bytes);
+
+/* --- chunks.c */
+
+/* Whether its chunks are so small that their index is a large part of it. */
+bool chunks_are_tiny(const struct layout *layout, uint64_t chunks, uint64_t stored_bytes);
+
+/* Its chunks, cut where they are longer than it is. */
+struct shape chunk_within_shape(const struct dataset *dataset);
+
+/* --- drawing.c */
+
+/* Picks about so many of some members, each with a chance that goes by its bytes. */
+struct drawing {
+    double step, next, passed;
+    uint64_t drawn;
+};
+
+struct drawing drawing_start(double all_bytes, uint64_t draws);
+
+/* How often the next member, of that size, is picked. */
+uint64_t drawing_next(struct drawing *drawing, double bytes);
+
+/* A member, open, and a sample of it. It points into itself and into the current arena. */
+struct member_sample {
+    struct dataset dataset;
+    struct sample sample; /* empty if there is none to be had within the limit */
+
+    /* private */
+    hid_t id;
+    struct store store;
+};
+
+/* It is charged to the plan's budget. member_sample_free is due after a failure too. */
+int member_sample_take(struct member_sample *taken, struct shrink_plan *plan, hid_t file,
+                       size_t member, const struct shape *chunk, uint64_t plain_bytes);
+
+void member_sample_free(struct member_sample *taken);
+
+/* For a result of sampling or trying: forgets a failure that lies in the data, and gives 0. */
+int forgive_unreadable(int result);
+
+#endif

@@ -1,0 +1,330 @@
+/* Which filters suit each member: whether to shuffle, which level of gzip, and what that gains.
+ *
+ * A few members speak for their group. Where they disagree, or each is large, each is asked. */
+#include "shrink/internal.h"
+
+#include "base/map.h"
+
+#include <math.h>
+
+#define DRAWS_PER_GROUP 8
+#define PROBED_BYTES (512 * KIB) /* of a large member */
+#define LEAST_PROBED_BYTES (64 * KIB)
+#define HELD_PER_PROBED_BYTE 32
+#define LARGE_MEMBER_BYTES (16 * MIB)
+
+/* Members disagree if filters leave one above the first share of its bytes and another below the
+ * second, or if one would lose so much by its group's choice of shuffling. */
+#define HARDLY_SHRUNK_SHARE 0.9
+#define SHRUNK_SHARE 0.8
+#define MOST_REGRET 1.1
+
+/* The usual tools compress with zlib at this level. The quickest level of ours that stores hardly
+ * more is taken. A group with less data is encoded sooner than the levels are tried. */
+#define USUAL_LEVEL 4
+#define MOST_SIZE_OVER_USUAL 1.012
+#define LEAST_BYTES_FOR_LEVELS (8 * MIB)
+
+static const unsigned levels[] = {1, 2, USUAL_LEVEL, 6};
+
+/* Shares of the bytes that a member holds. */
+struct probe {
+    double unshuffled, shuffled, present;
+};
+
+struct probing {
+    struct shrink_plan *plan;
+    hid_t file;
+    uint64_t budget_bytes;
+};
+
+struct trying {
+    const struct shrink_member *member;
+    const struct member_sample *taken;
+};
+
+static int try_filters(const struct trying *trying, const struct filters *filters,
+                       enum effort effort, double *share)
+{
+    struct filter_trial trial;
+    if (filter_trial_run(&trying->taken->sample, filters, AS_REWRITES_DO,
+                         (struct trial_limit){.seconds = INFINITY, .effort = &effort}, &trial))
+        return -1;
+
+    *share = trial.stored_bytes / (double)trying->member->held_bytes;
+    return 0;
+}
+
+static int try_squeeze(const struct trying *trying, struct squeeze *squeeze)
+{
+    struct filters filters = member_filters(trying->member, &trying->taken->dataset, squeeze);
+
+    return try_filters(trying, &filters, squeeze->effort, &squeeze->share);
+}
+
+static struct squeeze squeeze_of(const struct probe *probe)
+{
+    return (struct squeeze){
+        .share = fmin(probe->shuffled, probe->unshuffled),
+        .present_share = probe->present,
+        .shuffles = probe->shuffled < probe->unshuffled,
+        .level = USUAL_LEVEL,
+    };
+}
+
+static int try_both_ways(const struct trying *trying, struct probe *probe)
+{
+    const struct shrink_member *member = trying->member;
+    const struct dataset *dataset = &trying->taken->dataset;
+    struct squeeze plain = {.level = USUAL_LEVEL};
+    if (try_squeeze(trying, &plain))
+        return -1;
+
+    struct squeeze shuffled = plain;
+    shuffled.shuffles = true;
+    if (!member->asked && dataset->layout.element_bytes > 1 && try_squeeze(trying, &shuffled))
+        return -1;
+
+    *probe = (struct probe){plain.share, shuffled.share,
+                            (double)member->stored_bytes / (double)member->held_bytes};
+    if (dataset->layout.filtered &&
+        chunks_are_tiny(&dataset->layout, member->chunks, member->stored_bytes))
+        return try_filters(trying, &dataset->filters, EFFORT_USUAL, &probe->present);
+    return 0;
+}
+
+/* If none is small enough, the smallest. */
+static int choose_level(const struct trying *trying, struct squeeze *squeeze)
+{
+    struct squeeze usual = *squeeze;
+    usual.effort = EFFORT_STOCK;
+    if (try_squeeze(trying, &usual))
+        return -1;
+
+    for (size_t i = 0; i < COUNT_OF(levels); i++) {
+        struct squeeze other = *squeeze;
+        other.level = levels[i];
+        if (other.level == 1 && trying->member->held_bytes >= LEAST_BYTES_FOR_EFFORTS)
+            other.effort = EFFORT_LEAST;
+        if (other.level != USUAL_LEVEL && try_squeeze(trying, &other))
+            return -1;
+
+        bool will_do = other.share <= MOST_SIZE_OVER_USUAL * usual.share;
+        if (will_do || other.share < squeeze->share)
+            *squeeze = other;
+        if (will_do)
+            break;
+    }
+    return 0;
+}
+
+static int sample_and_try(struct probing *probing, size_t index, bool tries_levels,
+                          struct probe *probe)
+{
+    ARENA_SCOPE;
+    struct shrink_member *member = &probing->plan->members[index];
+    struct dataset dataset;
+    if (member_describe(probing->plan, index, &dataset))
+        return -1;
+
+    struct shape chunk = member_probing_chunk(member, &dataset);
+    uint64_t bytes = min_u64(PROBED_BYTES, member->held_bytes / HELD_PER_PROBED_BYTE);
+    bytes = tries_levels ? PROBED_BYTES : max_u64(bytes, LEAST_PROBED_BYTES);
+
+    AUTO(member_sample_free) struct member_sample taken;
+    struct trying trying = {member, &taken};
+    if (member_sample_take(&taken, probing->plan, probing->file, index, &chunk, bytes))
+        return forgive_unreadable(-1);
+    if (taken.sample.count == 0)
+        return 0;
+
+    /* Filters that were asked for may be refused, and the user must hear of that. */
+    if (try_both_ways(&trying, probe))
+        return error_locate("'%s'", dataset.name);
+
+    member->squeeze = squeeze_of(probe);
+    bool may_gain = member->squeeze.share < probe->present;
+    return tries_levels && may_gain && !member->asked ? choose_level(&trying, &member->squeeze) : 0;
+}
+
+static bool is_spent(const struct probing *probing)
+{
+    return probing->plan->spent_bytes >= probing->budget_bytes;
+}
+
+/* The probe stays zeroed if there is none to be had. */
+static int probe_member(struct probing *probing, size_t index, bool tries_levels,
+                        struct probe *probe)
+{
+    *probe = (struct probe){0};
+    if (probing->plan->members[index].is_probed || is_spent(probing))
+        return 0;
+
+    probing->plan->members[index].is_probed = true;
+    return sample_and_try(probing, index, tries_levels, probe);
+}
+
+/* What a group's probes come to. */
+struct poll {
+    struct probe sum;
+    double count;
+    double least_left, most_left; /* of a member's present bytes */
+    double regret_if_shuffled, regret_if_not;
+};
+
+static void poll_add(struct poll *poll, const struct probe *probe)
+{
+    double best = fmin(probe->shuffled, probe->unshuffled);
+    if (best == 0)
+        return;
+
+    poll->sum.unshuffled += probe->unshuffled;
+    poll->sum.shuffled += probe->shuffled;
+    poll->sum.present += probe->present;
+    poll->count++;
+    poll->least_left = fmin(poll->least_left, best / probe->present);
+    poll->most_left = fmax(poll->most_left, best / probe->present);
+    poll->regret_if_shuffled = fmax(poll->regret_if_shuffled, probe->shuffled / best);
+    poll->regret_if_not = fmax(poll->regret_if_not, probe->unshuffled / best);
+}
+
+static bool poll_disagrees(const struct poll *poll)
+{
+    return (poll->most_left > HARDLY_SHRUNK_SHARE && poll->least_left < SHRUNK_SHARE) ||
+           fmin(poll->regret_if_shuffled, poll->regret_if_not) > MOST_REGRET;
+}
+
+/* The level that was found for the leader holds where the filters are otherwise the same. */
+static void take_level(struct squeeze *squeeze, const struct squeeze *leaders)
+{
+    if (leaders->share > 0 && squeeze->shuffles == leaders->shuffles) {
+        squeeze->level = leaders->level;
+        squeeze->effort = leaders->effort;
+    }
+}
+
+static int poll_group(struct probing *probing, const struct member_list *list, struct poll *poll)
+{
+    const struct shrink_member *members = probing->plan->members;
+    bool tries_levels = list->held_bytes >= LEAST_BYTES_FOR_LEVELS &&
+                        members[list->largest].held_bytes >= PROBED_BYTES;
+    struct drawing drawing = drawing_start((double)list->held_bytes, DRAWS_PER_GROUP);
+    struct probe probe;
+
+    *poll = (struct poll){.least_left = INFINITY};
+    if (probe_member(probing, list->largest, tries_levels, &probe))
+        return -1;
+    poll_add(poll, &probe);
+
+    for (size_t i = 0; i < list->count; i++) {
+        uint32_t index = list->items[i];
+        if (drawing_next(&drawing, (double)members[index].held_bytes) == 0 &&
+            list->count > DRAWS_PER_GROUP)
+            continue;
+        if (probe_member(probing, index, false, &probe))
+            return -1;
+        poll_add(poll, &probe);
+    }
+    return 0;
+}
+
+/* If its members agree they all get the same, so that alike datasets stay alike. */
+static int probe_group(struct probing *probing, size_t group, bool *disagrees)
+{
+    struct shrink_member *members = probing->plan->members;
+    struct member_list list = members_of(probing->plan, group);
+    struct poll poll;
+    if (poll_group(probing, &list, &poll))
+        return -1;
+    if (poll.count == 0)
+        return 0;
+
+    struct squeeze leaders = members[list.largest].squeeze;
+    struct squeeze common =
+        squeeze_of(&(struct probe){poll.sum.unshuffled / poll.count, poll.sum.shuffled / poll.count,
+                                   poll.sum.present / poll.count});
+    *disagrees = poll_disagrees(&poll);
+
+    for (size_t i = 0; i < list.count; i++) {
+        struct shrink_member *member = &members[list.items[i]];
+        if (!member->is_probed || (member->squeeze.share > 0 && !*disagrees))
+            member->squeeze = common;
+        take_level(&member->squeeze, &leaders);
+    }
+    return 0;
+}
+
+/* A member keeps what its group gave it, unless its own probe is far from that. */
+static int probe_each(struct probing *probing, size_t group, bool disagrees)
+{
+    struct member_list list = members_of(probing->plan, group);
+
+    for (size_t i = 0; i < list.count; i++) {
+        struct shrink_member *member = &probing->plan->members[list.items[i]];
+        struct squeeze common = member->squeeze;
+        struct probe probe;
+        if (!disagrees && member->held_bytes < LARGE_MEMBER_BYTES)
+            continue;
+        if (probe_member(probing, list.items[i], false, &probe))
+            return -1;
+
+        double as_common = common.shuffles ? probe.shuffled : probe.unshuffled;
+        bool is_near = as_common <= MOST_REGRET * fmin(common.share, member->squeeze.share) &&
+                       common.share <= MOST_REGRET * as_common;
+        if (is_near)
+            member->squeeze = common;
+        take_level(&member->squeeze, &common);
+    }
+    return 0;
+}
+
+/* Beyond the budget, a member is taken to be like a probed one of its kind. */
+static int lend_to_the_rest(struct shrink_plan *plan)
+{
+    AUTO(map_free) struct map lenders = {0};
+
+    for (size_t i = 0; i < plan->count; i++) {
+        uint64_t *lender = map_at(&lenders, plan->members[i].kind >> 1);
+        if (!lender)
+            return -1;
+
+        double share = plan->members[i].squeeze.share;
+        if (share > 0 && (*lender == 0 || share < plan->members[*lender - 1].squeeze.share))
+            *lender = i + 1;
+    }
+
+    for (struct shrink_member *member = plan->members; member < plan->members + plan->count;
+         member++) {
+        uint64_t lender = map_get(&lenders, member->kind >> 1);
+        if (member->squeeze.share == 0 && !member->is_probed && lender > 0)
+            member->squeeze = plan->members[lender - 1].squeeze;
+    }
+    return 0;
+}
+
+int shrink_probe(struct shrink_plan *plan, hid_t file, uint64_t budget_bytes)
+{
+    ARENA_SCOPE;
+    struct probing probing = {plan, file, (uint64_t)(PROBING_SHARE * (double)budget_bytes)};
+    if (members_group(plan))
+        return -1;
+
+    size_t count = plan->groups.count;
+    double *weights = arena_new(arena_current(), count, sizeof *weights);
+    bool *disagrees = arena_new(arena_current(), count, sizeof *disagrees);
+    for (size_t i = 0; weights && i < plan->count; i++)
+        if (plan->members[i].fate == FILTERS_NOT_TRIED)
+            weights[plan->groups.group_of[i]] += (double)plan->members[i].stored_bytes;
+
+    const uint32_t *order = weights && disagrees ? groups_by_weight(plan, weights) : NULL;
+    if (!order)
+        return -1;
+
+    for (size_t i = 0; i < count && weights[order[i]] > 0; i++)
+        if (probe_group(&probing, order[i], &disagrees[i]))
+            return -1;
+    for (size_t i = 0; i < count && weights[order[i]] > 0; i++)
+        if (probe_each(&probing, order[i], disagrees[i]))
+            return -1;
+    return is_spent(&probing) ? lend_to_the_rest(plan) : 0;
+}

@@ -1,0 +1,58 @@
+/* The bytes under each group of a file. */
+#include "overhead/audit/internal.h"
+
+#include "base/memory.h"
+
+#include <string.h>
+
+/* A group that could not be read has no entry, and what it holds goes to the root. */
+static size_t parent_of(const struct group_sizes *groups, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    ssize_t parent = names_find(&groups->paths, text_format("%.*s", (int)(slash - path), path));
+
+    return parent < 0 ? 0 : (size_t)parent;
+}
+
+static void add_to(struct audited_group *sum, const struct audited_group *part)
+{
+    sum->bytes += part->bytes;
+    sum->stored_bytes += part->stored_bytes;
+    sum->datasets += part->datasets;
+}
+
+int group_sizes_add(struct group_sizes *groups, const struct audited_group *own, bool is_group)
+{
+    size_t count = groups->paths.count;
+    if (!is_group) {
+        if (count > 0)
+            add_to(&groups->items[parent_of(groups, own->name)], own);
+        return 0;
+    }
+
+    if (memory_reserve(&groups->items, &groups->capacity, count + 1, sizeof *groups->items) ||
+        memory_reserve(&groups->parents, &groups->parent_capacity, count + 1, sizeof(size_t)))
+        return -1;
+
+    groups->parents[count] = parent_of(groups, own->name);
+    groups->items[count] = *own;
+    return names_add(&groups->paths, own->name) < 0 ? -1 : 0;
+}
+
+void group_sizes_finish(struct group_sizes *groups, const struct audit_sink *sink)
+{
+    for (size_t i = groups->paths.count; i-- > 1;)
+        add_to(&groups->items[groups->parents[i]], &groups->items[i]);
+
+    for (size_t i = 0; i < groups->paths.count; i++) {
+        groups->items[i].name = groups->paths.texts[i];
+        sink->add_group(sink->context, &groups->items[i]);
+    }
+}
+
+void group_sizes_free(struct group_sizes *groups)
+{
+    names_free(&groups->paths);
+    free(groups->items);
+    free(groups->parents);
+}

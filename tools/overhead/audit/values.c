@@ -1,0 +1,61 @@
+/* How small a file could be, by a sample of its values. */
+#include "overhead/audit/internal.h"
+
+#include "rewrite/estimate.h"
+
+#include <math.h>
+
+/* The walk leaves a cache that suits one pass, and a sample goes to and fro in the indexes. */
+#define SAMPLING_CACHE_BYTES (8 * MIB)
+
+static double bytes_after(const struct file_footprint *file, const struct shrink_forecast *forecast)
+{
+    uint64_t lost_bytes = file_footprint_lost_bytes(file);
+
+    return fmax(0, (double)(file->file_bytes - lost_bytes) - fmax(0, forecast->saved_bytes));
+}
+
+static struct shrunk_file shrunk_of(const struct sampled_file *sampled)
+{
+    const struct shrink_forecast *forecast = &sampled->forecast;
+    bool recodes = forecast->plain_bytes > 0;
+
+    return (struct shrunk_file){
+        .is_known = true,
+        .sampled_bytes = sampled->sampled_bytes,
+        .file_bytes = sampled->bytes_after,
+        .doubt_bytes = forecast->doubt_bytes,
+        .untried_bytes = forecast->untried_bytes,
+        .rewrite_s = sampled->rewrite_s,
+        .decode_s_before = recodes ? forecast->decode_s_before : NAN,
+        .decode_s_after = recodes ? forecast->decode_s_after : NAN,
+    };
+}
+
+int values_audit(struct audit *audit, hid_t file_id, const struct dataset *whole)
+{
+    struct shrink_plan *plan = &audit->shrinking;
+    const struct file_footprint *footprint = &audit->file->footprint;
+    uint64_t budget_bytes = audit->settings->sample_bytes;
+    struct sampled_file sampled = {whole, .file_bytes = footprint->file_bytes};
+
+    /* h5rewrite refuses such a file. */
+    if (audit->file->unreadable_objects > 0)
+        return 0;
+
+    if (h5_size_metadata_cache(file_id, SAMPLING_CACHE_BYTES) ||
+        shrink_probe(plan, file_id, budget_bytes) ||
+        shrink_forecast(plan, file_id, budget_bytes, &sampled.forecast))
+        return -1;
+
+    sampled.sampled_bytes = sampled.forecast.sampled_bytes;
+    sampled.bytes_after = bytes_after(footprint, &sampled.forecast);
+    sampled.rewrite_s = sampled.forecast.rewrite_s + 2 * estimate_copy_s(footprint->heap.bytes, 0) +
+                        2 * estimate_objects_s(audit->walk.found, audit->attributes);
+    audit->file->shrunk = shrunk_of(&sampled);
+
+    if (shrink_find_wide_types(plan, file_id, budget_bytes, least_wide_bytes(footprint->file_bytes),
+                               &sampled.wide_types))
+        return -1;
+    return audit_values(audit->findings, &sampled);
+}
