@@ -3,12 +3,12 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #define MOST_FORMS 16  /* under one parent; with more, the names are taken for keys */
 #define MOST_PIECES 30 /* of one text; the rest is one more */
-#define DIGITS "0123456789"
+
+#define FNV_PRIME 0x100000001b3
 
 enum { FILE_SEED = 1, NAME_SEED = 2 };
 
@@ -24,15 +24,27 @@ struct pieces {
     size_t count, of_file;
 };
 
+static bool is_digit(char character)
+{
+    return character >= '0' && character <= '9';
+}
+
+static size_t count_digits(const char *text)
+{
+    size_t count = 0;
+
+    while (is_digit(text[count]))
+        count++;
+    return count;
+}
+
 /* Carries a hash on over so many bytes, in which any run of digits counts the same. */
 static uint64_t hash_form(uint64_t hash, const char *text, size_t length)
 {
-    for (size_t i = 0; i < length; i++) {
-        bool is_digit = isdigit((unsigned char)text[i]);
-        if (!is_digit || i == 0 || !isdigit((unsigned char)text[i - 1]))
-            hash = mix64(hash) + (is_digit ? '0' : (unsigned char)text[i]);
-    }
-    return hash;
+    for (size_t i = 0; i < length; i++)
+        if (!is_digit(text[i]) || i == 0 || !is_digit(text[i - 1]))
+            hash = (hash ^ (is_digit(text[i]) ? '0' : (unsigned char)text[i])) * FNV_PRIME;
+    return mix64(hash);
 }
 
 /* Of the path's first part, with the slash that ends it. */
@@ -62,12 +74,16 @@ static int count_forms(struct map *forms, struct map *seen, uint64_t parent, con
 /* The piece at `at`, in a part of a path that has so many bytes left. */
 static struct piece next_piece(const char *at, size_t left, bool is_key)
 {
-    size_t digits = strspn(at, DIGITS);
+    size_t digits = count_digits(at);
     if (is_key && *at != '/')
         return (struct piece){.at = at, .length = strcspn(at, "/"), .may_vary = true};
     if (digits > 0)
         return (struct piece){.at = at, .length = digits, .may_vary = true};
-    return (struct piece){.at = at, .length = min_u64(left, strcspn(at, DIGITS))};
+
+    size_t length = 1;
+    while (length < left && !is_digit(at[length]))
+        length++;
+    return (struct piece){.at = at, .length = length};
 }
 
 static void split_path(const struct map *forms, uint64_t parent, const char *path,
@@ -107,7 +123,7 @@ static uint64_t key_of(const struct pieces *pieces, uint64_t kind)
          piece++) {
         key = mix64(key);
         for (size_t i = 0; !piece->may_vary && i < piece->length; i++)
-            key = mix64(key) + (unsigned char)piece->at[i];
+            key = (key ^ (unsigned char)piece->at[i]) * FNV_PRIME;
     }
     return key;
 }
@@ -125,13 +141,51 @@ static uint64_t differing_pieces(const struct pieces *first, const struct pieces
     return differing;
 }
 
-/* `numbers` has, for each key, its group's index plus one. */
-static int add_member(struct name_groups *groups, struct map *numbers, size_t index)
+/* Two such texts have the same forms. */
+static bool differ_only_in_numbers(const char *a, const char *b)
+{
+    while (a != b && a && b && (*a || *b)) {
+        if (is_digit(*a) && is_digit(*b)) {
+            a += count_digits(a);
+            b += count_digits(b);
+        } else if (*a++ != *b++) {
+            return false;
+        }
+    }
+    return !a == !b;
+}
+
+/* Neighbours mostly have the same forms, which need not be counted again. */
+static int count_all_forms(struct name_groups *groups, size_t count)
+{
+    const struct named_object *objects = groups->objects;
+    AUTO(map_free) struct map seen = {0};
+
+    for (size_t i = 0; i < count; i++) {
+        if (!(i > 0 && differ_only_in_numbers(objects[i].file, objects[i - 1].file)) &&
+            count_forms(&groups->forms, &seen, FILE_SEED, objects[i].file))
+            return -1;
+        if (!(i > 0 && differ_only_in_numbers(objects[i].name, objects[i - 1].name)) &&
+            count_forms(&groups->forms, &seen, NAME_SEED, objects[i].name))
+            return -1;
+    }
+    return 0;
+}
+
+/* While the members are added. */
+struct grouping {
+    struct map numbers; /* for each key, its group's index plus one */
+
+    size_t split_group; /* whose first member has these pieces, plus one */
+    struct pieces firsts;
+};
+
+static int add_member(struct name_groups *groups, struct grouping *grouping, size_t index)
 {
     struct pieces pieces;
     split(groups, index, &pieces);
 
-    uint64_t *number = map_at(numbers, key_of(&pieces, groups->objects[index].kind));
+    uint64_t *number = map_at(&grouping->numbers, key_of(&pieces, groups->objects[index].kind));
     if (!number ||
         memory_reserve(&groups->items, &groups->capacity, groups->count + 1, sizeof *groups->items))
         return -1;
@@ -141,11 +195,12 @@ static int add_member(struct name_groups *groups, struct map *numbers, size_t in
     }
 
     struct name_group *group = &groups->items[*number - 1];
-    struct pieces firsts;
-    split(groups, group->first, &firsts);
+    if (grouping->split_group != *number)
+        split(groups, group->first, &grouping->firsts);
+    grouping->split_group = *number;
 
     group->members++;
-    group->varying |= differing_pieces(&firsts, &pieces);
+    group->varying |= differing_pieces(&grouping->firsts, &pieces);
     group->files_differ = (group->varying & (((uint64_t)1 << pieces.of_file) - 1)) != 0;
     groups->group_of[index] = (uint32_t)(*number - 1);
     return 0;
@@ -155,20 +210,12 @@ int name_groups_make(struct name_groups *groups, const struct named_object *obje
 {
     *groups = (struct name_groups){.objects = objects};
     groups->group_of = memory_new(count, sizeof *groups->group_of);
-    int result = groups->group_of ? 0 : -1;
+    int result = groups->group_of ? count_all_forms(groups, count) : -1;
 
-    struct map seen = {0};
-    for (size_t i = 0; i < count && result == 0; i++) {
-        result = count_forms(&groups->forms, &seen, FILE_SEED, objects[i].file);
-        if (result == 0)
-            result = count_forms(&groups->forms, &seen, NAME_SEED, objects[i].name);
-    }
-    map_free(&seen);
-
-    struct map numbers = {0};
+    struct grouping grouping = {0};
     for (size_t i = 0; i < count && result == 0; i++)
-        result = add_member(groups, &numbers, i);
-    map_free(&numbers);
+        result = add_member(groups, &grouping, i);
+    map_free(&grouping.numbers);
     return result;
 }
 

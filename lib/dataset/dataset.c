@@ -13,6 +13,16 @@ struct dataset dataset_plain(void)
     return dataset;
 }
 
+void dataset_take_place(struct dataset *dataset, const struct dataset *other)
+{
+    dataset->file = other->file;
+    dataset->path = other->path;
+    dataset->name = other->name;
+    dataset->framework = other->framework;
+    dataset->netcdf_version = other->netcdf_version;
+    dataset->has_index = other->has_index;
+}
+
 void dataset_set_type(struct dataset *dataset, const struct datatype *type)
 {
     dataset->type = *type;
@@ -204,4 +214,30 @@ int dataset_unpack(struct cursor *cursor, struct arena *arena, struct dataset *d
     if (take_number(cursor, 1))
         dataset->fill.value = unpack_bytes(cursor, dataset->type.bytes, arena);
     return cursor->bad ? fail("a dataset's description is cut short") : 0;
+}
+
+int dataset_keep(const struct dataset *dataset, struct arena *arena, struct packed_dataset *kept)
+{
+    struct packer packer = {0};
+    dataset_pack(&packer, dataset);
+
+    packer = (struct packer){.bytes = arena_new(arena, packer.size, 1)};
+    if (!packer.bytes)
+        return -1;
+
+    dataset_pack(&packer, dataset);
+    *kept = (struct packed_dataset){packer.bytes, packer.size};
+    return 0;
+}
+
+int dataset_recall(struct packed_dataset kept, struct arena *arena, struct dataset *dataset)
+{
+    struct cursor cursor = {.at = kept.bytes, .end = kept.bytes + kept.size};
+    struct dataset recalled;
+    if (dataset_unpack(&cursor, arena, &recalled))
+        return -1;
+
+    dataset_take_place(&recalled, dataset);
+    *dataset = recalled;
+    return 0;
 }

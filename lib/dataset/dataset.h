@@ -75,6 +75,9 @@ struct dataset {
 /* A contiguous dataset of bytes, with no shape yet. */
 struct dataset dataset_plain(void);
 
+/* Gives it all that tells where the other is. */
+void dataset_take_place(struct dataset *dataset, const struct dataset *other);
+
 /* These keep the layout and the storage in step with what they set. */
 void dataset_set_type(struct dataset *dataset, const struct datatype *type);
 void dataset_set_filters(struct dataset *dataset, const struct filters *filters);
@@ -108,5 +111,16 @@ void dataset_pack(struct packer *packer, const struct dataset *dataset);
 
 /* Reads it back, with its filters and fill value in the arena. Fails if the bytes run out. */
 int dataset_unpack(struct cursor *cursor, struct arena *arena, struct dataset *dataset);
+
+/* Both steps, for a tool that keeps very many. */
+struct packed_dataset {
+    const uint8_t *bytes;
+    size_t size;
+};
+
+int dataset_keep(const struct dataset *dataset, struct arena *arena, struct packed_dataset *kept);
+
+/* What packing leaves out stays as it is in `dataset`. */
+int dataset_recall(struct packed_dataset kept, struct arena *arena, struct dataset *dataset);
 
 #endif

@@ -46,7 +46,15 @@ static inline bool datatype_holds_addresses(const struct datatype *type)
 /* Such as "f32" for a number, with ">" before it if big-endian; else the class, such as "enum". */
 struct label datatype_name(const struct datatype *type);
 
-/* The reverse, for a type of so many bytes. Any other name gives TYPE_UNKNOWN. */
+/* Equal for the types that have one name. */
+static inline uint64_t datatype_hash(const struct datatype *type)
+{
+    uint64_t form = 4 * type->bytes + (type->is_signed ? 2 : 0) + type->big_endian;
+
+    return mix64(type->type_class) + (datatype_is_number(type) ? form : 0);
+}
+
+/* The reverse of datatype_name, for a type of so many bytes. Any other name gives TYPE_UNKNOWN. */
 struct datatype datatype_from_name(const char *name, uint64_t bytes);
 
 /* Finds one of the types of TYPE_HELP, as users spell it. */

@@ -26,7 +26,7 @@
 /* The index of the table /GROUP/TABLE lies under /GROUP/_i_TABLE, and is sorted in a scratch file.
  */
 #define INDEX_GROUP_PREFIX "/_i_"
-#define INDEX_SCRATCH_FILES "*pytables-*.tmp"
+#define INDEX_SCRATCH_PREFIX "pytables-"
 
 static const char *const index_array_names[] = {
     "sorted", "indices", "sortedLR", "indicesLR", "ranges", "mranges",
@@ -105,7 +105,7 @@ static const char *find_index_group(const char *name)
 
 bool is_pytables_index(const char *file, const char *name)
 {
-    return find_index_group(name) || (file && fnmatch(INDEX_SCRATCH_FILES, file, 0) == 0);
+    return find_index_group(name) || (file && strstr(file, INDEX_SCRATCH_PREFIX) && fnmatch("*" INDEX_SCRATCH_PREFIX "*.tmp", file, 0) == 0);
 }
 
 const char *pytables_index_group(const char *table_name)

@@ -344,12 +344,7 @@ int inspect_new_dataset(const struct hdf5_calls *calls, hid_t id, hid_t creation
                         struct arena *arena, struct dataset *dataset)
 {
     struct dataset found = dataset_plain();
-    found.file = dataset->file;
-    found.path = dataset->path;
-    found.name = dataset->name;
-    found.framework = dataset->framework;
-    found.netcdf_version = dataset->netcdf_version;
-    found.has_index = dataset->has_index;
+    dataset_take_place(&found, dataset);
 
     struct inspection inspection = {
         .calls = calls,

@@ -24,20 +24,16 @@ static uint64_t link_address(const link_info *link)
     return token_address(&link->u.token);
 }
 
-static herr_t get_native(hid_t object, native_info *info)
-{
-    return H5Oget_native_info(object, info, H5O_NATIVE_INFO_ALL);
-}
-
-static herr_t get_basic(hid_t object, bool attributes, struct object_size *size)
+/* With a NULL `native`, only the address. */
+static herr_t get_info(hid_t object, struct object_size *size, native_info *native)
 {
     H5O_info2_t info = {0};
-    unsigned fields = attributes ? H5O_INFO_BASIC | H5O_INFO_NUM_ATTRS : H5O_INFO_BASIC;
+    unsigned fields = native ? H5O_INFO_BASIC | H5O_INFO_NUM_ATTRS : H5O_INFO_BASIC;
 
     herr_t result = H5Oget_info3(object, &info, fields);
     *size =
         (struct object_size){.address = token_address(&info.token), .attributes = info.num_attrs};
-    return result;
+    return result < 0 || !native ? result : H5Oget_native_info(object, native, H5O_NATIVE_INFO_ALL);
 }
 
 static herr_t get_header(hid_t object, struct object_header *header)
@@ -73,18 +69,15 @@ static uint64_t link_address(const link_info *link)
     return link->u.address;
 }
 
-static herr_t get_native(hid_t object, native_info *info)
-{
-    return H5Oget_info2(object, info, H5O_INFO_HDR | H5O_INFO_META_SIZE);
-}
-
-static herr_t get_basic(hid_t object, bool attributes, struct object_size *size)
+static herr_t get_info(hid_t object, struct object_size *size, native_info *native)
 {
     H5O_info_t info = {0};
-    unsigned fields = attributes ? H5O_INFO_BASIC | H5O_INFO_NUM_ATTRS : H5O_INFO_BASIC;
+    unsigned all = H5O_INFO_BASIC | H5O_INFO_NUM_ATTRS | H5O_INFO_HDR | H5O_INFO_META_SIZE;
 
-    herr_t result = H5Oget_info2(object, &info, fields);
+    herr_t result = H5Oget_info2(object, &info, native ? all : H5O_INFO_BASIC);
     *size = (struct object_size){.address = info.addr, .attributes = info.num_attrs};
+    if (native)
+        *native = info;
     return result;
 }
 
@@ -108,7 +101,7 @@ hid_t h5_open_address(hid_t file, uint64_t address)
 int h5_object_size(hid_t object, struct object_size *size)
 {
     native_info info;
-    if (get_basic(object, true, size) < 0 || get_native(object, &info) < 0)
+    if (get_info(object, size, &info) < 0)
         return h5_fail("cannot size an object");
 
     size->has_old_header = info.hdr.version == 1;
@@ -122,7 +115,7 @@ int h5_object_size(hid_t object, struct object_size *size)
 int h5_object_address(hid_t object, uint64_t *address)
 {
     struct object_size size;
-    if (get_basic(object, false, &size) < 0)
+    if (get_info(object, &size, NULL) < 0)
         return h5_fail("cannot locate an object");
 
     *address = size.address;

@@ -26,8 +26,7 @@ struct shrink_member {
     uint64_t address;
     uint64_t chunks, stored_bytes;
     uint64_t held_bytes; /* of the elements that are stored, plain */
-    const uint8_t *description;
-    size_t description_bytes;
+    struct packed_dataset description;
     bool has_index, is_number;
 
     enum filter_fate fate;       /* if that is sure with no sample; else FILTERS_NOT_TRIED */

@@ -11,9 +11,7 @@
 
 static uint64_t kind_of(const struct dataset *dataset)
 {
-    const struct datatype *type = &dataset->type;
-    const uint64_t traits[] = {type->type_class, type->bytes,      type->is_signed,
-                               type->big_endian, dataset->storage, dataset->layout.shape.rank};
+    const uint64_t traits[] = {datatype_hash(&dataset->type), dataset->type.bytes, dataset->storage, dataset->layout.shape.rank};
     uint64_t kind = 0;
 
     for (size_t i = 0; i < COUNT_OF(traits); i++)
@@ -31,22 +29,6 @@ static uint64_t held_bytes_of(const struct dataset *dataset, const struct footpr
         return footprint->stored_bytes;
     return min_u64(layout_bytes(layout),
                    capped_product(footprint->chunks, layout_chunk_bytes(layout)));
-}
-
-static int keep_description(struct shrink_member *member, const struct dataset *dataset,
-                            struct arena *arena)
-{
-    struct packer packer = {0};
-    dataset_pack(&packer, dataset);
-
-    packer = (struct packer){.bytes = arena_new(arena, packer.size, 1)};
-    if (!packer.bytes)
-        return -1;
-    dataset_pack(&packer, dataset);
-
-    member->description = packer.bytes;
-    member->description_bytes = packer.size;
-    return 0;
 }
 
 int shrink_add(struct shrink_plan *plan, const struct dataset *dataset, uint64_t address,
@@ -72,7 +54,7 @@ int shrink_add(struct shrink_plan *plan, const struct dataset *dataset, uint64_t
         member->fate = FILTERS_NOT_WORTH_INDEX;
 
     plan->names[plan->count++].name = arena_text(&plan->arena, dataset->name);
-    return keep_description(member, dataset, &plan->arena);
+    return dataset_keep(dataset, &plan->arena, &member->description);
 }
 
 bool shrink_leaves(const struct shrink_plan *plan, size_t member)
@@ -95,14 +77,10 @@ void shrink_ask(struct shrink_plan *plan, size_t member, const struct filters *f
 int member_describe(const struct shrink_plan *plan, size_t member, struct dataset *dataset)
 {
     const struct shrink_member *own = &plan->members[member];
-    struct cursor cursor = {own->description, own->description + own->description_bytes, false};
-    if (dataset_unpack(&cursor, arena_current(), dataset))
-        return -1;
 
-    dataset->name = plan->names[member].name;
-    dataset->framework = plan->framework;
-    dataset->has_index = own->has_index;
-    return 0;
+    *dataset = (struct dataset){
+        .name = plan->names[member].name, .framework = plan->framework, .has_index = own->has_index};
+    return dataset_recall(own->description, arena_current(), dataset);
 }
 
 static uint64_t hash_without_digits(uint64_t hash, const char *text)

@@ -124,10 +124,16 @@ int audit_stored(struct findings *findings, const struct stored *stored)
     if (is_pytables_index(dataset->file, dataset->name))
         return 0;
 
+    /* Most of a large file's datasets have neither chunks nor a heap, and so no fault. */
+    if (stored->footprint && stored->footprint->chunks == 0 && !dataset->type.variable_length)
+        return 0;
+
     for (size_t i = 0; i < COUNT_OF(checks); i++) {
+        if (checks[i].is_of_file != (stored->file_footprint != NULL))
+            continue;
+
         struct finding finding = finding_about(checks[i].code, dataset);
-        if (checks[i].is_of_file != (stored->file_footprint != NULL) ||
-            !checks[i].check(stored, &finding))
+        if (!checks[i].check(stored, &finding))
             continue;
         if (finding.plan.chunk.rank && why_chunks_must_stay(dataset, &unknown_program))
             continue;

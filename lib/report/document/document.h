@@ -218,6 +218,9 @@ json_t *rows_find(const json_t *rows, enum key key, const char *text);
 /* Makes Jansson record its failed allocations. Call it once, before any other use of JSON. */
 void report_start(void);
 
+/* After that, for the text that json_dumps gives. */
+void json_memory_free(void *memory);
+
 /* A report with the environment filled in, or NULL. `dir` is on the file system to be named. The
  * caller owns the report; it owns all that is added. */
 json_t *report_new(const char *tool, const char *dir);

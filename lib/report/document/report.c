@@ -15,19 +15,6 @@
  * file. */
 #define RECENT_MESSAGES 64
 
-static void *allocate(size_t bytes)
-{
-    void *memory = malloc(bytes);
-    if (!memory)
-        error_out_of_memory();
-    return memory;
-}
-
-void report_start(void)
-{
-    json_set_alloc_funcs(allocate, free);
-}
-
 static void put_date(json_t *report)
 {
     time_t now = time(NULL);

@@ -23,71 +23,133 @@ static enum key dataset_key(const json_t *row)
     return has_value(row, KEY_dataset) ? KEY_dataset : KEY_name;
 }
 
-static struct named_object object_of(const json_t *row)
+/* A row's values by their keys. Rows mostly have the same keys in the same order, so to go through
+ * one beside the last is far quicker than to look each key up. A zeroed one has seen no row. */
+struct row_values {
+    const json_t *at[KEY_COUNT];
+    enum key keys[KEY_COUNT];
+    size_t count;
+};
+
+static void row_values_read(struct row_values *values, const json_t *row)
 {
+    size_t count = 0;
+    for (size_t i = 0; i < values->count; i++)
+        values->at[values->keys[i]] = NULL;
+
+    for (void *member = json_object_iter((json_t *)row); member && count < KEY_COUNT;
+         member = json_object_iter_next((json_t *)row, member)) {
+        const char *name = json_object_iter_key(member);
+        enum key *key = &values->keys[count++];
+        if (*key == KEY_NONE || strcmp(key_name(*key), name) != 0)
+            *key = key_find(name);
+        values->at[*key] = json_object_iter_value(member);
+    }
+    values->count = count;
+}
+
+static uint64_t hash_value(uint64_t hash, const json_t *value)
+{
+    if (!value || json_is_string(value) || json_is_null(value))
+        return hash_text(mix64(hash), as_text(value));
+
     ARENA_SCOPE;
-    uint64_t kind = dataset_key(row) == KEY_name ? 0 : hash_text(0, get_text(row, KEY_name));
+    return hash_text(mix64(hash), column_text(UNIT_TEXT, value));
+}
+
+static struct named_object object_of(const struct row_values *row)
+{
+    bool names_dataset = json_is_string(row->at[KEY_dataset]);
+    uint64_t kind = names_dataset ? hash_text(0, as_text(row->at[KEY_name])) : 0;
 
     for (const enum key *key = kind_keys; *key; key++)
-        kind = hash_text(mix64(kind), column_text(UNIT_TEXT, get_value(row, *key)));
+        kind = hash_value(kind, row->at[*key]);
 
-    return (struct named_object){
-        .file = get_text(row, KEY_file), .name = get_text(row, dataset_key(row)), .kind = kind};
+    return (struct named_object){.file = as_text(row->at[KEY_file]),
+                                 .name = as_text(row->at[names_dataset ? KEY_dataset : KEY_name]),
+                                 .kind = kind};
 }
 
-static double moved_bytes(const json_t *row)
+static double moved_bytes(const struct row_values *row)
 {
-    return fmax(0, get_real(row, KEY_read_bytes)) + fmax(0, get_real(row, KEY_written_bytes));
+    return fmax(0, as_real(row->at[KEY_read_bytes])) + fmax(0, as_real(row->at[KEY_written_bytes]));
 }
 
-/* Each weight is the denominator of that row's ratio. */
-static void add_ratio(json_t *sum, double sum_weight, const json_t *row, double weight,
-                      enum key key)
+/* The rows of one group. */
+struct alike_rows {
+    const json_t *const *items;
+    size_t count;
+};
+
+/* Each row's weight is the denominator of its ratio. */
+struct mean_ratio {
+    double numerator, denominator;
+};
+
+static void add_ratio(struct mean_ratio *mean, const json_t *ratio, double weight)
 {
-    double numerator = (sum_weight > 0 ? sum_weight * get_real(sum, key) : 0) +
-                       (weight > 0 ? weight * get_real(row, key) : 0);
-
-    put_real(sum, key, numerator / (sum_weight + weight));
+    mean->numerator += weight > 0 ? weight * as_real(ratio) : 0;
+    mean->denominator += weight;
 }
 
-static void add_row(json_t *sum, const json_t *row, const enum key *keys)
+static void put_ratio(json_t *sum, enum key key, struct mean_ratio mean)
 {
-    add_ratio(sum, get_real(sum, KEY_stored_bytes), row, get_real(row, KEY_stored_bytes),
-              KEY_compression_ratio);
-    add_ratio(sum, moved_bytes(sum), row, moved_bytes(row), KEY_efficiency);
-    if (has_value(row, KEY_estimated))
-        put_value(sum, KEY_estimated, get_value(row, KEY_estimated));
-
-    for (const enum key *key = keys; *key; key++) {
-        json_t *summed = get_value(sum, *key);
-        if (!summed || json_is_null(summed))
-            continue;
-
-        if (keys_contain(amount_keys, *key))
-            put_real(sum, *key, as_real(summed) + get_real(row, *key));
-        else if (!json_equal(summed, get_value(row, *key)))
-            put_null(sum, *key);
-    }
+    if (get_value(sum, key))
+        put_real(sum, key, mean.numerator / mean.denominator);
 }
 
-/* The columns that are summed or must be equal, of those that the groups' first rows have. The list
- * ends with KEY_NONE. */
-static void list_merged_keys(const json_t *rows, const struct name_groups *groups,
-                             enum key keys[static KEY_COUNT])
+/* An amount is summed. Anything else must be equal, or is null. Either is then NaN. */
+struct merged_column {
+    enum key key;
+    bool is_amount;
+    const json_t *first;
+    double amount;
+};
+
+static void merge_value(struct merged_column *column, const json_t *value)
+{
+    if (column->is_amount)
+        column->amount += as_real(value);
+    else if (!isnan(column->amount) && !json_equal(column->first, value))
+        column->amount = NAN;
+}
+
+/* Gives their number. */
+static size_t list_merged(const json_t *sum, struct merged_column merged[static KEY_COUNT])
 {
     const enum key *apart = KEYS(KEY_compression_ratio, KEY_efficiency, KEY_estimated);
     size_t count = 0;
 
-    for (const struct column *column = columns; column->name; column++) {
-        bool is_there = false;
-        for (size_t i = 0; i < groups->count && !is_there; i++)
-            is_there = groups->items[i].members > 1 &&
-                       has_value(json_array_get(rows, groups->items[i].first), column->key);
+    for (const struct column *column = columns; column->name; column++)
+        if (has_value(sum, column->key) && !keys_contain(apart, column->key))
+            merged[count++] = (struct merged_column){
+                column->key, keys_contain(amount_keys, column->key), get_value(sum, column->key), 0};
+    return count;
+}
 
-        if (is_there && !keys_contain(apart, column->key))
-            keys[count++] = column->key;
+/* `sum` is a copy of the first. */
+static void merge_rows(json_t *sum, struct alike_rows rows, struct row_values *row)
+{
+    struct merged_column merged[KEY_COUNT];
+    size_t count = list_merged(sum, merged);
+    struct mean_ratio compression = {0}, efficiency = {0};
+
+    for (size_t each = 0; each < rows.count; each++) {
+        row_values_read(row, rows.items[each]);
+        for (size_t i = 0; i < count; i++)
+            merge_value(&merged[i], row->at[merged[i].key]);
+
+        add_ratio(&compression, row->at[KEY_compression_ratio], as_real(row->at[KEY_stored_bytes]));
+        add_ratio(&efficiency, row->at[KEY_efficiency], moved_bytes(row));
+        if (json_is_string(row->at[KEY_estimated]))
+            put_text(sum, KEY_estimated, as_text(row->at[KEY_estimated]));
     }
-    keys[count] = KEY_NONE;
+
+    for (size_t i = 0; i < count; i++)
+        if (merged[i].is_amount || isnan(merged[i].amount))
+            put_real(sum, merged[i].key, merged[i].amount);
+    put_ratio(sum, KEY_compression_ratio, compression);
+    put_ratio(sum, KEY_efficiency, efficiency);
 }
 
 static void name_row(json_t *sum, const json_t *first, const struct name_groups *groups,
@@ -103,23 +165,27 @@ static void name_row(json_t *sum, const json_t *first, const struct name_groups 
 
 static void fold(json_t *folded, const json_t *rows, const struct name_groups *groups)
 {
-    enum key keys[KEY_COUNT];
-    list_merged_keys(rows, groups, keys);
+    const json_t **sorted = arena_new(arena_current(), json_array_size(rows), sizeof(json_t *));
+    size_t *ends = arena_new(arena_current(), groups->count, sizeof *ends);
+    if (!sorted || !ends)
+        return;
 
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        json_t *row = json_array_get(rows, i);
-        const struct name_group *group = &groups->items[groups->group_of[i]];
+    for (size_t i = 1; i < groups->count; i++)
+        ends[i] = ends[i - 1] + groups->items[i - 1].members;
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        sorted[ends[groups->group_of[i]]++] = json_array_get(rows, i);
 
-        if (group->first != i)
-            add_row(json_array_get(folded, groups->group_of[i]), row, keys);
-        else if (json_array_append_new(folded, json_copy(row)))
+    struct row_values values = {0};
+    for (size_t i = 0; i < groups->count; i++) {
+        struct alike_rows alike = {sorted + ends[i] - groups->items[i].members, groups->items[i].members};
+        json_t *sum = json_copy(json_array_get(rows, groups->items[i].first));
+        if (json_array_append_new(folded, sum)) {
             error_out_of_memory();
+        } else if (alike.count > 1) {
+            merge_rows(sum, alike, &values);
+            name_row(sum, alike.items[0], groups, i);
+        }
     }
-
-    for (size_t i = 0; i < groups->count; i++)
-        if (groups->items[i].members > 1)
-            name_row(json_array_get(folded, i), json_array_get(rows, groups->items[i].first),
-                     groups, i);
 }
 
 json_t *rows_fold(const json_t *rows)
@@ -131,8 +197,11 @@ json_t *rows_fold(const json_t *rows)
     if (!objects)
         return folded;
 
-    for (size_t i = 0; i < count; i++)
-        objects[i] = object_of(json_array_get(rows, i));
+    struct row_values values = {0};
+    for (size_t i = 0; i < count; i++) {
+        row_values_read(&values, json_array_get(rows, i));
+        objects[i] = object_of(&values);
+    }
 
     struct name_groups groups;
     if (name_groups_make(&groups, objects, count) == 0)
@@ -144,12 +213,15 @@ json_t *rows_fold(const json_t *rows)
 struct sort_entry {
     json_t *row;
     const json_t *value; /* NULL if the row has none */
+    double number;       /* of a value that is no text or shape; else NaN */
     size_t position;     /* before sorting */
 };
 
 /* False sorts as 0 and true as 1. */
 static double sort_number(const json_t *value)
 {
+    if (json_is_string(value) || json_is_array(value))
+        return NAN;
     return json_is_true(value) ? 1 : json_number_value(value);
 }
 
@@ -172,8 +244,13 @@ static int compare_values(const json_t *a, const json_t *b)
         if (order != 0)
             return order;
     }
+    return 0;
+}
 
-    return compare_numbers(sort_number(a), sort_number(b));
+static int compare_sorted(const struct sort_entry *a, const struct sort_entry *b)
+{
+    return isnan(a->number) ? compare_values(a->value, b->value)
+                            : compare_numbers(a->number, b->number);
 }
 
 static int compare_entries(const void *left, const void *right, void *context)
@@ -183,8 +260,7 @@ static int compare_entries(const void *left, const void *right, void *context)
     const enum sort_direction *direction = context;
 
     if (a->value && b->value) {
-        int order = *direction == ASCENDING ? compare_values(a->value, b->value)
-                                            : compare_values(b->value, a->value);
+        int order = *direction == ASCENDING ? compare_sorted(a, b) : compare_sorted(b, a);
         if (order != 0)
             return order;
     } else if (a->value || b->value) {
@@ -209,6 +285,7 @@ void rows_sort(json_t *rows, enum key key, enum sort_direction direction)
         entries[i] = (struct sort_entry){
             .row = row,
             .value = json_is_null(value) ? NULL : value,
+            .number = sort_number(value),
             .position = i,
         };
     }

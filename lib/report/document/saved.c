@@ -235,7 +235,7 @@ void packed_rows_add(json_t *rows, const json_t *row)
 
     if (!text || json_array_append_new(rows, json_string_nocheck(text)))
         error_out_of_memory();
-    free(text);
+    json_memory_free(text);
 }
 
 json_t *packed_rows_open(const json_t *rows, size_t count)

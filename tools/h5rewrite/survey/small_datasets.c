@@ -4,6 +4,12 @@
 #include "hdf5/objects.h"
 
 #define MOST_SMALL_BYTES (64 * KIB)
+
+/* HDF5 is also the quicker to copy a larger one, if that has many little chunks. */
+#define MOST_COPIED_BYTES (4 * MIB)
+#define MOST_COPIED_STORED_BYTES (512 * KIB)
+#define MOST_LITTLE_CHUNK_BYTES (16 * KIB)
+
 #define LEAST_HASTENED_DATASETS 100
 
 /* HDF5 has had faults in copying attributes that lie outside the header. Gives 1, 0 or -1. */
@@ -24,11 +30,18 @@ static bool needs_no_plugin(const struct filters *filters)
     return !filters_need_plugin(filters) || coder_handles(filters);
 }
 
+static bool has_little_chunks(const struct dataset *dataset)
+{
+    return dataset->storage == STORAGE_CHUNKED &&
+           layout_chunk_bytes(&dataset->layout) <= MOST_LITTLE_CHUNK_BYTES;
+}
+
 bool is_small_and_plain(const struct object *object, const struct dataset *dataset)
 {
+    uint64_t most_bytes = has_little_chunks(dataset) ? MOST_COPIED_BYTES : USUAL_TASK_BYTES;
+
     return !object->may_refer && dataset->storage != STORAGE_VIRTUAL &&
-           dataset->storage != STORAGE_EXTERNAL &&
-           layout_bytes(&dataset->layout) <= USUAL_TASK_BYTES;
+           dataset->storage != STORAGE_EXTERNAL && layout_bytes(&dataset->layout) <= most_bytes;
 }
 
 int choose_haste(const struct survey *survey, struct surveyed_dataset *surveyed,
@@ -37,7 +50,11 @@ int choose_haste(const struct survey *survey, struct surveyed_dataset *surveyed,
     const struct object *object = &survey->inventory.objects[surveyed->object];
     const struct dataset *after = surveyed->after;
     bool is_chunked = dataset->storage == STORAGE_CHUNKED;
-    if (!is_small_and_plain(object, dataset) || surveyed->stored_bytes > MOST_SMALL_BYTES)
+    bool is_tiny = layout_bytes(&dataset->layout) <= USUAL_TASK_BYTES &&
+                   surveyed->stored_bytes <= MOST_SMALL_BYTES;
+    bool is_copied = !after && has_little_chunks(dataset) &&
+                     surveyed->stored_bytes <= MOST_COPIED_STORED_BYTES;
+    if (!is_small_and_plain(object, dataset) || !(is_tiny || is_copied))
         return 0;
 
     if (datatype_holds_addresses(&dataset->type)) {

@@ -45,6 +45,10 @@ hid_t file_layout_create(const struct survey *survey, int fd)
     if (copy_group_settings(root, creation) || set_pages(creation, survey->layout.page_bytes))
         return -1;
 
+    /* Where small pieces of data and metadata come in turns, each block for data would end in a gap. */
+    if (H5Pset_small_data_block_size(access, 0) < 0)
+        return h5_fail("cannot describe '%s'", survey->output);
+
     hid_t file = H5Fcreate(survey->output, H5F_ACC_TRUNC, creation, access);
     return file < 0 ? h5_fail("cannot create '%s'", survey->output) : file;
 }

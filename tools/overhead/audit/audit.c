@@ -147,10 +147,7 @@ static int audit_object(struct audit *audit, const char *name, hid_t id)
          largest_objects_add(&audit->largest, name, id, &size, &audit->arena)))
         return -1;
 
-    struct attribute_owners *owners = &audit->attribute_owners;
-    return size.attributes
-               ? ARRAY_APPEND(owners->addresses, owners->count, owners->capacity, size.address)
-               : 0;
+    return attribute_owners_add(&audit->attribute_owners, id, &size);
 }
 
 static int visit_object(struct walk *walk, const char *name, hid_t id)
@@ -247,7 +244,7 @@ static int judge_file(struct audit *audit, hid_t file_id)
         return -1;
 
     struct dataset whole_file = {.file = file->path, .framework = audit->framework};
-    if (small_dataset_sums_finish(&audit->small, file_id, &whole_file))
+    if (small_dataset_sums_finish(&audit->small, &whole_file))
         return -1;
 
     struct stored stored = {
@@ -262,7 +259,7 @@ static int judge_file(struct audit *audit, hid_t file_id)
     size_t first = audit->findings->count;
     if (audit_stored(audit->findings, &stored))
         return -1;
-    if (small_dataset_sums_plan(&audit->small, file_id, &whole_file, audit->findings, first))
+    if (small_dataset_sums_plan(&audit->small, &whole_file, audit->findings, first))
         return -1;
     return audit->settings->sample_bytes > 0 ? values_audit(audit, file_id, &whole_file) : 0;
 }

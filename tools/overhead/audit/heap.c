@@ -5,10 +5,25 @@
 #include "app/progress.h"
 #include "contents/value_boxes.h"
 #include "hdf5/objects.h"
+#include "base/memory.h"
 
+#define FEW_ATTRIBUTES 8 /* which lie in the header */
 #define FIRST_OWNERS 1000
 #define SAMPLED_OWNERS 1000
 #define DOUBTED_DIVISOR 4 /* a sample may fall short by one part in so many */
+
+int attribute_owners_add(struct attribute_owners *owners, hid_t id, const struct object_size *size)
+{
+    struct heap_footprint heap = {.is_unknown = size->attributes > 0};
+    bool is_looked_at = heap.is_unknown && size->attributes <= FEW_ATTRIBUTES && !owners->has_heap;
+    if (is_looked_at && heap_measure_attributes(id, &heap))
+        return -1;
+    if (heap.bytes == 0 && !heap.is_unknown)
+        return 0;
+
+    owners->has_heap |= is_looked_at;
+    return ARRAY_APPEND(owners->addresses, owners->count, owners->capacity, size->address);
+}
 
 static int add_owner(hid_t file, uint64_t address, struct heap_footprint *sum)
 {

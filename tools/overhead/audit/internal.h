@@ -17,7 +17,8 @@
 struct weighted_datasets {
     struct named_object *objects;
     uint64_t *weights;
-    size_t count, object_capacity, weight_capacity;
+    struct packed_dataset *descriptions;
+    size_t count, object_capacity, weight_capacity, description_capacity;
 };
 
 /* A zeroed one is empty. */
@@ -37,23 +38,28 @@ int small_dataset_sums_add(struct small_dataset_sums *small, const struct datase
 
 /* Once all are added: finds the largest group of each kind, and an example from it in the file that
  * `whole` describes. */
-int small_dataset_sums_finish(struct small_dataset_sums *small, hid_t file,
+int small_dataset_sums_finish(struct small_dataset_sums *small,
                               const struct dataset *whole);
 
 /* If one of the findings from `first` on is about their summed waste, plans each one's rewrite. */
-int small_dataset_sums_plan(const struct small_dataset_sums *small, hid_t file,
+int small_dataset_sums_plan(const struct small_dataset_sums *small,
                             const struct dataset *whole, struct findings *findings, size_t first);
 
 void small_dataset_sums_free(struct small_dataset_sums *small);
 
 /* --- The variable-length values of a file's attributes. */
 
-/* The addresses of the objects that have attributes, the shallowest first. A zeroed one is empty.
- */
+/* The addresses of the objects whose attributes may have some, the shallowest first. A zeroed one
+ * is empty. */
 struct attribute_owners {
     uint64_t *addresses;
     size_t count, capacity;
+    bool has_heap;
 };
+
+/* To open an object again takes longer than to look at a few attributes now. So that is done until
+ * one is found to have such values, after which a sample will do. */
+int attribute_owners_add(struct attribute_owners *owners, hid_t id, const struct object_size *size);
 
 /* Adds their values to `heap`: those of the first thousand, and of about as many of the rest. */
 int attribute_owners_measure(const struct attribute_owners *owners, hid_t file,

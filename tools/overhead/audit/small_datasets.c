@@ -1,19 +1,20 @@
 #include "overhead/audit/internal.h"
 
 #include "base/memory.h"
-#include "dataset/inspect.h"
 
 #include <string.h>
 
 static int add_weighted(struct weighted_datasets *list, const struct named_object *object,
-                        uint64_t weight)
+                        uint64_t weight, struct packed_dataset description)
 {
     size_t needed = list->count + 1;
     if (memory_reserve(&list->objects, &list->object_capacity, needed, sizeof *list->objects) ||
-        memory_reserve(&list->weights, &list->weight_capacity, needed, sizeof *list->weights))
+        memory_reserve(&list->weights, &list->weight_capacity, needed, sizeof *list->weights) ||
+ memory_reserve(&list->descriptions, &list->description_capacity, needed, sizeof description))
         return -1;
 
     list->objects[list->count] = *object;
+    list->descriptions[list->count] = description;
     list->weights[list->count++] = weight;
     return 0;
 }
@@ -23,8 +24,12 @@ int small_dataset_sums_add(struct small_dataset_sums *small, const struct datase
 {
     struct named_object object = {
         .name = arena_text(&small->arena, dataset->name),
-        .kind = hash_text(dataset->layout.shape.rank, datatype_name(&dataset->type).text),
+        .kind = mix64(datatype_hash(&dataset->type)) + dataset->layout.shape.rank,
     };
+
+    struct packed_dataset description;
+    if (dataset_keep(dataset, &small->arena, &description))
+        return -1;
 
     for (enum waste which = 0; which < WASTES && !has_own_saving; which++) {
         uint64_t bytes = small_waste_bytes(which, dataset, footprint);
@@ -33,7 +38,7 @@ int small_dataset_sums_add(struct small_dataset_sums *small, const struct datase
 
         small->wastes[which].count++;
         small->wastes[which].bytes += bytes;
-        if (add_weighted(&small->wasteful[which], &object, bytes))
+        if (add_weighted(&small->wasteful[which], &object, bytes, description))
             return -1;
     }
 
@@ -43,11 +48,11 @@ int small_dataset_sums_add(struct small_dataset_sums *small, const struct datase
     uint64_t bytes = layout_bytes(&dataset->layout);
     small->datasets.count++;
     small->datasets.bytes += bytes;
-    return add_weighted(&small->members, &object, bytes + 1);
+    return add_weighted(&small->members, &object, bytes + 1, description);
 }
 
 struct heaviest_group {
-    const char *example;
+    size_t example;
     struct alike alike;
     bool weigh_the_same;
 };
@@ -68,7 +73,7 @@ static int weigh_groups(const struct weighted_datasets *list, const struct name_
     }
 
     const struct name_group *group = &groups->items[most];
-    heaviest->example = list->objects[group->first].name;
+    heaviest->example = group->first;
     heaviest->weigh_the_same = sums[most] == group->members * list->weights[group->first];
     if (group->members > 1)
         heaviest->alike = (struct alike){.label = arena_text(arena, name_group_label(groups, most)),
@@ -76,8 +81,15 @@ static int weigh_groups(const struct weighted_datasets *list, const struct name_
     return 0;
 }
 
-/* `example` has its file already. */
-static int find_heaviest(const struct weighted_datasets *list, hid_t file, struct arena *arena,
+/* `dataset` has its file already. */
+static int describe(const struct weighted_datasets *list, size_t index, struct arena *arena,
+                    struct dataset *dataset)
+{
+    dataset->name = list->objects[index].name;
+    return dataset_recall(list->descriptions[index], arena, dataset);
+}
+
+static int find_heaviest(const struct weighted_datasets *list, struct arena *arena,
                          struct dataset *example, struct heaviest_group *heaviest)
 {
     *heaviest = (struct heaviest_group){0};
@@ -88,15 +100,10 @@ static int find_heaviest(const struct weighted_datasets *list, hid_t file, struc
     if (name_groups_make(&groups, list->objects, list->count) ||
         weigh_groups(list, &groups, arena, heaviest))
         return -1;
-
-    example->name = heaviest->example;
-    H5_AUTO hid_t id = H5Dopen2(file, example->name, H5P_DEFAULT);
-    if (id < 0)
-        return h5_fail("cannot open '%s'", example->name);
-    return inspect_dataset(&linked_hdf5, id, 0, arena, example);
+    return describe(list, heaviest->example, arena, example);
 }
 
-int small_dataset_sums_finish(struct small_dataset_sums *small, hid_t file,
+int small_dataset_sums_finish(struct small_dataset_sums *small,
                               const struct dataset *whole)
 {
     struct heaviest_group heaviest;
@@ -104,7 +111,7 @@ int small_dataset_sums_finish(struct small_dataset_sums *small, hid_t file,
     for (enum waste which = 0; which < WASTES; which++) {
         struct dataset *example = &small->waste_examples[which];
         *example = *whole;
-        if (find_heaviest(&small->wasteful[which], file, &small->arena, example, &heaviest))
+        if (find_heaviest(&small->wasteful[which], &small->arena, example, &heaviest))
             return -1;
 
         small->wastes[which].example = example;
@@ -112,7 +119,7 @@ int small_dataset_sums_finish(struct small_dataset_sums *small, hid_t file,
     }
 
     small->dataset_example = *whole;
-    if (find_heaviest(&small->members, file, &small->arena, &small->dataset_example, &heaviest))
+    if (find_heaviest(&small->members, &small->arena, &small->dataset_example, &heaviest))
         return -1;
 
     small->datasets.example = &small->dataset_example;
@@ -121,14 +128,11 @@ int small_dataset_sums_finish(struct small_dataset_sums *small, hid_t file,
     return 0;
 }
 
-static int plan_dataset(enum waste which, hid_t file, struct dataset dataset,
-                        struct findings *findings, struct finding *finding)
+static int plan_dataset(enum waste which, const struct weighted_datasets *list, size_t index,
+                        struct dataset dataset, struct findings *findings, struct finding *finding)
 {
     ARENA_SCOPE;
-    H5_AUTO hid_t id = H5Dopen2(file, dataset.name, H5P_DEFAULT);
-    if (id < 0)
-        return h5_fail("cannot open '%s'", dataset.name);
-    if (inspect_dataset(&linked_hdf5, id, 0, arena_current(), &dataset))
+    if (describe(list, index, arena_current(), &dataset))
         return -1;
 
     struct plan plan = small_waste_plan(which, &dataset);
@@ -137,7 +141,7 @@ static int plan_dataset(enum waste which, hid_t file, struct dataset dataset,
     return error_status() ? -1 : 0;
 }
 
-int small_dataset_sums_plan(const struct small_dataset_sums *small, hid_t file,
+int small_dataset_sums_plan(const struct small_dataset_sums *small,
                             const struct dataset *whole, struct findings *findings, size_t first)
 {
     static const char *const codes[WASTES] = {
@@ -149,12 +153,9 @@ int small_dataset_sums_plan(const struct small_dataset_sums *small, hid_t file,
         while (found < findings->count && strcmp(findings->items[found].code, codes[which]) != 0)
             found++;
 
-        struct dataset dataset = *whole;
-        for (size_t i = 0; i < list->count && found < findings->count; i++) {
-            dataset.name = list->objects[i].name;
-            if (plan_dataset(which, file, dataset, findings, &findings->items[found]))
+        for (size_t i = 0; i < list->count && found < findings->count; i++)
+            if (plan_dataset(which, list, i, *whole, findings, &findings->items[found]))
                 return -1;
-        }
     }
     return 0;
 }
@@ -163,6 +164,7 @@ static void free_weighted(struct weighted_datasets *list)
 {
     free(list->objects);
     free(list->weights);
+    free(list->descriptions);
 }
 
 void small_dataset_sums_free(struct small_dataset_sums *small)
