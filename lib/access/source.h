@@ -103,6 +103,9 @@ bool statement_call(const struct statement *statement, const char *names, struct
 bool statement_subscript(const struct statement *statement, bool is_target, const char *hint,
                          struct application *subscript);
 
+/* The same for a statement that starts with one and assigns to it, whatever its index is. */
+bool statement_assigns_item(const struct statement *statement, struct application *subscript);
+
 /* Up to the arguments at the top of a list. False if there are too many. */
 bool split_arguments(const char *list, enum language language, struct application *into);
 

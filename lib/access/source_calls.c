@@ -164,6 +164,16 @@ bool statement_subscript(const struct statement *statement, bool is_target, cons
     return subscript->head && (are_on_one || (hinted.head && hint_tells));
 }
 
+bool statement_assigns_item(const struct statement *statement, struct application *subscript)
+{
+    const char *last = NULL, *at = statement->text;
+
+    for (; at && *at && *at != '='; at = group_end(at, LANGUAGE_PYTHON))
+        last = *at == ' ' ? last : at;
+    return last && *at && *last == '[' && read_application(statement, last, subscript) &&
+           subscript->start == statement->text && *subscript->head;
+}
+
 size_t argument_keyword_length(const char *argument)
 {
     const char *end = is_name_start(*argument) ? token_end(argument, LANGUAGE_C) : argument;

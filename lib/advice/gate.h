@@ -45,6 +45,8 @@
  * by up to a fifth, in their exponents alone. */
 #define LEAST_SHRINKING_SHARE 0.25
 #define LEAST_SHRUNK_BYTES (1.0 * MIB)
+#define LARGE_FILE_BYTES                                                                           \
+    (16.0 * MIB) /* of what a program writes, whose user did not ask about size */
 
 static inline bool gate_passes_time(double saving_s, double elapsed_s)
 {

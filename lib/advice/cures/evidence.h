@@ -24,6 +24,19 @@ struct codec_trial {
     bool is_left_to_stock; /* since they would store more */
 };
 
+/* HDF5's own gzip at level 1, on a sample of data that has no filter. The times are for a plain
+ * byte. */
+struct gzip_trial {
+    double size_ratio, write_byte_s, read_byte_s;
+};
+
+struct space_trial {
+    bool is_tried;
+    uint64_t sample_bytes; /* 0 if no sample could be had */
+    struct shape chunk;    /* that it was tried in */
+    struct gzip_trial plain, shuffled;
+};
+
 /* Of some datasets that are alike. What was measured on the costliest stands for them all. */
 struct dataset_facts {
     struct usage usage;     /* summed */
@@ -46,6 +59,7 @@ struct dataset_facts {
     uint64_t copies;         /* how many files have the same data; or 0 */
     bool has_trusted_stamps; /* on its file system (boost_rules.h) */
     struct codec_trial trial;
+    struct space_trial space;
 
     /* Each is NULL unless the model was run. */
     const struct what_if *what_if;
@@ -60,6 +74,7 @@ struct dataset_facts {
 struct file_facts {
     struct file_usage usage;  /* summed */
     uint64_t bytes;           /* of them all */
+    uint64_t final_bytes;     /* of those that were written, and are still there */
     const char *convention;   /* that fixes which objects they have, such as "NeXus"; or NULL */
     bool reaches_other_files; /* as far as is known; some requests may then be for those */
 
@@ -92,6 +107,17 @@ struct subject {
     const struct bucket *buckets; /* for files, with those of their datasets */
     size_t bucket_count;
 };
+
+/* Of datasets that the program made with no filter; 0 for any other subject. */
+static inline uint64_t plain_written_bytes(const struct subject *subject)
+{
+    const struct dataset_facts *data = &subject->data;
+
+    if (subject->kind != SUBJECT_DATASETS || !subject->program.creates || !subject->dataset.name ||
+        subject->dataset.layout.filtered || subject->dataset.storage == STORAGE_EXTERNAL)
+        return 0;
+    return min_u64(data->bytes, data->usage.requested_written_bytes);
+}
 
 struct evidence_site {
     struct call_site site;

@@ -190,7 +190,7 @@ int diagnose(const struct evidence *evidence, struct findings *findings,
         return -1;
 
     diagnosis->verdict = verdict_of(evidence, findings, &rest);
-    return error_status() ? -1 : 0;
+    return error_status() ? -1 : add_compressible(evidence, findings);
 }
 
 int diagnose_model(const struct dataset *dataset, const struct program *program,

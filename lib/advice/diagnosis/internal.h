@@ -52,4 +52,7 @@ struct verdict verdict_of(const struct evidence *evidence, const struct findings
 /* The package that has the bucket's COST_WRAPPER, or words that stand for it. */
 const char *wrapper_name(const struct evidence *evidence, const struct bucket *bucket);
 
+/* The findings that save space, for the large files that the program wrote. */
+int add_compressible(const struct evidence *evidence, struct findings *findings);
+
 #endif

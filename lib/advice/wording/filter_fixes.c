@@ -1,5 +1,6 @@
 /* The lines that create a dataset with other filters. */
 #include "advice/wording/wording.h"
+#include "base/list.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -151,9 +152,119 @@ const char *fix_filters(const char *filters, const struct dataset *dataset,
     return fix_worded(&lines, dataset, program);
 }
 
+/* `f[NAME] = VALUES` takes no options, and becomes the call that does. */
+static const char *assignment_as_call(const char *options, const struct program *program)
+{
+    struct statement statement =
+        statement_at(program->sources, program->dataset_opener.place, LANGUAGE_PYTHON);
+    struct application target;
+    if (!statement_assigns_item(&statement, &target) || target.count != 1 ||
+        !assigned_value(&target))
+        return NULL;
+
+    return in_place_of_statement(text_format("%s.create_dataset(%s, data=%s, %s)", target.head,
+                                             target.arguments[0], assigned_value(&target), options),
+                                 INTERFACE_H5PY, &statement);
+}
+
+/* `tuple` is NULL where the library is to keep or choose the chunks. */
+static void compress_in_python(bool shuffles, const char *tuple, const struct dataset *dataset,
+                               const struct program *program, struct wordings *lines)
+{
+    const char *chunks = tuple ? text_format(", chunks=%s", tuple) : "";
+    const char *sizes = tuple ? text_format(", chunksizes=%s", tuple) : "";
+    const char *gzip = "compression=\"gzip\", compression_opts=1";
+    const char *in_h5py = text_format("%s%s%s", gzip, shuffles ? ", shuffle=True" : "", chunks);
+    const char *in_netcdf =
+        text_format("zlib=True, complevel=1, shuffle=%s%s", in_python(shuffles), sizes);
+
+    filters_as_in_h5py(in_h5py, false, lines);
+    lines->own[INTERFACE_H5PY] = assignment_as_call(in_h5py, program);
+    lines->edits[INTERFACE_ANNDATA].set = gzip;
+    lines->in[INTERFACE_ANNDATA] =
+        text_format("filters = dict(%s)  # anndata: write_h5ad(..., **filters)", gzip);
+    lines->in[INTERFACE_PYNWB] =
+        text_format("data = pynwb.H5DataIO(data, %s)  # pynwb: where %s gets its data", in_h5py,
+                    text_safe(dataset->name));
+    lines->edits[INTERFACE_PYNWB].callees = NULL;
+
+    word_xarray_encoding(lines, text_format("%s, contiguous=False", in_netcdf), dataset, program);
+    lines->edits[INTERFACE_NETCDF_PYTHON] =
+        (struct call_edit){"createVariable", in_netcdf, NETCDF_FILTERS "contiguous ",
+                           .positional = 3, .is_elsewhere = true};
+    lines->in[INTERFACE_NETCDF_PYTHON] = text_format(
+        "filters = dict(%s)  # netCDF4-python: createVariable(..., **filters), with its other "
+        "arguments",
+        in_netcdf);
+}
+
+/* Filters that the program has may round its values, and are only amended. */
+static void compress_in_pytables(bool shuffles, const struct program *program,
+                                 struct wordings *lines)
+{
+    const struct source_file *file = source_file_at(program->sources, program->site.place);
+    struct application call;
+
+    filters_in_pytables("zlib", 1, shuffles, lines);
+    if (file && !strcasestr(file->text, "filters"))
+        lines->edits[INTERFACE_PYTABLES] = (struct call_edit){
+            "create_carray create_earray create_table",
+            text_format("filters=tables.Filters(1, \"zlib\", shuffle=%s)", in_python(shuffles)),
+            .positional = 5};
+
+    if (call_at(program, &program->file_opener, "HDFStore", &call))
+        lines->own[INTERFACE_PANDAS] = fix_by_edit(
+            &(struct call_edit){"HDFStore", lines->edits[INTERFACE_PANDAS].set, .positional = 2},
+            &program->file_opener, &(struct dataset){0}, program);
+}
+
+static void compress_in_compiled(bool shuffles, const struct shape *chunk, struct wordings *lines)
+{
+    struct wordings in_chunks = {0};
+    gzip_in_compiled(shuffles, lines);
+    if (!chunk)
+        return;
+
+    chunks_in_compiled(chunk, &in_chunks);
+    for (enum interface each = INTERFACE_C; each < INTERFACES; each++)
+        if (in_chunks.in[each])
+            lines->in[each] = text_join(in_chunks.in[each], "\n", lines->in[each]);
+}
+
+const char *fix_compress(bool shuffles, const struct shape *chunk, enum shapes shapes,
+                         const struct dataset *dataset, const struct program *program)
+{
+    bool has_one_shape = shapes == ONE_SHAPE;
+    enum interface interface = program->site.interface;
+    bool needs_chunks = !shape_equal(chunk, &dataset->layout.chunk);
+    if (interface_is_tool(interface))
+        return fix_filters(shuffles ? SHUFFLED_GZIP : PLAIN_GZIP, dataset, program);
+
+    /* A library's own choice of chunks is safe only where each dataset is written at once. */
+    bool can_choose = interface_is_python(interface) && dataset->storage != STORAGE_CHUNKED &&
+                      shapes == SHAPES_WRITTEN_AT_ONCE;
+    bool is_array = interface == INTERFACE_PYTABLES && needs_chunks; /* which takes no filters */
+    if ((needs_chunks && !has_one_shape && !can_choose) || is_array)
+        return NULL;
+
+    struct wordings lines = {.fix = FIX_compress, .place = AT_DATASET_OPENER};
+    bool sets_chunks = needs_chunks && has_one_shape;
+    compress_in_compiled(shuffles, sets_chunks ? chunk : NULL, &lines);
+    compress_in_pytables(shuffles, program, &lines);
+    compress_in_python(shuffles,
+                       sets_chunks ? text_format("(%s,)", label_shape(chunk, ", ").text) : NULL,
+                       dataset, program, &lines);
+    return fix_is_code(&lines, program) ? fix_worded(&lines, dataset, program) : NULL;
+}
+
+bool filter_choices_have(const struct filter_choices *choices, const char *portable)
+{
+    return find_name(portable, choices->portable) >= 0;
+}
+
 struct filter_choices filter_choices_of(const struct program *program)
 {
-    static const char with_shuffle[] = "shuffle+gzip:1", plain[] = "gzip:1", none[] = "none";
+    static const char with_shuffle[] = SHUFFLED_GZIP, plain[] = PLAIN_GZIP, none[] = "none";
     const struct source_file *file = source_file_at(program->sources, program->site.place);
 
     switch (program->site.interface) {

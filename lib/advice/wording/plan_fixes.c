@@ -94,11 +94,31 @@ static void chunks_in_tools(const struct shape *chunk, const struct dataset *dat
         text_shell(text_format("%s:CHUNK=%s", dataset->name, label_shape(chunk, "x").text)));
 }
 
+void chunks_in_compiled(const struct shape *chunk, struct wordings *lines)
+{
+    struct label dims = label_shape(chunk, ", ");
+    struct label reversed = label_fortran_shape(chunk);
+
+    lines->in[INTERFACE_C] = text_format(
+        "H5Pset_chunk(dcpl, %u, (hsize_t[]){%s}); /* C: where the dataset is created */",
+        chunk->rank, dims.text);
+    lines->in[INTERFACE_FORTRAN] =
+        text_format("call h5pset_chunk_f(dcpl, %u, [integer(hsize_t) :: "
+                    "%s], error) ! Fortran: where the dataset is created",
+                    chunk->rank, reversed.text);
+    lines->in[INTERFACE_NETCDF_C] = text_format("nc_def_var_chunking(ncid, varid, NC_CHUNKED, "
+                                                "(size_t[]){%s}); /* netCDF: after nc_def_var */",
+                                                dims.text);
+    lines->in[INTERFACE_NETCDF_FORTRAN] =
+        text_format("status = nf90_def_var_chunking(ncid, varid, nf90_chunked, [%s]) ! "
+                    "netCDF-Fortran: after nf90_def_var",
+                    reversed.text);
+}
+
 static const char *rechunk_in_code(const struct shape *chunk, const struct dataset *dataset,
                                    const struct program *program)
 {
     struct label dims = label_shape(chunk, ", ");
-    struct label reversed = label_fortran_shape(chunk);
 
     struct wordings wordings = {
         .fix = FIX_chunks,
@@ -108,19 +128,6 @@ static const char *rechunk_in_code(const struct shape *chunk, const struct datas
         .in[INTERFACE_PYNWB] = text_format(
             "data = pynwb.H5DataIO(data, chunks=(%s,))  # pynwb: with any options that it had",
             dims.text),
-        .in[INTERFACE_C] = text_format(
-            "H5Pset_chunk(dcpl, %u, (hsize_t[]){%s}); /* C: where the dataset is created */",
-            chunk->rank, dims.text),
-        .in[INTERFACE_FORTRAN] = text_format("call h5pset_chunk_f(dcpl, %u, [integer(hsize_t) :: "
-                                             "%s], error) ! Fortran: where the dataset is created",
-                                             chunk->rank, reversed.text),
-        .in[INTERFACE_NETCDF_C] = text_format("nc_def_var_chunking(ncid, varid, NC_CHUNKED, "
-                                              "(size_t[]){%s}); /* netCDF: after nc_def_var */",
-                                              dims.text),
-        .in[INTERFACE_NETCDF_FORTRAN] =
-            text_format("status = nf90_def_var_chunking(ncid, varid, nf90_chunked, [%s]) ! "
-                        "netCDF-Fortran: after nf90_def_var",
-                        reversed.text),
         .in[INTERFACE_H5PY] =
             text_format("chunks = (%s,)  # h5py: give it to create_dataset", dims.text),
         .in[INTERFACE_NETCDF_PYTHON] = text_format(
@@ -132,6 +139,7 @@ static const char *rechunk_in_code(const struct shape *chunk, const struct datas
 
     word_xarray_encoding(&wordings, text_format("chunksizes=(%s,), contiguous=False", dims.text),
                          dataset, program);
+    chunks_in_compiled(chunk, &wordings);
     chunks_in_creator(chunk, program, wordings.edits);
     chunks_in_tools(chunk, dataset, program, &wordings);
     return fix_worded(&wordings, dataset, program);

@@ -178,6 +178,9 @@ const char *fix_worded(const struct wordings *wordings, const struct dataset *da
 /* The one that those are for. */
 enum interface fix_interface(const struct wordings *wordings, const struct program *program);
 
+/* Whether it has code for that one. */
+bool fix_is_code(const struct wordings *wordings, const struct program *program);
+
 /* The name of one of the dataset's axes; or NULL. */
 const char *axis_name(const struct program *program, unsigned axis);
 
@@ -290,7 +293,21 @@ struct filter_choices {
     const char *portable[4], *fast[3];
 };
 
+#define PLAIN_GZIP "gzip:1"
+#define SHUFFLED_GZIP "shuffle+gzip:1"
+
 struct filter_choices filter_choices_of(const struct program *program);
+bool filter_choices_have(const struct filter_choices *choices, const char *portable);
+
+/* Those of the datasets that one line creates. */
+enum shapes { ONE_SHAPE, SHAPES_WRITTEN_AT_ONCE, SHAPES_WRITTEN_IN_PARTS };
+
+/* The lines that give a dataset with no filter one of those two, in those chunks; or NULL. */
+const char *fix_compress(bool shuffles, const struct shape *chunk, enum shapes shapes,
+                         const struct dataset *dataset, const struct program *program);
+
+/* Sets the lines that give a new dataset those chunks in C and Fortran. */
+void chunks_in_compiled(const struct shape *chunk, struct wordings *lines);
 
 /* The lines that create it with one of those; and who can read that, as a sentence or "". */
 const char *fix_filters(const char *filters, const struct dataset *dataset,
@@ -482,6 +499,7 @@ struct finding {
     uint64_t saving_bytes; /* in the file; or UNKNOWN */
     double saving_s;       /* of elapsed time; or NaN */
     double cost_s;         /* the elapsed time that it is about; or NaN */
+    double added_s;        /* what a saving of space costs on one core; or 0 */
     double boost_saving_s; /* for the whole run, if the fix offers h5boost; otherwise NaN */
     bool is_about_memory;  /* it matters whatever time it saves */
     bool is_warning;       /* an audit's, of what may be so on purpose; --strict lets it pass */

@@ -88,6 +88,13 @@ enum interface fix_interface(const struct wordings *wordings, const struct progr
                                                                                : site->interface;
 }
 
+bool fix_is_code(const struct wordings *wordings, const struct program *program)
+{
+    enum interface interface = fix_interface(wordings, program);
+
+    return interface != INTERFACE_UNKNOWN && is_printable(wordings, interface);
+}
+
 static const char *lines_for(const struct wordings *wordings, enum interface interface)
 {
     const char *lines = wordings->in[interface], *h5pys = wordings->in[INTERFACE_H5PY];

@@ -61,13 +61,15 @@ static void put_finding(json_t *object, const struct finding *finding, unsigned 
         put_text(object, KEY_file, finding->file);
     if (optional_keys & FINDINGS_WITH_SITE)
         put_text(object, KEY_site, finding->site);
-    if (optional_keys & FINDINGS_WITH_SAVED_BYTES)
+    if (optional_keys & FINDINGS_WITH_SAVED_BYTES || finding->added_s > 0)
         put_count(object, KEY_saving_bytes, finding->saving_bytes);
     if (optional_keys & FINDINGS_WITH_SAVED_TIME) {
         put_real(object, KEY_saving_s, finding->saving_s);
         put_flag(object, KEY_minor, finding->is_minor);
     }
 
+    if (finding->added_s > 0)
+        put_real(object, KEY_added_s, finding->added_s);
     if (finding->cost_s > 0)
         put_real(object, KEY_cost_s, finding->cost_s);
     for (size_t i = 0; i < finding->alternative_count; i++)

@@ -106,6 +106,11 @@ const char *finding_place_and_gain(const json_t *finding, const json_t *report)
                          text_format("%s about %s, %.0f%% of the run.",
                                      has_cure ? "The fix saves" : "It takes",
                                      label_seconds(seconds).text, 100 * seconds / elapsed_s));
+    if (has_value(finding, KEY_added_s))
+        return text_join(text, " ",
+                         text_format("The fix saves about %s of space, and costs about %s.",
+                                     label_bytes(get_real(finding, KEY_saving_bytes)).text,
+                                     label_seconds(get_real(finding, KEY_added_s)).text));
     if (has_value(finding, KEY_group) && has_value(finding, KEY_saving_bytes))
         return text_format("Mending them all saves about %s.",
                            label_bytes(get_real(finding, KEY_saving_bytes)).text);

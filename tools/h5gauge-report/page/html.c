@@ -232,6 +232,7 @@ static const char layout_style[] =
     ".legend { display: flex; flex-wrap: wrap; gap: 0 1.2rem; list-style: none; padding: 0;\n"
     "  font-size: .9rem }\n"
     ".legend svg { width: .8rem; height: .8rem; margin-right: .3rem }\n"
+    ".group { fill: #56b4e9 } .dataset { fill: #0072b2 }\n"
     ".io_s { fill: #0072b2 } .filters_s { fill: #e69f00 } .metadata_s { fill: #009e73 }\n"
     ".library_s { fill: #cc79a7 } .program_s { fill: #b8bec4 } .hdf5_s { fill: #57606a }\n"
     ".wrapper_s { fill: #56b4e9 }\n";

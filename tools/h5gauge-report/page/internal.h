@@ -105,6 +105,10 @@ double time_parts_sum(const json_t *time);
 /* Whether a summary's parts add up to more than the run, as with threads and processes. */
 bool time_parts_overlap(const json_t *summary);
 
+/* --- A picture of where the bytes of an audit's largest file are; nothing for any other result. */
+
+void size_bars_write(const json_t *report, FILE *out);
+
 /* --- The disk, the codec, the metadata and the code: what each took of a run, and which limits it.
  */
 

@@ -138,6 +138,7 @@ static void write_audit(const struct program_results *run, FILE *out)
     fputs("<ul>\n", out);
     answers_write(run->audit, out);
     fputs("</ul>\n", out);
+    size_bars_write(run->audit, out);
     if (count > 0)
         html_element("p",
                      "The next findings go by the files alone. They may save space or help other "

@@ -36,6 +36,8 @@ static int write_answers(const struct page *page, const struct saved_result *res
     fputs("</ul>\n", page->out);
     if (has_value(report, KEY_summary))
         time_bars_of_runs(&report, NULL, 1, page->out);
+    if (has_text(report_parameters(report), KEY_test, TEST_AUDIT) && !suite_is_example(result))
+        size_bars_write(report, page->out);
 
     json_auto_t *findings = findings_fold(report);
     if (suite_is_example(result) && json_array_size(findings) > 0) {

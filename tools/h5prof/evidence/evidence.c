@@ -90,7 +90,7 @@ static int gather(struct gathering *gathering, struct messages *messages)
         .boost_memory_bytes = boost_default_memory(free_bytes),
     };
     if (subjects_make(gathering, messages) || buckets_add(gathering) ||
-        dataset_facts_add(gathering) || file_trials_run(gathering))
+        dataset_facts_add(gathering) || file_trials_run(gathering) || space_trials_run(gathering))
         return -1;
 
     evidence_link(&gathering->evidence);

@@ -124,4 +124,8 @@ const char *attributes_convention(hid_t file, const char *name);
 /* Of the names of them all, and the values of those that are numbers or text. */
 int attributes_hash(hid_t dataset, uint64_t *hash);
 
+/* --- space_trials.c */
+
+int space_trials_run(struct gathering *gathering);
+
 #endif
