@@ -87,7 +87,7 @@ int estimate_rewrite(const struct store *source, const struct dataset *after,
 
     AUTO(sample_free) struct sample sample;
     struct sample_limits limits = {sample_bytes, DECODED_PER_SAMPLED_BYTE * sample_bytes,
-                                   schedule.threads};
+                                   .threads = schedule.threads};
     if (sample_take(&sample, source, &grid.layout.chunk, &limits))
         return -1;
 

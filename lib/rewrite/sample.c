@@ -26,6 +26,11 @@ bool sample_is_possible(const struct dataset *dataset)
     return coder_handles(&dataset->filters) || !input_missing_filter(&dataset->filters);
 }
 
+static uint64_t least_regions(const struct sample_limits *limits)
+{
+    return limits->keeps_chunks ? 1 : LEAST_REGIONS;
+}
+
 static uint64_t decoded_bytes_for(const struct grid *source, const struct shape *piece)
 {
     uint64_t bytes = source->chunk_bytes;
@@ -48,12 +53,13 @@ static struct layout choose_piece(const struct store *source, const struct shape
         capped_product(source->chunks.count, grid->chunk_bytes) <= limits->decoded_bytes;
 
     for (unsigned i = 0; i < chunk->rank && !decodes_all; i++)
-        while (decoded_bytes_for(grid, &piece.chunk) > limits->decoded_bytes / LEAST_REGIONS &&
+        while (decoded_bytes_for(grid, &piece.chunk) >
+                   limits->decoded_bytes / least_regions(limits) &&
                piece.chunk.dim[i] > grid->layout.chunk.dim[i])
             piece.chunk.dim[i] = ceil_div(piece.chunk.dim[i], 2);
 
     for (unsigned i = 0; i < chunk->rank; i++)
-        while (layout_chunk_bytes(&piece) > limits->plain_bytes / LEAST_REGIONS &&
+        while (layout_chunk_bytes(&piece) > limits->plain_bytes / least_regions(limits) &&
                piece.chunk.dim[i] > 1)
             piece.chunk.dim[i] = ceil_div(piece.chunk.dim[i], 2);
     return piece;
@@ -211,10 +217,12 @@ static int take_pieces(struct sample *sample, const struct chunk_set *stored, ui
                        const struct sample_limits *limits)
 {
     uint64_t piece_bytes = sample->pieces.chunk_bytes;
-    uint64_t joined = min_u64(chunk_bytes, limits->plain_bytes / LEAST_REGIONS) / piece_bytes;
+    uint64_t joined =
+        min_u64(chunk_bytes, limits->plain_bytes / least_regions(limits)) / piece_bytes;
     joined = max_u64(1, joined);
 
-    uint64_t most = min_u64(max_u64(1, limits->plain_bytes / piece_bytes), MOST_CHUNKS * joined);
+    uint64_t most_chunks = limits->most_chunks ? limits->most_chunks : MOST_CHUNKS;
+    uint64_t most = min_u64(max_u64(1, limits->plain_bytes / piece_bytes), most_chunks * joined);
     most = min_u64(min_u64(most, MOST_PIECES), stored->count);
     if (batch_make(&sample->batch, sample->source, &sample->pieces, most))
         return -1;

@@ -11,6 +11,9 @@ struct sample_limits {
     uint64_t plain_bytes;   /* of the sample */
     uint64_t decoded_bytes; /* to get it */
     unsigned threads;
+
+    bool keeps_chunks;  /* whole, if one fits, though the sample then comes from few places */
+    size_t most_chunks; /* 0 for the usual number */
 };
 
 /* It points into itself, so it must not be copied. */

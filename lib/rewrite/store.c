@@ -124,8 +124,9 @@ int store_find_chunks(struct store *store)
 void store_read_in_parts(struct store *store, const struct shape *part)
 {
     const struct dataset *dataset = store->dataset;
-    bool has_large_plain_chunks = !dataset->layout.filtered && !store->has_short_chunks &&
-                                  store->grid.chunk_bytes > RUN_BYTES;
+    bool has_large_plain_chunks =
+        !dataset->layout.filtered && !store->has_short_chunks &&
+        store->grid.chunk_bytes > shape_elements(part) * dataset->layout.element_bytes;
     if (store->chunks.count != grid_chunks(&store->grid) ||
         (dataset->storage == STORAGE_CHUNKED && !has_large_plain_chunks))
         return;

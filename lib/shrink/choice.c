@@ -23,6 +23,7 @@
 struct form {
     struct shape chunk; /* of rank 0 for none */
     enum chunk_fate fate;
+    uint64_t chunks;
     double data_bytes, beside_bytes;
 };
 
@@ -42,8 +43,6 @@ enum filter_fate barrier_of(const struct dataset *dataset, const struct footprin
     if (footprint->stored_bytes == 0 || dataset->storage == STORAGE_EXTERNAL ||
         dataset->storage == STORAGE_VIRTUAL || dataset_elements(dataset) == 0)
         return BARRIER_NO_DATA;
-    if (datatype_holds_addresses(&dataset->type))
-        return BARRIER_ADDRESSES;
     if (framework_uses_pytables(dataset->framework) && is_pytables_index(NULL, dataset->name))
         return BARRIER_TABLE_INDEX;
 
@@ -54,6 +53,8 @@ enum filter_fate barrier_of(const struct dataset *dataset, const struct footprin
     /* Of a plugin that is not built in, it is not known what it needs, or whether it rounds. */
     if (!coder_handles(&dataset->filters))
         return BARRIER_PLUGIN;
+    if (datatype_holds_addresses(&dataset->type))
+        return FILTERS_SEE_ADDRESSES;
     return dataset->layout.shape.rank == 0 ? FILTERS_NOT_WORTH_INDEX : FILTERS_NOT_TRIED;
 }
 
@@ -98,6 +99,7 @@ static struct form form_in(const struct choosing *choosing, const struct shape *
     return (struct form){
         .chunk = *chunk,
         .fate = fate,
+        .chunks = chunks,
         .data_bytes = after.layout.filtered ? filtered_bytes : plain_bytes,
         .beside_bytes = chunk_index_bytes(&after, is_newest, chunks) +
                         (gains_filters ? FILTER_MESSAGE_BYTES : 0),
@@ -128,19 +130,14 @@ static bool is_to_be_joined(const struct shrink_member *member, const struct dat
            chunks_are_tiny(&dataset->layout, member->chunks, member->stored_bytes);
 }
 
-static struct shape chunk_for(const struct shrink_member *member, const struct dataset *dataset,
-                              double stored_share)
+struct shape member_chunk(const struct shrink_member *member, const struct dataset *dataset,
+                          double stored_share)
 {
     if (chunks_must_stay(member, dataset))
         return dataset->layout.chunk;
     if (is_to_be_joined(member, dataset))
         return layout_evenly_chunked(&dataset->layout).chunk;
     return chunk_to_compress(dataset, stored_share);
-}
-
-struct shape member_probing_chunk(const struct shrink_member *member, const struct dataset *dataset)
-{
-    return chunk_for(member, dataset, 1);
 }
 
 static enum chunk_fate fate_in(const struct choosing *choosing, const struct shape *chunk)
@@ -176,11 +173,7 @@ static void fit_plain_chunks(const struct choosing *choosing, struct form *best)
     layout.chunk = chunk_within_shape(choosing->dataset);
     take_if_smaller(best, form_in(choosing, &layout.chunk, CHUNKS_FITTED, NAN));
 
-    struct shape grid = layout_grid(&layout);
-    for (unsigned i = 0; i < grid.rank; i++)
-        if (grid.dim[i] > 1)
-            layout.chunk.dim[i] = ceil_div(layout.shape.dim[i], grid.dim[i]);
-
+    layout.chunk = chunk_shared_evenly(&layout);
     struct form even = form_in(choosing, &layout.chunk, CHUNKS_FITTED, NAN);
     if (gains(&even, best, LEAST_GAIN_OVER_GZIP))
         *best = even;
@@ -213,12 +206,12 @@ static struct form tidiest_form(const struct choosing *choosing)
     return best;
 }
 
-static struct form compressed_form(const struct choosing *choosing, double stored_share)
+static struct form compressed_form(const struct choosing *choosing, const struct squeeze *squeeze)
 {
-    struct shape chunk = chunk_for(choosing->member, choosing->dataset, stored_share);
+    struct shape chunk = member_chunk(choosing->member, choosing->dataset, squeeze->chunk_share);
 
     return form_in(choosing, &chunk, fate_in(choosing, &chunk),
-                   stored_share * (double)choosing->member->held_bytes);
+                   squeeze->share * (double)choosing->member->held_bytes);
 }
 
 bool is_not_worth_index(const struct shrink_plan *plan, const struct shrink_member *member,
@@ -229,7 +222,7 @@ bool is_not_worth_index(const struct shrink_plan *plan, const struct shrink_memb
 
     struct choosing choosing = {plan, member, dataset};
     struct form tidy = tidiest_form(&choosing);
-    struct form at_best = compressed_form(&choosing, 0);
+    struct form at_best = compressed_form(&choosing, &(struct squeeze){.chunk_share = 1});
     return !gains(&at_best, &tidy, LEAST_GAIN_IF_PLAIN);
 }
 
@@ -275,7 +268,7 @@ static enum filter_fate choose_filters(const struct choosing *choosing, struct f
         return member->fate;
 
     bool is_compressed = filters_compress(&choosing->dataset->filters);
-    struct form compressed = compressed_form(choosing, member->squeeze.share);
+    struct form compressed = compressed_form(choosing, &member->squeeze);
     if (gains(&compressed, best, least_gain_of_filters(choosing))) {
         *best = compressed;
         return is_compressed ? FILTERS_REPLACED : FILTERS_ADDED;
@@ -309,10 +302,15 @@ int member_choose(const struct shrink_plan *plan, size_t member, struct shrink_c
 
     choice->filter_fate = choose_filters(&choosing, &best);
     choice->chunk_fate = best.fate;
+    bytes->chunks_after = best.chunks;
     bytes->data_after = best.data_bytes;
     bytes->beside_data_after = best.beside_bytes;
 
     bool has_new_filters = choice->filter_fate <= FILTERS_REPLACED;
+
+    /* Padding that filters squeeze out is no gain on the values. */
+    if (has_new_filters)
+        bytes->tidied = fmin(bytes->tidied, (double)own->held_bytes + present.beside_bytes);
     choice->changes = has_new_filters || best.fate > CHUNKS_STAY_FOR_INDEX;
     if (best.fate == CHUNKS_DROPPED) {
         dataset_set_filters(&choice->after, &(struct filters){0});
@@ -344,11 +342,12 @@ const char *shrink_reason(const struct shrink_choice *choice)
         [FILTERS_GAIN_NOTHING] = "Not compressed, since a sample of the values hardly shrank.",
         [FILTERS_ARE_TIGHT] = "The filters stay, since others would gain too little.",
         [FILTERS_NOT_WORTH_INDEX] = "Too small to gain from filters.",
+        [FILTERS_SEE_ADDRESSES] =
+            "No filter is added, since it would see only the addresses of variable-length "
+            "values, or references.",
         [FILTERS_NOT_WANTED] = "No filter is added, as asked.",
         [FILTERS_NOT_TRIED] = "The filters stay, since the values could not be sampled.",
         [BARRIER_NO_DATA] = "Left alone: no data is stored in this file.",
-        [BARRIER_ADDRESSES] = "Left alone: a filter would see only the addresses of "
-                              "variable-length values, or references.",
         [BARRIER_TABLE_INDEX] =
             "Left alone: PyTables' queries depend on the layout of its indexes.",
         [BARRIER_ROUNDED] = "Left alone: the filter rounds or packs the values.",

@@ -14,7 +14,7 @@
 
 /* It is decoded in about the time of the call that reads it, and its entry in the index is small
  * beside it. */
-#define LEAST_CHUNK_BYTES (8 * KIB)
+#define LEAST_CHUNK_BYTES (6 * KIB)
 
 /* From this size on, a frame or a row is a read of its own, and shares no chunk with the next. */
 #define LEAST_FRAME_BYTES (16 * KIB)
@@ -64,13 +64,21 @@ static struct layout grown(const struct layout *present)
     return layout;
 }
 
+struct shape chunk_shared_evenly(const struct layout *layout)
+{
+    struct shape chunk = layout->chunk, grid = layout_grid(layout);
+
+    for (unsigned i = 0; i < grid.rank; i++)
+        if (grid.dim[i] > 1)
+            chunk.dim[i] = ceil_div(layout->shape.dim[i], grid.dim[i]);
+    return chunk;
+}
+
 struct layout layout_evenly_chunked(const struct layout *present)
 {
     struct layout layout = grown(present);
-    struct shape grid = layout_grid(&layout);
 
-    for (unsigned i = 0; i < grid.rank; i++)
-        layout.chunk.dim[i] = ceil_div(layout.shape.dim[i], grid.dim[i]);
+    layout.chunk = chunk_shared_evenly(&layout);
     return layout;
 }
 
@@ -129,6 +137,8 @@ struct shape chunk_to_compress(const struct dataset *dataset, double stored_shar
     bool is_mostly_padding = layout_padding_bytes(&layout) > layout_bytes(&layout);
     if (is_mostly_padding || layout_chunk_bytes(&layout) > USUAL_CACHE_BYTES)
         layout.chunk = chunk_within_shape(dataset);
+    if (is_mostly_padding)
+        layout.chunk = chunk_shared_evenly(&layout);
     return layout_chunk_bytes(&layout) > USUAL_CACHE_BYTES
                ? run_of(&layout.chunk, layout.element_bytes, stored_share)
                : layout.chunk;

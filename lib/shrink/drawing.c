@@ -45,7 +45,7 @@ uint64_t drawing_next(struct drawing *drawing, double bytes)
 }
 
 int member_sample_take(struct member_sample *taken, struct shrink_plan *plan, hid_t file,
-                       size_t member, const struct shape *chunk, uint64_t plain_bytes)
+                       size_t member, const struct shape *chunk, struct sample_limits limits)
 {
     *taken = (struct member_sample){0};
     plan->spent_bytes += OPENING_BYTES;
@@ -59,13 +59,10 @@ int member_sample_take(struct member_sample *taken, struct shrink_plan *plan, hi
     if (chunk_bytes > MOST_DECODED_CHUNK_BYTES)
         return 0;
 
-    uint64_t allowed_bytes = DECODED_PER_SAMPLED_BYTE * plain_bytes;
+    uint64_t allowed_bytes = DECODED_PER_SAMPLED_BYTE * limits.plain_bytes;
     uint64_t fetch_bytes = max_u64(chunk_bytes, FETCHING_BYTES);
-    struct sample_limits limits = {
-        .plain_bytes = plain_bytes,
-        .decoded_bytes = max_u64(1, allowed_bytes / fetch_bytes) * chunk_bytes,
-        .threads = plain_bytes < LEAST_THREADED_BYTES ? 1 : system_cores(),
-    };
+    limits.decoded_bytes = max_u64(1, allowed_bytes / fetch_bytes) * chunk_bytes;
+    limits.threads = limits.plain_bytes < LEAST_THREADED_BYTES ? 1 : system_cores();
     if (sample_take(&taken->sample, &taken->store, chunk, &limits))
         return -1;
 

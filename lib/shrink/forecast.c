@@ -2,7 +2,7 @@
  *
  * A member that is large enough to be sure of a draw speaks for itself. The drawn ones among the
  * others speak for them all. A small sample comes first, and a larger one only if that leaves the
- * size in doubt. */
+ * size in doubt. If the doubt comes from parts that differ, that one is of many small pieces. */
 #include "shrink/internal.h"
 
 #include "base/resource_limits.h"
@@ -12,8 +12,11 @@
 #include <math.h>
 
 #define BYTES_PER_DRAW (256 * KIB)
-#define FIRST_SHARE 0.25 /* of the budget */
-#define WANTED_DOUBT 0.04
+#define BYTES_PER_FINE_DRAW (64 * KIB)
+#define FINE_PIECE_BYTES (16 * KIB)
+#define LEAST_PIECED_BYTES (4 * MIB) /* of one member's sample */
+#define FIRST_SHARE 0.25             /* of the budget */
+#define WANTED_DOUBT 0.035
 
 /* The filters run on this part of a sample's chunks. Their weights speak for the rest. */
 #define TRIED_DIVISOR 8
@@ -26,7 +29,9 @@
 /* Sums over some members. */
 struct outlook {
     double held_bytes;
-    double data_bytes, variance;
+    double data_bytes;
+    double spread,
+        blindness; /* variances of that: from what was seen, and for what may have been missed */
     double rewrite_s;
 };
 
@@ -39,6 +44,7 @@ struct forecasting {
     struct shrink_plan *plan;
     hid_t file;
     struct resources resources;
+    bool is_fine; /* the present round */
 
     uint32_t *recoded; /* the members that get other filters */
     size_t count;
@@ -49,22 +55,18 @@ struct forecasting {
     struct reading reading;
 };
 
-/* Besides the spread of what was seen, a part as large as one chunk's share may have been missed.
- */
-static double variance_of(const struct sample *sample, const struct outlook *seen, bool shuffles)
+/* A part as large as one chunk's share may have been missed altogether. */
+static void find_doubt(const struct sample *sample, bool shuffles, struct outlook *own)
 {
     struct gauge_stats weights = {0};
-    if (sample->is_whole)
-        return 0;
     for (size_t i = 0; i < sample->count; i++)
         gauge_stats_add(&weights,
                         shuffles ? sample->weights[i].shuffled : sample->weights[i].plain);
 
     double count = (double)sample->count;
-    double unseen_share = fmax(0, 1 - count * (double)sample->chunk_bytes / seen->held_bytes);
-    double spread = weights.m2 / count / pow(weights.mean, 2);
-    return unseen_share *
-           (pow(seen->data_bytes, 2) * spread / count + pow(seen->held_bytes / count, 2));
+    double unseen_share = fmax(0, 1 - count * (double)sample->chunk_bytes / own->held_bytes);
+    own->spread = unseen_share * weights.m2 * pow(own->data_bytes / weights.mean / count, 2);
+    own->blindness = unseen_share * pow(own->held_bytes / count, 2);
 }
 
 static int time_reader(const struct sample *sample, const struct filters *filters, double *byte_s)
@@ -112,8 +114,74 @@ static int try_sample(struct forecasting *forecasting, const struct shrink_membe
         return -1;
 
     own->data_bytes = trial.stored_bytes;
-    own->variance = variance_of(sample, own, member->squeeze.shuffles);
+    find_doubt(sample, member->squeeze.shuffles, own);
     own->rewrite_s = estimate.write_s + estimate.check_s;
+    return 0;
+}
+
+static int sample_chunks(struct forecasting *forecasting, size_t index,
+                         const struct shrink_choice *choice, const struct shape *chunk,
+                         uint64_t sample_bytes, struct outlook *own)
+{
+    struct sample_limits limits = {sample_bytes, .keeps_chunks = true, .most_chunks = sample_bytes};
+
+    AUTO(member_sample_free) struct member_sample taken;
+    if (member_sample_take(&taken, forecasting->plan, forecasting->file, index, chunk, limits))
+        return -1;
+    return taken.sample.count == 0 ? 0
+                                   : try_sample(forecasting, &forecasting->plan->members[index],
+                                                choice, &taken.sample, own);
+}
+
+/* Adds what a chunk takes in parts of that size. */
+static int add_encoded(struct coder *coder, const struct filters *filters, struct span chunk,
+                       size_t part_bytes, double *bytes)
+{
+    for (size_t at = 0; at < chunk.size; at += part_bytes) {
+        struct span part = {chunk.bytes + at, min_u64(part_bytes, chunk.size - at)};
+        uint32_t skipped;
+        if (coder_encode(coder, filters, &part, &skipped))
+            return -1;
+        *bytes += (double)part.size;
+    }
+    return 0;
+}
+
+/* Pieces take more room than the chunks that they are from. Some chunks, encoded both ways, tell
+ * how much. */
+static int sample_pieces(struct forecasting *forecasting, size_t index,
+                         const struct shrink_choice *choice, uint64_t sample_bytes,
+                         struct outlook *own)
+{
+    const struct layout *after = &choice->after.layout;
+    struct layout piece = layout_in_runs(
+        &(struct layout){.shape = after->chunk, .element_bytes = after->element_bytes}, NULL,
+        FINE_PIECE_BYTES);
+    struct sample_limits limits = {sample_bytes / TRIED_DIVISOR, .keeps_chunks = true};
+
+    struct filters filters;
+    AUTO(member_sample_free) struct member_sample taken = {0};
+    if (filters_complete(&choice->after.filters, &after->chunk, after->element_bytes,
+                         arena_current(), &filters) ||
+        sample_chunks(forecasting, index, choice, &piece.chunk, sample_bytes - limits.plain_bytes,
+                      own) ||
+        member_sample_take(&taken, forecasting->plan, forecasting->file, index, &after->chunk,
+                           limits))
+        return -1;
+
+    AUTO(coder_free)
+    struct coder coder = {.effort = forecasting->plan->members[index].squeeze.effort};
+    double whole_bytes = 0, pieced_bytes = 0;
+    for (size_t i = 0; i < taken.sample.count; i++) {
+        struct span chunk = sample_chunk(&taken.sample, i);
+        if (add_encoded(&coder, &filters, chunk, chunk.size, &whole_bytes) ||
+            add_encoded(&coder, &filters, chunk, layout_chunk_bytes(&piece), &pieced_bytes))
+            return -1;
+    }
+
+    double excess_bytes = (pieced_bytes - whole_bytes) * taken.sample.stored_scale;
+    own->data_bytes =
+        fmax(own->data_bytes - excess_bytes, own->data_bytes * whole_bytes / pieced_bytes);
     return 0;
 }
 
@@ -132,15 +200,20 @@ static int look_at(struct forecasting *forecasting, size_t index, uint64_t sampl
     *own = (struct outlook){held_bytes, member->squeeze.share * held_bytes,
                             .rewrite_s = estimate_copy_s(member->held_bytes, member->chunks)};
 
-    AUTO(member_sample_free) struct member_sample taken;
-    int result = member_sample_take(&taken, plan, forecasting->file, index,
-                                    &choice.after.layout.chunk, sample_bytes);
-    if (result == 0 && taken.sample.count > 0)
-        result = try_sample(forecasting, member, &choice, &taken.sample, own);
+    int result =
+        forecasting->is_fine && sample_bytes >= LEAST_PIECED_BYTES && !choice.before.layout.filtered
+            ? sample_pieces(forecasting, index, &choice, sample_bytes, own)
+            : sample_chunks(forecasting, index, &choice, &choice.after.layout.chunk, sample_bytes,
+                            own);
 
     forecasting->group_bytes_after[plan->groups.group_of[index]] += own->data_bytes;
     forecasting->group_held_bytes[plan->groups.group_of[index]] += held_bytes;
     return forgive_unreadable(result);
+}
+
+static double bytes_per_draw(const struct forecasting *forecasting)
+{
+    return forecasting->is_fine ? BYTES_PER_FINE_DRAW : BYTES_PER_DRAW;
 }
 
 static double held_by(const struct forecasting *forecasting, size_t place)
@@ -155,12 +228,14 @@ static int look_at_large(struct forecasting *forecasting, double step_bytes, str
         struct outlook own;
         if (draws < 1)
             continue;
-        if (look_at(forecasting, forecasting->recoded[i], (uint64_t)(draws * BYTES_PER_DRAW), &own))
+        if (look_at(forecasting, forecasting->recoded[i],
+                    (uint64_t)(draws * bytes_per_draw(forecasting)), &own))
             return -1;
 
         sum->held_bytes += own.held_bytes;
         sum->data_bytes += own.data_bytes;
-        sum->variance += own.variance;
+        sum->spread += own.spread;
+        sum->blindness += own.blindness;
         sum->rewrite_s += own.rewrite_s;
     }
     return 0;
@@ -178,27 +253,30 @@ static int look_at_small(struct forecasting *forecasting, double step_bytes, str
         if (held_by(forecasting, i) >= step_bytes ||
             drawing_next(&drawing, held_by(forecasting, i)) == 0)
             continue;
-        if (look_at(forecasting, forecasting->recoded[i], BYTES_PER_DRAW, &own))
+        if (look_at(forecasting, forecasting->recoded[i], (uint64_t)bytes_per_draw(forecasting),
+                    &own))
             return -1;
 
         gauge_stats_add(&shares, own.data_bytes / own.held_bytes);
         gauge_stats_add(&byte_s, own.rewrite_s / own.held_bytes);
-        seen_bytes += fmin(own.held_bytes, BYTES_PER_DRAW);
+        seen_bytes += fmin(own.held_bytes, bytes_per_draw(forecasting));
     }
     if (shares.count == 0)
         return 0;
 
-    double count = (double)shares.count;
+    double blindness =
+        fmax(0, 1 - seen_bytes / rest_bytes) * pow(rest_bytes / (double)shares.count, 2);
     sum->data_bytes += shares.mean * rest_bytes;
-    sum->variance +=
-        fmax(0, 1 - seen_bytes / rest_bytes) * pow(rest_bytes / count, 2) * (shares.m2 + 1);
+    sum->spread += shares.m2 * blindness;
+    sum->blindness += blindness;
     sum->rewrite_s += byte_s.mean * rest_bytes;
     return 0;
 }
 
 static int run_round(struct forecasting *forecasting, double sample_bytes, struct outlook *sum)
 {
-    double step_bytes = forecasting->held_bytes / fmax(1, sample_bytes / BYTES_PER_DRAW);
+    double step_bytes =
+        forecasting->held_bytes / fmax(1, sample_bytes / bytes_per_draw(forecasting));
 
     *sum = (struct outlook){0};
     forecasting->plan->sampled_bytes = 0;
@@ -217,10 +295,22 @@ static int sample_recoded(struct forecasting *forecasting, double budget_bytes, 
     if (run_round(forecasting, first_bytes, sum))
         return -1;
 
-    double excess = sum->variance / pow(WANTED_DOUBT * (sum->data_bytes + beside_bytes), 2);
+    double wanted = pow(WANTED_DOUBT * (sum->data_bytes + beside_bytes), 2);
+    double excess = (sum->spread + sum->blindness) / wanted;
     if (excess <= 1)
         return 0;
-    return run_round(forecasting, fmin(2 * excess * first_bytes, budget_bytes - first_bytes), sum);
+
+    forecasting->is_fine = sum->spread > wanted;
+
+    /* The times of the first round stand, since small pieces are slower than chunks. */
+    double rewrite_s = sum->rewrite_s;
+    struct reading reading = forecasting->reading;
+    int result =
+        run_round(forecasting, fmin(2 * excess * first_bytes, budget_bytes - first_bytes), sum);
+
+    sum->rewrite_s = rewrite_s;
+    forecasting->reading = reading;
+    return result;
 }
 
 /* Of each group's recoded members. */
@@ -240,6 +330,10 @@ static int add_member(struct forecasting *forecasting, uint32_t index,
         return -1;
 
     forecast->saved_bytes += bytes.as_it_is - bytes.tidied;
+    forecast->page_padding_bytes +=
+        page_padding_expected(forecasting->plan->page_bytes, &choice.after,
+                              choice.changes ? bytes.data_after : (double)member->stored_bytes,
+                              choice.changes ? bytes.chunks_after : member->chunks);
     if (choice.filter_fate == FILTERS_NOT_TRIED || choice.filter_fate == BARRIER_PLUGIN)
         forecast->untried_bytes += (double)member->stored_bytes;
     if (choice.filter_fate > FILTERS_REPLACED) {
@@ -328,7 +422,7 @@ int shrink_forecast(struct shrink_plan *plan, hid_t file, uint64_t budget_bytes,
     forecast->filters_saved_bytes -= sum.data_bytes;
     forecast->saved_bytes += forecast->filters_saved_bytes;
     forecast->sampled_bytes = plan->sampled_bytes;
-    forecast->doubt_bytes = sqrt(sum.variance);
+    forecast->doubt_bytes = sqrt(sum.spread + sum.blindness);
     forecast->rewrite_s += sum.rewrite_s;
     forecast->plain_bytes = forecasting.held_bytes;
     forecast->decode_s_before = reading->before_s / reading->held_bytes * forecasting.held_bytes;

@@ -20,6 +20,7 @@ struct squeeze {
     bool shuffles;
     unsigned level; /* of gzip */
     enum effort effort;
+    double chunk_share; /* that chunk_to_compress is given */
 };
 
 struct shrink_member {
@@ -70,9 +71,9 @@ enum filter_fate barrier_of(const struct dataset *dataset, const struct footprin
 bool is_not_worth_index(const struct shrink_plan *plan, const struct shrink_member *member,
                         const struct dataset *dataset);
 
-/* The chunks in which a member's filters are tried, before it is known what they gain. */
-struct shape member_probing_chunk(const struct shrink_member *member,
-                                  const struct dataset *dataset);
+/* Its chunks under filters that leave that share of its bytes; 1 while that is not known. */
+struct shape member_chunk(const struct shrink_member *member, const struct dataset *dataset,
+                          double stored_share);
 
 /* Those that a squeeze stands for, in the current arena. A checksum stays. */
 struct filters member_filters(const struct shrink_member *member, const struct dataset *dataset,
@@ -82,6 +83,7 @@ struct filters member_filters(const struct shrink_member *member, const struct d
 struct member_bytes {
     double as_it_is, tidied; /* the second in better chunks, with its present filters */
     double data_after, beside_data_after;
+    uint64_t chunks_after;
 };
 
 int member_choose(const struct shrink_plan *plan, size_t member, struct shrink_choice *choice,
@@ -94,6 +96,9 @@ bool chunks_are_tiny(const struct layout *layout, uint64_t chunks, uint64_t stor
 
 /* Its chunks, cut where they are longer than it is. */
 struct shape chunk_within_shape(const struct dataset *dataset);
+
+/* As many as it has, but with the least padding along each axis that has several. */
+struct shape chunk_shared_evenly(const struct layout *layout);
 
 /* --- drawing.c */
 
@@ -118,9 +123,10 @@ struct member_sample {
     struct store store;
 };
 
-/* It is charged to the plan's budget. member_sample_free is due after a failure too. */
+/* It sets the limits of decoding and threads itself, and charges the plan's budget.
+ * member_sample_free is due after a failure too. */
 int member_sample_take(struct member_sample *taken, struct shrink_plan *plan, hid_t file,
-                       size_t member, const struct shape *chunk, uint64_t plain_bytes);
+                       size_t member, const struct shape *chunk, struct sample_limits limits);
 
 void member_sample_free(struct member_sample *taken);
 

@@ -1,6 +1,7 @@
 /* Which filters suit each member: whether to shuffle, which level of gzip, and what that gains.
  *
- * A few members speak for their group. Where they disagree, or each is large, each is asked. */
+ * A few members speak for their group. Where they disagree, or each is large, each is asked.
+ * A large group is then tuned on whole chunks of its largest member. */
 #include "shrink/internal.h"
 
 #include "base/map.h"
@@ -20,10 +21,16 @@
 #define MOST_REGRET 1.1
 
 /* The usual tools compress with zlib at this level. The quickest level of ours that stores hardly
- * more is taken. A group with less data is encoded sooner than the levels are tried. */
+ * more is taken. */
 #define USUAL_LEVEL 4
 #define MOST_SIZE_OVER_USUAL 1.012
-#define LEAST_BYTES_FOR_LEVELS (8 * MIB)
+
+/* A group with less data is encoded sooner than it is tuned. */
+#define LEAST_HELD_PER_TUNED_BYTE 16
+
+/* Chunks that shrink so many times more or less than the probe did are not typical. */
+#define MOST_TUNED_SPREAD 2
+#define NEGLIGIBLE_SHARE 0.01
 
 static const unsigned levels[] = {1, 2, USUAL_LEVEL, 6};
 
@@ -69,6 +76,7 @@ static struct squeeze squeeze_of(const struct probe *probe)
         .present_share = probe->present,
         .shuffles = probe->shuffled < probe->unshuffled,
         .level = USUAL_LEVEL,
+        .chunk_share = 1,
     };
 }
 
@@ -118,50 +126,110 @@ static int choose_level(const struct trying *trying, struct squeeze *squeeze)
     return 0;
 }
 
-static int sample_and_try(struct probing *probing, size_t index, bool tries_levels,
-                          struct probe *probe)
-{
-    ARENA_SCOPE;
-    struct shrink_member *member = &probing->plan->members[index];
-    struct dataset dataset;
-    if (member_describe(probing->plan, index, &dataset))
-        return -1;
-
-    struct shape chunk = member_probing_chunk(member, &dataset);
-    uint64_t bytes = min_u64(PROBED_BYTES, member->held_bytes / HELD_PER_PROBED_BYTE);
-    bytes = tries_levels ? PROBED_BYTES : max_u64(bytes, LEAST_PROBED_BYTES);
-
-    AUTO(member_sample_free) struct member_sample taken;
-    struct trying trying = {member, &taken};
-    if (member_sample_take(&taken, probing->plan, probing->file, index, &chunk, bytes))
-        return forgive_unreadable(-1);
-    if (taken.sample.count == 0)
-        return 0;
-
-    /* Filters that were asked for may be refused, and the user must hear of that. */
-    if (try_both_ways(&trying, probe))
-        return error_locate("'%s'", dataset.name);
-
-    member->squeeze = squeeze_of(probe);
-    bool may_gain = member->squeeze.share < probe->present;
-    return tries_levels && may_gain && !member->asked ? choose_level(&trying, &member->squeeze) : 0;
-}
-
 static bool is_spent(const struct probing *probing)
 {
     return probing->plan->spent_bytes >= probing->budget_bytes;
 }
 
 /* The probe stays zeroed if there is none to be had. */
-static int probe_member(struct probing *probing, size_t index, bool tries_levels,
-                        struct probe *probe)
+static int probe_member(struct probing *probing, size_t index, struct probe *probe)
 {
+    ARENA_SCOPE;
+    struct shrink_member *member = &probing->plan->members[index];
+    struct dataset dataset;
     *probe = (struct probe){0};
-    if (probing->plan->members[index].is_probed || is_spent(probing))
+    if (member->is_probed || is_spent(probing))
+        return 0;
+    if (member_describe(probing->plan, index, &dataset))
+        return -1;
+
+    struct shape chunk = member_chunk(member, &dataset, 1);
+    uint64_t bytes = min_u64(PROBED_BYTES, member->held_bytes / HELD_PER_PROBED_BYTE);
+    struct sample_limits limits = {.plain_bytes = max_u64(bytes, LEAST_PROBED_BYTES)};
+    member->is_probed = true;
+
+    AUTO(member_sample_free) struct member_sample taken;
+    if (member_sample_take(&taken, probing->plan, probing->file, index, &chunk, limits))
+        return forgive_unreadable(-1);
+    if (taken.sample.count == 0)
         return 0;
 
-    probing->plan->members[index].is_probed = true;
-    return sample_and_try(probing, index, tries_levels, probe);
+    /* Filters that were asked for may be refused, and the user must hear of that. */
+    if (try_both_ways(&(struct trying){member, &taken}, probe))
+        return error_locate("'%s'", dataset.name);
+    member->squeeze = squeeze_of(probe);
+    return 0;
+}
+
+/* What suits a group's members that were probed with the same result as its largest. */
+struct tuning {
+    bool were_shuffled;
+    struct squeeze squeeze; /* with no share, if it was not tuned */
+};
+
+/* Shuffling can gain in short chunks and lose in long ones, whose planes pass gzip's window. Data
+ * that has filters is encoded anew only for its size, so it keeps the usual level. */
+static int tune_on(const struct trying *trying, struct tuning *tuning)
+{
+    const struct squeeze *probed = &trying->member->squeeze;
+    struct probe probe;
+    if (try_both_ways(trying, &probe))
+        return -1;
+
+    struct squeeze tuned = squeeze_of(&probe);
+    if (fmax(tuned.share, probed->share) >
+        MOST_TUNED_SPREAD * fmin(tuned.share, probed->share) + NEGLIGIBLE_SHARE)
+        return 0;
+
+    tuned.chunk_share = probed->share;
+    if (!trying->member->asked && !trying->taken->dataset.layout.filtered &&
+        choose_level(trying, &tuned))
+        return -1;
+
+    *tuning = (struct tuning){probed->shuffles, tuned};
+    return 0;
+}
+
+static int tune(struct probing *probing, const struct member_list *list, struct tuning *tuning)
+{
+    ARENA_SCOPE;
+    const struct shrink_member *member = &probing->plan->members[list->largest];
+    struct shrink_choice choice;
+    if (shrink_choose(probing->plan, list->largest, &choice))
+        return -1;
+    if (choice.filter_fate > FILTERS_REPLACED || member->held_bytes < PROBED_BYTES)
+        return 0;
+
+    struct shape chunk = member_chunk(member, &choice.before, member->squeeze.share);
+    uint64_t chunk_bytes = shape_elements(&chunk) * choice.before.layout.element_bytes;
+    struct sample_limits limits = {max_u64(PROBED_BYTES, min_u64(chunk_bytes, USUAL_CACHE_BYTES)),
+                                   .keeps_chunks = true};
+    if (list->held_bytes < LEAST_HELD_PER_TUNED_BYTE * limits.plain_bytes || is_spent(probing))
+        return 0;
+
+    AUTO(member_sample_free) struct member_sample taken;
+    int result =
+        member_sample_take(&taken, probing->plan, probing->file, list->largest, &chunk, limits);
+    if (result == 0 && taken.sample.count > 0)
+        result = tune_on(&(struct trying){member, &taken}, tuning);
+    return forgive_unreadable(result);
+}
+
+static void take_tuning(struct shrink_plan *plan, size_t group, const struct tuning *tuning)
+{
+    struct member_list list = members_of(plan, group);
+
+    for (size_t i = 0; i < list.count && tuning->squeeze.share > 0; i++) {
+        struct squeeze *own = &plan->members[list.items[i]].squeeze;
+        if (own->share == 0 || own->shuffles != tuning->were_shuffled)
+            continue;
+
+        struct squeeze tuned = tuning->squeeze;
+        tuned.share = own->share;
+        tuned.present_share = own->present_share;
+        tuned.chunk_share = fmax(tuned.chunk_share, own->share / MOST_REGRET);
+        *own = tuned;
+    }
 }
 
 /* What a group's probes come to. */
@@ -194,25 +262,14 @@ static bool poll_disagrees(const struct poll *poll)
            fmin(poll->regret_if_shuffled, poll->regret_if_not) > MOST_REGRET;
 }
 
-/* The level that was found for the leader holds where the filters are otherwise the same. */
-static void take_level(struct squeeze *squeeze, const struct squeeze *leaders)
-{
-    if (leaders->share > 0 && squeeze->shuffles == leaders->shuffles) {
-        squeeze->level = leaders->level;
-        squeeze->effort = leaders->effort;
-    }
-}
-
 static int poll_group(struct probing *probing, const struct member_list *list, struct poll *poll)
 {
     const struct shrink_member *members = probing->plan->members;
-    bool tries_levels = list->held_bytes >= LEAST_BYTES_FOR_LEVELS &&
-                        members[list->largest].held_bytes >= PROBED_BYTES;
     struct drawing drawing = drawing_start((double)list->held_bytes, DRAWS_PER_GROUP);
     struct probe probe;
 
     *poll = (struct poll){.least_left = INFINITY};
-    if (probe_member(probing, list->largest, tries_levels, &probe))
+    if (probe_member(probing, list->largest, &probe))
         return -1;
     poll_add(poll, &probe);
 
@@ -221,15 +278,20 @@ static int poll_group(struct probing *probing, const struct member_list *list, s
         if (drawing_next(&drawing, (double)members[index].held_bytes) == 0 &&
             list->count > DRAWS_PER_GROUP)
             continue;
-        if (probe_member(probing, index, false, &probe))
+        if (probe_member(probing, index, &probe))
             return -1;
         poll_add(poll, &probe);
     }
     return 0;
 }
 
+struct group_result {
+    bool disagrees;
+    struct tuning tuning;
+};
+
 /* If its members agree they all get the same, so that alike datasets stay alike. */
-static int probe_group(struct probing *probing, size_t group, bool *disagrees)
+static int probe_group(struct probing *probing, size_t group, struct group_result *result)
 {
     struct shrink_member *members = probing->plan->members;
     struct member_list list = members_of(probing->plan, group);
@@ -239,19 +301,17 @@ static int probe_group(struct probing *probing, size_t group, bool *disagrees)
     if (poll.count == 0)
         return 0;
 
-    struct squeeze leaders = members[list.largest].squeeze;
     struct squeeze common =
         squeeze_of(&(struct probe){poll.sum.unshuffled / poll.count, poll.sum.shuffled / poll.count,
                                    poll.sum.present / poll.count});
-    *disagrees = poll_disagrees(&poll);
+    result->disagrees = poll_disagrees(&poll);
 
     for (size_t i = 0; i < list.count; i++) {
         struct shrink_member *member = &members[list.items[i]];
-        if (!member->is_probed || (member->squeeze.share > 0 && !*disagrees))
+        if (!member->is_probed || (member->squeeze.share > 0 && !result->disagrees))
             member->squeeze = common;
-        take_level(&member->squeeze, &leaders);
     }
-    return 0;
+    return tune(probing, &list, &result->tuning);
 }
 
 /* A member keeps what its group gave it, unless its own probe is far from that. */
@@ -265,7 +325,7 @@ static int probe_each(struct probing *probing, size_t group, bool disagrees)
         struct probe probe;
         if (!disagrees && member->held_bytes < LARGE_MEMBER_BYTES)
             continue;
-        if (probe_member(probing, list.items[i], false, &probe))
+        if (probe_member(probing, list.items[i], &probe))
             return -1;
 
         double as_common = common.shuffles ? probe.shuffled : probe.unshuffled;
@@ -273,7 +333,6 @@ static int probe_each(struct probing *probing, size_t group, bool disagrees)
                        common.share <= MOST_REGRET * as_common;
         if (is_near)
             member->squeeze = common;
-        take_level(&member->squeeze, &common);
     }
     return 0;
 }
@@ -311,20 +370,22 @@ int shrink_probe(struct shrink_plan *plan, hid_t file, uint64_t budget_bytes)
 
     size_t count = plan->groups.count;
     double *weights = arena_new(arena_current(), count, sizeof *weights);
-    bool *disagrees = arena_new(arena_current(), count, sizeof *disagrees);
+    struct group_result *results = arena_new(arena_current(), count, sizeof *results);
     for (size_t i = 0; weights && i < plan->count; i++)
         if (plan->members[i].fate == FILTERS_NOT_TRIED)
             weights[plan->groups.group_of[i]] += (double)plan->members[i].stored_bytes;
 
-    const uint32_t *order = weights && disagrees ? groups_by_weight(plan, weights) : NULL;
+    const uint32_t *order = weights && results ? groups_by_weight(plan, weights) : NULL;
     if (!order)
         return -1;
 
     for (size_t i = 0; i < count && weights[order[i]] > 0; i++)
-        if (probe_group(&probing, order[i], &disagrees[i]))
+        if (probe_group(&probing, order[i], &results[i]))
             return -1;
-    for (size_t i = 0; i < count && weights[order[i]] > 0; i++)
-        if (probe_each(&probing, order[i], disagrees[i]))
+    for (size_t i = 0; i < count && weights[order[i]] > 0; i++) {
+        if (probe_each(&probing, order[i], results[i].disagrees))
             return -1;
+        take_tuning(plan, order[i], &results[i].tuning);
+    }
     return is_spent(&probing) ? lend_to_the_rest(plan) : 0;
 }

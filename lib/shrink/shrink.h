@@ -40,13 +40,13 @@ enum filter_fate {
     FILTERS_GAIN_NOTHING,
     FILTERS_ARE_TIGHT,
     FILTERS_NOT_WORTH_INDEX,
+    FILTERS_SEE_ADDRESSES,
     FILTERS_NOT_WANTED,
     FILTERS_NOT_TRIED,
 
     /* With these, nothing else changes either. */
     FIRST_BARRIER,
     BARRIER_NO_DATA = FIRST_BARRIER,
-    BARRIER_ADDRESSES,
     BARRIER_TABLE_INDEX,
     BARRIER_ROUNDED,
     BARRIER_PLUGIN,
@@ -71,10 +71,11 @@ struct shrink_choice {
 
 struct shrink_member;
 
-/* Start with a zeroed one that has the first two. */
+/* Start with a zeroed one that has the first three. */
 struct shrink_plan {
     enum framework framework;
     bool has_newest_format; /* of HDF5 1.10, in which a new dataset gets a smaller index */
+    uint64_t page_bytes;    /* of the file, or 0; only a forecast needs it */
 
     size_t count;
 
@@ -124,10 +125,11 @@ struct shrink_group {
 struct shrink_forecast {
     /* Of the data and the indexes: what the plan saves, and how much of that is owed to filters. */
     double saved_bytes, filters_saved_bytes;
-    double doubt_bytes;     /* the standard error of those */
-    double untried_bytes;   /* stored, of datasets whose values could not be sampled */
-    uint64_t sampled_bytes; /* of the values that it goes by */
-    double rewrite_s;       /* of the datasets that change, with the check */
+    double doubt_bytes;        /* the standard error of those */
+    double page_padding_bytes; /* that all the data would then have */
+    double untried_bytes;      /* stored, of datasets whose values could not be sampled */
+    uint64_t sampled_bytes;    /* of the values that it goes by */
+    double rewrite_s;          /* of the datasets that change, with the check */
 
     /* Of those that get other filters. The times are one core's, with HDF5's own filters. */
     double plain_bytes, stored_bytes_before;

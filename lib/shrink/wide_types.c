@@ -151,8 +151,9 @@ static int take(struct narrowing *narrowing, size_t index, uint64_t bytes,
     if (member_describe(narrowing->plan, index, &dataset))
         return -1;
 
-    struct shape chunk = member_probing_chunk(&narrowing->plan->members[index], &dataset);
-    return member_sample_take(taken, narrowing->plan, narrowing->file, index, &chunk, bytes);
+    struct shape chunk = member_chunk(&narrowing->plan->members[index], &dataset, 1);
+    return member_sample_take(taken, narrowing->plan, narrowing->file, index, &chunk,
+                              (struct sample_limits){.plain_bytes = bytes});
 }
 
 static int add_member(struct narrowing *narrowing, size_t index, uint64_t bytes,

@@ -212,6 +212,19 @@ uint64_t page_padding_of_data(uint64_t page_bytes, const struct dataset *dataset
     return pieces * (room_bytes - piece_bytes);
 }
 
+double page_padding_expected(uint64_t page_bytes, const struct dataset *dataset,
+                             double stored_bytes, uint64_t chunks)
+{
+    bool has_pieces = dataset->storage == STORAGE_CHUNKED || dataset->storage == STORAGE_CONTIGUOUS;
+    if (page_bytes == 0 || !has_pieces || !(stored_bytes > 0))
+        return 0;
+
+    double pieces = fmax(1, (double)chunks);
+    double pages =
+        pieces / chunks_per_page(stored_bytes / pieces, dataset->layout.filtered, page_bytes);
+    return pages * (double)page_bytes - stored_bytes;
+}
+
 /* The last page of metadata and the last of raw data are only partly filled. */
 uint64_t page_padding_of_metadata(uint64_t page_bytes, uint64_t metadata_bytes)
 {

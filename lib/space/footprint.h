@@ -95,6 +95,10 @@ uint64_t page_padding_of_data(uint64_t page_bytes, const struct dataset *dataset
                               const struct footprint *footprint);
 uint64_t page_padding_of_metadata(uint64_t page_bytes, uint64_t metadata_bytes);
 
+/* The likeliest, for data of so many bytes and chunks. A file with no pages has none. */
+double page_padding_expected(uint64_t page_bytes, const struct dataset *dataset,
+                             double stored_bytes, uint64_t chunks);
+
 struct object_size;
 
 /* Takes in one open object of that size. Names go into the arena. */

@@ -8,7 +8,7 @@ SUMS='all(.files[]; .data_bytes + .index_bytes + .metadata_bytes + .user_block_b
 
 # mended CODE: a.h5 has just that finding, and its fix saves what it says.
 mended() {
-    run -3 overhead --file a.h5 --strict --save audit.json
+    run -3 overhead --file a.h5 --sample 0 --strict --save audit.json
     holds "[.findings[].code] == [\"$1\"] and $SUMS" audit.json
 
     paste_fix '.findings[0].fix' audit.json
@@ -53,10 +53,10 @@ for i, value in enumerate(np.random.default_rng(1).random(1000)): d[i] = value; 
 f.create_dataset('x', data=np.zeros((1500, 1000)), chunks=(1500, 1000), compression='gzip')
 f.create_dataset('y', data=np.zeros((1500, 1000)), chunks=(1500, 1000))"
 
-    overhead --file a.h5 --format json |
+    overhead --file a.h5 --sample 0 --format json |
         holds '[.findings[] | [.dataset, .code]] | sort
             == [["/x", "chunk-exceeds-cache"], ["/y", "cache-bypassed"]]'
-    overhead --file a.h5 --format json |
+    overhead --file a.h5 --sample 0 --format json |
         holds '[.findings[].fix | test("rdcc_nbytes=12582912")] == [true, true]'
 
     chunk --file a.h5 --dataset x --window :,1 --model --format json |
@@ -100,12 +100,12 @@ f.create_virtual_dataset('virtual', layout)"
 }
 
 # bats test_tags=long
-@test "no raw data is read, and thousands of datasets stay readable" {
+@test "with no sample no raw data is read, and thousands of datasets stay readable" {
     py "f = h5py.File('a.h5', 'w')
 for i in range(2000): f[str(i)] = i
 f.create_dataset('worst', data=np.random.random(10**6), chunks=(10**5,), compression='lzf')"
 
-    traced pread64 overhead --file a.h5 >table
+    traced pread64 overhead --file a.h5 --sample 0 >table
     [ "$(wc -l <table)" -lt 45 ]
     sed -n 3p table | grep ^/worst
     [ "$(strace_bytes 'a.h5>')" -lt 2000000 ]

@@ -160,3 +160,28 @@ use_stack() {
 @test "MPI: the same in Fortran" {
     pasted ranks in-fortran
 }
+
+@test "a large file with no filter gets h5py's setting, or else h5rewrite" {
+    pasted space in-h5py
+    pasted space unsafe
+}
+
+@test "and pandas'" {
+    pasted space in-pandas
+}
+
+@test "a narrower type is checked on all the values" {
+    pasted space narrow
+}
+
+# bats test_tags=release
+@test "a large file gets the setting of each other library" {
+    pasted space compiled
+    pasted space libraries
+}
+
+# bats test_tags=release,stack
+@test "and pynwb's, which reads a copy from --auto too" {
+    use_stack
+    pasted space nwb
+}

@@ -14,6 +14,7 @@ copy_and_compress() {
         same "$sample" copy
         rewrite "$sample" copy --force --filter shuffle+gzip:1
         same "$sample" copy
+        shrink "$sample" copy --force
     done
 }
 

@@ -6,6 +6,13 @@ rewrite() {
     holds 'all(.results[], .files[]; .verified)' result.json
 }
 
+# shrink IN OUT OPTION...: --auto makes a copy that is the same for h5py, and no larger.
+shrink() {
+    rewrite --auto "$@"
+    same "$1" "$2"
+    [ "$(stat -c %s "$2")" -le "$(stat -c %s "$1")" ]
+}
+
 # doubted TEXT OPTION...: it makes a copy, and says that text in place of "Verified".
 doubted() {
     local said

@@ -153,7 +153,7 @@ for i in range(100): f[str(i)] = [i]"
 
     chunk --file a.h5 --dataset x --window write:1,: "${SLOW[@]}" --format json |
         holds '.advice.rechunk | has("page_bytes") | not'
-    overhead --file a.h5 block.h5 "${SLOW[@]}" --format json | holds '.findings == []'
+    overhead --file a.h5 block.h5 --sample 0 "${SLOW[@]}" --format json | holds '.findings == []'
 
     py "h5py.File('b.h5', 'w')['x'] = np.ones((4, 500000))"
     predict "d = h5py.File('b.h5')['x']; [d[i] for i in range(4)]"

@@ -405,7 +405,8 @@ do k = 1, 10
 end do
 status = nf90_close(nc)
 end""", "shape-mismatch", total("write_calls"), profile=profile_fortran, gain=5, writes="a.h5",
-         choose=lambda finding: finding["alternatives"][0])
+         choose=lambda finding: finding["alternatives"][0], also=["compressible"],
+         then=["compressible"])
 
 
 def unlimited_variables():

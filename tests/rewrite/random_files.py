@@ -118,6 +118,13 @@ def try_seed(seed):
             check_layout(old[name], new[name], *change)
     check_padding("new.h5")
     os.remove("new.h5")
+
+    subprocess.run(["h5rewrite", "-q", "--auto", "old.h5", "new.h5"], check=True,
+                   stdout=subprocess.DEVNULL)
+    assert os.path.getsize("new.h5") <= os.path.getsize("old.h5")
+    same("old.h5", "new.h5")
+    check_padding("new.h5")
+    os.remove("new.h5")
     return report["files"][0]["scratch_bytes"] > 0
 
 

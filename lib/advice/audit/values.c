@@ -5,11 +5,9 @@
 
 #define NOTABLE_DOUBT 0.05 /* of the size after; twice that is still within a tenth */
 
-static struct finding finding_for(const char *code, const struct shrink_group *group,
-                                  const struct dataset *whole)
+/* Neither trips --strict. */
+static struct finding for_group(struct finding finding, const struct shrink_group *group)
 {
-    struct finding finding = finding_about(code, whole);
-
     finding.dataset = group->example.name;
     finding.is_warning = true;
     if (group->members > 1)
@@ -61,9 +59,12 @@ static int add_compressible(struct findings *findings, const struct sampled_file
     if (forecast->doubt_bytes > NOTABLE_DOUBT * sampled->bytes_after)
         doubt = text_format(", give or take %s", label_bytes(2 * forecast->doubt_bytes).text);
 
-    struct finding finding = finding_for("compressible", &forecast->groups[0], sampled->whole);
+    struct finding finding =
+        for_group(finding_about("compressible", sampled->whole), &forecast->groups[0]);
     finding.plan.shrinks = true;
     finding.saving_bytes = sampled->file_bytes - (uint64_t)sampled->bytes_after;
+    finding.shared_bytes =
+        finding.saving_bytes - min_u64(finding.saving_bytes, (uint64_t)saved_bytes);
     finding.message = text_format(
         "With lossless filters that every HDF5 has, the file would shrink from %s to about %s%s, "
         "by "
@@ -110,9 +111,9 @@ static int add_wide_type(struct findings *findings, const struct wide_type *wide
     if (wide->narrow.type_class == TYPE_INTEGER)
         values = text_format("are whole numbers from %.0f to %.0f", wide->least + 0.0, wide->most);
 
-    struct finding finding = finding_for("wide-type", group, sampled->whole);
-    finding.is_aside = true;
-    finding.saving_bytes = (uint64_t)(group->bytes_before - group->bytes_after);
+    struct finding finding = for_group(finding_about("wide-type", sampled->whole), group);
+    finding.saving_bytes = finding.shared_bytes =
+        (uint64_t)(group->bytes_before - group->bytes_after);
     finding.fix = fix_narrow_type(wide);
     finding.message = text_format(
         "It is stored as %s, but in a sample of %s all values%s %s. As %s it would take about %s, "

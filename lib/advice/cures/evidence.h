@@ -108,12 +108,12 @@ struct subject {
     size_t bucket_count;
 };
 
-/* Of datasets that the program made with no filter; 0 for any other subject. */
+/* Of datasets that the program wrote with no filter; 0 for any other subject. */
 static inline uint64_t plain_written_bytes(const struct subject *subject)
 {
     const struct dataset_facts *data = &subject->data;
 
-    if (subject->kind != SUBJECT_DATASETS || !subject->program.creates || !subject->dataset.name ||
+    if (subject->kind != SUBJECT_DATASETS || !subject->dataset.name ||
         subject->dataset.layout.filtered || subject->dataset.storage == STORAGE_EXTERNAL)
         return 0;
     return min_u64(data->bytes, data->usage.requested_written_bytes);

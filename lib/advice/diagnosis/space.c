@@ -9,7 +9,7 @@
 #include <math.h>
 #include <string.h>
 
-#define MOST_REWRITTEN_SHARE 1.25 /* of its bytes, that a program may write */
+#define MOST_REWRITTEN_SHARE 1.25            /* of its bytes, that a program may write */
 #define LEAST_FILTERED_CHUNK_BYTES (4 * KIB) /* zlib takes as long to start as to do this much */
 
 /* The subjects that one fix is for, under one of the two filters. */
@@ -20,21 +20,35 @@ struct shrinking {
     double before_bytes, after_bytes, added_s, decode_s;
 };
 
-/* pandas takes it where the file is opened. */
+/* pandas takes it where the file is opened, and pynwb with each dataset's own values. */
 static const char *place_of_setting(const struct subject *subject)
 {
     const struct program *program = &subject->program;
 
+    if (program->site.interface == INTERFACE_PYNWB)
+        return NULL;
     return program->site.interface == INTERFACE_PANDAS ? program->file_opener.place
                                                        : program->dataset_opener.place;
 }
 
+/* Libraries that write a whole file at one call know what to leave out, or take the setting by
+ * name. */
+static bool spares_other_datasets(const struct subject *subject)
+{
+    enum interface interface = subject->program.site.interface;
+
+    return interface >= INTERFACE_PANDAS || interface_is_tool(interface);
+}
+
+/* Whether the first one's setting would reach the second. */
 static bool are_made_together(const struct subject *a, const struct subject *b)
 {
     const char *place = place_of_setting(a), *other = place_of_setting(b);
+    if (a == b || b->kind != SUBJECT_DATASETS || a->files != b->files || !place || !other)
+        return a == b;
 
-    return a == b || (b->kind == SUBJECT_DATASETS && a->files == b->files && place && other &&
-                      strcmp(place, other) == 0);
+    return strcmp(place, other) == 0 &&
+           (b->data.space.sample_bytes > 0 || !spares_other_datasets(a));
 }
 
 static bool is_of_whole_chunks(const struct shape *box, const struct shape *chunk,
@@ -53,15 +67,21 @@ static bool is_moved_at_once(const struct subject *subject)
 
 static enum shapes shapes_of(const struct subject *subject)
 {
-    if (subject->data.are_of_one_size && !subject->program.shares_opener)
-        return ONE_SHAPE;
+    bool is_alone = !subject->program.shares_opener || spares_other_datasets(subject);
+    bool is_one_shape = subject->data.are_of_one_size && is_alone, are_moved_at_once = true;
 
     for (size_t i = 0; i < subject->run->subject_count; i++) {
         const struct subject *other = &subject->run->subjects[i];
-        if (are_made_together(subject, other) && !is_moved_at_once(other))
-            return SHAPES_WRITTEN_IN_PARTS;
+        if (!are_made_together(subject, other))
+            continue;
+
+        is_one_shape &= shape_equal(&other->dataset.layout.shape, &subject->dataset.layout.shape);
+        are_moved_at_once &= is_moved_at_once(other);
     }
-    return SHAPES_WRITTEN_AT_ONCE;
+
+    if (is_one_shape)
+        return ONE_SHAPE;
+    return are_moved_at_once ? SHAPES_WRITTEN_AT_ONCE : SHAPES_WRITTEN_IN_PARTS;
 }
 
 /* A chunk that leaves the cache, or is flushed, before it is full is compressed again and again. */
@@ -101,25 +121,26 @@ static bool can_take_filters(const struct subject *subject)
            passes_once(subject);
 }
 
-/* A library that is asked to compress all of a file knows what to leave out. */
 static bool line_can_take_filters(const struct subject *subject)
 {
     const struct evidence *evidence = subject->run;
-    enum interface interface = subject->program.site.interface;
-    bool knows_best = interface == INTERFACE_PANDAS || interface == INTERFACE_ANNDATA ||
-                      interface == INTERFACE_XARRAY || interface == INTERFACE_PYNWB ||
-                      interface_is_tool(interface);
+    bool may_reach_unknown = subject->program.shares_opener && !spares_other_datasets(subject);
 
     for (const struct subject *other = evidence->subjects;
          other < evidence->subjects + evidence->subject_count; other++) {
-        bool matters = !knows_best || other->data.space.sample_bytes > 0;
-        if (matters && are_made_together(subject, other) && !can_take_filters(other))
-            return false;
-        if (other->kind == SUBJECT_REST && other->files == subject->files && !knows_best &&
-            usage_transfers(&other->data.usage) > 0 && subject->program.shares_opener)
+        bool is_unknown = other->kind == SUBJECT_REST && other->files == subject->files &&
+                          usage_transfers(&other->data.usage) > 0;
+        if (is_unknown ? may_reach_unknown
+                       : are_made_together(subject, other) && !can_take_filters(other))
             return false;
     }
-    return !evidence->writes_for_live_readers;
+
+    /* One that is closed before it is written does not show as made here, but its file was small.
+     */
+    bool is_made_here =
+        subject->data.usage.creations > 0 ||
+        subject_files(subject)->file.usage.file_bytes < plain_written_bytes(subject);
+    return is_made_here && !evidence->writes_for_live_readers;
 }
 
 static void add_subject(struct shrinking *sum, const struct subject *subject, bool shuffles)
@@ -209,6 +230,7 @@ static int add_setting(const struct subject *subject, struct findings *findings)
 
     struct program program = subject->program;
     program.dataset_names = sum.literals;
+    program.creates = subject->data.usage.creations > 0;
     const char *fix = fix_compress(shuffles, &subject->data.space.chunk, shapes_of(subject),
                                    &subject->dataset, &program);
     if (!fix || !line_can_take_filters(subject))

@@ -179,7 +179,8 @@ static void compress_in_python(bool shuffles, const char *tuple, const struct da
         text_format("zlib=True, complevel=1, shuffle=%s%s", in_python(shuffles), sizes);
 
     filters_as_in_h5py(in_h5py, false, lines);
-    lines->own[INTERFACE_H5PY] = assignment_as_call(in_h5py, program);
+    lines->own[INTERFACE_H5PY] = program->creates ? assignment_as_call(in_h5py, program) : NULL;
+    lines->edits[INTERFACE_H5PY].needs_own = !program->creates;
     lines->edits[INTERFACE_ANNDATA].set = gzip;
     lines->in[INTERFACE_ANNDATA] =
         text_format("filters = dict(%s)  # anndata: write_h5ad(..., **filters)", gzip);
@@ -187,6 +188,8 @@ static void compress_in_python(bool shuffles, const char *tuple, const struct da
         text_format("data = pynwb.H5DataIO(data, %s)  # pynwb: where %s gets its data", in_h5py,
                     text_safe(dataset->name));
     lines->edits[INTERFACE_PYNWB].callees = NULL;
+
+    lines->edits[INTERFACE_H5NETCDF].needs_own = !program->creates;
 
     word_xarray_encoding(lines, text_format("%s, contiguous=False", in_netcdf), dataset, program);
     lines->edits[INTERFACE_NETCDF_PYTHON] =

@@ -86,8 +86,8 @@ static void add_to_group(struct finding_group *group, const struct finding *find
     if (!isnan(finding->saving_s))
         group->saving_s = fmax(0, group->saving_s) + finding->saving_s;
     if (finding->saving_bytes != UNKNOWN)
-        group->saving_bytes =
-            (group->saving_bytes == UNKNOWN ? 0 : group->saving_bytes) + finding->saving_bytes;
+        group->saving_bytes = (group->saving_bytes == UNKNOWN ? 0 : group->saving_bytes) +
+                              finding->saving_bytes - finding->shared_bytes;
 }
 
 static int sum_groups(struct findings *findings, const struct name_groups *names, double whole_s)
@@ -136,10 +136,10 @@ static int by_saving(const void *left, const void *right)
     const struct finding *a = *(const struct finding *const *)left;
     const struct finding *b = *(const struct finding *const *)right;
     const double leads[] = {
-        b->is_aside - a->is_aside,
         seconds_saved(a) - seconds_saved(b),
         bytes_saved(a->group_saving_bytes) - bytes_saved(b->group_saving_bytes),
-        bytes_saved(a->saving_bytes) - bytes_saved(b->saving_bytes),
+        bytes_saved(a->saving_bytes - a->shared_bytes) -
+            bytes_saved(b->saving_bytes - b->shared_bytes),
     };
 
     for (size_t i = 0; i < COUNT_OF(leads); i++)

@@ -497,13 +497,13 @@ struct finding {
     size_t alternative_count;
 
     uint64_t saving_bytes; /* in the file; or UNKNOWN */
+    uint64_t shared_bytes; /* of those, what other findings save too; its rank goes by the rest */
     double saving_s;       /* of elapsed time; or NaN */
     double cost_s;         /* the elapsed time that it is about; or NaN */
     double added_s;        /* what a saving of space costs on one core; or 0 */
     double boost_saving_s; /* for the whole run, if the fix offers h5boost; otherwise NaN */
     bool is_about_memory;  /* it matters whatever time it saves */
     bool is_warning;       /* an audit's, of what may be so on purpose; --strict lets it pass */
-    bool is_aside;         /* its saving overlaps the others', so it comes after them */
     bool is_minor;
 
     uint64_t group_saving_bytes; /* from findings_rank */

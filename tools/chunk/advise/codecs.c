@@ -126,7 +126,7 @@ static int study_data(struct codec_study *study, const struct real_data *data, u
     study->rows->stored_bytes = (double)H5Dget_storage_size(data->id);
 
     struct sample sample;
-    struct sample_limits limits = {SAMPLE_BYTES, MOST_DECODED_BYTES, system_cores()};
+    struct sample_limits limits = {SAMPLE_BYTES, MOST_DECODED_BYTES, .threads = system_cores()};
     step_begin("sampling %s", dataset->name);
     int result = step_end(sample_take(&sample, &data->store, &study->chunk, &limits));
     if (result == 0)

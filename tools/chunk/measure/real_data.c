@@ -70,7 +70,7 @@ static int time_filters(const struct real_data *data, struct costs *costs)
 {
     const struct layout *layout = &data->dataset.layout;
     struct layout timed = layout_in_runs(layout, &layout->chunk, TIMED_CHUNK_BYTES);
-    struct sample_limits limits = {TIMED_SAMPLE_BYTES, TIMED_SAMPLE_BYTES, 1};
+    struct sample_limits limits = {TIMED_SAMPLE_BYTES, TIMED_SAMPLE_BYTES, .threads = 1};
     struct trial_limit limit = {.seconds = TIMING_S, .only_times = true};
 
     struct sample sample;

@@ -58,7 +58,8 @@ static int add_dataset(hid_t id, uint64_t sample_bytes, struct space_sums *sums)
     store_read_in_parts(&store, &after.layout.chunk);
 
     AUTO(sample_free) struct sample sample;
-    struct sample_limits limits = {sample_bytes, DECODED_PER_SAMPLED_BYTE * sample_bytes, 1};
+    struct sample_limits limits = {sample_bytes, DECODED_PER_SAMPLED_BYTE * sample_bytes,
+                                   .threads = 1};
     if (sample_take(&sample, &store, &after.layout.chunk, &limits) || sample.count == 0)
         return error_status() ? -1 : 0;
 
@@ -99,13 +100,15 @@ static struct gzip_trial mean_of(const struct gzip_trial *sum, double bytes)
 static int try_subject(const struct gathering *gathering, struct subject *subject)
 {
     uint64_t members = subject_members(subject), tried = min_u64(members, MOST_TRIED_MEMBERS);
-    uint64_t bytes = min_u64(plain_written_bytes(subject) / WRITTEN_PER_SAMPLED_BYTE, MOST_SAMPLE_BYTES);
+    uint64_t bytes =
+        min_u64(plain_written_bytes(subject) / WRITTEN_PER_SAMPLED_BYTE, MOST_SAMPLE_BYTES);
     struct space_sums sums = {0};
 
     for (size_t i = 0, met = 0; i < gathering->profile->dataset_count && met < members; i++)
         if (&gathering->evidence.subjects[gathering->subject_of_dataset[i]] == subject &&
             shuffled(met++, members, 0) < tried &&
-            add_member(&gathering->profile->datasets[i], max_u64(LEAST_SAMPLE_BYTES, bytes / tried), &sums))
+            add_member(&gathering->profile->datasets[i], max_u64(LEAST_SAMPLE_BYTES, bytes / tried),
+                       &sums))
             return -1;
 
     subject->data.space = (struct space_trial){.is_tried = true};

@@ -77,13 +77,16 @@ static int add_rechunked(struct forecast *forecast, const struct surveyed_datase
     if (surveyed->after->storage == STORAGE_CHUNKED)
         outcome->file_bytes += (uint64_t)chunk_index_bytes(
             surveyed->after, gets_newest_index(forecast->survey, source->dataset), estimate.chunks);
+    outcome->file_bytes +=
+        (uint64_t)page_padding_expected(forecast->survey->layout.page_bytes, surveyed->after,
+                                        (double)estimate.stored_bytes, estimate.chunks);
     outcome->memory_bytes = max_u64(outcome->memory_bytes, estimate.memory_bytes);
     outcome->scratch_bytes = max_u64(outcome->scratch_bytes, estimate.scratch_bytes);
     add_time(forecast, estimate.write_s, estimate.check_s, own);
     return 0;
 }
 
-/* What new chunks or filters make of addresses is not known, so they are taken to stay the same. */
+/* What filters make of addresses is not known, so they are taken to stay the same. */
 static int add_copied(struct forecast *forecast, const struct surveyed_dataset *surveyed,
                       const struct store *source, struct dataset_outcome *own)
 {
@@ -93,7 +96,11 @@ static int add_copied(struct forecast *forecast, const struct surveyed_dataset *
         heap_measure_dataset(source->id, source->dataset, &forecast->heap_budget, &heap))
         return -1;
 
+    const struct layout *after = surveyed->after ? &surveyed->after->layout : NULL;
     own->stored_bytes = surveyed->stored_bytes;
+    if (after && !after->filtered && source->chunks.count == grid_chunks(&source->grid))
+        own->stored_bytes =
+            layout_bytes(after) + (after->chunk.rank ? layout_padding_bytes(after) : 0);
     forecast->outcome->file_bytes += size.index_bytes + heap.bytes;
 
     double copy_s = estimate_copy_s(surveyed->stored_bytes + heap.bytes, source->chunks.count) +

@@ -8,11 +8,15 @@
 /* The walk leaves a cache that suits one pass, and a sample goes to and fro in the indexes. */
 #define SAMPLING_CACHE_BYTES (8 * MIB)
 
-static double bytes_after(const struct file_footprint *file, const struct shrink_forecast *forecast)
+/* A copy has no free space, but the same pages. It is never larger. */
+static double bytes_after(const struct audit *audit, const struct shrink_forecast *forecast)
 {
-    uint64_t lost_bytes = file_footprint_lost_bytes(file);
+    const struct file_footprint *file = &audit->file->footprint;
+    uint64_t free_bytes = file_footprint_free_bytes(file);
+    double gaps_bytes = forecast->page_padding_bytes + (double)audit->page_bytes;
+    double dropped_bytes = free_bytes == UNKNOWN ? 0 : (double)free_bytes - gaps_bytes;
 
-    return fmax(0, (double)(file->file_bytes - lost_bytes) - fmax(0, forecast->saved_bytes));
+    return fmax(0, (double)file->file_bytes - fmax(0, dropped_bytes + forecast->saved_bytes));
 }
 
 static struct shrunk_file shrunk_of(const struct sampled_file *sampled)
@@ -43,13 +47,14 @@ int values_audit(struct audit *audit, hid_t file_id, const struct dataset *whole
     if (audit->file->unreadable_objects > 0)
         return 0;
 
+    plan->page_bytes = audit->page_bytes;
     if (h5_size_metadata_cache(file_id, SAMPLING_CACHE_BYTES) ||
         shrink_probe(plan, file_id, budget_bytes) ||
         shrink_forecast(plan, file_id, budget_bytes, &sampled.forecast))
         return -1;
 
     sampled.sampled_bytes = sampled.forecast.sampled_bytes;
-    sampled.bytes_after = bytes_after(footprint, &sampled.forecast);
+    sampled.bytes_after = bytes_after(audit, &sampled.forecast);
     sampled.rewrite_s = sampled.forecast.rewrite_s + 2 * estimate_copy_s(footprint->heap.bytes, 0) +
                         2 * estimate_objects_s(audit->walk.found, audit->attributes);
     audit->file->shrunk = shrunk_of(&sampled);
