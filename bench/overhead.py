@@ -39,13 +39,13 @@ def experiment(chunks: int, within_s: float) -> None:
 
 def audit(write: Callable[[int], str], count: int) -> None:
     tenth, whole = write(count // 10), write(count)
-    ours = partial(seconds, f"overhead --file {whole}")
+    ours = partial(seconds, f"overhead --sample 0 --file {whole}")
 
     show(f"audit of {whole} (s)", ours())
     show(f"audit of {whole}: time over h5stat's",
          ratios(5, ours, partial(seconds, f"h5stat {whole}")), most=1)
     show(f"audit of {whole}: time over that for a tenth",
-         ratios(2, ours, partial(seconds, f"overhead --file {tenth}")), most=12)
+         ratios(2, ours, partial(seconds, f"overhead --sample 0 --file {tenth}")), most=12)
 
 
 experiment(25000, within_s=4)

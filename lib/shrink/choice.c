@@ -292,7 +292,7 @@ int member_choose(const struct shrink_plan *plan, size_t member, struct shrink_c
     choice->filter_fate = own->fate;
     choice->chunk_fate = CHUNKS_STAY;
     choice->changes = false;
-    if (shrink_leaves(plan, member))
+    if (own->fate >= FIRST_BARRIER || (own->fate != FILTERS_NOT_TRIED && own->chunks == 0))
         return 0;
 
     struct choosing choosing = {plan, own, &choice->before};

@@ -11,7 +11,8 @@
 
 static uint64_t kind_of(const struct dataset *dataset)
 {
-    const uint64_t traits[] = {datatype_hash(&dataset->type), dataset->type.bytes, dataset->storage, dataset->layout.shape.rank};
+    const uint64_t traits[] = {datatype_hash(&dataset->type), dataset->type.bytes, dataset->storage,
+                               dataset->layout.shape.rank};
     uint64_t kind = 0;
 
     for (size_t i = 0; i < COUNT_OF(traits); i++)
@@ -57,13 +58,6 @@ int shrink_add(struct shrink_plan *plan, const struct dataset *dataset, uint64_t
     return dataset_keep(dataset, &plan->arena, &member->description);
 }
 
-bool shrink_leaves(const struct shrink_plan *plan, size_t member)
-{
-    const struct shrink_member *own = &plan->members[member];
-
-    return own->fate >= FIRST_BARRIER || (own->fate != FILTERS_NOT_TRIED && own->chunks == 0);
-}
-
 void shrink_ask(struct shrink_plan *plan, size_t member, const struct filters *filters)
 {
     struct shrink_member *own = &plan->members[member];
@@ -78,8 +72,9 @@ int member_describe(const struct shrink_plan *plan, size_t member, struct datase
 {
     const struct shrink_member *own = &plan->members[member];
 
-    *dataset = (struct dataset){
-        .name = plan->names[member].name, .framework = plan->framework, .has_index = own->has_index};
+    *dataset = (struct dataset){.name = plan->names[member].name,
+                                .framework = plan->framework,
+                                .has_index = own->has_index};
     return dataset_recall(own->description, arena_current(), dataset);
 }
 

@@ -109,11 +109,13 @@ static int choose_level(const struct trying *trying, struct squeeze *squeeze)
     if (try_squeeze(trying, &usual))
         return -1;
 
-    for (size_t i = 0; i < COUNT_OF(levels); i++) {
+    /* Level 1 is much quicker than the next only by ISA-L, which a small dataset does not get. */
+    bool is_large = trying->member->held_bytes >= LEAST_BYTES_FOR_EFFORTS;
+
+    for (size_t i = is_large ? 0 : 1; i < COUNT_OF(levels); i++) {
         struct squeeze other = *squeeze;
         other.level = levels[i];
-        if (other.level == 1 && trying->member->held_bytes >= LEAST_BYTES_FOR_EFFORTS)
-            other.effort = EFFORT_LEAST;
+        other.effort = other.level == 1 ? EFFORT_LEAST : EFFORT_USUAL;
         if (other.level != USUAL_LEVEL && try_squeeze(trying, &other))
             return -1;
 

@@ -94,9 +94,6 @@ struct shrink_plan {
 int shrink_add(struct shrink_plan *plan, const struct dataset *dataset, uint64_t address,
                const struct footprint *footprint);
 
-/* Whether a member is sure to stay as it is, whatever its values are. */
-bool shrink_leaves(const struct shrink_plan *plan, size_t member);
-
 /* Has just those filters tried on it, in place of gzip. They must outlive the plan. */
 void shrink_ask(struct shrink_plan *plan, size_t member, const struct filters *filters);
 

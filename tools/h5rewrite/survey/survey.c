@@ -51,8 +51,6 @@ static int list_open_dataset(void *context, size_t object, hid_t id)
 
     if (inspect_opened(id, &dataset) || (survey->request.shrinks && auto_add(survey, &dataset, id)))
         return -1;
-    if (survey->request.shrinks && !shrink_leaves(&survey->shrinking, survey->dataset_count - 1))
-        return 0;
     if (!is_small_and_plain(&survey->inventory.objects[object], &dataset) ||
         datatype_holds_addresses(&dataset.type))
         return 0;
@@ -69,8 +67,17 @@ static int survey_dataset(struct survey *survey, struct surveyed_dataset *survey
 {
     if (survey->request.shrinks && auto_decide(survey, surveyed))
         return -1;
-    if (surveyed->haste != HASTE_NONE && !surveyed->layout_rule && !surveyed->filter_rule) {
+
+    /* Nothing can stand in the way of gzip, or of other chunks, for so little data. */
+    bool is_settled =
+        surveyed->haste != HASTE_NONE && !surveyed->layout_rule && !surveyed->filter_rule;
+    if (is_settled && !surveyed->after) {
         needs->least_output_bytes += surveyed->stored_bytes;
+        return 0;
+    }
+    if (is_settled && layout_is_small(&surveyed->after->layout)) {
+        surveyed->transfer = TRANSFER_RECHUNKED;
+        surveyed->haste = HASTE_WHILE_OPEN;
         return 0;
     }
 
