@@ -1,6 +1,7 @@
 #include "base/names.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -19,6 +20,23 @@ static uint64_t key_for(const struct names *names, const char *text)
 ssize_t names_find(const struct names *names, const char *text)
 {
     return (ssize_t)map_get(&names->numbers, key_for(names, text)) - 1;
+}
+
+ssize_t names_find_parent(const struct names *paths, const char *path, size_t *latest)
+{
+    const char *slash = strrchr(path, '/');
+    if (!slash || !slash[1])
+        return -1;
+
+    size_t length = max_u64(1, (size_t)(slash - path));
+    if (*latest < paths->count && strncmp(paths->texts[*latest], path, length) == 0 &&
+        paths->texts[*latest][length] == '\0')
+        return (ssize_t)*latest;
+
+    ARENA_SCOPE;
+    ssize_t parent = names_find(paths, text_format("%.*s", (int)length, path));
+    *latest = parent < 0 ? 0 : (size_t)parent;
+    return parent;
 }
 
 ssize_t names_add(struct names *names, const char *text)

@@ -21,6 +21,10 @@ struct names {
 /* The text's number, or -1 if it is not there. */
 ssize_t names_find(const struct names *names, const char *text);
 
+/* The same for the path that is above one, which for "/x" is "/". `latest` keeps the last answer,
+ * since neighbours mostly have the same; start it at 0. */
+ssize_t names_find_parent(const struct names *paths, const char *path, size_t *latest);
+
 /* The text's number, which is the former count if it is new; or -1 with the failure recorded. */
 ssize_t names_add(struct names *names, const char *text);
 

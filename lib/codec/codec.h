@@ -13,6 +13,7 @@ struct coding {
     struct span in;
     uint8_t *out;
     size_t room;
+    size_t planes; /* into which a shuffle has just sorted an encoder's input; else 1 */
 
     struct span result; /* the codec sets its size, and may point it into `in` */
     bool lacked_room;   /* gzip's decoder sets it, since its stream does not state its size */

@@ -97,14 +97,21 @@ static uint8_t *other_buffer(struct coder *coder, const struct span *data, size_
 
 /* `out` has that room, or is NULL for one of the coder's buffers. */
 static int run_filter(int (*run)(struct coding *), struct coder *coder, const struct filter *filter,
-                      uint8_t *out, size_t room, struct span *data)
+                      const struct filter *before, uint8_t *out, size_t room, struct span *data)
 {
+    bool is_shuffled = before && before->id == FILTER_SHUFFLE;
     if (!out)
         out = other_buffer(coder, data, room);
     if (!out)
         return -1;
 
-    struct coding coding = {coder, filter, *data, out, room, .result.bytes = out};
+    struct coding coding = {coder,
+                            filter,
+                            *data,
+                            out,
+                            room,
+                            is_shuffled ? max_u64(1, parameter_or(before, 0, 1)) : 1,
+                            .result.bytes = out};
     int result = run(&coding);
     if (result == 0)
         *data = coding.result;
@@ -118,8 +125,9 @@ int coder_encode(struct coder *coder, const struct filters *filters, struct span
 
     for (size_t i = 0; i < filters->count; i++) {
         const struct filter *filter = &filters->items[i];
-        int result = run_filter(codec_functions(filter->id)->encode, coder, filter, NULL,
-                                most_after_filter(data->size), data);
+        int result =
+            run_filter(codec_functions(filter->id)->encode, coder, filter,
+                       i > 0 ? filter - 1 : NULL, NULL, most_after_filter(data->size), data);
         if (result < 0)
             return -1;
         if (result == CODING_DECLINED && !filter->optional)
@@ -144,7 +152,7 @@ static int decode(struct coder *coder, const struct filters *filters, uint32_t s
         size_t room = out ? plain_bytes : most_after_filter(plain_bytes);
         for (size_t earlier = 1; earlier < i; earlier++)
             room = most_after_filter(room);
-        if (run_filter(codec_functions(filter->id)->decode, coder, filter, out, room, data))
+        if (run_filter(codec_functions(filter->id)->decode, coder, filter, NULL, out, room, data))
             return -1;
     }
 
@@ -217,7 +225,7 @@ static bool is_small_enough(const struct effort_trial *trial, enum effort effort
 int effort_trial_add(struct effort_trial *trial, struct coder *coder, const struct filters *filters,
                      struct span plain)
 {
-    static const enum effort tried[] = {EFFORT_STOCK, EFFORT_LEAST, EFFORT_USUAL};
+    static const enum effort tried[] = {EFFORT_STOCK, EFFORT_RUNS, EFFORT_LEAST, EFFORT_USUAL};
     struct effort_trial own = {0};
 
     for (size_t i = 0; i < COUNT_OF(tried); i++) {
@@ -239,6 +247,9 @@ int effort_trial_add(struct effort_trial *trial, struct coder *coder, const stru
 
 enum effort effort_trial_choice(const struct effort_trial *trial)
 {
+    if (is_small_enough(trial, EFFORT_RUNS) &&
+        trial->bytes[EFFORT_RUNS] <= trial->bytes[EFFORT_LEAST])
+        return EFFORT_RUNS;
     if (is_small_enough(trial, EFFORT_LEAST))
         return EFFORT_LEAST;
     return is_small_enough(trial, EFFORT_USUAL) ? EFFORT_USUAL : EFFORT_MORE;

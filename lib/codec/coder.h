@@ -9,6 +9,7 @@
 enum effort {
     EFFORT_USUAL,
     EFFORT_LEAST,
+    EFFORT_RUNS, /* as little, by run_deflate */
     EFFORT_MORE,
     EFFORT_STOCK, /* that of HDF5 itself */
     EFFORTS,

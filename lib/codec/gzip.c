@@ -1,7 +1,8 @@
-/* zlib's format, by libdeflate. At level 1 ISA-L is several times as quick again, but its output
- * may be anything from a fifth of zlib's to half as much again: see effort_trial. */
+/* zlib's format, by libdeflate. At level 1, ISA-L and run_deflate are several times as quick again,
+ * but their output may be far smaller than zlib's or far larger: see effort_trial. */
 #include "codec/codec.h"
 #include "codec/library.h"
+#include "codec/run_deflate.h"
 
 #include <libdeflate.h>
 #include <limits.h>
@@ -30,6 +31,16 @@ static int encode_at(struct coding *coding, unsigned level)
     coding->result.size = libdeflate_zlib_compress(coder->deflater, coding->in.bytes,
                                                    coding->in.size, coding->out, coding->room);
     return coding->result.size > 0 ? 0 : fail("gzip cannot compress a chunk");
+}
+
+static int encode_runs(struct coding *coding)
+{
+    void *scratch = buffer_renew(&coding->coder->scratch, RUN_DEFLATE_SCRATCH_BYTES);
+    if (!scratch)
+        return -1;
+
+    coding->result.size = run_deflate(coding->in, coding->planes, coding->out, scratch);
+    return 0;
 }
 
 /* As in zlib.h, which a build need not have. */
@@ -111,6 +122,8 @@ static int encode(struct coding *coding)
 
     if (effort == EFFORT_LEAST)
         return encode_quickest(coding);
+    if (effort == EFFORT_RUNS)
+        return encode_runs(coding);
     if (effort == EFFORT_STOCK && has_zlib())
         return encode_by_zlib(coding, level);
     return encode_at(coding, level + (effort == EFFORT_MORE));

@@ -16,6 +16,9 @@
 #define NEW_FILE_MODE (S_IRUSR | S_IWUSR)
 
 /* What a file access list carries. */
+#define MOST_HELD_WRITE_BYTES (16 * KIB)
+#define MOST_HELD_BYTES (256 * KIB)
+
 struct driver_settings {
     struct io_counts *counts;
     bool has_descriptor;
@@ -30,6 +33,10 @@ struct file {
     haddr_t allocated_end, end;
     struct buffer extension;
     unsigned extension_viewers;
+
+    /* Of a file that is given by its descriptor: small writes that follow each other. */
+    struct buffer held;
+    haddr_t held_at;
 
     dev_t device;
     ino_t inode;
@@ -90,11 +97,43 @@ static H5FD_t *open_file(const char *name, unsigned flags, hid_t access, haddr_t
     return &file->public;
 }
 
+static int write_held(struct file *file)
+{
+    size_t bytes = file->held.size;
+
+    file->held.size = 0;
+    if (bytes > 0 && system_write(file->fd, file->held.bytes, bytes, file->held_at))
+        return fail_errno("cannot write '%s'", file->name);
+    return 0;
+}
+
+/* A system call takes longer than a small chunk does in HDF5. */
+static int write_or_hold(struct file *file, haddr_t address, size_t bytes, const void *buffer)
+{
+    bool goes_on =
+        address == file->held_at + file->held.size && file->held.size + bytes <= MOST_HELD_BYTES;
+    if (!goes_on && write_held(file))
+        return -1;
+    if (!file->settings.has_descriptor || bytes > MOST_HELD_WRITE_BYTES)
+        return system_write(file->fd, buffer, bytes, address)
+                   ? fail_errno("cannot write '%s'", file->name)
+                   : 0;
+
+    file->held_at = address - file->held.size;
+    uint8_t *room = buffer_extend(&file->held, bytes);
+    if (room)
+        memcpy(room, buffer, bytes);
+    return room ? 0 : -1;
+}
+
 static herr_t close_file(H5FD_t *public)
 {
     struct file *file = (struct file *)public;
-    herr_t result = close(file->fd) ? fail_errno("cannot close '%s'", file->name) : 0;
+    herr_t result = write_held(file);
+    if (close(file->fd))
+        result = fail_errno("cannot close '%s'", file->name);
 
+    buffer_free(&file->held);
     buffer_free(&file->extension);
     free(file);
     return result;
@@ -185,9 +224,12 @@ static struct io_totals *totals_for(const struct file *file, H5FD_mem_t type)
 static herr_t read_file(H5FD_t *public, H5FD_mem_t type, hid_t transfer, haddr_t address,
                         size_t bytes, void *buffer)
 {
-    const struct file *file = (struct file *)public;
+    struct file *file = (struct file *)public;
     (void)transfer;
 
+    if (address + bytes > file->held_at && address < file->held_at + file->held.size &&
+        write_held(file))
+        return -1;
     if (file->extension_viewers > 0 && address >= extension_start(file)) {
         memcpy(buffer, file->extension.bytes + (address - extension_start(file)), bytes);
         return 0;
@@ -224,8 +266,8 @@ static herr_t write_file(H5FD_t *public, H5FD_mem_t type, hid_t transfer, haddr_
     struct file *file = (struct file *)public;
     (void)transfer;
 
-    if (system_write(file->fd, buffer, bytes, address))
-        return fail_errno("cannot write '%s'", file->name);
+    if (write_or_hold(file, address, bytes, buffer))
+        return -1;
     file->end = max_u64(file->end, address + bytes);
 
     struct io_totals *totals = totals_for(file, type);
@@ -241,6 +283,8 @@ static herr_t truncate_file(H5FD_t *public, hid_t transfer, hbool_t closing)
     struct file *file = (struct file *)public;
     (void)transfer, (void)closing;
 
+    if (write_held(file))
+        return -1;
     if (file->end == file->allocated_end)
         return 0;
     if (TEMP_FAILURE_RETRY(ftruncate(file->fd, (off_t)file->allocated_end)))

@@ -32,7 +32,14 @@
 #define MOST_TUNED_SPREAD 2
 #define NEGLIGIBLE_SHARE 0.01
 
-static const unsigned levels[] = {1, 2, USUAL_LEVEL, 6};
+static const struct {
+    unsigned level;
+    enum effort effort;
+} levels[] = {{1, EFFORT_RUNS},
+              {1, EFFORT_LEAST},
+              {2, EFFORT_USUAL},
+              {USUAL_LEVEL, EFFORT_USUAL},
+              {6, EFFORT_USUAL}};
 
 /* Shares of the bytes that a member holds. */
 struct probe {
@@ -101,30 +108,38 @@ static int try_both_ways(const struct trying *trying, struct probe *probe)
     return 0;
 }
 
-/* If none is small enough, the smallest. */
+/* Level 1 is much quicker than the next only by the efforts that a large dataset gets. */
+static bool can_take(const struct trying *trying, const struct squeeze *squeeze)
+{
+    struct filters filters = member_filters(trying->member, &trying->taken->dataset, squeeze);
+
+    return squeeze->level > 1 ||
+           (trying->member->held_bytes >= LEAST_BYTES_FOR_EFFORTS && coder_has_efforts(&filters));
+}
+
+/* If none is small enough, the smallest. A rewrite takes the smaller of level 1's two efforts. */
 static int choose_level(const struct trying *trying, struct squeeze *squeeze)
 {
-    struct squeeze usual = *squeeze;
+    struct squeeze usual = *squeeze, quickest = {.share = INFINITY};
     usual.effort = EFFORT_STOCK;
     if (try_squeeze(trying, &usual))
         return -1;
 
-    /* Level 1 is much quicker than the next only by ISA-L, which a small dataset does not get. */
-    bool is_large = trying->member->held_bytes >= LEAST_BYTES_FOR_EFFORTS;
-
-    for (size_t i = is_large ? 0 : 1; i < COUNT_OF(levels); i++) {
+    for (size_t i = 0; i < COUNT_OF(levels); i++) {
         struct squeeze other = *squeeze;
-        other.level = levels[i];
-        other.effort = other.level == 1 ? EFFORT_LEAST : EFFORT_USUAL;
+        other.level = levels[i].level;
+        other.effort = levels[i].effort;
+        if (!can_take(trying, &other))
+            continue;
         if (other.level != USUAL_LEVEL && try_squeeze(trying, &other))
             return -1;
 
-        bool will_do = other.share <= MOST_SIZE_OVER_USUAL * usual.share;
-        if (will_do || other.share < squeeze->share)
-            *squeeze = other;
-        if (will_do)
+        quickest = other.share < quickest.share ? other : quickest;
+        if (other.effort != EFFORT_RUNS && quickest.share <= MOST_SIZE_OVER_USUAL * usual.share)
             break;
     }
+
+    *squeeze = quickest;
     return 0;
 }
 

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "chunkio/stored.h"
 #include "codec/coder.h"
+#include "codec/library.h"
 #include "codec/transpose.h"
 #include "codec/value_sum.h"
 #include "dataset/create.h"
@@ -14,6 +15,11 @@
 #define MOST_ELEMENT_BYTES 17
 #define ROWS 9
 #define COLUMNS 80 /* a box is summed in one way if it is narrow, and in another if not */
+
+int uncompress(uint8_t *to, unsigned long *room, const uint8_t *from, unsigned long bytes);
+
+#define ZLIB_FUNCTIONS(X) X(uncompress)
+CODEC_LIBRARY(zlib, "libz.so.1", ZLIB_FUNCTIONS)
 
 static void fill_with_noise(uint8_t *bytes, size_t size, uint64_t seed)
 {
@@ -211,11 +217,58 @@ static void a_sum_ignores_the_cuts_but_not_values_or_their_places(void **state)
     }
 }
 
+/* Runs of any length, over bytes whose counts fall so steeply that codes must be shortened. */
+static void fill_with_runs(uint8_t *bytes, size_t size, uint64_t seed)
+{
+    uint64_t longest = 1ULL << mix64(seed) % 18;
+
+    for (size_t at = 0; at < size;) {
+        uint64_t random = mix64(seed * MIB + at);
+        size_t run = min_u64(size - at, random % 7 ? 1 : 1 + (random >> 32) % longest);
+        int steep = __builtin_ctzll(mix64(random) | 1ULL << 40);
+
+        memset(bytes + at, seed % 3 ? steep : (int)(random >> 8), run);
+        at += run;
+    }
+}
+
+static void zlib_reads_what_the_encoder_of_runs_writes(void **state)
+{
+    static uint8_t plain[200 * KIB], read[sizeof plain];
+    struct coder coder = {.effort = EFFORT_RUNS};
+
+    for (uint64_t seed = 0; seed < 400; seed++) {
+        const unsigned level = 1, width = 1 + (unsigned)(seed % 5);
+        const struct filter items[] = {{FILTER_SHUFFLE, true, 1, &width},
+                                       {FILTER_GZIP, true, 1, &level}};
+        const struct filters filters = {items, COUNT_OF(items)};
+        size_t size = seed < 300 ? seed : mix64(seed) % sizeof plain;
+        fill_with_runs(plain, size, seed);
+
+        uint32_t skipped;
+        struct span shuffled = {plain, size};
+        assert_int_equal(coder_encode(&coder, &(struct filters){items, 1}, &shuffled, &skipped), 0);
+        static uint8_t expected[sizeof plain];
+        memcpy(expected, shuffled.bytes, size);
+
+        struct span stored = {plain, size};
+        unsigned long read_bytes = sizeof read;
+        assert_int_equal(coder_encode(&coder, &filters, &stored, &skipped), 0);
+        assert_true(has_zlib());
+        assert_int_equal(loaded_uncompress(read, &read_bytes, stored.bytes, stored.size), 0);
+        assert_int_equal(read_bytes, size);
+        assert_memory_equal(read, expected, size);
+        assert_true(stored.size <= size + size / 100 + 16);
+    }
+    coder_free(&coder);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(shuffling_equals_a_plain_loop),
         cmocka_unit_test(shuffling_bits_equals_a_plain_loop),
+        cmocka_unit_test(zlib_reads_what_the_encoder_of_runs_writes),
         cmocka_unit_test(checksums_equal_hdf5s),
         cmocka_unit_test(a_chunk_that_is_cut_or_of_another_size_is_an_error),
         cmocka_unit_test(what_a_coder_did_before_changes_no_byte),

@@ -5,7 +5,8 @@
 
 #include "base/memory.h"
 
-#define SLAB_BYTES (256 * KIB)
+#define FIRST_SLAB_BYTES (32 * KIB) /* which is all that a small report takes */
+#define SLAB_BYTES (2 * MIB)
 
 /* AddressSanitizer must see the bounds of each. */
 #ifdef __SANITIZE_ADDRESS__
@@ -23,26 +24,23 @@ union word {
 
 static union word *free_blocks[MOST_SLAB_WORDS + 1];
 static union word *slabs;
-static size_t words_left; /* in the latest */
+static size_t slab_bytes, words_left; /* of the latest */
 
 static union word *from_slab(size_t words)
 {
-    const size_t slab_words = SLAB_BYTES / sizeof(union word);
-
     if (words > words_left) {
-        union word *slab = memory_untouched(SLAB_BYTES);
+        slab_bytes = slabs ? SLAB_BYTES : FIRST_SLAB_BYTES;
+        union word *slab = memory_pages(slab_bytes);
         if (!slab)
             return NULL;
-        if (slabs)
-            memory_populate(slab, SLAB_BYTES);
 
         slab->next = slabs;
         slabs = slab;
-        words_left = slab_words - 1;
+        words_left = slab_bytes / sizeof *slab - 1;
     }
 
     words_left -= words;
-    return slabs + slab_words - words_left - words;
+    return slabs + slab_bytes / sizeof *slabs - words_left - words;
 }
 
 static void *allocate(size_t bytes)
@@ -53,7 +51,8 @@ static void *allocate(size_t bytes)
     if (block)
         free_blocks[words] = block->next;
     else
-        block = words > MOST_SLAB_WORDS ? memory_untouched(words * sizeof *block) : from_slab(words);
+        block =
+            words > MOST_SLAB_WORDS ? memory_untouched(words * sizeof *block) : from_slab(words);
     if (!block)
         return NULL;
 

@@ -10,7 +10,6 @@
 #include "dataset/dataset.h"
 
 #include <math.h>
-#include <string.h>
 
 /* Of the file. */
 #define LEAST_SHOWN_SHARE 0.02
@@ -50,17 +49,6 @@ static void tree_free(struct tree *tree)
     names_free(&tree->group_names);
 }
 
-static size_t parent_of(const struct tree *tree, const char *name)
-{
-    ARENA_SCOPE;
-    const char *slash = strrchr(name, '/');
-    if (!slash || !name[1])
-        return NO_PLACE;
-
-    const char *parent = slash == name ? "/" : text_format("%.*s", (int)(slash - name), name);
-    return (size_t)names_find(&tree->group_names, parent);
-}
-
 static double dataset_bytes(const json_t *row)
 {
     if (has_text(row, KEY_layout, storage_names[STORAGE_EXTERNAL]))
@@ -89,8 +77,9 @@ static int add_nodes(struct tree *tree, const json_t *report, const char *file)
             tree->nodes[tree->count++] =
                 (struct node){get_text(row, KEY_name), .bytes = dataset_bytes(row)};
 
+    size_t latest = 0;
     for (struct node *node = tree->nodes; node < tree->nodes + tree->count; node++) {
-        node->parent = parent_of(tree, node->name);
+        node->parent = (size_t)names_find_parent(&tree->group_names, node->name, &latest);
         node->place = NO_PLACE;
     }
     return 0;

@@ -13,6 +13,7 @@
 struct checking {
     const struct survey *survey;
     struct comparison comparison;
+    struct resources resources; /* of this process */
     uint64_t seed;
     struct outcome *outcome;
 
@@ -48,8 +49,7 @@ static int check_rechunked(const struct checking *checking, const struct dataset
 
     /* Chunks that have addresses are fetched with no HDF5, which is then free for the sample. */
     struct sample_check sample = {pair, .seed = checking->seed};
-    struct summing summing = {copied, &checking->survey->options->resources, meter_advance,
-                              .summer = &summer};
+    struct summing summing = {copied, &checking->resources, meter_advance, .summer = &summer};
     if (copied->addresses)
         summing.aside = (struct aside){run_sample_check, &sample};
 
@@ -71,8 +71,7 @@ static int check_as_stored(const struct checking *checking, const struct dataset
     meter_begin_dataset(pair->surveyed, (double)pair->surveyed->stored_bytes +
                                             (decodes ? store_plain_bytes(source) : 0));
 
-    struct summing decoding = {source, &checking->survey->options->resources,
-                               .listener = meter_advance};
+    struct summing decoding = {source, &checking->resources, .listener = meter_advance};
     if (compare_as_stored(pair, meter_advance))
         return -1;
     if (decodes && store_sum_values(&decoding))
@@ -147,6 +146,7 @@ static double check_apart(void *context, size_t index)
     size_t found = comparison->count + comparison->leads->count;
     uint64_t begun_ns = gauge_tic();
 
+    checking->resources.threads = 1;
     if (check_pair(checking, checking->put_off[index]) ||
         comparison->count + comparison->leads->count != found)
         return 0;
@@ -242,6 +242,7 @@ int check_copy(struct survey *survey, int fd, uint64_t seed, struct outcome *out
                        .copy = {file, survey->output},
                        .leads = &leads,
                        .remains = &survey->inventory.remains},
+        .resources = survey->options->resources,
         .seed = seed,
         .outcome = outcome,
     };

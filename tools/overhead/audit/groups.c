@@ -3,13 +3,10 @@
 
 #include "base/memory.h"
 
-#include <string.h>
-
 /* A group that could not be read has no entry, and what it holds goes to the root. */
-static size_t parent_of(const struct group_sizes *groups, const char *path)
+static size_t parent_of(struct group_sizes *groups, const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    ssize_t parent = names_find(&groups->paths, text_format("%.*s", (int)(slash - path), path));
+    ssize_t parent = names_find_parent(&groups->paths, path, &groups->latest_parent);
 
     return parent < 0 ? 0 : (size_t)parent;
 }

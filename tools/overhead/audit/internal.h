@@ -38,12 +38,11 @@ int small_dataset_sums_add(struct small_dataset_sums *small, const struct datase
 
 /* Once all are added: finds the largest group of each kind, and an example from it in the file that
  * `whole` describes. */
-int small_dataset_sums_finish(struct small_dataset_sums *small,
-                              const struct dataset *whole);
+int small_dataset_sums_finish(struct small_dataset_sums *small, const struct dataset *whole);
 
 /* If one of the findings from `first` on is about their summed waste, plans each one's rewrite. */
-int small_dataset_sums_plan(const struct small_dataset_sums *small,
-                            const struct dataset *whole, struct findings *findings, size_t first);
+int small_dataset_sums_plan(const struct small_dataset_sums *small, const struct dataset *whole,
+                            struct findings *findings, size_t first);
 
 void small_dataset_sums_free(struct small_dataset_sums *small);
 
@@ -78,7 +77,7 @@ struct group_sizes {
     struct names paths;
     struct audited_group *items;
     size_t *parents;
-    size_t capacity, parent_capacity;
+    size_t capacity, parent_capacity, latest_parent;
 };
 
 /* A group must come before what it holds. `own` has the object's name, and only its own bytes. */
