@@ -1,8 +1,8 @@
 """h5rewrite --auto beside h5repack, nccopy and ptrepack, and the audit's forecast of it."""
 import os
 import subprocess
+from collections.abc import Callable
 from functools import partial
-from typing import Callable
 
 import h5py
 import numpy

@@ -105,7 +105,8 @@ static const char *find_index_group(const char *name)
 
 bool is_pytables_index(const char *file, const char *name)
 {
-    return find_index_group(name) || (file && strstr(file, INDEX_SCRATCH_PREFIX) && fnmatch("*" INDEX_SCRATCH_PREFIX "*.tmp", file, 0) == 0);
+    return find_index_group(name) || (file && strstr(file, INDEX_SCRATCH_PREFIX) &&
+                                      fnmatch("*" INDEX_SCRATCH_PREFIX "*.tmp", file, 0) == 0);
 }
 
 const char *pytables_index_group(const char *table_name)

@@ -343,8 +343,7 @@ const char *shrink_reason(const struct shrink_choice *choice)
         [FILTERS_ARE_TIGHT] = "The filters stay, since others would gain too little.",
         [FILTERS_NOT_WORTH_INDEX] = "Too small to gain from filters.",
         [FILTERS_SEE_ADDRESSES] =
-            "No filter is added, since it would see only the addresses of variable-length "
-            "values, or references.",
+            "No filter is added: it would see only the addresses of the values.",
         [FILTERS_NOT_WANTED] = "No filter is added, as asked.",
         [FILTERS_NOT_TRIED] = "The filters stay, since the values could not be sampled.",
         [BARRIER_NO_DATA] = "Left alone: no data is stored in this file.",

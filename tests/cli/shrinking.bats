@@ -16,14 +16,15 @@ audited() { overhead --file "${@:-a.h5}" --format json >audit.json; }
 
 finds() { holds "[.findings[].code] == $1" audit.json; }
 
-# forecast_holds OPTION...: the audit's first fix, as it is printed, gives the size that it promised.
+# forecast_holds OPTION...: the audit's first fix, as printed, gives the size that it promised.
 forecast_holds() {
     audited a.h5 "$@"
     holds '.findings[0].code == "compressible"' audit.json
     paste_fix '.findings[0].fix' audit.json | grep -q Verified
 
     holds "(.files[0].file_bytes - .findings[0].saving_bytes) == .files[0].shrunk.file_bytes
-        and (.files[0].shrunk.file_bytes / $(stat -c %s a.packed.h5) | . > 0.9 and . < 1.1)" audit.json
+        and (.files[0].shrunk.file_bytes / $(stat -c %s a.packed.h5) | . > 0.9 and . < 1.1)" \
+        audit.json
     rm a.packed.h5
 }
 
@@ -68,7 +69,8 @@ h5py.File('a.h5', 'w', fs_strategy='page', fs_page_size=2**16)['x'] = walk(1000,
 @test "noise, a tight file and a small one draw nothing" {
     made "f['whole'], f['single'] = noise(10**6), random.random(10**6, 'f4')
 f['double'] = random.normal(size=10**6)
-h5py.File('b.h5', 'w').create_dataset('x', data=walk(10**6).astype('f8'), compression=4, shuffle=True)
+whole = walk(10**6).astype('f8')
+h5py.File('b.h5', 'w').create_dataset('x', data=whole, compression=4, shuffle=True)
 h5py.File('c.h5', 'w')['x'] = np.zeros(10**5)"
     audited a.h5 b.h5 c.h5
     finds '[]'
@@ -78,14 +80,15 @@ h5py.File('c.h5', 'w')['x'] = np.zeros(10**5)"
     made "creation = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
 creation.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
 creation.set_fill_time(h5py.h5d.FILL_TIME_NEVER)
-h5py.h5d.create(f.id, b'x', h5py.h5t.IEEE_F32LE, h5py.h5s.create_simple((25000, 1000, 1000)), creation)"
+space = h5py.h5s.create_simple((25000, 1000, 1000))
+h5py.h5d.create(f.id, b'x', h5py.h5t.IEEE_F32LE, space, creation)"
 
     traced pread64 overhead --file a.h5 --sample 8MiB --format json >audit.json
     finds '["compressible"]'
     [ "$(strace_bytes 'a.h5>')" -lt $((4 * 8 << 20)) ]
 
     audited a.h5 --sample 0
-    holds '.findings == [] and (.files[0] | has("shrunk") and (.shrunk | type) == "null")' audit.json
+    holds '.findings == [] and (.files[0].shrunk | type) == "null"' audit.json
     refused 2 'from 1MiB to 4GiB' overhead --file a.h5 --sample 10
     refused 2 'goes with --file' overhead --sample 1M
 }
@@ -122,8 +125,8 @@ f.create_group('empty')"
     holds 'INDEX(.groups[]; .name) | .["/run"].stored_bytes == 30 * 20040
         and .["/run"].datasets == 60 and .["/mesh"].stored_bytes == 200000
         and .["/run/step7"].stored_bytes == 20040 and .["/empty"].stored_bytes == 0' audit.json
-    holds '.groups[0].name == "/" and (.groups[0].bytes / .files[0].file_bytes | . > 0.98 and . <= 1)' \
-        audit.json
+    holds '.groups[0].name == "/"
+        and (.groups[0].bytes / .files[0].file_bytes | . > 0.98 and . <= 1)' audit.json
 
     overhead --load audit.json --plot plots | sed -n '/largest groups/,/It takes/s/.*%  //p' >tree
     diff - tree <<'END'

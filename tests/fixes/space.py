@@ -96,7 +96,8 @@ with netCDF4.Dataset('a.h5', 'w') as out:
 with tb.open_file('a.h5', 'w') as out:
     v = out.create_earray('/', 'v', tb.Float32Atom(), (0, 512, 512))
     for t in range(17): v.append(values[t:t + 1])""", """import xarray as xr
-xr.Dataset({'v': (tuple('tyx'), values)}).to_netcdf('a.h5', encoding={'v': {'_FillValue': None}})""",
+maps = xr.Dataset({'v': (tuple('tyx'), values)})
+maps.to_netcdf('a.h5', encoding={'v': {'_FillValue': None}})""",
                    """import anndata
 anndata.AnnData(values.reshape(512, -1)).write_h5ad('a.h5')"""):
         shrinks(START + source)
@@ -111,7 +112,8 @@ hid_t dcpl = H5Pcreate(H5P_DATASET_CREATE);
 hid_t d = H5Dcreate2(file, "v", H5T_NATIVE_FLOAT, space, H5P_DEFAULT, dcpl, H5P_DEFAULT);
 for (hsize_t t = 0; t < 17; t++) {
     make(t);
-    H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[]){t, 0, 0}, 0, (hsize_t[]){1, 512, 512}, 0);
+    hsize_t start[] = {t, 0, 0}, count[] = {1, 512, 512};
+    H5Sselect_hyperslab(space, H5S_SELECT_SET, start, NULL, count, NULL);
     H5Dwrite(d, H5T_NATIVE_FLOAT, memory, space, H5P_DEFAULT, frame);
 }
 H5Dclose(d), H5Fclose(file);

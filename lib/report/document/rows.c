@@ -122,8 +122,9 @@ static size_t list_merged(const json_t *sum, struct merged_column merged[static 
 
     for (const struct column *column = columns; column->name; column++)
         if (has_value(sum, column->key) && !keys_contain(apart, column->key))
-            merged[count++] = (struct merged_column){
-                column->key, keys_contain(amount_keys, column->key), get_value(sum, column->key), 0};
+            merged[count++] =
+                (struct merged_column){column->key, keys_contain(amount_keys, column->key),
+                                       get_value(sum, column->key), 0};
     return count;
 }
 
@@ -177,7 +178,8 @@ static void fold(json_t *folded, const json_t *rows, const struct name_groups *g
 
     struct row_values values = {0};
     for (size_t i = 0; i < groups->count; i++) {
-        struct alike_rows alike = {sorted + ends[i] - groups->items[i].members, groups->items[i].members};
+        struct alike_rows alike = {sorted + ends[i] - groups->items[i].members,
+                                   groups->items[i].members};
         json_t *sum = json_copy(json_array_get(rows, groups->items[i].first));
         if (json_array_append_new(folded, sum)) {
             error_out_of_memory();

@@ -52,8 +52,8 @@ int choose_haste(const struct survey *survey, struct surveyed_dataset *surveyed,
     bool is_chunked = dataset->storage == STORAGE_CHUNKED;
     bool is_tiny = layout_bytes(&dataset->layout) <= USUAL_TASK_BYTES &&
                    surveyed->stored_bytes <= MOST_SMALL_BYTES;
-    bool is_copied = !after && has_little_chunks(dataset) &&
-                     surveyed->stored_bytes <= MOST_COPIED_STORED_BYTES;
+    bool is_copied =
+        !after && has_little_chunks(dataset) && surveyed->stored_bytes <= MOST_COPIED_STORED_BYTES;
     if (!is_small_and_plain(object, dataset) || !(is_tiny || is_copied))
         return 0;
 

@@ -45,7 +45,8 @@ hid_t file_layout_create(const struct survey *survey, int fd)
     if (copy_group_settings(root, creation) || set_pages(creation, survey->layout.page_bytes))
         return -1;
 
-    /* Where small pieces of data and metadata come in turns, each block for data would end in a gap. */
+    /* Where small pieces of data and metadata come in turns, each block for data would end in a
+     * gap. */
     if (H5Pset_small_data_block_size(access, 0) < 0)
         return h5_fail("cannot describe '%s'", survey->output);
 

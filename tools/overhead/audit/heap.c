@@ -3,9 +3,9 @@
 #include "overhead/audit/internal.h"
 
 #include "app/progress.h"
+#include "base/memory.h"
 #include "contents/value_boxes.h"
 #include "hdf5/objects.h"
-#include "base/memory.h"
 
 #define FEW_ATTRIBUTES 8 /* which lie in the header */
 #define FIRST_OWNERS 1000

@@ -10,7 +10,8 @@ static int add_weighted(struct weighted_datasets *list, const struct named_objec
     size_t needed = list->count + 1;
     if (memory_reserve(&list->objects, &list->object_capacity, needed, sizeof *list->objects) ||
         memory_reserve(&list->weights, &list->weight_capacity, needed, sizeof *list->weights) ||
- memory_reserve(&list->descriptions, &list->description_capacity, needed, sizeof description))
+        memory_reserve(&list->descriptions, &list->description_capacity, needed,
+                       sizeof description))
         return -1;
 
     list->objects[list->count] = *object;
@@ -103,8 +104,7 @@ static int find_heaviest(const struct weighted_datasets *list, struct arena *are
     return describe(list, heaviest->example, arena, example);
 }
 
-int small_dataset_sums_finish(struct small_dataset_sums *small,
-                              const struct dataset *whole)
+int small_dataset_sums_finish(struct small_dataset_sums *small, const struct dataset *whole)
 {
     struct heaviest_group heaviest;
 
@@ -141,8 +141,8 @@ static int plan_dataset(enum waste which, const struct weighted_datasets *list, 
     return error_status() ? -1 : 0;
 }
 
-int small_dataset_sums_plan(const struct small_dataset_sums *small,
-                            const struct dataset *whole, struct findings *findings, size_t first)
+int small_dataset_sums_plan(const struct small_dataset_sums *small, const struct dataset *whole,
+                            struct findings *findings, size_t first)
 {
     static const char *const codes[WASTES] = {
         [WASTE_PADDING] = "edge-padding", [WASTE_INDEX] = "tiny-chunks"};

@@ -220,11 +220,8 @@ static void plot_places(const json_t *report, struct plot *plot)
                 "Share of the file (%)", "");
     plot_bars(plot, places.count);
     plot_set(plot, "set xrange [0:100]");
-    plot_set(plot, "set lmargin at screen 0.4");
     for (size_t i = 0; i < places.count; i++)
-        plot_tic(
-            plot, "y", (double)i,
-            text_format("%s, %s", places.items[i].name, label_bytes(places.items[i].bytes).text));
+        plot_tic(plot, "y", (double)i, places.items[i].name);
 
     double percent_per_byte = 100 / get_real(totals, KEY_file_bytes);
     for (int is_group = 1; is_group >= 0; is_group--) {
