@@ -11,14 +11,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define MOST_HELD_WRITE_BYTES (16 * KIB)
+#define MOST_HELD_BYTES (256 * KIB)
+
 #define PRIVATE_DRIVER_VALUE 400 /* from the range that HDF5 leaves for private drivers */
 #define EXTENSION_GAP_BYTES MIB  /* so that no read spans it */
 #define NEW_FILE_MODE (S_IRUSR | S_IWUSR)
 
 /* What a file access list carries. */
-#define MOST_HELD_WRITE_BYTES (16 * KIB)
-#define MOST_HELD_BYTES (256 * KIB)
-
 struct driver_settings {
     struct io_counts *counts;
     bool has_descriptor;

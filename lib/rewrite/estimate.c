@@ -3,7 +3,7 @@
 #include <math.h>
 
 /* A sample may take so many times its bytes to decode, and so long to try for each of them. */
-#define DECODED_PER_SAMPLED_BYTE 8
+#define MOST_DECODED_FACTOR 8
 #define TRIAL_S_PER_BYTE 8e-9
 
 /* Those of a local disk behind the page cache. */
@@ -86,7 +86,7 @@ int estimate_rewrite(const struct store *source, const struct dataset *after,
     schedule_make(&schedule, source, &grid, &after->filters, resources);
 
     AUTO(sample_free) struct sample sample;
-    struct sample_limits limits = {sample_bytes, DECODED_PER_SAMPLED_BYTE * sample_bytes,
+    struct sample_limits limits = {sample_bytes, MOST_DECODED_FACTOR * sample_bytes,
                                    .threads = schedule.threads};
     if (sample_take(&sample, source, &grid.layout.chunk, &limits))
         return -1;

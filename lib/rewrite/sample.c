@@ -6,6 +6,7 @@
 #include "gauge/gauge.h"
 
 #include <math.h>
+#include <string.h>
 
 #define LEAST_REGIONS 4 /* of the dataset, that a sample is to come from */
 #define MOST_CHUNKS 2048
@@ -258,6 +259,33 @@ int sample_take(struct sample *sample, const struct store *source, const struct 
 
     chunk_set_free(&stored);
     return result;
+}
+
+static void hide_padding(uint8_t *piece, const struct layout *layout, const struct shape *inside)
+{
+    uint64_t at[MAX_RANK] = {0};
+    uint8_t *element = piece;
+
+    do {
+        bool is_padding = false;
+        for (unsigned i = 0; i < inside->rank; i++)
+            is_padding |= at[i] >= inside->dim[i];
+        if (is_padding)
+            memcpy(element, piece, layout->element_bytes);
+        element += layout->element_bytes;
+    } while (shape_step(&layout->chunk, at));
+}
+
+void sample_hide_padding(struct sample *sample)
+{
+    const struct grid *pieces = &sample->pieces;
+
+    for (size_t i = 0; i < sample->batch.count; i++) {
+        struct box box;
+        grid_box(pieces, sample->batch.numbers[i], &box);
+        if (grid_box_is_partial(pieces, &box))
+            hide_padding(sample->batch.plain + i * pieces->chunk_bytes, &pieces->layout, &box.size);
+    }
 }
 
 void sample_free(struct sample *sample)

@@ -59,6 +59,9 @@ static inline double sample_plain_bytes(const struct sample *sample)
     return (double)sample->stored_pieces * (double)sample->pieces.chunk_bytes;
 }
 
+/* Gives the padding of each edge chunk a value that the chunk holds, so that it brings no other. */
+void sample_hide_padding(struct sample *sample);
+
 void sample_free(struct sample *sample);
 
 #endif

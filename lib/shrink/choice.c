@@ -336,10 +336,11 @@ int shrink_choose(const struct shrink_plan *plan, size_t member, struct shrink_c
 const char *shrink_reason(const struct shrink_choice *choice)
 {
     static const char *const of_filters[] = {
-        [FILTERS_ADDED] = "Compressed, since a sample of the values shrank.",
+        [FILTERS_ADDED] = "Compressed, since a sample of these or alike values shrank.",
         [FILTERS_REPLACED] =
             "Compressed anew, since a sample shrank more than under the old filters.",
-        [FILTERS_GAIN_NOTHING] = "Not compressed, since a sample of the values hardly shrank.",
+        [FILTERS_GAIN_NOTHING] =
+            "Not compressed, since a sample of these or alike values hardly shrank.",
         [FILTERS_ARE_TIGHT] = "The filters stay, since others would gain too little.",
         [FILTERS_NOT_WORTH_INDEX] = "Too small to gain from filters.",
         [FILTERS_SEE_ADDRESSES] =
@@ -349,6 +350,7 @@ const char *shrink_reason(const struct shrink_choice *choice)
         [BARRIER_NO_DATA] = "Left alone: no data is stored in this file.",
         [BARRIER_TABLE_INDEX] =
             "Left alone: PyTables' queries depend on the layout of its indexes.",
+        [BARRIER_MEMORY] = "Left alone: the chunks are too large for --memory.",
         [BARRIER_ROUNDED] = "Left alone: the filter rounds or packs the values.",
         [BARRIER_PLUGIN] = "Left alone: the filter is not one that h5gauge knows to be lossless.",
     };

@@ -12,9 +12,6 @@
 #define OPENING_BYTES (32 * KIB)
 #define FETCHING_BYTES (4 * KIB)
 
-/* A larger filtered chunk is not decoded for a sample. */
-#define MOST_DECODED_CHUNK_BYTES (256 * MIB)
-
 #define LEAST_THREADED_BYTES (4 * MIB)
 
 /* One draw falls in each step. Its place there varies, or it could keep time with the members. */
@@ -56,7 +53,7 @@ int member_sample_take(struct member_sample *taken, struct shrink_plan *plan, hi
 
     store_read_in_parts(&taken->store, chunk);
     uint64_t chunk_bytes = taken->store.grid.chunk_bytes;
-    if (chunk_bytes > MOST_DECODED_CHUNK_BYTES)
+    if (chunk_bytes > plan->most_decoded_bytes)
         return 0;
 
     uint64_t allowed_bytes = DECODED_PER_SAMPLED_BYTE * limits.plain_bytes;

@@ -48,7 +48,8 @@ struct forecasting {
 
     uint32_t *recoded; /* the members that get other filters */
     size_t count;
-    double held_bytes;
+    double held_bytes, stored_bytes;
+    double decoded_bytes; /* the sum of their filtered chunks' sizes, each times the bytes held */
 
     double *group_bytes_after; /* of data, in the latest round; and the bytes that held it */
     double *group_held_bytes;
@@ -211,9 +212,13 @@ static int look_at(struct forecasting *forecasting, size_t index, uint64_t sampl
     return forgive_unreadable(result);
 }
 
+/* A draw decodes at least one chunk, so large ones leave fewer draws. */
 static double bytes_per_draw(const struct forecasting *forecasting)
 {
-    return forecasting->is_fine ? BYTES_PER_FINE_DRAW : BYTES_PER_DRAW;
+    double chunk_bytes = forecasting->decoded_bytes / forecasting->held_bytes;
+
+    return fmax(forecasting->is_fine ? BYTES_PER_FINE_DRAW : BYTES_PER_DRAW,
+                chunk_bytes / DECODED_PER_SAMPLED_BYTE);
 }
 
 static double held_by(const struct forecasting *forecasting, size_t place)
@@ -273,6 +278,7 @@ static int look_at_small(struct forecasting *forecasting, double step_bytes, str
     return 0;
 }
 
+/* What was missed takes no more than it does now. */
 static int run_round(struct forecasting *forecasting, double sample_bytes, struct outlook *sum)
 {
     double step_bytes =
@@ -282,9 +288,11 @@ static int run_round(struct forecasting *forecasting, double sample_bytes, struc
     forecasting->plan->sampled_bytes = 0;
     for (size_t i = 0; i < forecasting->plan->groups.count; i++)
         forecasting->group_bytes_after[i] = forecasting->group_held_bytes[i] = 0;
-    return look_at_large(forecasting, step_bytes, sum)
-               ? -1
-               : look_at_small(forecasting, step_bytes, sum);
+    if (look_at_large(forecasting, step_bytes, sum) || look_at_small(forecasting, step_bytes, sum))
+        return -1;
+
+    sum->blindness *= pow(fmin(1, forecasting->stored_bytes / forecasting->held_bytes), 2);
+    return 0;
 }
 
 /* `beside_bytes` are those of the file that are not in doubt. */
@@ -348,8 +356,11 @@ static int add_member(struct forecasting *forecasting, uint32_t index,
     groups->saved_bytes[group] += bytes.tidied - bytes.data_after - bytes.beside_data_after;
 
     forecast->filters_saved_bytes += bytes.tidied - bytes.beside_data_after;
-    forecast->stored_bytes_before += (double)member->stored_bytes;
     forecasting->held_bytes += (double)member->held_bytes;
+    forecasting->stored_bytes += (double)member->stored_bytes;
+    if (choice.before.layout.filtered)
+        forecasting->decoded_bytes +=
+            (double)member->held_bytes * (double)layout_chunk_bytes(&choice.before.layout);
     forecasting->recoded[forecasting->count++] = index;
     return 0;
 }

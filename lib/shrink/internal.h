@@ -10,8 +10,6 @@
 #define NARROWING_SHARE (1.0 / 16)
 #define FORECAST_SHARE (12.0 / 16)
 
-#define DECODED_PER_SAMPLED_BYTE 4
-
 /* What filters make of a dataset, as shares of the bytes that it holds. A zeroed one is not known.
  */
 struct squeeze {

@@ -7,7 +7,7 @@
 #include <ctype.h>
 
 /* From this size on, datasets are alike only if their names differ in no more than numbers. */
-#define LARGE_MEMBER_BYTES (256 * KIB)
+#define LEAST_NAMED_BYTES (256 * KIB)
 
 static uint64_t kind_of(const struct dataset *dataset)
 {
@@ -51,6 +51,9 @@ int shrink_add(struct shrink_plan *plan, const struct dataset *dataset, uint64_t
         .fate = barrier_of(dataset, footprint),
         .kind = kind_of(dataset),
     };
+    if (member->fate < FIRST_BARRIER && member->chunks > 0 && plan->most_chunk_bytes > 0 &&
+        layout_chunk_bytes(&dataset->layout) > plan->most_chunk_bytes)
+        member->fate = BARRIER_MEMORY;
     if (member->fate == FILTERS_NOT_TRIED && is_not_worth_index(plan, member, dataset))
         member->fate = FILTERS_NOT_WORTH_INDEX;
 
@@ -104,7 +107,7 @@ int members_group(struct shrink_plan *plan)
         struct named_object *object = &plan->names[i];
 
         object->kind = mix64(member->kind) + member->fate;
-        if (member->held_bytes >= LARGE_MEMBER_BYTES)
+        if (member->held_bytes >= LEAST_NAMED_BYTES)
             object->kind = hash_without_digits(object->kind, path_name(object->name));
     }
     if (name_groups_make(&plan->groups, plan->names, plan->count))

@@ -14,6 +14,10 @@
 #define HELD_PER_PROBED_BYTE 32
 #define LARGE_MEMBER_BYTES (16 * MIB)
 
+/* A chunk that must be decoded whole is tried if it has at most half the budget, within these. */
+#define LEAST_DECODED_LIMIT (4 * MIB)
+#define MOST_DECODED_LIMIT (256 * MIB)
+
 /* Members disagree if filters leave one above the first share of its bytes and another below the
  * second, or if one would lose so much by its group's choice of shuffling. */
 #define HARDLY_SHRUNK_SHARE 0.9
@@ -50,6 +54,7 @@ struct probing {
     struct shrink_plan *plan;
     hid_t file;
     uint64_t budget_bytes;
+    double stored_bytes; /* of all that is to be tried */
 };
 
 struct trying {
@@ -279,10 +284,20 @@ static bool poll_disagrees(const struct poll *poll)
            fmin(poll->regret_if_shuffled, poll->regret_if_not) > MOST_REGRET;
 }
 
+/* Beside its largest member. Each group has its share of the budget, so that none goes untried. */
+static uint64_t affordable_draws(const struct probing *probing, const struct member_list *list)
+{
+    double share = (double)list->stored_bytes / probing->stored_bytes;
+    double probes = share * (double)probing->budget_bytes / (2 * LEAST_PROBED_BYTES);
+
+    return (uint64_t)fmin(DRAWS_PER_GROUP, fmax(0, probes - 1));
+}
+
 static int poll_group(struct probing *probing, const struct member_list *list, struct poll *poll)
 {
     const struct shrink_member *members = probing->plan->members;
-    struct drawing drawing = drawing_start((double)list->held_bytes, DRAWS_PER_GROUP);
+    uint64_t draws = affordable_draws(probing, list);
+    struct drawing drawing = drawing_start((double)list->held_bytes, max_u64(1, draws));
     struct probe probe;
 
     *poll = (struct poll){.least_left = INFINITY};
@@ -290,10 +305,9 @@ static int poll_group(struct probing *probing, const struct member_list *list, s
         return -1;
     poll_add(poll, &probe);
 
-    for (size_t i = 0; i < list->count; i++) {
+    for (size_t i = 0; i < list->count && draws > 0; i++) {
         uint32_t index = list->items[i];
-        if (drawing_next(&drawing, (double)members[index].held_bytes) == 0 &&
-            list->count > DRAWS_PER_GROUP)
+        if (drawing_next(&drawing, (double)members[index].held_bytes) == 0 && list->count > draws)
             continue;
         if (probe_member(probing, index, &probe))
             return -1;
@@ -381,16 +395,21 @@ static int lend_to_the_rest(struct shrink_plan *plan)
 int shrink_probe(struct shrink_plan *plan, hid_t file, uint64_t budget_bytes)
 {
     ARENA_SCOPE;
-    struct probing probing = {plan, file, (uint64_t)(PROBING_SHARE * (double)budget_bytes)};
+    struct probing probing = {plan, file,
+                              .budget_bytes = (uint64_t)(PROBING_SHARE * (double)budget_bytes)};
     if (members_group(plan))
         return -1;
+    plan->most_decoded_bytes =
+        max_u64(LEAST_DECODED_LIMIT, min_u64(budget_bytes / 2, MOST_DECODED_LIMIT));
 
     size_t count = plan->groups.count;
     double *weights = arena_new(arena_current(), count, sizeof *weights);
     struct group_result *results = arena_new(arena_current(), count, sizeof *results);
     for (size_t i = 0; weights && i < plan->count; i++)
-        if (plan->members[i].fate == FILTERS_NOT_TRIED)
+        if (plan->members[i].fate == FILTERS_NOT_TRIED) {
             weights[plan->groups.group_of[i]] += (double)plan->members[i].stored_bytes;
+            probing.stored_bytes += (double)plan->members[i].stored_bytes;
+        }
 
     const uint32_t *order = weights && results ? groups_by_weight(plan, weights) : NULL;
     if (!order)

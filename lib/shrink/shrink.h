@@ -16,6 +16,7 @@
 #define USUAL_SAMPLE_BUDGET (128 * MIB)
 #define LEAST_SAMPLE_BUDGET MIB
 #define MOST_SAMPLE_BUDGET (4 * GIB)
+#define DECODED_PER_SAMPLED_BYTE 4
 #define NO_SAMPLE_BUDGET UINT64_MAX
 
 /* --- Chunks. */
@@ -50,6 +51,7 @@ enum filter_fate {
     BARRIER_TABLE_INDEX,
     BARRIER_ROUNDED,
     BARRIER_PLUGIN,
+    BARRIER_MEMORY,
 };
 
 enum chunk_fate {
@@ -71,15 +73,17 @@ struct shrink_choice {
 
 struct shrink_member;
 
-/* Start with a zeroed one that has the first three. */
+/* Start with a zeroed one that has the first four. */
 struct shrink_plan {
     enum framework framework;
-    bool has_newest_format; /* of HDF5 1.10, in which a new dataset gets a smaller index */
-    uint64_t page_bytes;    /* of the file, or 0; only a forecast needs it */
+    bool has_newest_format;    /* of HDF5 1.10, in which a new dataset gets a smaller index */
+    uint64_t page_bytes;       /* of the file, or 0; only a forecast needs it */
+    uint64_t most_chunk_bytes; /* that memory allows; 0 for any */
 
     size_t count;
 
     /* private */
+    uint64_t most_decoded_bytes;         /* of one chunk, for a sample */
     uint64_t spent_bytes, sampled_bytes; /* of the budget, and of values */
     struct shrink_member *members;
     struct named_object *names;
@@ -129,7 +133,7 @@ struct shrink_forecast {
     double rewrite_s;          /* of the datasets that change, with the check */
 
     /* Of those that get other filters. The times are one core's, with HDF5's own filters. */
-    double plain_bytes, stored_bytes_before;
+    double plain_bytes;
     double decode_s_before, decode_s_after;
 
     /* Those that gain most from filters. An example has its new layout. */

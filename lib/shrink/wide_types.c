@@ -143,6 +143,11 @@ static const struct number_type *narrowest(const struct value_range *range,
     return NULL;
 }
 
+static bool is_spent(const struct narrowing *narrowing)
+{
+    return narrowing->plan->spent_bytes >= narrowing->last_spent_byte;
+}
+
 static int take(struct narrowing *narrowing, size_t index, uint64_t bytes,
                 struct member_sample *taken)
 {
@@ -164,6 +169,7 @@ static int add_member(struct narrowing *narrowing, size_t index, uint64_t bytes,
     if (take(narrowing, index, bytes, &taken))
         return -1;
 
+    sample_hide_padding(&taken.sample);
     for (size_t i = 0; i < taken.sample.count; i++)
         add_chunk(range, sample_chunk(&taken.sample, i), &taken.dataset);
     return 0;
@@ -219,7 +225,8 @@ static int add_group(struct narrowing *narrowing, const struct member_list *list
 {
     struct drawing drawing = drawing_start((double)list->held_bytes, DRAWS_PER_GROUP);
 
-    for (size_t i = 0; i < list->count; i++) {
+    for (size_t i = 0; i < list->count && (range->sampled_bytes == 0 || !is_spent(narrowing));
+         i++) {
         uint32_t index = list->items[i];
         uint64_t draws = drawing_next(&drawing, (double)narrowing->plan->members[index].held_bytes);
         if (draws > 0 && add_member(narrowing, index, draws * bytes / DRAWS_PER_GROUP, range))
@@ -283,7 +290,7 @@ int shrink_find_wide_types(struct shrink_plan *plan, hid_t file, uint64_t budget
     found->count = 0;
     for (size_t i = 0; order && i < min_u64(plan->groups.count, MOST_GROUPS_TRIED); i++) {
         if (weights[order[i]] < fmax(1, least_bytes) || found->count == MOST_WIDE_TYPES ||
-            plan->spent_bytes >= narrowing.last_spent_byte)
+            is_spent(&narrowing))
             break;
         if (forgive_unreadable(try_group(&narrowing, order[i], bytes / MOST_WIDE_TYPES, found)))
             return -1;

@@ -98,6 +98,7 @@ h5py.h5d.create(f.id, b'x', h5py.h5t.IEEE_F32LE, space, creation)"
     made "f['counts'] = random.integers(-5, 200, 400000).astype('>f8')
 f['single'] = random.random(400000, 'f4').astype('f8')
 f.create_dataset('masked', (600000,), 'f4', fillvalue=9e36)[::2] = random.integers(0, 99, 300000)
+f.create_dataset('sevens', data=np.full((740, 740), 7.0), chunks=(128, 128))
 f['real'] = random.random(100000)"
     overhead --file a.h5 --strict --format json >audit.json
 
@@ -225,6 +226,18 @@ with h5py.File('b.h5', 'w') as tight:  # HDF5's own copies have no room to spare
     holds 'any(.notes[]; test("came out larger"))' result.json
     h5rewrite --auto --dry-run --force b.h5 c.h5 --format json |
         holds '.files[0] | .file_bytes <= .file_bytes_before'
+}
+
+@test "--auto leaves chunks that pass --memory, and a plan's own entries still apply" {
+    made "f.create_dataset('huge', data=np.zeros(2**20), chunks=(2**20,))
+f['x'], f['y'] = walk(400, 250), walk(400, 250)"
+    shrink a.h5 b.h5 --memory 1M
+    reason_has huge 'too large for --memory'
+
+    echo '{"plan": [{"auto": true}, {"dataset": "/x", "chunk": ":,10"}]}' >plan.json
+    rewrite --plan plan.json a.h5 c.h5
+    holds 'all(.results[]; .filter | test("gzip"))' result.json
+    chunks_are c.h5 x '(400, 10)'
 }
 
 @test "--auto goes with --into and --dry-run" {

@@ -2,6 +2,7 @@
 #include "advice/audit/internal.h"
 
 #include <math.h>
+#include <string.h>
 
 #define NOTABLE_DOUBT 0.05 /* of the size after; twice that is still within a tenth */
 
@@ -21,8 +22,9 @@ static const char *gains_phrase(const struct shrink_forecast *forecast)
 
     for (size_t i = 0; i < FORECAST_GROUPS && forecast->groups[i].example.name; i++) {
         const struct shrink_group *group = &forecast->groups[i];
+        const char *name = strstr(text, group->label) ? group->example.name : group->label;
         text = text_join(text, "; ",
-                         text_format("%s from %s to %s with %s", group->label,
+                         text_format("%s from %s to %s with %s", name,
                                      label_bytes(group->bytes_before).text,
                                      label_bytes(group->bytes_after).text,
                                      filters_text(&group->example.filters)));
@@ -57,7 +59,15 @@ static int add_compressible(struct findings *findings, const struct sampled_file
 
     const char *doubt = "";
     if (forecast->doubt_bytes > NOTABLE_DOUBT * sampled->bytes_after)
-        doubt = text_format(", give or take %s", label_bytes(2 * forecast->doubt_bytes).text);
+        doubt = text_format(", or perhaps as much as %s",
+                            label_bytes(fmin((double)sampled->file_bytes,
+                                             sampled->bytes_after + 2 * forecast->doubt_bytes))
+                                .text);
+
+    const char *untried = "";
+    if (forecast->untried_bytes > NOTABLE_DOUBT * sampled->bytes_after)
+        untried = text_format(" Another %s was not tried, and may shrink too.",
+                              label_bytes(forecast->untried_bytes).text);
 
     struct finding finding =
         for_group(finding_about("compressible", sampled->whole), &forecast->groups[0]);
@@ -67,11 +77,10 @@ static int add_compressible(struct findings *findings, const struct sampled_file
         finding.saving_bytes - min_u64(finding.saving_bytes, (uint64_t)saved_bytes);
     finding.message = text_format(
         "With lossless filters that every HDF5 has, the file would shrink from %s to about %s%s, "
-        "by "
-        "a sample of %s: %s. The rewrite takes about %s with its check, and also mends tiny or "
-        "padded chunks and lost space.%s",
+        "by a sample of %s: %s.%s The rewrite takes about %s with its check, and also mends tiny "
+        "or padded chunks and lost space.%s",
         label_bytes((double)sampled->file_bytes).text, label_bytes(sampled->bytes_after).text,
-        doubt, label_bytes((double)sampled->sampled_bytes).text, gains_phrase(forecast),
+        doubt, label_bytes((double)sampled->sampled_bytes).text, gains_phrase(forecast), untried,
         label_seconds(sampled->rewrite_s).text, reading_sentence(forecast));
     return findings_add(findings, &finding, sampled->whole, &unknown_program);
 }

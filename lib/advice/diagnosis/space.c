@@ -17,7 +17,8 @@ struct shrinking {
     const struct subject *largest;
     const char *names, *literals;
     uint64_t members, sample_bytes;
-    double before_bytes, after_bytes, added_s, decode_s;
+    double before_bytes, after_bytes, encode_s, decode_s;
+    double rereading_s; /* to decode what the program itself reads of it */
 };
 
 /* pandas takes it where the file is opened, and pynwb with each dataset's own values. */
@@ -164,8 +165,8 @@ static void add_subject(struct shrinking *sum, const struct subject *subject, bo
     sum->before_bytes += bytes;
     sum->after_bytes += fmin(1, trial->size_ratio) * bytes;
     sum->decode_s += trial->read_byte_s * bytes;
-    sum->added_s += trial->write_byte_s * bytes +
-                    trial->read_byte_s * (double)subject->data.usage.io.read_bytes;
+    sum->encode_s += trial->write_byte_s * bytes;
+    sum->rereading_s += trial->read_byte_s * (double)subject->data.usage.io.read_bytes;
 }
 
 /* Of those that its line creates; or with `is_for_file`, of all in its files. */
@@ -238,11 +239,11 @@ static int add_setting(const struct subject *subject, struct findings *findings)
 
     struct finding finding = finding_for(&sum, shuffles);
     finding.fix = fix;
-    finding.added_s = sum.added_s;
+    finding.added_s = sum.encode_s + sum.rereading_s;
     finding.message =
         text_format("%s The price is about %s more on one core, in a run of %s. To shrink a "
                     "file that is already written, use h5rewrite --auto.",
-                    finding.message, label_seconds(sum.added_s).text,
+                    finding.message, label_seconds(finding.added_s).text,
                     label_seconds(subject->run->elapsed_s).text);
     return findings_add(findings, &finding, &subject->dataset, &program) ? -1 : 1;
 }
@@ -254,11 +255,11 @@ static int add_rewrite(const struct subject *files, struct findings *findings)
     struct finding finding = finding_for(&sum, shuffles);
 
     finding.plan.shrinks = true;
-    finding.added_s = sum.added_s;
+    finding.added_s = sum.encode_s;
     finding.message = text_format(
         "%s No setting is known that is safe for how this program writes it, so rewrite the file "
         "afterwards. That takes less than the %s of compressing it on one core.",
-        finding.message, label_seconds(sum.added_s).text);
+        finding.message, label_seconds(finding.added_s).text);
     return findings_add(findings, &finding, &sum.largest->dataset, &sum.largest->program);
 }
 

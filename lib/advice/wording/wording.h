@@ -351,7 +351,7 @@ struct rewrite {
     const char *dataset; /* NULL for the file itself */
     const char *glob;    /* that stands for it and for those like it in a command; or NULL */
     bool renews_format;
-    bool shrinks; /* the file goes through --auto, which takes the place of its datasets' changes */
+    bool shrinks;        /* the file goes through --auto */
     uint64_t page_bytes; /* of the file itself; 0 to keep them */
 
     /* What the dataset is like, and is to be like. A chunk of rank 0 is contiguous data. */

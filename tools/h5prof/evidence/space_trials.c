@@ -16,7 +16,6 @@
 #define LEAST_SAMPLE_BYTES (256 * KIB)
 #define MOST_SAMPLE_BYTES (8 * MIB)
 #define MOST_TRIED_MEMBERS 8
-#define DECODED_PER_SAMPLED_BYTE 4
 #define TIMED_BYTES (128 * KIB)
 
 /* Sums over the members that were tried, each by its bytes. */

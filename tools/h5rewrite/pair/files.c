@@ -97,8 +97,11 @@ bool survey_may_copy_bytes(const struct survey *survey)
     const struct names *remarks = survey->remarks.subjects;
     bool keeps_format = !survey->layout.renews_objects && survey->request.page_bytes == UNKNOWN;
 
-    return survey->request.shrinks && keeps_format && remarks[REMARK_RENAMED].count == 0 &&
-           remarks[REMARK_DROPPED].count == 0 && remarks[REMARK_BEING_WRITTEN].count == 0;
+    bool has_orders = survey->options->plan && survey->request.rule_count > 0;
+
+    return survey->request.shrinks && !has_orders && keeps_format &&
+           remarks[REMARK_RENAMED].count == 0 && remarks[REMARK_DROPPED].count == 0 &&
+           remarks[REMARK_BEING_WRITTEN].count == 0;
 }
 
 /* NFS answers stat from its cache for up to a minute, but asks the server at each open. */

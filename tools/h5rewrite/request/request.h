@@ -38,7 +38,7 @@ extern const char *const format_choice_names[];
 struct rewrite_request {
     struct dataset_rule *rules; /* a later one overrides an earlier */
     size_t rule_count;
-    bool shrinks;        /* --auto: the rules then only say which filters to try */
+    bool shrinks;        /* --auto: the command line's rules then say which filters to try */
     uint64_t page_bytes; /* UNKNOWN to keep them as they are, or NO_PAGES */
     unsigned format;     /* enum format_choice */
 };

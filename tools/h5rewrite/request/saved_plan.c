@@ -209,10 +209,6 @@ int saved_plan_request(const struct saved_plan *plan, size_t input, struct rewri
             return error_locate("the plan in '%s' for '%s'", plan->path,
                                 get_text(entry, is_for_dataset ? KEY_dataset : KEY_file));
     }
-
-    /* It mends the same chunks itself, to suit the filters. */
-    if (request->shrinks)
-        request->rule_count = 0;
     return 1;
 }
 

@@ -3,6 +3,20 @@
 
 #include "dataset/input.h"
 
+#define CHUNKS_IN_MEMORY 4 /* stored and plain, old and new */
+
+void auto_start(struct survey *survey)
+{
+    const struct rewrite_options *options = survey->options;
+    uint64_t memory_bytes = options->resources.memory_bytes + MEMORY_ALLOWANCE_BYTES;
+
+    survey->shrinking = (struct shrink_plan){
+        .framework = survey->framework,
+        .has_newest_format = survey->layout.least_version == H5F_LIBVER_V110,
+        .most_chunk_bytes = options->memory_given ? memory_bytes / CHUNKS_IN_MEMORY : 0,
+    };
+}
+
 int auto_add(struct survey *survey, struct dataset *dataset, hid_t id)
 {
     const struct surveyed_dataset *surveyed = &survey->datasets[survey->dataset_count - 1];
@@ -20,7 +34,7 @@ int auto_add(struct survey *survey, struct dataset *dataset, hid_t id)
 int auto_probe(struct survey *survey)
 {
     for (size_t i = 0; i < survey->shrinking.count; i++)
-        if (survey->datasets[i].filter_rule)
+        if (survey->datasets[i].filter_rule && !survey->datasets[i].filter_rule->is_planned)
             shrink_ask(&survey->shrinking, i, &survey->datasets[i].filter_rule->filters);
 
     if (shrink_probe(&survey->shrinking, survey->file, NO_SAMPLE_BUDGET) == 0)
@@ -46,9 +60,12 @@ int auto_decide(struct survey *survey, struct surveyed_dataset *surveyed)
     if (member >= survey->shrinking.count)
         return keep_reason(survey, surveyed, "Left alone: only references lead to it.");
 
+    bool is_planned = survey->options->plan && (surveyed->layout_rule || surveyed->filter_rule);
     struct shrink_choice choice;
     if (shrink_choose(&survey->shrinking, member, &choice) ||
-        keep_reason(survey, surveyed, shrink_reason(&choice)))
+        keep_reason(survey, surveyed,
+                    is_planned ? "As the plan says, and with any filters that gain."
+                               : shrink_reason(&choice)))
         return -1;
 
     choice.after.file = survey->input;

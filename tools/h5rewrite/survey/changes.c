@@ -141,8 +141,8 @@ static int apply_layout_rule(struct deciding *deciding, const struct dataset_rul
     const struct dataset *before = deciding->before;
     struct shape chunk = fitted(&rule->chunk, before);
 
-    bool is_as_asked = chunk.rank > 0 ? shape_equal(&chunk, &before->layout.chunk)
-                                      : before->storage == STORAGE_CONTIGUOUS;
+    bool is_as_asked = chunk.rank > 0 ? shape_equal(&chunk, &deciding->after.layout.chunk)
+                                      : deciding->after.storage == STORAGE_CONTIGUOUS;
     if (is_as_asked)
         return 0;
 
@@ -256,6 +256,17 @@ int decide_change(struct survey *survey, struct surveyed_dataset *surveyed,
 {
     struct deciding deciding = {survey, surveyed, dataset, *dataset, id, skipped};
     const struct dataset *after = &deciding.after;
+
+    /* Under --auto, only a plan's rules are orders. */
+    if (survey->request.shrinks &&
+        !(survey->options->plan && (surveyed->layout_rule || surveyed->filter_rule)))
+        return 0;
+    if (surveyed->after && surveyed->after->layout.filtered) {
+        dataset_set_filters(&deciding.after, &surveyed->after->filters);
+        if (dataset->storage != STORAGE_CHUNKED)
+            dataset_set_chunk(&deciding.after, &surveyed->after->layout.chunk);
+    }
+    surveyed->after = NULL;
 
     if (check_plan_fits(surveyed->layout_rule, dataset) ||
         check_plan_fits(surveyed->filter_rule, dataset))

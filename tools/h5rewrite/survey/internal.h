@@ -25,7 +25,7 @@ struct skipped_changes {
     size_t capacity;
 };
 
-/* Sets `surveyed->after`, if anything is to change. */
+/* Sets `surveyed->after`, if anything is to change. It starts from what --auto has set there. */
 int decide_change(struct survey *survey, struct surveyed_dataset *surveyed,
                   const struct dataset *dataset, hid_t id, struct skipped_changes *skipped);
 
@@ -37,6 +37,9 @@ int keep_change(struct survey *survey, struct surveyed_dataset *surveyed,
 void skipped_changes_finish(struct skipped_changes *skipped, const struct survey *survey);
 
 /* Or, under --auto, from the plan of lib/shrink. */
+
+/* Once the copy's layout is chosen. */
+void auto_start(struct survey *survey);
 
 /* For each linked dataset, in their order. */
 int auto_add(struct survey *survey, struct dataset *dataset, hid_t id);

@@ -91,7 +91,7 @@ static int survey_dataset(struct survey *survey, struct surveyed_dataset *survey
     dataset.file = survey->input;
     dataset.name = object->path;
     dataset.framework = survey->framework;
-    if ((!survey->request.shrinks && decide_change(survey, surveyed, &dataset, id, skipped)) ||
+    if (decide_change(survey, surveyed, &dataset, id, skipped) ||
         choose_way(survey, surveyed, &dataset, id, needs))
         return -1;
 
@@ -197,8 +197,7 @@ int survey_take(struct survey *survey)
     if (file_layout_choose(survey))
         return -1;
 
-    survey->shrinking.framework = survey->framework;
-    survey->shrinking.has_newest_format = survey->layout.least_version == H5F_LIBVER_V110;
+    auto_start(survey);
     if (take_inventory(survey))
         return -1;
 
