@@ -298,7 +298,8 @@ int member_choose(const struct shrink_plan *plan, size_t member, struct shrink_c
     struct choosing choosing = {plan, own, &choice->before};
     struct form present = present_form(&choosing);
     struct form best = tidiest_form(&choosing);
-    *bytes = (struct member_bytes){.as_it_is = bytes_of(&present), .tidied = bytes_of(&best)};
+    *bytes = (struct member_bytes){.as_it_is = (double)(own->stored_bytes + own->index_bytes),
+                                   .tidied = bytes_of(&best)};
 
     choice->filter_fate = choose_filters(&choosing, &best);
     choice->chunk_fate = best.fate;
@@ -344,7 +345,8 @@ const char *shrink_reason(const struct shrink_choice *choice)
         [FILTERS_ARE_TIGHT] = "The filters stay, since others would gain too little.",
         [FILTERS_NOT_WORTH_INDEX] = "Too small to gain from filters.",
         [FILTERS_SEE_ADDRESSES] =
-            "No filter is added: it would see only the addresses of the values.",
+            "No filter is added, since it has variable-length values or references.",
+        [FILTERS_REFUSED] = "The filters that were asked for do not work on it.",
         [FILTERS_NOT_WANTED] = "No filter is added, as asked.",
         [FILTERS_NOT_TRIED] = "The filters stay, since the values could not be sampled.",
         [BARRIER_NO_DATA] = "Left alone: no data is stored in this file.",
@@ -352,7 +354,7 @@ const char *shrink_reason(const struct shrink_choice *choice)
             "Left alone: PyTables' queries depend on the layout of its indexes.",
         [BARRIER_MEMORY] = "Left alone: the chunks are too large for --memory.",
         [BARRIER_ROUNDED] = "Left alone: the filter rounds or packs the values.",
-        [BARRIER_PLUGIN] = "Left alone: the filter is not one that h5gauge knows to be lossless.",
+        [BARRIER_PLUGIN] = "Left alone: the filter is not built in, and so may not be lossless.",
     };
     static const char *const of_chunks[] = {
         [CHUNKS_STAY] = "",

@@ -104,24 +104,62 @@ struct shape chunk_within_shape(const struct dataset *dataset)
     return layout.chunk;
 }
 
-/* Of a box that is read in row-major order. A chunk is stored in about what a small read fetched.
- */
+/* A chunk is stored in about what a small read fetched. */
+static uint64_t good_bytes_for(double stored_share)
+{
+    uint64_t bytes = GOOD_CHUNK_BYTES;
+    if (stored_share == REPEATING_FRAMES)
+        return USUAL_CACHE_BYTES;
+
+    while (bytes < MOST_NEW_CHUNK_BYTES &&
+           M_SQRT2 * stored_share * (double)bytes < (double)GOOD_CHUNK_BYTES)
+        bytes *= 2;
+    return bytes;
+}
+
+/* Of a box that is read in row-major order. */
 static struct shape run_of(const struct shape *box, uint64_t element_bytes, double stored_share)
 {
-    uint64_t most_bytes = GOOD_CHUNK_BYTES;
-    while (most_bytes < MOST_NEW_CHUNK_BYTES &&
-           M_SQRT2 * stored_share * (double)most_bytes < (double)GOOD_CHUNK_BYTES)
-        most_bytes *= 2;
-
     struct layout whole = {.shape = *box, .element_bytes = element_bytes};
     unsigned first = 0;
     while (first + 1 < box->rank && box->dim[first] == 1)
         first++;
 
+    uint64_t most_bytes = good_bytes_for(stored_share);
     uint64_t frame_bytes = layout_bytes(&whole) / box->dim[first];
-    if (frame_bytes >= LEAST_FRAME_BYTES)
+    if (frame_bytes >= LEAST_FRAME_BYTES && stored_share != REPEATING_FRAMES)
         most_bytes = min_u64(most_bytes, frame_bytes);
     return layout_in_runs(&whole, NULL, most_bytes).chunk;
+}
+
+/* The axis of which a chunk spans least; or its rank, if it is a run of the data. */
+static unsigned least_favoured_axis(const struct layout *layout)
+{
+    unsigned least = layout->chunk.rank;
+    bool is_run = true;
+
+    for (unsigned i = 0; i < layout->chunk.rank; i++) {
+        is_run &= least == layout->chunk.rank || layout->chunk.dim[i] >= layout->shape.dim[i];
+        if (layout->chunk.dim[i] > 1 &&
+            (least == layout->chunk.rank ||
+             (double)layout->chunk.dim[i] / (double)layout->shape.dim[i] <
+                 (double)layout->chunk.dim[least] / (double)layout->shape.dim[least]))
+            least = i;
+    }
+    return is_run ? layout->chunk.rank : least;
+}
+
+/* It stays long where it is longest for its dataset, as a chunk of time series does. */
+static struct shape cut_down(struct layout layout, double stored_share)
+{
+    uint64_t most_bytes = good_bytes_for(stored_share);
+
+    for (unsigned axis; layout_chunk_bytes(&layout) > most_bytes;) {
+        if ((axis = least_favoured_axis(&layout)) == layout.chunk.rank)
+            return run_of(&layout.chunk, layout.element_bytes, stored_share);
+        layout.chunk.dim[axis] = ceil_div(layout.chunk.dim[axis], 2);
+    }
+    return layout.chunk;
 }
 
 /* HDF5 reads a part of a plain chunk that passes its cache just as it does contiguous data. Under a
@@ -139,9 +177,8 @@ struct shape chunk_to_compress(const struct dataset *dataset, double stored_shar
         layout.chunk = chunk_within_shape(dataset);
     if (is_mostly_padding)
         layout.chunk = chunk_shared_evenly(&layout);
-    return layout_chunk_bytes(&layout) > USUAL_CACHE_BYTES
-               ? run_of(&layout.chunk, layout.element_bytes, stored_share)
-               : layout.chunk;
+    return layout_chunk_bytes(&layout) > USUAL_CACHE_BYTES ? cut_down(layout, stored_share)
+                                                           : layout.chunk;
 }
 
 bool layout_is_small(const struct layout *layout)

@@ -78,6 +78,39 @@ void member_sample_free(struct member_sample *taken)
     (void)h5_close(&taken->id);
 }
 
+/* Adds what a chunk takes in parts of that size. */
+static int add_encoded(struct coder *coder, const struct filters *filters, struct span chunk,
+                       size_t part_bytes, double *bytes)
+{
+    for (size_t at = 0; at < chunk.size; at += part_bytes) {
+        struct span part = {chunk.bytes + at, min_u64(part_bytes, chunk.size - at)};
+        uint32_t skipped;
+        if (coder_encode(coder, filters, &part, &skipped))
+            return -1;
+        *bytes += (double)part.size;
+    }
+    return 0;
+}
+
+int sample_split_sizes(const struct sample *sample, const struct filters *filters,
+                       enum effort effort, size_t part_bytes, struct split_sizes *sizes)
+{
+    AUTO(coder_free) struct coder coder = {.effort = effort};
+    struct filters completed;
+    *sizes = (struct split_sizes){0};
+    if (filters_complete(filters, &sample->chunk, sample->source->grid.layout.element_bytes,
+                         arena_current(), &completed))
+        return -1;
+
+    for (size_t i = 0; i < sample->count; i++) {
+        struct span chunk = sample_chunk(sample, i);
+        if (add_encoded(&coder, &completed, chunk, chunk.size, &sizes->whole) ||
+            add_encoded(&coder, &completed, chunk, part_bytes, &sizes->in_parts))
+            return -1;
+    }
+    return 0;
+}
+
 int forgive_unreadable(int result)
 {
     if (result && error_is_hdf5s())

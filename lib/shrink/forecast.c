@@ -134,20 +134,6 @@ static int sample_chunks(struct forecasting *forecasting, size_t index,
                                                 choice, &taken.sample, own);
 }
 
-/* Adds what a chunk takes in parts of that size. */
-static int add_encoded(struct coder *coder, const struct filters *filters, struct span chunk,
-                       size_t part_bytes, double *bytes)
-{
-    for (size_t at = 0; at < chunk.size; at += part_bytes) {
-        struct span part = {chunk.bytes + at, min_u64(part_bytes, chunk.size - at)};
-        uint32_t skipped;
-        if (coder_encode(coder, filters, &part, &skipped))
-            return -1;
-        *bytes += (double)part.size;
-    }
-    return 0;
-}
-
 /* Pieces take more room than the chunks that they are from. Some chunks, encoded both ways, tell
  * how much. */
 static int sample_pieces(struct forecasting *forecasting, size_t index,
@@ -160,29 +146,22 @@ static int sample_pieces(struct forecasting *forecasting, size_t index,
         FINE_PIECE_BYTES);
     struct sample_limits limits = {sample_bytes / TRIED_DIVISOR, .keeps_chunks = true};
 
-    struct filters filters;
     AUTO(member_sample_free) struct member_sample taken = {0};
-    if (filters_complete(&choice->after.filters, &after->chunk, after->element_bytes,
-                         arena_current(), &filters) ||
-        sample_chunks(forecasting, index, choice, &piece.chunk, sample_bytes - limits.plain_bytes,
+    if (sample_chunks(forecasting, index, choice, &piece.chunk, sample_bytes - limits.plain_bytes,
                       own) ||
         member_sample_take(&taken, forecasting->plan, forecasting->file, index, &after->chunk,
                            limits))
         return -1;
 
-    AUTO(coder_free)
-    struct coder coder = {.effort = forecasting->plan->members[index].squeeze.effort};
-    double whole_bytes = 0, pieced_bytes = 0;
-    for (size_t i = 0; i < taken.sample.count; i++) {
-        struct span chunk = sample_chunk(&taken.sample, i);
-        if (add_encoded(&coder, &filters, chunk, chunk.size, &whole_bytes) ||
-            add_encoded(&coder, &filters, chunk, layout_chunk_bytes(&piece), &pieced_bytes))
-            return -1;
-    }
+    struct split_sizes sizes;
+    if (sample_split_sizes(&taken.sample, &choice->after.filters,
+                           forecasting->plan->members[index].squeeze.effort,
+                           layout_chunk_bytes(&piece), &sizes))
+        return -1;
 
-    double excess_bytes = (pieced_bytes - whole_bytes) * taken.sample.stored_scale;
+    double excess_bytes = (sizes.in_parts - sizes.whole) * taken.sample.stored_scale;
     own->data_bytes =
-        fmax(own->data_bytes - excess_bytes, own->data_bytes * whole_bytes / pieced_bytes);
+        fmax(own->data_bytes - excess_bytes, own->data_bytes * sizes.whole / sizes.in_parts);
     return 0;
 }
 

@@ -24,7 +24,8 @@ struct squeeze {
 struct shrink_member {
     uint64_t address;
     uint64_t chunks, stored_bytes;
-    uint64_t held_bytes; /* of the elements that are stored, plain */
+    uint64_t index_bytes; /* or 0 if it was not measured */
+    uint64_t held_bytes;  /* of the elements that are stored, plain */
     struct packed_dataset description;
     bool has_index, is_number;
 
@@ -127,6 +128,15 @@ int member_sample_take(struct member_sample *taken, struct shrink_plan *plan, hi
                        size_t member, const struct shape *chunk, struct sample_limits limits);
 
 void member_sample_free(struct member_sample *taken);
+
+/* The bytes that a sample's chunks take under filters that our coder has: whole, and each cut into
+ * parts of that size. */
+struct split_sizes {
+    double whole, in_parts;
+};
+
+int sample_split_sizes(const struct sample *sample, const struct filters *filters,
+                       enum effort effort, size_t part_bytes, struct split_sizes *sizes);
 
 /* For a result of sampling or trying: forgets a failure that lies in the data, and gives 0. */
 int forgive_unreadable(int result);

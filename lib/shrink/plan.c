@@ -45,6 +45,7 @@ int shrink_add(struct shrink_plan *plan, const struct dataset *dataset, uint64_t
         .address = address,
         .chunks = footprint->chunks,
         .stored_bytes = footprint->stored_bytes,
+        .index_bytes = footprint->index_bytes,
         .held_bytes = held_bytes_of(dataset, footprint),
         .has_index = dataset->has_index,
         .is_number = datatype_is_plain_number(&dataset->type),

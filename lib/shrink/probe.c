@@ -8,7 +8,9 @@
 
 #include <math.h>
 
-#define DRAWS_PER_GROUP 8
+#define LEAST_DRAWS 8
+#define MOST_DRAWS 64
+#define MEMBERS_PER_DRAW 4
 #define PROBED_BYTES (512 * KIB) /* of a large member */
 #define LEAST_PROBED_BYTES (64 * KIB)
 #define HELD_PER_PROBED_BYTE 32
@@ -31,6 +33,7 @@
 
 /* A group with less data is encoded sooner than it is tuned. */
 #define LEAST_HELD_PER_TUNED_BYTE 16
+#define LEAST_HELD_FOR_REPEATS (2 * MIB)
 
 /* Chunks that shrink so many times more or less than the probe did are not typical. */
 #define MOST_TUNED_SPREAD 2
@@ -54,6 +57,8 @@ struct probing {
     struct shrink_plan *plan;
     hid_t file;
     uint64_t budget_bytes;
+    const char *refusal;
+    bool has_tried_asked;
     double stored_bytes; /* of all that is to be tried */
 };
 
@@ -153,6 +158,19 @@ static bool is_spent(const struct probing *probing)
     return probing->plan->spent_bytes >= probing->budget_bytes;
 }
 
+/* Filters that were asked for may not suit one type. The user hears of it if they suit none. */
+static int hold_refusal(struct probing *probing, struct shrink_member *member, const char *name)
+{
+    (void)error_locate("'%s'", name);
+    if (!member->asked || !error_is_hdf5s())
+        return -1;
+
+    member->fate = FILTERS_REFUSED;
+    if (!probing->refusal)
+        probing->refusal = arena_text(&probing->plan->arena, error_message());
+    return forgive_unreadable(-1);
+}
+
 /* The probe stays zeroed if there is none to be had. */
 static int probe_member(struct probing *probing, size_t index, struct probe *probe)
 {
@@ -160,7 +178,7 @@ static int probe_member(struct probing *probing, size_t index, struct probe *pro
     struct shrink_member *member = &probing->plan->members[index];
     struct dataset dataset;
     *probe = (struct probe){0};
-    if (member->is_probed || is_spent(probing))
+    if (member->is_probed || member->fate != FILTERS_NOT_TRIED || is_spent(probing))
         return 0;
     if (member_describe(probing->plan, index, &dataset))
         return -1;
@@ -176,9 +194,10 @@ static int probe_member(struct probing *probing, size_t index, struct probe *pro
     if (taken.sample.count == 0)
         return 0;
 
-    /* Filters that were asked for may be refused, and the user must hear of that. */
     if (try_both_ways(&(struct trying){member, &taken}, probe))
-        return error_locate("'%s'", dataset.name);
+        return hold_refusal(probing, member, dataset.name);
+
+    probing->has_tried_asked |= member->asked != NULL;
     member->squeeze = squeeze_of(probe);
     return 0;
 }
@@ -186,6 +205,7 @@ static int probe_member(struct probing *probing, size_t index, struct probe *pro
 /* What suits a group's members that were probed with the same result as its largest. */
 struct tuning {
     bool were_shuffled;
+    double gained_share;    /* of what the probes found */
     struct squeeze squeeze; /* with no share, if it was not tuned */
 };
 
@@ -208,7 +228,7 @@ static int tune_on(const struct trying *trying, struct tuning *tuning)
         choose_level(trying, &tuned))
         return -1;
 
-    *tuning = (struct tuning){probed->shuffles, tuned};
+    *tuning = (struct tuning){probed->shuffles, 1, tuned};
     return 0;
 }
 
@@ -237,6 +257,59 @@ static int tune(struct probing *probing, const struct member_list *list, struct 
     return forgive_unreadable(result);
 }
 
+/* Adopts the better way, if it halves what they take apart. */
+static int try_frames_together(const struct trying *trying, size_t frame_bytes,
+                               struct tuning *tuning)
+{
+    const struct squeeze *probed = &trying->member->squeeze;
+    const struct sample *sample = &trying->taken->sample;
+    struct split_sizes sizes[2];
+
+    for (size_t shuffles = 0; shuffles < COUNT_OF(sizes); shuffles++) {
+        struct squeeze squeeze = {.shuffles = shuffles, .level = USUAL_LEVEL};
+        struct filters filters = member_filters(trying->member, &trying->taken->dataset, &squeeze);
+        if (sample_split_sizes(sample, &filters, EFFORT_USUAL, frame_bytes, &sizes[shuffles]))
+            return -1;
+    }
+
+    bool shuffles = sizes[1].whole < sizes[0].whole;
+    double apart = fmin(sizes[0].in_parts, sizes[1].in_parts), together = sizes[shuffles].whole;
+    if (2 * together <= apart &&
+        apart - together >= NEGLIGIBLE_SHARE * (double)(sample->count * sample->chunk_bytes))
+        *tuning = (struct tuning){probed->shuffles,
+                                  together / apart,
+                                  {probed->share, .shuffles = shuffles, .level = USUAL_LEVEL,
+                                   .chunk_share = REPEATING_FRAMES}};
+    return 0;
+}
+
+/* The rows of a grid of coordinates are all the same, which a chunk of one row cannot show. */
+static int look_for_repeats(struct probing *probing, const struct member_list *list,
+                            struct tuning *tuning)
+{
+    ARENA_SCOPE;
+    const struct shrink_member *member = &probing->plan->members[list->largest];
+    struct dataset dataset;
+    if (member_describe(probing->plan, list->largest, &dataset))
+        return -1;
+
+    struct shape apart = member_chunk(member, &dataset, 1);
+    struct shape together = member_chunk(member, &dataset, REPEATING_FRAMES);
+    if (member->asked || member->squeeze.share == 0 || apart.rank < 2 ||
+        apart.dim[0] == together.dim[0] || list->held_bytes < LEAST_HELD_FOR_REPEATS ||
+        is_spent(probing))
+        return 0;
+
+    struct sample_limits limits = {PROBED_BYTES, .keeps_chunks = true};
+    AUTO(member_sample_free) struct member_sample taken;
+    int result =
+        member_sample_take(&taken, probing->plan, probing->file, list->largest, &together, limits);
+    if (result == 0 && taken.sample.count > 0)
+        result = try_frames_together(&(struct trying){member, &taken},
+                                     shape_elements(&apart) * dataset.layout.element_bytes, tuning);
+    return forgive_unreadable(result);
+}
+
 static void take_tuning(struct shrink_plan *plan, size_t group, const struct tuning *tuning)
 {
     struct member_list list = members_of(plan, group);
@@ -247,9 +320,10 @@ static void take_tuning(struct shrink_plan *plan, size_t group, const struct tun
             continue;
 
         struct squeeze tuned = tuning->squeeze;
-        tuned.share = own->share;
+        tuned.share = own->share * tuning->gained_share;
         tuned.present_share = own->present_share;
-        tuned.chunk_share = fmax(tuned.chunk_share, own->share / MOST_REGRET);
+        if (tuned.chunk_share != REPEATING_FRAMES)
+            tuned.chunk_share = fmax(tuned.chunk_share, own->share / MOST_REGRET);
         *own = tuned;
     }
 }
@@ -290,7 +364,9 @@ static uint64_t affordable_draws(const struct probing *probing, const struct mem
     double share = (double)list->stored_bytes / probing->stored_bytes;
     double probes = share * (double)probing->budget_bytes / (2 * LEAST_PROBED_BYTES);
 
-    return (uint64_t)fmin(DRAWS_PER_GROUP, fmax(0, probes - 1));
+    uint64_t wanted = max_u64(LEAST_DRAWS, min_u64(list->count / MEMBERS_PER_DRAW, MOST_DRAWS));
+
+    return (uint64_t)fmin((double)wanted, fmax(0, probes - 1));
 }
 
 static int poll_group(struct probing *probing, const struct member_list *list, struct poll *poll)
@@ -329,6 +405,8 @@ static int probe_group(struct probing *probing, size_t group, struct group_resul
     struct poll poll;
     if (poll_group(probing, &list, &poll))
         return -1;
+    for (size_t i = 0; i < list.count && members[list.largest].fate == FILTERS_REFUSED; i++)
+        members[list.items[i]].fate = FILTERS_REFUSED;
     if (poll.count == 0)
         return 0;
 
@@ -342,7 +420,9 @@ static int probe_group(struct probing *probing, size_t group, struct group_resul
         if (!member->is_probed || (member->squeeze.share > 0 && !result->disagrees))
             member->squeeze = common;
     }
-    return tune(probing, &list, &result->tuning);
+    if (look_for_repeats(probing, &list, &result->tuning))
+        return -1;
+    return result->tuning.squeeze.share > 0 ? 0 : tune(probing, &list, &result->tuning);
 }
 
 /* A member keeps what its group gave it, unless its own probe is far from that. */
@@ -423,5 +503,7 @@ int shrink_probe(struct shrink_plan *plan, hid_t file, uint64_t budget_bytes)
             return -1;
         take_tuning(plan, order[i], &results[i].tuning);
     }
+    if (probing.refusal && !probing.has_tried_asked)
+        return fail("%s", probing.refusal);
     return is_spent(&probing) ? lend_to_the_rest(plan) : 0;
 }

@@ -28,6 +28,9 @@ struct layout layout_evenly_chunked(const struct layout *present);
  * its present layout serves well. */
 struct shape chunk_to_compress(const struct dataset *dataset, double stored_share);
 
+/* In place of that share, for rows or frames that repeat each other: they shrink only together. */
+#define REPEATING_FRAMES 0.0
+
 /* Whether one chunk or none would do for it; and whether it could be contiguous. */
 bool layout_is_small(const struct layout *layout);
 bool dataset_may_drop_chunks(const struct dataset *dataset);
@@ -43,6 +46,7 @@ enum filter_fate {
     FILTERS_NOT_WORTH_INDEX,
     FILTERS_SEE_ADDRESSES,
     FILTERS_NOT_WANTED,
+    FILTERS_REFUSED,
     FILTERS_NOT_TRIED,
 
     /* With these, nothing else changes either. */
@@ -93,8 +97,9 @@ struct shrink_plan {
     struct arena arena;
 };
 
-/* Members are numbered in this order. The footprint needs its stored bytes and chunks; the dataset
- * its name and `has_index`, and an inspection with INSPECT_INDEX. */
+/* Members are numbered in this order. The footprint needs its stored bytes and chunks, and for a
+ * forecast its index; the dataset its name and `has_index`, and an inspection with INSPECT_INDEX.
+ */
 int shrink_add(struct shrink_plan *plan, const struct dataset *dataset, uint64_t address,
                const struct footprint *footprint);
 

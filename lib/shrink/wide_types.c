@@ -1,6 +1,7 @@
 /* Numbers whose sampled values all fit a narrower type, and what that would save. */
 #include "shrink/internal.h"
 
+#include "base/paths.h"
 #include "codec/convert.h"
 
 #include <float.h>
@@ -273,6 +274,12 @@ static int try_group(struct narrowing *narrowing, size_t group, uint64_t bytes,
     return 0;
 }
 
+/* SciPy takes no fewer than 32 bits for those of a sparse matrix. */
+static bool is_sparse_index(const char *name)
+{
+    return strcmp(path_name(name), "indices") == 0 || strcmp(path_name(name), "indptr") == 0;
+}
+
 int shrink_find_wide_types(struct shrink_plan *plan, hid_t file, uint64_t budget_bytes,
                            double least_bytes, struct wide_types *found)
 {
@@ -282,8 +289,8 @@ int shrink_find_wide_types(struct shrink_plan *plan, hid_t file, uint64_t budget
 
     double *weights = arena_new(arena_current(), plan->groups.count, sizeof *weights);
     for (size_t i = 0; weights && i < plan->count; i++)
-        if (plan->members[i].is_number && plan->members[i].fate < FIRST_BARRIER &&
-            plan->members[i].held_bytes > sizeof(double))
+        if (plan->members[i].is_number && !is_sparse_index(plan->names[i].name) &&
+            plan->members[i].fate < FIRST_BARRIER && plan->members[i].held_bytes > sizeof(double))
             weights[plan->groups.group_of[i]] += (double)plan->members[i].stored_bytes;
 
     const uint32_t *order = weights ? groups_by_weight(plan, weights) : NULL;

@@ -98,9 +98,9 @@ h5py.h5d.create(f.id, b'x', h5py.h5t.IEEE_F32LE, space, creation)"
     made "f['counts'] = random.integers(-5, 200, 400000).astype('>f8')
 f['single'] = random.random(400000, 'f4').astype('f8')
 f.create_dataset('masked', (600000,), 'f4', fillvalue=9e36)[::2] = random.integers(0, 99, 300000)
-f.create_dataset('sevens', data=np.full((740, 740), 7.0), chunks=(128, 128))
-f['real'] = random.random(100000)"
-    overhead --file a.h5 --strict --format json >audit.json
+f['real'] = random.random(100000)
+h5py.File('b.h5', 'w').create_dataset('sevens', data=np.full((740, 740), 7.0), chunks=(128, 128))"
+    overhead --file a.h5 b.h5 --strict --format json >audit.json
 
     holds '[.findings[] | select(.code == "wide-type" and (.message | test("Only that sample")))
         | [.dataset, (.fix | capture("astype\\(\"(?<type>\\w+)").type)]] | sort
@@ -169,6 +169,8 @@ f.create_dataset('tight', data=walk(10**5), compression=4, shuffle=True)"
 f['rows'] = walk(4000, 50)
 f.create_dataset('series', data=walk(1000, 8, 8), chunks=(1000, 1, 1))
 f.create_dataset('tiny_series', data=walk(2000, 8, 8), chunks=(10, 1, 1))
+f.create_dataset('long_series', data=walk(400, 30, 60), chunks=(400, 30, 30))
+f['longitudes'] = np.tile(random.random(2400), (200, 1))
 f.create_dataset('one_chunk', data=walk(4, 300, 300), chunks=(4, 300, 300))"
     shrink a.h5 b.h5
 
@@ -177,6 +179,8 @@ f.create_dataset('one_chunk', data=walk(4, 300, 300), chunks=(4, 300, 300))"
     chunks_are b.h5 rows '(308, 50)'
     chunks_are b.h5 series '(1000, 1, 1)'
     chunks_are b.h5 tiny_series '(2000, 1, 1)'
+    chunks_are b.h5 long_series '(400, 30, 1)'
+    chunks_are b.h5 longitudes '(50, 2400)'
     chunks_are b.h5 one_chunk '(1, 50, 300)'
 }
 
@@ -212,6 +216,8 @@ del f['gone']"
     holds '[.results[] | select(.action == "rewritten") | [.name, .filter[:12]]]
         == [["/x", "shuffle+zstd"]]' result.json
     refused_early 2 'chooses the chunks' --auto --chunk 9 a.h5 c.h5
+    refused_early 2 'that compresses' --auto --filter fletcher32 a.h5 c.h5
+    refused_early 1 65000 --auto --filter 65000 a.h5 c.h5
     refused_early 2 'its own plan' --auto --plan result.json a.h5 c.h5
 }
 

@@ -57,6 +57,7 @@ def in_h5py():
     for t in range(17): frames[t] = values[t]""")
     shrinks(start + """    out.create_dataset('frames', values.shape, 'f4')
     out['frames'][:] = values""")
+    shrinks(start + "    out.create_dataset('frames', values.shape, 'f4')[:] = values")
 
 
 def unsafe():
@@ -71,6 +72,7 @@ def unsafe():
         assert 4 * os.path.getsize(copy) < os.path.getsize("a.h5")
         readers.assert_results(copy, readers.results("a.h5"))
 
+    profile_python(start + "    out['x'] = values\n    out['x'].id.get_offset()").finds()
     noise = "    out['x'] = np.random.default_rng(1).random(values.shape, 'f4')"
     profile_python(start + noise).finds()
     profile_python(start + "    out['x'] = values[:4]").finds()
@@ -96,8 +98,8 @@ with netCDF4.Dataset('a.h5', 'w') as out:
 with tb.open_file('a.h5', 'w') as out:
     v = out.create_earray('/', 'v', tb.Float32Atom(), (0, 512, 512))
     for t in range(17): v.append(values[t:t + 1])""", """import xarray as xr
-maps = xr.Dataset({'v': (tuple('tyx'), values)})
-maps.to_netcdf('a.h5', encoding={'v': {'_FillValue': None}})""",
+maps = xr.Dataset({f'band{t}': (tuple('yx'), values[t]) for t in range(17)})
+maps.to_netcdf('a.h5', encoding={name: {'_FillValue': None} for name in maps})""",
                    """import anndata
 anndata.AnnData(values.reshape(512, -1)).write_h5ad('a.h5')"""):
         shrinks(START + source)

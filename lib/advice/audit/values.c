@@ -45,7 +45,8 @@ static const char *reading_sentence(const struct shrink_forecast *forecast)
     if (added_s <= 0)
         return text_format(" %s, which is no slower than now.", decoding);
     return text_format(" %s, which adds %s to a whole read. So reads get slower from memory, and "
-                       "quicker from storage that gives less than %s.",
+                       "quicker from storage that gives less than %s. To read a few values then "
+                       "takes the decoding of every chunk that has one.",
                        decoding, label_seconds(added_s).text,
                        label_rate(forecast->filters_saved_bytes / added_s).text);
 }

@@ -223,6 +223,9 @@ const char *lists_note(const struct subject *subject, const char *array);
 /* Such as "/x" or "/step*". */
 const char *subject_name(const struct subject *subject);
 
+/* The names of its datasets, as literals between commas; or "". */
+const char *subject_literals(const struct subject *subject);
+
 /* Such as "They take 2 s in HDF5", to follow a sentence that names the calls. */
 const char *cost_phrase(const struct choice *choice);
 

@@ -1,7 +1,15 @@
 /* Words and lines that several cures share. */
 #include "advice/cures/cures.h"
+#include "base/paths.h"
 
 #include <string.h>
+
+const char *subject_literals(const struct subject *subject)
+{
+    if (subject->program.dataset_names)
+        return subject->program.dataset_names;
+    return subject->dataset.name ? text_literal(path_name(subject->dataset.name)) : "";
+}
 
 const char *subject_name(const struct subject *subject)
 {

@@ -44,8 +44,7 @@ static const char *names_of(const struct choice *choice)
     const char *names = "";
 
     for (size_t i = 0; i < choice->count; i++) {
-        const struct dataset *dataset = &choice->proposals[i]->subject->dataset;
-        const char *name = dataset->name ? text_literal(path_name(dataset->name)) : "";
+        const char *name = subject_literals(choice->proposals[i]->subject);
         if (!strstr(names, name))
             names = text_join(names, ", ", name);
     }

@@ -4,7 +4,6 @@
  * Each line that creates such datasets gets its library's setting, if every chunk would then be
  * compressed just once. Otherwise the file gets h5rewrite --auto. */
 #include "advice/diagnosis/internal.h"
-#include "base/paths.h"
 
 #include <math.h>
 #include <string.h>
@@ -45,7 +44,7 @@ static bool spares_other_datasets(const struct subject *subject)
 static bool are_made_together(const struct subject *a, const struct subject *b)
 {
     const char *place = place_of_setting(a), *other = place_of_setting(b);
-    if (a == b || b->kind != SUBJECT_DATASETS || a->files != b->files || !place || !other)
+    if (a == b || b->kind != SUBJECT_DATASETS || !place || !other)
         return a == b;
 
     return strcmp(place, other) == 0 &&
@@ -129,8 +128,7 @@ static bool line_can_take_filters(const struct subject *subject)
 
     for (const struct subject *other = evidence->subjects;
          other < evidence->subjects + evidence->subject_count; other++) {
-        bool is_unknown = other->kind == SUBJECT_REST && other->files == subject->files &&
-                          usage_transfers(&other->data.usage) > 0;
+        bool is_unknown = other->kind == SUBJECT_REST && usage_transfers(&other->data.usage) > 0;
         if (is_unknown ? may_reach_unknown
                        : are_made_together(subject, other) && !can_take_filters(other))
             return false;
@@ -156,8 +154,7 @@ static void add_subject(struct shrinking *sum, const struct subject *subject, bo
         sum->largest = subject;
     if (!strstr(sum->names, subject_name(subject))) {
         sum->names = text_join(sum->names, ", ", subject_name(subject));
-        sum->literals =
-            text_join(sum->literals, ", ", text_literal(path_name(subject->dataset.name)));
+        sum->literals = text_join(sum->literals, ", ", subject_literals(subject));
     }
 
     sum->members += subject_members(subject);
@@ -177,7 +174,7 @@ static struct shrinking shrinking_of(const struct subject *subject, bool is_for_
 
     for (const struct subject *other = evidence->subjects;
          other < evidence->subjects + evidence->subject_count; other++)
-        if (is_for_file ? other->files == subject->files : are_made_together(subject, other))
+        if (other->files == subject->files && (is_for_file || are_made_together(subject, other)))
             add_subject(&sum, other, shuffles);
     return sum;
 }
@@ -255,11 +252,10 @@ static int add_rewrite(const struct subject *files, struct findings *findings)
     struct finding finding = finding_for(&sum, shuffles);
 
     finding.plan.shrinks = true;
-    finding.added_s = sum.encode_s;
     finding.message = text_format(
         "%s No setting is known that is safe for how this program writes it, so rewrite the file "
-        "afterwards. That takes less than the %s of compressing it on one core.",
-        finding.message, label_seconds(finding.added_s).text);
+        "afterwards. overhead --file tells how long that takes.",
+        finding.message);
     return findings_add(findings, &finding, &sum.largest->dataset, &sum.largest->program);
 }
 
@@ -283,9 +279,20 @@ static int add_for_files(const struct subject *files, struct findings *findings)
     return needs_rewrite ? add_rewrite(files, findings) : 0;
 }
 
+/* Only contiguous data has an offset, at which a program can map it. */
+static bool asks_for_offsets(const struct source_files *sources)
+{
+    for (size_t i = 0; i < sources->count; i++)
+        if (sources->items[i].text && strcasestr(sources->items[i].text, "get_offset"))
+            return true;
+    return false;
+}
+
 int add_compressible(const struct evidence *evidence, struct findings *findings)
 {
     ARENA_SCOPE;
+    if (asks_for_offsets(&evidence->sources))
+        return 0;
 
     for (size_t i = 0; i < evidence->subject_count; i++)
         if (evidence->subjects[i].kind == SUBJECT_FILES &&

@@ -299,6 +299,10 @@ static const char *encoding_in_source(const char *settings, const struct dataset
         !call_receiver(&call))
         return NULL;
 
+    /* It is a DataTree's, whose groups have variables of their own. */
+    if (strchr(dataset->name + 1, '/') && !call_argument(&call, SIZE_MAX, "group"))
+        return NULL;
+
     const char *names =
         text_format("(%s,)", program->dataset_names ? program->dataset_names
                                                     : text_literal(path_name(dataset->name)));

@@ -162,6 +162,10 @@ static const char *assignment_as_call(const char *options, const struct program 
         !assigned_value(&target))
         return NULL;
 
+    /* That is a write to the dataset which a call has just made. */
+    if (target.open[-1] == ')' || strstr(target.head, "_dataset("))
+        return NULL;
+
     return in_place_of_statement(text_format("%s.create_dataset(%s, data=%s, %s)", target.head,
                                              target.arguments[0], assigned_value(&target), options),
                                  INTERFACE_H5PY, &statement);
@@ -257,6 +261,8 @@ const char *fix_compress(bool shuffles, const struct shape *chunk, enum shapes s
     compress_in_python(shuffles,
                        sets_chunks ? text_format("(%s,)", label_shape(chunk, ", ").text) : NULL,
                        dataset, program, &lines);
+    if (interface == INTERFACE_XARRAY && !lines.own[INTERFACE_XARRAY])
+        return NULL;
     return fix_is_code(&lines, program) ? fix_worded(&lines, dataset, program) : NULL;
 }
 

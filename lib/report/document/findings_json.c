@@ -61,7 +61,7 @@ static void put_finding(json_t *object, const struct finding *finding, unsigned 
         put_text(object, KEY_file, finding->file);
     if (optional_keys & FINDINGS_WITH_SITE)
         put_text(object, KEY_site, finding->site);
-    if (optional_keys & FINDINGS_WITH_SAVED_BYTES || finding->added_s > 0)
+    if (optional_keys & FINDINGS_WITH_SAVED_BYTES || finding->saving_bytes != UNKNOWN)
         put_count(object, KEY_saving_bytes, finding->saving_bytes);
     if (optional_keys & FINDINGS_WITH_SAVED_TIME) {
         put_real(object, KEY_saving_s, finding->saving_s);

@@ -106,11 +106,14 @@ const char *finding_place_and_gain(const json_t *finding, const json_t *report)
                          text_format("%s about %s, %.0f%% of the run.",
                                      has_cure ? "The fix saves" : "It takes",
                                      label_seconds(seconds).text, 100 * seconds / elapsed_s));
-    if (has_value(finding, KEY_added_s))
+    if (get_value(finding, KEY_site) && has_value(finding, KEY_saving_bytes)) {
+        const char *price =
+            text_format(", and costs about %s", label_seconds(get_real(finding, KEY_added_s)).text);
         return text_join(text, " ",
-                         text_format("The fix saves about %s of space, and costs about %s.",
+                         text_format("The fix saves about %s of space%s.",
                                      label_bytes(get_real(finding, KEY_saving_bytes)).text,
-                                     label_seconds(get_real(finding, KEY_added_s)).text));
+                                     has_value(finding, KEY_added_s) ? price : ""));
+    }
     if (has_value(finding, KEY_group) && has_value(finding, KEY_saving_bytes))
         return text_format("Mending them all saves about %s.",
                            label_bytes(get_real(finding, KEY_saving_bytes)).text);

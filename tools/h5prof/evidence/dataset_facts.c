@@ -3,13 +3,15 @@
 
 #include "access/boost_rules.h"
 #include "access/summary.h"
+#include "base/paths.h"
 
 #include <sys/vfs.h>
 
 /* Limits on the work. */
 #define MOST_CODEC_TRIALS 2
 #define MOST_COMPARED_GROUPS 12
-#define MOST_ASKED_VARIABLES 256   /* for their attributes */
+#define MOST_ASKED_VARIABLES 256 /* for their attributes */
+#define MOST_NAMED_VARIABLES 1000
 #define MOST_COUNTED_ROWS 20000000 /* of selections, whose elements are marked off */
 
 /* The others are taken to repeat themselves as the leader does. */
@@ -241,6 +243,25 @@ static int name_axes_or_columns(struct gathering *gathering, struct subject *sub
     return forgive_missing_input();
 }
 
+/* xarray takes its settings by each variable's name, so a fix must have them all. */
+static void name_variables(struct gathering *gathering, struct subject *subject)
+{
+    ARENA_SCOPE;
+    AUTO(names_free) struct names names = {0};
+    const char *literals = "";
+    if (subject->program.site.interface != INTERFACE_XARRAY || !subject->program.writes)
+        return;
+
+    for (size_t i = 0; i < gathering->profile->dataset_count; i++) {
+        const char *name = gathering->profile->datasets[i].name;
+        size_t known = names.count;
+        if (name && &gathering->evidence.subjects[gathering->subject_of_dataset[i]] == subject &&
+            known < MOST_NAMED_VARIABLES && names_add(&names, path_name(name)) == (ssize_t)known)
+            literals = text_join(literals, ", ", text_literal(path_name(name)));
+    }
+    subject->program.dataset_names = *literals ? arena_text(gathering->arena, literals) : NULL;
+}
+
 int dataset_facts_add(struct gathering *gathering)
 {
     for (size_t i = 0; i < gathering->evidence.subject_count; i++) {
@@ -250,6 +271,7 @@ int dataset_facts_add(struct gathering *gathering)
 
         subject->data.are_written_whole = subject->data.usage.fill_bytes > 0 ||
                                           (subject->program.parallel && subject->program.creates);
+        name_variables(gathering, subject);
         subject->data.has_trusted_stamps = has_trusted_stamps(&subject->dataset);
         if (add_accesses(gathering, gathering->leaders[i], &subject->data) ||
             (i < MOST_ASKED_VARIABLES && name_axes_or_columns(gathering, subject)))

@@ -13,9 +13,10 @@
 #define MOST_SPACE_TRIALS 16
 #define LEAST_TRIED_SHARE 0.02 /* of its files */
 #define WRITTEN_PER_SAMPLED_BYTE 32
-#define LEAST_SAMPLE_BYTES (256 * KIB)
+#define LEAST_SAMPLE_BYTES (512 * KIB)
+#define LEAST_MEMBER_BYTES (32 * KIB)
 #define MOST_SAMPLE_BYTES (8 * MIB)
-#define MOST_TRIED_MEMBERS 8
+#define MOST_TRIED_MEMBERS 32
 #define TIMED_BYTES (128 * KIB)
 
 /* Sums over the members that were tried, each by its bytes. */
@@ -106,10 +107,12 @@ static int try_subject(const struct gathering *gathering, struct subject *subjec
     for (size_t i = 0, met = 0; i < gathering->profile->dataset_count && met < members; i++)
         if (&gathering->evidence.subjects[gathering->subject_of_dataset[i]] == subject &&
             shuffled(met++, members, 0) < tried &&
-            add_member(&gathering->profile->datasets[i], max_u64(LEAST_SAMPLE_BYTES, bytes / tried),
+            add_member(&gathering->profile->datasets[i],
+                       max_u64(LEAST_MEMBER_BYTES, max_u64(LEAST_SAMPLE_BYTES, bytes) / tried),
                        &sums))
             return -1;
 
+    subject->dataset.path = arena_text(gathering->arena, present_path(subject->dataset.path));
     subject->data.space = (struct space_trial){.is_tried = true};
     if (sums.bytes > 0)
         subject->data.space = (struct space_trial){
@@ -129,7 +132,8 @@ static void find_final_sizes(struct gathering *gathering)
 
     for (size_t i = 0; i < files->count; i++) {
         struct stat status;
-        if (files->items[i].usage.written && stat(files->items[i].file.path, &status) == 0)
+        if (files->items[i].usage.written &&
+            stat(present_path(files->items[i].file.path), &status) == 0)
             gathering->evidence.subjects[gathering->subject_of_file[i]].file.final_bytes +=
                 (uint64_t)status.st_size;
     }

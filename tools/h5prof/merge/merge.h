@@ -438,6 +438,9 @@ void warn_of_newer_files(struct messages *messages);
  * closes its file. */
 hid_t reopen_dataset(const struct dataset *dataset);
 
+/* A file is often written as NAME.SUFFIX, and then gets its name, as NCO's do. */
+const char *present_path(const char *path);
+
 /* The program may have deleted or replaced its file, or another may have locked it, which is no
  * failure of ours. This clears such a failure, and gives -1 if another is recorded. */
 int forgive_missing_input(void);

@@ -53,8 +53,7 @@ void warn_of_newer_files(struct messages *messages)
     names_free(&newer_files);
 }
 
-/* A file is often written as NAME.SUFFIX, and then gets its name, as NCO's do. */
-static const char *present_path(const char *path)
+const char *present_path(const char *path)
 {
     const char *stem = path;
 

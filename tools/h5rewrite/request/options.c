@@ -120,6 +120,8 @@ static int check_rule(const struct dataset_rule *rule, bool shrinks)
 {
     if (shrinks && rule->sets_layout)
         return fail_usage("--auto chooses the chunks itself; leave out --chunk, or --auto");
+    if (shrinks && rule->filters.count > 0 && !filters_compress(&rule->filters))
+        return fail_usage("--auto needs a --filter that compresses; for example shuffle+zstd");
     if (changes_nothing(rule))
         return fail_usage("--dataset '%s' has no --chunk or --filter after it", rule->pattern);
     if (rule->sets_layout && rule->chunk.rank == 0 && rule->filters.count > 0)

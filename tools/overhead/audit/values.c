@@ -8,12 +8,15 @@
 /* The walk leaves a cache that suits one pass, and a sample goes to and fro in the indexes. */
 #define SAMPLING_CACHE_BYTES (8 * MIB)
 
+#define PART_FILLED_PAGES 2 /* the last of metadata and the last of data */
+
 /* A copy has no free space, but the same pages. It is never larger. */
 static double bytes_after(const struct audit *audit, const struct shrink_forecast *forecast)
 {
     const struct file_footprint *file = &audit->file->footprint;
     uint64_t free_bytes = file_footprint_free_bytes(file);
-    double gaps_bytes = forecast->page_padding_bytes + (double)audit->page_bytes;
+    double gaps_bytes =
+        forecast->page_padding_bytes + PART_FILLED_PAGES * (double)audit->page_bytes;
     double dropped_bytes = free_bytes == UNKNOWN ? 0 : (double)free_bytes - gaps_bytes;
 
     return fmax(0, (double)file->file_bytes - fmax(0, dropped_bytes + forecast->saved_bytes));
@@ -53,6 +56,7 @@ int values_audit(struct audit *audit, hid_t file_id, const struct dataset *whole
         shrink_forecast(plan, file_id, budget_bytes, &sampled.forecast))
         return -1;
 
+    sampled.forecast.doubt_bytes += (double)audit->page_bytes;
     sampled.sampled_bytes = sampled.forecast.sampled_bytes;
     sampled.bytes_after = bytes_after(audit, &sampled.forecast);
     sampled.rewrite_s = sampled.forecast.rewrite_s + 2 * estimate_copy_s(footprint->heap.bytes, 0) +

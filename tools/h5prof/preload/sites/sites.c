@@ -18,6 +18,9 @@
 
 #define LONG_CALL_NS 200000
 
+/* Fixes change the line that creates a dataset, and such lines often follow each other. */
+#define EXACT_CREATIONS 64
+
 /* Looking may take one part in so many of the time, and may be this far ahead of that. */
 #define TIME_DIVISOR 50
 #define MOST_AHEAD_NS 100000000
@@ -108,7 +111,8 @@ static bool is_due(const struct ledger *ledger, const struct site_sample *sample
 {
     uint64_t now_ns = ledger->last_ns;
     bool has_doubled = (sample->calls & (sample->calls - 1)) == 0;
-    if (now_ns < sample->due_ns && !has_doubled && call->ns < LONG_CALL_NS)
+    bool is_early_creation = call->kind == CALL_CREATE && sample->calls <= EXACT_CREATIONS;
+    if (now_ns < sample->due_ns && !has_doubled && !is_early_creation && call->ns < LONG_CALL_NS)
         return false;
 
     /* A very long call is worth it even so. */
