@@ -8,6 +8,7 @@
 #include "base/resource_limits.h"
 #include "gauge/gauge.h"
 #include "rewrite/estimate.h"
+#include "space/pages.h"
 
 #include <math.h>
 
@@ -32,6 +33,7 @@ struct outlook {
     double data_bytes;
     double spread,
         blindness; /* variances of that: from what was seen, and for what may have been missed */
+    double padding_bytes; /* of pages, beside the data */
     double rewrite_s;
 };
 
@@ -56,14 +58,38 @@ struct forecasting {
     struct reading reading;
 };
 
+static double weight_of(const struct sample *sample, size_t index, bool shuffles)
+{
+    return shuffles ? sample->weights[index].shuffled : sample->weights[index].plain;
+}
+
+static struct gauge_stats weights_of(const struct sample *sample, bool shuffles)
+{
+    struct gauge_stats weights = {0};
+
+    for (size_t i = 0; i < sample->count; i++)
+        gauge_stats_add(&weights, weight_of(sample, i, shuffles));
+    return weights;
+}
+
+/* Chunks of nearly one size may all fit their pages well, or all badly. */
+static double padding_of(const struct sample *sample, bool shuffles, double data_bytes,
+                         uint64_t page_bytes)
+{
+    double bytes_per_weight = data_bytes / sample->stored_scale / (double)sample->count /
+                              weights_of(sample, shuffles).mean;
+    double pages = 0;
+
+    for (size_t i = 0; i < sample->count; i++)
+        pages += 1 / chunks_per_page(bytes_per_weight * weight_of(sample, i, shuffles), false,
+                                     page_bytes);
+    return pages * sample->stored_scale * (double)page_bytes - data_bytes;
+}
+
 /* A part as large as one chunk's share may have been missed altogether. */
 static void find_doubt(const struct sample *sample, bool shuffles, struct outlook *own)
 {
-    struct gauge_stats weights = {0};
-    for (size_t i = 0; i < sample->count; i++)
-        gauge_stats_add(&weights,
-                        shuffles ? sample->weights[i].shuffled : sample->weights[i].plain);
-
+    struct gauge_stats weights = weights_of(sample, shuffles);
     double count = (double)sample->count;
     double unseen_share = fmax(0, 1 - count * (double)sample->chunk_bytes / own->held_bytes);
     own->spread = unseen_share * weights.m2 * pow(own->data_bytes / weights.mean / count, 2);
@@ -117,6 +143,11 @@ static int try_sample(struct forecasting *forecasting, const struct shrink_membe
     own->data_bytes = trial.stored_bytes;
     find_doubt(sample, member->squeeze.shuffles, own);
     own->rewrite_s = estimate.write_s + estimate.check_s;
+
+    uint64_t page_bytes = forecasting->plan->page_bytes;
+    if (page_bytes && sample->chunk_bytes == layout_chunk_bytes(&choice->after.layout))
+        own->padding_bytes =
+            padding_of(sample, member->squeeze.shuffles, own->data_bytes, page_bytes);
     return 0;
 }
 
@@ -178,13 +209,18 @@ static int look_at(struct forecasting *forecasting, size_t index, uint64_t sampl
 
     double held_bytes = (double)member->held_bytes;
     *own = (struct outlook){held_bytes, member->squeeze.share * held_bytes,
-                            .rewrite_s = estimate_copy_s(member->held_bytes, member->chunks)};
+                            .rewrite_s = estimate_copy_s(member->held_bytes, member->chunks),
+                            .padding_bytes = NAN};
 
     int result =
         forecasting->is_fine && sample_bytes >= LEAST_PIECED_BYTES && !choice.before.layout.filtered
             ? sample_pieces(forecasting, index, &choice, sample_bytes, own)
             : sample_chunks(forecasting, index, &choice, &choice.after.layout.chunk, sample_bytes,
                             own);
+    if (isnan(own->padding_bytes))
+        own->padding_bytes = page_padding_expected(
+            plan->page_bytes, &choice.after, own->data_bytes,
+            ceil_div(member->held_bytes, layout_chunk_bytes(&choice.after.layout)));
 
     forecasting->group_bytes_after[plan->groups.group_of[index]] += own->data_bytes;
     forecasting->group_held_bytes[plan->groups.group_of[index]] += held_bytes;
@@ -220,6 +256,7 @@ static int look_at_large(struct forecasting *forecasting, double step_bytes, str
         sum->data_bytes += own.data_bytes;
         sum->spread += own.spread;
         sum->blindness += own.blindness;
+        sum->padding_bytes += own.padding_bytes;
         sum->rewrite_s += own.rewrite_s;
     }
     return 0;
@@ -229,7 +266,7 @@ static int look_at_small(struct forecasting *forecasting, double step_bytes, str
 {
     double rest_bytes = forecasting->held_bytes - sum->held_bytes;
     struct drawing drawing = drawing_start(rest_bytes, (uint64_t)ceil(rest_bytes / step_bytes));
-    struct gauge_stats shares = {0}, byte_s = {0};
+    struct gauge_stats shares = {0}, padding_shares = {0}, byte_s = {0};
     double seen_bytes = 0;
 
     for (size_t i = 0; i < forecasting->count; i++) {
@@ -242,6 +279,7 @@ static int look_at_small(struct forecasting *forecasting, double step_bytes, str
             return -1;
 
         gauge_stats_add(&shares, own.data_bytes / own.held_bytes);
+        gauge_stats_add(&padding_shares, own.padding_bytes / own.held_bytes);
         gauge_stats_add(&byte_s, own.rewrite_s / own.held_bytes);
         seen_bytes += fmin(own.held_bytes, bytes_per_draw(forecasting));
     }
@@ -253,6 +291,7 @@ static int look_at_small(struct forecasting *forecasting, double step_bytes, str
     sum->data_bytes += shares.mean * rest_bytes;
     sum->spread += shares.m2 * blindness;
     sum->blindness += blindness;
+    sum->padding_bytes += padding_shares.mean * rest_bytes;
     sum->rewrite_s += byte_s.mean * rest_bytes;
     return 0;
 }
@@ -317,13 +356,13 @@ static int add_member(struct forecasting *forecasting, uint32_t index,
         return -1;
 
     forecast->saved_bytes += bytes.as_it_is - bytes.tidied;
-    forecast->page_padding_bytes +=
-        page_padding_expected(forecasting->plan->page_bytes, &choice.after,
-                              choice.changes ? bytes.data_after : (double)member->stored_bytes,
-                              choice.changes ? bytes.chunks_after : member->chunks);
     if (choice.filter_fate == FILTERS_NOT_TRIED || choice.filter_fate == BARRIER_PLUGIN)
         forecast->untried_bytes += (double)member->stored_bytes;
     if (choice.filter_fate > FILTERS_REPLACED) {
+        forecast->page_padding_bytes +=
+            page_padding_expected(forecasting->plan->page_bytes, &choice.after,
+                                  choice.changes ? bytes.data_after : (double)member->stored_bytes,
+                                  choice.changes ? bytes.chunks_after : member->chunks);
         forecast->rewrite_s += 2 * estimate_copy_s(member->stored_bytes, member->chunks);
         return 0;
     }
@@ -413,6 +452,7 @@ int shrink_forecast(struct shrink_plan *plan, hid_t file, uint64_t budget_bytes,
     forecast->saved_bytes += forecast->filters_saved_bytes;
     forecast->sampled_bytes = plan->sampled_bytes;
     forecast->doubt_bytes = sqrt(sum.spread + sum.blindness);
+    forecast->page_padding_bytes += sum.padding_bytes;
     forecast->rewrite_s += sum.rewrite_s;
     forecast->plain_bytes = forecasting.held_bytes;
     forecast->decode_s_before = reading->before_s / reading->held_bytes * forecasting.held_bytes;

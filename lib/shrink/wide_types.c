@@ -268,7 +268,7 @@ static int try_group(struct narrowing *narrowing, size_t group, uint64_t bytes,
         group_describe(narrowing->plan, group, &dataset, &wide->group))
         return -1;
 
-    wide->group.bytes_before = (double)list.stored_bytes;
+    wide->group.bytes_before = (double)min_u64(list.stored_bytes, list.held_bytes);
     wide->group.bytes_after = share * wide->group.bytes_before;
     found->count++;
     return 0;
@@ -291,7 +291,8 @@ int shrink_find_wide_types(struct shrink_plan *plan, hid_t file, uint64_t budget
     for (size_t i = 0; weights && i < plan->count; i++)
         if (plan->members[i].is_number && !is_sparse_index(plan->names[i].name) &&
             plan->members[i].fate < FIRST_BARRIER && plan->members[i].held_bytes > sizeof(double))
-            weights[plan->groups.group_of[i]] += (double)plan->members[i].stored_bytes;
+            weights[plan->groups.group_of[i]] += /* padding is another finding's */
+                (double)min_u64(plan->members[i].stored_bytes, plan->members[i].held_bytes);
 
     const uint32_t *order = weights ? groups_by_weight(plan, weights) : NULL;
     found->count = 0;

@@ -75,9 +75,9 @@ v = netCDF4.Dataset('a.h5')['x']
 for i in until(0.3): d[i]
 for i in until(0.3): v[i]"
 
+    # What the line has of the loop's CPU time besides. Its row of `outside` also has waits for a core.
     for line in 10 11; do
-        holds "(.sites[] | $(at $line).wrapper_s) as \$wrapper | \$wrapper > 0
-            and \$wrapper > ([0, (.outside[] | $(at $line).elapsed_s)] | add)" p.json
+        holds ".sites[] | $(at $line) | .wrapper_s > ([0, 0.3 - .elapsed_s] | max)" p.json
     done
     holds '(.groups[0].wrapper_s - .datasets[0].wrapper_s | fabs) < 1e-6' p.json
 }

@@ -20,7 +20,7 @@ finds() { holds "[.findings[].code] == $1" audit.json; }
 forecast_holds() {
     audited a.h5 "$@"
     holds '.findings[0].code == "compressible"' audit.json
-    paste_fix '.findings[0].fix' audit.json | grep -q Verified
+    paste_fix '.findings[0].fix' audit.json | grep Verified
 
     holds "(.files[0].file_bytes - .findings[0].saving_bytes) == .files[0].shrunk.file_bytes
         and (.files[0].shrunk.file_bytes / $(stat -c %s a.packed.h5) | . > 0.9 and . < 1.1)" \
@@ -61,9 +61,11 @@ reason_has() { holds "INDEX(.results[]; .name)[\"/$1\"].reason | test(\"$2\")" r
     made "for i in range(300): f[f'd{i}'] = noise(4000) if i % 3 == 0 else walk(4000)"
     forecast_holds
 
-    made "f.close()
-h5py.File('a.h5', 'w', fs_strategy='page', fs_page_size=2**16)['x'] = walk(1000, 2000)"
-    forecast_holds
+    for bits in 13 16 20; do
+        made "f.close()
+h5py.File('a.h5', 'w', fs_strategy='page', fs_page_size=2**$bits)['x'] = walk(1000, 2000)"
+        forecast_holds
+    done
 }
 
 @test "noise, a tight file and a small one draw nothing" {
@@ -158,8 +160,11 @@ f.create_dataset('tight', data=walk(10**5), compression=4, shuffle=True)"
     layout_is checked '(10000,)' shuffle+gzip+fletcher32
     holds '[.results[] | select(.action == "rewritten") | .name] | sort
         == ["/checked", "/rounded", "/smooth"]' result.json
-    reason_has noise 'hardly shrank' && reason_has small 'Too small' && reason_has text addresses
-    reason_has packed rounds && reason_has tight 'filters stay'
+    reason_has noise 'hardly shrank'
+    reason_has small 'Too small'
+    reason_has text variable-length
+    reason_has packed rounds
+    reason_has tight 'filters stay'
 
     h5rewrite --auto --force a.h5 b.h5 | grep -A1 '^/noise (' | grep 'Not compressed'
 }

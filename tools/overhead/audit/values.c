@@ -8,18 +8,19 @@
 /* The walk leaves a cache that suits one pass, and a sample goes to and fro in the indexes. */
 #define SAMPLING_CACHE_BYTES (8 * MIB)
 
-#define PART_FILLED_PAGES 2 /* the last of metadata and the last of data */
+#define EMPTY_PAGES 1.5 /* nearly all of the last one of metadata, and half the last of data */
 
 /* A copy has no free space, but the same pages. It is never larger. */
 static double bytes_after(const struct audit *audit, const struct shrink_forecast *forecast)
 {
     const struct file_footprint *file = &audit->file->footprint;
     uint64_t free_bytes = file_footprint_free_bytes(file);
-    double gaps_bytes =
-        forecast->page_padding_bytes + PART_FILLED_PAGES * (double)audit->page_bytes;
+    double gaps_bytes = forecast->page_padding_bytes + EMPTY_PAGES * (double)audit->page_bytes;
     double dropped_bytes = free_bytes == UNKNOWN ? 0 : (double)free_bytes - gaps_bytes;
+    double saved_bytes = fmax(0, dropped_bytes + forecast->saved_bytes);
+    double unit_bytes = fmax(1, (double)audit->page_bytes);
 
-    return fmax(0, (double)file->file_bytes - fmax(0, dropped_bytes + forecast->saved_bytes));
+    return fmax(0, (double)file->file_bytes - round(saved_bytes / unit_bytes) * unit_bytes);
 }
 
 static struct shrunk_file shrunk_of(const struct sampled_file *sampled)
