@@ -75,7 +75,7 @@ v = netCDF4.Dataset('a.h5')['x']
 for i in until(0.3): d[i]
 for i in until(0.3): v[i]"
 
-    # What the line has of the loop's CPU time besides. Its row of `outside` also has waits for a core.
+    # More than the rest of its CPU time. The row of `outside` would add waits for a core.
     for line in 10 11; do
         holds ".sites[] | $(at $line) | .wrapper_s > ([0, 0.3 - .elapsed_s] | max)" p.json
     done
