@@ -43,6 +43,12 @@ static inline bool datatype_holds_addresses(const struct datatype *type)
     return type->variable_length || type->has_references;
 }
 
+/* A table with a column of text, say, has most of its bytes where a filter sees them. */
+static inline bool datatype_is_all_in_heap(const struct datatype *type)
+{
+    return type->variable_length && type->type_class != TYPE_COMPOUND;
+}
+
 /* Such as "f32" for a number, with ">" before it if big-endian; else the class, such as "enum". */
 struct label datatype_name(const struct datatype *type);
 

@@ -13,6 +13,7 @@
 /* To copy one, and again to check it. */
 #define OBJECT_S 100e-6
 #define ATTRIBUTE_S 30e-6
+#define HEAP_VALUE_S 0.5e-6
 
 double estimate_objects_s(uint64_t objects, uint64_t attributes)
 {
@@ -22,6 +23,11 @@ double estimate_objects_s(uint64_t objects, uint64_t attributes)
 double estimate_copy_s(uint64_t stored_bytes, uint64_t chunks)
 {
     return (double)stored_bytes * COPIED_BYTE_S + (double)chunks * COPIED_CHUNK_S;
+}
+
+double estimate_heap_s(const struct heap_footprint *heap)
+{
+    return estimate_copy_s(heap->bytes, 0) + (double)heap->items * HEAP_VALUE_S;
 }
 
 static int count_chunks(const struct store *source, const struct dataset *after,
@@ -63,7 +69,8 @@ int estimate_from_trial(const struct sample *sample, const struct dataset *after
         (uint64_t)fmin(filters.count > 0 ? trial->stored_bytes : plain_bytes, (double)MAX_SIZE);
 
     double decoded_bytes = (double)source->chunks.count * (double)source->grid.chunk_bytes;
-    double bytes_per_thread = plain_bytes / (coder_handles(&filters) ? schedule.threads : 1);
+    double bytes_per_thread =
+        plain_bytes / (rewrite_runs_filters(after, &filters) ? schedule.threads : 1);
     double moving_s = estimate_copy_s(estimate->stored_bytes, estimate->chunks);
 
     estimate->write_s = schedule.decodes * decoded_bytes * sample->decoded_byte_s +

@@ -4,6 +4,7 @@
 
 #include "rewrite/filter_trial.h"
 #include "rewrite/schedule.h"
+#include "space/heap.h"
 
 #define USUAL_SAMPLE_BYTES (64 * MIB)
 
@@ -29,5 +30,8 @@ double estimate_objects_s(uint64_t objects, uint64_t attributes);
 
 /* The time to copy so many stored bytes and chunks as they are, or to compare them. */
 double estimate_copy_s(uint64_t stored_bytes, uint64_t chunks);
+
+/* The same for variable-length values. */
+double estimate_heap_s(const struct heap_footprint *heap);
 
 #endif

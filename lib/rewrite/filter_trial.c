@@ -203,7 +203,7 @@ int filter_trial_run(const struct sample *sample, const struct filters *filters,
     struct trying trying = {.sample = sample, .filters = filters};
     H5_AUTO hid_t file = H5I_INVALID_HID;
     int result = 0;
-    if (path == AS_PROGRAMS_DO || !coder_handles(&completed)) {
+    if (path == AS_PROGRAMS_DO || !rewrite_runs_filters(sample->source->dataset, &completed)) {
         file = create_memory_file();
         result = file < 0 ? -1 : create_trial_dataset(&trying, file);
     } else {

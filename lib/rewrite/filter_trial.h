@@ -4,9 +4,16 @@
 
 #include "rewrite/sample.h"
 
+/* Otherwise HDF5 does, on one core. */
+static inline bool rewrite_runs_filters(const struct dataset *dataset,
+                                        const struct filters *filters)
+{
+    return !datatype_holds_addresses(&dataset->type) && coder_handles(filters);
+}
+
 enum trial_path {
     AS_PROGRAMS_DO, /* through H5Dwrite and H5Dread, on a file in memory */
-    AS_REWRITES_DO, /* through our coder, if it has the filters */
+    AS_REWRITES_DO, /* through our coder, if a rewrite would use it */
 };
 
 struct trial_limit {

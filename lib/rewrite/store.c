@@ -1,6 +1,7 @@
 #include "rewrite/store.h"
 
 #include "base/memory.h"
+#include "base/system.h"
 #include "chunkio/stored.h"
 #include "dataset/input.h"
 #include "hdf5/counting.h"
@@ -136,6 +137,45 @@ void store_read_in_parts(struct store *store, const struct shape *part)
     grid_make(&store->grid, &layout, NULL);
     store->route = &route_by_value;
     store->chunks = chunk_set_all(&store->grid);
+}
+
+static int fetch_run(const struct store *store, uint64_t number, struct buffer *into,
+                     uint32_t *skipped)
+{
+    const struct layout *layout = &store->grid.layout;
+    struct box box;
+    grid_box(&store->grid, number, &box);
+
+    haddr_t offset = H5Dget_offset(store->id);
+    if (offset == HADDR_UNDEF)
+        return h5_fail("it cannot be found");
+
+    size_t bytes = shape_elements(&box.size) * layout->element_bytes;
+    uint8_t *run = buffer_extend(into, store->grid.chunk_bytes);
+    offset += grid_number(&layout->shape, box.start) * layout->element_bytes;
+    *skipped = 0;
+    if (run && system_read(store->fd, run, bytes, offset) != (ssize_t)bytes)
+        return h5_fail("it cannot be read");
+    return run ? 0 : -1;
+}
+
+int store_read_opaquely(struct store *store, const struct shape *run)
+{
+    static const struct store_route route_in_runs = {.calls_hdf5 = true, .fetch = fetch_run};
+
+    if (h5_close(&store->type))
+        return -1;
+    store->type = H5Tcreate(H5T_OPAQUE, store->dataset->layout.element_bytes);
+    H5_AUTO hid_t file = store->type < 0 ? -1 : H5Iget_file_id(store->id);
+    if (file < 0)
+        return h5_fail("cannot read its type");
+    if (store->dataset->storage == STORAGE_CHUNKED)
+        return 0;
+
+    store_read_in_parts(store, run);
+    store->route = &route_in_runs;
+    store->fd = counting_descriptor(file);
+    return store->fd < 0 ? -1 : 0;
 }
 
 struct address_search {

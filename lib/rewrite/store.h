@@ -20,6 +20,10 @@ int store_find_chunks(struct store *store);
  * it is long, the store's chunks become parts of that shape. */
 void store_read_in_parts(struct store *store, const struct shape *part);
 
+/* For a sample of a type that holds addresses, in place of that: its elements become opaque bytes,
+ * just as the file has them. Contiguous data is read in parts of that shape, which must be runs. */
+int store_read_opaquely(struct store *store, const struct shape *run);
+
 /* Has them fetched by their addresses, if that is sure to give the same and takes only a small part
  * of so much memory. The file is open read-only with the counting driver, and the dataset has its
  * name. */

@@ -53,8 +53,10 @@ enum filter_fate barrier_of(const struct dataset *dataset, const struct footprin
     /* Of a plugin that is not built in, it is not known what it needs, or whether it rounds. */
     if (!coder_handles(&dataset->filters))
         return BARRIER_PLUGIN;
-    if (datatype_holds_addresses(&dataset->type))
+    if (datatype_is_all_in_heap(&dataset->type) || dataset->type.has_references)
         return FILTERS_SEE_ADDRESSES;
+    if (dataset->type.variable_length && dataset->framework == FRAMEWORK_NETCDF)
+        return FILTERS_SEE_ADDRESSES; /* it would hide the variable */
     return dataset->layout.shape.rank == 0 ? FILTERS_NOT_WORTH_INDEX : FILTERS_NOT_TRIED;
 }
 

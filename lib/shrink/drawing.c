@@ -51,7 +51,11 @@ int member_sample_take(struct member_sample *taken, struct shrink_plan *plan, hi
         store_find_chunks(&taken->store))
         return -1;
 
-    store_read_in_parts(&taken->store, chunk);
+    if (!datatype_holds_addresses(&taken->dataset.type))
+        store_read_in_parts(&taken->store, chunk);
+    else if (store_read_opaquely(&taken->store, chunk))
+        return -1;
+
     uint64_t chunk_bytes = taken->store.grid.chunk_bytes;
     if (chunk_bytes > plan->most_decoded_bytes)
         return 0;

@@ -16,13 +16,14 @@ audited() { overhead --file "${@:-a.h5}" --format json >audit.json; }
 
 finds() { holds "[.findings[].code] == $1" audit.json; }
 
-# forecast_holds OPTION...: the audit's first fix, as printed, gives the size that it promised.
+# forecast_holds OPTION...: the fix of compressible, as printed, gives the size that it promised.
 forecast_holds() {
     audited a.h5 "$@"
-    holds '.findings[0].code == "compressible"' audit.json
-    paste_fix '.findings[0].fix' audit.json | grep Verified
+    local finding='(.findings[] | select(.code == "compressible"))'
+    holds "[$finding] | length == 1" audit.json
+    paste_fix "$finding.fix" audit.json | grep Verified
 
-    holds "(.files[0].file_bytes - .findings[0].saving_bytes) == .files[0].shrunk.file_bytes
+    holds "(.files[0].file_bytes - $finding.saving_bytes) == .files[0].shrunk.file_bytes
         and (.files[0].shrunk.file_bytes / $(stat -c %s a.packed.h5) | . > 0.9 and . < 1.1)" \
         audit.json
     rm a.packed.h5
@@ -41,6 +42,7 @@ reason_has() { holds "INDEX(.results[]; .name)[\"/$1\"].reason | test(\"$2\")" r
 @test "compressible gives the size after, the time and the readers' price, and its copy is tight" {
     made "f['g/x'] = walk(40, 200, 200)"
     forecast_holds
+    holds '.findings[0].code == "compressible"' audit.json
     holds '.files[0].shrunk | .rewrite_s > 0 and .decode_s > 0 and .decode_s_before == 0' audit.json
     holds '.findings[0] | .dataset == "/g/x" and (.message | test("sample.*takes about.*decode"))' \
         audit.json
@@ -65,6 +67,22 @@ reason_has() { holds "INDEX(.results[]; .name)[\"/$1\"].reason | test(\"$2\")" r
         made "f.close()
 h5py.File('a.h5', 'w', fs_strategy='page', fs_page_size=2**$bits)['x'] = walk(1000, 2000)"
         forecast_holds
+    done
+}
+
+# bats test_tags=core,long
+@test "a table with a column of text is compressed, as the audit and a dry run foresee" {
+    local table="t = np.zeros(80000, [('name', h5py.string_dtype()), ('x', 'i4', 20)])
+t['name'], t['x'] = [str(n) for n in noise(80000) >> 20], walk(80000, 20) >> 8"
+
+    for line in "f.create_dataset('t', data=t, chunks=(999,))" \
+        "f.close(); h5py.File('a.h5', 'w', userblock_size=512)['t'] = t.reshape(8, 10000)"; do
+        made "$table; $line"
+        forecast_holds
+        h5rewrite --auto --dry-run --force a.h5 b.h5 --format json >dry.json
+        shrink a.h5 b.h5 --force
+        holds ".files[0] | .file_bytes < 0.5 * .file_bytes_before
+            and (.file_bytes / $(stat -c %s b.h5) | . > 0.9 and . < 1.1)" dry.json
     done
 }
 
@@ -144,6 +162,17 @@ END
 
     h5gauge-report audit.json -o page.html
     shown page.html | grep -Fx '/run/step*/rho (30 alike)'
+}
+
+@test "no place is larger than its file, where a sample of the heap overshoots" {
+    made "t = np.zeros(10**5, [('name', h5py.string_dtype()), ('x', 'i1')])
+t['name'] = 'a'
+f.create_dataset('g/t', (10**7,), t.dtype, chunks=(5000,))[70000:170000] = t"
+    audited
+
+    holds '.results[0].heap_bytes > .files[0].remainder_parts.variable_length_bytes
+        and .groups[0].bytes <= .files[0].file_bytes' audit.json
+    overhead --load audit.json | grep -E ' (99\.[0-9]|100\.0)% +/g/t$'
 }
 
 # bats test_tags=core

@@ -49,16 +49,31 @@ static void tree_free(struct tree *tree)
     names_free(&tree->group_names);
 }
 
-static double dataset_bytes(const json_t *row)
+/* Samples may find more variable-length data than the file has room for. */
+static double heap_share_of(const json_t *report, const json_t *totals)
+{
+    double found_bytes = 0;
+
+    EACH (row, report_rows(report))
+        if (get_real(row, KEY_heap_bytes) > 0 &&
+            has_text(row, KEY_file, get_text(totals, KEY_file)))
+            found_bytes += get_real(row, KEY_heap_bytes);
+    return fmin(1, get_real(get_value(totals, KEY_remainder_parts), KEY_variable_length_bytes) /
+                       found_bytes);
+}
+
+static double dataset_bytes(const json_t *row, double heap_share)
 {
     if (has_text(row, KEY_layout, storage_names[STORAGE_EXTERNAL]))
         return 0;
     return fmax(0, get_real(row, KEY_stored_bytes)) + fmax(0, get_real(row, KEY_index_bytes)) +
-           fmax(0, get_real(row, KEY_heap_bytes));
+           heap_share * fmax(0, get_real(row, KEY_heap_bytes));
 }
 
-static int add_nodes(struct tree *tree, const json_t *report, const char *file)
+static int add_nodes(struct tree *tree, const json_t *report, const json_t *totals)
 {
+    const char *file = get_text(totals, KEY_file);
+    double heap_share = heap_share_of(report, totals);
     const json_t *groups = get_value(report, KEY_groups);
     tree->nodes = memory_new(json_array_size(groups) + json_array_size(report_rows(report)),
                              sizeof(struct node));
@@ -75,7 +90,7 @@ static int add_nodes(struct tree *tree, const json_t *report, const char *file)
     EACH (row, report_rows(report))
         if (has_text(row, KEY_file, file))
             tree->nodes[tree->count++] =
-                (struct node){get_text(row, KEY_name), .bytes = dataset_bytes(row)};
+                (struct node){get_text(row, KEY_name), .bytes = dataset_bytes(row, heap_share)};
 
     size_t latest = 0;
     for (struct node *node = tree->nodes; node < tree->nodes + tree->count; node++) {
@@ -176,7 +191,7 @@ void largest_places_find(const json_t *report, const json_t *totals, struct larg
 {
     AUTO(tree_free) struct tree tree = {.file_bytes = get_real(totals, KEY_file_bytes)};
     places->count = 0;
-    if (add_nodes(&tree, report, get_text(totals, KEY_file)))
+    if (add_nodes(&tree, report, totals))
         return;
 
     ssize_t root = names_find(&tree.group_names, "/");

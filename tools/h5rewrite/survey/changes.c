@@ -187,7 +187,7 @@ static const char *why_not_filtered(const struct deciding *deciding, const struc
         return "it is to be contiguous, and only chunks are filtered";
     if (before->type.variable_length && before->framework == FRAMEWORK_NETCDF)
         return "netCDF does not allow filters on variable-length values";
-    if (before->type.variable_length && !deciding->surveyed->filter_is_named)
+    if (datatype_is_all_in_heap(&before->type) && !deciding->surveyed->filter_is_named)
         return "a filter would see only the addresses of its variable-length values";
     if (is_too_small_for_szip(deciding, filters))
         return "its chunks are smaller than a block of szip";

@@ -12,8 +12,6 @@
 #define SAMPLED_BYTES_PER_FILE (256.0 * MIB)
 #define LEAST_SAMPLE_BYTES (2 * MIB)
 
-#define VALUE_S 1e-6 /* to copy a variable-length value, and again to check it */
-
 #define DECODED_BYTE_S 1e-9 /* on one core, in the check of chunks that were copied as stored */
 
 struct forecast {
@@ -86,14 +84,12 @@ static int add_rechunked(struct forecast *forecast, const struct surveyed_datase
     return 0;
 }
 
-/* What filters make of addresses is not known, so they are taken to stay the same. */
+/* What filters make of bare addresses is not known, so they are taken to stay the same. */
 static int add_copied(struct forecast *forecast, const struct surveyed_dataset *surveyed,
                       const struct store *source, struct dataset_outcome *own)
 {
     struct object_size size;
-    struct heap_footprint heap;
-    if (h5_object_size(source->id, &size) ||
-        heap_measure_dataset(source->id, source->dataset, &forecast->heap_budget, &heap))
+    if (h5_object_size(source->id, &size))
         return -1;
 
     const struct layout *after = surveyed->after ? &surveyed->after->layout : NULL;
@@ -101,15 +97,51 @@ static int add_copied(struct forecast *forecast, const struct surveyed_dataset *
     if (after && !after->filtered && source->chunks.count == grid_chunks(&source->grid))
         own->stored_bytes =
             layout_bytes(after) + (after->chunk.rank ? layout_padding_bytes(after) : 0);
-    forecast->outcome->file_bytes += size.index_bytes + heap.bytes;
+    forecast->outcome->file_bytes += size.index_bytes;
 
-    double copy_s = estimate_copy_s(surveyed->stored_bytes + heap.bytes, source->chunks.count) +
-                    (double)heap.items * VALUE_S;
+    double copy_s = estimate_copy_s(surveyed->stored_bytes, source->chunks.count);
     double decoded_bytes = (double)source->chunks.count * (double)source->grid.chunk_bytes;
     double decode_s = source->dataset->layout.filtered ? decoded_bytes * DECODED_BYTE_S : 0;
     add_time(forecast, copy_s, copy_s + decode_s / forecast->survey->options->resources.threads,
              own);
     return 0;
+}
+
+static int add_heap(struct forecast *forecast, const struct surveyed_dataset *surveyed,
+                    const struct store *source, struct dataset_outcome *own)
+{
+    struct heap_footprint heap;
+    if (heap_measure_dataset(source->id, source->dataset, &forecast->heap_budget, &heap))
+        return -1;
+
+    /* A sample may overshoot. */
+    uint64_t input_bytes = forecast->survey->input_bytes;
+    heap.bytes = min_u64(heap.bytes, input_bytes - min_u64(input_bytes, surveyed->stored_bytes));
+    forecast->outcome->file_bytes += heap.bytes;
+    add_time(forecast, estimate_heap_s(&heap), estimate_heap_s(&heap), own);
+    return 0;
+}
+
+/* One that has some variable-length fields, and gets filters for the others. */
+static bool is_filtered_table(const struct surveyed_dataset *surveyed, const struct dataset *before)
+{
+    return surveyed->after && surveyed->after->layout.filtered && before->type.variable_length &&
+           !datatype_is_all_in_heap(&before->type) && coder_handles(&before->filters) &&
+           (before->storage == STORAGE_CHUNKED || before->storage == STORAGE_CONTIGUOUS);
+}
+
+static int add_stored(struct forecast *forecast, const struct surveyed_dataset *surveyed,
+                      struct store *source, struct dataset_outcome *own)
+{
+    if (surveyed->transfer == TRANSFER_RECHUNKED)
+        return add_rechunked(forecast, surveyed, source, own);
+    if (add_heap(forecast, surveyed, source, own))
+        return -1;
+    if (!is_filtered_table(surveyed, source->dataset))
+        return add_copied(forecast, surveyed, source, own);
+
+    struct shape run = source->grid.layout.chunk;
+    return store_read_opaquely(source, &run) ? -1 : add_rechunked(forecast, surveyed, source, own);
 }
 
 static int add_data(struct forecast *forecast, const struct surveyed_dataset *surveyed,
@@ -129,9 +161,7 @@ static int add_data(struct forecast *forecast, const struct surveyed_dataset *su
     struct store source;
     int result = store_open(&source, &dataset, id) || store_find_chunks(&source) ? -1 : 0;
     if (result == 0)
-        result = surveyed->transfer == TRANSFER_RECHUNKED
-                     ? add_rechunked(forecast, surveyed, &source, own)
-                     : add_copied(forecast, surveyed, &source, own);
+        result = add_stored(forecast, surveyed, &source, own);
 
     /* Compact data was counted with its header. */
     if (surveyed->after || dataset.storage != STORAGE_COMPACT)
@@ -144,7 +174,7 @@ int dry_run(const struct survey *survey, struct outcome *outcome)
 {
     struct forecast forecast = {survey, outcome, .heap_budget = FILE_HEAP_BUDGET};
     for (size_t i = 0; i < survey->dataset_count; i++)
-        if (survey->datasets[i].transfer == TRANSFER_RECHUNKED)
+        if (survey->datasets[i].after)
             forecast.rechunked_bytes += (double)survey->datasets[i].stored_bytes;
 
     outcome->file_bytes = survey->layout.user_block_bytes + survey->layout.page_bytes;

@@ -113,8 +113,8 @@ static int audit_dataset(struct audit *audit, hid_t id, const struct object_size
 
     own->datasets = 1;
     own->stored_bytes = dataset.storage == STORAGE_EXTERNAL ? 0 : footprint.stored_bytes;
-    own->bytes +=
-        footprint.heap.bytes + (dataset.storage == STORAGE_COMPACT ? 0 : own->stored_bytes);
+    own->heap_bytes = footprint.heap.bytes;
+    own->bytes += dataset.storage == STORAGE_COMPACT ? 0 : own->stored_bytes;
     if (audit->settings->sample_bytes > 0 &&
         shrink_add(&audit->shrinking, &dataset, size->address, &footprint))
         return -1;
@@ -286,7 +286,7 @@ static int run_steps(struct audit *audit)
     if (remainder_find(audit, file_id))
         return -1;
 
-    group_sizes_finish(&audit->groups, audit->sink);
+    group_sizes_finish(&audit->groups, file->footprint.heap.bytes, audit->sink);
     return judge_file(audit, file_id);
 }
 

@@ -26,6 +26,7 @@ struct audited_group {
     const char *name;
     uint64_t bytes;        /* of data, indexes, headers and variable-length values */
     uint64_t stored_bytes; /* of data alone */
+    uint64_t heap_bytes;   /* of those values, which join `bytes` last */
     uint64_t datasets;
 };
 

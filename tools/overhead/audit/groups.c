@@ -3,6 +3,8 @@
 
 #include "base/memory.h"
 
+#include <math.h>
+
 /* A group that could not be read has no entry, and what it holds goes to the root. */
 static size_t parent_of(struct group_sizes *groups, const char *path)
 {
@@ -15,6 +17,7 @@ static void add_to(struct audited_group *sum, const struct audited_group *part)
 {
     sum->bytes += part->bytes;
     sum->stored_bytes += part->stored_bytes;
+    sum->heap_bytes = min_u64(MAX_SIZE, sum->heap_bytes + part->heap_bytes);
     sum->datasets += part->datasets;
 }
 
@@ -36,14 +39,19 @@ int group_sizes_add(struct group_sizes *groups, const struct audited_group *own,
     return names_add(&groups->paths, own->name) < 0 ? -1 : 0;
 }
 
-void group_sizes_finish(struct group_sizes *groups, const struct audit_sink *sink)
+void group_sizes_finish(struct group_sizes *groups, uint64_t heap_bytes,
+                        const struct audit_sink *sink)
 {
     for (size_t i = groups->paths.count; i-- > 1;)
         add_to(&groups->items[groups->parents[i]], &groups->items[i]);
 
     for (size_t i = 0; i < groups->paths.count; i++) {
-        groups->items[i].name = groups->paths.texts[i];
-        sink->add_group(sink->context, &groups->items[i]);
+        struct audited_group *group = &groups->items[i];
+        double heap_share = fmin(1, (double)heap_bytes / (double)groups->items[0].heap_bytes);
+
+        group->name = groups->paths.texts[i];
+        group->bytes += (uint64_t)(heap_share * (double)group->heap_bytes);
+        sink->add_group(sink->context, group);
     }
 }
 

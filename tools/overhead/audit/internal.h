@@ -83,8 +83,10 @@ struct group_sizes {
 /* A group must come before what it holds. `own` has the object's name, and only its own bytes. */
 int group_sizes_add(struct group_sizes *groups, const struct audited_group *own, bool is_group);
 
-/* Once all are added: gives each group, with all that is under it, to the sink. */
-void group_sizes_finish(struct group_sizes *groups, const struct audit_sink *sink);
+/* Once all are added: gives each group, with all that is under it, to the sink. Where samples
+ * found more than the file's heap can have, all shrink alike. */
+void group_sizes_finish(struct group_sizes *groups, uint64_t heap_bytes,
+                        const struct audit_sink *sink);
 
 void group_sizes_free(struct group_sizes *groups);
 

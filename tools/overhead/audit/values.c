@@ -60,7 +60,7 @@ int values_audit(struct audit *audit, hid_t file_id, const struct dataset *whole
     sampled.forecast.doubt_bytes += (double)audit->page_bytes;
     sampled.sampled_bytes = sampled.forecast.sampled_bytes;
     sampled.bytes_after = bytes_after(audit, &sampled.forecast);
-    sampled.rewrite_s = sampled.forecast.rewrite_s + 2 * estimate_copy_s(footprint->heap.bytes, 0) +
+    sampled.rewrite_s = sampled.forecast.rewrite_s + 2 * estimate_heap_s(&footprint->heap) +
                         2 * estimate_objects_s(audit->walk.found, audit->attributes);
     audit->file->shrunk = shrunk_of(&sampled);
 
