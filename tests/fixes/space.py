@@ -100,6 +100,10 @@ with tb.open_file('a.h5', 'w') as out:
     for t in range(17): v.append(values[t:t + 1])""", """import xarray as xr
 maps = xr.Dataset({f'band{t}': (tuple('yx'), values[t]) for t in range(17)})
 maps.to_netcdf('a.h5', encoding={name: {'_FillValue': None} for name in maps})""",
+                   """import xarray as xr
+kinds = {'temp': 'f8', 'te': 'f4', 't': 'i4'}  # each name starts the one before it
+maps = xr.Dataset({name: (tuple('zyx'), values.astype(kind)) for name, kind in kinds.items()})
+maps.to_netcdf('a.h5', encoding={name: {'_FillValue': None} for name in maps})""",
                    """import anndata
 anndata.AnnData(values.reshape(512, -1)).write_h5ad('a.h5')"""):
         shrinks(START + source)

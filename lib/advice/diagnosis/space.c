@@ -142,6 +142,14 @@ static bool line_can_take_filters(const struct subject *subject)
     return is_made_here && !evidence->writes_for_live_readers;
 }
 
+/* Unless the list has just that item already. */
+static const char *with_item(const char *list, const char *item)
+{
+    bool has_it = strstr(text_format(", %s, ", list), text_format(", %s, ", item));
+
+    return has_it ? list : text_join(list, ", ", item);
+}
+
 static void add_subject(struct shrinking *sum, const struct subject *subject, bool shuffles)
 {
     const struct space_trial *space = &subject->data.space;
@@ -152,10 +160,8 @@ static void add_subject(struct shrinking *sum, const struct subject *subject, bo
 
     if (!sum->largest || bytes > (double)plain_written_bytes(sum->largest))
         sum->largest = subject;
-    if (!strstr(sum->names, subject_name(subject))) {
-        sum->names = text_join(sum->names, ", ", subject_name(subject));
-        sum->literals = text_join(sum->literals, ", ", subject_literals(subject));
-    }
+    sum->names = with_item(sum->names, subject_name(subject));
+    sum->literals = with_item(sum->literals, subject_literals(subject));
 
     sum->members += subject_members(subject);
     sum->sample_bytes += space->sample_bytes;
