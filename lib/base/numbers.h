@@ -19,6 +19,9 @@
 
 #define MAX_RANK 32 /* HDF5's own limit */
 
+/* Steps of this share of a circle leave any number of points evenly spread. */
+#define GOLDEN_SHARE 0.6180339887498949
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 /* For a function that is compiled anew for each constant that it is given. */

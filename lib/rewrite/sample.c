@@ -13,9 +13,6 @@
 #define MOST_PIECES 65536
 #define MOST_PIECES_TRIED 1000000
 
-/* Steps of this share of a circle leave any number of points evenly spread. */
-#define GOLDEN_SHARE 0.6180339887498949
-
 #define WEIGHING_ZSTD_LEVEL 1
 #define MOST_REBALANCING 0.75 /* a chunk counts as at least a quarter of one */
 

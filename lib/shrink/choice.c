@@ -56,7 +56,7 @@ enum filter_fate barrier_of(const struct dataset *dataset, const struct footprin
     if (datatype_is_all_in_heap(&dataset->type) || dataset->type.has_references)
         return FILTERS_SEE_ADDRESSES;
     if (dataset->type.variable_length && dataset->framework == FRAMEWORK_NETCDF)
-        return FILTERS_SEE_ADDRESSES; /* it would hide the variable */
+        return FILTERS_SEE_ADDRESSES; /* netCDF allows none there */
     return dataset->layout.shape.rank == 0 ? FILTERS_NOT_WORTH_INDEX : FILTERS_NOT_TRIED;
 }
 

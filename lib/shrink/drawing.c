@@ -6,8 +6,6 @@
 
 #include <math.h>
 
-#define GOLDEN_SHARE 0.6180339887498949
-
 /* To open a dataset, or to fetch a chunk, takes as long as to decode this much. */
 #define OPENING_BYTES (32 * KIB)
 #define FETCHING_BYTES (4 * KIB)

@@ -141,4 +141,34 @@ int sample_split_sizes(const struct sample *sample, const struct filters *filter
 /* For a result of sampling or trying: forgets a failure that lies in the data, and gives 0. */
 int forgive_unreadable(int result);
 
+/* --- trials.c */
+
+struct trying {
+    const struct shrink_member *member;
+    const struct member_sample *taken;
+};
+
+/* Shares of the bytes that a member holds. */
+struct probe {
+    double unshuffled, shuffled, present;
+};
+
+int try_both_ways(const struct trying *trying, struct probe *probe);
+
+/* The better of the two, at the usual level. */
+struct squeeze squeeze_of(const struct probe *probe);
+
+/* What suits a group's members that were probed with the same result as its largest. */
+struct tuning {
+    bool were_shuffled;
+    double gained_share;    /* of what the probes found */
+    struct squeeze squeeze; /* with no share, if it was not tuned */
+};
+
+/* On whole chunks. It leaves `tuning` as it is, if they are not typical. */
+int tune_on(const struct trying *trying, struct tuning *tuning);
+
+/* Adopts the better way, if it halves what they take apart. */
+int try_frames_together(const struct trying *trying, size_t frame_bytes, struct tuning *tuning);
+
 #endif

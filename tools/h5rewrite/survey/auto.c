@@ -60,12 +60,12 @@ int auto_decide(struct survey *survey, struct surveyed_dataset *surveyed)
     if (member >= survey->shrinking.count)
         return keep_reason(survey, surveyed, "Left alone: only references lead to it.");
 
-    bool is_planned = survey->options->plan && (surveyed->layout_rule || surveyed->filter_rule);
     struct shrink_choice choice;
     if (shrink_choose(&survey->shrinking, member, &choice) ||
         keep_reason(survey, surveyed,
-                    is_planned ? "As the plan says, and with any filters that gain."
-                               : shrink_reason(&choice)))
+                    is_in_plan(survey, surveyed)
+                        ? "As the plan says, and with any filters that gain."
+                        : shrink_reason(&choice)))
         return -1;
 
     choice.after.file = survey->input;

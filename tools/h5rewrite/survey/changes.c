@@ -257,9 +257,7 @@ int decide_change(struct survey *survey, struct surveyed_dataset *surveyed,
     struct deciding deciding = {survey, surveyed, dataset, *dataset, id, skipped};
     const struct dataset *after = &deciding.after;
 
-    /* Under --auto, only a plan's rules are orders. */
-    if (survey->request.shrinks &&
-        !(survey->options->plan && (surveyed->layout_rule || surveyed->filter_rule)))
+    if (survey->request.shrinks && !is_in_plan(survey, surveyed))
         return 0;
     if (surveyed->after && surveyed->after->layout.filtered) {
         dataset_set_filters(&deciding.after, &surveyed->after->filters);

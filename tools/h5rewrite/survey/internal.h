@@ -29,7 +29,13 @@ struct skipped_changes {
 int decide_change(struct survey *survey, struct surveyed_dataset *surveyed,
                   const struct dataset *dataset, hid_t id, struct skipped_changes *skipped);
 
-/* Sets it to a copy of that. */
+/* Under --auto, only a plan's rules are orders. */
+static inline bool is_in_plan(const struct survey *survey, const struct surveyed_dataset *surveyed)
+{
+    return survey->options->plan && (surveyed->layout_rule || surveyed->filter_rule);
+}
+
+/* Sets `surveyed->after` to a copy of that. */
 int keep_change(struct survey *survey, struct surveyed_dataset *surveyed,
                 const struct dataset *after);
 

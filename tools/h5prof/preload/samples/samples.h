@@ -28,7 +28,7 @@ enum package_role {
     ROLE_SERVES,      /* its time is that of a wrapper that calls it, or else its own */
     ROLE_WRAPS,       /* it may or may not be on its way to HDF5 */
     ROLE_CALLS_TASKS, /* and so has the time of one that is compiled, such as a ufunc */
-    ROLE_SCHEDULES,   /* the same, but the compiled code that it calls is a task's */
+    ROLE_SCHEDULES,   /* like a wrapper, but compiled code under it is a task's */
     ROLE_STORES,      /* all that it calls is for HDF5 */
     ROLE_COMPUTES,    /* arithmetic, even under a wrapper */
 };
